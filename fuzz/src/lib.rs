@@ -46,11 +46,12 @@ fn frames(input: &[u8]) {
 
 fn file_stream(input: &[u8]) {
     let mut receiver = adom_transfer::Receiver::new(input);
-    while let Ok(Some(adom_transfer::Item::File { name, .. } | adom_transfer::Item::Folder { name })) =
-        receiver.next_item()
-    {
+    while let Ok(Some(item)) = receiver.next_item() {
+        let name = item.name();
         assert!(
-            Path::new(&name).components().all(|part| matches!(part, std::path::Component::Normal(_))),
+            adom_transfer::path_under(Path::new(""), name)
+                .components()
+                .all(|part| matches!(part, std::path::Component::Normal(_))),
             "{name:?}"
         );
     }

@@ -6,7 +6,6 @@ use adom_os::Home;
 use adom_protocol::{Call, Caller, Error, Fields, Result, args};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::files::Mirrored;
 use crate::observer::Observer;
 use crate::{catalog, mcp, serve};
 
@@ -71,14 +70,14 @@ pub struct Request {
     pub call: Call,
     /// Other desktops are getting the same call.
     pub is_one_of_many: bool,
-    /// Set when a mirror is calling.
-    pub mirrored: Option<Mirrored>,
+    /// A mirror is calling, so a sync removes only what it brought itself.
+    pub is_mirror: bool,
     pub observer: Observer,
 }
 
 impl Request {
     pub fn new(home: Home, target: Option<String>, call: Call) -> Self {
-        Self { home, target, call, is_one_of_many: false, mirrored: None, observer: Observer::default() }
+        Self { home, target, call, is_one_of_many: false, is_mirror: false, observer: Observer::default() }
     }
 
     /// A call from an agent on this machine.

@@ -73,6 +73,7 @@ pub struct Daemon {
     owner_token: String,
     config: ConfigFile,
     journal: Journal,
+    history: files::History,
     gate: Gate,
     registry: Registry,
     bridges: Bridges,
@@ -132,6 +133,7 @@ impl Daemon {
             }
         };
         Ok(Arc::new(Self {
+            history: files::History::new(&home, &journal)?,
             gate: Gate::new(&journal, settings.shell_approval)?,
             bridges: Bridges::open(&home, std::mem::take(&mut settings.bundled_bridges))?,
             home,
@@ -162,7 +164,7 @@ impl Daemon {
         if !left_running.is_empty() {
             adom_os::processes::kill_marked(&left_running, None)?;
         }
-        files::tidy_history(self)?;
+        self.history.recover(&self.journal);
         self.load_bridges()?;
         store::write(&owner::token_file(&self.home), self.owner_token.as_bytes())?;
         let address = direct::serve(self.clone(), direct_port).await?;

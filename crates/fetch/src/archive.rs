@@ -3,8 +3,7 @@ use std::path::Path;
 
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::disk::{self, Staged};
-use adom_transfer::{Attributes, check_relative};
+use adom_transfer::{Attributes, Staged, check_relative, disk};
 
 /// Of what an archive unpacks to, whatever its headers say.
 #[derive(Clone, Copy)]
@@ -42,7 +41,7 @@ pub fn unpack_zip(archive: impl Read + Seek, folder: &Path, limits: Limits) -> R
         }
         let (way, leaf) =
             if written.ends_with('/') { (name, "") } else { name.rsplit_once('/').unwrap_or(("", name)) };
-        let parent = disk::descend_making(&top, Path::new(way), |_, _| Ok(()))?;
+        let parent = disk::descend_making(&top, Path::new(way))?;
         if leaf.is_empty() {
             continue;
         } else if disk::look(&parent, leaf.as_ref())?.is_some() {
@@ -58,7 +57,7 @@ pub fn unpack_zip(archive: impl Read + Seek, folder: &Path, limits: Limits) -> R
         room = room
             .checked_sub(size)
             .ok_or_else(|| refused(format!("it unpacks to more than {} MiB", limits.bytes >> 20)))?;
-        staged.seal(Attributes { mode: Some(mode), modified: None }, false)?;
+        staged.seal(Attributes { mode: Some(mode), modified: None })?;
         staged.publish(leaf.as_ref())?;
     }
     Ok(())

@@ -1,11 +1,13 @@
 //! What both executables need from the operating system, apart from the screen.
 
 pub mod applications;
+mod extras;
 mod home;
 pub mod hydrogen;
 mod lock;
 pub mod names;
 pub mod output;
+pub mod path_text;
 pub mod processes;
 pub mod store;
 
@@ -16,13 +18,15 @@ mod native;
 #[path = "windows/mod.rs"]
 mod native;
 
+pub use extras::Extras;
 pub use home::Home;
 pub use lock::Lock;
 pub use native::{
-    adopt_login_path, ask_to_end, detach, discard_typed_ahead, inheritable_handles, is_root, is_same_user,
-    keep_freed_memory, make_link, mode_of, name_open_file, new_session, open_for_writing,
-    raise_open_file_limit, release_freed_memory, replace, replace_process, reveal, set_mode, shell,
-    signal_of, stop_requested, system_program, terminate,
+    adopt_login_path, ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file, detach,
+    discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user, keep_freed_memory,
+    make_link, mode_of, name_open_file, new_session, open_for_writing, raise_open_file_limit,
+    release_freed_memory, replace, replace_process, reveal, set_mode, shell, signal_of, stop_requested,
+    system_program, terminate,
 };
 
 /// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe and a full disk.

@@ -3,7 +3,7 @@
 //! The relay copies these messages without reading them. Notes and data are counted and kept until the other
 //! side has taken them, so after a cut both sides go on from where they were, and no verb need know of it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use bytes::{BufMut, Bytes};
@@ -103,11 +103,33 @@ pub enum Note {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum SyncStep {
-    /// Each of these two is answered by a file stream that holds one JSON document.
-    SendManifest,
+    /// Asks for a listing of the folder. This and the next two are answered by a file stream that holds one JSON document.
+    SendListing,
+    /// Asks what is at these names, which the listing left out as ignored.
+    SendStamps(Vec<String>),
+    /// Asks for the SHA-256 of these files.
     SendHashes(Vec<String>),
+    /// Asks for these files, links and folders, in a push.
     SendThese(Vec<String>),
-    Remove(Vec<String>),
+    /// Says what a pull is to do. A file stream follows.
+    Apply(SyncOrders),
+    /// Asks how a pull went, as one JSON document.
+    SendOutcome,
+}
+
+/// What the destination of a sync does to become like the source. Each list is in name order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SyncOrders {
+    /// The files, links and folders that will arrive.
+    pub copy: Vec<String>,
+    /// For each of those that something of another kind is in the way of, the names to remove first.
+    pub clear: BTreeMap<String, Vec<String>>,
+    /// The names to remove once everything has arrived.
+    pub remove: Vec<String>,
+    /// New permission bits, for what differs in nothing else.
+    pub modes: BTreeMap<String, u32>,
+    /// The permission bits of the folder itself, should it have to be made.
+    pub root_mode: Option<u32>,
 }
 
 /// Why files come to the caller, which decides where they go when it gave no `saveTo`.

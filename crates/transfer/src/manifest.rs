@@ -1,205 +1,173 @@
-//! What is in a folder, and what must be done to make another like it.
+//! A list of what is in a folder, from which two folders can be compared without reading their files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use adom_protocol::{Code, Error, Result};
-use cap_std::fs::Dir;
-use schemars::JsonSchema;
+use cap_std::fs::{Dir, Metadata};
 use serde::{Deserialize, Serialize};
 
 use crate::walk::{LeftOut, Next, Walk};
-use crate::{Attributes, Ignores};
+use crate::{Attributes, disk, folders_above};
 
 const MAX_ENTRIES: usize = 100_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+/// What is at one name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Direction {
-    #[serde(alias = "send", alias = "to_desktop", alias = "toDesktop")]
-    Push,
-    #[serde(alias = "from_desktop", alias = "fromDesktop")]
-    Pull,
-}
-
-/// The arguments of `sync_dir`, which both ends read.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SyncArgs {
-    /// The folder on the desktop.
-    #[schemars(extend("aliases" = ["remotePath", "desktopPath"]))]
-    pub path: String,
-    /// The folder on this machine.
-    #[schemars(extend("aliases" = ["local", "saveTo"]))]
-    pub local_path: String,
-    /// push copies to the desktop, and pull from it.
-    pub direction: Direction,
-    /// Also remove what the source lacks. Ignored and skipped files always stay.
-    #[serde(default)]
-    pub delete: bool,
-    /// Only say what would be done.
-    #[serde(default)]
-    pub dry_run: bool,
-    /// Compare content even where size and time agree.
-    #[serde(default)]
-    pub checksum: bool,
-    /// Leave out .git and what .gitignore files name. Default true.
-    pub gitignore: Option<bool>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(untagged)]
 pub enum Stamp {
-    /// Size, microseconds since 1970, and whether it is executable, which Windows does not know.
-    File(u64, i64, Option<bool>),
-    Folder,
+    File(FileStamp),
+    /// A symbolic link, with the text that it holds.
+    Link(String),
+    /// A folder, with its permission bits, which Windows does not have.
+    Folder(Option<u32>),
 }
 
-impl Stamp {
-    /// Microseconds, since not every disk keeps finer times.
-    pub fn of_file(size: u64, attributes: Attributes) -> Self {
-        Self::File(
-            size,
-            attributes.modified.unwrap_or_default() / 1000,
-            attributes.mode.map(|mode| mode & 0o100 != 0),
-        )
+/// What tells one state of a file from another. It is stored as an array, since a manifest holds so many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "(u64, i64, Option<u32>)", into = "(u64, i64, Option<u32>)")]
+pub struct FileStamp {
+    pub size: u64,
+    /// Microseconds since 1970, since not every disk keeps finer times.
+    pub modified: i64,
+    pub mode: Option<u32>,
+}
+
+impl From<(u64, i64, Option<u32>)> for FileStamp {
+    fn from((size, modified, mode): (u64, i64, Option<u32>)) -> Self {
+        Self { size, modified, mode }
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Manifest {
-    pub entries: BTreeMap<String, Stamp>,
-    /// There, and not listed. Their absence is no reason to delete anything.
-    withheld: BTreeSet<String>,
-    /// `None` when `.gitignore` was not honoured.
-    ignores: Option<BTreeMap<String, String>>,
+impl From<FileStamp> for (u64, i64, Option<u32>) {
+    fn from(stamp: FileStamp) -> Self {
+        (stamp.size, stamp.modified, stamp.mode)
+    }
 }
 
-/// Each list is in name order, so a folder comes before what is in it.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Differences {
-    pub copy: Vec<String>,
-    /// Of one size, so only their content can tell.
-    pub compare: Vec<String>,
-    /// Only in the destination.
-    pub extra: Vec<String>,
+impl Stamp {
+    pub fn of_file(size: u64, attributes: Attributes) -> Self {
+        let modified = attributes.modified.unwrap_or_default() / 1000;
+        Self::File(FileStamp { size, modified, mode: attributes.mode })
+    }
+
+    /// Describes what `metadata` is of. `link_target` is called only for a link.
+    pub fn of(metadata: &Metadata, link_target: impl FnOnce() -> std::io::Result<String>) -> Result<Self> {
+        if metadata.is_dir() {
+            Ok(Self::Folder(adom_os::mode_of(metadata)))
+        } else if metadata.is_symlink() {
+            Ok(Self::Link(link_target()?))
+        } else if metadata.is_file() {
+            Ok(Self::of_file(metadata.len(), Attributes::of(metadata)))
+        } else {
+            Err(disk::not_a_file(metadata))
+        }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder(_))
+    }
+
+    pub fn as_file(&self) -> Option<&FileStamp> {
+        match self {
+            Self::File(file) => Some(file),
+            Self::Link(_) | Self::Folder(_) => None,
+        }
+    }
+
+    pub fn mode(&self) -> Option<u32> {
+        match self {
+            Self::File(file) => file.mode,
+            Self::Folder(mode) => *mode,
+            Self::Link(_) => None,
+        }
+    }
+
+    /// Says whether the two agree in all but their modes.
+    pub fn looks_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::File(one), Self::File(other)) => one.size == other.size && one.modified == other.modified,
+            (Self::Link(one), Self::Link(other)) => one == other,
+            (Self::Folder(_), Self::Folder(_)) => true,
+            _ => false,
+        }
+    }
+}
+
+/// A set of names in which a folder stands for all that is in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Subtrees(pub BTreeSet<String>);
+
+impl Subtrees {
+    pub fn covers(&self, name: &str) -> bool {
+        self.0.contains(name) || folders_above(name).any(|folder| self.0.contains(folder))
+    }
+}
+
+/// What is in a folder. The default is that of a folder that is not there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Manifest {
+    /// The folder itself.
+    pub root: Option<Stamp>,
+    pub entries: BTreeMap<String, Stamp>,
+    /// What is there and is no part of the sync: it is private, unreadable or excluded.
+    pub withheld: Subtrees,
+    /// What is there and is named by a `.gitignore` file.
+    pub ignored: Subtrees,
+    /// The `.gitignore` files that name any of those.
+    pub ignore_files_in_use: BTreeSet<String>,
+    /// The text of each `.gitignore` file, by its folder. It is `None` when they were not honoured.
+    pub ignore_rules: Option<BTreeMap<String, String>>,
+    /// Whether this disk takes names that differ only in case or accents for one.
+    pub folds_names: bool,
 }
 
 impl Manifest {
-    /// Tells `entering` of each folder before reading it.
+    /// Lists a folder, and tells `entering` of each folder in it before reading that.
     pub fn scan(
         folder: &Dir,
         walk: Walk<'_>,
         mut entering: impl FnMut(&str) -> Result<()>,
     ) -> Result<(Self, LeftOut)> {
         let mut entries = BTreeMap::new();
-        let mut left_out = walk.run(folder, &mut |entry| {
+        let mut left_out = walk.with_links().run(folder, &mut |entry| {
             if entries.len() >= MAX_ENTRIES {
                 let limit = format!("At most {MAX_ENTRIES} files and folders are synchronized at once.");
-                return Err(
-                    Error::new(Code::TOO_LARGE, limit).hint("Name more in .gitignore, or work on its parts.")
-                );
+                return Err(Error::new(Code::TOO_LARGE, limit).hint("Leave some out with `exclude`."));
             }
-            let stamp = if entry.metadata.is_dir() {
+            if entry.metadata.is_dir() {
                 entering(entry.name)?;
-                Stamp::Folder
-            } else {
-                Stamp::of_file(entry.metadata.len(), Attributes::of(entry.metadata))
-            };
-            entries.insert(entry.name.to_owned(), stamp);
+            }
+            entries.insert(entry.name.to_owned(), Stamp::of(entry.metadata, || entry.link_target())?);
             Ok(Next::Continue)
         })?;
-        let (withheld, ignores) =
-            (left_out.names.drain(..).collect(), left_out.ignores.take().map(|ignores| ignores.texts));
-        Ok((Self { entries, withheld, ignores }, left_out))
-    }
-
-    /// What `destination` needs to become like this.
-    pub fn differences(&self, destination: &Self, distrust_times: bool) -> Differences {
-        let mut differences = Differences::default();
-        for (name, stamp) in &self.entries {
-            match (stamp, destination.entries.get(name)) {
-                (Stamp::Folder, Some(Stamp::Folder)) => {}
-                (Stamp::File(size, time, executable), Some(Stamp::File(their_size, their_time, theirs)))
-                    if size == their_size
-                        && executable.zip(*theirs).is_none_or(|(ours, theirs)| ours == theirs) =>
-                {
-                    differences.compare.extend((distrust_times || time != their_time).then(|| name.clone()));
-                }
-                _ => differences.copy.push(name.clone()),
-            }
-        }
-        let ignores = self.ignores.as_ref().map(Ignores::from_texts);
-        let is_spared = |name: &str, is_folder| {
-            self.withheld.contains(name)
-                || ignores.as_ref().is_some_and(|ignores| ignores.ignores(name, is_folder))
+        let withheld = left_out.names.drain(..).chain(left_out.excluded.drain(..)).collect();
+        let manifest = Self {
+            root: Some(Stamp::Folder(adom_os::mode_of(&folder.dir_metadata()?))),
+            entries,
+            withheld: Subtrees(withheld),
+            ignored: Subtrees(left_out.ignored.drain(..).collect()),
+            ignore_files_in_use: std::mem::take(&mut left_out.ignore_files_in_use),
+            ignore_rules: left_out.ignores.take().map(|ignores| ignores.texts),
+            folds_names: adom_os::names::ARE_FOLDED,
         };
-        for (name, stamp) in &destination.entries {
-            let is_folder = *stamp == Stamp::Folder;
-            let has_counterpart =
-                self.entries.get(name).is_some_and(|ours| (*ours == Stamp::Folder) == is_folder);
-            if !has_counterpart
-                && !is_spared(name, is_folder)
-                && !name.match_indices('/').any(|(at, _)| is_spared(&name[..at], true))
-            {
-                differences.extra.push(name.clone());
+        Ok((manifest, left_out))
+    }
+
+    /// Adds entries that the scan ignored. A folder among them may hold more, so it still counts as ignored.
+    pub fn reveal(&mut self, stamps: BTreeMap<String, Stamp>) {
+        for (name, stamp) in stamps {
+            if !stamp.is_folder() {
+                self.ignored.0.remove(&name);
             }
+            self.entries.insert(name, stamp);
         }
-        differences
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::*;
-
-    fn manifest() -> impl Strategy<Value = Manifest> {
-        let stamp = prop_oneof![
-            Just(Stamp::Folder),
-            (0..2u64, 0..2i64, any::<bool>()).prop_map(|(a, b, c)| Stamp::File(a, b, Some(c)))
-        ];
-        prop::collection::btree_map("[ab](/[ab]){0,2}", stamp, 0..10)
-            .prop_map(|entries| Manifest { entries, ..Manifest::default() })
     }
 
-    #[test]
-    fn what_the_source_ignores_or_withholds_is_never_extra() {
-        let ignores =
-            [("".into(), "target/\n*.log\r\n".into()), ("src/".into(), "!keep.log\n/gen".into())].into();
-        let source =
-            Manifest { ignores: Some(ignores), withheld: ["private".into()].into(), ..Manifest::default() };
-        let names = [
-            ".git/HEAD",
-            "a.log",
-            "gen",
-            "private/key",
-            "src/b.log",
-            "src/gen",
-            "src/keep.log",
-            "target/deep/x",
-        ];
-        let destination = Manifest {
-            entries: names.map(|name| (name.into(), Stamp::File(0, 0, None))).into(),
-            ..Manifest::default()
-        };
-        assert_eq!(source.differences(&destination, false).extra, ["gen", "src/keep.log"]);
-    }
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn applying_the_differences_leaves_none(source in manifest(), mut destination in manifest()) {
-            let source: Manifest = serde_json::from_str(&serde_json::to_string(&source).unwrap()).unwrap();
-            let Differences { copy, compare, extra } = source.differences(&destination, false);
-            destination.entries.retain(|name, _| !extra.contains(name));
-            for name in copy.into_iter().chain(compare) {
-                prop_assert_ne!(destination.entries.insert(name.clone(), source.entries[&name]), Some(source.entries[&name]));
-            }
-            prop_assert_eq!(&destination.entries, &source.entries);
-            prop_assert_eq!(source.differences(&destination, false), Differences::default());
-        }
+    /// Gives the entries inside a folder, at every depth.
+    pub fn inside<'a>(&'a self, folder: &str) -> impl Iterator<Item = (&'a String, &'a Stamp)> {
+        // `0` is the character after `/`.
+        self.entries.range(format!("{folder}/")..format!("{folder}0"))
     }
 }

@@ -1,9 +1,10 @@
 //! Names inside a transfer: relative, with `/` between folders.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use adom_os::names::fold;
+use adom_os::path_text;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 
@@ -28,6 +29,18 @@ pub fn check_relative(name: &str) -> Result<()> {
         Code::new("unsafe_name"),
         format!("{:?} is not a plain relative name.", clipped(name, 200)),
     ))
+}
+
+/// Gives the path of the name `name` in a transfer of the folder `root`.
+pub fn path_under(root: &Path, name: &str) -> PathBuf {
+    let mut path = root.to_owned();
+    path.extend(name.split('/').map(path_text::to_path));
+    path
+}
+
+/// Gives the folders that a name is in, outermost first: `a` and `a/b` for `a/b/c`.
+pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
+    name.match_indices('/').map(|(slash, _)| &name[..slash])
 }
 
 /// Hands out names that differ even on a disk that ignores case and the composition of accents.

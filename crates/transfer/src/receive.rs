@@ -1,3 +1,5 @@
+//! The receiving end of the file stream.
+
 use std::collections::HashSet;
 use std::io::{self, BufRead, Write};
 
@@ -12,8 +14,27 @@ use crate::{Attributes, Checked, check_relative};
 /// The next thing in a stream. Its name cannot lead out of a folder.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Item {
-    File { name: String, attributes: Attributes },
-    Folder { name: String },
+    File {
+        name: String,
+        attributes: Attributes,
+    },
+    Folder {
+        name: String,
+        mode: Option<u32>,
+    },
+    /// A symbolic link. Its target may lead anywhere, and is never to be followed.
+    Link {
+        name: String,
+        target: String,
+    },
+}
+
+impl Item {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::File { name, .. } | Self::Folder { name, .. } | Self::Link { name, .. } => name,
+        }
+    }
 }
 
 /// Reads the stream. Once the stream itself has broken, every call gives that error.
@@ -39,10 +60,11 @@ impl<R: BufRead> Receiver<R> {
         self.guarded(|this| {
             let item = match this.json()? {
                 Header::File { name, attributes } => Item::File { name, attributes },
-                Header::Folder { name } => Item::Folder { name },
+                Header::Folder { name, mode } => Item::Folder { name, mode },
+                Header::Link { name, target } => Item::Link { name, target },
                 Header::End => return Ok(None),
             };
-            let (Item::File { name, .. } | Item::Folder { name }) = &item;
+            let name = item.name();
             check_relative(name)?;
             this.content_unread = matches!(item, Item::File { .. });
             this.is_namesake =

@@ -17,7 +17,8 @@ pub const MAX_JSON_BLOCK: usize = 64 << 10;
 #[serde(rename_all = "camelCase")]
 pub enum Header {
     File { name: String, attributes: Attributes },
-    Folder { name: String },
+    Folder { name: String, mode: Option<u32> },
+    Link { name: String, target: String },
     End,
 }
 
@@ -48,6 +49,17 @@ impl Attributes {
             mode: adom_os::mode_of(metadata),
             modified: metadata.modified().ok().and_then(|time| nanoseconds(time.into_std())),
         }
+    }
+
+    /// Gives a file whichever of these are known.
+    pub fn apply(&self, file: &std::fs::File) -> io::Result<()> {
+        if let Some(mode) = self.mode {
+            adom_os::set_mode(file, mode)?;
+        }
+        if let Some(time) = self.modified_time() {
+            file.set_modified(time)?;
+        }
+        Ok(())
     }
 
     pub fn modified_time(&self) -> Option<SystemTime> {

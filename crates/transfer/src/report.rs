@@ -1,10 +1,11 @@
 //! What a transfer tells the agent: a line for each thing that it named, and for each that went wrong.
 
+use adom_os::path_text;
 use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Checked;
+use crate::{Checked, path_under};
 
 const MAX_LISTED: usize = 50;
 
@@ -102,35 +103,53 @@ impl Problems {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
+    /// What arrived.
     #[serde(default)]
     pub files: Vec<Moved>,
-    /// Any of these makes the call unsuccessful.
+    /// What was tried and failed.
     #[serde(default)]
     pub errors: Problems,
-    /// Left out of a folder: links, and what the caller may not touch.
+    /// What was left out of a folder, because it is private or cannot travel.
     #[serde(default, skip_serializing_if = "Problems::is_empty")]
     pub skipped: Problems,
 }
 
 impl Report {
-    /// Counts a file, or with `None` a folder, toward the top-level item that it belongs to. Items come in order.
-    pub fn count(&mut self, name: &str, content: Option<&Checked>) {
+    /// Counts a file toward the top-level item that it belongs to. Items must come in order.
+    pub fn count_file(&mut self, name: &str, content: &Checked) {
+        let Some(item) = self.top_level_item(name) else { return };
+        item.size += content.size;
+        if item.name == name {
+            item.sha256 = Some(content.sha256.clone());
+            item.chunks = Some(content.size.div_ceil(1 << 20));
+        } else {
+            *item.file_count.get_or_insert(0) += 1;
+        }
+    }
+
+    /// Counts a link, as a file that has no content.
+    pub fn count_link(&mut self, name: &str) {
+        let Some(item) = self.top_level_item(name) else { return };
+        if item.name != name {
+            *item.file_count.get_or_insert(0) += 1;
+        }
+    }
+
+    pub fn count_folder(&mut self, name: &str) {
+        if let Some(item) = self.top_level_item(name) {
+            item.file_count.get_or_insert(0);
+        }
+    }
+
+    fn top_level_item(&mut self, name: &str) -> Option<&mut Moved> {
         let top = name.split('/').next().unwrap_or(name);
         if self.files.last().is_none_or(|last| last.name != top) {
             self.files.push(Moved { name: top.to_owned(), ..Moved::default() });
         }
-        let Some(moved) = self.files.last_mut() else { return };
-        moved.size += content.map_or(0, |content| content.size);
-        match content {
-            Some(content) if top == name => {
-                moved.sha256 = Some(content.sha256.clone());
-                moved.chunks = Some(content.size.div_ceil(1 << 20));
-            }
-            _ => *moved.file_count.get_or_insert(0) += u64::from(content.is_some()),
-        }
+        self.files.last_mut()
     }
 
-    /// Files, not folders.
+    /// Counts the files and links, and not the folders.
     pub fn file_count(&self) -> u64 {
         self.files.iter().map(|moved| moved.file_count.unwrap_or(1)).sum()
     }
@@ -138,18 +157,30 @@ impl Report {
     /// Fills in where each item was saved.
     pub fn saved_in(&mut self, folder: &std::path::Path) {
         for moved in &mut self.files {
-            moved.path = folder.join(&moved.name).display().to_string();
+            moved.path = path_text::to_text(path_under(folder, &moved.name));
         }
     }
 
-    /// Itself, or the first error with all of this beside it.
+    /// Gives the report if everything arrived, and otherwise [`Self::outcome`] with the report beside it.
     pub fn into_result(self) -> Result<Self> {
-        self.outcome().map_err(|error| error.with_all(&self)).map(|()| self)
+        match self.outcome() {
+            Ok(()) => Ok(self),
+            Err(error) => Err(error.with_all(&self)),
+        }
     }
 
-    /// The first error, which stands for the whole call.
+    /// Fails unless everything arrived. The first problem stands for the whole call.
     pub fn outcome(&self) -> Result<()> {
-        self.errors.first().map_or(Ok(()), Err)
+        if let Some(error) = self.errors.first() {
+            return Err(error);
+        }
+        let Some(error) = self.skipped.first() else { return Ok(()) };
+        if error.code == Code::NEEDS_APPROVAL {
+            return Err(
+                error.hint("Leave out what `skipped` lists with `exclude`, or name it in request_access.")
+            );
+        }
+        Err(error.hint("Leave out what `skipped` lists with `exclude`."))
     }
 }
 

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use adom_daemon::{Cx, Plan, Verb, files};
+use adom_os::path_text;
 use adom_protocol::{Code, Error, Result, Transfer};
 use adom_transfer::walk::Next;
-use adom_transfer::{Names, Report};
+use adom_transfer::{Exclusions, Names, Report, path_under};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
@@ -100,6 +101,8 @@ struct Query {
 
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]
 struct Found {
+    #[serde(with = "adom_os::path_text")]
+    #[schemars(with = "String")]
     path: PathBuf,
     name: String,
     size: u64,
@@ -147,7 +150,7 @@ async fn scan(cx: &Cx, query: &Arc<Query>) -> Result<(Vec<Found>, Vec<String>)> 
                     && glob.matches(entry.name)
                     && query.since.is_none_or(|since| mtime > since)
                 {
-                    let (path, name) = (query.path.join(entry.name), entry.name.to_owned());
+                    let (path, name) = (path_under(&query.path, entry.name), entry.name.to_owned());
                     found.push(Found {
                         path,
                         name,
@@ -219,7 +222,7 @@ async fn arrivals(cx: &Cx, query: &Arc<Query>, patience: Duration) -> Result<Vec
         let error =
             Error::new(Code::TIMED_OUT, "timeout").with("elapsedMs", started.elapsed().as_millis() as u64);
         Err(error
-            .with("path", &query.path)
+            .with("path", path_text::to_text(&query.path))
             .with("glob", &query.glob)
             .hint("No whole file arrived. Pass `since` if it may have come before this call."))
     })
@@ -227,7 +230,7 @@ async fn arrivals(cx: &Cx, query: &Arc<Query>, patience: Duration) -> Result<Vec
 
 #[derive(Serialize, JsonSchema)]
 struct Listed {
-    path: PathBuf,
+    path: String,
     glob: String,
     /// The newest 500.
     files: Vec<Found>,
@@ -245,7 +248,7 @@ async fn list(cx: Cx, query: Arc<Query>) -> Result<Listed> {
     let count = files.len();
     files.truncate(MAX_LISTED);
     Ok(Listed {
-        path: query.path.clone(),
+        path: path_text::to_text(&query.path),
         glob: query.glob.clone(),
         files,
         count,
@@ -284,15 +287,21 @@ async fn pull(cx: Cx, ((query, patience), waits): ((Arc<Query>, Duration), bool)
         let mut names = Names::default();
         let sources: Vec<_> =
             whole.into_iter().map(|file| Source { name: names.claim(&file.name), path: file.path }).collect();
-        let mut report = pull_file::send(cx, &sources)?;
-        unfinished.into_iter().for_each(|file| {
-            report.skipped.add(file.name, Error::new(Code::new("unfinished"), "It is still being written"))
-        });
-        private.into_iter().for_each(|name| {
-            report.skipped.add(name, Error::new(files::NEEDS_APPROVAL, "It is private, or a link"))
-        });
-        let (outcome, pulled) = (report.outcome(), Pulled { report, matched_count: sources.len() });
-        outcome.map_err(|error| error.with_all(&pulled)).map(|()| pulled)
+        let mut report = pull_file::send(cx, &sources, &Exclusions::default())?;
+        for name in private {
+            let why = "It is private or a link; name it in pull_file";
+            report.errors.add(name, Error::new(Code::NEEDS_APPROVAL, why));
+        }
+        let outcome = report.outcome();
+        // Only whole files were asked for, so one that is still being written is no failure.
+        for file in unfinished {
+            report.skipped.add(file.name, Error::new(Code::new("unfinished"), "It is still being written"));
+        }
+        let pulled = Pulled { report, matched_count: sources.len() };
+        match outcome {
+            Ok(()) => Ok(pulled),
+            Err(error) => Err(error.with_all(&pulled)),
+        }
     })
     .await
 }

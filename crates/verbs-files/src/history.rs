@@ -1,10 +1,10 @@
 //! What file verbs have changed, and taking it back.
 
-use std::path::PathBuf;
-
+use adom_changes::outermost_paths;
 use adom_daemon::files::{self, Episode, Undo};
 use adom_daemon::{Cx, Plan, Verb};
-use adom_protocol::{Error, Result};
+use adom_os::path_text;
+use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub fn file_history() -> Verb {
 
 pub fn file_undo() -> Verb {
     let spec = crate::spec("file_undo", "Take back the last change to a file or folder, or all of one call's.")
-        .notes("It does nothing if any of them has changed since. Repeating it with a path goes further back, and its own id redoes.")
+        .notes("It does nothing if any of them has changed since. Repeating it with a path goes further back, and its own id redoes. A pull is undone on this machine, by its id or by `localPath`.")
         .example(r#"{"path":"~/Downloads/notes.txt"}"#)
         .changes()
         .timeout(600);
@@ -59,11 +59,14 @@ async fn history(cx: Cx, search: Search) -> Result<History> {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct Which {
     /// Undo what the last call to change it did there. Give this, `id` or both.
     path: Option<String>,
     /// From a file verb's reply, or from file_history.
     id: Option<i64>,
+    /// In place of `path`: undo what the last pull did to this file or folder on this machine.
+    local_path: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -73,12 +76,15 @@ struct Undone {
     /// Files and folders.
     count: usize,
     /// The first 20 places.
-    paths: Vec<PathBuf>,
-    /// This call's own.
+    paths: Vec<String>,
+    /// This call's own, unless it undid a pull.
     id: i64,
 }
 
 fn plan_undo(which: Which, plan: &mut Plan<'_>) -> Result<Undo> {
+    if which.local_path.is_some() {
+        return Err(Error::new(Code::CLI_REQUIRED, "A pull is undone by the CLI, in a call of its own."));
+    }
     if which.path.is_none() && which.id.is_none() {
         return Err(Error::invalid("Give `path` or `id`.").hint("file_history lists the changes."));
     }
@@ -87,8 +93,13 @@ fn plan_undo(which: Which, plan: &mut Plan<'_>) -> Result<Undo> {
 
 async fn undo(cx: Cx, undo: Undo) -> Result<Undone> {
     cx.blocking(move |cx| {
-        let paths = undo.places().into_iter().take(MAX_PATHS_SHOWN).map(ToOwned::to_owned).collect();
-        Ok(Undone { undone: undo.id, count: cx.files()?.undo(&undo)?, paths, id: cx.number() })
+        cx.files()?.undo(&undo.changes)?;
+        let paths = outermost_paths(&undo.changes)
+            .into_iter()
+            .take(MAX_PATHS_SHOWN)
+            .map(path_text::to_text)
+            .collect();
+        Ok(Undone { undone: undo.id, count: undo.changes.len(), paths, id: cx.number() })
     })
     .await
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use adom_daemon::{Cx, Plan, Verb, files};
+use adom_os::path_text;
 use adom_protocol::Result;
 use adom_transfer::Problems;
 use adom_transfer::walk::Next;
@@ -35,7 +36,7 @@ struct Args {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Listing {
-    path: PathBuf,
+    path: String,
     entries: Vec<Entry>,
     /// Set when there are more.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,7 +95,7 @@ async fn run(cx: Cx, (path, selection, args): (PathBuf, Selection, Args)) -> Res
             Ok(Next::Continue)
         })?;
         Ok(Listing {
-            path: path.clone(),
+            path: path_text::to_text(&path),
             entries,
             next_offset,
             skipped: left_out.skipped.paths(),

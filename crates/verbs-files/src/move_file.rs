@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
 use adom_daemon::{Cx, Plan, Verb, files};
+use adom_os::path_text;
 use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub fn verb() -> Verb {
     let spec = crate::spec("move_file", "Move or rename a file or folder on the desktop.")
-        .notes("A folder moves whole, so one with hidden files or secrets in it asks first. A link is moved as a link.")
+        .notes("A folder moves whole, so one with private files in it asks first. A link is moved as a link.")
         .example(r#"{"from":"~/Downloads/part.step","to":"~/Downloads/parts/"}"#)
         .changes()
         .timeout(600);
@@ -26,27 +27,36 @@ struct Args {
     overwrite: bool,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Moved {
+struct Job {
     from: PathBuf,
     to: PathBuf,
+    overwrite: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Moved {
+    from: String,
+    to: String,
     /// For file_undo.
     id: i64,
 }
 
-fn plan(args: Args, plan: &mut Plan<'_>) -> Result<(PathBuf, PathBuf, bool)> {
-    let (from, mut to) = (files::expand(&args.from)?, files::expand(&args.to)?);
+fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
+    let from = files::expand(&args.from)?;
+    let mut to = files::expand(&args.to)?;
     if args.to.ends_with(['/', '\\']) {
         to.extend(from.file_name());
     }
-    let from = plan.take("move", &from)?;
+    let from = plan.make("move", &from)?;
     let to = if args.overwrite { plan.delete("in place of", &to)? } else { plan.make("to", &to)? };
-    Ok((from, to, args.overwrite))
+    plan.move_contents(&from, &to)?;
+    Ok(Job { from, to, overwrite: args.overwrite })
 }
 
-async fn run(cx: Cx, (from, to, overwrite): (PathBuf, PathBuf, bool)) -> Result<Moved> {
+async fn run(cx: Cx, Job { from, to, overwrite }: Job) -> Result<Moved> {
     cx.blocking(move |cx| {
-        cx.files()?.rename(&from, &to, overwrite).map(|()| Moved { from, to, id: cx.number() })
+        cx.files()?.rename(&from, &to, overwrite)?;
+        Ok(Moved { from: path_text::to_text(from), to: path_text::to_text(to), id: cx.number() })
     })
     .await
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_protocol::Result;
 use adom_transfer::manifest::Manifest;
+use adom_transfer::path_under;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +60,9 @@ fn look(cx: &Cx, root: &Path) -> Result<(String, Watcher)> {
     let (files, mut watcher) = (cx.files()?, Watcher::new()?);
     let (folder, walk) = files.walk(root)?;
     watcher.add(root)?;
-    let (manifest, _) = Manifest::scan(&folder, walk.gitignore(true), |name| watcher.add(&root.join(name)))?;
+    let (manifest, _) = Manifest::scan(&folder, walk.gitignore(true).with_tracked_files(root), |name| {
+        watcher.add(&path_under(root, name))
+    })?;
     let mut hasher = DefaultHasher::new();
     manifest.entries.hash(&mut hasher);
     Ok((format!("{:x}", hasher.finish()), watcher))

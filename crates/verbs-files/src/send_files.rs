@@ -1,18 +1,20 @@
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use adom_daemon::files::{self, Files, NEEDS_APPROVAL};
-use adom_daemon::{Cx, Inbound, Plan, Verb};
+use adom_changes::Landing;
+use adom_daemon::{Cx, Plan, Verb, files};
+use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::conversation::broken;
-use adom_protocol::{Code, Error, Offered, Result, Transfer};
-use adom_transfer::{Item, Receiver, Report, SentPath, check_relative};
+use adom_protocol::{Error, Offered, Result, Transfer};
+use adom_transfer::sync::Excluding;
+use adom_transfer::{Report, SentPath, check_relative, path_under};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub fn verb() -> Verb {
     let spec = crate::spec("send_files", "Copy files or folders from this machine to the desktop, checked by SHA-256.")
-        .notes("Each file appears whole or not at all, with its mode and time, and one that it replaces is kept for file_undo. A cut link resumes.")
+        .notes("Each file appears whole or not at all, with its mode and time, and one that it replaces is kept for file_undo. Links in a folder travel as links. The call fails unless everything arrived. A cut link resumes.")
         .example(r#"{"filePaths":["./out/board.step"],"destinationFolder":"boards"}"#)
             .changes()
         .transfer(Transfer::Required)
@@ -34,6 +36,8 @@ struct Args {
     /// Only a label; it does not change where files land.
     #[serde(rename = "targetApp")]
     _target_app: Option<String>,
+    #[serde(flatten)]
+    excluding: Excluding,
 }
 
 /// Where each offered file or folder goes.
@@ -48,12 +52,14 @@ struct Sent {
     destination_paths: Vec<String>,
     saved_to_dir: String,
     /// For file_undo.
-    id: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<i64>,
     #[serde(flatten)]
     report: Report,
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
+    args.excluding.compile()?;
     let mut folder = args.dest.as_deref().map_or_else(|| Ok(files::downloads()), files::expand)?;
     if let Some(inner) = args
         .destination_folder
@@ -65,13 +71,13 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
             Error::invalid("`destinationFolder` is a relative folder.")
                 .hint("An absolute one goes in `dest`.")
         })?;
-        folder.push(inner);
+        folder = path_under(&folder, inner);
     }
     crate::check_count(plan.offered().len())?;
     let mut places = HashMap::new();
     for offered in plan.offered().to_vec() {
         check_relative(&offered.name)?;
-        let place = plan.write(&folder.join(&offered.name))?;
+        let place = plan.write_knowing(&path_under(&folder, &offered.name), offered.certificate)?;
         places.insert(offered.name.clone(), (offered, place));
     }
     Ok(Job { folder, places })
@@ -79,59 +85,34 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
 
 async fn run(cx: Cx, job: Job) -> Result<Sent> {
     cx.blocking(move |cx| {
-        let mut report = receive(cx, &cx.files()?, cx.receive_files(), |name| {
-            let (top, inside) = name.split_once('/').unwrap_or((name, ""));
-            match job.places.get(top) {
-                Some((_, place)) if inside.is_empty() => Ok(place.clone()),
-                Some((offered, place)) if offered.folder => Ok(place.join(inside)),
-                _ => Err(broken("it sent a file that it had not offered")),
-            }
-        })?;
+        let files = cx.files()?;
+        let received =
+            Landing::new(&files).save_all(&mut cx.receive_files(), &mut |name: &str| job.path_of(name));
+        let id = if files.log().is_empty() { None } else { Some(cx.number()) };
+        let mut report = received.map_err(|error| error.with("id", id))?;
         report.saved_in(&job.folder);
-        let (outcome, destination_paths) =
-            (report.outcome(), report.files.iter().map(|file| file.path.clone()).collect());
+        let outcome = report.outcome();
         let sent = Sent {
-            destination_paths,
-            saved_to_dir: job.folder.display().to_string(),
-            id: cx.number(),
+            destination_paths: report.files.iter().map(|file| file.path.clone()).collect(),
+            saved_to_dir: path_text::to_text(&job.folder),
+            id,
             report,
         };
-        outcome.map_err(|error| error.with_all(&sent)).map(|()| sent)
+        match outcome {
+            Ok(()) => Ok(sent),
+            Err(error) => Err(error.with_all(&sent)),
+        }
     })
     .await
 }
 
-/// Saves what the caller sends, each item where `place` says. For a blocking thread.
-pub fn receive(
-    cx: &Cx,
-    files: &Files<'_>,
-    mut receiver: Receiver<Inbound>,
-    place: impl Fn(&str) -> Result<PathBuf>,
-) -> Result<Report> {
-    let mut report = Report::default();
-    let mut refused_folder: Option<String> = None;
-    while let Some(item) = receiver.next_item()? {
-        let (Item::File { name, .. } | Item::Folder { name }) = &item;
-        if refused_folder.as_ref().is_some_and(|folder| Path::new(name).starts_with(folder)) {
-            continue;
+impl Job {
+    fn path_of(&self, name: &str) -> Result<PathBuf> {
+        let (top, inside) = name.split_once('/').unwrap_or((name, ""));
+        match self.places.get(top) {
+            Some((_, place)) if inside.is_empty() => Ok(place.clone()),
+            Some((offered, place)) if offered.folder => Ok(path_under(place, inside)),
+            _ => Err(broken("it sent a file that it had not offered")),
         }
-        let path = place(name)?;
-        let saved = match &item {
-            Item::File { attributes, .. } => {
-                files.write(&path, *attributes, |file| receiver.content(file)).map(Some)
-            }
-            Item::Folder { .. } => {
-                files.make_folder(&path).map(|_| None).inspect_err(|_| refused_folder = Some(name.clone()))
-            }
-        };
-        match saved {
-            Ok(content) => report.count(name, content.as_ref()),
-            Err(why) if name.contains('/') && [NEEDS_APPROVAL, Code::HUMAN_ONLY].contains(&why.code) => {
-                report.skipped.add(name, why)
-            }
-            Err(error) => report.errors.add(name, error),
-        }
-        cx.check_stopped().map_err(|why| why.with_all(&report))?;
     }
-    Ok(report)
 }

@@ -45,7 +45,12 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
                 step = next;
                 Ok(())
             }
-            (Event::Restart, _) => sides_of(request).map(|fresh| (sides, step) = (fresh, 0)),
+            (Event::Restart, _) => {
+                step = 0;
+                let restarted: Result<_> =
+                    std::mem::take(&mut sides).into_iter().map(Side::restarted).collect();
+                restarted.map(|fresh| sides = fresh)
+            }
             (Event::Note(Note::Files { purpose, bytes }), Some(side)) => {
                 side.receive(purpose, bar(bytes).wrap_read(meter(bytes).on(exchange.reader())))
             }

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use adom_os::Home;
 use adom_protocol::conversation::broken;
-use adom_protocol::{Fields, Reply, Result};
-use adom_transfer::{Attributes, Item, Receiver};
+use adom_protocol::{Error, Fields, Reply, Result};
+use adom_transfer::{Attributes, Item, Receiver, Staged, disk};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::downloads::{make_folder, save};
 use crate::client::endpoint::variable;
 use crate::invocation::Request;
 use crate::observer::News;
@@ -82,7 +81,9 @@ impl Shots {
             });
             let (kind, ending) = parts.ok_or_else(|| broken("a screenshot had an unexpected name"))?;
             let path = save_to.clone().unwrap_or_else(|| cache.join(kind));
-            let folder = make_folder(&path)?;
+            let folder = std::fs::create_dir_all(&path)
+                .and_then(|()| disk::open_ambient(&path))
+                .map_err(|cause| Error::io(path.display(), cause))?;
             // Making the sidecar reserves the name against other agents' captures in the same millisecond.
             while this.sidecar.is_none() {
                 let sidecar = path.join(format!(
@@ -98,7 +99,10 @@ impl Shots {
                 }
             }
             let leaf = format!("{}{ending}", this.stamp());
-            let checked = save(&folder, &leaf, Attributes { mode: Some(0o600), modified: None }, receiver)?;
+            let mut staged = Staged::new(&folder)?;
+            let checked = receiver.content(staged.file())?;
+            staged.seal(Attributes { mode: Some(0o600), modified: None })?;
+            staged.publish(leaf.as_ref())?;
             this.saved.insert(name, (path.join(leaf), checked.size));
         }
         Ok(this)

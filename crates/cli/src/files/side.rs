@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use adom_protocol::conversation::{Purpose, SyncStep, broken};
 use adom_protocol::{Offered, Reply, Result, Transfer};
-use adom_transfer::manifest::{Direction, SyncArgs};
+use adom_transfer::sync::{Direction, SyncArgs};
 use adom_transfer::{Receiver, Report};
 
+use super::history::Pull;
 use super::shots::Shots;
 use super::sync::Sync;
 use super::uploads::Uploads;
@@ -20,6 +21,8 @@ pub struct Side {
     request: Request,
     uploads: Uploads,
     sync: Option<Sync>,
+    /// The record of what has been saved here, from when the first file comes.
+    pull: Option<Pull>,
     received: Option<Report>,
     shots: Option<Shots>,
 }
@@ -28,26 +31,21 @@ impl Side {
     /// Fails if something to be sent is missing, before the owner is troubled.
     pub fn of(request: Request) -> Result<Self> {
         loopback::begin(&request)?;
-        let sync = |spec: &adom_protocol::VerbSpec| {
-            let args: SyncArgs = spec.parse(request.call.args.clone())?;
-            let folder = local_path(&args.local_path)?;
-            let folder =
-                if args.direction == Direction::Pull { own_folder(&request, folder) } else { folder };
-            Sync::new(args, folder, request.mirrored.clone())
-        };
-        let sync = (request.call.verb == "sync_dir")
-            .then(|| catalog::find("sync_dir"))
-            .flatten()
-            .map(sync)
-            .transpose()?;
-        Ok(Self { uploads: Uploads::of(&request.call)?, sync, request, received: None, shots: None })
+        let sync = sync_of(&request)?;
+        let uploads = Uploads::of(&request.call)?;
+        Ok(Self { request, uploads, sync, pull: None, received: None, shots: None })
+    }
+
+    /// Starts again, as the desktop has. What was saved before stays in the same record.
+    pub fn restarted(self) -> Result<Self> {
+        Ok(Self { pull: self.pull, ..Self::of(self.request)? })
     }
 
     pub fn offered(&self) -> Vec<Offered> {
         self.uploads.offered()
     }
 
-    /// 0 when it is not known.
+    /// Gives the size of what is to be sent, or 0 when it is not known.
     pub fn bytes_to_send(&self) -> u64 {
         self.uploads.bytes()
     }
@@ -61,30 +59,23 @@ impl Side {
     }
 
     pub fn receive(&mut self, purpose: Purpose, input: impl BufRead) -> Result<()> {
-        let (request, mut receiver) = (&self.request, Receiver::new(input));
-        let save_to =
-            request.call.args.get("saveTo").and_then(|folder| folder.as_str()).map(local_path).transpose()?;
+        let request = &self.request;
+        let mut receiver = Receiver::new(input);
         if purpose == Purpose::Screenshot {
-            self.shots = Some(Shots::receive(
-                &request.home,
-                save_to.map(|folder| own_folder(request, folder)),
-                &mut receiver,
-            )?);
+            let folder = save_to(request)?.map(|folder| own_folder(request, folder));
+            self.shots = Some(Shots::receive(&request.home, folder, &mut receiver)?);
             return Ok(());
         }
-        let fetches_files = || {
-            !catalog::find(&request.call.verb)
-                .is_none_or(|spec| spec.changes || spec.transfer != Transfer::Required)
+        let pull = match self.pull.take() {
+            Some(pull) => pull,
+            None => Pull::begin(&request.home)?,
         };
-        let folder = match &self.sync {
-            Some(sync) => sync.may_receive().then(|| sync.folder.clone()),
-            None => save_to
-                .or_else(|| fetches_files().then(std::env::temp_dir))
-                .map(|folder| own_folder(request, folder)),
-        };
-        let folder = folder.ok_or_else(|| broken("it sent files that were not asked for"))?;
-        let arrived = |name: &str, stamp| self.sync.iter().for_each(|sync| sync.received(name, stamp));
-        self.received = Some(downloads::receive(&request.call, &folder, &mut receiver, arrived)?);
+        let editor = &self.pull.insert(pull).editor;
+        if let Some(sync) = &mut self.sync {
+            return sync.receive(editor, &mut receiver);
+        }
+        let folder = download_folder(request)?;
+        self.received = Some(downloads::receive(editor, &request.call, &folder, &mut receiver)?);
         Ok(())
     }
 
@@ -92,20 +83,63 @@ impl Side {
     pub fn amend(self, reply: &mut Reply, desktop: &str) -> Result<()> {
         loopback::end(&self.request, reply)?;
         self.uploads.amend(reply);
-        match (self.sync, self.received) {
-            (Some(sync), received) => sync.amend(reply, received),
-            (None, Some(received)) => {
-                reply.set("files", &received.files);
-                amend_problems(reply, received);
-            }
-            (None, None) => {}
+        if let Some(finished) = self.pull.and_then(Pull::finish)
+            && (self.sync.is_some() || finished.displaced)
+        {
+            // A bridge's verb may have an `id` of its own.
+            let is_file_verb =
+                catalog::find(&self.request.call.verb).is_some_and(|spec| spec.topic == "files");
+            reply.set(if is_file_verb { "id" } else { "saveUndoId" }, finished.id);
         }
-        self.shots.map_or(Ok(()), |shots| shots.amend(reply, desktop, &self.request))
+        if let Some(sync) = self.sync {
+            sync.amend(reply);
+        }
+        if let Some(received) = self.received {
+            reply.set("files", &received.files);
+            amend_problems(reply, received);
+        }
+        match self.shots {
+            Some(shots) => shots.amend(reply, desktop, &self.request),
+            None => Ok(()),
+        }
     }
 }
 
+fn sync_of(request: &Request) -> Result<Option<Sync>> {
+    if request.call.verb != "sync_dir" {
+        return Ok(None);
+    }
+    let Some(spec) = catalog::find(&request.call.verb) else { return Ok(None) };
+    let args: SyncArgs = spec.parse(request.call.args.clone())?;
+    let mut folder = local_path(&args.local_path)?;
+    if args.direction == Direction::Pull {
+        folder = own_folder(request, folder);
+    }
+    Ok(Some(Sync::new(args, &folder, request.is_mirror)?))
+}
+
+fn save_to(request: &Request) -> Result<Option<PathBuf>> {
+    request.call.args.get("saveTo").and_then(|folder| folder.as_str()).map(local_path).transpose()
+}
+
+/// Gives the folder for a call's files. Only a verb whose whole job is to fetch files may do without `saveTo`.
+fn download_folder(request: &Request) -> Result<PathBuf> {
+    let only_fetches = || {
+        catalog::find(&request.call.verb)
+            .is_some_and(|spec| !spec.changes && spec.transfer == Transfer::Required)
+    };
+    let folder = match save_to(request)? {
+        Some(folder) => folder,
+        None if only_fetches() => std::env::temp_dir(),
+        None => return Err(broken("it sent files that were not asked for")),
+    };
+    Ok(own_folder(request, folder))
+}
+
 /// In a broadcast, each desktop's files get a folder of their own.
-fn own_folder(request: &Request, mut folder: PathBuf) -> PathBuf {
-    folder.extend(request.target.as_ref().filter(|_| request.is_one_of_many));
-    folder
+fn own_folder(request: &Request, folder: PathBuf) -> PathBuf {
+    match &request.target {
+        Some(target) if request.is_one_of_many => folder.join(target),
+        _ => folder,
+    }
 }

@@ -1,140 +1,132 @@
-//! This machine's side of `sync_dir`. The desktop decides what differs; only names listed here are acted on.
+//! This machine's side of `sync_dir`. The desktop gives the orders, and only what this call allows is obeyed.
 
-use std::collections::{BTreeMap, HashSet};
-use std::io::Write;
+use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
-use adom_protocol::conversation::{SyncStep, broken};
+use adom_changes::{Editor, place};
+use adom_os::path_text;
+use adom_protocol::conversation::{SyncOrders, SyncStep, broken};
 use adom_protocol::{Error, Reply, Result};
-use adom_transfer::manifest::{Direction, Manifest, Stamp, SyncArgs};
-use adom_transfer::walk::Walk;
-use adom_transfer::{Checked, Report, Sender, disk};
-use cap_std::fs::{Dir, File};
+use adom_transfer::manifest::Manifest;
+use adom_transfer::sync::{Direction, FolderReader, Listing, Outcome, ReadFiles, SyncArgs};
+use adom_transfer::walk::{LeftOut, Walk};
+use adom_transfer::{Receiver, Report, Sender, check_relative, disk};
+use cap_std::fs::{File, Metadata};
 
 use super::amend_problems;
 
-/// What a mirror has itself brought, or found the same on both sides. It deletes nothing else.
-pub type Mirrored = Arc<Mutex<BTreeMap<String, Stamp>>>;
-
 pub struct Sync {
-    pub folder: PathBuf,
+    /// The folder on this machine, with its links resolved.
+    root: PathBuf,
     args: SyncArgs,
-    manifest: Manifest,
+    listing: Listing,
+    /// What went wrong at this end that the desktop does not hear of.
     report: Report,
-    deleted: Option<usize>,
-    mirrored: Option<Mirrored>,
+    /// The orders of a pull, from when they are given until its files have come.
+    orders: Option<SyncOrders>,
+    outcome: Option<Outcome>,
 }
 
 impl Sync {
     /// Reads the folder before the owner is troubled. A destination that is not there yet is empty.
-    pub fn new(args: SyncArgs, folder: PathBuf, mirrored: Option<Mirrored>) -> Result<Self> {
-        let (manifest, left_out) = if args.direction == Direction::Pull && !folder.exists() {
-            Default::default()
+    pub fn new(args: SyncArgs, folder: &Path, is_mirror: bool) -> Result<Self> {
+        let root = place::resolve(folder)?;
+        let (manifest, left_out) = if args.direction == Direction::Pull && !root.exists() {
+            (Manifest::default(), LeftOut::default())
         } else {
-            let top = disk::open_ambient(&folder).map_err(|cause| Error::io(folder.display(), cause))?;
-            Manifest::scan(&top, Walk::everything().gitignore(args.gitignore.unwrap_or(true)), |_| Ok(()))?
+            let top = disk::open_ambient(&root).map_err(|cause| Error::io(root.display(), cause))?;
+            Manifest::scan(&top, args.narrow(Walk::everything(), &root)?, |_| Ok(()))?
         };
-        let skipped = if args.direction == Direction::Push { left_out.skipped } else { Default::default() };
-        Ok(Self {
-            folder,
-            args,
-            manifest,
-            report: Report { files: Vec::new(), errors: left_out.errors, skipped },
-            deleted: None,
-            mirrored,
-        })
-    }
-
-    pub fn may_receive(&self) -> bool {
-        self.args.direction == Direction::Pull && !self.args.dry_run
+        let mut report = Report { errors: left_out.errors, ..Report::default() };
+        if args.direction == Direction::Push {
+            report.skipped = left_out.skipped;
+        }
+        let listing = Listing { folder: path_text::to_text(&root), is_mirror, manifest };
+        Ok(Self { root, args, listing, report, orders: None, outcome: None })
     }
 
     pub fn answer(&mut self, step: SyncStep, out: impl Write) -> Result<()> {
         let mut sender = Sender::new(out);
+        let reader = FolderReader { root: &self.root, files: &OwnFiles };
+        let manifest = &mut self.listing.manifest;
+        let may_send = self.args.direction == Direction::Push && !self.args.dry_run;
         match step {
-            SyncStep::SendManifest => sender.document(&self.manifest)?,
-            SyncStep::SendHashes(names) => {
-                let hash = |name: &String| {
-                    Some((name.clone(), Checked::copy(self.open(name).ok()?, std::io::sink()).ok()?.sha256))
-                };
-                sender.document(&names.iter().filter_map(hash).collect::<BTreeMap<_, _>>())?;
+            SyncStep::SendListing => sender.document(&self.listing)?,
+            SyncStep::SendStamps(names) if self.args.direction == Direction::Pull => {
+                names.iter().try_for_each(|name| check_relative(name))?;
+                require(names.iter().all(|name| manifest.ignored.covers(name)))?;
+                let stamps = reader.stamps(&names);
+                sender.document(&stamps)?;
+                manifest.reveal(stamps);
             }
-            SyncStep::SendThese(names) if self.args.direction == Direction::Push && !self.args.dry_run => {
-                for name in &names {
-                    match (self.manifest.entries.get(name) != Some(&Stamp::Folder)).then(|| self.open(name)) {
-                        None => sender.folder(name)?,
-                        Some(Ok(file)) => sender.file(name, &file)?,
-                        Some(Err(error)) => sender.report.errors.add(name, error),
-                    }
-                }
+            SyncStep::SendHashes(names) => {
+                require(names.iter().all(|name| manifest.entries.contains_key(name)))?;
+                sender.document(&reader.hashes(&names))?;
+            }
+            SyncStep::SendThese(names) if may_send => {
+                reader.send(&mut sender, manifest, &names)?;
                 self.report.errors.extend(sender.finish()?.errors);
             }
-            SyncStep::Remove(names) if self.may_receive() && (self.args.delete || names.is_empty()) => {
-                self.remove(&names)
+            SyncStep::Apply(orders) => {
+                require(self.allows(&orders))?;
+                self.orders = Some(orders);
             }
-            _ => return Err(broken("it asked for what this call does not allow")),
+            SyncStep::SendOutcome => sender.document(&self.outcome.take().ok_or_else(not_allowed)?)?,
+            SyncStep::SendStamps(_) | SyncStep::SendThese(_) => return Err(not_allowed()),
         }
         Ok(())
     }
 
-    /// Notes a file or folder that has arrived.
-    pub fn received(&self, name: &str, stamp: Stamp) {
-        if let Some(mut mirrored) = self.mirrored.as_ref().and_then(|mirrored| mirrored.lock().ok()) {
-            mirrored.insert(name.to_owned(), stamp);
-        }
+    /// Carries out the orders of a pull, with the files that `receiver` brings.
+    pub fn receive(&mut self, editor: &Editor<'_>, receiver: &mut Receiver<impl BufRead>) -> Result<()> {
+        let orders = self.orders.take().ok_or_else(not_allowed)?;
+        let (outcome, _) =
+            adom_changes::carry_out(editor, &self.root, &self.listing.manifest, &orders, receiver)?;
+        self.outcome = Some(outcome);
+        Ok(())
     }
 
-    /// `received` is what came, in a pull.
-    pub fn amend(mut self, reply: &mut Reply, received: Option<Report>) {
-        if let Some(received) = received {
-            reply.set("copied", received.file_count());
-            self.report.errors.extend(received.errors);
+    pub fn amend(mut self, reply: &mut Reply) {
+        if self.args.dry_run {
+            // A dry run lists what would be left out, and does not fail by it.
+            super::add_problems(reply, "skipped", std::mem::take(&mut self.report.skipped));
         }
-        self.deleted.into_iter().for_each(|deleted| reply.set("deleted", deleted));
         amend_problems(reply, self.report);
     }
 
-    fn locate<'a>(&self, name: &'a str) -> Result<(Dir, &'a str)> {
-        self.manifest.entries.get(name).ok_or_else(|| broken("it named a file that was not listed"))?;
-        let (way, leaf) = name.rsplit_once('/').unwrap_or(("", name));
-        Ok((disk::descend(&disk::open_ambient(&self.folder)?, Path::new(way))?, leaf))
+    /// Says whether these orders are within what the call asked for. Without `delete` or `overwrite`, the only thing
+    /// that may be removed is one that another of the same name replaces.
+    fn allows(&self, orders: &SyncOrders) -> bool {
+        let SyncArgs { direction, dry_run, delete, overwrite, .. } = self.args;
+        let replaces_only =
+            orders.clear.iter().all(|(name, obstacles)| obstacles == std::slice::from_ref(name));
+        let may_clear = delete || overwrite || replaces_only;
+        direction == Direction::Pull && !dry_run && may_clear && (delete || orders.remove.is_empty())
+    }
+}
+
+fn require(is_allowed: bool) -> Result<()> {
+    if is_allowed { Ok(()) } else { Err(not_allowed()) }
+}
+
+fn not_allowed() -> Error {
+    broken("it asked for what this call does not allow")
+}
+
+/// This machine's files, all of which the caller may read.
+struct OwnFiles;
+
+impl ReadFiles for OwnFiles {
+    fn look(&self, path: &Path) -> Result<Option<Metadata>> {
+        Ok(place::look(path)?)
     }
 
-    fn open(&self, name: &str) -> Result<File> {
-        let (folder, leaf) = self.locate(name)?;
-        Ok(disk::open_file(&folder, leaf.as_ref())?.0)
+    fn open(&self, path: &Path) -> Result<File> {
+        place::open_file(path)
     }
 
-    fn remove(&mut self, names: &[String]) {
-        let mut mirrored = self.mirrored.as_ref().and_then(|mirrored| mirrored.lock().ok());
-        let is_ours = |name: &&String| {
-            mirrored.as_ref().is_none_or(|mirrored| mirrored.get(*name) == self.manifest.entries.get(*name))
-        };
-        let mut deleted = 0;
-        for name in names.iter().rev().filter(is_ours) {
-            let is_folder = self.manifest.entries.get(name) == Some(&Stamp::Folder);
-            let removed = self.locate(name).map(|(folder, leaf)| {
-                if is_folder { folder.remove_dir(leaf) } else { folder.remove_file(leaf) }
-            });
-            match removed {
-                Ok(Ok(())) => deleted += 1,
-                // It holds something that is ignored.
-                Ok(Err(cause)) if cause.kind() == std::io::ErrorKind::DirectoryNotEmpty => {}
-                Ok(Err(cause)) => self.report.errors.add(name, cause.into()),
-                Err(error) => self.report.errors.add(name, error),
-            }
-        }
-        self.deleted = Some(deleted);
-        if let Some(mirrored) = &mut mirrored {
-            let extra: HashSet<_> = names.iter().collect();
-            **mirrored = self
-                .manifest
-                .entries
-                .iter()
-                .filter(|(name, _)| !extra.contains(name))
-                .map(|(name, stamp)| (name.clone(), *stamp))
-                .collect();
-        }
+    fn link_target(&self, path: &Path) -> Result<String> {
+        let (folder, name) = place::parent_of(path)?;
+        Ok(disk::link_text(&folder, name)?)
     }
 }

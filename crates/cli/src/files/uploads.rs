@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::bridge::AGENT_FILES;
 use adom_protocol::{Call, Error, Offered, Reply, Result};
+use adom_transfer::sync::Excluding;
 use adom_transfer::walk::Walk;
-use adom_transfer::{Names, Report, Sender, SentPath, disk};
+use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, certificate, disk};
 use serde::Deserialize;
 
 use super::{amend_problems, local_path};
@@ -15,76 +17,59 @@ use crate::catalog;
 
 #[derive(Default)]
 pub struct Uploads {
-    sources: Vec<(Offered, PathBuf)>,
+    sources: Vec<Source>,
+    exclusions: Exclusions,
     sent: Option<Report>,
+}
+
+/// A file or folder that the caller named.
+struct Source {
+    offered: Offered,
+    /// Its path, with links resolved.
+    path: PathBuf,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Args {
     file_paths: OneOrMany<SentPath>,
+    #[serde(flatten)]
+    excluding: Excluding,
 }
 
 impl Uploads {
     /// Fails if anything named is missing, before the owner is troubled.
     pub fn of(call: &Call) -> Result<Self> {
-        let named = match (
-            (call.verb == "send_files").then(|| catalog::find(&call.verb)).flatten(),
-            call.args.get(AGENT_FILES),
-        ) {
-            (Some(spec), _) => spec.parse::<Args>(call.args.clone())?.file_paths,
-            (None, Some(paths)) => OneOrMany::deserialize(paths)
-                .map_err(|_| Error::invalid("`agentFiles` is a list of paths."))?,
-            (None, None) => return Ok(Self::default()),
-        };
+        let Some(args) = args_of(call)? else { return Ok(Self::default()) };
         let mut names = Names::default();
-        let source = |(SentPath::Plain(text) | SentPath::Object { path: text })| {
-            let written = local_path(&text)?;
-            let missing = |cause| {
-                Error::io(written.display(), cause)
-                    .hint("The files to be sent are named by their paths on this machine.")
-            };
-            let path = written.canonicalize().map_err(missing)?;
-            let found = path.metadata().map_err(missing)?;
-            let name = names.claim(
-                &written
-                    .file_name()
-                    .or(path.file_name())
-                    .map_or("root".into(), |name| name.to_string_lossy()),
-            );
-            Ok((
-                Offered {
-                    name,
-                    bytes: if found.is_dir() { 0 } else { found.len() },
-                    folder: found.is_dir(),
-                    step: None,
-                },
-                path,
-            ))
-        };
-        Ok(Self { sources: named.into_vec().into_iter().map(source).collect::<Result<_>>()?, sent: None })
+        let mut sources = Vec::new();
+        for SentPath::Plain(text) | SentPath::Object { path: text } in args.file_paths.into_vec() {
+            sources.push(Source::find(&text, &mut names)?);
+        }
+        Ok(Self { sources, exclusions: args.excluding.compile()?, sent: None })
     }
 
     pub fn offered(&self) -> Vec<Offered> {
-        self.sources.iter().map(|(offered, _)| offered.clone()).collect()
+        self.sources.iter().map(|source| source.offered.clone()).collect()
     }
 
-    /// 0 when a folder makes it unknown.
+    /// Gives the size of it all, or 0 when a folder makes that unknown.
     pub fn bytes(&self) -> u64 {
-        self.sources
-            .iter()
-            .map(|(offered, _)| (!offered.folder).then_some(offered.bytes))
-            .sum::<Option<u64>>()
-            .unwrap_or(0)
+        if self.sources.iter().any(|source| source.offered.folder) {
+            return 0;
+        }
+        self.sources.iter().map(|source| source.offered.bytes).sum()
     }
 
     pub fn send(&mut self, out: impl Write) -> Result<()> {
         let mut sender = Sender::new(out);
-        for (offered, path) in &self.sources {
+        for Source { offered, path } in &self.sources {
             let name = &offered.name;
             if offered.folder {
                 match disk::open_ambient(path) {
-                    Ok(folder) => sender.tree(name, &folder, Walk::everything())?,
+                    Ok(folder) => {
+                        sender.tree(name, &folder, Walk::everything().excluding(&self.exclusions))?
+                    }
                     Err(cause) => sender.report.errors.add(name, cause.into()),
                 }
             } else {
@@ -100,6 +85,44 @@ impl Uploads {
 
     /// Adds what could not be sent, which the desktop may never have heard of.
     pub fn amend(self, reply: &mut Reply) {
-        self.sent.into_iter().for_each(|sent| amend_problems(reply, sent));
+        if let Some(sent) = self.sent {
+            amend_problems(reply, sent);
+        }
     }
+}
+
+impl Source {
+    fn find(text: &str, names: &mut Names) -> Result<Self> {
+        let written = local_path(text)?;
+        let missing = |cause| {
+            Error::io(written.display(), cause)
+                .hint("The files to be sent are named by their paths on this machine.")
+        };
+        let path = written.canonicalize().map_err(missing)?;
+        let found = path.metadata().map_err(missing)?;
+        let own_name = written.file_name().or(path.file_name()).map_or("root".into(), path_text::to_text);
+        let is_certificate = certificate::is_pem_name(&written)
+            && disk::open_ambient_file(&path).is_ok_and(certificate::is_public);
+        let offered = Offered {
+            name: names.claim(&own_name),
+            bytes: if found.is_dir() { 0 } else { found.len() },
+            folder: found.is_dir(),
+            certificate: is_certificate,
+            step: None,
+        };
+        Ok(Self { offered, path })
+    }
+}
+
+/// Gives what a call sends: the files of `send_files`, or the `agentFiles` of a bridge's verb.
+fn args_of(call: &Call) -> Result<Option<Args>> {
+    if call.verb == "send_files"
+        && let Some(spec) = catalog::find(&call.verb)
+    {
+        return Ok(Some(spec.parse(call.args.clone())?));
+    }
+    let Some(paths) = call.args.get(AGENT_FILES) else { return Ok(None) };
+    let file_paths =
+        OneOrMany::deserialize(paths).map_err(|_| Error::invalid("`agentFiles` is a list of paths."))?;
+    Ok(Some(Args { file_paths, excluding: Excluding::default() }))
 }

@@ -67,6 +67,9 @@ pub fn answer(request: Request) -> Reply {
     if let Some(local) = LOCAL.iter().find(|local| local.names.contains(&verb)) {
         return (local.run)(&request, &(local.spec)());
     }
+    if let Some(reply) = crate::files::undo_pull(&request) {
+        return reply;
+    }
     let started = std::time::Instant::now();
     let sent = if adom_relay::verbs::is_ours(verb) {
         client::call_relay(&request)

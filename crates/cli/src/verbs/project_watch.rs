@@ -13,7 +13,7 @@ use crate::client::call_desktop;
 use crate::client::endpoint::Endpoint;
 use crate::files::local_path;
 use crate::invocation::Request;
-use crate::mirror::{Health, Mirror};
+use crate::mirror::{Health, Mirror, Round};
 
 const MAX_MIRRORS: usize = 32;
 
@@ -22,7 +22,7 @@ pub(super) const SET: Local = Local {
     spec: || {
         VerbSpec::new("files", "set_project_watch", "Keep a desktop folder mirrored to this machine as the owner saves; with no path, list the mirrors.")
             .typed::<Setting, Watches>()
-            .notes("It pulls as sync_dir does, so your edits to mirrored files are overwritten. It deletes only files that it brought. A private folder asks for a 24-hour grant.")
+            .notes("It pulls as sync_dir does, so a file that you edit stops following and is listed in `conflicts`. It deletes only files that it brought. A private folder asks for a 24-hour grant.")
             .example(r#"{"path":"~/boards/rev-b","saveTo":"./rev-b","reason":"Review the board as you work."}"#)
             .class(Class::Files)
     },
@@ -90,18 +90,24 @@ impl Which {
     }
 }
 
-fn listed(request: &Request, mirrors: Vec<Mirror>) -> Result<Watches> {
-    let watch = |mirror: Mirror| {
-        let health = mirror.health(&request.home)?;
-        Ok(Watch {
-            path: mirror.path,
-            save_to: mirror.save_to,
-            target: mirror.target,
-            running: health.is_some(),
-            health,
-        })
-    };
-    Ok(Watches { watches: mirrors.into_iter().map(watch).collect::<Result<_>>()? })
+fn describe(request: &Request, mirror: Mirror) -> Result<Watch> {
+    let health = mirror.health(&request.home)?;
+    Ok(Watch {
+        path: mirror.path,
+        save_to: mirror.save_to,
+        target: mirror.target,
+        running: health.is_some(),
+        health,
+    })
+}
+
+/// Describes a mirror that this call has just brought up to date, which its own process may not have done yet.
+fn describe_after(request: &Request, mirror: Mirror, round: Round) -> Result<Watch> {
+    let mut watch = describe(request, mirror)?;
+    if let Some(health) = &mut watch.health {
+        health.last_round = round;
+    }
+    Ok(watch)
 }
 
 fn set(request: &Request, Setting { which, enabled }: Setting) -> Result<Watches> {
@@ -110,15 +116,16 @@ fn set(request: &Request, Setting { which, enabled }: Setting) -> Result<Watches
             which.fitting(request)?.iter().try_for_each(|mirror| mirror.stop(&request.home))?
         }
         (_, Some(path), Some(save_to)) => {
-            return listed(request, vec![start(request, path, local_path(save_to)?)?]);
+            return Ok(Watches { watches: vec![start(request, path, local_path(save_to)?)?] });
         }
         (None, None, None) => {}
         _ => return Err(Error::invalid("Give both `path` and `saveTo`.")),
     }
-    listed(request, Mirror::all(&request.home)?)
+    let mirrors = Mirror::all(&request.home)?.into_iter();
+    Ok(Watches { watches: mirrors.map(|mirror| describe(request, mirror)).collect::<Result<_>>()? })
 }
 
-fn start(request: &Request, path: &str, save_to: PathBuf) -> Result<Mirror> {
+fn start(request: &Request, path: &str, save_to: PathBuf) -> Result<Watch> {
     #[derive(Deserialize)]
     struct Pong {
         name: String,
@@ -142,9 +149,10 @@ fn start(request: &Request, path: &str, save_to: PathBuf) -> Result<Mirror> {
         .and_then(|caller| serde_json::from_value(caller).ok())
         .unwrap_or_else(|| request.call.caller.clone());
     let mirror = Mirror { path: path.to_owned(), save_to, target, caller };
-    mirror.sync(&request.home, None)?.into_result::<IgnoredAny>()?;
+    let round = mirror.sync(&request.home)?;
     mirror.stop(&request.home)?;
-    mirror.start(&request.home).map(|()| mirror)
+    mirror.start(&request.home)?;
+    describe_after(request, mirror, round)
 }
 
 fn trigger(request: &Request, which: Which) -> Result<Watches> {
@@ -153,11 +161,19 @@ fn trigger(request: &Request, which: Which) -> Result<Watches> {
         return Err(Error::new(Code::NOT_FOUND, "No such folder is mirrored.")
             .hint("set_project_watch starts a mirror."));
     }
-    for mirror in &mirrors {
-        mirror.sync(&request.home, None)?.into_result::<IgnoredAny>()?;
+    let mut watches = Vec::new();
+    let mut first_conflict = None;
+    for mirror in mirrors {
+        let round = mirror.sync(&request.home)?;
         if mirror.health(&request.home)?.is_none() {
             mirror.start(&request.home)?;
         }
+        first_conflict = first_conflict.or(round.conflicts.first().map(|name| mirror.save_to.join(name)));
+        watches.push(describe_after(request, mirror, round)?);
     }
-    listed(request, mirrors)
+    let Some(path) = first_conflict else { return Ok(Watches { watches }) };
+    let message = format!("{} was edited on this machine, so it was not brought up to date.", path.display());
+    let hint =
+        r#"Move what `conflicts` lists out of the mirror, or pull with sync_dir and "overwrite":true."#;
+    Err(Error::new(Code::CONFLICT, message).hint(hint).with_all(Watches { watches }))
 }

@@ -5,8 +5,7 @@ use std::path::Path;
 use adom_protocol::bridge::DELIVER;
 use adom_protocol::conversation::Purpose;
 use adom_protocol::{Code, Error, Fields, Reply, Result};
-use adom_transfer::disk::{self, Staged};
-use adom_transfer::{Checked, Item, Report, check_relative};
+use adom_transfer::{Checked, Item, Report, Staged, check_relative, disk};
 use cap_std::fs::File;
 use serde_json::Value;
 
@@ -47,15 +46,22 @@ pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
     }
     let (top, mut receiver, mut report) =
         (disk::open_ambient(scratch.path())?, cx.receive_files(), Report::default());
-    let enter = |way: &str| disk::descend_making(&top, &Path::new(RECEIVED).join(way), |_, _| Ok(()));
+    let enter = |way: &str| disk::descend_making(&top, &Path::new(RECEIVED).join(way));
     while let Some(item) = receiver.next_item()? {
         match item {
-            Item::Folder { name } => enter(&name).map(|_| report.count(&name, None))?,
+            Item::Folder { name, .. } => {
+                enter(&name)?;
+                report.count_folder(&name);
+            }
+            // A bridge would follow it, to whatever of the owner's it names.
+            Item::Link { name, .. } => {
+                return Err(Error::invalid(format!("{name} is a link, which `agentFiles` cannot carry.")));
+            }
             Item::File { name, .. } => {
                 let (way, leaf) = name.rsplit_once('/').unwrap_or(("", &name));
                 let folder = enter(way)?;
                 let mut staged = Staged::new(&folder)?;
-                report.count(&name, Some(&receiver.content(staged.file())?));
+                report.count_file(&name, &receiver.content(staged.file())?);
                 staged.publish(leaf.as_ref())?;
             }
         }
@@ -90,7 +96,7 @@ pub fn deliver(cx: &Cx, scratch: &Scratch, mut reply: Reply, has_save_to: bool) 
     for (name, file) in files {
         let name = name.replace('/', "-");
         let (kept, path) = cx.spool().create(&format!("-{name}"))?;
-        report.count(&name, Some(&Checked::copy(file, kept)?));
+        report.count_file(&name, &Checked::copy(file, kept)?);
         report.files.iter_mut().last().into_iter().for_each(|last| last.path = path.display().to_string());
     }
     reply.set("files", report.files);

@@ -105,9 +105,10 @@ async fn run(cx: Cx, Job { bridge, spec, mut args, written, takes_files }: Job) 
         process = bridge.running(cx.daemon()) => process?,
         why = cx.stopped() => return Err(why),
     };
-    let originals = match written.is_empty() {
-        true => Vec::new(),
-        false => cx.blocking(move |cx| cx.files()?.keep_originals(&written)).await?,
+    let watched = if written.is_empty() {
+        None
+    } else {
+        Some(cx.blocking(move |cx| cx.files()?.watch_all(&written)).await?)
     };
 
     let wants_files = args.contains_key("saveTo");
@@ -127,9 +128,9 @@ async fn run(cx: Cx, Job { bridge, spec, mut args, written, takes_files }: Job) 
     drop(served);
     let unfinished =
         answer.as_ref().is_err_and(|why| why.fields.contains_key("stillRunning")).then_some(answering);
-    if !originals.is_empty() {
+    if let Some(watched) = watched {
         let cx = cx.clone();
-        let record = async move { cx.blocking(move |cx| cx.files()?.record_replacements(originals)).await };
+        let record = async move { cx.blocking(move |cx| watched.record(cx)).await };
         match unfinished {
             // It may write them yet, so their copies are kept until it has answered or gone.
             Some(answering) => drop(tokio::spawn(answering.then(|_| record))),

@@ -81,7 +81,7 @@ impl Folder {
             mode.map_or(Ok(()), |mode| adom_os::set_mode(&copy, mode & 0o755))?;
             if Checked::copy(source, copy)?.sha256 != *sha256 {
                 return Err(Error::new(
-                    crate::files::FILE_CHANGED,
+                    Code::FILE_CHANGED,
                     format!("{name} changed after the owner was asked."),
                 )
                 .hint("Install it again."));

@@ -3,18 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use adom_changes::{Access, Action, Numbered};
+use adom_os::path_text;
 use adom_protocol::text::{visible, visible_lines};
 use adom_protocol::{Class, Code, Error, Offered, Result};
 use adom_transfer::walk::{Next, Walk};
+use adom_transfer::{certificate, path_under};
 use cap_std::fs::Metadata;
 
 use crate::config::Config;
 use crate::files::{self, MAX_KEPT_FILE, MAX_KEPT_PER_CALL, Undo};
-use crate::gate::{Access, Clearance, Need};
-use crate::{Daemon, Principal};
+use crate::gate::{Clearance, Need};
+use crate::{Daemon, Principal, Scope};
 
-/// Past this many places, an undo asks for the folder that holds them all.
-const MAX_PLACES_ASKED: usize = 20;
+/// A prompt names at most this many paths of one kind.
+const MAX_PATHS_SHOWN: usize = 20;
 
 pub struct Plan<'a> {
     pub(crate) daemon: &'a Daemon,
@@ -37,6 +40,28 @@ pub(super) struct Planned {
     pub moves_files: bool,
 }
 
+/// The private paths that a call meets, less those that a yes to an earlier one would cover.
+struct PrivatePaths {
+    needs: Vec<Need>,
+    covered: Vec<Scope>,
+}
+
+impl PrivatePaths {
+    /// Starts a list for a call that will ask for `asked` anyway.
+    fn beyond(asked: &[Need]) -> Self {
+        Self { needs: Vec::new(), covered: asked.iter().filter_map(Need::for_one_call).collect() }
+    }
+
+    fn note(&mut self, lacking: Option<Need>) {
+        let Some(need) = lacking else { return };
+        let is_covered = self.covered.iter().any(|scope| scope.covers(&need));
+        if !is_covered && self.needs.len() <= MAX_PATHS_SHOWN {
+            self.covered.extend(need.for_one_call());
+            self.needs.push(need);
+        }
+    }
+}
+
 impl Plan<'_> {
     /// Adds to what the prompt and the activity log show. Without it they show the arguments.
     pub fn show(&mut self, text: &str) {
@@ -44,7 +69,7 @@ impl Plan<'_> {
     }
 
     pub fn show_path(&mut self, label: &str, path: &Path) {
-        self.outcome.shown.push(format!("{label} {}", visible(&path.to_string_lossy())));
+        self.outcome.shown.push(format!("{label} {}", visible(&path_text::to_text(path))));
     }
 
     /// Whether the call will have to ask, going by what it has declared so far.
@@ -94,15 +119,37 @@ impl Plan<'_> {
 
     /// The call will make or replace this file, or make files in this folder.
     pub fn write(&mut self, path: &Path) -> Result<PathBuf> {
+        self.write_knowing(path, false)
+    }
+
+    /// Does what [`Self::write`] does, for content of which it is known whether it `is_public_certificate`.
+    /// Any other content makes a `.pem` file a secret.
+    pub fn write_knowing(&mut self, path: &Path, is_public_certificate: bool) -> Result<PathBuf> {
         let resolved = files::resolve(path)?;
         let found = self.judge(path, &resolved, Access::Write)?;
-        let label = found
-            .as_ref()
-            .map_or("write", |found| if found.is_dir() { "add and replace files in" } else { "replace" });
+        if !is_public_certificate {
+            self.judge_as_key(&resolved)?;
+        }
+        let label = match &found {
+            None => "write",
+            Some(found) if found.is_dir() => "add and replace files in",
+            Some(_) => "replace",
+        };
         self.show_path(label, &resolved);
         if found.is_some_and(|file| file.len() > MAX_KEPT_FILE) {
             self.add(Need::Irreversible(resolved.clone()))?;
         }
+        Ok(resolved)
+    }
+
+    /// The call will add to the end of this file, which displaces nothing.
+    pub fn append(&mut self, path: &Path, is_public_certificate: bool) -> Result<PathBuf> {
+        let resolved = files::resolve(path)?;
+        self.judge(path, &resolved, Access::Write)?;
+        if !is_public_certificate {
+            self.judge_as_key(&resolved)?;
+        }
+        self.show_path("add to", &resolved);
         Ok(resolved)
     }
 
@@ -116,25 +163,37 @@ impl Plan<'_> {
         Ok(resolved)
     }
 
-    /// The call will delete this, with what it may touch inside it. A link at the end of the path is not followed.
+    /// The call will delete this file, link or empty folder. A link at the end of the path is not followed.
     pub fn delete(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
         let resolved = files::resolve_entry(path)?;
         let found = self.judge(path, &resolved, Access::Write)?;
         self.show_path(label, &resolved);
-        let (mut largest, mut total) = (0, 0);
-        let mut count = |found: &Metadata| (largest, total) = (largest.max(found.len()), total + found.len());
-        found.iter().filter(|found| found.is_file()).for_each(&mut count);
-        self.survey(&resolved, |_, found| {
-            count(found);
+        if found.is_some_and(|file| file.len() > MAX_KEPT_FILE) {
+            self.add(Need::Irreversible(resolved.clone()))?;
+        }
+        Ok(resolved)
+    }
+
+    /// The call will delete this with all that is in it, so whatever is private in there is asked for too.
+    pub fn delete_all(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
+        let resolved = self.delete(label, path)?;
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        let mut largest = 0;
+        let mut total = 0;
+        self.survey(&resolved, |inner, found| {
+            largest = largest.max(found.len());
+            total += found.len();
+            private.note(self.lacks_to_write(inner, Some(found))?);
             Ok(())
         })?;
+        self.ask_for(private)?;
         if largest > MAX_KEPT_FILE || total > MAX_KEPT_PER_CALL {
             self.add(Need::Irreversible(resolved.clone()))?;
         }
         Ok(resolved)
     }
 
-    /// The call will make this, where nothing is. A link at the end of the path is not followed.
+    /// The call will make this, or move it away. A link at the end of the path is not followed.
     pub fn make(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
         let resolved = files::resolve_entry(path)?;
         self.judge(path, &resolved, Access::Write)?;
@@ -142,43 +201,49 @@ impl Plan<'_> {
         Ok(resolved)
     }
 
-    /// The call will move this whole. A folder cannot be moved in part, so anything private in it makes the move so.
-    pub fn take(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
-        let resolved = self.make(label, path)?;
-        let mut private = None;
-        self.survey(&resolved, |inner, found| {
-            let lacking = self
-                .clearance()?
-                .lacks(self.daemon, inner, Some(found), Access::Write)
-                .map_err(|error| files::about(inner, error))?;
-            if private.is_none()
-                && lacking.is_some_and(|need| {
-                    !crate::Scope::Path(resolved.clone()).covers(&need) || !self.will_ask()
-                })
-            {
-                private = Some(inner.to_owned());
-            }
+    /// The call will move all that is in the folder `from` into `to`. Both are resolved, and have been declared.
+    /// A folder cannot be moved in part, so whatever is private in it, at either place, is asked for too.
+    pub fn move_contents(&mut self, from: &Path, to: &Path) -> Result<()> {
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        self.survey(from, |inner, found| {
+            private.note(self.lacks_to_write(inner, Some(found))?);
+            let way = inner.strip_prefix(from).unwrap_or(inner);
+            private.note(self.lacks_to_write(&to.join(way), None)?);
             Ok(())
         })?;
-        if let Some(private) = private {
-            self.show_path("with private files, such as", &private);
-            self.need(Class::Private)?;
-        }
-        Ok(resolved)
+        self.ask_for(private)
     }
 
     /// The call will take back earlier changes.
     pub fn undo(&mut self, id: Option<i64>, under: Option<&Path>) -> Result<Undo> {
         let find = |under: Option<PathBuf>| Undo::find(self.daemon, self.principal, id, under.as_deref());
         // A write went to where a link led, and a delete to the link itself.
-        let undo = find(under.map(files::resolve_entry).transpose()?)
-            .or_else(|_| find(under.map(files::resolve).transpose()?))?;
-        let mut places = undo.places();
-        if let ([first, .., last], true) = (&places[..], places.len() > MAX_PLACES_ASKED) {
-            places = first.ancestors().find(|folder| last.starts_with(folder)).into_iter().collect();
+        let undo = match find(under.map(files::resolve_entry).transpose()?) {
+            Err(error) if error.code == Code::NOTHING_TO_UNDO => {
+                find(under.map(files::resolve).transpose()?)?
+            }
+            outcome => outcome?,
+        };
+        let places = adom_changes::outermost_paths(&undo.changes);
+        for place in places.iter().take(MAX_PATHS_SHOWN) {
+            self.show_path("undo the change to", place);
         }
-        for place in places {
-            self.take("undo the change to", place)?;
+        if places.len() > MAX_PATHS_SHOWN {
+            self.show(&format!("and to {} more", places.len() - MAX_PATHS_SHOWN));
+        }
+
+        let mut paths: Vec<_> = undo.changes.iter().flat_map(|numbered| numbered.change.paths()).collect();
+        paths.sort();
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        for path in paths {
+            let found = files::look(path).ok().flatten();
+            private.note(self.lacks_to_write(path, found.as_ref())?);
+        }
+        self.ask_for(private)?;
+        for Numbered { change, .. } in &undo.changes {
+            if let Action::Moved { from, .. } = &change.action {
+                self.move_contents(&change.path, from)?;
+            }
         }
         Ok(undo)
     }
@@ -201,13 +266,41 @@ impl Plan<'_> {
         Ok(found)
     }
 
+    fn judge_as_key(&mut self, resolved: &Path) -> Result<()> {
+        if !certificate::is_pem_name(resolved) {
+            return Ok(());
+        }
+        match self.clearance()?.lacks_to_write_key(self.daemon, resolved) {
+            Some(need) => self.add(need),
+            None => Ok(()),
+        }
+    }
+
+    fn lacks_to_write(&self, path: &Path, found: Option<&Metadata>) -> Result<Option<Need>> {
+        self.clearance()?
+            .lacks(self.daemon, path, found, Access::Write)
+            .map_err(|error| files::about(path, error))
+    }
+
+    /// Asks for each of a few private paths by name, and for the `private` class where they are too many to read.
+    fn ask_for(&mut self, private: PrivatePaths) -> Result<()> {
+        if private.needs.len() <= MAX_PATHS_SHOWN {
+            return private.needs.into_iter().try_for_each(|need| self.add(need));
+        }
+        if let Some(Need::Path { path, .. }) = private.needs.first() {
+            self.show_path("with private files, such as", path);
+        }
+        self.need(Class::Private)
+    }
+
     /// Looks at all that is in `path`, if it is a folder that can be read.
     fn survey(&self, path: &Path, mut look: impl FnMut(&Path, &Metadata) -> Result<()>) -> Result<()> {
         let Ok(folder) = files::folder_at(path) else { return Ok(()) };
-        Walk::everything()
-            .with_links()
-            .run(&folder, &mut |entry| look(&path.join(entry.name), entry.metadata).map(|()| Next::Continue))
-            .map(drop)
+        Walk::everything().with_every_kind().run(&folder, &mut |entry| {
+            look(&path_under(path, entry.name), entry.metadata)?;
+            Ok(Next::Continue)
+        })?;
+        Ok(())
     }
 
     fn add(&mut self, need: Need) -> Result<()> {

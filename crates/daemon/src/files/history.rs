@@ -1,78 +1,214 @@
-//! Keeping what file verbs displace, within a size and an age.
+//! The history of changes to files, within a size and an age.
+//!
+//! A running call writes its changes to a log of its own, which goes into the journal when the call ends. A log that a
+//! crash or a full disk left behind goes in at the next start, or before the history is next read.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
+use adom_changes::{Editor, Entry, Guard, Log, Store};
+use adom_os::Home;
 use adom_protocol::{Result, secret};
-use adom_transfer::{Attributes, disk};
-use cap_std::fs::{Dir, Metadata};
 use parking_lot::Mutex;
 
-use crate::Daemon;
-use crate::journal::Kept;
+use crate::journal::{Author, Journal};
 
 /// A larger file is not kept, so replacing it asks first.
 pub const MAX_KEPT_FILE: u64 = 1 << 30;
-/// Small enough that a call never pushes its own copies out.
+/// This is small enough that a call never pushes its own copies out.
 pub const MAX_KEPT_PER_CALL: u64 = 2 << 30;
 const MAX_KEPT_TOTAL: u64 = 4 << 30;
 const MAX_AGE: Duration = Duration::from_secs(30 * 86_400);
-const TIDY_EVERY: Duration = Duration::from_secs(3600);
-const FOLDER: &str = "history";
+const PRUNE_EVERY: Duration = Duration::from_secs(3600);
+/// Other calls can use the journal between two such transactions.
+const LINES_PER_TRANSACTION: usize = 1000;
+const STORE_FOLDER: &str = "history";
+const LOG_ENDING: &str = "log";
 
-/// Says when pruning is due, so that not every change pays for it.
+pub(crate) struct History {
+    home: Home,
+    last_number: AtomicI64,
+    /// The logs of calls that have ended, which the journal has not yet had room for.
+    waiting_logs: Mutex<Vec<PathBuf>>,
+    usage: Mutex<Usage>,
+}
+
+/// What says when pruning is due, so that not every call pays for it.
 #[derive(Default)]
-struct Usage(Mutex<(u64, Option<SystemTime>)>);
-
-pub fn kept_path(daemon: &Daemon, kept: &Kept) -> PathBuf {
-    daemon.home.join(FOLDER).join(&kept.name)
+struct Usage {
+    kept_bytes: u64,
+    last_pruned: Option<SystemTime>,
 }
 
-/// Copies a file that is about to be displaced.
-pub fn keep(daemon: &Daemon, file: cap_std::fs::File) -> Result<Kept> {
-    let (name, attributes) = (secret::random_hex::<12>(), Attributes::of(&file.metadata()?));
-    let path = daemon.home.folder(FOLDER)?.join(&name);
-    let copy = || std::io::copy(&mut file.into_std(), &mut File::create_new(&path)?);
-    let bytes = copy().inspect_err(|_| drop(std::fs::remove_file(&path)))?;
-    Ok(Kept { name, bytes, attributes })
-}
-
-/// The history folder, and the record for a file that is about to be moved into it.
-pub fn place_for(daemon: &Daemon, found: &Metadata) -> Result<(Dir, Kept)> {
-    let kept =
-        Kept { name: secret::random_hex::<12>(), bytes: found.len(), attributes: Attributes::of(found) };
-    Ok((disk::open_ambient(&daemon.home.folder(FOLDER)?)?, kept))
-}
-
-pub fn discard(daemon: &Daemon, kept: &Kept) {
-    let _ = std::fs::remove_file(kept_path(daemon, kept));
-}
-
-/// Notes a change, and drops the oldest history if that takes it past its limits.
-pub fn account(daemon: &Daemon, kept: Option<&Kept>) -> Result<()> {
-    let usage = daemon.shared::<Usage>();
-    let (total, last_pruned) = &mut *usage.0.lock();
-    *total += kept.map_or(0, |kept| kept.bytes);
-    let now = SystemTime::now();
-    if *total > MAX_KEPT_TOTAL || last_pruned.is_none_or(|last| now > last + TIDY_EVERY) {
-        // Pruning well below the cap spaces the prunings out.
-        let target = if *total > MAX_KEPT_TOTAL { MAX_KEPT_TOTAL / 4 * 3 } else { MAX_KEPT_TOTAL };
-        daemon.journal.prune_changes(now - MAX_AGE, target)?.iter().for_each(|kept| discard(daemon, kept));
-        (*total, *last_pruned) = (daemon.journal.kept_bytes()?, Some(now));
+/// Recovery only finishes what a call was allowed to begin, so it checks nothing.
+impl Guard for &History {
+    fn next_number(&self) -> i64 {
+        History::next_number(self)
     }
-    Ok(())
 }
 
-/// At start: prunes, and removes copies that a crash left without a record.
-pub fn tidy(daemon: &Daemon) -> Result<()> {
-    account(daemon, None)?;
-    let recorded: HashSet<_> = daemon.journal.all_kept()?.into_iter().map(|kept| kept.name).collect();
-    for entry in daemon.home.folder(FOLDER)?.read_dir()?.flatten() {
-        if !recorded.contains(&*entry.file_name().to_string_lossy()) {
-            let _ = std::fs::remove_file(entry.path());
+impl History {
+    pub fn new(home: &Home, journal: &Journal) -> Result<Self> {
+        Ok(Self {
+            home: home.clone(),
+            last_number: AtomicI64::new(journal.last_change_number()?),
+            waiting_logs: Mutex::default(),
+            usage: Mutex::default(),
+        })
+    }
+
+    pub fn store(&self) -> Store {
+        Store::new(&self.home, STORE_FOLDER)
+    }
+
+    pub fn next_number(&self) -> i64 {
+        self.last_number.fetch_add(1, Ordering::SeqCst) + 1
+    }
+
+    pub fn new_log(&self, author: &Author) -> Result<Log> {
+        let name = format!("{}-{}.{LOG_ENDING}", author.call, secret::random_hex::<4>());
+        Ok(Log::new(self.home.join(STORE_FOLDER).join(name), author)?)
+    }
+
+    /// Takes up what an earlier run left. The daemon starts whatever goes wrong here, and what can wait is kept.
+    pub fn recover(&self, journal: &Journal) {
+        let mut logs = Vec::new();
+        for path in self.files_in_store() {
+            if path.extension().is_none_or(|ending| ending != LOG_ENDING) {
+                continue;
+            }
+            match self.open_abandoned(path) {
+                Ok(log) => logs.extend(log),
+                Err(error) => adom_os::say(&format!("A log of changes to files cannot be read: {error}")),
+            }
+        }
+        // Only now is the last number known, so only now may recovery add changes.
+        for log in logs {
+            let editor = Editor::new(self, self.store(), log);
+            if let Err(error) = editor.recover() {
+                adom_os::say(&format!("A change that a crash cut short could not be settled: {error}"));
+            }
+            self.waiting_logs.lock().push(editor.log().path().to_owned());
+        }
+        if let Err(error) = self.tidy(journal) {
+            adom_os::say(&format!("The history of files was not tidied: {error}"));
         }
     }
-    Ok(())
+
+    /// Moves an ended call's log into the journal. If that fails, the log waits for [`Self::catch_up`].
+    pub fn finish(&self, journal: &Journal, log: &mut Log) {
+        if log.is_empty() {
+            // An empty file that stays is removed at the next start.
+            let _ = log.remove();
+            return;
+        }
+        let imported = self.catch_up(journal).and_then(|()| self.import(journal, log));
+        if imported.is_err() {
+            self.waiting_logs.lock().push(log.path().to_owned());
+        }
+    }
+
+    /// Moves the waiting logs into the journal. Until this succeeds the journal's history is not whole.
+    pub fn catch_up(&self, journal: &Journal) -> Result<()> {
+        let mut waiting = self.waiting_logs.lock();
+        while let Some(path) = waiting.first() {
+            if path.exists()
+                && let Some(mut log) = Log::open(path.clone())?
+            {
+                self.import(journal, &mut log)?;
+            }
+            waiting.remove(0);
+        }
+        Ok(())
+    }
+
+    /// Opens a log from an earlier run, and makes sure that its numbers are not given again.
+    fn open_abandoned(&self, path: PathBuf) -> Result<Option<Log>> {
+        let Some(log) = Log::open(path.clone())? else {
+            std::fs::remove_file(path)?;
+            return Ok(None);
+        };
+        for record in log.records()? {
+            if let Entry::Changed(numbered) = record?.entry {
+                self.last_number.fetch_max(numbered.number, Ordering::SeqCst);
+            }
+        }
+        Ok(Some(log))
+    }
+
+    fn import(&self, journal: &Journal, log: &mut Log) -> Result<()> {
+        let author: Author = log.header()?;
+        let mut kept_bytes = 0;
+        let mut records = Vec::new();
+        for record in log.records()? {
+            let record = record?;
+            if let Entry::Changed(numbered) = &record.entry {
+                kept_bytes += numbered.change.action.kept().map_or(0, |kept| kept.bytes);
+            }
+            records.push(record);
+            if records.len() == LINES_PER_TRANSACTION {
+                journal.import_changes(&author, &records)?;
+                records.clear();
+            }
+        }
+        journal.import_changes(&author, &records)?;
+        log.remove()?;
+        // The changes are recorded whether or not old ones can be pruned now.
+        let _ = self.account(journal, kept_bytes);
+        Ok(())
+    }
+
+    /// Counts newly kept bytes, and drops the oldest history if that takes it past its limits.
+    fn account(&self, journal: &Journal, kept_bytes: u64) -> Result<()> {
+        let mut usage = self.usage.lock();
+        usage.kept_bytes += kept_bytes;
+        let now = SystemTime::now();
+        let is_too_large = usage.kept_bytes > MAX_KEPT_TOTAL;
+        if !is_too_large && usage.last_pruned.is_some_and(|last| now < last + PRUNE_EVERY) {
+            return Ok(());
+        }
+        // Pruning well below the cap spaces the prunings out.
+        let target = if is_too_large { MAX_KEPT_TOTAL / 4 * 3 } else { MAX_KEPT_TOTAL };
+        let store = self.store();
+        for kept in journal.prune_changes(now - MAX_AGE, target)? {
+            store.discard(&kept);
+        }
+        *usage = Usage { kept_bytes: journal.kept_bytes()?, last_pruned: Some(now) };
+        Ok(())
+    }
+
+    /// Prunes, and removes the copies that a crash left without a record.
+    fn tidy(&self, journal: &Journal) -> Result<()> {
+        self.home.folder(STORE_FOLDER)?;
+        self.waiting_logs.lock().sort_by_key(call_of_log);
+        self.catch_up(journal)?;
+        self.account(journal, 0)?;
+        let files = self.files_in_store();
+        // A log that could not be read may be the only record of some of them.
+        if files.iter().any(|path| path.extension().is_some_and(|ending| ending == LOG_ENDING)) {
+            return Ok(());
+        }
+        let recorded: HashSet<_> = journal.all_kept()?.into_iter().map(|kept| kept.name).collect();
+        for path in files {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if !recorded.contains(&*name) {
+                std::fs::remove_file(&path)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn files_in_store(&self) -> Vec<PathBuf> {
+        let entries = self.home.join(STORE_FOLDER).read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).collect()
+    }
+}
+
+/// Gives the number of the call that wrote a log. An undo's log must go in after those of the calls that it took back.
+#[allow(clippy::ptr_arg, reason = "it is the key by which a list of paths is sorted")]
+fn call_of_log(path: &PathBuf) -> Option<i64> {
+    let (call, _) = path.file_name()?.to_str()?.split_once('-')?;
+    call.parse().ok()
 }

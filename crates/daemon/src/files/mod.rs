@@ -3,119 +3,133 @@
 //! Each operation takes a resolved path, reaches it through directory handles without following a link, and
 //! judges what it finds there. So a verb cannot use more than its call was cleared for, whatever it planned.
 
-mod foreign;
+mod baselines;
+mod guard;
 mod history;
-mod rearrange;
 mod spelling;
 mod undo;
-mod write;
 
-use std::cell::{Cell, RefCell};
-use std::ffi::OsStr;
-use std::io;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::time::SystemTime;
 
-use adom_protocol::{Code, Error, Result};
-use adom_transfer::disk;
+pub use adom_changes::place::{about, resolve, resolve_entry};
+pub(crate) use adom_changes::place::{folder_at, look};
+use adom_changes::{Access, Editor, Guard, Log, place};
+use adom_protocol::Result;
 use adom_transfer::walk::Walk;
+use adom_transfer::{disk, path_under};
+pub use baselines::StoredBaseline;
 use cap_std::fs::{Dir, File, Metadata};
-pub(crate) use history::{MAX_KEPT_FILE, MAX_KEPT_PER_CALL, tidy as tidy_history};
-pub use rearrange::{ALREADY_EXISTS, NOT_EMPTY};
-pub use spelling::{expand, resolve, resolve_entry};
+use guard::CallGuard;
+pub(crate) use history::{History, MAX_KEPT_FILE, MAX_KEPT_PER_CALL};
+pub use spelling::expand;
 pub use undo::Undo;
 
+use crate::Cx;
 pub use crate::gate::downloads;
-use crate::gate::{Access, Clearance};
-use crate::journal::Change;
+use crate::journal::Author;
 pub use crate::journal::Episode;
-use crate::{Cx, Daemon};
 
-/// The code of a refusal that the owner could lift.
-pub const NEEDS_APPROVAL: Code = Code::new("needs_approval");
-
-pub const FILE_CHANGED: Code = Code::new("file_changed");
-
+/// The owner's files, as far as one call may use them.
+///
+/// It has the operations of an [`Editor`], by which files are changed. Dropping it moves the record of those changes
+/// into the journal.
 pub struct Files<'a> {
-    /// How much this has put in the history.
-    kept_bytes: Cell<u64>,
-    unrecorded: RefCell<Vec<Change>>,
-    /// Where the last file was written, since the next usually goes there too.
-    last_folder: Cell<Option<(PathBuf, Rc<Dir>)>>,
     cx: &'a Cx,
-    daemon: &'a Daemon,
-    clearance: &'a Clearance,
+    guard: CallGuard<'a>,
+    editor: Editor<'a>,
 }
+
+/// The files that a bridge is about to write, with a copy kept of each.
+pub(crate) struct WatchedFiles(Log);
 
 impl<'a> Files<'a> {
     pub(crate) fn new(cx: &'a Cx) -> Result<Self> {
-        Ok(Self {
-            kept_bytes: Cell::new(0),
-            unrecorded: RefCell::default(),
-            last_folder: Cell::default(),
-            cx,
-            daemon: cx.daemon(),
-            clearance: cx.clearance()?,
-        })
+        Self::with_log(cx, new_log(cx)?)
     }
 
-    /// `None` when nothing is there.
+    fn with_log(cx: &'a Cx, log: Log) -> Result<Self> {
+        let guard = CallGuard { cx, clearance: cx.clearance()? };
+        let editor = Editor::new(guard, cx.daemon().history.store(), log);
+        Ok(Self { cx, guard, editor })
+    }
+
+    /// Gives what is at a path, or `None` when nothing is.
     pub fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
         let found = look(path);
-        self.check(path, found.as_ref().ok().and_then(Option::as_ref), Access::Read)?;
+        self.guard.check(path, found.as_ref().ok().and_then(Option::as_ref), Access::Read)?;
         Ok(found?)
     }
 
     pub fn open(&self, path: &Path) -> Result<File> {
         self.metadata(path)?;
-        let (parent, name) = parent_of(path)?;
-        let (file, opened) = disk::open_file(&parent, name)?;
-        self.check(path, Some(&opened), Access::Read)?;
+        let file = place::open_file(path)?;
+        self.guard.check(path, Some(&file.metadata()?), Access::Read)?;
         Ok(file)
+    }
+
+    /// Reads where a link points, without going there.
+    pub fn link_target(&self, path: &Path) -> Result<String> {
+        self.metadata(path)?;
+        let (folder, name) = place::parent_of(path)?;
+        Ok(disk::link_text(&folder, name)?)
     }
 
     /// Opens a folder, with a walk that admits only what this call may read in it.
     pub fn walk<'b>(&'b self, path: &'b Path) -> Result<(Dir, Walk<'b>)> {
         self.metadata(path)?;
         let folder = folder_at(path)?;
-        self.check(path, Some(&folder.dir_metadata()?), Access::Read)?;
-        Ok((folder, Walk::admitting(|name, found| self.check(&path.join(name), Some(found), Access::Read))))
+        self.guard.check(path, Some(&folder.dir_metadata()?), Access::Read)?;
+        let admit = |name: &str, found: &Metadata| {
+            self.guard.check(&path_under(path, name), Some(found), Access::Read)
+        };
+        Ok((folder, Walk::admitting(admit)))
     }
 
-    fn check(&self, path: &Path, found: Option<&Metadata>, access: Access) -> Result<()> {
-        match self.clearance.lacks(self.daemon, path, found, access)? {
-            None => Ok(()),
-            Some(_) => Err(Error::new(
-                NEEDS_APPROVAL,
-                "It is private; name it in a call of its own to ask the owner",
-            )),
+    /// Keeps a copy of each of `paths`, before a bridge writes them.
+    pub(crate) fn watch_all(self, paths: &[PathBuf]) -> Result<WatchedFiles> {
+        for path in paths {
+            if let Err(error) = self.editor.watch(path) {
+                // Nothing has written them, so this only discards the copies.
+                self.editor.record_foreign_changes()?;
+                return Err(about(path, error));
+            }
         }
+        let fresh_log = new_log(self.cx)?;
+        Ok(WatchedFiles(std::mem::replace(&mut self.editor.log(), fresh_log)))
     }
 }
 
-/// What is at a resolved path, whoever may see it.
-pub(crate) fn look(path: &Path) -> io::Result<Option<Metadata>> {
-    if path.parent().is_none() {
-        return disk::open_ambient(path)?.dir_metadata().map(Some);
-    }
-    match parent_of(path) {
-        Ok((parent, name)) => disk::look(&parent, name),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(cause),
+impl WatchedFiles {
+    /// Records what the bridge has done to the files, so that it can be undone.
+    pub fn record(self, cx: &Cx) -> Result<()> {
+        Files::with_log(cx, self.0)?.record_foreign_changes()
     }
 }
 
-fn parent_of(path: &Path) -> io::Result<(Dir, &OsStr)> {
-    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
-    Ok((folder_at(parent)?, name))
+impl<'a> Deref for Files<'a> {
+    type Target = Editor<'a>;
+
+    fn deref(&self) -> &Editor<'a> {
+        &self.editor
+    }
 }
 
-pub(crate) fn folder_at(path: &Path) -> io::Result<Dir> {
-    let (root, _, way) = disk::split_root(path)?;
-    disk::descend(&root, &way)
+impl Drop for Files<'_> {
+    fn drop(&mut self) {
+        let daemon = self.cx.daemon();
+        daemon.history.finish(&daemon.journal, &mut self.editor.log());
+    }
 }
 
-/// Puts the path in front of an error's message.
-pub fn about(path: &Path, error: Error) -> Error {
-    Error { message: format!("{}: {}.", path.display(), error.message.trim_end_matches('.')), ..error }
+fn new_log(cx: &Cx) -> Result<Log> {
+    let author = Author {
+        principal: cx.principal().to_string(),
+        call: cx.number(),
+        verb: cx.live().verb.clone(),
+        caller: cx.caller().to_string(),
+        at: SystemTime::now(),
+    };
+    cx.daemon().history.new_log(&author)
 }

@@ -1,14 +1,12 @@
 //! From a path as a caller writes it to the place that it means.
 
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
-use adom_os::{Home, names};
+use adom_os::{Home, names, path_text};
 use adom_protocol::text::clipped;
 use adom_protocol::{Error, Result};
 
 const MAX_PATH_BYTES: usize = 4096;
-const MAX_LINKS: usize = 40;
 
 /// Expands `~` and the Windows-style names of well-known folders. The result is absolute.
 pub fn expand(text: &str) -> Result<PathBuf> {
@@ -26,10 +24,10 @@ pub fn expand(text: &str) -> Result<PathBuf> {
     let path = match base {
         // Whoever starts with a Windows name may well go on with Windows separators.
         Some(base) if first.starts_with('%') || cfg!(windows) => {
-            rest.split(['/', '\\']).fold(base, |path, part| path.join(part))
+            rest.split(['/', '\\']).fold(base, |path, part| path.join(path_text::to_path(part)))
         }
-        Some(base) => base.join(rest.trim_start_matches('/')),
-        None => PathBuf::from(text),
+        Some(base) => base.join(path_text::to_path(rest.trim_start_matches('/'))),
+        None => path_text::to_path(text),
     };
     let refuse = |why: String| Error::invalid(format!("{:?} {why}.", clipped(text, 200)));
     if !path.is_absolute() {
@@ -44,45 +42,8 @@ pub fn expand(text: &str) -> Result<PathBuf> {
     Ok(path.components().collect())
 }
 
-/// Follows every link, dangling ones too. What does not exist yet is kept as written.
-pub fn resolve(path: &Path) -> Result<PathBuf> {
-    follow(path, &mut 0).map_err(|cause| Error::io(path.display(), cause))
-}
-
-/// [`resolve`], but a link at the end of the path is the thing meant.
-pub fn resolve_entry(path: &Path) -> Result<PathBuf> {
-    match path.parent().zip(path.file_name()) {
-        Some((parent, name)) if path.is_symlink() => Ok(resolve(parent)?.join(name)),
-        _ => resolve(path),
-    }
-}
-
-fn follow(path: &Path, links: &mut usize) -> io::Result<PathBuf> {
-    if let Ok(real) = std::fs::canonicalize(path) {
-        return names::plain(real);
-    }
-    let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
-        return Err(io::ErrorKind::NotFound.into());
-    };
-    let parent = follow(parent, links)?;
-    if last == Component::ParentDir {
-        return Ok(parent.parent().unwrap_or(&parent).to_owned());
-    }
-    let path = parent.join(last);
-    let Ok(target) = path.read_link() else {
-        return names::plain(std::fs::canonicalize(&path).unwrap_or(path));
-    };
-    *links += 1;
-    if *links > MAX_LINKS {
-        return Err(io::Error::other("its links go round in a loop"));
-    }
-    follow(&names::plain(parent.join(target))?, links)
-}
-
 #[cfg(all(test, unix))]
 mod tests {
-    use std::os::unix::fs::symlink;
-
     use super::*;
 
     #[test]
@@ -95,21 +56,5 @@ mod tests {
         for text in ["", "a/b", "~other/a", "/a\0b"] {
             assert!(expand(text).is_err(), "{text:?}");
         }
-    }
-
-    #[test]
-    fn links_are_followed_even_when_they_dangle_or_come_after_a_missing_folder() {
-        let scratch = tempfile::tempdir().unwrap();
-        let root = resolve(scratch.path()).unwrap();
-        std::fs::create_dir(root.join("real")).unwrap();
-        for (link, target) in [("link", "real"), ("dangling", "real/new"), ("loop", "loop")] {
-            symlink(target, root.join(link)).unwrap();
-        }
-        for (written, meant) in
-            [("link/a/b", "real/a/b"), ("dangling", "real/new"), ("missing/../link/a", "real/a")]
-        {
-            assert_eq!(resolve(&root.join(written)).unwrap(), root.join(meant));
-        }
-        assert!(resolve(&root.join("loop")).is_err());
     }
 }

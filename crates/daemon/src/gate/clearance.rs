@@ -1,10 +1,13 @@
 //! What one call may do: its principal's grants, the path rules, and what the owner said yes to.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use adom_changes::{Access, place};
+use adom_os::names::fold_path;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::Attributes;
+use adom_transfer::certificate;
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
@@ -13,12 +16,6 @@ use super::{Need, Scope};
 use crate::config::Config;
 use crate::{Daemon, Principal, spool};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Read,
-    Write,
-}
-
 pub struct Clearance {
     principal: Principal,
     config: Arc<Config>,
@@ -26,18 +23,8 @@ pub struct Clearance {
     approved: Vec<Need>,
     /// Surveyed only for calls that name a path.
     rules: OnceLock<PathRules>,
-}
-
-/// Tells one file, as it now is, from any other or any later state of it.
-pub fn stamp(metadata: &Metadata) -> String {
-    if metadata.is_dir() {
-        let born = metadata
-            .created()
-            .ok()
-            .and_then(|born| born.into_std().duration_since(std::time::UNIX_EPOCH).ok());
-        return format!("{}:{}", metadata.ino(), born.unwrap_or_default().as_nanos());
-    }
-    format!("{}:{}:{}", metadata.ino(), Attributes::of(metadata).modified.unwrap_or_default(), metadata.len())
+    /// Surveyed only for calls that make a link.
+    waypoints: OnceLock<HashSet<PathBuf>>,
 }
 
 impl Clearance {
@@ -47,7 +34,14 @@ impl Clearance {
             Principal::Owner => vec![Scope::Everything],
             agent => daemon.grants_of(agent).into_iter().map(|grant| grant.scope).collect(),
         };
-        Ok(Self { principal, config, scopes, approved: Vec::new(), rules: OnceLock::new() })
+        Ok(Self {
+            principal,
+            config,
+            scopes,
+            approved: Vec::new(),
+            rules: OnceLock::new(),
+            waypoints: OnceLock::new(),
+        })
     }
 
     pub fn config(&self) -> &Config {
@@ -56,11 +50,7 @@ impl Clearance {
 
     /// The owner has said yes to these, for this call.
     pub fn approve(&mut self, needs: Vec<Need>) {
-        let paths = needs.iter().filter_map(|need| match need {
-            Need::Path { path, .. } => Some(Scope::Path(path.clone())),
-            _ => None,
-        });
-        self.scopes.extend(paths);
+        self.scopes.extend(needs.iter().filter_map(Need::for_one_call));
         self.approved.extend(needs);
     }
 
@@ -75,7 +65,8 @@ impl Clearance {
     /// [`Self::has`], or the path has been shared since the need was found.
     pub fn meets(&self, daemon: &Daemon, need: &Need) -> bool {
         let is_open = |path: &Path, fence: Option<&Path>| {
-            fence != Some(path) && self.rules(daemon).judge(path, Facts::default(), true) == Standing::Open
+            fence != Some(path)
+                && self.rules(daemon).judge(path, Facts::default(), Access::Write) == Standing::Open
         };
         self.has(need) || matches!(need, Need::Path { path, fence, .. } if is_open(path, fence.as_deref()))
     }
@@ -88,17 +79,17 @@ impl Clearance {
         found: Option<&Metadata>,
         access: Access,
     ) -> Result<Option<Need>> {
-        let facts = facts(found);
+        let facts = facts(path, found, access);
         let rules = self.rules(daemon);
         if facts.is_hard_linked && found.is_some_and(|found| is_state_file(rules, found)) {
             return Err(owners_only());
         }
-        let need = match rules.judge(path, facts, access == Access::Write) {
+        let need = match rules.judge(path, facts, access) {
             Standing::Open => return Ok(None),
             Standing::Owner => return Err(owners_only()),
             Standing::Temporary(need) | Standing::Private(need) if self.has(&need) => return Ok(None),
             Standing::Temporary(need) => match found {
-                Some(found) if !daemon.journal.made(self.principal, path, &stamp(found))? => need,
+                Some(found) if !daemon.journal.made(self.principal, path, &place::identity(found))? => need,
                 _ => return Ok(None),
             },
             Standing::Private(need) => need,
@@ -116,7 +107,7 @@ impl Clearance {
         access: Access,
     ) -> Result<Option<Need>> {
         let rules = self.rules(daemon);
-        match rules.judge(path, facts(found), access == Access::Write) {
+        match rules.judge(path, facts(path, found, access), access) {
             Standing::Temporary(need) if !self.has(&need) && rules.left_by_link(written, path) => {
                 Ok(Some(need))
             }
@@ -126,11 +117,25 @@ impl Clearance {
 
     /// The need that a grant of this very folder would meet.
     pub fn folder_need(&self, daemon: &Daemon, folder: &Path) -> Result<Need> {
-        let (rules, facts) = (self.rules(daemon), Facts { is_folder: true, is_hard_linked: false });
-        match rules.judge(folder, facts, true) {
+        let rules = self.rules(daemon);
+        let is_hard_linked = place::look(folder).ok().flatten().is_some_and(|found| is_hard_linked(&found));
+        let facts = Facts { is_folder: true, is_hard_linked, ..Facts::default() };
+        match rules.judge(folder, facts, Access::Write) {
             Standing::Owner => Err(owners_only()),
-            _ => Ok(rules.need(folder, facts)),
+            _ => Ok(rules.need(folder, facts, Access::Write)),
         }
+    }
+
+    /// Gives what the call lacks to put something other than a public certificate in the `.pem` file at `path`.
+    pub fn lacks_to_write_key(&self, daemon: &Daemon, path: &Path) -> Option<Need> {
+        let need = self.rules(daemon).need(path, Facts::default(), Access::Write);
+        if self.has(&need) { None } else { Some(need) }
+    }
+
+    /// Says whether a link at `path` would change where a shared, secret or temporary folder is.
+    pub fn is_on_the_way_to_a_rule(&self, daemon: &Daemon, path: &Path) -> bool {
+        let waypoints = self.waypoints.get_or_init(|| self.rules(daemon).waypoints());
+        waypoints.contains(&fold_path(path))
     }
 
     fn rules(&self, daemon: &Daemon) -> &PathRules {
@@ -145,11 +150,24 @@ impl Clearance {
     }
 }
 
-fn facts(found: Option<&Metadata>) -> Facts {
-    found.map_or_else(Facts::default, |found| Facts {
-        is_folder: found.is_dir(),
-        is_hard_linked: found.is_file() && found.nlink() > 1,
-    })
+fn facts(path: &Path, found: Option<&Metadata>, access: Access) -> Facts {
+    let is_public_certificate = certificate::is_pem_name(path)
+        && match found {
+            // A link gives away nothing by itself, and what it leads to is judged in its own right.
+            Some(found) if found.is_symlink() => true,
+            Some(found) => found.is_file() && place::open_file(path).is_ok_and(certificate::is_public),
+            // New content is judged when it is whole, by `lacks_to_write_key`.
+            None => access == Access::Write,
+        };
+    Facts {
+        is_folder: found.is_some_and(Metadata::is_dir),
+        is_hard_linked: found.is_some_and(is_hard_linked),
+        is_public_certificate,
+    }
+}
+
+fn is_hard_linked(found: &Metadata) -> bool {
+    found.is_file() && found.nlink() > 1
 }
 
 /// Whether a file with several names is, under another, one of the daemon's keys or tokens.

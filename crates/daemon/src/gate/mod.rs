@@ -4,12 +4,13 @@ mod clearance;
 mod paths;
 mod prompts;
 mod scope;
+mod sensitive;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use adom_protocol::{Code, Error, Result};
-pub use clearance::{Access, Clearance, stamp};
+pub use clearance::Clearance;
 use parking_lot::Mutex;
 pub use paths::downloads;
 pub use prompts::{Prompt, Prompts, Question, Stage, Subject};

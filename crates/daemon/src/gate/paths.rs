@@ -3,62 +3,20 @@
 //! Every path here has had its links resolved. What forbids is matched in any letter case and composition of accents,
 //! as a disk may take them; what allows is matched exactly.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use adom_changes::Access;
 use adom_os::Home;
 use adom_os::names::fold_path;
 
 use super::Need;
+use super::sensitive::{self, SECRET_STORES};
 use crate::config::Config;
-use crate::files::{expand, resolve};
+use crate::files::{expand, resolve, resolve_entry};
 
-/// Under the user's home. The hidden ones are listed too, because they may be links into a shared folder.
-const SECRET_STORES: &[&str] = &[
-    ".ssh",
-    ".gnupg",
-    ".aws",
-    ".azure",
-    ".kube",
-    ".docker",
-    ".netrc",
-    ".git-credentials",
-    ".password-store",
-    ".pki",
-    ".mozilla",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/google-chrome",
-    ".config/chromium",
-    ".local/share/keyrings",
-    "snap",
-    "Library/Keychains",
-    "Library/Cookies",
-    "Library/Application Support",
-    "AppData/Roaming",
-    "AppData/Local/BraveSoftware",
-    "AppData/Local/Chromium",
-    "AppData/Local/Google",
-    "AppData/Local/Microsoft",
-    "AppData/Local/Packages",
-    "_netrc",
-];
-const SECRET_NAMES: &[&str] = &[
-    // Windows hides these two, and Explorer obeys the first unasked.
-    "desktop.ini",
-    "ntuser.dat",
-    "id_rsa",
-    "id_dsa",
-    "id_ecdsa",
-    "id_ecdsa_sk",
-    "id_ed25519",
-    "id_ed25519_sk",
-    "login data",
-    "logins.json",
-    "key4.db",
-    "wallet.dat",
-];
-const SECRET_ENDINGS: [&str; 8] =
-    [".pem", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".keychain", ".keychain-db"];
+/// The most links that are followed from one place, as the system itself allows.
+const MAX_LINKS: usize = 40;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -75,6 +33,8 @@ pub struct Facts {
     pub is_folder: bool,
     /// It has another name somewhere, which could be a secret one.
     pub is_hard_linked: bool,
+    /// It is a `.pem` file that holds no key.
+    pub is_public_certificate: bool,
 }
 
 #[derive(Debug, Default)]
@@ -83,12 +43,16 @@ pub struct PathRules {
     owners: Vec<PathBuf>,
     open: Vec<PathBuf>,
     temporary: Vec<PathBuf>,
-    /// Folded.
+    /// These are folded.
     secret_stores: Vec<PathBuf>,
-    /// Folded.
+    /// Where the home folder's hidden links lead, as when dotfiles are kept in a repository. These are folded.
+    linked_dotfiles: Vec<PathBuf>,
+    /// This is folded.
     program_folder: Option<PathBuf>,
     /// The caller's own spooled output, inside the state folder.
     spool: Option<PathBuf>,
+    /// The places above, as they were named before their links were resolved.
+    as_written: Vec<PathBuf>,
 }
 
 pub fn downloads() -> PathBuf {
@@ -100,47 +64,58 @@ pub fn downloads() -> PathBuf {
 impl PathRules {
     /// Looks at the disk, since any of these places may be a link, or have become one.
     pub fn survey(state: &Home, config_file: &Path, config: &Config, spool: &Path) -> Self {
-        let real =
-            |paths: Vec<PathBuf>| paths.iter().filter_map(|path| resolve(path).ok()).collect::<Vec<_>>();
         let home = Home::of_user().unwrap_or_default();
-        let shared = config.shared_folders.iter().filter_map(|folder| expand(folder).ok());
-        let keys = home.join(".ssh").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let stores = SECRET_STORES.iter().map(|store| home.join(store));
+        let owners = [state.root().to_owned(), home.join(".adom"), config_file.to_owned()];
+        let mut open: Vec<_> =
+            config.shared_folders.iter().filter_map(|folder| expand(folder).ok()).collect();
+        open.push(downloads());
+        let mut temporary = vec![std::env::temp_dir()];
+        if cfg!(unix) {
+            temporary.push("/tmp".into());
+        }
+
+        let mut secret_stores: Vec<_> = SECRET_STORES.iter().map(|store| home.join(store)).collect();
+        secret_stores.extend(links_in(&home.join(".ssh")));
         // If this program runs from Downloads, replacing it or one beside it would be running code. So would, on Windows,
         // adding a library or a program there.
-        let programs = adom_os::program()
-            .into_iter()
-            .flat_map(|own| [adom_os::sibling(own, adom_os::WINDOW_PROGRAM), own.to_owned()]);
+        let program = adom_os::program().ok();
+        if let Some(program) = program {
+            secret_stores.extend([adom_os::sibling(program, adom_os::WINDOW_PROGRAM), program.to_owned()]);
+        }
+        let mut dotfiles: Vec<_> = links_in(&home).filter(|link| is_hidden(link)).collect();
+        dotfiles.extend(links_in(&home.join(".config")));
+
+        let resolved =
+            |paths: &[PathBuf]| paths.iter().filter_map(|path| resolve(path).ok()).collect::<Vec<_>>();
+        let folded = |paths: &[PathBuf]| resolved(paths).iter().map(|path| fold_path(path)).collect();
         Self {
-            owners: real(vec![state.root().to_owned(), home.join(".adom"), config_file.to_owned()]),
-            open: real(shared.chain([downloads()]).collect()),
-            temporary: real(
-                [std::env::temp_dir()].into_iter().chain(cfg!(unix).then(|| "/tmp".into())).collect(),
-            ),
-            secret_stores: real(stores.chain(keys).chain(programs).collect())
-                .iter()
-                .map(|store| fold_path(store))
-                .collect(),
-            program_folder: real(Vec::from_iter(adom_os::program().map(Path::to_owned)))
-                .first()
-                .and_then(|own| own.parent())
+            owners: resolved(&owners),
+            open: resolved(&open),
+            temporary: resolved(&temporary),
+            secret_stores: folded(&secret_stores),
+            linked_dotfiles: folded(&dotfiles),
+            program_folder: program
+                .and_then(Path::parent)
+                .and_then(|folder| resolve(folder).ok())
+                .as_deref()
                 .map(fold_path),
             spool: resolve(spool).ok(),
+            as_written: [&owners[..], &open, &temporary, &secret_stores, &dotfiles].concat(),
             user_home: resolve(&home).unwrap_or(home),
         }
     }
 
-    pub fn judge(&self, path: &Path, facts: Facts, writing: bool) -> Standing {
-        if !writing && self.spool.as_ref().is_some_and(|spool| path.starts_with(spool)) {
+    pub fn judge(&self, path: &Path, facts: Facts, access: Access) -> Standing {
+        if access == Access::Read && self.spool.as_ref().is_some_and(|spool| path.starts_with(spool)) {
             return Standing::Open;
         }
         let folded = fold_path(path);
         if self.owners.iter().any(|owners| folded.starts_with(fold_path(owners))) || is_process_memory(path) {
             return Standing::Owner;
         }
-        let fence = self.fence(path, facts);
+        let fence = self.fence(path, facts, access);
         let is_secret = facts.is_hard_linked
-            || fence.is_some_and(|fence| fence.ancestors().any(|place| self.is_secret(place)));
+            || fence.is_some_and(|fence| fence.ancestors().any(|place| self.is_secret(&fold_path(place))));
         let reaches = |root: &PathBuf| {
             !is_secret && path.starts_with(root) && fence.is_none_or(|fence| root.starts_with(fence))
         };
@@ -151,26 +126,37 @@ impl PathRules {
         let in_temp = |root: &PathBuf| {
             reaches(root) && !(path.starts_with(&self.user_home) && self.user_home.starts_with(root))
         };
-        let need = self.need(path, facts);
+        let need = self.need_behind(path, facts, fence);
         if self.temporary.iter().any(in_temp) { Standing::Temporary(need) } else { Standing::Private(need) }
     }
 
-    /// What the owner is asked for when `path` is not open.
-    pub fn need(&self, path: &Path, facts: Facts) -> Need {
-        let fence = self.fence(path, facts);
+    /// Gives what the owner is asked for when `path` is not open.
+    pub fn need(&self, path: &Path, facts: Facts, access: Access) -> Need {
+        self.need_behind(path, facts, self.fence(path, facts, access))
+    }
+
+    fn need_behind(&self, path: &Path, facts: Facts, fence: Option<&Path>) -> Need {
         let is_too_wide = |folder: &Path| {
-            let holds_secrets = folder.ancestors().any(|place| self.is_secret(place));
+            let holds_secrets = fold_path(folder).ancestors().any(|place| self.is_secret(place));
             holds_secrets
                 || self.user_home.starts_with(folder)
                 || self.temporary.iter().any(|root| root == folder)
         };
-        let parent =
-            path.parent().filter(|parent| !facts.is_folder && fence != Some(path) && !is_too_wide(parent));
-        Need::Path {
-            path: path.to_owned(),
-            fence: fence.map(Path::to_owned),
-            offer: parent.unwrap_or(path).to_owned(),
+        let offer = match path.parent() {
+            Some(parent) if !facts.is_folder && fence != Some(path) && !is_too_wide(parent) => parent,
+            _ => path,
+        };
+        Need::Path { path: path.to_owned(), fence: fence.map(Path::to_owned), offer: offer.to_owned() }
+    }
+
+    /// Lists, folded, every place that the system passes through to reach one that these rules name. A link put at one
+    /// of them would move that place, and could turn a shared folder into the whole disk.
+    pub fn waypoints(&self) -> HashSet<PathBuf> {
+        let mut waypoints = HashSet::new();
+        for written in &self.as_written {
+            add_waypoints(written, MAX_LINKS, &mut waypoints);
         }
+        waypoints
     }
 
     pub fn owners_places(&self) -> &[PathBuf] {
@@ -188,21 +174,77 @@ impl PathRules {
         written != resolved && !written.ancestors().any(rooted)
     }
 
-    fn fence<'a>(&self, path: &'a Path, facts: Facts) -> Option<&'a Path> {
-        let is_hidden =
-            |place: &Path| place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        path.ancestors().find(|place| facts.is_hard_linked || is_hidden(place) || self.is_secret(place))
+    /// Gives the nearest place on the way to `path` at which a grant of a folder above stops.
+    fn fence<'a>(&self, path: &'a Path, facts: Facts, access: Access) -> Option<&'a Path> {
+        // Git takes any folder that has such a file for a repository, and obeys the `config` beside it.
+        let makes_a_repository = access == Access::Write && !facts.is_folder && path.ends_with("HEAD");
+        let is_in_git_folder = || path.iter().any(|part| part == ".git");
+        if facts.is_hard_linked || makes_a_repository && !is_in_git_folder() {
+            return Some(path);
+        }
+        let folded = fold_path(path);
+        for (place, folded_place) in path.ancestors().zip(folded.ancestors()) {
+            let is_secret = if place == path && facts.is_public_certificate {
+                self.secret_stores.iter().any(|store| store == folded_place)
+            } else {
+                self.is_secret(folded_place)
+            };
+            if is_secret
+                || self.is_dotfile(place, folded_place)
+                || sensitive::stops_a_grant(folded_place, access)
+            {
+                return Some(place);
+            }
+        }
+        None
     }
 
+    /// Says whether a place is one of a home folder's own hidden files, or the temp folder's.
+    fn is_dotfile(&self, place: &Path, folded_place: &Path) -> bool {
+        if self.linked_dotfiles.iter().any(|dotfile| dotfile.as_os_str() == folded_place.as_os_str()) {
+            return true;
+        }
+        if !is_hidden(place) {
+            return false;
+        }
+        let Some(folder) = folded_place.parent() else { return false };
+        let holds_homes = |folder: &Path| folder == Path::new("/home") || folder.ends_with("users");
+        let is_a_home = folder == fold_path(&self.user_home)
+            || folder == Path::new("/root")
+            || folder.parent().is_some_and(holds_homes);
+        is_a_home || self.temporary.iter().any(|root| fold_path(root) == folder)
+    }
+
+    /// `place` must be folded.
     fn is_secret(&self, place: &Path) -> bool {
-        let place = fold_path(place);
         let name = place.file_name().unwrap_or_default().to_string_lossy();
         let is_beside_us = [".dll", ".exe"].iter().any(|ending| name.ends_with(ending))
             && place.parent() == self.program_folder.as_deref();
         is_beside_us
-            || SECRET_NAMES.contains(&&*name)
-            || SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            || sensitive::is_secret_name(&name)
             || self.secret_stores.iter().any(|store| store.as_os_str() == place.as_os_str())
+    }
+}
+
+fn is_hidden(place: &Path) -> bool {
+    place.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path())
+}
+
+fn add_waypoints(written: &Path, links_left: usize, waypoints: &mut HashSet<PathBuf>) {
+    for place in written.ancestors() {
+        let Ok(place) = resolve_entry(place) else { continue };
+        let is_new = waypoints.insert(fold_path(&place));
+        if is_new
+            && links_left > 0
+            && let Ok(target) = place.read_link()
+        {
+            add_waypoints(&place.with_file_name(target), links_left - 1, waypoints);
+        }
     }
 }
 
@@ -229,11 +271,13 @@ mod tests {
             secret_stores: under(&[".ssh", "work/dotfiles/ssh"]),
             program_folder: Some(fold_path(&Path::new(home).join("Downloads"))),
             spool: Some(Path::new(home).join(".adom/spool/me")),
+            linked_dotfiles: under(&["work/dotfiles/bashrc"]),
+            as_written: Vec::new(),
         }
     }
 
     fn standing(home: &str, path: &str) -> &'static str {
-        match rules(home).judge(&Path::new(home).join(path), Facts::default(), false) {
+        match rules(home).judge(&Path::new(home).join(path), Facts::default(), Access::Read) {
             Standing::Open => "open",
             Standing::Temporary(_) => "temporary",
             Standing::Private(_) => "private",
@@ -248,6 +292,31 @@ mod tests {
                 (
                     "open",
                     &["Downloads/a.zip", "work/src/main.rs", ".local/boards/a.brd", ".adom/spool/me/x"][..],
+                ),
+                (
+                    "open",
+                    &[
+                        "work/.gitignore",
+                        "work/.clang-format",
+                        "work/.config",
+                        "work/.github/workflows/ci.yml",
+                    ],
+                ),
+                (
+                    "open",
+                    &["work/.env.example", "work/.git/HEAD", "work/.git/refs/heads/config", "work/.a.c.swp"],
+                ),
+                (
+                    "private",
+                    &["work/.ENV.local", "work/.envrc", "work/..env.swp", "work/.npmrc", "work/.api_key"],
+                ),
+                (
+                    "private",
+                    &["work/.git/hooks/pre-commit", "work/.git/modules/a/config", "work/.vscode/tasks.json"],
+                ),
+                (
+                    "private",
+                    &["work/backup/.ssh/key", "work/backup/.config/gh/hosts.yml", "work/dotfiles/bashrc"],
                 ),
                 ("temporary", &["/tmp/out/a.csv"]),
                 (
@@ -282,9 +351,24 @@ mod tests {
             ("/tmp/a.txt", "/tmp/a.txt"),
         ] {
             assert_eq!(
-                rules("/home/o").need(Path::new(path), Facts::default()).lasting(),
+                rules("/home/o").need(Path::new(path), Facts::default(), Access::Read).lasting(),
                 Some(Scope::Path(offer.into()))
             );
+        }
+    }
+
+    #[test]
+    fn a_grant_of_the_home_folder_stops_at_its_own_hidden_files_only() {
+        let is_covered = |path: &str, access| {
+            let need = rules("/home/o").need(Path::new(path), Facts::default(), access);
+            Scope::Path("/home".into()).covers(&need)
+        };
+        assert!(is_covered("/home/o/board/.gitignore", Access::Write));
+        for path in ["/home/o/.gitignore", "/home/o/.config/app/settings", "/home/guest/.cache/x"] {
+            assert!(!is_covered(path, Access::Read), "{path}");
+        }
+        for path in ["/home/o/board/.git", "/home/o/board/.git/commondir", "/home/o/board/bare/HEAD"] {
+            assert!(is_covered(path, Access::Read) && !is_covered(path, Access::Write), "{path}");
         }
     }
 
@@ -292,16 +376,16 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
         #[test]
-        fn a_folder_grant_stops_at_hidden_and_secret_names(
-            parts in prop::collection::vec(prop::sample::select(vec!["a", "b", ".h", "id_rsa"]), 1..6),
+        fn a_folder_grant_stops_at_secrets_and_startup_files(
+            parts in prop::collection::vec(prop::sample::select(vec!["a", "b", ".h", ".envrc", "id_rsa"]), 1..6),
             depth in 0..6usize,
             is_hard_linked: bool,
         ) {
             let depth = depth.min(parts.len());
             let (path, folder) = (Path::new("/data").join(parts.join("/")), Path::new("/data").join(parts[..depth].join("/")));
-            let need = rules("/home/o").need(&path, Facts { is_hard_linked, is_folder: false });
+            let need = rules("/home/o").need(&path, Facts { is_hard_linked, ..Facts::default() }, Access::Write);
             let rest = &parts[depth..];
-            let expected = rest.is_empty() || !is_hard_linked && rest.iter().all(|part| part.len() == 1);
+            let expected = rest.is_empty() || !is_hard_linked && rest.iter().all(|part| part.len() <= 2);
             prop_assert_eq!(Scope::Path(folder).covers(&need), expected);
             prop_assert!(need.lasting().unwrap().covers(&need));
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
+use adom_os::path_text;
 use adom_protocol::text::visible;
 use adom_protocol::{Class, Error, PublicKey, Result};
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ pub enum Scope {
     /// Every class that asks.
     Everything,
     Class(Class),
-    /// This file, or this folder less the hidden files and secrets in it.
+    /// This file, or this folder less the secrets and start-up files in it.
     Path(PathBuf),
 }
 
@@ -29,7 +30,7 @@ pub enum Need {
     Class(Class),
     Path {
         path: PathBuf,
-        /// The nearest hidden or secret place on the way to it. A grant above this does not reach it.
+        /// The nearest secret or start-up file on the way to it. A grant above this does not reach it.
         fence: Option<PathBuf>,
         /// What a lasting yes would grant.
         offer: PathBuf,
@@ -55,12 +56,21 @@ impl Scope {
         match self {
             Self::Everything => "do anything without asking, which is full control of this computer".into(),
             Self::Class(class) => class.meaning(),
-            Self::Path(path) => format!("read and change {}", visible(&path.to_string_lossy())),
+            Self::Path(path) => format!("read and change {}", visible(&path_text::to_text(path))),
         }
     }
 }
 
 impl Need {
+    /// What a yes covers during the call that asked, besides the need itself.
+    pub fn for_one_call(&self) -> Option<Scope> {
+        match self {
+            Self::Path { path, .. } => Some(Scope::Path(path.clone())),
+            Self::Class(Class::Private) => Some(Scope::Class(Class::Private)),
+            _ => None,
+        }
+    }
+
     /// What a lasting yes grants. An irreversible change is asked about each time.
     pub fn lasting(&self) -> Option<Scope> {
         match self {
@@ -77,8 +87,8 @@ impl fmt::Display for Need {
         match self {
             Self::Everything => f.write_str("all"),
             Self::Class(class) => class.fmt(f),
-            Self::Path { path, .. } => write!(f, "private: {}", visible(&path.to_string_lossy())),
-            Self::Irreversible(path) => write!(f, "irreversible: {}", visible(&path.to_string_lossy())),
+            Self::Path { path, .. } => write!(f, "private: {}", visible(&path_text::to_text(path))),
+            Self::Irreversible(path) => write!(f, "irreversible: {}", visible(&path_text::to_text(path))),
         }
     }
 }
@@ -88,7 +98,7 @@ impl fmt::Display for Scope {
         match self {
             Self::Everything => f.write_str("all"),
             Self::Class(class) => class.fmt(f),
-            Self::Path(path) => path.display().fmt(f),
+            Self::Path(path) => path_text::to_text(path).fmt(f),
         }
     }
 }
@@ -98,7 +108,7 @@ impl FromStr for Scope {
 
     fn from_str(text: &str) -> Result<Self> {
         if std::path::Path::new(text).is_absolute() {
-            return Ok(Self::Path(text.into()));
+            return Ok(Self::Path(path_text::to_path(text)));
         }
         if text.trim().eq_ignore_ascii_case("all") {
             return Ok(Self::Everything);

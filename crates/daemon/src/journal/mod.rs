@@ -12,13 +12,13 @@ pub use activity::{Activity, Filter, Kind, Logged};
 use adom_os::Home;
 use adom_protocol::{Code, Error, Result};
 pub use calls::{Entry, Row, State};
-pub use changes::{Action, Among, Author, Change, Episode, Kept};
+pub use changes::{Author, ChangeFilter, Episode};
 pub use notifications::Click;
 use parking_lot::Mutex;
 use rusqlite::Connection;
 
 /// Each entry takes the file from one version to the next. Released entries are never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 
 const FILE: &str = "journal.sqlite";
 

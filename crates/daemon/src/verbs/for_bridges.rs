@@ -44,7 +44,7 @@ fn plan_need(wants: Wants, plan: &mut Plan<'_>) -> Result<Cleared> {
         write: wants.write.iter().map(|path| plan.write(&files::expand(path)?)).collect::<Result<_>>()?,
     };
     if wants.quietly && plan.will_ask() {
-        Err(Error::new(files::NEEDS_APPROVAL, "The call does not have that."))
+        Err(Error::new(adom_protocol::Code::NEEDS_APPROVAL, "The call does not have that."))
     } else {
         Ok(cleared)
     }
@@ -75,12 +75,15 @@ fn plan_write(Writes { files }: Writes, plan: &mut Plan<'_>) -> Result<Vec<(Stri
 async fn write(cx: Cx, places: Vec<(String, PathBuf)>) -> Result<Written> {
     cx.blocking(move |cx| {
         let (served, files) = (served(cx.live().served.as_ref())?, cx.files()?);
-        for (from, to) in places {
-            let content = served.open(&from)?;
-            files
-                .write(&to, Attributes::default(), |file| Ok(Checked::copy(content, file)?))
-                .map_err(|error| files::about(&to, error).with("id", cx.number()))?;
-        }
+        files.atomically(|| {
+            for (from, to) in places {
+                let content = served.open(&from)?;
+                let written =
+                    files.write(&to, Attributes::default(), |file| Ok(Checked::copy(content, file)?));
+                written.map_err(|error| files::about(&to, error))?;
+            }
+            Ok(())
+        })?;
         Ok(Written { id: cx.number() })
     })
     .await

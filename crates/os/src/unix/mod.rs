@@ -1,5 +1,6 @@
 //! Linux and macOS.
 
+mod files;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(any(test, target_os = "macos"))]
@@ -14,6 +15,11 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
+pub(crate) use files::{apply_extras, path_from_bytes, read_extras};
+pub use files::{
+    check_folder_writable, copy_access_list, create_unnamed_file, exchange, has_writer, make_link, mode_of,
+    name_open_file, set_mode,
+};
 #[cfg(target_os = "linux")]
 pub use linux::{adopt_login_path, default_browser, find_application, is_same_user, open_for_writing};
 #[cfg(target_os = "macos")]
@@ -77,17 +83,6 @@ pub fn replace(path: &Path, new: &Path, old: &Path) -> io::Result<()> {
     std::fs::rename(new, path)
 }
 
-/// Gives an open file a name that nothing has yet. Only Linux can.
-pub fn name_open_file(
-    file: &cap_std::fs::File,
-    folder: &cap_std::fs::Dir,
-    name: &std::ffi::OsStr,
-) -> io::Result<()> {
-    use rustix::fs::{AtFlags, CWD, linkat};
-    let own = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
-    Ok(linkat(CWD, own, folder, name, AtFlags::SYMLINK_FOLLOW)?)
-}
-
 /// The PATH finds it.
 pub fn system_program(name: &str) -> std::path::PathBuf {
     name.into()
@@ -149,28 +144,6 @@ pub fn raise_open_file_limit(wanted: u64) {
 /// Throws away what was typed at the terminal and not yet read.
 pub fn discard_typed_ahead() {
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
-}
-
-/// A file's permission bits.
-pub fn mode_of(metadata: &cap_std::fs::Metadata) -> Option<u32> {
-    Some(cap_std::fs::MetadataExt::mode(metadata) & 0o777)
-}
-
-/// Sets permission bits, and never set-user-id or its kin. A disk that has no modes, such as FAT, is let be.
-pub fn set_mode(file: &std::fs::File, mode: u32) -> io::Result<()> {
-    match file.set_permissions(Permissions::from_mode(mode & 0o777)) {
-        Err(cause)
-            if matches!(cause.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) =>
-        {
-            Ok(())
-        }
-        other => other,
-    }
-}
-
-/// `folder` is the one that `path` is in.
-pub fn make_link(folder: &cap_std::fs::Dir, path: &Path, target: &Path) -> io::Result<()> {
-    folder.symlink_contents(target, path.file_name().unwrap_or_default())
 }
 
 /// Has the allocator keep a few megabytes of freed memory. By default glibc hands each burst of buffers back to the

@@ -1,0 +1,224 @@
+//! The names that a grant of a folder does not reach: secrets, and files that make the owner's tools run code.
+//!
+//! Every name here is in lower case, and is compared with a folded one.
+
+use std::path::Path;
+
+use adom_changes::Access;
+
+/// Where credentials are kept, under the owner's home. They may be links into a shared folder, which is why the
+/// hidden ones are listed too.
+pub const SECRET_STORES: &[&str] = &[
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".docker",
+    ".netrc",
+    ".git-credentials",
+    ".password-store",
+    ".pki",
+    ".mozilla",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/google-chrome",
+    ".config/chromium",
+    ".local/share/keyrings",
+    "snap",
+    "Library/Keychains",
+    "Library/Cookies",
+    "Library/Application Support",
+    "AppData/Roaming",
+    "AppData/Local/BraveSoftware",
+    "AppData/Local/Chromium",
+    "AppData/Local/Google",
+    "AppData/Local/Microsoft",
+    "AppData/Local/Packages",
+    "_netrc",
+];
+
+/// Files that are secret wherever they are.
+const SECRET_NAMES: &[&str] = &[
+    // Windows hides these two, and Explorer obeys the first unasked.
+    "desktop.ini",
+    "ntuser.dat",
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ecdsa_sk",
+    "id_ed25519",
+    "id_ed25519_sk",
+    "login data",
+    "logins.json",
+    "key4.db",
+    "wallet.dat",
+];
+const SECRET_ENDINGS: &[&str] =
+    &[".pem", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".keychain", ".keychain-db"];
+
+/// Hidden files and folders in which tools keep credentials.
+const HIDDEN_SECRETS: &[&str] = &[
+    ".adom",
+    ".authinfo",
+    ".boto",
+    ".bundle",
+    ".dev.vars",
+    ".dockercfg",
+    ".flaskenv",
+    ".gem",
+    ".gradle",
+    ".m2",
+    ".my.cnf",
+    ".npmrc",
+    ".pgpass",
+    ".pulumi",
+    ".pypirc",
+    ".renviron",
+    ".s3cfg",
+    ".sentryclirc",
+    ".terraform",
+    ".terraformrc",
+    ".wgetrc",
+    ".curlrc",
+    ".xauthority",
+    // A disk's bin holds whatever was deleted, from anywhere.
+    ".trash",
+    ".trashes",
+];
+/// A hidden name that holds one of these is taken to be what it says.
+const SECRET_WORDS: &[&str] =
+    &["secret", "token", "credential", "passw", "key", "cookie", "auth", "_history"];
+/// `.env.example` and its like are made to be published.
+const SAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
+
+/// Hidden files and folders that a shell, an editor, a debugger, git or a package manager obeys on finding them.
+const HIDDEN_STARTUP_FILES: &[&str] = &[
+    // Version control
+    ".gitconfig",
+    ".githooks",
+    ".hg",
+    ".hgrc",
+    ".husky",
+    ".jj",
+    ".lefthook",
+    ".lefthook.yml",
+    ".pre-commit-config.yaml",
+    ".repo",
+    // Shells and what they load
+    ".bash_login",
+    ".bash_logout",
+    ".bash_profile",
+    ".bashrc",
+    ".direnv",
+    ".mise",
+    ".mise.toml",
+    ".mise.local.toml",
+    ".profile",
+    ".venv",
+    ".xinitrc",
+    ".xprofile",
+    ".zlogin",
+    ".zprofile",
+    ".zshenv",
+    ".zshrc",
+    // Editors and coding agents
+    ".aider.conf.yml",
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".devcontainer",
+    ".devcontainer.json",
+    ".externaltoolbuilders",
+    ".fleet",
+    ".gemini",
+    ".helix",
+    ".idea",
+    ".mcp.json",
+    ".run",
+    ".theia",
+    ".vs",
+    ".windsurf",
+    ".zed",
+    ".exrc",
+    ".lvimrc",
+    ".nvimrc",
+    ".vim",
+    ".vimrc",
+    // Debuggers, interpreters and package managers
+    ".cargo",
+    ".gdbinit",
+    ".ghci",
+    ".irbrc",
+    ".latexmkrc",
+    ".lldbinit",
+    ".mvn",
+    ".pdbrc",
+    ".pryrc",
+    ".rprofile",
+    ".yarn",
+    ".yarnrc",
+    ".yarnrc.yml",
+    // File managers
+    ".directory",
+];
+/// A hidden settings file with one of these endings is a program, such as `.eslintrc.js` or `.dir-locals.el`.
+const SCRIPT_ENDINGS: &[&str] = &[".js", ".cjs", ".mjs", ".ts", ".lua", ".el", ".py"];
+
+/// Says whether a file or folder of this name holds keys, so that not even a shared folder inside it is open.
+pub fn is_secret_name(name: &str) -> bool {
+    SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
+}
+
+/// Says whether a grant of a folder stops at this place, for its name. `place` must be folded.
+pub fn stops_a_grant(place: &Path, access: Access) -> bool {
+    let Some(name) = place.file_name().and_then(|name| name.to_str()) else { return false };
+    let parent_name = place.parent().and_then(Path::file_name).unwrap_or_default();
+    let is_editor_task =
+        parent_name == ".vscode" && name != "extensions.json" || name.ends_with(".code-workspace");
+    let is_in_hidden_store =
+        SECRET_STORES.iter().any(|store| store.starts_with('.') && place.ends_with(store));
+    is_editor_task
+        || is_in_hidden_store
+        || is_sensitive_hidden_name(name)
+        || is_git_setting(place, name, access)
+}
+
+fn is_sensitive_hidden_name(name: &str) -> bool {
+    if !name.starts_with('.') {
+        return false;
+    }
+    // An editor's swap or backup file has the content of the file that it is named after.
+    let edited = name.strip_suffix(".swp").or(name.strip_suffix(".swo")).or(name.strip_suffix('~'));
+    if let Some(edited) = edited {
+        let without_dot = edited.get(1..).unwrap_or_default();
+        return is_sensitive_hidden_name(edited)
+            || is_sensitive_hidden_name(without_dot)
+            || is_secret_name(without_dot);
+    }
+    let holds_secrets = name.starts_with(".env")
+        || name.ends_with(".env")
+        || name.starts_with(".trash-")
+        || HIDDEN_SECRETS.contains(&name)
+        || SECRET_WORDS.iter().any(|word| name.contains(word));
+    let runs_code = HIDDEN_STARTUP_FILES.contains(&name) || ends_with_any(name, SCRIPT_ENDINGS);
+    runs_code || holds_secrets && !ends_with_any(name, SAMPLE_ENDINGS)
+}
+
+/// In `.git`, the config and the hooks are closed to reading. All of it is closed to writing, since many of its files
+/// can point git at another config.
+fn is_git_setting(place: &Path, name: &str, access: Access) -> bool {
+    if access == Access::Write {
+        return name == ".git";
+    }
+    if !["config", "config.worktree", "hooks"].contains(&name) {
+        return false;
+    }
+    let mut below_git = place.iter().skip_while(|part| *part != ".git").skip(1);
+    // A branch may have any name.
+    below_git.next().is_some_and(|first| first != "refs" && first != "logs")
+}
+
+fn ends_with_any(name: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
+}

@@ -1,0 +1,2 @@
+-- Version 2 has the tables of version 1, and reads its rows as they are. It adds kinds of `changes.action`.
+-- The new number keeps an earlier release from opening the file, and discarding what those changes kept.

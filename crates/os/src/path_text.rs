@@ -1,0 +1,121 @@
+//! Paths as text, for names that are not Unicode.
+//!
+//! On Linux a name is any bytes, while replies, transfers and the journal are JSON. So each byte that is not part of a
+//! character is written as U+FFFD and two hexadecimal digits: the Latin-1 `café` becomes `caf�E9`. That text leads back
+//! to the same file. macOS and Windows cannot store such bytes, and use the text itself as the name.
+
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer, Serializer};
+
+const MARK: char = char::REPLACEMENT_CHARACTER;
+const NAMES_ARE_BYTES: bool = cfg!(target_os = "linux");
+
+/// Spells a name or a path so that [`to_path`] gives it back.
+pub fn to_text(path: impl AsRef<OsStr>) -> String {
+    let path = path.as_ref();
+    if !NAMES_ARE_BYTES {
+        return path.to_string_lossy().into_owned();
+    }
+    let mut text = String::with_capacity(path.len());
+    for chunk in path.as_encoded_bytes().utf8_chunks() {
+        let mut rest = chunk.valid();
+        while let Some((before, after)) = rest.split_once(MARK) {
+            text.push_str(before);
+            if escaped_byte(after).is_some() {
+                // A real U+FFFD would read as an escape here, so its own bytes are escaped.
+                push_escaped(&mut text, MARK.to_string().as_bytes());
+            } else {
+                text.push(MARK);
+            }
+            rest = after;
+        }
+        text.push_str(rest);
+        push_escaped(&mut text, chunk.invalid());
+    }
+    text
+}
+
+/// Gives the path that [`to_text`] spelt as `text`. An escape never stands for ASCII, so it cannot add a `/` or a `..`.
+pub fn to_path(text: &str) -> PathBuf {
+    if !NAMES_ARE_BYTES {
+        return text.into();
+    }
+    let mut bytes = Vec::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once(MARK) {
+        bytes.extend(before.as_bytes());
+        if let Some(byte) = escaped_byte(after) {
+            bytes.push(byte);
+            rest = &after[2..];
+        } else {
+            bytes.extend(MARK.to_string().as_bytes());
+            rest = after;
+        }
+    }
+    bytes.extend(rest.as_bytes());
+    crate::native::path_from_bytes(bytes)
+}
+
+/// Writes a path field as text. Use it as `#[serde(with = "adom_os::path_text")]`.
+pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&to_text(path))
+}
+
+/// Reads a field that [`serialize`] wrote.
+pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    Ok(to_path(&text))
+}
+
+fn push_escaped(text: &mut String, bytes: &[u8]) {
+    for byte in bytes {
+        // Writing to a string cannot fail.
+        let _ = write!(text, "{MARK}{byte:02X}");
+    }
+}
+
+/// Reads the two digits that follow a mark, if they are an escape.
+fn escaped_byte(after_mark: &str) -> Option<u8> {
+    let digits = after_mark.get(..2)?;
+    if !digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F')) {
+        return None;
+    }
+    let byte = u8::from_str_radix(digits, 16).ok()?;
+    if byte.is_ascii() { None } else { Some(byte) }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::os::unix::ffi::OsStrExt;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn only_what_is_not_unicode_is_escaped() {
+        assert_eq!(to_text(OsStr::from_bytes(b"caf\xe9.txt")), "caf\u{fffd}E9.txt");
+        assert_eq!(to_text("Büro/\u{fffd}.txt"), "Büro/\u{fffd}.txt");
+        assert_eq!(to_path("a\u{fffd}2Fb"), Path::new("a\u{fffd}2Fb"));
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn every_name_comes_back_from_its_text(
+            pieces in prop::collection::vec(
+                prop::sample::select(vec![&b"\xe9"[..], b"\xef", b"\xbf\xbd", b"\xef\xbf\xbd", b"E", b"9", "é".as_bytes()]),
+                0..8,
+            ),
+        ) {
+            let bytes = pieces.concat();
+            let name = OsStr::from_bytes(&bytes);
+            prop_assert_eq!(to_path(&to_text(name)).into_os_string(), name);
+        }
+    }
+}
