@@ -13,6 +13,7 @@ mod search_files;
 mod selection;
 mod send_files;
 mod sync_dir;
+mod text;
 mod times;
 mod watcher;
 mod write_file;

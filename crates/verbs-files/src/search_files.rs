@@ -1,3 +1,4 @@
+use std::io::{self, Read};
 use std::path::PathBuf;
 
 use adom_daemon::{Cx, Plan, Verb, files};
@@ -7,12 +8,14 @@ use adom_transfer::walk::Next;
 use cap_std::fs::File;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, sinks};
+use grep_searcher::{Searcher, SearcherBuilder, sinks};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::selection::Selection;
+use crate::text::{self, Block, Charset, Format, NOT_TEXT, Utf8Stream};
 
+const DEFAULT_RESULTS: usize = 100;
 const MAX_RESULTS: usize = 2000;
 const MAX_LINE_BYTES: usize = 16 << 20;
 const SHOWN_BEFORE: usize = 80;
@@ -20,7 +23,7 @@ const SHOWN_BYTES: usize = 240;
 
 pub fn verb() -> Verb {
     let spec = crate::spec("search_files", "Search a folder on the desktop for text, or for files by name.")
-        .notes("Binary files are passed over, and a long line is shown around its match.")
+        .notes("Binary files are only counted, text in another charset is named in `errors`, and a long line is shown around its match.")
         .example(r#"{"path":"~/Downloads","pattern":"BQ2579\\d","glob":"*.csv"}"#)
         .timeout(60);
     Verb::planned(spec, plan, run)
@@ -49,6 +52,8 @@ struct Args {
     /// Default 100, at most 2000.
     #[schemars(extend("aliases" = ["limit"]))]
     max_results: Option<usize>,
+    /// For every file with no byte-order mark, such as windows-1252 or shift_jis. Default utf-8.
+    charset: Option<Charset>,
 }
 
 struct Job {
@@ -59,6 +64,7 @@ struct Job {
 }
 
 #[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct Found {
     /// Paths are relative to the folder.
     matches: Vec<Match>,
@@ -68,8 +74,14 @@ struct Found {
     /// Private or links, and not searched.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     skipped: Vec<String>,
+    /// Files that could not be searched in full.
     #[serde(skip_serializing_if = "Problems::is_empty")]
     errors: Problems,
+    /// How many files were not searched because they are binary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    binary_files: Option<u64>,
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -109,71 +121,135 @@ async fn run(cx: Cx, job: Job) -> Result<Found> {
 }
 
 fn search(cx: &Cx, job: &Job) -> Result<Found> {
-    let (files, mut found) = (cx.files()?, Found::default());
-    let mut builder = SearcherBuilder::new();
-    builder
-        .binary_detection(BinaryDetection::quit(0))
-        .line_terminator(grep_matcher::LineTerminator::crlf())
-        .heap_limit(Some(MAX_LINE_BYTES));
-    let mut searcher = builder.build();
-    if !files.metadata(&job.path)?.is_some_and(|top| top.is_dir()) {
+    let files = cx.files()?;
+    let mut search = Search::new(cx, job);
+    let is_folder = files.metadata(&job.path)?.is_some_and(|top| top.is_dir());
+    if !is_folder {
         let name = job.path.file_name().unwrap_or_default().to_string_lossy();
-        job.search_file(&mut searcher, &name, || files.open(&job.path), &mut found)?;
-        return Ok(found);
+        return match search.file(&name, || files.open(&job.path)) {
+            Ok(Kind::Text) => Ok(search.found),
+            Ok(Kind::Binary) => Err(text::binary()),
+            Err(error) => Err(error.with_all(&search.found)),
+        };
     }
+
     let (folder, walk) = files.walk(&job.path)?;
     let left_out = walk.gitignore(job.args.gitignore.unwrap_or(true)).run(&folder, &mut |entry| {
-        cx.check_stopped().map_err(|why| why.with_all(&found))?;
-        if entry.metadata.is_file()
-            && job.selection.includes(entry.name)
-            && let Err(error) = job.search_file(&mut searcher, entry.name, || entry.open(), &mut found)
-        {
-            found.errors.add(entry.name, error);
+        if entry.metadata.is_file() && job.selection.includes(entry.name) {
+            let outcome = search.file(entry.name, || entry.open());
+            search.found.note(entry.name, outcome);
         }
-        Ok(if found.truncated { Next::Stop } else { Next::Continue })
+        cx.check_stopped().map_err(|why| why.with_all(&search.found))?;
+        Ok(if search.found.truncated { Next::Stop } else { Next::Continue })
     })?;
+    let mut found = search.found;
     found.errors.extend(left_out.errors);
-    Ok(Found { skipped: left_out.skipped.paths(), ..found })
+    found.skipped = left_out.skipped.paths();
+    Ok(found)
 }
 
-impl Job {
-    fn search_file(
-        &self,
-        searcher: &mut Searcher,
-        name: &str,
-        open: impl FnOnce() -> Result<File>,
-        found: &mut Found,
-    ) -> Result<()> {
-        let mut add = |line, text| {
-            found.truncated = found.matches.len() >= self.args.max_results.unwrap_or(100).min(MAX_RESULTS);
-            found.matches.extend((!found.truncated).then(|| Match { path: name.to_owned(), line, text }));
-            !found.truncated && !self.args.files_only
+/// What a file turned out to be.
+enum Kind {
+    Text,
+    Binary,
+}
+
+impl Found {
+    /// Adds a match, or if there are `limit` already, notes that there are more.
+    fn add(&mut self, found: Match, limit: usize) {
+        if self.matches.len() < limit {
+            self.matches.push(found);
+        } else {
+            self.truncated = true;
+        }
+    }
+
+    /// Records how the search of one file in a folder went.
+    fn note(&mut self, name: &str, outcome: Result<Kind>) {
+        match outcome {
+            Ok(Kind::Text) => {}
+            Ok(Kind::Binary) => *self.binary_files.get_or_insert(0) += 1,
+            Err(error) => {
+                if error.code == NOT_TEXT {
+                    self.hint =
+                        Some(r#"Search each not_text file with its "charset", such as windows-1252."#);
+                }
+                self.errors.add(name, error);
+            }
+        }
+    }
+}
+
+/// One call's search, with the buffers that all its files share.
+struct Search<'a> {
+    cx: &'a Cx,
+    job: &'a Job,
+    searcher: Searcher,
+    block: Box<Block>,
+    found: Found,
+}
+
+impl<'a> Search<'a> {
+    fn new(cx: &'a Cx, job: &'a Job) -> Self {
+        let searcher = SearcherBuilder::new()
+            .bom_sniffing(false)
+            .line_terminator(grep_matcher::LineTerminator::crlf())
+            .heap_limit(Some(MAX_LINE_BYTES))
+            .build();
+        Self { cx, job, searcher, block: Box::new([0; Format::HEAD_BYTES]), found: Found::default() }
+    }
+
+    /// Adds a file's matches. If some of it is not text, the other lines are still searched, and then it fails.
+    fn file(&mut self, name: &str, open: impl FnOnce() -> Result<File>) -> Result<Kind> {
+        let args = &self.job.args;
+        let limit = args.max_results.unwrap_or(DEFAULT_RESULTS).min(MAX_RESULTS);
+        let Some(matcher) = &self.job.matcher else {
+            self.found.add(Match { path: name.to_owned(), line: None, text: None }, limit);
+            return Ok(Kind::Text);
         };
-        let Some(matcher) = &self.matcher else {
-            add(None, None);
-            return Ok(());
-        };
-        let sink = sinks::Bytes(|line, bytes: &[u8]| {
+        let file = Stoppable { file: open()?, cx: self.cx };
+        let mut stream = Utf8Stream::open(file, args.charset, &mut self.block)?;
+        if stream.format.is_binary {
+            return Ok(Kind::Binary);
+        }
+        let sink = sinks::Bytes(|number, bytes: &[u8]| {
+            // What matches in a malformed line may be half of a character.
+            let Ok(line) = str::from_utf8(bytes) else { return Ok(true) };
             let start = matcher.find(bytes).ok().flatten().map_or(0, |span| span.start());
-            Ok(add(Some(line), Some(excerpt(bytes, start))))
+            let text = Some(excerpt(line, start));
+            self.found.add(Match { path: name.to_owned(), line: Some(number), text }, limit);
+            Ok(!self.found.truncated && !args.files_only)
         });
-        Ok(searcher.search_reader(matcher, open()?, sink)?)
+        self.searcher.search_reader(matcher, &mut stream, sink)?;
+        match stream.first_malformed {
+            Some(offset) => Err(text::malformed(stream.format.charset, offset)),
+            None => Ok(Kind::Text),
+        }
+    }
+}
+
+/// A file whose reading fails once the call has been stopped.
+struct Stoppable<'a> {
+    file: File,
+    cx: &'a Cx,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.cx.check_stopped()?;
+        self.file.read(buffer)
     }
 }
 
 /// A line, or of a long one the part around the match at `start`.
-fn excerpt(line: &[u8], start: usize) -> String {
-    let line = line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line));
+fn excerpt(line: &str, start: usize) -> String {
+    let line = line.lines().next().unwrap_or_default();
     if line.len() <= SHOWN_BYTES {
-        return String::from_utf8_lossy(line).into_owned();
+        return line.to_owned();
     }
-    let from = start.min(line.len()).saturating_sub(SHOWN_BEFORE);
-    let to = line.len().min(from + SHOWN_BYTES);
-    let text = String::from_utf8_lossy(&line[from..to]);
-    format!(
-        "{}{}{}",
-        if from > 0 { "…" } else { "" },
-        text.trim_matches('\u{fffd}'),
-        if to < line.len() { "…" } else { "" }
-    )
+    let from = line.ceil_char_boundary(start.saturating_sub(SHOWN_BEFORE));
+    let to = line.floor_char_boundary(from + SHOWN_BYTES);
+    let opening = if from > 0 { "…" } else { "" };
+    let closing = if to < line.len() { "…" } else { "" };
+    format!("{opening}{}{closing}", &line[from..to])
 }
