@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use adom_os::Home;
@@ -28,12 +28,21 @@ impl Spool {
         Self { home: home.clone(), folder: folder(home, principal) }
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Makes a file whose name ends in `ending`, and drops the oldest to make room. Blocks on the disk.
     pub fn create(&self, ending: &str) -> io::Result<(File, PathBuf)> {
         self.home.folder(&self.folder)?;
         self.prune()?;
         let path = self.folder.join(format!("{}{ending}", adom_protocol::secret::random_hex::<6>()));
         Ok((File::create_new(&path)?, path))
+    }
+
+    /// Makes a file that has no name, and goes when it is closed.
+    pub fn create_unnamed(&self) -> io::Result<File> {
+        tempfile::tempfile_in(self.home.folder(&self.folder)?)
     }
 
     /// The files whose names end so, newest first.

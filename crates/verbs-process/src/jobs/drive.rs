@@ -10,15 +10,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
+use super::follower::Follower;
+use super::scanner::{Scanner, Sighting, text_of};
 use super::{Input, Job, JobId, Jobs};
 
 const DEFAULT_BYTES: usize = 32 << 10;
-/// Output is searched again no more often than this, however fast it comes.
-const SEARCH_EVERY: Duration = Duration::from_millis(10);
+/// How long output must pause before a match at the end of an unfinished line, such as a prompt, counts.
+const SETTLE: Duration = Duration::from_millis(30);
 
 pub fn process_read() -> Verb {
     let spec = VerbSpec::new("processes", "process_read", "Read a job's new output, waiting for a pattern if asked.")
-        .notes("The last 512 KiB are kept, with errors and output together. A wait that times out gives the output so far, and the job goes on.")
+        .notes("The last 512 KiB are kept, with errors and output together. waitFor searches all that comes while it waits, and up to 32 MiB before. A wait that times out gives the output so far, and the job goes on.")
         .example(r#"{"jobId":12,"waitFor":">>> $"}"#);
     Verb::new(spec, |cx, reading: Reading| async move {
         read(&cx, &*cx.shared::<Jobs>().find(cx.principal(), reading.job_id)?, &reading).await
@@ -70,6 +72,9 @@ struct Reading {
 #[serde(rename_all = "camelCase")]
 struct Read {
     success: bool,
+    /// The line in which waitFor matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matched: Option<String>,
     output: String,
     cursor: u64,
     running: bool,
@@ -100,12 +105,7 @@ impl Reading {
 
 impl Job {
     fn text(&self, bytes: &[u8], is_raw: bool) -> String {
-        let text = String::from_utf8_lossy(bytes);
-        if self.is_terminal && !is_raw {
-            anstream::adapter::strip_str(&text).to_string().replace('\r', "")
-        } else {
-            text.into_owned()
-        }
+        text_of(bytes, self.is_terminal && !is_raw).into_owned()
     }
 
     /// Reads from `cursor`. With `wants_end`, what does not fit is dropped from the start rather than left for later.
@@ -117,6 +117,7 @@ impl Job {
         self.read_to.fetch_max(stretch.cursor, Ordering::SeqCst);
         Read {
             success: true,
+            matched: None,
             output: self.text(&stretch.bytes, is_raw),
             cursor: stretch.cursor,
             running: state.exit_code.is_none(),
@@ -147,34 +148,74 @@ fn still_running(why: Error, hint: &str) -> Error {
 
 async fn read(cx: &Cx, job: &Job, reading: &Reading) -> Result<Read> {
     let cursor = reading.cursor.unwrap_or_else(|| job.read_to.load(Ordering::SeqCst));
-    let take = |wants_end| job.take(cursor, reading.max_bytes, reading.raw, wants_end);
-    let Some(pattern) = reading.pattern()? else { return Ok(take(false)) };
-    let mut changes = job.state.subscribe();
-    let search = async {
-        loop {
-            let (unread, has_ended) = {
-                let state = changes.borrow_and_update();
-                (state.output.after(cursor, usize::MAX, true).bytes, state.exit_code.is_some())
-            };
-            if pattern.is_match(&job.text(&unread, reading.raw)) {
-                return Ok(());
-            } else if has_ended {
-                return Err(Error::new(
-                    Code::new("pattern_not_seen"),
-                    "The job ended without printing that.",
-                ));
-            }
-            let _ = tokio::join!(changes.changed(), tokio::time::sleep(SEARCH_EVERY));
-        }
+    let Some(pattern) = reading.pattern()? else {
+        return Ok(job.take(cursor, reading.max_bytes, reading.raw, false));
     };
+    let follower = job.follow(cursor);
+    let unsearched = follower.cursor.saturating_sub(cursor);
+    let scanner = Scanner::new(pattern, job.is_terminal && !reading.raw, follower.cursor);
     let outcome = tokio::select! {
-        outcome = search => outcome,
+        outcome = search(cx, follower, scanner) => outcome,
         why = cx.stopped() => Err(still_running(why, "To go on waiting, read again with the cursor that you started from.")),
     };
-    let read = take(true);
     match outcome {
-        Ok(()) => Ok(read),
-        Err(error) => Err(failing(error, read)),
+        Ok((scanner, sighting)) => Ok(read_to_match(job, reading, cursor, &scanner, sighting)),
+        Err(mut error) => {
+            if unsearched > 0 {
+                error.message +=
+                    &format!(" Its first {unsearched} unread bytes were gone before the wait began.");
+                error = error.with("unsearched", unsearched);
+            }
+            Err(failing(error, job.take(cursor, reading.max_bytes, reading.raw, true)))
+        }
+    }
+}
+
+/// Scans a job's output until the pattern is seen or the job ends.
+async fn search(cx: &Cx, mut follower: Follower, mut scanner: Scanner) -> Result<(Scanner, Sighting)> {
+    let mut piece = Vec::new();
+    loop {
+        let scan = move |_: &Cx| Ok((scanner.scan(&piece), scanner));
+        let sighting;
+        (sighting, scanner) = cx.blocking(scan).await?;
+        if let Some(sighting) = sighting
+            && (!sighting.is_tentative || !follower.has_more_within(SETTLE).await)
+        {
+            return Ok((scanner, sighting));
+        }
+        piece = follower.next(cx).await?.ok_or_else(|| {
+            Error::new(Code::new("pattern_not_seen"), "The job ended, and that was not seen.")
+        })?;
+    }
+}
+
+/// All the unread output if it fits. Otherwise it ends with the matched line, and what follows stays unread.
+fn read_to_match(job: &Job, reading: &Reading, cursor: u64, scanner: &Scanner, sighting: Sighting) -> Read {
+    let limit = reading.max_bytes.unwrap_or(DEFAULT_BYTES).max(4);
+    let state = job.state.borrow();
+    let exit_code = state.exit_code;
+    let more = state.output.end() > sighting.end;
+    let unread = state.output.after(cursor, limit, exit_code.is_some());
+    let fits = unread.dropped == 0 && state.output.end().saturating_sub(cursor) <= limit as u64;
+    drop(state);
+
+    let (bytes, end) = if fits {
+        (&unread.bytes[..], unread.cursor)
+    } else {
+        (scanner.output_before(sighting.end, limit), sighting.end)
+    };
+    job.read_to.fetch_max(end, Ordering::SeqCst);
+    let dropped = (end - bytes.len() as u64).saturating_sub(cursor);
+    Read {
+        success: true,
+        matched: Some(sighting.line),
+        output: job.text(bytes, reading.raw),
+        cursor: end,
+        running: exit_code.is_none(),
+        exit_code,
+        more: more && !fits,
+        dropped: (dropped > 0).then_some(dropped),
+        lossy: str::from_utf8(bytes).is_err(),
     }
 }
 
@@ -212,34 +253,46 @@ fn plan_write(writing: Writing, plan: &mut Plan<'_>) -> Result<Writing> {
     Ok(writing)
 }
 
-async fn write(cx: Cx, Writing { text, eof, mut reading }: Writing) -> Result<Written> {
-    let (job, written) = (cx.shared::<Jobs>().find(cx.principal(), reading.job_id)?, text.len());
+async fn write(cx: Cx, Writing { text, eof, reading }: Writing) -> Result<Written> {
+    let job = cx.shared::<Jobs>().find(cx.principal(), reading.job_id)?;
+    let written = text.len();
+    if reading.wait_for.is_none() {
+        send(&cx, &job, text, eof).await?;
+        return Ok(Written { written, read: None });
+    }
+    // The wait starts first and runs meanwhile, since a job may answer at length before it has taken all its input.
+    let unread_from = job.read_to.load(Ordering::SeqCst);
+    let waiting = async { Ok(read(&cx, &job, &reading).await) };
+    let both = tokio::try_join!(biased; waiting, send(&cx, &job, text, eof));
+    if both.is_err() {
+        // The caller gets none of what the wait has read.
+        job.read_to.store(unread_from, Ordering::SeqCst);
+    }
+    let (read, ()) = both?;
+    let read = read.map_err(|error| error.with("written", written))?;
+    Ok(Written { written, read: Some(read) })
+}
+
+async fn send(cx: &Cx, job: &Job, text: String, ends_input: bool) -> Result<()> {
     let closed = || {
         Error::new(Code::new("input_closed"), "The job has ended, or its input has.")
             .hint("process_read gives its last output.")
     };
-    reading.cursor = reading.cursor.or(Some(job.read_to.load(Ordering::SeqCst)));
     // ConPTY takes only a carriage return for the Enter key.
     let text =
         if cfg!(windows) && job.is_terminal { text.replace("\r\n", "\n").replace('\n', "\r") } else { text };
-    let send = async {
-        let (done, outcome) = oneshot::channel();
+    let sending = async {
+        let (written, outcome) = oneshot::channel();
         job.input
-            .send(Input { bytes: text.into_bytes(), ends_input: eof, written: done })
+            .send(Input { bytes: text.into_bytes(), ends_input, written })
             .await
             .map_err(|_| closed())?;
         outcome.await.map_err(|_| closed())?.map_err(|_| closed())
     };
     tokio::select! {
-        sent = send => sent?,
-        why = cx.stopped() => return Err(still_running(why, "It is not reading. The input stays queued, so do not send it again.")),
+        sent = sending => sent,
+        why = cx.stopped() => Err(still_running(why, "It is not reading. The input stays queued, so do not send it again.")),
     }
-    let read = if reading.wait_for.is_some() {
-        Some(read(&cx, &job, &reading).await.map_err(|error| error.with("written", written))?)
-    } else {
-        None
-    };
-    Ok(Written { written, read })
 }
 
 #[derive(Deserialize, JsonSchema)]

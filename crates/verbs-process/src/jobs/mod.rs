@@ -1,7 +1,10 @@
 //! Jobs: processes that outlive the call that started them, and are driven by later ones.
 
+mod archive;
 pub mod drive;
+mod follower;
 mod output;
+mod scanner;
 pub mod start;
 
 use std::sync::Arc;
@@ -9,6 +12,7 @@ use std::sync::atomic::AtomicU64;
 
 use adom_daemon::{Cx, Principal};
 use adom_protocol::{Code, Error, Result};
+use follower::Followers;
 use output::Output;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -29,6 +33,8 @@ pub struct Job {
     thread: Option<String>,
     is_terminal: bool,
     state: watch::Sender<State>,
+    /// Locked before `state` by whoever needs both.
+    followers: Mutex<Followers>,
     input: mpsc::Sender<Input>,
     /// Where a read with no cursor goes on from.
     read_to: AtomicU64,

@@ -33,6 +33,12 @@ impl Output {
         self.start + self.kept.len() as u64
     }
 
+    /// All that is kept from `cursor` on, whether or not it begins and ends with whole characters.
+    pub fn exactly_after(&self, cursor: u64) -> Vec<u8> {
+        let from = cursor.clamp(self.start, self.end()) - self.start;
+        self.kept.range(from as usize..).copied().collect()
+    }
+
     /// At most `limit` bytes from `cursor` on. Unless `is_final`, a character that is still arriving is held back.
     pub fn after(&self, cursor: u64, limit: usize, is_final: bool) -> Stretch {
         let cursor = cursor.min(self.end());

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_daemon::{Cx, Outlasting, Plan, Verb};
+use adom_daemon::{Cx, Outlasting, Plan, Spool, Verb};
 use adom_protocol::{Class, Error, Result, VerbSpec};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 use schemars::JsonSchema;
@@ -21,6 +21,8 @@ use crate::running::{Running, Tenure};
 
 /// After the process ends, how long its last output may take while a child of its own keeps the pipe open.
 const LINGER: Duration = Duration::from_millis(500);
+/// No pipe holds more, so anything past this was written after the process ended.
+const LARGEST_PIPE: u64 = 1 << 20;
 
 pub fn verb() -> Verb {
     let spec = VerbSpec::new("processes", "launch_process", "Start a job that goes on after the call, such as a build, a server or a REPL.")
@@ -126,10 +128,11 @@ async fn run(cx: Cx, Planned { command, cwd, args }: Planned) -> Result<Started>
                 thread: cx.caller().ai_thread.clone(),
                 is_terminal: args.pty,
                 state: watch::Sender::new(State::default()),
+                followers: Default::default(),
                 input,
                 read_to: 0.into(),
             });
-            tokio::spawn(attend(job.clone(), spawned, inputs, tenure, outlasting));
+            tokio::spawn(attend(job.clone(), spawned, cx.spool(), inputs, tenure, outlasting));
             Ok(job)
         })?;
         Ok(Started { job_id: job.id, pid: job.pid })
@@ -180,17 +183,19 @@ fn on_terminal(command: &Command, size: PtySize) -> Result<Spawned> {
 async fn attend(
     job: Arc<Job>,
     spawned: Spawned,
+    spool: Spool,
     mut inputs: mpsc::Receiver<Input>,
     mut tenure: Tenure,
     _outlasting: Outlasting,
 ) {
     let Spawned { mut child, mut output, input, terminal } = spawned;
-    let ((drained, is_drained), (exited, mut exit)) = (oneshot::channel::<()>(), oneshot::channel());
-    let state = job.state.clone();
+    let (drained, is_drained) = oneshot::channel::<()>();
+    let (exited, mut exit) = oneshot::channel();
+    let publisher = job.clone();
     std::thread::spawn(move || {
         let mut buffer = vec![0; 32 << 10];
         while let Ok(count @ 1..) = output.read(&mut buffer) {
-            state.send_modify(|state| state.output.add(&buffer[..count]));
+            publisher.publish(&spool, &buffer[..count]);
         }
         drop(drained);
     });
@@ -230,11 +235,25 @@ async fn attend(
             (tokio::time::timeout(LINGER * 4, exit).await.ok().and_then(Result::ok).unwrap_or(-1), true)
         }
     };
-    let _ = tokio::time::timeout(LINGER, is_drained).await;
-    job.state.send_modify(|state| state.exit_code = Some(exit_code));
+    wait_for_last_output(&job, is_drained).await;
+    job.finish(exit_code);
     // Closing a console can block on Windows.
     tokio::task::spawn_blocking(|| drop(terminal));
     if !was_killed {
         tenure.retire();
+    }
+}
+
+/// Waits until the output has closed or [`LINGER`] has passed, and longer if a follower kept it from being read.
+async fn wait_for_last_output(job: &Job, mut is_drained: oneshot::Receiver<()>) {
+    let end_of_output = || job.state.borrow().output.end();
+    let end_at_exit = end_of_output();
+    loop {
+        let was_held_up = job.is_held_up();
+        let has_closed = tokio::time::timeout(LINGER, &mut is_drained).await.is_ok();
+        let may_have_more = was_held_up || job.is_held_up();
+        if has_closed || !may_have_more || end_of_output() - end_at_exit > LARGEST_PIPE {
+            return;
+        }
     }
 }
