@@ -38,7 +38,7 @@ impl Door {
             }
             // The token is written before the address, so it is read after.
             if let Some(address) = home.direct_api() {
-                let token = std::fs::read_to_string(owner::token_file(home))?;
+                let token = adom_os::published::read(&owner::token_file(home))?;
                 // A killed daemon's lock and address last a moment longer in a child that it was starting.
                 let probe = agent(HANDOVER).get(format!("http://{address}/health"));
                 if probe.header("Authorization", format!("Bearer {token}")).call().is_ok() {

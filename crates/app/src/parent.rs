@@ -1,6 +1,8 @@
 //! What an application that embeds the daemon says as it starts it.
 
-use adom_daemon::config::{Config, Server};
+use std::io::ErrorKind;
+
+use adom_daemon::config::{self, Server};
 use adom_daemon::embedded::{Launch, Signal};
 use adom_daemon::owner::{Connected, Request};
 use adom_os::{Home, store};
@@ -35,7 +37,7 @@ impl Parent {
     /// Stores what the parent handed over, whether or not a daemon runs.
     pub fn hand_over(self, home: &Home, door: &Door, start_hidden: bool) -> anyhow::Result<Launch> {
         if let Some(token) = &self.session_token {
-            store::save(&home.session_file(), &serde_json::json!({ "token": token }))?;
+            keep_session(home, token)?;
         }
         let by_env = std::env::var_os("ADOM_EMBEDDED").is_some_and(|value| value == "1");
         let mut launch = Launch {
@@ -46,7 +48,7 @@ impl Parent {
         };
         let Some(url) = self.relay_url else { return Ok(launch) };
         let name = self.relay_name.unwrap_or("adom-hydrogen".into());
-        let config: Config = store::load(&home.join("config.json"))?.unwrap_or_default();
+        let config = config::load(&home.join("config.json"))?.unwrap_or_default();
         let known = config.server(&name).map(|server| server.auth_token.clone());
         match self.relay_token.or(known).or_else(|| own_relays_token(home, &url)) {
             Some(token) => {
@@ -56,6 +58,17 @@ impl Parent {
             None => launch.pending_relay = Some((name, url)),
         }
         Ok(launch)
+    }
+}
+
+/// A full disk costs the session, but does not keep the daemon from starting.
+fn keep_session(home: &Home, token: &str) -> std::io::Result<()> {
+    match store::save(&home.session_file(), &serde_json::json!({ "token": token })) {
+        Err(cause) if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
+            adom_os::say(&format!("The session token was not stored: {cause}"));
+            Ok(())
+        }
+        outcome => outcome,
     }
 }
 

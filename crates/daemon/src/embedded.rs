@@ -100,7 +100,10 @@ impl Daemon {
     pub(crate) fn embed(&self, signal: Signal, entry: Entry) -> Result<()> {
         let mut embedding = self.embedded.0.lock();
         if embedding.is_none() {
-            store::save(&self.marker_file(), &Marker { entered_via: entry })?;
+            // The marker matters only to the next start, so a full disk does not stop this one.
+            if let Err(cause) = store::save(&self.marker_file(), &Marker { entered_via: entry }) {
+                adom_os::say(&format!("Being embedded will not outlast a restart: {cause}"));
+            }
             let exits_with_parent = self.settings.launch.exit_with_parent && signal != Signal::Verb;
             let deadline = Instant::now() + TO_APPEAR;
             *embedding =

@@ -16,6 +16,7 @@ mod journal;
 pub mod owner;
 mod principal;
 mod spool;
+mod startup;
 mod tunnels;
 pub mod update;
 mod verb;
@@ -28,8 +29,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use adom_link::handshake::Identity;
-use adom_os::{Home, Lock, store};
+use adom_os::{Home, Lock, published, store};
 use adom_platform::Desktop;
+use adom_protocol::bridge::AppProbe;
 use adom_protocol::{Code, Error, Result, VerbSpec, secret};
 use anyhow::Context;
 pub use call::{Cx, Inbound, Outlasting, Plan};
@@ -61,6 +63,8 @@ pub struct Settings {
     /// Show the tray item, the prompt and the main window.
     pub has_windows: bool,
     pub bundled_bridges: Vec<Bundled>,
+    /// What `status` asks about each bundled bridge's application, by the bridge's name.
+    pub app_probes: HashMap<&'static str, AppProbe>,
     pub launch: embedded::Launch,
 }
 
@@ -83,6 +87,8 @@ pub struct Daemon {
     embedded: embedded::Embedded,
     updates: update::Updates,
     quit: tokio::sync::Notify,
+    /// Set when it begins to shut down, after which it must not publish its address again.
+    is_ending: Mutex<bool>,
     direct_port: OnceLock<u16>,
     shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
@@ -99,7 +105,7 @@ impl Tenancy {
         let lock = Lock::try_take(&home.folder("")?.join("daemon.lock"))?;
         if lock.is_some() {
             // A daemon that was killed leaves its address, where anything may be listening by now.
-            let _ = std::fs::remove_file(home.direct_api_file());
+            published::withdraw(&home.direct_api_file());
         }
         Ok(lock.map(|lock| Self { home: home.clone(), _lock: lock }))
     }
@@ -149,6 +155,7 @@ impl Daemon {
             embedded: embedded::Embedded::default(),
             updates: update::Updates::default(),
             quit: tokio::sync::Notify::new(),
+            is_ending: Mutex::new(false),
             direct_port: OnceLock::new(),
             shared: Mutex::default(),
         }))
@@ -158,13 +165,10 @@ impl Daemon {
     pub async fn listen(self: &Arc<Self>, direct_port: Option<u16>) -> anyhow::Result<SocketAddr> {
         adom_protocol::check_name(&self.name())
             .context("this computer needs another name; give --client-name")?;
-        let left_running = self.journal.close_interrupted()?;
-        if !left_running.is_empty() {
-            adom_os::processes::kill_marked(&left_running, None)?;
-        }
-        files::tidy_history(self)?;
+        startup::end_orphans(self)?;
+        startup::settle_earlier_run(self);
         self.load_bridges()?;
-        store::write(&owner::token_file(&self.home), self.owner_token.as_bytes())?;
+        startup::publish_token(self);
         let address = direct::serve(self.clone(), direct_port).await?;
         self.direct_port.get_or_init(|| address.port());
         Ok(address)
@@ -174,7 +178,7 @@ impl Daemon {
     pub async fn serve(self: &Arc<Self>, direct_port: Option<u16>) -> anyhow::Result<SocketAddr> {
         let address = self.listen(direct_port).await?;
         self.resume_embedding().await?;
-        store::write(&self.home.direct_api_file(), format!("{address}\n").as_bytes())?;
+        startup::publish_address(self, address);
         connections::maintain(self.clone());
         front::maintain(self.clone());
         bridges::keep_current(self.clone());
@@ -185,7 +189,8 @@ impl Daemon {
 
     /// Ends running calls, and gives their replies a moment to leave.
     pub async fn shut_down(&self) {
-        let _ = std::fs::remove_file(self.home.direct_api_file());
+        *self.is_ending.lock() = true;
+        published::withdraw(&self.home.direct_api_file());
         let why = Error::new(Code::CANCELLED, "The desktop's daemon is shutting down.");
         self.calls.stop(|_| true, &why);
         self.gate.prompts.withdraw(|_| true, &why);

@@ -2,7 +2,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
-use crate::native;
+use crate::{native, published};
 
 /// The state folder: `ADOM_HOME`, or `~/.adom`.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ impl Home {
 
     /// The address in that file, written as `host:port` or as a bare port.
     pub fn direct_api(&self) -> Option<SocketAddr> {
-        let text = std::fs::read_to_string(self.direct_api_file()).ok()?;
+        let text = published::read(&self.direct_api_file()).ok()?;
         let port = text.trim().rsplit(':').next()?.parse().ok()?;
         Some((Ipv4Addr::LOCALHOST, port).into())
     }

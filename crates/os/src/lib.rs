@@ -7,6 +7,7 @@ mod lock;
 pub mod names;
 pub mod output;
 pub mod processes;
+pub mod published;
 pub mod store;
 
 #[cfg(unix)]

@@ -1,7 +1,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::text::clipped;
 use crate::{Code, Error, Fields, Result, Status};
+
+const MAX_OMITTED_NAMES: usize = 20;
 
 /// The envelope around every answer. A verb's own fields stand beside it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +89,41 @@ impl Reply {
         self.fields.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
     }
 
+    /// The length of its JSON, in bytes.
+    pub fn size(&self) -> usize {
+        json_size(self)
+    }
+
+    /// Leaves out its largest fields until it takes about `max_bytes` or less. It is then a failure that names them.
+    pub fn cut_to(&mut self, max_bytes: usize) {
+        let mut size = self.size();
+        if size <= max_bytes {
+            return;
+        }
+        let mut largest_first: Vec<_> =
+            self.fields.iter().map(|(name, value)| (json_size(&(name, value)), name.clone())).collect();
+        largest_first.sort_by(|a, b| b.cmp(a));
+        let mut omitted = Vec::new();
+        for (field_size, name) in largest_first {
+            if size <= max_bytes {
+                break;
+            }
+            self.fields.shift_remove(&name);
+            size = size.saturating_sub(field_size);
+            omitted.push(clipped(&name, 80));
+        }
+        omitted.truncate(MAX_OMITTED_NAMES);
+        let outcome = match &self.error {
+            Some(error) => format!("The call failed: {}", clipped(error, 500)),
+            None if self.success => "The call succeeded.".to_owned(),
+            None => "The call ran, and was unsuccessful.".to_owned(),
+        };
+        let message = format!("{outcome} Its reply was over {} MiB, and has been cut.", max_bytes >> 20);
+        self.fail(
+            Error::new(Code::TOO_LARGE, message).with("omitted", omitted).hint("Ask for less at once."),
+        );
+    }
+
     /// The verb's fields as a type, or the failure.
     pub fn into_result<T: serde::de::DeserializeOwned>(self) -> Result<T> {
         match self.error_code {
@@ -99,6 +137,25 @@ impl Reply {
                 .map_err(|cause| Error::new(Code::PROTOCOL, format!("Unexpected reply: {cause}."))),
         }
     }
+}
+
+/// Measures a value's JSON without keeping it.
+fn json_size(value: &impl Serialize) -> usize {
+    struct Counter(usize);
+    impl std::io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut counter = Counter(0);
+    // Neither the counter nor JSON's own values can fail.
+    let _ = serde_json::to_writer(&mut counter, value);
+    counter.0
 }
 
 impl From<Error> for Reply {
@@ -144,6 +201,18 @@ mod tests {
         let reply = Reply::from(error.clone());
         assert_eq!((reply.status, reply.succeeded()), (Status::Timeout, false));
         assert_eq!(reply.into_result::<Value>(), Err(error));
+    }
+
+    #[test]
+    fn a_reply_that_is_too_large_loses_only_its_largest_fields_and_says_so() {
+        let mut reply = Reply::of(json!({ "exitCode": 0, "stdout": "\0".repeat(1000), "stderr": "late" }));
+        let whole = reply.clone();
+        reply.cut_to(whole.size());
+        assert_eq!(reply, whole);
+        reply.cut_to(2000);
+        assert_eq!(json!(reply.fields), json!({ "exitCode": 0, "stderr": "late", "omitted": ["stdout"] }));
+        assert_eq!(reply.error_code, Some(Code::TOO_LARGE));
+        assert!(reply.error.unwrap().starts_with("The call succeeded."));
     }
 
     #[test]

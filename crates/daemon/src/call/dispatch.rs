@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use adom_protocol::conversation::RESUME_WITHIN;
+use adom_protocol::conversation::{MAX_MESSAGE, RESUME_WITHIN};
 use adom_protocol::text::{clipped, visible};
 use adom_protocol::{Call, Caller, Class, Code, Drive, Error, Fields, Options, Reply, Result, Transfer};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -21,6 +21,8 @@ use crate::verb::Ready;
 use crate::{Daemon, Principal, Verb};
 
 const MAX_LIVE_CALLS: usize = 2000;
+/// This leaves room in a message for what is put around a reply.
+const MAX_REPLY_BYTES: usize = MAX_MESSAGE - (1 << 20);
 const MAX_REASON_BYTES: usize = 500;
 /// How long a stopped verb has to clean up and say what it had done.
 const STOP_GRACE: Duration = Duration::from_secs(3);
@@ -108,6 +110,7 @@ impl Dispatch {
 
     async fn complete(mut self, call: Call, after_restart: bool) {
         let mut reply = self.answer(call, after_restart).await.unwrap_or_else(Reply::from);
+        reply.cut_to(MAX_REPLY_BYTES);
         let took = self.live.received.elapsed();
         if !self.is_repeat {
             (reply.duration_ms, reply.timeout_seconds) =

@@ -1,5 +1,6 @@
 //! The record of calls: the owner's activity log, and what makes a resent call a repeat.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use adom_protocol::text::clipped;
@@ -14,7 +15,7 @@ const MAX_ROWS: i64 = 100_000;
 const MAX_REPLY_BYTES: i64 = 64 << 20;
 const MAX_DETAIL_BYTES: usize = 2000;
 const PRUNE_EVERY_ROWS: i64 = 256;
-const PRUNE_AFTER_REPLY_BYTES: usize = 256 << 10;
+const PRUNE_AFTER_REPLY_BYTES: usize = 1 << 20;
 
 /// A call's place in the journal.
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +76,8 @@ impl Journal {
                 to_millis(SystemTime::now()),
             ])?;
             if row % PRUNE_EVERY_ROWS == 0 {
-                prune(db, row)?;
+                prune_calls(db, row)?;
+                prune_replies(db, 0)?;
             }
             Ok(Row(row))
         })
@@ -98,13 +100,21 @@ impl Journal {
             let update = "UPDATE calls SET outcome = ?, duration = ? WHERE row = ?";
             db.prepare_cached(update)?.execute(params![outcome, took.as_millis() as i64, row.0])?;
             if let Some(json) = &json {
-                db.prepare_cached("INSERT INTO replies VALUES (?, ?)")?.execute(params![row.0, json])?;
-                if json.len() > PRUNE_AFTER_REPLY_BYTES {
-                    prune(db, row.0)?;
-                }
+                self.store_reply(db, row, json)?;
             }
             both.commit()
         })
+    }
+
+    /// Drops old replies first, so that the new one takes their room and the file does not grow past its limit.
+    fn store_reply(&self, db: &Connection, row: Row, json: &str) -> rusqlite::Result<()> {
+        let unpruned_bytes = self.unpruned_bytes.fetch_add(json.len(), Ordering::Relaxed) + json.len();
+        if unpruned_bytes > PRUNE_AFTER_REPLY_BYTES {
+            prune_replies(db, json.len() as i64)?;
+            self.unpruned_bytes.store(0, Ordering::Relaxed);
+        }
+        db.prepare_cached("INSERT INTO replies VALUES (?, ?)")?.execute(params![row.0, json])?;
+        Ok(())
     }
 
     pub fn recall(&self, principal: Principal, id: &CallId) -> Result<Option<Recalled>> {
@@ -126,20 +136,32 @@ impl Journal {
         })
     }
 
-    /// Settles the calls that an earlier run left open, and gives the marks of their processes.
-    pub fn close_interrupted(&self) -> Result<Vec<String>> {
-        self.with(|db| {
-            db.execute("UPDATE calls SET outcome = ? WHERE outcome = 'waiting'", [NEVER_RAN])?;
-            let close = "UPDATE calls SET outcome = ? WHERE outcome = 'running' RETURNING instance, row";
-            let marks = |row: &rusqlite::Row<'_>| Ok(Row(row.get(1)?).mark(&row.get::<_, String>(0)?));
-            let mut marks: Vec<_> = db
-                .prepare(close)?
-                .query_map([Code::OUTCOME_UNKNOWN.as_str()], marks)?
-                .collect::<Result<_, _>>()?;
-            for mark in db.prepare("DELETE FROM jobs RETURNING mark")?.query_map([], |row| row.get(0))? {
+    /// The marks of the processes that runs other than `instance` may have left behind.
+    pub fn interrupted_marks(&self, instance: &str) -> Result<Vec<String>> {
+        self.in_any_format(|db| {
+            let mut marks = Vec::new();
+            let mut calls =
+                db.prepare("SELECT instance, row FROM calls WHERE outcome = 'running' AND instance != ?")?;
+            for call in calls.query_map([instance], |row| <(String, i64)>::try_from(row))? {
+                let (instance, row) = call?;
+                marks.push(Row(row).mark(&instance));
+            }
+            let mut jobs = db.prepare("SELECT mark FROM jobs WHERE mark NOT LIKE ? || '-%'")?;
+            for mark in jobs.query_map([instance], |row| row.get(0))? {
                 marks.push(mark?);
             }
             Ok(marks)
+        })
+    }
+
+    /// Settles the calls and jobs that runs other than `instance` left open.
+    pub fn close_interrupted(&self, instance: &str) -> Result<()> {
+        self.with(|db| {
+            let close = "UPDATE calls SET outcome = ? WHERE outcome = ? AND instance != ?";
+            db.execute(close, [NEVER_RAN, "waiting", instance])?;
+            db.execute(close, [Code::OUTCOME_UNKNOWN.as_str(), "running", instance])?;
+            db.execute("DELETE FROM jobs WHERE mark NOT LIKE ? || '-%'", [instance])?;
+            Ok(())
         })
     }
 
@@ -160,13 +182,15 @@ impl Row {
     }
 }
 
-fn prune(db: &Connection, newest: i64) -> rusqlite::Result<()> {
-    db.execute(
-        "DELETE FROM calls WHERE row <= ? AND outcome NOT IN ('waiting', 'running')",
-        [newest - MAX_ROWS],
-    )?;
+fn prune_calls(db: &Connection, newest: i64) -> rusqlite::Result<()> {
+    let oldest = "DELETE FROM calls WHERE row <= ? AND outcome NOT IN ('waiting', 'running')";
+    db.execute(oldest, [newest - MAX_ROWS]).map(drop)
+}
+
+/// Drops the oldest replies until `incoming_bytes` more would fit.
+fn prune_replies(db: &Connection, incoming_bytes: i64) -> rusqlite::Result<()> {
     let oldest_past_cap = "DELETE FROM replies WHERE row <= (SELECT row FROM
         (SELECT row, sum(octet_length(json) + 8192) OVER (ORDER BY row DESC) AS total FROM replies)
         WHERE total > ? LIMIT 1)";
-    db.execute(oldest_past_cap, [MAX_REPLY_BYTES]).map(drop)
+    db.execute(oldest_past_cap, [MAX_REPLY_BYTES - incoming_bytes]).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Grants and the pause, kept across restarts.
+//! Grants, kept across restarts.
 
 use adom_protocol::Result;
 use rusqlite::params;
@@ -9,7 +9,7 @@ use crate::gate::Grant;
 impl Journal {
     /// A row that cannot be understood grants nothing.
     pub fn grants(&self) -> Result<Vec<Grant>> {
-        let rows: Vec<(String, String, Option<i64>)> = self.with(|db| {
+        let rows: Vec<(String, String, Option<i64>)> = self.in_any_format(|db| {
             db.prepare("SELECT holder, scope, expires FROM grants")?
                 .query_map([], |row| row.try_into())?
                 .collect()
@@ -35,18 +35,5 @@ impl Journal {
             }
             all.commit()
         })
-    }
-
-    pub fn is_paused(&self) -> Result<bool> {
-        self.with(|db| db.prepare("SELECT 1 FROM flags WHERE name = 'paused'")?.exists([]))
-    }
-
-    pub fn save_paused(&self, paused: bool) -> Result<()> {
-        let change = if paused {
-            "INSERT OR IGNORE INTO flags VALUES ('paused')"
-        } else {
-            "DELETE FROM flags WHERE name = 'paused'"
-        };
-        self.durably(|db| db.execute(change, []).map(drop))
     }
 }

@@ -5,7 +5,9 @@ mod calls;
 mod changes;
 mod grants;
 mod notifications;
+mod pause;
 
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime};
 
 pub use activity::{Activity, Filter, Kind, Logged};
@@ -22,7 +24,19 @@ const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
 const FILE: &str = "journal.sqlite";
 
-pub struct Journal(Mutex<Connection>);
+/// The write-ahead log is cut back to this each time that it starts afresh.
+const MAX_IDLE_LOG_BYTES: i64 = 8 << 20;
+/// A file with more unused room than this is rebuilt at start.
+const MAX_UNUSED_BYTES: i64 = 96 << 20;
+
+pub struct Journal {
+    db: Mutex<Connection>,
+    home: Home,
+    /// False while a full disk keeps the file in an earlier format.
+    is_migrated: AtomicBool,
+    /// How many bytes of replies have been stored since the oldest were last dropped.
+    unpruned_bytes: AtomicUsize,
+}
 
 impl Journal {
     pub fn open(home: &Home) -> Result<Self> {
@@ -31,29 +45,32 @@ impl Journal {
             // SQLite gives its side files the mode of the main one.
             adom_os::store::write(&path, b"")?;
         }
-        let naming =
-            |error: Error| Error { message: format!("{}: {}", path.display(), error.message), ..error };
-        let journal = Self(Mutex::new(Connection::open(&path).map_err(failure).map_err(naming)?));
-        journal.migrate().map_err(naming)?;
-        Ok(journal)
+        Self::open_existing(home)
+            .map_err(|error| Error { message: format!("{}: {}", path.display(), error.message), ..error })
     }
 
-    fn migrate(&self) -> Result<()> {
-        let version: u32 = self.with(|db| db.pragma_query_value(None, "user_version", |row| row.get(0)))?;
-        let Some(pending) = MIGRATIONS.get(version as usize..) else {
-            return Err(Error::new(
-                Code::IO,
-                format!("format {version} is from a newer release; update adom-bridge"),
-            ));
+    fn open_existing(home: &Home) -> Result<Self> {
+        let db = Connection::open(home.join(FILE)).map_err(failure)?;
+        // This comes before the first read, which would otherwise need room for a shared-memory file.
+        db.pragma_update(None, "locking_mode", "EXCLUSIVE").map_err(failure)?;
+        let version = version_of(&db).map_err(failure)?;
+        if version as usize > MIGRATIONS.len() {
+            let message = format!("format {version} is from a newer release; update adom-bridge");
+            return Err(Error::new(Code::IO, message));
+        }
+        configure(&db).map_err(failure)?;
+        let is_migrated = match migrate(&db).map_err(failure) {
+            Ok(()) => true,
+            Err(error) if error.code == Code::DISK_FULL && version > 0 => false,
+            Err(error) => return Err(error),
         };
-        self.with(|db| {
-            db.execute_batch(
-                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;",
-            )?;
-            db.set_prepared_statement_cache_capacity(32);
-            (version + 1..).zip(pending).try_for_each(|(version, migration)| {
-                db.execute_batch(&format!("BEGIN; {migration} PRAGMA user_version = {version}; COMMIT;"))
-            })
+        // The journal works as well without this.
+        let _ = give_back_unused_room(&db);
+        Ok(Self {
+            db: Mutex::new(db),
+            home: home.clone(),
+            is_migrated: AtomicBool::new(is_migrated),
+            unpruned_bytes: AtomicUsize::new(0),
         })
     }
 
@@ -67,7 +84,17 @@ impl Journal {
 
     /// What this writes survives a crash of the daemon, but perhaps not a power cut.
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        work(&self.0.lock()).map_err(failure)
+        let db = self.db.lock();
+        if !self.is_migrated.load(Ordering::Relaxed) {
+            migrate(&db).map_err(failure)?;
+            self.is_migrated.store(true, Ordering::Relaxed);
+        }
+        work(&db).map_err(failure)
+    }
+
+    /// For reading what a start needs, from tables that are the same in every format.
+    fn in_any_format<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        read(&self.db.lock()).map_err(failure)
     }
 
     /// What this writes is on the disk when it returns.
@@ -79,6 +106,38 @@ impl Journal {
             outcome
         })
     }
+}
+
+fn version_of(db: &Connection) -> rusqlite::Result<u32> {
+    db.pragma_query_value(None, "user_version", |row| row.get(0))
+}
+
+fn configure(db: &Connection) -> rusqlite::Result<()> {
+    db.set_prepared_statement_cache_capacity(32);
+    db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")?;
+    db.pragma_update(None, "journal_size_limit", MAX_IDLE_LOG_BYTES)
+}
+
+fn migrate(db: &Connection) -> rusqlite::Result<()> {
+    let current = version_of(db)?;
+    for (version, migration) in (1u32..).zip(MIGRATIONS).skip(current as usize) {
+        let whole = db.unchecked_transaction()?;
+        whole.execute_batch(migration)?;
+        whole.pragma_update(None, "user_version", version)?;
+        whole.commit()?;
+    }
+    Ok(())
+}
+
+fn give_back_unused_room(db: &Connection) -> rusqlite::Result<()> {
+    let select = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
+    let unused_bytes: i64 = db.query_row(select, [], |row| row.get(0))?;
+    if unused_bytes <= MAX_UNUSED_BYTES {
+        return Ok(());
+    }
+    let rebuilt = db.execute_batch("VACUUM");
+    db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+    rebuilt
 }
 
 fn failure(cause: rusqlite::Error) -> Error {

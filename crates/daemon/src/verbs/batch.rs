@@ -9,10 +9,14 @@ use serde::Serialize;
 use crate::{Cx, Plan, Verb};
 
 const MAX_STEPS: usize = 100;
+/// Once the steps' replies take this much, no further step is started.
+const MAX_RESULT_BYTES: usize = 8 << 20;
+/// One step's reply is cut to this, so that the batch's own always fits in a message.
+const MAX_STEP_BYTES: usize = 20 << 20;
 
 pub fn verb() -> Verb {
     let spec = VerbSpec::new("system", "batch", "Run several verbs in order, in one round trip.")
-        .notes("Each step is gated as if called alone, with the batch's reason unless it has its own. Once a step has the mouse and keyboard, no other agent gets them until the end, or until a step must wait for the owner.")
+        .notes("Each step is gated as if called alone, with the batch's reason unless it has its own. Once a step has the mouse and keyboard, no other agent gets them until the end, or until a step must wait for the owner. After 8 MiB of replies it stops with too_large, and nextStep is the first that did not run.")
         .example(r#"{"calls":[{"verb":"read_file","args":{"path":"~/Downloads/a.txt"}},{"verb":"desktop_list_windows"}]}"#)
         .changes();
     Verb::planned(spec, plan, run)
@@ -71,17 +75,35 @@ fn plan(args: BatchArgs, plan: &mut Plan<'_>) -> Result<Job> {
 }
 
 async fn run(cx: Cx, job: Job) -> Result<Ran> {
-    let mut ran = Ran { success: true, results: Vec::new(), failed_step: None };
+    let mut results = Vec::new();
+    let mut result_bytes = 0;
+    let mut failed_step = None;
     for (index, step) in job.steps.into_iter().enumerate() {
-        cx.check_stopped().map_err(|why| why.with("results", &ran.results))?;
-        let reply = cx.step(index, step).await;
-        if !reply.succeeded() {
-            (ran.success, ran.failed_step) = (false, ran.failed_step.or(Some(index)));
+        if let Err(mut why) = cx.check_stopped().and_then(|()| check_room(result_bytes)) {
+            if let Some(failed_step) = failed_step {
+                why = why.with("failedStep", failed_step);
+            }
+            return Err(why.with("nextStep", index).with("results", results));
         }
-        ran.results.push(reply);
-        if !ran.success && !job.goes_on {
+        let mut reply = cx.step(index, step).await;
+        reply.cut_to(MAX_STEP_BYTES);
+        result_bytes += reply.size();
+        if !reply.succeeded() {
+            failed_step.get_or_insert(index);
+        }
+        results.push(reply);
+        if failed_step.is_some() && !job.goes_on {
             break;
         }
     }
-    Ok(ran)
+    Ok(Ran { success: failed_step.is_none(), results, failed_step })
+}
+
+fn check_room(result_bytes: usize) -> Result<()> {
+    if result_bytes < MAX_RESULT_BYTES {
+        return Ok(());
+    }
+    let message =
+        format!("The replies have reached {} MiB, so the other steps did not run.", MAX_RESULT_BYTES >> 20);
+    Err(Error::new(Code::TOO_LARGE, message).hint("Send the steps from nextStep on as another batch."))
 }
