@@ -144,11 +144,13 @@ impl Cx {
     /// The keys of the owner's config that start with one of the bridge's prefixes.
     pub async fn settings<T: DeserializeOwned>(&self) -> Result<T> {
         let mut given: adom_protocol::Fields = self.call("bridge_settings", json!({})).await?;
-        serde_path_to_error::deserialize(given.shift_remove("settings").unwrap_or_default()).map_err(
-            |cause| {
-                Error::new(Code::new("invalid_config"), format!("In the desktop's config.json, {cause}."))
-            },
-        )
+        let wrong = match serde_path_to_error::deserialize(given.shift_remove("settings").unwrap_or_default())
+        {
+            Ok(settings) => return Ok(settings),
+            Err(error) => json!({ "key": error.path().to_string(), "cause": error.inner().to_string() }),
+        };
+        // The daemon answers this with an error that gives the line in the file.
+        self.call("bridge_wrong_setting", wrong).await
     }
 
     /// Puts files from the scratch folder in place, each whole or not at all. Gives their `id` for `file_undo`.

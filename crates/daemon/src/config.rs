@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use adom_link::dial::Address;
 use adom_os::store;
+use adom_protocol::json::Fault;
 use adom_protocol::{Code, Error, Fields, JoinToken, Result, check_name};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -92,10 +93,25 @@ impl Server {
     }
 
     pub fn check(&self) -> Result<()> {
-        check_name(&self.name)?;
-        self.url.parse::<Address>()?;
-        self.token().map(drop)
+        self.check_keys().map_err(|wrong| wrong.error)
     }
+
+    fn check_keys(&self) -> Result<(), WrongKey> {
+        check_name(&self.name).map_err(at("name"))?;
+        self.url.parse::<Address>().map_err(at("url"))?;
+        self.token().map_err(at("authToken"))?;
+        Ok(())
+    }
+}
+
+/// A value that failed a check, and its key, such as `servers[1].url`.
+struct WrongKey {
+    key: String,
+    error: Error,
+}
+
+fn at(key: impl Into<String>) -> impl FnOnce(Error) -> WrongKey {
+    |error| WrongKey { key: key.into(), error }
 }
 
 impl Config {
@@ -118,21 +134,35 @@ impl Config {
         replaced.is_empty()
     }
 
-    fn check(&self) -> Result<()> {
-        self.preferences.client_name.iter().try_for_each(|name| check_name(name))?;
-        for (index, server) in self.servers.iter().enumerate() {
-            let twin = self.servers[..index].iter().find(|other| {
-                other.id() == server.id() || other.name.to_lowercase() == server.name.to_lowercase()
-            });
-            let fault = server
-                .check()
-                .err()
-                .or(twin.map(|twin| Error::invalid(format!("it repeats {:?}.", twin.name))));
-            if let Some(fault) = fault {
-                return Err(Error::invalid(format!("server {:?}: {fault}", server.name)));
+    fn check(&self) -> Result<(), WrongKey> {
+        if let Some(name) = &self.preferences.client_name {
+            check_name(name).map_err(at("client_name"))?;
+        }
+        for index in 0..self.servers.len() {
+            self.check_server(index).map_err(|WrongKey { key, error }| WrongKey {
+                key: format!("servers[{index}].{key}"),
+                error,
+            })?;
+        }
+        for (index, folder) in self.shared_folders.iter().enumerate() {
+            crate::files::expand(folder).map_err(at(format!("shared_folders[{index}]")))?;
+        }
+        Ok(())
+    }
+
+    fn check_server(&self, index: usize) -> Result<(), WrongKey> {
+        let server = &self.servers[index];
+        server.check_keys()?;
+        for earlier in &self.servers[..index] {
+            let repeats = Error::invalid(format!("it repeats the server {:?}.", earlier.name));
+            if earlier.name.to_lowercase() == server.name.to_lowercase() {
+                return Err(at("name")(repeats));
+            }
+            if earlier.id() == server.id() {
+                return Err(at("authToken")(repeats));
             }
         }
-        self.shared_folders.iter().try_for_each(|folder| crate::files::expand(folder).map(drop))
+        Ok(())
     }
 }
 
@@ -165,6 +195,13 @@ impl ConfigFile {
         Ok(self.last_good())
     }
 
+    /// The error for a setting that is found to be wrong only when it is used.
+    pub fn invalid(&self, key: &str, cause: &str) -> Error {
+        let text = store::read_json(&self.path).ok().flatten().unwrap_or_default();
+        let fault = Fault::at(&text, key, cause);
+        Error::new(Code::new("invalid_config"), format!("{}.", store::faulty(&self.path, fault)))
+    }
+
     pub fn last_good(&self) -> Arc<Config> {
         self.good.borrow().clone()
     }
@@ -180,7 +217,7 @@ impl ConfigFile {
         let mut config = before.clone();
         let outcome = change(&mut config)?;
         if config != before {
-            config.check()?;
+            config.check().map_err(|wrong| Error::invalid(format!("`{}`: {}", wrong.key, wrong.error)))?;
             store::save(&self.path, &config)?;
             *known = stamp_of(&self.path);
             self.good.send_replace(Arc::new(config));
@@ -201,11 +238,23 @@ fn unreadable(why: String) -> Error {
 
 /// A missing file is an empty config only where there has never been one.
 fn read(path: &Path, has_existed: bool) -> Result<Config> {
-    let config: Config = match store::load(path).map_err(|cause| unreadable(format!("{cause}.")))? {
+    match load(path).map_err(|cause| unreadable(format!("{cause}.")))? {
         // Editors move the file away for a moment as they save, which must not read as "no relays".
-        None if has_existed => return Err(unreadable(format!("{} has gone.", path.display()))),
-        config => config.unwrap_or_default(),
-    };
-    config.check().map_err(|cause| unreadable(format!("{}: {cause}", path.display())))?;
+        None if has_existed => Err(unreadable(format!("{} has gone.", path.display()))),
+        config => Ok(config.unwrap_or_default()),
+    }
+}
+
+/// Reads and checks a config file. An error names the key and the line.
+pub fn load(path: &Path) -> std::io::Result<Option<Config>> {
+    let Some(text) = store::read_json(path)? else { return Ok(None) };
+    parse(&text).map(Some).map_err(|fault| store::faulty(path, fault))
+}
+
+fn parse(text: &str) -> Result<Config, Fault> {
+    // These are read alone first, since a fault in a flattened struct has no key.
+    store::parse::<Preferences>(text)?;
+    let config: Config = store::parse(text)?;
+    config.check().map_err(|wrong| Fault::at(text, &wrong.key, wrong.error))?;
     Ok(config)
 }

@@ -15,10 +15,7 @@ pub fn control_port() -> io::Result<u16> {
         control: Option<u16>,
     }
     let file = Home::of_user()?.join(".config/adom-hydrogen/ports.json");
-    let read = || match std::fs::read(&file) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        bytes => io::Result::Ok(serde_json::from_str::<Ports>(&store::decode(&bytes?)?)?.control),
-    };
-    let port = read().map_err(|cause| io::Error::other(format!("{}: {cause}", file.display())))?;
-    Ok(port.unwrap_or(USUAL_PORT))
+    let Some(text) = store::read_json(&file)? else { return Ok(USUAL_PORT) };
+    let ports: Ports = adom_protocol::json::parse(&text).map_err(|fault| store::faulty(&file, fault))?;
+    Ok(ports.control.unwrap_or(USUAL_PORT))
 }

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use adom_protocol::Fields;
+use adom_protocol::json::{self, Fault};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -46,25 +48,49 @@ pub fn remove(path: &Path) -> io::Result<bool> {
 
 /// `None` when there is no such file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    let attempt = || {
-        let bytes = match std::fs::read(path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-            other => other?,
-        };
-        let text = decode(&bytes)?;
-        let Versioned { version, content: Unread {} } = serde_json::from_str(&text)?;
-        if version > FORMAT {
-            return Err(io::Error::other(format!(
-                "format {version} is from a newer release; update this program"
-            )));
-        }
-        Ok(Some(serde_json::from_str::<Versioned<T>>(&text)?.content))
+    let Some(text) = read_json(path)? else { return Ok(None) };
+    parse(&text).map(Some).map_err(|fault| faulty(path, fault))
+}
+
+/// The text of a JSON file, however a person saved it. `None` when there is no such file.
+pub fn read_json(path: &Path) -> io::Result<Option<String>> {
+    let bytes = match std::fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
+        other => other.map_err(|cause| naming(path, cause))?,
     };
-    attempt().map_err(|cause| naming(path, cause))
+    decode_json(&bytes).map(Some).map_err(|fault| faulty(path, fault))
+}
+
+/// [`decode`], saying where in the JSON the text goes wrong.
+pub fn decode_json(bytes: &[u8]) -> Result<String, Fault> {
+    decode(bytes).map_err(|cause| {
+        let (lossy, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let good_start = lossy.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        Fault::after(good_start, cause)
+    })
+}
+
+/// Reads the text of a state file, which must not be from a newer release.
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
+    let mut fields: Fields = json::parse(text)?;
+    let Versioned { version, content: Unread {} } = json::parse(text)?;
+    if version > FORMAT {
+        let cause = format!("format {version} is from a newer release; update this program");
+        return Err(Fault::at(text, "version", cause));
+    }
+    // Only the first reading can place a wrong value, and only the second notices a repeated key.
+    fields.shift_remove("version");
+    Fault::check::<T>(text, fields.into())?;
+    Ok(json::parse::<Versioned<T>>(text)?.content)
 }
 
 #[derive(Deserialize)]
 struct Unread {}
+
+/// A fault as the error of the file that has it.
+pub fn faulty(path: &Path, fault: Fault) -> io::Error {
+    naming(path, io::Error::new(io::ErrorKind::InvalidData, fault))
+}
 
 /// Text from a file that a person saved: UTF-8, or UTF-16 with its byte-order mark.
 pub fn decode(bytes: &[u8]) -> io::Result<String> {
@@ -74,7 +100,7 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
     }
 }
 
-fn naming(path: &Path, cause: io::Error) -> io::Error {
+pub(crate) fn naming(path: &Path, cause: io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
 

@@ -7,6 +7,7 @@ pub mod catalog;
 mod class;
 pub mod conversation;
 mod error;
+pub mod json;
 mod pairing;
 pub mod presence;
 mod reply;

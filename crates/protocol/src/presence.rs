@@ -29,6 +29,8 @@ pub enum Report {
     Done {
         serial: u64,
         failure: Option<String>,
+        /// After [`Order::Overlays`], the window that shows the cursor, where windows have ids.
+        cursor_window: Option<u64>,
     },
     /// Whether the desktop shows the tray item. It follows the first [`Order::Tray`], and any change.
     HasTray(bool),

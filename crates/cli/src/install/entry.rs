@@ -6,7 +6,7 @@ use adom_os::Home;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, value};
 
 use super::Outcome;
@@ -39,6 +39,24 @@ fn refused(cause: impl std::fmt::Display) -> Error {
     .hint("Correct it, and run `adom-desktop install` again.")
 }
 
+/// The number of the line on which `start`, the first part of a file, ends.
+fn last_line(start: &str) -> usize {
+    start.matches('\n').count() + 1
+}
+
+/// Refuses a file in which `holder` has something other than an object at `key`.
+fn not_an_object(text: &str, holder: &CstObject, key: &str) -> Error {
+    let mut node: Option<CstNode> = holder.get(key).map(CstNode::from);
+    // The tree has no positions, but it holds every byte, so what comes before a node can be measured.
+    let mut offset = 0;
+    while let Some(inner) = node {
+        offset += inner.previous_siblings().map(|sibling| sibling.to_string().len()).sum::<usize>();
+        node = inner.parent().map(CstNode::from);
+    }
+    let line = last_line(text.get(..offset).unwrap_or_default());
+    refused(format!("`{key}` is not an object on line {line}"))
+}
+
 impl Server {
     pub fn this(home: &Home) -> Result<Self> {
         let text = |path: &Path| {
@@ -53,8 +71,10 @@ impl Server {
     }
 
     pub(super) fn register(&self, path: &Path, format: Format) -> Result<Outcome> {
-        let old = String::from_utf8(super::read(path)?.unwrap_or_default())
-            .map_err(|_| refused("it is not UTF-8"))?;
+        let old = String::from_utf8(super::read(path)?.unwrap_or_default()).map_err(|cause| {
+            let good = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
+            refused(format!("it is not UTF-8 on line {}", last_line(&String::from_utf8_lossy(good))))
+        })?;
         self.edited(&old, format)?.map_or(Ok(Outcome::Unchanged), |new| super::put(path, new.as_bytes()))
     }
 
@@ -84,11 +104,10 @@ impl Server {
         let root = CstRootNode::parse(text, &options)
             .map_err(|cause| refused(format!("it is not JSON: {cause}")))?;
         let top = root.object_value_or_create().ok_or_else(|| refused("it is not a JSON object"))?;
-        let servers =
-            top.object_value_or_create(key).ok_or_else(|| refused(format!("`{key}` is not an object")))?;
+        let servers = top.object_value_or_create(key).ok_or_else(|| not_an_object(text, &top, key))?;
         let string = |text: &str| CstInputValue::String(text.to_owned());
         if let Some(entry) = servers.get(NAME) {
-            let entry = entry.object_value().ok_or_else(|| refused(format!("`{NAME}` is not an object")))?;
+            let entry = entry.object_value().ok_or_else(|| not_an_object(text, &servers, NAME))?;
             let Some(command) = entry.get("command") else { return Ok(None) };
             let now = command.value().and_then(|value| value.as_string_lit()?.decoded_value().ok());
             if !now.is_some_and(|now| self.replaces(&now)) {
@@ -116,22 +135,20 @@ impl Server {
     fn in_toml(&self, text: &str) -> Result<Option<String>> {
         let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            refused(format!(
-                "it is not TOML: {} on line {}",
-                cause.message(),
-                before.matches('\n').count() + 1
-            ))
+            refused(format!("it is not TOML: {} on line {}", cause.message(), last_line(before)))
         })?;
         let headless = || {
             let mut table = Table::new();
             table.set_implicit(true);
             Item::Table(table)
         };
-        let servers = document
-            .entry("mcp_servers")
-            .or_insert_with(headless)
-            .as_table_like_mut()
-            .ok_or_else(|| refused("`mcp_servers` is not a table"))?;
+        let servers =
+            document.entry("mcp_servers").or_insert_with(headless).as_table_like_mut().ok_or_else(|| {
+                let parsed = toml_edit::Document::parse(text).ok();
+                let start =
+                    parsed.and_then(|parsed| parsed.key("mcp_servers")?.span()).map_or(0, |span| span.start);
+                refused(format!("`mcp_servers` is not a table on line {}", last_line(&text[..start])))
+            })?;
         if let Some(entry) = servers.get_mut(NAME) {
             let command =
                 entry.as_table_like_mut().and_then(|entry| entry.get_mut("command")?.as_value_mut());
@@ -216,7 +233,12 @@ mod tests {
             (JSON, "[]", "not a JSON object"),
             (JSON, r#"{"mcpServers":[]}"#, "`mcpServers` is not an object"),
             (Format::Toml, "a = 1\nb = \n", "line 2"),
-            (Format::Toml, "mcp_servers = 1", "not a table"),
+            (
+                JSON,
+                "{ // é\n\"mcpServers\": {\n\"adom-desktop\": 1}}",
+                "`adom-desktop` is not an object on line 3",
+            ),
+            (Format::Toml, "a = 1\nmcp_servers = 1", "not a table on line 2"),
         ] {
             let said = server("one").edited(old, format).unwrap_err().message;
             assert!(said.contains(cause), "{said}");

@@ -34,10 +34,7 @@ impl Release {
 }
 
 /// The newest release for this kind of computer. It blocks.
-pub fn latest(feed: &Url, key: &str) -> Result<Release> {
-    let key = hex::decode(key.trim()).ok().filter(|key| key.len() == 32).ok_or_else(|| {
-        Error::new(Code::new("invalid_config"), "`update_public_key` is not 64 hexadecimal digits.")
-    })?;
+pub fn latest(feed: &Url, key: &[u8]) -> Result<Release> {
     let invalid = |cause: String| Error::new(Code::new("invalid_feed"), format!("The update feed {cause}."));
     let text = adom_os::store::decode(&adom_fetch::get(feed, MAX_BYTES)?)?;
     let Feed { releases } =
@@ -48,7 +45,7 @@ pub fn latest(feed: &Url, key: &str) -> Result<Release> {
         .filter(|release| release.target == target)
         .reduce(|newest, next| if next.version.is_newer_than(&newest.version) { next } else { newest })
         .ok_or_else(|| invalid(format!("has no release for {target}")))?;
-    if newest.is_signed_by(&key) {
+    if newest.is_signed_by(key) {
         return Ok(newest);
     }
     let message = format!("Version {} in the update feed is not signed by the owner's key.", newest.version);

@@ -203,7 +203,14 @@ impl Daemon {
         let turn = self.updates.checking.clone().lock_owned().await;
         let source = Some((feed.clone(), key.clone()));
         let read = move |daemon: &Arc<Self>| {
-            let feed = adom_fetch::address(&feed, None)?;
+            let feed = adom_fetch::address(&feed, None).map_err(|error| Error {
+                code: error.code.clone(),
+                ..daemon.config.invalid("update_feed", &error.message)
+            })?;
+            let key = hex::decode(key.trim()).ok().filter(|key| key.len() == 32);
+            let key = key.ok_or_else(|| {
+                daemon.config.invalid("update_public_key", "it is not 64 hexadecimal digits")
+            })?;
             let release = feed::latest(&feed, &key)?;
             let failed = store::load::<Failed>(&daemon.home.join(FAILED_FILE))?;
             let why = failed.filter(|failed| failed.sha256 == release.sha256).map(|failed| failed.why);

@@ -26,6 +26,7 @@ pub fn verbs() -> Vec<Verb> {
         Verb::new(spec("bridge_owns_port"), owns_port).quiet(),
         Verb::new(spec("bridge_windows"), windows).unlogged(),
         Verb::new(spec("bridge_settings"), settings).unlogged(),
+        Verb::new(spec("bridge_wrong_setting"), wrong_setting).unlogged(),
     ];
     verbs.into_iter().map(Verb::for_bridges).collect()
 }
@@ -118,6 +119,17 @@ async fn settings(cx: Cx, _: Nothing) -> Result<Settings> {
     let mut settings = cx.clearance()?.config().unknown.clone();
     settings.retain(|key, _| bridge.manifest.claims(key));
     Ok(Settings { settings })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct WrongSetting {
+    key: String,
+    cause: String,
+}
+
+/// Always fails, with an error that gives the line of the owner's config on which a setting is.
+async fn wrong_setting(cx: Cx, WrongSetting { key, cause }: WrongSetting) -> Result<Nothing> {
+    cx.blocking(move |cx| Err(cx.daemon().config.invalid(&key, &cause))).await
 }
 
 #[derive(Deserialize, JsonSchema)]

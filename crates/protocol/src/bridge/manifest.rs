@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Version;
+use crate::json::{self, Fault};
 use crate::text::clipped;
 use crate::{Class, Code, Error, Fields, Result, VerbSpec};
 
@@ -123,27 +124,37 @@ fn invalid(message: impl std::fmt::Display) -> Error {
     Error::new(Code::new("invalid_manifest"), format!("bridge.json: {}.", clipped(&message.to_string(), 300)))
 }
 
+fn not_a_name(word: &str) -> String {
+    format!("{word:?} is not a verb's name")
+}
+
 fn is_word(text: &str, others: &str) -> bool {
     (1..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || others.contains(c))
 }
 
 impl Manifest {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut this: Self = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-            .map_err(invalid)?;
+        let mut this: Self = json::parse(text).map_err(invalid)?;
+        let invalid_at = |key: &str, cause: &str| invalid(Fault::at(text, key, cause));
         this.name.make_ascii_lowercase();
         if !is_word(&this.name, "-_") {
-            return Err(invalid("`name` is 1 to 64 letters, digits, dashes or underscores"));
+            return Err(invalid_at("name", "it is 1 to 64 letters, digits, dashes or underscores"));
         }
-        if let Some(prefix) = this
-            .verb_prefixes
-            .iter()
-            .find(|prefix| !is_word(prefix, "_-") || prefix.len() < 2 || !prefix.ends_with('_'))
-        {
-            return Err(invalid(format!("the prefix {prefix:?} is not a word that ends in an underscore")));
+        for (index, prefix) in this.verb_prefixes.iter().enumerate() {
+            if !is_word(prefix, "_-") || prefix.len() < 2 || !prefix.ends_with('_') {
+                let cause = format!("the prefix {prefix:?} is not a word that ends in an underscore");
+                return Err(invalid_at(&format!("verbPrefixes[{index}]"), &cause));
+            }
         }
         if this.verbs.len() + this.declarations.len() + this.verb_prefixes.len() > MAX_VERBS {
             return Err(invalid(format!("a bridge has at most {MAX_VERBS} verbs")));
+        }
+        for (index, given) in this.declarations.iter().enumerate() {
+            this.declared(given)
+                .map_err(|(key, cause)| invalid_at(&format!("declarations[{index}].{key}"), &cause))?;
+        }
+        if let Some(index) = this.verbs.iter().position(|name| !is_word(name, "_-")) {
+            return Err(invalid_at(&format!("verbs[{index}]"), &not_a_name(&this.verbs[index])));
         }
         if this.specs()?.is_empty() && this.verb_prefixes.is_empty() {
             return Err(invalid("it has neither `verbPrefixes` nor `verbs`"));
@@ -172,18 +183,16 @@ impl Manifest {
 
     /// The verbs that it lists or declares.
     pub fn specs(&self) -> Result<Vec<VerbSpec>> {
-        let mut specs =
-            self.declarations.iter().map(|given| self.declared(given)).collect::<Result<Vec<_>>>()?;
+        let mut specs = Vec::new();
+        for given in &self.declarations {
+            specs.push(self.declared(given).map_err(|(key, cause)| invalid(format!("`{key}`: {cause}")))?);
+        }
         for name in &self.verbs {
             if !specs.iter().any(|spec| spec.answers_to(name)) {
                 specs.push(self.undeclared(name));
             }
         }
-        let misnamed = specs
-            .iter()
-            .flat_map(|spec| spec.aliases.iter().chain([&spec.name]))
-            .find(|name| !is_word(name, "_-"));
-        misnamed.map(|name| invalid(format!("{name:?} is not a verb's name"))).map_or(Ok(specs), Err)
+        Ok(specs)
     }
 
     pub fn undeclared(&self, verb: &str) -> VerbSpec {
@@ -192,15 +201,23 @@ impl Manifest {
         VerbSpec { takes_any_args: true, ..spec.timeout(self.timeout_seconds(verb)) }
     }
 
-    fn declared(&self, given: &Fields) -> Result<VerbSpec> {
-        let name = given
-            .get("name")
-            .and_then(Value::as_str)
-            .ok_or_else(|| invalid("a declaration has no `name`"))?;
+    /// A failure gives the key within the declaration, and what is wrong with it.
+    fn declared(&self, given: &Fields) -> Result<VerbSpec, (String, String)> {
+        let Some(name) = given.get("name").and_then(Value::as_str) else {
+            return Err(("name".into(), "a declaration has no `name`".into()));
+        };
         let mut spec = serde_json::json!(VerbSpec { takes_any_args: false, ..self.undeclared(name) });
-        given.iter().for_each(|(key, value)| spec[key] = value.clone());
-        let spec: VerbSpec =
-            serde_path_to_error::deserialize(spec).map_err(|cause| invalid(format!("{name}: {cause}")))?;
+        for (key, value) in given {
+            spec[key] = value.clone();
+        }
+        let spec: VerbSpec = serde_path_to_error::deserialize(spec)
+            .map_err(|error| (error.path().to_string(), format!("in {name}, {}", error.inner())))?;
+        if !is_word(name, "_-") {
+            return Err(("name".into(), not_a_name(name)));
+        }
+        if let Some(alias) = spec.aliases.iter().find(|alias| !is_word(alias, "_-")) {
+            return Err(("aliases".into(), not_a_name(alias)));
+        }
         Ok(VerbSpec {
             topic: self.name.clone(),
             timeout_seconds: spec.timeout_seconds.clamp(1, 86_400),
@@ -254,6 +271,24 @@ mod tests {
             .collect();
         assert_eq!(specs, ["cad_look observe 20", "cad_open app:cad 90", "cad_export_step app:cad 300"]);
         assert_eq!((manifest.health_path().as_str(), manifest.unsupported()), ("/status", Some("no")));
+    }
+
+    #[test]
+    fn a_fault_names_its_key_and_line() {
+        for (pointer, key) in [
+            ("/name", "name"),
+            ("/spawn/kind", "spawn.kind"),
+            ("/verbPrefixes/0", "verbPrefixes[0]"),
+            ("/verbs/1", "verbs[1]"),
+            ("/declarations/0/class", "declarations[0].class"),
+        ] {
+            let mut changed = sample();
+            *changed.pointer_mut(pointer).unwrap() = "no good".into();
+            let text = format!("{changed:#}");
+            let line = text.lines().position(|line| line.contains("no good")).unwrap() + 1;
+            let message = Manifest::parse(&text).unwrap_err().message;
+            assert!(message.contains(&format!("line {line}, `{key}`")), "{message}");
+        }
     }
 
     proptest! {

@@ -3,7 +3,7 @@
 mod manifest;
 mod version;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use manifest::{Detect, Kind, Manifest, Release, Spawn};
 use schemars::JsonSchema;
@@ -45,6 +45,11 @@ pub struct Context {
     /// Who the call is proved to come from, unlike the caller's name.
     pub principal: String,
 }
+
+/// Finds what `status` says of a bundled bridge's application, given the bridge's settings and its data folder.
+///
+/// It runs on a blocking thread of the daemon, whether or not the bridge is running.
+pub type AppProbe = fn(&Fields, &Path) -> Fields;
 
 /// What a bridge says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
