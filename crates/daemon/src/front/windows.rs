@@ -25,6 +25,8 @@ pub struct Window {
     pub pid: u32,
     orders: mpsc::Sender<ToWindow>,
     seen: watch::Sender<Seen>,
+    /// Held while a scroll awaits its answer, which does not say whose it is.
+    scrolling: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -32,7 +34,7 @@ struct Seen {
     is_shown: bool,
     is_focused: bool,
     is_unwanted: bool,
-    scroll: Option<ScrollState>,
+    scroll: Option<Result<ScrollState>>,
     /// Once it has gone: whether it was closed, rather than crashed.
     was_closed: Option<bool>,
 }
@@ -65,9 +67,10 @@ impl Window {
     }
 
     pub async fn scroll(&self, order: ToWindow) -> Result<ScrollState> {
+        let _turn = self.scrolling.lock().await;
         self.seen.send_modify(|seen| seen.scroll = None);
         self.tell(order);
-        self.wait_for(|seen| seen.scroll).await
+        self.wait_for(|seen| seen.scroll.clone()).await?
     }
 
     async fn wait_for<T>(&self, look: impl Fn(&Seen) -> Option<T>) -> Result<T> {
@@ -84,6 +87,11 @@ impl Window {
     }
 }
 
+fn not_drawn() -> Error {
+    Error::new(Code::new("window_hidden"), "This desktop lets no window draw while it is out of sight.")
+        .hint("desktop_bring_to_front uncovers it.")
+}
+
 impl Daemon {
     pub fn window(&self, role: Role) -> Option<Window> {
         self.front.windows.lock().get(&role).cloned()
@@ -97,7 +105,12 @@ impl Daemon {
         }
         let (process, writer, reader) = child::spawn(self, &format!("{role:?}").to_lowercase())?;
         let (orders, queue) = mpsc::channel(256);
-        let window = Window { pid: process.id().unwrap_or_default(), orders, seen: watch::Sender::default() };
+        let window = Window {
+            pid: process.id().unwrap_or_default(),
+            orders,
+            seen: watch::Sender::default(),
+            scrolling: Arc::default(),
+        };
         self.desktop.protect(window.pid, true);
         windows.insert(role, window.clone());
         self.note_change();
@@ -174,7 +187,8 @@ impl Daemon {
         while let Some(message) = reader.next().await {
             match message {
                 FromWindow::Shown => window.seen.send_modify(|seen| seen.is_shown = true),
-                FromWindow::Scrolled(state) => window.seen.send_modify(|seen| seen.scroll = Some(state)),
+                FromWindow::Scrolled(state) => window.seen.send_modify(|seen| seen.scroll = Some(Ok(state))),
+                FromWindow::NotDrawn => window.seen.send_modify(|seen| seen.scroll = Some(Err(not_drawn()))),
                 FromWindow::Focused(is_focused) => {
                     window.seen.send_modify(|seen| seen.is_focused = is_focused);
                     self.note_change();

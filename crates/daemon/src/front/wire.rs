@@ -28,7 +28,7 @@ pub enum ToWindow {
         topics: Option<Topics>,
         text: String,
     },
-    /// It is answered with [`FromWindow::Scrolled`].
+    /// It is answered with [`FromWindow::Scrolled`], or else [`FromWindow::NotDrawn`].
     Scroll {
         panel: Panel,
         by: f32,
@@ -46,6 +46,8 @@ pub enum FromWindow {
     },
     Review,
     Scrolled(ScrollState),
+    /// It could not scroll, since the compositor lets no hidden window draw.
+    NotDrawn,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,4 +97,6 @@ pub struct ScrollState {
     pub client_height: u32,
     pub at_top: bool,
     pub at_bottom: bool,
+    /// The panel is there, as it always is in a reply that succeeds.
+    pub found: bool,
 }

@@ -7,8 +7,8 @@ use eframe::egui::{
     self, Align, Color32, Frame, Layout, Margin, Rect, RichText, Role, Sense, Ui, UiBuilder, WidgetInfo, vec2,
 };
 
-use super::Scrolling;
 use super::feed::Feed;
+use super::scrolling::Scrolling;
 use crate::link::Link;
 use crate::script::Script;
 use crate::theme::{self, Palette, icon};
@@ -65,8 +65,8 @@ impl Activity {
             }
             view
         });
-        scrolling.note(ui, &shown);
-        self.feed.refresh(&self.filter, shown.inner, self.selected, |request| link.ask(request));
+        self.feed.refresh(&self.filter, shown.inner.clone(), self.selected, |request| link.ask(request));
+        scrolling.note(&shown, !self.feed.is_searching());
     }
 
     fn toolbar(&mut self, ui: &mut Ui) {

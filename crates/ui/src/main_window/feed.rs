@@ -34,6 +34,11 @@ impl Feed {
         self.are_contents_stale |= has_changed;
     }
 
+    /// Whether the number of rows is about to be learnt anew.
+    pub fn is_searching(&self) -> bool {
+        self.searching.is_some()
+    }
+
     /// Asks for what is missing or stale, one question of each kind at a time.
     pub fn refresh(
         &mut self,

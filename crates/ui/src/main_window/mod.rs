@@ -5,11 +5,12 @@ mod bridges;
 mod connections;
 mod feed;
 mod permissions;
+mod scrolling;
 mod settings;
 mod sidebar;
 mod welcome;
 
-use adom_daemon::front::wire::{FromWindow, Panel, ScrollState, ToWindow, Topics};
+use adom_daemon::front::wire::{FromWindow, Panel, ToWindow, Topics};
 use adom_daemon::owner::Request;
 use eframe::egui::{self, Frame, Margin, Ui};
 
@@ -17,6 +18,7 @@ use self::activity::Activity;
 use self::bridges::Bridges;
 use self::connections::Connections;
 use self::permissions::Folders;
+use self::scrolling::Scrolling;
 use self::settings::Settings;
 use self::welcome::Step;
 use crate::link::{self, Link};
@@ -35,54 +37,6 @@ struct MainWindow {
     /// Why the last thing that the owner asked for was not done.
     failure: Option<String>,
     scrolling: Scrolling,
-}
-
-/// An agent's wish to scroll the panel, on its way to being answered.
-#[derive(Default)]
-struct Scrolling {
-    by: Option<f32>,
-    /// Frames until the new position is known.
-    report_in: Option<u8>,
-    seeks_bottom: bool,
-    offset: f32,
-    /// The greatest offset. One far beyond it would spring back past the top.
-    reach: f32,
-}
-
-impl Scrolling {
-    /// `growth` is how much has been added at the top, under which what is in view stays put.
-    fn area(&mut self, panel: Panel, growth: f32) -> egui::ScrollArea {
-        let area = egui::ScrollArea::vertical().id_salt(panel as u8).auto_shrink(false);
-        let by = self.by.take_if(|_| self.report_in == Some(2)).unwrap_or(0.0)
-            + if self.offset > 0.0 { growth } else { 0.0 };
-        if by == 0.0 {
-            area
-        } else {
-            area.vertical_scroll_offset((self.offset + by).min(self.reach + growth).max(0.0))
-        }
-    }
-
-    fn note<R>(&mut self, ui: &Ui, shown: &egui::scroll_area::ScrollAreaOutput<R>) {
-        let (whole, view) = (shown.content_size.y, shown.inner_rect.height());
-        (self.offset, self.reach) = (shown.state.clamped_offset().y, whole - view);
-        let at_bottom = self.offset + view >= whole - 1.0;
-        // The end moves as rows arrive, so it is sought until it is reached.
-        if self.report_in == Some(0) && self.seeks_bottom && !at_bottom {
-            (self.by, self.report_in) = (Some(f32::MAX), Some(3));
-        } else if self.report_in == Some(0) {
-            let [scroll_top, scroll_height, client_height] =
-                [self.offset, whole, view].map(|pixels| pixels.round() as u32);
-            link::say(&FromWindow::Scrolled(ScrollState {
-                scroll_top,
-                scroll_height,
-                client_height,
-                at_top: scroll_top == 0,
-                at_bottom,
-            }));
-        }
-        self.report_in =
-            self.report_in.and_then(|frames| frames.checked_sub(1)).inspect(|_| ui.ctx().request_repaint());
-    }
 }
 
 pub fn run() -> anyhow::Result<()> {
@@ -127,13 +81,14 @@ impl eframe::App for MainWindow {
                     (self.panel, self.welcome) = (Panel::Activity, None);
                 }
                 ToWindow::Scroll { panel, by } => {
-                    self.scrolling.seeks_bottom = by >= i32::MAX as f32;
-                    (self.panel, self.welcome, self.scrolling.by, self.scrolling.report_in) =
-                        (panel, None, Some(by), Some(3))
+                    self.panel = panel;
+                    self.welcome = None;
+                    self.scrolling.request(by);
                 }
                 ToWindow::State(_) | ToWindow::Raise => {}
             }
         }
+        self.scrolling.keep_drawing(context);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
@@ -165,7 +120,7 @@ impl eframe::App for MainWindow {
                     }
                 })
             });
-            self.scrolling.note(ui, &shown);
+            self.scrolling.note(&shown, true);
             if let Some(name) = self.bridges.activity_wanted.take() {
                 self.activity.narrow(Some(Topics { label: name.clone(), names: vec![name] }), String::new());
                 self.panel = Panel::Activity;
