@@ -1,6 +1,6 @@
 //! Finding and starting Fusion, and telling whether it runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use adom_bridge_sdk::{Code, Cx, Error, Fields, Health, Host, Result};
@@ -60,6 +60,13 @@ pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
     struct Settings {
         fusion_path: Option<PathBuf>,
     }
+    let found = locate(cx.settings::<Settings>().await?.fusion_path);
+    cx.host.state::<Facts>().0.lock().insert("installed".into(), found.is_some().into());
+    Ok(found)
+}
+
+/// The application at the owner's chosen path, or else the newest in the usual places.
+fn locate(chosen: Option<PathBuf>) -> Option<PathBuf> {
     let usual = || {
         let is_the_application = |path: &PathBuf| {
             !["Service", "Remove", "Utility"].iter().any(|word| path.to_string_lossy().contains(word))
@@ -68,9 +75,21 @@ pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
         let newest = all.max_by_key(|path| path.metadata().and_then(|found| found.modified()).ok())?;
         Some(if newest.is_dir() { newest } else { newest.with_extension("") })
     };
-    let found = cx.settings::<Settings>().await?.fusion_path.or_else(usual).filter(|path| path.exists());
-    cx.host.state::<Facts>().0.lock().insert("installed".into(), found.is_some().into());
-    Ok(found)
+    chosen.or_else(usual).filter(|path| path.exists())
+}
+
+/// What `status` says of Fusion. The daemon asks this itself, so the bridge need not be running.
+pub fn probe(settings: &Fields, data_folder: &Path) -> Fields {
+    let chosen = settings.get("fusion_path").and_then(|path| path.as_str());
+    let is_installed = locate(chosen.map(PathBuf::from)).is_some();
+    let is_connected = Link::announced_in(data_folder).is_some();
+    let facts = [
+        ("installed", is_installed),
+        ("running", is_connected || (is_installed && has_process())),
+        ("addinInstalled", addin::install::is_installed()),
+        ("addinConnected", is_connected),
+    ];
+    facts.into_iter().map(|(name, fact)| (name.to_owned(), json!(fact))).collect()
 }
 
 pub async fn require(cx: &Cx) -> Result<PathBuf> {
@@ -115,7 +134,7 @@ pub fn not_running() -> Error {
     Error::new(Code::new("fusion_not_running"), "Fusion is not running.").hint("fusion_start starts it.")
 }
 
-pub fn launch(program: &std::path::Path) -> Result<tokio::process::Child> {
+pub fn launch(program: &Path) -> Result<tokio::process::Child> {
     // As our child, a Mac's application would share our permissions to see and control the screen.
     let mut command = Command::new(if program.is_dir() { "/usr/bin/open".as_ref() } else { program });
     command.args(program.is_dir().then_some(program)).current_dir(dirs::home_dir().unwrap_or_default());

@@ -16,6 +16,7 @@ mod stage;
 mod verbs;
 
 use adom_bridge_sdk::{Bridge, Detect, Fields};
+pub use application::probe;
 use serde_json::json;
 
 const NAME: &str = "fusion";

@@ -77,7 +77,7 @@ pub fn health(host: &Host) -> Health {
     }
 }
 
-fn candidates() -> Vec<PathBuf> {
+pub fn candidates() -> Vec<PathBuf> {
     let listed = adom_bridge_sdk::found_at(&PLACES);
     // The Start Menu knows of an install in a folder of the owner's choice.
     let chosen = adom_os::applications::find("kicad").map(|program| adom_os::sibling(&program, "kicad-cli"));
@@ -92,7 +92,7 @@ pub async fn all(cx: &Cx) -> Result<Vec<Kicad>> {
         (cx.settings().await?, cx.host.state::<Known>(), Vec::new());
     for path in cx.blocking(|_| Ok(kicad_cli.map_or_else(candidates, |path| vec![path]))).await? {
         let key = (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
-        let mut kicad = Kicad { version: String::new(), path, settings: PathBuf::new(), major: 0 };
+        let mut kicad = Kicad::at(path);
         let remembered = known.versions.lock().get(&key).cloned();
         kicad.version = match remembered {
             Some(version) => version,
@@ -109,8 +109,7 @@ pub async fn all(cx: &Cx) -> Result<Vec<Kicad>> {
             ..kicad
         });
     }
-    // A nightly build is x.99, and saves files that no release opens.
-    found.sort_by_key(|kicad| (numbers(&kicad.version)[1] == 99, std::cmp::Reverse(numbers(&kicad.version))));
+    found.sort_by_key(|kicad| rank(&kicad.version));
     let version = found.first().map(|kicad| ("version".to_owned(), json!(kicad.version)));
     *known.facts.lock() =
         [("installed".to_owned(), json!(version.is_some()))].into_iter().chain(version).collect();
@@ -129,6 +128,12 @@ pub async fn best(cx: &Cx) -> Result<Kicad> {
     })
 }
 
+/// Sorts the newest release first. A nightly build is x.99, and comes last, since no release opens its files.
+pub fn rank(version: &str) -> (bool, std::cmp::Reverse<[u32; 3]>) {
+    let numbers = numbers(version);
+    (numbers[1] == 99, std::cmp::Reverse(numbers))
+}
+
 fn numbers(version: &str) -> [u32; 3] {
     let mut parts = version.split(|c: char| !c.is_ascii_digit());
     [(); 3].map(|()| parts.next().and_then(|part| part.parse().ok()).unwrap_or(0))
@@ -139,6 +144,11 @@ fn flatpak_home() -> PathBuf {
 }
 
 impl Kicad {
+    /// One whose version has yet to be asked.
+    pub fn at(path: PathBuf) -> Self {
+        Self { version: String::new(), path, settings: PathBuf::new(), major: 0 }
+    }
+
     fn is_flatpak(&self) -> bool {
         self.path.ends_with(FLATPAK)
     }

@@ -7,6 +7,7 @@ mod design;
 mod editors;
 mod installed;
 mod libraries;
+mod probe;
 mod report;
 mod schematic;
 pub mod sexpr;
@@ -14,6 +15,7 @@ mod verbs;
 mod way;
 
 use adom_bridge_sdk::{Bridge, Detect, Fields};
+pub use probe::probe;
 use serde_json::json;
 
 const NAME: &str = "kicad";

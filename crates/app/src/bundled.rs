@@ -1,13 +1,19 @@
 //! The bridges that come inside this executable. Each runs as a process of its own, on the public contract.
 
+use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use adom_bridge_sdk::Bridge;
 use adom_daemon::bridges::Bundled;
+use adom_protocol::bridge::AppProbe;
 use anyhow::{Context, ensure};
 
 fn bridges() -> Vec<Bridge> {
     vec![adom_browser::bridge(), adom_kicad::bridge(), adom_fusion::bridge(), adom_hydrogen::bridge()]
+}
+
+pub fn app_probes() -> HashMap<&'static str, AppProbe> {
+    HashMap::from([("kicad", adom_kicad::probe as AppProbe), ("fusion", adom_fusion::probe)])
 }
 
 pub fn all() -> adom_protocol::Result<Vec<Bundled>> {

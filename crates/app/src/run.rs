@@ -38,6 +38,7 @@ pub fn daemon(home: &Home, options: Options, parent: Parent) -> anyhow::Result<(
     let settings = Settings {
         has_windows: !options.headless && display.is_none() && desktop.session() != "none",
         bundled_bridges: crate::bundled::all_from_a_child()?,
+        app_probes: crate::bundled::app_probes(),
         client_name: options.client_name.clone(),
         shell_approval: options.shell_approval,
         virtual_display_env: display.as_ref().map(VirtualDisplay::env).unwrap_or_default(),

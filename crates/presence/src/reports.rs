@@ -15,7 +15,13 @@ pub fn send(report: &Report) {
 }
 
 pub fn done(serial: u64, outcome: &anyhow::Result<()>) {
-    send(&Report::Done { serial, failure: outcome.as_ref().err().map(|error| format!("{error:#}")) });
+    drawn(serial, outcome, None);
+}
+
+/// [`done`], for a scene whose cursor is in `cursor_window`.
+pub fn drawn(serial: u64, outcome: &anyhow::Result<()>, cursor_window: Option<u64>) {
+    let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
+    send(&Report::Done { serial, failure, cursor_window });
 }
 
 /// `decide` is given what was last reported. Only a change is sent.

@@ -249,6 +249,8 @@ enum CursorAction {
 #[derive(Serialize, JsonSchema)]
 struct Pointed {
     visible: bool,
+    /// The drawn cursor's window. Null while it is not visible, and where a Wayland overlay has no id.
+    hwnd: Option<u64>,
     #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
     hint: Option<&'static str>,
 }
@@ -259,7 +261,11 @@ async fn cursor(cx: Cx, Pointing { action, spot, space, labelling }: Pointing) -
     };
     let point = cx.blocking(locate).await?.map(|(point, _)| point);
     let (had_expired, is_withheld) = labelling.point_at(&cx, point).await?;
-    Ok(Pointed { visible: point.is_some() && !is_withheld, hint: had_expired.then_some(CURSOR_EXPIRED) })
+    Ok(Pointed {
+        visible: point.is_some() && !is_withheld,
+        hwnd: cx.daemon().cursor_window(),
+        hint: had_expired.then_some(CURSOR_EXPIRED),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]

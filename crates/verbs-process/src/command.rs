@@ -56,8 +56,8 @@ pub fn plan_folder(given: Option<&str>, plan: &mut Plan<'_>) -> Result<PathBuf> 
 pub struct Ran {
     success: bool,
     /// 128 plus the signal, if one ended it.
-    exit_code: i32,
-    stdout: String,
+    pub exit_code: i32,
+    pub stdout: String,
     stderr: String,
     #[serde(flatten)]
     rest: Rest,
@@ -82,11 +82,16 @@ struct Rest {
     stderr_file: Option<String>,
 }
 
+/// Adds the fields that every failure to run a command has. `stage` is its `failedAt`.
+pub fn failed_at(stage: &str, error: Error) -> Error {
+    error.with("failedAt", stage).with("exitCode", -1).with("stdout", "").with("stderr", "")
+}
+
 /// Gives a command its folder, display and mark, and a session of its own.
 pub fn prepare(cx: &Cx, command: &mut Command, cwd: &std::path::Path) -> Result<()> {
     if !cwd.is_dir() {
-        return Err(Error::new(Code::NOT_FOUND, format!("cwd {} is not a folder.", cwd.display()))
-            .with("failedAt", "spawn"));
+        let error = Error::new(Code::NOT_FOUND, format!("cwd {} is not a folder.", cwd.display()));
+        return Err(failed_at("spawn", error.hint("Make it first, or leave out `cwd`.")));
     }
     if is_read_by_cmd(command) && cwd.to_string_lossy().starts_with(r"\\") {
         // It would run in the Windows folder instead, and say so only in passing.
@@ -112,8 +117,8 @@ pub fn is_batch_file(command: &Command) -> bool {
 
 pub fn spawn_failed(command: &Command, cause: std::io::Error) -> Error {
     let is_too_long = cause.kind() == std::io::ErrorKind::ArgumentListTooLong;
-    let error = Error::io(format_args!("Cannot start {}", command.get_program().display()), cause)
-        .with("failedAt", "spawn");
+    let error = Error::io(format_args!("Cannot start {}", command.get_program().display()), cause);
+    let error = failed_at("spawn", error);
     if is_too_long {
         error.hint("Use run_script for long text.")
     } else {
@@ -188,7 +193,7 @@ pub async fn run_reading(
             })
         }
         Err(why) => {
-            let why = if why.code == Code::TIMED_OUT { why.with("failedAt", "timeout") } else { why };
+            let why = if why.code == Code::TIMED_OUT { failed_at("timeout", why) } else { why };
             Err(why
                 .with("exitCode", -1)
                 .with("partialStdout", stdout.text)

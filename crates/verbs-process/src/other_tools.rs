@@ -50,14 +50,17 @@ fn plan_wsl(args: WslArgs, plan: &mut Plan<'_>) -> Result<(Command, Conditions, 
         .iter()
         .any(|name| name.trim().is_empty() || name.starts_with('-') || name.contains(char::is_control))
     {
-        return Err(failed("args", "`distro` and `user` must both be names.".into()));
+        return Err(failed(
+            "args",
+            "`distro` and `user` must both be names.",
+            "`wsl -l -v` lists the distributions.",
+        ));
     }
     let script = args.source.text("utf8")?;
     let wsl =
         ["wsl.exe", "wsl"].into_iter().find_map(|name| which::which(name).ok()).ok_or_else(|| Error {
             code: Code::new("wsl_not_installed"),
-            ..failed("spawn", "This desktop has no WSL.".into())
-                .hint("run_script runs bash on the desktop itself.")
+            ..failed("spawn", "This desktop has no WSL.", "run_script runs bash on the desktop itself.")
         })?;
     plan.show(&format!("# as {} in the WSL distribution {}", args.user, args.distro));
     let conditions = args.setting.plan(plan)?;

@@ -28,9 +28,9 @@ pub fn check(script: &str, cwd: &Path) -> Result<()> {
         "Line {line} starts {:?}, which is not there, so Windows would show the owner an error.",
         clipped(&target, 200)
     );
-    Err(Error { code: Code::new("popup_risk"), ..crate::run_script::failed("popup_scan", message) }
-        .with("scriptLine", line)
-        .hint(r#"Use find_exe and launch. If the script makes it or changes folder first, add "allowPopupRisk":true."#))
+    let hint = r#"Use find_exe and launch. If the script makes it or changes folder first, add "allowPopupRisk":true."#;
+    let error = Error::new(Code::new("popup_risk"), message).with("scriptLine", line).hint(hint);
+    Err(crate::command::failed_at("popup_scan", error))
 }
 
 /// What each `start` names, with its line, less addresses and what depends on the script's own variables.

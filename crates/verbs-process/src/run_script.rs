@@ -51,26 +51,32 @@ pub struct Source {
 impl Source {
     /// `not_text` is the `failedAt` for bytes that are not text.
     pub fn text(self, not_text: &str) -> Result<String> {
+        let wrong_args = |message| failed("args", message, "Put the script's text in `script`.");
         let text = match (self.script, self.script_b64) {
             (Some(text), None) => text,
-            (None, Some(encoded)) => {
-                let bytes = STANDARD_PAD_INDIFFERENT.decode(encoded.split_whitespace().collect::<String>());
-                let bytes = bytes.map_err(|cause| {
-                    failed("decode", format!("`scriptB64` is not base64: {cause}"))
-                        .hint("Plain text goes in `script`.")
-                })?;
-                adom_os::store::decode(&bytes)
-                    .map_err(|cause| failed(not_text, format!("In the script, {cause}.")))?
-            }
-            _ => return Err(failed("args", "Give one of `script` and `scriptB64`.".into())),
+            (None, Some(encoded)) => from_base64(&encoded, not_text)?,
+            _ => return Err(wrong_args("Give one of `script` and `scriptB64`.")),
         };
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        if text.trim().is_empty() { Err(failed("args", "The script is empty.".into())) } else { Ok(text) }
+        if text.trim().is_empty() {
+            return Err(wrong_args("The script is empty."));
+        }
+        Ok(text)
     }
 }
 
-pub fn failed(stage: &str, message: String) -> Error {
-    Error::invalid(message).with("failedAt", stage).with("exitCode", -1).with("stdout", "").with("stderr", "")
+fn from_base64(encoded: &str, not_text: &str) -> Result<String> {
+    let hint = "Plain text goes in `script`.";
+    let bytes = STANDARD_PAD_INDIFFERENT
+        .decode(encoded.split_whitespace().collect::<String>())
+        .map_err(|cause| failed("decode", &format!("`scriptB64` is not base64: {cause}"), hint))?;
+    adom_os::store::decode(&bytes)
+        .map_err(|cause| failed(not_text, &format!("In the script, {cause}."), hint))
+}
+
+/// The error for a script that was refused at `stage`.
+pub fn failed(stage: &str, message: &str, hint: &str) -> Error {
+    command::failed_at(stage, Error::invalid(message).hint(hint))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -117,8 +123,8 @@ impl Interpreter {
     /// The command, and its standard input.
     fn command(self, file: &Path) -> Result<(Command, Stdio)> {
         let missing = || {
-            let error = failed("spawn", format!("{} is not on the desktop's PATH.", self.name()));
-            Error { code: Code::NOT_FOUND, ..error }.hint("Choose another `interpreter`.")
+            let message = format!("{} is not on the desktop's PATH.", self.name());
+            Error { code: Code::NOT_FOUND, ..failed("spawn", &message, "Choose another `interpreter`.") }
         };
         let program = match self {
             Self::PowerShell => which::which("pwsh").or_else(|_| which::which("powershell")),
@@ -166,7 +172,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     };
     let &interpreter = INTERPRETERS.iter().find(is_wanted).ok_or_else(|| {
         let names: Vec<_> = INTERPRETERS.iter().map(|known| known.name()).collect();
-        failed("args", format!("On this desktop `interpreter` is one of {}.", names.join(", ")))
+        let message = format!("On this desktop `interpreter` is one of {}.", names.join(", "));
+        failed("args", &message, &format!("Leave it out to use {}.", names[0]))
     })?;
     let script = args.source.text("decode")?;
     plan.show(&format!("# {} script", interpreter.name()));
@@ -183,12 +190,7 @@ async fn run(cx: Cx, Job { interpreter, script, conditions, allow_popup_risk }: 
             popup_risk::check(&script, &cwd)?;
         }
         let (ending, content) = interpreter.file(&script);
-        let write = || {
-            let (mut file, path) = cx.spool().create(ending)?;
-            let path = tempfile::TempPath::try_from_path(path)?;
-            file.write_all(content.as_bytes()).map(|()| path)
-        };
-        let path = write().map_err(|cause| Error::from(cause).with("failedAt", "tempfile"))?;
+        let path = write_script(cx, ending, &content)?;
         Ok((interpreter.command(&path)?, path))
     };
     let ((command, input), _file) = cx.blocking(prepare).await?;
@@ -196,4 +198,17 @@ async fn run(cx: Cx, Job { interpreter, script, conditions, allow_popup_risk }: 
         ran: command::run_reading(&cx, command, input, &conditions).await?,
         interpreter: interpreter.name(),
     })
+}
+
+/// Writes a file that is removed when its path is dropped.
+fn write_script(cx: &Cx, ending: &str, content: &str) -> Result<tempfile::TempPath> {
+    let unwritten = |cause: std::io::Error, place: &Path| {
+        let error = Error::from(cause).with("tempPath", place);
+        command::failed_at("tempfile", error.hint("Free some space there, or use shell_execute."))
+    };
+    let spool = cx.spool();
+    let (mut file, path) = spool.create(ending).map_err(|cause| unwritten(cause, spool.folder()))?;
+    let path = tempfile::TempPath::try_from_path(path)?;
+    file.write_all(content.as_bytes()).map_err(|cause| unwritten(cause, &path))?;
+    Ok(path)
 }

@@ -3,7 +3,7 @@ use std::process::Command;
 use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Class, Error, Result, VerbSpec};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::command::{self, Conditions, Ran, Setting};
 use crate::popup_risk;
@@ -35,6 +35,17 @@ struct Args {
     allow_popup_risk: bool,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Executed {
+    #[serde(flatten)]
+    ran: Ran,
+    /// The same as stdout.
+    output: String,
+    /// Given when the exit code is not 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<(Command, Conditions, Option<String>)> {
     let conditions = args.setting.plan(plan)?;
     Ok((
@@ -58,9 +69,15 @@ pub fn plan_line(line: &str, plan: &mut Plan<'_>) -> Result<Command> {
     Ok(adom_os::shell(if cfg!(windows) { line.trim_end() } else { line }))
 }
 
-async fn run(cx: Cx, (command, conditions, to_scan): (Command, Conditions, Option<String>)) -> Result<Ran> {
+async fn run(
+    cx: Cx,
+    (command, conditions, to_scan): (Command, Conditions, Option<String>),
+) -> Result<Executed> {
     if let Some((line, cwd)) = to_scan.map(|line| (line, conditions.cwd.clone())) {
         cx.blocking(move |_| popup_risk::check(&line, &cwd)).await?;
     }
-    command::run(&cx, command, &conditions).await
+    let ran = command::run(&cx, command, &conditions).await?;
+    let output = ran.stdout.clone();
+    let error = (ran.exit_code != 0).then(|| format!("The command exited with {}.", ran.exit_code));
+    Ok(Executed { ran, output, error })
 }

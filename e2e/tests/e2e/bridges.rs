@@ -395,7 +395,9 @@ fn a_missing_runtime_is_named_fetched_checked_and_used() {
     rig.agent.run(&["desktop_install_node"]).fails("checksum_mismatch");
     std::fs::rename(site.path("good"), site.path(&format!("{build}.tar.gz"))).unwrap();
     assert_eq!(rig.agent.run(&["desktop_install_node"]).ok()["node"]["version"], "24.1.0");
-    assert_eq!(rig.agent.run(&["desktop_install_node"]).ok()["installed"], false);
+    let again = rig.agent.run(&["desktop_install_node"]).ok();
+    assert_eq!((&again["installed"], &again["source"]), (&json!(false), &json!("managed-portable")));
+    assert!(std::path::Path::new(&again.text("nodePath")).is_file());
     install().ok();
     pid(&rig);
 }

@@ -7,6 +7,7 @@ use adom_bridge_sdk::{Cx, Host, Placement, Result};
 const SOURCE: &str = include_str!("../../addin/AdomBridge.py");
 const MANIFEST: &str = include_str!("../../addin/AdomBridge.manifest");
 const PROGRAM: &str = "AdomBridge.py";
+pub const ANNOUNCEMENT: &str = "addin.json";
 
 /// Tells one version of the add-in from another.
 pub fn build() -> String {
@@ -15,7 +16,7 @@ pub fn build() -> String {
 
 /// Where the add-in says how to reach it. No agent can read there.
 pub fn announcement(host: &Host) -> PathBuf {
-    host.data_folder().join("addin.json")
+    host.data_folder().join(ANNOUNCEMENT)
 }
 
 /// Releases differ on where they look, so it goes into the documented folder and each other that is in use.

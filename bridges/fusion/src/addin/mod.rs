@@ -58,7 +58,12 @@ pub enum Outcome {
 
 impl Link {
     pub fn find(host: &Host) -> Option<Self> {
-        let file = install::announcement(host);
+        Self::announced_in(host.data_folder())
+    }
+
+    /// [`Self::find`], given the bridge's data folder.
+    pub fn announced_in(data_folder: &std::path::Path) -> Option<Self> {
+        let file = data_folder.join(install::ANNOUNCEMENT);
         let (link, written): (Self, _) = (
             serde_json::from_slice(&std::fs::read(&file).ok()?).ok()?,
             file.metadata().ok()?.modified().ok()?,

@@ -66,6 +66,10 @@ struct OfRegion {
     hd_window_found: bool,
     #[serde(flatten)]
     shot: Shot,
+    /// The safe copy on the desktop, for pull_file.
+    safe_path: String,
+    /// The full-size picture on the desktop.
+    full_path: String,
     full_size: [u32; 2],
     safe_size: [u32; 2],
     /// x, y, w and h within the window.
@@ -142,6 +146,9 @@ async fn shot(cx: Cx, Args { region, resize_max }: Args) -> Result<OfRegion> {
         full_size: shot.full_size,
         safe_size: shot.safe_size,
         shot,
+        // The daemon fills these in.
+        safe_path: String::new(),
+        full_path: String::new(),
         clip_rect: [(clip.x - rect.x).into(), (clip.y - rect.y).into(), clip.w.into(), clip.h.into()],
         window_outer: [rect.w, rect.h],
         captured_size: [rect.w, rect.h],

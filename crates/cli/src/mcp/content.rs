@@ -22,6 +22,10 @@ pub fn result(Answer { mut reply, shots }: Answer) -> CallToolResult {
         reply.hint =
             Some("Do not repeat the call. Wait for it with get_deferred_result and this callId.".into());
     }
+    // shell_execute repeats its output for scripts that know it by this name, which a model need not pay for.
+    if reply.fields.get("output") == reply.fields.get("stdout") {
+        reply.fields.shift_remove("output");
+    }
     let mut content = vec![ContentBlock::text(json!(reply).to_string())];
     content.extend(shots.iter().take(MAX_IMAGES).map(|path| image(path)));
     if shots.len() > MAX_IMAGES {

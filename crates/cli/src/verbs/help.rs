@@ -15,6 +15,8 @@ use crate::client;
 use crate::invocation::Request;
 
 const MAX_MATCHES: usize = 8;
+/// Other names for topics, and the topics that they stand for.
+const TOPIC_ALIASES: [(&str, &str); 3] = [("pup", "browser"), ("hd", "hydrogen"), ("bridge", "bridges")];
 
 pub(super) const COMMANDS: Local = Local {
     names: &["commands", "list_commands"],
@@ -64,6 +66,9 @@ struct Listing {
 struct Commands {
     /// Verbs by topic.
     commands: Fields,
+    /// The names of the desktop's bridges, when a desktop answered.
+    #[serde(rename = "installed_bridges_on_target", default, skip_serializing_if = "Option::is_none")]
+    bridges: Option<Vec<String>>,
     /// What every verb takes. Given with `full`.
     #[serde(default, skip_serializing_if = "Fields::is_empty")]
     common_args: Fields,
@@ -78,7 +83,14 @@ struct Listed {
     entry: Value,
 }
 
-fn listed_by_desktop(request: &Request, full: bool) -> Result<Vec<Listed>> {
+/// What a desktop says that it has.
+#[derive(Default)]
+struct Offer {
+    verbs: Vec<Listed>,
+    bridges: Option<Vec<String>>,
+}
+
+fn listed_by_desktop(request: &Request, full: bool) -> Result<Offer> {
     let asking = request.asking("list_commands", Fields::from_iter([("full".to_owned(), full.into())]));
     let desktop: Commands = client::call_desktop(&asking)?.into_result()?;
     let mut listed = Vec::new();
@@ -95,14 +107,14 @@ fn listed_by_desktop(request: &Request, full: bool) -> Result<Vec<Listed>> {
             listed.push(Listed { spec, entry: entry.clone() });
         }
     }
-    Ok(listed)
+    Ok(Offer { verbs: listed, bridges: desktop.bridges })
 }
 
 /// The verbs that the catalog lacks. There are none when no one desktop answers.
-fn only_on_desktop(request: &Request, full: bool) -> Vec<Listed> {
-    let mut listed = listed_by_desktop(request, full).unwrap_or_default();
-    listed.retain(|verb| catalog::find(&verb.spec.name).is_none());
-    listed
+fn only_on_desktop(request: &Request, full: bool) -> Offer {
+    let mut offer = listed_by_desktop(request, full).unwrap_or_default();
+    offer.verbs.retain(|verb| catalog::find(&verb.spec.name).is_none());
+    offer
 }
 
 fn with_listed(mut topics: Fields, listed: impl IntoIterator<Item = Listed>) -> Fields {
@@ -113,19 +125,21 @@ fn with_listed(mut topics: Fields, listed: impl IntoIterator<Item = Listed>) -> 
 }
 
 fn commands(request: &Request, Listing { full, offline }: Listing) -> Result<Commands> {
-    let commands = if offline || request.is_broadcast() {
-        by_topic(&*ALL, full)
+    let (ours, offer) = if offline || request.is_broadcast() {
+        (by_topic(&*ALL, full), Offer::default())
     } else if request.target.is_some() {
-        let ours = by_topic(ALL.iter().filter(|spec| super::is_local(&spec.name)), full);
-        with_listed(ours, listed_by_desktop(request, full)?)
+        let local = ALL.iter().filter(|spec| super::is_local(&spec.name));
+        (by_topic(local, full), listed_by_desktop(request, full)?)
     } else {
-        with_listed(by_topic(&*ALL, full), only_on_desktop(request, full))
+        (by_topic(&*ALL, full), only_on_desktop(request, full))
     };
+    let listing =
+        Commands { commands: with_listed(ours, offer.verbs), bridges: offer.bridges, ..Commands::default() };
     if full {
-        return Ok(Commands { commands, common_args: describe_args(&COMMON), hint: None });
+        return Ok(Commands { common_args: describe_args(&COMMON), ..listing });
     }
     let hint = "`help <verb>` gives its arguments. A call that needs approval needs a \"reason\"; `help args` has the other common ones.";
-    Ok(Commands { commands, common_args: Fields::new(), hint: Some(hint.into()) })
+    Ok(Commands { hint: Some(hint.into()), ..listing })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -141,6 +155,10 @@ const MOST_VERBS_IN_FULL: usize = 8;
 fn help(request: &Request, query: Query) -> Result<Reply> {
     let Some(topic) = query.topic.map(|topic| topic.trim().to_lowercase()) else {
         return commands(request, Listing { full: false, offline: false }).map(Reply::of);
+    };
+    let topic = match TOPIC_ALIASES.iter().find(|(alias, _)| *alias == topic) {
+        Some((_, meant)) => (*meant).to_owned(),
+        None => topic,
     };
     let listing = |commands| Reply::of(Commands { commands, ..Commands::default() });
     let in_topic: Vec<_> = ALL.iter().filter(|spec| spec.topic == topic).collect();
@@ -160,7 +178,7 @@ fn help(request: &Request, query: Query) -> Result<Reply> {
             ("foreground", driven(Drive::Foreground)),
         ])));
     }
-    let mut listed = only_on_desktop(request, true);
+    let mut listed = only_on_desktop(request, true).verbs;
     let is_meant = |spec: &VerbSpec| {
         spec.aliases.iter().chain([&spec.name]).any(|name| name.eq_ignore_ascii_case(&topic))
     };

@@ -7,6 +7,7 @@ use adom_protocol::bridge::{Detect, Health, Led};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::{BridgeView, DATA_FOLDER};
 use crate::Daemon;
 
 #[derive(Serialize, JsonSchema)]
@@ -33,17 +34,21 @@ fn is_installed(detect: &Detect) -> Option<bool> {
 impl Daemon {
     /// By the application's name, as one word. It blocks.
     pub(crate) fn apps(&self) -> BTreeMap<String, App> {
-        let app = |view: super::BridgeView| {
-            let detect = self.bridges.named(&view.name).map(|bridge| bridge.manifest.detect.clone());
-            let (detect, Health { led, summary, app: mut facts, .. }) =
-                (detect.unwrap_or_default(), view.health);
-            if let Some(found) = is_installed(&detect) {
-                facts.entry("installed").or_insert(found.into());
-            }
-            let word = detect.host_app.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
-            let app = App { led, summary, bridge_running: view.spawn.pid.is_some(), facts };
-            (if word.is_empty() { view.name } else { word }, app)
-        };
-        self.bridge_views().into_iter().map(app).collect()
+        self.bridge_views().into_iter().map(|view| self.app(view)).collect()
+    }
+
+    fn app(&self, view: BridgeView) -> (String, App) {
+        let bridge = self.bridges.named(&view.name);
+        let detect = bridge.map(|bridge| bridge.manifest.detect.clone()).unwrap_or_default();
+        let Health { led, summary, app: mut facts, .. } = view.health;
+        if let Some(probe) = self.settings.app_probes.get(view.name.as_str()) {
+            let data_folder = self.home.join(DATA_FOLDER).join(&view.name);
+            facts.extend(probe(&self.config.last_good().unknown, &data_folder));
+        } else if let Some(found) = is_installed(&detect) {
+            facts.entry("installed").or_insert(found.into());
+        }
+        let word = detect.host_app.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        let name = if word.is_empty() { view.name } else { word };
+        (name, App { led, summary, bridge_running: view.spawn.pid.is_some(), facts })
     }
 }

@@ -100,6 +100,9 @@ pub fn deliver(cx: &Cx, scratch: &Scratch, mut reply: Reply, has_save_to: bool) 
     Ok(reply)
 }
 
+/// Replaces a reply's names of pictures in the scratch folder with the places where the caller finds them.
+///
+/// They stay on the desktop if the caller cannot take files, or if the reply has a `safePath` to be filled in.
 fn place_pictures(
     cx: &Cx,
     scratch: &Scratch,
@@ -108,29 +111,56 @@ fn place_pictures(
     unsent: &mut Vec<(String, File)>,
 ) -> Result<()> {
     let mut take = |field| shot.shift_remove(field).and_then(|name| name.as_str().map(str::to_owned));
-    let (full, safe) = (take("localFullPath"), take("localSafePath"));
+    let full = take("localFullPath");
+    let safe = take("localSafePath");
     let Some(full) = full.or(safe.clone()) else { return Ok(()) };
-    let mut place = |name: &str, ending: &str| {
-        let mut file = scratch.open(name)?;
-        if cx.can_stream() {
-            let name = format!("window/shot{mark}{ending}");
-            unsent.push((name.clone(), file));
-            return Ok(name);
-        }
-        let (mut kept, path) = cx.spool().create(ending)?;
-        std::io::copy(&mut file, &mut kept)?;
-        Ok::<_, Error>(path.display().to_string())
-    };
-    let safe = safe.filter(|safe| *safe != full).map(|safe| place(&safe, ".safe.png")).transpose()?;
-    let full = place(&full, if safe.is_some() { ".full.png" } else { ".png" })?;
-    let fields = if cx.can_stream() { ["localSafePath", "localFullPath"] } else { ["safePath", "fullPath"] };
-    shot.get_mut("savedTo")
-        .into_iter()
-        .for_each(|saved| *saved = safe.as_ref().unwrap_or(&full).as_str().into());
-    shot.extend(
-        fields.map(str::to_owned).into_iter().zip([safe.unwrap_or(full.clone()), full].map(Value::from)),
-    );
+    let pictures = Pictures { safe: safe.filter(|safe| *safe != full), full };
+
+    if !cx.can_stream() || shot.contains_key("safePath") {
+        pictures.place(shot, ["safePath", "fullPath"], |name, ending| {
+            let (mut kept, path) = cx.spool().create(ending)?;
+            std::io::copy(&mut scratch.open(name)?, &mut kept)?;
+            Ok(path.display().to_string())
+        })?;
+    }
+    if cx.can_stream() {
+        pictures.place(shot, ["localSafePath", "localFullPath"], |name, ending| {
+            let sent_as = format!("window/shot{mark}{ending}");
+            unsent.push((sent_as.clone(), scratch.open(name)?));
+            Ok(sent_as)
+        })?;
+    }
     Ok(())
+}
+
+/// The names in the scratch folder of a picture and of its smaller copy, if it has one.
+struct Pictures {
+    full: String,
+    safe: Option<String>,
+}
+
+impl Pictures {
+    /// Has `put` place each one, given its name and its new ending, and writes the places into the two fields.
+    fn place(
+        &self,
+        shot: &mut Fields,
+        [safe_field, full_field]: [&str; 2],
+        mut put: impl FnMut(&str, &str) -> Result<String>,
+    ) -> Result<()> {
+        let (safe, full) = match &self.safe {
+            Some(safe) => (put(safe, ".safe.png")?, put(&self.full, ".full.png")?),
+            None => {
+                let only = put(&self.full, ".png")?;
+                (only.clone(), only)
+            }
+        };
+        if let Some(saved_to) = shot.get_mut("savedTo") {
+            *saved_to = Value::from(safe.as_str());
+        }
+        shot.insert(safe_field.into(), safe.into());
+        shot.insert(full_field.into(), full.into());
+        Ok(())
+    }
 }
 
 fn send(cx: &Cx, purpose: Purpose, files: &[(String, File)]) -> Result<Report> {

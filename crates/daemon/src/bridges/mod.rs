@@ -36,6 +36,8 @@ use crate::{Daemon, Verb};
 
 /// `bridge-ports.json` has this key beside the bridges' names.
 const RESERVED_NAME: &str = "version";
+/// Holds a folder of data for each bridge.
+const DATA_FOLDER: &str = "bridge-data";
 
 /// A bridge that is part of this executable, which serves it when given `bridge NAME --port N`.
 #[derive(Serialize, Deserialize)]

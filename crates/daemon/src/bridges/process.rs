@@ -262,8 +262,10 @@ impl Bridge {
             .stderr(pipe);
         command.env("ADOM_BIND_HOST", "127.0.0.1").env(TOKEN_VARIABLE, &process.token);
         command.env(API_VARIABLE, format!("http://127.0.0.1:{}", daemon.direct_port.get().unwrap_or(&0)));
-        command
-            .env(DATA_VARIABLE, daemon.home.folder(std::path::Path::new("bridge-data").join(self.name()))?);
+        command.env(
+            DATA_VARIABLE,
+            daemon.home.folder(std::path::Path::new(super::DATA_FOLDER).join(self.name()))?,
+        );
         adom_os::set_env(&mut command, daemon.desktop_env());
         adom_os::new_session(&mut command);
         let mark = secret::random_hex::<16>();

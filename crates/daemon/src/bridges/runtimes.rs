@@ -78,7 +78,7 @@ pub struct Found {
     pub path: PathBuf,
     version: String,
     /// It is a portable build that the daemon fetched.
-    managed: bool,
+    pub managed: bool,
 }
 
 /// `None` for what is not a working Node or Python 3, such as the stub that Windows ships.

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::install::read_release;
-use super::{Bridge, Intent, Package, Source};
+use super::{Bridge, Intent, Package, Provenance, Source};
 use crate::Daemon;
 
 const EVERY: Duration = Duration::from_secs(4 * 3600);
@@ -17,6 +17,7 @@ const EVERY: Duration = Duration::from_secs(4 * 3600);
 #[serde(rename_all = "camelCase")]
 pub struct Update {
     name: String,
+    source: Provenance,
     current: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     latest: Option<String>,
@@ -52,6 +53,7 @@ impl Daemon {
     pub(crate) async fn update_bridge(self: &Arc<Self>, bridge: &Bridge, installs: bool) -> Update {
         let mut update = Update {
             name: bridge.name().into(),
+            source: self.bridge_view(bridge).source,
             current: bridge.manifest.version.to_string(),
             action: installs.then_some("unchanged"),
             ..Update::default()

@@ -51,6 +51,13 @@ impl Daemon {
         self.show_overlays().await.map(|()| (outcome, self.is_owner_deciding()))
     }
 
+    /// The id of the window that shows the cursor, while one does and if the window system has such ids.
+    pub fn cursor_window(&self) -> Option<u64> {
+        self.scene().cursor?;
+        let presence = self.front.presence.lock().clone()?;
+        *presence.cursor_window.lock()
+    }
+
     pub fn clear_overlays(&self) {
         *self.front.overlays.lock() = Overlays::default();
         self.note_change();

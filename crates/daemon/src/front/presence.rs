@@ -24,6 +24,8 @@ pub(super) struct Presence {
     waiting: Mutex<(u64, HashMap<u64, Waiter>)>,
     pub tray: Mutex<Option<Tray>>,
     pub scene: tokio::sync::Mutex<Scene>,
+    /// The window that last showed the cursor.
+    pub cursor_window: Mutex<Option<u64>>,
 }
 
 impl Presence {
@@ -66,6 +68,7 @@ impl Daemon {
             waiting: Mutex::default(),
             tray: Mutex::default(),
             scene: Default::default(),
+            cursor_window: Mutex::default(),
         });
         let (daemon, started) = (self.clone(), running.insert(presence.clone()).clone());
         tokio::spawn(async move {
@@ -91,8 +94,13 @@ impl Daemon {
     async fn hear(self: &Arc<Self>, presence: &Presence, mut reader: Reader) {
         while let Some(report) = reader.next().await {
             match report {
-                Report::Done { serial, failure } => {
-                    drop(presence.waiting.lock().1.remove(&serial).map(|waiter| waiter.send(failure)))
+                Report::Done { serial, failure, cursor_window } => {
+                    if cursor_window.is_some() {
+                        *presence.cursor_window.lock() = cursor_window;
+                    }
+                    if let Some(waiter) = presence.waiting.lock().1.remove(&serial) {
+                        let _ = waiter.send(failure);
+                    }
                 }
                 // At launch, the window stands in for a missing tray, and welcomes an owner who has paired nothing.
                 Report::HasTray(has_tray) => self

@@ -1,5 +1,7 @@
 //! Node and Python, for bridges that are written in them.
 
+use std::path::PathBuf;
+
 use adom_protocol::args::Nothing;
 use adom_protocol::{Class, Result, VerbSpec};
 use schemars::JsonSchema;
@@ -22,7 +24,7 @@ pub fn verbs() -> Vec<Verb> {
         Verb::planned(
             spec("desktop_install_node", "Fetch Node for bridges, unless the desktop has it."),
             |_: Nothing, planning| plan(Args { install: Some(Name::Node), force: false }, planning),
-            run,
+            install_node,
         )
         .plans_its_class(),
     ]
@@ -73,4 +75,22 @@ async fn run(cx: Cx, missing: Option<&'static Runtime>) -> Result<Runtimes> {
         Ok(Runtimes { node: NODE.find(home), python: PYTHON.find(home), installed })
     })
     .await
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    #[serde(flatten)]
+    runtimes: Runtimes,
+    node_path: Option<PathBuf>,
+    /// managed-portable, or system for a Node that the desktop had.
+    source: &'static str,
+}
+
+async fn install_node(cx: Cx, missing: Option<&'static Runtime>) -> Result<Node> {
+    let runtimes = run(cx, missing).await?;
+    let node = runtimes.node.as_ref();
+    let node_path = node.map(|node| node.path.clone());
+    let source = if node.is_some_and(|node| node.managed) { "managed-portable" } else { "system" };
+    Ok(Node { runtimes, node_path, source })
 }

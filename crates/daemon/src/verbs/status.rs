@@ -97,11 +97,14 @@ struct Listing {
 struct Commands {
     /// Verbs by topic.
     commands: Fields,
+    /// The names of the bridges that this desktop has.
+    installed_bridges_on_target: Vec<String>,
 }
 
 async fn list_commands(cx: Cx, listing: Listing) -> Result<Commands> {
     // Callers know this verb by the CLI's name for it.
     let specs = cx.daemon().specs();
     let others = specs.iter().filter(|spec| spec.name != cx.live().verb);
-    Ok(Commands { commands: catalog::by_topic(others, listing.full) })
+    let bridges = cx.daemon().bridges.all().iter().map(|bridge| bridge.name().to_owned()).collect();
+    Ok(Commands { commands: catalog::by_topic(others, listing.full), installed_bridges_on_target: bridges })
 }

@@ -30,6 +30,11 @@ pub trait Screen {
     /// `pane` is one that exists, or the next.
     fn put(&mut self, pane: usize, sprite: Sprite) -> Result<()>;
 
+    /// The id of a pane's window, where the window system gives one.
+    fn window_id(&self, _pane: usize) -> Option<u64> {
+        None
+    }
+
     /// Removes all but the lowest `count` panes, and returns once the window system has caught up.
     fn present(&mut self, count: usize) -> Result<()>;
 }
@@ -61,6 +66,8 @@ pub fn serve(scenes: Receiver<(u64, Scene)>) {
                 Err(error)
             }
         };
-        waiting.drain(..).for_each(|serial| reports::done(serial, &outcome));
+        for serial in waiting.drain(..) {
+            reports::drawn(serial, &outcome, stage.cursor_window());
+        }
     }
 }

@@ -38,6 +38,12 @@ impl Stage {
         self.scene.cursor.as_ref().map(|cursor| cursor.tip)
     }
 
+    /// The id of the window that shows the pointer, whose pane is the first above the captions.
+    pub fn cursor_window(&self) -> Option<u64> {
+        self.scene.cursor.as_ref()?;
+        self.venue.as_ref()?.screen.window_id(self.scene.captions.len())
+    }
+
     /// Draws the captions. The pointer is left to [`Self::advance`].
     pub fn set(&mut self, mut scene: Scene) -> Result<()> {
         scene.captions.retain(|caption| !caption.text.trim().is_empty());

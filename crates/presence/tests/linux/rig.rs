@@ -92,7 +92,7 @@ impl Presence {
     pub fn failure(&self, order: &Order) -> Option<String> {
         self.order(order);
         match self.report() {
-            Report::Done { serial: 1, failure } => failure,
+            Report::Done { serial: 1, failure, .. } => failure,
             other => panic!("{other:?}"),
         }
     }

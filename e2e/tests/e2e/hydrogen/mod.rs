@@ -70,6 +70,8 @@ fn a_named_region_is_cut_from_the_window_by_the_pages_own_measure() {
             .then_some(panel)
     });
     assert_eq!((&panel["regionFound"], &panel["runningBuildSha"]), (&json!(true), &json!("4f2a9c1")));
+    let pulled = agent.call("pull_file", json!({ "path": panel["safePath"], "saveTo": "shots" })).ok();
+    assert_eq!(Picture::open(&pulled.column("files", "path")[0]).size, [400, 240]);
     assert_eq!(shot("titlebar").ok()["fullSize"][1], 80);
     let absent = shot("wiki").ok();
     assert_eq!((&absent["regionFound"], &absent["fullSize"]), (&json!(false), &absent["windowOuter"]));

@@ -23,7 +23,7 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
     worker.join().ok().flatten().ok_or_else(|| anyhow!("the thread that reads orders failed"))?
 }
 
-pub fn on_main_thread(job: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
+pub fn on_main_thread<T: Send + 'static>(job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let (sender, outcome) = mpsc::channel();
     DispatchQueue::main().exec_async(move || _ = sender.send(autoreleasepool(|_| job())));
     outcome.recv()?

@@ -48,6 +48,12 @@ impl Screen for Windows {
         })
     }
 
+    fn window_id(&self, pane: usize) -> Option<u64> {
+        let number =
+            move || Ok(PANES.with_borrow(|panes| panes.get(pane).map(|(window, _)| window.windowNumber())));
+        on_main_thread(number).ok()??.try_into().ok()
+    }
+
     fn present(&mut self, count: usize) -> Result<()> {
         on_main_thread(move || {
             let spare = PANES.with_borrow_mut(|panes| panes.split_off(count.min(panes.len())));

@@ -55,7 +55,7 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
     worker.join().ok().flatten().ok_or_else(|| anyhow!("the thread that reads orders failed"))?
 }
 
-pub fn on_main_thread(job: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
+pub fn on_main_thread<T: Send + 'static>(job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let mailbox = HWND(*MAILBOX.get().context("The event loop is not running.")? as _);
     let (sender, outcome) = mpsc::channel();
     JOBS.lock().push(Box::new(move || _ = sender.send(job())));

@@ -43,6 +43,11 @@ impl Screen for LayeredWindows {
         })
     }
 
+    fn window_id(&self, pane: usize) -> Option<u64> {
+        let id = move || Ok(PANES.with_borrow(|panes| panes.get(pane).map(|window| window.0 as u64)));
+        on_main_thread(id).ok()?
+    }
+
     fn present(&mut self, count: usize) -> Result<()> {
         on_main_thread(move || {
             for window in PANES.with_borrow_mut(|panes| panes.split_off(count.min(panes.len()))) {

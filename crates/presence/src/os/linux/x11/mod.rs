@@ -151,6 +151,10 @@ impl Screen for Windows {
         Ok(())
     }
 
+    fn window_id(&self, pane: usize) -> Option<u64> {
+        self.keeper.windows().get(pane).map(|window| u64::from(*window))
+    }
+
     fn present(&mut self, count: usize) -> Result<()> {
         let mut windows = self.keeper.windows();
         let count = count.min(windows.len());
