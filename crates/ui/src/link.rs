@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use adom_daemon::front::wire::{FromWindow, State, ToWindow};
 use adom_daemon::owner::Request;
@@ -10,12 +11,16 @@ use eframe::egui::{self, ViewportBuilder, ViewportCommand};
 
 use crate::theme;
 
+const RAISE_TIMEOUT: Duration = Duration::from_secs(5);
+
 pub struct Link {
     pub state: Box<State>,
     inbox: Receiver<ToWindow>,
     serial: u64,
     was_focused: bool,
     frames: u8,
+    /// After an order to come to the front: the frame that will show that it has, and when to stop looking.
+    raising: Option<(u64, Instant)>,
 }
 
 pub fn say(message: &FromWindow) {
@@ -48,7 +53,7 @@ pub fn show<A: eframe::App + 'static>(
     };
     let start = move |creation: &eframe::CreationContext<'_>| {
         theme::install(context.get_or_init(|| creation.egui_ctx.clone()));
-        Ok(Box::new(make(Link { state, inbox, serial: 0, was_focused: false, frames: 0 }))
+        Ok(Box::new(make(Link { state, inbox, serial: 0, was_focused: false, frames: 0, raising: None }))
             as Box<dyn eframe::App>)
     };
     eframe::run_native("adom-bridge", options, Box::new(start)).map_err(|cause| anyhow::anyhow!("{cause}"))
@@ -68,9 +73,11 @@ impl Link {
         for message in self.inbox.try_iter() {
             match message {
                 ToWindow::State(state) => (self.state, is_new) = (state, true),
-                ToWindow::Raise => [ViewportCommand::Minimized(false), ViewportCommand::Focus]
-                    .into_iter()
-                    .for_each(|command| context.send_viewport_cmd(command)),
+                ToWindow::Raise => {
+                    context.send_viewport_cmd(ViewportCommand::Minimized(false));
+                    context.send_viewport_cmd(ViewportCommand::Focus);
+                    self.raising = Some((context.cumulative_frame_nr() + 2, Instant::now() + RAISE_TIMEOUT));
+                }
                 other => others.push(other),
             }
         }
@@ -86,6 +93,20 @@ impl Link {
             _ => {}
         }
         self.frames = self.frames.saturating_add(1);
+        self.report_raising(context);
         (others, is_new)
+    }
+
+    /// A window that is out of sight draws no frames, so new ones show that it has come into view.
+    fn report_raising(&mut self, context: &egui::Context) {
+        let Some((frame, deadline)) = self.raising else { return };
+        if context.cumulative_frame_nr() >= frame {
+            self.raising = None;
+            say(&FromWindow::Raised);
+        } else if Instant::now() > deadline {
+            self.raising = None;
+        } else {
+            context.request_repaint();
+        }
     }
 }

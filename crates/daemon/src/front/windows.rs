@@ -12,6 +12,8 @@ use crate::Daemon;
 use crate::owner::{BridgeVerb, Request};
 
 const STARTING: Duration = Duration::from_secs(25);
+/// How long a covered or minimised window has to come into view.
+const RAISING: Duration = Duration::from_secs(3);
 /// A window is told of changes no more often than this.
 const REST: Duration = Duration::from_millis(100);
 /// An agent's click or key can take this long to come back as a window's request.
@@ -32,6 +34,7 @@ pub struct Window {
 #[derive(Default)]
 struct Seen {
     is_shown: bool,
+    is_raised: bool,
     is_focused: bool,
     is_unwanted: bool,
     scroll: Option<Result<ScrollState>>,
@@ -66,6 +69,14 @@ impl Window {
         self.wait_for(|seen| seen.is_shown.then_some(())).await
     }
 
+    /// Asks it to come to the front, and says whether it came into view.
+    pub async fn raise(&self) -> bool {
+        self.seen.send_modify(|seen| seen.is_raised = false);
+        self.tell(ToWindow::Raise);
+        let raised = self.wait_for(|seen| seen.is_raised.then_some(()));
+        matches!(tokio::time::timeout(RAISING, raised).await, Ok(Ok(())))
+    }
+
     pub async fn scroll(&self, order: ToWindow) -> Result<ScrollState> {
         let _turn = self.scrolling.lock().await;
         self.seen.send_modify(|seen| seen.scroll = None);
@@ -89,7 +100,7 @@ impl Window {
 
 fn not_drawn() -> Error {
     Error::new(Code::new("window_hidden"), "This desktop lets no window draw while it is out of sight.")
-        .hint("desktop_bring_to_front uncovers it.")
+        .hint("desktop_window_show brings it into view.")
 }
 
 impl Daemon {
@@ -187,6 +198,7 @@ impl Daemon {
         while let Some(message) = reader.next().await {
             match message {
                 FromWindow::Shown => window.seen.send_modify(|seen| seen.is_shown = true),
+                FromWindow::Raised => window.seen.send_modify(|seen| seen.is_raised = true),
                 FromWindow::Scrolled(state) => window.seen.send_modify(|seen| seen.scroll = Some(Ok(state))),
                 FromWindow::NotDrawn => window.seen.send_modify(|seen| seen.scroll = Some(Err(not_drawn()))),
                 FromWindow::Focused(is_focused) => {

@@ -22,6 +22,7 @@ pub enum ToWindow {
         serial: u64,
         reply: Reply,
     },
+    /// It is answered with [`FromWindow::Raised`] if the window comes into view.
     Raise,
     /// `None` shows every topic.
     Filter {
@@ -39,6 +40,7 @@ pub enum ToWindow {
 pub enum FromWindow {
     /// It has been drawn.
     Shown,
+    Raised,
     Focused(bool),
     Ask {
         serial: u64,

@@ -1,7 +1,5 @@
 //! The daemon itself: its window, its links and its end.
 
-use std::time::{Duration, Instant};
-
 use adom_protocol::args::Nothing;
 use adom_protocol::text::{clipped, visible};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};
@@ -11,10 +9,6 @@ use serde::{Deserialize, Serialize};
 use crate::front::Window;
 use crate::front::wire::{Panel, Role, ScrollState, ToWindow, Topics};
 use crate::{Cx, Verb};
-
-/// How long a minimised window has to come back by itself.
-const RESTORE_TIMEOUT: Duration = Duration::from_secs(2);
-const RESTORE_POLL: Duration = Duration::from_millis(50);
 
 pub fn verbs() -> Vec<Verb> {
     let spec = |name, summary| VerbSpec::new("app", name, summary);
@@ -59,26 +53,16 @@ struct Visibility {
 }
 
 async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
+    let was_open = cx.daemon().window(Role::Main).is_some();
     let window = cx.daemon().summon(Role::Main)?;
     window.shown().await?;
-    let deadline = Instant::now() + RESTORE_TIMEOUT;
-    while is_minimized(&cx, window.pid).await? {
-        if Instant::now() > deadline {
-            // Some desktops let no window restore itself, but all show a new one.
-            window.close();
-            window.gone().await;
-            cx.daemon().summon(Role::Main)?.shown().await?;
-            break;
-        }
-        tokio::time::sleep(RESTORE_POLL).await;
+    if was_open && !window.raise().await {
+        // Some desktops let no window bring itself back, but all show a new one.
+        window.close();
+        window.gone().await;
+        cx.daemon().summon(Role::Main)?.shown().await?;
     }
     Ok(Visibility { visible: true })
-}
-
-/// False where the desktop lists no windows.
-async fn is_minimized(cx: &Cx, pid: u32) -> Result<bool> {
-    let windows = cx.blocking(|cx| Ok(cx.desktop().windows().unwrap_or_default())).await?;
-    Ok(windows.iter().any(|window| window.pid == Some(pid) && window.minimized))
 }
 
 async fn hide(cx: Cx, _: Nothing) -> Result<Visibility> {
