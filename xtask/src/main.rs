@@ -37,6 +37,14 @@ enum Task {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
+    /// Compare random histories of file verbs, with kills and full disks, against a plain reference
+    Model {
+        #[arg(long, default_value_t = 10_000)]
+        histories: u64,
+        /// The first history's seed. Each further one takes the next
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Fuzz the project's parsers
     Fuzz {
         /// A folder's name in fuzz/inputs [default: each]
@@ -77,6 +85,11 @@ fn perform(task: Task) -> Result<()> {
         Task::Soak { faults, seed } => {
             build_release()?;
             run(Command::new(executable("release", "soak")).args([faults.to_string(), seed.to_string()]))
+        }
+        Task::Model { histories, seed } => {
+            packages::ensure(packages::MODEL)?;
+            build_release()?;
+            run(Command::new(executable("release", "model")).args([histories.to_string(), seed.to_string()]))
         }
         Task::Fuzz { parser, seconds } => fuzz::fuzz(seconds, parser),
         Task::Dist(options) => dist::make(options),

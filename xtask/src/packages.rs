@@ -19,6 +19,8 @@ const SSH: Package = Package("ssh", ["openssh-client", "openssh-clients", "opens
 const SSHD: Package = Package("sshd", ["openssh-server", "openssh-server", "openssh"]);
 const DBUS: Package = Package("dbus-daemon", ["dbus", "dbus-daemon", "dbus"]);
 const OPENSSL: Package = Package("openssl", ["openssl"; 3]);
+const UNSHARE: Package = Package("unshare", ["util-linux"; 3]);
+const STRACE: Package = Package("strace", ["strace"; 3]);
 
 pub const CPP: Package = Package("c++", ["g++", "gcc-c++", "gcc"]);
 pub const DPKG: Package = Package("dpkg-deb", ["dpkg"; 3]);
@@ -27,6 +29,7 @@ const WIDGET_FACTORY: Package =
     Package("gtk3-widget-factory", ["gtk-3-examples", "gtk3-devel", "gtk3-demos"]);
 
 pub const VIRTUAL_DISPLAY: &[Package] = &[XVFB, OPENBOX, DBUS, AT_SPI];
+pub const MODEL: &[Package] = &[UNSHARE, STRACE];
 pub const BENCH: &[Package] = &[
     SSH,
     SSHD,
@@ -69,7 +72,9 @@ pub const TEST: &[Package] = &[
     Package("xfreerdp", ["freerdp2-x11", "freerdp", "freerdp2"]),
     Package("chromium", ["chromium"; 3]),
     Package("xdg-open", ["xdg-utils"; 3]),
-    Package("unshare", ["util-linux"; 3]),
+    UNSHARE,
+    STRACE,
+    Package("setfacl", ["acl"; 3]),
     Package("ip", ["iproute2", "iproute", "iproute2"]),
     Package("zenity", ["zenity"; 3]),
     Package("xdotool", ["xdotool"; 3]),

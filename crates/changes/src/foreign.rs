@@ -38,7 +38,7 @@ impl Editor<'_> {
             match record?.entry {
                 Entry::Watching(watched) => all_watched.push(watched),
                 Entry::Changed(numbered) if !all_watched.is_empty() => {
-                    drop(recorded.insert(numbered.change.path))
+                    recorded.insert(numbered.change.path);
                 }
                 _ => {}
             }

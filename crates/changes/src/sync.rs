@@ -75,7 +75,9 @@ impl<'a> SyncedFolder<'a> {
         for name in self.orders.remove.iter().rev() {
             self.editor.check_stopped()?;
             match self.remove(name) {
-                Ok(()) => drop(self.removed.insert(name)),
+                Ok(()) => {
+self.removed.insert(name);
+}
                 // Something has been put in it since it was listed.
                 Err(error) if error.code == NOT_EMPTY => {}
                 Err(error) => landing.note_problem(name, error),

@@ -9,6 +9,7 @@ pub mod names;
 pub mod output;
 pub mod path_text;
 pub mod processes;
+pub mod published;
 pub mod store;
 
 #[cfg(unix)]

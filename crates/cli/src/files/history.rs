@@ -12,9 +12,11 @@ use std::time::{Duration, SystemTime};
 use adom_changes::{Editor, Entry, Guard, Log, Numbered, Store};
 use adom_os::{Home, Lock};
 use adom_protocol::args::Nothing;
-use adom_protocol::{Code, Error, Result};
+use adom_protocol::{Error, Result};
 
 const FOLDER: &str = "pulled";
+/// This has an empty file for each pull or undo that is running, or that a crash cut short.
+const UNFINISHED: &str = "pulled/unfinished";
 const LOG: &str = "log";
 const LOCK: &str = "lock";
 /// This holds the size of what a finished pull displaced, so that pruning need not read its log.
@@ -58,15 +60,9 @@ pub struct Pull {
     _lock: Lock,
 }
 
-/// What a finished pull left.
-pub struct Finished {
-    pub id: i64,
-    /// It replaced or removed something.
-    pub displaced: bool,
-}
-
 impl Pull {
     pub fn begin(home: &Home) -> Result<Self> {
+        settle_crashed(home);
         home.folder(FOLDER)?;
         let mut id = jiff::Timestamp::now().as_millisecond().max(FIRST_ID);
         loop {
@@ -78,7 +74,7 @@ impl Pull {
         }
         let lock = Lock::take(&folder_of(home, id).join(LOCK))?;
         let log = Log::new(folder_of(home, id).join(LOG), &Nothing {})?;
-        Ok(Self::with_log(home, id, log, lock, 0))
+        Self::with_log(home, id, log, lock, 0)
     }
 
     /// Opens an earlier pull's record, and settles it if a crash cut it short. It is `None` if there is no such record.
@@ -87,21 +83,18 @@ impl Pull {
         if !folder.join(LOG).exists() {
             return Ok(None);
         }
-        let Some(lock) = Lock::try_take(&folder.join(LOCK))? else {
-            return Err(
-                Error::new(Code::BUSY, "That pull is still running.").hint("Try again when it has ended.")
-            );
-        };
+        // A pull that is still running is waited for.
+        let lock = Lock::take(&folder.join(LOCK))?;
         let Some(log) = Log::open(folder.join(LOG))? else { return Ok(None) };
         let last_number = changes_in(&log)?.last().map_or(0, |numbered| numbered.number);
-        let pull = Self::with_log(home, id, log, lock, last_number);
+        let pull = Self::with_log(home, id, log, lock, last_number)?;
         pull.editor.recover()?;
         Ok(Some(pull))
     }
 
     /// Opens the latest pull that has a change still standing at or under `path`.
     pub fn last_under(home: &Home, path: &Path) -> Result<Option<Self>> {
-        for id in ids(home).into_iter().rev() {
+        for id in ids_in(&home.join(FOLDER)).into_iter().rev() {
             let Ok(Some(log)) = Log::open(folder_of(home, id).join(LOG)) else { continue };
             if standing_in(&log, Some(path))?.is_empty() {
                 continue;
@@ -114,10 +107,11 @@ impl Pull {
         Ok(None)
     }
 
-    fn with_log(home: &Home, id: i64, log: Log, lock: Lock, last_number: i64) -> Self {
+    fn with_log(home: &Home, id: i64, log: Log, lock: Lock, last_number: i64) -> Result<Self> {
+        std::fs::File::create(home.folder(UNFINISHED)?.join(id.to_string()))?;
         let guard = OwnGuard { last_number: Cell::new(last_number) };
         let editor = Editor::new(guard, Store::new(home, folder_of(home, id)), log);
-        Self { id, editor, home: home.clone(), _lock: lock }
+        Ok(Self { id, editor, home: home.clone(), _lock: lock })
     }
 
     /// Gives the pull's changes that have not been undone, last first.
@@ -125,21 +119,46 @@ impl Pull {
         standing_in(&self.editor.log(), under)
     }
 
-    /// Closes the record. One that holds no change is removed, and the answer is then `None`.
-    pub fn finish(self) -> Option<Finished> {
+    pub fn has_changes(&self) -> bool {
+        !self.editor.log().is_empty()
+    }
+
+    /// Notes the record's size and prunes older ones, or removes the record if it holds no change.
+    fn close(&self) -> Result<()> {
         let folder = folder_of(&self.home, self.id);
-        if self.editor.log().is_empty() {
-            drop(self);
-            // What stays is only an empty record, which pruning removes in time.
-            let _ = std::fs::remove_dir_all(folder);
-            return None;
+        std::fs::remove_file(self.home.join(UNFINISHED).join(self.id.to_string()))?;
+        if !self.has_changes() {
+            return Ok(std::fs::remove_dir_all(folder)?);
         }
-        let files = folder.read_dir().into_iter().flatten().flatten();
-        let bytes: u64 = files.filter_map(|file| Some(file.metadata().ok()?.len())).sum();
+        let mut bytes = 0;
+        for file in folder.read_dir()? {
+            bytes += file?.metadata()?.len();
+        }
+        std::fs::write(folder.join(SIZE), bytes.to_string())?;
+        prune_if_due(&self.home, bytes)
+    }
+}
+
+impl Drop for Pull {
+    fn drop(&mut self) {
         // The pull has happened whether or not its record can be tidied.
-        let _ = std::fs::write(folder.join(SIZE), bytes.to_string());
-        let _ = prune_if_due(&self.home, bytes);
-        Some(Finished { id: self.id, displaced: self.editor.has_displaced() })
+        let _ = self.close();
+    }
+}
+
+/// Removes whatever the pulls that were killed left unfinished. One that cannot be settled now is tried again later.
+pub fn settle_crashed(home: &Home) {
+    for id in ids_in(&home.join(UNFINISHED)) {
+        let is_running = Lock::try_take(&folder_of(home, id).join(LOCK)).is_ok_and(|lock| lock.is_none());
+        if is_running {
+            continue;
+        }
+        match Pull::open(home, id) {
+            // Opening it has settled it.
+            Ok(Some(_)) => {}
+            Ok(None) => drop(std::fs::remove_file(home.join(UNFINISHED).join(id.to_string()))),
+            Err(_) => continue,
+        }
     }
 }
 
@@ -147,9 +166,9 @@ fn folder_of(home: &Home, id: i64) -> PathBuf {
     home.join(FOLDER).join(id.to_string())
 }
 
-/// Lists the recorded pulls, oldest first.
-fn ids(home: &Home) -> Vec<i64> {
-    let entries = home.join(FOLDER).read_dir().into_iter().flatten().flatten();
+/// Lists the pulls that a folder names, oldest first.
+fn ids_in(folder: &Path) -> Vec<i64> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
     let mut ids: Vec<i64> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     ids.sort_unstable();
     ids
@@ -174,7 +193,9 @@ fn standing_in(log: &Log, under: Option<&Path>) -> Result<Vec<Numbered>> {
             // What follows the first undo is the undoing, and no part of the pull.
             Entry::Undoing => has_undo_begun = true,
             Entry::Changed(numbered) if !has_undo_begun => changes.push(numbered),
-            Entry::Undid(number) => drop(undone.insert(number)),
+            Entry::Undid(number) => {
+undone.insert(number);
+}
             _ => {}
         }
     }
@@ -197,7 +218,7 @@ fn prune_if_due(home: &Home, new_bytes: u64) -> Result<()> {
     let oldest_id =
         jiff::Timestamp::try_from(SystemTime::now() - MAX_AGE).map_err(Error::internal)?.as_millisecond();
     let mut total_bytes = 0;
-    for (index, id) in ids(home).into_iter().rev().enumerate() {
+    for (index, id) in ids_in(&home.join(FOLDER)).into_iter().rev().enumerate() {
         let folder = folder_of(home, id);
         let size = std::fs::read_to_string(folder.join(SIZE)).unwrap_or_default();
         total_bytes += size.parse::<u64>().unwrap_or(0);

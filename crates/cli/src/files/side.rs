@@ -8,7 +8,7 @@ use adom_protocol::{Offered, Reply, Result, Transfer};
 use adom_transfer::sync::{Direction, SyncArgs};
 use adom_transfer::{Receiver, Report};
 
-use super::history::Pull;
+use super::history::{Pull, settle_crashed};
 use super::shots::Shots;
 use super::sync::Sync;
 use super::uploads::Uploads;
@@ -83,13 +83,14 @@ impl Side {
     pub fn amend(self, reply: &mut Reply, desktop: &str) -> Result<()> {
         loopback::end(&self.request, reply)?;
         self.uploads.amend(reply);
-        if let Some(finished) = self.pull.and_then(Pull::finish)
-            && (self.sync.is_some() || finished.displaced)
+        if let Some(pull) = &self.pull
+            && pull.has_changes()
+            && (self.sync.is_some() || pull.editor.has_displaced())
         {
             // A bridge's verb may have an `id` of its own.
             let is_file_verb =
                 catalog::find(&self.request.call.verb).is_some_and(|spec| spec.topic == "files");
-            reply.set(if is_file_verb { "id" } else { "saveUndoId" }, finished.id);
+            reply.set(if is_file_verb { "id" } else { "saveUndoId" }, pull.id);
         }
         if let Some(sync) = self.sync {
             sync.amend(reply);
@@ -115,6 +116,7 @@ fn sync_of(request: &Request) -> Result<Option<Sync>> {
     if args.direction == Direction::Pull {
         folder = own_folder(request, folder);
     }
+    settle_crashed(&request.home);
     Ok(Some(Sync::new(args, &folder, request.is_mirror)?))
 }
 

@@ -4,15 +4,17 @@
 //! crash or a full disk left behind goes in at the next start, or before the history is next read.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use adom_changes::{Editor, Entry, Guard, Log, Store};
 use adom_os::Home;
 use adom_protocol::{Result, secret};
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
+use crate::call::Live;
 use crate::journal::{Author, Journal};
 
 /// A larger file is not kept, so replacing it asks first.
@@ -30,9 +32,21 @@ const LOG_ENDING: &str = "log";
 pub(crate) struct History {
     home: Home,
     last_number: AtomicI64,
+    running: Mutex<Vec<RunningCall>>,
+    /// This wakes whoever waits for one of those to end.
+    call_ended: Condvar,
     /// The logs of calls that have ended, which the journal has not yet had room for.
     waiting_logs: Mutex<Vec<PathBuf>>,
     usage: Mutex<Usage>,
+}
+
+/// A call that may be changing files, and whose changes the journal does not have yet.
+#[derive(Clone)]
+pub(super) struct RunningCall {
+    pub live: Arc<Live>,
+    /// Its id for `file_undo`.
+    pub number: i64,
+    pub log: PathBuf,
 }
 
 /// What says when pruning is due, so that not every call pays for it.
@@ -54,6 +68,8 @@ impl History {
         Ok(Self {
             home: home.clone(),
             last_number: AtomicI64::new(journal.last_change_number()?),
+            running: Mutex::default(),
+            call_ended: Condvar::new(),
             waiting_logs: Mutex::default(),
             usage: Mutex::default(),
         })
@@ -97,17 +113,39 @@ impl History {
         }
     }
 
+    pub(super) fn begin(&self, call: RunningCall) {
+        self.running.lock().push(call);
+    }
+
+    pub(super) fn running_calls(&self) -> Vec<RunningCall> {
+        self.running.lock().clone()
+    }
+
+    /// Waits for a call's changes to reach the journal, and says whether they did so in time.
+    pub(super) fn wait_for_end(&self, call: &RunningCall, timeout: Duration) -> bool {
+        let is_running = |running: &mut Vec<RunningCall>| running.iter().any(|other| other.log == call.log);
+        let waited = self.call_ended.wait_while_for(&mut self.running.lock(), is_running, timeout);
+        !waited.timed_out()
+    }
+
     /// Moves an ended call's log into the journal. If that fails, the log waits for [`Self::catch_up`].
     pub fn finish(&self, journal: &Journal, log: &mut Log) {
         if log.is_empty() {
             // An empty file that stays is removed at the next start.
             let _ = log.remove();
-            return;
+        } else {
+            let imported = self.catch_up(journal).and_then(|()| self.import(journal, log));
+            if imported.is_err() {
+                self.waiting_logs.lock().push(log.path().to_owned());
+            }
         }
-        let imported = self.catch_up(journal).and_then(|()| self.import(journal, log));
-        if imported.is_err() {
-            self.waiting_logs.lock().push(log.path().to_owned());
-        }
+        self.end(log);
+    }
+
+    /// Notes that the call that writes `log` is no longer using it.
+    pub(super) fn end(&self, log: &Log) {
+        self.running.lock().retain(|call| call.log != log.path());
+        self.call_ended.notify_all();
     }
 
     /// Moves the waiting logs into the journal. Until this succeeds the journal's history is not whole.
@@ -182,7 +220,7 @@ impl History {
     /// Prunes, and removes the copies that a crash left without a record.
     fn tidy(&self, journal: &Journal) -> Result<()> {
         self.home.folder(STORE_FOLDER)?;
-        self.waiting_logs.lock().sort_by_key(call_of_log);
+        self.waiting_logs.lock().sort_by_key(|path| call_of_log(path));
         self.catch_up(journal)?;
         self.account(journal, 0)?;
         let files = self.files_in_store();
@@ -207,8 +245,7 @@ impl History {
 }
 
 /// Gives the number of the call that wrote a log. An undo's log must go in after those of the calls that it took back.
-#[allow(clippy::ptr_arg, reason = "it is the key by which a list of paths is sorted")]
-fn call_of_log(path: &PathBuf) -> Option<i64> {
+fn call_of_log(path: &Path) -> Option<i64> {
     let (call, _) = path.file_name()?.to_str()?.split_once('-')?;
     call.parse().ok()
 }

@@ -22,6 +22,7 @@ use adom_transfer::{disk, path_under};
 pub use baselines::StoredBaseline;
 use cap_std::fs::{Dir, File, Metadata};
 use guard::CallGuard;
+use history::RunningCall;
 pub(crate) use history::{History, MAX_KEPT_FILE, MAX_KEPT_PER_CALL};
 pub use spelling::expand;
 pub use undo::Undo;
@@ -51,7 +52,13 @@ impl<'a> Files<'a> {
 
     fn with_log(cx: &'a Cx, log: Log) -> Result<Self> {
         let guard = CallGuard { cx, clearance: cx.clearance()? };
-        let editor = Editor::new(guard, cx.daemon().history.store(), log);
+        let history = &cx.daemon().history;
+        history.begin(RunningCall {
+            live: cx.live().clone(),
+            number: cx.number(),
+            log: log.path().to_owned(),
+        });
+        let editor = Editor::new(guard, history.store(), log);
         Ok(Self { cx, guard, editor })
     }
 
@@ -97,7 +104,9 @@ impl<'a> Files<'a> {
             }
         }
         let fresh_log = new_log(self.cx)?;
-        Ok(WatchedFiles(std::mem::replace(&mut self.editor.log(), fresh_log)))
+        let log = std::mem::replace(&mut *self.editor.log(), fresh_log);
+        self.cx.daemon().history.end(&log);
+        Ok(WatchedFiles(log))
     }
 }
 

@@ -12,6 +12,8 @@ use crate::Daemon;
 use crate::owner::{BridgeVerb, Request};
 
 const STARTING: Duration = Duration::from_secs(25);
+/// How long a covered or minimised window has to come into view.
+const RAISING: Duration = Duration::from_secs(3);
 /// A window is told of changes no more often than this.
 const REST: Duration = Duration::from_millis(100);
 /// An agent's click or key can take this long to come back as a window's request.
@@ -25,14 +27,17 @@ pub struct Window {
     pub pid: u32,
     orders: mpsc::Sender<ToWindow>,
     seen: watch::Sender<Seen>,
+    /// Held while a scroll awaits its answer, which does not say whose it is.
+    scrolling: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
 struct Seen {
     is_shown: bool,
+    is_raised: bool,
     is_focused: bool,
     is_unwanted: bool,
-    scroll: Option<ScrollState>,
+    scroll: Option<Result<ScrollState>>,
     /// Once it has gone: whether it was closed, rather than crashed.
     was_closed: Option<bool>,
 }
@@ -64,10 +69,19 @@ impl Window {
         self.wait_for(|seen| seen.is_shown.then_some(())).await
     }
 
+    /// Asks it to come to the front, and says whether it came into view.
+    pub async fn raise(&self) -> bool {
+        self.seen.send_modify(|seen| seen.is_raised = false);
+        self.tell(ToWindow::Raise);
+        let raised = self.wait_for(|seen| seen.is_raised.then_some(()));
+        matches!(tokio::time::timeout(RAISING, raised).await, Ok(Ok(())))
+    }
+
     pub async fn scroll(&self, order: ToWindow) -> Result<ScrollState> {
+        let _turn = self.scrolling.lock().await;
         self.seen.send_modify(|seen| seen.scroll = None);
         self.tell(order);
-        self.wait_for(|seen| seen.scroll).await
+        self.wait_for(|seen| seen.scroll.clone()).await?
     }
 
     async fn wait_for<T>(&self, look: impl Fn(&Seen) -> Option<T>) -> Result<T> {
@@ -84,6 +98,11 @@ impl Window {
     }
 }
 
+fn not_drawn() -> Error {
+    Error::new(Code::new("window_hidden"), "This desktop lets no window draw while it is out of sight.")
+        .hint("desktop_window_show brings it into view.")
+}
+
 impl Daemon {
     pub fn window(&self, role: Role) -> Option<Window> {
         self.front.windows.lock().get(&role).cloned()
@@ -97,7 +116,12 @@ impl Daemon {
         }
         let (process, writer, reader) = child::spawn(self, &format!("{role:?}").to_lowercase())?;
         let (orders, queue) = mpsc::channel(256);
-        let window = Window { pid: process.id().unwrap_or_default(), orders, seen: watch::Sender::default() };
+        let window = Window {
+            pid: process.id().unwrap_or_default(),
+            orders,
+            seen: watch::Sender::default(),
+            scrolling: Arc::default(),
+        };
         self.desktop.protect(window.pid, true);
         windows.insert(role, window.clone());
         self.note_change();
@@ -174,7 +198,9 @@ impl Daemon {
         while let Some(message) = reader.next().await {
             match message {
                 FromWindow::Shown => window.seen.send_modify(|seen| seen.is_shown = true),
-                FromWindow::Scrolled(state) => window.seen.send_modify(|seen| seen.scroll = Some(state)),
+                FromWindow::Raised => window.seen.send_modify(|seen| seen.is_raised = true),
+                FromWindow::Scrolled(state) => window.seen.send_modify(|seen| seen.scroll = Some(Ok(state))),
+                FromWindow::NotDrawn => window.seen.send_modify(|seen| seen.scroll = Some(Err(not_drawn()))),
                 FromWindow::Focused(is_focused) => {
                     window.seen.send_modify(|seen| seen.is_focused = is_focused);
                     self.note_change();

@@ -22,13 +22,14 @@ pub enum ToWindow {
         serial: u64,
         reply: Reply,
     },
+    /// It is answered with [`FromWindow::Raised`] if the window comes into view.
     Raise,
     /// `None` shows every topic.
     Filter {
         topics: Option<Topics>,
         text: String,
     },
-    /// It is answered with [`FromWindow::Scrolled`].
+    /// It is answered with [`FromWindow::Scrolled`], or else [`FromWindow::NotDrawn`].
     Scroll {
         panel: Panel,
         by: f32,
@@ -39,6 +40,7 @@ pub enum ToWindow {
 pub enum FromWindow {
     /// It has been drawn.
     Shown,
+    Raised,
     Focused(bool),
     Ask {
         serial: u64,
@@ -46,6 +48,8 @@ pub enum FromWindow {
     },
     Review,
     Scrolled(ScrollState),
+    /// It could not scroll, since the compositor lets no hidden window draw.
+    NotDrawn,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,4 +99,6 @@ pub struct ScrollState {
     pub client_height: u32,
     pub at_top: bool,
     pub at_bottom: bool,
+    /// The panel is there, as it always is in a reply that succeeds.
+    pub found: bool,
 }

@@ -92,7 +92,7 @@ impl Journal {
     /// Gives the highest number that a change has ever had here.
     pub fn last_change_number(&self) -> Result<i64> {
         let select = "SELECT seq FROM sqlite_sequence WHERE name = 'changes'";
-        let number = self.with(|db| db.query_row(select, [], |row| row.get(0)).optional())?;
+        let number = self.in_any_format(|db| db.query_row(select, [], |row| row.get(0)).optional())?;
         Ok(number.unwrap_or(0))
     }
 

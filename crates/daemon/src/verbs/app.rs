@@ -53,7 +53,16 @@ struct Visibility {
 }
 
 async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
-    cx.daemon().summon(Role::Main)?.shown().await.map(|()| Visibility { visible: true })
+    let was_open = cx.daemon().window(Role::Main).is_some();
+    let window = cx.daemon().summon(Role::Main)?;
+    window.shown().await?;
+    if was_open && !window.raise().await {
+        // Some desktops let no window bring itself back, but all show a new one.
+        window.close();
+        window.gone().await;
+        cx.daemon().summon(Role::Main)?.shown().await?;
+    }
+    Ok(Visibility { visible: true })
 }
 
 async fn hide(cx: Cx, _: Nothing) -> Result<Visibility> {
