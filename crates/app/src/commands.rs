@@ -58,7 +58,7 @@ pub enum Command {
         #[arg(long, visible_alias = "relay", value_name = "NAME")]
         from: Option<String>,
     },
-    /// Let every agent use a folder, less its hidden files and secrets
+    /// Let every agent use a folder, less its secrets and start-up files
     Share { folder: PathBuf },
     /// Stop sharing a folder
     Unshare { folder: PathBuf },
@@ -169,7 +169,7 @@ pub fn run(home: &Home, command: Command) -> anyhow::Result<()> {
         }
         Command::Share { folder } => done(
             Request::Share { folder: std::path::absolute(folder)? },
-            "Shared. Its hidden files and secrets still ask.",
+            "Shared. Its secrets and start-up files, such as git hooks, still ask.",
         ),
         Command::Unshare { folder } => {
             done(Request::Unshare { folder: std::path::absolute(folder)? }, "No longer shared.")

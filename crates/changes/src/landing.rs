@@ -103,11 +103,13 @@ impl<'a> Landing<'a> {
     pub(crate) fn finish(mut self, received: Result<()>) -> Result<Report> {
         // What is in a folder comes before the folder, which may shut it off.
         for (path, mode) in self.final_modes.iter().rev() {
-            match self.editor.set_mode(path, *mode) {
-                Err(error) if error.code != Code::NOT_FOUND => {
-                    self.report.errors.add(path_text::to_text(path), error)
-                }
-                _ => {}
+            // The transfer may have removed the folder, or put a file in its place.
+            let is_still_a_folder = place::look(path)?.is_some_and(|found| found.is_dir());
+            if !is_still_a_folder {
+                continue;
+            }
+            if let Err(error) = self.editor.set_mode(path, *mode) {
+                self.report.errors.add(path_text::to_text(path), error);
             }
         }
         let is_broken_off = received.is_err() && self.report.file_count() == 0;

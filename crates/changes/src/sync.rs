@@ -76,8 +76,8 @@ impl<'a> SyncedFolder<'a> {
             self.editor.check_stopped()?;
             match self.remove(name) {
                 Ok(()) => {
-self.removed.insert(name);
-}
+                    self.removed.insert(name);
+                }
                 // Something has been put in it since it was listed.
                 Err(error) if error.code == NOT_EMPTY => {}
                 Err(error) => landing.note_problem(name, error),

@@ -134,7 +134,7 @@ fn a_search_honours_gitignore_skips_secrets_and_flags_its_cuts() {
         found["matches"],
         json!([{ "path": "src/a.c", "line": 3, "text": "needle" }, { "path": "src/wide.txt", "line": 2, "text": "needle" }])
     );
-    assert_eq!(found["skipped"], json!([".env", ".gitignore"]));
+    assert_eq!(found["skipped"], json!([".env"]));
     let excerpt = &search(json!({ "pattern": "needle", "glob": "*.json" })).column("matches", "text")[0];
     assert!(excerpt.contains("aneedleb") && excerpt.len() < 300);
     assert_eq!(
@@ -150,7 +150,7 @@ fn a_search_honours_gitignore_skips_secrets_and_flags_its_cuts() {
 }
 
 #[test]
-fn moving_and_deleting_act_on_links_themselves_and_spare_what_is_private() {
+fn moving_and_deleting_act_on_links_themselves_and_ask_for_what_is_private() {
     let Rig { agent, desktop, .. } = &Rig::start();
     for name in [
         "Downloads/a",
@@ -173,11 +173,15 @@ fn moving_and_deleting_act_on_links_themselves_and_spare_what_is_private() {
     shift("Downloads/repo/src", "Downloads/repo/src/inner").fails("invalid_args");
 
     agent.call("delete_file", json!({ "path": "~/Downloads/repo" })).fails("not_empty").says("recursive");
-    let deleted = agent
-        .call("delete_file", json!({ "path": "~/Downloads/repo", "recursive": true }))
-        .fails("not_empty");
-    assert_eq!((deleted.column("skipped", "path"), &deleted["deleted"]), (vec![".git".into()], &json!(3)));
-    assert_eq!(tree(desktop.path("Downloads")).into_keys().collect::<Vec<_>>(), ["a", "b", "repo/.git/HEAD"]);
+    let before = tree(desktop.path("Downloads"));
+    let mut whole_repo = json!({ "path": "~/Downloads/repo", "recursive": true });
+    agent.call("delete_file", whole_repo.clone()).fails("reason_required");
+    assert_eq!(tree(desktop.path("Downloads")), before);
+    whole_repo["reason"] = "It is finished with.".into();
+    let call = agent.begin("delete_file", whole_repo);
+    desktop.answer(&["approve"]);
+    assert_eq!(call.finish().ok()["deleted"], 6);
+    assert_eq!(names_in(desktop.path("Downloads")), ["a", "b"]);
     assert_eq!(desktop.read("Documents/precious"), "Documents/precious");
 
     desktop.owner(&["grant", "all"]);

@@ -56,6 +56,36 @@ fn filling_the_disk_leaves_the_old_file_whole() {
 }
 
 #[test]
+fn a_call_that_meets_a_full_disk_leaves_everything_as_it_was() {
+    let mut rig = Rig::granting("private");
+    let downloads = with_small_disk(&mut rig, "Downloads");
+    let Rig { agent, desktop, .. } = &rig;
+    write(downloads.join("kept"), "old");
+    std::fs::hard_link(write(downloads.join("linked"), "old"), downloads.join("twin")).unwrap();
+    write_large(&downloads.join("filler"), 7);
+    desktop.write("work/folder/small", "fits");
+    write_large(&desktop.path("work/folder/large"), 2);
+    let long_text = write(agent.path("long"), "x".repeat(2 << 20));
+    let before = (tree(&downloads), names_in(&downloads), tree(desktop.path("work")));
+
+    for (verb, args) in [
+        ("move_file", json!({ "from": "~/work/folder/large", "to": "~/Downloads/kept", "overwrite": true })),
+        ("move_file", json!({ "from": "~/work/folder", "to": "~/Downloads/new/folder" })),
+        ("send_files", json!({ "path": long_text, "destinationFolder": "new" })),
+        ("write_file", json!({ "path": "~/Downloads/new/file", "content": "x".repeat(2 << 20) })),
+        ("write_file", json!({ "path": "~/Downloads/kept", "content": "x".repeat(2 << 20), "append": true })),
+        // This fits once, as a draft, and not a second time, in the file that has two names.
+        ("write_file", json!({ "path": "~/Downloads/linked", "content": "x".repeat(700 << 10) })),
+    ] {
+        write(agent.path("args.json"), args.to_string());
+        agent.run(&[verb, "@args.json"]).fails("disk_full");
+        let after = (tree(&downloads), names_in(&downloads), tree(desktop.path("work")));
+        assert!(after == before, "{verb} left {:?}", after.1);
+    }
+    assert_eq!(agent.run(&["file_history"]).ok()["changes"], json!([]));
+}
+
+#[test]
 fn a_folder_moves_to_another_disk_and_back() {
     let mut rig = Rig::start();
     let downloads = with_small_disk(&mut rig, "Downloads");

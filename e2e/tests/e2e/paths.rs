@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use adom_e2e::{Rig, names_in, read, write};
+use adom_e2e::{Rig, names_in, read, tree, write};
 use serde_json::json;
 
 #[test]
@@ -32,9 +32,11 @@ fn a_key_is_not_pulled_unasked_by_any_path_or_link() {
     agent.call("pull_file", json!({ "path": "~/Downloads/hard", "saveTo": "out" })).fails("reason_required");
     assert!(!agent.path("out").exists());
 
-    let folder = agent.call("pull_file", json!({ "path": "~/Downloads", "saveTo": "out" })).ok();
-    assert_eq!(folder.column("skipped", "path"), ["Downloads/folder", "Downloads/hard", "Downloads/soft"]);
-    assert!(names_in(agent.path("out/Downloads")).is_empty());
+    let folder =
+        agent.call("pull_file", json!({ "path": "~/Downloads", "saveTo": "all" })).fails("needs_approval");
+    assert_eq!(folder.column("skipped", "path"), ["Downloads/hard"]);
+    let links = [("folder".into(), "-> ../.ssh".into()), ("soft".into(), format!("-> {}", key.display()))];
+    assert_eq!(tree(agent.path("all/Downloads")), links.into());
 
     let call =
         agent.begin("pull_file", json!({ "path": "~/Downloads/soft", "saveTo": "out", "reason": "r" }));
@@ -115,7 +117,7 @@ fn a_missing_private_file_asks_just_as_a_present_one_does() {
 }
 
 #[test]
-fn a_lasting_yes_covers_the_folder_but_not_its_hidden_files() {
+fn a_lasting_yes_covers_the_folder_but_not_its_secrets() {
     let Rig { agent, desktop, .. } = &Rig::start();
     for name in ["project/a", "project/deep/b", "project/.env", "other/c"] {
         desktop.write(name, name);
@@ -126,5 +128,78 @@ fn a_lasting_yes_covers_the_folder_but_not_its_hidden_files() {
     agent.call("pull_file", json!({ "path": "~/project/deep/b" })).ok();
     for path in ["~/project/.env", "~/other/c"] {
         agent.call("pull_file", json!({ "path": path })).fails("reason_required");
+    }
+}
+
+const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+const KEY: &str = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n";
+
+#[test]
+fn a_folder_grant_covers_ordinary_hidden_files_but_no_secret_or_startup_file() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.owner(&["grant", desktop.path("").to_str().unwrap()]);
+    let write_file = |name: &str, content: &str| {
+        agent.call("write_file", json!({ "path": format!("~/{name}"), "content": content }))
+    };
+    let read_file = |name: &str| agent.call("read_file", json!({ "path": format!("~/{name}") }));
+
+    for name in
+        ["fw/.gitignore", "fw/.clang-format", "fw/.config", "fw/.github/workflows/ci.yml", "fw/ca.pem"]
+    {
+        write_file(name, CERTIFICATE).ok();
+        assert_eq!(desktop.read(name), CERTIFICATE);
+        assert_eq!(read_file(name).ok()["content"], CERTIFICATE);
+    }
+
+    desktop.write("dotfiles/rc", "");
+    symlink("dotfiles/rc", desktop.path(".zshrc")).unwrap();
+    let secrets = ["fw/.env", "fw/.npmrc", "fw/server.pem"];
+    let home_files = [".bashrc", ".config/app/settings", "dotfiles/rc"];
+    let startup_files = ["fw/.git/hooks/pre-commit", "fw/.git/config", "fw/.envrc", "fw/.vscode/tasks.json"];
+    for name in [&secrets[..], &home_files, &startup_files].concat() {
+        write_file(name, KEY).fails("reason_required");
+        assert_eq!(desktop.read(name), "", "{name}");
+        desktop.write(name, KEY);
+        read_file(name).fails("reason_required");
+        write_file(name, CERTIFICATE).fails("reason_required");
+    }
+
+    let with_key = json!({ "path": "~/fw/ca.pem", "old": "-----BEGIN", "new": format!("{KEY}-----BEGIN") });
+    agent.call("edit_file", with_key).fails("needs_approval");
+    assert_eq!(desktop.read("fw/ca.pem"), CERTIFICATE);
+}
+
+#[test]
+fn a_startup_file_cannot_be_brought_in_by_moving_its_folder() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.write("Downloads/harmless/tasks.json", "{}");
+    for name in [".vscode", ".git"] {
+        let args = json!({ "from": "~/Downloads/harmless", "to": format!("~/Downloads/{name}") });
+        agent.call("move_file", args).fails("reason_required");
+    }
+    assert_eq!(names_in(desktop.path("Downloads")), ["harmless"]);
+}
+
+#[test]
+fn a_link_that_an_agent_sends_opens_nothing_new() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.write("Documents/diary", "private");
+    desktop.write("Downloads/work/shared/a", "");
+    desktop.owner(&["share", desktop.path("Downloads/work/shared").to_str().unwrap()]);
+    agent.call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true })).ok();
+    for folder in ["work", "other"] {
+        std::fs::create_dir(agent.path(folder)).unwrap();
+        symlink(desktop.path("Documents"), agent.path(folder).join("shared")).unwrap();
+    }
+
+    // In the place of a shared folder, the link would share the folder that it leads to.
+    agent.call("send_files", json!({ "path": "work" })).fails("needs_approval");
+    agent.call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true }));
+    agent.call("send_files", json!({ "path": "other" })).ok();
+    agent
+        .call("move_file", json!({ "from": "~/Downloads/other", "to": "~/Downloads/work" }))
+        .fails("needs_approval");
+    for path in ["~/Documents/diary", "~/Downloads/other/shared/diary"] {
+        agent.call("read_file", json!({ "path": path })).fails("reason_required");
     }
 }

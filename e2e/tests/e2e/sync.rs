@@ -26,14 +26,10 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_unasked_in_either_directio
         adom_e2e::write_large(&source.join("large"), 8);
         assert_eq!(
             sync(&rig, direction, json!({ "dryRun": true })).ok()["changed"],
-            json!(["a", "large", "src/b", "src/deep/c"])
+            json!([".gitignore", "a", "large", "src/b", "src/deep/c"])
         );
         assert!(!destination.exists());
-        let first = sync(&rig, direction, json!({})).ok();
-        assert_eq!(
-            (&first["copied"], first.column("skipped", "path")),
-            (&json!(4), vec![".gitignore".into()])
-        );
+        assert_eq!(sync(&rig, direction, json!({})).ok()["copied"], 5);
 
         let carried = rig.proxy.carried();
         write(source.join("a"), "A");
@@ -41,7 +37,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_unasked_in_either_directio
         std::fs::remove_dir_all(source.join("src/deep")).unwrap();
         write(destination.join("build/theirs"), "built there");
         let second = sync(&rig, direction, json!({})).ok();
-        assert_eq!([&second["copied"], &second["unchanged"], &second["extra"]], [1, 2, 2]);
+        assert_eq!([&second["copied"], &second["unchanged"], &second["extra"]], [1, 3, 2]);
         assert!(rig.proxy.carried() - carried < 100_000 && destination.join("src/deep/c").exists());
 
         std::fs::remove_file(source.join("src/b")).unwrap();
@@ -49,7 +45,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_unasked_in_either_directio
         assert_eq!(sync(&rig, direction, json!({ "delete": true })).ok()["deleted"], 3);
         assert_eq!(
             tree(&destination).into_keys().collect::<Vec<_>>(),
-            ["a", "build/theirs", "large", "src/b/now a folder"]
+            [".gitignore", "a", "build/theirs", "large", "src/b/now a folder"]
         );
         assert_eq!(read(destination.join("a")), "A");
     }
@@ -67,12 +63,14 @@ fn a_push_is_undone_as_one_and_a_pull_spares_the_copy_of_what_it_may_not_see() {
         write(rig.agent.path("p").join(name), content);
     }
     let before = tree(rig.desktop.path("Downloads"));
-    let pushed = sync(&rig, "push", json!({ "delete": true })).ok();
+    let pushed = sync(&rig, "push", json!({ "delete": true })).fails("needs_approval");
+    assert_eq!(pushed.column("skipped", "path"), [".env"]);
     assert_eq!(names_in(rig.desktop.path("Downloads/p")), [".env", "kept", "new", "replaced"]);
     rig.agent.call("file_undo", json!({ "id": pushed["id"] })).ok();
     assert_eq!(tree(rig.desktop.path("Downloads")), before);
 
-    sync(&rig, "pull", json!({ "delete": true })).ok();
+    sync(&rig, "pull", json!({ "delete": true })).fails("needs_approval").says("exclude");
+    sync(&rig, "pull", json!({ "delete": true, "exclude": ".env" })).ok();
     assert_eq!(
         (names_in(rig.agent.path("p")), read(rig.agent.path("p/.env"))),
         ([".env", "deleted", "kept", "replaced"].map(String::from).into(), "mine".into())
@@ -122,4 +120,27 @@ fn a_mirror_follows_the_owners_saves_through_a_relay_restart_until_it_is_stopped
 
     assert_eq!(agent.call("set_project_watch", json!({ "enabled": false })).ok()["watches"], json!([]));
     wait_until("its process to end", || !is_alive(pid));
+}
+
+#[test]
+fn a_restarted_mirror_removes_what_it_brought_and_keeps_what_the_agent_edited() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    for name in ["renamed", "edited", ".env"] {
+        desktop.write(&format!("Downloads/board/{name}"), "the owner's");
+    }
+    let started =
+        agent.call("set_project_watch", json!({ "path": "~/Downloads/board", "saveTo": "copy" })).ok();
+    assert_eq!(started["watches"][0]["skipped"], json!([".env"]));
+    let pid = started["watches"][0]["pid"].as_u64().unwrap() as u32;
+    signal(pid, "KILL");
+    wait_until("its process to end", || !is_alive(pid));
+
+    std::fs::rename(desktop.path("Downloads/board/renamed"), desktop.path("Downloads/board/new name"))
+        .unwrap();
+    write(agent.path("copy/edited"), "mine");
+    write(agent.path("copy/notes"), "mine");
+    let triggered = agent.run(&["trigger_project_watch"]).fails("conflict");
+    assert_eq!(triggered["watches"][0]["conflicts"], json!(["edited"]));
+    assert_eq!(names_in(agent.path("copy")), ["edited", "new name", "notes"]);
+    assert_eq!(read(agent.path("copy/edited")), "mine");
 }

@@ -1,4 +1,5 @@
 use std::fs::{File, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::{Duration, SystemTime};
 
@@ -175,7 +176,7 @@ fn folders_travel_whole_less_what_the_caller_may_not_touch() {
         write(agent.path("project").join(name), name);
     }
     std::fs::create_dir(agent.path("project/empty")).unwrap();
-    let sent = agent.call("send_files", json!({ "path": "project/" })).ok();
+    let sent = agent.call("send_files", json!({ "path": "project/" })).fails("needs_approval");
     assert_eq!(
         (sent.column("skipped", "path"), &sent["files"][0]["fileCount"]),
         (vec!["project/.env".into(), "project/.git".into()], &json!(2))
@@ -183,11 +184,60 @@ fn folders_travel_whole_less_what_the_caller_may_not_touch() {
     assert_eq!(names_in(desktop.path("Downloads/project")), ["a", "deep", "empty"]);
 
     desktop.write("Downloads/project/deep/.secret/key", "secret");
-    let pulled = agent.call("pull_file", json!({ "path": "~/Downloads/project", "saveTo": "out" })).ok();
-    assert_eq!(pulled.column("skipped", "path"), ["project/deep/.secret"]);
+    let pulled = agent.call("pull_file", json!({ "path": "~/Downloads/project", "saveTo": "out" }));
+    assert_eq!(pulled.fails("needs_approval").column("skipped", "path"), ["project/deep/.secret"]);
     assert_eq!(
         (read(agent.path("out/project/deep/er/b")), names_in(agent.path("out/project/deep"))),
         ("deep/er/b".into(), vec!["er".into()])
     );
     assert!(agent.path("out/project/empty").is_dir() && desktop.prompts().is_empty());
+
+    agent.call("send_files", json!({ "path": "project/", "exclude": [".env", ".git/"] })).ok();
+    agent
+        .call("pull_file", json!({ "path": "~/Downloads/project", "saveTo": "out", "exclude": ".secret" }))
+        .ok();
+}
+
+#[test]
+fn a_log_that_grows_while_it_is_pulled_arrives_as_it_stood() {
+    let Rig { agent, desktop, proxy } = &Rig::start();
+    let log = desktop.path("Downloads/build.log");
+    let hash = write_large(&log, 32);
+    proxy.hold_after(1 << 20);
+    let pull = agent.begin("pull_file", json!({ "path": log, "saveTo": "out" }));
+    proxy.wait_until_held();
+    File::options().append(true).open(&log).unwrap().write_all(b"one more line\n").unwrap();
+    proxy.cut();
+    pull.finish().ok();
+    assert_eq!(sha256(&agent.path("out/build.log")), hash);
+}
+
+#[test]
+fn a_file_that_is_rewritten_and_longer_is_not_taken_for_a_growing_log() {
+    let Rig { agent, desktop, proxy } = &Rig::start();
+    let path = desktop.path("Downloads/large");
+    write_large(&path, 32);
+    proxy.hold_after(1 << 20);
+    let pull = agent.begin("pull_file", json!({ "path": path, "saveTo": "out" }));
+    proxy.wait_until_held();
+    std::fs::write(&path, vec![7; 33 << 20]).unwrap();
+    proxy.cut();
+    pull.finish().fails("file_changed");
+    assert!(names_in(agent.path("out")).is_empty());
+}
+
+#[test]
+fn a_pull_keeps_the_file_that_it_replaces() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.write("Downloads/f", "the owner's");
+    let pull = || agent.call("pull_file", json!({ "path": "~/Downloads/f", "saveTo": "out" })).ok();
+    assert!(pull()["id"].is_null());
+    for undo_by in ["id", "localPath"] {
+        write(agent.path("out/f"), "mine");
+        let pulled = pull();
+        assert_eq!(read(agent.path("out/f")), "the owner's");
+        let which = if undo_by == "id" { pulled["id"].clone() } else { "out/f".into() };
+        agent.call("file_undo", json!({ undo_by: which })).ok();
+        assert_eq!(read(agent.path("out/f")), "mine");
+    }
 }

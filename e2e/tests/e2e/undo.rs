@@ -1,7 +1,9 @@
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
 
-use adom_e2e::{Agent, Rig, names_in, tree, wait_until, write};
+use adom_e2e::{Agent, Desktop, Rig, names_in, own_file, printed, read, tree, wait_until, write};
 use serde_json::json;
 
 #[test]
@@ -101,13 +103,70 @@ fn undoing_a_private_change_asks_again_and_what_cannot_be_kept_asks_first() {
     File::options().write(true).open(&huge).unwrap().set_len(2 << 30).unwrap();
     write(agent.path("folder/huge"), "small");
     assert_eq!(
-        agent.call("send_files", json!({ "path": "folder" })).ok().column("skipped", "path"),
+        agent
+            .call("send_files", json!({ "path": "folder" }))
+            .fails("needs_approval")
+            .column("skipped", "path"),
         ["folder/huge"]
     );
+    agent.call("write_file", json!({ "path": huge, "content": "x", "append": true })).ok();
     agent.call("write_file", json!({ "path": huge, "content": "" })).fails("reason_required");
     let call =
         agent.begin("delete_file", json!({ "path": "~/Downloads/folder", "recursive": true, "reason": "r" }));
     assert_eq!(desktop.answer(&["approve"])["irreversible"], true);
     let id = call.finish().ok()["id"].clone();
     agent.call("file_undo", json!({ "id": id })).fails("not_kept");
+}
+
+#[test]
+fn a_push_whose_caller_was_killed_is_what_an_undo_takes_back() {
+    let Rig { agent, desktop, proxy } = &Rig::start();
+    agent.call("write_file", json!({ "path": "~/Downloads/p/a", "content": "earlier" })).ok();
+    write(agent.path("p/a"), "pushed");
+    adom_e2e::write_large(&agent.path("p/large"), 32);
+    proxy.hold_after(8 << 20);
+    let mut push =
+        agent.begin("sync_dir", json!({ "direction": "push", "path": "~/Downloads/p", "localPath": "p" }));
+    wait_until("the first file", || desktop.read("Downloads/p/a") == "pushed");
+    proxy.wait_until_held();
+    push.process.kill();
+    proxy.cut();
+    wait_until("the desktop to return", || agent.run(&["ping"])["success"] == true);
+
+    agent.call("file_undo", json!({ "path": "~/Downloads/p" })).ok();
+    assert_eq!(tree(desktop.path("Downloads/p")), [("a".into(), "earlier".into())].into());
+}
+
+#[test]
+fn changes_in_a_journal_of_version_1_are_still_undone() {
+    let mut desktop = Desktop::new("laptop");
+    desktop.write(".adom/history/158150a8cfbd00873c7a1e85", "old text");
+    desktop.write(".adom/history/2a45c3ac3b79e340822921cb", "deleted text");
+    desktop.write("Downloads/edited", "new text");
+    desktop.write("Downloads/created", "created text");
+    let moved = File::open(desktop.write("Downloads/new/moved", "moved text")).unwrap();
+    moved.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000)).unwrap();
+    let schema = read(own_file("../crates/daemon/src/journal/schema-1.sql"));
+    let home = desktop.path("").components().as_path().display().to_string();
+    let rows = read(own_file("fixtures/journal-1.sql")).replace("$HOME", &home);
+    let run_sql = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    let journal = desktop.path(".adom/journal.sqlite");
+    printed(Command::new("/usr/bin/python3").args(["-c", run_sql]).arg(journal).arg(schema + &rows));
+
+    desktop.start(&[]);
+    for id in [4, 3, 2, 1] {
+        let undone = desktop.post(&[], json!({ "command": "file_undo", "args": { "id": id } }));
+        assert_eq!(undone["success"], true, "{undone}");
+    }
+    let expected = [
+        ("edited", "old text"),
+        ("folder/deleted", "deleted text"),
+        ("folder/link", "-> deleted"),
+        ("moved", "moved text"),
+    ];
+    assert_eq!(
+        tree(desktop.path("Downloads")),
+        expected.map(|(name, text)| (name.into(), text.into())).into()
+    );
+    assert_eq!(desktop.path("Downloads/edited").metadata().unwrap().mode() & 0o777, 0o640);
 }

@@ -194,8 +194,8 @@ fn standing_in(log: &Log, under: Option<&Path>) -> Result<Vec<Numbered>> {
             Entry::Undoing => has_undo_begun = true,
             Entry::Changed(numbered) if !has_undo_begun => changes.push(numbered),
             Entry::Undid(number) => {
-undone.insert(number);
-}
+                undone.insert(number);
+            }
             _ => {}
         }
     }

@@ -122,7 +122,7 @@ impl Clearance {
         let facts = Facts { is_folder: true, is_hard_linked, ..Facts::default() };
         match rules.judge(folder, facts, Access::Write) {
             Standing::Owner => Err(owners_only()),
-            _ => Ok(rules.need(folder, facts, Access::Write)),
+            _ => Ok(rules.need_for_grant(folder, facts)),
         }
     }
 

@@ -135,6 +135,17 @@ impl PathRules {
         self.need_behind(path, facts, self.fence(path, facts, access))
     }
 
+    /// Gives the need that a grant of exactly this place would meet.
+    pub fn need_for_grant(&self, place: &Path, facts: Facts) -> Need {
+        // A folder such as `.vscode` is open itself, and is asked for because of the files in it.
+        let guards_its_files =
+            self.fence(&place.join("file"), Facts::default(), Access::Write) == Some(place);
+        if guards_its_files {
+            return self.need_behind(place, facts, Some(place));
+        }
+        self.need(place, facts, Access::Write)
+    }
+
     fn need_behind(&self, path: &Path, facts: Facts, fence: Option<&Path>) -> Need {
         let is_too_wide = |folder: &Path| {
             let holds_secrets = fold_path(folder).ancestors().any(|place| self.is_secret(place));
@@ -189,11 +200,12 @@ impl PathRules {
             } else {
                 self.is_secret(folded_place)
             };
-            if is_secret
-                || self.is_dotfile(place, folded_place)
-                || sensitive::stops_a_grant(folded_place, access)
-            {
+            if is_secret || self.is_dotfile(place, folded_place) {
                 return Some(place);
+            }
+            if let Some(fence) = sensitive::fence_for(folded_place, access) {
+                let levels_up = folded_place.iter().count() - fence.iter().count();
+                return place.ancestors().nth(levels_up);
             }
         }
         None

@@ -170,18 +170,24 @@ pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
 }
 
-/// Says whether a grant of a folder stops at this place, for its name. `place` must be folded.
-pub fn stops_a_grant(place: &Path, access: Access) -> bool {
-    let Some(name) = place.file_name().and_then(|name| name.to_str()) else { return false };
-    let parent_name = place.parent().and_then(Path::file_name).unwrap_or_default();
-    let is_editor_task =
-        parent_name == ".vscode" && name != "extensions.json" || name.ends_with(".code-workspace");
+/// Gives the place at which a grant of a folder above stops, if the name of `place` calls for one. That is `place`
+/// itself, or the `.git` or `.vscode` folder that it is in, so that a grant of that folder covers all of its files.
+/// `place` must be folded.
+pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
+    let name = place.file_name()?.to_str()?;
+    let parent = place.parent()?;
     let is_in_hidden_store =
         SECRET_STORES.iter().any(|store| store.starts_with('.') && place.ends_with(store));
-    is_editor_task
-        || is_in_hidden_store
-        || is_sensitive_hidden_name(name)
-        || is_git_setting(place, name, access)
+    if is_in_hidden_store || is_sensitive_hidden_name(name) || name.ends_with(".code-workspace") {
+        return Some(place);
+    }
+    if parent.ends_with(".vscode") && name != "extensions.json" {
+        return Some(parent);
+    }
+    if is_git_setting(place, name, access) {
+        return place.ancestors().find(|folder| folder.ends_with(".git"));
+    }
+    None
 }
 
 fn is_sensitive_hidden_name(name: &str) -> bool {

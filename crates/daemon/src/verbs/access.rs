@@ -68,7 +68,7 @@ pub fn verbs() -> Vec<Verb> {
 struct Permissions {
     /// Classes that never ask.
     allowed: Vec<String>,
-    /// Open without a grant, less their hidden files and secrets. So are new files in the temp folder.
+    /// Open without a grant, less their secrets and start-up files. So are new files in the temp folder.
     folders: Vec<String>,
     grants: Vec<GrantView>,
     /// Classes that would prompt.

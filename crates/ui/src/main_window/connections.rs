@@ -152,7 +152,7 @@ pub fn what_pairing_allows(ui: &mut Ui) {
         (
             icon::FOLDER,
             "It uses Downloads and the folders that you share",
-            "Less their hidden files and keys. What it changes there can be undone.",
+            "Less their secrets and start-up files. What it changes there can be undone.",
         ),
         (
             icon::HAND,

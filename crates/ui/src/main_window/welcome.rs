@@ -34,7 +34,7 @@ impl MainWindow {
             ),
             Step::Folders => (
                 "Choose your project folders",
-                "Agents read and change these without asking. Hidden files and keys in them still ask.",
+                "Agents read and change these without asking. Secrets and start-up files in them still ask.",
             ),
             Step::System => (
                 "Two permissions from macOS",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use adom_e2e::{Agent, Desktop, Process, http, names_in, printed, read, signal, wait_until};
+use adom_e2e::{Agent, Desktop, Process, http, names_in, printed, read, wait_until};
 use serde_json::{Value, json};
 
 /// The second disk of the desktop is mounted at this name in Downloads.
@@ -145,10 +145,8 @@ impl Machines {
             while !call.is_finished() && tracer.is_running() {
                 std::thread::sleep(POLL);
             }
-            if tracer.is_running() {
-                signal(tracer.id(), "TERM");
-            }
-            tracer.0.wait().unwrap();
+            // Asked to end, strace can wait for ever on a daemon that is dying.
+            tracer.kill();
             let was_killed = !self.is_daemon_answering();
             if was_killed {
                 self.desktop.kill();
