@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use adom_bridge_sdk::{Code, Cx, Error, ReadPath, Result};
+use adom_bridge_sdk::{Cx, Error, ReadPath, Result};
 use adom_eagle::{Kind, Source};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -64,25 +64,33 @@ impl Which {
         self.file_path.as_ref().and_then(|path| path.0.file_stem()?.to_str()).unwrap_or("design").into()
     }
 
-    /// The schematic of this board.
-    pub async fn schematic_beside(&self, cx: &Cx) -> Result<Source> {
-        let Some(ReadPath(board)) = &self.file_path else {
-            let fusion = Fusion::take(cx).await?;
-            fusion.state().await?.require_editor(&[Kind::Board])?;
-            fusion.electron("EDIT .s1;").await?;
-            fusion.wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Schematic)).await?;
-            let schematic = open_in(&fusion, &[Kind::Schematic]).await?;
-            return fusion.electron("EDIT .brd;").await.map(|_| schematic);
-        };
-        let found = sibling(board, Kind::Schematic).ok_or_else(|| {
-            Error::new(
-                Code::NOT_FOUND,
-                "A board holds only its last variant, and no schematic of its name is beside this one.",
-            )
-        })?;
-        let schematic = read(cx, cx.need_to_read(&found).await?, &[Kind::Schematic]).await?;
-        schematic.require(Kind::Schematic).map(|()| schematic)
+    pub fn is_file(&self) -> bool {
+        self.file_path.is_some()
     }
+
+    /// The schematic that has this board file's name, or is in the same archive.
+    pub async fn schematic_beside(&self, cx: &Cx) -> Result<Option<Source>> {
+        let Some(ReadPath(board)) = &self.file_path else { return Ok(None) };
+        let Some(found) = sibling(board, Kind::Schematic) else { return Ok(None) };
+        let schematic = read(cx, cx.need_to_read(&found).await?, &[Kind::Schematic]).await?;
+        let is_archive_without_one = found == *board && schematic.kind != Kind::Schematic;
+        if is_archive_without_one {
+            return Ok(None);
+        }
+        schematic.require(Kind::Schematic)?;
+        Ok(Some(schematic))
+    }
+}
+
+/// Switches the editor from its board to the schematic, reads that, and switches back.
+pub async fn schematic_of_open_board(cx: &Cx) -> Result<Source> {
+    let fusion = Fusion::take(cx).await?;
+    fusion.state().await?.require_editor(&[Kind::Board])?;
+    fusion.electron("EDIT .s1;").await?;
+    fusion.wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Schematic)).await?;
+    let schematic = open_in(&fusion, &[Kind::Schematic]).await?;
+    fusion.electron("EDIT .brd;").await?;
+    Ok(schematic)
 }
 
 /// The file of the same stem and the other kind, in any letter case. Fusion's go with Fusion's.

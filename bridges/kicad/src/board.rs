@@ -28,6 +28,10 @@ pub struct Board {
     pub zones: Vec<Zone>,
     /// Its parts' 3D models, as they name them.
     pub models: std::collections::BTreeSet<String>,
+    /// Some zone, perhaps a teardrop or one inside a footprint, is to be filled.
+    pub has_pours: bool,
+    /// The text variables that the file itself defines: its title block's, and its copies of the project's.
+    pub variables: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -40,9 +44,13 @@ pub struct Stratum {
     material: String,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Part {
     pub id: String,
+    /// Where its footprint starts in the board's text. Unlike an id, every part has one of its own.
+    pub offset: usize,
+    /// The ids of the sheets that lead to its symbol, and the symbol's.
+    pub symbol_path: String,
     pub reference: String,
     pub value: String,
     pub footprint: String,
@@ -56,6 +64,8 @@ pub struct Part {
     pub bounds: Bounds,
     /// Of its drawings and texts.
     pub other_ids: Vec<String>,
+    /// Its 3D models that are not hidden.
+    pub models: Vec<String>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -185,7 +195,8 @@ impl Board {
                 (|| item.uuid().into_owned(), |head| item.get(head).number(0).unwrap_or_default());
             let point = |head| item.get(head).point().unwrap_or_default();
             match item.head() {
-                "title_block" => board.title = item.value("title").into(),
+                "title_block" => board.read_title_block(item),
+                "property" => drop(board.variables.insert(item.word(0).into(), item.word(1).into())),
                 "general" => board.thickness = item.get("thickness").number(0),
                 "layers" => {
                     board.layers =
@@ -193,7 +204,7 @@ impl Board {
                 }
                 "setup" => board.read_setup(item),
                 "net" => drop(nets.0.insert(item.word(0).into(), item.word(1).replace("{slash}", "/"))),
-                "footprint" | "module" => board.read_part(item, &nets),
+                "footprint" | "module" => board.read_part(item, item.span_in(text).start, &nets),
                 "segment" | "arc" => board.tracks.push(Track {
                     id: id(),
                     net: nets.of(item),
@@ -231,6 +242,18 @@ impl Board {
         Ok(board)
     }
 
+    fn read_title_block(&mut self, block: Node) {
+        self.title = block.value("title").into();
+        for (head, name) in
+            [("title", "TITLE"), ("date", "ISSUE_DATE"), ("rev", "REVISION"), ("company", "COMPANY")]
+        {
+            self.variables.insert(name.into(), block.value(head).into());
+        }
+        for comment in block.each("comment") {
+            self.variables.insert(format!("COMMENT{}", comment.word(0)), comment.word(1).into());
+        }
+    }
+
     fn read_setup(&mut self, setup: Node) {
         self.origin = setup.get("aux_axis_origin").point().unwrap_or_default();
         let stratum = |layer: Node| {
@@ -263,24 +286,35 @@ impl Board {
                 "layer" | "layers" => read.layers = words(item),
                 "keepout" => read.rule_area = true,
                 "fill" => read.filled = item.has("yes"),
-                "attr" if item.find("teardrop").is_some() => return,
+                "attr" if item.find("teardrop").is_some() => {
+                    self.has_pours = true;
+                    return;
+                }
                 "polygon" => break,
                 _ => {}
             }
         }
+        self.has_pours |= !read.rule_area;
         self.zones.push(read);
     }
 
-    fn read_part(&mut self, footprint: Node, nets: &Nets) {
+    fn read_part(&mut self, footprint: Node, offset: usize, nets: &Nets) {
         let place = footprint.get("at");
         let (at, rotation) = (place.point().unwrap_or_default(), place.number(2).unwrap_or_default());
-        let mut part = Part { footprint: footprint.word(0).into(), at, rotation, ..Part::default() };
+        let mut part = Part { footprint: footprint.word(0).into(), offset, at, rotation, ..Part::default() };
         let on_board = |point| placed(point, at, rotation);
         for item in footprint.items() {
             match item.head() {
                 "uuid" | "tstamp" => part.id = item.word(0).into(),
                 "layer" if item.word(0) == "B.Cu" => part.side = Side::Bottom,
-                "model" => drop(self.models.insert(item.word(0).into())),
+                "path" => part.symbol_path = item.word(0).into(),
+                "zone" => self.has_pours |= item.find("keepout").is_none(),
+                "model" => {
+                    self.models.insert(item.word(0).into());
+                    if !item.has("hide") {
+                        part.models.push(item.word(0).into());
+                    }
+                }
                 "attr" => part.attributes = words(item),
                 "property" | "fp_text" => {
                     part.other_ids.push(item.uuid().into());
@@ -364,6 +398,15 @@ pub fn no_such_part<'a>(reference: &str, known: impl Iterator<Item = &'a str>) -
 }
 
 impl Part {
+    /// Without its library's.
+    pub fn footprint_name(&self) -> &str {
+        self.footprint.split_once(':').map_or(&self.footprint, |(_, name)| name)
+    }
+
+    pub fn has_contacts(&self) -> bool {
+        self.pads.iter().any(|pad| pad.is_contact)
+    }
+
     pub fn is(&self, attribute: &str) -> bool {
         self.attributes.iter().any(|own| own == attribute)
     }

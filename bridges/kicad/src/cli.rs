@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
@@ -18,21 +18,48 @@ const COULD_NOT_LOAD: i32 = 3;
 /// Each run may take all cores and gigabytes.
 static RUNS: Semaphore = Semaphore::const_new(3);
 
-/// Gives what it printed.
+/// A program that has run to its end.
+pub struct Ended {
+    /// What an error calls it.
+    name: String,
+    status: ExitStatus,
+    pub printed: String,
+    pub complaints: String,
+}
+
+impl Ended {
+    /// Gives what it printed.
+    pub fn require_success(self) -> Result<String> {
+        if self.status.success() {
+            return Ok(self.printed);
+        }
+        let said = if self.complaints.trim().is_empty() { &self.printed } else { &self.complaints };
+        let said = said.split("Usage:").next().unwrap_or_default().trim();
+        let code = if self.status.code() == Some(COULD_NOT_LOAD) {
+            crate::sexpr::INVALID
+        } else {
+            Code::new("kicad_cli_failed")
+        };
+        Err(Error::new(code, format!("{} failed ({}): {}", self.name, self.status, clipped(said, 600))))
+    }
+}
+
 pub async fn run(
     cx: &Cx,
     kicad: &Kicad,
     words: &[&str],
     args: impl IntoIterator<Item = OsString>,
-) -> Result<String> {
-    let line: Vec<_> = kicad
-        .command_line("kicad-cli")
-        .into_iter()
-        .chain(words.iter().map(OsString::from))
-        .chain(args)
-        .collect();
-    let mut command = std::process::Command::new(&line[0]);
-    command.args(&line[1..]).current_dir(cx.scratch()).stdin(Stdio::null());
+) -> Result<Ended> {
+    let mut line = kicad.command_line("kicad-cli");
+    line.extend(words.iter().map(OsString::from).chain(args));
+    run_program(cx, kicad, &format!("kicad-cli {}", words.join(" ")), &line).await
+}
+
+/// Runs one of KiCad's programs that has no window. An error calls it `name`.
+pub async fn run_program(cx: &Cx, kicad: &Kicad, name: &str, line: &[OsString]) -> Result<Ended> {
+    let (program, args) = line.split_first().ok_or_else(|| Error::internal("no program"))?;
+    let mut command = std::process::Command::new(program);
+    command.args(args).current_dir(cx.scratch()).stdin(Stdio::null());
     // Any run makes a settings folder, and then KiCad would not offer to import an older version's.
     if !kicad.settings.join("kicad_common.json").is_file() {
         command.env("KICAD_CONFIG_HOME", cx.host.data_folder().join("settings"));
@@ -40,22 +67,10 @@ pub async fn run(
     adom_os::detach(&mut command);
     let _turn = RUNS.acquire().await;
     let output = tokio::process::Command::from(command).kill_on_drop(true).output().await;
-    let output = output.map_err(|cause| Error::io(kicad.path.display(), cause))?;
-    let [printed, complaints] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    if output.status.success() {
-        return Ok(printed.into_owned());
-    }
-    let said = if complaints.trim().is_empty() { &printed } else { &complaints };
-    let said = said.split("Usage:").next().unwrap_or_default().trim();
-    let code = if output.status.code() == Some(COULD_NOT_LOAD) {
-        crate::sexpr::INVALID
-    } else {
-        Code::new("kicad_cli_failed")
-    };
-    Err(Error::new(
-        code,
-        format!("kicad-cli {} failed ({}): {}", words.join(" "), output.status, clipped(said, 600)),
-    ))
+    let output = output.map_err(|cause| Error::io(program.display(), cause))?;
+    let [printed, complaints] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into());
+    Ok(Ended { name: name.into(), status: output.status, printed, complaints })
 }
 
 /// What `--help` says of one command.
@@ -72,7 +87,7 @@ impl Usage {
         if let Some(known) = usages.0.lock().get(&key) {
             return Ok(known.clone());
         }
-        let usage = Self::new(&run(cx, kicad, words, ["--help".into()]).await?);
+        let usage = Self::new(&run(cx, kicad, words, ["--help".into()]).await?.require_success()?);
         usages.0.lock().insert(key, usage.clone());
         Ok(usage)
     }
@@ -137,7 +152,11 @@ impl<'a> Job<'a> {
     }
 
     pub fn on(&mut self, flag: &str) -> &mut Self {
-        self.args.push(format!("--{flag}").into());
+        // kicad-cli refuses a flag that is given twice.
+        let word = OsString::from(format!("--{flag}"));
+        if !self.args.contains(&word) {
+            self.args.push(word);
+        }
         self
     }
 
@@ -147,6 +166,11 @@ impl<'a> Job<'a> {
     }
 
     pub async fn run(&mut self, input: &Path, output: &Path) -> Result<()> {
+        self.attempt(input, output).await?.require_success().map(drop)
+    }
+
+    /// Runs it, and leaves the caller to judge how it ended.
+    pub async fn attempt(&mut self, input: &Path, output: &Path) -> Result<Ended> {
         // KiCad expands variables in the names of the files that it makes, which would let a name lead anywhere.
         let name = input.file_name().unwrap_or_default().to_string_lossy();
         if name.contains('$') || name.matches('%').count() > 1 {
@@ -156,7 +180,7 @@ impl<'a> Job<'a> {
         }
         let _tidy = LocalSettings::beside(input);
         self.set("output", output).args.push(input.into());
-        run(self.cx, self.kicad, &self.words, std::mem::take(&mut self.args)).await.map(drop)
+        run(self.cx, self.kicad, &self.words, std::mem::take(&mut self.args)).await
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::editors;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Project,
     Board,
@@ -68,6 +68,14 @@ pub struct Root {
 pub fn project_of(file: &Path) -> Project {
     let text = crate::sexpr::read(&file.with_extension(Kind::Project.ending())).unwrap_or_default();
     serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+}
+
+/// The root sheet of a board's schematic. From KiCad 10 it need not have the project's name.
+pub fn schematic_beside(board: &Path) -> Option<PathBuf> {
+    let namesake = board.with_extension(Kind::Schematic.ending());
+    let listed = project_of(board).schematic.top_level_sheets.into_iter();
+    let listed = listed.map(|root| board.with_file_name("").join(root.filename));
+    [namesake].into_iter().chain(listed).find(|file| file.is_file())
 }
 
 pub fn stem(path: &Path) -> String {

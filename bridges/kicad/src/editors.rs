@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use adom_bridge_sdk::windows::AppWindow;
+use adom_bridge_sdk::windows::{AppWindow, GLANCE};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api;
-use crate::design::{Kind, files_in, stem};
+use crate::api::{self, OpenBoard};
+use crate::design::{Kind, files_in, schematic_beside, stem};
 use crate::installed::{self, Kicad};
+use crate::sexpr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -26,6 +28,9 @@ pub enum Editor {
     Viewer,
     Dialog,
 }
+
+/// An editor changes its title when it is next idle.
+const RETITLING: Duration = Duration::from_secs(5);
 
 /// How their titles end, in English.
 const TITLES: [(&str, Editor); 5] = [
@@ -99,14 +104,20 @@ impl Frame {
 
     /// Files in two folders may have one name, so the title is not enough.
     pub fn holds(&self, kicad: &Kicad, file: &Path) -> bool {
-        let lock = file.with_file_name(format!("~{}.lck", file.file_name().unwrap_or_default().display()));
         let is_open = || match self.editor {
             Editor::Project => {
                 listed(kicad, "kicad.json", "open_projects").iter().any(|open| is_same_file(open, file))
             }
-            _ => lock.exists(),
+            _ => lock_of(file).exists(),
         };
         self.is_titled_for(file) && is_open()
+    }
+}
+
+impl Editor {
+    /// Whether it holds a project, a board or a schematic.
+    pub fn holds_design(self) -> bool {
+        matches!(self, Self::Project | Self::Board | Self::Schematic)
     }
 }
 
@@ -118,6 +129,11 @@ impl From<Kind> for Editor {
             Kind::Schematic => Self::Schematic,
         }
     }
+}
+
+/// The file that an editor keeps beside a design while it has that open.
+pub fn lock_of(file: &Path) -> PathBuf {
+    file.with_file_name(format!("~{}.lck", file.file_name().unwrap_or_default().display()))
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
@@ -142,29 +158,94 @@ pub async fn frames(cx: &Cx, kicad: &Kicad) -> Result<Vec<Frame>> {
     .await
 }
 
-/// False too on a desktop that has no windows to list.
+/// Whether an editor holds changes to this board or schematic that are not on the disk.
 pub async fn has_unsaved(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
-    frames(cx, kicad).await.unwrap_or_default().iter().any(|frame| frame.unsaved && frame.holds(kicad, file))
+    let frames = frames(cx, kicad).await.unwrap_or_default();
+    let holding = Vec::from_iter(frames.iter().filter(|frame| frame.holds(kicad, file)));
+    if !holding.is_empty() {
+        return holding.iter().any(|frame| frame.unsaved);
+    }
+    // The desktop may list no windows, or the lock may have been deleted. A board's editor can still be asked.
+    let may_be_open =
+        frames.is_empty() || frames.iter().any(|frame| frame.unsaved && frame.is_titled_for(file));
+    if !may_be_open || Kind::of(file) != Some(Kind::Board) {
+        return false;
+    }
+    let Some(mut open) = OpenBoard::find(kicad, file).await else { return false };
+    match (open.text().await, sexpr::read(file)) {
+        (Ok(live), Ok(saved)) => !is_same_board(&live, &saved, file),
+        _ => true,
+    }
 }
 
-/// The file in the topmost editor. A title gives only its name, so that is matched with the paths that are known.
-pub async fn open_design(cx: &Cx) -> Result<PathBuf> {
-    let kicad = installed::best(cx).await?;
-    let (frames, boards) = (frames(cx, &kicad).await.unwrap_or_default(), api::open_boards(&kicad).await);
+/// The same for everything that a check or an order is made from, which for a board includes its schematic.
+pub async fn has_unsaved_design(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
+    if has_unsaved(cx, kicad, file).await {
+        return true;
+    }
+    match schematic_beside(file) {
+        Some(schematic) if Kind::of(file) == Some(Kind::Board) => has_unsaved(cx, kicad, &schematic).await,
+        _ => false,
+    }
+}
+
+/// Compares the text that KiCad's API gives with a file's, which is laid out differently and names its format
+/// in fewer places.
+fn is_same_board(live: &str, saved: &str, file: &Path) -> bool {
+    fn flatten<'a>(node: sexpr::Node<'a>, words: &mut Vec<&'a str>) {
+        if !node.is_list() {
+            words.push(node.0);
+        } else if !["version", "generator", "generator_version"].contains(&node.head()) {
+            words.push(node.head());
+            for item in node.items() {
+                flatten(item, words);
+            }
+        }
+    }
+    let content = |text| {
+        let mut words = Vec::new();
+        flatten(sexpr::parse(text, &["kicad_pcb"], file).unwrap_or_default(), &mut words);
+        words
+    };
+    content(live) == content(saved)
+}
+
+/// Waits a while for the title of the editor that holds `file` to say whether it has unsaved changes.
+pub async fn await_title(cx: &Cx, kicad: &Kicad, file: &Path, is_unsaved: bool) {
+    let until = Instant::now() + RETITLING;
+    while Instant::now() < until {
+        let frames = frames(cx, kicad).await.unwrap_or_default();
+        if !frames.iter().any(|frame| frame.holds(kicad, file) && frame.unsaved != is_unsaved) {
+            return;
+        }
+        tokio::time::sleep(GLANCE).await;
+    }
+}
+
+/// The files that an editor might hold. A title gives only a name, which is matched with these.
+fn known_files(cx: &Cx, kicad: &Kicad, boards: &[OpenBoard]) -> Vec<PathBuf> {
     let mut known: Vec<_> = boards.iter().map(|board| board.path.clone()).collect();
     known.extend(cx.host.state::<Opened>().0.lock().iter().rev().cloned());
-    known.extend(listed(&kicad, "kicad.json", "open_projects"));
-    known.extend(
-        ["kicad.json", "pcbnew.json", "eeschema.json"]
-            .iter()
-            .flat_map(|file| listed(&kicad, file, "file_history")),
-    );
-    let files: Vec<_> = known
-        .iter()
-        .flat_map(|path| {
-            [Kind::Board, Kind::Schematic, Kind::Project].map(|kind| path.with_extension(kind.ending()))
-        })
-        .collect();
+    known.extend(listed(kicad, "kicad.json", "open_projects"));
+    for settings in ["kicad.json", "pcbnew.json", "eeschema.json"] {
+        known.extend(listed(kicad, settings, "file_history"));
+    }
+    let kinds = [Kind::Board, Kind::Schematic, Kind::Project];
+    known.iter().flat_map(|path| kinds.map(|kind| path.with_extension(kind.ending()))).collect()
+}
+
+/// The board, schematic or project that a window holds.
+pub async fn file_in(cx: &Cx, kicad: &Kicad, frame: &Frame) -> Option<PathBuf> {
+    let boards = api::open_boards(kicad).await;
+    known_files(cx, kicad, &boards).into_iter().find(|file| frame.holds(kicad, file))
+}
+
+/// The file in the topmost editor.
+pub async fn open_design(cx: &Cx) -> Result<PathBuf> {
+    let kicad = installed::best(cx).await?;
+    let frames = frames(cx, &kicad).await.unwrap_or_default();
+    let boards = api::open_boards(&kicad).await;
+    let files = known_files(cx, &kicad, &boards);
     let shown = frames.iter().find_map(|frame| files.iter().find(|file| frame.holds(&kicad, file)));
     shown.or(boards.first().map(|board| &board.path)).cloned().ok_or_else(|| {
         Error::new(Code::new("no_open_design"), "No design is known to be open in KiCad.")

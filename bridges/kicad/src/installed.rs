@@ -96,10 +96,12 @@ pub async fn all(cx: &Cx) -> Result<Vec<Kicad>> {
         let remembered = known.versions.lock().get(&key).cloned();
         kicad.version = match remembered {
             Some(version) => version,
-            None => match cli::run(cx, &kicad, &["version"], []).await {
-                Ok(printed) => printed.trim().to_owned(),
-                Err(_) => continue,
-            },
+            None => {
+                match cli::run(cx, &kicad, &["version"], []).await.and_then(cli::Ended::require_success) {
+                    Ok(printed) => printed.trim().to_owned(),
+                    Err(_) => continue,
+                }
+            }
         };
         known.versions.lock().insert(key, kicad.version.clone());
         let [major, minor, _] = numbers(&kicad.version);
@@ -171,6 +173,27 @@ impl Kicad {
             }
             None => vec![adom_os::sibling(&self.path, program).into()],
         }
+    }
+
+    /// Like 9.0.
+    pub fn series(&self) -> String {
+        let [major, minor, _] = numbers(&self.version);
+        format!("{major}.{minor}")
+    }
+
+    /// How to run the Python that has its `pcbnew` module.
+    pub fn python(&self) -> Vec<OsString> {
+        if self.is_flatpak() {
+            return self.command_line("python3");
+        }
+        let in_bundle = "../Frameworks/Python.framework/Versions/Current/bin/python3";
+        let own = [
+            self.path.with_file_name("").join(in_bundle),
+            adom_os::sibling(&self.path, "python3"),
+            adom_os::sibling(&self.path, "python"),
+        ];
+        let python = own.into_iter().find(|path| path.is_file());
+        vec![python.unwrap_or_else(|| "/usr/bin/python3".into()).into()]
     }
 
     /// The folder that holds its `symbols`, `footprints`, `3dmodels` and `template`.

@@ -3,15 +3,22 @@
 mod api;
 pub mod board;
 mod cli;
+mod copy;
 mod design;
 mod editors;
 mod installed;
 mod libraries;
+mod models;
+mod order;
+mod overwriting;
 mod report;
+mod rules;
+mod saved;
 mod schematic;
 pub mod sexpr;
 mod verbs;
 mod way;
+mod zones;
 
 use adom_bridge_sdk::{Bridge, Detect, Fields};
 use serde_json::json;

@@ -1,9 +1,8 @@
 //! Running KiCad's design and electrical rule checks, and tying what they find to parts and nets.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use adom_assembly::{Point, rounded};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
@@ -11,13 +10,15 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::board::Board;
 use crate::cli::Job;
-use crate::design::{Kind, project_of};
+use crate::design::Kind;
 use crate::installed::Kicad;
+use crate::saved::{Saved, Stamp};
 use crate::schematic::Schematic;
-use crate::sexpr;
+use crate::zones::Filled;
+use crate::{copy, sexpr};
 
+const REPORT: &str = "report.json";
 /// A hundredth of the largest sheet.
 const SCALED_DOWN_SHEET: f64 = 12.2;
 
@@ -107,55 +108,41 @@ pub struct Report {
     /// Those that the designer has waived.
     pub excluded: usize,
     pub has_parity: bool,
-    pub has_stale_zones: bool,
     pub warnings: Vec<String>,
+    /// Of the files that were checked.
+    stamp: Stamp,
 }
 
 /// An item's part and net, by its id.
 type Owners<'a> = HashMap<&'a str, (&'a str, &'a str)>;
 
-type Stamp = Vec<(PathBuf, Option<(SystemTime, u64)>)>;
-
-type Checked = (PathBuf, Stamp, Arc<Report>);
-
-/// The latest board's report and the latest schematic's, so that paging does not check again.
+/// The latest board's report and the latest schematic's, each with its file, so that paging does not check again.
 #[derive(Default)]
-struct Latest(Mutex<HashMap<bool, Checked>>);
-
-fn stamp(file: &Path) -> Stamp {
-    let is_input = |path: &PathBuf| {
-        Kind::of(path).is_some() || path.extension().is_some_and(|ending| ending == "kicad_dru")
-    };
-    let stamped = |path: PathBuf| {
-        (path.clone(), path.metadata().ok().and_then(|found| Some((found.modified().ok()?, found.len()))))
-    };
-    let near = walkdir::WalkDir::new(file.with_file_name(""))
-        .max_depth(4)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git");
-    near.flatten().take(20_000).map(walkdir::DirEntry::into_path).filter(is_input).map(stamped).collect()
-}
+struct Latest(Mutex<HashMap<Option<Kind>, (PathBuf, Arc<Report>)>>);
 
 impl Report {
     /// Of a board or a schematic. With `may_reuse`, the last one will do if no file of the design has changed.
     pub async fn of(cx: &Cx, kicad: &Kicad, file: &Path, may_reuse: bool) -> Result<Arc<Self>> {
-        let (latest, stamp, is_board) =
-            (cx.host.state::<Latest>(), stamp(file), Kind::of(file) == Some(Kind::Board));
-        let kept = latest
-            .0
-            .lock()
-            .get(&is_board)
-            .filter(|kept| may_reuse && kept.0 == file && kept.1 == stamp)
-            .map(|kept| kept.2.clone());
-        if let Some(report) = kept {
+        let latest = cx.host.state::<Latest>().0.lock().get(&Kind::of(file)).cloned();
+        if let Some((checked, report)) = latest
+            && may_reuse
+            && checked == file
+            && report.stamp.is_current()
+        {
             return Ok(report);
         }
-        let mut report = if is_board {
-            Self::of_board(cx, kicad, file).await?
-        } else {
-            Self::of_schematic(cx, kicad, file).await?
-        };
+        if Kind::of(file) == Some(Kind::Schematic) {
+            return Self::of_schematic(cx, kicad, file).await;
+        }
+        let saved = Saved::read(cx, file).await?;
+        let filled = Filled::of(cx, kicad, file, &saved.board).await?;
+        Self::of_board(cx, kicad, &saved, &filled).await
+    }
+
+    /// Numbers the findings, and keeps the report as the latest.
+    fn finish(self, cx: &Cx, file: &Path) -> Result<Arc<Self>> {
+        self.stamp.require_current()?;
+        let mut report = self;
         let key = |finding: &Finding| {
             let places: Vec<_> = finding.places.iter().flatten().map(|mm| (mm * 1e4) as i64).collect();
             (finding.severity, finding.kind.clone(), finding.sheet.clone(), places, finding.items.clone())
@@ -168,28 +155,30 @@ impl Report {
                 .push("No .kicad_pro of its name is beside it, so KiCad's default rules were used.".into());
         }
         let report = Arc::new(report);
-        latest.0.lock().insert(is_board, (file.into(), stamp, report.clone()));
+        cx.host.state::<Latest>().0.lock().insert(Kind::of(file), (file.into(), report.clone()));
         Ok(report)
     }
 
-    async fn of_board(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Self> {
-        let path = file.to_owned();
-        let board = cx.blocking(move |_| Board::read(&path)).await?;
-        require_rules_load(cx, kicad, file).await?;
-        let (mut this, schematic) = (Self::default(), file.with_extension(Kind::Schematic.ending()));
-        if schematic.is_file() {
-            // Its findings tell of the sheets, so they must be ones that the call may read.
-            let reading = async { Schematic::read(cx, &cx.need_to_read(&schematic).await?).await };
-            let read = reading.await.inspect_err(|why| {
-                this.warnings.push(format!("The board was not compared with its schematic. {}", why.message))
-            });
-            this.has_parity = read.is_ok();
+    pub async fn of_board(cx: &Cx, kicad: &Kicad, saved: &Saved, filled: &Filled) -> Result<Arc<Self>> {
+        let board = &saved.board;
+        let mut this = Self { stamp: saved.stamp.clone(), ..Self::default() };
+        let not_compared =
+            |why: &Error| format!("The board was not compared with its schematic. {}", why.message);
+        match &saved.schematic {
+            Ok(Some(schematic)) => {
+                if filled.path != saved.file {
+                    copy::of_schematic(cx, schematic, &HashSet::new())?;
+                }
+                this.has_parity = true;
+            }
+            Ok(None) => {}
+            Err(why) => this.warnings.push(not_compared(why)),
         }
-        let mut written = match check(cx, kicad, file, this.has_parity).await {
+        let mut written = match check_board(cx, kicad, filled, this.has_parity).await {
             Err(why) if this.has_parity => {
                 this.has_parity = false;
-                this.warnings.push(format!("The board was not compared with its schematic. {}", why.message));
-                check(cx, kicad, file, false).await?
+                this.warnings.push(not_compared(&why));
+                check_board(cx, kicad, filled, false).await?
             }
             written => written?,
         };
@@ -216,24 +205,19 @@ impl Report {
         for item in written.violations.iter_mut().flat_map(|found| &mut found.items) {
             item.is_zone = board.zones.iter().any(|zone| zone.id == item.uuid);
         }
-        // A fresh fill keeps its distance from everything.
-        let touches_zone = |found: &Violation| {
-            !found.excluded
-                && ["clearance", "hole_clearance", "copper_edge_clearance", "shorting_items"]
-                    .contains(&found.kind.as_str())
-                && found.items.iter().any(|item| item.is_zone)
-        };
-        this.has_stale_zones = board.zones.iter().any(|zone| !zone.filled && !zone.rule_area)
-            || written.violations.iter().any(touches_zone);
         this.add(List::Violations, written.violations, &owners, None, 1.0);
         this.add(List::Unconnected, written.unconnected_items, &owners, None, 1.0);
         this.add(List::Parity, written.schematic_parity, &owners, None, 1.0);
-        Ok(this)
+        this.finish(cx, &saved.file)
     }
 
-    async fn of_schematic(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Self> {
-        let (schematic, mut this) = (Schematic::read(cx, file).await?, Self::default());
-        let written = check(cx, kicad, file, false).await?;
+    async fn of_schematic(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Arc<Self>> {
+        let mut this = Self { stamp: Stamp::of(file), ..Self::default() };
+        let schematic = Schematic::read(cx, file).await?;
+        this.stamp.add_sheets(&schematic);
+        let output = cx.scratch().join(REPORT);
+        checking(cx, kicad, &["sch", "erc"]).await?.run(file, &output).await?;
+        let written = read_report(&output)?;
         // KiCad 9 writes these positions a hundred times too small.
         let mut items =
             written.sheets.iter().flat_map(|sheet| &sheet.violations).flat_map(|found| &found.items);
@@ -256,7 +240,7 @@ impl Report {
             }
             this.add(List::Violations, sheet.violations, &owners, Some(&sheet.path), scale);
         }
-        Ok(this)
+        this.finish(cx, file)
     }
 
     fn add(
@@ -306,52 +290,24 @@ impl Report {
     }
 }
 
-async fn check(cx: &Cx, kicad: &Kicad, file: &Path, with_parity: bool) -> Result<Written> {
-    let words = if Kind::of(file) == Some(Kind::Board) { ["pcb", "drc"] } else { ["sch", "erc"] };
-    let (mut job, output) = (Job::new(cx, kicad, &words).await?, cx.scratch().join("report.json"));
+async fn checking<'a>(cx: &'a Cx, kicad: &'a Kicad, words: &[&'a str]) -> Result<Job<'a>> {
+    let mut job = Job::new(cx, kicad, words).await?;
+    job.set("format", "json").set("units", "mm").on("severity-all");
+    Ok(job)
+}
+
+async fn check_board(cx: &Cx, kicad: &Kicad, filled: &Filled, with_parity: bool) -> Result<Written> {
+    let mut job = checking(cx, kicad, &["pcb", "drc"]).await?;
     if with_parity {
         job.on("schematic-parity");
     }
-    job.set("format", "json").set("units", "mm").on("severity-all").run(file, &output).await?;
-    serde_json::from_str(&sexpr::read(&output)?).map_err(|cause| {
-        Error::new(Code::new("kicad_cli_failed"), format!("KiCad's report could not be read: {cause}."))
-    })
+    let output = cx.scratch().join(REPORT);
+    filled.run(&mut job, &output).await?;
+    read_report(&output)
 }
 
-/// One mistake makes kicad-cli drop all of a project's custom rules without a word. So they are first tried on a
-/// board of one track, with a last rule added that it must break.
-async fn require_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
-    let rules = board.with_extension("kicad_dru");
-    if !rules.is_file() {
-        return Ok(());
-    }
-    let (text, trial) = (Board::text(board)?, cx.scratch().join("trial.kicad_pcb"));
-    let own_rules = sexpr::read(&cx.need_to_read(&rules).await?)?;
-    if own_rules.lines().all(|line| line.trim().is_empty() || line.trim().starts_with('#')) {
-        return Ok(());
-    }
-    let heading = sexpr::parse(&text, &["kicad_pcb"], board)?
-        .items()
-        .filter(|item| ["version", "layers"].contains(&item.head()));
-    let heading: String = heading.take(2).map(|item| item.0).collect();
-    std::fs::write(
-        &trial,
-        format!(r#"(kicad_pcb {heading} (segment (start 0 0) (end 1 0) (width 1) (layer "F.Cu")))"#),
-    )?;
-    std::fs::write(
-        trial.with_extension("kicad_dru"),
-        own_rules + "\n(rule adom_trial (severity error) (constraint track_width (min 7.777mm)))\n",
-    )?;
-    // The rules may use the project's variables.
-    let variables = project_of(board).text_variables;
-    std::fs::write(
-        trial.with_extension("kicad_pro"),
-        serde_json::json!({ "text_variables": variables }).to_string(),
-    )?;
-    let found = check(cx, kicad, &trial, false).await;
-    if found.is_ok_and(|written| written.violations.iter().any(|found| found.description.contains("777"))) {
-        return Ok(());
-    }
-    Err(Error::new(Code::new("invalid_rules"), format!("KiCad cannot load {}, and would check without any of its rules.", rules.display()))
-        .hint("Look for a layer that the board lacks, or a slip of syntax. Board Setup > Custom Rules shows the line."))
+fn read_report(file: &Path) -> Result<Written> {
+    serde_json::from_str(&sexpr::read(file)?).map_err(|cause| {
+        Error::new(Code::new("kicad_cli_failed"), format!("KiCad's report could not be read: {cause}."))
+    })
 }

@@ -8,7 +8,9 @@ use adom_bridge_sdk::{Code, Cx, Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::cli::Job;
 use crate::design::{Root, project_of};
+use crate::installed::Kicad;
 use crate::sexpr::{self, INVALID, Node};
 
 const MAX_SHEETS: usize = 2000;
@@ -41,6 +43,8 @@ pub struct Symbol {
     pub value: String,
     pub footprint: String,
     pub symbol: String,
+    /// Which of the part's units it draws, from 1.
+    pub unit: String,
     pub fields: BTreeMap<String, String>,
     pub is_unfitted: bool,
     pub at: Point,
@@ -48,6 +52,26 @@ pub struct Symbol {
     pub sheet: usize,
     /// Its own and its pins'.
     pub ids: Vec<String>,
+}
+
+impl Sheet {
+    pub fn is_top(&self) -> bool {
+        self.way.matches('/').count() <= 1
+    }
+}
+
+impl Symbol {
+    /// The uses of a sheet share it.
+    pub fn id(&self) -> &str {
+        self.ids.first().map_or("", String::as_str)
+    }
+}
+
+/// KiCad's own netlist of a schematic, as text.
+pub async fn netlist(cx: &Cx, kicad: &Kicad, root: &Path) -> Result<String> {
+    let output = cx.scratch().join("netlist");
+    Job::new(cx, kicad, &["sch", "export", "netlist"]).await?.run(root, &output).await?;
+    sexpr::read(&output)
 }
 
 /// What `(instances (project (path …)))` says for one use of a sheet.
@@ -63,6 +87,19 @@ fn either(first: std::borrow::Cow<'_, str>, second: std::borrow::Cow<'_, str>) -
 impl Schematic {
     /// Each sheet's file is cleared with the daemon, since a sheet may name any path.
     pub async fn read(cx: &Cx, root: &Path) -> Result<Self> {
+        Self::read_through(cx, root, |file| async move { cx.need_to_read(&file).await }).await
+    }
+
+    /// Only the paths of its sheets, which tell nothing that needs leave. Empty if it cannot be read.
+    pub async fn files(cx: &Cx, root: &Path) -> Vec<PathBuf> {
+        let schematic = Self::read_through(cx, root, |file| async { Ok(file) }).await;
+        schematic.unwrap_or_default().sheets.into_iter().map(|sheet| sheet.file).collect()
+    }
+
+    async fn read_through<F>(cx: &Cx, root: &Path, clear: impl Fn(PathBuf) -> F) -> Result<Self>
+    where
+        F: Future<Output = Result<PathBuf>>,
+    {
         let first = Sheet {
             sheet: "/".into(),
             page: "1".into(),
@@ -85,7 +122,7 @@ impl Schematic {
         let mut cleared = HashMap::from([(root.to_owned(), root.to_owned())]);
         while let Some(named) = this.sheets.get(next).map(|sheet| sheet.file.clone()) {
             if !cleared.contains_key(&named) {
-                cleared.insert(named.clone(), cx.need_to_read(&named).await?);
+                cleared.insert(named.clone(), clear(named.clone()).await?);
             }
             this.sheets[next].file = cleared[&named].clone();
             this = cx.blocking(move |_| this.read_sheet(next).map(|()| this)).await?;
@@ -136,6 +173,7 @@ impl Schematic {
             value,
             footprint,
             symbol: symbol.value("lib_id").into(),
+            unit: either(instance(symbol, &sheet.way).value("unit"), symbol.value("unit")),
             fields,
             is_unfitted: sheet.is_unfitted || symbol.has("dnp"),
             at: symbol.get("at").point().unwrap_or_default(),
@@ -163,6 +201,17 @@ impl Schematic {
             is_unfitted: parent.is_unfitted || item.has("dnp"),
         });
         Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        self.sheets.first().map_or(Path::new(""), |sheet| &sheet.file)
+    }
+
+    /// The sheet that the file `parent` places under this id.
+    pub fn child_of(&self, parent: &Path, id: &str) -> Option<&Sheet> {
+        let parent = self.sheets.iter().find(|sheet| sheet.file == parent)?;
+        let way = format!("{}/{id}", parent.way);
+        self.sheets.iter().find(|sheet| sheet.way == way)
     }
 
     /// Each part once, and no power symbols.

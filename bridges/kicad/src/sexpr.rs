@@ -246,6 +246,14 @@ impl<'a> Node<'a> {
         start..start + self.0.len()
     }
 
+    /// The edit that puts `item` in place of this list's `(head …)`, or adds it if there is none.
+    pub fn setting(self, text: &str, head: &str, item: &str) -> (Range<usize>, String) {
+        match self.find(head) {
+            Some(old) => (old.span_in(text), item.to_owned()),
+            None => self.appending(text, item),
+        }
+    }
+
     /// The edit that adds `item` at the end of this list, on a line of its own.
     pub fn appending(self, text: &str, item: &str) -> (Range<usize>, String) {
         let end =

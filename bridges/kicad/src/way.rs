@@ -16,6 +16,7 @@ use crate::api::enable_api;
 use crate::design::{Design, Kind};
 use crate::editors::{self, Editor, Frame};
 use crate::installed::{self, Kicad};
+use crate::overwriting::Held;
 
 /// A window that has lasted this long is not one that KiCad shows in passing.
 const STEADY: Duration = Duration::from_millis(900);
@@ -192,14 +193,22 @@ impl Way {
             !frames.iter().any(|frame| frame.editor == kind.into() && frame.window.pid == manager.window.pid)
         });
         let fits = |frame: &Frame| frame.is_titled_for(&file);
-        match (holding(&file).filter(|_| !is_starting), manager, kind) {
+        let frame = match (holding(&file).filter(|_| !is_starting), manager, kind) {
             (Some(frame), ..) => Ok(Some(self.reuse(frame))),
             (_, Some(manager), Kind::Board) => self.by_key(manager, "p", fits).await,
             (_, Some(manager), Kind::Schematic) => self.by_key(manager, "e", fits).await,
             (.., Kind::Board) => self.launch("pcbnew", Some(&file), fits).await,
             (.., Kind::Schematic) => self.launch("eeschema", Some(&file), fits).await,
             (.., Kind::Project) => self.launch("kicad", Some(&file), fits).await,
+        }?;
+        if let Some(frame) = &frame {
+            let mut opener = None;
+            if let Some(manager) = manager.filter(|manager| manager.window.pid == frame.window.pid) {
+                opener = Some(Held::of_design_in(&self.cx, &design.place(Kind::Project), manager).await);
+            }
+            Held::of_design_in(&self.cx, &file, frame).await.note_opened(&self.cx, opener).await?;
         }
+        Ok(frame)
     }
 
     pub fn reuse(&mut self, frame: &Frame) -> Frame {

@@ -3,7 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
+use adom_protocol::{Code, Error, Result};
+
+use crate::numbers::{LCSC, MPN};
 use crate::{Point, Side, by_name, rounded};
+
+/// JLCPCB's uploader fails on a longer line, and on one with a few hundred designators.
+const MAX_LINE_BYTES: usize = 2048;
+const MAX_PARTS_IN_LINE: usize = 200;
 
 /// A part that is fitted.
 #[derive(Clone, Debug, Default)]
@@ -39,33 +46,86 @@ fn in_order(parts: &[Part]) -> Vec<&Part> {
     parts
 }
 
-/// Also gives its number of lines.
-pub fn bom(parts: &[Part], is_grouped: bool) -> io::Result<(Vec<u8>, usize)> {
-    let mut more =
-        Vec::from_iter(parts.iter().flat_map(|part| part.columns.keys().copied()).collect::<BTreeSet<_>>());
-    more.sort_by_key(|heading| *heading != "Library");
-    let (mut lines, mut line_of) = (Vec::<Vec<&Part>>::new(), BTreeMap::new());
+/// A bill of materials, as CSV.
+pub struct Bom {
+    pub text: Vec<u8>,
+    pub lines: usize,
+    /// The number of different parts. A kind with very many parts takes several lines.
+    pub kinds: usize,
+}
+
+/// Parts that are ordered as one item, in order of their first reference.
+fn kinds(parts: &[Part]) -> Vec<Vec<&Part>> {
+    let mut kinds = Vec::<Vec<&Part>>::new();
+    let mut index_of = BTreeMap::new();
     for part in in_order(parts) {
-        let key = (&part.value, &part.footprint, &part.columns, (!is_grouped).then_some(lines.len()));
-        let at = *line_of.entry(key).or_insert(lines.len());
-        match lines.get_mut(at) {
-            Some(line) => line.push(part),
-            None => lines.push(vec![part]),
+        let index = *index_of.entry((&part.value, &part.footprint, &part.columns)).or_insert(kinds.len());
+        match kinds.get_mut(index) {
+            Some(kind) => kind.push(part),
+            None => kinds.push(vec![part]),
         }
     }
-    let row = |line: &Vec<&Part>| {
-        let first = line.first()?;
-        let references = line.iter().map(|part| part.reference.as_str()).collect::<Vec<_>>().join(",");
-        let own =
-            [&first.value, &references, &first.footprint, &line.len().to_string()].map(|cell| as_text(cell));
-        let others = more
-            .iter()
-            .map(|heading| first.columns.get(heading).map(|cell| as_text(cell)).unwrap_or_default());
-        Some(own.into_iter().chain(others).collect())
-    };
-    let headings = ["Comment", "Designator", "Footprint", "Quantity"].into_iter().chain(more.iter().copied());
-    let text = csv([headings.map(str::to_owned).collect()].into_iter().chain(lines.iter().filter_map(row)))?;
-    Ok((text, lines.len()))
+    kinds
+}
+
+/// The line for some parts of one kind, of which `first` is any.
+fn line(first: &Part, parts: &[&Part], more_headings: &[&str]) -> Vec<String> {
+    let references = Vec::from_iter(parts.iter().map(|part| part.reference.as_str())).join(",");
+    let quantity = parts.len().to_string();
+    let mut cells = vec![first.value.as_str(), &references, &first.footprint, &quantity];
+    for heading in more_headings {
+        cells.push(first.columns.get(heading).map_or("", String::as_str));
+    }
+    cells.into_iter().map(as_text).collect()
+}
+
+/// The most bytes that a line can take in the file: each cell quoted, and followed by a comma or the line's end.
+fn length(line: &[String]) -> usize {
+    line.iter().map(|cell| cell.len() + cell.matches('"').count() + 3).sum::<usize>() + 1
+}
+
+/// The lines for one kind of part: as few as keep within the assembler's limits.
+fn lines_of(kind: &[&Part], most_parts: usize, more_headings: &[&str]) -> Result<Vec<Vec<String>>> {
+    let mut lines = Vec::new();
+    let mut rest = kind;
+    while let Some(first) = rest.first() {
+        let counts = Vec::from_iter(1..=rest.len().min(most_parts));
+        let fits = |count: &usize| length(&line(first, &rest[..*count], more_headings)) <= MAX_LINE_BYTES;
+        let count = counts.partition_point(fits);
+        if count == 0 {
+            let message = format!(
+                "The value and part numbers of {} are too long for a line of {MAX_LINE_BYTES} characters.",
+                first.reference
+            );
+            return Err(Error::new(Code::TOO_LARGE, message));
+        }
+        lines.push(line(first, &rest[..count], more_headings));
+        rest = &rest[count..];
+    }
+    Ok(lines)
+}
+
+pub fn bom(parts: &[Part], is_grouped: bool) -> Result<Bom> {
+    let used_headings = BTreeSet::from_iter(parts.iter().flat_map(|part| part.columns.keys().copied()));
+    let mut more_headings = Vec::from_iter(used_headings);
+    // An uploader that guesses at the columns takes the first that looks like a part number.
+    more_headings.sort_by_key(|heading| (*heading != "Library", *heading != LCSC, *heading != MPN));
+
+    let kinds = kinds(parts);
+    let mut lines = Vec::new();
+    if is_grouped {
+        for kind in &kinds {
+            lines.extend(lines_of(kind, MAX_PARTS_IN_LINE, &more_headings)?);
+        }
+    } else {
+        for part in in_order(parts) {
+            lines.extend(lines_of(&[part], 1, &more_headings)?);
+        }
+    }
+    let headings = ["Comment", "Designator", "Footprint", "Quantity"].iter().chain(&more_headings);
+    let headings = headings.map(|heading| (*heading).to_owned()).collect();
+    let count = lines.len();
+    Ok(Bom { text: csv([headings].into_iter().chain(lines))?, lines: count, kinds: kinds.len() })
 }
 
 pub fn placements(parts: &[Part]) -> io::Result<Vec<u8>> {
@@ -81,6 +141,8 @@ pub fn placements(parts: &[Part]) -> io::Result<Vec<u8>> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn part(reference: &str, value: &str) -> Part {
@@ -91,12 +153,12 @@ mod tests {
     fn like_parts_share_a_line_and_every_cell_stays_text() {
         let other_maker = Part { columns: [("MPN", "X".into())].into(), ..part("R3", "10kΩ") };
         let parts = [part("R10", "10kΩ"), part("R2", "10kΩ"), other_maker, part("U1", "=1+\"2\",3")];
-        let (text, lines) = bom(&parts, true).unwrap();
+        let Bom { text, lines, .. } = bom(&parts, true).unwrap();
         assert_eq!(
             String::from_utf8(text).unwrap(),
             "\u{feff}Comment,Designator,Footprint,Quantity,MPN\r\n10kΩ,\"R2,R10\",0402,2,\r\n10kΩ,R3,0402,1,X\r\n\"'=1+\"\"2\"\",3\",U1,0402,1,\r\n"
         );
-        assert_eq!((lines, bom(&parts, false).unwrap().1), (3, 4));
+        assert_eq!((lines, bom(&parts, false).unwrap().lines), (3, 4));
     }
 
     #[test]
@@ -110,5 +172,25 @@ mod tests {
             text.lines().skip(1).collect::<Vec<_>>(),
             ["C1,0.0000,-2.5000,Top,270", "C2,0.0000,0.0000,Top,0"]
         );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), cases: 40, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_part_is_on_one_line_that_the_assembler_takes(count in 1..900_usize, prefix in "[A-ZÉ]{1,12}", value in "[a-zµ\",]{0,300}") {
+            let references = Vec::from_iter((1..=count).map(|number| format!("{prefix}{number}")));
+            let parts = Vec::from_iter(references.iter().map(|reference| part(reference, &value)));
+            let made = bom(&parts, true).unwrap();
+            prop_assert!(made.text.split(|byte| *byte == b'\n').all(|line| line.len() < 2048));
+            let mut listed = Vec::new();
+            for line in csv::Reader::from_reader(&made.text[..]).records() {
+                let line = line.unwrap();
+                let on_line = Vec::from_iter(line[1].split(',').map(str::to_owned));
+                prop_assert!(on_line.len() <= 200 && line[3] == on_line.len().to_string() && line[0] == value);
+                listed.extend(on_line);
+            }
+            prop_assert_eq!((listed, made.kinds), (references, 1));
+        }
     }
 }

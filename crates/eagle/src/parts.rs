@@ -2,10 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use adom_assembly::{Anchor, LeftOut, Part, Point, Side, means_unfitted, part_numbers};
+use adom_assembly::{
+    Anchor, Aspect, LeftOut, Mismatch, Part, Point, Side, make_references_unique, marks, part_numbers,
+    require_agreement,
+};
 use adom_protocol::{Error, Result};
 
 use crate::board::Board;
+use crate::schematic::Schematic;
 use crate::{Element, INVALID};
 
 #[derive(Clone, Debug)]
@@ -65,27 +69,24 @@ impl Component {
         board.elements.iter().map(component).collect()
     }
 
-    /// A board holds only the variant that was last chosen, so another's values come from the schematic.
-    pub fn vary(all: &mut [Self], drawn: Vec<Self>) {
-        let mut drawn: HashMap<_, _> = drawn.into_iter().map(|part| (part.name.clone(), part)).collect();
-        for own in all {
-            if let Some(part) = drawn.remove(&own.name) {
-                (own.value, own.is_populated) = (part.value, part.is_populated);
-                own.attributes.extend(part.attributes.into_iter().filter(|(_, value)| !value.is_empty()));
+    /// Takes what the schematic says of this part. Attributes that only the board has stay.
+    fn adopt(&mut self, drawn: &Self) {
+        self.value = drawn.value.clone();
+        self.is_populated = drawn.is_populated;
+        for (name, text) in &drawn.attributes {
+            // An empty one is often a library's blank, which the designer has filled in on the board.
+            if !text.is_empty() || !self.attributes.contains_key(name) {
+                self.attributes.insert(name.clone(), text.clone());
             }
         }
     }
 
     fn is_marked_unfitted(&self, blank_mark_counts: bool) -> bool {
-        let is_no = |value: &str| ["0", "no", "n", "false", "f"].contains(&value);
-        let marks = |(name, value): (&String, &String)| match (name.as_str(), value.to_lowercase().as_str()) {
-            ("POPULATE" | "FITTED" | "ASSEMBLE", value) => is_no(value) || means_unfitted(value),
-            ("BOM", value) => value == "exclude" || is_no(value) || means_unfitted(value),
-            ("IGNORE", value) => !value.is_empty() && !is_no(value),
-            (name, "") => blank_mark_counts && means_unfitted(name),
-            (name, value) => means_unfitted(name) && !is_no(value),
-        };
-        !self.is_populated || means_unfitted(&self.value) || self.attributes.iter().any(marks)
+        let has_blank_mark =
+            self.attributes.iter().any(|(name, text)| text.is_empty() && marks::holds_mark(name));
+        !self.is_populated
+            || marks::is_unfitted(&self.name, &self.value, &self.attributes)
+            || blank_mark_counts && has_blank_mark
     }
 
     fn listed(&self, position: Anchor) -> Result<Part> {
@@ -101,8 +102,7 @@ impl Component {
             footprint: self.package.clone(),
             ..Part::default()
         };
-        part.columns =
-            part_numbers(self.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        part.columns = part_numbers(&self.name, &self.attributes)?;
         part.columns.insert("Library", self.library.clone());
         if let Some(Placement { origin, pad_center, rotation, side }) = self.placement {
             // Unlike KiCad's, a bottom part's stored angle is already the one that assemblers take.
@@ -113,12 +113,60 @@ impl Component {
     }
 }
 
+/// How a board differs from its schematic, both in the variant that was chosen when they were saved.
+fn mismatches(placed: &[Component], drawn: &[Component]) -> Vec<Mismatch> {
+    let mut unplaced: HashMap<_, _> = drawn.iter().map(|part| (part.name.as_str(), part)).collect();
+    let mut found = Vec::new();
+    for (part, is_unfitted) in placed.iter().zip(unfitted(placed)) {
+        let Some(symbol) = unplaced.remove(part.name.as_str()) else {
+            // Logos and holes are often put straight on the board, and are in no order.
+            if part.has_pads && !is_unfitted {
+                found.push(Mismatch::new(&part.name, Aspect::Count, 0, 1));
+            }
+            continue;
+        };
+        if symbol.package != part.package {
+            found.push(Mismatch::new(&part.name, Aspect::Footprint, &symbol.package, &part.package));
+        }
+        let is_ordered = part.has_pads && !marks::is_unfitted_value(&part.name, &symbol.value);
+        if is_ordered && symbol.value != part.value {
+            found.push(Mismatch::new(&part.name, Aspect::Value, &symbol.value, &part.value));
+        }
+    }
+    for symbol in unplaced.values().filter(|symbol| symbol.has_pads) {
+        found.push(Mismatch::new(&symbol.name, Aspect::Count, 1, 0));
+    }
+    found
+}
+
+/// Gives a board's parts the values and attributes of their schematic, or refuses a board that disagrees with it.
+/// A board holds only the variant that was last chosen, so any other `variant` can come only from here.
+pub fn follow_schematic(
+    placed: &mut [Component],
+    schematic: &Schematic,
+    variant: Option<&str>,
+) -> Result<()> {
+    let remedy = "Ask the owner to open both and run ERC, which lists what is inconsistent.";
+    require_agreement(mismatches(placed, &schematic.components(None)?), remedy)?;
+    let drawn = schematic.components(variant)?;
+    let drawn: HashMap<_, _> = drawn.iter().map(|part| (&part.name, part)).collect();
+    for part in placed {
+        let Some(symbol) = drawn.get(&part.name) else { continue };
+        let is_unpopulated_on_board = variant.is_none() && !part.is_populated;
+        part.adopt(symbol);
+        if is_unpopulated_on_board {
+            part.is_populated = false;
+        }
+    }
+    Ok(())
+}
+
 /// Whether each is unfitted.
 pub fn unfitted(all: &[Component]) -> Vec<bool> {
     // An empty DNP attribute is a mark, unless it is a library's blank that most parts have, or that others fill in.
-    let marks: Vec<_> =
-        all.iter().flat_map(|part| part.attributes.iter().filter(|(name, _)| means_unfitted(name))).collect();
-    let blank_mark_counts = marks.iter().all(|(_, value)| value.is_empty()) && 2 * marks.len() <= all.len();
+    let attributes = all.iter().flat_map(|part| &part.attributes);
+    let marking: Vec<_> = attributes.filter(|(name, _)| marks::holds_mark(name)).collect();
+    let blank_mark_counts = marking.iter().all(|(_, text)| text.is_empty()) && 2 * marking.len() <= all.len();
     all.iter().map(|part| part.is_marked_unfitted(blank_mark_counts)).collect()
 }
 
@@ -136,5 +184,6 @@ pub fn for_assembly(
             _ => parts.push(part.listed(position)?),
         }
     }
+    make_references_unique(&mut parts, all.iter().map(|part| part.name.as_str()))?;
     Ok((parts, left_out))
 }

@@ -30,6 +30,11 @@ impl Identity {
         Self { pid, started: started.unwrap_or_default() }
     }
 
+    /// To the second.
+    pub fn started_at(&self) -> std::time::SystemTime {
+        std::time::UNIX_EPOCH + std::time::Duration::from_secs(self.started)
+    }
+
     fn find<'a>(&self, system: &'a System) -> Option<&'a Process> {
         // Linux works a start time out from the time of boot, which moves a little with the clock.
         system

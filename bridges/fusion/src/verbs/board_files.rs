@@ -1,21 +1,22 @@
 //! Making a board's parts lists, pictures and EAGLE source, from its file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use adom_assembly::{Anchor, Extent, LeftOut, Part, Side};
 use adom_bridge_sdk::{Code, Cx, Error, Result, Transfer, Verb};
 use adom_eagle::board::Board;
 use adom_eagle::classic::{self, Dropped};
-use adom_eagle::parts::{Component, for_assembly};
+use adom_eagle::parts::{Component, follow_schematic, for_assembly};
 use adom_eagle::schematic::{Schematic, variant_named};
-use adom_eagle::{Kind, draw};
+use adom_eagle::{Kind, Source, draw};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Advice, spec};
-use crate::design::Which;
+use crate::design::{Which, schematic_of_open_board};
 use crate::output::{Output, Saved};
 
+const LIBRARY: &str = "Library";
 const PRESETS: [(&str, &[u16]); 14] = [
     ("all", &[]),
     ("top_copper", &[1, 17, 18]),
@@ -66,34 +67,50 @@ struct Assembly {
 }
 
 impl Assembly {
+    /// The schematic that a board's values come from. For an open board it is read only when a variant needs it,
+    /// since that switches the owner's editor.
+    async fn schematic_of(&self, cx: &Cx, board: &Source) -> Result<Option<Source>> {
+        if self.which.is_file() {
+            let beside = self.which.schematic_beside(cx).await?;
+            if beside.is_some() {
+                return Ok(beside);
+            }
+        }
+        let elements = board.body().list("elements");
+        let has_own_variants = elements.iter().any(|element| element.each("variant").next().is_some());
+        if self.variant.is_none() || has_own_variants {
+            return Ok(None);
+        }
+        if self.which.is_file() {
+            let message =
+                "A board holds only its last variant, and no schematic of its name is beside this one.";
+            return Err(Error::new(Code::NOT_FOUND, message));
+        }
+        schematic_of_open_board(cx).await.map(Some)
+    }
+
     async fn parts(&self, cx: &Cx, wanted: &[Kind], position: Anchor) -> Result<(Vec<Part>, LeftOut)> {
         let (source, variant, keeps_unfitted) =
             (self.which.read(cx, wanted).await?, self.variant.clone(), self.include_unpopulated);
         if !wanted.contains(&source.kind) {
             source.require(Kind::Board)?;
         }
-        let has_own_variants =
-            source.body().list("elements").iter().any(|element| element.each("variant").next().is_some());
-        let schematic = match variant.is_some() && source.kind == Kind::Board {
-            true => self
-                .which
-                .schematic_beside(cx)
-                .await
-                .map(Some)
-                .or_else(|why| if has_own_variants { Ok(None) } else { Err(why) })?,
-            false => None,
+        let schematic = match source.kind {
+            Kind::Board => self.schematic_of(cx, &source).await?,
+            _ => None,
         };
         cx.blocking(move |_| {
+            let variant = variant.as_deref();
             let components = match (source.kind, schematic) {
-                (Kind::Schematic, _) => Schematic::of(&source)?.components(variant.as_deref())?,
-                (_, None) => Component::on(
-                    &Board::of(&source)?,
-                    variant.map(|given| variant_named(source.body(), &given)).transpose()?,
-                ),
+                (Kind::Schematic, _) => Schematic::of(&source)?.components(variant)?,
+                (_, None) => {
+                    let variant = variant.map(|given| variant_named(source.body(), given)).transpose()?;
+                    Component::on(&Board::of(&source)?, variant)
+                }
                 (_, Some(schematic)) => {
-                    let mut all = Component::on(&Board::of(&source)?, None);
-                    Component::vary(&mut all, Schematic::of(&schematic)?.components(variant.as_deref())?);
-                    all
+                    let mut placed = Component::on(&Board::of(&source)?, None);
+                    follow_schematic(&mut placed, &Schematic::of(&schematic)?, variant)?;
+                    placed
                 }
             };
             for_assembly(&components, position, keeps_unfitted)
@@ -109,9 +126,9 @@ struct BomArgs {
     assembly: Assembly,
     /// One line for parts of one value and package. Default true.
     grouped: Option<bool>,
-    /// Add columns for LCSC and makers' part numbers, and keep parts apart that differ in them.
-    #[serde(default)]
-    part_numbers: bool,
+    /// Add columns for makers' and distributors' part numbers, and keep parts apart that differ in them.
+    /// Default true.
+    part_numbers: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -126,31 +143,34 @@ struct Bom {
     advice: Advice,
 }
 
+/// Like parts from two libraries belong on one line, so each is given the names of both.
+fn pool_libraries(parts: &mut [Part]) {
+    let kind_of = |part: &Part| (part.value.clone(), part.footprint.clone(), part.columns.clone());
+    let mut libraries = BTreeMap::<_, BTreeSet<String>>::new();
+    for part in parts.iter_mut() {
+        let library = part.columns.remove(LIBRARY);
+        libraries.entry(kind_of(part)).or_default().extend(library);
+    }
+    for part in parts {
+        let names = Vec::from_iter(libraries[&kind_of(part)].iter().map(String::as_str));
+        part.columns.insert(LIBRARY, names.join(","));
+    }
+}
+
 async fn bom(cx: Cx, BomArgs { assembly, grouped, part_numbers }: BomArgs) -> Result<Bom> {
     let (mut parts, left_out) = assembly.parts(&cx, &[Kind::Board, Kind::Schematic], Anchor::Origin).await?;
-    if !part_numbers {
-        // Like parts from two libraries are still one line, which names both.
-        let mut libraries = BTreeMap::<_, std::collections::BTreeSet<_>>::new();
-        for part in &parts {
-            libraries
-                .entry((part.value.clone(), part.footprint.clone()))
-                .or_default()
-                .extend(part.columns.get("Library").cloned());
-        }
+    if part_numbers == Some(false) {
         for part in &mut parts {
-            let all = libraries
-                .get(&(part.value.clone(), part.footprint.clone()))
-                .filter(|_| grouped != Some(false));
-            let joined = all
-                .map(|all| Vec::from_iter(all.iter().map(String::as_str)).join(","))
-                .or(part.columns.remove("Library"));
-            part.columns = [("Library", joined.unwrap_or_default())].into();
+            part.columns.retain(|heading, _| *heading == LIBRARY);
         }
     }
-    let (text, unique_part_count) =
-        (adom_assembly::bom(&parts, grouped != Some(false))?.0, adom_assembly::bom(&parts, true)?.1);
+    if grouped != Some(false) {
+        pool_libraries(&mut parts);
+    }
+    let list = adom_assembly::bom(&parts, grouped != Some(false))?;
+    let unique_part_count = list.kinds;
     Ok(Bom {
-        saved: assembly.output.write(&cx, "adom-bom.csv", &text).await?,
+        saved: assembly.output.write(&cx, "adom-bom.csv", &list.text).await?,
         advice: Advice::new(
             format!("{} parts of {unique_part_count} kinds are to be fitted.", parts.len()),
             &["fusion_export_cpl"],

@@ -73,7 +73,8 @@ impl Library {
     }
 }
 
-struct Variables<'a> {
+/// The variables that KiCad expands in a path.
+pub struct Variables<'a> {
     kicad: &'a Kicad,
     defined: HashMap<String, String>,
     project: Option<PathBuf>,
@@ -81,11 +82,10 @@ struct Variables<'a> {
 
 /// A 3D export holds the models that a board names, so those outside KiCad's libraries are subject to the path rules.
 pub async fn clear_models(cx: &Cx, kicad: &Kicad, file: &Path, board: &crate::board::Board) -> Result<()> {
-    let mut variables = Variables::new(kicad, file.parent().map(Path::to_owned));
-    let libraries =
-        [kicad.stock(), kicad.documents()].into_iter().chain(variables.defined.values().map(PathBuf::from));
+    let owners = Variables::new(kicad, None).defined;
+    let libraries = [kicad.stock(), kicad.documents()].into_iter().chain(owners.values().map(PathBuf::from));
     let libraries: Vec<_> = libraries.filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
-    variables.defined.extend(crate::design::project_of(file).text_variables);
+    let variables = Variables::for_models(kicad, file);
     let found =
         board.models.iter().filter_map(|model| dunce::canonicalize(variables.expand(model, file)).ok());
     let others = found.filter(|model| !libraries.iter().any(|folder| model.starts_with(folder)));
@@ -101,7 +101,16 @@ impl<'a> Variables<'a> {
         Self { kicad, defined: defined.unwrap_or_default(), project }
     }
 
+    /// A model's path may use the project's text variables as well.
+    pub fn for_models(kicad: &'a Kicad, board: &Path) -> Self {
+        let mut variables = Self::new(kicad, board.parent().map(Path::to_owned));
+        variables.defined.extend(crate::design::project_of(board).text_variables);
+        variables
+    }
+
     fn value(&self, name: &str) -> Option<PathBuf> {
+        let name =
+            if name == "KISYS3DMOD" && !self.defined.contains_key(name) { "KICAD_3DMODEL_DIR" } else { name };
         // KiCad takes an older version's name, such as KICAD7_SYMBOL_DIR, for its own.
         let built_in = || match name.strip_prefix("KICAD")?.trim_start_matches(|c: char| c.is_ascii_digit()) {
             "_SYMBOL_DIR" => Some(self.kicad.stock().join("symbols")),
@@ -118,7 +127,8 @@ impl<'a> Variables<'a> {
         project.or_else(inherited).or_else(|| self.defined.get(name).map(PathBuf::from)).or_else(built_in)
     }
 
-    fn expand(&self, uri: &str, table: &Path) -> PathBuf {
+    /// A relative path is taken from the folder of `table`.
+    pub fn expand(&self, uri: &str, table: &Path) -> PathBuf {
         let mut parts = uri.split('$');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {

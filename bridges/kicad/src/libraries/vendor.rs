@@ -1,6 +1,7 @@
 //! Picking the symbols, footprints and models out of files, folders and vendors' archives.
 
 use std::collections::btree_map::{BTreeMap, Entry};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use adom_bridge_sdk::{Code, Cx, Error, Result};
@@ -100,6 +101,36 @@ pub async fn as_kicad_writes(cx: &Cx, kicad: &Kicad, library: &[u8], ending: &st
     sexpr::read(&output)
 }
 
+/// Whether KiCad loads a library of these footprints, each given as its file's name and content.
+async fn loads(cx: &Cx, kicad: &Kicad, footprints: &[(OsString, Vec<u8>)]) -> Result<bool> {
+    let folder = tempfile::tempdir_in(cx.scratch())?;
+    let library = folder.path().join("given.pretty");
+    std::fs::create_dir(&library)?;
+    for (name, content) in footprints {
+        std::fs::write(library.join(name), content)?;
+    }
+    let mut job = Job::new(cx, kicad, &["fp", "upgrade"]).await?;
+    Ok(job.run(&library, &folder.path().join("new.pretty")).await.is_ok())
+}
+
+/// The name of a footprint that keeps KiCad from loading a library of these, if there is one.
+pub async fn unloadable_footprint<'a>(
+    cx: &Cx,
+    kicad: &Kicad,
+    footprints: &'a [(OsString, Vec<u8>)],
+) -> Result<Option<&'a OsString>> {
+    if loads(cx, kicad, footprints).await? {
+        return Ok(None);
+    }
+    // KiCad does not say which one it is, so the suspects are halved until one is left.
+    let mut suspects = footprints;
+    while suspects.len() > 1 {
+        let (first, second) = suspects.split_at(suspects.len() / 2);
+        suspects = if loads(cx, kicad, first).await? { second } else { first };
+    }
+    Ok(suspects.first().map(|(name, _)| name))
+}
+
 fn text_of(file: &Path) -> Result<String> {
     adom_os::store::decode(&std::fs::read(file)?)
         .map_err(|cause| Error::new(INVALID, format!("{}: {cause}.", file.display())))
@@ -192,7 +223,7 @@ impl Goods {
         };
         let path = |name: &&String| sexpr::quoted(&format!("{model_folder}/{name}"));
         for (name, text) in &mut self.footprints {
-            let root = sexpr::Node(text.trim());
+            let Ok(root) = sexpr::parse(text, &["footprint", "module"], name.as_ref()) else { continue };
             let mut edits: Vec<_> = root
                 .each("model")
                 .filter_map(|model| Some((model.items().next()?.span_in(text), path(like(&model.word(0))?))))

@@ -11,8 +11,6 @@ use crate::design::{Kind, Which};
 use crate::report::{Finding, List, Report, Severity};
 use crate::{editors, installed};
 
-pub const STALE_ZONES: &str =
-    r#"Zone fills are stale. kicad_edit_board {"refillZones":true,"save":true} renews them."#;
 const DEFAULT_LIMIT: usize = 20;
 
 pub fn verbs() -> Vec<Verb> {
@@ -21,7 +19,7 @@ pub fn verbs() -> Vec<Verb> {
     };
     vec![
         Verb::new(
-            spec("run_drc", "Check a saved board against its project's design rules and its schematic.")
+            spec("run_drc", "Check a saved board, with its zones freshly filled, against its design rules and its schematic.")
                 .example(r#"{"path":"~/boards/amp","severity":"error"}"#),
             |cx, args| run(cx, args, Kind::Board),
         ),
@@ -73,7 +71,7 @@ pub struct Group {
 #[serde(rename_all = "camelCase")]
 struct Checked {
     path: PathBuf,
-    /// No errors, and nothing unconnected.
+    /// No errors, nothing unconnected, and no unsaved changes in an editor.
     passed: bool,
     counts: Counts,
     kinds: Vec<Group>,
@@ -81,8 +79,6 @@ struct Checked {
     page: Page,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unsaved_changes: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    stale_zones: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
@@ -135,20 +131,18 @@ async fn run(cx: Cx, args: Args, kind: Kind) -> Result<Checked> {
     });
     let (listed, page) =
         Paging { limit: args.paging.limit.or(Some(DEFAULT_LIMIT)), ..args.paging }.take(fitting);
-    let (unsaved_changes, stale_zones) =
-        (editors::has_unsaved(&cx, &kicad, &path).await, report.has_stale_zones);
-    let own = [unsaved_changes.then_some(UNSAVED), stale_zones.then_some(STALE_ZONES)]
-        .into_iter()
-        .flatten()
-        .map(str::to_owned);
+    let unsaved_changes = editors::has_unsaved_design(&cx, &kicad, &path).await;
+    let mut warnings = report.warnings.clone();
+    if unsaved_changes {
+        warnings.insert(0, UNSAVED.into());
+    }
     Ok(Checked {
         path,
-        passed: passed(&report),
+        passed: passed(&report) && !unsaved_changes,
         counts: counts(&report, kind),
         kinds: groups(&report, &listed),
         page,
         unsaved_changes,
-        stale_zones,
-        warnings: own.chain(report.warnings.clone()).collect(),
+        warnings,
     })
 }

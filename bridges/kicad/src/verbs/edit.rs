@@ -16,8 +16,9 @@ use crate::api::{self, Message, OpenBoard};
 use crate::board::Board;
 use crate::cli::UNSUPPORTED;
 use crate::design::{Kind, Which};
-use crate::installed;
+use crate::overwriting::Held;
 use crate::sexpr::{self, Node};
+use crate::{editors, installed};
 
 const WOULD_LOSE: Code = Code::new("edit_would_lose_data");
 const FILLING: Duration = Duration::from_secs(600);
@@ -27,7 +28,7 @@ static EDITING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 pub fn verb() -> Verb {
     let spec = spec("edit_board", "Move parts, set values, add and remove tracks and vias, refill zones and save, as one undo step.")
-        .notes("The board must be open, in KiCad 9 or later. Millimetres, with y downwards. It does all or nothing. Tracks do not follow a part that moves, and the schematic does not learn of a value.")
+        .notes("The board must be open, in KiCad 9 or later. Millimetres, with y downwards. It does all or nothing. Tracks do not follow a part that moves, and the schematic does not learn of a value, which kicad_export_fab then refuses.")
         .example(r#"{"move":[{"part":"R1","x":120,"y":80,"rotation":90}],"refillZones":true,"save":true}"#)
         .changes()
         .timeout(900);
@@ -85,7 +86,7 @@ struct Args {
     /// Ids of tracks and vias, from kicad_board_info.
     remove: Vec<String>,
     refill_zones: bool,
-    /// It saves the owner's unsaved changes too.
+    /// It saves the owner's unsaved changes too. It is refused if the files have changed on the disk.
     save: bool,
     /// Go on although KiCad's API drops something from a part, such as its group or its teardrop settings.
     allow_loss: bool,
@@ -128,17 +129,31 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
         Error::new(Code::new("board_not_open"), "No editor with its API switched on has that board open.")
             .hint("kicad_open_board. If it is open already, kicad_close first: the API is switched on when the bridge starts KiCad.")
     })?;
+    let held = Held::of_design(&cx, &path).await;
+    // A first edit to a board that is out of date could never be saved.
+    if args.save || !editors::has_unsaved(&cx, &kicad, &path).await {
+        held.require_unchanged(&cx).await?;
+    }
     // It goes on if the call is given up, so that no commit is left half made.
     let editing = tokio::spawn(async move {
         let _turn = turn;
-        edit(open, args, path).await
+        let mut open = open;
+        let mut edited = edit(&mut open, &args, path).await?;
+        let has_changed = edited.undo_steps > 0;
+        if args.save {
+            save(&cx, &mut open, &held).await.map_err(|error| error.with("edited", has_changed))?;
+            edited.saved = true;
+        }
+        // The next call learns from the title whether there is unsaved work.
+        editors::await_title(&cx, &kicad, &edited.path, !args.save).await;
+        Ok(edited)
     });
     editing.await.map_err(Error::internal)?
 }
 
-async fn edit(mut open: OpenBoard, args: Args, path: PathBuf) -> Result<Edited> {
+async fn edit(open: &mut OpenBoard, args: &Args, path: PathBuf) -> Result<Edited> {
     let (before, mut outcome) = (open.text().await?, Edited { path: path.clone(), ..Edited::default() });
-    let mut changes = plan(&mut open, &args, &Board::parse(&before, &path)?).await?;
+    let mut changes = plan(open, args, &Board::parse(&before, &path)?).await?;
     let has_changes = changes.updated.len() + changes.created.len() + changes.removed.len() > 0;
     if !has_changes && !args.refill_zones && !args.save {
         return Err(Error::invalid(
@@ -168,12 +183,12 @@ async fn edit(mut open: OpenBoard, args: Args, path: PathBuf) -> Result<Edited> 
         && has_changes
         && root.each("zone").all(|zone| zone.get("fill").find("smoothing").is_none());
     if fills_along {
-        let zones = all_of(&mut open, items::ZONE).await?;
+        let zones = all_of(open, items::ZONE).await?;
         changes.updated.extend(zones.into_iter().filter_map(|(id, zone)| Some((id, items::emptied(zone)?))));
     }
     if has_changes {
         let touched = changes.updated.keys().cloned().collect();
-        (outcome.added, outcome.undo_steps) = (commit(&mut open, changes).await?, 1);
+        (outcome.added, outcome.undo_steps) = (commit(open, changes).await?, 1);
         outcome.lost.extend(losses(&before, &open.text().await?, &touched, &path)?);
         if !outcome.lost.is_empty() && !args.allow_loss {
             open.act("common.Interactive.undo").await?;
@@ -190,25 +205,25 @@ async fn edit(mut open: OpenBoard, args: Args, path: PathBuf) -> Result<Edited> 
         // It answers nothing else until the zones are filled.
         open.ask_within(FILLING, "common.commands.GetItems", open.about_items().with_whole(2, items::ZONE))
             .await?;
-        if args.save {
-            save(&mut open, &path).await?;
-        }
         Ok(())
     };
     finishing.await.map_err(|error: Error| error.with("edited", has_changes))?;
-    Ok(Edited { saved: args.save, ..outcome })
+    Ok(outcome)
 }
 
-/// KiCad's answer is the same whether or not it could write.
-async fn save(open: &mut OpenBoard, path: &Path) -> Result<()> {
+async fn save(cx: &Cx, open: &mut OpenBoard, held: &Held) -> Result<()> {
+    // Filling zones can take minutes, in which the files may have changed.
+    held.require_unchanged(cx).await?;
+    let path = open.path.clone();
     let written = || path.metadata().and_then(|file| file.modified()).ok();
     let before = written();
     open.ask("common.commands.SaveDocument", open.about()).await?;
-    match written() == before {
-        true => Err(Error::new(Code::IO, "KiCad did not write the board.")
-            .hint("kicad_window_info shows what it says.")),
-        false => Ok(()),
+    // KiCad's answer is the same whether or not it could write.
+    if written() == before {
+        let error = Error::new(Code::IO, "KiCad did not write the board.");
+        return Err(error.hint("kicad_window_info shows what it says."));
     }
+    held.note_saved(cx).await
 }
 
 async fn all_of(open: &mut OpenBoard, kind: i64) -> Result<HashMap<String, Message>> {

@@ -1,5 +1,6 @@
 //! Adding symbols, footprints and models to a library, and the library to a table.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use adom_bridge_sdk::{Code, Cx, Error, OneOrMany, Placement, ReadPath, Result, Verb};
@@ -7,8 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::spec;
-use crate::design::{Kind, Which, stem};
+use crate::design::{Kind, Which, files_in, stem};
 use crate::installed::{self, Kicad};
+use crate::libraries::contents::has_ending;
 use crate::libraries::vendor::{self, Goods};
 use crate::libraries::{Holds, Libraries, Scope};
 use crate::sexpr::{self, Node, quoted};
@@ -180,8 +182,39 @@ impl Installation<'_> {
             quoted(&uri)
         );
         let edit = sexpr::parse(&text, &[kind.table_head()], &from)?.appending(&text, &row);
-        self.tables.push(self.staged(to, sexpr::edited(&text, vec![edit]).as_bytes())?);
+        let table = sexpr::edited(&text, vec![edit]);
+        self.tables.push(self.staged(to, without_mark(&table))?);
         Ok(path)
+    }
+
+    /// One footprint that KiCad cannot read keeps it from loading any in the library, so the whole is tried first.
+    async fn add_footprints(&mut self, goods: &Goods) -> Result<()> {
+        let folder = self.library(Holds::Footprints).await?;
+        let mut whole = Vec::new();
+        for (name, text) in &goods.footprints {
+            let file_name = format!("{name}.kicad_mod");
+            self.add_file(folder.join(&file_name), text.as_bytes())?;
+            whole.push((OsString::from(file_name), text.clone().into_bytes()));
+        }
+        for file in files_in(&folder) {
+            let is_kept = !goods.footprints.contains_key(&stem(&file));
+            if is_kept && has_ending(&file, &["kicad_mod"]) {
+                let content = std::fs::read(&file).map_err(|cause| Error::io(file.display(), cause))?;
+                whole.push((file.file_name().unwrap_or_default().into(), content));
+            }
+        }
+        let Some(culprit) = vendor::unloadable_footprint(self.cx, self.kicad, &whole).await? else {
+            return Ok(());
+        };
+        let is_new = goods.footprints.contains_key(&stem(culprit.as_ref()));
+        let hint = if is_new {
+            "It is damaged, or was saved by a later KiCad. Get it in this version's format."
+        } else {
+            "It is in the library already. Mend or remove it, or give another `library`."
+        };
+        let message =
+            format!("Nothing was installed: KiCad {} cannot load {}.", self.kicad.version, culprit.display());
+        Err(Error::new(sexpr::INVALID, message).hint(hint))
     }
 
     async fn add_symbols(&mut self, goods: &Goods) -> Result<()> {
@@ -219,17 +252,16 @@ impl Installation<'_> {
         }
         if !edits.is_empty() {
             let merged = sexpr::edited(&text, edits);
-            vendor::as_kicad_writes(
-                self.cx,
-                self.kicad,
-                merged.trim_start_matches('\u{feff}').as_bytes(),
-                "kicad_sym",
-            )
-            .await?;
-            self.files.push(self.staged(path, merged.as_bytes())?);
+            vendor::as_kicad_writes(self.cx, self.kicad, without_mark(&merged), "kicad_sym").await?;
+            self.files.push(self.staged(path, without_mark(&merged))?);
         }
         Ok(())
     }
+}
+
+/// KiCad cannot load a library or a table that starts with a byte-order mark.
+fn without_mark(text: &str) -> &[u8] {
+    text.trim_start_matches('\u{feff}').as_bytes()
 }
 
 /// It becomes a file's name, and the part of an id before its colon.
@@ -307,10 +339,7 @@ async fn run(cx: Cx, args: Args, symbols_only: bool) -> Result<Installed> {
         plan.add_file(model_folder.join(name), &std::fs::read(file)?)?;
     }
     if !goods.footprints.is_empty() {
-        let folder = plan.library(Holds::Footprints).await?;
-        goods.footprints.iter().try_for_each(|(name, text)| {
-            plan.add_file(folder.join(format!("{name}.kicad_mod")), text.as_bytes())
-        })?;
+        plan.add_footprints(&goods).await?;
     }
     if !goods.symbols.is_empty() {
         plan.add_symbols(&goods).await?;

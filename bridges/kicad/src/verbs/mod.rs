@@ -1,5 +1,6 @@
 mod board_info;
 mod check;
+mod close;
 mod edit;
 mod export;
 mod fab;
@@ -19,6 +20,7 @@ pub fn all() -> Vec<Verb> {
         setup::verbs(),
         open::verbs(),
         windows::verbs(),
+        vec![close::verb()],
         check::verbs(),
         board_info::verbs(),
         schematic_info::verbs(),

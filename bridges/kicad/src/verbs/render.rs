@@ -16,6 +16,7 @@ use crate::design::{Kind, Which, files_in, stem};
 use crate::installed::{self, Kicad};
 use crate::report::Report;
 use crate::schematic::Schematic;
+use crate::zones::Filled;
 use crate::{editors, sexpr};
 
 const PICTURE: &str = "render.png";
@@ -220,9 +221,13 @@ async fn plot_board(
     job.set("layers", layers.join(","))
         .set("page-size-mode", "0")
         .on("exclude-drawing-sheet")
-        .on_if_known("mode-single")
-        .run(file, &output)
-        .await?;
+        .on_if_known("mode-single");
+    if args.violation.is_some() {
+        // The finding is of freshly filled zones.
+        Filled::of(cx, kicad, file, &board).await?.run(&mut job, &output).await?;
+    } else {
+        job.run(file, &output).await?;
+    }
     sexpr::read(&output).map(Some)
 }
 

@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::{Filters, Part, Pin, Rows, nets, paged};
 use super::spec;
-use crate::cli::Job;
 use crate::design::Kind;
-use crate::schematic::{Schematic, Sheet};
+use crate::schematic::{Schematic, Sheet, netlist};
 use crate::{editors, installed, sexpr};
 
 pub fn verbs() -> Vec<Verb> {
@@ -56,10 +55,10 @@ struct OfSchematic {
 
 /// Which pins meet depends on wires, buses and labels across sheets, so KiCad itself is asked.
 async fn pins(cx: &Cx, schematic: &Path) -> Result<Vec<Pin>> {
-    let (kicad, output) = (installed::best(cx).await?, cx.scratch().join("netlist"));
-    Job::new(cx, &kicad, &["sch", "export", "netlist"]).await?.run(schematic, &output).await?;
-    let (text, mut pins) = (sexpr::read(&output)?, Vec::new());
-    for net in sexpr::parse(&text, &["export"], &output)?.get("nets").each("net") {
+    let kicad = installed::best(cx).await?;
+    let text = netlist(cx, &kicad, schematic).await?;
+    let mut pins = Vec::new();
+    for net in sexpr::parse(&text, &["export"], schematic)?.get("nets").each("net") {
         let name = net.value("name").replace("{slash}", "/");
         pins.extend(net.each("node").map(|node| Pin {
             reference: node.value("ref").into(),

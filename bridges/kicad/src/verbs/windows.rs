@@ -1,21 +1,17 @@
-//! Looking at KiCad's windows, pressing keys in them, and closing them.
+//! Looking at KiCad's windows, and pressing keys in them.
 
-use std::time::Duration;
-
-use adom_bridge_sdk::windows::{Dialog, GLANCE, Shot};
+use adom_bridge_sdk::windows::{Dialog, Shot};
 use adom_bridge_sdk::{
     Class, Code, Cx, Destination, Drive, Error, Nothing, OneOrMany, Result, Transfer, Verb,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep};
 
+use super::close::await_saved;
 use super::spec;
 use crate::editors::{self, Editor, Frame};
 use crate::installed;
-
-const UNSAVED: Code = Code::new("unsaved_changes");
-const CLOSING: Duration = Duration::from_secs(60);
+use crate::overwriting::Held;
 
 pub fn verbs() -> Vec<Verb> {
     vec![
@@ -40,16 +36,10 @@ pub fn verbs() -> Vec<Verb> {
                 .drive(Drive::Foreground),
             send_key,
         ),
-        Verb::new(
-            spec("close", "Close KiCad, or one of its editors. Unsaved work is never discarded.")
-                .changes()
-                .drive(Drive::Foreground),
-            close,
-        ),
     ]
 }
 
-async fn frames(cx: &Cx) -> Result<Vec<Frame>> {
+pub async fn frames(cx: &Cx) -> Result<Vec<Frame>> {
     editors::frames(cx, &installed::best(cx).await?).await
 }
 
@@ -86,14 +76,14 @@ async fn screenshot_all(cx: Cx, _: Destination) -> Result<Shots> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Aim {
+pub struct Aim {
     editor: Option<Editor>,
     /// From kicad_window_info.
     hwnd: Option<u64>,
 }
 
 impl Aim {
-    fn fits(&self, frame: &Frame) -> bool {
+    pub fn fits(&self, frame: &Frame) -> bool {
         self.editor.is_none_or(|editor| editor == frame.editor)
             && self.hwnd.is_none_or(|hwnd| hwnd == frame.window.hwnd)
     }
@@ -114,90 +104,51 @@ struct Pressed {
     title: String,
 }
 
+/// Whether a chord, however it is spelt, is an editor's shortcut for Save.
+fn is_save(chord: &str) -> bool {
+    let chord = chord.to_lowercase();
+    let (modifiers, key) = chord.rsplit_once('+').unwrap_or_default();
+    key.trim() == "s" && ["ctrl", "control", "cmd", "command"].contains(&modifiers.trim())
+}
+
+/// The editors that these keys may save: the window itself, or those that a question about saving belongs to.
+async fn saved_by<'a>(cx: &Cx, all: &'a [Frame], target: &'a Frame, keys: &[String]) -> Vec<&'a Frame> {
+    if target.editor != Editor::Dialog {
+        return if keys.iter().any(|chord| is_save(chord)) { vec![target] } else { Vec::new() };
+    }
+    let accepts =
+        |chord: &String| ["enter", "return", "alt+s"].contains(&&*chord.to_lowercase().replace(' ', ""));
+    let unsaved =
+        Vec::from_iter(all.iter().filter(|frame| frame.unsaved && frame.window.pid == target.window.pid));
+    if unsaved.is_empty() || !keys.iter().any(accepts) {
+        return Vec::new();
+    }
+    let buttons = cx.read_dialog(&target.window).await.buttons;
+    if buttons.iter().any(|button| button.starts_with("Discard")) { unsaved } else { Vec::new() }
+}
+
 async fn send_key(cx: Cx, Pressing { key, aim }: Pressing) -> Result<Pressed> {
-    let fitting = frames(&cx).await?.into_iter().filter(|frame| aim.fits(frame));
-    let Frame { window, editor, .. } =
-        fitting.min_by_key(|frame| frame.editor != Editor::Dialog).ok_or_else(not_running)?;
-    // In an editor, letters are shortcuts. Its Python console and its file choosers are dialogs.
-    match editor {
-        Editor::Dialog => cx.press_without_typing(window.hwnd, &key.into_vec()).await?,
-        _ => cx.press(window.hwnd, &key.into_vec()).await?,
-    }
-    Ok(Pressed { hwnd: window.hwnd, title: window.title })
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Closing {
-    #[serde(flatten)]
-    aim: Aim,
-    /// Save what is unsaved first.
-    #[serde(default)]
-    save: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Closed {
-    closed: Vec<String>,
-}
-
-/// Waits until the window has gone or is `done`. A question that KiCad asks meanwhile is left for the agent.
-async fn settle(cx: &Cx, before: &[Frame], hwnd: u64, done: fn(&Frame) -> bool) -> Result<()> {
-    let until = Instant::now() + CLOSING;
-    loop {
-        let now = frames(cx).await?;
-        let Some(frame) = now.iter().find(|frame| frame.window.hwnd == hwnd && !done(frame)) else {
-            return Ok(());
-        };
-        let (is_late, mut dialogs) = (Instant::now() > until, Vec::new());
-        for new in
-            now.iter().filter(|new| is_late || before.iter().all(|old| old.window.hwnd != new.window.hwnd))
-        {
-            if new.editor == Editor::Dialog {
-                dialogs.push(cx.read_dialog(&new.window).await);
-            }
-        }
-        if is_late || dialogs.iter().any(|dialog| !dialog.working && !dialog.buttons.is_empty()) {
-            return Err(Error::new(
-                Code::new("dialog_open"),
-                format!("{} is still open.", frame.window.title),
-            )
-            .with("dialogs", dialogs)
-            .hint("Answer with kicad_send_key. Discarding work is the owner's choice."));
-        }
-        sleep(GLANCE).await;
-    }
-}
-
-async fn close(cx: Cx, Closing { aim, save }: Closing) -> Result<Closed> {
+    let kicad = installed::best(&cx).await?;
     let all = frames(&cx).await?;
-    // A project manager takes its editors with it.
-    let goes = |frame: &&Frame| {
-        aim.fits(frame)
-            || all.iter().any(|manager| {
-                manager.editor == Editor::Project
-                    && aim.fits(manager)
-                    && manager.window.pid == frame.window.pid
-            })
-    };
-    let mut going: Vec<_> = all.iter().filter(goes).collect();
-    let unsaved: Vec<_> = going.iter().filter(|frame| frame.unsaved).map(|frame| &frame.window).collect();
-    if !save && !unsaved.is_empty() {
-        return Err(Error::new(UNSAVED, "Nothing was closed: there are unsaved changes.")
-            .with("unsaved", Vec::from_iter(unsaved.iter().map(|window| &window.title)))
-            .hint(r#""save":true saves them first."#));
-    }
-    for window in unsaved {
-        cx.shortcut(window.hwnd, "s").await?;
-        settle(&cx, &all, window.hwnd, |frame| !frame.unsaved).await?;
-    }
-    going.sort_by_key(|frame| {
-        (frame.editor != Editor::Dialog, frame.editor != Editor::Viewer, frame.editor == Editor::Project)
-    });
-    for frame in &going {
-        if cx.has_window(frame.window.hwnd).await? {
-            cx.ask_to_close(frame.window.hwnd).await?;
-            settle(&cx, &all, frame.window.hwnd, |_| false).await?;
+    let fitting = all.iter().filter(|frame| aim.fits(frame));
+    let target = fitting.min_by_key(|frame| frame.editor != Editor::Dialog).ok_or_else(not_running)?;
+    let keys = key.into_vec();
+
+    let mut saving = None;
+    for frame in saved_by(&cx, &all, target, &keys).await {
+        saving = Held::in_frame(&cx, &kicad, frame).await?;
+        if let Some(held) = &saving {
+            held.require_unchanged(&cx).await?;
         }
     }
-    Ok(Closed { closed: going.iter().map(|frame| frame.window.title.clone()).collect() })
+    // In an editor, letters are shortcuts. Its Python console and its file choosers are dialogs.
+    if target.editor == Editor::Dialog {
+        cx.press_without_typing(target.window.hwnd, &keys).await?;
+    } else {
+        cx.press(target.window.hwnd, &keys).await?;
+        if target.unsaved && keys.last().is_some_and(|chord| is_save(chord)) {
+            await_saved(&cx, &all, target, saving.as_ref()).await?;
+        }
+    }
+    Ok(Pressed { hwnd: target.window.hwnd, title: target.window.title.clone() })
 }

@@ -1,0 +1,32 @@
+"""Fills the zones of a board in place, for a KiCad whose command line cannot.
+
+The arguments are the board, and the version of the KiCad that will read it, such as 9.0.
+"""
+
+import sys
+
+import pcbnew  # type: ignore[import-not-found]
+
+
+def fill(path: str, version: str) -> None:
+    found = pcbnew.GetMajorMinorVersion()
+    if found != version:
+        sys.exit(f"this Python has the module of KiCad {found}, not {version}")
+    board = pcbnew.LoadBoard(path)
+    if board is None:
+        sys.exit("KiCad cannot load the board")
+    # The board's own list lacks the zones that are inside footprints.
+    zones = pcbnew.ZONES()
+    for zone in board.Zones():
+        zones.append(zone)
+    for footprint in board.GetFootprints():
+        for zone in footprint.Zones():
+            zones.append(zone)
+    if not pcbnew.ZONE_FILLER(board).Fill(zones):
+        sys.exit("KiCad gave up filling")
+    if not pcbnew.SaveBoard(path, board, True):
+        sys.exit("KiCad cannot write the filled board")
+
+
+if __name__ == "__main__":
+    fill(sys.argv[1], sys.argv[2])
