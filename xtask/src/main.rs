@@ -4,6 +4,7 @@ mod cross;
 mod dist;
 mod fuzz;
 mod generate;
+mod kicad10;
 mod packages;
 mod python;
 mod start;
@@ -23,6 +24,8 @@ enum Task {
     Stop,
     /// Run the format and lint checks, and every test
     Test,
+    /// Install KiCad 9 and unpack KiCad 10, which the tests run
+    Kicad,
     /// Lint for macOS and Windows, and build what the tests run under Wine
     Cross,
     /// Time the release build beside its peers
@@ -64,6 +67,7 @@ fn perform(task: Task) -> Result<()> {
         Task::Start => start::start(),
         Task::Stop => start::stop(),
         Task::Test => test(),
+        Task::Kicad => kicad(),
         Task::Cross => cross(),
         Task::Bench { filter } => {
             packages::ensure(&[packages::VIRTUAL_DISPLAY, packages::BENCH].concat())?;
@@ -87,7 +91,7 @@ fn perform(task: Task) -> Result<()> {
 
 fn test() -> Result<()> {
     packages::ensure(&[packages::TEST, packages::WINDOWS, packages::CROSS].concat())?;
-    packages::ensure_kicad()?;
+    kicad()?;
     packages::ensure_components()?;
     cargo(&["fmt", "--all", "--check"])?;
     python::check()?;
@@ -96,6 +100,11 @@ fn test() -> Result<()> {
     generate::run(generate::Mode::Check)?;
     // Most tests spend their time waiting on other processes. The first failure ends the run, and so is printed last.
     cargo(&["test", "--workspace", "--tests", "--", "--test-threads", "5"])
+}
+
+fn kicad() -> Result<()> {
+    packages::ensure_kicad()?;
+    kicad10::ensure()
 }
 
 fn cross() -> Result<()> {

@@ -43,6 +43,15 @@ pub const CROSS: &[Package] = &[
     Package("llvm-lib", ["llvm"; 3]),
     Package("x86_64-w64-mingw32-gcc", ["gcc-mingw-w64-x86-64-win32", "mingw64-gcc", "mingw-w64-gcc"]),
 ];
+pub const UNPACKING_DEBIAN: &[Package] = &[
+    Package("mmdebstrap", ["mmdebstrap"; 3]),
+    Package(
+        "/usr/share/keyrings/debian-archive-keyring.gpg",
+        ["debian-archive-keyring", "debian-keyring", "debian-archive-keyring"],
+    ),
+    Package("unshare", ["util-linux"; 3]),
+    Package("mount", ["mount", "util-linux", "util-linux"]),
+];
 /// What the windows load as they start.
 pub const WINDOWS: &[Package] = &[
     Package("/sbin/ldconfig -p | grep libGL.so.1", ["libgl1", "libglvnd-glx", "libglvnd"]),

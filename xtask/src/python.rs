@@ -9,7 +9,8 @@ use crate::{root, run, target_folder};
 
 const TOOLS: [&str; 5] = ["ruff==0.17.8", "mypy==2.5.0", "mcp==2.4.1", "gerbonara==1.5.0", "pyyaml==6.0.5"];
 /// Everything but tests, which need no annotations.
-const SOURCE: [&str; 3] = ["bridges/fusion/addin", "bridges/hello-python", "e2e/peers"];
+const SOURCE: [&str; 4] =
+    ["bridges/fusion/addin", "bridges/hello-python", "bridges/kicad/src/zones", "e2e/peers"];
 
 pub fn check() -> Result<()> {
     let home = target_folder().join("python");

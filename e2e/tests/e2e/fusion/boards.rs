@@ -89,7 +89,7 @@ fn a_board_reads_the_same_in_every_form() {
 fn the_lists_leave_out_what_is_not_fitted_and_follow_variants() {
     let rig = rig(&[], |_| {});
     let board = small(&rig);
-    let (made, bom) = export(&rig, "export_bom", &board, json!({}));
+    let (made, bom) = export(&rig, "export_bom", &board, json!({ "partNumbers": false }));
     assert_eq!(
         read(bom),
         "\u{feff}Comment,Designator,Footprint,Quantity,Library\r\n'+5V,J1,JACK,1,parts\r\n10kΩ,\"R1,R2\",CHIP,2,parts\r\n"
@@ -99,10 +99,7 @@ fn the_lists_leave_out_what_is_not_fitted_and_follow_variants() {
         rows(&rig, "export_bom", &board, json!({ "includeUnpopulated": true, "grouped": false })).len(),
         8
     );
-    assert_eq!(
-        rows(&rig, "export_bom", &board, json!({ "partNumbers": true }))[1],
-        "10kΩ,R1,CHIP,1,parts,C1"
-    );
+    assert_eq!(rows(&rig, "export_bom", &board, json!({}))[1], "10kΩ,R1,CHIP,1,parts,C1");
     assert_eq!(
         rows(&rig, "export_cpl", &board, json!({})),
         ["J1,25.0000,12.0000,Bottom,90", "R1,5.0000,5.0000,Top,0", "R2,10.0000,5.0000,Bottom,270"]
@@ -114,14 +111,15 @@ fn the_lists_leave_out_what_is_not_fitted_and_follow_variants() {
 
     assert_eq!(
         rows(&rig, "export_bom", &board, json!({ "variant": "lite" }))[1..],
-        ["22kΩ,R1,CHIP,1,parts", "0,R3,CHIP,1,parts"]
+        ["22kΩ,R1,CHIP,1,parts,C1", "0,R3,CHIP,1,parts,"]
     );
     assert_eq!(rows(&rig, "export_cpl", &board, json!({ "variant": "" }))[2], "R2,10.0000,5.0000,Bottom,270");
     on_file(&rig, "export_bom", &board, json!({ "variant": "Pro" })).fails("not_found");
-    assert_eq!(
-        rows(&rig, "export_bom", &board.with_extension("SCH"), json!({}))[0],
-        "47,\"LEFT:R1,R101\",CHIP,2,parts"
-    );
+    let module = r#"<modules><module name="FILTER"><parts><part name="R1" library="parts" deviceset="R" device="" value="47"/></parts></module></modules><sheets>"#;
+    let uses = r#"<moduleinsts><moduleinst name="LEFT" module="FILTER"/><moduleinst name="RIGHT" module="FILTER" offset="100"/></moduleinsts><nets>"#;
+    let modular = read(fixture("small.sch")).replace("<sheets>", module).replace("<nets>", uses);
+    let modular = rig.desktop.write("Downloads/modular.sch", modular);
+    assert_eq!(rows(&rig, "export_bom", &modular, json!({}))[1], "47,\"LEFT:R1,R101\",CHIP,2,parts");
 
     let kept = rig.desktop.write("Downloads/cpl.csv", "mine");
     on_file(&rig, "export_cpl", &board, json!({ "outputPath": kept })).ok();
@@ -132,6 +130,40 @@ fn the_lists_leave_out_what_is_not_fitted_and_follow_variants() {
         on_file(&rig, "export_bom", &board, json!({})).ok()["outputPath"],
         json!(rig.desktop.temp("adom-bom.csv"))
     );
+}
+
+#[test]
+fn the_schematic_gives_numbers_and_marks_and_a_board_that_disagrees_is_refused() {
+    let rig = rig(&[], |_| {});
+    let board = small(&rig);
+    let redraw = |changes: &[(&str, &str)]| {
+        let text = changes.iter().fold(read(fixture("small.sch")), |text, (old, new)| text.replace(old, new));
+        rig.desktop.write("Downloads/Rév B.SCH", text);
+    };
+    redraw(&[
+        (
+            r#"<variant name="Lite" value="22kΩ"/>"#,
+            r#"<attribute name="LCSC" value="C2"/><attribute name="OC_FARNELL" value="9"/>"#,
+        ),
+        (r#"<variant name="Lite" populate="no"/>"#, r#"<attribute name="Note" value="Do not fit."/>"#),
+    ]);
+    let (made, bom) = export(&rig, "export_bom", &board, json!({}));
+    assert_eq!(made["leftOut"]["unfitted"][0], "R2");
+    assert_eq!(
+        Vec::from_iter(read(bom).lines()),
+        [
+            "\u{feff}Comment,Designator,Footprint,Quantity,Library,LCSC Part #,Farnell Part #",
+            "'+5V,J1,JACK,1,parts,,",
+            "10kΩ,R1,CHIP,1,parts,C2,9"
+        ]
+    );
+
+    redraw(&[("+5V", "+12V"), ("package=\"JACK\"", "package=\"PLUG\""), ("name=\"R2\"", "name=\"R9\"")]);
+    for verb in ["export_bom", "export_cpl"] {
+        let refused = on_file(&rig, verb, &board, json!({})).fails("schematic_mismatch");
+        assert_eq!(refused.column("mismatches", "ref"), ["J1", "J1", "R2", "R9"]);
+        assert_eq!(refused.column("mismatches", "differsIn"), ["footprint", "value", "count", "count"]);
+    }
 }
 
 #[test]

@@ -111,6 +111,9 @@ fn placements_and_parts_are_the_makers_own() {
     theirs.retain(|(name, ..)| made["leftOut"]["padless"][0] != **name);
     assert_eq!((theirs.len(), each(table(bom), [0, 1, 2])), (102, theirs));
     assert_eq!(export(&rig, "export_bom", &board, json!({})).0["leftOut"]["unfitted"], json!(["R27", "R28"]));
+    assert!(read(export(&rig, "export_bom", &board, json!({})).1).contains("490-8230-1-ND"));
+    let marked = export(&rig, "export_bom", &folder.join(INKTIME), json!({})).0;
+    assert_eq!(marked["leftOut"]["unfitted"], json!(["C9", "C10", "C13", "C22"]));
 }
 
 #[test]

@@ -2,18 +2,31 @@ use adom_e2e::{read, tree, write};
 
 use super::*;
 
-#[test]
-fn drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone() {
-    let rig = rig(&[]);
-    for (name, file) in [("multichannel", "multichannel_mixer-unrouted"), ("stickhub", "StickHub")] {
+on_both_kicads!(
+    drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone,
+    erc_places_a_finding_on_its_symbol,
+    custom_rules_count_and_ones_that_kicad_would_drop_are_refused,
+);
+
+fn drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone(version: Version) {
+    let rig = Desk::new(version, &[]);
+    for (name, file) in [("multichannel", "multichannel_mixer-unrouted"), ("interf_u", "interf_u")] {
         let project = demo(&rig, name);
         let (board, before) = (project.join(file).with_extension("kicad_pcb"), tree(&project));
         let ours = kicad(&rig, "run_drc", &board, json!({ "limit": 2000 })).ok();
         assert!(tree(&project) == before);
+        let page = kicad(&rig, "run_drc", &board, json!({ "offset": 1, "limit": 2 })).ok();
+        assert_eq!((findings(&page), &page["nextOffset"]), (findings(&ours)[1..3].to_vec(), &json!(3)));
+
         let flag = if ours["counts"]["parity"].is_null() { "" } else { " --schematic-parity" };
+        let refill = if version == Version::Ten { " --refill-zones" } else { "" };
+        if version == Version::Nine {
+            let script = "import pcbnew, sys; b = pcbnew.LoadBoard(sys.argv[1]); pcbnew.ZONE_FILLER(b).Fill(b.Zones()); b.Save(sys.argv[1])";
+            printed(rig.desktop.program("/usr/bin/python3".into(), &["-c", script]).arg(&board));
+        }
         let theirs: Value = serde_json::from_str(&cli(
             &rig,
-            &format!("pcb drc --format json{flag}"),
+            &format!("pcb drc --format json{flag}{refill}"),
             &rig.desktop.temp("r"),
             &board,
         ))
@@ -37,15 +50,11 @@ fn drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone() {
             .filter(|found| known.contains(&&json!({ "x": found["x"], "y": found["y"] })))
             .count();
         assert!(placed >= lists[0].len() && !lists[0].is_empty(), "{name}: {placed} of {}", lists[0].len());
-
-        let page = kicad(&rig, "run_drc", &board, json!({ "offset": 1, "limit": 2 })).ok();
-        assert_eq!((findings(&page), &page["nextOffset"]), (findings(&ours)[1..3].to_vec(), &json!(3)));
     }
 }
 
-#[test]
-fn erc_places_a_finding_on_its_symbol() {
-    let rig = rig(&[]);
+fn erc_places_a_finding_on_its_symbol(version: Version) {
+    let rig = Desk::new(version, &[]);
     let project = demo(&rig, "pic_programmer");
     let sheet = project.join("pic_programmer.kicad_sch");
     write(&sheet, read(&sheet).replacen("Connector_Dsub:", "Nowhere:", 9));
@@ -58,9 +67,8 @@ fn erc_places_a_finding_on_its_symbol() {
     kicad(&rig, "render", &sheet, json!({ "violation": found["n"] })).ok();
 }
 
-#[test]
-fn custom_rules_count_and_ones_that_kicad_would_drop_are_refused() {
-    let rig = rig(&[]);
+fn custom_rules_count_and_ones_that_kicad_would_drop_are_refused(version: Version) {
+    let rig = Desk::new(version, &[]);
     let track = r#"(segment (start 110 110) (end 120 110) (width 0.3) (layer "F.Cu") (net 1))"#;
     let board = rig.desktop.write("boards/a.kicad_pcb", small_board(track));
     assert!(

@@ -1,44 +1,43 @@
-use adom_e2e::{Picture, read, signal, wait_for, wait_until};
+use adom_e2e::{Picture, read, signal, wait_for, wait_until, write};
 
 use super::fabrication::{gerbers, has_point};
 use super::libraries::symbol_library;
 use super::*;
 
+on_both_kicads!(
+    from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder,
+    an_edit_is_whole_is_one_undo_step_and_loses_nothing,
+    what_the_api_drops_is_noticed_and_taken_back,
+    each_editor_opens_once_and_a_dialog_in_the_way_is_told,
+);
+
 /// A desktop with a screen. KiCad outlasts the bridge that starts it, so it is ended here.
-struct Bench(Rig);
+pub struct Bench(pub Desk);
 
 impl Bench {
     /// KiCad has been run before, and asked its first questions.
-    fn used() -> Self {
-        let rig = rig(&["--virtual-display", "1280x900"]);
-        let asked =
-            json!({ "do_not_show_again": { "update_check_prompt": true, "data_collection_prompt": true }});
-        rig.desktop.write(&format!("{SETTINGS}/kicad_common.json"), asked.to_string());
-        rig.desktop.write(
-            &format!("{SETTINGS}/kicad.json"),
-            r#"{"pcm":{"check_for_updates":false},"system":{"check_for_kicad_updates":false}}"#,
-        );
-        rig.desktop.write(&format!("{SETTINGS}/sym-lib-table"), "(sym_lib_table)");
-        rig.desktop.write(
-            &format!("{SETTINGS}/fp-lib-table"),
-            r#"(fp_lib_table (lib (name R)(type KiCad)(uri "${KICAD9_FOOTPRINT_DIR}/Resistor_SMD.pretty")))"#,
-        );
-        Self(rig)
+    pub fn used(version: Version) -> Self {
+        let desk = Desk::new(version, &["--virtual-display", "1280x900"]);
+        desk.answer_first_questions();
+        // The bridge is to switch the API on.
+        let common = desk.setting("kicad_common.json");
+        write(&common, read(&common).replace("\"enable_server\":true", "\"enable_server\":false"));
+        Self(desk)
     }
 
     #[track_caller]
-    fn call(&self, verb: &str, args: Value) -> Reply {
+    pub fn call(&self, verb: &str, args: Value) -> Reply {
         self.0.agent.call(&format!("kicad_{verb}"), args)
     }
 
     #[track_caller]
-    fn open(&self, what: &str, args: Value) -> Reply {
+    pub fn open(&self, what: &str, args: Value) -> Reply {
         let opened = self.call(&format!("open_{what}"), args).ok();
         assert_eq!(opened["ready"], true, "{opened:?}");
         opened
     }
 
-    fn part(&self, reference: &str) -> Value {
+    pub fn part(&self, reference: &str) -> Value {
         self.call("board_info", json!({ "part": reference })).ok()["parts"][0].clone()
     }
 }
@@ -57,9 +56,8 @@ impl Drop for Bench {
     }
 }
 
-#[test]
-fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder() {
-    let bench = Bench::used();
+fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder(version: Version) {
+    let bench = Bench::used(version);
     let (rig, project) = (&bench.0, demo(&bench.0, "pic_programmer"));
     let symbols = adom_e2e::write(rig.agent.path("Mine.kicad_sym"), symbol_library("XR77", "Buck"));
     bench.call("install_symbol", json!({ "agentFiles": [symbols] })).ok();
@@ -82,7 +80,12 @@ fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder() {
     };
     put(&other, false);
     assert_eq!(bench.part("R10")["x"], other["x"]);
-    assert_eq!(bench.call("run_drc", json!({})).ok()["unsavedChanges"], true);
+    let checked = bench.call("run_drc", json!({})).ok();
+    assert_eq!(
+        json!([checked["counts"]["errors"], checked["passed"], checked["unsavedChanges"]]),
+        json!([0, false, true])
+    );
+    bench.call("export_fab", json!({ "allowViolations": true })).fails("unsaved_changes");
     bench.call("close", json!({})).fails("unsaved_changes");
     bench.call("edit_board", json!({ "save": true })).ok();
     let checked = bench.call("run_drc", json!({ "kind": "courtyards_overlap" })).ok();
@@ -110,9 +113,8 @@ fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder() {
     assert_eq!(rig.desktop.prompts(), [] as [Value; 0]);
 }
 
-#[test]
-fn an_edit_is_whole_is_one_undo_step_and_loses_nothing() {
-    let bench = Bench::used();
+fn an_edit_is_whole_is_one_undo_step_and_loses_nothing(version: Version) {
+    let bench = Bench::used(version);
     let file = demo(&bench.0, "stickhub").join("StickHub.kicad_pcb");
     kicad(&bench.0, "edit_board", &file, json!({ "save": true })).fails("board_not_open");
     bench.open("board", json!({ "path": file }));
@@ -147,9 +149,8 @@ fn an_edit_is_whole_is_one_undo_step_and_loses_nothing() {
     bench.call("send_key", json!({ "key": "ctrl+alt+t" })).fails("input_not_approved");
 }
 
-#[test]
-fn what_the_api_drops_is_noticed_and_taken_back() {
-    let bench = Bench::used();
+fn what_the_api_drops_is_noticed_and_taken_back(version: Version) {
+    let bench = Bench::used(version);
     let teardrops = "(size 0.8 0.8) (teardrops (best_length_ratio 0.7) (enabled yes))";
     let zone = r#"(zone (net 1) (net_name "SIG") (layer "F.Cu") (min_thickness 0.2) (filled_areas_thickness no) (fill yes (island_removal_mode 1)) (polygon (pts (xy 101 101) (xy 130 101) (xy 130 130) (xy 101 130)))
         (filled_polygon (layer "F.Cu") (pts (xy 101 101) (xy 130 101) (xy 130 130) (xy 101 130))))"#;
@@ -161,7 +162,8 @@ fn what_the_api_drops_is_noticed_and_taken_back() {
     let file = bench.0.desktop.write("boards/a.kicad_pcb", small_board(&parts.concat()));
     bench.open("board", json!({ "path": file }));
     bench.call("edit_board", json!({ "save": true })).ok();
-    assert_eq!(bench.call("run_drc", json!({})).ok()["staleZones"], true);
+    let corners = || read(&file).matches("(xy ").count();
+    let stale_corners = corners();
     let nudge = |part: &str, allow: bool| {
         bench.call(
             "edit_board",
@@ -169,47 +171,51 @@ fn what_the_api_drops_is_noticed_and_taken_back() {
         )
     };
     nudge("R2", false).fails("part_locked");
-    assert_eq!(nudge("R1", false).fails("edit_would_lose_data")["lost"], json!(["R1: pad teardrops"]));
-    assert_eq!(bench.part("R1")["x"], 110.0);
+    // KiCad 10's API carries teardrop settings.
+    if version == Version::Nine {
+        assert_eq!(nudge("R1", false).fails("edit_would_lose_data")["lost"], json!(["R1: pad teardrops"]));
+        assert_eq!(bench.part("R1")["x"], 110.0);
+    }
     nudge("R1", true).ok();
     bench.call("close", json!({ "save": true })).ok();
-    assert!(
-        read(&file).contains("(at 111 110)")
-            && kicad(&bench.0, "run_drc", &file, json!({})).ok()["staleZones"].is_null()
-    );
+    // The fill now goes round the part's pads.
+    assert!(read(&file).contains("(at 111 110)") && corners() > stale_corners);
+    assert_eq!(read(&file).contains("(best_length_ratio 0.7)"), version == Version::Ten);
 }
 
-#[test]
-fn each_editor_opens_once_and_a_dialog_in_the_way_is_told() {
-    let bench = Bench::used();
+fn each_editor_opens_once_and_a_dialog_in_the_way_is_told(version: Version) {
+    let bench = Bench::used(version);
     let project = demo(&bench.0, "ecc83").join("ecc83-pp.kicad_pro");
-    std::fs::remove_file(bench.0.desktop.path(&format!("{SETTINGS}/fp-lib-table"))).unwrap();
+    let table = read(bench.0.setting("fp-lib-table"));
+    std::fs::remove_file(bench.0.setting("fp-lib-table")).unwrap();
     let blocked = bench.call("open_board", json!({ "path": project })).ok();
-    assert!(
-        blocked["ready"] == false
-            && blocked["dialogs"][0]["text"].as_str().unwrap().contains("footprint library table"),
-        "{blocked:?}"
-    );
+    let question = blocked["dialogs"][0]["text"].as_str().unwrap_or_default();
+    assert!(blocked["ready"] == false && question.contains("library table"), "{blocked:?}");
     assert!(Picture::open(blocked["screenshots"][0]["localSafePath"].as_str().unwrap()).size[0] > 200);
-    bench.call("send_key", json!({ "key": "enter" })).ok();
+    let mut answered = blocked;
     let board = wait_for("the board", || {
-        Some(bench.call("open_board", json!({ "path": project })).ok())
-            .filter(|opened| opened["ready"] == true)
+        // KiCad 10 asks over several pages.
+        let key = match answered["dialogs"][0]["buttons"][0].as_str() {
+            Some("Next >") => "alt+n",
+            Some("Finish") => "alt+f",
+            _ => "enter",
+        };
+        bench.call("send_key", json!({ "editor": "dialog", "key": key }));
+        answered = bench.call("open_board", json!({ "path": project })).ok();
+        (answered["ready"] == true).then(|| answered["hwnd"].clone())
     });
-    assert_eq!(
-        bench.call("window_info", json!({})).ok().column("windows", "hwnd"),
-        [board["hwnd"].to_string()]
-    );
+    assert_eq!(bench.call("window_info", json!({})).ok().column("windows", "hwnd"), [board.to_string()]);
 
-    bench.0.desktop.write(
-        &format!("{SETTINGS}/fp-lib-table"),
-        r#"(fp_lib_table (lib (name R)(type KiCad)(uri "${KICAD9_FOOTPRINT_DIR}/Resistor_SMD.pretty")))"#,
-    );
+    write(bench.0.setting("fp-lib-table"), table);
     bench.open("3d_viewer", json!({}));
     assert!(bench.call("window_info", json!({})).ok().column("windows", "editor").contains(&"3d".into()));
     bench.call("close", json!({})).ok();
     bench.open("project", json!({ "path": project }));
+    // An editor that the manager opens has the project file as the manager read it.
+    let variables = r#"{"text_variables":{"REV":"B"}}"#;
+    write(&project, variables);
     bench.open("schematic", json!({}));
+    bench.call("send_key", json!({ "editor": "schematic", "key": "ctrl+s" })).fails("changed_on_disk");
     assert!(
         bench
             .open("footprint_editor", json!({ "footprint": "R:R_0402_1005Metric" }))
@@ -221,4 +227,6 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_told() {
         bench.call("window_info", json!({})).ok().column("windows", "editor"),
         ["footprint", "project", "schematic"]
     );
+    bench.call("close", json!({})).ok();
+    assert_eq!(read(&project), variables);
 }

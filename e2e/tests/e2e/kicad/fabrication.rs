@@ -2,6 +2,12 @@ use adom_e2e::{names_in, own_file, python, read};
 
 use super::*;
 
+on_both_kicads!(
+    the_three_files_agree_on_origin_sides_angles_and_parts,
+    unrouted_nets_stop_it_unless_they_are_allowed,
+    a_panel_gets_names_and_lines_that_an_assembler_takes,
+);
+
 /// What an independent reader finds in the archive.
 pub fn gerbers(folder: &Path) -> Value {
     serde_json::from_str(&printed(
@@ -23,9 +29,6 @@ fn parts() -> String {
         format!(
             r#"(pad "{number}" thru_hole circle (at {x} 0) (size 1.7 1.7) (drill 1) (layers "*.Cu" "*.Mask"))"#
         )
-    };
-    let field = |name: &str, value: &str| {
-        format!(r#"(property "{name}" "{value}" (at 0 0) (layer "F.SilkS") (hide yes))"#)
     };
     let body = r#"(fp_line (start -3 -8) (end 20 -8) (stroke (width 0.12) (type solid)) (layer "F.SilkS"))"#;
     [
@@ -49,9 +52,9 @@ fn parts() -> String {
     .concat()
 }
 
-#[test]
-fn the_three_files_agree_on_origin_sides_angles_and_parts() {
-    let (rig, out) = (rig(&[]), adom_e2e::scratch());
+fn the_three_files_agree_on_origin_sides_angles_and_parts(version: Version) {
+    let rig = Desk::new(version, &[]);
+    let out = adom_e2e::scratch();
     let board = rig.desktop.write("boards/a.kicad_pcb", small_board(&parts()));
     let made = kicad(&rig, "export_fab", &board, json!({ "saveTo": out.path() })).ok();
     assert_eq!(made["leftOut"], json!({ "excluded": ["TP1"], "unfitted": ["R3", "R4"] }));
@@ -98,17 +101,42 @@ fn the_three_files_agree_on_origin_sides_angles_and_parts() {
     assert!(names_in(rig.desktop.path("boards/fab")).is_empty());
 }
 
-#[test]
-fn unrouted_nets_and_empty_zones_stop_it_unless_they_are_allowed() {
-    let rig = rig(&[]);
+fn unrouted_nets_stop_it_unless_they_are_allowed(version: Version) {
+    let rig = Desk::new(version, &[]);
     let export = |items: &str, allow: bool| {
         let board = rig.desktop.write("boards/a.kicad_pcb", small_board(items));
         kicad(&rig, "export_fab", &board, json!({ "outputDir": "~/boards/fab", "allowViolations": allow }))
     };
     let unrouted = parts().replace("(drill 1)", r#"(drill 1) (net 1 "SIG")"#);
     assert_eq!(export(&unrouted, false).fails("drc_failed")["counts"]["unconnected"], 2);
-    export(r#"(zone (net 1) (net_name "SIG") (layer "F.Cu") (polygon (pts (xy 101 101) (xy 110 101) (xy 110 110))))"#, false).fails("stale_zones");
     assert!(!rig.desktop.path("boards/fab").exists());
     assert!(export(&unrouted, true).ok()["warnings"][0].as_str().unwrap().contains("unrouted"));
     assert_eq!(names_in(rig.desktop.path("boards/fab")), ["bom.csv", "cpl.csv", "gerbers.zip"]);
+}
+
+fn a_panel_gets_names_and_lines_that_an_assembler_takes(version: Version) {
+    let rig = Desk::new(version, &[]);
+    let mut references = Vec::from_iter((1..=400).map(|number| format!("LED{number}")));
+    references.extend(["LED1", "led1", "LED1_2"].map(str::to_owned));
+    let place =
+        |index: usize| format!("{} {}", 103.0 + (index % 17) as f64 * 3.3, 102.0 + (index / 17) as f64 * 1.3);
+    let mut items = chip("LED1_3", "DNP", 'B', "110 110", "");
+    for (index, reference) in references.iter().enumerate() {
+        items += &chip(reference, "Red", 'F', &place(index), "");
+    }
+    let board = rig.desktop.write("boards/a.kicad_pcb", small_board(&items));
+    let out = rig.agent.path("out");
+    let export = |corrections: Value| {
+        kicad(&rig, "export_fab", &board, json!({ "saveTo": out, "corrections": corrections }))
+    };
+    assert_eq!(export(json!({ "Chip": 90, "Chop": 90 })).fails("invalid_args")["nearest"][0], "Chip");
+    export(json!({ "lib:chip": 90 })).ok();
+
+    let placements = table(out.join("cpl.csv"));
+    let placed = Vec::from_iter(placements.iter().map(|row| row["Designator"].as_str()));
+    assert!(placed.len() == 403 && placements.iter().all(|row| row["Rotation"] == "90"));
+    assert_eq!(placed[..5], ["LED1", "LED1_2", "LED1_4", "led1_5", "LED2"]);
+    let lines = table(out.join("bom.csv"));
+    assert_eq!(Vec::from_iter(lines.iter().flat_map(|line| line["Designator"].split(','))), placed);
+    assert!(read(out.join("bom.csv")).lines().all(|line| line.len() <= 2048));
 }

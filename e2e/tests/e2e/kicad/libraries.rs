@@ -2,6 +2,12 @@ use adom_e2e::{read, tree, write};
 
 use super::*;
 
+on_both_kicads!(
+    a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_again,
+    a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing,
+    no_install_leaves_a_library_that_kicad_cannot_load,
+);
+
 pub fn symbol_library(name: &str, description: &str) -> String {
     format!(
         r#"(kicad_symbol_lib (version 20211014) (generator vendor)
@@ -35,9 +41,8 @@ fn vendor_zip(rig: &Rig) -> PathBuf {
     rig.agent.path("LIB_XR77.zip")
 }
 
-#[test]
-fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_again() {
-    let rig = rig(&[]);
+fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_again(version: Version) {
+    let rig = Desk::new(version, &[]);
     let project = demo(&rig, "pic_programmer");
     let table = project.join("sym-lib-table");
     write(&table, read(&table).replace('\n', "\r\n"));
@@ -82,9 +87,8 @@ fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_ag
     cli(&rig, "sym upgrade --force", &rig.desktop.temp("loaded.kicad_sym"), &own);
 }
 
-#[test]
-fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing() {
-    let rig = rig(&[]);
+fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing(version: Version) {
+    let rig = Desk::new(version, &[]);
     let install = |args: Value| rig.agent.call("kicad_install_library", args);
     install(json!({ "library": "../Mine", "content": symbol_library("A", "") })).fails("invalid_args");
     install(json!({ "library": "Device", "content": symbol_library("A", "") }))
@@ -99,7 +103,7 @@ fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing() {
     let namesakes = ["a", "b"]
         .map(|name| rig.desktop.write(&format!("Downloads/{name}.kicad_sym"), symbol_library("A", name)));
     install(json!({ "files": namesakes })).fails("invalid_args").says("two different");
-    assert!(!rig.desktop.path(SETTINGS).exists());
+    assert!(!rig.setting("").exists());
 
     let old_format = "EESchema-LIBRARY Version 2.4\nDEF OLD U 0 40 Y Y 1 F N\nF0 \"U\" 0 0 50 H V C CNN\nF1 \"OLD\" 0 0 50 H V C CNN\nDRAW\nENDDRAW\nENDDEF\n";
     assert_eq!(
@@ -118,8 +122,8 @@ fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing() {
     assert_eq!(found["results"][0]["id"], "Resistor_SMD:R_0402_1005Metric");
 
     // As KiCad 10 writes it.
-    rig.desktop.write(
-        &format!("{SETTINGS}/fp-lib-table"),
+    write(
+        rig.setting("fp-lib-table"),
         r#"(fp_lib_table (lib (name KiCad)(type Table)(uri "${KICAD10_TEMPLATE_DIR}/fp-lib-table")))"#,
     );
     assert_eq!(rig.agent.call("kicad_list_libraries", json!({ "library": "Resistor_SMD" })).ok()["total"], 1);
@@ -132,4 +136,40 @@ fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing() {
         kicad(&rig, "search_library", &project, json!({ "library": "P" })).ok()["unread"],
         json!(["P: private"])
     );
+}
+
+fn no_install_leaves_a_library_that_kicad_cannot_load(version: Version) {
+    let rig = Desk::new(version, &[]);
+    let project = rig.desktop.write("boards/a.kicad_pro", "{}");
+    let install = |files: &[(&str, &str)]| {
+        let files = files.iter().map(|(name, text)| write(rig.agent.path(name), text));
+        kicad(
+            &rig,
+            "install_library",
+            &project,
+            json!({ "library": "Mine", "agentFiles": Vec::from_iter(files) }),
+        )
+    };
+    let commented = ("Good.kicad_mod", "# From a vendor.\r\n(module Good (layer F.Cu))\r\n");
+    install(&[commented, ("Good.step", "ISO-10303-21;")]).ok();
+    let library = rig.desktop.path("boards/libs/Mine.pretty");
+    assert!(read(library.join("Good.kicad_mod")).contains("Good.step"));
+
+    let before = tree(rig.desktop.path("boards"));
+    let other = ("Other.kicad_mod", "(module Other (layer F.Cu))");
+    let future =
+        ("Future.kicad_mod", r#"(footprint "Future" (version 20990101) (layer "F.Cu") (novelty yes))"#);
+    install(&[other, future]).fails("invalid_file").says("Future.kicad_mod");
+    assert!(tree(rig.desktop.path("boards")) == before);
+    cli(&rig, "fp upgrade", &rig.desktop.temp("loaded.pretty"), &library);
+    write(library.join("Broken.kicad_mod"), "(footprint");
+    install(&[other]).fails("invalid_file").says("Broken.kicad_mod");
+
+    // A Windows editor has given the library a byte-order mark, which KiCad does not read.
+    install(&[("a.kicad_sym", &symbol_library("A", ""))]).ok();
+    let symbols = rig.desktop.path("boards/libs/Mine.kicad_sym");
+    write(&symbols, format!("\u{feff}{}", read(&symbols)));
+    install(&[("b.kicad_sym", &symbol_library("B", ""))]).ok();
+    let loaded = cli(&rig, "sym upgrade --force", &rig.desktop.temp("loaded.kicad_sym"), &symbols);
+    assert!(loaded.contains("(symbol \"A\"") && loaded.contains("(symbol \"B\""));
 }

@@ -2,18 +2,24 @@ use adom_e2e::{Picture, names_in, read};
 
 use super::*;
 
-fn demos_ending(ending: &str) -> Vec<PathBuf> {
-    printed(Command::new("find").args([DEMOS, "-name", &format!("*.{ending}")]))
+on_both_kicads!(
+    every_demo_reads_whole,
+    a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it,
+    pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has,
+    a_3d_export_names_the_parts_that_it_lacks,
+);
+
+fn demos_ending(version: Version, ending: &str) -> Vec<PathBuf> {
+    printed(Command::new("find").arg(version.demos()).args(["-name", &format!("*.{ending}")]))
         .lines()
         .map(PathBuf::from)
         .collect()
 }
 
-#[test]
-fn every_demo_reads_whole() {
-    let rig = rig(&[]);
-    rig.desktop.owner(&["share", DEMOS]);
-    let boards = demos_ending("kicad_pcb");
+fn every_demo_reads_whole(version: Version) {
+    let rig = Desk::new(version, &[]);
+    rig.desktop.owner(&["share", version.demos().to_str().unwrap()]);
+    let boards = demos_ending(version, "kicad_pcb");
     assert!(boards.len() >= 15);
     for board in boards {
         let (text, summary) = (read(&board), kicad(&rig, "board_info", &board, json!({})).ok());
@@ -33,8 +39,9 @@ fn every_demo_reads_whole() {
             "{board:?}"
         );
     }
-    let schematics =
-        demos_ending("kicad_pro").into_iter().filter(|project| project.with_extension("kicad_sch").exists());
+    let schematics = demos_ending(version, "kicad_pro")
+        .into_iter()
+        .filter(|project| project.with_extension("kicad_sch").exists());
     for project in schematics {
         assert!(
             kicad(&rig, "schematic_info", &project, json!({})).ok()["partCount"].as_u64() > Some(0),
@@ -43,14 +50,14 @@ fn every_demo_reads_whole() {
     }
 }
 
-#[test]
-fn a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it() {
-    let rig = rig(&[]);
+fn a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it(version: Version) {
+    let rig = Desk::new(version, &[]);
     let project = demo(&rig, "complex_hierarchy");
     let netlist =
         cli(&rig, "sch export netlist", &rig.desktop.temp("n"), &project.join("complex_hierarchy.kicad_sch"));
     let mut theirs: Vec<_> = netlist
-        .split("(comp (ref \"")
+        .replace(char::is_whitespace, "")
+        .split("(comp(ref\"")
         .skip(1)
         .map(|rest| rest.split('"').next().unwrap().to_owned())
         .collect();
@@ -84,7 +91,8 @@ fn a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it() 
 
 #[test]
 fn files_as_people_save_them_read_alike_and_broken_ones_say_why() {
-    let (rig, text) = (rig(&[]), small_board(&chip("R1", "10kΩ", 'F', "110 110 90", "")));
+    let rig = Desk::new(Version::Nine, &[]);
+    let text = small_board(&chip("R1", "10kΩ", 'F', "110 110 90", ""));
     let parts = |name: &str, content: &[u8]| {
         kicad(
             &rig,
@@ -130,9 +138,8 @@ fn files_as_people_save_them_read_alike_and_broken_ones_say_why() {
     .fails("too_large");
 }
 
-#[test]
-fn pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has() {
-    let rig = rig(&[]);
+fn pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has(version: Version) {
+    let rig = Desk::new(version, &[]);
     let board = rig.desktop.write(
         "boards/small/a.kicad_pcb",
         small_board(&[chip("R1", "1k", 'F', "110 110", ""), chip("R2", "1k", 'B', "150 130", "")].concat()),
@@ -177,7 +184,7 @@ fn pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has() {
         kicad(&rig, "export", &board, json!({ "format": "gerbers", "options": { option: "x" } }))
             .fails("kicad_unsupported");
     }
-    kicad(&rig, "export", &board, json!({ "format": "stats" })).fails("kicad_unsupported");
+    kicad(&rig, "export", &board, json!({ "format": "sketch" })).fails("kicad_unsupported");
     assert_eq!(names_in(board.parent().unwrap()), ["a.kicad_pcb"]);
 
     rig.desktop.write("private.step", "ISO-10303-21;");
@@ -186,6 +193,41 @@ fn pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has() {
         .fails("reason_required");
     kicad(&rig, "export", &rig.desktop.write("boards/${D}.kicad_pcb", prying), json!({ "format": "pdf" }))
         .fails("invalid_args");
+}
+
+fn a_3d_export_names_the_parts_that_it_lacks(version: Version) {
+    let rig = Desk::new(version, &[]);
+    let solid = version.demos().join("stickhub/3dmodels/Crystal_SMD_4P_2520.step");
+    rig.desktop.write("boards/both.step", read(solid));
+    rig.desktop.write("boards/a.kicad_pro", "{}");
+    rig.desktop.write("boards/junk.step", "junk");
+    for mesh in ["boards/both.wrl", "boards/mesh.wrl"] {
+        rig.desktop.write(mesh, "#VRML V2.0 utf8\nShape { geometry Box { size 1 1 1 } }\n");
+    }
+    let parts = [
+        chip("R1", "1k", 'F', "110 110", r#"(model "both.wrl")"#),
+        chip("R2", "1k", 'F', "120 110", r#"(model "mesh.wrl")"#),
+        chip("R3", "1k", 'F', "130 110", r#"(model "junk.step")"#),
+        chip("R4", "1k", 'F', "140 110", r#"(model "gone.step")"#),
+        chip("R5", "1k", 'F', "110 120", r#"(attr smd dnp) (model "gone.step")"#),
+        chip("R6", "1k", 'F', "120 120", r#"(model "gone.step" (hide yes))"#),
+    ];
+    let board = rig.desktop.write("boards/a.kicad_pcb", small_board(&parts.concat()));
+    let out = rig.agent.path("out");
+    let made = kicad(
+        &rig,
+        "export",
+        &board,
+        json!({ "format": "step", "options": { "no-dnp": true }, "saveTo": out }),
+    );
+    assert_eq!(
+        made.ok()["missingModels"],
+        json!({ "gone.step": ["R4"], "junk.step": ["R3"], "mesh.wrl": ["R2"] })
+    );
+    let step = read(out.join("a.step"));
+    assert_eq!(["'R1'", "'R3'", "'R4'"].map(|name| step.contains(name)), [true, false, false]);
+    let made = kicad(&rig, "export", &board, json!({ "format": "vrml" })).ok();
+    assert_eq!(made["missingModels"], json!({ "gone.step": ["R4", "R5"] }));
 }
 
 #[test]
@@ -215,5 +257,5 @@ fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
     assert_eq!(rig.agent.run(&["desktop_install_kicad"]).ok()["alreadyInstalled"], false);
     assert!(rig.agent.run(&["kicad_list_versions"]).ok().column("versions", "version")[0].starts_with("9."));
     assert_eq!(rig.agent.run(&["status"]).ok()["desktop"]["apps"]["kicad"]["bridgeRunning"], true);
-    assert!(!rig.desktop.path(SETTINGS).exists());
+    assert!(!rig.desktop.path(".config/kicad").exists());
 }
