@@ -28,7 +28,7 @@ pub struct Board {
     pub zones: Vec<Zone>,
     /// Its parts' 3D models, as they name them.
     pub models: std::collections::BTreeSet<String>,
-    /// Some zone, perhaps a teardrop or one inside a footprint, is to be filled.
+    /// Some zone, perhaps a teardrop, is to be filled. KiCad never refills one that is inside a footprint.
     pub has_pours: bool,
     /// The text variables that the file itself defines: its title block's, and its copies of the project's.
     pub variables: BTreeMap<String, String>,
@@ -308,7 +308,6 @@ impl Board {
                 "uuid" | "tstamp" => part.id = item.word(0).into(),
                 "layer" if item.word(0) == "B.Cu" => part.side = Side::Bottom,
                 "path" => part.symbol_path = item.word(0).into(),
-                "zone" => self.has_pours |= item.find("keepout").is_none(),
                 "model" => {
                     self.models.insert(item.word(0).into());
                     if !item.has("hide") {

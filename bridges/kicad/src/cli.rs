@@ -178,6 +178,7 @@ impl<'a> Job<'a> {
                 "KiCad would take part of {name:?} for a variable; rename it."
             )));
         }
+        crate::sexpr::require_no_mark(input)?;
         let _tidy = LocalSettings::beside(input);
         self.set("output", output).args.push(input.into());
         run(self.cx, self.kicad, &self.words, std::mem::take(&mut self.args)).await

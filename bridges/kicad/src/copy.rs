@@ -55,6 +55,7 @@ fn copy_settings(file: &Path, copy: &Path) -> Result<()> {
 
 /// Copies a board, with `text` in place of its own if that is given. Gives the copy's path.
 pub async fn of_board(cx: &Cx, file: &Path, text: Option<String>) -> Result<PathBuf> {
+    sexpr::require_no_mark(file)?;
     let file = file.to_owned();
     cx.blocking(move |cx| {
         let copy = place_of(cx, &file);

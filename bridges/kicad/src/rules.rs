@@ -1,4 +1,4 @@
-//! A project's custom design rules, which kicad-cli drops without a word if one of them is wrong.
+//! A project's design rules, which kicad-cli drops without a word if their file has a mistake.
 
 use std::path::Path;
 
@@ -6,15 +6,38 @@ use adom_bridge_sdk::{Code, Cx, Error, Result};
 
 use crate::board::Board;
 use crate::cli::Job;
-use crate::design::project_of;
+use crate::design::{Kind, project_of};
 use crate::installed::Kicad;
 use crate::sexpr;
 
+const INVALID_RULES: Code = Code::new("invalid_rules");
 /// Any track breaks it, and its odd width then shows in the report.
 const TRIAL_RULE: &str = "(rule adom_trial (severity error) (constraint track_width (min 7.777mm)))";
 
-/// Tries the rules on a board of one track, with a last rule added that the track must break.
 pub async fn require_loadable(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
+    require_project_loads(&board.with_extension(Kind::Project.ending()))?;
+    require_custom_rules_load(cx, kicad, board).await
+}
+
+/// The project file holds the net classes and the board's limits.
+fn require_project_loads(project: &Path) -> Result<()> {
+    if !project.is_file() {
+        return Ok(());
+    }
+    let text = sexpr::read(project)?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if !text.is_empty()
+        && let Err(cause) = serde_json::from_str::<serde::de::IgnoredAny>(text)
+    {
+        let message =
+            format!("{} is not JSON ({cause}), so KiCad would use its default rules.", project.display());
+        return Err(Error::new(INVALID_RULES, message));
+    }
+    Ok(())
+}
+
+/// Tries the rules on a board of one track, with a last rule added that the track must break.
+async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
     let rules = board.with_extension("kicad_dru");
     if !rules.is_file() {
         return Ok(());
@@ -46,7 +69,7 @@ pub async fn require_loadable(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()
         return Ok(());
     }
     let message = format!("KiCad cannot load {}, and would work without any of its rules.", rules.display());
-    Err(Error::new(Code::new("invalid_rules"), message).hint(
+    Err(Error::new(INVALID_RULES, message).hint(
         "Look for a layer that the board lacks, or a slip of syntax. Board Setup > Custom Rules shows the line.",
     ))
 }

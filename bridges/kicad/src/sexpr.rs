@@ -33,6 +33,17 @@ pub fn read(path: &Path) -> Result<String> {
         .map_err(|_| Error::new(INVALID, format!("{} is not UTF-8, as KiCad's files are.", path.display())))
 }
 
+/// KiCad cannot load a file that starts with a byte-order mark, and does not say why.
+pub fn require_no_mark(path: &Path) -> Result<()> {
+    let mut start = [0; 3];
+    let is_read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    if is_read && start == "\u{feff}".as_bytes() {
+        let message = format!("{} starts with a byte-order mark, which KiCad cannot read.", path.display());
+        return Err(Error::new(INVALID, message).hint("Save it as UTF-8 with no mark."));
+    }
+    Ok(())
+}
+
 /// The one list that a file holds, whose head is one of `heads`.
 pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>> {
     let refuse = |why: &str| Error::new(INVALID, format!("{} {why}.", path.display()));

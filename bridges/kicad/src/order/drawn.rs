@@ -87,6 +87,10 @@ impl<'a> Drawn<'a> {
         }
         require_annotated(&units)?;
 
+        // KiCad passes over a sheet that it cannot load.
+        for sheet in &schematic.sheets {
+            sexpr::require_no_mark(&sheet.file)?;
+        }
         let text = netlist(cx, kicad, schematic.root()).await?;
         let mut parts = Vec::new();
         for component in sexpr::parse(&text, &["export"], schematic.root())?.get("components").each("comp") {

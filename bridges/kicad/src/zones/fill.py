@@ -7,6 +7,9 @@ import sys
 
 import pcbnew  # type: ignore[import-not-found]
 
+# The exit code that kicad-cli has for it.
+COULD_NOT_LOAD = 3
+
 
 def fill(path: str, version: str) -> None:
     found = pcbnew.GetMajorMinorVersion()
@@ -14,15 +17,8 @@ def fill(path: str, version: str) -> None:
         sys.exit(f"this Python has the module of KiCad {found}, not {version}")
     board = pcbnew.LoadBoard(path)
     if board is None:
-        sys.exit("KiCad cannot load the board")
-    # The board's own list lacks the zones that are inside footprints.
-    zones = pcbnew.ZONES()
-    for zone in board.Zones():
-        zones.append(zone)
-    for footprint in board.GetFootprints():
-        for zone in footprint.Zones():
-            zones.append(zone)
-    if not pcbnew.ZONE_FILLER(board).Fill(zones):
+        sys.exit(COULD_NOT_LOAD)
+    if not pcbnew.ZONE_FILLER(board).Fill(board.Zones()):
         sys.exit("KiCad gave up filling")
     if not pcbnew.SaveBoard(path, board, True):
         sys.exit("KiCad cannot write the filled board")

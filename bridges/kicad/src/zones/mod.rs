@@ -7,6 +7,7 @@ use adom_bridge_sdk::{Code, Cx, Error, Result};
 use crate::board::Board;
 use crate::cli::{self, Ended, Job, Usage};
 use crate::installed::Kicad;
+use crate::sexpr::INVALID;
 use crate::{copy, rules};
 
 const FILL_SCRIPT: &str = include_str!("fill.py");
@@ -69,6 +70,13 @@ async fn fill_with_python(cx: &Cx, kicad: &Kicad, copy: &Path) -> Result<()> {
     line.extend([script.into(), copy.into(), kicad.series().into()]);
     let filled = cli::run_program(cx, kicad, "KiCad's Python", &line).await.and_then(Ended::require_success);
     filled.map(drop).map_err(|why| {
+        if why.code == INVALID {
+            let message = format!(
+                "KiCad {} cannot load the board. It is damaged, or from a later KiCad.",
+                kicad.version
+            );
+            return Error::new(INVALID, message);
+        }
         Error::new(Code::new("zone_fill_failed"), format!("The zones could not be filled. {}", why.message))
             .hint("KiCad 8 and 9 fill them through their Python module, pcbnew. KiCad 10 needs none.")
     })

@@ -86,4 +86,7 @@ fn custom_rules_count_and_ones_that_kicad_would_drop_are_refused(version: Versio
     assert_eq!((&checked["passed"], &checked["kinds"][0]["kind"]), (&json!(false), &json!("track_width")));
     rules("F.Copper");
     kicad(&rig, "run_drc", &board, json!({})).fails("invalid_rules");
+    rules("F.Cu");
+    rig.desktop.write("boards/a.kicad_pro", "{\n<<<<<<< HEAD\n}");
+    kicad(&rig, "run_drc", &board, json!({})).fails("invalid_rules").says("line 2");
 }

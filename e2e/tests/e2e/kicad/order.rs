@@ -192,6 +192,7 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
     };
     with_sheet("RSET_PART", "UNDEFINED").fails("unresolved_variable").says("R1 (${UNDEFINED})");
     assert_eq!(with_sheet("\"R3\"", "\"R2\"").fails("not_annotated")["references"], json!(["R2"]));
+    with_sheet("(kicad_sch", "\u{feff}(kicad_sch").fails("invalid_file").says("byte-order mark");
     with_sheet("channel.kicad_sch", "gone.kicad_sch").fails("not_found").says("gone.kicad_sch");
     assert!(!desk.desktop.path("boards/fab").exists());
 }
