@@ -116,9 +116,12 @@ pub struct Report {
 /// An item's part and net, by its id.
 type Owners<'a> = HashMap<&'a str, (&'a str, &'a str)>;
 
-/// The latest board's report and the latest schematic's, each with its file, so that paging does not check again.
+/// A file, and what its check found.
+type Checked = (PathBuf, Arc<Report>);
+
+/// The latest board's report and the latest schematic's, so that paging does not check again.
 #[derive(Default)]
-struct Latest(Mutex<HashMap<Option<Kind>, (PathBuf, Arc<Report>)>>);
+struct Latest(Mutex<HashMap<Option<Kind>, Checked>>);
 
 impl Report {
     /// Of a board or a schematic. With `may_reuse`, the last one will do if no file of the design has changed.

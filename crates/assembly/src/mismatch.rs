@@ -15,6 +15,8 @@ pub enum Aspect {
     Reference,
     Value,
     Footprint,
+    /// Whether it is to be fitted.
+    Fitted,
 }
 
 /// One difference, with what each side says.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use adom_assembly::{Aspect, Mismatch, marks};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 
-use super::{variables, why_left_out};
+use super::{is_unfitted, variables, why_left_out};
 use crate::board::Part;
 use crate::installed::Kicad;
 use crate::schematic::{Schematic, Symbol, netlist};
@@ -133,6 +133,11 @@ impl<'a> Drawn<'a> {
             // Archiving a project's footprints moves them to another library, and changes nothing else.
             if !drawn.footprint.is_empty() && drawn.footprint_name() != part.footprint_name() {
                 found.push(Mismatch::new(reference, Aspect::Footprint, &drawn.footprint, &part.footprint));
+            }
+            // Updating a board sets this mark to the schematic's, so one that only the board has may have been lifted since.
+            let is_wanted = !is_unfitted(drawn) && !drawn.is("exclude_from_bom");
+            if part.is("dnp") && part.has_contacts() && is_wanted {
+                found.push(Mismatch::new(reference, Aspect::Fitted, "yes", "no"));
             }
             // A variable that belongs to a sheet can be resolved only in the schematic.
             let units = self.units.get(reference).map_or(&[][..], Vec::as_slice);

@@ -125,7 +125,7 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
     }
     cx.need(Wants { write: vec![path.to_string_lossy().into()], ..Wants::default() }).await?;
     let turn = EDITING.lock().await;
-    let open = OpenBoard::find(&kicad, &path).await.ok_or_else(|| {
+    let mut open = OpenBoard::find(&kicad, &path).await.ok_or_else(|| {
         Error::new(Code::new("board_not_open"), "No editor with its API switched on has that board open.")
             .hint("kicad_open_board. If it is open already, kicad_close first: the API is switched on when the bridge starts KiCad.")
     })?;
@@ -137,7 +137,6 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
     // It goes on if the call is given up, so that no commit is left half made.
     let editing = tokio::spawn(async move {
         let _turn = turn;
-        let mut open = open;
         let mut edited = edit(&mut open, &args, path).await?;
         let has_changed = edited.undo_steps > 0;
         if args.save {

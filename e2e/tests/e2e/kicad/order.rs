@@ -164,6 +164,7 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
     parts[1] = parts[1].replace("100 nF", "1 uF");
     parts[2] = parts[2].replace("Lib:Chip", "Lib:Other");
     parts[3] = chip("U9", "LM358", 'F', "135 105", "");
+    parts[9] = chip("R201", "2k", 'F', "145 115", "(attr smd dnp)");
     parts[8] = parts[8].replace("1k", "DNP");
     parts.push(chip("SW1", "NC", 'F', "145 125", ""));
     desk.desktop.write("boards/a/a.kicad_pcb", small_board(&parts.concat()));
@@ -177,6 +178,7 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
             "C1|value|100 nF|1 uF",
             "R1|reference|C1|R1",
             "R101|value|1k|DNP",
+            "R201|fitted|yes|no",
             "SW1|count|1|2",
             "U1|footprint|Stock:Chip|Lib:Other",
             "U2|count|1|0",
