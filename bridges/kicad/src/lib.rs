@@ -3,16 +3,23 @@
 mod api;
 pub mod board;
 mod cli;
+mod copy;
 mod design;
 mod editors;
 mod installed;
 mod libraries;
+mod models;
+mod order;
+mod overwriting;
 mod probe;
 mod report;
+mod rules;
+mod saved;
 mod schematic;
 pub mod sexpr;
 mod verbs;
 mod way;
+mod zones;
 
 use adom_bridge_sdk::{Bridge, Detect, Fields};
 pub use probe::probe;
