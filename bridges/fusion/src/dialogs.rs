@@ -86,6 +86,9 @@ pub struct Labelled {
     kind: &'static str,
     /// The same as localSafePath.
     saved_to: String,
+    /// The size of that file, in KiB.
+    #[serde(rename = "sizeKB")]
+    size_kb: u64,
     #[serde(flatten)]
     shot: Shot,
 }
@@ -104,22 +107,22 @@ pub struct Survey {
 pub async fn survey(cx: &Cx) -> Result<Survey> {
     let (main, dialogs) = (windows(cx).await?.0.map(|window| window.hwnd), read_all(cx).await?);
     let shots = cx.capture_all(main.into_iter().chain(dialogs.iter().map(|dialog| dialog.hwnd))).await?;
-    let label = |shot: Shot| Labelled {
-        kind: if Some(shot.hwnd) == main { "main_window" } else { "dialog" },
-        saved_to: String::new(),
-        shot,
-    };
+    let mut screenshots = Vec::new();
+    for shot in shots {
+        let file = tokio::fs::metadata(cx.scratch().join(&shot.local_safe_path)).await?;
+        screenshots.push(Labelled {
+            kind: if Some(shot.hwnd) == main { "main_window" } else { "dialog" },
+            saved_to: String::new(),
+            size_kb: file.len().div_ceil(1024),
+            shot,
+        });
+    }
     let message = if dialogs.is_empty() {
         "Look at the picture: a dialog inside the main window shows only there."
     } else {
         "A dialog is open. Deal with it before you go on."
     };
-    Ok(Survey {
-        screenshots: shots.into_iter().map(label).collect(),
-        dialog_blocking: !dialogs.is_empty(),
-        dialogs,
-        message: message.into(),
-    })
+    Ok(Survey { screenshots, dialog_blocking: !dialogs.is_empty(), dialogs, message: message.into() })
 }
 
 /// What has been opened stays opened, whether or not it can be pictured.

@@ -10,7 +10,9 @@ use adom_bridge_sdk::{Code, Cx, Error, Result};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
+use crate::design::Kind;
 use crate::installed::Kicad;
+use crate::schematic::Schematic;
 
 pub const UNSUPPORTED: Code = Code::new("kicad_unsupported");
 const COULD_NOT_LOAD: i32 = 3;
@@ -179,6 +181,9 @@ impl<'a> Job<'a> {
             )));
         }
         crate::sexpr::require_no_mark(input)?;
+        if Kind::of(input) == Some(Kind::Schematic) {
+            Schematic::require_loadable(self.cx, input).await?;
+        }
         let _tidy = LocalSettings::beside(input);
         self.set("output", output).args.push(input.into());
         run(self.cx, self.kicad, &self.words, std::mem::take(&mut self.args)).await

@@ -270,8 +270,13 @@ mod tests {
             ("amp2 — PCB Editor", Editor::Board, false, None),
             ("KiCad PCB Editor Information", Editor::Dialog, false, None),
         ] {
-            let window =
-                AppWindow { hwnd: 1, title: title.into(), pid: None, rect: Area { x: 0, y: 0, w: 1, h: 1 } };
+            let window = AppWindow {
+                hwnd: 1,
+                title: title.into(),
+                class_name: None,
+                pid: None,
+                rect: Area { x: 0, y: 0, w: 1, h: 1 },
+            };
             let frame = Frame::new(window, &titles);
             assert_eq!((frame.editor, frame.unsaved), (editor, unsaved), "{title}");
             assert_eq!(

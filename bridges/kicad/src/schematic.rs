@@ -23,6 +23,8 @@ pub struct Schematic {
     pub symbols: Vec<Symbol>,
     /// The text of each label, by its id.
     pub labels: HashMap<String, String>,
+    /// The first sheet whose file is named by way of a variable.
+    sheet_with_variable: Option<String>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -94,6 +96,20 @@ impl Schematic {
     pub async fn files(cx: &Cx, root: &Path) -> Vec<PathBuf> {
         let schematic = Self::read_through(cx, root, |file| async { Ok(file) }).await;
         schematic.unwrap_or_default().sheets.into_iter().map(|sheet| sheet.file).collect()
+    }
+
+    /// Refuses a schematic of which kicad-cli would load only a part. It passes in silence over a sheet whose file is
+    /// named by way of a variable.
+    pub async fn require_loadable(cx: &Cx, root: &Path) -> Result<()> {
+        // One that cannot be read at all is left for kicad-cli to complain of.
+        let Ok(schematic) = Self::read_through(cx, root, |file| async { Ok(file) }).await else {
+            return Ok(());
+        };
+        let Some(sheet) = schematic.sheet_with_variable else { return Ok(()) };
+        let message =
+            format!("kicad-cli would leave out the sheet {sheet}, whose file name uses a variable.");
+        Err(Error::new(crate::cli::UNSUPPORTED, message)
+            .hint("Give that sheet's Sheetfile as a relative path."))
     }
 
     async fn read_through<F>(cx: &Cx, root: &Path, clear: impl Fn(PathBuf) -> F) -> Result<Self>
@@ -190,11 +206,14 @@ impl Schematic {
         }
         let property = |names: [&str; 2]| either(item.property(names[0]), item.property(names[1]));
         let (folder, project) = (parent.file.with_file_name(""), self.sheets[0].file.with_file_name(""));
-        let file = property(["Sheetfile", "Sheet file"])
-            .replace('\\', "/")
-            .replace("${KIPRJMOD}", &project.to_string_lossy());
+        let written = property(["Sheetfile", "Sheet file"]);
+        let name = format!("{}{}/", parent.sheet, property(["Sheetname", "Sheet name"]));
+        if written.contains("${") {
+            self.sheet_with_variable.get_or_insert_with(|| name.clone());
+        }
+        let file = written.replace('\\', "/").replace("${KIPRJMOD}", &project.to_string_lossy());
         self.sheets.push(Sheet {
-            sheet: format!("{}{}/", parent.sheet, property(["Sheetname", "Sheet name"])),
+            sheet: name,
             page: instance(item, &parent.way).value("page").into(),
             file: folder.join(file),
             way: format!("{}/{}", parent.way, item.uuid()),

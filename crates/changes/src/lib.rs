@@ -24,7 +24,8 @@ mod recovery;
 mod removal;
 mod store;
 mod sync;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests;
 mod undo;
 mod write;

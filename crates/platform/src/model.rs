@@ -49,6 +49,8 @@ pub struct Window {
     pub id: WindowId,
     pub title: String,
     pub app: String,
+    /// The window system's name for its kind. macOS has none.
+    pub class: Option<String>,
     pub pid: Option<u32>,
     /// What a capture of it shows. On Linux that leaves out the window manager's decorations.
     pub rect: Rect,

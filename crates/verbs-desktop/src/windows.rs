@@ -91,7 +91,7 @@ pub struct View {
 }
 
 pub fn views(cx: &Cx) -> Result<Vec<View>> {
-    let view = |(z, Window { id, title, app, pid, rect, focused, minimized })| View {
+    let view = |(z, Window { id, title, app, pid, rect, focused, minimized, .. })| View {
         hwnd: id.0,
         title: clipped(&title, 300),
         app,

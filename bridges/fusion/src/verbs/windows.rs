@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{AppWindow, Dialog, Shot};
+use adom_bridge_sdk::windows::{AppWindow, Area, Dialog, Shot};
 use adom_bridge_sdk::{
     Class, Code, Cx, Destination, Drive, Error, Fields, Nothing, OneOrMany, Result, Transfer, Verb,
 };
@@ -89,11 +89,29 @@ async fn main_or(cx: &Cx, hwnd: Option<u64>) -> Result<AppWindow> {
 struct Info {
     #[serde(flatten)]
     main: AppWindow,
-    dialogs: Vec<Dialog>,
+    dialogs: Vec<PlacedDialog>,
+}
+
+/// A dialog, and where it is on the screen.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct PlacedDialog {
+    #[serde(flatten)]
+    dialog: Dialog,
+    /// The window system's name for its kind. macOS has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class_name: Option<String>,
+    rect: Area,
 }
 
 async fn info(cx: Cx, _: Nothing) -> Result<Info> {
-    Ok(Info { main: main_or(&cx, None).await?, dialogs: dialogs::read_all(&cx).await? })
+    let main = main_or(&cx, None).await?;
+    let mut placed = Vec::new();
+    for window in dialogs::open(&cx).await? {
+        let dialog = cx.read_dialog(&window).await;
+        placed.push(PlacedDialog { dialog, class_name: window.class_name, rect: window.rect });
+    }
+    Ok(Info { main, dialogs: placed })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -102,9 +102,10 @@ async fn progress(cx: Cx, Progress { report }: Progress) -> Result<Nothing> {
 
 async fn windows(cx: Cx, _: Nothing) -> Result<AppWindows> {
     let its = cx.blocking(|cx| served(cx.live().served.as_ref())?.windows()).await?.into_iter();
-    let view = |adom_platform::Window { id, title, pid, rect, .. }| AppWindow {
+    let view = |adom_platform::Window { id, title, class, pid, rect, .. }| AppWindow {
         hwnd: id.0,
         title: adom_protocol::text::clipped(&title, 500),
+        class_name: class.map(|class| adom_protocol::text::clipped(&class, 200)),
         pid,
         rect: Area { x: rect.x, y: rect.y, w: rect.w, h: rect.h },
     };

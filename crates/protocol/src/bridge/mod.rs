@@ -98,9 +98,13 @@ pub struct AppWindows {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct AppWindow {
     pub hwnd: u64,
     pub title: String,
+    /// The window system's name for its kind. macOS has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_name: Option<String>,
     pub pid: Option<u32>,
     pub rect: Area,
 }

@@ -48,10 +48,12 @@ impl Studio {
 
     fn show_dialog(&self, title: &str) -> Value {
         self.0.desktop.write("fusion-dialog", title);
-        wait_for("the dialog", || {
+        let dialog = wait_for("the dialog", || {
             Some(self.ok("window_info", json!({}))["dialogs"][0].clone())
                 .filter(|dialog| dialog["title"] == title)
-        })
+        });
+        assert!(dialog["className"].is_string() && dialog["rect"]["w"].as_u64() > Some(0), "{dialog}");
+        dialog
     }
 }
 
@@ -73,6 +75,10 @@ fn sources_are_exported_and_a_library_makes_the_round_trip() {
         (&json!("Electronics Design"), &json!("main_window"))
     );
     assert_eq!(Picture::open(shot["savedTo"].as_str().unwrap()).size, [900, 600]);
+    assert_eq!(
+        shot["sizeKB"],
+        std::fs::metadata(shot["savedTo"].as_str().unwrap()).unwrap().len().div_ceil(1024)
+    );
     assert_eq!(studio.ok("open_electronics", json!({}))["isElectronics"], true);
     studio.call("export_source", json!({ "outputPath": "~/Downloads/a.fbrd" })).fails("wrong_workspace");
     studio.ok("show_2d_board", json!({}));

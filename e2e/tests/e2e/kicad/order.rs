@@ -8,6 +8,7 @@ on_both_kicads!(
     the_schematic_decides_what_every_list_holds,
     a_board_that_disagrees_with_its_schematic_is_refused_by_name,
     a_demo_with_stale_numbers_on_its_board_is_ordered_as_kicad_lists_it,
+    a_sheet_that_kicad_cli_would_pass_over_stops_every_list,
 );
 
 /// The id of the symbol or sheet with this number.
@@ -150,6 +151,20 @@ fn the_schematic_decides_what_every_list_holds(version: Version) {
     let (_, whole) = export("ipc2581", json!({ "bom-col-mfg-pn": "MPN" }), "a.xml");
     assert!(whole.contains("LM358DR") && !whole.contains("a resistor"));
     assert_eq!(names_in(&project), ["a.kicad_pcb", "a.kicad_pro", "a.kicad_sch", "sheets"]);
+}
+
+fn a_sheet_that_kicad_cli_would_pass_over_stops_every_list(version: Version) {
+    let desk = Desk::new(version, &[]);
+    let project = project(&desk);
+    desk.desktop.write("boards/a/a.kicad_sch", root_sheet().replace("sheets/", "${KIPRJMOD}/sheets/"));
+    let out = desk.agent.path("out");
+    for (verb, args) in [
+        ("export_fab", json!({ "saveTo": out, "allowViolations": true })),
+        ("export", json!({ "format": "bom", "saveTo": out })),
+    ] {
+        kicad(&desk, verb, &project, args).fails("kicad_unsupported").says("/left/");
+    }
+    assert!(!out.exists());
 }
 
 fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version) {

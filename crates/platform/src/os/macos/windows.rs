@@ -119,6 +119,7 @@ fn window(surface: &Surface, described: &[Described], grid: &Grid, focused: Opti
         id: id_of(surface),
         title: title.unwrap_or(&surface.title).clone(),
         app: surface.app.clone(),
+        class: None,
         pid: surface.pid.try_into().ok(),
         rect: grid.to_pixels(surface.points),
         focused: focused == Some(id_of(surface)),

@@ -53,6 +53,7 @@ fn describe(window: Handle, facts: Facts, focused: Option<Handle>) -> Window {
     Window {
         id: window.id(),
         title: facts.title,
+        class: Some(facts.class.clone()),
         app: pid.and_then(executable).map_or(facts.class, |path| app_name(&path).to_owned()),
         pid,
         rect: facts.rect,

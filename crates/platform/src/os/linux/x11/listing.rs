@@ -96,11 +96,13 @@ impl<'a> Inquiry<'a> {
         };
         // The instance's name, then the application's.
         let class = decode(&self.class.reply()?, atoms);
+        let class = class.split_terminator('\0').next_back();
         let (pid, state) = (self.pid.reply()?, self.state.reply()?);
         Ok(Window {
             id: portable(self.window),
             title: decode(&title, atoms).trim_end_matches('\0').into(),
-            app: class.split_terminator('\0').next_back().unwrap_or_default().into(),
+            app: class.unwrap_or_default().into(),
+            class: class.map(str::to_owned),
             pid: pid.value32().into_iter().flatten().next(),
             rect: Rect {
                 x: origin.dst_x.into(),

@@ -38,6 +38,7 @@ impl Windows for Wayland {
         let window = |view: View| Window {
             id: view.id,
             title: view.title,
+            class: Some(view.app.clone()),
             app: view.app,
             pid: view.pid,
             rect: outputs.to_physical(view.content),
