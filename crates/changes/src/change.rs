@@ -130,6 +130,25 @@ pub fn outermost_paths(changes: &[Numbered]) -> Vec<&Path> {
     paths
 }
 
+/// Narrows one call's changes to those that an undo of `under` takes back: the ones at or under that path, and the
+/// deletion of the folders above it, which must come back with their own modes.
+pub fn narrow(changes: &mut Vec<Numbered>, under: &Path) {
+    let is_under = |change: &Change| change.paths().any(|path| path.starts_with(under));
+    if !changes.iter().any(|numbered| is_under(&numbered.change)) {
+        changes.clear();
+    }
+    // A move that replaced a file is one change to its maker, though only half of it names the old place.
+    let is_move = |change: &Change| is_under(change) && matches!(change.action, Action::Moved { .. });
+    if changes.iter().any(|numbered| is_move(&numbered.change)) {
+        return;
+    }
+    changes.retain(|Numbered { change, .. }| {
+        let is_folder_above =
+            matches!(change.action, Action::DeletedFolder { .. }) && under.starts_with(&change.path);
+        is_under(change) || is_folder_above
+    });
+}
+
 /// A change, with the number by which it is marked as undone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Numbered {

@@ -1,7 +1,7 @@
 //! The editor itself: what it is given, how it records a change, and how it rolls one back.
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -10,6 +10,7 @@ use adom_protocol::{Code, Error, Result};
 use cap_std::fs::{Dir, File, Metadata};
 
 use crate::log::{Entry, Log, Record};
+use crate::place::FileId;
 use crate::{Action, Change, Kept, Numbered, Store, place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +49,9 @@ pub trait Guard {
         Ok(())
     }
 
-    /// Says whether a file may be overwritten where it is, which also changes it under its other names.
-    fn allows_overwriting_in_place(&self) -> bool {
+    /// Says whether a replaced file must stay the same file, with its owner and its other names. Otherwise it keeps
+    /// what a new file can be given, and is overwritten where it is only for a program that is writing to it.
+    fn keeps_files_the_same(&self) -> bool {
         true
     }
 
@@ -84,6 +86,8 @@ pub struct Editor<'a> {
     has_displaced: Cell<bool>,
     /// The folders that this editor made, which it may go on to change.
     pub(crate) made_folders: RefCell<HashSet<PathBuf>>,
+    /// The hash of what this editor has written over each file that has several names.
+    pub(crate) overwritten: RefCell<HashMap<FileId, String>>,
     /// Where the last file was written, since the next usually goes there too.
     pub(crate) last_folder: Cell<Option<(PathBuf, Rc<Dir>)>>,
 }
@@ -98,6 +102,7 @@ impl<'a> Editor<'a> {
             kept_bytes: Cell::new(0),
             has_displaced: Cell::new(false),
             made_folders: RefCell::default(),
+            overwritten: RefCell::default(),
             last_folder: Cell::default(),
         }
     }

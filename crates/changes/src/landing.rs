@@ -11,6 +11,7 @@ use adom_os::path_text;
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::manifest::{Stamp, Subtrees};
 use adom_transfer::{Attributes, Item, Receiver, Report, Sent, disk};
+use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
 use crate::editor::Savepoint;
@@ -33,6 +34,11 @@ pub trait Destination {
     /// Refuses to let an item displace `present`.
     fn check_displaceable(&self, _name: &str, _present: &Metadata) -> Result<()> {
         Ok(())
+    }
+
+    /// Says whether the file that an item replaces has another name that must keep the old content.
+    fn must_part_hard_link(&self, _name: &str, _present: &Metadata) -> bool {
+        false
     }
 
     /// Hears of each item that has arrived.
@@ -158,6 +164,7 @@ impl<'a> Landing<'a> {
         match item {
             Item::File { name, attributes } => self.save_file(name, path, *attributes, receiver, destination),
             Item::Link { name, target } => {
+                receiver.check_no_namesake()?;
                 self.save_link(name, path, &path_text::to_path(target), destination)?;
                 self.report.count_link(name);
                 Ok(Sent::without_content(Stamp::Link(target.clone())))
@@ -178,17 +185,21 @@ impl<'a> Landing<'a> {
         receiver: &mut Receiver<impl BufRead>,
         destination: &impl Destination,
     ) -> Result<Sent> {
-        if let Some(present) = self.editor.look_in_last_folder(path)?
-            && present.is_symlink()
-        {
-            destination.check_displaceable(name, &present)?;
-            self.editor.delete(path)?;
+        let mut properties = Properties { attributes, ..Properties::default() };
+        match self.editor.look_in_last_folder(path)? {
+            Some(present) if present.is_symlink() => {
+                destination.check_displaceable(name, &present)?;
+                self.editor.delete(path)?;
+            }
+            Some(present) if present.is_file() && present.nlink() > 1 => {
+                properties.parts_hard_link = destination.must_part_hard_link(name, &present);
+            }
+            _ => {}
         }
         let check_present = |present: Option<&Metadata>| match present {
             Some(present) => destination.check_displaceable(name, present),
             None => Ok(()),
         };
-        let properties = Properties { attributes, earlier_extras: None };
         let content =
             self.editor.write_unless(path, properties, |out| receiver.content(out), check_present)?;
         self.report.count_file(name, &content);

@@ -31,7 +31,7 @@ mod undo;
 mod write;
 
 use adom_protocol::Code;
-pub use change::{Action, Change, Kept, Numbered, outermost_paths};
+pub use change::{Action, Change, Kept, Numbered, narrow, outermost_paths};
 pub use editor::{Access, Editor, Guard};
 pub use landing::{Destination, Landing};
 pub use log::{Entry, Log, Record};

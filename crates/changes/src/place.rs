@@ -97,7 +97,20 @@ pub fn identity(metadata: &Metadata) -> String {
 }
 
 pub(crate) fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
-    one.dev() == other.dev() && one.ino() == other.ino()
+    FileId::of(one) == FileId::of(other)
+}
+
+/// What all the names of one file have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileId {
+    device: u64,
+    inode: u64,
+}
+
+impl FileId {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self { device: metadata.dev(), inode: metadata.ino() }
+    }
 }
 
 /// Puts the path in front of an error's message.

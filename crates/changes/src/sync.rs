@@ -1,17 +1,21 @@
 //! Carrying out the orders of a sync, at its destination.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use adom_protocol::conversation::{SyncOrders, broken};
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::manifest::{Manifest, Stamp};
 use adom_transfer::sync::Outcome;
 use adom_transfer::{Receiver, Sent, disk, path_under};
+use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
 use crate::landing::{is_fruitless, is_read_only};
+use crate::place::FileId;
 use crate::{Destination, Editor, Landing, NOT_EMPTY, place};
 
 /// Makes the folder at `root`, which `manifest` lists, as `orders` say, with the files that `receiver` brings.
@@ -25,8 +29,15 @@ pub fn carry_out<'a>(
     orders: &SyncOrders,
     receiver: &mut Receiver<impl BufRead>,
 ) -> Result<(Outcome, BTreeMap<String, Sent>)> {
-    let mut folder =
-        SyncedFolder { editor, root, manifest, orders, arrived: BTreeMap::new(), removed: BTreeSet::new() };
+    let mut folder = SyncedFolder {
+        editor,
+        root,
+        manifest,
+        orders,
+        arrived: BTreeMap::new(),
+        removed: BTreeSet::new(),
+        staying_hard_links: OnceCell::new(),
+    };
     let mut landing = Landing::new(editor);
     let progress = folder.apply(&mut landing, receiver);
     let report = landing.finish(progress)?;
@@ -35,15 +46,18 @@ pub fn carry_out<'a>(
         folder.removed.clear();
     }
 
-    let doomed = orders.remove.iter().chain(orders.clear.values().flatten());
     let outcome = Outcome {
         missing: orders.copy.iter().filter(|name| !folder.arrived.contains_key(*name)).cloned().collect(),
-        remaining: doomed.filter(|name| !folder.removed.contains(name)).cloned().collect(),
+        finished_at: microseconds_now(),
         deleted: folder.removed.len(),
         errors: report.errors,
         skipped: report.skipped,
     };
     Ok((outcome, folder.arrived))
+}
+
+fn microseconds_now() -> Option<i64> {
+    SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).ok()?.as_micros().try_into().ok()
 }
 
 struct SyncedFolder<'a> {
@@ -53,6 +67,8 @@ struct SyncedFolder<'a> {
     orders: &'a SyncOrders,
     arrived: BTreeMap<String, Sent>,
     removed: BTreeSet<&'a String>,
+    /// The files with several names of which one is listed and is not to be replaced. They are sought only if needed.
+    staying_hard_links: OnceCell<HashSet<FileId>>,
 }
 
 impl<'a> SyncedFolder<'a> {
@@ -112,6 +128,25 @@ impl<'a> SyncedFolder<'a> {
         }
     }
 
+    fn is_ordered(&self, name: &str) -> bool {
+        self.orders.copy.binary_search_by(|ordered| ordered.as_str().cmp(name)).is_ok()
+    }
+
+    fn find_staying_hard_links(&self) -> HashSet<FileId> {
+        let mut files = HashSet::new();
+        for (name, stamp) in &self.manifest.entries {
+            if stamp.as_file().is_none() || self.is_ordered(name) {
+                continue;
+            }
+            if let Ok(Some(found)) = place::look(&path_under(self.root, name))
+                && found.nlink() > 1
+            {
+                files.insert(FileId::of(&found));
+            }
+        }
+        files
+    }
+
     fn remove(&self, name: &str) -> Result<()> {
         if !self.manifest.entries.contains_key(name) {
             return Err(broken("it named a file that was not listed"));
@@ -125,8 +160,7 @@ impl<'a> SyncedFolder<'a> {
 
 impl Destination for SyncedFolder<'_> {
     fn path_of(&self, name: &str) -> Result<PathBuf> {
-        let position = self.orders.copy.binary_search_by(|ordered| ordered.as_str().cmp(name));
-        if position.is_err() {
+        if !self.is_ordered(name) {
             return Err(broken("it sent a file that was not asked for"));
         }
         Ok(path_under(self.root, name))
@@ -152,6 +186,10 @@ impl Destination for SyncedFolder<'_> {
             Code::CONFLICT,
             "It changed at the destination during the sync, and was left as it is",
         ))
+    }
+
+    fn must_part_hard_link(&self, _name: &str, present: &Metadata) -> bool {
+        self.staying_hard_links.get_or_init(|| self.find_staying_hard_links()).contains(&FileId::of(present))
     }
 
     fn arrived(&mut self, name: &str, sent: Sent) {

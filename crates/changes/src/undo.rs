@@ -174,7 +174,11 @@ impl Editor<'_> {
             return self.restore_original(path, kept);
         }
         let content = self.store.open(kept)?;
-        let properties = Properties { attributes: kept.attributes, earlier_extras: kept.extras.as_ref() };
+        let properties = Properties {
+            attributes: kept.attributes,
+            earlier_extras: kept.extras.as_ref(),
+            parts_hard_link: false,
+        };
         self.write_unless(path, properties, |out| Ok(Checked::copy(content, out)?), |_| Ok(()))?;
         Ok(())
     }
@@ -217,7 +221,9 @@ fn hash(content: impl Read) -> io::Result<String> {
 
 pub(crate) fn links_to(path: &Path, target: &Path) -> bool {
     let present_target = place::parent_of(path).and_then(|(folder, name)| folder.read_link_contents(name));
-    present_target.is_ok_and(|present_target| present_target == target)
+    let Ok(present_target) = present_target else { return false };
+    // As paths, `lib` and `lib/` are equal. Only Windows respells what it stores.
+    if cfg!(windows) { present_target == target } else { present_target.as_os_str() == target.as_os_str() }
 }
 
 fn changed_since() -> Error {

@@ -17,6 +17,7 @@ use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
 use crate::editor::Purpose;
 use crate::locks::PathLock;
+use crate::place::FileId;
 use crate::{Action, Editor, Kept, Store, place};
 
 /// What a file is to have besides its content. What is not given is taken over from the file that it replaces.
@@ -25,6 +26,8 @@ pub(crate) struct Properties<'a> {
     pub attributes: Attributes,
     /// What the file had before the change that is being undone.
     pub earlier_extras: Option<&'a Extras>,
+    /// The file's other names must keep the old content, so this name is parted from them.
+    pub parts_hard_link: bool,
 }
 
 /// Where a file is to go.
@@ -50,6 +53,18 @@ struct Old {
     kept: Option<Kept>,
 }
 
+impl Old {
+    /// Fails if anything has been written to the file since it was opened. Keeping it and flushing take long enough
+    /// for that, so this comes just before it is displaced.
+    fn check_unchanged(&self, target: &Target<'_>) -> Result<()> {
+        let now = disk::look(&target.folder, target.name)?;
+        if now.is_some_and(|now| place::identity(&now) == place::identity(&self.metadata)) {
+            return Ok(());
+        }
+        Err(changed_meanwhile())
+    }
+}
+
 impl Editor<'_> {
     /// Makes or replaces a file with what `fill` writes, and makes the folders that it needs.
     pub fn write(
@@ -58,7 +73,7 @@ impl Editor<'_> {
         attributes: Attributes,
         fill: impl FnOnce(&mut File) -> Result<Checked>,
     ) -> Result<Checked> {
-        self.write_unless(path, Properties { attributes, earlier_extras: None }, fill, |_| Ok(()))
+        self.write_unless(path, Properties { attributes, ..Properties::default() }, fill, |_| Ok(()))
     }
 
     /// Replaces a file with what `fill` makes of it, unless something else changes it meanwhile.
@@ -81,7 +96,7 @@ impl Editor<'_> {
                 if now.map(place::identity) == before.as_ref().map(place::identity) {
                     return Ok(());
                 }
-                Err(Error::new(Code::FILE_CHANGED, "Something else changed it meanwhile; try again"))
+                Err(changed_meanwhile())
             })
         })
     }
@@ -112,7 +127,7 @@ impl Editor<'_> {
         let draft = self.draft(target, &mut spare_folder, |out| Ok(Checked::copy(content, out)?))?;
         self.publish(target, draft, Properties::default(), |now| match now {
             None => Ok(()),
-            Some(_) => Err(Error::new(Code::FILE_CHANGED, "Something else made it meanwhile; try again")),
+            Some(_) => Err(changed_meanwhile()),
         })
     }
 
@@ -195,20 +210,34 @@ impl Editor<'_> {
         &self,
         target: &Target<'_>,
         draft: Draft<'_>,
-        properties: Properties<'_>,
+        mut properties: Properties<'_>,
         check_present: impl FnOnce(Option<&Metadata>) -> Result<()>,
     ) -> Result<Checked> {
         self.check_stopped()?;
         let present = disk::look(&target.folder, target.name)?;
-        check_present(present.as_ref())?;
         let content = draft.content.clone();
-        if present.is_some() {
-            self.check_replaceable(target.path, present.as_ref())?;
-            self.replace(target, draft, properties)?;
-        } else {
+        let Some(present) = present else {
+            check_present(None)?;
             self.create(target, draft, properties)?;
+            return Ok(content);
+        };
+        self.check_replaceable(target.path, Some(&present))?;
+
+        // This call may have written to the same file already, under another of its names.
+        match self.written_under_another_name(&present) {
+            Some(sha256) if sha256 == content.sha256 => return Ok(content),
+            Some(_) => properties.parts_hard_link = true,
+            None => check_present(Some(&present))?,
         }
+        self.replace(target, draft, &present, properties)?;
         Ok(content)
+    }
+
+    fn written_under_another_name(&self, present: &Metadata) -> Option<String> {
+        if self.purpose.get() != Purpose::Changing || present.nlink() == 1 {
+            return None;
+        }
+        self.overwritten.borrow().get(&FileId::of(present)).cloned()
     }
 
     fn create(&self, target: &Target<'_>, mut draft: Draft<'_>, properties: Properties<'_>) -> Result<()> {
@@ -224,9 +253,17 @@ impl Editor<'_> {
         })
     }
 
-    fn replace(&self, target: &Target<'_>, draft: Draft<'_>, properties: Properties<'_>) -> Result<()> {
+    fn replace(
+        &self,
+        target: &Target<'_>,
+        draft: Draft<'_>,
+        present: &Metadata,
+        properties: Properties<'_>,
+    ) -> Result<()> {
         let (file, metadata) = disk::open_file(&target.folder, target.name)?;
-        self.check_write(target.path, Some(&metadata))?;
+        if place::identity(&metadata) != place::identity(present) {
+            return Err(changed_meanwhile());
+        }
         let file = file.into_std();
         let old_extras = Extras::of(&file)?;
         let kept = if self.should_keep(target.path, metadata.len())? {
@@ -247,9 +284,16 @@ impl Editor<'_> {
         let has_access_list = adom_os::copy_access_list(&old.file, &new_file).is_ok();
         let has_extras = extras.apply(&new_file, mode).is_ok();
 
-        let is_shared = old.metadata.nlink() > 1 || adom_os::has_writer(&old.file);
-        let can_stand_in = has_access_list && has_extras && !is_shared;
-        if draft.is_beside_target && (can_stand_in || !self.guard.allows_overwriting_in_place()) {
+        let has_other_names = old.metadata.nlink() > 1;
+        let keeps_it_the_same = self.guard.keeps_files_the_same();
+        if has_other_names && draft.is_beside_target && (properties.parts_hard_link || !keeps_it_the_same) {
+            // Deleting keeps the old file itself, so that an undo joins the names again.
+            drop(old);
+            self.delete_locked(target.path)?;
+            return self.create(target, draft, Properties::default());
+        }
+        let can_stand_in = has_access_list && has_extras && !has_other_names || !keeps_it_the_same;
+        if draft.is_beside_target && can_stand_in && !adom_os::has_writer(&old.file) {
             return self.replace_by_renaming(target, draft, old);
         }
         self.overwrite_in_place(target, draft, old, |file| {
@@ -270,14 +314,14 @@ impl Editor<'_> {
         let action =
             Action::Replaced { sha256: draft.content.sha256, kept: old.kept.clone(), in_place: false };
         self.commit(target.path, action, || {
+            old.check_unchanged(target)?;
             if let Some(kept) = &old.kept {
-                // A file that has other names could go on changing in the store.
-                let is_exchanged = old.metadata.nlink() == 1
-                    && self.exchange_through_store(target, &temporary_name, kept)?;
+                let is_exchanged = self.exchange_through_store(target, &temporary_name, kept)?;
                 if is_exchanged {
                     return Ok(Some(written));
                 }
                 self.store.put(kept, &old.file)?;
+                old.check_unchanged(target)?;
             }
             drop(old);
             draft.staged.publish(target.name)?;
@@ -313,15 +357,16 @@ impl Editor<'_> {
         if let Some(kept) = &old.kept {
             self.store.put(kept, &old.file)?.sync_all()?;
         }
-        let action =
-            Action::Replaced { sha256: draft.content.sha256, kept: old.kept.clone(), in_place: true };
+        let sha256 = draft.content.sha256;
+        let action = Action::Replaced { sha256: sha256.clone(), kept: old.kept.clone(), in_place: true };
+        let new_content = draft.staged.std_file()?;
         let mut outcome = Ok(());
         self.commit(target.path, action, || {
             if old.kept.is_some() {
                 self.log().sync()?;
             }
-            outcome =
-                copy_over(&draft.staged.std_file()?, &file).and_then(|()| finish(&file)).map_err(Error::from);
+            old.check_unchanged(target)?;
+            outcome = copy_over(&new_content, &file).and_then(|()| finish(&file)).map_err(Error::from);
             if let (Err(error), Some(kept)) = (&outcome, &old.kept) {
                 let mended = self.mend(&file, kept);
                 // If it cannot be mended, the record must stand, or the only copy of the old content would go with it.
@@ -331,6 +376,9 @@ impl Editor<'_> {
             }
             Ok(Metadata::from_file(&file).ok())
         })?;
+        if outcome.is_ok() {
+            self.overwritten.borrow_mut().insert(FileId::of(&old.metadata), sha256);
+        }
         outcome
     }
 
@@ -352,23 +400,27 @@ pub(crate) fn open_for_writing(
 ) -> Result<std::fs::File> {
     let file = folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?;
     if !place::is_same_file(&file.metadata()?, expected) {
-        return Err(Error::new(Code::FILE_CHANGED, "Something else replaced it meanwhile; try again"));
+        return Err(changed_meanwhile());
     }
     Ok(file.into_std())
 }
 
-/// Gives `file` the content of `source`. What lies past its present end goes first, so that a full disk is met before
-/// any old byte is lost.
+/// Gives `file` the content of `source`. Its length changes first, so that whatever another program appends from then
+/// on comes after the new content. What lies past its old end is written next, so that a full disk is met early.
 fn copy_over(mut source: &std::fs::File, mut file: &std::fs::File) -> io::Result<()> {
     let new_length = source.metadata()?.len();
     let common_length = new_length.min(file.metadata()?.len());
+    file.set_len(new_length)?;
     for (start, length) in [(common_length, new_length - common_length), (0, common_length)] {
         source.seek(SeekFrom::Start(start))?;
         file.seek(SeekFrom::Start(start))?;
         io::copy(&mut source.take(length), &mut file)?;
     }
-    file.set_len(new_length)?;
     file.sync_all()
+}
+
+fn changed_meanwhile() -> Error {
+    Error::new(Code::FILE_CHANGED, "Something else changed it meanwhile; try again")
 }
 
 /// Gives a file as much of `extras` as its disk and this user allow. Only a lack of room is a failure.

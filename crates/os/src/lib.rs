@@ -26,8 +26,8 @@ pub use native::{
     adopt_login_path, ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file, detach,
     discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user, keep_freed_memory,
     make_link, mode_of, name_open_file, new_session, open_for_writing, raise_open_file_limit,
-    release_freed_memory, replace, replace_process, reveal, set_mode, shell, signal_of, stop_requested,
-    system_program, terminate,
+    release_freed_memory, replace, replace_process, reveal, set_mode, shell, signal_of, status_changed,
+    stop_requested, system_program, terminate,
 };
 
 /// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe and a full disk.

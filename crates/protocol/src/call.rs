@@ -92,9 +92,9 @@ pub struct Offered {
     pub name: String,
     pub bytes: u64,
     pub folder: bool,
-    /// The caller says that it holds only public certificates. The desktop checks that when it has arrived.
+    /// It is a `.pem` or `.key` file that holds a private key. The desktop checks this again when it has arrived.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub certificate: bool,
+    pub holds_key: bool,
     /// The step that it is for, in a batch.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,

@@ -2,9 +2,9 @@
 //!
 //! Both ends run this same blocking code. The conversation beneath it hides cuts in the link.
 
-pub mod certificate;
 pub mod disk;
 mod ignores;
+pub mod keys;
 pub mod manifest;
 mod names;
 mod receive;

@@ -24,30 +24,35 @@ pub enum Stamp {
 
 /// What tells one state of a file from another. It is stored as an array, since a manifest holds so many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "(u64, i64, Option<u32>)", into = "(u64, i64, Option<u32>)")]
+#[serde(from = "FileStampArray", into = "FileStampArray")]
 pub struct FileStamp {
     pub size: u64,
     /// Microseconds since 1970, since not every disk keeps finer times.
     pub modified: i64,
     pub mode: Option<u32>,
+    /// When anything about it last changed, by its own machine's clock. This gives away new content that has the old
+    /// size and time, as files from an archive may.
+    pub changed: Option<i64>,
 }
 
-impl From<(u64, i64, Option<u32>)> for FileStamp {
-    fn from((size, modified, mode): (u64, i64, Option<u32>)) -> Self {
-        Self { size, modified, mode }
+type FileStampArray = (u64, i64, Option<u32>, Option<i64>);
+
+impl From<FileStampArray> for FileStamp {
+    fn from((size, modified, mode, changed): FileStampArray) -> Self {
+        Self { size, modified, mode, changed }
     }
 }
 
-impl From<FileStamp> for (u64, i64, Option<u32>) {
+impl From<FileStamp> for FileStampArray {
     fn from(stamp: FileStamp) -> Self {
-        (stamp.size, stamp.modified, stamp.mode)
+        (stamp.size, stamp.modified, stamp.mode, stamp.changed)
     }
 }
 
 impl Stamp {
     pub fn of_file(size: u64, attributes: Attributes) -> Self {
         let modified = attributes.modified.unwrap_or_default() / 1000;
-        Self::File(FileStamp { size, modified, mode: attributes.mode })
+        Self::File(FileStamp { size, modified, mode: attributes.mode, changed: None })
     }
 
     /// Describes what `metadata` is of. `link_target` is called only for a link.
@@ -57,7 +62,8 @@ impl Stamp {
         } else if metadata.is_symlink() {
             Ok(Self::Link(link_target()?))
         } else if metadata.is_file() {
-            Ok(Self::of_file(metadata.len(), Attributes::of(metadata)))
+            let stamp = Self::of_file(metadata.len(), Attributes::of(metadata));
+            Ok(stamp.changed_by(adom_os::status_changed(metadata)))
         } else {
             Err(disk::not_a_file(metadata))
         }
@@ -82,7 +88,25 @@ impl Stamp {
         }
     }
 
-    /// Says whether the two agree in all but their modes.
+    pub fn changed(&self) -> Option<i64> {
+        self.as_file()?.changed
+    }
+
+    /// Gives the same stamp for a file that last changed no later than `changed`.
+    #[must_use]
+    pub fn changed_by(self, changed: Option<i64>) -> Self {
+        match self {
+            Self::File(file) => Self::File(FileStamp { changed, ..file }),
+            other => other,
+        }
+    }
+
+    /// Says whether this is of the same machine's file as `earlier`, with nothing done to it since.
+    pub fn is_untouched_since(&self, earlier: &Self) -> bool {
+        self.looks_like(earlier) && self.changed() <= earlier.changed()
+    }
+
+    /// Says whether the two are of one kind and agree in size and time, or in where they point.
     pub fn looks_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::File(one), Self::File(other)) => one.size == other.size && one.modified == other.modified,
@@ -115,6 +139,8 @@ pub struct Manifest {
     pub withheld: Subtrees,
     /// What is there and is named by a `.gitignore` file.
     pub ignored: Subtrees,
+    /// The entries that an ignore rule names, and that are listed since git tracks them.
+    pub tracked: Vec<String>,
     /// The `.gitignore` files that name any of those.
     pub ignore_files_in_use: BTreeSet<String>,
     /// The text of each `.gitignore` file, by its folder. It is `None` when they were not honoured.
@@ -148,6 +174,7 @@ impl Manifest {
             entries,
             withheld: Subtrees(withheld),
             ignored: Subtrees(left_out.ignored.drain(..).collect()),
+            tracked: std::mem::take(&mut left_out.tracked),
             ignore_files_in_use: std::mem::take(&mut left_out.ignore_files_in_use),
             ignore_rules: left_out.ignores.take().map(|ignores| ignores.texts),
             folds_names: adom_os::names::ARE_FOLDED,

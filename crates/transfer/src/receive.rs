@@ -67,8 +67,11 @@ impl<R: BufRead> Receiver<R> {
             let name = item.name();
             check_relative(name)?;
             this.content_unread = matches!(item, Item::File { .. });
-            this.is_namesake =
-                names::ARE_FOLDED && this.content_unread && !this.names.insert(names::fold(name));
+            this.is_namesake = false;
+            if names::ARE_FOLDED && !matches!(item, Item::Folder { .. }) {
+                let is_first = this.names.insert(names::fold(name));
+                this.is_namesake = !is_first;
+            }
             Ok(Some(item))
         })
     }
@@ -98,12 +101,7 @@ impl<R: BufRead> Receiver<R> {
             this.json()
         })?;
         written?;
-        if self.is_namesake {
-            return Err(Error::new(
-                Code::new("name_collision"),
-                "On this disk it would replace another file of the transfer, whose name differs only in case or accents",
-            ));
-        }
+        self.check_no_namesake()?;
         let checked = checker.finish();
         match trailer {
             Trailer::Sha256(sent) if sent == checked.sha256 => Ok(checked),
@@ -112,6 +110,15 @@ impl<R: BufRead> Receiver<R> {
             }
             Trailer::Abandoned(error) => Err(error),
         }
+    }
+
+    /// Fails if this disk would take the current item's name for that of an earlier one.
+    pub fn check_no_namesake(&self) -> Result<()> {
+        if !self.is_namesake {
+            return Ok(());
+        }
+        let why = "On this disk it would replace another file of the transfer, whose name differs only in case or accents";
+        Err(Error::new(Code::new("name_collision"), why))
     }
 
     /// Reads a whole stream that holds one JSON document.

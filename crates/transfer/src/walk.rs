@@ -61,6 +61,8 @@ pub struct LeftOut {
     pub excluded: Vec<String>,
     /// What `.gitignore` files name.
     pub ignored: Vec<String>,
+    /// What they name too, and was visited since git tracks it.
+    pub tracked: Vec<String>,
     /// The `.gitignore` files that name any of those.
     pub ignore_files_in_use: BTreeSet<String>,
     /// The rules of all the `.gitignore` files, where they are honoured.
@@ -95,6 +97,7 @@ pub struct Walk<'a> {
     visits_links: bool,
     visits_special_files: bool,
     exclusions: Exclusions,
+    excluded_name: Option<String>,
     /// The path of the top, when files that git tracks are to be visited in spite of ignore rules.
     top_for_git: Option<PathBuf>,
     tracked: Tracked,
@@ -115,6 +118,7 @@ impl<'a> Walk<'a> {
             visits_links: false,
             visits_special_files: false,
             exclusions: Exclusions::default(),
+            excluded_name: None,
             top_for_git: None,
             tracked: Tracked::default(),
             seen: 0,
@@ -144,6 +148,12 @@ impl<'a> Walk<'a> {
     #[must_use]
     pub fn excluding(self, exclusions: &Exclusions) -> Self {
         Self { exclusions: exclusions.clone(), ..self }
+    }
+
+    /// Passes in silence over the one thing that has this name.
+    #[must_use]
+    pub fn excluding_name(self, name: String) -> Self {
+        Self { excluded_name: Some(name), ..self }
     }
 
     /// Passes in silence over `.git` and what `.gitignore` files name.
@@ -194,7 +204,10 @@ impl<'a> Walk<'a> {
         };
 
         let is_git_folder = self.left_out.ignores.is_some() && leaf == ".git";
-        if is_git_folder || self.exclusions.excludes(&name, metadata.is_dir()) {
+        if is_git_folder
+            || self.excluded_name.as_ref() == Some(&name)
+            || self.exclusions.excludes(&name, metadata.is_dir())
+        {
             self.left_out.excluded.push(name);
             return Ok(Next::Continue);
         }
@@ -216,6 +229,9 @@ impl<'a> Walk<'a> {
             return Ok(self.failed(name, Error::new(Code::new("unsafe_name"), "Its name is not Unicode")));
         }
 
+        if ignoring == Ignoring::NamedButTracked {
+            self.left_out.tracked.push(name.clone());
+        }
         let next = visit(&Entry { name: &name, metadata: &metadata, parent: level.folder, leaf })?;
         if next == Next::Stop || !metadata.is_dir() || level.depth >= self.levels {
             return Ok(next);

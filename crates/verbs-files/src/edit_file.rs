@@ -48,8 +48,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<(PathBuf, Args)> {
     if args.old.is_empty() {
         return Err(Error::invalid("`old` is empty.").hint("write_file makes a file, or adds to one."));
     }
-    // Whether a certificate is still a public one is known only once it has been edited, and is checked then.
-    let path = plan.write_knowing(&files::expand(&args.path)?, true)?;
+    // Whether the edit puts a key in a certificate's file is known only once it is made, and is checked then.
+    let path = plan.write_knowing(&files::expand(&args.path)?, false)?;
     if plan.will_ask() {
         let marked = |mark: &str, text: &str| {
             text.split('\n').map(|line| format!("{mark} {line}")).collect::<Vec<_>>().join("\n")

@@ -47,7 +47,7 @@ struct Args {
     /// Only the first match in each file.
     #[serde(default)]
     files_only: bool,
-    /// Leave out .git and what .gitignore files name. Default true.
+    /// Leave out .git, and what .gitignore files name unless git tracks it. Default true.
     gitignore: Option<bool>,
     /// Default 100, at most 2000.
     #[schemars(extend("aliases" = ["limit"]))]
@@ -134,14 +134,17 @@ fn search(cx: &Cx, job: &Job) -> Result<Found> {
     }
 
     let (folder, walk) = files.walk(&job.path)?;
-    let left_out = walk.gitignore(job.args.gitignore.unwrap_or(true)).run(&folder, &mut |entry| {
-        if entry.metadata.is_file() && job.selection.includes(entry.name) {
-            let outcome = search.file(entry.name, || entry.open());
-            search.found.note(entry.name, outcome);
-        }
-        cx.check_stopped().map_err(|why| why.with_all(&search.found))?;
-        Ok(if search.found.truncated { Next::Stop } else { Next::Continue })
-    })?;
+    let left_out = walk.gitignore(job.args.gitignore.unwrap_or(true)).with_tracked_files(&job.path).run(
+        &folder,
+        &mut |entry| {
+            if entry.metadata.is_file() && job.selection.includes(entry.name) {
+                let outcome = search.file(entry.name, || entry.open());
+                search.found.note(entry.name, outcome);
+            }
+            cx.check_stopped().map_err(|why| why.with_all(&search.found))?;
+            Ok(if search.found.truncated { Next::Stop } else { Next::Continue })
+        },
+    )?;
     let mut found = search.found;
     found.errors.extend(left_out.errors);
     found.skipped = left_out.skipped.paths();

@@ -77,7 +77,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let mut places = HashMap::new();
     for offered in plan.offered().to_vec() {
         check_relative(&offered.name)?;
-        let place = plan.write_knowing(&path_under(&folder, &offered.name), offered.certificate)?;
+        let place = plan.write_knowing(&path_under(&folder, &offered.name), offered.holds_key)?;
         places.insert(offered.name.clone(), (offered, place));
     }
     Ok(Job { folder, places })

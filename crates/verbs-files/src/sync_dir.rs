@@ -168,21 +168,25 @@ impl Sync<'_> {
         // The caller sends its listing while this end makes its own.
         let answer = self.cx.sync_step(SyncStep::SendListing);
         let (ours, left_out) = self.scan().map_err(|error| files::about(self.root, error))?;
-        let Listing { folder, is_mirror, manifest: theirs } = answer.document()?;
+        let listing: Result<Listing> = answer.document()?;
+        let Listing { folder, is_mirror, manifest: theirs } = listing?;
         theirs.entries.keys().try_for_each(|name| check_relative(name))?;
         synced.errors = left_out.errors;
         if !self.is_push() {
             synced.skipped = left_out.skipped;
         }
 
-        let (source, mut destination) = if self.is_push() { (theirs, ours) } else { (ours, theirs) };
+        let (mut source, mut destination) = if self.is_push() { (theirs, ours) } else { (ours, theirs) };
         let stored = StoredBaseline::of(self.cx, self.root, &folder, self.args.direction)?;
         let baseline = if destination.root.is_some() { stored.load() } else { Baseline::default() };
         let SyncArgs { delete, overwrite, checksum, .. } = *self.args;
         let policy = Policy { delete, overwrite, checksum, is_mirror };
         let hidden = Comparison { source: &source, destination: &destination, baseline: &baseline, policy }
+            .hidden_at_source();
+        source.reveal(self.stamps(hidden, !self.is_push())?);
+        let hidden = Comparison { source: &source, destination: &destination, baseline: &baseline, policy }
             .hidden_at_destination();
-        destination.reveal(self.stamps_at_destination(hidden)?);
+        destination.reveal(self.stamps(hidden, self.is_push())?);
 
         let comparison =
             Comparison { source: &source, destination: &destination, baseline: &baseline, policy };
@@ -225,8 +229,9 @@ impl Sync<'_> {
         FolderReader { root: self.root, files: self }
     }
 
-    fn stamps_at_destination(&self, names: Vec<String>) -> Result<BTreeMap<String, Stamp>> {
-        if self.is_push() || names.is_empty() {
+    /// Gives what is at `names`, in the desktop's folder or in the caller's.
+    fn stamps(&self, names: Vec<String>, is_on_desktop: bool) -> Result<BTreeMap<String, Stamp>> {
+        if is_on_desktop || names.is_empty() {
             return Ok(self.reader().stamps(&names));
         }
         let mut stamps: BTreeMap<String, Stamp> =

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_protocol::{Error, Result};
-use adom_transfer::{Checked, certificate};
+use adom_transfer::{Checked, keys};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use cap_std::fs::File;
@@ -72,11 +72,11 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         Content::Text { text, .. } => text.as_bytes(),
         Content::Bytes(bytes) => bytes,
     };
-    let is_certificate = certificate::is_pem_name(&written) && certificate::is_public(given);
+    let holds_key = keys::holds_key(&written, given);
     let path = if args.append {
-        plan.append(&written, is_certificate)?
+        plan.append(&written, holds_key)?
     } else {
-        plan.write_knowing(&written, is_certificate)?
+        plan.write_knowing(&written, holds_key)?
     };
     let manner = if args.append { "by adding" } else { "with" };
     let charset = args.charset.map(|charset| format!(", as {}", charset.name())).unwrap_or_default();
@@ -133,10 +133,9 @@ fn bytes_to_append(cx: &Cx, content: &Content, old: Option<File>) -> Result<Vec<
     if format.charset.is_utf16() && old.size % 2 == 1 {
         return Err(Error::new(NOT_TEXT, "It ends in half of a UTF-16 character"));
     }
-    // ASCII is the same in every charset that is left, so only other text needs the file to be UTF-8.
-    let is_charset_known = named.is_some() || format.mark_length > 0;
-    if !is_charset_known && !text.is_ascii() {
-        old.check_utf8(|| cx.check_stopped())?;
+    // ASCII is the same in every charset but UTF-16, so only other text needs the file to be in the one given.
+    if format.mark_length == 0 && !format.charset.is_utf16() && !text.is_ascii() {
+        old.check_charset(|| cx.check_stopped())?;
     }
     format.charset.encode(text)
 }
@@ -153,7 +152,7 @@ fn bytes_to_replace(cx: &Cx, content: &Content, old: Option<File>) -> Result<Vec
     };
     let had_mark = old.format.mark_length > 0;
     if named.is_none() && !had_mark && !text.is_ascii() {
-        old.check_utf8(|| cx.check_stopped()).map_err(offering_conversion)?;
+        old.check_charset(|| cx.check_stopped()).map_err(offering_conversion)?;
     }
     let charset = named.unwrap_or(old.format.charset);
     encode_file(text, charset, had_mark && charset == old.format.charset)

@@ -126,3 +126,13 @@ fn a_search_goes_past_nuls_names_foreign_files_and_only_counts_binary_ones() {
         "\0\nERROR two\n"
     );
 }
+
+#[test]
+fn an_append_in_a_charset_that_the_file_is_not_in_is_refused() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    let path = desktop.write("Downloads/bom.csv", b"C1,10\xb5F\r\n");
+    agent
+        .call("write_file", json!({ "path": path, "content": "C2,4µ7", "append": true, "charset": "utf-8" }))
+        .fails("not_text");
+    assert_eq!(std::fs::read(path).unwrap(), b"C1,10\xb5F\r\n");
+}

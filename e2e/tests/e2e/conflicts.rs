@@ -52,7 +52,7 @@ fn an_edit_since_the_last_sync_is_kept_whichever_side_wrote_last_until_overwrite
         assert_eq!(tree(destination), tree(source));
         rig.agent.call("file_undo", json!({ "id": forced["id"] })).ok();
         assert_eq!(tree(destination), with_edits);
-        pair.sync(json!({})).fails("conflict");
+        assert_eq!(pair.sync(json!({ "delete": true })).fails("conflict")["conflicts"], conflicts);
     }
 }
 

@@ -153,7 +153,7 @@ fn a_folder_grant_covers_ordinary_hidden_files_but_no_secret_or_startup_file() {
 
     desktop.write("dotfiles/rc", "");
     symlink("dotfiles/rc", desktop.path(".zshrc")).unwrap();
-    let secrets = ["fw/.env", "fw/.npmrc", "fw/server.pem"];
+    let secrets = ["fw/.env", "fw/.npmrc", "fw/server.pem", "fw/server.key"];
     let home_files = [".bashrc", ".config/app/settings", "dotfiles/rc"];
     let startup_files = ["fw/.git/hooks/pre-commit", "fw/.git/config", "fw/.envrc", "fw/.vscode/tasks.json"];
     for name in [&secrets[..], &home_files, &startup_files].concat() {
@@ -177,7 +177,11 @@ fn a_startup_file_cannot_be_brought_in_by_moving_its_folder() {
         let args = json!({ "from": "~/Downloads/harmless", "to": format!("~/Downloads/{name}") });
         agent.call("move_file", args).fails("reason_required");
     }
-    assert_eq!(names_in(desktop.path("Downloads")), ["harmless"]);
+    symlink("harmless", desktop.path("Downloads/link")).unwrap();
+    agent
+        .call("move_file", json!({ "from": "~/Downloads/link", "to": "~/Downloads/.vscode" }))
+        .fails("needs_approval");
+    assert_eq!(names_in(desktop.path("Downloads")), ["harmless", "link"]);
 }
 
 #[test]

@@ -187,3 +187,57 @@ fn a_later_sync_spares_what_an_earlier_one_spared_whatever_became_of_the_rules()
         }
     }
 }
+
+#[test]
+fn an_edit_of_a_tracked_file_comes_back_from_a_copy_that_has_no_index() {
+    for pair in Pair::each_way() {
+        let Pair { source, destination, .. } = &pair;
+        write(source.join(".gitignore"), "sdkconfig\nvendor/\n");
+        for name in ["sdkconfig", "vendor/lib.a", "vendor/lib.h"] {
+            write(source.join(name), "first");
+        }
+        git(source, &["init", "-q"]);
+        git(source, &["add", "--force", "."]);
+        pair.sync(json!({})).ok();
+        for name in ["sdkconfig", "vendor/lib.h", "vendor/untracked"] {
+            write(destination.join(name), "their edit");
+        }
+        assert_eq!(
+            pair.sync_back(json!({ "delete": true })).ok()["changed"],
+            json!(["sdkconfig", "vendor/lib.h"])
+        );
+        assert_eq!(read(source.join("sdkconfig")), "their edit");
+
+        write(source.join("vendor/lib.a"), "a newer blob");
+        pair.sync(json!({})).ok();
+        assert_eq!(read(destination.join("vendor/lib.a")), "a newer blob");
+    }
+}
+
+#[test]
+fn new_content_with_the_old_size_and_time_arrives() {
+    let unpack = |path: PathBuf, content: &str| {
+        let file = std::fs::File::open(write(path, content)).unwrap();
+        file.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    };
+    for pair in Pair::each_way() {
+        unpack(pair.destination.join("version"), "1.0");
+        for version in ["1.1", "1.2"] {
+            unpack(pair.source.join("version"), version);
+            pair.sync(json!({})).ok();
+            assert_eq!(read(pair.destination.join("version")), version);
+        }
+    }
+}
+
+#[test]
+fn a_link_that_differs_only_by_a_slash_is_changed() {
+    for pair in Pair::each_way() {
+        for target in ["lib/", "lib"] {
+            let _ = std::fs::remove_file(pair.source.join("link"));
+            symlink(target, pair.source.join("link")).unwrap();
+            pair.sync(json!({})).ok();
+            assert_eq!(pair.destination.join("link").read_link().unwrap().as_os_str(), target);
+        }
+    }
+}

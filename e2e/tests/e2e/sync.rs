@@ -144,3 +144,36 @@ fn a_restarted_mirror_removes_what_it_brought_and_keeps_what_the_agent_edited() 
     assert_eq!(names_in(agent.path("copy")), ["edited", "new name", "notes"]);
     assert_eq!(read(agent.path("copy/edited")), "mine");
 }
+
+#[test]
+fn a_sync_in_a_batch_sees_what_the_steps_before_it_did() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.write("Downloads/p/owners", "new");
+    let step = |direction: &str, path: &str, local: &str| {
+        let args = json!({ "direction": direction, "path": path, "localPath": local, "delete": true });
+        json!({ "verb": "sync_dir", "args": args })
+    };
+    let calls = [
+        step("pull", "~/Downloads/p", "p"),
+        step("push", "~/Downloads/p", "p"),
+        step("push", "~/Downloads/q", "p"),
+        step("push", "~/Downloads/q", "missing"),
+    ];
+    let batch = agent.call("batch", json!({ "calls": calls }));
+    assert_eq!(batch.column("results", "errorCode"), ["null", "null", "null", "not_found"]);
+    assert_eq!([desktop.read("Downloads/p/owners"), desktop.read("Downloads/q/owners")], ["new", "new"]);
+}
+
+#[test]
+fn a_pull_into_the_folder_that_holds_the_agents_state_leaves_that_alone() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    desktop.write("Downloads/p/a", "a");
+    write(agent.path("stale"), "mine");
+    let token = agent.api_token();
+    let args = json!({ "direction": "pull", "path": "~/Downloads/p", "localPath": "~", "delete": true });
+    let pulled = agent.call("sync_dir", args).ok();
+    assert_eq!(names_in(agent.path("")), [".adom", "a"]);
+    assert_eq!(agent.api_token(), token);
+    agent.call("file_undo", json!({ "id": pulled["id"] })).ok();
+    assert_eq!(read(agent.path("stale")), "mine");
+}

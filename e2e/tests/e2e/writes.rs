@@ -201,3 +201,47 @@ fn a_read_only_folder_is_synced_into_and_edited_in_but_never_half_deleted() {
     assert!(names_in(desktop.path("Downloads")).is_empty());
     set_mode(&agent.path("p/locked"), 0o755);
 }
+
+#[test]
+fn two_names_of_one_file_each_get_what_was_sent_for_them_and_an_undo_joins_them_again() {
+    let Rig { agent, desktop, .. } = &Rig::granting("private");
+    let sync = |direction| json!({ "direction": direction, "path": "~/Downloads/p", "localPath": "p", "overwrite": true });
+    let here = agent.path("p");
+    let there = desktop.path("Downloads/p");
+    for (verb, args, source, destination) in [
+        ("send_files", json!({ "path": "p" }), &here, &there),
+        ("sync_dir", sync("push"), &here, &there),
+        ("sync_dir", sync("pull"), &there, &here),
+    ] {
+        for [first, second] in [["AAA", "BBBBB"], ["AAA", "old"], ["old", "BBBBB"], ["same", "same"]] {
+            for folder in [source, destination] {
+                let _ = std::fs::remove_dir_all(folder);
+            }
+            std::fs::hard_link(write(destination.join("a"), "old"), destination.join("b")).unwrap();
+            write(source.join("a"), first);
+            write(source.join("b"), second);
+
+            let id = agent.call(verb, args.clone()).ok()["id"].clone();
+            assert_eq!(tree(destination), tree(source), "{args}");
+            agent.call("file_undo", json!({ "id": id })).ok();
+            assert_eq!([read(destination.join("a")), read(destination.join("b"))], ["old", "old"]);
+            let [a, b] = ["a", "b"].map(|name| destination.join(name).metadata().unwrap().ino());
+            assert_eq!(a, b, "{args}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_undone_alone_comes_back_in_its_folder_as_that_was() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    let folder = desktop.path("Downloads/folder");
+    for name in ["a", "b"] {
+        write(folder.join(name), name);
+    }
+    std::fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
+    let before = properties(&folder);
+    agent.call("delete_file", json!({ "path": folder, "recursive": true })).ok();
+    agent.call("file_undo", json!({ "path": folder.join("a") })).ok();
+    assert_eq!(names_in(&folder), ["a"]);
+    assert_eq!(properties(&folder), before);
+}

@@ -74,7 +74,7 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
 /// One for the call, or one for each step of a batch.
 fn sides_of(request: &Request) -> Result<Vec<Side>> {
     let Some(batch) = (request.call.verb == "batch").then(|| catalog::find("batch")).flatten() else {
-        return Ok(vec![Side::of(request.clone())?]);
+        return Ok(vec![Side::of(request.clone())?.scanned()?]);
     };
     let BatchArgs { calls, .. } = batch.parse(request.call.args.clone())?;
     calls.into_iter().map(|step| Side::of(request.asking(&step.verb, step.args))).collect()

@@ -47,7 +47,7 @@ impl Guard for OwnGuard {
     }
 
     /// A file's other names may be outside the folder that the caller chose.
-    fn allows_overwriting_in_place(&self) -> bool {
+    fn keeps_files_the_same(&self) -> bool {
         false
     }
 }
@@ -200,7 +200,9 @@ fn standing_in(log: &Log, under: Option<&Path>) -> Result<Vec<Numbered>> {
         }
     }
     changes.retain(|numbered| !undone.contains(&numbered.number));
-    changes.retain(|numbered| under.is_none_or(|under| numbered.change.path.starts_with(under)));
+    if let Some(under) = under {
+        adom_changes::narrow(&mut changes, under);
+    }
     changes.reverse();
     Ok(changes)
 }

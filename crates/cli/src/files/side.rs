@@ -8,7 +8,7 @@ use adom_protocol::{Offered, Reply, Result, Transfer};
 use adom_transfer::sync::{Direction, SyncArgs};
 use adom_transfer::{Receiver, Report};
 
-use super::history::{Pull, settle_crashed};
+use super::history::Pull;
 use super::shots::Shots;
 use super::sync::Sync;
 use super::uploads::Uploads;
@@ -34,6 +34,15 @@ impl Side {
         let sync = sync_of(&request)?;
         let uploads = Uploads::of(&request.call)?;
         Ok(Self { request, uploads, sync, pull: None, received: None, shots: None })
+    }
+
+    /// Reads a folder that is to be synchronized, so that a mistake is found before the owner is troubled. A step of a
+    /// batch does not do this, since it must see what the steps before it have done.
+    pub fn scanned(mut self) -> Result<Self> {
+        if let Some(sync) = &mut self.sync {
+            sync.scan()?;
+        }
+        Ok(self)
     }
 
     /// Starts again, as the desktop has. What was saved before stays in the same record.
@@ -116,8 +125,7 @@ fn sync_of(request: &Request) -> Result<Option<Sync>> {
     if args.direction == Direction::Pull {
         folder = own_folder(request, folder);
     }
-    settle_crashed(&request.home);
-    Ok(Some(Sync::new(args, &folder, request.is_mirror)?))
+    Ok(Some(Sync::new(args, folder, request)))
 }
 
 fn save_to(request: &Request) -> Result<Option<PathBuf>> {

@@ -4,22 +4,26 @@ use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use adom_changes::{Editor, place};
-use adom_os::path_text;
+use adom_os::{Home, path_text};
 use adom_protocol::conversation::{SyncOrders, SyncStep, broken};
 use adom_protocol::{Error, Reply, Result};
 use adom_transfer::manifest::Manifest;
 use adom_transfer::sync::{Direction, FolderReader, Listing, Outcome, ReadFiles, SyncArgs};
-use adom_transfer::walk::{LeftOut, Walk};
+use adom_transfer::walk::Walk;
 use adom_transfer::{Receiver, Report, Sender, check_relative, disk};
 use cap_std::fs::{File, Metadata};
 
 use super::amend_problems;
+use super::history::settle_crashed;
+use crate::invocation::Request;
 
 pub struct Sync {
-    /// The folder on this machine, with its links resolved.
+    /// The folder on this machine. Scanning it resolves its links.
     root: PathBuf,
+    home: Home,
     args: SyncArgs,
     listing: Listing,
+    is_scanned: bool,
     /// What went wrong at this end that the desktop does not hear of.
     report: Report,
     /// The orders of a pull, from when they are given until its files have come.
@@ -28,31 +32,65 @@ pub struct Sync {
 }
 
 impl Sync {
-    /// Reads the folder before the owner is troubled. A destination that is not there yet is empty.
-    pub fn new(args: SyncArgs, folder: &Path, is_mirror: bool) -> Result<Self> {
-        let root = place::resolve(folder)?;
-        let (manifest, left_out) = if args.direction == Direction::Pull && !root.exists() {
-            (Manifest::default(), LeftOut::default())
-        } else {
-            let top = disk::open_ambient(&root).map_err(|cause| Error::io(root.display(), cause))?;
-            Manifest::scan(&top, args.narrow(Walk::everything(), &root)?, |_| Ok(()))?
-        };
-        let mut report = Report { errors: left_out.errors, ..Report::default() };
-        if args.direction == Direction::Push {
-            report.skipped = left_out.skipped;
+    /// Prepares a sync of `folder`, which is not read until [`Self::scan`] or until the desktop asks.
+    pub fn new(args: SyncArgs, folder: PathBuf, request: &Request) -> Self {
+        let listing =
+            Listing { folder: String::new(), is_mirror: request.is_mirror, manifest: Manifest::default() };
+        let home = request.home.clone();
+        Self {
+            root: folder,
+            home,
+            args,
+            listing,
+            is_scanned: false,
+            report: Report::default(),
+            orders: None,
+            outcome: None,
         }
-        let listing = Listing { folder: path_text::to_text(&root), is_mirror, manifest };
-        Ok(Self { root, args, listing, report, orders: None, outcome: None })
+    }
+
+    /// Reads the folder, unless that has been done. A destination that is not there yet is empty.
+    pub fn scan(&mut self) -> Result<()> {
+        if self.is_scanned {
+            return Ok(());
+        }
+        settle_crashed(&self.home);
+        self.root = place::resolve(&self.root)?;
+        self.listing.folder = path_text::to_text(&self.root);
+        if self.args.direction == Direction::Push || self.root.exists() {
+            let top =
+                disk::open_ambient(&self.root).map_err(|cause| Error::io(self.root.display(), cause))?;
+            let (manifest, left_out) = Manifest::scan(&top, self.walk()?, |_| Ok(()))?;
+            self.listing.manifest = manifest;
+            self.report.errors = left_out.errors;
+            if self.args.direction == Direction::Push {
+                self.report.skipped = left_out.skipped;
+            }
+        }
+        self.is_scanned = true;
+        Ok(())
+    }
+
+    /// The state folder holds this machine's keys and the record of this very sync, so it is never part of one.
+    fn walk(&self) -> Result<Walk<'static>> {
+        let walk = self.args.narrow(Walk::everything(), &self.root)?;
+        let state_folder = place::resolve(self.home.root())?;
+        let Ok(way) = state_folder.strip_prefix(&self.root) else { return Ok(walk) };
+        let parts: Vec<_> = way.iter().map(path_text::to_text).collect();
+        Ok(walk.excluding_name(parts.join("/")))
     }
 
     pub fn answer(&mut self, step: SyncStep, out: impl Write) -> Result<()> {
         let mut sender = Sender::new(out);
+        if step == SyncStep::SendListing {
+            let scanned = self.scan();
+            return Ok(sender.document(&scanned.map(|()| &self.listing))?);
+        }
         let reader = FolderReader { root: &self.root, files: &OwnFiles };
         let manifest = &mut self.listing.manifest;
         let may_send = self.args.direction == Direction::Push && !self.args.dry_run;
         match step {
-            SyncStep::SendListing => sender.document(&self.listing)?,
-            SyncStep::SendStamps(names) if self.args.direction == Direction::Pull => {
+            SyncStep::SendStamps(names) => {
                 names.iter().try_for_each(|name| check_relative(name))?;
                 require(names.iter().all(|name| manifest.ignored.covers(name)))?;
                 let stamps = reader.stamps(&names);
@@ -72,7 +110,7 @@ impl Sync {
                 self.orders = Some(orders);
             }
             SyncStep::SendOutcome => sender.document(&self.outcome.take().ok_or_else(not_allowed)?)?,
-            SyncStep::SendStamps(_) | SyncStep::SendThese(_) => return Err(not_allowed()),
+            SyncStep::SendListing | SyncStep::SendThese(_) => return Err(not_allowed()),
         }
         Ok(())
     }
@@ -101,7 +139,11 @@ impl Sync {
         let replaces_only =
             orders.clear.iter().all(|(name, obstacles)| obstacles == std::slice::from_ref(name));
         let may_clear = delete || overwrite || replaces_only;
-        direction == Direction::Pull && !dry_run && may_clear && (delete || orders.remove.is_empty())
+        self.is_scanned
+            && direction == Direction::Pull
+            && !dry_run
+            && may_clear
+            && (delete || orders.remove.is_empty())
     }
 }
 

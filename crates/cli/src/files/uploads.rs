@@ -9,7 +9,7 @@ use adom_protocol::bridge::AGENT_FILES;
 use adom_protocol::{Call, Error, Offered, Reply, Result};
 use adom_transfer::sync::Excluding;
 use adom_transfer::walk::Walk;
-use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, certificate, disk};
+use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, disk, keys};
 use serde::Deserialize;
 
 use super::{amend_problems, local_path};
@@ -101,13 +101,13 @@ impl Source {
         let path = written.canonicalize().map_err(missing)?;
         let found = path.metadata().map_err(missing)?;
         let own_name = written.file_name().or(path.file_name()).map_or("root".into(), path_text::to_text);
-        let is_certificate = certificate::is_pem_name(&written)
-            && disk::open_ambient_file(&path).is_ok_and(certificate::is_public);
+        let holds_key = keys::may_hold_key(&written)
+            && disk::open_ambient_file(&path).is_ok_and(|file| keys::holds_key(&written, file));
         let offered = Offered {
             name: names.claim(&own_name),
             bytes: if found.is_dir() { 0 } else { found.len() },
             folder: found.is_dir(),
-            certificate: is_certificate,
+            holds_key,
             step: None,
         };
         Ok(Self { offered, path })

@@ -8,7 +8,7 @@ use adom_os::path_text;
 use adom_protocol::text::{visible, visible_lines};
 use adom_protocol::{Class, Code, Error, Offered, Result};
 use adom_transfer::walk::{Next, Walk};
-use adom_transfer::{certificate, path_under};
+use adom_transfer::{keys, path_under};
 use cap_std::fs::Metadata;
 
 use crate::config::Config;
@@ -119,15 +119,14 @@ impl Plan<'_> {
 
     /// The call will make or replace this file, or make files in this folder.
     pub fn write(&mut self, path: &Path) -> Result<PathBuf> {
-        self.write_knowing(path, false)
+        self.write_knowing(path, keys::is_pem_name(path))
     }
 
-    /// Does what [`Self::write`] does, for content of which it is known whether it `is_public_certificate`.
-    /// Any other content makes a `.pem` file a secret.
-    pub fn write_knowing(&mut self, path: &Path, is_public_certificate: bool) -> Result<PathBuf> {
+    /// Does what [`Self::write`] does, for content of which it is known whether it `holds_key`, which makes it a secret.
+    pub fn write_knowing(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
         let resolved = files::resolve(path)?;
         let found = self.judge(path, &resolved, Access::Write)?;
-        if !is_public_certificate {
+        if holds_key {
             self.judge_as_key(&resolved)?;
         }
         let label = match &found {
@@ -143,10 +142,10 @@ impl Plan<'_> {
     }
 
     /// The call will add to the end of this file, which displaces nothing.
-    pub fn append(&mut self, path: &Path, is_public_certificate: bool) -> Result<PathBuf> {
+    pub fn append(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
         let resolved = files::resolve(path)?;
         self.judge(path, &resolved, Access::Write)?;
-        if !is_public_certificate {
+        if holds_key {
             self.judge_as_key(&resolved)?;
         }
         self.show_path("add to", &resolved);
@@ -267,7 +266,7 @@ impl Plan<'_> {
     }
 
     fn judge_as_key(&mut self, resolved: &Path) -> Result<()> {
-        if !certificate::is_pem_name(resolved) {
+        if !keys::may_hold_key(resolved) {
             return Ok(());
         }
         match self.clearance()?.lacks_to_write_key(self.daemon, resolved) {

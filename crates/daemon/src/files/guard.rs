@@ -5,7 +5,7 @@ use std::path::Path;
 
 use adom_changes::{Access, Guard};
 use adom_protocol::{Class, Code, Error, Result};
-use adom_transfer::certificate;
+use adom_transfer::keys;
 use cap_std::fs::{File, Metadata};
 
 use super::{MAX_KEPT_FILE, MAX_KEPT_PER_CALL};
@@ -33,15 +33,15 @@ impl Guard for CallGuard<'_> {
             let why = "A link here would change which folders are shared or secret, which takes the `private` class";
             return Err(Error::new(Code::NEEDS_APPROVAL, why));
         }
-        Ok(())
+        refuse_if_lacking(self.clearance.lacks_to_link(self.cx.daemon(), path))
     }
 
     fn check_content(&self, path: &Path, content: &mut File) -> Result<()> {
-        if !certificate::is_pem_name(path) {
+        if !keys::may_hold_key(path) {
             return Ok(());
         }
         content.rewind()?;
-        if certificate::is_public(content) {
+        if !keys::holds_key(path, content) {
             return Ok(());
         }
         refuse_if_lacking(self.clearance.lacks_to_write_key(self.cx.daemon(), path))

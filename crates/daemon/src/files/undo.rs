@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use adom_changes::{Action, Entry, Log, Numbered};
+use adom_changes::{Entry, Log, Numbered};
 use adom_protocol::{Code, Error, Result};
 
 use super::Files;
@@ -50,10 +50,9 @@ impl Undo {
             Some(id) => id,
             None => daemon.journal.last_episode(filter)?.ok_or_else(nothing_to_undo)?,
         };
-        let mut changes = daemon.journal.standing_changes(filter, id)?;
-        // A move that replaced a file is one change to its maker, though only half of it names the old place.
-        if changes.iter().any(|numbered| matches!(numbered.change.action, Action::Moved { .. })) {
-            changes = daemon.journal.standing_changes(filter_for(principal, None), id)?;
+        let mut changes = daemon.journal.standing_changes(filter_for(principal, None), id)?;
+        if let Some(under) = under {
+            adom_changes::narrow(&mut changes, under);
         }
         if changes.is_empty() {
             return Err(nothing_to_undo());

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use adom_changes::{Access, place};
 use adom_os::names::fold_path;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::certificate;
+use adom_transfer::keys;
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
@@ -118,17 +118,35 @@ impl Clearance {
     /// The need that a grant of this very folder would meet.
     pub fn folder_need(&self, daemon: &Daemon, folder: &Path) -> Result<Need> {
         let rules = self.rules(daemon);
-        let is_hard_linked = place::look(folder).ok().flatten().is_some_and(|found| is_hard_linked(&found));
-        let facts = Facts { is_folder: true, is_hard_linked, ..Facts::default() };
+        let found = place::look(folder).ok().flatten();
+        // A grant may be for a single file, and of a key's file for one that is still to be written.
+        let holds_key = keys::may_hold_key(folder);
+        let facts = Facts {
+            is_folder: true,
+            is_hard_linked: found.as_ref().is_some_and(is_hard_linked),
+            holds_key,
+            ..Facts::default()
+        };
         match rules.judge(folder, facts, Access::Write) {
             Standing::Owner => Err(owners_only()),
             _ => Ok(rules.need_for_grant(folder, facts)),
         }
     }
 
-    /// Gives what the call lacks to put something other than a public certificate in the `.pem` file at `path`.
+    /// Gives what the call lacks to put a private key in the file at `path`.
     pub fn lacks_to_write_key(&self, daemon: &Daemon, path: &Path) -> Option<Need> {
-        let need = self.rules(daemon).need(path, Facts::default(), Access::Write);
+        let need =
+            self.rules(daemon).need(path, Facts { holds_key: true, ..Facts::default() }, Access::Write);
+        if self.has(&need) { None } else { Some(need) }
+    }
+
+    /// Gives what the call lacks to put a link in the place of a folder such as `.vscode`, whose files are private.
+    pub fn lacks_to_link(&self, daemon: &Daemon, path: &Path) -> Option<Need> {
+        let rules = self.rules(daemon);
+        if !rules.guards_its_files(path) {
+            return None;
+        }
+        let need = rules.need_for_grant(path, Facts::default());
         if self.has(&need) { None } else { Some(need) }
     }
 
@@ -151,17 +169,21 @@ impl Clearance {
 }
 
 fn facts(path: &Path, found: Option<&Metadata>, access: Access) -> Facts {
-    let is_public_certificate = certificate::is_pem_name(path)
+    let is_file = found.is_some_and(Metadata::is_file);
+    let holds_key = is_file
+        && keys::may_hold_key(path)
+        && place::open_file(path).map_or(true, |file| keys::holds_key(path, file));
+    let is_public_certificate = keys::is_pem_name(path)
         && match found {
             // A link gives away nothing by itself, and what it leads to is judged in its own right.
-            Some(found) if found.is_symlink() => true,
-            Some(found) => found.is_file() && place::open_file(path).is_ok_and(certificate::is_public),
+            Some(found) => found.is_symlink() || is_file && !holds_key,
             // New content is judged when it is whole, by `lacks_to_write_key`.
             None => access == Access::Write,
         };
     Facts {
         is_folder: found.is_some_and(Metadata::is_dir),
         is_hard_linked: found.is_some_and(is_hard_linked),
+        holds_key,
         is_public_certificate,
     }
 }

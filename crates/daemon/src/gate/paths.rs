@@ -33,6 +33,8 @@ pub struct Facts {
     pub is_folder: bool,
     /// It has another name somewhere, which could be a secret one.
     pub is_hard_linked: bool,
+    /// Its content has been found to hold a private key.
+    pub holds_key: bool,
     /// It is a `.pem` file that holds no key.
     pub is_public_certificate: bool,
 }
@@ -137,13 +139,15 @@ impl PathRules {
 
     /// Gives the need that a grant of exactly this place would meet.
     pub fn need_for_grant(&self, place: &Path, facts: Facts) -> Need {
-        // A folder such as `.vscode` is open itself, and is asked for because of the files in it.
-        let guards_its_files =
-            self.fence(&place.join("file"), Facts::default(), Access::Write) == Some(place);
-        if guards_its_files {
+        if self.guards_its_files(place) {
             return self.need_behind(place, facts, Some(place));
         }
         self.need(place, facts, Access::Write)
+    }
+
+    /// Says whether a grant above stops at this folder for the files in it, as at `.vscode`, which is open itself.
+    pub fn guards_its_files(&self, folder: &Path) -> bool {
+        self.fence(&folder.join("file"), Facts::default(), Access::Write) == Some(folder)
     }
 
     fn need_behind(&self, path: &Path, facts: Facts, fence: Option<&Path>) -> Need {
@@ -190,7 +194,7 @@ impl PathRules {
         // Git takes any folder that has such a file for a repository, and obeys the `config` beside it.
         let makes_a_repository = access == Access::Write && !facts.is_folder && path.ends_with("HEAD");
         let is_in_git_folder = || path.iter().any(|part| part == ".git");
-        if facts.is_hard_linked || makes_a_repository && !is_in_git_folder() {
+        if facts.is_hard_linked || facts.holds_key || makes_a_repository && !is_in_git_folder() {
             return Some(path);
         }
         let folded = fold_path(path);
@@ -220,7 +224,10 @@ impl PathRules {
             return false;
         }
         let Some(folder) = folded_place.parent() else { return false };
-        let holds_homes = |folder: &Path| folder == Path::new("/home") || folder.ends_with("users");
+        let holds_homes = |folder: &Path| {
+            (folder.ends_with("home") || folder.ends_with("users"))
+                && folder.parent().is_some_and(|root| root.parent().is_none())
+        };
         let is_a_home = folder == fold_path(&self.user_home)
             || folder == Path::new("/root")
             || folder.parent().is_some_and(holds_homes);
@@ -330,6 +337,10 @@ mod tests {
                     "private",
                     &["work/backup/.ssh/key", "work/backup/.config/gh/hosts.yml", "work/dotfiles/bashrc"],
                 ),
+                (
+                    "open",
+                    &["work/users/a/.gitkeep", "work/.keymap", "work/.environment.yml", "work/desktop.ini"],
+                ),
                 ("temporary", &["/tmp/out/a.csv"]),
                 (
                     "private",
@@ -339,7 +350,7 @@ mod tests {
                     "private",
                     &["Downloads/ID_RSA", "work/tls.PEM", "work/dotfiles/ssh/key", ".ssh/key", "/etc/passwd"],
                 ),
-                ("private", &["work/DotFiles/SSH/key", "Downloads/Version.DLL", "Downloads/desktop.ini"]),
+                ("private", &["work/DotFiles/SSH/key", "Downloads/Version.DLL"]),
                 ("owner", &[".ADOM/config.json", "work/ſtate/owner-token"]),
                 (
                     "owner",
@@ -379,7 +390,12 @@ mod tests {
         for path in ["/home/o/.gitignore", "/home/o/.config/app/settings", "/home/guest/.cache/x"] {
             assert!(!is_covered(path, Access::Read), "{path}");
         }
-        for path in ["/home/o/board/.git", "/home/o/board/.git/commondir", "/home/o/board/bare/HEAD"] {
+        for path in [
+            "/home/o/board/.git",
+            "/home/o/board/.git/commondir",
+            "/home/o/board/bare/HEAD",
+            "/home/o/a/Desktop.ini",
+        ] {
             assert!(is_covered(path, Access::Read) && !is_covered(path, Access::Write), "{path}");
         }
     }

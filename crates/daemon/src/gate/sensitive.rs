@@ -40,8 +40,6 @@ pub const SECRET_STORES: &[&str] = &[
 
 /// Files that are secret wherever they are.
 const SECRET_NAMES: &[&str] = &[
-    // Windows hides these two, and Explorer obeys the first unasked.
-    "desktop.ini",
     "ntuser.dat",
     "id_rsa",
     "id_dsa",
@@ -55,7 +53,7 @@ const SECRET_NAMES: &[&str] = &[
     "wallet.dat",
 ];
 const SECRET_ENDINGS: &[&str] =
-    &[".pem", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".keychain", ".keychain-db"];
+    &[".pem", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".keychain", ".keychain-db"];
 
 /// Hidden files and folders in which tools keep credentials.
 const HIDDEN_SECRETS: &[&str] = &[
@@ -70,6 +68,8 @@ const HIDDEN_SECRETS: &[&str] = &[
     ".gradle",
     ".m2",
     ".my.cnf",
+    ".mylogin.cnf",
+    ".rclone.conf",
     ".npmrc",
     ".pgpass",
     ".pulumi",
@@ -87,8 +87,9 @@ const HIDDEN_SECRETS: &[&str] = &[
     ".trashes",
 ];
 /// A hidden name that holds one of these is taken to be what it says.
-const SECRET_WORDS: &[&str] =
-    &["secret", "token", "credential", "passw", "key", "cookie", "auth", "_history"];
+const SECRET_FRAGMENTS: &[&str] = &["secret", "token", "credential", "passw", "cookie", "apikey", "_history"];
+/// The same goes for these, but only as whole words: `.api_key` and `.env.local`, and not `.keymap`.
+const SECRET_WORDS: &[&str] = &["auth", "env", "envrc", "key", "keys"];
 /// `.env.example` and its like are made to be published.
 const SAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
 
@@ -181,6 +182,10 @@ pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
     if is_in_hidden_store || is_sensitive_hidden_name(name) || name.ends_with(".code-workspace") {
         return Some(place);
     }
+    // Windows' Explorer obeys this one unasked.
+    if name == "desktop.ini" && access == Access::Write {
+        return Some(place);
+    }
     if parent.ends_with(".vscode") && name != "extensions.json" {
         return Some(parent);
     }
@@ -202,11 +207,11 @@ fn is_sensitive_hidden_name(name: &str) -> bool {
             || is_sensitive_hidden_name(without_dot)
             || is_secret_name(without_dot);
     }
-    let holds_secrets = name.starts_with(".env")
-        || name.ends_with(".env")
-        || name.starts_with(".trash-")
+    let mut words = name.split(|character: char| !character.is_alphabetic());
+    let holds_secrets = name.starts_with(".trash-")
         || HIDDEN_SECRETS.contains(&name)
-        || SECRET_WORDS.iter().any(|word| name.contains(word));
+        || SECRET_FRAGMENTS.iter().any(|fragment| name.contains(fragment))
+        || words.any(|word| SECRET_WORDS.contains(&word));
     let runs_code = HIDDEN_STARTUP_FILES.contains(&name) || ends_with_any(name, SCRIPT_ENDINGS);
     runs_code || holds_secrets && !ends_with_any(name, SAMPLE_ENDINGS)
 }

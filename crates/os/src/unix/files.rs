@@ -29,6 +29,12 @@ pub fn mode_of(metadata: &cap_std::fs::Metadata) -> Option<u32> {
     Some(cap_std::fs::MetadataExt::mode(metadata) & PERMISSION_BITS)
 }
 
+/// Gives when anything about a file last changed, in microseconds since 1970. No program can set this time.
+pub fn status_changed(metadata: &cap_std::fs::Metadata) -> Option<i64> {
+    use cap_std::fs::MetadataExt;
+    metadata.ctime().checked_mul(1_000_000)?.checked_add(metadata.ctime_nsec() / 1000)
+}
+
 /// Sets permission bits. A file loses set-user-id and its kin, while a folder keeps those that it has.
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     let metadata = file.metadata()?;

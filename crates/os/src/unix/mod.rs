@@ -18,7 +18,7 @@ use std::process::{Command, ExitStatus};
 pub(crate) use files::{apply_extras, path_from_bytes, read_extras};
 pub use files::{
     check_folder_writable, copy_access_list, create_unnamed_file, exchange, has_writer, make_link, mode_of,
-    name_open_file, set_mode,
+    name_open_file, set_mode, status_changed,
 };
 #[cfg(target_os = "linux")]
 pub use linux::{adopt_login_path, default_browser, find_application, is_same_user, open_for_writing};

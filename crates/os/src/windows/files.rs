@@ -59,6 +59,11 @@ pub fn mode_of(_metadata: &cap_std::fs::Metadata) -> Option<u32> {
     None
 }
 
+/// Windows gives this time only for an open file.
+pub fn status_changed(_metadata: &cap_std::fs::Metadata) -> Option<i64> {
+    None
+}
+
 pub fn set_mode(_file: &File, _mode: u32) -> io::Result<()> {
     Ok(())
 }

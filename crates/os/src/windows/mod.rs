@@ -14,7 +14,7 @@ pub(crate) use applications::{default_browser, find_application};
 pub(crate) use files::{apply_extras, mapped_shares, path_from_bytes, read_extras};
 pub use files::{
     check_folder_writable, copy_access_list, create_unnamed_file, exchange, has_writer, make_link, mode_of,
-    name_open_file, open_for_writing, set_mode,
+    name_open_file, open_for_writing, set_mode, status_changed,
 };
 pub use spawn::{
     ask_to_end, detach, inheritable_handles, new_session, replace_process, shell, signal_of, system_program,

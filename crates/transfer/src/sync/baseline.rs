@@ -8,6 +8,9 @@ use super::{Comparison, Outcome, Plan};
 use crate::Sent;
 use crate::manifest::{Stamp, Subtrees};
 
+/// This many syncs in a row can be undone without the next one taking the result for an edit.
+const STATES_REMEMBERED: usize = 4;
+
 /// What earlier syncs have settled between a source and a destination. The default is that of a first sync.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,8 +36,18 @@ pub(super) struct Agreement {
 impl Agreement {
     /// Says whether both ends still look as they did when they agreed.
     pub fn still_holds(&self, source: &Stamp, destination: &Stamp) -> bool {
-        let is_latest = |known: &[Stamp], stamp| known.first().is_some_and(|latest| latest.looks_like(stamp));
+        let is_latest = |known: &[Stamp], stamp: &Stamp| {
+            known.first().is_some_and(|latest| stamp.is_untouched_since(latest))
+        };
         is_latest(&self.source, source) && is_latest(&self.destination, destination)
+    }
+
+    /// Notes the states that the two ends now agree on. The destination's earlier ones stay safe to replace.
+    fn advance(&mut self, source: Stamp, destination: Stamp) {
+        self.source = vec![source];
+        self.destination.retain(|earlier| !earlier.looks_like(&destination));
+        self.destination.insert(0, destination);
+        self.destination.truncate(STATES_REMEMBERED);
     }
 
     pub fn knows_destination(&self, stamp: &Stamp) -> bool {
@@ -70,49 +83,46 @@ impl Comparison<'_> {
         next.spared_at_destination = plan.spared.clone();
         next.entries.retain(|name, _| self.is_still_of_interest(name));
 
-        let removed = plan.orders.remove.iter().chain(plan.orders.clear.values().flatten());
-        for name in removed {
-            if !outcome.remaining.contains(name) {
-                next.entries.remove(name);
-            }
-        }
         for (name, sha256) in &plan.alike {
             let Some(source) = self.source.entries.get(name) else { continue };
             let Some(destination) = self.destination.entries.get(name) else { continue };
             let agreement = next.entries.entry(name.clone()).or_default();
             if !agreement.still_holds(source, destination) {
-                *agreement = Agreement {
-                    source: vec![source.clone()],
-                    destination: vec![destination.clone()],
-                    sha256: None,
-                };
-            }
-            if sha256.is_some() {
+                agreement.advance(source.clone(), destination.clone());
                 agreement.sha256.clone_from(sha256);
             }
         }
         for name in &plan.orders.copy {
             // Work that `overwrite` displaced is an edit again if an undo brings it back.
-            let outdated =
-                if plan.overwritten.contains(name) { None } else { self.destination.entries.get(name) };
-            let arrived = if outcome.missing.contains(name) { None } else { sent.get(name) };
-            if let Some(Sent { stamp, sha256 }) = arrived {
-                let destination = [stamp].into_iter().chain(outdated).cloned().collect();
-                let agreement =
-                    Agreement { source: vec![stamp.clone()], destination, sha256: sha256.clone() };
-                next.entries.insert(name.clone(), agreement);
-            } else if let Some(outdated) = outdated {
-                let agreement = Agreement { destination: vec![outdated.clone()], ..Agreement::default() };
-                next.entries.entry(name.clone()).or_insert(agreement);
+            if let Some(outdated) = self.destination.entries.get(name)
+                && !plan.overwritten.contains(name)
+            {
+                let agreement = next.entries.entry(name.clone()).or_default();
+                if !agreement.knows_destination(outdated) {
+                    agreement.destination.push(outdated.clone());
+                }
+            }
+            let Some(Sent { stamp, sha256 }) = sent.get(name) else { continue };
+            if !outcome.missing.contains(name) {
+                let listed_change = self.source.entries.get(name).and_then(Stamp::changed);
+                let agreement = next.entries.entry(name.clone()).or_default();
+                agreement.advance(
+                    stamp.clone().changed_by(listed_change),
+                    stamp.clone().changed_by(outcome.finished_at),
+                );
+                agreement.sha256.clone_from(sha256);
             }
         }
         next
     }
 
-    /// A name is forgotten once the destination has lost it, or the source has come to ignore it.
+    /// A name is forgotten once the source has come to ignore it, or a sync finds that the destination has lost it.
+    /// So one that this sync removes is still known if an undo brings it back.
     fn is_still_of_interest(&self, name: &str) -> bool {
         let is_at_destination =
             self.destination.entries.contains_key(name) || self.destination.withheld.covers(name);
-        is_at_destination && !self.source.ignored.covers(name)
+        let is_ignored_at_source =
+            self.source.ignored.covers(name) && !self.source.entries.contains_key(name);
+        is_at_destination && !is_ignored_at_source
     }
 }

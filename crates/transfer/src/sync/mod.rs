@@ -104,8 +104,8 @@ pub struct Listing {
 pub struct Outcome {
     /// The names that were to be copied and did not arrive.
     pub missing: BTreeSet<String>,
-    /// The names that were to be removed and are still there.
-    pub remaining: BTreeSet<String>,
+    /// When the last of it was done, in microseconds since 1970 by the destination's clock.
+    pub finished_at: Option<i64>,
     /// How many files, links and folders were removed.
     pub deleted: usize,
     pub errors: Problems,

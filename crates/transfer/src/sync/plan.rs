@@ -59,8 +59,16 @@ pub struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    /// Gives the names that matter to this sync though the destination's own rules ignore them. What is there must be
-    /// added to its manifest, by [`Manifest::reveal`], before anything else is asked.
+    /// Gives the names that git tracks at the destination and that the source, which may be a copy with no index,
+    /// ignores. What is there must be added to its manifest, by [`Manifest::reveal`], before anything else is asked.
+    pub fn hidden_at_source(&self) -> Vec<String> {
+        let tracked = self.destination.tracked.iter();
+        let hidden: BTreeSet<_> = tracked.filter(|name| self.source.ignored.covers(name)).cloned().collect();
+        hidden.into_iter().collect()
+    }
+
+    /// Gives the names that matter to this sync though the destination's own rules ignore them. They must be revealed
+    /// next, in the same way.
     pub fn hidden_at_destination(&self) -> Vec<String> {
         if self.destination.ignored.0.is_empty() {
             return Vec::new();
@@ -93,6 +101,7 @@ impl Comparison<'_> {
             destination_hashes,
             source_rules: self.source.ignore_rules.as_ref().map(Ignores::from_texts),
             namesakes: self.namesakes(),
+            occupied: self.folders_with_unlisted_content(),
             settled: Subtrees::default(),
             plan: Plan::default(),
         };
@@ -111,18 +120,22 @@ impl Comparison<'_> {
             return false;
         };
         let agreement = self.baseline.entries.get(name);
-        let look_alike = source.looks_like(destination)
-            || agreement.is_some_and(|agreement| agreement.still_holds(source, destination));
-        source_file.size == destination_file.size && (self.policy.checksum || !look_alike)
+        let are_as_agreed = agreement.is_some_and(|agreement| agreement.still_holds(source, destination));
+        source_file.size == destination_file.size && (self.policy.checksum || !are_as_agreed)
     }
 
-    /// Says whether the destination's file may have a new time and yet the content that was last synced.
+    /// Says whether the destination's file has been touched since the last sync, and may or may not have new content.
     fn may_be_only_touched(&self, name: &str) -> bool {
         let Some(present @ Stamp::File(file)) = self.destination.entries.get(name) else { return false };
         let Some(agreement) = self.baseline.entries.get(name) else { return false };
-        let synced_file = agreement.destination.first().and_then(Stamp::as_file);
-        let has_synced_size = synced_file.is_some_and(|synced| synced.size == file.size);
-        has_synced_size && agreement.sha256.is_some() && !agreement.knows_destination(present)
+        let Some(synced @ Stamp::File(synced_file)) = agreement.destination.first() else { return false };
+        synced_file.size == file.size && agreement.sha256.is_some() && !present.is_untouched_since(synced)
+    }
+
+    /// Gives the destination's folders that hold something which its manifest does not list.
+    fn folders_with_unlisted_content(&self) -> HashSet<&str> {
+        let unlisted = self.destination.ignored.0.iter().chain(&self.destination.withheld.0);
+        unlisted.flat_map(|name| folders_above(name)).collect()
     }
 
     /// On a disk that ignores case, gives the names that only the destination has, by their folded spelling.
@@ -142,6 +155,8 @@ struct Planner<'a> {
     destination_hashes: &'a Hashes,
     source_rules: Option<Ignores>,
     namesakes: HashMap<String, &'a str>,
+    /// The destination's folders that hold something which is to stay.
+    occupied: HashSet<&'a str>,
     /// The parts of the destination that have been cleared away, or found in conflict, as a whole.
     settled: Subtrees,
     plan: Plan,
@@ -216,9 +231,10 @@ impl Planner<'_> {
 
         let is_empty_folder =
             doomed.len() == 1 && destination.entries.get(obstacle).is_some_and(Stamp::is_folder);
-        let may_remove = policy.delete || policy.overwrite || is_empty_folder;
-        let unlisted = destination.ignored.0.iter().chain(&destination.withheld.0);
-        let holds_unlisted = unlisted.flat_map(|name| folders_above(name)).any(|folder| folder == obstacle);
+        // A folder whose name only differs in case holds what the source never had, which only `delete` may remove.
+        let is_replacement = obstacle == name || doomed.len() == 1;
+        let may_remove = policy.delete || policy.overwrite && is_replacement || is_empty_folder;
+        let holds_unlisted = self.occupied.contains(obstacle);
         let is_protected = |inner: &String| {
             let is_spared = inner != name && self.is_spared(inner);
             is_spared || self.is_foreign_to_mirror(inner) || !policy.overwrite && self.was_edited(inner)
@@ -233,8 +249,6 @@ impl Planner<'_> {
 
     fn plan_removals(&mut self) {
         let Comparison { source, destination, policy, .. } = self.comparison;
-        let unlisted = destination.ignored.0.iter().chain(&destination.withheld.0);
-        let mut occupied: HashSet<&str> = unlisted.flat_map(|name| folders_above(name)).collect();
         // In reverse order, what is in a folder is decided before the folder is.
         for name in destination.entries.keys().rev() {
             if source.entries.contains_key(name) || self.settled.covers(name) {
@@ -246,11 +260,11 @@ impl Planner<'_> {
                 self.plan.extra.push(name.clone());
             } else if !policy.overwrite && self.was_edited(name) {
                 self.plan.conflicts.push(name.clone());
-            } else if !occupied.contains(name.as_str()) {
+            } else if !self.occupied.contains(name.as_str()) {
                 self.plan.orders.remove.push(name.clone());
                 continue;
             }
-            occupied.extend(folders_above(name));
+            self.occupied.extend(folders_above(name));
         }
         self.plan.orders.remove.reverse();
         self.plan.extra.reverse();

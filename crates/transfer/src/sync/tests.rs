@@ -6,7 +6,7 @@ use crate::manifest::{FileStamp, Stamp, Subtrees};
 use crate::{Sent, folders_above};
 
 fn file(size: u64, modified: i64) -> Stamp {
-    Stamp::File(FileStamp { size, modified, mode: Some(0o644) })
+    Stamp::File(FileStamp { size, modified, mode: Some(0o644), changed: None })
 }
 
 /// Makes a manifest of `entries` and the folders that they are in.
@@ -29,7 +29,7 @@ fn any_manifest() -> impl Strategy<Value = Manifest> {
     let stamp = prop_oneof![
         Just(Stamp::Folder(Some(0o755))),
         "[xy]".prop_map(Stamp::Link),
-        // Files of one size have one content here, so no hash is needed to tell them apart.
+        // Files of one size have one content here.
         (0..4u64).prop_map(|version| file(version, version as i64)),
     ];
     prop::collection::btree_map("[ab](/[ab]){0,2}", stamp, 0..8).prop_map(manifest_of)
@@ -38,7 +38,9 @@ fn any_manifest() -> impl Strategy<Value = Manifest> {
 /// Plans a sync, and carries it out on the destination's manifest and on the baseline.
 fn sync(source: &Manifest, destination: &mut Manifest, baseline: &mut Baseline, policy: Policy) -> Plan {
     let comparison = Comparison { source, destination, baseline, policy };
-    let plan = comparison.plan(&Hashes::new(), &Hashes::new());
+    let same_hash = |names: Vec<String>| names.into_iter().map(|name| (name, String::new())).collect();
+    let plan = comparison
+        .plan(&same_hash(comparison.to_hash_at_source()), &same_hash(comparison.to_hash_at_destination()));
     let copied = plan.orders.copy.iter().map(|name| (name.clone(), source.entries[name].clone()));
     let sent = copied.clone().map(|(name, stamp)| (name, Sent::without_content(stamp))).collect();
     *baseline = comparison.next_baseline(&plan, &sent, &Outcome::default());

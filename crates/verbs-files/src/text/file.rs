@@ -47,13 +47,24 @@ fn is_binary(head: &[u8]) -> bool {
     for &byte in head {
         if byte != 0 || !follows_nul {
             length += 1;
-            controls += usize::from(matches!(byte, 0..=6 | 14..=26 | 28..=31));
+            controls += usize::from(is_control(byte));
         }
         follows_nul = byte == 0;
     }
     // One byte in eleven of compressed data is a control byte, and every second one of UTF-16.
     let tolerated = if is_utf8 { length / 4 } else { length / 32 };
-    controls > tolerated.max(1)
+    controls > tolerated.max(1) && !is_mostly_clean_lines(head, length)
+}
+
+/// A serial log may start with a burst of noise, and is text all the same.
+fn is_mostly_clean_lines(head: &[u8], length: usize) -> bool {
+    let lines = head.split_inclusive(|byte| *byte == b'\n');
+    let clean_lines = lines.filter(|line| !line.iter().any(|byte| is_control(*byte)));
+    clean_lines.map(<[u8]>::len).sum::<usize>() >= length / 4 * 3
+}
+
+fn is_control(byte: u8) -> bool {
+    matches!(byte, 0..=6 | 14..=26 | 28..=31)
 }
 
 /// An open file and its format. All positions are offsets of bytes in the file.
@@ -155,8 +166,8 @@ impl<F: Read + Seek> TextFile<F> {
         Ok(0)
     }
 
-    /// Fails if the text is not UTF-8. It reads back from the end only until it has seen more than ASCII.
-    pub fn check_utf8(&mut self, check_stopped: impl Fn() -> Result<()>) -> Result<()> {
+    /// Fails if the text is not in its charset. It reads back from the end only until it has seen more than ASCII.
+    pub fn check_charset(&mut self, check_stopped: impl Fn() -> Result<()>) -> Result<()> {
         let mut end = self.size;
         while end > self.text_start() {
             check_stopped()?;
@@ -164,7 +175,7 @@ impl<F: Read + Seek> TextFile<F> {
             let from = self.boundary_at_or_before(about)?;
             let block = self.bytes_at(from, end - from)?;
             if !block.is_ascii() {
-                return match Charset::UTF_8.decode(&block) {
+                return match self.format.charset.decode(&block) {
                     Ok(_) => Ok(()),
                     Err(malformed) => Err(self.malformed(from, malformed)),
                 };
@@ -193,7 +204,7 @@ mod tests {
     fn stray_nuls_and_foreign_letters_do_not_make_a_file_binary() {
         let truncated_log = [&[0; 9000][..], b"started\n"].concat();
         let c_strings = b"sensor ready\n\0".repeat(50);
-        let serial_log = [&b"\xff\0\xfe\x01"[..], &b"boot: stage done\n".repeat(20)].concat();
+        let serial_log = [b"\xff\0\xfe\x01".repeat(12), b"boot: stage done\n".repeat(20)].concat();
         for text in [&b"a\n\0\nb\n"[..], b"caf\xe9\0\n", &truncated_log, &c_strings, &serial_log] {
             assert!(!Format::of(text, None).is_binary, "{text:?}");
         }
@@ -207,7 +218,7 @@ mod tests {
     fn one_foreign_byte_is_found_however_much_ascii_follows() {
         let check = |first: &[u8]| {
             let bytes = [first, &b"plain line\n".repeat(300_000)].concat();
-            TextFile::open(Cursor::new(bytes), None).unwrap().check_utf8(|| Ok(()))
+            TextFile::open(Cursor::new(bytes), None).unwrap().check_charset(|| Ok(()))
         };
         assert_eq!(check("10µF".as_bytes()), Ok(()));
         assert!(check(b"10\xb5F").unwrap_err().message.ends_with("at byte 2"));

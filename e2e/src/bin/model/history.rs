@@ -261,7 +261,7 @@ impl History<'_> {
         assert_eq!(ended.reply["success"], conflicts.is_empty());
         if let Some(agreed) = &self.agreed {
             assert_eq!(conflicts, reference::conflicts(&source, &destination, agreed, flags));
-            self.agreed = Some(reference::agreed_after(agreed, &source, &after));
+            self.agreed = Some(reference::agreed_after(agreed, &source, &destination, &after));
             self.tally.count("syncs with their conflicts predicted");
         }
         let expected = reference::sync(&source, &destination, &conflicts, flags);
@@ -275,6 +275,8 @@ impl History<'_> {
         } else if self.random.bool() {
             let again = self.machines.call(side, "sync_dir", &args, &Fault::None).reply;
             assert_eq!(self.synced_part(side), after, "a second sync changed something");
+            self.agreed =
+                self.agreed.take().map(|agreed| reference::agreed_after(&agreed, &source, &after, &after));
             assert_eq!(again["conflicts"], ended.reply["conflicts"]);
             assert!(again["id"].is_null(), "{again}");
         }

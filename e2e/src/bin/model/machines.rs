@@ -90,6 +90,8 @@ impl Machines {
             Fault::FullDisk { disk, room } => {
                 let filler = fill(disk, *room);
                 let reply = self.send(needs_cli, &mut cli, verb, args);
+                // Removing it would free nothing while a child that another thread is starting still has it open.
+                File::create(&filler).unwrap();
                 std::fs::remove_file(filler).unwrap();
                 Ended { reply, was_killed: false }
             }

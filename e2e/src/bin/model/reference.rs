@@ -100,10 +100,10 @@ pub fn sync(source: &Tree, destination: &Tree, conflicts: &BTreeSet<PathBuf>, fl
     after
 }
 
-/// Gives how both sides stand as agreed after a sync that went through.
-pub fn agreed_after(agreed: &Tree, source: &Tree, destination: &Tree) -> Tree {
+/// Gives how both sides stand as agreed after a sync that took the destination from `before` to `destination`.
+pub fn agreed_after(agreed: &Tree, source: &Tree, before: &Tree, destination: &Tree) -> Tree {
     let mut next = agreed.clone();
-    next.retain(|path, _| destination.contains_key(path));
+    next.retain(|path, _| before.contains_key(path));
     for (path, node) in source {
         if destination.get(path).is_some_and(|present| present.has_content_of(node)) {
             next.insert(path.clone(), node.clone());
