@@ -237,8 +237,9 @@ impl Log {
 }
 
 fn status(mark: char, identity: Option<&str>) -> String {
-    let width = STATUS_WIDTH - 1;
-    format!("{mark}{:width$.width$}", identity.unwrap_or_default())
+    let mut status = format!("{mark}{}{}", identity.unwrap_or_default(), " ".repeat(STATUS_WIDTH));
+    status.truncate(STATUS_WIDTH);
+    status
 }
 
 fn parse(line: &str, offset: u64) -> io::Result<Record> {

@@ -35,6 +35,8 @@ pub(crate) struct Target<'a> {
     pub path: &'a Path,
     pub folder: Rc<Dir>,
     pub name: &'a OsStr,
+    /// The size of the file that was there when the target was prepared.
+    size_at_first: Option<u64>,
 }
 
 /// New content, whole and not yet in its place.
@@ -111,8 +113,9 @@ impl Editor<'_> {
     ) -> Result<Checked> {
         self.atomically(|| {
             let target = self.prepare(path)?;
-            if let Some(old) = disk::look(&target.folder, target.name)? {
-                self.should_keep(path, old.len())?;
+            // What cannot be replaced is refused before its new content is read.
+            if let Some(size) = target.size_at_first {
+                self.should_keep(path, size)?;
             }
             let mut spare_folder = None;
             let draft = self.draft(&target, &mut spare_folder, fill)?;
@@ -141,7 +144,7 @@ impl Editor<'_> {
             Some(folder) => folder,
             None => Rc::new(self.make_folders(parent)?),
         };
-        Ok(Target { path, folder, name })
+        Ok(Target { path, folder, name, size_at_first: old.map(|old| old.len()) })
     }
 
     /// Gives what is at `path`, more quickly than [`place::look`] where the last file went to the same folder.

@@ -176,9 +176,10 @@ pub fn is_secret_name(name: &str) -> bool {
 /// `place` must be folded.
 pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
     let name = place.file_name()?.to_str()?;
-    let parent = place.parent()?;
-    let is_in_hidden_store =
-        SECRET_STORES.iter().any(|store| store.starts_with('.') && place.ends_with(store));
+    // This runs for each part of each path in a walk, so the quick comparison of text comes first.
+    let is_this_store =
+        |store: &&str| store.ends_with(name) && store.starts_with('.') && place.ends_with(store);
+    let is_in_hidden_store = SECRET_STORES.iter().any(is_this_store);
     if is_in_hidden_store || is_sensitive_hidden_name(name) || name.ends_with(".code-workspace") {
         return Some(place);
     }
@@ -186,7 +187,8 @@ pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
     if name == "desktop.ini" && access == Access::Write {
         return Some(place);
     }
-    if parent.ends_with(".vscode") && name != "extensions.json" {
+    let parent = place.parent()?;
+    if parent.file_name().is_some_and(|folder| folder == ".vscode") && name != "extensions.json" {
         return Some(parent);
     }
     if is_git_setting(place, name, access) {
