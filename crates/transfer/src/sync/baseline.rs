@@ -45,7 +45,8 @@ impl Agreement {
     /// Notes the states that the two ends now agree on. The destination's earlier ones stay safe to replace.
     fn advance(&mut self, source: Stamp, destination: Stamp) {
         self.source = vec![source];
-        self.destination.retain(|earlier| !earlier.looks_like(&destination));
+        // Only a file can be known again: a folder or a link that is made anew looks like the old one.
+        self.destination.retain(|earlier| earlier.as_file().is_some() && !earlier.looks_like(&destination));
         self.destination.insert(0, destination);
         self.destination.truncate(STATES_REMEMBERED);
     }
@@ -94,7 +95,7 @@ impl Comparison<'_> {
         }
         for name in &plan.orders.copy {
             // Work that `overwrite` displaced is an edit again if an undo brings it back.
-            if let Some(outdated) = self.destination.entries.get(name)
+            if let Some(outdated @ Stamp::File(_)) = self.destination.entries.get(name)
                 && !plan.overwritten.contains(name)
             {
                 let agreement = next.entries.entry(name.clone()).or_default();
