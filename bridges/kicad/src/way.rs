@@ -193,7 +193,8 @@ impl Way {
             !frames.iter().any(|frame| frame.editor == kind.into() && frame.window.pid == manager.window.pid)
         });
         let fits = |frame: &Frame| frame.is_titled_for(&file);
-        let frame = match (holding(&file).filter(|_| !is_starting), manager, kind) {
+        let open_editor = if is_starting { None } else { holding(&file) };
+        let frame = match (open_editor, manager, kind) {
             (Some(frame), ..) => Ok(Some(self.reuse(frame))),
             (_, Some(manager), Kind::Board) => self.by_key(manager, "p", fits).await,
             (_, Some(manager), Kind::Schematic) => self.by_key(manager, "e", fits).await,

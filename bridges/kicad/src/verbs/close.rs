@@ -50,7 +50,8 @@ async fn settle(cx: &Cx, before: &[Frame], hwnd: u64, done: fn(&Frame) -> bool) 
         let Some(frame) = now.iter().find(|frame| frame.window.hwnd == hwnd && !done(frame)) else {
             return Ok(());
         };
-        let (is_late, mut dialogs) = (Instant::now() > until, Vec::new());
+        let is_late = Instant::now() > until;
+        let mut dialogs = Vec::new();
         for new in
             now.iter().filter(|new| is_late || before.iter().all(|old| old.window.hwnd != new.window.hwnd))
         {
