@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use adom_protocol::Result;
-use cap_std::fs::OpenOptions;
+use cap_std::fs::{Metadata, OpenOptions};
 
 use crate::append::cut_off_partial;
 use crate::log::{Entry, Record};
@@ -61,11 +61,7 @@ impl Editor<'_> {
     fn finish_or_abandon(&self, change: &Change) -> Result<()> {
         let path = &change.path;
         match &change.action {
-            Action::Replaced { kept: Some(kept), in_place: true, .. } if self.is_half_written(change)? => {
-                let (folder, name) = place::parent_of(path)?;
-                let found = folder.symlink_metadata(name)?;
-                self.mend(&open_for_writing(&folder, name, &found, OpenOptions::new().write(true))?, kept)
-            }
+            Action::Replaced { kept: Some(kept), in_place: true, .. } => self.abandon_overwrite(path, kept),
             Action::Appended { size, modified, added } if self.is_half_written(change)? => {
                 let mut bytes = Vec::new();
                 self.store.open(added)?.read_to_end(&mut bytes)?;
@@ -81,10 +77,28 @@ impl Editor<'_> {
         }
     }
 
+    /// Mends the file even if its new content is whole, since its mode, attributes and time are set after that.
+    fn abandon_overwrite(&self, path: &Path, kept: &Kept) -> Result<()> {
+        let Some(found) = self.file_unless_written_since(path)? else { return Ok(()) };
+        // It was writable, so it has been given its new mode.
+        if found.permissions().readonly() {
+            return Ok(());
+        }
+        let (folder, name) = place::parent_of(path)?;
+        let file = open_for_writing(&folder, name, &found, OpenOptions::new().write(true))?;
+        self.mend(&file, kept)
+    }
+
     fn is_half_written(&self, change: &Change) -> Result<bool> {
-        let Some(found) = place::look(&change.path)? else { return Ok(false) };
+        let found = self.file_unless_written_since(&change.path)?;
+        Ok(found.is_some() && self.examine(change)? == Standing::Changed)
+    }
+
+    /// Gives the file at `path`, unless somebody else has written to it since the crash.
+    fn file_unless_written_since(&self, path: &Path) -> Result<Option<Metadata>> {
+        let Some(found) = place::look(path)? else { return Ok(None) };
         let is_ours = found.modified()?.into_std() <= self.log().last_written()? + LONGEST_WRITE;
-        Ok(found.is_file() && is_ours && self.examine(change)? == Standing::Changed)
+        Ok((found.is_file() && is_ours).then_some(found))
     }
 
     fn was_made(&self, change: &Change) -> Result<bool> {

@@ -89,6 +89,25 @@ fn a_file_that_was_half_overwritten_gets_its_old_content_back() {
     assert_eq!(scratch.text("twin").unwrap(), "old old old");
 }
 
+#[cfg(unix)]
+#[test]
+fn an_overwrite_that_had_yet_to_set_the_mode_is_taken_back() {
+    let scratch = Scratch::new();
+    let path = scratch.put("f", "old");
+    std::fs::hard_link(&path, scratch.path("twin")).unwrap();
+    let mode = || adom_os::mode_of(&place::look(&path).unwrap().unwrap());
+    let old_mode = mode();
+    let editor = scratch.editor();
+    let executable = Attributes { mode: Some(0o755), modified: None };
+    editor.write(&path, executable, |out| Ok(Checked::copy(&b"new"[..], out)?)).unwrap();
+    crash_in_last_change(&editor);
+    adom_os::set_mode(&std::fs::File::open(&path).unwrap(), old_mode.unwrap()).unwrap();
+
+    assert!(changes(&scratch.recovered()).is_empty());
+    assert_eq!(scratch.text("twin").unwrap(), "old");
+    assert_eq!(mode(), old_mode);
+}
+
 #[test]
 fn half_an_append_is_cut_off_but_another_programs_line_is_not() {
     for (after_crash, expected) in [("log\nour l", "log\n"), ("log\ntheirs\n", "log\ntheirs\n")] {

@@ -385,10 +385,13 @@ impl Editor<'_> {
         outcome
     }
 
-    /// Gives a file that was left half overwritten its old content, mode and time again.
+    /// Gives a file that was left half overwritten its old content, attributes, mode and time again.
     pub(crate) fn mend(&self, file: &std::fs::File, kept: &Kept) -> Result<()> {
         copy_over(&self.store.open(kept)?, file)?;
         // The content is what matters, and only the file's owner may set the rest.
+        if let (Ok(present), Some(earlier)) = (Extras::of(file), &kept.extras) {
+            let _ = present.restoring(earlier).apply(file, kept.attributes.mode);
+        }
         let _ = kept.attributes.apply(file);
         Ok(())
     }
