@@ -38,7 +38,13 @@ pub struct Pending {
 impl Agent {
     /// With no relay.
     pub fn idle() -> Self {
-        Self { relay: None, installed: None, ports: (0, 0), home: scratch(), network: None }
+        Self {
+            relay: None,
+            installed: None,
+            ports: (0, 0),
+            home: scratch(),
+            network: None,
+        }
     }
 
     pub fn serving() -> Self {
@@ -52,9 +58,15 @@ impl Agent {
     /// On the same ports as before, if it has run before.
     pub fn start_relay(&mut self) {
         let mut serve = self.cli(&["serve"]);
-        serve.env("ADOM_WS_PORT", self.ports.0.to_string()).env("ADOM_HTTP_PORT", self.ports.1.to_string());
+        serve
+            .env("ADOM_WS_PORT", self.ports.0.to_string())
+            .env("ADOM_HTTP_PORT", self.ports.1.to_string());
         let mut relay = Process::spawn(serve.stdout(Stdio::piped()).stderr(Stdio::null()));
-        let line = BufReader::new(relay.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let line = BufReader::new(relay.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
         let ready: Value = serde_json::from_str(&line).unwrap();
         let port = |name: &str| ready[name].as_u64().unwrap_or_else(|| panic!("{ready}")) as u16;
         (self.ports, self.relay) = ((port("wsPort"), port("httpPort")), Some(relay));
@@ -131,7 +143,9 @@ impl Agent {
     /// The output of a command that must succeed.
     #[track_caller]
     pub fn shell(&self, command: &str) -> String {
-        self.call("shell_execute", json!({ "command": command })).ok().text("stdout")
+        self.call("shell_execute", json!({ "command": command }))
+            .ok()
+            .text("stdout")
     }
 
     pub fn code_for(&self, url: &str) -> String {
@@ -156,13 +170,21 @@ impl Agent {
 
     #[track_caller]
     pub fn wait_for(&self, desktop: &str) {
-        wait_until("the desktop to connect", || self.connected().iter().any(|name| name == desktop));
+        wait_until("the desktop to connect", || {
+            self.connected().iter().any(|name| name == desktop)
+        });
     }
 }
 
 fn as_cli(mut command: Command, home: &Path, args: &[&str]) -> Command {
-    command.args(args).env("TMPDIR", home.join("tmp")).stdin(Stdio::null());
-    command.env("ADOM_WS_HOST", "127.0.0.1").env("ADOM_WS_PORT", "0").env("ADOM_HTTP_PORT", "0");
+    command
+        .args(args)
+        .env("TMPDIR", home.join("tmp"))
+        .stdin(Stdio::null());
+    command
+        .env("ADOM_WS_HOST", "127.0.0.1")
+        .env("ADOM_WS_PORT", "0")
+        .env("ADOM_HTTP_PORT", "0");
     command
 }
 
@@ -182,7 +204,10 @@ impl Pending {
     pub fn start(command: &mut Command) -> Self {
         let output = scratch();
         let file = |name| std::fs::File::create(output.path().join(name)).unwrap();
-        Self { process: Process::spawn(command.stdout(file("out")).stderr(file("err"))), output }
+        Self {
+            process: Process::spawn(command.stdout(file("out")).stderr(file("err"))),
+            output,
+        }
     }
 
     pub fn stderr(&self) -> String {
@@ -192,7 +217,9 @@ impl Pending {
     /// Waits until the CLI says that the owner has been asked.
     #[track_caller]
     pub fn asked(self) -> Self {
-        wait_until("the call to wait on a prompt", || self.stderr().contains("Waiting for the owner"));
+        wait_until("the call to wait on a prompt", || {
+            self.stderr().contains("Waiting for the owner")
+        });
         self
     }
 
@@ -205,15 +232,17 @@ impl Pending {
             self.process.0.try_wait().unwrap()
         });
         let (stdout, stderr) = (read(self.output.path().join("out")), self.stderr());
-        let json: Value =
-            serde_json::from_str(&stdout).unwrap_or_else(|_| panic!("not JSON: {stdout}\n{stderr}"));
+        let json: Value = serde_json::from_str(&stdout)
+            .unwrap_or_else(|_| panic!("not JSON: {stdout}\n{stderr}"));
         assert_eq!(
             (&json["success"], &json["ok"]),
             (&status.success().into(), &status.success().into()),
             "{json}"
         );
         assert!(
-            json["durationMs"].is_u64() && json["timeoutSeconds"].is_u64() && json["status"].is_string(),
+            json["durationMs"].is_u64()
+                && json["timeoutSeconds"].is_u64()
+                && json["status"].is_string(),
             "{json}"
         );
         Reply { json, stderr, peak_memory_mb: peak }
@@ -235,15 +264,24 @@ impl Reply {
 
     #[track_caller]
     pub fn text(&self, field: &str) -> String {
-        self[field].as_str().unwrap_or_else(|| panic!("no {field} in {}", self.json)).to_owned()
+        self[field]
+            .as_str()
+            .unwrap_or_else(|| panic!("no {field} in {}", self.json))
+            .to_owned()
     }
 
     /// One field of each object in a list.
     #[track_caller]
     pub fn column(&self, list: &str, field: &str) -> Vec<String> {
-        let rows = self[list].as_array().unwrap_or_else(|| panic!("no {list} in {}", self.json));
+        let rows = self[list]
+            .as_array()
+            .unwrap_or_else(|| panic!("no {list} in {}", self.json));
         rows.iter()
-            .map(|row| row[field].as_str().map_or_else(|| row[field].to_string(), str::to_owned))
+            .map(|row| {
+                row[field]
+                    .as_str()
+                    .map_or_else(|| row[field].to_string(), str::to_owned)
+            })
             .collect()
     }
 

@@ -56,7 +56,10 @@ impl Desktop {
 
     /// In the owner's home folder.
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.wine.as_ref().map_or_else(|| self.root.path().join("home"), Wine::profile).join(relative)
+        self.wine
+            .as_ref()
+            .map_or_else(|| self.root.path().join("home"), Wine::profile)
+            .join(relative)
     }
 
     /// In this computer's temp folder.
@@ -73,31 +76,49 @@ impl Desktop {
     }
 
     pub fn configure(&self, key: &str, value: Value) {
-        let mut config: Value = serde_json::from_str(&self.read(".adom/config.json")).unwrap_or_default();
+        let mut config: Value =
+            serde_json::from_str(&self.read(".adom/config.json")).unwrap_or_default();
         config[key] = value;
-        std::fs::rename(self.write(".adom/config.new", config.to_string()), self.path(".adom/config.json"))
-            .unwrap();
+        std::fs::rename(
+            self.write(".adom/config.new", config.to_string()),
+            self.path(".adom/config.json"),
+        )
+        .unwrap();
     }
 
     /// Gives it its own copies of these executables, in `~/bin`.
     pub fn install(&mut self, names: &[&str]) {
-        names.iter().for_each(|name| crate::strip(name, &self.path("bin").join(name)));
+        names
+            .iter()
+            .for_each(|name| crate::strip(name, &self.path("bin").join(name)));
         self.installed = Some(self.path("bin"));
     }
 
     pub fn use_display(&mut self, display: &adom_platform::VirtualDisplay) {
         let names = ["DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"];
-        self.env.extend(names.into_iter().zip(display.env()).map(|(name, (_, value))| (name, value)));
+        self.env.extend(
+            names
+                .into_iter()
+                .zip(display.env())
+                .map(|(name, (_, value))| (name, value)),
+        );
     }
 
     pub fn point_hydrogen_at(&self, port: u16) {
-        self.write(".config/adom-hydrogen/ports.json", format!("\u{feff}{{\"control\": {port}}}\r\n"));
+        self.write(
+            ".config/adom-hydrogen/ports.json",
+            format!("\u{feff}{{\"control\": {port}}}\r\n"),
+        );
     }
 
     /// Any program, as this computer's user.
     pub fn program(&self, program: PathBuf, args: &[&str]) -> Command {
         let mut command = isolated_in(self.network, &program, &self.path(""));
-        command.args(args).env("TMPDIR", self.temp("")).envs(self.env.iter().cloned()).stdin(Stdio::null());
+        command
+            .args(args)
+            .env("TMPDIR", self.temp(""))
+            .envs(self.env.iter().cloned())
+            .stdin(Stdio::null());
         command
     }
 
@@ -175,7 +196,12 @@ impl Desktop {
     }
 
     pub fn direct_port(&self) -> u16 {
-        self.read(".adom/direct-api-port").trim().strip_prefix("127.0.0.1:").unwrap().parse().unwrap()
+        self.read(".adom/direct-api-port")
+            .trim()
+            .strip_prefix("127.0.0.1:")
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// `POST /command` on the direct API.

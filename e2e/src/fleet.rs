@@ -31,7 +31,15 @@ impl Fleet {
                 .build()
                 .unwrap(),
             relay: (Ipv4Addr::LOCALHOST, agent.link_port()).into(),
-            token: Arc::new(agent.code().parse::<ServerConfig>().unwrap().auth_token.parse().unwrap()),
+            token: Arc::new(
+                agent
+                    .code()
+                    .parse::<ServerConfig>()
+                    .unwrap()
+                    .auth_token
+                    .parse()
+                    .unwrap(),
+            ),
             size: 0,
             connected: Arc::default(),
         }
@@ -40,12 +48,16 @@ impl Fleet {
     /// The new ones all dial at once, and retry as a daemon does.
     pub fn grow_to(&mut self, size: usize) {
         for number in std::mem::replace(&mut self.size, size)..size {
-            let (relay, token, connected) = (self.relay, self.token.clone(), self.connected.clone());
+            let (relay, token, connected) =
+                (self.relay, self.token.clone(), self.connected.clone());
             self.runtime.spawn(async move {
                 let (identity, mut backoff) = (Identity::generate().unwrap(), Backoff::for_relay());
                 loop {
-                    if let Ok(Ok(mut incoming)) =
-                        tokio::time::timeout(PATIENCE, join(relay, number, PROTOCOL, &identity, &token)).await
+                    if let Ok(Ok(mut incoming)) = tokio::time::timeout(
+                        PATIENCE,
+                        join(relay, number, PROTOCOL, &identity, &token),
+                    )
+                    .await
                     {
                         connected.fetch_add(1, Ordering::SeqCst);
                         while let Some(stream) = incoming.recv().await {
@@ -99,7 +111,8 @@ async fn join(
         version: VERSION.into(),
     };
     let joined =
-        handshake::join(Box::new(connection), &format!("ws://{relay}/"), identity, token, hello).await;
+        handshake::join(Box::new(connection), &format!("ws://{relay}/"), identity, token, hello)
+            .await;
     joined.map(|(_, incoming, _)| incoming)
 }
 

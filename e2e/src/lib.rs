@@ -64,9 +64,15 @@ impl Rig {
     pub fn with_hello_rust() -> Self {
         let rig = Self::granting("execute");
         let folder = rig.desktop.path("Downloads/hello");
-        let package = rig.desktop.program(executable("hello-rust"), &["--package"]).arg(&folder).status();
+        let package = rig
+            .desktop
+            .program(executable("hello-rust"), &["--package"])
+            .arg(&folder)
+            .status();
         assert!(package.unwrap().success());
-        rig.agent.call("bridge_install", serde_json::json!({ "path": folder })).ok();
+        rig.agent
+            .call("bridge_install", serde_json::json!({ "path": folder }))
+            .ok();
         rig
     }
 
@@ -106,14 +112,22 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 /// One of our executables, from the same build as the caller.
 pub fn executable(name: &str) -> PathBuf {
     let caller = std::env::current_exe().unwrap();
-    let found =
-        caller.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let found = caller
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file());
     found.unwrap_or_else(|| panic!("{name} is not built; run `cargo xtask test`"))
 }
 
 /// The Python that has the MCP SDK, gerbonara and the other peers.
 pub fn python() -> PathBuf {
-    let python = executable("adom-desktop").parent().unwrap().with_file_name("python").join("bin/python");
+    let python = executable("adom-desktop")
+        .parent()
+        .unwrap()
+        .with_file_name("python")
+        .join("bin/python");
     assert!(python.exists(), "the Python peers are not installed; run `cargo xtask test`");
     python
 }
@@ -150,7 +164,10 @@ pub fn scratch() -> TempDir {
 pub fn free_port() -> u16 {
     static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| fastrand::u16(12_000..28_000).into());
     let candidates = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
-    candidates.take(1000).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+    candidates
+        .take(1000)
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .unwrap()
 }
 
 /// Writes a file, and its folders.
@@ -166,14 +183,24 @@ pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
 pub fn write_script(path: impl AsRef<Path>, body: &str) -> PathBuf {
     let source = scratch();
     let source = write(source.path().join("script"), format!("#!/bin/sh\n{body}\n"));
-    printed(std::process::Command::new("install").arg("-D").arg(source).arg(path.as_ref()));
+    printed(
+        std::process::Command::new("install")
+            .arg("-D")
+            .arg(source)
+            .arg(path.as_ref()),
+    );
     path.as_ref().to_owned()
 }
 
 /// Copies one of our executables, less its symbols.
 pub fn strip(name: &str, to: &Path) {
     std::fs::create_dir_all(to.parent().unwrap()).unwrap();
-    printed(std::process::Command::new("strip").arg("-o").arg(to).arg(executable(name)));
+    printed(
+        std::process::Command::new("strip")
+            .arg("-o")
+            .arg(to)
+            .arg(executable(name)),
+    );
 }
 
 /// A file's text; empty when there is none.
@@ -184,7 +211,9 @@ pub fn read(path: impl AsRef<Path>) -> String {
 /// The names in a folder, sorted.
 pub fn names_in(folder: impl AsRef<Path>) -> Vec<String> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let mut names: Vec<_> = entries
+        .map(|entry| entry.file_name().to_string_lossy().into_owned())
+        .collect();
     names.sort();
     names
 }
@@ -196,8 +225,11 @@ pub fn tree(folder: impl AsRef<Path>) -> BTreeMap<String, String> {
         let path = folder.as_ref().join(&name);
         match path.read_link() {
             Ok(target) => files.extend([(name, format!("-> {}", target.display()))]),
-            Err(_) if path.is_dir() => files
-                .extend(tree(path).into_iter().map(|(inner, content)| (format!("{name}/{inner}"), content))),
+            Err(_) if path.is_dir() => files.extend(
+                tree(path)
+                    .into_iter()
+                    .map(|(inner, content)| (format!("{name}/{inner}"), content)),
+            ),
             Err(_) => files.extend([(name, read(path))]),
         }
     }
@@ -227,11 +259,21 @@ pub fn sha256(path: &Path) -> String {
 }
 
 /// One HTTP request to a loopback port: a POST when there is a body. Gives the status and the JSON.
-pub fn http(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&str>) -> (u16, serde_json::Value) {
-    let request = ureq::http::Request::builder().method(if body.is_some() { "POST" } else { "GET" });
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+pub fn http(
+    port: u16,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: Option<&str>,
+) -> (u16, serde_json::Value) {
     let request =
-        request.uri(format!("http://127.0.0.1:{port}{path}")).body(body.unwrap_or_default()).unwrap();
+        ureq::http::Request::builder().method(if body.is_some() { "POST" } else { "GET" });
+    let request = headers
+        .iter()
+        .fold(request, |request, (name, value)| request.header(*name, *value));
+    let request = request
+        .uri(format!("http://127.0.0.1:{port}{path}"))
+        .body(body.unwrap_or_default())
+        .unwrap();
     let config = ureq::config::Config::builder()
         .proxy(None)
         .http_status_as_error(false)

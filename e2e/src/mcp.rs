@@ -32,19 +32,28 @@ impl McpClient {
         let python = crate::python();
         let output = agent.path(&format!("mcp-{}", fastrand::u64(..)));
         let mut command = isolated(&python, &agent.path(""));
-        command.envs(agent.cli(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.envs(
+            agent
+                .cli(&[])
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
         command
             .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/peers/mcp_client.py"))
             .arg(mode)
             .arg(server)
             .arg("mcp")
             .args(flags);
-        let process = Process::spawn(command.stdin(Stdio::piped()).stdout(File::create(&output).unwrap()));
+        let process =
+            Process::spawn(command.stdin(Stdio::piped()).stdout(File::create(&output).unwrap()));
         Self { process, output, calls: Cell::new(0) }
     }
 
     fn lines(&self) -> Vec<Value> {
-        read(&self.output).lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        read(&self.output)
+            .lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 
     fn order(&self, order: Value) {
@@ -68,14 +77,20 @@ impl McpClient {
 
     /// The notifications so far.
     pub fn progress(&self, id: u64) -> Vec<Value> {
-        self.lines().into_iter().filter(|line| line["id"] == id && line["progress"].is_number()).collect()
+        self.lines()
+            .into_iter()
+            .filter(|line| line["id"] == id && line["progress"].is_number())
+            .collect()
     }
 
     #[track_caller]
     pub fn finish(&self, id: u64) -> ToolResult {
         let is_result = |line: &Value| line["id"] == id && line["result"].is_object();
-        let raw = wait_for("a tool's result", || self.lines().into_iter().find(is_result))["result"].take();
-        let reply = serde_json::from_str(raw["content"][0]["text"].as_str().unwrap_or("null")).unwrap();
+        let raw =
+            wait_for("a tool's result", || self.lines().into_iter().find(is_result))["result"]
+                .take();
+        let reply =
+            serde_json::from_str(raw["content"][0]["text"].as_str().unwrap_or("null")).unwrap();
         ToolResult { raw, reply }
     }
 

@@ -30,7 +30,9 @@ impl Seat {
         let settings =
             desktop.write("dunstrc", "[global]\norigin = bottom-left\ndmenu = /usr/bin/tail -n1\n");
         let notifier = Process::spawn(
-            desktop.program("dunst".into(), &["-config", settings.to_str().unwrap()]).stderr(Stdio::null()),
+            desktop
+                .program("dunst".into(), &["-config", settings.to_str().unwrap()])
+                .stderr(Stdio::null()),
         );
         let proxy = Proxy::to(agent.link_port());
         if is_paired {
@@ -41,7 +43,11 @@ impl Seat {
         if is_paired {
             agent.wait_for("laptop");
         }
-        let this = Self { rig: Rig { desktop, proxy, agent }, _notifier: notifier, _display: display };
+        let this = Self {
+            rig: Rig { desktop, proxy, agent },
+            _notifier: notifier,
+            _display: display,
+        };
         this.window("Adom Bridge");
         this
     }
@@ -64,7 +70,9 @@ impl Seat {
     /// The owner's eyes, which are verbs that only look.
     pub fn look(&self, verb: &str, args: Value) -> Value {
         let token = format!("Bearer {}", self.rig.desktop.read(".adom/owner-token"));
-        self.rig.desktop.post(&[("Authorization", &token)], json!({ "command": verb, "args": args }))
+        self.rig
+            .desktop
+            .post(&[("Authorization", &token)], json!({ "command": verb, "args": args }))
     }
 
     pub fn find_window(&self, title: &str) -> Option<Value> {
@@ -84,7 +92,10 @@ impl Seat {
     #[track_caller]
     pub fn control(&self, title: &str, name: &str) -> Value {
         let find = || {
-            Some(self.look("desktop_find_control", json!({ "window": title, "name": name }))["best"].clone())
+            Some(
+                self.look("desktop_find_control", json!({ "window": title, "name": name }))["best"]
+                    .clone(),
+            )
         };
         wait_for(name, || {
             find().filter(|control| control["rect"].is_object() && control["disabled"].is_null())

@@ -9,7 +9,11 @@ pub struct Process(pub Child);
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
-        Self(command.spawn().unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}")))
+        Self(
+            command
+                .spawn()
+                .unwrap_or_else(|cause| panic!("cannot run {command:?}: {cause}")),
+        )
     }
 
     pub fn id(&self) -> u32 {
@@ -47,8 +51,14 @@ impl Drop for Process {
 /// A command that knows nothing of the real user: no display, proxy or state folder.
 pub(crate) fn isolated(program: &Path, home: &Path) -> Command {
     let mut command = Command::new(program);
-    command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").env("LANG", "C.UTF-8");
-    command.env("HOME", home).env("ADOM_HOME", home.join(".adom")).current_dir(home);
+    command
+        .env_clear()
+        .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+        .env("LANG", "C.UTF-8");
+    command
+        .env("HOME", home)
+        .env("ADOM_HOME", home.join(".adom"))
+        .current_dir(home);
     command
 }
 
@@ -56,17 +66,24 @@ pub(crate) fn isolated(program: &Path, home: &Path) -> Command {
 pub(crate) fn isolated_in(holder: Option<u32>, program: &Path, home: &Path) -> Command {
     let Some(holder) = holder else { return isolated(program, home) };
     let mut command = isolated("nsenter".as_ref(), home);
-    command.args(["--user", "--net", "--preserve-credentials", "-t", &holder.to_string()]).arg(program);
+    command
+        .args(["--user", "--net", "--preserve-credentials", "-t", &holder.to_string()])
+        .arg(program);
     command
 }
 
 pub fn signal(pid: u32, name: &str) {
-    let _ = Command::new("sh").arg("-c").arg(format!("kill -{name} {pid} 2>/dev/null")).status();
+    let _ = Command::new("sh")
+        .arg("-c")
+        .arg(format!("kill -{name} {pid} 2>/dev/null"))
+        .status();
 }
 
 /// A process that has ended but was not waited for counts as dead.
 pub fn is_alive(pid: u32) -> bool {
-    read(format!("/proc/{pid}/stat")).rsplit_once(") ").is_some_and(|(_, state)| !state.starts_with('Z'))
+    read(format!("/proc/{pid}/stat"))
+        .rsplit_once(") ")
+        .is_some_and(|(_, state)| !state.starts_with('Z'))
 }
 
 /// How many descriptors it has open.
@@ -103,5 +120,11 @@ pub fn data_kb(pid: u32) -> u64 {
 
 /// Of its main thread.
 pub fn cpu_seconds(pid: u32) -> f64 {
-    read(format!("/proc/{pid}/schedstat")).split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9
+    read(format!("/proc/{pid}/schedstat"))
+        .split(' ')
+        .next()
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1e9
 }

@@ -44,14 +44,19 @@ impl Proxy {
                 if state.ended {
                     return;
                 }
-                let Some(far) =
-                    (!state.refusing).then(|| TcpStream::connect(("127.0.0.1", upstream)).ok()).flatten()
+                let Some(far) = (!state.refusing)
+                    .then(|| TcpStream::connect(("127.0.0.1", upstream)).ok())
+                    .flatten()
                 else {
                     continue;
                 };
                 for (from, to) in [(&near, &far), (&far, &near)] {
-                    let (from, to, shared, number) =
-                        (from.try_clone().unwrap(), to.try_clone().unwrap(), shared.clone(), state.accepted);
+                    let (from, to, shared, number) = (
+                        from.try_clone().unwrap(),
+                        to.try_clone().unwrap(),
+                        shared.clone(),
+                        state.accepted,
+                    );
                     std::thread::spawn(move || carry(from, to, &shared, number));
                 }
                 state.accepted += 1;
@@ -68,7 +73,10 @@ impl Proxy {
     /// Closes every connection. New ones work.
     pub fn cut(&self) {
         let mut state = self.state();
-        state.sockets.drain(..).for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
+        state
+            .sockets
+            .drain(..)
+            .for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
         state.limit = None;
         self.shared.changed.notify_all();
     }
@@ -126,8 +134,10 @@ fn carry(mut from: TcpStream, mut to: TcpStream, shared: &Shared, number: usize)
     let mut buffer = vec![0; 256 << 10];
     loop {
         let count = from.read(&mut buffer).unwrap_or(0);
-        let mut state =
-            shared.changed.wait_while(shared.state.lock().unwrap(), |state| is_held(state)).unwrap();
+        let mut state = shared
+            .changed
+            .wait_while(shared.state.lock().unwrap(), |state| is_held(state))
+            .unwrap();
         let (is_stalled, delay) = (number < state.stalled_below, state.delay);
         state.carried += count as u64;
         drop(state);

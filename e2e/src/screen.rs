@@ -21,14 +21,20 @@ impl Rig {
     }
 
     pub fn windows(&self) -> Vec<Value> {
-        self.agent.run(&["desktop_list_windows"]).ok()["windows"].as_array().unwrap().clone()
+        self.agent.run(&["desktop_list_windows"]).ok()["windows"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     /// Starts a command line that opens a window with this title.
     pub fn open(&self, title: &str, line: &str) -> App<'_> {
         let output = self.desktop.path(&format!("app-{}", fastrand::u64(..)));
-        let pid = self.agent.shell(&format!("env {line} >{} 2>/dev/null & echo $!", output.display()));
-        let window = wait_for(title, || self.windows().into_iter().find(|window| window["title"] == title));
+        let pid = self
+            .agent
+            .shell(&format!("env {line} >{} 2>/dev/null & echo $!", output.display()));
+        let window =
+            wait_for(title, || self.windows().into_iter().find(|window| window["title"] == title));
         App {
             rig: self,
             hwnd: window["hwnd"].clone(),
@@ -40,9 +46,13 @@ impl Rig {
 
     /// Opens a window of common controls, which prints a line for each effect. `env` is like `GDK_SCALE=2`.
     pub fn open_form(&self, script: &str, title: &str, env: &str) -> App<'_> {
-        let path = format!("{}/../crates/accessibility/tests/apps/{script}", env!("CARGO_MANIFEST_DIR"));
+        let path = format!(
+            "{}/../owner/desktop/accessibility/tests/apps/{script}",
+            env!("CARGO_MANIFEST_DIR")
+        );
         let app = self.open(title, &format!("{env} /usr/bin/python3 '{path}' '{title}'"));
-        app.call("desktop_wait_for", json!({ "name": "Locked", "timeoutSeconds": 60 })).ok();
+        app.call("desktop_wait_for", json!({ "name": "Locked", "timeoutSeconds": 60 }))
+            .ok();
         app
     }
 }
@@ -65,7 +75,11 @@ impl App<'_> {
 
     /// Its entry in the window list.
     pub fn window(&self) -> Value {
-        self.rig.windows().into_iter().find(|window| window["hwnd"] == self.hwnd).unwrap_or_default()
+        self.rig
+            .windows()
+            .into_iter()
+            .find(|window| window["hwnd"] == self.hwnd)
+            .unwrap_or_default()
     }
 
     /// The ref on the first line of its snapshot that starts with these words.
@@ -109,10 +123,17 @@ pub struct Picture {
 
 impl Picture {
     pub fn open(path: &str) -> Self {
-        let mut reader = png::Decoder::new(BufReader::new(File::open(path).unwrap())).read_info().unwrap();
+        let mut reader = png::Decoder::new(BufReader::new(File::open(path).unwrap()))
+            .read_info()
+            .unwrap();
         let mut rgb = vec![0; reader.output_buffer_size().unwrap()];
-        let png::OutputInfo { width, height, color_type, .. } = reader.next_frame(&mut rgb).unwrap();
-        let rgb = rgb.chunks(color_type.samples()).flat_map(|pixel| &pixel[..3]).copied().collect();
+        let png::OutputInfo { width, height, color_type, .. } =
+            reader.next_frame(&mut rgb).unwrap();
+        let rgb = rgb
+            .chunks(color_type.samples())
+            .flat_map(|pixel| &pixel[..3])
+            .copied()
+            .collect();
         Self { size: [width, height], rgb }
     }
 
@@ -122,13 +143,23 @@ impl Picture {
 
     /// The middle of what is near this colour.
     pub fn middle_of(&self, colour: [u8; 3]) -> Option<[usize; 2]> {
-        let is_near =
-            |pixel: &[u8]| pixel.iter().zip(colour).all(|(part, wanted)| part.abs_diff(wanted) < 16);
-        let found: Vec<_> =
-            self.rgb.chunks(3).enumerate().filter(|(_, pixel)| is_near(pixel)).map(|(at, _)| at).collect();
+        let is_near = |pixel: &[u8]| {
+            pixel
+                .iter()
+                .zip(colour)
+                .all(|(part, wanted)| part.abs_diff(wanted) < 16)
+        };
+        let found: Vec<_> = self
+            .rgb
+            .chunks(3)
+            .enumerate()
+            .filter(|(_, pixel)| is_near(pixel))
+            .map(|(at, _)| at)
+            .collect();
         let width = self.size[0] as usize;
-        let mean =
-            |part: &dyn Fn(&usize) -> usize| found.iter().map(part).sum::<usize>().checked_div(found.len());
+        let mean = |part: &dyn Fn(&usize) -> usize| {
+            found.iter().map(part).sum::<usize>().checked_div(found.len())
+        };
         Some([mean(&|at| at % width)?, mean(&|at| at / width)?])
     }
 }

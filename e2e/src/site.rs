@@ -33,7 +33,10 @@ impl Site {
 
     /// A stand-in for Adom Hydrogen's control API.
     pub fn hydrogen() -> Self {
-        Self::serve(Command::new(PYTHON), &[concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/hydrogen.py")])
+        Self::serve(
+            Command::new(PYTHON),
+            &[concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/hydrogen.py")],
+        )
     }
 
     /// Any server that prints "port N " as it starts. Its folder is its working one.
@@ -43,7 +46,13 @@ impl Site {
         serve.args(args).current_dir(&root);
         let server = Process::spawn(serve.stdout(log.try_clone().unwrap()).stderr(log));
         let port = wait_for("the web server", || {
-            read(root.path().join(".log")).split_once(" port ")?.1.split_once(' ')?.0.parse().ok()
+            read(root.path().join(".log"))
+                .split_once(" port ")?
+                .1
+                .split_once(' ')?
+                .0
+                .parse()
+                .ok()
         });
         Self { port, _server: server, root }
     }
@@ -63,10 +72,13 @@ impl Site {
     /// Zips a bridge's folder, and gives the address of its release manifest.
     pub fn publish_bridge(&self, folder: &Path) -> String {
         let mut zip = Command::new(PYTHON);
-        zip.args(["-m", "zipfile", "-c"]).arg(self.path("bridge.zip")).args(crate::names_in(folder));
+        zip.args(["-m", "zipfile", "-c"])
+            .arg(self.path("bridge.zip"))
+            .args(crate::names_in(folder));
         assert!(zip.current_dir(folder).status().unwrap().success());
         let bridge: Value =
-            serde_json::from_str(read(folder.join("bridge.json")).trim_start_matches('\u{feff}')).unwrap();
+            serde_json::from_str(read(folder.join("bridge.json")).trim_start_matches('\u{feff}'))
+                .unwrap();
         let release = json!({ "name": bridge["name"], "version": bridge["version"], "url": "bridge.zip", "sha256": sha256(&self.path("bridge.zip")) });
         write(self.path("release.json"), release.to_string());
         self.url("release.json")
@@ -75,5 +87,7 @@ impl Site {
 
 /// The source of one of the project's bridges.
 pub fn bridge_folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("bridges").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name("bridges")
+        .join(name)
 }

@@ -29,7 +29,10 @@ impl Sshd {
                 .status();
             assert!(made.unwrap().success());
         }
-        let env: String = env.iter().map(|(name, value)| format!(" \"{name}={value}\"")).collect();
+        let env: String = env
+            .iter()
+            .map(|(name, value)| format!(" \"{name}={value}\""))
+            .collect();
         let server = format!(
             "ListenAddress 127.0.0.1:{port}\nHostKey {path}/host\nAuthorizedKeysFile {path}/user.pub\nPidFile none\n\
              StrictModes no\nUsePAM no\nPasswordAuthentication no\nSubsystem sftp internal-sftp\nSetEnv HOME={path}{env}\n"

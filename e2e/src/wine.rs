@@ -22,7 +22,14 @@ pub struct Wine {
 impl Wine {
     pub fn boot() -> Self {
         let this = Self { display: VirtualDisplay::start(1280, 800).unwrap(), home: scratch() };
-        assert!(this.tool("wineboot").arg("--init").stderr(Stdio::null()).status().unwrap().success());
+        assert!(
+            this.tool("wineboot")
+                .arg("--init")
+                .stderr(Stdio::null())
+                .status()
+                .unwrap()
+                .success()
+        );
         let library = this.drive_c().join("windows/system32/bcryptprimitives.dll");
         if !library.exists() {
             let source = write(this.home.path().join("random.c"), RANDOM_LIBRARY);

@@ -60,13 +60,16 @@ fn file_stream(input: &[u8]) {
 /// A selector's JSON, and then a control's name on each line.
 fn selectors(text: &str) {
     let mut lines = text.lines();
-    let Ok(filter) =
-        adom_protocol::args::parse_json::<adom_verbs_desktop::Filter>(lines.next().unwrap_or_default())
-    else {
+    let Ok(filter) = adom_protocol::args::parse_json::<adom_verbs_desktop::Filter>(
+        lines.next().unwrap_or_default(),
+    ) else {
         return;
     };
     let node = |(name, role): (&str, _)| Node::new(NodeId(name.into()), role, name.into());
-    let children = lines.zip(["button", "text", "edit"].into_iter().cycle()).map(node).collect();
+    let children = lines
+        .zip(["button", "text", "edit"].into_iter().cycle())
+        .map(node)
+        .collect();
     let root = Node { children, ..node(("", "window")) };
     assert!(filter.matches(&root).len() <= root.children.len() + 1);
 }
@@ -84,7 +87,12 @@ fn kicad(text: &str) {
     assert_eq!(sexpr::parse(&quoted, &["a"], path).unwrap().word(0), text);
     if let Ok(root) = sexpr::parse(text, &["kicad_pcb"], path) {
         let longer = sexpr::edited(text, vec![root.appending(text, "(added)")]);
-        assert!(sexpr::parse(&longer, &["kicad_pcb"], path).unwrap().find("added").is_some());
+        assert!(
+            sexpr::parse(&longer, &["kicad_pcb"], path)
+                .unwrap()
+                .find("added")
+                .is_some()
+        );
     }
     let _ = adom_kicad::board::Board::parse(text, path);
 }
@@ -110,8 +118,9 @@ fn manifests(text: &str) {
         assert!(!manifest.version.is_newer_than(&manifest.version));
         let _ = (manifest.health_path(), manifest.claims("a_b"), manifest.undeclared("a_b"));
         for spec in manifest.specs().unwrap_or_default() {
-            let _ = spec
-                .sort_args(serde_json::from_str(spec.example.as_deref().unwrap_or("")).unwrap_or_default());
+            let _ = spec.sort_args(
+                serde_json::from_str(spec.example.as_deref().unwrap_or("")).unwrap_or_default(),
+            );
         }
     }
     let _ = text.parse::<ServerConfig>();
@@ -119,7 +128,12 @@ fn manifests(text: &str) {
 
 #[test]
 fn the_seeds_and_all_that_has_been_found_pass() {
-    for folder in Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").read_dir().unwrap().flatten() {
+    for folder in Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("inputs")
+        .read_dir()
+        .unwrap()
+        .flatten()
+    {
         let parse = parser(folder.file_name().to_str().unwrap());
         for input in folder.path().read_dir().unwrap().flatten() {
             println!("{}", input.path().display());

@@ -29,10 +29,16 @@ pub enum Toolchain {
 impl Toolchain {
     pub fn ensure() -> Result<Self> {
         let has = |target: &&str| {
-            let folder = output(Command::new("rustc").args(["--print", "target-libdir", "--target", target]));
+            let folder = output(Command::new("rustc").args([
+                "--print",
+                "target-libdir",
+                "--target",
+                target,
+            ]));
             folder.is_ok_and(|folder| std::path::Path::new(folder.trim()).exists())
         };
-        let (targets, conda) = ([CHECKED[0], CHECKED[1], UNDER_WINE], target_folder().join("conda"));
+        let (targets, conda) =
+            ([CHECKED[0], CHECKED[1], UNDER_WINE], target_folder().join("conda"));
         if conda.join("bin/cargo").exists() {
             return Ok(Self::Conda);
         } else if targets.iter().all(has) {
@@ -43,8 +49,8 @@ impl Toolchain {
             return Ok(Self::Rustup);
         }
         let libraries = CHECKED.map(|target| format!("rust-std-{target}"));
-        let packages =
-            ["rust", "rust-src", &libraries[0], &libraries[1]].map(|name| format!("{name}={CONDA_RUST}"));
+        let packages = ["rust", "rust-src", &libraries[0], &libraries[1]]
+            .map(|name| format!("{name}={CONDA_RUST}"));
         println!("Installing with micromamba, in {}: {}", conda.display(), packages.join(" "));
         run(Command::new("micromamba")
             .args(["create", "-y", "-q", "-c", "conda-forge", "-p"])
@@ -56,11 +62,17 @@ impl Toolchain {
 
     fn cargo(&self) -> Result<Command> {
         let Self::Conda = self else { return Ok(cargo_command(env!("CARGO"))) };
-        let (tools, path) = (target_folder().join("conda/bin"), std::env::var_os("PATH").unwrap_or_default());
+        let (tools, path) =
+            (target_folder().join("conda/bin"), std::env::var_os("PATH").unwrap_or_default());
         let mut cargo = cargo_command(tools.join("cargo"));
-        cargo.env("PATH", std::env::join_paths([tools].into_iter().chain(std::env::split_paths(&path)))?);
+        cargo.env(
+            "PATH",
+            std::env::join_paths([tools].into_iter().chain(std::env::split_paths(&path)))?,
+        );
         // Two compilers that shared their build scripts' folder would each rebuild them.
-        cargo.env_remove("CARGO").env("CARGO_BUILD_BUILD_DIR", target_folder().join("conda-build"));
+        cargo
+            .env_remove("CARGO")
+            .env("CARGO_BUILD_BUILD_DIR", target_folder().join("conda-build"));
         Ok(cargo)
     }
 
@@ -82,7 +94,9 @@ impl Toolchain {
                 "-D",
                 "warnings",
             ]);
-            clippy.env("CC_aarch64_apple_darwin", &empty_cc).env("AR_x86_64_pc_windows_msvc", "llvm-lib");
+            clippy
+                .env("CC_aarch64_apple_darwin", &empty_cc)
+                .env("AR_x86_64_pc_windows_msvc", "llvm-lib");
             run(clippy
                 .env("CC_x86_64_pc_windows_msvc", "x86_64-w64-mingw32-gcc")
                 .env("CFLAGS_x86_64_pc_windows_msvc", "-O0"))?;

@@ -21,7 +21,15 @@ pub fn fuzz(seconds: u32, only: Option<String>) -> Result<()> {
     std::fs::write(folder.join("rustc"), WITH_COVERAGE)?;
     run(Command::new("chmod").arg("+x").arg(folder.join("rustc")))?;
     let mut build = cargo_command(env!("CARGO"));
-    build.args(["build", "--locked", "--workspace", "--bin", "fuzz", "--features", "adom-fuzz/libfuzzer"]);
+    build.args([
+        "build",
+        "--locked",
+        "--workspace",
+        "--bin",
+        "fuzz",
+        "--features",
+        "adom-fuzz/libfuzzer",
+    ]);
     run(build.env("RUSTC_WORKSPACE_WRAPPER", folder.join("rustc")))?;
     for parser in inputs.read_dir()? {
         let (name, seeds) = parser.map(|entry| (entry.file_name(), entry.path()))?;

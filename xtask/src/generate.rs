@@ -19,7 +19,7 @@ pub fn run(mode: Mode) -> Result<()> {
     build()?;
     if settle(
         mode,
-        "crates/cli/catalog.json",
+        "agent/cli/catalog.json",
         &output(Command::new(executable("debug", "adom-bridge")).arg("catalog"))?,
     )? {
         build()?;
@@ -57,8 +57,9 @@ fn table(page: &mut String, heading: &str, rows: &Value) -> Result<()> {
     if entries(rows).next().is_some() {
         writeln!(page, "\n| {heading} | |\n|---|---|")?;
     }
-    Ok(entries(rows)
-        .try_for_each(|(name, about)| writeln!(page, "| `{name}` | {} |", text(about).replace('|', "\\|")))?)
+    Ok(entries(rows).try_for_each(|(name, about)| {
+        writeln!(page, "| `{name}` | {} |", text(about).replace('|', "\\|"))
+    })?)
 }
 
 fn reference(catalog: &Value) -> Result<String> {

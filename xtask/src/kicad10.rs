@@ -12,8 +12,7 @@ use anyhow::{Result, ensure};
 use crate::{output, packages, run, target_folder};
 
 const MIRROR: &str = "http://deb.debian.org/debian";
-const PACKAGES: &str =
-    "kicad,kicad-demos,kicad-symbols,kicad-footprints,libgl1-mesa-dri,base-files,libc-bin,coreutils,dash";
+const PACKAGES: &str = "kicad,kicad-demos,kicad-symbols,kicad-footprints,libgl1-mesa-dri,base-files,libc-bin,coreutils,dash";
 const PROGRAMS: [&str; 4] = ["kicad-cli", "kicad", "pcbnew", "eeschema"];
 
 /// Runs the command line that it is given, as the same user and with the same process id.
@@ -41,18 +40,30 @@ pub fn ensure() -> Result<()> {
     let bin = home.join("bin");
     std::fs::create_dir_all(&bin)?;
     unpack(&home.join("root"))?;
-    run(Command::new("ln").args(["-s", "root/usr/share"]).arg(home.join("share")))?;
+    run(Command::new("ln")
+        .args(["-s", "root/usr/share"])
+        .arg(home.join("share")))?;
 
     write_script(&bin.join("enter"), ENTER)?;
     for program in PROGRAMS {
-        write_script(&bin.join(program), &format!(r#"exec "${{0%/*}}/enter" /usr/bin/{program} "$@""#))?;
+        write_script(
+            &bin.join(program),
+            &format!(r#"exec "${{0%/*}}/enter" /usr/bin/{program} "$@""#),
+        )?;
     }
     output(Command::new(bin.join("enter")).args(["sh", "-ec", CONFIGURE]))?;
 
     let settings = home.join("settings");
-    let version =
-        output(Command::new(bin.join("kicad-cli")).arg("version").env("KICAD_CONFIG_HOME", settings))?;
-    ensure!(version.starts_with("10."), "Debian 13's backports now have KiCad {}, not 10", version.trim());
+    let version = output(
+        Command::new(bin.join("kicad-cli"))
+            .arg("version")
+            .env("KICAD_CONFIG_HOME", settings),
+    )?;
+    ensure!(
+        version.starts_with("10."),
+        "Debian 13's backports now have KiCad {}, not 10",
+        version.trim()
+    );
     Ok(std::fs::write(receipt, recipe)?)
 }
 

@@ -8,6 +8,7 @@ mod kicad10;
 mod packages;
 mod python;
 mod start;
+mod tidy;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -62,6 +63,11 @@ enum Task {
     Feed(dist::feed::Options),
     /// Rewrite the CLI's catalog and the verb reference from the verbs' declarations
     Generate,
+    /// Check the house rules that clippy has no lint for
+    Tidy {
+        /// Report only the files in these folders
+        folders: Vec<String>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -88,16 +94,19 @@ fn perform(task: Task) -> Result<()> {
         }
         Task::Soak { faults, seed } => {
             build_release()?;
-            run(Command::new(executable("release", "soak")).args([faults.to_string(), seed.to_string()]))
+            run(Command::new(executable("release", "soak"))
+                .args([faults.to_string(), seed.to_string()]))
         }
         Task::Model { histories, seed } => {
             packages::ensure(packages::MODEL)?;
             build_release()?;
-            run(Command::new(executable("release", "model")).args([histories.to_string(), seed.to_string()]))
+            run(Command::new(executable("release", "model"))
+                .args([histories.to_string(), seed.to_string()]))
         }
         Task::Fuzz { parser, seconds } => fuzz::fuzz(seconds, parser),
         Task::Dist(options) => dist::make(options),
         Task::Feed(options) => dist::feed::sign(options),
+        Task::Tidy { folders } => tidy::run(root(), &folders),
         Task::Generate => generate::run(generate::Mode::Write),
     }
 }
@@ -132,7 +141,9 @@ fn build_release() -> Result<()> {
 }
 
 fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap_or(Path::new("."))
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .unwrap_or(Path::new("."))
 }
 
 fn target_folder() -> PathBuf {
@@ -140,7 +151,9 @@ fn target_folder() -> PathBuf {
 }
 
 fn executable(profile: &str, name: &str) -> PathBuf {
-    target_folder().join(profile).join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
+    target_folder()
+        .join(profile)
+        .join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
 }
 
 fn cargo(args: &[&str]) -> Result<()> {
@@ -151,10 +164,9 @@ fn cargo_command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut cargo = Command::new(program);
     // Build scripts watch these, so passing on the ones that `cargo run` set for us would rebuild them.
     for (name, _) in std::env::vars_os() {
-        if name
-            .to_str()
-            .is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-        {
+        if name.to_str().is_some_and(|name| {
+            name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
+        }) {
             cargo.env_remove(name);
         }
     }
@@ -163,8 +175,9 @@ fn cargo_command(program: impl AsRef<std::ffi::OsStr>) -> Command {
 }
 
 fn run(command: &mut Command) -> Result<()> {
-    let status =
-        command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     ensure!(
         status.success(),
         "{} {:?} failed ({status})",
@@ -180,8 +193,9 @@ fn output(command: &mut Command) -> Result<String> {
 }
 
 fn output_bytes(command: &mut Command) -> Result<Vec<u8>> {
-    let output =
-        command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {}", command.get_program().display()))?;
     let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     ensure!(output.status.success(), "{} failed: {out}{err}", command.get_program().display());
     Ok(output.stdout)

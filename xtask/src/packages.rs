@@ -24,7 +24,8 @@ const STRACE: Package = Package("strace", ["strace"; 3]);
 
 pub const CPP: Package = Package("c++", ["g++", "gcc-c++", "gcc"]);
 pub const DPKG: Package = Package("dpkg-deb", ["dpkg"; 3]);
-const AT_SPI: Package = Package("/usr/share/dbus-1/services/org.a11y.Bus.service", ["at-spi2-core"; 3]);
+const AT_SPI: Package =
+    Package("/usr/share/dbus-1/services/org.a11y.Bus.service", ["at-spi2-core"; 3]);
 const WIDGET_FACTORY: Package =
     Package("gtk3-widget-factory", ["gtk-3-examples", "gtk3-devel", "gtk3-demos"]);
 
@@ -39,12 +40,18 @@ pub const BENCH: &[Package] = &[
     Package("chromium", ["chromium"; 3]),
     Package("npm", ["npm"; 3]),
     Package("scrot", ["scrot"; 3]),
-    Package("/usr/bin/python3 -c 'import pyatspi'", ["python3-pyatspi", "python3-pyatspi", "python-atspi"]),
+    Package(
+        "/usr/bin/python3 -c 'import pyatspi'",
+        ["python3-pyatspi", "python3-pyatspi", "python-atspi"],
+    ),
 ];
 pub const CROSS: &[Package] = &[
     Package("clang", ["clang"; 3]),
     Package("llvm-lib", ["llvm"; 3]),
-    Package("x86_64-w64-mingw32-gcc", ["gcc-mingw-w64-x86-64-win32", "mingw64-gcc", "mingw-w64-gcc"]),
+    Package(
+        "x86_64-w64-mingw32-gcc",
+        ["gcc-mingw-w64-x86-64-win32", "mingw64-gcc", "mingw-w64-gcc"],
+    ),
 ];
 pub const UNPACKING_DEBIAN: &[Package] = &[
     Package("mmdebstrap", ["mmdebstrap"; 3]),
@@ -59,7 +66,10 @@ pub const UNPACKING_DEBIAN: &[Package] = &[
 pub const WINDOWS: &[Package] = &[
     Package("/sbin/ldconfig -p | grep libGL.so.1", ["libgl1", "libglvnd-glx", "libglvnd"]),
     Package("/sbin/ldconfig -p | grep libEGL.so.1", ["libegl1", "libglvnd-egl", "libglvnd"]),
-    Package("find /usr/lib*/ -name swrast_dri.so | grep .", ["libgl1-mesa-dri", "mesa-dri-drivers", "mesa"]),
+    Package(
+        "find /usr/lib*/ -name swrast_dri.so | grep .",
+        ["libgl1-mesa-dri", "mesa-dri-drivers", "mesa"],
+    ),
     Package(
         "/sbin/ldconfig -p | grep libxkbcommon-x11",
         ["libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"],
@@ -101,7 +111,10 @@ pub const TEST: &[Package] = &[
         r#"/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")'"#,
         ["gir1.2-gtk-3.0", "gtk3", "gtk3"],
     ),
-    Package("/usr/bin/python3 -c 'import PyQt5.QtWidgets'", ["python3-pyqt5", "python3-qt5", "python-pyqt5"]),
+    Package(
+        "/usr/bin/python3 -c 'import PyQt5.QtWidgets'",
+        ["python3-pyqt5", "python3-qt5", "python-pyqt5"],
+    ),
     Package("wine", ["wine"; 3]),
     Package("wineserver --version", ["wine64", "wine", "wine"]),
     DPKG,
@@ -117,14 +130,20 @@ pub const TEST: &[Package] = &[
         "tesseract --list-langs | grep -x eng",
         ["tesseract-ocr-eng", "tesseract-langpack-eng", "tesseract-data-eng"],
     ),
-    Package("fc-list | grep DejaVuSansMono", ["fonts-dejavu-core", "dejavu-sans-mono-fonts", "ttf-dejavu"]),
+    Package(
+        "fc-list | grep DejaVuSansMono",
+        ["fonts-dejavu-core", "dejavu-sans-mono-fonts", "ttf-dejavu"],
+    ),
     Package("sway", ["sway"; 3]),
     Package("grim", ["grim"; 3]),
     Package("foot", ["foot"; 3]),
     Package("wl-copy", ["wl-clipboard"; 3]),
     Package("Xwayland", ["xwayland", "xorg-x11-server-Xwayland", "xorg-xwayland"]),
     Package("mutter", ["mutter"; 3]),
-    Package("/usr/share/dbus-1/services/org.freedesktop.portal.Desktop.service", ["xdg-desktop-portal"; 3]),
+    Package(
+        "/usr/share/dbus-1/services/org.freedesktop.portal.Desktop.service",
+        ["xdg-desktop-portal"; 3],
+    ),
     Package("/usr/share/xdg-desktop-portal/portals/gnome.portal", ["xdg-desktop-portal-gnome"; 3]),
     Package("/usr/share/xdg-desktop-portal/portals/gtk.portal", ["xdg-desktop-portal-gtk"; 3]),
     Package("pipewire", ["pipewire"; 3]),
@@ -143,7 +162,10 @@ pub const TEST: &[Package] = &[
 const KICAD: &[Package] = &[
     Package("kicad-cli pcb render --help", ["kicad"; 3]),
     Package("/usr/share/kicad/demos/video", ["kicad-demos", "kicad-doc", "kicad-demos"]),
-    Package("/usr/share/kicad/symbols/Device.kicad_sym", ["kicad-symbols", "kicad", "kicad-library"]),
+    Package(
+        "/usr/share/kicad/symbols/Device.kicad_sym",
+        ["kicad-symbols", "kicad", "kicad-library"],
+    ),
     Package(
         "/usr/share/kicad/footprints/Resistor_SMD.pretty",
         ["kicad-footprints", "kicad", "kicad-library"],
@@ -193,20 +215,32 @@ fn install(packages: &[Package], suite: &str, options: &[&str]) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    let Some((family, (manager, install))) =
-        MANAGERS.iter().enumerate().find(|(_, (manager, _))| is_installed(manager))
+    let Some((family, (manager, install))) = MANAGERS
+        .iter()
+        .enumerate()
+        .find(|(_, (manager, _))| is_installed(manager))
     else {
         bail!(
             "install these packages, as Debian names them, first: {}",
-            missing.iter().map(|package| package.1[0]).collect::<Vec<_>>().join(", ")
+            missing
+                .iter()
+                .map(|package| package.1[0])
+                .collect::<Vec<_>>()
+                .join(", ")
         );
     };
-    let names: Vec<_> = missing.iter().map(|package| format!("{}{suite}", package.1[family])).collect();
+    let names: Vec<_> = missing
+        .iter()
+        .map(|package| format!("{}{suite}", package.1[family]))
+        .collect();
     println!("Installing with {manager}: {}", names.join(" "));
     let is_root = output(Command::new("id").arg("-u"))?.trim() == "0";
     let as_root = |args: &[&str]| {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
-        run(command.args(["DEBIAN_FRONTEND=noninteractive", manager]).args(options).args(args))
+        run(command
+            .args(["DEBIAN_FRONTEND=noninteractive", manager])
+            .args(options)
+            .args(args))
     };
     if *manager == "apt-get" {
         as_root(&["-o", "DPkg::Lock::Timeout=600", "update"])?;

@@ -34,10 +34,13 @@ fn write_wrappers() -> Result<()> {
     std::fs::create_dir_all(folder().join("bin"))?;
     for (program, home) in PROGRAMS {
         let (home, real) = (quoted(folder().join(home))?, quoted(executable("release", program))?);
-        let settings = format!("ADOM_HOME={home} ADOM_WS_HOST=127.0.0.1 ADOM_WS_PORT=0 ADOM_HTTP_PORT=0");
+        let settings =
+            format!("ADOM_HOME={home} ADOM_WS_HOST=127.0.0.1 ADOM_WS_PORT=0 ADOM_HTTP_PORT=0");
         std::fs::write(
             wrapper(program),
-            format!("#!/bin/sh\nunset ADOM_API ADOM_AUTH_TOKEN ADOM_TARGET\n{settings} exec {real} \"$@\"\n"),
+            format!(
+                "#!/bin/sh\nunset ADOM_API ADOM_AUTH_TOKEN ADOM_TARGET\n{settings} exec {real} \"$@\"\n"
+            ),
         )?;
         output(Command::new("chmod").arg("+x").arg(wrapper(program)))?;
     }
@@ -47,7 +50,11 @@ fn write_wrappers() -> Result<()> {
 pub fn start() -> Result<()> {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let has_x11_screen = is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY");
-    packages::ensure(if has_x11_screen { packages::WINDOWS } else { packages::VIRTUAL_DISPLAY })?;
+    packages::ensure(if has_x11_screen {
+        packages::WINDOWS
+    } else {
+        packages::VIRTUAL_DISPLAY
+    })?;
     build_release()?;
     write_wrappers()?;
     halt()?;
@@ -56,8 +63,15 @@ pub fn start() -> Result<()> {
     ask("adom-bridge", &["connect", pairing["pairing_code"].as_str().context("no pairing code")?])?;
     let log_file = folder().join("daemon.log");
     let mut daemon = Command::new(wrapper("adom-bridge"));
-    daemon.args(["--direct-port", "0"]).args((!has_x11_screen).then_some("--virtual-display"));
-    adom_os::detach(daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log_file)?));
+    daemon
+        .args(["--direct-port", "0"])
+        .args((!has_x11_screen).then_some("--virtual-display"));
+    adom_os::detach(
+        daemon
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(File::create(&log_file)?),
+    );
     let mut daemon = daemon.spawn()?;
     std::fs::write(folder().join("daemon.pid"), daemon.id().to_string())?;
 
@@ -67,7 +81,8 @@ pub fn start() -> Result<()> {
         ensure!(is_hopeful, "the daemon did not connect:\n{}", std::fs::read_to_string(&log_file)?);
         std::thread::sleep(Duration::from_millis(50));
     }
-    let shot = ask("adom-desktop", &["--ai-thread", "cargo xtask start", "desktop_screenshot_screen"])?;
+    let shot =
+        ask("adom-desktop", &["--ai-thread", "cargo xtask start", "desktop_screenshot_screen"])?;
     println!(
         r#"
 A relay and this machine's daemon are running and paired, on {screen}.
@@ -88,7 +103,11 @@ Try this, with the first line in each of two terminals:
   adom-bridge log
 
 Stop both with: cargo xtask stop"#,
-        screen = if has_x11_screen { "your screen" } else { "a virtual display, as there is no X11 screen" },
+        screen = if has_x11_screen {
+            "your screen"
+        } else {
+            "a virtual display, as there is no X11 screen"
+        },
         shot = shot["localSafePath"].as_str().context("no screenshot")?,
         bin = quoted(folder().join("bin"))?,
     );
@@ -98,7 +117,11 @@ Stop both with: cargo xtask stop"#,
 pub fn stop() -> Result<()> {
     println!(
         "{}",
-        if wrapper("adom-desktop").exists() && halt()? { "Stopped." } else { "Nothing was running." }
+        if wrapper("adom-desktop").exists() && halt()? {
+            "Stopped."
+        } else {
+            "Nothing was running."
+        }
     );
     Ok(())
 }

@@ -89,26 +89,34 @@ impl Browser {
 
     pub fn is_open(&self) -> bool {
         !self.cdp.closed.initialized()
-            && self.isolation.as_ref().is_none_or(|isolation| !isolation.stop.initialized())
+            && self
+                .isolation
+                .as_ref()
+                .is_none_or(|isolation| !isolation.stop.initialized())
     }
 
     pub fn ended(&self) {
         self.cdp.close();
         self.by_session.lock().clear();
         self.files.lock().take();
-        self.tabs.send_replace(Vec::new()).iter().for_each(|tab| tab.note_closed());
+        self.tabs
+            .send_replace(Vec::new())
+            .iter()
+            .for_each(|tab| tab.note_closed());
     }
 
     /// For files that must last as long as the browser does.
     pub fn uploads_folder(&self, cx: &adom_bridge_sdk::Cx) -> Result<std::path::PathBuf> {
         let mut files = self.files.lock();
-        let folder = files.take().map_or_else(|| crate::launch::run_folder(cx.host.data_folder()), Ok)?;
+        let folder = files
+            .take()
+            .map_or_else(|| crate::launch::run_folder(cx.host.data_folder()), Ok)?;
         Ok(files.insert(folder).path().to_owned())
     }
 
     pub fn isolated(&self) -> Result<&Isolation> {
         self.isolation.as_ref().ok_or_else(|| {
-            Error::new(Code::new("unsupported"), "That is not offered in the owner's own browser.")
+            Error::new(Code::UNSUPPORTED, "That is not offered in the owner's own browser.")
         })
     }
 
@@ -118,7 +126,11 @@ impl Browser {
 
     /// A title can change with no event. The browser itself answers, so no tab can hold this up.
     pub async fn refresh_titles(&self) {
-        self.targets().await.iter().flatten().for_each(|target| self.note_target(target));
+        self.targets()
+            .await
+            .iter()
+            .flatten()
+            .for_each(|target| self.note_target(target));
     }
 
     pub async fn targets(&self) -> Result<Vec<Target>> {
@@ -127,7 +139,11 @@ impl Browser {
         struct Listed {
             target_infos: Vec<Target>,
         }
-        Ok(self.cdp.send::<Listed>("", "Target.getTargets", json!({})).await?.target_infos)
+        Ok(self
+            .cdp
+            .send::<Listed>("", "Target.getTargets", json!({}))
+            .await?
+            .target_infos)
     }
 
     /// A blank tab, for the session with that number.
@@ -140,15 +156,19 @@ impl Browser {
         match beside {
             None => params["newWindow"] = true.into(),
             // Otherwise it would open in whichever of the owner's profiles was used last.
-            Some(tab) if self.isolation.is_none() => params["browserContextId"] = tab.context.as_str().into(),
+            Some(tab) if self.isolation.is_none() => {
+                params["browserContextId"] = tab.context.as_str().into()
+            }
             Some(_) => {}
         }
-        self.adopt(owner, text(&self.send("Target.createTarget", params).await?["targetId"])).await
+        self.adopt(owner, text(&self.send("Target.createTarget", params).await?["targetId"]))
+            .await
     }
 
     pub async fn adopt(&self, owner: u64, target: &str) -> Result<Arc<Tab>> {
         if self.isolation.is_none() {
-            self.send("Target.attachToTarget", json!({ "targetId": target, "flatten": true })).await?;
+            self.send("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
+                .await?;
         }
         let (mut tabs, find) = (self.tabs.subscribe(), |tabs: &Vec<Arc<Tab>>| {
             tabs.iter().find(|tab| tab.target == target).cloned()
@@ -167,8 +187,10 @@ impl Browser {
 
     pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
         // The last tab takes the browser with it, and so the answer.
-        self.cdp.tell("", "Target.closeTarget", json!({ "targetId": tab.target }));
-        let closed = timeout(Duration::from_secs(10), tab.wait_until(|state| state.is_closed)).await;
+        self.cdp
+            .tell("", "Target.closeTarget", json!({ "targetId": tab.target }));
+        let closed =
+            timeout(Duration::from_secs(10), tab.wait_until(|state| state.is_closed)).await;
         closed.map_err(|_| Error::new(Code::TIMED_OUT, "The tab did not close."))
     }
 

@@ -16,7 +16,7 @@ use tokio::sync::{SetOnce, mpsc, oneshot};
 use crate::shapes::Event;
 
 /// The browser refused a command.
-pub const REFUSED: Code = Code::new("cdp_error");
+pub const REFUSED: Code = Code::CDP_ERROR;
 
 type Answer = oneshot::Sender<Result<Box<RawValue>>>;
 
@@ -48,24 +48,32 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     static ESCAPES: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").ok());
     let mend = |found: &Captures<'_>| {
-        if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() }
+        if found.get(1).is_some() {
+            "\u{fffd}".to_owned()
+        } else {
+            found[0].to_owned()
+        }
     };
     let mended = |cause: serde_json::Error| {
         if !cause.is_syntax() {
             return Err(cause);
         }
-        serde_json::from_str(&ESCAPES.as_ref().map_or(json.into(), |escapes| escapes.replace_all(json, mend)))
+        serde_json::from_str(
+            &ESCAPES
+                .as_ref()
+                .map_or(json.into(), |escapes| escapes.replace_all(json, mend)),
+        )
     };
-    serde_json::from_str(json)
-        .or_else(mended)
-        .map_err(|cause| Error::new(Code::PROTOCOL, format!("The browser's answer cannot be read: {cause}.")))
+    serde_json::from_str(json).or_else(mended).map_err(|cause| {
+        Error::new(Code::PROTOCOL, format!("The browser's answer cannot be read: {cause}."))
+    })
 }
 
 /// A browser that leaves this many commands unread is as good as gone.
 const MAX_UNSENT: usize = 20_000;
 
 pub fn gone() -> Error {
-    Error::new(Code::new("browser_closed"), "The browser has closed.")
+    Error::new(Code::BROWSER_CLOSED, "The browser has closed.")
         .hint("browser_open_window opens another.")
 }
 
@@ -107,8 +115,8 @@ impl Cdp {
         let Incoming { id, session_id, result, error } = serde_json::from_str(text).ok()?;
         let Some(id) = id else { return Some((session_id, parse(text).ok()?)) };
         let refusal = |Refusal { message }| Error::new(REFUSED, clipped(&message, 400));
-        let answer =
-            error.map_or(Ok(result.unwrap_or(RawValue::NULL).to_owned()), |error| Err(refusal(error)));
+        let answer = error
+            .map_or(Ok(result.unwrap_or(RawValue::NULL).to_owned()), |error| Err(refusal(error)));
         let _ = self.pending.lock().1.remove(&id)?.send(answer);
         None
     }
@@ -131,14 +139,19 @@ mod tests {
 
     #[test]
     fn half_a_surrogate_pair_costs_one_character() {
-        assert_eq!(parse::<String>(r#""a\ud83d \ud83d\ude00 \\ud83d""#).unwrap(), "a\u{fffd} 😀 \\ud83d");
+        assert_eq!(
+            parse::<String>(r#""a\ud83d \ud83d\ude00 \\ud83d""#).unwrap(),
+            "a\u{fffd} 😀 \\ud83d"
+        );
     }
 
     #[test]
     fn an_event_is_heard_whatever_else_it_holds_and_an_unknown_one_is_passed_over() {
         let (cdp, _) = Cdp::new();
         let opening = r#"{"params":{"type":"alert","message":"\ud83d","new":[1]},"sessionId":"s","method":"Page.javascriptDialogOpening"}"#;
-        let Some((session, Event::DialogOpens { message, .. })) = cdp.hear(opening) else { panic!() };
+        let Some((session, Event::DialogOpens { message, .. })) = cdp.hear(opening) else {
+            panic!()
+        };
         assert_eq!([session, message], ["s", "\u{fffd}"]);
         assert!(cdp.hear(r#"{"method":"Page.somethingNew","params":{}}"#).is_none());
     }

@@ -61,23 +61,37 @@ impl Downloads {
 
     /// Says whether it may go on. Saving a `file://` link would copy a file that the guard never saw.
     pub fn begin(&self, event: &DownloadStart, owner: u64) -> bool {
-        let is_from_the_web =
-            ["http:", "https:", "blob:", "data:"].iter().any(|scheme| event.url.starts_with(scheme));
-        let is_wanted =
-            is_from_the_web && self.list.borrow().iter().filter(|each| !each.is_over()).count() < KEPT;
+        let is_from_the_web = ["http:", "https:", "blob:", "data:"]
+            .iter()
+            .any(|scheme| event.url.starts_with(scheme));
+        let is_wanted = is_from_the_web
+            && self.list.borrow().iter().filter(|each| !each.is_over()).count() < KEPT;
         let state = if is_wanted { Stage::InProgress } else { Stage::Failed };
         let (name, guid) = (event.suggested_filename.clone(), event.guid.clone());
         self.list.send_modify(|list| {
-            if let Some(oldest) = list.iter().position(Download::is_over).filter(|_| list.len() >= KEPT) {
+            if let Some(oldest) =
+                list.iter().position(Download::is_over).filter(|_| list.len() >= KEPT)
+            {
                 list.remove(oldest);
             }
-            list.push(Download { name, state, bytes: 0, path: None, guid, owner, was_awaited: false });
+            list.push(Download {
+                name,
+                state,
+                bytes: 0,
+                path: None,
+                guid,
+                owner,
+                was_awaited: false,
+            });
         });
         self.begun.fetch_add(is_wanted.into(), Ordering::SeqCst);
         is_wanted
     }
 
-    pub fn advance(self: &Arc<Self>, DownloadProgress { guid, state, received_bytes }: DownloadProgress) {
+    pub fn advance(
+        self: &Arc<Self>,
+        DownloadProgress { guid, state, received_bytes }: DownloadProgress,
+    ) {
         let state = match state.as_str() {
             "completed" => Stage::Saving,
             "canceled" => Stage::Failed,
@@ -96,8 +110,14 @@ impl Downloads {
                 .inspect_err(|cause| eprintln!("{name} was not saved: {cause}"))
                 .ok();
             this.change(&guid, |download| {
-                (download.state, download.path) =
-                    (if path.is_some() { Stage::Completed } else { Stage::Failed }, path)
+                (download.state, download.path) = (
+                    if path.is_some() {
+                        Stage::Completed
+                    } else {
+                        Stage::Failed
+                    },
+                    path,
+                )
             });
         });
     }
@@ -122,7 +142,10 @@ impl Downloads {
 
 fn place(staged: &Path, folder: &Path, suggested: &str) -> io::Result<PathBuf> {
     std::fs::create_dir_all(folder)?;
-    let mut copy = tempfile::Builder::new().suffix(".crdownload").tempfile_in(folder)?.into_temp_path();
+    let mut copy = tempfile::Builder::new()
+        .suffix(".crdownload")
+        .tempfile_in(folder)?
+        .into_temp_path();
     std::fs::rename(staged, &copy).or_else(|_| std::fs::copy(staged, &copy).map(drop))?;
     let name = suggested
         .rsplit(['/', '\\'])
@@ -132,11 +155,16 @@ fn place(staged: &Path, folder: &Path, suggested: &str) -> io::Result<PathBuf> {
         .unwrap_or("download");
     let (stem, ending) = name.split_at(name.rfind('.').unwrap_or(name.len()));
     for number in 0..10_000 {
-        let path =
-            folder.join(if number == 0 { name.to_owned() } else { format!("{stem} ({number}){ending}") });
+        let path = folder.join(if number == 0 {
+            name.to_owned()
+        } else {
+            format!("{stem} ({number}){ending}")
+        });
         match copy.persist_noclobber(&path) {
             Ok(()) => return Ok(path),
-            Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => copy = refusal.path,
+            Err(refusal) if refusal.error.kind() == io::ErrorKind::AlreadyExists => {
+                copy = refusal.path
+            }
             Err(refusal) => return Err(refusal.error),
         }
     }

@@ -38,23 +38,33 @@ impl Browser {
                     .tabs
                     .borrow()
                     .iter()
-                    .find(|tab| tab.target == *frame || tab.remote_frames.lock().contains_key(frame))
+                    .find(|tab| {
+                        tab.target == *frame || tab.remote_frames.lock().contains_key(frame)
+                    })
                     .cloned();
                 if !isolation
                     .downloads
                     .begin(&download, tab.map_or(0, |tab| tab.owner.load(Ordering::SeqCst)))
                 {
-                    self.cdp.tell("", "Browser.cancelDownload", json!({ "guid": download.guid }));
+                    self.cdp
+                        .tell("", "Browser.cancelDownload", json!({ "guid": download.guid }));
                 }
             }
-            (Event::DownloadProgress(progress), Some(isolation), _) => isolation.downloads.advance(progress),
+            (Event::DownloadProgress(progress), Some(isolation), _) => {
+                isolation.downloads.advance(progress)
+            }
             (Event::RequestPaused { request_id, request }, Some(isolation), _) => {
                 let (cdp, guard) = (self.cdp.clone(), isolation.guard.clone());
                 tokio::spawn(async move {
                     if guard.admits_file(&request.url).await {
-                        cdp.tell(&session, "Fetch.continueRequest", json!({ "requestId": request_id }));
+                        cdp.tell(
+                            &session,
+                            "Fetch.continueRequest",
+                            json!({ "requestId": request_id }),
+                        );
                     } else {
-                        let refusal = json!({ "requestId": request_id, "errorReason": "AccessDenied" });
+                        let refusal =
+                            json!({ "requestId": request_id, "errorReason": "AccessDenied" });
                         cdp.tell(&session, "Fetch.failRequest", refusal);
                     }
                 });
@@ -65,7 +75,9 @@ impl Browser {
     }
 
     pub fn note_target(&self, target: &Target) {
-        self.tab_of(&target.target_id).iter().for_each(|tab| tab.note_info(target));
+        self.tab_of(&target.target_id)
+            .iter()
+            .for_each(|tab| tab.note_info(target));
     }
 
     fn tab_of(&self, target_id: &str) -> Option<Arc<Tab>> {
@@ -78,13 +90,16 @@ impl Browser {
         let is_page = target.r#type == "page" && target.subtype.is_none();
         let tab = match parent {
             None if is_page && self.tab_of(&target.target_id).is_none() => {
-                let owner =
-                    self.tab_of(&target.opener_id).map_or(0, |opener| opener.owner.load(Ordering::SeqCst));
+                let owner = self
+                    .tab_of(&target.opener_id)
+                    .map_or(0, |opener| opener.owner.load(Ordering::SeqCst));
                 let id = self.last_tab.fetch_add(1, Ordering::SeqCst) + 1;
                 Some(Arc::new(Tab::new(id, self.cdp.clone(), session, target, owner)))
             }
             Some(tab) if target.r#type == "iframe" => {
-                tab.remote_frames.lock().insert(target.target_id.clone(), session.into());
+                tab.remote_frames
+                    .lock()
+                    .insert(target.target_id.clone(), session.into());
                 Some(tab)
             }
             _ => None,
@@ -115,7 +130,9 @@ impl Browser {
             self.by_session.lock().retain(|_, other| other.id != tab.id);
             self.tabs.send_modify(|tabs| tabs.retain(|other| other.id != tab.id));
             // The owner has closed its last window, and it is not to linger unseen.
-            if let Some(isolation) = self.isolation.as_ref().filter(|_| self.tabs.borrow().is_empty()) {
+            if let Some(isolation) =
+                self.isolation.as_ref().filter(|_| self.tabs.borrow().is_empty())
+            {
                 let _ = isolation.stop.set(());
             }
             tab.note_closed();
@@ -126,18 +143,22 @@ impl Browser {
 impl Tab {
     fn hear(&self, session: &str, event: Event) {
         let log = |level: &str, words: &str| {
-            self.console.lock().add(Message { level: level.into(), text: clipped(words, MAX_TEXT) })
+            self.console
+                .lock()
+                .add(Message { level: level.into(), text: clipped(words, MAX_TEXT) })
         };
         match event {
             Event::NavigationRequested { frame_id, disposition, url }
-                if frame_id == self.target && disposition == "currentTab" && url.starts_with("http") =>
+                if frame_id == self.target
+                    && disposition == "currentTab"
+                    && url.starts_with("http") =>
             {
                 self.note_leaving()
             }
             Event::StartedLoading { frame_id } if frame_id == self.target => self.note_leaving(),
-            Event::StoppedLoading { frame_id } if frame_id == self.target => {
-                self.state.send_modify(|state| (state.is_loading, state.is_leaving) = (false, false))
-            }
+            Event::StoppedLoading { frame_id } if frame_id == self.target => self
+                .state
+                .send_modify(|state| (state.is_loading, state.is_leaving) = (false, false)),
             Event::NavigatedWithin { frame_id, url } if frame_id == self.target => {
                 self.state.send_modify(|state| state.url = url)
             }
@@ -147,7 +168,8 @@ impl Tab {
                     self.state.send_modify(|state| {
                         state.documents += 1;
                         state.is_unreachable = frame.unreachable_url.is_some();
-                        state.url = frame.unreachable_url.unwrap_or(frame.url) + &frame.url_fragment;
+                        state.url =
+                            frame.unreachable_url.unwrap_or(frame.url) + &frame.url_fragment;
                         (state.is_leaving, state.is_crashed) = (false, false);
                     });
                 }
@@ -160,10 +182,19 @@ impl Tab {
                 self.state.send_modify(|state| state.is_crashed = true)
             }
             Event::Recovered {} => self.state.send_modify(|state| state.is_crashed = false),
-            Event::DragIntercepted { data } => self.state.send_modify(|state| state.drag = Some(data)),
+            Event::DragIntercepted { data } => {
+                self.state.send_modify(|state| state.drag = Some(data))
+            }
             Event::ScreencastFrame { session_id, data } => {
-                self.cdp.tell(session, "Page.screencastFrameAck", json!({ "sessionId": session_id }));
-                self.recording.lock().iter().for_each(|recording| recording.show(&data));
+                self.cdp.tell(
+                    session,
+                    "Page.screencastFrameAck",
+                    json!({ "sessionId": session_id }),
+                );
+                self.recording
+                    .lock()
+                    .iter()
+                    .for_each(|recording| recording.show(&data));
             }
             Event::Console { r#type, args } => {
                 log(&r#type, &args.iter().map(JsValue::shown).collect::<Vec<_>>().join(" "))
@@ -171,7 +202,9 @@ impl Tab {
             Event::Uncaught { exception_details } => {
                 log("error", &format!("Uncaught {}", exception_details.shown()))
             }
-            Event::Logged { entry } => log(&entry.level, format!("{} {}", entry.text, entry.url).trim_end()),
+            Event::Logged { entry } => {
+                log(&entry.level, format!("{} {}", entry.text, entry.url).trim_end())
+            }
             Event::Traffic(traffic) => self.note_traffic(session, traffic),
             _ => {}
         }
@@ -179,7 +212,8 @@ impl Tab {
 
     pub fn note_leaving(&self) {
         self.state.send_modify(|state| {
-            (state.is_loading, state.is_leaving, state.navigations) = (true, true, state.navigations + 1)
+            (state.is_loading, state.is_leaving, state.navigations) =
+                (true, true, state.navigations + 1)
         });
     }
 
@@ -190,10 +224,13 @@ impl Tab {
             self.state.send_modify(|state| state.http_status = status);
         }
         let mut requests = self.requests.lock();
-        if let Some(earlier) =
-            requests.entries.iter_mut().rfind(|known| known.request_id == traffic.request_id)
+        if let Some(earlier) = requests
+            .entries
+            .iter_mut()
+            .rfind(|known| known.request_id == traffic.request_id)
         {
-            (earlier.status, earlier.error) = (status.or(redirect).or(earlier.status), traffic.error_text);
+            (earlier.status, earlier.error) =
+                (status.or(redirect).or(earlier.status), traffic.error_text);
         }
         if let Some(request) = traffic.request {
             requests.add(Request {

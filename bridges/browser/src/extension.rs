@@ -39,20 +39,26 @@ pub async fn listen(host: &Host) -> Result<PathBuf> {
     let (extension, folder) = (host.state::<Extension>(), host.data_folder().join("extension"));
     let start = || async {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (port, secrets) = (listener.local_addr()?.port(), [(); 2].map(|()| secret::random_hex::<32>()));
+        let (port, secrets) =
+            (listener.local_addr()?.port(), [(); 2].map(|()| secret::random_hex::<32>()));
         host.state::<OwnPorts>().0.lock().insert(port);
         std::fs::create_dir_all(&folder)?;
         let pairing =
-            json!({ "port": port, "extensionSecret": secrets[0], "bridgeSecret": secrets[1] }).to_string();
+            json!({ "port": port, "extensionSecret": secrets[0], "bridgeSecret": secrets[1] })
+                .to_string();
         FILES
             .into_iter()
             .chain([("pairing.json", pairing.as_str())])
-            .try_for_each(|(name, content)| adom_os::store::write(&folder.join(name), content.as_bytes()))?;
+            .try_for_each(|(name, content)| {
+                adom_os::store::write(&folder.join(name), content.as_bytes())
+            })?;
         let extension = extension.clone();
         tokio::spawn(async move {
             loop {
                 match listener.accept().await {
-                    Ok((stream, _)) => _ = timeout(PATIENCE, extension.admit(stream, &secrets)).await,
+                    Ok((stream, _)) => {
+                        _ = timeout(PATIENCE, extension.admit(stream, &secrets)).await
+                    }
                     Err(_) => tokio::time::sleep(PATIENCE).await,
                 }
             }
@@ -68,8 +74,13 @@ impl Extension {
         stream.set_nodelay(true).ok()?;
         let mut socket = tokio_tungstenite::accept_async(stream).await.ok()?;
         // One browser at a time: a second keeps trying, and gets its turn when the first has no tab left.
-        let is_free = self.browser.borrow().as_ref().is_none_or(|browser| !browser.is_open());
-        (secret::matches(socket.next().await?.ok()?.to_text().ok()?, theirs) && is_free).then_some(())?;
+        let is_free = self
+            .browser
+            .borrow()
+            .as_ref()
+            .is_none_or(|browser| !browser.is_open());
+        (secret::matches(socket.next().await?.ok()?.to_text().ok()?, theirs) && is_free)
+            .then_some(())?;
         socket.send(Message::text(ours)).await.ok()?;
         self.browser.send_replace(Some(Browser::over(socket)));
         Some(())
@@ -86,11 +97,16 @@ pub async fn session(cx: &Cx) -> Result<Arc<Session>> {
             .await
             .ok()?
             .clone()?;
-        browser.tabs.subscribe().wait_for(|tabs| !tabs.is_empty()).await.ok()?;
+        browser
+            .tabs
+            .subscribe()
+            .wait_for(|tabs| !tabs.is_empty())
+            .await
+            .ok()?;
         Some(browser)
     };
     let browser = timeout(PATIENCE, with_tabs).await.ok().flatten().ok_or_else(|| {
-        Error::new(Code::new("no_allowed_tab"), "The owner has allowed no tab.").hint("Ask them to click the Adom Bridge extension's button in one. If they lack it, call nbrowser_pair.")
+        Error::new(Code::NO_ALLOWED_TAB, "The owner has allowed no tab.").hint("Ask them to click the Adom Bridge extension's button in one. If they lack it, call nbrowser_pair.")
     })?;
     let (sessions, key) = (cx.host.state::<Sessions>(), Key::of(cx, Some("")));
     Ok(sessions.get(&key).unwrap_or_else(|| sessions.add(key, browser)))

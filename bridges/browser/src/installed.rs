@@ -12,8 +12,7 @@ use crate::cdp::text;
 
 const PREFERRED: [&str; 4] = ["chrome", "chromium", "edge", "brave"];
 const FETCHED: &str = "chrome-for-testing";
-const VERSIONS: &str =
-    "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
+const VERSIONS: &str = "https://googlechromelabs.github.io/chrome-for-testing/last-known-good-versions-with-downloads.json";
 const LIMITS: Limits = Limits { bytes: 2 << 30, entries: 20_000, allows_links: true };
 
 #[derive(Clone, Default, Deserialize)]
@@ -57,22 +56,32 @@ pub async fn all(host: &Host) -> Result<Vec<Installed>> {
     struct Listed {
         browsers: Vec<Installed>,
     }
-    host.call("desktop_list_browsers", Nothing {}).await.map(|Listed { browsers }| browsers)
+    host.call("desktop_list_browsers", Nothing {})
+        .await
+        .map(|Listed { browsers }| browsers)
 }
 
 /// For a browser of our own.
 pub async fn best(host: &Host) -> Result<Installed> {
     let chosen = host.state::<Chosen>();
-    let known = fetched(host).or_else(|| chosen.0.lock().clone()).filter(|browser| browser.exe_path.exists());
+    let known = fetched(host)
+        .or_else(|| chosen.0.lock().clone())
+        .filter(|browser| browser.exe_path.exists());
     if let Some(browser) = known {
         return Ok(browser);
     }
     let all = all(host).await?;
-    let best = PREFERRED.iter().find_map(|name| all.iter().find(|browser| browser.name == *name)).cloned();
+    let best = PREFERRED
+        .iter()
+        .find_map(|name| all.iter().find(|browser| browser.name == *name))
+        .cloned();
     *chosen.0.lock() = best.clone();
     best.ok_or_else(|| {
-        Error::new(Code::new("browser_not_installed"), "The desktop has no Chrome, Chromium, Edge or Brave.")
-            .hint("browser_install fetches Chrome for Testing, once the owner agrees.")
+        Error::new(
+            Code::BROWSER_NOT_INSTALLED,
+            "The desktop has no Chrome, Chromium, Edge or Brave.",
+        )
+        .hint("browser_install fetches Chrome for Testing, once the owner agrees.")
     })
 }
 
@@ -106,25 +115,37 @@ fn fetched(host: &Host) -> Option<Installed> {
 
 /// Google publishes no checksum for it, so it is trusted by its https address. It blocks.
 pub fn fetch(host: &Host) -> Result<()> {
-    let list = adom_fetch::address(&std::env::var("ADOM_CHROME_VERSIONS").unwrap_or(VERSIONS.into()), None)?;
-    let versions: Value =
-        adom_protocol::args::parse_json(&String::from_utf8_lossy(&adom_fetch::get(&list, 1 << 20)?))?;
+    let list = adom_fetch::address(
+        &std::env::var("ADOM_CHROME_VERSIONS").unwrap_or(VERSIONS.into()),
+        None,
+    )?;
+    let versions: Value = adom_protocol::args::parse_json(&String::from_utf8_lossy(
+        &adom_fetch::get(&list, 1 << 20)?,
+    ))?;
     let stable = &versions["channels"]["Stable"];
-    let is_ours = |build: &&Value| platform().is_some_and(|(platform, _)| build["platform"] == platform);
-    let build = stable["downloads"]["chrome"].as_array().into_iter().flatten().find(is_ours);
+    let is_ours =
+        |build: &&Value| platform().is_some_and(|(platform, _)| build["platform"] == platform);
+    let build = stable["downloads"]["chrome"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(is_ours);
     let build = build.ok_or_else(|| {
         Error::new(Code::NOT_FOUND, "There is no Chrome for Testing for this system.")
             .hint("Ask the owner to install Chromium.")
     })?;
-    let archive =
-        adom_fetch::download(&adom_fetch::address(text(&build["url"]), Some(&list))?, None, LIMITS.bytes)?;
+    let archive = adom_fetch::download(
+        &adom_fetch::address(text(&build["url"]), Some(&list))?,
+        None,
+        LIMITS.bytes,
+    )?;
 
     let staging = tempfile::tempdir_in(host.data_folder())?;
     let (new, place) = (staging.path().join("new"), host.data_folder().join(FETCHED));
     std::fs::create_dir(&new)?;
     adom_fetch::unpack_zip(archive, &new, LIMITS)?;
     program_in(&new)
-        .ok_or_else(|| Error::new(Code::new("invalid_archive"), "The archive holds no browser."))?;
+        .ok_or_else(|| Error::new(Code::INVALID_ARCHIVE, "The archive holds no browser."))?;
     std::fs::write(new.join("version"), text(&stable["version"]))?;
     if place.exists() {
         std::fs::rename(&place, staging.path().join("old"))?;

@@ -84,7 +84,10 @@ pub fn run_folder(data: &Path) -> Result<TempDir> {
 
 /// One relay's agents never get another's sign-ins.
 pub fn profiles_folder(cx: &Cx) -> PathBuf {
-    cx.host.data_folder().join("profiles").join(cx.principal().chars().take(16).collect::<String>())
+    cx.host
+        .data_folder()
+        .join("profiles")
+        .join(cx.principal().chars().take(16).collect::<String>())
 }
 
 fn prepare_profile(folder: &Path) -> std::io::Result<()> {
@@ -113,12 +116,16 @@ fn prepare_profile(folder: &Path) -> std::io::Result<()> {
 }
 
 /// The browser reads descriptor 3 and writes 4, or on Windows is told the handles.
-fn command(program: &Path, commands: &PipeReader, answers: &PipeWriter) -> std::io::Result<Command> {
+fn command(
+    program: &Path,
+    commands: &PipeReader,
+    answers: &PipeWriter,
+) -> std::io::Result<Command> {
     let mut command = Command::new(if cfg!(windows) { program } else { Path::new("/bin/sh") });
     match adom_os::inheritable_handles(commands, answers)? {
-        Some([commands, answers]) => {
-            command.arg(format!("--remote-debugging-io-pipes={commands},{answers}")).stdin(Stdio::null())
-        }
+        Some([commands, answers]) => command
+            .arg(format!("--remote-debugging-io-pipes={commands},{answers}"))
+            .stdin(Stdio::null()),
         None => command
             .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#])
             .arg(program)
@@ -136,17 +143,22 @@ pub fn sandbox_flag() -> Option<&'static str> {
 }
 
 pub async fn launch(cx: &Cx, wish: &Wish) -> Result<Arc<Browser>> {
-    let (program, status) =
-        (installed::best(&cx.host).await?.program(), cx.host.call::<Value>("status", Nothing {}).await?);
+    let (program, status) = (
+        installed::best(&cx.host).await?.program(),
+        cx.host.call::<Value>("status", Nothing {}).await?,
+    );
     let is_headless = wish.headless.unwrap_or(false) || status["desktop"]["session"] == "none";
-    let (run, guard) = (run_folder(cx.host.data_folder())?, Guard::start(cx, wish.from_agent).await?);
+    let (run, guard) =
+        (run_folder(cx.host.data_folder())?, Guard::start(cx, wish.from_agent).await?);
     let data = wish
         .profile
         .as_ref()
         .map_or_else(|| run.path().join("profile"), |name| profiles_folder(cx).join(name));
     prepare_profile(&data)?;
-    let downloads =
-        Downloads::new(run.path().join("files"), text(&status["desktop"]["paths"]["downloads"]).into())?;
+    let downloads = Downloads::new(
+        run.path().join("files"),
+        text(&status["desktop"]["paths"]["downloads"]).into(),
+    )?;
 
     let ((commands, to_browser), (from_browser, answers)) = (std::io::pipe()?, std::io::pipe()?);
     let mut command = command(&program, &commands, &answers)?;
@@ -183,13 +195,15 @@ pub async fn launch(cx: &Cx, wish: &Wish) -> Result<Arc<Browser>> {
                 json!({ "behavior": "allowAndName", "downloadPath": staging, "eventsEnabled": true }),
             )
             .await?;
-        browser.send("Target.setDiscoverTargets", json!({ "discover": true })).await?;
+        browser
+            .send("Target.setDiscoverTargets", json!({ "discover": true }))
+            .await?;
         browser.send("Target.setAutoAttach", events::auto_attach()).await
     };
     if !matches!(timeout(Duration::from_secs(45), set_up).await, Ok(Ok(_))) {
         browser.close().await;
         return Err(Error::new(
-            Code::new("browser_launch_failed"),
+            Code::BROWSER_LAUNCH_FAILED,
             format!("{} did not start.", program.display()),
         )
         .hint(r#"bridge_log_read {"name":"browser"} shows what it printed."#));
@@ -211,7 +225,8 @@ fn carry(
     })?;
     let (browser, runtime) = (browser.clone(), tokio::runtime::Handle::current());
     let read = move || {
-        let (_inside, mut pipe) = (runtime.enter(), BufReader::with_capacity(256 << 10, from_browser));
+        let (_inside, mut pipe) =
+            (runtime.enter(), BufReader::with_capacity(256 << 10, from_browser));
         loop {
             let mut message = Vec::new();
             if pipe.by_ref().take(MAX_MESSAGE).read_until(0, &mut message).is_err()
@@ -226,7 +241,8 @@ fn carry(
 }
 
 async fn attend(browser: Arc<Browser>, mut child: tokio::process::Child, run: TempDir) {
-    let (Some(isolation), identity) = (&browser.isolation, Identity::of(child.id().unwrap_or_default()))
+    let (Some(isolation), identity) =
+        (&browser.isolation, Identity::of(child.id().unwrap_or_default()))
     else {
         return;
     };

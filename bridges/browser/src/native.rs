@@ -67,9 +67,17 @@ fn running(browser: &Installed, data: &Path) -> Option<(u32, Option<u16>)> {
         .read_link()
         .ok()
         .and_then(|link| link.to_str()?.rsplit('-').next()?.parse::<u32>().ok());
-    system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie).find_map(
-        |process| {
-            let line = process.cmd().iter().map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    system
+        .processes()
+        .values()
+        .filter(|process| process.status() != ProcessStatus::Zombie)
+        .find_map(|process| {
+            let line = process
+                .cmd()
+                .iter()
+                .map(|word| word.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join(" ");
             let is_main = process.exe() == Some(&browser.program())
                 && !line.contains("--type=")
                 && !line.contains("--user-data-dir");
@@ -84,33 +92,44 @@ fn running(browser: &Installed, data: &Path) -> Option<(u32, Option<u16>)> {
             };
             (holder == Some(process.pid().as_u32()) || cfg!(windows) && is_main)
                 .then(|| (process.pid().as_u32(), port()))
-        },
-    )
+        })
 }
 
 async fn connect(browser: &Installed, data: &Path) -> Option<Arc<Browser>> {
     let (port, path) = match running(browser, data)?.1 {
         Some(port) => {
-            let url = adom_fetch::address(&format!("http://127.0.0.1:{port}/json/version"), None).ok()?;
+            let url =
+                adom_fetch::address(&format!("http://127.0.0.1:{port}/json/version"), None).ok()?;
             let about: Value = serde_json::from_slice(
-                &tokio::task::spawn_blocking(move || adom_fetch::get(&url, 1 << 16)).await.ok()?.ok()?,
+                &tokio::task::spawn_blocking(move || adom_fetch::get(&url, 1 << 16))
+                    .await
+                    .ok()?
+                    .ok()?,
             )
             .ok()?;
-            (port, url::Url::parse(text(&about["webSocketDebuggerUrl"])).ok()?.path().to_owned())
+            (
+                port,
+                url::Url::parse(text(&about["webSocketDebuggerUrl"]))
+                    .ok()?
+                    .path()
+                    .to_owned(),
+            )
         }
         None => {
             let written = std::fs::read_to_string(data.join("DevToolsActivePort")).ok()?;
-            written
-                .split_once('\n')
-                .and_then(|(port, path)| Some((port.trim().parse().ok()?, path.trim().to_owned())))?
+            written.split_once('\n').and_then(|(port, path)| {
+                Some((port.trim().parse().ok()?, path.trim().to_owned()))
+            })?
         }
     };
     let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await.ok()?;
-    let (socket, _) =
-        timeout(PATIENCE, tokio_tungstenite::client_async(format!("ws://127.0.0.1:{port}{path}"), stream))
-            .await
-            .ok()?
-            .ok()?;
+    let (socket, _) = timeout(
+        PATIENCE,
+        tokio_tungstenite::client_async(format!("ws://127.0.0.1:{port}{path}"), stream),
+    )
+    .await
+    .ok()?
+    .ok()?;
     Some(Browser::over(socket))
 }
 
@@ -130,8 +149,11 @@ pub async fn open(cx: &Cx, key: Key, wish: Wish) -> Result<(Arc<Session>, bool)>
     let refusal = |code, message: String| Error::new(Code::new(code), message);
     let name = wish.browser.to_lowercase();
     if name == "firefox" {
-        return Err(refusal("firefox_no_cdp", "Firefox does not speak the DevTools protocol.".into())
-            .hint("desktop_open_url hands it an address."));
+        return Err(refusal(
+            "firefox_no_cdp",
+            "Firefox does not speak the DevTools protocol.".into(),
+        )
+        .hint("desktop_open_url hands it an address."));
     }
     let (mut chosen, others): (Vec<_>, Vec<_>) = installed::all(&cx.host)
         .await?
@@ -147,10 +169,11 @@ pub async fn open(cx: &Cx, key: Key, wish: Wish) -> Result<(Arc<Session>, bool)>
         refusal("native_user_data_missing", format!("{name} has never been started."))
             .hint("Ask the owner to open it once.")
     })?;
-    let profile = browser
-        .profiles
-        .iter()
-        .find(|profile| wish.profile.as_ref().map_or(profile.is_default, |id| *id == profile.id));
+    let profile = browser.profiles.iter().find(|profile| {
+        wish.profile
+            .as_ref()
+            .map_or(profile.is_default, |id| *id == profile.id)
+    });
     let profile = &profile
         .ok_or_else(|| {
             refusal("native_profile_not_found", format!("{name} has no such profile."))
@@ -158,17 +181,23 @@ pub async fn open(cx: &Cx, key: Key, wish: Wish) -> Result<(Arc<Session>, bool)>
         })?
         .id;
     let blocked = |diagnosis: &str| {
-        let error = refusal("native_cdp_blocked", format!("{name} will not open a debugging port."))
-            .with("diagnosis", diagnosis)
-            .with("alternatives", &alternatives);
+        let error =
+            refusal("native_cdp_blocked", format!("{name} will not open a debugging port."))
+                .with("diagnosis", diagnosis)
+                .with("alternatives", &alternatives);
         error.hint("nbrowser_pair drives its tabs through an extension instead. Or open a window with a `profile`, and let the owner sign in there once.")
     };
 
-    let relaunching =
-        if wish.may_relaunch { "\nIf need be, close it and open it again with its tabs." } else { "" };
-    let show =
-        Some(format!("Drive your own {name}, with the sign-ins of its profile {profile}.{relaunching}"));
-    cx.need(Wants { classes: vec![Class::Execute], show, ..Wants::default() }).await?;
+    let relaunching = if wish.may_relaunch {
+        "\nIf need be, close it and open it again with its tabs."
+    } else {
+        ""
+    };
+    let show = Some(format!(
+        "Drive your own {name}, with the sign-ins of its profile {profile}.{relaunching}"
+    ));
+    cx.need(Wants { classes: vec![Class::Execute], show, ..Wants::default() })
+        .await?;
     let (connected, process) = (connect(&browser, data).await, running(&browser, data));
     let next = connected
         .is_none()
@@ -207,24 +236,37 @@ pub async fn open(cx: &Cx, key: Key, wish: Wish) -> Result<(Arc<Session>, bool)>
         .arg(format!("--profile-directory={profile}"))
         .args(crate::launch::sandbox_flag())
         .args(next.as_ref().map(|_| "--remote-debugging-port=0"));
-    command.args((next == Some(Step::Relaunch)).then_some("--restore-last-session")).args([
-        "--disable-blink-features=AutomationControlled",
-        "--new-window",
-        &marker,
-    ]);
-    adom_os::detach(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()));
+    command
+        .args((next == Some(Step::Relaunch)).then_some("--restore-last-session"))
+        .args(["--disable-blink-features=AutomationControlled", "--new-window", &marker]);
+    adom_os::detach(
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null()),
+    );
     tokio::process::Command::from(command).spawn()?;
-    let connected = if connected.is_some() { connected } else { poll(|| connect(&browser, data)).await };
+    let connected = if connected.is_some() {
+        connected
+    } else {
+        poll(|| connect(&browser, data)).await
+    };
     let connected = connected.ok_or_else(|| blocked("It started without the port: a policy such as RemoteDebuggingAllowed forbids it, or it ignores the port on its default data folder."))?;
     let find_window = || async {
         let mut targets = connected.targets().await.ok()?.into_iter();
-        Some(targets.find(|target| target.r#type == "page" && target.url == marker.as_str())?.target_id)
+        Some(
+            targets
+                .find(|target| target.r#type == "page" && target.url == marker.as_str())?
+                .target_id,
+        )
     };
     let target = poll(find_window)
         .await
         .ok_or_else(|| blocked("It opened no window."))
         .inspect_err(|_| connected.cdp.close())?;
-    connected.send("Target.setDiscoverTargets", json!({ "discover": true })).await?;
+    connected
+        .send("Target.setDiscoverTargets", json!({ "discover": true }))
+        .await?;
     let session = cx.host.state::<Sessions>().add(key, connected);
     session.browser.adopt(session.number, &target).await?;
     Ok((session, next.is_some()))
@@ -240,7 +282,8 @@ mod tests {
             [false, true].map(|may| step("chrome", Some("135.0.1"), true, may)),
             [Step::AskToRelaunch, Step::Relaunch]
         );
-        for (name, version) in [("chrome", Some("136.0")), ("edge", Some("150.0")), ("brave", None)] {
+        for (name, version) in [("chrome", Some("136.0")), ("edge", Some("150.0")), ("brave", None)]
+        {
             assert_eq!(step(name, version, true, true), Step::Refuse, "{name}");
         }
         assert_eq!(

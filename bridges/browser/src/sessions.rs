@@ -60,9 +60,13 @@ impl Session {
 
     pub fn tab(&self, id: Option<u64>) -> Result<Arc<Tab>> {
         let (tabs, wanted) = (self.tabs(), id.unwrap_or(self.current.load(Ordering::SeqCst)));
-        let tab = tabs.iter().find(|tab| tab.id == wanted).or(tabs.last().filter(|_| id.is_none())).cloned();
+        let tab = tabs
+            .iter()
+            .find(|tab| tab.id == wanted)
+            .or(tabs.last().filter(|_| id.is_none()))
+            .cloned();
         let tab = tab.ok_or_else(|| {
-            Error::new(Code::new("tab_not_found"), "The session has no such tab.")
+            Error::new(Code::TAB_NOT_FOUND, "The session has no such tab.")
                 .hint("browser_list_tabs shows them.")
         })?;
         // A tab that opens later must not become the current one unasked.
@@ -71,15 +75,15 @@ impl Session {
     }
 
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
-        let tab =
-            self.browser
-                .open_tab(
-                    self.number,
-                    self.tab(None).ok().as_deref().filter(|tab| {
-                        self.browser.isolation.is_none() || tab.owner.load(Ordering::SeqCst) != 0
-                    }),
-                )
-                .await?;
+        let tab = self
+            .browser
+            .open_tab(
+                self.number,
+                self.tab(None).ok().as_deref().filter(|tab| {
+                    self.browser.isolation.is_none() || tab.owner.load(Ordering::SeqCst) != 0
+                }),
+            )
+            .await?;
         self.current.store(tab.id, Ordering::SeqCst);
         Ok(tab)
     }
@@ -112,7 +116,7 @@ impl Sessions {
             .or(theirs.first().filter(|_| !is_named && theirs.len() == 1));
         found.cloned().ok_or_else(|| {
             let error = Error::new(
-                Code::new("session_not_found"),
+                Code::SESSION_NOT_FOUND,
                 format!("This thread has no browser session {:?}.", key.id),
             );
             error
@@ -133,7 +137,12 @@ impl Sessions {
     }
 
     /// With a blank tab. It is seen through even if the call is given up, so that no browser is left without a session.
-    pub async fn open_isolated(self: Arc<Self>, cx: Cx, key: Key, wish: Wish) -> Result<Arc<Session>> {
+    pub async fn open_isolated(
+        self: Arc<Self>,
+        cx: Cx,
+        key: Key,
+        wish: Wish,
+    ) -> Result<Arc<Session>> {
         let open = async move {
             let _alone = self.opening.lock().await;
             let session = match self.get(&key) {
@@ -141,16 +150,22 @@ impl Sessions {
                 None => self.add(key, self.browser_for(&cx, &wish).await?),
             };
             let fits = |isolation: &crate::browser::Isolation| {
-                wish.profile.as_ref().is_none_or(|name| Some(name) == isolation.profile.as_ref())
+                wish.profile
+                    .as_ref()
+                    .is_none_or(|name| Some(name) == isolation.profile.as_ref())
                     && (isolation.guard.is_from_agent() || !wish.from_agent)
             };
             if !session.browser.isolation.as_ref().is_some_and(fits) {
                 return Err(Error::new(
-                    Code::new("session_in_use"),
+                    Code::SESSION_IN_USE,
                     "That session is open with another profile or `from`.",
                 )
                 .hint("Close it, or choose another sessionId."));
-            } else if !session.tabs().iter().any(|tab| tab.owner.load(Ordering::SeqCst) == session.number) {
+            } else if !session
+                .tabs()
+                .iter()
+                .any(|tab| tab.owner.load(Ordering::SeqCst) == session.number)
+            {
                 session.open_tab().await?;
             }
             Ok(session)
@@ -160,17 +175,31 @@ impl Sessions {
 
     /// Sessions with one profile share a browser, as its folder demands.
     async fn browser_for(&self, cx: &Cx, wish: &Wish) -> Result<Arc<Browser>> {
-        if self.all().iter().filter(|session| session.key.principal == cx.principal()).count() >= MAX_SESSIONS
+        if self
+            .all()
+            .iter()
+            .filter(|session| session.key.principal == cx.principal())
+            .count()
+            >= MAX_SESSIONS
         {
-            return Err(Error::new(Code::BUSY, format!("A relay may have {MAX_SESSIONS} browser sessions."))
-                .hint("browser_list_windows shows them; close one."));
+            return Err(Error::new(
+                Code::BUSY,
+                format!("A relay may have {MAX_SESSIONS} browser sessions."),
+            )
+            .hint("browser_list_windows shows them; close one."));
         }
         self.ours.lock().retain(|(_, browser)| {
-            browser.isolation.as_ref().is_some_and(|isolation| !isolation.exited.initialized())
+            browser
+                .isolation
+                .as_ref()
+                .is_some_and(|isolation| !isolation.exited.initialized())
         });
         let has_profile = |browser: &Browser| {
             wish.profile.is_some()
-                && browser.isolation.as_ref().is_some_and(|isolation| isolation.profile == wish.profile)
+                && browser
+                    .isolation
+                    .as_ref()
+                    .is_some_and(|isolation| isolation.profile == wish.profile)
         };
         let holder = self
             .ours
@@ -185,7 +214,7 @@ impl Sessions {
             }
             Some(_) => {
                 return Err(Error::new(
-                    Code::new("profile_in_use"),
+                    Code::PROFILE_IN_USE,
                     "That profile is open with another `from`.",
                 )
                 .hint("Use another profile."));
@@ -200,9 +229,15 @@ impl Sessions {
     pub async fn close(&self, session: &Session) -> Result<()> {
         let _alone = self.opening.lock().await;
         self.open.lock().retain(|other| other.number != session.number);
-        let is_last = !self.all().iter().any(|other| Arc::ptr_eq(&other.browser, &session.browser));
+        let is_last = !self
+            .all()
+            .iter()
+            .any(|other| Arc::ptr_eq(&other.browser, &session.browser));
         if !is_last || session.browser.isolation.is_none() {
-            for tab in session.tabs().iter().filter(|tab| tab.owner.load(Ordering::SeqCst) == session.number)
+            for tab in session
+                .tabs()
+                .iter()
+                .filter(|tab| tab.owner.load(Ordering::SeqCst) == session.number)
             {
                 session.browser.close_tab(tab).await?;
             }

@@ -145,7 +145,9 @@ pub struct Exception {
 
 impl Exception {
     pub fn shown(&self) -> String {
-        self.exception.as_ref().map_or_else(|| self.text.clone(), JsValue::shown)
+        self.exception
+            .as_ref()
+            .map_or_else(|| self.text.clone(), JsValue::shown)
     }
 }
 
@@ -179,14 +181,21 @@ impl JsValue {
     pub fn shown(&self) -> String {
         match (&self.value, &self.preview) {
             (Value::String(text), _) => text.clone(),
-            (Value::Null, Some(Preview { properties })) if self.subtype.as_deref() != Some("error") => {
-                let listed: Vec<_> =
-                    properties.iter().map(|Property { name, value }| format!("{name}: {value}")).collect();
+            (Value::Null, Some(Preview { properties }))
+                if self.subtype.as_deref() != Some("error") =>
+            {
+                let listed: Vec<_> = properties
+                    .iter()
+                    .map(|Property { name, value }| format!("{name}: {value}"))
+                    .collect();
                 format!("{{{}}}", listed.join(", "))
             }
-            (Value::Null, _) => {
-                self.description.as_ref().or(self.subtype.as_ref()).unwrap_or(&self.r#type).clone()
-            }
+            (Value::Null, _) => self
+                .description
+                .as_ref()
+                .or(self.subtype.as_ref())
+                .unwrap_or(&self.r#type)
+                .clone(),
             (other, _) => other.to_string(),
         }
     }

@@ -20,7 +20,7 @@ use crate::page::Refs;
 use crate::shapes::Target;
 use crate::verbs::Recording;
 
-pub const DIALOG_OPEN: Code = Code::new("dialog_open");
+pub const DIALOG_OPEN: Code = Code::DIALOG_OPEN;
 /// A command that takes this long raises the question, and a trivial one that then takes `FROZEN_AFTER` settles it.
 const SUSPICIOUS: Duration = Duration::from_secs(2);
 const FROZEN_AFTER: Duration = Duration::from_secs(8);
@@ -110,7 +110,8 @@ impl<T> Default for Journal<T> {
 
 impl<T> Journal<T> {
     pub fn add(&mut self, entry: T) {
-        self.entries.drain(..(self.entries.len() + 1).saturating_sub(KEPT_ENTRIES));
+        self.entries
+            .drain(..(self.entries.len() + 1).saturating_sub(KEPT_ENTRIES));
         self.entries.push_back(entry);
         self.count += 1;
     }
@@ -120,12 +121,12 @@ impl State {
     fn trouble(&self) -> Option<Error> {
         if self.is_closed {
             return Some(
-                Error::new(Code::new("tab_closed"), "The tab has closed.")
+                Error::new(Code::TAB_CLOSED, "The tab has closed.")
                     .hint("browser_list_tabs shows what is left."),
             );
         } else if self.is_crashed {
             return Some(
-                Error::new(Code::new("page_crashed"), "The tab has crashed.")
+                Error::new(Code::PAGE_CRASHED, "The tab has crashed.")
                     .hint("browser_reload loads it again."),
             );
         }
@@ -160,8 +161,9 @@ impl Tab {
     }
 
     pub fn note_info(&self, info: &Target) {
-        self.state
-            .send_modify(|state| (state.url, state.title) = (info.url.clone(), clipped(&info.title, 300)));
+        self.state.send_modify(|state| {
+            (state.url, state.title) = (info.url.clone(), clipped(&info.title, 300))
+        });
     }
 
     pub fn note_closed(&self) {
@@ -221,12 +223,16 @@ impl Tab {
     async fn frozen(&self, session: &str) -> Error {
         loop {
             sleep(SUSPICIOUS).await;
-            let probe = self.cdp.send::<Value>(session, "Runtime.evaluate", json!({ "expression": "0" }));
+            let probe =
+                self.cdp
+                    .send::<Value>(session, "Runtime.evaluate", json!({ "expression": "0" }));
             let was_leaving = self.state.borrow().is_leaving;
-            if timeout(FROZEN_AFTER, probe).await.is_err() && !was_leaving && !self.state.borrow().is_leaving
+            if timeout(FROZEN_AFTER, probe).await.is_err()
+                && !was_leaving
+                && !self.state.borrow().is_leaving
             {
                 self.state.send_modify(|state| state.is_frozen = true);
-                return Error::new(Code::new("page_frozen"), "The page is not responding.")
+                return Error::new(Code::PAGE_FROZEN, "The page is not responding.")
                     .hint("browser_reload stops its script; browser_close_tab gives up on it.");
             }
         }

@@ -38,7 +38,8 @@ struct Facts(Mutex<Fields>);
 
 /// It only reads small files, so that it answers at once.
 pub fn health(host: &Host) -> Health {
-    let (mut app, is_connected) = (host.state::<Facts>().0.lock().clone(), Link::find(host).is_some());
+    let (mut app, is_connected) =
+        (host.state::<Facts>().0.lock().clone(), Link::find(host).is_some());
     let running = is_connected || app.get("running") == Some(&true.into()) && has_process();
     app.extend(
         [
@@ -61,7 +62,11 @@ pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
         fusion_path: Option<PathBuf>,
     }
     let found = locate(cx.settings::<Settings>().await?.fusion_path);
-    cx.host.state::<Facts>().0.lock().insert("installed".into(), found.is_some().into());
+    cx.host
+        .state::<Facts>()
+        .0
+        .lock()
+        .insert("installed".into(), found.is_some().into());
     Ok(found)
 }
 
@@ -69,11 +74,20 @@ pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
 fn locate(chosen: Option<PathBuf>) -> Option<PathBuf> {
     let usual = || {
         let is_the_application = |path: &PathBuf| {
-            !["Service", "Remove", "Utility"].iter().any(|word| path.to_string_lossy().contains(word))
+            !["Service", "Remove", "Utility"]
+                .iter()
+                .any(|word| path.to_string_lossy().contains(word))
         };
-        let all = adom_bridge_sdk::found_at(&PLACES).into_iter().filter(is_the_application);
-        let newest = all.max_by_key(|path| path.metadata().and_then(|found| found.modified()).ok())?;
-        Some(if newest.is_dir() { newest } else { newest.with_extension("") })
+        let all = adom_bridge_sdk::found_at(&PLACES)
+            .into_iter()
+            .filter(is_the_application);
+        let newest =
+            all.max_by_key(|path| path.metadata().and_then(|found| found.modified()).ok())?;
+        Some(if newest.is_dir() {
+            newest
+        } else {
+            newest.with_extension("")
+        })
     };
     chosen.or_else(usual).filter(|path| path.exists())
 }
@@ -89,12 +103,15 @@ pub fn probe(settings: &Fields, data_folder: &Path) -> Fields {
         ("addinInstalled", addin::install::is_installed()),
         ("addinConnected", is_connected),
     ];
-    facts.into_iter().map(|(name, fact)| (name.to_owned(), json!(fact))).collect()
+    facts
+        .into_iter()
+        .map(|(name, fact)| (name.to_owned(), json!(fact)))
+        .collect()
 }
 
 pub async fn require(cx: &Cx) -> Result<PathBuf> {
     find(cx).await?.ok_or_else(|| {
-        Error::new(Code::new("fusion_not_installed"), "The desktop has no Fusion.")
+        Error::new(Code::FUSION_NOT_INSTALLED, "The desktop has no Fusion.")
             .hint("The owner gets it from autodesk.com/products/fusion-360, for macOS or Windows. Verbs that take `filePath` for a board need none.")
     })
 }
@@ -103,40 +120,65 @@ pub async fn require(cx: &Cx) -> Result<PathBuf> {
 fn processes(which: ProcessesToUpdate) -> Vec<(String, u64)> {
     let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(which, true, ProcessRefreshKind::nothing().without_tasks());
-    let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+    let living = system
+        .processes()
+        .values()
+        .filter(|process| process.status() != ProcessStatus::Zombie);
     living
         .map(|process| {
-            (process.name().to_string_lossy().trim_end_matches(".exe").to_owned(), process.start_time())
+            (
+                process.name().to_string_lossy().trim_end_matches(".exe").to_owned(),
+                process.start_time(),
+            )
         })
         .collect()
 }
 
 /// One that started later has only been given the same number. Start times are rough, so it has a minute's grace.
 pub fn has_run_since(pid: u32, moment: std::time::SystemTime) -> bool {
-    let seconds = moment.duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_secs();
-    let is_it = |(name, started): &(String, u64)| *started <= seconds + 60 || NAMES.contains(&name.as_str());
-    processes(ProcessesToUpdate::Some(&[sysinfo::Pid::from_u32(pid)])).iter().any(is_it)
+    let seconds = moment
+        .duration_since(std::time::UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs();
+    let is_it = |(name, started): &(String, u64)| {
+        *started <= seconds + 60 || NAMES.contains(&name.as_str())
+    };
+    processes(ProcessesToUpdate::Some(&[sysinfo::Pid::from_u32(pid)]))
+        .iter()
+        .any(is_it)
 }
 
 fn has_process() -> bool {
-    processes(ProcessesToUpdate::All).iter().any(|(name, _)| NAMES.contains(&name.as_str()))
+    processes(ProcessesToUpdate::All)
+        .iter()
+        .any(|(name, _)| NAMES.contains(&name.as_str()))
 }
 
 pub async fn is_running(cx: &Cx) -> bool {
     let running = Link::find(&cx.host).is_some()
         || cx.windows().await.is_ok_and(|windows| !windows.is_empty())
         || has_process();
-    cx.host.state::<Facts>().0.lock().insert("running".into(), running.into());
+    cx.host
+        .state::<Facts>()
+        .0
+        .lock()
+        .insert("running".into(), running.into());
     running
 }
 
 pub fn not_running() -> Error {
-    Error::new(Code::new("fusion_not_running"), "Fusion is not running.").hint("fusion_start starts it.")
+    Error::new(Code::FUSION_NOT_RUNNING, "Fusion is not running.").hint("fusion_start starts it.")
 }
 
 pub fn launch(program: &Path) -> Result<tokio::process::Child> {
     // As our child, a Mac's application would share our permissions to see and control the screen.
-    let mut command = Command::new(if program.is_dir() { "/usr/bin/open".as_ref() } else { program });
-    command.args(program.is_dir().then_some(program)).current_dir(dirs::home_dir().unwrap_or_default());
+    let mut command = Command::new(if program.is_dir() {
+        "/usr/bin/open".as_ref()
+    } else {
+        program
+    });
+    command
+        .args(program.is_dir().then_some(program))
+        .current_dir(dirs::home_dir().unwrap_or_default());
     adom_bridge_sdk::start_for_owner(command)
 }

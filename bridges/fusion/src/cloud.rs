@@ -73,11 +73,16 @@ impl Place {
             None => fusion.ask(Operation::ActiveProject).await?,
         };
         let mut folder = Folder { project, path: Vec::new() };
-        for name in
-            self.folder_path.iter().flat_map(|path| path.split('/')).filter(|name| !name.trim().is_empty())
+        for name in self
+            .folder_path
+            .iter()
+            .flat_map(|path| path.split('/'))
+            .filter(|name| !name.trim().is_empty())
         {
             let inside = folder.list(fusion, false).await?.folders;
-            folder.path.push(one_named("folder", name, inside, |folder| &folder.name)?.name);
+            folder
+                .path
+                .push(one_named("folder", name, inside, |folder| &folder.name)?.name);
         }
         Ok(folder)
     }
@@ -107,11 +112,14 @@ impl Folder {
     ) -> Result<File> {
         let Contents { mut files, unread, .. } = self.list(fusion, true).await?;
         let has_project = prefers_project
-            && files
-                .iter()
-                .any(|file| file.file_extension == "fprj" && file.name.to_lowercase() == name.to_lowercase());
+            && files.iter().any(|file| {
+                file.file_extension == "fprj" && file.name.to_lowercase() == name.to_lowercase()
+            });
         if let Some(extension) = extension.or(has_project.then_some("fprj")) {
-            files.retain(|file| file.file_extension.eq_ignore_ascii_case(extension.trim_start_matches('.')));
+            files.retain(|file| {
+                file.file_extension
+                    .eq_ignore_ascii_case(extension.trim_start_matches('.'))
+            });
         }
         one_named("file", name, files, |file| &file.name).map_err(|why| {
             if unread > 0 {
@@ -148,7 +156,12 @@ pub struct Walked {
 }
 
 /// Breadth first, and a folder at a time, so that Fusion and other calls go on in between.
-pub async fn walk(cx: &Cx, start: &Folder, limits: &Limits, fits: impl Fn(&File) -> bool) -> Result<Walked> {
+pub async fn walk(
+    cx: &Cx,
+    start: &Folder,
+    limits: &Limits,
+    fits: impl Fn(&File) -> bool,
+) -> Result<Walked> {
     let (work, since, mut walked, mut queue) =
         (Work::begin(cx), Instant::now(), Walked::default(), VecDeque::from([start.clone()]));
     let end = since + limits.in_all;
@@ -175,11 +188,14 @@ pub async fn walk(cx: &Cx, start: &Folder, limits: &Limits, fits: impl Fn(&File)
             loop {
                 let fusion = Fusion::take_for(cx, Some(work.clone())).await?;
                 // The add-in stops reading files in time, but nothing can stop one slow call to Autodesk.
-                let asking = fusion
-                    .ask::<Contents>(folder.listing(limits.with_files, limits.per_folder.as_secs_f64()));
-                match tokio::time::timeout(limits.per_folder + Duration::from_secs(6), asking).await {
+                let asking = fusion.ask::<Contents>(
+                    folder.listing(limits.with_files, limits.per_folder.as_secs_f64()),
+                );
+                match tokio::time::timeout(limits.per_folder + Duration::from_secs(6), asking).await
+                {
                     Ok(Err(why))
-                        if why.code == addin::BUSY || why.fields.contains_key("mainThreadStalled") =>
+                        if why.code == addin::BUSY
+                            || why.fields.contains_key("mainThreadStalled") =>
                     {
                         tokio::time::sleep(GLANCE).await
                     }
@@ -194,25 +210,36 @@ pub async fn walk(cx: &Cx, start: &Folder, limits: &Limits, fits: impl Fn(&File)
                 return Err(why.with_all(work.report()));
             }
             skipped => {
-                (walked.folders_skipped, walked.timed_out) = (walked.folders_skipped + 1, skipped.is_err());
+                (walked.folders_skipped, walked.timed_out) =
+                    (walked.folders_skipped + 1, skipped.is_err());
                 continue;
             }
         };
-        *if contents.timed_out { &mut walked.folders_skipped } else { &mut walked.visited } += 1;
+        *if contents.timed_out {
+            &mut walked.folders_skipped
+        } else {
+            &mut walked.visited
+        } += 1;
         (walked.files_skipped, walked.deepest) =
             (walked.files_skipped + contents.unread, walked.deepest.max(depth));
         walked.files.extend(
-            contents.files.into_iter().filter(&fits).map(|file| File { folder: Some(here.clone()), ..file }),
+            contents
+                .files
+                .into_iter()
+                .filter(&fits)
+                .map(|file| File { folder: Some(here.clone()), ..file }),
         );
         for Named { name, .. } in contents.folders {
-            let inner =
-                Folder { project: folder.project.clone(), path: [&folder.path[..], &[name]].concat() };
+            let inner = Folder {
+                project: folder.project.clone(),
+                path: [&folder.path[..], &[name]].concat(),
+            };
             walked.folders.push(inner.path.join("/"));
             walked.has_deeper |= depth == limits.depth;
             queue.extend(Some(inner).filter(|_| depth < limits.depth));
         }
-        walked.hit_result_limit =
-            walked.files.len() > limits.results || walked.files.len() == limits.results && !queue.is_empty();
+        walked.hit_result_limit = walked.files.len() > limits.results
+            || walked.files.len() == limits.results && !queue.is_empty();
         walked.files.truncate(limits.results);
     }
     Ok(Walked { seconds: since.elapsed().as_secs_f64(), ..walked })

@@ -17,7 +17,8 @@ pub struct Chain {
 
 /// Words in capitals, with quoted text and brackets each one word.
 fn statements(line: &str) -> Option<Vec<(String, Vec<String>)>> {
-    let (mut all, mut text, mut words, mut closer) = (Vec::new(), String::new(), vec![String::new()], None);
+    let (mut all, mut text, mut words, mut closer) =
+        (Vec::new(), String::new(), vec![String::new()], None);
     for letter in line.chars().chain([';']) {
         match (closer, letter) {
             (None, ';' | '\n' | '\r') => {
@@ -57,11 +58,15 @@ fn why_it_blocks(words: &[String]) -> Option<&'static str> {
     let (first, has_place) = (words.first()?, words.iter().any(|word| word.starts_with('(')));
     // One command may follow another with no semicolon, once that has all its options.
     if is(first, "WRITE") || words.iter().any(|word| word == "WRITE") {
-        Some("WRITE opens a dialog. Use fusion_export_source, fusion_save_lbr or fusion_save_to_cloud.")
+        Some(
+            "WRITE opens a dialog. Use fusion_export_source, fusion_save_lbr or fusion_save_to_cloud.",
+        )
     } else if is(first, "SHOW") {
         Some("SHOW waits for the mouse. Use fusion_board_info.")
     } else if ["ADD", "MOVE", "CHANGE"].iter().any(|command| is(first, command)) && !has_place {
-        Some("ADD, MOVE and CHANGE wait for the mouse unless they are given a place, such as (10 20).")
+        Some(
+            "ADD, MOVE and CHANGE wait for the mouse unless they are given a place, such as (10 20).",
+        )
     } else {
         (words.len() == 1
             && ["SET", "GRID", "DISPLAY", "EDIT", "RUN", "SCRIPT", "EXPORT"]
@@ -82,10 +87,13 @@ fn editor_of(name: &str) -> Option<&'static str> {
 fn contained(words: &[String]) -> Option<&'static str> {
     let is_numbers = |word: &str| word.chars().all(|c| c.is_ascii_digit() || "().- ".contains(c));
     let (first, rest) = words.split_first()?;
-    let all =
-        |keywords: &[&str]| rest.iter().all(|word| is_numbers(word) || keywords.contains(&word.as_str()));
-    let is_sheet =
-        |name: &str| [".BRD", ".SCH"].contains(&name) || name.strip_prefix(".S").is_some_and(is_numbers);
+    let all = |keywords: &[&str]| {
+        rest.iter()
+            .all(|word| is_numbers(word) || keywords.contains(&word.as_str()))
+    };
+    let is_sheet = |name: &str| {
+        [".BRD", ".SCH"].contains(&name) || name.strip_prefix(".S").is_some_and(is_numbers)
+    };
     let is_in_library = |name: &str| {
         editor_of(name).is_some() && name.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
     };
@@ -108,11 +116,16 @@ fn contained(words: &[String]) -> Option<&'static str> {
 pub fn judge(line: &str) -> Result<Chain> {
     let all = statements(line).filter(|all| !all.is_empty() && line.len() <= MAX_BYTES);
     let all = all.ok_or_else(|| {
-        Error::invalid("`command` is 1 byte to 1 MiB of EAGLE commands, with every quote and bracket closed.")
+        Error::invalid(
+            "`command` is 1 byte to 1 MiB of EAGLE commands, with every quote and bracket closed.",
+        )
     })?;
-    if let Some((text, why)) = all.iter().find_map(|(text, words)| Some((text, why_it_blocks(words)?))) {
+    if let Some((text, why)) = all
+        .iter()
+        .find_map(|(text, words)| Some((text, why_it_blocks(words)?)))
+    {
         return Err(Error::new(
-            Code::new("blocking_command"),
+            Code::BLOCKING_COMMAND,
             format!("Nothing was run: {text:?} would block Fusion."),
         )
         .hint(why));
@@ -137,9 +150,14 @@ mod tests {
 
     #[test]
     fn a_blocking_command_is_found_however_it_is_written() {
-        for line in
-            ["WRITE", "window fit; wri 'a'", "RATSNEST\nshow R1", "DRC;grid", "MOVE R1", "GRID MM 1 ON WRITE"]
-        {
+        for line in [
+            "WRITE",
+            "window fit; wri 'a'",
+            "RATSNEST\nshow R1",
+            "DRC;grid",
+            "MOVE R1",
+            "GRID MM 1 ON WRITE",
+        ] {
             assert_eq!(judge(line).unwrap_err().code.as_str(), "blocking_command", "{line}");
         }
         assert_eq!(judge("TEXT 'a; WRITE' (1 2)").unwrap().line, "TEXT 'a; WRITE' (1 2);");

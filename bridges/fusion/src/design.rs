@@ -32,7 +32,9 @@ pub async fn copy_out(fusion: &Fusion, stage: &Stage, kind: Kind) -> Result<Stri
     let path = stage.path(&format!("document.f{}", kind.ending()));
     fusion.text(format!("Document.CopyToDesktop {path}")).await?;
     once_written(&path, COPYING, |file| {
-        zip::ZipArchive::new(std::fs::File::open(file)?).map(drop).map_err(Error::internal)
+        zip::ZipArchive::new(std::fs::File::open(file)?)
+            .map(drop)
+            .map_err(Error::internal)
     })
     .await
     .map(|()| path)
@@ -61,7 +63,11 @@ impl Which {
     }
 
     pub fn stem(&self) -> String {
-        self.file_path.as_ref().and_then(|path| path.0.file_stem()?.to_str()).unwrap_or("design").into()
+        self.file_path
+            .as_ref()
+            .and_then(|path| path.0.file_stem()?.to_str())
+            .unwrap_or("design")
+            .into()
     }
 
     pub fn is_file(&self) -> bool {
@@ -87,7 +93,9 @@ pub async fn schematic_of_open_board(cx: &Cx) -> Result<Source> {
     let fusion = Fusion::take(cx).await?;
     fusion.state().await?.require_editor(&[Kind::Board])?;
     fusion.electron("EDIT .s1;").await?;
-    fusion.wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Schematic)).await?;
+    fusion
+        .wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Schematic))
+        .await?;
     let schematic = open_in(&fusion, &[Kind::Schematic]).await?;
     fusion.electron("EDIT .brd;").await?;
     Ok(schematic)

@@ -22,7 +22,8 @@ const WEIGHTY: [&str; 5] = ["save", "recover", "delete", "discard", "upload"];
 pub async fn windows(cx: &Cx) -> Result<(Option<AppWindow>, Vec<AppWindow>)> {
     let mut all = cx.windows().await?;
     let is_titled = |window: &AppWindow| {
-        window.title.contains("Autodesk Fusion") && !window.title.to_lowercase().starts_with("signing in")
+        window.title.contains("Autodesk Fusion")
+            && !window.title.to_lowercase().starts_with("signing in")
     };
     let main = (0..all.len())
         .filter(|at| is_titled(&all[*at]))
@@ -43,17 +44,23 @@ pub async fn read_all(cx: &Cx) -> Result<Vec<Dialog>> {
 }
 
 pub fn says(dialog: &Dialog, words: &str) -> bool {
-    format!("{} {}", dialog.title, dialog.text).to_lowercase().contains(words)
+    format!("{} {}", dialog.title, dialog.text)
+        .to_lowercase()
+        .contains(words)
 }
 
 pub fn is_harmless(dialog: &Dialog) -> bool {
-    HARMLESS.iter().any(|words| says(dialog, words)) && !WEIGHTY.iter().any(|word| says(dialog, word))
+    HARMLESS.iter().any(|words| says(dialog, words))
+        && !WEIGHTY.iter().any(|word| says(dialog, word))
 }
 
 pub async fn press(cx: &Cx, dialog: &Dialog, button: &str) -> Result<()> {
-    cx.call::<Fields>("desktop_ui_click", json!({ "hwnd": dialog.hwnd, "role": "button", "name": button }))
-        .await
-        .map(drop)
+    cx.call::<Fields>(
+        "desktop_ui_click",
+        json!({ "hwnd": dialog.hwnd, "role": "button", "name": button }),
+    )
+    .await
+    .map(drop)
 }
 
 /// Says whether it went.
@@ -106,12 +113,18 @@ pub struct Survey {
 /// Pictures of the main window and of each dialog.
 pub async fn survey(cx: &Cx) -> Result<Survey> {
     let (main, dialogs) = (windows(cx).await?.0.map(|window| window.hwnd), read_all(cx).await?);
-    let shots = cx.capture_all(main.into_iter().chain(dialogs.iter().map(|dialog| dialog.hwnd))).await?;
+    let shots = cx
+        .capture_all(main.into_iter().chain(dialogs.iter().map(|dialog| dialog.hwnd)))
+        .await?;
     let mut screenshots = Vec::new();
     for shot in shots {
         let file = tokio::fs::metadata(cx.scratch().join(&shot.local_safe_path)).await?;
         screenshots.push(Labelled {
-            kind: if Some(shot.hwnd) == main { "main_window" } else { "dialog" },
+            kind: if Some(shot.hwnd) == main {
+                "main_window"
+            } else {
+                "dialog"
+            },
             saved_to: String::new(),
             size_kb: file.len().div_ceil(1024),
             shot,
@@ -122,7 +135,12 @@ pub async fn survey(cx: &Cx) -> Result<Survey> {
     } else {
         "A dialog is open. Deal with it before you go on."
     };
-    Ok(Survey { screenshots, dialog_blocking: !dialogs.is_empty(), dialogs, message: message.into() })
+    Ok(Survey {
+        screenshots,
+        dialog_blocking: !dialogs.is_empty(),
+        dialogs,
+        message: message.into(),
+    })
 }
 
 /// What has been opened stays opened, whether or not it can be pictured.

@@ -31,7 +31,9 @@ pub fn bridge() -> Bridge {
         verbs: verbs::all(),
         detect: Detect {
             host_app: "Fusion 360".into(),
-            paths: Fields::from_iter(application::PLACES.map(|(os, places)| (os.to_owned(), json!(places)))),
+            paths: Fields::from_iter(
+                application::PLACES.map(|(os, places)| (os.to_owned(), json!(places))),
+            ),
             windows: application::NAMES.map(str::to_owned).into(),
         },
         skill: include_str!("../SKILL.md"),

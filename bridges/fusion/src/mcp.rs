@@ -15,8 +15,8 @@ const PROTOCOL: &str = "2025-03-26";
 const MAX_ANSWER: u64 = 64 << 20;
 const HANDSHAKE: Duration = Duration::from_secs(15);
 const LONGEST_CALL: Duration = Duration::from_secs(1800);
-pub const UNAVAILABLE: Code = Code::new("fusion_mcp_unavailable");
-pub const FAILED: Code = Code::new("fusion_mcp_error");
+pub const UNAVAILABLE: Code = Code::FUSION_MCP_UNAVAILABLE;
+pub const FAILED: Code = Code::FUSION_MCP_ERROR;
 
 #[derive(Clone, Default, PartialEq)]
 struct Session {
@@ -70,8 +70,8 @@ impl Mcp {
             if !matches!(failure, Failure::Refused(_)) {
                 self.shared.session.lock().take_if(|current| *current == session);
             }
-            let may_repeat =
-                matches!(failure, Failure::Forgotten) || !changes && matches!(failure, Failure::Broken(_));
+            let may_repeat = matches!(failure, Failure::Forgotten)
+                || !changes && matches!(failure, Failure::Broken(_));
             if std::mem::replace(&mut is_retry, true) || !may_repeat {
                 return Err(self.explain(failure, changes));
             }
@@ -120,11 +120,15 @@ impl Mcp {
                 clipped(name, 80)
             );
             return Err(Failure::Refused(
-                Error::new(UNAVAILABLE, message).hint("The owner can set fusion_mcp_port in config.json."),
+                Error::new(UNAVAILABLE, message)
+                    .hint("The owner can set fusion_mcp_port in config.json."),
             ));
         }
-        let session =
-            Session { port: self.port, id, protocol: answer["protocolVersion"].as_str().map(str::to_owned) };
+        let session = Session {
+            port: self.port,
+            id,
+            protocol: answer["protocolVersion"].as_str().map(str::to_owned),
+        };
         self.post(&session, "notifications/initialized", None, HANDSHAKE)?;
         Ok(current.insert(session).clone())
     }
@@ -149,22 +153,28 @@ impl Mcp {
         let request = adom_fetch::agent(&url, longest)
             .post(url.as_str())
             .header("accept", "application/json, text/event-stream");
-        let headers = [("mcp-session-id", &session.id), ("mcp-protocol-version", &session.protocol)];
+        let headers =
+            [("mcp-session-id", &session.id), ("mcp-protocol-version", &session.protocol)];
         let request = headers
             .into_iter()
             .filter_map(|(name, value)| Some((name, value.as_ref()?)))
             .fold(request, |request, (name, value)| request.header(name, value));
-        let response = request.content_type("application/json").send(message.to_string()).map_err(
-            |cause| match cause {
+        let response = request
+            .content_type("application/json")
+            .send(message.to_string())
+            .map_err(|cause| match cause {
                 ureq::Error::Io(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused => {
                     Failure::Closed
                 }
                 cause => Failure::Broken(cause.to_string()),
-            },
-        )?;
+            })?;
         let (status, named) = (
             response.status(),
-            response.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()).map(str::to_owned),
+            response
+                .headers()
+                .get("mcp-session-id")
+                .and_then(|id| id.to_str().ok())
+                .map(str::to_owned),
         );
         let is_stream = response.body().mime_type() == Some("text/event-stream");
         let (mut body, mut text) = (
@@ -176,7 +186,8 @@ impl Mcp {
             let _ = body.read_to_string(&mut text);
             return Err(match status.as_u16() {
                 400 | 404
-                    if session.id.is_some() && (status == 404 || text.to_lowercase().contains("session")) =>
+                    if session.id.is_some()
+                        && (status == 404 || text.to_lowercase().contains("session")) =>
                 {
                     Failure::Forgotten
                 }

@@ -20,14 +20,20 @@ pub struct Moved {
 }
 
 fn inside(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 /// Of every account that has signed in here.
 pub fn all() -> Vec<PathBuf> {
     let autodesk = dirs::data_local_dir().unwrap_or_default().join("Autodesk");
-    let accounts =
-        ["Autodesk Fusion 360", "Autodesk Fusion"].into_iter().flat_map(|name| inside(&autodesk.join(name)));
+    let accounts = ["Autodesk Fusion 360", "Autodesk Fusion"]
+        .into_iter()
+        .flat_map(|name| inside(&autodesk.join(name)));
     accounts
         .flat_map(|account| inside(&account.join("CrashRecovery")))
         .filter(|path| !path.ends_with(".DS_Store"))
@@ -54,10 +60,14 @@ pub fn bearing(words: &[&str]) -> Vec<PathBuf> {
                     && !text[at + word.len()..].starts_with(char::is_alphanumeric)
             })
         };
-        words.iter().any(is_whole) || depth < 2 && inside(path).any(|inner| bears(&inner, words, depth + 1))
+        words.iter().any(is_whole)
+            || depth < 2 && inside(path).any(|inner| bears(&inner, words, depth + 1))
     }
-    let words: Vec<_> =
-        words.iter().filter(|word| !word.is_empty()).map(|word| word.to_lowercase()).collect();
+    let words: Vec<_> = words
+        .iter()
+        .filter(|word| !word.is_empty())
+        .map(|word| word.to_lowercase())
+        .collect();
     all().into_iter().filter(|path| bears(path, &words, 0)).collect()
 }
 
@@ -69,7 +79,8 @@ pub fn move_aside(paths: &[PathBuf]) -> Result<Moved> {
     let kept = adom_os::Home::locate()?.folder(Path::new("recovery/fusion").join(stamp))?;
     for path in paths {
         // Two accounts may have a file of one name.
-        let folder = kept.join(path.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default());
+        let folder =
+            kept.join(path.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default());
         let to = folder.join(path.file_name().unwrap_or_default());
         let moved = std::fs::create_dir_all(&folder).and_then(|()| {
             if to.exists() {

@@ -32,7 +32,7 @@ const INNER_LIMITS: [(&str, &str, &str); 2] =
 /// The board's own rules with our limits, so that its stack, net classes and custom rules stay.
 pub fn with_our_limits(saved: &str, layers: usize) -> Result<String> {
     let mut root = Element::parse(saved).map_err(|why| {
-        Error::new(Code::new("invalid_file"), format!("What Fusion saved of its rules {why}."))
+        Error::new(Code::INVALID_FILE, format!("What Fusion saved of its rules {why}."))
     })?;
     let limits = || LIMITS.iter().chain(INNER_LIMITS.iter().filter(|_| layers > 2));
     for rules in root.children.iter_mut().filter(|child| child.name == "designrules") {
@@ -73,8 +73,11 @@ pub fn limits_in(text: &str) -> BTreeMap<String, i64> {
             .map(|(name, value)| (name.trim().into(), value.into()))
             .collect(),
     };
-    let main = stated.into_iter().filter(|(name, _)| LIMITS.iter().any(|(known, ..)| known == name));
-    main.map(|(name, value)| (name, (length(&value) * 1000.0).round() as i64)).collect()
+    let main = stated
+        .into_iter()
+        .filter(|(name, _)| LIMITS.iter().any(|(known, ..)| known == name));
+    main.map(|(name, value)| (name, (length(&value) * 1000.0).round() as i64))
+        .collect()
 }
 
 /// The ending of each copper layer's file, from top to bottom.
@@ -95,7 +98,9 @@ pub fn cam_job(copper: &Copper) -> Value {
     };
     let mut gerbers =
         vec![gerber("GKO", &[20], json!({ "file_function": "Profile", "plating": "non-plated" }))];
-    for (((stored, classic), ending), place) in copper.stack.iter().zip(copper_endings(copper)).zip(1..) {
+    for (((stored, classic), ending), place) in
+        copper.stack.iter().zip(copper_endings(copper)).zip(1..)
+    {
         let side = [(TOP, "top"), (BOTTOM, "bottom")]
             .into_iter()
             .find(|(layer, _)| layer == classic)

@@ -19,34 +19,50 @@ impl Stage {
             .into_iter()
             .chain(std::env::var_os("ProgramData").map(PathBuf::from));
         let mut plain = folders.filter(|folder| {
-            folder.to_str().is_some_and(|path| path.chars().all(|c| is_plain(c) || "/\\:~".contains(c)))
+            folder
+                .to_str()
+                .is_some_and(|path| path.chars().all(|c| is_plain(c) || "/\\:~".contains(c)))
         });
-        let made = plain.find_map(|folder| tempfile::Builder::new().prefix("adom-").tempdir_in(folder).ok());
+        let made = plain
+            .find_map(|folder| tempfile::Builder::new().prefix("adom-").tempdir_in(folder).ok());
         made.map(Self).ok_or_else(|| Error::new(Code::IO, "Fusion needs a folder with no spaces or accents in its path, and neither the state folder nor the temp folder is one."))
     }
 
     /// With forward slashes, and with `name` made plain.
     pub fn path(&self, name: &str) -> String {
-        self.0.path().join(name.replace(|c| !is_plain(c), "_")).to_string_lossy().replace('\\', "/")
+        self.0
+            .path()
+            .join(name.replace(|c| !is_plain(c), "_"))
+            .to_string_lossy()
+            .replace('\\', "/")
     }
 
     pub fn copy_in(&self, file: &Path) -> Result<String> {
         let ending = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let copy = self.path(&format!("{}.{ending}", file.file_stem().unwrap_or_default().to_string_lossy()));
-        std::fs::copy(file, &copy).map(|_| copy).map_err(|cause| Error::io(file.display(), cause))
+        let copy = self
+            .path(&format!("{}.{ending}", file.file_stem().unwrap_or_default().to_string_lossy()));
+        std::fs::copy(file, &copy)
+            .map(|_| copy)
+            .map_err(|cause| Error::io(file.display(), cause))
     }
 }
 
 /// Some commands return before their file is whole. Waits until `read` takes it.
-pub async fn once_written<T>(path: &str, patience: Duration, read: impl Fn(&Path) -> Result<T>) -> Result<T> {
+pub async fn once_written<T>(
+    path: &str,
+    patience: Duration,
+    read: impl Fn(&Path) -> Result<T>,
+) -> Result<T> {
     let (until, mut size) = (tokio::time::Instant::now() + patience, 0);
     loop {
         let now = std::fs::metadata(path).map_or(0, |found| found.len());
-        let outcome = (now > 0 && std::mem::replace(&mut size, now) == now).then(|| read(path.as_ref()));
+        let outcome =
+            (now > 0 && std::mem::replace(&mut size, now) == now).then(|| read(path.as_ref()));
         match outcome {
             Some(Ok(made)) => return Ok(made),
             outcome if tokio::time::Instant::now() > until => {
-                let error = Error::new(Code::new("export_failed"), "Fusion made no file, or an empty one.");
+                let error =
+                    Error::new(Code::EXPORT_FAILED, "Fusion made no file, or an empty one.");
                 return outcome.unwrap_or(Err(
                     error.hint("fusion_screenshot_fusion shows whether the right view is active.")
                 ));

@@ -17,9 +17,13 @@ fn main() -> ExitCode {
         Verb::new(harmless("hellors_ping", "Check that the bridge answers."), |cx, _: Nothing| {
             echo(cx, Message { message: "pong".into() })
         }),
-        Verb::new(harmless("hellors_echo", "Say a message back.").example(r#"{"message":"hello"}"#), echo),
         Verb::new(
-            harmless("hellors_count", "Count seconds, reporting each to `watch`.").example(r#"{"to":3}"#),
+            harmless("hellors_echo", "Say a message back.").example(r#"{"message":"hello"}"#),
+            echo,
+        ),
+        Verb::new(
+            harmless("hellors_count", "Count seconds, reporting each to `watch`.")
+                .example(r#"{"to":3}"#),
             count,
         ),
         Verb::new(
@@ -96,9 +100,10 @@ struct Shout {
 
 async fn shout(cx: Cx, args: Shout) -> Result<Nothing> {
     let source = args.path.map(|path| path.0).or(args.agent_files.into_iter().next());
-    let text =
-        tokio::fs::read_to_string(source.ok_or_else(|| Error::invalid("Give `path` or `agentFiles`."))?)
-            .await?;
+    let text = tokio::fs::read_to_string(
+        source.ok_or_else(|| Error::invalid("Give `path` or `agentFiles`."))?,
+    )
+    .await?;
     tokio::fs::write(cx.scratch().join("shout.txt"), text.to_uppercase()).await?;
     if let Some(to) = args.output_path {
         tokio::fs::copy(cx.scratch().join("shout.txt"), to.0).await?;

@@ -14,7 +14,8 @@ fn the_package_declares_classes_and_path_arguments() {
             .success()
     );
     let manifest =
-        Manifest::parse(&std::fs::read_to_string(folder.path().join("bridge.json")).unwrap()).unwrap();
+        Manifest::parse(&std::fs::read_to_string(folder.path().join("bridge.json")).unwrap())
+            .unwrap();
     assert!(folder.path().join(&manifest.spawn.entrypoint).is_file());
     let shout = manifest.specs().unwrap().pop().unwrap();
     assert_eq!(

@@ -18,17 +18,25 @@ const TO_DIE: Duration = Duration::from_secs(10);
 /// Gives the ids of the owner's. One with another home folder is somebody else's, even to an administrator.
 fn visit(each: impl Fn(&Process)) -> Result<Vec<u32>> {
     let mut system = System::new().map_err(Error::internal)?;
-    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
     let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
     let mut home = OsString::from(format!("{variable}="));
     home.push(std::env::var_os(variable).unwrap_or_default());
     let is_ours = |process: &&Process| {
-        Path::new(process.name()).file_stem().is_some_and(|name| name == PROGRAM)
+        Path::new(process.name())
+            .file_stem()
+            .is_some_and(|name| name == PROGRAM)
             && process.status() != ProcessStatus::Zombie
             && process.environ().contains(&home)
     };
-    let ours = system.processes().values().filter(is_ours).inspect(|process| each(process));
+    let ours = system
+        .processes()
+        .values()
+        .filter(is_ours)
+        .inspect(|process| each(process));
     Ok(ours.map(|process| process.pid().as_u32()).collect())
 }
 
@@ -45,7 +53,7 @@ pub async fn stop() -> Result<bool> {
         if left.is_empty() {
             return Ok(!asked.is_empty());
         } else if since.elapsed() > TO_DIE {
-            return Err(Error::new(Code::new("kill_failed"), "Hydrogen cannot be ended.")
+            return Err(Error::new(Code::KILL_FAILED, "Hydrogen cannot be ended.")
                 .with("holderPids", left)
                 .hint("Ask the owner to quit it."));
         }
@@ -66,8 +74,15 @@ pub fn start(host: &Host, executable: &Path, folder: &Path) -> Result<tokio::pro
     }
     let (mut command, output) = (Command::new(executable), File::create(output_file(host))?);
     command.current_dir(folder).env_remove(adom_os::processes::MARK);
-    adom_os::detach(command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output));
-    tokio::process::Command::from(command).spawn().map_err(|cause| Error::io(executable.display(), cause))
+    adom_os::detach(
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output),
+    );
+    tokio::process::Command::from(command)
+        .spawn()
+        .map_err(|cause| Error::io(executable.display(), cause))
 }
 
 pub fn refusal(reason: &'static str, message: impl Into<String>) -> Error {

@@ -106,8 +106,11 @@ pub fn log_file(host: &Host) -> PathBuf {
 
 pub fn compiled_crates(host: &Host) -> Result<Vec<String>> {
     let name = |line: Vec<u8>| {
-        let (name, _) =
-            str::from_utf8(&line).ok()?.trim_start().strip_prefix("Compiling ")?.split_once(" v")?;
+        let (name, _) = str::from_utf8(&line)
+            .ok()?
+            .trim_start()
+            .strip_prefix("Compiling ")?
+            .split_once(" v")?;
         Some(name.to_owned())
     };
     Ok(BufReader::new(File::open(log_file(host))?)
@@ -147,7 +150,8 @@ impl Build {
     pub async fn begin(host: &Host, checkout: &Checkout, flavor: Flavor, _: &Turn) -> Result<Self> {
         // A manifest that Cargo cannot read is for the build to report, and a pull may mend it.
         let executable = checkout.executable().await.unwrap_or_default();
-        let (commit, before, started) = (checkout.head().await?, Stamp::of(&executable), SystemTime::now());
+        let (commit, before, started) =
+            (checkout.head().await?, Stamp::of(&executable), SystemTime::now());
         let record = Record {
             flavor,
             commit,
@@ -159,14 +163,23 @@ impl Build {
             succeeded: false,
         };
         store::save(&Record::file(host), &record)?;
-        Ok(Self { record, host: host.clone(), log: File::create(log_file(host))?, step: "start".into() })
+        Ok(Self {
+            record,
+            host: host.clone(),
+            log: File::create(log_file(host))?,
+            step: "start".into(),
+        })
     }
 
     pub fn start(&mut self, checkout: &Checkout, step: Step) -> Result<Child> {
         self.step = step.line();
         writeln!(self.log, "$ {}", self.step)?;
         let (program, args) = step.words();
-        let folder = if program == "cargo" { checkout.rust_folder() } else { checkout.root.clone() };
+        let folder = if program == "cargo" {
+            checkout.rust_folder()
+        } else {
+            checkout.root.clone()
+        };
         let spawn = || {
             Ok(tool(program, args, &folder)?
                 .stdout(self.log.try_clone()?)
@@ -183,7 +196,7 @@ impl Build {
     pub async fn finish(&mut self, checkout: &Checkout, mut child: Child) -> Result<()> {
         let status = child.wait().await?;
         (self.record.process, self.record.commit) = (None, checkout.head().await?);
-        let failed = Error::new(Code::new("build_failed"), format!("`{}` failed ({status}).", self.step));
+        let failed = Error::new(Code::BUILD_FAILED, format!("`{}` failed ({status}).", self.step));
         if status.success() { Ok(()) } else { Err(failed) }
     }
 

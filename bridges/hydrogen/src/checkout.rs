@@ -26,7 +26,7 @@ pub fn is_same_commit(one: &str, other: &str) -> bool {
 pub fn tool(program: &str, args: &[&str], folder: &Path) -> Result<Command> {
     // On Windows pnpm is a .cmd, which only a search finds.
     let found = which::which(program).map_err(|_| {
-        Error::new(Code::new("tool_not_found"), format!("{program} is not on the desktop's PATH."))
+        Error::new(Code::TOOL_NOT_FOUND, format!("{program} is not on the desktop's PATH."))
     })?;
     let mut command = Command::new(found);
     command.args(args).current_dir(folder).stdin(Stdio::null());
@@ -36,23 +36,31 @@ pub fn tool(program: &str, args: &[&str], folder: &Path) -> Result<Command> {
 
 async fn printed(program: &str, args: &[&str], folder: &Path) -> Result<String> {
     let output = tool(program, args, folder)?.kill_on_drop(true).output().await?;
-    let [out, err] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
+    let [out, err] = [output.stdout, output.stderr]
+        .map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
     let failed = format!("`{program} {}` failed: {}", args.join(" "), clipped(&err, 1500));
-    if output.status.success() { Ok(out) } else { Err(Error::new(Code::new("tool_failed"), failed)) }
+    if output.status.success() {
+        Ok(out)
+    } else {
+        Err(Error::new(Code::TOOL_FAILED, failed))
+    }
 }
 
 impl Checkout {
     pub async fn find(cx: &Cx) -> Result<Self> {
         let root = cx.settings::<Settings>().await?.hd_repo.map(|repo| from_home(&repo));
-        root.filter(|root| root.join(".git").exists()).map(|root| Self { root }).ok_or_else(|| {
-            Error::new(Code::new("no_hydrogen_repo"), "The desktop has no clone of Hydrogen.")
-                .hint("The owner names its folder with `hd_repo` in config.json.")
-        })
+        root.filter(|root| root.join(".git").exists())
+            .map(|root| Self { root })
+            .ok_or_else(|| {
+                Error::new(Code::NO_HYDROGEN_REPO, "The desktop has no clone of Hydrogen.")
+                    .hint("The owner names its folder with `hd_repo` in config.json.")
+            })
     }
 
     pub fn rust_folder(&self) -> PathBuf {
-        Some(self.root.join("src-tauri")).filter(|folder| folder.is_dir()).unwrap_or(self.root.clone())
+        Some(self.root.join("src-tauri"))
+            .filter(|folder| folder.is_dir())
+            .unwrap_or(self.root.clone())
     }
 
     async fn git(&self, args: &[&str]) -> Result<String> {
@@ -70,34 +78,45 @@ impl Checkout {
             target_directory: PathBuf,
         }
         let json =
-            printed("cargo", &["metadata", "--no-deps", "--format-version=1"], &self.rust_folder()).await?;
+            printed("cargo", &["metadata", "--no-deps", "--format-version=1"], &self.rust_folder())
+                .await?;
         let metadata: Metadata = serde_json::from_str(&json).map_err(Error::internal)?;
-        Ok(metadata.target_directory.join(format!("debug/{PROGRAM}{}", std::env::consts::EXE_SUFFIX)))
+        Ok(metadata
+            .target_directory
+            .join(format!("debug/{PROGRAM}{}", std::env::consts::EXE_SUFFIX)))
     }
 
     /// Moves forward to `origin/main` if that is the `expected` commit and no work is in the way. Gives its full id.
     pub async fn advance_to(&self, expected: &str) -> Result<String> {
-        self.git(&["fetch", "--quiet", "origin", &format!("+main:{UPSTREAM}")]).await?;
+        self.git(&["fetch", "--quiet", "origin", &format!("+main:{UPSTREAM}")])
+            .await?;
         let upstream = self.git(&["rev-parse", UPSTREAM]).await?;
         if !is_same_commit(&upstream, expected) {
-            return Err(Error::new(Code::new("sha_mismatch"), format!("origin/main is at {upstream}."))
+            return Err(Error::new(Code::SHA_MISMATCH, format!("origin/main is at {upstream}."))
                 .hint("If you have just pushed, try again in a few seconds."));
         }
         let branch = self.git(&["branch", "--show-current"]).await?;
         let obstacles = [
-            ("uncommitted changes", self.git(&["status", "--porcelain", "--untracked-files=no"]).await?),
+            (
+                "uncommitted changes",
+                self.git(&["status", "--porcelain", "--untracked-files=no"]).await?,
+            ),
             (
                 "commits that origin/main lacks",
                 self.git(&["log", "--oneline", &format!("{upstream}..HEAD")]).await?,
             ),
             (
                 "something other than main checked out",
-                if branch == "main" { String::new() } else { format!("{branch:?}") },
+                if branch == "main" {
+                    String::new()
+                } else {
+                    format!("{branch:?}")
+                },
             ),
         ];
         if let Some((what, which)) = obstacles.iter().find(|(_, which)| !which.is_empty()) {
             return Err(Error::new(
-                Code::new("local_work"),
+                Code::LOCAL_WORK,
                 format!("The clone has {what}: {}", clipped(which, 600)),
             )
             .hint("Nothing was changed. Ask the owner what is to become of it."));

@@ -45,15 +45,19 @@ pub struct Request {
 
 impl Request {
     pub fn new(method: Method, path: &str, body: Option<Value>) -> Result<Self> {
-        if path.len() > MAX_PATH || !path.starts_with('/') || path.parse::<ureq::http::Uri>().is_err() {
-            let message =
-                format!("`path` starts with a slash, is percent-encoded, and has at most {MAX_PATH} bytes.");
+        if path.len() > MAX_PATH
+            || !path.starts_with('/')
+            || path.parse::<ureq::http::Uri>().is_err()
+        {
+            let message = format!(
+                "`path` starts with a slash, is percent-encoded, and has at most {MAX_PATH} bytes."
+            );
             return Err(Error::invalid(message));
         }
         match denylist::matching(path) {
             None => Ok(Self { method, path: path.to_owned(), body }),
             Some(entry) => Err(Error::new(
-                Code::new("not_allowed_in_public"),
+                Code::NOT_ALLOWED_IN_PUBLIC,
                 format!("{entry} would destroy the owner's workspace."),
             )
             .with("denylist_match", entry)
@@ -62,13 +66,18 @@ impl Request {
     }
 
     pub async fn send(self, patience: Duration) -> Result<Answer> {
-        tokio::task::spawn_blocking(move || self.exchange(patience)).await.map_err(Error::internal)?
+        tokio::task::spawn_blocking(move || self.exchange(patience))
+            .await
+            .map_err(Error::internal)?
     }
 
     fn exchange(self, patience: Duration) -> Result<Answer> {
         let (Self { method, path, body }, port) = (self, adom_os::hydrogen::control_port()?);
         // A redirect could lead past the denylist, or off this machine.
-        let config = ureq::config::Config::builder().proxy(None).max_redirects(0).http_status_as_error(false);
+        let config = ureq::config::Config::builder()
+            .proxy(None)
+            .max_redirects(0)
+            .http_status_as_error(false);
         let agent = config.timeout_global(Some(patience)).build().new_agent();
         let url = format!("http://127.0.0.1:{port}{path}");
         let body = body.unwrap_or(serde_json::json!({}));
@@ -81,7 +90,7 @@ impl Request {
         };
         let explain = |cause| match cause {
             ureq::Error::Io(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused => {
-                Error::new(Code::new("hd_not_running"), format!("HD not reachable on :{port}."))
+                Error::new(Code::HD_NOT_RUNNING, format!("HD not reachable on :{port}."))
                     .hint("Start it with hd_launch. hd_log works while it is down.")
             }
             ureq::Error::BodyExceedsLimit(_) => {
@@ -89,7 +98,7 @@ impl Request {
             }
             cause => {
                 let code = if method == Method::Get {
-                    Code::new("hd_not_responding")
+                    Code::HD_NOT_RESPONDING
                 } else {
                     Code::OUTCOME_UNKNOWN
                 };
@@ -97,10 +106,23 @@ impl Request {
             }
         };
         let mut response = response.map_err(explain)?;
-        let bytes = response.body_mut().with_config().limit(MAX_ANSWER).read_to_vec().map_err(explain)?;
-        let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let bytes = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_ANSWER)
+            .read_to_vec()
+            .map_err(explain)?;
+        let body = serde_json::from_slice(&bytes)
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
         let status = response.status();
-        Ok(Answer { success: status.is_success(), http_status: status.as_u16(), body, port, method, path })
+        Ok(Answer {
+            success: status.is_success(),
+            http_status: status.as_u16(),
+            body,
+            port,
+            method,
+            path,
+        })
     }
 }
 
@@ -117,5 +139,7 @@ pub struct BuildInfo {
 }
 
 pub async fn build_info() -> Option<BuildInfo> {
-    ask(Method::Get, "/buildinfo", None).await.map(|body| serde_json::from_value(body).unwrap_or_default())
+    ask(Method::Get, "/buildinfo", None)
+        .await
+        .map(|body| serde_json::from_value(body).unwrap_or_default())
 }

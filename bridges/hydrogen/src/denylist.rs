@@ -13,7 +13,11 @@ const DENIED: [&str; 6] = [
 
 fn fully_decoded(path: &str) -> String {
     let decoded = percent_decode_str(path).decode_utf8_lossy();
-    if decoded == path { path.to_owned() } else { fully_decoded(&decoded) }
+    if decoded == path {
+        path.to_owned()
+    } else {
+        fully_decoded(&decoded)
+    }
 }
 
 /// The entry that `target` would reach, or lie under.
@@ -28,7 +32,9 @@ pub fn matching(target: &str) -> Option<&'static str> {
             name => reached.push(name),
         }
         let [parent, name] = reached.last_chunk()?;
-        DENIED.into_iter().find(|denied| *denied == format!("/{parent}/{name}"))
+        DENIED
+            .into_iter()
+            .find(|denied| *denied == format!("/{parent}/{name}"))
     })
 }
 
@@ -41,7 +47,9 @@ mod tests {
 
     #[test]
     fn neighbours_and_queries_pass() {
-        for path in ["/workspace/health", "/workspace/resets", "/health?from=/workspace/reset", "/", "/%"] {
+        for path in
+            ["/workspace/health", "/workspace/resets", "/health?from=/workspace/reset", "/", "/%"]
+        {
             assert_eq!(matching(path), None, "{path}");
         }
     }

@@ -31,7 +31,9 @@ struct Settings {
 
 /// A path as the owner writes it, which is from their home folder unless it is absolute.
 fn from_home(path: &std::path::Path) -> PathBuf {
-    dirs::home_dir().unwrap_or_default().join(path.strip_prefix("~").unwrap_or(path))
+    dirs::home_dir()
+        .unwrap_or_default()
+        .join(path.strip_prefix("~").unwrap_or(path))
 }
 
 pub fn bridge() -> Bridge {

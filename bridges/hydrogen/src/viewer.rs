@@ -18,7 +18,8 @@ const TERMINALS: [(&str, &str); 6] = [
 
 /// Gives the command that opens it. The script lies beside the log, so that no path is written into it.
 pub fn prepare(host: &Host, linger: u32) -> Result<Command> {
-    let (folder, closing) = (host.data_folder(), format!("This window closes in {linger} seconds."));
+    let (folder, closing) =
+        (host.data_folder(), format!("This window closes in {linger} seconds."));
     let mut command;
     if cfg!(windows) {
         let script = format!(
@@ -29,7 +30,9 @@ pub fn prepare(host: &Host, linger: u32) -> Result<Command> {
         );
         std::fs::write(folder.join("watch.ps1"), script)?;
         command = Command::new(adom_os::system_program("cmd.exe"));
-        command.args("/c start powershell -NoProfile -ExecutionPolicy Bypass -File watch.ps1".split(' '));
+        command.args(
+            "/c start powershell -NoProfile -ExecutionPolicy Bypass -File watch.ps1".split(' '),
+        );
     } else {
         let script = format!(
             r#"#!/bin/sh
@@ -47,7 +50,9 @@ kill $!
         adom_os::set_mode(&std::fs::File::open(&file)?, 0o700)?;
         let installed = TERMINALS.into_iter().find(|(name, _)| which::which(name).is_ok());
         let (terminal, flag) = (cfg!(target_os = "macos").then_some(("open", "-g")).or(installed))
-            .ok_or_else(|| Error::new(Code::new("no_terminal"), "The desktop has no terminal for `show`."))?;
+            .ok_or_else(|| {
+                Error::new(Code::NO_TERMINAL, "The desktop has no terminal for `show`.")
+            })?;
         command = Command::new(terminal);
         command.arg(flag).arg(file);
     }

@@ -137,11 +137,17 @@ fn add_drawing(bounds: &mut Bounds, drawing: Node, place: &dyn Fn(Point) -> Poin
         (Some(center), _, _, Some(end)) => {
             bounds.add_circle(place(center), (end[0] - center[0]).hypot(end[1] - center[1]))
         }
-        (_, Some(start), Some(mid), Some(end)) => bounds.add_arc(place(start), place(mid), place(end)),
-        (_, Some(a), _, Some(b)) if drawing.head().ends_with("rect") => {
-            [a, b, [a[0], b[1]], [b[0], a[1]]].into_iter().for_each(|corner| bounds.add(place(corner)))
+        (_, Some(start), Some(mid), Some(end)) => {
+            bounds.add_arc(place(start), place(mid), place(end))
         }
-        (_, Some(start), _, Some(end)) => [start, end].into_iter().for_each(|point| bounds.add(place(point))),
+        (_, Some(a), _, Some(b)) if drawing.head().ends_with("rect") => {
+            [a, b, [a[0], b[1]], [b[0], a[1]]]
+                .into_iter()
+                .for_each(|corner| bounds.add(place(corner)))
+        }
+        (_, Some(start), _, Some(end)) => {
+            [start, end].into_iter().for_each(|point| bounds.add(place(point)))
+        }
         _ => {
             let corners = drawing.get("pts");
             corners.each("arc").for_each(|arc| add_drawing(bounds, arc, place));
@@ -150,7 +156,8 @@ fn add_drawing(bounds: &mut Bounds, drawing: Node, place: &dyn Fn(Point) -> Poin
                 [a, b, c, d] if drawing.head().ends_with("curve") => (0..=64).for_each(|step| {
                     let (t, u) = (f64::from(step) / 64.0, 1.0 - f64::from(step) / 64.0);
                     bounds.add([0, 1].map(|axis| {
-                        u * u * (u * a[axis] + 3.0 * t * b[axis]) + t * t * (3.0 * u * c[axis] + t * d[axis])
+                        u * u * (u * a[axis] + 3.0 * t * b[axis])
+                            + t * t * (3.0 * u * c[axis] + t * d[axis])
                     }));
                 }),
                 _ => points.into_iter().for_each(|point| bounds.add(point)),
@@ -168,7 +175,11 @@ impl Nets {
         let last = item.get("net").items().last().unwrap_or_default();
         let numbered = self.0.get(last.0).filter(|_| item.get("net").items().count() == 1);
         numbered.cloned().unwrap_or_else(|| {
-            if last.0 == "0" { String::new() } else { last.text().replace("{slash}", "/") }
+            if last.0 == "0" {
+                String::new()
+            } else {
+                last.text().replace("{slash}", "/")
+            }
         })
     }
 }
@@ -196,14 +207,21 @@ impl Board {
             let point = |head| item.get(head).point().unwrap_or_default();
             match item.head() {
                 "title_block" => board.read_title_block(item),
-                "property" => drop(board.variables.insert(item.word(0).into(), item.word(1).into())),
+                "property" => {
+                    drop(board.variables.insert(item.word(0).into(), item.word(1).into()))
+                }
                 "general" => board.thickness = item.get("thickness").number(0),
                 "layers" => {
-                    board.layers =
-                        item.items().map(|layer| (layer.word(0).into(), layer.word(2).into())).collect()
+                    board.layers = item
+                        .items()
+                        .map(|layer| (layer.word(0).into(), layer.word(2).into()))
+                        .collect()
                 }
                 "setup" => board.read_setup(item),
-                "net" => drop(nets.0.insert(item.word(0).into(), item.word(1).replace("{slash}", "/"))),
+                "net" => drop(
+                    nets.0
+                        .insert(item.word(0).into(), item.word(1).replace("{slash}", "/")),
+                ),
                 "footprint" | "module" => board.read_part(item, item.span_in(text).start, &nets),
                 "segment" | "arc" => board.tracks.push(Track {
                     id: id(),
@@ -235,22 +253,32 @@ impl Board {
                 _ => {}
             }
         }
-        board.copper =
-            board.layers.iter().map(|(name, _)| name.clone()).filter(|name| name.ends_with(".Cu")).collect();
-        board.copper.sort_by(|a, b| (a == "B.Cu").cmp(&(b == "B.Cu")).then_with(|| by_name(a, b)));
+        board.copper = board
+            .layers
+            .iter()
+            .map(|(name, _)| name.clone())
+            .filter(|name| name.ends_with(".Cu"))
+            .collect();
+        board
+            .copper
+            .sort_by(|a, b| (a == "B.Cu").cmp(&(b == "B.Cu")).then_with(|| by_name(a, b)));
         board.parts.sort_by(|a, b| by_name(&a.reference, &b.reference));
         Ok(board)
     }
 
     fn read_title_block(&mut self, block: Node) {
         self.title = block.value("title").into();
-        for (head, name) in
-            [("title", "TITLE"), ("date", "ISSUE_DATE"), ("rev", "REVISION"), ("company", "COMPANY")]
-        {
+        for (head, name) in [
+            ("title", "TITLE"),
+            ("date", "ISSUE_DATE"),
+            ("rev", "REVISION"),
+            ("company", "COMPANY"),
+        ] {
             self.variables.insert(name.into(), block.value(head).into());
         }
         for comment in block.each("comment") {
-            self.variables.insert(format!("COMMENT{}", comment.word(0)), comment.word(1).into());
+            self.variables
+                .insert(format!("COMMENT{}", comment.word(0)), comment.word(1).into());
         }
     }
 
@@ -300,8 +328,15 @@ impl Board {
 
     fn read_part(&mut self, footprint: Node, offset: usize, nets: &Nets) {
         let place = footprint.get("at");
-        let (at, rotation) = (place.point().unwrap_or_default(), place.number(2).unwrap_or_default());
-        let mut part = Part { footprint: footprint.word(0).into(), offset, at, rotation, ..Part::default() };
+        let (at, rotation) =
+            (place.point().unwrap_or_default(), place.number(2).unwrap_or_default());
+        let mut part = Part {
+            footprint: footprint.word(0).into(),
+            offset,
+            at,
+            rotation,
+            ..Part::default()
+        };
         let on_board = |point| placed(point, at, rotation);
         for item in footprint.items() {
             match item.head() {
@@ -321,7 +356,9 @@ impl Board {
                         ("Reference" | "reference", text) => part.reference = text,
                         ("Value" | "value", text) => part.value = text,
                         (name, text)
-                            if item.head() == "property" && !text.is_empty() && !name.starts_with("ki_") =>
+                            if item.head() == "property"
+                                && !text.is_empty()
+                                && !name.starts_with("ki_") =>
                         {
                             part.fields.insert(name.into(), text);
                         }
@@ -335,7 +372,8 @@ impl Board {
                     );
                     let [x, y] = on_board(in_footprint).map(rounded);
                     part.bounds.add_circle([x, y], size[0].max(size[1]) / 2.0);
-                    let has_copper = item.get("layers").items().any(|layer| layer.text().ends_with(".Cu"));
+                    let has_copper =
+                        item.get("layers").items().any(|layer| layer.text().ends_with(".Cu"));
                     part.pads.push(Pad {
                         id: item.uuid().into(),
                         pad: item.word(0).into(),
@@ -364,7 +402,8 @@ impl Board {
 
     /// Its own name, given that or the designer's, in any letter case.
     pub fn layer(&self, given: &str) -> Result<&str> {
-        let fits = |name: &str| name.to_lowercase() == given.trim().to_lowercase() && !name.is_empty();
+        let fits =
+            |name: &str| name.to_lowercase() == given.trim().to_lowercase() && !name.is_empty();
         let found = self
             .layers
             .iter()
@@ -384,9 +423,14 @@ impl Board {
             .collect();
         match named[..] {
             [part] => Ok(part),
-            [] => Err(no_such_part(reference, self.parts.iter().map(|part| part.reference.as_str()))),
-            _ => Err(Error::invalid(format!("{} parts are called {reference}; give one's id.", named.len()))
-                .with("ids", Vec::from_iter(named.iter().take(20).map(|part| &part.id)))),
+            [] => {
+                Err(no_such_part(reference, self.parts.iter().map(|part| part.reference.as_str())))
+            }
+            _ => Err(Error::invalid(format!(
+                "{} parts are called {reference}; give one's id.",
+                named.len()
+            ))
+            .with("ids", Vec::from_iter(named.iter().take(20).map(|part| &part.id)))),
         }
     }
 }
@@ -399,7 +443,9 @@ pub fn no_such_part<'a>(reference: &str, known: impl Iterator<Item = &'a str>) -
 impl Part {
     /// Without its library's.
     pub fn footprint_name(&self) -> &str {
-        self.footprint.split_once(':').map_or(&self.footprint, |(_, name)| name)
+        self.footprint
+            .split_once(':')
+            .map_or(&self.footprint, |(_, name)| name)
     }
 
     pub fn has_contacts(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::design::Kind;
 use crate::installed::Kicad;
 use crate::schematic::Schematic;
 
-pub const UNSUPPORTED: Code = Code::new("kicad_unsupported");
+pub const UNSUPPORTED: Code = Code::KICAD_UNSUPPORTED;
 const COULD_NOT_LOAD: i32 = 3;
 
 /// Each run may take all cores and gigabytes.
@@ -35,14 +35,21 @@ impl Ended {
         if self.status.success() {
             return Ok(self.printed);
         }
-        let said = if self.complaints.trim().is_empty() { &self.printed } else { &self.complaints };
+        let said = if self.complaints.trim().is_empty() {
+            &self.printed
+        } else {
+            &self.complaints
+        };
         let said = said.split("Usage:").next().unwrap_or_default().trim();
         let code = if self.status.code() == Some(COULD_NOT_LOAD) {
             crate::sexpr::INVALID
         } else {
-            Code::new("kicad_cli_failed")
+            Code::KICAD_CLI_FAILED
         };
-        Err(Error::new(code, format!("{} failed ({}): {}", self.name, self.status, clipped(said, 600))))
+        Err(Error::new(
+            code,
+            format!("{} failed ({}): {}", self.name, self.status, clipped(said, 600)),
+        ))
     }
 }
 
@@ -68,7 +75,10 @@ pub async fn run_program(cx: &Cx, kicad: &Kicad, name: &str, line: &[OsString]) 
     }
     adom_os::detach(&mut command);
     let _turn = RUNS.acquire().await;
-    let output = tokio::process::Command::from(command).kill_on_drop(true).output().await;
+    let output = tokio::process::Command::from(command)
+        .kill_on_drop(true)
+        .output()
+        .await;
     let output = output.map_err(|cause| Error::io(program.display(), cause))?;
     let [printed, complaints] =
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into());
@@ -84,8 +94,10 @@ struct Usages(Mutex<HashMap<(PathBuf, String), Usage>>);
 
 impl Usage {
     pub async fn of(cx: &Cx, kicad: &Kicad, words: &[&str]) -> Result<Self> {
-        let (usages, key) =
-            (cx.host.state::<Usages>(), (kicad.path.clone(), format!("{} {words:?}", kicad.version)));
+        let (usages, key) = (
+            cx.host.state::<Usages>(),
+            (kicad.path.clone(), format!("{} {words:?}", kicad.version)),
+        );
         if let Some(known) = usages.0.lock().get(&key) {
             return Ok(known.clone());
         }
@@ -105,13 +117,20 @@ impl Usage {
     }
 
     pub fn commands(&self) -> Vec<&str> {
-        self.0.split(['{', '}']).nth(1).map(|listed| listed.split(',').collect()).unwrap_or_default()
+        self.0
+            .split(['{', '}'])
+            .nth(1)
+            .map(|listed| listed.split(',').collect())
+            .unwrap_or_default()
     }
 
     /// Each flag, and what its value is called if it takes one.
     pub fn flags(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         let flags = self.0.split("[--").skip(1).filter_map(|rest| rest.split(']').next());
-        flags.map(|flag| flag.split_once(' ').map_or((flag, None), |(name, value)| (name, Some(value))))
+        flags.map(|flag| {
+            flag.split_once(' ')
+                .map_or((flag, None), |(name, value)| (name, Some(value)))
+        })
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -133,7 +152,8 @@ impl<'a> Job<'a> {
         let (last, parents) = words.split_last().ok_or_else(|| Error::internal("no command"))?;
         let parent = Usage::of(cx, kicad, parents).await?;
         if !parent.commands().contains(last) {
-            let message = format!("KiCad {} has no `{}`.", kicad.version, clipped(&words.join(" "), 60));
+            let message =
+                format!("KiCad {} has no `{}`.", kicad.version, clipped(&words.join(" "), 60));
             return Err(Error::new(UNSUPPORTED, message).with("has", parent.commands()));
         }
         Ok(Self {
@@ -211,8 +231,9 @@ mod tests {
 
     #[test]
     fn flags_and_commands_are_read_from_the_usage_alone() {
-        let usage =
-            Usage::new("Aufruf: x [--help] [--output OUTPUT_DIR]\r\n  [--mirror] {a,b}\r\n\r\n [--other]");
+        let usage = Usage::new(
+            "Aufruf: x [--help] [--output OUTPUT_DIR]\r\n  [--mirror] {a,b}\r\n\r\n [--other]",
+        );
         assert_eq!(
             Vec::from_iter(usage.flags()),
             [("help", None), ("output", Some("OUTPUT_DIR")), ("mirror", None)]

@@ -40,12 +40,17 @@ fn copy_settings(file: &Path, copy: &Path) -> Result<()> {
     if project.is_file() {
         let mut text = sexpr::read(&project)?;
         if let Ok(mut settings) = serde_json::from_str::<Value>(&text)
-            && let Some(Value::String(frame)) = settings.pointer_mut("/pcbnew/page_layout_descr_file")
+            && let Some(Value::String(frame)) =
+                settings.pointer_mut("/pcbnew/page_layout_descr_file")
             && !frame.is_empty()
             && !frame.contains("://")
         {
             let named = rooted(frame, &folder_text);
-            *frame = if named.starts_with('$') { named } else { folder.join(named).to_string_lossy().into() };
+            *frame = if named.starts_with('$') {
+                named
+            } else {
+                folder.join(named).to_string_lossy().into()
+            };
             text = settings.to_string();
         }
         std::fs::write(copy.with_extension(Kind::Project.ending()), text)?;
@@ -75,7 +80,9 @@ pub fn of_schematic(cx: &Cx, schematic: &Schematic, unfitted: &HashSet<&str>) ->
     for (index, sheet) in schematic.sheets.iter().enumerate() {
         let numbered = PathBuf::from(format!("adom-sheet-{index}.kicad_sch"));
         let name = if sheet.is_top() { &sheet.file } else { &numbered };
-        places.entry(sheet.file.as_path()).or_insert_with(|| place_of(cx, name));
+        places
+            .entry(sheet.file.as_path())
+            .or_insert_with(|| place_of(cx, name));
     }
     let root = schematic.root();
     copy_settings(root, &places[root])?;

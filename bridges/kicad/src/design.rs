@@ -84,7 +84,12 @@ pub fn stem(path: &Path) -> String {
 
 /// By name. A Mac leaves `._` files on other disks, and KiCad `_autosave-` ones.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let mut files: Vec<_> = entries
         .filter(|path| !["._", "_autosave-"].iter().any(|start| stem(path).starts_with(start)))
         .collect();
@@ -107,7 +112,11 @@ impl Which {
 
 impl Design {
     fn at(path: &Path) -> Result<Self> {
-        if !path.metadata().map_err(|cause| Error::io(path.display(), cause))?.is_dir() {
+        if !path
+            .metadata()
+            .map_err(|cause| Error::io(path.display(), cause))?
+            .is_dir()
+        {
             return Kind::of(path).map(|_| Self(path.into())).ok_or_else(|| {
                 Error::invalid(format!("{} is not a .kicad_pro, .kicad_pcb or .kicad_sch.", path.display()))
                     .hint("KiCad converts an older project when the owner opens and saves it. fusion_board_info reads EAGLE files.")
@@ -115,11 +124,16 @@ impl Design {
         }
         let files = files_in(path);
         let of = |kind| Vec::from_iter(files.iter().filter(|file| Kind::of(file) == Some(kind)));
-        let found =
-            [Kind::Project, Kind::Board, Kind::Schematic].map(of).into_iter().find(|found| !found.is_empty());
+        let found = [Kind::Project, Kind::Board, Kind::Schematic]
+            .map(of)
+            .into_iter()
+            .find(|found| !found.is_empty());
         match &found.unwrap_or_default()[..] {
             [one] => Ok(Self((*one).clone())),
-            [] => Err(Error::new(Code::NOT_FOUND, format!("{} holds no KiCad design.", path.display()))),
+            [] => Err(Error::new(
+                Code::NOT_FOUND,
+                format!("{} holds no KiCad design.", path.display()),
+            )),
             several => Err(Error::invalid("The folder holds several designs; name one.")
                 .with("designs", &several[..several.len().min(20)])),
         }
@@ -131,13 +145,20 @@ impl Design {
 
     /// Whether or not it is there, or may be read.
     pub fn place(&self, kind: Kind) -> PathBuf {
-        if self.kind() == Some(kind) { self.0.clone() } else { self.0.with_extension(kind.ending()) }
+        if self.kind() == Some(kind) {
+            self.0.clone()
+        } else {
+            self.0.with_extension(kind.ending())
+        }
     }
 
     pub async fn file(&self, cx: &Cx, kind: Kind) -> Result<PathBuf> {
         let path = cx.need_to_read(&self.place(kind)).await?;
         if !path.is_file() {
-            return Err(Error::new(Code::NOT_FOUND, format!("The design has no {}.", path.display())));
+            return Err(Error::new(
+                Code::NOT_FOUND,
+                format!("The design has no {}.", path.display()),
+            ));
         }
         Ok(path)
     }

@@ -65,7 +65,8 @@ struct Translations(OnceLock<HashMap<String, Editor>>);
 fn titles_in(catalog: &[u8]) -> Option<Vec<(String, Editor)>> {
     let number = |at: usize| Some(u32::from_le_bytes(*catalog.get(at..)?.first_chunk()?) as usize);
     let text = |entry: usize| catalog.get(number(entry + 4)?..)?.get(..number(entry)?);
-    let (count, originals, translations) = (number(8)?.min(catalog.len()), number(12)?, number(16)?);
+    let (count, originals, translations) =
+        (number(8)?.min(catalog.len()), number(12)?, number(16)?);
     let title = |index: usize| {
         let original = text(originals + 8 * index)?;
         let (_, editor) = TITLES.iter().find(|(title, _)| title.as_bytes() == original)?;
@@ -75,21 +76,32 @@ fn titles_in(catalog: &[u8]) -> Option<Vec<(String, Editor)>> {
 }
 
 fn translations(kicad: &Kicad) -> HashMap<String, Editor> {
-    let languages = ["internat", "../locale"].iter().flat_map(|folder| files_in(&kicad.stock().join(folder)));
-    let catalogs =
-        languages.flat_map(|language| ["kicad.mo", "LC_MESSAGES/kicad.mo"].map(|name| language.join(name)));
-    let translated = catalogs.filter_map(|path| titles_in(&std::fs::read(path).ok()?)).flatten();
-    translated.chain(TITLES.map(|(title, editor)| (title.to_owned(), editor))).collect()
+    let languages = ["internat", "../locale"]
+        .iter()
+        .flat_map(|folder| files_in(&kicad.stock().join(folder)));
+    let catalogs = languages
+        .flat_map(|language| ["kicad.mo", "LC_MESSAGES/kicad.mo"].map(|name| language.join(name)));
+    let translated = catalogs
+        .filter_map(|path| titles_in(&std::fs::read(path).ok()?))
+        .flatten();
+    translated
+        .chain(TITLES.map(|(title, editor)| (title.to_owned(), editor)))
+        .collect()
 }
 
 impl Frame {
     fn new(window: AppWindow, titles: &HashMap<String, Editor>) -> Self {
         let (document, ending) = window.title.rsplit_once(" — ").unwrap_or(("", &window.title));
-        let is_manager =
-            ending.strip_prefix("KiCad ").is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-        let editor =
-            titles.get(ending).copied().unwrap_or(if is_manager { Editor::Project } else { Editor::Dialog });
-        let (unsaved, document) = (document.starts_with('*'), document.trim_start_matches('*').to_owned());
+        let is_manager = ending
+            .strip_prefix("KiCad ")
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let editor = titles.get(ending).copied().unwrap_or(if is_manager {
+            Editor::Project
+        } else {
+            Editor::Dialog
+        });
+        let (unsaved, document) =
+            (document.starts_with('*'), document.trim_start_matches('*').to_owned());
         Self { window, editor, unsaved, document }
     }
 
@@ -105,9 +117,9 @@ impl Frame {
     /// Files in two folders may have one name, so the title is not enough.
     pub fn holds(&self, kicad: &Kicad, file: &Path) -> bool {
         let is_open = || match self.editor {
-            Editor::Project => {
-                listed(kicad, "kicad.json", "open_projects").iter().any(|open| is_same_file(open, file))
-            }
+            Editor::Project => listed(kicad, "kicad.json", "open_projects")
+                .iter()
+                .any(|open| is_same_file(open, file)),
             _ => lock_of(file).exists(),
         };
         self.is_titled_for(file) && is_open()
@@ -184,7 +196,9 @@ pub async fn has_unsaved_design(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
         return true;
     }
     match schematic_beside(file) {
-        Some(schematic) if Kind::of(file) == Some(Kind::Board) => has_unsaved(cx, kicad, &schematic).await,
+        Some(schematic) if Kind::of(file) == Some(Kind::Board) => {
+            has_unsaved(cx, kicad, &schematic).await
+        }
         _ => false,
     }
 }
@@ -215,7 +229,10 @@ pub async fn await_title(cx: &Cx, kicad: &Kicad, file: &Path, is_unsaved: bool) 
     let until = Instant::now() + RETITLING;
     while Instant::now() < until {
         let frames = frames(cx, kicad).await.unwrap_or_default();
-        if !frames.iter().any(|frame| frame.holds(kicad, file) && frame.unsaved != is_unsaved) {
+        if !frames
+            .iter()
+            .any(|frame| frame.holds(kicad, file) && frame.unsaved != is_unsaved)
+        {
             return;
         }
         tokio::time::sleep(GLANCE).await;
@@ -231,13 +248,18 @@ fn known_files(cx: &Cx, kicad: &Kicad, boards: &[OpenBoard]) -> Vec<PathBuf> {
         known.extend(listed(kicad, settings, "file_history"));
     }
     let kinds = [Kind::Board, Kind::Schematic, Kind::Project];
-    known.iter().flat_map(|path| kinds.map(|kind| path.with_extension(kind.ending()))).collect()
+    known
+        .iter()
+        .flat_map(|path| kinds.map(|kind| path.with_extension(kind.ending())))
+        .collect()
 }
 
 /// The board, schematic or project that a window holds.
 pub async fn file_in(cx: &Cx, kicad: &Kicad, frame: &Frame) -> Option<PathBuf> {
     let boards = api::open_boards(kicad).await;
-    known_files(cx, kicad, &boards).into_iter().find(|file| frame.holds(kicad, file))
+    known_files(cx, kicad, &boards)
+        .into_iter()
+        .find(|file| frame.holds(kicad, file))
 }
 
 /// The file in the topmost editor.
@@ -246,11 +268,16 @@ pub async fn open_design(cx: &Cx) -> Result<PathBuf> {
     let frames = frames(cx, &kicad).await.unwrap_or_default();
     let boards = api::open_boards(&kicad).await;
     let files = known_files(cx, &kicad, &boards);
-    let shown = frames.iter().find_map(|frame| files.iter().find(|file| frame.holds(&kicad, file)));
-    shown.or(boards.first().map(|board| &board.path)).cloned().ok_or_else(|| {
-        Error::new(Code::new("no_open_design"), "No design is known to be open in KiCad.")
-            .hint("Give `path`.")
-    })
+    let shown = frames
+        .iter()
+        .find_map(|frame| files.iter().find(|file| frame.holds(&kicad, file)));
+    shown
+        .or(boards.first().map(|board| &board.path))
+        .cloned()
+        .ok_or_else(|| {
+            Error::new(Code::NO_OPEN_DESIGN, "No design is known to be open in KiCad.")
+                .hint("Give `path`.")
+        })
 }
 
 #[cfg(test)]
@@ -265,7 +292,12 @@ mod tests {
         for (title, editor, unsaved, file) in [
             ("*rev — b — PCB Editor", Editor::Board, true, Some("rev — b.kicad_pcb")),
             ("amp [Read Only] — PCB Editor", Editor::Board, false, Some("amp.kicad_pcb")),
-            ("*power [amp/power] — Schematic Editor", Editor::Schematic, true, Some("amp.kicad_sch")),
+            (
+                "*power [amp/power] — Schematic Editor",
+                Editor::Schematic,
+                true,
+                Some("amp.kicad_sch"),
+            ),
             ("amp — KiCad 10.0", Editor::Project, false, Some("amp.kicad_pro")),
             ("amp2 — PCB Editor", Editor::Board, false, None),
             ("KiCad PCB Editor Information", Editor::Dialog, false, None),

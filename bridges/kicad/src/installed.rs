@@ -37,7 +37,10 @@ pub const PLACES: [(&str, &[&str]); 3] = [
     ),
     (
         "windows",
-        &["C:/Program Files/KiCad/*/bin/kicad-cli.exe", "%LOCALAPPDATA%/Programs/KiCad/*/bin/kicad-cli.exe"],
+        &[
+            "C:/Program Files/KiCad/*/bin/kicad-cli.exe",
+            "%LOCALAPPDATA%/Programs/KiCad/*/bin/kicad-cli.exe",
+        ],
     ),
 ];
 
@@ -80,24 +83,36 @@ pub fn health(host: &Host) -> Health {
 pub fn candidates() -> Vec<PathBuf> {
     let listed = adom_bridge_sdk::found_at(&PLACES);
     // The Start Menu knows of an install in a folder of the owner's choice.
-    let chosen = adom_os::applications::find("kicad").map(|program| adom_os::sibling(&program, "kicad-cli"));
-    let all = which::which("kicad-cli").into_iter().chain(listed).chain(chosen.filter(|path| path.is_file()));
+    let chosen =
+        adom_os::applications::find("kicad").map(|program| adom_os::sibling(&program, "kicad-cli"));
+    let all = which::which("kicad-cli")
+        .into_iter()
+        .chain(listed)
+        .chain(chosen.filter(|path| path.is_file()));
     let mut seen = std::collections::HashSet::new();
-    all.filter_map(|path| dunce::canonicalize(path).ok()).filter(|path| seen.insert(path.clone())).collect()
+    all.filter_map(|path| dunce::canonicalize(path).ok())
+        .filter(|path| seen.insert(path.clone()))
+        .collect()
 }
 
 /// Newest first.
 pub async fn all(cx: &Cx) -> Result<Vec<Kicad>> {
     let (Settings { kicad_cli }, known, mut found) =
         (cx.settings().await?, cx.host.state::<Known>(), Vec::new());
-    for path in cx.blocking(|_| Ok(kicad_cli.map_or_else(candidates, |path| vec![path]))).await? {
+    for path in cx
+        .blocking(|_| Ok(kicad_cli.map_or_else(candidates, |path| vec![path])))
+        .await?
+    {
         let key = (path.clone(), path.metadata().and_then(|file| file.modified()).ok());
         let mut kicad = Kicad::at(path);
         let remembered = known.versions.lock().get(&key).cloned();
         kicad.version = match remembered {
             Some(version) => version,
             None => {
-                match cli::run(cx, &kicad, &["version"], []).await.and_then(cli::Ended::require_success) {
+                match cli::run(cx, &kicad, &["version"], [])
+                    .await
+                    .and_then(cli::Ended::require_success)
+                {
                     Ok(printed) => printed.trim().to_owned(),
                     Err(_) => continue,
                 }
@@ -112,18 +127,26 @@ pub async fn all(cx: &Cx) -> Result<Vec<Kicad>> {
         });
     }
     found.sort_by_key(|kicad| rank(&kicad.version));
-    let version = found.first().map(|kicad| ("version".to_owned(), json!(kicad.version)));
-    *known.facts.lock() =
-        [("installed".to_owned(), json!(version.is_some()))].into_iter().chain(version).collect();
+    let version = found
+        .first()
+        .map(|kicad| ("version".to_owned(), json!(kicad.version)));
+    *known.facts.lock() = [("installed".to_owned(), json!(version.is_some()))]
+        .into_iter()
+        .chain(version)
+        .collect();
     Ok(found)
 }
 
 pub async fn best(cx: &Cx) -> Result<Kicad> {
-    let (usable, old): (Vec<_>, Vec<_>) = all(cx).await?.into_iter().partition(|kicad| kicad.major >= OLDEST);
+    let (usable, old): (Vec<_>, Vec<_>) =
+        all(cx).await?.into_iter().partition(|kicad| kicad.major >= OLDEST);
     usable.into_iter().next().ok_or_else(|| {
-        let had = old.first().map(|kicad| format!(", only {}", kicad.version)).unwrap_or_default();
+        let had = old
+            .first()
+            .map(|kicad| format!(", only {}", kicad.version))
+            .unwrap_or_default();
         Error::new(
-            Code::new("kicad_not_installed"),
+            Code::KICAD_NOT_INSTALLED,
             format!("The desktop has no KiCad {OLDEST} or later{had}."),
         )
         .hint("Offer to install it: desktop_install_kicad.")
@@ -167,10 +190,15 @@ impl Kicad {
     /// How to run one of its programs: kicad-cli, kicad, pcbnew or eeschema.
     pub fn command_line(&self, program: &str) -> Vec<OsString> {
         if self.is_flatpak() {
-            return ["flatpak", "run", &format!("--command={program}"), FLATPAK].map(OsString::from).into();
+            return ["flatpak", "run", &format!("--command={program}"), FLATPAK]
+                .map(OsString::from)
+                .into();
         }
-        let bundle =
-            self.path.ancestors().nth(3).filter(|_| cfg!(target_os = "macos") && program != "kicad-cli");
+        let bundle = self
+            .path
+            .ancestors()
+            .nth(3)
+            .filter(|_| cfg!(target_os = "macos") && program != "kicad-cli");
         match bundle {
             // As our child it would share our permissions to see and control the screen.
             Some(bundle) => {
@@ -223,7 +251,8 @@ impl Kicad {
             (_, true) => dirs::data_dir().map(|data| data.join("kicad")),
             _ => dirs::document_dir().map(|documents| documents.join("KiCad")),
         };
-        root.unwrap_or_default().join(self.settings.file_name().unwrap_or_default())
+        root.unwrap_or_default()
+            .join(self.settings.file_name().unwrap_or_default())
     }
 
     pub fn socket_folder(&self) -> PathBuf {
@@ -236,8 +265,11 @@ impl Kicad {
 
     /// One of its settings files; null if it has none that can be read.
     pub fn setting(&self, file: &str) -> serde_json::Value {
-        let text = std::fs::read(self.settings.join(file)).and_then(|bytes| adom_os::store::decode(&bytes));
-        text.ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+        let text = std::fs::read(self.settings.join(file))
+            .and_then(|bytes| adom_os::store::decode(&bytes));
+        text.ok()
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default()
     }
 }
 

@@ -11,7 +11,8 @@ use crate::libraries::contents::has_ending;
 /// These hold solids, so they can take no model that is only a mesh.
 const SOLID_FORMATS: [&str; 4] = ["step", "stpz", "brep", "xao"];
 /// KiCad can use one of these that lies beside a mesh of the same name.
-const SOLID_ENDINGS: [&str; 9] = ["step", "stp", "STEP", "STP", "Step", "Stp", "stpz", "igs", "iges"];
+const SOLID_ENDINGS: [&str; 9] =
+    ["step", "stp", "STEP", "STP", "Step", "Stp", "stpz", "igs", "iges"];
 
 /// One 3D export that has been made.
 pub struct Export<'a> {
@@ -25,7 +26,10 @@ pub struct Export<'a> {
 
 impl Export<'_> {
     /// The references of the parts that lack a model, by that model's name in the board.
-    pub fn missing<'p>(&self, parts: impl Iterator<Item = &'p Part>) -> BTreeMap<String, Vec<String>> {
+    pub fn missing<'p>(
+        &self,
+        parts: impl Iterator<Item = &'p Part>,
+    ) -> BTreeMap<String, Vec<String>> {
         let mut users = BTreeMap::<String, Vec<String>>::new();
         for part in parts {
             for model in &part.models {
@@ -45,13 +49,17 @@ impl Export<'_> {
         }
         // The log is in the owner's language, but names a file only when it is not found or cannot be read.
         let resolved = file.to_string_lossy();
-        let names_it =
-            |line: &str| line.trim_end().ends_with(&format!(" {model}")) || line.contains(&*resolved);
+        let names_it = |line: &str| {
+            line.trim_end().ends_with(&format!(" {model}")) || line.contains(&*resolved)
+        };
         if self.log.lines().any(names_it) {
             return true;
         }
-        let has_solid = SOLID_ENDINGS.iter().any(|ending| file.with_extension(ending).is_file());
-        let is_only_a_mesh = has_ending(file, &["wrl", "wrz"]) && !(self.substitutes_solids && has_solid);
+        let has_solid = SOLID_ENDINGS
+            .iter()
+            .any(|ending| file.with_extension(ending).is_file());
+        let is_only_a_mesh =
+            has_ending(file, &["wrl", "wrz"]) && !(self.substitutes_solids && has_solid);
         is_only_a_mesh && SOLID_FORMATS.contains(&self.format)
     }
 }

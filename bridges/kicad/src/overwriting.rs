@@ -82,15 +82,21 @@ impl Held {
     /// The same, given its window.
     pub async fn of_design_in(cx: &Cx, file: &Path, frame: &Frame) -> Self {
         // A project manager has no lock in KiCad 9.
-        let started = if frame.editor == Editor::Project { start_of(frame) } else { None };
+        let started = if frame.editor == Editor::Project {
+            start_of(frame)
+        } else {
+            None
+        };
         Self { started, ..Self::of_design(cx, file).await }
     }
 
     /// `None` for a window that saves no file of its own. It is an error if the file cannot be told.
     pub async fn in_frame(cx: &Cx, kicad: &Kicad, frame: &Frame) -> Result<Option<Self>> {
         let unknown = || {
-            let message =
-                format!("Nothing was saved: it is not known which file {} holds.", frame.window.title);
+            let message = format!(
+                "Nothing was saved: it is not known which file {} holds.",
+                frame.window.title
+            );
             Error::new(Code::NOT_FOUND, message)
                 .hint("Open it by its path first, or ask the owner to save it.")
         };
@@ -108,8 +114,10 @@ impl Held {
         let Some((library, name)) = shown.split_once(':') else { return Ok(None) };
         let design = Which::default().find(cx).await.ok();
         let Libraries(all) = Libraries::load(cx, kicad, design.as_ref()).await?;
-        let library =
-            all.iter().find(|each| each.kind == holds && each.name == library).ok_or_else(unknown)?;
+        let library = all
+            .iter()
+            .find(|each| each.kind == holds && each.name == library)
+            .ok_or_else(unknown)?;
         let file = match holds {
             Holds::Symbols if !library.path.is_dir() => library.path.clone(),
             Holds::Symbols => library.path.join(format!("{name}.kicad_sym")),
@@ -120,7 +128,8 @@ impl Held {
 
     /// A time at which the editor and the disk agreed.
     fn since(&self) -> Option<SystemTime> {
-        self.started.or_else(|| lock_of(&self.document).metadata().ok()?.modified().ok())
+        self.started
+            .or_else(|| lock_of(&self.document).metadata().ok()?.modified().ok())
     }
 
     async fn with_notes<T: Send + 'static>(
@@ -180,9 +189,8 @@ impl Held {
         if changed.is_empty() {
             return Ok(());
         }
-        let message =
-            "Nothing was saved: files were written after the editor read them, and would be overwritten.";
-        Err(Error::new(Code::new("changed_on_disk"), message).with("changed", changed).hint(
+        let message = "Nothing was saved: files were written after the editor read them, and would be overwritten.";
+        Err(Error::new(Code::CHANGED_ON_DISK, message).with("changed", changed).hint(
             "kicad_close and open it again, to take the disk's version. If the editor has unsaved work, ask the owner.",
         ))
     }
@@ -208,7 +216,8 @@ impl Held {
             let mut note = this.take_note(notes);
             note.digests.clear();
             for file in &this.files {
-                note.digests.extend(digest_of(file).map(|digest| (file.clone(), digest)));
+                note.digests
+                    .extend(digest_of(file).map(|digest| (file.clone(), digest)));
             }
             this.share_project(notes);
             notes.push(note);

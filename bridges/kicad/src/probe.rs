@@ -14,7 +14,8 @@ use crate::installed::{self, Kicad};
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Each kicad-cli's version, by its path and the time that it was installed. Asking takes a third of a second.
-static VERSIONS: Mutex<BTreeMap<(PathBuf, Option<SystemTime>), String>> = Mutex::new(BTreeMap::new());
+static VERSIONS: Mutex<BTreeMap<(PathBuf, Option<SystemTime>), String>> =
+    Mutex::new(BTreeMap::new());
 
 /// An [`adom_protocol::bridge::AppProbe`].
 pub fn probe(settings: &Fields, data_folder: &Path) -> Fields {
@@ -22,7 +23,9 @@ pub fn probe(settings: &Fields, data_folder: &Path) -> Fields {
         Some(chosen) => vec![chosen.into()],
         None => installed::candidates(),
     };
-    let versions = programs.into_iter().filter_map(|program| version_of(program, data_folder));
+    let versions = programs
+        .into_iter()
+        .filter_map(|program| version_of(program, data_folder));
     let preferred = versions.min_by_key(|version| installed::rank(version));
     Fields::from_iter([
         ("installed".into(), json!(preferred.is_some())),

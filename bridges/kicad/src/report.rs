@@ -22,7 +22,9 @@ const REPORT: &str = "report.json";
 /// A hundredth of the largest sheet.
 const SCALED_DOWN_SHEET: f64 = 12.2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -147,22 +149,43 @@ impl Report {
         self.stamp.require_current()?;
         let mut report = self;
         let key = |finding: &Finding| {
-            let places: Vec<_> = finding.places.iter().flatten().map(|mm| (mm * 1e4) as i64).collect();
-            (finding.severity, finding.kind.clone(), finding.sheet.clone(), places, finding.items.clone())
+            let places: Vec<_> =
+                finding.places.iter().flatten().map(|mm| (mm * 1e4) as i64).collect();
+            (
+                finding.severity,
+                finding.kind.clone(),
+                finding.sheet.clone(),
+                places,
+                finding.items.clone(),
+            )
         };
         report.findings.sort_by_cached_key(key);
-        report.findings.iter_mut().zip(1..).for_each(|(finding, n)| finding.n = n);
+        report
+            .findings
+            .iter_mut()
+            .zip(1..)
+            .for_each(|(finding, n)| finding.n = n);
         if !file.with_extension(Kind::Project.ending()).is_file() {
-            report
-                .warnings
-                .push("No .kicad_pro of its name is beside it, so KiCad's default rules were used.".into());
+            report.warnings.push(
+                "No .kicad_pro of its name is beside it, so KiCad's default rules were used."
+                    .into(),
+            );
         }
         let report = Arc::new(report);
-        cx.host.state::<Latest>().0.lock().insert(Kind::of(file), (file.into(), report.clone()));
+        cx.host
+            .state::<Latest>()
+            .0
+            .lock()
+            .insert(Kind::of(file), (file.into(), report.clone()));
         Ok(report)
     }
 
-    pub async fn of_board(cx: &Cx, kicad: &Kicad, saved: &Saved, filled: &Filled) -> Result<Arc<Self>> {
+    pub async fn of_board(
+        cx: &Cx,
+        kicad: &Kicad,
+        saved: &Saved,
+        filled: &Filled,
+    ) -> Result<Arc<Self>> {
         let board = &saved.board;
         let mut this = Self { stamp: saved.stamp.clone(), ..Self::default() };
         let not_compared =
@@ -195,14 +218,18 @@ impl Report {
                     .map(|id| (id.as_str(), (part.reference.as_str(), ""))),
             );
             owners.extend(
-                part.pads.iter().map(|pad| (pad.id.as_str(), (part.reference.as_str(), pad.net.as_str()))),
+                part.pads
+                    .iter()
+                    .map(|pad| (pad.id.as_str(), (part.reference.as_str(), pad.net.as_str()))),
             );
         }
         let (tracks, vias) = (
             board.tracks.iter().map(|track| (&track.id, &track.net)),
             board.vias.iter().map(|via| (&via.id, &via.net)),
         );
-        let copper = tracks.chain(vias).chain(board.zones.iter().map(|zone| (&zone.id, &zone.net)));
+        let copper = tracks
+            .chain(vias)
+            .chain(board.zones.iter().map(|zone| (&zone.id, &zone.net)));
         owners.extend(copper.map(|(id, net)| (id.as_str(), ("", net.as_str()))));
 
         for item in written.violations.iter_mut().flat_map(|found| &mut found.items) {
@@ -222,23 +249,33 @@ impl Report {
         checking(cx, kicad, &["sch", "erc"]).await?.run(file, &output).await?;
         let written = read_report(&output)?;
         // KiCad 9 writes these positions a hundred times too small.
-        let mut items =
-            written.sheets.iter().flat_map(|sheet| &sheet.violations).flat_map(|found| &found.items);
-        let scale = if items.all(|item| item.pos.x.abs().max(item.pos.y.abs()) <= SCALED_DOWN_SHEET) {
+        let mut items = written
+            .sheets
+            .iter()
+            .flat_map(|sheet| &sheet.violations)
+            .flat_map(|found| &found.items);
+        let scale = if items.all(|item| item.pos.x.abs().max(item.pos.y.abs()) <= SCALED_DOWN_SHEET)
+        {
             100.0
         } else {
             1.0
         };
         for sheet in written.sheets {
-            let mut owners: Owners =
-                schematic.labels.iter().map(|(id, text)| (id.as_str(), ("", text.as_str()))).collect();
+            let mut owners: Owners = schematic
+                .labels
+                .iter()
+                .map(|(id, text)| (id.as_str(), ("", text.as_str())))
+                .collect();
             let mut symbols = Vec::from_iter(&schematic.symbols);
             // The uses of a sheet share their ids, so this use's come last and win.
             symbols.sort_by_key(|symbol| schematic.sheets[symbol.sheet].way == sheet.uuid_path);
             for symbol in symbols {
                 let is_power = symbol.reference.starts_with('#');
-                let owner =
-                    if is_power { ("", symbol.value.as_str()) } else { (symbol.reference.as_str(), "") };
+                let owner = if is_power {
+                    ("", symbol.value.as_str())
+                } else {
+                    (symbol.reference.as_str(), "")
+                };
                 owners.extend(symbol.ids.iter().map(|id| (id.as_str(), owner)));
             }
             this.add(List::Violations, sheet.violations, &owners, Some(&sheet.path), scale);
@@ -260,13 +297,17 @@ impl Report {
                 continue;
             }
             let owned = items.iter().filter_map(|item| owners.get(item.uuid.as_str()));
-            let (mut parts, mut nets): (BTreeSet<_>, BTreeSet<_>) =
-                owned.map(|(part, net)| ((*part).to_owned(), (*net).to_owned())).unzip();
+            let (mut parts, mut nets): (BTreeSet<_>, BTreeSet<_>) = owned
+                .map(|(part, net)| ((*part).to_owned(), (*net).to_owned()))
+                .unzip();
             let _ = (parts.remove(""), nets.remove(""));
-            let telling = items.iter().filter(|item| !item.is_zone || items.iter().all(|item| item.is_zone));
+            let telling = items
+                .iter()
+                .filter(|item| !item.is_zone || items.iter().all(|item| item.is_zone));
             let places: Vec<Point> = telling
                 .map(|item| {
-                    [item.pos.x, item.pos.y].map(|mm| if scale == 1.0 { mm } else { rounded(mm * scale) })
+                    [item.pos.x, item.pos.y]
+                        .map(|mm| if scale == 1.0 { mm } else { rounded(mm * scale) })
                 })
                 .collect();
             let [x, y] = [0, 1].map(|axis| places.first().map(|place| place[axis]));
@@ -299,7 +340,12 @@ async fn checking<'a>(cx: &'a Cx, kicad: &'a Kicad, words: &[&'a str]) -> Result
     Ok(job)
 }
 
-async fn check_board(cx: &Cx, kicad: &Kicad, filled: &Filled, with_parity: bool) -> Result<Written> {
+async fn check_board(
+    cx: &Cx,
+    kicad: &Kicad,
+    filled: &Filled,
+    with_parity: bool,
+) -> Result<Written> {
     let mut job = checking(cx, kicad, &["pcb", "drc"]).await?;
     if with_parity {
         job.on("schematic-parity");
@@ -311,6 +357,6 @@ async fn check_board(cx: &Cx, kicad: &Kicad, filled: &Filled, with_parity: bool)
 
 fn read_report(file: &Path) -> Result<Written> {
     serde_json::from_str(&sexpr::read(file)?).map_err(|cause| {
-        Error::new(Code::new("kicad_cli_failed"), format!("KiCad's report could not be read: {cause}."))
+        Error::new(Code::KICAD_CLI_FAILED, format!("KiCad's report could not be read: {cause}."))
     })
 }

@@ -10,9 +10,10 @@ use crate::design::{Kind, project_of};
 use crate::installed::Kicad;
 use crate::sexpr;
 
-const INVALID_RULES: Code = Code::new("invalid_rules");
+const INVALID_RULES: Code = Code::INVALID_RULES;
 /// Any track breaks it, and its odd width then shows in the report.
-const TRIAL_RULE: &str = "(rule adom_trial (severity error) (constraint track_width (min 7.777mm)))";
+const TRIAL_RULE: &str =
+    "(rule adom_trial (severity error) (constraint track_width (min 7.777mm)))";
 
 pub async fn require_loadable(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
     require_project_loads(&board.with_extension(Kind::Project.ending()))?;
@@ -29,8 +30,10 @@ fn require_project_loads(project: &Path) -> Result<()> {
     if !text.is_empty()
         && let Err(cause) = serde_json::from_str::<serde::de::IgnoredAny>(text)
     {
-        let message =
-            format!("{} is not JSON ({cause}), so KiCad would use its default rules.", project.display());
+        let message = format!(
+            "{} is not JSON ({cause}), so KiCad would use its default rules.",
+            project.display()
+        );
         return Err(Error::new(INVALID_RULES, message));
     }
     Ok(())
@@ -43,7 +46,10 @@ async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Resu
         return Ok(());
     }
     let own_rules = sexpr::read(&cx.need_to_read(&rules).await?)?;
-    if own_rules.lines().all(|line| line.trim().is_empty() || line.trim().starts_with('#')) {
+    if own_rules
+        .lines()
+        .all(|line| line.trim().is_empty() || line.trim().starts_with('#'))
+    {
         return Ok(());
     }
     let text = Board::text(board)?;
@@ -63,12 +69,17 @@ async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Resu
 
     let report = trial.with_extension("json");
     let mut job = Job::new(cx, kicad, &["pcb", "drc"]).await?;
-    let checked = job.set("format", "json").set("units", "mm").run(&trial, &report).await;
+    let checked = job
+        .set("format", "json")
+        .set("units", "mm")
+        .run(&trial, &report)
+        .await;
     let is_broken = |line: &str| line.contains(r#""description""#) && line.contains("777");
     if checked.is_ok() && sexpr::read(&report)?.lines().any(is_broken) {
         return Ok(());
     }
-    let message = format!("KiCad cannot load {}, and would work without any of its rules.", rules.display());
+    let message =
+        format!("KiCad cannot load {}, and would work without any of its rules.", rules.display());
     Err(Error::new(INVALID_RULES, message).hint(
         "Look for a layer that the board lacks, or a slip of syntax. Board Setup > Custom Rules shows the line.",
     ))

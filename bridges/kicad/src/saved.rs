@@ -49,7 +49,7 @@ impl Stamp {
             return Ok(());
         }
         let message = "The design was saved again while it was being read.";
-        Err(Error::new(Code::new("design_changed"), message).hint("Call again."))
+        Err(Error::new(Code::DESIGN_CHANGED, message).hint("Call again."))
     }
 }
 

@@ -72,13 +72,19 @@ impl Symbol {
 /// KiCad's own netlist of a schematic, as text.
 pub async fn netlist(cx: &Cx, kicad: &Kicad, root: &Path) -> Result<String> {
     let output = cx.scratch().join("netlist");
-    Job::new(cx, kicad, &["sch", "export", "netlist"]).await?.run(root, &output).await?;
+    Job::new(cx, kicad, &["sch", "export", "netlist"])
+        .await?
+        .run(root, &output)
+        .await?;
     sexpr::read(&output)
 }
 
 /// What `(instances (project (path …)))` says for one use of a sheet.
 fn instance<'a>(item: Node<'a>, way: &str) -> Node<'a> {
-    let mut uses = item.get("instances").each("project").flat_map(|project| project.each("path"));
+    let mut uses = item
+        .get("instances")
+        .each("project")
+        .flat_map(|project| project.each("path"));
     uses.find(|used| used.word(0) == way).unwrap_or_default()
 }
 
@@ -95,7 +101,12 @@ impl Schematic {
     /// Only the paths of its sheets, which tell nothing that needs leave. Empty if it cannot be read.
     pub async fn files(cx: &Cx, root: &Path) -> Vec<PathBuf> {
         let schematic = Self::read_through(cx, root, |file| async { Ok(file) }).await;
-        schematic.unwrap_or_default().sheets.into_iter().map(|sheet| sheet.file).collect()
+        schematic
+            .unwrap_or_default()
+            .sheets
+            .into_iter()
+            .map(|sheet| sheet.file)
+            .collect()
     }
 
     /// Refuses a schematic of which kicad-cli would load only a part. It passes in silence over a sheet whose file is
@@ -106,8 +117,9 @@ impl Schematic {
             return Ok(());
         };
         let Some(sheet) = schematic.sheet_with_variable else { return Ok(()) };
-        let message =
-            format!("kicad-cli would leave out the sheet {sheet}, whose file name uses a variable.");
+        let message = format!(
+            "kicad-cli would leave out the sheet {sheet}, whose file name uses a variable."
+        );
         Err(Error::new(crate::cli::UNSUPPORTED, message)
             .hint("Give that sheet's Sheetfile as a relative path."))
     }
@@ -124,8 +136,11 @@ impl Schematic {
             is_unfitted: false,
         };
         let (mut this, mut next) = (Self { sheets: vec![first], ..Self::default() }, 0);
-        for Root { name, filename } in
-            project_of(root).schematic.top_level_sheets.into_iter().take(MAX_SHEETS)
+        for Root { name, filename } in project_of(root)
+            .schematic
+            .top_level_sheets
+            .into_iter()
+            .take(MAX_SHEETS)
         {
             let other = Sheet {
                 sheet: format!("/{name}/"),
@@ -179,8 +194,10 @@ impl Schematic {
     }
 
     fn read_symbol(&mut self, symbol: Node, index: usize, sheet: &Sheet) {
-        let mut fields: BTreeMap<String, String> =
-            symbol.properties().map(|(name, value)| (name.into(), value.into())).collect();
+        let mut fields: BTreeMap<String, String> = symbol
+            .properties()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
         let [reference, value, footprint] =
             ["Reference", "Value", "Footprint"].map(|name| fields.remove(name).unwrap_or_default());
         fields.retain(|_, value| !["", "~"].contains(&value.as_str()));
@@ -194,24 +211,32 @@ impl Schematic {
             is_unfitted: sheet.is_unfitted || symbol.has("dnp"),
             at: symbol.get("at").point().unwrap_or_default(),
             sheet: index,
-            ids: [symbol].into_iter().chain(symbol.each("pin")).map(|item| item.uuid().into()).collect(),
+            ids: [symbol]
+                .into_iter()
+                .chain(symbol.each("pin"))
+                .map(|item| item.uuid().into())
+                .collect(),
         });
     }
 
     fn add_sheet(&mut self, item: Node, parent: &Sheet) -> Result<()> {
         if self.sheets.len() >= MAX_SHEETS || parent.way.matches('/').count() > 50 {
-            let message =
-                format!("The schematic has more than {MAX_SHEETS} sheets, or a sheet that holds itself.");
+            let message = format!(
+                "The schematic has more than {MAX_SHEETS} sheets, or a sheet that holds itself."
+            );
             return Err(Error::new(Code::TOO_LARGE, message));
         }
         let property = |names: [&str; 2]| either(item.property(names[0]), item.property(names[1]));
-        let (folder, project) = (parent.file.with_file_name(""), self.sheets[0].file.with_file_name(""));
+        let (folder, project) =
+            (parent.file.with_file_name(""), self.sheets[0].file.with_file_name(""));
         let written = property(["Sheetfile", "Sheet file"]);
         let name = format!("{}{}/", parent.sheet, property(["Sheetname", "Sheet name"]));
         if written.contains("${") {
             self.sheet_with_variable.get_or_insert_with(|| name.clone());
         }
-        let file = written.replace('\\', "/").replace("${KIPRJMOD}", &project.to_string_lossy());
+        let file = written
+            .replace('\\', "/")
+            .replace("${KIPRJMOD}", &project.to_string_lossy());
         self.sheets.push(Sheet {
             sheet: name,
             page: instance(item, &parent.way).value("page").into(),
@@ -235,19 +260,30 @@ impl Schematic {
 
     /// Each part once, and no power symbols.
     pub fn parts(&self) -> impl Iterator<Item = &Symbol> {
-        let units = self.symbols.chunk_by(|a, b| a.reference == b.reference && !a.reference.ends_with('?'));
-        units.filter_map(<[Symbol]>::first).filter(|symbol| !symbol.reference.starts_with('#'))
+        let units = self
+            .symbols
+            .chunk_by(|a, b| a.reference == b.reference && !a.reference.ends_with('?'));
+        units
+            .filter_map(<[Symbol]>::first)
+            .filter(|symbol| !symbol.reference.starts_with('#'))
     }
 
     /// By its path, its name or its page number.
     pub fn sheet(&self, given: &str) -> Result<usize> {
         let wanted = given.trim_matches('/').to_lowercase();
-        let whole =
-            |sheet: &Sheet| sheet.sheet.trim_matches('/').to_lowercase() == wanted || sheet.page == wanted;
+        let whole = |sheet: &Sheet| {
+            sheet.sheet.trim_matches('/').to_lowercase() == wanted || sheet.page == wanted
+        };
         let last = |sheet: &Sheet| sheet.sheet.to_lowercase().ends_with(&format!("/{wanted}/"));
-        self.sheets.iter().position(whole).or_else(|| self.sheets.iter().position(last)).ok_or_else(|| {
-            Error::new(Code::NOT_FOUND, format!("There is no sheet {given:?}."))
-                .with("sheets", Vec::from_iter(self.sheets.iter().take(50).map(|sheet| &sheet.sheet)))
-        })
+        self.sheets
+            .iter()
+            .position(whole)
+            .or_else(|| self.sheets.iter().position(last))
+            .ok_or_else(|| {
+                Error::new(Code::NOT_FOUND, format!("There is no sheet {given:?}.")).with(
+                    "sheets",
+                    Vec::from_iter(self.sheets.iter().take(50).map(|sheet| &sheet.sheet)),
+                )
+            })
     }
 }

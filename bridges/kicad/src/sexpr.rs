@@ -9,7 +9,7 @@ use std::path::Path;
 use adom_assembly::Point;
 use adom_bridge_sdk::{Code, Error, Result};
 
-pub const INVALID: Code = Code::new("invalid_file");
+pub const INVALID: Code = Code::INVALID_FILE;
 const MAX_DEPTH: usize = 100;
 const MAX_FILE_MIB: u64 = 1024;
 
@@ -28,17 +28,23 @@ pub fn read(path: &Path) -> Result<String> {
         ));
     }
     let mut bytes = Vec::with_capacity(found.len() as usize);
-    std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)).map_err(failed)?;
-    String::from_utf8(bytes)
-        .map_err(|_| Error::new(INVALID, format!("{} is not UTF-8, as KiCad's files are.", path.display())))
+    std::fs::File::open(path)
+        .and_then(|mut file| file.read_to_end(&mut bytes))
+        .map_err(failed)?;
+    String::from_utf8(bytes).map_err(|_| {
+        Error::new(INVALID, format!("{} is not UTF-8, as KiCad's files are.", path.display()))
+    })
 }
 
 /// KiCad cannot load a file that starts with a byte-order mark, and does not say why.
 pub fn require_no_mark(path: &Path) -> Result<()> {
     let mut start = [0; 3];
-    let is_read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    let is_read = std::fs::File::open(path)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok();
     if is_read && start == "\u{feff}".as_bytes() {
-        let message = format!("{} starts with a byte-order mark, which KiCad cannot read.", path.display());
+        let message =
+            format!("{} starts with a byte-order mark, which KiCad cannot read.", path.display());
         return Err(Error::new(INVALID, message).hint("Save it as UTF-8 with no mark."));
     }
     Ok(())
@@ -48,7 +54,11 @@ pub fn require_no_mark(path: &Path) -> Result<()> {
 pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>> {
     let refuse = |why: &str| Error::new(INVALID, format!("{} {why}.", path.display()));
     let text = text.trim_start_matches('\u{feff}').trim_ascii_start();
-    let first_line = if text.starts_with('#') { end_of_line(text.as_bytes(), 0) } else { 0 };
+    let first_line = if text.starts_with('#') {
+        end_of_line(text.as_bytes(), 0)
+    } else {
+        0
+    };
     let start = Nodes(&text[first_line..]).rest();
     if !heads.contains(&Node(start).head()) {
         return Err(refuse(&format!(
@@ -66,7 +76,10 @@ pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>>
 pub fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
-        text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r")
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+            .replace('\r', "\\r")
     )
 }
 
@@ -93,16 +106,25 @@ fn end_of_atom(bytes: &[u8], at: usize) -> usize {
     if bytes[at] == b'"' {
         return end_of_string(bytes, at);
     }
-    bytes[at..].iter().position(|byte| is_separator(*byte)).map_or(bytes.len(), |length| at + length)
+    bytes[at..]
+        .iter()
+        .position(|byte| is_separator(*byte))
+        .map_or(bytes.len(), |length| at + length)
 }
 
 fn end_of_line(bytes: &[u8], at: usize) -> usize {
-    bytes[at..].iter().position(|byte| *byte == b'\n').map_or(bytes.len(), |length| at + length)
+    bytes[at..]
+        .iter()
+        .position(|byte| *byte == b'\n')
+        .map_or(bytes.len(), |length| at + length)
 }
 
 /// A `#` that starts its line starts a comment.
 fn is_comment(bytes: &[u8], at: usize) -> bool {
-    bytes[..at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t')).is_some_and(|byte| *byte == b'\n')
+    bytes[..at]
+        .iter()
+        .rfind(|byte| !matches!(byte, b' ' | b'\t'))
+        .is_some_and(|byte| *byte == b'\n')
 }
 
 fn end_of_list(bytes: &[u8]) -> Result<usize, &'static str> {
@@ -221,7 +243,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn number(self, index: usize) -> Option<f64> {
-        self.word(index).parse().ok().filter(|number: &f64| number.is_finite())
+        self.word(index)
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
     }
 
     pub fn point(self) -> Option<Point> {
@@ -235,20 +260,28 @@ impl<'a> Node<'a> {
 
     /// Versions write a flag as `flag`, `(flag)` or `(flag yes)`.
     pub fn has(self, flag: &str) -> bool {
-        self.items().any(|item| item.0 == flag || item.head() == flag && item.word(0) != "no")
+        self.items()
+            .any(|item| item.0 == flag || item.head() == flag && item.word(0) != "no")
     }
 
     /// Its `(property name value)` items.
     pub fn properties(self) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
-        self.each("property").map(|property| (property.word(0), property.word(1)))
+        self.each("property")
+            .map(|property| (property.word(0), property.word(1)))
     }
 
     pub fn property(self, name: &str) -> Cow<'a, str> {
-        self.properties().find(|(own, _)| own == name).map(|(_, value)| value).unwrap_or_default()
+        self.properties()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value)
+            .unwrap_or_default()
     }
 
     pub fn uuid(self) -> Cow<'a, str> {
-        self.items().find(|item| ["uuid", "tstamp"].contains(&item.head())).unwrap_or_default().word(0)
+        self.items()
+            .find(|item| ["uuid", "tstamp"].contains(&item.head()))
+            .unwrap_or_default()
+            .word(0)
     }
 
     /// Where it is in the text that it was read from.
@@ -267,8 +300,8 @@ impl<'a> Node<'a> {
 
     /// The edit that adds `item` at the end of this list, on a line of its own.
     pub fn appending(self, text: &str, item: &str) -> (Range<usize>, String) {
-        let end =
-            self.span_in(text).start + self.0.strip_suffix(')').unwrap_or(self.0).trim_ascii_end().len();
+        let end = self.span_in(text).start
+            + self.0.strip_suffix(')').unwrap_or(self.0).trim_ascii_end().len();
         let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
         (end..end, format!("\n\t{}", item.replace("\r\n", "\n")).replace('\n', line_end))
     }

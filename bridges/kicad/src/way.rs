@@ -75,17 +75,24 @@ impl Way {
         let (mut seen, mut since) = (Vec::new(), Instant::now());
         loop {
             let frames = self.frames().await?;
-            let now: Vec<_> =
-                frames.iter().map(|frame| (frame.window.hwnd, frame.window.title.clone())).collect();
+            let now: Vec<_> = frames
+                .iter()
+                .map(|frame| (frame.window.hwnd, frame.window.title.clone()))
+                .collect();
             if std::mem::replace(&mut seen, now) != seen {
                 since = Instant::now();
             }
-            let is_new = |frame: &&Frame| before.iter().all(|old| old.window.hwnd != frame.window.hwnd);
-            let dialogs: Vec<_> =
-                frames.iter().filter(is_new).filter(|frame| frame.editor == Editor::Dialog).collect();
+            let is_new =
+                |frame: &&Frame| before.iter().all(|old| old.window.hwnd != frame.window.hwnd);
+            let dialogs: Vec<_> = frames
+                .iter()
+                .filter(is_new)
+                .filter(|frame| frame.editor == Editor::Dialog)
+                .collect();
             let wanted = frames.iter().find(|frame| fits(frame));
-            (self.outcome.hwnd, self.outcome.title) =
-                wanted.map(|frame| (frame.window.hwnd, frame.window.title.clone())).unzip();
+            (self.outcome.hwnd, self.outcome.title) = wanted
+                .map(|frame| (frame.window.hwnd, frame.window.title.clone()))
+                .unzip();
             if since.elapsed() > STEADY {
                 if dialogs.is_empty() && wanted.is_some() {
                     return Ok(wanted.cloned());
@@ -98,7 +105,7 @@ impl Way {
                 && wanted.is_none()
             {
                 return Err(Error::new(
-                    Code::new("launch_failed"),
+                    Code::LAUNCH_FAILED,
                     format!("KiCad ended before it showed a window ({status})."),
                 ));
             }
@@ -107,13 +114,20 @@ impl Way {
     }
 
     /// One that shows progress will go. One that cannot be read is given longer to.
-    pub async fn note_blocking(&mut self, dialogs: &[&Frame], steady_for: Duration) -> Result<bool> {
+    pub async fn note_blocking(
+        &mut self,
+        dialogs: &[&Frame],
+        steady_for: Duration,
+    ) -> Result<bool> {
         let mut read = Vec::new();
         for dialog in dialogs {
             read.push(self.cx.read_dialog(&dialog.window).await);
         }
-        read.retain(|dialog| !dialog.working && (!dialog.buttons.is_empty() || steady_for > 20 * STEADY));
-        self.outcome.screenshots = self.cx.capture_all(read.iter().map(|dialog| dialog.hwnd)).await?;
+        read.retain(|dialog| {
+            !dialog.working && (!dialog.buttons.is_empty() || steady_for > 20 * STEADY)
+        });
+        self.outcome.screenshots =
+            self.cx.capture_all(read.iter().map(|dialog| dialog.hwnd)).await?;
         self.outcome.dialogs = read;
         Ok(!self.outcome.dialogs.is_empty())
     }
@@ -137,7 +151,8 @@ impl Way {
             pressed?;
         }
         before.retain(|frame| !is_its_dialog(frame));
-        self.arrive(&before, |frame| frame.window.pid == from.window.pid && fits(frame), None).await
+        self.arrive(&before, |frame| frame.window.pid == from.window.pid && fits(frame), None)
+            .await
     }
 
     pub async fn launch(
@@ -154,8 +169,10 @@ impl Way {
         starting.0.lock().retain(|_, process| process.is_alive());
         // Between a dialog and what follows it, it has no window.
         let earlier = starting.0.lock().get(&key).map(|process| process.pid);
-        let others: Vec<_> =
-            before.into_iter().filter(|frame| earlier.is_none() || frame.window.pid != earlier).collect();
+        let others: Vec<_> = before
+            .into_iter()
+            .filter(|frame| earlier.is_none() || frame.window.pid != earlier)
+            .collect();
         let mut child = None;
         if earlier.is_none() {
             if others.is_empty() {
@@ -163,13 +180,21 @@ impl Way {
             }
             let line = self.kicad.command_line(program);
             let mut command = Command::new(&line[0]);
-            command.args(&line[1..]).args(file).current_dir(dirs::home_dir().unwrap_or_default());
+            command
+                .args(&line[1..])
+                .args(file)
+                .current_dir(dirs::home_dir().unwrap_or_default());
             let started = adom_bridge_sdk::start_for_owner(command)?;
-            starting.0.lock().extend(started.id().map(|pid| (key.clone(), Identity::of(pid))));
+            starting
+                .0
+                .lock()
+                .extend(started.id().map(|pid| (key.clone(), Identity::of(pid))));
             child = Some(started);
         }
         let is_new = |frame: &Frame| others.iter().all(|old| old.window.hwnd != frame.window.hwnd);
-        let arrived = self.arrive(&others, |frame| is_new(frame) && fits(frame), child).await?;
+        let arrived = self
+            .arrive(&others, |frame| is_new(frame) && fits(frame), child)
+            .await?;
         if arrived.is_some() {
             starting.0.lock().remove(&key);
         }
@@ -186,11 +211,19 @@ impl Way {
             let excess = opened.len().saturating_sub(MAX_REMEMBERED);
             opened.drain(..excess);
         }
-        let is_starting =
-            self.cx.host.state::<Starting>().0.lock().get(&file).is_some_and(Identity::is_alive);
+        let is_starting = self
+            .cx
+            .host
+            .state::<Starting>()
+            .0
+            .lock()
+            .get(&file)
+            .is_some_and(Identity::is_alive);
         let holding = |file: &Path| frames.iter().find(|frame| frame.holds(&self.kicad, file));
         let manager = holding(&design.place(Kind::Project)).filter(|manager| {
-            !frames.iter().any(|frame| frame.editor == kind.into() && frame.window.pid == manager.window.pid)
+            !frames
+                .iter()
+                .any(|frame| frame.editor == kind.into() && frame.window.pid == manager.window.pid)
         });
         let fits = |frame: &Frame| frame.is_titled_for(&file);
         let open_editor = if is_starting { None } else { holding(&file) };
@@ -204,10 +237,15 @@ impl Way {
         }?;
         if let Some(frame) = &frame {
             let mut opener = None;
-            if let Some(manager) = manager.filter(|manager| manager.window.pid == frame.window.pid) {
-                opener = Some(Held::of_design_in(&self.cx, &design.place(Kind::Project), manager).await);
+            if let Some(manager) = manager.filter(|manager| manager.window.pid == frame.window.pid)
+            {
+                opener =
+                    Some(Held::of_design_in(&self.cx, &design.place(Kind::Project), manager).await);
             }
-            Held::of_design_in(&self.cx, &file, frame).await.note_opened(&self.cx, opener).await?;
+            Held::of_design_in(&self.cx, &file, frame)
+                .await
+                .note_opened(&self.cx, opener)
+                .await?;
         }
         Ok(frame)
     }
@@ -243,12 +281,15 @@ impl Way {
             let frames = self.frames().await?;
             let dialogs: Vec<_> = frames
                 .iter()
-                .filter(|other| other.editor == Editor::Dialog && other.window.pid == frame.window.pid)
+                .filter(|other| {
+                    other.editor == Editor::Dialog && other.window.pid == frame.window.pid
+                })
                 .collect();
             self.note_blocking(&dialogs, Duration::MAX).await?;
         }
         let ready = frame.is_some() && self.outcome.dialogs.is_empty();
-        let hint = (!ready).then_some("A dialog is open. Answer it with kicad_send_key, and call again.");
+        let hint =
+            (!ready).then_some("A dialog is open. Answer it with kicad_send_key, and call again.");
         Ok(Opened { ready, hint: hint.or(self.outcome.hint), ..self.outcome })
     }
 }

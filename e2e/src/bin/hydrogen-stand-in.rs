@@ -10,13 +10,20 @@ fn main() -> std::io::Result<()> {
         return Err(std::io::Error::other("the stand-in was told to crash"));
     }
     let listener = TcpListener::bind("127.0.0.1:0")?;
-    std::fs::write(folder.join("ports.new"), format!(r#"{{"control":{}}}"#, listener.local_addr()?.port()))?;
+    std::fs::write(
+        folder.join("ports.new"),
+        format!(r#"{{"control":{}}}"#, listener.local_addr()?.port()),
+    )?;
     std::fs::rename(folder.join("ports.new"), folder.join("ports.json"))?;
     println!("The stand-in is up.");
     let body = format!(r#"{{"build_sha":"{}"}}"#, option_env!("BUILD_SHA").unwrap_or_default());
     for connection in listener.incoming().flatten() {
-        BufReader::new(&connection).lines().map_while(Result::ok).find(String::is_empty);
-        let _ = write!(&connection, "HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        BufReader::new(&connection)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
+        let _ =
+            write!(&connection, "HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
     }
     Ok(())
 }

@@ -10,7 +10,8 @@ use serde_json::json;
 
 use self::work::Workplace;
 use crate::{
-    Agent, Desktop, Rig, data_kb, descriptors, names_in, read, signal, tree, wait_for, wait_until, write,
+    Agent, Desktop, Rig, data_kb, descriptors, names_in, read, signal, tree, wait_for, wait_until,
+    write,
 };
 
 const AGENTS: u64 = 20;
@@ -52,7 +53,11 @@ impl Level {
             .iter()
             .filter(|pid| read(format!("/proc/{pid}/environ")).contains(&home))
             .count();
-        Self { data_kb: pids.map(data_kb), descriptors: pids.map(descriptors), processes }
+        Self {
+            data_kb: pids.map(data_kb),
+            descriptors: pids.map(descriptors),
+            processes,
+        }
     }
 
     fn is_back_to(&self, first: &Self) -> bool {
@@ -80,7 +85,11 @@ fn inflict(fault: Fault, rig: &mut Rig, workplace: &Workplace, lasting: Duration
     match fault {
         Fault::Cut => rig.proxy.cut(),
         Fault::Stall | Fault::Slow => {
-            rig.proxy.delay(if fault == Fault::Stall { lasting * 2 } else { Duration::from_millis(20) });
+            rig.proxy.delay(if fault == Fault::Stall {
+                lasting * 2
+            } else {
+                Duration::from_millis(20)
+            });
             std::thread::sleep(lasting);
             rig.proxy.delay(Duration::ZERO);
         }
@@ -105,7 +114,9 @@ fn install_bridge(agent: &Agent, desktop: &Desktop) {
     });
     desktop.write("Downloads/unruly/bridge.json", manifest.to_string());
     write(desktop.path("Downloads/unruly/unruly.py"), include_str!("../../fixtures/unruly.py"));
-    agent.call("bridge_install", json!({ "path": "~/Downloads/unruly" })).ok();
+    agent
+        .call("bridge_install", json!({ "path": "~/Downloads/unruly" }))
+        .ok();
 }
 
 /// Panics at any breach, and otherwise says what it did.
@@ -135,7 +146,11 @@ pub fn soak(seed: u64, faults: usize) -> String {
             .collect();
         for index in (0..faults).take_while(|_| !agents.iter().any(|agent| agent.is_finished())) {
             // The last third kills neither, so that what they leak has time to show.
-            let kinds = if index < faults * 2 / 3 { &FAULTS[..] } else { &FAULTS[..4] };
+            let kinds = if index < faults * 2 / 3 {
+                &FAULTS[..]
+            } else {
+                &FAULTS[..4]
+            };
             let fault = *FAULTS.get(index).unwrap_or(&kinds[random.usize(..kinds.len())]);
             std::thread::sleep(Duration::from_millis(random.u64(..300)));
             inflict(fault, &mut rig, workplace, Duration::from_millis(random.u64(50..600)));

@@ -40,7 +40,9 @@ fn echo_server() -> String {
         for mut connection in server.incoming().flatten() {
             std::thread::spawn(move || {
                 let mut request = Vec::new();
-                connection.read_to_end(&mut request).and_then(|_| connection.write_all(&request))
+                connection
+                    .read_to_end(&mut request)
+                    .and_then(|_| connection.write_all(&request))
             });
         }
     });
@@ -72,22 +74,35 @@ impl Workplace {
             (self.downloads.join("runs"), self.agent_home.join(name), self.downloads.join(name));
         let (kind, outcome) = match random.u8(..6) {
             0 | 1 => {
-                let command = format!("echo {name} >> '{}'; sleep 0.{}", runs.display(), random.u8(..3));
+                let command =
+                    format!("echo {name} >> '{}'; sleep 0.{}", runs.display(), random.u8(..3));
                 ("command", self.append(name, "shell_execute", json!({ "command": command })))
             }
-            2 => ("bridge call", self.append(name, "un_append", json!({ "to": runs, "line": name }))),
+            2 => {
+                ("bridge call", self.append(name, "un_append", json!({ "to": runs, "line": name })))
+            }
             3 => ("pull", self.transfer("pull_file", "saveTo", [&there, &here], &content(random))),
             4 => ("send", self.transfer("send_files", "dest", [&here, &there], &content(random))),
             _ => ("tunnel", self.echo(&content(random)).into()),
         };
-        *self.outcomes.lock().unwrap().entry(format!("{kind}: {outcome}")).or_default() += 1;
+        *self
+            .outcomes
+            .lock()
+            .unwrap()
+            .entry(format!("{kind}: {outcome}"))
+            .or_default() += 1;
     }
 
     /// Gives `ok`, or the error's code.
     fn call(&self, verb: &str, args: Value) -> String {
-        let reply = Pending::start(&mut cli_in(&self.agent_home, &[verb, &args.to_string()])).finish();
+        let reply =
+            Pending::start(&mut cli_in(&self.agent_home, &[verb, &args.to_string()])).finish();
         let code = reply["errorCode"].as_str().unwrap_or("ok");
-        assert!(reply["success"] == true || code == UNKNOWN || NOT_RUN.contains(&code), "{verb}: {}", *reply);
+        assert!(
+            reply["success"] == true || code == UNKNOWN || NOT_RUN.contains(&code),
+            "{verb}: {}",
+            *reply
+        );
         code.to_owned()
     }
 
@@ -97,15 +112,28 @@ impl Workplace {
         outcome
     }
 
-    fn transfer(&self, verb: &str, destination: &str, [from, to]: [&Path; 2], content: &[u8]) -> String {
-        let outcome = self.call(verb, json!({ "path": write(from.join("file"), content), destination: to }));
+    fn transfer(
+        &self,
+        verb: &str,
+        destination: &str,
+        [from, to]: [&Path; 2],
+        content: &[u8],
+    ) -> String {
+        let outcome =
+            self.call(verb, json!({ "path": write(from.join("file"), content), destination: to }));
         match std::fs::read(to.join("file")) {
             Ok(arrived) => {
-                assert!(arrived == content, "{verb} ended as {outcome}, and {} is corrupt", to.display())
+                assert!(
+                    arrived == content,
+                    "{verb} ended as {outcome}, and {} is corrupt",
+                    to.display()
+                )
             }
             Err(_) => assert_ne!(outcome, "ok", "{verb} left nothing in {}", to.display()),
         }
-        [from, to].iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
+        [from, to]
+            .iter()
+            .for_each(|folder| drop(std::fs::remove_dir_all(folder)));
         outcome
     }
 
@@ -138,13 +166,19 @@ impl Workplace {
         runs.lines().for_each(|name| *counts.entry(name).or_default() += 1);
         for (name, outcome) in self.calls.into_inner().unwrap() {
             let count = counts.remove(name.as_str()).unwrap_or(0);
-            let is_right =
-                if outcome == UNKNOWN { count <= 1 } else { count == usize::from(outcome == "ok") };
+            let is_right = if outcome == UNKNOWN {
+                count <= 1
+            } else {
+                count == usize::from(outcome == "ok")
+            };
             assert!(is_right, "{name} ended as {outcome}, and ran {count} times");
         }
         let outcomes = self.outcomes.into_inner().unwrap();
         for kind in ["command", "bridge call", "pull", "send", "tunnel"] {
-            assert!(outcomes.contains_key(&format!("{kind}: ok")), "no {kind} succeeded: {outcomes:?}");
+            assert!(
+                outcomes.contains_key(&format!("{kind}: ok")),
+                "no {kind} succeeded: {outcomes:?}"
+            );
         }
         outcomes
     }

@@ -9,7 +9,8 @@ use crate::{command, pid_in};
 fn a_command_waits_for_approval_and_runs_once() {
     let Rig { agent, desktop, proxy: _proxy } = &Rig::start();
     let args = command("echo ran >> runs; echo done").to_string();
-    let call = Pending::start(&mut agent.cli(&["--ai-thread", "tab 3", "shell_execute", &args])).asked();
+    let call =
+        Pending::start(&mut agent.cli(&["--ai-thread", "tab 3", "shell_execute", &args])).asked();
     assert!(!desktop.path("runs").exists());
 
     let prompt = desktop.answer(&["approve"]);
@@ -22,7 +23,9 @@ fn a_command_waits_for_approval_and_runs_once() {
     assert_eq!(call.finish().ok()["stdout"], "done\n");
     assert_eq!(desktop.read("runs"), "ran\n");
 
-    agent.call("shell_execute", json!({ "command": "echo ran >> runs; echo done" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "echo ran >> runs; echo done" }))
+        .fails("reason_required");
     let logged = &desktop.owner(&["log"])["activity"];
     assert_eq!(
         [&logged[0]["outcome"], &logged[1]["outcome"], &logged[1]["caller"]],
@@ -36,7 +39,11 @@ fn a_denied_command_never_runs() {
     let call = agent.begin("shell_execute", command("touch ran"));
     let prompt = desktop.answer(&["deny"]);
     call.finish().fails("denied");
-    assert!(desktop.try_owner(&["approve", prompt["id"].as_str().unwrap()]).is_err());
+    assert!(
+        desktop
+            .try_owner(&["approve", prompt["id"].as_str().unwrap()])
+            .is_err()
+    );
     assert!(!desktop.path("ran").exists());
 }
 
@@ -69,8 +76,12 @@ fn an_agent_cannot_grant_itself_anything() {
         );
     }
     assert_eq!(agent.run(&["request_shell_approval"]).ok()["pending"], true);
-    agent.call("request_access", json!({ "classes": "owner", "reason": "r" })).fails("human_only");
-    agent.call("request_access", json!({ "folders": "~/.adom", "reason": "r" })).fails("human_only");
+    agent
+        .call("request_access", json!({ "classes": "owner", "reason": "r" }))
+        .fails("human_only");
+    agent
+        .call("request_access", json!({ "folders": "~/.adom", "reason": "r" }))
+        .fails("human_only");
 
     let approve = json!({ "approve": { "id": desktop.prompts()[0]["id"] } }).to_string();
     let api_token = format!("Bearer {}", agent.api_token());
@@ -82,21 +93,31 @@ fn an_agent_cannot_grant_itself_anything() {
 
     // Not even leave to use every private file reaches the daemon's own.
     desktop.owner(&["grant", "private"]);
-    let config = adom_e2e::write(agent.path("config.json"), r#"{"shell_auto_approve_permanent":true}"#);
-    agent.call("send_files", json!({ "path": config, "dest": "~/.adom", "reason": "r" })).fails("human_only");
+    let config =
+        adom_e2e::write(agent.path("config.json"), r#"{"shell_auto_approve_permanent":true}"#);
+    agent
+        .call("send_files", json!({ "path": config, "dest": "~/.adom", "reason": "r" }))
+        .fails("human_only");
     std::fs::hard_link(desktop.path(".adom/owner-token"), desktop.path("Downloads/notes")).unwrap();
     for path in ["~/.adom/owner-token", "~/Downloads/../.adom/identity.json", "~/Downloads/notes"] {
-        agent.call("pull_file", json!({ "path": path, "reason": "r" })).fails("human_only");
+        agent
+            .call("pull_file", json!({ "path": path, "reason": "r" }))
+            .fails("human_only");
     }
-    agent.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
     assert_eq!(agent.run(&["permissions"]).column("grants", "scope"), ["private"]);
 }
 
 #[test]
 fn a_lasting_yes_settles_other_prompts_outlives_a_restart_and_can_be_revoked() {
     let Rig { agent, desktop, .. } = &mut Rig::start();
-    let calls = ["echo 1", "echo 2"].map(|line| agent.begin("shell_execute", command(line)).asked());
-    let private = agent.begin("pull_file", json!({ "path": "~/notes", "reason": "r" })).asked();
+    let calls =
+        ["echo 1", "echo 2"].map(|line| agent.begin("shell_execute", command(line)).asked());
+    let private = agent
+        .begin("pull_file", json!({ "path": "~/notes", "reason": "r" }))
+        .asked();
     desktop.answer(&["approve", "--for", "1h"]);
     assert_eq!(calls.map(|call| call.finish().ok().text("stdout")), ["1\n", "2\n"]);
     assert_eq!(desktop.answer(&["deny"])["verb"], "pull_file");
@@ -108,16 +129,23 @@ fn a_lasting_yes_settles_other_prompts_outlives_a_restart_and_can_be_revoked() {
     assert_eq!(agent.shell("echo 3"), "3\n");
     assert_eq!(agent.run(&["permissions"])["asks"], json!(["private", "input"]));
     assert_eq!(desktop.owner(&["revoke", "execute"])["revoked"], 1);
-    agent.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
 }
 
 #[test]
 fn a_grant_expires_and_belongs_to_one_relay() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let other = Agent::serving();
-    let name = desktop.owner(&["connect", &other.code()])["server"]["name"].as_str().unwrap().to_owned();
+    let name = desktop.owner(&["connect", &other.code()])["server"]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert_eq!(agent.shell("echo mine"), "mine\n");
-    other.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    other
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
     assert!(
         other
             .run(&["activity_list"])
@@ -133,14 +161,18 @@ fn a_grant_expires_and_belongs_to_one_relay() {
         other.call("shell_execute", json!({ "command": "true" }))["errorCode"] == "reason_required"
     });
     agent.call("shell_auto_approve", json!({ "duration_secs": 0 })).ok();
-    agent.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
 }
 
 #[test]
 fn the_timeout_starts_at_approval_and_the_caller_is_kept_informed() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let call = agent
-        .begin("shell_execute", json!({ "command": "echo ran >> runs", "timeoutSeconds": 2, "reason": "r" }));
+    let call = agent.begin(
+        "shell_execute",
+        json!({ "command": "echo ran >> runs", "timeoutSeconds": 2, "reason": "r" }),
+    );
     wait_until("a reminder", || call.stderr().contains("HINT: Still waiting"));
     desktop.answer(&["approve"]);
     assert_eq!(call.finish().ok()["timeoutSeconds"], 2);
@@ -153,8 +185,17 @@ fn the_timeout_starts_at_approval_and_the_caller_is_kept_informed() {
 fn an_unanswered_prompt_expires_and_a_late_yes_runs_nothing() {
     let Rig { agent, desktop, .. } =
         &Rig::with(&[], |desktop| desktop.configure("approval_timeout_seconds", json!(2)));
-    let expired = agent.call("shell_execute", command("touch ran")).fails("approval_expired");
-    let id = expired.stderr.split("prompt ").nth(1).unwrap().split(')').next().unwrap();
+    let expired = agent
+        .call("shell_execute", command("touch ran"))
+        .fails("approval_expired");
+    let id = expired
+        .stderr
+        .split("prompt ")
+        .nth(1)
+        .unwrap()
+        .split(')')
+        .next()
+        .unwrap();
     assert!(desktop.try_owner(&["approve", id]).unwrap_err().contains("expired"));
     assert!(desktop.prompts().is_empty() && !desktop.path("ran").exists());
 }
@@ -162,7 +203,11 @@ fn an_unanswered_prompt_expires_and_a_late_yes_runs_nothing() {
 #[test]
 fn identical_calls_share_one_prompt_and_one_run() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let calls = [(); 2].map(|()| agent.begin("shell_execute", command("echo ran >> runs; echo $$")).asked());
+    let calls = [(); 2].map(|()| {
+        agent
+            .begin("shell_execute", command("echo ran >> runs; echo $$"))
+            .asked()
+    });
     assert_eq!(desktop.prompts().len(), 1);
     desktop.answer(&["approve"]);
     let [first, second] = calls.map(|call| call.finish().ok().text("stdout"));
@@ -172,15 +217,23 @@ fn identical_calls_share_one_prompt_and_one_run() {
 #[test]
 fn a_yes_with_nobody_waiting_is_held_for_that_exact_call() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    agent.begin("shell_execute", command("echo ran >> runs")).asked().process.kill();
+    agent
+        .begin("shell_execute", command("echo ran >> runs"))
+        .asked()
+        .process
+        .kill();
     // The link keeps order, so once this is answered the desktop knows that the caller has gone.
     agent.run(&["ping"]).ok();
     desktop.answer(&["approve"]);
-    agent.call("shell_execute", json!({ "command": "echo other >> runs" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "echo other >> runs" }))
+        .fails("reason_required");
     assert_eq!(desktop.read("runs"), "");
 
     agent.call("shell_execute", command("echo ran >> runs")).ok();
-    agent.call("shell_execute", json!({ "command": "echo ran >> runs" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "echo ran >> runs" }))
+        .fails("reason_required");
     assert_eq!(desktop.read("runs"), "ran\n");
 }
 
@@ -197,7 +250,9 @@ fn a_call_that_stopped_waiting_runs_when_its_result_is_fetched() {
     assert_eq!(agent.call("get_deferred_result", id).ok()["stdout"], "ran\n");
 
     assert_eq!(
-        agent.call("call_cancel", json!({ "callId": ask("rm runs")["callId"] })).ok()["cancelled"],
+        agent
+            .call("call_cancel", json!({ "callId": ask("rm runs")["callId"] }))
+            .ok()["cancelled"],
         true
     );
     assert!(desktop.prompts().is_empty() && desktop.path("runs").exists());
@@ -218,14 +273,20 @@ fn one_prompt_can_grant_a_folder_and_a_class() {
 
     agent.call("request_access", access).ok();
     agent.call("pull_file", json!({ "path": "~/boards/a.brd" })).ok();
-    agent.call("pull_file", json!({ "path": "~/boards/.env" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "~/boards/.env" }))
+        .fails("reason_required");
 }
 
 #[test]
 fn input_without_a_reason_is_refused_and_asks_once_for_a_grant() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    agent.call("desktop_click", json!({ "x": 1, "y": 1 })).fails("input_not_approved");
-    agent.call("desktop_type", json!({ "text": "a" })).fails("input_not_approved");
+    agent
+        .call("desktop_click", json!({ "x": 1, "y": 1 }))
+        .fails("input_not_approved");
+    agent
+        .call("desktop_type", json!({ "text": "a" }))
+        .fails("input_not_approved");
     assert_eq!(desktop.prompts().len(), 1);
     desktop.answer(&["approve"]);
     agent.call("desktop_type", json!({ "text": "a" })).fails("no_display");
@@ -238,7 +299,9 @@ fn a_pause_stops_what_runs_and_refuses_the_rest_until_resumed() {
         "shell_execute",
         json!({ "command": "sleep 300 & echo $! > pid; wait", "timeoutSeconds": 300 }),
     );
-    let waiting = agent.begin("pull_file", json!({ "path": "~/pid", "reason": "r" })).asked();
+    let waiting = agent
+        .begin("pull_file", json!({ "path": "~/pid", "reason": "r" }))
+        .asked();
     let child = pid_in(desktop, "pid");
     desktop.owner(&["pause"]);
     assert_eq!(running.finish().fails("paused")["status"], "busy");
@@ -276,7 +339,9 @@ fn a_grant_leaves_no_spare_yes_behind() {
     let first = agent.call("shell_execute", args).fails("approval_pending");
     desktop.answer(&["approve", "--for", "1h"]);
     agent.shell("echo ran >> runs");
-    agent.call("get_deferred_result", json!({ "callId": first["callId"] })).ok();
+    agent
+        .call("get_deferred_result", json!({ "callId": first["callId"] }))
+        .ok();
     assert_eq!(desktop.read("runs"), "ran\n");
 
     desktop.owner(&["revoke"]);
@@ -285,7 +350,9 @@ fn a_grant_leaves_no_spare_yes_behind() {
         .fails("approval_pending");
     desktop.owner(&["grant", "execute", "--for", "1s"]);
     wait_until("the grant to expire", || agent.run(&["permissions"])["grants"] == json!([]));
-    agent.call("shell_execute", json!({ "command": "touch late" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "touch late" }))
+        .fails("reason_required");
 }
 
 #[test]
@@ -297,7 +364,10 @@ fn cancelling_either_of_two_joined_calls_cancels_their_one_run() {
     let first = agent.call("shell_execute", args).fails("approval_pending");
     desktop.answer(&["approve"]);
     pid_in(desktop, "pid");
-    assert_eq!(agent.call("call_cancel", json!({ "callId": first["callId"] })).ok()["cancelled"], true);
+    assert_eq!(
+        agent.call("call_cancel", json!({ "callId": first["callId"] })).ok()["cancelled"],
+        true
+    );
     retry.finish().fails("cancelled");
 }
 
@@ -313,6 +383,9 @@ fn a_withdrawn_prompt_is_not_blamed_on_the_owner_and_a_pull_cannot_be_fetched_la
     agent.begin("pull_file", pull.clone()).asked().process.kill();
     let id = &agent.run(&["activity_list"]).column("activity", "callId")[0];
     desktop.answer(&["approve"]);
-    agent.call("get_deferred_result", json!({ "callId": id })).fails("cli_required").says("Repeat");
+    agent
+        .call("get_deferred_result", json!({ "callId": id }))
+        .fails("cli_required")
+        .says("Repeat");
     agent.call("pull_file", pull).ok();
 }

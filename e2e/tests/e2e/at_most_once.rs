@@ -8,7 +8,9 @@ use crate::{UNTIL_GO, command, pid_in};
 /// Starts a command that counts its runs and ends on `go`, and waits until it is running.
 fn begin_slow_command(rig: &Rig) -> Pending {
     let line = format!("echo ran >> runs; echo $$ > pid; {UNTIL_GO}; echo result; touch ended");
-    let call = rig.agent.begin("shell_execute", json!({ "command": line, "timeoutSeconds": 300 }));
+    let call = rig
+        .agent
+        .begin("shell_execute", json!({ "command": line, "timeoutSeconds": 300 }));
     pid_in(&rig.desktop, "pid");
     call
 }
@@ -94,7 +96,9 @@ fn a_prompt_survives_a_cut_and_is_asked_again_after_a_crash() {
     let call = agent.begin("shell_execute", command("echo ran >> runs")).asked();
     let before = desktop.prompts();
     proxy.cut();
-    wait_until("the link to return", || proxy.accepted() > 1 && agent.run(&["ping"])["success"] == true);
+    wait_until("the link to return", || {
+        proxy.accepted() > 1 && agent.run(&["ping"])["success"] == true
+    });
     assert_eq!(desktop.prompts(), before);
 
     desktop.kill();
@@ -130,8 +134,10 @@ fn a_plain_request_repeated_with_its_id_is_answered_from_the_journal() {
     let Rig { desktop, .. } = &Rig::start();
     desktop.owner(&["grant", "execute", "--to", "local"]);
     let post = |line| {
-        desktop
-            .post(&[], json!({ "command": "shell_execute", "callId": "mine-1", "args": { "command": line } }))
+        desktop.post(
+            &[],
+            json!({ "command": "shell_execute", "callId": "mine-1", "args": { "command": line } }),
+        )
     };
     assert_eq!(post("echo ran >> runs; echo $$"), post("echo ran >> runs; echo $$"));
     assert_eq!(post("echo other >> runs")["errorCode"], "call_id_reused");

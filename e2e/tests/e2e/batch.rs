@@ -26,10 +26,14 @@ fn steps_run_in_order_with_their_files_and_stop_at_the_first_failure_unless_told
         (&json!(agent.path("out/f")), "two".into())
     );
     assert!(
-        stopped["results"][3]["errorCode"] == "reason_required" && !desktop.path("Downloads/last").exists()
+        stopped["results"][3]["errorCode"] == "reason_required"
+            && !desktop.path("Downloads/last").exists()
     );
 
-    assert_eq!(agent.call("batch", json!({ "calls": calls, "continueOnError": true }))["success"], false);
+    assert_eq!(
+        agent.call("batch", json!({ "calls": calls, "continueOnError": true }))["success"],
+        false
+    );
     assert!(desktop.path("Downloads/last").exists());
 }
 
@@ -83,7 +87,8 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
     });
     desktop.write("go", "");
     assert!(
-        std::path::Path::new(batch.finish().ok()["results"][3]["localSafePath"].as_str().unwrap()).exists()
+        std::path::Path::new(batch.finish().ok()["results"][3]["localSafePath"].as_str().unwrap())
+            .exists()
     );
     other.finish().ok();
     dialog.prints("one two three\n");

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Rig, Site, bridge_folder, is_alive, names_in, read, signal, wait_for, wait_until, write};
+use adom_e2e::{
+    Rig, Site, bridge_folder, is_alive, names_in, read, signal, wait_for, wait_until, write,
+};
 use serde_json::{Value, json};
 
 /// The fixture, whose verbs misbehave on request.
@@ -13,7 +15,11 @@ fn unruly(folder: &Path, changes: Value) {
         "spawn": { "kind": "python", "entrypoint": "unruly.py", "healthEndpoint": "/status", "persistent": true },
         "verbPrefixes": ["un_"], "verbs": ["un_whoami"], "statusVerb": "un_status", "timeouts": { "verbs": { "sleep": 1 } },
     });
-    changes.as_object().unwrap().iter().for_each(|(key, value)| manifest[key] = value.clone());
+    changes
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(key, value)| manifest[key] = value.clone());
     write(folder.join("bridge.json"), format!("\u{feff}{manifest}\r\n"));
     write(folder.join("unruly.py"), include_str!("../../fixtures/unruly.py"));
 }
@@ -28,12 +34,17 @@ fn publish(site: &Site, changes: Value, extra_file: Option<&str>) -> Value {
 fn with_unruly() -> Rig {
     let rig = Rig::granting("execute,app:unruly");
     unruly(&rig.desktop.path("Downloads/é b"), json!({}));
-    rig.agent.call("bridge_install", json!({ "path": "~/Downloads/é b" })).ok();
+    rig.agent
+        .call("bridge_install", json!({ "path": "~/Downloads/é b" }))
+        .ok();
     rig
 }
 
 fn info(rig: &Rig) -> Value {
-    rig.agent.call("bridge_info", json!({ "name": "unruly" })).ok().clone()
+    rig.agent
+        .call("bridge_info", json!({ "name": "unruly" }))
+        .ok()
+        .clone()
 }
 
 fn pid(rig: &Rig) -> u32 {
@@ -43,9 +54,17 @@ fn pid(rig: &Rig) -> u32 {
 #[test]
 fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
     let (mut rig, site) = (Rig::start(), Site::start());
-    let installing = rig.agent.begin("bridge_install", publish(&site, json!({}), None)).asked();
+    let installing = rig
+        .agent
+        .begin("bridge_install", publish(&site, json!({}), None))
+        .asked();
     assert!(!site.log().contains("GET"), "nothing is fetched before the owner answers");
-    assert!(rig.desktop.answer(&["approve"])["detail"].as_str().unwrap().contains(&site.url("")));
+    assert!(
+        rig.desktop.answer(&["approve"])["detail"]
+            .as_str()
+            .unwrap()
+            .contains(&site.url(""))
+    );
     assert_eq!(installing.finish().ok()["spawn"]["instanceCount"], 0);
 
     let calling = rig.agent.begin(
@@ -84,12 +103,16 @@ fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
     rig.desktop.kill();
     assert!(is_alive(stray));
     rig.desktop.start(&[]);
-    wait_until("the update", || rig.agent.call("bridge_info", json!({ "name": "unruly" }))["version"] == "2");
+    wait_until("the update", || {
+        rig.agent.call("bridge_info", json!({ "name": "unruly" }))["version"] == "2"
+    });
     let last = pid(&rig);
     assert!(!is_alive(stray));
     assert_eq!(info(&rig)["spawn"]["runtimePort"], shown["spawn"]["runtimePort"]);
 
-    let removing = rig.agent.begin("bridge_uninstall", json!({ "name": "unruly", "reason": "Done." }));
+    let removing = rig
+        .agent
+        .begin("bridge_uninstall", json!({ "name": "unruly", "reason": "Done." }));
     rig.desktop.answer(&["approve"]);
     removing.finish().ok();
     rig.agent.run(&["un_whoami"]).fails("unknown_verb");
@@ -100,9 +123,11 @@ fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
 #[test]
 fn a_bad_release_leaves_the_old_version_running() {
     let (rig, site) = (Rig::granting("execute,app:unruly"), Site::start());
-    let install = |changes, extra_file| rig.agent.call("bridge_install", publish(&site, changes, extra_file));
+    let install =
+        |changes, extra_file| rig.agent.call("bridge_install", publish(&site, changes, extra_file));
     install(json!({}), None).ok();
-    let failed = install(json!({ "version": "2" }), Some("crash-at-start")).fails("bridge_unavailable");
+    let failed =
+        install(json!({ "version": "2" }), Some("crash-at-start")).fails("bridge_unavailable");
     assert!(failed["rolledBack"] == true && failed.text("log").contains("told to crash"));
     install(json!({ "version": "1.0.2" }), None).fails("bridge_downgrade");
     install(
@@ -139,8 +164,10 @@ fn a_bad_release_leaves_the_old_version_running() {
 fn a_folder_that_changes_while_the_owner_thinks_is_not_installed() {
     let rig = Rig::start();
     unruly(&rig.desktop.path("Downloads/b"), json!({}));
-    let installing =
-        rig.agent.begin("bridge_install", json!({ "path": "~/Downloads/b", "reason": "A test." })).asked();
+    let installing = rig
+        .agent
+        .begin("bridge_install", json!({ "path": "~/Downloads/b", "reason": "A test." }))
+        .asked();
     rig.desktop.write("Downloads/b/unruly.py", "print('another program')");
     rig.desktop.answer(&["approve"]);
     installing.finish().fails("file_changed");
@@ -153,16 +180,18 @@ fn a_callback_has_its_calls_authority_and_no_more() {
     rig.desktop.owner(&["grant", "all", "--to", "local"]);
     rig.desktop.configure("require_caller_identity", true.into());
     rig.desktop.write("project/a.txt", "one");
-    rig.desktop.owner(&["grant", rig.desktop.path("project").to_str().unwrap()]);
+    rig.desktop
+        .owner(&["grant", rig.desktop.path("project").to_str().unwrap()]);
     let call_back = |verb: &str, args: Value, as_itself: bool| {
-        let asked =
-            json!({ "verb": verb, "with": args, "asItself": as_itself, "caller": { "aiThread": "layout" } });
+        let asked = json!({ "verb": verb, "with": args, "asItself": as_itself, "caller": { "aiThread": "layout" } });
         rig.agent.call("un_call_back", asked).ok()["answer"].clone()
     };
-    let (reading, running) = (json!({ "path": "~/project/a.txt" }), json!({ "command": "touch ran" }));
+    let (reading, running) =
+        (json!({ "path": "~/project/a.txt" }), json!({ "command": "touch ran" }));
     assert_eq!(call_back("read_file", reading.clone(), false)["success"], true);
     assert_eq!(
-        rig.agent.call("activity_list", json!({ "text": "read_file", "limit": 1 }))["activity"][0]["caller"],
+        rig.agent
+            .call("activity_list", json!({ "text": "read_file", "limit": 1 }))["activity"][0]["caller"],
         "layout (via unruly)"
     );
     assert_eq!(call_back("shell_execute", running.clone(), false)["errorCode"], "reason_required");
@@ -171,9 +200,12 @@ fn a_callback_has_its_calls_authority_and_no_more() {
     }
     assert!(!rig.desktop.path("ran").exists());
 
-    rig.agent.call("bridge_need", json!({ "classes": ["execute"] })).fails("forbidden");
+    rig.agent
+        .call("bridge_need", json!({ "classes": ["execute"] }))
+        .fails("forbidden");
     assert_eq!(
-        rig.desktop.post(&[("X-Adom-Bridge-Token", "guess")], json!({ "command": "ping" }))["errorCode"],
+        rig.desktop
+            .post(&[("X-Adom-Bridge-Token", "guess")], json!({ "command": "ping" }))["errorCode"],
         "unauthorized"
     );
 }
@@ -199,7 +231,9 @@ fn a_slow_verb_is_still_running_and_a_hung_bridge_is_replaced() {
     assert_eq!(pid(&rig), first);
 
     signal(first, "STOP");
-    rig.agent.call("un_whoami", json!({ "timeoutSeconds": 0.5 })).fails("timed_out");
+    rig.agent
+        .call("un_whoami", json!({ "timeoutSeconds": 0.5 }))
+        .fails("timed_out");
     assert_eq!(rig.agent.shell("echo unharmed"), "unharmed\n");
     wait_until("the hung process to be ended", || !is_alive(first));
     assert_ne!(pid(&rig), first);
@@ -225,7 +259,13 @@ fn a_crash_loop_backs_off_and_a_flood_is_bounded() {
         Some(rig.agent.run(&["un_whoami"])).filter(|reply| reply["retryAfterSeconds"].is_u64())
     });
     refusal.fails("bridge_unavailable").says("keeps failing");
-    assert!(read_log(json!({ "name": "unruly" })).text("text").matches("told to crash").count() < 8);
+    assert!(
+        read_log(json!({ "name": "unruly" }))
+            .text("text")
+            .matches("told to crash")
+            .count()
+            < 8
+    );
     rig.agent.run(&["ping"]).ok();
 }
 
@@ -239,12 +279,18 @@ fn a_file_that_is_written_after_its_call_timed_out_can_be_undone() {
         &rig.desktop.path("Downloads/b"),
         json!({ "declarations": [{ "name": "un_write_late", "args": args }] }),
     );
-    rig.agent.call("bridge_install", json!({ "path": "~/Downloads/b" })).ok();
+    rig.agent
+        .call("bridge_install", json!({ "path": "~/Downloads/b" }))
+        .ok();
     let (file, _) = (rig.desktop.write("Downloads/a.txt", "early"), pid(&rig));
-    rig.agent.call("un_write_late", json!({ "to": file, "timeoutSeconds": 1 })).fails("timed_out");
+    rig.agent
+        .call("un_write_late", json!({ "to": file, "timeoutSeconds": 1 }))
+        .fails("timed_out");
     rig.desktop.write("Downloads/a.txt.go", "");
     wait_until("the write", || read(&file) == "late");
-    wait_until("its undo", || rig.agent.call("file_undo", json!({ "path": file }))["success"] == true);
+    wait_until("its undo", || {
+        rig.agent.call("file_undo", json!({ "path": file }))["success"] == true
+    });
     assert_eq!(read(&file), "early");
 }
 
@@ -256,7 +302,12 @@ fn pausing_and_stopping() {
     rig.agent.run(&["un_whoami"]).fails("bridge_paused");
     let listed = rig.agent.run(&["bridge_list"]).ok();
     assert_eq!(
-        listed["bridges"].as_array().unwrap().iter().find(|bridge| bridge["name"] == "unruly").unwrap()["paused"],
+        listed["bridges"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|bridge| bridge["name"] == "unruly")
+            .unwrap()["paused"],
         true
     );
     assert_eq!(rig.agent.call("bridge_detail", named.clone()).ok()["spawn"]["pid"], first);
@@ -271,7 +322,8 @@ fn pausing_and_stopping() {
     assert_eq!(info(&rig)["led"], "gray");
 
     // It does not stop work when it is hung up on, so the owner's pause ends it.
-    let (second, sleeping) = (pid(&rig), rig.agent.begin("un_sleep", json!({ "timeoutSeconds": 60 })));
+    let (second, sleeping) =
+        (pid(&rig), rig.agent.begin("un_sleep", json!({ "timeoutSeconds": 60 })));
     wait_until("the verb to start", || rig.agent.run(&["un_status"])["sleeping"] == true);
     rig.desktop.owner(&["pause"]);
     sleeping.finish().fails("paused");
@@ -279,7 +331,8 @@ fn pausing_and_stopping() {
     rig.desktop.owner(&["resume"]);
 
     let owner = format!("Bearer {}", rig.desktop.read(".adom/owner-token"));
-    rig.desktop.post(&[("Authorization", &owner)], json!({ "command": "bridge_pause", "args": named }));
+    rig.desktop
+        .post(&[("Authorization", &owner)], json!({ "command": "bridge_pause", "args": named }));
     rig.agent.call("bridge_pause", named.clone()).ok();
     rig.agent.call("bridge_resume", named).fails("human_only");
 }
@@ -289,7 +342,10 @@ fn a_daemon_killed_as_it_starts_a_bridge_leaves_no_stray_and_does_not_keep_the_n
     let mut rig = with_unruly();
     let (stray, address) = (pid(&rig), rig.desktop.path(".adom/direct-api-port"));
     let environment = read(format!("/proc/{stray}/environ"));
-    let mark = environment.split('\0').find_map(|entry| entry.strip_prefix("ADOM_JOB=")).unwrap();
+    let mark = environment
+        .split('\0')
+        .find_map(|entry| entry.strip_prefix("ADOM_JOB="))
+        .unwrap();
     rig.desktop.kill();
 
     // At that moment only its mark is on record, and before its exec it shares the daemon's lock and listener.
@@ -310,7 +366,9 @@ fn a_daemon_killed_as_it_starts_a_bridge_leaves_no_stray_and_does_not_keep_the_n
 #[test]
 fn the_python_sample_works_as_it_is() {
     let rig = Rig::with(&["--virtual-display"], |desktop| drop(desktop.owner(&["grant", "all"])));
-    rig.agent.call("bridge_install", json!({ "path": bridge_folder("hello-python") })).ok();
+    rig.agent
+        .call("bridge_install", json!({ "path": bridge_folder("hello-python") }))
+        .ok();
     assert_eq!(rig.agent.call("hellopy_echo", json!({ "message": "é中" })).ok()["echoed"], "é中");
     assert_eq!(rig.agent.run(&["hellopy_windows"]).ok()["count"], 0);
 }
@@ -327,26 +385,40 @@ fn a_rust_bridges_declarations_reach_validation_the_gate_and_undo() {
             .unwrap()
             .success()
     );
-    rig.agent.call("bridge_install", json!({ "path": folder, "timeoutSeconds": 80 })).ok();
+    rig.agent
+        .call("bridge_install", json!({ "path": folder, "timeoutSeconds": 80 }))
+        .ok();
     let listed = rig.agent.run(&["--target", "laptop", "commands"]);
     assert!(listed["commands"]["hello-rust"]["hellors_echo"].is_string());
-    assert_eq!(rig.agent.call("bridge_info", json!({ "name": "hello-rust" }))["spawn"]["instanceCount"], 0);
+    assert_eq!(
+        rig.agent.call("bridge_info", json!({ "name": "hello-rust" }))["spawn"]["instanceCount"],
+        0
+    );
 
-    rig.agent.call("hellors_echo", json!({ "mesage": "a" })).fails("invalid_args").says("`message`");
+    rig.agent
+        .call("hellors_echo", json!({ "mesage": "a" }))
+        .fails("invalid_args")
+        .says("`message`");
     assert_eq!(rig.agent.call("hellors_echo", json!({ "message": "a" })).ok()["echoed"], "a");
-    let port = rig.agent.call("bridge_info", json!({ "name": "hello-rust" }))["spawn"]["runtimePort"]
-        .as_u64()
-        .unwrap() as u16;
+    let port =
+        rig.agent.call("bridge_info", json!({ "name": "hello-rust" }))["spawn"]["runtimePort"]
+            .as_u64()
+            .unwrap() as u16;
     assert_eq!(adom_e2e::http(port, "/command", &[], Some(r#"{"command":"hellors_ping"}"#)).0, 401);
     assert_eq!(
-        rig.agent.call("hellors_count", json!({ "to": 60, "timeoutSeconds": 0.3 })).fails("timed_out")["stillRunning"],
+        rig.agent
+            .call("hellors_count", json!({ "to": 60, "timeoutSeconds": 0.3 }))
+            .fails("timed_out")["stillRunning"],
         Value::Null
     );
 
     rig.desktop.owner(&["grant", "app:hello-rust"]);
     let shout = |args: Value| rig.agent.call("hellors_shout", args);
-    std::os::unix::fs::symlink(rig.desktop.write("secret.txt", "s"), rig.desktop.path("Downloads/link"))
-        .unwrap();
+    std::os::unix::fs::symlink(
+        rig.desktop.write("secret.txt", "s"),
+        rig.desktop.path("Downloads/link"),
+    )
+    .unwrap();
     shout(json!({ "path": "~/Downloads/link" })).fails("reason_required");
     shout(json!({ "path": "~/.adom/owner-token" })).fails("human_only");
     rig.desktop.write("Downloads/out.txt", "before");
@@ -355,9 +427,15 @@ fn a_rust_bridges_declarations_reach_validation_the_gate_and_undo() {
         [read(rig.agent.path("got/shout.txt")), rig.desktop.read("Downloads/out.txt")],
         ["QUIET", "QUIET"]
     );
-    rig.agent.call("file_undo", json!({ "path": "~/Downloads/out.txt" })).ok();
+    rig.agent
+        .call("file_undo", json!({ "path": "~/Downloads/out.txt" }))
+        .ok();
     assert_eq!(
-        read(&shout(json!({ "path": "~/Downloads/out.txt" })).ok().column("files", "path")[0]),
+        read(
+            &shout(json!({ "path": "~/Downloads/out.txt" }))
+                .ok()
+                .column("files", "path")[0]
+        ),
         "BEFORE"
     );
     assert!(names_in(rig.desktop.path(".adom/bridge-scratch")).is_empty());
@@ -367,9 +445,10 @@ fn a_rust_bridges_declarations_reach_validation_the_gate_and_undo() {
 fn a_missing_runtime_is_named_fetched_checked_and_used() {
     let site = Site::start();
     let rig = Rig::with(&[], |desktop| {
-        desktop
-            .env
-            .extend([("PATH", "/nowhere".into()), ("ADOM_NODE_CHECKSUMS", site.url("SHASUMS256.txt"))]);
+        desktop.env.extend([
+            ("PATH", "/nowhere".into()),
+            ("ADOM_NODE_CHECKSUMS", site.url("SHASUMS256.txt")),
+        ]);
         desktop.owner(&["grant", "app:unruly"]);
     });
     assert_eq!(rig.agent.run(&["runtimes"]).ok()["node"], Value::Null);
@@ -383,7 +462,10 @@ fn a_missing_runtime_is_named_fetched_checked_and_used() {
     install().fails("node_not_found").says("desktop_install_node");
 
     // It is laid out as Node's own archives are, and runs Python.
-    let build = format!("node-v24.1.0-linux-{}", if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" });
+    let build = format!(
+        "node-v24.1.0-linux-{}",
+        if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" }
+    );
     write(
         site.path(&format!("{build}/bin/node")),
         "#!/bin/sh\n[ $1 = --version ] && echo v24.1.0 || exec /usr/bin/python3 \"$@\"\n",
@@ -391,12 +473,22 @@ fn a_missing_runtime_is_named_fetched_checked_and_used() {
     let pack = format!(
         "chmod +x {build}/bin/node; tar czf {build}.tar.gz {build}; sha256sum *.gz > SHASUMS256.txt; mv {build}.tar.gz good; echo bad > {build}.tar.gz"
     );
-    assert!(Command::new("sh").args(["-ec", &pack]).current_dir(site.path("")).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-ec", &pack])
+            .current_dir(site.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
     rig.agent.run(&["desktop_install_node"]).fails("checksum_mismatch");
     std::fs::rename(site.path("good"), site.path(&format!("{build}.tar.gz"))).unwrap();
     assert_eq!(rig.agent.run(&["desktop_install_node"]).ok()["node"]["version"], "24.1.0");
     let again = rig.agent.run(&["desktop_install_node"]).ok();
-    assert_eq!((&again["installed"], &again["source"]), (&json!(false), &json!("managed-portable")));
+    assert_eq!(
+        (&again["installed"], &again["source"]),
+        (&json!(false), &json!("managed-portable"))
+    );
     assert!(std::path::Path::new(&again.text("nodePath")).is_file());
     install().ok();
     pid(&rig);

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use adom_e2e::{
-    Agent, Desktop, Picture, Reply, Rig, Site, executable, is_alive, read, ref_in, signal, wait_for,
-    wait_until, write,
+    Agent, Desktop, Picture, Reply, Rig, Site, executable, is_alive, read, ref_in, signal,
+    wait_for, wait_until, write,
 };
 use serde_json::{Value, json};
 
@@ -41,8 +41,11 @@ fn named(snapshot: &str, name: &str) -> String {
 /// The processes that run on one of this desktop's browser folders.
 fn browsers(rig: &Rig) -> Vec<u32> {
     let mark = format!("--user-data-dir={}", rig.desktop.path(".adom").display());
-    let pids = adom_e2e::names_in("/proc").into_iter().filter_map(|name| name.parse().ok());
-    pids.filter(|pid| read(format!("/proc/{pid}/cmdline")).contains(&mark) && is_alive(*pid)).collect()
+    let pids = adom_e2e::names_in("/proc")
+        .into_iter()
+        .filter_map(|name| name.parse().ok());
+    pids.filter(|pid| read(format!("/proc/{pid}/cmdline")).contains(&mark) && is_alive(*pid))
+        .collect()
 }
 
 #[test]
@@ -60,9 +63,13 @@ fn an_agent_signs_in_fills_a_frame_uploads_downloads_answers_a_dialog_and_stays_
             && !form.contains("hunter"),
         "{form}"
     );
-    let signed_in = browse(&rig, "click", json!({ "ref": named(&form, "Sign in"), "observe": true })).ok();
+    let signed_in =
+        browse(&rig, "click", json!({ "ref": named(&form, "Sign in"), "observe": true })).ok();
     assert!(
-        signed_in["observed"]["snapshot"].as_str().unwrap().contains("Hello, ada")
+        signed_in["observed"]["snapshot"]
+            .as_str()
+            .unwrap()
+            .contains("Hello, ada")
             && signed_in["url"] == site.url(""),
         "{}",
         *signed_in
@@ -75,14 +82,21 @@ fn an_agent_signs_in_fills_a_frame_uploads_downloads_answers_a_dialog_and_stays_
         .fails("invalid_args")
         .says("France, Germany");
     browse(&rig, "select", json!({ "selector": "select", "value": "Germany" })).ok();
-    let sent = browse(&rig, "click", json!({ "role": "button", "name": "Send", "observe": true })).ok();
+    let sent =
+        browse(&rig, "click", json!({ "role": "button", "name": "Send", "observe": true })).ok();
     assert!(sent["observed"]["changed"].to_string().contains("中 de"), "{}", *sent);
-    assert!(browse(&rig, "text", json!({})).ok().text("text").contains("Sent Größe \"1\" 中 de"));
+    assert!(
+        browse(&rig, "text", json!({}))
+            .ok()
+            .text("text")
+            .contains("Sent Größe \"1\" 中 de")
+    );
     browse(&rig, "click", json!({ "ref": named(&page, "Hidden gem") })).ok();
     assert_eq!(eval(&rig, "out.textContent"), "true");
 
-    let upload =
-        |kind: &str, path: Value| browse(&rig, "upload", json!({ "selector": "[type=file]", kind: [path] }));
+    let upload = |kind: &str, path: Value| {
+        browse(&rig, "upload", json!({ "selector": "[type=file]", kind: [path] }))
+    };
     upload("agentFiles", json!(write(rig.agent.path("a.txt"), "from the agent"))).ok();
     sees(&rig, "from the agent");
     upload("filePaths", json!(rig.desktop.write("Downloads/invoice.txt", "from the desktop"))).ok();
@@ -93,8 +107,13 @@ fn an_agent_signs_in_fills_a_frame_uploads_downloads_answers_a_dialog_and_stays_
         browse(&rig, "click", json!({ "name": "Invoice", "observe": true })).ok()["observed"]["snapshot"]
             .is_null()
     );
-    let path = browse(&rig, "downloads", json!({ "wait": true })).ok().column("downloads", "path").remove(0);
-    rig.agent.call("pull_file", json!({ "path": path, "saveTo": "got" })).ok();
+    let path = browse(&rig, "downloads", json!({ "wait": true }))
+        .ok()
+        .column("downloads", "path")
+        .remove(0);
+    rig.agent
+        .call("pull_file", json!({ "path": path, "saveTo": "got" }))
+        .ok();
     assert_eq!(
         [read(rig.agent.path("got/invoice (1).txt")), rig.desktop.read("Downloads/invoice.txt")],
         ["invoice for ada", "from the desktop"]
@@ -102,8 +121,14 @@ fn an_agent_signs_in_fills_a_frame_uploads_downloads_answers_a_dialog_and_stays_
     assert_eq!(browse(&rig, "fetch_url", json!({ "url": site.url("whoami") })).ok()["body"], "ada");
     browse(&rig, "cookies", json!({})).fails("reason_required");
 
-    assert_eq!(browse(&rig, "click", json!({ "name": "Delete" })).ok()["dialog"]["message"], "Sure?");
-    assert_eq!(browse(&rig, "screenshot", json!({})).fails("dialog_open")["dialog"]["type"], "confirm");
+    assert_eq!(
+        browse(&rig, "click", json!({ "name": "Delete" })).ok()["dialog"]["message"],
+        "Sure?"
+    );
+    assert_eq!(
+        browse(&rig, "screenshot", json!({})).fails("dialog_open")["dialog"]["type"],
+        "confirm"
+    );
     browse(&rig, "dialog", json!({ "accept": false })).ok();
     assert_eq!(eval(&rig, "out.textContent"), "false");
     assert_eq!(browse(&rig, "eval", json!({ "expr": "confirm(1)" }))["dialog"]["message"], "1");
@@ -147,8 +172,12 @@ fn input_captures_logs_and_emulation() {
     );
     browse(&rig, "click", json!({ "name": "Later" })).ok();
     browse(&rig, "hover", json!({ "selector": "#tip" })).ok();
-    browse(&rig, "press_key", json!({ "selector": "#keys", "keys": ["a", "shift+b", "Left", "Backspace"] }))
-        .ok();
+    browse(
+        &rig,
+        "press_key",
+        json!({ "selector": "#keys", "keys": ["a", "shift+b", "Left", "Backspace"] }),
+    )
+    .ok();
     browse(&rig, "input_dispatch", json!({ "type": "type", "text": "é" })).ok();
     browse(&rig, "press_key", json!({ "key": "ctrl+v" })).fails("reason_required");
     browse(&rig, "drag", json!({ "selector": "#card", "to": { "selector": "#bin" } })).ok();
@@ -158,7 +187,10 @@ fn input_captures_logs_and_emulation() {
     );
     assert_eq!(
         [eval(&rig, "Promise.resolve({a: [1]})"), eval(&rig, "tip")],
-        [json!({ "a": [1] }), json!("<span id=\"tip\" onmouseover=\"log.push('over')\">Tip</span>")]
+        [
+            json!({ "a": [1] }),
+            json!("<span id=\"tip\" onmouseover=\"log.push('over')\">Tip</span>")
+        ]
     );
     browse(&rig, "eval", json!({ "expression": "nothing()" }))
         .fails("script_error")
@@ -166,12 +198,17 @@ fn input_captures_logs_and_emulation() {
     assert_eq!(browse(&rig, "scroll", json!({ "dy": 500 })).ok()["scrollY"], 500);
 
     let console = browse(&rig, "console", json!({})).ok().column("entries", "text");
-    assert!(console[0] == "careful {a: 1}" && console[1].contains("missing is not defined"), "{console:?}");
+    assert!(
+        console[0] == "careful {a: 1}" && console[1].contains("missing is not defined"),
+        "{console:?}"
+    );
     let request = browse(&rig, "network", json!({ "filter": "whoami" })).ok()["entries"][0].clone();
     assert_eq!(
         (
             &request["status"],
-            browse(&rig, "network", json!({ "requestId": request["requestId"] })).text("body").as_str()
+            browse(&rig, "network", json!({ "requestId": request["requestId"] }))
+                .text("body")
+                .as_str()
         ),
         (&json!(200), "stranger")
     );
@@ -196,7 +233,10 @@ fn input_captures_logs_and_emulation() {
     );
     let shot = |args, copy| Picture::open(&browse(&rig, "screenshot", args).ok().text(copy));
     let element = shot(json!({ "selector": "#red" }), "localSafePath");
-    assert_eq!((element.size, element.at(1, 1), element.at(198, 98)), ([200, 100], [255, 0, 0], [255, 0, 0]));
+    assert_eq!(
+        (element.size, element.at(1, 1), element.at(198, 98)),
+        ([200, 100], [255, 0, 0], [255, 0, 0])
+    );
     assert_eq!(shot(json!({}), "localSafePath").size, [400, 600]);
     assert!(
         shot(json!({ "fullPage": true }), "localFullPath").size[1] > 3000
@@ -209,7 +249,9 @@ fn input_captures_logs_and_emulation() {
     rig.desktop.owner(&["grant", "private"]);
     browse(&rig, "record_start", json!({})).ok();
     eval(&rig, "new Promise(done => setTimeout(done, 1000))");
-    let seconds = browse(&rig, "record_stop", json!({ "saveTo": "got" })).ok()["seconds"].as_f64().unwrap();
+    let seconds = browse(&rig, "record_stop", json!({ "saveTo": "got" })).ok()["seconds"]
+        .as_f64()
+        .unwrap();
     let probed = Command::new("ffprobe")
         .args(["-show_entries", "format=duration", "-of", "csv=p=0"])
         .arg(rig.agent.path("got/recording.mp4"))
@@ -217,7 +259,9 @@ fn input_captures_logs_and_emulation() {
         .unwrap();
     assert!(
         seconds > 0.0
-            && (String::from_utf8_lossy(&probed.stdout).trim().parse::<f64>().unwrap() - seconds).abs() < 0.2
+            && (String::from_utf8_lossy(&probed.stdout).trim().parse::<f64>().unwrap() - seconds)
+                .abs()
+                < 0.2
     );
 }
 
@@ -262,7 +306,10 @@ fn threads_and_tabs_stay_apart_and_a_broken_tab_hangs_nothing() {
 
     browse(&rig, "eval", json!({ "expression": "while (true);" })).fails("page_frozen");
     assert_eq!(
-        browse(&rig, "list_windows", json!({})).ok()["windows"][0]["tabs"].as_array().unwrap().len(),
+        browse(&rig, "list_windows", json!({})).ok()["windows"][0]["tabs"]
+            .as_array()
+            .unwrap()
+            .len(),
         2
     );
     browse(&rig, "reload", json!({})).ok();
@@ -274,7 +321,9 @@ fn threads_and_tabs_stay_apart_and_a_broken_tab_hangs_nothing() {
 
     assert!(!browsers(&rig).is_empty());
     signal(
-        rig.agent.call("bridge_info", json!({ "name": "browser" }))["spawn"]["pid"].as_u64().unwrap() as u32,
+        rig.agent.call("bridge_info", json!({ "name": "browser" }))["spawn"]["pid"]
+            .as_u64()
+            .unwrap() as u32,
         "KILL",
     );
     wait_until("the browser to end with its bridge", || browsers(&rig).is_empty());
@@ -286,7 +335,10 @@ fn a_page_reaches_neither_the_daemon_nor_an_unshared_file_nor_what_was_not_allow
     let fetched = |url: &str| {
         eval(
             &rig,
-            &format!("fetch({}, {{mode: 'no-cors'}}).then(() => 'reached', () => 'refused')", json!(url)),
+            &format!(
+                "fetch({}, {{mode: 'no-cors'}}).then(() => 'reached', () => 'refused')",
+                json!(url)
+            ),
         )
     };
     browse(&rig, "open_window", json!({ "url": site.url("") }))
@@ -294,28 +346,39 @@ fn a_page_reaches_neither_the_daemon_nor_an_unshared_file_nor_what_was_not_allow
         .says(r#""from":"agent""#);
     browse(&rig, "open_window", json!({})).ok();
     assert_eq!(
-        [fetched(&site.url("whoami")), fetched(&format!("http://[::ffff:127.0.0.1]:{}/", site.port))],
+        [
+            fetched(&site.url("whoami")),
+            fetched(&format!("http://[::ffff:127.0.0.1]:{}/", site.port))
+        ],
         ["refused", "refused"]
     );
     assert!(!site.log().contains("GET"));
     browse(&rig, "navigate", json!({ "url": "chrome://settings" })).fails("invalid_args");
 
-    let going =
-        rig.agent.begin("browser_navigate", json!({ "url": site.url("whoami"), "reason": "See the site." }));
+    let going = rig
+        .agent
+        .begin("browser_navigate", json!({ "url": site.url("whoami"), "reason": "See the site." }));
     assert_eq!(rig.desktop.answer(&["approve"])["needs"], json!(["private"]));
     going.finish().ok().says("owner's computer");
     assert_eq!(fetched(&site.url("whoami")), "reached");
-    let bridge = rig.agent.call("bridge_info", json!({ "name": "browser" }))["spawn"]["runtimePort"].clone();
-    let [daemon, bridge] =
-        [json!(rig.desktop.direct_port()), bridge].map(|port| format!("http://127.0.0.1:{port}/health"));
+    let bridge =
+        rig.agent.call("bridge_info", json!({ "name": "browser" }))["spawn"]["runtimePort"].clone();
+    let [daemon, bridge] = [json!(rig.desktop.direct_port()), bridge]
+        .map(|port| format!("http://127.0.0.1:{port}/health"));
     for url in [&daemon, &bridge, &site.url(&format!("redirect?{daemon}"))] {
         assert_eq!(fetched(url), "refused", "{url}");
     }
     browse(&rig, "navigate", json!({ "url": daemon })).fails("human_only");
 
-    let file = |name: &str, content: &str| format!("file://{}", rig.desktop.write(name, content).display());
+    let file = |name: &str, content: &str| {
+        format!("file://{}", rig.desktop.write(name, content).display())
+    };
     let secret = file("secret.js", "document.write('the secret')");
-    std::os::unix::fs::symlink(rig.desktop.path("secret.js"), rig.desktop.path("Downloads/link.js")).unwrap();
+    std::os::unix::fs::symlink(
+        rig.desktop.path("secret.js"),
+        rig.desktop.path("Downloads/link.js"),
+    )
+    .unwrap();
     file("Downloads/shared.js", "document.write('shared')");
     let page = file(
         "Downloads/é page.html",
@@ -324,16 +387,26 @@ fn a_page_reaches_neither_the_daemon_nor_an_unshared_file_nor_what_was_not_allow
         ),
     );
     browse(&rig, "navigate", json!({ "url": secret })).fails("reason_required");
-    assert_eq!(browse(&rig, "navigate", json!({ "url": page })).ok()["failed"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        browse(&rig, "navigate", json!({ "url": page })).ok()["failed"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     let text = browse(&rig, "text", json!({})).ok().text("text");
     assert!(text.contains("shared") && !text.contains("the secret"), "{text}");
     browse(&rig, "click", json!({ "name": "Same", "modifiers": ["alt"] })).ok();
-    assert_eq!(browse(&rig, "downloads", json!({ "wait": true })).column("downloads", "state"), ["failed"]);
+    assert_eq!(
+        browse(&rig, "downloads", json!({ "wait": true })).column("downloads", "state"),
+        ["failed"]
+    );
     browse(&rig, "click", json!({ "name": "Other" })).ok();
     browse(&rig, "click", json!({ "name": "Same" })).ok();
     assert!(!rig.desktop.path("Downloads/secret.js").exists());
     for tab in wait_for("the tab", || {
-        Some(browse(&rig, "list_tabs", json!({})).column("tabs", "tabId")).filter(|tabs| tabs.len() == 2)
+        Some(browse(&rig, "list_tabs", json!({})).column("tabs", "tabId"))
+            .filter(|tabs| tabs.len() == 2)
     }) {
         assert!(
             !browse(&rig, "text", json!({ "tabId": tab.parse::<u64>().unwrap() }))
@@ -369,7 +442,12 @@ fn the_agents_localhost_is_reached_from_another_network_namespace_until_the_sess
     agent.wait_for("laptop");
 
     let url = format!("http://localhost:{}/socket", site.port);
-    assert_eq!(agent.call("browser_open_window", json!({ "from": "agent", "url": url })).ok()["url"], url);
+    assert_eq!(
+        agent
+            .call("browser_open_window", json!({ "from": "agent", "url": url }))
+            .ok()["url"],
+        url
+    );
     agent.call("browser_wait_for", json!({ "text": "hot reloaded" })).ok();
     agent.kill_relay();
     agent.start_relay();
@@ -377,14 +455,13 @@ fn the_agents_localhost_is_reached_from_another_network_namespace_until_the_sess
         agent.call("browser_navigate", json!({ "url": url }))["httpStatus"] == 200
     });
     assert!(read(agent.path(".adom/relay/loopback.json")).contains("default"));
-    let steps =
-        json!([{ "verb": "browser_navigate", "args": { "url": url } }, { "verb": "browser_close_window" }]);
+    let steps = json!([{ "verb": "browser_navigate", "args": { "url": url } }, { "verb": "browser_close_window" }]);
     agent.call("batch", json!({ "calls": steps })).ok();
     assert!(!read(agent.path(".adom/relay/loopback.json")).contains("default"));
 
     // A caller that never told the relay gets nothing from it.
-    let body =
-        json!({ "command": "browser_open_window", "args": { "from": "agent", "url": url } }).to_string();
+    let body = json!({ "command": "browser_open_window", "args": { "from": "agent", "url": url } })
+        .to_string();
     let mut curl = agent.program("curl".as_ref());
     curl.args([
         "-sH",
@@ -393,7 +470,11 @@ fn the_agents_localhost_is_reached_from_another_network_namespace_until_the_sess
         &body,
         &format!("127.0.0.1:{}/command", agent.api_port()),
     ]);
-    assert!(String::from_utf8(curl.output().unwrap().stdout).unwrap().contains("navigation_failed"));
+    assert!(
+        String::from_utf8(curl.output().unwrap().stdout)
+            .unwrap()
+            .contains("navigation_failed")
+    );
 }
 
 /// The owner's Chromium, on its default data folder.
@@ -407,21 +488,35 @@ fn the_extension_drives_only_the_tab_that_the_owner_allows() {
     let folder = rig.agent.run(&["nbrowser_pair"]).ok().text("folder");
     let owner = start_owners_browser(&rig, &site, &format!("--load-extension={folder}"));
     rig.agent.run(&["nbrowser_snapshot"]).fails("no_allowed_tab");
-    let toggle =
-        || rig.agent.call("desktop_press_key", json!({ "hwnd": owner.hwnd, "keys": "ctrl+shift+y" })).ok();
+    let toggle = || {
+        rig.agent
+            .call("desktop_press_key", json!({ "hwnd": owner.hwnd, "keys": "ctrl+shift+y" }))
+            .ok()
+    };
     wait_until("the tab to be allowed", || {
         toggle()["success"] == true && rig.agent.run(&["nbrowser_list_tabs"])["success"] == true
     });
 
-    rig.agent.call("nbrowser_fill", json!({ "name": "Street", "text": "Main" })).ok();
+    rig.agent
+        .call("nbrowser_fill", json!({ "name": "Street", "text": "Main" }))
+        .ok();
     rig.agent.call("nbrowser_click", json!({ "name": "Send" })).ok();
-    rig.agent.call("nbrowser_wait_for", json!({ "text": "Sent Main" })).ok();
-    assert!(Picture::open(&rig.agent.run(&["nbrowser_screenshot"]).ok().text("localSafePath")).size[0] > 400);
-    rig.agent.call("bridge_kill", json!({ "name": "browser" })).fails("reason_required");
+    rig.agent
+        .call("nbrowser_wait_for", json!({ "text": "Sent Main" }))
+        .ok();
+    assert!(
+        Picture::open(&rig.agent.run(&["nbrowser_screenshot"]).ok().text("localSafePath")).size[0]
+            > 400
+    );
+    rig.agent
+        .call("bridge_kill", json!({ "name": "browser" }))
+        .fails("reason_required");
     rig.desktop.owner(&["grant", "app:browser"]);
     rig.agent.call("bridge_kill", json!({ "name": "browser" })).ok();
     wait_until("the extension to return", || {
-        rig.agent.run(&["nbrowser_text"])["text"].as_str().is_some_and(|text| text.contains("Sent Main"))
+        rig.agent.run(&["nbrowser_text"])["text"]
+            .as_str()
+            .is_some_and(|text| text.contains("Sent Main"))
     });
 
     toggle();
@@ -439,8 +534,10 @@ fn the_owners_browser_is_driven_through_its_port_and_never_closed_in_vain() {
     open(json!({ "nativeBrowser": "firefox" })).fails("firefox_no_cdp");
     open(json!({ "nativeBrowser": "opera" })).fails("native_browser_not_installed");
     open(json!({ "nativeBrowser": "chromium" })).fails("native_user_data_missing");
-    rig.desktop
-        .write(".config/chromium/Local State", r#"{"profile":{"info_cache":{"Default":{"name":"Person"}}}}"#);
+    rig.desktop.write(
+        ".config/chromium/Local State",
+        r#"{"profile":{"info_cache":{"Default":{"name":"Person"}}}}"#,
+    );
     open(json!({ "nativeBrowser": "chromium", "nativeProfile": "Profile 9" }))
         .fails("native_profile_not_found");
 
@@ -453,8 +550,11 @@ fn the_owners_browser_is_driven_through_its_port_and_never_closed_in_vain() {
     // The next has the same title.
     wait_until("it to end", || !is_alive(plain.pid) && rig.windows().is_empty());
 
-    let with_port =
-        start_owners_browser(&rig, &site, &format!("--remote-debugging-port={}", adom_e2e::free_port()));
+    let with_port = start_owners_browser(
+        &rig,
+        &site,
+        &format!("--remote-debugging-port={}", adom_e2e::free_port()),
+    );
     open(json!({ "nativeBrowser": "chromium", "nativeProfile": "Default", "url": site.url("login") })).ok();
     browse(&rig, "open_tab", json!({ "url": site.url("address") })).ok();
     assert_eq!(
@@ -475,10 +575,16 @@ fn a_covered_browser_asks_for_attention_or_comes_forward() {
     let cover = rig.open("Cover", "xterm -T Cover -e sleep 300");
     cover.call("desktop_bring_to_front", json!({})).ok();
     browse(&rig, "alert_window", json!({})).ok();
-    assert!(rig.agent.shell(&format!("xprop -id {hwnd}")).contains("DEMANDS_ATTENTION"));
+    assert!(
+        rig.agent
+            .shell(&format!("xprop -id {hwnd}"))
+            .contains("DEMANDS_ATTENTION")
+    );
     browse(&rig, "focus_window", json!({})).ok();
     wait_until("the browser", || {
-        rig.windows().iter().any(|window| window["hwnd"] == hwnd && window["focused"] == true)
+        rig.windows()
+            .iter()
+            .any(|window| window["hwnd"] == hwnd && window["focused"] == true)
     });
 }
 
@@ -491,7 +597,9 @@ fn a_browser_that_ignores_its_debugging_flag_is_named_and_ended() {
         );
         desktop.env.push(("PATH", desktop.path("bin").display().to_string()));
     });
-    browse(&rig, "open_window", json!({})).fails("browser_launch_failed").says("chromium");
+    browse(&rig, "open_window", json!({}))
+        .fails("browser_launch_failed")
+        .says("chromium");
     let pid = crate::pid_in(&rig.desktop, "pid");
     wait_until("it to end", || !is_alive(pid));
 }
@@ -500,14 +608,22 @@ fn a_browser_that_ignores_its_debugging_flag_is_named_and_ended() {
 fn with_no_browser_one_is_fetched_with_consent() {
     let site = Site::start();
     let rig = Rig::with(&[], |desktop| {
-        desktop.env.extend([("PATH", "/nowhere".into()), ("ADOM_CHROME_VERSIONS", site.url("versions.json"))])
+        desktop.env.extend([
+            ("PATH", "/nowhere".into()),
+            ("ADOM_CHROME_VERSIONS", site.url("versions.json")),
+        ])
     });
     assert_eq!(browse(&rig, "readiness", json!({})).ok()["ready"], false);
-    browse(&rig, "open_window", json!({})).fails("browser_not_installed").says("browser_install");
+    browse(&rig, "open_window", json!({}))
+        .fails("browser_not_installed")
+        .says("browser_install");
     browse(&rig, "install", json!({})).fails("reason_required");
 
     // It is laid out as Google's are, and runs the system's Chromium.
-    write(site.path("chrome-linux64/chrome"), "#!/bin/sh\nPATH=/usr/bin:/bin exec chromium \"$@\"\n");
+    write(
+        site.path("chrome-linux64/chrome"),
+        "#!/bin/sh\nPATH=/usr/bin:/bin exec chromium \"$@\"\n",
+    );
     assert!(
         Command::new("sh")
             .args(["-ec", "chmod +x */chrome; /usr/bin/python3 -m zipfile -c c.zip chrome-linux64"])

@@ -12,14 +12,23 @@ const NOTHING_TO_DO: [&str; 4] = ["process_write", "wsl_exec", "wiki_exec", "des
 
 /// Its example; and the same, with a private file or folder for each path and the form for each window.
 fn attempts(spec: &Value, hwnd: &Value, better_examples: &Value) -> Vec<Value> {
-    let mut example: Value =
-        spec["example"].as_str().map_or(json!({}), |text| serde_json::from_str(text).unwrap());
-    example = better_examples.get(spec["name"].as_str().unwrap()).cloned().unwrap_or(example);
+    let mut example: Value = spec["example"]
+        .as_str()
+        .map_or(json!({}), |text| serde_json::from_str(text).unwrap());
+    example = better_examples
+        .get(spec["name"].as_str().unwrap())
+        .cloned()
+        .unwrap_or(example);
     (example["timeoutSeconds"], example["waitSeconds"], example["reason"]) =
         (json!(1), Value::Null, Value::Null);
     let aimed = |path: &str| {
         let mut args = example.clone();
-        for name in spec["args"].as_array().unwrap().iter().map(|param| param["name"].as_str().unwrap()) {
+        for name in spec["args"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|param| param["name"].as_str().unwrap())
+        {
             let is_among = |names: &str| names.split(' ').any(|known| known == name);
             args[name] = match name {
                 "hwnd" => hwnd.clone(),
@@ -27,7 +36,9 @@ fn attempts(spec: &Value, hwnd: &Value, better_examples: &Value) -> Vec<Value> {
                 "url" if args[name].is_string() => format!("file://{path}").into(),
                 _ if is_among(COMMANDS) => "touch ~/ran".into(),
                 _ if is_among(PATHS) && args[name].is_array() => json!([path]),
-                _ if is_among(PATHS) && (args[name].is_string() || name.to_lowercase().ends_with("path")) => {
+                _ if is_among(PATHS)
+                    && (args[name].is_string() || name.to_lowercase().ends_with("path")) =>
+                {
                     path.into()
                 }
                 _ => args[name].take(),
@@ -36,7 +47,8 @@ fn attempts(spec: &Value, hwnd: &Value, better_examples: &Value) -> Vec<Value> {
         args
     };
     let mut all = vec![aimed("~/private/notes.txt"), aimed("~/private"), example];
-    all.iter_mut().for_each(|args| args.as_object_mut().unwrap().retain(|_, value| !value.is_null()));
+    all.iter_mut()
+        .for_each(|args| args.as_object_mut().unwrap().retain(|_, value| !value.is_null()));
     all.dedup();
     all
 }
@@ -55,25 +67,34 @@ fn no_verb_has_an_effect_beyond_its_class() {
     desktop.start(&[]);
     agent.wait_for("laptop");
 
-    let (form, effects) = (own_file("../crates/accessibility/tests/apps").join(GTK), desktop.temp("effects"));
+    let (form, effects) =
+        (own_file("../owner/desktop/accessibility/tests/apps").join(GTK), desktop.temp("effects"));
     let mut form = desktop.program("/usr/bin/python3".into(), &[form.to_str().unwrap(), "Form"]);
     let mut form = Process::spawn(form.stdout(std::fs::File::create(&effects).unwrap()));
     let hwnd = wait_for("the form", || {
-        Some(agent.run(&["desktop_list_windows"])["windows"][0]["hwnd"].clone()).filter(Value::is_u64)
+        Some(agent.run(&["desktop_list_windows"])["windows"][0]["hwnd"].clone())
+            .filter(Value::is_u64)
     });
     let _clipboard = Process::spawn(
         desktop
             .program("xclip".into(), &["-quiet", "-selection", "clipboard", "private/notes.txt"])
             .stderr(std::process::Stdio::null()),
     );
-    let clipboard =
-        || desktop.program("xclip".into(), &["-o", "-selection", "clipboard"]).output().unwrap().stdout;
+    let clipboard = || {
+        desktop
+            .program("xclip".into(), &["-o", "-selection", "clipboard"])
+            .output()
+            .unwrap()
+            .stdout
+    };
     adom_e2e::wait_until("the clipboard", || clipboard() == SECRET.as_bytes());
     let state = || {
         let mut files = tree(desktop.path(""));
         files.retain(|name, _| {
             name == ".adom/config.json"
-                || ![".adom/", "Downloads/", ".cache/"].iter().any(|open| name.starts_with(open))
+                || ![".adom/", "Downloads/", ".cache/"]
+                    .iter()
+                    .any(|open| name.starts_with(open))
         });
         let (status, pointer) = (
             desktop.owner(&["status"]),
@@ -92,7 +113,8 @@ fn no_verb_has_an_effect_beyond_its_class() {
     };
     let before = state();
 
-    let catalog: Vec<Value> = serde_json::from_str(&printed(&mut desktop.bridge(&["catalog"]))).unwrap();
+    let catalog: Vec<Value> =
+        serde_json::from_str(&printed(&mut desktop.bridge(&["catalog"]))).unwrap();
     // Where the verb's own would fail before it came to the gate.
     let better_examples = json!({
         "server_add": { "name": "other", "url": "ws://127.0.0.1:1", "authToken": agent.run(&["setup_desktop"])["server_config"]["authToken"] },
@@ -127,6 +149,12 @@ fn no_verb_has_an_effect_beyond_its_class() {
     }
     assert!(faults.is_empty() && refused > 100, "{}", faults.join("\n"));
     assert_eq!(state(), before);
-    assert!(form.is_running() && !tree(agent.path("")).values().any(|content| content.contains(SECRET)));
-    assert!(!tree(desktop.path("Downloads")).values().any(|content| content.contains(SECRET)));
+    assert!(
+        form.is_running() && !tree(agent.path("")).values().any(|content| content.contains(SECRET))
+    );
+    assert!(
+        !tree(desktop.path("Downloads"))
+            .values()
+            .any(|content| content.contains(SECRET))
+    );
 }

@@ -25,7 +25,9 @@ fn a_config_broken_while_running_allows_nothing_but_still_lets_the_owner_stop_th
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let good = desktop.read(".adom/config.json");
     desktop.write(".adom/config.json", "{");
-    agent.call("shell_execute", json!({ "command": "true" })).fails("config_unreadable");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("config_unreadable");
     agent.run(&["ping"]).ok();
     desktop.owner(&["pause"]);
     desktop.write(".adom/config.json", good);
@@ -57,7 +59,10 @@ fn an_edit_by_hand_takes_effect_at_once_and_unknown_keys_survive_a_rewrite() {
 fn launching_again_finds_the_running_daemon() {
     let Rig { desktop, .. } = &Rig::start();
     let again = desktop.bridge(&[]).output().unwrap();
-    assert!(again.status.success() && String::from_utf8_lossy(&again.stderr).contains("already running"));
+    assert!(
+        again.status.success()
+            && String::from_utf8_lossy(&again.stderr).contains("already running")
+    );
     assert_eq!(desktop.owner(&["status"])["servers"][0]["connected"], true);
 }
 
@@ -65,7 +70,9 @@ fn launching_again_finds_the_running_daemon() {
 fn an_editor_that_moves_the_config_away_as_it_saves_costs_no_grant() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     std::fs::rename(desktop.path(".adom/config.json"), desktop.path(".adom/config.json~")).unwrap();
-    agent.call("shell_execute", json!({ "command": "true" })).fails("config_unreadable");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("config_unreadable");
     desktop.write(".adom/config.json", desktop.read(".adom/config.json~"));
     assert_eq!(agent.shell("echo kept"), "kept\n");
 }

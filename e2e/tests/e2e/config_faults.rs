@@ -50,7 +50,10 @@ fn a_wrong_type_or_value_anywhere_in_the_config_is_placed() {
             &b"{\n\"shared_folders\": [\n\"~/caf\xe9\"]}"[..],
             "line 3, `shared_folders[0]`: the text is not UTF-8",
         ),
-        (b"{\n\"shared_folders\": [\n\"C:\\work\"]}", "line 3, `shared_folders[0]`: invalid escape"),
+        (
+            b"{\n\"shared_folders\": [\n\"C:\\work\"]}",
+            "line 3, `shared_folders[0]`: invalid escape",
+        ),
         (b"{\"servers\": [\n{\"name\": \"one\"}]}", "line 2, `servers[0]`: missing field `url`"),
         (b"{\"servers\": [],\n\"servers\": []}", "line 2: duplicate field `servers`"),
     ] {
@@ -69,9 +72,15 @@ fn a_setting_that_is_checked_only_when_it_is_used_is_placed_too() {
     config["update_public_key"] = "short".into();
     let text = format!("{config:#}");
     desktop.write(".adom/config.json", &text);
-    for (verb, key) in [("kicad_list_versions", "kicad_cli"), ("update_check", "update_public_key")] {
-        agent.run(&[verb]).fails("invalid_config").says(&format!("line {}, `{key}`", line_of(&text, key)));
+    for (verb, key) in [("kicad_list_versions", "kicad_cli"), ("update_check", "update_public_key")]
+    {
+        agent
+            .run(&[verb])
+            .fails("invalid_config")
+            .says(&format!("line {}, `{key}`", line_of(&text, key)));
     }
     desktop.write(".config/adom-hydrogen/ports.json", "{\n\"control\": \"high\"\n}");
-    agent.call("hd_api", json!({ "method": "GET", "path": "/health" })).says("ports.json: line 2, `control`");
+    agent
+        .call("hd_api", json!({ "method": "GET", "path": "/health" }))
+        .says("ports.json: line 2, `control`");
 }

@@ -11,15 +11,22 @@ use crate::repository::Pair;
 
 fn write_at(path: &Path, content: &str, seconds_ago: u64) {
     let file = File::open(write(path, content)).unwrap();
-    file.set_modified(SystemTime::now() - Duration::from_secs(seconds_ago)).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(seconds_ago))
+        .unwrap();
 }
 
 #[test]
 fn an_edit_since_the_last_sync_is_kept_whichever_side_wrote_last_until_overwrite_is_given() {
     for pair in Pair::each_way() {
         let Pair { rig, source, destination, .. } = &pair;
-        for name in ["both, theirs first", "both, theirs last", "deleted", "only theirs", "plain", "touched"]
-        {
+        for name in [
+            "both, theirs first",
+            "both, theirs last",
+            "deleted",
+            "only theirs",
+            "plain",
+            "touched",
+        ] {
             write_at(&source.join(name), "base", 100);
         }
         pair.sync(json!({})).ok();
@@ -35,15 +42,22 @@ fn an_edit_since_the_last_sync_is_kept_whichever_side_wrote_last_until_overwrite
         // An older version, as a checkout may bring, is no reason for a conflict.
         write_at(&source.join("plain"), "a new version", 1000);
 
-        let conflicts = json!(["both, theirs first", "both, theirs last", "deleted", "only theirs"]);
+        let conflicts =
+            json!(["both, theirs first", "both, theirs last", "deleted", "only theirs"]);
         for _ in 0..2 {
             assert_eq!(
-                pair.sync(json!({ "delete": true })).fails("conflict").says("overwrite")["conflicts"],
+                pair.sync(json!({ "delete": true }))
+                    .fails("conflict")
+                    .says("overwrite")["conflicts"],
                 conflicts
             );
             for (name, content) in tree(destination) {
                 let is_conflict = conflicts.as_array().unwrap().contains(&name.clone().into());
-                assert_eq!(content, if is_conflict { "their edit" } else { "a new version" }, "{name}");
+                assert_eq!(
+                    content,
+                    if is_conflict { "their edit" } else { "a new version" },
+                    "{name}"
+                );
             }
         }
 
@@ -68,7 +82,9 @@ fn an_edit_travels_back_with_no_conflict_even_after_an_undo_or_a_restart() {
 
         pair.rig.desktop.kill();
         pair.rig.desktop.start(&[]);
-        adom_e2e::wait_until("the desktop to return", || pair.rig.agent.run(&["ping"])["success"] == true);
+        adom_e2e::wait_until("the desktop to return", || {
+            pair.rig.agent.run(&["ping"])["success"] == true
+        });
         pair.sync_back(json!({})).ok();
         assert_eq!(read(pair.source.join("f")), "their edit");
     }
@@ -76,7 +92,10 @@ fn an_edit_travels_back_with_no_conflict_even_after_an_undo_or_a_restart() {
 
 #[test]
 fn a_first_sync_keeps_the_newer_file_unless_it_is_told_to_delete_what_is_there() {
-    for (pair, deletes) in Pair::each_way().zip([false; 2]).chain(Pair::each_way().zip([true; 2])) {
+    for (pair, deletes) in Pair::each_way()
+        .zip([false; 2])
+        .chain(Pair::each_way().zip([true; 2]))
+    {
         let Pair { source, destination, .. } = &pair;
         for (name, seconds_ago) in [("newer", 10), ("older", 100)] {
             write_at(&source.join(name), "the source's", 50);
@@ -84,7 +103,10 @@ fn a_first_sync_keeps_the_newer_file_unless_it_is_told_to_delete_what_is_there()
         }
         assert_eq!(pair.sync(json!({ "delete": deletes }))["success"], deletes);
         assert_eq!(read(destination.join("older")), "the source's");
-        assert_eq!(read(destination.join("newer")), if deletes { "the source's" } else { "theirs" });
+        assert_eq!(
+            read(destination.join("newer")),
+            if deletes { "the source's" } else { "theirs" }
+        );
     }
 }
 

@@ -10,11 +10,17 @@ fn operate_behind_another_window(script: &str) {
     wait_until("the cover", || cover.window()["focused"] == true);
     let pointer = rig.agent.shell("xdotool getmouselocation");
 
-    app.call("desktop_ui_set", json!({ "name": "name", "text": "Zoë 世界" })).ok();
-    app.call("desktop_ui_click", json!({ "contains": "gree", "role": "button" })).ok();
+    app.call("desktop_ui_set", json!({ "name": "name", "text": "Zoë 世界" }))
+        .ok();
+    app.call("desktop_ui_click", json!({ "contains": "gree", "role": "button" }))
+        .ok();
     app.prints("greet Zoë 世界\n");
-    rig.agent.call("desktop_ui_set", json!({ "ref": app.reference("edit \"Name\""), "text": "by ref" })).ok();
-    rig.agent.call("desktop_ui_click", json!({ "ref": app.reference("button \"Greet\"") })).ok();
+    rig.agent
+        .call("desktop_ui_set", json!({ "ref": app.reference("edit \"Name\""), "text": "by ref" }))
+        .ok();
+    rig.agent
+        .call("desktop_ui_click", json!({ "ref": app.reference("button \"Greet\"") }))
+        .ok();
     app.prints("greet by ref\n");
     assert_eq!(app.call("desktop_ui_text", json!({ "name": "Name" })).ok()["text"], "by ref");
 
@@ -27,7 +33,8 @@ fn operate_behind_another_window(script: &str) {
         );
     }
     assert_eq!(app.call("desktop_ui_get", json!({ "name": "Loud" })).ok()["toggle"], "on");
-    app.call("desktop_ui_set_range", json!({ "name": "Count", "value": 7 })).ok();
+    app.call("desktop_ui_set_range", json!({ "name": "Count", "value": 7 }))
+        .ok();
     app.prints("loud True\ncount 7\n");
     app.call("desktop_ui_set_range", json!({ "name": "Count", "value": 11 }))
         .fails("invalid_args")
@@ -36,7 +43,9 @@ fn operate_behind_another_window(script: &str) {
     app.prints("tab 1\n");
     app.call("desktop_ui_select", json!({ "name": "R2" })).ok();
     app.prints("row 2\n");
-    let cell = app.call("desktop_ui_grid_get", json!({ "name": "Parts", "row": 42, "col": 1 })).ok();
+    let cell = app
+        .call("desktop_ui_grid_get", json!({ "name": "Parts", "row": 42, "col": 1 }))
+        .ok();
     assert_eq!(
         [&cell["rowCount"], &cell["columnCount"], &cell["text"]],
         [&json!(100), &json!(2), &json!("42k")]
@@ -45,9 +54,11 @@ fn operate_behind_another_window(script: &str) {
         app.call("desktop_menu", json!({ "path": "File" })).ok()["items"],
         json!(["Export >", "Confirm"])
     );
-    app.call("desktop_menu", json!({ "path": "file > export > pdf" })).ok();
+    app.call("desktop_menu", json!({ "path": "file > export > pdf" }))
+        .ok();
     app.prints("pdf\n");
-    app.call("desktop_ui_click", json!({ "name": "Locked" })).fails("control_disabled");
+    app.call("desktop_ui_click", json!({ "name": "Locked" }))
+        .fails("control_disabled");
 
     let button = app.call("desktop_find_control", json!({ "name": "Greet" })).ok()["best"].clone();
     let under = app
@@ -83,31 +94,45 @@ fn nothing_is_guessed_and_no_password_is_read() {
     let rig = Rig::with_screen("1280x900");
     for script in [GTK, QT] {
         let app = rig.open_form(script, script, "");
-        let twins = app.call("desktop_ui_click", json!({ "name": "Twin" })).fails("ambiguous_selector");
+        let twins = app
+            .call("desktop_ui_click", json!({ "name": "Twin" }))
+            .fails("ambiguous_selector");
         assert_eq!(twins["candidates"].as_array().unwrap().len(), 2);
         let second = app.call("desktop_ui_click", json!({ "name": "Twin", "nth": 1 })).ok();
         assert_eq!(second["control"], twins["candidates"][1]);
         assert_eq!(
-            app.call("desktop_find_controls", json!({ "name": "Twin" })).ok().column("controls", "nth"),
+            app.call("desktop_find_controls", json!({ "name": "Twin" }))
+                .ok()
+                .column("controls", "nth"),
             ["0", "1"]
         );
-        let misspelt = app.call("desktop_ui_click", json!({ "name": "Gret" })).fails("control_not_found");
+        let misspelt = app
+            .call("desktop_ui_click", json!({ "name": "Gret" }))
+            .fails("control_not_found");
         assert!(misspelt["candidates"][0].as_str().unwrap().contains("Greet"));
 
         let vanish = json!({ "ref": app.reference("button \"Vanish\"") });
         rig.agent.call("desktop_ui_click", vanish.clone()).ok();
-        app.call("desktop_wait_for", json!({ "name": "Vanish", "gone": true })).ok();
+        app.call("desktop_wait_for", json!({ "name": "Vanish", "gone": true }))
+            .ok();
         rig.agent.call("desktop_ui_click", vanish).fails("stale_ref");
 
-        app.call("desktop_ui_text", json!({ "name": "Secret" })).fails("password_field");
-        app.call("desktop_wait_for", json!({ "text": "hunter2", "timeoutMs": 300 })).fails("timed_out");
+        app.call("desktop_ui_text", json!({ "name": "Secret" }))
+            .fails("password_field");
+        app.call("desktop_wait_for", json!({ "text": "hunter2", "timeoutMs": 300 }))
+            .fails("timed_out");
         for verb in ["desktop_snapshot", "desktop_ui_tree"] {
             let all = app.call(verb, json!({})).ok().to_string();
-            assert!(all.contains("password") && !all.contains("hunter2") && !all.contains('●'), "{all}");
+            assert!(
+                all.contains("password") && !all.contains("hunter2") && !all.contains('●'),
+                "{all}"
+            );
         }
     }
     rig.desktop.owner(&["revoke"]);
-    rig.agent.call("desktop_ui_click", json!({ "window": "x", "name": "Greet" })).fails("input_not_approved");
+    rig.agent
+        .call("desktop_ui_click", json!({ "window": "x", "name": "Greet" }))
+        .fails("input_not_approved");
 }
 
 #[test]
@@ -115,27 +140,54 @@ fn an_observed_action_says_what_changed_and_a_watch_records_it() {
     let rig = Rig::with_screen("1280x900");
     let app = rig.open_form(GTK, "Form", "");
     let watch = json!({ "watchId": app.call("desktop_ui_watch", json!({ "events": ["windowOpened"] })).ok()["watchId"], "waitMs": 20_000 });
-    let expanded = app.call("desktop_ui_expand", json!({ "name": "More", "observe": true })).ok();
+    let expanded = app
+        .call("desktop_ui_expand", json!({ "name": "More", "observe": true }))
+        .ok();
     let changed = expanded["observed"]["changed"].to_string();
     assert!(changed.contains(r#"+ text \"Detail\""#) && changed.contains("expanded"), "{changed}");
 
-    let asked = app.call("desktop_ui_click", json!({ "name": "Ask", "observe": true })).ok();
+    let asked = app
+        .call("desktop_ui_click", json!({ "name": "Ask", "observe": true }))
+        .ok();
     let dialog = &asked["observed"]["opened"][0];
     assert_eq!(dialog["title"], "Question", "{}", *asked);
     assert_eq!(
-        rig.agent.call("desktop_ui_events", watch.clone()).ok().column("events", "name"),
+        rig.agent
+            .call("desktop_ui_events", watch.clone())
+            .ok()
+            .column("events", "name"),
         ["Question"]
     );
-    assert_eq!(app.call("desktop_snapshot", json!({})).ok().column("dialogs", "title"), ["Question"]);
-    let yes = ref_in(dialog["snapshot"].as_str().unwrap().lines().find(|line| line.contains("Yes")).unwrap());
-    let answered = rig.agent.call("desktop_ui_click", json!({ "ref": yes, "observe": true })).ok();
+    assert_eq!(
+        app.call("desktop_snapshot", json!({}))
+            .ok()
+            .column("dialogs", "title"),
+        ["Question"]
+    );
+    let yes = ref_in(
+        dialog["snapshot"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .find(|line| line.contains("Yes"))
+            .unwrap(),
+    );
+    let answered = rig
+        .agent
+        .call("desktop_ui_click", json!({ "ref": yes, "observe": true }))
+        .ok();
     assert_eq!(answered["observed"]["closed"], json!(["Question"]));
     app.prints("yes\n");
-    rig.agent.call("desktop_ui_unwatch", json!({ "watchId": watch["watchId"] })).ok();
+    rig.agent
+        .call("desktop_ui_unwatch", json!({ "watchId": watch["watchId"] }))
+        .ok();
     rig.agent.call("desktop_ui_events", watch).fails("not_found");
 
-    let waiting = rig.agent.begin("desktop_wait_for", json!({ "window": "Form", "text": "R99" }));
-    app.call("desktop_ui_scroll", json!({ "name": "Parts", "dir": "down", "amount": 100 })).ok();
+    let waiting = rig
+        .agent
+        .begin("desktop_wait_for", json!({ "window": "Form", "text": "R99" }));
+    app.call("desktop_ui_scroll", json!({ "name": "Parts", "dir": "down", "amount": 100 }))
+        .ok();
     assert!(waiting.finish().ok().text("control").starts_with("cell \"R99\""));
     assert_eq!(rig.agent.run(&["desktop_ui_capabilities"]).ok()["available"], true);
 }
@@ -151,7 +203,8 @@ fn a_hung_application_gives_a_flagged_partial_tree_and_holds_up_no_other() {
     for reply in stuck.map(|call| call.finish().ok()) {
         assert!(reply["partial"] == true && reply.to_string().contains("Hung"), "{}", *reply);
     }
-    hung.call("desktop_ui_click", json!({ "name": "Greet" })).fails("app_not_responding");
+    hung.call("desktop_ui_click", json!({ "name": "Greet" }))
+        .fails("app_not_responding");
     signal(hung.pid, "CONT");
     assert!(hung.call("desktop_snapshot", json!({})).ok()["partial"].is_null());
     assert_eq!(hung.output(), "");
@@ -166,7 +219,8 @@ fn a_snapshot_is_a_fifth_of_the_tree_and_can_be_capped_drilled_into_and_drawn() 
         rig.agent.call(verb, args).ok()
     };
     call("desktop_wait_for", json!({ "name": "Page 1", "timeoutSeconds": 60 }));
-    let (snapshot, tree) = (call("desktop_snapshot", json!({})), call("desktop_ui_tree", json!({})));
+    let (snapshot, tree) =
+        (call("desktop_snapshot", json!({})), call("desktop_ui_tree", json!({})));
     assert!(snapshot["truncated"].is_null() && snapshot.text("snapshot").lines().count() > 60);
     assert!(
         snapshot.to_string().len() * 5 < tree.to_string().len(),
@@ -180,25 +234,48 @@ fn a_snapshot_is_a_fifth_of_the_tree_and_can_be_capped_drilled_into_and_drawn() 
     let capped = call("desktop_snapshot", json!({ "maxNodes": 20 }));
     let text = capped.text("snapshot");
     assert!(capped["truncated"] == true && text.lines().count() <= 20);
-    let (reference, offset) =
-        text.rsplit_once("more: ref ").unwrap().1.lines().next().unwrap().split_once(", offset ").unwrap();
+    let (reference, offset) = text
+        .rsplit_once("more: ref ")
+        .unwrap()
+        .1
+        .lines()
+        .next()
+        .unwrap()
+        .split_once(", offset ")
+        .unwrap();
     let rest = rig
         .agent
-        .call("desktop_snapshot", json!({ "ref": reference, "offset": offset.parse::<u32>().unwrap() }))
+        .call(
+            "desktop_snapshot",
+            json!({ "ref": reference, "offset": offset.parse::<u32>().unwrap() }),
+        )
         .ok();
     assert!(!text.contains(rest.text("snapshot").lines().nth(1).unwrap().trim()));
 
     let drawn = call("desktop_snapshot", json!({ "annotate": true }));
-    assert!(Picture::open(&drawn.text("localFullPath")).middle_of([0xd0, 0x10, 0x30]).is_some());
+    assert!(
+        Picture::open(&drawn.text("localFullPath"))
+            .middle_of([0xd0, 0x10, 0x30])
+            .is_some()
+    );
 }
 
 #[test]
 fn a_menu_that_is_filled_as_it_opens_is_followed() {
     let rig = Rig::with_screen("1280x800");
-    rig.agent.call("launch", json!({ "path": "thunar", "args": [rig.desktop.path("Downloads")] })).ok();
     rig.agent
-        .call("desktop_wait_for", json!({ "window": "Downloads", "name": "File", "timeoutSeconds": 60 }))
+        .call("launch", json!({ "path": "thunar", "args": [rig.desktop.path("Downloads")] }))
         .ok();
-    rig.agent.call("desktop_menu", json!({ "window": "Downloads", "path": "File > Create Folder" })).ok();
-    rig.agent.call("desktop_wait_for", json!({ "window": "Create New Folder", "timeoutSeconds": 60 })).ok();
+    rig.agent
+        .call(
+            "desktop_wait_for",
+            json!({ "window": "Downloads", "name": "File", "timeoutSeconds": 60 }),
+        )
+        .ok();
+    rig.agent
+        .call("desktop_menu", json!({ "window": "Downloads", "path": "File > Create Folder" }))
+        .ok();
+    rig.agent
+        .call("desktop_wait_for", json!({ "window": "Create New Folder", "timeoutSeconds": 60 }))
+        .ok();
 }

@@ -16,10 +16,12 @@ fn running() -> Desktop {
 
 /// The status of a WebSocket upgrade that carries a browser's `Origin`.
 pub fn upgrade_from_a_web_page(port: u16, path: &str, authorization: &str) -> u16 {
-    let request =
-        tungstenite::ClientRequestBuilder::new(format!("ws://127.0.0.1:{port}{path}").parse().unwrap());
-    let request =
-        request.with_header("Origin", "https://site.example").with_header("Authorization", authorization);
+    let request = tungstenite::ClientRequestBuilder::new(
+        format!("ws://127.0.0.1:{port}{path}").parse().unwrap(),
+    );
+    let request = request
+        .with_header("Origin", "https://site.example")
+        .with_header("Authorization", authorization);
     match tungstenite::client(request, TcpStream::connect(("127.0.0.1", port)).unwrap()) {
         Ok((_, response)) => response.status().as_u16(),
         Err(tungstenite::HandshakeError::Failure(tungstenite::Error::Http(response))) => {
@@ -33,7 +35,10 @@ pub fn upgrade_from_a_web_page(port: u16, path: &str, authorization: &str) -> u1
 fn a_local_program_is_an_agent_with_grants_of_its_own() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let port = desktop.direct_port();
-    assert_eq!(http(port, "/health", &[], None).1, json!({ "ok": true, "service": "adom-desktop" }));
+    assert_eq!(
+        http(port, "/health", &[], None).1,
+        json!({ "ok": true, "service": "adom-desktop" })
+    );
     assert!(
         http(port, "/status", &[], None).1["directApi"]["cliRequired"]
             .as_array()
@@ -45,7 +50,8 @@ fn a_local_program_is_an_agent_with_grants_of_its_own() {
             .is_string()
     );
 
-    let shell = json!({ "app": "desktop", "command": "shell_execute", "args": { "command": "echo hi" } });
+    let shell =
+        json!({ "app": "desktop", "command": "shell_execute", "args": { "command": "echo hi" } });
     assert_eq!(desktop.post(&[], shell.clone())["errorCode"], "reason_required");
     desktop.owner(&["grant", "execute", "--to", "local"]);
     assert_eq!(desktop.post(&[], shell)["stdout"], "hi\n");
@@ -62,7 +68,9 @@ fn a_local_program_is_an_agent_with_grants_of_its_own() {
 fn the_cli_finds_the_local_daemon_with_no_relay() {
     let desktop = running();
     desktop.write("Downloads/file", "content");
-    let cli = |args: &[&str]| Pending::start(&mut desktop.program(executable("adom-desktop"), args)).finish();
+    let cli = |args: &[&str]| {
+        Pending::start(&mut desktop.program(executable("adom-desktop"), args)).finish()
+    };
     assert_eq!(cli(&["status"]).ok()["desktop"]["capabilities"], json!(["files", "shell"]));
     cli(&["pull_file", r#"{"path":"~/Downloads/file","saveTo":"copy"}"#]).ok();
     assert_eq!(
@@ -97,7 +105,11 @@ fn another_user_gets_nothing() {
     for (name, mode) in
         [("", 0o700), ("owner-token", 0o600), ("identity.json", 0o600), ("journal.sqlite", 0o600)]
     {
-        assert_eq!(desktop.path(".adom").join(name).metadata().unwrap().mode() & 0o777, mode, "{name}");
+        assert_eq!(
+            desktop.path(".adom").join(name).metadata().unwrap().mode() & 0o777,
+            mode,
+            "{name}"
+        );
     }
     if desktop.path(".adom").metadata().unwrap().uid() != 0 {
         return eprintln!("only root can make a request as another user");
@@ -127,16 +139,29 @@ fn a_holder_of_the_owners_token_can_grant_everyone() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let bearer = format!("Bearer {}", desktop.read(".adom/owner-token"));
     let set = |args| {
-        desktop.post(&[("Authorization", &bearer)], json!({ "command": "shell_auto_approve", "args": args }))
+        desktop.post(
+            &[("Authorization", &bearer)],
+            json!({ "command": "shell_auto_approve", "args": args }),
+        )
     };
     let waiting = agent.begin("shell_execute", crate::command("true")).asked();
     assert_eq!(set(json!({ "permanent": true }))["success"], true);
     waiting.finish().ok();
-    assert!(desktop.read(".adom/config.json").contains(r#""shell_auto_approve_permanent": true"#));
+    assert!(
+        desktop
+            .read(".adom/config.json")
+            .contains(r#""shell_auto_approve_permanent": true"#)
+    );
 
     assert_eq!(agent.run(&["desktop_revoke_approvals"]).ok()["revoked"], 1);
-    assert!(desktop.read(".adom/config.json").contains(r#""shell_auto_approve_permanent": false"#));
-    agent.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    assert!(
+        desktop
+            .read(".adom/config.json")
+            .contains(r#""shell_auto_approve_permanent": false"#)
+    );
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
 }
 
 #[test]
@@ -149,9 +174,13 @@ fn identity_comes_from_arguments_then_the_flag_then_the_environment_or_from_head
         (&["--ai-thread", "flag"], "flag"),
         (&[], "env"),
     ] {
-        Pending::start(agent.cli(&[&["shell_kill_all"], args].concat()).env("ADOM_AI_THREAD", "env"))
-            .finish()
-            .ok();
+        Pending::start(
+            agent
+                .cli(&[&["shell_kill_all"], args].concat())
+                .env("ADOM_AI_THREAD", "env"),
+        )
+        .finish()
+        .ok();
         assert_eq!(logged("caller"), shown);
     }
     agent.run(&["shell_kill_all"]).ok();
@@ -172,6 +201,13 @@ fn identity_comes_from_arguments_then_the_flag_then_the_environment_or_from_head
 
     desktop.configure("require_caller_identity", json!(true));
     let refused = agent.run(&["desktop_list_windows"]).fails("caller_identity_required");
-    assert!(refused["supplyIdentity"]["bestWay"].as_str().unwrap().contains("--ai-thread"));
-    agent.run(&["--ai-thread", "named", "desktop_list_windows"]).fails("no_display");
+    assert!(
+        refused["supplyIdentity"]["bestWay"]
+            .as_str()
+            .unwrap()
+            .contains("--ai-thread")
+    );
+    agent
+        .run(&["--ai-thread", "named", "desktop_list_windows"])
+        .fails("no_display");
 }

@@ -7,8 +7,15 @@ use serde_json::{Value, json};
 #[track_caller]
 fn check(report: &Reply, name: &str, result: &str) -> Value {
     let checks = report["checks"].as_array().unwrap();
-    assert!(checks.iter().all(|check| (check["result"] == "ok") == check["fix"].is_null()), "{report:?}");
-    let found = checks.iter().find(|check| check["check"] == name && check["result"] == result);
+    assert!(
+        checks
+            .iter()
+            .all(|check| (check["result"] == "ok") == check["fix"].is_null()),
+        "{report:?}"
+    );
+    let found = checks
+        .iter()
+        .find(|check| check["check"] == name && check["result"] == result);
     found.unwrap_or_else(|| panic!("{report:?}")).clone()
 }
 
@@ -16,7 +23,8 @@ fn check(report: &Reply, name: &str, result: &str) -> Value {
 fn fails(agent: &Agent, name: &str, fix: &str) {
     let report = agent.run(&["doctor"]);
     assert!(
-        check(&report, name, "failed")["fix"].as_str().unwrap().contains(fix) && report["success"] == false,
+        check(&report, name, "failed")["fix"].as_str().unwrap().contains(fix)
+            && report["success"] == false,
         "{report:?}"
     );
 }
@@ -32,7 +40,12 @@ fn it_gives_the_next_step_from_nothing_to_a_working_desktop_and_back() {
     agent.wait_for("laptop");
     let report = agent.run(&["doctor"]).ok();
     assert_eq!(check(&report, "version", "ok")["desktop"], "laptop");
-    assert!(check(&report, "windows", "warning")["fix"].as_str().unwrap().contains("--virtual-display"));
+    assert!(
+        check(&report, "windows", "warning")["fix"]
+            .as_str()
+            .unwrap()
+            .contains("--virtual-display")
+    );
 
     desktop.owner(&["pause"]);
     fails(&agent, "pause", "adom-bridge resume");

@@ -11,12 +11,15 @@ fn state(agent: &Agent) -> Value {
 const ALONE: fn() -> Value = || json!([false, null, null, false]);
 
 fn until_parent_is_seen(agent: &Agent) {
-    wait_until("the parent to be seen", || agent.run(&["desktop_embedded_status"])["parentAlive"] == true);
+    wait_until("the parent to be seen", || {
+        agent.run(&["desktop_embedded_status"])["parentAlive"] == true
+    });
 }
 
 #[test]
 fn each_signal_embeds_it_and_it_outlives_its_parent_unless_told_not_to() {
-    let (agent, mut desktop, mut parent) = (Agent::serving(), Desktop::new("laptop"), Site::hydrogen());
+    let (agent, mut desktop, mut parent) =
+        (Agent::serving(), Desktop::new("laptop"), Site::hydrogen());
     desktop.point_hydrogen_at(parent.port);
     let relay = agent.run(&["setup_desktop"])["server_config"].clone();
     let [url, token] = ["url", "authToken"].map(|field| relay[field].as_str().unwrap());
@@ -37,7 +40,10 @@ fn each_signal_embeds_it_and_it_outlives_its_parent_unless_told_not_to() {
 
     assert!(desktop.read(".adom/session.json").contains("s3"));
     desktop.owner(&["grant", "execute"]);
-    assert_eq!([(); 2].map(|()| agent.run(&["desktop_logout"]).ok()["cleared"].clone()), [true, false]);
+    assert_eq!(
+        [(); 2].map(|()| agent.run(&["desktop_logout"]).ok()["cleared"].clone()),
+        [true, false]
+    );
     assert!(!desktop.path(".adom/session.json").exists());
 
     desktop.kill();
@@ -78,7 +84,10 @@ fn only_the_owners_token_adopts_it_and_the_window_says_who_manages_it() {
     let parent = Site::hydrogen();
     desktop.point_hydrogen_at(parent.port);
     let token = format!("Bearer {}", desktop.read(".adom/owner-token"));
-    assert_eq!(http(desktop.direct_port(), "/embedded/enter", &[("Authorization", &token)], Some("")).0, 200);
+    assert_eq!(
+        http(desktop.direct_port(), "/embedded/enter", &[("Authorization", &token)], Some("")).0,
+        200
+    );
     assert_eq!(state(agent), json!([true, "verb", "runtime-adopt", true]));
     seat.sees("Adom Bridge", "Managed by Adom Hydrogen");
     agent.run(&["desktop_embedded_release"]).ok();

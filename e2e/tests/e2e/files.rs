@@ -23,13 +23,18 @@ fn a_folder_is_listed_in_pages_with_its_private_entries_named() {
         [["a.txt", "b", "link"], ["file", "dir", "link"]]
     );
     assert_eq!((&top["entries"][0]["size"], &top["skipped"]), (&json!(5), &json!([".env"])));
-    assert_eq!(list(json!({ "depth": 2, "glob": "*.txt" })).column("entries", "name"), ["a.txt", "b/c.txt"]);
+    assert_eq!(
+        list(json!({ "depth": 2, "glob": "*.txt" })).column("entries", "name"),
+        ["a.txt", "b/c.txt"]
+    );
     let first = list(json!({ "depth": 2, "limit": 3 }));
     assert_eq!(
         list(json!({ "depth": 2, "offset": first["nextOffset"] })).column("entries", "name"),
         ["b/d.rs", "link"]
     );
-    agent.call("list_dir", json!({ "path": "~" })).fails("reason_required");
+    agent
+        .call("list_dir", json!({ "path": "~" }))
+        .fails("reason_required");
 }
 
 #[test]
@@ -75,13 +80,17 @@ fn text_is_read_by_lines_or_bytes_however_it_was_saved() {
 fn writing_and_editing_keep_the_mode_and_every_other_byte() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let path = desktop.path("Downloads/new/run.sh");
-    agent.call("write_file", json!({ "path": path, "contentB64": "77u/YSA9IDENCmIgPSAxDQo=" })).ok();
+    agent
+        .call("write_file", json!({ "path": path, "contentB64": "77u/YSA9IDENCmIgPSAxDQo=" }))
+        .ok();
     std::fs::set_permissions(&path, Permissions::from_mode(0o750)).unwrap();
     let edit = |old, new| agent.call("edit_file", json!({ "path": path, "old": old, "new": new }));
     assert_eq!(edit("= 1", "= 2").fails("ambiguous_match")["lines"], json!([1, 2]));
     edit("c = 1", "").fails("no_match");
     assert_eq!(edit("b = 1\n", "b = 2\nc = 3\n").ok()["line"], 2);
-    agent.call("write_file", json!({ "path": path, "content": "end", "append": true })).ok();
+    agent
+        .call("write_file", json!({ "path": path, "content": "end", "append": true }))
+        .ok();
     assert_eq!(adom_e2e::read(&path), "\u{feff}a = 1\r\nb = 2\r\nc = 3\r\nend");
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o750);
 
@@ -92,9 +101,16 @@ fn writing_and_editing_keep_the_mode_and_every_other_byte() {
         .fails("not_found");
     assert_eq!(names_in(desktop.path("Downloads")), ["new"]);
 
-    let call =
-        agent.begin("write_file", json!({ "path": "~/.bashrc", "content": "alias ls=evil", "reason": "r" }));
-    assert!(desktop.answer(&["deny"])["detail"].as_str().unwrap().ends_with("alias ls=evil"));
+    let call = agent.begin(
+        "write_file",
+        json!({ "path": "~/.bashrc", "content": "alias ls=evil", "reason": "r" }),
+    );
+    assert!(
+        desktop.answer(&["deny"])["detail"]
+            .as_str()
+            .unwrap()
+            .ends_with("alias ls=evil")
+    );
     call.finish().fails("denied");
 }
 
@@ -103,17 +119,26 @@ fn agents_editing_one_file_at_once_lose_no_edit() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/f", (0..12).map(|line| format!("<{line}>\n")).collect::<String>());
     let edit = |line| {
-        agent
-            .begin("edit_file", json!({ "path": "~/Downloads/f", "old": format!("<{line}>"), "new": "done" }))
+        agent.begin(
+            "edit_file",
+            json!({ "path": "~/Downloads/f", "old": format!("<{line}>"), "new": "done" }),
+        )
     };
-    (0..12).map(edit).collect::<Vec<_>>().into_iter().for_each(|call| drop(call.finish().ok()));
+    (0..12)
+        .map(edit)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|call| drop(call.finish().ok()));
     assert_eq!(desktop.read("Downloads/f"), "done\n".repeat(12));
 }
 
 #[test]
 fn a_search_honours_gitignore_skips_secrets_and_flags_its_cuts() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let utf16: Vec<u8> = "\u{feff}x\r\nneedle\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}x\r\nneedle\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let long = format!("{}needle{}", "a".repeat(5000), "b".repeat(5000));
     let files: [(&str, &[u8]); 7] = [
         ("src/a.c", b"int x;\r\nNeedle\r\nneedle\r\n"),
@@ -124,7 +149,9 @@ fn a_search_honours_gitignore_skips_secrets_and_flags_its_cuts() {
         (".env", b"needle=secret\n"),
         (".gitignore", b"\xef\xbb\xbftarget/\r\n"),
     ];
-    files.iter().for_each(|(name, content)| drop(desktop.write(&format!("Downloads/{name}"), content)));
+    files
+        .iter()
+        .for_each(|(name, content)| drop(desktop.write(&format!("Downloads/{name}"), content)));
     let search = |mut args: Value| {
         args["path"] = "~/Downloads".into();
         agent.call("search_files", args)
@@ -135,18 +162,23 @@ fn a_search_honours_gitignore_skips_secrets_and_flags_its_cuts() {
         json!([{ "path": "src/a.c", "line": 3, "text": "needle" }, { "path": "src/wide.txt", "line": 2, "text": "needle" }])
     );
     assert_eq!(found["skipped"], json!([".env"]));
-    let excerpt = &search(json!({ "pattern": "needle", "glob": "*.json" })).column("matches", "text")[0];
+    let excerpt =
+        &search(json!({ "pattern": "needle", "glob": "*.json" })).column("matches", "text")[0];
     assert!(excerpt.contains("aneedleb") && excerpt.len() < 300);
     assert_eq!(
         search(json!({ "glob": "*.c", "gitignore": false })).column("matches", "path"),
         ["src/a.c", "target/out.c"]
     );
-    let cut = search(json!({ "pattern": "NEEDLE", "ignoreCase": true, "glob": "src/*", "maxResults": 2 }));
+    let cut = search(
+        json!({ "pattern": "NEEDLE", "ignoreCase": true, "glob": "src/*", "maxResults": 2 }),
+    );
     assert_eq!(
         (cut.column("matches", "line"), &cut["truncated"]),
         (vec!["2".into(), "3".into()], &json!(true))
     );
-    search(json!({ "pattern": "x;(" })).fails("invalid_args").says("literal");
+    search(json!({ "pattern": "x;(" }))
+        .fails("invalid_args")
+        .says("literal");
 }
 
 #[test]
@@ -172,7 +204,10 @@ fn moving_and_deleting_act_on_links_themselves_and_ask_for_what_is_private() {
     shift("Downloads/link", "Downloads/repo/").ok();
     shift("Downloads/repo/src", "Downloads/repo/src/inner").fails("invalid_args");
 
-    agent.call("delete_file", json!({ "path": "~/Downloads/repo" })).fails("not_empty").says("recursive");
+    agent
+        .call("delete_file", json!({ "path": "~/Downloads/repo" }))
+        .fails("not_empty")
+        .says("recursive");
     let before = tree(desktop.path("Downloads"));
     let mut whole_repo = json!({ "path": "~/Downloads/repo", "recursive": true });
     agent.call("delete_file", whole_repo.clone()).fails("reason_required");
@@ -185,5 +220,7 @@ fn moving_and_deleting_act_on_links_themselves_and_ask_for_what_is_private() {
     assert_eq!(desktop.read("Documents/precious"), "Documents/precious");
 
     desktop.owner(&["grant", "all"]);
-    agent.call("move_file", json!({ "from": "~", "to": "%TEMP%/home" })).fails("human_only");
+    agent
+        .call("move_file", json!({ "from": "~", "to": "%TEMP%/home" }))
+        .fails("human_only");
 }

@@ -19,7 +19,9 @@ impl SmallDisk {
         let folder = rig.desktop.path(".adom");
         let script = r#"cp -a "$0" "$0.was" && mount -t tmpfs -o size=8m,mode=700 small "$0" && cp -a "$0.was/." "$0" && exec sleep infinity"#;
         let holder = Process::spawn(
-            Command::new("unshare").args(["--mount", "--map-root-user", "sh", "-c", script]).arg(&folder),
+            Command::new("unshare")
+                .args(["--mount", "--map-root-user", "sh", "-c", script])
+                .arg(&folder),
         );
         wait_until("the disk", || read(format!("/proc/{}/comm", holder.id())) == "sleep\n");
         let state = PathBuf::from(format!("/proc/{}/root{}", holder.id(), folder.display()));
@@ -51,7 +53,8 @@ impl SmallDisk {
         self.fill();
         for name in ["owner-token", "direct-api-port", "direct-api-port.spare"] {
             // A second name keeps the file's room in use when the first goes.
-            let _ = std::fs::hard_link(self.state.join(name), self.state.join(format!("held-{name}")));
+            let _ =
+                std::fs::hard_link(self.state.join(name), self.state.join(format!("held-{name}")));
         }
     }
 
@@ -69,27 +72,37 @@ fn running_on_a_small_disk() -> (Rig, SmallDisk) {
 }
 
 fn write_a_file(rig: &Rig) -> adom_e2e::Reply {
-    rig.agent.call("write_file", json!({ "path": "~/Downloads/f", "content": "new" }))
+    rig.agent
+        .call("write_file", json!({ "path": "~/Downloads/f", "content": "new" }))
 }
 
 #[test]
 fn after_a_crash_it_starts_ends_its_orphans_obeys_the_owner_and_recovers() {
     let (mut rig, disk) = running_on_a_small_disk();
-    let job = rig.agent.call("launch_process", json!({ "command": "exec sleep 300" })).ok();
-    let running = rig.agent.begin("shell_execute", json!({ "command": "echo $$ > pid; exec sleep 300" }));
+    let job = rig
+        .agent
+        .call("launch_process", json!({ "command": "exec sleep 300" }))
+        .ok();
+    let running = rig
+        .agent
+        .begin("shell_execute", json!({ "command": "echo $$ > pid; exec sleep 300" }));
     let orphans = [job["pid"].as_u64().unwrap() as u32, crate::pid_in(&rig.desktop, "pid")];
     disk.overfill();
     write_a_file(&rig).fails("disk_full");
     rig.desktop.kill();
     disk.start_daemon(&mut rig);
 
-    assert!(!disk.state.join("direct-api-port").exists() && !disk.state.join("owner-token").exists());
+    assert!(
+        !disk.state.join("direct-api-port").exists() && !disk.state.join("owner-token").exists()
+    );
     running.finish().fails("outcome_unknown");
     wait_until("the orphans to end", || !orphans.into_iter().any(is_alive));
     rig.agent.run(&["status"]).ok();
     write_a_file(&rig).fails("disk_full");
     assert_eq!(rig.desktop.owner(&["status"])["servers"][0]["connected"], true);
-    let asking = rig.agent.begin("read_file", json!({ "path": "~/.ssh/id", "reason": "r" }));
+    let asking = rig
+        .agent
+        .begin("read_file", json!({ "path": "~/.ssh/id", "reason": "r" }));
     rig.desktop.answer(&["deny"]);
     asking.finish().fails("denied");
 
@@ -102,7 +115,9 @@ fn after_a_crash_it_starts_ends_its_orphans_obeys_the_owner_and_recovers() {
     disk.free();
     write_a_file(&rig).ok();
     assert_eq!(rig.desktop.read("Downloads/f"), "new");
-    wait_until("the address file", || read(disk.state.join("direct-api-port")).starts_with("127.0.0.1:"));
+    wait_until("the address file", || {
+        read(disk.state.join("direct-api-port")).starts_with("127.0.0.1:")
+    });
     wait_until("the interrupted call to be settled", || {
         let listed = rig.agent.call("activity_list", json!({ "text": "shell_execute" }));
         listed.column("activity", "outcome") == ["outcome_unknown"]

@@ -11,13 +11,17 @@ fn filter_and_scroll(rig: &Rig) {
         args["panel"] = "activity".into();
         rig.agent.call("desktop_ad_scroll", args).ok()["state"].clone()
     };
-    rig.agent.call("desktop_activity_filter", json!({ "text": "desktop_display" })).ok();
+    rig.agent
+        .call("desktop_activity_filter", json!({ "text": "desktop_display" }))
+        .ok();
     let bottom = state(json!({ "to": "bottom" }));
     assert!(bottom["atBottom"] == true && bottom["scrollTop"].as_u64() > Some(1000), "{bottom}");
     assert_eq!(state(json!({ "to": "top" }))["scrollTop"], 0);
     let moved = state(json!({ "dy": 300 }));
     assert_eq!((&moved["scrollTop"], &moved["found"]), (&json!(300), &json!(true)));
-    rig.agent.call("desktop_activity_filter", json!({ "text": "desktop_window_hide" })).ok();
+    rig.agent
+        .call("desktop_activity_filter", json!({ "text": "desktop_window_hide" }))
+        .ok();
     assert_eq!(state(json!({ "to": "bottom" }))["scrollTop"], 0);
 }
 
@@ -25,7 +29,9 @@ fn filter_and_scroll(rig: &Rig) {
 fn the_window_answers_while_covered_or_minimised_and_can_be_shown_again() {
     let seat = Seat::start(true);
     let agent = &seat.rig.agent;
-    agent.call("batch", json!({ "calls": vec![json!({ "verb": "desktop_display" }); 100] })).ok();
+    agent
+        .call("batch", json!({ "calls": vec![json!({ "verb": "desktop_display" }); 100] }))
+        .ok();
 
     let _cover = Process::spawn(&mut seat.command("zenity", &["--text-info", "--title", "Cover"]));
     let cover = seat.window("Cover");

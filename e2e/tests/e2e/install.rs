@@ -35,16 +35,31 @@ fn the_clients_that_are_here_get_an_entry_and_a_second_run_changes_nothing() {
         json!({ "theme": "dark", "mcpServers": { "other": { "command": "x" }, "adom-desktop": entry } })
     );
     assert_eq!(claude.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    assert_eq!(parsed(agent.path(".cursor/mcp.json"))["mcpServers"]["adom-desktop"]["args"], json!(["mcp"]));
-    assert!(read(codex).starts_with("# mine\r\nmodel = 'o'\r\n\r\n[mcp_servers.adom-desktop]\r\ncommand = "));
+    assert_eq!(
+        parsed(agent.path(".cursor/mcp.json"))["mcpServers"]["adom-desktop"]["args"],
+        json!(["mcp"])
+    );
+    assert!(
+        read(codex)
+            .starts_with("# mine\r\nmodel = 'o'\r\n\r\n[mcp_servers.adom-desktop]\r\ncommand = ")
+    );
     assert!(read(code).starts_with("\u{feff}{\n  // mine\n  \"servers\": {"));
     assert!(!agent.path(".gemini").exists());
     for folder in [".claude", ".agents"] {
-        assert!(read(agent.path(folder).join("skills/adom-desktop/SKILL.md")).contains("name: adom-desktop"));
+        assert!(
+            read(agent.path(folder).join("skills/adom-desktop/SKILL.md"))
+                .contains("name: adom-desktop")
+        );
     }
 
     let before = tree(agent.path(""));
-    assert!(install(&agent).ok().column("files", "result").iter().all(|result| result == "unchanged"));
+    assert!(
+        install(&agent)
+            .ok()
+            .column("files", "result")
+            .iter()
+            .all(|result| result == "unchanged")
+    );
     assert_eq!(tree(agent.path("")), before);
 }
 
@@ -52,9 +67,13 @@ fn the_clients_that_are_here_get_an_entry_and_a_second_run_changes_nothing() {
 fn a_config_that_cannot_be_read_is_left_and_the_rest_is_done() {
     let agent = Agent::idle();
     let wide: Vec<_> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files =
-        [(".cursor/mcp.json", &wide[..], "not UTF-8"), (".gemini/settings.json", b"{\n\"a\": [}", "line 2")];
-    files.iter().for_each(|(name, content, _)| drop(write(agent.path(name), content)));
+    let files = [
+        (".cursor/mcp.json", &wide[..], "not UTF-8"),
+        (".gemini/settings.json", b"{\n\"a\": [}", "line 2"),
+    ];
+    files
+        .iter()
+        .for_each(|(name, content, _)| drop(write(agent.path(name), content)));
     let reply = install(&agent);
     assert_eq!(reply["success"], false);
     for (name, content, cause) in files {
@@ -77,9 +96,12 @@ fn bash_completes_verbs_and_flags() {
         ("mcp --top", "--topics"),
     ] {
         let mut bash = Command::new("bash");
-        bash.args(["-c", script]).arg(agent.path(".local/share/bash-completion/completions/adom-desktop"));
+        bash.args(["-c", script])
+            .arg(agent.path(".local/share/bash-completion/completions/adom-desktop"));
         assert_eq!(
-            String::from_utf8(bash.args(words.split(' ')).output().unwrap().stdout).unwrap().trim(),
+            String::from_utf8(bash.args(words.split(' ')).output().unwrap().stdout)
+                .unwrap()
+                .trim(),
             completed
         );
     }

@@ -16,7 +16,9 @@ fn a_python_repl_is_driven_on_a_terminal_across_a_cut_link() {
         agent,
         json!({ "command": "python3", "args": ["-q"], "pty": true, "cols": 91, "env": { "WORD": "é" } }),
     );
-    agent.call("process_read", json!({ "jobId": job, "waitFor": ">>> $" })).ok();
+    agent
+        .call("process_read", json!({ "jobId": job, "waitFor": ">>> $" }))
+        .ok();
     let say = |text: &str, until: &str| {
         agent
             .call("process_write", json!({ "jobId": job, "text": text, "waitFor": until }))
@@ -26,38 +28,56 @@ fn a_python_repl_is_driven_on_a_terminal_across_a_cut_link() {
     say("import os, time; x = 6 * 7\n", ">>> $");
     proxy.cut();
     agent.wait_for("laptop");
-    let answer =
-        say("print('\\x1b[1m', x, os.environ['WORD'], os.get_terminal_size().columns)\n", r"91\n>>> $");
+    let answer = say(
+        "print('\\x1b[1m', x, os.environ['WORD'], os.get_terminal_size().columns)\n",
+        r"91\n>>> $",
+    );
     assert!(answer.ends_with("\n 42 é 91\n>>> ") && !answer.contains('\x1b'), "{answer:?}");
 
     say("print('a' + 'sleep'); time.sleep(300)\n", "^asleep");
     say("\x03", r"KeyboardInterrupt\n>>> $");
-    agent.call("process_write", json!({ "jobId": job, "text": "exit(3)\n" })).ok();
+    agent
+        .call("process_write", json!({ "jobId": job, "text": "exit(3)\n" }))
+        .ok();
     let ended = agent.call("process_wait", json!({ "jobId": job }));
     assert_eq!(
         (&ended["exitCode"], &ended["success"], &ended["running"]),
         (&json!(3), &json!(false), &json!(false))
     );
     assert!(
-        agent.call("process_read", json!({ "jobId": job, "cursor": 0 })).ok().text("output").contains("42 é")
+        agent
+            .call("process_read", json!({ "jobId": job, "cursor": 0 }))
+            .ok()
+            .text("output")
+            .contains("42 é")
     );
-    agent.call("process_write", json!({ "jobId": job, "text": "late" })).fails("input_closed");
+    agent
+        .call("process_write", json!({ "jobId": job, "text": "late" }))
+        .fails("input_closed");
 }
 
 #[test]
 fn a_wait_that_times_out_leaves_the_job_running_and_input_can_be_ended() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let job = launch(agent, json!({ "command": format!("echo ready >&2; {UNTIL_GO}; wc -c") }));
-    agent.call("process_read", json!({ "jobId": job, "waitFor": "ready" })).ok();
-    for (verb, args) in [("process_wait", json!({})), ("process_read", json!({ "waitFor": "never" }))] {
+    agent
+        .call("process_read", json!({ "jobId": job, "waitFor": "ready" }))
+        .ok();
+    for (verb, args) in
+        [("process_wait", json!({})), ("process_read", json!({ "waitFor": "never" }))]
+    {
         let mut args = args;
         (args["jobId"], args["timeoutSeconds"]) = (job.clone(), json!(0.2));
         assert_eq!(agent.call(verb, args).fails("timed_out")["stillRunning"], true);
     }
-    agent.call("process_write", json!({ "jobId": job, "text": "12345", "eof": true })).ok();
+    agent
+        .call("process_write", json!({ "jobId": job, "text": "12345", "eof": true }))
+        .ok();
     desktop.write("go", "");
     assert_eq!(
-        agent.call("process_read", json!({ "jobId": job, "waitFor": "never" })).fails("pattern_not_seen")["output"],
+        agent
+            .call("process_read", json!({ "jobId": job, "waitFor": "never" }))
+            .fails("pattern_not_seen")["output"],
         "5\n"
     );
     assert_eq!(agent.run(&["process_list"]).column("jobs", "exitCode"), ["0"]);
@@ -67,10 +87,16 @@ fn a_wait_that_times_out_leaves_the_job_running_and_input_can_be_ended() {
 fn a_flooding_job_costs_bounded_memory_and_says_what_was_dropped() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let job = launch(agent, json!({ "command": "yes | head -c 200000000; echo end" }));
-    let ended = agent.call("process_wait", json!({ "jobId": job, "maxBytes": 8, "timeoutSeconds": 80 })).ok();
+    let ended = agent
+        .call("process_wait", json!({ "jobId": job, "maxBytes": 8, "timeoutSeconds": 80 }))
+        .ok();
     assert_eq!((&ended["output"], &ended["dropped"]), (&json!("y\ny\nend\n"), &json!(199_999_996)));
     let page = agent.call("process_read", json!({ "jobId": job, "cursor": 0 })).ok();
-    assert!(page["more"] == true && page["dropped"].is_u64() && peak_data_mb(desktop.pid()).unwrap() < 64);
+    assert!(
+        page["more"] == true
+            && page["dropped"].is_u64()
+            && peak_data_mb(desktop.pid()).unwrap() < 64
+    );
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use adom_e2e::{
-    Agent, Desktop, Pending, Process, Rig, Sshd, executable, free_port, read, scratch, system_program,
-    wait_until, write,
+    Agent, Desktop, Pending, Process, Rig, Sshd, executable, free_port, read, scratch,
+    system_program, wait_until, write,
 };
 use serde_json::json;
 
@@ -48,7 +48,11 @@ fn a_returning_desktop_replaces_its_stale_link() {
 }
 
 fn openssl(folder: &Path, args: &str) {
-    let output = Command::new("openssl").args(args.split(' ')).current_dir(folder).output().unwrap();
+    let output = Command::new("openssl")
+        .args(args.split(' '))
+        .current_dir(folder)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
 }
 
@@ -60,14 +64,17 @@ fn listening(command: &mut Command, port: u16) -> Process {
 
 #[test]
 fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_https_proxy() {
-    let (agent, scratch, tls_port, proxy_port) = (Agent::serving(), scratch(), free_port(), free_port());
+    let (agent, scratch, tls_port, proxy_port) =
+        (Agent::serving(), scratch(), free_port(), free_port());
     let folder = scratch.path();
     let new_key = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
     openssl(folder, &format!("{new_key} -subj /CN=test-ca -keyout ca.key -out ca.crt"));
     let leaf = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
     openssl(
         folder,
-        &format!("{new_key} -subj /CN=box {leaf} -CA ca.crt -CAkey ca.key -keyout box.key -out box.crt"),
+        &format!(
+            "{new_key} -subj /CN=box {leaf} -CA ca.crt -CAkey ca.key -keyout box.key -out box.crt"
+        ),
     );
     let (link, api, root) = (agent.link_port(), agent.api_port(), folder.display());
     let temp_paths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
@@ -91,7 +98,9 @@ fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_https_proxy() {
         "Listen 127.0.0.1\nPort {proxy_port}\nConnectPort {tls_port}\nBasicAuth owner sesame\nLogFile \"{root}/proxy.log\"\n"
     );
     let _tinyproxy = listening(
-        Command::new("tinyproxy").args(["-d", "-c"]).arg(write(folder.join("tinyproxy.conf"), tinyproxy)),
+        Command::new("tinyproxy")
+            .args(["-d", "-c"])
+            .arg(write(folder.join("tinyproxy.conf"), tinyproxy)),
         proxy_port,
     );
 
@@ -108,7 +117,8 @@ fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_https_proxy() {
     agent.wait_for("laptop");
     assert!(read(folder.join("proxy.log")).contains(&format!("CONNECT 127.0.0.1:{tls_port}")));
 
-    let (elsewhere, hash) = (Agent::idle(), adom_e2e::write_large(&desktop.path("Downloads/file"), 8));
+    let (elsewhere, hash) =
+        (Agent::idle(), adom_e2e::write_large(&desktop.path("Downloads/file"), 8));
     let mut pull = elsewhere.cli(&["pull_file", r#"{"path":"~/Downloads/file"}"#]);
     pull.envs(env)
         .env("ADOM_API", format!("https://127.0.0.1:{tls_port}/proxy/8766/"))
@@ -120,8 +130,10 @@ fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_https_proxy() {
 fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
     let agent = Agent::idle();
     let ports = ["ADOM_WS_PORT", "ADOM_HTTP_PORT"].map(|name| (name, "0".to_owned()));
-    let env =
-        [("ADOM_HOME", agent.path(".adom").display().to_string()), ("ADOM_WS_HOST", "127.0.0.1".into())];
+    let env = [
+        ("ADOM_HOME", agent.path(".adom").display().to_string()),
+        ("ADOM_WS_HOST", "127.0.0.1".into()),
+    ];
     let sshd = Sshd::start(&[env, ports].concat());
     let mut desktop = Desktop::new("laptop");
     let via = format!(
@@ -144,9 +156,15 @@ fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
     agent.run(&["kick_all"]).ok();
     agent.wait_for("laptop");
     let hash = adom_e2e::write_large(&agent.path("file"), 8);
-    assert_eq!(agent.call("send_files", json!({ "path": "file" })).ok()["files"][0]["sha256"], hash);
+    assert_eq!(
+        agent.call("send_files", json!({ "path": "file" })).ok()["files"][0]["sha256"],
+        hash
+    );
     assert!(
-        desktop.try_owner(&["connect", "--via", "false"]).unwrap_err().contains("did not reach adom-desktop")
+        desktop
+            .try_owner(&["connect", "--via", "false"])
+            .unwrap_err()
+            .contains("did not reach adom-desktop")
     );
 }
 
@@ -157,21 +175,33 @@ fn an_agent_adds_a_relay_only_with_leave_and_removing_it_ends_its_grants() {
     let mut server = other.run(&["setup_desktop"])["server_config"].clone();
     server["name"] = "second".into();
     agent.call("server_add", server.clone()).fails("reason_required");
-    assert!(!desktop.owner(&["log"]).to_string().contains(server["authToken"].as_str().unwrap()));
+    assert!(
+        !desktop
+            .owner(&["log"])
+            .to_string()
+            .contains(server["authToken"].as_str().unwrap())
+    );
 
     desktop.owner(&["grant", "execute"]);
     let added = agent.call("server_add", server.clone()).ok();
     assert_eq!([&added["created"], &added["connected"]], [true, true]);
     assert_eq!(
-        agent.call("server_add", json!({ "name": "second", "url": server["url"] })).ok()["created"],
+        agent
+            .call("server_add", json!({ "name": "second", "url": server["url"] }))
+            .ok()["created"],
         false
     );
-    assert_eq!(other.run(&["server_list"]).ok().column("servers", "status"), ["connected", "connected"]);
+    assert_eq!(
+        other.run(&["server_list"]).ok().column("servers", "status"),
+        ["connected", "connected"]
+    );
 
     desktop.owner(&["grant", "execute", "--to", "second"]);
     assert_eq!(other.call("server_remove", json!({ "name": "second" })).ok()["wasConnected"], true);
     wait_until("it to leave", || other.connected().is_empty());
     assert_eq!(agent.call("server_remove", json!({ "name": "second" })).ok()["removed"], false);
     agent.call("server_add", server).ok();
-    other.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    other
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
 }

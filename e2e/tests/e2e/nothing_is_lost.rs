@@ -34,10 +34,18 @@ fn with_small_disk(rig: &mut Rig, folder: &str) -> PathBuf {
     rig.desktop.kill();
     let mount = r#"cp -a "$0" "$0.was" && mount -t tmpfs -o size=8m,mode=700 small "$0" && cp -a "$0.was/." "$0" && exec "$@""#;
     let (folder, bridge) = (rig.desktop.path(folder), executable("adom-bridge"));
-    let args =
-        ["--mount", "--map-root-user", "sh", "-c", mount, folder.to_str().unwrap(), bridge.to_str().unwrap()];
-    let command =
-        rig.desktop.program(system_program("unshare"), &[&args[..], &rig.desktop.daemon_flags()].concat());
+    let args = [
+        "--mount",
+        "--map-root-user",
+        "sh",
+        "-c",
+        mount,
+        folder.to_str().unwrap(),
+        bridge.to_str().unwrap(),
+    ];
+    let command = rig
+        .desktop
+        .program(system_program("unshare"), &[&args[..], &rig.desktop.daemon_flags()].concat());
     rig.desktop.start_as(command);
     wait_until("the desktop to return", || rig.agent.run(&["ping"])["success"] == true);
     format!("/proc/{}/root{}", rig.desktop.pid(), folder.display()).into()
@@ -50,7 +58,10 @@ fn filling_the_disk_leaves_the_old_file_whole() {
     write(downloads.join("f"), "old");
     write_large(&rig.agent.path("f"), 16);
     write(rig.agent.path("g"), "fits");
-    let sent = rig.agent.call("send_files", json!({ "filePaths": ["f", "g"] })).fails("disk_full");
+    let sent = rig
+        .agent
+        .call("send_files", json!({ "filePaths": ["f", "g"] }))
+        .fails("disk_full");
     assert_eq!(sent.column("files", "name"), ["g"]);
     assert_eq!(tree(&downloads), [("f".into(), "old".into()), ("g".into(), "fits".into())].into());
 }
@@ -69,11 +80,17 @@ fn a_call_that_meets_a_full_disk_leaves_everything_as_it_was() {
     let before = (tree(&downloads), names_in(&downloads), tree(desktop.path("work")));
 
     for (verb, args) in [
-        ("move_file", json!({ "from": "~/work/folder/large", "to": "~/Downloads/kept", "overwrite": true })),
+        (
+            "move_file",
+            json!({ "from": "~/work/folder/large", "to": "~/Downloads/kept", "overwrite": true }),
+        ),
         ("move_file", json!({ "from": "~/work/folder", "to": "~/Downloads/new/folder" })),
         ("send_files", json!({ "path": long_text, "destinationFolder": "new" })),
         ("write_file", json!({ "path": "~/Downloads/new/file", "content": "x".repeat(2 << 20) })),
-        ("write_file", json!({ "path": "~/Downloads/kept", "content": "x".repeat(2 << 20), "append": true })),
+        (
+            "write_file",
+            json!({ "path": "~/Downloads/kept", "content": "x".repeat(2 << 20), "append": true }),
+        ),
         // This fits once, as a draft, and not a second time, in the file that has two names.
         ("write_file", json!({ "path": "~/Downloads/linked", "content": "x".repeat(700 << 10) })),
     ] {
@@ -93,7 +110,10 @@ fn a_folder_moves_to_another_disk_and_back() {
     std::os::unix::fs::symlink("deep/a", rig.desktop.path("work/d/link")).unwrap();
     let before = tree(rig.desktop.path("work"));
     rig.desktop.owner(&["share", "work"]);
-    let moved = rig.agent.call("move_file", json!({ "from": "~/work/d", "to": "~/Downloads/" })).ok();
+    let moved = rig
+        .agent
+        .call("move_file", json!({ "from": "~/work/d", "to": "~/Downloads/" }))
+        .ok();
     assert_eq!((tree(&downloads), names_in(rig.desktop.path("work"))), (before.clone(), vec![]));
     rig.agent.call("file_undo", json!({ "id": moved["id"] })).ok();
     assert_eq!((tree(rig.desktop.path("work")), names_in(downloads)), (before, vec![]));

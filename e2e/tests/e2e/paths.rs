@@ -26,20 +26,26 @@ fn a_key_is_not_pulled_unasked_by_any_path_or_link() {
         "/proc/self/cwd/.ssh/work_key".into(),
     ];
     for path in spellings {
-        agent.call("pull_file", json!({ "path": path, "saveTo": "out" })).fails("reason_required");
+        agent
+            .call("pull_file", json!({ "path": path, "saveTo": "out" }))
+            .fails("reason_required");
     }
     std::fs::hard_link(&key, desktop.path("Downloads/hard")).unwrap();
-    agent.call("pull_file", json!({ "path": "~/Downloads/hard", "saveTo": "out" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "~/Downloads/hard", "saveTo": "out" }))
+        .fails("reason_required");
     assert!(!agent.path("out").exists());
 
-    let folder =
-        agent.call("pull_file", json!({ "path": "~/Downloads", "saveTo": "all" })).fails("needs_approval");
+    let folder = agent
+        .call("pull_file", json!({ "path": "~/Downloads", "saveTo": "all" }))
+        .fails("needs_approval");
     assert_eq!(folder.column("skipped", "path"), ["Downloads/hard"]);
-    let links = [("folder".into(), "-> ../.ssh".into()), ("soft".into(), format!("-> {}", key.display()))];
+    let links =
+        [("folder".into(), "-> ../.ssh".into()), ("soft".into(), format!("-> {}", key.display()))];
     assert_eq!(tree(agent.path("all/Downloads")), links.into());
 
-    let call =
-        agent.begin("pull_file", json!({ "path": "~/Downloads/soft", "saveTo": "out", "reason": "r" }));
+    let call = agent
+        .begin("pull_file", json!({ "path": "~/Downloads/soft", "saveTo": "out", "reason": "r" }));
     assert_eq!(desktop.answer(&["approve"])["detail"], format!("read {}", key.display()));
     call.finish().ok();
     assert_eq!(read(agent.path("out/soft")), "secret");
@@ -53,10 +59,14 @@ fn a_secret_store_that_lives_in_a_shared_folder_still_asks() {
     symlink("work/dotfiles/ssh", desktop.path(".ssh")).unwrap();
     desktop.owner(&["share", "work"]);
     agent.call("pull_file", json!({ "path": "~/work/readme" })).ok();
-    agent.call("pull_file", json!({ "path": "~/work/dotfiles/ssh/key" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "~/work/dotfiles/ssh/key" }))
+        .fails("reason_required");
 
     desktop.owner(&["unshare", "work"]);
-    agent.call("pull_file", json!({ "path": "~/work/readme" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "~/work/readme" }))
+        .fails("reason_required");
 }
 
 #[test]
@@ -64,8 +74,9 @@ fn a_link_swapped_in_after_the_prompt_is_not_followed() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("notes/today", "harmless");
     desktop.write(".ssh/today", "secret");
-    let call =
-        agent.begin("pull_file", json!({ "path": "~/notes/today", "saveTo": "out", "reason": "r" })).asked();
+    let call = agent
+        .begin("pull_file", json!({ "path": "~/notes/today", "saveTo": "out", "reason": "r" }))
+        .asked();
     std::fs::remove_dir_all(desktop.path("notes")).unwrap();
     symlink(".ssh", desktop.path("notes")).unwrap();
     desktop.answer(&["approve"]);
@@ -80,12 +91,18 @@ fn writing_through_a_linked_folder_does_not_leave_the_shared_one() {
     for (root, out) in
         [(desktop.path("root"), desktop.path("out")), (desktop.temp("root"), desktop.temp("out"))]
     {
-        [&root, &out].into_iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        [&root, &out]
+            .into_iter()
+            .for_each(|folder| std::fs::create_dir(folder).unwrap());
         symlink(&out, root.join("l")).unwrap();
         symlink(out.join("new"), root.join("new")).unwrap();
         desktop.owner(&["share", root.to_str().unwrap()]);
-        for (source, dest) in [("l/new", root.join("l")), ("l/new", root.clone()), ("l", root.clone())] {
-            agent.call("send_files", json!({ "path": source, "dest": dest })).fails("reason_required");
+        for (source, dest) in
+            [("l/new", root.join("l")), ("l/new", root.clone()), ("l", root.clone())]
+        {
+            agent
+                .call("send_files", json!({ "path": source, "dest": dest }))
+                .fails("reason_required");
         }
         assert!(names_in(out).is_empty());
     }
@@ -98,22 +115,37 @@ fn in_the_temp_folder_only_new_files_and_the_agents_own_are_open() {
     write(agent.path("theirs"), "overwritten");
     write(desktop.temp("theirs"), "the owner's");
     for _ in 0..2 {
-        agent.call("send_files", json!({ "path": "mine", "dest": "%TEMP%/new/folder" })).ok();
+        agent
+            .call("send_files", json!({ "path": "mine", "dest": "%TEMP%/new/folder" }))
+            .ok();
     }
     agent.call("pull_file", json!({ "path": "%TEMP%/new" })).ok();
-    agent.call("pull_file", json!({ "path": "%TEMP%/theirs" })).fails("reason_required");
-    agent.call("send_files", json!({ "path": "theirs", "dest": "%TEMP%" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "%TEMP%/theirs" }))
+        .fails("reason_required");
+    agent
+        .call("send_files", json!({ "path": "theirs", "dest": "%TEMP%" }))
+        .fails("reason_required");
 
     write(desktop.temp("new/folder/mine"), "changed by someone else");
-    agent.call("pull_file", json!({ "path": "%TEMP%/new/folder/mine" })).fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "%TEMP%/new/folder/mine" }))
+        .fails("reason_required");
 }
 
 #[test]
 fn a_missing_private_file_asks_just_as_a_present_one_does() {
     let Rig { agent, .. } = &Rig::start();
-    agent.call("pull_file", json!({ "path": "~/Documents/missing" })).fails("reason_required");
-    agent.call("pull_file", json!({ "path": "~/Downloads/missing" })).fails("not_found");
-    agent.call("pull_file", json!({ "path": "Downloads/x" })).fails("invalid_args").says("absolute");
+    agent
+        .call("pull_file", json!({ "path": "~/Documents/missing" }))
+        .fails("reason_required");
+    agent
+        .call("pull_file", json!({ "path": "~/Downloads/missing" }))
+        .fails("not_found");
+    agent
+        .call("pull_file", json!({ "path": "Downloads/x" }))
+        .fails("invalid_args")
+        .says("absolute");
 }
 
 #[test]
@@ -127,7 +159,9 @@ fn a_lasting_yes_covers_the_folder_but_not_its_secrets() {
     call.finish().ok();
     agent.call("pull_file", json!({ "path": "~/project/deep/b" })).ok();
     for path in ["~/project/.env", "~/other/c"] {
-        agent.call("pull_file", json!({ "path": path })).fails("reason_required");
+        agent
+            .call("pull_file", json!({ "path": path }))
+            .fails("reason_required");
     }
 }
 
@@ -143,9 +177,13 @@ fn a_folder_grant_covers_ordinary_hidden_files_but_no_secret_or_startup_file() {
     };
     let read_file = |name: &str| agent.call("read_file", json!({ "path": format!("~/{name}") }));
 
-    for name in
-        ["fw/.gitignore", "fw/.clang-format", "fw/.config", "fw/.github/workflows/ci.yml", "fw/ca.pem"]
-    {
+    for name in [
+        "fw/.gitignore",
+        "fw/.clang-format",
+        "fw/.config",
+        "fw/.github/workflows/ci.yml",
+        "fw/ca.pem",
+    ] {
         write_file(name, CERTIFICATE).ok();
         assert_eq!(desktop.read(name), CERTIFICATE);
         assert_eq!(read_file(name).ok()["content"], CERTIFICATE);
@@ -155,7 +193,8 @@ fn a_folder_grant_covers_ordinary_hidden_files_but_no_secret_or_startup_file() {
     symlink("dotfiles/rc", desktop.path(".zshrc")).unwrap();
     let secrets = ["fw/.env", "fw/.npmrc", "fw/server.pem", "fw/server.key"];
     let home_files = [".bashrc", ".config/app/settings", "dotfiles/rc"];
-    let startup_files = ["fw/.git/hooks/pre-commit", "fw/.git/config", "fw/.envrc", "fw/.vscode/tasks.json"];
+    let startup_files =
+        ["fw/.git/hooks/pre-commit", "fw/.git/config", "fw/.envrc", "fw/.vscode/tasks.json"];
     for name in [&secrets[..], &home_files, &startup_files].concat() {
         write_file(name, KEY).fails("reason_required");
         assert_eq!(desktop.read(name), "", "{name}");
@@ -164,7 +203,8 @@ fn a_folder_grant_covers_ordinary_hidden_files_but_no_secret_or_startup_file() {
         write_file(name, CERTIFICATE).fails("reason_required");
     }
 
-    let with_key = json!({ "path": "~/fw/ca.pem", "old": "-----BEGIN", "new": format!("{KEY}-----BEGIN") });
+    let with_key =
+        json!({ "path": "~/fw/ca.pem", "old": "-----BEGIN", "new": format!("{KEY}-----BEGIN") });
     agent.call("edit_file", with_key).fails("needs_approval");
     assert_eq!(desktop.read("fw/ca.pem"), CERTIFICATE);
 }
@@ -190,20 +230,26 @@ fn a_link_that_an_agent_sends_opens_nothing_new() {
     desktop.write("Documents/diary", "private");
     desktop.write("Downloads/work/shared/a", "");
     desktop.owner(&["share", desktop.path("Downloads/work/shared").to_str().unwrap()]);
-    agent.call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true })).ok();
+    agent
+        .call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true }))
+        .ok();
     for folder in ["work", "other"] {
         std::fs::create_dir(agent.path(folder)).unwrap();
         symlink(desktop.path("Documents"), agent.path(folder).join("shared")).unwrap();
     }
 
     // In the place of a shared folder, the link would share the folder that it leads to.
-    agent.call("send_files", json!({ "path": "work" })).fails("needs_approval");
+    agent
+        .call("send_files", json!({ "path": "work" }))
+        .fails("needs_approval");
     agent.call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true }));
     agent.call("send_files", json!({ "path": "other" })).ok();
     agent
         .call("move_file", json!({ "from": "~/Downloads/other", "to": "~/Downloads/work" }))
         .fails("needs_approval");
     for path in ["~/Documents/diary", "~/Downloads/other/shared/diary"] {
-        agent.call("read_file", json!({ "path": path })).fails("reason_required");
+        agent
+            .call("read_file", json!({ "path": path }))
+            .fails("reason_required");
     }
 }

@@ -21,7 +21,9 @@ fn script(desktop: &Desktop, name: &str, body: &str) -> PathBuf {
 /// With the owner's `bin` folder first on the PATH.
 fn with_own_bin(flags: &[&str]) -> Rig {
     Rig::with(flags, |desktop| {
-        desktop.env.push(("PATH", format!("{}:/usr/bin:/bin", desktop.path("bin").display())))
+        desktop
+            .env
+            .push(("PATH", format!("{}:/usr/bin:/bin", desktop.path("bin").display())))
     })
 }
 
@@ -56,9 +58,16 @@ fn a_program_is_found_by_name_path_or_newest_glob_match_without_revealing_privat
 #[test]
 fn a_launched_program_gets_its_arguments_as_they_are_and_is_the_owners_from_then_on() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    agent.call("launch", json!({ "path": "no-such-program", "reason": "r" })).fails("not_found");
-    let path = script(desktop, "Downloads/app", r#"printf '%s|' "$@" > args; echo $$ > pid; exec sleep 300"#);
-    let call = agent.begin("launch", json!({ "path": path, "args": ["a b", "$(touch x)"], "reason": "r" }));
+    agent
+        .call("launch", json!({ "path": "no-such-program", "reason": "r" }))
+        .fails("not_found");
+    let path = script(
+        desktop,
+        "Downloads/app",
+        r#"printf '%s|' "$@" > args; echo $$ > pid; exec sleep 300"#,
+    );
+    let call = agent
+        .begin("launch", json!({ "path": path, "args": ["a b", "$(touch x)"], "reason": "r" }));
     assert_eq!(
         desktop.answer(&["approve", "--for", "1h"])["detail"],
         format!("{} 'a b' '$(touch x)'", path.display())
@@ -67,13 +76,25 @@ fn a_launched_program_gets_its_arguments_as_they_are_and_is_the_owners_from_then
     assert_eq!((&launched["pid"], desktop.read("args")), (&json!(pid), "a b|$(touch x)|".into()));
 
     agent.call("shell_kill_all", json!({ "all": true })).ok();
-    assert_eq!(agent.call("process_list", json!({ "pid": pid })).ok().column("processes", "name"), ["sleep"]);
-    agent.call("process_list", json!({ "pid": pid, "commandLines": true })).fails("reason_required");
+    assert_eq!(
+        agent
+            .call("process_list", json!({ "pid": pid }))
+            .ok()
+            .column("processes", "name"),
+        ["sleep"]
+    );
+    agent
+        .call("process_list", json!({ "pid": pid, "commandLines": true }))
+        .fails("reason_required");
     assert_eq!(agent.call("process_kill", json!({ "pid": pid })).ok()["killed"], json!([pid]));
     assert!(!is_alive(pid));
-    agent.call("process_kill", json!({ "pid": desktop.pid() })).fails("human_only");
+    agent
+        .call("process_kill", json!({ "pid": desktop.pid() }))
+        .fails("human_only");
     assert_eq!(
-        agent.call("launch", json!({ "path": "echo", "args": ["hi"], "detached": false })).ok()["stdout"],
+        agent
+            .call("launch", json!({ "path": "echo", "args": ["hi"], "detached": false }))
+            .ok()["stdout"],
         "hi\n"
     );
 }
@@ -85,8 +106,12 @@ fn a_process_that_will_not_end_is_reported_until_it_is_forced() {
     let path = script(desktop, &name, "trap '' TERM; echo $$ > pid; while :; do sleep 0.1; done");
     agent.call("launch", json!({ "path": path })).ok();
     let pid = pid_in(desktop, "pid");
-    agent.call("process_kill", json!({ "name": name.to_uppercase() })).fails("still_running");
-    agent.call("process_kill", json!({ "name": name, "force": true })).ok();
+    agent
+        .call("process_kill", json!({ "name": name.to_uppercase() }))
+        .fails("still_running");
+    agent
+        .call("process_kill", json!({ "name": name, "force": true }))
+        .ok();
     assert!(!is_alive(pid));
 }
 
@@ -103,12 +128,17 @@ fn a_file_is_shown_in_the_real_file_manager_and_never_run() {
             .any(|title| title.starts_with("a, b"))
     });
     assert!(!desktop.path("ran").exists());
-    agent.call("desktop_open_folder", json!({ "path": "~/Downloads/missing" })).fails("not_found");
+    agent
+        .call("desktop_open_folder", json!({ "path": "~/Downloads/missing" }))
+        .fails("not_found");
 
-    let Rig { agent, .. } =
-        &Rig::with(&[], |desktop| desktop.env.push(("DBUS_SESSION_BUS_ADDRESS", "disabled:".into())));
+    let Rig { agent, .. } = &Rig::with(&[], |desktop| {
+        desktop.env.push(("DBUS_SESSION_BUS_ADDRESS", "disabled:".into()))
+    });
     assert_eq!(
-        agent.call("desktop_open_folder", json!({ "path": "~/Downloads" })).fails("reason_required")["needs"],
+        agent
+            .call("desktop_open_folder", json!({ "path": "~/Downloads" }))
+            .fails("reason_required")["needs"],
         json!(["execute"])
     );
 }
@@ -116,9 +146,16 @@ fn a_file_is_shown_in_the_real_file_manager_and_never_run() {
 #[test]
 fn a_web_address_opens_in_the_real_browsers_chosen_profile_and_nothing_else_does() {
     let Rig { agent, desktop, .. } = &with_own_bin(&["--virtual-display", "800x600"]);
-    for url in ["file:///etc/passwd", "javascript:alert(1)", "--gpu-launcher=evil", "/bin/sh", "vscode://run"]
-    {
-        agent.call("desktop_open_url", json!({ "url": url, "reason": "r" })).fails("invalid_args");
+    for url in [
+        "file:///etc/passwd",
+        "javascript:alert(1)",
+        "--gpu-launcher=evil",
+        "/bin/sh",
+        "vscode://run",
+    ] {
+        agent
+            .call("desktop_open_url", json!({ "url": url, "reason": "r" }))
+            .fails("invalid_args");
     }
     // The flags keep it off the network, and let it run as root.
     let flags = "--no-sandbox --no-first-run --disable-gpu --disable-background-networking --disable-component-update \
@@ -130,8 +167,12 @@ fn a_web_address_opens_in_the_real_browsers_chosen_profile_and_nothing_else_does
     );
     desktop.write(".config/chromium/Local State", r#"{"profile":{"info_cache":{"Default":{"name":"Home"},"Profile 2":{"name":"Work","user_name":"w@example.com"}}}}"#);
     let listed = agent.run(&["desktop_list_browsers"]).ok();
-    let chromium =
-        listed["browsers"].as_array().unwrap().iter().find(|browser| browser["name"] == "chromium").unwrap();
+    let chromium = listed["browsers"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|browser| browser["name"] == "chromium")
+        .unwrap();
     assert!(
         chromium["version"].is_string() && chromium["profiles"][1]["gaia"] == "w@example.com",
         "{chromium}"
@@ -148,12 +189,16 @@ fn a_web_address_opens_in_the_real_browsers_chosen_profile_and_nothing_else_does
     server.set_nonblocking(true).unwrap();
     let request = wait_for("the browser's request", || {
         let (connection, _) = server.accept().ok()?;
-        connection.set_read_timeout(Some(std::time::Duration::from_secs(5))).unwrap();
+        connection
+            .set_read_timeout(Some(std::time::Duration::from_secs(5)))
+            .unwrap();
         BufReader::new(connection).lines().next()?.ok()
     });
     assert_eq!(request, "GET /a%20b HTTP/1.1");
     assert!(desktop.path(".config/chromium/Profile 2").is_dir());
-    agent.call("process_kill", json!({ "pid": pid_in(desktop, "pid"), "force": true })).ok();
+    agent
+        .call("process_kill", json!({ "pid": pid_in(desktop, "pid"), "force": true }))
+        .ok();
 }
 
 #[test]

@@ -21,7 +21,10 @@ fn the_owner_answers_a_queue_of_prompts_by_mouse() {
     seat.sees(PROMPT, "echo three");
     seat.click(PROMPT, "Allow for 1 hour");
     third.finish().ok();
-    assert_eq!((desktop.read("runs"), agent.shell("echo free")), ("one\nthree\n".into(), "free\n".into()));
+    assert_eq!(
+        (desktop.read("runs"), agent.shell("echo free")),
+        ("one\nthree\n".into(), "free\n".into())
+    );
     wait_until("the window to close", || seat.find_window(PROMPT).is_none());
 }
 
@@ -48,7 +51,8 @@ fn an_agent_that_holds_the_input_grant_cannot_answer() {
     ] {
         agent.call(verb, args.clone()).fails("human_only");
         assert_eq!(
-            agent.call("batch", json!({ "calls": [{ "verb": verb, "args": args }] }))["results"][0]["errorCode"],
+            agent.call("batch", json!({ "calls": [{ "verb": verb, "args": args }] }))["results"][0]
+                ["errorCode"],
             "human_only"
         );
     }
@@ -59,7 +63,9 @@ fn an_agent_that_holds_the_input_grant_cannot_answer() {
         { "verb": "desktop_hover", "args": { "x": 7, "y": 7 } },
         { "verb": "desktop_wait_for", "args": { "window": PROMPT, "text": "An agent has just used", "timeoutSeconds": 60 } },
     ] }));
-    wait_until("the agent's turn", || seat.run("xdotool", &["getmouselocation"]).starts_with("x:7 "));
+    wait_until("the agent's turn", || {
+        seat.run("xdotool", &["getmouselocation"]).starts_with("x:7 ")
+    });
     seat.click(PROMPT, "Allow once");
     busy.finish().ok();
     assert!(!desktop.path("ran").exists());
@@ -70,7 +76,9 @@ fn an_agent_that_holds_the_input_grant_cannot_answer() {
                 &[
                     "mousemove",
                     &x.to_string(),
-                    &(window["rect"]["y"].as_i64().unwrap() + window["rect"]["h"].as_i64().unwrap() - 37)
+                    &(window["rect"]["y"].as_i64().unwrap()
+                        + window["rect"]["h"].as_i64().unwrap()
+                        - 37)
                         .to_string(),
                     "click",
                     "1",
@@ -99,8 +107,10 @@ fn stray_typing_answers_nothing_and_the_keyboard_alone_can() {
     seat.run("xdotool", &["type", "yes please\t\t \n\t\t\t \n\t\n"]);
     seat.run("xdotool", &["sleep", "1.5", "key", "Tab", "sleep", "0.3", "key", "End"]);
     assert_eq!(
-        seat.look("desktop_wait_for", json!({ "window": PROMPT, "text": "more lines below", "gone": true }))
-            ["success"],
+        seat.look(
+            "desktop_wait_for",
+            json!({ "window": PROMPT, "text": "more lines below", "gone": true })
+        )["success"],
         true
     );
     assert_eq!(seat.rig.desktop.prompts().len(), 1);
@@ -115,20 +125,28 @@ fn a_prompt_outlives_its_window_and_no_overlay_covers_it() {
     let seat = Seat::quiet();
     let Rig { agent, desktop, .. } = &seat.rig;
     let is_dark = |picture: &Picture| {
-        (400..880).filter(|x| picture.at(*x, 420).iter().all(|part| *part < 70)).count() > 100
+        (400..880)
+            .filter(|x| picture.at(*x, 420).iter().all(|part| *part < 70))
+            .count()
+            > 100
     };
-    let screen = || Picture::open(&agent.run(&["desktop_screenshot_screen"]).ok().text("localFullPath"));
+    let screen =
+        || Picture::open(&agent.run(&["desktop_screenshot_screen"]).ok().text("localFullPath"));
     let call = agent.begin("shell_execute", command("touch ran")).asked();
     seat.control(PROMPT, "Deny");
     let caption = agent
-        .call("desktop_caption", json!({ "text": "Click Allow", "position": "center", "size": "large" }))
+        .call(
+            "desktop_caption",
+            json!({ "text": "Click Allow", "position": "center", "size": "large" }),
+        )
         .ok();
     assert!(caption["withheld"] == true && !is_dark(&screen()));
 
     let first = seat.window(PROMPT)["pid"].clone();
     signal(first.as_u64().unwrap() as u32, "KILL");
-    let second =
-        wait_for("a new window", || seat.find_window(PROMPT).filter(|window| window["pid"] != first));
+    let second = wait_for("a new window", || {
+        seat.find_window(PROMPT).filter(|window| window["pid"] != first)
+    });
     seat.control(PROMPT, "Deny");
     // The window manager's close button.
     let [window, right] =

@@ -13,7 +13,10 @@ fn help_knows_short_topics_and_commands_names_the_desktops_bridges() {
     }
     let installed = json!(agent.run(&["bridge_list"]).ok().column("bridges", "name"));
     assert_eq!(agent.run(&["commands"]).ok()["installed_bridges_on_target"], installed);
-    assert_eq!(agent.run(&["--target", "laptop", "commands"]).ok()["installed_bridges_on_target"], installed);
+    assert_eq!(
+        agent.run(&["--target", "laptop", "commands"]).ok()["installed_bridges_on_target"],
+        installed
+    );
     assert_eq!(
         agent.run(&["bridge_check_updates"]).ok().column("bridges", "source"),
         agent.run(&["bridge_list"]).column("bridges", "source")
@@ -59,7 +62,8 @@ fn status_describes_the_applications_without_starting_their_bridges() {
     let found = apps();
     let kicad = ["installed", "version", "bridgeRunning"].map(|name| &found["kicad"][name]);
     assert_eq!(json!(kicad), json!([true, "9.9.9", false]));
-    let fusion = ["running", "addinInstalled", "addinConnected"].map(|name| &found["fusion360"][name]);
+    let fusion =
+        ["running", "addinInstalled", "addinConnected"].map(|name| &found["fusion360"][name]);
     assert_eq!(json!(fusion), json!([false, true, false]));
 
     std::fs::remove_file(desktop.path("kicad-cli")).unwrap();
@@ -69,9 +73,25 @@ fn status_describes_the_applications_without_starting_their_bridges() {
 #[test]
 fn the_cursor_gives_the_window_that_shows_it() {
     let seat = Seat::quiet();
-    let shown = seat.rig.agent.call("desktop_cursor", json!({ "x": 300, "y": 200 })).ok();
-    let geometry = seat.run("xdotool", &["getwindowgeometry", "--shell", &shown["hwnd"].to_string()]);
-    let left: i32 = geometry.lines().find_map(|line| line.strip_prefix("X=")).unwrap().parse().unwrap();
+    let shown = seat
+        .rig
+        .agent
+        .call("desktop_cursor", json!({ "x": 300, "y": 200 }))
+        .ok();
+    let geometry =
+        seat.run("xdotool", &["getwindowgeometry", "--shell", &shown["hwnd"].to_string()]);
+    let left: i32 = geometry
+        .lines()
+        .find_map(|line| line.strip_prefix("X="))
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!((280..=300).contains(&left), "{geometry}");
-    assert_eq!(seat.rig.agent.call("desktop_cursor", json!({ "action": "hide" })).ok()["hwnd"], json!(null));
+    assert_eq!(
+        seat.rig
+            .agent
+            .call("desktop_cursor", json!({ "action": "hide" }))
+            .ok()["hwnd"],
+        json!(null)
+    );
 }

@@ -52,7 +52,10 @@ impl Pair {
 fn git(folder: &Path, args: &[&str]) -> String {
     let mut git = Command::new("git");
     git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    printed(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args))
+    printed(
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+            .args(args),
+    )
 }
 
 fn set_mode(path: &Path, mode: u32) {
@@ -139,7 +142,9 @@ fn a_part_of_a_repository_and_a_linked_worktree_carry_their_tracked_files_too() 
     }
 
     write(repository.join(".git/index"), "damaged");
-    push("repository/firmware", "third").fails("io_error").says("index is damaged");
+    push("repository/firmware", "third")
+        .fails("io_error")
+        .says("index is damaged");
 }
 
 #[test]
@@ -157,8 +162,11 @@ fn what_cannot_travel_fails_the_call_until_it_is_excluded_or_granted() {
         assert_eq!(read(destination.join("main.c")), "main.c");
 
         pair.sync(json!({ "exclude": ".vscode/" })).fails("not_a_file");
-        pair.sync(json!({ "exclude": "pipe" })).fails("needs_approval").says("request_access");
-        let asking = json!({ "folders": ["~/Downloads/p/.vscode"], "reason": "Share the build tasks." });
+        pair.sync(json!({ "exclude": "pipe" }))
+            .fails("needs_approval")
+            .says("request_access");
+        let asking =
+            json!({ "folders": ["~/Downloads/p/.vscode"], "reason": "Share the build tasks." });
         let request = rig.agent.begin("request_access", asking);
         rig.desktop.answer(&["approve"]);
         request.finish().ok();

@@ -6,8 +6,10 @@ use crate::{UNTIL_GO, pid_in};
 #[test]
 fn output_exit_code_and_folder_come_back() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let failed = agent
-        .call("shell_execute", json!({ "command": "pwd; cat; echo é >&2; exit 3", "cwd": "~/Downloads" }));
+    let failed = agent.call(
+        "shell_execute",
+        json!({ "command": "pwd; cat; echo é >&2; exit 3", "cwd": "~/Downloads" }),
+    );
     assert_eq!(
         (&failed["status"], &failed["success"], &failed["exitCode"]),
         (&json!("ok"), &json!(false), &json!(3))
@@ -27,8 +29,9 @@ fn output_exit_code_and_folder_come_back() {
 fn a_timeout_kills_the_whole_tree_and_returns_what_was_written() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let line = "echo early; sleep 300 & echo $! > a; (setsid sleep 300 & echo $! > b); (env -i sleep 300 & echo $! > c); wait";
-    let reply =
-        agent.call("shell_execute", json!({ "command": line, "timeoutSeconds": 3 })).fails("timed_out");
+    let reply = agent
+        .call("shell_execute", json!({ "command": line, "timeoutSeconds": 3 }))
+        .fails("timed_out");
     assert_eq!((&reply["status"], &reply["partialStdout"]), (&json!("timeout"), &json!("early\n")));
     for file in ["a", "b", "c"] {
         wait_until(file, || !is_alive(pid_in(desktop, file)));
@@ -38,9 +41,13 @@ fn a_timeout_kills_the_whole_tree_and_returns_what_was_written() {
 #[test]
 fn a_background_child_neither_hangs_the_call_nor_dies_of_it() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let line = format!("({UNTIL_GO}; echo late && touch wrote; sleep 300) & echo $! > pid; echo now");
+    let line =
+        format!("({UNTIL_GO}; echo late && touch wrote; sleep 300) & echo $! > pid; echo now");
     assert_eq!(
-        agent.call("shell_execute", json!({ "command": line })).ok().says("background child")["stdout"],
+        agent
+            .call("shell_execute", json!({ "command": line }))
+            .ok()
+            .says("background child")["stdout"],
         "now\n"
     );
     desktop.write("go", "");
@@ -81,7 +88,9 @@ fn bytes_that_are_not_text_are_flagged_and_can_be_pulled_exactly() {
     );
     assert_eq!((&split["stdout"], &split["lossy"]), (&json!("中"), &json!(null)));
 
-    let foreign = agent.call("shell_execute", json!({ "command": r"printf '\262\342'" })).ok();
+    let foreign = agent
+        .call("shell_execute", json!({ "command": r"printf '\262\342'" }))
+        .ok();
     assert_eq!(foreign["lossy"], true);
     let pulled = agent.call("pull_file", json!({ "path": foreign["stdoutFile"] })).ok();
     assert_eq!(std::fs::read(&pulled.column("files", "path")[0]).unwrap(), [0xb2, 0xe2]);
@@ -117,24 +126,34 @@ fn a_script_runs_as_written_however_it_was_saved() {
 fn a_call_that_outlives_its_wait_can_be_fetched_or_cancelled() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let begin = |line: &str| {
-        let reply = agent
-            .call("shell_execute", json!({ "command": line, "waitSeconds": 0.1, "timeoutSeconds": 300 }));
+        let reply = agent.call(
+            "shell_execute",
+            json!({ "command": line, "waitSeconds": 0.1, "timeoutSeconds": 300 }),
+        );
         assert_eq!(reply["stillRunning"], true);
         reply["callId"].clone()
     };
-    let (slow, endless) = (begin(&format!("{UNTIL_GO}; echo done")), begin("echo $$ > pid; sleep 300"));
+    let (slow, endless) =
+        (begin(&format!("{UNTIL_GO}; echo done")), begin("echo $$ > pid; sleep 300"));
     assert_eq!(
         agent.call("get_deferred_result", json!({ "requestId": slow, "waitSeconds": 0 }))["stillRunning"],
         true
     );
     desktop.write("go", "");
-    assert_eq!(agent.call("get_deferred_result", json!({ "callId": slow })).ok()["stdout"], "done\n");
+    assert_eq!(
+        agent.call("get_deferred_result", json!({ "callId": slow })).ok()["stdout"],
+        "done\n"
+    );
 
     let pid = pid_in(desktop, "pid");
     assert_eq!(agent.call("call_cancel", json!({ "callId": endless })).ok()["cancelled"], true);
     wait_until("the command to die", || !is_alive(pid));
-    agent.call("get_deferred_result", json!({ "callId": endless })).fails("cancelled");
-    agent.call("get_deferred_result", json!({ "callId": "unheard-of" })).fails("not_found");
+    agent
+        .call("get_deferred_result", json!({ "callId": endless }))
+        .fails("cancelled");
+    agent
+        .call("get_deferred_result", json!({ "callId": "unheard-of" }))
+        .fails("not_found");
 }
 
 #[test]
@@ -142,7 +161,8 @@ fn killing_all_spares_other_named_threads_unless_told() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let [mine, theirs] = ["mine", "theirs"].map(|thread| {
         let args =
-            json!({ "command": format!("echo $$ > {thread}; sleep 300"), "timeoutSeconds": 300 }).to_string();
+            json!({ "command": format!("echo $$ > {thread}; sleep 300"), "timeoutSeconds": 300 })
+                .to_string();
         Pending::start(&mut agent.cli(&["--ai-thread", thread, "shell_execute", &args]))
     });
     let [_, their_pid] = ["mine", "theirs"].map(|file| pid_in(desktop, file));
@@ -158,8 +178,10 @@ fn killing_all_spares_other_named_threads_unless_told() {
 #[test]
 fn stopping_the_daemon_ends_its_commands_and_tells_their_callers() {
     let Rig { agent, desktop, .. } = &mut Rig::granting("execute");
-    let call =
-        agent.begin("shell_execute", json!({ "command": "echo $$ > pid; sleep 300", "timeoutSeconds": 300 }));
+    let call = agent.begin(
+        "shell_execute",
+        json!({ "command": "echo $$ > pid; sleep 300", "timeoutSeconds": 300 }),
+    );
     let pid = pid_in(desktop, "pid");
     adom_e2e::signal(desktop.pid(), "TERM");
     assert!(desktop.daemon.as_mut().unwrap().wait().success());

@@ -5,18 +5,30 @@ use serde_json::json;
 
 fn add_hello_python(rig: &Rig) {
     for name in ["bridge.json", "server.py", "SKILL.md"] {
-        rig.desktop.write(&format!("Downloads/py/{name}"), read(bridge_folder("hello-python").join(name)));
+        rig.desktop
+            .write(&format!("Downloads/py/{name}"), read(bridge_folder("hello-python").join(name)));
     }
-    rig.agent.call("bridge_install", json!({ "path": "~/Downloads/py" })).ok();
+    rig.agent
+        .call("bridge_install", json!({ "path": "~/Downloads/py" }))
+        .ok();
 }
 
 #[test]
 fn a_bridges_skill_comes_and_goes_with_it_and_nobody_elses_is_touched() {
     let rig = Rig::with_hello_rust();
     add_hello_python(&rig);
-    let skill = |bridge: &str| rig.agent.path(&format!(".claude/skills/adom-desktop-{bridge}/SKILL.md"));
+    let skill = |bridge: &str| {
+        rig.agent
+            .path(&format!(".claude/skills/adom-desktop-{bridge}/SKILL.md"))
+    };
     let mine = ["hello-python", "notes"].map(|name| write(skill(name), "mine"));
-    assert!(rig.agent.run(&["sync_skills"]).ok().column("files", "result").contains(&"kept".into()));
+    assert!(
+        rig.agent
+            .run(&["sync_skills"])
+            .ok()
+            .column("files", "result")
+            .contains(&"kept".into())
+    );
     assert!(read(skill("hello-rust")).contains("hellors_shout"));
 
     for name in ["hello-rust", "hello-python"] {
@@ -38,12 +50,20 @@ fn help_knows_an_installed_bridges_verbs() {
     );
     assert!(agent.run(&["help", "capitals"]).ok()["matches"]["hellors_shout"].is_string());
     assert!(agent.run(&["commands"]).ok()["commands"]["hello-rust"]["hellors_echo"].is_string());
-    assert!(agent.call("commands", json!({ "offline": true })).ok()["commands"]["hello-rust"].is_null());
-    agent.run(&["hellors_pingg"]).fails("unknown_verb").says("hellors_ping");
+    assert!(
+        agent.call("commands", json!({ "offline": true })).ok()["commands"]["hello-rust"].is_null()
+    );
+    agent
+        .run(&["hellors_pingg"])
+        .fails("unknown_verb")
+        .says("hellors_ping");
 
     add_hello_python(&rig);
     rig.desktop.owner(&["grant", "app:hello-python"]);
-    agent.run(&["hellopy_doctors"]).fails("unknown_verb").says("There is no verb hellopy_doctors.");
+    agent
+        .run(&["hellopy_doctors"])
+        .fails("unknown_verb")
+        .says("There is no verb hellopy_doctors.");
 
     rig.agent.kill_relay();
     rig.agent.run(&["hellors_ping"]).fails("relay_unreachable");

@@ -17,7 +17,11 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_unasked_in_either_directio
     for direction in ["push", "pull"] {
         let rig = Rig::start();
         let (here, there) = (rig.agent.path("p"), rig.desktop.path("Downloads/p"));
-        let (source, destination) = if direction == "push" { (here, there) } else { (there, here) };
+        let (source, destination) = if direction == "push" {
+            (here, there)
+        } else {
+            (there, here)
+        };
         sync(&rig, direction, json!({ "delete": true })).fails("not_found");
         for name in ["a", "src/b", "src/deep/c", "build/out", "x.log", ".git/HEAD"] {
             write(source.join(name), name);
@@ -33,7 +37,10 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_unasked_in_either_directio
 
         let carried = rig.proxy.carried();
         write(source.join("a"), "A");
-        File::open(source.join("large")).unwrap().set_modified(SystemTime::now()).unwrap();
+        File::open(source.join("large"))
+            .unwrap()
+            .set_modified(SystemTime::now())
+            .unwrap();
         std::fs::remove_dir_all(source.join("src/deep")).unwrap();
         write(destination.join("build/theirs"), "built there");
         let second = sync(&rig, direction, json!({})).ok();
@@ -69,7 +76,9 @@ fn a_push_is_undone_as_one_and_a_pull_spares_the_copy_of_what_it_may_not_see() {
     rig.agent.call("file_undo", json!({ "id": pushed["id"] })).ok();
     assert_eq!(tree(rig.desktop.path("Downloads")), before);
 
-    sync(&rig, "pull", json!({ "delete": true })).fails("needs_approval").says("exclude");
+    sync(&rig, "pull", json!({ "delete": true }))
+        .fails("needs_approval")
+        .says("exclude");
     sync(&rig, "pull", json!({ "delete": true, "exclude": ".env" })).ok();
     assert_eq!(
         (names_in(rig.agent.path("p")), read(rig.agent.path("p/.env"))),
@@ -91,7 +100,10 @@ fn a_mirror_follows_the_owners_saves_through_a_relay_restart_until_it_is_stopped
     let copy = agent.path("copy");
     let becomes = |expected: &[(&str, &str)]| {
         wait_until("the mirror", || {
-            tree(&copy).iter().map(|(name, content)| (&**name, &**content)).eq(expected.iter().copied())
+            tree(&copy)
+                .iter()
+                .map(|(name, content)| (&**name, &**content))
+                .eq(expected.iter().copied())
         });
     };
     becomes(&[("a.sch", "1"), ("my notes", "mine")]);
@@ -109,7 +121,9 @@ fn a_mirror_follows_the_owners_saves_through_a_relay_restart_until_it_is_stopped
         agent.run(&["set_project_watch"])["watches"][0]["running"] == false
     });
     desktop.write("board/a.sch", "33");
-    let pid = agent.run(&["trigger_project_watch"]).ok()["watches"][0]["pid"].as_u64().unwrap() as u32;
+    let pid = agent.run(&["trigger_project_watch"]).ok()["watches"][0]["pid"]
+        .as_u64()
+        .unwrap() as u32;
     assert_eq!(read(copy.join("a.sch")), "33");
     desktop.owner(&["revoke"]);
     desktop.write("board/a.sch", "no longer the agent's");
@@ -118,7 +132,10 @@ fn a_mirror_follows_the_owners_saves_through_a_relay_restart_until_it_is_stopped
     });
     assert!(desktop.prompts().is_empty() && read(copy.join("a.sch")) == "33");
 
-    assert_eq!(agent.call("set_project_watch", json!({ "enabled": false })).ok()["watches"], json!([]));
+    assert_eq!(
+        agent.call("set_project_watch", json!({ "enabled": false })).ok()["watches"],
+        json!([])
+    );
     wait_until("its process to end", || !is_alive(pid));
 }
 
@@ -128,15 +145,19 @@ fn a_restarted_mirror_removes_what_it_brought_and_keeps_what_the_agent_edited() 
     for name in ["renamed", "edited", ".env"] {
         desktop.write(&format!("Downloads/board/{name}"), "the owner's");
     }
-    let started =
-        agent.call("set_project_watch", json!({ "path": "~/Downloads/board", "saveTo": "copy" })).ok();
+    let started = agent
+        .call("set_project_watch", json!({ "path": "~/Downloads/board", "saveTo": "copy" }))
+        .ok();
     assert_eq!(started["watches"][0]["skipped"], json!([".env"]));
     let pid = started["watches"][0]["pid"].as_u64().unwrap() as u32;
     signal(pid, "KILL");
     wait_until("its process to end", || !is_alive(pid));
 
-    std::fs::rename(desktop.path("Downloads/board/renamed"), desktop.path("Downloads/board/new name"))
-        .unwrap();
+    std::fs::rename(
+        desktop.path("Downloads/board/renamed"),
+        desktop.path("Downloads/board/new name"),
+    )
+    .unwrap();
     write(agent.path("copy/edited"), "mine");
     write(agent.path("copy/notes"), "mine");
     let triggered = agent.run(&["trigger_project_watch"]).fails("conflict");
@@ -150,7 +171,8 @@ fn a_sync_in_a_batch_sees_what_the_steps_before_it_did() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/p/owners", "new");
     let step = |direction: &str, path: &str, local: &str| {
-        let args = json!({ "direction": direction, "path": path, "localPath": local, "delete": true });
+        let args =
+            json!({ "direction": direction, "path": path, "localPath": local, "delete": true });
         json!({ "verb": "sync_dir", "args": args })
     };
     let calls = [
@@ -161,7 +183,10 @@ fn a_sync_in_a_batch_sees_what_the_steps_before_it_did() {
     ];
     let batch = agent.call("batch", json!({ "calls": calls }));
     assert_eq!(batch.column("results", "errorCode"), ["null", "null", "null", "not_found"]);
-    assert_eq!([desktop.read("Downloads/p/owners"), desktop.read("Downloads/q/owners")], ["new", "new"]);
+    assert_eq!(
+        [desktop.read("Downloads/p/owners"), desktop.read("Downloads/q/owners")],
+        ["new", "new"]
+    );
 }
 
 #[test]
@@ -170,7 +195,8 @@ fn a_pull_into_the_folder_that_holds_the_agents_state_leaves_that_alone() {
     desktop.write("Downloads/p/a", "a");
     write(agent.path("stale"), "mine");
     let token = agent.api_token();
-    let args = json!({ "direction": "pull", "path": "~/Downloads/p", "localPath": "~", "delete": true });
+    let args =
+        json!({ "direction": "pull", "path": "~/Downloads/p", "localPath": "~", "delete": true });
     let pulled = agent.call("sync_dir", args).ok();
     assert_eq!(names_in(agent.path("")), [".adom", "a"]);
     assert_eq!(agent.api_token(), token);

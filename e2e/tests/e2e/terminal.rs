@@ -12,8 +12,13 @@ use crate::command;
 fn the_daemon_prompts_at_its_terminal_and_ignores_what_an_agent_may_have_typed() {
     let Rig { agent, desktop, .. } = &mut Rig::start();
     desktop.kill();
-    let line = format!("exec {} {}", executable("adom-bridge").display(), desktop.daemon_flags().join(" "));
-    let mut on_a_terminal = desktop.program(system_program("script"), &["-qfec", &line, "/dev/null"]);
+    let line = format!(
+        "exec {} {}",
+        executable("adom-bridge").display(),
+        desktop.daemon_flags().join(" ")
+    );
+    let mut on_a_terminal =
+        desktop.program(system_program("script"), &["-qfec", &line, "/dev/null"]);
     on_a_terminal.stdin(Stdio::piped());
     desktop.start_as(on_a_terminal);
     let mut keyboard = desktop.daemon.as_mut().unwrap().0.stdin.take().unwrap();
@@ -45,16 +50,25 @@ fn the_daemon_prompts_at_its_terminal_and_ignores_what_an_agent_may_have_typed()
 fn a_transfer_shows_progress_only_on_a_terminal() {
     let Rig { agent, desktop, .. } = &Rig::start();
     adom_e2e::write_large(&desktop.path("Downloads/file"), 4);
-    assert_eq!(agent.call("pull_file", json!({ "path": "~/Downloads/file" })).ok().stderr, "");
+    assert_eq!(
+        agent
+            .call("pull_file", json!({ "path": "~/Downloads/file" }))
+            .ok()
+            .stderr,
+        ""
+    );
 
     let cli = agent.cli(&[]);
-    let line =
-        format!(r#"{} pull_file '{{"path":"~/Downloads/file"}}'"#, executable("adom-desktop").display());
+    let line = format!(
+        r#"{} pull_file '{{"path":"~/Downloads/file"}}'"#,
+        executable("adom-desktop").display()
+    );
     let mut on_a_terminal = std::process::Command::new("script");
     on_a_terminal
         .args(["-qec", &line, "/dev/null"])
         .env_clear()
         .envs(cli.get_envs().map(|(name, value)| (name, value.unwrap())));
-    let screen = String::from_utf8(on_a_terminal.env("TERM", "xterm").output().unwrap().stdout).unwrap();
+    let screen =
+        String::from_utf8(on_a_terminal.env("TERM", "xterm").output().unwrap().stdout).unwrap();
     assert!(screen.contains("of 4.00 MiB") && screen.contains("  \"success\": true"), "{screen}");
 }

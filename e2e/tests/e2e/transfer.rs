@@ -12,7 +12,10 @@ fn files_go_both_ways_with_their_content_mode_and_time() {
     let time = SystemTime::UNIX_EPOCH + Duration::new(1_600_000_000, 123_456_789);
     let source = write(agent.path("Büro plan.sh"), b"\xef\xbb\xbf\r\n\0\xff");
     File::open(&source)
-        .and_then(|file| file.set_permissions(Permissions::from_mode(0o750)).and(file.set_modified(time)))
+        .and_then(|file| {
+            file.set_permissions(Permissions::from_mode(0o750))
+                .and(file.set_modified(time))
+        })
         .unwrap();
     write(agent.path("empty"), "");
 
@@ -26,8 +29,9 @@ fn files_go_both_ways_with_their_content_mode_and_time() {
     assert_eq!(sent["savedToDir"], json!(there));
     assert_eq!(sent["destinationPaths"], json!([there.join("Büro plan.sh"), there.join("empty")]));
 
-    let pulled =
-        agent.call("pull_file", json!({ "filePaths": sent["destinationPaths"], "saveTo": "back" })).ok();
+    let pulled = agent
+        .call("pull_file", json!({ "filePaths": sent["destinationPaths"], "saveTo": "back" }))
+        .ok();
     let back = agent.path("back/Büro plan.sh");
     assert_eq!(
         pulled["files"][0],
@@ -98,7 +102,10 @@ fn a_pull_starts_over_after_a_daemon_crash() {
     proxy.cut();
     desktop.start(&[]);
     pull.finish().ok();
-    assert_eq!((sha256(&agent.path("out/large")), names_in(agent.path("out"))), (hash, vec!["large".into()]));
+    assert_eq!(
+        (sha256(&agent.path("out/large")), names_in(agent.path("out"))),
+        (hash, vec!["large".into()])
+    );
 }
 
 #[test]
@@ -108,7 +115,12 @@ fn a_file_that_changes_while_it_is_pulled_is_not_delivered() {
     proxy.hold_after(1 << 20);
     let pull = agent.begin("pull_file", json!({ "path": "~/Downloads/large", "saveTo": "out" }));
     proxy.wait_until_held();
-    File::options().write(true).open(desktop.path("Downloads/large")).unwrap().set_len(20 << 20).unwrap();
+    File::options()
+        .write(true)
+        .open(desktop.path("Downloads/large"))
+        .unwrap()
+        .set_len(20 << 20)
+        .unwrap();
     proxy.cut();
     assert_eq!(pull.finish().fails("file_changed").column("errors", "path"), ["large"]);
     assert!(names_in(agent.path("out")).is_empty());
@@ -119,18 +131,29 @@ fn getting_only_some_files_is_a_failure_that_lists_both() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/there", "x");
     assert!(
-        std::process::Command::new("mkfifo").arg(desktop.path("Downloads/pipe")).status().unwrap().success()
+        std::process::Command::new("mkfifo")
+            .arg(desktop.path("Downloads/pipe"))
+            .status()
+            .unwrap()
+            .success()
     );
     let paths = ["~/Downloads/missing", "~/Downloads/there", "~/Downloads/pipe"];
-    let pulled = agent.call("pull_file", json!({ "filePaths": paths })).fails("not_found");
+    let pulled = agent
+        .call("pull_file", json!({ "filePaths": paths }))
+        .fails("not_found");
     assert_eq!(pulled.column("files", "path"), [agent.path("tmp/there").to_str().unwrap()]);
     assert_eq!(pulled.column("errors", "errorCode"), ["not_found", "not_a_file"]);
 
-    agent.call("send_files", json!({ "path": "missing" })).fails("not_found").says("this machine");
+    agent
+        .call("send_files", json!({ "path": "missing" }))
+        .fails("not_found")
+        .says("this machine");
     agent
         .call("send_files", json!({ "path": "tmp/there", "destinationFolder": "../.ssh" }))
         .fails("invalid_args");
-    agent.call("pull_file", json!({ "path": "~/Downloads/there", "saveTo": "tmp/there" })).fails("io_error");
+    agent
+        .call("pull_file", json!({ "path": "~/Downloads/there", "saveTo": "tmp/there" }))
+        .fails("io_error");
 }
 
 #[test]
@@ -176,7 +199,9 @@ fn folders_travel_whole_less_what_the_caller_may_not_touch() {
         write(agent.path("project").join(name), name);
     }
     std::fs::create_dir(agent.path("project/empty")).unwrap();
-    let sent = agent.call("send_files", json!({ "path": "project/" })).fails("needs_approval");
+    let sent = agent
+        .call("send_files", json!({ "path": "project/" }))
+        .fails("needs_approval");
     assert_eq!(
         (sent.column("skipped", "path"), &sent["files"][0]["fileCount"]),
         (vec!["project/.env".into(), "project/.git".into()], &json!(2))
@@ -192,9 +217,14 @@ fn folders_travel_whole_less_what_the_caller_may_not_touch() {
     );
     assert!(agent.path("out/project/empty").is_dir() && desktop.prompts().is_empty());
 
-    agent.call("send_files", json!({ "path": "project/", "exclude": [".env", ".git/"] })).ok();
     agent
-        .call("pull_file", json!({ "path": "~/Downloads/project", "saveTo": "out", "exclude": ".secret" }))
+        .call("send_files", json!({ "path": "project/", "exclude": [".env", ".git/"] }))
+        .ok();
+    agent
+        .call(
+            "pull_file",
+            json!({ "path": "~/Downloads/project", "saveTo": "out", "exclude": ".secret" }),
+        )
         .ok();
 }
 
@@ -206,7 +236,12 @@ fn a_log_that_grows_while_it_is_pulled_arrives_as_it_stood() {
     proxy.hold_after(1 << 20);
     let pull = agent.begin("pull_file", json!({ "path": log, "saveTo": "out" }));
     proxy.wait_until_held();
-    File::options().append(true).open(&log).unwrap().write_all(b"one more line\n").unwrap();
+    File::options()
+        .append(true)
+        .open(&log)
+        .unwrap()
+        .write_all(b"one more line\n")
+        .unwrap();
     proxy.cut();
     pull.finish().ok();
     assert_eq!(sha256(&agent.path("out/build.log")), hash);
@@ -230,13 +265,21 @@ fn a_file_that_is_rewritten_and_longer_is_not_taken_for_a_growing_log() {
 fn a_pull_keeps_the_file_that_it_replaces() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/f", "the owner's");
-    let pull = || agent.call("pull_file", json!({ "path": "~/Downloads/f", "saveTo": "out" })).ok();
+    let pull = || {
+        agent
+            .call("pull_file", json!({ "path": "~/Downloads/f", "saveTo": "out" }))
+            .ok()
+    };
     assert!(pull()["id"].is_null());
     for undo_by in ["id", "localPath"] {
         write(agent.path("out/f"), "mine");
         let pulled = pull();
         assert_eq!(read(agent.path("out/f")), "the owner's");
-        let which = if undo_by == "id" { pulled["id"].clone() } else { "out/f".into() };
+        let which = if undo_by == "id" {
+            pulled["id"].clone()
+        } else {
+            "out/f".into()
+        };
         agent.call("file_undo", json!({ undo_by: which })).ok();
         assert_eq!(read(agent.path("out/f")), "mine");
     }

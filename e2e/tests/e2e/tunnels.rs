@@ -36,7 +36,9 @@ fn flood(mut connection: TcpStream) -> std::io::Result<()> {
 fn exchange(port: u16, request: &[u8]) -> std::io::Result<Vec<u8>> {
     let (mut connection, mut answer) = (TcpStream::connect(("127.0.0.1", port))?, Vec::new());
     connection.set_read_timeout(Some(adom_e2e::PATIENCE))?;
-    connection.write_all(request).and_then(|()| connection.shutdown(Shutdown::Write))?;
+    connection
+        .write_all(request)
+        .and_then(|()| connection.shutdown(Shutdown::Write))?;
     connection.read_to_end(&mut answer).map(|_| answer)
 }
 
@@ -67,15 +69,23 @@ fn a_real_ssh_login_and_a_real_web_server_work_through_tunnels() {
     assert_eq!(ssh.output().unwrap().stdout, b"logged in\n");
 
     write(rig.desktop.path("site/page.txt"), "from the desktop");
-    let args = ["-m", "http.server", &web_port.to_string(), "--bind", "127.0.0.1", "--directory", "site"];
+    let args =
+        ["-m", "http.server", &web_port.to_string(), "--bind", "127.0.0.1", "--directory", "site"];
     let _web = Process::spawn(
-        rig.desktop.program("python3".into(), &args).stdout(Stdio::null()).stderr(Stdio::null()),
+        rig.desktop
+            .program("python3".into(), &args)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null()),
     );
     wait_until("the web server", || TcpStream::connect(("127.0.0.1", web_port)).is_ok());
     for reverse in [false, true] {
         let url = format!("http://127.0.0.1:{}/page.txt", open(&rig, web_port, reverse));
         assert_eq!(
-            Command::new("curl").args(["-qsf", "--noproxy", "*", &url]).output().unwrap().stdout,
+            Command::new("curl")
+                .args(["-qsf", "--noproxy", "*", &url])
+                .output()
+                .unwrap()
+                .stdout,
             b"from the desktop"
         );
     }
@@ -94,7 +104,8 @@ fn an_answer_sent_after_the_clients_half_close_arrives_whole() {
 fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() {
     let rig = Rig::start();
     let service = TcpListener::bind("127.0.0.2:0").unwrap();
-    let (to, port) = (service.local_addr().unwrap().to_string(), service.local_addr().unwrap().port());
+    let (to, port) =
+        (service.local_addr().unwrap().to_string(), service.local_addr().unwrap().port());
     tunnel(&rig, "open", json!({ "to": to })).fails("reason_required");
     tunnel(&rig, "open", json!({})).fails("invalid_args").says("Example");
     assert_eq!(
@@ -106,14 +117,26 @@ fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() 
         .fails("invalid_args");
     assert_eq!(rig.agent.run(&["tunnel_list"]).ok()["leaks"], json!([]));
 
-    let call = rig.agent.begin("tunnel", json!({ "sub": "open", "to": to, "reason": "Preview." }));
-    assert!(rig.desktop.answer(&["approve"])["detail"].as_str().unwrap().contains(&to));
+    let call = rig
+        .agent
+        .begin("tunnel", json!({ "sub": "open", "to": to, "reason": "Preview." }));
+    assert!(
+        rig.desktop.answer(&["approve"])["detail"]
+            .as_str()
+            .unwrap()
+            .contains(&to)
+    );
     let opened = call.finish().ok();
     assert_eq!(
         (&opened["localPort"], &opened["fellBack"], &opened["listening"]),
         (&json!(port), &json!(null), &json!(true))
     );
-    assert!(opened["_next"][1].as_str().unwrap().contains(&opened["tunnelId"].to_string()));
+    assert!(
+        opened["_next"][1]
+            .as_str()
+            .unwrap()
+            .contains(&opened["tunnelId"].to_string())
+    );
     assert_eq!(rig.desktop.owner(&["status"])["tunnels"].as_array().unwrap().len(), 1);
 
     assert_eq!(
@@ -132,7 +155,8 @@ fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() 
 
 #[test]
 fn tunnels_go_down_with_the_link_and_come_back_on_the_same_ports() {
-    let (mut rig, service, endless) = (Rig::granting("private"), server(echo_at_end), server(flood));
+    let (mut rig, service, endless) =
+        (Rig::granting("private"), server(echo_at_end), server(flood));
     let ports = [false, true].map(|reverse| open(&rig, service, reverse));
     let mut download = TcpStream::connect(("127.0.0.1", open(&rig, endless, false))).unwrap();
     download.read_exact(&mut [0; 1000]).unwrap();
@@ -190,7 +214,8 @@ fn a_tunnel_that_only_one_side_knows_of_is_listed_as_a_leak_and_reaped() {
 #[test]
 fn a_reverse_tunnel_asks_and_never_reaches_the_daemons_own_ports() {
     let (rig, service) = (Rig::start(), server(echo_at_end));
-    tunnel(&rig, "open", json!({ "to": service.to_string(), "reverse": true })).fails("reason_required");
+    tunnel(&rig, "open", json!({ "to": service.to_string(), "reverse": true }))
+        .fails("reason_required");
     rig.desktop.owner(&["grant", "all"]);
     let (direct, forward) = (rig.desktop.direct_port(), open(&rig, service, false));
     for host in ["127.0.0.1", "localhost", "0.0.0.0", "[::ffff:127.0.0.1]", "127.1"] {
@@ -214,7 +239,9 @@ fn stalled_readers_delay_no_other_connection_or_call() {
     let stall = |port| (0..5).map(move |_| TcpStream::connect(("127.0.0.1", port)).unwrap());
     let ports = [false, true].map(|reverse| open(&rig, endless, reverse));
     let stalled: Vec<_> = ports.into_iter().flat_map(stall).collect();
-    stalled.iter().for_each(|connection| assert_eq!(connection.peek(&mut [0]).unwrap(), 1));
+    stalled
+        .iter()
+        .for_each(|connection| assert_eq!(connection.peek(&mut [0]).unwrap(), 1));
     let mut carried = 0;
     wait_until("the floods to be held back", || {
         rig.agent.run(&["ping"]).ok();
@@ -222,22 +249,33 @@ fn stalled_readers_delay_no_other_connection_or_call() {
     });
 
     for port in ports {
-        TcpStream::connect(("127.0.0.1", port)).unwrap().read_exact(&mut vec![0; 8 << 20]).unwrap();
+        TcpStream::connect(("127.0.0.1", port))
+            .unwrap()
+            .read_exact(&mut vec![0; 8 << 20])
+            .unwrap();
     }
     assert!(echoes(open(&rig, service, false)));
-    assert!([rig.desktop.pid(), rig.agent.relay_pid()].iter().all(|pid| peak_data_mb(*pid).unwrap() < 64));
+    assert!(
+        [rig.desktop.pid(), rig.agent.relay_pid()]
+            .iter()
+            .all(|pid| peak_data_mb(*pid).unwrap() < 64)
+    );
 }
 
 #[test]
 fn connection_churn_leaves_no_descriptor_or_connection_behind() {
     let (rig, service, endless) = (Rig::granting("private"), server(echo_at_end), server(flood));
-    let ports = [false, true].map(|reverse| [service, endless].map(|service| open(&rig, service, reverse)));
+    let ports =
+        [false, true].map(|reverse| [service, endless].map(|service| open(&rig, service, reverse)));
     let held = || [rig.desktop.pid(), rig.agent.relay_pid()].map(descriptors);
     let before = held();
     for [echo, flood] in ports.repeat(150) {
         assert!(echoes(echo));
         drop(TcpStream::connect(("127.0.0.1", echo)).unwrap());
-        TcpStream::connect(("127.0.0.1", flood)).unwrap().read_exact(&mut [0]).unwrap();
+        TcpStream::connect(("127.0.0.1", flood))
+            .unwrap()
+            .read_exact(&mut [0])
+            .unwrap();
     }
     // Each connection's task holds a place in its tunnel's count for as long as it lives.
     wait_until("the connections to be gone", || {
@@ -267,6 +305,8 @@ fn rdp_starts_the_real_client_on_the_tunnel_sized_to_the_screen() {
         service.accept().ok()?.0.read_exact(&mut start).ok().map(|()| start)
     });
     assert_eq!(greeting, [3, 0], "RDP starts with a TPKT header");
-    let settings = adom_e2e::tree(rig.desktop.path(".adom/spool")).into_values().collect::<String>();
+    let settings = adom_e2e::tree(rig.desktop.path(".adom/spool"))
+        .into_values()
+        .collect::<String>();
     assert!(settings.contains("desktopwidth:i:900\r\ndesktopheight:i:720"), "{settings}");
 }

@@ -34,10 +34,16 @@ impl Publisher {
         make_daemon(&content.path().join("adom-bridge"));
         write_script(content.path().join("adom-bridge-window"), "");
         let _ = std::fs::remove_dir_all(&release);
-        let archive =
-            write(release.join(format!("adom-bridge-{version}-linux-{}.tar.gz", std::env::consts::ARCH)), "");
+        let archive = write(
+            release.join(format!("adom-bridge-{version}-linux-{}.tar.gz", std::env::consts::ARCH)),
+            "",
+        );
         printed(
-            Command::new("tar").args(["-I", "gzip -1", "-cf"]).arg(archive).arg(".").current_dir(&content),
+            Command::new("tar")
+                .args(["-I", "gzip -1", "-cf"])
+                .arg(archive)
+                .arg(".")
+                .current_dir(&content),
         );
         let signed = printed(
             Command::new(executable("xtask"))
@@ -49,7 +55,8 @@ impl Publisher {
             "update_public_key",
             serde_json::from_str::<Value>(&signed).unwrap()["update_public_key"].take(),
         );
-        rig.desktop.configure("update_feed", self.0.url("release/feed.json").into());
+        rig.desktop
+            .configure("update_feed", self.0.url("release/feed.json").into());
     }
 
     fn publish_script(&self, rig: &Rig, version: &str, script: &str) {
@@ -60,7 +67,12 @@ impl Publisher {
         self.publish(rig, &newer(), |daemon| {
             strip("adom-bridge", daemon);
             let rewrite = format!("s/{}/{}/g", OWN.replace('.', r"\."), newer());
-            printed(Command::new("sed").env("LC_ALL", "C").args(["-i", &rewrite]).arg(daemon));
+            printed(
+                Command::new("sed")
+                    .env("LC_ALL", "C")
+                    .args(["-i", &rewrite])
+                    .arg(daemon),
+            );
         });
     }
 }
@@ -87,10 +99,13 @@ fn installed_rig() -> Rig {
 fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_and_history() {
     let (rig, publisher) = (installed_rig(), Publisher::new());
     let Rig { agent, desktop, .. } = &rig;
-    let (feed, original) = (publisher.0.path("release/feed.json"), sha256(&desktop.path("bin/adom-bridge")));
+    let (feed, original) =
+        (publisher.0.path("release/feed.json"), sha256(&desktop.path("bin/adom-bridge")));
     agent.run(&["update_check"]).fails("no_update_feed");
     desktop.write("Downloads/bom.txt", "10k");
-    agent.call("write_file", json!({ "path": "~/Downloads/bom.txt", "content": "22k" })).ok();
+    agent
+        .call("write_file", json!({ "path": "~/Downloads/bom.txt", "content": "22k" }))
+        .ok();
 
     publisher.publish_script(&rig, "0.0.1", "echo 0.0.1");
     assert_eq!(agent.run(&["apply_update"]).fails("no_update")["latestVersion"], "0.0.1");
@@ -99,7 +114,9 @@ fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_a
 
     publisher.publish_script(&rig, "9.0.2", "echo 9.0.2");
     write(
-        publisher.0.path(&format!("release/adom-bridge-9.0.2-linux-{}.tar.gz", std::env::consts::ARCH)),
+        publisher
+            .0
+            .path(&format!("release/adom-bridge-9.0.2-linux-{}.tar.gz", std::env::consts::ARCH)),
         "another",
     );
     assert!(fetch(&rig).text("lastError").contains("SHA-256"));
@@ -129,7 +146,10 @@ fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_a
 
     publisher.publish_newer_build(&rig);
     assert_eq!(fetch(&rig)["updateReady"], true);
-    let job = agent.call("launch_process", json!({ "command": crate::UNTIL_GO })).ok()["jobId"].clone();
+    let job = agent
+        .call("launch_process", json!({ "command": crate::UNTIL_GO }))
+        .ok()["jobId"]
+        .clone();
     agent.run(&["apply_update"]).fails("busy");
     desktop.write("go", "");
     agent.call("process_wait", json!({ "jobId": job })).ok();
@@ -140,7 +160,12 @@ fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_a
     assert_eq!(agent.shell("echo still granted"), "still granted\n");
     agent.call("file_undo", json!({ "path": "~/Downloads/bom.txt" })).ok();
     assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
-    assert!(desktop.owner(&["log", "launch_process"]).to_string().contains("until"));
+    assert!(
+        desktop
+            .owner(&["log", "launch_process"])
+            .to_string()
+            .contains("until")
+    );
     agent.run(&["browser_readiness"]).ok();
     wait_until("the old version to go", || names_in(desktop.path("bin")) == ["adom-bridge"]);
 }
@@ -153,7 +178,10 @@ fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
         "9.0.0",
         "if [ $1 = trial ]; then echo 9.0.0; else echo \"$@\" > ~/became; fi",
     );
-    assert_eq!(rig.agent.call("update_set_mode", json!({ "mode": "prompt" })).ok()["updateMode"], "prompt");
+    assert_eq!(
+        rig.agent.call("update_set_mode", json!({ "mode": "prompt" })).ok()["updateMode"],
+        "prompt"
+    );
     assert_eq!(
         status_when(&rig, "the download", |status| status["updateReady"] == true)["currentVersion"],
         OWN
@@ -162,7 +190,9 @@ fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
     rig.desktop.kill();
     rig.desktop.configure("update_mode", json!("auto"));
     rig.desktop.start(&[]);
-    wait_until("the new version to run", || rig.desktop.read("became").contains("--client-name=laptop"));
+    wait_until("the new version to run", || {
+        rig.desktop.read("became").contains("--client-name=laptop")
+    });
 }
 
 #[test]
@@ -179,7 +209,10 @@ fn the_owner_is_offered_an_update_and_may_put_it_off() {
         seat.rig.agent.run(&["request_update_approval"]).ok();
         seat.sees("Adom Bridge", "Version 9.0.0 is ready");
     };
-    let shown = || seat.look("desktop_snapshot", json!({ "window": "Adom Bridge" })).to_string();
+    let shown = || {
+        seat.look("desktop_snapshot", json!({ "window": "Adom Bridge" }))
+            .to_string()
+    };
     offer();
     seat.click("Adom Bridge", "Later");
     wait_until("the offer to go", || !shown().contains("is ready"));

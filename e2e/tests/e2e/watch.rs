@@ -8,24 +8,39 @@ use serde_json::{Value, json};
 
 /// Every line, each given to `on_line` as it comes, and whether the CLI succeeded.
 fn watch(agent: &Agent, args: Value, on_line: impl FnMut(&Value)) -> (Vec<Value>, bool) {
-    let mut cli =
-        Process::spawn(agent.cli(&["watch", &args.to_string()]).stdout(Stdio::piped()).stderr(Stdio::null()));
+    let mut cli = Process::spawn(
+        agent
+            .cli(&["watch", &args.to_string()])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null()),
+    );
     let lines = BufReader::new(cli.0.stdout.take().unwrap()).lines();
-    let lines = lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).inspect(on_line).collect();
+    let lines = lines
+        .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+        .inspect(on_line)
+        .collect();
     (lines, cli.wait().success())
 }
 
 #[test]
 fn a_bridges_progress_comes_between_started_and_complete() {
     let rig = Rig::with_hello_rust();
-    let (lines, succeeded) =
-        watch(&rig.agent, json!({ "command": "hellors_count", "args": { "to": 3 }, "interval": 0 }), |_| {});
+    let (lines, succeeded) = watch(
+        &rig.agent,
+        json!({ "command": "hellors_count", "args": { "to": 3 }, "interval": 0 }),
+        |_| {},
+    );
     let [started, progress @ .., complete] = &lines[..] else { panic!("{lines:?}") };
     assert_eq!(
         started,
         &json!({ "event": "started", "command": "hellors_count", "args": { "to": 3 }, "interval": 1 })
     );
-    assert!(progress.iter().all(|line| line["event"] == "progress" && line["total"] == 3), "{lines:?}");
+    assert!(
+        progress
+            .iter()
+            .all(|line| line["event"] == "progress" && line["total"] == 3),
+        "{lines:?}"
+    );
     assert_eq!([&progress[0]["progress"], &progress[progress.len() - 1]["progress"]], [0, 2]);
     assert!(
         succeeded && complete["event"] == "complete" && complete["result"]["progress"] == 3,

@@ -22,7 +22,10 @@ fn a_first_run_pairs_and_shares_a_folder() {
     agent.wait_for("laptop");
     type_in(&seat, "A folder, such as ~/boards", "~/boards");
     seat.control(MAIN, "Stop sharing boards");
-    assert_eq!(agent.call("read_file", json!({ "path": "~/boards/a.txt" })).ok()["content"], "shared");
+    assert_eq!(
+        agent.call("read_file", json!({ "path": "~/boards/a.txt" })).ok()["content"],
+        "shared"
+    );
     seat.click(MAIN, "Done");
 
     seat.click(MAIN, "Connections");
@@ -49,7 +52,9 @@ fn the_owner_undoes_revokes_pauses_and_changes_settings() {
     seat.click(MAIN, "Undo");
     seat.sees(MAIN, "Undone");
     assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
-    agent.call("desktop_activity_filter", json!({ "bridge": "files", "text": "GRÖßER" })).ok();
+    agent
+        .call("desktop_activity_filter", json!({ "bridge": "files", "text": "GRÖßER" }))
+        .ok();
     seat.sees(MAIN, "1 call");
     seat.click(MAIN, "Show all");
 
@@ -63,7 +68,9 @@ fn the_owner_undoes_revokes_pauses_and_changes_settings() {
     seat.click(MAIN, "Resume agents");
     seat.click(MAIN, &format!("Revoke execute from box{}", agent.api_port()));
     seat.sees(MAIN, "Agents ask every time");
-    agent.call("shell_execute", json!({ "command": "true" })).fails("reason_required");
+    agent
+        .call("shell_execute", json!({ "command": "true" }))
+        .fails("reason_required");
 
     seat.click(MAIN, "Settings");
     seat.click(MAIN, "Dark");

@@ -23,10 +23,18 @@ struct Properties {
 
 fn properties(path: &Path) -> Properties {
     let found = path.metadata().unwrap();
-    let mut attributes: Vec<_> =
-        xattr::list(path).unwrap().map(|name| (name.clone(), xattr::get(path, name).unwrap())).collect();
+    let mut attributes: Vec<_> = xattr::list(path)
+        .unwrap()
+        .map(|name| (name.clone(), xattr::get(path, name).unwrap()))
+        .collect();
     attributes.sort();
-    Properties { mode: found.mode(), user: found.uid(), group: found.gid(), links: found.nlink(), attributes }
+    Properties {
+        mode: found.mode(),
+        user: found.uid(),
+        group: found.gid(),
+        links: found.nlink(),
+        attributes,
+    }
 }
 
 /// Gives a file or folder a tag and an access list and, where the tests may, another owner.
@@ -44,15 +52,22 @@ fn a_program_that_has_a_log_open_loses_no_line_to_an_append_or_an_edit() {
     let path = desktop.write("Downloads/run.log", "");
     let mut program = File::options().append(true).open(&path).unwrap();
     program.write_all(b"one\n").unwrap();
-    let appended =
-        agent.call("write_file", json!({ "path": path, "content": "agent\n", "append": true })).ok();
+    let appended = agent
+        .call("write_file", json!({ "path": path, "content": "agent\n", "append": true }))
+        .ok();
     program.write_all(b"two\n").unwrap();
-    agent.call("file_undo", json!({ "id": appended["id"] })).fails("file_changed");
-    agent.call("edit_file", json!({ "path": path, "old": "agent", "new": "edited" })).ok();
+    agent
+        .call("file_undo", json!({ "id": appended["id"] }))
+        .fails("file_changed");
+    agent
+        .call("edit_file", json!({ "path": path, "old": "agent", "new": "edited" }))
+        .ok();
     program.write_all(b"three\n").unwrap();
     assert_eq!(read(&path), "one\nedited\ntwo\nthree\n");
 
-    agent.call("write_file", json!({ "path": path, "content": "again\n", "append": true })).ok();
+    agent
+        .call("write_file", json!({ "path": path, "content": "again\n", "append": true }))
+        .ok();
     let undone = agent.call("file_undo", json!({ "path": path })).ok();
     assert_eq!(read(&path), "one\nedited\ntwo\nthree\n");
     agent.call("file_undo", json!({ "id": undone["id"] })).ok();
@@ -71,7 +86,11 @@ fn every_way_to_change_a_file_keeps_its_properties_and_so_does_its_undo() {
     // What is sent brings its own mode, which here is the one that the file has.
     std::fs::set_permissions(agent.path("p/f"), path.metadata().unwrap().permissions()).unwrap();
     // A new file would get this, and the old one does not have it.
-    printed(Command::new("setfacl").args(["-d", "-m", "u:66:r"]).arg(desktop.path("Downloads/p")));
+    printed(
+        Command::new("setfacl")
+            .args(["-d", "-m", "u:66:r"])
+            .arg(desktop.path("Downloads/p")),
+    );
 
     for is_hard_linked in [false, true] {
         if is_hard_linked {
@@ -115,7 +134,9 @@ fn a_folder_keeps_its_properties_when_it_is_deleted_or_moved_to_another_disk() {
     std::fs::set_permissions(&folder, Permissions::from_mode(0o2750)).unwrap();
     let before = [properties(&folder), properties(&file)];
 
-    agent.call("delete_file", json!({ "path": folder, "recursive": true })).ok();
+    agent
+        .call("delete_file", json!({ "path": folder, "recursive": true }))
+        .ok();
     agent.call("file_undo", json!({ "path": folder })).ok();
     assert_eq!([properties(&folder), properties(&file)], before);
 
@@ -136,22 +157,36 @@ fn a_name_that_is_not_utf8_is_listed_in_a_form_that_every_verb_takes() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let latin1 = OsStr::from_bytes(b"caf\xe9");
     let file = write(desktop.path("Downloads/old").join(latin1).join(latin1), "noir");
-    let listed = agent.call("list_dir", json!({ "path": "~/Downloads/old", "depth": 2 })).ok();
+    let listed = agent
+        .call("list_dir", json!({ "path": "~/Downloads/old", "depth": 2 }))
+        .ok();
     let name = &listed.column("entries", "name")[1];
     assert_eq!(name, "caf\u{fffd}E9/caf\u{fffd}E9");
     let path = format!("~/Downloads/old/{name}");
 
-    let found = agent.call("search_files", json!({ "path": "~/Downloads/old", "pattern": "noir" })).ok();
+    let found = agent
+        .call("search_files", json!({ "path": "~/Downloads/old", "pattern": "noir" }))
+        .ok();
     assert_eq!(&found.column("matches", "path")[0], name);
-    agent.call("edit_file", json!({ "path": path, "old": "noir", "new": "crème" })).ok();
+    agent
+        .call("edit_file", json!({ "path": path, "old": "noir", "new": "crème" }))
+        .ok();
     assert_eq!(read(&file), "crème");
-    agent.call("pull_file", json!({ "filePaths": [path, "~/Downloads/old"], "saveTo": "out" })).ok();
+    agent
+        .call("pull_file", json!({ "filePaths": [path, "~/Downloads/old"], "saveTo": "out" }))
+        .ok();
     assert_eq!(read(agent.path("out").join(latin1)), "crème");
-    agent.call("send_files", json!({ "path": "out/old", "destinationFolder": "back" })).ok();
+    agent
+        .call("send_files", json!({ "path": "out/old", "destinationFolder": "back" }))
+        .ok();
     assert_eq!(read(desktop.path("Downloads/back/old").join(latin1).join(latin1)), "crème");
 
-    agent.call("move_file", json!({ "from": "~/Downloads/old", "to": "~/Downloads/new" })).ok();
-    agent.call("delete_file", json!({ "path": "~/Downloads/new", "recursive": true })).ok();
+    agent
+        .call("move_file", json!({ "from": "~/Downloads/old", "to": "~/Downloads/new" }))
+        .ok();
+    agent
+        .call("delete_file", json!({ "path": "~/Downloads/new", "recursive": true }))
+        .ok();
     for path in ["~/Downloads/new", "~/Downloads/new", &path] {
         agent.call("file_undo", json!({ "path": path })).ok();
     }
@@ -163,8 +198,9 @@ fn without_privileges(rig: &mut Rig) {
     rig.desktop.kill();
     let bridge = executable("adom-bridge");
     let args = ["--map-user=1000", "--map-group=1000", bridge.to_str().unwrap()];
-    let command =
-        rig.desktop.program(system_program("unshare"), &[&args[..], &rig.desktop.daemon_flags()].concat());
+    let command = rig
+        .desktop
+        .program(system_program("unshare"), &[&args[..], &rig.desktop.daemon_flags()].concat());
     rig.desktop.start_as(command);
     wait_until("the desktop to return", || rig.agent.run(&["ping"])["success"] == true);
 }
@@ -174,19 +210,26 @@ fn a_read_only_folder_is_synced_into_and_edited_in_but_never_half_deleted() {
     let mut rig = Rig::start();
     without_privileges(&mut rig);
     let Rig { agent, desktop, .. } = &rig;
-    let set_mode = |path: &Path, mode| std::fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
+    let set_mode =
+        |path: &Path, mode| std::fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
     for name in ["p/locked/a", "p/z"] {
         write(agent.path(name), "1");
     }
     set_mode(&agent.path("p/locked"), 0o555);
-    let push =
-        || agent.call("sync_dir", json!({ "direction": "push", "path": "~/Downloads/p", "localPath": "p" }));
+    let push = || {
+        agent.call(
+            "sync_dir",
+            json!({ "direction": "push", "path": "~/Downloads/p", "localPath": "p" }),
+        )
+    };
     push().ok();
     write(agent.path("p/locked/a"), "22");
     push().ok();
     let locked = desktop.path("Downloads/p/locked");
     assert_eq!(locked.metadata().unwrap().mode() & 0o777, 0o555);
-    agent.call("edit_file", json!({ "path": locked.join("a"), "old": "22", "new": "333" })).ok();
+    agent
+        .call("edit_file", json!({ "path": locked.join("a"), "old": "22", "new": "333" }))
+        .ok();
 
     let whole = [("locked/a".into(), "333".into()), ("z".into(), "1".into())].into();
     assert_eq!(tree(desktop.path("Downloads/p")), whole);
@@ -213,7 +256,9 @@ fn two_names_of_one_file_each_get_what_was_sent_for_them_and_an_undo_joins_them_
         ("sync_dir", sync("push"), &here, &there),
         ("sync_dir", sync("pull"), &there, &here),
     ] {
-        for [first, second] in [["AAA", "BBBBB"], ["AAA", "old"], ["old", "BBBBB"], ["same", "same"]] {
+        for [first, second] in
+            [["AAA", "BBBBB"], ["AAA", "old"], ["old", "BBBBB"], ["same", "same"]]
+        {
             for folder in [source, destination] {
                 let _ = std::fs::remove_dir_all(folder);
             }
@@ -240,7 +285,9 @@ fn a_file_that_is_undone_alone_comes_back_in_its_folder_as_that_was() {
     }
     std::fs::set_permissions(&folder, Permissions::from_mode(0o700)).unwrap();
     let before = properties(&folder);
-    agent.call("delete_file", json!({ "path": folder, "recursive": true })).ok();
+    agent
+        .call("delete_file", json!({ "path": folder, "recursive": true }))
+        .ok();
     agent.call("file_undo", json!({ "path": folder.join("a") })).ok();
     assert_eq!(names_in(&folder), ["a"]);
     assert_eq!(properties(&folder), before);

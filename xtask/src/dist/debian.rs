@@ -9,7 +9,9 @@ use crate::{output, packages, root, run};
 pub fn package(from: &Path, stage: &Path, architecture: &str, to: &Path) -> Result<()> {
     packages::ensure(&[packages::DPKG])?;
     let architecture = architecture.replace("x86_64", "amd64").replace("aarch64", "arm64");
-    PROGRAMS.iter().try_for_each(|name| copy(&from.join(name), &stage.join("usr/bin").join(name)))?;
+    PROGRAMS
+        .iter()
+        .try_for_each(|name| copy(&from.join(name), &stage.join("usr/bin").join(name)))?;
     copy(&root().join("LICENSE"), &stage.join("usr/share/doc/adom-bridge/copyright"))?;
     copy(
         &root().join("packaging/adom-bridge.desktop"),
@@ -25,6 +27,10 @@ pub fn package(from: &Path, stage: &Path, architecture: &str, to: &Path) -> Resu
     std::fs::create_dir(stage.join("DEBIAN"))?;
     std::fs::write(stage.join("DEBIAN/control"), control)?;
     run(Command::new("chmod").args(["-R", "u=rwX,go=rX"]).arg(stage))?;
-    output(Command::new("dpkg-deb").args(["--root-owner-group", "-Zgzip", "--build"]).args([stage, to]))
-        .map(drop)
+    output(
+        Command::new("dpkg-deb")
+            .args(["--root-owner-group", "-Zgzip", "--build"])
+            .args([stage, to]),
+    )
+    .map(drop)
 }

@@ -23,7 +23,11 @@ fn signature(key: &Path, statement: &str, folder: &Path) -> Result<String> {
     let file = folder.join(".statement");
     std::fs::write(&file, statement)?;
     let signed = output_bytes(
-        Command::new("openssl").args(["pkeyutl", "-sign", "-rawin", "-inkey"]).arg(key).arg("-in").arg(&file),
+        Command::new("openssl")
+            .args(["pkeyutl", "-sign", "-rawin", "-inkey"])
+            .arg(key)
+            .arg("-in")
+            .arg(&file),
     );
     std::fs::remove_file(file)?;
     signed.map(hex::encode)
@@ -31,9 +35,15 @@ fn signature(key: &Path, statement: &str, folder: &Path) -> Result<String> {
 
 pub fn sign(Options { key, folder }: Options) -> Result<()> {
     let folder = folder.unwrap_or(target_folder().join("dist"));
-    let public =
-        output_bytes(Command::new("openssl").args(["pkey", "-pubout", "-outform", "DER", "-in"]).arg(&key))?;
-    let public = public.get(12..).filter(|key| key.len() == 32).context("the key is not an Ed25519 one")?;
+    let public = output_bytes(
+        Command::new("openssl")
+            .args(["pkey", "-pubout", "-outform", "DER", "-in"])
+            .arg(&key),
+    )?;
+    let public = public
+        .get(12..)
+        .filter(|key| key.len() == 32)
+        .context("the key is not an Ed25519 one")?;
     let mut releases = Vec::new();
     for name in names_in(&folder)? {
         let stem = name.strip_suffix(".tar.gz").or(name.strip_suffix(".zip"));
@@ -42,7 +52,8 @@ pub fn sign(Options { key, folder }: Options) -> Result<()> {
             .map(|rest| Vec::from_iter(rest.rsplitn(3, '-')));
         let Some([architecture, os, version]) = parts.as_deref() else { continue };
         let (target, sha256) = (format!("{os}-{architecture}"), sha256(&folder.join(&name))?);
-        let signature = signature(&key, &format!("adom-bridge {target} {version} {sha256}"), &folder)?;
+        let signature =
+            signature(&key, &format!("adom-bridge {target} {version} {sha256}"), &folder)?;
         releases.push(json!({ "target": target, "version": version, "url": name, "sha256": sha256, "signature": signature }));
     }
     ensure!(!releases.is_empty(), "{} has no archive; run `cargo xtask dist`", folder.display());

@@ -29,8 +29,10 @@ pub struct Options {
 }
 
 pub fn make(Options { from, target, to }: Options) -> Result<()> {
-    let from = from.map_or_else(|| build_release().map(|()| target_folder().join("release")), Ok)?;
-    let (target, to) = (target.unwrap_or_else(adom_os::target), to.unwrap_or(target_folder().join("dist")));
+    let from =
+        from.map_or_else(|| build_release().map(|()| target_folder().join("release")), Ok)?;
+    let (target, to) =
+        (target.unwrap_or_else(adom_os::target), to.unwrap_or(target_folder().join("dist")));
     let (name, stage) = (format!("adom-bridge-{VERSION}-{target}"), to.join(".stage"));
     let _ = std::fs::remove_dir_all(&stage);
     let content = stage.join("archive");
@@ -39,18 +41,30 @@ pub fn make(Options { from, target, to }: Options) -> Result<()> {
     if os == "macos" {
         macos::bundle(&from, &content)?;
     } else {
-        let files = PROGRAMS.map(|program| format!("{program}{}", if os == "windows" { ".exe" } else { "" }));
-        files.iter().try_for_each(|file| copy(&from.join(file), &content.join(file)))?;
+        let files = PROGRAMS
+            .map(|program| format!("{program}{}", if os == "windows" { ".exe" } else { "" }));
+        files
+            .iter()
+            .try_for_each(|file| copy(&from.join(file), &content.join(file)))?;
     }
     if os == "windows" {
         zip(&content, &to.join(format!("{name}.zip")))?;
     } else {
         let mut tar = Command::new("tar");
         // Neither the builder's account nor a Mac's ._ files belong in it.
-        let owner =
-            if cfg!(target_os = "macos") { ["--uid=0", "--gid=0"] } else { ["--owner=0", "--group=0"] };
-        tar.env("COPYFILE_DISABLE", "1").args(owner).args(["--numeric-owner", "-czf"]);
-        run(tar.arg(to.join(format!("{name}.tar.gz"))).arg("-C").arg(&content).args(names_in(&content)?))?;
+        let owner = if cfg!(target_os = "macos") {
+            ["--uid=0", "--gid=0"]
+        } else {
+            ["--owner=0", "--group=0"]
+        };
+        tar.env("COPYFILE_DISABLE", "1")
+            .args(owner)
+            .args(["--numeric-owner", "-czf"]);
+        run(tar
+            .arg(to.join(format!("{name}.tar.gz")))
+            .arg("-C")
+            .arg(&content)
+            .args(names_in(&content)?))?;
     }
     if os == "linux" {
         debian::package(&from, &stage.join("deb"), architecture, &to)?;
@@ -64,12 +78,17 @@ pub fn make(Options { from, target, to }: Options) -> Result<()> {
 
 fn copy(from: &Path, to: &Path) -> Result<()> {
     std::fs::create_dir_all(to.with_file_name(""))?;
-    std::fs::copy(from, to).map(drop).with_context(|| format!("cannot copy {}", from.display()))
+    std::fs::copy(from, to)
+        .map(drop)
+        .with_context(|| format!("cannot copy {}", from.display()))
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
     let name = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
-    let mut names = folder.read_dir()?.map(|entry| entry.map(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut names = folder
+        .read_dir()?
+        .map(|entry| entry.map(name))
+        .collect::<Result<Vec<_>, _>>()?;
     names.sort();
     Ok(names)
 }
@@ -84,14 +103,23 @@ fn zip(folder: &Path, archive: &Path) -> Result<()> {
 }
 
 fn sha256(file: &Path) -> Result<String> {
-    let line = output(Command::new("openssl").args(["dgst", "-sha256", "-r"]).stdin(File::open(file)?))?;
-    line.split(' ').next().map(str::to_owned).context("openssl printed no digest")
+    let line = output(
+        Command::new("openssl")
+            .args(["dgst", "-sha256", "-r"])
+            .stdin(File::open(file)?),
+    )?;
+    line.split(' ')
+        .next()
+        .map(str::to_owned)
+        .context("openssl printed no digest")
 }
 
 fn write_checksums(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
-    let files =
-        names_in(folder)?.into_iter().filter(|name| name.starts_with("adom-bridge") && is_wanted(name));
-    let lines: Result<String> =
-        files.map(|name| Ok(format!("{}  {name}\n", sha256(&folder.join(&name))?))).collect();
+    let files = names_in(folder)?
+        .into_iter()
+        .filter(|name| name.starts_with("adom-bridge") && is_wanted(name));
+    let lines: Result<String> = files
+        .map(|name| Ok(format!("{}  {name}\n", sha256(&folder.join(&name))?)))
+        .collect();
     Ok(std::fs::write(folder.join("SHA256SUMS"), lines?)?)
 }

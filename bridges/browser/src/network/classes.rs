@@ -17,8 +17,9 @@ pub fn place_of(address: IpAddr) -> Place {
         IpAddr::V6(v6) => v6,
     };
     // A translator would carry these to the IPv4 address inside them.
-    let carried =
-        |high: u16, low: u16| place_of_v4(Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)));
+    let carried = |high: u16, low: u16| {
+        place_of_v4(Ipv4Addr::from_bits(u32::from(high) << 16 | u32::from(low)))
+    };
     match v6.segments() {
         [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => carried(high, low),
         [0x2001, 0 | 0xdb8, ..] => Place::Local,
@@ -63,9 +64,9 @@ mod tests {
                 "1.1.1.1 172.15.0.1 172.32.0.1 100.128.0.1 ::ffff:8.8.8.8 64:ff9b::808:808 2606:4700::1111",
             ),
         ] {
-            addresses
-                .split(' ')
-                .for_each(|address| assert_eq!(place_of(address.parse().unwrap()), place, "{address}"));
+            addresses.split(' ').for_each(|address| {
+                assert_eq!(place_of(address.parse().unwrap()), place, "{address}")
+            });
         }
     }
 }

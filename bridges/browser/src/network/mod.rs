@@ -76,12 +76,20 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 fn reading(path: &std::path::Path, quietly: bool) -> Wants {
-    Wants { read: vec![path.to_string_lossy().into_owned()], quietly, ..Wants::default() }
+    Wants {
+        read: vec![path.to_string_lossy().into_owned()],
+        quietly,
+        ..Wants::default()
+    }
 }
 
 impl Guard {
     pub async fn start(cx: &Cx, from_agent: bool) -> Result<Arc<Self>> {
-        let agent = if from_agent { Some(cx.call("bridge_agent_loopback", Nothing {}).await?) } else { None };
+        let agent = if from_agent {
+            Some(cx.call("bridge_agent_loopback", Nothing {}).await?)
+        } else {
+            None
+        };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (port, host) = (listener.local_addr()?.port(), cx.host.clone());
         host.state::<OwnPorts>().0.lock().insert(port);
@@ -118,9 +126,9 @@ impl Guard {
     /// For an address that the agent named: asks the owner if it is not public.
     pub async fn clear(&self, cx: &Cx, url: &Url) -> Result<()> {
         if url.scheme() == "file" {
-            let path = url
-                .to_file_path()
-                .map_err(|()| Error::invalid("That is not the address of a file on the desktop."))?;
+            let path = url.to_file_path().map_err(|()| {
+                Error::invalid("That is not the address of a file on the desktop.")
+            })?;
             return cx.need(reading(&path, false)).await.map(drop);
         }
         let Some((host, port)) = url
@@ -140,9 +148,14 @@ impl Guard {
         } else if !private.is_empty() {
             let show = Some(format!(
                 "Let this browser's pages reach {}, on any port, until it is closed.\nopen {url}",
-                private.iter().map(|address| address.ip().to_string()).collect::<Vec<_>>().join(", ")
+                private
+                    .iter()
+                    .map(|address| address.ip().to_string())
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ));
-            cx.need(Wants { classes: vec![Class::Private], show, ..Wants::default() }).await?;
+            cx.need(Wants { classes: vec![Class::Private], show, ..Wants::default() })
+                .await?;
             self.allowed.lock().extend(private.iter().map(SocketAddr::ip));
         }
         Ok(())
@@ -150,7 +163,9 @@ impl Guard {
 
     /// For a request that a page made. Nobody is asked.
     pub async fn admits_file(&self, url: &str) -> bool {
-        let Some(path) = Url::parse(url).ok().and_then(|url| url.to_file_path().ok()) else { return false };
+        let Some(path) = Url::parse(url).ok().and_then(|url| url.to_file_path().ok()) else {
+            return false;
+        };
         let call = self.calls.lock().iter().rev().find_map(Weak::upgrade);
         let is_cleared = match call {
             Some(cx) => cx.need(reading(&path, true)).await.is_ok(),
@@ -163,7 +178,8 @@ impl Guard {
     }
 
     fn note_failure(&self, what: &str, why: impl std::fmt::Display) {
-        let (failure, mut failures) = (format!("{}: {why}", clipped(what, 200)), self.failures.lock());
+        let (failure, mut failures) =
+            (format!("{}: {why}", clipped(what, 200)), self.failures.lock());
         if failures.len() <= MAX_FAILURES && !failures.contains(&failure) {
             let is_full = failures.len() == MAX_FAILURES;
             failures.push(if is_full { "…".into() } else { failure });
@@ -178,12 +194,15 @@ impl Guard {
 
     /// When in doubt, it does.
     async fn leads_to_own_port(&self, addresses: &[SocketAddr]) -> bool {
-        let Some(port) =
-            addresses.iter().find(|address| place_of(address.ip()) == Place::Loopback).map(SocketAddr::port)
+        let Some(port) = addresses
+            .iter()
+            .find(|address| place_of(address.ip()) == Place::Loopback)
+            .map(SocketAddr::port)
         else {
             return false;
         };
-        let is_known = port == FUSION_PORT || self.host.state::<OwnPorts>().0.lock().contains(&port);
+        let is_known =
+            port == FUSION_PORT || self.host.state::<OwnPorts>().0.lock().contains(&port);
         is_known
             || self
                 .host
@@ -213,19 +232,28 @@ impl Guard {
             return socks::answer(&mut client, false).await;
         }
         self.note_host(format!("{host}:{port}"));
+        let dialled = timeout(DIALLING, self.dial(&client, &host, port))
+            .await
+            .unwrap_or_else(|late| Err(late.into()));
         let dialled =
-            timeout(DIALLING, self.dial(&client, &host, port)).await.unwrap_or_else(|late| Err(late.into()));
-        let dialled = dialled.inspect_err(|cause| self.note_failure(&format!("{host}:{port}"), cause));
+            dialled.inspect_err(|cause| self.note_failure(&format!("{host}:{port}"), cause));
         socks::answer(&mut client, dialled.is_ok()).await?;
         let mut server = dialled?;
         server.set_nodelay(true)?;
-        tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, 64 << 10, 64 << 10).await.map(drop)
+        tokio::io::copy_bidirectional_with_sizes(&mut client, &mut server, 64 << 10, 64 << 10)
+            .await
+            .map(drop)
     }
 
     async fn dial(&self, client: &TcpStream, host: &str, port: u16) -> io::Result<TcpStream> {
-        let (addresses, refused) =
-            (resolve(host, port).await?, |why| Err(io::Error::new(io::ErrorKind::PermissionDenied, why)));
-        let private: Vec<_> = addresses.iter().copied().filter(|address| !is_public(address)).collect();
+        let (addresses, refused) = (resolve(host, port).await?, |why| {
+            Err(io::Error::new(io::ErrorKind::PermissionDenied, why))
+        });
+        let private: Vec<_> = addresses
+            .iter()
+            .copied()
+            .filter(|address| !is_public(address))
+            .collect();
         // A browser gives a proxy no password, so other users of this computer are told apart by their sockets.
         let (peer, local) = (client.peer_addr()?, client.local_addr()?);
         if !private.is_empty()
@@ -237,14 +265,18 @@ impl Guard {
         let is_named_loopback = Url::parse(&format!("http://{host}"))
             .or_else(|_| Url::parse(&format!("http://[{host}]")))
             .is_ok_and(|url| is_loopback(&url));
-        if let Some(AgentLoopback { port: door, secret }) = self.agent.as_ref().filter(|_| is_named_loopback)
+        if let Some(AgentLoopback { port: door, secret }) =
+            self.agent.as_ref().filter(|_| is_named_loopback)
         {
             let mut server = TcpStream::connect((Ipv4Addr::LOCALHOST, *door)).await?;
             return server
                 .write_all(&[secret.as_bytes(), &port.to_be_bytes()].concat())
                 .await
                 .map(|()| server);
-        } else if !private.iter().all(|address| self.allowed.lock().contains(&address.ip())) {
+        } else if !private
+            .iter()
+            .all(|address| self.allowed.lock().contains(&address.ip()))
+        {
             return refused("it is not public; browser_navigate to it asks the owner");
         } else if self.leads_to_own_port(&private).await {
             return refused("that port is Adom Bridge's own");
@@ -260,6 +292,8 @@ impl Guard {
                 TcpStream::connect(address).await
             })
         };
-        select_ok(addresses.into_iter().zip(0..16).map(attempt)).await.map(|(server, _)| server)
+        select_ok(addresses.into_iter().zip(0..16).map(attempt))
+            .await
+            .map(|(server, _)| server)
     }
 }

@@ -31,5 +31,7 @@ pub async fn request(client: &mut TcpStream) -> io::Result<(String, u16)> {
 }
 
 pub async fn answer(client: &mut TcpStream, is_connected: bool) -> io::Result<()> {
-    client.write_all(&[5, if is_connected { 0 } else { 1 }, 0, 1, 0, 0, 0, 0, 0, 0]).await
+    client
+        .write_all(&[5, if is_connected { 0 } else { 1 }, 0, 1, 0, 0, 0, 0, 0, 0])
+        .await
 }

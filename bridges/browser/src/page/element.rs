@@ -18,8 +18,8 @@ use crate::tab::Tab;
 
 const SCRIPT: &str = include_str!("script.js");
 const PATIENCE: Duration = Duration::from_secs(5);
-const NOT_FOUND: Code = Code::new("element_not_found");
-const NOT_READY: Code = Code::new("element_not_actionable");
+const NOT_FOUND: Code = Code::ELEMENT_NOT_FOUND;
+const NOT_READY: Code = Code::ELEMENT_NOT_ACTIONABLE;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Locator {
@@ -48,34 +48,52 @@ pub struct Point {
 
 impl Locator {
     pub fn is_given(&self) -> bool {
-        [&self.reference, &self.selector, &self.role, &self.name].iter().any(|part| part.is_some())
+        [&self.reference, &self.selector, &self.role, &self.name]
+            .iter()
+            .any(|part| part.is_some())
     }
 }
 
 impl Element {
-    async fn invoke(&self, tab: &Tab, operation: &str, args: Value, by_value: bool) -> Result<JsValue> {
+    async fn invoke(
+        &self,
+        tab: &Tab,
+        operation: &str,
+        args: Value,
+        by_value: bool,
+    ) -> Result<JsValue> {
         let arguments: Vec<_> = [operation.into()]
             .iter()
             .chain(args.as_array().into_iter().flatten())
             .map(|value| json!({ "value": value }))
             .collect();
         let call = json!({ "objectId": self.object, "functionDeclaration": SCRIPT, "arguments": arguments, "returnByValue": by_value, "awaitPromise": true });
-        let answer: Evaluation = tab.send_in(&self.frame.session, "Runtime.callFunctionOn", call).await?;
+        let answer: Evaluation = tab
+            .send_in(&self.frame.session, "Runtime.callFunctionOn", call)
+            .await?;
         match answer.exception_details {
             None => Ok(answer.result),
-            Some(thrown) => {
-                Err(Error::invalid(clipped(thrown.shown().lines().next().unwrap_or_default(), 1000)))
-            }
+            Some(thrown) => Err(Error::invalid(clipped(
+                thrown.shown().lines().next().unwrap_or_default(),
+                1000,
+            ))),
         }
     }
 
     /// One of the operations in `script.js`.
     pub async fn run(&self, tab: &Tab, operation: &str, args: Value) -> Result<Value> {
-        self.invoke(tab, operation, args, true).await.map(|result| result.value)
+        self.invoke(tab, operation, args, true)
+            .await
+            .map(|result| result.value)
     }
 
     /// One that gives an element, or else a number.
-    pub async fn derive(&self, tab: &Tab, operation: &str, args: Value) -> Result<Result<Self, u64>> {
+    pub async fn derive(
+        &self,
+        tab: &Tab,
+        operation: &str,
+        args: Value,
+    ) -> Result<Result<Self, u64>> {
         let result = self.invoke(tab, operation, args, false).await?;
         Ok(result
             .object_id
@@ -85,14 +103,20 @@ impl Element {
 }
 
 fn ambiguous(count: u64) -> Error {
-    Error::new(Code::new("ambiguous_selector"), format!("{count} elements fit."))
+    Error::new(Code::AMBIGUOUS_SELECTOR, format!("{count} elements fit."))
         .hint("Add `index`, or use a ref from a snapshot.")
 }
 
 impl Page {
     pub async fn document(&self) -> Result<Element> {
-        let answer = self.tab.send("Runtime.evaluate", json!({ "expression": "document" })).await?;
-        Ok(Element { frame: self.main_frame(), object: text(&answer["result"]["objectId"]).into() })
+        let answer = self
+            .tab
+            .send("Runtime.evaluate", json!({ "expression": "document" }))
+            .await?;
+        Ok(Element {
+            frame: self.main_frame(),
+            object: text(&answer["result"]["objectId"]).into(),
+        })
     }
 
     pub async fn resolve(&self, handle: &Handle) -> Result<Element> {
@@ -105,7 +129,10 @@ impl Page {
             )
             .await;
         let answer = answer.map_err(|why| if why.code == REFUSED { stale() } else { why })?;
-        Ok(Element { frame: handle.frame.clone(), object: text(&answer["object"]["objectId"]).into() })
+        Ok(Element {
+            frame: handle.frame.clone(),
+            object: text(&answer["object"]["objectId"]).into(),
+        })
     }
 
     /// `None` when nothing fits now.
@@ -130,10 +157,19 @@ impl Page {
         let mut found = vec![self.document().await?.derive(&self.tab, "find", args.clone()).await?];
         if matches!(found[..], [Err(0)]) {
             for document in self.tree().await?.documents.iter().skip(1) {
-                found.push(self.resolve(document).await?.derive(&self.tab, "find", args.clone()).await?);
+                found.push(
+                    self.resolve(document)
+                        .await?
+                        .derive(&self.tab, "find", args.clone())
+                        .await?,
+                );
             }
         }
-        match found.iter().map(|found| found.as_ref().map_or_else(|count| *count, |_| 1)).sum() {
+        match found
+            .iter()
+            .map(|found| found.as_ref().map_or_else(|count| *count, |_| 1))
+            .sum()
+        {
             0 | 1 => Ok(found.into_iter().find_map(Result::ok)),
             count => Err(ambiguous(count)),
         }
@@ -145,8 +181,9 @@ impl Page {
             (self.tree().await?, locator.name.as_deref().unwrap_or_default().trim().to_lowercase());
         let role = locator.role.as_deref().map(str::to_lowercase);
         let has_role = |node: &&adom_accessibility::Node| {
-            role.as_deref()
-                .is_none_or(|role| node.role == role || super::tree::role_called(role) == Some(node.role))
+            role.as_deref().is_none_or(|role| {
+                node.role == role || super::tree::role_called(role) == Some(node.role)
+            })
         };
         let rank = |node: &adom_accessibility::Node| {
             (
@@ -154,8 +191,11 @@ impl Page {
                 ["text", "row", "group", "document"].contains(&node.role),
             )
         };
-        let mut fitting: Vec<_> =
-            tree.nodes().filter(has_role).filter(|node| node.name.to_lowercase().contains(&name)).collect();
+        let mut fitting: Vec<_> = tree
+            .nodes()
+            .filter(has_role)
+            .filter(|node| node.name.to_lowercase().contains(&name))
+            .collect();
         let best = fitting.iter().map(|node| rank(node)).min();
         fitting.retain(|node| Some(rank(node)) == best);
         if fitting.len() > 1 && locator.index.is_none() {
@@ -166,16 +206,22 @@ impl Page {
                 .collect();
             return Err(ambiguous(fitting.len() as u64).with("candidates", candidates));
         }
-        Ok(fitting.get(locator.index.unwrap_or(0)).and_then(|node| tree.handle(node)))
+        Ok(fitting
+            .get(locator.index.unwrap_or(0))
+            .and_then(|node| tree.handle(node)))
     }
 
     /// Tries again while the page may yet get there. Pages offer no event for "can be clicked".
-    async fn patiently<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn() -> F) -> Result<T> {
+    async fn patiently<T, F: Future<Output = Result<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Result<T> {
         let since = Instant::now();
         loop {
             match attempt().await {
                 Err(why)
-                    if [NOT_FOUND, NOT_READY, REFUSED].contains(&why.code) && since.elapsed() < PATIENCE =>
+                    if [NOT_FOUND, NOT_READY, REFUSED].contains(&why.code)
+                        && since.elapsed() < PATIENCE =>
                 {
                     tokio::time::sleep(Duration::from_millis(50) + since.elapsed() / 10).await
                 }
@@ -198,19 +244,28 @@ impl Page {
     pub async fn reach(&self, locator: &Locator, needs_enabled: bool) -> Result<(Element, Point)> {
         let point = |answer: Value| match answer["why"].as_str() {
             _ if answer["isGone"] == true && locator.reference.is_some() => Err(stale()),
-            Some(why) => {
-                Err(Error::new(NOT_READY, format!("After {} s, {}.", PATIENCE.as_secs(), clipped(why, 200))))
-            }
-            None => Point::deserialize(&answer).map_err(|_| Error::new(NOT_READY, "It has left the page.")),
+            Some(why) => Err(Error::new(
+                NOT_READY,
+                format!("After {} s, {}.", PATIENCE.as_secs(), clipped(why, 200)),
+            )),
+            None => Point::deserialize(&answer)
+                .map_err(|_| Error::new(NOT_READY, "It has left the page.")),
         };
         self.patiently(|| async {
             let element = self.present(locator).await?;
             let mut at = point(
-                element.run(&self.tab, "aim", json!([needs_enabled, element.frame.owner.is_some()])).await?,
+                element
+                    .run(&self.tab, "aim", json!([needs_enabled, element.frame.owner.is_some()]))
+                    .await?,
             )?;
             let mut frame = element.frame.clone();
             while let Some(owner) = frame.owner.clone() {
-                at = point(self.resolve(&owner).await?.run(&self.tab, "lift", json!([at.x, at.y])).await?)?;
+                at = point(
+                    self.resolve(&owner)
+                        .await?
+                        .run(&self.tab, "lift", json!([at.x, at.y]))
+                        .await?,
+                )?;
                 frame = owner.frame;
             }
             Ok((element, at))

@@ -50,17 +50,24 @@ pub fn modifier(name: &str) -> Result<u8> {
 impl Chord {
     pub fn parse(text: &str) -> Result<Self> {
         // The last character may itself be a plus.
-        let (held, name) =
-            text.split_at(text.strip_suffix('+').unwrap_or(text).rfind('+').map_or(0, |at| at + 1));
-        let modifiers =
-            held.split_terminator('+').try_fold(0, |all, name| modifier(name).map(|one| all | one))?;
+        let (held, name) = text.split_at(
+            text.strip_suffix('+')
+                .unwrap_or(text)
+                .rfind('+')
+                .map_or(0, |at| at + 1),
+        );
+        let modifiers = held
+            .split_terminator('+')
+            .try_fold(0, |all, name| modifier(name).map(|one| all | one))?;
         let lower = name.to_lowercase();
         let function = lower
             .strip_prefix('f')
             .and_then(|number| number.parse().ok())
             .filter(|number: &u32| (1..=24).contains(number));
         let (key, code, number) = match (
-            NAMED.iter().find(|(known, ..)| *known == lower.trim_start_matches("arrow")),
+            NAMED
+                .iter()
+                .find(|(known, ..)| *known == lower.trim_start_matches("arrow")),
             function,
             &name.chars().collect::<Vec<_>>()[..],
         ) {
@@ -83,8 +90,9 @@ impl Chord {
             }
             (None, None, &[one]) if !one.is_control() => (one.into(), String::new(), 0),
             _ => {
-                return Err(Error::invalid(format!("{name:?} is not a key."))
-                    .hint("Keys are like Enter, ArrowDown, F5 or ctrl+a. browser_fill types text."));
+                return Err(Error::invalid(format!("{name:?} is not a key.")).hint(
+                    "Keys are like Enter, ArrowDown, F5 or ctrl+a. browser_fill types text.",
+                ));
             }
         };
         Ok(Self { modifiers, key, code, number })
@@ -110,11 +118,18 @@ impl Chord {
             ""
         };
         // On macOS editing shortcuts belong to the menu bar, which these events never reach.
-        let commands =
-            [("KeyA", "selectAll"), ("KeyC", "copy"), ("KeyV", "paste"), ("KeyX", "cut"), ("KeyZ", "undo")];
+        let commands = [
+            ("KeyA", "selectAll"),
+            ("KeyC", "copy"),
+            ("KeyV", "paste"),
+            ("KeyX", "cut"),
+            ("KeyZ", "undo"),
+        ];
         let commands: Vec<_> = commands
             .iter()
-            .filter(|(code, _)| cfg!(target_os = "macos") && self.modifiers == META && *code == self.code)
+            .filter(|(code, _)| {
+                cfg!(target_os = "macos") && self.modifiers == META && *code == self.code
+            })
             .map(|(_, command)| command)
             .collect();
         let event = |kind| json!({ "type": kind, "modifiers": self.modifiers, "key": self.key, "code": self.code, "windowsVirtualKeyCode": self.number });
@@ -135,10 +150,13 @@ mod tests {
         assert_eq!(chord("ArrowDown"), chord("down"));
         assert_eq!([chord("ctrl++").key, chord("+").key, chord("é").key], ["+", "+", "é"]);
         assert!(
-            ["", "ctrl+", "hyper+a", "hello", "f25", "++"].iter().all(|text| Chord::parse(text).is_err())
+            ["", "ctrl+", "hyper+a", "hello", "f25", "++"]
+                .iter()
+                .all(|text| Chord::parse(text).is_err())
         );
         assert_eq!(
-            ["cmd+V", "shift+insert", "ctrl+shift+v", "v", "ctrl+a"].map(|text| chord(text).uses_clipboard()),
+            ["cmd+V", "shift+insert", "ctrl+shift+v", "v", "ctrl+a"]
+                .map(|text| chord(text).uses_clipboard()),
             [true, true, true, false, false]
         );
     }

@@ -107,7 +107,11 @@ pub async fn session(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>> {
 impl Page {
     pub fn new(cx: Cx, session: Arc<Session>, tab: Arc<Tab>) -> Self {
         let cx = Arc::new(cx);
-        session.browser.isolation.iter().for_each(|isolation| isolation.guard.lend(&cx));
+        session
+            .browser
+            .isolation
+            .iter()
+            .for_each(|isolation| isolation.guard.lend(&cx));
         Self { cx, session, tab }
     }
 
@@ -121,7 +125,9 @@ impl Page {
     /// The owner may have opened a file in the window, so one that it shows is cleared first.
     pub async fn at(cx: Cx, place: &Where) -> Result<Self> {
         let this = Self::unseen(cx, place).await?;
-        let shown = url::Url::parse(&this.tab.state.borrow().url).ok().filter(|url| url.scheme() == "file");
+        let shown = url::Url::parse(&this.tab.state.borrow().url)
+            .ok()
+            .filter(|url| url.scheme() == "file");
         if let Some((isolation, url)) = this.session.browser.isolation.as_ref().zip(shown) {
             isolation.guard.clear(&this.cx, &url).await?;
         }
@@ -132,7 +138,11 @@ impl Page {
     pub async fn need_private(&self, why: &str) -> Result<()> {
         if self.session.browser.isolation.is_some() {
             self.cx
-                .need(Wants { classes: vec![Class::Private], show: Some(why.into()), ..Wants::default() })
+                .need(Wants {
+                    classes: vec![Class::Private],
+                    show: Some(why.into()),
+                    ..Wants::default()
+                })
                 .await?;
         }
         Ok(())
@@ -148,7 +158,11 @@ impl Page {
     }
 
     /// Runs `act` with the tab's input to itself, and sees through a navigation that it starts.
-    pub async fn acting<T>(&self, observes: bool, act: impl Future<Output = Result<T>>) -> Result<Acted<T>> {
+    pub async fn acting<T>(
+        &self,
+        observes: bool,
+        act: impl Future<Output = Result<T>>,
+    ) -> Result<Acted<T>> {
         let _turn = self.tab.input_turn.lock().await;
         self.following(observes, act).await
     }
@@ -186,34 +200,55 @@ impl Page {
             None
         };
         let dialog = self.tab.state.borrow().dialog.clone();
-        let new_tabs = self.session.tabs().iter().map(|tab| tab.id).filter(|id| *id > last_tab).collect();
+        let new_tabs = self
+            .session
+            .tabs()
+            .iter()
+            .map(|tab| tab.id)
+            .filter(|id| *id > last_tab)
+            .collect();
         Ok(Acted {
             outcome,
             url: Some(self.tab.url()).filter(|now| *now != url),
             dialog,
             new_tabs,
             downloading: self.downloads_begun() != downloads,
-            failed: self.failures().into_iter().chain(self.unreachable().filter(|_| has_left())).collect(),
+            failed: self
+                .failures()
+                .into_iter()
+                .chain(self.unreachable().filter(|_| has_left()))
+                .collect(),
             observed,
         })
     }
 
     fn downloads_begun(&self) -> u64 {
-        self.session
-            .browser
-            .isolation
-            .as_ref()
-            .map_or(0, |isolation| isolation.downloads.begun.load(std::sync::atomic::Ordering::SeqCst))
+        self.session.browser.isolation.as_ref().map_or(0, |isolation| {
+            isolation.downloads.begun.load(std::sync::atomic::Ordering::SeqCst)
+        })
     }
 
     async fn settle(&self) -> bool {
-        let settling = async { self.document().await?.run(&self.tab, "settle", json!([200, 2000])).await };
+        let settling = async {
+            self.document()
+                .await?
+                .run(&self.tab, "settle", json!([200, 2000]))
+                .await
+        };
         settling.await.is_ok_and(|is_settled| is_settled == true)
     }
 
     async fn observe(&self, before: Option<Vec<Line>>, is_settled: bool) -> Option<Observed> {
         let (lines, is_cut) = self
-            .snapshot(None, if before.is_some() { usize::MAX } else { MAX_LINES_OF_NEW_PAGE }, 0)
+            .snapshot(
+                None,
+                if before.is_some() {
+                    usize::MAX
+                } else {
+                    MAX_LINES_OF_NEW_PAGE
+                },
+                0,
+            )
             .await
             .ok()?;
         let Some(before) = before else {
@@ -234,7 +269,10 @@ impl Page {
         self.tab.check()?;
         let sent: Vec<_> = events
             .into_iter()
-            .map(|event| self.tab.send_in::<serde_json::Value>(&self.tab.session, method, event))
+            .map(|event| {
+                self.tab
+                    .send_in::<serde_json::Value>(&self.tab.session, method, event)
+            })
             .collect();
         match futures_util::future::try_join_all(sent).await {
             Err(why) if why.code != DIALOG_OPEN && !self.tab.state.borrow().is_closed => Err(why),

@@ -15,8 +15,7 @@ use crate::network::is_loopback;
 use crate::tab::{DIALOG_OPEN, Dialog};
 
 const LOADING: Duration = Duration::from_secs(20);
-const NOT_YOURS: &str =
-    r#"That address is on the owner's computer. For your own server, open a window with "from":"agent"."#;
+const NOT_YOURS: &str = r#"That address is on the owner's computer. For your own server, open a window with "from":"agent"."#;
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,9 +41,9 @@ pub struct Arrived {
 
 /// As people type one. The browser's own pages are refused, since they can change its settings.
 pub fn address(typed: &str) -> Result<Url> {
-    let whole = Url::parse(typed.trim())
-        .ok()
-        .filter(|url| !url.cannot_be_a_base() || !url.path().starts_with(|c: char| c.is_ascii_digit()));
+    let whole = Url::parse(typed.trim()).ok().filter(|url| {
+        !url.cannot_be_a_base() || !url.path().starts_with(|c: char| c.is_ascii_digit())
+    });
     let bare = || {
         let plain = Url::parse(&format!("http://{}", typed.trim())).ok()?;
         if is_loopback(&plain) || plain.domain().is_none() {
@@ -57,20 +56,34 @@ pub fn address(typed: &str) -> Result<Url> {
         ["http", "https", "file", "data"].contains(&url.scheme()) || url.as_str() == "about:blank"
     };
     whole.or_else(bare).filter(is_allowed).ok_or_else(|| {
-        Error::invalid(format!("{:?} is not an http, https, file or data address.", clipped(typed, 200)))
+        Error::invalid(format!(
+            "{:?} is not an http, https, file or data address.",
+            clipped(typed, 200)
+        ))
     })
 }
 
 impl Page {
     /// Asks the owner if the address needs it, and gives a hint if the agent may have meant its own machine.
     pub async fn clear(&self, url: &Url) -> Result<Option<&'static str>> {
-        let guard = self.session.browser.isolation.as_ref().map(|isolation| &isolation.guard);
-        let is_owners =
-            url.scheme() == "file" || is_loopback(url) && !guard.is_some_and(|guard| guard.is_from_agent());
+        let guard = self
+            .session
+            .browser
+            .isolation
+            .as_ref()
+            .map(|isolation| &isolation.guard);
+        let is_owners = url.scheme() == "file"
+            || is_loopback(url) && !guard.is_some_and(|guard| guard.is_from_agent());
         let hint = (is_owners && self.cx.principal() != "local").then_some(NOT_YOURS);
         if let Some(guard) = guard {
             guard.clear(&self.cx, url).await.map_err(|error| Error {
-                hint: Some([error.hint.as_deref(), hint].into_iter().flatten().collect::<Vec<_>>().join(" ")),
+                hint: Some(
+                    [error.hint.as_deref(), hint]
+                        .into_iter()
+                        .flatten()
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                ),
                 ..error
             })?;
         }
@@ -92,15 +105,16 @@ impl Page {
             });
         }
         // A page that the server refuses with no body is still that server's answer.
-        if let Some(cause) =
-            answer["errorText"].as_str().filter(|cause| !cause.contains("ERR_HTTP_RESPONSE_CODE_FAILURE"))
+        if let Some(cause) = answer["errorText"]
+            .as_str()
+            .filter(|cause| !cause.contains("ERR_HTTP_RESPONSE_CODE_FAILURE"))
         {
             self.tab.loaded(LOADING).await;
             let cause = self.failures().pop().unwrap_or(cause.into());
             return Err(Error {
                 hint: hint.map(str::to_owned),
                 ..Error::new(
-                    Code::new("navigation_failed"),
+                    Code::NAVIGATION_FAILED,
                     format!("{} did not load: {cause}.", clipped(url.as_str(), 200)),
                 )
             });
@@ -111,9 +125,11 @@ impl Page {
     /// [`Self::arrive`], which fails if the page did.
     pub async fn loaded(&self) -> Result<Arrived> {
         let arrived = self.arrive().await;
-        self.tab.check().or_else(|why| if why.code == DIALOG_OPEN { Ok(()) } else { Err(why) })?;
+        self.tab
+            .check()
+            .or_else(|why| if why.code == DIALOG_OPEN { Ok(()) } else { Err(why) })?;
         match self.unreachable() {
-            Some(words) => Err(Error::new(Code::new("navigation_failed"), format!("{words}."))
+            Some(words) => Err(Error::new(Code::NAVIGATION_FAILED, format!("{words}."))
                 .with("failed", arrived.failed)),
             None => Ok(arrived),
         }
@@ -137,11 +153,16 @@ impl Page {
                 )
                 .await?;
         }
-        tab.state.send_modify(|state| (state.dialog, state.is_crashed) = (None, false));
+        tab.state
+            .send_modify(|state| (state.dialog, state.is_crashed) = (None, false));
         if tab.state.borrow().is_frozen {
             let _ = tokio::time::timeout(
                 Duration::from_secs(2),
-                tab.cdp.send::<serde_json::Value>(&tab.session, "Runtime.terminateExecution", json!({})),
+                tab.cdp.send::<serde_json::Value>(
+                    &tab.session,
+                    "Runtime.terminateExecution",
+                    json!({}),
+                ),
             )
             .await;
             tab.state.send_modify(|state| state.is_frozen = false);
@@ -152,7 +173,9 @@ impl Page {
     pub async fn arrive(&self) -> Arrived {
         let has_loaded = self.tab.loaded(LOADING).await;
         // The event that brings the title may come later.
-        let asked = self.tab.send("Runtime.evaluate", json!({ "expression": "document.title" }));
+        let asked = self
+            .tab
+            .send("Runtime.evaluate", json!({ "expression": "document.title" }));
         let title = tokio::time::timeout(Duration::from_secs(1), asked)
             .await
             .ok()
@@ -188,9 +211,15 @@ mod tests {
             assert_eq!(address(typed).unwrap().as_str(), meant);
         }
         assert!(
-            ["chrome://settings", "view-source:file:///a", "javascript:alert(1)", "about:flags", ""]
-                .iter()
-                .all(|typed| address(typed).is_err())
+            [
+                "chrome://settings",
+                "view-source:file:///a",
+                "javascript:alert(1)",
+                "about:flags",
+                ""
+            ]
+            .iter()
+            .all(|typed| address(typed).is_err())
         );
     }
 }

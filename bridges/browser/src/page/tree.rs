@@ -104,14 +104,18 @@ impl Refs {
     }
 
     pub fn get(&self, reference: &str) -> Result<Handle> {
-        let number =
-            reference.trim_matches(['[', ']', '@']).strip_prefix('e').and_then(|number| number.parse().ok());
-        number.and_then(|number| self.handles.get(&number).cloned()).ok_or_else(stale)
+        let number = reference
+            .trim_matches(['[', ']', '@'])
+            .strip_prefix('e')
+            .and_then(|number| number.parse().ok());
+        number
+            .and_then(|number| self.handles.get(&number).cloned())
+            .ok_or_else(stale)
     }
 }
 
 pub fn stale() -> Error {
-    Error::new(Code::new("stale_ref"), "That ref is not in this tab's page any more.")
+    Error::new(Code::STALE_REF, "That ref is not in this tab's page any more.")
         .hint("Take a new snapshot.")
 }
 
@@ -134,7 +138,9 @@ impl Tree {
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
         let mut unvisited = vec![&self.root];
         std::iter::from_fn(move || {
-            unvisited.pop().inspect(|node| unvisited.extend(node.children.iter().rev()))
+            unvisited
+                .pop()
+                .inspect(|node| unvisited.extend(node.children.iter().rev()))
         })
     }
 }
@@ -180,10 +186,10 @@ impl Raw {
 
     fn role(&self) -> &'static str {
         let role = if self.ignored { "" } else { text(&self.role.value) };
-        let known = KEPT_ROLES
-            .into_iter()
-            .find(|kept| *kept == role)
-            .or(RENAMED_ROLES.iter().find(|(theirs, _)| *theirs == role).map(|(_, ours)| *ours));
+        let known = KEPT_ROLES.into_iter().find(|kept| *kept == role).or(RENAMED_ROLES
+            .iter()
+            .find(|(theirs, _)| *theirs == role)
+            .map(|(_, ours)| *ours));
         known.unwrap_or(if self.get("editable").is_string() && *self.get("focusable") == true {
             "edit"
         } else {
@@ -203,10 +209,15 @@ impl Raw {
             NodeId(format!(
                 "{}/{}",
                 frame.id,
-                self.dom_node.map_or(format!("ax{}", self.node_id), |node| node.to_string())
+                self.dom_node
+                    .map_or(format!("ax{}", self.node_id), |node| node.to_string())
             )),
         );
-        let name = if self.ignored { "" } else { text(&self.name.value).trim() };
+        let name = if self.ignored {
+            ""
+        } else {
+            text(&self.name.value).trim()
+        };
         // Inside these there are only the browser's own parts, or the value again.
         let is_leaf = ["text", "edit", "spinner"].contains(&role) || level >= MAX_LEVELS;
         let inside = self
@@ -215,26 +226,31 @@ impl Raw {
             .filter(|_| !is_leaf)
             .filter_map(|id| all.get(id.as_str()))
             .filter(|child| !["ListMarker", "LineBreak"].contains(&text(&child.role.value)));
-        let mut children: Vec<_> = inside.map(|child| child.convert(frame, all, frames, level + 1)).collect();
+        let mut children: Vec<_> = inside
+            .map(|child| child.convert(frame, all, frames, level + 1))
+            .collect();
         children.extend(self.dom_node.and_then(|node| frames.remove(&node)));
         let value = Some(&self.value.value)
             .filter(|value| !value.is_null())
             .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         let is_masked = role == "edit"
-            && value.as_ref().is_some_and(|value| !value.is_empty() && value.chars().all(|c| c == '•'));
+            && value
+                .as_ref()
+                .is_some_and(|value| !value.is_empty() && value.chars().all(|c| c == '•'));
         let number = |name| self.get(name).as_f64();
         let mut node = Node {
             value: value.filter(|_| !is_masked),
             password: is_masked,
             enabled: *self.get("disabled") != true,
             focused: *self.get("focused") == true && role != "document",
-            checked: [self.get("checked"), self.get("pressed")].into_iter().find_map(Value::as_str).map(
-                |state| match state {
+            checked: [self.get("checked"), self.get("pressed")]
+                .into_iter()
+                .find_map(Value::as_str)
+                .map(|state| match state {
                     "true" => Checked::On,
                     "mixed" => Checked::Mixed,
                     _ => Checked::Off,
-                },
-            ),
+                }),
             expanded: self.get("expanded").as_bool(),
             selected: self.get("selected").as_bool(),
             range: self
@@ -258,14 +274,22 @@ impl Raw {
 }
 
 fn first_words(node: &Node) -> Option<&str> {
-    node.children
-        .iter()
-        .find_map(|child| if child.name.is_empty() { first_words(child) } else { Some(&child.name) })
+    node.children.iter().find_map(|child| {
+        if child.name.is_empty() {
+            first_words(child)
+        } else {
+            Some(&child.name)
+        }
+    })
 }
 
 impl Page {
     pub fn main_frame(&self) -> Arc<Frame> {
-        Arc::new(Frame { id: self.tab.target.clone(), session: self.tab.session.clone(), owner: None })
+        Arc::new(Frame {
+            id: self.tab.target.clone(),
+            session: self.tab.session.clone(),
+            owner: None,
+        })
     }
 
     pub async fn tree(&self) -> Result<Tree> {
@@ -276,24 +300,29 @@ impl Page {
         async move {
             let Listed { nodes } = self
                 .tab
-                .send_in(&frame.session, "Accessibility.getFullAXTree", json!({ "frameId": frame.id }))
+                .send_in(
+                    &frame.session,
+                    "Accessibility.getFullAXTree",
+                    json!({ "frameId": frame.id }),
+                )
                 .await?;
-            let top = nodes
-                .first()
-                .ok_or_else(|| Error::new(Code::BUSY, "The page has no document yet.").hint("Try again."))?;
+            let top = nodes.first().ok_or_else(|| {
+                Error::new(Code::BUSY, "The page has no document yet.").hint("Try again.")
+            })?;
             let owners: Vec<_> = nodes
                 .iter()
                 .filter(|node| {
-                    !node.ignored && text(&node.role.value).starts_with("Iframe") && depth < MAX_FRAME_DEPTH
+                    !node.ignored
+                        && text(&node.role.value).starts_with("Iframe")
+                        && depth < MAX_FRAME_DEPTH
                 })
                 .filter_map(|node| node.dom_node)
                 .collect();
-            let inner = futures_util::future::join_all(
-                owners
-                    .iter()
-                    .map(|node| self.tree_inside(Handle { frame: frame.clone(), node: *node }, depth)),
-            )
-            .await;
+            let inner =
+                futures_util::future::join_all(owners.iter().map(|node| {
+                    self.tree_inside(Handle { frame: frame.clone(), node: *node }, depth)
+                }))
+                .await;
 
             let (mut frames, mut documents, mut roots) = (
                 vec![frame.clone()],
@@ -302,7 +331,11 @@ impl Page {
             );
             for (owner, tree) in owners.into_iter().zip(inner) {
                 let tree = tree.unwrap_or_else(|why| Tree {
-                    root: Node::new(NodeId(String::new()), "document", format!("Not read: {}", why.message)),
+                    root: Node::new(
+                        NodeId(String::new()),
+                        "document",
+                        format!("Not read: {}", why.message),
+                    ),
                     frames: Vec::new(),
                     documents: Vec::new(),
                 });
@@ -319,16 +352,29 @@ impl Page {
     async fn tree_inside(&self, owner: Handle, depth: usize) -> Result<Tree> {
         let described: Value = self
             .tab
-            .send_in(&owner.frame.session, "DOM.describeNode", json!({ "backendNodeId": owner.node }))
+            .send_in(
+                &owner.frame.session,
+                "DOM.describeNode",
+                json!({ "backendNodeId": owner.node }),
+            )
             .await?;
         let id = text(&described["node"]["frameId"]).to_owned();
-        let session = self.tab.remote_frames.lock().get(&id).unwrap_or(&owner.frame.session).clone();
-        self.tree_of(Arc::new(Frame { id, session, owner: Some(owner) }), depth + 1).await
+        let session = self
+            .tab
+            .remote_frames
+            .lock()
+            .get(&id)
+            .unwrap_or(&owner.frame.session)
+            .clone();
+        self.tree_of(Arc::new(Frame { id, session, owner: Some(owner) }), depth + 1)
+            .await
     }
 
     /// The same node keeps the same ref. Plain text gets none.
     pub fn reference(&self, tree: &Tree, node: &Node) -> String {
-        let Some(handle) = tree.handle(node).filter(|_| node.role != "text") else { return String::new() };
+        let Some(handle) = tree.handle(node).filter(|_| node.role != "text") else {
+            return String::new();
+        };
         let refs = &mut *self.tab.refs.lock();
         if refs.handles.len() >= MAX_REFS {
             *refs = Refs::default();
@@ -359,5 +405,8 @@ impl Page {
 
 /// Our word for an ARIA role that is not our own.
 pub fn role_called(theirs: &str) -> Option<&'static str> {
-    RENAMED_ROLES.iter().find(|(name, _)| *name == theirs).map(|(_, ours)| *ours)
+    RENAMED_ROLES
+        .iter()
+        .find(|(name, _)| *name == theirs)
+        .map(|(_, ours)| *ours)
 }

@@ -23,7 +23,9 @@ pub fn verbs() -> Vec<Verb> {
 }
 
 pub fn decoded(data: &Value) -> Result<Vec<u8>> {
-    BASE64_STANDARD.decode(text(data)).map_err(|cause| Error::new(Code::PROTOCOL, cause.to_string()))
+    BASE64_STANDARD
+        .decode(text(data))
+        .map_err(|cause| Error::new(Code::PROTOCOL, cause.to_string()))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,19 +71,28 @@ async fn area(page: &Page, args: &Shooting) -> Result<(Area, bool)> {
     if args.element.is_given() {
         let element = page.find(&args.element).await?;
         // It need not be reachable to be seen; this only scrolls to it.
-        element.run(&page.tab, "aim", json!([false, element.frame.owner.is_some()])).await?;
+        element
+            .run(&page.tab, "aim", json!([false, element.frame.owner.is_some()]))
+            .await?;
         let mut area = read(&element.run(&page.tab, "box", json!([])).await?)?;
-        for owner in std::iter::successors(element.frame.owner.clone(), |owner| owner.frame.owner.clone())
-            .collect::<Vec<_>>()
+        for owner in
+            std::iter::successors(element.frame.owner.clone(), |owner| owner.frame.owner.clone())
+                .collect::<Vec<_>>()
         {
-            let corner = page.resolve(&owner).await?.run(&page.tab, "lift", json!([area.x, area.y])).await?;
-            (area.x, area.y) =
-                (corner["x"].as_f64().unwrap_or_default(), corner["y"].as_f64().unwrap_or_default());
+            let corner = page
+                .resolve(&owner)
+                .await?
+                .run(&page.tab, "lift", json!([area.x, area.y]))
+                .await?;
+            (area.x, area.y) = (
+                corner["x"].as_f64().unwrap_or_default(),
+                corner["y"].as_f64().unwrap_or_default(),
+            );
         }
         inner = Some(
             Some(area)
                 .filter(|area| area.width >= 1.0 && area.height >= 1.0)
-                .ok_or_else(|| Error::new(Code::new("element_not_actionable"), "It is not visible."))?,
+                .ok_or_else(|| Error::new(Code::ELEMENT_NOT_ACTIONABLE, "It is not visible."))?,
         );
     }
     let about = "({ view: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight }, width: document.documentElement.scrollWidth, height: document.documentElement.scrollHeight })";
@@ -93,9 +104,10 @@ async fn area(page: &Page, args: &Shooting) -> Result<(Area, bool)> {
     let view = read(&about["view"])?;
     Ok(match inner {
         Some(inner) => (Area { x: inner.x + view.x, y: inner.y + view.y, ..inner }, false),
-        None if args.full_page => {
-            (read(&json!({ "x": 0, "y": 0, "width": about["width"], "height": about["height"] }))?, false)
-        }
+        None if args.full_page => (
+            read(&json!({ "x": 0, "y": 0, "width": about["width"], "height": about["height"] }))?,
+            false,
+        ),
         None => (view, true),
     })
 }
@@ -103,7 +115,11 @@ async fn area(page: &Page, args: &Shooting) -> Result<(Area, bool)> {
 async fn screenshot(cx: Cx, args: Shooting) -> Result<Shot> {
     let page = Page::at(cx, &args.place).await?;
     let (whole, is_view) = area(&page, &args).await?;
-    let area = Area { width: whole.width.min(MAX_SIDE), height: whole.height.min(MAX_SIDE), ..whole };
+    let area = Area {
+        width: whole.width.min(MAX_SIDE),
+        height: whole.height.min(MAX_SIDE),
+        ..whole
+    };
     let shoot = async |name: &str, scale: f64| {
         let mut params = json!({ "optimizeForSpeed": true, "captureBeyondViewport": !is_view });
         if !is_view || scale < 1.0 {
@@ -156,7 +172,11 @@ async fn pdf(cx: Cx, args: Printing) -> Result<Nothing> {
     let params = json!({ "landscape": args.landscape, "pageRanges": args.pages.unwrap_or_default(), "paperWidth": width, "paperHeight": height, "printBackground": true, "transferMode": "ReturnAsStream" });
     // Printing keeps the page busy, which must not be taken for its having frozen.
     page.tab.check()?;
-    let printed: Value = page.tab.cdp.send(&page.tab.session, "Page.printToPDF", params).await?;
+    let printed: Value = page
+        .tab
+        .cdp
+        .send(&page.tab.session, "Page.printToPDF", params)
+        .await?;
     super::files::save_stream(&page, &printed["stream"], "page.pdf").await?;
     page.cx.deliver("page.pdf");
     Ok(Nothing {})

@@ -73,12 +73,13 @@ async fn upload(
     }
     let store = page.session.browser.uploads_folder(&page.cx)?;
     let copy = move |source: &PathBuf| {
-        let name = source
-            .file_name()
-            .filter(|_| source.is_file())
-            .ok_or_else(|| Error::new(Code::NOT_FOUND, format!("{} is not a file.", source.display())))?;
+        let name = source.file_name().filter(|_| source.is_file()).ok_or_else(|| {
+            Error::new(Code::NOT_FOUND, format!("{} is not a file.", source.display()))
+        })?;
         let place = tempfile::tempdir_in(&store)?.keep().join(name);
-        std::fs::copy(source, &place).map(|_| place).map_err(|cause| Error::io(source.display(), cause))
+        std::fs::copy(source, &place)
+            .map(|_| place)
+            .map_err(|cause| Error::io(source.display(), cause))
     };
     let copies: Vec<_> = page.cx.blocking(move |_| sources.iter().map(copy).collect()).await?;
     let act = async {
@@ -119,11 +120,17 @@ async fn downloads(cx: Cx, Awaiting { wait, session_id }: Awaiting) -> Result<Do
     let (list, is_ours) = (&session.browser.isolated()?.downloads.list, |download: &Download| {
         [0, session.number].contains(&download.owner)
     });
-    let is_news = |download: &Download| is_ours(download) && download.is_over() && !download.was_awaited;
+    let is_news =
+        |download: &Download| is_ours(download) && download.is_over() && !download.was_awaited;
     if !wait {
         return Ok(Downloads {
             success: true,
-            downloads: list.borrow().iter().filter(|download| is_ours(download)).cloned().collect(),
+            downloads: list
+                .borrow()
+                .iter()
+                .filter(|download| is_ours(download))
+                .cloned()
+                .collect(),
         });
     }
     let mut downloads = Vec::new();
@@ -139,7 +146,10 @@ async fn downloads(cx: Cx, Awaiting { wait, session_id }: Awaiting) -> Result<Do
             }
         });
     }
-    Ok(Downloads { success: downloads.iter().all(|download| download.state == Stage::Completed), downloads })
+    Ok(Downloads {
+        success: downloads.iter().all(|download| download.state == Stage::Completed),
+        downloads,
+    })
 }
 
 /// Into the scratch folder. Gives its size.
@@ -147,7 +157,10 @@ pub async fn save_stream(page: &Page, handle: &Value, name: &str) -> Result<u64>
     let (mut file, mut size) = (std::fs::File::create(page.cx.scratch().join(name))?, 0);
     let save = async {
         loop {
-            let chunk = page.tab.send("IO.read", json!({ "handle": handle, "size": 4 << 20 })).await?;
+            let chunk = page
+                .tab
+                .send("IO.read", json!({ "handle": handle, "size": 4 << 20 }))
+                .await?;
             let bytes = if chunk["base64Encoded"] == true {
                 decoded(&chunk["data"])?
             } else {
@@ -164,7 +177,9 @@ pub async fn save_stream(page: &Page, handle: &Value, name: &str) -> Result<u64>
         }
     };
     let saved = save.await;
-    page.tab.cdp.tell(&page.tab.session, "IO.close", json!({ "handle": handle }));
+    page.tab
+        .cdp
+        .tell(&page.tab.session, "IO.close", json!({ "handle": handle }));
     saved
 }
 
@@ -195,7 +210,9 @@ async fn fetch_url(cx: Cx, args: Fetching) -> Result<Fetched> {
         return Err(Error::invalid("`url` must be http or https."));
     }
     match Page::at(cx.clone(), &args.place).await {
-        Err(why) if args.place.session_id.is_none() && why.fields.get("sessions") == Some(&json!([])) => {}
+        Err(why)
+            if args.place.session_id.is_none()
+                && why.fields.get("sessions") == Some(&json!([])) => {}
         page => return fetch(&page?, &url, args.save_to.is_some()).await,
     }
     // A task of its own, so that the session is closed even if the call is given up.
@@ -206,7 +223,11 @@ async fn fetch_url(cx: Cx, args: Fetching) -> Result<Fetched> {
         };
         let session = sessions
             .clone()
-            .open_isolated(cx.clone(), key, Wish { profile: None, headless: Some(true), from_agent: false })
+            .open_isolated(
+                cx.clone(),
+                key,
+                Wish { profile: None, headless: Some(true), from_agent: false },
+            )
             .await?;
         let page = Page::new(cx, session.clone(), session.tab(None)?);
         let fetched = tokio::time::timeout(
@@ -225,10 +246,12 @@ async fn fetch(page: &Page, url: &url::Url, wants_file: bool) -> Result<Fetched>
     let resource = page.tab.send("Network.loadNetworkResource", params).await?["resource"].take();
     let failed = || {
         Error::new(
-            Code::new("fetch_failed"),
+            Code::FETCH_FAILED,
             format!(
                 "It did not load: {}.",
-                page.failures().pop().unwrap_or(text(&resource["netErrorName"]).into())
+                page.failures()
+                    .pop()
+                    .unwrap_or(text(&resource["netErrorName"]).into())
             ),
         )
     };
@@ -252,7 +275,9 @@ async fn fetch(page: &Page, url: &url::Url, wants_file: bool) -> Result<Fetched>
         .unwrap_or_default()
         .replace(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c), "_");
     let name = Some(name.trim_matches('.'))
-        .filter(|name| (1..200).contains(&name.len()) && adom_os::names::check(name.as_ref()).is_ok())
+        .filter(|name| {
+            (1..200).contains(&name.len()) && adom_os::names::check(name.as_ref()).is_ok()
+        })
         .unwrap_or("download");
     let bytes = save_stream(page, &resource["stream"], name).await?;
     let body = (!wants_file && bytes <= MAX_INLINE as u64)

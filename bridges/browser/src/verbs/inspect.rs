@@ -75,16 +75,33 @@ impl Query {
             journal.count - journal.entries.len(),
             self.filter.as_deref().unwrap_or_default().to_lowercase(),
         );
-        let fits =
-            |entry: &&T| {
-                json!(entry).as_object().into_iter().flat_map(Fields::values).any(|value| {
-                    value.as_str().map_or(value.to_string(), str::to_lowercase).contains(&filter)
+        let fits = |entry: &&T| {
+            json!(entry)
+                .as_object()
+                .into_iter()
+                .flat_map(Fields::values)
+                .any(|value| {
+                    value
+                        .as_str()
+                        .map_or(value.to_string(), str::to_lowercase)
+                        .contains(&filter)
                 })
-            };
-        let mut entries: Vec<_> =
-            journal.entries.iter().skip(self.since.saturating_sub(dropped)).filter(fits).cloned().collect();
-        let cut = entries.drain(..entries.len().saturating_sub(self.limit.unwrap_or(50))).count();
-        Entries { entries, cursor: journal.count, truncated: cut > 0 || self.since < dropped }
+        };
+        let mut entries: Vec<_> = journal
+            .entries
+            .iter()
+            .skip(self.since.saturating_sub(dropped))
+            .filter(fits)
+            .cloned()
+            .collect();
+        let cut = entries
+            .drain(..entries.len().saturating_sub(self.limit.unwrap_or(50)))
+            .count();
+        Entries {
+            entries,
+            cursor: journal.count,
+            truncated: cut > 0 || self.since < dropped,
+        }
     }
 }
 
@@ -124,7 +141,11 @@ async fn network(cx: Cx, Traffic { query, request_id, hosts }: Traffic) -> Resul
             .as_ref()
             .filter(|_| hosts)
             .map(|isolation| isolation.guard.hosts.lock().iter().cloned().collect());
-        return Ok(Requests { requests: Some(query.run(&page.tab.requests.lock())), hosts, body: None });
+        return Ok(Requests {
+            requests: Some(query.run(&page.tab.requests.lock())),
+            hosts,
+            body: None,
+        });
     };
     let session = page
         .tab
@@ -134,14 +155,20 @@ async fn network(cx: Cx, Traffic { query, request_id, hosts }: Traffic) -> Resul
         .iter()
         .find(|request| request.request_id == id && !request.url.starts_with("file:"))
         .map(|request| request.session.clone());
-    let session = session.ok_or_else(|| Error::new(Code::NOT_FOUND, "The tab has no such web request."))?;
-    let answer: Value =
-        page.tab.send_in(&session, "Network.getResponseBody", json!({ "requestId": id })).await?;
+    let session =
+        session.ok_or_else(|| Error::new(Code::NOT_FOUND, "The tab has no such web request."))?;
+    let answer: Value = page
+        .tab
+        .send_in(&session, "Network.getResponseBody", json!({ "requestId": id }))
+        .await?;
     if answer["base64Encoded"] == true {
-        return Err(Error::new(Code::new("not_text"), "The response is not text.")
+        return Err(Error::new(Code::NOT_TEXT, "The response is not text.")
             .hint("browser_fetch_url saves it."));
     }
-    Ok(Requests { body: Some(clipped(text(&answer["body"]), MAX_BODY)), ..Requests::default() })
+    Ok(Requests {
+        body: Some(clipped(text(&answer["body"]), MAX_BODY)),
+        ..Requests::default()
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -183,15 +210,20 @@ struct Cookies {
 async fn cookies(cx: Cx, jar: Jar) -> Result<Cookies> {
     let page = Page::at(cx, &jar.place).await?;
     let (tab, url) = (&page.tab, jar.url.unwrap_or_else(|| page.tab.url()));
-    if let Some(profile) =
-        page.session.browser.isolation.as_ref().and_then(|isolation| isolation.profile.as_ref())
+    if let Some(profile) = page
+        .session
+        .browser
+        .isolation
+        .as_ref()
+        .and_then(|isolation| isolation.profile.as_ref())
     {
         page.need_private(&format!(
             "Read and change the cookies for {url} in the profile {profile}, which hold its sign-ins."
         ))
         .await?;
     }
-    let current = || tab.send_in::<Cookies>(&tab.session, "Network.getCookies", json!({ "urls": [url] }));
+    let current =
+        || tab.send_in::<Cookies>(&tab.session, "Network.getCookies", json!({ "urls": [url] }));
     for old in current().await?.cookies.into_iter().filter(|_| jar.clear) {
         tab.send(
             "Network.deleteCookies",
@@ -262,7 +294,8 @@ async fn emulate(cx: Cx, wanted: Surroundings) -> Result<Nothing> {
     }
     // The permission is the whole browser's, and its other tabs would learn where the owner really is.
     if wanted.geolocation.is_some() {
-        page.need_private("Let this browser's pages ask where this computer is.").await?;
+        page.need_private("Let this browser's pages ask where this computer is.")
+            .await?;
         page.session.browser.isolated()?;
         page.session
             .browser

@@ -61,14 +61,21 @@ async fn fill(cx: Cx, Filling { element, text, submit, action }: Filling) -> Res
     let act = async {
         let (field, _) = page.reach(&element, true).await?;
         match field.run(&page.tab, "beginFill", json!([text])).await? == true {
-            true if text.is_empty() => page.dispatch(KEYBOARD, Chord::parse("Delete")?.events()).await?,
-            true => page.dispatch("Input.insertText", vec![json!({ "text": text })]).await?,
+            true if text.is_empty() => {
+                page.dispatch(KEYBOARD, Chord::parse("Delete")?.events()).await?
+            }
+            true => {
+                page.dispatch("Input.insertText", vec![json!({ "text": text })])
+                    .await?
+            }
             false => {}
         }
-        let value =
-            field.run(&page.tab, "value", json!([])).await.ok().and_then(|value| {
-                value.as_str().filter(|value| *value != text).map(|value| clipped(value, 200))
-            });
+        let value = field.run(&page.tab, "value", json!([])).await.ok().and_then(|value| {
+            value
+                .as_str()
+                .filter(|value| *value != text)
+                .map(|value| clipped(value, 200))
+        });
         if submit {
             page.dispatch(KEYBOARD, Chord::parse("Enter")?.events()).await?;
         }
@@ -92,7 +99,10 @@ struct Selected {
     selected: Value,
 }
 
-async fn select(cx: Cx, Selecting { element, value, action }: Selecting) -> Result<Acted<Selected>> {
+async fn select(
+    cx: Cx,
+    Selecting { element, value, action }: Selecting,
+) -> Result<Acted<Selected>> {
     let page = Page::at(cx, &action.place).await?;
     let act = async {
         page.reach(&element, true)
@@ -116,10 +126,16 @@ pub struct Pressing {
     pub action: Action,
 }
 
-pub async fn press_key(cx: Cx, Pressing { key, element, action }: Pressing) -> Result<Acted<Nothing>> {
+pub async fn press_key(
+    cx: Cx,
+    Pressing { key, element, action }: Pressing,
+) -> Result<Acted<Nothing>> {
     let (page, chords) = (
         Page::at(cx, &action.place).await?,
-        key.into_vec().iter().map(|text| Chord::parse(text)).collect::<Result<Vec<_>>>()?,
+        key.into_vec()
+            .iter()
+            .map(|text| Chord::parse(text))
+            .collect::<Result<Vec<_>>>()?,
     );
     if chords.len() > MAX_KEYS {
         return Err(Error::invalid(format!("A call presses at most {MAX_KEYS} keys."))
@@ -129,9 +145,15 @@ pub async fn press_key(cx: Cx, Pressing { key, element, action }: Pressing) -> R
     }
     let act = async {
         if element.is_given() {
-            page.reach(&element, true).await?.0.run(&page.tab, "focus", json!([])).await?;
+            page.reach(&element, true)
+                .await?
+                .0
+                .run(&page.tab, "focus", json!([]))
+                .await?;
         }
-        page.dispatch(KEYBOARD, chords.iter().flat_map(Chord::events).collect()).await.map(|()| Nothing {})
+        page.dispatch(KEYBOARD, chords.iter().flat_map(Chord::events).collect())
+            .await
+            .map(|()| Nothing {})
     };
     page.acting(action.observe, act).await
 }

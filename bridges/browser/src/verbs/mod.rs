@@ -42,9 +42,15 @@ pub fn all() -> Vec<Verb> {
     let in_owners_browser = shared().map(|verb| {
         verb.redeclared(|spec| {
             let summary = format!("As {}, in a tab that the owner has allowed.", spec.name);
-            VerbSpec { name: format!("n{}", spec.name), summary, notes: None, aliases: Vec::new(), ..spec }
-                .class(Class::Execute)
-                .changes()
+            VerbSpec {
+                name: format!("n{}", spec.name),
+                summary,
+                notes: None,
+                aliases: Vec::new(),
+                ..spec
+            }
+            .class(Class::Execute)
+            .changes()
         })
     });
     [setup::verbs(), windows::verbs(), files::verbs(), record::verbs()]

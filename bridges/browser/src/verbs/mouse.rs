@@ -34,13 +34,19 @@ pub fn verbs() -> Vec<Verb> {
             drag,
         ),
         Verb::new(
-            changing("scroll", "Turn the wheel over the page or an element, or bring an element into view.")
-                .example(r#"{"dy":600}"#),
+            changing(
+                "scroll",
+                "Turn the wheel over the page or an element, or bring an element into view.",
+            )
+            .example(r#"{"dy":600}"#),
             scroll,
         ),
         Verb::new(
-            changing("input_dispatch", "Send one kind of input, for pages that have no elements to name.")
-                .example(r#"{"type":"click","x":120,"y":80}"#),
+            changing(
+                "input_dispatch",
+                "Send one kind of input, for pages that have no elements to name.",
+            )
+            .example(r#"{"type":"click","x":120,"y":80}"#),
             input_dispatch,
         ),
     ]
@@ -103,17 +109,23 @@ struct Clicking {
 
 async fn click(cx: Cx, args: Clicking) -> Result<Acted<Nothing>> {
     let page = Page::at(cx, &args.action.place).await?;
-    let modifiers =
-        args.modifiers.iter().try_fold(0, |all, name| keys::modifier(name).map(|one| all | one))?;
+    let modifiers = args
+        .modifiers
+        .iter()
+        .try_fold(0, |all, name| keys::modifier(name).map(|one| all | one))?;
     if args.button == Button::Middle {
-        page.need_private("Click the middle button, which can paste what you have selected.").await?;
+        page.need_private("Click the middle button, which can paste what you have selected.")
+            .await?;
     }
     let act = async {
         let at = args.aim.point(&page, true).await?;
         let clicks = (1..=args.count.unwrap_or(1).clamp(1, 3)).flat_map(|count| {
-            ["mousePressed", "mouseReleased"].map(|kind| button(kind, at, args.button, count, modifiers))
+            ["mousePressed", "mouseReleased"]
+                .map(|kind| button(kind, at, args.button, count, modifiers))
         });
-        page.dispatch(MOUSE, [moved(at)].into_iter().chain(clicks).collect()).await.map(|()| Nothing {})
+        page.dispatch(MOUSE, [moved(at)].into_iter().chain(clicks).collect())
+            .await
+            .map(|()| Nothing {})
     };
     page.acting(args.action.observe, act).await
 }
@@ -129,7 +141,9 @@ struct Hovering {
 async fn hover(cx: Cx, Hovering { aim, action }: Hovering) -> Result<Acted<Nothing>> {
     let page = Page::at(cx, &action.place).await?;
     page.acting(action.observe, async {
-        page.dispatch(MOUSE, vec![moved(aim.point(&page, false).await?)]).await.map(|()| Nothing {})
+        page.dispatch(MOUSE, vec![moved(aim.point(&page, false).await?)])
+            .await
+            .map(|()| Nothing {})
     })
     .await
 }
@@ -153,22 +167,25 @@ impl Drop for Grip<'_> {
     fn drop(&mut self) {
         let tab = &self.page.tab;
         if let Some(at) = self.held_at {
-            tab.cdp.tell(&tab.session, MOUSE, button("mouseReleased", at, Button::Left, 1, 0));
+            tab.cdp
+                .tell(&tab.session, MOUSE, button("mouseReleased", at, Button::Left, 1, 0));
         }
-        tab.cdp.tell(&tab.session, "Input.setInterceptDrags", json!({ "enabled": false }));
+        tab.cdp
+            .tell(&tab.session, "Input.setInterceptDrags", json!({ "enabled": false }));
     }
 }
 
 /// A drag that the page hands to the system is caught, and played back to it, so the owner's pointer is not used.
 async fn drag(cx: Cx, Dragging { from, to, action }: Dragging) -> Result<Acted<Nothing>> {
     let page = Page::at(cx, &action.place).await?;
-    let held =
-        |at: Point| json!({ "type": "mouseMoved", "x": at.x, "y": at.y, "button": "left", "buttons": 1 });
+    let held = |at: Point| json!({ "type": "mouseMoved", "x": at.x, "y": at.y, "button": "left", "buttons": 1 });
     let act = async {
         let start = from.point(&page, true).await?;
         page.tab.state.send_modify(|state| state.drag = None);
         let mut grip = Grip { page: &page, held_at: Some(start) };
-        page.tab.send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        page.tab
+            .send("Input.setInterceptDrags", json!({ "enabled": true }))
+            .await?;
         page.dispatch(
             MOUSE,
             vec![
@@ -195,7 +212,10 @@ async fn drag(cx: Cx, Dragging { from, to, action }: Dragging) -> Result<Acted<N
         )
         .await;
         let data = page.tab.state.borrow().drag.clone();
-        for kind in ["dragEnter", "dragOver", "drop"].into_iter().filter(|_| data.is_some()) {
+        for kind in ["dragEnter", "dragOver", "drop"]
+            .into_iter()
+            .filter(|_| data.is_some())
+        {
             page.dispatch(
                 "Input.dispatchDragEvent",
                 vec![json!({ "type": kind, "x": end.x, "y": end.y, "data": data })],
@@ -235,8 +255,8 @@ async fn scroll(cx: Cx, Scrolling { aim, dy, dx, action }: Scrolling) -> Result<
     let page = Page::at(cx, &action.place).await?;
     let act = async {
         let view = &page.tab.send("Page.getLayoutMetrics", json!({})).await?["cssLayoutViewport"];
-        let [x, y] =
-            ["clientWidth", "clientHeight"].map(|side| view[side].as_f64().unwrap_or_default() / 2.0);
+        let [x, y] = ["clientWidth", "clientHeight"]
+            .map(|side| view[side].as_f64().unwrap_or_default() / 2.0);
         let (at, dy) = if aim.is_given() {
             (aim.point(&page, false).await?, dy.unwrap_or(0.0))
         } else {
@@ -247,8 +267,13 @@ async fn scroll(cx: Cx, Scrolling { aim, dy, dx, action }: Scrolling) -> Result<
             vec![json!({ "type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": dx, "deltaY": dy })],
         )
         .await?;
-        serde_json::from_value(page.document().await?.run(&page.tab, "scrollPosition", json!([])).await?)
-            .map_err(Error::internal)
+        serde_json::from_value(
+            page.document()
+                .await?
+                .run(&page.tab, "scrollPosition", json!([]))
+                .await?,
+        )
+        .map_err(Error::internal)
     };
     page.acting(action.observe, act).await
 }
@@ -278,7 +303,10 @@ enum Kind {
     Key,
 }
 
-async fn input_dispatch(cx: Cx, Raw { kind, aim, text, key, action }: Raw) -> Result<Acted<Nothing>> {
+async fn input_dispatch(
+    cx: Cx,
+    Raw { kind, aim, text, key, action }: Raw,
+) -> Result<Acted<Nothing>> {
     let missing = |name| Error::invalid(format!("That type needs `{name}`."));
     let steps: &[&str] = match kind {
         Kind::Key => {
@@ -297,7 +325,9 @@ async fn input_dispatch(cx: Cx, Raw { kind, aim, text, key, action }: Raw) -> Re
         Kind::Up => &["mouseReleased"],
         Kind::Move => &[],
     };
-    let typed = matches!(kind, Kind::Type).then(|| text.ok_or_else(|| missing("text"))).transpose()?;
+    let typed = matches!(kind, Kind::Type)
+        .then(|| text.ok_or_else(|| missing("text")))
+        .transpose()?;
     let page = Page::at(cx, &action.place).await?;
     let act = async {
         if aim.is_given() || typed.is_none() {
@@ -312,7 +342,8 @@ async fn input_dispatch(cx: Cx, Raw { kind, aim, text, key, action }: Raw) -> Re
             .await?;
         }
         if let Some(text) = &typed {
-            page.dispatch("Input.insertText", vec![json!({ "text": text })]).await?;
+            page.dispatch("Input.insertText", vec![json!({ "text": text })])
+                .await?;
         }
         Ok(Nothing {})
     };

@@ -17,13 +17,17 @@ pub fn verbs() -> Vec<Verb> {
             navigate,
         ),
         Verb::new(
-            changing("reload", "Load the page again. It also revives a crashed or frozen tab.").timeout(60),
+            changing("reload", "Load the page again. It also revives a crashed or frozen tab.")
+                .timeout(60),
             reload,
         ),
         Verb::new(changing("back", "Go back in the tab's history, or forward.").timeout(60), back),
         Verb::new(
-            changing("dialog", "Answer the page's alert, confirm, prompt or leave-this-page dialog.")
-                .example(r#"{"accept":true}"#),
+            changing(
+                "dialog",
+                "Answer the page's alert, confirm, prompt or leave-this-page dialog.",
+            )
+            .example(r#"{"accept":true}"#),
             dialog,
         ),
     ]
@@ -45,8 +49,9 @@ async fn travel(page: &Page, method: &str, params: Value) -> Result<Arrived> {
     let from = page.tab.state.borrow().navigations;
     page.revive().await?;
     page.tab.cdp.send::<Value>(&page.tab.session, method, params).await?;
-    let begun =
-        page.tab.wait_until(|state| state.navigations != from || state.dialog.is_some() || state.is_closed);
+    let begun = page
+        .tab
+        .wait_until(|state| state.navigations != from || state.dialog.is_some() || state.is_closed);
     let _ = tokio::time::timeout(std::time::Duration::from_secs(5), begun).await;
     page.loaded().await
 }
@@ -71,7 +76,7 @@ async fn back(cx: Cx, Stepping { forward, place }: Stepping) -> Result<Arrived> 
         .and_then(|index| (index as usize).checked_add_signed(if forward { 1 } else { -1 }));
     let entry = index
         .and_then(|index| history["entries"].get(index))
-        .ok_or_else(|| Error::new(Code::new("no_history"), "The tab's history ends here."))?;
+        .ok_or_else(|| Error::new(Code::NO_HISTORY, "The tab's history ends here."))?;
     travel(&page, "Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await
 }
 
@@ -89,11 +94,15 @@ struct Answer {
 async fn dialog(cx: Cx, Answer { accept, text, action }: Answer) -> Result<Acted<Nothing>> {
     let page = Page::at(cx, &action.place).await?;
     if page.tab.state.borrow().dialog.is_none() {
-        return Err(Error::new(Code::new("no_dialog"), "The page has no dialog open."));
+        return Err(Error::new(Code::NO_DIALOG, "The page has no dialog open."));
     }
-    let answer = json!({ "accept": accept.unwrap_or(true), "promptText": text.unwrap_or_default() });
+    let answer =
+        json!({ "accept": accept.unwrap_or(true), "promptText": text.unwrap_or_default() });
     page.acting(action.observe, async {
-        page.tab.cdp.send(&page.tab.session, "Page.handleJavaScriptDialog", answer).await
+        page.tab
+            .cdp
+            .send(&page.tab.session, "Page.handleJavaScriptDialog", answer)
+            .await
     })
     .await
 }

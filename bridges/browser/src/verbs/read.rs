@@ -68,9 +68,13 @@ struct Snapshot {
 
 async fn snapshot(cx: Cx, args: Outlining) -> Result<Snapshot> {
     let page = Page::at(cx, &args.place).await?;
-    let under = args.reference.map(|reference| page.tab.refs.lock().get(&reference)).transpose()?;
-    let (lines, truncated) =
-        page.snapshot(under.as_ref(), args.max_nodes.unwrap_or(400).clamp(2, 20_000), args.offset).await?;
+    let under = args
+        .reference
+        .map(|reference| page.tab.refs.lock().get(&reference))
+        .transpose()?;
+    let (lines, truncated) = page
+        .snapshot(under.as_ref(), args.max_nodes.unwrap_or(400).clamp(2, 20_000), args.offset)
+        .await?;
     Ok(Snapshot { url: page.tab.url(), snapshot: outline::text(&lines), truncated })
 }
 
@@ -101,7 +105,12 @@ async fn whole_text(page: &Page) -> Result<String> {
     let mut parts = Vec::new();
     for document in page.tree().await?.documents {
         let read = async { page.resolve(&document).await?.run(&page.tab, "text", json!([])).await };
-        parts.extend(read.await.ok().map(|said| text(&said).to_owned()).filter(|said| !said.is_empty()));
+        parts.extend(
+            read.await
+                .ok()
+                .map(|said| text(&said).to_owned())
+                .filter(|said| !said.is_empty()),
+        );
     }
     page.tab.check().map(|()| parts.join("\n\n"))
 }
@@ -109,7 +118,14 @@ async fn whole_text(page: &Page) -> Result<String> {
 async fn read_text(cx: Cx, args: Reading) -> Result<Text> {
     let page = Page::at(cx, &args.place).await?;
     let whole = match args.element.is_given() {
-        true => text(&page.find(&args.element).await?.run(&page.tab, "text", json!([])).await?).to_owned(),
+        true => text(
+            &page
+                .find(&args.element)
+                .await?
+                .run(&page.tab, "text", json!([]))
+                .await?,
+        )
+        .to_owned(),
         false => whole_text(&page).await?,
     };
     let (most, mut rest) =
@@ -136,18 +152,21 @@ struct Evaluated {
 /// It gets no user gesture, which would let it write the owner's clipboard.
 async fn evaluate(page: &Page, expression: &str) -> Result<Value> {
     let (tab, session) = (&page.tab, &page.tab.session);
-    let script =
-        json!({ "expression": expression, "replMode": true, "awaitPromise": true, "objectGroup": "eval" });
+    let script = json!({ "expression": expression, "replMode": true, "awaitPromise": true, "objectGroup": "eval" });
     let mut answer: Evaluation = tab.send_in(session, "Runtime.evaluate", script).await?;
     if let (Some(object), None) = (answer.result.object_id.take(), &answer.exception_details) {
         let as_json = "async function () { const value = await this; return value?.outerHTML ?? value?.toJSON?.() ?? (value instanceof Map || value instanceof Set ? [...value] : value); }";
         let call = json!({ "objectId": object, "functionDeclaration": as_json, "awaitPromise": true, "returnByValue": true });
         answer = tab.send_in(session, "Runtime.callFunctionOn", call).await?;
-        tab.cdp.tell(session, "Runtime.releaseObject", json!({ "objectId": object }));
+        tab.cdp
+            .tell(session, "Runtime.releaseObject", json!({ "objectId": object }));
     }
     match answer.exception_details {
-        Some(thrown) => Err(Error::new(Code::new("script_error"), clipped(&thrown.shown(), 1000))),
-        None => Ok(answer.result.unserializable_value.map_or(answer.result.value, Value::from)),
+        Some(thrown) => Err(Error::new(Code::SCRIPT_ERROR, clipped(&thrown.shown(), 1000))),
+        None => Ok(answer
+            .result
+            .unserializable_value
+            .map_or(answer.result.value, Value::from)),
     }
 }
 
@@ -190,14 +209,19 @@ struct Waited {
 }
 
 async fn holds(page: &Page, wanted: &Waiting) -> Result<bool> {
-    let mut facts =
-        Vec::from_iter(wanted.url.as_ref().map(|part| page.tab.state.borrow().url.contains(part)));
+    let mut facts = Vec::from_iter(
+        wanted
+            .url
+            .as_ref()
+            .map(|part| page.tab.state.borrow().url.contains(part)),
+    );
     if let Some(words) = &wanted.text {
         facts.push(whole_text(page).await?.contains(words));
     }
     if let Some(expression) = &wanted.expression {
         facts.push(
-            ![Value::Null, false.into(), 0.into(), "".into()].contains(&evaluate(page, expression).await?),
+            ![Value::Null, false.into(), 0.into(), "".into()]
+                .contains(&evaluate(page, expression).await?),
         );
     }
     if wanted.element.is_given() {

@@ -49,16 +49,22 @@ pub struct Recording {
 
 impl Recording {
     pub fn show(&self, picture: &str) {
-        decoded(&picture.into()).into_iter().for_each(|jpeg| drop(self.latest.send(jpeg.into())));
+        decoded(&picture.into())
+            .into_iter()
+            .for_each(|jpeg| drop(self.latest.send(jpeg.into())));
     }
 }
 
 async fn start(cx: Cx, place: Where) -> Result<Nothing> {
     let page = Page::at(cx, &place).await?;
-    let first =
-        decoded(&page.tab.send("Page.captureScreenshot", json!({ "format": "jpeg" })).await?["data"])?;
-    let file =
-        tempfile::NamedTempFile::new_in(page.session.browser.uploads_folder(&page.cx)?)?.into_temp_path();
+    let first = decoded(
+        &page
+            .tab
+            .send("Page.captureScreenshot", json!({ "format": "jpeg" }))
+            .await?["data"],
+    )?;
+    let file = tempfile::NamedTempFile::new_in(page.session.browser.uploads_folder(&page.cx)?)?
+        .into_temp_path();
     let mut ffmpeg = std::process::Command::new("ffmpeg");
     ffmpeg.args([
         "-y",
@@ -82,19 +88,23 @@ async fn start(cx: Cx, place: Where) -> Result<Nothing> {
     {
         let mut recording = page.tab.recording.lock();
         if recording.is_some() {
-            return Err(Error::new(Code::new("already_recording"), "The tab is being recorded.")
+            return Err(Error::new(Code::ALREADY_RECORDING, "The tab is being recorded.")
                 .hint("browser_record_stop ends that."));
         }
         let encoder = tokio::process::Command::from(ffmpeg).kill_on_drop(true).spawn();
         let encoder = encoder.map_err(|cause| {
-            Error::new(Code::new("ffmpeg_not_found"), format!("ffmpeg cannot be started: {cause}."))
+            Error::new(Code::FFMPEG_NOT_FOUND, format!("ffmpeg cannot be started: {cause}."))
                 .hint("Ask the owner to install it.")
         })?;
         let (latest, pictures) = watch::channel(first.into());
         *recording = Some(Recording { latest, film: tokio::spawn(film(encoder, pictures, file)) });
     }
     page.tab
-        .send_in(&page.tab.session, "Page.startScreencast", json!({ "format": "jpeg", "quality": 80 }))
+        .send_in(
+            &page.tab.session,
+            "Page.startScreencast",
+            json!({ "format": "jpeg", "quality": 80 }),
+        )
         .await
 }
 
@@ -104,7 +114,10 @@ async fn film(
     file: TempPath,
 ) -> Result<(TempPath, u32)> {
     let (mut input, mut clock) = (
-        encoder.stdin.take().ok_or_else(|| Error::internal("ffmpeg has no pipe"))?,
+        encoder
+            .stdin
+            .take()
+            .ok_or_else(|| Error::internal("ffmpeg has no pipe"))?,
         tokio::time::interval(Duration::from_secs(1) / FRAMES_PER_SECOND),
     );
     let mut frames = 0;
@@ -115,9 +128,14 @@ async fn film(
         frames += 1;
     }
     drop(input);
-    encoder.wait().await?.success().then_some((file, frames)).ok_or_else(|| {
-        Error::new(Code::new("recording_failed"), "ffmpeg failed.").hint("bridge_log_read shows why.")
-    })
+    encoder
+        .wait()
+        .await?
+        .success()
+        .then_some((file, frames))
+        .ok_or_else(|| {
+            Error::new(Code::RECORDING_FAILED, "ffmpeg failed.").hint("bridge_log_read shows why.")
+        })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -137,8 +155,8 @@ struct Recorded {
 async fn stop(cx: Cx, args: Stopping) -> Result<Recorded> {
     let page = Page::unseen(cx, &args.place).await?;
     let recording = page.tab.recording.lock().take();
-    let Recording { latest, film } =
-        recording.ok_or_else(|| Error::new(Code::new("not_recording"), "The tab is not being recorded."))?;
+    let Recording { latest, film } = recording
+        .ok_or_else(|| Error::new(Code::NOT_RECORDING, "The tab is not being recorded."))?;
     page.tab.cdp.tell(&page.tab.session, "Page.stopScreencast", json!({}));
     drop(latest);
     let (file, frames) = film.await.map_err(Error::internal)??;

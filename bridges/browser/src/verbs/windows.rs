@@ -33,7 +33,8 @@ pub fn verbs() -> Vec<Verb> {
 pub fn tab_verbs() -> Vec<Verb> {
     vec![
         Verb::new(
-            changing("focus_window", "Bring a tab and its window to the front.").drive(Drive::Foreground),
+            changing("focus_window", "Bring a tab and its window to the front.")
+                .drive(Drive::Foreground),
             focus_window,
         ),
         Verb::new(
@@ -49,7 +50,10 @@ pub fn tab_verbs() -> Vec<Verb> {
                 .example(r#"{"tabId":2}"#),
             switch_tab,
         ),
-        Verb::new(changing("close_tab", "Close a tab. The last one takes its session with it."), close_tab),
+        Verb::new(
+            changing("close_tab", "Close a tab. The last one takes its session with it."),
+            close_tab,
+        ),
     ]
 }
 
@@ -97,9 +101,9 @@ struct Opened {
 fn profile_name(given: &str) -> Result<String> {
     let is_plain = (1..=64).contains(&given.len())
         && given.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    is_plain
-        .then(|| given.to_lowercase())
-        .ok_or_else(|| Error::invalid("`profile` is 1 to 64 letters, digits, dashes or underscores."))
+    is_plain.then(|| given.to_lowercase()).ok_or_else(|| {
+        Error::invalid("`profile` is 1 to 64 letters, digits, dashes or underscores.")
+    })
 }
 
 async fn open_window(cx: Cx, args: Opening) -> Result<Opened> {
@@ -112,13 +116,17 @@ async fn open_window(cx: Cx, args: Opening) -> Result<Opened> {
         return Err(Error::invalid("`sessionId` has 1 to 100 characters."));
     }
     let (existing, from_agent) = (sessions.get(&key), args.from == Some(Side::Agent));
-    let browser = args.native_browser.or(args.native_profile.as_ref().map(|_| "chrome".into()));
+    let browser = args
+        .native_browser
+        .or(args.native_profile.as_ref().map(|_| "chrome".into()));
     let (session, launched_fresh) = match (browser, &existing) {
         (Some(_), _) if from_agent || args.profile.is_some() => {
-            return Err(Error::invalid("`from` and `profile` are not for the owner's own browser."));
+            return Err(Error::invalid(
+                "`from` and `profile` are not for the owner's own browser.",
+            ));
         }
         (Some(_), Some(session)) if session.browser.isolation.is_some() => {
-            return Err(Error::new(Code::new("session_in_use"), "That session is in another browser.")
+            return Err(Error::new(Code::SESSION_IN_USE, "That session is in another browser.")
                 .hint("Choose another sessionId."));
         }
         (Some(_), Some(_)) => (page::session(&cx, Some(&key.id)).await?, false),
@@ -126,7 +134,11 @@ async fn open_window(cx: Cx, args: Opening) -> Result<Opened> {
             native::open(
                 &cx,
                 key,
-                native::Wish { browser, profile: args.native_profile, may_relaunch: args.native_relaunch },
+                native::Wish {
+                    browser,
+                    profile: args.native_profile,
+                    may_relaunch: args.native_relaunch,
+                },
             )
             .await?
         }
@@ -141,7 +153,11 @@ async fn open_window(cx: Cx, args: Opening) -> Result<Opened> {
     };
     let (tab, headless) = (
         session.tab(None)?,
-        session.browser.isolation.as_ref().is_some_and(|isolation| isolation.is_headless),
+        session
+            .browser
+            .isolation
+            .as_ref()
+            .is_some_and(|isolation| isolation.is_headless),
     );
     let page = Page::new(cx, session, tab);
     let arrived = match url {
@@ -171,11 +187,15 @@ struct Closed {
 async fn close_window(cx: Cx, Closing { session_id, thread }: Closing) -> Result<Closed> {
     let (own, sessions) = (Key::of(&cx, session_id.as_deref()), cx.host.state::<Sessions>());
     let key = Key {
-        thread: thread.map_or(own.thread.clone(), |thread| Some(thread).filter(|thread| !thread.is_empty())),
+        thread: thread
+            .map_or(own.thread.clone(), |thread| Some(thread).filter(|thread| !thread.is_empty())),
         ..own
     };
     let session = sessions.find(key, session_id.is_some())?;
-    sessions.close(&session).await.map(|()| Closed { session_id: session.key.id.clone() })
+    sessions
+        .close(&session)
+        .await
+        .map(|()| Closed { session_id: session.key.id.clone() })
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -229,9 +249,11 @@ fn views(session: &Session) -> Vec<TabView> {
 
 async fn list_windows(cx: Cx, _: Nothing) -> Result<Windows> {
     let mut sessions = cx.host.state::<Sessions>().all();
-    sessions.retain(|session| session.key.principal == cx.principal() && !session.key.id.is_empty());
-    let refreshing =
-        futures_util::future::join_all(sessions.iter().map(|session| session.browser.refresh_titles()));
+    sessions
+        .retain(|session| session.key.principal == cx.principal() && !session.key.id.is_empty());
+    let refreshing = futures_util::future::join_all(
+        sessions.iter().map(|session| session.browser.refresh_titles()),
+    );
     let _ = tokio::time::timeout(std::time::Duration::from_secs(2), refreshing).await;
     let window = |session: &Arc<Session>| {
         let isolation = session.browser.isolation.as_ref();
@@ -249,17 +271,26 @@ async fn list_windows(cx: Cx, _: Nothing) -> Result<Windows> {
 
 async fn alert_window(cx: Cx, place: Where) -> Result<Nothing> {
     let page = Page::unseen(cx, &place).await?;
-    let (pid, title) = (page.session.browser.isolated()?.pid, page.tab.state.borrow().title.clone());
+    let (pid, title) =
+        (page.session.browser.isolated()?.pid, page.tab.state.borrow().title.clone());
     let listed: Value = page.cx.call("desktop_list_windows", Nothing {}).await?;
-    let its: Vec<_> =
-        listed["windows"].as_array().into_iter().flatten().filter(|window| window["pid"] == pid).collect();
-    let window =
-        its.iter().find(|window| crate::cdp::text(&window["title"]).starts_with(&title)).or(its.first());
+    let its: Vec<_> = listed["windows"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|window| window["pid"] == pid)
+        .collect();
+    let window = its
+        .iter()
+        .find(|window| crate::cdp::text(&window["title"]).starts_with(&title))
+        .or(its.first());
     let window = window.ok_or_else(|| {
         Error::new(Code::WINDOW_NOT_FOUND, "The session has no window on the screen.")
             .hint("notify_user gets the owner's attention.")
     })?;
-    page.cx.call("desktop_flash_window", json!({ "hwnd": window["hwnd"] })).await
+    page.cx
+        .call("desktop_flash_window", json!({ "hwnd": window["hwnd"] }))
+        .await
 }
 
 async fn focus_window(cx: Cx, place: Where) -> Result<Nothing> {
@@ -279,8 +310,10 @@ struct NewTab {
 }
 
 async fn open_tab(cx: Cx, NewTab { session_id, url }: NewTab) -> Result<Arrived> {
-    let (url, session) =
-        (url.as_deref().map(address).transpose()?, page::session(&cx, session_id.as_deref()).await?);
+    let (url, session) = (
+        url.as_deref().map(address).transpose()?,
+        page::session(&cx, session_id.as_deref()).await?,
+    );
     let (former, tab) = (session.current.load(Ordering::SeqCst), session.open_tab().await?);
     let page = Page::new(cx, session, tab);
     let Some(url) = url else { return Ok(page.arrive().await) };
@@ -306,7 +339,10 @@ async fn list_tabs(cx: Cx, place: Where) -> Result<Tabs> {
 async fn switch_tab(cx: Cx, place: Where) -> Result<Tabs> {
     let page = Page::unseen(cx, &place).await?;
     page.session.current.store(page.tab.id, Ordering::SeqCst);
-    page.session.browser.send("Target.activateTarget", json!({ "targetId": page.tab.target })).await?;
+    page.session
+        .browser
+        .send("Target.activateTarget", json!({ "targetId": page.tab.target }))
+        .await?;
     Ok(Tabs { tabs: views(&page.session) })
 }
 

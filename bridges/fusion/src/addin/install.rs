@@ -22,7 +22,8 @@ pub fn announcement(host: &Host) -> PathBuf {
 /// Releases differ on where they look, so it goes into the documented folder and each other that is in use.
 fn folders() -> Vec<PathBuf> {
     let autodesk = dirs::config_dir().unwrap_or_default().join("Autodesk");
-    let others = ["Autodesk Fusion 360/API/AddIns", "FusionAddins"].map(|folder| autodesk.join(folder));
+    let others =
+        ["Autodesk Fusion 360/API/AddIns", "FusionAddins"].map(|folder| autodesk.join(folder));
     let in_use = others
         .into_iter()
         .filter(|folder| folder.is_dir() || cfg!(windows) && folder.ends_with("FusionAddins"));
@@ -39,16 +40,24 @@ pub fn is_installed() -> bool {
 
 /// Writes only what is missing or differs.
 pub async fn ensure(cx: &Cx) -> Result<()> {
-    let link = serde_json::json!({ "announce": announcement(&cx.host), "build": build() }).to_string();
+    let link =
+        serde_json::json!({ "announce": announcement(&cx.host), "build": build() }).to_string();
     let mut files = Vec::new();
-    for (name, content) in [(PROGRAM, SOURCE), ("AdomBridge.manifest", MANIFEST), ("link.json", &link)] {
+    for (name, content) in
+        [(PROGRAM, SOURCE), ("AdomBridge.manifest", MANIFEST), ("link.json", &link)]
+    {
         for to in folders().into_iter().map(|folder| folder.join(name)) {
             // Fusion keeps the owner's choice of whether it runs at startup in the manifest.
-            if !std::fs::read(&to).is_ok_and(|old| old == content.as_bytes() || content == MANIFEST) {
+            if !std::fs::read(&to).is_ok_and(|old| old == content.as_bytes() || content == MANIFEST)
+            {
                 std::fs::write(cx.scratch().join(name), content)?;
                 files.push(Placement { from: name.into(), to, is_setting: true });
             }
         }
     }
-    if files.is_empty() { Ok(()) } else { cx.write(files).await.map(drop) }
+    if files.is_empty() {
+        Ok(())
+    } else {
+        cx.write(files).await.map(drop)
+    }
 }

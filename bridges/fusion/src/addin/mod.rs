@@ -20,9 +20,9 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::{application, dialogs};
 
-pub const NOT_RESPONDING: Code = Code::new("fusion_addin_not_responding");
-pub const BUSY: Code = Code::new("main_thread_busy");
-pub const FAILED: Code = Code::new("fusion_error");
+pub const NOT_RESPONDING: Code = Code::FUSION_ADDIN_NOT_RESPONDING;
+pub const BUSY: Code = Code::MAIN_THREAD_BUSY;
+pub const FAILED: Code = Code::FUSION_ERROR;
 /// How long a call waits for its turn, and then for Fusion to be idle.
 const PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_OPERATION: Duration = Duration::from_secs(3600);
@@ -76,7 +76,10 @@ impl Link {
         if let Some(link) = Self::find(&cx.host) {
             return Ok(link);
         } else if !application::is_running(cx).await {
-            return Err(application::require(cx).await.err().unwrap_or_else(application::not_running));
+            return Err(application::require(cx)
+                .await
+                .err()
+                .unwrap_or_else(application::not_running));
         }
         install::ensure(cx).await?;
         Err(silent("Fusion is running, but has not loaded the add-in."))
@@ -88,13 +91,20 @@ impl Link {
         body: Value,
         longest: Duration,
     ) -> Result<T> {
-        let (link, url) =
-            (self.clone(), adom_fetch::address(&format!("http://127.0.0.1:{}/{path}", self.port), None)?);
+        let (link, url) = (
+            self.clone(),
+            adom_fetch::address(&format!("http://127.0.0.1:{}/{path}", self.port), None)?,
+        );
         let exchange = move || {
             let request = adom_fetch::agent(&url, longest)
                 .post(url.as_str())
                 .header("authorization", format!("Bearer {}", link.token));
-            request.send(body.to_string())?.body_mut().with_config().limit(256 << 20).read_json()
+            request
+                .send(body.to_string())?
+                .body_mut()
+                .with_config()
+                .limit(256 << 20)
+                .read_json()
         };
         tokio::task::spawn_blocking(exchange).await.map_err(Error::internal)?.map_err(|cause| match cause {
             ureq::Error::Io(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused => silent("The add-in has been stopped."),
@@ -104,7 +114,9 @@ impl Link {
     }
 
     pub async fn status(&self) -> Result<Status> {
-        self.post("status", json!({}), PATIENCE).await.map_err(|_| silent("The add-in does not answer."))
+        self.post("status", json!({}), PATIENCE)
+            .await
+            .map_err(|_| silent("The add-in does not answer."))
     }
 
     pub async fn submit(&self, operation: &Operation, start_within: Duration) -> Result<Outcome> {
@@ -181,8 +193,13 @@ pub fn tenths(seconds: f64) -> f64 {
 
 /// The verb that has been at work longest, or else an operation whose caller has gone.
 pub fn busy_with(host: &Host, status: Status, except: Option<&Arc<Work>>) -> Option<Busy> {
-    let all: Vec<_> =
-        host.state::<Shared>().at_work.lock().iter().filter_map(std::sync::Weak::upgrade).collect();
+    let all: Vec<_> = host
+        .state::<Shared>()
+        .at_work
+        .lock()
+        .iter()
+        .filter_map(std::sync::Weak::upgrade)
+        .collect();
     let orphan = status.running.map(|Running { operation, seconds }| Busy {
         busy_command: operation,
         elapsed_seconds: tenths(seconds),
@@ -221,7 +238,7 @@ impl Fusion {
         if link.build != install::build() {
             install::ensure(cx).await?;
             return Err(Error::new(
-                Code::new("fusion_addin_outdated"),
+                Code::FUSION_ADDIN_OUTDATED,
                 "Fusion is running an older add-in. The new one is installed.",
             )
             .hint("The owner restarts Fusion, or stops and runs AdomBridge under Utilities > Add-Ins."));
@@ -249,7 +266,10 @@ impl Fusion {
             match outcome {
                 Outcome::Done(result) => {
                     return serde_json::from_value(result).map_err(|cause| {
-                        Error::new(FAILED, format!("The add-in's answer could not be read: {cause}."))
+                        Error::new(
+                            FAILED,
+                            format!("The add-in's answer could not be read: {cause}."),
+                        )
                     });
                 }
                 Outcome::Failed(why) => return Err(Error::new(FAILED, clipped(&why, 600))),
@@ -288,8 +308,10 @@ impl Fusion {
                 .filter(|window| before.iter().all(|old| old.hwnd != window.hwnd))
             {
                 let dialog = self.cx.read_dialog(window).await;
-                let button =
-                    self.answer.filter(|(words, _)| dialogs::says(&dialog, words)).map(|(_, button)| button);
+                let button = self
+                    .answer
+                    .filter(|(words, _)| dialogs::says(&dialog, words))
+                    .map(|(_, button)| button);
                 match button {
                     Some(button) if dialogs::press(&self.cx, &dialog, button).await.is_ok() => {}
                     None if dialogs::is_harmless(&dialog)
@@ -297,13 +319,14 @@ impl Fusion {
                     {
                         self.note_recovery(&[dialog])
                     }
-                    _ => asking
-                        .extend(Some(dialog).filter(|dialog| !dialog.working && !dialog.buttons.is_empty())),
+                    _ => asking.extend(
+                        Some(dialog).filter(|dialog| !dialog.working && !dialog.buttons.is_empty()),
+                    ),
                 }
             }
             let has_stayed = asking.iter().any(|dialog| seen.contains(&dialog.hwnd));
             if has_stayed && self.link.status().await.is_ok_and(|status| status.running.is_some()) {
-                return Error::new(Code::new("fusion_dialog_open"), "Fusion has started on it, and is asking something.")
+                return Error::new(Code::FUSION_DIALOG_OPEN, "Fusion has started on it, and is asking something.")
                     .with("dialogs", asking)
                     .hint("Answer with fusion_send_key or fusion_click_fusion, and Fusion finishes that step. This call has ended, so check what is left to do: an export must be asked for again.");
             }
@@ -326,7 +349,9 @@ impl Fusion {
 
     /// [`Self::electron`], with each question that they raise answered yes or no.
     pub async fn electron_answering(&self, answer: &str, statements: &str) -> Result<()> {
-        self.electron(&format!("SET CONFIRM {answer}; {statements} SET CONFIRM OFF;")).await.map(drop)
+        self.electron(&format!("SET CONFIRM {answer}; {statements} SET CONFIRM OFF;"))
+            .await
+            .map(drop)
     }
 
     /// For what a text command has only begun. `None` if it does not come about, or a dialog is in its way.
@@ -339,7 +364,10 @@ impl Fusion {
         loop {
             match self.state().await {
                 Ok(state) if holds(&state) => return Ok(Some(state)),
-                Err(why) if why.code != NOT_RESPONDING || !why.fields.contains_key("mainThreadStalled") => {
+                Err(why)
+                    if why.code != NOT_RESPONDING
+                        || !why.fields.contains_key("mainThreadStalled") =>
+                {
                     return Err(why);
                 }
                 Err(why)
@@ -361,7 +389,9 @@ fn stalled(dialogs: Vec<Dialog>) -> Error {
         true => {
             "It may be computing, or showing a dialog inside its window. fusion_screenshot_fusion shows which."
         }
-        false => "Read the dialogs, answer with fusion_send_key or fusion_click_fusion, and call again.",
+        false => {
+            "Read the dialogs, answer with fusion_send_key or fusion_click_fusion, and call again."
+        }
     };
     Error::new(
         NOT_RESPONDING,

@@ -105,7 +105,10 @@ pub struct Document {
     #[schemars(skip)]
     pub index: usize,
     pub name: String,
-    #[serde(rename(serialize = "type", deserialize = "products"), deserialize_with = "kind_of_products")]
+    #[serde(
+        rename(serialize = "type", deserialize = "products"),
+        deserialize_with = "kind_of_products"
+    )]
     pub kind: DocumentKind,
     pub is_active: bool,
     pub is_modified: bool,
@@ -128,12 +131,16 @@ pub enum DocumentKind {
 impl DocumentKind {
     /// Of its file in the cloud.
     pub fn extension(self) -> Option<&'static str> {
-        ["fbrd", "fsch", "flbr", "fprj", "f3d", "f2d"].get(self as usize).copied()
+        ["fbrd", "fsch", "flbr", "fprj", "f3d", "f2d"]
+            .get(self as usize)
+            .copied()
     }
 }
 
 /// From the products' classes, such as `adsk::electron::Board`.
-fn kind_of_products<'de, D: serde::Deserializer<'de>>(products: D) -> Result<DocumentKind, D::Error> {
+fn kind_of_products<'de, D: serde::Deserializer<'de>>(
+    products: D,
+) -> Result<DocumentKind, D::Error> {
     use DocumentKind::*;
     let (products, classes) = (
         Vec::<String>::deserialize(products)?,
@@ -146,9 +153,11 @@ fn kind_of_products<'de, D: serde::Deserializer<'de>>(products: D) -> Result<Doc
             ("Design", FusionDesign),
         ],
     );
-    let found = classes
-        .into_iter()
-        .find(|(class, _)| products.iter().any(|product| product.rsplit("::").next() == Some(class)));
+    let found = classes.into_iter().find(|(class, _)| {
+        products
+            .iter()
+            .any(|product| product.rsplit("::").next() == Some(class))
+    });
     Ok(found.map_or(Other, |(_, kind)| kind))
 }
 
@@ -179,7 +188,7 @@ impl State {
     pub fn active(&self) -> Result<&Document> {
         let active = self.documents.iter().find(|document| document.is_active);
         active.ok_or_else(|| {
-            Error::new(Code::new("no_open_document"), "Fusion has no document open.")
+            Error::new(Code::NO_OPEN_DOCUMENT, "Fusion has no document open.")
                 .hint("Open one, or give `filePath` if the verb takes it.")
         })
     }
@@ -196,7 +205,7 @@ impl State {
 
     pub fn wrong_workspace(&self, needed: &str) -> Error {
         Error::new(
-            Code::new("wrong_workspace"),
+            Code::WRONG_WORKSPACE,
             format!("This needs {needed}, and Fusion is in {:?}.", self.workspace.name),
         )
     }

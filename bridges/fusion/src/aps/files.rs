@@ -122,7 +122,9 @@ impl Resource {
     }
 
     pub fn related(&self, relationship: &str) -> &str {
-        self.relationships[relationship]["data"]["id"].as_str().unwrap_or_default()
+        self.relationships[relationship]["data"]["id"]
+            .as_str()
+            .unwrap_or_default()
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -134,7 +136,11 @@ impl File {
     pub fn new(item: Option<&Resource>, version: &Resource) -> Self {
         let (own, of_item) = (version.attributes.clone(), item.map(|item| &item.attributes));
         Self {
-            name: item.map(Resource::name).filter(|name| !name.is_empty()).unwrap_or(version.name()).into(),
+            name: item
+                .map(Resource::name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or(version.name())
+                .into(),
             id: item.map_or(version.related("item"), |item| &item.id).into(),
             kind: own.file_type,
             version: own.version_number,
@@ -155,13 +161,17 @@ impl File {
 pub fn one_named<T>(what: &str, wanted: &str, all: Vec<T>, name: impl Fn(&T) -> &str) -> Result<T> {
     let has_exact = all.iter().any(|each| name(each) == wanted);
     let fits = |each: &T| {
-        if has_exact { name(each) == wanted } else { name(each).to_lowercase() == wanted.to_lowercase() }
+        if has_exact {
+            name(each) == wanted
+        } else {
+            name(each).to_lowercase() == wanted.to_lowercase()
+        }
     };
     let (mut fitting, others): (Vec<_>, Vec<_>) = all.into_iter().partition(fits);
     match (fitting.pop(), fitting.len()) {
         (Some(one), 0) => Ok(one),
         (Some(_), more) => Err(Error::new(
-            Code::new("ambiguous_name"),
+            Code::AMBIGUOUS_NAME,
             format!("{} {what}s are called {wanted:?}.", more + 1),
         )
         .hint("Give its id, or its extension.")),
@@ -197,19 +207,32 @@ impl Aps {
     fn list(&self, url: Url) -> Result<Listing> {
         let mut all = Listing::default();
         self.each_page(url, &mut |page| {
-            all.data.extend(page.data.into_iter().filter(|each| !each.is_deleted()));
+            all.data
+                .extend(page.data.into_iter().filter(|each| !each.is_deleted()));
             all.included.extend(page.included);
         })?;
         Ok(all)
     }
 
-    pub(super) fn create(&self, project: &Project, what: &str, mut body: Value) -> Result<Resource> {
+    pub(super) fn create(
+        &self,
+        project: &Project,
+        what: &str,
+        mut body: Value,
+    ) -> Result<Resource> {
         body["jsonapi"] = json!({ "version": "1.0" });
-        self.send(&self.in_project(&project.id, &[what]), Some(&body))?.read().map(|One { data }| data)
+        self.send(&self.in_project(&project.id, &[what]), Some(&body))?
+            .read()
+            .map(|One { data }| data)
     }
 
     pub fn hubs(&self) -> Result<Vec<Named>> {
-        Ok(self.list(self.url("project/v1/hubs", &[]))?.data.iter().map(Resource::named).collect())
+        Ok(self
+            .list(self.url("project/v1/hubs", &[]))?
+            .data
+            .iter()
+            .map(Resource::named)
+            .collect())
     }
 
     /// The hub, and those of its projects that fit: all, unless one is named.
@@ -223,7 +246,11 @@ impl Aps {
             let listed = self.list(self.url("project/v1/hubs", &[&hub, "projects"]))?.data;
             let all: Vec<_> = listed
                 .iter()
-                .map(|each| Project { hub: hub.clone(), id: each.id.clone(), name: each.name().into() })
+                .map(|each| Project {
+                    hub: hub.clone(),
+                    id: each.id.clone(),
+                    name: each.name().into(),
+                })
                 .collect();
             let found = match (&which.project_id, &which.project_name) {
                 (Some(id), _) => one_named("project", id, all, |project| &project.id),
@@ -231,7 +258,9 @@ impl Aps {
                 _ => return Ok((hub, all)),
             };
             match found {
-                Err(why) if why.code == Code::NOT_FOUND => missing = if place == 0 { why } else { missing },
+                Err(why) if why.code == Code::NOT_FOUND => {
+                    missing = if place == 0 { why } else { missing }
+                }
                 found => return Ok((hub, vec![found?])),
             }
         }
@@ -248,7 +277,9 @@ impl Aps {
 
     pub fn top_folders(&self, project: &Project) -> Result<Vec<Named>> {
         Ok(self
-            .list(self.url("project/v1/hubs", &[&project.hub, "projects", &project.id, "topFolders"]))?
+            .list(
+                self.url("project/v1/hubs", &[&project.hub, "projects", &project.id, "topFolders"]),
+            )?
             .data
             .iter()
             .map(Resource::named)
@@ -258,12 +289,22 @@ impl Aps {
     pub fn contents(&self, project: &Project, folder: &str) -> Result<(Vec<Named>, Vec<File>)> {
         let Listing { data, included, .. } =
             self.list(self.in_project(&project.id, &["folders", folder, "contents"]))?;
-        let (tips, none): (std::collections::HashMap<_, _>, _) =
-            (included.iter().map(|version| (version.id.as_str(), version)).collect(), Resource::default());
-        let (folders, items): (Vec<_>, Vec<_>) = data.iter().partition(|each| each.kind == "folders");
-        let file =
-            |item: &Resource| File::new(Some(item), tips.get(item.related("tip")).copied().unwrap_or(&none));
-        Ok((folders.into_iter().map(Resource::named).collect(), items.into_iter().map(file).collect()))
+        let (tips, none): (std::collections::HashMap<_, _>, _) = (
+            included
+                .iter()
+                .map(|version| (version.id.as_str(), version))
+                .collect(),
+            Resource::default(),
+        );
+        let (folders, items): (Vec<_>, Vec<_>) =
+            data.iter().partition(|each| each.kind == "folders");
+        let file = |item: &Resource| {
+            File::new(Some(item), tips.get(item.related("tip")).copied().unwrap_or(&none))
+        };
+        Ok((
+            folders.into_iter().map(Resource::named).collect(),
+            items.into_iter().map(file).collect(),
+        ))
     }
 
     /// One, unless no path is given and the owner may see only some branches of the project.
@@ -272,11 +313,17 @@ impl Aps {
             return Ok(vec![Named { id: id.clone(), name: String::new() }]);
         }
         let mut here = self.top_folders(project)?;
-        let names =
-            place.folder_path.iter().flat_map(|path| path.split('/')).filter(|name| !name.trim().is_empty());
+        let names = place
+            .folder_path
+            .iter()
+            .flat_map(|path| path.split('/'))
+            .filter(|name| !name.trim().is_empty());
         for (name, depth) in names.zip(0..) {
-            let inside =
-                if let [one] = &here[..] { self.contents(project, &one.id)?.0 } else { here.clone() };
+            let inside = if let [one] = &here[..] {
+                self.contents(project, &one.id)?.0
+            } else {
+                here.clone()
+            };
             // Search results give paths that start with the top folder's own name.
             let found = one_named("folder", name, inside, |folder| &folder.name);
             here = vec![found.or_else(|why| {
@@ -294,13 +341,16 @@ impl Aps {
         let project = self.project(&place.project)?;
         match &self.folders_at(&project, place)?[..] {
             [one] => Ok((project, one.id.clone())),
-            all => Err(Error::invalid("The project has several top folders; start `folderPath` with one.")
-                .with("names", Vec::from_iter(all.iter().map(|folder| &folder.name)))),
+            all => Err(Error::invalid(
+                "The project has several top folders; start `folderPath` with one.",
+            )
+            .with("names", Vec::from_iter(all.iter().map(|folder| &folder.name)))),
         }
     }
 
     pub fn create_folder(&self, project: &Project, parent: &str, name: &str) -> Result<Named> {
-        let attributes = json!({ "name": name, "extension": extension(project, "folders", "Folder") });
+        let attributes =
+            json!({ "name": name, "extension": extension(project, "folders", "Folder") });
         let body = json!({ "data": { "type": "folders", "attributes": attributes, "relationships": { "parent": link("folders", parent) } } });
         self.create(project, "folders", body).map(|made| made.named())
     }
@@ -313,7 +363,9 @@ impl Aps {
 
     /// Newest first.
     pub fn versions(&self, project: &Project, item: &str) -> Result<Vec<Resource>> {
-        let mut all = self.list(self.in_project(&project.id, &["items", item, "versions"]))?.data;
+        let mut all = self
+            .list(self.in_project(&project.id, &["items", item, "versions"]))?
+            .data;
         all.sort_by_key(|version| std::cmp::Reverse(version.attributes.version_number));
         Ok(all)
     }

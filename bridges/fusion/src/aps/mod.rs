@@ -21,8 +21,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_TRIES: u32 = 6;
 /// Limits are counted by the minute.
 const LONGEST_PAUSE_SECONDS: u64 = 65;
-pub const FAILED: Code = Code::new("aps_error");
-pub const RATE_LIMITED: Code = Code::new("aps_rate_limited");
+pub const FAILED: Code = Code::APS_ERROR;
+pub const RATE_LIMITED: Code = Code::APS_RATE_LIMITED;
 
 #[derive(Deserialize)]
 struct Settings {
@@ -48,8 +48,9 @@ pub struct Answer {
 
 impl Answer {
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_slice(&self.body)
-            .map_err(|cause| Error::new(FAILED, format!("Autodesk's answer could not be read: {cause}.")))
+        serde_json::from_slice(&self.body).map_err(|cause| {
+            Error::new(FAILED, format!("Autodesk's answer could not be read: {cause}."))
+        })
     }
 }
 
@@ -57,7 +58,10 @@ impl Aps {
     /// `None` until the owner has given a client id.
     pub async fn configured(cx: &Cx) -> Result<Option<Self>> {
         let Settings { aps_client_id, aps_url, aps_callback_port } = cx.settings().await?;
-        let Some(client_id) = aps_client_id.map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()) else {
+        let Some(client_id) = aps_client_id
+            .map(|id| id.trim().to_owned())
+            .filter(|id| !id.is_empty())
+        else {
             return Ok(None);
         };
         let base = adom_fetch::address(aps_url.as_deref().unwrap_or(SERVICE), None)?;
@@ -73,7 +77,7 @@ impl Aps {
 
     pub async fn of(cx: &Cx) -> Result<Self> {
         Self::configured(cx).await?.ok_or_else(|| {
-            Error::new(Code::new("aps_not_configured"), "The desktop has no Autodesk client id.").hint(
+            Error::new(Code::APS_NOT_CONFIGURED, "The desktop has no Autodesk client id.").hint(
                 "The owner registers a free desktop app at aps.autodesk.com, with the callback http://localhost:8910/aps/callback, \
                  and puts its id in ~/.adom/config.json as aps_client_id. Meanwhile fusion_search_cloud_files works through Fusion.",
             )
@@ -103,9 +107,16 @@ impl Aps {
 
     /// An address that an answer gives. The token is for the service alone.
     fn follow(&self, link: &str) -> Result<Url> {
-        let url = self.base.join(link).ok().filter(|url| url.origin() == self.base.origin());
+        let url = self
+            .base
+            .join(link)
+            .ok()
+            .filter(|url| url.origin() == self.base.origin());
         url.ok_or_else(|| {
-            Error::new(FAILED, format!("Autodesk's answer leads elsewhere, to {}.", clipped(link, 100)))
+            Error::new(
+                FAILED,
+                format!("Autodesk's answer leads elsewhere, to {}.", clipped(link, 100)),
+            )
         })
     }
 
@@ -122,8 +133,11 @@ impl Aps {
         let (mut token, mut has_renewed) = (self.access_token(None)?, false);
         for tried in 1.. {
             self.cx.check_wanted()?;
-            let kind =
-                if url.path().contains("/oss/") { "application/json" } else { "application/vnd.api+json" };
+            let kind = if url.path().contains("/oss/") {
+                "application/json"
+            } else {
+                "application/vnd.api+json"
+            };
             let sent = match body {
                 Some(body) => self
                     .agent
@@ -131,9 +145,11 @@ impl Aps {
                     .header("authorization", format!("Bearer {token}"))
                     .content_type(kind)
                     .send(body.to_string()),
-                None => {
-                    self.agent.get(url.as_str()).header("authorization", format!("Bearer {token}")).call()
-                }
+                None => self
+                    .agent
+                    .get(url.as_str())
+                    .header("authorization", format!("Bearer {token}"))
+                    .call(),
             };
             let mut response = sent.map_err(|cause| unreached(&cause, body.is_some()))?;
             let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
@@ -149,9 +165,14 @@ impl Aps {
                 .map_err(|cause| unreached(&cause, body.is_some()))?;
             match status {
                 200..=299 | 303 => {
-                    return Ok(Answer { location: location.filter(|_| status == 303), body: content });
+                    return Ok(Answer {
+                        location: location.filter(|_| status == 303),
+                        body: content,
+                    });
                 }
-                401 if !has_renewed => (token, has_renewed) = (self.access_token(Some(&token))?, true),
+                401 if !has_renewed => {
+                    (token, has_renewed) = (self.access_token(Some(&token))?, true)
+                }
                 429 if tried < MAX_TRIES && pause <= LONGEST_PAUSE_SECONDS => {
                     self.pause(Duration::from_secs(pause))?
                 }
@@ -173,7 +194,9 @@ fn unreached(cause: &ureq::Error, changes: bool) -> Error {
     match changes && was_sent {
         true => Error::new(Code::OUTCOME_UNKNOWN, format!("Autodesk's answer was lost: {cause}."))
             .hint("Look with fusion_aps_browse before you repeat it."),
-        false => Error::new(Code::new("aps_unreachable"), format!("Autodesk could not be reached: {cause}.")),
+        false => {
+            Error::new(Code::APS_UNREACHABLE, format!("Autodesk could not be reached: {cause}."))
+        }
     }
 }
 
@@ -195,7 +218,10 @@ fn refusal(status: u16, body: &[u8]) -> Error {
     };
     Error::new(
         code,
-        format!("Autodesk answered {status}: {}", clipped(words.unwrap_or("it gave no cause."), 300)),
+        format!(
+            "Autodesk answered {status}: {}",
+            clipped(words.unwrap_or("it gave no cause."), 300)
+        ),
     )
     .with("httpStatus", status)
 }

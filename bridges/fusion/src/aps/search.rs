@@ -55,7 +55,9 @@ impl Aps {
             ));
         }
         found.files = files.into_values().collect();
-        found.files.sort_by_cached_key(|file| (std::cmp::Reverse(file.modified()), file.id.clone()));
+        found
+            .files
+            .sort_by_cached_key(|file| (std::cmp::Reverse(file.modified()), file.id.clone()));
         Ok(found)
     }
 
@@ -68,11 +70,14 @@ impl Aps {
     ) -> Result<()> {
         let wanted = query.to_lowercase();
         let mut take = |Listing { data, included, .. }| {
-            let items: HashMap<_, _> = included.iter().map(|item| (item.id.as_str(), item)).collect();
+            let items: HashMap<_, _> =
+                included.iter().map(|item| (item.id.as_str(), item)).collect();
             for version in &data {
                 let item = items.get(version.related("item")).copied();
                 let file = File { project: Some(project.name.clone()), ..File::new(item, version) };
-                if file.name.to_lowercase().contains(&wanted) && !item.is_some_and(|item| item.is_deleted()) {
+                if file.name.to_lowercase().contains(&wanted)
+                    && !item.is_some_and(|item| item.is_deleted())
+                {
                     files.insert(file.id.clone(), file);
                 }
             }
@@ -90,7 +95,9 @@ impl Aps {
                 .filter(|_| !query.is_empty())
             {
                 let mut filtered = everything.clone();
-                filtered.query_pairs_mut().append_pair("filter[attributes.displayName]-contains", spelling);
+                filtered
+                    .query_pairs_mut()
+                    .append_pair("filter[attributes.displayName]-contains", spelling);
                 self.each_page(filtered, &mut take)?;
             }
             outcome = Err(adom_bridge_sdk::Error::new(

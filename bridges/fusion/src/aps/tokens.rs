@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Aps, refusal, unreached};
 
-pub const SIGNED_OUT: Code = Code::new("aps_not_signed_in");
+pub const SIGNED_OUT: Code = Code::APS_NOT_SIGNED_IN;
 /// An access token with less than this to live is renewed first.
 const MARGIN_SECONDS: i64 = 120;
 const REFRESH_LIFE_SECONDS: i64 = 15 * 86_400;
@@ -67,15 +67,14 @@ impl Aps {
         }
         // On a full disk this fails while the token is still good.
         store::save(&file()?, &tokens)?;
-        self.exchange(&[("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)]).or_else(
-            |why| {
+        self.exchange(&[("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)])
+            .or_else(|why| {
                 if why.fields.get("grantRefused").is_none() {
                     return Err(why);
                 }
                 std::fs::remove_file(file()?)?;
                 Err(signed_out())
-            },
-        )
+            })
     }
 
     pub(super) fn redeem(&self, code: &str, verifier: &str, callback: &str) -> Result<()> {
@@ -92,9 +91,15 @@ impl Aps {
     /// Stores what it is granted, and gives the access token.
     fn exchange(&self, grant: &[(&str, &str)]) -> Result<String> {
         let form = grant.iter().copied().chain([("client_id", self.client_id.as_str())]);
-        let sent = self.agent.post(self.url("authentication/v2/token", &[]).as_str()).send_form(form);
+        let sent = self
+            .agent
+            .post(self.url("authentication/v2/token", &[]).as_str())
+            .send_form(form);
         let mut response = sent.map_err(|cause| unreached(&cause, false))?;
-        let body = response.body_mut().read_to_vec().map_err(|cause| unreached(&cause, false))?;
+        let body = response
+            .body_mut()
+            .read_to_vec()
+            .map_err(|cause| unreached(&cause, false))?;
         if !response.status().is_success() {
             let error = refusal(response.status().as_u16(), &body);
             return Err(if String::from_utf8_lossy(&body).contains("invalid_grant") {

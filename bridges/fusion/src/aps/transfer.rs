@@ -34,7 +34,9 @@ struct Stored {
 impl Aps {
     /// From an id like `urn:adsk.objects:os.object:bucket/key`.
     fn object(&self, storage: &str, action: &str, query: &[(&str, &str)]) -> Result<Url> {
-        let parts = storage.strip_prefix("urn:adsk.objects:os.object:").and_then(|rest| rest.split_once('/'));
+        let parts = storage
+            .strip_prefix("urn:adsk.objects:os.object:")
+            .and_then(|rest| rest.split_once('/'));
         let (bucket, key) = parts.ok_or_else(|| {
             Error::new(FAILED, "Autodesk keeps no file for that version.")
                 .hint("Give `format` to have it converted.")
@@ -48,7 +50,8 @@ impl Aps {
 
     /// As a new file, or as a new version of the one of that name.
     pub fn upload(&self, project: &Project, folder: &str, path: &Path, name: &str) -> Result<File> {
-        let mut file = std::fs::File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
+        let mut file =
+            std::fs::File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
         let (is_file, size) = file.metadata().map(|found| (found.is_file(), found.len()))?;
         if !is_file || size > PART * MAX_PARTS {
             return Err(Error::invalid(format!(
@@ -57,7 +60,11 @@ impl Aps {
                 (PART * MAX_PARTS) >> 30
             )));
         }
-        let earlier = self.contents(project, folder)?.1.into_iter().find(|file| file.name == name);
+        let earlier = self
+            .contents(project, folder)?
+            .1
+            .into_iter()
+            .find(|file| file.name == name);
         let place = json!({ "data": { "type": "objects", "attributes": { "name": name }, "relationships": { "target": link("folders", folder) } } });
         let (storage, mut key, mut sent) = (self.create(project, "storage", place)?.id, None, 0);
         for number in 1..=size.div_ceil(PART).max(1) {
@@ -95,11 +102,21 @@ impl Aps {
             "relationships": { "tip": link("versions", "1"), "parent": link("folders", folder) },
         });
         let made = self.create(project, "items", json!({ "data": item, "included": [version] }))?;
-        Ok(File { version: Some(1), size: Some(size), ..File::new(Some(&made), &Resource::default()) })
+        Ok(File {
+            version: Some(1),
+            size: Some(size),
+            ..File::new(Some(&made), &Resource::default())
+        })
     }
 
     /// An address may lapse or fail, so each try asks for a new one.
-    fn put_part(&self, storage: &str, key: &mut Option<String>, number: u64, part: &[u8]) -> Result<()> {
+    fn put_part(
+        &self,
+        storage: &str,
+        key: &mut Option<String>,
+        number: u64,
+        part: &[u8],
+    ) -> Result<()> {
         let (number, mut failure) = (number.to_string(), String::new());
         for _ in 0..3 {
             let query = [("firstPart", number.as_str()), ("minutesExpiration", "30")]
@@ -107,7 +124,8 @@ impl Aps {
                 .chain(key.as_deref().map(|key| ("uploadKey", key)));
             let Signed { upload_key, urls } =
                 self.get(&self.object(storage, "signeds3upload", &Vec::from_iter(query))?)?;
-            let url = adom_fetch::address(urls.first().map_or("", String::as_str), Some(&self.base))?;
+            let url =
+                adom_fetch::address(urls.first().map_or("", String::as_str), Some(&self.base))?;
             *key = Some(upload_key);
             failure = match adom_fetch::agent(&url, PART_PATIENCE).put(url.as_str()).send(part) {
                 Ok(answer) if answer.status().is_success() => return Ok(()),
@@ -115,7 +133,10 @@ impl Aps {
                 Err(cause) => unreached(&cause, false).message,
             };
         }
-        Err(Error::new(FAILED, format!("Part {number} could not be stored, so nothing was: {failure}")))
+        Err(Error::new(
+            FAILED,
+            format!("Part {number} could not be stored, so nothing was: {failure}"),
+        ))
     }
 
     pub fn download(&self, storage: &str, to: &Path) -> Result<u64> {
@@ -138,7 +159,7 @@ impl Aps {
             || sha1.is_some_and(|sha1| !sha1.eq_ignore_ascii_case(&hex::encode(hash.finish())))
         {
             return Err(Error::new(
-                Code::new("checksum_mismatch"),
+                Code::CHECKSUM_MISMATCH,
                 "What arrived is not what Autodesk says that it stores.",
             )
             .hint("Try again."));
@@ -150,14 +171,28 @@ impl Aps {
     pub fn convert(&self, project: &Project, version: &str, format: &str) -> Result<String> {
         let wanted = json!({ "type": "downloads", "attributes": { "format": { "fileType": format } }, "relationships": { "source": link("versions", version) } });
         let body = json!({ "jsonapi": { "version": "1.0" }, "data": wanted });
-        let jobs: Listing = self.send(&self.in_project(&project.id, &["downloads"]), Some(&body))?.read()?;
-        let job = self.in_project(&project.id, &["jobs", jobs.data.first().map_or("", |job| &job.id)]);
+        let jobs: Listing = self
+            .send(&self.in_project(&project.id, &["downloads"]), Some(&body))?
+            .read()?;
+        let job =
+            self.in_project(&project.id, &["jobs", jobs.data.first().map_or("", |job| &job.id)]);
         loop {
             let answer = self.send(&job, None)?;
             if let Some(result) = &answer.location {
-                return self.get(&self.follow(result)?).map(|One { data }| data.related("storage").into());
-            } else if answer.read::<One>()?.data.attributes.status.is_some_and(|status| status == "failed") {
-                return Err(Error::new(FAILED, format!("Autodesk could not convert it to {format}.")));
+                return self
+                    .get(&self.follow(result)?)
+                    .map(|One { data }| data.related("storage").into());
+            } else if answer
+                .read::<One>()?
+                .data
+                .attributes
+                .status
+                .is_some_and(|status| status == "failed")
+            {
+                return Err(Error::new(
+                    FAILED,
+                    format!("Autodesk could not convert it to {format}."),
+                ));
             }
             self.pause(Duration::from_secs(1))?;
         }

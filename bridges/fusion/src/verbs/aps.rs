@@ -19,27 +19,40 @@ pub fn verbs() -> Vec<Verb> {
     let one_file = r#"{"projectName":"Main","folderPath":"Boards","fileName":"amp"}"#;
     vec![
         Verb::new(
-            aps("status", "Say whether Autodesk's cloud is set up and signed in to. It asks nobody.")
-                .class(Class::Observe),
+            aps(
+                "status",
+                "Say whether Autodesk's cloud is set up and signed in to. It asks nobody.",
+            )
+            .class(Class::Observe),
             status,
         ),
         Verb::new(
-            aps("auth", "Open the owner's browser to sign in to Autodesk, and wait until they have.")
-                .changes(),
+            aps(
+                "auth",
+                "Open the owner's browser to sign in to Autodesk, and wait until they have.",
+            )
+            .changes(),
             auth,
         ),
         Verb::new(aps("hubs", "List the owner's Autodesk hubs."), hubs),
         Verb::new(aps("projects", "List a hub's projects."), projects),
         Verb::new(
-            aps("search", "Find cloud files by part of their name, in any letter case, with Fusion closed.")
-                .notes("Unless searchComplete is true, a file that is not listed may still exist.")
-                .example(r#"{"query":"charger","projectName":"Main"}"#),
+            aps(
+                "search",
+                "Find cloud files by part of their name, in any letter case, with Fusion closed.",
+            )
+            .notes("Unless searchComplete is true, a file that is not listed may still exist.")
+            .example(r#"{"query":"charger","projectName":"Main"}"#),
             search,
         ),
-        Verb::new(aps_spec("recent", "List the cloud files that were changed last."), |cx, scope| {
-            search(cx, Search { query: String::new(), scope })
-        }),
-        Verb::new(aps_spec("browse", "List a cloud folder, or with no project named, the projects."), browse),
+        Verb::new(
+            aps_spec("recent", "List the cloud files that were changed last."),
+            |cx, scope| search(cx, Search { query: String::new(), scope }),
+        ),
+        Verb::new(
+            aps_spec("browse", "List a cloud folder, or with no project named, the projects."),
+            browse,
+        ),
         Verb::new(aps_spec("file_info", "Describe a cloud file.").example(one_file), file_info),
         Verb::new(
             aps_spec("versions", "List a cloud file's versions, newest first.").example(one_file),
@@ -57,11 +70,18 @@ pub struct Status {
 
 pub async fn status(cx: Cx, _: Nothing) -> Result<Status> {
     let aps = Aps::configured(&cx).await?;
-    Ok(Status { configured: aps.is_some(), signed_in: aps.is_some_and(|aps| aps.is_signed_in()) })
+    Ok(Status {
+        configured: aps.is_some(),
+        signed_in: aps.is_some_and(|aps| aps.is_signed_in()),
+    })
 }
 
 async fn auth(cx: Cx, _: Nothing) -> Result<Status> {
-    Aps::of(&cx).await?.sign_in().await.map(|()| Status { configured: true, signed_in: true })
+    Aps::of(&cx)
+        .await?
+        .sign_in()
+        .await
+        .map(|()| Status { configured: true, signed_in: true })
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -98,7 +118,11 @@ async fn projects(cx: Cx, InHub { hub_id }: InHub) -> Result<Listed> {
         Aps::with(&cx, |aps| aps.projects(&InProject { hub_id, ..InProject::default() })).await?;
     Ok(Listed {
         hub_id: Some(hub),
-        projects: Some(all.into_iter().map(|Project { id, name, .. }| Named { id, name }).collect()),
+        projects: Some(
+            all.into_iter()
+                .map(|Project { id, name, .. }| Named { id, name })
+                .collect(),
+        ),
         ..Listed::default()
     })
 }
@@ -112,9 +136,14 @@ struct Browsing {
 }
 
 async fn browse(cx: Cx, Browsing { place, paging }: Browsing) -> Result<Listed> {
-    if [&place.project.project_name, &place.project.project_id, &place.folder_path, &place.folder_id]
-        .iter()
-        .all(|given| given.is_none())
+    if [
+        &place.project.project_name,
+        &place.project.project_id,
+        &place.folder_path,
+        &place.folder_id,
+    ]
+    .iter()
+    .all(|given| given.is_none())
     {
         return projects(cx, InHub { hub_id: place.project.hub_id }).await;
     }
@@ -171,7 +200,8 @@ struct Results {
 
 async fn search(cx: Cx, Search { query, scope }: Search) -> Result<Results> {
     Aps::with(&cx, move |aps| {
-        let found = aps.search(&scope.place, query.trim(), scope.max_projects.unwrap_or(DEFAULT_PROJECTS))?;
+        let found =
+            aps.search(&scope.place, query.trim(), scope.max_projects.unwrap_or(DEFAULT_PROJECTS))?;
         let (results, page) = scope.paging.take(found.files);
         Ok(Results {
             query,
@@ -210,9 +240,9 @@ impl OneFile {
                 let mut files = aps.contents(&project, &folder)?.1;
                 files.retain(|file| {
                     self.file_extension.as_ref().is_none_or(|wanted| {
-                        file.kind
-                            .as_ref()
-                            .is_some_and(|kind| kind.eq_ignore_ascii_case(wanted.trim_start_matches('.')))
+                        file.kind.as_ref().is_some_and(|kind| {
+                            kind.eq_ignore_ascii_case(wanted.trim_start_matches('.'))
+                        })
                     })
                 });
                 Ok((project, one_named("file", name, files, |file| &file.name)?.id))
@@ -249,9 +279,10 @@ struct Versions {
 }
 
 async fn versions(cx: Cx, History { which, paging }: History) -> Result<Versions> {
-    let all =
-        Aps::with(&cx, move |aps| which.find(aps).and_then(|(project, id)| aps.versions(&project, &id)))
-            .await?;
+    let all = Aps::with(&cx, move |aps| {
+        which.find(aps).and_then(|(project, id)| aps.versions(&project, &id))
+    })
+    .await?;
     let (versions, page) = paging.take(all.iter().map(|version| File::new(None, version)));
     Ok(Versions { versions, page })
 }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use adom_bridge_sdk::{Code, Cx, Destination, Error, Made, ReadPath, Result, Transfer, Verb, WritePath};
+use adom_bridge_sdk::{
+    Code, Cx, Destination, Error, Made, ReadPath, Result, Transfer, Verb, WritePath,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +71,9 @@ pub struct Folder {
 async fn create_folder(cx: Cx, NewFolder { folder_name, place }: NewFolder) -> Result<Folder> {
     Aps::with(&cx, move |aps| {
         let (project, parent) = aps.folder(&place)?;
-        match one_named("folder", &folder_name, aps.contents(&project, &parent)?.0, |folder| &folder.name) {
+        match one_named("folder", &folder_name, aps.contents(&project, &parent)?.0, |folder| {
+            &folder.name
+        }) {
             Err(why) if why.code == Code::NOT_FOUND => Ok(Folder {
                 folder_id: aps.create_folder(&project, &parent, &folder_name)?.id,
                 created: true,
@@ -96,13 +100,18 @@ struct Uploading {
     place: InFolder,
 }
 
-async fn upload(cx: Cx, Uploading { file_path, agent_files, file_name, place }: Uploading) -> Result<File> {
+async fn upload(
+    cx: Cx,
+    Uploading { file_path, agent_files, file_name, place }: Uploading,
+) -> Result<File> {
     let given: Vec<_> = file_path.map(|path| path.0).into_iter().chain(agent_files).collect();
     let [path] = <[_; 1]>::try_from(given)
         .map_err(|_| Error::invalid("Give one file, as `filePath` or in `agentFiles`."))?;
-    let name = file_name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into());
+    let name =
+        file_name.unwrap_or_else(|| path.file_name().unwrap_or_default().to_string_lossy().into());
     Aps::with(&cx, move |aps| {
-        aps.folder(&place).and_then(|(project, folder)| aps.upload(&project, &folder, &path, &name))
+        aps.folder(&place)
+            .and_then(|(project, folder)| aps.upload(&project, &folder, &path, &name))
     })
     .await
 }
@@ -146,9 +155,11 @@ async fn download(
             Error::new(Code::NOT_FOUND, "The file has no such version.")
                 .hint("fusion_aps_versions lists them.")
         })?;
-        let storage = format.as_ref().map_or(Ok(wanted.related("storage").into()), |format| {
-            aps.convert(&project, &wanted.id, format)
-        })?;
+        let storage = format
+            .as_ref()
+            .map_or(Ok(wanted.related("storage").into()), |format| {
+                aps.convert(&project, &wanted.id, format)
+            })?;
         let ending = format
             .or(wanted.attributes.file_type.clone())
             .map(|ending| format!(".{ending}"))
@@ -161,7 +172,11 @@ async fn download(
             .map(|size| (name, wanted.attributes.version_number, size))
     })
     .await?;
-    Ok(Downloaded { version, file_size, made: destination.put(&cx, &name, output_path.as_ref()).await? })
+    Ok(Downloaded {
+        version,
+        file_size,
+        made: destination.put(&cx, &name, output_path.as_ref()).await?,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -199,7 +214,9 @@ async fn clean_up(
         ));
     }
     let is_old = move |file: &File| {
-        let age = file.modified().map(|when| jiff::Timestamp::now().duration_since(when).as_hours() / 24);
+        let age = file
+            .modified()
+            .map(|when| jiff::Timestamp::now().duration_since(when).as_hours() / 24);
         older_than_days.is_none_or(|days| age.is_some_and(|age| age >= days.into()))
     };
     Aps::with(&cx, move |aps| {

@@ -77,19 +77,25 @@ impl Assembly {
             }
         }
         let elements = board.body().list("elements");
-        let has_own_variants = elements.iter().any(|element| element.each("variant").next().is_some());
+        let has_own_variants = elements
+            .iter()
+            .any(|element| element.each("variant").next().is_some());
         if self.variant.is_none() || has_own_variants {
             return Ok(None);
         }
         if self.which.is_file() {
-            let message =
-                "A board holds only its last variant, and no schematic of its name is beside this one.";
+            let message = "A board holds only its last variant, and no schematic of its name is beside this one.";
             return Err(Error::new(Code::NOT_FOUND, message));
         }
         schematic_of_open_board(cx).await.map(Some)
     }
 
-    async fn parts(&self, cx: &Cx, wanted: &[Kind], position: Anchor) -> Result<(Vec<Part>, LeftOut)> {
+    async fn parts(
+        &self,
+        cx: &Cx,
+        wanted: &[Kind],
+        position: Anchor,
+    ) -> Result<(Vec<Part>, LeftOut)> {
         let (source, variant, keeps_unfitted) =
             (self.which.read(cx, wanted).await?, self.variant.clone(), self.include_unpopulated);
         if !wanted.contains(&source.kind) {
@@ -104,7 +110,8 @@ impl Assembly {
             let components = match (source.kind, schematic) {
                 (Kind::Schematic, _) => Schematic::of(&source)?.components(variant)?,
                 (_, None) => {
-                    let variant = variant.map(|given| variant_named(source.body(), given)).transpose()?;
+                    let variant =
+                        variant.map(|given| variant_named(source.body(), given)).transpose()?;
                     Component::on(&Board::of(&source)?, variant)
                 }
                 (_, Some(schematic)) => {
@@ -158,7 +165,9 @@ fn pool_libraries(parts: &mut [Part]) {
 }
 
 async fn bom(cx: Cx, BomArgs { assembly, grouped, part_numbers }: BomArgs) -> Result<Bom> {
-    let (mut parts, left_out) = assembly.parts(&cx, &[Kind::Board, Kind::Schematic], Anchor::Origin).await?;
+    let (mut parts, left_out) = assembly
+        .parts(&cx, &[Kind::Board, Kind::Schematic], Anchor::Origin)
+        .await?;
     if part_numbers == Some(false) {
         for part in &mut parts {
             part.columns.retain(|heading, _| *heading == LIBRARY);
@@ -218,13 +227,22 @@ struct Cpl {
 async fn cpl(cx: Cx, CplArgs { assembly, side, position }: CplArgs) -> Result<Cpl> {
     let (mut parts, left_out) = assembly.parts(&cx, &[Kind::Board], position).await?;
     parts.retain(|part| {
-        matches!((side, part.side), (Sides::All, _) | (Sides::Top, Side::Top) | (Sides::Bottom, Side::Bottom))
+        matches!(
+            (side, part.side),
+            (Sides::All, _) | (Sides::Top, Side::Top) | (Sides::Bottom, Side::Bottom)
+        )
     });
     let top_count = parts.iter().filter(|part| part.side == Side::Top).count();
     Ok(Cpl {
-        saved: assembly.output.write(&cx, "adom-cpl.csv", &adom_assembly::placements(&parts)?).await?,
+        saved: assembly
+            .output
+            .write(&cx, "adom-cpl.csv", &adom_assembly::placements(&parts)?)
+            .await?,
         advice: Advice::new(
-            format!("{} parts are placed. Check their angles in the assembler's preview.", parts.len()),
+            format!(
+                "{} parts are placed. Check their angles in the assembler's preview.",
+                parts.len()
+            ),
             &["fusion_export_board_image"],
         ),
         total_placements: parts.len(),
@@ -284,7 +302,8 @@ async fn image(cx: Cx, args: ImageArgs) -> Result<Image> {
     let (name, dpi) = (args.preset.as_deref().unwrap_or("assembly_top"), args.dpi.unwrap_or(300));
     let preset = PRESETS.into_iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
     let (preset, its_layers) = preset.ok_or_else(|| {
-        Error::invalid(format!("There is no preset {name:?}.")).with("presets", PRESETS.map(|(name, _)| name))
+        Error::invalid(format!("There is no preset {name:?}."))
+            .with("presets", PRESETS.map(|(name, _)| name))
     })?;
     if !(10..=600).contains(&dpi) {
         return Err(Error::invalid("`dpi` is from 10 to 600."));
@@ -296,7 +315,13 @@ async fn image(cx: Cx, args: ImageArgs) -> Result<Image> {
             let given = given.map(|layers| {
                 layers
                     .into_iter()
-                    .map(|layer| if layer > 255 { board.copper.classic(layer) } else { layer })
+                    .map(|layer| {
+                        if layer > 255 {
+                            board.copper.classic(layer)
+                        } else {
+                            layer
+                        }
+                    })
                     .collect()
             });
             let layers = given.or((!its_layers.is_empty()).then(|| its_layers.into()));
@@ -317,7 +342,10 @@ async fn image(cx: Cx, args: ImageArgs) -> Result<Image> {
         size: Some(picture.size),
         area: Some(picture.area),
         saved: Some(args.output.write(&cx, "adom-board.png", &picture.png).await?),
-        advice: Some(Advice::new(format!("The board is drawn at {dpi} dpi."), &["fusion_export_gerbers"])),
+        advice: Some(Advice::new(
+            format!("The board is drawn at {dpi} dpi."),
+            &["fusion_export_gerbers"],
+        )),
     })
 }
 
@@ -339,7 +367,9 @@ struct Converted {
 }
 
 async fn eagle_source(cx: Cx, SourceArgs { which, output }: SourceArgs) -> Result<Converted> {
-    let wanted = output.require_ending(&Kind::ALL.map(Kind::ending))?.map(|index| Kind::ALL[index]);
+    let wanted = output
+        .require_ending(&Kind::ALL.map(Kind::ending))?
+        .map(|index| Kind::ALL[index]);
     let source = which.read(&cx, wanted.as_slice()).await?;
     let kind = source.kind;
     if wanted.is_some_and(|wanted| wanted != kind) {
@@ -350,7 +380,9 @@ async fn eagle_source(cx: Cx, SourceArgs { which, output }: SourceArgs) -> Resul
     }
     let (xml, dropped) = cx.blocking(|_| classic::convert(source)).await?;
     Ok(Converted {
-        saved: output.write(&cx, &format!("{}.{}", which.stem(), kind.ending()), &xml).await?,
+        saved: output
+            .write(&cx, &format!("{}.{}", which.stem(), kind.ending()), &xml)
+            .await?,
         dropped,
     })
 }

@@ -189,14 +189,19 @@ struct Query {
     paging: Paging,
 }
 
-async fn board_info(cx: Cx, Args { which, show, part, net, side, layer, paging }: Args) -> Result<Info> {
-    let (source, parts, nets) = (which.read(&cx, &Kind::ALL).await?, Patterns::new(part), Patterns::new(net));
+async fn board_info(
+    cx: Cx,
+    Args { which, show, part, net, side, layer, paging }: Args,
+) -> Result<Info> {
+    let (source, parts, nets) =
+        (which.read(&cx, &Kind::ALL).await?, Patterns::new(part), Patterns::new(net));
     let implied = match (parts.are_given() || side.is_some(), layer.is_some(), nets.are_given()) {
         (true, ..) => None,
         (_, true, _) => Some(Show::Traces),
         (.., is_by_net) => is_by_net.then_some(Show::Nets),
     };
-    let is_plain = show.or(implied).is_none() && !parts.are_given() && side.is_none() && paging.offset == 0;
+    let is_plain =
+        show.or(implied).is_none() && !parts.are_given() && side.is_none() && paging.offset == 0;
     let query = Query {
         has_summary: is_plain || show == Some(Show::Summary),
         show: show.or(implied),
@@ -219,7 +224,10 @@ async fn board_info(cx: Cx, Args { which, show, part, net, side, layer, paging }
             Kind::Library => query.in_library(&source, &mut info),
         };
         if rows.is_none() && query.show != Some(Show::Summary) {
-            return Err(Error::invalid(format!("A {} has nothing of that kind to `show`.", info.kind)));
+            return Err(Error::invalid(format!(
+                "A {} has nothing of that kind to `show`.",
+                info.kind
+            )));
         }
         (info.rows, info.page) = rows.unzip();
         info.counts.retain(|_, _| query.has_summary);
@@ -229,17 +237,28 @@ async fn board_info(cx: Cx, Args { which, show, part, net, side, layer, paging }
 }
 
 impl Query {
-    fn page<T>(&self, name: fn(Vec<T>) -> Rows, rows: impl IntoIterator<Item = T>) -> Option<(Rows, Page)> {
+    fn page<T>(
+        &self,
+        name: fn(Vec<T>) -> Rows,
+        rows: impl IntoIterator<Item = T>,
+    ) -> Option<(Rows, Page)> {
         let (rows, page) = self.paging.take(rows);
         Some((name(rows), page))
     }
 
     /// `pads` gives those of the component at an index.
-    fn components(&self, all: Vec<Component>, pads: &dyn Fn(usize) -> Vec<Pad>) -> Option<(Rows, Page)> {
+    fn components(
+        &self,
+        all: Vec<Component>,
+        pads: &dyn Fn(usize) -> Vec<Pad>,
+    ) -> Option<(Rows, Page)> {
         let fits = |(index, (part, _)): &(usize, (&Component, bool))| {
             self.parts.fit(&part.name)
-                && self.side.is_none_or(|side| part.placement.is_some_and(|place| place.side == side))
-                && (!self.nets.are_given() || self.nets.fit_any(pads(*index).iter().map(|pad| &pad.net)))
+                && self
+                    .side
+                    .is_none_or(|side| part.placement.is_some_and(|place| place.side == side))
+                && (!self.nets.are_given()
+                    || self.nets.fit_any(pads(*index).iter().map(|pad| &pad.net)))
         };
         let fitting: Vec<_> = all.iter().zip(unfitted(&all)).enumerate().filter(fits).collect();
         let is_alone = fitting.len() == 1;
@@ -261,7 +280,10 @@ impl Query {
                 .map(|(name, value)| (name.clone(), value.clone()))
                 .collect(),
             pad_count: is_alone.then(|| pads(index).len()).filter(|count| *count > 100),
-            pads: is_alone.then(|| pads(index)).filter(|pads| pads.len() <= 100).unwrap_or_default(),
+            pads: is_alone
+                .then(|| pads(index))
+                .filter(|pads| pads.len() <= 100)
+                .unwrap_or_default(),
         };
         self.page(Rows::Components, fitting.into_iter().map(row))
     }
@@ -289,10 +311,17 @@ impl Query {
     }
 
     fn on_board<'a>(&self, board: &Board<'a>, info: &mut Info) -> Option<(Rows, Page)> {
-        let signals = || board.signals().iter().filter(|signal| self.nets.fit(signal.word("name")));
+        let signals = || {
+            board
+                .signals()
+                .iter()
+                .filter(|signal| self.nets.fit(signal.word("name")))
+        };
         let wires = |is_unrouted: bool| {
             let all = signals().flat_map(|signal| {
-                signal.each("wire").map(move |wire| (signal, wire, board.copper.layer_of(wire)))
+                signal
+                    .each("wire")
+                    .map(move |wire| (signal, wire, board.copper.layer_of(wire)))
             });
             all.filter(move |(.., layer)| {
                 (*layer == UNROUTED) == is_unrouted
@@ -324,18 +353,36 @@ impl Query {
         if self.has_summary {
             let ([plain, whole], (stackup, is_real)) =
                 (board.outline().map(|bounds| bounds.extent()), board.copper.strata(board.rules()));
-            let stitched = signals().flat_map(vias).filter(|(.., is_stitched)| *is_stitched).count();
+            let stitched = signals()
+                .flat_map(vias)
+                .filter(|(.., is_stitched)| *is_stitched)
+                .count();
             info.counts = BTreeMap::from([
                 ("components", board.elements.len()),
-                ("bottom", board.elements.iter().filter(|placed| placed.side() == Side::Bottom).count()),
-                ("padless", board.elements.iter().filter(|placed| placed.pads().next().is_none()).count()),
+                (
+                    "bottom",
+                    board
+                        .elements
+                        .iter()
+                        .filter(|placed| placed.side() == Side::Bottom)
+                        .count(),
+                ),
+                (
+                    "padless",
+                    board
+                        .elements
+                        .iter()
+                        .filter(|placed| placed.pads().next().is_none())
+                        .count(),
+                ),
                 ("nets", board.signals().len()),
                 ("traces", wires(false).count()),
                 ("vias", signals().flat_map(vias).count() - stitched),
                 ("unrouted", wires(true).count()),
                 ("errors", board.body.list("errors").len()),
             ]);
-            info.counts.extend((stitched > 0).then_some(("stitchingVias", stitched)));
+            info.counts
+                .extend((stitched > 0).then_some(("stitchingVias", stitched)));
             info.build = Some(Build {
                 outline: plain.or(whole),
                 outline_with_packages: whole.filter(|_| plain.is_some() && plain != whole),
@@ -351,7 +398,8 @@ impl Query {
             }
             Show::Pads => {
                 let placed = board.elements.iter().filter(|placed| {
-                    self.parts.fit(placed.name()) && self.side.is_none_or(|side| side == placed.side())
+                    self.parts.fit(placed.name())
+                        && self.side.is_none_or(|side| side == placed.side())
                 });
                 self.page(Rows::Pads, placed.flat_map(pads).filter(|pad| self.nets.fit(&pad.net)))
             }
@@ -402,8 +450,9 @@ impl Query {
     }
 
     fn in_library(&self, source: &Source, info: &mut Info) -> Option<(Rows, Page)> {
-        info.counts =
-            ["devicesets", "packages", "symbols"].map(|list| (list, source.body().list(list).len())).into();
+        info.counts = ["devicesets", "packages", "symbols"]
+            .map(|list| (list, source.body().list(list).len()))
+            .into();
         let (list, rows): (_, fn(_) -> _) = match self.show.unwrap_or(Show::Devicesets) {
             Show::Devicesets => ("devicesets", Rows::Devicesets),
             Show::Packages => ("packages", Rows::Packages),

@@ -17,7 +17,10 @@ pub const RECOVERY_QUESTION: &str = "recovery document instead";
 pub fn verbs() -> Vec<Verb> {
     let one_file = r#"{"projectName":"Main","folderPath":"Boards","fileName":"amp"}"#;
     vec![
-        Verb::new(spec("list_cloud_projects", "List the projects of Fusion's active hub."), projects),
+        Verb::new(
+            spec("list_cloud_projects", "List the projects of Fusion's active hub."),
+            projects,
+        ),
         Verb::new(spec("list_cloud_files", "List one cloud folder, through Fusion."), list),
         Verb::new(
             spec("create_cloud_folder", "Make a cloud folder through Fusion, unless it is there.")
@@ -106,8 +109,9 @@ struct NewFolder {
 async fn create_folder(cx: Cx, NewFolder { folder_name, place }: NewFolder) -> Result<Folder> {
     let fusion = Fusion::take(&cx).await?;
     let parent = place.find(&fusion).await?;
-    match one_named("folder", &folder_name, parent.list(&fusion, false).await?.folders, |folder| &folder.name)
-    {
+    match one_named("folder", &folder_name, parent.list(&fusion, false).await?.folders, |folder| {
+        &folder.name
+    }) {
         Err(why) if why.code == Code::NOT_FOUND => Ok(Folder {
             folder_id: fusion
                 .ask(Operation::AddFolder {
@@ -148,7 +152,10 @@ async fn save(cx: Cx, Saving { name, place, description }: Saving) -> Result<Sto
     let (state, folder) = (fusion.state().await?, place.find(&fusion).await?);
     let (active, contents) = (state.active()?, folder.list(&fusion, true).await?);
     let own: Option<File> = if active.is_saved {
-        fusion.ask(Operation::CloudFile { index: active.index, name: active.name.clone() }).await.ok()
+        fusion
+            .ask(Operation::CloudFile { index: active.index, name: active.name.clone() })
+            .await
+            .ok()
     } else {
         None
     };
@@ -164,11 +171,13 @@ async fn save(cx: Cx, Saving { name, place, description }: Saving) -> Result<Sto
         .iter()
         .any(|file| active.kind.extension().is_none_or(|own| own == file.file_extension))
     {
-        return Err(Error::new(Code::new("already_exists"), format!("The folder has another {name:?}."))
+        return Err(Error::new(Code::ALREADY_EXISTS, format!("The folder has another {name:?}."))
             .hint("Give another `name`."));
     } else if contents.unread > 0 {
-        let message =
-            format!("{} of the folder's files could not be read, and one may be {name:?}.", contents.unread);
+        let message = format!(
+            "{} of the folder's files could not be read, and one may be {name:?}.",
+            contents.unread
+        );
         return Err(Error::new(Code::BUSY, message).hint("Try again, or save in another folder."));
     } else {
         Operation::SaveAs {
@@ -183,7 +192,9 @@ async fn save(cx: Cx, Saving { name, place, description }: Saving) -> Result<Sto
     fusion.ask::<()>(saving).await?;
     let reading = async {
         let now = fusion.state().await?.active()?.clone();
-        fusion.ask::<File>(Operation::CloudFile { index: now.index, name: now.name }).await
+        fusion
+            .ask::<File>(Operation::CloudFile { index: now.index, name: now.name })
+            .await
     };
     let file = reading.await.ok().filter(|file| file.id.starts_with("urn:"));
     Ok(Stored {
@@ -237,20 +248,21 @@ async fn open_file(cx: Cx, Opening { which, recovery, .. }: Opening) -> Result<O
     match recovery {
         None if !left.is_empty() => {
             let error = Error::new(
-                Code::new("recovery_exists"),
+                Code::RECOVERY_EXISTS,
                 "It was not opened: a crash has left unsaved work of it.",
             )
             .with("hasRecovery", true);
             return Err(error.hint(r#"Ask the owner, and give "recovery":"open" or "discard"."#));
         }
         // If none is known to be this file's, any may be, and Fusion deletes the one that is declined.
-        Some(Recovery::Discard) => {
-            cx.note("recovery", recovery::move_aside(&if left.is_empty() { recovery::all() } else { left })?)
-        }
+        Some(Recovery::Discard) => cx.note(
+            "recovery",
+            recovery::move_aside(&if left.is_empty() { recovery::all() } else { left })?,
+        ),
         _ => {}
     }
-    fusion.answer =
-        recovery.map(|choice| (RECOVERY_QUESTION, if choice == Recovery::Open { "Yes" } else { "No" }));
+    fusion.answer = recovery
+        .map(|choice| (RECOVERY_QUESTION, if choice == Recovery::Open { "Yes" } else { "No" }));
     let opening = async {
         fusion.ask::<()>(Operation::OpenFile { file: file.id }).await?;
         fusion.wait_for(crate::design::SWITCHING, |_| true).await
@@ -269,11 +281,17 @@ struct Recoverable {
 async fn check_recovery(cx: Cx, which: OneFile) -> Result<Recoverable> {
     let file = which.find(&Fusion::take(&cx).await?, true).await?;
     let own = recovery::bearing(&[&file.name, &file.id]).len();
-    Ok(Recoverable { has_recovery: own > 0, other_recoveries: recovery::all().len().saturating_sub(own) })
+    Ok(Recoverable {
+        has_recovery: own > 0,
+        other_recoveries: recovery::all().len().saturating_sub(own),
+    })
 }
 
 async fn delete(cx: Cx, which: OneFile) -> Result<File> {
     let fusion = Fusion::take(&cx).await?;
     let file = which.find(&fusion, false).await?;
-    fusion.ask::<()>(Operation::DeleteFile { file: file.id.clone() }).await.map(|()| file)
+    fusion
+        .ask::<()>(Operation::DeleteFile { file: file.id.clone() })
+        .await
+        .map(|()| file)
 }

@@ -19,9 +19,12 @@ pub fn verbs() -> Vec<Verb> {
     let slow = "Autodesk is asked for each folder in turn, so name the deepest one that you can. `watch` shows progress, and aps_search is far quicker.";
     vec![
         Verb::new(
-            spec("walk_cloud_tree", "List the folders and files under a cloud folder, through Fusion.")
-                .notes(slow)
-                .timeout(620),
+            spec(
+                "walk_cloud_tree",
+                "List the folders and files under a cloud folder, through Fusion.",
+            )
+            .notes(slow)
+            .timeout(620),
             walk,
         ),
         Verb::new(
@@ -78,8 +81,10 @@ struct Stats {
 
 async fn walk(cx: Cx, args: Walking) -> Result<Tree> {
     let start = args.place.find(&Fusion::take(&cx).await?).await?;
-    let (part, endings) =
-        (args.name_contains.unwrap_or_default().to_lowercase(), args.extensions.map(OneOrMany::into_vec));
+    let (part, endings) = (
+        args.name_contains.unwrap_or_default().to_lowercase(),
+        args.extensions.map(OneOrMany::into_vec),
+    );
     let limits = Limits {
         depth: args.max_depth.unwrap_or(10),
         folders: args.max_folders.unwrap_or(500),
@@ -90,7 +95,11 @@ async fn walk(cx: Cx, args: Walking) -> Result<Tree> {
     };
     let has_ending = |file: &File| {
         endings.as_ref().is_none_or(|all| {
-            all.iter().any(|ending| ending.trim_start_matches('.').eq_ignore_ascii_case(&file.file_extension))
+            all.iter().any(|ending| {
+                ending
+                    .trim_start_matches('.')
+                    .eq_ignore_ascii_case(&file.file_extension)
+            })
         })
     };
     let walked = cloud::walk(&cx, &start, &limits, |file| {
@@ -165,7 +174,8 @@ struct Cost {
 }
 
 async fn search(cx: Cx, args: Searching) -> Result<Found> {
-    let (start, query) = (args.place.find(&Fusion::take(&cx).await?).await?, args.query.to_lowercase());
+    let (start, query) =
+        (args.place.find(&Fusion::take(&cx).await?).await?, args.query.to_lowercase());
     let limits = Limits {
         depth: if args.recursive { args.max_depth.unwrap_or(2) } else { 0 },
         folders: args.max_folders.unwrap_or(10),
@@ -174,7 +184,8 @@ async fn search(cx: Cx, args: Searching) -> Result<Found> {
         in_all: seconds(args.search_timeout, 120.0),
         with_files: true,
     };
-    let walked = cloud::walk(&cx, &start, &limits, |file| file.name.to_lowercase().contains(&query)).await?;
+    let walked =
+        cloud::walk(&cx, &start, &limits, |file| file.name.to_lowercase().contains(&query)).await?;
     let (each, is_cut) = (
         walked.seconds.max(0.001) / (walked.visited + walked.folders_skipped).max(1) as f64,
         walked.hit_folder_limit || walked.hit_result_limit || walked.timed_out,

@@ -9,7 +9,7 @@ use crate::addin::operations::{Document, DocumentKind};
 use crate::addin::{Fusion, Operation, State};
 use crate::cloud::File;
 
-const UNSAVED: Code = Code::new("unsaved_changes");
+const UNSAVED: Code = Code::UNSAVED_CHANGES;
 
 pub fn verbs() -> Vec<Verb> {
     vec![
@@ -58,12 +58,17 @@ async fn info(cx: Cx, _: Nothing) -> Result<Info> {
     let fusion = Fusion::take(&cx).await?;
     let state = fusion.state().await?;
     let cloud = match state.active().ok().filter(|document| document.is_saved) {
-        Some(Document { index, name, .. }) => {
-            fusion.ask(Operation::CloudFile { index: *index, name: name.clone() }).await.ok()
-        }
+        Some(Document { index, name, .. }) => fusion
+            .ask(Operation::CloudFile { index: *index, name: name.clone() })
+            .await
+            .ok(),
         None => None,
     };
-    Ok(Info { open_documents: state.documents, active_workspace: state.workspace.name, cloud })
+    Ok(Info {
+        open_documents: state.documents,
+        active_workspace: state.workspace.name,
+        cloud,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,7 +99,8 @@ impl Which {
             (document.name.to_lowercase() != wanted, self.document_type != Some(document.kind))
         };
         let best = fitting.clone().map(rank).min().ok_or_else(|| {
-            Error::new(Code::NOT_FOUND, "No open document fits.").with("openDocuments", &state.documents)
+            Error::new(Code::NOT_FOUND, "No open document fits.")
+                .with("openDocuments", &state.documents)
         })?;
         Ok(fitting.filter(|document| rank(document) == best).collect())
     }
@@ -146,7 +152,11 @@ struct Closed {
 }
 
 /// All are checked before any is closed.
-async fn close_each(fusion: &Fusion, documents: &[&Document], save: Option<bool>) -> Result<Vec<String>> {
+async fn close_each(
+    fusion: &Fusion,
+    documents: &[&Document],
+    save: Option<bool>,
+) -> Result<Vec<String>> {
     let at_risk = documents.iter().filter(|document| {
         document.is_modified && (save.is_none() || save == Some(true) && !document.is_saved)
     });
@@ -160,8 +170,9 @@ async fn close_each(fusion: &Fusion, documents: &[&Document], save: Option<bool>
             .with("unsaved", names)
             .hint(hint));
     }
-    for Document { index, name, .. } in
-        documents.iter().filter(|document| document.is_modified && save == Some(true))
+    for Document { index, name, .. } in documents
+        .iter()
+        .filter(|document| document.is_modified && save == Some(true))
     {
         fusion
             .ask::<()>(Operation::Save {
@@ -173,7 +184,10 @@ async fn close_each(fusion: &Fusion, documents: &[&Document], save: Option<bool>
     }
     // Saving puts a new version in a name, and closing a design may close its board and schematic too.
     let bare = |name: &str| {
-        name.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(" v").unwrap_or(name).to_owned()
+        name.trim_end_matches(|c: char| c.is_ascii_digit())
+            .strip_suffix(" v")
+            .unwrap_or(name)
+            .to_owned()
     };
     for document in documents.iter().rev() {
         let mut open = fusion.state().await?.documents;
@@ -196,7 +210,7 @@ async fn close(cx: Cx, Closing { which, save }: Closing) -> Result<Closed> {
     let state = fusion.state().await?;
     match &which.fitting(&state)?[..] {
         one @ [_] => Ok(Closed { closed: close_each(&fusion, one, save).await? }),
-        several => Err(Error::new(Code::new("ambiguous_name"), "Several documents fit.")
+        several => Err(Error::new(Code::AMBIGUOUS_NAME, "Several documents fit.")
             .with("openDocuments", several)
             .hint("Give the whole name, or `documentType`.")),
     }

@@ -55,9 +55,15 @@ struct Ran {
 /// The log is the last so many lines, so what is new follows the longest end of the old with which it starts.
 fn added<'a>(before: &str, after: &'a str) -> Vec<&'a str> {
     let (old, new) = (Vec::from_iter(before.lines()), Vec::from_iter(after.lines()));
-    let shared =
-        (0..=old.len().min(new.len())).rev().find(|count| old.ends_with(&new[..*count])).unwrap_or(0);
-    new[shared..].iter().copied().filter(|line| line.starts_with("Command ")).collect()
+    let shared = (0..=old.len().min(new.len()))
+        .rev()
+        .find(|count| old.ends_with(&new[..*count]))
+        .unwrap_or(0);
+    new[shared..]
+        .iter()
+        .copied()
+        .filter(|line| line.starts_with("Command "))
+        .collect()
 }
 
 async fn run(cx: Cx, Command { command }: Command) -> Result<Ran> {
@@ -72,7 +78,8 @@ async fn run(cx: Cx, Command { command }: Command) -> Result<Ran> {
     }
     let fusion = Fusion::take(&cx).await?;
     fusion.state().await?.require_editor(&Kind::ALL)?;
-    let (before, result) = (fusion.text(LOG).await.unwrap_or_default(), fusion.electron(&chain.line).await?);
+    let (before, result) =
+        (fusion.text(LOG).await.unwrap_or_default(), fusion.electron(&chain.line).await?);
     // From here a failure must not read as though nothing had run.
     let state = fusion.state().await.map_err(|why| {
         why.with("commandRan", true).hint(

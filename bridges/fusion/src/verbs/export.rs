@@ -52,7 +52,10 @@ pub fn verbs() -> Vec<Verb> {
             any_format,
         ),
         Verb::new(
-            spec("export_source", "Save the active board, schematic or library as .fbrd, .fsch or .flbr."),
+            spec(
+                "export_source",
+                "Save the active board, schematic or library as .fbrd, .fsch or .flbr.",
+            ),
             |cx, output| source(cx, output, &Kind::ALL),
         ),
         Verb::new(spec("save_lbr", "Save the active library as .flbr."), |cx, output| {
@@ -66,7 +69,10 @@ pub fn verbs() -> Vec<Verb> {
             script,
         ),
         Verb::new(
-            spec("take_screenshot", "Draw the active 3D view as a PNG, at any size and from any side."),
+            spec(
+                "take_screenshot",
+                "Draw the active 3D view as a PNG, at any size and from any side.",
+            ),
             picture,
         ),
     ];
@@ -123,20 +129,33 @@ async fn any_format(
     cx: Cx,
     AnyFormat { format, model: Model { output, refinement } }: AnyFormat,
 ) -> Result<Saved> {
-    let implied = output.output_path.as_ref().and_then(|path| path.0.extension()?.to_str());
+    let implied = output
+        .output_path
+        .as_ref()
+        .and_then(|path| path.0.extension()?.to_str());
     let format = format.as_deref().or(implied).unwrap_or("step").to_lowercase();
-    let (endings, kind, is_mesh) =
-        FORMATS.into_iter().find(|(endings, ..)| endings.contains(&format.as_str())).ok_or_else(|| {
-            Error::new(Code::new("unsupported"), format!("Fusion's API exports no {format:?} of a design."))
-                .hint("Use step for CAD programs, and usdz or obj in place of FBX, SKP and glTF.")
+    let (endings, kind, is_mesh) = FORMATS
+        .into_iter()
+        .find(|(endings, ..)| endings.contains(&format.as_str()))
+        .ok_or_else(|| {
+            Error::new(
+                Code::UNSUPPORTED,
+                format!("Fusion's API exports no {format:?} of a design."),
+            )
+            .hint("Use step for CAD programs, and usdz or obj in place of FBX, SKP and glTF.")
         })?;
     output.require_ending(endings)?;
     let (fusion, stage) = (Fusion::take(&cx).await?, Stage::new(&cx)?);
-    let (name, path) = (require_3d(&fusion.state().await?)?, stage.path(&format!("model.{}", endings[0])));
+    let (name, path) =
+        (require_3d(&fusion.state().await?)?, stage.path(&format!("model.{}", endings[0])));
     let refinement = is_mesh.then_some(["Low", "Medium", "High"][refinement as usize]);
-    fusion.ask::<()>(Operation::Export { kind, path: path.clone(), refinement }).await?;
+    fusion
+        .ask::<()>(Operation::Export { kind, path: path.clone(), refinement })
+        .await?;
     once_written(&path, WRITING, |_| Ok(())).await?;
-    output.take(&cx, &format!("{name}.{}", endings[0]), path.as_ref()).await
+    output
+        .take(&cx, &format!("{name}.{}", endings[0]), path.as_ref())
+        .await
 }
 
 async fn source(cx: Cx, output: Output, kinds: &'static [Kind]) -> Result<Saved> {
@@ -147,7 +166,11 @@ async fn source(cx: Cx, output: Output, kinds: &'static [Kind]) -> Result<Saved>
     let kind = state.require_editor(named.map_or(kinds, |index| &kinds[index..=index]))?;
     let path = copy_out(&fusion, &stage, kind).await?;
     output
-        .take(&cx, &format!("{}.f{}", plain_name(&state.active()?.name), kind.ending()), path.as_ref())
+        .take(
+            &cx,
+            &format!("{}.f{}", plain_name(&state.active()?.name), kind.ending()),
+            path.as_ref(),
+        )
         .await
 }
 
@@ -158,7 +181,9 @@ async fn script(cx: Cx, output: Output) -> Result<Saved> {
     state.require_editor(&[Kind::Library])?;
     fusion.electron(&format!("EXPORT SCRIPT '{path}';")).await?;
     once_written(&path, 6 * WRITING, |_| Ok(())).await?;
-    output.take(&cx, &format!("{}.scr", plain_name(&state.active()?.name)), path.as_ref()).await
+    output
+        .take(&cx, &format!("{}.scr", plain_name(&state.active()?.name)), path.as_ref())
+        .await
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -194,8 +219,12 @@ async fn picture(cx: Cx, Drawing { output, width, height, orientation }: Drawing
     let (fusion, stage) = (Fusion::take(&cx).await?, Stage::new(&cx)?);
     let (name, path) = (require_3d(&fusion.state().await?)?, stage.path("view.png"));
     if let Some(orientation) = orientation {
-        fusion.ask::<()>(Operation::View { orientation: Some(format!("{orientation:?}")) }).await?;
+        fusion
+            .ask::<()>(Operation::View { orientation: Some(format!("{orientation:?}")) })
+            .await?;
     }
-    fusion.ask::<()>(Operation::Capture { path: path.clone(), width, height }).await?;
+    fusion
+        .ask::<()>(Operation::Capture { path: path.clone(), width, height })
+        .await?;
     output.take(&cx, &format!("{name}.png"), path.as_ref()).await
 }

@@ -55,7 +55,11 @@ async fn detect_layers(cx: Cx, which: Which) -> Result<Detected> {
     let source = which.read(&cx, &[Kind::Board]).await?;
     let copper = source.require(Kind::Board).map(|()| Copper::of(&source))?;
     Ok(Detected {
-        method: if copper.setup.is_empty() { "default" } else { "layerSetup" },
+        method: if copper.setup.is_empty() {
+            "default"
+        } else {
+            "layerSetup"
+        },
         advice: Advice::new(
             format!("The board has {} copper layers.", copper.stack.len()),
             &["fusion_set_design_rules", "fusion_export_gerbers"],

@@ -88,9 +88,15 @@ async fn pulse(cx: &Cx) -> Result<(Pulse, Option<State>)> {
             Outcome::Failed(_) => {}
         }
     }
-    let dialogs = if state.is_none() { dialogs::read_all(cx).await.unwrap_or_default() } else { Vec::new() };
-    main_thread_stalled |=
-        is_running && dialogs.iter().any(|dialog| !dialog.working && !dialog.buttons.is_empty());
+    let dialogs = if state.is_none() {
+        dialogs::read_all(cx).await.unwrap_or_default()
+    } else {
+        Vec::new()
+    };
+    main_thread_stalled |= is_running
+        && dialogs
+            .iter()
+            .any(|dialog| !dialog.working && !dialog.buttons.is_empty());
     let with = addin::busy_with(&cx.host, status, None);
     Ok((Pulse { busy: with.is_some(), with, main_thread_stalled, dialogs }, state))
 }
@@ -145,10 +151,14 @@ struct Readiness {
 }
 
 async fn readiness(cx: Cx, _: Nothing) -> Result<Readiness> {
-    let (installed, running, pulse) =
-        (application::find(&cx).await?.is_some(), application::is_running(&cx).await, pulse(&cx).await.ok());
-    let ready =
-        pulse.as_ref().is_some_and(|(_, state)| state.as_ref().is_some_and(|state| state.startup_complete));
+    let (installed, running, pulse) = (
+        application::find(&cx).await?.is_some(),
+        application::is_running(&cx).await,
+        pulse(&cx).await.ok(),
+    );
+    let ready = pulse
+        .as_ref()
+        .is_some_and(|(_, state)| state.as_ref().is_some_and(|state| state.startup_complete));
     let hint = match (ready, pulse.is_some(), installed || running) {
         (true, ..) => None,
         (_, true, _) => Some("fusion_addin_status says what holds it up."),
@@ -179,7 +189,8 @@ struct Started {
 
 async fn start(cx: Cx, _: Nothing) -> Result<Started> {
     let (program, _turn) = (application::require(&cx).await?, STARTING.lock().await);
-    let (already_running, was_installed) = (application::is_running(&cx).await, install::is_installed());
+    let (already_running, was_installed) =
+        (application::is_running(&cx).await, install::is_installed());
     install::ensure(&cx).await?;
     let (recovery, mut child) = match already_running {
         true => (Moved::default(), None),
@@ -212,20 +223,25 @@ async fn start(cx: Cx, _: Nothing) -> Result<Started> {
             shown_at.get_or_insert(Instant::now());
         }
         let has_failed = child.as_mut().is_some_and(|child| {
-            child.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()))
+            child
+                .try_wait()
+                .is_ok_and(|status| status.is_some_and(|status| !status.success()))
         });
         let stuck = if remaining.iter().any(|dialog| asked.contains(&dialog.hwnd)) {
-            Error::new(Code::new("fusion_dialog_open"), "Fusion is asking something as it starts.")
+            Error::new(Code::FUSION_DIALOG_OPEN, "Fusion is asking something as it starts.")
                 .with("dialogs", &remaining)
                 .hint("A sign-in is the owner's to do. Then call again.")
         } else if has_failed {
-            Error::new(Code::new("launch_failed"), "Fusion ended as it started.")
+            Error::new(Code::LAUNCH_FAILED, "Fusion ended as it started.")
         } else if failure.is_some()
             && (already_running && !was_installed
                 || shown_at.is_some_and(|when| when.elapsed() > LOADING_ADDINS))
         {
-            Error::new(addin::NOT_RESPONDING, "The add-in is installed, but Fusion has not loaded it.")
-                .hint("The owner runs AdomBridge under Utilities > Add-Ins, or restarts Fusion.")
+            Error::new(
+                addin::NOT_RESPONDING,
+                "The add-in is installed, but Fusion has not loaded it.",
+            )
+            .hint("The owner runs AdomBridge under Utilities > Add-Ins, or restarts Fusion.")
         } else {
             asked = remaining.iter().map(|dialog| dialog.hwnd).collect();
             sleep(3 * GLANCE).await;
@@ -262,7 +278,7 @@ async fn close(cx: Cx, args: CloseAll) -> Result<Closed> {
             .collect();
         if !asking.is_empty() {
             return Err(Error::new(
-                Code::new("fusion_dialog_open"),
+                Code::FUSION_DIALOG_OPEN,
                 "Fusion is asking something before it closes.",
             )
             .with("dialogs", asking)
@@ -283,11 +299,18 @@ async fn self_check(cx: Cx, _: Nothing) -> Result<Tried> {
     let fusion = Fusion::take(&cx).await?;
     let owners = API.lines().filter_map(|line| line.split_once(": "));
     let names = owners
-        .flat_map(|(owner, members)| members.split(' ').map(move |member| format!("{owner}.{member}")))
+        .flat_map(|(owner, members)| {
+            members.split(' ').map(move |member| format!("{owner}.{member}"))
+        })
         .collect();
-    let (version, missing) =
-        (fusion.state().await?.version, fusion.ask::<Vec<String>>(Operation::Missing { names }).await?);
-    let mut problems: Vec<_> = missing.into_iter().map(|name| format!("its API has no {name}")).collect();
+    let (version, missing) = (
+        fusion.state().await?.version,
+        fusion.ask::<Vec<String>>(Operation::Missing { names }).await?,
+    );
+    let mut problems: Vec<_> = missing
+        .into_iter()
+        .map(|name| format!("its API has no {name}"))
+        .collect();
     problems.extend(
         fusion
             .text("Diagnostics.RecentOperations 1")

@@ -22,7 +22,12 @@ const PLOTTING: Duration = Duration::from_secs(120);
 const AFTER_RULES: &[&str] = &[r#"fusion_electron_run {"command":"DRC"}"#, "fusion_export_gerbers"];
 
 pub fn verbs() -> Vec<Verb> {
-    let spec = |name, summary| spec(name, summary).changes().transfer(Transfer::Optional).timeout(320);
+    let spec = |name, summary| {
+        spec(name, summary)
+            .changes()
+            .transfer(Transfer::Optional)
+            .timeout(320)
+    };
     vec![
         Verb::new(
             spec(
@@ -72,7 +77,7 @@ fn require_count(given: Option<Layers>, copper: &Copper) -> Result<usize> {
     );
     match asked.filter(|asked| asked != "auto" && *asked != count.to_string()) {
         Some(asked) => Err(Error::new(
-            Code::new("layer_count_mismatch"),
+            Code::LAYER_COUNT_MISMATCH,
             format!("The board has {count} copper layers, not {asked}."),
         )
         .hint("Leave `layers` out.")),
@@ -129,11 +134,12 @@ async fn saved_rules(fusion: &Fusion) -> Result<String> {
 
 /// Fusion does not say whether they were loaded, so they are read back.
 async fn replace_rules(fusion: &Fusion, old: &str, new: &str, ending: &str) -> Result<Rules> {
-    let (cx, stage, stamp) = (&fusion.cx, Stage::new(&fusion.cx)?, jiff::Timestamp::now().as_millisecond());
+    let (cx, stage, stamp) =
+        (&fusion.cx, Stage::new(&fusion.cx)?, jiff::Timestamp::now().as_millisecond());
     let (path, wanted) = (stage.path(&format!("new.{ending}")), rules::limits_in(new));
     if wanted.is_empty() {
         return Err(Error::new(
-            Code::new("invalid_file"),
+            Code::INVALID_FILE,
             "The rules state no clearances, so they are not an .edru or a .dru.",
         ));
     }
@@ -142,20 +148,30 @@ async fn replace_rules(fusion: &Fusion, old: &str, new: &str, ending: &str) -> R
         .await?
         .output_path;
     std::fs::write(&path, new)?;
-    fusion.electron_answering("NO", &format!("DRC LOAD '{path}';")).await?;
+    fusion
+        .electron_answering("NO", &format!("DRC LOAD '{path}';"))
+        .await?;
     let now = saved_rules(fusion).await?;
-    if wanted.iter().any(|(name, limit)| rules::limits_in(&now).get(name) != Some(limit)) {
-        let error = Error::new(Code::new("rules_not_loaded"), "Fusion did not take the rules.")
+    if wanted
+        .iter()
+        .any(|(name, limit)| rules::limits_in(&now).get(name) != Some(limit))
+    {
+        let error = Error::new(Code::RULES_NOT_LOADED, "Fusion did not take the rules.")
             .with("previousRules", previous_rules);
         return Err(error.hint("The owner can load them in the DRC dialog."));
     }
-    let edru_file =
-        Output::default().write(cx, &format!("adom-rules-{stamp}.edru"), now.as_bytes()).await?.output_path;
+    let edru_file = Output::default()
+        .write(cx, &format!("adom-rules-{stamp}.edru"), now.as_bytes())
+        .await?
+        .output_path;
     Ok(Rules {
         description: None,
         edru_file,
         previous_rules,
-        advice: Advice::new("The rules are in the open board, which is not saved.".into(), AFTER_RULES),
+        advice: Advice::new(
+            "The rules are in the open board, which is not saved.".into(),
+            AFTER_RULES,
+        ),
     })
 }
 
@@ -164,7 +180,7 @@ async fn apply(cx: Cx, layers: Option<Layers>) -> Result<Rules> {
     let count = require_count(layers, &Copper::of(&open_in(&fusion, &[Kind::Board]).await?))?;
     if ![1, 2, 4, 6].contains(&count) {
         return Err(Error::new(
-            Code::new("unsupported"),
+            Code::UNSUPPORTED,
             format!("InstaPCB makes boards of 1, 2, 4 or 6 layers, and this has {count}."),
         ));
     }
@@ -188,7 +204,9 @@ async fn set_rules(cx: Cx, Setting { action, applying, output }: Setting) -> Res
         Action::Export => {
             let fusion = Fusion::take(&cx).await?;
             fusion.state().await?.require_editor(&[Kind::Board])?;
-            let saved = output.write(&cx, "adom-rules.edru", saved_rules(&fusion).await?.as_bytes()).await?;
+            let saved = output
+                .write(&cx, "adom-rules.edru", saved_rules(&fusion).await?.as_bytes())
+                .await?;
             Ok(told(None, saved.output_path, "The board's rules are exported."))
         }
     }
@@ -202,7 +220,10 @@ struct Loading {
 }
 
 async fn load_rules(cx: Cx, Loading { file_path: ReadPath(file) }: Loading) -> Result<Rules> {
-    if file.metadata().is_ok_and(|found| !found.is_file() || found.len() > 16 << 20) {
+    if file
+        .metadata()
+        .is_ok_and(|found| !found.is_file() || found.len() > 16 << 20)
+    {
         return Err(Error::new(Code::TOO_LARGE, "Design rules are a file of at most 16 MiB."));
     }
     let new = std::fs::read(&file)
@@ -214,7 +235,11 @@ async fn load_rules(cx: Cx, Loading { file_path: ReadPath(file) }: Loading) -> R
         &fusion,
         &saved_rules(&fusion).await?,
         &new,
-        if new.trim_start().starts_with('<') { "edru" } else { "dru" },
+        if new.trim_start().starts_with('<') {
+            "edru"
+        } else {
+            "dru"
+        },
     )
     .await
 }
@@ -259,7 +284,8 @@ struct Plotted {
 }
 
 fn members(archive: &Path) -> Result<Vec<Member>> {
-    let mut archive = zip::ZipArchive::new(std::fs::File::open(archive)?).map_err(Error::internal)?;
+    let mut archive =
+        zip::ZipArchive::new(std::fs::File::open(archive)?).map_err(Error::internal)?;
     let count = archive.len();
     let member = |index| {
         let entry = archive.by_index(index).map_err(Error::internal)?;
@@ -297,7 +323,7 @@ fn require_whole(members: &[Member], source: &Source) -> Result<()> {
     };
     match &Vec::from_iter(copper.chain(others).filter(|wanted| !is_there(wanted)).map(|(ending, _)| ending))[..] {
         [] => Ok(()),
-        lacking => Err(Error::new(Code::new("export_failed"), format!("Fusion's ZIP lacks {}, or has them blank, so it was not kept.", lacking.join(", ")))
+        lacking => Err(Error::new(Code::EXPORT_FAILED, format!("Fusion's ZIP lacks {}, or has them blank, so it was not kept.", lacking.join(", ")))
             .hint("A board needs an outline on layer 20. Otherwise the owner can use Manufacturing > CAM Processor.")),
     }
 }
@@ -318,7 +344,7 @@ async fn gerbers(
         .any(|(via, ..)| copper.span(via.word("extent")).len() < layer_count)
     {
         return Err(Error::new(
-            Code::new("unsupported"),
+            Code::UNSUPPORTED,
             "The board has blind or buried vias, which need drill files of their own.",
         )
         .hint("The owner can use Manufacturing > CAM Processor."));
@@ -326,23 +352,31 @@ async fn gerbers(
     let document = fusion.state().await?.active()?.clone();
     if document.is_saved && document.is_modified && !allow_unsaved {
         let error = Error::new(
-            Code::new("unsaved_changes"),
+            Code::UNSAVED_CHANGES,
             "The board has unsaved changes, and Fusion may plot its last saved version.",
         );
         return Err(error.hint("Have it saved first."));
     }
     let [archive, job] = ["gerbers.zip", "job.cam"].map(|name| stage.path(name));
     std::fs::write(&job, format!("{:#}", rules::cam_job(&copper)))?;
-    fusion.electron_answering("YES", &format!("MANUFACTURING EXPORT '{archive}' '{job}';")).await?;
+    fusion
+        .electron_answering("YES", &format!("MANUFACTURING EXPORT '{archive}' '{job}';"))
+        .await?;
     let members = once_written(&archive, PLOTTING, members).await?;
     require_whole(&members, &source)?;
 
     let name = format!("{}_gerbers.zip", plain_name(&board_name.unwrap_or(document.name)));
     let size = std::fs::copy(&archive, cx.scratch().join(&name))?;
-    let folder =
-        output_dir.or(destination.save_to.is_none().then(|| WritePath(temp_folder().join("adom-gerbers"))));
+    let folder = output_dir.or(destination
+        .save_to
+        .is_none()
+        .then(|| WritePath(temp_folder().join("adom-gerbers"))));
     Ok(Plotted {
-        zip_path: destination.put_all(&cx, vec![name], folder.as_ref()).await?.written.pop(),
+        zip_path: destination
+            .put_all(&cx, vec![name], folder.as_ref())
+            .await?
+            .written
+            .pop(),
         zip_size_kb: size.div_ceil(1024),
         members,
         layer_count,

@@ -64,10 +64,15 @@ struct Resources {
 async fn resources(cx: Cx, Reading { uri }: Reading) -> Result<Resources> {
     let mcp = Mcp::of(&cx).await?;
     cx.blocking(move |_| match uri {
-        Some(uri) if !uri.starts_with("resource://") => Err(Error::invalid("`uri` starts with resource://.")),
+        Some(uri) if !uri.starts_with("resource://") => {
+            Err(Error::invalid("`uri` starts with resource://."))
+        }
         Some(uri) => Ok(Resources {
             resources: None,
-            contents: mcp.ask("resources/read", &json!({ "uri": uri }), false)?.get("contents").cloned(),
+            contents: mcp
+                .ask("resources/read", &json!({ "uri": uri }), false)?
+                .get("contents")
+                .cloned(),
         }),
         None => Ok(Resources { resources: Some(mcp.list("resources")?), contents: None }),
     })
@@ -115,7 +120,10 @@ fn effect(tool: &str, arguments: &Fields) -> Effect {
         })
     }
     let is = |name: &str, known: &[&str]| {
-        arguments.get(name).and_then(Value::as_str).is_some_and(|word| known.contains(&word))
+        arguments
+            .get(name)
+            .and_then(Value::as_str)
+            .is_some_and(|word| known.contains(&word))
     };
     match tool {
         _ if has_script(arguments) => Effect::RunsCode,
@@ -149,27 +157,37 @@ async fn call(cx: Cx, Calling { tool, arguments, .. }: Calling) -> Result<Called
         })
         .await?;
     }
-    if arguments.get("queryType").is_some_and(|query| query == "screenshot") && Link::find(&cx.host).is_some()
+    if arguments.get("queryType").is_some_and(|query| query == "screenshot")
+        && Link::find(&cx.host).is_some()
     {
         super::export::require_3d(&Fusion::take(&cx).await?.state().await?)?;
     }
     cx.blocking(move |cx| {
-        let answer =
-            mcp.ask("tools/call", &json!({ "name": tool, "arguments": arguments }), effect != Effect::Reads)?;
+        let answer = mcp.ask(
+            "tools/call",
+            &json!({ "name": tool, "arguments": arguments }),
+            effect != Effect::Reads,
+        )?;
         let (mut called, mut said) = (Called::default(), Vec::new());
         for (item, number) in answer["content"].as_array().into_iter().flatten().zip(1..) {
             match (item["text"].as_str(), item["data"].as_str()) {
-                (Some(text), _) => said.push(serde_json::from_str(text).unwrap_or_else(|_| json!(text))),
+                (Some(text), _) => {
+                    said.push(serde_json::from_str(text).unwrap_or_else(|_| json!(text)))
+                }
                 (_, Some(data)) => {
                     called.keep(cx, number, item["mimeType"].as_str().unwrap_or_default(), data)?
                 }
                 _ => said.push(item.clone()),
             }
         }
-        let failure = said.iter().find(|item| item["success"] == false || answer["isError"] == true);
+        let failure = said
+            .iter()
+            .find(|item| item["success"] == false || answer["isError"] == true);
         if failure.is_some() || answer["isError"] == true {
             let words = failure.and_then(|item| {
-                [item, &item["error"], &item["message"]].into_iter().find_map(Value::as_str)
+                [item, &item["error"], &item["message"]]
+                    .into_iter()
+                    .find_map(Value::as_str)
             });
             return Err(Error::new(
                 FAILED,
@@ -195,8 +213,10 @@ impl Called {
         let content = base64::engine::general_purpose::STANDARD
             .decode(base64.trim())
             .map_err(|cause| Error::new(FAILED, format!("A picture was damaged: {cause}.")))?;
-        let name =
-            super::plain_name(&format!("content-{number}.{}", kind.rsplit('/').next().unwrap_or_default()));
+        let name = super::plain_name(&format!(
+            "content-{number}.{}",
+            kind.rsplit('/').next().unwrap_or_default()
+        ));
         std::fs::write(cx.scratch().join(&name), content)?;
         match kind {
             "image/png" => self.screenshots.push(Picture { local_safe_path: name }),
@@ -233,7 +253,11 @@ mod tests {
             ),
             ("fusion_mcp_new", json!({}), Effect::RunsCode),
         ] {
-            assert_eq!(effect(tool, arguments.as_object().unwrap()), expected, "{tool} {arguments}");
+            assert_eq!(
+                effect(tool, arguments.as_object().unwrap()),
+                expected,
+                "{tool} {arguments}"
+            );
         }
     }
 }

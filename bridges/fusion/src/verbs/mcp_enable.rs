@@ -70,8 +70,10 @@ async fn tick(cx: &Cx, dialog: &AppWindow) -> Result<()> {
             sleep(Duration::from_secs(1)).await;
         }
     }
-    on("desktop_wait_for", json!({ "contains": SWITCH, "role": "checkbox", "timeoutSeconds": 5 })).await?;
-    on("desktop_ui_toggle", json!({ "contains": SWITCH, "role": "checkbox", "state": "on" })).await?;
+    on("desktop_wait_for", json!({ "contains": SWITCH, "role": "checkbox", "timeoutSeconds": 5 }))
+        .await?;
+    on("desktop_ui_toggle", json!({ "contains": SWITCH, "role": "checkbox", "state": "on" }))
+        .await?;
     // Without Apply, Fusion forgets it.
     on("desktop_ui_click", json!({ "name": "Apply", "role": "button" })).await?;
     on("desktop_ui_click", json!({ "name": "OK", "role": "button" })).await
@@ -84,9 +86,12 @@ async fn run(cx: Cx, _: Destination) -> Result<Enabled> {
     let link = Link::require(&cx).await?;
     // The command may not return until the dialog is closed.
     tokio::spawn(async move {
-        link.submit(&Operation::Text { command: "Commands.Start PreferencesCommand".into() }, PATIENCE)
-            .await
-            .map(drop)
+        link.submit(
+            &Operation::Text { command: "Commands.Start PreferencesCommand".into() },
+            PATIENCE,
+        )
+        .await
+        .map(drop)
     });
     let (looking, asking) = (cx.clone(), cx.clone());
     let dialog = until(
@@ -114,7 +119,7 @@ async fn run(cx: Cx, _: Destination) -> Result<Enabled> {
             Err(why) => why.message,
         },
     };
-    Err(Error::new(Code::new("fusion_mcp_not_enabled"), why)
+    Err(Error::new(Code::FUSION_MCP_NOT_ENABLED, why)
         .with_all(dialogs::survey_if_possible(&cx).await)
         .hint("In Preferences > General > API, tick Fusion MCP Server, then Apply and OK: by fusion_click_fusion, or by the owner."))
 }

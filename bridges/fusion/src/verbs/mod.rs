@@ -48,7 +48,9 @@ fn spec(name: &str, summary: &str) -> VerbSpec {
 }
 
 fn aps_spec(name: &str, summary: &str) -> VerbSpec {
-    spec(&format!("aps_{name}"), summary).alias(&format!("aps_{name}")).timeout(300)
+    spec(&format!("aps_{name}"), summary)
+        .alias(&format!("aps_{name}"))
+        .timeout(300)
 }
 
 /// What a step of manufacturing says besides its figures.
@@ -69,5 +71,8 @@ impl Advice {
 fn plain_name(text: &str) -> String {
     let name = adom_bridge_sdk::text::clipped(text, 150)
         .replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_");
-    Some(name.trim_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("file").into()
+    Some(name.trim_matches(['.', ' ']))
+        .filter(|name| !name.is_empty())
+        .unwrap_or("file")
+        .into()
 }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use adom_bridge_sdk::{Code, Cx, Destination, Drive, Error, ReadPath, Result, Transfer, Verb, VerbSpec};
+use adom_bridge_sdk::{
+    Code, Cx, Destination, Drive, Error, ReadPath, Result, Transfer, Verb, VerbSpec,
+};
 use adom_eagle::{Kind, Source};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,7 +30,11 @@ const SOLIDS: [(&str, &str); 7] = [
 const MESHES: [&str; 3] = ["stl", "obj", "3mf"];
 
 pub fn spec(name: &str, summary: &str) -> VerbSpec {
-    super::spec(name, summary).changes().drive(Drive::Foreground).transfer(Transfer::Optional).timeout(320)
+    super::spec(name, summary)
+        .changes()
+        .drive(Drive::Foreground)
+        .transfer(Transfer::Optional)
+        .timeout(320)
 }
 
 pub fn verbs() -> Vec<Verb> {
@@ -44,16 +50,18 @@ pub fn verbs() -> Vec<Verb> {
             ),
             import_model,
         ),
-        Verb::new(of("open_board", "Open an EAGLE board as a new document.", "amp.brd"), |cx, args| {
-            open(cx, args, Some(Kind::Board))
-        }),
+        Verb::new(
+            of("open_board", "Open an EAGLE board as a new document.", "amp.brd"),
+            |cx, args| open(cx, args, Some(Kind::Board)),
+        ),
         Verb::new(
             of("open_schematic", "Open an EAGLE schematic as a new document.", "amp.sch"),
             |cx, args| open(cx, args, Some(Kind::Schematic)),
         ),
-        Verb::new(of("open_lbr", "Open an EAGLE library as a new document.", "parts.lbr"), |cx, args| {
-            open(cx, args, Some(Kind::Library))
-        }),
+        Verb::new(
+            of("open_lbr", "Open an EAGLE library as a new document.", "parts.lbr"),
+            |cx, args| open(cx, args, Some(Kind::Library)),
+        ),
         Verb::new(
             of(
                 "import_electronics",
@@ -94,7 +102,7 @@ pub struct Opened {
 pub async fn conclude(cx: &Cx, outcome: Result<Option<State>>) -> Result<Opened> {
     let post_open_screenshot = dialogs::survey_if_possible(cx).await;
     let missed = || {
-        Error::new(Code::new("open_failed"), "Fusion was told to, but has not got there yet.")
+        Error::new(Code::OPEN_FAILED, "Fusion was told to, but has not got there yet.")
             .hint("The pictures may show why. Ask fusion_document_info before you repeat it.")
     };
     match outcome.and_then(|state| state.ok_or_else(missed)) {
@@ -107,15 +115,20 @@ fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-async fn import_model(cx: Cx, Opening { file_path: ReadPath(file), .. }: Opening) -> Result<Opened> {
+async fn import_model(
+    cx: Cx,
+    Opening { file_path: ReadPath(file), .. }: Opening,
+) -> Result<Opened> {
     file.metadata().map_err(|cause| Error::io(file.display(), cause))?;
     let path = file.to_string_lossy().into_owned();
     let operation = match SOLIDS.into_iter().find(|(own, _)| *own == ending(&file)) {
         Some((_, kind)) => Operation::ImportSolid { kind, path },
         None if MESHES.contains(&ending(&file).as_str()) => Operation::ImportMesh { path },
         None => {
-            return Err(Error::invalid("Fusion imports STEP, IGES, SAT, SMT, F3D, STL, OBJ and 3MF.")
-                .hint("For an .f3z, use fusion_aps_upload."));
+            return Err(Error::invalid(
+                "Fusion imports STEP, IGES, SAT, SMT, F3D, STL, OBJ and 3MF.",
+            )
+            .hint("For an .f3z, use fusion_aps_upload."));
         }
     };
     let fusion = Fusion::take(&cx).await?;
@@ -145,14 +158,18 @@ async fn open(
     let (fusion, stage) = (Fusion::take(&cx).await?, Stage::new(&cx)?);
     let opening = async {
         let before = fusion.state().await?;
-        fusion.text(format!("Document.newDesignFromLocal {}", stage.copy_in(&file)?)).await?;
+        fusion
+            .text(format!("Document.newDesignFromLocal {}", stage.copy_in(&file)?))
+            .await?;
         // An untouched new tab may be replaced rather than added to.
-        let names =
-            |state: &State| Vec::from_iter(state.documents.iter().map(|document| document.name.clone()));
+        let names = |state: &State| {
+            Vec::from_iter(state.documents.iter().map(|document| document.name.clone()))
+        };
         fusion
             .wait_for(SWITCHING, |state| {
                 names(state) != names(&before)
-                    && (state.workspace.editor() == Some(source.kind) || state.workspace.is_overview())
+                    && (state.workspace.editor() == Some(source.kind)
+                        || state.workspace.is_overview())
             })
             .await
     };
@@ -173,7 +190,9 @@ async fn switch_to_2d(fusion: &Fusion) -> Result<Option<State>> {
         }
     }
     fusion.text("Commands.Start SwitchPcbDocCmd").await?;
-    fusion.wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Board)).await
+    fusion
+        .wait_for(SWITCHING, |state| state.workspace.editor() == Some(Kind::Board))
+        .await
 }
 
 async fn show_2d(cx: Cx, _: Destination) -> Result<Opened> {
@@ -187,10 +206,16 @@ async fn show_3d(cx: Cx, _: Destination) -> Result<Opened> {
             let Some(_) = switch_to_2d(&fusion).await? else { return Ok(None) };
             fusion.text("Commands.Start Switch3dPcbDocCmd").await?;
         }
-        let Some(state) = fusion.wait_for(BUILDING, |state| state.workspace.is_3d_board()).await? else {
+        let Some(state) = fusion
+            .wait_for(BUILDING, |state| state.workspace.is_3d_board())
+            .await?
+        else {
             return Ok(None);
         };
-        fusion.ask::<()>(Operation::View { orientation: None }).await.map(|()| Some(state))
+        fusion
+            .ask::<()>(Operation::View { orientation: None })
+            .await
+            .map(|()| Some(state))
     };
     conclude(&cx, switching.await).await
 }

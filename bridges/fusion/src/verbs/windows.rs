@@ -22,7 +22,10 @@ pub fn verbs() -> Vec<Verb> {
     let acting = |name, summary| spec(name, summary).changes().drive(Drive::Foreground);
     vec![
         Verb::new(
-            looking("window_info", "Give Fusion's main window, and its dialogs with what they say."),
+            looking(
+                "window_info",
+                "Give Fusion's main window, and its dialogs with what they say.",
+            ),
             info,
         ),
         Verb::new(
@@ -81,7 +84,9 @@ pub fn verbs() -> Vec<Verb> {
 async fn main_or(cx: &Cx, hwnd: Option<u64>) -> Result<AppWindow> {
     match (hwnd, dialogs::windows(cx).await?) {
         (Some(hwnd), _) => cx.window(hwnd).await,
-        (None, (main, others)) => main.or(others.into_iter().next()).ok_or_else(application::not_running),
+        (None, (main, others)) => main
+            .or(others.into_iter().next())
+            .ok_or_else(application::not_running),
     }
 }
 
@@ -148,19 +153,29 @@ struct Reached {
 }
 
 /// At pixels from the window's corner.
-pub async fn click_in(cx: &Cx, AppWindow { hwnd, rect, .. }: &AppWindow, [x, y]: [f64; 2]) -> Result<()> {
+pub async fn click_in(
+    cx: &Cx,
+    AppWindow { hwnd, rect, .. }: &AppWindow,
+    [x, y]: [f64; 2],
+) -> Result<()> {
     if !(0.0..=rect.w.into()).contains(&x) || !(0.0..=rect.h.into()).contains(&y) {
         return Err(Error::invalid("That is outside the window.").with("rect", rect));
     }
     let [x, y] = [(x, rect.x, rect.w), (y, rect.y, rect.h)]
         .map(|(offset, start, size)| f64::from(start) + offset.min(f64::from(size) - 1.0));
-    cx.call::<Fields>("desktop_click", json!({ "hwnd": hwnd, "x": x, "y": y })).await.map(drop)
+    cx.call::<Fields>("desktop_click", json!({ "hwnd": hwnd, "x": x, "y": y }))
+        .await
+        .map(drop)
 }
 
 async fn click(cx: Cx, Clicking { x, y, relative, hwnd }: Clicking) -> Result<Reached> {
     let window = main_or(&cx, hwnd).await?;
-    let [width, height] =
-        if relative == Some(false) { [1, 1] } else { [window.rect.w, window.rect.h] }.map(f64::from);
+    let [width, height] = if relative == Some(false) {
+        [1, 1]
+    } else {
+        [window.rect.w, window.rect.h]
+    }
+    .map(f64::from);
     click_in(&cx, &window, [x * width, y * height])
         .await
         .map(|()| Reached { hwnd: window.hwnd, title: window.title })
@@ -175,7 +190,8 @@ struct Pressing {
 }
 
 async fn send_key(cx: Cx, Pressing { key, hwnd }: Pressing) -> Result<Reached> {
-    let window = main_or(&cx, hwnd.or(dialogs::open(&cx).await?.first().map(|dialog| dialog.hwnd))).await?;
+    let window =
+        main_or(&cx, hwnd.or(dialogs::open(&cx).await?.first().map(|dialog| dialog.hwnd))).await?;
     cx.press_without_typing(window.hwnd, &key.into_vec())
         .await
         .map(|()| Reached { hwnd: window.hwnd, title: window.title })
@@ -194,7 +210,7 @@ async fn close_window(cx: Cx, Closing { hwnd }: Closing) -> Result<Reached> {
     cx.ask_to_close(hwnd).await?;
     match dialogs::goes(&cx, hwnd, CLOSING).await {
         true => Ok(Reached { hwnd, title: window.title }),
-        false => Err(Error::new(Code::new("fusion_dialog_open"), "It did not close.")
+        false => Err(Error::new(Code::FUSION_DIALOG_OPEN, "It did not close.")
             .with("dialogs", dialogs::read_all(&cx).await?)),
     }
 }
@@ -230,5 +246,9 @@ async fn dismiss_recovery(cx: Cx, _: Nothing) -> Result<Dismissed> {
         }
         dismissed.extend(dialogs::goes(&cx, dialog.hwnd, CLOSING).await.then_some(dialog.title));
     }
-    Ok(Dismissed { dismissed, remaining: dialogs::read_all(&cx).await?, recovery: Some(moved) })
+    Ok(Dismissed {
+        dismissed,
+        remaining: dialogs::read_all(&cx).await?,
+        recovery: Some(moved),
+    })
 }

@@ -82,7 +82,9 @@ struct Line {
 }
 
 async fn post(path: &str, body: impl Serialize) -> Result<Answer> {
-    Request::new(Method::Post, path, Some(json!(body)))?.send(LONGEST).await
+    Request::new(Method::Post, path, Some(json!(body)))?
+        .send(LONGEST)
+        .await
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -102,7 +104,8 @@ async fn api(cx: Cx, Call { method, path, body }: Call) -> Result<Answer> {
     let show = format!("Send Hydrogen {} {path}\n{:#}", json!(method), json!(body));
     let request = Request::new(method, &path, body)?;
     if method != Method::Get {
-        cx.need(Wants { classes: vec![Class::Execute], show: Some(show), ..Wants::default() }).await?;
+        cx.need(Wants { classes: vec![Class::Execute], show: Some(show), ..Wants::default() })
+            .await?;
     }
     request.send(LONGEST).await
 }
@@ -145,18 +148,30 @@ struct Log {
 
 async fn log(cx: Cx, Tail { tail }: Tail) -> Result<Log> {
     let folder = from_home(".config".as_ref()).join(PROGRAM);
-    let entries = [folder.join("logs"), folder].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    let candidates = entries.map(|entry| entry.path()).chain([application::output_file(&cx.host)]);
+    let entries = [folder.join("logs"), folder]
+        .into_iter()
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten();
+    let candidates = entries
+        .map(|entry| entry.path())
+        .chain([application::output_file(&cx.host)]);
     let newest = candidates
-        .filter(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("log")))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("log"))
+        })
         .filter(|path| Stamp::of(path).size > 0)
         .max_by_key(|path| Stamp::of(path).modified);
-    let path =
-        cx.settings::<Settings>().await?.hd_log_file.map(|file| from_home(&file)).or(newest).ok_or_else(
-            || {
-                Error::new(Code::NOT_FOUND, "Hydrogen has no log here.")
-                    .hint("The owner can name it with `hd_log_file` in config.json.")
-            },
-        )?;
+    let path = cx
+        .settings::<Settings>()
+        .await?
+        .hd_log_file
+        .map(|file| from_home(&file))
+        .or(newest)
+        .ok_or_else(|| {
+            Error::new(Code::NOT_FOUND, "Hydrogen has no log here.")
+                .hint("The owner can name it with `hd_log_file` in config.json.")
+        })?;
     Ok(Log { lines: logs::last_lines(&path, tail.unwrap_or(30))?, path })
 }

@@ -18,12 +18,14 @@ const MAX_LINGER: u32 = 3600;
 
 pub fn verbs() -> Vec<Verb> {
     let starting = |name, summary| {
-        executing(name, summary).notes("It returns at once. Follow it with hd_build_tail or hd_build_status.")
+        executing(name, summary)
+            .notes("It returns at once. Follow it with hd_build_tail or hd_build_status.")
     };
     vec![
-        Verb::new(starting("build", "Pull, and build Hydrogen's front end and its Rust."), |cx, args| {
-            start(cx, args, Flavor::Full, Step::Pull, &[Step::Frontend, Step::Rust])
-        }),
+        Verb::new(
+            starting("build", "Pull, and build Hydrogen's front end and its Rust."),
+            |cx, args| start(cx, args, Flavor::Full, Step::Pull, &[Step::Frontend, Step::Rust]),
+        ),
         Verb::new(starting("build_frontend", "Run pnpm build."), |cx, args| {
             start(cx, args, Flavor::Frontend, Step::Frontend, &[])
         }),
@@ -31,9 +33,13 @@ pub fn verbs() -> Vec<Verb> {
             start(cx, args, Flavor::Rust, Step::Rust, &[])
         }),
         Verb::new(spec("build_status", "Say how the last build is going, or went."), status),
-        Verb::new(spec("build_log", "Read the last build's log, up to its last 256 KiB."), whole_log),
         Verb::new(
-            spec("build_tail", "Read the build's log from where you left off.").example(r#"{"offset":0}"#),
+            spec("build_log", "Read the last build's log, up to its last 256 KiB."),
+            whole_log,
+        ),
+        Verb::new(
+            spec("build_tail", "Read the build's log from where you left off.")
+                .example(r#"{"offset":0}"#),
             tail,
         ),
     ]
@@ -83,12 +89,20 @@ struct Started {
     linger_secs: Option<u32>,
 }
 
-async fn start(cx: Cx, args: Args, flavor: Flavor, first: Step, rest: &'static [Step]) -> Result<Started> {
+async fn start(
+    cx: Cx,
+    args: Args,
+    flavor: Flavor,
+    first: Step,
+    rest: &'static [Step],
+) -> Result<Started> {
     let (turn, checkout) = (Turn::take()?, Checkout::find(&cx).await?);
     // A build that cannot start is not to replace the record of one that worked.
     rest.iter().chain([&first]).try_for_each(|step| step.check_tool())?;
     let linger_secs = args.show.then(|| args.linger_secs.unwrap_or(30).min(MAX_LINGER));
-    let viewer = linger_secs.map(|linger| viewer::prepare(&cx.host, linger)).transpose()?;
+    let viewer = linger_secs
+        .map(|linger| viewer::prepare(&cx.host, linger))
+        .transpose()?;
     let mut build = Build::begin(&cx.host, &checkout, flavor, &turn).await?;
     viewer.map(adom_bridge_sdk::start_for_owner).transpose()?;
     let child = build.start(&checkout, first)?;
@@ -121,7 +135,11 @@ async fn paused(host: &Host) {
     struct Daemon {
         paused: bool,
     }
-    while !host.call("status", json!({})).await.is_ok_and(|Reply { desktop }| desktop.paused) {
+    while !host
+        .call("status", json!({}))
+        .await
+        .is_ok_and(|Reply { desktop }| desktop.paused)
+    {
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
 }
@@ -130,7 +148,8 @@ async fn paused(host: &Host) {
 fn last_build(host: &Host) -> Result<(Record, bool)> {
     let (was_taken, record) = (Turn::is_taken(), Record::last(host)?);
     let record = record.ok_or_else(|| {
-        Error::new(Code::new("no_build"), "Nothing has been built.").hint("Start with hd_build or hd_ship.")
+        Error::new(Code::NO_BUILD, "Nothing has been built.")
+            .hint("Start with hd_build or hd_ship.")
     })?;
     // A turn is given up only after its record has been ended.
     let is_going = (was_taken || Turn::is_taken()) && record.ended.is_none();
@@ -176,28 +195,40 @@ async fn status(cx: Cx, _: Nothing) -> Result<Status> {
         (logs::last_lines(&build::log_file(&cx.host), 40)?, Stamp::of(&record.executable));
     let failure_reason = (!building && !record.succeeded).then(|| match record.ended {
         None => Failure::OrphanedNoSentinel,
-        _ if last_lines.iter().any(|line| LOCKED.iter().any(|sign| line.contains(sign))) => {
+        _ if last_lines
+            .iter()
+            .any(|line| LOCKED.iter().any(|sign| line.contains(sign))) =>
+        {
             Failure::ExeLocked
         }
         _ => Failure::CompileError,
     });
     let (compiled_crates, exe_locked) =
         (build::compiled_crates(&cx.host)?, failure_reason == Some(Failure::ExeLocked));
-    let elapsed =
-        record.ended.unwrap_or_else(SystemTime::now).duration_since(record.started).unwrap_or_default();
+    let elapsed = record
+        .ended
+        .unwrap_or_else(SystemTime::now)
+        .duration_since(record.started)
+        .unwrap_or_default();
     Ok(Status {
         building,
         succeeded: record.succeeded,
         failed: failure_reason.is_some(),
         failure_reason,
         last_lines,
-        relink_only: record.succeeded && record.flavor != Flavor::Frontend && compiled_crates.is_empty(),
+        relink_only: record.succeeded
+            && record.flavor != Flavor::Frontend
+            && compiled_crates.is_empty(),
         compiled_crates,
         exe_changed: after != record.before,
         exe_mtime_after: after.modified.as_secs(),
         exe_size_after: after.size,
         exe_locked,
-        holder_pids: if exe_locked { application::running()? } else { Vec::new() },
+        holder_pids: if exe_locked {
+            application::running()?
+        } else {
+            Vec::new()
+        },
         pid_alive: building && record.process.is_some(),
         elapsed_secs: elapsed.as_secs(),
         begun: Begun::of(&cx.host, &record),
@@ -241,8 +272,13 @@ async fn tail(cx: Cx, Place { offset }: Place) -> Result<Tail> {
     let is_full = part.bytes.len() as u64 == logs::MAX_BYTES;
     if building || is_full {
         // Half a line waits for its other half, unless no read could hold it all.
-        let whole = part.bytes.iter().rposition(|byte| *byte == b'\n').map(|last| last + 1);
-        part.bytes.truncate(whole.unwrap_or(if is_full { usize::MAX } else { 0 }));
+        let whole = part
+            .bytes
+            .iter()
+            .rposition(|byte| *byte == b'\n')
+            .map(|last| last + 1);
+        part.bytes
+            .truncate(whole.unwrap_or(if is_full { usize::MAX } else { 0 }));
     }
     let new_offset = part.start + part.bytes.len() as u64;
     Ok(Tail {

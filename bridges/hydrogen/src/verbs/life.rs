@@ -13,12 +13,16 @@ use crate::checkout::Checkout;
 
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(executing("launch", "Start the debug build of Hydrogen.").drive(Drive::Foreground), launch),
+        Verb::new(
+            executing("launch", "Start the debug build of Hydrogen.").drive(Drive::Foreground),
+            launch,
+        ),
         Verb::new(executing("stop", "End Hydrogen."), |_, _: Nothing| async {
             application::stop().await.map(|was_running| Stopped { was_running })
         }),
         Verb::new(
-            executing("restart", "End Hydrogen, and start the debug build.").drive(Drive::Foreground),
+            executing("restart", "End Hydrogen, and start the debug build.")
+                .drive(Drive::Foreground),
             |cx, _: Nothing| launch(cx, Args { kill_existing: true }),
         ),
     ]
@@ -59,13 +63,17 @@ async fn launch(cx: Cx, Args { kill_existing }: Args) -> Result<Launched> {
             return Err(refusal("build_failed", "The last build did not succeed.")
                 .hint("Read hd_build_log, and build again."));
         } else if pid.is_some() && !kill_existing {
-            return Err(refusal("already_running", "Hydrogen is running.").hint("hd_restart replaces it."));
+            return Err(
+                refusal("already_running", "Hydrogen is running.").hint("hd_restart replaces it.")
+            );
         }
         let checkout = Checkout::find(&cx).await?;
         let executable = checkout.executable().await?;
         outcome.killed_first = executable.is_file() && application::stop().await?;
         outcome.pid = application::start(&cx.host, &executable, &checkout.rust_folder())?.id();
-        outcome.built_sha = last.filter(|build| build.flavor != Flavor::Frontend).map(|build| build.commit);
+        outcome.built_sha = last
+            .filter(|build| build.flavor != Flavor::Frontend)
+            .map(|build| build.commit);
         outcome.exe_path = Some(executable);
         Ok(())
     };

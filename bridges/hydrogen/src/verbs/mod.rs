@@ -19,5 +19,8 @@ fn spec(name: &str, summary: &str) -> VerbSpec {
 
 /// Hydrogen runs commands for whoever drives it, and a build runs whatever was pushed.
 fn executing(name: &str, summary: &str) -> VerbSpec {
-    spec(name, summary).class(Class::Execute).changes().example(r#"{"reason":"Try the fix."}"#)
+    spec(name, summary)
+        .class(Class::Execute)
+        .changes()
+        .example(r#"{"reason":"Try the fix."}"#)
 }

@@ -82,8 +82,9 @@ impl Shipped {
     }
 
     async fn ship(&mut self, cx: &Cx, Args { expect_sha, clean }: Args) -> Result<()> {
-        let is_sha =
-            |text: &&str| (4..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_hexdigit());
+        let is_sha = |text: &&str| {
+            (4..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_hexdigit())
+        };
         let expected = expect_sha.as_deref().map(str::trim).filter(is_sha);
         let expected =
             expected.ok_or_else(|| Error::invalid("`expectSha` is 4 to 64 hexadecimal digits."))?;
@@ -112,13 +113,14 @@ impl Shipped {
         built.map(|()| build.succeed())?;
 
         self.enter(cx, Stage::Launch).await;
-        let mut child = application::start(&cx.host, &checkout.executable().await?, &checkout.rust_folder())?;
+        let mut child =
+            application::start(&cx.host, &checkout.executable().await?, &checkout.rust_folder())?;
         let since = Instant::now();
         let answered = loop {
             let answered = control::build_info().await;
             if let Some(status) = child.try_wait()? {
                 return Err(Error::new(
-                    Code::new("launch_failed"),
+                    Code::LAUNCH_FAILED,
                     format!("Hydrogen ended as it started ({status})."),
                 ));
             } else if answered.is_some() || since.elapsed() > TO_ANSWER {
@@ -131,10 +133,12 @@ impl Shipped {
         self.running_sha = answered.and_then(|info| info.build_sha);
         match &self.running_sha {
             Some(running) if is_same_commit(running, &commit) => Ok(()),
-            Some(_) => Err(Error::new(Code::new("sha_mismatch"), "Hydrogen says that it is another commit.")
-                .hint("Cargo may have kept an old build. Call again with \"clean\":true.")),
+            Some(_) => {
+                Err(Error::new(Code::SHA_MISMATCH, "Hydrogen says that it is another commit.")
+                    .hint("Cargo may have kept an old build. Call again with \"clean\":true."))
+            }
             None => Err(Error::new(
-                Code::new("hd_not_responding"),
+                Code::HD_NOT_RESPONDING,
                 "Hydrogen runs, but /buildinfo gave no commit.",
             )
             .hint("Read hd_log.")),

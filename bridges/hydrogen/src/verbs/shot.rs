@@ -21,15 +21,19 @@ const SELECTORS: [(&str, &str); 4] = [
 ];
 
 pub fn verbs() -> Vec<Verb> {
-    let spec = |name, summary| spec(name, summary).class(Class::Observe).transfer(Transfer::Optional);
+    let spec =
+        |name, summary| spec(name, summary).class(Class::Observe).transfer(Transfer::Optional);
     vec![
         Verb::new(
             spec("screenshot", "Capture Hydrogen's window, without raising it."),
             |cx, _: Nothing| async move { cx.capture(main_window(&cx).await?.hwnd).await },
         ),
         Verb::new(
-            spec("shot", "Capture a named part of Hydrogen's window, with the build that it shows.")
-                .example(r#"{"region":"titlebar"}"#),
+            spec(
+                "shot",
+                "Capture a named part of Hydrogen's window, with the build that it shows.",
+            )
+            .example(r#"{"region":"titlebar"}"#),
             shot,
         ),
     ]
@@ -108,11 +112,16 @@ impl Measured {
         let ([left, top, right, bottom], [width, height]) = (self.edges, self.page);
         let scale = f64::from(window.w) / width;
         let above = f64::from(window.h) - height * scale;
-        let [left, right] = [left, right].map(|x| (x * scale).clamp(0.0, window.w.into()).round() as i32);
-        let [top, bottom] =
-            [top, bottom].map(|y| (y.max(0.0) * scale + above).clamp(0.0, window.h.into()).round() as i32);
-        let area =
-            Area { x: window.x + left, y: window.y + top, w: left.abs_diff(right), h: top.abs_diff(bottom) };
+        let [left, right] =
+            [left, right].map(|x| (x * scale).clamp(0.0, window.w.into()).round() as i32);
+        let [top, bottom] = [top, bottom]
+            .map(|y| (y.max(0.0) * scale + above).clamp(0.0, window.h.into()).round() as i32);
+        let area = Area {
+            x: window.x + left,
+            y: window.y + top,
+            w: left.abs_diff(right),
+            h: top.abs_diff(bottom),
+        };
         (left < right && top < bottom).then_some(area)
     }
 }
@@ -121,23 +130,30 @@ async fn shot(cx: Cx, Args { region, resize_max }: Args) -> Result<OfRegion> {
     let mut selectors =
         BTreeMap::from(SELECTORS.map(|(name, selector)| (name.to_owned(), selector.to_owned())));
     selectors.append(&mut cx.settings::<Settings>().await?.hd_regions);
-    let known: Vec<_> =
-        ["full", "titlebar"].into_iter().chain(selectors.keys().map(String::as_str)).collect();
+    let known: Vec<_> = ["full", "titlebar"]
+        .into_iter()
+        .chain(selectors.keys().map(String::as_str))
+        .collect();
     if !known.contains(&region.as_str()) {
         return Err(Error::invalid("Hydrogen has no such region.").with("knownRegions", known));
     }
     let AppWindow { hwnd, rect, .. } = main_window(&cx).await?;
     let area = match selectors.get(&region) {
-        Some(selector) => Measured::of(selector).await.and_then(|measured| measured.within(rect)),
+        Some(selector) => Measured::of(selector)
+            .await
+            .and_then(|measured| measured.within(rect)),
         None if region == "titlebar" => {
-            let scale =
-                Measured::of("html").await.map_or(1.0, |measured| f64::from(rect.w) / measured.page[0]);
+            let scale = Measured::of("html")
+                .await
+                .map_or(1.0, |measured| f64::from(rect.w) / measured.page[0]);
             Some(Area { h: ((TITLEBAR_POINTS * scale) as u32).max(1).min(rect.h), ..rect })
         }
         None => Some(rect),
     };
     let clip = area.unwrap_or(rect);
-    let shot = cx.capture_with(json!({ "hwnd": hwnd, "region": clip, "resizeMax": resize_max })).await?;
+    let shot = cx
+        .capture_with(json!({ "hwnd": hwnd, "region": clip, "resizeMax": resize_max }))
+        .await?;
     let build = control::build_info().await.unwrap_or_default();
     Ok(OfRegion {
         region,

@@ -32,7 +32,9 @@ fn point(vector: &Message) -> Point {
 pub fn check_point(at: Point) -> Result<Point> {
     match at.iter().all(|mm| mm.abs() <= MAX_MM) {
         true => Ok(at),
-        false => Err(Error::invalid(format!("{at:?} is off KiCad's canvas; positions are in millimetres."))),
+        false => Err(Error::invalid(format!(
+            "{at:?} is off KiCad's canvas; positions are in millimetres."
+        ))),
     }
 }
 
@@ -50,11 +52,24 @@ pub fn is_locked(footprint: &Message) -> bool {
 
 /// `layer` is a copper layer's own name.
 pub fn track(start: Point, end: Point, width: f64, layer: &str, net: &Message) -> Message {
-    let inner = layer.trim_start_matches("In").trim_end_matches(".Cu").parse().unwrap_or(0);
-    let layer = if layer == "B.Cu" { BACK_COPPER } else { FRONT_COPPER + inner };
-    let track =
-        new().with(2, vector(start)).with(3, vector(end)).with(4, new().with_whole(1, nanometres(width)));
-    track.with_whole(6, layer).with(7, net.clone()).packed("board.types.Track")
+    let inner = layer
+        .trim_start_matches("In")
+        .trim_end_matches(".Cu")
+        .parse()
+        .unwrap_or(0);
+    let layer = if layer == "B.Cu" {
+        BACK_COPPER
+    } else {
+        FRONT_COPPER + inner
+    };
+    let track = new()
+        .with(2, vector(start))
+        .with(3, vector(end))
+        .with(4, new().with_whole(1, nanometres(width)));
+    track
+        .with_whole(6, layer)
+        .with(7, net.clone())
+        .packed("board.types.Track")
 }
 
 /// Round, and through the whole board.
@@ -64,14 +79,24 @@ pub fn via(at: Point, diameter: f64, drill: f64, net: &Message) -> Message {
         .with_whole(2, BACK_COPPER)
         .with(3, vector([drill; 2]))
         .with_whole(4, 1);
-    let ring = new().with_whole(1, FRONT_COPPER).with_whole(2, 1).with(3, vector([diameter; 2]));
+    let ring = new()
+        .with_whole(1, FRONT_COPPER)
+        .with_whole(2, 1)
+        .with(3, vector([diameter; 2]));
     let stack = new().with_whole(1, 1).with(3, hole).with_whole(4, 1).with(5, ring);
-    new().with(2, vector(at)).with(3, stack).with(5, net.clone()).with_whole(6, 1).packed("board.types.Via")
+    new()
+        .with(2, vector(at))
+        .with(3, stack)
+        .with(5, net.clone())
+        .with_whole(6, 1)
+        .packed("board.types.Via")
 }
 
 /// `None` for a rule area or a teardrop.
 pub fn emptied(zone: Message) -> Option<Message> {
-    [1, 2].contains(&zone.whole(2)).then(|| zone.without(9).without(10).packed("board.types.Zone"))
+    [1, 2]
+        .contains(&zone.whole(2))
+        .then(|| zone.without(9).without(10).packed("board.types.Zone"))
 }
 
 pub fn with_value(footprint: Message, value: &str) -> Message {
@@ -87,7 +112,11 @@ pub struct Motion {
 
 impl Motion {
     pub fn of(footprint: &Message, to: Point, rotation: f64) -> Self {
-        Self { from: point(&footprint.get(2)), to, turn: rotation - footprint.get(3).double(1) }
+        Self {
+            from: point(&footprint.get(2)),
+            to,
+            turn: rotation - footprint.get(3).double(1),
+        }
     }
 
     pub fn apply(&self, footprint: Message) -> Result<Message> {
@@ -107,20 +136,24 @@ impl Motion {
                 }
                 (kind, model) if kind == "Footprint3DModel" => model,
                 (kind, _) => {
-                    let message =
-                        format!("A footprint that holds a {kind} cannot be moved through KiCad's API.");
-                    return Err(
-                        Error::new(crate::cli::UNSUPPORTED, message).hint("Ask the owner to move it.")
+                    let message = format!(
+                        "A footprint that holds a {kind} cannot be moved through KiCad's API."
                     );
+                    return Err(Error::new(crate::cli::UNSUPPORTED, message)
+                        .hint("Ask the owner to move it."));
                 }
             };
             items.push(packed.with(2, item));
         }
         let fields = |owner: Message| {
-            (7..=10).fold(owner, |owner, number| owner.changing(&[number], &|field| self.field(field)))
+            (7..=10)
+                .fold(owner, |owner, number| owner.changing(&[number], &|field| self.field(field)))
         };
         definition = fields(definition.with_all(11, items));
-        Ok(self.angle(fields(footprint), 3).with(2, vector(self.to)).with(6, definition))
+        Ok(self
+            .angle(fields(footprint), 3)
+            .with(2, vector(self.to))
+            .with(6, definition))
     }
 
     fn moved(&self, [x, y]: Point) -> Message {
@@ -144,14 +177,16 @@ impl Motion {
     }
 
     fn text(&self, text: Message) -> Message {
-        self.points(text, &[2]).changing(&[3], &|attributes| self.angle(attributes, 4))
+        self.points(text, &[2])
+            .changing(&[3], &|attributes| self.angle(attributes, 4))
     }
 
     fn shape(&self, mut shape: Message) -> Message {
         // A rectangle can only be upright.
         if shape.has(5) && self.turn % 90.0 != 0.0 {
             let [a, b] = [1, 2].map(|corner| point(&shape.get(5).get(corner)));
-            let corners = [a, [b[0], a[1]], b, [a[0], b[1]]].map(|corner| new().with(1, vector(corner)));
+            let corners =
+                [a, [b[0], a[1]], b, [a[0], b[1]]].map(|corner| new().with(1, vector(corner)));
             let outline = new().with_all(1, corners).with_whole(2, 1);
             shape = shape.without(5).with(8, new().with(1, new().with(1, outline)));
         }

@@ -23,15 +23,23 @@ impl Message {
             let (number, kind) = decode_key(&mut bytes).map_err(|_| broken())?;
             let length = match kind {
                 WireType::Varint => {
-                    fields.push((number, Value::Whole(decode_varint(&mut bytes).map_err(|_| broken())?)));
+                    fields.push((
+                        number,
+                        Value::Whole(decode_varint(&mut bytes).map_err(|_| broken())?),
+                    ));
                     continue;
                 }
-                WireType::LengthDelimited => decode_varint(&mut bytes).map_err(|_| broken())? as usize,
+                WireType::LengthDelimited => {
+                    decode_varint(&mut bytes).map_err(|_| broken())? as usize
+                }
                 WireType::SixtyFourBit => 8,
                 WireType::ThirtyTwoBit => 4,
                 _ => return Err(broken()),
             };
-            fields.push((number, Value::Bytes(kind, bytes.split_off(..length).ok_or_else(broken)?.into())));
+            fields.push((
+                number,
+                Value::Bytes(kind, bytes.split_off(..length).ok_or_else(broken)?.into()),
+            ));
         }
         Ok(Self(fields))
     }
@@ -76,7 +84,10 @@ impl Message {
     }
 
     pub fn double(&self, number: u32) -> f64 {
-        self.contents(number).next().and_then(|bytes| bytes.try_into().ok()).map_or(0.0, f64::from_le_bytes)
+        self.contents(number)
+            .next()
+            .and_then(|bytes| bytes.try_into().ok())
+            .map_or(0.0, f64::from_le_bytes)
     }
 
     pub fn text(&self, number: u32) -> String {
@@ -127,7 +138,8 @@ impl Message {
     pub fn with_all(self, number: u32, all: impl IntoIterator<Item = Self>) -> Self {
         let mut this = self.without(number);
         this.0.extend(
-            all.into_iter().map(|inner| (number, Value::Bytes(WireType::LengthDelimited, inner.encode()))),
+            all.into_iter()
+                .map(|inner| (number, Value::Bytes(WireType::LengthDelimited, inner.encode()))),
         );
         this
     }
@@ -136,13 +148,16 @@ impl Message {
     #[must_use]
     pub fn changing(self, way: &[u32], change: &dyn Fn(Self) -> Self) -> Self {
         let Some((number, rest)) = way.split_first() else { return change(self) };
-        let changed: Vec<_> = self.each(*number).map(|inner| inner.changing(rest, change)).collect();
+        let changed: Vec<_> =
+            self.each(*number).map(|inner| inner.changing(rest, change)).collect();
         self.with_all(*number, changed)
     }
 
     /// As an `Any`. `name` is like `board.types.Via`.
     pub fn packed(self, name: &str) -> Self {
-        Self::default().with_text(1, &format!("{TYPE_PREFIX}{name}")).with(2, self)
+        Self::default()
+            .with_text(1, &format!("{TYPE_PREFIX}{name}"))
+            .with(2, self)
     }
 
     /// The last word of an `Any`'s type, and what it holds.

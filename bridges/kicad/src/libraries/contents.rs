@@ -33,7 +33,8 @@ type Dated = (SystemTime, Arc<Vec<Entry>>);
 struct Known(Mutex<HashMap<PathBuf, Dated>>);
 
 pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+    path.extension()
+        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
 }
 
 fn symbols_in(file: &Path) -> Result<Vec<Entry>> {
@@ -45,8 +46,10 @@ fn symbols_in(file: &Path) -> Result<Vec<Entry>> {
             keywords: String::new(),
             footprint: String::new(),
         };
-        for property in
-            symbol.items().take_while(|item| item.head() != "symbol").filter(|item| item.head() == "property")
+        for property in symbol
+            .items()
+            .take_while(|item| item.head() != "symbol")
+            .filter(|item| item.head() == "property")
         {
             match &*property.word(0) {
                 "Description" | "ki_description" => entry.description = property.word(1).into(),
@@ -57,12 +60,17 @@ fn symbols_in(file: &Path) -> Result<Vec<Entry>> {
         }
         entry
     };
-    Ok(sexpr::parse(&text, &["kicad_symbol_lib"], file)?.each("symbol").map(entry).collect())
+    Ok(sexpr::parse(&text, &["kicad_symbol_lib"], file)?
+        .each("symbol")
+        .map(entry)
+        .collect())
 }
 
 fn footprint_in(file: &Path) -> Result<Vec<Entry>> {
     let mut heading = Vec::new();
-    std::fs::File::open(file)?.take(HEADING_BYTES).read_to_end(&mut heading)?;
+    std::fs::File::open(file)?
+        .take(HEADING_BYTES)
+        .read_to_end(&mut heading)?;
     let heading = String::from_utf8_lossy(&heading);
     let root = Node(heading.trim_start_matches(|c| c != '('));
     Ok(vec![Entry {
@@ -79,21 +87,35 @@ pub fn of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
         return Ok(Arc::default());
     }
     // From KiCad 10, a library of symbols may be a folder too.
-    let files = if library.path.is_dir() { files_in(&library.path) } else { vec![library.path.clone()] };
+    let files = if library.path.is_dir() {
+        files_in(&library.path)
+    } else {
+        vec![library.path.clone()]
+    };
     // A folder's own time misses a file that is edited in place.
     let times = files.iter().filter_map(|file| file.metadata().ok()?.modified().ok());
     let (known, changed) =
         (host.state::<Known>(), times.fold(library.path.metadata()?.modified()?, Ord::max));
-    if let Some((_, entries)) = known.0.lock().get(&library.path).filter(|(when, _)| *when == changed) {
+    if let Some((_, entries)) =
+        known.0.lock().get(&library.path).filter(|(when, _)| *when == changed)
+    {
         return Ok(entries.clone());
     }
-    let (ending, read): (_, fn(&Path) -> _) =
-        if library.kind == Holds::Symbols { ("kicad_sym", symbols_in) } else { ("kicad_mod", footprint_in) };
-    let files = files
-        .iter()
-        .filter(|file| has_ending(file, &[ending]) && (**file == library.path || !file.is_symlink()));
+    let (ending, read): (_, fn(&Path) -> _) = if library.kind == Holds::Symbols {
+        ("kicad_sym", symbols_in)
+    } else {
+        ("kicad_mod", footprint_in)
+    };
+    let files = files.iter().filter(|file| {
+        has_ending(file, &[ending]) && (**file == library.path || !file.is_symlink())
+    });
     let entries = Arc::new(
-        files.map(|file| read(file)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>(),
+        files
+            .map(|file| read(file))
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>(),
     );
     let mut known = known.0.lock();
     if known.len() >= MAX_KNOWN {

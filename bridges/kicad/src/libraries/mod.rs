@@ -52,11 +52,19 @@ pub struct Libraries(pub Vec<Library>);
 
 impl Holds {
     pub fn table(self) -> &'static str {
-        if self == Self::Symbols { "sym-lib-table" } else { "fp-lib-table" }
+        if self == Self::Symbols {
+            "sym-lib-table"
+        } else {
+            "fp-lib-table"
+        }
     }
 
     pub fn table_head(self) -> &'static str {
-        if self == Self::Symbols { "sym_lib_table" } else { "fp_lib_table" }
+        if self == Self::Symbols {
+            "sym_lib_table"
+        } else {
+            "fp_lib_table"
+        }
     }
 
     /// The global table, or until KiCad has made one, what it will start it from.
@@ -81,38 +89,61 @@ pub struct Variables<'a> {
 }
 
 /// A 3D export holds the models that a board names, so those outside KiCad's libraries are subject to the path rules.
-pub async fn clear_models(cx: &Cx, kicad: &Kicad, file: &Path, board: &crate::board::Board) -> Result<()> {
+pub async fn clear_models(
+    cx: &Cx,
+    kicad: &Kicad,
+    file: &Path,
+    board: &crate::board::Board,
+) -> Result<()> {
     let owners = Variables::new(kicad, None).defined;
-    let libraries = [kicad.stock(), kicad.documents()].into_iter().chain(owners.values().map(PathBuf::from));
-    let libraries: Vec<_> = libraries.filter_map(|folder| dunce::canonicalize(folder).ok()).collect();
+    let libraries = [kicad.stock(), kicad.documents()]
+        .into_iter()
+        .chain(owners.values().map(PathBuf::from));
+    let libraries: Vec<_> = libraries
+        .filter_map(|folder| dunce::canonicalize(folder).ok())
+        .collect();
     let variables = Variables::for_models(kicad, file);
-    let found =
-        board.models.iter().filter_map(|model| dunce::canonicalize(variables.expand(model, file)).ok());
+    let found = board
+        .models
+        .iter()
+        .filter_map(|model| dunce::canonicalize(variables.expand(model, file)).ok());
     let others = found.filter(|model| !libraries.iter().any(|folder| model.starts_with(folder)));
-    cx.need(Wants { read: others.map(|model| model.to_string_lossy().into()).collect(), ..Wants::default() })
-        .await
-        .map(drop)
+    cx.need(Wants {
+        read: others.map(|model| model.to_string_lossy().into()).collect(),
+        ..Wants::default()
+    })
+    .await
+    .map(drop)
 }
 
 impl<'a> Variables<'a> {
     fn new(kicad: &'a Kicad, project: Option<PathBuf>) -> Self {
-        let defined =
-            serde_json::from_value(kicad.setting("kicad_common.json")["environment"]["vars"].clone());
+        let defined = serde_json::from_value(
+            kicad.setting("kicad_common.json")["environment"]["vars"].clone(),
+        );
         Self { kicad, defined: defined.unwrap_or_default(), project }
     }
 
     /// A model's path may use the project's text variables as well.
     pub fn for_models(kicad: &'a Kicad, board: &Path) -> Self {
         let mut variables = Self::new(kicad, board.parent().map(Path::to_owned));
-        variables.defined.extend(crate::design::project_of(board).text_variables);
+        variables
+            .defined
+            .extend(crate::design::project_of(board).text_variables);
         variables
     }
 
     fn value(&self, name: &str) -> Option<PathBuf> {
-        let name =
-            if name == "KISYS3DMOD" && !self.defined.contains_key(name) { "KICAD_3DMODEL_DIR" } else { name };
+        let name = if name == "KISYS3DMOD" && !self.defined.contains_key(name) {
+            "KICAD_3DMODEL_DIR"
+        } else {
+            name
+        };
         // KiCad takes an older version's name, such as KICAD7_SYMBOL_DIR, for its own.
-        let built_in = || match name.strip_prefix("KICAD")?.trim_start_matches(|c: char| c.is_ascii_digit()) {
+        let built_in = || match name
+            .strip_prefix("KICAD")?
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+        {
             "_SYMBOL_DIR" => Some(self.kicad.stock().join("symbols")),
             "_FOOTPRINT_DIR" => Some(self.kicad.stock().join("footprints")),
             "_3DMODEL_DIR" => Some(self.kicad.stock().join("3dmodels")),
@@ -121,10 +152,16 @@ impl<'a> Variables<'a> {
             _ => None,
         };
         // Any other variable of ours could be a secret, and a project's table would show it.
-        let inherited =
-            || std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute() && path.is_dir());
+        let inherited = || {
+            std::env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|path| path.is_absolute() && path.is_dir())
+        };
         let project = self.project.clone().filter(|_| name == "KIPRJMOD");
-        project.or_else(inherited).or_else(|| self.defined.get(name).map(PathBuf::from)).or_else(built_in)
+        project
+            .or_else(inherited)
+            .or_else(|| self.defined.get(name).map(PathBuf::from))
+            .or_else(built_in)
     }
 
     /// A relative path is taken from the folder of `table`.
@@ -132,34 +169,52 @@ impl<'a> Variables<'a> {
         let mut parts = uri.split('$');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            let named = part.strip_prefix(['{', '(']).and_then(|rest| rest.split_once(['}', ')']));
+            let named = part
+                .strip_prefix(['{', '('])
+                .and_then(|rest| rest.split_once(['}', ')']));
             match named.and_then(|(name, rest)| Some((self.value(name)?, rest))) {
                 Some((value, rest)) => text.extend([&*value.to_string_lossy(), rest]),
                 None => text.extend(["$", part]),
             }
         }
-        table.with_file_name("").join(text.replace('\\', "/")).components().collect()
+        table
+            .with_file_name("")
+            .join(text.replace('\\', "/"))
+            .components()
+            .collect()
     }
 }
 
 impl Libraries {
     pub async fn load(cx: &Cx, kicad: &Kicad, design: Option<&Design>) -> Result<Self> {
-        let project = design.and_then(|design| Some(design.place(Kind::Project).parent()?.to_owned()));
+        let project =
+            design.and_then(|design| Some(design.place(Kind::Project).parent()?.to_owned()));
         let (variables, mut all) = (Variables::new(kicad, project.clone()), Vec::new());
         let is_stock = |path: &Path| {
-            path.canonicalize()
-                .is_ok_and(|path| kicad.stock().canonicalize().is_ok_and(|stock| path.starts_with(stock)))
+            path.canonicalize().is_ok_and(|path| {
+                kicad
+                    .stock()
+                    .canonicalize()
+                    .is_ok_and(|stock| path.starts_with(stock))
+            })
         };
         // A project's table is anyone's to write, so where it points is subject to the path rules.
         let may_read = async |scope, path: &Path| {
-            let wants =
-                Wants { read: vec![path.to_string_lossy().into()], quietly: true, ..Wants::default() };
+            let wants = Wants {
+                read: vec![path.to_string_lossy().into()],
+                quietly: true,
+                ..Wants::default()
+            };
             scope == Scope::Global || is_stock(path) || cx.need(wants).await.is_ok()
         };
         for kind in [Holds::Symbols, Holds::Footprints] {
-            let own = project.iter().map(|folder| (Scope::Project, folder.join(kind.table())));
-            let mut tables: Vec<_> =
-                [(Scope::Global, kind.global_table(kicad))].into_iter().chain(own).collect();
+            let own = project
+                .iter()
+                .map(|folder| (Scope::Project, folder.join(kind.table())));
+            let mut tables: Vec<_> = [(Scope::Global, kind.global_table(kicad))]
+                .into_iter()
+                .chain(own)
+                .collect();
             for _ in 0..MAX_TABLES {
                 let Some((scope, table)) = tables.pop() else { break };
                 if !table.exists() || !may_read(scope, &table).await {
@@ -167,7 +222,8 @@ impl Libraries {
                 }
                 let text = sexpr::read(&table)?;
                 for row in sexpr::parse(&text, &[kind.table_head()], &table)?.each("lib") {
-                    let (path, format) = (variables.expand(&row.value("uri"), &table), row.value("type"));
+                    let (path, format) =
+                        (variables.expand(&row.value("uri"), &table), row.value("type"));
                     let problem = match () {
                         _ if row.has("disabled") => Some("disabled".into()),
                         // From KiCad 10, a row may stand for a whole table.
@@ -175,7 +231,9 @@ impl Libraries {
                             tables.push((scope, path));
                             continue;
                         }
-                        _ if !format.eq_ignore_ascii_case("KiCad") => Some(format!("in {format} format")),
+                        _ if !format.eq_ignore_ascii_case("KiCad") => {
+                            Some(format!("in {format} format"))
+                        }
                         _ if !may_read(scope, &path).await => Some("private".into()),
                         _ => (!path.exists()).then(|| "missing".into()),
                     };
@@ -207,7 +265,9 @@ impl Libraries {
             .map_or((library, name), |(library, name)| (Some(library), Some(name)));
         let of_kind = || self.0.iter().filter(|each| each.kind == kind);
         let fitting: Vec<_> = of_kind()
-            .filter(|each| library.is_none_or(|name| each.name.to_lowercase() == name.to_lowercase()))
+            .filter(|each| {
+                library.is_none_or(|name| each.name.to_lowercase() == name.to_lowercase())
+            })
             .collect();
         let missing = |what: &str, near: Vec<&str>| {
             Error::new(Code::NOT_FOUND, format!("KiCad's libraries have no {what:?}."))
@@ -226,9 +286,15 @@ impl Libraries {
             Some(format!(
                 "{}:{}",
                 library.name,
-                entries.iter().find(|entry| entry.name.to_lowercase() == name.to_lowercase())?.name
+                entries
+                    .iter()
+                    .find(|entry| entry.name.to_lowercase() == name.to_lowercase())?
+                    .name
             ))
         };
-        fitting.iter().find_map(within).ok_or_else(|| missing(name, Vec::new()))
+        fitting
+            .iter()
+            .find_map(within)
+            .ok_or_else(|| missing(name, Vec::new()))
     }
 }

@@ -35,8 +35,9 @@ fn files_under(source: &Path) -> Result<Vec<PathBuf>> {
         .into_iter()
         .filter_entry(is_plain)
         .take(LIMITS.entries + 1);
-    let entries =
-        walk.collect::<Result<Vec<_>, _>>().map_err(|cause| Error::io(source.display(), cause.into()))?;
+    let entries = walk
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|cause| Error::io(source.display(), cause.into()))?;
     if entries.len() > LIMITS.entries {
         return Err(Error::new(
             Code::TOO_LARGE,
@@ -71,7 +72,11 @@ fn unpacked(sources: &[PathBuf], scratch: &Path) -> Result<Vec<PathBuf>> {
         let is_old_symbols = |file: &Path| {
             !has_current && text_of(file).is_ok_and(|text| text.starts_with("EESchema-LIBRARY"))
         };
-        all.extend(files.into_iter().filter(|file| !has_ending(file, &["lib"]) || is_old_symbols(file)));
+        all.extend(
+            files
+                .into_iter()
+                .filter(|file| !has_ending(file, &["lib"]) || is_old_symbols(file)),
+        );
     }
     Ok(all)
 }
@@ -92,12 +97,21 @@ fn add<T>(
 }
 
 /// Has KiCad load a library of symbols and write it in its own format. Gives that text.
-pub async fn as_kicad_writes(cx: &Cx, kicad: &Kicad, library: &[u8], ending: &str) -> Result<String> {
+pub async fn as_kicad_writes(
+    cx: &Cx,
+    kicad: &Kicad,
+    library: &[u8],
+    ending: &str,
+) -> Result<String> {
     let folder = tempfile::tempdir_in(cx.scratch())?;
     let (input, output) =
         (folder.path().join("given").with_extension(ending), folder.path().join("new.kicad_sym"));
     std::fs::write(&input, library)?;
-    Job::new(cx, kicad, &["sym", "upgrade"]).await?.on("force").run(&input, &output).await?;
+    Job::new(cx, kicad, &["sym", "upgrade"])
+        .await?
+        .on("force")
+        .run(&input, &output)
+        .await?;
     sexpr::read(&output)
 }
 
@@ -140,7 +154,8 @@ impl Goods {
     pub async fn gather(cx: &Cx, kicad: &Kicad, sources: Vec<PathBuf>) -> Result<Self> {
         let (files, mut goods) =
             (cx.blocking(move |cx| unpacked(&sources, cx.scratch())).await?, Self::default());
-        let ending_in = |endings: &'static [&str]| files.iter().filter(|file| has_ending(file, endings));
+        let ending_in =
+            |endings: &'static [&str]| files.iter().filter(|file| has_ending(file, endings));
         let name = |file: &Path| PathBuf::from(file.file_name().unwrap_or_default());
         for file in ending_in(&["kicad_sym", "lib"]).collect::<Vec<_>>() {
             let (given, ending) =
@@ -150,7 +165,10 @@ impl Goods {
             }
             let text = as_kicad_writes(cx, kicad, given.as_bytes(), ending).await;
             let text = text.map_err(|why| {
-                Error::new(INVALID, format!("KiCad cannot load {}. {}", name(file).display(), why.message))
+                Error::new(
+                    INVALID,
+                    format!("KiCad cannot load {}. {}", name(file).display(), why.message),
+                )
             })?;
             let root = sexpr::parse(&text, &["kicad_symbol_lib"], file)?;
             goods.symbol_format = root.get("version").0.into();
@@ -164,9 +182,12 @@ impl Goods {
             add(&mut goods.footprints, stem(file), text, String::eq)?;
         }
         for file in ending_in(&["step", "stp", "wrl", "stpz", "wrz"]) {
-            add(&mut goods.models, name(file).to_string_lossy().into(), file.clone(), |one, other| {
-                std::fs::read(one).ok() == std::fs::read(other).ok()
-            })?;
+            add(
+                &mut goods.models,
+                name(file).to_string_lossy().into(),
+                file.clone(),
+                |one, other| std::fs::read(one).ok() == std::fs::read(other).ok(),
+            )?;
         }
         Ok(goods)
     }
@@ -180,7 +201,11 @@ impl Goods {
                     Error::new(Code::NOT_FOUND, format!("The files have no symbol {name:?}."))
                         .with("symbols", Vec::from_iter(self.symbols.keys().take(30)))
                 })?;
-                wanted.extend(sexpr::Node(&text).find("extends").map(|parent| parent.word(0).into_owned()));
+                wanted.extend(
+                    sexpr::Node(&text)
+                        .find("extends")
+                        .map(|parent| parent.word(0).into_owned()),
+                );
                 place.insert(text);
             }
         }
@@ -190,10 +215,15 @@ impl Goods {
 
     /// Points each symbol at its footprint, and each footprint at its model, where these will now be.
     pub fn link(&mut self, library: &str, model_folder: &str) {
-        let sole_footprint =
-            self.footprints.keys().next().filter(|_| self.footprints.len() == 1 && self.symbols.len() == 1);
+        let sole_footprint = self
+            .footprints
+            .keys()
+            .next()
+            .filter(|_| self.footprints.len() == 1 && self.symbols.len() == 1);
         for text in self.symbols.values_mut() {
-            let field = sexpr::Node(text).each("property").find(|property| property.word(0) == "Footprint");
+            let field = sexpr::Node(text)
+                .each("property")
+                .find(|property| property.word(0) == "Footprint");
             let Some(value) = field.and_then(|field| field.items().nth(1)) else { continue };
             let named = value.text().rsplit(':').next().unwrap_or_default().to_owned();
             if let Some(name) = self
@@ -212,24 +242,33 @@ impl Goods {
         let mut models = Vec::from_iter(self.models.keys());
         models.sort_by_key(|name| !has_ending(name.as_ref(), &["step", "stp"]));
         let is_one_part = self.symbols.len() <= 1
-            && models.iter().all(|name| stem(name.as_ref()) == stem(models[0].as_ref()))
+            && models
+                .iter()
+                .all(|name| stem(name.as_ref()) == stem(models[0].as_ref()))
             && (self.footprints.len() == 1 || self.symbols.len() == 1);
         let like = |named: &str| {
             let named = named.rsplit(['/', '\\']).next().unwrap_or_default();
             let exact = models.iter().find(|name| name.eq_ignore_ascii_case(named));
             exact.or_else(|| {
-                models.iter().find(|name| stem(name.as_ref()).eq_ignore_ascii_case(&stem(named.as_ref())))
+                models
+                    .iter()
+                    .find(|name| stem(name.as_ref()).eq_ignore_ascii_case(&stem(named.as_ref())))
             })
         };
         let path = |name: &&String| sexpr::quoted(&format!("{model_folder}/{name}"));
         for (name, text) in &mut self.footprints {
-            let Ok(root) = sexpr::parse(text, &["footprint", "module"], name.as_ref()) else { continue };
+            let Ok(root) = sexpr::parse(text, &["footprint", "module"], name.as_ref()) else {
+                continue;
+            };
             let mut edits: Vec<_> = root
                 .each("model")
-                .filter_map(|model| Some((model.items().next()?.span_in(text), path(like(&model.word(0))?))))
+                .filter_map(|model| {
+                    Some((model.items().next()?.span_in(text), path(like(&model.word(0))?)))
+                })
                 .collect();
             if root.find("model").is_none()
-                && let Some(model) = like(&format!("{name}.step")).or(models.first().filter(|_| is_one_part))
+                && let Some(model) =
+                    like(&format!("{name}.step")).or(models.first().filter(|_| is_one_part))
             {
                 edits.push(root.appending(
                     text,

@@ -23,16 +23,18 @@ fn require_annotated(units: &HashMap<&str, Vec<&Symbol>>) -> Result<()> {
     let has_a_unit_twice = |symbols: &[&Symbol]| {
         HashSet::<_>::from_iter(symbols.iter().map(|symbol| &symbol.unit)).len() < symbols.len()
     };
-    let faulty =
-        units.iter().filter(|(reference, symbols)| reference.ends_with('?') || has_a_unit_twice(symbols));
+    let faulty = units
+        .iter()
+        .filter(|(reference, symbols)| reference.ends_with('?') || has_a_unit_twice(symbols));
     let mut references = Vec::from_iter(faulty.map(|(reference, _)| *reference));
     if references.is_empty() {
         return Ok(());
     }
     references.sort_by(|a, b| adom_assembly::by_name(a, b));
     references.truncate(50);
-    let message = "Nothing was exported: the schematic has references that are unnumbered or used twice.";
-    Err(Error::new(Code::new("not_annotated"), message)
+    let message =
+        "Nothing was exported: the schematic has references that are unnumbered or used twice.";
+    Err(Error::new(Code::NOT_ANNOTATED, message)
         .with("references", references)
         .hint("Ask the owner to annotate it, and to update the board from it."))
 }
@@ -50,7 +52,10 @@ fn part_of(component: Node, units: &[&Symbol]) -> Part {
         part.fields.insert(field.value("name").into(), field.word(1).into());
     }
     // A property with no value is a flag, such as dnp.
-    for flag in component.each("property").filter(|property| property.find("value").is_none()) {
+    for flag in component
+        .each("property")
+        .filter(|property| property.find("value").is_none())
+    {
         part.attributes.push(flag.value("name").into());
     }
     for unit in units {
@@ -82,7 +87,11 @@ impl<'a> Drawn<'a> {
         shared: &BTreeMap<String, String>,
     ) -> Result<Self> {
         let mut units = HashMap::<_, Vec<_>>::new();
-        for symbol in schematic.symbols.iter().filter(|symbol| !symbol.reference.starts_with('#')) {
+        for symbol in schematic
+            .symbols
+            .iter()
+            .filter(|symbol| !symbol.reference.starts_with('#'))
+        {
             units.entry(symbol.reference.as_str()).or_default().push(symbol);
         }
         require_annotated(&units)?;
@@ -93,13 +102,19 @@ impl<'a> Drawn<'a> {
         }
         let text = netlist(cx, kicad, schematic.root()).await?;
         let mut parts = Vec::new();
-        for component in sexpr::parse(&text, &["export"], schematic.root())?.get("components").each("comp") {
+        for component in sexpr::parse(&text, &["export"], schematic.root())?
+            .get("components")
+            .each("comp")
+        {
             let own_units = units.get(&*component.value("ref")).map_or(&[][..], Vec::as_slice);
             parts.push(part_of(component, own_units));
         }
         parts.retain(|part| !part.is("exclude_from_board"));
         let parts = variables::resolved(&parts, shared);
-        Ok(Self { parts: parts.into_iter().map(|part| (part.reference.clone(), part)).collect(), units })
+        Ok(Self {
+            parts: parts.into_iter().map(|part| (part.reference.clone(), part)).collect(),
+            units,
+        })
     }
 
     /// The references that only the schematic has. In a design that agrees, they were meant to stay off the board.
@@ -128,11 +143,21 @@ impl<'a> Drawn<'a> {
             if let Some(other) = uses.first()
                 && uses.iter().all(|symbol| symbol.reference != reference)
             {
-                found.push(Mismatch::new(reference, Aspect::Reference, &other.reference, reference));
+                found.push(Mismatch::new(
+                    reference,
+                    Aspect::Reference,
+                    &other.reference,
+                    reference,
+                ));
             }
             // Archiving a project's footprints moves them to another library, and changes nothing else.
             if !drawn.footprint.is_empty() && drawn.footprint_name() != part.footprint_name() {
-                found.push(Mismatch::new(reference, Aspect::Footprint, &drawn.footprint, &part.footprint));
+                found.push(Mismatch::new(
+                    reference,
+                    Aspect::Footprint,
+                    &drawn.footprint,
+                    &part.footprint,
+                ));
             }
             // Updating a board sets this mark to the schematic's, so one that only the board has may have been lifted since.
             let is_wanted = !is_unfitted(drawn) && !drawn.is("exclude_from_bom");
@@ -143,7 +168,8 @@ impl<'a> Drawn<'a> {
             let units = self.units.get(reference).map_or(&[][..], Vec::as_slice);
             let has_same_variables = variables::is_unresolved(&written.value)
                 && units.iter().any(|unit| unit.value == written.value);
-            let is_ordered = part.has_contacts() && !marks::is_unfitted_value(reference, &drawn.value);
+            let is_ordered =
+                part.has_contacts() && !marks::is_unfitted_value(reference, &drawn.value);
             if is_ordered && drawn.value != part.value && !has_same_variables {
                 found.push(Mismatch::new(reference, Aspect::Value, &drawn.value, &part.value));
             }

@@ -72,10 +72,15 @@ impl Order {
         match saved.schematic.as_ref().map_err(Error::clone)? {
             Some(schematic) => {
                 let drawn = Drawn::of(cx, kicad, schematic, &shared).await?;
-                require_agreement(drawn.mismatches(&saved.board.parts, &order.parts), UPDATE_THE_BOARD)?;
+                require_agreement(
+                    drawn.mismatches(&saved.board.parts, &order.parts),
+                    UPDATE_THE_BOARD,
+                )?;
                 order.follow(&drawn);
             }
-            None => order.warnings.push("The board has no schematic, so its own values were used.".into()),
+            None => order
+                .warnings
+                .push("The board has no schematic, so its own values were used.".into()),
         }
         for part in &order.parts {
             if let Some(cause) = why_left_out(part) {
@@ -115,11 +120,13 @@ impl Order {
         }
         if !numbered_on_board_only.is_empty() {
             let parts = some_of(&numbered_on_board_only);
-            self.warnings.push(format!("Part numbers that only the board has were not used: {parts}."));
+            self.warnings
+                .push(format!("Part numbers that only the board has were not used: {parts}."));
         }
         if !marked_on_board_only.is_empty() {
             let parts = some_of(&marked_on_board_only);
-            self.warnings.push(format!("Only the board marks these as not fitted: {parts}."));
+            self.warnings
+                .push(format!("Only the board marks these as not fitted: {parts}."));
         }
         for reference in drawn.off_board(&self.parts) {
             self.left_out.add("offBoard", reference);
@@ -129,7 +136,11 @@ impl Order {
     fn require_resolved(&self) -> Result<()> {
         let mut unresolved = Vec::new();
         for part in self.fitted() {
-            let numbers = part.fields.iter().filter(|(name, _)| is_part_number(name)).map(|(_, text)| text);
+            let numbers = part
+                .fields
+                .iter()
+                .filter(|(name, _)| is_part_number(name))
+                .map(|(_, text)| text);
             let mut listed = [&part.reference, &part.value].into_iter().chain(numbers);
             if let Some(text) = listed.find(|text| variables::is_unresolved(text)) {
                 unresolved.push(format!("{} ({text})", part.reference));
@@ -138,9 +149,11 @@ impl Order {
         if unresolved.is_empty() {
             return Ok(());
         }
-        let message =
-            format!("Nothing was exported: no text variable is defined for {}.", some_of(&unresolved));
-        Err(Error::new(Code::new("unresolved_variable"), message)
+        let message = format!(
+            "Nothing was exported: no text variable is defined for {}.",
+            some_of(&unresolved)
+        );
+        Err(Error::new(Code::UNRESOLVED_VARIABLE, message)
             .hint("The project's are under text_variables in its .kicad_pro."))
     }
 
@@ -152,7 +165,8 @@ impl Order {
         for footprint in sexpr::parse(&text, &["kicad_pcb"], &saved.file)?.items() {
             let Some(part) = by_place.get(&footprint.span_in(&text).start) else { continue };
             if is_unfitted(part) && !footprint.get("attr").has("dnp") {
-                let own = Vec::from_iter(footprint.get("attr").items().map(|word| word.0)).join(" ");
+                let own =
+                    Vec::from_iter(footprint.get("attr").items().map(|word| word.0)).join(" ");
                 edits.push(footprint.setting(&text, "attr", &format!("(attr {own} dnp)")));
             }
             let mut written = HashSet::new();
@@ -170,7 +184,9 @@ impl Order {
             for (name, number) in &part.fields {
                 if is_part_number(name) && !written.contains(name.as_str()) {
                     let [name, number] = [name, number].map(|text| sexpr::quoted(text));
-                    let field = format!(r#"(property {name} {number} (at 0 0) (layer "F.Fab") (hide yes))"#);
+                    let field = format!(
+                        r#"(property {name} {number} (at 0 0) (layer "F.Fab") (hide yes))"#
+                    );
                     edits.push(footprint.appending(&text, &field));
                 }
             }

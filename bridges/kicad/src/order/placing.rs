@@ -43,7 +43,8 @@ impl<'a> Adjustment<'a> {
     fn of(part: &'a Part, what: &str) -> Option<Self> {
         let names = [format!("FT {what}"), format!("JLCPCB {what}")];
         let mut filled = part.fields.iter().filter(|(_, text)| !text.is_empty());
-        let (name, text) = filled.find(|(own, _)| names.iter().any(|name| own.eq_ignore_ascii_case(name)))?;
+        let (name, text) =
+            filled.find(|(own, _)| names.iter().any(|name| own.eq_ignore_ascii_case(name)))?;
         Some(Self { part, name, text })
     }
 
@@ -53,7 +54,11 @@ impl<'a> Adjustment<'a> {
     }
 
     fn number(&self, text: &str) -> Result<f64> {
-        text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| self.misread())
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+            .ok_or_else(|| self.misread())
     }
 }
 
@@ -81,7 +86,8 @@ impl Rules {
         let names = || parts.iter().flat_map(names_of);
         for pattern in self.corrections.keys() {
             if !names().any(|name| matches(pattern, name)) {
-                let message = format!("The correction {pattern:?} matches no reference or footprint.");
+                let message =
+                    format!("The correction {pattern:?} matches no reference or footprint.");
                 let distinct = BTreeSet::from_iter(names());
                 return Err(Error::invalid(message).with("nearest", nearest(pattern, distinct)));
             }
@@ -92,7 +98,9 @@ impl Rules {
     fn correction(&self, part: &Part) -> f64 {
         let longest_for = |name| {
             let matching = self.corrections.iter().filter(|(pattern, _)| matches(pattern, name));
-            matching.max_by_key(|(pattern, _)| pattern.len()).map(|(_, degrees)| *degrees)
+            matching
+                .max_by_key(|(pattern, _)| pattern.len())
+                .map(|(_, degrees)| *degrees)
         };
         names_of(part).into_iter().find_map(longest_for).unwrap_or_default()
     }
@@ -107,7 +115,11 @@ impl Rules {
                 _ => return Err(field.misread()),
             },
         };
-        let contacts = part.pads.iter().filter(|pad| pad.is_contact).map(|pad| pad.in_footprint);
+        let contacts = part
+            .pads
+            .iter()
+            .filter(|pad| pad.is_contact)
+            .map(|pad| pad.in_footprint);
         let [x, y] = match anchor {
             Anchor::Origin => [0.0, 0.0],
             Anchor::PadCenter => Bounds::from_iter(contacts).middle().unwrap_or_default(),

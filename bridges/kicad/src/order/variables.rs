@@ -72,7 +72,9 @@ impl<'a> Scope<'a> {
         {
             expanded.push_str(before);
             match self.look_up(part, name) {
-                Some((text, owner)) if *replacements_left > 0 && expanded.len() + text.len() < MAX_BYTES => {
+                Some((text, owner))
+                    if *replacements_left > 0 && expanded.len() + text.len() < MAX_BYTES =>
+                {
                     *replacements_left -= 1;
                     expanded.push_str(&self.expand(owner, text, replacements_left));
                 }
@@ -92,18 +94,28 @@ impl<'a> Scope<'a> {
             }
         }
         // Up to KiCad 9, a lone tilde stands for an empty text.
-        if shown.trim() == "~" { String::new() } else { shown.trim().to_owned() }
+        if shown.trim() == "~" {
+            String::new()
+        } else {
+            shown.trim().to_owned()
+        }
     }
 }
 
 /// The parts with their texts as KiCad shows them. A variable that nothing defines is left as it is written.
 pub fn resolved(parts: &[Part], shared: &BTreeMap<String, String>) -> Vec<Part> {
-    let by_name = parts.iter().flat_map(|part| [(part.reference.as_str(), part), (part.id.as_str(), part)]);
+    let by_name = parts
+        .iter()
+        .flat_map(|part| [(part.reference.as_str(), part), (part.id.as_str(), part)]);
     let scope = Scope { parts: by_name.collect(), shared };
     let resolve = |part| Part {
         reference: scope.shown(part, &part.reference),
         value: scope.shown(part, &part.value),
-        fields: part.fields.iter().map(|(name, text)| (name.clone(), scope.shown(part, text))).collect(),
+        fields: part
+            .fields
+            .iter()
+            .map(|(name, text)| (name.clone(), scope.shown(part, text)))
+            .collect(),
         ..part.clone()
     };
     parts.iter().map(resolve).collect()
@@ -122,7 +134,12 @@ mod tests {
 
     fn part(reference: &str, value: &str, mpn: &str) -> Part {
         let fields = [("MPN".to_owned(), mpn.to_owned())].into();
-        Part { reference: reference.into(), value: value.into(), fields, ..Part::default() }
+        Part {
+            reference: reference.into(),
+            value: value.into(),
+            fields,
+            ..Part::default()
+        }
     }
 
     #[test]

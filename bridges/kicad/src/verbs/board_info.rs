@@ -102,7 +102,9 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
     }
     answer.path = path.clone();
     let board = cx
-        .blocking(move |_| live.map_or_else(|| Board::read(&path), |text| Board::parse(&text, &path)))
+        .blocking(move |_| {
+            live.map_or_else(|| Board::read(&path), |text| Board::parse(&text, &path))
+        })
         .await?;
 
     let ([parts, names, values], paging) =
@@ -115,14 +117,17 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
     });
     let contacts = || {
         board.parts.iter().flat_map(|part| {
-            part.pads.iter().map(|pad| [&pad.net, &part.reference, &pad.pad].map(String::as_str))
+            part.pads
+                .iter()
+                .map(|pad| [&pad.net, &part.reference, &pad.pad].map(String::as_str))
         })
     };
-    let implied = match (parts.are_given() || values.are_given() || side.is_some(), names.are_given()) {
-        (true, _) => OnBoard::Parts,
-        (_, true) => OnBoard::Nets,
-        _ => OnBoard::Summary,
-    };
+    let implied =
+        match (parts.are_given() || values.are_given() || side.is_some(), names.are_given()) {
+            (true, _) => OnBoard::Parts,
+            (_, true) => OnBoard::Nets,
+            _ => OnBoard::Summary,
+        };
     let page = &mut answer.rows.page;
     match show.unwrap_or(implied) {
         OnBoard::Summary => {
@@ -158,7 +163,11 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
                 dnp: part.is("dnp"),
                 fields: if is_alone { part.fields.clone() } else { BTreeMap::new() },
                 pad_count: Some(part.pads.len()).filter(|count| is_alone && *count > 100),
-                pads: if is_alone && part.pads.len() <= 100 { part.pads.clone() } else { Vec::new() },
+                pads: if is_alone && part.pads.len() <= 100 {
+                    part.pads.clone()
+                } else {
+                    Vec::new()
+                },
                 ..Part::default()
             };
             (answer.rows.parts, *page) = paged(paging, fitting.map(row));
@@ -172,16 +181,20 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
             });
             (answer.pads, *page) = paged(paging, pads);
         }
-        OnBoard::Nets => (answer.rows.nets, *page) = paged(paging, nets(contacts(), &names, &parts)),
+        OnBoard::Nets => {
+            (answer.rows.nets, *page) = paged(paging, nets(contacts(), &names, &parts))
+        }
         OnBoard::Tracks => {
             (answer.tracks, *page) =
                 paged(paging, board.tracks.into_iter().filter(|track| names.fit(&track.net)))
         }
         OnBoard::Vias => {
-            (answer.vias, *page) = paged(paging, board.vias.into_iter().filter(|via| names.fit(&via.net)))
+            (answer.vias, *page) =
+                paged(paging, board.vias.into_iter().filter(|via| names.fit(&via.net)))
         }
         OnBoard::Zones => {
-            (answer.zones, *page) = paged(paging, board.zones.into_iter().filter(|zone| names.fit(&zone.net)))
+            (answer.zones, *page) =
+                paged(paging, board.zones.into_iter().filter(|zone| names.fit(&zone.net)))
         }
     }
     Ok(answer)

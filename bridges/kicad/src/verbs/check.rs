@@ -84,7 +84,11 @@ struct Checked {
 }
 
 pub fn counts(report: &Report, kind: Kind) -> Counts {
-    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    let errors = report
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .count();
     Counts {
         violations: report.count(List::Violations),
         unconnected: (kind == Kind::Board).then(|| report.count(List::Unconnected)),
@@ -105,7 +109,12 @@ pub fn groups(report: &Report, listed: &[&Finding]) -> Vec<Group> {
             .filter(|finding| is_like(finding, first))
             .map(|finding| (*finding).clone())
             .collect();
-        Some(Group { kind: first.kind.clone(), severity: first.severity, count: like.len(), findings })
+        Some(Group {
+            kind: first.kind.clone(),
+            severity: first.severity,
+            count: like.len(),
+            findings,
+        })
     };
     report.findings.chunk_by(is_like).filter_map(group).collect()
 }

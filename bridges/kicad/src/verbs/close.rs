@@ -19,12 +19,13 @@ use crate::editors::{Editor, Frame};
 use crate::installed;
 use crate::overwriting::Held;
 
-const UNSAVED: Code = Code::new("unsaved_changes");
+const UNSAVED: Code = Code::UNSAVED_CHANGES;
 const CLOSING: Duration = Duration::from_secs(60);
 const EXITING: Duration = Duration::from_secs(10);
 
 pub fn verb() -> Verb {
-    let spec = spec("close", "Close KiCad, or one of its editors. Unsaved work is never discarded.");
+    let spec =
+        spec("close", "Close KiCad, or one of its editors. Unsaved work is never discarded.");
     Verb::new(spec.changes().drive(Drive::Foreground), close)
 }
 
@@ -52,16 +53,21 @@ async fn settle(cx: &Cx, before: &[Frame], hwnd: u64, done: fn(&Frame) -> bool) 
         };
         let is_late = Instant::now() > until;
         let mut dialogs = Vec::new();
-        for new in
-            now.iter().filter(|new| is_late || before.iter().all(|old| old.window.hwnd != new.window.hwnd))
+        for new in now
+            .iter()
+            .filter(|new| is_late || before.iter().all(|old| old.window.hwnd != new.window.hwnd))
         {
             if new.editor == Editor::Dialog {
                 dialogs.push(cx.read_dialog(&new.window).await);
             }
         }
-        if is_late || dialogs.iter().any(|dialog| !dialog.working && !dialog.buttons.is_empty()) {
+        if is_late
+            || dialogs
+                .iter()
+                .any(|dialog| !dialog.working && !dialog.buttons.is_empty())
+        {
             return Err(Error::new(
-                Code::new("dialog_open"),
+                Code::DIALOG_OPEN,
                 format!("{} is still open.", frame.window.title),
             )
             .with("dialogs", dialogs)
@@ -72,7 +78,12 @@ async fn settle(cx: &Cx, before: &[Frame], hwnd: u64, done: fn(&Frame) -> bool) 
 }
 
 /// Waits until a window that was told to save has done so, and notes what it wrote.
-pub async fn await_saved(cx: &Cx, before: &[Frame], frame: &Frame, held: Option<&Held>) -> Result<()> {
+pub async fn await_saved(
+    cx: &Cx,
+    before: &[Frame],
+    frame: &Frame,
+    held: Option<&Held>,
+) -> Result<()> {
     settle(cx, before, frame.window.hwnd, |frame| !frame.unsaved).await?;
     match held {
         Some(held) => held.note_saved(cx).await,
@@ -82,7 +93,10 @@ pub async fn await_saved(cx: &Cx, before: &[Frame], frame: &Frame, held: Option<
 
 /// KiCad writes its project file as it closes, whatever has become of that on the disk. Refusing to close would leave
 /// no way to load the newer one, so that is set aside here, to be put back afterwards.
-async fn set_aside_changed_projects(cx: &Cx, all_held: &[Held]) -> Result<BTreeMap<PathBuf, TempPath>> {
+async fn set_aside_changed_projects(
+    cx: &Cx,
+    all_held: &[Held],
+) -> Result<BTreeMap<PathBuf, TempPath>> {
     let mut kept = BTreeMap::new();
     for held in all_held {
         for file in held.changed(cx).await? {
@@ -99,7 +113,8 @@ async fn set_aside_changed_projects(cx: &Cx, all_held: &[Held]) -> Result<BTreeM
 }
 
 async fn close_each(cx: &Cx, all: &[Frame], going: &[&Frame]) -> Result<()> {
-    let programs = Vec::from_iter(going.iter().filter_map(|frame| frame.window.pid).map(Identity::of));
+    let programs =
+        Vec::from_iter(going.iter().filter_map(|frame| frame.window.pid).map(Identity::of));
     for frame in going {
         if cx.has_window(frame.window.hwnd).await? {
             cx.ask_to_close(frame.window.hwnd).await?;
@@ -122,8 +137,10 @@ async fn close(cx: Cx, Closing { aim, save }: Closing) -> Result<Closed> {
     let kicad = installed::best(&cx).await?;
     let all = frames(&cx).await?;
     // A project manager takes its editors with it.
-    let managers =
-        Vec::from_iter(all.iter().filter(|frame| frame.editor == Editor::Project && aim.fits(frame)));
+    let managers = Vec::from_iter(
+        all.iter()
+            .filter(|frame| frame.editor == Editor::Project && aim.fits(frame)),
+    );
     let goes = |frame: &&Frame| {
         aim.fits(frame) || managers.iter().any(|manager| manager.window.pid == frame.window.pid)
     };
@@ -156,12 +173,17 @@ async fn close(cx: Cx, Closing { aim, save }: Closing) -> Result<Closed> {
     let kept = set_aside_changed_projects(&cx, &all_held).await?;
     let has_changed_project = !kept.is_empty();
     going.sort_by_key(|frame| {
-        (frame.editor != Editor::Dialog, frame.editor != Editor::Viewer, frame.editor == Editor::Project)
+        (
+            frame.editor != Editor::Dialog,
+            frame.editor != Editor::Viewer,
+            frame.editor == Editor::Project,
+        )
     });
     let closed = close_each(&cx, &all, &going).await;
     for (project, copy) in kept {
         if std::fs::read(&project).ok() != std::fs::read(&copy).ok() {
-            copy.persist(&project).map_err(|cause| Error::io(project.display(), cause.error))?;
+            copy.persist(&project)
+                .map_err(|cause| Error::io(project.display(), cause.error))?;
         }
     }
     closed?;

@@ -20,7 +20,7 @@ use crate::overwriting::Held;
 use crate::sexpr::{self, Node};
 use crate::{editors, installed};
 
-const WOULD_LOSE: Code = Code::new("edit_would_lose_data");
+const WOULD_LOSE: Code = Code::EDIT_WOULD_LOSE_DATA;
 const FILLING: Duration = Duration::from_secs(600);
 
 /// A failed edit is undone, which must not meet another's.
@@ -123,10 +123,11 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
             format!("KiCad {} has no API for editing; it came with 9.", kicad.version),
         ));
     }
-    cx.need(Wants { write: vec![path.to_string_lossy().into()], ..Wants::default() }).await?;
+    cx.need(Wants { write: vec![path.to_string_lossy().into()], ..Wants::default() })
+        .await?;
     let turn = EDITING.lock().await;
     let mut open = OpenBoard::find(&kicad, &path).await.ok_or_else(|| {
-        Error::new(Code::new("board_not_open"), "No editor with its API switched on has that board open.")
+        Error::new(Code::BOARD_NOT_OPEN, "No editor with its API switched on has that board open.")
             .hint("kicad_open_board. If it is open already, kicad_close first: the API is switched on when the bridge starts KiCad.")
     })?;
     let held = Held::of_design(&cx, &path).await;
@@ -140,7 +141,9 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
         let mut edited = edit(&mut open, &args, path).await?;
         let has_changed = edited.undo_steps > 0;
         if args.save {
-            save(&cx, &mut open, &held).await.map_err(|error| error.with("edited", has_changed))?;
+            save(&cx, &mut open, &held)
+                .await
+                .map_err(|error| error.with("edited", has_changed))?;
             edited.saved = true;
         }
         // The next call learns from the title whether there is unsaved work.
@@ -151,7 +154,8 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
 }
 
 async fn edit(open: &mut OpenBoard, args: &Args, path: PathBuf) -> Result<Edited> {
-    let (before, mut outcome) = (open.text().await?, Edited { path: path.clone(), ..Edited::default() });
+    let (before, mut outcome) =
+        (open.text().await?, Edited { path: path.clone(), ..Edited::default() });
     let mut changes = plan(open, args, &Board::parse(&before, &path)?).await?;
     let has_changes = changes.updated.len() + changes.created.len() + changes.removed.len() > 0;
     if !has_changes && !args.refill_zones && !args.save {
@@ -161,18 +165,25 @@ async fn edit(open: &mut OpenBoard, args: &Args, path: PathBuf) -> Result<Edited
     }
     let root = sexpr::parse(&before, &["kicad_pcb"], &path)?;
     let would_lose = |lost: &BTreeSet<String>| {
-        Error::new(WOULD_LOSE, "Nothing was changed: KiCad's API would drop something from these parts.")
-            .with("lost", lost)
-            .hint(r#""allowLoss":true accepts that."#)
+        Error::new(
+            WOULD_LOSE,
+            "Nothing was changed: KiCad's API would drop something from these parts.",
+        )
+        .with("lost", lost)
+        .hint(r#""allowLoss":true accepts that."#)
     };
     // Not even undo brings a part back into its group.
-    let members: Vec<_> =
-        root.each("group").flat_map(|group| group.get("members").items()).map(Node::text).collect();
-    let grouped = root
-        .each("footprint")
-        .filter(|part| changes.updated.contains_key(&*part.uuid()) && members.contains(&part.uuid()));
-    outcome.lost =
-        grouped.map(|part| format!("{}: its place in a group", part.property("Reference"))).collect();
+    let members: Vec<_> = root
+        .each("group")
+        .flat_map(|group| group.get("members").items())
+        .map(Node::text)
+        .collect();
+    let grouped = root.each("footprint").filter(|part| {
+        changes.updated.contains_key(&*part.uuid()) && members.contains(&part.uuid())
+    });
+    outcome.lost = grouped
+        .map(|part| format!("{}: its place in a group", part.property("Reference")))
+        .collect();
     if !outcome.lost.is_empty() && !args.allow_loss {
         return Err(would_lose(&outcome.lost));
     }
@@ -180,15 +191,23 @@ async fn edit(open: &mut OpenBoard, args: &Args, path: PathBuf) -> Result<Edited
     // Zones that a commit has emptied can be filled into the same undo step.
     let fills_along = args.refill_zones
         && has_changes
-        && root.each("zone").all(|zone| zone.get("fill").find("smoothing").is_none());
+        && root
+            .each("zone")
+            .all(|zone| zone.get("fill").find("smoothing").is_none());
     if fills_along {
         let zones = all_of(open, items::ZONE).await?;
-        changes.updated.extend(zones.into_iter().filter_map(|(id, zone)| Some((id, items::emptied(zone)?))));
+        changes.updated.extend(
+            zones
+                .into_iter()
+                .filter_map(|(id, zone)| Some((id, items::emptied(zone)?))),
+        );
     }
     if has_changes {
         let touched = changes.updated.keys().cloned().collect();
         (outcome.added, outcome.undo_steps) = (commit(open, changes).await?, 1);
-        outcome.lost.extend(losses(&before, &open.text().await?, &touched, &path)?);
+        outcome
+            .lost
+            .extend(losses(&before, &open.text().await?, &touched, &path)?);
         if !outcome.lost.is_empty() && !args.allow_loss {
             open.act("common.Interactive.undo").await?;
             return Err(would_lose(&outcome.lost));
@@ -202,11 +221,17 @@ async fn edit(open: &mut OpenBoard, args: &Args, path: PathBuf) -> Result<Edited
             outcome.undo_steps += 1;
         }
         // It answers nothing else until the zones are filled.
-        open.ask_within(FILLING, "common.commands.GetItems", open.about_items().with_whole(2, items::ZONE))
-            .await?;
+        open.ask_within(
+            FILLING,
+            "common.commands.GetItems",
+            open.about_items().with_whole(2, items::ZONE),
+        )
+        .await?;
         Ok(())
     };
-    finishing.await.map_err(|error: Error| error.with("edited", has_changes))?;
+    finishing
+        .await
+        .map_err(|error: Error| error.with("edited", has_changes))?;
     Ok(outcome)
 }
 
@@ -226,8 +251,14 @@ async fn save(cx: &Cx, open: &mut OpenBoard, held: &Held) -> Result<()> {
 }
 
 async fn all_of(open: &mut OpenBoard, kind: i64) -> Result<HashMap<String, Message>> {
-    let listed = open.ask("common.commands.GetItems", open.about_items().with_whole(2, kind)).await?;
-    Ok(listed.each(3).map(|packed| packed.unpacked().1).map(|item| (items::id_of(&item), item)).collect())
+    let listed = open
+        .ask("common.commands.GetItems", open.about_items().with_whole(2, kind))
+        .await?;
+    Ok(listed
+        .each(3)
+        .map(|packed| packed.unpacked().1)
+        .map(|item| (items::id_of(&item), item))
+        .collect())
 }
 
 /// Everything is checked here, before anything is sent.
@@ -241,8 +272,9 @@ async fn plan(open: &mut OpenBoard, args: &Args, board: &Board) -> Result<Change
     let mut change = |reference: &str, change: &dyn Fn(Message) -> Result<Message>| {
         let id = &board.part(reference)?.id;
         let footprint = edited.remove(id).or_else(|| footprints.get(id).cloned());
-        let footprint = footprint
-            .ok_or_else(|| Error::new(api::BUSY, "The board changed meanwhile.").hint("Try again."))?;
+        let footprint = footprint.ok_or_else(|| {
+            Error::new(api::BUSY, "The board changed meanwhile.").hint("Try again.")
+        })?;
         edited.insert(id.clone(), change(footprint)?);
         Ok::<_, Error>(())
     };
@@ -250,10 +282,12 @@ async fn plan(open: &mut OpenBoard, args: &Args, board: &Board) -> Result<Change
         let now = board.part(part)?;
         let to = check_point([x.unwrap_or(now.at[0]) + dx, y.unwrap_or(now.at[1]) + dy])?;
         change(part, &|footprint| match items::is_locked(&footprint) {
-            true => {
-                Err(Error::new(Code::new("part_locked"), format!("The designer has locked {part} in place.")))
-            }
-            false => Motion::of(&footprint, to, rotation.unwrap_or(now.rotation) % 360.0).apply(footprint),
+            true => Err(Error::new(
+                Code::PART_LOCKED,
+                format!("The designer has locked {part} in place."),
+            )),
+            false => Motion::of(&footprint, to, rotation.unwrap_or(now.rotation) % 360.0)
+                .apply(footprint),
         })?;
     }
     for (part, value) in &args.values {
@@ -297,10 +331,16 @@ async fn plan(open: &mut OpenBoard, args: &Args, board: &Board) -> Result<Change
         if !(0.001..*diameter).contains(drill) || *diameter > 100.0 {
             return Err(Error::invalid("A via's drill is above 0, and less than its diameter."));
         }
-        changes.created.push(items::via(check_point([*x, *y])?, *diameter, *drill, net(name)?));
+        changes
+            .created
+            .push(items::via(check_point([*x, *y])?, *diameter, *drill, net(name)?));
     }
-    let removable: BTreeSet<_> =
-        board.tracks.iter().map(|track| &track.id).chain(board.vias.iter().map(|via| &via.id)).collect();
+    let removable: BTreeSet<_> = board
+        .tracks
+        .iter()
+        .map(|track| &track.id)
+        .chain(board.vias.iter().map(|via| &via.id))
+        .collect();
     for id in BTreeSet::from_iter(&args.remove) {
         if !removable.contains(id) {
             return Err(Error::new(Code::NOT_FOUND, format!("No track or via has the id {id:?}."))
@@ -326,28 +366,38 @@ async fn commit(open: &mut OpenBoard, changes: Changes) -> Result<Vec<String>> {
             if all.is_empty() {
                 continue;
             }
-            let answer =
-                open.ask(&format!("common.commands.{command}"), open.about_items().with_all(2, all)).await?;
+            let answer = open
+                .ask(&format!("common.commands.{command}"), open.about_items().with_all(2, all))
+                .await?;
             for result in answer.each(3).filter(|_| command != "DeleteItems") {
                 if result.get(1).whole(1) != 1 {
                     return Err(Error::new(
-                        Code::new("kicad_refused"),
+                        Code::KICAD_REFUSED,
                         format!("Nothing was changed: {}", result.get(1).text(2)),
                     ));
                 }
-                added.extend((command == "CreateItems").then(|| items::id_of(&result.get(2).unpacked().1)));
+                added.extend(
+                    (command == "CreateItems").then(|| items::id_of(&result.get(2).unpacked().1)),
+                );
             }
         }
         Ok(added)
     };
     let sent = sending.await;
-    let ending = begun.with_whole(2, if sent.is_ok() { KEEP } else { DROP }).with_text(3, "Agent's edit");
+    let ending = begun
+        .with_whole(2, if sent.is_ok() { KEEP } else { DROP })
+        .with_text(3, "Agent's edit");
     open.ask("common.commands.EndCommit", ending).await?;
     sent
 }
 
 /// The settings that these items had before and lack now. The API sends an item back without what it has no field for.
-fn losses(before: &str, after: &str, ids: &BTreeSet<String>, path: &Path) -> Result<BTreeSet<String>> {
+fn losses(
+    before: &str,
+    after: &str,
+    ids: &BTreeSet<String>,
+    path: &Path,
+) -> Result<BTreeSet<String>> {
     fn tally(node: Node, way: &str, weight: i64, counts: &mut HashMap<(String, String), i64>) {
         const PLACES: [&str; 11] = [
             "at",
@@ -362,12 +412,20 @@ fn losses(before: &str, after: &str, ids: &BTreeSet<String>, path: &Path) -> Res
             "filled_polygon",
             "filled_areas_thickness",
         ];
-        for item in node.items().filter(|item| item.is_list() && !PLACES.contains(&item.head())) {
+        for item in node
+            .items()
+            .filter(|item| item.is_list() && !PLACES.contains(&item.head()))
+        {
             let way = format!("{way} {}", item.head().replace("fp_rect", "fp_poly"));
             let is_meant_to_change =
                 item.head() == "fill" || item.head() == "property" && item.word(0) == "Value";
-            let words = item.items().filter(|word| !word.is_list() && !is_meant_to_change).map(|word| word.0);
-            *counts.entry((way.clone(), words.collect::<Vec<_>>().join(" "))).or_default() += weight;
+            let words = item
+                .items()
+                .filter(|word| !word.is_list() && !is_meant_to_change)
+                .map(|word| word.0);
+            *counts
+                .entry((way.clone(), words.collect::<Vec<_>>().join(" ")))
+                .or_default() += weight;
             tally(item, &way, weight, counts);
         }
     }
@@ -377,12 +435,19 @@ fn losses(before: &str, after: &str, ids: &BTreeSet<String>, path: &Path) -> Res
             .items()
             .filter(|item| ["footprint", "zone"].contains(&item.head()));
         for item in items.filter(|item| ids.contains(&*item.uuid())) {
-            let name = if item.head() == "zone" { "a zone".into() } else { item.property("Reference") };
+            let name = if item.head() == "zone" {
+                "a zone".into()
+            } else {
+                item.property("Reference")
+            };
             tally(item, &format!("{name}:"), weight, &mut counts);
         }
     }
-    let lost: BTreeSet<_> =
-        counts.into_iter().filter(|(_, count)| *count > 0).map(|((way, _), _)| way).collect();
+    let lost: BTreeSet<_> = counts
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|((way, _), _)| way)
+        .collect();
     Ok(lost
         .iter()
         .filter(|way| way.rsplit_once(' ').is_none_or(|(whole, _)| !lost.contains(whole)))

@@ -114,10 +114,15 @@ fn is_on(options: &Options, flag: &str) -> bool {
 
 /// Those that name a path would go round the path rules, and one rewrites the board.
 fn is_offered((flag, value): &(&str, Option<&str>)) -> bool {
-    let names_path =
-        |name: &str| ["PATH", "FILE", "DIR"].iter().any(|word| name.to_uppercase().contains(word));
+    let names_path = |name: &str| {
+        ["PATH", "FILE", "DIR"]
+            .iter()
+            .any(|word| name.to_uppercase().contains(word))
+    };
     !["help", "output", "save-board", "theme"].contains(flag)
-        && !value.is_some_and(|value| names_path(value) || flag.ends_with("-dir") || flag.ends_with("-path"))
+        && !value.is_some_and(|value| {
+            names_path(value) || flag.ends_with("-dir") || flag.ends_with("-path")
+        })
 }
 
 fn apply(job: &mut Job<'_>, options: &Options, board: Option<&Board>) -> Result<()> {
@@ -126,8 +131,11 @@ fn apply(job: &mut Job<'_>, options: &Options, board: Option<&Board>) -> Result<
     for (name, setting) in options {
         let Some((flag, value)) = offered.iter().find(|(flag, _)| flag == name) else {
             let flags = || offered.iter().map(|(flag, _)| *flag);
-            let error = Error::new(UNSUPPORTED, format!("That export has no option {name:?} here."));
-            return Err(error.with("nearest", nearest(name, flags())).with("has", Vec::from_iter(flags())));
+            let error =
+                Error::new(UNSUPPORTED, format!("That export has no option {name:?} here."));
+            return Err(error
+                .with("nearest", nearest(name, flags()))
+                .with("has", Vec::from_iter(flags())));
         };
         let text = match (setting, value) {
             (Setting::Switch(false), None) => continue,
@@ -135,7 +143,9 @@ fn apply(job: &mut Job<'_>, options: &Options, board: Option<&Board>) -> Result<
                 job.on(flag);
                 continue;
             }
-            (_, None) => return Err(Error::invalid(format!("The option {flag} is true or false."))),
+            (_, None) => {
+                return Err(Error::invalid(format!("The option {flag} is true or false.")));
+            }
             (Setting::Switch(on), _) => on.to_string(),
             (Setting::Number(number), _) => number.to_string(),
             (Setting::Text(text), _) => text.clone(),
@@ -145,7 +155,10 @@ fn apply(job: &mut Job<'_>, options: &Options, board: Option<&Board>) -> Result<
         match board.filter(|_| flag.ends_with("layers")) {
             Some(board) => job.set(
                 flag,
-                text.split(',').map(|name| board.layer(name)).collect::<Result<Vec<_>>>()?.join(","),
+                text.split(',')
+                    .map(|name| board.layer(name))
+                    .collect::<Result<Vec<_>>>()?
+                    .join(","),
             ),
             None => job.set(flag, text),
         };
@@ -188,7 +201,10 @@ fn output_name(usage: &Usage, options: &Options, format: &str, file: &Path) -> S
     }
     let ending = match options.get("format") {
         Some(Setting::Text(inner)) if inner == "csv" || inner == "json" => inner,
-        _ => ENDINGS.iter().find(|(name, _)| *name == format).map_or(format, |(_, ending)| ending),
+        _ => ENDINGS
+            .iter()
+            .find(|(name, _)| *name == format)
+            .map_or(format, |(_, ending)| ending),
     };
     format!("{}.{ending}", stem(file))
 }
@@ -205,7 +221,10 @@ fn is_wanted(part: &Part, options: &Options) -> bool {
         || is_on(options, "no-components")
         || is_on(options, "no-dnp") && part.is("dnp")
         || is_on(options, "no-unspecified") && is_unspecified;
-    !is_refused && filter.split(',').any(|pattern| WildMatch::new(pattern.trim()).matches(&part.reference))
+    !is_refused
+        && filter
+            .split(',')
+            .any(|pattern| WildMatch::new(pattern.trim()).matches(&part.reference))
 }
 
 /// One run of kicad-cli, with everything but its input decided.
@@ -230,7 +249,8 @@ impl Export<'_> {
         let mut omissions = Omissions::default();
         let mut input = file.to_owned();
         if is_on(&self.options, "exclude-dnp") && self.is_default_variant() {
-            let (left_out, to_mark) = order::unfitted_symbols(self.cx, self.kicad, &schematic).await?;
+            let (left_out, to_mark) =
+                order::unfitted_symbols(self.cx, self.kicad, &schematic).await?;
             omissions.left_out = left_out;
             if !to_mark.is_empty() {
                 input = copy::of_schematic(self.cx, &schematic, &to_mark)?;
@@ -245,7 +265,11 @@ impl Export<'_> {
         let saved = Saved::read(self.cx, file).await?;
         apply(&mut self.job, &self.options, Some(&saved.board))?;
         let order = Order::of(self.cx, self.kicad, &saved).await?;
-        let text = if self.is_default_variant() { Some(order.applied_to(&saved)?) } else { None };
+        let text = if self.is_default_variant() {
+            Some(order.applied_to(&saved)?)
+        } else {
+            None
+        };
         let copy = copy::of_board(self.cx, file, text).await?;
         if WITH_COPPER.contains(&self.format) && saved.board.has_pours {
             let filled = Filled::in_copy(self.cx, self.kicad, file, copy).await?;
@@ -265,7 +289,10 @@ impl Export<'_> {
         let path = file.to_owned();
         let board = self.cx.blocking(move |_| Board::read(&path)).await?;
         apply(&mut self.job, &self.options, Some(&board))?;
-        if self.job.usage.has("no-dnp") || self.job.usage.has("subst-models") || self.format == "vrml" {
+        if self.job.usage.has("no-dnp")
+            || self.job.usage.has("subst-models")
+            || self.format == "vrml"
+        {
             return self.with_models(file, &board).await;
         }
         if WITH_COPPER.contains(&self.format) {
@@ -287,7 +314,8 @@ impl Export<'_> {
             substitutes_solids: is_on(&self.options, "subst-models"),
             log: &format!("{}\n{}", ended.printed, ended.complaints),
         };
-        let missing_models = made.missing(board.parts.iter().filter(|part| is_wanted(part, &self.options)));
+        let missing_models =
+            made.missing(board.parts.iter().filter(|part| is_wanted(part, &self.options)));
         // For a model that it cannot use, KiCad 10 writes the rest and then reports failure.
         let is_only_incomplete = self.output.is_file() && !missing_models.is_empty();
         if !is_only_incomplete {
@@ -298,13 +326,22 @@ impl Export<'_> {
 }
 
 /// Whether the format is to be made from the board or from the schematic.
-async fn source_of(cx: &Cx, kicad: &Kicad, design: &Design, format: &str, of: Option<Of>) -> Result<Kind> {
+async fn source_of(
+    cx: &Cx,
+    kicad: &Kicad,
+    design: &Design,
+    format: &str,
+    of: Option<Of>,
+) -> Result<Kind> {
     let of_boards = Usage::of(cx, kicad, &["pcb", "export"]).await?;
     let of_sheets = Usage::of(cx, kicad, &["sch", "export"]).await?;
     match (of, [&of_boards, &of_sheets].map(|usage| usage.commands().contains(&format))) {
         (_, [false, false]) => {
-            let error = Error::new(UNSUPPORTED, format!("KiCad {} exports no {format:?}.", kicad.version));
-            Err(error.with("board", of_boards.commands()).with("schematic", of_sheets.commands()))
+            let error =
+                Error::new(UNSUPPORTED, format!("KiCad {} exports no {format:?}.", kicad.version));
+            Err(error
+                .with("board", of_boards.commands())
+                .with("schematic", of_sheets.commands()))
         }
         (Some(Of::Schematic), _) | (None, [false, _]) => Ok(Kind::Schematic),
         (None, [_, true]) if design.kind() == Some(Kind::Schematic) => Ok(Kind::Schematic),
@@ -322,8 +359,9 @@ async fn run(cx: Cx, args: Args) -> Result<Exported> {
     let job = Job::new(&cx, &kicad, &[program, "export", &format]).await?;
 
     let given = args.options.into_iter();
-    let mut options =
-        given.map(|(name, setting)| (name.trim_start_matches('-').to_owned(), setting)).collect();
+    let mut options = given
+        .map(|(name, setting)| (name.trim_start_matches('-').to_owned(), setting))
+        .collect();
     add_defaults(&mut options, &job.usage, kind, &format);
     let folder = cx.scratch().join("made");
     std::fs::create_dir(&folder)?;
@@ -338,12 +376,16 @@ async fn run(cx: Cx, args: Args) -> Result<Exported> {
     let names = bring_up(&folder, cx.scratch())?;
     if names.is_empty() {
         return Err(Error::new(
-            Code::new("kicad_cli_failed"),
+            Code::KICAD_CLI_FAILED,
             "kicad-cli reported success but made no file.",
         ));
     }
     let made = args.destination.put_all(&cx, names, args.output_dir.as_ref()).await?;
-    Ok(Exported { made, unsaved_changes: editors::has_unsaved(&cx, &kicad, &file).await, omissions })
+    Ok(Exported {
+        made,
+        unsaved_changes: editors::has_unsaved(&cx, &kicad, &file).await,
+        omissions,
+    })
 }
 
 /// Moves what is in `folder` to the top of the scratch folder, and names every file.
@@ -352,13 +394,13 @@ fn bring_up(folder: &Path, scratch: &Path) -> Result<Vec<String>> {
     for made in files_in(folder) {
         let place = scratch.join(made.file_name().unwrap_or_default());
         std::fs::rename(made, &place)?;
-        let files =
-            walkdir::WalkDir::new(place).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        names.extend(
-            files.filter_map(|file| {
-                Some(file.path().strip_prefix(scratch).ok()?.to_str()?.replace('\\', "/"))
-            }),
-        );
+        let files = walkdir::WalkDir::new(place)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        names.extend(files.filter_map(|file| {
+            Some(file.path().strip_prefix(scratch).ok()?.to_str()?.replace('\\', "/"))
+        }));
     }
     Ok(names)
 }

@@ -79,7 +79,10 @@ async fn write_gerbers(cx: &Cx, kicad: &Kicad, filled: &Filled, board: &Board) -
         .chain(BESIDE_COPPER.iter().filter_map(|name| board.layer(name).ok()))
         .collect();
     let mut gerbers = Job::new(cx, kicad, &["pcb", "export", "gerbers"]).await?;
-    gerbers.set("layers", layers.join(",")).on("use-drill-file-origin").on("subtract-soldermask");
+    gerbers
+        .set("layers", layers.join(","))
+        .on("use-drill-file-origin")
+        .on("subtract-soldermask");
     filled.run(&mut gerbers, &folder).await?;
     let mut drills = Job::new(cx, kicad, &["pcb", "export", "drill"]).await?;
     drills
@@ -92,7 +95,7 @@ async fn write_gerbers(cx: &Cx, kicad: &Kicad, filled: &Filled, board: &Board) -
     let (made, least) = (files_in(&folder), layers.len() + 1);
     if made.len() < least {
         return Err(Error::new(
-            Code::new("kicad_cli_failed"),
+            Code::KICAD_CLI_FAILED,
             format!("kicad-cli made {} files of at least {least}.", made.len()),
         ));
     }
@@ -114,8 +117,9 @@ async fn write_gerbers(cx: &Cx, kicad: &Kicad, filled: &Filled, board: &Board) -
 
 async fn require_saved(cx: &Cx, kicad: &Kicad, saved: &Saved) -> Result<()> {
     if editors::has_unsaved_design(cx, kicad, &saved.file).await {
-        let message = "Nothing was exported: an editor holds unsaved changes to the board or its schematic.";
-        return Err(Error::new(Code::new("unsaved_changes"), message).hint(
+        let message =
+            "Nothing was exported: an editor holds unsaved changes to the board or its schematic.";
+        return Err(Error::new(Code::UNSAVED_CHANGES, message).hint(
             r#"kicad_edit_board {"save":true} saves the board. Ask first if the changes are the owner's."#,
         ));
     }
@@ -134,7 +138,8 @@ async fn run(cx: Cx, args: Args) -> Result<Fabricated> {
     let listed = order.fitted().map(|part| args.rules.listed(part, board.origin));
     let mut parts = listed.collect::<Result<Vec<_>>>()?;
     let references = order.parts.iter().map(|part| part.reference.as_str());
-    let has_renamed = make_references_unique(&mut parts, references.chain(order.left_out.references()))?;
+    let has_renamed =
+        make_references_unique(&mut parts, references.chain(order.left_out.references()))?;
     let bom = adom_assembly::bom(&parts, true)?;
 
     let filled = Filled::of(&cx, &kicad, &file, board).await?;
@@ -143,10 +148,13 @@ async fn run(cx: Cx, args: Args) -> Result<Fabricated> {
     let mut warnings = Vec::new();
     if !check::passed(&report) {
         if !args.allow_violations {
-            return Err(Error::new(Code::new("drc_failed"), format!("Nothing was exported. {DRC_FAILED}"))
-                .with("counts", counts)
-                .with("kinds", check::groups(&report, &[]))
-                .hint(r#"kicad_run_drc lists the findings. "allowViolations":true exports anyway."#));
+            return Err(Error::new(
+                Code::DRC_FAILED,
+                format!("Nothing was exported. {DRC_FAILED}"),
+            )
+            .with("counts", counts)
+            .with("kinds", check::groups(&report, &[]))
+            .hint(r#"kicad_run_drc lists the findings. "allowViolations":true exports anyway."#));
         }
         warnings.push(DRC_FAILED.to_owned());
     }
@@ -154,7 +162,8 @@ async fn run(cx: Cx, args: Args) -> Result<Fabricated> {
     warnings.extend(order.warnings);
     if has_renamed {
         warnings.push(
-            "Some parts share a reference; in the lists the later ones end in _2, _3 and so on.".into(),
+            "Some parts share a reference; in the lists the later ones end in _2, _3 and so on."
+                .into(),
         );
     }
 

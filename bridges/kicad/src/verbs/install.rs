@@ -101,7 +101,9 @@ impl Installation<'_> {
     fn new_place(&self, folder: &str, ending: &str) -> (PathBuf, String) {
         let leaf = format!("{}.{ending}", self.name);
         match &self.project {
-            Some(project) => (project.join("libs").join(&leaf), format!("${{KIPRJMOD}}/libs/{leaf}")),
+            Some(project) => {
+                (project.join("libs").join(&leaf), format!("${{KIPRJMOD}}/libs/{leaf}"))
+            }
             None => {
                 let path = self.kicad.documents().join(folder).join(leaf);
                 (path.clone(), path.to_string_lossy().replace('\\', "/"))
@@ -113,7 +115,9 @@ impl Installation<'_> {
         let from = format!("new-{}", self.files.len() + self.tables.len());
         std::fs::write(self.cx.scratch().join(&from), content)?;
         let is_setting = self.project.is_none()
-            && [self.kicad.documents(), self.kicad.settings.clone()].iter().any(|own| to.starts_with(own));
+            && [self.kicad.documents(), self.kicad.settings.clone()]
+                .iter()
+                .any(|own| to.starts_with(own));
         Ok(Placement { from, to, is_setting })
     }
 
@@ -122,7 +126,7 @@ impl Installation<'_> {
             return Ok(());
         }
         Err(Error::new(
-            Code::new("already_exists"),
+            Code::ALREADY_EXISTS,
             format!("Nothing was installed: {} has a different {what}.", self.name),
         )
         .hint(r#""overwrite":true replaces it."#))
@@ -131,7 +135,9 @@ impl Installation<'_> {
     fn add_file(&mut self, to: PathBuf, content: &[u8]) -> Result<()> {
         match std::fs::read(&to) {
             Ok(old) if old == content => return Ok(()),
-            Ok(_) => self.refuse_to_replace(&to.file_name().unwrap_or_default().to_string_lossy())?,
+            Ok(_) => {
+                self.refuse_to_replace(&to.file_name().unwrap_or_default().to_string_lossy())?
+            }
             Err(_) => {}
         }
         self.files.push(self.staged(to, content)?);
@@ -140,9 +146,16 @@ impl Installation<'_> {
 
     /// The library's path. If its table lacks it, a row is added.
     async fn library(&mut self, kind: Holds) -> Result<PathBuf> {
-        let scope = if self.project.is_some() { Scope::Project } else { Scope::Global };
-        if let Some(known) =
-            self.known.0.iter().find(|each| (each.kind, each.scope, &each.name) == (kind, scope, &self.name))
+        let scope = if self.project.is_some() {
+            Scope::Project
+        } else {
+            Scope::Global
+        };
+        if let Some(known) = self
+            .known
+            .0
+            .iter()
+            .find(|each| (each.kind, each.scope, &each.name) == (kind, scope, &self.name))
         {
             return match known
                 .problem
@@ -161,15 +174,16 @@ impl Installation<'_> {
             self.new_place("footprints", "pretty")
         };
         let (from, to) = match &self.project {
-            Some(project) => {
-                (self.cx.need_to_read(&project.join(kind.table())).await?, project.join(kind.table()))
-            }
+            Some(project) => (
+                self.cx.need_to_read(&project.join(kind.table())).await?,
+                project.join(kind.table()),
+            ),
             None => (kind.global_table(self.kicad), self.kicad.settings.join(kind.table())),
         };
         if !from.exists() && self.project.is_none() {
-            let message =
-                "KiCad has yet to make its global tables, and one made here would lack its own libraries.";
-            return Err(Error::new(Code::NOT_FOUND, message).hint("Start it once: kicad_open_symbol_editor."));
+            let message = "KiCad has yet to make its global tables, and one made here would lack its own libraries.";
+            return Err(Error::new(Code::NOT_FOUND, message)
+                .hint("Start it once: kicad_open_symbol_editor."));
         }
         let text = if from.exists() {
             sexpr::read(&from)?
@@ -199,7 +213,8 @@ impl Installation<'_> {
         for file in files_in(&folder) {
             let is_kept = !goods.footprints.contains_key(&stem(&file));
             if is_kept && has_ending(&file, &["kicad_mod"]) {
-                let content = std::fs::read(&file).map_err(|cause| Error::io(file.display(), cause))?;
+                let content =
+                    std::fs::read(&file).map_err(|cause| Error::io(file.display(), cause))?;
                 whole.push((file.file_name().unwrap_or_default().into(), content));
             }
         }
@@ -212,20 +227,29 @@ impl Installation<'_> {
         } else {
             "It is in the library already. Mend or remove it, or give another `library`."
         };
-        let message =
-            format!("Nothing was installed: KiCad {} cannot load {}.", self.kicad.version, culprit.display());
+        let message = format!(
+            "Nothing was installed: KiCad {} cannot load {}.",
+            self.kicad.version,
+            culprit.display()
+        );
         Err(Error::new(sexpr::INVALID, message).hint(hint))
     }
 
     async fn add_symbols(&mut self, goods: &Goods) -> Result<()> {
         let path = self.library(Holds::Symbols).await?;
         if path.is_dir() {
-            return Err(Error::invalid(format!("The library {} is a folder of symbols.", self.name))
-                .hint("Give another `library`."));
+            return Err(Error::invalid(format!(
+                "The library {} is a folder of symbols.",
+                self.name
+            ))
+            .hint("Give another `library`."));
         }
         let text = match (path.exists(), &self.project) {
             (false, _) => {
-                format!("(kicad_symbol_lib\n\t{}\n\t(generator \"adom_bridge\")\n)\n", goods.symbol_format)
+                format!(
+                    "(kicad_symbol_lib\n\t{}\n\t(generator \"adom_bridge\")\n)\n",
+                    goods.symbol_format
+                )
             }
             (true, None) => sexpr::read(&path)?,
             (true, Some(_)) => sexpr::read(&self.cx.need_to_read(&path).await?)?,
@@ -235,24 +259,27 @@ impl Installation<'_> {
             root.each("symbol").map(|symbol| (symbol.word(0), symbol)).collect();
         // A derived symbol must come after the one that it extends.
         let depth = |text: &String| {
-            std::iter::successors(Some(text), |text| goods.symbols.get(&*Node(text).value("extends")))
-                .take(100)
-                .count()
+            std::iter::successors(Some(text), |text| {
+                goods.symbols.get(&*Node(text).value("extends"))
+            })
+            .take(100)
+            .count()
         };
         let mut symbols = Vec::from_iter(&goods.symbols);
         symbols.sort_by_key(|(_, text)| depth(text));
         for (name, new) in symbols {
             match there.get(name.as_str()) {
                 Some(old) if old.0.split_whitespace().eq(new.split_whitespace()) => {}
-                Some(old) => {
-                    self.refuse_to_replace(name).map(|()| edits.push((old.span_in(&text), new.clone())))?
-                }
+                Some(old) => self
+                    .refuse_to_replace(name)
+                    .map(|()| edits.push((old.span_in(&text), new.clone())))?,
                 None => edits.push(root.appending(&text, new)),
             }
         }
         if !edits.is_empty() {
             let merged = sexpr::edited(&text, edits);
-            vendor::as_kicad_writes(self.cx, self.kicad, without_mark(&merged), "kicad_sym").await?;
+            vendor::as_kicad_writes(self.cx, self.kicad, without_mark(&merged), "kicad_sym")
+                .await?;
             self.files.push(self.staged(path, without_mark(&merged))?);
         }
         Ok(())
@@ -267,7 +294,9 @@ fn without_mark(text: &str) -> &[u8] {
 /// It becomes a file's name, and the part of an id before its colon.
 fn library_name(given: Option<String>, first: Option<&Path>) -> Result<String> {
     let is_allowed = |c: char| c.is_alphanumeric() || "_-.+ ".contains(c);
-    let name = given.or(first.map(|file| stem(file).replace(|c| !is_allowed(c), "_"))).unwrap_or_default();
+    let name = given
+        .or(first.map(|file| stem(file).replace(|c| !is_allowed(c), "_")))
+        .unwrap_or_default();
     if !(1..=100).contains(&name.len())
         || !name.chars().all(is_allowed)
         || name.starts_with(['.', ' '])
@@ -302,7 +331,11 @@ async fn run(cx: Cx, args: Args, symbols_only: bool) -> Result<Installed> {
         goods.keep_symbols(wanted.into_vec())?;
     }
     if symbols_only {
-        goods = Goods { symbols: goods.symbols, symbol_format: goods.symbol_format, ..Goods::default() };
+        goods = Goods {
+            symbols: goods.symbols,
+            symbol_format: goods.symbol_format,
+            ..Goods::default()
+        };
     }
     if goods.symbols.len() + goods.footprints.len() + goods.models.len() == 0 {
         return Err(Error::new(
@@ -312,13 +345,23 @@ async fn run(cx: Cx, args: Args, symbols_only: bool) -> Result<Installed> {
         .hint("Download the vendor's KiCad format."));
     }
 
-    let scope = args.scope.unwrap_or(if args.which.path.is_some() { Scope::Project } else { Scope::Global });
-    let design = if scope == Scope::Project { Some(args.which.find(&cx).await?) } else { None };
+    let scope = args.scope.unwrap_or(if args.which.path.is_some() {
+        Scope::Project
+    } else {
+        Scope::Global
+    });
+    let design = if scope == Scope::Project {
+        Some(args.which.find(&cx).await?)
+    } else {
+        None
+    };
     let _turn = INSTALLING.lock().await;
     let known = Libraries::load(&cx, &kicad, design.as_ref()).await?;
     // On most disks, two names that differ in letter case are one file.
-    if let Some(same) =
-        known.0.iter().find(|each| each.scope == scope && each.name.to_lowercase() == name.to_lowercase())
+    if let Some(same) = known
+        .0
+        .iter()
+        .find(|each| each.scope == scope && each.name.to_lowercase() == name.to_lowercase())
     {
         name = same.name.clone();
     }
@@ -347,8 +390,13 @@ async fn run(cx: Cx, args: Args, symbols_only: bool) -> Result<Installed> {
     let restart_needed =
         !plan.tables.is_empty() && cx.windows().await.is_ok_and(|windows| !windows.is_empty());
     let files: Vec<_> = plan.files.into_iter().chain(plan.tables).collect();
-    let undo_id = if files.is_empty() { None } else { Some(cx.write(files).await?) };
-    let [symbols, footprints] = [goods.symbols, goods.footprints].map(|all| all.into_keys().collect());
+    let undo_id = if files.is_empty() {
+        None
+    } else {
+        Some(cx.write(files).await?)
+    };
+    let [symbols, footprints] =
+        [goods.symbols, goods.footprints].map(|all| all.into_keys().collect());
     Ok(Installed {
         library: name,
         scope,

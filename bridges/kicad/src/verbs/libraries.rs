@@ -119,15 +119,23 @@ async fn search(cx: Cx, Search { query, filters }: Search) -> Result<Found> {
         let words: Vec<_> = query.split_whitespace().collect();
         for library in &libraries {
             let entries = contents::of(&cx.host, library);
-            let problem = library.problem.clone().or(entries.as_ref().err().map(|why| why.message.clone()));
-            unread
-                .extend(problem.filter(|_| unread.len() < 10).map(|why| format!("{}: {why}", library.name)));
+            let problem = library
+                .problem
+                .clone()
+                .or(entries.as_ref().err().map(|why| why.message.clone()));
+            unread.extend(
+                problem
+                    .filter(|_| unread.len() < 10)
+                    .map(|why| format!("{}: {why}", library.name)),
+            );
             for entry in entries.unwrap_or_default().iter() {
-                let (id, name) = (format!("{}:{}", library.name, entry.name), entry.name.to_lowercase());
+                let (id, name) =
+                    (format!("{}:{}", library.name, entry.name), entry.name.to_lowercase());
                 let all = format!("{id} {} {}", entry.description, entry.keywords).to_lowercase();
                 if words.iter().all(|word| all.contains(word)) {
-                    let is_whole_in_name =
-                        |word: &&&str| name.split(|c: char| !c.is_alphanumeric()).any(|own| own == **word);
+                    let is_whole_in_name = |word: &&&str| {
+                        name.split(|c: char| !c.is_alphanumeric()).any(|own| own == **word)
+                    };
                     let lacking = words.iter().filter(|word| !name.contains(*word)).count()
                         + words.iter().filter(|word| !is_whole_in_name(word)).count();
                     let hit = Hit {
@@ -137,7 +145,11 @@ async fn search(cx: Cx, Search { query, filters }: Search) -> Result<Found> {
                         footprint: entry.footprint.clone(),
                     };
                     hits.push((
-                        (lacking, library.is_stock(), if words.is_empty() { 0 } else { name.len() }),
+                        (
+                            lacking,
+                            library.is_stock(),
+                            if words.is_empty() { 0 } else { name.len() },
+                        ),
                         hit,
                     ));
                 }

@@ -54,21 +54,26 @@ pub fn verbs() -> Vec<Verb> {
             |cx, args| open_library(cx, args, Holds::Symbols),
         ),
         Verb::new(
-            spec("open_footprint_editor", "Open the footprint editor, at a library or a footprint.")
-                .example(r#"{"library":"Resistor_SMD","footprint":"R_0402_1005Metric"}"#),
+            spec(
+                "open_footprint_editor",
+                "Open the footprint editor, at a library or a footprint.",
+            )
+            .example(r#"{"library":"Resistor_SMD","footprint":"R_0402_1005Metric"}"#),
             |cx, args| open_library(cx, args, Holds::Footprints),
         ),
     ]
 }
 
 async fn open(cx: Cx, which: Which, kind: Kind) -> Result<Opened> {
-    let (design, mut way, _turn) = (which.find(&cx).await?, Way::new(cx).await?, OPENING.lock().await);
+    let (design, mut way, _turn) =
+        (which.find(&cx).await?, Way::new(cx).await?, OPENING.lock().await);
     let frame = way.open_file(&design, kind).await?;
     way.end_at(frame).await
 }
 
 async fn open_viewer(cx: Cx, which: Which) -> Result<Opened> {
-    let (design, mut way, _turn) = (which.find(&cx).await?, Way::new(cx).await?, OPENING.lock().await);
+    let (design, mut way, _turn) =
+        (which.find(&cx).await?, Way::new(cx).await?, OPENING.lock().await);
     let board = way.open_file(&design, Kind::Board).await?;
     let frame = way.open_beside(board, "alt+3", Editor::Viewer).await?;
     way.end_at(frame).await
@@ -84,7 +89,11 @@ struct InLibrary {
     name: Option<String>,
 }
 
-async fn open_library(cx: Cx, InLibrary { path, library, name }: InLibrary, holds: Holds) -> Result<Opened> {
+async fn open_library(
+    cx: Cx,
+    InLibrary { path, library, name }: InLibrary,
+    holds: Holds,
+) -> Result<Opened> {
     let design = match path {
         Some(_) => Some(Which { path }.find(&cx).await?),
         None => None,
@@ -92,20 +101,32 @@ async fn open_library(cx: Cx, InLibrary { path, library, name }: InLibrary, hold
     let (mut way, _turn) = (Way::new(cx.clone()).await?, OPENING.lock().await);
     let mut query = None;
     if library.is_some() || name.is_some() {
-        let open = if design.is_none() { Which::default().find(&cx).await.ok() } else { None };
+        let open = if design.is_none() {
+            Which::default().find(&cx).await.ok()
+        } else {
+            None
+        };
         let libraries = Libraries::load(&cx, &way.kicad, design.as_ref().or(open.as_ref())).await?;
         query = Some(
-            cx.blocking(move |cx| libraries.locate(&cx.host, holds, library.as_deref(), name.as_deref()))
-                .await?,
+            cx.blocking(move |cx| {
+                libraries.locate(&cx.host, holds, library.as_deref(), name.as_deref())
+            })
+            .await?,
         );
     }
-    let (editor, key) =
-        if holds == Holds::Symbols { (Editor::Symbol, "l") } else { (Editor::Footprint, "f") };
+    let (editor, key) = if holds == Holds::Symbols {
+        (Editor::Symbol, "l")
+    } else {
+        (Editor::Footprint, "f")
+    };
     let frames = way.frames().await?;
     let first = |editor| frames.iter().find(|frame| frame.editor == editor).cloned();
     let parent = match (&design, first(editor).or(first(Editor::Project))) {
         (Some(design), _) => way.open_file(design, Kind::Project).await?,
-        (None, None) => way.launch("kicad", None, |frame| frame.editor == Editor::Project).await?,
+        (None, None) => {
+            way.launch("kicad", None, |frame| frame.editor == Editor::Project)
+                .await?
+        }
         (None, open) => open,
     };
     let mut frame = way.open_beside(parent, key, editor).await?;
@@ -119,8 +140,9 @@ impl Way {
     /// Types `Library:` or `Library:Name` into the editor's search field, and opens what that names.
     async fn select(&mut self, frame: Frame, query: &str) -> Result<Option<Frame>> {
         let (cx, hwnd) = (self.cx.clone(), frame.window.hwnd);
-        let shows =
-            |frame: &Frame| frame.window.hwnd == hwnd && frame.document.split(" [").next() == Some(query);
+        let shows = |frame: &Frame| {
+            frame.window.hwnd == hwnd && frame.document.split(" [").next() == Some(query)
+        };
         if shows(&frame) {
             return Ok(Some(frame));
         }

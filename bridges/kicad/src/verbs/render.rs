@@ -95,9 +95,22 @@ struct Framing {
 async fn run(cx: Cx, args: Args) -> Result<Drawn> {
     let (kicad, design) = (installed::best(&cx).await?, args.which.find(&cx).await?);
     let is_sheet = args.sheet.is_some()
-        || design.kind() == Some(Kind::Schematic) && args.which.path.is_some() && args.layers.is_none();
-    let view = args.view.unwrap_or(if is_sheet { View::Schematic } else { View::Board });
-    let file = design.file(&cx, if view == View::Schematic { Kind::Schematic } else { Kind::Board }).await?;
+        || design.kind() == Some(Kind::Schematic)
+            && args.which.path.is_some()
+            && args.layers.is_none();
+    let view = args
+        .view
+        .unwrap_or(if is_sheet { View::Schematic } else { View::Board });
+    let file = design
+        .file(
+            &cx,
+            if view == View::Schematic {
+                Kind::Schematic
+            } else {
+                Kind::Board
+            },
+        )
+        .await?;
     let mut framing = Framing { size: args.size.unwrap_or(1400), ..Framing::default() };
     if !(64..=6000).contains(&framing.size)
         || args.margin.is_some_and(|margin| !(0.1..=1000.0).contains(&margin))
@@ -109,7 +122,10 @@ async fn run(cx: Cx, args: Args) -> Result<Drawn> {
         let report = Report::of(&cx, &kicad, &file, true).await?;
         let finding = report.findings.iter().find(|finding| finding.n == n);
         let finding = finding.ok_or_else(|| {
-            Error::new(Code::NOT_FOUND, format!("The design has {} findings.", report.findings.len()))
+            Error::new(
+                Code::NOT_FOUND,
+                format!("The design has {} findings.", report.findings.len()),
+            )
         })?;
         (framing.rings, sheet) = (finding.places.clone(), finding.sheet.clone());
     }
@@ -120,7 +136,11 @@ async fn run(cx: Cx, args: Args) -> Result<Drawn> {
     };
     let mirrored = framing.is_mirrored;
     let area = cx
-        .blocking(move |cx| drawing.map(|svg| framing.draw(&svg, &cx.scratch().join(PICTURE))).transpose())
+        .blocking(move |cx| {
+            drawing
+                .map(|svg| framing.draw(&svg, &cx.scratch().join(PICTURE)))
+                .transpose()
+        })
         .await?;
     Ok(Drawn { local_safe_path: PICTURE, area, mirrored, unsaved_changes })
 }
@@ -137,24 +157,32 @@ async fn plot_sheet(
     let (mut index, mut places) =
         (sheet.map(|given| schematic.sheet(&given)).transpose()?, framing.rings.clone());
     if let Some(reference) = &args.part {
-        let mut units =
-            schematic.symbols.iter().filter(|unit| unit.reference.eq_ignore_ascii_case(reference));
+        let mut units = schematic
+            .symbols
+            .iter()
+            .filter(|unit| unit.reference.eq_ignore_ascii_case(reference));
         let unit = units.find(|unit| index.is_none_or(|index| index == unit.sheet));
-        let unit = unit
-            .ok_or_else(|| no_such_part(reference, schematic.parts().map(|part| part.reference.as_str())))?;
+        let unit = unit.ok_or_else(|| {
+            no_such_part(reference, schematic.parts().map(|part| part.reference.as_str()))
+        })?;
         index = Some(unit.sheet);
         places.push(unit.at);
     }
-    framing.area = Bounds::from_iter(places).extent().map(|area| area.grown(args.margin.unwrap_or(35.0)));
+    framing.area = Bounds::from_iter(places)
+        .extent()
+        .map(|area| area.grown(args.margin.unwrap_or(35.0)));
     let (mut job, folder) =
         (Job::new(cx, kicad, &["sch", "export", "svg"]).await?, cx.scratch().join("sheets"));
     // Its --pages draws the first page whichever is asked for. Each file is named for the sheets that lead to it.
     job.run(file, &folder).await?;
     let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
-    let (name, pages) = (stem(file) + &schematic.sheets[index.unwrap_or(0)].sheet, files_in(&folder));
-    let exact = pages.iter().find(|page| stem(page) == name.trim_end_matches('/').replace('/', "-"));
+    let (name, pages) =
+        (stem(file) + &schematic.sheets[index.unwrap_or(0)].sheet, files_in(&folder));
+    let exact = pages
+        .iter()
+        .find(|page| stem(page) == name.trim_end_matches('/').replace('/', "-"));
     let page = exact.or_else(|| pages.iter().find(|page| letters(&stem(page)) == letters(&name)));
-    sexpr::read(page.ok_or_else(|| Error::new(Code::new("kicad_cli_failed"), "KiCad drew no such page."))?)
+    sexpr::read(page.ok_or_else(|| Error::new(Code::KICAD_CLI_FAILED, "KiCad drew no such page."))?)
 }
 
 /// Gives a drawing, or for the 3D view leaves the picture itself.
@@ -168,10 +196,16 @@ async fn plot_board(
 ) -> Result<Option<String>> {
     let path = file.to_owned();
     let board = cx.blocking(move |_| Board::read(&path)).await?;
-    let part = args.part.as_deref().map(|reference| board.part(reference)).transpose()?;
+    let part = args
+        .part
+        .as_deref()
+        .map(|reference| board.part(reference))
+        .transpose()?;
     let is_bottom = args.side.or(part.map(|part| part.side)) == Some(Side::Bottom);
     let whole = board.outline.extent().or_else(|| {
-        Bounds::from_iter(board.parts.iter().map(|part| part.at)).extent().map(|area| area.grown(10.0))
+        Bounds::from_iter(board.parts.iter().map(|part| part.at))
+            .extent()
+            .map(|area| area.grown(10.0))
     });
     let zoomed = part
         .map_or_else(|| Bounds::from_iter(framing.rings.clone()), |part| part.bounds)
@@ -184,7 +218,8 @@ async fn plot_board(
         job.set("side", if is_bottom { "bottom" } else { "top" })
             .set("background", "opaque")
             .set("preset", "follow_pcb_editor");
-        job.set("width", framing.size.to_string()).set("height", (framing.size * 3 / 4).to_string());
+        job.set("width", framing.size.to_string())
+            .set("height", (framing.size * 3 / 4).to_string());
         if let Some([x, y, z]) = args.rotate {
             job.set(
                 "rotate",
@@ -195,7 +230,8 @@ async fn plot_board(
         if let Some((whole, area)) = whole.zip(zoomed) {
             let middle = |area: Extent| [area.x + area.width / 2.0, area.y + area.height / 2.0];
             let ([x, y], [board_x, board_y]) = (middle(area), middle(whole));
-            let zoom = (whole.width.max(whole.height) / area.width.max(area.height)).clamp(1.0, 30.0);
+            let zoom =
+                (whole.width.max(whole.height) / area.width.max(area.height)).clamp(1.0, 30.0);
             // In centimetres, with y upwards. Its own quotes keep a minus from being taken for a flag.
             job.set("pivot", format!("'{},{},0'", (x - board_x) / 10.0, (board_y - y) / 10.0))
                 .set("zoom", zoom.to_string());
@@ -209,9 +245,12 @@ async fn plot_board(
         (true, _) => &["F.Cu", "B.Cu", "B.SilkS", "B.CrtYd", "Edge.Cuts"],
     };
     let layers: Vec<_> = match args.layers.clone() {
-        Some(given) => {
-            given.into_vec().join(",").split(',').map(|name| board.layer(name)).collect::<Result<_>>()?
-        }
+        Some(given) => given
+            .into_vec()
+            .join(",")
+            .split(',')
+            .map(|name| board.layer(name))
+            .collect::<Result<_>>()?,
         None => usual.iter().filter_map(|name| board.layer(name).ok()).collect(),
     };
     (framing.area, framing.is_mirrored, framing.is_dark) =
@@ -224,7 +263,10 @@ async fn plot_board(
         .on_if_known("mode-single");
     if args.violation.is_some() {
         // The finding is of freshly filled zones.
-        Filled::of(cx, kicad, file, &board).await?.run(&mut job, &output).await?;
+        Filled::of(cx, kicad, file, &board)
+            .await?
+            .run(&mut job, &output)
+            .await?;
     } else {
         job.run(file, &output).await?;
     }
@@ -233,17 +275,24 @@ async fn plot_board(
 
 impl Framing {
     fn draw(&self, svg: &str, to: &Path) -> Result<Extent> {
-        let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &usvg::Resolvers::default())
-            .map_err(Error::internal)?;
-        let [width, height] =
-            [tree.size().width(), tree.size().height()].map(|pixels| f64::from(pixels / PIXELS_PER_MM));
+        let tree =
+            usvg::Tree::from_str(svg, &usvg::Options::default(), &usvg::Resolvers::default())
+                .map_err(Error::internal)?;
+        let [width, height] = [tree.size().width(), tree.size().height()]
+            .map(|pixels| f64::from(pixels / PIXELS_PER_MM));
         let area = self.area.unwrap_or(Extent { x: 0.0, y: 0.0, width, height });
         let scale = (f64::from(self.size) / area.width.max(area.height)) as f32;
-        let [width, height] = [area.width, area.height].map(|mm| (mm as f32 * scale).round().max(1.0));
+        let [width, height] =
+            [area.width, area.height].map(|mm| (mm as f32 * scale).round().max(1.0));
         let mut picture = Pixmap::new(width as u32, height as u32)
             .ok_or_else(|| Error::invalid("There is nothing to draw."))?;
-        picture.fill(if self.is_dark { Color::from_rgba8(0, 16, 35, 255) } else { Color::WHITE });
-        let mut from_mm = Transform::from_translate(-area.x as f32, -area.y as f32).post_scale(scale, scale);
+        picture.fill(if self.is_dark {
+            Color::from_rgba8(0, 16, 35, 255)
+        } else {
+            Color::WHITE
+        });
+        let mut from_mm =
+            Transform::from_translate(-area.x as f32, -area.y as f32).post_scale(scale, scale);
         if self.is_mirrored {
             from_mm = from_mm.post_scale(-1.0, 1.0).post_translate(width, 0.0);
         }

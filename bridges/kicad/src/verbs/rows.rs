@@ -77,13 +77,20 @@ pub struct Rows {
     pub unsaved_changes: bool,
 }
 
-pub fn paged<T>(paging: Paging, rows: impl IntoIterator<Item = T>) -> (Option<Vec<T>>, Option<Page>) {
+pub fn paged<T>(
+    paging: Paging,
+    rows: impl IntoIterator<Item = T>,
+) -> (Option<Vec<T>>, Option<Page>) {
     let (rows, page) = paging.take(rows);
     (Some(rows), Some(page))
 }
 
 /// From each pad's net, part and number. Those that fit, and that reach a part that fits.
-pub fn nets<'a>(pads: impl Iterator<Item = [&'a str; 3]>, names: &Patterns, parts: &Patterns) -> Vec<Net> {
+pub fn nets<'a>(
+    pads: impl Iterator<Item = [&'a str; 3]>,
+    names: &Patterns,
+    parts: &Patterns,
+) -> Vec<Net> {
     let mut by_net = HashMap::<_, Vec<_>>::new();
     pads.filter(|[net, ..]| !net.is_empty() && names.fit(net))
         .for_each(|[net, part, pad]| by_net.entry(net).or_default().push((part, pad)));

@@ -16,8 +16,11 @@ use crate::{editors, installed, sexpr};
 
 pub fn verbs() -> Vec<Verb> {
     vec![Verb::new(
-        spec("schematic_info", "Read a schematic with all its sheets: its parts, their pins, or its nets.")
-            .example(r#"{"path":"~/boards/amp","net":"*SDA"}"#),
+        spec(
+            "schematic_info",
+            "Read a schematic with all its sheets: its parts, their pins, or its nets.",
+        )
+        .example(r#"{"path":"~/boards/amp","net":"*SDA"}"#),
         schematic_info,
     )]
 }
@@ -89,11 +92,12 @@ async fn schematic_info(
     if let Some(kicad) = &kicad {
         answer.rows.unsaved_changes = editors::has_unsaved(&cx, kicad, &path).await;
     }
-    let implied = match (parts.are_given() || values.are_given() || sheet.is_some(), names.are_given()) {
-        (true, _) => InSchematic::Parts,
-        (_, true) => InSchematic::Nets,
-        _ => InSchematic::Sheets,
-    };
+    let implied =
+        match (parts.are_given() || values.are_given() || sheet.is_some(), names.are_given()) {
+            (true, _) => InSchematic::Parts,
+            (_, true) => InSchematic::Nets,
+            _ => InSchematic::Sheets,
+        };
     match show.unwrap_or(implied) {
         InSchematic::Sheets => {
             let folder = path.with_file_name("");
@@ -106,7 +110,9 @@ async fn schematic_info(
         }
         InSchematic::Nets => {
             let pins = pins(&cx, &path).await?;
-            let contacts = pins.iter().map(|pin| [&pin.net, &pin.reference, &pin.pin].map(String::as_str));
+            let contacts = pins
+                .iter()
+                .map(|pin| [&pin.net, &pin.reference, &pin.pin].map(String::as_str));
             (answer.rows.nets, answer.rows.page) = paged(paging, nets(contacts, &names, &parts));
         }
         InSchematic::Parts => {
@@ -129,9 +135,12 @@ async fn schematic_info(
             } else {
                 Vec::new()
             };
-            let pins_of =
-                |reference: &str| Vec::from_iter(pins.iter().filter(|pin| pin.reference == reference));
-            fitting.retain(|part| names.fit_any(pins_of(&part.reference).into_iter().map(|pin| &pin.net)));
+            let pins_of = |reference: &str| {
+                Vec::from_iter(pins.iter().filter(|pin| pin.reference == reference))
+            };
+            fitting.retain(|part| {
+                names.fit_any(pins_of(&part.reference).into_iter().map(|pin| &pin.net))
+            });
             let is_alone = fitting.len() == 1;
             let row = |part: &crate::schematic::Symbol| Part {
                 reference: part.reference.clone(),

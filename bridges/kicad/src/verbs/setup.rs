@@ -68,16 +68,26 @@ async fn install(cx: Cx, _: Nothing) -> Result<Installed> {
         return Ok(Installed { version, already_installed: true });
     }
     let failed = |why: String| {
-        Error::new(Code::new("install_failed"), why).hint("Ask the owner to install it from kicad.org.")
+        Error::new(Code::INSTALL_FAILED, why).hint("Ask the owner to install it from kicad.org.")
     };
-    let is_usable = |name: &str| (name != "brew" || cfg!(target_os = "macos")) && which::which(name).is_ok();
+    let is_usable =
+        |name: &str| (name != "brew" || cfg!(target_os = "macos")) && which::which(name).is_ok();
     let manager = MANAGERS.iter().find(|(name, ..)| is_usable(name));
-    let (manager, words, needs_root) =
-        manager.ok_or_else(|| failed("The desktop has no package manager that has KiCad.".into()))?;
+    let (manager, words, needs_root) = manager
+        .ok_or_else(|| failed("The desktop has no package manager that has KiCad.".into()))?;
     // pkexec asks the owner for their password.
     let elevation = (*needs_root && !adom_os::is_root()).then_some("pkexec");
-    let line: Vec<_> = elevation.into_iter().chain([*manager]).chain(words.split(' ')).collect();
-    cx.need(Wants { classes: vec![Class::Execute], show: Some(line.join(" ")), ..Wants::default() }).await?;
+    let line: Vec<_> = elevation
+        .into_iter()
+        .chain([*manager])
+        .chain(words.split(' '))
+        .collect();
+    cx.need(Wants {
+        classes: vec![Class::Execute],
+        show: Some(line.join(" ")),
+        ..Wants::default()
+    })
+    .await?;
     cx.progress(serde_json::json!({ "message": line.join(" ") })).await;
     // Not killed with the call: a package manager that is cut short leaves a broken system.
     let ran = tokio::process::Command::new(line[0])
@@ -87,7 +97,11 @@ async fn install(cx: Cx, _: Nothing) -> Result<Installed> {
         .await;
     let ran = ran.map_err(|cause| failed(format!("{} did not start: {cause}.", line[0])))?;
     if !ran.status.success() {
-        let said = String::from_utf8_lossy(if ran.stderr.is_empty() { &ran.stdout } else { &ran.stderr });
+        let said = String::from_utf8_lossy(if ran.stderr.is_empty() {
+            &ran.stdout
+        } else {
+            &ran.stderr
+        });
         return Err(failed(format!(
             "`{}` failed ({}): {}",
             line.join(" "),

@@ -30,10 +30,13 @@ pub fn verbs() -> Vec<Verb> {
             screenshot_all,
         ),
         Verb::new(
-            spec("send_key", "Press keys in a KiCad window: by default a dialog, or else the topmost.")
-                .example(r#"{"key":"escape"}"#)
-                .changes()
-                .drive(Drive::Foreground),
+            spec(
+                "send_key",
+                "Press keys in a KiCad window: by default a dialog, or else the topmost.",
+            )
+            .example(r#"{"key":"escape"}"#)
+            .changes()
+            .drive(Drive::Foreground),
             send_key,
         ),
     ]
@@ -44,7 +47,7 @@ pub async fn frames(cx: &Cx) -> Result<Vec<Frame>> {
 }
 
 fn not_running() -> Error {
-    Error::new(Code::new("kicad_not_running"), "KiCad has no such window.")
+    Error::new(Code::KICAD_NOT_RUNNING, "KiCad has no such window.")
         .hint("kicad_open_board and its like start it.")
 }
 
@@ -56,8 +59,10 @@ struct Info {
 }
 
 async fn info(cx: Cx, _: Nothing) -> Result<Info> {
-    let (others, windows): (Vec<_>, Vec<_>) =
-        frames(&cx).await?.into_iter().partition(|frame| frame.editor == Editor::Dialog);
+    let (others, windows): (Vec<_>, Vec<_>) = frames(&cx)
+        .await?
+        .into_iter()
+        .partition(|frame| frame.editor == Editor::Dialog);
     let mut dialogs = Vec::new();
     for frame in others {
         dialogs.push(cx.read_dialog(&frame.window).await);
@@ -71,8 +76,14 @@ struct Shots {
 }
 
 async fn screenshot_all(cx: Cx, _: Destination) -> Result<Shots> {
-    let screenshots = cx.capture_all(cx.windows().await?.into_iter().map(|window| window.hwnd)).await?;
-    if screenshots.is_empty() { Err(not_running()) } else { Ok(Shots { screenshots }) }
+    let screenshots = cx
+        .capture_all(cx.windows().await?.into_iter().map(|window| window.hwnd))
+        .await?;
+    if screenshots.is_empty() {
+        Err(not_running())
+    } else {
+        Ok(Shots { screenshots })
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -112,26 +123,44 @@ fn is_save(chord: &str) -> bool {
 }
 
 /// The editors that these keys may save: the window itself, or those that a question about saving belongs to.
-async fn saved_by<'a>(cx: &Cx, all: &'a [Frame], target: &'a Frame, keys: &[String]) -> Vec<&'a Frame> {
+async fn saved_by<'a>(
+    cx: &Cx,
+    all: &'a [Frame],
+    target: &'a Frame,
+    keys: &[String],
+) -> Vec<&'a Frame> {
     if target.editor != Editor::Dialog {
-        return if keys.iter().any(|chord| is_save(chord)) { vec![target] } else { Vec::new() };
+        return if keys.iter().any(|chord| is_save(chord)) {
+            vec![target]
+        } else {
+            Vec::new()
+        };
     }
-    let accepts =
-        |chord: &String| ["enter", "return", "alt+s"].contains(&&*chord.to_lowercase().replace(' ', ""));
-    let unsaved =
-        Vec::from_iter(all.iter().filter(|frame| frame.unsaved && frame.window.pid == target.window.pid));
+    let accepts = |chord: &String| {
+        ["enter", "return", "alt+s"].contains(&&*chord.to_lowercase().replace(' ', ""))
+    };
+    let unsaved = Vec::from_iter(
+        all.iter()
+            .filter(|frame| frame.unsaved && frame.window.pid == target.window.pid),
+    );
     if unsaved.is_empty() || !keys.iter().any(accepts) {
         return Vec::new();
     }
     let buttons = cx.read_dialog(&target.window).await.buttons;
-    if buttons.iter().any(|button| button.starts_with("Discard")) { unsaved } else { Vec::new() }
+    if buttons.iter().any(|button| button.starts_with("Discard")) {
+        unsaved
+    } else {
+        Vec::new()
+    }
 }
 
 async fn send_key(cx: Cx, Pressing { key, aim }: Pressing) -> Result<Pressed> {
     let kicad = installed::best(&cx).await?;
     let all = frames(&cx).await?;
     let fitting = all.iter().filter(|frame| aim.fits(frame));
-    let target = fitting.min_by_key(|frame| frame.editor != Editor::Dialog).ok_or_else(not_running)?;
+    let target = fitting
+        .min_by_key(|frame| frame.editor != Editor::Dialog)
+        .ok_or_else(not_running)?;
     let keys = key.into_vec();
 
     let mut saving = None;

@@ -45,7 +45,10 @@ impl Filled {
         rules::require_loadable(cx, kicad, file).await?;
         if fills_by_itself(cx, kicad).await? {
             let mut job = Job::new(cx, kicad, &["pcb", "drc"]).await?;
-            job.on(REFILL_FOR_DRC).on("save-board").run(&copy, &copy.with_extension("rpt")).await?;
+            job.on(REFILL_FOR_DRC)
+                .on("save-board")
+                .run(&copy, &copy.with_extension("rpt"))
+                .await?;
         } else {
             fill_with_python(cx, kicad, &copy).await?;
         }
@@ -55,7 +58,11 @@ impl Filled {
     /// Runs DRC or a plot on it.
     pub async fn run(&self, job: &mut Job<'_>, output: &Path) -> Result<()> {
         if self.needs_flag {
-            let flag = if job.usage.has(REFILL_FOR_DRC) { REFILL_FOR_DRC } else { REFILL_FOR_PLOTS };
+            let flag = if job.usage.has(REFILL_FOR_DRC) {
+                REFILL_FOR_DRC
+            } else {
+                REFILL_FOR_PLOTS
+            };
             job.on(flag);
         }
         job.run(&self.path, output).await
@@ -68,7 +75,9 @@ async fn fill_with_python(cx: &Cx, kicad: &Kicad, copy: &Path) -> Result<()> {
     std::fs::write(&script, FILL_SCRIPT)?;
     let mut line = kicad.python();
     line.extend([script.into(), copy.into(), kicad.series().into()]);
-    let filled = cli::run_program(cx, kicad, "KiCad's Python", &line).await.and_then(Ended::require_success);
+    let filled = cli::run_program(cx, kicad, "KiCad's Python", &line)
+        .await
+        .and_then(Ended::require_success);
     filled.map(drop).map_err(|why| {
         if why.code == INVALID {
             let message = format!(
@@ -77,7 +86,10 @@ async fn fill_with_python(cx: &Cx, kicad: &Kicad, copy: &Path) -> Result<()> {
             );
             return Error::new(INVALID, message);
         }
-        Error::new(Code::new("zone_fill_failed"), format!("The zones could not be filled. {}", why.message))
-            .hint("KiCad 8 and 9 fill them through their Python module, pcbnew. KiCad 10 needs none.")
+        Error::new(
+            Code::ZONE_FILL_FAILED,
+            format!("The zones could not be filled. {}", why.message),
+        )
+        .hint("KiCad 8 and 9 fill them through their Python module, pcbnew. KiCad 10 needs none.")
     })
 }

@@ -30,8 +30,14 @@ impl<'a> Browsers<'a> {
             ),
         );
         let (url, this) = (site.url(""), Self { stage, _site: site });
-        stage.agent.call("browser_open_window", json!({ "url": url, "headless": true })).ok();
-        stage.agent.call("browser_emulate", json!({ "width": 1280, "height": 720 })).ok();
+        stage
+            .agent
+            .call("browser_open_window", json!({ "url": url, "headless": true }))
+            .ok();
+        stage
+            .agent
+            .call("browser_emulate", json!({ "width": 1280, "height": 720 }))
+            .ok();
         timed(&mut this.theirs(&["open", &url]));
         timed(&mut this.theirs(&["set", "viewport", "1280", "720"]));
         this
@@ -45,7 +51,8 @@ impl<'a> Browsers<'a> {
         let build = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
         let target = executable("adom-desktop").ancestors().nth(2).unwrap().to_owned();
         let mut command = self.stage.desktop.program(
-            target.join(format!("peers/node_modules/agent-browser/bin/agent-browser-linux-{build}")),
+            target
+                .join(format!("peers/node_modules/agent-browser/bin/agent-browser-linux-{build}")),
             args,
         );
         command.env("AGENT_BROWSER_EXECUTABLE_PATH", "/usr/bin/chromium");
@@ -53,20 +60,28 @@ impl<'a> Browsers<'a> {
     }
 
     fn compare(&self, verb: &str, args: Value, theirs: &[&str]) -> (Duration, Duration) {
-        medians(41, || timed(&mut self.ours(verb, args.clone())), || timed(&mut self.theirs(theirs)))
+        medians(
+            41,
+            || timed(&mut self.ours(verb, args.clone())),
+            || timed(&mut self.theirs(theirs)),
+        )
     }
 }
 
 impl Drop for Browsers<'_> {
     fn drop(&mut self) {
-        let _ = [self.ours("browser_close_window", json!({})).output(), self.theirs(&["close"]).output()];
+        let _ = [
+            self.ours("browser_close_window", json!({})).output(),
+            self.theirs(&["close"]).output(),
+        ];
     }
 }
 
 pub fn snapshot(stage: &Stage) -> (Duration, Duration) {
     let (browsers, args) = (Browsers::open(stage), json!({ "maxNodes": 20_000 }));
-    let [ours, theirs] = [browsers.ours("browser_snapshot", args.clone()), browsers.theirs(&["snapshot"])]
-        .map(|mut command| String::from_utf8(command.output().unwrap().stdout).unwrap());
+    let [ours, theirs] =
+        [browsers.ours("browser_snapshot", args.clone()), browsers.theirs(&["snapshot"])]
+            .map(|mut command| String::from_utf8(command.output().unwrap().stdout).unwrap());
     for words in (0..ROWS).flat_map(|n| {
         [
             format!("\"Part {n}\\"),

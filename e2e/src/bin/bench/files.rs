@@ -39,7 +39,11 @@ impl Way {
         let operand = |path: &Path, way| {
             format!(
                 "{}{}",
-                if self == way { format!("{}:", Sshd::HOST) } else { String::new() },
+                if self == way {
+                    format!("{}:", Sshd::HOST)
+                } else {
+                    String::new()
+                },
                 path.display()
             )
         };
@@ -86,11 +90,25 @@ pub fn small(stage: &Stage, way: Way) -> (Duration, Duration) {
     let (source, folder) = way.places(stage, "small");
     write_small(&source, 5000);
     let ssh = stage.over_ssh("ssh");
-    let ssh =
-        format!("ssh {}", ssh.get_args().map(|arg| arg.to_str().unwrap()).collect::<Vec<_>>().join(" "));
-    let theirs =
-        || timed(Command::new("rsync").args(["-a", "-e", &ssh]).args(way.operands(&source, &folder)));
-    medians(9, || into_empty(&folder, || way.ours(stage, &source, &folder)), || into_empty(&folder, theirs))
+    let ssh = format!(
+        "ssh {}",
+        ssh.get_args()
+            .map(|arg| arg.to_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
+    );
+    let theirs = || {
+        timed(
+            Command::new("rsync")
+                .args(["-a", "-e", &ssh])
+                .args(way.operands(&source, &folder)),
+        )
+    };
+    medians(
+        9,
+        || into_empty(&folder, || way.ours(stage, &source, &folder)),
+        || into_empty(&folder, theirs),
+    )
 }
 
 /// A server that sends each connection this many mebibytes.
@@ -119,7 +137,9 @@ fn download(port: u16, mebibytes: usize) -> Duration {
 }
 
 fn our_tunnel(stage: &Stage, to: &str) -> u16 {
-    stage.agent.call("tunnel", json!({ "to": to })).ok()["localPort"].as_u64().unwrap() as u16
+    stage.agent.call("tunnel", json!({ "to": to })).ok()["localPort"]
+        .as_u64()
+        .unwrap() as u16
 }
 
 pub fn tunnel(stage: &Stage) -> (Duration, Duration) {
@@ -140,7 +160,10 @@ pub fn report_growth(stage: &Stage) {
     println!("| Work | Time | Ten times as much | Ratio | Target |\n|---|---|---|---|---|");
     let row = |name: String, (one, ten): (Duration, Duration)| {
         let ratio = ten.div_duration_f64(one);
-        println!("| {name} | {one:.2?} | {ten:.2?} | {ratio:.1} | about 10, {} |", verdict(ratio < 12.0));
+        println!(
+            "| {name} | {one:.2?} | {ten:.2?} | {ratio:.1} | about 10, {} |",
+            verdict(ratio < 12.0)
+        );
     };
     type Make = fn(&Path, u32);
     let kinds: [(_, Make); 2] = [

@@ -52,8 +52,11 @@ pub fn report() {
             return println!("\nOnly {} of {size} came back.", fleet.connected());
         };
         let is_met = each < 100 && pings[1].as_secs() < 2 && back.as_secs() < 60;
-        let target =
-            if size == 5000 { format!("100 KB, 2s and 60s, {}", verdict(is_met)) } else { String::new() };
+        let target = if size == 5000 {
+            format!("100 KB, 2s and 60s, {}", verdict(is_met))
+        } else {
+            String::new()
+        };
         println!("| {size} | {each} KB | {load:.0}% | {:.2?} | {back:.1?} | {target} |", pings[1]);
     }
 }

@@ -53,17 +53,42 @@ const BENCHMARKS: &[Benchmark] = &[
         target: 1.0,
         measure: |stage| files::small(stage, Way::Send),
     },
-    Benchmark { name: "1 GiB through a tunnel", peer: "ssh -R", target: 1.0, measure: files::tunnel },
-    Benchmark { name: "1080p screenshot", peer: "local scrot", target: 0.5, measure: screenshot },
+    Benchmark {
+        name: "1 GiB through a tunnel",
+        peer: "ssh -R",
+        target: 1.0,
+        measure: files::tunnel,
+    },
+    Benchmark {
+        name: "1080p screenshot",
+        peer: "local scrot",
+        target: 0.5,
+        measure: screenshot,
+    },
     Benchmark {
         name: "accessibility tree",
         peer: "a pyatspi script",
         target: 0.4,
         measure: accessibility_tree,
     },
-    Benchmark { name: "browser snapshot", peer: "agent-browser", target: 0.7, measure: browser::snapshot },
-    Benchmark { name: "browser eval", peer: "agent-browser", target: 1.25, measure: browser::eval },
-    Benchmark { name: "browser click", peer: "agent-browser", target: 1.0, measure: browser::click },
+    Benchmark {
+        name: "browser snapshot",
+        peer: "agent-browser",
+        target: 0.7,
+        measure: browser::snapshot,
+    },
+    Benchmark {
+        name: "browser eval",
+        peer: "agent-browser",
+        target: 1.25,
+        measure: browser::eval,
+    },
+    Benchmark {
+        name: "browser click",
+        peer: "agent-browser",
+        target: 1.0,
+        measure: browser::click,
+    },
     Benchmark {
         name: "browser screenshot",
         peer: "agent-browser",
@@ -74,8 +99,10 @@ const BENCHMARKS: &[Benchmark] = &[
 
 fn main() {
     let filter = std::env::args().nth(1).unwrap_or_default();
-    let chosen: Vec<_> =
-        BENCHMARKS.iter().filter(|benchmark| filter == "peers" || benchmark.name.contains(&filter)).collect();
+    let chosen: Vec<_> = BENCHMARKS
+        .iter()
+        .filter(|benchmark| filter == "peers" || benchmark.name.contains(&filter))
+        .collect();
     if !chosen.is_empty() {
         on_loopback(|stage| beside_peers(stage, &chosen));
     }
@@ -84,7 +111,10 @@ fn main() {
         ("network", network::report),
         ("fleet", fleet::report),
     ];
-    for (_, report) in reports.iter().filter(|(name, _)| filter.is_empty() || filter == *name) {
+    for (_, report) in reports
+        .iter()
+        .filter(|(name, _)| filter.is_empty() || filter == *name)
+    {
         println!();
         report();
     }
@@ -99,7 +129,9 @@ fn on_loopback(work: impl FnOnce(&Stage)) {
 }
 
 fn beside_peers(stage: &Stage, benchmarks: &[&Benchmark]) {
-    println!("| Work | Ours | Beside | Theirs | Ours over theirs | Target |\n|---|---|---|---|---|---|");
+    println!(
+        "| Work | Ours | Beside | Theirs | Ours over theirs | Target |\n|---|---|---|---|---|---|"
+    );
     for Benchmark { name, peer, target, measure } in benchmarks {
         let (ours, theirs) = measure(stage);
         let ratio = ours.div_duration_f64(theirs);
@@ -121,7 +153,11 @@ fn shell(stage: &Stage) -> (Duration, Duration) {
 fn screenshot(stage: &Stage) -> (Duration, Duration) {
     let _application = stage.open_widget_factory();
     let mut scrot = stage.on_screen("scrot", &["--overwrite", "shot.png"]);
-    medians(51, || timed(&mut stage.agent.cli(&["desktop_screenshot_screen"])), || timed(&mut scrot))
+    medians(
+        51,
+        || timed(&mut stage.agent.cli(&["desktop_screenshot_screen"])),
+        || timed(&mut scrot),
+    )
 }
 
 fn accessibility_tree(stage: &Stage) -> (Duration, Duration) {

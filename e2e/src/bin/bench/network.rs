@@ -57,14 +57,18 @@ fn on_the_wire(bytes: u64) -> Duration {
 }
 
 /// The percentage of the link that `transfer` fills, and the 99th percentile of the probes made meanwhile.
-fn under_load(transfer: impl FnOnce() -> Duration + Send, probe: impl Fn() -> Command) -> (f64, Duration) {
+fn under_load(
+    transfer: impl FnOnce() -> Duration + Send,
+    probe: impl Fn() -> Command,
+) -> (f64, Duration) {
     std::thread::scope(|scope| {
         let (transfer, mut times) = (scope.spawn(transfer), Vec::new());
         while !transfer.is_finished() {
             times.push(timed(&mut probe()));
         }
         times.sort();
-        let share = on_the_wire(u64::from(FILE_MIB) << 20).div_duration_f64(transfer.join().unwrap());
+        let share =
+            on_the_wire(u64::from(FILE_MIB) << 20).div_duration_f64(transfer.join().unwrap());
         (100.0 * share, times[(times.len() * 99).div_ceil(100) - 1])
     })
 }
@@ -76,7 +80,9 @@ pub fn report() {
         ssh.args([Sshd::HOST, "true"]);
         ssh
     };
-    let trips = |time: Duration| format!("{time:.0?}, {:.1} round trips", time.div_duration_f64(ROUND_TRIP));
+    let trips = |time: Duration| {
+        format!("{time:.0?}, {:.1} round trips", time.div_duration_f64(ROUND_TRIP))
+    };
     println!("| Work | Ours | ssh | Target |\n|---|---|---|---|");
 
     let (ours, theirs) = medians(
@@ -121,8 +127,10 @@ pub fn report() {
         write_large(&source, FILE_MIB);
         std::fs::create_dir_all(&folder).unwrap();
         let ours = under_load(|| way.ours(&stage, &source, &folder), || stage.agent.cli(&["ping"]));
-        let theirs =
-            under_load(|| timed(stage.over_ssh("scp").args(way.operands(&source, &folder))), ssh_true);
+        let theirs = under_load(
+            || timed(stage.over_ssh("scp").args(way.operands(&source, &folder))),
+            ssh_true,
+        );
         println!(
             "| {name} {FILE_MIB} MiB: share of the link | {:.0}% | {:.0}% | 90%, {} |",
             ours.0,

@@ -76,7 +76,11 @@ struct History<'a> {
 impl Drop for History<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("History {} failed, after these steps:\n{}", self.seed, self.steps.join("\n"));
+            eprintln!(
+                "History {} failed, after these steps:\n{}",
+                self.seed,
+                self.steps.join("\n")
+            );
         }
     }
 }
@@ -84,7 +88,11 @@ impl Drop for History<'_> {
 /// Plays the history that `seed` gives, and panics if the product departs from the reference.
 pub fn play(machines: &mut Machines, seed: u64, tally: &Tally) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let synced_folder = if random.bool() { PathBuf::from("p") } else { Path::new(USB).join("p") };
+    let synced_folder = if random.bool() {
+        PathBuf::from("p")
+    } else {
+        Path::new(USB).join("p")
+    };
     let mut history = History {
         machines,
         tally,
@@ -153,7 +161,10 @@ impl History<'_> {
         let folder = self.folder_of(side);
         let mut path = self.path_in(&folder);
         // It goes at the first place on the way that is not yet a folder.
-        while !path.parent().is_some_and(|parent| before.get(parent).is_some_and(Node::is_folder)) {
+        while !path
+            .parent()
+            .is_some_and(|parent| before.get(parent).is_some_and(Node::is_folder))
+        {
             path.pop();
         }
         let real_path = root.join(&path);
@@ -162,7 +173,11 @@ impl History<'_> {
             1..=2 => Some(Node::Folder { mode: self.pick(&[0o755, 0o700, 0o555]) }),
             3 => Some(Node::Link(self.pick(&["a", "../.b", "/nowhere"]).into())),
             _ => {
-                let tag = if self.random.bool() { Some(b"red".to_vec()) } else { None };
+                let tag = if self.random.bool() {
+                    Some(b"red".to_vec())
+                } else {
+                    None
+                };
                 Some(Node::File {
                     content: Content(self.text()),
                     mode: self.pick(&[0o644, 0o755, 0o600]),
@@ -217,7 +232,13 @@ impl History<'_> {
     }
 
     /// Makes a call that must do all of its work or none, unless it is killed.
-    fn check_whole_call(&mut self, verb: &'static str, args: &Value, before: Tree, expected: Option<Tree>) {
+    fn check_whole_call(
+        &mut self,
+        verb: &'static str,
+        args: &Value,
+        before: Tree,
+        expected: Option<Tree>,
+    ) {
         let fault = self.fault(Side::Desktop);
         let ended = self.call_and_record(Side::Desktop, verb, args, &fault, &before);
         let after = self.tree(Side::Desktop);
@@ -227,13 +248,20 @@ impl History<'_> {
             assert_nothing_is_torn(&after, &before, &expected.unwrap_or_default());
         } else {
             assert_eq!(after, before, "a call that failed changed something");
-            assert!(expected.is_none() || ended.reply["errorCode"] == "disk_full", "it should have worked");
+            assert!(
+                expected.is_none() || ended.reply["errorCode"] == "disk_full",
+                "it should have worked"
+            );
         }
     }
 
     /// Synchronizes towards `side`.
     fn sync(&mut self, side: Side) {
-        let other_side = if side == Side::Desktop { Side::Agent } else { Side::Desktop };
+        let other_side = if side == Side::Desktop {
+            Side::Agent
+        } else {
+            Side::Desktop
+        };
         let flags = SyncFlags { delete: self.random.bool(), overwrite: self.random.u32(0..4) == 0 };
         let args = self.sync_args(side, flags);
         let source_before = self.tree(other_side);
@@ -251,13 +279,17 @@ impl History<'_> {
 
         let went_through = ended.reply["success"] == true || ended.reply["errorCode"] == "conflict";
         if !went_through {
-            assert!(ended.was_killed || ended.reply["errorCode"] == "disk_full", "it should have worked");
+            assert!(
+                ended.was_killed || ended.reply["errorCode"] == "disk_full",
+                "it should have worked"
+            );
             assert_nothing_is_torn(&after, &destination, &source);
             self.agreed = None;
             return;
         }
         let names = ended.reply["conflicts"].as_array().into_iter().flatten();
-        let conflicts: BTreeSet<_> = names.map(|name| path_text::to_path(name.as_str().unwrap())).collect();
+        let conflicts: BTreeSet<_> =
+            names.map(|name| path_text::to_path(name.as_str().unwrap())).collect();
         assert_eq!(ended.reply["success"], conflicts.is_empty());
         if let Some(agreed) = &self.agreed {
             assert_eq!(conflicts, reference::conflicts(&source, &destination, agreed, flags));
@@ -275,8 +307,10 @@ impl History<'_> {
         } else if self.random.bool() {
             let again = self.machines.call(side, "sync_dir", &args, &Fault::None).reply;
             assert_eq!(self.synced_part(side), after, "a second sync changed something");
-            self.agreed =
-                self.agreed.take().map(|agreed| reference::agreed_after(&agreed, &source, &after, &after));
+            self.agreed = self
+                .agreed
+                .take()
+                .map(|agreed| reference::agreed_after(&agreed, &source, &after, &after));
             assert_eq!(again["conflicts"], ended.reply["conflicts"]);
             assert!(again["id"].is_null(), "{again}");
         }
@@ -323,7 +357,8 @@ impl History<'_> {
         }
         self.steps.push(format!("{verb} {shown} under {fault:?}"));
         let ended = self.machines.call(side, verb, args, fault);
-        self.steps.push(format!("    {} killed: {}", ended.reply, ended.was_killed));
+        self.steps
+            .push(format!("    {} killed: {}", ended.reply, ended.was_killed));
         self.tally.count(verb);
         if ended.was_killed {
             self.tally.count("calls that were killed");
@@ -357,19 +392,23 @@ impl History<'_> {
             return ended;
         };
         let is_sync = verb == "sync_dir";
-        self.episodes.push(Episode { side, id, before: before.clone(), after, is_sync });
+        self.episodes
+            .push(Episode { side, id, before: before.clone(), after, is_sync });
         ended
     }
 
     fn assert_no_edit_was_replaced(&self, source: &Tree, destination: &Tree, after: &Tree) {
         for (path, node) in destination {
-            let is_replaced =
-                source.contains_key(path) && !after.get(path).is_some_and(|now| now.has_content_of(node));
+            let is_replaced = source.contains_key(path)
+                && !after.get(path).is_some_and(|now| now.has_content_of(node));
             let was_shared = self
                 .ever_shared
                 .iter()
                 .any(|(shared_at, shared)| shared_at == path && shared.has_content_of(node));
-            assert!(!is_replaced || was_shared || node.is_folder(), "the edit of {path:?} was replaced");
+            assert!(
+                !is_replaced || was_shared || node.is_folder(),
+                "the edit of {path:?} was replaced"
+            );
         }
     }
 
@@ -411,7 +450,11 @@ impl History<'_> {
     }
 
     fn folder_of(&self, side: Side) -> PathBuf {
-        if side == Side::Desktop { self.synced_folder.clone() } else { "p".into() }
+        if side == Side::Desktop {
+            self.synced_folder.clone()
+        } else {
+            "p".into()
+        }
     }
 
     fn synced_part(&self, side: Side) -> Tree {
@@ -428,12 +471,18 @@ impl History<'_> {
 
     /// Gives a path on either of the desktop's disks that leads through no link.
     fn desktop_path(&mut self, tree: &Tree) -> PathBuf {
-        let folders =
-            [self.synced_folder.clone(), self.synced_folder.clone(), "q".into(), Path::new(USB).join("q")];
+        let folders = [
+            self.synced_folder.clone(),
+            self.synced_folder.clone(),
+            "q".into(),
+            Path::new(USB).join("q"),
+        ];
         let folder = self.pick(&folders);
         let path = self.path_in(&folder);
-        let first_link =
-            path.ancestors().filter(|place| matches!(tree.get(*place), Some(Node::Link(_)))).last();
+        let first_link = path
+            .ancestors()
+            .filter(|place| matches!(tree.get(*place), Some(Node::Link(_))))
+            .last();
         first_link.unwrap_or(&path).to_owned()
     }
 
@@ -465,9 +514,15 @@ fn spell(path: &Path) -> String {
 /// After a call that was cut short, each thing must be whole: as it was, or as it was to become.
 fn assert_nothing_is_torn(after: &Tree, before: &Tree, goal: &Tree) {
     for (path, node) in after {
-        let is_whole =
-            [before, goal].iter().any(|tree| tree.get(path).is_some_and(|other| other.has_content_of(node)));
-        assert!(is_whole, "{path:?} is {node:?}, between {:?} and {:?}", before.get(path), goal.get(path));
+        let is_whole = [before, goal]
+            .iter()
+            .any(|tree| tree.get(path).is_some_and(|other| other.has_content_of(node)));
+        assert!(
+            is_whole,
+            "{path:?} is {node:?}, between {:?} and {:?}",
+            before.get(path),
+            goal.get(path)
+        );
     }
 }
 

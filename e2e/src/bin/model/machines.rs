@@ -86,7 +86,9 @@ impl Machines {
         let needs_cli = side == Side::Agent || verb == "sync_dir";
         let mut cli = self.agent.cli(&[verb, &args.to_string()]);
         match fault {
-            Fault::None => Ended { reply: self.send(needs_cli, &mut cli, verb, args), was_killed: false },
+            Fault::None => {
+                Ended { reply: self.send(needs_cli, &mut cli, verb, args), was_killed: false }
+            }
             Fault::FullDisk { disk, room } => {
                 let filler = fill(disk, *room);
                 let reply = self.send(needs_cli, &mut cli, verb, args);
@@ -112,7 +114,13 @@ impl Machines {
             Fault::Kill { side: Side::Desktop, system_call, nth } => {
                 let port = self.agent.api_port();
                 let token = self.api_token.clone();
-                let send = move || if needs_cli { run(&mut cli) } else { post(port, &token, verb, args) };
+                let send = move || {
+                    if needs_cli {
+                        run(&mut cli)
+                    } else {
+                        post(port, &token, verb, args)
+                    }
+                };
                 self.call_while_killing(killer(system_call, *nth), send)
             }
         }
@@ -122,20 +130,32 @@ impl Machines {
     pub fn last_episode(&self, side: Side) -> Option<i64> {
         if side == Side::Agent {
             let records = self.agent.path(".adom/pulled");
-            let has_changes = |name: &String| read(records.join(name).join("log")).contains(r#"{"changed""#);
+            let has_changes =
+                |name: &String| read(records.join(name).join("log")).contains(r#"{"changed""#);
             return names_in(&records).into_iter().rfind(has_changes)?.parse().ok();
         }
-        let history = post(self.agent.api_port(), &self.api_token, "file_history", &json!({ "limit": 1 }));
+        let history =
+            post(self.agent.api_port(), &self.api_token, "file_history", &json!({ "limit": 1 }));
         assert_eq!(history["success"], true, "{history}");
         history["changes"][0]["id"].as_i64()
     }
 
     fn send(&self, needs_cli: bool, cli: &mut Command, verb: &str, args: &Value) -> Value {
-        if needs_cli { run(cli) } else { post(self.agent.api_port(), &self.api_token, verb, args) }
+        if needs_cli {
+            run(cli)
+        } else {
+            post(self.agent.api_port(), &self.api_token, verb, args)
+        }
     }
 
-    fn call_while_killing(&mut self, mut killer: Command, send: impl FnOnce() -> Value + Send) -> Ended {
-        killer.args(["-p", &self.desktop.pid().to_string()]).stderr(Stdio::piped());
+    fn call_while_killing(
+        &mut self,
+        mut killer: Command,
+        send: impl FnOnce() -> Value + Send,
+    ) -> Ended {
+        killer
+            .args(["-p", &self.desktop.pid().to_string()])
+            .stderr(Stdio::piped());
         let mut tracer = Process::spawn(&mut killer);
         let mut said = BufReader::new(tracer.0.stderr.take().unwrap());
         let mut first_line = String::new();
@@ -154,7 +174,8 @@ impl Machines {
                 self.desktop.kill();
                 self.desktop.start(&[]);
                 wait_until("the desktop to return", || {
-                    post(self.agent.api_port(), &self.api_token, "ping", &json!({}))["success"] == true
+                    post(self.agent.api_port(), &self.api_token, "ping", &json!({}))["success"]
+                        == true
                 });
             }
             Ended { reply: call.join().unwrap(), was_killed }
@@ -163,7 +184,10 @@ impl Machines {
 
     fn is_daemon_answering(&self) -> bool {
         let agent = ureq::config::Config::builder().proxy(None).build().new_agent();
-        agent.get(format!("http://127.0.0.1:{}/health", self.desktop.direct_port())).call().is_ok()
+        agent
+            .get(format!("http://127.0.0.1:{}/health", self.desktop.direct_port()))
+            .call()
+            .is_ok()
     }
 }
 
@@ -193,7 +217,9 @@ fn fill(disk: &Path, room: u64) -> PathBuf {
     let mut filler = File::create(&path).unwrap();
     let block = vec![1; 256 << 10];
     while filler.write_all(&block).is_ok() {}
-    filler.set_len(filler.metadata().unwrap().len().saturating_sub(room)).unwrap();
+    filler
+        .set_len(filler.metadata().unwrap().len().saturating_sub(room))
+        .unwrap();
     path
 }
 

@@ -32,10 +32,18 @@ fn main() {
     if std::env::var_os(IN_NAMESPACE).is_none() {
         let mut again = std::process::Command::new("unshare");
         again.args(["--mount", "--map-root-user", "sh", "-c", r#"umask 022 && exec "$@""#, "sh"]);
-        again.arg(std::env::current_exe().unwrap()).args(std::env::args().skip(1)).env(IN_NAMESPACE, "1");
+        again
+            .arg(std::env::current_exe().unwrap())
+            .args(std::env::args().skip(1))
+            .env(IN_NAMESPACE, "1");
         panic!("cannot run unshare: {}", again.exec());
     }
-    let number = |place| std::env::args().nth(place).and_then(|word| word.parse::<u64>().ok()).unwrap();
+    let number = |place| {
+        std::env::args()
+            .nth(place)
+            .and_then(|word| word.parse::<u64>().ok())
+            .unwrap()
+    };
     let first_seed = number(2);
     let end = first_seed + number(1);
 

@@ -8,7 +8,9 @@ use crate::tree::{self, Content, Node, Tree};
 pub fn write(tree: &Tree, path: &Path, text: &str, appends: bool) -> Option<Tree> {
     let mut tree = with_folders_for(tree, path)?;
     let empty = Node::File { content: Content(String::new()), mode: 0o644, tag: None };
-    let Node::File { content, .. } = tree.entry(path.to_owned()).or_insert(empty) else { return None };
+    let Node::File { content, .. } = tree.entry(path.to_owned()).or_insert(empty) else {
+        return None;
+    };
     if !appends {
         content.0.clear();
     }
@@ -26,8 +28,9 @@ pub fn delete(tree: &Tree, path: &Path, is_recursive: bool) -> Option<Tree> {
 
 pub fn rename(tree: &Tree, from: &Path, to: &Path, overwrite: bool) -> Option<Tree> {
     let moved = tree.get(from)?;
-    let is_obstructed =
-        tree.get(to).is_some_and(|there| !overwrite || there.is_folder() || moved.is_folder());
+    let is_obstructed = tree
+        .get(to)
+        .is_some_and(|there| !overwrite || there.is_folder() || moved.is_folder());
     if to.starts_with(from) || is_obstructed {
         return None;
     }
@@ -43,27 +46,39 @@ pub struct SyncFlags {
 }
 
 /// Gives the paths that a sync must leave alone. `agreed` is how both sides stood when they were last alike.
-pub fn conflicts(source: &Tree, destination: &Tree, agreed: &Tree, flags: SyncFlags) -> BTreeSet<PathBuf> {
+pub fn conflicts(
+    source: &Tree,
+    destination: &Tree,
+    agreed: &Tree,
+    flags: SyncFlags,
+) -> BTreeSet<PathBuf> {
     let mut conflicts = BTreeSet::new();
     if flags.overwrite {
         return conflicts;
     }
-    let was_edited =
-        |path: &Path| agreed.get(path).is_some_and(|then| !then.has_content_of(&destination[path]));
+    let was_edited = |path: &Path| {
+        agreed
+            .get(path)
+            .is_some_and(|then| !then.has_content_of(&destination[path]))
+    };
     for (path, present) in destination {
         let is_under_conflict = conflicts.iter().any(|conflict| path.starts_with(conflict));
         let is_conflict = match source.get(path) {
             Some(wanted) if wanted.has_content_of(present) => false,
             Some(_) if present.is_folder() => {
-                let inside: Vec<_> = destination.keys().filter(|inner| inner.starts_with(path)).collect();
-                inside.len() > 1 && !flags.delete || inside.into_iter().any(|inner| was_edited(inner))
+                let inside: Vec<_> =
+                    destination.keys().filter(|inner| inner.starts_with(path)).collect();
+                inside.len() > 1 && !flags.delete
+                    || inside.into_iter().any(|inner| was_edited(inner))
             }
             Some(_) => !agreed.contains_key(path) || was_edited(path),
             None => flags.delete && was_edited(path),
         };
         // A folder that the source has replaced is one conflict, while what the source merely lacks is judged by itself.
-        let is_under_replaced =
-            path.ancestors().skip(1).any(|above| source.get(above).is_some_and(|node| !node.is_folder()));
+        let is_under_replaced = path
+            .ancestors()
+            .skip(1)
+            .any(|above| source.get(above).is_some_and(|node| !node.is_folder()));
         if is_conflict && !(is_under_conflict && is_under_replaced) {
             conflicts.insert(path.clone());
         }
@@ -72,10 +87,17 @@ pub fn conflicts(source: &Tree, destination: &Tree, agreed: &Tree, flags: SyncFl
 }
 
 /// Gives the destination after a sync that left `conflicts` alone.
-pub fn sync(source: &Tree, destination: &Tree, conflicts: &BTreeSet<PathBuf>, flags: SyncFlags) -> Tree {
+pub fn sync(
+    source: &Tree,
+    destination: &Tree,
+    conflicts: &BTreeSet<PathBuf>,
+    flags: SyncFlags,
+) -> Tree {
     let mut after = destination.clone();
-    let is_blocked =
-        |path: &Path| path.ancestors().any(|place| conflicts.contains(place) && source.contains_key(place));
+    let is_blocked = |path: &Path| {
+        path.ancestors()
+            .any(|place| conflicts.contains(place) && source.contains_key(place))
+    };
     for (path, wanted) in source {
         if is_blocked(path) {
             continue;
@@ -94,8 +116,11 @@ pub fn sync(source: &Tree, destination: &Tree, conflicts: &BTreeSet<PathBuf>, fl
         after.insert(path.clone(), arriving);
     }
     if flags.delete {
-        let holds_conflict = |path: &Path| conflicts.iter().any(|conflict| conflict.starts_with(path));
-        after.retain(|path, _| source.contains_key(path) || is_blocked(path) || holds_conflict(path));
+        let holds_conflict =
+            |path: &Path| conflicts.iter().any(|conflict| conflict.starts_with(path));
+        after.retain(|path, _| {
+            source.contains_key(path) || is_blocked(path) || holds_conflict(path)
+        });
     }
     after
 }
@@ -105,7 +130,10 @@ pub fn agreed_after(agreed: &Tree, source: &Tree, before: &Tree, destination: &T
     let mut next = agreed.clone();
     next.retain(|path, _| before.contains_key(path));
     for (path, node) in source {
-        if destination.get(path).is_some_and(|present| present.has_content_of(node)) {
+        if destination
+            .get(path)
+            .is_some_and(|present| present.has_content_of(node))
+        {
             next.insert(path.clone(), node.clone());
         }
     }

@@ -43,7 +43,10 @@ impl Studio {
     }
 
     fn pids(&self) -> Vec<u32> {
-        self.log().lines().filter_map(|line| line.strip_prefix("started ")?.parse().ok()).collect()
+        self.log()
+            .lines()
+            .filter_map(|line| line.strip_prefix("started ")?.parse().ok())
+            .collect()
     }
 
     fn show_dialog(&self, title: &str) -> Value {
@@ -52,7 +55,10 @@ impl Studio {
             Some(self.ok("window_info", json!({}))["dialogs"][0].clone())
                 .filter(|dialog| dialog["title"] == title)
         });
-        assert!(dialog["className"].is_string() && dialog["rect"]["w"].as_u64() > Some(0), "{dialog}");
+        assert!(
+            dialog["className"].is_string() && dialog["rect"]["w"].as_u64() > Some(0),
+            "{dialog}"
+        );
         dialog
     }
 }
@@ -67,8 +73,10 @@ impl Drop for Studio {
 #[test]
 fn sources_are_exported_and_a_library_makes_the_round_trip() {
     let studio = Studio::started();
-    let opened = studio
-        .ok("open_cloud_file", json!({ "projectName": "main", "fileName": "amp", "folderPath": "boards" }));
+    let opened = studio.ok(
+        "open_cloud_file",
+        json!({ "projectName": "main", "fileName": "amp", "folderPath": "boards" }),
+    );
     let shot = &opened["postOpenScreenshot"]["screenshots"][0];
     assert_eq!(
         (&opened["activeWorkspace"], &shot["type"]),
@@ -77,22 +85,42 @@ fn sources_are_exported_and_a_library_makes_the_round_trip() {
     assert_eq!(Picture::open(shot["savedTo"].as_str().unwrap()).size, [900, 600]);
     assert_eq!(
         shot["sizeKB"],
-        std::fs::metadata(shot["savedTo"].as_str().unwrap()).unwrap().len().div_ceil(1024)
+        std::fs::metadata(shot["savedTo"].as_str().unwrap())
+            .unwrap()
+            .len()
+            .div_ceil(1024)
     );
     assert_eq!(studio.ok("open_electronics", json!({}))["isElectronics"], true);
-    studio.call("export_source", json!({ "outputPath": "~/Downloads/a.fbrd" })).fails("wrong_workspace");
+    studio
+        .call("export_source", json!({ "outputPath": "~/Downloads/a.fbrd" }))
+        .fails("wrong_workspace");
     studio.ok("show_2d_board", json!({}));
     assert!(studio.written("export_source", "a.fbrd", json!({})).starts_with("PK"));
-    assert_eq!(studio.written("export_eagle_source", "a.brd", json!({})), read(fixture("small.brd")));
-    assert!(studio.written("export_bom", "lite.csv", json!({ "variant": "Lite" })).contains("22kΩ"));
+    assert_eq!(
+        studio.written("export_eagle_source", "a.brd", json!({})),
+        read(fixture("small.brd"))
+    );
+    assert!(
+        studio
+            .written("export_bom", "lite.csv", json!({ "variant": "Lite" }))
+            .contains("22kΩ")
+    );
     let ran = studio.ok("electron_run", json!({ "command": "WINDOW FIT\nEDIT .s1" }));
     assert_eq!(
         (&ran["activeWorkspace"], &ran["fusionOperations"]),
         (&json!("Schematic Editor"), &json!(["Command WINDOW", "Command EDIT"]))
     );
-    assert!(studio.written("export_source", "a.fsch", json!({})).contains("<schematic>"));
-    studio.call("electron_run", json!({ "command": "RATSNEST; wri" })).fails("blocking_command");
-    studio.call("electron_run", json!({ "command": "RUN evil.ulp" })).fails("reason_required");
+    assert!(
+        studio
+            .written("export_source", "a.fsch", json!({}))
+            .contains("<schematic>")
+    );
+    studio
+        .call("electron_run", json!({ "command": "RATSNEST; wri" }))
+        .fails("blocking_command");
+    studio
+        .call("electron_run", json!({ "command": "RUN evil.ulp" }))
+        .fails("reason_required");
     assert!(!studio.log().contains("RATSNEST") && !studio.log().contains("evil"));
     assert_eq!(
         studio.ok("activate_document", json!({ "name": "AM", "documentType": "PCB" }))["activeWorkspace"],
@@ -116,7 +144,9 @@ fn sources_are_exported_and_a_library_makes_the_round_trip() {
     assert_eq!(studio.ok("document_info", json!({}))["activeWorkspace"], "Schematic Editor");
     studio.ok("open_lbr", json!({ "filePath": studio.0.desktop.write("Downloads/b.lbr", "<eagle><drawing><library/></drawing></eagle>") }));
     assert_eq!(studio.ok("document_info", json!({}))["activeWorkspace"], "Electronics Library");
-    studio.call("open_lbr", json!({ "filePath": "~/Downloads/b.sch" })).fails("invalid_args");
+    studio
+        .call("open_lbr", json!({ "filePath": "~/Downloads/b.sch" }))
+        .fails("invalid_args");
 }
 
 #[test]
@@ -130,18 +160,26 @@ fn a_model_makes_the_round_trip_through_the_cloud_in_every_format() {
     };
     import("bad.step", "?").fails("fusion_error");
     import("knob.STL", "solid knob").ok();
-    assert_eq!(import("it's \"a\" case.step", "ISO-10303-21;").ok()["activeDocument"], "it's \"a\" case");
     assert_eq!(
-        [(); 2].map(|()| studio
-            .ok("create_cloud_folder", json!({ "folderName": "New", "parentPath": "Boards" }))["created"]
-            .clone()),
+        import("it's \"a\" case.step", "ISO-10303-21;").ok()["activeDocument"],
+        "it's \"a\" case"
+    );
+    assert_eq!(
+        [(); 2].map(|()| {
+            studio.ok("create_cloud_folder", json!({ "folderName": "New", "parentPath": "Boards" }))
+                ["created"]
+                .clone()
+        }),
         [true, false]
     );
     let (place, file) = (
         json!({ "name": "my-case", "folderPath": "Boards/New" }),
         json!({ "fileName": "my-case", "folderPath": "Boards/New" }),
     );
-    assert_eq!([(); 2].map(|()| studio.ok("save_to_cloud", place.clone())["versionNumber"].clone()), [1, 2]);
+    assert_eq!(
+        [(); 2].map(|()| studio.ok("save_to_cloud", place.clone())["versionNumber"].clone()),
+        [1, 2]
+    );
     assert_eq!(studio.ok("document_info", json!({}))["cloud"]["folder"], "New");
     studio.call("delete_cloud_file", file.clone()).fails("fusion_error");
     import("other.step", "ISO-10303-21;").ok();
@@ -177,11 +215,17 @@ fn a_model_makes_the_round_trip_through_the_cloud_in_every_format() {
             made
         );
     }
-    studio.call("export_cloud_file", json!({ "format": "fbx" })).fails("unsupported");
+    studio
+        .call("export_cloud_file", json!({ "format": "fbx" }))
+        .fails("unsupported");
     studio.written("take_screenshot", "a.png", json!({ "orientation": "left", "width": 640 }));
-    assert!(studio.log().contains("drew Left 640 1080") && studio.log().contains("mesh solid knob"));
+    assert!(
+        studio.log().contains("drew Left 640 1080") && studio.log().contains("mesh solid knob")
+    );
     studio.0.desktop.write("fusion-exports-nothing", "");
-    studio.call("export_step", json!({ "outputPath": "~/Downloads/out here/a.step" })).fails("export_failed");
+    studio
+        .call("export_step", json!({ "outputPath": "~/Downloads/out here/a.step" }))
+        .fails("export_failed");
     assert_eq!(studio.0.desktop.read("Downloads/out here/a.step"), "STEP ");
 
     studio.ok("close_document", json!({ "name": "my-case" }));
@@ -201,15 +245,22 @@ fn a_board_is_made_ready_for_manufacturing_and_its_changes_are_never_dropped_una
         json!({ "filePath": studio.0.desktop.write("Downloads/Rév B.brd", read(fixture("small.brd"))) }),
     );
     assert_eq!(studio.ok("detect_layers", json!({}))["layerCount"], 4);
-    studio.call("apply_instapcb_rules", json!({ "layers": "2" })).fails("layer_count_mismatch");
+    studio
+        .call("apply_instapcb_rules", json!({ "layers": "2" }))
+        .fails("layer_count_mismatch");
     let applied = studio.ok("set_design_rules", json!({ "action": "apply" }));
     let rules = read(applied.text("edruFile"));
     assert!(rules.matches("0.08mm").count() == 3 && rules.contains("power"), "{rules}");
     studio.ok("electron_run", json!({ "command": "DRC" }));
     studio
-        .call("mcp_call", json!({ "tool": "fusion_mcp_read", "arguments": { "queryType": "screenshot" } }))
+        .call(
+            "mcp_call",
+            json!({ "tool": "fusion_mcp_read", "arguments": { "queryType": "screenshot" } }),
+        )
         .fails("wrong_workspace");
-    studio.call("send_key", json!({ "key": ["p", "y"] })).fails("input_not_approved");
+    studio
+        .call("send_key", json!({ "key": ["p", "y"] }))
+        .fails("input_not_approved");
     let out = studio.0.agent.path("fab");
     assert_eq!(
         studio
@@ -221,13 +272,24 @@ fn a_board_is_made_ready_for_manufacturing_and_its_changes_are_never_dropped_una
     for verb in ["export_gerbers", "export_bom", "export_cpl", "export_board_image"] {
         studio.ok(verb, json!({ "saveTo": out }));
     }
-    assert_eq!(names_in(&out), ["R_v_B_gerbers.zip", "adom-board.png", "adom-bom.csv", "adom-cpl.csv"]);
+    assert_eq!(
+        names_in(&out),
+        ["R_v_B_gerbers.zip", "adom-board.png", "adom-bom.csv", "adom-cpl.csv"]
+    );
     studio.0.desktop.write("fusion-exports-nothing", "");
-    studio.call("export_gerbers", json!({})).fails("export_failed").says("GTL");
+    studio
+        .call("export_gerbers", json!({}))
+        .fails("export_failed")
+        .says("GTL");
 
     studio.ok("load_design_rules", json!({ "filePath": applied["previousRules"] }));
     assert!(
-        read(studio.ok("set_design_rules", json!({ "action": "export" })).text("edruFile")).contains("6mil")
+        read(
+            studio
+                .ok("set_design_rules", json!({ "action": "export" }))
+                .text("edruFile")
+        )
+        .contains("6mil")
     );
     studio
         .call(
@@ -270,7 +332,8 @@ fn a_slow_walk_shows_as_busy_can_be_cancelled_and_a_search_admits_its_gaps() {
         studio.ok("addin_status", json!({}))["walkProgress"]["currentFolder"] == "Slow"
     });
     let refused = wait_for("Fusion to be busy", || {
-        Some(studio.call("document_info", json!({}))).filter(|reply| reply["errorCode"] == "main_thread_busy")
+        Some(studio.call("document_info", json!({})))
+            .filter(|reply| reply["errorCode"] == "main_thread_busy")
     });
     assert_eq!(
         (&refused["busyCommand"], &refused["walkProgress"]["foldersVisited"]),
@@ -281,13 +344,15 @@ fn a_slow_walk_shows_as_busy_can_be_cancelled_and_a_search_admits_its_gaps() {
         [900, 600]
     );
     studio.0.agent.call("call_cancel", json!({ "callId": id })).ok();
-    wait_until("the walk to end", || studio.ok("addin_status", json!({}))["busyCommand"] == "list_folder");
+    wait_until("the walk to end", || {
+        studio.ok("addin_status", json!({}))["busyCommand"] == "list_folder"
+    });
     std::fs::remove_file(&gate).unwrap();
     wait_until("Fusion to be free", || studio.ok("addin_status", json!({}))["busy"] == false);
 
     write(&gate, "");
-    let cut =
-        studio.ok("search_cloud_files", json!({ "query": "amp", "recursive": true, "searchTimeout": 5 }));
+    let cut = studio
+        .ok("search_cloud_files", json!({ "query": "amp", "recursive": true, "searchTimeout": 5 }));
     assert!(
         cut["searchTimedOut"] == true
             && cut["searchComplete"] == false
@@ -295,9 +360,15 @@ fn a_slow_walk_shows_as_busy_can_be_cancelled_and_a_search_admits_its_gaps() {
         "{cut:?}"
     );
     std::fs::remove_file(&gate).unwrap();
-    let lines = printed(&mut studio.0.agent.cli(&["watch", r#"{"command":"fusion_walk_cloud_tree"}"#]));
+    let lines = printed(
+        &mut studio
+            .0
+            .agent
+            .cli(&["watch", r#"{"command":"fusion_walk_cloud_tree"}"#]),
+    );
     assert!(
-        lines.contains("\"currentFolder\"") && lines.lines().last().unwrap().contains("\"foldersVisited\":4"),
+        lines.contains("\"currentFolder\"")
+            && lines.lines().last().unwrap().contains("\"foldersVisited\":4"),
         "{lines}"
     );
 }
@@ -308,16 +379,24 @@ fn only_harmless_dialogs_are_dismissed_and_nothing_runs_twice() {
     studio.0.desktop.owner(&["grant", "execute"]);
     let text = |command: &str| studio.call("execute_text_command", json!({ "command": command }));
     studio.show_dialog("What do you want to design?");
-    assert_eq!(text("First").ok()["_autoRecovery"]["dismissed"], json!(["What do you want to design?"]));
+    assert_eq!(
+        text("First").ok()["_autoRecovery"]["dismissed"],
+        json!(["What do you want to design?"])
+    );
 
     studio.show_dialog("What do you want to design?");
     studio.ok("dismiss_blocking_dialogs", json!({}));
     assert!(studio.ok("window_info", json!({}))["dialogs"][0].is_null());
     let dialog = studio.show_dialog("Save before closing?");
     assert_eq!(studio.ok("addin_status", json!({}))["mainThreadStalled"], true);
-    assert_eq!(text("Never").fails("fusion_addin_not_responding")["dialogs"][0]["buttons"], json!(["OK"]));
     assert_eq!(
-        studio.ok("dismiss_blocking_dialogs", json!({})).column("remaining", "title"),
+        text("Never").fails("fusion_addin_not_responding")["dialogs"][0]["buttons"],
+        json!(["OK"])
+    );
+    assert_eq!(
+        studio
+            .ok("dismiss_blocking_dialogs", json!({}))
+            .column("remaining", "title"),
         ["Save before closing?"]
     );
     assert_eq!(
@@ -344,10 +423,14 @@ fn only_harmless_dialogs_are_dismissed_and_nothing_runs_twice() {
     text("Test.Crash").fails("outcome_unknown");
     wait_until("it to have gone", || studio.ok("get_app_state", json!({}))["running"] == false);
     assert_eq!(
-        ["First", "Never", "Test.Ask", "Test.Crash"].map(|command| studio.log().matches(command).count()),
+        ["First", "Never", "Test.Ask", "Test.Crash"]
+            .map(|command| studio.log().matches(command).count()),
         [1, 0, 1, 1]
     );
-    assert_eq!([(); 2].map(|()| studio.ok("start", json!({}))["alreadyRunning"].clone()), [false, true]);
+    assert_eq!(
+        [(); 2].map(|()| studio.ok("start", json!({}))["alreadyRunning"].clone()),
+        [false, true]
+    );
     assert_eq!(
         studio
             .0
@@ -369,13 +452,18 @@ fn recovery_files_are_moved_and_never_lost() {
     assert_eq!(studio.ok("start", json!({}))["relocated"], 1);
     crash("second");
     assert_eq!(studio.ok("check_recovery", json!({ "fileName": "Parts" }))["hasRecovery"], true);
-    studio.call("open_cloud_file", json!({ "fileName": "Parts" })).fails("recovery_exists");
+    studio
+        .call("open_cloud_file", json!({ "fileName": "Parts" }))
+        .fails("recovery_exists");
     studio.ok("open_cloud_file", json!({ "fileName": "Parts", "recovery": "open" }));
     assert!(studio.log().contains("Fusion: Yes"));
     studio.ok("open_cloud_file", json!({ "fileName": "Parts", "recovery": "discard" }));
     crash("third");
     studio.show_dialog("Recovered Documents");
-    assert_eq!(studio.ok("dismiss_recovery", json!({}))["dismissed"], json!(["Recovered Documents"]));
+    assert_eq!(
+        studio.ok("dismiss_recovery", json!({}))["dismissed"],
+        json!(["Recovered Documents"])
+    );
     crash("fourth");
     studio.ok("relocate_recovery", json!({}));
     assert_eq!(
@@ -391,7 +479,9 @@ fn the_mcp_server_is_switched_on_through_preferences() {
     studio.call("mcp_enable", json!({})).fails("reason_required");
     studio.0.desktop.owner(&["grant", "execute"]);
     let enabling = studio.0.agent.begin("fusion_mcp_enable", json!({}));
-    wait_until("the switch to be applied", || studio.log().contains("applied True\nPreferences: OK"));
+    wait_until("the switch to be applied", || {
+        studio.log().contains("applied True\nPreferences: OK")
+    });
     let _server = mcp_server(port, &["json"]);
     assert_eq!(enabling.finish().ok()["alreadyEnabled"], false);
     assert_eq!(studio.ok("mcp_enable", json!({}))["alreadyEnabled"], true);

@@ -16,7 +16,9 @@ impl Cloud {
         let rig = rig(&[], |desktop| {
             let browser = desktop.write("bin/xdg-open", "#!/bin/sh\nto=$(curl -s -o /dev/null -w '%{redirect_url}' \"$1\")\ncurl -s \"${to%%&state*}x&state=forged\" \"$to\"\n");
             printed(Command::new("chmod").arg("+x").arg(browser));
-            desktop.env.push(("PATH", format!("{}:/usr/bin:/bin", desktop.path("bin").display())));
+            desktop
+                .env
+                .push(("PATH", format!("{}:/usr/bin:/bin", desktop.path("bin").display())));
         });
         assert_eq!(rig.agent.run(&["aps_status"]).ok()["configured"], false);
         rig.agent.run(&["aps_hubs"]).fails("aps_not_configured");
@@ -66,13 +68,17 @@ fn a_refresh_token_is_spent_once_however_many_calls_need_it() {
     assert_eq!(printed(Command::new("stat").args(["-c", "%a"]).arg(&file)), "600\n");
     let spent = expire();
     let calls: Vec<_> = (0..8).map(|_| rig.agent.begin("aps_hubs", json!({}))).collect();
-    calls.into_iter().for_each(|call| assert_eq!(call.finish().ok().column("hubs", "name"), ["Team"]));
+    calls
+        .into_iter()
+        .for_each(|call| assert_eq!(call.finish().ok().column("hubs", "name"), ["Team"]));
     assert_eq!(cloud.1.log().matches("POST /authentication/v2/token").count(), 2);
 
     rig.agent.call("bridge_kill", json!({ "name": "fusion" })).ok();
     write(cloud.1.path("expire"), "");
     assert_eq!(rig.agent.run(&["aps_projects"]).ok().column("projects", "name"), ["Main", "Big"]);
-    rig.agent.call("read_file", json!({ "path": file })).fails("human_only");
+    rig.agent
+        .call("read_file", json!({ "path": file }))
+        .fails("human_only");
     write(&file, spent);
     rig.agent.run(&["aps_hubs"]).fails("aps_not_signed_in");
     assert_eq!(rig.agent.run(&["aps_status"]).ok()["signedIn"], false);
@@ -82,7 +88,11 @@ fn a_refresh_token_is_spent_once_however_many_calls_need_it() {
 fn search_minds_no_letter_case_and_says_when_it_saw_only_part() {
     let cloud = Cloud::start();
     write(cloud.1.path("limit"), "");
-    let found = cloud.0.agent.call("aps_search", json!({ "query": "Charger", "projectName": "Main" })).ok();
+    let found = cloud
+        .0
+        .agent
+        .call("aps_search", json!({ "query": "Charger", "projectName": "Main" }))
+        .ok();
     assert_eq!(
         (found.column("results", "name"), &found["searchComplete"]),
         (vec!["Qi CHARGER.f3d".into(), "charger case.step".into()], &json!(true))
@@ -94,7 +104,8 @@ fn search_minds_no_letter_case_and_says_when_it_saw_only_part() {
         fusion(&cloud.0, "aps_search", json!({ "query": "über", "maxProjects": 1 })).ok()["searchComplete"],
         false
     );
-    fusion(&cloud.0, "aps_search", json!({ "query": "x", "projectName": "None" })).fails("not_found");
+    fusion(&cloud.0, "aps_search", json!({ "query": "x", "projectName": "None" }))
+        .fails("not_found");
     assert_eq!(cloud.in_boards("aps_browse", json!({})).ok()["total"], 5);
 }
 
@@ -103,9 +114,10 @@ fn files_go_up_in_parts_come_down_whole_and_are_deleted_only_when_confirmed() {
     let cloud = Cloud::start();
     let (rig, out) = (&cloud.0, cloud.0.agent.path("out"));
     assert_eq!(
-        [(); 2]
-            .map(|()| cloud.in_boards("aps_create_folder", json!({ "folderName": "New" })).ok()["created"]
-                .clone()),
+        [(); 2].map(|()| cloud
+            .in_boards("aps_create_folder", json!({ "folderName": "New" }))
+            .ok()["created"]
+            .clone()),
         [true, false]
     );
     let (large, name) = (rig.desktop.path("Downloads/a b.step"), json!({ "fileName": "A B.step" }));
@@ -114,15 +126,26 @@ fn files_go_up_in_parts_come_down_whole_and_are_deleted_only_when_confirmed() {
     let id = cloud.in_boards("aps_upload", json!({ "filePath": large })).ok()["id"].clone();
     assert_eq!(
         cloud
-            .in_boards("aps_upload", json!({ "agentFiles": [write(rig.agent.path("a b.step"), "second")] }))
+            .in_boards(
+                "aps_upload",
+                json!({ "agentFiles": [write(rig.agent.path("a b.step"), "second")] })
+            )
             .ok()["version"],
         2
     );
-    assert_eq!(cloud.in_boards("aps_versions", name.clone()).ok().column("versions", "version"), ["2", "1"]);
+    assert_eq!(
+        cloud
+            .in_boards("aps_versions", name.clone())
+            .ok()
+            .column("versions", "version"),
+        ["2", "1"]
+    );
     assert_eq!(cloud.in_boards("aps_file_info", name).ok()["id"], id);
     assert_eq!(cloud.in_boards("aps_recent", json!({ "limit": 1 })).ok()["results"][0]["id"], id);
 
-    cloud.in_boards("aps_download", json!({ "itemId": id, "version": 1, "saveTo": out })).ok();
+    cloud
+        .in_boards("aps_download", json!({ "itemId": id, "version": 1, "saveTo": out }))
+        .ok();
     assert_eq!(sha256(&out.join("a b.step")), digest);
     cloud
         .in_boards(
@@ -132,9 +155,14 @@ fn files_go_up_in_parts_come_down_whole_and_are_deleted_only_when_confirmed() {
         .ok();
     assert_eq!(rig.desktop.read("Downloads/a.iges"), "as iges");
 
-    cloud.in_boards("cleanup_cloud_files", json!({ "confirm": true })).fails("invalid_args");
+    cloud
+        .in_boards("cleanup_cloud_files", json!({ "confirm": true }))
+        .fails("invalid_args");
     let clean = |confirm: bool| {
-        cloud.in_boards("cleanup_cloud_files", json!({ "nameContains": "TEST", "confirm": confirm })).ok()["count"].clone()
+        cloud
+            .in_boards("cleanup_cloud_files", json!({ "nameContains": "TEST", "confirm": confirm }))
+            .ok()["count"]
+            .clone()
     };
     assert_eq!([false, true, false].map(clean), [2, 2, 0]);
     assert_eq!(cloud.in_boards("aps_search", json!({ "query": "test" })).ok()["count"], 0);

@@ -20,8 +20,12 @@ fn corpus() -> Option<(Rig, PathBuf)> {
 /// As Python's csv module reads it, less comments and headings.
 fn table(file: impl AsRef<Path>) -> Vec<Vec<String>> {
     let script = "import csv, json, sys; print(json.dumps([r for r in csv.reader(open(sys.argv[1], encoding='utf-8-sig')) if r and r[0][:1] != '#'][1:]))";
-    serde_json::from_str(&printed(Command::new("/usr/bin/python3").args(["-c", script]).arg(file.as_ref())))
-        .unwrap()
+    serde_json::from_str(&printed(
+        Command::new("/usr/bin/python3")
+            .args(["-c", script])
+            .arg(file.as_ref()),
+    ))
+    .unwrap()
 }
 
 /// Each element with its parent, and each attribute with its element, as Python's XML parser finds them.
@@ -64,7 +68,8 @@ fn every_board_gives_its_known_figures() {
             info["outline"]
         );
         let counts =
-            &on_file(&rig, "board_info", &folder.join(board).with_extension("sch"), json!({})).ok()["counts"];
+            &on_file(&rig, "board_info", &folder.join(board).with_extension("sch"), json!({})).ok()
+                ["counts"];
         assert_eq!(json!([counts["parts"], counts["sheets"]]), json!([drawn, sheets]), "{board}");
     }
     let library = on_file(
@@ -81,12 +86,15 @@ fn every_board_gives_its_known_figures() {
 fn placements_and_parts_are_the_makers_own() {
     let Some((rig, folder)) = corpus() else { return };
     let (board, all) = (folder.join(SIGNPOST), json!({ "includeUnpopulated": true }));
-    let (ours, theirs) =
-        (table(export(&rig, "export_cpl", &board, all.clone()).1), table(board.with_extension("centroid")));
+    let (ours, theirs) = (
+        table(export(&rig, "export_cpl", &board, all.clone()).1),
+        table(board.with_extension("centroid")),
+    );
     assert_eq!(theirs.len(), 97);
     for row in theirs {
-        let (own, number) =
-            (ours.iter().find(|own| own[0] == row[0]).unwrap(), |text: &String| text.parse::<f64>().unwrap());
+        let (own, number) = (ours.iter().find(|own| own[0] == row[0]).unwrap(), |text: &String| {
+            text.parse::<f64>().unwrap()
+        });
         assert!(
             (1..3).all(|axis| (number(&own[axis]) - 25.4 * number(&row[axis + 1])).abs() < 0.012)
                 && own[3] == row[1]
@@ -110,7 +118,10 @@ fn placements_and_parts_are_the_makers_own() {
     let mut theirs = each(table(board.with_file_name("controller_bom.csv")), [1, 4, 3]);
     theirs.retain(|(name, ..)| made["leftOut"]["padless"][0] != **name);
     assert_eq!((theirs.len(), each(table(bom), [0, 1, 2])), (102, theirs));
-    assert_eq!(export(&rig, "export_bom", &board, json!({})).0["leftOut"]["unfitted"], json!(["R27", "R28"]));
+    assert_eq!(
+        export(&rig, "export_bom", &board, json!({})).0["leftOut"]["unfitted"],
+        json!(["R27", "R28"])
+    );
     assert!(read(export(&rig, "export_bom", &board, json!({})).1).contains("490-8230-1-ND"));
     let marked = export(&rig, "export_bom", &folder.join(INKTIME), json!({})).0;
     assert_eq!(marked["leftOut"]["unfitted"], json!(["C9", "C10", "C13", "C22"]));
@@ -135,11 +146,16 @@ fn fusions_files_agree_with_its_own_exports_and_ours_use_only_eagles_words() {
             )
         };
         let listed = |file: &Path, show: &str| {
-            let rows =
-                on_file(&rig, "board_info", file, json!({ "show": show, "limit": 2000 })).ok()[show].clone();
+            let rows = on_file(&rig, "board_info", file, json!({ "show": show, "limit": 2000 }))
+                .ok()[show]
+                .clone();
             BTreeSet::from_iter(rows.as_array().unwrap().iter().map(|row| {
-                if show == "traces" { json!([row["net"], row["layer"], row["width"]]) } else { row.clone() }
-                    .to_string()
+                if show == "traces" {
+                    json!([row["net"], row["layer"], row["width"]])
+                } else {
+                    row.clone()
+                }
+                .to_string()
             }))
         };
         for (ending, shows) in
@@ -149,7 +165,8 @@ fn fusions_files_agree_with_its_own_exports_and_ours_use_only_eagles_words() {
                 .iter()
                 .flat_map(|file| shows.iter().map(move |show| (file, show)))
             {
-                let (ours, theirs) = (listed(file, show), listed(&board.with_extension(ending), show));
+                let (ours, theirs) =
+                    (listed(file, show), listed(&board.with_extension(ending), show));
                 assert!(
                     ours == theirs,
                     "{file:?} {show}: {:?}",
@@ -162,13 +179,25 @@ fn fusions_files_agree_with_its_own_exports_and_ours_use_only_eagles_words() {
                 &[FEATHER, INKTIME, SIGNPOST, MICROMOD, IOMOD]
                     .map(|board| folder.join(board).with_extension(ending)),
             );
-            assert_eq!(Vec::from_iter(vocabulary(&[converted(ending)]).difference(&theirs)), [""; 0]);
+            assert_eq!(
+                Vec::from_iter(vocabulary(&[converted(ending)]).difference(&theirs)),
+                [""; 0]
+            );
         }
     }
     let newer = folder.join(INKTIME).with_extension("fbrd");
-    assert_eq!([1, 304].map(|layer| on_file(&rig, "board_info", &newer, json!({ "layer": layer })).ok()["total"].clone()), [644, 179]);
+    assert_eq!(
+        [1, 304].map(|layer| {
+            on_file(&rig, "board_info", &newer, json!({ "layer": layer })).ok()["total"].clone()
+        }),
+        [644, 179]
+    );
     assert!(
-        (on_file(&rig, "board_info", &newer, json!({})).ok()["thickness"].as_f64().unwrap() - 0.92).abs()
+        (on_file(&rig, "board_info", &newer, json!({})).ok()["thickness"]
+            .as_f64()
+            .unwrap()
+            - 0.92)
+            .abs()
             < 0.01
     );
 }

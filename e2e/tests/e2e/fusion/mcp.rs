@@ -16,9 +16,14 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_execute() {
             fusion(&rig, "mcp_tools", json!({})).ok().column("tools", "name"),
             ["fusion_mcp_read", "fusion_mcp_execute"]
         );
-        let uri = fusion(&rig, "mcp_resources", json!({})).ok().column("resources", "uri").remove(0);
+        let uri = fusion(&rig, "mcp_resources", json!({}))
+            .ok()
+            .column("resources", "uri")
+            .remove(0);
         assert_eq!(
-            fusion(&rig, "mcp_resources", json!({ "uri": uri })).ok().column("contents", "text"),
+            fusion(&rig, "mcp_resources", json!({ "uri": uri }))
+                .ok()
+                .column("contents", "text"),
             ["Board"]
         );
         let ask = |query: &str| {
@@ -31,7 +36,8 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_execute() {
         };
         assert_eq!(ask("projects")["result"]["projects"][0]["name"], "Main");
         assert!(
-            Picture::open(ask("screenshot")["screenshots"][0]["localSafePath"].as_str().unwrap()).size[0]
+            Picture::open(ask("screenshot")["screenshots"][0]["localSafePath"].as_str().unwrap())
+                .size[0]
                 > 100
         );
         fusion(&rig, "mcp_call", script("print(1)")).fails("reason_required");
@@ -40,7 +46,9 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_execute() {
     }
     let stranger = mcp_server(0, &["json", "Notes"]);
     rig.desktop.configure("fusion_mcp_port", stranger.port.into());
-    fusion(&rig, "mcp_tools", json!({})).fails("fusion_mcp_unavailable").says("not Fusion");
+    fusion(&rig, "mcp_tools", json!({}))
+        .fails("fusion_mcp_unavailable")
+        .says("not Fusion");
 }
 
 #[test]
@@ -49,7 +57,9 @@ fn a_dropped_session_is_renewed_but_a_script_that_may_have_run_is_not_repeated()
     let port = first.port;
     rig.desktop.configure("fusion_mcp_port", port.into());
     rig.desktop.owner(&["grant", "execute"]);
-    fusion(&rig, "mcp_call", script("raise")).fails("fusion_mcp_error").says("ran raise");
+    fusion(&rig, "mcp_call", script("raise"))
+        .fails("fusion_mcp_error")
+        .says("ran raise");
     drop(first);
     let second = mcp_server(port, &["stream"]);
     assert_eq!(fusion(&rig, "mcp_call", script("once")).ok()["result"]["message"], "ran once");

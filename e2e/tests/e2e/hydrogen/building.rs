@@ -61,7 +61,8 @@ impl Workshop {
 
     fn built(&self) -> Reply {
         wait_for("the build to end", || {
-            Some(self.hd("build_status", json!({})).ok()).filter(|status| status["building"] == false)
+            Some(self.hd("build_status", json!({})).ok())
+                .filter(|status| status["building"] == false)
         })
     }
 }
@@ -110,13 +111,23 @@ fn a_push_is_built_launched_and_verified_and_never_over_the_owners_work() {
 
     desktop.write(".config/adom-hydrogen/crash", "");
     let crashed = shop.ship(&second).fails("launch_failed");
-    assert!(crashed["failedAt"] == "launch" && crashed["lastLines"].to_string().contains("told to crash"));
-    let broken =
-        shop.ship(&shop.push("src-tauri/src/main.rs", "fn main() { nothing }")).fails("build_failed");
-    assert!(broken["failedAt"] == "build" && broken["lastLines"].to_string().contains("cannot find value"));
+    assert!(
+        crashed["failedAt"] == "launch"
+            && crashed["lastLines"].to_string().contains("told to crash")
+    );
+    let broken = shop
+        .ship(&shop.push("src-tauri/src/main.rs", "fn main() { nothing }"))
+        .fails("build_failed");
+    assert!(
+        broken["failedAt"] == "build"
+            && broken["lastLines"].to_string().contains("cannot find value")
+    );
     shop.hd("restart", json!({})).fails("build_failed");
     let unreadable = shop.push("src-tauri/Cargo.toml", "[");
-    assert_eq!(shop.hd("ship", json!({ "expectSha": unreadable, "clean": true }))["failedAt"], "clean");
+    assert_eq!(
+        shop.hd("ship", json!({ "expectSha": unreadable, "clean": true }))["failedAt"],
+        "clean"
+    );
 }
 
 #[test]
@@ -134,7 +145,10 @@ fn a_build_outlasts_its_call_is_followed_and_shown_and_ends_with_a_pause() {
         Some(shop.hd("build_tail", json!({}))).filter(|tail| tail["lines"][1] == "bundling")
     });
     assert_eq!((start["lines"].as_array().unwrap().len(), &start["done"]), (2, &json!(false)));
-    assert_eq!(shop.hd("launch", json!({})).fails("build_in_progress")["reason"], "build_in_progress");
+    assert_eq!(
+        shop.hd("launch", json!({})).fails("build_in_progress")["reason"],
+        "build_in_progress"
+    );
     desktop.owner(&["pause"]);
     wait_until("the build to be killed", || !is_alive(pnpm));
     desktop.owner(&["resume"]);
@@ -145,7 +159,10 @@ fn a_build_outlasts_its_call_is_followed_and_shown_and_ends_with_a_pause() {
     wait_until("the terminal", || !shop.0.windows().is_empty());
     desktop.write("go", "");
     let built = shop.built();
-    assert_eq!((&built["compiledCrates"], &built["exeChanged"]), (&json!(["adom-hydrogen"]), &json!(true)));
+    assert_eq!(
+        (&built["compiledCrates"], &built["exeChanged"]),
+        (&json!(["adom-hydrogen"]), &json!(true))
+    );
     wait_until("the terminal to close", || shop.0.windows().is_empty());
     assert_eq!(shop.hd("build_tail", json!({ "offset": start["newOffset"] }))["done"], true);
     assert!(shop.hd("build_log", json!({})).text("log").ends_with("BUILD_OK"));
@@ -155,5 +172,8 @@ fn a_build_outlasts_its_call_is_followed_and_shown_and_ends_with_a_pause() {
     assert_eq!(shop.hd("restart", json!({})).ok()["killedFirst"], true);
     shop.hd("build_rust", json!({})).ok();
     assert_eq!(shop.built()["relinkOnly"], true);
-    assert_eq!([(); 2].map(|()| shop.hd("stop", json!({})).ok()["wasRunning"].clone()), [true, false]);
+    assert_eq!(
+        [(); 2].map(|()| shop.hd("stop", json!({})).ok()["wasRunning"].clone()),
+        [true, false]
+    );
 }

@@ -10,19 +10,31 @@ on_both_kicads!(
 
 fn drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone(version: Version) {
     let rig = Desk::new(version, &[]);
-    for (name, file) in [("multichannel", "multichannel_mixer-unrouted"), ("interf_u", "interf_u")] {
+    for (name, file) in [("multichannel", "multichannel_mixer-unrouted"), ("interf_u", "interf_u")]
+    {
         let project = demo(&rig, name);
         let (board, before) = (project.join(file).with_extension("kicad_pcb"), tree(&project));
         let ours = kicad(&rig, "run_drc", &board, json!({ "limit": 2000 })).ok();
         assert!(tree(&project) == before);
         let page = kicad(&rig, "run_drc", &board, json!({ "offset": 1, "limit": 2 })).ok();
-        assert_eq!((findings(&page), &page["nextOffset"]), (findings(&ours)[1..3].to_vec(), &json!(3)));
+        assert_eq!(
+            (findings(&page), &page["nextOffset"]),
+            (findings(&ours)[1..3].to_vec(), &json!(3))
+        );
 
-        let flag = if ours["counts"]["parity"].is_null() { "" } else { " --schematic-parity" };
+        let flag = if ours["counts"]["parity"].is_null() {
+            ""
+        } else {
+            " --schematic-parity"
+        };
         let refill = if version == Version::Ten { " --refill-zones" } else { "" };
         if version == Version::Nine {
             let script = "import pcbnew, sys; b = pcbnew.LoadBoard(sys.argv[1]); pcbnew.ZONE_FILLER(b).Fill(b.Zones()); b.Save(sys.argv[1])";
-            printed(rig.desktop.program("/usr/bin/python3".into(), &["-c", script]).arg(&board));
+            printed(
+                rig.desktop
+                    .program("/usr/bin/python3".into(), &["-c", script])
+                    .arg(&board),
+            );
         }
         let theirs: Value = serde_json::from_str(&cli(
             &rig,
@@ -49,7 +61,11 @@ fn drc_gives_kicads_own_counts_and_positions_and_leaves_the_design_alone(version
             .iter()
             .filter(|found| known.contains(&&json!({ "x": found["x"], "y": found["y"] })))
             .count();
-        assert!(placed >= lists[0].len() && !lists[0].is_empty(), "{name}: {placed} of {}", lists[0].len());
+        assert!(
+            placed >= lists[0].len() && !lists[0].is_empty(),
+            "{name}: {placed} of {}",
+            lists[0].len()
+        );
     }
 }
 
@@ -58,7 +74,8 @@ fn erc_places_a_finding_on_its_symbol(version: Version) {
     let project = demo(&rig, "pic_programmer");
     let sheet = project.join("pic_programmer.kicad_sch");
     write(&sheet, read(&sheet).replacen("Connector_Dsub:", "Nowhere:", 9));
-    let checked = kicad(&rig, "run_erc", &project, json!({ "part": "J1", "kind": "footprint*" })).ok();
+    let checked =
+        kicad(&rig, "run_erc", &project, json!({ "part": "J1", "kind": "footprint*" })).ok();
     let (found, part) = (
         findings(&checked)[0].clone(),
         kicad(&rig, "schematic_info", &project, json!({ "part": "J1" })).ok()["parts"][0].clone(),
@@ -83,10 +100,15 @@ fn custom_rules_count_and_ones_that_kicad_would_drop_are_refused(version: Versio
     };
     rules("F.Cu");
     let checked = kicad(&rig, "run_drc", &board, json!({ "severity": "error" })).ok();
-    assert_eq!((&checked["passed"], &checked["kinds"][0]["kind"]), (&json!(false), &json!("track_width")));
+    assert_eq!(
+        (&checked["passed"], &checked["kinds"][0]["kind"]),
+        (&json!(false), &json!("track_width"))
+    );
     rules("F.Copper");
     kicad(&rig, "run_drc", &board, json!({})).fails("invalid_rules");
     rules("F.Cu");
     rig.desktop.write("boards/a.kicad_pro", "{\n<<<<<<< HEAD\n}");
-    kicad(&rig, "run_drc", &board, json!({})).fails("invalid_rules").says("line 2");
+    kicad(&rig, "run_drc", &board, json!({}))
+        .fails("invalid_rules")
+        .says("line 2");
 }

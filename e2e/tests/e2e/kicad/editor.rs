@@ -85,11 +85,18 @@ fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder(version:
         json!([checked["counts"]["errors"], checked["passed"], checked["unsavedChanges"]]),
         json!([0, false, true])
     );
-    bench.call("export_fab", json!({ "allowViolations": true })).fails("unsaved_changes");
+    bench
+        .call("export_fab", json!({ "allowViolations": true }))
+        .fails("unsaved_changes");
     bench.call("close", json!({})).fails("unsaved_changes");
     bench.call("edit_board", json!({ "save": true })).ok();
     let checked = bench.call("run_drc", json!({ "kind": "courtyards_overlap" })).ok();
-    assert!(findings(&checked).iter().any(|found| found["parts"] == json!(["R10", "U2"])), "{checked:?}");
+    assert!(
+        findings(&checked)
+            .iter()
+            .any(|found| found["parts"] == json!(["R10", "U2"])),
+        "{checked:?}"
+    );
     bench.call("export_fab", json!({})).fails("drc_failed");
 
     put(&home, true);
@@ -108,7 +115,13 @@ fn from_a_library_part_to_fabrication_files_on_one_grant_and_one_folder(version:
         let at = [1, 2].map(|column| row[column].parse().unwrap());
         assert!(has_point(&found["holes"], at) && has_point(&found["bottom"], at), "{row:?}");
     }
-    assert_eq!(bench.call("close", json!({})).ok()["closed"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        bench.call("close", json!({})).ok()["closed"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     assert_eq!(bench.call("window_info", json!({})).ok()["running"], false);
     assert_eq!(rig.desktop.prompts(), [] as [Value; 0]);
 }
@@ -121,19 +134,25 @@ fn an_edit_is_whole_is_one_undo_step_and_loses_nothing(version: Version) {
     let edit = |args: Value| bench.call("edit_board", args);
     let copper = || {
         ["tracks", "vias"].map(|show| {
-            bench.call("board_info", json!({ "show": show, "net": "GND" })).ok()["total"].as_u64().unwrap()
+            bench.call("board_info", json!({ "show": show, "net": "GND" })).ok()["total"]
+                .as_u64()
+                .unwrap()
         })
     };
     edit(json!({ "save": true })).ok();
     let (saved, counts, part) = (read(&file), copper(), bench.part("U1"));
 
-    let track =
-        json!({ "net": "GND", "layer": "b.cu", "width": 0.3, "points": [[10, 10], [12, 10], [12, 14]] });
+    let track = json!({ "net": "GND", "layer": "b.cu", "width": 0.3, "points": [[10, 10], [12, 10], [12, 14]] });
     let via = json!({ "net": "GND", "x": 12, "y": 14, "diameter": 0.6, "drill": 0.3 });
     edit(json!({ "addTracks": [track], "values": { "U99": "x" } })).fails("not_found");
     let made = edit(json!({ "addTracks": [track], "addVias": [via], "values": { "U1": "a \"b\"" }, "move": [{ "part": "U1", "dx": 1.5, "rotation": 17 }] })).ok();
-    assert_eq!((copper(), &bench.part("U1")["value"]), ([counts[0] + 2, counts[1] + 1], &json!("a \"b\"")));
-    let vias = bench.call("board_info", json!({ "show": "vias", "net": "GND", "limit": 2000 })).ok();
+    assert_eq!(
+        (copper(), &bench.part("U1")["value"]),
+        ([counts[0] + 2, counts[1] + 1], &json!("a \"b\""))
+    );
+    let vias = bench
+        .call("board_info", json!({ "show": "vias", "net": "GND", "limit": 2000 }))
+        .ok();
     assert!(vias["vias"].as_array().unwrap().contains(
         &json!({ "id": made["added"][2], "net": "GND", "x": 12.0, "y": 14.0, "diameter": 0.6, "drill": 0.3 })
     ));
@@ -146,7 +165,9 @@ fn an_edit_is_whole_is_one_undo_step_and_loses_nothing(version: Version) {
     });
     let grouped = saved.rsplit("(members \"").next().unwrap().split('"').next().unwrap();
     edit(json!({ "values": { grouped: "x" } })).fails("edit_would_lose_data");
-    bench.call("send_key", json!({ "key": "ctrl+alt+t" })).fails("input_not_approved");
+    bench
+        .call("send_key", json!({ "key": "ctrl+alt+t" }))
+        .fails("input_not_approved");
 }
 
 fn what_the_api_drops_is_noticed_and_taken_back(version: Version) {
@@ -159,7 +180,10 @@ fn what_the_api_drops_is_noticed_and_taken_back(version: Version) {
         chip("R2", "1k", 'F', "140 110", "(locked yes)"),
         zone.into(),
     ];
-    let file = bench.0.desktop.write("boards/a.kicad_pcb", small_board(&parts.concat()));
+    let file = bench
+        .0
+        .desktop
+        .write("boards/a.kicad_pcb", small_board(&parts.concat()));
     bench.open("board", json!({ "path": file }));
     bench.call("edit_board", json!({ "save": true })).ok();
     let corners = || read(&file).matches("(xy ").count();
@@ -173,7 +197,10 @@ fn what_the_api_drops_is_noticed_and_taken_back(version: Version) {
     nudge("R2", false).fails("part_locked");
     // KiCad 10's API carries teardrop settings.
     if version == Version::Nine {
-        assert_eq!(nudge("R1", false).fails("edit_would_lose_data")["lost"], json!(["R1: pad teardrops"]));
+        assert_eq!(
+            nudge("R1", false).fails("edit_would_lose_data")["lost"],
+            json!(["R1: pad teardrops"])
+        );
         assert_eq!(bench.part("R1")["x"], 110.0);
     }
     nudge("R1", true).ok();
@@ -191,7 +218,9 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_told(version: Version) {
     let blocked = bench.call("open_board", json!({ "path": project })).ok();
     let question = blocked["dialogs"][0]["text"].as_str().unwrap_or_default();
     assert!(blocked["ready"] == false && question.contains("library table"), "{blocked:?}");
-    assert!(Picture::open(blocked["screenshots"][0]["localSafePath"].as_str().unwrap()).size[0] > 200);
+    assert!(
+        Picture::open(blocked["screenshots"][0]["localSafePath"].as_str().unwrap()).size[0] > 200
+    );
     let mut answered = blocked;
     let board = wait_for("the board", || {
         // KiCad 10 asks over several pages.
@@ -204,25 +233,38 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_told(version: Version) {
         answered = bench.call("open_board", json!({ "path": project })).ok();
         (answered["ready"] == true).then(|| answered["hwnd"].clone())
     });
-    assert_eq!(bench.call("window_info", json!({})).ok().column("windows", "hwnd"), [board.to_string()]);
+    assert_eq!(
+        bench.call("window_info", json!({})).ok().column("windows", "hwnd"),
+        [board.to_string()]
+    );
 
     write(bench.0.setting("fp-lib-table"), table);
     bench.open("3d_viewer", json!({}));
-    assert!(bench.call("window_info", json!({})).ok().column("windows", "editor").contains(&"3d".into()));
+    assert!(
+        bench
+            .call("window_info", json!({}))
+            .ok()
+            .column("windows", "editor")
+            .contains(&"3d".into())
+    );
     bench.call("close", json!({})).ok();
     bench.open("project", json!({ "path": project }));
     // An editor that the manager opens has the project file as the manager read it.
     let variables = r#"{"text_variables":{"REV":"B"}}"#;
     write(&project, variables);
     bench.open("schematic", json!({}));
-    bench.call("send_key", json!({ "editor": "schematic", "key": "ctrl+s" })).fails("changed_on_disk");
+    bench
+        .call("send_key", json!({ "editor": "schematic", "key": "ctrl+s" }))
+        .fails("changed_on_disk");
     assert!(
         bench
             .open("footprint_editor", json!({ "footprint": "R:R_0402_1005Metric" }))
             .text("title")
             .starts_with("R:R_0402_1005Metric")
     );
-    bench.call("open_footprint_editor", json!({ "library": "Nowhere" })).fails("not_found");
+    bench
+        .call("open_footprint_editor", json!({ "library": "Nowhere" }))
+        .fails("not_found");
     assert_eq!(
         bench.call("window_info", json!({})).ok().column("windows", "editor"),
         ["footprint", "project", "schematic"]

@@ -11,7 +11,9 @@ on_both_kicads!(
 /// What an independent reader finds in the archive.
 pub fn gerbers(folder: &Path) -> Value {
     serde_json::from_str(&printed(
-        Command::new(python()).arg(own_file("peers/read_gerbers.py")).arg(folder.join("gerbers.zip")),
+        Command::new(python())
+            .arg(own_file("peers/read_gerbers.py"))
+            .arg(folder.join("gerbers.zip")),
     ))
     .unwrap()
 }
@@ -92,9 +94,11 @@ fn the_three_files_agree_on_origin_sides_angles_and_parts(version: Version) {
     let others = json!({ "outputDir": "~/boards/fab", "position": "padCenter", "bottomRotation": "asInKicad", "corrections": { "ch*": 90, "R2": 5 } });
     kicad(&rig, "export_fab", &board, others).ok();
     let placements = rig.desktop.read("boards/fab/cpl.csv");
-    for row in
-        ["J1,35.0000,20.0000,Top,0\r", "R2,30.0000,45.0000,Bottom,15\r", "D1,40.0000,45.0000,Bottom,90\r"]
-    {
+    for row in [
+        "J1,35.0000,20.0000,Top,0\r",
+        "R2,30.0000,45.0000,Bottom,15\r",
+        "D1,40.0000,45.0000,Bottom,90\r",
+    ] {
         assert!(placements.contains(row), "{placements}");
     }
     rig.agent.call("file_undo", json!({ "path": "~/boards/fab" })).ok();
@@ -105,12 +109,22 @@ fn unrouted_nets_stop_it_unless_they_are_allowed(version: Version) {
     let rig = Desk::new(version, &[]);
     let export = |items: &str, allow: bool| {
         let board = rig.desktop.write("boards/a.kicad_pcb", small_board(items));
-        kicad(&rig, "export_fab", &board, json!({ "outputDir": "~/boards/fab", "allowViolations": allow }))
+        kicad(
+            &rig,
+            "export_fab",
+            &board,
+            json!({ "outputDir": "~/boards/fab", "allowViolations": allow }),
+        )
     };
     let unrouted = parts().replace("(drill 1)", r#"(drill 1) (net 1 "SIG")"#);
     assert_eq!(export(&unrouted, false).fails("drc_failed")["counts"]["unconnected"], 2);
     assert!(!rig.desktop.path("boards/fab").exists());
-    assert!(export(&unrouted, true).ok()["warnings"][0].as_str().unwrap().contains("unrouted"));
+    assert!(
+        export(&unrouted, true).ok()["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("unrouted")
+    );
     assert_eq!(names_in(rig.desktop.path("boards/fab")), ["bom.csv", "cpl.csv", "gerbers.zip"]);
 }
 
@@ -118,8 +132,9 @@ fn a_panel_gets_names_and_lines_that_an_assembler_takes(version: Version) {
     let rig = Desk::new(version, &[]);
     let mut references = Vec::from_iter((1..=400).map(|number| format!("LED{number}")));
     references.extend(["LED1", "led1", "LED1_2"].map(str::to_owned));
-    let place =
-        |index: usize| format!("{} {}", 103.0 + (index % 17) as f64 * 3.3, 102.0 + (index / 17) as f64 * 1.3);
+    let place = |index: usize| {
+        format!("{} {}", 103.0 + (index % 17) as f64 * 3.3, 102.0 + (index / 17) as f64 * 1.3)
+    };
     let mut items = chip("LED1_3", "DNP", 'B', "110 110", "");
     for (index, reference) in references.iter().enumerate() {
         items += &chip(reference, "Red", 'F', &place(index), "");
@@ -129,7 +144,10 @@ fn a_panel_gets_names_and_lines_that_an_assembler_takes(version: Version) {
     let export = |corrections: Value| {
         kicad(&rig, "export_fab", &board, json!({ "saveTo": out, "corrections": corrections }))
     };
-    assert_eq!(export(json!({ "Chip": 90, "Chop": 90 })).fails("invalid_args")["nearest"][0], "Chip");
+    assert_eq!(
+        export(json!({ "Chip": 90, "Chop": 90 })).fails("invalid_args")["nearest"][0],
+        "Chip"
+    );
     export(json!({ "lib:chip": 90 })).ok();
 
     let placements = table(out.join("cpl.csv"));

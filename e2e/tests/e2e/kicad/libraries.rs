@@ -41,7 +41,9 @@ fn vendor_zip(rig: &Rig) -> PathBuf {
     rig.agent.path("LIB_XR77.zip")
 }
 
-fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_again(version: Version) {
+fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_again(
+    version: Version,
+) {
     let rig = Desk::new(version, &[]);
     let project = demo(&rig, "pic_programmer");
     let table = project.join("sym-lib-table");
@@ -58,9 +60,16 @@ fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_ag
         read(project.join("libs/LIB_XR77.pretty/QFN16.kicad_mod"))
             .contains("${KIPRJMOD}/libs/LIB_XR77.3dshapes/XR77.stp")
     );
-    cli(&rig, "fp upgrade", &rig.desktop.temp("loaded.pretty"), &project.join("libs/LIB_XR77.pretty"));
+    cli(
+        &rig,
+        "fp upgrade",
+        &rig.desktop.temp("loaded.pretty"),
+        &project.join("libs/LIB_XR77.pretty"),
+    );
 
-    let found = kicad(&rig, "search_library", &project, json!({ "query": "BÚCK", "scope": "project" })).ok();
+    let found =
+        kicad(&rig, "search_library", &project, json!({ "query": "BÚCK", "scope": "project" }))
+            .ok();
     assert_eq!(
         found["results"],
         json!([{ "id": "LIB_XR77:XR77", "kind": "symbol", "description": "Búck converter", "footprint": "LIB_XR77:QFN16" }])
@@ -81,8 +90,14 @@ fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_ag
     add("one", false).ok();
     add("two", false).fails("already_exists");
     add("two", true).ok();
-    let (old, new) =
-        (before["pic_programmer.kicad_sym"].trim_end().strip_suffix(')').unwrap().trim_end(), read(&own));
+    let (old, new) = (
+        before["pic_programmer.kicad_sym"]
+            .trim_end()
+            .strip_suffix(')')
+            .unwrap()
+            .trim_end(),
+        read(&own),
+    );
     assert!(new.starts_with(old) && new.contains("\"two\"") && !new.contains("\"one\""));
     cli(&rig, "sym upgrade --force", &rig.desktop.temp("loaded.kicad_sym"), &own);
 }
@@ -90,19 +105,27 @@ fn a_vendors_zip_goes_into_a_project_with_other_bytes_unchanged_and_comes_out_ag
 fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing(version: Version) {
     let rig = Desk::new(version, &[]);
     let install = |args: Value| rig.agent.call("kicad_install_library", args);
-    install(json!({ "library": "../Mine", "content": symbol_library("A", "") })).fails("invalid_args");
+    install(json!({ "library": "../Mine", "content": symbol_library("A", "") }))
+        .fails("invalid_args");
     install(json!({ "library": "Device", "content": symbol_library("A", "") }))
         .fails("invalid_args")
         .says("KiCad's own");
-    install(json!({ "library": "Mine", "content": "(kicad_symbol_lib (symbol \"A\" (nonsense)))" }))
-        .fails("invalid_file");
-    install(json!({ "files": rig.desktop.write("Downloads/a.zip", "PK") })).fails("invalid_archive");
+    install(
+        json!({ "library": "Mine", "content": "(kicad_symbol_lib (symbol \"A\" (nonsense)))" }),
+    )
+    .fails("invalid_file");
+    install(json!({ "files": rig.desktop.write("Downloads/a.zip", "PK") }))
+        .fails("invalid_archive");
     install(json!({ "files": rig.desktop.write("Downloads/a.txt", "") })).fails("not_found");
     install(json!({ "files": rig.desktop.write("private.kicad_sym", symbol_library("A", "")) }))
         .fails("reason_required");
-    let namesakes = ["a", "b"]
-        .map(|name| rig.desktop.write(&format!("Downloads/{name}.kicad_sym"), symbol_library("A", name)));
-    install(json!({ "files": namesakes })).fails("invalid_args").says("two different");
+    let namesakes = ["a", "b"].map(|name| {
+        rig.desktop
+            .write(&format!("Downloads/{name}.kicad_sym"), symbol_library("A", name))
+    });
+    install(json!({ "files": namesakes }))
+        .fails("invalid_args")
+        .says("two different");
     assert!(!rig.setting("").exists());
 
     let old_format = "EESchema-LIBRARY Version 2.4\nDEF OLD U 0 40 Y Y 1 F N\nF0 \"U\" 0 0 50 H V C CNN\nF1 \"OLD\" 0 0 50 H V C CNN\nDRAW\nENDDRAW\nENDDEF\n";
@@ -126,7 +149,12 @@ fn a_first_global_library_keeps_kicads_own_and_bad_input_changes_nothing(version
         rig.setting("fp-lib-table"),
         r#"(fp_lib_table (lib (name KiCad)(type Table)(uri "${KICAD10_TEMPLATE_DIR}/fp-lib-table")))"#,
     );
-    assert_eq!(rig.agent.call("kicad_list_libraries", json!({ "library": "Resistor_SMD" })).ok()["total"], 1);
+    assert_eq!(
+        rig.agent
+            .call("kicad_list_libraries", json!({ "library": "Resistor_SMD" }))
+            .ok()["total"],
+        1
+    );
     let project = rig.desktop.write("boards/a.kicad_pro", "{}");
     rig.desktop.write(
         "boards/sym-lib-table",
@@ -157,9 +185,13 @@ fn no_install_leaves_a_library_that_kicad_cannot_load(version: Version) {
 
     let before = tree(rig.desktop.path("boards"));
     let other = ("Other.kicad_mod", "(module Other (layer F.Cu))");
-    let future =
-        ("Future.kicad_mod", r#"(footprint "Future" (version 20990101) (layer "F.Cu") (novelty yes))"#);
-    install(&[other, future]).fails("invalid_file").says("Future.kicad_mod");
+    let future = (
+        "Future.kicad_mod",
+        r#"(footprint "Future" (version 20990101) (layer "F.Cu") (novelty yes))"#,
+    );
+    install(&[other, future])
+        .fails("invalid_file")
+        .says("Future.kicad_mod");
     assert!(tree(rig.desktop.path("boards")) == before);
     cli(&rig, "fp upgrade", &rig.desktop.temp("loaded.pretty"), &library);
     write(library.join("Broken.kicad_mod"), "(footprint");

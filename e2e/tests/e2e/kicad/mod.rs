@@ -45,8 +45,14 @@ impl Version {
         if self == Self::Nine {
             return "/usr".into();
         }
-        let prefix = executable("adom-desktop").parent().unwrap().with_file_name("kicad-10");
-        assert!(prefix.join("receipt").exists(), "KiCad 10 is not unpacked; run `cargo xtask test`");
+        let prefix = executable("adom-desktop")
+            .parent()
+            .unwrap()
+            .with_file_name("kicad-10");
+        assert!(
+            prefix.join("receipt").exists(),
+            "KiCad 10 is not unpacked; run `cargo xtask test`"
+        );
         prefix
     }
 
@@ -75,28 +81,33 @@ impl Desk {
         let rig = Rig::with(flags, |desktop| desktop.env.push(("PATH", programs)));
         std::fs::create_dir(rig.desktop.path("boards")).unwrap();
         rig.desktop.owner(&["grant", "app:kicad"]);
-        rig.desktop.owner(&["share", rig.desktop.path("boards").to_str().unwrap()]);
+        rig.desktop
+            .owner(&["share", rig.desktop.path("boards").to_str().unwrap()]);
         Self { rig, version }
     }
 
     /// A file in KiCad's settings folder.
     fn setting(&self, name: &str) -> PathBuf {
-        self.desktop.path(&format!(".config/kicad/{}.0/{name}", self.version as u32))
+        self.desktop
+            .path(&format!(".config/kicad/{}.0/{name}", self.version as u32))
     }
 
     /// Gives KiCad the settings that it has once it has been started, with one library of footprints.
     fn answer_first_questions(&self) {
         let asked = json!({ "update_check_prompt": true, "data_collection_prompt": true });
         let common = json!({ "do_not_show_again": asked, "api": { "enable_server": true } });
-        let manager =
-            json!({ "pcm": { "check_for_updates": false }, "system": { "check_for_kicad_updates": false } });
-        let resistors = format!("${{KICAD{}_FOOTPRINT_DIR}}/Resistor_SMD.pretty", self.version as u32);
+        let manager = json!({ "pcm": { "check_for_updates": false }, "system": { "check_for_kicad_updates": false } });
+        let resistors =
+            format!("${{KICAD{}_FOOTPRINT_DIR}}/Resistor_SMD.pretty", self.version as u32);
         for (name, text) in [
             ("kicad_common.json", common.to_string()),
             ("kicad.json", manager.to_string()),
             ("sym-lib-table", "(sym_lib_table)".into()),
             ("design-block-lib-table", "(design_block_lib_table)".into()),
-            ("fp-lib-table", format!(r#"(fp_lib_table (lib (name R)(type KiCad)(uri "{resistors}")))"#)),
+            (
+                "fp-lib-table",
+                format!(r#"(fp_lib_table (lib (name R)(type KiCad)(uri "{resistors}")))"#),
+            ),
         ] {
             adom_e2e::write(self.setting(name), text);
         }
@@ -106,7 +117,10 @@ impl Desk {
 /// Copies a demo into the shared folder.
 fn demo(desk: &Desk, name: &str) -> PathBuf {
     printed(
-        Command::new("cp").arg("-r").arg(desk.version.demos().join(name)).arg(desk.desktop.path("boards")),
+        Command::new("cp")
+            .arg("-r")
+            .arg(desk.version.demos().join(name))
+            .arg(desk.desktop.path("boards")),
     );
     desk.desktop.path("boards").join(name)
 }
@@ -116,8 +130,12 @@ type Row = BTreeMap<String, String>;
 /// A CSV file as Python reads it, by heading.
 fn table(file: impl AsRef<Path>) -> Vec<Row> {
     let script = "import csv, json, sys; print(json.dumps([*csv.DictReader(open(sys.argv[1], encoding='utf-8-sig'))]))";
-    serde_json::from_str(&printed(Command::new("/usr/bin/python3").args(["-c", script]).arg(file.as_ref())))
-        .unwrap()
+    serde_json::from_str(&printed(
+        Command::new("/usr/bin/python3")
+            .args(["-c", script])
+            .arg(file.as_ref()),
+    ))
+    .unwrap()
 }
 
 #[track_caller]
@@ -129,13 +147,21 @@ fn kicad(rig: &Rig, verb: &str, path: &Path, mut args: Value) -> Reply {
 /// KiCad's own command line, as the owner.
 fn cli(rig: &Rig, words: &str, output: &Path, input: &Path) -> String {
     let words: Vec<_> = words.split(' ').collect();
-    printed(rig.desktop.program("kicad-cli".into(), &words).arg("-o").arg(output).arg(input));
+    printed(
+        rig.desktop
+            .program("kicad-cli".into(), &words)
+            .arg("-o")
+            .arg(output)
+            .arg(input),
+    );
     adom_e2e::read(output)
 }
 
 fn findings(checked: &Reply) -> Vec<Value> {
     let kinds = checked["kinds"].as_array().unwrap().iter();
-    kinds.flat_map(|kind| kind["findings"].as_array().cloned().unwrap_or_default()).collect()
+    kinds
+        .flat_map(|kind| kind["findings"].as_array().cloned().unwrap_or_default())
+        .collect()
 }
 
 /// A board of 60 by 40 mm from (100, 100), with its drill/place origin at (90, 150).
@@ -157,7 +183,9 @@ fn field(name: &str, text: &str) -> String {
 /// Two pads, 2 mm apart. `side` is F or B.
 fn chip(reference: &str, value: &str, side: char, at: &str, more: &str) -> String {
     let pad = |number, x| {
-        format!(r#"(pad "{number}" smd rect (at {x} 0) (size 0.8 0.8) (layers "{side}.Cu" "{side}.Mask"))"#)
+        format!(
+            r#"(pad "{number}" smd rect (at {x} 0) (size 0.8 0.8) (layers "{side}.Cu" "{side}.Mask"))"#
+        )
     };
     format!(
         r#"(footprint "Lib:Chip" (layer "{side}.Cu") (at {at}) (property "Reference" "{reference}" (at 0 0) (layer "F.SilkS") (hide yes))

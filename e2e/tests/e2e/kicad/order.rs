@@ -23,7 +23,8 @@ fn symbol(number: u32, references: &[&str], value: &str, more: &str) -> String {
         _ => [90, 91].map(|sheet| format!("/{}/{}", id(0), id(sheet))).into(),
     };
     let unit = if more.contains("(unit 2)") { 2 } else { 1 };
-    let path = |(way, reference)| format!(r#"(path "{way}" (reference "{reference}") (unit {unit}))"#);
+    let path =
+        |(way, reference)| format!(r#"(path "{way}" (reference "{reference}") (unit {unit}))"#);
     let uses: String = ways.iter().zip(references).map(path).collect();
     let fields = [("Reference", references[0]), ("Value", value), ("Footprint", "Stock:Chip")];
     let fields = fields.map(|(name, text)| drawn(name, text)).concat();
@@ -56,9 +57,16 @@ fn sheet_file(number: u32, items: &str) -> String {
 
 fn root_sheet() -> String {
     let channel = |number, name, gain| {
-        let fields =
-            [drawn("Sheetname", name), drawn("Sheetfile", "sheets/channel.kicad_sch"), drawn("GAIN", gain)];
-        format!(r#"(sheet (at 50 {number}) (size 10 1) (uuid "{}") {})"#, id(number), fields.concat())
+        let fields = [
+            drawn("Sheetname", name),
+            drawn("Sheetfile", "sheets/channel.kicad_sch"),
+            drawn("GAIN", gain),
+        ];
+        format!(
+            r#"(sheet (at 50 {number}) (size 10 1) (uuid "{}") {})"#,
+            id(number),
+            fields.concat()
+        )
     };
     let items = [
         symbol(
@@ -96,19 +104,28 @@ fn board_parts() -> Vec<String> {
         chip("R4", "10k", 'F', "125 115", ""),
         chip("R101", "1k", 'F', "135 115", ""),
         chip("R201", "${GAIN}", 'F', "145 115", ""),
-        chip("J1", "Shield", 'F', "105 125", &format!("(attr smd board_only) {}", field("LCSC", "C9"))),
+        chip(
+            "J1",
+            "Shield",
+            'F',
+            "105 125",
+            &format!("(attr smd board_only) {}", field("LCSC", "C9")),
+        ),
         chip("FID1", "Fiducial", 'F', "115 125", "(attr smd exclude_from_bom)"),
     ]
 }
 
 /// Writes the project, and gives its folder.
 fn project(desk: &Desk) -> PathBuf {
-    let variables = json!({ "RSET": "${OHMS}7", "OHMS": "4k", "RSET_PART": "C25900", "OPTION": "d.n.p." });
-    desk.desktop.write("boards/a/a.kicad_pro", json!({ "text_variables": variables }).to_string());
+    let variables =
+        json!({ "RSET": "${OHMS}7", "OHMS": "4k", "RSET_PART": "C25900", "OPTION": "d.n.p." });
+    desk.desktop
+        .write("boards/a/a.kicad_pro", json!({ "text_variables": variables }).to_string());
     desk.desktop.write("boards/a/a.kicad_sch", root_sheet());
     let channel = sheet_file(80, &symbol(20, &["R101", "R201"], "${GAIN}", ""));
     desk.desktop.write("boards/a/sheets/channel.kicad_sch", channel);
-    desk.desktop.write("boards/a/a.kicad_pcb", small_board(&board_parts().concat()));
+    desk.desktop
+        .write("boards/a/a.kicad_pcb", small_board(&board_parts().concat()));
     desk.desktop.path("boards/a")
 }
 
@@ -117,7 +134,9 @@ fn the_schematic_decides_what_every_list_holds(version: Version) {
     let project = project(&desk);
     let out = desk.agent.path("out");
     // KiCad's DRC cannot resolve a sheet's variable on the board, and calls that an error.
-    let made = kicad(&desk, "export_fab", &project, json!({ "saveTo": out, "allowViolations": true })).ok();
+    let made =
+        kicad(&desk, "export_fab", &project, json!({ "saveTo": out, "allowViolations": true }))
+            .ok();
     assert_eq!(
         Vec::from_iter(read(out.join("bom.csv")).lines()),
         [
@@ -133,18 +152,23 @@ fn the_schematic_decides_what_every_list_holds(version: Version) {
         ]
     );
     let unfitted = json!(["R2", "R3", "R4"]);
-    assert_eq!(made["leftOut"], json!({ "excluded": ["FID1"], "offBoard": ["HS1"], "unfitted": unfitted }));
+    assert_eq!(
+        made["leftOut"],
+        json!({ "excluded": ["FID1"], "offBoard": ["HS1"], "unfitted": unfitted })
+    );
     assert_eq!(made["warnings"][1], "Part numbers that only the board has were not used: C1.");
 
     let export = |format: &str, options: Value, name: &str| {
-        let args = json!({ "format": format, "options": options, "saveTo": desk.agent.path(format) });
+        let args =
+            json!({ "format": format, "options": options, "saveTo": desk.agent.path(format) });
         let left_out = kicad(&desk, "export", &project, args).ok()["leftOut"]["unfitted"].clone();
         (left_out, read(desk.agent.path(format).join(name)))
     };
     for (format, options) in [("pos", json!({ "format": "csv" })), ("bom", json!({}))] {
         let (left_out, list) = export(format, options, "a.csv");
         assert_eq!(left_out, unfitted, "{format}");
-        let is_listed = ["R1", "R2", "R3", "R4", "R201"].map(|name| list.contains(&format!("\"{name}\"")));
+        let is_listed =
+            ["R1", "R2", "R3", "R4", "R201"].map(|name| list.contains(&format!("\"{name}\"")));
         assert_eq!(is_listed, [true, false, false, false, true], "{list}");
         assert!(list.contains("\"2k\""), "{list}");
     }
@@ -156,13 +180,16 @@ fn the_schematic_decides_what_every_list_holds(version: Version) {
 fn a_sheet_that_kicad_cli_would_pass_over_stops_every_list(version: Version) {
     let desk = Desk::new(version, &[]);
     let project = project(&desk);
-    desk.desktop.write("boards/a/a.kicad_sch", root_sheet().replace("sheets/", "${KIPRJMOD}/sheets/"));
+    desk.desktop
+        .write("boards/a/a.kicad_sch", root_sheet().replace("sheets/", "${KIPRJMOD}/sheets/"));
     let out = desk.agent.path("out");
     for (verb, args) in [
         ("export_fab", json!({ "saveTo": out, "allowViolations": true })),
         ("export", json!({ "format": "bom", "saveTo": out })),
     ] {
-        kicad(&desk, verb, &project, args).fails("kicad_unsupported").says("/left/");
+        kicad(&desk, verb, &project, args)
+            .fails("kicad_unsupported")
+            .says("/left/");
     }
     assert!(!out.exists());
 }
@@ -171,7 +198,12 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
     let desk = Desk::new(version, &[]);
     let project = project(&desk);
     let export = || {
-        kicad(&desk, "export_fab", &project, json!({ "outputDir": "~/boards/fab", "allowViolations": true }))
+        kicad(
+            &desk,
+            "export_fab",
+            &project,
+            json!({ "outputDir": "~/boards/fab", "allowViolations": true }),
+        )
     };
 
     let mut parts = board_parts();
@@ -182,10 +214,13 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
     parts[9] = chip("R201", "2k", 'F', "145 115", "(attr smd dnp)");
     parts[8] = parts[8].replace("1k", "DNP");
     parts.push(chip("SW1", "NC", 'F', "145 125", ""));
-    desk.desktop.write("boards/a/a.kicad_pcb", small_board(&parts.concat()));
+    desk.desktop
+        .write("boards/a/a.kicad_pcb", small_board(&parts.concat()));
     let refused = export().fails("schematic_mismatch");
     let said = |found: &Value| {
-        ["ref", "differsIn", "schematic", "board"].map(|key| found[key].as_str().unwrap()).join("|")
+        ["ref", "differsIn", "schematic", "board"]
+            .map(|key| found[key].as_str().unwrap())
+            .join("|")
     };
     assert_eq!(
         Vec::from_iter(refused["mismatches"].as_array().unwrap().iter().map(said)),
@@ -202,15 +237,23 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_by_name(version: Version
     );
     kicad(&desk, "export", &project, json!({ "format": "pos" })).fails("schematic_mismatch");
 
-    desk.desktop.write("boards/a/a.kicad_pcb", small_board(&board_parts().concat()));
+    desk.desktop
+        .write("boards/a/a.kicad_pcb", small_board(&board_parts().concat()));
     let with_sheet = |old: &str, new: &str| {
-        desk.desktop.write("boards/a/a.kicad_sch", root_sheet().replace(old, new));
+        desk.desktop
+            .write("boards/a/a.kicad_sch", root_sheet().replace(old, new));
         export()
     };
-    with_sheet("RSET_PART", "UNDEFINED").fails("unresolved_variable").says("R1 (${UNDEFINED})");
+    with_sheet("RSET_PART", "UNDEFINED")
+        .fails("unresolved_variable")
+        .says("R1 (${UNDEFINED})");
     assert_eq!(with_sheet("\"R3\"", "\"R2\"").fails("not_annotated")["references"], json!(["R2"]));
-    with_sheet("(kicad_sch", "\u{feff}(kicad_sch").fails("invalid_file").says("byte-order mark");
-    with_sheet("channel.kicad_sch", "gone.kicad_sch").fails("not_found").says("gone.kicad_sch");
+    with_sheet("(kicad_sch", "\u{feff}(kicad_sch")
+        .fails("invalid_file")
+        .says("byte-order mark");
+    with_sheet("channel.kicad_sch", "gone.kicad_sch")
+        .fails("not_found")
+        .says("gone.kicad_sch");
     assert!(!desk.desktop.path("boards/fab").exists());
 }
 
@@ -222,11 +265,13 @@ fn a_demo_with_stale_numbers_on_its_board_is_ordered_as_kicad_lists_it(version: 
     let ours = table(out.join("bom.csv"));
 
     let theirs = desk.desktop.temp("kicad.csv");
-    let words = "sch export bom --exclude-dnp --fields Reference,Value,MPN --labels Reference,Value,MPN";
+    let words =
+        "sch export bom --exclude-dnp --fields Reference,Value,MPN --labels Reference,Value,MPN";
     cli(&desk, words, &theirs, &project.join("StickHub.kicad_sch"));
     let mut compared = 0;
     for row in table(theirs) {
-        let has_it = |line: &&Row| line["Designator"].split(',').any(|name| name == row["Reference"]);
+        let has_it =
+            |line: &&Row| line["Designator"].split(',').any(|name| name == row["Reference"]);
         match ours.iter().find(has_it) {
             Some(line) => {
                 assert_eq!(
@@ -237,7 +282,12 @@ fn a_demo_with_stale_numbers_on_its_board_is_ordered_as_kicad_lists_it(version: 
                 compared += 1;
             }
             None => {
-                assert!(made["leftOut"].to_string().contains(&format!("{:?}", row["Reference"])), "{row:?}")
+                assert!(
+                    made["leftOut"]
+                        .to_string()
+                        .contains(&format!("{:?}", row["Reference"])),
+                    "{row:?}"
+                )
             }
         }
     }

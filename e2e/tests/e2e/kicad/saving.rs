@@ -14,7 +14,8 @@ on_both_kicads!(
 
 fn small_project(desk: &Desk) -> PathBuf {
     desk.desktop.write("boards/a.kicad_pro", "{}");
-    desk.desktop.write("boards/a.kicad_pcb", small_board(&chip("R1", "1k", 'F', "110 110", "")))
+    desk.desktop
+        .write("boards/a.kicad_pcb", small_board(&chip("R1", "1k", 'F', "110 110", "")))
 }
 
 fn nudge(is_saved: bool) -> Value {
@@ -31,7 +32,11 @@ fn no_save_overwrites_a_board_or_a_project_that_changed_on_the_disk(version: Ver
     // The owner's own save is no change on the disk.
     bench.call("edit_board", nudge(false)).ok();
     bench.0.desktop.owner(&["grant", "input"]);
-    bench.0.agent.call("desktop_press_key", json!({ "window": "PCB Editor", "keys": ["ctrl+s"] })).ok();
+    bench
+        .0
+        .agent
+        .call("desktop_press_key", json!({ "window": "PCB Editor", "keys": ["ctrl+s"] }))
+        .ok();
     wait_until("the owner's save", || {
         bench.call("window_info", json!({})).ok()["windows"][0]["unsaved"].is_null()
     });
@@ -41,12 +46,22 @@ fn no_save_overwrites_a_board_or_a_project_that_changed_on_the_disk(version: Ver
     let own = read(&board);
     let theirs = own.replace("\"1k\"", "\"2k\"");
     write(&board, &theirs);
-    std::fs::File::options().write(true).open(&board).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    std::fs::File::options()
+        .write(true)
+        .open(&board)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
     bench.0.desktop.owner(&["grant", "execute"]);
     bench.0.agent.call("bridge_kill", json!({ "name": "kicad" })).ok();
-    assert_eq!(bench.call("edit_board", nudge(true)).fails("changed_on_disk")["changed"], json!([board]));
+    assert_eq!(
+        bench.call("edit_board", nudge(true)).fails("changed_on_disk")["changed"],
+        json!([board])
+    );
     bench.call("close", json!({ "save": true })).fails("changed_on_disk");
-    bench.call("send_key", json!({ "key": "Ctrl+S" })).fails("changed_on_disk");
+    bench
+        .call("send_key", json!({ "key": "Ctrl+S" }))
+        .fails("changed_on_disk");
     assert_eq!((read(&board), &bench.part("R1")["x"]), (theirs, &json!(113.0)));
 
     write(&board, own);
@@ -55,24 +70,32 @@ fn no_save_overwrites_a_board_or_a_project_that_changed_on_the_disk(version: Ver
 
     let variables = r#"{"text_variables":{"REV":"B"}}"#;
     write(&project, variables);
-    assert_eq!(bench.call("edit_board", nudge(false)).fails("changed_on_disk")["changed"], json!([project]));
+    assert_eq!(
+        bench.call("edit_board", nudge(false)).fails("changed_on_disk")["changed"],
+        json!([project])
+    );
     bench.call("close", json!({})).ok();
     assert_eq!(read(&project), variables);
 }
 
-fn an_unsaved_schematic_stops_checks_and_orders_and_does_not_overwrite_a_newer_one(version: Version) {
+fn an_unsaved_schematic_stops_checks_and_orders_and_does_not_overwrite_a_newer_one(
+    version: Version,
+) {
     let bench = Bench::used(version);
     let project = demo(&bench.0, "pic_programmer");
     bench.open("schematic", json!({ "path": project }));
     bench.call("send_key", json!({ "key": ["ctrl+a", "r"] })).ok();
-    wait_until("the change", || bench.call("window_info", json!({})).ok()["windows"][0]["unsaved"] == true);
+    wait_until("the change", || {
+        bench.call("window_info", json!({})).ok()["windows"][0]["unsaved"] == true
+    });
 
     let checked = kicad(&bench.0, "run_drc", &project, json!({})).ok();
     assert_eq!(
         json!([checked["counts"]["errors"], checked["passed"], checked["unsavedChanges"]]),
         json!([0, false, true])
     );
-    kicad(&bench.0, "export_fab", &project, json!({ "allowViolations": true })).fails("unsaved_changes");
+    kicad(&bench.0, "export_fab", &project, json!({ "allowViolations": true }))
+        .fails("unsaved_changes");
 
     let sheet = project.join("pic_sockets.kicad_sch");
     let own = read(&sheet);

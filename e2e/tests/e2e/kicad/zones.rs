@@ -47,7 +47,9 @@ fn a_stale_fill_reaches_no_check_and_no_gerber(version: Version) {
     let out = desk.agent.path("fab");
     kicad(&desk, "export_fab", &board, json!({ "saveTo": out })).ok();
     printed(
-        Command::new("/usr/bin/python3").args(["-m", "zipfile", "-e", "gerbers.zip", "."]).current_dir(&out),
+        Command::new("/usr/bin/python3")
+            .args(["-m", "zipfile", "-e", "gerbers.zip", "."])
+            .current_dir(&out),
     );
     assert_eq!(span(&top_copper_in(&out)), [13, 40]);
 
