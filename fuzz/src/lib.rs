@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adom_accessibility::{Node, NodeId};
+use adom_accessibility::{Node, NodeId, Role};
 use adom_eagle::board::Board;
 use adom_eagle::parts::Component;
 use adom_eagle::schematic::Schematic;
@@ -67,10 +67,10 @@ fn selectors(text: &str) {
     };
     let node = |(name, role): (&str, _)| Node::new(NodeId(name.into()), role, name.into());
     let children = lines
-        .zip(["button", "text", "edit"].into_iter().cycle())
+        .zip([Role::Button, Role::Text, Role::Edit].into_iter().cycle())
         .map(node)
         .collect();
-    let root = Node { children, ..node(("", "window")) };
+    let root = Node { children, ..node(("", Role::Window)) };
     assert!(filter.matches(&root).len() <= root.children.len() + 1);
 }
 

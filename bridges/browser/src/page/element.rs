@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use adom_accessibility::outline;
+use adom_accessibility::{Role, outline};
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -182,13 +182,13 @@ impl Page {
         let role = locator.role.as_deref().map(str::to_lowercase);
         let has_role = |node: &&adom_accessibility::Node| {
             role.as_deref().is_none_or(|role| {
-                node.role == role || super::tree::role_called(role) == Some(node.role)
+                node.role.name() == role || super::tree::role_called(role) == Some(node.role)
             })
         };
         let rank = |node: &adom_accessibility::Node| {
             (
                 !name.is_empty() && node.name.to_lowercase() != name,
-                ["text", "row", "group", "document"].contains(&node.role),
+                [Role::Text, Role::Row, Role::Group, Role::Document].contains(&node.role),
             )
         };
         let mut fitting: Vec<_> = tree

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use adom_accessibility::outline::{self, Line};
-use adom_accessibility::{Checked, Node, NodeId, Range};
+use adom_accessibility::{Checked, Node, NodeId, Range, Role};
 use adom_bridge_sdk::{Code, Error, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -19,57 +19,57 @@ const MAX_REFS: usize = 30_000;
 const MAX_LEVELS: usize = 200;
 const MAX_FRAME_DEPTH: usize = 6;
 /// Roles that keep their name, and those that the desktop calls something else. The rest only group.
-const KEPT_ROLES: [&str; 27] = [
-    "alert",
-    "banner",
-    "button",
-    "cell",
-    "checkbox",
-    "combobox",
-    "dialog",
-    "form",
-    "heading",
-    "image",
-    "link",
-    "list",
-    "main",
-    "menu",
-    "menubar",
-    "menuitem",
-    "navigation",
-    "progressbar",
-    "row",
-    "slider",
-    "tab",
-    "table",
-    "tablist",
-    "toolbar",
-    "tree",
-    "treeitem",
-    "separator",
+const KEPT_ROLES: [Role; 27] = [
+    Role::Alert,
+    Role::Banner,
+    Role::Button,
+    Role::Cell,
+    Role::CheckBox,
+    Role::ComboBox,
+    Role::Dialog,
+    Role::Form,
+    Role::Heading,
+    Role::Image,
+    Role::Link,
+    Role::List,
+    Role::Main,
+    Role::Menu,
+    Role::MenuBar,
+    Role::MenuItem,
+    Role::Navigation,
+    Role::ProgressBar,
+    Role::Row,
+    Role::Slider,
+    Role::Tab,
+    Role::Table,
+    Role::TabList,
+    Role::ToolBar,
+    Role::Tree,
+    Role::TreeItem,
+    Role::Separator,
 ];
-const RENAMED_ROLES: [(&str, &str); 21] = [
-    ("RootWebArea", "document"),
-    ("StaticText", "text"),
-    ("textbox", "edit"),
-    ("searchbox", "edit"),
-    ("Date", "edit"),
-    ("DateTime", "edit"),
-    ("InputTime", "edit"),
-    ("ColorWell", "edit"),
-    ("radio", "radiobutton"),
-    ("switch", "checkbox"),
-    ("spinbutton", "spinner"),
-    ("option", "listitem"),
-    ("listbox", "list"),
-    ("grid", "table"),
-    ("gridcell", "cell"),
-    ("columnheader", "header"),
-    ("rowheader", "header"),
-    ("alertdialog", "dialog"),
-    ("menuitemcheckbox", "menuitem"),
-    ("menuitemradio", "menuitem"),
-    ("DisclosureTriangle", "button"),
+const RENAMED_ROLES: [(&str, Role); 21] = [
+    ("RootWebArea", Role::Document),
+    ("StaticText", Role::Text),
+    ("textbox", Role::Edit),
+    ("searchbox", Role::Edit),
+    ("Date", Role::Edit),
+    ("DateTime", Role::Edit),
+    ("InputTime", Role::Edit),
+    ("ColorWell", Role::Edit),
+    ("radio", Role::RadioButton),
+    ("switch", Role::CheckBox),
+    ("spinbutton", Role::Spinner),
+    ("option", Role::ListItem),
+    ("listbox", Role::List),
+    ("grid", Role::Table),
+    ("gridcell", Role::Cell),
+    ("columnheader", Role::Header),
+    ("rowheader", Role::Header),
+    ("alertdialog", Role::Dialog),
+    ("menuitemcheckbox", Role::MenuItem),
+    ("menuitemradio", Role::MenuItem),
+    ("DisclosureTriangle", Role::Button),
 ];
 
 pub struct Frame {
@@ -184,16 +184,19 @@ impl Raw {
             .map_or(&Value::Null, |property| &property.value.value)
     }
 
-    fn role(&self) -> &'static str {
+    fn role(&self) -> Role {
         let role = if self.ignored { "" } else { text(&self.role.value) };
-        let known = KEPT_ROLES.into_iter().find(|kept| *kept == role).or(RENAMED_ROLES
-            .iter()
-            .find(|(theirs, _)| *theirs == role)
-            .map(|(_, ours)| *ours));
+        let known = KEPT_ROLES
+            .into_iter()
+            .find(|kept| kept.name() == role)
+            .or(RENAMED_ROLES
+                .iter()
+                .find(|(theirs, _)| *theirs == role)
+                .map(|(_, ours)| *ours));
         known.unwrap_or(if self.get("editable").is_string() && *self.get("focusable") == true {
-            "edit"
+            Role::Edit
         } else {
-            "group"
+            Role::Group
         })
     }
 
@@ -219,7 +222,8 @@ impl Raw {
             text(&self.name.value).trim()
         };
         // Inside these there are only the browser's own parts, or the value again.
-        let is_leaf = ["text", "edit", "spinner"].contains(&role) || level >= MAX_LEVELS;
+        let is_leaf =
+            [Role::Text, Role::Edit, Role::Spinner].contains(&role) || level >= MAX_LEVELS;
         let inside = self
             .child_ids
             .iter()
@@ -233,7 +237,7 @@ impl Raw {
         let value = Some(&self.value.value)
             .filter(|value| !value.is_null())
             .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-        let is_masked = role == "edit"
+        let is_masked = role == Role::Edit
             && value
                 .as_ref()
                 .is_some_and(|value| !value.is_empty() && value.chars().all(|c| c == '•'));
@@ -242,7 +246,7 @@ impl Raw {
             value: value.filter(|_| !is_masked),
             password: is_masked,
             enabled: *self.get("disabled") != true,
-            focused: *self.get("focused") == true && role != "document",
+            focused: *self.get("focused") == true && role != Role::Document,
             checked: [self.get("checked"), self.get("pressed")]
                 .into_iter()
                 .find_map(Value::as_str)
@@ -264,9 +268,9 @@ impl Raw {
             ..Node::new(id, role, name.into())
         };
         // A cell is named after its content, which says the same. A row is known by its first words.
-        if ["cell", "header"].contains(&role) && !node.children.is_empty() {
+        if [Role::Cell, Role::Header].contains(&role) && !node.children.is_empty() {
             node.name.clear();
-        } else if role == "row" {
+        } else if role == Role::Row {
             node.name = first_words(&node).unwrap_or("…").to_owned();
         }
         node
@@ -333,7 +337,7 @@ impl Page {
                 let tree = tree.unwrap_or_else(|why| Tree {
                     root: Node::new(
                         NodeId(String::new()),
-                        "document",
+                        Role::Document,
                         format!("Not read: {}", why.message),
                     ),
                     frames: Vec::new(),
@@ -372,7 +376,7 @@ impl Page {
 
     /// The same node keeps the same ref. Plain text gets none.
     pub fn reference(&self, tree: &Tree, node: &Node) -> String {
-        let Some(handle) = tree.handle(node).filter(|_| node.role != "text") else {
+        let Some(handle) = tree.handle(node).filter(|_| node.role != Role::Text) else {
             return String::new();
         };
         let refs = &mut *self.tab.refs.lock();
@@ -399,12 +403,13 @@ impl Page {
         let root = wanted
             .map_or(Some(&tree.root), |id| tree.nodes().find(|node| node.id.0 == id))
             .ok_or_else(stale)?;
-        Ok(outline::lines(root, max_lines, offset, &|node| self.reference(&tree, node)))
+        let outline = outline::lines(root, max_lines, offset, &|node| self.reference(&tree, node));
+        Ok((outline.lines, outline.truncated))
     }
 }
 
 /// Our word for an ARIA role that is not our own.
-pub fn role_called(theirs: &str) -> Option<&'static str> {
+pub fn role_called(theirs: &str) -> Option<Role> {
     RENAMED_ROLES
         .iter()
         .find(|(name, _)| *name == theirs)

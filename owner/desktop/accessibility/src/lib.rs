@@ -1,46 +1,36 @@
-//! Reads and operates other applications' controls, without the mouse or the focus.
+//! Reads and operates other applications' controls, without the mouse or the keyboard focus.
 //!
-//! An adapter only translates into this vocabulary. Pruning and describing are portable, in [`outline`].
+//! This crate runs on the owner's computer. [`native`] returns the [`Accessibility`] adapter of the
+//! operating system. An adapter only translates the system's own interface into the types of this
+//! crate, so that everything built on those types is portable.
+//!
+//! - `adapter` is the interface that every operating system implements.
+//! - `node`, `role` and `tree` describe controls; `action` operates them; `event` reports changes.
+//! - `error` lists the ways in which a call can fail.
+//! - [`outline`] turns a tree into the short text that an agent reads.
+//! - `os` holds the adapters: AT-SPI on Linux, UI Automation on Windows, and AX on macOS.
 
-mod model;
+mod action;
+mod adapter;
+mod error;
+mod event;
+mod node;
 mod os;
 pub mod outline;
+mod role;
+mod tree;
 
-pub use model::{
-    Action, Checked, Error, ErrorKind, Event, EventKind, Grid, Limits, Node, NodeId, Range, Rect,
-    Result, TopLevel, Tree,
-};
+pub use action::Action;
+pub use adapter::{Accessibility, Listener, Subscription};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, EventKind};
+pub use node::{Checked, Excerpt, Node, NodeId, Range, Rect};
+pub use role::Role;
+pub use tree::{CellPosition, Grid, Limits, TopLevel, Tree};
 
-/// Every call blocks, may run beside any other, and gives up on a hung application after two seconds.
-pub trait Accessibility: Send + Sync {
-    /// Whether the system's accessibility service can be reached now.
-    fn is_available(&self) -> bool;
-
-    /// The windows and dialogs of one process, or of every application that answers.
-    fn top_levels(&self, pid: Option<u32>) -> Result<Vec<TopLevel>>;
-
-    fn tree(&self, root: &NodeId, limits: Limits) -> Result<Tree>;
-
-    /// All of a control's text, up to `max_characters`, and whether there is more.
-    fn text(&self, id: &NodeId, max_characters: usize) -> Result<(String, bool)>;
-
-    /// A table's size, and the cell at a row and column if asked.
-    fn grid(&self, id: &NodeId, cell: Option<(u32, u32)>) -> Result<Grid>;
-
-    /// Returns once the application has accepted it, even if that opens a modal dialog.
-    fn act(&self, id: &NodeId, action: &Action) -> Result<()>;
-
-    /// Tells `listener`, on another thread, of what changes in one process or in all, until the guard is dropped.
-    fn watch(
-        &self,
-        pid: Option<u32>,
-        listener: Box<dyn Fn(Event) + Send + Sync>,
-    ) -> Result<Box<dyn Send + Sync>>;
-}
-
-/// This system's adapter, which connects on first use and again after a loss.
+/// Returns this system's adapter, which connects on first use and again after losing its service.
 ///
-/// `env` stands in for this process's variables where it names them, as for a virtual display.
+/// The variables in `env` override those of this process, for example to reach a virtual display.
 pub fn native(env: &[(String, String)]) -> Box<dyn Accessibility> {
     os::adapter(env)
 }

@@ -4,12 +4,17 @@ use std::collections::HashMap;
 
 use adom_protocol::text::clipped;
 
-use crate::{Checked, Node, NodeId};
+use crate::{Checked, Node, NodeId, Role};
 
 const MAX_TEXT_BYTES: usize = 120;
-/// These say nothing unless they have a name.
-const CONTAINERS: [&str; 9] =
-    ["group", "other", "image", "text", "scrollarea", "cell", "row", "header", "toolbar"];
+
+/// The lines that describe a tree.
+pub struct Outline {
+    /// One line for each control, in reading order.
+    pub lines: Vec<Line>,
+    /// Whether some controls were left out to keep to the limit.
+    pub truncated: bool,
+}
 
 pub struct Line {
     pub id: NodeId,
@@ -28,16 +33,13 @@ fn prune<'a>(parent: &'a Node, said: &str) -> Vec<Item<'a>> {
     for node in parent
         .children
         .iter()
-        .filter(|node| node.showing && !["separator", "scrollbar"].contains(&node.role))
+        .filter(|node| node.showing && !node.role.is_decoration())
     {
         let has_state = node.value.as_ref().is_some_and(|value| !value.is_empty())
             || node.checked.is_some()
             || node.expanded.is_some()
             || node.settable;
-        if CONTAINERS.contains(&node.role)
-            && (node.name.is_empty() || node.name == said)
-            && !has_state
-        {
+        if node.role.is_wrapper() && (node.name.is_empty() || node.name == said) && !has_state {
             items.extend(prune(node, said));
         } else {
             items.push(Item { node, children: prune(node, &node.name) });
@@ -46,11 +48,11 @@ fn prune<'a>(parent: &'a Node, said: &str) -> Vec<Item<'a>> {
     // A label says no more than the control that is named after it.
     let names: std::collections::HashSet<_> = items
         .iter()
-        .filter(|item| item.node.role != "text")
+        .filter(|item| item.node.role != Role::Text)
         .map(|item| item.node.name.as_str())
         .collect();
     items.retain(|item| {
-        item.node.role != "text"
+        item.node.role != Role::Text
             || !item.children.is_empty()
             || !names.contains(item.node.name.as_str())
     });
@@ -75,7 +77,7 @@ pub fn lines(
     max_lines: usize,
     offset: usize,
     reference: &dyn Fn(&Node) -> String,
-) -> (Vec<Line>, bool) {
+) -> Outline {
     let mut children = prune(root, &root.name);
     children.drain(..offset.min(children.len()));
     let top = [Item { node: root, children }];
@@ -91,7 +93,7 @@ pub fn lines(
     let mut lines = Vec::new();
     write(&top[0], 0, (width, offset), reference, &mut lines);
     lines.truncate(max_lines);
-    (lines, total > max_lines)
+    Outline { lines, truncated: total > max_lines }
 }
 
 fn write(
@@ -118,7 +120,7 @@ fn write(
 
 pub fn describe(node: &Node, reference: &str) -> String {
     let quoted = |text: &str| format!("{:?}", clipped(text, MAX_TEXT_BYTES));
-    let mut words = vec![node.role.to_owned()];
+    let mut words = vec![node.role.to_string()];
     words.extend((!node.name.is_empty()).then(|| quoted(&node.name)));
     match (&node.range, &node.value) {
         (Some(range), _) => words.push(format!(
@@ -135,10 +137,7 @@ pub fn describe(node: &Node, reference: &str) -> String {
     let states = [
         (node.password, "password"),
         (node.checked == Some(Checked::On), "checked"),
-        (
-            node.checked == Some(Checked::Off) && !["checkbox", "radiobutton"].contains(&node.role),
-            "unchecked",
-        ),
+        (node.checked == Some(Checked::Off) && !node.role.is_checkable(), "unchecked"),
         (node.checked == Some(Checked::Mixed), "mixed"),
         (node.expanded == Some(true), "expanded"),
         (node.expanded == Some(false), "collapsed"),
@@ -196,26 +195,26 @@ pub fn differences(before: &[Line], after: &[Line]) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn node(role: &'static str, name: &str, children: Vec<Node>) -> Node {
+    fn node(role: Role, name: &str, children: Vec<Node>) -> Node {
         Node { children, ..Node::new(NodeId(name.into()), role, name.into()) }
     }
 
     fn outline(root: &Node, max_lines: usize, offset: usize) -> (String, bool) {
-        let (lines, is_cut) = lines(root, max_lines, offset, &|_| "r".into());
+        let Outline { lines, truncated: is_cut } = lines(root, max_lines, offset, &|_| "r".into());
         (text(&lines), is_cut)
     }
 
     #[test]
     fn wrappers_repeated_labels_and_hidden_things_are_left_out_and_text_cannot_forge_a_line() {
-        let hidden = Node { showing: false, ..node("button", "Hidden", vec![]) };
-        let field = Node { value: Some("a\"\nbutton".into()), ..node("edit", "Name", vec![]) };
+        let hidden = Node { showing: false, ..node(Role::Button, "Hidden", vec![]) };
+        let field = Node { value: Some("a\"\nbutton".into()), ..node(Role::Edit, "Name", vec![]) };
         let inner = vec![
-            node("text", "Name", vec![]),
+            node(Role::Text, "Name", vec![]),
             field,
-            node("button", "OK", vec![node("text", "OK", vec![])]),
+            node(Role::Button, "OK", vec![node(Role::Text, "OK", vec![])]),
             hidden,
         ];
-        let root = node("window", "W", vec![node("group", "", inner)]);
+        let root = node(Role::Window, "W", vec![node(Role::Group, "", inner)]);
         assert_eq!(
             outline(&root, 99, 0),
             (
@@ -229,14 +228,14 @@ mod tests {
     #[test]
     fn ten_thousand_buttons_are_capped_without_hiding_what_follows_and_can_be_paged() {
         let list = node(
-            "list",
+            Role::List,
             "L",
             (0..10_000)
-                .map(|index| node("button", &index.to_string(), vec![]))
+                .map(|index| node(Role::Button, &index.to_string(), vec![]))
                 .collect(),
         );
         let (text, is_cut) = outline(
-            &node("window", "W", vec![list.clone(), node("button", "Last", vec![])]),
+            &node(Role::Window, "W", vec![list.clone(), node(Role::Button, "Last", vec![])]),
             50,
             0,
         );

@@ -26,14 +26,16 @@ pub fn verbs() -> Vec<Verb> {
                 .example(r#"{"text":"R12\n","window":"Find","reason":"Look up R12."}"#),
             plan_typing,
             type_text,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             spec("desktop_press_key", "Press keys and shortcuts.")
                 .alias("desktop_send_keys")
                 .notes("Modifiers: ctrl, alt, shift, and cmd, which off macOS is the Windows key. Keys: enter, tab, esc, space, backspace, delete, insert, home, end, pgup, pgdn, up, down, left, right, menu, f1 to f24, or one character.")
                 .example(r#"{"keys":["ctrl+l","enter"],"window":"Chromium"}"#),
             press,
-        ),
+        )
+        .confined_to_hwnd(),
     ]
 }
 

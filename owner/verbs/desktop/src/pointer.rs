@@ -29,7 +29,8 @@ pub fn verbs() -> Vec<Verb> {
             spec("desktop_click", "Click a point on the screen, a pixel of a screenshot, or a control.", r#"{"shotId":"shot-3fa1c09e","x":412,"y":230,"reason":"Press Save."}"#)
                 .notes("With a window or a ref, that window is raised first, and gets the click or the call fails."),
             click,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(spec("desktop_double_click", "Double-click, as desktop_click aims.", at), |cx, args| click(cx, Clicking { double: true, ..args })),
         Verb::new(spec("desktop_right_click", "Click the right button, as desktop_click aims.", at), |cx, args| {
             click(cx, Clicking { button: Some(Button::Right), ..args })

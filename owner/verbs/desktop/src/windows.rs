@@ -49,7 +49,8 @@ pub fn verbs() -> Vec<Verb> {
             )
             .example(r#"{"window":"KiCad"}"#),
             bring_to_front,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             background(
                 "desktop_set_window_state",
@@ -66,7 +67,8 @@ pub fn verbs() -> Vec<Verb> {
             .notes("`close` only asks: the application may first ask the owner to save.")
             .example(r#"{"window":"KiCad","action":"resize","width":1200,"height":800}"#),
             arrange,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             looking(
                 TOPIC,

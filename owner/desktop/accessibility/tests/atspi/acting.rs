@@ -1,7 +1,7 @@
 use adom_accessibility::Action::{
     Focus, Invoke, RemoveFromSelection, ScrollIntoView, Select, SetText, SetValue, ToggleExpanded,
 };
-use adom_accessibility::{Checked, ErrorKind};
+use adom_accessibility::{Checked, ErrorKind, Excerpt};
 
 use crate::rig::{Desktop, GTK, QT, for_both_toolkits, wait_for};
 
@@ -17,8 +17,14 @@ fn operates_a_window_behind_another(script: &str) {
     let cover = desktop.open(GTK);
 
     app.causes("Name", SetText("Zoë 世界 🙂".into()), "name Zoë 世界 🙂");
-    assert_eq!(app.adapter.text(&app.find("Name").id, 8), Ok(("Zoë 世界 🙂".into(), false)));
-    assert_eq!(app.adapter.text(&app.find("Name").id, 3), Ok(("Zoë".into(), true)));
+    assert_eq!(
+        app.adapter.text(&app.find("Name").id, 8),
+        Ok(Excerpt { text: "Zoë 世界 🙂".into(), truncated: false })
+    );
+    assert_eq!(
+        app.adapter.text(&app.find("Name").id, 3),
+        Ok(Excerpt { text: "Zoë".into(), truncated: true })
+    );
     let greet = app.find("Greet").id;
     (0..2).for_each(|_| app.adapter.act(&greet, &Invoke).unwrap());
     (0..2).for_each(|_| app.prints("greet Zoë 世界 🙂"));

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use adom_accessibility::{Action, Checked, ErrorKind, Limits, NodeId, Range};
+use adom_accessibility::{Action, CellPosition, Checked, ErrorKind, Limits, NodeId, Range, Role};
 
 use crate::rig::{Desktop, EVERYTHING, GTK, QT, SHOWING, for_both_toolkits, names};
 
@@ -15,15 +15,15 @@ fn describes_controls(script: &str) {
     let app = desktop.open(script);
     assert_eq!((app.window.title.as_str(), app.window.pid), (script, Some(app.pid)));
     for (name, role) in [
-        ("Greet", "button"),
-        ("Name", "edit"),
-        ("Loud", "checkbox"),
-        ("Count", "spinner"),
-        ("Level", "slider"),
-        ("Colour", "combobox"),
-        ("First", "tab"),
-        ("Parts", "table"),
-        ("R1", "cell"),
+        ("Greet", Role::Button),
+        ("Name", Role::Edit),
+        ("Loud", Role::CheckBox),
+        ("Count", Role::Spinner),
+        ("Level", Role::Slider),
+        ("Colour", Role::ComboBox),
+        ("First", Role::Tab),
+        ("Parts", Role::Table),
+        ("R1", Role::Cell),
     ] {
         let node = app.find(name);
         assert!(
@@ -60,9 +60,18 @@ fn describes_controls(script: &str) {
     assert!(showing.ends_with(&["Twin", "Twin", "Ask", "Vanish", "Locked"]), "{showing:?}");
 
     let table = app.find("Parts").id;
-    let grid = app.adapter.grid(&table, Some((42, 1))).unwrap();
+    let grid = app
+        .adapter
+        .grid(&table, Some(CellPosition { row: 42, column: 1 }))
+        .unwrap();
     assert_eq!((grid.rows, grid.columns, grid.cell.unwrap().name.as_str()), (100, 2, "42k"));
-    assert_eq!(app.adapter.grid(&table, Some((100, 0))).unwrap_err().kind, ErrorKind::Unsupported);
+    assert_eq!(
+        app.adapter
+            .grid(&table, Some(CellPosition { row: 100, column: 0 }))
+            .unwrap_err()
+            .kind,
+        ErrorKind::Unsupported
+    );
 }
 
 fn keeps_to_limits(script: &str) {
@@ -83,7 +92,12 @@ fn keeps_to_limits(script: &str) {
             .into_iter()
             .find(|node| node.name == "Parts")
             .unwrap();
-        let cell = app.adapter.grid(&table.id, Some((15_000, 0))).unwrap().cell.unwrap();
+        let cell = app
+            .adapter
+            .grid(&table.id, Some(CellPosition { row: 15_000, column: 0 }))
+            .unwrap()
+            .cell
+            .unwrap();
         app.adapter.act(&cell.id, &Action::ScrollIntoView).unwrap();
         let nodes = app.nodes(SHOWING);
         assert!(

@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use adom_accessibility::{Accessibility, Action, Limits, Node, NodeId, Result, TopLevel};
+use adom_accessibility::{Accessibility, Action, Limits, Node, NodeId, Result, Role, TopLevel};
 use adom_platform::VirtualDisplay;
 use tempfile::TempDir;
 
@@ -98,7 +98,7 @@ impl App<'_> {
         let nodes = flatten(&self.adapter.tree(root, EVERYTHING).unwrap().root);
         let found = nodes
             .iter()
-            .find(|node| node.name == name && !["text", "tablist"].contains(&node.role));
+            .find(|node| node.name == name && ![Role::Text, Role::TabList].contains(&node.role));
         found
             .unwrap_or_else(|| panic!("no {name} among {:?}", names(&nodes)))
             .clone()

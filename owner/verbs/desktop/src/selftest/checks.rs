@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_accessibility::{Action, Node};
+use adom_accessibility::{Action, Node, Role};
 use adom_platform::{Button, Chord, ClipKind, Key, Point, Rect, WindowChange};
 use adom_protocol::{Error, Result};
 
@@ -199,7 +199,7 @@ fn clipboard(subject: &Subject<'_>) -> Result<()> {
     })
 }
 
-fn control(subject: &Subject<'_>, role: &str, name: &str) -> Result<(Surface, Node)> {
+fn control(subject: &Subject<'_>, role: Role, name: &str) -> Result<(Surface, Node)> {
     subject.soon(name, || {
         let surface = Surface::find(subject.cx, &subject.aim)?;
         let found = ui::descendants(&surface.tree(subject.cx, false)?.root)
@@ -210,7 +210,7 @@ fn control(subject: &Subject<'_>, role: &str, name: &str) -> Result<(Surface, No
 }
 
 fn control_position(subject: &Subject<'_>) -> Result<()> {
-    let (window, (surface, button)) = (subject.window()?, control(subject, "button", "Press")?);
+    let (window, (surface, button)) = (subject.window()?, control(subject, Role::Button, "Press")?);
     let rect = surface
         .on_screen(&button)
         .ok_or_else(|| wrong("The button has no place on the screen."))?;
@@ -224,9 +224,9 @@ fn control_position(subject: &Subject<'_>) -> Result<()> {
 
 fn control_actions(subject: &Subject<'_>) -> Result<()> {
     for (role, name, action, line) in [
-        ("checkbox", "Check", Action::Invoke, "checked true"),
-        ("button", "Press", Action::Invoke, "pressed once"),
-        ("slider", "Level", Action::SetValue(7.0), "level 7"),
+        (Role::CheckBox, "Check", Action::Invoke, "checked true"),
+        (Role::Button, "Press", Action::Invoke, "pressed once"),
+        (Role::Slider, "Level", Action::SetValue(7.0), "level 7"),
     ] {
         let (surface, node) = control(subject, role, name)?;
         ui::perform(subject.cx, &surface, &node, &action)?;
@@ -236,7 +236,7 @@ fn control_actions(subject: &Subject<'_>) -> Result<()> {
 }
 
 fn password(subject: &Subject<'_>) -> Result<()> {
-    let (_, field) = control(subject, "edit", "Secret")?;
+    let (_, field) = control(subject, Role::Edit, "Secret")?;
     let is_withheld = field.password
         && field.value.is_none()
         && ui::service(subject.cx).text(&field.id, 99).is_err();
@@ -246,7 +246,7 @@ fn password(subject: &Subject<'_>) -> Result<()> {
 }
 
 fn events(subject: &Subject<'_>) -> Result<()> {
-    let (surface, check) = control(subject, "checkbox", "Check")?;
+    let (surface, check) = control(subject, Role::CheckBox, "Check")?;
     let stirrings = Stirrings::of(subject.cx, surface.pid());
     stirrings.failure().map_or(Ok(()), Err)?;
     ui::perform(subject.cx, &surface, &check, &Action::Invoke)?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use adom_accessibility::{Action, Checked, Node};
+use adom_accessibility::{Action, Checked, Node, Role};
 use adom_daemon::{Cx, Verb};
 use adom_protocol::{Code, Drive, Error, Result};
 use schemars::JsonSchema;
@@ -28,7 +28,8 @@ pub fn verbs() -> Vec<Verb> {
                 r#"{"window":"Save","name":"OK","observe":true}"#,
             ),
             click,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             spec(
                 "desktop_ui_set",
@@ -44,7 +45,8 @@ pub fn verbs() -> Vec<Verb> {
                 r#"{"window":"Plot","name":"Mirror","state":"on"}"#,
             ),
             toggle,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             spec(
                 "desktop_ui_expand",
@@ -60,7 +62,8 @@ pub fn verbs() -> Vec<Verb> {
                 r#"{"window":"Plot","name":"Gerber"}"#,
             ),
             select,
-        ),
+        )
+        .confined_to_hwnd(),
         Verb::new(
             spec(
                 "desktop_ui_scroll",
@@ -85,7 +88,8 @@ pub fn verbs() -> Vec<Verb> {
             )
             .drive(Drive::Foreground),
             focus,
-        ),
+        )
+        .confined_to_hwnd(),
     ]
 }
 
@@ -162,7 +166,7 @@ fn cannot(node: &Node, what: &str) -> Error {
 
 async fn click(cx: Cx, target: Target) -> Result<Observed<Acted>> {
     let act = |cx: &Cx, surface: &Surface, node: &Node| match node.checked {
-        Some(before) if node.role == "checkbox" => {
+        Some(before) if node.role == Role::CheckBox => {
             bring_about(cx, surface, node, &Action::Invoke, |now| now.checked != Some(before))
         }
         _ if !node.invokable && node.selected.is_some() => {
@@ -191,7 +195,7 @@ async fn set(cx: Cx, Setting { target, text }: Setting) -> Result<Observed<Acted
             _ => bring_about(cx, surface, node, &action, |now| {
                 service(cx)
                     .text(&now.id, text.len() + 1)
-                    .is_ok_and(|(now, _)| now == text)
+                    .is_ok_and(|now| now.text == text)
             }),
         }
     };
@@ -319,7 +323,8 @@ enum Direction {
 /// The scroll bar nearest to a control: inside it, or else inside the closest thing that holds it.
 fn scroll_bar<'a>(within: &'a Node, control: &Node, is_vertical: bool) -> Option<&'a Node> {
     let is_bar = |node: &&Node| {
-        node.role == "scrollbar" && node.rect.is_some_and(|rect| (rect.h > rect.w) == is_vertical)
+        node.role == Role::ScrollBar
+            && node.rect.is_some_and(|rect| (rect.h > rect.w) == is_vertical)
     };
     let holder = within
         .children

@@ -74,7 +74,7 @@ impl Control {
         };
         Self {
             reference: surface.reference(cx, node),
-            role: node.role,
+            role: node.role.name(),
             name: clipped(&node.name, 500),
             rect: surface.on_screen(node).map(bounds),
             invokable: node.invokable,

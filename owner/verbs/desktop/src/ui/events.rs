@@ -269,7 +269,7 @@ async fn events(cx: Cx, Taking { id, wait_ms }: Taking) -> Result<Taken> {
             let node = read.and_then(Result::ok).map(|tree| tree.root);
             Happening {
                 kind: event.kind.into(),
-                role: node.as_ref().map(|node| node.role),
+                role: node.as_ref().map(|node| node.role.name()),
                 name: node.as_ref().map(|node| adom_protocol::text::clipped(&node.name, 200)),
                 value: node.and_then(|node| node.value),
             }

@@ -1,4 +1,4 @@
-use adom_accessibility::{Action, Node};
+use adom_accessibility::{Action, Node, Role};
 use adom_daemon::{Cx, Verb};
 use adom_protocol::args::OneOrMany;
 use adom_protocol::{Drive, Error, Result};
@@ -23,7 +23,7 @@ pub fn verb() -> Verb {
     )
     .notes("A path that ends at a menu, or none, lists what is in it and chooses nothing.")
     .example(r#"{"window":"KiCad","path":"File > Export > PDF","observe":true}"#);
-    Verb::new(spec, run)
+    Verb::new(spec, run).confined_to_hwnd()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,18 +59,19 @@ fn names(path: Option<OneOrMany<String>>) -> Vec<String> {
 
 /// What is in a menu. Qt puts a second node, of the same name or none, between a menu and its items.
 fn entries(menu: &Node) -> Vec<&Node> {
-    let is_wrapper =
-        |node: &Node| node.name.is_empty() || node.role == "menu" && menu.role == "menuitem";
+    let is_wrapper = |node: &Node| {
+        node.name.is_empty() || node.role == Role::Menu && menu.role == Role::MenuItem
+    };
     menu.children
         .iter()
-        .filter(|child| child.role != "separator")
+        .filter(|child| child.role != Role::Separator)
         .flat_map(|child| if is_wrapper(child) { entries(child) } else { vec![child] })
         .collect()
 }
 
 fn listing(items: &[&Node]) -> Vec<String> {
     let mark = |item: &Node| {
-        if item.role == "menu" || !entries(item).is_empty() {
+        if item.role == Role::Menu || !entries(item).is_empty() {
             " >"
         } else if item.enabled {
             ""
@@ -94,7 +95,7 @@ fn listing(items: &[&Node]) -> Vec<String> {
 /// The item at the end of `path` and what is in it. It stops early at a menu that has nothing in it yet.
 fn follow<'a>(root: &'a Node, path: &[String]) -> Result<(Option<&'a Node>, Vec<&'a Node>)> {
     let mut items: Vec<_> = descendants(root)
-        .filter(|node| node.role == "menubar")
+        .filter(|node| node.role == Role::MenuBar)
         .flat_map(entries)
         .collect();
     if items.is_empty() {
@@ -125,7 +126,7 @@ fn follow<'a>(root: &'a Node, path: &[String]) -> Result<(Option<&'a Node>, Vec<
 
 /// Some applications fill a menu only as it opens.
 fn is_unfilled(item: &Node) -> bool {
-    item.role == "menu" && entries(item).is_empty()
+    item.role == Role::Menu && entries(item).is_empty()
 }
 
 async fn run(cx: Cx, Args { aim, path, observe }: Args) -> Result<Observed<Outcome>> {

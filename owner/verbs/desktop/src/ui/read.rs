@@ -1,6 +1,6 @@
 //! Finding controls and reading them.
 
-use adom_accessibility::{Limits, Node};
+use adom_accessibility::{CellPosition, Excerpt, Limits, Node};
 use adom_daemon::{Cx, Verb};
 use adom_protocol::args::{Nothing, OneOrMany};
 use adom_protocol::{Class, Error, Fields, Result};
@@ -236,7 +236,7 @@ async fn tree(cx: Cx, args: Dumping) -> Result<Dump> {
         let fits = |node: &Node| {
             roles
                 .as_ref()
-                .is_none_or(|roles| roles.iter().any(|role| role.eq_ignore_ascii_case(node.role)))
+                .is_none_or(|roles| roles.iter().any(|role| node.role.has_name(role)))
                 && part
                     .as_ref()
                     .is_none_or(|part| node.name.to_lowercase().contains(part))
@@ -320,7 +320,7 @@ async fn text(cx: Cx, reading: Reading) -> Result<Text> {
             Err(error) if error.code == crate::UNSUPPORTED => {
                 Ok(Text { text: node.value.unwrap_or(node.name), truncated: false })
             }
-            read => read.map(|(text, truncated)| Text { text, truncated }),
+            read => read.map(|Excerpt { text, truncated }| Text { text, truncated }),
         }
     })
     .await
@@ -360,7 +360,11 @@ async fn grid(cx: Cx, Gridding { selector, row, col }: Gridding) -> Result<Grid>
             )));
         }
         let cell = place
-            .map(|place| service(cx).grid(&node.id, Some(place)).explained())
+            .map(|(row, column)| {
+                service(cx)
+                    .grid(&node.id, Some(CellPosition { row, column }))
+                    .explained()
+            })
             .transpose()?
             .and_then(|grid| grid.cell);
         let text = |cell: &Node| {

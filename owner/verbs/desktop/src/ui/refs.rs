@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use adom_accessibility::{Node, NodeId};
+use adom_accessibility::{Node, NodeId, Role};
 use adom_daemon::Cx;
 use adom_protocol::{Error, Result, secret};
 use parking_lot::Mutex;
@@ -17,7 +17,7 @@ const REMEMBERED: usize = 30_000;
 const LETTERS: &[u8] = b"acdefhkmnprtuwxy";
 
 /// A list reuses its rows for other content, so the role and name are part of what a ref means.
-type Seen = (NodeId, &'static str, String);
+type Seen = (NodeId, Role, String);
 
 pub struct Refs {
     /// Differs from run to run, so that a ref from before a restart is not taken for a new one.

@@ -62,18 +62,14 @@ impl Filter {
         let (name, part) =
             (self.name.as_deref().map(plain), self.contains.as_deref().map(str::to_lowercase));
         let fits = |node: &&Node| {
-            self.role
-                .as_ref()
-                .is_none_or(|role| role.eq_ignore_ascii_case(node.role))
+            self.role.as_ref().is_none_or(|role| node.role.has_name(role))
                 && name.as_ref().is_none_or(|name| *name == plain(&node.name))
                 && part
                     .as_ref()
                     .is_none_or(|part| node.name.to_lowercase().contains(part))
         };
         let mut matches: Vec<_> = descendants(root).filter(fits).collect();
-        let is_label = |node: &Node| {
-            ["text", "group", "image", "other", "tablist"].contains(&node.role) && !node.invokable
-        };
+        let is_label = |node: &Node| node.role.is_passive() && !node.invokable;
         let controls: std::collections::HashSet<_> = matches
             .iter()
             .filter(|node| !is_label(node))
@@ -162,13 +158,15 @@ impl Selector {
 
 #[cfg(test)]
 mod tests {
+    use adom_accessibility::Role;
+
     use super::*;
 
-    fn node(role: &'static str, name: &str, children: Vec<Node>) -> Node {
+    fn node(role: Role, name: &str, children: Vec<Node>) -> Node {
         let plain = Node::new(adom_accessibility::NodeId(name.into()), role, name.into());
         Node {
-            invokable: role == "button",
-            settable: role == "edit",
+            invokable: role == Role::Button,
+            settable: role == Role::Edit,
             children,
             ..plain
         }
@@ -177,12 +175,12 @@ mod tests {
     #[test]
     fn a_label_gives_way_to_its_control_and_names_match_as_people_write_them() {
         let children = vec![
-            node("text", "Name:", vec![]),
-            node("edit", "Name", vec![]),
-            node("button", "Save As…", vec![]),
-            node("text", "Saved", vec![]),
+            node(Role::Text, "Name:", vec![]),
+            node(Role::Edit, "Name", vec![]),
+            node(Role::Button, "Save As…", vec![]),
+            node(Role::Text, "Saved", vec![]),
         ];
-        let root = node("window", "W", children);
+        let root = node(Role::Window, "W", children);
         let roles = |name: Option<&str>, contains: Option<&str>| {
             let filter = Filter {
                 name: name.map(Into::into),
@@ -193,11 +191,11 @@ mod tests {
         };
         assert_eq!(
             [roles(Some("name"), None), roles(Some("save as..."), None)],
-            [["edit"], ["button"]]
+            [[Role::Edit], [Role::Button]]
         );
         assert_eq!(
             (roles(None, Some("SAVE")), roles(Some("Save"), None)),
-            (vec!["button", "text"], vec![])
+            (vec![Role::Button, Role::Text], vec![])
         );
     }
 }

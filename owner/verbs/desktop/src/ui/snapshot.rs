@@ -75,7 +75,7 @@ async fn run(cx: Cx, args: Args) -> Result<Snapshot> {
         let limits = Limits { max_nodes: MAX_NODES, max_depth: MAX_DEPTH, hidden: false };
         let (surface, tree) = Surface::read(cx, &args.aim, args.reference.as_deref(), limits)?;
         let max_lines = args.max_nodes.unwrap_or(300).clamp(2, MAX_LINES);
-        let (lines, is_cut) =
+        let outline::Outline { lines, truncated: is_cut } =
             outline::lines(&tree.root, max_lines, args.offset, &|node| surface.reference(cx, node));
 
         let listed: std::collections::HashSet<_> = lines.iter().map(|line| &line.id).collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adom_accessibility::{Limits, Node, NodeId, TopLevel, Tree};
+use adom_accessibility::{Limits, Node, NodeId, Role, TopLevel, Tree};
 use adom_daemon::Cx;
 use adom_platform::{Rect, Window, WindowId};
 use adom_protocol::{Error, Result};
@@ -173,7 +173,7 @@ impl Surface {
                 let Some(OpenWindow::Listed(window)) = best(open_windows(cx), aim) else {
                     return Err(error);
                 };
-                let root = Node::new(NodeId(String::new()), "window", window.title.clone());
+                let root = Node::new(NodeId(String::new()), Role::Window, window.title.clone());
                 let top = TopLevel {
                     id: root.id.clone(),
                     window: None,
@@ -250,7 +250,7 @@ impl Surface {
         Ok(outline::lines(&self.tree(cx, false)?.root, usize::MAX, 0, &|node| {
             self.reference(cx, node)
         })
-        .0)
+        .lines)
     }
 
     pub fn outline(&self, cx: &Cx, max_lines: usize) -> Result<String> {
@@ -258,7 +258,7 @@ impl Surface {
             &outline::lines(&self.tree(cx, false)?.root, max_lines, 0, &|node| {
                 self.reference(cx, node)
             })
-            .0,
+            .lines,
         ))
     }
 

@@ -78,15 +78,14 @@ impl Args {
         let tree = require_whole(surface.tree(cx, false)?)?;
         let wanted = self.text.as_deref().unwrap_or_default().to_lowercase();
         let holds = |text: &str| text.to_lowercase().contains(&wanted);
-        let has_long_text =
-            |node: &Node| !node.password && ["edit", "document", "terminal"].contains(&node.role);
+        let has_long_text = |node: &Node| !node.password && node.role.holds_long_text();
         let has_text = |node: &&Node| {
             holds(&node.name)
                 || node.value.as_deref().is_some_and(holds)
                 || has_long_text(node)
                     && service(cx)
                         .text(&node.id, MAX_TEXT)
-                        .is_ok_and(|(text, _)| holds(&text))
+                        .is_ok_and(|content| holds(&content.text))
         };
         let nodes = if self.filter.is_given() {
             self.filter.matches(&tree.root)

@@ -12,7 +12,7 @@ use super::protocol::{Object, PROPERTIES, State};
 use super::select::{self, Change};
 use super::summary::{self, Summary};
 use super::{node, scroll};
-use crate::{Action, Result};
+use crate::{Action, Result, Role};
 
 /// The toolkits' names for actions, in lower case, best first.
 pub const INVOKING: &[&str] = &[
@@ -113,21 +113,23 @@ pub async fn reaches(link: &Link<'_>, control: &Summary, state: State, wanted: b
 }
 
 async fn invoke(link: &Link<'_>, control: &Summary) -> Result<()> {
-    let role = control.role.name();
+    let role = control.role.portable();
     match find_action(link, control, INVOKING).await {
         // All that Qt's items offer is to flip their selection.
-        Some((_, name)) if name == "Toggle" && matches!(role, "cell" | "listitem" | "treeitem") => {
+        Some((_, name))
+            if name == "Toggle" && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem) =>
+        {
             select::change(link, control, Change::Only).await
         }
         Some((index, name)) => {
             run_action(link, control, index).await?;
             // Qt holds a button down for a moment before it clicks, and would merge a second press into it.
-            if name == "Press" && role == "button" {
+            if name == "Press" && role == Role::Button {
                 within(EFFECT_TIME, reaches(link, control, State::Pressed, false)).await;
             }
             Ok(())
         }
-        None if role == "tab" => select::change(link, control, Change::Only).await,
+        None if role == Role::Tab => select::change(link, control, Change::Only).await,
         None => Err(unsupported("the control has no action to invoke")),
     }
 }
@@ -151,7 +153,9 @@ async fn set_text(link: &Link<'_>, control: &Summary, text: &str) -> Result<()> 
     link.command(&control.object, EDITABLE_TEXT, "SetTextContents", &text)
         .await?;
     // An application may reformat what it takes, so only no change at all is a refusal.
-    let must_change = before.as_ref().is_some_and(|(before, more)| !more && before != text);
+    let must_change = before
+        .as_ref()
+        .is_some_and(|before| !before.truncated && before.text != text);
     if must_change && !soon(async || current().await != before).await {
         return Err(unsupported("the control kept its old text"));
     }

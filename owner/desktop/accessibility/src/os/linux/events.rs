@@ -15,9 +15,9 @@ use super::bus::{Bus, DAEMON, DAEMON_PATH};
 use super::link::{Link, PATIENCE, within};
 use super::protocol::interface::ACCESSIBLE;
 use super::protocol::{Object, REGISTRY};
-use super::role::Role;
+use super::role::AtspiRole;
 use super::top_levels::{self, BRIEF_PATIENCE};
-use crate::{Error, ErrorKind, Event, EventKind, NodeId, Result};
+use crate::{Error, ErrorKind, Event, EventKind, NodeId, Result, Role};
 
 const OBJECT_EVENTS: &str = "org.a11y.atspi.Event.Object";
 const WINDOW_EVENTS: &str = "org.a11y.atspi.Event.Window";
@@ -185,8 +185,9 @@ impl Translator {
     async fn is_window(&self, object: &Object) -> bool {
         let link = Link::new(&self.bus);
         let role =
-            within(BRIEF_PATIENCE, link.call::<Role>(object, ACCESSIBLE, "GetRole", &())).await;
-        matches!(role, Some(Ok(role)) if matches!(role.name(), "window" | "dialog"))
+            within(BRIEF_PATIENCE, link.call::<AtspiRole>(object, ACCESSIBLE, "GetRole", &()))
+                .await;
+        matches!(role, Some(Ok(role)) if matches!(role.portable(), Role::Window | Role::Dialog))
     }
 
     async fn is_watched(&mut self, app: &str) -> bool {

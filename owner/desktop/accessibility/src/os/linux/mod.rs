@@ -22,7 +22,10 @@ use parking_lot::Mutex;
 use self::bus::Bus;
 use self::link::{Link, PATIENCE};
 use self::protocol::Object;
-use crate::{Accessibility, Action, Event, Grid, Limits, NodeId, Result, TopLevel, Tree};
+use crate::{
+    Accessibility, Action, CellPosition, Event, Excerpt, Grid, Limits, NodeId, Result, TopLevel,
+    Tree,
+};
 
 pub(crate) fn adapter(env: &[(String, String)]) -> Box<dyn Accessibility> {
     let session = env.iter().rfind(|(name, _)| name == "DBUS_SESSION_BUS_ADDRESS");
@@ -85,11 +88,11 @@ impl Accessibility for AtSpi {
         walk.finish(outcome)
     }
 
-    fn text(&self, id: &NodeId, max_characters: usize) -> Result<(String, bool)> {
+    fn text(&self, id: &NodeId, max_characters: usize) -> Result<Excerpt> {
         self.with_control(id, async |link, object| node::text(link, object, max_characters).await)
     }
 
-    fn grid(&self, id: &NodeId, cell: Option<(u32, u32)>) -> Result<Grid> {
+    fn grid(&self, id: &NodeId, cell: Option<CellPosition>) -> Result<Grid> {
         self.with_control(id, async |link, table| tree::grid(link, table, cell).await)
     }
 

@@ -8,9 +8,9 @@ use super::act;
 use super::link::Link;
 use super::protocol::interface::{ACCESSIBLE, ACTION, SELECTION, TEXT, VALUE};
 use super::protocol::{Object, State};
-use super::role::Role;
+use super::role::AtspiRole;
 use super::summary::Summary;
-use crate::{Checked, Error, ErrorKind, Node, Range, Result};
+use crate::{Checked, Error, ErrorKind, Excerpt, Node, Range, Result, Role};
 
 const VALUE_CHARACTERS: usize = 200;
 const LABELLED_BY: u32 = 2;
@@ -25,7 +25,7 @@ pub async fn read(link: &Link<'_>, control: &Summary) -> Node {
         is_invokable(link, control),
     )
     .await;
-    let role = control.role.name();
+    let role = control.role.portable();
     // Only its action shows that an empty cell of GTK's is a check box.
     let is_box = async || {
         act::find_action(link, control, &["toggle"])
@@ -33,11 +33,11 @@ pub async fn read(link: &Link<'_>, control: &Summary) -> Node {
             .is_some_and(|(_, action)| action == "toggle")
     };
     let checked = match checked(control) {
-        None if role == "cell" && name.is_empty() && is_box().await => Some(Checked::Off),
+        None if role == Role::Cell && name.is_empty() && is_box().await => Some(Checked::Off),
         known => known,
     };
     // Qt 5 marks the current tab as focused, and no tab as selected.
-    let is_qt_tab = role == "tab" && !control.is(State::Selectable);
+    let is_qt_tab = role == Role::Tab && !control.is(State::Selectable);
     Node {
         id: link.bus.id(&control.object),
         role,
@@ -62,11 +62,7 @@ pub async fn read(link: &Link<'_>, control: &Summary) -> Node {
     }
 }
 
-pub async fn text(
-    link: &Link<'_>,
-    object: &Object,
-    max_characters: usize,
-) -> Result<(String, bool)> {
+pub async fn text(link: &Link<'_>, object: &Object, max_characters: usize) -> Result<Excerpt> {
     let control = Summary::read(link, object).await?;
     if control.offers(TEXT) || control.is_password() {
         return content(link, &control, max_characters).await;
@@ -76,15 +72,11 @@ pub async fn text(
         .value
         .or(node.range.map(|range| range.value.to_string()))
         .unwrap_or(node.name);
-    Ok(shorten(text, max_characters))
+    Ok(Excerpt::new(text, max_characters))
 }
 
 /// The only place that asks for text, so that one check keeps passwords unread.
-pub async fn content(
-    link: &Link<'_>,
-    control: &Summary,
-    max_characters: usize,
-) -> Result<(String, bool)> {
+pub async fn content(link: &Link<'_>, control: &Summary, max_characters: usize) -> Result<Excerpt> {
     if control.is_password() {
         return Err(Error::new(ErrorKind::Password, "a password field is never read"));
     }
@@ -98,40 +90,44 @@ pub async fn content(
     let text = link
         .call(&control.object, TEXT, "GetText", &(0, length.min(enough)))
         .await?;
-    Ok(shorten(text, max_characters))
-}
-
-fn shorten(mut text: String, max_characters: usize) -> (String, bool) {
-    let excess = text.char_indices().nth(max_characters).map(|(offset, _)| offset);
-    text.truncate(excess.unwrap_or(text.len()));
-    (text, excess.is_some())
+    Ok(Excerpt::new(text, max_characters))
 }
 
 async fn name(link: &Link<'_>, control: &Summary) -> String {
-    let role = control.role.name();
+    let role = control.role.portable();
     // Toolkits put a combo box's choice in its name, so a label says more.
-    if role == "combobox"
+    if role == Role::ComboBox
         && let Some(label) = label(link, control).await
     {
         return label;
     }
     if !control.name.is_empty()
-        || matches!(role, "group" | "scrollarea" | "scrollbar" | "separator")
+        || matches!(role, Role::Group | Role::ScrollArea | Role::ScrollBar | Role::Separator)
     {
         return control.name.clone();
     }
     let found = match role {
-        "text" | "cell" | "listitem" | "link" if control.offers(TEXT) => {
-            let text = content(link, control, VALUE_CHARACTERS).await.unwrap_or_default().0;
+        Role::Text | Role::Cell | Role::ListItem | Role::Link if control.offers(TEXT) => {
+            let text = content(link, control, VALUE_CHARACTERS)
+                .await
+                .unwrap_or_default()
+                .text;
             // This character stands in for each child.
             Some(text.replace('\u{fffc}', "").trim().to_owned()).filter(|text| !text.is_empty())
         }
-        "edit" => match label(link, control).await {
+        Role::Edit => match label(link, control).await {
             None => placeholder(link, control).await,
             label => label,
         },
-        "spinner" | "slider" | "progressbar" | "button" | "checkbox" | "radiobutton" | "list"
-        | "tree" | "table" => label(link, control).await,
+        Role::Spinner
+        | Role::Slider
+        | Role::ProgressBar
+        | Role::Button
+        | Role::CheckBox
+        | Role::RadioButton
+        | Role::List
+        | Role::Tree
+        | Role::Table => label(link, control).await,
         _ => None,
     };
     match found.or_else(|| control.description.clone()) {
@@ -163,22 +159,23 @@ async fn placeholder(link: &Link<'_>, control: &Summary) -> Option<String> {
 }
 
 async fn value(link: &Link<'_>, control: &Summary) -> Option<String> {
-    let role = control.role.name();
-    if role == "combobox" && control.offers(SELECTION) {
+    let role = control.role.portable();
+    if role == Role::ComboBox && control.offers(SELECTION) {
         let choice: Object = link
             .call(&control.object, SELECTION, "GetSelectedChild", &0)
             .await
             .ok()?;
         link.name(&choice.existing()?).await.ok()
     } else if control.offers(TEXT)
-        && (matches!(role, "edit" | "spinner" | "combobox" | "terminal") || control.takes_text())
+        && (matches!(role, Role::Edit | Role::Spinner | Role::ComboBox | Role::Terminal)
+            || control.takes_text())
     {
         content(link, control, VALUE_CHARACTERS)
             .await
             .ok()
-            .map(|(text, _)| text)
+            .map(|content| content.text)
     } else {
-        (role == "combobox").then(|| control.name.clone())
+        (role == Role::ComboBox).then(|| control.name.clone())
     }
 }
 
@@ -195,14 +192,23 @@ pub async fn range(link: &Link<'_>, control: &Summary) -> Option<Range> {
 }
 
 async fn is_invokable(link: &Link<'_>, control: &Summary) -> bool {
-    match control.role.name() {
-        "tab" => true,
+    match control.role.portable() {
+        Role::Tab => true,
         _ if !control.offers(ACTION) => false,
-        "button" | "checkbox" | "radiobutton" | "link" | "combobox" | "menuitem" | "listitem"
-        | "treeitem" | "cell" => true,
-        "edit" | "spinner" | "slider" | "scrollbar" => false,
+        Role::Button
+        | Role::CheckBox
+        | Role::RadioButton
+        | Role::Link
+        | Role::ComboBox
+        | Role::MenuItem
+        | Role::ListItem
+        | Role::TreeItem
+        | Role::Cell => true,
+        Role::Edit | Role::Spinner | Role::Slider | Role::ScrollBar => false,
         // Qt and Chromium offer the interface on nearly everything, so the actions themselves decide.
-        role if matches!(role, "menu" | "header" | "image") || control.is(State::Focusable) => {
+        role if matches!(role, Role::Menu | Role::Header | Role::Image)
+            || control.is(State::Focusable) =>
+        {
             act::find_action(link, control, act::INVOKING).await.is_some()
         }
         _ => false,
@@ -210,18 +216,19 @@ async fn is_invokable(link: &Link<'_>, control: &Summary) -> bool {
 }
 
 fn checked(control: &Summary) -> Option<Checked> {
-    let toggles = [Role::CHECK_MENU_ITEM, Role::RADIO_MENU_ITEM, Role::TOGGLE_BUTTON]
-        .contains(&control.role)
-        || matches!(control.role.name(), "checkbox" | "radiobutton")
-        || control.is(State::Checkable)
-        || control.is(State::Checked);
+    let toggles =
+        [AtspiRole::CHECK_MENU_ITEM, AtspiRole::RADIO_MENU_ITEM, AtspiRole::TOGGLE_BUTTON]
+            .contains(&control.role)
+            || matches!(control.role.portable(), Role::CheckBox | Role::RadioButton)
+            || control.is(State::Checkable)
+            || control.is(State::Checked);
     // GTK's expander is a toggle button that repeats its state as checked.
-    if !toggles || control.role == Role::TOGGLE_BUTTON && control.is(State::Expandable) {
+    if !toggles || control.role == AtspiRole::TOGGLE_BUTTON && control.is(State::Expandable) {
         None
     } else if control.is(State::Indeterminate) {
         Some(Checked::Mixed)
     } else if control.is(State::Checked)
-        || control.role == Role::TOGGLE_BUTTON && control.is(State::Pressed)
+        || control.role == AtspiRole::TOGGLE_BUTTON && control.is(State::Pressed)
     {
         Some(Checked::On)
     } else {

@@ -7,7 +7,7 @@ use super::node;
 use super::protocol::State;
 use super::protocol::interface::{COMPONENT, TABLE};
 use super::summary::Summary;
-use crate::Result;
+use crate::{Result, Role};
 
 const SCROLL_ANYWHERE: u32 = 6;
 const MOST_ANCESTORS: usize = 32;
@@ -60,7 +60,7 @@ async fn scroll_area_around(link: &Link<'_>, control: &Summary) -> Option<(Summa
     let (mut ancestor, mut index) = control.place_in_parent(link).await.ok()?;
     let mut row_fraction = None;
     for _ in 0..MOST_ANCESTORS {
-        if ancestor.role.name() == "scrollarea" {
+        if ancestor.role.portable() == Role::ScrollArea {
             return Some((ancestor, row_fraction));
         }
         if ancestor.offers(TABLE) {
@@ -79,7 +79,7 @@ async fn scroll_area_around(link: &Link<'_>, control: &Summary) -> Option<(Summa
 async fn vertical_bar(link: &Link<'_>, area: &Summary) -> Option<Summary> {
     for part in children::list(link, area, None).await.take(MOST_PARTS) {
         let part = Summary::read(link, &part.resolve(link).await?).await.ok()?;
-        if part.role.name() == "scrollbar" && part.is(State::Vertical) {
+        if part.role.portable() == Role::ScrollBar && part.is(State::Vertical) {
             return Some(part);
         }
     }

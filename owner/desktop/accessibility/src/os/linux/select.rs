@@ -5,7 +5,7 @@ use super::link::{Link, unsupported};
 use super::protocol::State;
 use super::protocol::interface::{SELECTION, TABLE};
 use super::summary::Summary;
-use crate::Result;
+use crate::{Result, Role};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
@@ -17,7 +17,7 @@ pub enum Change {
 pub async fn change(link: &Link<'_>, item: &Summary, change: Change) -> Result<()> {
     let (mut container, mut index) = item.place_in_parent(link).await?;
     // GTK nests the parts of a cell that shows several things.
-    if container.role.name() == "cell" {
+    if container.role.portable() == Role::Cell {
         (container, index) = container.place_in_parent(link).await?;
     }
     if let Some(combo_box) = combo_box_around(link, &container).await {
@@ -27,7 +27,7 @@ pub async fn change(link: &Link<'_>, item: &Summary, change: Change) -> Result<(
     if change != Change::Only && item.is(State::Selected) == wanted {
         return Ok(());
     }
-    if matches!(item.role.name(), "tab" | "radiobutton") {
+    if matches!(item.role.portable(), Role::Tab | Role::RadioButton) {
         if !wanted {
             return Err(unsupported("it is deselected only by selecting another"));
         }
@@ -44,7 +44,7 @@ pub async fn change(link: &Link<'_>, item: &Summary, change: Change) -> Result<(
     if !item.is(State::Selectable) {
         return Err(unsupported("the control cannot be selected"));
     }
-    if container.offers(TABLE) && item.role.name() != "row" {
+    if container.offers(TABLE) && item.role.portable() != Role::Row {
         change_row(link, &container, item, index, change).await?;
     } else if container.offers(SELECTION) {
         change_child(link, &container, index, change).await?;
@@ -60,13 +60,13 @@ pub async fn change(link: &Link<'_>, item: &Summary, change: Change) -> Result<(
 }
 
 async fn combo_box_around(link: &Link<'_>, container: &Summary) -> Option<Summary> {
-    if !matches!(container.role.name(), "menu" | "list") {
+    if !matches!(container.role.portable(), Role::Menu | Role::List) {
         return None;
     }
     let parent = Summary::read(link, &link.parent(&container.object).await?)
         .await
         .ok()?;
-    (parent.role.name() == "combobox").then_some(parent)
+    (parent.role.portable() == Role::ComboBox).then_some(parent)
 }
 
 async fn choose(link: &Link<'_>, combo_box: &Summary, index: i32, change: Change) -> Result<()> {

@@ -7,12 +7,12 @@ use futures_util::future::{try_join, try_join3};
 use super::link::{Link, gone};
 use super::protocol::interface::{ACCESSIBLE, CACHE, COMPONENT, EDITABLE_TEXT};
 use super::protocol::{Object, SCREEN_COORDINATES, State, States};
-use super::role::Role;
+use super::role::AtspiRole;
 use crate::{ErrorKind, Rect, Result};
 
 pub struct Summary {
     pub object: Object,
-    pub role: Role,
+    pub role: AtspiRole,
     pub states: States,
     pub name: String,
     interfaces: Vec<String>,
@@ -23,7 +23,7 @@ pub struct Summary {
 
 /// The control, its application, its parent, its index, its number of children, its interfaces, name, role,
 /// description and states.
-type CacheItem = (Object, Object, Object, i32, i32, Vec<String>, String, Role, String, States);
+type CacheItem = (Object, Object, Object, i32, i32, Vec<String>, String, AtspiRole, String, States);
 
 impl Summary {
     pub async fn read(link: &Link<'_>, object: &Object) -> Result<Self> {
@@ -73,7 +73,7 @@ impl Summary {
     }
 
     pub fn is_password(&self) -> bool {
-        self.role == Role::PASSWORD_TEXT
+        self.role == AtspiRole::PASSWORD_TEXT
     }
 
     /// GTK clears `Enabled` on a check box that is merely in its mixed state.

@@ -9,7 +9,7 @@ use super::bus::Bus;
 use super::link::{Link, PATIENCE};
 use super::protocol::interface::ACCESSIBLE;
 use super::protocol::{Object, REGISTRY, State};
-use super::role::Role;
+use super::role::AtspiRole;
 use super::summary::Summary;
 use crate::{Error, ErrorKind, Result, TopLevel};
 
@@ -83,7 +83,9 @@ async fn describe(
 ) -> Option<TopLevel> {
     let window = Summary::read(link, window).await.ok()?;
     // A minimized window is visible without showing.
-    if window.role == Role::TOOL_TIP || !(window.is(State::Showing) || window.is(State::Visible)) {
+    if window.role == AtspiRole::TOOL_TIP
+        || !(window.is(State::Showing) || window.is(State::Visible))
+    {
         return None;
     }
     Some(TopLevel {

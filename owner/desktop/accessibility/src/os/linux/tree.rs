@@ -13,7 +13,7 @@ use super::node;
 use super::protocol::interface::TABLE;
 use super::protocol::{Object, State};
 use super::summary::{self, Summary};
-use crate::{ErrorKind, Grid, Limits, Node, Rect, Result, Tree};
+use crate::{CellPosition, ErrorKind, Grid, Limits, Node, Rect, Result, Role, Tree};
 
 const CONTROLS_IN_FLIGHT: usize = 48;
 /// Keeps the code that recurses through a tree within its stack.
@@ -49,7 +49,7 @@ impl Walk {
         let Limits { max_nodes, max_depth, hidden } = self.limits;
         let summary = Summary::read(link, root).await?;
         let node = node::read(link, &summary).await;
-        let is_large = matches!(node.role, "window" | "dialog")
+        let is_large = matches!(node.role, Role::Window | Role::Dialog)
             && max_depth >= BULK_DEPTH
             && max_nodes >= BULK_NODES;
         let mut level = vec![self.keep(0, summary, node)];
@@ -137,7 +137,7 @@ async fn read_child(
     (hidden || node.showing).then_some((summary, node))
 }
 
-pub async fn grid(link: &Link<'_>, table: &Object, cell: Option<(u32, u32)>) -> Result<Grid> {
+pub async fn grid(link: &Link<'_>, table: &Object, cell: Option<CellPosition>) -> Result<Grid> {
     if !Summary::read(link, table).await?.offers(TABLE) {
         return Err(unsupported("the control is not a table"));
     }
@@ -147,7 +147,7 @@ pub async fn grid(link: &Link<'_>, table: &Object, cell: Option<(u32, u32)>) -> 
             .map(|size| size.max(0).unsigned_abs())
     };
     let (rows, columns) = try_join(size("NRows"), size("NColumns")).await?;
-    let Some((row, column)) = cell else {
+    let Some(CellPosition { row, column }) = cell else {
         return Ok(Grid { rows, columns, cell: None });
     };
     let missing = || {

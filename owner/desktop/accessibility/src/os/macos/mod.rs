@@ -15,7 +15,10 @@ use self::element::Ax;
 use super::macos_rules::control::Control;
 use super::macos_rules::names::Names;
 use super::macos_rules::{act, status, tree};
-use crate::{Accessibility, Action, Event, Grid, Limits, NodeId, Result, TopLevel, Tree};
+use crate::{
+    Accessibility, Action, CellPosition, Event, Excerpt, Grid, Limits, NodeId, Result, TopLevel,
+    Tree,
+};
 
 pub(crate) fn adapter(_env: &[(String, String)]) -> Box<dyn Accessibility> {
     Box::new(MacOs { names: Arc::default() })
@@ -58,11 +61,11 @@ impl Accessibility for MacOs {
         tree::read(&self.names, self.control(root)?, limits)
     }
 
-    fn text(&self, id: &NodeId, max_characters: usize) -> Result<(String, bool)> {
+    fn text(&self, id: &NodeId, max_characters: usize) -> Result<Excerpt> {
         self.control(id)?.text(max_characters)
     }
 
-    fn grid(&self, id: &NodeId, cell: Option<(u32, u32)>) -> Result<Grid> {
+    fn grid(&self, id: &NodeId, cell: Option<CellPosition>) -> Result<Grid> {
         tree::grid(&self.names, &self.control(id)?.element, cell)
     }
 

@@ -6,7 +6,7 @@ use super::control::{Control, SCROLL_STEPS};
 use super::element::{Element, Value};
 use super::status::unsupported;
 use super::{scroll, select};
-use crate::{Action, ErrorKind, Result};
+use crate::{Action, ErrorKind, Result, Role};
 
 /// How long an effect may lag behind the reply.
 const EFFECT_TIME: Duration = Duration::from_millis(600);
@@ -37,7 +37,9 @@ pub fn perform<E: Element>(control: &Control<E>, action: &Action) -> Result<()> 
         ),
         Action::SetValue(value) => set_value(control, *value),
         Action::ToggleExpanded => toggle_expanded(control),
-        Action::Select if matches!(control.role, "tab" | "radiobutton" | "menuitem") => {
+        Action::Select
+            if matches!(control.role, Role::Tab | Role::RadioButton | Role::MenuItem) =>
+        {
             invoke(control)
         }
         Action::Select => select::change(&control.element, select::Change::Only),
@@ -115,7 +117,7 @@ fn set_value<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
         )));
     }
     if control.element.is_settable("AXValue")? {
-        let native = if control.role == "scrollbar" {
+        let native = if control.role == Role::ScrollBar {
             wanted / SCROLL_STEPS
         } else {
             wanted
@@ -125,7 +127,7 @@ fn set_value<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
         step_towards(&control.element, wanted, || Ok(range()?.value))?;
     }
     // A scroll bar stops at whole pixels, which a small step may not reach.
-    let is_there = if control.role == "scrollbar" {
+    let is_there = if control.role == Role::ScrollBar {
         (wanted - before.value).abs() < 1.0
     } else {
         wanted == before.value
@@ -165,12 +167,12 @@ fn toggle_expanded<E: Element>(control: &Control<E>) -> Result<()> {
     let was_expanded = control
         .expanded()?
         .ok_or_else(|| unsupported("the control does not expand"))?;
-    let attribute = if control.role == "treeitem" {
+    let attribute = if control.role == Role::TreeItem {
         "AXDisclosing"
     } else {
         "AXExpanded"
     };
-    if control.role != "button" && control.element.is_settable(attribute)? {
+    if control.role != Role::Button && control.element.is_settable(attribute)? {
         control.element.write(attribute, Value::Flag(!was_expanded))?;
     } else {
         invoke(control)?;

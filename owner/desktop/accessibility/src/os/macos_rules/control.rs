@@ -3,7 +3,7 @@
 use super::element::{Element, Value, frame};
 use super::role;
 use super::status::gone;
-use crate::{Checked, Error, ErrorKind, Node, NodeId, Range, Rect, Result};
+use crate::{Checked, Error, ErrorKind, Excerpt, Node, NodeId, Range, Rect, Result, Role};
 
 const SHORT_TEXT: usize = 200;
 /// A scroll bar goes from 0 to 1, which is too coarse for callers that round.
@@ -14,7 +14,7 @@ pub struct Control<E> {
     /// For a part of the menu bar, the window that it was reached through.
     pub menu_window: Option<E>,
     pub native_role: String,
-    pub role: &'static str,
+    pub role: Role,
     pub frame: Option<Rect>,
     pub is_enabled: bool,
     is_secure: bool,
@@ -65,14 +65,15 @@ impl<E: Element> Control<E> {
 
     /// Without its children.
     pub fn node(&self, id: NodeId, showing: bool) -> Result<Node> {
-        let has_state = matches!(self.role, "checkbox" | "radiobutton" | "tab");
+        let has_state = matches!(self.role, Role::CheckBox | Role::RadioButton | Role::Tab);
         let state = if has_state { self.value()?.number() } else { None };
-        let has_text = matches!(self.role, "edit" | "combobox" | "spinner") && !self.is_secure;
-        let name = shortened(self.name()?, 5 * SHORT_TEXT).0;
+        let has_text =
+            matches!(self.role, Role::Edit | Role::ComboBox | Role::Spinner) && !self.is_secure;
+        let name = Excerpt::new(self.name()?, 5 * SHORT_TEXT).text;
         let is_separator = self.native_role == "AXMenuItem" && name.is_empty() && !self.is_enabled;
         Ok(Node {
             value: if has_text {
-                self.content(SHORT_TEXT)?.map(|(text, _)| text)
+                self.content(SHORT_TEXT)?.map(|content| content.text)
             } else {
                 None
             },
@@ -82,35 +83,35 @@ impl<E: Element> Control<E> {
             focused: self.is_focused,
             password: self.is_secure,
             invokable: !is_separator && self.is_invokable()?,
-            settable: matches!(self.role, "edit" | "combobox")
+            settable: matches!(self.role, Role::Edit | Role::ComboBox)
                 && self.element.is_settable("AXValue")?,
             checked: self.checked(state),
             expanded: self.expanded()?,
             // Browsers answer "not selected" for everything.
             selected: match self.role {
-                "tab" => Some(state == Some(1.0) || self.selected == Some(true)),
-                "row" | "treeitem" | "cell" => self.selected,
+                Role::Tab => Some(state == Some(1.0) || self.selected == Some(true)),
+                Role::Row | Role::TreeItem | Role::Cell => self.selected,
                 _ => self.selected.filter(|selected| *selected),
             },
             range: self.range()?,
-            ..Node::new(id, if is_separator { "separator" } else { self.role }, name)
+            ..Node::new(id, if is_separator { Role::Separator } else { self.role }, name)
         })
     }
 
-    pub fn text(&self, max_characters: usize) -> Result<(String, bool)> {
+    pub fn text(&self, max_characters: usize) -> Result<Excerpt> {
         match self.content(max_characters)? {
-            Some(content) if !content.0.is_empty() || self.role == "edit" => Ok(content),
-            _ => Ok(shortened(self.name()?, max_characters)),
+            Some(content) if !content.text.is_empty() || self.role == Role::Edit => Ok(content),
+            _ => Ok(Excerpt::new(self.name()?, max_characters)),
         }
     }
 
     pub fn range(&self) -> Result<Option<Range>> {
         let (minimum, maximum, factor) = match (self.role, self.limits) {
-            ("scrollbar", _) => (0.0, SCROLL_STEPS, SCROLL_STEPS),
-            ("slider" | "spinner" | "progressbar", Some((minimum, maximum))) => {
+            (Role::ScrollBar, _) => (0.0, SCROLL_STEPS, SCROLL_STEPS),
+            (Role::Slider | Role::Spinner | Role::ProgressBar, Some((minimum, maximum))) => {
                 (minimum, maximum, 1.0)
             }
-            ("progressbar", None) => (0.0, 1.0, 1.0),
+            (Role::ProgressBar, None) => (0.0, 1.0, 1.0),
             _ => return Ok(None),
         };
         Ok(self
@@ -122,11 +123,11 @@ impl<E: Element> Control<E> {
     pub fn expanded(&self) -> Result<Option<bool>> {
         Ok(match (self.role, self.expanded) {
             _ if self.native_role == "AXDisclosureTriangle" => self.value()?.flag(),
-            ("treeitem", _) if self.is_disclosing => Some(true),
-            ("treeitem", _) if self.element.is_settable("AXDisclosing")? => Some(false),
+            (Role::TreeItem, _) if self.is_disclosing => Some(true),
+            (Role::TreeItem, _) if self.element.is_settable("AXDisclosing")? => Some(false),
             (_, Some(true)) => Some(true),
             // Browsers answer "collapsed" for everything, but list the attribute only where it applies.
-            ("button" | "combobox" | "treeitem", Some(false)) => self
+            (Role::Button | Role::ComboBox | Role::TreeItem, Some(false)) => self
                 .element
                 .attributes()?
                 .iter()
@@ -139,7 +140,7 @@ impl<E: Element> Control<E> {
     pub fn invoking_action(&self) -> Result<Option<&'static str>> {
         let offered = self.element.actions()?;
         // On anything else, showing a menu means the context menu.
-        let has_menu = matches!(self.role, "button" | "combobox");
+        let has_menu = matches!(self.role, Role::Button | Role::ComboBox);
         let mut wanted = ["AXPress", "AXOpen", "AXPick", "AXConfirm"]
             .into_iter()
             .chain(has_menu.then_some("AXShowMenu"));
@@ -148,9 +149,15 @@ impl<E: Element> Control<E> {
 
     fn is_invokable(&self) -> Result<bool> {
         Ok(match self.role {
-            "button" | "checkbox" | "radiobutton" | "link" | "combobox" | "menuitem" | "tab"
-            | "header" => true,
-            "group" | "image" | "cell" | "row" | "treeitem" | "other" => {
+            Role::Button
+            | Role::CheckBox
+            | Role::RadioButton
+            | Role::Link
+            | Role::ComboBox
+            | Role::MenuItem
+            | Role::Tab
+            | Role::Header => true,
+            Role::Group | Role::Image | Role::Cell | Role::Row | Role::TreeItem | Role::Other => {
                 self.invoking_action()?.is_some()
             }
             _ => false,
@@ -159,13 +166,13 @@ impl<E: Element> Control<E> {
 
     fn checked(&self, state: Option<f64>) -> Option<Checked> {
         match (self.role, self.mark.as_deref()) {
-            ("checkbox" | "radiobutton", _) => Some(match state {
+            (Role::CheckBox | Role::RadioButton, _) => Some(match state {
                 None | Some(0.0) => Checked::Off,
                 Some(1.0) => Checked::On,
                 Some(_) => Checked::Mixed,
             }),
-            ("menuitem", Some("-" | "–")) => Some(Checked::Mixed),
-            ("menuitem", Some(_)) => Some(Checked::On),
+            (Role::MenuItem, Some("-" | "–")) => Some(Checked::Mixed),
+            (Role::MenuItem, Some(_)) => Some(Checked::On),
             _ => None,
         }
     }
@@ -179,16 +186,16 @@ impl<E: Element> Control<E> {
         let label = self
             .label
             .as_ref()
-            .filter(|_| own.is_none() || self.role == "combobox");
+            .filter(|_| own.is_none() || self.role == Role::ComboBox);
         let label = match label.map(|label| Self::read(label.clone(), None)) {
-            Some(Ok(label)) if label.role == "text" => filled(label.value()?).or(label.title),
+            Some(Ok(label)) if label.role == Role::Text => filled(label.value()?).or(label.title),
             Some(Err(error)) if error.kind == ErrorKind::Hung => return Err(error),
             _ => None,
         };
         Ok(label.or(own).or_else(|| self.description.clone()).unwrap_or_default())
     }
 
-    fn content(&self, max_characters: usize) -> Result<Option<(String, bool)>> {
+    fn content(&self, max_characters: usize) -> Result<Option<Excerpt>> {
         self.require_readable()?;
         // A character takes up to two units. A terminal's or an editor's whole text may be megabytes.
         let enough = max_characters.saturating_add(1).saturating_mul(2);
@@ -204,12 +211,12 @@ impl<E: Element> Control<E> {
             None
         };
         let text = match start.map_or_else(|| self.value(), |start| Ok(Value::Text(start)))? {
-            Value::Number(number) if self.role != "text" && !self.is_invokable()? => {
+            Value::Number(number) if self.role != Role::Text && !self.is_invokable()? => {
                 Some(number.to_string())
             }
             value => value.text(),
         };
-        Ok(text.map(|text| shortened(text, max_characters)))
+        Ok(text.map(|text| Excerpt::new(text, max_characters)))
     }
 
     fn value(&self) -> Result<Value<E>> {
@@ -227,11 +234,4 @@ impl<E: Element> Control<E> {
 
 fn filled<E>(value: Value<E>) -> Option<String> {
     value.text().filter(|text| !text.trim().is_empty())
-}
-
-fn shortened(text: String, max_characters: usize) -> (String, bool) {
-    match text.char_indices().nth(max_characters) {
-        Some((end, _)) => (text[..end].to_owned(), true),
-        None => (text, false),
-    }
 }

@@ -7,7 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::control::Control;
 use super::element::Element;
 use super::status::gone;
-use crate::{NodeId, Result};
+use crate::{NodeId, Result, Role};
 
 /// Half of it holds more than the largest tree that is read.
 const CAPACITY: usize = 100_000;
@@ -21,7 +21,7 @@ struct Key<E> {
 
 struct Entry {
     number: u64,
-    role: Option<&'static str>,
+    role: Option<Role>,
     last_used: u64,
 }
 
@@ -81,7 +81,7 @@ impl<E: Element> Names<E> {
         }
     }
 
-    fn name(&self, element: &E, menu_window: Option<E>, role: Option<&'static str>) -> NodeId {
+    fn name(&self, element: &E, menu_window: Option<E>, role: Option<Role>) -> NodeId {
         let key = Key {
             element: element.clone(),
             process_start: element.process_start(),
@@ -96,7 +96,7 @@ impl<E: Element> Names<E> {
 }
 
 impl<E: Element> Table<E> {
-    fn number(&mut self, key: Key<E>, role: Option<&'static str>, capacity: usize) -> u64 {
+    fn number(&mut self, key: Key<E>, role: Option<Role>, capacity: usize) -> u64 {
         self.clock += 1;
         if let Some(entry) = self.entries.get_mut(&key) {
             if entry.role.zip(role).is_none_or(|(before, now)| before == now) {
@@ -114,7 +114,7 @@ impl<E: Element> Table<E> {
         self.clock
     }
 
-    fn recall(&mut self, number: u64) -> Option<(Key<E>, Option<&'static str>)> {
+    fn recall(&mut self, number: u64) -> Option<(Key<E>, Option<Role>)> {
         let key = self.keys.get(&number)?;
         let entry = self.entries.get_mut(key)?;
         self.clock += 1;

@@ -1,50 +1,52 @@
 //! macOS's roles in our vocabulary.
 
-pub fn translate(role: &str, subrole: &str) -> &'static str {
+use crate::Role;
+
+pub fn translate(role: &str, subrole: &str) -> Role {
     match (role, subrole) {
-        _ if is_secure(role, subrole) => "edit",
-        ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => "dialog",
-        ("AXGroup", "AXApplicationDialog" | "AXApplicationAlertDialog") => "dialog",
-        ("AXWindow" | "AXDrawer", _) => "window",
-        (_, "AXTabButton") => "tab",
-        (_, "AXSortButton") => "header",
-        (_, "AXSwitch" | "AXToggle") | ("AXCheckBox", _) => "checkbox",
+        _ if is_secure(role, subrole) => Role::Edit,
+        ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => Role::Dialog,
+        ("AXGroup", "AXApplicationDialog" | "AXApplicationAlertDialog") => Role::Dialog,
+        ("AXWindow" | "AXDrawer", _) => Role::Window,
+        (_, "AXTabButton") => Role::Tab,
+        (_, "AXSortButton") => Role::Header,
+        (_, "AXSwitch" | "AXToggle") | ("AXCheckBox", _) => Role::CheckBox,
         (
             "AXButton" | "AXMenuButton" | "AXDisclosureTriangle" | "AXColorWell" | "AXDockItem",
             _,
-        ) => "button",
-        ("AXRadioButton", _) => "radiobutton",
-        ("AXTextField" | "AXTextArea" | "AXDateField" | "AXTimeField", _) => "edit",
-        ("AXStaticText" | "AXHeading", _) => "text",
-        ("AXLink", _) => "link",
-        ("AXComboBox" | "AXPopUpButton", _) => "combobox",
-        ("AXIncrementor", _) => "spinner",
-        ("AXSlider", _) => "slider",
-        ("AXScrollBar", _) => "scrollbar",
+        ) => Role::Button,
+        ("AXRadioButton", _) => Role::RadioButton,
+        ("AXTextField" | "AXTextArea" | "AXDateField" | "AXTimeField", _) => Role::Edit,
+        ("AXStaticText" | "AXHeading", _) => Role::Text,
+        ("AXLink", _) => Role::Link,
+        ("AXComboBox" | "AXPopUpButton", _) => Role::ComboBox,
+        ("AXIncrementor", _) => Role::Spinner,
+        ("AXSlider", _) => Role::Slider,
+        ("AXScrollBar", _) => Role::ScrollBar,
         (
             "AXProgressIndicator" | "AXBusyIndicator" | "AXLevelIndicator" | "AXRelevanceIndicator",
             _,
-        ) => "progressbar",
-        ("AXMenuBar", _) => "menubar",
-        ("AXMenu", _) => "menu",
-        ("AXMenuItem" | "AXMenuBarItem", _) => "menuitem",
-        ("AXTabGroup", _) => "tablist",
-        ("AXList" | "AXGrid", _) => "list",
-        ("AXOutline" | "AXBrowser", _) => "tree",
-        ("AXRow", "AXOutlineRow") => "treeitem",
-        ("AXTable", _) => "table",
-        ("AXRow", _) => "row",
-        ("AXCell", _) => "cell",
-        ("AXToolbar", _) => "toolbar",
-        ("AXGroup", "AXApplicationStatus") => "statusbar",
-        ("AXScrollArea", _) => "scrollarea",
-        ("AXWebArea", _) | ("AXGroup", "AXDocument") => "document",
-        ("AXImage", _) => "image",
-        ("AXSplitter", _) => "separator",
+        ) => Role::ProgressBar,
+        ("AXMenuBar", _) => Role::MenuBar,
+        ("AXMenu", _) => Role::Menu,
+        ("AXMenuItem" | "AXMenuBarItem", _) => Role::MenuItem,
+        ("AXTabGroup", _) => Role::TabList,
+        ("AXList" | "AXGrid", _) => Role::List,
+        ("AXOutline" | "AXBrowser", _) => Role::Tree,
+        ("AXRow", "AXOutlineRow") => Role::TreeItem,
+        ("AXTable", _) => Role::Table,
+        ("AXRow", _) => Role::Row,
+        ("AXCell", _) => Role::Cell,
+        ("AXToolbar", _) => Role::ToolBar,
+        ("AXGroup", "AXApplicationStatus") => Role::StatusBar,
+        ("AXScrollArea", _) => Role::ScrollArea,
+        ("AXWebArea", _) | ("AXGroup", "AXDocument") => Role::Document,
+        ("AXImage", _) => Role::Image,
+        ("AXSplitter", _) => Role::Separator,
         ("AXGroup" | "AXRadioGroup" | "AXSplitGroup" | "AXLayoutArea" | "AXLayoutItem", _) => {
-            "group"
+            Role::Group
         }
-        _ => "other",
+        _ => Role::Other,
     }
 }
 

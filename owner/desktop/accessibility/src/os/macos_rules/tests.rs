@@ -8,7 +8,7 @@ use super::element::{Element, Value};
 use super::fake::Fake;
 use super::names::Names;
 use super::{act, tree};
-use crate::{Action, Checked, ErrorKind, Limits, Node, Tree};
+use crate::{Action, CellPosition, Checked, ErrorKind, Excerpt, Limits, Node, Role, Tree};
 
 const SHOWING: Limits = Limits { max_nodes: 100, max_depth: 10, hidden: false };
 const ALL: Limits = Limits { hidden: true, ..SHOWING };
@@ -25,7 +25,7 @@ fn window(children: &[&Fake]) -> Fake {
     Fake::new("AXWindow").at(0.0, 500.0).holding(children)
 }
 
-fn roles(node: &Node) -> Vec<&'static str> {
+fn roles(node: &Node) -> Vec<Role> {
     std::iter::once(node.role)
         .chain(node.children.iter().flat_map(roles))
         .collect()
@@ -38,7 +38,7 @@ fn a_password_is_never_asked_for_even_as_a_label() {
         .text("AXValue", "hunter2");
     let labelled = Fake::new("AXButton").with("AXTitleUIElement", Value::Element(secret.clone()));
     let field = &read(&window(&[&secret, &labelled]), ALL).root.children[0];
-    assert_eq!((field.role, field.password, &field.value), ("edit", true, &None));
+    assert_eq!((field.role, field.password, &field.value), (Role::Edit, true, &None));
     assert_eq!(control(&secret).text(100).unwrap_err().kind, ErrorKind::Password);
     assert!(!secret.state().asked.contains(&"AXValue"));
 }
@@ -57,7 +57,7 @@ fn names_and_states_are_translated() {
     let nodes = read(&window(&[&choice, &mixed, &tab]), SHOWING).root.children;
     assert_eq!((nodes[0].name.as_str(), nodes[0].value.as_deref()), ("Format:", Some("PDF")));
     assert_eq!(nodes[1].checked, Some(Checked::Mixed));
-    assert_eq!((nodes[2].role, nodes[2].selected, nodes[2].checked), ("tab", Some(true), None));
+    assert_eq!((nodes[2].role, nodes[2].selected, nodes[2].checked), (Role::Tab, Some(true), None));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn what_is_scrolled_away_is_not_showing_until_it_is_scrolled_to() {
         .at(0.0, 100.0)
         .with("AXVerticalScrollBar", Value::Element(bar.clone()));
     let root = window(&[&area.holding(&[&content])]);
-    assert_eq!(roles(&read(&root, SHOWING).root), ["window", "scrollarea", "group"]);
+    assert_eq!(roles(&read(&root, SHOWING).root), [Role::Window, Role::ScrollArea, Role::Group]);
     assert!(!read(&far, ALL).root.showing);
     act::perform(&control(&far), &Action::ScrollIntoView).unwrap();
     assert_eq!(control(&bar).range().unwrap().unwrap().value, 500.0);
@@ -87,10 +87,10 @@ fn the_menu_bar_comes_with_hidden_controls_and_acts_only_on_its_window() {
     application
         .with("AXMenuBar", Value::Element(bar))
         .with("AXMainWindow", Value::Element(front.clone()));
-    assert_eq!(roles(&read(&front, SHOWING).root), ["window"]);
+    assert_eq!(roles(&read(&front, SHOWING).root), [Role::Window]);
     assert_eq!(
         roles(&read(&front, ALL).root),
-        ["window", "menubar", "menuitem", "menu", "menuitem", "separator"]
+        [Role::Window, Role::MenuBar, Role::MenuItem, Role::Menu, Role::MenuItem, Role::Separator]
     );
 
     let names = Names::default();
@@ -112,7 +112,7 @@ fn a_hang_keeps_what_was_read_and_a_vanished_control_is_left_out() {
         read(&window(&[&vanished, &Fake::new("AXButton"), &hung, &Fake::new("AXLink")]), SHOWING);
     assert_eq!(
         (roles(&tree.root), tree.timed_out, tree.truncated),
-        (vec!["window", "button"], true, false)
+        (vec![Role::Window, Role::Button], true, false)
     );
 }
 
@@ -132,9 +132,12 @@ fn a_cell_selects_its_row_and_is_found_by_place() {
     assert!(selected(&cells[1], Action::AddToSelection) == rows);
     assert!(selected(&cells[0], Action::RemoveFromSelection) == rows[1..]);
 
-    let grid = tree::grid(&Names::default(), &table, Some((1, 0))).unwrap();
+    let grid =
+        tree::grid(&Names::default(), &table, Some(CellPosition { row: 1, column: 0 })).unwrap();
     assert_eq!((grid.rows, grid.columns, grid.cell.unwrap().name.as_str()), (2, 1, "R2"));
-    assert!(tree::grid(&Names::default(), &table, Some((2, 0))).is_err());
+    assert!(
+        tree::grid(&Names::default(), &table, Some(CellPosition { row: 2, column: 0 })).is_err()
+    );
 }
 
 #[test]
@@ -171,6 +174,6 @@ proptest! {
     fn text_is_cut_between_characters(text in "[a😀]{0,20}", most in 0..20usize) {
         let units = Value::Number(text.encode_utf16().count() as f64);
         let area = Fake::new("AXTextArea").text("AXValue", &text).with("AXNumberOfCharacters", units);
-        prop_assert_eq!(control(&area).text(most).unwrap(), (text.chars().take(most).collect(), text.chars().count() > most));
+        prop_assert_eq!(control(&area).text(most).unwrap(), Excerpt { text: text.chars().take(most).collect(), truncated: text.chars().count() > most });
     }
 }

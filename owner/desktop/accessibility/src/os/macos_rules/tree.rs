@@ -8,7 +8,7 @@ use super::element::{Element, frame};
 use super::names::Names;
 use super::role;
 use super::status::{gone, unsupported};
-use crate::{ErrorKind, Grid, Limits, Node, Rect, Result, Tree};
+use crate::{CellPosition, ErrorKind, Grid, Limits, Node, Rect, Result, Tree};
 
 /// Keeps the code that recurses through a tree within its stack.
 pub const DEEPEST: usize = 200;
@@ -213,7 +213,7 @@ fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
     }
 }
 
-pub fn grid<E: Element>(names: &Names<E>, table: &E, cell: Option<(u32, u32)>) -> Result<Grid> {
+pub fn grid<E: Element>(names: &Names<E>, table: &E, cell: Option<CellPosition>) -> Result<Grid> {
     let rows = table
         .count("AXRows")?
         .ok_or_else(|| unsupported("the control is not a table"))?;
@@ -224,7 +224,7 @@ pub fn grid<E: Element>(names: &Names<E>, table: &E, cell: Option<(u32, u32)>) -
             .map_or(Ok(None), |row: E| row.count("AXChildren"))?
             .unwrap_or(0),
     };
-    let read_cell = |(row, column): (u32, u32)| {
+    let read_cell = |CellPosition { row, column }| {
         let missing = || {
             unsupported(format!(
                 "no cell at row {row}, column {column} of {rows} rows and {columns} columns"

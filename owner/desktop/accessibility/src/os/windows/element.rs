@@ -6,7 +6,7 @@ use windows::core::{BSTR, Interface};
 
 use super::window;
 use crate::os::windows_rules::address;
-use crate::os::windows_rules::control::{Facts, shorten};
+use crate::os::windows_rules::control::Facts;
 use crate::{Range, Result};
 
 const MAX_NAME_CHARACTERS: usize = 4096;
@@ -78,7 +78,11 @@ fn facts(element: &IUIAutomationElement) -> Facts {
     let whole = |id| i32::try_from(&cached(id)).unwrap_or(0);
     let real = |id| f64::try_from(&cached(id)).unwrap_or(f64::NAN);
     let text = |id| {
-        shorten(BSTR::try_from(&cached(id)).unwrap_or_default().to_string(), MAX_NAME_CHARACTERS).0
+        crate::Excerpt::new(
+            BSTR::try_from(&cached(id)).unwrap_or_default().to_string(),
+            MAX_NAME_CHARACTERS,
+        )
+        .text
     };
     Facts {
         control_type: whole(UIA_ControlTypePropertyId),

@@ -20,7 +20,10 @@ use self::client::{Client, Connection};
 use self::worker::{Progress, Workers};
 use super::windows_rules::address::{Address, Host};
 use super::windows_rules::walk::assemble;
-use crate::{Accessibility, Action, Event, Grid, Limits, NodeId, Result, TopLevel, Tree};
+use crate::{
+    Accessibility, Action, CellPosition, Event, Excerpt, Grid, Limits, NodeId, Result, TopLevel,
+    Tree,
+};
 
 const CELL_LIMITS: Limits = Limits { max_nodes: 50, max_depth: 4, hidden: true };
 
@@ -87,11 +90,11 @@ impl Accessibility for Automation {
         assemble(std::mem::take(&mut nodes.lock()), outcome)
     }
 
-    fn text(&self, id: &NodeId, max_characters: usize) -> Result<(String, bool)> {
+    fn text(&self, id: &NodeId, max_characters: usize) -> Result<Excerpt> {
         self.with_control(id, move |call, control| text::whole(call, &control.part, max_characters))
     }
 
-    fn grid(&self, id: &NodeId, cell: Option<(u32, u32)>) -> Result<Grid> {
+    fn grid(&self, id: &NodeId, cell: Option<CellPosition>) -> Result<Grid> {
         let (rows, columns, cell) =
             self.with_control(id, move |call, table| tree::grid(call, &table.part, cell))?;
         let cell = cell.map(|cell| self.tree(&cell, CELL_LIMITS)).transpose()?;

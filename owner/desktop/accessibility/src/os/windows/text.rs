@@ -5,26 +5,23 @@ use windows::Win32::UI::Accessibility::*;
 use super::element::Element;
 use super::{Call, tree};
 use crate::os::windows_rules::address::Part;
-use crate::os::windows_rules::control::{shorten, with_plain_line_ends};
-use crate::{Error, ErrorKind, Result};
+use crate::os::windows_rules::control::with_plain_line_ends;
+use crate::{Error, ErrorKind, Excerpt, Result, Role};
 
-pub fn whole(call: &Call, part: &Part, max_characters: usize) -> Result<(String, bool)> {
+pub fn whole(call: &Call, part: &Part, max_characters: usize) -> Result<Excerpt> {
     let (node, inside) = tree::start(call, part)?;
     let content = match inside {
         Some(tree::Parent::Element(element, _)) => content(call, &element, max_characters)?,
         _ => None,
     };
-    let otherwise =
-        || shorten(node.range.map_or(node.name, |range| range.value.to_string()), max_characters);
+    let otherwise = || {
+        Excerpt::new(node.range.map_or(node.name, |range| range.value.to_string()), max_characters)
+    };
     Ok(content.unwrap_or_else(otherwise))
 }
 
 /// The only place that asks for text, so that one check keeps passwords unread.
-pub fn content(
-    call: &Call,
-    element: &Element,
-    max_characters: usize,
-) -> Result<Option<(String, bool)>> {
+pub fn content(call: &Call, element: &Element, max_characters: usize) -> Result<Option<Excerpt>> {
     let facts = &element.facts;
     if facts.is_password {
         return Err(Error::new(ErrorKind::Password, "a password field is never read"));
@@ -43,7 +40,7 @@ pub fn content(
                 .pattern::<IUIAutomationTextPattern>(UIA_TextPatternId)?
                 .DocumentRange()?
                 .GetText(enough)?
-        } else if facts.role() == "combobox" {
+        } else if facts.role() == Role::ComboBox {
             let choice =
                 element.pattern::<IUIAutomationSelectionPattern>(UIA_SelectionPatternId)?;
             choice
@@ -56,5 +53,5 @@ pub fn content(
     };
     call.progress.note_answer()?;
     let text = String::from_utf16_lossy(text.get(..enough as usize).unwrap_or(&text));
-    Ok(Some(shorten(with_plain_line_ends(&text), max_characters)))
+    Ok(Some(Excerpt::new(with_plain_line_ends(&text), max_characters)))
 }

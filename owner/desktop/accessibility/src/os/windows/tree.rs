@@ -11,7 +11,7 @@ use super::{Call, text, window};
 use crate::os::windows_rules::address::{Axis, Part};
 use crate::os::windows_rules::control::{VALUE_CHARACTERS, unsupported};
 use crate::os::windows_rules::walk::{Visit, walk};
-use crate::{ErrorKind, Limits, Node, NodeId, Result};
+use crate::{CellPosition, ErrorKind, Limits, Node, NodeId, Result, Role};
 
 /// A tree that takes longer, though its application keeps answering, is cut short.
 const MAX_WALK_TIME: Duration = Duration::from_secs(15);
@@ -66,7 +66,7 @@ fn node(call: &Call, element: &Element, id: NodeId) -> Result<Node> {
         .then(|| text::content(call, element, VALUE_CHARACTERS))
     {
         Some(Err(error)) if error.kind == ErrorKind::Hung => return Err(error),
-        content => content.and_then(|content| Some(content.ok()??.0)),
+        content => content.and_then(|content| Some(content.ok()??.text)),
     };
     Ok(Node { value, ..element.facts.node(id) })
 }
@@ -104,7 +104,7 @@ fn children(
     let mut next = call.first_child(parent)?;
     for position in 0..MAX_SIBLINGS {
         let Some(child) = next else { break };
-        let is_replaced = child.facts.role() == "menubar" && std::mem::take(&mut replaces_bar);
+        let is_replaced = child.facts.role() == Role::MenuBar && std::mem::take(&mut replaces_bar);
         // UI Automation puts a dialog inside its owner, but it is a window of its own.
         let is_apart = child
             .facts
@@ -130,7 +130,7 @@ fn children(
 pub fn grid(
     call: &Call,
     table: &Part,
-    cell: Option<(u32, u32)>,
+    cell: Option<CellPosition>,
 ) -> Result<(u32, u32, Option<NodeId>)> {
     let table = call.element(table)?;
     let grid = table
@@ -142,7 +142,7 @@ pub fn grid(
     // SAFETY: takes a live object.
     let [rows, columns] = unsafe { [grid.CurrentRowCount()?, grid.CurrentColumnCount()?] }
         .map(|n| n.max(0).unsigned_abs());
-    let Some((row, column)) = cell else { return Ok((rows, columns, None)) };
+    let Some(CellPosition { row, column }) = cell else { return Ok((rows, columns, None)) };
     if row >= rows || column >= columns {
         return Err(unsupported(format!(
             "no cell at row {row}, column {column} of {rows} rows and {columns} columns"

@@ -1,6 +1,6 @@
 //! Classic menus, which UI Automation shows only while they are open.
 
-use crate::{Checked, Node, NodeId};
+use crate::{Checked, Node, NodeId, Role};
 
 #[derive(Debug, Clone, Default)]
 pub struct Item {
@@ -16,15 +16,15 @@ impl Item {
     /// `depth` is 0 for the bar itself.
     pub fn node(&self, id: NodeId, depth: usize) -> Node {
         let role = match depth {
-            0 => "menubar",
-            _ if self.is_separator => "separator",
-            _ if self.has_submenu => "menu",
-            _ => "menuitem",
+            0 => Role::MenuBar,
+            _ if self.is_separator => Role::Separator,
+            _ if self.has_submenu => Role::Menu,
+            _ => Role::MenuItem,
         };
         Node {
             showing: depth <= 1,
             enabled: self.is_enabled,
-            invokable: role == "menuitem",
+            invokable: role == Role::MenuItem,
             // An item without its mark looks like one that can have none.
             checked: self.is_checked.then_some(Checked::On),
             ..Node::new(id, role, name(&self.label))
@@ -66,8 +66,8 @@ mod tests {
             let node = Item { has_submenu, ..Item::default() }.node(NodeId(String::new()), depth);
             (node.role, node.showing, node.invokable)
         };
-        assert_eq!(describe(true, 0), ("menubar", true, false));
-        assert_eq!(describe(true, 1), ("menu", true, false));
-        assert_eq!(describe(false, 2), ("menuitem", false, true));
+        assert_eq!(describe(true, 0), (Role::MenuBar, true, false));
+        assert_eq!(describe(true, 1), (Role::Menu, true, false));
+        assert_eq!(describe(false, 2), (Role::MenuItem, false, true));
     }
 }

@@ -1,60 +1,62 @@
 //! UI Automation's control types, as portable roles.
 
+use crate::Role;
+
 pub const TITLE_BAR: i32 = 50037;
 const FIRST: i32 = 50000;
 
 /// In the order of their numbers, each with its own name.
-const ROLES: [(&str, &str); 41] = [
-    ("Button", "button"),
-    ("Calendar", "group"),
-    ("CheckBox", "checkbox"),
-    ("ComboBox", "combobox"),
-    ("Edit", "edit"),
-    ("Hyperlink", "link"),
-    ("Image", "image"),
-    ("ListItem", "listitem"),
-    ("List", "list"),
-    ("Menu", "menu"),
-    ("MenuBar", "menubar"),
-    ("MenuItem", "menuitem"),
-    ("ProgressBar", "progressbar"),
-    ("RadioButton", "radiobutton"),
-    ("ScrollBar", "scrollbar"),
-    ("Slider", "slider"),
-    ("Spinner", "spinner"),
-    ("StatusBar", "statusbar"),
-    ("Tab", "tablist"),
-    ("TabItem", "tab"),
-    ("Text", "text"),
-    ("ToolBar", "toolbar"),
-    ("ToolTip", "text"),
-    ("Tree", "tree"),
-    ("TreeItem", "treeitem"),
-    ("Custom", "other"),
-    ("Group", "group"),
-    ("Thumb", "other"),
-    ("DataGrid", "table"),
-    ("DataItem", "row"),
-    ("Document", "document"),
-    ("SplitButton", "button"),
-    ("Window", "window"),
-    ("Pane", "group"),
-    ("Header", "group"),
-    ("HeaderItem", "header"),
-    ("Table", "table"),
-    ("TitleBar", "group"),
-    ("Separator", "separator"),
-    ("SemanticZoom", "group"),
-    ("AppBar", "toolbar"),
+const ROLES: [(&str, Role); 41] = [
+    ("Button", Role::Button),
+    ("Calendar", Role::Group),
+    ("CheckBox", Role::CheckBox),
+    ("ComboBox", Role::ComboBox),
+    ("Edit", Role::Edit),
+    ("Hyperlink", Role::Link),
+    ("Image", Role::Image),
+    ("ListItem", Role::ListItem),
+    ("List", Role::List),
+    ("Menu", Role::Menu),
+    ("MenuBar", Role::MenuBar),
+    ("MenuItem", Role::MenuItem),
+    ("ProgressBar", Role::ProgressBar),
+    ("RadioButton", Role::RadioButton),
+    ("ScrollBar", Role::ScrollBar),
+    ("Slider", Role::Slider),
+    ("Spinner", Role::Spinner),
+    ("StatusBar", Role::StatusBar),
+    ("Tab", Role::TabList),
+    ("TabItem", Role::Tab),
+    ("Text", Role::Text),
+    ("ToolBar", Role::ToolBar),
+    ("ToolTip", Role::Text),
+    ("Tree", Role::Tree),
+    ("TreeItem", Role::TreeItem),
+    ("Custom", Role::Other),
+    ("Group", Role::Group),
+    ("Thumb", Role::Other),
+    ("DataGrid", Role::Table),
+    ("DataItem", Role::Row),
+    ("Document", Role::Document),
+    ("SplitButton", Role::Button),
+    ("Window", Role::Window),
+    ("Pane", Role::Group),
+    ("Header", Role::Group),
+    ("HeaderItem", Role::Header),
+    ("Table", Role::Table),
+    ("TitleBar", Role::Group),
+    ("Separator", Role::Separator),
+    ("SemanticZoom", Role::Group),
+    ("AppBar", Role::ToolBar),
 ];
 
-pub fn of(control_type: i32) -> &'static str {
+pub fn of(control_type: i32) -> Role {
     let index = control_type
         .checked_sub(FIRST)
         .and_then(|index| usize::try_from(index).ok());
     index
         .and_then(|index| ROLES.get(index))
-        .map_or("other", |(_, role)| role)
+        .map_or(Role::Other, |(_, role)| *role)
 }
 
 #[cfg(test)]
@@ -70,6 +72,9 @@ mod tests {
     fn the_table_follows_the_systems_numbers() {
         let names = ["Edit", "MenuBar", "Text", "Document", "TitleBar", "AppBar"];
         assert_eq!(names.map(control_type), [50004, 50010, 50020, 50030, TITLE_BAR, 50040]);
-        assert_eq!([i32::MIN, 0, 50019, 50041].map(of), ["other", "other", "tab", "other"]);
+        assert_eq!(
+            [i32::MIN, 0, 50019, 50041].map(of),
+            [Role::Other, Role::Other, Role::Tab, Role::Other]
+        );
     }
 }

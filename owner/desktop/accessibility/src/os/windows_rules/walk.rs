@@ -78,6 +78,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::Role;
     use crate::{Error, NodeId};
 
     const ALL: Limits = Limits { max_nodes: 100, max_depth: 100, hidden: true };
@@ -86,7 +87,7 @@ mod tests {
     fn read(size: usize, limits: Limits, failure: Option<(usize, ErrorKind)>) -> Result<Tree> {
         let node = |n: usize| Node {
             showing: n != 2,
-            ..Node::new(NodeId(n.to_string()), "group", String::new())
+            ..Node::new(NodeId(n.to_string()), Role::Group, String::new())
         };
         let children = |&parent: &usize, visit: Visit<usize>| {
             if let Some((_, kind)) = failure.filter(|(at, _)| *at == parent) {
@@ -132,7 +133,7 @@ mod tests {
 
     #[test]
     fn siblings_that_run_in_a_ring_end() {
-        let node = |name: &str| Node::new(NodeId(name.into()), "group", String::new());
+        let node = |name: &str| Node::new(NodeId(name.into()), Role::Group, String::new());
         let ring = |_: &(), visit: Visit<()>| {
             while visit(node("child"), None).is_continue() {}
             Ok(())

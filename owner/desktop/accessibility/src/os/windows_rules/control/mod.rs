@@ -2,7 +2,7 @@
 
 use super::address::Axis;
 use super::role;
-use crate::{Action, Checked, Error, ErrorKind, Node, NodeId, Range, Rect, Result};
+use crate::{Action, Checked, Error, ErrorKind, Node, NodeId, Range, Rect, Result, Role};
 
 pub const VALUE_CHARACTERS: usize = 200;
 const DIALOG_CLASS: &str = "#32770";
@@ -63,26 +63,19 @@ pub fn unsupported(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Unsupported, message)
 }
 
-/// The text, and whether there was more.
-pub fn shorten(mut text: String, max_characters: usize) -> (String, bool) {
-    let excess = text.char_indices().nth(max_characters).map(|(offset, _)| offset);
-    text.truncate(excess.unwrap_or(text.len()));
-    (text, excess.is_some())
-}
-
 /// Rich edit controls end lines with a lone carriage return, and classic ones with a pair.
 pub fn with_plain_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl Facts {
-    pub fn role(&self) -> &'static str {
+    pub fn role(&self) -> Role {
         match role::of(self.control_type) {
-            _ if TERMINAL_CLASSES.contains(&self.class.as_str()) => "terminal",
-            "window" if self.is_modal || self.class == DIALOG_CLASS => "dialog",
-            "document" if self.is_value_writable == Some(true) => "edit",
-            "row" | "other" if self.is_cell => "cell",
-            "group" if self.scrolls() => "scrollarea",
+            _ if TERMINAL_CLASSES.contains(&self.class.as_str()) => Role::Terminal,
+            Role::Window if self.is_modal || self.class == DIALOG_CLASS => Role::Dialog,
+            Role::Document if self.is_value_writable == Some(true) => Role::Edit,
+            Role::Row | Role::Other if self.is_cell => Role::Cell,
+            Role::Group if self.scrolls() => Role::ScrollArea,
             role => role,
         }
     }
@@ -94,14 +87,16 @@ impl Facts {
 
     /// Whether its text belongs in [`Node::value`].
     pub fn shows_value(&self) -> bool {
-        let is_field = matches!(self.role(), "edit" | "combobox" | "spinner" | "terminal");
-        !self.is_password && (is_field || self.role() == "cell" && self.is_value_writable.is_some())
+        let is_field =
+            matches!(self.role(), Role::Edit | Role::ComboBox | Role::Spinner | Role::Terminal);
+        !self.is_password
+            && (is_field || self.role() == Role::Cell && self.is_value_writable.is_some())
     }
 
     /// A field's value is exact, where its text may be a placeholder. A page's or a link's is an address.
     pub fn is_value_its_text(&self) -> bool {
         self.is_value_writable.is_some()
-            && (self.shows_value() || !self.has_text && self.role() != "link")
+            && (self.shows_value() || !self.has_text && self.role() != Role::Link)
     }
 
     pub fn node(&self, id: NodeId) -> Node {
@@ -111,7 +106,7 @@ impl Facts {
             1 => Checked::On,
             _ => Checked::Mixed,
         });
-        let chosen = self.is_selected.filter(|_| role == "radiobutton");
+        let chosen = self.is_selected.filter(|_| role == Role::RadioButton);
         Node {
             rect: self.rect.filter(|_| !self.is_offscreen),
             showing: !self.is_offscreen,
@@ -150,15 +145,15 @@ impl Facts {
             rect: Some(rect).filter(|_| !self.is_offscreen),
             showing: !self.is_offscreen,
             range: Some(Range { value: value.min(100.0), minimum: 0.0, maximum: 100.0 }),
-            ..Node::new(id, "scrollbar", name.into())
+            ..Node::new(id, Role::ScrollBar, name.into())
         })
     }
 
     /// Left out are the window's own menu of Move and Size, and the bars that [`Self::scroll_bar`] replaces.
     pub fn admits(&self, child: &Self) -> bool {
         match child.role() {
-            "menubar" => self.control_type != role::TITLE_BAR,
-            "scrollbar" => !self.scrolls(),
+            Role::MenuBar => self.control_type != role::TITLE_BAR,
+            Role::ScrollBar => !self.scrolls(),
             _ => true,
         }
     }
@@ -227,20 +222,25 @@ impl Facts {
 
     fn invocation(&self) -> Option<Operation> {
         let role = self.role();
-        let is_item = matches!(role, "listitem" | "treeitem" | "row" | "cell" | "menuitem");
-        let classic_button = self.window.filter(|_| role == "button" && self.is_classic("Button"));
-        if role == "radiobutton" && self.is_selected.is_some() {
+        let is_item = matches!(
+            role,
+            Role::ListItem | Role::TreeItem | Role::Row | Role::Cell | Role::MenuItem
+        );
+        let classic_button = self
+            .window
+            .filter(|_| role == Role::Button && self.is_classic("Button"));
+        if role == Role::RadioButton && self.is_selected.is_some() {
             Some(Operation::Select)
         } else if self.toggle_state.is_some() && !(is_item && self.has_invoke) {
             Some(Operation::Toggle)
         } else if self.has_invoke {
             Some(classic_button.map_or(Operation::Invoke, Operation::NotifyParent))
-        } else if self.is_selected.is_some() && role != "menuitem" {
+        } else if self.is_selected.is_some() && role != Role::MenuItem {
             Some(Operation::Select)
         } else {
             // Browsers give a default action to all text inside anything clickable.
-            let is_meant =
-                self.has_default_action && !matches!(role, "text" | "edit" | "document" | "group");
+            let is_meant = self.has_default_action
+                && !matches!(role, Role::Text | Role::Edit | Role::Document | Role::Group);
             self.folding().or(is_meant.then_some(Operation::DefaultAction))
         }
     }

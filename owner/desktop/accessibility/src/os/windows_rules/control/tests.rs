@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::Excerpt;
 
 fn a(control_type: &str) -> Facts {
     let rect = Some(Rect { x: -300, y: 20, w: 200, h: 100 });
@@ -35,7 +36,7 @@ fn patterns_refine_the_role() {
     ];
     assert_eq!(
         controls.map(|facts| facts.role()),
-        ["edit", "document", "dialog", "cell", "scrollarea"]
+        [Role::Edit, Role::Document, Role::Dialog, Role::Cell, Role::ScrollArea]
     );
 }
 
@@ -98,7 +99,7 @@ proptest! {
     #[test]
     fn text_set_in_a_classic_field_reads_back_the_same(text in "[a😀\n]{0,12}", limit in 0..14usize) {
         let field = Facts { class: "Edit".into(), ..a("Edit") };
-        let read = shorten(with_plain_line_ends(&field.with_own_line_ends(&text)), limit);
-        prop_assert_eq!(read, (text.chars().take(limit).collect(), text.chars().count() > limit));
+        let read = Excerpt::new(with_plain_line_ends(&field.with_own_line_ends(&text)), limit);
+        prop_assert_eq!(read, Excerpt { text: text.chars().take(limit).collect(), truncated: text.chars().count() > limit });
     }
 }
