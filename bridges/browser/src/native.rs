@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use adom_bridge_sdk::{Class, Code, Cx, Error, Result, Wants};
+use adom_bridge_sdk::{Class, Code, Cx, Error, PermissionRequest, Result};
 use serde_json::{Value, json};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use tokio::net::TcpStream;
@@ -196,8 +196,12 @@ pub async fn open(cx: &Cx, key: Key, wish: Wish) -> Result<(Arc<Session>, bool)>
     let show = Some(format!(
         "Drive your own {name}, with the sign-ins of its profile {profile}.{relaunching}"
     ));
-    cx.need(Wants { classes: vec![Class::Execute], show, ..Wants::default() })
-        .await?;
+    cx.need(PermissionRequest {
+        classes: vec![Class::Execute],
+        show,
+        ..PermissionRequest::default()
+    })
+    .await?;
     let (connected, process) = (connect(&browser, data).await, running(&browser, data));
     let next = connected
         .is_none()

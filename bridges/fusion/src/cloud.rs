@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::GLANCE;
+use adom_bridge_sdk::windows::POLL_INTERVAL;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -197,7 +197,7 @@ pub async fn walk(
                         if why.code == addin::BUSY
                             || why.fields.contains_key("mainThreadStalled") =>
                     {
-                        tokio::time::sleep(GLANCE).await
+                        tokio::time::sleep(POLL_INTERVAL).await
                     }
                     Ok(listed) => return listed,
                     Err(_) => return Err(Error::new(Code::TIMED_OUT, "")),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{AppWindow, Dialog, GLANCE, Shot};
+use adom_bridge_sdk::windows::{AppWindow, Dialog, POLL_INTERVAL, Screenshot};
 use adom_bridge_sdk::{Cx, Fields, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -67,7 +67,7 @@ pub async fn press(cx: &Cx, dialog: &Dialog, button: &str) -> Result<()> {
 pub async fn goes(cx: &Cx, hwnd: u64, patience: Duration) -> bool {
     let going = async {
         while cx.has_window(hwnd).await != Ok(false) {
-            tokio::time::sleep(GLANCE).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     };
     tokio::time::timeout(patience, going).await.is_ok()
@@ -97,7 +97,7 @@ pub struct Labelled {
     #[serde(rename = "sizeKB")]
     size_kb: u64,
     #[serde(flatten)]
-    shot: Shot,
+    shot: Screenshot,
 }
 
 #[derive(Default, Serialize, JsonSchema)]

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::GLANCE;
+use adom_bridge_sdk::windows::POLL_INTERVAL;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 
 pub struct Stage(tempfile::TempDir);
@@ -67,7 +67,7 @@ pub async fn once_written<T>(
                     error.hint("fusion_screenshot_fusion shows whether the right view is active.")
                 ));
             }
-            _ => tokio::time::sleep(GLANCE).await,
+            _ => tokio::time::sleep(POLL_INTERVAL).await,
         }
     }
 }

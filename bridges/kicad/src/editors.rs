@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use adom_bridge_sdk::windows::{AppWindow, GLANCE};
+use adom_bridge_sdk::windows::{AppWindow, POLL_INTERVAL};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -235,7 +235,7 @@ pub async fn await_title(cx: &Cx, kicad: &Kicad, file: &Path, is_unsaved: bool) 
         {
             return;
         }
-        tokio::time::sleep(GLANCE).await;
+        tokio::time::sleep(POLL_INTERVAL).await;
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{Dialog, GLANCE, Shot};
+use adom_bridge_sdk::windows::{Dialog, POLL_INTERVAL, Screenshot};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use adom_os::processes::Identity;
 use schemars::JsonSchema;
@@ -40,7 +40,7 @@ pub struct Opened {
     pub dialogs: Vec<Dialog>,
     /// Of the dialogs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub screenshots: Vec<Shot>,
+    pub screenshots: Vec<Screenshot>,
     #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
     pub hint: Option<&'static str>,
 }
@@ -109,7 +109,7 @@ impl Way {
                     format!("KiCad ended before it showed a window ({status})."),
                 ));
             }
-            sleep(GLANCE).await;
+            sleep(POLL_INTERVAL).await;
         }
     }
 

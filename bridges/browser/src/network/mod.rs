@@ -13,7 +13,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Class, Code, Cx, Error, Host, Nothing, Result, Wants};
+use adom_bridge_sdk::{Class, Code, Cx, Error, Host, Nothing, PermissionRequest, Result};
 use adom_protocol::bridge::AgentLoopback;
 use futures_util::future::select_ok;
 use parking_lot::Mutex;
@@ -75,11 +75,11 @@ pub fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn reading(path: &std::path::Path, quietly: bool) -> Wants {
-    Wants {
+fn reading(path: &std::path::Path, quietly: bool) -> PermissionRequest {
+    PermissionRequest {
         read: vec![path.to_string_lossy().into_owned()],
         quietly,
-        ..Wants::default()
+        ..PermissionRequest::default()
     }
 }
 
@@ -154,8 +154,12 @@ impl Guard {
                     .collect::<Vec<_>>()
                     .join(", ")
             ));
-            cx.need(Wants { classes: vec![Class::Private], show, ..Wants::default() })
-                .await?;
+            cx.need(PermissionRequest {
+                classes: vec![Class::Private],
+                show,
+                ..PermissionRequest::default()
+            })
+            .await?;
             self.allowed.lock().extend(private.iter().map(SocketAddr::ip));
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_accessibility::outline::{self, Line};
-use adom_bridge_sdk::{Class, Cx, Result, Wants};
+use adom_bridge_sdk::{Class, Cx, PermissionRequest, Result};
 pub use element::{Locator, Point};
 pub use navigation::{Arrived, address};
 use schemars::JsonSchema;
@@ -94,10 +94,10 @@ pub async fn session(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>> {
     }
     let session = cx.host.state::<Sessions>().find(Key::of(cx, id), id.is_some())?;
     if session.browser.isolation.is_none() {
-        cx.need(Wants {
+        cx.need(PermissionRequest {
             classes: vec![Class::Execute],
             show: Some(format!("{}, in your own browser.", cx.verb)),
-            ..Wants::default()
+            ..PermissionRequest::default()
         })
         .await?;
     }
@@ -138,10 +138,10 @@ impl Page {
     pub async fn need_private(&self, why: &str) -> Result<()> {
         if self.session.browser.isolation.is_some() {
             self.cx
-                .need(Wants {
+                .need(PermissionRequest {
                     classes: vec![Class::Private],
                     show: Some(why.into()),
-                    ..Wants::default()
+                    ..PermissionRequest::default()
                 })
                 .await?;
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::windows::{Dialog, GLANCE};
+use adom_bridge_sdk::windows::{Dialog, POLL_INTERVAL};
 use adom_bridge_sdk::{Code, Cx, Error, Host, Result};
 pub use operations::{Operation, State};
 use parking_lot::Mutex;
@@ -292,7 +292,7 @@ impl Fusion {
     }
 
     fn note_recovery(&self, dismissed: &[Dialog]) {
-        self.cx.note("_autoRecovery", json!({ "action": "dismiss_blocking_dialogs", "dismissed": Vec::from_iter(dismissed.iter().map(|dialog| &dialog.title)) }));
+        self.cx.add_reply_field("_autoRecovery", json!({ "action": "dismiss_blocking_dialogs", "dismissed": Vec::from_iter(dismissed.iter().map(|dialog| &dialog.title)) }));
     }
 
     /// Ends only when an operation that has started is held up by a dialog of its own that needs a decision.
@@ -378,7 +378,7 @@ impl Fusion {
                     return Ok(None);
                 }
                 _ if Instant::now() > until => return Ok(None),
-                _ => sleep(2 * GLANCE).await,
+                _ => sleep(2 * POLL_INTERVAL).await,
             }
         }
     }

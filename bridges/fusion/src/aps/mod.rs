@@ -125,14 +125,14 @@ impl Aps {
     }
 
     fn pause(&self, length: Duration) -> Result<()> {
-        self.cx.check_wanted().map(|()| std::thread::sleep(length))
+        self.cx.check_cancelled().map(|()| std::thread::sleep(length))
     }
 
     /// A POST if there is a body. That is sent again only when the service says that it did not take it.
     fn send(&self, url: &Url, body: Option<&Value>) -> Result<Answer> {
         let (mut token, mut has_renewed) = (self.access_token(None)?, false);
         for tried in 1.. {
-            self.cx.check_wanted()?;
+            self.cx.check_cancelled()?;
             let kind = if url.path().contains("/oss/") {
                 "application/json"
             } else {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use adom_bridge_sdk::{
-    Code, Cx, Destination, Error, Made, ReadPath, Result, Transfer, Verb, WritePath,
+    Code, Cx, Destination, Error, ReadPath, Result, SavedFiles, Transfer, Verb, WritePath,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -137,7 +137,7 @@ struct Downloaded {
     version: Option<u64>,
     file_size: u64,
     #[serde(flatten)]
-    made: Made,
+    made: SavedFiles,
 }
 
 async fn download(

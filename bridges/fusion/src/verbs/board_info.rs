@@ -253,12 +253,12 @@ impl Query {
         pads: &dyn Fn(usize) -> Vec<Pad>,
     ) -> Option<(Rows, Page)> {
         let fits = |(index, (part, _)): &(usize, (&Component, bool))| {
-            self.parts.fit(&part.name)
+            self.parts.matches(&part.name)
                 && self
                     .side
                     .is_none_or(|side| part.placement.is_some_and(|place| place.side == side))
                 && (!self.nets.are_given()
-                    || self.nets.fit_any(pads(*index).iter().map(|pad| &pad.net)))
+                    || self.nets.matches_any(pads(*index).iter().map(|pad| &pad.net)))
         };
         let fitting: Vec<_> = all.iter().zip(unfitted(&all)).enumerate().filter(fits).collect();
         let is_alone = fitting.len() == 1;
@@ -294,7 +294,7 @@ impl Query {
     ) -> Option<(Rows, Page)> {
         let fitting: Vec<_> = all
             .filter(|(name, pads)| {
-                self.nets.fit(name) && self.parts.fit_any(pads.iter().map(|(part, _)| part))
+                self.nets.matches(name) && self.parts.matches_any(pads.iter().map(|(part, _)| part))
             })
             .collect();
         self.page(Rows::Nets, Net::rows(fitting))
@@ -315,7 +315,7 @@ impl Query {
             board
                 .signals()
                 .iter()
-                .filter(|signal| self.nets.fit(signal.word("name")))
+                .filter(|signal| self.nets.matches(signal.word("name")))
         };
         let wires = |is_unrouted: bool| {
             let all = signals().flat_map(|signal| {
@@ -398,10 +398,13 @@ impl Query {
             }
             Show::Pads => {
                 let placed = board.elements.iter().filter(|placed| {
-                    self.parts.fit(placed.name())
+                    self.parts.matches(placed.name())
                         && self.side.is_none_or(|side| side == placed.side())
                 });
-                self.page(Rows::Pads, placed.flat_map(pads).filter(|pad| self.nets.fit(&pad.net)))
+                self.page(
+                    Rows::Pads,
+                    placed.flat_map(pads).filter(|pad| self.nets.matches(&pad.net)),
+                )
             }
             Show::Nets => self.net_rows(signals().map(|signal| {
                 (
@@ -466,7 +469,7 @@ impl Query {
                 .list(list)
                 .iter()
                 .map(|each| each.word("name").to_owned())
-                .filter(|name| self.parts.fit(name)),
+                .filter(|name| self.parts.matches(name)),
         )
     }
 }

@@ -255,7 +255,7 @@ async fn open_file(cx: Cx, Opening { which, recovery, .. }: Opening) -> Result<O
             return Err(error.hint(r#"Ask the owner, and give "recovery":"open" or "discard"."#));
         }
         // If none is known to be this file's, any may be, and Fusion deletes the one that is declined.
-        Some(Recovery::Discard) => cx.note(
+        Some(Recovery::Discard) => cx.add_reply_field(
             "recovery",
             recovery::move_aside(&if left.is_empty() { recovery::all() } else { left })?,
         ),

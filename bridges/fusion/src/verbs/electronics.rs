@@ -1,7 +1,7 @@
 //! Commands in EAGLE's language, and Fusion's own text commands.
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Class, Cx, Drive, Nothing, Result, Verb, Wants};
+use adom_bridge_sdk::{Class, Cx, Drive, Nothing, PermissionRequest, Result, Verb};
 use adom_eagle::Kind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,10 +69,10 @@ fn added<'a>(before: &str, after: &'a str) -> Vec<&'a str> {
 async fn run(cx: Cx, Command { command }: Command) -> Result<Ran> {
     let chain = commands::judge(&command)?;
     if !chain.is_contained {
-        cx.need(Wants {
+        cx.need(PermissionRequest {
             classes: vec![Class::Execute],
             show: Some(format!("# EAGLE commands, in Fusion\n{}", chain.line)),
-            ..Wants::default()
+            ..PermissionRequest::default()
         })
         .await?;
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{Dialog, GLANCE};
+use adom_bridge_sdk::windows::{Dialog, POLL_INTERVAL};
 use adom_bridge_sdk::{Class, Code, Cx, Drive, Error, Nothing, Result, Verb};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -244,7 +244,7 @@ async fn start(cx: Cx, _: Nothing) -> Result<Started> {
             .hint("The owner runs AdomBridge under Utilities > Add-Ins, or restarts Fusion.")
         } else {
             asked = remaining.iter().map(|dialog| dialog.hwnd).collect();
-            sleep(3 * GLANCE).await;
+            sleep(3 * POLL_INTERVAL).await;
             continue;
         };
         return Err(stuck.with_all(recovery));
@@ -284,7 +284,7 @@ async fn close(cx: Cx, args: CloseAll) -> Result<Closed> {
             .with("dialogs", asking)
             .hint("Discarding work is the owner's choice."));
         }
-        sleep(2 * GLANCE).await;
+        sleep(2 * POLL_INTERVAL).await;
     }
     Ok(Closed { was_running: true })
 }

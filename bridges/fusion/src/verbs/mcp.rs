@@ -1,7 +1,9 @@
 //! Autodesk's own MCP server. It asks nobody before it runs a script, so the asking is done here.
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Class, Cx, Destination, Error, Fields, Result, Transfer, Verb, Wants};
+use adom_bridge_sdk::{
+    Class, Cx, Destination, Error, Fields, PermissionRequest, Result, Transfer, Verb,
+};
 use base64::Engine;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -150,10 +152,10 @@ async fn call(cx: Cx, Calling { tool, arguments, .. }: Calling) -> Result<Called
             .and_then(|object| object["script"].as_str())
             .map(|script| format!("\n{script}"))
             .unwrap_or_default();
-        cx.need(Wants {
+        cx.need(PermissionRequest {
             classes: vec![Class::Execute],
             show: Some(format!("# In Fusion: {tool} {}{script}", json!(arguments))),
-            ..Wants::default()
+            ..PermissionRequest::default()
         })
         .await?;
     }

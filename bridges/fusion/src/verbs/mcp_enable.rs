@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{AppWindow, GLANCE};
+use adom_bridge_sdk::windows::{AppWindow, POLL_INTERVAL};
 use adom_bridge_sdk::{Class, Code, Cx, Destination, Drive, Error, Fields, Result, Transfer, Verb};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -46,7 +46,7 @@ async fn until<T>(mut look: impl AsyncFnMut() -> Option<T>, patience: Duration) 
         loop {
             match look().await {
                 Some(found) => return found,
-                None => sleep(2 * GLANCE).await,
+                None => sleep(2 * POLL_INTERVAL).await,
             }
         }
     };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::{AppWindow, Area, Dialog, Shot};
+use adom_bridge_sdk::windows::{AppWindow, Area, Dialog, Screenshot};
 use adom_bridge_sdk::{
     Class, Code, Cx, Destination, Drive, Error, Fields, Nothing, OneOrMany, Result, Transfer, Verb,
 };
@@ -127,7 +127,7 @@ struct Capturing {
     _destination: Destination,
 }
 
-async fn screenshot(cx: Cx, Capturing { hwnd, .. }: Capturing) -> Result<Shot> {
+async fn screenshot(cx: Cx, Capturing { hwnd, .. }: Capturing) -> Result<Screenshot> {
     cx.capture(main_or(&cx, hwnd).await?.hwnd).await
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, Result, Verb, Wants};
+use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, PermissionRequest, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -104,8 +104,12 @@ async fn api(cx: Cx, Call { method, path, body }: Call) -> Result<Answer> {
     let show = format!("Send Hydrogen {} {path}\n{:#}", json!(method), json!(body));
     let request = Request::new(method, &path, body)?;
     if method != Method::Get {
-        cx.need(Wants { classes: vec![Class::Execute], show: Some(show), ..Wants::default() })
-            .await?;
+        cx.need(PermissionRequest {
+            classes: vec![Class::Execute],
+            show: Some(show),
+            ..PermissionRequest::default()
+        })
+        .await?;
     }
     request.send(LONGEST).await
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use adom_bridge_sdk::windows::GLANCE;
+use adom_bridge_sdk::windows::POLL_INTERVAL;
 use adom_bridge_sdk::{Code, Cx, Drive, Error, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -126,7 +126,7 @@ impl Shipped {
             } else if answered.is_some() || since.elapsed() > TO_ANSWER {
                 break answered;
             }
-            tokio::time::sleep(GLANCE).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
         };
 
         self.stage = Stage::Verify;

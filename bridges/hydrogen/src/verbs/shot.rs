@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use adom_bridge_sdk::windows::{AppWindow, Area, Shot};
+use adom_bridge_sdk::windows::{AppWindow, Area, Screenshot};
 use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, Result, Transfer, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ struct OfRegion {
     region_found: bool,
     hd_window_found: bool,
     #[serde(flatten)]
-    shot: Shot,
+    shot: Screenshot,
     /// The safe copy on the desktop, for pull_file.
     safe_path: String,
     /// The full-size picture on the desktop.
@@ -152,7 +152,11 @@ async fn shot(cx: Cx, Args { region, resize_max }: Args) -> Result<OfRegion> {
     };
     let clip = area.unwrap_or(rect);
     let shot = cx
-        .capture_with(json!({ "hwnd": hwnd, "region": clip, "resizeMax": resize_max }))
+        .capture_with(adom_bridge_sdk::desktop::ScreenshotWindow {
+            hwnd,
+            region: Some(clip),
+            resize_max,
+        })
         .await?;
     let build = control::build_info().await.unwrap_or_default();
     Ok(OfRegion {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use adom_bridge_sdk::text::nearest;
-use adom_bridge_sdk::{Code, Cx, Error, Host, Result, Wants};
+use adom_bridge_sdk::{Code, Cx, Error, Host, PermissionRequest, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -108,9 +108,9 @@ pub async fn clear_models(
         .iter()
         .filter_map(|model| dunce::canonicalize(variables.expand(model, file)).ok());
     let others = found.filter(|model| !libraries.iter().any(|folder| model.starts_with(folder)));
-    cx.need(Wants {
+    cx.need(PermissionRequest {
         read: others.map(|model| model.to_string_lossy().into()).collect(),
-        ..Wants::default()
+        ..PermissionRequest::default()
     })
     .await
     .map(drop)
@@ -200,10 +200,10 @@ impl Libraries {
         };
         // A project's table is anyone's to write, so where it points is subject to the path rules.
         let may_read = async |scope, path: &Path| {
-            let wants = Wants {
+            let wants = PermissionRequest {
                 read: vec![path.to_string_lossy().into()],
                 quietly: true,
-                ..Wants::default()
+                ..PermissionRequest::default()
             };
             scope == Scope::Global || is_stock(path) || cx.need(wants).await.is_ok()
         };

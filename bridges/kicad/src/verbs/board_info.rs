@@ -110,10 +110,10 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
     let ([parts, names, values], paging) =
         ([filters.part, filters.net, filters.value].map(Patterns::new), filters.paging);
     let fitting = board.parts.iter().filter(|part| {
-        parts.fit(&part.reference)
-            && values.fit_any([&part.value, &part.footprint])
+        parts.matches(&part.reference)
+            && values.matches_any([&part.value, &part.footprint])
             && side.is_none_or(|side| side == part.side)
-            && names.fit_any(part.pads.iter().map(|pad| &pad.net))
+            && names.matches_any(part.pads.iter().map(|pad| &pad.net))
     });
     let contacts = || {
         board.parts.iter().flat_map(|part| {
@@ -176,7 +176,7 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
             let pads = fitting.flat_map(|part| {
                 part.pads
                     .iter()
-                    .filter(|pad| names.fit(&pad.net))
+                    .filter(|pad| names.matches(&pad.net))
                     .map(|pad| Pad { reference: part.reference.clone(), pad: pad.clone() })
             });
             (answer.pads, *page) = paged(paging, pads);
@@ -186,15 +186,15 @@ async fn board_info(cx: Cx, BoardArgs { filters, show, side }: BoardArgs) -> Res
         }
         OnBoard::Tracks => {
             (answer.tracks, *page) =
-                paged(paging, board.tracks.into_iter().filter(|track| names.fit(&track.net)))
+                paged(paging, board.tracks.into_iter().filter(|track| names.matches(&track.net)))
         }
         OnBoard::Vias => {
             (answer.vias, *page) =
-                paged(paging, board.vias.into_iter().filter(|via| names.fit(&via.net)))
+                paged(paging, board.vias.into_iter().filter(|via| names.matches(&via.net)))
         }
         OnBoard::Zones => {
             (answer.zones, *page) =
-                paged(paging, board.zones.into_iter().filter(|zone| names.fit(&zone.net)))
+                paged(paging, board.zones.into_iter().filter(|zone| names.matches(&zone.net)))
         }
     }
     Ok(answer)

@@ -133,10 +133,10 @@ async fn run(cx: Cx, args: Args, kind: Kind) -> Result<Checked> {
         args.paging.offset > 0 || [&kinds, &parts, &nets].iter().any(|given| given.are_given());
     let report = Report::of(&cx, &kicad, &path, is_follow_up).await?;
     let fitting = report.findings.iter().filter(|finding| {
-        kinds.fit(&finding.kind)
+        kinds.matches(&finding.kind)
             && args.severity.is_none_or(|severity| severity == finding.severity)
-            && parts.fit_any(&finding.parts)
-            && nets.fit_any(&finding.nets)
+            && parts.matches_any(&finding.parts)
+            && nets.matches_any(&finding.nets)
     });
     let (listed, page) =
         Paging { limit: args.paging.limit.or(Some(DEFAULT_LIMIT)), ..args.paging }.take(fitting);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use adom_bridge_sdk::windows::GLANCE;
+use adom_bridge_sdk::windows::POLL_INTERVAL;
 use adom_bridge_sdk::{Code, Cx, Drive, Error, Result, Verb};
 use adom_os::processes::Identity;
 use schemars::JsonSchema;
@@ -73,7 +73,7 @@ async fn settle(cx: &Cx, before: &[Frame], hwnd: u64, done: fn(&Frame) -> bool) 
             .with("dialogs", dialogs)
             .hint("Answer with kicad_send_key. Discarding work is the owner's choice."));
         }
-        sleep(GLANCE).await;
+        sleep(POLL_INTERVAL).await;
     }
 }
 
@@ -128,7 +128,7 @@ async fn close_each(cx: &Cx, all: &[Frame], going: &[&Frame]) -> Result<()> {
     };
     let until = Instant::now() + EXITING;
     while programs.iter().any(is_ending) && Instant::now() < until {
-        sleep(GLANCE).await;
+        sleep(POLL_INTERVAL).await;
     }
     Ok(())
 }

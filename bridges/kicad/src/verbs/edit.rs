@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use adom_assembly::Point;
 use adom_bridge_sdk::text::nearest;
-use adom_bridge_sdk::{Code, Cx, Error, Result, Verb, Wants};
+use adom_bridge_sdk::{Code, Cx, Error, PermissionRequest, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -123,8 +123,11 @@ async fn run(cx: Cx, args: Args) -> Result<Edited> {
             format!("KiCad {} has no API for editing; it came with 9.", kicad.version),
         ));
     }
-    cx.need(Wants { write: vec![path.to_string_lossy().into()], ..Wants::default() })
-        .await?;
+    cx.need(PermissionRequest {
+        write: vec![path.to_string_lossy().into()],
+        ..PermissionRequest::default()
+    })
+    .await?;
     let turn = EDITING.lock().await;
     let mut open = OpenBoard::find(&kicad, &path).await.ok_or_else(|| {
         Error::new(Code::BOARD_NOT_OPEN, "No editor with its API switched on has that board open.")

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use adom_assembly::LeftOut;
 use adom_bridge_sdk::text::nearest;
-use adom_bridge_sdk::{Code, Cx, Destination, Error, Made, Result, Transfer, Verb, WritePath};
+use adom_bridge_sdk::{
+    Code, Cx, Destination, Error, Result, SavedFiles, Transfer, Verb, WritePath,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
@@ -90,7 +92,7 @@ struct Args {
 #[serde(rename_all = "camelCase")]
 struct Exported {
     #[serde(flatten)]
-    made: Made,
+    made: SavedFiles,
     /// The editor holds unsaved changes, and this is of the saved file.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unsaved_changes: bool,

@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use adom_assembly::{Anchor, LeftOut, Point, make_references_unique};
-use adom_bridge_sdk::{Code, Cx, Destination, Error, Made, Result, Transfer, Verb, WritePath};
+use adom_bridge_sdk::{
+    Code, Cx, Destination, Error, Result, SavedFiles, Transfer, Verb, WritePath,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +57,7 @@ struct Args {
 #[serde(rename_all = "camelCase")]
 struct Fabricated {
     #[serde(flatten)]
-    made: Made,
+    made: SavedFiles,
     copper_layers: usize,
     placements: usize,
     bom_lines: usize,

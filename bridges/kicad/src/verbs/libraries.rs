@@ -55,7 +55,7 @@ impl Filters {
             Patterns::new(self.library),
         );
         all.retain(|each| {
-            names.fit(&each.name)
+            names.matches(&each.name)
                 && self.kind.is_none_or(|kind| kind == each.kind)
                 && self.scope.is_none_or(|scope| scope == each.scope)
         });

@@ -92,9 +92,9 @@ pub fn nets<'a>(
     parts: &Patterns,
 ) -> Vec<Net> {
     let mut by_net = HashMap::<_, Vec<_>>::new();
-    pads.filter(|[net, ..]| !net.is_empty() && names.fit(net))
+    pads.filter(|[net, ..]| !net.is_empty() && names.matches(net))
         .for_each(|[net, part, pad]| by_net.entry(net).or_default().push((part, pad)));
-    by_net.retain(|_, pads| parts.fit_any(pads.iter().map(|(part, _)| part)));
+    by_net.retain(|_, pads| parts.matches_any(pads.iter().map(|(part, _)| part)));
     let mut nets = Net::rows(by_net.into_iter().collect());
     nets.sort_by(|a, b| by_name(&a.name, &b.name).then_with(|| a.name.cmp(&b.name)));
     nets

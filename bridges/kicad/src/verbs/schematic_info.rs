@@ -125,8 +125,8 @@ async fn schematic_info(
             let mut fitting: Vec<_> = schematic
                 .parts()
                 .filter(|part| {
-                    parts.fit(&part.reference)
-                        && values.fit_any([&part.value, &part.footprint])
+                    parts.matches(&part.reference)
+                        && values.matches_any([&part.value, &part.footprint])
                         && (sheet.is_none() || on_sheet.contains(&&part.reference))
                 })
                 .collect();
@@ -139,7 +139,7 @@ async fn schematic_info(
                 Vec::from_iter(pins.iter().filter(|pin| pin.reference == reference))
             };
             fitting.retain(|part| {
-                names.fit_any(pins_of(&part.reference).into_iter().map(|pin| &pin.net))
+                names.matches_any(pins_of(&part.reference).into_iter().map(|pin| &pin.net))
             });
             let is_alone = fitting.len() == 1;
             let row = |part: &crate::schematic::Symbol| Part {

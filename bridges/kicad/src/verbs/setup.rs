@@ -1,7 +1,7 @@
 //! Finding KiCad, and installing it.
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, Result, Verb, Wants};
+use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, PermissionRequest, Result, Verb};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -82,10 +82,10 @@ async fn install(cx: Cx, _: Nothing) -> Result<Installed> {
         .chain([*manager])
         .chain(words.split(' '))
         .collect();
-    cx.need(Wants {
+    cx.need(PermissionRequest {
         classes: vec![Class::Execute],
         show: Some(line.join(" ")),
-        ..Wants::default()
+        ..PermissionRequest::default()
     })
     .await?;
     cx.progress(serde_json::json!({ "message": line.join(" ") })).await;

@@ -1,6 +1,6 @@
 //! Looking at KiCad's windows, and pressing keys in them.
 
-use adom_bridge_sdk::windows::{Dialog, Shot};
+use adom_bridge_sdk::windows::{Dialog, Screenshot};
 use adom_bridge_sdk::{
     Class, Code, Cx, Destination, Drive, Error, Nothing, OneOrMany, Result, Transfer, Verb,
 };
@@ -72,7 +72,7 @@ async fn info(cx: Cx, _: Nothing) -> Result<Info> {
 
 #[derive(Serialize, JsonSchema)]
 struct Shots {
-    screenshots: Vec<Shot>,
+    screenshots: Vec<Screenshot>,
 }
 
 async fn screenshot_all(cx: Cx, _: Destination) -> Result<Shots> {

@@ -1,209 +1,212 @@
-//! What a running verb is given, and its way back to the daemon.
+//! The context of one call: who made it, its scratch folder, and its callbacks to the daemon.
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
+use adom_log::LogError;
 use adom_protocol::bridge::{
-    API_VARIABLE, CALL_HEADER, Cleared, Context, DATA_VARIABLE, DELIVER, Placement, TOKEN_HEADER,
-    TOKEN_VARIABLE, Wants, Writes, Written,
+    Callback, Context, DELIVER, GetSettings, PermissionRequest, PermittedPaths, Placement,
+    ReportProgress, ReportWrongSetting, WriteFiles,
 };
-use adom_protocol::conversation::MAX_MESSAGE;
-use adom_protocol::{Caller, Code, Error, Reply, Result};
+use adom_protocol::{Caller, Code, Error, Fields, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::Value;
 
-/// What lasts as long as the bridge's process.
-#[derive(Clone)]
-pub struct Host(Arc<Shared>);
+use crate::Host;
 
-struct Shared {
-    api: String,
-    token: String,
-    data: PathBuf,
-    state: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
-}
-
-impl Host {
-    pub(crate) fn from_env() -> Result<Self> {
-        let variable = |name| {
-            std::env::var(name).map_err(|_| {
-                Error::invalid(format!("{name} is not set; only the daemon starts a bridge."))
-            })
-        };
-        Ok(Self(Arc::new(Shared {
-            api: variable(API_VARIABLE)?,
-            token: variable(TOKEN_VARIABLE)?,
-            data: variable(DATA_VARIABLE)?.into(),
-            state: Mutex::default(),
-        })))
-    }
-
-    pub(crate) fn token(&self) -> &str {
-        &self.0.token
-    }
-
-    /// State that verbs keep between calls, one of each type.
-    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut state = self.0.state.lock();
-        state
-            .entry(TypeId::of::<T>())
-            .or_insert_with(|| Arc::new(T::default()))
-            .clone()
-            .downcast()
-            .unwrap_or_default()
-    }
-
-    /// The bridge's own, closed to agents, and kept across updates.
-    pub fn data_folder(&self) -> &Path {
-        &self.0.data
-    }
-
-    /// Calls a verb on the bridge's own behalf, with no agent's permissions.
-    pub async fn call<T: DeserializeOwned>(&self, verb: &str, args: impl Serialize) -> Result<T> {
-        self.post(verb, json!(args), None).await?.into_result()
-    }
-
-    async fn post(
-        &self,
-        verb: &str,
-        args: serde_json::Value,
-        call_token: Option<&str>,
-    ) -> Result<Reply> {
-        let agent = ureq::config::Config::builder()
-            .proxy(None)
-            .http_status_as_error(false)
-            .build()
-            .new_agent();
-        let request = agent
-            .post(format!("{}/command", self.0.api))
-            .header(TOKEN_HEADER, &self.0.token)
-            .header(CALL_HEADER, call_token.unwrap_or_default());
-        let body = json!({ "command": verb, "args": args });
-        let send = move || {
-            request
-                .send_json(body)?
-                .body_mut()
-                .with_config()
-                .limit(MAX_MESSAGE as u64)
-                .read_json()
-        };
-        let answer = tokio::task::spawn_blocking(send).await.map_err(Error::internal)?;
-        answer.map_err(|cause: ureq::Error| {
-            Error::new(Code::PROTOCOL, format!("The daemon did not answer its bridge: {cause}."))
-        })
-    }
-}
-
-/// One call.
+/// The context of one call, which every handler is given. It is cheap to clone.
 #[derive(Clone)]
 pub struct Cx {
+    /// The running bridge, which outlives the call.
     pub host: Host,
-    /// Its main name.
+    /// The verb's main name, even if the caller used an alias.
     pub verb: String,
-    /// For display, and for keeping threads apart. It proves nothing.
+    /// The names that the caller gives itself. They tell threads apart, but prove nothing.
     pub caller: Caller,
     pub(crate) context: Context,
-    pub(crate) token: String,
-    /// Fields for the reply, whatever the verb's result.
-    pub(crate) attached: Arc<Mutex<adom_protocol::Fields>>,
-    pub(crate) waited_for: std::sync::Weak<()>,
+    /// The token that gives a callback this call's permissions.
+    pub(crate) call_token: String,
+    /// The fields to add to the reply, whether the verb succeeds or fails.
+    pub(crate) extra_fields: Arc<Mutex<Fields>>,
+    /// A reference whose owner is dropped once the daemon stops waiting for the reply.
+    pub(crate) pending_request: Weak<()>,
+}
+
+/// A progress report in the form that MCP clients understand, for [`Cx::progress`].
+#[derive(Debug, Default, Serialize)]
+pub struct Progress {
+    /// What the verb is doing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// How many steps are done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<u64>,
+    /// How many steps there are in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<u64>,
+}
+
+impl Progress {
+    /// Makes a report that says what the verb is doing.
+    pub fn message(message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..Self::default() }
+    }
+
+    /// Makes a report that `done` of `total` steps are done.
+    pub fn steps(done: u64, total: u64) -> Self {
+        Self { message: None, progress: Some(done), total: Some(total) }
+    }
 }
 
 impl Cx {
-    /// The same for all calls through one relay, and for no others.
+    /// Returns the caller's authenticated identity, which all calls through one relay share.
     pub fn principal(&self) -> &str {
         &self.context.principal
     }
 
-    /// A folder that is removed when the call ends.
+    /// Returns the call's scratch folder, which is removed when the call ends.
     ///
-    /// A verb with a `transfer` may put the name of a PNG in it in `localFullPath` and `localSafePath`, at the top
-    /// of its result or in `screenshots`, and the caller gets it as a screenshot.
+    /// A verb that declares a `transfer` can return a PNG from this folder as a screenshot. It
+    /// puts the file's name in `localFullPath` and `localSafePath`, either at the top of its result
+    /// or in an item of `screenshots`.
     pub fn scratch(&self) -> &Path {
         &self.context.scratch
     }
 
-    /// Hands a file in the scratch folder to the caller: into `saveTo`, or else kept on the desktop for a while.
-    /// The reply lists them in `files`. The verb must declare a `transfer` and take `saveTo`.
+    /// Hands a file in the scratch folder to the caller. The reply lists such files in `files`.
+    ///
+    /// The file goes into the caller's `saveTo`, or else is kept on the desktop for a while. The
+    /// verb must declare a `transfer` and take `saveTo`.
     pub fn deliver(&self, name: impl Into<String>) {
-        if let Some(list) = self
-            .attached
-            .lock()
-            .entry(DELIVER)
-            .or_insert(json!([]))
-            .as_array_mut()
-        {
-            list.push(name.into().into());
+        let mut extra_fields = self.extra_fields.lock();
+        let delivered = extra_fields.entry(DELIVER).or_insert(Value::Array(Vec::new()));
+        if let Value::Array(names) = delivered {
+            names.push(Value::String(name.into()));
         }
     }
 
-    /// Puts a field in the reply, whether the verb succeeds or fails.
-    pub fn note(&self, field: &str, value: impl Serialize) {
-        self.attached.lock().insert(field.into(), json!(value));
+    /// Adds a field to the reply, whether the verb succeeds or fails.
+    pub fn add_reply_field(&self, name: &str, value: impl Serialize) {
+        let value = serde_json::to_value(value).or_warn("cannot serialize a reply's field");
+        if let Some(value) = value {
+            self.extra_fields.lock().insert(name.to_owned(), value);
+        }
     }
 
-    /// Calls any verb with this call's authority. The owner is asked for anything more.
+    /// Sends a typed request to the daemon with this call's permissions.
+    ///
+    /// If the request needs more permissions, the daemon asks the owner.
+    ///
+    /// ```
+    /// use adom_bridge_sdk::desktop::ListWindows;
+    /// use adom_bridge_sdk::{Cx, Result};
+    ///
+    /// async fn window_titles(cx: &Cx) -> Result<Vec<String>> {
+    ///     let list = cx.send(ListWindows {}).await?;
+    ///     Ok(list.windows.into_iter().map(|window| window.title).collect())
+    /// }
+    /// ```
+    pub async fn send<C: Callback>(&self, request: C) -> Result<C::Output> {
+        self.call(C::VERB, request).await
+    }
+
+    /// Calls any verb by name with this call's permissions, for a verb that has no typed request.
+    ///
+    /// ```
+    /// use adom_bridge_sdk::{Cx, Nothing, Result};
+    /// use serde_json::json;
+    ///
+    /// async fn open_manual(cx: &Cx) -> Result<Nothing> {
+    ///     cx.call("desktop_open_url", json!({ "url": "https://example.com/manual" })).await
+    /// }
+    /// ```
     pub async fn call<T: DeserializeOwned>(&self, verb: &str, args: impl Serialize) -> Result<T> {
-        self.host
-            .post(verb, json!(args), Some(&self.token))
-            .await?
-            .into_result()
+        let reply = self.host.post(verb, args, &self.call_token).await?;
+        reply.into_result()
     }
 
-    /// Clears what could not be declared, such as a path that was found and not given.
-    pub async fn need(&self, wants: Wants) -> Result<Cleared> {
-        self.call("bridge_need", wants).await
+    /// Gets permissions that the verb could not declare, such as for a path that it has found.
+    pub async fn need(&self, request: PermissionRequest) -> Result<PermittedPaths> {
+        self.send(request).await
     }
 
-    /// [`Self::need`], for one path to read. Gives it with its links resolved.
+    /// Gets permission to read one path, and returns that path with its links resolved.
     pub async fn need_to_read(&self, path: &Path) -> Result<PathBuf> {
-        let wants = Wants { read: vec![path.to_string_lossy().into()], ..Wants::default() };
-        self.need(wants)
-            .await?
-            .read
-            .pop()
-            .ok_or_else(|| Error::internal("the daemon cleared no path"))
+        let mut permitted = self.need(PermissionRequest::to_read(path)).await?;
+        let resolved = permitted.read.pop();
+        resolved.ok_or_else(|| Error::internal("the daemon cleared no path"))
     }
 
-    /// The keys of the owner's config that start with one of the bridge's prefixes.
+    /// Reads the keys of the owner's config that start with one of the bridge's prefixes.
     pub async fn settings<T: DeserializeOwned>(&self) -> Result<T> {
-        let mut given: adom_protocol::Fields = self.call("bridge_settings", json!({})).await?;
-        let wrong = match serde_path_to_error::deserialize(
-            given.shift_remove("settings").unwrap_or_default(),
-        ) {
-            Ok(settings) => return Ok(settings),
-            Err(error) => {
-                json!({ "key": error.path().to_string(), "cause": error.inner().to_string() })
-            }
+        let settings = self.send(GetSettings {}).await?.settings;
+        let error = match serde_path_to_error::deserialize(Value::Object(settings)) {
+            Ok(parsed) => return Ok(parsed),
+            Err(error) => error,
         };
-        // The daemon answers this with an error that gives the line in the file.
-        self.call("bridge_wrong_setting", wrong).await
+
+        // The daemon answers this report with an error that names the line of the config.
+        let report =
+            ReportWrongSetting { key: error.path().to_string(), cause: error.inner().to_string() };
+        self.send(report).await?;
+        Err(Error::internal("the daemon accepted a wrong setting"))
     }
 
-    /// Puts files from the scratch folder in place, each whole or not at all. Gives their `id` for `file_undo`.
+    /// Puts files from the scratch folder in place, each whole or not at all.
+    ///
+    /// Returns the id with which `file_undo` restores what they replaced.
+    ///
+    /// ```
+    /// use std::path::Path;
+    ///
+    /// use adom_bridge_sdk::{Cx, Placement, Result};
+    ///
+    /// async fn save_report(cx: &Cx, folder: &Path) -> Result<i64> {
+    ///     tokio::fs::write(cx.scratch().join("report.txt"), "No errors.").await?;
+    ///     let report = Placement {
+    ///         from: "report.txt".to_owned(),
+    ///         to: folder.join("report.txt"),
+    ///         is_setting: false,
+    ///     };
+    ///     cx.write(vec![report]).await
+    /// }
+    /// ```
     pub async fn write(&self, files: Vec<Placement>) -> Result<i64> {
-        self.call("bridge_write", Writes { files })
-            .await
-            .map(|Written { id }| id)
+        let written = self.send(WriteFiles { files }).await?;
+        Ok(written.id)
     }
 
-    /// Tells `watch` and MCP clients how it is going. `message`, `progress` and `total` are understood.
+    /// Reports the call's progress to `watch` and to MCP clients. A lost report fails nothing.
+    ///
+    /// The report is a [`Progress`], or any struct of your own.
+    ///
+    /// ```
+    /// use adom_bridge_sdk::{Cx, Progress};
+    ///
+    /// async fn export_layers(cx: &Cx, layer_count: u64) {
+    ///     for layer in 0..layer_count {
+    ///         cx.progress(Progress::steps(layer, layer_count)).await;
+    ///         // Export the layer here.
+    ///     }
+    /// }
+    /// ```
     pub async fn progress(&self, report: impl Serialize) {
-        let _ = self
-            .call::<adom_protocol::Fields>("bridge_progress", json!({ "report": report }))
-            .await;
+        let Ok(Value::Object(report)) = serde_json::to_value(report) else {
+            tracing::warn!(verb = self.verb, "a progress report is not a JSON object");
+            return;
+        };
+        let sent = self.send(ReportProgress { report }).await;
+        sent.or_debug("cannot report progress");
     }
 
-    /// Fails once the call has ended, for blocking work that should not go on for nobody.
-    pub fn check_wanted(&self) -> Result<()> {
-        match self.waited_for.strong_count() {
-            0 => Err(Error::new(Code::CANCELLED, "The call has ended.")),
-            _ => Ok(()),
+    /// Fails if the call has ended, so that blocking work can stop when nobody waits for it.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.pending_request.strong_count() == 0 {
+            return Err(Error::new(Code::CANCELLED, "The call has ended."));
         }
+        Ok(())
     }
 
     /// Runs blocking work off the threads that serve calls.
@@ -212,8 +215,7 @@ impl Cx {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let cx = self.clone();
-        tokio::task::spawn_blocking(move || work(&cx))
-            .await
-            .map_err(Error::internal)?
+        let task = tokio::task::spawn_blocking(move || work(&cx));
+        task.await.map_err(Error::internal)?
     }
 }

@@ -1,28 +1,28 @@
-//! Keeping a long list's answer small.
+//! Paging and filtering, which keep the result of a verb that lists things small.
 
+use adom_os::wildcard::Wildcard;
 use adom_protocol::args::OneOrMany;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wildmatch::WildMatch;
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 2000;
 
-/// To be flattened into a verb's arguments.
+/// The arguments that choose a page of rows. Flatten it into the verb's arguments.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 pub struct Paging {
-    /// Rows to pass over.
+    /// How many rows to skip.
     #[serde(default)]
     pub offset: usize,
-    /// Default 50, at most 2000.
+    /// How many rows to return. Default 50, at most 2000.
     pub limit: Option<usize>,
 }
 
-/// To be flattened into its result.
+/// The result fields that place a page among all rows. Flatten it into the verb's result.
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Page {
-    /// Rows that fit, on all pages.
+    /// How many rows match, on all pages.
     pub total: usize,
     /// The `offset` of the next page, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,43 +30,52 @@ pub struct Page {
 }
 
 impl Paging {
+    /// Returns the rows of the chosen page, and that page's place among all `rows`.
     pub fn take<T>(self, rows: impl IntoIterator<Item = T>) -> (Vec<T>, Page) {
-        let (limit, mut total) = (self.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT), 0);
-        let wanted = self.offset..self.offset.saturating_add(limit);
-        let counted = rows.into_iter().inspect(|_| total += 1).enumerate();
-        let kept = counted
-            .filter(|(at, _)| wanted.contains(at))
-            .map(|(_, row)| row)
-            .collect();
-        (kept, Page { total, next_offset: Some(wanted.end).filter(|next| *next < total) })
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
+        let end = self.offset.saturating_add(limit);
+
+        let mut page_rows = Vec::new();
+        let mut total = 0;
+        for row in rows {
+            if (self.offset..end).contains(&total) {
+                page_rows.push(row);
+            }
+            total += 1;
+        }
+
+        let next_offset = if end < total { Some(end) } else { None };
+        (page_rows, Page { total, next_offset })
     }
 }
 
-/// Names, with `*` and `?`, in any letter case. With none, everything fits.
+/// A filter on names, made of patterns with `*` and `?` in which letter case does not matter.
+///
+/// A filter with no patterns lets every name through.
 #[derive(Debug, Default)]
-pub struct Patterns(Vec<WildMatch>);
+pub struct Patterns(Vec<Wildcard>);
 
 impl Patterns {
-    pub fn new(given: Option<OneOrMany<String>>) -> Self {
-        Self(
-            given
-                .into_iter()
-                .flat_map(OneOrMany::into_vec)
-                .map(|name| WildMatch::new_case_insensitive(&name))
-                .collect(),
-        )
+    /// Makes a filter from an optional argument that holds one pattern or several.
+    pub fn new(argument: Option<OneOrMany<String>>) -> Self {
+        let patterns = argument.map(OneOrMany::into_vec).unwrap_or_default();
+        let wildcards = patterns.iter().map(|pattern| Wildcard::ignoring_case(pattern));
+        Self(wildcards.collect())
     }
 
+    /// Says whether the caller gave any pattern.
     pub fn are_given(&self) -> bool {
         !self.0.is_empty()
     }
 
-    pub fn fit(&self, name: &str) -> bool {
+    /// Says whether the filter lets `name` through.
+    pub fn matches(&self, name: &str) -> bool {
         self.0.is_empty() || self.0.iter().any(|pattern| pattern.matches(name))
     }
 
-    pub fn fit_any<S: AsRef<str>>(&self, names: impl IntoIterator<Item = S>) -> bool {
-        self.0.is_empty() || names.into_iter().any(|name| self.fit(name.as_ref()))
+    /// Says whether the filter lets through a thing that has all of these `names`.
+    pub fn matches_any<S: AsRef<str>>(&self, names: impl IntoIterator<Item = S>) -> bool {
+        self.0.is_empty() || names.into_iter().any(|name| self.matches(name.as_ref()))
     }
 }
 
@@ -76,16 +85,22 @@ mod tests {
 
     #[test]
     fn following_next_offset_gives_every_row_once() {
-        for count in [0, 6, 7] {
-            let (mut seen, mut next) = (Vec::new(), Some(0));
-            while let Some(offset) = next {
-                let (rows, page) = Paging { offset, limit: Some(3) }.take(0..count);
-                assert_eq!(page.total, count);
+        for row_count in [0, 6, 7] {
+            let mut seen = Vec::new();
+            let mut next_offset = Some(0);
+            while let Some(offset) = next_offset {
+                let (rows, page) = Paging { offset, limit: Some(3) }.take(0..row_count);
+                assert_eq!(page.total, row_count);
                 seen.extend(rows);
-                next = page.next_offset;
+                next_offset = page.next_offset;
             }
-            assert_eq!(seen, Vec::from_iter(0..count));
+            assert_eq!(seen, (0..row_count).collect::<Vec<_>>());
         }
-        assert!(Paging { offset: usize::MAX, limit: None }.take(0..3).0.is_empty());
+    }
+
+    #[test]
+    fn the_largest_offset_gives_no_rows() {
+        let (rows, _) = Paging { offset: usize::MAX, limit: None }.take(0..3);
+        assert!(rows.is_empty());
     }
 }

@@ -1,15 +1,16 @@
-//! Where the files that a verb makes go.
+//! Sending the files that a verb makes to the desktop, to the caller, or to both.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use adom_protocol::bridge::Placement;
-use adom_protocol::{Code, Error, Result};
+use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Cx, WritePath};
 
-/// To be flattened into a verb's arguments.
+/// The `saveTo` argument of a verb that makes files. Flatten it into the verb's arguments.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Destination {
@@ -17,77 +18,79 @@ pub struct Destination {
     pub save_to: Option<String>,
 }
 
+/// The `written` field of a verb that makes files. Flatten it into the verb's result.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Made {
-    /// On the desktop. file_undo takes them back.
+pub struct SavedFiles {
+    /// The files written on the desktop. file_undo takes them back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub written: Vec<PathBuf>,
 }
 
 impl Destination {
-    /// Puts files from the scratch folder into a folder on the desktop, or gives them to the caller, or both.
+    /// Saves the files of the scratch folder that `names` lists.
+    ///
+    /// They go into `folder` on the desktop, if there is one. They go to the caller if the caller
+    /// gave `saveTo`, or gave no folder.
     pub async fn put_all(
         &self,
         cx: &Cx,
         names: Vec<String>,
         folder: Option<&WritePath>,
-    ) -> Result<Made> {
-        let place = |name: &String| {
-            folder.map(|folder| Placement {
-                from: name.clone(),
-                to: folder.0.join(name),
-                is_setting: false,
-            })
-        };
-        let places: Vec<_> = names.iter().filter_map(place).collect();
-        let written = places.iter().map(|place| place.to.clone()).collect();
-        if !places.is_empty() {
-            cx.write(places).await?;
+    ) -> Result<SavedFiles> {
+        let mut placements = Vec::new();
+        if let Some(WritePath(folder)) = folder {
+            for name in &names {
+                let to = folder.join(name);
+                placements.push(Placement { from: name.clone(), to, is_setting: false });
+            }
         }
+        let written = placements.iter().map(|placement| placement.to.clone()).collect();
+        if !placements.is_empty() {
+            cx.write(placements).await?;
+        }
+
         if self.save_to.is_some() || folder.is_none() {
-            names.into_iter().for_each(|name| cx.deliver(name));
+            for name in names {
+                cx.deliver(name);
+            }
         }
-        Ok(Made { written })
+        Ok(SavedFiles { written })
     }
 
-    /// The same for one file, and a path that the daemon has already cleared and backed up.
-    pub async fn put(&self, cx: &Cx, name: &str, path: Option<&WritePath>) -> Result<Made> {
-        if let Some(WritePath(path)) = path.cloned() {
-            let made = cx.scratch().join(name);
+    /// Saves the one file of the scratch folder that is called `name`.
+    ///
+    /// It goes to `path` on the desktop, if there is one. It goes to the caller if the caller gave
+    /// `saveTo`, or gave no path.
+    pub async fn put(&self, cx: &Cx, name: &str, path: Option<&WritePath>) -> Result<SavedFiles> {
+        let mut written = Vec::new();
+        if let Some(WritePath(path)) = path {
+            // The daemon has already permitted this path and backed up its file.
+            let source = cx.scratch().join(name);
+            let target = path.clone();
             cx.blocking(move |_| {
-                replace(&made, &path).map_err(|cause| Error::io(path.display(), cause))
+                copy_atomically(&source, &target)
+                    .map_err(|cause| Error::io(target.display(), cause))
             })
             .await?;
+            written.push(path.clone());
         }
+
         if self.save_to.is_some() || path.is_none() {
             cx.deliver(name);
         }
-        Ok(Made { written: path.into_iter().map(|path| path.0.clone()).collect() })
+        Ok(SavedFiles { written })
     }
 }
 
-impl WritePath {
-    /// A name for the file while it is in the scratch folder, which is also what the caller gets it as.
-    pub fn name_or(path: Option<&Self>, default: &str) -> Result<String> {
-        match path {
-            Some(Self(path)) if path.is_dir() => Err(Error::new(
-                Code::INVALID_ARGS,
-                format!("{} is a folder; name a file in it.", path.display()),
-            )),
-            _ => Ok(path
-                .and_then(|path| path.0.file_name()?.to_str())
-                .unwrap_or(default)
-                .to_owned()),
-        }
-    }
-}
-
-fn replace(made: &Path, path: &Path) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
+/// Copies a file so that `target` holds either its old content or all of the new.
+fn copy_atomically(source: &Path, target: &Path) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(target);
     std::fs::create_dir_all(folder)?;
+
     let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-    std::fs::copy(made, &staged)?;
+    std::fs::copy(source, &staged)?;
     std::fs::File::options().write(true).open(&staged)?.sync_data()?;
-    Ok(staged.persist(path)?)
+    staged.persist(target)?;
+    Ok(())
 }

@@ -1,9 +1,10 @@
-//! The HTTP side. It has a thread to itself, so that health is served whatever the verbs are doing.
+//! The HTTP server through which the daemon checks a bridge's health and passes calls to it.
 
+use std::io;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
-use std::time::Duration;
 
+use adom_log::LogError;
 use adom_protocol::bridge::{CALL_HEADER, Command, Health, TOKEN_HEADER};
 use adom_protocol::catalog::unknown_verb;
 use adom_protocol::conversation::MAX_MESSAGE;
@@ -15,114 +16,119 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use tokio::runtime::{Builder, Handle};
+use tokio::net::TcpListener;
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use crate::{Bridge, Cx, Host};
+use crate::{Bridge, Cx, Host, Verb};
 
-struct Server {
+const THREAD_HEADER: &str = "x-adom-caller-thread";
+const CONTAINER_HEADER: &str = "x-adom-caller-container";
+
+/// What the request handlers share.
+pub struct Server {
     bridge: Bridge,
     host: Host,
-    verbs: Handle,
+    verb_runtime: Handle,
 }
 
-type Served = State<Arc<Server>>;
+impl Server {
+    /// Makes a server that runs the bridge's verbs on `verb_runtime`.
+    pub fn new(bridge: Bridge, host: Host, verb_runtime: Handle) -> Self {
+        Self { bridge, host, verb_runtime }
+    }
 
-pub fn serve(bridge: Bridge, port: u16) -> Result<()> {
-    let verbs = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let server =
-        Arc::new(Server { bridge, host: Host::from_env()?, verbs: verbs.handle().clone() });
-    let router = Router::new()
-        .route("/health", get(health))
-        .route("/status", get(health))
-        .route("/command", post(command))
-        .layer(DefaultBodyLimit::max(MAX_MESSAGE))
-        .layer(middleware::from_fn_with_state(server.clone(), only_the_daemon))
-        .with_state(server.clone());
-    let (input_ended, daemon_gone) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || {
-        input_ended.send(std::io::copy(&mut std::io::stdin(), &mut std::io::sink()))
-    });
-    let served = Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-        tokio::select! {
-            served = axum::serve(listener.tap_io(|connection| drop(connection.set_nodelay(true))), router) => served,
-            _ = daemon_gone => Ok(()),
-        }
-    });
-    let _ = verbs.block_on(async {
-        tokio::time::timeout(Duration::from_secs(3), (server.bridge.on_stop)(server.host.clone()))
-            .await
-    });
-    verbs.shutdown_timeout(Duration::from_millis(200));
-    Ok(served?)
+    /// Serves on a loopback port until the future is dropped.
+    pub async fn listen(self: Arc<Self>, port: u16) -> io::Result<()> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let listener = listener.tap_io(|connection| {
+            connection.set_nodelay(true).or_debug("cannot set TCP_NODELAY");
+        });
+        tracing::info!(bridge = self.bridge.name, port, "serving");
+
+        let router = Router::new()
+            .route("/health", get(handle_health))
+            .route("/status", get(handle_health))
+            .route("/command", post(handle_command))
+            .layer(DefaultBodyLimit::max(MAX_MESSAGE))
+            .layer(middleware::from_fn_with_state(self.clone(), require_token))
+            .with_state(self);
+        axum::serve(listener, router).await
+    }
+
+    fn find_verb(&self, name: &str) -> Result<&Verb> {
+        let verbs = &self.bridge.verbs;
+        let found = verbs.iter().find(|verb| verb.spec.answers_to(name));
+        found.ok_or_else(|| unknown_verb(name, verbs.iter().map(|verb| &verb.spec)))
+    }
+
+    /// Runs one call. The daemon cancels it by hanging up, which drops this future.
+    async fn run_call(&self, headers: &HeaderMap, command: Command) -> Result<Reply> {
+        let verb = self.find_verb(&command.command)?;
+        let Some(context) = command.context else {
+            return Err(Error::internal(
+                "bridge.json does not declare this verb; write it again with --package",
+            ));
+        };
+
+        let pending_request = Arc::new(());
+        let extra_fields = Arc::default();
+        let cx = Cx {
+            host: self.host.clone(),
+            verb: verb.spec.name.clone(),
+            caller: Caller {
+                ai_thread: header_text(headers, THREAD_HEADER),
+                container_name: header_text(headers, CONTAINER_HEADER),
+                delegate: None,
+            },
+            context,
+            call_token: header_text(headers, CALL_HEADER).unwrap_or_default(),
+            extra_fields: Arc::clone(&extra_fields),
+            pending_request: Arc::downgrade(&pending_request),
+        };
+        let call = verb.start(cx, command.args)?;
+
+        // Unlike a `JoinHandle`, a `JoinSet` aborts its task when it is dropped.
+        let mut task = JoinSet::new();
+        task.spawn_on(call, &self.verb_runtime);
+        let Some(joined) = task.join_next().await else {
+            return Err(Error::internal("the verb did not start"));
+        };
+
+        let mut reply = joined.map_err(Error::internal)?;
+        reply.fields.append(&mut extra_fields.lock());
+        Ok(reply)
+    }
 }
 
-fn header(headers: &HeaderMap, name: &str) -> Option<String> {
-    headers
-        .get(name)
-        .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
-}
-
-async fn only_the_daemon(State(server): Served, request: Request, next: Next) -> Response {
-    if header(request.headers(), TOKEN_HEADER)
-        .is_some_and(|token| secret::matches(&token, server.host.token()))
-    {
+/// Refuses every request but the daemon's. Any local program can reach the port.
+async fn require_token(
+    State(server): State<Arc<Server>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let token = header_text(request.headers(), TOKEN_HEADER);
+    if token.is_some_and(|token| secret::matches(&token, server.host.token())) {
         return next.run(request).await;
     }
-    (
-        StatusCode::UNAUTHORIZED,
-        Json(Reply::from(Error::new(Code::UNAUTHORIZED, "This bridge answers only its daemon."))),
-    )
-        .into_response()
+    let error = Error::new(Code::UNAUTHORIZED, "This bridge answers only its daemon.");
+    (StatusCode::UNAUTHORIZED, Json(Reply::from(error))).into_response()
 }
 
-async fn health(State(server): Served) -> Json<Health> {
+async fn handle_health(State(server): State<Arc<Server>>) -> Json<Health> {
     Json((server.bridge.health)(&server.host))
 }
 
-async fn command(
-    State(server): Served,
+async fn handle_command(
+    State(server): State<Arc<Server>>,
     headers: HeaderMap,
     Json(command): Json<Command>,
 ) -> Json<Reply> {
-    Json(run(&server, &headers, command).await.unwrap_or_else(Reply::from))
+    let outcome = server.run_call(&headers, command).await;
+    Json(outcome.unwrap_or_else(Reply::from))
 }
 
-async fn run(
-    server: &Server,
-    headers: &HeaderMap,
-    Command { command, args, context }: Command,
-) -> Result<Reply> {
-    let verbs = &server.bridge.verbs;
-    let verb = verbs
-        .iter()
-        .find(|verb| verb.spec.answers_to(&command))
-        .ok_or_else(|| unknown_verb(&command, verbs.iter().map(|verb| &verb.spec)))?;
-    let waiting = Arc::new(());
-    let cx = Cx {
-        waited_for: Arc::downgrade(&waiting),
-        host: server.host.clone(),
-        verb: verb.spec.name.clone(),
-        caller: Caller {
-            ai_thread: header(headers, "x-adom-caller-thread"),
-            container_name: header(headers, "x-adom-caller-container"),
-            delegate: None,
-        },
-        context: context.ok_or_else(|| {
-            Error::internal("bridge.json does not declare this verb; write it again with --package")
-        })?,
-        token: header(headers, CALL_HEADER).unwrap_or_default(),
-        attached: Arc::default(),
-    };
-    // The set aborts its task when the daemon hangs up and this future is dropped.
-    let (mut task, attached) = (JoinSet::new(), cx.attached.clone());
-    task.spawn_on((verb.start)(&verb.spec, cx, args)?, &server.verbs);
-    let mut reply = task
-        .join_next()
-        .await
-        .ok_or_else(|| Error::internal("the verb did not start"))?
-        .map_err(Error::internal)?;
-    reply.fields.append(&mut attached.lock());
-    Ok(reply)
+fn header_text(headers: &HeaderMap, name: &str) -> Option<String> {
+    let value = headers.get(name)?;
+    Some(String::from_utf8_lossy(value.as_bytes()).into_owned())
 }

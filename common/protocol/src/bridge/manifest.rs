@@ -113,15 +113,6 @@ pub enum Platform {
     Other(Value),
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Release {
-    pub name: String,
-    pub version: Version,
-    /// It may be relative to the manifest's own address.
-    pub url: String,
-    pub sha256: String,
-}
-
 fn invalid(message: impl std::fmt::Display) -> Error {
     Error::new(
         Code::INVALID_MANIFEST,

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use adom_protocol::args::Nothing;
-use adom_protocol::bridge::{AppWindow, AppWindows, Area, Cleared, Wants, Writes, Written};
+use adom_protocol::bridge::{
+    AppWindow, AppWindows, Area, FilesWritten, PermissionRequest, PermittedPaths, WriteFiles,
+};
 use adom_protocol::{Class, Error, Fields, Result, VerbSpec};
 use adom_transfer::{Attributes, Checked};
 use schemars::JsonSchema;
@@ -37,10 +39,10 @@ fn served(served: Option<&Arc<Served>>) -> Result<Arc<Served>> {
     })
 }
 
-fn plan_need(wants: Wants, plan: &mut Plan<'_>) -> Result<Cleared> {
+fn plan_need(wants: PermissionRequest, plan: &mut Plan<'_>) -> Result<PermittedPaths> {
     wants.show.iter().for_each(|words| plan.show(words));
     wants.classes.into_iter().try_for_each(|class| plan.need(class))?;
-    let cleared = Cleared {
+    let cleared = PermittedPaths {
         read: wants
             .read
             .iter()
@@ -59,7 +61,7 @@ fn plan_need(wants: Wants, plan: &mut Plan<'_>) -> Result<Cleared> {
     }
 }
 
-async fn need(cx: Cx, cleared: Cleared) -> Result<Cleared> {
+async fn need(cx: Cx, cleared: PermittedPaths) -> Result<PermittedPaths> {
     let served = served(cx.live().served.as_ref())?;
     let mut approved = served.approved.lock();
     let new: Vec<_> = cx
@@ -73,7 +75,10 @@ async fn need(cx: Cx, cleared: Cleared) -> Result<Cleared> {
     Ok(cleared)
 }
 
-fn plan_write(Writes { files }: Writes, plan: &mut Plan<'_>) -> Result<Vec<(String, PathBuf)>> {
+fn plan_write(
+    WriteFiles { files }: WriteFiles,
+    plan: &mut Plan<'_>,
+) -> Result<Vec<(String, PathBuf)>> {
     let app = Class::App(served(plan.served)?.bridge.clone());
     let mut places = Vec::new();
     for file in files {
@@ -90,7 +95,7 @@ fn plan_write(Writes { files }: Writes, plan: &mut Plan<'_>) -> Result<Vec<(Stri
     Ok(places)
 }
 
-async fn write(cx: Cx, places: Vec<(String, PathBuf)>) -> Result<Written> {
+async fn write(cx: Cx, places: Vec<(String, PathBuf)>) -> Result<FilesWritten> {
     cx.blocking(move |cx| {
         let (served, files) = (served(cx.live().served.as_ref())?, cx.files()?);
         files.atomically(|| {
@@ -102,7 +107,7 @@ async fn write(cx: Cx, places: Vec<(String, PathBuf)>) -> Result<Written> {
             }
             Ok(())
         })?;
-        Ok(Written { id: cx.number() })
+        Ok(FilesWritten { id: cx.number() })
     })
     .await
 }
