@@ -4,7 +4,6 @@
 //! Every call blocks. Callers run input calls one at a time; anything else may run beside them.
 
 mod adapter;
-mod chord;
 mod consent;
 mod desktop;
 mod drag;
@@ -18,11 +17,11 @@ mod protection;
 mod typing;
 
 pub use adapter::{Capture, Clipboard, Input, Typist, Windows};
-pub use chord::Chord;
+pub use adom_keys::{Chord, Key, ParseError};
 pub use consent::Consent;
 pub use desktop::Desktop;
 pub use error::{Error, ErrorKind, Result};
 pub use model::{
-    Button, ClipKind, Frame, Icon, Key, Monitor, Point, Rect, Window, WindowChange, WindowId,
+    Button, ClipKind, Frame, Icon, Monitor, Point, Rect, Window, WindowChange, WindowId,
 };
 pub use os::{VirtualDisplay, beside_main_thread};

@@ -125,35 +125,6 @@ pub struct Icon {
     pub rgba: Vec<u8>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Key {
-    Control,
-    Shift,
-    Alt,
-    /// Command, Windows or Super.
-    Meta,
-    Enter,
-    Tab,
-    Escape,
-    Space,
-    Backspace,
-    Delete,
-    Insert,
-    Home,
-    End,
-    PageUp,
-    PageDown,
-    Up,
-    Down,
-    Left,
-    Right,
-    Menu,
-    /// F1 to F24.
-    Function(u8),
-    /// The key that gives this printable character. Letters are in lower case.
-    Character(char),
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ClipKind {
     /// As UTF-8.

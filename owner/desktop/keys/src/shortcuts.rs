@@ -1,0 +1,53 @@
+//! Recognizes the chords that act outside the application that has the focus.
+
+use crate::chord::Chord;
+use crate::key::Key;
+
+impl Chord {
+    /// Returns whether the chord is a shortcut of the system and not of one application.
+    ///
+    /// Such a chord either switches or starts applications on some desktop, so that no window
+    /// receives it, or pastes, which reveals the owner's clipboard. Letters must be in lower case,
+    /// as [`Chord::parse_all`] gives them.
+    pub fn is_the_systems(&self, on_a_mac: bool) -> bool {
+        // Only a Mac gives applications the Meta key, which it calls Command.
+        if self.contains(Key::Meta) && !on_a_mac {
+            return true;
+        }
+        // A modifier that is tapped alone opens a launcher or switches the keyboard layout.
+        if self.has_only_modifiers() {
+            return true;
+        }
+        if self.contains(Key::Control) && self.contains(Key::Alt) {
+            return true;
+        }
+        self.switches_applications() || self.is_global_mac_shortcut() || self.pastes()
+    }
+
+    /// Returns whether the chord is like `alt+tab`, `cmd+space`, `ctrl+esc` or `alt+f2`.
+    fn switches_applications(&self) -> bool {
+        let is_switching_key =
+            |key: &Key| matches!(key, Key::Tab | Key::Space | Key::Escape | Key::Function(_));
+        self.has_shortcut_modifier() && self.0.iter().any(is_switching_key)
+    }
+
+    /// Returns whether the chord adds a modifier to Command, as the screenshot `cmd+shift+3` does.
+    fn is_global_mac_shortcut(&self) -> bool {
+        let is_redo = self.contains(Key::Character('z'));
+        self.contains(Key::Meta) && self.0.len() > 2 && !is_redo
+    }
+
+    fn pastes(&self) -> bool {
+        let pastes_with_v = self.has_shortcut_modifier() && self.contains(Key::Character('v'));
+        let pastes_with_insert = self.contains(Key::Shift) && self.contains(Key::Insert);
+        pastes_with_v || pastes_with_insert
+    }
+
+    fn has_shortcut_modifier(&self) -> bool {
+        if self.contains(Key::Alt) || self.contains(Key::Meta) {
+            return true;
+        }
+        // `ctrl+tab` switches between the tabs of one application.
+        self.contains(Key::Control) && !self.contains(Key::Tab)
+    }
+}
