@@ -1,40 +1,19 @@
-//! Verbs for commands and processes.
+//! The verbs that run commands and manage processes. They run in the daemon, on the owner's
+//! computer.
+//!
+//! - `verbs` has a file for each verb.
+//! - `command` starts a process, and runs it to its end within one call.
+//! - `jobs` keeps the processes that outlive a call, with their input and output.
+//! - `program` finds an executable, and `browsers` finds the owner's web browsers.
+//! - `process_table` lists the processes of the whole computer.
+//! - `utf8` helps to cut output between characters.
 
 mod browsers;
-mod capture;
 mod command;
-mod executable;
 mod jobs;
-mod launch;
-mod open;
-mod other_tools;
-mod popup_risk;
-mod process_kill;
-mod process_list;
-mod run_script;
-mod running;
-mod shell_execute;
-mod shell_kill_all;
+mod process_table;
+mod program;
+mod utf8;
+mod verbs;
 
-use adom_daemon::Verb;
-
-pub fn verbs() -> Vec<Verb> {
-    vec![
-        shell_execute::verb(),
-        run_script::verb(),
-        shell_kill_all::verb(),
-        other_tools::wsl_exec(),
-        other_tools::wiki_exec(),
-        executable::find_exe(),
-        launch::verb(),
-        jobs::start::verb(),
-        jobs::drive::process_read(),
-        jobs::drive::process_write(),
-        jobs::drive::process_wait(),
-        process_list::verb(),
-        process_kill::verb(),
-        open::open_url(),
-        open::open_folder(),
-        browsers::verb(),
-    ]
-}
+pub use verbs::all as verbs;

@@ -1,4 +1,4 @@
-//! A job's recent output on the disk, so that a wait that starts late can still search what memory has dropped.
+//! A job's recent output on the disk, so that a late wait can search what memory has dropped.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -9,39 +9,55 @@ use adom_daemon::Spool;
 use parking_lot::Mutex;
 
 const SEGMENT_BYTES: u64 = 8 << 20;
-/// With the one being written, this keeps at least the last 32 MiB.
+/// This counts the segment that is being written, so at least the last 32 MiB are kept.
 const MAX_SEGMENTS: usize = 5;
 
-/// Consecutive stretches of the output, oldest first. A clone can be read while the original goes on growing.
+/// The archived output. A clone can be read while the original goes on growing.
 #[derive(Clone, Default)]
-pub struct Archive(VecDeque<Segment>);
+pub struct Archive {
+    /// Consecutive parts of the output, oldest first.
+    segments: VecDeque<Segment>,
+}
 
 #[derive(Clone)]
 struct Segment {
-    /// The cursor of its first byte.
+    /// The cursor of the first byte.
     start: u64,
     length: u64,
-    /// It has no name, so it goes when the last holder does.
+    /// The file has no name, so the system removes it when its last holder drops it.
     file: Arc<Mutex<File>>,
 }
 
+impl Segment {
+    fn contains(&self, cursor: u64) -> bool {
+        (self.start..self.start + self.length).contains(&cursor)
+    }
+}
+
 impl Archive {
-    /// Adds the bytes that start at `cursor`. If the disk refuses, it gives back all that it had taken.
-    pub fn add(&mut self, spool: &Spool, cursor: u64, bytes: &[u8]) {
-        if self.try_add(spool, cursor, bytes).is_err() {
-            self.0.clear();
+    /// Adds the bytes that start at `cursor`. If the disk refuses them, empties the archive.
+    pub fn push(&mut self, spool: &Spool, cursor: u64, bytes: &[u8]) {
+        let Err(error) = self.try_push(spool, cursor, bytes) else {
+            return;
+        };
+        // A full disk refuses every read of the output, so only a real loss is logged.
+        if self.segments.iter().any(|segment| segment.length > 0) {
+            tracing::warn!(kind = %error.kind(), "dropped a job's archived output");
         }
+        self.segments.clear();
     }
 
-    fn try_add(&mut self, spool: &Spool, cursor: u64, bytes: &[u8]) -> io::Result<()> {
-        if self.0.back().is_none_or(|last| last.length >= SEGMENT_BYTES) {
+    fn try_push(&mut self, spool: &Spool, cursor: u64, bytes: &[u8]) -> io::Result<()> {
+        let has_room = self.segments.back().is_some_and(|last| last.length < SEGMENT_BYTES);
+        if !has_room {
             let file = Arc::new(Mutex::new(spool.create_unnamed()?));
-            self.0.push_back(Segment { start: cursor, length: 0, file });
+            self.segments.push_back(Segment { start: cursor, length: 0, file });
         }
-        if self.0.len() > MAX_SEGMENTS {
-            self.0.pop_front();
+        if self.segments.len() > MAX_SEGMENTS {
+            self.segments.pop_front();
         }
-        if let Some(last) = self.0.back_mut() {
+
+        if let Some(last) = self.segments.back_mut() {
             let mut file = last.file.lock();
             file.seek(SeekFrom::End(0))?;
             file.write_all(bytes)?;
@@ -50,18 +66,22 @@ impl Archive {
         Ok(())
     }
 
-    /// The cursor of the oldest byte that it has.
+    /// Returns the cursor of the oldest archived byte.
     pub fn start(&self) -> Option<u64> {
-        self.0.front().map(|first| first.start)
+        self.segments.front().map(|first| first.start)
     }
 
-    /// Reads up to `limit` bytes from `cursor`, which must be within the archive.
-    pub fn read(&self, cursor: u64, limit: u64) -> io::Result<Vec<u8>> {
-        let holds_it =
-            |segment: &&Segment| (segment.start..segment.start + segment.length).contains(&cursor);
-        let segment = self.0.iter().find(holds_it).ok_or(io::ErrorKind::UnexpectedEof)?;
+    /// Reads up to `max_bytes` from `cursor`, which must be within the archive.
+    pub fn read(&self, cursor: u64, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let segment = self
+            .segments
+            .iter()
+            .find(|segment| segment.contains(cursor))
+            .ok_or(io::ErrorKind::UnexpectedEof)?;
         let offset = cursor - segment.start;
-        let mut bytes = vec![0; limit.min(segment.length - offset) as usize];
+        let length = max_bytes.min(segment.length - offset);
+
+        let mut bytes = vec![0; length as usize];
         let mut file = segment.file.lock();
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes)?;

@@ -1,4 +1,4 @@
-//! Handing every byte of a job's output to those who wait for a pattern in it.
+//! Handing every byte of a job's output to the calls that wait for a pattern in it.
 //!
 //! A follower that falls behind holds the job up, as a slow terminal would, and so misses nothing.
 
@@ -8,135 +8,143 @@ use std::time::Duration;
 use adom_daemon::{Cx, Spool};
 use adom_protocol::Result;
 use tokio::sync::mpsc;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
-use super::Job;
 use super::archive::Archive;
+use super::output::Output;
 
 /// How many reads of the job's output a follower may be behind.
 const QUEUE_LENGTH: usize = 32;
-/// Output is gathered into pieces of about this size, or for this long, since each piece costs a search.
-const PIECE_BYTES: usize = 1 << 20;
-const GATHER_FOR: Duration = Duration::from_millis(10);
+/// Each chunk costs a search, so output is gathered until it has this size or `GATHER_TIME` passes.
+const CHUNK_BYTES: usize = 1 << 20;
+const GATHER_TIME: Duration = Duration::from_millis(10);
 
-/// Where a job's output goes besides memory.
+/// The sending end of one follower's queue.
+pub type Queue = mpsc::Sender<Arc<[u8]>>;
+
+/// The places where a job's output goes besides memory: the archive, and the followers' queues.
 #[derive(Default)]
 pub struct Followers {
     archive: Archive,
-    queues: Vec<mpsc::Sender<Arc<[u8]>>>,
+    queues: Vec<Queue>,
+    has_job_ended: bool,
 }
 
-/// A job's output from some cursor on: what is on the disk, then what is in memory, and then what is to come.
-pub struct Follower {
-    /// The cursor of the next byte.
-    pub cursor: u64,
-    archive: Archive,
-    /// The cursor at which `kept` starts.
-    kept_start: u64,
-    kept: Vec<u8>,
-    queue: mpsc::Receiver<Arc<[u8]>>,
-}
-
-impl Job {
-    /// Takes in new output. It blocks while a follower is behind.
-    pub(super) fn publish(&self, spool: &Spool, bytes: &[u8]) {
-        let mut followers = self.followers.lock();
-        let cursor = self.state.borrow().output.end();
-        followers.archive.add(spool, cursor, bytes);
-        self.state.send_modify(|state| state.output.add(bytes));
-        followers.queues.retain(|queue| !queue.is_closed());
-        let queues = followers.queues.clone();
-        drop(followers);
-
-        let shared: Arc<[u8]> = bytes.into();
-        for queue in queues {
-            // This fails only when the follower has left.
-            let _ = queue.blocking_send(shared.clone());
-        }
+impl Followers {
+    /// Stores the output that starts at `cursor` for followers that come later.
+    pub fn archive(&mut self, spool: &Spool, cursor: u64, bytes: &[u8]) {
+        self.archive.push(spool, cursor, bytes);
     }
 
-    /// Whether a follower is keeping the job's output from being read.
-    pub(super) fn is_held_up(&self) -> bool {
-        self.followers
-            .lock()
-            .queues
+    /// Returns the queues of the followers that are still listening.
+    pub fn open_queues(&mut self) -> Vec<Queue> {
+        self.forget_closed_queues();
+        self.queues.clone()
+    }
+
+    /// Says whether a follower is so far behind that the job's output is not being read.
+    pub fn is_any_queue_full(&self) -> bool {
+        self.queues
             .iter()
             .any(|queue| !queue.is_closed() && queue.capacity() == 0)
     }
 
-    /// Records the job's end, after which its followers get nothing new.
-    pub(super) fn finish(&self, exit_code: i32) {
-        let mut followers = self.followers.lock();
-        self.state.send_modify(|state| state.exit_code = Some(exit_code));
-        followers.queues.clear();
+    /// Tells the followers, and any that come later, that there will be no more output.
+    pub fn close(&mut self) {
+        self.has_job_ended = true;
+        self.queues.clear();
     }
 
-    /// Follows the output from `cursor`, or from the oldest byte that is kept if that is later.
-    pub(super) fn follow(&self, cursor: u64) -> Follower {
-        let mut followers = self.followers.lock();
-        let state = self.state.borrow();
+    /// Adds a follower that starts at `cursor`, or at the oldest kept byte if that is later.
+    pub fn add(&mut self, output: &Output, cursor: u64) -> Follower {
         let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
-        if state.exit_code.is_none() {
-            followers.queues.retain(|queue| !queue.is_closed());
-            followers.queues.push(sender);
+        if !self.has_job_ended {
+            self.forget_closed_queues();
+            self.queues.push(sender);
         }
-        let kept = state.output.exactly_after(cursor);
-        let kept_start = state.output.end() - kept.len() as u64;
-        let archived_from = followers
-            .archive
-            .start()
-            .map_or(kept_start, |start| start.max(cursor));
+
+        let buffered = output.bytes_from(cursor);
+        let buffered_start = output.end() - buffered.len() as u64;
+        let start = match self.archive.start() {
+            Some(archive_start) => cursor.max(archive_start).min(buffered_start),
+            None => buffered_start,
+        };
         Follower {
-            cursor: archived_from.min(kept_start),
-            archive: followers.archive.clone(),
-            kept_start,
-            kept,
+            cursor: start,
+            archive: self.archive.clone(),
+            buffered_start,
+            buffered,
             queue,
         }
     }
+
+    fn forget_closed_queues(&mut self) {
+        self.queues.retain(|queue| !queue.is_closed());
+    }
+}
+
+/// A reader of a job's output: first from the disk, then from memory, and then as it arrives.
+pub struct Follower {
+    /// The cursor of the next byte to return.
+    pub cursor: u64,
+    archive: Archive,
+    /// The cursor at which reading moves from `archive` to `buffered`.
+    buffered_start: u64,
+    buffered: Vec<u8>,
+    queue: mpsc::Receiver<Arc<[u8]>>,
 }
 
 impl Follower {
-    /// Whether there is output that [`Self::next`] has yet to give, now or within `wait`.
+    /// Says whether [`Self::next_chunk`] has more to return, now or within `wait`.
     pub async fn has_more_within(&mut self, wait: Duration) -> bool {
-        if self.cursor < self.kept_start || !self.kept.is_empty() {
+        if self.is_in_archive() || !self.buffered.is_empty() {
             return true;
         }
-        if let Ok(Some(bytes)) = tokio::time::timeout(wait, self.queue.recv()).await {
-            self.kept.extend_from_slice(&bytes);
+        let received = timeout(wait, self.queue.recv()).await;
+        if let Ok(Some(bytes)) = received {
+            self.buffered.extend_from_slice(&bytes);
         }
-        !self.kept.is_empty()
+        !self.buffered.is_empty()
     }
 
-    /// The next piece of output, or `None` once the job has ended and all of it has been given.
-    pub async fn next(&mut self, cx: &Cx) -> Result<Option<Vec<u8>>> {
-        let piece = if self.cursor < self.kept_start {
-            self.archived(cx).await?
+    /// Returns the next output, or `None` once the job has ended and all of it has been returned.
+    pub async fn next_chunk(&mut self, cx: &Cx) -> Result<Option<Vec<u8>>> {
+        let chunk = if self.is_in_archive() {
+            self.read_archive(cx).await?
         } else {
             self.gather().await
         };
-        self.cursor += piece.len() as u64;
-        Ok(if piece.is_empty() { None } else { Some(piece) })
+        if chunk.is_empty() {
+            return Ok(None);
+        }
+        self.cursor += chunk.len() as u64;
+        Ok(Some(chunk))
     }
 
-    async fn archived(&self, cx: &Cx) -> Result<Vec<u8>> {
+    fn is_in_archive(&self) -> bool {
+        self.cursor < self.buffered_start
+    }
+
+    async fn read_archive(&self, cx: &Cx) -> Result<Vec<u8>> {
         let archive = self.archive.clone();
         let cursor = self.cursor;
-        let limit = (self.kept_start - cursor).min(PIECE_BYTES as u64);
-        cx.blocking(move |_| Ok(archive.read(cursor, limit)?)).await
+        let max_bytes = (self.buffered_start - cursor).min(CHUNK_BYTES as u64);
+        cx.blocking(move |_| Ok(archive.read(cursor, max_bytes)?)).await
     }
 
+    /// Waits for some output, and then briefly for more. The result is empty if the job has ended.
     async fn gather(&mut self) -> Vec<u8> {
-        let mut piece = std::mem::take(&mut self.kept);
-        if piece.is_empty() {
-            let Some(first) = self.queue.recv().await else { return piece };
-            piece.extend_from_slice(&first);
+        let mut chunk = std::mem::take(&mut self.buffered);
+        if chunk.is_empty() {
+            let Some(first) = self.queue.recv().await else { return chunk };
+            chunk.extend_from_slice(&first);
         }
-        let deadline = Instant::now() + GATHER_FOR;
-        while piece.len() < PIECE_BYTES {
+
+        let deadline = Instant::now() + GATHER_TIME;
+        while chunk.len() < CHUNK_BYTES {
             let Ok(Some(bytes)) = timeout_at(deadline, self.queue.recv()).await else { break };
-            piece.extend_from_slice(&bytes);
+            chunk.extend_from_slice(&bytes);
         }
-        piece
+        chunk
     }
 }

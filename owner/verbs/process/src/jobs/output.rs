@@ -1,63 +1,81 @@
-//! The latest output of a job, addressed by how many bytes it has written in all.
+//! The latest output of a job, kept in memory and addressed by cursor.
 
 use std::collections::VecDeque;
 
-const KEPT_BYTES: usize = 512 << 10;
+use crate::utf8;
 
+const MAX_KEPT_BYTES: usize = 512 << 10;
+
+/// The end of what a job has written.
 #[derive(Default)]
 pub struct Output {
     kept: VecDeque<u8>,
-    /// The cursor of the first byte kept.
+    /// The cursor of the first kept byte.
     start: u64,
 }
 
-/// A stretch of output, cut only between characters.
+/// Whether the job may still add to its output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stream {
+    Open,
+    Ended,
+}
+
+/// A part of the output that is cut only between characters.
 #[derive(Debug)]
-pub struct Stretch {
+pub struct Slice {
     pub bytes: Vec<u8>,
-    /// How much after the given cursor is not in it.
+    /// How many bytes lie between the cursor that was asked for and the start of `bytes`.
     pub dropped: u64,
-    pub cursor: u64,
+    /// The cursor after `bytes`.
+    pub end: u64,
 }
 
 impl Output {
-    pub fn add(&mut self, bytes: &[u8]) {
-        let surplus = (self.kept.len() + bytes.len()).saturating_sub(KEPT_BYTES);
-        let from_kept = surplus.min(self.kept.len());
-        self.kept.drain(..from_kept);
-        self.kept.extend(&bytes[surplus - from_kept..]);
+    /// Adds new output, and drops the oldest that is over the limit.
+    pub fn push(&mut self, bytes: &[u8]) {
+        let surplus = (self.kept.len() + bytes.len()).saturating_sub(MAX_KEPT_BYTES);
+        let dropped_old = surplus.min(self.kept.len());
+        let dropped_new = surplus - dropped_old;
+        self.kept.drain(..dropped_old);
+        self.kept.extend(&bytes[dropped_new..]);
         self.start += surplus as u64;
     }
 
+    /// Returns the cursor after the last byte.
     pub fn end(&self) -> u64 {
         self.start + self.kept.len() as u64
     }
 
-    /// All that is kept from `cursor` on, whether or not it begins and ends with whole characters.
-    pub fn exactly_after(&self, cursor: u64) -> Vec<u8> {
-        let from = cursor.clamp(self.start, self.end()) - self.start;
-        self.kept.range(from as usize..).copied().collect()
+    /// Returns all that is kept from `cursor` on, which may begin or end inside a character.
+    pub fn bytes_from(&self, cursor: u64) -> Vec<u8> {
+        self.kept.range(self.index_of(cursor)..).copied().collect()
     }
 
-    /// At most `limit` bytes from `cursor` on. Unless `is_final`, a character that is still arriving is held back.
-    pub fn after(&self, cursor: u64, limit: usize, is_final: bool) -> Stretch {
+    /// Returns at most `max_bytes` of whole characters from `cursor` on.
+    ///
+    /// While the stream is open, a character that has only partly arrived is held back.
+    pub fn slice(&self, cursor: u64, max_bytes: usize, stream: Stream) -> Slice {
         let cursor = cursor.min(self.end());
-        let mut from = (cursor.max(self.start) - self.start) as usize;
-        from += self
-            .kept
-            .range(from..)
-            .take(3)
-            .take_while(|byte| cursor + from as u64 > 0 && **byte & 0xc0 == 0x80)
-            .count();
-        let mut bytes: Vec<u8> = self.kept.range(from..).take(limit).copied().collect();
-        if !is_final || from + bytes.len() < self.kept.len() {
-            let tail = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
-            let is_unfinished =
-                str::from_utf8(tail).is_err_and(|cause| cause.error_len().is_none());
-            bytes.truncate(bytes.len() - if is_unfinished { tail.len() } else { 0 });
+        let mut index = self.index_of(cursor);
+        // Only a read that starts later than the output does can start inside a character.
+        if cursor > 0 {
+            index += utf8::leading_continuation_bytes(self.kept.range(index..));
         }
-        let first = self.start + from as u64;
-        Stretch { dropped: first - cursor, cursor: first + bytes.len() as u64, bytes }
+
+        let mut bytes: Vec<u8> = self.kept.range(index..).take(max_bytes).copied().collect();
+        let reaches_end = index + bytes.len() == self.kept.len();
+        if stream == Stream::Open || !reaches_end {
+            bytes.truncate(bytes.len() - utf8::trailing_incomplete_bytes(&bytes));
+        }
+
+        let start = self.start + index as u64;
+        Slice { dropped: start - cursor, end: start + bytes.len() as u64, bytes }
+    }
+
+    /// Returns the position in `kept` that is nearest to `cursor`.
+    fn index_of(&self, cursor: u64) -> usize {
+        (cursor.clamp(self.start, self.end()) - self.start) as usize
     }
 }
 
@@ -71,27 +89,40 @@ mod tests {
     #[test]
     fn only_the_latest_is_kept_and_the_loss_is_counted() {
         let mut output = Output::default();
-        output.add(b"first");
-        output.add(&vec![b'x'; KEPT_BYTES + 10]);
-        let stretch = output.after(2, usize::MAX, true);
-        assert_eq!(
-            (stretch.dropped, stretch.bytes.len(), stretch.cursor),
-            (13, KEPT_BYTES, output.end())
-        );
+        output.push(b"first");
+        output.push(&vec![b'x'; MAX_KEPT_BYTES + 10]);
+
+        let slice = output.slice(2, usize::MAX, Stream::Ended);
+        assert_eq!(slice.dropped, 13);
+        assert_eq!(slice.bytes.len(), MAX_KEPT_BYTES);
+        assert_eq!(slice.end, output.end());
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(12), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(12),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn reading_as_it_arrives_gives_the_text_exactly(text in "[aé中😀]{0,40}", step in 1..9usize, limit in 4..12usize) {
-            let (mut output, mut cursor, mut read) = (Output::default(), 0, String::new());
-            for chunk in text.as_bytes().chunks(step).chain(std::iter::repeat_n(&[][..], 60)) {
-                output.add(chunk);
-                let stretch = output.after(cursor, limit, false);
-                prop_assert_eq!(stretch.dropped, 0);
-                read += str::from_utf8(&stretch.bytes).unwrap();
-                cursor = stretch.cursor;
+        fn reading_as_it_arrives_gives_the_text_exactly(
+            text in "[aé中😀]{0,40}",
+            chunk_size in 1..9usize,
+            max_bytes in 4..12usize,
+        ) {
+            let mut output = Output::default();
+            let mut cursor = 0;
+            let mut read = String::new();
+
+            // The empty chunks give a reader that has fallen behind its turns to catch up.
+            let empty_chunks = std::iter::repeat_n(&[][..], 60);
+            for chunk in text.as_bytes().chunks(chunk_size).chain(empty_chunks) {
+                output.push(chunk);
+                let slice = output.slice(cursor, max_bytes, Stream::Open);
+                prop_assert_eq!(slice.dropped, 0);
+                read += str::from_utf8(&slice.bytes).unwrap();
+                cursor = slice.end;
             }
             prop_assert_eq!(read, text);
         }

@@ -1,113 +1,148 @@
-//! Looking for a pattern in output that comes a piece at a time.
+//! Searching for a pattern in output that arrives a chunk at a time.
 
 use std::borrow::Cow;
 
+use adom_protocol::text::clipped;
 use regex::Regex;
 
-/// How much that has been searched is searched again with the next piece, and so how long a match can be.
-const OVERLAP_BYTES: usize = 512 << 10;
-const SHOWN_BEFORE: usize = 200;
-const SHOWN_BYTES: usize = 500;
+use crate::utf8;
 
-/// A job's output as text. With `strips_terminal`, it has no escape sequences or carriage returns.
-pub fn text_of(bytes: &[u8], strips_terminal: bool) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(bytes);
-    if !strips_terminal {
-        return text;
-    }
-    anstream::adapter::strip_str(&text)
-        .to_string()
-        .replace('\r', "")
-        .into()
+/// How much old output is searched again with each chunk, which limits the length of a match.
+const OVERLAP_BYTES: usize = 512 << 10;
+/// How much of a long line is shown before the match.
+const MAX_BYTES_BEFORE_MATCH: usize = 200;
+const MAX_LINE_LENGTH: usize = 500;
+
+/// What to do with a terminal's escape sequences and carriage returns.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Escapes {
+    Keep,
+    Strip,
 }
 
+/// Converts a job's output to text.
+pub fn to_text(bytes: &[u8], escapes: Escapes) -> Cow<'_, str> {
+    let text = String::from_utf8_lossy(bytes);
+    if escapes == Escapes::Keep {
+        return text;
+    }
+    let stripped = anstream::adapter::strip_str(&text).to_string();
+    stripped.replace('\r', "").into()
+}
+
+/// A search for one pattern, with the output that it has lately been given.
 pub struct Scanner {
     pattern: Regex,
-    strips_terminal: bool,
-    /// The latest output, kept as bytes since a piece may end inside a character or an escape sequence.
+    escapes: Escapes,
+    /// The latest output, as bytes, since a chunk may end inside a character or an escape sequence.
     window: Vec<u8>,
     /// The cursor of the window's first byte.
-    start: u64,
-    /// Older output has left the window, so its first character is there only to show what came before the rest.
+    window_start: u64,
+    /// Whether older output has left the window. Its first character is then only context, so that
+    /// `^` does not take the cut for the start of a line.
     is_cut: bool,
 }
 
+/// A place where the pattern matched.
 #[derive(Debug, PartialEq)]
-pub struct Sighting {
+pub struct Match {
     /// The lines that hold the match, shortened if they are long.
     pub line: String,
     /// The cursor after the last of those lines.
     pub end: u64,
-    /// The match reaches the end of an unfinished line, so more output could undo it.
+    /// Whether the match reaches the end of an unfinished line, so that more output could undo it.
     pub is_tentative: bool,
 }
 
 impl Scanner {
-    pub fn new(pattern: Regex, strips_terminal: bool, cursor: u64) -> Self {
+    /// Starts a search of the output from `cursor` on.
+    pub fn new(pattern: Regex, escapes: Escapes, cursor: u64) -> Self {
         Self {
             pattern,
-            strips_terminal,
+            escapes,
             window: Vec::new(),
-            start: cursor,
+            window_start: cursor,
             is_cut: false,
         }
     }
 
-    /// The cursor after all that it has been given.
-    pub fn end(&self) -> u64 {
-        self.start + self.window.len() as u64
-    }
-
-    /// Takes the next piece of output, and gives the first match in it or in what came shortly before.
-    pub fn scan(&mut self, piece: &[u8]) -> Option<Sighting> {
+    /// Takes the next chunk, and returns the first match in it or in the output shortly before it.
+    pub fn scan(&mut self, chunk: &[u8]) -> Option<Match> {
         self.drop_oldest();
-        self.window.extend_from_slice(piece);
-        let text = text_of(&self.window, self.strips_terminal);
-        let from = if self.is_cut { text.ceil_char_boundary(1) } else { 0 };
-        let found = self.pattern.find_at(&text, from)?;
+        self.window.extend_from_slice(chunk);
+        let text = to_text(&self.window, self.escapes);
+        let search_start = if self.is_cut { text.ceil_char_boundary(1) } else { 0 };
+        let found = self.pattern.find_at(&text, search_start)?;
 
-        let is_line_ended = found.as_str().ends_with('\n');
-        let last = found.end() - usize::from(is_line_ended);
-        let line_start = text[..found.start()].rfind('\n').map_or(0, |feed| feed + 1);
-        let line_end = text[last..].find('\n').map_or(text.len(), |feed| last + feed);
-        let shown_from =
-            text.ceil_char_boundary(line_start.max(found.start().saturating_sub(SHOWN_BEFORE)));
-        let line = text[shown_from..line_end].trim_end_matches('\r');
+        let ends_line = found.as_str().ends_with('\n');
+        let line_end = if ends_line {
+            found.end() - 1
+        } else {
+            end_of_line(&text, found.end())
+        };
+        let line_start = start_of_line(&text, found.start());
+        let earliest_shown = found.start().saturating_sub(MAX_BYTES_BEFORE_MATCH);
+        let shown_start = text.ceil_char_boundary(line_start.max(earliest_shown));
+        let line = text[shown_start..line_end].trim_end_matches('\r');
 
         // The text has the same line feeds as the bytes, though not at the same positions.
-        let lines_before = text[..line_end].matches('\n').count();
-        let line_feed = memchr::memchr_iter(b'\n', &self.window).nth(lines_before);
-        let may_be_cut_character = &text[found.end()..] == "\u{fffd}";
-        Some(Sighting {
-            line: adom_protocol::text::clipped(line, SHOWN_BYTES),
-            end: line_feed.map_or(self.end(), |feed| self.start + feed as u64 + 1),
-            is_tentative: !is_line_ended && (found.end() == text.len() || may_be_cut_character),
+        let line_index = text[..line_end].matches('\n').count();
+        // A replacement character at the end may be a character that has only partly arrived.
+        let is_at_end = matches!(&text[found.end()..], "" | "\u{fffd}");
+        Some(Match {
+            line: clipped(line, MAX_LINE_LENGTH),
+            end: self.cursor_after_line(line_index),
+            is_tentative: is_at_end && !ends_line,
         })
     }
 
-    /// At most `limit` bytes that end at the cursor `end`, and begin with a whole character.
-    pub fn output_before(&self, end: u64, limit: usize) -> &[u8] {
-        let before = &self.window[..(end - self.start) as usize];
-        let last = &before[before.len().saturating_sub(limit)..];
-        let split = last.iter().take(3).take_while(|byte| **byte & 0xc0 == 0x80).count();
-        &last[split..]
+    /// Returns at most `max_bytes` that end at the cursor `end`, and begin with a whole character.
+    pub fn output_before(&self, end: u64, max_bytes: usize) -> &[u8] {
+        let end_index = (end - self.window_start) as usize;
+        let bytes = &self.window[end_index.saturating_sub(max_bytes)..end_index];
+        &bytes[utf8::leading_continuation_bytes(bytes)..]
     }
 
-    /// Cuts at a line feed where there is one, since that is in no character or escape sequence.
+    fn cursor_after_line(&self, line_index: usize) -> u64 {
+        let end_index = match memchr::memchr_iter(b'\n', &self.window).nth(line_index) {
+            Some(line_feed) => line_feed + 1,
+            None => self.window.len(),
+        };
+        self.window_start + end_index as u64
+    }
+
+    /// Shrinks the window to about [`OVERLAP_BYTES`].
+    ///
+    /// It cuts at a line feed, which is in no character or escape sequence, unless that would leave
+    /// the window twice that size.
     fn drop_oldest(&mut self) {
         if self.window.len() <= OVERLAP_BYTES {
             return;
         }
         let surplus = self.window.len() - OVERLAP_BYTES;
-        let line_feed = memchr::memrchr(b'\n', &self.window[..surplus]);
-        let cut = match line_feed {
-            Some(feed) if surplus - feed < OVERLAP_BYTES => feed,
-            None if surplus < OVERLAP_BYTES => return,
-            _ => surplus,
-        };
+        let last_line_feed = memchr::memrchr(b'\n', &self.window[..surplus]).unwrap_or(0);
+        let is_line_too_long = surplus - last_line_feed >= OVERLAP_BYTES;
+        let cut = if is_line_too_long { surplus } else { last_line_feed };
+        if cut == 0 {
+            return;
+        }
         self.window.drain(..cut);
-        self.start += cut as u64;
-        self.is_cut |= cut > 0;
+        self.window_start += cut as u64;
+        self.is_cut = true;
+    }
+}
+
+fn start_of_line(text: &str, position: usize) -> usize {
+    match text[..position].rfind('\n') {
+        Some(line_feed) => line_feed + 1,
+        None => 0,
+    }
+}
+
+fn end_of_line(text: &str, position: usize) -> usize {
+    match text[position..].find('\n') {
+        Some(distance) => position + distance,
+        None => text.len(),
     }
 }
 
@@ -118,13 +153,14 @@ mod tests {
 
     use super::*;
 
-    fn scanner(pattern: &str, strips_terminal: bool) -> Scanner {
-        Scanner::new(Regex::new(&format!("(?mR){pattern}")).unwrap(), strips_terminal, 0)
+    fn scanner(pattern: &str, escapes: Escapes) -> Scanner {
+        let multi_line = Regex::new(&format!("(?mR){pattern}")).unwrap();
+        Scanner::new(multi_line, escapes, 0)
     }
 
     #[test]
     fn the_cut_in_a_long_line_is_not_the_start_of_one_and_memory_stays_bounded() {
-        let mut scanner = scanner("^x", false);
+        let mut scanner = scanner("^x", Escapes::Keep);
         assert_eq!(scanner.scan(b"y"), None);
         for _ in 0..20 {
             assert_eq!(scanner.scan(&[b'x'; 200_000]), None);
@@ -134,16 +170,27 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(13), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(13),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn the_same_line_is_found_wherever_the_output_is_split(before in "[aé\n]{0,20}", step in 1..12usize) {
-            let through_match = format!("{before}\r\nstep 1é\r\nstep 10\r\n\x1b[32mstep\x1b[0m 1\r\n");
+        fn the_same_line_is_found_wherever_the_output_is_split(
+            before in "[aé\n]{0,20}",
+            chunk_size in 1..12usize,
+        ) {
+            let through_match =
+                format!("{before}\r\nstep 1é\r\nstep 10\r\n\x1b[32mstep\x1b[0m 1\r\n");
             let output = format!("{through_match}after\r\n");
-            let mut scanner = scanner("^step 1$", true);
-            let mut sightings = output.as_bytes().chunks(step).filter_map(|piece| scanner.scan(piece));
-            let certain = sightings.find(|sighting| !sighting.is_tentative).unwrap();
-            prop_assert_eq!((certain.line.as_str(), certain.end), ("step 1", through_match.len() as u64));
+            let mut scanner = scanner("^step 1$", Escapes::Strip);
+
+            let chunks = output.as_bytes().chunks(chunk_size);
+            let mut matches = chunks.filter_map(|chunk| scanner.scan(chunk));
+            let certain = matches.find(|found| !found.is_tentative).unwrap();
+            prop_assert_eq!(certain.line, "step 1");
+            prop_assert_eq!(certain.end, through_match.len() as u64);
         }
     }
 }

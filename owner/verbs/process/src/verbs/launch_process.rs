@@ -1,0 +1,158 @@
+//! `launch_process` starts a job: a process that goes on after the call.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Command;
+
+use adom_daemon::{Cx, Outlasting, Plan, Verb};
+use adom_protocol::{Class, Error, Result, VerbSpec};
+use portable_pty::PtySize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::command::tracker::{Registration, Tracker};
+use crate::command::{options, shell, spawn};
+use crate::jobs::job::JobId;
+use crate::jobs::process::Process;
+use crate::jobs::registry::Jobs;
+use crate::jobs::supervisor;
+use crate::program::{PlannedProgram, command_for};
+
+const DEFAULT_COLUMNS: u16 = 200;
+const DEFAULT_ROWS: u16 = 50;
+
+pub fn verb() -> Verb {
+    let summary = "Start a job that goes on after the call, such as a build, a server or a REPL.";
+    let spec = VerbSpec::new("processes", "launch_process", summary)
+        .notes(
+            "Drive it with process_read, process_write and process_wait. It outlives the link, \
+             and ends with the daemon or a pause.",
+        )
+        .example(r#"{"command":"python3 -i","pty":true,"reason":"Explore the data."}"#)
+        .class(Class::Execute)
+        .changes();
+    Verb::planned(spec, plan, run)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    /// A command line for the shell; or, with `args`, a program as for find_exe.
+    #[schemars(extend("aliases" = ["path"]))]
+    command: String,
+    /// The program's arguments, passed through no shell.
+    args: Option<Vec<String>>,
+    /// The folder to run in. Default: the home folder.
+    cwd: Option<String>,
+    /// Variables to add to the job's environment.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    /// Give the job a terminal, which interactive programs need.
+    #[serde(default)]
+    pty: bool,
+    /// The terminal's width. Default 200.
+    cols: Option<u16>,
+    /// The terminal's height. Default 50.
+    rows: Option<u16>,
+}
+
+impl Args {
+    fn terminal_size(&self) -> PtySize {
+        PtySize {
+            cols: self.cols.unwrap_or(DEFAULT_COLUMNS).max(1),
+            rows: self.rows.unwrap_or(DEFAULT_ROWS).max(1),
+            ..PtySize::default()
+        }
+    }
+
+    fn program_args(&self) -> &[String] {
+        self.args.as_deref().unwrap_or_default()
+    }
+
+    fn command_line(&self) -> String {
+        let mut line = self.command.clone();
+        for arg in self.program_args() {
+            line.push(' ');
+            line.push_str(arg);
+        }
+        line
+    }
+}
+
+enum Executable {
+    Shell(Box<Command>),
+    Program(PlannedProgram),
+}
+
+struct Planned {
+    executable: Executable,
+    cwd: PathBuf,
+    args: Args,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Started {
+    /// The id that the other process verbs take.
+    job_id: JobId,
+    /// The id of the job's process.
+    pid: Option<u32>,
+}
+
+fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
+    let cwd = options::plan_cwd(args.cwd.as_deref(), plan)?;
+    for (name, value) in &args.env {
+        if !may_set_variable(name, value) {
+            return Err(Error::invalid(format!("`env` cannot set {name:?}.")));
+        }
+        plan.show(&format!("# with {name}={value:?}"));
+    }
+
+    let executable = if let Some(program_args) = &args.args {
+        Executable::Program(PlannedProgram::plan(&args.command, program_args, plan)?)
+    } else {
+        let command = shell::plan_command_line(&args.command, plan)?;
+        Executable::Shell(Box::new(command))
+    };
+    Ok(Planned { executable, cwd, args })
+}
+
+fn may_set_variable(name: &str, value: &str) -> bool {
+    let is_well_formed = !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0');
+    is_well_formed && name != adom_os::processes::MARK
+}
+
+async fn run(cx: Cx, planned: Planned) -> Result<Started> {
+    let registration = Tracker::register(&cx);
+    let outlasting = cx.outlast()?;
+    cx.blocking(move |cx| start_job(cx, planned, registration, outlasting))
+        .await
+}
+
+fn start_job(
+    cx: &Cx,
+    Planned { executable, cwd, args }: Planned,
+    registration: Registration,
+    outlasting: Outlasting,
+) -> Result<Started> {
+    let mut command = match executable {
+        Executable::Shell(command) => *command,
+        Executable::Program(program) => command_for(&program.into_path()?),
+    };
+    command.args(args.program_args());
+    spawn::prepare(cx, &mut command, &cwd)?;
+    if args.pty {
+        command.env("TERM", "xterm");
+    }
+    command.envs(&args.env);
+
+    let job = cx.shared::<Jobs>().add(cx.principal(), || {
+        cx.check_stopped()?;
+        let process = if args.pty {
+            Process::on_terminal(&command, args.terminal_size())?
+        } else {
+            Process::on_pipes(command)?
+        };
+        Ok(supervisor::start(cx, args.command_line(), process, registration, outlasting))
+    })?;
+    Ok(Started { job_id: job.id, pid: job.pid })
+}

@@ -1,0 +1,62 @@
+//! `shell_kill_all` stops all the work that the caller has started.
+
+use adom_daemon::{Cx, Verb};
+use adom_protocol::{Caller, Result, VerbSpec};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::command::tracker::{Origin, Tracker};
+
+pub fn verb() -> Verb {
+    let summary =
+        "Kill your commands, your jobs and what they left running, and withdraw your prompts.";
+    let spec = VerbSpec::new("shell", "shell_kill_all", summary).notes(
+        "Other named threads' work is spared unless `all` is set. Another relay's always is, and \
+         so is what `launch` started.",
+    );
+
+    // A pause kills what is running. It spares what finished commands left behind, since that may
+    // be an application that the owner is working in.
+    Verb::new(spec, run).works_paused().on_halt(|daemon| {
+        let tracker = daemon.shared::<Tracker>();
+        Box::pin(async move {
+            tracker.kill_running(|_| true).await;
+        })
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    /// Kill the work of the agent's other threads too.
+    #[serde(default)]
+    #[schemars(extend("aliases" = ["allThreads", "force"]))]
+    all: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Killed {
+    /// How many commands and jobs were killed.
+    killed: usize,
+    /// How many prompts were withdrawn.
+    denied: usize,
+    /// How many commands and jobs of other threads go on.
+    spared: usize,
+}
+
+async fn run(cx: Cx, args: Args) -> Result<Killed> {
+    let is_selected = |caller: &Caller| {
+        args.all || caller.ai_thread.is_none() || caller.ai_thread == cx.caller().ai_thread
+    };
+    let should_kill = |origin: &Origin| cx.owns(origin.principal) && is_selected(&origin.caller);
+    let is_spared = |origin: &Origin| cx.owns(origin.principal) && !is_selected(&origin.caller);
+
+    let denied = cx.withdraw_own_prompts(is_selected);
+    let tracker = cx.shared::<Tracker>();
+    let running = tracker.kill_running(should_kill).await;
+    let leftovers = tracker.kill_leftovers(should_kill).await?;
+    Ok(Killed {
+        killed: running + leftovers,
+        denied,
+        spared: tracker.count_running(is_spared),
+    })
+}
