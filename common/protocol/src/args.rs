@@ -1,22 +1,21 @@
-//! Checking a call's arguments against the types that its verb declares.
+//! Checking a call's arguments against the ones that its verb declares.
 
 use std::sync::LazyLock;
 
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+pub use crate::schema::Param;
 use crate::text::{clipped, nearest};
 use crate::{Code, Error, Fields, Options, Result};
 
-/// The most JSON that one call may carry as arguments.
+/// The most bytes of JSON that one call may carry as arguments.
 pub const MAX_BYTES: usize = 8 << 20;
 
-/// The arguments that every verb takes.
+/// The arguments that every verb takes, such as `reason`.
 pub static COMMON: LazyLock<Vec<Param>> = LazyLock::new(Param::list::<Options>);
 
-/// For verbs that take no arguments of their own, or give no fields.
+/// The arguments of a verb that takes none of its own, or the result of one that gives no fields.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Nothing {}
 
@@ -24,11 +23,16 @@ pub struct Nothing {}
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum OneOrMany<T> {
+    /// A single item.
+    #[schemars(description = "")]
     One(T),
+    /// A list of items.
+    #[schemars(description = "")]
     Many(Vec<T>),
 }
 
 impl<T> OneOrMany<T> {
+    /// Returns the items as a list, however they were written.
     pub fn into_vec(self) -> Vec<T> {
         match self {
             Self::One(item) => vec![item],
@@ -37,174 +41,115 @@ impl<T> OneOrMany<T> {
     }
 }
 
-/// One argument, or one field of a result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Param {
-    pub name: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub required: bool,
-    /// JSON Schema. Its `aliases` lists other accepted names.
-    pub schema: Value,
+/// A call's arguments, each under its main name.
+#[derive(Default)]
+pub(crate) struct SplitArgs {
+    /// The arguments that the verb declares.
+    pub own: Fields,
+    /// The arguments that every verb takes.
+    pub common: Fields,
 }
 
-impl Param {
-    pub(crate) fn list<T: JsonSchema>() -> Vec<Self> {
-        let settings =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        let schema = settings.into_generator().into_root_schema_for::<T>().to_value();
-        let required = |name: &str| strings(&schema["required"]).any(|each| each == name);
-        let properties = schema["properties"].as_object().into_iter().flatten();
-        properties
-            .map(|(name, schema)| Self {
-                name: name.clone(),
-                required: required(name),
-                schema: schema.clone(),
-            })
-            .collect()
-    }
-
-    pub fn aliases(&self) -> impl Iterator<Item = &str> {
-        strings(&self.schema["aliases"])
-    }
-
-    fn spellings(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(self.name.as_str()).chain(self.aliases())
-    }
-
-    /// The doc comment, on one line.
-    pub fn about(&self) -> String {
-        self.schema["description"]
-            .as_str()
-            .unwrap_or_default()
-            .replace('\n', " ")
-    }
-
-    /// The type in few characters, such as `string`, `left|right` or `[{name, size}]`.
-    pub fn shape(&self) -> String {
-        shape(&self.schema)
-    }
-}
-
-fn strings(value: &Value) -> impl Iterator<Item = &str> {
-    let many = value.as_array().into_iter().flatten().filter_map(Value::as_str);
-    value.as_str().into_iter().chain(many)
-}
-
-fn choices(schema: &Value) -> Option<&Vec<Value>> {
-    schema["anyOf"].as_array().or(schema["oneOf"].as_array())
-}
-
-fn shape(schema: &Value) -> String {
-    let mut forms: Vec<String> = if let Some(choices) = choices(schema) {
-        choices.iter().map(shape).collect()
-    } else if schema["enum"].is_array() || schema["const"].is_string() {
-        strings(&schema["enum"])
-            .chain(schema["const"].as_str())
-            .map(str::to_owned)
-            .collect()
-    } else if let Some(fields) = schema["properties"].as_object() {
-        vec![format!("{{{}}}", fields.keys().map(String::as_str).collect::<Vec<_>>().join(", "))]
-    } else if schema["items"].is_object() {
-        vec![format!("[{}]", shape(&schema["items"]))]
-    } else if schema["type"].is_null() {
-        vec!["any".to_owned()]
-    } else {
-        strings(&schema["type"]).map(str::to_owned).collect()
-    };
-    forms.retain(|form| form != "null" && !form.is_empty());
-    forms.join("|")
-}
-
-/// Whether the outermost type is right. Serde checks the rest.
-fn fits(value: &Value, schema: &Value) -> bool {
-    if let Some(choices) = choices(schema) {
-        return choices.iter().any(|choice| fits(value, choice));
-    }
-    schema["type"].is_null()
-        || strings(&schema["type"]).any(|kind| match kind {
-            "integer" => value.is_i64() || value.is_u64(),
-            "number" => value.is_number(),
-            "string" => value.is_string(),
-            "boolean" => value.is_boolean(),
-            "array" => value.is_array(),
-            "object" => value.is_object(),
-            _ => false,
-        })
-}
-
-/// Parts `given` into the verb's own arguments and the common ones, each under its main name.
-pub(crate) fn sort(given: Fields, params: &[Param]) -> Result<(Fields, Fields)> {
-    let (mut own, mut common) = (Fields::new(), Fields::new());
+/// Checks the names and types of `given`, and splits the verb's own `params` from the common ones.
+///
+/// An argument whose value is `null` counts as absent.
+pub(crate) fn split(given: Fields, params: &[Param]) -> Result<SplitArgs> {
+    let mut split = SplitArgs::default();
     let given_names: Vec<_> = given.keys().cloned().collect();
+
     for (name, value) in given {
-        let spelt = |param: &&Param| param.spellings().any(|spelling| spelling == name);
-        let (param, sorted) = match (params.iter().find(spelt), COMMON.iter().find(spelt)) {
-            (Some(param), _) => (param, &mut own),
-            (None, Some(param)) => (param, &mut common),
-            (None, None) => return Err(unknown(&name, params, &given_names)),
-        };
-        if value.is_null() {
-            continue;
-        }
-        if !fits(&value, &param.schema) {
-            let value = clipped(&value.to_string(), 60);
-            return Err(Error::invalid(format!(
-                "`{name}` must be {}, not {value}.",
-                param.shape()
-            )));
-        }
-        if sorted.insert(param.name.clone(), value).is_some() {
-            return Err(Error::invalid(format!(
-                "`{}` is given twice, under two of its names.",
-                param.name
-            )));
+        if let Some(param) = params.iter().find(|param| param.is_called(&name)) {
+            insert_checked(&mut split.own, param, &name, value)?;
+        } else if let Some(param) = COMMON.iter().find(|param| param.is_called(&name)) {
+            insert_checked(&mut split.common, param, &name, value)?;
+        } else {
+            return Err(unknown_argument(&name, params, &given_names));
         }
     }
-    match params
-        .iter()
-        .find(|param| param.required && !own.contains_key(&param.name))
-    {
-        Some(param) => Err(Error::invalid(format!("`{}` is required.", param.name))),
-        None => Ok((own, common)),
+
+    for param in params {
+        if param.required && !split.own.contains_key(&param.name) {
+            return Err(Error::invalid(format!("`{}` is required.", param.name)));
+        }
     }
+    Ok(split)
 }
 
-fn unknown(name: &str, params: &[Param], given: &[String]) -> Error {
+/// Splits the common arguments from those of a verb whose own are not known.
+pub(crate) fn split_unchecked(given: Fields) -> SplitArgs {
+    // Aliases do not count here, since the verb may have a `timeout` of its own.
+    let is_common = |name: &str| COMMON.iter().any(|param| param.name == name);
+    let (common, own) = given.into_iter().partition(|(name, _)| is_common(name));
+    SplitArgs { own, common }
+}
+
+/// Adds `value` to `args` under the main name of `param`. The caller wrote that name as `spelling`.
+fn insert_checked(
+    args: &mut Fields,
+    param: &Param,
+    spelling: &str,
+    value: serde_json::Value,
+) -> Result<()> {
+    if value.is_null() {
+        return Ok(());
+    }
+    if !param.accepts(&value) {
+        let expected = param.shape();
+        let found = clipped(&value.to_string(), 60);
+        return Err(Error::invalid(format!("`{spelling}` must be {expected}, not {found}.")));
+    }
+    let earlier = args.insert(param.name.clone(), value);
+    if earlier.is_some() {
+        let message = format!("`{}` is given twice, under two of its names.", param.name);
+        return Err(Error::invalid(message));
+    }
+    Ok(())
+}
+
+/// Makes the refusal of an argument that the verb does not have, with the likeliest right name.
+fn unknown_argument(name: &str, params: &[Param], given_names: &[String]) -> Error {
     let error = Error::invalid(format!("There is no argument `{}`.", clipped(name, 80)));
-    let main_names: Vec<_> = params.iter().map(|param| param.name.as_str()).collect();
-    let is_missing = |param: &&Param| {
-        param.required
-            && !param
-                .spellings()
-                .any(|spelling| given.iter().any(|name| name == spelling))
-    };
-    let missing = nearest(name, params.iter().filter(is_missing).flat_map(Param::spellings));
-    let any = nearest(name, params.iter().chain(&*COMMON).flat_map(Param::spellings));
-    match missing.first().or(any.first()) {
-        Some(meant) => error.hint(format!("Did you mean `{meant}`?")),
-        None if params.is_empty() => error.hint("This verb takes none of its own."),
-        None => error.hint(format!("This verb takes: {}.", main_names.join(", "))),
+
+    // A required argument that is missing is the likeliest to have been misspelt.
+    let is_given = |param: &Param| given_names.iter().any(|given| param.is_called(given));
+    let missing = params.iter().filter(|param| param.required && !is_given(param));
+    let mut suggestions = nearest(name, missing.flat_map(Param::spellings));
+    if suggestions.is_empty() {
+        let all = params.iter().chain(COMMON.iter());
+        suggestions = nearest(name, all.flat_map(Param::spellings));
     }
+
+    if let Some(meant) = suggestions.first() {
+        return error.hint(format!("Did you mean `{meant}`?"));
+    }
+    if params.is_empty() {
+        return error.hint("This verb takes none of its own.");
+    }
+    let names: Vec<_> = params.iter().map(|param| param.name.as_str()).collect();
+    error.hint(format!("This verb takes: {}.", names.join(", ")))
 }
 
-/// Reads JSON as people save it: a byte-order mark is skipped, and nesting is limited by the parser.
+/// Parses JSON as people save it, so a byte-order mark is skipped. The parser limits its nesting.
 pub fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     if text.len() > MAX_BYTES {
         return Err(too_large());
     }
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
-        Error::invalid(format!("Not the expected JSON: {}.", clipped(&cause.to_string(), 300)))
+    let json = text.trim_start_matches('\u{feff}');
+    serde_json::from_str(json).map_err(|cause| {
+        let cause = clipped(&cause.to_string(), 300);
+        Error::invalid(format!("Not the expected JSON: {cause}."))
     })
 }
 
+/// Makes the refusal of arguments that take more than [`MAX_BYTES`].
 pub fn too_large() -> Error {
-    Error::new(Code::TOO_LARGE, format!("Arguments are limited to {} MiB.", MAX_BYTES >> 20))
-        .hint("Move large content with send_files.")
+    let message = format!("Arguments are limited to {} MiB.", MAX_BYTES >> 20);
+    Error::new(Code::TOO_LARGE, message).hint("Move large content with send_files.")
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::VerbSpec;
@@ -241,8 +186,8 @@ mod tests {
             (json!({}), "`filePaths` is required"),
             (json!({ "zebra": 1 }), "This verb takes: filePaths, count."),
         ] {
-            let said = parse(args).unwrap_err().to_string();
-            assert!(said.contains(expected), "{said}");
+            let message = parse(args).unwrap_err().to_string();
+            assert!(message.contains(expected), "{message}");
         }
     }
 

@@ -1,4 +1,4 @@
-//! Views of a list of verbs, the same from the CLI and from a desktop.
+//! Turning verbs' declarations into help, which reads the same from the CLI and from a desktop.
 
 use serde::Serialize;
 
@@ -10,21 +10,32 @@ use crate::{Class, Code, Drive, Error, Fields, VerbSpec};
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Help<'a> {
+    /// The verb's main name.
     pub verb: &'a str,
+    /// What it does, in one sentence.
     pub summary: &'a str,
+    /// What else a caller should know.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notes: Option<&'a str>,
+    /// Its other names.
     #[serde(skip_serializing_if = "<[String]>::is_empty")]
     pub aliases: &'a [String],
+    /// A line of description for each argument, by name.
     pub args: Fields,
+    /// A line of description for each field of the result, by name.
     pub returns: Fields,
+    /// The permission that a call needs.
     pub permission: &'a Class,
+    /// Whether it disturbs the person at the desktop.
     pub drive: Drive,
+    /// How long a call may run unless it sets `timeoutSeconds`.
     pub default_timeout_seconds: u64,
+    /// A whole command line that calls it.
     pub example: String,
 }
 
 impl<'a> Help<'a> {
+    /// Writes the help for one verb.
     pub fn of(spec: &'a VerbSpec) -> Self {
         Self {
             verb: &spec.name,
@@ -32,11 +43,7 @@ impl<'a> Help<'a> {
             notes: spec.notes.as_deref(),
             aliases: &spec.aliases,
             args: describe_args(&spec.args),
-            returns: spec
-                .returns
-                .iter()
-                .map(|field| (field.name.clone(), line(field, "").into()))
-                .collect(),
+            returns: describe_result(&spec.returns),
             permission: &spec.class,
             drive: spec.drive,
             default_timeout_seconds: spec.timeout_seconds,
@@ -45,18 +52,30 @@ impl<'a> Help<'a> {
     }
 }
 
+/// Describes each argument in one line, under its name.
 pub fn describe_args(args: &[Param]) -> Fields {
-    let describe = |arg: &Param| line(arg, if arg.required { ", required" } else { "" });
-    args.iter()
-        .map(|arg| (arg.name.clone(), describe(arg).into()))
-        .collect()
+    let mut lines = Fields::new();
+    for arg in args {
+        let qualifier = if arg.required { ", required" } else { "" };
+        lines.insert(arg.name.clone(), describe(arg, qualifier).into());
+    }
+    lines
 }
 
-fn line(param: &Param, qualifier: &str) -> String {
+fn describe_result(fields: &[Param]) -> Fields {
+    let mut lines = Fields::new();
+    for field in fields {
+        lines.insert(field.name.clone(), describe(field, "").into());
+    }
+    lines
+}
+
+/// Writes a line such as `string, required. The file to read. Also: filePath.`
+pub fn describe(param: &Param, qualifier: &str) -> String {
     let mut line = format!("{}{qualifier}", param.shape());
-    let about = param.about();
-    if !about.is_empty() {
-        line += &format!(". {about}");
+    let description = param.about();
+    if !description.is_empty() {
+        line += &format!(". {description}");
     }
     let aliases: Vec<_> = param.aliases().collect();
     if !aliases.is_empty() {
@@ -65,7 +84,7 @@ fn line(param: &Param, qualifier: &str) -> String {
     line
 }
 
-/// Verbs by topic, each as one line or, with `full`, as its whole help.
+/// Groups verbs by topic. Each verb is given as its summary or, with `full`, as its whole help.
 pub fn by_topic<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, full: bool) -> Fields {
     let mut topics = Fields::new();
     for spec in specs {
@@ -74,18 +93,21 @@ pub fn by_topic<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, full: bool) -
         } else {
             spec.summary.as_str().into()
         };
-        topics.entry(&spec.topic).or_insert_with(|| Fields::new().into())[&spec.name] = entry;
+        let topic = topics.entry(&spec.topic).or_insert_with(|| Fields::new().into());
+        topic[&spec.name] = entry;
     }
     topics
 }
 
+/// Makes the refusal of a verb that is not among `known`, with the names that are nearest to it.
 pub fn unknown_verb<'a>(name: &str, known: impl IntoIterator<Item = &'a VerbSpec>) -> Error {
-    let error =
-        Error::new(Code::UNKNOWN_VERB, format!("There is no verb `{}`.", clipped(name, 80)));
-    match nearest(name, known.into_iter().map(|spec| spec.name.as_str())).as_slice() {
-        [] => error.hint(
-            "`adom-desktop commands` lists every verb; `adom-desktop help <words>` searches them.",
-        ),
-        near => error.hint(format!("Did you mean {}?", near.join(" or "))),
-    }
+    let message = format!("There is no verb `{}`.", clipped(name, 80));
+    let suggestions = nearest(name, known.into_iter().map(|spec| spec.name.as_str()));
+    let hint = if suggestions.is_empty() {
+        "`adom-desktop commands` lists every verb; `adom-desktop help <words>` searches them."
+            .to_owned()
+    } else {
+        format!("Did you mean {}?", suggestions.join(" or "))
+    };
+    Error::new(Code::UNKNOWN_VERB, message).hint(hint)
 }

@@ -1,30 +1,40 @@
+//! The classes of permission that the owner grants.
+
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::text::{clipped, is_slug};
 
-/// The kind of effect that a call has, which is what the owner allows or refuses.
+/// The kind of effect that a call has. The owner allows or refuses calls by their class.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Class {
+    /// Looking at the screen, the windows and the daemon's status. It is allowed by default.
     Observe,
+    /// Using shared folders, Downloads and temporary files. It is allowed by default.
     Files,
+    /// Using any other file, the clipboard, a tunnel or a recording.
     Private,
+    /// Using the verbs of the bridge with this name.
     App(String),
+    /// Using the mouse, the keyboard and other applications' controls.
     Input,
+    /// Running, installing and ending programs.
     Execute,
+    /// Changing what agents may do. No agent is ever allowed this.
     Owner,
 }
 
 impl Class {
-    /// Whether a call of this class waits for the owner when no grant covers it.
+    /// Says whether a call of this class waits for the owner when no grant covers it.
     pub fn asks(&self) -> bool {
         matches!(self, Self::Private | Self::App(_) | Self::Input | Self::Execute)
     }
 
-    /// What allowing it means, in the owner's terms.
+    /// Says what this class lets an agent do, in the words that a prompt shows the owner.
     pub fn meaning(&self) -> String {
         match self {
             Self::Observe => "see the screen and the list of windows".into(),
@@ -44,15 +54,15 @@ impl Class {
 
 impl fmt::Display for Class {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Observe => "observe",
-            Self::Files => "files",
-            Self::Private => "private",
-            Self::App(name) => return write!(f, "app:{name}"),
-            Self::Input => "input",
-            Self::Execute => "execute",
-            Self::Owner => "owner",
-        })
+        match self {
+            Self::Observe => f.write_str("observe"),
+            Self::Files => f.write_str("files"),
+            Self::Private => f.write_str("private"),
+            Self::App(name) => write!(f, "app:{name}"),
+            Self::Input => f.write_str("input"),
+            Self::Execute => f.write_str("execute"),
+            Self::Owner => f.write_str("owner"),
+        }
     }
 }
 
@@ -60,25 +70,27 @@ impl FromStr for Class {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let is_slug = |name: &str| {
-            (1..=64).contains(&name.len())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-        };
-        let lower = text.trim().to_lowercase();
-        if let Some(name) = lower.strip_prefix("app:").filter(|name| is_slug(name)) {
-            return Ok(Self::App(name.to_owned()));
+        let name = text.trim().to_lowercase();
+        if let Some(bridge) = name.strip_prefix("app:")
+            && is_slug(bridge)
+        {
+            return Ok(Self::App(bridge.to_owned()));
         }
-        [Self::Observe, Self::Files, Self::Private, Self::Input, Self::Execute, Self::Owner]
-            .into_iter()
-            .find(|class| class.to_string() == lower)
-            .ok_or_else(|| {
-                Error::invalid(format!(
-                    "{:?} is not a permission class.",
-                    crate::text::clipped(text, 80)
-                ))
-                .hint("Those that can be granted are private, input, execute and app:<bridge>.")
-            })
+        match name.as_str() {
+            "observe" => Ok(Self::Observe),
+            "files" => Ok(Self::Files),
+            "private" => Ok(Self::Private),
+            "input" => Ok(Self::Input),
+            "execute" => Ok(Self::Execute),
+            "owner" => Ok(Self::Owner),
+            _ => Err(unknown_class(text)),
+        }
     }
+}
+
+fn unknown_class(text: &str) -> Error {
+    Error::invalid(format!("{:?} is not a permission class.", clipped(text, 80)))
+        .hint("Those that can be granted are private, input, execute and app:<bridge>.")
 }
 
 impl From<Class> for String {

@@ -1,4 +1,4 @@
-//! Saying where a JSON file that a person edits is wrong: at which key, and on which line.
+//! Parsing a JSON file that a person edits, and saying at which key and line it is wrong.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -12,20 +12,25 @@ use crate::text::clipped;
 /// What is wrong in a JSON document, and where.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// Such as `servers[1].url`. It is empty for the document as a whole.
+    /// The path to the wrong value, such as `servers[1].url`. It is empty for the whole document.
     pub key: String,
+    /// The line of the wrong value, counted from 1.
     pub line: usize,
+    /// What is wrong with the value.
     pub cause: String,
 }
 
 impl Fault {
-    /// A fault in the value at `key`. If `text` has no such key, the line is that of what should hold it.
+    /// Makes a fault in the value at `key` of the document `text`.
+    ///
+    /// If the document has no such key, the fault is on the line of the object that lacks it.
     pub fn at(text: &str, key: &str, cause: impl fmt::Display) -> Self {
         let mut value = text.trim_start();
         for step in key.split(['.', '[']) {
             let Some(inner) = member(value, step) else { break };
             value = inner;
         }
+        // `value` is a slice of `text`, so the distance between them is its offset.
         let offset = value.as_ptr().addr() - text.as_ptr().addr();
         Self {
             key: key.to_owned(),
@@ -34,18 +39,29 @@ impl Fault {
         }
     }
 
-    /// A fault at the point where `start`, the good part of a document, ends.
+    /// Makes a fault at the end of `start`, which is the part of a document that could be read.
     pub fn after(start: &str, cause: impl fmt::Display) -> Self {
-        let key = parse::<Value>(start).err().map(|fault| fault.key).unwrap_or_default();
+        let key = match parse::<Value>(start) {
+            Ok(_) => String::new(),
+            Err(unfinished) => unfinished.key,
+        };
         Self { key, line: line_at(start, start.len()), cause: cause.to_string() }
     }
 
-    /// Reads `value`, which was parsed from `text`, as a `T`.
+    /// Converts `value`, which was parsed from the document `text`, to a `T`.
     ///
-    /// Unlike [`parse`], this finds the key even when `T` is flattened into another type as the file is read.
+    /// [`parse`] cannot name the key of a fault inside a `#[serde(flatten)]` field. Checking that
+    /// field's type by itself, with this function, can.
     pub fn check<T: DeserializeOwned>(text: &str, value: Value) -> Result<T, Self> {
         serde_path_to_error::deserialize(value)
             .map_err(|error| Self::at(text, &key_of(&error), error.inner()))
+    }
+
+    fn from_parser(key: String, error: &serde_json::Error) -> Self {
+        let message = error.to_string();
+        let position = format!(" at line {} column {}", error.line(), error.column());
+        let cause = message.trim_end_matches(&position).to_owned();
+        Self { key, line: error.line().max(1), cause }
     }
 }
 
@@ -61,40 +77,34 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
+/// Parses a whole document as a `T`, or says where it is wrong.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     let mut deserializer = serde_json::Deserializer::from_str(text);
     let parsed = serde_path_to_error::deserialize(&mut deserializer)
-        .map_err(|error| reported(key_of(&error), error.inner()))?;
-    deserializer.end().map_err(|error| reported(String::new(), &error))?;
+        .map_err(|error| Fault::from_parser(key_of(&error), error.inner()))?;
+    deserializer
+        .end()
+        .map_err(|error| Fault::from_parser(String::new(), &error))?;
     Ok(parsed)
 }
 
-fn reported(key: String, error: &serde_json::Error) -> Fault {
-    let message = error.to_string();
-    let position = format!(" at line {} column {}", error.line(), error.column());
-    Fault {
-        key,
-        line: error.line().max(1),
-        cause: message.trim_end_matches(&position).to_owned(),
-    }
-}
-
-/// The library writes `.` for the document as a whole, and `?` for a key that it had not finished reading.
 fn key_of(error: &serde_path_to_error::Error<serde_json::Error>) -> String {
-    error.path().to_string().trim_end_matches(['.', '?']).to_owned()
+    // The library writes `.` for the whole document, and `?` for a key that it had only half read.
+    let path = error.path().to_string();
+    path.trim_end_matches(['.', '?']).to_owned()
 }
 
-/// The text of one member of an object, or with a step such as `2]` of an array.
+/// Returns the text of one member of the object or array `text`.
+///
+/// `step` is an object's key, or an array's index followed by `]`.
 fn member<'a>(text: &'a str, step: &str) -> Option<&'a str> {
-    let member = match step.strip_suffix(']') {
-        Some(index) => *serde_json::from_str::<Vec<&RawValue>>(text)
-            .ok()?
-            .get(index.parse::<usize>().ok()?)?,
-        None => *serde_json::from_str::<HashMap<String, &RawValue>>(text)
-            .ok()?
-            .get(step)?,
-    };
-    Some(member.get())
+    if let Some(index) = step.strip_suffix(']') {
+        let index: usize = index.parse().ok()?;
+        let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
+        return Some(items.get(index)?.get());
+    }
+    let members: HashMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+    Some(members.get(step)?.get())
 }
 
 fn line_at(text: &str, offset: usize) -> usize {
@@ -108,6 +118,8 @@ mod tests {
 
     use super::*;
 
+    type Servers = HashMap<String, Vec<HashMap<String, u16>>>;
+
     #[test]
     fn broken_syntax_is_placed_by_key_and_line() {
         let fault = parse::<Value>("{\"a\": [1,\n{\"b\": tru}]}").unwrap_err();
@@ -116,15 +128,24 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(31), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(31),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn a_wrong_value_is_placed_however_the_file_is_laid_out(gaps in proptest::collection::vec("[ \r\n]{0,3}", 4), good in 0..4usize) {
-            let earlier = format!("{{\"port\":{}1}},", gaps[1]).repeat(good);
-            let before = format!("{}{{\"é\":[],\"servers\":[{earlier}{}{{\"port\":{}", gaps[0], gaps[2], gaps[3]);
+        fn a_wrong_value_is_placed_however_the_file_is_laid_out(
+            gaps in proptest::collection::vec("[ \r\n]{0,3}", 4),
+            good in 0..4usize,
+        ) {
+            let good_servers = format!(r#"{{"port":{}1}},"#, gaps[1]).repeat(good);
+            let start = format!(r#"{}{{"é":[],"servers":[{good_servers}"#, gaps[0]);
+            let before = format!(r#"{start}{}{{"port":{}"#, gaps[2], gaps[3]);
             let text = format!("{before}\"x\"\n}}]}}");
-            let checked = Fault::check::<HashMap<String, Vec<HashMap<String, u16>>>>(&text, parse(&text).unwrap());
-            let fault = checked.unwrap_err();
+
+            let fault = Fault::check::<Servers>(&text, parse(&text).unwrap()).unwrap_err();
+
             prop_assert_eq!(fault.key, format!("servers[{good}].port"));
             prop_assert_eq!(fault.line, before.split('\n').count());
         }

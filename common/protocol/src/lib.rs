@@ -1,16 +1,28 @@
-//! What the CLI, the relay and the daemon say to each other. Nothing here does I/O.
+//! The messages that the CLI, the relay, the daemon and the bridges exchange. Both sides of the
+//! link use this crate, and nothing in it does I/O.
+//!
+//! - An agent sends a [`Call`] and gets a [`Reply`]. A failure is an [`Error`], whose [`Code`] is
+//!   from the catalog in [`codes`].
+//! - A [`VerbSpec`] declares a verb, with the permission [`Class`] that it needs. [`args`] checks a
+//!   call against the declaration, and [`catalog`] turns declarations into help.
+//! - [`conversation`] holds the messages that pass during a call, and lets a call resume after the
+//!   link has dropped.
+//! - [`ServerConfig`] is what a pairing code holds.
+//! - [`bridge`], [`presence`] and [`tunnel`] hold the messages of those three features.
 
 pub mod args;
 pub mod bridge;
 mod call;
 pub mod catalog;
 mod class;
+pub mod codes;
 pub mod conversation;
 mod error;
 pub mod json;
 mod pairing;
 pub mod presence;
 mod reply;
+mod schema;
 pub mod secret;
 mod spec;
 pub mod text;
@@ -18,20 +30,22 @@ pub mod tunnel;
 
 pub use call::{BatchArgs, Call, CallId, Caller, Offered, Options};
 pub use class::Class;
-pub use error::{Code, Error, Result, Status};
+pub use codes::{Code, Status};
+pub use error::{Error, Result};
 pub use pairing::{JoinToken, PublicKey, ServerConfig, check_name};
 pub use reply::Reply;
 pub use spec::{Drive, Transfer, VerbSpec};
 
-/// A JSON object: arguments before they are typed, and results after.
+/// A JSON object, such as a call's arguments before they are typed, or a result once it is sent.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
 
+/// The version of Adom Bridge.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The `service` that the direct API's `/health` names.
+/// The `service` that the daemon's `/health` reports.
 pub const DAEMON_SERVICE: &str = "adom-desktop";
-/// The `service` that the relay's `/health` names.
+/// The `service` that the relay's `/health` reports.
 pub const RELAY_SERVICE: &str = "adom-relay";
 
-/// The ports that the direct API tries, in order.
+/// The ports that the daemon tries for its direct API, in order.
 pub const DIRECT_PORTS: std::ops::RangeInclusive<u16> = 47200..=47209;

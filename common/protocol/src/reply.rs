@@ -1,197 +1,232 @@
+//! The envelope around every answer.
+
+use std::io;
+
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::text::clipped;
 use crate::{Code, Error, Fields, Result, Status};
 
+/// A reply that was cut names at most this many of the fields that it lost.
 const MAX_OMITTED_NAMES: usize = 20;
 
-/// The envelope around every answer. A verb's own fields stand beside it.
+/// The answer to a call. In its JSON, the verb's own fields stand beside those of the envelope.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Reply {
+    /// How the call ended.
     pub status: Status,
+    /// Whether the call did what was asked. `ok` always has the same value.
     success: bool,
     ok: bool,
+    /// The kind of failure, if the call failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error_code: Option<Code>,
+    /// What went wrong, if the call failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The verb's result, or the details of its failure.
     #[serde(flatten)]
     pub fields: Fields,
+    /// How long the call took.
     #[serde(default)]
     pub duration_ms: u64,
+    /// How long the call was allowed to take.
     #[serde(default)]
     pub timeout_seconds: u64,
+    /// The next step, where there is one to suggest.
     #[serde(rename = "_hint", default, skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
 }
 
 impl Reply {
-    /// The pictures beyond its own: those in `screenshots`, at the top or one level down.
-    pub fn screenshots(&mut self) -> impl Iterator<Item = &mut Fields> {
-        let lists = self
-            .fields
-            .iter_mut()
-            .filter_map(|(name, value)| match name.as_str() {
-                "screenshots" => value.as_array_mut(),
-                _ => value.get_mut("screenshots")?.as_array_mut(),
-            });
-        lists
-            .flatten()
-            .filter_map(serde_json::Value::as_object_mut)
-            .filter(|shot| shot.contains_key("localSafePath") || shot.contains_key("localFullPath"))
-    }
-
-    /// Wraps a verb's result. Envelope fields that the result sets, such as `success` or `_hint`, win.
+    /// Wraps a verb's result. The result may set envelope fields, such as `success` or `_hint`.
     pub fn of(output: impl Serialize) -> Self {
-        let wrap = || {
-            let mut fields = match serde_json::to_value(output)? {
-                Value::Object(fields) => fields,
-                Value::Null => Fields::new(),
-                other => Fields::from_iter([("result".to_owned(), other)]),
-            };
-            fields.entry("status").or_insert("ok".into());
-            let success = fields.entry("success").or_insert(true.into()).clone();
-            fields.insert("ok".to_owned(), success);
-            serde_json::from_value(Value::Object(fields))
-        };
-        wrap().unwrap_or_else(|cause| Error::internal(cause).into())
+        match Self::wrap(output) {
+            Ok(reply) => reply,
+            Err(cause) => Error::internal(cause).into(),
+        }
     }
 
-    /// The answers of several desktops to one call.
-    pub fn broadcast(results: Vec<(String, Self)>) -> Self {
-        let total = results.len();
-        let ok = results.iter().filter(|(_, reply)| reply.success).count();
-        let names: Vec<_> = results.iter().map(|(name, _)| name.clone()).collect();
-        let results: Fields = results
-            .into_iter()
-            .map(|(name, reply)| (name, json!(reply)))
-            .collect();
+    fn wrap(output: impl Serialize) -> serde_json::Result<Self> {
+        let mut fields = match serde_json::to_value(output)? {
+            Value::Object(fields) => fields,
+            Value::Null => Fields::new(),
+            other => [("result".to_owned(), other)].into_iter().collect(),
+        };
+        fields.entry("status").or_insert("ok".into());
+        let success = fields.entry("success").or_insert(true.into()).clone();
+        fields.insert("ok".to_owned(), success);
+        serde_json::from_value(Value::Object(fields))
+    }
+
+    /// Joins the replies of several desktops, each with its name. It succeeds only if all did.
+    pub fn broadcast(replies: Vec<(String, Self)>) -> Self {
+        let total = replies.len();
+        let succeeded = replies.iter().filter(|(_, reply)| reply.success).count();
+        let mut targets = Vec::new();
+        let mut results = Fields::new();
+        for (desktop, reply) in replies {
+            targets.push(desktop.clone());
+            results.insert(desktop, json!(reply));
+        }
         Self::of(json!({
-            "success": ok == total,
+            "success": succeeded == total,
             "broadcast": true,
-            "targets": names,
+            "targets": targets,
             "results": results,
-            "summary": { "total": total, "ok": ok, "failed": total - ok },
+            "summary": { "total": total, "ok": succeeded, "failed": total - succeeded },
         }))
     }
 
+    /// Says whether the call did what was asked.
     pub fn succeeded(&self) -> bool {
         self.success
     }
 
-    /// Turns this into a failure, keeping the verb's fields.
+    /// Turns this reply into a failure, and keeps the verb's fields.
     pub fn fail(&mut self, error: Error) {
         self.status = error.code.status();
-        (self.success, self.ok) = (false, false);
+        self.success = false;
+        self.ok = false;
         self.error_code = Some(error.code);
         self.error = Some(error.message);
         self.hint = error.hint;
         self.fields.extend(*error.fields);
     }
 
+    /// Adds or replaces a field. A value that has no JSON form becomes `null`.
     pub fn set(&mut self, name: &str, value: impl Serialize) {
-        self.fields
-            .insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        let value = serde_json::to_value(value).unwrap_or_default();
+        self.fields.insert(name.to_owned(), value);
     }
 
-    /// The length of its JSON, in bytes.
+    /// Returns the pictures in any `screenshots` list, at the top of the reply or one level down.
+    pub fn screenshots(&mut self) -> impl Iterator<Item = &mut Fields> {
+        self.fields
+            .iter_mut()
+            .filter_map(|(name, value)| screenshot_list(name, value))
+            .flatten()
+            .filter_map(Value::as_object_mut)
+            .filter(|shot| shot.contains_key("localSafePath") || shot.contains_key("localFullPath"))
+    }
+
+    /// Returns the length of this reply's JSON, in bytes.
     pub fn size(&self) -> usize {
         json_size(self)
     }
 
-    /// Leaves out its largest fields until it takes about `max_bytes` or less. It is then a failure that names them.
+    /// Leaves out the largest fields until the reply takes about `max_bytes` or less.
+    ///
+    /// A reply that loses fields becomes a failure that names them.
     pub fn cut_to(&mut self, max_bytes: usize) {
-        let mut size = self.size();
+        let size = self.size();
         if size <= max_bytes {
             return;
         }
-        let mut largest_first: Vec<_> = self
-            .fields
-            .iter()
-            .map(|(name, value)| (json_size(&(name, value)), name.clone()))
-            .collect();
-        largest_first.sort_by(|a, b| b.cmp(a));
-        let mut omitted = Vec::new();
-        for (field_size, name) in largest_first {
-            if size <= max_bytes {
-                break;
-            }
-            self.fields.shift_remove(&name);
-            size = size.saturating_sub(field_size);
-            omitted.push(clipped(&name, 80));
-        }
+        let mut omitted = self.remove_largest_fields(size - max_bytes);
         omitted.truncate(MAX_OMITTED_NAMES);
+
         let outcome = match &self.error {
             Some(error) => format!("The call failed: {}", clipped(error, 500)),
             None if self.success => "The call succeeded.".to_owned(),
             None => "The call ran, and was unsuccessful.".to_owned(),
         };
-        let message =
-            format!("{outcome} Its reply was over {} MiB, and has been cut.", max_bytes >> 20);
-        self.fail(
-            Error::new(Code::TOO_LARGE, message)
-                .with("omitted", omitted)
-                .hint("Ask for less at once."),
-        );
+        let mebibytes = max_bytes >> 20;
+        let message = format!("{outcome} Its reply was over {mebibytes} MiB, and has been cut.");
+        let error = Error::new(Code::TOO_LARGE, message)
+            .with("omitted", omitted)
+            .hint("Ask for less at once.");
+        self.fail(error);
     }
 
-    /// The verb's fields as a type, or the failure.
-    pub fn into_result<T: serde::de::DeserializeOwned>(self) -> Result<T> {
-        match self.error_code {
-            Some(code) => Err(Error {
-                code,
-                message: self.error.unwrap_or_default(),
-                hint: self.hint,
-                fields: Box::new(self.fields),
-            }),
-            None => serde_json::from_value(Value::Object(self.fields))
-                .map_err(|cause| Error::new(Code::PROTOCOL, format!("Unexpected reply: {cause}."))),
+    /// Removes fields, largest first, until `excess` bytes are gone. Returns their names.
+    fn remove_largest_fields(&mut self, excess: usize) -> Vec<String> {
+        let mut by_size = Vec::new();
+        for (name, value) in &self.fields {
+            by_size.push((json_size(&(name, value)), name.clone()));
         }
-    }
-}
+        by_size.sort();
 
-/// Measures a value's JSON without keeping it.
-fn json_size(value: &impl Serialize) -> usize {
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
+        let mut removed_bytes = 0;
+        let mut removed_names = Vec::new();
+        for (field_size, name) in by_size.into_iter().rev() {
+            if removed_bytes >= excess {
+                break;
+            }
+            self.fields.shift_remove(&name);
+            removed_bytes += field_size;
+            removed_names.push(clipped(&name, 80));
         }
-
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
+        removed_names
     }
-    let mut counter = Counter(0);
-    // Neither the counter nor JSON's own values can fail.
-    let _ = serde_json::to_writer(&mut counter, value);
-    counter.0
+
+    /// Reads the verb's fields as a `T`, or returns the failure that the reply reports.
+    pub fn into_result<T: DeserializeOwned>(self) -> Result<T> {
+        if let Some(code) = self.error_code {
+            let message = self.error.unwrap_or_default();
+            return Err(Error { code, message, hint: self.hint, fields: Box::new(self.fields) });
+        }
+        serde_json::from_value(Value::Object(self.fields))
+            .map_err(|cause| Error::new(Code::PROTOCOL, format!("Unexpected reply: {cause}.")))
+    }
 }
 
 impl From<Error> for Reply {
     fn from(error: Error) -> Self {
-        let mut reply = Self {
-            status: Status::Error,
+        Self {
+            status: error.code.status(),
             success: false,
             ok: false,
-            error_code: None,
-            error: None,
-            fields: Fields::new(),
+            error_code: Some(error.code),
+            error: Some(error.message),
+            fields: *error.fields,
             duration_ms: 0,
             timeout_seconds: 0,
-            hint: None,
-        };
-        reply.fail(error);
-        reply
+            hint: error.hint,
+        }
     }
 }
 
 impl<T: Serialize> From<Result<T>> for Reply {
     fn from(result: Result<T>) -> Self {
-        result.map_or_else(Self::from, Self::of)
+        match result {
+            Ok(output) => Self::of(output),
+            Err(error) => Self::from(error),
+        }
+    }
+}
+
+/// Returns the `screenshots` list that a reply's field is, or that it holds.
+fn screenshot_list<'a>(name: &str, value: &'a mut Value) -> Option<&'a mut Vec<Value>> {
+    if name == "screenshots" {
+        return value.as_array_mut();
+    }
+    value.get_mut("screenshots")?.as_array_mut()
+}
+
+/// Measures a value's JSON without keeping it.
+fn json_size(value: &impl Serialize) -> usize {
+    let mut counter = ByteCounter(0);
+    match serde_json::to_writer(&mut counter, value) {
+        Ok(()) => counter.0,
+        // The counter never fails, and neither do the JSON values that are measured here.
+        Err(_) => 0,
+    }
+}
+
+struct ByteCounter(usize);
+
+impl io::Write for ByteCounter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

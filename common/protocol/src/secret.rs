@@ -1,8 +1,8 @@
-//! Random tokens, and comparing them.
+//! Making random tokens, and comparing them safely.
 
 use subtle::ConstantTimeEq;
 
-/// Bytes from the operating system's generator.
+/// Returns `N` bytes from the operating system's generator.
 #[allow(clippy::expect_used, reason = "without randomness no key, token or id is safe to use")]
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -10,12 +10,12 @@ pub fn random<const N: usize>() -> [u8; N] {
     bytes
 }
 
-/// `N` random bytes as hexadecimal digits.
+/// Returns `N` random bytes as hexadecimal digits.
 pub fn random_hex<const N: usize>() -> String {
     hex::encode(random::<N>())
 }
 
-/// Equality whose running time does not tell where two secrets differ.
+/// Compares two secrets, in a time that does not tell where they differ.
 pub fn matches(given: impl AsRef<[u8]>, expected: impl AsRef<[u8]>) -> bool {
     given.as_ref().ct_eq(expected.as_ref()).into()
 }

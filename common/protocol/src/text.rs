@@ -1,64 +1,104 @@
-//! Text that one party wrote and another will read.
+//! Handling text that one party wrote and another will read.
 
 use unicode_general_category::{GeneralCategory, get_general_category};
 
+const MAX_SUGGESTIONS: usize = 3;
+/// A candidate that is less similar than this is not suggested. Equal spellings score 1 or more.
+const MIN_SIMILARITY: f64 = 0.55;
+/// A shorter word is part of too many others for that to mean anything.
+const MIN_PART_BYTES: usize = 3;
+
 /// Spells out the characters that could hide or reorder text on a screen, line breaks included.
 pub fn visible(text: &str) -> String {
+    escape_hidden(text, &[])
+}
+
+/// Does what [`visible`] does, but lets line feeds and tabs keep their effect.
+pub fn visible_lines(text: &str) -> String {
+    escape_hidden(text, &['\n', '\t'])
+}
+
+fn escape_hidden(text: &str, allowed: &[char]) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        match get_general_category(character) {
-            GeneralCategory::Control
-            | GeneralCategory::Format
-            | GeneralCategory::LineSeparator
-            | GeneralCategory::ParagraphSeparator => shown.extend(character.escape_default()),
-            _ => shown.push(character),
+        if is_hidden(character) && !allowed.contains(&character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
         }
     }
     shown
 }
 
-/// [`visible`], but line feeds and tabs keep their effect.
-pub fn visible_lines(text: &str) -> String {
-    let line = |line: &str| line.split('\t').map(visible).collect::<Vec<_>>().join("\t");
-    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
+fn is_hidden(character: char) -> bool {
+    matches!(
+        get_general_category(character),
+        GeneralCategory::Control
+            | GeneralCategory::Format
+            | GeneralCategory::LineSeparator
+            | GeneralCategory::ParagraphSeparator
+    )
 }
 
-/// At most `max_bytes` of `text`, with an ellipsis where it was cut.
+/// Returns at most `max_bytes` of `text`, with an ellipsis added where it was cut.
 pub fn clipped(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();
     }
-    format!("{}…", &text[..text.floor_char_boundary(max_bytes)])
+    let end = text.floor_char_boundary(max_bytes);
+    format!("{}…", &text[..end])
 }
 
-/// The candidates that `word` may have been meant as, best first.
+/// Says whether `text` is 1 to 64 ASCII letters, digits, dashes or underscores.
+pub(crate) fn is_slug(text: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_';
+    (1..=64).contains(&text.len()) && text.bytes().all(is_allowed)
+}
+
+/// Returns the few candidates that a misspelt `word` may have been meant as, best first.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let plain = |text: &str| clipped(text, 100).to_lowercase().replace(['_', '-'], "");
-    let word = plain(word);
-    let score = |candidate: &str| {
-        let candidate = plain(candidate);
-        let spelling = strsim::normalized_damerau_levenshtein(&word, &candidate);
-        let is_part = word.len().min(candidate.len()) >= 3
-            && (candidate.contains(&word) || word.contains(&candidate));
-        let mut letters = candidate.chars();
-        let is_abbreviation =
-            word.len() >= 3 && word.chars().all(|letter| letters.any(|each| each == letter));
+    let word = normalized(word);
+    let mut scored = Vec::new();
+    for candidate in candidates {
+        let score = similarity(&word, &normalized(candidate));
+        if score >= MIN_SIMILARITY {
+            scored.push((score, candidate));
+        }
+    }
+    scored.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+    scored.truncate(MAX_SUGGESTIONS);
+    scored.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// Removes what differs between `timeout_seconds` and `timeoutSeconds`.
+fn normalized(name: &str) -> String {
+    clipped(name, 100).to_lowercase().replace(['_', '-'], "")
+}
+
+/// Scores the spelling from 0 to 1, and adds a bonus for a part or an abbreviation.
+fn similarity(word: &str, candidate: &str) -> f64 {
+    let spelling = strsim::normalized_damerau_levenshtein(word, candidate);
+    if is_part_of(word, candidate) || is_part_of(candidate, word) {
+        spelling + 0.5
+    } else if abbreviates(word, candidate) {
+        spelling + 0.2
+    } else {
         spelling
-            + if is_part {
-                0.5
-            } else if is_abbreviation {
-                0.2
-            } else {
-                0.0
-            }
-    };
-    let mut scored: Vec<_> = candidates
-        .into_iter()
-        .map(|name| (score(name), name))
-        .filter(|(score, _)| *score >= 0.55)
-        .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    scored.into_iter().take(3).map(|(_, name)| name).collect()
+    }
+}
+
+fn is_part_of(part: &str, whole: &str) -> bool {
+    part.len() >= MIN_PART_BYTES && whole.contains(part)
+}
+
+/// Says whether the letters of `short` occur in `long` in the same order, as `cmd` in `command`.
+fn abbreviates(short: &str, long: &str) -> bool {
+    let mut rest = long;
+    for letter in short.chars() {
+        let Some((_, after)) = rest.split_once(letter) else { return false };
+        rest = after;
+    }
+    short.len() >= MIN_PART_BYTES
 }
 
 #[cfg(test)]
