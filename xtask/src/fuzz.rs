@@ -1,56 +1,65 @@
 //! Running libFuzzer on each parser in turn, with a stable compiler.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{cargo_command, executable, packages, root, run, target_folder};
+use crate::process::{self, write_script};
+use crate::setup::{self, Need, packages};
+use crate::workspace::{Profile, cargo, root, target_folder};
 
-/// Cargo runs this for the project's own crates alone, so the dependencies of the debug build are used as they are.
-const WITH_COVERAGE: &str = r#"#!/bin/sh
-case "$*" in *build_script_*) exec "$@" ;; esac
-exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
-    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
-    -Cllvm-args=-sanitizer-coverage-trace-compares
-"#;
+/// This wrapper of rustc adds the coverage counters that guide libFuzzer. Cargo runs it for the
+/// project's own crates alone, so the debug build's dependencies are used as they are.
+const RUSTC_WITH_COVERAGE: &str = r#"case "$*" in *build_script_*) exec "$@" ;; esac
+exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module \
+    -Cllvm-args=-sanitizer-coverage-level=4 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+    -Cllvm-args=-sanitizer-coverage-pc-table \
+    -Cllvm-args=-sanitizer-coverage-trace-compares"#;
 
-pub fn fuzz(seconds: u32, only: Option<String>) -> Result<()> {
-    packages::ensure(&[packages::CPP])?;
-    let (folder, inputs) = (target_folder().join("fuzz"), root().join("fuzz/inputs"));
-    std::fs::create_dir_all(&folder)?;
-    std::fs::write(folder.join("rustc"), WITH_COVERAGE)?;
-    run(Command::new("chmod").arg("+x").arg(folder.join("rustc")))?;
-    let mut build = cargo_command(env!("CARGO"));
-    build.args([
-        "build",
-        "--locked",
-        "--workspace",
-        "--bin",
-        "fuzz",
-        "--features",
-        "adom-fuzz/libfuzzer",
-    ]);
-    run(build.env("RUSTC_WORKSPACE_WRAPPER", folder.join("rustc")))?;
-    for parser in inputs.read_dir()? {
-        let (name, seeds) = parser.map(|entry| (entry.file_name(), entry.path()))?;
-        if only.as_ref().is_none_or(|only| name == **only) {
-            println!("Fuzzing {}", name.display());
-            std::fs::create_dir_all(folder.join(&name))?;
-            let mut fuzzer = Command::new(executable("debug", "fuzz"));
-            fuzzer.arg(format!("-dict={}", root().join("fuzz/extremes.dict").display()));
-            fuzzer.env("ADOM_FUZZ", &name).args([
-                "-verbosity=0",
-                "-print_funcs=0",
-                "-print_final_stats=1",
-                "-timeout=10",
-            ]);
-            // A finding lands among the seeds, where it is a failing test until it is fixed.
-            fuzzer.args([
-                format!("-max_total_time={seconds}"),
-                format!("-artifact_prefix={}/", seeds.display()),
-            ]);
-            run(fuzzer.args([folder.join(&name), seeds]))?;
+/// Fuzzes every parser, or the one that `only` names, for `seconds` each.
+pub fn run(only: Option<String>, seconds: u32) -> Result<()> {
+    setup::ensure(&[Need::Packages(&[packages::CPP])])?;
+    build_fuzzer()?;
+    for entry in root().join("fuzz/inputs").read_dir()? {
+        let entry = entry?;
+        let parser = entry.file_name().to_string_lossy().into_owned();
+        if only.is_none() || only.as_ref() == Some(&parser) {
+            fuzz(&parser, &entry.path(), seconds)?;
         }
     }
     Ok(())
+}
+
+fn work_folder() -> PathBuf {
+    target_folder().join("fuzz")
+}
+
+fn build_fuzzer() -> Result<()> {
+    std::fs::create_dir_all(work_folder())?;
+    let rustc = work_folder().join("rustc");
+    write_script(&rustc, RUSTC_WITH_COVERAGE)?;
+
+    let mut build = cargo();
+    build.args(["build", "--locked", "--workspace", "--bin", "fuzz"]);
+    build.args(["--features", "adom-fuzz/libfuzzer"]);
+    build.env("RUSTC_WORKSPACE_WRAPPER", rustc);
+    process::run(&mut build)
+}
+
+fn fuzz(parser: &str, seeds: &Path, seconds: u32) -> Result<()> {
+    println!("Fuzzing {parser}");
+    let corpus = work_folder().join(parser);
+    std::fs::create_dir_all(&corpus)?;
+
+    let mut fuzzer = Command::new(Profile::Dev.executable("fuzz"));
+    fuzzer.env("ADOM_FUZZ", parser);
+    fuzzer.arg(format!("-dict={}", root().join("fuzz/extremes.dict").display()));
+    fuzzer.args(["-verbosity=0", "-print_funcs=0", "-print_final_stats=1", "-timeout=10"]);
+    fuzzer.arg(format!("-max_total_time={seconds}"));
+    // A finding lands among the seeds, where it is a failing test until it is fixed.
+    fuzzer.arg(format!("-artifact_prefix={}/", seeds.display()));
+    fuzzer.arg(corpus).arg(seeds);
+    process::run(&mut fuzzer)
 }

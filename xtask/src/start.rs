@@ -1,92 +1,153 @@
-//! A working relay and desktop on this one machine, with a state folder of their own in the build folder.
+//! `cargo xtask start` runs a relay and a desktop on this one machine, for trying the product.
+//!
+//! Each has a state folder of its own in `target/demo`, so the two act as separate machines and
+//! leave the user's own `~/.adom` alone.
 
 use std::fs::File;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use crate::{build_release, executable, output, packages, target_folder};
+use crate::process::{output, write_script};
+use crate::setup::{self, Need, packages};
+use crate::workspace::{Profile, target_folder};
 
-const PATIENCE: Duration = Duration::from_secs(30);
-const PROGRAMS: [(&str, &str); 2] = [("adom-desktop", "agent"), ("adom-bridge", "desktop")];
+const CLI: &str = "adom-desktop";
+const DAEMON: &str = "adom-bridge";
 
-fn folder() -> PathBuf {
-    target_folder().join("demo")
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const PING_INTERVAL: Duration = Duration::from_millis(50);
+
+/// The screen that the daemon works on.
+#[derive(Clone, Copy, PartialEq)]
+enum Screen {
+    /// The user's own X11 screen.
+    Own,
+    /// A virtual display that the daemon starts.
+    Virtual,
 }
 
-/// A wrapper that gives the program its own state folder, so that the two act as separate machines.
-fn wrapper(program: &str) -> PathBuf {
-    folder().join("bin").join(program)
-}
-
-fn ask(program: &str, args: &[&str]) -> Result<Value> {
-    Ok(serde_json::from_str(&output(Command::new(wrapper(program)).args(args))?)?)
-}
-
-fn quoted(path: PathBuf) -> Result<String> {
-    Ok(shlex::try_quote(path.to_str().context("the path is not Unicode")?)?.into_owned())
-}
-
-fn write_wrappers() -> Result<()> {
-    std::fs::create_dir_all(folder().join("bin"))?;
-    for (program, home) in PROGRAMS {
-        let (home, real) = (quoted(folder().join(home))?, quoted(executable("release", program))?);
-        let settings =
-            format!("ADOM_HOME={home} ADOM_WS_HOST=127.0.0.1 ADOM_WS_PORT=0 ADOM_HTTP_PORT=0");
-        std::fs::write(
-            wrapper(program),
-            format!(
-                "#!/bin/sh\nunset ADOM_API ADOM_AUTH_TOKEN ADOM_TARGET\n{settings} exec {real} \"$@\"\n"
-            ),
-        )?;
-        output(Command::new("chmod").arg("+x").arg(wrapper(program)))?;
+/// Builds, starts and pairs the two sides, takes a screenshot, and says what to try next.
+pub fn start() -> Result<()> {
+    let has_x11 = is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY");
+    let screen = if has_x11 { Screen::Own } else { Screen::Virtual };
+    match screen {
+        Screen::Own => setup::ensure(&[Need::Packages(packages::GRAPHICS)])?,
+        Screen::Virtual => setup::ensure(&[Need::Packages(packages::VIRTUAL_DISPLAY)])?,
     }
+    Profile::Release.build()?;
+    write_launcher(CLI, "agent")?;
+    write_launcher(DAEMON, "desktop")?;
+    stop_both()?;
+
+    let pairing = call(CLI, &["setup_desktop", r#"{"name":"demo"}"#])?;
+    let code = pairing["pairing_code"].as_str().context("no pairing code")?;
+    call(DAEMON, &["connect", code])?;
+    let mut daemon = start_daemon(screen)?;
+    wait_until_connected(&mut daemon)?;
+
+    let reply = call(CLI, &["--ai-thread", "cargo xtask start", "desktop_screenshot_screen"])?;
+    let screenshot = reply["localSafePath"].as_str().context("no screenshot")?;
+    print_welcome(screen, screenshot)
+}
+
+/// Stops what [`start`] started.
+pub fn stop() -> Result<()> {
+    let mut was_running = false;
+    if launcher(CLI).exists() {
+        was_running = stop_both()?;
+    }
+    println!(
+        "{}",
+        if was_running {
+            "Stopped."
+        } else {
+            "Nothing was running."
+        }
+    );
     Ok(())
 }
 
-pub fn start() -> Result<()> {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    let has_x11_screen = is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY");
-    packages::ensure(if has_x11_screen {
-        packages::WINDOWS
-    } else {
-        packages::VIRTUAL_DISPLAY
-    })?;
-    build_release()?;
-    write_wrappers()?;
-    halt()?;
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
 
-    let pairing = ask("adom-desktop", &["setup_desktop", r#"{"name":"demo"}"#])?;
-    ask("adom-bridge", &["connect", pairing["pairing_code"].as_str().context("no pairing code")?])?;
-    let log_file = folder().join("daemon.log");
-    let mut daemon = Command::new(wrapper("adom-bridge"));
-    daemon
-        .args(["--direct-port", "0"])
-        .args((!has_x11_screen).then_some("--virtual-display"));
-    adom_os::detach(
-        daemon
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(File::create(&log_file)?),
+fn demo_path(name: &str) -> PathBuf {
+    target_folder().join("demo").join(name)
+}
+
+/// Returns the path of the script that runs `program` with the demo's settings.
+fn launcher(program: &str) -> PathBuf {
+    demo_path("bin").join(program)
+}
+
+fn write_launcher(program: &str, state_folder: &str) -> Result<()> {
+    let home = shell_quoted(&demo_path(state_folder))?;
+    let executable = shell_quoted(&Profile::Release.executable(program))?;
+    let script = format!(
+        r#"unset ADOM_API ADOM_AUTH_TOKEN ADOM_TARGET
+export ADOM_HOME={home} ADOM_WS_HOST=127.0.0.1 ADOM_WS_PORT=0 ADOM_HTTP_PORT=0
+exec {executable} "$@""#
     );
-    let mut daemon = daemon.spawn()?;
-    std::fs::write(folder().join("daemon.pid"), daemon.id().to_string())?;
+    std::fs::create_dir_all(demo_path("bin"))?;
+    write_script(&launcher(program), &script)
+}
 
-    let since = Instant::now();
-    while ask("adom-desktop", &["ping"]).is_err() {
-        let is_hopeful = daemon.try_wait()?.is_none() && since.elapsed() < PATIENCE;
-        ensure!(is_hopeful, "the daemon did not connect:\n{}", std::fs::read_to_string(&log_file)?);
-        std::thread::sleep(Duration::from_millis(50));
+fn shell_quoted(path: &Path) -> Result<String> {
+    let text = path.to_str().context("the path is not Unicode")?;
+    Ok(shlex::try_quote(text)?.into_owned())
+}
+
+/// Runs one of the two programs, and returns the JSON that it printed.
+fn call(program: &str, args: &[&str]) -> Result<Value> {
+    let json = output(Command::new(launcher(program)).args(args))?;
+    Ok(serde_json::from_str(&json)?)
+}
+
+fn start_daemon(screen: Screen) -> Result<Child> {
+    let mut command = Command::new(launcher(DAEMON));
+    command.args(["--direct-port", "0"]);
+    if screen == Screen::Virtual {
+        command.arg("--virtual-display");
     }
-    let shot =
-        ask("adom-desktop", &["--ai-thread", "cargo xtask start", "desktop_screenshot_screen"])?;
+    let errors = File::create(demo_path("daemon.log"))?;
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(errors);
+    adom_os::detach(&mut command);
+
+    let daemon = command.spawn()?;
+    std::fs::write(demo_path("daemon.pid"), daemon.id().to_string())?;
+    Ok(daemon)
+}
+
+fn wait_until_connected(daemon: &mut Child) -> Result<()> {
+    let deadline = Instant::now() + CONNECT_TIMEOUT;
+    loop {
+        let ping = call(CLI, &["ping"]);
+        if ping.is_ok() {
+            return Ok(());
+        }
+        let has_exited = daemon.try_wait()?.is_some();
+        if has_exited || Instant::now() > deadline {
+            let errors = std::fs::read_to_string(demo_path("daemon.log"))?;
+            bail!("the daemon did not connect:\n{errors}");
+        }
+        std::thread::sleep(PING_INTERVAL);
+    }
+}
+
+fn print_welcome(screen: Screen, screenshot: &str) -> Result<()> {
+    let screen = match screen {
+        Screen::Own => "your screen",
+        Screen::Virtual => "a virtual display, as there is no X11 screen",
+    };
+    let bin = shell_quoted(&demo_path("bin"))?;
     println!(
         r#"
 A relay and this machine's daemon are running and paired, on {screen}.
-This screenshot came through the relay: {shot}
+This screenshot came through the relay: {screenshot}
 
 The agent's side can see that screen and use your Downloads folder. Anything else asks you first.
 Try this, with the first line in each of two terminals:
@@ -102,39 +163,33 @@ Try this, with the first line in each of two terminals:
   adom-bridge approve <id>
   adom-bridge log
 
-Stop both with: cargo xtask stop"#,
-        screen = if has_x11_screen {
-            "your screen"
-        } else {
-            "a virtual display, as there is no X11 screen"
-        },
-        shot = shot["localSafePath"].as_str().context("no screenshot")?,
-        bin = quoted(folder().join("bin"))?,
+Stop both with: cargo xtask stop"#
     );
     Ok(())
 }
 
-pub fn stop() -> Result<()> {
-    println!(
-        "{}",
-        if wrapper("adom-desktop").exists() && halt()? {
-            "Stopped."
-        } else {
-            "Nothing was running."
-        }
-    );
-    Ok(())
+/// Stops the daemon and the relay, and says whether either was running.
+fn stop_both() -> Result<bool> {
+    let daemon_was_running = stop_daemon()?;
+    let reply = call(CLI, &["serve", "--stop"])?;
+    let relay_was_running = reply["stopped"] == true;
+    Ok(daemon_was_running || relay_was_running)
 }
 
-/// Says whether anything was running.
-fn halt() -> Result<bool> {
-    let (lock, pid_file) = (folder().join("desktop/daemon.lock"), folder().join("daemon.pid"));
-    // While the lock is held the daemon lives, so the number is still its own.
-    let daemon_ran = pid_file.exists() && adom_os::Lock::try_take(&lock)?.is_none();
-    if daemon_ran {
-        adom_os::terminate(std::fs::read_to_string(&pid_file)?.parse()?)?;
-        adom_os::Lock::take(&lock)?;
+fn stop_daemon() -> Result<bool> {
+    let pid_file = demo_path("daemon.pid");
+    if !pid_file.exists() {
+        return Ok(false);
     }
-    let _ = std::fs::remove_file(pid_file);
-    Ok(ask("adom-desktop", &["serve", "--stop"])?["stopped"] == true || daemon_ran)
+    // The daemon holds this lock while it lives, so while it is held the process id is its own.
+    let lock_file = demo_path("desktop/daemon.lock");
+    let is_running = adom_os::Lock::try_take(&lock_file)?.is_none();
+    if is_running {
+        let pid = std::fs::read_to_string(&pid_file)?.parse()?;
+        adom_os::terminate(pid)?;
+        // This waits until the daemon has gone.
+        adom_os::Lock::take(&lock_file)?;
+    }
+    std::fs::remove_file(pid_file)?;
+    Ok(is_running)
 }

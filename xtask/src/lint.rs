@@ -1,0 +1,40 @@
+//! The checks of the source itself, for this machine's operating system.
+
+use anyhow::Result;
+
+use crate::process::run;
+use crate::setup::{python, rust};
+use crate::tidy;
+use crate::workspace::{cargo, root};
+
+/// These folders hold the Python that ships or runs beside the tests. Tests need no annotations.
+const TYPED_PYTHON: [&str; 4] =
+    ["bridges/fusion/addin", "bridges/hello-python", "bridges/kicad/src/zones", "e2e/peers"];
+
+/// Runs the checks that take seconds: rustfmt, if it is installed, and the house rules.
+pub fn style() -> Result<()> {
+    if rust::has_subcommand("fmt") {
+        run(cargo().args(["fmt", "--all", "--check"]))?;
+    } else {
+        println!("Skipped: the format check, since rustfmt is not installed.");
+    }
+    tidy::run(root(), &[])
+}
+
+/// Runs ruff on all Python, and mypy on that which is not a test.
+pub fn python() -> Result<()> {
+    run(python::tool("ruff").arg("check"))?;
+    run(python::tool("ruff").args(["format", "--check"]))?;
+    let cache = python::folder().join("cache");
+    run(python::tool("mypy")
+        .args(["--strict", "--cache-dir"])
+        .arg(cache)
+        .args(TYPED_PYTHON))
+}
+
+/// Runs clippy on all Rust, with warnings denied.
+pub fn clippy() -> Result<()> {
+    let mut clippy = cargo();
+    clippy.args(["clippy", "--workspace", "--all-targets", "--locked"]);
+    run(clippy.args(["--", "-D", "warnings"]))
+}

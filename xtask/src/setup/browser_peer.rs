@@ -1,0 +1,36 @@
+//! agent-browser, the peer that the browser's benchmarks compare against.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::process::run;
+use crate::workspace::target_folder;
+
+const PACKAGE: &str = "agent-browser@0.27.0";
+
+fn folder() -> PathBuf {
+    target_folder().join("peers")
+}
+
+/// This file is named for the version and written last, so it marks a finished install of it.
+fn receipt() -> PathBuf {
+    folder().join(PACKAGE)
+}
+
+pub fn is_installed() -> bool {
+    receipt().exists()
+}
+
+pub fn description() -> String {
+    format!("With npm, in {}: {PACKAGE}", folder().display())
+}
+
+pub fn install() -> Result<()> {
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--silent", "--ignore-scripts", "--prefix"]);
+    run(npm.arg(folder()).arg(PACKAGE))?;
+    std::fs::write(receipt(), "")?;
+    Ok(())
+}

@@ -1,0 +1,266 @@
+//! The system's packages that the tasks need, and how to tell whether each is installed.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::process::succeeds;
+
+/// A package of the system, with its name on each family of distributions.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Package {
+    probe: Probe,
+    pub debian: &'static str,
+    pub fedora: &'static str,
+    pub arch: &'static str,
+}
+
+/// What shows that a package is installed.
+#[derive(Clone, Copy, PartialEq)]
+enum Probe {
+    /// This program is on the PATH.
+    Program(&'static str),
+    /// This file or folder exists.
+    File(&'static str),
+    /// This line of shell succeeds.
+    Command(&'static str),
+}
+
+impl Package {
+    pub fn is_installed(&self) -> bool {
+        match self.probe {
+            Probe::Program(name) => has_program(name),
+            Probe::File(path) => Path::new(path).exists(),
+            Probe::Command(line) => succeeds(Command::new("sh").args(["-c", line])),
+        }
+    }
+
+    const fn new(probe: Probe, name: &'static str) -> Self {
+        Self { probe, debian: name, fedora: name, arch: name }
+    }
+
+    const fn on_fedora(mut self, name: &'static str) -> Self {
+        self.fedora = name;
+        self
+    }
+
+    const fn on_arch(mut self, name: &'static str) -> Self {
+        self.arch = name;
+        self
+    }
+}
+
+/// Says whether a program is on the PATH, or among the system's own in `/usr/sbin`.
+pub fn has_program(name: &str) -> bool {
+    let search_path = std::env::var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<PathBuf> = std::env::split_paths(&search_path).collect();
+    folders.push("/usr/sbin".into());
+    folders.iter().any(|folder| folder.join(name).exists())
+}
+
+/// Names the package that brings the program `name`.
+const fn program(name: &'static str, package: &'static str) -> Package {
+    Package::new(Probe::Program(name), package)
+}
+
+/// Names the package that brings the file or folder at `path`.
+const fn file(path: &'static str, package: &'static str) -> Package {
+    Package::new(Probe::File(path), package)
+}
+
+/// Names the package that makes a line of shell succeed.
+const fn command(line: &'static str, package: &'static str) -> Package {
+    Package::new(Probe::Command(line), package)
+}
+
+const XVFB: Package = program("Xvfb", "xvfb")
+    .on_fedora("xorg-x11-server-Xvfb")
+    .on_arch("xorg-server-xvfb");
+const OPENBOX: Package = program("openbox", "openbox");
+const XTERM: Package = program("xterm", "xterm");
+const SSH: Package = program("ssh", "openssh-client")
+    .on_fedora("openssh-clients")
+    .on_arch("openssh");
+const SSHD: Package = program("sshd", "openssh-server").on_arch("openssh");
+const DBUS: Package = program("dbus-daemon", "dbus").on_fedora("dbus-daemon");
+const OPENSSL: Package = program("openssl", "openssl");
+const UNSHARE: Package = program("unshare", "util-linux");
+const STRACE: Package = program("strace", "strace");
+
+pub const CPP: Package = program("c++", "g++").on_fedora("gcc-c++").on_arch("gcc");
+pub const DPKG: Package = program("dpkg-deb", "dpkg");
+const AT_SPI: Package = file("/usr/share/dbus-1/services/org.a11y.Bus.service", "at-spi2-core");
+const WIDGET_FACTORY: Package = program("gtk3-widget-factory", "gtk-3-examples")
+    .on_fedora("gtk3-devel")
+    .on_arch("gtk3-demos");
+
+/// What `adom-bridge --virtual-display` starts.
+pub const VIRTUAL_DISPLAY: &[Package] = &[XVFB, OPENBOX, DBUS, AT_SPI];
+
+/// What the model test fills disks and kills processes with.
+pub const MODEL: &[Package] = &[UNSHARE, STRACE];
+
+/// The peers and applications of the benchmarks.
+pub const BENCH: &[Package] = &[
+    SSH,
+    SSHD,
+    OPENSSL,
+    program("rsync", "rsync"),
+    WIDGET_FACTORY,
+    program("chromium", "chromium"),
+    program("npm", "npm"),
+    program("scrot", "scrot"),
+    command("/usr/bin/python3 -c 'import pyatspi'", "python3-pyatspi").on_arch("python-atspi"),
+];
+
+/// The C tools that dependencies need when they are built for macOS and Windows.
+pub const CROSS: &[Package] = &[
+    program("clang", "clang"),
+    program("llvm-lib", "llvm"),
+    program("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32")
+        .on_fedora("mingw64-gcc")
+        .on_arch("mingw-w64-gcc"),
+];
+
+/// What unpacks and runs KiCad 10.
+pub const UNPACKING_DEBIAN: &[Package] = &[
+    program("mmdebstrap", "mmdebstrap"),
+    file("/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring")
+        .on_fedora("debian-keyring"),
+    program("unshare", "util-linux"),
+    program("mount", "mount")
+        .on_fedora("util-linux")
+        .on_arch("util-linux"),
+];
+/// The libraries that the daemon's windows load as they start.
+pub const GRAPHICS: &[Package] = &[
+    command("/sbin/ldconfig -p | grep libGL.so.1", "libgl1")
+        .on_fedora("libglvnd-glx")
+        .on_arch("libglvnd"),
+    command("/sbin/ldconfig -p | grep libEGL.so.1", "libegl1")
+        .on_fedora("libglvnd-egl")
+        .on_arch("libglvnd"),
+    command("find /usr/lib*/ -name swrast_dri.so | grep .", "libgl1-mesa-dri")
+        .on_fedora("mesa-dri-drivers")
+        .on_arch("mesa"),
+    command("/sbin/ldconfig -p | grep libxkbcommon-x11", "libxkbcommon-x11-0")
+        .on_fedora("libxkbcommon-x11")
+        .on_arch("libxkbcommon-x11"),
+    command("/sbin/ldconfig -p | grep libXcursor", "libxcursor1")
+        .on_fedora("libXcursor")
+        .on_arch("libxcursor"),
+    command("/sbin/ldconfig -p | grep libXi.so", "libxi6")
+        .on_fedora("libXi")
+        .on_arch("libxi"),
+];
+pub const TEST: &[Package] = &[
+    XVFB,
+    OPENBOX,
+    XTERM,
+    SSH,
+    SSHD,
+    OPENSSL,
+    DBUS,
+    program("dbus-send", "dbus-bin")
+        .on_fedora("dbus-tools")
+        .on_arch("dbus"),
+    file("/usr/bin/python3", "python3").on_arch("python"),
+    program("thunar", "thunar").on_fedora("Thunar"),
+    program("xfreerdp", "freerdp2-x11")
+        .on_fedora("freerdp")
+        .on_arch("freerdp2"),
+    program("chromium", "chromium"),
+    program("xdg-open", "xdg-utils"),
+    UNSHARE,
+    STRACE,
+    program("setfacl", "acl"),
+    program("ip", "iproute2").on_fedora("iproute"),
+    program("zenity", "zenity"),
+    program("xdotool", "xdotool"),
+    program("xev", "x11-utils").on_fedora("xev").on_arch("xorg-xev"),
+    program("setxkbmap", "x11-xkb-utils")
+        .on_fedora("setxkbmap")
+        .on_arch("xorg-setxkbmap"),
+    program("nginx", "nginx-light").on_fedora("nginx").on_arch("nginx"),
+    program("tinyproxy", "tinyproxy-bin")
+        .on_fedora("tinyproxy")
+        .on_arch("tinyproxy"),
+    program("curl", "curl"),
+    program("script", "bsdutils")
+        .on_fedora("util-linux-script")
+        .on_arch("util-linux"),
+    AT_SPI,
+    WIDGET_FACTORY,
+    command("/usr/bin/python3 -c 'import gi'", "python3-gi")
+        .on_fedora("python3-gobject")
+        .on_arch("python-gobject"),
+    command(
+        r#"/usr/bin/python3 -c 'import gi; gi.require_version("Gtk", "3.0")'"#,
+        "gir1.2-gtk-3.0",
+    )
+    .on_fedora("gtk3")
+    .on_arch("gtk3"),
+    command("/usr/bin/python3 -c 'import PyQt5.QtWidgets'", "python3-pyqt5")
+        .on_fedora("python3-qt5")
+        .on_arch("python-pyqt5"),
+    program("wine", "wine"),
+    command("wineserver --version", "wine64")
+        .on_fedora("wine")
+        .on_arch("wine"),
+    DPKG,
+    program("systemd-analyze", "systemd"),
+    program("git", "git"),
+    program("shasum", "perl").on_fedora("perl-Digest-SHA"),
+    program("lsof", "lsof"),
+    program("dunst", "dunst"),
+    program("ffprobe", "ffmpeg").on_fedora("ffmpeg-free"),
+    program("xclip", "xclip"),
+    program("tesseract", "tesseract-ocr")
+        .on_fedora("tesseract")
+        .on_arch("tesseract"),
+    command("tesseract --list-langs | grep -x eng", "tesseract-ocr-eng")
+        .on_fedora("tesseract-langpack-eng")
+        .on_arch("tesseract-data-eng"),
+    command("fc-list | grep DejaVuSansMono", "fonts-dejavu-core")
+        .on_fedora("dejavu-sans-mono-fonts")
+        .on_arch("ttf-dejavu"),
+    program("sway", "sway"),
+    program("grim", "grim"),
+    program("foot", "foot"),
+    program("wl-copy", "wl-clipboard"),
+    program("Xwayland", "xwayland")
+        .on_fedora("xorg-x11-server-Xwayland")
+        .on_arch("xorg-xwayland"),
+    program("mutter", "mutter"),
+    file("/usr/share/dbus-1/services/org.freedesktop.portal.Desktop.service", "xdg-desktop-portal"),
+    file("/usr/share/xdg-desktop-portal/portals/gnome.portal", "xdg-desktop-portal-gnome"),
+    file("/usr/share/xdg-desktop-portal/portals/gtk.portal", "xdg-desktop-portal-gtk"),
+    program("pipewire", "pipewire"),
+    program("wireplumber", "wireplumber"),
+    program("gst-launch-1.0", "gstreamer1.0-tools")
+        .on_fedora("gstreamer1")
+        .on_arch("gstreamer"),
+    command("gst-inspect-1.0 videoconvert", "gstreamer1.0-plugins-base")
+        .on_fedora("gstreamer1-plugins-base")
+        .on_arch("gst-plugins-base"),
+    command("gst-inspect-1.0 pipewiresrc", "gstreamer1.0-pipewire")
+        .on_fedora("pipewire-gstreamer")
+        .on_arch("gst-plugin-pipewire"),
+];
+
+/// KiCad 9, with its libraries and its demo projects.
+pub const KICAD: &[Package] = &[
+    command("kicad-cli pcb render --help", "kicad"),
+    file("/usr/share/kicad/demos/video", "kicad-demos").on_fedora("kicad-doc"),
+    file("/usr/share/kicad/symbols/Device.kicad_sym", "kicad-symbols")
+        .on_fedora("kicad")
+        .on_arch("kicad-library"),
+    file("/usr/share/kicad/footprints/Resistor_SMD.pretty", "kicad-footprints")
+        .on_fedora("kicad")
+        .on_arch("kicad-library"),
+];
+
+/// What makes a virtual environment for the Python tools.
+pub const PYTHON_VENV: &[Package] =
+    &[command("/usr/bin/python3 -c 'import ensurepip'", "python3-venv")
+        .on_fedora("python3")
+        .on_arch("python")];
