@@ -4,8 +4,8 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use adom_daemon::front::wire::{FromWindow, State, ToWindow};
-use adom_daemon::owner::Request;
+use adom_owner_api::Request;
+use adom_owner_api::window::{FromWindow, ToWindow, WindowState};
 use anyhow::bail;
 use eframe::egui::{self, ViewportBuilder, ViewportCommand};
 
@@ -14,7 +14,7 @@ use crate::theme;
 const RAISE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Link {
-    pub state: Box<State>,
+    pub state: Box<WindowState>,
     inbox: Receiver<ToWindow>,
     serial: u64,
     was_focused: bool,

@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use adom_daemon::Lasting;
-use adom_daemon::front::wire::ToWindow;
-use adom_daemon::owner::{PromptView, Request};
+use adom_owner_api::window::ToWindow;
+use adom_owner_api::{GrantDuration, PromptView, Request};
 use eframe::egui::{self, Align, Event, Frame, Key, Layout, Margin, RichText, Ui};
 
 use crate::arming::Arming;
@@ -226,9 +225,11 @@ fn answers(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         let plain = prompt.grant_for.map_or("once".into(), words::lasting);
         let mut offers = vec![(widgets::primary(ui, &format!("Allow {plain}")), None)];
-        for (lasting, name) in
-            [(Lasting::Always, "Always"), (Lasting::DAY, "24 hours"), (Lasting::HOUR, "1 hour")]
-        {
+        for (lasting, name) in [
+            (GrantDuration::Always, "Always"),
+            (GrantDuration::DAY, "24 hours"),
+            (GrantDuration::HOUR, "1 hour"),
+        ] {
             if !prompt.lasting_allows.is_empty() && prompt.grant_for != Some(lasting) {
                 offers.push((
                     widgets::button(ui, name)
@@ -238,7 +239,7 @@ fn answers(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
             }
         }
         if let Some((_, lasting)) = offers.into_iter().find(|(response, _)| response.clicked()) {
-            answer = Some(Request::Approve { id: id(), lasting });
+            answer = Some(Request::Approve { id: id(), duration: lasting });
         }
     });
     answer

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adom_daemon::config::Theme;
+use adom_owner_api::Theme;
 use eframe::egui::epaint::text::VariationCoords;
 use eframe::egui::{
     self, Color32, FontData, FontDefinitions, FontFamily, FontId, Stroke, TextStyle,

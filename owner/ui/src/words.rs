@@ -2,7 +2,7 @@
 
 use std::path::MAIN_SEPARATOR;
 
-use adom_daemon::Lasting;
+use adom_owner_api::GrantDuration;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -29,12 +29,12 @@ pub fn roughly(seconds: i64) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
-pub fn lasting(lasting: Lasting) -> String {
+pub fn lasting(lasting: GrantDuration) -> String {
     match lasting {
-        Lasting::For(length) => {
+        GrantDuration::For(length) => {
             format!("for {}", roughly(length.as_secs().min(u32::MAX.into()).cast_signed()))
         }
-        Lasting::Always => "always".into(),
+        GrantDuration::Always => "always".into(),
     }
 }
 

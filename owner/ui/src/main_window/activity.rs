@@ -1,8 +1,7 @@
 //! What agents have done.
 
-use adom_daemon::front::wire::{Panel, Topics};
-use adom_daemon::owner::Request;
-use adom_daemon::{Filter, Kind, Logged};
+use adom_owner_api::window::{Panel, TopicFilter};
+use adom_owner_api::{ActivityFilter, ActivityKind, ActivityRow, Request};
 use eframe::egui::{
     self, Align, Color32, Frame, Layout, Margin, Rect, RichText, Role, Sense, Ui, UiBuilder,
     WidgetInfo, vec2,
@@ -17,16 +16,16 @@ use crate::widgets::{self, note, one_line, strong};
 use crate::words;
 
 const ROW_HEIGHT: f32 = 56.0;
-const KINDS: [(Kind, &str); 3] = [
-    (Kind::All, "All"),
-    (Kind::FileChanges, "File changes"),
-    (Kind::Problems, "Refused or failed"),
+const KINDS: [(ActivityKind, &str); 3] = [
+    (ActivityKind::All, "All"),
+    (ActivityKind::FileChanges, "File changes"),
+    (ActivityKind::Problems, "Refused or failed"),
 ];
 
 #[derive(Default)]
 pub struct Activity {
     pub feed: Feed,
-    filter: Filter,
+    filter: ActivityFilter,
     /// What an agent has narrowed it to.
     topics: Option<String>,
     selected: Option<i64>,
@@ -34,9 +33,10 @@ pub struct Activity {
 }
 
 impl Activity {
-    pub fn narrow(&mut self, topics: Option<Topics>, text: String) {
+    pub fn narrow(&mut self, topics: Option<TopicFilter>, text: String) {
         let (label, topics) = topics.map(|topics| (topics.label, topics.names)).unzip();
-        (self.filter, self.topics) = (Filter { text, topics, ..Filter::default() }, label);
+        (self.filter, self.topics) =
+            (ActivityFilter { text, topics, ..ActivityFilter::default() }, label);
     }
 
     pub fn show(&mut self, ui: &mut Ui, link: &mut Link, scrolling: &mut Scrolling) {
@@ -47,7 +47,7 @@ impl Activity {
             .area(Panel::Activity, std::mem::take(&mut self.feed.arrivals) as f32 * ROW_HEIGHT);
         if count == Some(0) {
             ui.add_space(70.0);
-            let is_all = self.filter == Filter::default();
+            let is_all = self.filter == ActivityFilter::default();
             let (title, about) = if is_all {
                 (
                     "Nothing yet",
@@ -110,7 +110,7 @@ impl Activity {
     }
 
     fn details(&mut self, ui: &mut Ui) {
-        let Some(Logged { activity, .. }) =
+        let Some(ActivityRow { activity, .. }) =
             self.selected.and_then(|row| self.feed.contents.get(&row)?.as_ref())
         else {
             return;
@@ -161,7 +161,7 @@ fn verdict(outcome: &str, palette: &Palette) -> (String, &'static str, Color32) 
 fn entry(
     ui: &mut Ui,
     rect: Rect,
-    Logged { row, activity, is_undone }: &Logged,
+    ActivityRow { row, activity, is_undone }: &ActivityRow,
     is_selected: bool,
     link: &mut Link,
 ) -> bool {

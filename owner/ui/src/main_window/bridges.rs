@@ -1,7 +1,6 @@
 //! The bridges: how each is, what it prints, and what can be done with it.
 
-use adom_daemon::bridges::{BridgeView, Excerpt, Provenance};
-use adom_daemon::owner::{BridgeVerb, Request};
+use adom_owner_api::{BridgeVerb, BridgeView, LogExcerpt, Provenance, Request};
 use adom_protocol::bridge::Led;
 use adom_protocol::text::visible_lines;
 use adom_protocol::{Fields, Reply};
@@ -43,7 +42,7 @@ impl Bridges {
                 None,
                 reply.into_result().map_or_else(
                     |error| error.message,
-                    |Excerpt { text, .. }| visible_lines(text.trim_end()),
+                    |LogExcerpt { text, .. }| visible_lines(text.trim_end()),
                 ),
             );
         } else if let Some((_, words)) = self.working.take_if(|(asked, _)| *asked == serial) {

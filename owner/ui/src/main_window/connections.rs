@@ -1,8 +1,6 @@
 //! The relays that this computer is paired with.
 
-use adom_daemon::config::Server;
-use adom_daemon::connections::{LinkStatus, ServerView};
-use adom_daemon::owner::Request;
+use adom_owner_api::{LinkStatus, Request, Server, ServerView};
 use adom_protocol::{Reply, ServerConfig};
 use eframe::egui::{self, Align, Layout, Ui};
 

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use adom_daemon::owner::{Found, Request, Rows};
-use adom_daemon::{Filter, Logged};
+use adom_owner_api::{ActivityFilter, ActivityRow, ActivityRows, Request, SearchResult};
 use adom_protocol::Reply;
 
 /// So many of the latest rows are searched again, since a call's outcome comes after its row.
@@ -16,10 +15,10 @@ pub struct Feed {
     /// Newest first. `None` until the first search is back.
     pub rows: Option<Vec<i64>>,
     /// `None` for a row that has been pruned.
-    pub contents: HashMap<i64, Option<Logged>>,
+    pub contents: HashMap<i64, Option<ActivityRow>>,
     /// How many rows have come in at the top since this was last taken.
     pub arrivals: usize,
-    filter: Option<Filter>,
+    filter: Option<ActivityFilter>,
     newest: i64,
     /// What is on its way, by serial: a search above a row, and the content of rows.
     searching: Option<(u64, i64)>,
@@ -42,7 +41,7 @@ impl Feed {
     /// Asks for what is missing or stale, one question of each kind at a time.
     pub fn refresh(
         &mut self,
-        filter: &Filter,
+        filter: &ActivityFilter,
         view: Range<usize>,
         selected: Option<i64>,
         mut ask: impl FnMut(Request) -> u64,
@@ -79,7 +78,7 @@ impl Feed {
     /// Gives the reply back if it is not to one of these questions.
     pub fn take(&mut self, serial: u64, reply: Reply) -> Option<Reply> {
         if let Some((_, after)) = self.searching.take_if(|(asked, _)| *asked == serial) {
-            let Found { mut rows, newest, first } = reply.into_result().ok()?;
+            let SearchResult { mut rows, newest, first } = reply.into_result().ok()?;
             self.contents
                 .extend(first.into_iter().map(|logged| (logged.row, Some(logged))));
             self.arrivals += if after < 0 {
@@ -95,7 +94,7 @@ impl Feed {
             self.contents.extend(asked.into_iter().map(|row| (row, None)));
             self.contents.extend(
                 reply
-                    .into_result::<Rows>()
+                    .into_result::<ActivityRows>()
                     .ok()?
                     .rows
                     .into_iter()
@@ -113,19 +112,19 @@ mod tests {
     use super::*;
 
     /// Answers whatever the feed asks from a record of `count` rows, and gives the most that it asked for at once.
-    fn serve(feed: &mut Feed, filter: &Filter, count: i64) -> usize {
+    fn serve(feed: &mut Feed, filter: &ActivityFilter, count: i64) -> usize {
         let mut replies = Vec::new();
         feed.refresh(filter, 50_000..50_020, None, |request| {
             replies.push(match request {
                 Request::Search { after, .. } => (
                     (count - after) as usize,
-                    Reply::of(Found {
+                    Reply::of(SearchResult {
                         rows: (after + 1..=count).rev().collect(),
                         newest: count,
                         first: Vec::new(),
                     }),
                 ),
-                Request::Rows(rows) => (rows.len(), Reply::of(Rows { rows: Vec::new() })),
+                Request::Rows(rows) => (rows.len(), Reply::of(ActivityRows { rows: Vec::new() })),
                 other => panic!("{other:?}"),
             });
             replies.len() as u64
@@ -141,7 +140,7 @@ mod tests {
 
     #[test]
     fn a_long_record_is_read_once_and_then_only_near_its_top_and_the_view() {
-        let (mut feed, filter) = (Feed::default(), Filter::default());
+        let (mut feed, filter) = (Feed::default(), ActivityFilter::default());
         assert_eq!([(); 3].map(|()| serve(&mut feed, &filter, 100_000)), [100_000, 100, 0]);
         feed.note_change(true);
         assert_eq!((serve(&mut feed, &filter, 100_003), feed.arrivals), (2003, 3));

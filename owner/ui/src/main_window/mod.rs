@@ -10,8 +10,8 @@ mod settings;
 mod sidebar;
 mod welcome;
 
-use adom_daemon::front::wire::{FromWindow, Panel, ToWindow, Topics};
-use adom_daemon::owner::Request;
+use adom_owner_api::Request;
+use adom_owner_api::window::{FromWindow, Panel, ToWindow, TopicFilter};
 use eframe::egui::{self, Frame, Margin, Ui};
 
 use self::activity::Activity;
@@ -127,8 +127,10 @@ impl eframe::App for MainWindow {
             });
             self.scrolling.note(&shown, true);
             if let Some(name) = self.bridges.activity_wanted.take() {
-                self.activity
-                    .narrow(Some(Topics { label: name.clone(), names: vec![name] }), String::new());
+                self.activity.narrow(
+                    Some(TopicFilter { label: name.clone(), names: vec![name] }),
+                    String::new(),
+                );
                 self.panel = Panel::Activity;
             }
         });
@@ -150,7 +152,7 @@ impl MainWindow {
         }) {
             link::say(&FromWindow::Review);
         }
-        if let Some(trouble) = &state.trouble {
+        if let Some(trouble) = &state.config_error {
             widgets::banner(
                 ui,
                 palette.bad,

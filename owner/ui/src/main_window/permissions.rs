@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use adom_daemon::owner::{GrantView, Request};
-use adom_daemon::{Scope, files};
+use adom_owner_api::{GrantView, Request, Scope, expand_path};
 use adom_platform::Consent;
 use eframe::egui::{self, Ui};
 
@@ -128,8 +127,8 @@ impl Folders {
         if (widgets::button(ui, "Share").clicked() || is_entered) && !self.typed.trim().is_empty() {
             let typed = std::mem::take(&mut self.typed);
             link.ask(Request::Share {
-                folder: files::expand(typed.trim())
-                    .or_else(|_| files::expand(&format!("~/{}", typed.trim())))
+                folder: expand_path(typed.trim())
+                    .or_else(|_| expand_path(&format!("~/{}", typed.trim())))
                     .unwrap_or_default(),
             });
         }

@@ -1,6 +1,6 @@
 //! Scrolling a panel at an agent's request, which is answered even while the window is covered or minimised.
 
-use adom_daemon::front::wire::{FromWindow, Panel, ScrollState};
+use adom_owner_api::window::{FromWindow, Panel, ScrollState};
 use eframe::egui::{self, ViewportCommand};
 
 use crate::link;

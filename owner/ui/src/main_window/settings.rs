@@ -1,8 +1,6 @@
 //! The owner's preferences, which are kept in `config.json`.
 
-use adom_daemon::config::{Preferences, Theme};
-use adom_daemon::owner::Request;
-use adom_daemon::update::Mode;
+use adom_owner_api::{Preferences, Request, Theme, UpdateMode};
 use eframe::egui::{self, Ui};
 
 use crate::link::Link;
@@ -11,8 +9,8 @@ use crate::widgets::{self, note};
 
 const THEMES: [(Theme, &str); 3] =
     [(Theme::System, "System"), (Theme::Light, "Light"), (Theme::Dark, "Dark")];
-const UPDATE_MODES: [(Mode, &str); 3] =
-    [(Mode::Auto, "Install"), (Mode::Prompt, "Ask me"), (Mode::Off, "Off")];
+const UPDATE_MODES: [(UpdateMode, &str); 3] =
+    [(UpdateMode::Auto, "Install"), (UpdateMode::Prompt, "Ask me"), (UpdateMode::Off, "Off")];
 const LIFETIMES: [(u32, &str); 3] = [(120, "2 min"), (600, "10 min"), (3600, "1 hour")];
 
 #[derive(Default)]

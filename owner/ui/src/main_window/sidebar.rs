@@ -1,7 +1,7 @@
 //! Who this computer is, the panels, and the pause.
 
-use adom_daemon::front::wire::Panel;
-use adom_daemon::owner::Request;
+use adom_owner_api::Request;
+use adom_owner_api::window::Panel;
 use eframe::egui::{
     self, Align, Align2, Color32, Frame, Layout, Margin, Response, Role, Sense, Ui, WidgetInfo,
     vec2,

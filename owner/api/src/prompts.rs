@@ -1,0 +1,34 @@
+//! A prompt, which asks the owner to allow something that an agent has no grant for.
+
+use serde::{Deserialize, Serialize};
+
+use crate::grants::GrantDuration;
+
+/// A prompt as the owner sees it. All of its text is safe to put on a screen.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PromptView {
+    /// The short id by which the prompt is approved or denied.
+    pub id: String,
+    /// The verb that the agent called.
+    pub verb: String,
+    /// The name that the agent gave itself, which nothing proves.
+    pub caller: String,
+    /// The name of the relay that the call came through.
+    pub relay: String,
+    /// The reason that the agent gave.
+    pub reason: Option<String>,
+    /// What the call will do, such as its command line or its paths.
+    pub detail: String,
+    /// The permissions that the call lacks.
+    pub needs: Vec<String>,
+    /// What the relay's agents may do if the owner approves for a time, and not only once.
+    pub lasting_allows: Vec<String>,
+    /// How long a plain approval lasts, when the prompt asks for a grant and not for one call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grant_for: Option<GrantDuration>,
+    /// Whether the call would destroy content that is too large to keep for an undo.
+    pub irreversible: bool,
+    /// When the prompt lapses unanswered.
+    pub expires_at: String,
+}
