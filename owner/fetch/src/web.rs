@@ -1,120 +1,108 @@
+//! Downloading from addresses whose content nobody on the way can replace.
+
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::sync::Arc;
 use std::time::Duration;
 
+use adom_http::is_loopback;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::Checked;
-use ureq::tls::{RootCerts, TlsConfig};
-use url::{Host, Url};
+use ureq::http::Response;
+use url::{Position, Url};
 
 const MAX_REDIRECTS: usize = 10;
-const PATIENCE: Duration = Duration::from_secs(30);
-const LONGEST_DOWNLOAD: Duration = Duration::from_secs(1800);
+/// How long a server may take to start its answer, or to give the whole of a small document.
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
-/// An address that nobody on the way can answer for: https, or this computer's own.
+/// Parses an address, which may be relative to the document at `base`, and checks that it is safe.
+///
+/// It must be https. Plain http is allowed for this computer's own ports, unless a document from
+/// elsewhere leads there.
 pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
     let url = Url::options().base_url(base).parse(text.trim()).map_err(|cause| {
         Error::invalid(format!("{:?} is not a web address: {cause}.", clipped(text, 200)))
     })?;
-    let may_be_local = is_local(&url) && base.is_none_or(is_local);
-    if url.scheme() == "https" || url.scheme() == "http" && may_be_local {
-        return Ok(url);
+    let comes_from_elsewhere = base.is_some_and(|base| !is_loopback(base));
+    let is_safe = match url.scheme() {
+        "https" => true,
+        "http" => is_loopback(&url) && !comes_from_elsewhere,
+        _ => false,
+    };
+    if !is_safe {
+        let shown = clipped(url.as_str(), 200);
+        let message =
+            format!("{shown} is not https, so what it serves could be replaced on the way.");
+        return Err(Error::new(Code::INSECURE_URL, message));
     }
-    Err(Error::new(
-        Code::INSECURE_URL,
-        format!(
-            "{} is not https, so what it serves could be replaced on the way.",
-            clipped(url.as_str(), 200)
-        ),
-    ))
+    Ok(url)
 }
 
-fn is_local(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
+/// Fetches a small document into memory.
+pub fn get(url: &Url, max_bytes: u64) -> Result<Vec<u8>> {
+    let mut body = open(url, max_bytes, RESPONSE_TIMEOUT)?;
+    let mut content = Vec::new();
+    body.read_to_end(&mut content).map_err(|cause| failed(url, cause))?;
+    Ok(content)
+}
+
+/// Downloads into a temporary file, which is returned ready to be read.
+///
+/// If its maker has published a `sha256`, the download fails unless it has that checksum.
+pub fn download(url: &Url, sha256: Option<&str>, max_bytes: u64) -> Result<File> {
+    let mut file = tempfile::tempfile()?;
+    let body = open(url, max_bytes, DOWNLOAD_TIMEOUT)?;
+    let received = Checked::copy(body, &mut file).map_err(|cause| failed(url, cause))?;
+
+    if let Some(published) = sha256
+        && !received.sha256.eq_ignore_ascii_case(published.trim())
+    {
+        let message =
+            format!("{url} has the SHA-256 {}, which is not the published one.", received.sha256);
+        return Err(Error::new(Code::CHECKSUM_MISMATCH, message));
     }
+    file.rewind()?;
+    Ok(file)
 }
 
-/// A query may hold a signature, so it is not shown.
-fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
-    Error::new(
-        Code::DOWNLOAD_FAILED,
-        format!("Cannot fetch {}: {cause}.", &url[..url::Position::AfterPath]),
-    )
-}
-
-/// For one address. It follows no redirect, and takes no status for an error.
-#[allow(
-    deprecated,
-    reason = "ring lacks post-quantum groups, but builds for every platform without CMake"
-)]
-pub fn agent(url: &Url, longest: Duration) -> ureq::Agent {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = ureq::config::Config::builder()
-        .tls_config(tls.build())
-        .max_redirects(0)
-        .http_status_as_error(false)
-        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local(url)));
-    config
-        .timeout_connect(Some(PATIENCE))
-        .timeout_global(Some(longest))
-        .build()
-        .new_agent()
-}
-
-/// Follows redirects itself, so that each is held to [`address`].
-fn open(url: &Url, most_bytes: u64, longest: Duration) -> Result<impl Read + use<>> {
+/// Returns the body at `url`. Redirects are followed here, so that [`address`] checks each one.
+fn open(url: &Url, max_bytes: u64, timeout: Duration) -> Result<impl Read + use<>> {
     let mut url = url.clone();
     for _ in 0..MAX_REDIRECTS {
-        let request = agent(&url, longest)
-            .get(url.as_str())
-            .config()
-            .timeout_recv_response(Some(PATIENCE))
-            .timeout_recv_body(Some(longest));
-        let response = request.build().call().map_err(|cause| failed(&url, cause))?;
-        match (
-            response.status(),
-            response.headers().get("location").and_then(|next| next.to_str().ok()),
-        ) {
-            (status, _) if status.is_success() => {
-                return Ok(response.into_body().into_with_config().limit(most_bytes).reader());
-            }
-            (status, Some(next)) if status.is_redirection() => url = address(next, Some(&url))?,
-            (status, _) => return Err(failed(&url, status)),
+        let response = request(&url, timeout)?;
+        let status = response.status();
+        if status.is_success() {
+            let body = response.into_body().into_with_config();
+            return Ok(body.limit(max_bytes).reader());
+        }
+        match location(&response) {
+            Some(next) if status.is_redirection() => url = address(next, Some(&url))?,
+            _ => return Err(failed(&url, status)),
         }
     }
     Err(failed(&url, "it redirects without end"))
 }
 
-/// A small document.
-pub fn get(url: &Url, most_bytes: u64) -> Result<Vec<u8>> {
-    let mut content = Vec::new();
-    open(url, most_bytes, PATIENCE)?
-        .read_to_end(&mut content)
-        .map_err(|cause| failed(url, cause))?;
-    Ok(content)
+fn request(url: &Url, timeout: Duration) -> Result<Response<ureq::Body>> {
+    let client = adom_http::client_for(url, timeout);
+    let request = client
+        .get(url.as_str())
+        .config()
+        .timeout_recv_response(Some(RESPONSE_TIMEOUT))
+        .timeout_recv_body(Some(timeout))
+        .build();
+    request.call().map_err(|cause| failed(url, cause))
 }
 
-/// Into a file that has no name, and only if it has that SHA-256, where its maker publishes one.
-pub fn download(url: &Url, sha256: Option<&str>, most_bytes: u64) -> Result<File> {
-    let mut file = tempfile::tempfile()?;
-    let got = Checked::copy(open(url, most_bytes, LONGEST_DOWNLOAD)?, &mut file)
-        .map_err(|cause| failed(url, cause))?;
-    if sha256.is_some_and(|published| !got.sha256.eq_ignore_ascii_case(published.trim())) {
-        return Err(Error::new(
-            Code::CHECKSUM_MISMATCH,
-            format!("{url} has the SHA-256 {}, which is not the published one.", got.sha256),
-        ));
-    }
-    file.rewind()?;
-    Ok(file)
+fn location(response: &Response<ureq::Body>) -> Option<&str> {
+    response.headers().get("location")?.to_str().ok()
+}
+
+fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
+    // The query may hold a signature, so it is not shown.
+    let without_query = &url[..Position::AfterPath];
+    Error::new(Code::DOWNLOAD_FAILED, format!("Cannot fetch {without_query}: {cause}."))
 }
 
 #[cfg(test)]
@@ -123,10 +111,11 @@ mod tests {
 
     #[test]
     fn plain_http_is_for_this_computer_and_nothing_remote_leads_there() {
-        let [remote, local] = ["https://a.example/x/m.json", "http://127.0.0.1:9/m.json"]
-            .map(|text| address(text, None).unwrap());
+        let remote = address("https://a.example/x/m.json", None).unwrap();
+        let local = address("http://127.0.0.1:9/m.json", None).unwrap();
         assert_eq!(address("b.zip", Some(&remote)).unwrap().as_str(), "https://a.example/x/b.zip");
         assert_eq!(address("b.zip", Some(&local)).unwrap().as_str(), "http://127.0.0.1:9/b.zip");
+
         for (text, base) in [
             ("http://a.example/", None),
             ("file:///a", None),
