@@ -1,15 +1,19 @@
-//! Rectangles and monitors as replies give them, in physical pixels of the whole desktop.
+//! Rectangles and sizes as arguments and replies spell them.
 
-use adom_platform::Monitor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// A rectangle, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rect {
+    /// The left edge.
     pub x: i32,
+    /// The top edge.
     pub y: i32,
+    /// The width.
     pub w: u32,
+    /// The height.
     pub h: u32,
 }
 
@@ -25,91 +29,33 @@ impl From<adom_platform::Rect> for Rect {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Display {
-    virtual_screen: Rect,
-    primary: Option<Primary>,
-    monitors: Vec<Screen>,
-    /// An index into `monitors`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub monitor_of_window: Option<usize>,
+/// The size of an image, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Size {
+    /// The width.
+    pub w: u32,
+    /// The height.
+    pub h: u32,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Primary {
-    w: u32,
-    h: u32,
-    dpi: u32,
-    scale: f64,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Screen {
-    bounds: Rect,
-    dpi: u32,
-    scale: f64,
-    primary: bool,
-}
-
-impl Display {
-    /// Of the window's monitor, or else the primary one.
-    pub fn scale(&self) -> f64 {
-        let of_window = self
-            .monitor_of_window
-            .and_then(|index| self.monitors.get(index))
-            .map(|screen| screen.scale);
-        of_window
-            .or(self.primary.as_ref().map(|primary| primary.scale))
-            .unwrap_or(1.0)
+impl Size {
+    /// Returns the size of a rectangle.
+    pub fn of(rect: adom_platform::Rect) -> Self {
+        Self { w: rect.w, h: rect.h }
     }
 
-    pub fn new(monitors: &[Monitor], window: Option<adom_platform::Rect>) -> Self {
-        let edges = |edge: fn(&Monitor) -> (i32, u32)| {
-            let start = monitors
-                .iter()
-                .map(|monitor| edge(monitor).0)
-                .min()
-                .unwrap_or_default();
-            let end = monitors
-                .iter()
-                .map(edge)
-                .map(|(start, length)| start.saturating_add_unsigned(length))
-                .max();
-            (start, end.unwrap_or_default().abs_diff(start))
-        };
-        let ((x, w), (y, h)) = (
-            edges(|monitor| (monitor.rect.x, monitor.rect.w)),
-            edges(|monitor| (monitor.rect.y, monitor.rect.h)),
-        );
-        let overlap = |monitor: &Monitor| {
-            window?
-                .intersect(monitor.rect)
-                .map(|shared| u64::from(shared.w) * u64::from(shared.h))
-        };
-        let most_overlapped = monitors
-            .iter()
-            .enumerate()
-            .filter_map(|(index, monitor)| Some((overlap(monitor)?, index)))
-            .max();
-        let dpi = |monitor: &Monitor| (96.0 * monitor.scale).round() as u32;
-        let primary = monitors.iter().find(|monitor| monitor.primary).or(monitors.first());
-        let screen = |monitor: &Monitor| Screen {
-            bounds: monitor.rect.into(),
-            dpi: dpi(monitor),
-            scale: monitor.scale,
-            primary: monitor.primary,
-        };
-        Self {
-            virtual_screen: Rect { x, y, w, h },
-            monitor_of_window: most_overlapped.map(|(_, index)| index),
-            primary: primary.map(|monitor| Primary {
-                w: monitor.rect.w,
-                h: monitor.rect.h,
-                dpi: dpi(monitor),
-                scale: monitor.scale,
-            }),
-            monitors: monitors.iter().map(screen).collect(),
-        }
+    /// Returns the width or the height, whichever is greater.
+    pub fn longest_side(self) -> u32 {
+        self.w.max(self.h)
     }
+
+    /// Returns the number of pixels that it covers.
+    pub fn area(self) -> u64 {
+        u64::from(self.w) * u64::from(self.h)
+    }
+}
+
+/// Multiplies a length by `scale`, and rounds it to whole pixels.
+pub fn scaled(length: u32, scale: f64) -> u32 {
+    (f64::from(length) * scale).round() as u32
 }

@@ -1,25 +1,29 @@
-//! `observe:true`: saying what an action changed, so that acting and checking are one round trip.
+//! The `observe` argument, which reports what an action changed in the same round trip.
 
 use std::time::{Duration, Instant};
 
-use adom_accessibility::outline::differences;
+use adom_accessibility::outline::{self, Line};
 use adom_daemon::Cx;
+use adom_log::LogError;
 use adom_platform::WindowId;
 use adom_protocol::Result;
-use adom_protocol::text::clipped;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::is_false;
-use crate::ui::{self, Stirrings, Surface};
+use crate::controls::{AppWindow, ChangeSignal, OpenWindow, open_windows, refs};
+use crate::reply::{is_false, short_title};
+use crate::window_query::WindowQuery;
 
-/// How long the first sign of a change may take, and how long a lull must last to be the end of it.
-const FIRST_SIGN: Duration = Duration::from_millis(400);
-const LULL: Duration = Duration::from_millis(200);
-const LONGEST: Duration = Duration::from_secs(2);
-const MAX_CHANGES: usize = 40;
+/// How long an application may take to announce its first change.
+const FIRST_CHANGE_TIMEOUT: Duration = Duration::from_millis(400);
+/// How long an application must announce nothing to count as settled.
+const QUIET_PERIOD: Duration = Duration::from_millis(200);
+/// How long to wait for an application that keeps changing.
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(2);
+const MAX_CHANGED_LINES: usize = 40;
 const MAX_LINES_OF_NEW_WINDOW: usize = 40;
 
+/// The argument that asks for a report of changes.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub struct Observe {
     /// Wait for the interface to settle, and say what changed.
@@ -27,27 +31,32 @@ pub struct Observe {
     observe: bool,
 }
 
+/// A verb's own result, with the report of changes if one was asked for.
 #[derive(Serialize, JsonSchema)]
 pub struct Observed<T> {
     #[serde(flatten)]
     outcome: T,
+    /// With `observe`: what changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     observed: Option<Changes>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Changes {
+    /// The windows that opened.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    opened: Vec<Opened>,
+    opened: Vec<OpenedWindow>,
+    /// The titles of the windows that closed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     closed: Vec<String>,
     /// Snapshot lines: + is new, ~ has changed and - has gone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     changed: Vec<String>,
+    /// More lines changed than are given.
     #[serde(skip_serializing_if = "is_false")]
     truncated: bool,
-    /// It was still changing after 2 s.
+    /// The interface was still changing after 2 s.
     #[serde(skip_serializing_if = "is_false")]
     unsettled: bool,
     /// The window's controls could not be read, so only windows were compared.
@@ -56,84 +65,122 @@ struct Changes {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Opened {
+struct OpenedWindow {
+    /// The window's id.
     #[serde(skip_serializing_if = "Option::is_none")]
     hwnd: Option<u64>,
+    /// The window's title.
     title: String,
+    /// A short snapshot of its controls.
     #[serde(skip_serializing_if = "Option::is_none")]
     snapshot: Option<String>,
 }
 
 impl Observe {
+    /// Returns whether the call asks for a report.
     pub fn is_wanted(self) -> bool {
         self.observe
     }
 
-    /// Runs `act`, watching `window` or else the focused one. For a blocking thread.
+    /// Runs `action`, and compares the controls of the window `id`, or of the focused window.
     pub fn around<T>(
         self,
         cx: &Cx,
-        window: Option<WindowId>,
-        act: impl FnOnce() -> Result<T>,
+        id: Option<WindowId>,
+        action: impl FnOnce() -> Result<T>,
     ) -> Result<Observed<T>> {
-        let surface = self
-            .observe
-            .then(|| Surface::of_id_or_focused(cx, window).ok())
-            .flatten();
-        self.around_surface(cx, surface.as_ref(), act)
+        let window = if self.observe {
+            let query = WindowQuery::by_id(id);
+            AppWindow::find(cx, &query).or_debug("cannot find the window to observe")
+        } else {
+            None
+        };
+        self.around_window(cx, window.as_ref(), action)
     }
 
-    /// Once `act` has succeeded the call has too, whatever can or cannot be seen afterwards.
-    pub fn around_surface<T>(
+    /// Runs `action`, and compares the list of open windows and the controls of `window`.
+    ///
+    /// Once `action` has succeeded the call has too, whatever can or cannot be read afterwards.
+    pub fn around_window<T>(
         self,
         cx: &Cx,
-        surface: Option<&Surface>,
-        act: impl FnOnce() -> Result<T>,
+        window: Option<&AppWindow>,
+        action: impl FnOnce() -> Result<T>,
     ) -> Result<Observed<T>> {
         if !self.observe {
-            return act().map(|outcome| Observed { outcome, observed: None });
+            return Ok(Observed { outcome: action()?, observed: None });
         }
-        let lines = || surface.and_then(|surface| surface.lines(cx).ok());
-        let (windows_before, lines_before) = (ui::open_windows(cx), lines());
-        let stirrings = Stirrings::of(cx, surface.and_then(Surface::pid));
-        let outcome = act()?;
+        let windows_before = open_windows(cx);
+        let lines_before = read_lines(cx, window);
+        let signal = ChangeSignal::subscribe(cx, window.and_then(AppWindow::pid));
 
-        let since = Instant::now();
-        let mut stirred = stirrings.wait(FIRST_SIGN);
-        while stirred && since.elapsed() < LONGEST {
-            stirred = stirrings.wait(LULL);
-        }
-        let mut changes = Changes {
-            unsettled: stirred,
-            controls_unseen: lines_before.is_none(),
-            ..Changes::default()
-        };
-        let windows = ui::open_windows(cx);
-        for window in windows
-            .iter()
-            .filter(|window| !windows_before.iter().any(|old| old.is_same(window)))
-        {
-            let snapshot = window
-                .surface(cx)
-                .and_then(|surface| surface.outline(cx, MAX_LINES_OF_NEW_WINDOW))
-                .ok();
-            changes.opened.push(Opened {
-                hwnd: window.hwnd(),
-                title: clipped(window.title(), 300),
-                snapshot,
-            });
-        }
-        let is_closed = |old: &&ui::OpenWindow| !windows.iter().any(|window| window.is_same(old));
-        changes.closed = windows_before
-            .iter()
-            .filter(is_closed)
-            .map(|old| clipped(old.title(), 300))
+        let outcome = action()?;
+        let has_settled = wait_until_settled(&signal);
+
+        let windows_after = open_windows(cx);
+        let opened = missing_from(&windows_before, &windows_after)
+            .map(|window| OpenedWindow::read(cx, window))
             .collect();
-        if let Some((before, after)) = lines_before.zip(lines()) {
-            changes.changed = differences(&before, &after);
-            changes.truncated = changes.changed.len() > MAX_CHANGES;
-            changes.changed.truncate(MAX_CHANGES);
-        }
+        let closed = missing_from(&windows_after, &windows_before)
+            .map(|window| short_title(window.title()))
+            .collect();
+
+        let lines_after = read_lines(cx, window);
+        let mut changed = match (&lines_before, &lines_after) {
+            (Some(before), Some(after)) => outline::differences(before, after),
+            _ => Vec::new(),
+        };
+        let truncated = changed.len() > MAX_CHANGED_LINES;
+        changed.truncate(MAX_CHANGED_LINES);
+
+        let changes = Changes {
+            opened,
+            closed,
+            changed,
+            truncated,
+            unsettled: !has_settled,
+            controls_unseen: lines_before.is_none(),
+        };
         Ok(Observed { outcome, observed: Some(changes) })
     }
+}
+
+impl OpenedWindow {
+    fn read(cx: &Cx, window: &OpenWindow) -> Self {
+        Self {
+            hwnd: window.hwnd(),
+            title: short_title(window.title()),
+            snapshot: short_snapshot(cx, window).or_debug("cannot read a new window's controls"),
+        }
+    }
+}
+
+fn short_snapshot(cx: &Cx, window: &OpenWindow) -> Result<String> {
+    let window = AppWindow::new(cx, window)?;
+    let lines = refs::outline_window(cx, &window, MAX_LINES_OF_NEW_WINDOW)?;
+    Ok(outline::text(&lines))
+}
+
+fn read_lines(cx: &Cx, window: Option<&AppWindow>) -> Option<Vec<Line>> {
+    refs::outline_window(cx, window?, usize::MAX).or_debug("cannot read the observed window")
+}
+
+/// Waits for the application to stop announcing changes, and returns whether it did so in time.
+fn wait_until_settled(signal: &ChangeSignal) -> bool {
+    let started = Instant::now();
+    let mut is_changing = signal.wait(FIRST_CHANGE_TIMEOUT);
+    while is_changing && started.elapsed() < SETTLE_TIMEOUT {
+        is_changing = signal.wait(QUIET_PERIOD);
+    }
+    !is_changing
+}
+
+/// Iterates over those of `windows` that are not in `list`.
+fn missing_from<'a>(
+    list: &'a [OpenWindow],
+    windows: &'a [OpenWindow],
+) -> impl Iterator<Item = &'a OpenWindow> {
+    windows
+        .iter()
+        .filter(|window| !list.iter().any(|listed| listed.is_same(window)))
 }

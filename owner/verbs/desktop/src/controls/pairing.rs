@@ -1,0 +1,68 @@
+//! Finds the accessibility tree that belongs to one of the window system's windows.
+
+use adom_accessibility::TopLevel;
+use adom_daemon::Cx;
+use adom_platform::Window;
+use adom_protocol::{Code, Error, Result};
+
+use super::service::accessibility;
+use crate::errors::{Explain, USE_PIXELS_HINT};
+
+/// By how many pixels decorations may make the two descriptions of one window differ.
+const WIDTH_TOLERANCE: u32 = 16;
+const POSITION_TOLERANCE: u32 = 64;
+
+/// Finds the application's own description of `window`: by id, else by title, else by bounds.
+pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
+    let mut candidates = accessibility(cx).top_levels(window.pid).explained()?;
+    let with_same_id = candidates
+        .iter()
+        .find(|candidate| candidate.window == Some(window.id.0));
+    if let Some(top_level) = with_same_id {
+        return Ok(top_level.clone());
+    }
+
+    let process_has_one_window = candidates.len() == 1 && window.pid.is_some();
+    if candidates.is_empty() && window.pid.is_some() {
+        // A sandboxed application has another process id on the inside.
+        candidates = accessibility(cx).top_levels(None).explained()?;
+    }
+
+    let nearest_with_same_title = candidates
+        .iter()
+        .filter(|candidate| candidate.title == window.title)
+        .min_by_key(|candidate| distance(candidate, window));
+    if let Some(top_level) = nearest_with_same_title {
+        return Ok(top_level.clone());
+    }
+
+    for candidate in candidates {
+        let is_only_choice = process_has_one_window && candidate.title.is_empty();
+        let is_likely = is_only_choice || has_similar_bounds(&candidate, window);
+        if candidate.pid == window.pid && is_likely {
+            return Ok(candidate);
+        }
+    }
+
+    let message = format!("{:?} does not describe its controls.", window.title);
+    let hint = format!("{USE_PIXELS_HINT} A Qt or Chromium application may do so once restarted.");
+    Err(Error::new(Code::NO_ACCESSIBILITY_TREE, message).hint(hint))
+}
+
+fn has_similar_bounds(top_level: &TopLevel, window: &Window) -> bool {
+    let Some(rect) = top_level.rect else {
+        return false;
+    };
+    rect.w.abs_diff(window.rect.w) < WIDTH_TOLERANCE
+        && distance(top_level, window) < POSITION_TOLERANCE
+}
+
+/// Returns how far apart the two top left corners are, across plus down.
+fn distance(top_level: &TopLevel, window: &Window) -> u32 {
+    let Some(rect) = top_level.rect else {
+        return u32::MAX;
+    };
+    let across = rect.x.abs_diff(window.rect.x);
+    let down = rect.y.abs_diff(window.rect.y);
+    across.saturating_add(down)
+}

@@ -1,0 +1,73 @@
+//! The arguments that name a point, and their conversion to a place on the screen.
+
+use adom_daemon::Cx;
+use adom_platform::{Point, WindowId};
+use adom_protocol::{Code, Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::controls::{Control, refs};
+use crate::pictures::{CoordinateSpace, ShotHistory};
+use crate::window_query::WindowQuery;
+
+/// A point, by its coordinates or as the middle of a control.
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct PointArgs {
+    /// Pixels from the left.
+    x: Option<f64>,
+    /// Pixels from the top.
+    y: Option<f64>,
+    /// In place of x and y: a control from desktop_snapshot.
+    #[serde(rename = "ref")]
+    reference: Option<String>,
+}
+
+/// A point on the screen, and the window that is meant to be there.
+#[derive(Clone, Copy)]
+pub struct Location {
+    /// The point, in physical pixels of the whole desktop.
+    pub point: Point,
+    /// The window that must receive any input there, or `None` if any window may.
+    pub window: Option<WindowId>,
+}
+
+impl PointArgs {
+    /// Returns whether the call has any of the three arguments.
+    pub fn is_given(&self) -> bool {
+        self.x.is_some() || self.y.is_some() || self.reference.is_some()
+    }
+
+    /// Finds the point on the screen.
+    ///
+    /// A control's location has that control's window. Any other has the one that `window` names.
+    pub fn locate(
+        &self,
+        cx: &Cx,
+        space: &CoordinateSpace,
+        window: &WindowQuery,
+    ) -> Result<Location> {
+        let shot_id = space.shot_id()?;
+        let point = match (self.coordinates(), &self.reference) {
+            (None, Some(reference)) => return middle_of_control(cx, reference),
+            (Some((x, y)), None) => match shot_id {
+                Some(shot_id) => cx.shared::<ShotHistory>().point_on_screen(shot_id, x, y)?,
+                None => Point { x: x.round() as i32, y: y.round() as i32 },
+            },
+            _ => return Err(Error::invalid("Give `x` and `y`, or `ref`.")),
+        };
+        Ok(Location { point, window: window.find_id_if_given(cx)? })
+    }
+
+    fn coordinates(&self) -> Option<(f64, f64)> {
+        Some((self.x?, self.y?))
+    }
+}
+
+fn middle_of_control(cx: &Cx, reference: &str) -> Result<Location> {
+    let Control { window, node } = refs::resolve(cx, reference)?;
+    let Some(rect) = window.screen_rect_of(&node) else {
+        return Err(Error::new(Code::OFF_SCREEN, "That control has no known place on the screen.")
+            .hint("desktop_ui_click needs none, and desktop_ui_scroll brings it into view."));
+    };
+    Ok(Location { point: rect.center(), window: window.id() })
+}

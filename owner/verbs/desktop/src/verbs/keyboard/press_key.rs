@@ -1,0 +1,78 @@
+//! `desktop_press_key`, which presses chords: keys that are held together, such as ctrl+s.
+
+use std::time::Duration;
+
+use adom_daemon::{Cx, Verb};
+use adom_platform::Chord;
+use adom_protocol::args::OneOrMany;
+use adom_protocol::{Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::recipient::Recipient;
+use crate::observe::Observed;
+use crate::{input, spec};
+
+const MAX_CHORDS: usize = 1000;
+const MAX_HOLD_MS: u64 = 20_000;
+
+/// Declares the verb that this file implements.
+pub fn verbs() -> Vec<Verb> {
+    let spec = spec::foreground_input("input", "desktop_press_key", "Press keys and shortcuts.")
+        .alias("desktop_send_keys")
+        .notes(
+            "Modifiers: ctrl, alt, shift, and cmd, which off macOS is the Windows key. \
+             Keys: enter, tab, esc, space, backspace, delete, insert, home, end, pgup, pgdn, \
+             up, down, left, right, menu, f1 to f24, or one character.",
+        )
+        .example(r#"{"keys":["ctrl+l","enter"],"window":"Chromium"}"#);
+    vec![Verb::new(spec, press_keys).confined_to_hwnd()]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Args {
+    /// The keys. ["ctrl+w"] and ["ctrl","w"] are one chord; ["tab","enter"] is two.
+    #[schemars(extend("aliases" = ["key"]))]
+    keys: OneOrMany<String>,
+    /// How many times to press them all. Default 1.
+    repeat: Option<usize>,
+    /// Hold each chord down for this long, up to 20000.
+    hold_ms: Option<u64>,
+    #[serde(flatten)]
+    recipient: Recipient,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reply {
+    /// The chords as they were understood.
+    chords: Vec<String>,
+    /// The window that got them, if the call named one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hwnd: Option<u64>,
+}
+
+async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
+    let Args { keys, repeat, hold_ms, recipient } = args;
+    let chords = Chord::parse_all(&keys.into_vec()).map_err(Error::invalid)?;
+    let total = chords.len().saturating_mul(repeat.unwrap_or(1));
+    let hold_ms = hold_ms.unwrap_or(0);
+    if !(1..=MAX_CHORDS).contains(&total) || hold_ms > MAX_HOLD_MS {
+        return Err(Error::invalid(format!(
+            "Press 1 to {MAX_CHORDS} chords, each held for at most {MAX_HOLD_MS} ms."
+        )));
+    }
+
+    cx.blocking(move |cx| {
+        let window = recipient.prepare(cx)?;
+        let repeated: Vec<_> = chords.iter().cycle().take(total).cloned().collect();
+        recipient.observe.around(cx, window, || {
+            input::press_chords(cx, &repeated, Duration::from_millis(hold_ms), window)?;
+            Ok(Reply {
+                chords: chords.iter().map(Chord::to_string).collect(),
+                hwnd: window.map(|id| id.0),
+            })
+        })
+    })
+    .await
+}

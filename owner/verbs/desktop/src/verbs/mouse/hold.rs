@@ -1,0 +1,159 @@
+//! `desktop_mouse`, which keeps a button down from one call to the next.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use adom_daemon::{Cx, Verb};
+use adom_log::LogError;
+use adom_platform::Desktop;
+use adom_protocol::Result;
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::task::spawn_blocking;
+
+use super::args::{Button, MouseArgs};
+use crate::errors::Explain;
+use crate::observe::Observed;
+use crate::point::{Location, PointArgs};
+use crate::spec;
+
+/// How long a button stays down. One that an agent forgot would otherwise spoil the owner's mouse.
+const HOLD_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Declares the verb that this file implements.
+pub fn verbs() -> Vec<Verb> {
+    let summary = "Press or release a button, or move with it held.";
+    let spec = spec::foreground_input("input", "desktop_mouse", summary)
+        .notes(
+            "A button comes up by itself after 10 s, on a failure and on a pause. \
+             Use batch, so that no other agent's input comes between.",
+        )
+        .example(r#"{"action":"down","x":100,"y":200}"#);
+    let verb = Verb::new(spec, mouse).on_halt(|daemon| Box::pin(release_on_halt(daemon.shared())));
+    vec![verb]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    /// What to do. Only up may be given no point.
+    action: MouseAction,
+    /// The button to press or release. Default left.
+    button: Option<Button>,
+    #[serde(flatten)]
+    point: PointArgs,
+    #[serde(flatten)]
+    mouse: MouseArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum MouseAction {
+    Down,
+    Up,
+    Move,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Reply {
+    /// How many buttons are down.
+    held: usize,
+}
+
+async fn mouse(cx: Cx, args: Args) -> Result<Observed<Reply>> {
+    let held = cx.shared::<HeldButtons>();
+    if args.action == MouseAction::Down {
+        tokio::spawn(release_after_timeout(held.clone(), cx.number()));
+    }
+    cx.blocking(move |cx| {
+        let outcome = act(cx, &args, &held);
+        if outcome.is_err() {
+            held.release_all();
+        }
+        outcome
+    })
+    .await
+}
+
+fn act(cx: &Cx, args: &Args, held: &HeldButtons) -> Result<Observed<Reply>> {
+    let releases_in_place = args.action == MouseAction::Up && !args.point.is_given();
+    let location = if releases_in_place {
+        None
+    } else {
+        Some(args.mouse.locate(cx, &args.point)?)
+    };
+    let window = location.and_then(|location| location.window);
+
+    args.mouse.observe.around(cx, window, || {
+        match location {
+            Some(Location { point, .. }) if args.action == MouseAction::Move => {
+                cx.desktop().hover(point, None).explained()?;
+            }
+            _ => press_or_release(cx, args, location, held)?,
+        }
+        Ok(Reply { held: held.count() })
+    })
+}
+
+fn press_or_release(
+    cx: &Cx,
+    args: &Args,
+    location: Option<Location>,
+    held: &HeldButtons,
+) -> Result<()> {
+    let point = location.map(|location| location.point);
+    let window = location.and_then(|location| location.window);
+    let button = args.button.unwrap_or_default().into();
+    let is_down = args.action == MouseAction::Down;
+    cx.desktop().set_button(point, button, is_down, window).explained()?;
+
+    let mut presses = held.presses.lock();
+    presses.retain(|press| press.button != button);
+    if is_down {
+        presses.push(Press { call: cx.number(), button, desktop: cx.desktop().clone() });
+    }
+    Ok(())
+}
+
+async fn release_after_timeout(held: Arc<HeldButtons>, call: i64) {
+    tokio::time::sleep(HOLD_TIMEOUT).await;
+    let releasing = spawn_blocking(move || held.release_where(|press| press.call == call));
+    releasing.await.or_warn("cannot release a forgotten mouse button");
+}
+
+async fn release_on_halt(held: Arc<HeldButtons>) {
+    let releasing = spawn_blocking(move || held.release_all());
+    releasing.await.or_warn("cannot release the held mouse buttons");
+}
+
+/// The buttons that this verb has left down. The daemon has one of these for all calls.
+#[derive(Default)]
+struct HeldButtons {
+    presses: Mutex<Vec<Press>>,
+}
+
+struct Press {
+    /// The number of the call that pressed the button.
+    call: i64,
+    button: adom_platform::Button,
+    desktop: Arc<Desktop>,
+}
+
+impl HeldButtons {
+    fn count(&self) -> usize {
+        self.presses.lock().len()
+    }
+
+    fn release_all(&self) {
+        self.release_where(|_press| true);
+    }
+
+    fn release_where(&self, should_release: impl Fn(&Press) -> bool) {
+        let mut presses = self.presses.lock();
+        for press in presses.extract_if(.., |press| should_release(press)) {
+            let is_down = false;
+            let released = press.desktop.set_button(None, press.button, is_down, None);
+            released.explained().or_warn("cannot release a mouse button");
+        }
+    }
+}

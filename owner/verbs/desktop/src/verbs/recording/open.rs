@@ -1,0 +1,65 @@
+//! `desktop_recorder_open` and `desktop_recorder_close`, which let an agent record several videos
+//! with one permission.
+
+use adom_daemon::front::wire::Role;
+use adom_daemon::{Cx, Daemon, Verb};
+use adom_protocol::args::Nothing;
+use adom_protocol::{Class, Result};
+
+use super::recorder::{Recorder, SessionScope, Status};
+use super::video::find_ffmpeg;
+use crate::pictures::capture;
+use crate::spec;
+
+/// Declares the verbs that this file implements.
+pub fn verbs() -> Vec<Verb> {
+    vec![open_verb(), close_verb()]
+}
+
+fn open_verb() -> Verb {
+    let summary = "Show the recording indicator with your reason, so that you may then record.";
+    let spec = spec::passive("record", "desktop_recorder_open", summary)
+        .class(Class::Private)
+        .changes()
+        .notes("It closes after 2 hours, on a pause, or when the owner presses Stop.")
+        .example(r#"{"reason":"Record the DRC walk-through."}"#);
+    Verb::new(spec, open)
+        .on_halt(|daemon| {
+            close_indicator(daemon);
+            Box::pin(async {})
+        })
+        .capability("recording", can_record)
+}
+
+fn close_verb() -> Verb {
+    let summary = "Stop your recording, if any, and close the indicator.";
+    let spec = spec::passive("record", "desktop_recorder_close", summary).changes();
+    Verb::new(spec, close)
+}
+
+fn can_record(cx: &Cx) -> bool {
+    find_ffmpeg().is_ok() && capture::is_supported(cx)
+}
+
+fn close_indicator(daemon: &Daemon) {
+    if let Some(indicator) = daemon.window(Role::Recorder) {
+        indicator.close();
+    }
+}
+
+async fn open(cx: Cx, _: Nothing) -> Result<Status> {
+    let recorder = cx.shared::<Recorder>();
+    recorder.open_session(&cx, SessionScope::UntilClosed).await?;
+    Ok(recorder.status(cx.principal()))
+}
+
+async fn close(cx: Cx, _: Nothing) -> Result<Status> {
+    let recorder = cx.shared::<Recorder>();
+    recorder.close_session(&cx).await;
+
+    // ffmpeg may still be finishing the file, but nothing more is being recorded.
+    let mut status = recorder.status(cx.principal());
+    status.recording = false;
+    status.elapsed_seconds = None;
+    Ok(status)
+}

@@ -1,0 +1,34 @@
+//! `desktop_ui_click`, which does to a control what a click would, without the mouse.
+
+use adom_accessibility::{Action, Node, Role};
+use adom_daemon::{Cx, Verb};
+use adom_protocol::Result;
+
+use super::target::ControlTarget;
+use crate::controls::{Control, operate};
+use crate::spec;
+
+/// Declares the verb that this file implements.
+pub fn verbs() -> Vec<Verb> {
+    let summary = "Press a control without the mouse, even in a covered window.";
+    let spec = spec::background_input("ui", "desktop_ui_click", summary)
+        .example(r#"{"window":"Save","name":"OK","observe":true}"#);
+    let verb = Verb::new(spec, |cx, target: ControlTarget| target.operate(cx, click));
+    vec![verb.confined_to_hwnd()]
+}
+
+fn click(cx: &Cx, control: &Control) -> Result<Node> {
+    let node = &control.node;
+    if node.role == Role::CheckBox && node.checked.is_some() {
+        let has_flipped = |current: &Node| current.checked != node.checked;
+        return operate::perform_and_confirm(cx, control, &Action::Invoke, has_flipped);
+    }
+
+    let is_only_selectable = !node.invokable && node.selected.is_some();
+    if is_only_selectable {
+        return operate::change_selection(cx, control, &Action::Select);
+    }
+
+    operate::perform(cx, &control.window, node, &Action::Invoke)?;
+    Ok(node.clone())
+}

@@ -1,0 +1,59 @@
+//! `desktop_ui_toggle`, which checks or unchecks a control.
+
+use adom_accessibility::{Action, Checked, Node};
+use adom_daemon::{Cx, Verb};
+use adom_protocol::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::target::ControlTarget;
+use crate::controls::{Control, operate};
+use crate::spec;
+
+/// Declares the verb that this file implements.
+pub fn verbs() -> Vec<Verb> {
+    let summary = "Check, uncheck or flip a check box or switch.";
+    let spec = spec::background_input("ui", "desktop_ui_toggle", summary)
+        .example(r#"{"window":"Plot","name":"Mirror","state":"on"}"#);
+    let verb = Verb::new(spec, |cx, Args { target, state }| {
+        target.operate(cx, move |cx, control| toggle(cx, control, state))
+    });
+    vec![verb.confined_to_hwnd()]
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    #[serde(flatten)]
+    target: ControlTarget,
+    /// The state to leave it in. Default: the opposite of its current one.
+    state: Option<WantedState>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum WantedState {
+    Boolean(bool),
+    Named(OnOff),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum OnOff {
+    On,
+    Off,
+}
+
+fn toggle(cx: &Cx, control: &Control, state: Option<WantedState>) -> Result<Node> {
+    let Some(before) = control.node.checked else {
+        return Err(operate::cannot_be(&control.node, "toggled"));
+    };
+    let wanted = match state {
+        Some(WantedState::Boolean(true) | WantedState::Named(OnOff::On)) => Checked::On,
+        Some(WantedState::Boolean(false) | WantedState::Named(OnOff::Off)) => Checked::Off,
+        None if before == Checked::On => Checked::Off,
+        None => Checked::On,
+    };
+    operate::perform_and_confirm(cx, control, &Action::Invoke, |current| {
+        current.checked == Some(wanted)
+    })
+}
