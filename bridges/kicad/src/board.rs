@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use adom_assembly::{Bounds, Point, Side, by_name, rounded};
+use adom_assembly::{Bounds, Point, Side, natural_order, rounded};
 use adom_bridge_sdk::{Code, Error, Result, text};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -261,8 +261,8 @@ impl Board {
             .collect();
         board
             .copper
-            .sort_by(|a, b| (a == "B.Cu").cmp(&(b == "B.Cu")).then_with(|| by_name(a, b)));
-        board.parts.sort_by(|a, b| by_name(&a.reference, &b.reference));
+            .sort_by(|a, b| (a == "B.Cu").cmp(&(b == "B.Cu")).then_with(|| natural_order(a, b)));
+        board.parts.sort_by(|a, b| natural_order(&a.reference, &b.reference));
         Ok(board)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use adom_assembly::{Point, by_name};
+use adom_assembly::{Point, natural_order};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -159,7 +159,7 @@ impl Schematic {
             this = cx.blocking(move |_| this.read_sheet(next).map(|()| this)).await?;
             next += 1;
         }
-        this.symbols.sort_by(|a, b| by_name(&a.reference, &b.reference));
+        this.symbols.sort_by(|a, b| natural_order(&a.reference, &b.reference));
         Ok(this)
     }
 

@@ -30,7 +30,7 @@ fn require_annotated(units: &HashMap<&str, Vec<&Symbol>>) -> Result<()> {
     if references.is_empty() {
         return Ok(());
     }
-    references.sort_by(|a, b| adom_assembly::by_name(a, b));
+    references.sort_by(|a, b| adom_assembly::natural_order(a, b));
     references.truncate(50);
     let message =
         "Nothing was exported: the schematic has references that are unnumbered or used twice.";
@@ -122,7 +122,7 @@ impl<'a> Drawn<'a> {
         let on_board = HashSet::<_>::from_iter(placed.iter().map(|part| part.reference.as_str()));
         let mut references =
             Vec::from_iter(self.units.keys().copied().filter(|name| !on_board.contains(name)));
-        references.sort_by(|a, b| adom_assembly::by_name(a, b));
+        references.sort_by(|a, b| adom_assembly::natural_order(a, b));
         references
     }
 

@@ -6,7 +6,9 @@ mod variables;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use adom_assembly::{LeftOut, is_part_number, marks, part_numbers, require_agreement};
+use adom_assembly::{
+    LeftOut, LeftOutReason, is_part_number, marks, part_numbers, require_agreement,
+};
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 
 use self::drawn::Drawn;
@@ -19,7 +21,7 @@ use crate::sexpr;
 
 const UPDATE_THE_BOARD: &str = "Ask the owner to run Tools > Update PCB from Schematic, and to save. \
     A part that only one of them should have needs \"Not in schematic\" or \"Exclude from board\".";
-const UNFITTED: &str = "unfitted";
+const UNFITTED: LeftOutReason = LeftOutReason::Unfitted;
 /// In one warning or error.
 const MAX_NAMED: usize = 12;
 
@@ -34,14 +36,14 @@ fn is_unfitted(part: &Part) -> bool {
     part.is("dnp") || marks::is_unfitted(&part.reference, &part.value, &part.fields)
 }
 
-fn why_left_out(part: &Part) -> Option<&'static str> {
+fn why_left_out(part: &Part) -> Option<LeftOutReason> {
     if is_unfitted(part) {
         Some(UNFITTED)
     } else if !part.has_contacts() {
-        Some("padless")
+        Some(LeftOutReason::Padless)
     } else if part.is("exclude_from_bom") || part.is("exclude_from_pos_files") {
         // An assembler refuses a part that is in one list alone.
-        Some("excluded")
+        Some(LeftOutReason::Excluded)
     } else {
         None
     }
@@ -129,7 +131,7 @@ impl Order {
                 .push(format!("Only the board marks these as not fitted: {parts}."));
         }
         for reference in drawn.off_board(&self.parts) {
-            self.left_out.add("offBoard", reference);
+            self.left_out.add(LeftOutReason::OffBoard, reference);
         }
     }
 

@@ -148,7 +148,7 @@ impl Rules {
             value: part.value.clone(),
             footprint: part.footprint_name().into(),
             columns: part_numbers(&part.reference, &part.fields)?,
-            at: [x - origin[0], origin[1] - y],
+            position: [x - origin[0], origin[1] - y],
             rotation,
             side,
         })

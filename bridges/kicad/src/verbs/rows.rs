@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use adom_assembly::{Net, Side, by_name};
+use adom_assembly::{Net, Side, natural_order};
 use adom_bridge_sdk::{OneOrMany, Page, Paging, Patterns};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -96,6 +96,6 @@ pub fn nets<'a>(
         .for_each(|[net, part, pad]| by_net.entry(net).or_default().push((part, pad)));
     by_net.retain(|_, pads| parts.matches_any(pads.iter().map(|(part, _)| part)));
     let mut nets = Net::rows(by_net.into_iter().collect());
-    nets.sort_by(|a, b| by_name(&a.name, &b.name).then_with(|| a.name.cmp(&b.name)));
+    nets.sort_by(|a, b| natural_order(&a.name, &b.name).then_with(|| a.name.cmp(&b.name)));
     nets
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use adom_assembly::by_name;
+use adom_assembly::natural_order;
 use adom_bridge_sdk::{Cx, Patterns, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -70,7 +70,9 @@ async fn pins(cx: &Cx, schematic: &Path) -> Result<Vec<Pin>> {
             net: name.clone(),
         }));
     }
-    pins.sort_by(|a, b| by_name(&a.reference, &b.reference).then_with(|| by_name(&a.pin, &b.pin)));
+    pins.sort_by(|a, b| {
+        natural_order(&a.reference, &b.reference).then_with(|| natural_order(&a.pin, &b.pin))
+    });
     Ok(pins)
 }
 

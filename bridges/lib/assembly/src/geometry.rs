@@ -1,110 +1,185 @@
-//! Millimetres on a board.
+//! Points and bounding boxes on a board, in millimetres.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+/// Three points whose determinant is smaller than this are taken to lie on a straight line.
+const MIN_DETERMINANT: f64 = 1e-9;
+
+/// The x and y of a point.
 pub type Point = [f64; 2];
 
-/// To a tenth of a micrometre, and never minus zero.
-pub fn rounded(mm: f64) -> f64 {
-    (mm * 1e4).round() / 1e4 + 0.0
+/// Rounds a length to a tenth of a micrometre. The result is never minus zero.
+pub fn rounded(millimetres: f64) -> f64 {
+    // Adding zero turns -0.0 into 0.0.
+    (millimetres * 1e4).round() / 1e4 + 0.0
 }
 
-/// The box around some points.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Bounds(Option<[Point; 2]>);
-
-/// From its corner of least x and y.
+/// An upright rectangle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Extent {
+    /// The smallest x.
     pub x: f64,
+    /// The smallest y.
     pub y: f64,
+    /// The size along x.
     pub width: f64,
+    /// The size along y.
     pub height: f64,
 }
 
+impl Extent {
+    /// Returns the rectangle with `margin` added on every side.
+    #[must_use]
+    pub fn grown(self, margin: f64) -> Self {
+        Self {
+            x: self.x - margin,
+            y: self.y - margin,
+            width: self.width + 2.0 * margin,
+            height: self.height + 2.0 * margin,
+        }
+    }
+}
+
+/// The smallest upright box around everything that has been added to it. It starts empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Bounds(Option<Corners>);
+
+#[derive(Clone, Copy, Debug)]
+struct Corners {
+    min: Point,
+    max: Point,
+}
+
 impl Bounds {
-    pub fn add(&mut self, [x, y]: Point) {
-        let [low, high] = self.0.unwrap_or([[x, y]; 2]);
-        self.0 = Some([[low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]]);
+    /// Grows the box to hold `point`.
+    pub fn add(&mut self, point: Point) {
+        let [x, y] = point;
+        let Corners { min, max } = self.0.unwrap_or(Corners { min: point, max: point });
+        self.0 = Some(Corners {
+            min: [min[0].min(x), min[1].min(y)],
+            max: [max[0].max(x), max[1].max(y)],
+        });
     }
 
-    pub fn add_circle(&mut self, [x, y]: Point, radius: f64) {
+    /// Grows the box to hold a whole circle.
+    pub fn add_circle(&mut self, center: Point, radius: f64) {
+        let [x, y] = center;
         self.add([x - radius, y - radius]);
         self.add([x + radius, y + radius]);
     }
 
-    /// An arc may bulge past all three of its points.
+    /// Grows the box to hold the arc through three points, which may bulge past all of them.
     pub fn add_arc(&mut self, start: Point, mid: Point, end: Point) {
-        [start, mid, end].into_iter().for_each(|point| self.add(point));
-        let ([bx, by], [cx, cy]) =
-            ([mid[0] - start[0], mid[1] - start[1]], [end[0] - start[0], end[1] - start[1]]);
-        let (twice_area, b, c) = (2.0 * (bx * cy - by * cx), bx * bx + by * by, cx * cx + cy * cy);
-        if twice_area.abs() < 1e-9 {
-            return;
-        }
-        let (x, y) = ((cy * b - by * c) / twice_area, (bx * c - cx * b) / twice_area);
+        self.extend([start, mid, end]);
+
+        // From here on, coordinates are relative to `start`.
+        let to_mid = [mid[0] - start[0], mid[1] - start[1]];
+        let to_end = [end[0] - start[0], end[1] - start[1]];
+        let Some([x, y]) = center_of_circle_through_origin(to_mid, to_end) else { return };
         let radius = x.hypot(y);
-        for [px, py] in [[x + radius, y], [x - radius, y], [x, y + radius], [x, y - radius]] {
-            if (px * cy - py * cx) * twice_area > 0.0 {
-                self.add([start[0] + px, start[1] + py]);
+
+        // A point of the circle is on the arc if it lies on the same side of the chord as `mid`.
+        let extremes = [[x + radius, y], [x - radius, y], [x, y + radius], [x, y - radius]];
+        for extreme in extremes {
+            let is_on_arc = cross(extreme, to_end) * cross(to_mid, to_end) > 0.0;
+            if is_on_arc {
+                self.add([start[0] + extreme[0], start[1] + extreme[1]]);
             }
         }
     }
 
+    /// Returns the middle of the box, or `None` if it is empty.
     pub fn middle(self) -> Option<Point> {
-        self.0
-            .map(|[low, high]| [f64::midpoint(low[0], high[0]), f64::midpoint(low[1], high[1])])
+        let Corners { min, max } = self.0?;
+        Some([f64::midpoint(min[0], max[0]), f64::midpoint(min[1], max[1])])
     }
 
+    /// Returns the box as a rectangle with rounded figures, or `None` if it is empty.
     pub fn extent(self) -> Option<Extent> {
-        let [low, high] = self.0?;
-        let [x, y, width, height] =
-            [low[0], low[1], high[0] - low[0], high[1] - low[1]].map(rounded);
-        Some(Extent { x, y, width, height })
+        let Corners { min, max } = self.0?;
+        Some(Extent {
+            x: rounded(min[0]),
+            y: rounded(min[1]),
+            width: rounded(max[0] - min[0]),
+            height: rounded(max[1] - min[1]),
+        })
+    }
+}
+
+impl Extend<Point> for Bounds {
+    fn extend<I: IntoIterator<Item = Point>>(&mut self, points: I) {
+        for point in points {
+            self.add(point);
+        }
     }
 }
 
 impl FromIterator<Point> for Bounds {
     fn from_iter<I: IntoIterator<Item = Point>>(points: I) -> Self {
         let mut bounds = Self::default();
-        points.into_iter().for_each(|point| bounds.add(point));
+        bounds.extend(points);
         bounds
     }
 }
 
-impl Extent {
-    #[must_use]
-    pub fn grown(self, by: f64) -> Self {
-        Self {
-            x: self.x - by,
-            y: self.y - by,
-            width: self.width + 2.0 * by,
-            height: self.height + 2.0 * by,
-        }
+/// Returns the cross product of two vectors. Its sign tells which side of one the other lies on.
+fn cross(first: Point, second: Point) -> f64 {
+    first[0] * second[1] - first[1] * second[0]
+}
+
+/// Returns the centre of the circle through the origin and two more points, or `None` if the
+/// three lie on a line.
+fn center_of_circle_through_origin(first: Point, second: Point) -> Option<Point> {
+    let determinant = 2.0 * cross(first, second);
+    if determinant.abs() < MIN_DETERMINANT {
+        return None;
     }
+
+    let first_squared = first[0] * first[0] + first[1] * first[1];
+    let second_squared = second[0] * second[0] + second[1] * second[1];
+    let x = (second[1] * first_squared - first[1] * second_squared) / determinant;
+    let y = (first[0] * second_squared - second[0] * first_squared) / determinant;
+    Some([x, y])
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
+    const TOLERANCE: f64 = 0.001;
+
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn an_arcs_box_is_that_of_its_points(from in -7.0..7.0_f64, sweep in 0.1..6.2_f64, is_clockwise: bool) {
-            let at = |part: f64| {
-                let angle = from + part * if is_clockwise { -sweep } else { sweep };
+        fn the_box_of_an_arc_is_that_of_many_points_along_it(
+            start_angle in -7.0..7.0_f64,
+            sweep in 0.1..6.2_f64,
+            is_clockwise: bool,
+        ) {
+            let signed_sweep = if is_clockwise { -sweep } else { sweep };
+            let point_at = |fraction: f64| {
+                let angle = start_angle + fraction * signed_sweep;
                 [3.0 + 10.0 * angle.cos(), 10.0 * angle.sin() - 5.0]
             };
-            let mut exact = Bounds::default();
-            exact.add_arc(at(0.0), at(0.5), at(1.0));
-            let sampled = Bounds::from_iter((0..=1000).map(|step| at(f64::from(step) / 1000.0)));
-            let (a, b) = (exact.extent().unwrap(), sampled.extent().unwrap());
-            prop_assert!([a.x - b.x, a.y - b.y, a.width - b.width, a.height - b.height].iter().all(|gap| gap.abs() < 0.001));
+            let samples: Bounds = (0..=1000).map(|step| point_at(f64::from(step) / 1000.0)).collect();
+            let expected = samples.extent().unwrap();
+
+            let mut arc = Bounds::default();
+            arc.add_arc(point_at(0.0), point_at(0.5), point_at(1.0));
+            let actual = arc.extent().unwrap();
+
+            prop_assert!((actual.x - expected.x).abs() < TOLERANCE);
+            prop_assert!((actual.y - expected.y).abs() < TOLERANCE);
+            prop_assert!((actual.width - expected.width).abs() < TOLERANCE);
+            prop_assert!((actual.height - expected.height).abs() < TOLERANCE);
         }
     }
 }

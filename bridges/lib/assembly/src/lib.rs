@@ -1,69 +1,36 @@
-//! Bills of materials and placement lists, as board assemblers take them, whichever program drew the board.
+//! Bills of materials and placement lists in the form that board assemblers accept.
+//!
+//! The KiCad and Fusion bridges both use this crate, on the owner's computer. Each turns its own
+//! design files into a list of [`Part`]s, and this crate does the rest:
+//!
+//! - [`marks`] decides whether the designer has marked a part as not fitted.
+//! - [`part_numbers()`] finds the order numbers among a part's fields.
+//! - [`require_agreement`] refuses a board that differs from its schematic.
+//! - [`make_references_unique`] renames parts that share a reference.
+//! - [`bom()`] and [`placements()`] write the two CSV files.
+//!
+//! It also holds the geometry ([`Point`], [`Bounds`]) and the [`Net`] rows that both bridges report.
 
+mod bom;
+mod csv_file;
 mod geometry;
-mod lists;
+mod left_out;
 pub mod marks;
 mod mismatch;
 mod nets;
-mod numbers;
+mod part;
+mod part_numbers;
+mod placements;
 mod references;
+mod text;
 
-use std::collections::BTreeMap;
-
-use adom_protocol::Code;
+pub use bom::{Bom, bom};
 pub use geometry::{Bounds, Extent, Point, rounded};
-pub use lists::{Bom, Part, bom, placements};
+pub use left_out::{LeftOut, LeftOutReason};
 pub use mismatch::{Aspect, Mismatch, require_agreement};
-pub use natord::compare_ignore_case as by_name;
 pub use nets::Net;
-pub use numbers::{is_part_number, part_numbers};
+pub use part::{Anchor, Fields, LIBRARY_COLUMN, Part, Side};
+pub use part_numbers::{is_part_number, part_numbers};
+pub use placements::placements;
 pub use references::make_references_unique;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-const INVALID: Code = Code::INVALID_FILE;
-
-/// A part's fields by name. EAGLE calls them attributes.
-pub type Fields = BTreeMap<String, String>;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    #[default]
-    #[serde(alias = "front")]
-    Top,
-    #[serde(alias = "back")]
-    Bottom,
-}
-
-/// The point of a part that a placement list gives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Anchor {
-    #[default]
-    Origin,
-    PadCenter,
-}
-
-/// The parts that are in neither list, by cause.
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct LeftOut(BTreeMap<&'static str, Vec<String>>);
-
-impl LeftOut {
-    pub fn add(&mut self, cause: &'static str, reference: &str) {
-        self.0.entry(cause).or_default().push(reference.to_owned());
-    }
-
-    pub fn references(&self) -> impl Iterator<Item = &str> {
-        self.0.values().flatten().map(String::as_str)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-/// The letters and digits of a text in capitals, so that `Do-not_fit` and `DO NOT FIT` compare equal.
-fn bare(text: &str) -> String {
-    text.to_uppercase().replace(|c: char| !c.is_alphanumeric(), "")
-}
+pub use text::natural_order;

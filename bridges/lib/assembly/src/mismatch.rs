@@ -1,25 +1,30 @@
-//! The ways in which a board can disagree with its schematic.
+//! The differences between a board and its schematic, and the error that reports them.
 
 use adom_protocol::{Code, Error, Result};
 use serde::Serialize;
 
-use crate::by_name;
+use crate::text::natural_order;
 
+/// The most mismatches that an error lists. It gives the total as well.
 const MAX_LISTED: usize = 50;
 
+/// What the board and the schematic disagree about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Aspect {
     /// How many parts have the reference.
     Count,
+    /// Which reference belongs to the part.
     Reference,
+    /// The part's value, such as `10k`.
     Value,
+    /// Which footprint the part has.
     Footprint,
-    /// Whether it is to be fitted.
+    /// Whether the part is to be fitted.
     Fitted,
 }
 
-/// One difference, with what each side says.
+/// One difference in one part, with what the schematic and the board each say.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Mismatch {
@@ -31,6 +36,7 @@ pub struct Mismatch {
 }
 
 impl Mismatch {
+    /// Describes a difference in the part called `reference`.
     pub fn new(
         reference: &str,
         differs_in: Aspect,
@@ -46,16 +52,21 @@ impl Mismatch {
     }
 }
 
-/// Refuses a design that has any mismatch. `remedy` says how its editor brings a board up to date.
+/// Fails if there is any mismatch. `remedy` becomes the error's hint, and says how to bring the
+/// board up to date in its editor.
 pub fn require_agreement(mut mismatches: Vec<Mismatch>, remedy: &str) -> Result<()> {
     if mismatches.is_empty() {
         return Ok(());
     }
-    mismatches.sort_by(|a, b| by_name(&a.reference, &b.reference));
+
+    mismatches.sort_by(|left, right| natural_order(&left.reference, &right.reference));
     mismatches.dedup();
     let total = mismatches.len();
     mismatches.truncate(MAX_LISTED);
+
     let message = "Nothing was exported: the board disagrees with its schematic.";
-    let error = Error::new(Code::SCHEMATIC_MISMATCH, message);
-    Err(error.with("mismatches", mismatches).with("total", total).hint(remedy))
+    Err(Error::new(Code::SCHEMATIC_MISMATCH, message)
+        .with("mismatches", mismatches)
+        .with("total", total)
+        .hint(remedy))
 }

@@ -1,37 +1,46 @@
-//! Nets, as short rows.
+//! The short description of a net that the bridges give in their replies.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-const PADS_OF_ANY_NET: usize = 8;
-const PADS_OF_LONE_NET: usize = 500;
+/// The most pads that are listed for each net of a reply that has several nets.
+const MAX_PADS_PER_NET: usize = 8;
+/// The most pads that are listed when a reply has only one net.
+const MAX_PADS_OF_SINGLE_NET: usize = 500;
 
+/// The reference of a part and the number of one of its pads.
+type PartAndPad<'a> = (&'a str, &'a str);
+
+/// A net and the pads on it.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Net {
+    /// The net's name.
     pub name: String,
-    /// Like U1.3. Fewer than padCount when cut: name the net for more.
+    /// Its pads, such as U1.3. If fewer than padCount, ask for this net alone.
     pads: Vec<String>,
+    /// How many pads it has.
     pad_count: usize,
 }
 
 impl Net {
-    /// From each net's name, and the part and number of each of its pads.
-    pub fn rows(nets: Vec<(&str, Vec<(&str, &str)>)>) -> Vec<Self> {
-        let most = if nets.len() == 1 {
-            PADS_OF_LONE_NET
-        } else {
-            PADS_OF_ANY_NET
+    /// Describes each of `nets`, which are given as a name and a list of pads.
+    pub fn rows(nets: Vec<(&str, Vec<PartAndPad>)>) -> Vec<Self> {
+        let max_pads = match nets.len() {
+            1 => MAX_PADS_OF_SINGLE_NET,
+            _ => MAX_PADS_PER_NET,
         };
-        let row = |(name, pads): (&str, Vec<(&str, &str)>)| Self {
+        nets.iter()
+            .map(|(name, pads)| Self::new(name, pads, max_pads))
+            .collect()
+    }
+
+    fn new(name: &str, pads: &[PartAndPad], max_pads: usize) -> Self {
+        let listed = pads.iter().take(max_pads);
+        Self {
             name: name.into(),
+            pads: listed.map(|(part, pad)| format!("{part}.{pad}")).collect(),
             pad_count: pads.len(),
-            pads: pads
-                .iter()
-                .take(most)
-                .map(|(part, pad)| format!("{part}.{pad}"))
-                .collect(),
-        };
-        nets.into_iter().map(row).collect()
+        }
     }
 }

@@ -1,192 +1,194 @@
-//! A board's elements, pads and outline.
+//! A board's parts, pads, vias and outline.
+//!
+//! EAGLE calls a part on a board an `element`, its footprint a `package`, and a net a `signal`.
 
 use std::collections::HashMap;
 
-use adom_assembly::{Bounds, Point, Side, by_name};
+use adom_assembly::{Bounds, Point, Side, natural_order};
 use adom_protocol::{Code, Error, Result};
 
 pub use crate::geometry::Pose;
-use crate::geometry::along;
+use crate::geometry::point_on_arc;
 use crate::layers::Copper;
-use crate::{Element, INVALID, Kind, Source};
+pub use crate::layers::numbers::{OUTLINE, UNROUTED};
+use crate::library::LibraryIndex;
+use crate::polygon;
+use crate::source::{Kind, Source};
+use crate::xml::Element;
 
-pub const UNROUTED: u16 = 19;
-pub const OUTLINE: u16 = 20;
-/// One package placed many times makes far more than its file's size suggests.
+/// The limit on the pads and lines of all parts together. One package that is placed many times
+/// makes far more work than the file's size suggests.
 const MAX_PLACED_OBJECTS: usize = 5_000_000;
 
+/// A view of a board file.
 pub struct Board<'a> {
+    /// The `board` element.
     pub body: &'a Element,
+    /// The copper layers that the board uses.
     pub copper: Copper,
-    /// In order of name.
+    /// The parts, in order of name.
     pub elements: Vec<Placed<'a>>,
-    /// By element and pad.
+    /// The name of each connected pad's net, by the names of its part and of the pad.
     nets: HashMap<(&'a str, &'a str), &'a str>,
 }
 
+/// A part on a board.
 pub struct Placed<'a> {
+    /// The `element` that places the part.
     pub element: &'a Element,
+    /// The `package` that holds its pads and drawings.
     pub package: &'a Element,
+    /// Where it is on the board.
     pub pose: Pose,
 }
 
-/// What the embedded libraries list under `list`, by library, its URN and name. A name alone is not unique.
-pub struct Shelf<'a>(HashMap<(&'a str, &'a str, &'a str), &'a Element>);
-
-impl<'a> Shelf<'a> {
-    pub fn new(body: &'a Element, list: &str) -> Self {
-        let mut all = HashMap::new();
-        for library in body.list("libraries") {
-            for item in library.list(list) {
-                all.insert((library.word("name"), library.word("urn"), item.word("name")), item);
-                all.entry((library.word("name"), "", item.word("name")))
-                    .or_insert(item);
-            }
-        }
-        Self(all)
-    }
-
-    /// What `user`, an element or a part, names in `attribute`.
-    pub fn find(&self, user: &'a Element, attribute: &str) -> Result<&'a Element> {
-        let (library, name) = (user.word("library"), user.word(attribute));
-        let found = [user.word("library_urn"), ""]
-            .into_iter()
-            .find_map(|urn| self.0.get(&(library, urn, name)));
-        found.copied().ok_or_else(|| {
-            Error::new(
-                INVALID,
-                format!(
-                    "{} uses the {attribute} {name:?} of {library:?}, which the file lacks.",
-                    user.word("name")
-                ),
-            )
-        })
-    }
+/// A via of a signal.
+#[derive(Clone, Copy)]
+pub struct Via<'a> {
+    /// The `via` element that gives its size and layers. Stitching vias share one.
+    pub element: &'a Element,
+    /// Where it is on the board.
+    pub at: Point,
+    /// Whether Fusion placed it, as one of a pattern that ties copper pours together.
+    pub is_stitching: bool,
 }
 
-impl<'a> Placed<'a> {
-    pub fn name(&self) -> &'a str {
-        self.element.word("name")
-    }
-
-    pub fn side(&self) -> Side {
-        if self.pose.is_mirrored { Side::Bottom } else { Side::Top }
-    }
-
-    pub fn pads(&self) -> impl Iterator<Item = &'a Element> + use<'a> {
-        self.package
-            .children
-            .iter()
-            .filter(|child| child.name == "pad" || child.name == "smd")
-    }
-
-    /// The middle of the box around its pads' centres.
-    pub fn pad_center(&self) -> Point {
-        self.pose.place(
-            Bounds::from_iter(self.pads().map(|pad| pad.point("x", "y")))
-                .middle()
-                .unwrap_or_default(),
-        )
-    }
-}
-
-/// A signal's vias, and then those that Fusion has stitched it with.
-pub fn vias(signal: &Element) -> impl Iterator<Item = (&Element, Point, bool)> {
-    let stitched = signal.each("viastitch").flat_map(|stitch| {
-        stitch
-            .list("vias")
-            .iter()
-            .map(|place| (stitch.get("template").get("via"), place.point("x", "y"), true))
-    });
-    signal
-        .each("via")
-        .map(|via| (via, via.point("x", "y"), false))
-        .chain(stitched)
+/// The box around a board's edge.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    /// The box around what the board itself draws on the outline layer.
+    pub own: Bounds,
+    /// That box with what packages draw there too, such as the tab of an edge connector.
+    pub with_packages: Bounds,
 }
 
 impl<'a> Board<'a> {
+    /// Reads a board. Fails for another kind of file, or if a part's package is missing.
     pub fn of(source: &'a Source) -> Result<Self> {
         source.require(Kind::Board)?;
-        let (body, packages) = (source.body(), Shelf::new(source.body(), "packages"));
-        let placed = |element| {
-            Ok(Placed {
-                element,
-                package: packages.find(element, "package")?,
-                pose: Pose::of(element),
-            })
-        };
-        let mut elements = body.list("elements").iter().map(placed).collect::<Result<Vec<_>>>()?;
-        if elements
-            .iter()
-            .map(|placed| placed.package.children.len())
-            .sum::<usize>()
-            > MAX_PLACED_OBJECTS
-        {
-            return Err(Error::new(
-                Code::TOO_LARGE,
-                format!("The board's parts have more than {MAX_PLACED_OBJECTS} pads and lines."),
-            ));
+        let body = source.body();
+
+        let packages = LibraryIndex::of_packages(body);
+        let mut elements = Vec::new();
+        for element in body.list("elements") {
+            let package = packages.find(element)?;
+            elements.push(Placed { element, package, pose: Pose::of(element) });
         }
-        elements.sort_by(|a, b| by_name(a.name(), b.name()));
-        let contacts = |signal: &'a Element| {
-            signal.each("contactref").map(|contact| {
-                ((contact.word("element"), contact.word("pad")), signal.word("name"))
-            })
-        };
-        Ok(Self {
-            body,
-            copper: Copper::of(source),
-            elements,
-            nets: body.list("signals").iter().flat_map(contacts).collect(),
-        })
+        let object_count: usize = elements.iter().map(|part| part.package.children.len()).sum();
+        if object_count > MAX_PLACED_OBJECTS {
+            let message =
+                format!("The board's parts have more than {MAX_PLACED_OBJECTS} pads and lines.");
+            return Err(Error::new(Code::TOO_LARGE, message));
+        }
+        elements.sort_by(|left, right| natural_order(left.name(), right.name()));
+
+        let mut nets = HashMap::new();
+        for signal in body.list("signals") {
+            for contact in signal.children_named("contactref") {
+                nets.insert((contact.attr("element"), contact.attr("pad")), signal.attr("name"));
+            }
+        }
+        Ok(Self { body, copper: Copper::of(source), elements, nets })
     }
 
+    /// Returns the `signal` elements, each of which holds one net's wires, vias and pours.
     pub fn signals(&self) -> &'a [Element] {
         self.body.list("signals")
     }
 
+    /// Returns the `designrules` element.
     pub fn rules(&self) -> &'a Element {
-        self.body.get("designrules")
+        self.body.child("designrules")
     }
 
-    /// Empty if it is on none.
-    pub fn net_of(&self, placed: &Placed<'a>, pad: &'a Element) -> &'a str {
-        self.nets
-            .get(&(placed.name(), pad.word("name")))
-            .copied()
-            .unwrap_or_default()
+    /// Returns the name of the net that a part's pad is on, which is empty if it is on none.
+    pub fn net_of(&self, part: &Placed<'a>, pad: &'a Element) -> &'a str {
+        let key = (part.name(), pad.attr("name"));
+        self.nets.get(&key).copied().unwrap_or_default()
     }
 
-    /// Of the board's own drawing, and of that with what packages add, such as an edge connector's tab.
-    pub fn outline(&self) -> [Bounds; 2] {
-        let add = |bounds: &mut Bounds, drawing: &[Element], pose: Pose| {
-            for item in drawing.iter().filter(|item| self.copper.layer_of(item) == OUTLINE) {
-                let (start, end) = (item.point("x1", "y1"), item.point("x2", "y2"));
-                match item.name.as_str() {
-                    "wire" => bounds.add_arc(
-                        pose.place(start),
-                        pose.place(along(start, end, item.number("curve"), 0.5)),
-                        pose.place(end),
-                    ),
-                    "rectangle" => [start, end]
-                        .into_iter()
-                        .for_each(|corner| bounds.add(pose.place(corner))),
-                    "circle" => {
-                        bounds.add_circle(pose.place(item.point("x", "y")), item.number("radius"))
-                    }
-                    _ => crate::draw::rings_of(item)
-                        .into_iter()
-                        .flatten()
-                        .for_each(|corner| bounds.add(pose.place(corner))),
+    /// Measures the board's edge.
+    pub fn outline_bounds(&self) -> Outline {
+        let mut own = Bounds::default();
+        self.add_outline(&mut own, self.body.list("plain"), Pose::default());
+
+        let mut with_packages = own;
+        for part in &self.elements {
+            self.add_outline(&mut with_packages, &part.package.children, part.pose);
+        }
+        Outline { own, with_packages }
+    }
+
+    /// Grows `bounds` to hold those of `items` that are on the outline layer.
+    fn add_outline(&self, bounds: &mut Bounds, items: &[Element], pose: Pose) {
+        for item in items.iter().filter(|item| self.copper.layer_of(item) == OUTLINE) {
+            let start = item.point("x1", "y1");
+            let end = item.point("x2", "y2");
+            match item.name.as_str() {
+                "wire" => {
+                    let mid = point_on_arc(start, end, item.number("curve"), 0.5);
+                    bounds.add_arc(pose.place(start), pose.place(mid), pose.place(end));
+                }
+                "rectangle" => bounds.extend([pose.place(start), pose.place(end)]),
+                "circle" => {
+                    let center = pose.place(item.point("x", "y"));
+                    bounds.add_circle(center, item.number("radius"));
+                }
+                _ => {
+                    let corners = polygon::contours(item).into_iter().flatten();
+                    bounds.extend(corners.map(|corner| pose.place(corner)));
                 }
             }
-        };
-        let mut plain = Bounds::default();
-        add(&mut plain, self.body.list("plain"), Pose::default());
-        let mut whole = plain;
-        self.elements
-            .iter()
-            .for_each(|placed| add(&mut whole, &placed.package.children, placed.pose));
-        [plain, whole]
+        }
     }
+}
+
+impl<'a> Placed<'a> {
+    /// Returns the part's reference, such as `R1`.
+    pub fn name(&self) -> &'a str {
+        self.element.attr("name")
+    }
+
+    /// Returns the side that the part is mounted on.
+    pub fn side(&self) -> Side {
+        if self.pose.is_mirrored { Side::Bottom } else { Side::Top }
+    }
+
+    /// Returns the package's through-hole and surface-mount pads.
+    pub fn pads(&self) -> impl Iterator<Item = &'a Element> + use<'a> {
+        let items = self.package.children.iter();
+        items.filter(|item| item.name == "pad" || item.name == "smd")
+    }
+
+    /// Returns the middle of the box around the pads' centres, on the board.
+    pub fn pad_center(&self) -> Point {
+        let bounds: Bounds = self.pads().map(|pad| pad.point("x", "y")).collect();
+        self.pose.place(bounds.middle().unwrap_or_default())
+    }
+}
+
+/// Returns a signal's ordinary vias, followed by its stitching vias.
+pub fn vias_of(signal: &Element) -> impl Iterator<Item = Via<'_>> {
+    let ordinary = signal.children_named("via").map(|element| Via {
+        element,
+        at: element.point("x", "y"),
+        is_stitching: false,
+    });
+    let stitching = signal.children_named("viastitch").flat_map(stitching_vias);
+    ordinary.chain(stitching)
+}
+
+/// Returns the vias of a `viastitch`, which has one template and a list of positions.
+fn stitching_vias(pattern: &Element) -> impl Iterator<Item = Via<'_>> {
+    let template = pattern.child("template").child("via");
+    pattern.list("vias").iter().map(move |position| Via {
+        element: template,
+        at: position.point("x", "y"),
+        is_stitching: true,
+    })
+}
+
+/// Returns the fields of each via that [`vias_of`] returns.
+pub fn vias(signal: &Element) -> impl Iterator<Item = (&Element, Point, bool)> {
+    vias_of(signal).map(|via| (via.element, via.at, via.is_stitching))
 }

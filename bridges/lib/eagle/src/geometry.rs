@@ -1,115 +1,165 @@
-//! Placing and flattening what a file draws.
+//! Placing points on a board, and turning arcs and round shapes into straight segments.
 
 use adom_assembly::Point;
 
-use crate::Element;
+use crate::xml::Element;
 
-/// Degrees of an arc to one straight piece.
-const ARC_STEP: f64 = 4.0;
+/// How many degrees of an arc one straight segment stands for.
+const DEGREES_PER_ARC_SEGMENT: f64 = 4.0;
+/// A full circle between two different points would have an infinite radius.
+const MAX_ARC_DEGREES: f64 = 359.9;
+/// How many straight segments make up one corner of a rounded box.
+const SEGMENTS_PER_CORNER: u8 = 9;
 
-/// Where an element, a pad or a text is, and its `rot`.
+/// The position and orientation of a part, a pad or a text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pose {
+    /// Where its origin is.
     pub at: Point,
+    /// How far it is turned anticlockwise, in degrees from 0 to 360.
     pub angle: f64,
+    /// Whether it is flipped left to right after being turned, as a part on the bottom is.
     pub is_mirrored: bool,
-    /// Its text is drawn as it is turned, even upside down.
+    /// Whether its text is drawn at its true angle, even if that is upside down.
     pub is_spun: bool,
 }
 
 impl Pose {
+    /// Reads the attributes `x`, `y` and `rot`. The last is like `SMR90`, where S means spun and M
+    /// mirrored.
     pub fn of(element: &Element) -> Self {
-        let rot = element.word("rot").to_uppercase();
-        let angle = rot
-            .trim_start_matches(['S', 'M', 'R'])
-            .parse()
-            .ok()
-            .filter(|angle: &f64| angle.is_finite());
+        let rotation = element.attr("rot").to_uppercase();
+        let angle = match rotation.trim_start_matches(['S', 'M', 'R']).parse::<f64>() {
+            Ok(degrees) if degrees.is_finite() => degrees.rem_euclid(360.0),
+            _ => 0.0,
+        };
         Self {
             at: element.point("x", "y"),
-            angle: angle.unwrap_or_default().rem_euclid(360.0),
-            is_mirrored: rot.contains('M'),
-            is_spun: rot.contains('S'),
+            angle,
+            is_mirrored: rotation.contains('M'),
+            is_spun: rotation.contains('S'),
         }
     }
 
-    pub fn place(&self, [x, y]: Point) -> Point {
+    /// Converts a point from the posed object's own coordinates to those around it.
+    pub fn place(&self, point: Point) -> Point {
+        let [x, y] = point;
         let (sin, cos) = self.angle.to_radians().sin_cos();
-        let across = x * cos - y * sin;
-        [
-            self.at[0] + if self.is_mirrored { -across } else { across },
-            self.at[1] + x * sin + y * cos,
-        ]
+        let turned_x = x * cos - y * sin;
+        let offset_x = if self.is_mirrored { -turned_x } else { turned_x };
+        [self.at[0] + offset_x, self.at[1] + x * sin + y * cos]
     }
 
-    /// Of something that has the pose `inner` within this.
-    pub fn then(&self, inner: Self) -> Self {
+    /// Applies [`Self::place`] to each of `points`.
+    pub(crate) fn place_all(&self, points: impl IntoIterator<Item = Point>) -> Vec<Point> {
+        points.into_iter().map(|point| self.place(point)).collect()
+    }
+
+    /// Returns the pose on the board of something, such as a pad, that has the pose `inner` within
+    /// this object.
+    pub fn compose(&self, inner: Self) -> Self {
+        let outer_angle = if inner.is_mirrored { -self.angle } else { self.angle };
         Self {
             at: self.place(inner.at),
-            angle: (inner.angle + if inner.is_mirrored { -self.angle } else { self.angle })
-                .rem_euclid(360.0),
+            angle: (inner.angle + outer_angle).rem_euclid(360.0),
             is_mirrored: self.is_mirrored != inner.is_mirrored,
             is_spun: self.is_spun || inner.is_spun,
         }
     }
 }
 
-/// The point this far along an arc that turns `curve` degrees anticlockwise.
-pub fn along(start: Point, end: Point, curve: f64, part: f64) -> Point {
-    let half = curve.clamp(-359.9, 359.9).to_radians() / 2.0;
-    let (length, turn) = if half == 0.0 {
-        (part, 0.0)
+/// Returns the point that is `fraction` of the way along an arc. The arc turns `curve` degrees
+/// anticlockwise, and is a straight line if that is 0.
+pub fn point_on_arc(start: Point, end: Point, curve: f64, fraction: f64) -> Point {
+    let half_angle = curve.clamp(-MAX_ARC_DEGREES, MAX_ARC_DEGREES).to_radians() / 2.0;
+
+    // The chord from `start` to the point is the whole arc's chord, scaled and turned.
+    let (scale, turn) = if half_angle == 0.0 {
+        (fraction, 0.0)
     } else {
-        ((half * part).sin() / half.sin(), half * (part - 1.0))
+        ((half_angle * fraction).sin() / half_angle.sin(), half_angle * (fraction - 1.0))
     };
-    let ([dx, dy], (sin, cos)) = ([end[0] - start[0], end[1] - start[1]], turn.sin_cos());
-    [start[0] + length * (dx * cos - dy * sin), start[1] + length * (dx * sin + dy * cos)]
+    let dx = end[0] - start[0];
+    let dy = end[1] - start[1];
+    let (sin, cos) = turn.sin_cos();
+    [start[0] + scale * (dx * cos - dy * sin), start[1] + scale * (dx * sin + dy * cos)]
 }
 
-/// From `start` to `end`, both included.
-pub fn flattened(start: Point, end: Point, curve: f64) -> impl Iterator<Item = Point> {
-    let steps = (curve.abs().min(360.0) / ARC_STEP).ceil().max(1.0) as u16;
-    (0..=steps).map(move |step| along(start, end, curve, f64::from(step) / f64::from(steps)))
+/// Returns points along an arc that turns `curve` degrees, with `start` and `end` included.
+pub fn flatten_arc(start: Point, end: Point, curve: f64) -> impl Iterator<Item = Point> {
+    let degrees = curve.abs().min(360.0);
+    let segments = (degrees / DEGREES_PER_ARC_SEGMENT).ceil().max(1.0) as u16;
+    (0..=segments).map(move |index| {
+        let fraction = f64::from(index) / f64::from(segments);
+        point_on_arc(start, end, curve, fraction)
+    })
 }
 
-/// The outline that an element's `vertex` children make.
-pub fn ring(polygon: &Element) -> Vec<Point> {
-    let corners = polygon.each("vertex");
-    let sides = corners.clone().zip(corners.cycle().skip(1));
-    sides
-        .flat_map(|(from, to)| {
-            flattened(from.point("x", "y"), to.point("x", "y"), from.number("curve"))
-        })
-        .collect()
+/// Returns the outline of a circle around the origin.
+pub fn circle(diameter: f64) -> Vec<Point> {
+    let right = [diameter / 2.0, 0.0];
+    let left = [-diameter / 2.0, 0.0];
+    let upper_half = flatten_arc(right, left, 180.0);
+    let lower_half = flatten_arc(left, right, 180.0);
+    upper_half.chain(lower_half).collect()
 }
 
-/// Around the origin. With a radius of half the shorter side, it is a circle or a slot.
+/// Returns the outline of a regular octagon around the origin, `width` across its flat sides.
+pub fn octagon(width: f64) -> Vec<Point> {
+    const HALF_SIDE_PER_WIDTH: f64 = 0.2071;
+
+    let first_corner = [width / 2.0, width * HALF_SIDE_PER_WIDTH];
+    let mut corners = Vec::new();
+    for index in 0..8 {
+        let turned = Pose { angle: 45.0 * f64::from(index), ..Pose::default() };
+        corners.push(turned.place(first_corner));
+    }
+    corners
+}
+
+/// Returns the outline of a box around the origin whose corners have the given radius. The radius
+/// is limited to half the shorter side, which gives a circle or a slot.
 pub fn rounded_box(width: f64, height: f64, radius: f64) -> Vec<Point> {
+    /// Each corner's direction from the origin, and the angle at which its arc starts.
+    const CORNERS: [(Point, f64); 4] =
+        [([1.0, 1.0], 0.0), ([-1.0, 1.0], 90.0), ([-1.0, -1.0], 180.0), ([1.0, -1.0], 270.0)];
+
     let radius = radius.min(width.min(height) / 2.0).max(0.0);
-    let corner = |quarter: u8| {
-        let [x, y] = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]][usize::from(quarter)];
-        (0..=if radius == 0.0 { 0 } else { 9 }).map(move |step: u8| {
-            let (sin, cos) = (90.0 * f64::from(quarter) + 10.0 * f64::from(step))
-                .to_radians()
-                .sin_cos();
-            [x * (width / 2.0 - radius) + radius * cos, y * (height / 2.0 - radius) + radius * sin]
-        })
-    };
-    (0..4).flat_map(corner).collect()
+    let segments = if radius == 0.0 { 0 } else { SEGMENTS_PER_CORNER };
+    let degrees_per_segment = 90.0 / f64::from(SEGMENTS_PER_CORNER);
+
+    let mut outline = Vec::new();
+    for (direction, start_angle) in CORNERS {
+        let center_x = direction[0] * (width / 2.0 - radius);
+        let center_y = direction[1] * (height / 2.0 - radius);
+        for index in 0..=segments {
+            let angle = start_angle + degrees_per_segment * f64::from(index);
+            let (sin, cos) = angle.to_radians().sin_cos();
+            outline.push([center_x + radius * cos, center_y + radius * sin]);
+        }
+    }
+    outline
 }
 
 #[cfg(test)]
 mod tests {
+    use adom_assembly::rounded;
+
     use super::*;
 
     #[test]
-    fn a_point_is_turned_before_it_is_mirrored_and_an_arc_turns_anticlockwise() {
-        let pose =
-            Pose::of(&Element::new("element", &[("x", "10"), ("y", "20"), ("rot", "SMR90")]));
-        assert_eq!(pose.place([1.0, 2.0]).map(adom_assembly::rounded), [12.0, 21.0]);
-        assert_eq!(
-            along([1.0, 0.0], [-1.0, 0.0], 180.0, 0.5).map(adom_assembly::rounded),
-            [0.0, 1.0]
-        );
+    fn a_point_is_turned_before_it_is_mirrored() {
+        let element = Element::new("element", &[("x", "10"), ("y", "20"), ("rot", "SMR90")]);
+
+        let placed = Pose::of(&element).place([1.0, 2.0]);
+
+        assert_eq!(placed.map(rounded), [12.0, 21.0]);
+    }
+
+    #[test]
+    fn an_arc_turns_anticlockwise() {
+        let middle = point_on_arc([1.0, 0.0], [-1.0, 0.0], 180.0, 0.5);
+
+        assert_eq!(middle.map(rounded), [0.0, 1.0]);
     }
 }

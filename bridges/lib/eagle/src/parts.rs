@@ -1,216 +1,175 @@
-//! Which parts are fitted, and how an assembler's lists give them.
+//! Deciding which of a design's parts are fitted, and listing those for an assembler.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use adom_assembly::{
-    Anchor, Aspect, LeftOut, Mismatch, Part, Point, Side, make_references_unique, marks,
-    part_numbers, require_agreement,
+    Anchor, Aspect, LIBRARY_COLUMN, LeftOut, LeftOutReason, Mismatch, Part, make_references_unique,
+    marks, part_numbers, require_agreement,
 };
-use adom_protocol::{Error, Result};
+use adom_protocol::{Code, Error, Result};
 
-use crate::board::Board;
+pub use crate::component::{Component, Placement};
 use crate::schematic::Schematic;
-use crate::{Element, INVALID};
 
-#[derive(Clone, Debug)]
-pub struct Component {
-    pub name: String,
-    pub value: String,
-    pub package: String,
-    pub library: String,
-    pub has_pads: bool,
-    pub is_populated: bool,
-    /// By name in capitals.
-    pub attributes: BTreeMap<String, String>,
-    pub placement: Option<Placement>,
-}
+/// The attribute that gives degrees to add to a part's angle in the placement list.
+const ROTATION_ATTRIBUTE: &str = "JLC_ROTATION";
+const MISMATCH_REMEDY: &str =
+    "Ask the owner to open both and run ERC, which lists what is inconsistent.";
 
-#[derive(Clone, Copy, Debug)]
-pub struct Placement {
-    pub origin: Point,
-    pub pad_center: Point,
-    pub rotation: f64,
-    pub side: Side,
-}
-
-impl Component {
-    /// One with no `value` only says where a label is.
-    pub(crate) fn attributes_of<'a>(
-        all: impl Iterator<Item = &'a Element>,
-    ) -> BTreeMap<String, String> {
-        all.filter_map(|each| {
-            Some((each.word("name").to_uppercase(), each.given("value")?.trim().to_owned()))
-        })
-        .collect()
-    }
-
-    /// With a `variant` only for a board that carries its own, as EAGLE 6's do.
-    pub fn on(board: &Board, variant: Option<&str>) -> Vec<Self> {
-        let component = |placed: &crate::board::Placed| {
-            let element = placed.element;
-            let varied = element
-                .each("variant")
-                .find(|each| Some(each.word("name")) == variant);
-            let chosen = |attribute| {
-                varied
-                    .and_then(|varied| varied.given(attribute))
-                    .unwrap_or(element.word(attribute))
-            };
-            Self {
-                name: placed.name().into(),
-                value: chosen("value").into(),
-                package: element.word("package").into(),
-                library: element.word("library").into(),
-                has_pads: placed.pads().next().is_some(),
-                is_populated: chosen("populate") != "no",
-                attributes: Self::attributes_of(element.each("attribute")),
-                placement: Some(Placement {
-                    origin: placed.pose.at,
-                    pad_center: placed.pad_center(),
-                    rotation: placed.pose.angle,
-                    side: placed.side(),
-                }),
-            }
-        };
-        board.elements.iter().map(component).collect()
-    }
-
-    /// Takes what the schematic says of this part. Attributes that only the board has stay.
-    fn adopt(&mut self, drawn: &Self) {
-        self.value = drawn.value.clone();
-        self.is_populated = drawn.is_populated;
-        for (name, text) in &drawn.attributes {
-            // An empty one is often a library's blank, which the designer has filled in on the board.
-            if !text.is_empty() || !self.attributes.contains_key(name) {
-                self.attributes.insert(name.clone(), text.clone());
-            }
-        }
-    }
-
-    fn is_marked_unfitted(&self, blank_mark_counts: bool) -> bool {
-        let has_blank_mark = self
-            .attributes
-            .iter()
-            .any(|(name, text)| text.is_empty() && marks::holds_mark(name));
-        !self.is_populated
-            || marks::is_unfitted(&self.name, &self.value, &self.attributes)
-            || blank_mark_counts && has_blank_mark
-    }
-
-    fn listed(&self, position: Anchor) -> Result<Part> {
-        let turn = self
-            .attributes
-            .get("JLC_ROTATION")
-            .filter(|text| !text.is_empty())
-            .map(|text| {
-                let degrees = text.parse().ok().filter(|degrees: &f64| degrees.is_finite());
-                degrees.ok_or_else(|| {
-                    Error::new(
-                        INVALID,
-                        format!("{}'s JLC_ROTATION, {text:?}, is not a number.", self.name),
-                    )
-                })
-            });
-        let mut part = Part {
-            reference: self.name.clone(),
-            value: self.value.clone(),
-            footprint: self.package.clone(),
-            ..Part::default()
-        };
-        part.columns = part_numbers(&self.name, &self.attributes)?;
-        part.columns.insert("Library", self.library.clone());
-        if let Some(Placement { origin, pad_center, rotation, side }) = self.placement {
-            // Unlike KiCad's, a bottom part's stored angle is already the one that assemblers take.
-            (part.side, part.rotation) = (side, rotation + turn.transpose()?.unwrap_or_default());
-            part.at = if position == Anchor::Origin { origin } else { pad_center };
-        }
-        Ok(part)
-    }
-}
-
-/// How a board differs from its schematic, both in the variant that was chosen when they were saved.
-fn mismatches(placed: &[Component], drawn: &[Component]) -> Vec<Mismatch> {
-    let mut unplaced: HashMap<_, _> = drawn.iter().map(|part| (part.name.as_str(), part)).collect();
-    let mut found = Vec::new();
-    for (part, is_unfitted) in placed.iter().zip(unfitted(placed)) {
-        let Some(symbol) = unplaced.remove(part.name.as_str()) else {
-            // Logos and holes are often put straight on the board, and are in no order.
-            if part.has_pads && !is_unfitted {
-                found.push(Mismatch::new(&part.name, Aspect::Count, 0, 1));
-            }
-            continue;
-        };
-        if symbol.package != part.package {
-            found.push(Mismatch::new(
-                &part.name,
-                Aspect::Footprint,
-                &symbol.package,
-                &part.package,
-            ));
-        }
-        let is_ordered = part.has_pads && !marks::is_unfitted_value(&part.name, &symbol.value);
-        if is_ordered && symbol.value != part.value {
-            found.push(Mismatch::new(&part.name, Aspect::Value, &symbol.value, &part.value));
-        }
-    }
-    for symbol in unplaced.values().filter(|symbol| symbol.has_pads) {
-        found.push(Mismatch::new(&symbol.name, Aspect::Count, 1, 0));
-    }
-    found
-}
-
-/// Gives a board's parts the values and attributes of their schematic, or refuses a board that disagrees with it.
-/// A board holds only the variant that was last chosen, so any other `variant` can come only from here.
+/// Gives a board's parts the values and attributes that they have in the schematic. Fails if the
+/// two disagree.
+///
+/// A board stores only the variant that was chosen last, so any other `variant` has to come from
+/// the schematic in this way.
 pub fn follow_schematic(
-    placed: &mut [Component],
+    on_board: &mut [Component],
     schematic: &Schematic,
     variant: Option<&str>,
 ) -> Result<()> {
-    let remedy = "Ask the owner to open both and run ERC, which lists what is inconsistent.";
-    require_agreement(mismatches(placed, &schematic.components(None)?), remedy)?;
-    let drawn = schematic.components(variant)?;
-    let drawn: HashMap<_, _> = drawn.iter().map(|part| (&part.name, part)).collect();
-    for part in placed {
-        let Some(symbol) = drawn.get(&part.name) else { continue };
+    let as_saved = schematic.components(None)?;
+    require_agreement(mismatches(on_board, &as_saved), MISMATCH_REMEDY)?;
+
+    let in_variant = schematic.components(variant)?;
+    let symbols: HashMap<_, _> = in_variant.iter().map(|symbol| (&symbol.name, symbol)).collect();
+    for part in on_board {
+        let Some(symbol) = symbols.get(&part.name) else { continue };
+
+        // What the board says of populating applies only to the variant that it was saved in.
         let is_unpopulated_on_board = variant.is_none() && !part.is_populated;
-        part.adopt(symbol);
-        if is_unpopulated_on_board {
-            part.is_populated = false;
+        part.is_populated = symbol.is_populated && !is_unpopulated_on_board;
+        part.value = symbol.value.clone();
+        for (name, text) in &symbol.attributes {
+            // An empty one is often a library's blank, which the designer filled in on the board.
+            if !text.is_empty() || !part.attributes.contains_key(name) {
+                part.attributes.insert(name.clone(), text.clone());
+            }
         }
     }
     Ok(())
 }
 
-/// Whether each is unfitted.
-pub fn unfitted(all: &[Component]) -> Vec<bool> {
-    // An empty DNP attribute is a mark, unless it is a library's blank that most parts have, or that others fill in.
-    let attributes = all.iter().flat_map(|part| &part.attributes);
-    let marking: Vec<_> = attributes.filter(|(name, _)| marks::holds_mark(name)).collect();
-    let blank_mark_counts =
-        marking.iter().all(|(_, text)| text.is_empty()) && 2 * marking.len() <= all.len();
-    all.iter()
-        .map(|part| part.is_marked_unfitted(blank_mark_counts))
-        .collect()
-}
+/// Returns how the parts of a board differ from those of its schematic.
+fn mismatches(on_board: &[Component], in_schematic: &[Component]) -> Vec<Mismatch> {
+    let mut unmatched: HashMap<_, _> =
+        in_schematic.iter().map(|symbol| (&symbol.name, symbol)).collect();
 
-pub fn for_assembly(
-    all: &[Component],
-    position: Anchor,
-    keeps_unfitted: bool,
-) -> Result<(Vec<Part>, LeftOut)> {
-    let (mut parts, mut left_out) = (Vec::new(), LeftOut::default());
-    // A supply symbol or a frame has no package, and is no part at all.
-    for (part, is_unfitted) in all
-        .iter()
-        .zip(unfitted(all))
-        .filter(|(part, _)| !part.package.is_empty())
-    {
-        match (part.has_pads, is_unfitted && !keeps_unfitted) {
-            (false, _) => left_out.add("padless", &part.name),
-            (_, true) => left_out.add("unfitted", &part.name),
-            _ => parts.push(part.listed(position)?),
+    let mut mismatches = Vec::new();
+    for (part, is_unfitted) in on_board.iter().zip(unfitted(on_board)) {
+        let name = &part.name;
+        let Some(symbol) = unmatched.remove(name) else {
+            // Logos and holes are often put straight on the board, and nobody orders them.
+            if part.has_pads && !is_unfitted {
+                mismatches.push(Mismatch::new(name, Aspect::Count, 0, 1));
+            }
+            continue;
+        };
+
+        if symbol.package != part.package {
+            mismatches.push(Mismatch::new(name, Aspect::Footprint, &symbol.package, &part.package));
+        }
+        let is_ordered = part.has_pads && !marks::is_unfitted_value(name, &symbol.value);
+        if is_ordered && symbol.value != part.value {
+            mismatches.push(Mismatch::new(name, Aspect::Value, &symbol.value, &part.value));
         }
     }
-    make_references_unique(&mut parts, all.iter().map(|part| part.name.as_str()))?;
+    for symbol in unmatched.values().filter(|symbol| symbol.has_pads) {
+        mismatches.push(Mismatch::new(&symbol.name, Aspect::Count, 1, 0));
+    }
+    mismatches
+}
+
+/// Returns, for each of a design's parts in turn, whether it is marked as not fitted.
+pub fn unfitted(components: &[Component]) -> Vec<bool> {
+    let blank_marks_count = blank_marks_are_meant(components);
+    let is_unfitted = |part: &Component| {
+        !part.is_populated
+            || marks::is_unfitted(&part.name, &part.value, &part.attributes)
+            || (blank_marks_count && has_blank_mark(part))
+    };
+    components.iter().map(is_unfitted).collect()
+}
+
+/// Returns whether, in this design, an attribute such as DNP marks a part even when it is empty.
+///
+/// It does not if most parts have one, or if some parts fill theirs in. Then an empty one is only a
+/// blank that a library supplies.
+fn blank_marks_are_meant(components: &[Component]) -> bool {
+    let attributes = components.iter().flat_map(|part| &part.attributes);
+    let mark_attributes: Vec<_> = attributes.filter(|(name, _)| marks::holds_mark(name)).collect();
+    let are_all_blank = mark_attributes.iter().all(|(_, text)| text.is_empty());
+    let are_on_most_parts = 2 * mark_attributes.len() > components.len();
+    are_all_blank && !are_on_most_parts
+}
+
+fn has_blank_mark(part: &Component) -> bool {
+    part.attributes
+        .iter()
+        .any(|(name, text)| text.is_empty() && marks::holds_mark(name))
+}
+
+/// Returns the parts to list for an assembler, and the record of those that are left out.
+///
+/// `anchor` is the point of each part that is listed. If `keeps_unfitted`, the parts that are
+/// marked as not fitted are listed too.
+pub fn for_assembly(
+    components: &[Component],
+    anchor: Anchor,
+    keeps_unfitted: bool,
+) -> Result<(Vec<Part>, LeftOut)> {
+    let mut parts = Vec::new();
+    let mut left_out = LeftOut::default();
+    for (component, is_unfitted) in components.iter().zip(unfitted(components)) {
+        // A supply symbol or a frame has no package, and is not a part at all.
+        if component.package.is_empty() {
+            continue;
+        }
+        if !component.has_pads {
+            left_out.add(LeftOutReason::Padless, &component.name);
+        } else if is_unfitted && !keeps_unfitted {
+            left_out.add(LeftOutReason::Unfitted, &component.name);
+        } else {
+            parts.push(listed_part(component, anchor)?);
+        }
+    }
+
+    let design_references = components.iter().map(|component| component.name.as_str());
+    make_references_unique(&mut parts, design_references)?;
     Ok((parts, left_out))
+}
+
+fn listed_part(component: &Component, anchor: Anchor) -> Result<Part> {
+    let mut part = Part {
+        reference: component.name.clone(),
+        value: component.value.clone(),
+        footprint: component.package.clone(),
+        columns: part_numbers(&component.name, &component.attributes)?,
+        ..Part::default()
+    };
+    part.columns.insert(LIBRARY_COLUMN, component.library.clone());
+
+    if let Some(placement) = component.placement {
+        part.side = placement.side;
+        // Unlike KiCad, EAGLE stores a bottom part's angle as assemblers measure it.
+        part.rotation = placement.rotation + rotation_correction(component)?;
+        part.position = match anchor {
+            Anchor::Origin => placement.origin,
+            Anchor::PadCenter => placement.pad_center,
+        };
+    }
+    Ok(part)
+}
+
+fn rotation_correction(component: &Component) -> Result<f64> {
+    let text = match component.attributes.get(ROTATION_ATTRIBUTE) {
+        Some(text) if !text.is_empty() => text,
+        _ => return Ok(0.0),
+    };
+    match text.parse::<f64>() {
+        Ok(degrees) if degrees.is_finite() => Ok(degrees),
+        _ => {
+            let message =
+                format!("{}'s {ROTATION_ATTRIBUTE}, {text:?}, is not a number.", component.name);
+            Err(Error::new(Code::INVALID_FILE, message))
+        }
+    }
 }

@@ -1,208 +1,225 @@
-//! A schematic's parts, as one assembly variant has them, and its nets.
+//! A schematic's parts, nets and assembly variants.
 
 use std::collections::BTreeMap;
 
+use adom_assembly::natural_order;
 use adom_protocol::{Code, Error, Result};
 
-use crate::board::Shelf;
-use crate::parts::Component;
-use crate::{Element, Kind, Source};
+use crate::component::{Component, attr_in_variant, read_attributes};
+use crate::library::{LibraryIndex, device_attributes};
+use crate::source::{Kind, Source};
+use crate::xml::Element;
 
+/// The limit on parts, and also on the instances of modules.
 const MAX_PARTS: usize = 200_000;
 const MAX_MODULE_DEPTH: usize = 20;
+/// The name of the variant that has no overrides.
+const DEFAULT_VARIANT: &str = "";
 
+/// A view of a schematic file.
 pub struct Schematic<'a> {
+    /// The `schematic` element.
     pub body: &'a Element,
-    devicesets: Shelf<'a>,
+    device_sets: LibraryIndex<'a>,
 }
 
-/// One use of a module, or the top of the schematic.
-#[derive(Clone, Default)]
-struct Within<'a> {
-    prefix: String,
-    /// Added to each part's number, in place of a prefix.
-    offset: u64,
+/// One use of a module, which is a reusable sub-circuit. The schematic itself counts as one.
+#[derive(Default)]
+struct ModuleInstance<'a> {
+    /// What goes before the name of each part, such as `FILTER:`.
+    name_prefix: String,
+    /// If it is not 0, this is added to each part's number, and there is no prefix.
+    number_offset: u64,
     variant: &'a str,
     depth: usize,
 }
 
-/// The names of the assembly variants, and the one that is chosen.
+/// What a walk through the modules has found so far.
+#[derive(Default)]
+struct Collected {
+    components: Vec<Component>,
+    instance_count: usize,
+}
+
+/// Returns the names of a design's assembly variants, and the name of the one that is chosen.
 pub fn variants(body: &Element) -> (Vec<&str>, Option<&str>) {
-    let all = body.list("variantdefs");
-    let current = all.iter().find(|variant| variant.word("current") == "yes");
-    (
-        all.iter().map(|variant| variant.word("name")).collect(),
-        current.map(|variant| variant.word("name")),
-    )
+    let definitions = body.list("variantdefs");
+    let names = definitions.iter().map(|variant| variant.attr("name")).collect();
+    let chosen = definitions.iter().find(|variant| variant.attr("current") == "yes");
+    (names, chosen.map(|variant| variant.attr("name")))
 }
 
-/// As the design spells it. The empty name is the default build.
-pub fn variant_named<'a>(body: &'a Element, given: &str) -> Result<&'a str> {
-    let (all, _) = variants(body);
-    let found = all
-        .iter()
-        .find(|name| **name == given)
-        .or_else(|| all.iter().find(|name| name.to_lowercase() == given.to_lowercase()));
-    found.copied().or(given.is_empty().then_some("")).ok_or_else(|| {
-        Error::new(Code::NOT_FOUND, format!("The design has no variant {given:?}."))
-            .with("variants", all)
-    })
-}
+/// Finds a variant by its name in any letter case, and returns the name as the design spells it.
+/// The empty name is the default build.
+pub fn variant_named<'a>(body: &'a Element, wanted: &str) -> Result<&'a str> {
+    let (names, _) = variants(body);
+    let exact = names.iter().find(|name| **name == wanted);
+    let in_any_case = names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase());
+    if let Some(name) = exact.or(in_any_case) {
+        return Ok(name);
+    }
+    if wanted == DEFAULT_VARIANT {
+        return Ok(DEFAULT_VARIANT);
+    }
 
-fn named<'a>(list: &'a [Element], name: &str) -> Option<&'a Element> {
-    list.iter().find(|item| item.word("name") == name)
-}
-
-/// What a library says of one device. Fusion keeps it in `att_sets`, and EAGLE in `technologies`.
-pub fn library_attributes<'a>(
-    set: &'a Element,
-    device: &'a Element,
-    technology: &str,
-) -> impl Iterator<Item = &'a Element> + use<'a> {
-    let own = ["technologies", "att_sets"]
-        .into_iter()
-        .find_map(|list| named(device.list(list), technology));
-    set.list("att_values")
-        .iter()
-        .chain(device.list("att_values"))
-        .chain(own.into_iter().flat_map(|own| &own.children))
+    let message = format!("The design has no variant {wanted:?}.");
+    Err(Error::new(Code::NOT_FOUND, message).with("variants", names))
 }
 
 impl<'a> Schematic<'a> {
+    /// Reads a schematic. Fails for another kind of file.
     pub fn of(source: &'a Source) -> Result<Self> {
         source.require(Kind::Schematic)?;
-        Ok(Self {
-            body: source.body(),
-            devicesets: Shelf::new(source.body(), "devicesets"),
-        })
+        let body = source.body();
+        Ok(Self { body, device_sets: LibraryIndex::of_device_sets(body) })
     }
 
-    /// Every part, with or without a package. With no variant given, the chosen one.
+    /// Returns every part, with or without a package, in order of name. With no `variant`, they
+    /// are as the variant that was chosen when the file was saved has them.
     pub fn components(&self, variant: Option<&str>) -> Result<Vec<Component>> {
-        let variant = variant.map_or(Ok(variants(self.body).1.unwrap_or_default()), |given| {
-            variant_named(self.body, given)
-        })?;
-        let mut all = Vec::new();
-        self.gather(self.body, &Within { variant, ..Within::default() }, &mut all, &mut 0)?;
-        all.sort_by(|a, b| adom_assembly::by_name(&a.name, &b.name));
-        Ok(all)
+        let variant = match variant {
+            Some(name) => variant_named(self.body, name)?,
+            None => {
+                let (_, chosen) = variants(self.body);
+                chosen.unwrap_or(DEFAULT_VARIANT)
+            }
+        };
+
+        let top_level = ModuleInstance { variant, ..ModuleInstance::default() };
+        let mut collected = Collected::default();
+        self.collect_parts(self.body, &top_level, &mut collected)?;
+
+        let mut components = collected.components;
+        components.sort_by(|left, right| natural_order(&left.name, &right.name));
+        Ok(components)
     }
 
-    fn gather(
+    /// Adds the parts of `module`, and those of the modules that it uses, to `collected`.
+    fn collect_parts(
         &self,
-        owner: &'a Element,
-        within: &Within<'a>,
-        all: &mut Vec<Component>,
-        uses: &mut usize,
+        module: &'a Element,
+        instance: &ModuleInstance<'a>,
+        collected: &mut Collected,
     ) -> Result<()> {
-        *uses += 1;
-        if within.depth > MAX_MODULE_DEPTH || all.len().max(*uses) > MAX_PARTS {
-            return Err(Error::new(
-                Code::TOO_LARGE,
-                format!(
-                    "The schematic has more than {MAX_PARTS} parts, or a module that holds itself."
-                ),
-            ));
+        collected.instance_count += 1;
+        let is_too_large = instance.depth > MAX_MODULE_DEPTH
+            || collected.components.len() > MAX_PARTS
+            || collected.instance_count > MAX_PARTS;
+        if is_too_large {
+            let message = format!(
+                "The schematic has more than {MAX_PARTS} parts, or a module that holds itself."
+            );
+            return Err(Error::new(Code::TOO_LARGE, message));
         }
-        for part in owner.list("parts") {
-            all.push(self.component(part, within)?);
+
+        for part in module.list("parts") {
+            collected.components.push(self.component(part, instance)?);
         }
-        for used in owner
-            .list("sheets")
-            .iter()
-            .flat_map(|sheet| sheet.list("moduleinsts"))
-        {
-            let Some(module) = named(self.body.list("modules"), used.word("module")) else {
-                continue;
-            };
-            let offset = if within.depth == 0 {
-                used.number("offset") as u64
-            } else {
-                0
-            };
-            let prefix = if offset > 0 {
-                String::new()
-            } else {
-                format!("{}{}:", within.prefix, used.word("name"))
-            };
-            self.gather(
-                module,
-                &Within {
-                    prefix,
-                    offset,
-                    variant: used.word("modulevariant"),
-                    depth: within.depth + 1,
-                },
-                all,
-                uses,
-            )?;
+        for sheet in module.list("sheets") {
+            for usage in sheet.list("moduleinsts") {
+                if let Some(inner) = self.body.find_in_list("modules", usage.attr("module")) {
+                    self.collect_parts(inner, &instance.nested(usage), collected)?;
+                }
+            }
         }
         Ok(())
     }
 
-    fn component(&self, part: &'a Element, within: &Within) -> Result<Component> {
-        let set = self.devicesets.find(part, "deviceset")?;
-        let device = named(set.list("devices"), part.word("device")).unwrap_or(set.get("device"));
-        let varied = part
-            .each("variant")
-            .find(|variant| !within.variant.is_empty() && variant.word("name") == within.variant);
-        let chosen = |attribute| {
-            varied
-                .and_then(|varied| varied.given(attribute))
-                .or(part.given(attribute))
+    fn component(&self, part: &'a Element, instance: &ModuleInstance) -> Result<Component> {
+        let device_set = self.device_sets.find(part)?;
+        let device = device_set
+            .find_in_list("devices", part.attr("device"))
+            .unwrap_or(device_set.child("device"));
+        let variant = match instance.variant {
+            DEFAULT_VARIANT => None,
+            name => Some(name),
         };
-        let technology = chosen("technology").unwrap_or_default();
-        let attributes = Component::attributes_of(
-            library_attributes(set, device, technology).chain(part.each("attribute")),
-        );
+        let technology = attr_in_variant(part, variant, "technology").unwrap_or_default();
 
-        // A part with no value of its own shows its device's name, of which * is the technology and ? the package.
-        let mut device_name = set.word("name").to_owned();
-        for (mark, text) in [('*', technology), ('?', device.word("name"))] {
-            device_name = if device_name.contains(mark) {
-                device_name.replace(mark, text)
-            } else {
-                device_name + text
-            };
-        }
-        let unvalued = attributes
-            .get("VALUE")
-            .filter(|value| !value.is_empty())
-            .cloned()
-            .unwrap_or(if set.word("uservalue") == "yes" {
-                String::new()
-            } else {
-                device_name
-            });
-        let name = part.word("name");
-        let (letters, digits) =
-            name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-        let renumbered = digits
-            .parse::<u64>()
-            .ok()
-            .filter(|_| within.offset > 0)
-            .map(|number| format!("{letters}{}", number.saturating_add(within.offset)));
+        let from_library = device_attributes(device_set, device, technology);
+        let attributes = read_attributes(from_library.chain(part.children_named("attribute")));
+        let value = match (attr_in_variant(part, variant, "value"), attributes.get("VALUE")) {
+            (Some(value), _) => value.to_owned(),
+            (None, Some(attribute)) if !attribute.is_empty() => attribute.clone(),
+            (None, _) => default_value(device_set, device, technology),
+        };
+
         Ok(Component {
-            name: renumbered.unwrap_or_else(|| format!("{}{name}", within.prefix)),
-            value: chosen("value").map_or(unvalued, str::to_owned),
-            package: device.word("package").into(),
-            library: part.word("library").into(),
+            name: instance.full_name(part.attr("name")),
+            value,
+            package: device.attr("package").into(),
+            library: part.attr("library").into(),
             has_pads: !device.list("connects").is_empty(),
-            is_populated: chosen("populate") != Some("no"),
+            is_populated: attr_in_variant(part, variant, "populate") != Some("no"),
             attributes,
             placement: None,
         })
     }
 
-    /// Each net of the top sheets, with its parts and pins.
+    /// Returns the part and the name of each pin on each net, by the net's name. Nets inside
+    /// modules are not included.
     pub fn nets(&self) -> BTreeMap<&'a str, Vec<(&'a str, &'a str)>> {
-        let mut nets = BTreeMap::<_, Vec<_>>::new();
+        let mut nets: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for net in self.body.list("sheets").iter().flat_map(|sheet| sheet.list("nets")) {
-            let pins = net.each("segment").flat_map(|segment| segment.each("pinref"));
-            nets.entry(net.word("name"))
-                .or_default()
-                .extend(pins.map(|pin| (pin.word("part"), pin.word("pin"))));
+            let pins = nets.entry(net.attr("name")).or_default();
+            for segment in net.children_named("segment") {
+                for pin in segment.children_named("pinref") {
+                    pins.push((pin.attr("part"), pin.attr("pin")));
+                }
+            }
         }
         nets
     }
+}
+
+impl<'a> ModuleInstance<'a> {
+    /// Returns the instance that a `moduleinst` element makes inside this one.
+    fn nested(&self, usage: &'a Element) -> Self {
+        let is_on_top_level = self.depth == 0;
+        let number_offset = if is_on_top_level {
+            usage.number("offset") as u64
+        } else {
+            0
+        };
+        let name_prefix = match number_offset {
+            0 => format!("{}{}:", self.name_prefix, usage.attr("name")),
+            _ => String::new(),
+        };
+        Self {
+            name_prefix,
+            number_offset,
+            variant: usage.attr("modulevariant"),
+            depth: self.depth + 1,
+        }
+    }
+
+    /// Returns the name that a part of the module has on the board.
+    fn full_name(&self, name_in_module: &str) -> String {
+        let letters = name_in_module.trim_end_matches(|c: char| c.is_ascii_digit());
+        let digits = &name_in_module[letters.len()..];
+        match digits.parse::<u64>() {
+            Ok(number) if self.number_offset > 0 => {
+                format!("{letters}{}", number.saturating_add(self.number_offset))
+            }
+            _ => format!("{}{name_in_module}", self.name_prefix),
+        }
+    }
+}
+
+/// Returns the value that EAGLE shows for a part that has none: the full name of its device,
+/// unless the library expects the designer to give a value.
+fn default_value(device_set: &Element, device: &Element, technology: &str) -> String {
+    if device_set.attr("uservalue") == "yes" {
+        return String::new();
+    }
+    let with_technology = fill_or_append(device_set.attr("name"), '*', technology);
+    fill_or_append(&with_technology, '?', device.attr("name"))
+}
+
+/// Puts `text` in place of `placeholder` in `name`, or after `name` if it has no placeholder.
+fn fill_or_append(name: &str, placeholder: char, text: &str) -> String {
+    if name.contains(placeholder) {
+        return name.replace(placeholder, text);
+    }
+    format!("{name}{text}")
 }

@@ -1,163 +1,197 @@
-//! The XML, as a tree that can be changed and written again.
-
-use std::fmt::Write;
+//! A file's XML as a tree that can be read, changed and written again.
 
 use adom_assembly::Point;
 use quick_xml::escape::escape;
 
 const MAX_DEPTH: usize = 64;
-static NOTHING: Element = Element {
+/// No length or angle on a board comes near this, so a larger number is a damaged one.
+const MAX_NUMBER: f64 = 1e6;
+
+/// Stands in for a child that is missing, so that lookups can be chained.
+static EMPTY: Element = Element {
     name: String::new(),
     attributes: Vec::new(),
     children: Vec::new(),
     text: String::new(),
 };
 
+/// An XML element and everything in it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Element {
+    /// The tag's name.
     pub name: String,
+    /// The name and value of each attribute, in the file's order.
     pub attributes: Vec<(String, String)>,
+    /// The elements directly inside this one.
     pub children: Vec<Element>,
+    /// The text between the tags. It is empty for an element that has children.
     pub text: String,
 }
 
+/// Parses a number that could occur in a design. Returns 0 for any other text.
+pub(crate) fn parse_number(text: &str) -> f64 {
+    match text.trim().parse::<f64>() {
+        Ok(number) if number.abs() < MAX_NUMBER => number,
+        _ => 0.0,
+    }
+}
+
 impl Element {
-    /// Gives why not, as the end of a sentence about the file.
+    /// Makes an element with no children.
+    pub fn new(name: &str, attributes: &[(&str, &str)]) -> Self {
+        let attributes = attributes.iter().map(|&(name, value)| (name.into(), value.into()));
+        Self { name: name.into(), attributes: attributes.collect(), ..Self::default() }
+    }
+
+    /// Parses a document and returns its root.
+    ///
+    /// The error completes a sentence about the file, as in "is not well-formed XML".
     pub fn parse(text: &str) -> Result<Self, String> {
-        let options =
-            roxmltree::ParsingOptions { allow_dtd: true, ..roxmltree::ParsingOptions::default() };
+        let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         match roxmltree::Document::parse_with_options(text.trim_start(), options) {
-            Ok(document) => Self::from(document.root_element(), 0)
-                .ok_or(format!("is nested more than {MAX_DEPTH} deep")),
+            Ok(document) => Self::from_node(document.root_element(), 0),
             Err(_) if !text.trim_end().ends_with("</eagle>") => {
                 Err("is cut off: it does not end with </eagle>".into())
             }
-            Err(cause) => Err(format!("is not well-formed XML: {cause}")),
+            Err(error) => Err(format!("is not well-formed XML: {error}")),
         }
     }
 
-    fn from(node: roxmltree::Node, depth: usize) -> Option<Self> {
-        let within_limit =
-            |child| (depth < MAX_DEPTH).then(|| Self::from(child, depth + 1)).flatten();
-        let children: Vec<_> = node
-            .children()
-            .filter(roxmltree::Node::is_element)
-            .map(within_limit)
-            .collect::<Option<_>>()?;
-        Some(Self {
+    fn from_node(node: roxmltree::Node, depth: usize) -> Result<Self, String> {
+        if depth > MAX_DEPTH {
+            return Err(format!("is nested more than {MAX_DEPTH} deep"));
+        }
+
+        let mut children = Vec::new();
+        for child in node.children().filter(roxmltree::Node::is_element) {
+            children.push(Self::from_node(child, depth + 1)?);
+        }
+
+        // White space alone is only indentation, except in a `text` element.
+        let text = node.text().unwrap_or_default();
+        let is_meaningful = node.has_tag_name("text") || !text.trim().is_empty();
+        let text = if children.is_empty() && is_meaningful { text } else { "" };
+
+        let attributes = node
+            .attributes()
+            .map(|attr| (attr.name().into(), attr.value().into()));
+        Ok(Self {
             name: node.tag_name().name().into(),
-            attributes: node
-                .attributes()
-                .map(|attribute| (attribute.name().into(), attribute.value().into()))
-                .collect(),
-            text: node
-                .text()
-                .filter(|text| {
-                    children.is_empty() && (node.has_tag_name("text") || !text.trim().is_empty())
-                })
-                .unwrap_or_default()
-                .into(),
+            attributes: attributes.collect(),
             children,
+            text: text.into(),
         })
     }
 
-    pub fn new(name: &str, attributes: &[(&str, &str)]) -> Self {
-        let attributes = attributes
-            .iter()
-            .map(|(name, value)| ((*name).into(), (*value).into()))
-            .collect();
-        Self { name: name.into(), attributes, ..Self::default() }
+    /// Returns the value of an attribute, or `None` if the element lacks it.
+    pub fn find_attr(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.attributes.iter().find(|(key, _)| key == name)?;
+        Some(value)
     }
 
-    pub fn given(&self, attribute: &str) -> Option<&str> {
-        self.attributes
-            .iter()
-            .find(|(name, _)| name == attribute)
-            .map(|(_, value)| value.as_str())
+    /// Returns the value of an attribute, which is empty if the element lacks it.
+    pub fn attr(&self, name: &str) -> &str {
+        self.find_attr(name).unwrap_or_default()
     }
 
-    /// Empty if it is not given.
-    pub fn word(&self, attribute: &str) -> &str {
-        self.given(attribute).unwrap_or_default()
+    /// Returns an attribute as a number, which is 0 if it is missing or no plausible number.
+    pub fn number(&self, name: &str) -> f64 {
+        parse_number(self.attr(name))
     }
 
-    /// 0 if it is not given, or is no length that a board could have.
-    pub fn number(&self, attribute: &str) -> f64 {
-        self.word(attribute)
-            .trim()
-            .parse()
-            .ok()
-            .filter(|number: &f64| number.abs() < 1e6)
-            .unwrap_or_default()
+    /// Returns the point whose coordinates are in the attributes called `x_name` and `y_name`.
+    pub fn point(&self, x_name: &str, y_name: &str) -> Point {
+        [self.number(x_name), self.number(y_name)]
     }
 
-    pub fn point(&self, x: &str, y: &str) -> Point {
-        [self.number(x), self.number(y)]
-    }
-
-    pub fn each<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> + Clone {
+    /// Returns the children with the tag `name`.
+    pub fn children_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Self> + Clone {
         self.children.iter().filter(move |child| child.name == name)
     }
 
-    /// An empty element if there is none.
-    pub fn get(&self, name: &str) -> &Self {
+    /// Returns the first child with the tag `name`, or an empty element if there is none.
+    pub fn child(&self, name: &str) -> &Self {
         self.children
             .iter()
             .find(|child| child.name == name)
-            .unwrap_or(&NOTHING)
+            .unwrap_or(&EMPTY)
     }
 
-    /// What is in a list such as `elements`.
+    /// Returns the items of a child that is a list, such as `elements` or `signals`.
     pub fn list(&self, name: &str) -> &[Self] {
-        &self.get(name).children
+        &self.child(name).children
     }
 
-    pub fn take(&mut self, attribute: &str) -> Option<String> {
-        let at = self.attributes.iter().position(|(name, _)| name == attribute)?;
-        Some(self.attributes.remove(at).1)
+    /// Returns the item of the list `list_name` whose `name` attribute is `item_name`.
+    pub(crate) fn find_in_list(&self, list_name: &str, item_name: &str) -> Option<&Self> {
+        self.list(list_name)
+            .iter()
+            .find(|item| item.attr("name") == item_name)
     }
 
-    pub fn set(&mut self, attribute: &str, value: impl Into<String>) {
-        match self.attributes.iter_mut().find(|(name, _)| name == attribute) {
-            Some((_, old)) => *old = value.into(),
-            None => self.attributes.push((attribute.into(), value.into())),
+    /// Sets an attribute. A new one goes after the others.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        match self.attributes.iter_mut().find(|(key, _)| key == name) {
+            Some((_, old_value)) => *old_value = value.into(),
+            None => self.attributes.push((name.into(), value.into())),
         }
     }
 
-    pub fn write(&self, to: &mut String) {
-        let _ = write!(to, "<{}", self.name);
+    /// Removes an attribute, and returns the value that it had.
+    pub fn remove_attr(&mut self, name: &str) -> Option<String> {
+        let index = self.attributes.iter().position(|(key, _)| key == name)?;
+        let (_, value) = self.attributes.remove(index);
+        Some(value)
+    }
+
+    /// Appends the element to `output` as XML, with one tag on each line as EAGLE writes them.
+    pub fn write(&self, output: &mut String) {
+        output.extend(["<", &self.name]);
         for (name, value) in &self.attributes {
-            let _ = write!(to, " {name}=\"{}\"", escape(value.as_str()).replace('\n', "&#10;"));
+            let value = escape(value.as_str()).replace('\n', "&#10;");
+            output.extend([" ", name, "=\"", &value, "\""]);
         }
         if self.children.is_empty() && self.text.is_empty() {
-            return to.push_str("/>\n");
+            output.push_str("/>\n");
+            return;
         }
-        let _ = write!(
-            to,
-            ">{}{}",
-            escape(self.text.as_str()),
-            if self.children.is_empty() { "" } else { "\n" }
-        );
-        self.children.iter().for_each(|child| child.write(to));
-        let _ = writeln!(to, "</{}>", self.name);
+
+        output.push('>');
+        output.push_str(&escape(self.text.as_str()));
+        if !self.children.is_empty() {
+            output.push('\n');
+        }
+        for child in &self.children {
+            child.write(output);
+        }
+        output.extend(["</", &self.name, ">\n"]);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn any_text_survives_being_written_and_read(value in "[ -~µΩ\n]{0,20}") {
-            let inner = Element { text: value.clone(), ..Element::new("text", &[("value", &value)]) };
-            let (tree, mut text) = (Element { children: vec![inner], ..Element::new("eagle", &[]) }, String::new());
-            tree.write(&mut text);
-            prop_assert_eq!(Element::parse(&text).unwrap(), tree);
+        fn any_text_survives_being_written_and_read(text in "[ -~µΩ\n]{0,20}") {
+            let mut label = Element::new("text", &[("value", &text)]);
+            label.text = text;
+            let mut root = Element::new("eagle", &[]);
+            root.children.push(label);
+
+            let mut xml = String::new();
+            root.write(&mut xml);
+
+            prop_assert_eq!(Element::parse(&xml).unwrap(), root);
         }
     }
 }

@@ -1,128 +1,162 @@
-//! Text, in a font that is about as wide as EAGLE's own.
+//! Turning text into outlines, with a fixed-width font that is about as wide as EAGLE's own.
 
 use adom_assembly::Point;
 use skrifa::instance::{LocationRef, Size};
 use skrifa::outline::{DrawSettings, OutlinePen};
 use skrifa::{FontRef, MetadataProvider};
 
-use super::figures::Figure;
-use crate::Element;
+use super::figure::Figure;
 use crate::geometry::Pose;
+use crate::xml::Element;
 
-/// In the font's em.
-const CAPITAL: f64 = 0.73;
-const ADVANCE: f64 = 0.602;
-const MAX_LETTERS: usize = 2000;
+/// The height of the font's capitals, in ems. EAGLE gives a text's size as that height.
+const CAPITAL_HEIGHT: f64 = 0.73;
+/// The width of each of the font's characters, in ems.
+const CHARACTER_WIDTH: f64 = 0.602;
+/// The thickness of the font's own strokes, in percent of a text's size.
+const FONT_STROKE_PERCENT: f64 = 11.0;
+/// The gap between lines, in percent of a text's size, when the text does not give one.
+const DEFAULT_LINE_GAP_PERCENT: f64 = 50.0;
+const MAX_CHARACTERS: usize = 2000;
+/// The size at which glyphs are drawn before they are scaled to one em.
+const GLYPH_SIZE: f32 = 1000.0;
+/// The font lacks the ohm sign, but has the Greek letter that looks the same.
+const OHM_SIGN: char = '\u{2126}';
+const OMEGA: char = '\u{3a9}';
 
-#[derive(Default)]
-struct Outlines(Vec<Vec<Point>>);
+/// Returns the figure of `text` at `pose`, with the size and alignment that `style` gives.
+pub fn text_figure<'a>(style: &Element, text: &str, mut pose: Pose) -> Figure<'a> {
+    let alignment = style.find_attr("align").unwrap_or("bottom-left");
+    let mut anchor_x = anchor_fraction(alignment, "left", "right");
+    let mut anchor_y = anchor_fraction(alignment, "bottom", "top");
 
-impl Outlines {
-    fn curve(&mut self, controls: &[Point]) {
-        let Some(ring) = self.0.last_mut() else { return };
-        let points: Vec<_> = ring.last().into_iter().chain(controls).copied().collect();
-        ring.extend([0.25, 0.5, 0.75, 1.0].map(|part| {
-            let between = |points: &Vec<Point>| {
-                Some(
-                    points
-                        .array_windows()
-                        .map(|[a, b]| [0, 1].map(|axis| a[axis] + (b[axis] - a[axis]) * part))
-                        .collect(),
-                )
-            };
-            std::iter::successors(Some(points.clone()), between)
-                .find(|points| points.len() <= 1)
-                .and_then(|last| last.first().copied())
-                .unwrap_or_default()
-        }));
+    // Text that would be upside down covers the same area, but is turned so that it can be read.
+    let is_upside_down = pose.angle > 90.0 && pose.angle <= 270.0;
+    if is_upside_down && !pose.is_spun {
+        pose.angle -= 180.0;
+        anchor_x = 1.0 - anchor_x;
+        anchor_y = 1.0 - anchor_y;
+    }
+
+    let size = style.number("size");
+    let em = size / CAPITAL_HEIGHT;
+    let gap_percent = match style.find_attr("distance") {
+        Some(_) => style.number("distance"),
+        None => DEFAULT_LINE_GAP_PERCENT,
+    };
+    let line_pitch = size * (1.0 + gap_percent / 100.0);
+    let text: String = text.chars().take(MAX_CHARACTERS).collect();
+    let height = size + line_pitch * text.lines().count().saturating_sub(1) as f64;
+
+    let mut contours = Vec::new();
+    for (row, line) in text.lines().enumerate() {
+        let baseline = height * (1.0 - anchor_y) - size - line_pitch * row as f64;
+        let anchor_column = anchor_x * line.chars().count() as f64;
+        for (column, character) in line.chars().enumerate() {
+            let left = (column as f64 - anchor_column) * CHARACTER_WIDTH * em;
+            for contour in glyph_contours(character).unwrap_or_default() {
+                let scaled = contour.into_iter().map(|[x, y]| [left + x * em, baseline + y * em]);
+                contours.push(pose.place_all(scaled));
+            }
+        }
+    }
+
+    // A text that is bolder than the font gets a stroke around its outlines.
+    let extra_width = size * (style.number("ratio") - FONT_STROKE_PERCENT) / 100.0;
+    Figure {
+        contours,
+        is_filled: true,
+        width: extra_width.max(0.0),
+        ..Figure::default()
     }
 }
 
-impl OutlinePen for Outlines {
+/// Returns where a text's origin lies along one axis, from 0 at `start_word` to 1 at `end_word`.
+fn anchor_fraction(alignment: &str, start_word: &str, end_word: &str) -> f64 {
+    if alignment.contains(start_word) {
+        0.0
+    } else if alignment.contains(end_word) {
+        1.0
+    } else {
+        0.5
+    }
+}
+
+/// Returns a character's outlines in ems, or `None` if the font cannot draw it.
+fn glyph_contours(character: char) -> Option<Vec<Vec<Point>>> {
+    let character = if character == OHM_SIGN { OMEGA } else { character };
+    let font = FontRef::new(epaint_default_fonts::HACK_REGULAR).ok()?;
+    // The default glyph is the font's sign for a character that it lacks.
+    let glyph_id = font.charmap().map(character).unwrap_or_default();
+    let glyph = font.outline_glyphs().get(glyph_id)?;
+
+    let mut pen = ContourPen::default();
+    let settings = DrawSettings::unhinted(Size::new(GLYPH_SIZE), LocationRef::default());
+    glyph.draw(settings, &mut pen).ok()?;
+
+    for [x, y] in pen.contours.iter_mut().flatten() {
+        *x /= f64::from(GLYPH_SIZE);
+        *y /= f64::from(GLYPH_SIZE);
+    }
+    Some(pen.contours)
+}
+
+/// Records a glyph's outlines, with each curve as four straight segments.
+#[derive(Default)]
+struct ContourPen {
+    contours: Vec<Vec<Point>>,
+}
+
+impl ContourPen {
+    /// Continues the current contour with a Bézier curve. The last of `controls` is its end.
+    fn add_curve(&mut self, controls: &[Point]) {
+        let Some(contour) = self.contours.last_mut() else { return };
+        let Some(&start) = contour.last() else { return };
+
+        let curve = [&[start], controls].concat();
+        for fraction in [0.25, 0.5, 0.75, 1.0] {
+            contour.push(point_on_bezier(&curve, fraction));
+        }
+    }
+}
+
+impl OutlinePen for ContourPen {
     fn move_to(&mut self, x: f32, y: f32) {
-        self.0.push(vec![[x.into(), y.into()]]);
+        self.contours.push(vec![point(x, y)]);
     }
 
     fn line_to(&mut self, x: f32, y: f32) {
-        self.0
-            .last_mut()
-            .into_iter()
-            .for_each(|ring| ring.push([x.into(), y.into()]));
+        if let Some(contour) = self.contours.last_mut() {
+            contour.push(point(x, y));
+        }
     }
 
-    fn quad_to(&mut self, cx: f32, cy: f32, x: f32, y: f32) {
-        self.curve(&[[cx, cy], [x, y]].map(|point| point.map(f64::from)));
+    fn quad_to(&mut self, control_x: f32, control_y: f32, x: f32, y: f32) {
+        self.add_curve(&[point(control_x, control_y), point(x, y)]);
     }
 
-    fn curve_to(&mut self, ax: f32, ay: f32, bx: f32, by: f32, x: f32, y: f32) {
-        self.curve(&[[ax, ay], [bx, by], [x, y]].map(|point| point.map(f64::from)));
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.add_curve(&[point(x1, y1), point(x2, y2), point(x, y)]);
     }
 
+    /// Does nothing, since the contours of a filled figure are closed when it is drawn.
     fn close(&mut self) {}
 }
 
-/// In ems.
-fn glyph(letter: char) -> Option<Vec<Vec<Point>>> {
-    const SIZE: f32 = 1000.0;
-    let (font, mut outlines) =
-        (FontRef::new(epaint_default_fonts::HACK_REGULAR).ok()?, Outlines::default());
-    let id = font
-        .charmap()
-        .map(if letter == '\u{2126}' { 'Ω' } else { letter })
-        .unwrap_or_default();
-    font.outline_glyphs()
-        .get(id)?
-        .draw(DrawSettings::unhinted(Size::new(SIZE), LocationRef::default()), &mut outlines)
-        .ok()?;
-    outlines
-        .0
-        .iter_mut()
-        .flatten()
-        .flatten()
-        .for_each(|unit| *unit /= f64::from(SIZE));
-    Some(outlines.0)
+fn point(x: f32, y: f32) -> Point {
+    [x.into(), y.into()]
 }
 
-pub fn figure<'a>(text: &Element, words: &str, mut pose: Pose) -> Figure<'a> {
-    let (size, align) = (text.number("size"), text.given("align").unwrap_or("bottom-left"));
-    let anchor = |start: &str, end: &str| {
-        if align.contains(start) {
-            0.0
-        } else if align.contains(end) {
-            1.0
-        } else {
-            0.5
-        }
-    };
-    let mut anchor = [anchor("left", "right"), anchor("bottom", "top")];
-    // Unless it is spun, text stays where it is but is turned to be read from below or from the right.
-    if !pose.is_spun && pose.angle > 90.0 && pose.angle <= 270.0 {
-        (pose.angle, anchor) = (pose.angle - 180.0, anchor.map(|part| 1.0 - part));
+/// Returns a point of a Bézier curve, by De Casteljau's algorithm.
+fn point_on_bezier(controls: &[Point], fraction: f64) -> Point {
+    let mut points = controls.to_vec();
+    while points.len() > 1 {
+        let pairs = points.array_windows();
+        points = pairs.map(|&[from, to]| interpolate(from, to, fraction)).collect();
     }
-    let words: String = words.chars().take(MAX_LETTERS).collect();
-    let (em, pitch) = (
-        size / CAPITAL,
-        size * (1.0 + text.given("distance").map_or(50.0, |_| text.number("distance")) / 100.0),
-    );
-    let (height, mut rings) =
-        (size + pitch * (words.lines().count().max(1) - 1) as f64, Vec::new());
-    for (line, row) in words.lines().zip(0..) {
-        let base = height * (1.0 - anchor[1]) - size - pitch * f64::from(row);
-        for (letter, column) in line.chars().zip(0..) {
-            let left = (f64::from(column) - anchor[0] * line.chars().count() as f64) * ADVANCE * em;
-            let placed = |ring: Vec<Point>| {
-                ring.into_iter()
-                    .map(|[x, y]| pose.place([left + x * em, base + y * em]))
-                    .collect()
-            };
-            rings.extend(glyph(letter).into_iter().flatten().map(placed));
-        }
-    }
-    // The font's own stroke is about that of a ratio of 11.
-    Figure {
-        rings,
-        is_filled: true,
-        width: (size * (text.number("ratio") - 11.0) / 100.0).max(0.0),
-        ..Figure::default()
-    }
+    points.pop().unwrap_or_default()
+}
+
+fn interpolate(from: Point, to: Point, fraction: f64) -> Point {
+    [from[0] + (to[0] - from[0]) * fraction, from[1] + (to[1] - from[1]) * fraction]
 }

@@ -1,201 +1,248 @@
-//! Filling a pour, pixel by pixel, for a file that holds only its outline. It is for looking at, not for making.
+//! Filling copper pours pixel by pixel, for a file that holds only their outlines.
+//!
+//! The result is close enough to look at, but not to manufacture from.
 
 use adom_assembly::Bounds;
 use tiny_skia::Mask;
 
-use super::figures::{Figure, Figures, PADS, Pour, VIAS};
-use super::{View, erase};
-use crate::board::{Board, OUTLINE};
-use crate::layers::{BOTTOM, TOP, length, parameter};
+use super::canvas::{Canvas, erase};
+use super::figure::{Figure, Figures, Pour, Thermal};
+use crate::design_rules;
+use crate::layers::numbers::{BOTTOM, BOTTOM_RESTRICT, OUTLINE, PADS, TOP, TOP_RESTRICT, VIAS};
+use crate::xml::Element;
 
-const HALF: u8 = 128;
+/// A pixel with at least this coverage counts as covered.
+const HALF_COVERED: u8 = 128;
+/// How many pixels the board's edge is thickened by on each side, so that a flood cannot cross it.
+const EDGE_MARGIN_PIXELS: f64 = 1.5;
+/// How many pixels around a pour's outline are computed with it.
+const POUR_MARGIN_PIXELS: f64 = 2.0;
+/// An edge that encloses less than one in this many of the picture's pixels is taken to have a gap.
+const MIN_INSIDE_DIVISOR: usize = 20;
+const MIN_SPOKE_WIDTH_MM: f64 = 0.2;
 
-/// Which pixels can be reached from the seeds, through those that are open.
-fn flood(width: usize, open: &[bool], seeds: impl Iterator<Item = usize>) -> Vec<bool> {
-    let (mut reached, mut next) = (vec![false; open.len()], Vec::new());
-    for seed in seeds {
-        next.push(seed);
-        while let Some(at) = next.pop() {
-            if open.get(at) == Some(&true) && !std::mem::replace(&mut reached[at], true) {
-                next.extend([at.wrapping_sub(width), at + width]);
-                next.extend(
-                    (at % width > 0)
-                        .then(|| at - 1)
-                        .into_iter()
-                        .chain((at % width + 1 < width).then_some(at + 1)),
-                );
-            }
-        }
-    }
-    reached
-}
-
-/// Adds the layer's pours to its mask.
-pub fn fill(mask: &mut Mask, view: View, board: &Board, figures: &Figures, layer: u16) {
+/// Adds the pours on `layer` to `mask`, which has the size of `canvas`.
+pub fn fill_pours(mask: &mut Mask, canvas: Canvas, figures: &Figures, rules: &Element, layer: u16) {
     let mut pours: Vec<_> = figures.pours.iter().filter(|pour| pour.layer == layer).collect();
     if pours.is_empty() {
         return;
     }
+    // Where two overlap, the one with the lower rank wins.
     pours.sort_by_key(|pour| pour.polygon.number("rank").max(1.0) as u8);
-    let (width, height) = (mask.width() as usize, mask.height() as usize);
-    let Some(edge) = view.mask(
-        [mask.width(), mask.height()],
-        figures.on(OUTLINE).map(|line| (line, 1.5 * view.pixel)),
-    ) else {
-        return;
-    };
-    let open: Vec<_> = edge.data().iter().map(|cover| *cover < HALF).collect();
-    let mut outside = flood(width, &open, [0].into_iter());
-    // An outline with a gap has no inside.
-    if open
-        .iter()
-        .zip(&outside)
-        .filter(|(open, outside)| **open && !**outside)
-        .count()
-        < width * height / 20
-    {
-        outside.fill(false);
-    }
+    let Some(is_outside) = pixels_outside_board(canvas, figures) else { return };
 
     for (index, pour) in pours.iter().enumerate() {
-        let corners = pour.area.rings.iter().flatten().map(|[x, y]| {
-            let mut point = tiny_skia::Point::from_xy(*x as f32, *y as f32);
-            view.transform.map_point(&mut point);
-            [point.x.into(), point.y.into()]
-        });
-        let Some(area) = Bounds::from_iter(corners)
-            .extent()
-            .map(|area| area.grown(2.0 + pour.area.width / view.pixel))
-        else {
-            continue;
+        let Some(tile) = Tile::around(&pour.area, canvas) else { continue };
+        let filler = Filler { pour, figures, rules, canvas: tile.canvas };
+        let Some(copper) = filler.fill(&pours[..index]) else { continue };
+        tile.copy_into(mask, &copper, &is_outside);
+    }
+}
+
+/// Returns, for each pixel, whether it lies outside the board's edge.
+fn pixels_outside_board(canvas: Canvas, figures: &Figures) -> Option<Vec<bool>> {
+    const TOP_LEFT_PIXEL: usize = 0;
+
+    let edge = canvas.mask_of(figures.on(OUTLINE), EDGE_MARGIN_PIXELS * canvas.mm_per_pixel)?;
+    let is_clear: Vec<bool> = edge.data().iter().map(|&coverage| coverage < HALF_COVERED).collect();
+    let mut is_outside = flood(canvas.width as usize, &is_clear, [TOP_LEFT_PIXEL]);
+
+    // If the edge has a gap, the flood has covered the board too. Then nothing counts as outside.
+    let inside_count = count_true(&is_clear) - count_true(&is_outside);
+    if inside_count < is_clear.len() / MIN_INSIDE_DIVISOR {
+        is_outside.fill(false);
+    }
+    Some(is_outside)
+}
+
+fn count_true(flags: &[bool]) -> usize {
+    flags.iter().filter(|&&flag| flag).count()
+}
+
+/// Returns, for each pixel, whether it can be reached from one of `seeds` through passable pixels.
+/// Pixels are numbered row by row, and a row has `width` of them.
+fn flood(width: usize, is_passable: &[bool], seeds: impl IntoIterator<Item = usize>) -> Vec<bool> {
+    let mut is_reached = vec![false; is_passable.len()];
+    let mut pending = Vec::new();
+    for seed in seeds {
+        pending.push(seed);
+        while let Some(pixel) = pending.pop() {
+            if is_passable.get(pixel) != Some(&true) || is_reached[pixel] {
+                continue;
+            }
+            is_reached[pixel] = true;
+
+            // Above the first row this wraps to an index that the check above rejects.
+            pending.push(pixel.wrapping_sub(width));
+            pending.push(pixel + width);
+            let column = pixel % width;
+            if column > 0 {
+                pending.push(pixel - 1);
+            }
+            if column + 1 < width {
+                pending.push(pixel + 1);
+            }
+        }
+    }
+    is_reached
+}
+
+/// The part of the picture that one pour can cover. Only that part is computed for it.
+struct Tile {
+    left: usize,
+    top: usize,
+    canvas: Canvas,
+}
+
+impl Tile {
+    fn around(area: &Figure, picture: Canvas) -> Option<Self> {
+        let bounds: Bounds = area.points().map(|point| picture.to_pixels(point)).collect();
+        let margin = POUR_MARGIN_PIXELS + area.width / picture.mm_per_pixel;
+        let extent = bounds.extent()?.grown(margin);
+
+        let left = extent.x as usize;
+        let top = extent.y as usize;
+        let right = ((extent.x + extent.width) as usize).min(picture.width as usize);
+        let bottom = ((extent.y + extent.height) as usize).min(picture.height as usize);
+        let canvas = Canvas {
+            width: right.saturating_sub(left) as u32,
+            height: bottom.saturating_sub(top) as u32,
+            transform: picture.transform.post_translate(-(left as f32), -(top as f32)),
+            ..picture
         };
-        let (left, top) = (area.x as usize, area.y as usize);
-        let size = [
-            ((area.x + area.width) as usize).min(width).saturating_sub(left),
-            ((area.y + area.height) as usize).min(height).saturating_sub(top),
-        ];
-        let own_view = View {
-            transform: view.transform.post_translate(-(left as f32), -(top as f32)),
-            ..view
-        };
-        let Some(copper) = poured(
-            pour,
-            &pours[..index],
-            own_view,
-            size.map(|pixels| pixels as u32),
-            board,
-            figures,
-        ) else {
-            continue;
-        };
-        for (row, y) in copper.data().chunks(size[0]).zip(top..) {
-            for (cover, at) in row.iter().zip(y * width + left..).filter(|(_, at)| !outside[*at]) {
-                mask.data_mut()[at] = mask.data()[at].max(*cover);
+        Some(Self { left, top, canvas })
+    }
+
+    /// Adds this tile's `copper` to the mask of the whole picture, except outside the board.
+    fn copy_into(&self, picture: &mut Mask, copper: &Mask, is_outside: &[bool]) {
+        let picture_width = picture.width() as usize;
+        let pixels = picture.data_mut();
+        for (row_index, row) in copper.data().chunks(self.canvas.width as usize).enumerate() {
+            let row_start = (self.top + row_index) * picture_width + self.left;
+            for (column, &coverage) in row.iter().enumerate() {
+                let pixel = row_start + column;
+                if !is_outside[pixel] {
+                    pixels[pixel] = pixels[pixel].max(coverage);
+                }
             }
         }
     }
 }
 
-fn poured(
-    pour: &Pour,
-    stronger: &[&Pour],
-    view: View,
-    size: [u32; 2],
-    board: &Board,
-    figures: &Figures,
-) -> Option<Mask> {
-    let (layer, net, rule) =
-        (pour.layer, pour.area.net, |name| length(parameter(board.rules(), name)));
-    let (gap, thermal_gap) =
-        (pour.polygon.number("isolate").max(rule("mdWireWire")), rule("slThermalIsolate"));
-    let passing = figures
-        .on(VIAS)
-        .filter(|via| via.span.as_ref().is_some_and(|span| span.contains(&layer)));
-    let (own, foreign): (Vec<_>, Vec<_>) = figures
-        .on(layer)
-        .chain(figures.on(PADS))
-        .chain(passing)
-        .partition(|figure| figure.net == net);
+/// Computes the copper of one pour.
+struct Filler<'a> {
+    pour: &'a Pour<'a>,
+    figures: &'a Figures<'a>,
+    rules: &'a Element,
+    canvas: Canvas,
+}
 
-    let mut copper = view.mask(size, [(&pour.area, 0.0)])?;
-    if pour.polygon.word("thermals") != "no" {
-        let relieved = || own.iter().filter_map(|pad| Some((*pad, pad.thermal?)));
-        let spokes = relieved().map(|(_, (pose, reach))| {
-            let far = reach + thermal_gap;
-            let rings = [[[-far, 0.0], [far, 0.0]], [[0.0, -far], [0.0, far]]]
-                .map(|ends| ends.map(|end| pose.place(end)).into());
-            Figure {
-                rings: rings.into(),
-                width: pour.area.width.max(0.2),
-                ..Figure::default()
-            }
+impl<'a> Filler<'a> {
+    /// Returns the pour's copper. It keeps clear of `stronger_pours` that are on other nets.
+    fn fill(&self, stronger_pours: &[&'a Pour<'a>]) -> Option<Mask> {
+        let net = self.pour.area.net;
+        let (same_net, mut other_nets): (Vec<_>, Vec<_>) =
+            self.copper_on_layer().partition(|figure| figure.net == net);
+        let stronger_areas = stronger_pours.iter().map(|pour| &pour.area);
+        other_nets.extend(stronger_areas.filter(|area| area.net != net));
+
+        let mut copper = self.canvas.mask_of([&self.pour.area], 0.0)?;
+        if self.pour.polygon.attr("thermals") != "no" {
+            erase(&mut copper, &self.thermal_gaps(&same_net)?);
+        }
+        erase(&mut copper, &self.forbidden_areas(&other_nets)?);
+        if self.pour.polygon.attr("orphans") != "yes" {
+            self.remove_islands(&mut copper, &same_net)?;
+        }
+        Some(copper)
+    }
+
+    /// Returns the wires, shapes, pads and vias that have copper on the pour's layer.
+    fn copper_on_layer(&self) -> impl Iterator<Item = &'a Figure<'a>> {
+        let layer = self.pour.layer;
+        let vias = self.figures.on(VIAS).iter().filter(move |via| match &via.span {
+            Some(span) => span.contains(&layer),
+            None => false,
         });
-        let mut moats = view.mask(size, relieved().map(|(pad, _)| (pad, thermal_gap)))?;
-        erase(
-            &mut moats,
-            &view.mask(size, spokes.collect::<Vec<_>>().iter().map(|spoke| (spoke, 0.0)))?,
-        );
-        erase(&mut copper, &moats);
+        self.figures.on(layer).iter().chain(self.figures.on(PADS)).chain(vias)
     }
-    let restricted = [(TOP, 41), (BOTTOM, 42)]
-        .into_iter()
-        .filter(|(side, _)| *side == layer)
-        .flat_map(|(_, restrict)| figures.on(restrict));
-    let cutouts = figures
-        .cutouts
-        .iter()
-        .filter(|(own, _)| *own == layer)
-        .map(|(_, cutout)| cutout);
-    let rivals = stronger
-        .iter()
-        .filter(|other| other.area.net != net)
-        .map(|other| &other.area);
-    let kept_from = foreign
-        .into_iter()
-        .chain(rivals)
-        .map(|figure| (figure, gap))
-        .chain(restricted.chain(cutouts).map(|figure| (figure, 0.0)));
-    erase(
-        &mut copper,
-        &view.mask(
-            size,
-            kept_from.chain(figures.on(OUTLINE).map(|line| (line, rule("mdCopperDimension")))),
-        )?,
-    );
 
-    if pour.polygon.word("orphans") != "yes" {
-        let (touched, open) = (
-            view.mask(size, own.iter().map(|figure| (*figure, 0.0)))?,
-            Vec::from_iter(copper.data().iter().map(|cover| *cover >= HALF)),
-        );
-        let reached = flood(
-            size[0] as usize,
-            &open,
-            touched
-                .data()
-                .iter()
-                .enumerate()
-                .filter(|(_, cover)| **cover >= HALF)
-                .map(|(at, _)| at),
-        );
-        // The soft pixels at its edge stay with it.
-        let is_near = |at: usize| {
-            [
-                at,
-                at.wrapping_sub(1),
-                at + 1,
-                at.wrapping_sub(size[0] as usize),
-                at + size[0] as usize,
-            ]
-            .iter()
-            .any(|at| reached.get(*at) == Some(&true))
-        };
-        copper
-            .data_mut()
-            .iter_mut()
-            .enumerate()
-            .filter(|(at, _)| !is_near(*at))
-            .for_each(|(_, cover)| *cover = 0);
+    /// Returns the gaps around the pads of the pour's own net, less the spokes that bridge them.
+    fn thermal_gaps(&self, same_net: &[&Figure]) -> Option<Mask> {
+        let gap = design_rules::value(self.rules, "slThermalIsolate");
+        let mut gaps = self.canvas.empty_mask()?;
+        let mut spokes = Vec::new();
+        for &pad in same_net {
+            let Some(thermal) = pad.thermal else { continue };
+            self.canvas.draw(&mut gaps, [pad], gap);
+            spokes.push(self.spokes(thermal, gap));
+        }
+        erase(&mut gaps, &self.canvas.mask_of(&spokes, 0.0)?);
+        Some(gaps)
     }
-    Some(copper)
+
+    /// Returns the cross that connects a pad to the pour across `gap`.
+    fn spokes(&self, thermal: Thermal, gap: f64) -> Figure<'a> {
+        let length = thermal.reach + gap;
+        let horizontal = thermal.pose.place_all([[-length, 0.0], [length, 0.0]]);
+        let vertical = thermal.pose.place_all([[0.0, -length], [0.0, length]]);
+        Figure {
+            contours: vec![horizontal, vertical],
+            width: self.pour.area.width.max(MIN_SPOKE_WIDTH_MM),
+            ..Figure::default()
+        }
+    }
+
+    /// Returns where the pour may not go: near other nets, in restricted areas and cutouts, and
+    /// near the board's edge.
+    fn forbidden_areas(&self, other_nets: &[&Figure]) -> Option<Mask> {
+        let min_clearance = design_rules::value(self.rules, "mdWireWire");
+        let clearance = self.pour.polygon.number("isolate").max(min_clearance);
+        let mut forbidden = self.canvas.mask_of(other_nets.iter().copied(), clearance)?;
+
+        let restricted = match self.pour.layer {
+            TOP => self.figures.on(TOP_RESTRICT),
+            BOTTOM => self.figures.on(BOTTOM_RESTRICT),
+            _ => &[],
+        };
+        self.canvas.draw(&mut forbidden, restricted, 0.0);
+
+        let cutouts = self
+            .figures
+            .cutouts
+            .iter()
+            .filter(|cutout| cutout.layer == self.pour.layer);
+        self.canvas
+            .draw(&mut forbidden, cutouts.map(|cutout| &cutout.area), 0.0);
+
+        let edge_clearance = design_rules::value(self.rules, "mdCopperDimension");
+        self.canvas
+            .draw(&mut forbidden, self.figures.on(OUTLINE), edge_clearance);
+        Some(forbidden)
+    }
+
+    /// Erases the parts of `copper` that touch nothing of the pour's own net.
+    fn remove_islands(&self, copper: &mut Mask, same_net: &[&Figure]) -> Option<()> {
+        let width = self.canvas.width as usize;
+        let contacts = self.canvas.mask_of(same_net.iter().copied(), 0.0)?;
+        let contacts = contacts.data();
+        let seeds = (0..contacts.len()).filter(|&pixel| contacts[pixel] >= HALF_COVERED);
+        let is_copper: Vec<bool> = copper
+            .data()
+            .iter()
+            .map(|&coverage| coverage >= HALF_COVERED)
+            .collect();
+        let is_connected = flood(width, &is_copper, seeds);
+
+        for (pixel, coverage) in copper.data_mut().iter_mut().enumerate() {
+            // The partly covered pixels along the edge of connected copper stay with it.
+            let nearby =
+                [pixel, pixel.wrapping_sub(1), pixel + 1, pixel.wrapping_sub(width), pixel + width];
+            let is_kept = nearby.iter().any(|&near| is_connected.get(near) == Some(&true));
+            if !is_kept {
+                *coverage = 0;
+            }
+        }
+        Some(())
+    }
 }
