@@ -1,4 +1,7 @@
-//! The adapters, a folder for each operating system.
+//! The adapters, with a folder for each operating system.
+//!
+//! The `macos_rules` and `windows_rules` folders hold the parts of those adapters that call no
+//! system interface, so that their tests run on every system.
 
 #[cfg(target_os = "linux")]
 mod linux;

@@ -1,213 +1,150 @@
 //! Operates a control. Toolkits report success for much that they ignore, so effects are checked.
 
-use std::time::{Duration, Instant};
-
-use async_io::Timer;
-use futures_util::future::join_all;
-use zbus::zvariant::Value;
-
-use super::link::{Link, unsupported, within};
-use super::protocol::interface::{ACTION, COMPONENT, EDITABLE_TEXT, VALUE};
-use super::protocol::{Object, PROPERTIES, State};
-use super::select::{self, Change};
-use super::summary::{self, Summary};
-use super::{node, scroll};
+use super::actions::{INVOKE_NAMES, NamedAction};
+use super::client::Client;
+use super::effect::{EFFECT_TIMEOUT, wait_for_state, wait_until};
+use super::errors::unsupported;
+use super::protocol::interface::{COMPONENT, EDITABLE_TEXT, VALUE};
+use super::protocol::{Object, State};
+use super::select::{self, SelectionChange};
+use super::summary::Summary;
+use super::timeout::within;
+use super::{scroll, text, value};
 use crate::{Action, Result, Role};
 
-/// The toolkits' names for actions, in lower case, best first.
-pub const INVOKING: &[&str] = &[
-    "click",
-    "press",
-    "toggle",
-    "activate",
-    "jump",
-    "open",
-    "check",
-    "uncheck",
-    "select",
-    "showmenu",
-    "dodefault",
-];
-const EXPANDING: &[&str] =
+/// The toolkits' names for the action that expands or collapses a control, best first.
+const EXPAND_NAMES: &[&str] =
     &["expand or contract", "expand", "collapse", "activate", "showmenu", "press", "click", "open"];
-const MOST_ACTIONS: i32 = 16;
-/// How long an effect may lag behind the reply.
-const EFFECT_TIME: Duration = Duration::from_millis(600);
-const EFFECT_POLL: Duration = Duration::from_millis(15);
-/// Enough of a field's text to tell whether it changed.
+/// This much of a field's text is enough to tell whether it changed.
 const COMPARED_CHARACTERS: usize = 4096;
 
-pub async fn perform(link: &Link<'_>, object: &Object, action: &Action) -> Result<()> {
-    let control = &Summary::read(link, object).await?;
+/// Carries out an action, unless the control is disabled or cannot do it.
+pub async fn perform(client: &Client<'_>, object: &Object, action: &Action) -> Result<()> {
+    let control = &Summary::read(client, object).await?;
     // Scrolling operates only what is around a control.
     if !control.is_enabled() && *action != Action::ScrollIntoView {
         return Err(unsupported("the control is disabled"));
     }
     match action {
-        Action::Invoke => invoke(link, control).await,
-        Action::SetText(text) => set_text(link, control, text).await,
-        Action::SetValue(value) => set_value(link, control, *value).await,
-        Action::ToggleExpanded => toggle_expanded(link, control).await,
-        Action::Select => select::change(link, control, Change::Only).await,
-        Action::AddToSelection => select::change(link, control, Change::Add).await,
-        Action::RemoveFromSelection => select::change(link, control, Change::Remove).await,
-        Action::ScrollIntoView => scroll::into_view(link, control).await,
-        Action::Focus => focus(link, control).await,
+        Action::Invoke => invoke(client, control).await,
+        Action::SetText(new_text) => set_text(client, control, new_text).await,
+        Action::SetValue(number) => set_number(client, control, *number).await,
+        Action::ToggleExpanded => toggle_expanded(client, control).await,
+        Action::Select => select::apply(client, control, SelectionChange::Replace).await,
+        Action::AddToSelection => select::apply(client, control, SelectionChange::Add).await,
+        Action::RemoveFromSelection => {
+            select::apply(client, control, SelectionChange::Remove).await
+        }
+        Action::ScrollIntoView => scroll::into_view(client, control).await,
+        Action::Focus => focus(client, control).await,
     }
 }
 
-/// The index and the toolkit's own name of the first of `wanted` that the control has.
-pub async fn find_action(
-    link: &Link<'_>,
-    control: &Summary,
-    wanted: &[&str],
-) -> Option<(i32, String)> {
-    if !control.offers(ACTION) {
-        return None;
-    }
-    let count: i32 = link.property(&control.object, ACTION, "NActions").await.ok()?;
-    // `GetActions` would be one request, but its names are translated.
-    let name = async |index: i32| {
-        Some((
-            index,
-            link.call::<String>(&control.object, ACTION, "GetName", &index)
-                .await
-                .ok()?,
-        ))
+async fn invoke(client: &Client<'_>, control: &Summary) -> Result<()> {
+    let role = control.role();
+    let Some(action) = NamedAction::find(client, control, INVOKE_NAMES).await else {
+        if role == Role::Tab {
+            return select::apply(client, control, SelectionChange::Replace).await;
+        }
+        return Err(unsupported("the control has no action to invoke"));
     };
-    let actions = join_all((0..count.min(MOST_ACTIONS)).map(name)).await;
-    let named = |wanted: &&str| {
-        actions
-            .iter()
-            .flatten()
-            .find(|(_, name)| name.eq_ignore_ascii_case(wanted))
-    };
-    wanted.iter().find_map(named).cloned()
-}
 
-pub async fn run_action(link: &Link<'_>, control: &Summary, index: i32) -> Result<()> {
-    link.command(&control.object, ACTION, "DoAction", &index).await
-}
-
-/// Whether `condition` comes true in the time that an effect may take.
-pub async fn soon(condition: impl AsyncFn() -> bool) -> bool {
-    let deadline = Instant::now() + EFFECT_TIME;
-    while !condition().await {
-        if Instant::now() >= deadline {
-            return false;
-        }
-        Timer::after(EFFECT_POLL).await;
+    // The only action of Qt's items flips their selection, whereas a click would select them.
+    let is_qt_item =
+        action.name == "Toggle" && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem);
+    if is_qt_item {
+        return select::apply(client, control, SelectionChange::Replace).await;
     }
-    true
-}
+    action.run(client, control).await?;
 
-/// A control that is gone counts too, since its application evidently reacted.
-pub async fn reaches(link: &Link<'_>, control: &Summary, state: State, wanted: bool) -> bool {
-    soon(async || {
-        summary::states(link, &control.object)
-            .await
-            .ok()
-            .is_none_or(|now| now.has(state) == wanted)
-    })
-    .await
-}
-
-async fn invoke(link: &Link<'_>, control: &Summary) -> Result<()> {
-    let role = control.role.portable();
-    match find_action(link, control, INVOKING).await {
-        // All that Qt's items offer is to flip their selection.
-        Some((_, name))
-            if name == "Toggle" && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem) =>
-        {
-            select::change(link, control, Change::Only).await
-        }
-        Some((index, name)) => {
-            run_action(link, control, index).await?;
-            // Qt holds a button down for a moment before it clicks, and would merge a second press into it.
-            if name == "Press" && role == Role::Button {
-                within(EFFECT_TIME, reaches(link, control, State::Pressed, false)).await;
-            }
-            Ok(())
-        }
-        None if role == Role::Tab => select::change(link, control, Change::Only).await,
-        None => Err(unsupported("the control has no action to invoke")),
+    // Qt holds a button down for a moment before it clicks, and would merge a second press into it.
+    let is_qt_button = action.name == "Press" && role == Role::Button;
+    if is_qt_button {
+        let released = wait_for_state(client, control, State::Pressed, false);
+        within(EFFECT_TIMEOUT, released).await;
     }
+    Ok(())
 }
 
-async fn set_text(link: &Link<'_>, control: &Summary, text: &str) -> Result<()> {
-    // A spin box takes up typed text only when it loses the focus.
+async fn set_text(client: &Client<'_>, control: &Summary, new_text: &str) -> Result<()> {
+    // A spin box takes up a new text only when it loses the focus, but a number at once.
     if control.offers(VALUE)
-        && let Ok(number) = text.trim().parse()
+        && let Ok(number) = new_text.trim().parse()
     {
-        return set_value(link, control, number).await;
+        return set_number(client, control, number).await;
     }
-    if !control.takes_text() {
+    if !control.is_editable() {
         return Err(unsupported("the control's text cannot be edited"));
     }
-    // The bus disconnects whoever sends one.
-    if text.contains('\0') {
+    // The bus disconnects whoever sends a NUL in a string.
+    if new_text.contains('\0') {
         return Err(unsupported("a control's text cannot contain a NUL character"));
     }
-    let current = async || node::content(link, control, COMPARED_CHARACTERS).await.ok();
-    let before = current().await;
-    link.command(&control.object, EDITABLE_TEXT, "SetTextContents", &text)
+
+    let read_current = async || text::read(client, control, COMPARED_CHARACTERS).await.ok();
+    let before = read_current().await;
+    client
+        .command(&control.object, EDITABLE_TEXT, "SetTextContents", &new_text)
         .await?;
-    // An application may reformat what it takes, so only no change at all is a refusal.
+
+    // An application may reformat what it is given, so only no change at all is a refusal.
     let must_change = before
         .as_ref()
-        .is_some_and(|before| !before.truncated && before.text != text);
-    if must_change && !soon(async || current().await != before).await {
+        .is_some_and(|before| !before.truncated && before.text != new_text);
+    if !must_change {
+        return Ok(());
+    }
+    let has_changed = wait_until(async || read_current().await != before).await;
+    if !has_changed {
         return Err(unsupported("the control kept its old text"));
     }
     Ok(())
 }
 
-async fn set_value(link: &Link<'_>, control: &Summary, value: f64) -> Result<()> {
-    let before = node::range(link, control)
-        .await
-        .ok_or_else(|| unsupported("the control has no numeric value"))?;
-    if !(before.minimum..=before.maximum).contains(&value) {
-        return Err(unsupported(format!(
-            "{value} is outside {} to {}",
-            before.minimum, before.maximum
-        )));
+async fn set_number(client: &Client<'_>, control: &Summary, number: f64) -> Result<()> {
+    let Some(before) = value::read_range(client, control).await else {
+        return Err(unsupported("the control has no numeric value"));
+    };
+    if !(before.minimum..=before.maximum).contains(&number) {
+        let message = format!("{number} is outside {} to {}", before.minimum, before.maximum);
+        return Err(unsupported(message));
     }
-    write_value(link, &control.object, value).await?;
-    if value != before.value
-        && !soon(async || node::range(link, control).await != Some(before)).await
-    {
+
+    value::write(client, control, number).await?;
+    if number == before.value {
+        return Ok(());
+    }
+    let has_changed =
+        wait_until(async || value::read_range(client, control).await != Some(before)).await;
+    if !has_changed {
         return Err(unsupported(format!("the control kept its value of {}", before.value)));
     }
     Ok(())
 }
 
-pub async fn write_value(link: &Link<'_>, object: &Object, value: f64) -> Result<()> {
-    link.command(object, PROPERTIES, "Set", &(VALUE, "CurrentValue", Value::from(value)))
-        .await
-}
-
-async fn toggle_expanded(link: &Link<'_>, control: &Summary) -> Result<()> {
+async fn toggle_expanded(client: &Client<'_>, control: &Summary) -> Result<()> {
     if !control.is(State::Expandable) {
         return Err(unsupported("the control does not expand"));
     }
-    let action = find_action(link, control, EXPANDING).await;
-    let (index, _) =
-        action.ok_or_else(|| unsupported("this control expands only by mouse or keyboard"))?;
-    run_action(link, control, index).await?;
-    let toggled = reaches(link, control, State::Expanded, !control.is(State::Expanded)).await;
-    if toggled {
-        Ok(())
-    } else {
-        Err(unsupported("the control neither expanded nor collapsed"))
+    let Some(action) = NamedAction::find(client, control, EXPAND_NAMES).await else {
+        return Err(unsupported("this control expands only by mouse or keyboard"));
+    };
+    action.run(client, control).await?;
+
+    let should_be_expanded = !control.is(State::Expanded);
+    let has_toggled = wait_for_state(client, control, State::Expanded, should_be_expanded).await;
+    if !has_toggled {
+        return Err(unsupported("the control neither expanded nor collapsed"));
     }
+    Ok(())
 }
 
-async fn focus(link: &Link<'_>, control: &Summary) -> Result<()> {
-    match find_action(link, control, &["setfocus"]).await {
-        Some((index, _)) => run_action(link, control, index).await,
-        None if control.is(State::Focusable) => {
-            link.command(&control.object, COMPONENT, "GrabFocus", &()).await
-        }
-        None => Err(unsupported("the control cannot take the focus")),
+async fn focus(client: &Client<'_>, control: &Summary) -> Result<()> {
+    if let Some(action) = NamedAction::find(client, control, &["setfocus"]).await {
+        return action.run(client, control).await;
     }
+    if !control.is(State::Focusable) {
+        return Err(unsupported("the control cannot take the focus"));
+    }
+    client.command(&control.object, COMPONENT, "GrabFocus", &()).await
 }

@@ -1,40 +1,51 @@
-//! Finds the accessibility bus and holds what all calls share.
+//! Connects to the accessibility bus, and holds what all calls share.
+//!
+//! The accessibility bus is separate from the session bus. A launcher service on the session bus
+//! starts it on demand, and knows its address.
 
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use adom_log::LogError;
 use zbus::Connection;
 use zbus::connection::Builder;
 use zbus::zvariant::{OwnedObjectPath, OwnedValue, Value};
 
-use super::link::{Direct, PATIENCE, within};
-use super::protocol::{Object, PROPERTIES};
+use super::direct::DirectPool;
+use super::protocol::interface::PROPERTIES;
+use super::protocol::{DBUS, DBUS_PATH, Object};
+use super::timeout::{REPLY_TIMEOUT, within};
 use crate::{Error, ErrorKind, NodeId, Result};
 
 const LAUNCHER: &str = "org.a11y.Bus";
 const LAUNCHER_PATH: &str = "/org/a11y/bus";
-const STATUS: &str = "org.a11y.Status";
-pub const DAEMON: &str = "org.freedesktop.DBus";
-pub const DAEMON_PATH: &str = "/org/freedesktop/DBus";
-/// The first use may have to start the service.
-const START_TIMEOUT: Duration = Duration::from_secs(5);
+const STATUS_INTERFACE: &str = "org.a11y.Status";
+/// The first connection may have to wait for the service to start.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const ID_PREFIX_LENGTH: usize = 8;
 
+/// A connection to the accessibility bus.
 pub struct Bus {
+    /// The connection that all calls share.
     pub connection: Connection,
+    /// The bus's address, for making further connections.
     pub address: String,
-    /// When accessibility was switched on, unless it was on already.
+    /// When this program switched accessibility on, or `None` if it did not have to or could not.
     pub enabled_at: Option<Instant>,
-    /// By application: an idle connection straight to it, or `None` if it offers none.
-    pub direct: Mutex<HashMap<String, Option<Direct>>>,
-    /// A restarted bus hands out the same names again, so ids say which bus they are from.
+    /// The idle connections that bypass the bus.
+    pub direct_pool: DirectPool,
+    /// The start of the bus's own id. A restarted bus hands out the same names again, so every
+    /// [`NodeId`] begins with this.
     id_prefix: String,
 }
 
 impl Bus {
+    /// Connects, and starts the service and switches accessibility on if need be.
     pub async fn connect(session_address: Option<&str>) -> Result<Self> {
-        let reason = match within(START_TIMEOUT, Self::enable_and_connect(session_address)).await {
-            Some(Ok(bus)) => return Ok(bus),
+        let reason = match within(CONNECT_TIMEOUT, Self::try_connect(session_address)).await {
+            Some(Ok(bus)) => {
+                tracing::info!("connected to the accessibility bus");
+                return Ok(bus);
+            }
             Some(Err(error)) => error.to_string(),
             None => "it does not answer".into(),
         };
@@ -43,77 +54,110 @@ impl Bus {
         Err(Error::new(ErrorKind::Unavailable, message))
     }
 
-    async fn enable_and_connect(session_address: Option<&str>) -> zbus::Result<Self> {
-        let session = session(session_address).await?;
-        let launcher = Some(LAUNCHER);
+    async fn try_connect(session_address: Option<&str>) -> zbus::Result<Self> {
+        let session = connect_to_session(session_address).await?;
         let reply = session
-            .call_method(launcher, LAUNCHER_PATH, launcher, "GetAddress", &())
+            .call_method(Some(LAUNCHER), LAUNCHER_PATH, Some(LAUNCHER), "GetAddress", &())
             .await?;
         let address: String = reply.body().deserialize()?;
         let connection = Builder::address(address.as_str())?.build().await?;
+
         // A sandbox may forbid the switch, and GTK applications can be read without it.
-        let enabled_at = enable(&session).await.unwrap_or(false).then(Instant::now);
-        let id_prefix = connection.server_guid().chars().take(8).collect();
-        Ok(Self { connection, address, enabled_at, direct: Mutex::default(), id_prefix })
+        let enabled_at = enable_accessibility(&session)
+            .await
+            .or_warn("cannot switch accessibility on")
+            .flatten();
+        let id_prefix = connection.server_guid().chars().take(ID_PREFIX_LENGTH).collect();
+        Ok(Self {
+            connection,
+            address,
+            enabled_at,
+            direct_pool: DirectPool::default(),
+            id_prefix,
+        })
     }
 
-    pub fn id(&self, object: &Object) -> NodeId {
+    /// Returns the portable identifier of an object on this bus.
+    pub fn id_of(&self, object: &Object) -> NodeId {
         NodeId(format!("{}{}{}", self.id_prefix, object.app, object.path.as_str()))
     }
 
-    pub fn object(&self, id: &NodeId) -> Result<Object> {
-        let parse = || {
-            let address = id.0.strip_prefix(&self.id_prefix)?;
-            let (app, path) = address.split_at(address.find('/')?);
-            Object { app: app.into(), path: OwnedObjectPath::try_from(path).ok()? }.existing()
-        };
-        parse()
+    /// Returns the object that an identifier from [`Self::id_of`] stands for.
+    pub fn object_of(&self, id: &NodeId) -> Result<Object> {
+        self.parse_id(id)
             .ok_or_else(|| Error::new(ErrorKind::Gone, "there is no such control on this desktop"))
     }
 
-    /// Asks the bus, so the application itself need not be answering.
+    fn parse_id(&self, id: &NodeId) -> Option<Object> {
+        let address = id.0.strip_prefix(&self.id_prefix)?;
+        let (app, path) = address.split_at(address.find('/')?);
+        let path = OwnedObjectPath::try_from(path).ok()?;
+        Object { app: app.into(), path }.non_null()
+    }
+
+    /// Returns an application's process. The bus answers this, so the application may be hung.
     pub async fn pid_of(&self, app: &str) -> Option<u32> {
         let method = "GetConnectionUnixProcessID";
-        let call =
-            self.connection
-                .call_method(Some(DAEMON), DAEMON_PATH, Some(DAEMON), method, &app);
-        within(PATIENCE, call).await?.ok()?.body().deserialize().ok()
+        let call = self
+            .connection
+            .call_method(Some(DBUS), DBUS_PATH, Some(DBUS), method, &app);
+        let reply = within(REPLY_TIMEOUT, call)
+            .await?
+            .or_debug("cannot find an application's process")?;
+        reply
+            .body()
+            .deserialize()
+            .or_debug("cannot read an application's process id")
     }
 }
 
-/// Whether the service is running or would start on demand. It is not started.
+/// Returns whether the accessibility service is running or would start, without starting it.
 pub async fn is_offered(session_address: Option<&str>) -> bool {
-    let search = async {
-        let session = session(session_address).await?;
-        for method in ["ListNames", "ListActivatableNames"] {
-            let reply = session
-                .call_method(Some(DAEMON), DAEMON_PATH, Some(DAEMON), method, &())
-                .await?;
-            if reply.body().deserialize::<Vec<&str>>()?.contains(&LAUNCHER) {
-                return Ok(true);
-            }
+    let outcome = within(REPLY_TIMEOUT, session_has_launcher(session_address)).await;
+    matches!(outcome, Some(Ok(true)))
+}
+
+async fn session_has_launcher(session_address: Option<&str>) -> zbus::Result<bool> {
+    let session = connect_to_session(session_address).await?;
+    for method in ["ListNames", "ListActivatableNames"] {
+        let reply = session
+            .call_method(Some(DBUS), DBUS_PATH, Some(DBUS), method, &())
+            .await?;
+        let body = reply.body();
+        let names: Vec<&str> = body.deserialize()?;
+        if names.contains(&LAUNCHER) {
+            return Ok(true);
         }
-        zbus::Result::Ok(false)
-    };
-    matches!(within(PATIENCE, search).await, Some(Ok(true)))
-}
-
-async fn session(address: Option<&str>) -> zbus::Result<Connection> {
-    address.map_or_else(Builder::session, Builder::address)?.build().await
-}
-
-/// Qt, Chromium and AccessKit expose nothing until this is set. Returns whether it had been off.
-async fn enable(session: &Connection) -> zbus::Result<bool> {
-    let (launcher, properties) = (Some(LAUNCHER), Some(PROPERTIES));
-    let reply = session
-        .call_method(launcher, LAUNCHER_PATH, properties, "Get", &(STATUS, "IsEnabled"))
-        .await?;
-    if bool::try_from(reply.body().deserialize::<OwnedValue>()?)? {
-        return Ok(false);
     }
-    let setting = (STATUS, "IsEnabled", Value::from(true));
-    session
-        .call_method(launcher, LAUNCHER_PATH, properties, "Set", &setting)
+    Ok(false)
+}
+
+async fn connect_to_session(address: Option<&str>) -> zbus::Result<Connection> {
+    let builder = match address {
+        Some(address) => Builder::address(address)?,
+        None => Builder::session()?,
+    };
+    builder.build().await
+}
+
+/// Switches accessibility on, and returns the time of that, or `None` if it was on already.
+///
+/// Qt, Chromium and AccessKit expose no controls while it is off.
+async fn enable_accessibility(session: &Connection) -> zbus::Result<Option<Instant>> {
+    let property = (STATUS_INTERFACE, "IsEnabled");
+    let reply = session
+        .call_method(Some(LAUNCHER), LAUNCHER_PATH, Some(PROPERTIES), "Get", &property)
         .await?;
-    Ok(true)
+    let value: OwnedValue = reply.body().deserialize()?;
+    let is_enabled = bool::try_from(value)?;
+    if is_enabled {
+        return Ok(None);
+    }
+
+    let setting = (STATUS_INTERFACE, "IsEnabled", Value::from(true));
+    session
+        .call_method(Some(LAUNCHER), LAUNCHER_PATH, Some(PROPERTIES), "Set", &setting)
+        .await?;
+    tracing::info!("switched the desktop's accessibility on");
+    Ok(Some(Instant::now()))
 }

@@ -1,108 +1,152 @@
-//! Lists a control's children without making a huge table produce them all.
+//! Lists a control's children, without making a huge table produce them all.
+//!
+//! A table's children are its column headers followed by its cells, row after row.
 
 use std::ops::Range;
 
 use futures_util::future::join_all;
 
-use super::link::Link;
+use super::client::Client;
 use super::protocol::interface::{ACCESSIBLE, COMPONENT, TABLE};
 use super::protocol::{Object, SCREEN_COORDINATES};
 use super::summary::Summary;
 use crate::Rect;
 
 /// More children than this are fetched one by one, and only as far as they are needed.
-const MOST_AT_ONCE: i32 = 128;
-const LOWEST_ROW_PIXELS: u32 = 12;
+const MAX_CHILDREN_AT_ONCE: i32 = 128;
+/// No row is lower than this many pixels, which bounds the number of rows in view.
+const MIN_ROW_HEIGHT: u32 = 12;
 /// Distances from a table's top edge that find its first row under headers of any usual height.
 const PROBE_DEPTHS: [i32; 5] = [4, 20, 36, 52, 84];
 
+/// A child whose address may not have been asked for yet.
 pub enum Child {
-    Known(Object),
-    At(Object, i32),
+    /// The address came in a list of all the children.
+    Fetched(Object),
+    /// The address takes a request of its own.
+    Unfetched { parent: Object, index: i32 },
 }
 
 impl Child {
-    pub async fn resolve(self, link: &Link<'_>) -> Option<Object> {
-        match self {
-            Self::Known(object) => object,
-            Self::At(parent, index) => {
-                link.call(&parent, ACCESSIBLE, "GetChildAtIndex", &index).await.ok()?
-            }
-        }
-        .existing()
+    /// Returns the child's address, or `None` if the child is gone.
+    pub async fn fetch(self, client: &Client<'_>) -> Option<Object> {
+        let object = match self {
+            Self::Fetched(object) => object,
+            Self::Unfetched { parent, index } => client
+                .call(&parent, ACCESSIBLE, "GetChildAtIndex", &index)
+                .await
+                .ok()?,
+        };
+        object.non_null()
     }
 }
 
-/// In order. With a `viewport`, a long table's rows far outside it are left out.
+/// The indexes of the children that are to be fetched one by one.
+#[derive(Default)]
+struct Indexes {
+    /// A table's column headers, if some rows after them are skipped.
+    headers: Range<i32>,
+    rest: Range<i32>,
+}
+
+/// Lists the children in order. With a `viewport`, a long table's rows far outside it are left out.
 pub async fn list(
-    link: &Link<'_>,
+    client: &Client<'_>,
     parent: &Summary,
     viewport: Option<Rect>,
 ) -> impl Iterator<Item = Child> + use<> {
     let object = parent.object.clone();
     let count = match parent.child_count {
         Some(count) => count,
-        None => link.property(&object, ACCESSIBLE, "ChildCount").await.unwrap_or(0),
+        None => client.property(&object, ACCESSIBLE, "ChildCount").await.unwrap_or(0),
     };
-    let mut known: Vec<Object> = Vec::new();
-    if (1..=MOST_AT_ONCE).contains(&count) {
-        known = link
+
+    let mut fetched: Vec<Object> = Vec::new();
+    if (1..=MAX_CHILDREN_AT_ONCE).contains(&count) {
+        fetched = client
             .call(&object, ACCESSIBLE, "GetChildren", &())
             .await
             .unwrap_or_default();
     }
-    let indexes = match viewport {
-        _ if !known.is_empty() => [0..0, 0..0],
-        Some(viewport) if count > MOST_AT_ONCE && parent.offers(TABLE) => {
-            headers_and_rows_in_view(link, &object, viewport, count)
-                .await
-                .unwrap_or([0..0, 0..count])
-        }
-        _ => [0..0, 0..count],
+    let indexes = if fetched.is_empty() {
+        indexes_to_fetch(client, parent, viewport, count).await
+    } else {
+        Indexes::default()
     };
-    let indexed = indexes
-        .into_iter()
-        .flatten()
-        .map(move |index| Child::At(object.clone(), index));
-    known.into_iter().map(Child::Known).chain(indexed)
+
+    let unfetched = indexes
+        .headers
+        .chain(indexes.rest)
+        .map(move |index| Child::Unfetched { parent: object.clone(), index });
+    fetched.into_iter().map(Child::Fetched).chain(unfetched)
 }
 
-async fn headers_and_rows_in_view(
-    link: &Link<'_>,
+async fn indexes_to_fetch(
+    client: &Client<'_>,
+    parent: &Summary,
+    viewport: Option<Rect>,
+    count: i32,
+) -> Indexes {
+    let all = Indexes { headers: 0..0, rest: 0..count };
+    let is_long_table = count > MAX_CHILDREN_AT_ONCE && parent.offers(TABLE);
+    match viewport {
+        Some(viewport) if is_long_table => indexes_in_view(client, &parent.object, viewport, count)
+            .await
+            .unwrap_or(all),
+        _ => all,
+    }
+}
+
+/// Returns the indexes of a table's headers, and of the cells in or near `viewport`.
+async fn indexes_in_view(
+    client: &Client<'_>,
     table: &Object,
     viewport: Rect,
     count: i32,
-) -> Option<[Range<i32>; 2]> {
-    let columns: i32 = link.property(table, TABLE, "NColumns").await.ok()?;
+) -> Option<Indexes> {
+    let columns: i32 = client.property(table, TABLE, "NColumns").await.ok()?;
     // A row may have a header besides its cells.
     let row_length = columns.max(0).saturating_add(1).min(count);
-    let probe = async |x: i32, y: i32| {
-        let point = (x, y, SCREEN_COORDINATES);
-        let cell = link
-            .call::<Object>(table, COMPONENT, "GetAccessibleAtPoint", &point)
-            .await
-            .ok()?
-            .existing()?;
-        if link.parent(&cell).await? != *table {
-            return None;
+
+    let probed = probe_top_rows(client, table, viewport).await;
+    let first_in_view = probed.into_iter().filter(|index| *index >= row_length).min()?;
+    let max_rows_in_view = i32::try_from(viewport.h / MIN_ROW_HEIGHT + 1).ok()?;
+
+    // The probes may have missed the topmost rows, so the range starts two rows earlier.
+    let start = first_in_view
+        .saturating_sub(row_length.saturating_mul(2))
+        .max(row_length);
+    let end = first_in_view
+        .saturating_add(row_length.saturating_mul(max_rows_in_view))
+        .min(count);
+    Some(Indexes { headers: 0..row_length, rest: start..end })
+}
+
+/// Returns the indexes of the children at a few points near the top of `viewport`.
+async fn probe_top_rows(client: &Client<'_>, table: &Object, viewport: Rect) -> Vec<i32> {
+    let mut probes = Vec::new();
+    for inset in [viewport.w / 8, viewport.w / 2] {
+        for depth in PROBE_DEPTHS {
+            let x = viewport.x.saturating_add_unsigned(inset);
+            let y = viewport.y.saturating_add(depth);
+            probes.push(index_of_child_at(client, table, x, y));
         }
-        link.call::<i32>(&cell, ACCESSIBLE, "GetIndexInParent", &())
-            .await
-            .ok()
-    };
-    let points = [viewport.w / 8, viewport.w / 2].into_iter().flat_map(|inset| {
-        PROBE_DEPTHS.map(|depth| {
-            (viewport.x.saturating_add_unsigned(inset), viewport.y.saturating_add(depth))
-        })
-    });
-    let hits = join_all(points.map(|(x, y)| probe(x, y))).await;
-    let first = hits
-        .into_iter()
-        .flatten()
-        .filter(|index| *index >= row_length)
-        .min()?;
-    let rows = i32::try_from(viewport.h / LOWEST_ROW_PIXELS + 1).ok()?;
-    let start = first.saturating_sub(row_length.saturating_mul(2)).max(row_length);
-    let end = first.saturating_add(row_length.saturating_mul(rows)).min(count);
-    Some([0..row_length, start..end])
+    }
+    let hits = join_all(probes).await;
+    hits.into_iter().flatten().collect()
+}
+
+async fn index_of_child_at(client: &Client<'_>, table: &Object, x: i32, y: i32) -> Option<i32> {
+    let point = (x, y, SCREEN_COORDINATES);
+    let hit: Object = client
+        .call(table, COMPONENT, "GetAccessibleAtPoint", &point)
+        .await
+        .ok()?;
+    let cell = hit.non_null()?;
+
+    let parent = client.parent(&cell).await?;
+    if parent != *table {
+        return None;
+    }
+    client.call(&cell, ACCESSIBLE, "GetIndexInParent", &()).await.ok()
 }

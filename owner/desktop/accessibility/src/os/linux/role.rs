@@ -1,21 +1,30 @@
 //! Translates AT-SPI's role numbers.
 
-use crate::Role;
 use serde::Deserialize;
 use zbus::zvariant::Type;
 
+use crate::Role;
+
+/// A value of AT-SPI's `AtspiRole` enumeration.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Type)]
 #[zvariant(crate = "zbus::zvariant")]
 pub struct AtspiRole(u32);
 
 impl AtspiRole {
+    /// A menu item with a check mark.
     pub const CHECK_MENU_ITEM: Self = Self(8);
+    /// A field that hides what is typed into it.
     pub const PASSWORD_TEXT: Self = Self(40);
+    /// One of several menu items that exclude each other.
     pub const RADIO_MENU_ITEM: Self = Self(45);
+    /// A button that stays pressed.
     pub const TOGGLE_BUTTON: Self = Self(62);
+    /// A tooltip, which some toolkits list among their windows.
     pub const TOOL_TIP: Self = Self(64);
 
-    /// Its name in [`crate::Node::role`].
+    /// Returns the nearest portable role.
+    ///
+    /// Where several numbers share a role, the comment gives AT-SPI's names for them.
     pub fn portable(self) -> Role {
         match self.0 {
             // frame, internal frame, window

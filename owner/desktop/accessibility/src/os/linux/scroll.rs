@@ -1,86 +1,114 @@
 //! Brings a control into view.
 
-use super::act::{soon, write_value};
-use super::children;
-use super::link::{Link, unsupported};
-use super::node;
+use super::client::Client;
+use super::effect::wait_until;
+use super::errors::unsupported;
 use super::protocol::State;
 use super::protocol::interface::{COMPONENT, TABLE};
-use super::summary::Summary;
-use crate::{Result, Role};
+use super::summary::{PlaceInParent, Summary};
+use super::{children, value};
+use crate::{Error, Result, Role};
 
+/// The argument of `ScrollTo` that leaves the control's final position to the toolkit.
 const SCROLL_ANYWHERE: u32 = 6;
-const MOST_ANCESTORS: usize = 32;
-/// A scroll area has its content and two bars, with perhaps a few decorations.
-const MOST_PARTS: usize = 8;
-const MOST_PAGES: u32 = 200;
+const MAX_ANCESTORS: usize = 32;
+/// A scroll area has its content and two bars, and perhaps a few decorations.
+const MAX_SCROLL_AREA_CHILDREN: usize = 8;
+/// How many positions, half a page apart, are tried in the search for a control.
+const MAX_STEPS: u32 = 200;
 
-pub async fn into_view(link: &Link<'_>, control: &Summary) -> Result<()> {
-    let is_showing = async || match Summary::read(link, &control.object).await {
-        Ok(now) => now.placement(link).await.0,
-        Err(_) => false,
-    };
-    if link
+/// The scroll area that is nearest to a control.
+struct ScrollArea {
+    summary: Summary,
+    /// If the control is in a table, how far down that table it is, from 0 to 1.
+    row_fraction: Option<f64>,
+}
+
+/// Scrolls until `control` is showing.
+pub async fn into_view(client: &Client<'_>, control: &Summary) -> Result<()> {
+    let request = client
         .command(&control.object, COMPONENT, "ScrollTo", &SCROLL_ANYWHERE)
-        .await
-        .is_ok()
-        || is_showing().await
-    {
+        .await;
+    if request.is_ok() {
+        return Ok(());
+    }
+    if is_showing(client, control).await {
         return Ok(());
     }
     // GTK 3 does not scroll on request, but its scroll bars can be moved.
-    let cannot =
-        || unsupported("this control cannot be scrolled into view without the mouse or keyboard");
-    let (area, row_fraction) = scroll_area_around(link, control).await.ok_or_else(cannot)?;
-    let bar = vertical_bar(link, &area).await.ok_or_else(cannot)?;
-    let range = node::range(link, &bar).await.ok_or_else(cannot)?;
-    let page = f64::from(area.placement(link).await.1.ok_or_else(cannot)?.h);
-    let length = range.maximum - range.minimum;
-    if let Some(fraction) = row_fraction {
-        write_value(link, &bar.object, range.minimum + length * fraction).await?;
-        if soon(&is_showing).await {
-            return Ok(());
-        }
-    }
-    for offset in (0..MOST_PAGES)
-        .map(|index| f64::from(index) * page / 2.0)
-        .take_while(|offset| *offset < length + page)
-    {
-        write_value(link, &bar.object, range.minimum + offset.min(length)).await?;
-        if is_showing().await {
-            return Ok(());
-        }
-    }
-    write_value(link, &bar.object, range.value).await?;
-    Err(cannot())
+    search_with_scroll_bar(client, control).await
 }
 
-/// The nearest scroll area, and for a cell, how far down its table it is.
-async fn scroll_area_around(link: &Link<'_>, control: &Summary) -> Option<(Summary, Option<f64>)> {
-    let (mut ancestor, mut index) = control.place_in_parent(link).await.ok()?;
+/// Moves the vertical scroll bar until `control` shows. If it never does, the bar is put back.
+async fn search_with_scroll_bar(client: &Client<'_>, control: &Summary) -> Result<()> {
+    let area = scroll_area_around(client, control).await.ok_or_else(cannot_scroll)?;
+    let bar = vertical_bar(client, &area.summary).await.ok_or_else(cannot_scroll)?;
+    let range = value::read_range(client, &bar).await.ok_or_else(cannot_scroll)?;
+    let viewport = area.summary.placement(client).await.rect.ok_or_else(cannot_scroll)?;
+    let page = f64::from(viewport.h);
+    let length = range.maximum - range.minimum;
+
+    if let Some(fraction) = area.row_fraction {
+        value::write(client, &bar, range.minimum + length * fraction).await?;
+        if wait_until(async || is_showing(client, control).await).await {
+            return Ok(());
+        }
+    }
+
+    let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * page / 2.0);
+    for offset in offsets.take_while(|offset| *offset < length + page) {
+        value::write(client, &bar, range.minimum + offset.min(length)).await?;
+        if is_showing(client, control).await {
+            return Ok(());
+        }
+    }
+
+    value::write(client, &bar, range.value).await?;
+    Err(cannot_scroll())
+}
+
+fn cannot_scroll() -> Error {
+    unsupported("this control cannot be scrolled into view without the mouse or keyboard")
+}
+
+/// Reads `control` again, and returns whether it is showing.
+async fn is_showing(client: &Client<'_>, control: &Summary) -> bool {
+    match Summary::read(client, &control.object).await {
+        Ok(current) => current.placement(client).await.is_showing,
+        Err(_gone) => false,
+    }
+}
+
+async fn scroll_area_around(client: &Client<'_>, control: &Summary) -> Option<ScrollArea> {
+    let mut place = control.place_in_parent(client).await.ok()?;
     let mut row_fraction = None;
-    for _ in 0..MOST_ANCESTORS {
-        if ancestor.role.portable() == Role::ScrollArea {
-            return Some((ancestor, row_fraction));
+    for _ in 0..MAX_ANCESTORS {
+        if place.parent.role() == Role::ScrollArea {
+            return Some(ScrollArea { summary: place.parent, row_fraction });
         }
-        if ancestor.offers(TABLE) {
-            let row: i32 = link
-                .call(&ancestor.object, TABLE, "GetRowAtIndex", &index)
-                .await
-                .ok()?;
-            let rows: i32 = link.property(&ancestor.object, TABLE, "NRows").await.ok()?;
-            row_fraction = Some(f64::from(row) / f64::from(rows.saturating_sub(1).max(1)));
+        if place.parent.offers(TABLE) {
+            row_fraction = Some(fraction_down_table(client, &place).await.ok()?);
         }
-        (ancestor, index) = ancestor.place_in_parent(link).await.ok()?;
+        place = place.parent.place_in_parent(client).await.ok()?;
     }
     None
 }
 
-async fn vertical_bar(link: &Link<'_>, area: &Summary) -> Option<Summary> {
-    for part in children::list(link, area, None).await.take(MOST_PARTS) {
-        let part = Summary::read(link, &part.resolve(link).await?).await.ok()?;
-        if part.role.portable() == Role::ScrollBar && part.is(State::Vertical) {
-            return Some(part);
+async fn fraction_down_table(client: &Client<'_>, cell: &PlaceInParent) -> Result<f64> {
+    let table = &cell.parent.object;
+    let row: i32 = client.call(table, TABLE, "GetRowAtIndex", &cell.index).await?;
+    let rows: i32 = client.property(table, TABLE, "NRows").await?;
+    let last_row = rows.saturating_sub(1).max(1);
+    Ok(f64::from(row) / f64::from(last_row))
+}
+
+async fn vertical_bar(client: &Client<'_>, area: &Summary) -> Option<Summary> {
+    let parts = children::list(client, area, None).await;
+    for part in parts.take(MAX_SCROLL_AREA_CHILDREN) {
+        let object = part.fetch(client).await?;
+        let summary = Summary::read(client, &object).await.ok()?;
+        if summary.role() == Role::ScrollBar && summary.is(State::Vertical) {
+            return Some(summary);
         }
     }
     None

@@ -1,139 +1,176 @@
 //! Changes a selection, which each kind of container does in its own way.
 
-use super::act::{find_action, reaches, run_action};
-use super::link::{Link, unsupported};
+use adom_log::LogError;
+
+use super::actions::NamedAction;
+use super::client::Client;
+use super::effect::wait_for_state;
+use super::errors::unsupported;
 use super::protocol::State;
 use super::protocol::interface::{SELECTION, TABLE};
-use super::summary::Summary;
+use super::summary::{PlaceInParent, Summary};
 use crate::{Result, Role};
 
+/// The toolkits' names for the action that chooses a tab or a radio button, best first.
+const CHOOSE_NAMES: &[&str] = &["press", "click", "toggle", "select", "check"];
+
+/// What to do with an item and the selection of its container.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
-    Only,
+pub enum SelectionChange {
+    /// Selects the item, and deselects all others.
+    Replace,
+    /// Selects the item too.
     Add,
+    /// Deselects the item.
     Remove,
 }
 
-pub async fn change(link: &Link<'_>, item: &Summary, change: Change) -> Result<()> {
-    let (mut container, mut index) = item.place_in_parent(link).await?;
-    // GTK nests the parts of a cell that shows several things.
-    if container.role.portable() == Role::Cell {
-        (container, index) = container.place_in_parent(link).await?;
+/// Selects or deselects `item`.
+pub async fn apply(client: &Client<'_>, item: &Summary, change: SelectionChange) -> Result<()> {
+    let PlaceInParent { parent: container, index } = place_in_container(client, item).await?;
+    if let Some(combo_box) = combo_box_around(client, &container).await {
+        return choose_in_combo_box(client, &combo_box, index, change).await;
     }
-    if let Some(combo_box) = combo_box_around(link, &container).await {
-        return choose(link, &combo_box, index, change).await;
-    }
-    let wanted = change != Change::Remove;
-    if change != Change::Only && item.is(State::Selected) == wanted {
+
+    let should_be_selected = change != SelectionChange::Remove;
+    let affects_only_item = change != SelectionChange::Replace;
+    if affects_only_item && item.is(State::Selected) == should_be_selected {
         return Ok(());
     }
-    if matches!(item.role.portable(), Role::Tab | Role::RadioButton) {
-        if !wanted {
+
+    if matches!(item.role(), Role::Tab | Role::RadioButton) {
+        if !should_be_selected {
             return Err(unsupported("it is deselected only by selecting another"));
         }
-        if let Some((action, _)) =
-            find_action(link, item, &["press", "click", "toggle", "select", "check"]).await
-        {
-            return if item.is(State::Checked) {
-                Ok(())
-            } else {
-                run_action(link, item, action).await
-            };
+        if let Some(action) = NamedAction::find(client, item, CHOOSE_NAMES).await {
+            if item.is(State::Checked) {
+                return Ok(());
+            }
+            return action.run(client, item).await;
         }
     }
+
     if !item.is(State::Selectable) {
         return Err(unsupported("the control cannot be selected"));
     }
-    if container.offers(TABLE) && item.role.portable() != Role::Row {
-        change_row(link, &container, item, index, change).await?;
+    if container.offers(TABLE) && item.role() != Role::Row {
+        change_table_row(client, &container, item, index, change).await?;
     } else if container.offers(SELECTION) {
-        change_child(link, &container, index, change).await?;
+        change_child(client, &container, index, change).await?;
     } else {
         return Err(unsupported("the control's container offers no selection"));
     }
-    let changed = reaches(link, item, State::Selected, wanted).await;
-    if changed {
-        Ok(())
-    } else {
-        Err(unsupported("the application did not change the selection"))
+
+    let has_changed = wait_for_state(client, item, State::Selected, should_be_selected).await;
+    if !has_changed {
+        return Err(unsupported("the application did not change the selection"));
     }
+    Ok(())
 }
 
-async fn combo_box_around(link: &Link<'_>, container: &Summary) -> Option<Summary> {
-    if !matches!(container.role.portable(), Role::Menu | Role::List) {
+/// Finds the control that holds the selection of `item`, and the item's index in it.
+async fn place_in_container(client: &Client<'_>, item: &Summary) -> Result<PlaceInParent> {
+    let place = item.place_in_parent(client).await?;
+    // GTK nests the parts of a cell that shows several things.
+    if place.parent.role() == Role::Cell {
+        return place.parent.place_in_parent(client).await;
+    }
+    Ok(place)
+}
+
+/// Returns the combo box whose drop-down list is `container`, if it is one.
+async fn combo_box_around(client: &Client<'_>, container: &Summary) -> Option<Summary> {
+    if !matches!(container.role(), Role::Menu | Role::List) {
         return None;
     }
-    let parent = Summary::read(link, &link.parent(&container.object).await?)
-        .await
-        .ok()?;
-    (parent.role.portable() == Role::ComboBox).then_some(parent)
+    let parent_object = client.parent(&container.object).await?;
+    let parent = Summary::read(client, &parent_object).await.ok()?;
+    if parent.role() == Role::ComboBox {
+        Some(parent)
+    } else {
+        None
+    }
 }
 
-async fn choose(link: &Link<'_>, combo_box: &Summary, index: i32, change: Change) -> Result<()> {
-    if change == Change::Remove {
+async fn choose_in_combo_box(
+    client: &Client<'_>,
+    combo_box: &Summary,
+    index: i32,
+    change: SelectionChange,
+) -> Result<()> {
+    if change == SelectionChange::Remove {
         return Err(unsupported("a choice is undone only by making another"));
     }
     if !combo_box.is_enabled() {
         return Err(unsupported("the combo box is disabled"));
     }
-    // Qt would highlight the item in its list and leave the choice as it was.
+    // Qt would highlight the item in its list, and leave the choice as it was.
     if !combo_box.offers(SELECTION) {
         return Err(unsupported("this combo box takes a choice only by mouse or keyboard"));
     }
-    link.command(&combo_box.object, SELECTION, "SelectChild", &index)
+    client
+        .command(&combo_box.object, SELECTION, "SelectChild", &index)
         .await
 }
 
-async fn change_row(
-    link: &Link<'_>,
+/// Selects or deselects the row of `cell`, which is the table's child number `index`.
+async fn change_table_row(
+    client: &Client<'_>,
     table: &Summary,
     cell: &Summary,
     index: i32,
-    change: Change,
+    change: SelectionChange,
 ) -> Result<()> {
-    let object = &table.object;
-    let row: i32 = link.call(object, TABLE, "GetRowAtIndex", &index).await?;
-    if change == Change::Only {
-        let selected: Vec<i32> = link
-            .call(object, TABLE, "GetSelectedRows", &())
-            .await
-            .unwrap_or_default();
-        for other in selected.into_iter().filter(|other| *other != row) {
-            // A table that insists on one selected row refuses, and then replaces it by itself.
-            link.command(object, TABLE, "RemoveRowSelection", &other).await.ok();
+    let row: i32 = client.call(&table.object, TABLE, "GetRowAtIndex", &index).await?;
+    if change == SelectionChange::Replace {
+        deselect_other_rows(client, table, row).await;
+        if cell.is(State::Selected) {
+            return Ok(());
         }
     }
-    if change == Change::Only && cell.is(State::Selected) {
-        return Ok(());
+
+    if !table.offers(SELECTION) {
+        // Qt's cells select themselves, their row or their column, as their table prefers.
+        if let Some(action) = NamedAction::find(client, cell, &["toggle"]).await {
+            return action.run(client, cell).await;
+        }
     }
-    // Qt's cells select themselves, their row or their column, as their table prefers.
-    if !table.offers(SELECTION)
-        && let Some((action, _)) = find_action(link, cell, &["toggle"]).await
-    {
-        return run_action(link, cell, action).await;
-    }
-    let method = if change == Change::Remove {
-        "RemoveRowSelection"
-    } else {
-        "AddRowSelection"
+    let method = match change {
+        SelectionChange::Replace | SelectionChange::Add => "AddRowSelection",
+        SelectionChange::Remove => "RemoveRowSelection",
     };
-    link.command(object, TABLE, method, &row).await
+    client.command(&table.object, TABLE, method, &row).await
+}
+
+async fn deselect_other_rows(client: &Client<'_>, table: &Summary, kept_row: i32) {
+    let reply = client.call(&table.object, TABLE, "GetSelectedRows", &()).await;
+    let selected_rows: Vec<i32> = reply
+        .or_debug("cannot list a table's selected rows")
+        .unwrap_or_default();
+    for row in selected_rows {
+        if row == kept_row {
+            continue;
+        }
+        // A table that insists on one selected row refuses, and later replaces that row by itself.
+        let outcome = client.command(&table.object, TABLE, "RemoveRowSelection", &row).await;
+        outcome.or_debug("cannot deselect a row");
+    }
 }
 
 async fn change_child(
-    link: &Link<'_>,
+    client: &Client<'_>,
     container: &Summary,
     index: i32,
-    change: Change,
+    change: SelectionChange,
 ) -> Result<()> {
-    let object = &container.object;
-    if change == Change::Only && container.is(State::Multiselectable) {
-        link.command(object, SELECTION, "ClearSelection", &()).await?;
+    if change == SelectionChange::Replace && container.is(State::Multiselectable) {
+        client
+            .command(&container.object, SELECTION, "ClearSelection", &())
+            .await?;
     }
-    let method = if change == Change::Remove {
-        "DeselectChild"
-    } else {
-        "SelectChild"
+    let method = match change {
+        SelectionChange::Replace | SelectionChange::Add => "SelectChild",
+        SelectionChange::Remove => "DeselectChild",
     };
-    link.command(object, SELECTION, method, &index).await
+    client.command(&container.object, SELECTION, method, &index).await
 }

@@ -1,115 +1,141 @@
-//! Reads a tree level by level, with many requests in flight.
+//! Reads a tree of controls level by level, with many requests in flight.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
 
-use futures_util::future::try_join;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 
 use super::children::{self, Child};
-use super::link::{Link, gone, unsupported};
+use super::client::Client;
+use super::errors::gone;
 use super::node;
-use super::protocol::interface::TABLE;
 use super::protocol::{Object, State};
-use super::summary::{self, Summary};
-use crate::{CellPosition, ErrorKind, Grid, Limits, Node, Rect, Result, Role, Tree};
+use super::summary::{Summary, read_states};
+use crate::{ErrorKind, Limits, Node, Rect, Result, Tree};
 
 const CONTROLS_IN_FLIGHT: usize = 48;
-/// Keeps the code that recurses through a tree within its stack.
-const DEEPEST: usize = 200;
-/// How many controls that are not showing may be passed over in one walk.
-const MOST_SKIPPED: usize = 10_000;
-/// A walk with smaller limits is quicker without fetching the whole application.
-const BULK_DEPTH: usize = 3;
-const BULK_NODES: usize = 50;
-const CELL_LIMITS: Limits = Limits { max_nodes: 50, max_depth: 4, hidden: true };
+/// This limit keeps the code that recurses through a tree within its stack.
+const MAX_DEPTH: usize = 200;
+/// How many hidden, vanished or repeated controls one walk may skip.
+const MAX_SKIPPED: usize = 10_000;
+/// A walk with smaller limits than these is quicker without the application's whole cache.
+const MIN_DEPTH_FOR_CACHE: usize = 3;
+const MIN_NODES_FOR_CACHE: usize = 50;
 
-/// Lives outside the future that fills it, so that what was read survives a timeout.
+/// The progress of reading one tree.
+///
+/// It lives outside the future that fills it, so that what was read survives a timeout.
 pub struct Walk {
     limits: Limits,
-    /// Each node with its parent's index, parents first and siblings in order.
-    nodes: Vec<(usize, Node)>,
+    /// The controls read so far: parents before their children, and siblings in order.
+    entries: Vec<Entry>,
     truncated: bool,
+}
+
+struct Entry {
+    /// The index of the parent's entry, or `None` for the root.
+    parent: Option<usize>,
+    node: Node,
+}
+
+/// A control that has been read, without its children.
+struct Control {
+    summary: Summary,
+    node: Node,
 }
 
 /// A control whose children are yet to be read.
 struct Parent {
+    /// The index of its entry.
     index: usize,
     summary: Summary,
+    /// Its bounds, unless the children outside them are wanted too.
     viewport: Option<Rect>,
 }
 
 impl Walk {
+    /// Prepares a walk that has read nothing yet.
     pub fn new(limits: Limits) -> Self {
-        Self { limits, nodes: Vec::new(), truncated: false }
+        Self { limits, entries: Vec::new(), truncated: false }
     }
 
-    pub async fn run(&mut self, link: &Link<'_>, root: &Object) -> Result<()> {
-        let Limits { max_nodes, max_depth, hidden } = self.limits;
-        let summary = Summary::read(link, root).await?;
-        let node = node::read(link, &summary).await;
-        let is_large = matches!(node.role, Role::Window | Role::Dialog)
-            && max_depth >= BULK_DEPTH
-            && max_nodes >= BULK_NODES;
-        let mut level = vec![self.keep(0, summary, node)];
-        // A browser's cache holds every open page, which can take seconds to list.
-        let prefetched = RefCell::new(if is_large && link.is_direct_to_gtk() {
-            Summary::read_all(link, &root.app).await
+    /// Reads the tree under `root`. Call [`Self::finish`] afterwards, even if this was abandoned.
+    pub async fn run(&mut self, client: &Client<'_>, root: &Object) -> Result<()> {
+        let summary = Summary::read(client, root).await?;
+        let node = node::read(client, &summary).await;
+        let should_read_cache = self.is_large(&node) && client.is_direct_to_gtk();
+        let mut level = vec![self.add(None, Control { summary, node })];
+
+        // Only GTK's cache is read. A browser's holds every open page, and takes seconds to list.
+        let cache = if should_read_cache {
+            Summary::read_cache(client, &root.app).await
         } else {
             HashMap::new()
-        });
+        };
+        let reader =
+            ChildReader { client, cache: RefCell::new(cache), wants_hidden: self.limits.hidden };
         let mut seen = HashSet::from([root.clone()]);
         let mut skipped = 0;
 
-        for _ in 0..max_depth.min(DEEPEST) {
-            let prefetched = &prefetched;
-            let children = stream::iter(std::mem::take(&mut level))
-                .map(async |parent| {
-                    let children = children::list(link, &parent.summary, parent.viewport).await;
-                    stream::iter(children.map(move |child| (parent.index, child)))
-                })
-                .buffered(CONTROLS_IN_FLIGHT)
-                .flatten()
-                .map(async |(parent, child)| {
-                    (parent, read_child(link, child, prefetched, hidden).await)
-                })
-                .buffered(CONTROLS_IN_FLIGHT);
-            let mut children = pin!(children);
-            while let Some((parent, child)) = children.next().await {
-                match child.filter(|(summary, _)| seen.insert(summary.object.clone())) {
-                    Some((summary, node)) if self.nodes.len() < max_nodes => {
-                        level.push(self.keep(parent, summary, node));
-                    }
-                    None if skipped < MOST_SKIPPED => skipped += 1,
-                    _ => {
-                        self.truncated = true;
-                        return Ok(());
-                    }
+        for _depth in 0..self.limits.max_depth.min(MAX_DEPTH) {
+            let parents = std::mem::take(&mut level);
+            let mut children = pin!(reader.read_children(parents));
+            while let Some((parent_index, child)) = children.next().await {
+                // A faulty application may list a control twice, or as its own descendant.
+                let is_new = match &child {
+                    Some(child) => seen.insert(child.summary.object.clone()),
+                    None => false,
+                };
+                let is_at_limit = if is_new {
+                    self.entries.len() >= self.limits.max_nodes
+                } else {
+                    skipped >= MAX_SKIPPED
+                };
+                if is_at_limit {
+                    self.truncated = true;
+                    return Ok(());
+                }
+                match child {
+                    Some(child) if is_new => level.push(self.add(Some(parent_index), child)),
+                    _ => skipped += 1,
                 }
             }
         }
-        // Controls that vanish on the way are left out, which must not make a closed window look empty.
-        summary::states(link, root).await.map(drop)
+
+        // Controls that vanish meanwhile are skipped, so a window that has closed would look empty.
+        read_states(client, root).await?;
+        Ok(())
     }
 
-    fn keep(&mut self, parent: usize, summary: Summary, node: Node) -> Parent {
-        let viewport = node.rect.filter(|_| !self.limits.hidden);
-        self.nodes.push((parent, node));
-        Parent { index: self.nodes.len() - 1, summary, viewport }
+    fn is_large(&self, root: &Node) -> bool {
+        root.role.is_top_level()
+            && self.limits.max_depth >= MIN_DEPTH_FOR_CACHE
+            && self.limits.max_nodes >= MIN_NODES_FOR_CACHE
     }
 
-    /// Assembles what was read, given how [`Self::run`] ended.
+    /// Records a control, and returns what is needed to read its children.
+    fn add(&mut self, parent: Option<usize>, control: Control) -> Parent {
+        let Control { summary, node } = control;
+        let viewport = if self.limits.hidden { None } else { node.rect };
+        let index = self.entries.len();
+        self.entries.push(Entry { parent, node });
+        Parent { index, summary, viewport }
+    }
+
+    /// Assembles the tree. `outcome` is the result of [`Self::run`], or the timeout that ended it.
     pub fn finish(mut self, outcome: Result<()>) -> Result<Tree> {
         let timed_out = match outcome {
             Ok(()) => false,
-            Err(error) if error.kind == ErrorKind::Hung && !self.nodes.is_empty() => true,
+            Err(error) if error.kind == ErrorKind::Hung && !self.entries.is_empty() => true,
             Err(error) => return Err(error),
         };
-        while let Some((parent, mut node)) = self.nodes.pop() {
+
+        // Going backwards, a node has received all its children, last first, before it is moved.
+        while let Some(Entry { parent, mut node }) = self.entries.pop() {
             node.children.reverse();
-            match self.nodes.get_mut(parent) {
-                Some((_, parent)) => parent.children.push(node),
+            match parent {
+                Some(index) => self.entries[index].node.children.push(node),
                 None => return Ok(Tree { root: node, truncated: self.truncated, timed_out }),
             }
         }
@@ -117,51 +143,64 @@ impl Walk {
     }
 }
 
-async fn read_child(
-    link: &Link<'_>,
-    child: Child,
-    prefetched: &RefCell<HashMap<Object, Summary>>,
-    hidden: bool,
-) -> Option<(Summary, Node)> {
-    let object = child.resolve(link).await?;
-    let known = prefetched.borrow_mut().remove(&object);
-    let summary = match known {
-        Some(summary) => Some(summary).filter(|summary| hidden || summary.is(State::Showing))?,
-        None => {
-            let states = summary::states(link, &object).await.ok();
-            let states = states.filter(|states| hidden || states.has(State::Showing))?;
-            Summary::read_given(link, &object, states).await.ok()?
-        }
-    };
-    let node = node::read(link, &summary).await;
-    (hidden || node.showing).then_some((summary, node))
+/// Reads the children of one level of a tree.
+struct ChildReader<'a> {
+    client: &'a Client<'a>,
+    /// The summaries that came from the application's cache and have not been used yet.
+    cache: RefCell<HashMap<Object, Summary>>,
+    wants_hidden: bool,
 }
 
-pub async fn grid(link: &Link<'_>, table: &Object, cell: Option<CellPosition>) -> Result<Grid> {
-    if !Summary::read(link, table).await?.offers(TABLE) {
-        return Err(unsupported("the control is not a table"));
+impl ChildReader<'_> {
+    /// Yields every child of `parents` in order, each with the index of its parent.
+    ///
+    /// A child that is gone, or hidden and not wanted, is yielded as `None`.
+    fn read_children(&self, parents: Vec<Parent>) -> impl Stream<Item = (usize, Option<Control>)> {
+        let unread_children = stream::iter(parents)
+            .map(|parent| self.list_children(parent))
+            .buffered(CONTROLS_IN_FLIGHT)
+            .flat_map(stream::iter);
+        unread_children
+            .map(move |(parent_index, child)| async move {
+                (parent_index, self.read_child(child).await)
+            })
+            .buffered(CONTROLS_IN_FLIGHT)
     }
-    let size = async |name| {
-        link.property::<i32>(table, TABLE, name)
-            .await
-            .map(|size| size.max(0).unsigned_abs())
-    };
-    let (rows, columns) = try_join(size("NRows"), size("NColumns")).await?;
-    let Some(CellPosition { row, column }) = cell else {
-        return Ok(Grid { rows, columns, cell: None });
-    };
-    let missing = || {
-        unsupported(format!(
-            "no cell at row {row}, column {column} of {rows} rows and {columns} columns"
-        ))
-    };
-    if row >= rows || column >= columns {
-        return Err(missing());
+
+    async fn list_children(&self, parent: Parent) -> impl Iterator<Item = (usize, Child)> + use<> {
+        let children = children::list(self.client, &parent.summary, parent.viewport).await;
+        let parent_index = parent.index;
+        children.map(move |child| (parent_index, child))
     }
-    let cell: Object = link
-        .call(table, TABLE, "GetAccessibleAt", &(row.cast_signed(), column.cast_signed()))
-        .await?;
-    let mut walk = Walk::new(CELL_LIMITS);
-    let outcome = walk.run(link, &cell.existing().ok_or_else(missing)?).await;
-    Ok(Grid { rows, columns, cell: Some(walk.finish(outcome)?.root) })
+
+    async fn read_child(&self, child: Child) -> Option<Control> {
+        let object = child.fetch(self.client).await?;
+        let summary = self.read_summary(&object).await?;
+        if !self.wants(summary.is(State::Showing)) {
+            return None;
+        }
+        // The bounds may reveal that a control is hidden although its states say otherwise.
+        let node = node::read(self.client, &summary).await;
+        if !self.wants(node.showing) {
+            return None;
+        }
+        Some(Control { summary, node })
+    }
+
+    async fn read_summary(&self, object: &Object) -> Option<Summary> {
+        let cached = self.cache.borrow_mut().remove(object);
+        if cached.is_some() {
+            return cached;
+        }
+        // The states come first, which saves three requests for each control that is not wanted.
+        let states = read_states(self.client, object).await.ok()?;
+        if !self.wants(states.has(State::Showing)) {
+            return None;
+        }
+        Summary::read_with_states(self.client, object, states).await.ok()
+    }
+
+    fn wants(&self, is_showing: bool) -> bool {
+        is_showing || self.wants_hidden
+    }
 }

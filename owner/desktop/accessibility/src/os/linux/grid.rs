@@ -1,0 +1,53 @@
+//! Reads the size of a table, and one of its cells.
+
+use futures_util::future::try_join;
+
+use super::client::Client;
+use super::errors::unsupported;
+use super::protocol::Object;
+use super::protocol::interface::TABLE;
+use super::summary::Summary;
+use super::tree::Walk;
+use crate::{CellPosition, Grid, Limits, Result};
+
+const CELL_LIMITS: Limits = Limits { max_nodes: 50, max_depth: 4, hidden: true };
+
+/// Reads the size of `table`, and the cell at `position` if one is given.
+pub async fn read(
+    client: &Client<'_>,
+    table: &Object,
+    position: Option<CellPosition>,
+) -> Result<Grid> {
+    let summary = Summary::read(client, table).await?;
+    if !summary.offers(TABLE) {
+        return Err(unsupported("the control is not a table"));
+    }
+    let rows = read_count(client, table, "NRows");
+    let columns = read_count(client, table, "NColumns");
+    let (rows, columns) = try_join(rows, columns).await?;
+    let Some(CellPosition { row, column }) = position else {
+        return Ok(Grid { rows, columns, cell: None });
+    };
+
+    let no_such_cell = || {
+        unsupported(format!(
+            "no cell at row {row}, column {column} of {rows} rows and {columns} columns"
+        ))
+    };
+    if row >= rows || column >= columns {
+        return Err(no_such_cell());
+    }
+    let arguments = (row.cast_signed(), column.cast_signed());
+    let cell: Object = client.call(table, TABLE, "GetAccessibleAt", &arguments).await?;
+    let cell = cell.non_null().ok_or_else(no_such_cell)?;
+
+    let mut walk = Walk::new(CELL_LIMITS);
+    let outcome = walk.run(client, &cell).await;
+    let tree = walk.finish(outcome)?;
+    Ok(Grid { rows, columns, cell: Some(tree.root) })
+}
+
+async fn read_count(client: &Client<'_>, table: &Object, property: &str) -> Result<u32> {
+    let count: i32 = client.property(table, TABLE, property).await?;
+    Ok(count.max(0).unsigned_abs())
+}
