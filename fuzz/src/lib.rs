@@ -1,143 +1,58 @@
-//! Each parser, with what is done next with its result. None may panic, hang or swell.
+//! Fuzz targets for the project's own parsers. This crate runs only on a developer's machine.
+//!
+//! Each target parses arbitrary bytes, and then does with the result what the product would do
+//! next. A parser may reject its input, but it must not panic, hang or use memory without bound.
+//!
+//! - `wire` covers what arrives over the link: frames and file streams.
+//! - `arguments` covers what an agent or a bridge writes: selectors, chords and manifests.
+//! - `designs` covers the files of KiCad and EAGLE.
+//!
+//! The folder `inputs/NAME` holds the seeds of the target `NAME`, and every input that has made it
+//! fail. `cargo test` replays those, and `cargo xtask fuzz` searches for more.
 
-use std::path::Path;
+mod arguments;
+mod designs;
+mod outcome;
+mod wire;
 
-use adom_accessibility::{Node, NodeId, Role};
-use adom_eagle::board::Board;
-use adom_eagle::parts::Component;
-use adom_eagle::schematic::Schematic;
-use adom_eagle::{Kind, Source, classic, draw, layers};
-use adom_kicad::sexpr;
-use adom_link::frame::Frame;
-use adom_protocol::ServerConfig;
-use adom_protocol::bridge::Manifest;
-use adom_protocol::conversation::Message;
-use bytes::Bytes;
-
-/// By the name of its folder in `inputs`.
+/// Returns the fuzz target whose inputs are in the folder `inputs/{name}`.
+///
+/// # Panics
+///
+/// Panics if there is no such target.
 pub fn parser(name: &str) -> fn(&[u8]) {
     match name {
-        "frames" => frames,
-        "file-stream" => file_stream,
-        "selectors" => |input| as_text(input, selectors),
-        "chords" => |input| as_text(input, chords),
-        "kicad" => |input| as_text(input, kicad),
-        "eagle" => eagle,
-        "manifests" => |input| as_text(input, manifests),
+        "frames" => wire::frames,
+        "file-stream" => wire::file_stream,
+        "selectors" => arguments::selectors,
+        "chords" => arguments::chords,
+        "manifests" => arguments::manifests,
+        "kicad" => designs::kicad,
+        "eagle" => designs::eagle,
         _ => panic!("there is no parser called {name}"),
     }
 }
 
-fn as_text(input: &[u8], parse: fn(&str)) {
-    parse(&String::from_utf8_lossy(input));
-}
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::path::Path;
 
-fn frames(input: &[u8]) {
-    let mut record = Bytes::copy_from_slice(input);
-    while let Ok(frame) = Frame::decode(&mut record) {
-        let mut again = Vec::new();
-        frame.encode(&mut again);
-        assert_eq!(Frame::decode(&mut again.into()).unwrap(), frame);
-        if let Frame::Data { payload, .. } = frame {
-            let _ = Message::decode(payload);
-        }
-    }
-}
+    use super::*;
 
-fn file_stream(input: &[u8]) {
-    let mut receiver = adom_transfer::Receiver::new(input);
-    while let Ok(Some(item)) = receiver.next_item() {
-        let name = item.name();
-        assert!(
-            adom_transfer::path_under(Path::new(""), name)
-                .components()
-                .all(|part| matches!(part, std::path::Component::Normal(_))),
-            "{name:?}"
-        );
-    }
-}
+    #[test]
+    fn the_seeds_and_all_that_has_been_found_pass() {
+        let inputs = Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs");
+        for folder in fs::read_dir(inputs).unwrap() {
+            let folder = folder.unwrap();
+            let target = parser(folder.file_name().to_str().unwrap());
 
-/// A selector's JSON, and then a control's name on each line.
-fn selectors(text: &str) {
-    let mut lines = text.lines();
-    let Ok(filter) = adom_protocol::args::parse_json::<adom_verbs_desktop::Filter>(
-        lines.next().unwrap_or_default(),
-    ) else {
-        return;
-    };
-    let node = |(name, role): (&str, _)| Node::new(NodeId(name.into()), role, name.into());
-    let children = lines
-        .zip([Role::Button, Role::Text, Role::Edit].into_iter().cycle())
-        .map(node)
-        .collect();
-    let root = Node { children, ..node(("", Role::Window)) };
-    assert!(filter.matches(&root).len() <= root.children.len() + 1);
-}
-
-fn chords(text: &str) {
-    let words: Vec<_> = text.lines().map(str::to_owned).collect();
-    for chord in adom_platform::Chord::parse_all(&words).unwrap_or_default() {
-        assert!(!chord.0.is_empty() && chord.0.is_sorted_by_key(|key| !key.is_modifier()));
-        chord.is_the_systems(true);
-    }
-}
-
-fn kicad(text: &str) {
-    let (path, quoted) = (Path::new("a.kicad_pcb"), format!("(a {})", sexpr::quoted(text)));
-    assert_eq!(sexpr::parse(&quoted, &["a"], path).unwrap().word(0), text);
-    if let Ok(root) = sexpr::parse(text, &["kicad_pcb"], path) {
-        let longer = sexpr::edited(text, vec![root.appending(text, "(added)")]);
-        assert!(
-            sexpr::parse(&longer, &["kicad_pcb"], path)
-                .unwrap()
-                .find("added")
-                .is_some()
-        );
-    }
-    let _ = adom_kicad::board::Board::parse(text, path);
-}
-
-fn eagle(input: &[u8]) {
-    let Ok(source) = Source::decode(input.to_vec(), &Kind::ALL) else { return };
-    if let Ok(board) = Board::of(&source) {
-        Component::on(&board, None);
-        layers::Copper::of(&source).strata(board.rules());
-        let _ = draw::picture(
-            &board,
-            &draw::Options { layers: None, dpi: 20.0, is_monochrome: false, is_mirrored: false },
-        );
-    }
-    if let Ok(schematic) = Schematic::of(&source) {
-        let _ = (schematic.components(None), schematic.nets());
-    }
-    let _ = classic::convert(source);
-}
-
-fn manifests(text: &str) {
-    if let Ok(manifest) = Manifest::parse(text) {
-        assert!(!manifest.version.is_newer_than(&manifest.version));
-        let _ = (manifest.health_path(), manifest.claims("a_b"), manifest.undeclared("a_b"));
-        for spec in manifest.specs().unwrap_or_default() {
-            let _ = spec.sort_args(
-                serde_json::from_str(spec.example.as_deref().unwrap_or("")).unwrap_or_default(),
-            );
-        }
-    }
-    let _ = text.parse::<ServerConfig>();
-}
-
-#[test]
-fn the_seeds_and_all_that_has_been_found_pass() {
-    for folder in Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("inputs")
-        .read_dir()
-        .unwrap()
-        .flatten()
-    {
-        let parse = parser(folder.file_name().to_str().unwrap());
-        for input in folder.path().read_dir().unwrap().flatten() {
-            println!("{}", input.path().display());
-            parse(&std::fs::read(input.path()).unwrap());
+            for file in fs::read_dir(folder.path()).unwrap() {
+                let path = file.unwrap().path();
+                // If the target panics, the last line printed names the input.
+                println!("{}", path.display());
+                target(&fs::read(path).unwrap());
+            }
         }
     }
 }

@@ -1,0 +1,73 @@
+//! The fuzz targets for the text that agents and bridges write.
+
+use adom_accessibility::{Node, NodeId, Role};
+use adom_platform::Chord;
+use adom_protocol::ServerConfig;
+use adom_protocol::args::parse_json;
+use adom_protocol::bridge::Manifest;
+use adom_verbs_desktop::Filter;
+
+use crate::outcome::accept_any;
+
+/// The roles that the controls of a made-up window get, in turn.
+const ROLES: [Role; 3] = [Role::Button, Role::Text, Role::Edit];
+
+/// Searches a made-up window. The first line is a filter's JSON, and each other names a control.
+pub fn selectors(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let mut lines = text.lines();
+    let Ok(filter) = parse_json::<Filter>(lines.next().unwrap_or_default()) else {
+        return;
+    };
+
+    let mut window = control(Role::Window, "");
+    for (index, name) in lines.enumerate() {
+        window.children.push(control(ROLES[index % ROLES.len()], name));
+    }
+    let matches = filter.matches(&window);
+    assert!(matches.len() <= window.descendants().count());
+}
+
+fn control(role: Role, name: &str) -> Node {
+    Node::new(NodeId(name.into()), role, name.into())
+}
+
+/// Parses each line as a key or a chord, and checks that every chord has its modifiers first.
+pub fn chords(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    let names: Vec<_> = text.lines().map(str::to_owned).collect();
+    let Ok(chords) = Chord::parse_all(&names) else {
+        return;
+    };
+
+    for chord in chords {
+        let Chord(keys) = &chord;
+        assert!(!keys.is_empty());
+        assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
+
+        let on_a_mac = true;
+        accept_any(chord.is_the_systems(on_a_mac));
+    }
+}
+
+/// Parses the input as a bridge's manifest, and as the settings for connecting to a relay.
+pub fn manifests(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    if let Ok(manifest) = Manifest::parse(&text) {
+        use_manifest(&manifest);
+    }
+    accept_any(text.parse::<ServerConfig>());
+}
+
+fn use_manifest(manifest: &Manifest) {
+    assert!(!manifest.version.is_newer_than(&manifest.version));
+    accept_any(manifest.health_path());
+    accept_any(manifest.claims("a_b"));
+    accept_any(manifest.undeclared("a_b"));
+
+    for spec in manifest.specs().unwrap_or_default() {
+        let example = spec.example.as_deref().unwrap_or_default();
+        let args = serde_json::from_str(example).unwrap_or_default();
+        accept_any(spec.sort_args(args));
+    }
+}
