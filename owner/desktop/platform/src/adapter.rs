@@ -1,103 +1,123 @@
-//! What a window system provides. An adapter translates; the decisions are made above it.
+//! The traits that each window system implements.
+//!
+//! An adapter only translates to its window system. The decisions are made in the portable code
+//! above it. A method with a default reports that the window system cannot do the job.
 
 use crate::{
     Button, ClipKind, Error, Frame, Key, Monitor, Point, Result, Window, WindowChange, WindowId,
 };
 
+/// Lists and changes the desktop's windows.
 pub trait Windows: Send + Sync {
-    /// Topmost first.
+    /// Returns the applications' windows, topmost first.
     fn list(&self) -> Result<Vec<Window>>;
 
-    /// Restores and raises the window, and returns once it or its dialog really has the focus.
+    /// Restores and raises a window, and returns once it or its dialog really has the focus.
     fn focus(&self, id: WindowId) -> Result<()>;
 
-    /// The window or popup that a click at this point would reach.
+    /// Returns the window or popup that a click at this point would reach.
     fn at(&self, point: Point) -> Result<Option<WindowId>>;
 
+    /// Returns the window that has the keyboard focus, if any has.
     fn focused(&self) -> Result<Option<WindowId>>;
 
-    /// Whether `id` is `owner` itself, or one of its popups or dialogs. Fails when `owner` is gone.
+    /// Returns whether `id` is `owner` itself or one of its popups or dialogs.
+    ///
+    /// Fails if `owner` no longer exists.
     fn belongs_to(&self, id: Option<WindowId>, owner: WindowId) -> Result<bool>;
 
-    /// Whether input would miss the window even if it had the focus, as under a screen lock or another
-    /// application's open menu.
+    /// Returns whether input would miss a window even if it had the focus.
+    ///
+    /// That is the case under a screen lock, and while another application has a menu open.
     fn is_shut_out(&self, id: WindowId) -> Result<bool>;
 
-    /// The window's open menus, tooltips and dialogs, bottom first.
+    /// Returns a window's open menus, tooltips and dialogs, bottom first.
     fn popups(&self, _owner: WindowId) -> Result<Vec<Window>> {
         Err(Error::unsupported("list a window's popups"))
     }
 
-    /// Returns once it has happened. None of these takes the focus.
+    /// Changes a window without giving it the focus, and returns once the change has happened.
     fn change(&self, _id: WindowId, _change: &WindowChange) -> Result<()> {
         Err(Error::unsupported("change a window"))
     }
 }
 
+/// Reads the desktop's pixels.
 pub trait Capture: Send + Sync {
+    /// Returns the monitors, of which one is primary.
     fn monitors(&self) -> Result<Vec<Monitor>>;
 
-    /// The whole desktop.
+    /// Captures the whole desktop, across all monitors.
     fn screen(&self) -> Result<Frame>;
 
-    /// One window or popup, even a covered one, without raising it.
+    /// Captures one window or popup, even a covered one, without raising it.
     fn window(&self, _id: WindowId) -> Result<Frame> {
         Err(Error::unsupported("capture one window"))
     }
 }
 
+/// Synthesizes pointer and keyboard events.
 pub trait Input: Send + Sync {
-    /// Fails if the pointer does not get there.
+    /// Moves the pointer, and fails if it does not get there.
     fn move_pointer(&self, to: Point) -> Result<()>;
 
+    /// Presses a button where the pointer is, and leaves it down.
     fn press(&self, button: Button) -> Result<()>;
 
+    /// Releases a button where the pointer is.
     fn release(&self, button: Button) -> Result<()>;
 
-    /// Lets the window system act on the input so far, so that the next call sees where a click put the focus.
+    /// Waits until the window system has acted on the input so far.
+    ///
+    /// The next call then sees, for instance, where a click has put the focus.
     fn settle(&self) -> Result<()>;
 
+    /// Takes over the keyboard to type one text.
     fn start_typing(&self) -> Result<Box<dyn Typist>>;
 
-    /// Turns the wheel by notches. Positive is right and down.
+    /// Turns the wheel by a number of notches. Negative numbers scroll left and up.
     fn scroll(&self, _right: i32, _down: i32) -> Result<()> {
         Err(Error::unsupported("scroll"))
     }
 
-    /// Presses or releases one key, whatever the layout. Modifiers come as keys of their own.
+    /// Presses or releases one key, whatever the layout. Modifiers are keys of their own.
     fn key(&self, _key: Key, _is_down: bool) -> Result<()> {
         Err(Error::unsupported("press keys"))
     }
 }
 
+/// Reads and writes the clipboard.
 pub trait Clipboard: Send + Sync {
-    /// `None` when it holds nothing of that kind.
+    /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
     fn read_clipboard(&self, _kind: ClipKind) -> Result<Option<Vec<u8>>> {
         Err(Error::unsupported("read the clipboard"))
     }
 
-    /// The content stays available until something replaces it or this process ends.
+    /// Puts content on the clipboard, until something replaces it or this process ends.
     fn write_clipboard(&self, _kind: ClipKind, _content: Vec<u8>) -> Result<()> {
         Err(Error::unsupported("write the clipboard"))
     }
 }
 
-/// The keyboard, taken over for one text. Dropping it puts the keyboard back as it was.
+/// The keyboard, taken over to type one text. Dropping it puts the keyboard back as it was.
 ///
-/// `'\n'` stands for Return and `'\t'` for Tab; it is given no other control characters.
+/// `'\n'` stands for Return and `'\t'` for Tab. A typist is given no other control characters.
 pub trait Typist {
-    /// Does whatever waiting the first of `upcoming` needs, so that nothing slow comes between the
-    /// caller's focus check and the keystroke.
+    /// Gets ready to type the first character of `upcoming`, which is the rest of the text.
+    ///
+    /// All waiting is done here, so that nothing slow comes between the caller's check of the
+    /// focus and the keystroke.
     fn prepare(&mut self, upcoming: &[char]) -> Result<()>;
 
-    /// Presses and releases the keys for the character just prepared.
+    /// Presses and releases the keys for the character that was just prepared.
     fn strike(&mut self, character: char) -> Result<()>;
 
-    /// Like dropping, but says whether the text arrived and the keyboard was put back.
+    /// Puts the keyboard back, and fails if that did not work or the text did not arrive.
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
+/// Everything that one window system provides.
 pub(crate) trait Adapter: Windows + Capture + Input + Clipboard {
-    /// Those of `windows`, `screenshot`, `window_screenshot`, `input` and `clipboard` that work right now.
+    /// Returns the names of what works at the moment, as `Desktop::capabilities` lists them.
     fn capabilities(&self) -> Vec<&'static str>;
 }

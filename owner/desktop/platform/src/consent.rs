@@ -1,20 +1,17 @@
-//! The system's own permissions, which only the owner can give.
+//! Checks and requests the operating system's own permissions, which only the owner can grant.
 
+use crate::model::Consent;
 use crate::os;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Consent {
-    ScreenRecording,
-    Accessibility,
-}
-
 impl Consent {
-    /// Those that this process needs and lacks. Only macOS has any. It shows nothing.
+    /// Returns the permissions that this process needs and lacks, without prompting the owner.
+    ///
+    /// The list is empty on every system but macOS.
     pub fn missing() -> Vec<Self> {
         os::missing_consents()
     }
 
-    /// Has the system list this program in its settings, and opens that pane.
+    /// Has the system list this program under the permission in its settings, and opens that pane.
     pub fn request(self) {
         os::request_consent(self);
     }

@@ -1,47 +1,58 @@
-//! The entrance: one desktop, whichever window system runs it.
+//! The entry point: one desktop, whichever window system runs it.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::adapter::Adapter;
-use crate::protection::Protected;
+use crate::input::{drag, keyboard, pointer, typing};
+use crate::protection::{ProtectedProcesses, Target};
 use crate::{
     Button, Chord, ClipKind, Frame, Key, Monitor, Point, Result, VirtualDisplay, Window,
-    WindowChange, WindowId, drag, keys, os, pointing, typing,
+    WindowChange, WindowId, os,
 };
 
-/// Connects on first use, and again after the display went away.
+/// A desktop to see and drive. It connects on first use, and again after the display went away.
+///
+/// Input methods take an optional `window`. With one, the input reaches that window, its popup or
+/// its dialog, or else the call fails. Without, it reaches whatever is there.
+///
+/// Slow methods take a `stop` function, which they ask often. Once it returns true they let go of
+/// every key and button, and fail.
 pub struct Desktop {
     session: &'static str,
+    /// The window system's adapter, or the error that every call gives when there is none.
     adapter: Result<Box<dyn Adapter>>,
-    protected: Protected,
+    protected: ProtectedProcesses,
 }
 
 impl Desktop {
-    /// The desktop that the environment names. If it cannot be used, each method says why.
+    /// Returns the desktop that the environment names. If that is unusable, each method says why.
     pub fn detect() -> Self {
         let (session, adapter) = os::detect();
-        Self { session, adapter, protected: Protected::default() }
+        Self { session, adapter, protected: ProtectedProcesses::default() }
     }
 
+    /// Returns the desktop of a virtual display, whatever the environment names.
     pub fn on(display: &VirtualDisplay) -> Self {
-        Self {
-            session: "x11",
-            adapter: Ok(display.adapter()),
-            protected: Protected::default(),
-        }
+        let adapter = Ok(display.adapter());
+        Self { session: "x11", adapter, protected: ProtectedProcesses::default() }
     }
 
-    /// `x11`, `wayland`, `macos`, `windows` or `none`.
+    /// Returns the name of the window system: `x11`, `wayland`, `macos`, `windows` or `none`.
     pub fn session(&self) -> &'static str {
         self.session
     }
 
-    /// Those of `windows`, `screenshot`, `window_screenshot`, `input` and `clipboard` that work right now.
+    /// Returns what works at the moment, out of `windows`, `screenshot`, `window_screenshot`,
+    /// `input` and `clipboard`.
     pub fn capabilities(&self) -> Vec<&'static str> {
-        self.adapter().map(Adapter::capabilities).unwrap_or_default()
+        match &self.adapter {
+            Ok(adapter) => adapter.capabilities(),
+            Err(_no_display) => Vec::new(),
+        }
     }
 
-    /// The modifier of everyday shortcuts, such as copy and paste.
+    /// Returns the modifier of everyday shortcuts, such as copy and paste.
     pub fn shortcut_key(&self) -> Key {
         if self.session == "macos" {
             Key::Meta
@@ -50,54 +61,59 @@ impl Desktop {
         }
     }
 
-    /// Topmost first.
+    /// Returns the applications' windows, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
         self.adapter()?.list()
     }
 
-    /// Restores and raises the window, and returns once it or its dialog has the focus.
+    /// Restores and raises a window, and returns once it or its dialog has the focus.
     pub fn focus(&self, id: WindowId) -> Result<()> {
-        self.adapter_for(|_| Ok(Some(id)))?.focus(id)
+        self.adapter_for(Target::Window(id))?.focus(id)
     }
 
+    /// Returns the window that has the keyboard focus, if any has.
     pub fn focused(&self) -> Result<Option<WindowId>> {
         self.adapter()?.focused()
     }
 
-    /// The window or popup that a click at this point would reach.
+    /// Returns the window or popup that a click at this point would reach.
     pub fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
         self.adapter()?.at(point)
     }
 
-    /// Whether `id` is `owner` itself, or one of its popups or dialogs. Fails when `owner` is gone.
+    /// Returns whether `id` is `owner` itself or one of its popups or dialogs.
+    ///
+    /// Fails if `owner` no longer exists.
     pub fn belongs_to(&self, id: Option<WindowId>, owner: WindowId) -> Result<bool> {
         self.adapter()?.belongs_to(id, owner)
     }
 
-    /// Returns once it has happened.
+    /// Changes a window without giving it the focus, and returns once the change has happened.
     pub fn change_window(&self, id: WindowId, change: &WindowChange) -> Result<()> {
-        self.adapter_for(|_| Ok(Some(id)))?.change(id, change)
+        self.adapter_for(Target::Window(id))?.change(id, change)
     }
 
-    /// The window's open menus, tooltips and dialogs, bottom first.
+    /// Returns a window's open menus, tooltips and dialogs, bottom first.
     pub fn popups(&self, id: WindowId) -> Result<Vec<Window>> {
         self.adapter()?.popups(id)
     }
 
+    /// Returns the monitors, of which one is primary.
     pub fn monitors(&self) -> Result<Vec<Monitor>> {
         self.adapter()?.monitors()
     }
 
+    /// Captures the whole desktop, across all monitors.
     pub fn screen(&self) -> Result<Frame> {
         self.adapter()?.screen()
     }
 
-    /// One window or popup, even a covered one, without raising it.
+    /// Captures one window or popup, even a covered one, without raising it.
     pub fn capture_window(&self, id: WindowId) -> Result<Frame> {
         self.adapter()?.window(id)
     }
 
-    /// With `window`, the clicks go to that window, its popup or its dialog, or the call fails.
+    /// Clicks `count` times at a point, with the modifiers held down.
     pub fn click(
         &self,
         at: Point,
@@ -106,14 +122,21 @@ impl Desktop {
         modifiers: &[Key],
         window: Option<WindowId>,
     ) -> Result<()> {
-        pointing::click(self.adapter_at(Some(at), window)?, at, button, count, modifiers, window)
+        let adapter = self.adapter_for_pointer(Some(at), window)?;
+        pointer::click(adapter, at, button, count, modifiers, window)
     }
 
+    /// Moves the pointer to a point without clicking.
     pub fn hover(&self, at: Point, window: Option<WindowId>) -> Result<()> {
-        pointing::aim(self.adapter_at(None, window)?, at, window)
+        // Merely passing over a protected window does no harm, so the point is not checked.
+        let adapter = self.adapter_for_pointer(None, window)?;
+        pointer::aim(adapter, at, window)
     }
 
-    /// With `window`, the drag begins in that window; it may end anywhere. A stop lets go where the pointer is.
+    /// Drags along a path of at least two points, taking about `duration`.
+    ///
+    /// With `window`, the drag begins in that window, but it may end anywhere. A drag that is
+    /// stopped lets go wherever the pointer is.
     pub fn drag(
         &self,
         path: &[Point],
@@ -123,18 +146,11 @@ impl Desktop {
         window: Option<WindowId>,
         stop: &dyn Fn() -> bool,
     ) -> Result<()> {
-        drag::drag(
-            self.adapter_at(path.first().copied(), window)?,
-            path,
-            button,
-            modifiers,
-            duration,
-            window,
-            stop,
-        )
+        let adapter = self.adapter_for_pointer(path.first().copied(), window)?;
+        drag::drag(adapter, path, button, modifiers, duration, window, stop)
     }
 
-    /// Turns the wheel by notches, a thousand at most.
+    /// Turns the wheel at a point, by at most a thousand notches. Negative is left and up.
     pub fn scroll(
         &self,
         at: Point,
@@ -143,11 +159,14 @@ impl Desktop {
         modifiers: &[Key],
         window: Option<WindowId>,
     ) -> Result<()> {
-        pointing::scroll(self.adapter_at(Some(at), window)?, at, right, down, modifiers, window)
+        let adapter = self.adapter_for_pointer(Some(at), window)?;
+        pointer::scroll(adapter, at, right, down, modifiers, window)
     }
 
-    /// A button stays down until the caller releases it. A press aimed at `window` needs a point. A release
-    /// goes to the window that got the press, and happens even when the call fails.
+    /// Presses or releases a button, after moving the pointer to `at` if that is given.
+    ///
+    /// A button stays down until the caller releases it. A press aimed at `window` needs a point.
+    /// A release goes to the window that got the press, and happens even when the call fails.
     pub fn set_button(
         &self,
         at: Option<Point>,
@@ -155,14 +174,14 @@ impl Desktop {
         is_down: bool,
         window: Option<WindowId>,
     ) -> Result<()> {
-        if is_down {
-            pointing::button_down(self.adapter_at(at, window)?, at, button, window)
-        } else {
-            pointing::button_up(self.adapter()?, at, button)
+        if !is_down {
+            return pointer::button_up(self.adapter()?, at, button);
         }
+        let adapter = self.adapter_for_pointer(at, window)?;
+        pointer::button_down(adapter, at, button, window)
     }
 
-    /// Presses the chords in turn, each for `hold`. An error says how many were finished.
+    /// Presses the chords in turn, holding each for `hold`. An error says how many were finished.
     pub fn press_chords(
         &self,
         chords: &[Chord],
@@ -170,81 +189,87 @@ impl Desktop {
         window: Option<WindowId>,
         stop: &dyn Fn() -> bool,
     ) -> Result<()> {
-        self.at_keyboard(window, stop, |adapter, stop| {
-            keys::press_chords(adapter, chords, hold, window, stop)
-        })
+        let adapter = self.adapter_for_keyboard(window)?;
+        let should_stop = || stop() || self.would_keys_reach_protected(window);
+        keyboard::press_chords(adapter, chords, hold, window, &should_stop)
     }
 
-    /// With `window`, the text goes to that window, its popup or its dialog, or the call fails. Without, it
-    /// follows the focus. `stop` is asked before each character, and an error says how many were typed.
+    /// Types a text. An error says how many characters were typed.
+    ///
+    /// Without `window`, the text follows the focus. `stop` is asked before each character.
     pub fn type_text(
         &self,
         text: &str,
         window: Option<WindowId>,
         stop: &dyn Fn() -> bool,
     ) -> Result<()> {
-        self.at_keyboard(window, stop, |adapter, stop| {
-            typing::type_text(adapter, text, window, stop)
-        })
+        let adapter = self.adapter_for_keyboard(window)?;
+        let should_stop = || stop() || self.would_keys_reach_protected(window);
+        typing::type_text(adapter, text, window, &should_stop)
     }
 
-    /// `None` when it holds nothing of that kind.
+    /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
     pub fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
         self.adapter()?.read_clipboard(kind)
     }
 
-    /// The content stays available until something replaces it or this process ends.
+    /// Puts content on the clipboard, until something replaces it or this process ends.
     pub fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
         self.adapter()?.write_clipboard(kind, content)
     }
 
-    /// While it is protected, input and changes refuse the windows of this process.
+    /// Starts or ends the protection of a process, whose windows then refuse input and changes.
     pub fn protect(&self, pid: u32, is_protected: bool) {
-        self.protected.set(pid, is_protected);
+        if is_protected {
+            self.protected.add(pid);
+        } else {
+            self.protected.remove(pid);
+        }
     }
 
+    /// Fails if this process is protected. An unknown process passes.
     pub fn refuse_protected(&self, pid: Option<u32>) -> Result<()> {
-        self.protected.refuse_process(pid)
-    }
-
-    fn adapter_for(
-        &self,
-        target: impl FnOnce(&dyn Adapter) -> Result<Option<WindowId>>,
-    ) -> Result<&dyn Adapter> {
-        let adapter = self.adapter()?;
-        self.protected.refuse(adapter, || target(adapter)).map(|()| adapter)
-    }
-
-    /// Input that is aimed at a window reaches no other.
-    fn adapter_at(&self, at: Option<Point>, window: Option<WindowId>) -> Result<&dyn Adapter> {
-        self.adapter_for(|adapter| {
-            at.filter(|_| window.is_none())
-                .map_or(Ok(window), |at| adapter.at(at))
-        })
-    }
-
-    /// Keys that follow the focus are stopped when it comes to a protected window.
-    fn at_keyboard(
-        &self,
-        window: Option<WindowId>,
-        stop: &dyn Fn() -> bool,
-        send: impl FnOnce(&dyn Adapter, &dyn Fn() -> bool) -> Result<()>,
-    ) -> Result<()> {
-        let check = || {
-            self.adapter_for(|adapter| {
-                window.map_or_else(|| adapter.focused(), |window| Ok(Some(window)))
-            })
-        };
-        send(check()?, &|| stop() || window.is_none() && check().is_err())
+        self.protected.check_process(pid)
     }
 
     fn adapter(&self) -> Result<&dyn Adapter> {
         self.adapter.as_deref().map_err(Clone::clone)
     }
+
+    /// Returns the adapter, unless the target is a protected window.
+    fn adapter_for(&self, target: Target) -> Result<&dyn Adapter> {
+        let adapter = self.adapter()?;
+        self.protected.check_target(adapter, target)?;
+        Ok(adapter)
+    }
+
+    fn adapter_for_pointer(
+        &self,
+        at: Option<Point>,
+        window: Option<WindowId>,
+    ) -> Result<&dyn Adapter> {
+        match (window, at) {
+            (Some(id), _) => self.adapter_for(Target::Window(id)),
+            (None, Some(point)) => self.adapter_for(Target::Point(point)),
+            (None, None) => self.adapter(),
+        }
+    }
+
+    fn adapter_for_keyboard(&self, window: Option<WindowId>) -> Result<&dyn Adapter> {
+        match window {
+            Some(id) => self.adapter_for(Target::Window(id)),
+            None => self.adapter_for(Target::Focus),
+        }
+    }
+
+    /// Returns whether keys that follow the focus must stop, because a protected window has it.
+    fn would_keys_reach_protected(&self, window: Option<WindowId>) -> bool {
+        window.is_none() && self.adapter_for(Target::Focus).is_err()
+    }
 }
 
-impl std::fmt::Debug for Desktop {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for Desktop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Desktop")
             .field("session", &self.session)
             .finish_non_exhaustive()

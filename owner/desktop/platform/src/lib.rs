@@ -1,27 +1,32 @@
-//! Sees and drives the desktop: windows, screen capture and input.
+//! Sees and drives the desktop: its windows, its screen, its pointer and keyboard, its clipboard.
 //!
-//! [`Desktop`] holds the portable logic, and an adapter per window system implements the traits under it.
-//! Every call blocks. Callers run input calls one at a time; anything else may run beside them.
+//! This runs on the owner's computer. [`Desktop`] is the entry point. Every call blocks. Callers
+//! must make input calls one at a time, but any other call may run beside them.
+//!
+//! - `desktop` checks each call and passes it on.
+//! - `input` holds the portable logic that makes input reach the window it is aimed at.
+//! - `protection` keeps input away from the daemon's own windows.
+//! - `adapter` defines the traits that a window system implements, and `os` holds an
+//!   implementation for each of X11, Wayland, macOS and Windows.
+//! - `consent` asks for the permissions that macOS requires.
+//! - `model`, `geometry`, `frame` and `error` define the types that all of these share.
 
 mod adapter;
 mod consent;
 mod desktop;
-mod drag;
 mod error;
+mod frame;
 mod geometry;
-mod keys;
+mod input;
 mod model;
 mod os;
-mod pointing;
 mod protection;
-mod typing;
 
 pub use adapter::{Capture, Clipboard, Input, Typist, Windows};
 pub use adom_keys::{Chord, Key, ParseError};
-pub use consent::Consent;
 pub use desktop::Desktop;
 pub use error::{Error, ErrorKind, Result};
-pub use model::{
-    Button, ClipKind, Frame, Icon, Monitor, Point, Rect, Window, WindowChange, WindowId,
-};
+pub use frame::Frame;
+pub use geometry::{Point, Rect};
+pub use model::{Button, ClipKind, Consent, Icon, Monitor, Window, WindowChange, WindowId};
 pub use os::{VirtualDisplay, beside_main_thread};

@@ -1,43 +1,10 @@
-//! The vocabulary that every adapter speaks.
+//! The windows, monitors and other things that every adapter describes in the same terms.
 
 use std::fmt;
 
-/// A position in physical pixels of the whole desktop.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Point {
-    pub x: i32,
-    pub y: i32,
-}
+use crate::geometry::Rect;
 
-impl fmt::Display for Point {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({}, {})", self.x, self.y)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rect {
-    pub x: i32,
-    pub y: i32,
-    pub w: u32,
-    pub h: u32,
-}
-
-impl Rect {
-    /// The left and top edges are inside; the right and bottom edges are not.
-    pub fn contains(&self, point: Point) -> bool {
-        let within = |at: i32, start: i32, length: u32| at >= start && at.abs_diff(start) < length;
-        within(point.x, self.x, self.w) && within(point.y, self.y, self.h)
-    }
-
-    pub fn center(&self) -> Point {
-        Point {
-            x: self.x.saturating_add_unsigned(self.w / 2),
-            y: self.y.saturating_add_unsigned(self.h / 2),
-        }
-    }
-}
-
+/// The window system's id for a window. It may be reused after the window has closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct WindowId(pub u64);
 
@@ -47,87 +14,108 @@ impl fmt::Display for WindowId {
     }
 }
 
+/// An application's window or popup, as it was when it was listed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Window {
+    /// The id by which other calls name the window.
     pub id: WindowId,
+    /// The text of the title bar, which may be empty.
     pub title: String,
+    /// The name of the application, which is empty if the window does not tell.
     pub app: String,
-    /// The window system's name for its kind. macOS has none.
+    /// The window system's name for this kind of window. macOS has none.
     pub class: Option<String>,
+    /// The process that owns the window, if that is known.
     pub pid: Option<u32>,
-    /// What a capture of it shows. On Linux that leaves out the window manager's decorations.
+    /// The area that a capture shows. On Linux it leaves out the window manager's decorations.
     pub rect: Rect,
+    /// Whether the window has the keyboard focus.
     pub focused: bool,
+    /// Whether the window is minimized or hidden.
     pub minimized: bool,
 }
 
+/// One of the displays that make up the desktop.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Monitor {
+    /// The window system's name for the monitor, such as `HDMI-1`.
     pub name: String,
+    /// The part of the desktop that the monitor shows.
     pub rect: Rect,
-    /// Physical pixels per logical pixel.
+    /// The number of physical pixels per logical pixel.
     pub scale: f64,
+    /// Whether this is the main monitor.
     pub primary: bool,
 }
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Frame {
-    pub rect: Rect,
-    /// Four bytes a pixel (blue, green, red, unused), row after row with no padding.
-    pub pixels: Vec<u8>,
-}
-
-impl fmt::Debug for Frame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Frame")
-            .field("rect", &self.rect)
-            .finish_non_exhaustive()
-    }
-}
-
+/// A pointer button, named as for a right-handed owner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Button {
+    /// The primary button, which selects and activates.
     Left,
+    /// The middle button, which is often the wheel.
     Middle,
+    /// The secondary button, which opens context menus.
     Right,
 }
 
+/// A change to a window's state, place or appearance.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum WindowChange {
+    /// Makes the window fill its monitor.
     Maximize,
+    /// Minimizes the window to the taskbar or dock.
     Minimize,
-    /// Neither maximized nor minimized.
+    /// Makes the window neither maximized nor minimized.
     Restore,
-    /// No longer minimized or hidden.
+    /// Brings back a minimized or hidden window, as maximized as it was.
     Show,
-    /// Out of sight, and still listed as minimized.
+    /// Takes the window out of sight. It is still listed, as minimized.
     Hide,
-    /// Behind all others.
+    /// Puts the window behind all others.
     Bottom,
-    /// Asks it to close, and returns without waiting, since it may ask the owner to save.
+    /// Asks the window to close. This does not wait, since it may ask the owner to save.
     Close,
-    /// Where [`Window::rect`] is to be.
+    /// Moves and resizes the window so that this becomes its [`Window::rect`].
     Bounds(Rect),
-    /// Asks for the owner's attention, or stops asking.
+    /// Starts (`true`) or stops (`false`) asking for the owner's attention in the taskbar.
     Attention(bool),
-    /// How the taskbar shows it. What is `None` stays.
+    /// Changes how the taskbar shows the window. A field that is `None` stays as it is.
     Identity {
+        /// The new title.
         title: Option<String>,
+        /// The new id of the application, by which the taskbar groups windows.
         app_id: Option<String>,
+        /// The new icon.
         icon: Option<Icon>,
     },
 }
 
+/// The picture that a taskbar shows for a window.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Icon {
+    /// The width in pixels.
     pub width: u32,
+    /// The height in pixels.
     pub height: u32,
+    /// Four bytes for each pixel (red, green, blue, alpha), row after row from the top.
     pub rgba: Vec<u8>,
 }
 
+/// A kind of content that the clipboard can hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ClipKind {
-    /// As UTF-8.
+    /// Text, encoded as UTF-8.
     Text,
+    /// An image, encoded as a PNG file.
     Png,
+}
+
+/// A permission that macOS requires the owner to grant in its settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Consent {
+    /// The permission to capture the screen and windows.
+    ScreenRecording,
+    /// The permission to send input and to control other applications.
+    Accessibility,
 }

@@ -1,49 +1,77 @@
-//! Windows that no input may reach, because they speak for the owner.
+//! Keeps input away from the daemon's own windows, in which the owner approves an agent's requests.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use adom_log::LogError;
 
 use crate::adapter::Adapter;
-use crate::{Error, ErrorKind, Result, WindowId};
+use crate::{Error, ErrorKind, Point, Result, WindowId};
 
-/// The processes whose windows those are.
+/// Where an action would land.
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    /// The action is aimed at this window, and reaches no other.
+    Window(WindowId),
+    /// The action reaches whichever window is at this point.
+    Point(Point),
+    /// The action reaches whichever window has the keyboard focus.
+    Focus,
+}
+
+/// The ids of the processes whose windows no action may reach.
 #[derive(Default)]
-pub(crate) struct Protected(Mutex<Vec<u32>>);
+pub(crate) struct ProtectedProcesses(Mutex<Vec<u32>>);
 
-impl Protected {
-    pub fn set(&self, pid: u32, is_protected: bool) {
-        let mut pids = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        pids.retain(|other| *other != pid);
-        pids.extend(is_protected.then_some(pid));
-    }
-
-    fn pids(&self) -> Vec<u32> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub fn refuse_process(&self, pid: Option<u32>) -> Result<()> {
-        if pid.is_some_and(|pid| self.pids().contains(&pid)) {
-            return Err(Error::new(
-                ErrorKind::Protected,
-                "that is Adom Bridge's own window, which only the owner may use",
-            )
-            .with_remedy("Aim at another window, or wait until they have closed it."));
+impl ProtectedProcesses {
+    /// Protects a process's windows.
+    pub fn add(&self, pid: u32) {
+        let mut pids = self.lock();
+        if !pids.contains(&pid) {
+            pids.push(pid);
         }
-        Ok(())
     }
 
-    /// `target` is asked for only while something is protected. A desktop that hides its windows cannot be checked.
-    pub fn refuse(
-        &self,
-        adapter: &dyn Adapter,
-        target: impl FnOnce() -> Result<Option<WindowId>>,
-    ) -> Result<()> {
-        let Some(Ok(Some(id))) = (!self.pids().is_empty()).then(target) else { return Ok(()) };
-        self.refuse_process(
-            adapter
-                .list()?
-                .into_iter()
-                .find(|window| window.id == id)
-                .and_then(|window| window.pid),
-        )
+    /// Ends the protection of a process's windows.
+    pub fn remove(&self, pid: u32) {
+        self.lock().retain(|protected| *protected != pid);
+    }
+
+    /// Fails if this process is protected. An unknown process passes.
+    pub fn check_process(&self, pid: Option<u32>) -> Result<()> {
+        let Some(pid) = pid else { return Ok(()) };
+        let is_protected = self.lock().contains(&pid);
+        if !is_protected {
+            return Ok(());
+        }
+        let message = "that is Adom Bridge's own window, which only the owner may use";
+        Err(Error::new(ErrorKind::Protected, message)
+            .with_remedy("Aim at another window, or wait until they have closed it."))
+    }
+
+    /// Fails if the target is a protected window. It costs nothing while no process is protected.
+    pub fn check_target(&self, adapter: &dyn Adapter, target: Target) -> Result<()> {
+        let is_anything_protected = !self.lock().is_empty();
+        if !is_anything_protected {
+            return Ok(());
+        }
+
+        let found = match target {
+            Target::Window(id) => Ok(Some(id)),
+            Target::Point(point) => adapter.at(point),
+            Target::Focus => adapter.focused(),
+        };
+        // A desktop that hides its windows, as GNOME on Wayland does, cannot be checked.
+        let found = found.or_debug("cannot tell which window an action would reach");
+        let Some(Some(id)) = found else { return Ok(()) };
+
+        let windows = adapter.list()?;
+        match windows.iter().find(|window| window.id == id) {
+            Some(window) => self.check_process(window.pid),
+            None => Ok(()),
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<u32>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

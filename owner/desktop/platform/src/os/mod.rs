@@ -34,19 +34,23 @@ pub use no_virtual_display::VirtualDisplay;
 #[cfg_attr(not(windows), allow(dead_code))]
 mod windows_rules;
 
-/// The kind of session, and its adapter or the reason why there is none.
+/// The name of the window system, and its adapter or the reason why there is none.
 type Detected = (&'static str, Result<Box<dyn Adapter>>);
 
-/// Runs a program's work. Call it from `main`: macOS keeps that thread for itself, and `work` then runs beside it.
+/// Runs a program's work, and returns its result.
+///
+/// Call it from `main`. macOS needs that thread for its event loop, and runs `work` on another.
 #[cfg(not(target_os = "macos"))]
 pub fn beside_main_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     work()
 }
 
+/// Returns no permissions, since only macOS has any to grant.
 #[cfg(not(target_os = "macos"))]
 pub(crate) fn missing_consents() -> Vec<crate::Consent> {
     Vec::new()
 }
 
+/// Does nothing, since only macOS has permissions to grant.
 #[cfg(not(target_os = "macos"))]
 pub(crate) fn request_consent(_: crate::Consent) {}

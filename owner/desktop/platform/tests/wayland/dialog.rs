@@ -1,76 +1,96 @@
-//! The owner's hand on the portal's consent dialog, by way of AT-SPI.
+//! Answers the portal's consent dialog as the owner would, through the accessibility bus (AT-SPI).
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use zbus::blocking::{Connection, connection};
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
 
-use crate::rig::eventually;
+use crate::support::wait_for;
 
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
-const CHECK_BOX: u32 = 7;
-const BUTTON: u32 = 43;
-const SENSITIVE: u32 = 1 << 24;
+const ACTION: &str = "org.a11y.atspi.Action";
+const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 
+const ROLE_CHECK_BOX: u32 = 7;
+const ROLE_BUTTON: u32 = 43;
+/// The bit of a control's state that says it is not greyed out.
+const STATE_SENSITIVE: u32 = 1 << 24;
+const DEFAULT_ACTION: i32 = 0;
+
+/// A control's address: its application's name on the bus, and its path there.
 type Control = (String, OwnedObjectPath);
 
-pub struct Dialog(Connection);
+/// A description of the control to look for.
+struct Query {
+    role: u32,
+    /// Text that the control's name contains.
+    name: &'static str,
+}
 
-impl Dialog {
+/// A connection from which the dialog can be operated whenever it opens.
+pub struct ConsentDialog(Connection);
+
+impl ConsentDialog {
+    /// Connects to the session's accessibility bus.
     pub fn connect() -> Self {
-        let (session, name) = (Connection::session().unwrap(), Some("org.a11y.Bus"));
-        let reply = session
-            .call_method(name, "/org/a11y/bus", name, "GetAddress", &())
-            .unwrap();
-        let address: String = reply.body().deserialize().unwrap();
-        Self(
-            connection::Builder::address(address.as_str())
-                .unwrap()
-                .build()
-                .unwrap(),
-        )
+        let session = Connection::session().unwrap();
+        let launcher = Some("org.a11y.Bus");
+        let reply = session.call_method(launcher, "/org/a11y/bus", launcher, "GetAddress", &());
+        let address: String = reply.unwrap().body().deserialize().unwrap();
+
+        let builder = connection::Builder::address(address.as_str()).unwrap();
+        Self(builder.build().unwrap())
     }
 
+    /// Waits for the dialog, switches on its one switch, for remote interaction, and shares.
     pub fn allow(&self) {
-        self.operate("the switch for remote interaction", |role, _| role == CHECK_BOX);
-        self.operate("Share", |role, name| role == BUTTON && name.contains("Share"));
+        self.activate(&Query { role: ROLE_CHECK_BOX, name: "" });
+        self.activate(&Query { role: ROLE_BUTTON, name: "Share" });
     }
 
+    /// Waits for the dialog, and cancels it.
     pub fn refuse(&self) {
-        self.operate("Cancel", |role, name| role == BUTTON && name.contains("Cancel"));
+        self.activate(&Query { role: ROLE_BUTTON, name: "Cancel" });
     }
 
-    fn operate(&self, what: &str, is_wanted: impl Fn(u32, &str) -> bool) {
-        let root = (
-            "org.a11y.atspi.Registry".to_owned(),
-            "/org/a11y/atspi/accessible/root".try_into().unwrap(),
-        );
-        let control = eventually(what, || self.find(&root, &is_wanted));
-        assert_eq!(self.ask(&control, "org.a11y.atspi.Action", "DoAction", &0), Some(true));
+    fn activate(&self, query: &Query) {
+        let root_path = "/org/a11y/atspi/accessible/root".try_into().unwrap();
+        let root = ("org.a11y.atspi.Registry".to_owned(), root_path);
+        let description = format!("the control {:?} of role {}", query.name, query.role);
+        let control = wait_for(&description, || self.find(&root, query));
+
+        let succeeded = self.call(&control, ACTION, "DoAction", &DEFAULT_ACTION);
+        assert_eq!(succeeded, Some(true));
     }
 
-    fn find(&self, control: &Control, is_wanted: &impl Fn(u32, &str) -> bool) -> Option<Control> {
-        let role: u32 = self.ask(control, ACCESSIBLE, "GetRole", &())?;
-        let name: OwnedValue =
-            self.ask(control, "org.freedesktop.DBus.Properties", "Get", &(ACCESSIBLE, "Name"))?;
-        if is_wanted(role, &String::try_from(name).unwrap()) {
-            let states: Vec<u32> = self.ask(control, ACCESSIBLE, "GetState", &())?;
-            return (states[0] & SENSITIVE != 0).then(|| control.clone());
+    /// Returns the first control at or below this one that matches and is not greyed out.
+    fn find(&self, control: &Control, query: &Query) -> Option<Control> {
+        let role: u32 = self.call(control, ACCESSIBLE, "GetRole", &())?;
+        let name: OwnedValue = self.call(control, PROPERTIES, "Get", &(ACCESSIBLE, "Name"))?;
+        let name = String::try_from(name).unwrap();
+
+        if role == query.role && name.contains(query.name) {
+            let state: Vec<u32> = self.call(control, ACCESSIBLE, "GetState", &())?;
+            let is_sensitive = state[0] & STATE_SENSITIVE != 0;
+            return if is_sensitive { Some(control.clone()) } else { None };
         }
-        let children: Vec<Control> = self.ask(control, ACCESSIBLE, "GetChildren", &())?;
-        children.iter().find_map(|child| self.find(child, is_wanted))
+        let children: Vec<Control> = self.call(control, ACCESSIBLE, "GetChildren", &())?;
+        children.iter().find_map(|child| self.find(child, query))
     }
 
-    fn ask<T: serde::de::DeserializeOwned + Type>(
+    /// Calls a control's method. It returns `None` on failure, since controls come and go.
+    fn call<Reply: DeserializeOwned + Type>(
         &self,
-        (owner, path): &Control,
+        (application, path): &Control,
         interface: &str,
         method: &str,
-        body: &(impl serde::Serialize + DynamicType),
-    ) -> Option<T> {
-        self.0
-            .call_method(Some(owner.as_str()), path, Some(interface), method, body)
-            .ok()?
-            .body()
-            .deserialize()
-            .ok()
+        arguments: &(impl Serialize + DynamicType),
+    ) -> Option<Reply> {
+        let destination = Some(application.as_str());
+        let reply = self
+            .0
+            .call_method(destination, path, Some(interface), method, arguments)
+            .ok()?;
+        reply.body().deserialize().ok()
     }
 }

@@ -1,102 +1,131 @@
-//! Headless mutter, through the real portal and its consent dialog.
+//! Tests on GNOME's compositor, mutter, through the real portal and its consent dialog.
 
 use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::thread;
 
 use adom_platform::{Button, Desktop, ErrorKind, Point, Rect};
+use rustix::process::{Pid, Signal, kill_process};
 use zbus::blocking::Connection;
 use zbus::blocking::fdo::DBusProxy;
 
-use crate::dialog::Dialog;
-use crate::rig::{Process, command, eventually, expect_colour, folder, in_session};
+use crate::dialog::ConsentDialog;
+use crate::session::{BUS_VARIABLES, folder, in_session};
+use crate::support::{Process, Rgb, command, expect_colour, never_stop, wait_until};
 use crate::terminal::Terminal;
 
-const SESSION: &[(&str, &str)] = &[
-    ("WAYLAND_DISPLAY", "wayland-0"),
-    ("XDG_CURRENT_DESKTOP", "GNOME"),
-    ("XDG_SESSION_TYPE", "wayland"),
-    ("GSETTINGS_BACKEND", "memory"),
-    ("GSK_RENDERER", "cairo"),
-];
-const ORANGE: &str = "c08040";
+const WHOLE_SCREEN: Rect = Rect { x: 0, y: 0, w: 800, h: 600 };
+const ORANGE: Rgb = [0xc0, 0x80, 0x40];
 
-fn serve(words: &[&str], socket: &str) -> Process {
-    let process = Process::spawn(&mut command(words));
-    eventually(socket, || UnixStream::connect(folder().join(socket)).ok());
+/// Starts a server, and waits until it listens on its socket.
+fn start_server(arguments: &[&str], socket: &Path) -> Process {
+    let process = Process::spawn(&mut command(arguments));
+    wait_until(arguments[0], || UnixStream::connect(socket).is_ok());
     process
 }
 
+/// Starts mutter with no monitor attached, and the services that the portal needs.
 fn start_gnome() -> Vec<Process> {
-    let bus = |variable| {
-        serve(
-            &["dbus-daemon", "--session", "--address", &std::env::var(variable).unwrap()],
-            variable,
-        )
-    };
-    let processes = vec![
-        bus("DBUS_SESSION_BUS_ADDRESS"),
-        bus("DBUS_SYSTEM_BUS_ADDRESS"),
-        serve(&["pipewire"], "pipewire-0"),
-        Process::spawn(&mut command(&["wireplumber"])),
-        serve(
-            &["mutter", "--headless", "--wayland", "--no-x11", "--virtual-monitor", "800x600"],
-            "wayland-0",
-        ),
-    ];
-    let broker = DBusProxy::new(&Connection::session().unwrap()).unwrap();
+    let mut processes = Vec::new();
+    for variable in BUS_VARIABLES {
+        let address = std::env::var(variable).unwrap();
+        let dbus = ["dbus-daemon", "--session", "--address", &address];
+        processes.push(start_server(&dbus, &folder().join(variable)));
+    }
+    processes.push(start_server(&["pipewire"], &folder().join("pipewire-0")));
+    processes.push(Process::spawn(&mut command(&["wireplumber"])));
+    let mutter = ["mutter", "--headless", "--wayland", "--no-x11", "--virtual-monitor", "800x600"];
+    processes.push(start_server(&mutter, &folder().join("wayland-0")));
+
+    let bus = DBusProxy::new(&Connection::session().unwrap()).unwrap();
     for name in ["org.gnome.Mutter.RemoteDesktop", "org.gnome.Mutter.ScreenCast"] {
-        eventually(name, || broker.get_name_owner(name.try_into().unwrap()).ok());
+        wait_until(name, || bus.name_has_owner(name.try_into().unwrap()).unwrap());
     }
     processes
 }
 
+/// Starts XWayland, whose screen answers and shows nothing of the desktop, as a trap.
+fn start_xwayland() -> Process {
+    let display = std::env::var("DISPLAY").unwrap();
+    let socket = display.replace(':', "/tmp/.X11-unix/X");
+    start_server(&["Xwayland", &display, "-rootless"], Path::new(&socket))
+}
+
+fn free_x_display() -> String {
+    let is_free = |number: &u32| !Path::new(&format!("/tmp/.X{number}-lock")).exists();
+    let number = (500..).find(is_free).unwrap();
+    format!(":{number}")
+}
+
+fn check_refusal_and_then_consent(desktop: &Desktop, dialog: &ConsentDialog) {
+    thread::scope(|scope| {
+        scope.spawn(|| dialog.refuse());
+        let error = desktop.screen().unwrap_err();
+        assert_eq!(error.kind, ErrorKind::NotAllowed, "{error}");
+        assert!(error.message.contains("refused"), "{error}");
+    });
+    thread::scope(|scope| {
+        scope.spawn(|| dialog.allow());
+        assert_eq!(desktop.screen().unwrap().rect, WHOLE_SCREEN);
+    });
+}
+
+fn check_typing(desktop: &Desktop, terminal: &Terminal) {
+    let error = desktop.type_text("y:z#@Ж中😀", None, &never_stop).unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Untypeable, "{error}");
+    assert!(error.message.contains("'Ж'; typed 0"), "{error}");
+
+    let text: String = "y:z#@".chars().chain(' '..='~').collect();
+    desktop.type_text(&format!("{text}\t\n"), None, &never_stop).unwrap();
+    terminal.expect(&format!("{text}\t\r"));
+}
+
+/// Ends the portal, and checks that the next call asks the owner for a new session.
+fn check_recovery_from_a_crash(desktop: &Desktop, dialog: &ConsentDialog) {
+    let bus = DBusProxy::new(&Connection::session().unwrap()).unwrap();
+    let portal = || "org.freedesktop.portal.Desktop".try_into().unwrap();
+    let pid = bus.get_connection_unix_process_id(portal()).unwrap();
+    kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), Signal::KILL).unwrap();
+    wait_until("the portal to end", || !bus.name_has_owner(portal()).unwrap());
+
+    thread::scope(|scope| {
+        scope.spawn(|| dialog.allow());
+        // A call that races with the news of the crash may still fail.
+        wait_until("a new session", || desktop.screen().is_ok());
+    });
+}
+
 #[test]
 fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
-    let is_free = |number: &u32| !std::path::Path::new(&format!("/tmp/.X{number}-lock")).exists();
-    let display = format!(":{}", (500..).find(is_free).unwrap());
-    in_session(&[SESSION, &[("DISPLAY", &display)]].concat(), || {
+    let x_display = free_x_display();
+    let variables = [
+        ("WAYLAND_DISPLAY", "wayland-0"),
+        ("DISPLAY", &x_display),
+        ("XDG_CURRENT_DESKTOP", "GNOME"),
+        ("XDG_SESSION_TYPE", "wayland"),
+        ("GSETTINGS_BACKEND", "memory"),
+        ("GSK_RENDERER", "cairo"),
+    ];
+    in_session(&variables, || {
         let _gnome = start_gnome();
-        // Its screen answers, and shows nothing of the desktop.
-        let display = std::env::var("DISPLAY").unwrap();
-        let _xwayland = Process::spawn(&mut command(&["Xwayland", &display, "-rootless"]));
-        eventually("Xwayland", || {
-            UnixStream::connect(format!("/tmp/.X11-unix/X{}", &display[1..])).ok()
-        });
-        let (desktop, dialog) = (Desktop::detect(), Dialog::connect());
-        eventually("the portal", || {
-            (desktop.capabilities() == ["screenshot", "input"]).then_some(())
-        });
-        let whole = Rect { x: 0, y: 0, w: 800, h: 600 };
-        assert_eq!(desktop.monitors().unwrap()[0].rect, whole);
+        let _xwayland = start_xwayland();
+        let desktop = Desktop::detect();
+        let dialog = ConsentDialog::connect();
+        wait_until("the portal", || desktop.capabilities() == ["screenshot", "input"]);
+        assert_eq!(desktop.monitors().unwrap()[0].rect, WHOLE_SCREEN);
         assert_eq!(desktop.windows().unwrap_err().kind, ErrorKind::Unsupported);
 
-        std::thread::scope(|scope| {
-            scope.spawn(|| dialog.refuse());
-            let refusal = desktop.screen().unwrap_err();
-            assert!(
-                refusal.kind == ErrorKind::NotAllowed && refusal.message.contains("refused"),
-                "{refusal}"
-            );
-        });
-        std::thread::scope(|scope| {
-            scope.spawn(|| dialog.allow());
-            assert_eq!(desktop.screen().unwrap().rect, whole);
-        });
+        check_refusal_and_then_consent(&desktop, &dialog);
 
         let terminal = Terminal::open("terminal", ORANGE, &["--fullscreen"]);
         expect_colour(&desktop, Point { x: 799, y: 599 }, ORANGE);
-        terminal.await_devices(&desktop, whole.center());
+        terminal.await_devices(&desktop, WHOLE_SCREEN.center());
         desktop
             .click(Point { x: 123, y: 234 }, Button::Right, 1, &[], None)
             .unwrap();
-        terminal.expect_click(2, 123, 234);
+        terminal.expect_click(Button::Right, 123, 234);
 
-        let refusal = desktop.type_text("y:z#@Ж中😀", None, &|| false).unwrap_err();
-        assert!(
-            refusal.kind == ErrorKind::Untypeable && refusal.message.contains("'Ж'; typed 0"),
-            "{refusal}"
-        );
-        let text: String = "y:z#@".chars().chain(' '..='~').collect();
-        desktop.type_text(&format!("{text}\t\n"), None, &|| false).unwrap();
-        terminal.expect(&format!("{text}\t\r"));
+        check_typing(&desktop, &terminal);
+        check_recovery_from_a_crash(&desktop, &dialog);
     });
 }

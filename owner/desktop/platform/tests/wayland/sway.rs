@@ -1,148 +1,173 @@
-//! Headless sway, by the wlroots protocols.
+//! Tests on sway with no monitor attached, through the wlroots protocols and its control socket.
 
+use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt;
 
-use adom_platform::{Button, ClipKind, Desktop, ErrorKind, Point, Rect, Window};
+use adom_platform::{Button, ClipKind, Desktop, ErrorKind, Point, Rect, Window, WindowChange};
 
-use crate::rig::{Process, command, eventually, expect_colour, folder, in_session, run};
+use crate::session::{folder, in_session};
+use crate::support::{
+    Process, Rgb, command, expect_colour, find_window, never_stop, wait_for, wait_until,
+};
 use crate::terminal::Terminal;
 
-const SESSION: &[(&str, &str)] = &[("WAYLAND_DISPLAY", "wayland-1")];
+const VARIABLES: &[(&str, &str)] = &[("WAYLAND_DISPLAY", "wayland-1")];
+/// The user and group called nobody.
 const NOBODY: u32 = 65534;
-const ORANGE: &str = "c08040";
-const BLUE: &str = "2040a0";
+const ORANGE: Rgb = [0xc0, 0x80, 0x40];
+const BLUE: Rgb = [0x20, 0x40, 0xa0];
+const TEXT_CURSOR: Rgb = [0xdc, 0xdc, 0xcc];
 
-fn start_sway(desktop: &Desktop, outputs: &[&str]) -> Process {
+/// Starts sway with a German layout, and a monitor for each of these settings.
+fn start_sway(desktop: &Desktop, monitors: &[&str]) -> Process {
     let mut config = String::from("xwayland disable\nswaybg_command -\ninput * xkb_layout de\n");
-    for (settings, number) in outputs.iter().zip(1..) {
-        config += &format!("output HEADLESS-{number} {settings}\n");
+    for (index, settings) in monitors.iter().enumerate() {
+        config += &format!("output HEADLESS-{} {settings}\n", index + 1);
     }
-    std::fs::write("config", config).unwrap();
+    let config_path = folder().join("config");
+    std::fs::write(&config_path, config).unwrap();
+
     let mut sway = command(&["sway", "-c", "config"]);
-    sway.env("WLR_BACKENDS", "headless")
-        .env("WLR_RENDERER", "pixman")
-        .env_remove("WAYLAND_DISPLAY");
-    sway.env("WLR_HEADLESS_OUTPUTS", outputs.len().to_string());
+    sway.env("WLR_BACKENDS", "headless").env("WLR_RENDERER", "pixman");
+    sway.env("WLR_HEADLESS_OUTPUTS", monitors.len().to_string());
+    sway.env_remove("WAYLAND_DISPLAY");
     // sway refuses to run as root.
     if rustix::process::getuid().is_root() {
-        for path in [folder(), folder().join("config")] {
-            std::os::unix::fs::chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
-        }
+        chown(folder(), Some(NOBODY), Some(NOBODY)).unwrap();
+        chown(config_path, Some(NOBODY), Some(NOBODY)).unwrap();
         sway.uid(NOBODY).gid(NOBODY);
     }
+
     let process = Process::spawn(&mut sway);
-    eventually("sway", || {
-        desktop
-            .monitors()
-            .ok()
-            .filter(|monitors| monitors.len() == outputs.len())
-    });
+    wait_until("sway", || desktop.monitors().is_ok_and(|found| found.len() == monitors.len()));
     process
 }
 
-fn window(desktop: &Desktop, title: &str) -> Window {
-    eventually(title, || {
-        desktop
-            .windows()
-            .unwrap()
-            .into_iter()
-            .find(|window| window.title == title)
-    })
+/// Opens a terminal, and returns once its window has its place and is drawn there.
+fn open_terminal(desktop: &Desktop, title: &str, background: Rgb) -> (Terminal, Window) {
+    let terminal = Terminal::open(title, background, &[]);
+    expect_colour(desktop, find_window(desktop, title).rect.center(), background);
+    (terminal, find_window(desktop, title))
 }
 
-/// Returns once its window has its place and is drawn there.
-fn open(desktop: &Desktop, title: &str, colour: &str) -> (Terminal, Window) {
-    let terminal = Terminal::open(title, colour, &[]);
-    expect_colour(desktop, window(desktop, title).rect.center(), colour);
-    (terminal, window(desktop, title))
-}
-
-fn inside(rect: Rect, x: i32, y: i32) -> Point {
-    Point { x: rect.x + x, y: rect.y + y }
+/// Returns the point that lies `x` and `y` pixels from a window's top left corner.
+fn point_in(window: &Window, x: i32, y: i32) -> Point {
+    Point { x: window.rect.x + x, y: window.rect.y + y }
 }
 
 #[test]
 fn input_reaches_the_window_that_it_is_aimed_at() {
-    in_session(SESSION, || {
+    in_session(VARIABLES, || {
         let desktop = Desktop::detect();
         let _sway = start_sway(&desktop, &["resolution 800x600"]);
         assert_eq!(desktop.capabilities(), ["windows", "screenshot", "input", "clipboard"]);
-        let (left, _) = open(&desktop, "left", ORANGE);
-        let (right, right_window) = open(&desktop, "right", BLUE);
-        let left_window = window(&desktop, "left");
-        assert_eq!((left_window.app.as_str(), left_window.pid), ("foot", Some(left.process.pid())));
+
+        let (left, _) = open_terminal(&desktop, "left", ORANGE);
+        let (right, right_window) = open_terminal(&desktop, "right", BLUE);
+        let left_window = find_window(&desktop, "left");
+        assert_eq!(left_window.app, "foot");
+        assert_eq!(left_window.pid, Some(left.process.pid()));
         assert!(right_window.focused && !left_window.focused);
         right.await_devices(&desktop, right_window.rect.center());
         left.await_devices(&desktop, left_window.rect.center());
 
-        // More different characters than one keymap holds.
+        // This has more different characters than one keymap holds.
         let text: String = "y:z#@Ж中😀".chars().chain(' '..='~').chain('一'..='乯').collect();
         desktop
-            .type_text(&format!("{text}\t\n"), Some(right_window.id), &|| false)
+            .type_text(&format!("{text}\t\n"), Some(right_window.id), &never_stop)
             .unwrap();
         right.expect(&format!("{text}\t\r"));
 
-        let target = inside(left_window.rect, 31, 47);
-        let miss = desktop
-            .click(target, Button::Left, 1, &[], Some(right_window.id))
-            .unwrap_err();
-        assert_eq!(miss.kind, ErrorKind::Covered);
+        let on_left = point_in(&left_window, 31, 47);
+        let missed = desktop.click(on_left, Button::Left, 1, &[], Some(right_window.id));
+        assert_eq!(missed.unwrap_err().kind, ErrorKind::Covered);
         desktop
-            .click(target, Button::Right, 1, &[], Some(left_window.id))
+            .click(on_left, Button::Right, 1, &[], Some(left_window.id))
             .unwrap();
-        left.expect_click(2, 31, 47);
+        left.expect_click(Button::Right, 31, 47);
 
         drop(right);
-        eventually("the window to go", || (desktop.windows().unwrap().len() == 1).then_some(()));
-        let gone = desktop.type_text("a", Some(right_window.id), &|| false).unwrap_err();
-        assert_eq!(gone.kind, ErrorKind::WindowGone);
+        wait_until("the window to close", || desktop.windows().unwrap().len() == 1);
+        let error = desktop
+            .type_text("a", Some(right_window.id), &never_stop)
+            .unwrap_err();
+        assert_eq!(error.kind, ErrorKind::WindowGone);
+    });
+}
+
+#[test]
+fn a_window_is_placed_minimized_shown_and_closed() {
+    in_session(VARIABLES, || {
+        let desktop = Desktop::detect();
+        let _sway = start_sway(&desktop, &["resolution 800x600"]);
+        let (_terminal, window) = open_terminal(&desktop, "terminal", ORANGE);
+        // This makes a change, and returns the window as it is afterwards.
+        let apply = |change| {
+            desktop.change_window(window.id, &change).unwrap();
+            find_window(&desktop, "terminal")
+        };
+
+        let bounds = Rect { x: 100, y: 120, w: 400, h: 300 };
+        assert_eq!(apply(WindowChange::Bounds(bounds)).rect, bounds);
+        assert!(apply(WindowChange::Minimize).minimized);
+        assert_eq!(desktop.capture_window(window.id).unwrap_err().kind, ErrorKind::Covered);
+        assert!(!apply(WindowChange::Show).minimized);
+
+        desktop.change_window(window.id, &WindowChange::Close).unwrap();
+        wait_until("the window to close", || desktop.windows().unwrap().is_empty());
     });
 }
 
 #[test]
 fn monitors_of_different_scales_keep_their_own_pixels() {
-    in_session(SESSION, || {
+    in_session(VARIABLES, || {
         let desktop = Desktop::detect();
-        let outputs =
-            ["resolution 800x600 scale 2 position 500 0", "resolution 500x400 position 0 0"];
-        let _sway = start_sway(&desktop, &outputs);
-        let monitors: Vec<_> = desktop
-            .monitors()
-            .unwrap()
-            .iter()
-            .map(|m| (m.rect, m.scale))
-            .collect();
-        assert!(monitors.contains(&(Rect { x: 1000, y: 0, w: 800, h: 600 }, 2.0)), "{monitors:?}");
-        assert!(monitors.contains(&(Rect { x: 0, y: 0, w: 500, h: 400 }, 1.0)), "{monitors:?}");
+        let dense = "resolution 800x600 scale 2 position 500 0";
+        let plain = "resolution 500x400 position 0 0";
+        let _sway = start_sway(&desktop, &[dense, plain]);
+
+        let monitors = desktop.monitors().unwrap();
+        let has_monitor = |rect, scale| {
+            monitors
+                .iter()
+                .any(|monitor| monitor.rect == rect && monitor.scale == scale)
+        };
+        assert!(has_monitor(Rect { x: 1000, y: 0, w: 800, h: 600 }, 2.0), "{monitors:?}");
+        assert!(has_monitor(Rect { x: 0, y: 0, w: 500, h: 400 }, 1.0), "{monitors:?}");
         assert_eq!(desktop.screen().unwrap().rect, Rect { x: 0, y: 0, w: 1800, h: 600 });
 
+        // A click on the dense monitor makes the next window open there.
         desktop
             .click(Point { x: 1700, y: 100 }, Button::Left, 1, &[], None)
             .unwrap();
-        let (terminal, Window { rect, id, .. }) = open(&desktop, "sharp", ORANGE);
-        assert!(rect.x >= 1000 && rect.w > 700, "{rect:?}");
-        expect_colour(&desktop, inside(rect, rect.w as i32 - 1, rect.h as i32 - 1), ORANGE);
-        terminal.await_devices(&desktop, rect.center());
+        let (terminal, window) = open_terminal(&desktop, "dense", ORANGE);
+        assert!(window.rect.x >= 1000 && window.rect.w > 700, "{window:?}");
+        let last_pixel = point_in(&window, window.rect.w as i32 - 1, window.rect.h as i32 - 1);
+        expect_colour(&desktop, last_pixel, ORANGE);
+
+        terminal.await_devices(&desktop, window.rect.center());
         desktop
-            .click(inside(rect, 200, 100), Button::Left, 1, &[], Some(id))
+            .click(point_in(&window, 200, 100), Button::Left, 1, &[], Some(window.id))
             .unwrap();
-        terminal.expect_click(0, 200, 100);
+        terminal.expect_click(Button::Left, 200, 100);
     });
 }
 
 #[test]
 fn a_restarted_compositor_with_a_turned_monitor_is_seen_upright() {
-    in_session(SESSION, || {
+    in_session(VARIABLES, || {
         let desktop = Desktop::detect();
         for transform in ["90", "270", "flipped-90"] {
-            let _sway =
-                start_sway(&desktop, &[&format!("resolution 600x400 transform {transform}")]);
-            let (terminal, Window { rect, .. }) = open(&desktop, transform, ORANGE);
+            let monitor = format!("resolution 600x400 transform {transform}");
+            let _sway = start_sway(&desktop, &[&monitor]);
+            let (terminal, window) = open_terminal(&desktop, transform, ORANGE);
             assert_eq!(desktop.screen().unwrap().rect, Rect { x: 0, y: 0, w: 400, h: 600 });
-            terminal.await_devices(&desktop, rect.center());
+
+            terminal.await_devices(&desktop, window.rect.center());
             // The text cursor marks the corner in which the terminal begins.
-            expect_colour(&desktop, inside(rect, 2, 4), "dcdccc");
+            expect_colour(&desktop, point_in(&window, 2, 4), TEXT_CURSOR);
         }
+
         assert_eq!(desktop.screen().unwrap_err().kind, ErrorKind::NoDisplay);
         assert!(desktop.capabilities().is_empty());
     });
@@ -150,17 +175,19 @@ fn a_restarted_compositor_with_a_turned_monitor_is_seen_upright() {
 
 #[test]
 fn the_clipboard_is_shared_with_other_programs() {
-    in_session(SESSION, || {
+    in_session(VARIABLES, || {
         let desktop = Desktop::detect();
         let _sway = start_sway(&desktop, &["resolution 800x600"]);
         assert_eq!(desktop.read_clipboard(ClipKind::Text), Ok(None));
+
         let large: Vec<u8> = (0..=255).cycle().take(3 << 20).collect();
         desktop.write_clipboard(ClipKind::Png, large.clone()).unwrap();
-        assert!(run(&["wl-paste", "--type", "image/png"]) == large);
+        let pasted = command(&["wl-paste", "--type", "image/png"]).output().unwrap();
+        assert!(pasted.status.success(), "{}", String::from_utf8_lossy(&pasted.stderr));
+        assert!(pasted.stdout == large, "the pasted content differs");
+
         let _owner = Process::spawn(&mut command(&["wl-copy", "--foreground", "10 kΩ"]));
-        assert_eq!(
-            eventually("the text", || desktop.read_clipboard(ClipKind::Text).unwrap()),
-            "10 kΩ".as_bytes()
-        );
+        let text = wait_for("the text", || desktop.read_clipboard(ClipKind::Text).unwrap());
+        assert_eq!(text, "10 kΩ".as_bytes());
     });
 }

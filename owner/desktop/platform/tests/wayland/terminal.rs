@@ -1,64 +1,92 @@
-//! A terminal that records each key, click and turn of the wheel that reaches it.
+//! A terminal that records each key and click that reaches it.
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use adom_platform::{Button, Desktop, Point};
 
-use crate::rig::{Process, command, eventually, folder};
+use crate::session::folder;
+use crate::support::{Process, Rgb, TIMEOUT, command, hex, never_stop, wait_until};
 
-/// Asks for mouse reports in pixels, and for a status report, whose arrival shows that this has been read.
+/// The script that copies the terminal's input to the file `$0`.
+///
+/// It first asks for mouse reports in pixels, and then for a status report.
 const RECORDER: &str = r#"stty raw -echo; printf '\033[?1000h\033[?1016h\033[5n'; exec cat >"$0""#;
+/// The terminal's status report, whose arrival shows that it has read the requests before it.
+const STATUS_REPORT: &str = "\x1b[0n";
 
+/// A running foot, which is killed when this is dropped.
 pub struct Terminal {
     pub process: Process,
-    record: PathBuf,
-    seen: Cell<usize>,
+    /// The file that the terminal's input is written to.
+    recording: PathBuf,
+    /// How many bytes of the recording the test has checked or skipped.
+    consumed: Cell<usize>,
 }
 
 impl Terminal {
-    pub fn open(title: &str, colour: &str, options: &[&str]) -> Self {
-        let (record, background) = (folder().join(title), format!("colors.background={colour}"));
+    /// Opens a terminal with no padding, and waits until it is recording.
+    pub fn open(title: &str, background: Rgb, options: &[&str]) -> Self {
+        let recording = folder().join(title);
+        let background = format!("colors.background={}", hex(background));
         let mut foot = command(&["foot", "-T", title, "-o", &background, "-o", "pad=0x0"]);
-        let process = Process::spawn(foot.args(options).args(["sh", "-c", RECORDER]).arg(&record));
-        let terminal = Self { process, record, seen: Cell::new(0) };
-        terminal.expect("\x1b[0n");
+        foot.args(options).args(["sh", "-c", RECORDER]).arg(&recording);
+
+        let terminal =
+            Self { process: Process::spawn(&mut foot), recording, consumed: Cell::new(0) };
+        terminal.expect(STATUS_REPORT);
         terminal
     }
 
-    /// A headless seat has no devices until the first input, and a busy machine may be slow to tell the
-    /// terminal of them.
+    /// Clicks at a point and types until the terminal hears both, and then skips what it heard.
+    ///
+    /// A headless seat has no devices until the first input, and a busy machine may be slow to
+    /// tell the terminal of them.
     pub fn await_devices(&self, desktop: &Desktop, at: Point) {
-        eventually("the terminal to hear a click and a key", || {
+        wait_until("the terminal to hear a click and a key", || {
             desktop.click(at, Button::Left, 1, &[], None).unwrap();
-            desktop.type_text("?", None, &|| false).unwrap();
-            Some(self.unseen()).filter(|heard| heard.contains('M') && heard.contains('?'))
+            desktop.type_text("?", None, &never_stop).unwrap();
+            // The report of a button's press ends in an M.
+            let input = self.new_input();
+            input.contains('M') && input.contains('?')
         });
-        desktop.type_text("!", None, &|| false).unwrap();
-        let heard =
-            eventually("the last key", || Some(self.unseen()).filter(|heard| heard.ends_with('!')));
-        self.seen.set(self.seen.get() + heard.len());
+
+        desktop.type_text("!", None, &never_stop).unwrap();
+        wait_until("the last key", || self.new_input().ends_with('!'));
+        self.consume(&self.new_input());
     }
 
-    /// Exactly this arrives next.
-    pub fn expect(&self, wanted: &str) {
-        let deadline = Instant::now() + Duration::from_secs(20);
-        while self.unseen().len() < wanted.len() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(10));
+    /// Checks that exactly this input arrives next.
+    pub fn expect(&self, expected: &str) {
+        let deadline = Instant::now() + TIMEOUT;
+        while self.new_input().len() < expected.len() && Instant::now() < deadline {
+            sleep(Duration::from_millis(10));
         }
-        assert_eq!(self.unseen(), wanted);
-        self.seen.set(self.seen.get() + wanted.len());
+        assert_eq!(self.new_input(), expected);
+        self.consume(expected);
     }
 
-    /// Buttons are numbered from 0 for the left, and pixels from the terminal's corner.
-    pub fn expect_click(&self, button: u8, x: i32, y: i32) {
-        let report = format!("\x1b[<{button};{};{}", x + 1, y + 1);
+    /// Checks that a click arrives next, at `x` and `y` pixels from the terminal's corner.
+    pub fn expect_click(&self, button: Button, x: i32, y: i32) {
+        let number = match button {
+            Button::Left => 0,
+            Button::Middle => 1,
+            Button::Right => 2,
+        };
+        // The reports count pixels from 1, and end in M for a press and m for a release.
+        let report = format!("\x1b[<{number};{};{}", x + 1, y + 1);
         self.expect(&format!("{report}M{report}m"));
     }
 
-    fn unseen(&self) -> String {
-        String::from_utf8_lossy(&std::fs::read(&self.record).unwrap_or_default()[self.seen.get()..])
-            .into_owned()
+    fn new_input(&self) -> String {
+        // The file does not exist until the script has started.
+        let recorded = std::fs::read(&self.recording).unwrap_or_default();
+        String::from_utf8_lossy(&recorded[self.consumed.get()..]).into_owned()
+    }
+
+    fn consume(&self, input: &str) {
+        self.consumed.set(self.consumed.get() + input.len());
     }
 }

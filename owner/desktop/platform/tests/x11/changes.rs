@@ -1,73 +1,90 @@
-use adom_platform::{ErrorKind, Icon, Rect, WindowChange, WindowId};
+//! Tests of changing a window's state, place and identity.
 
-use crate::rig::{Rig, find_window};
+use adom_platform::{ErrorKind, Icon, Rect, WindowChange};
+
+use crate::rig::{NO_SUCH_WINDOW, Rig};
+use crate::support::find_window;
+
+/// Returns a change of identity whose icon has one pixel, and is valid only if `icon_width` is 1.
+fn identity(title: &str, icon_width: u32) -> WindowChange {
+    WindowChange::Identity {
+        title: Some(title.into()),
+        app_id: Some("org.example.Board".into()),
+        icon: Some(Icon { width: icon_width, height: 1, rgba: vec![1, 2, 3, 4] }),
+    }
+}
 
 #[test]
 fn states_and_bounds_hold_on_return_and_leave_the_focus_alone() {
     let rig = Rig::new();
-    let (_log, window) = rig.button_log("log", "300x200+100+100");
-    let (_other_log, other) = rig.button_log("other", "100x100+700+100");
-    let after = |change| {
+    let (_log, window) = rig.open_button_log("log", "300x200+100+100");
+    let (_other_log, other) = rig.open_button_log("other", "100x100+700+100");
+    // This makes a change, and returns the window as it is afterwards.
+    let apply = |change| {
         rig.desktop.change_window(window.id, &change).unwrap();
         assert_eq!(rig.desktop.focused(), Ok(Some(other.id)), "{change:?}");
-        let now = find_window(&rig.desktop, "log");
-        (now.rect, now.minimized)
+        find_window(&rig.desktop, "log")
     };
-    assert_eq!(after(WindowChange::Maximize).0.w, 1024);
-    assert!(after(WindowChange::Minimize).1);
-    let (shown, minimized) = after(WindowChange::Show);
-    assert_eq!((shown.w, minimized), (1024, false));
-    assert!(after(WindowChange::Hide).1);
-    assert_eq!(after(WindowChange::Restore), (window.rect, false));
 
-    after(WindowChange::Maximize);
+    assert_eq!(apply(WindowChange::Maximize).rect.w, 1024);
+    assert!(apply(WindowChange::Minimize).minimized);
+    let shown = apply(WindowChange::Show);
+    assert_eq!(shown.rect.w, 1024);
+    assert!(!shown.minimized);
+
+    assert!(apply(WindowChange::Hide).minimized);
+    let restored = apply(WindowChange::Restore);
+    assert_eq!(restored.rect, window.rect);
+    assert!(!restored.minimized);
+
+    apply(WindowChange::Maximize);
     for rect in [Rect { x: 40, y: 60, w: 333, h: 222 }, Rect { x: -50, y: 300, w: 200, h: 100 }] {
-        assert_eq!(after(WindowChange::Bounds(rect)), (rect, false));
+        let placed = apply(WindowChange::Bounds(rect));
+        assert_eq!(placed.rect, rect);
+        assert!(!placed.minimized);
     }
     let empty = WindowChange::Bounds(Rect { w: 0, ..window.rect });
     assert!(rig.desktop.change_window(window.id, &empty).is_err());
 
-    for is_wanted in [true, false] {
-        after(WindowChange::Attention(is_wanted));
+    for wants_attention in [true, false] {
+        apply(WindowChange::Attention(wants_attention));
         let state = rig.run(&["xprop", "-id", &window.id.to_string(), "_NET_WM_STATE"]);
-        assert_eq!(state.contains("DEMANDS_ATTENTION"), is_wanted);
+        assert_eq!(state.contains("DEMANDS_ATTENTION"), wants_attention);
     }
 }
 
 #[test]
 fn a_window_is_lowered_renamed_and_closed() {
     let rig = Rig::new();
-    let (_log, other) = rig.button_log("other", "100x100+700+100");
-    let (mut log, window) = rig.button_log("log", "300x200+100+100");
-    let change = |change| rig.desktop.change_window(window.id, &change);
-    change(WindowChange::Bottom).unwrap();
-    let windows = || rig.desktop.windows().unwrap();
-    assert_eq!(windows().iter().map(|w| w.id).collect::<Vec<_>>(), [other.id, window.id]);
+    let (_other_log, other) = rig.open_button_log("other", "100x100+700+100");
+    let (mut log, window) = rig.open_button_log("log", "300x200+100+100");
+    let apply = |change| rig.desktop.change_window(window.id, &change);
 
-    let identity = |title: &str, width| WindowChange::Identity {
-        title: Some(title.into()),
-        app_id: Some("org.example.Board".into()),
-        icon: Some(Icon { width, height: 1, rgba: vec![1, 2, 3, 4] }),
-    };
-    change(identity("Плата", 1)).unwrap();
-    change(identity("never", 2)).unwrap_err();
-    assert_eq!((&*windows()[1].title, &*windows()[1].app), ("Плата", "org.example.Board"));
-    let icon = rig.run(&[
-        "xprop",
-        "-id",
-        &window.id.to_string(),
-        "-f",
-        "_NET_WM_ICON",
-        "32x",
-        " $0+",
-        "_NET_WM_ICON",
-    ]);
+    apply(WindowChange::Bottom).unwrap();
+    let order: Vec<_> = rig
+        .desktop
+        .windows()
+        .unwrap()
+        .iter()
+        .map(|listed| listed.id)
+        .collect();
+    assert_eq!(order, [other.id, window.id]);
+
+    apply(identity("Плата", 1)).unwrap();
+    apply(identity("never shown", 2)).unwrap_err();
+    let renamed = rig.desktop.windows().unwrap().remove(1);
+    assert_eq!(renamed.title, "Плата");
+    assert_eq!(renamed.app, "org.example.Board");
+
+    let id = window.id.to_string();
+    let icon = rig.run(&["xprop", "-id", &id, "-f", "_NET_WM_ICON", "32x", " $0+", "_NET_WM_ICON"]);
     assert!(icon.contains("0x1, 0x1, 0x4010203"), "{icon}");
 
-    change(WindowChange::Close).unwrap();
+    apply(WindowChange::Close).unwrap();
     log.wait();
-    let gone = rig
+    let error = rig
         .desktop
-        .change_window(WindowId(0x7ff_fff0), &WindowChange::Maximize);
-    assert_eq!(gone.unwrap_err().kind, ErrorKind::WindowGone);
+        .change_window(NO_SUCH_WINDOW, &WindowChange::Maximize)
+        .unwrap_err();
+    assert_eq!(error.kind, ErrorKind::WindowGone);
 }

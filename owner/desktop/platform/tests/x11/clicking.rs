@@ -1,149 +1,163 @@
-use adom_platform::{Button, ErrorKind, Point, WindowId};
-use x11rb::protocol::xproto::{ConnectionExt, MapState};
+//! Tests that a click reaches the window that it is aimed at, or does not happen.
 
-use crate::rig::{App, Rig, eventually, find_window};
+use adom_platform::{Button, ErrorKind, Point};
+use x11rb::NONE;
+use x11rb::protocol::xproto::{ConnectionExt, GetGeometryReply, MapState, Window};
 
-/// Checks that the next two events that xev reports are this button going down and up at this point.
+use crate::app::{App, xev_position};
+use crate::rig::{NO_SUCH_WINDOW, Rig};
+use crate::support::{find_window, never_stop, wait_for, wait_until};
+use crate::x_client::XClient;
+
+/// X11's number for the left button.
+const LEFT: u8 = 1;
+
+/// Checks that xev's next two button events are this button going down and up at this point.
 fn expect_click(log: &App, button: u8, at: Point) {
-    for kind in ["ButtonPress", "ButtonRelease"] {
-        let heading = std::iter::repeat_with(|| log.line())
-            .find(|line| line.starts_with("Button"))
-            .unwrap();
-        let event = [heading, log.line(), log.line()].join(" ");
-        for expected in
-            [kind.into(), format!("root:({},{})", at.x, at.y), format!("button {button},")]
-        {
-            assert!(event.contains(&expected), "no {expected} in {event}");
-        }
+    for name in ["ButtonPress", "ButtonRelease"] {
+        let event = log.next_xev_event(&["Button"]);
+        assert!(event.contains(name), "no {name} in {event}");
+        assert!(event.contains(&xev_position(at)), "not at {at}: {event}");
+        assert!(event.contains(&format!("button {button},")), "not button {button}: {event}");
     }
+}
+
+fn swap_left_and_right_buttons(XClient { connection, .. }: &XClient) {
+    let mut mapping = connection.get_pointer_mapping().unwrap().reply().unwrap().map;
+    mapping.swap(0, 2);
+    connection.set_pointer_mapping(&mapping).unwrap().reply().unwrap();
+}
+
+fn is_visible_popup(client: &XClient, window: Window) -> bool {
+    match client.connection.get_window_attributes(window).unwrap().reply() {
+        Ok(attributes) => {
+            attributes.override_redirect && attributes.map_state == MapState::VIEWABLE
+        }
+        Err(_closed) => false,
+    }
+}
+
+/// Returns the place of the topmost window, if that is a popup large enough to be a menu.
+fn open_menu(client: &XClient) -> Option<GetGeometryReply> {
+    let tree = client.connection.query_tree(client.root).unwrap().reply().unwrap();
+    let topmost = *tree.children.last().unwrap();
+    if !is_visible_popup(client, topmost) {
+        return None;
+    }
+    let geometry = client.connection.get_geometry(topmost).unwrap().reply().ok();
+    geometry.filter(|menu| menu.height > 30)
+}
+
+fn is_popup_at(client: &XClient, Point { x, y }: Point) -> bool {
+    let root = client.root;
+    let pending = client
+        .connection
+        .translate_coordinates(root, root, x as i16, y as i16)
+        .unwrap();
+    let window = pending.reply().unwrap().child;
+    window != NONE && is_visible_popup(client, window)
 }
 
 #[test]
 fn each_button_clicks_as_often_as_asked_for_either_hand() {
     let rig = Rig::new();
-    let (log, window) = rig.button_log("log", "300x200+100+100");
+    let (log, window) = rig.open_button_log("log", "300x200+100+100");
     let at = window.rect.center();
-    for (button, number, count) in
-        [(Button::Left, 1, 2), (Button::Middle, 2, 1), (Button::Right, 3, 3)]
-    {
+
+    let clicks = [(Button::Left, LEFT, 2), (Button::Middle, 2, 1), (Button::Right, 3, 3)];
+    for (button, number, count) in clicks {
         rig.desktop.click(at, button, count, &[], None).unwrap();
-        (0..count).for_each(|_| expect_click(&log, number, at));
+        for _ in 0..count {
+            expect_click(&log, number, at);
+        }
     }
 
-    let (x, _) = rig.connect();
-    let mut left_handed = x.get_pointer_mapping().unwrap().reply().unwrap().map;
-    left_handed.swap(0, 2);
-    x.set_pointer_mapping(&left_handed).unwrap().reply().unwrap();
-    rig.desktop.click(at, Button::Left, 1, &[], None).unwrap();
-    expect_click(&log, 1, at);
+    swap_left_and_right_buttons(&rig.connect());
+    rig.click(at, None).unwrap();
+    expect_click(&log, LEFT, at);
 }
 
 #[test]
 fn a_covered_minimized_or_distant_window_is_brought_up_for_its_click() {
     let rig = Rig::new();
-    let (log, window) = rig.button_log("log", "300x200+100+100");
-    let (_cover, _) = rig.button_log("cover", "500x400+50+50");
-    let corner = Point { x: window.rect.x + 299, y: window.rect.y + 199 };
+    let (log, window) = rig.open_button_log("log", "300x200+100+100");
+    let _cover = rig.open_button_log("cover", "500x400+50+50");
     let id = window.id.to_string();
-    let click = || {
-        rig.desktop
-            .click(corner, Button::Left, 1, &[], Some(window.id))
-            .unwrap();
-        expect_click(&log, 1, corner);
+    let last_pixel = Point { x: window.rect.x + 299, y: window.rect.y + 199 };
+    let click_and_check = || {
+        rig.click(last_pixel, Some(window.id)).unwrap();
+        expect_click(&log, LEFT, last_pixel);
     };
-    click();
+    click_and_check();
 
     rig.run(&["xdotool", "windowminimize", &id]);
-    eventually("minimizing", || find_window(&rig.desktop, "log").minimized.then_some(()));
-    click();
+    wait_until("the window to be minimized", || find_window(&rig.desktop, "log").minimized);
+    click_and_check();
 
     rig.run(&["xdotool", "set_desktop_for_window", &id, "1"]);
-    eventually("the move", || find_window(&rig.desktop, "cover").focused.then_some(()));
-    click();
+    wait_until("the window to leave", || find_window(&rig.desktop, "cover").focused);
+    click_and_check();
 }
 
 #[test]
 fn a_click_that_would_miss_does_not_happen() {
     let rig = Rig::new();
-    let (log, window) = rig.button_log("log", "300x200+100+100");
-    let (other_log, other) = rig.button_log("other", "300x200+500+100");
-    let refusal =
-        |at, window| rig.desktop.click(at, Button::Right, 1, &[], window).unwrap_err().kind;
-    assert_eq!(refusal(other.rect.center(), Some(window.id)), ErrorKind::Covered);
-    assert_eq!(refusal(other.rect.center(), Some(WindowId(0x7ff_fff0))), ErrorKind::WindowGone);
+    let (log, window) = rig.open_button_log("log", "300x200+100+100");
+    let (other_log, other) = rig.open_button_log("other", "300x200+500+100");
+    let right_click_error = |at, aimed_at| {
+        let error = rig.desktop.click(at, Button::Right, 1, &[], aimed_at).unwrap_err();
+        error.kind
+    };
+
+    let on_other = other.rect.center();
+    assert_eq!(right_click_error(on_other, Some(window.id)), ErrorKind::Covered);
+    assert_eq!(right_click_error(on_other, Some(NO_SUCH_WINDOW)), ErrorKind::WindowGone);
+    // The last of these would land on the window if it were cut to X11's 16 bits.
     for (x, y) in [(-1, 0), (1024, 0), (0, 768), (65536 + 200, 200)] {
-        assert_eq!(refusal(Point { x, y }, None), ErrorKind::OffScreen);
+        assert_eq!(right_click_error(Point { x, y }, None), ErrorKind::OffScreen);
     }
+
+    // The first click that each window hears is this one.
     for (log, window) in [(log, window), (other_log, other)] {
-        rig.desktop
-            .click(window.rect.center(), Button::Left, 1, &[], None)
-            .unwrap();
-        expect_click(&log, 1, window.rect.center());
+        rig.click(window.rect.center(), None).unwrap();
+        expect_click(&log, LEFT, window.rect.center());
     }
 }
 
 #[test]
 fn typing_follows_the_focus_that_a_click_gave() {
     let rig = Rig::new();
-    let (terminal, window) = rig.terminal("terminal");
-    let _other = rig.button_log("other", "100x100+900+600");
-    rig.desktop
-        .click(window.rect.center(), Button::Left, 1, &[], None)
-        .unwrap();
-    rig.desktop.type_text("here\n", None, &|| false).unwrap();
-    assert_eq!(terminal.line(), "here");
+    let (terminal, window) = rig.open_terminal("terminal");
+    let _other = rig.open_button_log("other", "100x100+900+600");
+
+    rig.click(window.rect.center(), None).unwrap();
+    rig.desktop.type_text("here\n", None, &never_stop).unwrap();
+    assert_eq!(terminal.next_line(), "here");
 }
 
 #[test]
 fn an_open_menu_takes_clicks_for_its_own_window_only() {
     let rig = Rig::new();
-    let (_log, other) = rig.button_log("other", "100x100+0+0");
-    let choices =
-        ["zenity", "--forms", "--title=form", "--add-combo=Pick", "--combo-values=first|second"];
-    let (form, window) = rig.open("form", &choices);
-    let (x, root) = rig.connect();
-    let on_top = || *x.query_tree(root).unwrap().reply().unwrap().children.last().unwrap();
-    let is_popup = |id| {
-        x.get_window_attributes(id)
-            .unwrap()
-            .reply()
-            .is_ok_and(|a| a.override_redirect && a.map_state == MapState::VIEWABLE)
-    };
-    let size = |id| x.get_geometry(id).unwrap().reply().ok();
-    let open_menu = || {
-        Some(on_top())
-            .filter(|&id| is_popup(id))
-            .and_then(size)
-            .filter(|menu| menu.height > 30)
-    };
+    let (_log, other) = rig.open_button_log("other", "100x100+0+0");
+    let (form, window) = rig.open_form();
+    let client = rig.connect();
+    rig.type_into(&window, " ").unwrap();
+    let menu = wait_for("the menu", || open_menu(&client));
 
-    rig.desktop.type_text(" ", Some(window.id), &|| false).unwrap();
-    let menu = eventually("the menu", open_menu);
-    let refused = rig
-        .desktop
-        .click(other.rect.center(), Button::Left, 1, &[], Some(other.id))
-        .unwrap_err();
-    assert!(matches!(refused.kind, ErrorKind::Covered | ErrorKind::FocusLost), "{refused}");
+    let error = rig.click(other.rect.center(), Some(other.id)).unwrap_err();
+    assert!(matches!(error.kind, ErrorKind::Covered | ErrorKind::FocusLost), "{error}");
 
-    let second = Point {
+    let second_item = Point {
         x: i32::from(menu.x) + 20,
         y: i32::from(menu.y) + i32::from(menu.height) * 3 / 4,
     };
-    rig.desktop
-        .click(second, Button::Left, 1, &[], Some(window.id))
-        .unwrap();
-    eventually("the menu to close", || {
-        let under = x
-            .translate_coordinates(root, root, second.x as i16, second.y as i16)
-            .unwrap()
-            .reply()
-            .unwrap();
-        (under.child == 0 || !is_popup(under.child)).then_some(())
-    });
-    let ok = Point {
+    rig.click(second_item, Some(window.id)).unwrap();
+    wait_until("the menu to close", || !is_popup_at(&client, second_item));
+
+    let ok_button = Point {
         x: window.rect.x + window.rect.w as i32 - 30,
         y: window.rect.y + window.rect.h as i32 - 20,
     };
-    rig.desktop.click(ok, Button::Left, 1, &[], Some(window.id)).unwrap();
-    assert_eq!(form.line(), "second");
+    rig.click(ok_button, Some(window.id)).unwrap();
+    assert_eq!(form.next_line(), "second");
 }

@@ -1,82 +1,125 @@
+//! Tests of sharing the clipboard with another program, xclip.
+
 use adom_platform::ClipKind;
 use rustix::process::Signal;
 use tempfile::NamedTempFile;
-use x11rb::protocol::xproto::ConnectionExt;
+use x11rb::NONE;
+use x11rb::protocol::xproto::{ConnectionExt, Window};
 
-use crate::rig::{App, Rig, eventually};
+use crate::app::App;
+use crate::rig::Rig;
+use crate::support::wait_until;
+use crate::x_client::XClient;
 
-const TEXT: &str = "UTF8_STRING";
+const UTF8: &str = "UTF8_STRING";
+const LATIN1: &str = "STRING";
+const PLAIN_TEXT: &str = "text/plain;charset=utf-8";
 const PNG: &str = "image/png";
 
-/// Starts an xclip, and waits until it owns the clipboard.
+fn clipboard_owner(client: &XClient) -> Window {
+    let pending = client
+        .connection
+        .get_selection_owner(client.atom("CLIPBOARD"))
+        .unwrap();
+    pending.reply().unwrap().owner
+}
+
+/// Starts an xclip that offers content in one format, and waits until it owns the clipboard.
 fn copy(rig: &Rig, format: &str, content: &[u8]) -> App {
-    let (x, _) = rig.connect();
-    let clipboard = x.intern_atom(false, b"CLIPBOARD").unwrap().reply().unwrap().atom;
-    let owner = || x.get_selection_owner(clipboard).unwrap().reply().unwrap().owner;
-    let (file, before) = (NamedTempFile::new().unwrap(), owner());
+    let file = NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
-    let words =
-        ["xclip", "-quiet", "-selection", "clipboard", "-t", format, file.path().to_str().unwrap()];
-    let app = App::spawn(&mut rig.command(&words));
-    eventually("the copy", || (![0, before].contains(&owner())).then_some(()));
+    let client = rig.connect();
+    let previous_owner = clipboard_owner(&client);
+
+    let mut xclip = rig.command(&["xclip", "-quiet", "-selection", "clipboard", "-t", format]);
+    let app = App::spawn(xclip.arg(file.path()));
+    wait_until("the copy", || {
+        let owner = clipboard_owner(&client);
+        owner != NONE && owner != previous_owner
+    });
     app
 }
 
+/// Returns what xclip pastes in one format, or `None` if the owner refuses that.
 fn paste(rig: &Rig, format: &str) -> Option<Vec<u8>> {
-    let output = rig
-        .command(&["xclip", "-o", "-selection", "clipboard", "-t", format])
-        .output()
-        .unwrap();
-    output.status.success().then_some(output.stdout)
+    let mut xclip = rig.command(&["xclip", "-o", "-selection", "clipboard", "-t", format]);
+    let output = xclip.output().unwrap();
+    if output.status.success() {
+        Some(output.stdout)
+    } else {
+        None
+    }
+}
+
+/// Compares without `assert_eq`, which would print megabytes.
+#[track_caller]
+fn assert_holds(actual: Option<Vec<u8>>, expected: &[u8]) {
+    assert!(actual.unwrap() == expected, "the content differs");
 }
 
 #[test]
 fn text_and_images_of_any_size_pass_both_ways() {
+    struct Case<'a> {
+        kind: ClipKind,
+        format: &'a str,
+        content: &'a [u8],
+        absent_kind: ClipKind,
+        absent_format: &'a str,
+    }
+    let large_content: Vec<_> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
+    let text = Case {
+        kind: ClipKind::Text,
+        format: UTF8,
+        content: "Grüße\n中😀".as_bytes(),
+        absent_kind: ClipKind::Png,
+        absent_format: PNG,
+    };
+    let image = Case {
+        kind: ClipKind::Png,
+        format: PNG,
+        content: &large_content,
+        absent_kind: ClipKind::Text,
+        absent_format: PLAIN_TEXT,
+    };
+
     let rig = Rig::new();
     assert_eq!(rig.desktop.read_clipboard(ClipKind::Text), Ok(None));
-    let image: Vec<_> = (0..3_000_000u32).map(|n| (n % 251) as u8).collect();
-    for (kind, format, other_kind, other_format, content) in [
-        (ClipKind::Text, TEXT, ClipKind::Png, PNG, "Grüße\n中😀".as_bytes()),
-        (ClipKind::Png, PNG, ClipKind::Text, "text/plain;charset=utf-8", &image),
-    ] {
-        let _owner = copy(&rig, format, content);
-        assert!(rig.desktop.read_clipboard(kind).unwrap().unwrap() == content);
-        assert_eq!(rig.desktop.read_clipboard(other_kind), Ok(None));
+    for case in [text, image] {
+        let _owner = copy(&rig, case.format, case.content);
+        assert_holds(rig.desktop.read_clipboard(case.kind).unwrap(), case.content);
+        assert_eq!(rig.desktop.read_clipboard(case.absent_kind), Ok(None));
 
-        let ours = [content, b"!"].concat();
-        rig.desktop.write_clipboard(kind, ours.clone()).unwrap();
-        assert!(paste(&rig, format).unwrap() == ours);
-        assert!(rig.desktop.read_clipboard(kind).unwrap().unwrap() == ours);
-        assert_eq!(paste(&rig, other_format), None);
+        let written = [case.content, b"!"].concat();
+        rig.desktop.write_clipboard(case.kind, written.clone()).unwrap();
+        assert_holds(paste(&rig, case.format), &written);
+        assert_holds(rig.desktop.read_clipboard(case.kind).unwrap(), &written);
+        assert_eq!(paste(&rig, case.absent_format), None);
     }
 }
 
 #[test]
-fn older_programs_speak_latin1() {
+fn older_programs_use_latin1() {
     let rig = Rig::new();
-    let _owner = copy(&rig, "STRING", b"caf\xe9");
+    let _owner = copy(&rig, LATIN1, b"caf\xe9");
     assert_eq!(rig.desktop.read_clipboard(ClipKind::Text), Ok(Some("café".into())));
+
     rig.desktop.write_clipboard(ClipKind::Text, "thé".into()).unwrap();
-    assert_eq!(paste(&rig, "STRING").unwrap(), b"th\xe9");
+    assert_eq!(paste(&rig, LATIN1).unwrap(), b"th\xe9");
 }
 
 #[test]
 fn too_much_and_a_hung_owner_are_errors() {
     let rig = Rig::new();
-    let owner = copy(&rig, TEXT, &vec![b'a'; (32 << 20) + 1]);
-    let refusal = || {
-        rig.desktop
-            .read_clipboard(ClipKind::Text)
-            .map(drop)
-            .unwrap_err()
-            .message
+    let owner = copy(&rig, UTF8, &vec![b'a'; (32 << 20) + 1]);
+    let read_error = || match rig.desktop.read_clipboard(ClipKind::Text) {
+        Ok(_) => panic!("the clipboard was read"),
+        Err(error) => error.message,
     };
-    assert!(refusal().contains("32 MiB"));
-    assert_eq!(
-        rig.desktop.read_clipboard(ClipKind::Png),
-        Ok(None),
-        "the owner was left mid-transfer"
-    );
+
+    assert!(read_error().contains("32 MiB"));
+    let next_read = rig.desktop.read_clipboard(ClipKind::Png);
+    assert_eq!(next_read, Ok(None), "the owner was left in the middle of a transfer");
+
     owner.signal(Signal::STOP);
-    assert!(refusal().contains("does not answer"));
+    assert!(read_error().contains("does not answer"));
 }

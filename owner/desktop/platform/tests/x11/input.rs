@@ -1,54 +1,69 @@
+//! Tests of chords, the wheel, held buttons and drags.
+
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use adom_platform::{Button, Chord, ErrorKind, Key, Point, Result, Window};
 use x11rb::protocol::xproto::ConnectionExt;
 
-use crate::rig::{App, Rig};
+use crate::app::{App, xev_position};
+use crate::rig::Rig;
+use crate::support::never_stop;
 
+// The bits of an event's state, which say what was down when it happened.
+const NOTHING: u16 = 0;
 const SHIFT: u16 = 0x1;
 const CONTROL: u16 = 0x4;
 const LEFT_BUTTON: u16 = 0x100;
 
-fn chords(words: &str) -> Vec<Chord> {
-    Chord::parse_all(&words.split(' ').map(String::from).collect::<Vec<_>>()).unwrap()
+// How xev names the buttons.
+const LEFT: &str = "button 1,";
+const WHEEL_UP: &str = "button 4,";
+const WHEEL_DOWN: &str = "button 5,";
+const WHEEL_LEFT: &str = "button 6,";
+const WHEEL_RIGHT: &str = "button 7,";
+
+const LOG_GEOMETRY: &str = "400x300+100+100";
+
+/// Parses chords that have spaces between them.
+fn chords(text: &str) -> Vec<Chord> {
+    let words: Vec<_> = text.split(' ').map(String::from).collect();
+    Chord::parse_all(&words).unwrap()
 }
 
-fn press(rig: &Rig, window: &Window, words: &str) -> Result<()> {
+fn press(rig: &Rig, window: &Window, text: &str) -> Result<()> {
     rig.desktop
-        .press_chords(&chords(words), Duration::ZERO, Some(window.id), &|| false)
+        .press_chords(&chords(text), Duration::ZERO, Some(window.id), &never_stop)
 }
 
+/// Returns whether any key or button is down.
 fn is_anything_down(rig: &Rig) -> bool {
-    let (x, root) = rig.connect();
-    x.query_keymap().unwrap().reply().unwrap().keys != [0; 32]
-        || u16::from(x.query_pointer(root).unwrap().reply().unwrap().mask) != 0
+    let client = rig.connect();
+    let pointer = client.connection.query_pointer(client.root).unwrap().reply().unwrap();
+    client.keys_down() != [0; 32] || u16::from(pointer.mask) != NOTHING
 }
 
-fn event_log(rig: &Rig, mask: &str) -> (App, Window) {
-    rig.open(
-        mask,
-        &["stdbuf", "-oL", "xev", "-name", mask, "-geometry", "400x300+100+100", "-event", mask],
-    )
+fn has_state(event: &str, state: u16) -> bool {
+    event.contains(&format!("state {state:#x},"))
 }
 
-/// The next event that xev reports whose name has one of these beginnings.
-fn next_event(log: &App, kinds: &[&str]) -> String {
-    let heading = std::iter::repeat_with(|| log.line())
-        .find(|line| kinds.iter().any(|k| line.starts_with(k)));
-    [heading.unwrap(), log.line(), log.line()].join(" ")
+/// Checks that xev's next event of this name has this state, and mentions `detail`.
+fn expect_event(log: &App, name: &str, state: u16, detail: &str) {
+    let event = log.next_xev_event(&[name]);
+    assert!(has_state(&event, state), "not in state {state:#x}: {event}");
+    assert!(event.contains(detail), "no {detail} in {event}");
 }
 
-fn expect_event(log: &App, kind: &str, state: u16, detail: &str) {
-    let event = next_event(log, &[kind]);
-    assert!(
-        event.contains(&format!("state {state:#x},")) && event.contains(detail),
-        "{detail}: {event}"
-    );
-}
-
-fn place(at: Point) -> String {
-    format!("root:({},{})", at.x, at.y)
+/// Returns xev's motion events up to the next release of a button.
+fn motions_until_release(log: &App) -> Vec<String> {
+    let mut motions = Vec::new();
+    loop {
+        let event = log.next_xev_event(&["MotionNotify", "ButtonRelease"]);
+        if event.starts_with("ButtonRelease") {
+            return motions;
+        }
+        motions.push(event);
+    }
 }
 
 #[test]
@@ -56,122 +71,138 @@ fn chords_edit_text_on_every_layout() {
     let rig = Rig::new();
     for layout in ["us", "de", "ru"] {
         rig.run(&["setxkbmap", layout]);
-        let keymap = || rig.run(&["xkbcomp", "-xkb", &rig.variable("DISPLAY"), "-"]);
-        let (entry, window) =
-            rig.open(layout, &["zenity", "--entry", "--entry-text=old", "--title", layout]);
+        let zenity = ["zenity", "--entry", "--entry-text=old", "--title", layout];
+        let (entry, window) = rig.open(layout, &zenity);
         press(&rig, &window, "end").unwrap();
-        let before = keymap();
+        let keymap_before = rig.keymap();
+
         press(&rig, &window, "ctrl+a z plus ? shift+y 1 2 left backspace space enter").unwrap();
-        assert_eq!(entry.line(), "z+?Y 2", "{layout}");
-        assert!(keymap() == before && !is_anything_down(&rig), "the keyboard changed on {layout}");
+        assert_eq!(entry.next_line(), "z+?Y 2", "{layout}");
+        assert!(rig.keymap() == keymap_before, "the keymap changed on {layout}");
+        assert!(!is_anything_down(&rig), "a key stayed down on {layout}");
     }
 }
 
 #[test]
 fn named_keys_arrive_with_their_modifiers() {
     let rig = Rig::new();
-    let (log, window) = event_log(&rig, "keyboard");
+    let (log, window) = rig.open_event_log("log", LOG_GEOMETRY, "keyboard");
     press(&rig, &window, "ctrl+shift+? f24 pgdn menu").unwrap();
-    expect_event(&log, "KeyPress", 0, "Control_L");
+
+    expect_event(&log, "KeyPress", NOTHING, "Control_L");
     expect_event(&log, "KeyPress", CONTROL, "Shift_L");
     expect_event(&log, "KeyPress", CONTROL | SHIFT, "question");
-    for name in ["F24", "Next", "Menu"] {
-        expect_event(&log, "KeyPress", 0, name);
+    for keysym in ["F24", "Next", "Menu"] {
+        expect_event(&log, "KeyPress", NOTHING, keysym);
     }
 }
 
 #[test]
 fn a_held_chord_comes_up_on_time_on_a_stop_and_on_a_failure() {
     let rig = Rig::new();
-    let (_log, window) = event_log(&rig, "keyboard");
-    let (_other_log, other) = rig.button_log("other", "100x100+700+100");
-    let hold = |length, stop: &dyn Fn() -> bool| {
-        let outcome = rig
+    let (_log, window) = rig.open_event_log("log", LOG_GEOMETRY, "keyboard");
+    let (_other_log, other) = rig.open_button_log("other", "100x100+700+100");
+    let hold = |duration, stop: &dyn Fn() -> bool| {
+        let result = rig
             .desktop
-            .press_chords(&chords("ctrl+x"), length, Some(window.id), stop);
+            .press_chords(&chords("ctrl+x"), duration, Some(window.id), stop);
         assert!(!is_anything_down(&rig));
-        outcome.map_err(|error| error.kind)
+        result.map_err(|error| error.kind)
     };
-    let (start, brief) = (Instant::now(), Duration::from_millis(200));
-    assert_eq!(hold(brief, &|| false), Ok(()));
+
+    let brief = Duration::from_millis(200);
+    let start = Instant::now();
+    assert_eq!(hold(brief, &never_stop), Ok(()));
     assert!(start.elapsed() >= brief);
-    assert_eq!(hold(Duration::MAX, &|| is_anything_down(&rig)), Err(ErrorKind::Interrupted));
-    let steal_focus = || is_anything_down(&rig) && rig.desktop.focus(other.id).is_err();
-    assert_eq!(hold(Duration::MAX, &steal_focus), Err(ErrorKind::FocusLost));
+
+    let stop_once_down = || is_anything_down(&rig);
+    assert_eq!(hold(Duration::MAX, &stop_once_down), Err(ErrorKind::Interrupted));
+
+    let steal_focus_once_down = || {
+        if is_anything_down(&rig) {
+            rig.desktop.focus(other.id).unwrap();
+        }
+        false
+    };
+    assert_eq!(hold(Duration::MAX, &steal_focus_once_down), Err(ErrorKind::FocusLost));
 
     let impossible = [Chord(vec![Key::Control, Key::Function(99)])];
-    let error = rig
+    let result = rig
         .desktop
-        .press_chords(&impossible, Duration::ZERO, None, &|| false)
-        .unwrap_err();
-    assert_eq!((error.kind, is_anything_down(&rig)), (ErrorKind::Untypeable, false));
+        .press_chords(&impossible, Duration::ZERO, None, &never_stop);
+    assert_eq!(result.unwrap_err().kind, ErrorKind::Untypeable);
+    assert!(!is_anything_down(&rig));
 }
 
 #[test]
 fn the_wheel_and_the_buttons_carry_modifiers() {
     let rig = Rig::new();
-    let (log, window) = event_log(&rig, "mouse");
-    let _cover = rig.button_log("cover", "600x500+50+50");
-    let (at, id) = (window.rect.center(), Some(window.id));
-    rig.desktop.hover(at, id).unwrap();
-    expect_event(&log, "MotionNotify", 0, &place(at));
+    let desktop = &rig.desktop;
+    let (log, window) = rig.open_event_log("log", LOG_GEOMETRY, "mouse");
+    let _cover = rig.open_button_log("cover", "600x500+50+50");
+    let at = window.rect.center();
+    let aimed_at = Some(window.id);
 
-    rig.desktop.scroll(at, -1, 2, &[Key::Control], id).unwrap();
-    rig.desktop.scroll(at, 1, -1, &[], id).unwrap();
-    assert!(rig.desktop.scroll(at, 0, i32::MIN, &[], id).is_err());
-    rig.desktop
-        .click(at, Button::Left, 1, &[Key::Control, Key::Shift], id)
-        .unwrap();
-    for (state, button) in
-        [(CONTROL, 5), (CONTROL, 5), (CONTROL, 6), (0, 4), (0, 7), (CONTROL | SHIFT, 1)]
-    {
-        expect_event(&log, "ButtonPress", state, &format!("button {button},"));
+    desktop.hover(at, aimed_at).unwrap();
+    expect_event(&log, "MotionNotify", NOTHING, &xev_position(at));
+
+    desktop.scroll(at, -1, 2, &[Key::Control], aimed_at).unwrap();
+    for button in [WHEEL_DOWN, WHEEL_DOWN, WHEEL_LEFT] {
+        expect_event(&log, "ButtonPress", CONTROL, button);
     }
+    desktop.scroll(at, 1, -1, &[], aimed_at).unwrap();
+    for button in [WHEEL_UP, WHEEL_RIGHT] {
+        expect_event(&log, "ButtonPress", NOTHING, button);
+    }
+    assert!(desktop.scroll(at, 0, i32::MIN, &[], aimed_at).is_err());
 
-    rig.desktop.set_button(Some(at), Button::Left, true, id).unwrap();
-    expect_event(&log, "ButtonPress", 0, "button 1,");
+    desktop
+        .click(at, Button::Left, 1, &[Key::Control, Key::Shift], aimed_at)
+        .unwrap();
+    expect_event(&log, "ButtonPress", CONTROL | SHIFT, LEFT);
+
+    desktop.set_button(Some(at), Button::Left, true, aimed_at).unwrap();
+    expect_event(&log, "ButtonPress", NOTHING, LEFT);
     assert!(is_anything_down(&rig));
-    let error = rig
-        .desktop
-        .set_button(Some(Point { x: -1, y: 0 }), Button::Left, false, id)
+
+    // The button comes up even though the pointer cannot go where it was asked to.
+    let off_screen = Point { x: -1, y: 0 };
+    let error = desktop
+        .set_button(Some(off_screen), Button::Left, false, aimed_at)
         .unwrap_err();
-    assert_eq!((error.kind, is_anything_down(&rig)), (ErrorKind::OffScreen, false));
+    assert_eq!(error.kind, ErrorKind::OffScreen);
+    assert!(!is_anything_down(&rig));
 }
 
 #[test]
 fn a_drag_passes_its_corners_in_small_steps_and_lets_go_when_stopped() {
     let rig = Rig::new();
-    let (log, window) = event_log(&rig, "mouse");
-    let path = [(200, 200), (400, 200), (400, 300)].map(|(x, y)| Point { x, y });
+    let (log, window) = rig.open_event_log("log", LOG_GEOMETRY, "mouse");
+    let start = Point { x: 200, y: 200 };
+    let corner = Point { x: 400, y: 200 };
+    let end = Point { x: 400, y: 300 };
     let drag = |stop: &dyn Fn() -> bool| {
-        rig.desktop.drag(
-            &path,
-            Button::Left,
-            &[Key::Shift],
-            Duration::from_millis(100),
-            Some(window.id),
-            stop,
-        )
+        let path = [start, corner, end];
+        let duration = Duration::from_millis(100);
+        rig.desktop
+            .drag(&path, Button::Left, &[Key::Shift], duration, Some(window.id), stop)
     };
-    drag(&|| false).unwrap();
-    expect_event(&log, "ButtonPress", SHIFT, &place(path[0]));
-    let moves: Vec<_> =
-        std::iter::repeat_with(|| next_event(&log, &["MotionNotify", "ButtonRelease"]))
-            .take_while(|event| event.starts_with("MotionNotify"))
-            .collect();
-    assert!(
-        moves.len() > 30 && moves.iter().any(|event| event.contains(&place(path[1]))),
-        "{moves:?}"
-    );
-    assert!(moves.last().unwrap().contains(&place(path[2])));
-    assert!(
-        moves
-            .iter()
-            .all(|event| event.contains(&format!("state {:#x},", SHIFT | LEFT_BUTTON)))
-    );
 
-    let asked = Cell::new(0);
-    let error = drag(&|| asked.replace(asked.get() + 1) > 5).unwrap_err();
-    expect_event(&log, "ButtonRelease", SHIFT | LEFT_BUTTON, ",200),");
-    assert_eq!((error.kind, is_anything_down(&rig)), (ErrorKind::Interrupted, false));
+    drag(&never_stop).unwrap();
+    expect_event(&log, "ButtonPress", SHIFT, &xev_position(start));
+    let motions = motions_until_release(&log);
+    assert!(motions.len() > 30, "{motions:?}");
+    assert!(motions.iter().any(|motion| motion.contains(&xev_position(corner))), "{motions:?}");
+    assert!(motions.last().unwrap().contains(&xev_position(end)));
+    assert!(motions.iter().all(|motion| has_state(motion, SHIFT | LEFT_BUTTON)));
+
+    let times_asked = Cell::new(0);
+    let stop_early = || {
+        times_asked.set(times_asked.get() + 1);
+        times_asked.get() > 6
+    };
+    assert_eq!(drag(&stop_early).unwrap_err().kind, ErrorKind::Interrupted);
+    let on_the_first_leg = ",200),";
+    expect_event(&log, "ButtonRelease", SHIFT | LEFT_BUTTON, on_the_first_leg);
+    assert!(!is_anything_down(&rig));
 }

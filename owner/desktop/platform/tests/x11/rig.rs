@@ -1,172 +1,115 @@
 //! A virtual desktop with real applications on it.
 
-use std::io::{BufRead, BufReader};
-use std::os::unix::net::UnixStream;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use adom_platform::{Desktop, VirtualDisplay, Window};
-use rustix::process::{Pid, Signal, kill_process};
-use x11rb::connection::Connection;
-use x11rb::rust_connection::{DefaultStream, RustConnection};
+use adom_platform::{Button, Desktop, Point, Result, VirtualDisplay, Window, WindowId};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+use crate::app::App;
+use crate::support::{self, find_window, never_stop, wait_for};
+use crate::x_client::XClient;
 
-pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(Instant::now() < deadline, "timed out waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
+/// An id that no window has.
+pub const NO_SUCH_WINDOW: WindowId = WindowId(0x7ff_fff0);
+/// The command that makes an xterm print each line that is typed into it.
+pub const ECHO_SCRIPT: &str = "exec cat >/proc/$PPID/fd/1";
 
-pub fn find_window(desktop: &Desktop, title: &str) -> Window {
-    eventually(title, || {
-        desktop
-            .windows()
-            .unwrap()
-            .into_iter()
-            .find(|window| window.title == title)
-    })
-}
-
+/// A display of 1024 by 768 pixels with Openbox on it, and the adapter under test.
 pub struct Rig {
     pub desktop: Desktop,
-    pub display: VirtualDisplay,
+    display: VirtualDisplay,
 }
 
 impl Rig {
+    /// Starts a display with no application on it.
     pub fn new() -> Self {
         let display = VirtualDisplay::start(1024, 768).unwrap();
         Self { desktop: Desktop::on(&display), display }
     }
 
-    pub fn variable(&self, name: &str) -> String {
-        self.display.env().into_iter().find(|(key, _)| key == name).unwrap().1
+    /// Returns one of the variables that make a program run on this display.
+    pub fn variable(&self, wanted: &str) -> String {
+        let variables = self.display.env();
+        let (_, value) = variables.into_iter().find(|(name, _)| name == wanted).unwrap();
+        value
     }
 
-    pub fn command(&self, words: &[&str]) -> Command {
-        let mut command = Command::new(words[0]);
-        command
-            .args(&words[1..])
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap());
-        command
-            .envs(self.display.env())
-            .env("LANG", "C.UTF-8")
-            .env("NO_AT_BRIDGE", "1");
-        command
-            .env("GSETTINGS_BACKEND", "memory")
-            .env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
+    /// Opens a connection of the test's own.
+    pub fn connect(&self) -> XClient {
+        XClient::connect(&self.variable("DISPLAY"), &self.variable("XAUTHORITY"))
+    }
+
+    /// Returns the command that runs a program on this display, with no services around it.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = support::command(arguments);
+        command.env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap());
+        command.envs(self.display.env());
+        command.envs([
+            ("LANG", "C.UTF-8"),
+            ("NO_AT_BRIDGE", "1"),
+            ("GSETTINGS_BACKEND", "memory"),
+            ("DBUS_SESSION_BUS_ADDRESS", "disabled:"),
+        ]);
         command
     }
 
-    pub fn run(&self, words: &[&str]) -> String {
-        let output = self.command(words).output().unwrap();
-        assert!(output.status.success(), "{words:?}: {}", String::from_utf8_lossy(&output.stderr));
+    /// Runs a program that must succeed, and returns what it prints.
+    pub fn run(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{arguments:?}: {errors}");
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Starts an application, and waits until its window is on show with the focus.
-    pub fn open(&self, title: &str, words: &[&str]) -> (App, Window) {
-        let app = App::spawn(&mut self.command(words));
-        (
-            app,
-            eventually("the focus", || {
-                Some(find_window(&self.desktop, title)).filter(|window| window.focused)
-            }),
-        )
+    /// Returns the server's whole keymap as text.
+    pub fn keymap(&self) -> String {
+        self.run(&["xkbcomp", "-xkb", &self.variable("DISPLAY"), "-"])
     }
 
-    /// A GTK text field, which prints its text on Return.
-    pub fn entry(&self, title: &str) -> (App, Window) {
+    /// Starts an application, and waits until its window is shown and has the focus.
+    pub fn open(&self, title: &str, arguments: &[&str]) -> (App, Window) {
+        let app = App::spawn(&mut self.command(arguments));
+        let window = wait_for("the focus", || {
+            let window = find_window(&self.desktop, title);
+            if window.focused { Some(window) } else { None }
+        });
+        (app, window)
+    }
+
+    /// Opens a GTK text field, which prints its text on Return.
+    pub fn open_entry(&self, title: &str) -> (App, Window) {
         self.open(title, &["zenity", "--entry", "--title", title])
     }
 
-    /// An xterm, which prints each line typed into it. Unlike GTK, it answers no pings.
-    pub fn terminal(&self, title: &str) -> (App, Window) {
-        let echo = "exec cat >/proc/$PPID/fd/1";
-        self.open(title, &["xterm", "-T", title, "-e", "sh", "-c", echo])
+    /// Opens a GTK form titled "form". Space opens its one menu, of "first" and "second".
+    pub fn open_form(&self) -> (App, Window) {
+        let menu = ["--add-combo=Pick", "--combo-values=first|second"];
+        self.open("form", &[&["zenity", "--forms", "--title=form"], &menu[..]].concat())
     }
 
-    /// A window that prints the button events that it gets.
-    pub fn button_log(&self, title: &str, geometry: &str) -> (App, Window) {
-        self.open(
-            title,
-            &["stdbuf", "-oL", "xev", "-name", title, "-geometry", geometry, "-event", "button"],
-        )
+    /// Opens an xterm, which prints each line typed into it. Unlike GTK, it answers no pings.
+    pub fn open_terminal(&self, title: &str) -> (App, Window) {
+        self.open(title, &["xterm", "-T", title, "-e", "sh", "-c", ECHO_SCRIPT])
     }
 
-    /// A connection of the test's own, and the root window.
-    pub fn connect(&self) -> (RustConnection, u32) {
-        let authority = std::fs::read(self.variable("XAUTHORITY")).unwrap();
-        let cookie = authority[authority.len() - 16..].to_vec();
-        let socket =
-            UnixStream::connect(format!("/tmp/.X11-unix/X{}", &self.variable("DISPLAY")[1..]))
-                .unwrap();
-        let (stream, _) = DefaultStream::from_unix_stream(socket).unwrap();
-        let connection = RustConnection::connect_to_stream_with_auth_info(
-            stream,
-            0,
-            b"MIT-MAGIC-COOKIE-1".into(),
-            cookie,
-        )
-        .unwrap();
-        let root = connection.setup().roots[0].root;
-        (connection, root)
-    }
-}
-
-pub struct App {
-    process: Child,
-    lines: Receiver<String>,
-}
-
-impl App {
-    pub fn spawn(command: &mut Command) -> Self {
-        let mut process = command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let output = BufReader::new(process.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || {
-            output
-                .lines()
-                .map_while(Result::ok)
-                .try_for_each(|line| sender.send(line))
-        });
-        Self { process, lines }
+    /// Opens an xev, which prints its `events`: "button", "mouse" or "keyboard".
+    pub fn open_event_log(&self, title: &str, geometry: &str, events: &str) -> (App, Window) {
+        let xev = ["xev", "-name", title, "-geometry", geometry, "-event", events];
+        self.open(title, &[&["stdbuf", "-oL"], &xev[..]].concat())
     }
 
-    pub fn pid(&self) -> u32 {
-        self.process.id()
+    /// Opens an xev, which prints its button events.
+    pub fn open_button_log(&self, title: &str, geometry: &str) -> (App, Window) {
+        self.open_event_log(title, geometry, "button")
     }
 
-    pub fn line(&self) -> String {
-        self.lines
-            .recv_timeout(PATIENCE)
-            .expect("the application printed nothing")
+    /// Clicks the left button once.
+    pub fn click(&self, at: Point, window: Option<WindowId>) -> Result<()> {
+        self.desktop.click(at, Button::Left, 1, &[], window)
     }
 
-    pub fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.process), signal).unwrap();
-    }
-
-    pub fn wait(&mut self) {
-        eventually("the application to end", || self.process.try_wait().unwrap());
-    }
-}
-
-impl Drop for App {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+    /// Types a text into a window.
+    pub fn type_into(&self, window: &Window, text: &str) -> Result<()> {
+        self.desktop.type_text(text, Some(window.id), &never_stop)
     }
 }

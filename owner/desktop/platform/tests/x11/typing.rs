@@ -1,216 +1,270 @@
+//! Tests that typed text arrives exactly, in the right window, and leaves the keyboard unchanged.
+
 use std::cell::Cell;
+use std::thread;
 use std::time::Duration;
 
-use adom_platform::{ErrorKind, Result, Window};
+use adom_platform::ErrorKind;
 use rustix::process::Signal;
+use x11rb::CURRENT_TIME;
 use x11rb::protocol::xkb::{ConnectionExt as _, Group, ID};
 use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, GrabMode, GrabStatus, ModMask, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
-use crate::rig::{Rig, eventually};
+use crate::rig::Rig;
+use crate::support::{never_stop, wait_until};
+use crate::x_client::XClient;
 
-const MIXED: &str = "y:z#@ Hello ^`~|\\{€ß}ÄäÉé Жж中😀ẞİı aa  \"'<>";
-
-fn type_into(rig: &Rig, window: &Window, text: &str) -> Result<()> {
-    rig.desktop.type_text(text, Some(window.id), &|| false)
-}
+/// A text whose characters need Shift, AltGr, dead keys or a spare key on one layout or another.
+const MIXED_TEXT: &str = "y:z#@ Hello ^`~|\\{€ß}ÄäÉé Жж中😀ẞİı aa  \"'<>";
+const CAPS_LOCK: ModMask = ModMask::LOCK;
+const NUM_LOCK: ModMask = ModMask::M2;
 
 /// Everything about the keyboard that typing must leave as it found it.
-fn keyboard(rig: &Rig) -> impl PartialEq + use<> {
-    let (x, _) = rig.connect();
-    x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
-    let state = x.xkb_get_state(ID::USE_CORE_KBD.into()).unwrap().reply().unwrap();
-    let keymap = rig.run(&["xkbcomp", "-xkb", &rig.variable("DISPLAY"), "-"]);
-    (
-        state.mods,
-        state.locked_mods,
-        state.group,
-        x.query_keymap().unwrap().reply().unwrap().keys,
-        keymap,
-    )
+#[derive(PartialEq)]
+struct KeyboardState {
+    modifiers: ModMask,
+    locks: ModMask,
+    group: Group,
+    keys_down: [u8; 32],
+    keymap: String,
 }
 
-fn lock(rig: &Rig, modifiers: ModMask, group: Group) {
-    let (x, _) = rig.connect();
-    x.xkb_use_extension(1, 0).unwrap().reply().unwrap();
-    let (device, all) = (ID::USE_CORE_KBD.into(), ModMask::from(0xffu8));
-    x.xkb_latch_lock_state(device, all, modifiers, true, group, 0u8.into(), false, 0)
+fn connect_with_xkb(rig: &Rig) -> XClient {
+    let client = rig.connect();
+    client.connection.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    client
+}
+
+fn keyboard_state(rig: &Rig) -> KeyboardState {
+    let client = connect_with_xkb(rig);
+    let state = client
+        .connection
+        .xkb_get_state(ID::USE_CORE_KBD.into())
         .unwrap()
-        .check()
+        .reply()
         .unwrap();
+    KeyboardState {
+        modifiers: state.mods,
+        locks: state.locked_mods,
+        group: state.group,
+        keys_down: client.keys_down(),
+        keymap: rig.keymap(),
+    }
+}
+
+/// Switches exactly these locks on, and activates one of the keymap's layouts.
+fn set_locks_and_layout(rig: &Rig, locks: ModMask, group: Group) {
+    let client = connect_with_xkb(rig);
+    let all_modifiers = ModMask::from(u8::MAX);
+    let request = client.connection.xkb_latch_lock_state(
+        ID::USE_CORE_KBD.into(),
+        all_modifiers,
+        locks,
+        true,
+        group,
+        // The rest latches nothing.
+        ModMask::default(),
+        false,
+        0,
+    );
+    request.unwrap().check().unwrap();
 }
 
 #[test]
 fn text_is_exact_on_every_layout_and_the_keyboard_is_left_as_it_was() {
     let rig = Rig::new();
-    let (terminal, terminal_window) = rig.terminal("terminal");
-    let unlocked = ModMask::default();
-    for (layout, locks, group) in [
-        ("us", unlocked, Group::M1),
-        ("de", unlocked, Group::M1),
-        ("ru", unlocked, Group::M1),
-        ("fr", ModMask::LOCK | ModMask::M2, Group::M1),
-        ("us,ru,de", ModMask::LOCK, Group::M2),
-        ("us,ru,de", unlocked, Group::M3),
-    ] {
-        rig.run(&["setxkbmap", layout]);
-        lock(&rig, locks, group);
-        let before = keyboard(&rig);
-        let (entry, entry_window) = rig.entry(&format!("{layout} {group:?}"));
+    let (terminal, terminal_window) = rig.open_terminal("terminal");
+    let no_locks = ModMask::default();
+    let keyboards = [
+        ("us", no_locks, Group::M1),
+        ("de", no_locks, Group::M1),
+        ("ru", no_locks, Group::M1),
+        ("fr", CAPS_LOCK | NUM_LOCK, Group::M1),
+        ("us,ru,de", CAPS_LOCK, Group::M2),
+        ("us,ru,de", no_locks, Group::M3),
+    ];
+
+    for (layouts, locks, group) in keyboards {
+        rig.run(&["setxkbmap", layouts]);
+        set_locks_and_layout(&rig, locks, group);
+        let before = keyboard_state(&rig);
+        let (entry, entry_window) = rig.open_entry(&format!("{layouts} {group:?}"));
+
         for (app, window) in [(&terminal, &terminal_window), (&entry, &entry_window)] {
-            type_into(&rig, window, &format!("{MIXED}\n")).unwrap();
-            assert_eq!(app.line(), MIXED, "{layout} into {}", window.app);
-            assert!(keyboard(&rig) == before, "the keyboard changed on {layout}");
+            rig.type_into(window, &format!("{MIXED_TEXT}\n")).unwrap();
+            assert_eq!(app.next_line(), MIXED_TEXT, "{layouts} into {}", window.app);
+            assert!(keyboard_state(&rig) == before, "the keyboard changed on {layouts}");
         }
-        eventually("the entry to close", || {
-            rig.desktop
-                .windows()
-                .unwrap()
+        wait_until("the entry to close", || {
+            let windows = rig.desktop.windows().unwrap();
+            windows
                 .iter()
-                .all(|w| w.id == terminal_window.id && w.focused)
-                .then_some(())
+                .all(|window| window.id == terminal_window.id && window.focused)
         });
     }
 }
 
 #[test]
 fn the_layout_that_counts_is_that_of_the_synthetic_keyboard() {
-    const XTEST_KEYBOARD: &str = "5";
+    const XTEST_KEYBOARD_ID: &str = "5";
     let rig = Rig::new();
-    rig.run(&["setxkbmap", "-device", XTEST_KEYBOARD, "de"]);
-    let (entry, window) = rig.entry("entry");
-    type_into(&rig, &window, "y:z#@中\n").unwrap();
-    assert_eq!(entry.line(), "y:z#@中");
+    rig.run(&["setxkbmap", "-device", XTEST_KEYBOARD_ID, "de"]);
+    let (entry, window) = rig.open_entry("entry");
+
+    rig.type_into(&window, "y:z#@中\n").unwrap();
+    assert_eq!(entry.next_line(), "y:z#@中");
 }
 
 #[test]
 fn hundreds_of_characters_that_the_layout_lacks_arrive() {
     let rig = Rig::new();
     let text: String = ('一'..).take(300).collect();
-    for (app, window) in [rig.terminal("terminal"), rig.entry("entry")] {
-        type_into(&rig, &window, &format!("{text}\n")).unwrap();
-        assert_eq!(app.line(), text);
+    for (app, window) in [rig.open_terminal("terminal"), rig.open_entry("entry")] {
+        rig.type_into(&window, &format!("{text}\n")).unwrap();
+        assert_eq!(app.next_line(), text);
     }
 }
 
 #[test]
-fn lent_keys_last_until_a_stalled_application_has_read_them() {
+fn spare_keys_stay_mapped_until_a_stalled_application_has_read_them() {
+    const STALL: Duration = Duration::from_millis(700);
     let rig = Rig::new();
-    for (app, window) in [rig.terminal("terminal"), rig.entry("entry")] {
+    for (app, window) in [rig.open_terminal("terminal"), rig.open_entry("entry")] {
         app.signal(Signal::STOP);
-        std::thread::scope(|scope| {
-            let typing = scope.spawn(|| type_into(&rig, &window, "Ж中😀"));
-            // The length of the stall, not a wait for anything.
-            std::thread::sleep(Duration::from_millis(700));
+        thread::scope(|scope| {
+            let typing = scope.spawn(|| rig.type_into(&window, "Ж中😀"));
+            thread::sleep(STALL);
             app.signal(Signal::CONT);
             typing.join().unwrap().unwrap();
         });
-        type_into(&rig, &window, "\n").unwrap();
-        assert_eq!(app.line(), "Ж中😀");
+
+        rig.type_into(&window, "\n").unwrap();
+        assert_eq!(app.next_line(), "Ж中😀");
     }
 }
 
 #[test]
 fn each_line_ending_is_one_return_and_other_controls_are_refused_whole() {
     let rig = Rig::new();
-    let (terminal, window) = rig.terminal("terminal");
-    let refused = type_into(&rig, &window, "lost\u{1b}").unwrap_err();
-    assert_eq!(refused.kind, ErrorKind::Untypeable);
-    assert!(refused.message.contains("U+001B"), "{refused}");
+    let (terminal, window) = rig.open_terminal("terminal");
+    let error = rig.type_into(&window, "lost\u{1b}").unwrap_err();
+    assert_eq!(error.kind, ErrorKind::Untypeable);
+    assert!(error.message.contains("U+001B"), "{error}");
 
-    rig.desktop.type_text("a\tb\r\nc\rd\ne\n", None, &|| false).unwrap();
-    assert_eq!([(); 4].map(|()| terminal.line()), ["a\tb", "c", "d", "e"]);
+    rig.desktop.type_text("a\tb\r\nc\rd\ne\n", None, &never_stop).unwrap();
+    for expected in ["a\tb", "c", "d", "e"] {
+        assert_eq!(terminal.next_line(), expected);
+    }
 }
 
 #[test]
 fn stopping_says_how_far_it_got_and_puts_the_keyboard_back() {
     let rig = Rig::new();
-    let (entry, window) = rig.entry("entry");
-    lock(&rig, ModMask::LOCK, Group::M1);
-    let before = keyboard(&rig);
-    let asked = Cell::new(0);
-    let error = rig
+    let (entry, window) = rig.open_entry("entry");
+    set_locks_and_layout(&rig, CAPS_LOCK, Group::M1);
+    let before = keyboard_state(&rig);
+
+    let times_asked = Cell::new(0);
+    let stop_at_fourth_character = || {
+        times_asked.set(times_asked.get() + 1);
+        times_asked.get() == 4
+    };
+    let result = rig
         .desktop
-        .type_text("aЖB中文", Some(window.id), &|| asked.replace(asked.get() + 1) == 3)
-        .unwrap_err();
+        .type_text("aЖB中文", Some(window.id), &stop_at_fourth_character);
+
+    let error = result.unwrap_err();
     assert_eq!(error.kind, ErrorKind::Interrupted);
     assert!(error.message.contains("typed 3 of 5"), "{error}");
-    assert!(keyboard(&rig) == before);
-    type_into(&rig, &window, "\n").unwrap();
-    assert_eq!(entry.line(), "aЖB");
+    assert!(keyboard_state(&rig) == before);
+    rig.type_into(&window, "\n").unwrap();
+    assert_eq!(entry.next_line(), "aЖB");
 }
 
 #[test]
 fn nothing_leaks_into_a_window_that_takes_the_focus() {
     let rig = Rig::new();
-    let (target, target_window) = rig.terminal("target");
-    let (thief, thief_window) = rig.terminal("thief");
-    let asked = Cell::new(0);
-    let steal = || {
-        if asked.replace(asked.get() + 1) == 2 {
+    let (target, target_window) = rig.open_terminal("target");
+    let (thief, thief_window) = rig.open_terminal("thief");
+
+    let times_asked = Cell::new(0);
+    let steal_focus_at_third_character = || {
+        times_asked.set(times_asked.get() + 1);
+        if times_asked.get() == 3 {
             rig.run(&["xdotool", "windowfocus", "--sync", &thief_window.id.to_string()]);
         }
         false
     };
-    let error = rig
-        .desktop
-        .type_text("secret", Some(target_window.id), &steal)
-        .unwrap_err();
+    let result =
+        rig.desktop
+            .type_text("secret", Some(target_window.id), &steal_focus_at_third_character);
+
+    let error = result.unwrap_err();
     assert_eq!(error.kind, ErrorKind::FocusLost);
     assert!(error.message.contains("typed 2 of 6"), "{error}");
-    for (app, window, expected) in [(thief, thief_window, "."), (target, target_window, "se.")] {
-        type_into(&rig, &window, ".\n").unwrap();
-        assert_eq!(app.line(), expected);
-    }
+    rig.type_into(&thief_window, ".\n").unwrap();
+    assert_eq!(thief.next_line(), ".");
+    rig.type_into(&target_window, ".\n").unwrap();
+    assert_eq!(target.next_line(), "se.");
 }
 
 #[test]
 fn text_for_a_window_goes_to_its_open_dialog() {
     let rig = Rig::new();
-    let (_owner, window) = rig.terminal("owner");
-    let (dialog, dialog_window) = rig.terminal("dialog");
-    let (x, _) = rig.connect();
-    let (id, owner) = (dialog_window.id.0 as u32, [window.id.0 as u32]);
-    let marked = x.change_property32(
+    let (_owner, owner_window) = rig.open_terminal("owner");
+    let (dialog, dialog_window) = rig.open_terminal("dialog");
+    let client = rig.connect();
+    let marked_as_dialog = client.connection.change_property32(
         PropMode::REPLACE,
-        id,
+        dialog_window.id.0 as u32,
         AtomEnum::WM_TRANSIENT_FOR,
         AtomEnum::WINDOW,
-        &owner,
+        &[owner_window.id.0 as u32],
     );
-    marked.unwrap().check().unwrap();
-    type_into(&rig, &window, "name\n").unwrap();
-    assert_eq!(dialog.line(), "name");
+    marked_as_dialog.unwrap().check().unwrap();
+
+    rig.type_into(&owner_window, "name\n").unwrap();
+    assert_eq!(dialog.next_line(), "name");
 }
 
 #[test]
 fn a_held_modifier_or_a_grabbed_keyboard_is_refused() {
     let rig = Rig::new();
-    let (terminal, window) = rig.terminal("terminal");
+    let (terminal, window) = rig.open_terminal("terminal");
     rig.run(&["xdotool", "keydown", "Shift_R"]);
-    assert_eq!(type_into(&rig, &window, "a").unwrap_err().kind, ErrorKind::Interrupted);
+    assert_eq!(rig.type_into(&window, "a").unwrap_err().kind, ErrorKind::Interrupted);
     rig.run(&["xdotool", "keyup", "Shift_R"]);
 
-    let (locker, root) = rig.connect();
-    let grab = locker
-        .grab_keyboard(false, root, 0u32, GrabMode::ASYNC, GrabMode::ASYNC)
-        .unwrap();
-    assert_eq!(grab.reply().unwrap().status, GrabStatus::SUCCESS);
-    assert_eq!(type_into(&rig, &window, "b").unwrap_err().kind, ErrorKind::FocusLost);
-    locker.ungrab_keyboard(0u32).unwrap().check().unwrap();
+    // A screen lock grabs the keyboard in this way.
+    let XClient { connection, root } = rig.connect();
+    let grab =
+        connection.grab_keyboard(false, root, CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC);
+    assert_eq!(grab.unwrap().reply().unwrap().status, GrabStatus::SUCCESS);
+    assert_eq!(rig.type_into(&window, "b").unwrap_err().kind, ErrorKind::FocusLost);
+    connection.ungrab_keyboard(CURRENT_TIME).unwrap().check().unwrap();
 
-    type_into(&rig, &window, "c\n").unwrap();
-    assert_eq!(terminal.line(), "c");
+    rig.type_into(&window, "c\n").unwrap();
+    assert_eq!(terminal.next_line(), "c");
 }
 
 #[test]
 fn captures_and_lists_do_not_wait_for_typing() {
     let rig = Rig::new();
-    let (terminal, window) = rig.terminal("terminal");
-    let look = || {
-        let looking = || rig.desktop.screen().and(rig.desktop.windows()).is_err();
-        std::thread::scope(|scope| scope.spawn(looking).join().unwrap())
+    let (terminal, window) = rig.open_terminal("terminal");
+    // Typing waits for its `stop` function, so this would hang if the calls waited for typing.
+    let capture_and_list_meanwhile = || {
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                rig.desktop.screen().unwrap();
+                rig.desktop.windows().unwrap();
+            });
+        });
+        false
     };
-    rig.desktop.type_text("a中\n", Some(window.id), &look).unwrap();
-    assert_eq!(terminal.line(), "a中");
+
+    rig.desktop
+        .type_text("a中\n", Some(window.id), &capture_and_list_meanwhile)
+        .unwrap();
+    assert_eq!(terminal.next_line(), "a中");
 }

@@ -1,34 +1,44 @@
-//! Linux, where the window system is only known at run time.
+//! The adapters for Linux, where the window system is only known at run time.
+//!
+//! - `x11` and `wayland` are the two adapters.
+//! - `virtual_display` starts an X server of our own, in a `process_group` that ends with us.
+//! - `clipboard`, `errors`, `keysyms`, `memory_file` and `poll` hold what both adapters need.
 
-mod tether;
+mod clipboard;
+mod errors;
+mod keysyms;
+mod memory_file;
+mod poll;
+mod process_group;
 mod virtual_display;
 mod wayland;
 mod x11;
 
-pub use virtual_display::VirtualDisplay;
-
+use self::errors::no_display;
+pub use self::virtual_display::VirtualDisplay;
+use self::wayland::Wayland;
+use self::x11::{Address, X11};
 use super::Detected;
-use crate::{Error, ErrorKind};
 
-/// The format that password managers offer beside what they copy.
-const PASSWORD_HINT: &str = "x-kde-passwordManagerHint";
-const NO_DISPLAY_REMEDY: &str = "Start adom-bridge inside a desktop session, or run \
-    `adom-bridge --virtual-display` to give it a desktop of its own.";
-
+/// Picks the adapter for the session that the environment describes. Nothing is connected yet.
 pub(crate) fn detect() -> Detected {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    // XWayland sets DISPLAY too, but shows only some of the windows and none of the screen.
-    if variable("WAYLAND_DISPLAY").is_some()
-        || variable("XDG_SESSION_TYPE").as_deref() == Some("wayland")
-    {
-        return ("wayland", Ok(Box::<wayland::Wayland>::default()));
+    // This comes first because XWayland sets DISPLAY too, but shows only some of the windows and
+    // none of the screen.
+    if is_wayland_session() {
+        return ("wayland", Ok(Box::new(Wayland::default())));
     }
-    match variable("DISPLAY") {
-        Some(name) => ("x11", Ok(Box::new(x11::X11::new(x11::Address { name, cookie: None })))),
-        None => ("none", Err(no_display("there is no display: DISPLAY is not set"))),
-    }
+    let Some(name) = non_empty_variable("DISPLAY") else {
+        return ("none", Err(no_display("there is no display: DISPLAY is not set")));
+    };
+    let adapter = X11::new(Address { name, cookie: None });
+    ("x11", Ok(Box::new(adapter)))
 }
 
-fn no_display(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::NoDisplay, message).with_remedy(NO_DISPLAY_REMEDY)
+fn is_wayland_session() -> bool {
+    non_empty_variable("WAYLAND_DISPLAY").is_some()
+        || non_empty_variable("XDG_SESSION_TYPE").as_deref() == Some("wayland")
+}
+
+fn non_empty_variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }

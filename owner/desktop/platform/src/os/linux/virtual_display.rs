@@ -1,4 +1,4 @@
-//! A desktop of our own, for machines that have none.
+//! Starts a desktop of the daemon's own, for machines that have none.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufRead, BufReader};
@@ -9,157 +9,176 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use adom_log::LogError;
 use tempfile::TempDir;
 
-use super::tether::Tether;
+use super::process_group::ProcessGroup;
 use super::x11::{self, Address, COOKIE_PROTOCOL, Cookie, X11};
 use crate::adapter::Adapter;
 use crate::{Error, ErrorKind, Result};
 
+/// How long each of the display's programs has to become ready.
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 const AUTHORITY_FILE: &str = "Xauthority";
-/// X11 coordinates are signed 16-bit numbers.
+const LOG_FILE: &str = "Xvfb.log";
+/// The longest side in pixels, since X11's coordinates are signed 16-bit numbers.
 const MAX_SIDE: u32 = i16::MAX as u32;
 
-/// An Xvfb that only holders of its cookie can use, with Openbox and a session bus when those are installed. It ends when it is
-/// dropped, or when this process ends in any way.
+/// An X server without a monitor (Xvfb), which only holders of its secret cookie can use.
+///
+/// It has the window manager Openbox and a session bus when those are installed. It ends when it
+/// is dropped, or when this process ends in any way.
 #[derive(Debug)]
 pub struct VirtualDisplay {
     address: Address,
-    processes: Tether,
+    processes: ProcessGroup,
+    /// The private folder that holds the cookie, the server's log and the bus's socket.
     folder: TempDir,
-    /// Its own session bus, so that services start on this display and not on the owner's.
-    bus: Option<String>,
+    /// The display's own session bus, so that services start here and not on the owner's desktop.
+    bus_address: Option<String>,
 }
 
 impl VirtualDisplay {
-    /// Returns once applications can be started on it.
+    /// Starts a display of this size in pixels, and returns once applications can run on it.
     pub fn start(width: u32, height: u32) -> Result<Self> {
-        if [width, height].iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
-            let message = format!(
-                "a display cannot be {width}x{height}: each side is 1 to {MAX_SIDE} pixels"
-            );
-            return Err(Error::new(ErrorKind::Failed, message));
-        }
-        let xvfb = find_program("Xvfb").ok_or_else(|| {
-            Error::new(
-                ErrorKind::Unsupported,
-                "a virtual display needs Xvfb, from the package xvfb",
-            )
-            .with_remedy("Install the packages xvfb and openbox (on Fedora, xorg-x11-server-Xvfb).")
-        })?;
+        check_size(width, height)?;
+        let xvfb = find_program("Xvfb").ok_or_else(xvfb_is_missing)?;
         let mut display = Self::start_server(&xvfb, width, height).map_err(cannot_start("Xvfb"))?;
+
         if let Some(openbox) = find_program("openbox") {
-            display.start_manager(&openbox).map_err(cannot_start("openbox"))?;
-            x11::await_manager(&display.address, START_TIMEOUT)?;
+            display
+                .start_window_manager(&openbox)
+                .map_err(cannot_start("openbox"))?;
+            x11::await_window_manager(&display.address, START_TIMEOUT)?;
         }
         if let Some(dbus) = find_program("dbus-daemon") {
             display.start_bus(&dbus).map_err(cannot_start("dbus-daemon"))?;
         }
+
+        let name = &display.address.name;
+        tracing::info!(name, width, height, "started a virtual display");
         Ok(display)
     }
 
-    /// The variables for the programs that are to run on it.
+    /// Returns the environment variables that make a program run on this display.
     pub fn env(&self) -> Vec<(String, String)> {
         let authority = self.folder.path().join(AUTHORITY_FILE);
-        let display = [
+        let mut variables = vec![
             ("DISPLAY".into(), self.address.name.clone()),
             ("XAUTHORITY".into(), authority.to_string_lossy().into_owned()),
         ];
-        display
-            .into_iter()
-            .chain(self.bus.clone().map(|bus| ("DBUS_SESSION_BUS_ADDRESS".into(), bus)))
-            .collect()
+        if let Some(bus_address) = &self.bus_address {
+            variables.push(("DBUS_SESSION_BUS_ADDRESS".into(), bus_address.clone()));
+        }
+        variables
     }
 
+    /// Returns an adapter that drives this display.
     pub(crate) fn adapter(&self) -> Box<dyn Adapter> {
         Box::new(X11::new(self.address.clone()))
     }
 
     fn start_server(xvfb: &Path, width: u32, height: u32) -> io::Result<Self> {
-        let private = Permissions::from_mode(0o700);
         let folder = tempfile::Builder::new()
             .prefix("adom-display-")
-            .permissions(private)
+            .permissions(Permissions::from_mode(0o700))
             .tempdir()?;
-        let (authority, log_path) =
-            (folder.path().join(AUTHORITY_FILE), folder.path().join("Xvfb.log"));
-        let mut cookie = Cookie::default();
-        getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
+        let authority = folder.path().join(AUTHORITY_FILE);
+        let cookie = random_cookie()?;
         fs::write(&authority, authority_entry(&cookie))?;
 
+        let log_path = folder.path().join(LOG_FILE);
         let log = File::create(&log_path)?;
-        let (announcement, far_end) = UnixStream::pair()?;
-        announcement.set_read_timeout(Some(START_TIMEOUT))?;
-        let processes = Tether::spawn(xvfb, folder.path(), |command| {
-            command
-                .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-auth"])
-                .arg(&authority);
+        let (output, far_end) = UnixStream::pair()?;
+        let processes = ProcessGroup::spawn(xvfb, folder.path(), |command| {
+            // The server picks a free display number, and prints it once it is ready.
+            command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]);
+            command.arg("-auth").arg(&authority);
             command.args(["-screen", "0", &format!("{width}x{height}x24")]);
             command.stdout(OwnedFd::from(far_end)).stderr(log);
         })?;
 
-        let mut line = String::new();
-        let announced = BufReader::new(announcement).read_line(&mut line);
-        let (Ok(_), Ok(number)) = (announced, line.trim().parse::<u16>()) else {
+        let Some(number) = read_display_number(output) else {
             let log = fs::read_to_string(&log_path)?;
             return Err(io::Error::other(format!("it opened no display. {}", log.trim())));
         };
-        Ok(Self {
-            address: Address { name: format!(":{number}"), cookie: Some(cookie) },
-            processes,
-            folder,
-            bus: None,
-        })
+        let address = Address { name: format!(":{number}"), cookie: Some(cookie) };
+        Ok(Self { address, processes, folder, bus_address: None })
     }
 
-    fn start_bus(&mut self, dbus: &Path) -> io::Result<()> {
-        let (announcement, far_end) = UnixStream::pair()?;
-        announcement.set_read_timeout(Some(START_TIMEOUT))?;
-        let mut command = Command::new(dbus);
-        command
-            .args(["--session", "--nofork", "--print-address", "--address=unix:runtime=yes"])
-            .envs(self.env());
-        command
-            .env("XDG_RUNTIME_DIR", self.folder.path())
-            .env_remove("WAYLAND_DISPLAY");
-        self.processes.spawn_beside(
-            command
-                .stdin(Stdio::null())
-                .stdout(OwnedFd::from(far_end))
-                .stderr(Stdio::null()),
-        )?;
-        drop(command);
-        self.bus = Some(
-            BufReader::new(announcement)
-                .lines()
-                .next()
-                .ok_or(io::ErrorKind::UnexpectedEof)??,
-        );
-        Ok(())
-    }
-
-    fn start_manager(&mut self, openbox: &Path) -> io::Result<()> {
+    fn start_window_manager(&mut self, openbox: &Path) -> io::Result<()> {
         let mut command = Command::new(openbox);
         command.arg("--sm-disable").envs(self.env());
         // The owner's own Openbox settings and log are no part of this desktop.
-        command.envs(["XDG_CONFIG_HOME", "XDG_CACHE_HOME"].map(|name| (name, self.folder.path())));
-        // Openbox parses the locale's whole Compose table at every keymap change, and typing waits for it.
+        command.env("XDG_CONFIG_HOME", self.folder.path());
+        command.env("XDG_CACHE_HOME", self.folder.path());
+        // Openbox parses the locale's whole Compose table at every change of the keymap, and
+        // typing has to wait for that.
         command.env("XCOMPOSEFILE", "/dev/null");
-        self.processes.spawn_beside(
-            command
-                .stdin(Stdio::null())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null()),
-        )
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        self.processes.spawn_member(command)
+    }
+
+    fn start_bus(&mut self, dbus: &Path) -> io::Result<()> {
+        let (output, far_end) = UnixStream::pair()?;
+        let mut command = Command::new(dbus);
+        command.args(["--session", "--nofork", "--print-address", "--address=unix:runtime=yes"]);
+        command.envs(self.env());
+        command.env("XDG_RUNTIME_DIR", self.folder.path());
+        command.env_remove("WAYLAND_DISPLAY");
+        command
+            .stdin(Stdio::null())
+            .stdout(OwnedFd::from(far_end))
+            .stderr(Stdio::null());
+        self.processes.spawn_member(command)?;
+
+        self.bus_address = Some(read_first_line(output)?);
+        Ok(())
     }
 }
 
-/// An Xauthority entry for any host and any display number, as the number is not yet known.
+fn check_size(width: u32, height: u32) -> Result<()> {
+    let allowed = 1..=MAX_SIDE;
+    if allowed.contains(&width) && allowed.contains(&height) {
+        return Ok(());
+    }
+    let message =
+        format!("a display cannot be {width}x{height}: each side is 1 to {MAX_SIDE} pixels");
+    Err(Error::new(ErrorKind::Failed, message))
+}
+
+/// Returns the number that a starting X server prints, or `None` if it prints none.
+fn read_display_number(output: UnixStream) -> Option<u16> {
+    let line = read_first_line(output).or_warn("cannot read the virtual display's number")?;
+    line.trim().parse().ok()
+}
+
+/// Waits for the line that a program prints once it is ready.
+fn read_first_line(output: UnixStream) -> io::Result<String> {
+    output.set_read_timeout(Some(START_TIMEOUT))?;
+    match BufReader::new(output).lines().next() {
+        Some(line) => line,
+        None => Err(io::ErrorKind::UnexpectedEof.into()),
+    }
+}
+
+fn random_cookie() -> io::Result<Cookie> {
+    let mut cookie = Cookie::default();
+    getrandom::fill(&mut cookie).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(cookie)
+}
+
+/// Returns an Xauthority entry for any host and any display number, as that is not yet known.
 fn authority_entry(cookie: &Cookie) -> Vec<u8> {
     const ANY_FAMILY: u16 = 0xffff;
+    const ANY_HOST: &[u8] = b"";
+    const ANY_DISPLAY: &[u8] = b"";
+
     let mut entry = ANY_FAMILY.to_be_bytes().to_vec();
-    for field in [b"".as_slice(), b"", COOKIE_PROTOCOL, cookie] {
+    for field in [ANY_HOST, ANY_DISPLAY, COOKIE_PROTOCOL, cookie] {
         entry.extend((field.len() as u16).to_be_bytes());
         entry.extend(field);
     }
@@ -167,9 +186,15 @@ fn authority_entry(cookie: &Cookie) -> Vec<u8> {
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?)
+    let search_path = std::env::var_os("PATH")?;
+    std::env::split_paths(&search_path)
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())
+}
+
+fn xvfb_is_missing() -> Error {
+    Error::new(ErrorKind::Unsupported, "a virtual display needs Xvfb, from the package xvfb")
+        .with_remedy("Install the packages xvfb and openbox (on Fedora, xorg-x11-server-Xvfb).")
 }
 
 fn cannot_start(program: &str) -> impl Fn(io::Error) -> Error {

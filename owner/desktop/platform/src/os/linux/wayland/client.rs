@@ -1,10 +1,10 @@
-//! A connection to the compositor, on which every wait has a deadline.
+//! A connection to the compositor, on which every wait can have a deadline.
 //!
-//! Connecting is cheap, so most calls make their own, and never see stale state or a lost compositor.
+//! Connecting is cheap, so most calls make their own connection. They then never see stale state
+//! or a compositor that has been replaced.
 
-use std::collections::VecDeque;
 use std::fmt::Display;
-use std::io::ErrorKind::WouldBlock;
+use std::io;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -16,46 +16,64 @@ use wayland_client::protocol::wl_seat::{self, Capability, WlSeat};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, WEnum};
 
 use super::events::{Event, Inbox};
-use super::pipe;
-use crate::os::linux::no_display;
+use super::timed_io;
+use crate::os::linux::errors::no_display;
+use crate::os::linux::poll;
 use crate::{Error, ErrorKind, Result};
 
-pub const PATIENCE: Duration = Duration::from_secs(5);
+/// How long the compositor, or another program of the desktop, has to answer a request.
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_SOCKET_NAME: &str = "wayland-0";
 
+/// Returns the folder of the session's sockets, which is an empty path if that is not known.
 pub fn runtime_folder() -> PathBuf {
     std::env::var_os("XDG_RUNTIME_DIR").unwrap_or_default().into()
 }
 
+/// Connects to the socket of the compositor that the environment names.
 pub fn open_socket() -> Result<UnixStream> {
-    let name = std::env::var_os("WAYLAND_DISPLAY").filter(|name| !name.is_empty());
-    let path = runtime_folder().join(name.unwrap_or_else(|| "wayland-0".into()));
+    // The name may also be an absolute path, which then replaces the folder.
+    let path = match std::env::var_os("WAYLAND_DISPLAY") {
+        Some(name) if !name.is_empty() => runtime_folder().join(name),
+        _ => runtime_folder().join(DEFAULT_SOCKET_NAME),
+    };
     if path.is_relative() {
-        return Err(no_display(
-            "the Wayland compositor cannot be found: XDG_RUNTIME_DIR is not set",
-        ));
+        let message = "the Wayland compositor cannot be found: XDG_RUNTIME_DIR is not set";
+        return Err(no_display(message));
     }
-    pipe::connect(&path, PATIENCE).map_err(|error| {
+    timed_io::connect(&path, REQUEST_TIMEOUT).map_err(|error| {
         no_display(format!("no Wayland compositor answers at {}: {error}", path.display()))
     })
 }
 
+/// An object that the compositor offers to every client, such as a monitor or a protocol.
 struct Global {
-    name: u32,
+    id: u32,
     interface: String,
     version: u32,
 }
 
+/// One user's set of input devices.
+pub struct Seat {
+    pub proxy: WlSeat,
+    /// The kinds of device that the seat has.
+    pub devices: Capability,
+}
+
+/// An open connection to the compositor.
 pub struct Client {
     connection: Connection,
     queue: EventQueue<Inbox>,
     inbox: Inbox,
     registry: WlRegistry,
+    /// What the compositor offered on connecting.
     globals: Vec<Global>,
 }
 
 impl Client {
+    /// Connects to the compositor, and learns what it offers.
     pub fn connect() -> Result<Self> {
-        let connection = Connection::from_socket(open_socket()?).map_err(lost)?;
+        let connection = Connection::from_socket(open_socket()?).map_err(connection_lost)?;
         let queue = connection.new_event_queue();
         let registry = connection.display().get_registry(&queue.handle(), ());
         let mut client = Self {
@@ -65,93 +83,114 @@ impl Client {
             registry,
             globals: Vec::new(),
         };
+
         for event in client.sync()? {
-            if let Event::Registry(_, wl_registry::Event::Global { name, interface, version }) =
-                event
-            {
-                client.globals.push(Global { name, interface, version });
+            let Event::Registry(_, event) = event else { continue };
+            if let wl_registry::Event::Global { name, interface, version } = event {
+                client.globals.push(Global { id: name, interface, version });
             }
         }
         Ok(client)
     }
 
+    /// Returns the handle that a request needs to create an object on this connection.
     pub fn handle(&self) -> QueueHandle<Inbox> {
         self.queue.handle()
     }
 
+    /// Returns whether the compositor offers the interface `I`.
     pub fn offers<I: Proxy>(&self) -> bool {
         self.globals_of::<I>().next().is_some()
     }
 
-    /// Every global of this kind, at `version` or the newest below it.
-    pub fn bind_each<I: Proxy + 'static>(&self, version: u32) -> impl Iterator<Item = I>
+    /// Binds the first global of the interface `I`, at a version of at most `max_version`.
+    pub fn bind<I: Proxy + 'static>(&self, max_version: u32) -> Result<I>
     where
         Inbox: Dispatch<I, ()>,
     {
-        self.globals_of::<I>().map(move |global| {
-            self.registry
-                .bind(global.name, version.min(global.version), &self.handle(), ())
-        })
+        let Some(global) = self.globals_of::<I>().next() else {
+            let protocol = I::interface().name;
+            return Err(Error::unsupported(&format!("use the Wayland protocol {protocol}")));
+        };
+        Ok(self.bind_global(global, max_version))
     }
 
-    pub fn bind<I: Proxy + 'static>(&self, version: u32) -> Result<I>
+    /// Binds every global of the interface `I`, at a version of at most `max_version`.
+    pub fn bind_all<I: Proxy + 'static>(&self, max_version: u32) -> Vec<I>
     where
         Inbox: Dispatch<I, ()>,
     {
-        let missing =
-            || Error::unsupported(&format!("use the Wayland protocol {}", I::interface().name));
-        self.bind_each(version).next().ok_or_else(missing)
+        let mut bound = Vec::new();
+        for global in self.globals_of::<I>() {
+            bound.push(self.bind_global(global, max_version));
+        }
+        bound
     }
 
-    /// The first seat, and the kinds of device that it has.
-    pub fn seat(&mut self) -> Result<(WlSeat, Capability)> {
-        let seat = self.bind(1)?;
-        let devices = self.sync()?.into_iter().find_map(|event| match event {
-            Event::Seat(
-                _,
-                wl_seat::Event::Capabilities { capabilities: WEnum::Value(devices) },
-            ) => Some(devices),
-            _ => None,
-        });
-        Ok((seat, devices.unwrap_or(Capability::empty())))
+    /// Binds the first seat, and asks which devices it has.
+    pub fn seat(&mut self) -> Result<Seat> {
+        let proxy = self.bind(1)?;
+        for event in self.sync()? {
+            if let Event::Seat(_, wl_seat::Event::Capabilities { capabilities }) = event
+                && let WEnum::Value(devices) = capabilities
+            {
+                return Ok(Seat { proxy, devices });
+            }
+        }
+        Ok(Seat { proxy, devices: Capability::empty() })
     }
 
-    /// Waits until the compositor has handled every request so far, and gives what it said meanwhile.
-    pub fn sync(&mut self) -> Result<VecDeque<Event>> {
-        let (marker, deadline) =
-            (self.connection.display().sync(&self.handle(), ()), Instant::now() + PATIENCE);
-        let mut events = VecDeque::new();
+    /// Waits until the compositor has handled every request so far, and returns its events.
+    pub fn sync(&mut self) -> Result<Vec<Event>> {
+        let marker = self.connection.display().sync(&self.handle(), ());
+        let deadline = Instant::now() + REQUEST_TIMEOUT;
+        let mut events = Vec::new();
         loop {
             match self.next_event(Some(deadline))? {
                 Event::Callback(callback, _done) if callback == marker => return Ok(events),
-                event => events.push_back(event),
+                event => events.push(event),
             }
         }
     }
 
+    /// Sends the queued requests and returns the next event. It fails at the deadline, if any.
     pub fn next_event(&mut self, deadline: Option<Instant>) -> Result<Event> {
         loop {
-            self.queue.dispatch_pending(&mut self.inbox).map_err(lost)?;
+            self.queue
+                .dispatch_pending(&mut self.inbox)
+                .map_err(connection_lost)?;
             if let Some(event) = self.inbox.0.pop_front() {
                 return Ok(event);
             }
-            let unsent = if would_block(self.connection.flush())? {
-                PollFlags::OUT
-            } else {
-                PollFlags::empty()
-            };
-            if let Some(reader) = self.connection.prepare_read() {
-                pipe::wait(reader.connection_fd(), PollFlags::IN | unsent, deadline).map_err(
-                    |error| {
-                        Error::new(
-                            ErrorKind::Failed,
-                            format!("the Wayland compositor did not answer: {error}"),
-                        )
-                    },
-                )?;
-                would_block(reader.read())?;
-            }
+            self.exchange(deadline)?;
         }
+    }
+
+    /// Sends what fits in the socket, waits until that is ready again, and reads what has come.
+    fn exchange(&self, deadline: Option<Instant>) -> Result<()> {
+        let awaited = match self.connection.flush() {
+            Ok(()) => PollFlags::IN,
+            // Some requests are still unsent, so room to write is also worth waking for.
+            Err(error) if would_block(&error) => PollFlags::IN | PollFlags::OUT,
+            Err(error) => return Err(connection_lost(error)),
+        };
+        let Some(reader) = self.connection.prepare_read() else { return Ok(()) };
+
+        poll::require_ready(reader.connection_fd(), awaited, deadline).map_err(|error| {
+            Error::new(ErrorKind::Failed, format!("the Wayland compositor did not answer: {error}"))
+        })?;
+        match reader.read() {
+            Err(error) if !would_block(&error) => Err(connection_lost(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn bind_global<I: Proxy + 'static>(&self, global: &Global, max_version: u32) -> I
+    where
+        Inbox: Dispatch<I, ()>,
+    {
+        let version = global.version.min(max_version);
+        self.registry.bind(global.id, version, &self.handle(), ())
     }
 
     fn globals_of<I: Proxy>(&self) -> impl Iterator<Item = &Global> {
@@ -161,14 +200,10 @@ impl Client {
     }
 }
 
-fn would_block<T>(outcome: Result<T, WaylandError>) -> Result<bool> {
-    match outcome {
-        Ok(_) => Ok(false),
-        Err(WaylandError::Io(error)) if error.kind() == WouldBlock => Ok(true),
-        Err(error) => Err(lost(error)),
-    }
+fn would_block(error: &WaylandError) -> bool {
+    matches!(error, WaylandError::Io(error) if error.kind() == io::ErrorKind::WouldBlock)
 }
 
-fn lost(error: impl Display) -> Error {
+fn connection_lost(error: impl Display) -> Error {
     no_display(format!("the connection to the Wayland compositor was lost: {error}"))
 }

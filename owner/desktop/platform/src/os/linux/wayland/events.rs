@@ -1,4 +1,7 @@
-//! Turns the compositor's callbacks into a queue of values, so that its callers read top to bottom.
+//! Turns the compositor's callbacks into a queue of values.
+//!
+//! wayland-client delivers each event to a trait method. Queueing them instead lets the code that
+//! sends a request also read its answer, from top to bottom.
 
 use std::collections::VecDeque;
 
@@ -31,11 +34,16 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::{
     zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1,
 };
 
+/// The events that have arrived and have not been read, oldest first.
 #[derive(Default)]
 pub struct Inbox(pub VecDeque<Event>);
 
-macro_rules! queued {
+/// Defines [`Event`] with a variant for each `Variant(Interface)`, and has the inbox queue them.
+///
+/// An interface with an event that creates an object names that event and object in braces.
+macro_rules! define_events {
     ($($variant:ident($interface:ty) $({ $($children:tt)* })?,)*) => {
+        /// An event from the compositor, after the object that sent it.
         #[expect(dead_code, reason = "every event names its sender, which not every reader needs")]
         pub enum Event {
             $($variant($interface, <$interface as Proxy>::Event),)*
@@ -58,7 +66,7 @@ macro_rules! queued {
     };
 }
 
-queued! {
+define_events! {
     Registry(WlRegistry),
     Callback(WlCallback),
     Seat(WlSeat),
@@ -71,6 +79,7 @@ queued! {
     Source(ZwlrDataControlSourceV1),
 }
 
+// These interfaces have no events that matter here.
 delegate_noop!(Inbox: ignore WlBuffer);
 delegate_noop!(Inbox: ignore WlShm);
 delegate_noop!(Inbox: ignore WlShmPool);

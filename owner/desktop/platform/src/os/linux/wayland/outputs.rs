@@ -1,212 +1,241 @@
-//! The monitors, and the way between the compositor's logical coordinates and physical pixels.
+//! Reads the monitors, which Wayland calls outputs, and converts between its coordinates and ours.
 //!
-//! Wayland has no pixel grid that spans monitors. Ours keeps each at its own resolution and spreads their
-//! corners by the greatest scale, so that they never overlap and no picture is resampled.
+//! The compositor places monitors in logical units, and has no pixel grid that spans them. Our
+//! grid keeps each monitor at its own resolution and multiplies their corners by the greatest
+//! scale, so that they never overlap and no picture is resampled.
+
+use std::mem;
 
 use wayland_client::WEnum;
 use wayland_client::protocol::wl_output::{self, Mode, Transform, WlOutput};
 use wayland_protocols::xdg::xdg_output::zv1::client::{
-    zxdg_output_manager_v1::ZxdgOutputManagerV1, zxdg_output_v1,
+    zxdg_output_manager_v1::ZxdgOutputManagerV1,
+    zxdg_output_v1::{self, ZxdgOutputV1},
 };
 
 use super::client::Client;
 use super::events::Event;
-use crate::os::linux::no_display;
-use crate::{Error, ErrorKind, Frame, Monitor, Point, Rect, Result};
+use super::stitch::{EMPTY_RECT, bounding_rect};
+use crate::os::linux::errors::{no_display, off_screen};
+use crate::{Monitor, Point, Rect, Result};
 
-const NOWHERE: Rect = Rect { x: 0, y: 0, w: 0, h: 0 };
-
+/// One monitor.
 pub struct Output {
     pub proxy: WlOutput,
+    /// How the monitor is rotated or flipped.
     pub transform: Transform,
+    /// The monitor's place in the compositor's logical units.
     pub logical: Rect,
+    /// The monitor's place on our grid of pixels.
     pub physical: Rect,
+    /// The object that reports the logical place and the name.
+    logical_proxy: ZxdgOutputV1,
     name: String,
-    announced_scale: i32,
+    /// The whole-number scale at which the compositor asks applications to draw.
+    buffer_scale: i32,
+}
+
+/// A distance in the compositor's logical units.
+#[derive(Clone, Copy)]
+pub struct LogicalOffset {
+    pub right: f64,
+    pub down: f64,
 }
 
 impl Output {
-    /// Pixels per unit of the compositor's coordinates.
+    /// Returns the number of pixels per logical unit.
     pub fn density(&self) -> f64 {
         f64::from(self.physical.w) / f64::from(self.logical.w)
     }
 
-    /// The middle of a pixel, in logical units from this monitor's corner.
-    pub fn logical_offset(&self, pixel: Point) -> (f64, f64) {
-        let offset =
-            |at: i32, start: i32| (f64::from(at) - f64::from(start) + 0.5) / self.density();
-        (offset(pixel.x, self.physical.x), offset(pixel.y, self.physical.y))
+    /// Returns how far the middle of a pixel lies from this monitor's top left corner.
+    pub fn logical_offset(&self, pixel: Point) -> LogicalOffset {
+        let right = f64::from(pixel.x) - f64::from(self.physical.x) + 0.5;
+        let down = f64::from(pixel.y) - f64::from(self.physical.y) + 0.5;
+        LogicalOffset { right: right / self.density(), down: down / self.density() }
     }
 
-    fn describe(&mut self, event: wl_output::Event) {
+    /// Returns a monitor that the compositor has yet to describe.
+    fn undescribed(proxy: WlOutput, logical_proxy: ZxdgOutputV1) -> Self {
+        Self {
+            proxy,
+            transform: Transform::Normal,
+            logical: EMPTY_RECT,
+            physical: EMPTY_RECT,
+            logical_proxy,
+            name: String::new(),
+            buffer_scale: 1,
+        }
+    }
+
+    /// Takes in what an event says about this monitor, if it says anything.
+    fn update(&mut self, event: &Event) {
         match event {
+            Event::Output(sender, event) if *sender == self.proxy => self.update_physical(event),
+            Event::LogicalOutput(sender, event) if *sender == self.logical_proxy => {
+                self.update_logical(event);
+            }
+            _ => {}
+        }
+    }
+
+    fn update_physical(&mut self, event: &wl_output::Event) {
+        match *event {
             wl_output::Event::Geometry { transform: WEnum::Value(transform), .. } => {
-                self.transform = transform
+                self.transform = transform;
             }
             wl_output::Event::Mode { flags: WEnum::Value(flags), width, height, .. }
                 if flags.contains(Mode::Current) =>
             {
-                (self.physical.w, self.physical.h) = (width.unsigned_abs(), height.unsigned_abs());
+                self.physical.w = width.unsigned_abs();
+                self.physical.h = height.unsigned_abs();
             }
-            wl_output::Event::Scale { factor } => self.announced_scale = factor,
+            wl_output::Event::Scale { factor } => self.buffer_scale = factor,
             _ => {}
         }
     }
 
-    fn place(&mut self, event: zxdg_output_v1::Event) {
+    fn update_logical(&mut self, event: &zxdg_output_v1::Event) {
         match event {
             zxdg_output_v1::Event::LogicalPosition { x, y } => {
-                (self.logical.x, self.logical.y) = (x, y)
+                self.logical.x = *x;
+                self.logical.y = *y;
             }
             zxdg_output_v1::Event::LogicalSize { width, height } => {
-                (self.logical.w, self.logical.h) = (width.unsigned_abs(), height.unsigned_abs());
+                self.logical.w = width.unsigned_abs();
+                self.logical.h = height.unsigned_abs();
             }
-            zxdg_output_v1::Event::Name { name } => self.name = name,
+            zxdg_output_v1::Event::Name { name } => self.name.clone_from(name),
             _ => {}
+        }
+    }
+
+    fn has_size(&self) -> bool {
+        self.logical.w > 0 && self.logical.h > 0 && self.physical.w > 0 && self.physical.h > 0
+    }
+
+    /// Swaps the physical width and height of a rotated monitor, whose mode ignores the rotation.
+    fn apply_rotation(&mut self) {
+        let is_mode_wide = self.physical.w > self.physical.h;
+        let is_shown_wide = self.logical.w > self.logical.h;
+        if is_mode_wide != is_shown_wide {
+            mem::swap(&mut self.physical.w, &mut self.physical.h);
+        }
+    }
+
+    fn scale(&self) -> f64 {
+        // GNOME can lay monitors out in pixels and still scale what is on them.
+        if self.logical.w == self.physical.w {
+            self.buffer_scale.into()
+        } else {
+            self.density()
         }
     }
 }
 
-/// At least one monitor.
+/// All monitors, of which there is at least one.
 pub struct Outputs(Vec<Output>);
 
 impl Outputs {
-    pub fn read(client: &mut Client) -> Result<Self> {
-        let manager: ZxdgOutputManagerV1 = client.bind(2)?;
-        let blank = |proxy| Output {
-            proxy,
-            transform: Transform::Normal,
-            logical: NOWHERE,
-            physical: NOWHERE,
-            name: String::new(),
-            announced_scale: 1,
-        };
-        let mut outputs: Vec<_> = client.bind_each(2).map(blank).collect();
-        let twins: Vec<_> = outputs
-            .iter()
-            .map(|output| manager.get_xdg_output(&output.proxy, &client.handle(), ()))
-            .collect();
-        for event in client.sync()? {
-            match event {
-                Event::Output(sender, event) => {
-                    if let Some(output) = outputs.iter_mut().find(|output| output.proxy == sender) {
-                        output.describe(event);
-                    }
-                }
-                Event::LogicalOutput(sender, event) => {
-                    if let Some((output, _)) =
-                        outputs.iter_mut().zip(&twins).find(|(_, twin)| **twin == sender)
-                    {
-                        output.place(event);
-                    }
-                }
-                _ => {}
-            }
-        }
-        Self::arrange(outputs)
+    /// Asks the compositor for its monitors, on a new connection.
+    pub fn current() -> Result<Self> {
+        let mut client = Client::connect()?;
+        Self::read(&mut client)
     }
 
-    fn arrange(mut outputs: Vec<Output>) -> Result<Self> {
-        outputs.retain(|output| {
-            [output.logical, output.physical]
-                .iter()
-                .all(|rect| rect.w > 0 && rect.h > 0)
-        });
+    /// Asks the compositor for its monitors. Their proxies belong to this connection.
+    pub fn read(client: &mut Client) -> Result<Self> {
+        let manager: ZxdgOutputManagerV1 = client.bind(2)?;
+        let mut outputs = Vec::new();
+        for proxy in client.bind_all::<WlOutput>(2) {
+            let logical_proxy = manager.get_xdg_output(&proxy, &client.handle(), ());
+            outputs.push(Output::undescribed(proxy, logical_proxy));
+        }
+        for event in client.sync()? {
+            for output in &mut outputs {
+                output.update(&event);
+            }
+        }
+
+        outputs.retain(Output::has_size);
         if outputs.is_empty() {
             return Err(no_display("the Wayland compositor has no monitor"));
         }
-        for Output { logical, physical, .. } in &mut outputs {
-            // A mode is given as the panel has it, however the monitor is turned.
-            if (physical.w > physical.h) != (logical.w > logical.h) {
-                (physical.w, physical.h) = (physical.h, physical.w);
-            }
-        }
-        let whole = bounds(outputs.iter().map(|output| output.logical));
-        let spread = outputs.iter().map(Output::density).fold(0.0, f64::max);
-        for Output { logical, physical, .. } in &mut outputs {
-            physical.x = (f64::from(logical.x.abs_diff(whole.x)) * spread).round() as i32;
-            physical.y = (f64::from(logical.y.abs_diff(whole.y)) * spread).round() as i32;
-        }
-        Ok(Self(outputs))
+        let mut outputs = Self(outputs);
+        outputs.place_on_pixel_grid();
+        Ok(outputs)
     }
 
+    /// Returns the monitors in the compositor's order.
     pub fn iter(&self) -> impl Iterator<Item = &Output> {
         self.0.iter()
     }
 
-    /// Wayland has no primary monitor, so the first stands in.
-    pub fn monitors(&self) -> Vec<Monitor> {
-        let monitor = |(index, output): (usize, &Output)| Monitor {
-            name: output.name.clone(),
-            rect: output.physical,
-            // GNOME can lay monitors out in pixels and still scale what is on them.
-            scale: if output.logical.w == output.physical.w {
-                output.announced_scale.into()
-            } else {
-                output.density()
-            },
-            primary: index == 0,
-        };
-        self.iter().enumerate().map(monitor).collect()
+    /// Returns the smallest rectangle that holds all monitors, in logical units.
+    pub fn logical_bounds(&self) -> Rect {
+        bounding_rect(self.iter().map(|output| output.logical))
     }
 
-    pub fn under(&self, pixel: Point) -> Result<&Output> {
+    /// Describes the monitors. Wayland has no primary monitor, so the first stands in.
+    pub fn monitors(&self) -> Vec<Monitor> {
+        self.iter()
+            .enumerate()
+            .map(|(index, output)| Monitor {
+                name: output.name.clone(),
+                rect: output.physical,
+                scale: output.scale(),
+                primary: index == 0,
+            })
+            .collect()
+    }
+
+    /// Returns the monitor that shows a pixel, or fails if none does.
+    pub fn containing(&self, pixel: Point) -> Result<&Output> {
         self.iter()
             .find(|output| output.physical.contains(pixel))
-            .ok_or_else(|| Error::new(ErrorKind::OffScreen, format!("{pixel} is on no monitor")))
+            .ok_or_else(|| off_screen(pixel))
     }
 
+    /// Converts a rectangle from logical units to pixels, by the monitor that holds its middle.
     pub fn to_physical(&self, rect: Rect) -> Rect {
-        self.convert(rect, |output| (output.logical, output.physical))
+        let output = self.find_or_first(|output| output.logical.contains(rect.center()));
+        convert(rect, output.logical, output.physical)
     }
 
+    /// Converts a rectangle from pixels to logical units, by the monitor that holds its middle.
     pub fn to_logical(&self, rect: Rect) -> Rect {
-        self.convert(rect, |output| (output.physical, output.logical))
+        let output = self.find_or_first(|output| output.physical.contains(rect.center()));
+        convert(rect, output.physical, output.logical)
     }
 
-    /// By the monitor that holds the rectangle's middle.
-    fn convert(&self, rect: Rect, spaces: impl Fn(&Output) -> (Rect, Rect)) -> Rect {
-        let holder = self
-            .iter()
-            .map(&spaces)
-            .find(|(from, _)| from.contains(rect.center()));
-        let Some((from, to)) = holder.or_else(|| self.0.first().map(&spaces)) else { return rect };
-        let scaled = |length: f64| (length * f64::from(to.w) / f64::from(from.w)).round();
-        Rect {
-            x: (f64::from(to.x) + scaled(f64::from(rect.x) - f64::from(from.x))) as i32,
-            y: (f64::from(to.y) + scaled(f64::from(rect.y) - f64::from(from.y))) as i32,
-            w: scaled(rect.w.into()) as u32,
-            h: scaled(rect.h.into()) as u32,
+    fn find_or_first(&self, is_wanted: impl Fn(&Output) -> bool) -> &Output {
+        self.iter().find(|output| is_wanted(output)).unwrap_or(&self.0[0])
+    }
+
+    fn place_on_pixel_grid(&mut self) {
+        for output in &mut self.0 {
+            output.apply_rotation();
+        }
+        let bounds = self.logical_bounds();
+        let max_density = self.iter().map(Output::density).fold(0.0, f64::max);
+        for output in &mut self.0 {
+            let right = f64::from(output.logical.x.abs_diff(bounds.x));
+            let down = f64::from(output.logical.y.abs_diff(bounds.y));
+            output.physical.x = (right * max_density).round() as i32;
+            output.physical.y = (down * max_density).round() as i32;
         }
     }
 }
 
-pub fn bounds(rects: impl Iterator<Item = Rect>) -> Rect {
-    let union = |a: Rect, b: Rect| {
-        let (x, y) = (a.x.min(b.x), a.y.min(b.y));
-        let reach = |rect: Rect| {
-            (rect.x.abs_diff(x).saturating_add(rect.w), rect.y.abs_diff(y).saturating_add(rect.h))
-        };
-        Rect { x, y, w: reach(a).0.max(reach(b).0), h: reach(a).1.max(reach(b).1) }
-    };
-    rects.reduce(union).unwrap_or(NOWHERE)
-}
-
-/// One picture of all the parts, black between them.
-pub fn stitch(parts: Vec<Frame>) -> Frame {
-    let parts = match <[Frame; 1]>::try_from(parts) {
-        Ok([only]) => return only,
-        Err(parts) => parts,
-    };
-    let rect = bounds(parts.iter().map(|part| part.rect));
-    let mut pixels = vec![0; rect.w as usize * rect.h as usize * 4];
-    for part in parts {
-        let (left, top) =
-            (part.rect.x.abs_diff(rect.x) as usize * 4, part.rect.y.abs_diff(rect.y) as usize);
-        let rows = pixels.chunks_exact_mut(rect.w as usize * 4).skip(top);
-        for (row, source) in rows.zip(part.pixels.chunks_exact(part.rect.w as usize * 4)) {
-            row[left..left + source.len()].copy_from_slice(source);
-        }
+/// Converts a rectangle between two coordinate systems, given one monitor's place in each.
+fn convert(rect: Rect, from: Rect, to: Rect) -> Rect {
+    let scale = |length: f64| (length * f64::from(to.w) / f64::from(from.w)).round();
+    let right = scale(f64::from(rect.x) - f64::from(from.x));
+    let down = scale(f64::from(rect.y) - f64::from(from.y));
+    Rect {
+        x: (f64::from(to.x) + right) as i32,
+        y: (f64::from(to.y) + down) as i32,
+        w: scale(rect.w.into()) as u32,
+        h: scale(rect.h.into()) as u32,
     }
-    Frame { rect, pixels }
 }

@@ -1,199 +1,184 @@
-//! The screen's pixels and its monitors.
+//! Captures the whole screen, through shared memory where the server allows that.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use rustix::fs::{MemfdFlags, memfd_create};
 use x11rb::connection::Connection;
-use x11rb::protocol::randr::{self, ConnectionExt as _};
 use x11rb::protocol::shm::{self, ConnectionExt as _};
-use x11rb::protocol::xproto::{ConnectionExt, ImageFormat, ImageOrder, VisualClass};
-use x11rb::resource_manager;
+use x11rb::protocol::xproto::{
+    ConnectionExt, Drawable, ImageFormat, ImageOrder, Rectangle, VisualClass, Visualtype,
+};
 
 use super::display::Display;
 use crate::geometry::BYTES_PER_PIXEL;
-use crate::{Error, ErrorKind, Frame, Monitor, Rect, Result};
+use crate::os::linux::errors::could_not;
+use crate::os::linux::memory_file;
+use crate::{Error, ErrorKind, Frame, Rect, Result};
 
-pub const ALL_PLANES: u32 = !0;
-const UNSCALED_DPI: f64 = 96.0;
+/// The mask that asks for every bit of each pixel.
+const ALL_PLANES: u32 = !0;
 
-pub struct Camera {
+/// A connection for capturing the screen, with the memory that it reuses.
+pub struct ScreenCapturer {
     display: Display,
+    /// This turns false for good once the server has refused shared memory.
     can_share_memory: bool,
-    /// Kept between captures, because fresh pages cost more than the copy does.
-    segment: Option<Segment>,
+    /// This is kept between captures, because fresh pages cost more than the copy does.
+    shared_memory: Option<SharedMemory>,
 }
 
-impl Camera {
+impl ScreenCapturer {
+    /// Takes over a connection. Fails if the screen's pixels are in a format that cannot be read.
     pub fn new(display: Display) -> Result<Self> {
-        require_readable(&display)?;
-        let can_share_memory =
-            display.connection.stream().is_local && display.has(shm::X11_EXTENSION_NAME)?;
-        Ok(Self { display, can_share_memory, segment: None })
+        require_readable_pixels(&display)?;
+        let is_local = display.connection.stream().is_local;
+        let can_share_memory = is_local && display.has_extension(shm::X11_EXTENSION_NAME)?;
+        Ok(Self { display, can_share_memory, shared_memory: None })
     }
 
+    /// Returns whether the connection is still open.
     pub fn is_alive(&self) -> bool {
         self.display.is_alive()
     }
 
-    pub fn shoot(&mut self) -> Result<Frame> {
-        let (width, height) = screen_size(&self.display)?;
-        let length = usize::from(width) * usize::from(height) * BYTES_PER_PIXEL;
-        self.fit_segment(length)?;
-        let Display { connection, root, .. } = &self.display;
-        let pixels = match &self.segment {
-            Some(segment) => {
-                let format = ImageFormat::Z_PIXMAP.into();
-                connection
-                    .shm_get_image(*root, 0, 0, width, height, ALL_PLANES, format, segment.id, 0)?
-                    .reply()?;
-                segment.read()?
-            }
-            None => {
-                connection
-                    .get_image(ImageFormat::Z_PIXMAP, *root, 0, 0, width, height, ALL_PLANES)?
-                    .reply()?
-                    .data
-            }
+    /// Captures the screen at its present size.
+    pub fn capture(&mut self) -> Result<Frame> {
+        let root = self.display.root;
+        let size = self.display.geometry(root)?;
+        let area = Rectangle { x: 0, y: 0, width: size.width, height: size.height };
+        self.resize_shared_memory(byte_length(area))?;
+
+        let pixels = match &self.shared_memory {
+            Some(memory) => memory.capture(&self.display, area)?,
+            None => get_image(&self.display, root, area)?.pixels,
         };
-        if pixels.len() != length {
-            return Err(Error::new(
-                ErrorKind::Failed,
-                "the X server sent an image of the wrong size",
-            ));
+        if pixels.len() != byte_length(area) {
+            let message = "the X server sent an image of the wrong size";
+            return Err(Error::new(ErrorKind::Failed, message));
         }
-        Ok(Frame { rect: Rect { x: 0, y: 0, w: width.into(), h: height.into() }, pixels })
+        let rect = Rect { x: 0, y: 0, w: area.width.into(), h: area.height.into() };
+        Ok(Frame { rect, pixels })
     }
 
-    fn fit_segment(&mut self, length: usize) -> Result<()> {
-        if let Some(outgrown) = self.segment.take_if(|segment| segment.length != length) {
-            self.display.connection.shm_detach(outgrown.id)?;
+    /// Leaves `shared_memory` with exactly this length, or `None` if the server refuses it.
+    fn resize_shared_memory(&mut self, length: usize) -> Result<()> {
+        let wrong_size = self.shared_memory.take_if(|memory| memory.length != length);
+        if let Some(memory) = wrong_size {
+            self.display.connection.shm_detach(memory.segment)?;
         }
-        if self.can_share_memory && self.segment.is_none() {
-            // An old server refuses, and so does one behind a forwarded socket, which drops descriptors.
-            self.segment = Segment::attach(&self.display, length);
-            self.can_share_memory = self.segment.is_some();
+        if !self.can_share_memory || self.shared_memory.is_some() {
+            return Ok(());
+        }
+
+        match SharedMemory::attach(&self.display, length) {
+            Ok(memory) => self.shared_memory = Some(memory),
+            // An old server refuses, and so does one behind a forwarded socket, which drops
+            // file descriptors.
+            Err(error) => {
+                tracing::info!(%error, "capturing the screen without shared memory");
+                self.can_share_memory = false;
+            }
         }
         Ok(())
     }
 }
 
-/// Memory that the server draws a capture into.
-struct Segment {
-    id: shm::Seg,
-    memory: File,
+/// Memory that the server writes a capture into.
+struct SharedMemory {
+    /// The server's id for the memory.
+    segment: shm::Seg,
+    file: File,
     length: usize,
 }
 
-impl Segment {
-    fn attach(display: &Display, length: usize) -> Option<Self> {
-        let memory = File::from(memfd_create("adom-capture", MemfdFlags::CLOEXEC).ok()?);
-        memory.set_len(length as u64).ok()?;
-        let id = display.connection.generate_id().ok()?;
+impl SharedMemory {
+    fn attach(display: &Display, length: usize) -> Result<Self> {
+        let file =
+            memory_file::of_length(length as u64).map_err(could_not("make room for a picture"))?;
+        let servers_copy = file.try_clone().map_err(could_not("share memory"))?;
+
+        let segment = display.connection.generate_id()?;
+        let read_only = false;
         display
             .connection
-            .shm_attach_fd(id, memory.try_clone().ok()?, false)
-            .ok()?
-            .check()
-            .ok()?;
-        Some(Self { id, memory, length })
+            .shm_attach_fd(segment, servers_copy, read_only)?
+            .check()?;
+        Ok(Self { segment, file, length })
     }
 
-    fn read(&self) -> Result<Vec<u8>> {
+    fn capture(&self, display: &Display, area: Rectangle) -> Result<Vec<u8>> {
+        let written = display.connection.shm_get_image(
+            display.root,
+            area.x,
+            area.y,
+            area.width,
+            area.height,
+            ALL_PLANES,
+            ImageFormat::Z_PIXMAP.into(),
+            self.segment,
+            0, // offset in the memory
+        )?;
+        written.reply()?;
+
         let mut pixels = vec![0; self.length];
-        match self.memory.read_exact_at(&mut pixels, 0) {
-            Ok(()) => Ok(pixels),
-            Err(error) => {
-                Err(Error::new(ErrorKind::Failed, format!("cannot read the capture: {error}")))
-            }
-        }
+        self.file.read_exact_at(&mut pixels, 0).map_err(|error| {
+            Error::new(ErrorKind::Failed, format!("cannot read the capture: {error}"))
+        })?;
+        Ok(pixels)
     }
 }
 
-/// Checks that the server's pixels are laid out as a [`Frame`]'s are.
-pub fn require_readable(display: &Display) -> Result<()> {
-    let (setup, screen) = (display.connection.setup(), &display.screen);
+/// Pixels in the server's own format.
+pub struct Image {
+    /// The number of bits in a pixel that carry colour or alpha.
+    pub depth: u8,
+    pub pixels: Vec<u8>,
+}
+
+/// Fetches an area of a window or pixmap over the connection.
+pub fn get_image(display: &Display, drawable: Drawable, area: Rectangle) -> Result<Image> {
+    let Rectangle { x, y, width, height } = area;
+    let reply = display
+        .connection
+        .get_image(ImageFormat::Z_PIXMAP, drawable, x, y, width, height, ALL_PLANES)?
+        .reply()?;
+    Ok(Image { depth: reply.depth, pixels: reply.data })
+}
+
+/// Returns how many bytes a [`Frame`] of this area holds.
+pub fn byte_length(area: Rectangle) -> usize {
+    usize::from(area.width) * usize::from(area.height) * BYTES_PER_PIXEL
+}
+
+/// Fails unless the server's pixels are laid out as a [`Frame`]'s are.
+pub fn require_readable_pixels(display: &Display) -> Result<()> {
+    let setup = display.connection.setup();
+    let screen = &display.screen;
     let depth = screen.root_depth;
+
     let has_four_bytes = setup
         .pixmap_formats
         .iter()
         .any(|format| format.depth == depth && format.bits_per_pixel == 32);
-    let has_byte_channels =
-        screen
-            .allowed_depths
-            .iter()
-            .flat_map(|depth| &depth.visuals)
-            .any(|visual| {
-                visual.visual_id == screen.root_visual
-                    && visual.class == VisualClass::TRUE_COLOR
-                    && (visual.red_mask, visual.green_mask, visual.blue_mask)
-                        == (0xff_0000, 0xff00, 0xff)
-            });
-    if has_four_bytes && has_byte_channels && setup.image_byte_order == ImageOrder::LSB_FIRST {
+    let has_byte_channels = screen
+        .allowed_depths
+        .iter()
+        .flat_map(|allowed| &allowed.visuals)
+        .any(|visual| visual.visual_id == screen.root_visual && has_byte_per_colour(visual));
+    let has_blue_first = setup.image_byte_order == ImageOrder::LSB_FIRST;
+    if has_four_bytes && has_byte_channels && has_blue_first {
         return Ok(());
     }
-    Err(Error::new(
-        ErrorKind::Unsupported,
-        format!("cannot read this X screen's pixels, of depth {depth}"),
-    )
-    .with_remedy("Run the X server in 24-bit true colour, or run `adom-bridge --virtual-display`."))
+
+    let message = format!("cannot read this X screen's pixels, of depth {depth}");
+    Err(Error::new(ErrorKind::Unsupported, message).with_remedy(
+        "Run the X server in 24-bit true colour, or run `adom-bridge --virtual-display`.",
+    ))
 }
 
-pub fn monitors(display: &Display) -> Result<Vec<Monitor>> {
-    let scale = scale(display)?;
-    let mut monitors = Vec::new();
-    for monitor in randr_monitors(display)? {
-        let name = display.connection.get_atom_name(monitor.name)?.reply()?.name;
-        let rect = Rect {
-            x: monitor.x.into(),
-            y: monitor.y.into(),
-            w: monitor.width.into(),
-            h: monitor.height.into(),
-        };
-        monitors.push(Monitor {
-            name: String::from_utf8_lossy(&name).into(),
-            rect,
-            scale,
-            primary: monitor.primary,
-        });
-    }
-    if monitors.is_empty() {
-        let (width, height) = screen_size(display)?;
-        let rect = Rect { x: 0, y: 0, w: width.into(), h: height.into() };
-        monitors.push(Monitor { name: "screen".into(), rect, scale, primary: true });
-    }
-    // X needs no primary monitor, but every other window system has one.
-    if !monitors.iter().any(|monitor| monitor.primary) {
-        monitors[0].primary = true;
-    }
-    Ok(monitors)
-}
-
-fn randr_monitors(display: &Display) -> Result<Vec<randr::MonitorInfo>> {
-    if display.has(randr::X11_EXTENSION_NAME)? {
-        let version = display.connection.randr_query_version(1, 5)?.reply()?;
-        if (version.major_version, version.minor_version) >= (1, 5) {
-            return Ok(display
-                .connection
-                .randr_get_monitors(display.root, true)?
-                .reply()?
-                .monitors);
-        }
-    }
-    Ok(Vec::new())
-}
-
-/// X has one scale for all monitors.
-fn scale(display: &Display) -> Result<f64> {
-    let resources = resource_manager::new_from_resource_manager(&display.connection)?;
-    let dpi =
-        resources.and_then(|resources| resources.get_value::<f64>("Xft.dpi", "").ok().flatten());
-    Ok(dpi
-        .filter(|dpi| dpi.is_finite() && *dpi > 0.0)
-        .map_or(1.0, |dpi| dpi / UNSCALED_DPI))
-}
-
-fn screen_size(display: &Display) -> Result<(u16, u16)> {
-    let geometry = display.connection.get_geometry(display.root)?.reply()?;
-    Ok((geometry.width, geometry.height))
+fn has_byte_per_colour(visual: &Visualtype) -> bool {
+    visual.class == VisualClass::TRUE_COLOR
+        && visual.red_mask == 0xff_0000
+        && visual.green_mask == 0x00_ff00
+        && visual.blue_mask == 0x00_00ff
 }

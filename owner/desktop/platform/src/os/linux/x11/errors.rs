@@ -1,37 +1,35 @@
-//! x11rb's errors, in this crate's terms.
+//! Converts x11rb's errors into this crate's.
 
 use x11rb::errors::{ConnectionError, ReplyError, ReplyOrIdError};
-use x11rb::protocol::ErrorKind as Refusal;
+use x11rb::protocol::ErrorKind as X11ErrorKind;
 use x11rb::x11_utils::X11Error;
 
-use crate::os::linux::no_display;
+use crate::os::linux::errors::no_display;
 use crate::{Error, ErrorKind, Result};
 
+/// Returns the error for a window that has closed or never existed.
 pub fn window_gone(id: u64) -> Error {
     Error::new(ErrorKind::WindowGone, format!("window {id} no longer exists"))
         .with_remedy("List the windows again.")
 }
 
-/// `None` if the window vanished, as any window may between two requests.
-pub fn unless_gone<T>(outcome: Result<T, impl Into<Error>>) -> Result<Option<T>> {
-    match outcome.map_err(Into::into) {
+/// Turns the error for a closed window into `None`. Any window may close between two requests.
+pub fn unless_gone<T>(result: Result<T, impl Into<Error>>) -> Result<Option<T>> {
+    match result.map_err(Into::into) {
+        Ok(value) => Ok(Some(value)),
         Err(error) if error.kind == ErrorKind::WindowGone => Ok(None),
-        outcome => outcome.map(Some),
+        Err(error) => Err(error),
     }
 }
 
 impl From<X11Error> for Error {
     fn from(error: X11Error) -> Self {
-        match error.error_kind {
-            Refusal::Window | Refusal::Drawable => window_gone(error.bad_value.into()),
-            refusal => {
-                let request = error.request_name.unwrap_or("a request");
-                Self::new(
-                    ErrorKind::Failed,
-                    format!("the X server refused {request} ({refusal:?})"),
-                )
-            }
+        let kind = error.error_kind;
+        if matches!(kind, X11ErrorKind::Window | X11ErrorKind::Drawable) {
+            return window_gone(error.bad_value.into());
         }
+        let request = error.request_name.unwrap_or("a request");
+        Self::new(ErrorKind::Failed, format!("the X server refused {request} ({kind:?})"))
     }
 }
 

@@ -1,139 +1,161 @@
-//! Who has the keyboard, and handing it to a window.
+//! Finds out which window has the keyboard, and gives the keyboard to a window.
 
 use std::time::Duration;
 
 use x11rb::protocol::xproto::{
-    ConfigureWindowAux, ConnectionExt, EventMask, GrabMode, GrabStatus, InputFocus, MapState,
-    StackMode, Window,
+    ConfigureWindowAux, ConnectionExt, EventMask, GrabMode, GrabStatus, InputFocus, StackMode,
+    Window,
 };
 use x11rb::{CURRENT_TIME, NONE};
 
 use super::display::Display;
 use super::errors::unless_gone;
-use super::manager::FROM_PAGER;
-use super::{manager, tree};
+use super::tree;
+use super::window_manager::{self, SOURCE_PAGER};
 use crate::{Error, ErrorKind, Result};
 
 const FOCUS_TIMEOUT: Duration = Duration::from_secs(3);
 const ANIMATION_TIMEOUT: Duration = Duration::from_secs(1);
+/// The workspace of a window that is shown on every workspace.
 const ALL_WORKSPACES: u32 = u32::MAX;
 
-/// Asks the server, since the window manager's `_NET_ACTIVE_WINDOW` trails behind it.
+/// Returns the application's window that keys would reach, if there is one.
+///
+/// This asks the server, since the window manager's `_NET_ACTIVE_WINDOW` trails behind it.
 pub fn focused(display: &Display) -> Result<Option<Window>> {
-    let mut window = display.connection.get_input_focus()?.reply()?.focus;
-    if window == u32::from(InputFocus::POINTER_ROOT) || window == display.root {
-        window = display.connection.query_pointer(display.root)?.reply()?.child;
-        return if window == NONE {
-            Ok(None)
-        } else {
-            unless_gone(tree::client_within(display, window))
-        };
+    let focus = display.connection.get_input_focus()?.reply()?.focus;
+
+    let follows_pointer = focus == u32::from(InputFocus::POINTER_ROOT) || focus == display.root;
+    if follows_pointer {
+        return window_under_pointer(display);
     }
-    if window == NONE || manager::own_window(display)? == Some(window) {
+    // A window manager parks the focus on its own window when no application has it.
+    if focus == NONE || window_manager::own_window(display)? == Some(focus) {
         return Ok(None);
     }
-    unless_gone(tree::client_around(display, window))
+    unless_gone(tree::client_containing(display, focus))
 }
 
+/// Restores and raises a window, and returns once it or its dialog has the focus.
 pub fn activate(display: &Display, window: Window) -> Result<()> {
     display.subscribe(window, EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY)?;
     display.subscribe(display.root, EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY)?;
-    let was_hidden = !is_viewable(display, window)?;
+    let was_hidden = !tree::is_viewable(display, window)?;
 
-    if manager::supports(display, display.atoms._NET_ACTIVE_WINDOW)? {
-        show_workspace_of(display, window)?;
-        manager::request(
-            display,
-            window,
-            display.atoms._NET_ACTIVE_WINDOW,
-            [FROM_PAGER, CURRENT_TIME, 0, 0, 0],
-        )?;
-        // A window that has the focus already gives no other sign of having been raised.
-        manager::catch_up(display)?;
+    if window_manager::supports(display, display.atoms._NET_ACTIVE_WINDOW)? {
+        activate_through_window_manager(display, window)?;
     } else {
-        display.connection.map_window(window)?;
-        display
-            .connection
-            .configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
-        if display.await_condition(FOCUS_TIMEOUT, || is_viewable(display, window))? {
-            display
-                .connection
-                .set_input_focus(InputFocus::POINTER_ROOT, window, CURRENT_TIME)?
-                .check()?;
-        }
+        activate_directly(display, window)?;
     }
 
-    if !display
-        .await_condition(FOCUS_TIMEOUT, || tree::belongs_to(display, focused(display)?, window))?
-    {
-        return Err(Error::new(
-            ErrorKind::FocusLost,
-            format!("window {window} would not take the focus"),
-        )
-        .with_remedy("Take a screenshot to see whether a dialog or a screen lock is in the way."));
+    let got_focus = display.await_condition(FOCUS_TIMEOUT, || {
+        let focused = focused(display)?;
+        tree::belongs_to(display, focused, window)
+    })?;
+    if !got_focus {
+        let message = format!("window {window} would not take the focus");
+        return Err(Error::new(ErrorKind::FocusLost, message).with_remedy(
+            "Take a screenshot to see whether a dialog or a screen lock is in the way.",
+        ));
     }
+
     if was_hidden {
-        await_unfolded(display, window)?;
+        await_restore_animation(display, window)?;
     }
     Ok(())
 }
 
-/// The caller has subscribed to the structure of the root's children.
-pub fn await_unfolded(display: &Display, window: Window) -> Result<()> {
-    display
-        .await_condition(ANIMATION_TIMEOUT, || is_unfolded(display, window))
-        .map(drop)
+/// Waits briefly for the frame of a window that was minimized to reach its full size.
+///
+/// A window manager may animate that, and clicks miss until it is over. The caller must have
+/// subscribed to the root window's `SUBSTRUCTURE_NOTIFY` events.
+pub fn await_restore_animation(display: &Display, window: Window) -> Result<()> {
+    display.await_condition(ANIMATION_TIMEOUT, || has_full_size_frame(display, window))?;
+    Ok(())
 }
 
-/// X does not say who holds a keyboard grab, so one counts as the window's own only while its application
-/// shows a popup.
-pub fn is_shut_out(display: &Display, window: Window) -> Result<bool> {
-    // Grabbing for a hidden window always fails, so it disturbs nobody, and the refusal tells the reason.
-    let probe = display.connection.grab_keyboard(
+/// Returns whether something other than a window's own popup has grabbed the keyboard.
+///
+/// X11 does not say who holds a grab, so one counts as the window's own only while the topmost
+/// popup is of the same application.
+pub fn is_keyboard_grabbed_by_another(display: &Display, window: Window) -> Result<bool> {
+    if !is_keyboard_grabbed(display)? {
+        return Ok(false);
+    }
+    let top_levels = tree::visible_top_levels(display)?;
+    match top_levels.iter().rfind(|top_level| top_level.is_override_redirect) {
+        Some(popup) => Ok(!tree::is_same_application(display, popup.window, window)),
+        None => Ok(true),
+    }
+}
+
+fn is_keyboard_grabbed(display: &Display) -> Result<bool> {
+    // A grab for a hidden window always fails, so it disturbs nobody, and the refusal says why.
+    let attempt = display.connection.grab_keyboard(
         false,
-        display.scratch,
+        display.hidden_window,
         CURRENT_TIME,
         GrabMode::ASYNC,
         GrabMode::ASYNC,
-    );
-    if probe?.reply()?.status != GrabStatus::ALREADY_GRABBED {
-        return Ok(false);
+    )?;
+    Ok(attempt.reply()?.status == GrabStatus::ALREADY_GRABBED)
+}
+
+fn window_under_pointer(display: &Display) -> Result<Option<Window>> {
+    let top_level = display.connection.query_pointer(display.root)?.reply()?.child;
+    if top_level == NONE {
+        return Ok(None);
     }
-    let top_popup = tree::viewable(display)?
-        .into_iter()
-        .rfind(|(_, attributes)| attributes.override_redirect);
-    Ok(!top_popup.is_some_and(|(popup, _)| tree::same_application(display, popup, window)))
+    unless_gone(tree::client_within(display, top_level))
 }
 
-/// Some window managers will not activate a window on another workspace.
-fn show_workspace_of(display: &Display, window: Window) -> Result<()> {
-    let current = display.list_property(display.root, display.atoms._NET_CURRENT_DESKTOP)?;
-    match display.list_property(window, display.atoms._NET_WM_DESKTOP)?[..] {
-        [workspace] if workspace != ALL_WORKSPACES && current != [workspace] => {
-            let arguments = [workspace, CURRENT_TIME, 0, 0, 0];
-            manager::request(display, display.root, display.atoms._NET_CURRENT_DESKTOP, arguments)
-        }
-        _ => Ok(()),
+fn activate_through_window_manager(display: &Display, window: Window) -> Result<()> {
+    // Some window managers will not activate a window on another workspace.
+    switch_to_workspace_of(display, window)?;
+
+    let arguments = [SOURCE_PAGER, CURRENT_TIME, 0, 0, 0];
+    window_manager::request(display, window, display.atoms._NET_ACTIVE_WINDOW, arguments)?;
+    // A window that has the focus already gives no other sign of having been raised.
+    window_manager::catch_up(display)
+}
+
+/// Shows, raises and focuses a window where no window manager can be asked to.
+fn activate_directly(display: &Display, window: Window) -> Result<()> {
+    let connection = &display.connection;
+    connection.map_window(window)?;
+    connection.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
+
+    let is_shown = display.await_condition(FOCUS_TIMEOUT, || tree::is_viewable(display, window))?;
+    if is_shown {
+        connection
+            .set_input_focus(InputFocus::POINTER_ROOT, window, CURRENT_TIME)?
+            .check()?;
     }
+    Ok(())
 }
 
-pub fn is_viewable(display: &Display, window: Window) -> Result<bool> {
-    Ok(display.connection.get_window_attributes(window)?.reply()?.map_state == MapState::VIEWABLE)
+fn switch_to_workspace_of(display: &Display, window: Window) -> Result<()> {
+    let atoms = &display.atoms;
+    let current = display.list_property(display.root, atoms._NET_CURRENT_DESKTOP)?;
+    let [workspace] = display.list_property(window, atoms._NET_WM_DESKTOP)?[..] else {
+        return Ok(());
+    };
+    if workspace == ALL_WORKSPACES || current == [workspace] {
+        return Ok(());
+    }
+    let arguments = [workspace, CURRENT_TIME, 0, 0, 0];
+    window_manager::request(display, display.root, atoms._NET_CURRENT_DESKTOP, arguments)
 }
 
-/// A window manager may animate a restored window's frame, and clicks miss until it has its full size.
-fn is_unfolded(display: &Display, window: Window) -> Result<bool> {
-    let extents = display.list_property(window, display.atoms._NET_FRAME_EXTENTS)?;
-    let (Some(frame), &[left, right, top, bottom]) =
-        (tree::parent(display, window)?, extents.as_slice())
-    else {
-        return Ok(true);
-    };
-    let inner = display.connection.get_geometry(window)?.reply()?;
-    let outer = display.connection.get_geometry(frame)?.reply()?;
-    let spans = |outer: u16, inner: u16, before: u32, after: u32| {
-        u64::from(outer) >= u64::from(inner) + u64::from(before) + u64::from(after)
-    };
-    Ok(spans(outer.width, inner.width, left, right)
-        && spans(outer.height, inner.height, top, bottom))
+/// Returns whether a window's frame is large enough for the window and its decorations.
+fn has_full_size_frame(display: &Display, window: Window) -> Result<bool> {
+    let decorations = display.list_property(window, display.atoms._NET_FRAME_EXTENTS)?;
+    let Some(frame) = tree::parent(display, window)? else { return Ok(true) };
+    let [left, right, top, bottom] = decorations[..] else { return Ok(true) };
+
+    let window_size = display.geometry(window)?;
+    let frame_size = display.geometry(frame)?;
+    let full_width = u64::from(window_size.width) + u64::from(left) + u64::from(right);
+    let full_height = u64::from(window_size.height) + u64::from(top) + u64::from(bottom);
+    Ok(u64::from(frame_size.width) >= full_width && u64::from(frame_size.height) >= full_height)
 }

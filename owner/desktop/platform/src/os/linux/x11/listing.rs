@@ -1,135 +1,162 @@
-//! The window list.
+//! Lists windows, and describes each by its title, application, place and state.
 
 use x11rb::NONE;
 use x11rb::protocol::xproto::{
     self, AtomEnum, ConnectionExt, GetGeometryReply, GetPropertyReply, TranslateCoordinatesReply,
-    WindowClass,
 };
 
-use super::display::{Atoms, Display, Pending};
+use super::atoms::Atoms;
+use super::display::{Display, PendingReply, list_items};
 use super::errors::unless_gone;
-use super::{focus, manager, portable, tree};
-use crate::{Rect, Result, Window};
+use super::{focus, tree, window_manager};
+use crate::{Rect, Result, Window, WindowId};
 
-/// In units of four bytes.
-const MAX_PROPERTY_LENGTH: u32 = 1024;
+/// How much of a title or other property is read, in units of four bytes.
+const MAX_PROPERTY_WORDS: u32 = 1024;
 
+/// Describes the applications' windows, topmost first.
 pub fn list(display: &Display) -> Result<Vec<Window>> {
-    describe_all(display, bottom_to_top(display)?.into_iter().rev())
+    let mut windows = bottom_to_top(display)?;
+    windows.reverse();
+    describe_all(display, &windows)
 }
 
-pub fn describe(display: &Display, window: xproto::Window) -> Result<Window> {
-    Inquiry::send(display, window)?.read(&display.atoms, focus::focused(display)?)
-}
-
-/// Bottom first.
+/// Describes a window's popups and dialogs, bottom first.
 pub fn popups(display: &Display, owner: xproto::Window) -> Result<Vec<Window>> {
-    let mut popups = describe_all(display, tree::popups(display, owner)?.into_iter())?;
+    let windows = tree::popups(display, owner)?;
+    let mut popups = describe_all(display, &windows)?;
     // Toolkits keep windows of a single pixel for their own purposes.
     popups.retain(|popup| popup.rect.w > 1 && popup.rect.h > 1);
     Ok(popups)
 }
 
-/// Leaves out those that have vanished.
-fn describe_all(
-    display: &Display,
-    windows: impl Iterator<Item = xproto::Window>,
-) -> Result<Vec<Window>> {
+/// Describes one window.
+pub fn describe(display: &Display, window: xproto::Window) -> Result<Window> {
+    let query = WindowQuery::send(display, window)?;
     let focused = focus::focused(display)?;
-    // Every question is sent before any answer is read: one round trip, however many windows.
-    let inquiries = windows.map(|window| Inquiry::send(display, window));
-    let inquiries: Vec<_> = inquiries.collect::<Result<_>>()?;
-    inquiries
-        .into_iter()
-        .filter_map(|inquiry| unless_gone(inquiry.read(&display.atoms, focused)).transpose())
-        .collect()
+    query.read(&display.atoms, focused)
 }
 
+/// Returns the ids of the applications' windows in their stacking order.
 pub fn bottom_to_top(display: &Display) -> Result<Vec<xproto::Window>> {
-    if manager::supports(display, display.atoms._NET_CLIENT_LIST_STACKING)? {
-        return display.list_property(display.root, display.atoms._NET_CLIENT_LIST_STACKING);
+    let stacking_list = display.atoms._NET_CLIENT_LIST_STACKING;
+    if window_manager::supports(display, stacking_list)? {
+        return display.list_property(display.root, stacking_list);
     }
-    tree::viewable(display)?
-        .into_iter()
-        .filter(|(_, attributes)| {
-            !attributes.override_redirect && attributes.class == WindowClass::INPUT_OUTPUT
-        })
-        .filter_map(|(window, _)| unless_gone(tree::client_within(display, window)).transpose())
-        .collect()
+
+    let mut clients = Vec::new();
+    for top_level in tree::visible_top_levels(display)? {
+        if top_level.is_override_redirect || !top_level.is_drawable {
+            continue;
+        }
+        if let Some(client) = unless_gone(tree::client_within(display, top_level.window))? {
+            clients.push(client);
+        }
+    }
+    Ok(clients)
 }
 
-struct Inquiry<'a> {
+/// Describes the windows in order, leaving out those that have closed.
+fn describe_all(display: &Display, windows: &[xproto::Window]) -> Result<Vec<Window>> {
+    let focused = focus::focused(display)?;
+
+    // All requests are sent before any reply is read, so that they share one round trip.
+    let mut queries = Vec::new();
+    for &window in windows {
+        queries.push(WindowQuery::send(display, window)?);
+    }
+
+    let mut described = Vec::new();
+    for query in queries {
+        if let Some(window) = unless_gone(query.read(&display.atoms, focused))? {
+            described.push(window);
+        }
+    }
+    Ok(described)
+}
+
+/// The requests that describe one window, whose replies have not been read yet.
+struct WindowQuery<'a> {
     window: xproto::Window,
-    size: Pending<'a, GetGeometryReply>,
-    origin: Pending<'a, TranslateCoordinatesReply>,
-    name: Pending<'a, GetPropertyReply>,
-    legacy_name: Pending<'a, GetPropertyReply>,
-    shown_name: Pending<'a, GetPropertyReply>,
-    class: Pending<'a, GetPropertyReply>,
-    pid: Pending<'a, GetPropertyReply>,
-    state: Pending<'a, GetPropertyReply>,
+    size: PendingReply<'a, GetGeometryReply>,
+    origin: PendingReply<'a, TranslateCoordinatesReply>,
+    /// The title in UTF-8, which old applications do not set.
+    title: PendingReply<'a, GetPropertyReply>,
+    /// The title in an encoding of the application's choice.
+    legacy_title: PendingReply<'a, GetPropertyReply>,
+    /// The title as the window manager shows it.
+    visible_title: PendingReply<'a, GetPropertyReply>,
+    class: PendingReply<'a, GetPropertyReply>,
+    pid: PendingReply<'a, GetPropertyReply>,
+    states: PendingReply<'a, GetPropertyReply>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> WindowQuery<'a> {
     fn send(display: &'a Display, window: xproto::Window) -> Result<Self> {
-        let property = |name| display.ask_property(window, name, MAX_PROPERTY_LENGTH);
+        let request = |name| display.request_property(window, name, MAX_PROPERTY_WORDS);
         Ok(Self {
             window,
             size: display.connection.get_geometry(window)?,
             origin: display.connection.translate_coordinates(window, display.root, 0, 0)?,
-            name: property(display.atoms._NET_WM_NAME)?,
-            legacy_name: property(AtomEnum::WM_NAME.into())?,
-            shown_name: property(display.atoms._NET_WM_VISIBLE_NAME)?,
-            class: property(AtomEnum::WM_CLASS.into())?,
-            pid: property(display.atoms._NET_WM_PID)?,
-            state: property(display.atoms._NET_WM_STATE)?,
+            title: request(display.atoms._NET_WM_NAME)?,
+            legacy_title: request(AtomEnum::WM_NAME.into())?,
+            visible_title: request(display.atoms._NET_WM_VISIBLE_NAME)?,
+            class: request(AtomEnum::WM_CLASS.into())?,
+            pid: request(display.atoms._NET_WM_PID)?,
+            states: request(display.atoms._NET_WM_STATE)?,
         })
     }
 
     fn read(self, atoms: &Atoms, focused: Option<xproto::Window>) -> Result<Window> {
-        let (size, origin) = (self.size.reply()?, self.origin.reply()?);
-        let (name, legacy_name) = (self.name.reply()?, self.legacy_name.reply()?);
-        let shown_name = self.shown_name.reply()?;
-        let title = if name.type_ != NONE {
-            name
-        } else if legacy_name.type_ == atoms.COMPOUND_TEXT && shown_name.type_ != NONE {
-            // The window manager has already decoded this ISO 2022 text for the title bar.
-            shown_name
-        } else {
-            legacy_name
+        let size = self.size.reply()?;
+        let origin = self.origin.reply()?;
+        let rect = Rect {
+            x: origin.dst_x.into(),
+            y: origin.dst_y.into(),
+            w: size.width.into(),
+            h: size.height.into(),
         };
-        // The instance's name, then the application's.
-        let class = decode(&self.class.reply()?, atoms);
-        let class = class.split_terminator('\0').next_back();
-        let (pid, state) = (self.pid.reply()?, self.state.reply()?);
+
+        let title = self.title.reply()?;
+        let legacy_title = self.legacy_title.reply()?;
+        let visible_title = self.visible_title.reply()?;
+        let best_title = if title.type_ != NONE {
+            title
+        } else if legacy_title.type_ == atoms.COMPOUND_TEXT && visible_title.type_ != NONE {
+            // The window manager has already decoded this ISO 2022 text for the title bar.
+            visible_title
+        } else {
+            legacy_title
+        };
+
+        // The property holds the instance's name and then the application's, each ended by a NUL.
+        let class_names = decode_text(&self.class.reply()?, atoms);
+        let class = class_names.split_terminator('\0').next_back();
+        let pids = list_items(&self.pid.reply()?);
+        let states = list_items(&self.states.reply()?);
+
         Ok(Window {
-            id: portable(self.window),
-            title: decode(&title, atoms).trim_end_matches('\0').into(),
+            id: WindowId(self.window.into()),
+            title: decode_text(&best_title, atoms).trim_end_matches('\0').into(),
             app: class.unwrap_or_default().into(),
             class: class.map(str::to_owned),
-            pid: pid.value32().into_iter().flatten().next(),
-            rect: Rect {
-                x: origin.dst_x.into(),
-                y: origin.dst_y.into(),
-                w: size.width.into(),
-                h: size.height.into(),
-            },
+            pid: pids.first().copied(),
+            rect,
             focused: focused == Some(self.window),
-            minimized: state
-                .value32()
-                .into_iter()
-                .flatten()
-                .any(|flag| flag == atoms._NET_WM_STATE_HIDDEN),
+            minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
         })
     }
 }
 
-/// An ellipsis marks a text that was cut.
-fn decode(property: &GetPropertyReply, atoms: &Atoms) -> String {
-    let text: String = if property.type_ == atoms.UTF8_STRING {
+/// Decodes a property as UTF-8 or else Latin-1. An ellipsis marks text that was too long to read.
+fn decode_text(property: &GetPropertyReply, atoms: &Atoms) -> String {
+    let mut text: String = if property.type_ == atoms.UTF8_STRING {
         String::from_utf8_lossy(&property.value).into()
     } else {
         property.value.iter().copied().map(char::from).collect()
     };
-    if property.bytes_after > 0 { text + "…" } else { text }
+    if property.bytes_after > 0 {
+        text.push('…');
+    }
+    text
 }

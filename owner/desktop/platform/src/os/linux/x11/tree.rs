@@ -1,4 +1,9 @@
-//! Finding applications' windows among the frames, children and popups of the X window tree.
+//! Finds applications' windows in X11's tree of windows.
+//!
+//! A child of the root window is called a top-level window. The window manager wraps each
+//! application's window, which X11 calls a client, in a top-level frame with decorations. Menus
+//! and tooltips are top-level themselves, and are marked "override-redirect" to keep the window
+//! manager away from them.
 
 use std::collections::VecDeque;
 
@@ -12,65 +17,84 @@ use super::display::Display;
 use super::errors::unless_gone;
 use crate::{Point, Result};
 
-/// Applications set `WM_TRANSIENT_FOR` as they please, so the chain may be a loop.
+/// How far a chain of dialogs is followed. Applications link them as they please, even in a loop.
 const MAX_DIALOG_DEPTH: usize = 16;
-/// A frame holds a few dozen decorations at most; a larger tree is an application's own.
+/// How much of a frame is searched. One has a few dozen parts at most, so a larger tree is an
+/// application's own.
 const MAX_FRAME_PARTS: usize = 128;
 
+/// A child of the root window that is being shown.
+pub struct TopLevel {
+    pub window: Window,
+    /// Whether the window manager leaves it alone, as it does menus and tooltips.
+    pub is_override_redirect: bool,
+    /// Whether it has pixels. A window without any only catches input.
+    pub is_drawable: bool,
+}
+
+/// Returns the client or popup that is topmost at a point of the screen.
 pub fn window_at(display: &Display, point: Point) -> Result<Option<Window>> {
-    let (Ok(x), Ok(y)) = (point.x.try_into(), point.y.try_into()) else { return Ok(None) };
-    match display
+    let Ok(x) = i16::try_from(point.x) else { return Ok(None) };
+    let Ok(y) = i16::try_from(point.y) else { return Ok(None) };
+
+    let root = display.root;
+    let top_level = display
         .connection
-        .translate_coordinates(display.root, display.root, x, y)?
+        .translate_coordinates(root, root, x, y)?
         .reply()?
-        .child
-    {
-        NONE => Ok(None),
-        outermost => unless_gone(client_within(display, outermost)),
+        .child;
+    if top_level == NONE {
+        return Ok(None);
     }
+    unless_gone(client_within(display, top_level))
 }
 
-/// The children of the root that are on show, bottom first.
-pub fn viewable(display: &Display) -> Result<Vec<(Window, GetWindowAttributesReply)>> {
-    let children = display.connection.query_tree(display.root)?.reply()?.children;
-    let asked = children
-        .iter()
-        .map(|&child| display.connection.get_window_attributes(child));
-    let asked: Vec<_> = asked.collect::<Result<_, _>>()?;
-    let mut shown = Vec::new();
-    for (child, attributes) in children.into_iter().zip(asked) {
-        let attributes =
-            unless_gone(attributes.reply())?.filter(|a| a.map_state == MapState::VIEWABLE);
-        shown.extend(attributes.map(|attributes| (child, attributes)));
+/// Returns the top-level windows that are being shown, bottom first.
+pub fn visible_top_levels(display: &Display) -> Result<Vec<TopLevel>> {
+    // All requests are sent before any reply is read, so that they share one round trip.
+    let mut requests = Vec::new();
+    for window in display.children(display.root)? {
+        requests.push((window, display.connection.get_window_attributes(window)?));
     }
-    Ok(shown)
+
+    let mut top_levels = Vec::new();
+    for (window, pending) in requests {
+        let Some(attributes) = unless_gone(pending.reply())? else { continue };
+        if is_shown(&attributes) {
+            top_levels.push(TopLevel {
+                window,
+                is_override_redirect: attributes.override_redirect,
+                is_drawable: attributes.class == WindowClass::INPUT_OUTPUT,
+            });
+        }
+    }
+    Ok(top_levels)
 }
 
-/// The application's window inside a frame, or the window itself if it frames none.
-pub fn client_within(display: &Display, outermost: Window) -> Result<Window> {
-    let mut queue = VecDeque::from([outermost]);
+/// Returns whether a window is being shown, even if others cover it.
+pub fn is_viewable(display: &Display, window: Window) -> Result<bool> {
+    let attributes = display.attributes(window)?;
+    Ok(is_shown(&attributes))
+}
+
+/// Returns the client inside a frame, or the top-level window itself if it frames none.
+pub fn client_within(display: &Display, top_level: Window) -> Result<Window> {
+    let mut queue = VecDeque::from([top_level]);
     for _ in 0..MAX_FRAME_PARTS {
         let Some(window) = queue.pop_front() else { break };
-        if is_managed(display, window)? {
+        if is_client(display, window)? {
             return Ok(window);
         }
-        // Topmost first, since a frame with tabs holds several.
-        queue.extend(
-            display
-                .connection
-                .query_tree(window)?
-                .reply()?
-                .children
-                .into_iter()
-                .rev(),
-        );
+        // The topmost child goes first, since a frame with tabs holds several clients.
+        let children = display.children(window)?;
+        queue.extend(children.into_iter().rev());
     }
-    Ok(outermost)
+    Ok(top_level)
 }
 
-/// The application's window that this one is part of.
-pub fn client_around(display: &Display, mut window: Window) -> Result<Window> {
-    while !is_managed(display, window)? {
+/// Returns the client that a window is part of, or its top-level window if it is part of none.
+pub fn client_containing(display: &Display, mut window: Window) -> Result<Window> {
+    while !is_client(display, window)? {
         match parent(display, window)? {
             Some(parent) => window = parent,
             None => break,
@@ -79,78 +103,102 @@ pub fn client_around(display: &Display, mut window: Window) -> Result<Window> {
     Ok(window)
 }
 
-/// `None` for a child of the root.
+/// Returns a window's parent, or `None` for a top-level window.
 pub fn parent(display: &Display, window: Window) -> Result<Option<Window>> {
     let tree = display.connection.query_tree(window)?.reply()?;
-    Ok(Some(tree.parent).filter(|&parent| parent != tree.root && parent != NONE))
+    if tree.parent == tree.root || tree.parent == NONE {
+        return Ok(None);
+    }
+    Ok(Some(tree.parent))
 }
 
+/// Returns the window that a dialog or popup says it belongs to, if it names any.
+pub fn transient_for(display: &Display, window: Window) -> Result<Option<Window>> {
+    display.first_in_property(window, AtomEnum::WM_TRANSIENT_FOR)
+}
+
+/// Returns whether `window` is `owner` itself or one of its popups or dialogs.
+///
+/// An owner that has closed is an error, but a popup that has closed is only a no.
 pub fn belongs_to(display: &Display, window: Option<Window>, owner: Window) -> Result<bool> {
     if window == Some(owner) {
         return Ok(true);
     }
-    // A missing owner is an error, where a missing popup is only a no.
-    display.connection.get_window_attributes(owner)?.reply()?;
+    require_exists(display, owner)?;
     let Some(window) = window else { return Ok(false) };
-    Ok(unless_gone(is_popup_or_dialog(display, window, owner))?.unwrap_or(false))
+    let is_owned = unless_gone(is_popup_or_dialog_of(display, window, owner))?;
+    Ok(is_owned == Some(true))
 }
 
-/// The owner's popups and dialogs that are on show, bottom first.
+/// Returns the popups and dialogs that a window is showing, bottom first.
 pub fn popups(display: &Display, owner: Window) -> Result<Vec<Window>> {
-    display.connection.get_window_attributes(owner)?.reply()?;
-    let popup_within = |outermost| -> Result<Option<Window>> {
-        let window = client_within(display, outermost)?;
-        let is_owners = window != owner && is_popup_or_dialog(display, window, owner)?;
-        Ok((is_owners && !names_another_parent(display, window, owner)?).then_some(window))
-    };
-    viewable(display)?
-        .into_iter()
-        .filter(|(_, attributes)| attributes.class == WindowClass::INPUT_OUTPUT)
-        .filter_map(|(outermost, _)| {
-            unless_gone(popup_within(outermost)).map(Option::flatten).transpose()
-        })
-        .collect()
-}
-
-/// An application with several windows may say which of them a menu is for.
-fn names_another_parent(display: &Display, popup: Window, owner: Window) -> Result<bool> {
-    match display.list_property(popup, AtomEnum::WM_TRANSIENT_FOR)?.first() {
-        Some(&parent) => {
-            Ok(is_managed(display, parent)? && !belongs_to(display, Some(parent), owner)?)
+    require_exists(display, owner)?;
+    let mut popups = Vec::new();
+    for top_level in visible_top_levels(display)? {
+        if !top_level.is_drawable {
+            continue;
         }
-        None => Ok(false),
+        let found = unless_gone(popup_within(display, top_level.window, owner))?;
+        if let Some(Some(popup)) = found {
+            popups.push(popup);
+        }
     }
+    Ok(popups)
 }
 
-/// The server gives each connection its own range of ids.
-pub fn same_application(display: &Display, one: Window, other: Window) -> bool {
-    (one ^ other) & !display.connection.setup().resource_id_mask == 0
+/// Returns whether one connection created both windows. Each has its own range of ids.
+pub fn is_same_application(display: &Display, one: Window, other: Window) -> bool {
+    let connection_bits = !display.connection.setup().resource_id_mask;
+    (one & connection_bits) == (other & connection_bits)
 }
 
-fn is_popup_or_dialog(display: &Display, mut window: Window, owner: Window) -> Result<bool> {
-    if same_application(display, window, owner)
-        && display
-            .connection
-            .get_window_attributes(window)?
-            .reply()?
-            .override_redirect
+/// Returns the popup or dialog of `owner` that a top-level window is or frames, if any.
+fn popup_within(display: &Display, top_level: Window, owner: Window) -> Result<Option<Window>> {
+    let window = client_within(display, top_level)?;
+    if window == owner || !is_popup_or_dialog_of(display, window, owner)? {
+        return Ok(None);
+    }
+    if names_another_owner(display, window, owner)? {
+        return Ok(None);
+    }
+    Ok(Some(window))
+}
+
+/// Returns whether a popup says that it is for a different one of its application's windows.
+fn names_another_owner(display: &Display, popup: Window, owner: Window) -> Result<bool> {
+    let Some(named) = transient_for(display, popup)? else { return Ok(false) };
+    Ok(is_client(display, named)? && !belongs_to(display, Some(named), owner)?)
+}
+
+fn is_popup_or_dialog_of(display: &Display, window: Window, owner: Window) -> Result<bool> {
+    // A menu or tooltip counts for every window of its application.
+    if is_same_application(display, window, owner) && display.attributes(window)?.override_redirect
     {
         return Ok(true);
     }
+
+    let mut dialog = window;
     for _ in 0..MAX_DIALOG_DEPTH {
-        match display.list_property(window, AtomEnum::WM_TRANSIENT_FOR)?.first() {
-            Some(&parent) if parent == owner => return Ok(true),
-            Some(&parent) => window = parent,
+        match transient_for(display, dialog)? {
+            Some(parent) if parent == owner => return Ok(true),
+            Some(parent) => dialog = parent,
             None => break,
         }
     }
     Ok(false)
 }
 
-fn is_managed(display: &Display, window: Window) -> Result<bool> {
-    Ok(display
-        .ask_property(window, display.atoms.WM_STATE, 0)?
-        .reply()?
-        .type_
-        != NONE)
+/// Returns whether this is an application's window. The window manager gives those a `WM_STATE`.
+fn is_client(display: &Display, window: Window) -> Result<bool> {
+    let state = display.request_property(window, display.atoms.WM_STATE, 0)?.reply()?;
+    Ok(state.type_ != NONE)
+}
+
+fn is_shown(attributes: &GetWindowAttributesReply) -> bool {
+    attributes.map_state == MapState::VIEWABLE
+}
+
+fn require_exists(display: &Display, window: Window) -> Result<()> {
+    display.attributes(window)?;
+    Ok(())
 }

@@ -1,155 +1,186 @@
-//! One window's pixels, whatever lies above it.
+//! Captures one window, whatever lies above it.
 //!
-//! Without a compositor, X keeps no pixels for the parts of a window that are out of sight. Redirecting the
-//! window gives it storage of its own, and has the application paint those parts, while the screen looks
-//! the same.
+//! Without a compositor, X11 keeps no pixels for the parts of a window that are out of sight.
+//! Redirecting the window gives it storage of its own and has the application paint those parts,
+//! while the screen looks the same.
 
 use std::time::{Duration, Instant};
 
+use adom_log::LogError;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::composite::{self, ConnectionExt as _, Redirect};
 use x11rb::protocol::damage::{self, ConnectionExt as _, ReportLevel};
-use x11rb::protocol::xproto::{ConnectionExt, EventMask, ImageFormat, Window};
+use x11rb::protocol::xproto::{ConnectionExt, EventMask, Rectangle, Window};
 
-use super::capture::{ALL_PLANES, require_readable};
+use super::capture::{byte_length, get_image, require_readable_pixels};
 use super::display::Display;
 use super::errors::unless_gone;
 use super::socket::Address;
-use super::{focus, listing, receipt};
-use crate::geometry::BYTES_PER_PIXEL;
+use super::{listing, responsiveness, tree};
 use crate::{Error, ErrorKind, Frame, Rect, Result};
 
+/// How long the application has to read the request to paint before it counts as hung.
 const HANG_TIMEOUT: Duration = Duration::from_secs(2);
-/// A window that is all background never paints.
+/// How long to wait for painting to begin. A window that is all background never paints.
 const FIRST_PAINT_TIMEOUT: Duration = Duration::from_secs(1);
-/// Longer than a few frames, since an application may paint in stages.
+/// The pause that ends painting. It is a few frames long, since an application may paint in stages.
 const QUIET_PERIOD: Duration = Duration::from_millis(60);
-/// An animated window never falls quiet.
-const MAX_PAINTING: Duration = Duration::from_millis(400);
-const MAX_WATCHED_PARTS: usize = 256;
-/// Four times an 8K screen.
+/// How long painting may go on. An animated window never pauses.
+const MAX_PAINTING_TIME: Duration = Duration::from_millis(400);
+/// How many of a window's descendants are watched for exposure.
+const MAX_WATCHED_WINDOWS: usize = 256;
+/// The size of the largest window that is captured, which is four times an 8K screen.
 const MAX_PIXELS: u64 = 1 << 27;
 
-pub fn require_extensions(display: &Display) -> Result<()> {
-    require_readable(display)?;
-    display.require(composite::X11_EXTENSION_NAME)?;
-    display.require(damage::X11_EXTENSION_NAME)
+/// Fails unless the server has what it takes to capture a window.
+pub fn require_support(display: &Display) -> Result<()> {
+    require_readable_pixels(display)?;
+    display.require_extension(composite::X11_EXTENSION_NAME)?;
+    display.require_extension(damage::X11_EXTENSION_NAME)
 }
 
-pub fn shoot(address: &Address, window: Window) -> Result<Frame> {
+/// Captures a window without raising it. It fails if the window is hidden or cannot paint.
+pub fn capture(address: &Address, window: Window) -> Result<Frame> {
     let display = Display::open(address)?;
-    require_extensions(&display)?;
+    require_support(&display)?;
+    // A client has to agree on a version before it may use these extensions.
     display.connection.composite_query_version(0, 4)?.reply()?;
     display.connection.damage_query_version(1, 1)?.reply()?;
-    require_capturable(&display, window)?;
+    capturable_bounds(&display, window)?;
     watch_exposures(&display, window)?;
 
-    let painted = if redirect(&display, window)? {
+    let needs_repaint = redirect(&display, window)?;
+    let repainted = if needs_repaint {
         await_repaint(&display, address, window)
     } else {
         Ok(())
     };
-    let frame = painted.and_then(|()| read(&display, window));
-    // Closing the connection would do it too, but perhaps only after the next capture has begun.
-    let _ = display
+    let frame = match repainted {
+        Ok(()) => read_pixels(&display, window),
+        Err(error) => Err(error),
+    };
+
+    // Closing the connection would do this too, but perhaps only after the next capture has begun.
+    let unredirected = display
         .connection
-        .composite_unredirect_window(window, Redirect::AUTOMATIC)?
-        .check();
+        .composite_unredirect_window(window, Redirect::AUTOMATIC)?;
+    unredirected
+        .check()
+        .or_debug("cannot end the redirection of a captured window");
     frame
 }
 
-fn require_capturable(display: &Display, window: Window) -> Result<Rect> {
-    let crate::Window { rect, minimized, .. } = listing::describe(display, window)?;
-    if minimized || !focus::is_viewable(display, window)? {
-        let state = if minimized {
-            "minimized"
-        } else {
-            "hidden or on another workspace"
-        };
-        return Err(Error::new(
-            ErrorKind::Failed,
-            format!("window {window} is {state}, so it has no picture"),
-        )
-        .with_remedy("Restore it or bring it to the front, then capture it."));
+/// Returns a window's bounds, or fails if it is hidden or too large to capture.
+fn capturable_bounds(display: &Display, window: Window) -> Result<Rect> {
+    let described = listing::describe(display, window)?;
+    if described.minimized {
+        return Err(has_no_picture(window, "minimized"));
     }
-    if u64::from(rect.w) * u64::from(rect.h) > MAX_PIXELS {
-        return Err(Error::new(
-            ErrorKind::Failed,
-            format!("window {window} is too large to capture"),
-        )
-        .with_remedy("Make it smaller, or capture the screen."));
+    if !tree::is_viewable(display, window)? {
+        return Err(has_no_picture(window, "hidden or on another workspace"));
     }
-    Ok(rect)
+
+    let bounds = described.rect;
+    if u64::from(bounds.w) * u64::from(bounds.h) > MAX_PIXELS {
+        let message = format!("window {window} is too large to capture");
+        return Err(Error::new(ErrorKind::Failed, message)
+            .with_remedy("Make it smaller, or capture the screen."));
+    }
+    Ok(bounds)
 }
 
+fn has_no_picture(window: Window, state: &str) -> Error {
+    Error::new(ErrorKind::Failed, format!("window {window} is {state}, so it has no picture"))
+        .with_remedy("Restore it or bring it to the front, then capture it.")
+}
+
+/// Subscribes to the events by which the server asks a window and its descendants to paint.
+///
 /// Older toolkits build a window out of many, and each is exposed separately.
 fn watch_exposures(display: &Display, window: Window) -> Result<()> {
-    let mut parts = vec![window];
-    for index in 0..MAX_WATCHED_PARTS {
-        let Some(&part) = parts.get(index) else { break };
-        unless_gone(display.subscribe(part, EventMask::EXPOSURE))?;
-        let tree = unless_gone(display.connection.query_tree(part)?.reply())?;
-        parts.extend(tree.into_iter().flat_map(|tree| tree.children));
+    let mut windows = vec![window];
+    for index in 0..MAX_WATCHED_WINDOWS {
+        let Some(&next) = windows.get(index) else { break };
+        unless_gone(display.subscribe(next, EventMask::EXPOSURE))?;
+        if let Some(children) = unless_gone(display.children(next))? {
+            windows.extend(children);
+        }
     }
     Ok(())
 }
 
-/// Whether the application now has something to paint.
+/// Gives a window its own storage, and returns whether that left its application parts to paint.
 fn redirect(display: &Display, window: Window) -> Result<bool> {
     let connection = &display.connection;
-    // With other clients held back, the damage so far is the server's and all that follows the application's.
+    // With other clients held back, the damage so far is the server's own. All damage that follows
+    // is then the application's painting.
     connection.grab_server()?;
     connection
         .composite_redirect_window(window, Redirect::AUTOMATIC)?
         .check()?;
+    let damage = connection.generate_id()?;
     connection
-        .damage_create(connection.generate_id()?, window, ReportLevel::RAW_RECTANGLES)?
+        .damage_create(damage, window, ReportLevel::RAW_RECTANGLES)?
         .check()?;
-    let mut is_exposed = false;
+
+    let mut was_exposed = false;
     while let Some(event) = connection.poll_for_event()? {
-        is_exposed |= matches!(event, Event::Expose(_));
+        if matches!(event, Event::Expose(_)) {
+            was_exposed = true;
+        }
     }
     connection.ungrab_server()?.check()?;
-    Ok(is_exposed)
+    Ok(was_exposed)
 }
 
 fn await_repaint(display: &Display, address: &Address, window: Window) -> Result<()> {
-    // On another connection, because waiting for the answer would discard the damage events.
-    if !receipt::catches_up(&Display::open(address)?, window, HANG_TIMEOUT)? {
-        let message =
-            format!("window {window} is not responding, so its covered parts cannot be captured");
-        return Err(
-            Error::new(ErrorKind::Failed, message).with_remedy("Capture the screen, or try later.")
-        );
-    }
-    let paints_within =
-        |timeout| display.await_event(timeout, |event| Ok(matches!(event, Event::DamageNotify(_))));
-    if paints_within(FIRST_PAINT_TIMEOUT)? {
-        let start = Instant::now();
-        while start.elapsed() < MAX_PAINTING && paints_within(QUIET_PERIOD)? {}
+    require_responsive(address, window)?;
+
+    let mut is_painting = paints_within(display, FIRST_PAINT_TIMEOUT)?;
+    let start = Instant::now();
+    while is_painting && start.elapsed() < MAX_PAINTING_TIME {
+        is_painting = paints_within(display, QUIET_PERIOD)?;
     }
     Ok(())
 }
 
-fn read(display: &Display, window: Window) -> Result<Frame> {
-    let connection = &display.connection;
-    // The window may have moved, or been minimized, while it was painting.
-    let rect = require_capturable(display, window)?;
-    let border = connection.get_geometry(window)?.reply()?.border_width as i16;
-    let storage = connection.generate_id()?;
-    connection.composite_name_window_pixmap(window, storage)?.check()?;
-    let (width, height) = (rect.w as u16, rect.h as u16);
-    let image = connection
-        .get_image(ImageFormat::Z_PIXMAP, storage, border, border, width, height, ALL_PLANES)?
-        .reply()?;
-    let length = usize::from(width) * usize::from(height) * BYTES_PER_PIXEL;
-    if !matches!(image.depth, 24 | 32) || image.data.len() != length {
-        let message =
-            format!("cannot read the pixels of window {window}, of depth {}", image.depth);
-        return Err(
-            Error::new(ErrorKind::Unsupported, message).with_remedy("Capture the screen instead.")
-        );
+fn require_responsive(address: &Address, window: Window) -> Result<()> {
+    // This has a connection of its own, because waiting for the answer discards other events.
+    let display = Display::open(address)?;
+    let responded = responsiveness::catches_up(&display, window, HANG_TIMEOUT)?;
+    if responded {
+        return Ok(());
     }
-    Ok(Frame { rect, pixels: image.data })
+    let message =
+        format!("window {window} is not responding, so its covered parts cannot be captured");
+    Err(Error::new(ErrorKind::Failed, message).with_remedy("Capture the screen, or try later."))
+}
+
+fn paints_within(display: &Display, timeout: Duration) -> Result<bool> {
+    let damage = display.await_event(timeout, |event| matches!(event, Event::DamageNotify(_)))?;
+    Ok(damage.is_some())
+}
+
+/// Reads the storage of a window that is redirected.
+fn read_pixels(display: &Display, window: Window) -> Result<Frame> {
+    // The window may have moved, or been minimized, while it was painting.
+    let rect = capturable_bounds(display, window)?;
+    let border = display.geometry(window)?.border_width as i16;
+    let storage = display.connection.generate_id()?;
+    display
+        .connection
+        .composite_name_window_pixmap(window, storage)?
+        .check()?;
+
+    // The storage includes the window's border, which the capture leaves out.
+    let area = Rectangle { x: border, y: border, width: rect.w as u16, height: rect.h as u16 };
+    let image = get_image(display, storage, area)?;
+    if !matches!(image.depth, 24 | 32) || image.pixels.len() != byte_length(area) {
+        let depth = image.depth;
+        let message = format!("cannot read the pixels of window {window}, of depth {depth}");
+        let error = Error::new(ErrorKind::Unsupported, message);
+        return Err(error.with_remedy("Capture the screen instead."));
+    }
+    Ok(Frame { rect, pixels: image.pixels })
 }

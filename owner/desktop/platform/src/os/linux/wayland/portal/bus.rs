@@ -1,126 +1,87 @@
-//! Calls to the portal on the session bus.
+//! A connection to the portal on the session bus.
+//!
+//! The portal ends a program's session when its connection closes, so each session has its own.
 
-use std::collections::HashMap;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde::Serialize;
-use zbus::Message;
-use zbus::blocking::{Connection, MessageIterator, connection};
-use zbus::zvariant::{DynamicType, ObjectPath, OwnedObjectPath, OwnedValue, Value};
+use adom_log::LogError;
+use ashpd::desktop::remote_desktop::{DeviceType, RemoteDesktop};
+use ashpd::desktop::screencast::{Screencast, SourceType};
+use ashpd::enumflags2::{BitFlags, make_bitflags};
+use async_io::Timer;
+use futures_lite::{StreamExt, future};
 
-use super::super::client::PATIENCE;
-use super::super::failed;
-use super::not_allowed;
+use super::errors::{call_failed, no_portal};
+use crate::os::linux::errors::could_not;
+use crate::os::linux::wayland::client::REQUEST_TIMEOUT;
 use crate::{Error, ErrorKind, Result};
 
-pub const REMOTE_DESKTOP: &str = "org.freedesktop.portal.RemoteDesktop";
-pub const SCREEN_CAST: &str = "org.freedesktop.portal.ScreenCast";
-const PORTAL: &str = "org.freedesktop.portal.Desktop";
-const PORTAL_PATH: &str = "/org/freedesktop/portal/desktop";
+/// The devices that a session needs to control.
+pub const POINTER_AND_KEYBOARD: BitFlags<DeviceType> =
+    make_bitflags!(DeviceType::{Pointer | Keyboard});
 
-pub type Options<'a> = HashMap<&'static str, Value<'a>>;
-pub type Results = HashMap<String, OwnedValue>;
-
-#[derive(Clone)]
-pub struct Bus(Connection);
+/// The two interfaces of the portal that remote control needs, on a connection of their own.
+pub struct Bus {
+    pub remote_desktop: RemoteDesktop,
+    pub screencast: Screencast,
+    is_open: AtomicBool,
+}
 
 impl Bus {
-    pub fn connect() -> Result<Self> {
-        let connection = connection::Builder::session()
-            .and_then(|builder| builder.method_timeout(PATIENCE).build());
-        connection.map(Self).map_err(|error| no_portal(&error))
+    /// Joins the session bus and finds the portal, which starts that if it is not running.
+    pub async fn connect() -> Result<Self> {
+        // Method calls have a timeout of their own, but joining and reading properties do not.
+        let timeout = async {
+            Timer::after(REQUEST_TIMEOUT).await;
+            Err(could_not("reach the desktop portal")(io::ErrorKind::TimedOut))
+        };
+        future::or(Self::connect_without_timeout(), timeout).await
     }
 
-    pub fn call(
-        &self,
-        interface: &str,
-        method: &str,
-        body: &(impl Serialize + DynamicType),
-    ) -> Result<Message> {
-        self.0
-            .call_method(Some(PORTAL), PORTAL_PATH, Some(interface), method, body)
-            .map_err(|error| match &error {
-                zbus::Error::MethodError(name, ..) if name.contains("Unknown") => no_portal(&error),
-                _ => failed(&format!("call the desktop portal's {method}"))(error),
-            })
+    /// Returns whether the portal could grant a pointer, a keyboard and pictures of the monitors.
+    pub async fn offers_remote_control(&self) -> Result<bool> {
+        let devices = self.remote_desktop.available_device_types().await;
+        let devices = devices.map_err(call_failed("AvailableDeviceTypes"))?;
+        let sources = self.screencast.available_source_types().await;
+        let sources = sources.map_err(call_failed("AvailableSourceTypes"))?;
+        Ok(devices.contains(POINTER_AND_KEYBOARD) && sources.contains(SourceType::Monitor))
     }
 
-    pub fn has_flags(&self, interface: &str, property: &str, wanted: u32) -> bool {
-        let reply = self
-            .call("org.freedesktop.DBus.Properties", "Get", &(interface, property))
-            .ok();
-        let flags = reply
-            .and_then(|reply| u32::try_from(reply.body().deserialize::<OwnedValue>().ok()?).ok());
-        flags.is_some_and(|flags| flags & wanted == wanted)
+    /// Waits until the portal or the bus goes away, and then fails.
+    ///
+    /// A portal that has crashed sends no answer, so every wait for one is raced against this.
+    pub async fn fail_when_portal_exits(&self) -> Result<()> {
+        let subscribed = self.remote_desktop.receive_owner_changed().await;
+        let mut owner_changes = subscribed.map_err(could_not("listen to the desktop portal"))?;
+        owner_changes.next().await;
+        Err(Error::new(ErrorKind::Failed, "the desktop portal went away"))
     }
 
-    /// From now on they must be read, or the connection stalls.
-    pub fn signals(&self) -> Result<Signals> {
-        let (signals, broker) = (Signals(MessageIterator::from(&self.0)), "org.freedesktop.DBus");
-        for rule in [
-            format!("type='signal',sender='{PORTAL}',interface='org.freedesktop.portal.Request'"),
-            format!("type='signal',sender='{PORTAL}',interface='org.freedesktop.portal.Session'"),
-            format!("type='signal',sender='{broker}',member='NameOwnerChanged',arg0='{PORTAL}'"),
-        ] {
-            self.0
-                .call_method(Some(broker), "/org/freedesktop/DBus", Some(broker), "AddMatch", &rule)
-                .map_err(failed("listen to the desktop portal"))?;
-        }
-        Ok(signals)
+    /// Returns whether [`Bus::close`] has yet to be called.
+    pub fn is_open(&self) -> bool {
+        self.is_open.load(Ordering::Relaxed)
     }
 
-    /// The portal ends a program's sessions when it leaves the bus.
-    pub fn leave(&self) {
-        let _ = self.0.clone().close();
-    }
-}
-
-pub struct Signals(MessageIterator);
-
-impl Signals {
-    /// Waits for the outcome of the request that `reply` names, for as long as the owner takes.
-    pub fn response(&mut self, reply: &Message) -> Result<Results> {
-        let request: OwnedObjectPath =
-            reply.body().deserialize().map_err(failed("understand the portal"))?;
-        let response = self
-            .wait_for(&request, "Response")
-            .ok_or_else(|| Error::new(ErrorKind::Failed, "the desktop portal went away"))?;
-        match response
-            .body()
-            .deserialize::<(u32, Results)>()
-            .map_err(failed("understand the portal"))?
-        {
-            (0, results) => Ok(results),
-            (1, _) => Err(not_allowed("the owner refused remote control")),
-            _ => Err(not_allowed("the desktop did not grant remote control")),
-        }
+    /// Leaves the bus, which ends the session that was started on this connection.
+    pub async fn close(&self) {
+        self.is_open.store(false, Ordering::Relaxed);
+        let connection = self.remote_desktop.connection().clone();
+        connection.close().await.or_debug("cannot leave the session bus");
     }
 
-    /// `None` when the portal or the bus goes first.
-    pub fn wait_for(&mut self, object: &ObjectPath, signal: &str) -> Option<Message> {
-        loop {
-            let message = self.0.next()?.ok()?;
-            let header = message.header();
-            let is = |name: &str| header.member().is_some_and(|member| member == name);
-            if is(signal) && header.path() == Some(object) {
-                return Some(message.clone());
-            }
-            let had_owner = |(_, former, _): (&str, &str, &str)| !former.is_empty();
-            if is("NameOwnerChanged") && message.body().deserialize().is_ok_and(had_owner) {
-                return None;
-            }
-        }
+    async fn connect_without_timeout() -> Result<Self> {
+        let builder = zbus::connection::Builder::session().map_err(no_portal)?;
+        let connection = builder
+            .method_timeout(REQUEST_TIMEOUT)
+            .build()
+            .await
+            .map_err(no_portal)?;
+
+        let remote_desktop = RemoteDesktop::with_connection(connection.clone())
+            .await
+            .map_err(no_portal)?;
+        let screencast = Screencast::with_connection(connection).await.map_err(no_portal)?;
+        Ok(Self { remote_desktop, screencast, is_open: AtomicBool::new(true) })
     }
-}
-
-/// One of a response's results, if it is there and of this type.
-pub fn take<T: TryFrom<OwnedValue>>(results: &mut Results, name: &str) -> Option<T> {
-    results.remove(name)?.try_into().ok()
-}
-
-fn no_portal(error: &zbus::Error) -> Error {
-    Error::new(ErrorKind::Unsupported, format!("this Wayland desktop has no remote control portal: {error}"))
-        .with_remedy(
-            "Install xdg-desktop-portal with xdg-desktop-portal-gnome or xdg-desktop-portal-kde, or run \
-             `adom-bridge --virtual-display`.",
-        )
 }

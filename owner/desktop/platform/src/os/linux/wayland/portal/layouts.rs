@@ -1,7 +1,7 @@
-//! What the owner's keyboard layouts can type.
+//! Works out which characters the owner's keyboard layouts can type.
 //!
-//! The compositor drops, without a word, any keysym that its active layout lacks, and tells only the
-//! focused window which layout that is. So a character counts only if all of them have it.
+//! The compositor silently drops any keysym that its active layout lacks, and tells only the
+//! focused window which layout that is. So a character counts only if every layout has it.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -12,160 +12,205 @@ use wayland_client::protocol::wl_keyboard;
 use wayland_client::protocol::wl_seat::Capability;
 use xkeysym::Keysym;
 
-use super::super::client::Client;
-use super::super::codes::{UNICODE_KEYSYMS, XKB_OFFSET, character_keysym};
-use super::super::events::Event;
-use super::super::failed;
+use crate::os::linux::errors::could_not;
+use crate::os::linux::keysyms::{UNICODE_KEYSYM_FLAG, character_keysym};
+use crate::os::linux::wayland::client::Client;
+use crate::os::linux::wayland::events::Event;
+use crate::os::linux::wayland::input::XKB_KEYCODE_OFFSET;
 use crate::{Error, ErrorKind, Result};
 
-/// Plain, Shift and AltGr: mutter reaches no further.
+/// How many levels of a key GNOME's compositor can reach: plain, with Shift and with AltGr.
 const REACHABLE_LEVELS: usize = 3;
 
-struct KeySymbols {
+/// What a key gives on each level of one layout. `None` stands for a name that is not understood.
+type Levels = Vec<Option<Keysym>>;
+
+/// One key of the keymap.
+struct KeyDefinition {
+    /// The kernel's code for the key, if the keymap gives one.
     code: Option<u32>,
-    /// By layout, then by level.
-    symbols: Vec<Vec<Option<Keysym>>>,
+    /// What the key gives in each layout. If there are more layouts than entries, these repeat.
+    layouts: Vec<Levels>,
 }
 
-pub struct Layouts(Vec<KeySymbols>);
+/// The keys of all of the owner's layouts.
+pub struct Layouts {
+    keys: Vec<KeyDefinition>,
+}
 
 impl Layouts {
+    /// Asks the compositor for its keymap.
     pub fn read() -> Result<Self> {
-        let unknown =
-            || Error::new(ErrorKind::Failed, "the compositor did not give its keyboard layout");
-        let mut client = Client::connect()?;
-        let (seat, devices) = client.seat()?;
-        if !devices.contains(Capability::Keyboard) {
-            return Err(unknown());
-        }
-        seat.get_keyboard(&client.handle(), ());
-        let keymap = client.sync()?.into_iter().find_map(|event| match event {
-            Event::Keyboard(_, wl_keyboard::Event::Keymap { fd, size, .. }) => {
-                Some((File::from(fd), size))
+        let keymap = read_keymap()?;
+        Ok(Self::parse(&String::from_utf8_lossy(&keymap)))
+    }
+
+    /// Returns the keysym that types a character whichever layout is active, or fails if none does.
+    pub fn keysym_for(&self, character: char) -> Result<Keysym> {
+        for keysym in keysyms_meaning(character) {
+            if self.is_on_every_layout(keysym) {
+                return Ok(keysym);
             }
-            _ => None,
-        });
-        let (file, size) = keymap.ok_or_else(unknown)?;
-        let mut text = vec![0; size as usize];
-        file.read_exact_at(&mut text, 0)
-            .map_err(failed("read the keyboard layout"))?;
-        Ok(Self::parse(&String::from_utf8_lossy(&text)))
-    }
-
-    /// Reads a keymap as libxkbcommon prints it. Whatever is not understood counts as untypeable.
-    fn parse(keymap: &str) -> Self {
-        let (head, symbols) = keymap.split_once("xkb_symbols").unwrap_or_default();
-        let codes: HashMap<&str, u32> = head
-            .split(';')
-            .filter_map(|statement| {
-                let (name, code) = statement.rsplit_once('<')?.1.split_once('>')?;
-                Some((
-                    name,
-                    code.trim()
-                        .strip_prefix('=')?
-                        .trim()
-                        .parse::<u32>()
-                        .ok()?
-                        .checked_sub(XKB_OFFSET)?,
-                ))
-            })
-            .collect();
-        let key = |statement: &str| {
-            let (name, body) = statement.split_once("key <")?.1.split_once('>')?;
-            // A list follows `{` or `symbols[layout]=`. Other brackets hold indices or actions.
-            let pieces: Vec<_> = body.split('[').collect();
-            let is_list = |index: usize| {
-                let before = pieces[index - 1].trim_end();
-                before.ends_with('{')
-                    || (before.ends_with('=')
-                        && index > 1
-                        && pieces[index - 2].ends_with("symbols"))
-            };
-            let levels = |index: usize| {
-                pieces[index]
-                    .split(']')
-                    .take(1)
-                    .flat_map(|list| list.split(','))
-                    .map(keysym_named)
-                    .collect()
-            };
-            let symbols = (1..pieces.len())
-                .filter(|&index| is_list(index))
-                .map(levels)
-                .collect();
-            Some(KeySymbols { code: codes.get(name).copied(), symbols })
-        };
-        Self(symbols.split(';').filter_map(key).collect())
-    }
-
-    /// The keysym that gives this character whichever layout is active.
-    pub fn keysym(&self, character: char) -> Result<Keysym> {
-        let count = self.0.iter().map(|key| key.symbols.len()).max().unwrap_or(0).max(1);
-        let is_everywhere = |&keysym: &Keysym| {
-            (0..count).all(|layout| {
-                self.level_of(keysym, layout)
-                    .is_some_and(|level| level < REACHABLE_LEVELS)
-            })
-        };
-        spellings(character).into_iter().find(is_everywhere).ok_or_else(|| {
-            let message = format!(
-                "this desktop types only what all of its keyboard layouts have, and not {character:?}"
-            );
-            Error::new(ErrorKind::Untypeable, message)
-                .with_remedy("Set the text with `desktop_ui_set` instead.")
-        })
-    }
-
-    /// The key that bears this character on some layout, which is how applications match a shortcut.
-    pub fn code(&self, character: char) -> Option<u32> {
-        let spellings = spellings(character).map(Some);
-        let bears = |levels: &Vec<_>| levels.first().is_some_and(|plain| spellings.contains(plain));
-        self.0.iter().find(|key| key.symbols.iter().any(bears))?.code
-    }
-
-    /// On the first key that has it, which is the one that the compositor takes.
-    fn level_of(&self, keysym: Keysym, layout: usize) -> Option<usize> {
-        self.0.iter().find_map(|key| {
-            let levels = key.symbols.get(layout.checked_rem(key.symbols.len())?)?;
-            levels.iter().position(|&symbol| symbol == Some(keysym))
-        })
-    }
-}
-
-fn spellings(character: char) -> [Keysym; 2] {
-    [Keysym::from_char(character), character_keysym(character)].map(|keysym| {
-        if keysym == Keysym::NoSymbol {
-            character_keysym(character)
-        } else {
-            keysym
         }
-    })
+        let message = format!(
+            "this desktop types only what all of its keyboard layouts have, and not {character:?}"
+        );
+        Err(Error::new(ErrorKind::Untypeable, message)
+            .with_remedy("Set the text with `desktop_ui_set` instead."))
+    }
+
+    /// Returns the code of the key that gives a character with no modifier on some layout.
+    ///
+    /// That is how applications match a shortcut, whichever layout is active.
+    pub fn key_code_for(&self, character: char) -> Option<u32> {
+        let keysyms = keysyms_meaning(character);
+        let gives_character = |levels: &Levels| match levels.first() {
+            Some(Some(unmodified)) => keysyms.contains(unmodified),
+            _ => false,
+        };
+        let key = self.keys.iter().find(|key| key.layouts.iter().any(gives_character))?;
+        key.code
+    }
+
+    /// Parses a keymap as libxkbcommon prints it. What is not understood counts as untypeable.
+    fn parse(keymap: &str) -> Self {
+        let (before_symbols, symbols) = keymap.split_once("xkb_symbols").unwrap_or_default();
+        let codes = before_symbols.split(';').filter_map(parse_keycode).collect();
+        let keys = symbols
+            .split(';')
+            .filter_map(|statement| parse_key(statement, &codes))
+            .collect();
+        Self { keys }
+    }
+
+    fn is_on_every_layout(&self, keysym: Keysym) -> bool {
+        let most_layouts = self.keys.iter().map(|key| key.layouts.len()).max();
+        let layout_count = most_layouts.unwrap_or(0).max(1);
+        (0..layout_count).all(|layout| {
+            let level = self.level_of(keysym, layout);
+            level.is_some_and(|level| level < REACHABLE_LEVELS)
+        })
+    }
+
+    /// Returns a keysym's level on the first key that has it, which is what the compositor presses.
+    fn level_of(&self, keysym: Keysym, layout: usize) -> Option<usize> {
+        self.keys
+            .iter()
+            .filter(|key| !key.layouts.is_empty())
+            .find_map(|key| {
+                let levels = &key.layouts[layout % key.layouts.len()];
+                levels.iter().position(|&given| given == Some(keysym))
+            })
+    }
 }
 
-fn keysym_named(name: &str) -> Option<Keysym> {
-    static BY_NAME: LazyLock<HashMap<&str, Keysym>> = LazyLock::new(|| {
-        let named = |keysym: Keysym| Some((keysym.name()?.strip_prefix("XK_")?, keysym));
-        (0..0x1_0000)
-            .chain(UNICODE_KEYSYMS..UNICODE_KEYSYMS + 0x3000)
-            .map(Keysym::new)
-            .filter_map(named)
-            .collect()
-    });
-    let name = name.trim();
-    let number = |prefix| u32::from_str_radix(name.strip_prefix(prefix)?, 16).ok();
-    let numbered = || {
-        number("0x")
-            .or_else(|| Some(UNICODE_KEYSYMS | number("U")?))
-            .map(Keysym::new)
-    };
-    BY_NAME.get(name).copied().or_else(numbered)
+/// Returns the text of the keymap that the compositor gives to applications.
+fn read_keymap() -> Result<Vec<u8>> {
+    let mut client = Client::connect()?;
+    let seat = client.seat()?;
+    if !seat.devices.contains(Capability::Keyboard) {
+        return Err(no_keymap());
+    }
+
+    seat.proxy.get_keyboard(&client.handle(), ());
+    for event in client.sync()? {
+        if let Event::Keyboard(_, wl_keyboard::Event::Keymap { fd, size, .. }) = event {
+            let mut text = vec![0; size as usize];
+            File::from(fd)
+                .read_exact_at(&mut text, 0)
+                .map_err(could_not("read the keyboard layout"))?;
+            return Ok(text);
+        }
+    }
+    Err(no_keymap())
+}
+
+fn no_keymap() -> Error {
+    Error::new(ErrorKind::Failed, "the compositor did not give its keyboard layout")
+}
+
+/// Parses a statement such as `<AE01> = 10` into the key's name and the kernel's code for it.
+fn parse_keycode(statement: &str) -> Option<(&str, u32)> {
+    let (_, after_bracket) = statement.rsplit_once('<')?;
+    let (name, assignment) = after_bracket.split_once('>')?;
+    let number = assignment.trim().strip_prefix('=')?;
+    let xkb_code: u32 = number.trim().parse().ok()?;
+    Some((name, xkb_code.checked_sub(XKB_KEYCODE_OFFSET)?))
+}
+
+/// Parses a statement such as `key <AE01> { [ 1, exclam ] }`.
+fn parse_key(statement: &str, codes: &HashMap<&str, u32>) -> Option<KeyDefinition> {
+    let (_, after_keyword) = statement.split_once("key <")?;
+    let (name, body) = after_keyword.split_once('>')?;
+
+    let mut layouts = Vec::new();
+    for (position, _) in body.match_indices('[') {
+        if introduces_keysyms(&body[..position]) {
+            let list = body[position + 1..].split(['[', ']']).next()?;
+            layouts.push(list.split(',').map(parse_keysym).collect());
+        }
+    }
+    Some(KeyDefinition { code: codes.get(name).copied(), layouts })
+}
+
+/// Returns whether a bracket after this text holds a layout's keysyms, and not an index or actions.
+///
+/// A list of keysyms follows either `{` or `symbols[layout]=`.
+fn introduces_keysyms(before_bracket: &str) -> bool {
+    let text = before_bracket.trim_end();
+    if text.ends_with('{') {
+        return true;
+    }
+    let Some((before_index, _)) = text.rsplit_once('[') else { return false };
+    before_index.ends_with("symbols") && text.ends_with('=')
+}
+
+/// Parses a keysym given as a name (`exclam`), a number (`0x21`) or a code point (`U2116`).
+fn parse_keysym(text: &str) -> Option<Keysym> {
+    static BY_NAME: LazyLock<HashMap<&str, Keysym>> = LazyLock::new(keysyms_by_name);
+
+    let text = text.trim();
+    if let Some(&keysym) = BY_NAME.get(text) {
+        return Some(keysym);
+    }
+    if let Some(digits) = text.strip_prefix("0x") {
+        let number = u32::from_str_radix(digits, 16).ok()?;
+        return Some(Keysym::new(number));
+    }
+    let code_point = u32::from_str_radix(text.strip_prefix('U')?, 16).ok()?;
+    Some(Keysym::new(UNICODE_KEYSYM_FLAG | code_point))
+}
+
+/// Builds the table that xkeysym lacks, by asking it the name of each keysym that may have one.
+fn keysyms_by_name() -> HashMap<&'static str, Keysym> {
+    let legacy = 0..0x1_0000;
+    let named_unicode = UNICODE_KEYSYM_FLAG..UNICODE_KEYSYM_FLAG + 0x3000;
+
+    let mut by_name = HashMap::new();
+    for keysym in legacy.chain(named_unicode).map(Keysym::new) {
+        if let Some(name) = keysym.name().and_then(|name| name.strip_prefix("XK_")) {
+            by_name.insert(name, keysym);
+        }
+    }
+    by_name
+}
+
+/// Returns a character's legacy keysym and its Unicode keysym, either of which a layout may use.
+fn keysyms_meaning(character: char) -> [Keysym; 2] {
+    let unicode = character_keysym(character);
+    match Keysym::from_char(character) {
+        Keysym::NoSymbol => [unicode, unicode],
+        legacy => [legacy, unicode],
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const TWO_LAYOUTS: &str = r#"xkb_keycodes "x" { minimum = 8; <AE01> = 10; <AB03> = 54; <AB04> = 55; };
+    const CYRILLIC_ES: char = 'с';
+    const ENGLISH_AND_RUSSIAN: &str = r#"
+        xkb_keycodes "x" { minimum = 8; <AE01> = 10; <AB03> = 54; <AB04> = 55; };
         xkb_symbols "x" {
             name[Group1]="English"; name[Group2]="Russian";
             key <AE01> { [ 1, 0x21, U2116, onehalf ] };
@@ -179,20 +224,20 @@ mod tests {
 
     #[test]
     fn only_what_every_layout_reaches_is_typed() {
-        let layouts = Layouts::parse(TWO_LAYOUTS);
-        let typed: String = "1!№½cсЖ中"
-            .chars()
-            .filter(|&character| layouts.keysym(character).is_ok())
-            .collect();
-        assert_eq!(typed, "1!№Ж");
+        let layouts = Layouts::parse(ENGLISH_AND_RUSSIAN);
+        for character in ['1', '!', '№', 'Ж'] {
+            assert!(layouts.keysym_for(character).is_ok(), "{character}");
+        }
+        for character in ['½', 'c', CYRILLIC_ES, '中'] {
+            assert!(layouts.keysym_for(character).is_err(), "{character}");
+        }
     }
 
     #[test]
     fn a_shortcut_finds_its_key_on_any_layout() {
-        let layouts = Layouts::parse(TWO_LAYOUTS);
-        assert_eq!(
-            ['c', 'с', 'v'].map(|character| layouts.code(character)),
-            [Some(46), Some(46), None]
-        );
+        let layouts = Layouts::parse(ENGLISH_AND_RUSSIAN);
+        assert_eq!(layouts.key_code_for('c'), Some(46));
+        assert_eq!(layouts.key_code_for(CYRILLIC_ES), Some(46));
+        assert_eq!(layouts.key_code_for('v'), None);
     }
 }

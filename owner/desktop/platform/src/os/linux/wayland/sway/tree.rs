@@ -1,121 +1,108 @@
-//! sway's tree of outputs, workspaces and containers, read as a stack of windows.
+//! Reads sway's tree of monitors, workspaces and containers as a stack of windows.
 
-use serde::Deserialize;
+use swayipc_types::{Node, NodeType};
 
-use crate::{Error, ErrorKind, Rect, Result, WindowId};
+use crate::{Error, ErrorKind, Rect, WindowId};
 
+/// The name of the hidden workspace that sway has in place of minimizing.
 const SCRATCHPAD: &str = "__i3_scratch";
 
-#[derive(Deserialize, Default, Clone, Copy)]
-struct Area {
-    x: i32,
-    y: i32,
-    width: i32,
-    height: i32,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct X11Properties {
-    class: Option<String>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-pub struct Node {
-    id: u64,
-    #[serde(rename = "type")]
-    kind: String,
-    name: Option<String>,
-    rect: Area,
-    window_rect: Area,
-    deco_rect: Area,
-    focused: bool,
-    /// Only a window has it.
-    visible: Option<bool>,
-    fullscreen_mode: Option<u8>,
-    pid: Option<i32>,
-    app_id: Option<String>,
-    window_properties: X11Properties,
-    nodes: Vec<Node>,
-    floating_nodes: Vec<Node>,
-}
-
-/// A window, in logical coordinates.
+/// An application's window, which sway calls a view. Its rectangles are in logical units.
 pub struct View {
     pub id: WindowId,
     pub title: String,
     pub app: String,
     pub pid: Option<u32>,
+    /// The area that the application draws.
     pub content: Rect,
-    /// With the borders and the title bar.
+    /// The content with its borders and title bar.
     pub frame: Rect,
     pub is_focused: bool,
+    /// Whether it is on a workspace that is being shown, and not behind another tab.
     pub is_visible: bool,
     pub is_fullscreen: bool,
     pub is_in_scratchpad: bool,
 }
 
-impl Node {
-    /// Topmost first.
-    pub fn views(&self) -> Vec<View> {
-        let mut views = Vec::new();
-        self.collect(false, &mut views);
-        views.sort_by_key(|view| !view.is_visible);
-        views
+/// Returns the windows in a tree, topmost first and with the visible ones before all others.
+pub fn views(root: &Node) -> Vec<View> {
+    let mut views = Vec::new();
+    collect_views(root, &mut views);
+    views.sort_by_key(|view| !view.is_visible);
+    views
+}
+
+/// Returns the error for a window that is not in the tree.
+pub fn window_gone(id: WindowId) -> Error {
+    Error::new(ErrorKind::WindowGone, format!("there is no window {id}"))
+        .with_remedy("List the windows again.")
+}
+
+/// Appends the windows at and below a node, topmost first.
+fn collect_views(node: &Node, views: &mut Vec<View>) {
+    let first_added = views.len();
+    // Only a window says whether it is visible.
+    if node.visible.is_some() {
+        views.push(to_view(node));
+    }
+    // Floating windows lie above tiled ones, and the last of them is the topmost.
+    for child in node.floating_nodes.iter().rev().chain(&node.nodes) {
+        collect_views(child, views);
     }
 
-    pub fn view(&self, id: WindowId) -> Result<View> {
-        self.views().into_iter().find(|view| view.id == id).ok_or_else(|| {
-            Error::new(ErrorKind::WindowGone, format!("there is no window {id}"))
-                .with_remedy("List the windows again.")
-        })
+    let is_scratchpad =
+        node.node_type == NodeType::Workspace && node.name.as_deref() == Some(SCRATCHPAD);
+    if is_scratchpad {
+        for view in &mut views[first_added..] {
+            view.is_in_scratchpad = true;
+        }
     }
+}
 
-    fn collect(&self, is_in_scratchpad: bool, views: &mut Vec<View>) {
-        let is_in_scratchpad = is_in_scratchpad
-            || (self.kind == "workspace" && self.name.as_deref() == Some(SCRATCHPAD));
-        if let Some(is_visible) = self.visible {
-            views.push(self.as_view(is_visible, is_in_scratchpad));
-        }
-        for child in self.floating_nodes.iter().rev().chain(&self.nodes) {
-            child.collect(is_in_scratchpad, views);
-        }
+fn to_view(node: &Node) -> View {
+    View {
+        id: WindowId(node.id.cast_unsigned()),
+        title: node.name.clone().unwrap_or_default(),
+        app: app_name(node).unwrap_or_default(),
+        pid: node.pid.and_then(|pid| pid.try_into().ok()),
+        content: content_rect(node),
+        frame: frame_rect(node),
+        is_focused: node.focused,
+        is_visible: node.visible == Some(true),
+        is_fullscreen: node.fullscreen_mode.is_some_and(|mode| mode != 0),
+        is_in_scratchpad: false,
     }
+}
 
-    fn as_view(&self, is_visible: bool, is_in_scratchpad: bool) -> View {
-        let (outer, inner, title_height) = (self.rect, self.window_rect, self.deco_rect.height);
-        let rect = |x, y, w: i32, h: i32| Rect {
-            x,
-            y,
-            w: w.try_into().unwrap_or(0),
-            h: h.try_into().unwrap_or(0),
-        };
-        View {
-            id: WindowId(self.id),
-            title: self.name.clone().unwrap_or_default(),
-            app: self
-                .app_id
-                .clone()
-                .or_else(|| self.window_properties.class.clone())
-                .unwrap_or_default(),
-            pid: self.pid.and_then(|pid| pid.try_into().ok()),
-            content: rect(
-                outer.x.saturating_add(inner.x),
-                outer.y.saturating_add(inner.y),
-                inner.width,
-                inner.height,
-            ),
-            frame: rect(
-                outer.x,
-                outer.y.saturating_sub(title_height),
-                outer.width,
-                outer.height.saturating_add(title_height),
-            ),
-            is_focused: self.focused,
-            is_visible,
-            is_fullscreen: self.fullscreen_mode.is_some_and(|mode| mode != 0),
-            is_in_scratchpad,
-        }
+/// Returns a Wayland application's id, or else an X11 application's class.
+fn app_name(node: &Node) -> Option<String> {
+    match &node.app_id {
+        Some(app_id) => Some(app_id.clone()),
+        None => node.window_properties.as_ref()?.class.clone(),
     }
+}
+
+fn content_rect(node: &Node) -> Rect {
+    // `window_rect` is measured from the corner of `rect`.
+    Rect {
+        x: node.rect.x.saturating_add(node.window_rect.x),
+        y: node.rect.y.saturating_add(node.window_rect.y),
+        w: to_length(node.window_rect.width),
+        h: to_length(node.window_rect.height),
+    }
+}
+
+fn frame_rect(node: &Node) -> Rect {
+    // `rect` includes the borders, but not the title bar above them.
+    let title_bar_height = node.deco_rect.height;
+    Rect {
+        x: node.rect.x,
+        y: node.rect.y.saturating_sub(title_bar_height),
+        w: to_length(node.rect.width),
+        h: to_length(node.rect.height.saturating_add(title_bar_height)),
+    }
+}
+
+fn to_length(length: i32) -> u32 {
+    length.max(0).cast_unsigned()
 }

@@ -1,29 +1,95 @@
-//! The clipboard, by the one protocol that needs no focused window.
+//! Reads and writes the clipboard by wlr-data-control, which needs no focused window.
+//!
+//! The compositor stores nothing. Whoever copied last offers a list of media types, and writes the
+//! content into a pipe for each paste.
 
-use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 use std::thread;
 
+use adom_log::LogError;
 use wayland_client::protocol::wl_seat::WlSeat;
 use wayland_protocols_wlr::data_control::v1::client::{
-    zwlr_data_control_device_v1 as device, zwlr_data_control_manager_v1::ZwlrDataControlManagerV1,
-    zwlr_data_control_offer_v1 as offer, zwlr_data_control_source_v1 as source,
+    zwlr_data_control_device_v1::{Event as DeviceEvent, ZwlrDataControlDeviceV1},
+    zwlr_data_control_manager_v1::ZwlrDataControlManagerV1,
+    zwlr_data_control_offer_v1::{Event as OfferEvent, ZwlrDataControlOfferV1},
+    zwlr_data_control_source_v1::Event as SourceEvent,
 };
 
-use super::super::client::{Client, PATIENCE};
-use super::super::events::Event;
-use super::super::failed;
-use super::super::pipe::Timed;
-use crate::{ClipKind, Error, ErrorKind, Result};
+use crate::os::linux::clipboard::{MAX_BYTES, PASSWORD_HINT, too_large};
+use crate::os::linux::errors::could_not;
+use crate::os::linux::wayland::client::{Client, REQUEST_TIMEOUT};
+use crate::os::linux::wayland::events::Event;
+use crate::os::linux::wayland::timed_io::{self, TimedPipe};
+use crate::{ClipKind, Error, Result};
 
-const MOST_MEBIBYTES: u64 = 32;
-
+/// Returns whether the compositor has this protocol.
 pub fn is_offered(client: &Client) -> bool {
     client.offers::<ZwlrDataControlManagerV1>()
 }
 
-/// Best first.
+/// Returns the clipboard's content, or `None` if it holds nothing of this kind.
+pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    let DataControl { mut client, .. } = DataControl::connect()?;
+    let events = client.sync()?;
+    let Some(offer) = current_offer(&events) else { return Ok(None) };
+
+    let offered = offered_media_types(&events, offer);
+    if offered.contains(&PASSWORD_HINT) {
+        return Err(Error::secret_on_clipboard());
+    }
+    let Some(media_type) = media_types(kind).iter().find(|wanted| offered.contains(wanted)) else {
+        return Ok(None);
+    };
+    let content = receive(&mut client, offer, media_type)?;
+    Ok(Some(content))
+}
+
+/// Takes the clipboard, and starts a thread that serves it until another takes it over.
+pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    let DataControl { mut client, manager, device } = DataControl::connect()?;
+    let source = manager.create_data_source(&client.handle(), ());
+    for &media_type in media_types(kind) {
+        source.offer(media_type.to_owned());
+    }
+    device.set_selection(Some(&source));
+    // A clipboard manager asks at once, so these may hold the first request.
+    let first_events = client.sync()?;
+
+    thread::Builder::new()
+        .name("clipboard".into())
+        .spawn(move || {
+            let mut owner = Owner { content: content.into(), is_replaced: false };
+            owner
+                .serve(client, first_events)
+                .or_debug("stopped serving the clipboard");
+        })
+        .map_err(could_not("write the clipboard"))?;
+    Ok(())
+}
+
+/// A connection on which the compositor reports the first seat's clipboard.
+struct DataControl {
+    client: Client,
+    manager: ZwlrDataControlManagerV1,
+    device: ZwlrDataControlDeviceV1,
+}
+
+impl DataControl {
+    fn connect() -> Result<Self> {
+        let client = Client::connect()?;
+        if !is_offered(&client) {
+            return Err(Error::unsupported("use the clipboard"));
+        }
+        let manager: ZwlrDataControlManagerV1 = client.bind(1)?;
+        let seat: WlSeat = client.bind(1)?;
+        let device = manager.get_data_device(&seat, &client.handle(), ());
+        Ok(Self { client, manager, device })
+    }
+}
+
+/// Returns the media types of a kind of content, best first.
 fn media_types(kind: ClipKind) -> &'static [&'static str] {
     match kind {
         ClipKind::Text => &["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"],
@@ -31,85 +97,85 @@ fn media_types(kind: ClipKind) -> &'static [&'static str] {
     }
 }
 
-fn open() -> Result<(Client, ZwlrDataControlManagerV1, device::ZwlrDataControlDeviceV1)> {
-    let client = Client::connect()?;
-    let manager: ZwlrDataControlManagerV1 =
-        client.bind(1).map_err(|_| Error::unsupported("use the clipboard"))?;
-    let device = manager.get_data_device(&client.bind::<WlSeat>(1)?, &client.handle(), ());
-    Ok((client, manager, device))
-}
-
-pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
-    let (mut client, ..) = open()?;
-    let (mut selection, mut offered) = (None, Vec::new());
-    for event in client.sync()? {
-        match event {
-            Event::Offer(sender, offer::Event::Offer { mime_type }) => {
-                offered.push((sender, mime_type))
-            }
-            Event::Clipboard(_, device::Event::Selection { id }) => selection = id,
-            _ => {}
+/// Returns the offer that the events leave on the clipboard, or `None` if they leave it empty.
+fn current_offer(events: &[Event]) -> Option<&ZwlrDataControlOfferV1> {
+    for event in events.iter().rev() {
+        if let Event::Clipboard(_, DeviceEvent::Selection { id: offer }) = event {
+            return offer.as_ref();
         }
     }
-    offered.retain(|(offer, _)| Some(offer) == selection.as_ref());
-    if offered
-        .iter()
-        .any(|(_, given)| given == crate::os::linux::PASSWORD_HINT)
-    {
-        return Err(Error::secret_on_clipboard());
-    }
-    let best = media_types(kind)
-        .iter()
-        .find_map(|wanted| offered.iter().find(|(_, given)| given == wanted));
-    let Some((offer, media_type)) = best else { return Ok(None) };
+    None
+}
 
-    let (reader, writer) = io::pipe().map_err(failed("read the clipboard"))?;
-    offer.receive(media_type.clone(), writer.as_fd());
+fn offered_media_types<'a>(events: &'a [Event], offer: &ZwlrDataControlOfferV1) -> Vec<&'a str> {
+    let mut media_types = Vec::new();
+    for event in events {
+        if let Event::Offer(sender, OfferEvent::Offer { mime_type }) = event
+            && sender == offer
+        {
+            media_types.push(mime_type.as_str());
+        }
+    }
+    media_types
+}
+
+fn receive(
+    client: &mut Client,
+    offer: &ZwlrDataControlOfferV1,
+    media_type: &str,
+) -> Result<Vec<u8>> {
+    let (reader, writer) = io::pipe().map_err(could_not("read the clipboard"))?;
+    offer.receive(media_type.to_owned(), writer.as_fd());
+    // The pipe ends only once every copy of its writing end is closed.
     drop(writer);
     client.sync()?;
-    let (mut content, most) = (Vec::new(), MOST_MEBIBYTES << 20);
-    Timed::new(reader, PATIENCE)
-        .and_then(|reader| reader.take(most + 1).read_to_end(&mut content))
-        .map_err(failed("read the clipboard"))?;
-    if content.len() as u64 > most {
-        return Err(Error::new(
-            ErrorKind::Failed,
-            format!("the clipboard holds more than {MOST_MEBIBYTES} MiB"),
-        ));
+
+    // One byte more than the limit shows that the content is too large.
+    let content = timed_io::read_up_to(reader, MAX_BYTES as u64 + 1, REQUEST_TIMEOUT)
+        .map_err(could_not("read the clipboard"))?;
+    if content.len() > MAX_BYTES {
+        return Err(too_large());
     }
-    Ok(Some(content))
+    Ok(content)
 }
 
-pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
-    let (mut client, manager, device) = open()?;
-    let source = manager.create_data_source(&client.handle(), ());
-    for &media_type in media_types(kind) {
-        source.offer(media_type.to_owned());
-    }
-    device.set_selection(Some(&source));
-    // A clipboard manager asks at once.
-    let early = client.sync()?;
-    let events = early
-        .into_iter()
-        .chain(std::iter::from_fn(move || client.next_event(None).ok()));
-    let server = thread::Builder::new()
-        .name("clipboard".into())
-        .spawn(move || serve(events, &content.into()));
-    server.map(drop).map_err(failed("write the clipboard"))
+/// The state of the thread that serves the clipboard.
+struct Owner {
+    content: Arc<[u8]>,
+    /// Whether somebody else has taken the clipboard.
+    is_replaced: bool,
 }
 
-/// Hands the content to whoever pastes, until something replaces it.
-fn serve(events: impl Iterator<Item = Event>, content: &Arc<[u8]>) {
-    for event in events {
+impl Owner {
+    fn serve(&mut self, mut client: Client, first_events: Vec<Event>) -> Result<()> {
+        for event in first_events {
+            self.handle(event);
+        }
+        while !self.is_replaced {
+            let event = client.next_event(None)?;
+            self.handle(event);
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, event: Event) {
         match event {
-            Event::Source(_, source::Event::Send { fd, .. }) => {
-                let content = Arc::clone(content);
-                // A reader that stalls or leaves must not hold up the others.
-                let _ = thread::Builder::new()
-                    .spawn(move || Timed::new(fd, PATIENCE)?.write_all(&content));
-            }
-            Event::Source(_, source::Event::Cancelled) => return,
+            Event::Source(_, SourceEvent::Send { fd, .. }) => self.start_sending(fd),
+            Event::Source(_, SourceEvent::Cancelled) => self.is_replaced = true,
             _ => {}
         }
     }
+
+    /// Sends the content on a thread of its own, so that a reader that stalls holds up no other.
+    fn start_sending(&self, pipe: OwnedFd) {
+        let content = Arc::clone(&self.content);
+        let spawned = thread::Builder::new().spawn(move || {
+            send(pipe, &content).or_debug("cannot send the clipboard to a program that pastes");
+        });
+        spawned.or_warn("cannot start a thread to send the clipboard");
+    }
+}
+
+fn send(pipe: OwnedFd, content: &[u8]) -> io::Result<()> {
+    TimedPipe::new(pipe, REQUEST_TIMEOUT)?.write_all(content)
 }

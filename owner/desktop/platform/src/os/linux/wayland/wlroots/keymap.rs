@@ -1,130 +1,174 @@
-//! The virtual keyboard's own layout, which leaves the owner's out of the matter.
+//! The virtual keyboard's own keymap, which makes the owner's layout irrelevant.
 //!
-//! It is a US keyboard, since some applications go by a key's place rather than its symbol. Any other
-//! character is a guest on the third level of a printing key.
+//! It is a US keyboard, since some applications go by a key's place and not by its symbol. Any
+//! character beyond ASCII is an extra, which is put on the third level of a printing key.
 
-use super::super::codes::{XKB_OFFSET, character_keysym, named_key, named_keys};
+use crate::os::linux::keysyms::{character_keysym, first_distinct, named_keys};
+use crate::os::linux::wayland::input::{XKB_KEYCODE_OFFSET, named_key};
 use crate::{Key, Result};
 
+// The bits of the modifiers, as the keymap's text assigns them.
+const NO_MODIFIERS: u32 = 0;
 const SHIFT: u32 = 1;
 const CONTROL: u32 = 1 << 2;
 const ALT: u32 = 1 << 3;
 const SUPER: u32 = 1 << 6;
 const THIRD_LEVEL: u32 = 1 << 7;
 
-/// The kernel's code for the first key of a run, and what the run gives without and with Shift.
-const RUNS: [(u32, &str, &str); 4] = [
-    (2, "1234567890-=", "!@#$%^&*()_+"),
-    (16, "qwertyuiop[]", "QWERTYUIOP{}"),
-    (30, "asdfghjkl;'`", "ASDFGHJKL:\"~"),
-    (43, "\\zxcvbnm,./", "|ZXCVBNM<>?"),
-];
-
-fn printing_keys() -> impl Iterator<Item = (u32, (char, char))> {
-    RUNS.into_iter()
-        .flat_map(|(first, plain, shifted)| (first..).zip(plain.chars().zip(shifted.chars())))
+/// Neighbouring keys of a US keyboard, whose codes are consecutive.
+struct KeyRow {
+    /// The kernel's code for the first key.
+    first_code: u32,
+    plain: &'static str,
+    shifted: &'static str,
 }
 
-/// A key, and the modifiers that are in force while it is down.
+const KEY_ROWS: [KeyRow; 4] = [
+    KeyRow { first_code: 2, plain: "1234567890-=", shifted: "!@#$%^&*()_+" },
+    KeyRow { first_code: 16, plain: "qwertyuiop[]", shifted: "QWERTYUIOP{}" },
+    KeyRow { first_code: 30, plain: "asdfghjkl;'`", shifted: "ASDFGHJKL:\"~" },
+    KeyRow { first_code: 43, plain: "\\zxcvbnm,./", shifted: "|ZXCVBNM<>?" },
+];
+
+/// A key that types one character by itself and another with Shift.
+struct PrintingKey {
+    code: u32,
+    plain: char,
+    shifted: char,
+}
+
+impl KeyRow {
+    fn keys(&self) -> impl Iterator<Item = PrintingKey> {
+        let characters = self.plain.chars().zip(self.shifted.chars());
+        (self.first_code..)
+            .zip(characters)
+            .map(|(code, (plain, shifted))| PrintingKey { code, plain, shifted })
+    }
+}
+
+fn printing_keys() -> impl Iterator<Item = PrintingKey> {
+    KEY_ROWS.iter().flat_map(KeyRow::keys)
+}
+
+/// A key to press, and the modifiers that are in force while it is down.
 #[derive(Clone, Copy)]
-pub struct Stroke {
+pub struct Keystroke {
+    /// The kernel's code for the key.
     pub code: u32,
     pub modifiers: u32,
 }
 
+/// A US keymap with some extra characters.
 #[derive(Default)]
 pub struct Keymap {
-    guests: Vec<char>,
+    /// The character on the third level of each printing key, as far as this list goes.
+    extras: Vec<char>,
 }
 
 impl Keymap {
-    /// Has the first of these characters, and as many of the rest as fit.
-    pub fn hosting(characters: &[char]) -> Self {
-        let (mut guests, room) = (Vec::new(), printing_keys().count());
-        for &character in characters.iter().filter(|character| !character.is_ascii()) {
-            if guests.len() == room {
-                break;
-            }
-            if !guests.contains(&character) {
-                guests.push(character);
-            }
-        }
-        Self { guests }
+    /// Returns a keymap that has the first of these characters, and as many of the rest as fit.
+    pub fn with_characters(characters: &[char]) -> Self {
+        let beyond_ascii = characters.iter().copied().filter(|character| !character.is_ascii());
+        Self { extras: first_distinct(beyond_ascii, printing_keys().count()) }
     }
 
+    /// Returns whether some key types this character.
     pub fn has(&self, character: char) -> bool {
-        character.is_ascii() || self.guests.contains(&character)
+        character.is_ascii() || self.extras.contains(&character)
     }
 
-    pub fn stroke(&self, key: Key) -> Result<Stroke> {
+    /// Returns how to press a key, or fails if the keymap lacks it.
+    pub fn keystroke(&self, key: Key) -> Result<Keystroke> {
+        if let Key::Character(character) = key
+            && let Some(keystroke) = self.character_keystroke(character)
+        {
+            return Ok(keystroke);
+        }
         let modifiers = match key {
-            Key::Character(character) if let Some(stroke) = self.printing_stroke(character) => {
-                return Ok(stroke);
-            }
             Key::Shift => SHIFT,
             Key::Control => CONTROL,
             Key::Alt => ALT,
             Key::Meta => SUPER,
-            _ => 0,
+            _ => NO_MODIFIERS,
         };
-        Ok(Stroke { code: named_key(key)?.1, modifiers })
+        Ok(Keystroke { code: named_key(key)?.code, modifiers })
     }
 
-    fn printing_stroke(&self, character: char) -> Option<Stroke> {
-        printing_keys()
-            .enumerate()
-            .find_map(|(index, (code, (plain, shifted)))| {
-                let levels = [
-                    (Some(&plain), 0),
-                    (Some(&shifted), SHIFT),
-                    (self.guests.get(index), THIRD_LEVEL),
-                ];
-                let (_, modifiers) =
-                    levels.into_iter().find(|(given, _)| *given == Some(&character))?;
-                Some(Stroke { code, modifiers })
-            })
-    }
+    /// Returns the keymap in XKB's text format, with the closing NUL that the protocol wants.
+    pub fn to_xkb_text(&self) -> String {
+        let mut keycodes = String::new();
+        let mut symbols = String::new();
+        for (code, definition) in self.key_definitions() {
+            keycodes.push_str(&format!("<K{code}> = {};\n", code + XKB_KEYCODE_OFFSET));
+            symbols.push_str(&format!("key <K{code}> {{ {definition} }};\n"));
+        }
 
-    /// In XKB's text format, with the closing NUL that the protocol wants.
-    pub fn text(&self) -> String {
-        let number = |character| format!("{:#x}", character_keysym(character).raw());
-        let named = named_keys().map(|(key, keysym, code)| match key {
-            Key::Tab => (code, "[ Tab, ISO_Left_Tab ]".to_owned()),
-            _ => (code, format!("[ {:#x} ]", keysym.raw())),
-        });
-        let printing = printing_keys().enumerate().map(|(index, (code, (plain, shifted)))| {
-            let guest = self
-                .guests
-                .get(index)
-                .map_or_else(|| "NoSymbol".to_owned(), |&guest| number(guest));
-            (code, format!("type = \"HOST\", [ {}, {}, {guest} ]", number(plain), number(shifted)))
-        });
-        let (keycodes, symbols): (String, String) = named
-            .chain(printing)
-            .map(|(code, levels)| {
-                (
-                    format!("<K{code}> = {};\n", code + XKB_OFFSET),
-                    format!("key <K{code}> {{ {levels} }};\n"),
-                )
-            })
-            .unzip();
-        format!(
+        let mut text = format!(
             r#"xkb_keymap {{
-            xkb_keycodes "adom" {{ minimum = 8; maximum = 255; {keycodes} }};
-            xkb_types "adom" {{
-                include "complete"
-                type "HOST" {{ modifiers = Shift + Mod5; map[Shift] = Level2; map[Mod5] = Level3; }};
-            }};
-            xkb_compatibility "adom" {{ include "complete" }};
-            xkb_symbols "adom" {{
-                {symbols}
-                modifier_map Shift {{ Shift_L }};
-                modifier_map Control {{ Control_L }};
-                modifier_map Mod1 {{ Alt_L }};
-                modifier_map Mod4 {{ Super_L }};
-            }};
-            }};{}"#,
-            '\0'
-        )
+                xkb_keycodes "adom" {{ minimum = 8; maximum = 255; {keycodes} }};
+                xkb_types "adom" {{
+                    include "complete"
+                    type "WITH_EXTRA" {{
+                        modifiers = Shift + Mod5;
+                        map[Shift] = Level2;
+                        map[Mod5] = Level3;
+                    }};
+                }};
+                xkb_compatibility "adom" {{ include "complete" }};
+                xkb_symbols "adom" {{
+                    {symbols}
+                    modifier_map Shift {{ Shift_L }};
+                    modifier_map Control {{ Control_L }};
+                    modifier_map Mod1 {{ Alt_L }};
+                    modifier_map Mod4 {{ Super_L }};
+                }};
+            }};"#
+        );
+        text.push('\0');
+        text
     }
+
+    fn character_keystroke(&self, character: char) -> Option<Keystroke> {
+        for (index, key) in printing_keys().enumerate() {
+            let modifiers = if character == key.plain {
+                NO_MODIFIERS
+            } else if character == key.shifted {
+                SHIFT
+            } else if self.extras.get(index) == Some(&character) {
+                THIRD_LEVEL
+            } else {
+                continue;
+            };
+            return Some(Keystroke { code: key.code, modifiers });
+        }
+        None
+    }
+
+    /// Returns each key's code, with the XKB text that says what the key gives on each level.
+    fn key_definitions(&self) -> Vec<(u32, String)> {
+        let mut definitions = Vec::new();
+        for named in named_keys() {
+            let definition = match named.key {
+                Key::Tab => "[ Tab, ISO_Left_Tab ]".to_owned(),
+                _ => format!("[ {:#x} ]", named.keysym.raw()),
+            };
+            definitions.push((named.code, definition));
+        }
+
+        for (index, key) in printing_keys().enumerate() {
+            let plain = keysym_text(key.plain);
+            let shifted = keysym_text(key.shifted);
+            let extra = match self.extras.get(index) {
+                Some(&extra) => keysym_text(extra),
+                None => "NoSymbol".to_owned(),
+            };
+            let definition = format!(r#"type = "WITH_EXTRA", [ {plain}, {shifted}, {extra} ]"#);
+            definitions.push((key.code, definition));
+        }
+        definitions
+    }
+}
+
+fn keysym_text(character: char) -> String {
+    format!("{:#x}", character_keysym(character).raw())
 }

@@ -1,102 +1,157 @@
-//! Pictures of the monitors.
+//! Captures the monitors by wlr-screencopy.
+//!
+//! The compositor first says what buffer it needs for a monitor. It is given one in shared memory,
+//! and then says when it has filled that.
 
+use std::fs::File;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileExt;
 use std::time::Instant;
 
 use wayland_client::WEnum;
+use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::wl_output::Transform;
 use wayland_client::protocol::wl_shm::{Format, WlShm};
-use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_frame_v1::{
-    Event as Progress, Flags,
+use wayland_protocols_wlr::screencopy::v1::client::{
+    zwlr_screencopy_frame_v1::{Event as CopyEvent, Flags},
+    zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1,
 };
-use wayland_protocols_wlr::screencopy::v1::client::zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1;
 
-use super::super::client::{Client, PATIENCE};
-use super::super::events::Event;
-use super::super::outputs::{Output, Outputs, stitch};
-use super::super::{failed, pipe};
+use crate::geometry::BYTES_PER_PIXEL;
+use crate::os::linux::errors::could_not;
+use crate::os::linux::memory_file;
+use crate::os::linux::wayland::client::{Client, REQUEST_TIMEOUT};
+use crate::os::linux::wayland::events::Event;
+use crate::os::linux::wayland::outputs::{Output, Outputs};
+use crate::os::linux::wayland::stitch::stitch;
 use crate::{Error, ErrorKind, Frame, Rect, Result};
 
+/// The argument that leaves the pointer out of a capture.
+const WITHOUT_CURSOR: i32 = 0;
+
+/// Returns whether the compositor has this protocol.
 pub fn is_offered(client: &Client) -> bool {
     client.offers::<ZwlrScreencopyManagerV1>()
 }
 
-pub fn screen(client: &mut Client) -> Result<Frame> {
+/// Captures every monitor, and joins the pictures.
+pub fn capture_screen(client: &mut Client) -> Result<Frame> {
     let outputs = Outputs::read(client)?;
-    outputs
-        .iter()
-        .map(|output| capture(client, output))
-        .collect::<Result<_>>()
-        .map(stitch)
+    let mut frames = Vec::new();
+    for output in outputs.iter() {
+        frames.push(capture_output(client, output)?);
+    }
+    Ok(stitch(frames))
 }
 
-fn capture(client: &mut Client, output: &Output) -> Result<Frame> {
-    let (handle, deadline) = (client.handle(), Instant::now() + PATIENCE);
-    let request =
-        client
-            .bind::<ZwlrScreencopyManagerV1>(1)?
-            .capture_output(0, &output.proxy, &handle, ());
-    let Progress::Buffer { format: WEnum::Value(format), width, height, stride } =
-        progress(client, deadline)?
-    else {
-        return Err(not_copied());
+/// The buffer that the compositor needs for one monitor.
+struct BufferLayout {
+    format: Format,
+    width: u32,
+    height: u32,
+    /// The number of bytes from the start of one row to the start of the next.
+    stride: u32,
+    /// The number of bytes in the whole buffer.
+    size: i32,
+}
+
+/// Which row the compositor has written first.
+#[derive(Clone, Copy)]
+enum RowOrder {
+    TopFirst,
+    BottomFirst,
+}
+
+fn capture_output(client: &mut Client, output: &Output) -> Result<Frame> {
+    let deadline = Instant::now() + REQUEST_TIMEOUT;
+    let manager: ZwlrScreencopyManagerV1 = client.bind(1)?;
+    let request = manager.capture_output(WITHOUT_CURSOR, &output.proxy, &client.handle(), ());
+    let layout = await_buffer_layout(client, deadline)?;
+
+    let memory =
+        memory_file::of_length(layout.size as u64).map_err(could_not("make room for a picture"))?;
+    let buffer = share(client, &memory, &layout)?;
+    request.copy(&buffer);
+    let row_order = await_copy(client, deadline)?;
+
+    let mut pixels = read_rows(&memory, &layout, row_order)?;
+    convert_to_bgrx(&mut pixels, layout.format)?;
+    let rect = Rect { w: layout.width, h: layout.height, ..output.physical };
+    Ok(turn_upright(Frame { rect, pixels }, output.transform))
+}
+
+fn await_buffer_layout(client: &mut Client, deadline: Instant) -> Result<BufferLayout> {
+    let event = next_copy_event(client, deadline)?;
+    let CopyEvent::Buffer { format: WEnum::Value(format), width, height, stride } = event else {
+        return Err(copy_failed());
     };
-    let size = i32::try_from(u64::from(stride) * u64::from(height)).map_err(|_| not_copied())?;
-    if size == 0 || width == 0 || stride / 4 < width {
+
+    let size = i32::try_from(u64::from(stride) * u64::from(height)).map_err(|_| copy_failed())?;
+    let has_four_bytes_per_pixel = stride / BYTES_PER_PIXEL as u32 >= width;
+    if size == 0 || width == 0 || !has_four_bytes_per_pixel {
         return Err(unknown_format(format));
     }
-    let memory = pipe::memory_file()
-        .and_then(|file| file.set_len(size as u64).map(|()| file))
-        .map_err(failed("make room for a picture"))?;
-    let pool = client
-        .bind::<WlShm>(1)?
-        .create_pool(memory.as_fd(), size, &handle, ());
-    request.copy(&pool.create_buffer(
-        0,
-        width as i32,
-        height as i32,
-        stride as i32,
-        format,
-        &handle,
-        (),
-    ));
+    Ok(BufferLayout { format, width, height, stride, size })
+}
 
-    let mut is_inverted = false;
+/// Makes a file into a buffer that the compositor can write to.
+fn share(client: &Client, memory: &File, layout: &BufferLayout) -> Result<WlBuffer> {
+    let handle = client.handle();
+    let shared_memory: WlShm = client.bind(1)?;
+    let pool = shared_memory.create_pool(memory.as_fd(), layout.size, &handle, ());
+
+    let width = layout.width as i32;
+    let height = layout.height as i32;
+    let stride = layout.stride as i32;
+    Ok(pool.create_buffer(0, width, height, stride, layout.format, &handle, ()))
+}
+
+/// Waits until the compositor has filled the buffer.
+fn await_copy(client: &mut Client, deadline: Instant) -> Result<RowOrder> {
+    let mut row_order = RowOrder::TopFirst;
     loop {
-        match progress(client, deadline)? {
-            Progress::Flags { flags } => is_inverted = flags == WEnum::Value(Flags::YInvert),
-            Progress::Ready { .. } => break,
+        match next_copy_event(client, deadline)? {
+            CopyEvent::Flags { flags } if flags == WEnum::Value(Flags::YInvert) => {
+                row_order = RowOrder::BottomFirst;
+            }
+            CopyEvent::Ready { .. } => return Ok(row_order),
             _ => {}
         }
     }
-    let row_length = width as usize * 4;
-    let mut pixels = vec![0; row_length * height as usize];
-    for (row, y) in pixels.chunks_exact_mut(row_length).zip(0..) {
-        let source = if is_inverted { height - 1 - y } else { y };
-        memory
-            .read_exact_at(row, u64::from(source * stride))
-            .map_err(failed("read the picture"))?;
-    }
-    convert_to_bgrx(&mut pixels, format)?;
-    Ok(upright(
-        Frame { rect: Rect { w: width, h: height, ..output.physical }, pixels },
-        output.transform,
-    ))
 }
 
-fn progress(client: &mut Client, deadline: Instant) -> Result<Progress> {
+/// Returns the next event about the capture, or fails if that says the capture has failed.
+fn next_copy_event(client: &mut Client, deadline: Instant) -> Result<CopyEvent> {
     loop {
         match client.next_event(Some(deadline))? {
-            Event::Screencopy(_, Progress::Failed) => return Err(not_copied()),
-            Event::Screencopy(_, progress) => return Ok(progress),
+            Event::Screencopy(_, CopyEvent::Failed) => return Err(copy_failed()),
+            Event::Screencopy(_, event) => return Ok(event),
             _ => {}
         }
     }
 }
 
+/// Returns the buffer's rows from the top down, without the padding between them.
+fn read_rows(memory: &File, layout: &BufferLayout, row_order: RowOrder) -> Result<Vec<u8>> {
+    let row_bytes = layout.width as usize * BYTES_PER_PIXEL;
+    let row_count = layout.height as usize;
+    let mut pixels = vec![0; row_bytes * row_count];
+    for (index, row) in pixels.chunks_exact_mut(row_bytes).enumerate() {
+        let source_index = match row_order {
+            RowOrder::TopFirst => index,
+            RowOrder::BottomFirst => row_count - 1 - index,
+        };
+        let offset = source_index as u64 * u64::from(layout.stride);
+        memory
+            .read_exact_at(row, offset)
+            .map_err(could_not("read the picture"))?;
+    }
+    Ok(pixels)
+}
+
+/// Rearranges each pixel into a [`Frame`]'s blue, green, red and unused bytes.
 fn convert_to_bgrx(pixels: &mut [u8], format: Format) -> Result<()> {
-    // Where the top eight bits of blue, green and red are.
+    // These say where in a pixel each of those four bytes lies. Of ten bits, the top eight count.
     let shifts = match format {
         Format::Xrgb8888 | Format::Argb8888 => return Ok(()),
         Format::Xbgr8888 | Format::Abgr8888 => [16, 8, 0, 24],
@@ -104,49 +159,71 @@ fn convert_to_bgrx(pixels: &mut [u8], format: Format) -> Result<()> {
         Format::Xbgr2101010 | Format::Abgr2101010 => [22, 12, 2, 24],
         _ => return Err(unknown_format(format)),
     };
-    for pixel in pixels.as_chunks_mut().0 {
+    let (pixels, _) = pixels.as_chunks_mut();
+    for pixel in pixels {
         let packed = u32::from_le_bytes(*pixel);
         *pixel = shifts.map(|shift| (packed >> shift) as u8);
     }
     Ok(())
 }
 
-/// The compositor copies the picture as the panel has it, which is not how a turned monitor shows it.
-fn upright(panel: Frame, transform: Transform) -> Frame {
-    let (is_transposed, is_x_reversed, is_y_reversed) = match transform {
-        Transform::_90 => (true, false, true),
-        Transform::_180 => (false, true, true),
-        Transform::_270 => (true, true, false),
-        Transform::Flipped => (false, true, false),
-        Transform::Flipped90 => (true, false, false),
-        Transform::Flipped180 => (false, false, true),
-        Transform::Flipped270 => (true, true, true),
-        _ => return panel,
-    };
-    let Rect { w, h, .. } = panel.rect;
-    let rect = if is_transposed {
-        Rect { w: h, h: w, ..panel.rect }
+/// The way from a pixel as the owner sees it to that pixel on the monitor's panel.
+struct PanelMapping {
+    swap_axes: bool,
+    mirror_x: bool,
+    mirror_y: bool,
+}
+
+impl PanelMapping {
+    /// Returns the mapping of a monitor, or `None` if that is neither rotated nor flipped.
+    fn of(transform: Transform) -> Option<Self> {
+        let mapping = match transform {
+            Transform::_90 => Self { swap_axes: true, mirror_x: false, mirror_y: true },
+            Transform::_180 => Self { swap_axes: false, mirror_x: true, mirror_y: true },
+            Transform::_270 => Self { swap_axes: true, mirror_x: true, mirror_y: false },
+            Transform::Flipped => Self { swap_axes: false, mirror_x: true, mirror_y: false },
+            Transform::Flipped90 => Self { swap_axes: true, mirror_x: false, mirror_y: false },
+            Transform::Flipped180 => Self { swap_axes: false, mirror_x: false, mirror_y: true },
+            Transform::Flipped270 => Self { swap_axes: true, mirror_x: true, mirror_y: true },
+            _ => return None,
+        };
+        Some(mapping)
+    }
+
+    /// Returns the index among the panel's pixels of the one that is seen at `x` and `y`.
+    fn pixel_index(&self, panel: Rect, x: u32, y: u32) -> usize {
+        let (x, y) = if self.swap_axes { (y, x) } else { (x, y) };
+        let x = if self.mirror_x { panel.w - 1 - x } else { x };
+        let y = if self.mirror_y { panel.h - 1 - y } else { y };
+        (y * panel.w + x) as usize
+    }
+}
+
+/// Turns a picture the way that the owner sees it. The compositor copies it as the panel has it.
+fn turn_upright(panel: Frame, transform: Transform) -> Frame {
+    let Some(mapping) = PanelMapping::of(transform) else { return panel };
+    let rect = if mapping.swap_axes {
+        Rect { w: panel.rect.h, h: panel.rect.w, ..panel.rect }
     } else {
         panel.rect
     };
+
     let mut pixels = Vec::with_capacity(panel.pixels.len());
-    for (x, y) in (0..rect.h).flat_map(|y| (0..rect.w).map(move |x| (x, y))) {
-        let (x, y) = if is_transposed { (y, x) } else { (x, y) };
-        let (x, y) =
-            (if is_x_reversed { w - 1 - x } else { x }, if is_y_reversed { h - 1 - y } else { y });
-        pixels.extend_from_slice(&panel.pixels[(y * w + x) as usize * 4..][..4]);
+    for y in 0..rect.h {
+        for x in 0..rect.w {
+            let start = mapping.pixel_index(panel.rect, x, y) * BYTES_PER_PIXEL;
+            pixels.extend_from_slice(&panel.pixels[start..start + BYTES_PER_PIXEL]);
+        }
     }
     Frame { rect, pixels }
 }
 
-fn not_copied() -> Error {
+fn copy_failed() -> Error {
     Error::new(ErrorKind::Failed, "the compositor could not copy a monitor's picture")
         .with_remedy("The monitor may be asleep. Move the pointer, then try again.")
 }
 
 fn unknown_format(format: Format) -> Error {
-    Error::new(
-        ErrorKind::Unsupported,
-        format!("the monitor's pixel format {format:?} cannot be read"),
-    )
+    let message = format!("the monitor's pixel format {format:?} cannot be read");
+    Error::new(ErrorKind::Unsupported, message)
 }

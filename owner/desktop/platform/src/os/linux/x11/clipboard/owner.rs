@@ -1,8 +1,10 @@
-//! Owning the clipboard, and serving it to whoever pastes.
+//! Takes ownership of the clipboard, and serves its content to whoever pastes.
 
 use std::collections::HashMap;
+use std::thread;
 use std::time::{Duration, Instant};
 
+use adom_log::LogError;
 use x11rb::NONE;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
@@ -15,113 +17,138 @@ use crate::os::linux::x11::display::Display;
 use crate::os::linux::x11::errors::unless_gone;
 use crate::{ClipKind, Error, ErrorKind, Result};
 
-/// In bytes. It fits one request on any server.
-const PIECE_LENGTH: usize = 192 << 10;
+/// The size of the largest chunk, which fits in one request on any server.
+const CHUNK_BYTES: usize = 192 << 10;
 /// How long a paste may stall before it is forgotten.
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Takes the clipboard, and leaves a thread to serve it until somebody else does or the display goes.
-pub fn offer(display: Display, kind: ClipKind, content: Vec<u8>) -> Result<()> {
-    let atoms = &display.atoms;
-    let (formats, latin1) = match kind {
-        ClipKind::Text => (vec![atoms.UTF8_STRING, atoms.TEXT_PLAIN_UTF8], to_latin1(&content)),
-        ClipKind::Png => (vec![atoms.IMAGE_PNG], None),
+/// Takes the clipboard, and starts a thread that serves it until another takes it over.
+pub fn write(display: Display, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    let latin1 = match kind {
+        ClipKind::Text => to_latin1(&content),
+        ClipKind::Png => None,
     };
-    let since = server_time(&display)?;
-    display
-        .connection
-        .set_selection_owner(display.scratch, atoms.CLIPBOARD, since)?;
-    if display
-        .connection
-        .get_selection_owner(atoms.CLIPBOARD)?
-        .reply()?
-        .owner
-        != display.scratch
-    {
-        return Err(Error::new(
-            ErrorKind::Interrupted,
-            "another application took the clipboard just then",
-        )
-        .with_remedy("Try again."));
-    }
-    let serve = move || {
-        let mut formats: Vec<_> = formats
-            .into_iter()
-            .map(|format| (format, content.as_slice()))
-            .collect();
-        formats.extend(latin1.as_deref().map(|text| (Atom::from(AtomEnum::STRING), text)));
-        Owner {
+    let owned_since = take_ownership(&display)?;
+
+    let spawned = thread::Builder::new().name("clipboard".into()).spawn(move || {
+        let owner = Owner {
             display: &display,
-            since,
-            formats,
+            owned_since,
+            offers: offers(&display, kind, &content, latin1.as_deref()),
             transfers: HashMap::new(),
             is_replaced: false,
-        }
-        .serve()
-    };
-    match std::thread::Builder::new().name("clipboard".into()).spawn(serve) {
-        Ok(_) => Ok(()),
-        Err(error) => {
-            Err(Error::new(ErrorKind::Failed, format!("cannot serve the clipboard: {error}")))
-        }
-    }
+        };
+        owner.serve().or_debug("stopped serving the clipboard");
+    });
+    spawned.map_err(|error| {
+        Error::new(ErrorKind::Failed, format!("cannot serve the clipboard: {error}"))
+    })?;
+    Ok(())
 }
 
-/// For programs older than UTF-8. `None` if something would be lost.
+/// Converts text for programs older than UTF-8, or returns `None` if something would be lost.
 fn to_latin1(text: &[u8]) -> Option<Vec<u8>> {
-    str::from_utf8(text)
-        .ok()?
-        .chars()
-        .map(|character| u8::try_from(character).ok())
-        .collect()
+    let text = str::from_utf8(text).ok()?;
+    text.chars().map(|character| u8::try_from(character).ok()).collect()
 }
 
-/// Clipboard managers tell one copy from the next by its time, which the server only reveals in events.
+/// Makes our hidden window the clipboard's owner, and returns the server's time at which it did.
+fn take_ownership(display: &Display) -> Result<Timestamp> {
+    let clipboard = display.atoms.CLIPBOARD;
+    // Clipboard managers tell one copy from the next by its time, so a real one is needed.
+    let time = server_time(display)?;
+    display
+        .connection
+        .set_selection_owner(display.hidden_window, clipboard, time)?;
+
+    let owner = display.connection.get_selection_owner(clipboard)?.reply()?.owner;
+    if owner != display.hidden_window {
+        let message = "another application took the clipboard just then";
+        return Err(Error::new(ErrorKind::Interrupted, message).with_remedy("Try again."));
+    }
+    Ok(time)
+}
+
+/// Returns the server's time. It reveals that only in events, so this causes a harmless one.
 fn server_time(display: &Display) -> Result<Timestamp> {
-    let name = display.atoms.TIMESTAMP;
     display.connection.change_property32(
         PropMode::APPEND,
-        display.scratch,
-        name,
+        display.hidden_window,
+        display.atoms.TIMESTAMP,
         AtomEnum::INTEGER,
         &[],
     )?;
-    let mut time = None;
-    display.await_event(CLOCK_TIMEOUT, |event| {
-        if let Event::PropertyNotify(change) = event {
-            time = Some(change.time);
-        }
-        Ok(time.is_some())
-    })?;
-    time.ok_or_else(|| Error::new(ErrorKind::Failed, "the X server did not tell the time"))
+    let event =
+        display.await_event(CLOCK_TIMEOUT, |event| matches!(event, Event::PropertyNotify(_)))?;
+    match event {
+        Some(Event::PropertyNotify(change)) => Ok(change.time),
+        _ => Err(Error::new(ErrorKind::Failed, "the X server did not tell the time")),
+    }
 }
 
+/// Content in one format.
+#[derive(Clone, Copy)]
+struct Offer<'a> {
+    format: Atom,
+    content: &'a [u8],
+}
+
+/// Returns the content in each format in which it can be pasted.
+fn offers<'a>(
+    display: &Display,
+    kind: ClipKind,
+    content: &'a [u8],
+    latin1: Option<&'a [u8]>,
+) -> Vec<Offer<'a>> {
+    let atoms = &display.atoms;
+    let mut offers = match kind {
+        ClipKind::Text => vec![
+            Offer { format: atoms.UTF8_STRING, content },
+            Offer { format: atoms.TEXT_PLAIN_UTF8, content },
+        ],
+        ClipKind::Png => vec![Offer { format: atoms.IMAGE_PNG, content }],
+    };
+    if let Some(content) = latin1 {
+        offers.push(Offer { format: AtomEnum::STRING.into(), content });
+    }
+    offers
+}
+
+/// The property of a pasting window that an answer is written to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Destination {
+    window: Window,
+    property: Atom,
+}
+
+/// A paste of large content that is under way.
+struct Transfer<'a> {
+    /// The part of the content that has not been sent yet.
+    unsent: Offer<'a>,
+    last_progress: Instant,
+}
+
+/// The state of the thread that serves the clipboard.
 struct Owner<'a> {
     display: &'a Display,
-    since: Timestamp,
-    formats: Vec<(Atom, &'a [u8])>,
-    /// Large pastes under way, by the window and property that they go to.
-    transfers: HashMap<(Window, Atom), Transfer<'a>>,
+    owned_since: Timestamp,
+    offers: Vec<Offer<'a>>,
+    transfers: HashMap<Destination, Transfer<'a>>,
+    /// Whether somebody else has taken the clipboard.
     is_replaced: bool,
 }
 
-struct Transfer<'a> {
-    format: Atom,
-    unsent: &'a [u8],
-    last_heard: Instant,
-}
-
-impl Owner<'_> {
+impl<'a> Owner<'a> {
     fn serve(mut self) -> Result<()> {
         // A paste that has begun is finished even after the clipboard has changed hands.
         while !self.is_replaced || !self.transfers.is_empty() {
-            let display = self.display;
-            display.await_event(STALL_TIMEOUT, |event| {
-                unless_gone(self.handle(event)).map(|_| true)
-            })?;
+            let deadline = Instant::now() + STALL_TIMEOUT;
+            if let Some(event) = self.display.next_event(deadline)? {
+                unless_gone(self.handle(&event))?;
+            }
             self.transfers
-                .retain(|_, transfer| transfer.last_heard.elapsed() < STALL_TIMEOUT);
+                .retain(|_, transfer| transfer.last_progress.elapsed() < STALL_TIMEOUT);
         }
         self.display.sync()
     }
@@ -129,8 +156,9 @@ impl Owner<'_> {
     fn handle(&mut self, event: &Event) -> Result<()> {
         match event {
             Event::SelectionRequest(request) => self.answer(request)?,
+            // The pasting window deletes each chunk once it has read it.
             Event::PropertyNotify(change) if change.state == Property::DELETE => {
-                self.send_piece(change.window, change.atom)?;
+                self.send_next_chunk(Destination { window: change.window, property: change.atom })?;
             }
             Event::SelectionClear(_) => self.is_replaced = true,
             _ => {}
@@ -138,83 +166,107 @@ impl Owner<'_> {
         Ok(())
     }
 
+    /// Writes the requested format to the pasting window, and tells that window the outcome.
     fn answer(&mut self, request: &SelectionRequestEvent) -> Result<()> {
-        let &SelectionRequestEvent { time, requestor, selection, target, property, .. } = request;
+        let window = request.requestor;
+        let format = request.target;
         // The oldest programs name no property, and expect the format's name to be used.
-        let property = if property == NONE { target } else { property };
-        let property = if self.deliver(requestor, property, target)? {
-            property
+        let property = if request.property == NONE {
+            format
         } else {
-            NONE
+            request.property
         };
-        let response_type = SELECTION_NOTIFY_EVENT;
+        let was_written = self.write_format(Destination { window, property }, format)?;
+
         let notice = SelectionNotifyEvent {
-            response_type,
+            response_type: SELECTION_NOTIFY_EVENT,
             sequence: 0,
-            time,
-            requestor,
-            selection,
-            target,
-            property,
+            time: request.time,
+            requestor: window,
+            selection: request.selection,
+            target: format,
+            property: if was_written { property } else { NONE },
         };
+        let propagate = false;
         self.display
             .connection
-            .send_event(false, requestor, EventMask::NO_EVENT, notice)?;
+            .send_event(propagate, window, EventMask::NO_EVENT, notice)?;
         Ok(())
     }
 
-    /// Whether the format is one that we have.
-    fn deliver(&mut self, window: Window, property: Atom, format: Atom) -> Result<bool> {
-        let Display { connection, atoms, .. } = self.display;
-        let put_numbers = |kind: Atom, numbers: &[u32]| {
-            connection.change_property32(PropMode::REPLACE, window, property, kind, numbers)
+    /// Writes the content in a format, and returns false if that is not one that we have.
+    fn write_format(&mut self, destination: Destination, format: Atom) -> Result<bool> {
+        let atoms = &self.display.atoms;
+        if format == atoms.TARGETS {
+            let mut formats = vec![atoms.TARGETS, atoms.TIMESTAMP];
+            formats.extend(self.offers.iter().map(|offer| offer.format));
+            self.write_numbers(destination, AtomEnum::ATOM.into(), &formats)?;
+            return Ok(true);
+        }
+        if format == atoms.TIMESTAMP {
+            self.write_numbers(destination, AtomEnum::INTEGER.into(), &[self.owned_since])?;
+            return Ok(true);
+        }
+
+        let Some(&offer) = self.offers.iter().find(|offer| offer.format == format) else {
+            return Ok(false);
         };
-        match self.formats.iter().find(|&&(offered, _)| offered == format) {
-            Some(&(_, content)) if content.len() <= PIECE_LENGTH => {
-                connection.change_property8(PropMode::REPLACE, window, property, format, content)?
-            }
-            Some(&(_, unsent)) => {
-                self.display.subscribe(window, EventMask::PROPERTY_CHANGE)?;
-                self.transfers.insert(
-                    (window, property),
-                    Transfer { format, unsent, last_heard: Instant::now() },
-                );
-                put_numbers(atoms.INCR, &[u32::try_from(unsent.len()).unwrap_or(u32::MAX)])?
-            }
-            None if format == atoms.TARGETS => {
-                let offered = self.formats.iter().map(|&(offered, _)| offered);
-                let all: Vec<_> =
-                    [atoms.TARGETS, atoms.TIMESTAMP].into_iter().chain(offered).collect();
-                put_numbers(AtomEnum::ATOM.into(), &all)?
-            }
-            None if format == atoms.TIMESTAMP => {
-                put_numbers(AtomEnum::INTEGER.into(), &[self.since])?
-            }
-            None => return Ok(false),
-        };
+        if offer.content.len() <= CHUNK_BYTES {
+            self.write_bytes(destination, format, offer.content)?;
+        } else {
+            self.begin_transfer(destination, offer)?;
+        }
         Ok(true)
     }
 
-    /// An empty piece ends the transfer.
-    fn send_piece(&mut self, window: Window, property: Atom) -> Result<()> {
-        let Some(Transfer { format, unsent, .. }) = self.transfers.remove(&(window, property))
-        else {
-            return Ok(());
-        };
-        let (piece, unsent) = unsent.split_at(unsent.len().min(PIECE_LENGTH));
-        self.display.connection.change_property8(
-            PropMode::REPLACE,
-            window,
-            property,
-            format,
-            piece,
-        )?;
-        if !piece.is_empty() {
-            self.transfers.insert(
-                (window, property),
-                Transfer { format, unsent, last_heard: Instant::now() },
-            );
+    /// Announces the size of large content, whose chunks follow as the window asks for them.
+    fn begin_transfer(&mut self, destination: Destination, offer: Offer<'a>) -> Result<()> {
+        self.display
+            .subscribe(destination.window, EventMask::PROPERTY_CHANGE)?;
+        let transfer = Transfer { unsent: offer, last_progress: Instant::now() };
+        self.transfers.insert(destination, transfer);
+
+        let size = u32::try_from(offer.content.len()).unwrap_or(u32::MAX);
+        self.write_numbers(destination, self.display.atoms.INCR, &[size])
+    }
+
+    /// Sends the next chunk of a transfer, if there is one to this destination.
+    fn send_next_chunk(&mut self, destination: Destination) -> Result<()> {
+        let Some(transfer) = self.transfers.remove(&destination) else { return Ok(()) };
+        let Offer { format, content } = transfer.unsent;
+        let (chunk, rest) = content.split_at(content.len().min(CHUNK_BYTES));
+        self.write_bytes(destination, format, chunk)?;
+
+        // An empty chunk ends the transfer.
+        if !chunk.is_empty() {
+            let unsent = Offer { format, content: rest };
+            self.transfers
+                .insert(destination, Transfer { unsent, last_progress: Instant::now() });
         }
+        Ok(())
+    }
+
+    fn write_bytes(&self, to: Destination, value_type: Atom, value: &[u8]) -> Result<()> {
+        let connection = &self.display.connection;
+        connection.change_property8(
+            PropMode::REPLACE,
+            to.window,
+            to.property,
+            value_type,
+            value,
+        )?;
+        Ok(())
+    }
+
+    fn write_numbers(&self, to: Destination, value_type: Atom, value: &[u32]) -> Result<()> {
+        let connection = &self.display.connection;
+        connection.change_property32(
+            PropMode::REPLACE,
+            to.window,
+            to.property,
+            value_type,
+            value,
+        )?;
         Ok(())
     }
 }

@@ -1,138 +1,187 @@
-//! Asking the clipboard's owner for its content.
+//! Asks the clipboard's owner for its content.
 
 use std::time::{Duration, Instant};
 
+use adom_log::LogError;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt, GetPropertyReply, Property};
 use x11rb::{CURRENT_TIME, NONE};
 
+use crate::os::linux::clipboard::{MAX_BYTES, PASSWORD_HINT, too_large};
 use crate::os::linux::x11::display::Display;
 use crate::{ClipKind, Error, ErrorKind, Result};
 
-const MAX_MEBIBYTES: usize = 32;
-const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
-/// An owner may only begin to encode an image when it is asked for one.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
-/// Listing its formats is no work, so an owner that takes longer has hung.
+/// How long the owner has to list its formats. That is no work, so one that takes longer has hung.
 const FORMATS_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long the owner has for each answer. It may only begin to encode an image when asked.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long the owner has for all the chunks of large content.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(20);
+/// The format of text in Latin-1, which programs older than UTF-8 use.
+const LATIN1: AtomEnum = AtomEnum::STRING;
 
+/// Returns the clipboard's content, or `None` if it holds nothing of this kind.
 pub fn read(display: &Display, kind: ClipKind) -> Result<Option<Vec<u8>>> {
-    let (atoms, latin1) = (&display.atoms, AtomEnum::STRING.into());
-    let mut wanted = match kind {
-        ClipKind::Text => vec![atoms.UTF8_STRING, atoms.TEXT_PLAIN_UTF8, latin1, atoms.TEXT_PLAIN],
-        ClipKind::Png => vec![atoms.IMAGE_PNG],
-    };
-    // Some owners send what they have whatever is asked for, so their own list comes first.
-    if let Some(list) = convert(display, atoms.TARGETS, FORMATS_TIMEOUT)? {
-        let hint = display
-            .connection
-            .intern_atom(false, crate::os::linux::PASSWORD_HINT.as_bytes())?
-            .reply()?
-            .atom;
-        if list.as_chunks().0.contains(&hint.to_ne_bytes()) {
-            return Err(Error::secret_on_clipboard());
-        }
-        wanted.retain(|format| list.as_chunks().0.contains(&format.to_ne_bytes()));
-    }
-    for format in wanted {
-        let Some(content) = convert(display, format, ANSWER_TIMEOUT)? else { continue };
-        return Ok(Some(match (kind, String::from_utf8(content)) {
-            // Many programs put UTF-8 where Latin-1 belongs, and real Latin-1 is seldom valid UTF-8.
-            (_, Ok(text)) => text.into_bytes(),
-            (ClipKind::Png, Err(other)) => other.into_bytes(),
-            (ClipKind::Text, Err(other)) if format == latin1 => other
-                .as_bytes()
-                .iter()
-                .copied()
-                .map(char::from)
-                .collect::<String>()
-                .into_bytes(),
-            (ClipKind::Text, Err(other)) => {
-                String::from_utf8_lossy(other.as_bytes()).as_bytes().to_vec()
-            }
-        }));
+    for format in formats_to_try(display, kind)? {
+        let Some(content) = fetch(display, format, ANSWER_TIMEOUT)? else { continue };
+        return match kind {
+            ClipKind::Text => Ok(Some(decode_text(content, format).into_bytes())),
+            ClipKind::Png => Ok(Some(content)),
+        };
     }
     Ok(None)
 }
 
-/// `None` if there is no owner, or it refuses this format.
-fn convert(display: &Display, format: Atom, timeout: Duration) -> Result<Option<Vec<u8>>> {
-    // The answer is left in a property of our window, for which the selection's name will do.
-    let clipboard = display.atoms.CLIPBOARD;
+/// Returns the formats to ask for, best first. Fails if the content is marked as a password.
+fn formats_to_try(display: &Display, kind: ClipKind) -> Result<Vec<Atom>> {
+    let atoms = &display.atoms;
+    let mut formats = match kind {
+        ClipKind::Text => {
+            vec![atoms.UTF8_STRING, atoms.TEXT_PLAIN_UTF8, LATIN1.into(), atoms.TEXT_PLAIN]
+        }
+        ClipKind::Png => vec![atoms.IMAGE_PNG],
+    };
+    let Some(offered) = offered_formats(display)? else { return Ok(formats) };
+
+    let password_hint = display
+        .connection
+        .intern_atom(false, PASSWORD_HINT.as_bytes())?
+        .reply()?;
+    if offered.contains(&password_hint.atom) {
+        return Err(Error::secret_on_clipboard());
+    }
+    // Some owners send what they have whatever is asked for, so only listed formats are tried.
+    formats.retain(|format| offered.contains(format));
+    Ok(formats)
+}
+
+/// Returns the formats that the owner lists, or `None` if there is no owner or it gives no list.
+fn offered_formats(display: &Display) -> Result<Option<Vec<Atom>>> {
+    let Some(list) = fetch(display, display.atoms.TARGETS, FORMATS_TIMEOUT)? else {
+        return Ok(None);
+    };
+    let (atoms, _) = list.as_chunks();
+    Ok(Some(atoms.iter().copied().map(Atom::from_ne_bytes).collect()))
+}
+
+fn decode_text(content: Vec<u8>, format: Atom) -> String {
+    // Many programs put UTF-8 where Latin-1 belongs, and real Latin-1 is seldom valid UTF-8.
+    let bytes = match String::from_utf8(content) {
+        Ok(text) => return text,
+        Err(invalid) => invalid.into_bytes(),
+    };
+    if format == Atom::from(LATIN1) {
+        bytes.into_iter().map(char::from).collect()
+    } else {
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+}
+
+/// Returns the content in one format, or `None` if there is no owner or it refuses the format.
+fn fetch(display: &Display, format: Atom, timeout: Duration) -> Result<Option<Vec<u8>>> {
     display.connection.convert_selection(
-        display.scratch,
-        clipboard,
+        display.hidden_window,
+        display.atoms.CLIPBOARD,
         format,
-        clipboard,
+        answer_property(display),
         CURRENT_TIME,
     )?;
-    let mut is_refused = false;
-    await_owner(display, timeout, |event| match event {
-        Event::SelectionNotify(answer) if answer.target == format => {
-            is_refused = answer.property == NONE;
-            true
-        }
-        _ => false,
-    })?;
+    let event = display.await_event(
+        timeout,
+        |event| matches!(event, Event::SelectionNotify(notice) if notice.target == format),
+    )?;
+    let Some(Event::SelectionNotify(notice)) = event else {
+        return Err(owner_does_not_answer());
+    };
+    let is_refused = notice.property == NONE;
     if is_refused {
         return Ok(None);
     }
-    match take_delivery(display)? {
-        delivery if delivery.type_ == NONE => Ok(None),
-        delivery if delivery.type_ == display.atoms.INCR => receive_pieces(display).map(Some),
-        delivery if delivery.bytes_after > 0 => Err(too_large()),
-        delivery => Ok(Some(delivery.value)),
+
+    let answer = take_answer(display)?;
+    if answer.type_ == NONE {
+        return Ok(None);
     }
+    if answer.type_ == display.atoms.INCR {
+        return Ok(Some(receive_chunks(display)?));
+    }
+    if answer.bytes_after > 0 {
+        return Err(too_large());
+    }
+    Ok(Some(answer.value))
 }
 
-fn receive_pieces(display: &Display) -> Result<Vec<u8>> {
+/// Receives large content, which ends with an empty chunk.
+fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
     let deadline = Instant::now() + TRANSFER_TIMEOUT;
-    let mut content = Some(Vec::new());
+    let mut content = Vec::new();
     loop {
-        let timeout = ANSWER_TIMEOUT.min(deadline.saturating_duration_since(Instant::now()));
-        let arrived = await_owner(display, timeout, |event| {
-            matches!(event, Event::PropertyNotify(change)
-                if change.atom == display.atoms.CLIPBOARD && change.state == Property::NEW_VALUE)
-        });
-        arrived.map_err(|error| if content.is_some() { error } else { too_large() })?;
-        let piece = take_delivery(display)?;
-        if piece.bytes_after > 0 {
+        let chunk = next_chunk(display, deadline)?;
+        if chunk.bytes_after > 0 {
             return Err(too_large());
         }
-        if piece.value.is_empty() && piece.type_ != NONE {
-            return content.ok_or_else(too_large);
+        if is_last_chunk(&chunk) {
+            return Ok(content);
         }
-        // The excess is still fetched, since an owner that is left mid-transfer may serve nobody else.
-        content.take_if(|content| content.len() + piece.value.len() > MAX_BYTES);
-        if let Some(content) = &mut content {
-            content.extend(piece.value);
+        if content.len() + chunk.value.len() > MAX_BYTES {
+            drop(content);
+            discard_chunks(display, deadline).or_debug("cannot skip the rest of the clipboard");
+            return Err(too_large());
+        }
+        content.extend(chunk.value);
+    }
+}
+
+/// Lets a transfer run to its end, since an owner that is left in one may serve nobody else.
+fn discard_chunks(display: &Display, deadline: Instant) -> Result<()> {
+    loop {
+        let chunk = next_chunk(display, deadline)?;
+        if chunk.bytes_after > 0 || is_last_chunk(&chunk) {
+            return Ok(());
         }
     }
 }
 
-/// Deletes the property too, which tells the owner to go on.
-fn take_delivery(display: &Display) -> Result<GetPropertyReply> {
-    let (name, max_words) = (display.atoms.CLIPBOARD, (MAX_BYTES / 4) as u32);
-    Ok(display
-        .connection
-        .get_property(true, display.scratch, name, AtomEnum::ANY, 0, max_words)?
-        .reply()?)
-}
-
-fn await_owner(
-    display: &Display,
-    timeout: Duration,
-    mut wanted: impl FnMut(&Event) -> bool,
-) -> Result<()> {
-    if display.await_event(timeout, |event| Ok(wanted(event)))? {
-        return Ok(());
+fn next_chunk(display: &Display, deadline: Instant) -> Result<GetPropertyReply> {
+    let remaining = deadline.saturating_duration_since(Instant::now());
+    let written = display.await_event(ANSWER_TIMEOUT.min(remaining), |event| match event {
+        Event::PropertyNotify(change) => {
+            change.atom == answer_property(display) && change.state == Property::NEW_VALUE
+        }
+        _ => false,
+    })?;
+    if written.is_none() {
+        return Err(owner_does_not_answer());
     }
-    Err(Error::new(ErrorKind::Failed, "the application that holds the clipboard does not answer")
-        .with_remedy("Try again once it responds, or copy something else."))
+    take_answer(display)
 }
 
-fn too_large() -> Error {
-    Error::new(ErrorKind::Failed, format!("the clipboard holds more than {MAX_MEBIBYTES} MiB"))
-        .with_remedy("Save it to a file, and fetch that.")
+fn is_last_chunk(chunk: &GetPropertyReply) -> bool {
+    let exists = chunk.type_ != NONE;
+    exists && chunk.value.is_empty()
+}
+
+/// Reads the owner's answer and deletes it, which tells the owner to go on.
+fn take_answer(display: &Display) -> Result<GetPropertyReply> {
+    let delete = true;
+    let max_words = (MAX_BYTES / 4) as u32;
+    let pending = display.connection.get_property(
+        delete,
+        display.hidden_window,
+        answer_property(display),
+        AtomEnum::ANY,
+        0, // offset
+        max_words,
+    )?;
+    Ok(pending.reply()?)
+}
+
+/// Returns the property of our window in which the owner leaves its answer. Any name would do.
+fn answer_property(display: &Display) -> Atom {
+    display.atoms.CLIPBOARD
+}
+
+fn owner_does_not_answer() -> Error {
+    Error::new(ErrorKind::Failed, "the application that holds the clipboard does not answer")
+        .with_remedy("Try again once it responds, or copy something else.")
 }

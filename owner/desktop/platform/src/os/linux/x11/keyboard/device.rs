@@ -1,117 +1,175 @@
-//! The server's keyboard: its keys, its state and its map.
+//! The requests that press the server's keys, and read and change its keyboard's state and keymap.
 
-use x11rb::connection::Connection;
+use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xkb::{
-    self, ConnectionExt as _, GetMapReply, GetStateReply, Group, ID, KeySymMap, MapPart, SetMapAux,
-    SetMapFlags, VMod,
+    ConnectionExt as _, DeviceSpec, GetMapReply, GetMapRequest, GetStateReply, Group, ID,
+    KeySymMap, MapPart, SetMapAux, SetMapFlags, VMod,
 };
 use x11rb::protocol::xproto::{
-    ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, Keysym, ModMask,
+    ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::{CURRENT_TIME, NONE};
+use xkeysym::Keysym;
 
 use crate::Result;
 use crate::os::linux::x11::display::Display;
-use crate::os::linux::x11::manager;
+use crate::os::linux::x11::window_manager;
 
 /// The key type that XKB always lists first, on which no modifier has any effect.
-const ONE_LEVEL: u8 = 0;
+const ONE_LEVEL_TYPE: u8 = 0;
 
-/// Presses the keys in order and releases them in reverse. All of it leaves in one write, so that no
-/// failure of ours can leave a key down.
-pub fn tap(display: &Display, keys: &[Keycode]) -> Result<()> {
-    keys.iter()
-        .try_for_each(|&key| send_key(display, KEY_PRESS_EVENT, key))?;
-    release(display, keys)
+/// A change of what one keycode means.
+#[derive(Clone, Copy)]
+pub struct Mapping {
+    pub keycode: Keycode,
+    /// The one keysym that the key gives, or `None` for a key that gives nothing.
+    pub keysym: Option<Keysym>,
 }
 
-pub fn press(display: &Display, keys: &[Keycode]) -> Result<()> {
-    keys.iter()
-        .try_for_each(|&key| send_key(display, KEY_PRESS_EVENT, key))?;
+/// Presses the keys in order, and releases them in reverse.
+///
+/// All of it leaves in one write, so that no failure of ours can leave a key down.
+pub fn tap(display: &Display, keycodes: &[Keycode]) -> Result<()> {
+    queue_presses(display, keycodes)?;
+    release(display, keycodes)
+}
+
+/// Presses the keys in order, and leaves them down.
+pub fn press(display: &Display, keycodes: &[Keycode]) -> Result<()> {
+    queue_presses(display, keycodes)?;
     display.sync()
 }
 
-/// In reverse order.
-pub fn release(display: &Display, keys: &[Keycode]) -> Result<()> {
-    keys.iter()
-        .rev()
-        .try_for_each(|&key| send_key(display, KEY_RELEASE_EVENT, key))?;
+/// Releases the keys in reverse order.
+pub fn release(display: &Display, keycodes: &[Keycode]) -> Result<()> {
+    for &keycode in keycodes.iter().rev() {
+        queue_key_event(display, KEY_RELEASE_EVENT, keycode)?;
+    }
     display.sync()
 }
 
+/// Returns the active layout, and the modifiers that are held or locked.
 pub fn state(display: &Display) -> Result<GetStateReply> {
     Ok(display.connection.xkb_get_state(core_keyboard())?.reply()?)
 }
 
-pub fn set_locks(display: &Display, which: ModMask, locked: ModMask) -> Result<()> {
-    let (connection, none) = (&display.connection, ModMask::default());
-    if which != none {
-        connection
-            .xkb_latch_lock_state(core_keyboard(), which, locked, false, Group::M1, none, false, 0)?
-            .check()?;
+/// Switches these locks on, such as Caps Lock.
+pub fn lock(display: &Display, locks: ModMask) -> Result<()> {
+    set_locks(display, locks, locks)
+}
+
+/// Switches these locks off.
+pub fn unlock(display: &Display, locks: ModMask) -> Result<()> {
+    set_locks(display, locks, ModMask::default())
+}
+
+/// Returns the keymap by which our own keystrokes will be read.
+pub fn keymap(display: &Display) -> Result<GetMapReply> {
+    // Each keyboard has its own keymap, and the core keyboard takes that of the last one used.
+    // Releasing a key that is not down makes that the XTEST keyboard, and reaches no application.
+    let any_keycode = display.connection.setup().min_keycode;
+    queue_key_event(display, KEY_RELEASE_EVENT, any_keycode)?;
+
+    let request = GetMapRequest {
+        device_spec: core_keyboard(),
+        full: MapPart::KEY_TYPES | MapPart::KEY_SYMS | MapPart::MODIFIER_MAP,
+        ..GetMapRequest::default()
+    };
+    Ok(display.connection.send_trait_request_with_reply(request)?.reply()?)
+}
+
+/// Returns the keysym that a key gives with no modifier held.
+pub fn first_keysym(display: &Display, keycode: Keycode) -> Result<Option<Keysym>> {
+    let mapping = display.connection.get_keyboard_mapping(keycode, 1)?.reply()?;
+    Ok(mapping.keysyms.first().copied().map(Keysym::new))
+}
+
+/// Changes what some keycodes mean.
+///
+/// It makes a single request, because every application reloads the keymap after each, which can
+/// take a window manager tens of milliseconds.
+pub fn remap(display: &Display, mappings: &[Mapping]) -> Result<()> {
+    let mut keymap = keymap(display)?;
+    let mut keys = keymap.map.syms_rtrn.take().unwrap_or_default();
+    for mapping in mappings {
+        let Some(index) = mapping.keycode.checked_sub(keymap.first_key_sym) else { continue };
+        if let Some(key) = keys.get_mut(usize::from(index)) {
+            *key = key_giving(mapping.keysym);
+        }
+    }
+    replace_keysyms(display, &keymap, keys)?;
+
+    // Changes that outran the window manager would leave the desktop frozen after the typing.
+    window_manager::catch_up(display)
+}
+
+/// Returns a key that gives this one keysym whatever the layout and modifiers, or gives nothing.
+fn key_giving(keysym: Option<Keysym>) -> KeySymMap {
+    let syms = match keysym {
+        Some(keysym) => vec![keysym.raw()],
+        None => Vec::new(),
+    };
+    let count = syms.len() as u8;
+    KeySymMap { kt_index: [ONE_LEVEL_TYPE; 4], group_info: count, width: count, syms }
+}
+
+// The arguments are grouped by the part of the keymap that they are about.
+#[rustfmt::skip]
+fn replace_keysyms(display: &Display, keymap: &GetMapReply, keys: Vec<KeySymMap>) -> Result<()> {
+    // Addressed as the core keyboard, the change would overwrite the owner's keyboards too.
+    let device = keymap.device_id.into();
+    let keysym_count = keys.iter().map(|key| key.syms.len()).sum::<usize>() as u16;
+    let changes = SetMapAux::new().syms(keys);
+
+    let request = display.connection.xkb_set_map(
+        device, SetMapFlags::default(), keymap.min_key_code, keymap.max_key_code,
+        0, 0, // key types
+        keymap.first_key_sym, keymap.n_key_syms, keysym_count,
+        0, 0, 0, // actions
+        0, 0, 0, // behaviours
+        0, 0, 0, // explicit components
+        0, 0, 0, // modifiers
+        0, 0, 0, VMod::default(), // virtual modifiers
+        &changes,
+    )?;
+    Ok(request.check()?)
+}
+
+/// Switches on those of the `affected` locks that are in `locked`, and the rest of them off.
+fn set_locks(display: &Display, affected: ModMask, locked: ModMask) -> Result<()> {
+    let no_modifiers = ModMask::default();
+    if affected == no_modifiers {
+        return Ok(());
+    }
+    let request = display.connection.xkb_latch_lock_state(
+        core_keyboard(),
+        affected,
+        locked,
+        // The rest leaves the active layout and the latched modifiers as they are.
+        false,
+        Group::M1,
+        no_modifiers,
+        false,
+        0,
+    )?;
+    Ok(request.check()?)
+}
+
+fn core_keyboard() -> DeviceSpec {
+    ID::USE_CORE_KBD.into()
+}
+
+fn queue_presses(display: &Display, keycodes: &[Keycode]) -> Result<()> {
+    for &keycode in keycodes {
+        queue_key_event(display, KEY_PRESS_EVENT, keycode)?;
     }
     Ok(())
 }
 
-/// The map by which our own keystrokes will be read.
-#[rustfmt::skip]
-pub fn map(display: &Display) -> Result<GetMapReply> {
-    // Each keyboard has its own map, and the core keyboard takes that of the last one used. Releasing a key
-    // that is not down makes that the XTEST keyboard, and reaches no application.
-    send_key(display, KEY_RELEASE_EVENT, display.connection.setup().min_keycode)?;
-    let whole_parts = MapPart::KEY_TYPES | MapPart::KEY_SYMS | MapPart::MODIFIER_MAP;
-    let map = display.connection.xkb_get_map(
-        core_keyboard(), whole_parts,
-        MapPart::default(), 0, 0, 0, 0, 0, 0, 0, 0, VMod::default(), 0, 0, 0, 0, 0, 0,
-    )?;
-    Ok(map.reply()?)
-}
-
-pub fn keysym_on(display: &Display, keycode: Keycode) -> Result<Option<Keysym>> {
-    Ok(display
-        .connection
-        .get_keyboard_mapping(keycode, 1)?
-        .reply()?
-        .keysyms
-        .first()
-        .copied())
-}
-
-/// Gives each keycode one keysym, or none. It is a single request, because every application reloads the
-/// map after each, which can take a window manager tens of milliseconds.
-#[rustfmt::skip]
-pub fn remap(display: &Display, changes: &[(Keycode, Option<Keysym>)]) -> Result<()> {
-    let current = map(display)?;
-    let mut keys = current.map.syms_rtrn.unwrap_or_default();
-    for (keycode, key) in (current.first_key_sym..=Keycode::MAX).zip(&mut keys) {
-        if let Some(&(_, keysym)) = changes.iter().find(|&&(changed, _)| changed == keycode) {
-            let count = keysym.is_some().into();
-            *key = KeySymMap { kt_index: [ONE_LEVEL; 4], group_info: count, width: count, syms: Vec::from_iter(keysym) };
-        }
-    }
-    let total_keysyms = keys.iter().map(|key| key.syms.len()).sum::<usize>() as u16;
-    let parts = SetMapAux::new().syms(keys);
-    // By its number: addressed as the core keyboard, the change would overwrite the owner's keyboards too.
-    let change = display.connection.xkb_set_map(
-        current.device_id.into(), SetMapFlags::default(), current.min_key_code, current.max_key_code,
-        0, 0,
-        current.first_key_sym, current.n_key_syms, total_keysyms,
-        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, VMod::default(),
-        &parts,
-    )?;
-    change.check()?;
-    // Changes that outran the window manager would leave the desktop frozen after the typing is over.
-    manager::catch_up(display)
-}
-
-fn core_keyboard() -> xkb::DeviceSpec {
-    ID::USE_CORE_KBD.into()
-}
-
-fn send_key(display: &Display, event: u8, keycode: Keycode) -> Result<()> {
+fn queue_key_event(display: &Display, event_type: u8, keycode: Keycode) -> Result<()> {
     display
         .connection
-        .xtest_fake_input(event, keycode, CURRENT_TIME, NONE, 0, 0, 0)?;
+        .xtest_fake_input(event_type, keycode, CURRENT_TIME, NONE, 0, 0, 0)?;
     Ok(())
 }

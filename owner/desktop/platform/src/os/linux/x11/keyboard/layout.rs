@@ -1,135 +1,215 @@
-//! Which keys produce which character, by the rules of XKB.
+//! Works out which keys produce which character, by the rules of XKB.
+//!
+//! A keymap holds up to four layouts, which XKB calls groups. Within a group a key has several
+//! levels, and the key's type says which modifiers select which level.
 
 use std::collections::HashMap;
 
 use x11rb::NO_SYMBOL;
-use x11rb::protocol::xkb::{GetMapMap, KeySymMap, KeyType};
+use x11rb::protocol::xkb::{GetMapReply, KeySymMap};
 use x11rb::protocol::xproto::{Keycode, ModMask};
 use xkeysym::Keysym;
 
-/// Keycode 8 is the kernel's "no key", which input methods treat specially.
+/// The first keycode to use. Keycode 8 is the kernel's "no key", which input methods treat apart.
 const FIRST_REAL_KEYCODE: Keycode = 9;
-const UNICODE_KEYSYMS: u32 = 0x0100_0000;
 
-/// The characters of one group of a keymap.
+// The parts of a key's `group_info`.
+const GROUP_COUNT_MASK: u8 = 0x0f;
+const REDIRECT_TARGET_MASK: u8 = 0x30;
+const REDIRECT_TARGET_SHIFT: u8 = 4;
+const CLAMP_INTO_RANGE: u8 = 0x40;
+const REDIRECT_INTO_RANGE: u8 = 0x80;
+
+/// The keys of one group of a keymap.
 pub struct Layout {
-    chords: HashMap<char, Vec<Keycode>>,
-    plain_keys: HashMap<Keysym, Keycode>,
-    unused: Vec<Keycode>,
+    /// For each character, the modifier keys to hold and then the key to press.
+    keys_by_character: HashMap<char, Vec<Keycode>>,
+    /// The first key that gives each keysym with no modifier held.
+    unmodified_keys: HashMap<Keysym, Keycode>,
+    spare_keycodes: Vec<Keycode>,
 }
 
 impl Layout {
-    pub fn new(first_keycode: Keycode, map: &GetMapMap, group: u8, locked: ModMask) -> Self {
-        let types = map.types_rtrn.as_deref().unwrap_or_default();
-        let keys = || (first_keycode..=Keycode::MAX).zip(map.syms_rtrn.iter().flatten());
-        let modifiers_of = |keycode| {
-            map.modmap_rtrn
-                .iter()
-                .flatten()
-                .find(|key| key.keycode == keycode)
-                .map(|key| key.mods)
-        };
-        let modifier_key = |keysym: Keysym| {
-            let mut candidates =
-                keys().filter(|(_, key)| keysym_at(key, types, group, locked) == Some(keysym));
-            candidates.find_map(|(keycode, _)| Some((keycode, modifiers_of(keycode)?)))
-        };
-        let (shift, alt_gr) =
-            (modifier_key(Keysym::Shift_L), modifier_key(Keysym::ISO_Level3_Shift));
-
-        let mut chords = HashMap::new();
-        // The simplest chord wins. AltGr goes down first, because some layouts make Shift+AltGr Compose.
-        for held in [[None, None], [None, shift], [alt_gr, None], [alt_gr, shift]] {
-            let held = held.into_iter().flatten();
-            let modifiers = held.clone().fold(locked, |all, (_, modifiers)| all | modifiers);
-            for (keycode, key) in keys() {
-                if let Some(character) =
-                    keysym_at(key, types, group, modifiers).and_then(character_of)
-                {
-                    let chord =
-                        || held.clone().map(|(keycode, _)| keycode).chain([keycode]).collect();
-                    chords.entry(character).or_insert_with(chord);
-                }
-            }
+    /// Indexes one group of a keymap, as it behaves while `locks` are on.
+    pub fn new(keymap: &GetMapReply, group: u8, locks: ModMask) -> Self {
+        let active = ActiveGroup { keymap, group, locks };
+        Self {
+            keys_by_character: active.keys_by_character(),
+            unmodified_keys: active.unmodified_keys(),
+            spare_keycodes: active.spare_keycodes(),
         }
-        let mut plain_keys = HashMap::new();
-        for (keycode, key) in keys() {
-            if let Some(keysym) = keysym_at(key, types, group, locked) {
-                plain_keys.entry(keysym).or_insert(keycode);
-            }
-        }
-        let unused = keys()
-            .filter(|(_, key)| key.syms.iter().all(|&keysym| keysym == NO_SYMBOL))
-            .map(|(keycode, _)| keycode)
-            .filter(|&keycode| keycode >= FIRST_REAL_KEYCODE && modifiers_of(keycode).is_none())
-            .collect();
-        Self { chords, plain_keys, unused }
     }
 
-    /// In the order in which to press them.
+    /// Returns the keys that type a character, in the order in which to press them.
     pub fn keys_for(&self, character: char) -> Option<&[Keycode]> {
-        self.chords.get(&character).map(Vec::as_slice)
+        self.keys_by_character.get(&character).map(Vec::as_slice)
     }
 
-    /// The key that gives this keysym with no modifier held.
-    pub fn plain_key(&self, keysym: Keysym) -> Option<Keycode> {
-        self.plain_keys.get(&keysym).copied()
+    /// Returns the key that gives this keysym with no modifier held.
+    pub fn unmodified_key(&self, keysym: Keysym) -> Option<Keycode> {
+        self.unmodified_keys.get(&keysym).copied()
     }
 
-    pub fn unused_keycodes(&self) -> Vec<Keycode> {
-        self.unused.clone()
-    }
-}
-
-/// Beyond Latin-1 this is the Unicode keysym, since toolkits disagree on what some older ones mean.
-pub fn keysym_for(character: char) -> u32 {
-    match character {
-        '\n' => Keysym::Return.raw(),
-        '\t' => Keysym::Tab.raw(),
-        ..='\u{ff}' => character.into(),
-        _ => UNICODE_KEYSYMS | u32::from(character),
+    /// Returns the keycodes that mean nothing, and so can be mapped to any character for a while.
+    pub fn spare_keycodes(&self) -> &[Keycode] {
+        &self.spare_keycodes
     }
 }
 
-fn character_of(keysym: Keysym) -> Option<char> {
+/// A key such as Shift, and the modifiers that are in force while it is down.
+#[derive(Clone, Copy)]
+struct ModifierKey {
+    keycode: Keycode,
+    modifiers: ModMask,
+}
+
+/// A keymap, with the group and the locks that decide what its keys give.
+struct ActiveGroup<'a> {
+    keymap: &'a GetMapReply,
+    group: u8,
+    locks: ModMask,
+}
+
+impl ActiveGroup<'_> {
+    fn keys_by_character(&self) -> HashMap<char, Vec<Keycode>> {
+        let mut keys_by_character = HashMap::new();
+        for held in self.modifier_combinations() {
+            let modifiers = held.iter().fold(self.locks, |all, key| all | key.modifiers);
+            for (keycode, key) in self.keys() {
+                let keysym = self.keysym(key, modifiers);
+                let Some(character) = keysym.and_then(typed_character) else { continue };
+                // The first combination that gives a character is the simplest, and is kept.
+                keys_by_character.entry(character).or_insert_with(|| {
+                    held.iter()
+                        .map(|modifier| modifier.keycode)
+                        .chain([keycode])
+                        .collect()
+                });
+            }
+        }
+        keys_by_character
+    }
+
+    /// Returns the ways of holding Shift and AltGr that this layout has, simplest first.
+    fn modifier_combinations(&self) -> Vec<Vec<ModifierKey>> {
+        let shift = self.modifier_key(Keysym::Shift_L);
+        let alt_gr = self.modifier_key(Keysym::ISO_Level3_Shift);
+
+        let mut combinations = vec![Vec::new()];
+        if let Some(shift) = shift {
+            combinations.push(vec![shift]);
+        }
+        if let Some(alt_gr) = alt_gr {
+            combinations.push(vec![alt_gr]);
+            if let Some(shift) = shift {
+                // AltGr goes down first, because some layouts make Shift+AltGr the Compose key.
+                combinations.push(vec![alt_gr, shift]);
+            }
+        }
+        combinations
+    }
+
+    /// Returns the first key that gives this keysym and really acts as a modifier.
+    fn modifier_key(&self, keysym: Keysym) -> Option<ModifierKey> {
+        for (keycode, key) in self.keys() {
+            if self.keysym(key, self.locks) == Some(keysym)
+                && let Some(modifiers) = self.modifiers_of(keycode)
+            {
+                return Some(ModifierKey { keycode, modifiers });
+            }
+        }
+        None
+    }
+
+    fn unmodified_keys(&self) -> HashMap<Keysym, Keycode> {
+        let mut unmodified_keys = HashMap::new();
+        for (keycode, key) in self.keys() {
+            if let Some(keysym) = self.keysym(key, self.locks) {
+                unmodified_keys.entry(keysym).or_insert(keycode);
+            }
+        }
+        unmodified_keys
+    }
+
+    fn spare_keycodes(&self) -> Vec<Keycode> {
+        let mut spares = Vec::new();
+        for (keycode, key) in self.keys() {
+            let gives_nothing = key.syms.iter().all(|&keysym| keysym == NO_SYMBOL);
+            let is_modifier = self.modifiers_of(keycode).is_some();
+            if gives_nothing && !is_modifier && keycode >= FIRST_REAL_KEYCODE {
+                spares.push(keycode);
+            }
+        }
+        spares
+    }
+
+    /// Returns each key of the keymap with its keycode.
+    fn keys(&self) -> impl Iterator<Item = (Keycode, &KeySymMap)> {
+        let keycodes = self.keymap.first_key_sym..=Keycode::MAX;
+        let keys = self.keymap.map.syms_rtrn.as_deref().unwrap_or_default();
+        keycodes.zip(keys)
+    }
+
+    /// Returns the modifiers that a key sets, or `None` if it is not a modifier key.
+    fn modifiers_of(&self, keycode: Keycode) -> Option<ModMask> {
+        let modifier_keys = self.keymap.map.modmap_rtrn.as_deref()?;
+        let key = modifier_keys.iter().find(|key| key.keycode == keycode)?;
+        Some(key.mods)
+    }
+
+    /// Returns the keysym that a key gives while these modifiers are in force.
+    fn keysym(&self, key: &KeySymMap, modifiers: ModMask) -> Option<Keysym> {
+        let group = usize::from(effective_group(key, self.group)?);
+        let type_index = usize::from(*key.kt_index.get(group)?);
+        let key_type = self.keymap.map.types_rtrn.as_deref()?.get(type_index)?;
+
+        let relevant = modifiers & key_type.mods_mask;
+        let entry = key_type
+            .map
+            .iter()
+            .find(|entry| entry.active && entry.mods_mask == relevant);
+        let level = match entry {
+            Some(entry) => usize::from(entry.level),
+            None => 0,
+        };
+
+        let keysym = key.syms.get(group * usize::from(key.width) + level)?;
+        Some(Keysym::new(*keysym))
+    }
+}
+
+/// Returns the character that a keysym types, with `'\n'` for Return and `'\t'` for Tab.
+fn typed_character(keysym: Keysym) -> Option<char> {
     match keysym {
         Keysym::Return => Some('\n'),
         Keysym::Tab => Some('\t'),
-        // Applications give keypad keys meanings of their own.
+        // Applications give the keypad's keys meanings of their own.
         _ if keysym.is_keypad_key() => None,
         _ => keysym.key_char().filter(|character| !character.is_control()),
     }
 }
 
-fn keysym_at(key: &KeySymMap, types: &[KeyType], group: u8, modifiers: ModMask) -> Option<Keysym> {
-    let group = usize::from(group_of(key, group)?);
-    let key_type = types.get(usize::from(*key.kt_index.get(group)?))?;
-    let relevant = modifiers & key_type.mods_mask;
-    let level = key_type
-        .map
-        .iter()
-        .find(|entry| entry.active && entry.mods_mask == relevant)
-        .map_or(0, |entry| entry.level);
-    key.syms
-        .get(group * usize::from(key.width) + usize::from(level))
-        .copied()
-        .map(Keysym::new)
-}
-
+/// Returns the group that a key uses while `group` is active, or `None` if the key has no group.
+///
 /// A key with fewer groups than the keyboard says for itself which one stands in.
-fn group_of(key: &KeySymMap, group: u8) -> Option<u8> {
-    const CLAMP: u8 = 0x40;
-    const REDIRECT: u8 = 0x80;
-    let count = key.group_info & 0x0f;
-    let last = count.checked_sub(1)?;
-    Some(match key.group_info & (CLAMP | REDIRECT) {
-        _ if group <= last => group,
-        CLAMP => last,
-        REDIRECT => Some((key.group_info >> 4) & 0x03)
-            .filter(|&target| target <= last)
-            .unwrap_or(0),
-        _ => group % count,
-    })
+fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
+    let group_count = key.group_info & GROUP_COUNT_MASK;
+    if group_count == 0 {
+        return None;
+    }
+    if group < group_count {
+        return Some(group);
+    }
+
+    let stand_in = match key.group_info & (CLAMP_INTO_RANGE | REDIRECT_INTO_RANGE) {
+        CLAMP_INTO_RANGE => group_count - 1,
+        REDIRECT_INTO_RANGE => {
+            let target = (key.group_info & REDIRECT_TARGET_MASK) >> REDIRECT_TARGET_SHIFT;
+            if target < group_count { target } else { 0 }
+        }
+        _ => group % group_count,
+    };
+    Some(stand_in)
 }
 
 #[cfg(test)]
@@ -138,27 +218,41 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::os::linux::keysyms::character_keysym;
 
-    fn key(group_info: u8) -> KeySymMap {
-        KeySymMap { kt_index: [0; 4], group_info, width: 1, syms: Vec::new() }
+    /// Returns a key with this many groups, and these flags for a group that it lacks.
+    fn key(group_count: u8, flags: u8) -> KeySymMap {
+        KeySymMap {
+            kt_index: [0; 4],
+            group_info: group_count | flags,
+            width: 1,
+            syms: Vec::new(),
+        }
+    }
+
+    fn redirect_to(group: u8) -> u8 {
+        REDIRECT_INTO_RANGE | (group << REDIRECT_TARGET_SHIFT)
     }
 
     #[test]
     fn a_missing_group_wraps_clamps_or_redirects() {
-        assert_eq!(group_of(&key(0x02), 2), Some(0));
-        assert_eq!(group_of(&key(0x42), 2), Some(1));
-        assert_eq!(group_of(&key(0x93), 3), Some(1));
-        assert_eq!(group_of(&key(0xb2), 2), Some(0));
-        assert_eq!(group_of(&key(0x00), 0), None);
+        assert_eq!(effective_group(&key(2, 0), 2), Some(0));
+        assert_eq!(effective_group(&key(2, CLAMP_INTO_RANGE), 2), Some(1));
+        assert_eq!(effective_group(&key(3, redirect_to(1)), 3), Some(1));
+        assert_eq!(effective_group(&key(2, redirect_to(3)), 2), Some(0));
+        assert_eq!(effective_group(&key(0, 0), 0), None);
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn a_lent_keysym_means_its_character(character in any::<char>()) {
+        fn the_keysym_for_a_character_types_that_character(character in any::<char>()) {
             prop_assume!(!character.is_control() || matches!(character, '\n' | '\t'));
-            prop_assert_eq!(character_of(Keysym::new(keysym_for(character))), Some(character));
+            prop_assert_eq!(typed_character(character_keysym(character)), Some(character));
         }
     }
 }

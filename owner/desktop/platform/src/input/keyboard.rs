@@ -1,0 +1,132 @@
+//! Presses chords, and checks that keys would reach the window that they are aimed at.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::adapter::Adapter;
+use crate::{Chord, Error, ErrorKind, Key, Result, WindowId};
+
+/// How long a held key may stay down after a stop, or after its window has lost the focus.
+const HOLD_CHECK_INTERVAL: Duration = Duration::from_millis(15);
+
+/// Presses the chords in turn, holding each for `hold`. An error says how many were finished.
+pub(crate) fn press_chords(
+    adapter: &dyn Adapter,
+    chords: &[Chord],
+    hold: Duration,
+    window: Option<WindowId>,
+    stop: &dyn Fn() -> bool,
+) -> Result<()> {
+    if let Some(window) = window {
+        ensure_focus(adapter, window)?;
+    }
+    let presser = ChordPresser { adapter, hold, window, stop };
+    for (finished, chord) in chords.iter().enumerate() {
+        if let Err(error) = presser.press(chord) {
+            let progress = format!("finished {finished} of {} chords", chords.len());
+            return Err(error.with_progress(&progress));
+        }
+    }
+    Ok(())
+}
+
+/// What all the chords of one call have in common.
+struct ChordPresser<'a> {
+    adapter: &'a dyn Adapter,
+    hold: Duration,
+    window: Option<WindowId>,
+    stop: &'a dyn Fn() -> bool,
+}
+
+impl ChordPresser<'_> {
+    fn press(&self, Chord(keys): &Chord) -> Result<()> {
+        self.check_may_continue()?;
+        with_keys_down(self.adapter, keys, || self.wait_while_held())?;
+        self.adapter.settle()
+    }
+
+    fn wait_while_held(&self) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            let remaining = self.hold.saturating_sub(start.elapsed());
+            if remaining.is_zero() {
+                return Ok(());
+            }
+            sleep(remaining.min(HOLD_CHECK_INTERVAL));
+            self.check_may_continue()?;
+        }
+    }
+
+    fn check_may_continue(&self) -> Result<()> {
+        if (self.stop)() {
+            return Err(Error::new(ErrorKind::Interrupted, "pressing keys was stopped"));
+        }
+        match self.window {
+            Some(window) => check_keys_reach(self.adapter, window),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Runs `action` with the keys down, and releases them in reverse order whatever happens.
+///
+/// Returns the first error, if there is any.
+pub(super) fn with_keys_down(
+    adapter: &dyn Adapter,
+    keys: &[Key],
+    action: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let mut result = Ok(());
+    let mut attempted = 0;
+    for &key in keys {
+        // A press that reports a failure may still have gone through, so it is released too.
+        attempted += 1;
+        result = adapter.key(key, true);
+        if result.is_err() {
+            break;
+        }
+    }
+
+    if result.is_ok() {
+        result = action();
+    }
+
+    for &key in keys[..attempted].iter().rev() {
+        let released = adapter.key(key, false);
+        result = result.and(released);
+    }
+    result
+}
+
+/// Returns whether a window, or one of its popups or dialogs, has the focus.
+pub(super) fn has_focus(adapter: &dyn Adapter, window: WindowId) -> Result<bool> {
+    let focused = adapter.focused()?;
+    adapter.belongs_to(focused, window)
+}
+
+/// Gives a window the focus, unless it has that already.
+pub(super) fn ensure_focus(adapter: &dyn Adapter, window: WindowId) -> Result<()> {
+    // Activating a window that is in use would take the focus from its dialog.
+    if has_focus(adapter, window)? {
+        return Ok(());
+    }
+    adapter.focus(window)
+}
+
+/// Fails unless a key that is pressed now would reach the window, its popup or its dialog.
+pub(super) fn check_keys_reach(adapter: &dyn Adapter, window: WindowId) -> Result<()> {
+    if !has_focus(adapter, window)? {
+        return Err(focus_lost(format!("window {window} lost the focus")));
+    }
+    if adapter.is_shut_out(window)? {
+        let message =
+            format!("a menu or a screen lock is taking the keys meant for window {window}");
+        return Err(focus_lost(message));
+    }
+    Ok(())
+}
+
+fn focus_lost(message: String) -> Error {
+    Error::new(ErrorKind::FocusLost, message)
+        .with_remedy("Take a screenshot to see what took the keyboard, then type the rest.")
+}

@@ -1,0 +1,56 @@
+//! Types text through the portal, as far as the owner's keyboard layouts have its characters.
+
+use std::thread::sleep;
+
+use xkeysym::Keysym;
+
+use super::layouts::Layouts;
+use super::remote_input::{PortalKey, RemoteInput, SETTLING_TIME};
+use crate::os::linux::wayland::input::{KEY_INTERVAL, key_for, named_key};
+use crate::{Key, Result, Typist};
+
+/// A session's keyboard, for one text.
+pub struct PortalTypist {
+    input: RemoteInput,
+    layouts: Layouts,
+    /// Whether the whole text has been checked against the layouts.
+    is_text_checked: bool,
+}
+
+impl PortalTypist {
+    /// Reads the owner's keyboard layouts, by which the text will be typed.
+    pub fn new(input: RemoteInput) -> Result<Self> {
+        Ok(Self { input, layouts: Layouts::read()?, is_text_checked: false })
+    }
+
+    fn keysym_for(&self, character: char) -> Result<Keysym> {
+        match key_for(character) {
+            Key::Character(_) => self.layouts.keysym_for(character),
+            key => Ok(named_key(key)?.keysym),
+        }
+    }
+}
+
+impl Typist for PortalTypist {
+    fn prepare(&mut self, upcoming: &[char]) -> Result<()> {
+        // A text that cannot be finished is refused whole, so that no part of it is typed.
+        if !self.is_text_checked {
+            self.is_text_checked = true;
+            for &character in upcoming {
+                self.keysym_for(character)?;
+            }
+        }
+        sleep(KEY_INTERVAL);
+        Ok(())
+    }
+
+    fn strike(&mut self, character: char) -> Result<()> {
+        let keysym = self.keysym_for(character)?;
+        self.input.tap(PortalKey::Keysym(keysym))
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        sleep(SETTLING_TIME);
+        Ok(())
+    }
+}

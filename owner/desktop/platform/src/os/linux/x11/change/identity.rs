@@ -1,0 +1,76 @@
+//! Sets the title, application and icon that taskbars show for a window.
+
+use x11rb::protocol::xproto::{AtomEnum, PropMode};
+use x11rb::wrapper::ConnectionExt;
+
+use super::target::Target;
+use crate::geometry::BYTES_PER_PIXEL;
+use crate::{Error, ErrorKind, Icon, Result};
+
+const MAX_ICON_SIDE: u32 = 1024;
+
+/// Sets those of the title, the application's id and the icon that are given.
+pub fn set(
+    target: Target,
+    title: Option<&str>,
+    app_id: Option<&str>,
+    icon: Option<&Icon>,
+) -> Result<()> {
+    // The icon goes first, so that a bad one changes nothing.
+    if let Some(icon) = icon {
+        set_icon(target, icon)?;
+    }
+    if let Some(title) = title {
+        set_title(target, title)?;
+    }
+    if let Some(app_id) = app_id {
+        set_app_id(target, app_id)?;
+    }
+    Ok(())
+}
+
+fn set_icon(Target { display, window }: Target, icon: &Icon) -> Result<()> {
+    check_icon(icon)?;
+
+    // The property holds the size, and then a number for each pixel with alpha in its top byte.
+    let mut value = vec![icon.width, icon.height];
+    let (pixels, _) = icon.rgba.as_chunks();
+    for &[red, green, blue, alpha] in pixels {
+        value.push(u32::from_be_bytes([alpha, red, green, blue]));
+    }
+
+    let property = display.atoms._NET_WM_ICON;
+    display
+        .connection
+        .change_property32(PropMode::REPLACE, window, property, AtomEnum::CARDINAL, &value)?
+        .check()?;
+    Ok(())
+}
+
+fn check_icon(icon: &Icon) -> Result<()> {
+    let sides = 1..=MAX_ICON_SIDE;
+    let is_valid = sides.contains(&icon.width)
+        && sides.contains(&icon.height)
+        && icon.rgba.len() == (icon.width * icon.height) as usize * BYTES_PER_PIXEL;
+    if is_valid {
+        return Ok(());
+    }
+    let message = format!(
+        "an icon needs sides of 1 to {MAX_ICON_SIDE} pixels, and four bytes for each pixel"
+    );
+    Err(Error::new(ErrorKind::Failed, message))
+}
+
+fn set_title(Target { display, window }: Target, title: &str) -> Result<()> {
+    let atoms = &display.atoms;
+    for property in [atoms._NET_WM_NAME, atoms._NET_WM_ICON_NAME, AtomEnum::WM_NAME.into()] {
+        display.set_bytes_property(window, property, atoms.UTF8_STRING, title.as_bytes())?;
+    }
+    Ok(())
+}
+
+fn set_app_id(Target { display, window }: Target, app_id: &str) -> Result<()> {
+    // The property holds the instance's name and the application's. Taskbars group by either.
+    let class = format!("{app_id}\0{app_id}\0");
+    display.set_bytes_property(window, AtomEnum::WM_CLASS, AtomEnum::STRING, class.as_bytes())
+}
