@@ -1,8 +1,16 @@
-//! What the owner sees of the daemon outside its window: the tray item, notifications and overlays.
+//! Shows the daemon to its owner outside its window: the tray item, notifications and overlays.
 //!
-//! It runs in a process of its own, and speaks [`adom_protocol::presence`] on its standard streams. Each part has a
-//! thread, started by its first order, so that a part that hangs or fails holds up no other.
+//! This runs on the owner's computer, in a process of its own that the daemon starts. It reads the
+//! orders of [`adom_protocol::presence`] from standard input and writes reports to standard output.
+//!
+//! - `orders` reads each order and hands it to a `worker` thread. The tray, the notifications and
+//!   the overlays have a thread each, so that one that hangs or fails holds up no other.
+//! - `notifications` and `overlay` hold the portable logic, and `menu` the tray menu's content.
+//! - `os` holds the adapters that show all three on each operating system.
+//! - `reports` writes back to the daemon.
+//! - `app`, `icon`, `paint` and `text` are the name, drawings and helpers that the others share.
 
+mod app;
 mod icon;
 mod menu;
 mod notifications;
@@ -12,12 +20,14 @@ mod overlay;
 mod paint;
 mod reports;
 mod text;
+mod worker;
 
+use app::APP_NAME;
 pub use icon::app_icon;
 
-const APP_NAME: &str = "Adom Bridge";
-
-/// Obeys orders until standard input ends. Call it from `main`, whose thread it keeps.
+/// Carries out orders until standard input ends.
+///
+/// Call it from `main`, because macOS and Windows need the main thread for their event loops.
 pub fn run() -> anyhow::Result<()> {
-    os::beside_event_loop(orders::obey)
+    os::beside_event_loop(orders::serve)
 }

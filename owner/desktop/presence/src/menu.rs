@@ -1,17 +1,18 @@
-//! What the tray's menu offers.
+//! The content of the tray item's menu, which is the same on every operating system.
 
 use adom_protocol::presence::{MenuChoice, Mood, Tray};
 
 use crate::text;
 
-/// A tooltip on Windows holds little more.
-const LONGEST_STATUS: usize = 120;
+/// The status is also the tooltip, which on Windows holds little more than this.
+const MAX_STATUS_CHARACTERS: usize = 120;
 
+/// Returns the line of text at the top of the menu.
 pub fn status(tray: &Tray) -> String {
-    text::one_line(&tray.status, LONGEST_STATUS)
+    text::one_line(&tray.status, MAX_STATUS_CHARACTERS)
 }
 
-/// The groups under the status line, each after a separator.
+/// Returns the groups of choices under the status line. Each group follows a separator.
 pub fn groups(mood: Mood) -> [&'static [MenuChoice]; 2] {
     use MenuChoice::{Open, Pause, Quit, Resume, Review};
     match mood {
@@ -21,6 +22,7 @@ pub fn groups(mood: Mood) -> [&'static [MenuChoice]; 2] {
     }
 }
 
+/// Returns the text of a choice's menu item.
 pub fn label(choice: MenuChoice) -> &'static str {
     match choice {
         MenuChoice::Review => "Review Requests…",

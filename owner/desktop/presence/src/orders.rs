@@ -1,103 +1,112 @@
-//! Reads orders, and hands each to its part.
+//! Reads the daemon's orders, and hands each to the thread that carries it out.
 
-use std::io::BufRead;
-use std::sync::mpsc::{self, Receiver, SyncSender, TrySendError};
+use std::io::{self, BufRead};
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use adom_log::LogError;
 use adom_protocol::presence::{Order, Tray};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 
 use crate::notifications::{self, Event};
-use crate::{os, overlay, reports};
+use crate::overlay::{self, SceneOrder};
+use crate::worker::Worker;
+use crate::{os, reports};
 
-const QUEUE_LENGTH: usize = 256;
-const FAREWELL_PATIENCE: Duration = Duration::from_secs(3);
+/// How long the process waits at its end for its notifications to be withdrawn.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub fn obey() -> Result<()> {
-    let mut tray = Part::new("tray", |_, trays| serve_tray(trays));
-    let mut notifier = Part::new("notifications", notifications::serve);
-    let mut overlays = Part::new("overlays", |_, scenes| overlay::serve(scenes));
-    let outcome = std::io::stdin().lock().split(b'\n').try_for_each(|line| {
-        let refuse = |serial, error| reports::done(serial, &Err(error));
-        match serde_json::from_slice(&line?) {
-            Ok(Order::Tray(state)) => tray.give(Some(state)).unwrap_or_else(complain),
-            Ok(Order::NoTray) => tray.give(None).unwrap_or_else(complain),
-            Ok(Order::Withdraw { key }) => {
-                notifier.give(Event::Withdraw(key)).unwrap_or_else(complain)
-            }
-            Ok(Order::Notify { serial, notification }) => {
-                notifier
-                    .give(Event::Show(serial, notification))
-                    .unwrap_or_else(|error| refuse(serial, error));
-            }
-            Ok(Order::Overlays { serial, scene }) => {
-                overlays
-                    .give((serial, scene))
-                    .unwrap_or_else(|error| refuse(serial, error));
-            }
-            Err(error) => complain(anyhow!("an order cannot be read: {error}")),
-        }
-        std::io::Result::Ok(())
-    });
-    let (finished, farewell) = mpsc::channel();
-    if notifier
-        .queue
-        .is_some_and(|queue| queue.try_send(Event::End(finished)).is_ok())
-    {
-        _ = farewell.recv_timeout(FAREWELL_PATIENCE);
-    }
-    outcome.context("cannot read orders")
+/// Carries out the orders on standard input, one to a line, until that ends.
+pub fn serve() -> Result<()> {
+    let mut workers = Workers::new();
+    let result = read_orders(&mut workers);
+    workers.shut_down();
+    result.context("cannot read orders")
 }
 
-fn serve_tray(trays: Receiver<Option<Tray>>) {
+fn read_orders(workers: &mut Workers) -> io::Result<()> {
+    for line in io::stdin().lock().split(b'\n') {
+        match serde_json::from_slice(&line?) {
+            Ok(order) => workers.dispatch(order),
+            Err(error) => print_error(anyhow!("an order cannot be read: {error}")),
+        }
+    }
+    Ok(())
+}
+
+struct Workers {
+    /// Each job is the tray item's new state, or `None` to hide the item.
+    tray: Worker<Option<Tray>>,
+    notifications: Worker<Event>,
+    overlays: Worker<SceneOrder>,
+}
+
+impl Workers {
+    fn new() -> Self {
+        Self {
+            tray: Worker::new("tray", |_, states| serve_tray(states)),
+            notifications: Worker::new("notifications", |own_queue, events| {
+                notifications::serve(own_queue, events, os::notifier);
+            }),
+            overlays: Worker::new("overlays", |_, scenes| overlay::serve(scenes, os::screen)),
+        }
+    }
+
+    fn dispatch(&mut self, order: Order) {
+        // The daemon waits for a report on each order that has a serial number.
+        let serial = match order {
+            Order::Notify { serial, .. } | Order::Overlays { serial, .. } => Some(serial),
+            Order::Tray(_) | Order::NoTray | Order::Withdraw { .. } => None,
+        };
+        let Err(error) = self.enqueue(order) else { return };
+        match serial {
+            Some(serial) => reports::done(serial, &Err(error)),
+            None => print_error(error),
+        }
+    }
+
+    fn enqueue(&mut self, order: Order) -> Result<()> {
+        match order {
+            Order::Tray(state) => self.tray.send(Some(state)),
+            Order::NoTray => self.tray.send(None),
+            Order::Notify { serial, notification } => {
+                self.notifications.send(Event::Show { serial, notification })
+            }
+            Order::Withdraw { key } => self.notifications.send(Event::Withdraw { key }),
+            Order::Overlays { serial, scene } => self.overlays.send(SceneOrder { serial, scene }),
+        }
+    }
+
+    /// Withdraws the notifications, which unlike the rest would outlive this process.
+    fn shut_down(self) {
+        let (finished, wait_for_finish) = mpsc::channel();
+        let is_queued = self.notifications.finish_with(Event::Shutdown { finished });
+        if is_queued {
+            wait_for_finish
+                .recv_timeout(SHUTDOWN_TIMEOUT)
+                .or_warn("cannot withdraw the notifications in time");
+        }
+    }
+}
+
+/// Keeps the tray item in the state that was last ordered.
+fn serve_tray(states: Receiver<Option<Tray>>) {
     let mut item = os::TrayItem::default();
-    while let Ok(first) = trays.recv() {
-        let changed = match trays.try_iter().last().unwrap_or(first) {
+    while let Ok(next) = states.recv() {
+        // Of several queued states, only the last is worth showing.
+        let latest = states.try_iter().last().unwrap_or(next);
+        let result = match latest {
             Some(tray) => item.show(tray),
             None => item.hide(),
         };
-        if let Err(error) = changed {
-            complain(error.context("cannot show the tray item"));
+        if let Err(error) = result {
+            print_error(error.context("cannot show the tray item"));
             reports::has_tray(|_| false);
         }
     }
 }
 
-fn complain(error: anyhow::Error) {
+/// Prints a failure that no report can carry.
+fn print_error(error: anyhow::Error) {
     eprintln!("{error:#}");
-}
-
-/// A thread that starts with its first piece of work, and again if it has died.
-struct Part<T> {
-    name: &'static str,
-    serve: fn(SyncSender<T>, Receiver<T>),
-    queue: Option<SyncSender<T>>,
-}
-
-impl<T: Send + 'static> Part<T> {
-    fn new(name: &'static str, serve: fn(SyncSender<T>, Receiver<T>)) -> Self {
-        Self { name, serve, queue: None }
-    }
-
-    fn give(&mut self, work: T) -> Result<()> {
-        let work = match &self.queue {
-            None => work,
-            Some(queue) => match queue.try_send(work) {
-                Ok(()) => return Ok(()),
-                Err(TrySendError::Full(_)) => {
-                    bail!("The desktop is not keeping up with the {}.", self.name)
-                }
-                Err(TrySendError::Disconnected(work)) => work,
-            },
-        };
-        let (queue, received) = mpsc::sync_channel(QUEUE_LENGTH);
-        _ = queue.send(work);
-        let (serve, own_queue) = (self.serve, queue.clone());
-        let thread = std::thread::Builder::new().name(self.name.into());
-        thread
-            .spawn(move || serve(own_queue, received))
-            .context("Cannot start a thread")?;
-        self.queue = Some(queue);
-        Ok(())
-    }
 }

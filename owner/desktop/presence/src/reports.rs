@@ -1,34 +1,42 @@
-//! The way back to the daemon.
+//! Writes reports to the daemon, one JSON line each on standard output.
 
-use std::io::Write;
+use std::io::{self, Write};
 
+use adom_log::LogError;
 use adom_protocol::presence::Report;
 use parking_lot::Mutex;
 
+/// Whether the desktop shows the tray item, as last reported. `None` before the first report.
 static HAS_TRAY: Mutex<Option<bool>> = Mutex::new(None);
 
-/// A failure to write means that the daemon is gone, and then the input ends too.
+/// Sends one report.
 pub fn send(report: &Report) {
-    if let Ok(line) = serde_json::to_string(report) {
-        _ = writeln!(std::io::stdout().lock(), "{line}");
-    }
+    let Some(line) = serde_json::to_string(report).or_warn("cannot encode a report") else {
+        return;
+    };
+    // This fails only when the daemon is gone, and then standard input ends too.
+    writeln!(io::stdout().lock(), "{line}").or_debug("cannot write a report");
 }
 
-pub fn done(serial: u64, outcome: &anyhow::Result<()>) {
-    drawn(serial, outcome, None);
+/// Reports the result of the order that has this serial number.
+pub fn done(serial: u64, result: &anyhow::Result<()>) {
+    scene_done(serial, result, None);
 }
 
-/// [`done`], for a scene whose cursor is in `cursor_window`.
-pub fn drawn(serial: u64, outcome: &anyhow::Result<()>, cursor_window: Option<u64>) {
-    let failure = outcome.as_ref().err().map(|error| format!("{error:#}"));
+/// Reports the result of drawing a scene, with the id of the window that shows its cursor.
+pub fn scene_done(serial: u64, result: &anyhow::Result<()>, cursor_window: Option<u64>) {
+    let failure = result.as_ref().err().map(|error| format!("{error:#}"));
     send(&Report::Done { serial, failure, cursor_window });
 }
 
-/// `decide` is given what was last reported. Only a change is sent.
+/// Reports whether the desktop shows the tray item, if that has changed.
+///
+/// `decide` is given what was last reported, and returns the answer to report.
 pub fn has_tray(decide: impl FnOnce(Option<bool>) -> bool) {
-    let mut last = HAS_TRAY.lock();
-    let now = decide(*last);
-    if last.replace(now) != Some(now) {
-        send(&Report::HasTray(now));
+    let mut last_reported = HAS_TRAY.lock();
+    let has_tray = decide(*last_reported);
+    if *last_reported != Some(has_tray) {
+        *last_reported = Some(has_tray);
+        send(&Report::HasTray(has_tray));
     }
 }

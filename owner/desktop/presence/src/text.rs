@@ -1,24 +1,33 @@
 //! Makes any text safe to hand to the system.
 
-/// At most `limit` characters and an ellipsis, with no control character but the line feed. D-Bus and XML refuse
-/// some of those, and the text shaper needs every paragraph on a line of its own.
-pub fn plain(text: &str, limit: usize) -> String {
-    let mut characters = text.chars().filter_map(|character| match character {
+/// Returns the text with no control characters other than line feeds.
+///
+/// Text beyond `max_characters` is replaced by an ellipsis. D-Bus and XML refuse some control
+/// characters, and the text shaper needs every paragraph on a line of its own.
+pub fn plain(text: &str, max_characters: usize) -> String {
+    let mut characters = text.chars().filter_map(replacement);
+    let mut kept: String = characters.by_ref().take(max_characters).collect();
+    let was_cut = characters.next().is_some();
+    if was_cut {
+        kept.push('…');
+    }
+    kept
+}
+
+/// Returns what [`plain`] does, with spaces in place of the line feeds.
+pub fn one_line(text: &str, max_characters: usize) -> String {
+    plain(text, max_characters).replace('\n', " ")
+}
+
+/// Returns the character to show for this one, or `None` to leave it out.
+fn replacement(character: char) -> Option<char> {
+    match character {
+        // Unicode's other line and paragraph separators.
         '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
         '\r' | '\u{fffe}' | '\u{ffff}' => None,
         control if control.is_control() => Some(' '),
         other => Some(other),
-    });
-    let kept: String = characters.by_ref().take(limit).collect();
-    if characters.next().is_some() {
-        kept + "…"
-    } else {
-        kept
     }
-}
-
-pub fn one_line(text: &str, limit: usize) -> String {
-    plain(text, limit).replace('\n', " ")
 }
 
 #[cfg(test)]
@@ -26,7 +35,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn controls_go_and_a_cut_is_marked() {
+    fn control_characters_are_replaced_and_a_cut_is_marked() {
         assert_eq!(plain("a\0b\r\nc\u{2029}d", 9), "a b\nc\nd");
         assert_eq!(one_line("é\nééé", 3), "é é…");
     }

@@ -1,81 +1,146 @@
-//! How captions and the pointer look. Lengths are in logical pixels.
+//! Draws the pictures of a caption, the cursor's arrow and the cursor's label.
+//!
+//! The constants' lengths are in logical pixels unless they say otherwise.
 
 use adom_protocol::presence::Caption;
 use anyhow::{Context, Result};
-use tiny_skia::{LineJoin, PathBuilder, Pixmap, Stroke, Transform};
+use tiny_skia::{BlendMode, LineJoin, Paint, PathBuilder, Pixmap, Stroke, Transform};
 
-use super::Canvas;
-use super::lettering::{Lettering, Paragraph};
-use crate::paint::{TEAL, WHITE, fill, rounded_box, solid};
+use super::layout::{Canvas, Size};
+use super::typesetter::{Paragraph, Typesetter};
+use crate::paint::{Rgba, RoundedRect, TEAL, WHITE, fill, solid};
 use crate::text;
 
-const CHARCOAL: [u8; 4] = [0x1c, 0x20, 0x24, 0xf0];
-/// Sets a caption off from a dark window.
-const CAPTION_RIM: [u8; 4] = [0x55, 0x5b, 0x61, 0xf0];
-const LONGEST_CAPTION: usize = 2000;
-const LONGEST_LABEL: usize = 80;
+const CAPTION_BACKGROUND: Rgba = [0x1c, 0x20, 0x24, 0xf0];
+/// A lighter grey, which sets a caption off from a dark window.
+const CAPTION_BORDER: Rgba = [0x55, 0x5b, 0x61, 0xf0];
+const MAX_CAPTION_CHARACTERS: usize = 2000;
+/// The smallest font of a caption, in drawn pixels.
+const MIN_CAPTION_FONT_SIZE: f32 = 4.0;
+
+const MAX_LABEL_CHARACTERS: usize = 80;
+const MAX_LABEL_WIDTH: f32 = 320.0;
 const LABEL_FONT_SIZE: f32 = 13.0;
-const WIDEST_LABEL: f32 = 320.0;
-/// From the tip, clockwise.
-const ARROW: [[f32; 2]; 4] = [[0.0, 0.0], [17.0, 13.5], [8.0, 15.0], [2.0, 21.5]];
-const ARROW_RIM: f32 = 1.5;
-const ARROW_SIDE: f32 = 26.0;
 
-pub fn caption(lettering: &mut Lettering, caption: &Caption, canvas: &Canvas) -> Result<Pixmap> {
-    let room = canvas.room();
-    let font_size = (f32::from(caption.font_size) * canvas.scale)
-        .min(room[0].min(room[1]) / 3.0)
-        .max(4.0);
-    let padding = [font_size * 0.75, font_size * 0.4].map(f32::floor);
-    let inner = [0, 1].map(|axis| (room[axis] - 2.0 * padding[axis]).floor());
-    let paragraph =
-        lettering.set(text::plain(&caption.text, LONGEST_CAPTION).trim(), font_size, inner)?;
-    plate(paragraph, padding, font_size * 0.5, [CAPTION_RIM, CHARCOAL], canvas.scale)
+/// The corners of the arrow, clockwise from its tip.
+const ARROW_CORNERS: [[f32; 2]; 4] = [[0.0, 0.0], [17.0, 13.5], [8.0, 15.0], [2.0, 21.5]];
+const ARROW_BORDER_WIDTH: f32 = 1.5;
+const ARROW_PICTURE_SIDE: f32 = 26.0;
+
+/// The picture of the cursor.
+pub struct Arrow {
+    pub picture: Pixmap,
+    /// How many pixels the tip lies from the picture's top and left edges.
+    pub tip_inset: i32,
 }
 
-pub fn label(lettering: &mut Lettering, label: &str, canvas: &Canvas) -> Result<Pixmap> {
+/// The look of a rounded box with text in it. Its lengths are in drawn pixels.
+struct BoxStyle {
+    /// The space on each side of the text.
+    padding: Size,
+    corner_radius: f32,
+    border_width: f32,
+    border: Rgba,
+    background: Rgba,
+}
+
+/// Draws a caption, wrapped and shortened to fit the canvas.
+pub fn caption(typesetter: &mut Typesetter, caption: &Caption, canvas: &Canvas) -> Result<Pixmap> {
+    let usable = canvas.usable_size();
+    let wanted_font_size = f32::from(caption.font_size) * canvas.scale;
+    let max_font_size = usable.width.min(usable.height) / 3.0;
+    let font_size = wanted_font_size.min(max_font_size).max(MIN_CAPTION_FONT_SIZE);
+
+    let padding = Size { width: (font_size * 0.75).floor(), height: (font_size * 0.4).floor() };
+    let max_text_size = Size {
+        width: (usable.width - 2.0 * padding.width).floor(),
+        height: (usable.height - 2.0 * padding.height).floor(),
+    };
+    let text = text::plain(&caption.text, MAX_CAPTION_CHARACTERS);
+    let paragraph = typesetter.lay_out(text.trim(), font_size, max_text_size)?;
+
+    let style = BoxStyle {
+        padding,
+        corner_radius: font_size * 0.5,
+        border_width: hairline_width(canvas),
+        border: CAPTION_BORDER,
+        background: CAPTION_BACKGROUND,
+    };
+    text_box(paragraph, &style)
+}
+
+/// Draws the cursor's label, a pill with one line of text.
+pub fn label(typesetter: &mut Typesetter, label: &str, canvas: &Canvas) -> Result<Pixmap> {
     let font_size = LABEL_FONT_SIZE * canvas.scale;
-    let room = [canvas.room()[0].min(WIDEST_LABEL * canvas.scale), 0.0];
-    let paragraph = lettering.set(text::one_line(label, LONGEST_LABEL).trim(), font_size, room)?;
-    plate(paragraph, [font_size * 0.8, font_size * 0.3], f32::MAX, [WHITE, TEAL], canvas.scale)
+    let max_width = canvas.usable_size().width.min(MAX_LABEL_WIDTH * canvas.scale);
+    // The typesetter always allows one line, and this height allows no more.
+    let max_text_size = Size { width: max_width, height: 0.0 };
+    let text = text::one_line(label, MAX_LABEL_CHARACTERS);
+    let paragraph = typesetter.lay_out(text.trim(), font_size, max_text_size)?;
+
+    let style = BoxStyle {
+        padding: Size { width: font_size * 0.8, height: font_size * 0.3 },
+        corner_radius: f32::MAX,
+        border_width: hairline_width(canvas),
+        border: WHITE,
+        background: TEAL,
+    };
+    text_box(paragraph, &style)
 }
 
-/// The arrow, and how far in its tip lies from the picture's top and left edges.
-pub fn pointer(scale: f32) -> Result<(Pixmap, i32)> {
-    let (side, inset) = ((ARROW_SIDE * scale).ceil() as u32, (ARROW_RIM * scale).ceil());
+/// Draws the cursor, a teal arrow with a white border, at `scale` drawn pixels per logical pixel.
+pub fn arrow(scale: f32) -> Result<Arrow> {
+    let side = (ARROW_PICTURE_SIDE * scale).ceil() as u32;
     let mut picture = Pixmap::new(side, side).context("The monitor has no scale.")?;
-    let mut path = PathBuilder::new();
-    ARROW.iter().for_each(|&[x, y]| path.line_to(x, y));
-    path.close();
-    let path = path.finish().context("The pointer has no shape.")?;
-    let transform = Transform::from_translate(inset, inset).pre_scale(scale, scale);
-    let rim = Stroke {
-        width: 2.0 * ARROW_RIM,
+
+    let mut outline = PathBuilder::new();
+    for [x, y] in ARROW_CORNERS {
+        outline.line_to(x, y);
+    }
+    outline.close();
+    let outline = outline.finish().context("The pointer has no shape.")?;
+
+    // The stroke is centred on the outline, and the fill then covers its inner half.
+    let border = Stroke {
+        width: 2.0 * ARROW_BORDER_WIDTH,
         line_join: LineJoin::Round,
         ..Stroke::default()
     };
-    picture.stroke_path(&path, &solid(WHITE), &rim, transform, None);
-    fill(&mut picture, Some(path), &solid(TEAL), transform);
-    Ok((picture, inset as i32))
+    let inset = (ARROW_BORDER_WIDTH * scale).ceil();
+    let transform = Transform::from_translate(inset, inset).pre_scale(scale, scale);
+    picture.stroke_path(&outline, &solid(WHITE), &border, transform, None);
+    fill(&mut picture, Some(outline), &solid(TEAL), transform);
+    Ok(Arrow { picture, tip_inset: inset as i32 })
 }
 
-fn plate(
-    paragraph: Paragraph,
-    padding: [f32; 2],
-    radius: f32,
-    [rim, ground]: [[u8; 4]; 2],
-    scale: f32,
-) -> Result<Pixmap> {
-    let [width, height] = [0, 1].map(|axis| (paragraph.size[axis] + 2.0 * padding[axis]).round());
+/// Returns the width of one logical pixel, rounded to whole drawn pixels.
+fn hairline_width(canvas: &Canvas) -> f32 {
+    canvas.scale.round().max(1.0)
+}
+
+fn text_box(paragraph: Paragraph, style: &BoxStyle) -> Result<Pixmap> {
+    let width = (paragraph.size.width + 2.0 * style.padding.width).round();
+    let height = (paragraph.size.height + 2.0 * style.padding.height).round();
     let mut picture = Pixmap::new(width as u32, height as u32).context("The text has no size.")?;
-    for (inset, colour) in [(0.0, rim), (scale.round().max(1.0), ground)] {
-        let shape =
-            rounded_box([inset, inset, width - 2.0 * inset, height - 2.0 * inset], radius - inset);
-        let paint = tiny_skia::Paint { blend_mode: tiny_skia::BlendMode::Source, ..solid(colour) };
-        fill(&mut picture, shape, &paint, Transform::identity());
-    }
+
+    let outer = RoundedRect { left: 0.0, top: 0.0, width, height, radius: style.corner_radius };
+    let inner = RoundedRect {
+        left: style.border_width,
+        top: style.border_width,
+        width: width - 2.0 * style.border_width,
+        height: height - 2.0 * style.border_width,
+        radius: style.corner_radius - style.border_width,
+    };
+    overwrite(&mut picture, outer, style.border);
+    overwrite(&mut picture, inner, style.background);
     paragraph.draw_centred(&mut picture);
     Ok(picture)
+}
+
+/// Fills a shape without blending, so that a translucent colour hides the one below it.
+fn overwrite(picture: &mut Pixmap, shape: RoundedRect, colour: Rgba) {
+    let paint = Paint { blend_mode: BlendMode::Source, ..solid(colour) };
+    fill(picture, shape.path(), &paint, Transform::identity());
 }
 
 #[cfg(test)]
@@ -83,27 +148,26 @@ mod tests {
     use super::*;
     use crate::overlay::layout::tests::canvas;
 
-    fn size(lettering: &mut Lettering, text: &str, font_size: u16, scale: f64) -> [u32; 2] {
-        let words = Caption { id: String::new(), text: text.into(), font_size, middle: [0.5; 2] };
-        let picture = caption(lettering, &words, &canvas(0, scale)).unwrap();
-        [picture.width(), picture.height()]
+    fn draw(typesetter: &mut Typesetter, text: &str, font_size: u16, scale: f64) -> Pixmap {
+        let wanted = Caption { id: String::new(), text: text.into(), font_size, middle: [0.5; 2] };
+        caption(typesetter, &wanted, &canvas(0, scale)).unwrap()
     }
 
     #[test]
     fn a_caption_grows_with_the_scale_and_wraps() {
-        let lettering = &mut Lettering::default();
-        let (single, double) =
-            (size(lettering, "Routing", 20, 1.0), size(lettering, "Routing", 20, 2.0));
-        assert!(
-            double[0].abs_diff(2 * single[0]) <= 3 && double[1] == 2 * single[1],
-            "{single:?} {double:?}"
-        );
-        assert!(size(lettering, &"Routing ".repeat(20), 20, 1.0)[1] > single[1]);
+        let typesetter = &mut Typesetter::default();
+        let single = draw(typesetter, "Routing", 20, 1.0);
+        let double = draw(typesetter, "Routing", 20, 2.0);
+        assert!(double.width().abs_diff(2 * single.width()) <= 3, "{single:?} {double:?}");
+        assert_eq!(double.height(), 2 * single.height());
+
+        let long = draw(typesetter, &"Routing ".repeat(20), 20, 1.0);
+        assert!(long.height() > single.height());
     }
 
     #[test]
     fn any_text_at_any_size_fits_the_monitor() {
-        let lettering = &mut Lettering::default();
+        let typesetter = &mut Typesetter::default();
         let texts = [
             "x".repeat(9000),
             "a\n".repeat(500),
@@ -112,10 +176,12 @@ mod tests {
         ];
         for text in texts {
             for font_size in [0, 40, u16::MAX] {
-                let [width, height] = size(lettering, &text, font_size, 1.0);
-                assert!(width <= 968 && height <= 768, "{width}x{height} at {font_size}");
+                let picture = draw(typesetter, &text, font_size, 1.0);
+                assert!(picture.width() <= 968, "{picture:?} at {font_size}");
+                assert!(picture.height() <= 768, "{picture:?} at {font_size}");
             }
-            assert!(label(lettering, &text, &canvas(0, 1.0)).unwrap().height() < 30);
+            let picture = label(typesetter, &text, &canvas(0, 1.0)).unwrap();
+            assert!(picture.height() < 30);
         }
     }
 }

@@ -1,63 +1,96 @@
-//! The pointer's way from one place to the next.
+//! The cursor's animated movement from one point to the next.
 
 use std::time::{Duration, Instant};
 
+use adom_platform::Point;
+
 const DURATION: Duration = Duration::from_millis(250);
 
+/// A movement in a straight line that starts and ends gently.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Glide {
-    from: [i32; 2],
-    to: [i32; 2],
-    began: Option<Instant>,
+    from: Point,
+    to: Point,
+    /// When the movement began, or `None` for a cursor that has not moved.
+    started: Option<Instant>,
 }
 
 impl Glide {
-    pub fn resting(at: [i32; 2]) -> Self {
-        Self { from: at, to: at, began: None }
+    /// Returns a glide that is already at its destination.
+    pub fn resting_at(point: Point) -> Self {
+        Self { from: point, to: point, started: None }
     }
 
-    pub fn toward(self, to: [i32; 2], now: Instant) -> Self {
+    /// Returns a glide to `to` from wherever this one is at `now`.
+    pub fn toward(self, to: Point, now: Instant) -> Self {
         if to == self.to {
-            self
-        } else {
-            Self { from: self.at(now), to, began: Some(now) }
+            return self;
         }
+        Self { from: self.position(now), to, started: Some(now) }
     }
 
+    /// Returns whether the cursor has yet to arrive at `now`.
     pub fn is_moving(self, now: Instant) -> bool {
         self.progress(now) < 1.0
     }
 
-    pub fn at(self, now: Instant) -> [i32; 2] {
-        let progress = self.progress(now);
-        let eased = progress * progress * (3.0 - 2.0 * progress);
-        [0, 1].map(|axis| {
-            let (from, to) = (f64::from(self.from[axis]), f64::from(self.to[axis]));
-            (from + (to - from) * eased).round() as i32
-        })
+    /// Returns where the cursor is at `now`.
+    pub fn position(self, now: Instant) -> Point {
+        let fraction = smoothstep(self.progress(now));
+        Point {
+            x: interpolate(self.from.x, self.to.x, fraction),
+            y: interpolate(self.from.y, self.to.y, fraction),
+        }
     }
 
+    /// Returns how much of the glide's time has passed, from 0 to 1.
     fn progress(self, now: Instant) -> f64 {
-        self.began
-            .map_or(1.0, |began| now.duration_since(began).div_duration_f64(DURATION).min(1.0))
+        let Some(started) = self.started else { return 1.0 };
+        let elapsed = now.duration_since(started);
+        elapsed.div_duration_f64(DURATION).min(1.0)
     }
+}
+
+/// Eases a progress from 0 to 1, so that it is slow at both ends.
+fn smoothstep(progress: f64) -> f64 {
+    progress * progress * (3.0 - 2.0 * progress)
+}
+
+fn interpolate(from: i32, to: i32, fraction: f64) -> i32 {
+    let distance = f64::from(to) - f64::from(from);
+    (f64::from(from) + distance * fraction).round() as i32
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const FROM: Point = Point { x: 0, y: 100 };
+    const MIDDLE: Point = Point { x: 100, y: 0 };
+    const TO: Point = Point { x: 200, y: -100 };
+
     #[test]
-    fn it_arrives_on_time_and_turns_from_where_it_is() {
+    fn a_glide_arrives_on_time() {
         let start = Instant::now();
-        let (halfway, end) = (start + DURATION / 2, start + DURATION);
-        let glide = Glide::resting([0, 100]).toward([200, -100], start);
-        assert_eq!(
-            [start, halfway, end].map(|now| glide.at(now)),
-            [[0, 100], [100, 0], [200, -100]]
-        );
-        assert!(glide.is_moving(halfway) && !glide.is_moving(end));
-        assert_eq!(glide.toward([200, -100], halfway), glide);
-        assert_eq!(glide.toward([i32::MIN, i32::MAX], halfway).at(halfway), [100, 0]);
+        let halfway = start + DURATION / 2;
+        let end = start + DURATION;
+        let glide = Glide::resting_at(FROM).toward(TO, start);
+
+        assert_eq!(glide.position(start), FROM);
+        assert_eq!(glide.position(halfway), MIDDLE);
+        assert_eq!(glide.position(end), TO);
+        assert!(glide.is_moving(halfway));
+        assert!(!glide.is_moving(end));
+    }
+
+    #[test]
+    fn a_glide_turns_from_where_it_is() {
+        let start = Instant::now();
+        let halfway = start + DURATION / 2;
+        let glide = Glide::resting_at(FROM).toward(TO, start);
+        assert_eq!(glide.toward(TO, halfway), glide);
+
+        let turned = glide.toward(Point { x: i32::MIN, y: i32::MAX }, halfway);
+        assert_eq!(turned.position(halfway), MIDDLE);
     }
 }

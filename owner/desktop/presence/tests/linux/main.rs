@@ -1,11 +1,12 @@
-//! The real process, on real desktops.
-
+//! Tests the real presence process on real desktops: Xvfb, sway, a session bus and dunst.
 #![cfg(target_os = "linux")]
-#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![cfg(test)]
 
 mod notifications;
-mod rig;
-mod session;
+mod presence;
+mod process;
+mod screenshots;
+mod services;
 mod tray;
 mod wayland;
 mod x11;

@@ -1,54 +1,78 @@
-//! Notifications, through dunst.
+//! Tests of notifications, mostly through the notification server dunst.
 
 use adom_platform::VirtualDisplay;
-use adom_protocol::presence::{Answer, Notification, Order, Report};
+use adom_protocol::presence::{Answer, Order, Report};
+use tempfile::NamedTempFile;
+use zbus::blocking::{Connection, connection};
 
-use crate::rig::*;
-use crate::session::Bus;
+use crate::presence::Presence;
+use crate::process::{Process, Variable, command, run, wait_until};
+use crate::services::Bus;
 
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
+const BUTTONS: [&str; 2] = ["Allow", "Deny"];
+/// The settings under which dunst reads markup, and its menu of buttons always picks "Deny".
+const DUNST_CONFIG: &str = "[global]\nmarkup = full\ndmenu = /usr/bin/env grep -m1 Deny\n";
 
-pub fn question(key: u64, body: &str, buttons: &[&str]) -> Order {
-    let (title, buttons) =
-        ("Run a command?".into(), buttons.iter().map(|&label| label.into()).collect());
-    Order::Notify {
-        serial: 1,
-        notification: Notification { key, title, body: body.into(), buttons, is_urgent: true },
-    }
-}
-
-/// Its menu always picks "Deny".
+/// A running dunst, which prints each notification, on a display and a bus of its own.
 struct Dunst {
     process: Process,
-    env: Env,
+    env: Vec<Variable>,
     bus: Bus,
     _display: VirtualDisplay,
-    _config: tempfile::NamedTempFile,
+    _config: NamedTempFile,
 }
 
 impl Dunst {
     fn start() -> Self {
-        let (display, bus) = (VirtualDisplay::start(800, 600).unwrap(), Bus::start());
-        let env = [display.env(), vec![bus.variable.clone()]].concat();
-        let config = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&config, "[global]\nmarkup = full\ndmenu = /usr/bin/env grep -m1 Deny\n")
-            .unwrap();
-        let words =
-            ["stdbuf", "-oL", "dunst", "-print", "-config", config.path().to_str().unwrap()];
-        let process = Process::spawn(&mut command(&env, &words));
+        let display = VirtualDisplay::start(800, 600).unwrap();
+        let bus = Bus::start();
+        let mut env = display.env();
+        env.push(bus.variable());
+
+        let config = NamedTempFile::new().unwrap();
+        std::fs::write(&config, DUNST_CONFIG).unwrap();
+        let mut dunst = command(&env, &["stdbuf", "-oL", "dunst", "-print", "-config"]);
+        let process = Process::spawn(dunst.arg(config.path()));
         bus.await_name(SERVICE);
         Self { process, env, bus, _display: display, _config: config }
     }
 
-    fn control(&self, words: &[&str]) -> String {
-        String::from_utf8(run(&self.env, &[&["dunstctl"], words].concat())).unwrap()
+    /// Acts on the newest notification: `context` picks a button, `action` clicks, `close` closes.
+    fn act(&self, action: &str) {
+        run(&self.env, &["dunstctl", action]);
     }
 
+    /// Waits until exactly this many notifications are on the screen.
     fn await_count(&self, count: u8) {
-        eventually("the count", || {
-            (self.control(&["count", "displayed"]).trim() == count.to_string()).then_some(())
+        wait_until(&format!("{count} notifications"), || {
+            let output = run(&self.env, &["dunstctl", "count", "displayed"]);
+            String::from_utf8(output).unwrap().trim() == count.to_string()
         });
+    }
+}
+
+/// A notification server that says it cannot show buttons.
+struct ServerWithoutButtons;
+
+#[zbus::interface(name = "org.freedesktop.Notifications")]
+impl ServerWithoutButtons {
+    fn get_capabilities(&self) -> Vec<&str> {
+        vec!["body"]
+    }
+}
+
+impl ServerWithoutButtons {
+    /// Serves on a bus until the returned connection is dropped.
+    ///
+    /// The builder waits until calls are being received before it takes the name. An object that
+    /// is added to an open connection starts receiving in the background, and may miss a call.
+    fn start(bus: &Bus) -> zbus::Result<Connection> {
+        connection::Builder::address(bus.address.as_str())?
+            .serve_at(PATH, Self)?
+            .name(SERVICE)?
+            .build()
     }
 }
 
@@ -56,13 +80,17 @@ impl Dunst {
 fn a_button_a_click_and_a_dismissal_each_come_back_once() {
     let dunst = Dunst::start();
     let presence = Presence::start(&dunst.env);
-    let gestures =
-        [("context", Answer::Button(1)), ("action", Answer::Opened), ("close", Answer::Dismissed)];
-    for ((gesture, answer), key) in gestures.into_iter().zip(7..) {
-        assert_eq!(presence.failure(&question(key, "ls", &["Allow", "Deny"])), None);
+    let cases = [
+        (7, "context", Answer::Button(1)),
+        (8, "action", Answer::Opened),
+        (9, "close", Answer::Dismissed),
+    ];
+
+    for (key, action, answer) in cases {
+        presence.notify(key, "ls", &BUTTONS).unwrap();
         dunst.await_count(1);
-        dunst.control(&[gesture]);
-        assert_eq!(presence.report(), Report::Answered { key, answer });
+        dunst.act(action);
+        assert_eq!(presence.next_report(), Report::Answered { key, answer });
         dunst.await_count(0);
     }
     presence.finish();
@@ -73,12 +101,16 @@ fn markup_is_escaped_and_what_is_replaced_or_left_is_withdrawn() {
     let dunst = Dunst::start();
     let presence = Presence::start(&dunst.env);
     for (key, body) in [(1, "<b>a</b> &\0b"), (1, "replacement"), (2, "second"), (3, "third")] {
-        assert_eq!(presence.failure(&question(key, body, &[])), None);
+        presence.notify(key, body, &[]).unwrap();
     }
-    while !dunst.process.line().contains("body: '&lt;b&gt;a&lt;/b&gt; &amp; b'") {}
+    dunst
+        .process
+        .await_line_containing("body: '&lt;b&gt;a&lt;/b&gt; &amp; b'");
     dunst.await_count(3);
-    presence.order(&Order::Withdraw { key: 2 });
+
+    presence.send(&Order::Withdraw { key: 2 });
     dunst.await_count(2);
+
     presence.finish();
     dunst.await_count(0);
 }
@@ -87,46 +119,31 @@ fn markup_is_escaped_and_what_is_replaced_or_left_is_withdrawn() {
 fn only_the_server_can_answer() {
     let dunst = Dunst::start();
     let presence = Presence::start(&dunst.env);
-    assert_eq!(presence.failure(&question(1, "ls", &["Allow", "Deny"])), None);
+    presence.notify(1, "ls", &BUTTONS).unwrap();
+
+    // Another program on the bus claims that "Allow" was pressed, under every likely id.
+    let impostor = &dunst.bus.connection;
     for id in 0..9u32 {
-        dunst
-            .bus
-            .connection
+        impostor
             .emit_signal(None::<&str>, PATH, SERVICE, "ActionInvoked", &(id, "0"))
             .unwrap();
     }
-    // A round trip, after which the bus has passed those on.
+    // After this round trip, the bus has passed those signals on.
     dunst.bus.await_name(SERVICE);
+
     dunst.await_count(1);
-    dunst.control(&["close"]);
-    assert_eq!(presence.report(), Report::Answered { key: 1, answer: Answer::Dismissed });
-}
-
-struct Buttonless;
-
-#[zbus::interface(name = "org.freedesktop.Notifications")]
-impl Buttonless {
-    fn get_capabilities(&self) -> Vec<&str> {
-        vec!["body"]
-    }
+    dunst.act("close");
+    assert_eq!(presence.next_report(), Report::Answered { key: 1, answer: Answer::Dismissed });
 }
 
 #[test]
 fn no_server_and_a_server_without_buttons_are_named_failures() {
     let bus = Bus::start();
-    let presence = Presence::start(&vec![bus.variable.clone()]);
-    assert!(
-        presence
-            .failure(&question(1, "", &[]))
-            .unwrap()
-            .contains("No notification server")
-    );
-    bus.connection.object_server().at(PATH, Buttonless).unwrap();
-    bus.connection.request_name(SERVICE).unwrap();
-    assert!(
-        presence
-            .failure(&question(1, "", &["Allow"]))
-            .unwrap()
-            .contains("cannot have buttons")
-    );
+    let presence = Presence::start(&[bus.variable()]);
+    let failure = presence.notify(1, "", &[]).unwrap_err();
+    assert!(failure.contains("No notification server"), "{failure}");
+
+    let _server = ServerWithoutButtons::start(&bus).unwrap();
+    let failure = presence.notify(1, "", &["Allow"]).unwrap_err();
+    assert!(failure.contains("cannot have buttons"), "{failure}");
 }

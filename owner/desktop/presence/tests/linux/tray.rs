@@ -1,86 +1,135 @@
-//! The tray item, in swaybar. That bar opens no menus, so the test speaks to the menu as a host would.
+//! Tests of the tray item, in swaybar.
+//!
+//! That bar opens no menus, so a test reads and clicks the menu over D-Bus as another bar would.
 
 use std::collections::HashMap;
 
+use adom_platform::Rect;
 use adom_protocol::presence::{MenuChoice, Mood, Order, Report, Tray};
 use zbus::blocking::Proxy;
-use zbus::zvariant::{OwnedValue, Value};
+use zbus::zvariant::{OwnedValue, Type, Value};
 
-use crate::rig::*;
-use crate::session::{Bus, Sway};
+use crate::presence::Presence;
+use crate::process::{Process, command, wait_for, wait_until};
+use crate::screenshots::{count_pixels, is_teal};
+use crate::services::{Bus, Sway};
 
-type Entry = (i32, HashMap<String, OwnedValue>, Vec<OwnedValue>);
+/// The right end of the bar at the bottom of an 800 by 600 monitor.
+const TRAY_AREA: Rect = Rect { x: 700, y: 560, w: 100, h: 40 };
+/// The menu's first entry, as [`entries`] shows it. D-Bus menus double each underscore.
+const STATUS_LABEL: &str = "[Connected to my__relay]";
 
-fn tray(mood: Mood) -> Order {
+fn show_tray(mood: Mood) -> Order {
     Order::Tray(Tray { mood, status: "Connected to my_relay".into() })
 }
 
-/// Each entry's id and label, in brackets if it is disabled.
-fn entries(menu: &Proxy) -> Vec<(i32, String)> {
-    let (_, root): (u32, Entry) = menu.call("GetLayout", &(0, -1, Vec::<String>::new())).unwrap();
-    let describe = |child: OwnedValue| {
-        let (id, properties, _) = Entry::try_from(child).unwrap();
-        let label = properties.get("label")?.downcast_ref::<String>().unwrap();
+/// A menu or one of its entries, as the interface `com.canonical.dbusmenu` sends it.
+#[derive(serde::Deserialize, Type, OwnedValue)]
+struct MenuNode {
+    id: i32,
+    properties: HashMap<String, OwnedValue>,
+    children: Vec<OwnedValue>,
+}
+
+/// An entry of the menu that has a label.
+struct Entry {
+    id: i32,
+    /// The entry's label, in brackets if the entry is disabled.
+    label: String,
+}
+
+/// Returns the menu's entries, without its separators.
+fn entries(menu: &Proxy) -> Vec<Entry> {
+    let root_id = 0;
+    let any_depth = -1;
+    let all_properties: Vec<String> = Vec::new();
+    let (_revision, root): (u32, MenuNode) =
+        menu.call("GetLayout", &(root_id, any_depth, all_properties)).unwrap();
+
+    let mut entries = Vec::new();
+    for child in root.children {
+        let MenuNode { id, properties, .. } = child.try_into().unwrap();
+        let Some(label) = properties.get("label") else { continue };
+        let label: String = label.downcast_ref().unwrap();
         let is_disabled = properties
             .get("enabled")
             .is_some_and(|enabled| **enabled == Value::Bool(false));
-        Some((id, if is_disabled { format!("[{label}]") } else { label }))
-    };
-    root.2.into_iter().filter_map(describe).collect()
+        entries.push(Entry { id, label: if is_disabled { format!("[{label}]") } else { label } });
+    }
+    entries
+}
+
+fn click(menu: &Proxy, entry: &Entry) {
+    let no_data = Value::from(0);
+    let timestamp = 0u32;
+    menu.call_method("Event", &(entry.id, "clicked", no_data, timestamp))
+        .unwrap();
+}
+
+/// Waits until the menu has the status and then these entries, and checks what each reports.
+fn expect_menu(presence: &Presence, menu: &Proxy, expected: &[(&str, MenuChoice)]) {
+    let mut expected_labels = vec![STATUS_LABEL];
+    expected_labels.extend(expected.iter().map(|(label, _)| label));
+    let shown = wait_for("the menu", || {
+        let shown = entries(menu);
+        let labels: Vec<_> = shown.iter().map(|entry| entry.label.as_str()).collect();
+        if labels == expected_labels { Some(shown) } else { None }
+    });
+
+    for &(label, choice) in expected {
+        let entry = shown.iter().find(|entry| entry.label == label).unwrap();
+        click(menu, entry);
+        assert_eq!(presence.next_report(), Report::Chose(choice));
+    }
 }
 
 #[test]
 fn it_shows_in_a_bar_that_comes_and_goes() {
-    let (sway, bus) = (Sway::start(&["resolution 800x600"]), Bus::start());
-    let env = [sway.env.clone(), vec![bus.variable.clone()]].concat();
+    let sway = Sway::start(&["resolution 800x600"]);
+    let bus = Bus::start();
+    let mut env = sway.env.clone();
+    env.push(bus.variable());
+    let icon_pixels = || count_pixels(&sway.screenshot(1), TRAY_AREA, is_teal);
+
     let presence = Presence::start(&env);
-    presence.order(&tray(Mood::Active));
-    assert_eq!(presence.report(), Report::HasTray(false));
+    presence.send(&show_tray(Mood::Active));
+    assert_eq!(presence.next_report(), Report::HasTray(false));
+
     for _ in 0..2 {
         let bar = Process::spawn(&mut command(&env, &["swaybar", "-b", "bar-0"]));
-        assert_eq!(presence.report(), Report::HasTray(true));
-        let teal = || count(&sway.screenshot(1), [700, 560, 100, 40], |colour| colour == TEAL);
-        eventually("the icon", || (teal() > 30).then_some(()));
-        presence.order(&Order::NoTray);
-        eventually("the icon to go", || (teal() == 0).then_some(()));
-        presence.order(&tray(Mood::Active));
-        eventually("the icon to return", || (teal() > 30).then_some(()));
+        assert_eq!(presence.next_report(), Report::HasTray(true));
+        wait_until("the icon", || icon_pixels() > 30);
+
+        presence.send(&Order::NoTray);
+        wait_until("the icon to go", || icon_pixels() == 0);
+        presence.send(&show_tray(Mood::Active));
+        wait_until("the icon to return", || icon_pixels() > 30);
+
         drop(bar);
-        assert_eq!(presence.report(), Report::HasTray(false));
+        assert_eq!(presence.next_report(), Report::HasTray(false));
     }
     presence.finish();
 }
 
 #[test]
 fn the_menu_follows_the_mood_and_reports_choices() {
-    use MenuChoice::{Open, Pause, Quit, Resume, Review};
+    let review = ("Review Requests…", MenuChoice::Review);
+    let open = ("Open Adom Bridge", MenuChoice::Open);
+    let pause = ("Pause all agents", MenuChoice::Pause);
+    let resume = ("Resume agents", MenuChoice::Resume);
+    let quit = ("Quit", MenuChoice::Quit);
+
     let bus = Bus::start();
-    let presence = Presence::start(&vec![bus.variable.clone()]);
-    presence.order(&tray(Mood::Idle));
-    presence.report();
-    let name = format!("org.kde.StatusNotifierItem-{}-1", presence.0.pid());
+    let presence = Presence::start(&[bus.variable()]);
+    presence.send(&show_tray(Mood::Idle));
+    assert_eq!(presence.next_report(), Report::HasTray(false));
+    let name = format!("org.kde.StatusNotifierItem-{}-1", presence.process.pid());
     let menu = Proxy::new(&bus.connection, name, "/MenuBar", "com.canonical.dbusmenu").unwrap();
-    let (open, pause, quit) =
-        (("Open Adom Bridge", Open), ("Pause all agents", Pause), ("Quit", Quit));
-    let menus = [
-        (Mood::Idle, vec![open, pause, quit]),
-        (Mood::Waiting, vec![("Review Requests…", Review), open, pause, quit]),
-        (Mood::Paused, vec![open, ("Resume agents", Resume), quit]),
-    ];
-    for (mood, offers) in menus {
-        presence.order(&tray(mood));
-        let labels = || {
-            ["[Connected to my__relay]"]
-                .into_iter()
-                .chain(offers.iter().map(|offer| offer.0))
-        };
-        let shown = eventually("the menu", || {
-            Some(entries(&menu)).filter(|shown| shown.iter().map(|entry| &*entry.1).eq(labels()))
-        });
-        for ((id, _), (_, choice)) in shown[1..].iter().zip(&offers) {
-            menu.call::<_, _, ()>("Event", &(id, "clicked", Value::from(0), 0u32))
-                .unwrap();
-            assert_eq!(presence.report(), Report::Chose(*choice));
-        }
-    }
+
+    presence.send(&show_tray(Mood::Idle));
+    expect_menu(&presence, &menu, &[open, pause, quit]);
+    presence.send(&show_tray(Mood::Waiting));
+    expect_menu(&presence, &menu, &[review, open, pause, quit]);
+    presence.send(&show_tray(Mood::Paused));
+    expect_menu(&presence, &menu, &[open, resume, quit]);
 }

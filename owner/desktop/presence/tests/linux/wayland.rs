@@ -1,9 +1,21 @@
-//! Overlays on headless sway.
+//! Tests of overlays on sway.
 
+use adom_platform::{Frame, Rect};
 use adom_protocol::presence::Scene;
 
-use crate::rig::*;
-use crate::session::Sway;
+use crate::presence::{Presence, caption_and_cursor_scene, cursor_scene};
+use crate::screenshots::{count_pixels, has_caption, has_cursor, is_teal};
+use crate::services::Sway;
+
+const PLAIN_MONITOR: u8 = 1;
+const DENSE_MONITOR: u8 = 2;
+/// The dense monitor's left edge on the desktop's pixel grid, which is twice its logical position.
+const DENSE_MONITOR_X: i32 = 1600;
+
+/// Returns how many pixels the cursor and its label cover, near the top of a monitor.
+fn cursor_area(screenshot: &Frame) -> usize {
+    count_pixels(screenshot, Rect { x: 0, y: 0, w: 800, h: 200 }, is_teal)
+}
 
 #[test]
 fn overlays_follow_each_monitors_scale() {
@@ -12,18 +24,23 @@ fn overlays_follow_each_monitors_scale() {
         "resolution 800x600 position 800 0 scale 2",
     ]);
     let presence = Presence::start(&sway.env);
-    presence.show(Scene { cursor: cursor(101, 51).cursor, ..caption("Routing the board") });
-    let plain = sway.screenshot(1);
-    assert!(has_caption(&plain, 400, 300) && has_pointer(&plain, 101, 51));
 
-    // The second monitor begins at twice its logical position.
-    presence.show(cursor(1600 + 101, 51));
-    let (vacated, dense) = (sway.screenshot(1), sway.screenshot(2));
-    assert!(has_pointer(&dense, 101, 51) && !has_caption(&vacated, 400, 300));
-    let teal = |frame| count(frame, [0, 0, 800, 200], |colour| colour == TEAL);
-    assert!(teal(&vacated) == 0 && (3..6).contains(&(teal(&dense) / teal(&plain))));
+    presence.show(caption_and_cursor_scene(101, 51)).unwrap();
+    let plain = sway.screenshot(PLAIN_MONITOR);
+    assert!(has_caption(&plain, 400, 300));
+    assert!(has_cursor(&plain, 101, 51));
 
-    presence.show(Scene::default());
-    assert_eq!(teal(&sway.screenshot(2)), 0);
+    presence.show(cursor_scene(DENSE_MONITOR_X + 101, 51)).unwrap();
+    let vacated = sway.screenshot(PLAIN_MONITOR);
+    assert!(!has_caption(&vacated, 400, 300));
+    assert_eq!(cursor_area(&vacated), 0);
+
+    let dense = sway.screenshot(DENSE_MONITOR);
+    assert!(has_cursor(&dense, 101, 51));
+    let growth = cursor_area(&dense) / cursor_area(&plain);
+    assert!((3..6).contains(&growth), "twice the scale is about four times the area");
+
+    presence.show(Scene::default()).unwrap();
+    assert_eq!(cursor_area(&sway.screenshot(DENSE_MONITOR)), 0);
     presence.finish();
 }

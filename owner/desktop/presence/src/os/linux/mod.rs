@@ -1,4 +1,4 @@
-//! Linux, where the window system is only known at run time.
+//! The adapters for Linux, where the window system is only known at run time.
 
 mod notifier;
 mod tray;
@@ -6,33 +6,39 @@ mod wayland;
 mod x11;
 
 use adom_platform::{Desktop, Monitor};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 pub use self::notifier::notifier;
 pub use self::tray::TrayItem;
+use self::wayland::LayerShellScreen;
+use self::x11::{ServerKind, X11Screen};
 use crate::overlay::Screen;
 
-/// Nothing here needs the main thread.
+/// Runs `work` on this thread, because Linux needs no event loop on the main thread.
 pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
     work()
 }
 
-pub fn screen(_: &[Monitor]) -> Result<Box<dyn Screen>> {
+/// Connects to the best way of showing overlays that this desktop offers.
+pub fn screen(_monitors: &[Monitor]) -> Result<Box<dyn Screen>> {
     if Desktop::detect().session() != "wayland" {
-        return Ok(Box::new(
-            x11::Windows::open(false).context("Overlays cannot be shown on this X display")?,
-        ));
+        let screen = X11Screen::open(ServerKind::Native)
+            .context("Overlays cannot be shown on this X display")?;
+        return Ok(Box::new(screen));
     }
-    if let Some(layers) =
-        wayland::Layers::open().context("Overlays cannot reach the Wayland compositor")?
-    {
-        return Ok(Box::new(layers));
+
+    let layer_shell =
+        LayerShellScreen::open().context("Overlays cannot reach the Wayland compositor")?;
+    if let Some(screen) = layer_shell {
+        return Ok(Box::new(screen));
     }
-    let windows = x11::Windows::open(true).map_err(|cause| {
-        anyhow::anyhow!(
-            "This Wayland desktop lets no program draw above its windows, and XWayland cannot stand in \
-             ({cause}). Enable XWayland, or log in to an X11 session."
-        )
-    })?;
-    Ok(Box::new(windows))
+
+    tracing::debug!("the compositor has no layer shell, so overlays go through XWayland");
+    match X11Screen::open(ServerKind::XWayland) {
+        Ok(screen) => Ok(Box::new(screen)),
+        Err(cause) => bail!(
+            "This Wayland desktop lets no program draw above its windows, and XWayland cannot \
+             stand in ({cause}). Enable XWayland, or log in to an X11 session."
+        ),
+    }
 }

@@ -1,125 +1,204 @@
-//! Notifications through org.freedesktop.Notifications.
+//! Shows notifications through the D-Bus service `org.freedesktop.Notifications`.
 
 use std::collections::HashMap;
+use std::thread;
 use std::time::Duration;
 
+use adom_log::LogError;
 use adom_protocol::presence::{Answer, Notification};
 use anyhow::{Context, Result, anyhow, ensure};
 use zbus::blocking::{Connection, MessageIterator, connection};
+use zbus::names::UniqueName;
 use zbus::zvariant::Value;
 use zbus::{MatchRule, Message, message};
 
+use crate::APP_NAME;
+use crate::icon::app_icon;
 use crate::notifications::{Answers, Notifier, Ticket};
-use crate::{APP_NAME, app_icon};
 
+/// The name of both the service and its interface.
 const SERVICE: &str = "org.freedesktop.Notifications";
 const PATH: &str = "/org/freedesktop/Notifications";
-const PATIENCE: Duration = Duration::from_secs(5);
-/// The action of a click on the notification itself.
+const CALL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The action of a click on the notification itself. A button's action is its index.
 const DEFAULT_ACTION: &str = "default";
 const ICON_SIDE: i32 = 48;
 
+// The values that the specification gives to the arguments of `Notify`.
+const REPLACES_NOTHING: u32 = 0;
+const NO_NAMED_ICON: &str = "";
+const URGENCY_NORMAL: u8 = 1;
+const URGENCY_CRITICAL: u8 = 2;
+const NEVER_EXPIRES: i32 = 0;
+const EXPIRES_BY_DEFAULT: i32 = -1;
+
+/// Connects to the session bus, and starts a thread that passes the owner's answers to `answers`.
 pub fn notifier(answers: Answers) -> Result<Box<dyn Notifier>> {
-    let connect = || connection::Builder::session()?.method_timeout(PATIENCE).build();
     let bus = connect().map_err(|cause| {
-        anyhow!("Notifications need the session bus ({cause}). Start adom-bridge inside a desktop session.")
+        anyhow!(
+            "Notifications need the session bus ({cause}). Start adom-bridge inside a desktop \
+             session."
+        )
     })?;
+
     let rule = MatchRule::builder()
         .msg_type(message::Type::Signal)
         .interface(SERVICE)?
         .path(PATH)?
         .build();
     let signals = MessageIterator::for_match_rule(rule, &bus, None)?;
-    std::thread::Builder::new().name("answers".into()).spawn(move || {
-        for (ticket, answer) in
-            signals.map_while(Result::ok).filter_map(|signal| answer_in(&signal))
-        {
-            answers.send(ticket, answer);
-        }
-    })?;
-    Ok(Box::new(Server(bus)))
+    thread::Builder::new()
+        .name("answers".into())
+        .spawn(move || forward_answers(signals, &answers))?;
+    Ok(Box::new(DbusNotifier { bus }))
 }
 
-struct Server(Connection);
+fn connect() -> zbus::Result<Connection> {
+    connection::Builder::session()?.method_timeout(CALL_TIMEOUT).build()
+}
 
-impl Notifier for Server {
+struct DbusNotifier {
+    bus: Connection,
+}
+
+/// The program that provides the service at the moment, and what it can show.
+struct Server {
+    name: Option<UniqueName<'static>>,
+    has_actions: bool,
+    reads_markup: bool,
+}
+
+impl DbusNotifier {
+    fn find_server(&self) -> Result<Server> {
+        let reply = self
+            .bus
+            .call_method(Some(SERVICE), PATH, Some(SERVICE), "GetCapabilities", &())
+            .map_err(|cause| {
+                anyhow!(
+                    "No notification server answers ({cause}). Start one, such as dunst or mako."
+                )
+            })?;
+        let body = reply.body();
+        let capabilities: Vec<&str> = body.deserialize()?;
+        Ok(Server {
+            name: reply.header().sender().map(UniqueName::to_owned),
+            has_actions: capabilities.contains(&"actions"),
+            reads_markup: capabilities.contains(&"body-markup"),
+        })
+    }
+}
+
+impl Notifier for DbusNotifier {
     fn show(&mut self, notification: &Notification) -> Result<Ticket> {
         let Notification { title, body, buttons, is_urgent, .. } = notification;
-        let reply = self
-            .0
-            .call_method(Some(SERVICE), PATH, Some(SERVICE), "GetCapabilities", &());
-        let reply = reply.map_err(|cause| {
-            anyhow!("No notification server answers ({cause}). Start one, such as dunst or mako.")
-        })?;
-        let capabilities: Vec<String> = reply.body().deserialize()?;
-        let can = |wanted: &str| capabilities.iter().any(|capability| capability == wanted);
+        let server = self.find_server()?;
         ensure!(
-            can("actions") || buttons.is_empty(),
-            "This desktop's notifications cannot have buttons. Send it without, or use a server such as dunst."
+            server.has_actions || buttons.is_empty(),
+            "This desktop's notifications cannot have buttons. Send it without, or use a server \
+             such as dunst."
         );
 
-        let mut actions = Vec::new();
-        if can("actions") {
-            actions.extend([DEFAULT_ACTION.into(), "Open".into()]);
-            actions.extend(
-                buttons
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(index, label)| [index.to_string(), label.clone()]),
-            );
-        }
-        let body = if can("body-markup") {
-            escaped(body)
+        let actions = if server.has_actions {
+            actions(buttons)
+        } else {
+            Vec::new()
+        };
+        let body = if server.reads_markup {
+            escape_markup(body)
         } else {
             body.clone()
         };
-        let (urgency, timeout) = if *is_urgent { (2u8, 0) } else { (1, -1) };
-        let icon = (ICON_SIDE, ICON_SIDE, ICON_SIDE * 4, true, 8, 4, app_icon(ICON_SIDE as u32));
-        let hints =
-            HashMap::from([("urgency", Value::from(urgency)), ("image-data", Value::from(icon))]);
-        let arguments = (APP_NAME, 0u32, "", title, body, actions, hints, timeout);
-        // To the very server whose capabilities these are.
-        let reply = self.0.call_method(
-            reply.header().sender().cloned(),
-            PATH,
-            Some(SERVICE),
-            "Notify",
-            &arguments,
-        );
-        let reply = reply.context("The notification server refused the notification")?;
-        ticket(&reply, reply.body().deserialize()?).context("The notification server has no name.")
+        let urgency = if *is_urgent { URGENCY_CRITICAL } else { URGENCY_NORMAL };
+        let expiry = if *is_urgent { NEVER_EXPIRES } else { EXPIRES_BY_DEFAULT };
+        let hints = HashMap::from([("urgency", Value::from(urgency)), ("image-data", icon_hint())]);
+        let arguments =
+            (APP_NAME, REPLACES_NOTHING, NO_NAMED_ICON, title, body, actions, hints, expiry);
+
+        // Calling by the unique name reaches the very server whose capabilities were checked.
+        let reply = self
+            .bus
+            .call_method(server.name, PATH, Some(SERVICE), "Notify", &arguments)
+            .context("The notification server refused the notification")?;
+        let id = reply.body().deserialize()?;
+        make_ticket(&reply, id).context("The notification server has no name.")
     }
 
     fn withdraw(&mut self, ticket: &str) {
-        if let Some((server, Ok(id))) =
-            ticket.split_once(' ').map(|(server, id)| (server, id.parse::<u32>()))
-        {
-            _ = self
-                .0
-                .call_method(Some(server), PATH, Some(SERVICE), "CloseNotification", &id);
+        let Some((server, id)) = parse_ticket(ticket) else { return };
+        self.bus
+            .call_method(Some(server), PATH, Some(SERVICE), "CloseNotification", &id)
+            .or_debug("cannot close a notification");
+    }
+}
+
+/// Returns the list of actions, in which each action's id is followed by its label.
+fn actions(buttons: &[String]) -> Vec<String> {
+    let mut actions = vec![DEFAULT_ACTION.to_owned(), "Open".to_owned()];
+    for (index, label) in buttons.iter().enumerate() {
+        actions.push(index.to_string());
+        actions.push(label.clone());
+    }
+    actions
+}
+
+/// Returns the application's icon as the structure that the `image-data` hint takes.
+fn icon_hint() -> Value<'static> {
+    let has_alpha = true;
+    let bits_per_sample = 8;
+    let channels = 4;
+    let row_stride = ICON_SIDE * channels;
+    let pixels = app_icon(ICON_SIDE as u32);
+    Value::from((ICON_SIDE, ICON_SIDE, row_stride, has_alpha, bits_per_sample, channels, pixels))
+}
+
+fn escape_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// Makes a ticket of the sender of a server's message and that server's id for a notification.
+///
+/// The bus vouches for the sender, so only the server that showed a notification can answer it.
+fn make_ticket(message: &Message, id: u32) -> Option<Ticket> {
+    let header = message.header();
+    let server = header.sender()?;
+    Some(format!("{server} {id}"))
+}
+
+/// Splits a ticket into the server's name and its id for the notification.
+fn parse_ticket(ticket: &str) -> Option<(&str, u32)> {
+    let (server, id) = ticket.split_once(' ')?;
+    Some((server, id.parse().ok()?))
+}
+
+/// Passes on the answers among the service's signals, until the bus goes away.
+fn forward_answers(signals: MessageIterator, answers: &Answers) {
+    for signal in signals {
+        let Some(signal) = signal.or_warn("cannot hear the answers to notifications") else {
+            return;
+        };
+        if let Some((ticket, answer)) = parse_answer(&signal) {
+            answers.send(ticket, answer);
         }
     }
 }
 
-/// The bus vouches for the sender, so only the server that showed a notification can answer it.
-fn ticket(message: &Message, id: u32) -> Option<Ticket> {
-    Some(format!("{} {id}", message.header().sender()?))
-}
-
-fn answer_in(signal: &Message) -> Option<(Ticket, Answer)> {
-    let (id, answer) = match signal.header().member()?.as_str() {
-        "ActionInvoked" => match signal.body().deserialize::<(u32, &str)>().ok()? {
-            (id, DEFAULT_ACTION) => (id, Answer::Opened),
-            (id, index) => (id, Answer::Button(index.parse().ok()?)),
-        },
-        "NotificationClosed" => {
-            (signal.body().deserialize::<(u32, u32)>().ok()?.0, Answer::Dismissed)
+/// Returns the answer that a signal carries, or `None` if it carries none.
+fn parse_answer(signal: &Message) -> Option<(Ticket, Answer)> {
+    let body = signal.body();
+    match signal.header().member()?.as_str() {
+        "ActionInvoked" => {
+            let (id, action): (u32, &str) = body.deserialize().ok()?;
+            let answer = match action {
+                DEFAULT_ACTION => Answer::Opened,
+                index => Answer::Button(index.parse().ok()?),
+            };
+            Some((make_ticket(signal, id)?, answer))
         }
-        _ => return None,
-    };
-    Some((ticket(signal, id)?, answer))
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+        "NotificationClosed" => {
+            let (id, _reason): (u32, u32) = body.deserialize().ok()?;
+            Some((make_ticket(signal, id)?, Answer::Dismissed))
+        }
+        _ => None,
+    }
 }

@@ -1,39 +1,53 @@
-//! The tray item, as a StatusNotifierItem.
+//! Shows the tray item as a StatusNotifierItem, which a panel finds on the session bus.
 
-use adom_protocol::presence::{Mood, Report, Tray};
+use adom_protocol::presence::{MenuChoice, Mood, Report, Tray};
 use anyhow::Result;
 use ksni::blocking::{Handle, TrayMethods};
 use ksni::menu::StandardItem;
 use ksni::{Icon, MenuItem, OfflineReason, ToolTip};
 
-use crate::{APP_NAME, icon, menu, reports};
+use crate::APP_NAME;
+use crate::paint::BYTES_PER_PIXEL;
+use crate::{icon, menu, reports};
 
+/// The sizes of icon, in pixels, from which a panel picks.
 const ICON_SIDES: [u32; 6] = [16, 22, 24, 32, 48, 64];
 
+/// The tray item, which starts out hidden.
 #[derive(Default)]
-pub struct TrayItem(Option<Handle<Item>>);
+pub struct TrayItem {
+    /// The running D-Bus service, or `None` while the item is hidden.
+    service: Option<Handle<Item>>,
+}
 
 impl TrayItem {
-    pub fn hide(&mut self) -> Result<()> {
-        self.0.take().inspect(|handle| handle.shutdown().wait());
+    /// Shows the item in this state, starting its service if that is not running.
+    pub fn show(&mut self, tray: Tray) -> Result<()> {
+        if let Some(service) = &self.service {
+            let updated = service.update(|item| *item = Item::new(&tray));
+            if updated.is_some() {
+                return Ok(());
+            }
+        }
+
+        // At login the panel may start later than this process does.
+        let service = Item::new(&tray).assume_sni_available(true).spawn()?;
+        self.service = Some(service);
+        // If there is no panel, `watcher_offline` has already reported that.
+        reports::has_tray(|last_reported| last_reported.unwrap_or(true));
         Ok(())
     }
 
-    pub fn show(&mut self, tray: Tray) -> Result<()> {
-        if self
-            .0
-            .as_ref()
-            .and_then(|handle| handle.update(|item| *item = Item::new(&tray)))
-            .is_none()
-        {
-            // At login the panel may start later than we do.
-            self.0 = Some(Item::new(&tray).assume_sni_available(true).spawn()?);
-            reports::has_tray(|known| known.unwrap_or(true));
+    /// Takes the item out of the tray, and returns once its service has stopped.
+    pub fn hide(&mut self) -> Result<()> {
+        if let Some(service) = self.service.take() {
+            service.shutdown().wait();
         }
         Ok(())
     }
 }
 
+/// What the service tells a panel about the item.
 struct Item {
     mood: Mood,
     status: String,
@@ -42,13 +56,8 @@ struct Item {
 
 impl Item {
     fn new(tray: &Tray) -> Self {
-        let icons = ICON_SIDES.map(|side| {
-            let mut data = icon::tray_icon(tray.mood, side, false);
-            // Alpha comes first here.
-            data.chunks_exact_mut(4).for_each(|pixel| pixel.rotate_right(1));
-            Icon { width: side as i32, height: side as i32, data }
-        });
-        Self { mood: tray.mood, status: menu::status(tray), icons: icons.into() }
+        let icons = ICON_SIDES.iter().map(|&side| argb_icon(tray.mood, side)).collect();
+        Self { mood: tray.mood, status: menu::status(tray), icons }
     }
 }
 
@@ -68,25 +77,15 @@ impl ksni::Tray for Item {
     }
 
     fn tool_tip(&self) -> ToolTip {
-        // The description would be read as markup.
+        // The status goes in the title, because a description would be read as markup.
         ToolTip { title: self.status.clone(), ..ToolTip::default() }
     }
 
     fn menu(&self) -> Vec<MenuItem<Self>> {
-        // A single underscore marks a shortcut.
-        let status = StandardItem {
-            label: self.status.replace('_', "__"),
-            enabled: false,
-            ..Default::default()
-        };
-        let mut items = vec![status.into()];
+        let mut items = vec![status_item(&self.status)];
         for group in menu::groups(self.mood) {
             items.push(MenuItem::Separator);
-            items.extend(group.iter().map(|&choice| {
-                let activate = Box::new(move |_: &mut Self| reports::send(&Report::Chose(choice)));
-                StandardItem { label: menu::label(choice).into(), activate, ..Default::default() }
-                    .into()
-            }));
+            items.extend(group.iter().copied().map(choice_item));
         }
         items
     }
@@ -95,8 +94,31 @@ impl ksni::Tray for Item {
         reports::has_tray(|_| true);
     }
 
+    /// Returns true, which keeps the service running until a panel comes back.
     fn watcher_offline(&self, _: OfflineReason) -> bool {
         reports::has_tray(|_| false);
         true
     }
+}
+
+/// Returns a mood's icon with alpha first in each pixel, as the protocol wants it.
+fn argb_icon(mood: Mood, side: u32) -> Icon {
+    let is_template = false;
+    let mut data = icon::tray_icon(mood, side, is_template);
+    for pixel in data.chunks_exact_mut(BYTES_PER_PIXEL) {
+        pixel.rotate_right(1);
+    }
+    Icon { width: side as i32, height: side as i32, data }
+}
+
+fn status_item(status: &str) -> MenuItem<Item> {
+    // A single underscore would mark a keyboard shortcut.
+    let label = status.replace('_', "__");
+    StandardItem { label, enabled: false, ..Default::default() }.into()
+}
+
+fn choice_item(choice: MenuChoice) -> MenuItem<Item> {
+    let label = menu::label(choice).into();
+    let activate = Box::new(move |_: &mut Item| reports::send(&Report::Chose(choice)));
+    StandardItem { label, activate, ..Default::default() }.into()
 }

@@ -1,4 +1,4 @@
-//! What the compositor says about monitors and surfaces.
+//! Records what the compositor says about its monitors and about the overlays' surfaces.
 
 use std::collections::HashMap;
 
@@ -19,53 +19,74 @@ use wayland_protocols_wlr::layer_shell::v1::client::zwlr_layer_surface_v1::{
     self, ZwlrLayerSurfaceV1,
 };
 
-/// Each monitor's name, and its width in the compositor's units.
+/// The compositor's monitors. This is also the state on which all events are dispatched.
 #[derive(Default)]
-pub struct Outputs(HashMap<WlOutput, (String, i32)>);
+pub struct Outputs(HashMap<WlOutput, Output>);
+
+/// One monitor, as far as the compositor has described it.
+#[derive(Clone)]
+pub struct Output {
+    pub proxy: WlOutput,
+    /// The monitor's width in the compositor's logical units, or 0 until that is known.
+    pub logical_width: i32,
+    name: String,
+}
 
 impl Outputs {
-    pub fn named(&self, wanted: &str) -> Option<(WlOutput, i32)> {
-        let (output, (_, width)) = self
-            .0
-            .iter()
-            .find(|(_, (name, width))| name == wanted && *width > 0)?;
-        Some((output.clone(), *width))
+    /// Returns the monitor with this name, provided that its width is known.
+    pub fn find(&self, name: &str) -> Option<Output> {
+        self.0
+            .values()
+            .find(|output| output.name == name && output.logical_width > 0)
+            .cloned()
     }
 }
 
-#[derive(Default)]
-pub struct Status(Mutex<Heard>);
-
-#[derive(Clone, Copy, Default)]
-pub struct Heard {
-    pub is_answered: bool,
-    pub is_closed: bool,
+/// How the compositor has answered a layer surface.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum SurfaceState {
+    /// The compositor has not answered yet, so the surface may not be given a picture.
+    #[default]
+    Pending,
+    /// The compositor has accepted the surface.
+    Configured,
+    /// The compositor has refused or removed the surface, which cannot be used again.
+    Closed,
 }
 
-impl Status {
-    pub fn of(layer: &ZwlrLayerSurfaceV1) -> Heard {
-        layer
-            .data::<Self>()
-            .map_or(Heard { is_answered: true, is_closed: true }, |status| *status.0.lock())
+/// The user data of a layer surface, which its events update.
+pub type SurfaceData = Mutex<SurfaceState>;
+
+impl SurfaceState {
+    /// Returns the state of a layer surface, going by the events dispatched so far.
+    pub fn of(layer: &ZwlrLayerSurfaceV1) -> Self {
+        match layer.data::<SurfaceData>() {
+            Some(state) => *state.lock(),
+            None => Self::Closed,
+        }
     }
 }
 
-impl Dispatch<ZwlrLayerSurfaceV1, Status> for Outputs {
+impl Dispatch<ZwlrLayerSurfaceV1, SurfaceData> for Outputs {
     fn event(
         _: &mut Self,
         layer: &ZwlrLayerSurfaceV1,
         event: zwlr_layer_surface_v1::Event,
-        status: &Status,
+        state: &SurfaceData,
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        let mut heard = status.0.lock();
+        let mut state = state.lock();
         match event {
-            zwlr_layer_surface_v1::Event::Configure { serial, .. } => layer.ack_configure(serial),
-            zwlr_layer_surface_v1::Event::Closed => heard.is_closed = true,
-            _ => return,
+            zwlr_layer_surface_v1::Event::Configure { serial, .. } => {
+                layer.ack_configure(serial);
+                if *state == SurfaceState::Pending {
+                    *state = SurfaceState::Configured;
+                }
+            }
+            zwlr_layer_surface_v1::Event::Closed => *state = SurfaceState::Closed,
+            _ => {}
         }
-        heard.is_answered = true;
     }
 }
 
@@ -74,19 +95,21 @@ impl Dispatch<ZxdgOutputV1, WlOutput> for Outputs {
         outputs: &mut Self,
         _: &ZxdgOutputV1,
         event: zxdg_output_v1::Event,
-        output: &WlOutput,
+        proxy: &WlOutput,
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        let facts = outputs.0.entry(output.clone()).or_default();
+        let blank = Output { proxy: proxy.clone(), logical_width: 0, name: String::new() };
+        let output = outputs.0.entry(proxy.clone()).or_insert(blank);
         match event {
-            zxdg_output_v1::Event::Name { name } => facts.0 = name,
-            zxdg_output_v1::Event::LogicalSize { width, .. } => facts.1 = width,
+            zxdg_output_v1::Event::Name { name } => output.name = name,
+            zxdg_output_v1::Event::LogicalSize { width, .. } => output.logical_width = width,
             _ => {}
         }
     }
 }
 
+/// Globals that come and go are ignored: a change of monitors opens a new connection.
 impl Dispatch<WlRegistry, GlobalListContents> for Outputs {
     fn event(
         _: &mut Self,

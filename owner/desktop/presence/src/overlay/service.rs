@@ -1,0 +1,78 @@
+//! The overlays' thread, which draws each scene and reports once its cursor has arrived.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use adom_protocol::presence::Scene;
+use anyhow::Result;
+
+use super::renderer::{Motion, Renderer};
+use super::screen::OpenScreen;
+use crate::reports;
+
+/// The time between two frames while the cursor glides.
+const FRAME_INTERVAL: Duration = Duration::from_millis(12);
+
+/// The daemon's order to replace all overlays with those of a scene.
+pub struct SceneOrder {
+    /// The number that the report on this order carries.
+    pub serial: u64,
+    pub scene: Scene,
+}
+
+/// Draws the scenes that are ordered, until the queue is closed.
+pub fn serve(orders: Receiver<SceneOrder>, open_screen: OpenScreen) {
+    let mut service = Service { renderer: Renderer::new(open_screen), unreported: Vec::new() };
+    loop {
+        // Nothing wakes this thread unless the cursor is gliding.
+        let next = if service.unreported.is_empty() {
+            orders.recv().map_err(RecvTimeoutError::from)
+        } else {
+            orders.recv_timeout(FRAME_INTERVAL)
+        };
+        let motion = match next {
+            Ok(order) => service.begin(order),
+            Err(RecvTimeoutError::Timeout) => service.renderer.draw_frame(Instant::now()),
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
+
+        match motion {
+            Ok(Motion::Gliding) => {}
+            Ok(Motion::AtRest) => service.report(&Ok(())),
+            Err(error) => {
+                // What is left on the screen might lie where the new scene wants nothing.
+                service.renderer.clear();
+                service.report(&Err(error));
+            }
+        }
+    }
+}
+
+struct Service {
+    renderer: Renderer,
+    /// The serial numbers of the orders whose cursor has not arrived yet.
+    unreported: Vec<u64>,
+}
+
+impl Service {
+    /// Switches to a new scene, and draws its first frame.
+    fn begin(&mut self, SceneOrder { serial, scene }: SceneOrder) -> Result<Motion> {
+        let destination = scene.cursor.as_ref().map(|cursor| cursor.tip);
+        if destination != self.renderer.cursor_destination() {
+            // The cursor will never arrive where the earlier orders sent it.
+            for superseded in self.unreported.drain(..) {
+                reports::done(superseded, &Ok(()));
+            }
+        }
+        self.unreported.push(serial);
+
+        self.renderer.set_scene(scene)?;
+        self.renderer.draw_frame(Instant::now())
+    }
+
+    fn report(&mut self, result: &Result<()>) {
+        for serial in self.unreported.drain(..) {
+            reports::scene_done(serial, result, self.renderer.cursor_window());
+        }
+    }
+}
