@@ -30,6 +30,9 @@ pub struct Walk {
     limits: Limits,
     /// The controls read so far: parents before their children, and siblings in order.
     entries: Vec<Entry>,
+    /// The controls in `entries`. A faulty application may list one twice, or inside itself.
+    seen: HashSet<Object>,
+    skipped: usize,
     truncated: bool,
 }
 
@@ -57,17 +60,23 @@ struct Parent {
 impl Walk {
     /// Prepares a walk that has read nothing yet.
     pub fn new(limits: Limits) -> Self {
-        Self { limits, entries: Vec::new(), truncated: false }
+        Self {
+            limits,
+            entries: Vec::new(),
+            seen: HashSet::new(),
+            skipped: 0,
+            truncated: false,
+        }
     }
 
     /// Reads the tree under `root`. Call [`Self::finish`] afterwards, even if this was abandoned.
     pub async fn run(&mut self, client: &Client<'_>, root: &Object) -> Result<()> {
         let summary = Summary::read(client, root).await?;
         let node = node::read(client, &summary).await;
+        // Only GTK's cache is read. A browser's holds every open page, and takes seconds to list.
         let should_read_cache = self.is_large(&node) && client.is_direct_to_gtk();
         let mut level = vec![self.add(None, Control { summary, node })];
 
-        // Only GTK's cache is read. A browser's holds every open page, and takes seconds to list.
         let cache = if should_read_cache {
             Summary::read_cache(client, &root.app).await
         } else {
@@ -75,37 +84,46 @@ impl Walk {
         };
         let reader =
             ChildReader { client, cache: RefCell::new(cache), wants_hidden: self.limits.hidden };
-        let mut seen = HashSet::from([root.clone()]);
-        let mut skipped = 0;
 
         for _depth in 0..self.limits.max_depth.min(MAX_DEPTH) {
-            let parents = std::mem::take(&mut level);
-            let mut children = pin!(reader.read_children(parents));
-            while let Some((parent_index, child)) = children.next().await {
-                // A faulty application may list a control twice, or as its own descendant.
-                let is_new = match &child {
-                    Some(child) => seen.insert(child.summary.object.clone()),
-                    None => false,
-                };
-                let is_at_limit = if is_new {
-                    self.entries.len() >= self.limits.max_nodes
-                } else {
-                    skipped >= MAX_SKIPPED
-                };
-                if is_at_limit {
-                    self.truncated = true;
-                    return Ok(());
-                }
-                match child {
-                    Some(child) if is_new => level.push(self.add(Some(parent_index), child)),
-                    _ => skipped += 1,
-                }
+            level = self.read_next_level(&reader, level).await;
+            if self.truncated {
+                return Ok(());
             }
         }
 
         // Controls that vanish meanwhile are skipped, so a window that has closed would look empty.
         read_states(client, root).await?;
         Ok(())
+    }
+
+    /// Records and returns the children of `parents`. At a limit it stops and sets `truncated`.
+    async fn read_next_level(
+        &mut self,
+        reader: &ChildReader<'_>,
+        parents: Vec<Parent>,
+    ) -> Vec<Parent> {
+        let mut level = Vec::new();
+        let mut children = pin!(reader.read_children(parents));
+        while let Some((parent_index, child)) = children.next().await {
+            match child {
+                Some(child) if !self.seen.contains(&child.summary.object) => {
+                    if self.entries.len() >= self.limits.max_nodes {
+                        self.truncated = true;
+                        break;
+                    }
+                    level.push(self.add(Some(parent_index), child));
+                }
+                _hidden_gone_or_repeated => {
+                    if self.skipped >= MAX_SKIPPED {
+                        self.truncated = true;
+                        break;
+                    }
+                    self.skipped += 1;
+                }
+            }
+        }
+        level
     }
 
     fn is_large(&self, root: &Node) -> bool {
@@ -119,6 +137,7 @@ impl Walk {
         let Control { summary, node } = control;
         let viewport = if self.limits.hidden { None } else { node.rect };
         let index = self.entries.len();
+        self.seen.insert(summary.object.clone());
         self.entries.push(Entry { parent, node });
         Parent { index, summary, viewport }
     }
