@@ -1,4 +1,4 @@
-//! Hydrogen's processes.
+//! Finding, starting and stopping Hydrogen's process.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -7,84 +7,115 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use adom_bridge_sdk::{Code, Error, Host, Result};
+use adom_log::LogError;
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use tokio::process::Child;
 use tokio::time::{Instant, sleep};
 
-use crate::PROGRAM;
+use crate::errors::refusal;
 
-const GRACE: Duration = Duration::from_millis(600);
-const TO_DIE: Duration = Duration::from_secs(10);
+/// The name of Hydrogen's executable, of its Cargo package and of its settings folder.
+pub const PROGRAM: &str = "adom-hydrogen";
 
-/// Gives the ids of the owner's. One with another home folder is somebody else's, even to an administrator.
-fn visit(each: impl Fn(&Process)) -> Result<Vec<u32>> {
-    let mut system = System::new().map_err(Error::internal)?;
-    let details = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
-    let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-    let mut home = OsString::from(format!("{variable}="));
-    home.push(std::env::var_os(variable).unwrap_or_default());
-    let is_ours = |process: &&Process| {
-        Path::new(process.name())
-            .file_stem()
-            .is_some_and(|name| name == PROGRAM)
-            && process.status() != ProcessStatus::Zombie
-            && process.environ().contains(&home)
-    };
-    let ours = system
-        .processes()
-        .values()
-        .filter(is_ours)
-        .inspect(|process| each(process));
-    Ok(ours.map(|process| process.pid().as_u32()).collect())
+/// How long Hydrogen has to end by itself before it is killed.
+const GRACE_PERIOD: Duration = Duration::from_millis(600);
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// Returns the ids of the owner's Hydrogen processes.
+pub fn running_pids() -> Result<Vec<u32>> {
+    let system = read_processes()?;
+    Ok(pids_of(&owners_processes(&system)))
 }
 
-pub fn running() -> Result<Vec<u32>> {
-    visit(|_| ())
-}
-
-/// Asks, and then insists. Says whether it was running.
+/// Asks Hydrogen to end, kills it if it does not, and says whether it was running.
 pub async fn stop() -> Result<bool> {
-    let (since, asked) = (Instant::now(), running()?);
-    asked.iter().for_each(|pid| drop(adom_os::terminate(*pid)));
+    let started = Instant::now();
+    let initial_pids = running_pids()?;
+    for &pid in &initial_pids {
+        tracing::info!(pid, "stopping Hydrogen");
+        adom_os::terminate(pid).or_debug("cannot ask Hydrogen to end");
+    }
+
     loop {
-        let left = visit(|process| _ = since.elapsed() > GRACE && process.kill())?;
-        if left.is_empty() {
-            return Ok(!asked.is_empty());
-        } else if since.elapsed() > TO_DIE {
+        let system = read_processes()?;
+        let survivors = owners_processes(&system);
+        if survivors.is_empty() {
+            return Ok(!initial_pids.is_empty());
+        }
+        if started.elapsed() > GRACE_PERIOD {
+            for process in &survivors {
+                process.kill();
+            }
+        }
+        if started.elapsed() > STOP_TIMEOUT {
             return Err(Error::new(Code::KILL_FAILED, "Hydrogen cannot be ended.")
-                .with("holderPids", left)
+                .with("holderPids", pids_of(&survivors))
                 .hint("Ask the owner to quit it."));
         }
-        sleep(Duration::from_millis(50)).await;
+        sleep(POLL_INTERVAL).await;
     }
 }
 
-/// What it has printed since it was last started from here.
+fn read_processes() -> Result<System> {
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_environ(UpdateKind::Always);
+    let mut system = System::new().map_err(Error::internal)?;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    Ok(system)
+}
+
+/// Picks out the owner's Hydrogen. One with another home folder belongs to somebody else, even if
+/// the owner is an administrator.
+fn owners_processes(system: &System) -> Vec<&Process> {
+    let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+    let mut home_entry = OsString::from(format!("{variable}="));
+    home_entry.push(std::env::var_os(variable).unwrap_or_default());
+
+    system
+        .processes()
+        .values()
+        .filter(|process| is_live_hydrogen(process) && process.environ().contains(&home_entry))
+        .collect()
+}
+
+fn is_live_hydrogen(process: &Process) -> bool {
+    let name = Path::new(process.name()).file_stem();
+    name.is_some_and(|name| name == PROGRAM) && process.status() != ProcessStatus::Zombie
+}
+
+fn pids_of(processes: &[&Process]) -> Vec<u32> {
+    processes.iter().map(|process| process.pid().as_u32()).collect()
+}
+
+/// Returns the file that holds what Hydrogen has printed since this bridge last started it.
 pub fn output_file(host: &Host) -> PathBuf {
     host.data_folder().join("hydrogen.log")
 }
 
-/// It is the owner's from then on, and outlasts the bridge.
-pub fn start(host: &Host, executable: &Path, folder: &Path) -> Result<tokio::process::Child> {
+/// Starts Hydrogen in `folder`. It belongs to the owner from then on, and outlives the bridge.
+pub fn start(host: &Host, executable: &Path, folder: &Path) -> Result<Child> {
     if !executable.is_file() {
-        return Err(refusal("binary_missing", format!("There is no {}.", executable.display()))
-            .hint("Build it with hd_build_rust or hd_ship."));
+        let message = format!("There is no {}.", executable.display());
+        return Err(
+            refusal(Code::BINARY_MISSING, message).hint("Build it with hd_build_rust or hd_ship.")
+        );
     }
-    let (mut command, output) = (Command::new(executable), File::create(output_file(host))?);
-    command.current_dir(folder).env_remove(adom_os::processes::MARK);
-    adom_os::detach(
-        command
-            .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output),
-    );
-    tokio::process::Command::from(command)
-        .spawn()
-        .map_err(|cause| Error::io(executable.display(), cause))
-}
 
-pub fn refusal(reason: &'static str, message: impl Into<String>) -> Error {
-    Error::new(Code::new(reason), message).with("reason", reason)
+    let output = File::create(output_file(host))?;
+    let mut command = Command::new(executable);
+    command
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(output.try_clone()?)
+        .stderr(output);
+    // The daemon ends the processes that carry this mark when the bridge ends.
+    command.env_remove(adom_os::processes::MARK);
+    adom_os::detach(&mut command);
+
+    let spawned = tokio::process::Command::from(command).spawn();
+    let child = spawned.map_err(|cause| Error::io(executable.display(), cause))?;
+    tracing::info!(pid = child.id(), "started Hydrogen");
+    Ok(child)
 }

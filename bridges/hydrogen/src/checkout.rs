@@ -1,92 +1,69 @@
-//! The owner's clone of Hydrogen.
+//! The owner's git clone of Hydrogen.
 
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::path::PathBuf;
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use serde::Deserialize;
-use tokio::process::Command;
 
-use crate::{PROGRAM, Settings, from_home};
+use crate::application::PROGRAM;
+use crate::settings::Settings;
+use crate::tools;
 
+/// The fewest digits of a commit's id that git accepts.
+pub const MIN_COMMIT_DIGITS: usize = 4;
 const UPSTREAM: &str = "refs/remotes/origin/main";
+const MAX_QUOTED_OUTPUT_LENGTH: usize = 600;
 
+/// A clone that exists on the disk.
 pub struct Checkout {
     pub root: PathBuf,
 }
 
-/// Either may be cut short.
-pub fn is_same_commit(one: &str, other: &str) -> bool {
-    let shared = one.len().min(other.len());
-    shared >= 4 && one.as_bytes()[..shared].eq_ignore_ascii_case(&other.as_bytes()[..shared])
-}
-
-/// A tool of the owner's that asks nothing and prints plainly.
-pub fn tool(program: &str, args: &[&str], folder: &Path) -> Result<Command> {
-    // On Windows pnpm is a .cmd, which only a search finds.
-    let found = which::which(program).map_err(|_| {
-        Error::new(Code::TOOL_NOT_FOUND, format!("{program} is not on the desktop's PATH."))
-    })?;
-    let mut command = Command::new(found);
-    command.args(args).current_dir(folder).stdin(Stdio::null());
-    command.envs([("GIT_TERMINAL_PROMPT", "0"), ("CARGO_TERM_COLOR", "never"), ("NO_COLOR", "1")]);
-    Ok(command)
-}
-
-async fn printed(program: &str, args: &[&str], folder: &Path) -> Result<String> {
-    let output = tool(program, args, folder)?.kill_on_drop(true).output().await?;
-    let [out, err] = [output.stdout, output.stderr]
-        .map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned());
-    let failed = format!("`{program} {}` failed: {}", args.join(" "), clipped(&err, 1500));
-    if output.status.success() {
-        Ok(out)
-    } else {
-        Err(Error::new(Code::TOOL_FAILED, failed))
-    }
+/// The part of the output of `cargo metadata` that is used.
+#[derive(Deserialize)]
+struct CargoMetadata {
+    target_directory: PathBuf,
 }
 
 impl Checkout {
+    /// Finds the clone that the owner's settings name.
     pub async fn find(cx: &Cx) -> Result<Self> {
-        let root = cx.settings::<Settings>().await?.hd_repo.map(|repo| from_home(&repo));
-        root.filter(|root| root.join(".git").exists())
-            .map(|root| Self { root })
-            .ok_or_else(|| {
-                Error::new(Code::NO_HYDROGEN_REPO, "The desktop has no clone of Hydrogen.")
-                    .hint("The owner names its folder with `hd_repo` in config.json.")
-            })
+        let settings: Settings = cx.settings().await?;
+        match settings.repository() {
+            Some(root) if root.join(".git").exists() => Ok(Self { root }),
+            _ => Err(Error::new(Code::NO_HYDROGEN_REPO, "The desktop has no clone of Hydrogen.")
+                .hint("The owner names its folder with `hd_repo` in config.json.")),
+        }
     }
 
+    /// Returns the folder of Hydrogen's Cargo package.
     pub fn rust_folder(&self) -> PathBuf {
-        Some(self.root.join("src-tauri"))
-            .filter(|folder| folder.is_dir())
-            .unwrap_or(self.root.clone())
+        let tauri_folder = self.root.join("src-tauri");
+        if tauri_folder.is_dir() {
+            tauri_folder
+        } else {
+            self.root.clone()
+        }
     }
 
-    async fn git(&self, args: &[&str]) -> Result<String> {
-        printed("git", args, &self.root).await
-    }
-
+    /// Returns the id of the commit that is checked out.
     pub async fn head(&self) -> Result<String> {
         self.git(&["rev-parse", "HEAD"]).await
     }
 
-    /// Of the debug build, which may not exist yet.
+    /// Returns the path of the debug build's executable, which may not exist yet.
     pub async fn executable(&self) -> Result<PathBuf> {
-        #[derive(Deserialize)]
-        struct Metadata {
-            target_directory: PathBuf,
-        }
-        let json =
-            printed("cargo", &["metadata", "--no-deps", "--format-version=1"], &self.rust_folder())
-                .await?;
-        let metadata: Metadata = serde_json::from_str(&json).map_err(Error::internal)?;
-        Ok(metadata
-            .target_directory
-            .join(format!("debug/{PROGRAM}{}", std::env::consts::EXE_SUFFIX)))
+        let args = ["metadata", "--no-deps", "--format-version=1"];
+        let json = tools::output_of("cargo", &args, &self.rust_folder()).await?;
+        let metadata: CargoMetadata = serde_json::from_str(&json).map_err(Error::internal)?;
+        let relative_path = format!("debug/{PROGRAM}{}", std::env::consts::EXE_SUFFIX);
+        Ok(metadata.target_directory.join(relative_path))
     }
 
-    /// Moves forward to `origin/main` if that is the `expected` commit and no work is in the way. Gives its full id.
+    /// Fast-forwards to `origin/main`, and returns its commit's full id.
+    ///
+    /// It fails, with nothing changed, if that is not the `expected` commit or work is in the way.
     pub async fn advance_to(&self, expected: &str) -> Result<String> {
         self.git(&["fetch", "--quiet", "origin", &format!("+main:{UPSTREAM}")])
             .await?;
@@ -95,34 +72,46 @@ impl Checkout {
             return Err(Error::new(Code::SHA_MISMATCH, format!("origin/main is at {upstream}."))
                 .hint("If you have just pushed, try again in a few seconds."));
         }
-        let branch = self.git(&["branch", "--show-current"]).await?;
-        let obstacles = [
-            (
-                "uncommitted changes",
-                self.git(&["status", "--porcelain", "--untracked-files=no"]).await?,
-            ),
-            (
-                "commits that origin/main lacks",
-                self.git(&["log", "--oneline", &format!("{upstream}..HEAD")]).await?,
-            ),
-            (
-                "something other than main checked out",
-                if branch == "main" {
-                    String::new()
-                } else {
-                    format!("{branch:?}")
-                },
-            ),
-        ];
-        if let Some((what, which)) = obstacles.iter().find(|(_, which)| !which.is_empty()) {
-            return Err(Error::new(
-                Code::LOCAL_WORK,
-                format!("The clone has {what}: {}", clipped(which, 600)),
-            )
-            .hint("Nothing was changed. Ask the owner what is to become of it."));
-        }
+
+        self.require_no_local_work(&upstream).await?;
         self.git(&["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", &upstream])
-            .await
-            .map(|_| upstream)
+            .await?;
+        Ok(upstream)
     }
+
+    async fn require_no_local_work(&self, upstream: &str) -> Result<()> {
+        let branch = self.git(&["branch", "--show-current"]).await?;
+        let changes = self.git(&["status", "--porcelain", "--untracked-files=no"]).await?;
+        let own_commits = self.git(&["log", "--oneline", &format!("{upstream}..HEAD")]).await?;
+
+        if !changes.is_empty() {
+            return Err(local_work_error("uncommitted changes", &changes));
+        }
+        if !own_commits.is_empty() {
+            return Err(local_work_error("commits that origin/main lacks", &own_commits));
+        }
+        if branch != "main" {
+            let problem = "something other than main checked out";
+            return Err(local_work_error(problem, &format!("{branch:?}")));
+        }
+        Ok(())
+    }
+
+    async fn git(&self, args: &[&str]) -> Result<String> {
+        tools::output_of("git", args, &self.root).await
+    }
+}
+
+fn local_work_error(problem: &str, details: &str) -> Error {
+    let details = clipped(details, MAX_QUOTED_OUTPUT_LENGTH);
+    Error::new(Code::LOCAL_WORK, format!("The clone has {problem}: {details}"))
+        .hint("Nothing was changed. Ask the owner what is to become of it.")
+}
+
+/// Compares two commit ids, either of which may be abbreviated.
+pub fn is_same_commit(left: &str, right: &str) -> bool {
+    let digits = left.len().min(right.len());
+    let left = &left.as_bytes()[..digits];
+    let right = &right.as_bytes()[..digits];
+    digits >= MIN_COMMIT_DIGITS && left.eq_ignore_ascii_case(right)
 }

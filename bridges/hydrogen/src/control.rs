@@ -1,19 +1,29 @@
-//! Hydrogen's control API, on loopback.
+//! The client of Hydrogen's control API, which it serves over loopback HTTP.
 
+use std::sync::LazyLock;
 use std::time::Duration;
+use std::{fmt, io};
 
 use adom_bridge_sdk::{Code, Error, Result};
+use adom_log::LogError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
+use ureq::{Body, RequestBuilder, http};
 
 use crate::denylist;
 
-const MAX_PATH: usize = 2048;
-const MAX_ANSWER: u64 = 4 << 20;
-/// For a question that Hydrogen answers from memory.
-const BRIEFLY: Duration = Duration::from_secs(3);
+const MAX_PATH_BYTES: usize = 2048;
+const MAX_RESPONSE_BYTES: u64 = 4 << 20;
+/// The caller waits only as long as its own call's timeout. This one just frees the thread.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
+/// The timeout for a question that Hydrogen answers from memory.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// The client follows no redirect, which could lead past the denylist or off this computer.
+static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| adom_http::loopback_client(None));
+
+/// An HTTP method.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Method {
@@ -25,18 +35,31 @@ pub enum Method {
     Delete,
 }
 
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// Hydrogen's response to a request.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Answer {
-    pub success: bool,
-    pub http_status: u16,
-    /// JSON, or else text.
-    pub body: Value,
+pub struct Response {
+    /// Whether the HTTP status is 2xx.
+    success: bool,
+    /// The HTTP status.
+    http_status: u16,
+    /// The response's body, as JSON or else as text.
+    body: Value,
+    /// The port of Hydrogen's control API.
     port: u16,
+    /// The method that was sent.
     method: Method,
+    /// The path that was requested.
     path: String,
 }
 
+/// A request that the denylist allows.
 pub struct Request {
     method: Method,
     path: String,
@@ -44,102 +67,136 @@ pub struct Request {
 }
 
 impl Request {
+    /// Makes a request, and fails if its path is malformed or is on the denylist.
     pub fn new(method: Method, path: &str, body: Option<Value>) -> Result<Self> {
-        if path.len() > MAX_PATH
-            || !path.starts_with('/')
-            || path.parse::<ureq::http::Uri>().is_err()
-        {
-            let message = format!(
-                "`path` starts with a slash, is percent-encoded, and has at most {MAX_PATH} bytes."
-            );
-            return Err(Error::invalid(message));
+        let is_well_formed = path.len() <= MAX_PATH_BYTES
+            && path.starts_with('/')
+            && path.parse::<http::Uri>().is_ok();
+        if !is_well_formed {
+            return Err(Error::invalid(format!(
+                "`path` starts with a slash, is percent-encoded, and has at most {MAX_PATH_BYTES} \
+                 bytes."
+            )));
         }
-        match denylist::matching(path) {
-            None => Ok(Self { method, path: path.to_owned(), body }),
-            Some(entry) => Err(Error::new(
-                Code::NOT_ALLOWED_IN_PUBLIC,
-                format!("{entry} would destroy the owner's workspace."),
-            )
-            .with("denylist_match", entry)
-            .hint("The owner can do it in Hydrogen itself.")),
+        if let Some(entry) = denylist::find_match(path) {
+            let message = format!("{entry} would destroy the owner's workspace.");
+            return Err(Error::new(Code::NOT_ALLOWED_IN_PUBLIC, message)
+                .with("denylist_match", entry)
+                .hint("The owner can do it in Hydrogen itself."));
         }
+        Ok(Self { method, path: path.to_owned(), body })
     }
 
-    pub async fn send(self, patience: Duration) -> Result<Answer> {
-        tokio::task::spawn_blocking(move || self.exchange(patience))
+    /// Makes a GET request.
+    pub fn get(path: &str) -> Result<Self> {
+        Self::new(Method::Get, path, None)
+    }
+
+    /// Makes a POST request with a JSON body.
+    pub fn post(path: &str, body: impl Serialize) -> Result<Self> {
+        let body = serde_json::to_value(body).map_err(Error::internal)?;
+        Self::new(Method::Post, path, Some(body))
+    }
+
+    /// Sends the request, and returns the response whatever its status.
+    pub async fn send(self) -> Result<Response> {
+        self.send_within(REQUEST_TIMEOUT).await
+    }
+
+    /// Sends the request, and returns the response's body if it is a success and comes soon.
+    pub async fn probe(self) -> Option<Value> {
+        let response = self
+            .send_within(PROBE_TIMEOUT)
             .await
-            .map_err(Error::internal)?
+            .or_debug("Hydrogen did not answer")?;
+        if response.success { Some(response.body) } else { None }
     }
 
-    fn exchange(self, patience: Duration) -> Result<Answer> {
-        let (Self { method, path, body }, port) = (self, adom_os::hydrogen::control_port()?);
-        // A redirect could lead past the denylist, or off this machine.
-        let config = ureq::config::Config::builder()
-            .proxy(None)
-            .max_redirects(0)
-            .http_status_as_error(false);
-        let agent = config.timeout_global(Some(patience)).build().new_agent();
-        let url = format!("http://127.0.0.1:{port}{path}");
-        let body = body.unwrap_or(serde_json::json!({}));
-        let response = match method {
-            Method::Get => agent.get(url).call(),
-            Method::Delete => agent.delete(url).force_send_body().send_json(body),
-            Method::Post => agent.post(url).send_json(body),
-            Method::Put => agent.put(url).send_json(body),
-            Method::Patch => agent.patch(url).send_json(body),
+    async fn send_within(self, timeout: Duration) -> Result<Response> {
+        let exchange = tokio::task::spawn_blocking(move || self.exchange(timeout));
+        exchange.await.map_err(Error::internal)?
+    }
+
+    fn exchange(self, timeout: Duration) -> Result<Response> {
+        let port = adom_os::hydrogen::control_port()?;
+        let explain = |cause| transport_error(cause, self.method, port);
+        let mut response = self.transmit(port, timeout).map_err(explain)?;
+        let reader = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES);
+        let bytes = reader.read_to_vec().map_err(explain)?;
+
+        let body = match serde_json::from_slice(&bytes) {
+            Ok(json) => json,
+            Err(_not_json) => String::from_utf8_lossy(&bytes).into(),
         };
-        let explain = |cause| match cause {
-            ureq::Error::Io(cause) if cause.kind() == std::io::ErrorKind::ConnectionRefused => {
-                Error::new(Code::HD_NOT_RUNNING, format!("HD not reachable on :{port}."))
-                    .hint("Start it with hd_launch. hd_log works while it is down.")
-            }
-            ureq::Error::BodyExceedsLimit(_) => {
-                Error::new(Code::TOO_LARGE, "Hydrogen's answer is over 4 MiB.")
-            }
-            cause => {
-                let code = if method == Method::Get {
-                    Code::HD_NOT_RESPONDING
-                } else {
-                    Code::OUTCOME_UNKNOWN
-                };
-                Error::new(code, format!("Hydrogen did not answer on :{port}: {cause}."))
-            }
-        };
-        let mut response = response.map_err(explain)?;
-        let bytes = response
-            .body_mut()
-            .with_config()
-            .limit(MAX_ANSWER)
-            .read_to_vec()
-            .map_err(explain)?;
-        let body = serde_json::from_slice(&bytes)
-            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
-        let status = response.status();
-        Ok(Answer {
-            success: status.is_success(),
-            http_status: status.as_u16(),
+        Ok(Response {
+            success: response.status().is_success(),
+            http_status: response.status().as_u16(),
             body,
             port,
-            method,
-            path,
+            method: self.method,
+            path: self.path,
         })
+    }
+
+    fn transmit(&self, port: u16, timeout: Duration) -> Result<http::Response<Body>, ureq::Error> {
+        let url = format!("http://127.0.0.1:{port}{}", self.path);
+        let request = match self.method {
+            Method::Get => return configure(HTTP_CLIENT.get(url), timeout).call(),
+            Method::Post => HTTP_CLIENT.post(url),
+            Method::Put => HTTP_CLIENT.put(url),
+            Method::Patch => HTTP_CLIENT.patch(url),
+            Method::Delete => HTTP_CLIENT.delete(url).force_send_body(),
+        };
+        let empty_object = Value::Object(Map::new());
+        configure(request, timeout).send_json(self.body.as_ref().unwrap_or(&empty_object))
     }
 }
 
-/// `None` unless Hydrogen answers well, and soon.
-pub async fn ask(method: Method, path: &str, body: Option<Value>) -> Option<Value> {
-    let answer = Request::new(method, path, body).ok()?.send(BRIEFLY).await.ok()?;
-    answer.success.then_some(answer.body)
+fn configure<B>(request: RequestBuilder<B>, timeout: Duration) -> RequestBuilder<B> {
+    // If a kept connection went stale, its failure would look like an answer that was lost.
+    let request = request.header("connection", "close");
+    request.config().timeout_global(Some(timeout)).build()
 }
 
+fn transport_error(cause: ureq::Error, method: Method, port: u16) -> Error {
+    match cause {
+        ureq::Error::Io(cause) if cause.kind() == io::ErrorKind::ConnectionRefused => {
+            Error::new(Code::HD_NOT_RUNNING, format!("HD not reachable on :{port}."))
+                .hint("Start it with hd_launch. hd_log works while it is down.")
+        }
+        ureq::Error::BodyExceedsLimit(_) => {
+            Error::new(Code::TOO_LARGE, "Hydrogen's answer is over 4 MiB.")
+        }
+        cause => {
+            let code = match method {
+                Method::Get => Code::HD_NOT_RESPONDING,
+                _ => Code::OUTCOME_UNKNOWN,
+            };
+            Error::new(code, format!("Hydrogen did not answer on :{port}: {cause}."))
+        }
+    }
+}
+
+/// Gets one of Hydrogen's own fixed paths, as [`Request::probe`] does.
+pub async fn probe(path: &'static str) -> Option<Value> {
+    Request::get(path)
+        .or_warn("cannot make a request to Hydrogen")?
+        .probe()
+        .await
+}
+
+/// What a running Hydrogen says of its own build.
 #[derive(Default, Deserialize)]
 pub struct BuildInfo {
+    /// The commit that it was built from.
     pub build_sha: Option<String>,
+    /// Hydrogen's own `build_local` text, which the bridge only passes on.
     pub build_local: Option<String>,
 }
 
+/// Asks Hydrogen about its build, and returns `None` if it does not answer.
 pub async fn build_info() -> Option<BuildInfo> {
-    ask(Method::Get, "/buildinfo", None)
-        .await
-        .map(|body| serde_json::from_value(body).unwrap_or_default())
+    let body = probe("/buildinfo").await?;
+    let info = serde_json::from_value(body).or_warn("cannot parse Hydrogen's build information");
+    Some(info.unwrap_or_default())
 }

@@ -1,44 +1,32 @@
-//! The Hydrogen bridge. It talks to Adom Hydrogen's control API, and builds it from the owner's checkout.
+//! The bridge to Adom Hydrogen, the owner's desktop application. It runs on the owner's computer.
+//!
+//! It lets an agent that works on Hydrogen inspect it, drive it, rebuild it and start it again.
+//!
+//! - `control` calls the HTTP API of a running Hydrogen, and `denylist` guards that.
+//! - `application` finds, starts and stops Hydrogen's process.
+//! - `checkout` is the owner's git clone, and `tools` runs git, cargo and pnpm in it.
+//! - `build` runs one build at a time, and `logs` reads part of a log.
+//! - `regions` finds where a named part of Hydrogen's window is on the screen.
+//! - `settings` and `errors` are shared by the rest, and `verbs` offers it all to agents.
 
 mod application;
 mod build;
 mod checkout;
 mod control;
 mod denylist;
+mod errors;
 mod logs;
+mod regions;
+mod settings;
+mod tools;
 mod verbs;
-mod viewer;
-
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use adom_bridge_sdk::{Bridge, Detect};
-use serde::Deserialize;
 
-const NAME: &str = "hydrogen";
-/// Its executable, its Cargo package and its settings folder.
-const PROGRAM: &str = "adom-hydrogen";
-
-/// From the owner's `config.json`.
-#[derive(Deserialize)]
-struct Settings {
-    hd_repo: Option<PathBuf>,
-    hd_log_file: Option<PathBuf>,
-    /// CSS selectors, by region.
-    #[serde(default)]
-    hd_regions: BTreeMap<String, String>,
-}
-
-/// A path as the owner writes it, which is from their home folder unless it is absolute.
-fn from_home(path: &std::path::Path) -> PathBuf {
-    dirs::home_dir()
-        .unwrap_or_default()
-        .join(path.strip_prefix("~").unwrap_or(path))
-}
-
+/// Describes the Hydrogen bridge, with all of its verbs.
 pub fn bridge() -> Bridge {
     Bridge {
-        name: NAME,
+        name: verbs::BRIDGE_NAME,
         display_name: "Hydrogen",
         description: env!("CARGO_PKG_DESCRIPTION"),
         version: env!("CARGO_PKG_VERSION"),
@@ -46,7 +34,7 @@ pub fn bridge() -> Bridge {
         verbs: verbs::all(),
         detect: Detect {
             host_app: "Hydrogen".into(),
-            windows: [PROGRAM, "Adom Hydrogen"].map(str::to_owned).into(),
+            windows: vec![application::PROGRAM.into(), "Adom Hydrogen".into()],
             ..Detect::default()
         },
         skill: include_str!("../SKILL.md"),

@@ -1,48 +1,41 @@
-//! Builds that go on after their call, and following them.
+//! `hd_build`, `hd_build_frontend` and `hd_build_rust` start a build that outlives their call.
 
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use adom_bridge_sdk::{Code, Cx, Error, Host, Nothing, Result, Verb};
+use adom_bridge_sdk::desktop::GetStatus;
+use adom_bridge_sdk::{Cx, Host, Result, Verb, VerbSpec};
+use adom_log::LogError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use tokio::process::Child;
 
-use super::{executing, spec};
-use crate::build::{self, Build, Flavor, Record, Stamp, Step, Turn};
+use super::build_status::BuildSummary;
+use super::spec::execute_spec;
+use crate::build::{Build, BuildLock, Flavor, Step, viewer};
 use crate::checkout::Checkout;
-use crate::logs::{self, Part};
-use crate::{application, viewer};
 
-const MAX_LINGER: u32 = 3600;
+const DEFAULT_LINGER_SECONDS: u32 = 30;
+const MAX_LINGER_SECONDS: u32 = 3600;
+const PAUSE_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
-pub fn verbs() -> Vec<Verb> {
-    let starting = |name, summary| {
-        executing(name, summary)
-            .notes("It returns at once. Follow it with hd_build_tail or hd_build_status.")
-    };
-    vec![
-        Verb::new(
-            starting("build", "Pull, and build Hydrogen's front end and its Rust."),
-            |cx, args| start(cx, args, Flavor::Full, Step::Pull, &[Step::Frontend, Step::Rust]),
-        ),
-        Verb::new(starting("build_frontend", "Run pnpm build."), |cx, args| {
-            start(cx, args, Flavor::Frontend, Step::Frontend, &[])
-        }),
-        Verb::new(starting("build_rust", "Run cargo build."), |cx, args| {
-            start(cx, args, Flavor::Rust, Step::Rust, &[])
-        }),
-        Verb::new(spec("build_status", "Say how the last build is going, or went."), status),
-        Verb::new(
-            spec("build_log", "Read the last build's log, up to its last 256 KiB."),
-            whole_log,
-        ),
-        Verb::new(
-            spec("build_tail", "Read the build's log from where you left off.")
-                .example(r#"{"offset":0}"#),
-            tail,
-        ),
-    ]
+pub fn full_verb() -> Verb {
+    let spec = build_spec("hd_build", "Pull, and build Hydrogen's front end and its Rust.");
+    Verb::new(spec, |cx, args| start(cx, args, Flavor::Full))
+}
+
+pub fn frontend_verb() -> Verb {
+    let spec = build_spec("hd_build_frontend", "Run pnpm build.");
+    Verb::new(spec, |cx, args| start(cx, args, Flavor::Frontend))
+}
+
+pub fn rust_verb() -> Verb {
+    let spec = build_spec("hd_build_rust", "Run cargo build.");
+    Verb::new(spec, |cx, args| start(cx, args, Flavor::Rust))
+}
+
+fn build_spec(name: &str, summary: &str) -> VerbSpec {
+    execute_spec(name, summary)
+        .notes("It returns at once. Follow it with hd_build_tail or hd_build_status.")
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,32 +44,21 @@ struct Args {
     /// Let the owner watch, in a terminal.
     #[serde(default)]
     show: bool,
-    /// How long that stays afterwards. Default 30, at most 3600.
+    /// How many seconds the terminal stays open after the build. Default 30, at most 3600.
     linger_secs: Option<u32>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Begun {
-    flavor: Flavor,
-    /// Of the step in progress.
-    pid: Option<u32>,
-    log_path: PathBuf,
-    built_sha: String,
-    exe_mtime_before: u64,
-    exe_size_before: u64,
-}
-
-impl Begun {
-    fn of(host: &Host, record: &Record) -> Self {
-        Self {
-            flavor: record.flavor,
-            pid: record.process.map(|process| process.pid),
-            log_path: build::log_file(host),
-            built_sha: record.commit.clone(),
-            exe_mtime_before: record.before.modified.as_secs(),
-            exe_size_before: record.before.size,
+impl Args {
+    /// Returns how long the owner's terminal stays open, or `None` if there is to be none.
+    fn linger_seconds(&self) -> Option<u32> {
+        if !self.show {
+            return None;
         }
+        Some(
+            self.linger_secs
+                .unwrap_or(DEFAULT_LINGER_SECONDS)
+                .min(MAX_LINGER_SECONDS),
+        )
     }
 }
 
@@ -84,208 +66,83 @@ impl Begun {
 #[serde(rename_all = "camelCase")]
 struct Started {
     #[serde(flatten)]
-    begun: Begun,
+    build: BuildSummary,
+    /// Whether the owner sees the build in a terminal.
     show: bool,
+    /// How many seconds that terminal stays open after the build.
     linger_secs: Option<u32>,
 }
 
-async fn start(
-    cx: Cx,
-    args: Args,
-    flavor: Flavor,
-    first: Step,
-    rest: &'static [Step],
-) -> Result<Started> {
-    let (turn, checkout) = (Turn::take()?, Checkout::find(&cx).await?);
-    // A build that cannot start is not to replace the record of one that worked.
-    rest.iter().chain([&first]).try_for_each(|step| step.check_tool())?;
-    let linger_secs = args.show.then(|| args.linger_secs.unwrap_or(30).min(MAX_LINGER));
-    let viewer = linger_secs
-        .map(|linger| viewer::prepare(&cx.host, linger))
-        .transpose()?;
-    let mut build = Build::begin(&cx.host, &checkout, flavor, &turn).await?;
-    viewer.map(adom_bridge_sdk::start_for_owner).transpose()?;
-    let child = build.start(&checkout, first)?;
-    let begun = Begun::of(&cx.host, &build.record);
-    let steps = async move {
-        build.finish(&checkout, child).await?;
-        for step in rest {
-            build.run(&checkout, *step).await?;
-        }
-        build.succeed();
-        Ok::<_, Error>(())
+/// Returns a build's first step, which the call starts itself, and the steps that follow it.
+fn steps_of(flavor: Flavor) -> (Step, &'static [Step]) {
+    match flavor {
+        Flavor::Full => (Step::Pull, &[Step::BuildFrontend, Step::BuildRust]),
+        Flavor::Frontend => (Step::BuildFrontend, &[]),
+        Flavor::Rust => (Step::BuildRust, &[]),
+    }
+}
+
+async fn start(cx: Cx, args: Args, flavor: Flavor) -> Result<Started> {
+    let lock = BuildLock::acquire()?;
+    let checkout = Checkout::find(&cx).await?;
+
+    // These checks come first, so that a build that cannot start keeps the last one's record.
+    let (first_step, later_steps) = steps_of(flavor);
+    for step in later_steps {
+        step.require_tool()?;
+    }
+    first_step.require_tool()?;
+    let linger_secs = args.linger_seconds();
+    let viewer_command = match linger_secs {
+        Some(seconds) => Some(viewer::prepare(&cx.host, seconds)?),
+        None => None,
     };
+
+    let mut build = Build::begin(&cx.host, &checkout, flavor, &lock).await?;
+    if let Some(command) = viewer_command {
+        adom_bridge_sdk::start_for_owner(command)?;
+    }
+    let first_child = build.start_step(&checkout, first_step)?;
+    let summary = BuildSummary::of(&cx.host, &build.record);
+
+    let host = cx.host.clone();
     tokio::spawn(async move {
         tokio::select! {
-            _ = steps => {}
-            () = paused(&cx.host) => {}
+            outcome = complete(build, checkout, first_child, later_steps) => {
+                outcome.or_warn("a build failed");
+            }
+            () = wait_for_pause(&host) => tracing::info!("the owner's pause stopped a build"),
         }
-        drop(turn);
+        // The build has been dropped by now, so its record is ended before the lock is free.
+        drop(lock);
     });
-    Ok(Started { begun, show: args.show, linger_secs })
+    Ok(Started { build: summary, show: args.show, linger_secs })
 }
 
-/// The owner's pause ends calls, but this build has outlasted its own.
-async fn paused(host: &Host) {
-    #[derive(Deserialize)]
-    struct Reply {
-        desktop: Daemon,
+async fn complete(
+    mut build: Build,
+    checkout: Checkout,
+    first_child: Child,
+    later_steps: &[Step],
+) -> Result<()> {
+    build.finish_step(&checkout, first_child).await?;
+    for step in later_steps {
+        build.run_step(&checkout, *step).await?;
     }
-    #[derive(Deserialize)]
-    struct Daemon {
-        paused: bool,
-    }
-    while !host
-        .call("status", json!({}))
-        .await
-        .is_ok_and(|Reply { desktop }| desktop.paused)
-    {
-        tokio::time::sleep(Duration::from_secs(1)).await;
-    }
+    build.succeed();
+    Ok(())
 }
 
-/// With whether it is still going.
-fn last_build(host: &Host) -> Result<(Record, bool)> {
-    let (was_taken, record) = (Turn::is_taken(), Record::last(host)?);
-    let record = record.ok_or_else(|| {
-        Error::new(Code::NO_BUILD, "Nothing has been built.")
-            .hint("Start with hd_build or hd_ship.")
-    })?;
-    // A turn is given up only after its record has been ended.
-    let is_going = (was_taken || Turn::is_taken()) && record.ended.is_none();
-    Ok((record, is_going))
-}
-
-#[derive(PartialEq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Failure {
-    CompileError,
-    ExeLocked,
-    OrphanedNoSentinel,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Status {
-    building: bool,
-    succeeded: bool,
-    failed: bool,
-    failure_reason: Option<Failure>,
-    last_lines: Vec<String>,
-    compiled_crates: Vec<String>,
-    /// It succeeded, and Cargo had nothing to compile.
-    relink_only: bool,
-    exe_changed: bool,
-    exe_mtime_after: u64,
-    exe_size_after: u64,
-    exe_locked: bool,
-    /// What to end before you build again.
-    holder_pids: Vec<u32>,
-    pid_alive: bool,
-    elapsed_secs: u64,
-    #[serde(flatten)]
-    begun: Begun,
-}
-
-async fn status(cx: Cx, _: Nothing) -> Result<Status> {
-    const LOCKED: [&str; 4] =
-        ["Text file busy", "Access is denied", "being used by another process", "LNK1104"];
-    let (record, building) = last_build(&cx.host)?;
-    let (last_lines, after) =
-        (logs::last_lines(&build::log_file(&cx.host), 40)?, Stamp::of(&record.executable));
-    let failure_reason = (!building && !record.succeeded).then(|| match record.ended {
-        None => Failure::OrphanedNoSentinel,
-        _ if last_lines
-            .iter()
-            .any(|line| LOCKED.iter().any(|sign| line.contains(sign))) =>
-        {
-            Failure::ExeLocked
+/// Waits until the owner pauses the daemon. A pause ends only calls, and a build outlives its call.
+async fn wait_for_pause(host: &Host) {
+    loop {
+        let status = host
+            .send(GetStatus {})
+            .await
+            .or_debug("cannot read the daemon's status");
+        if status.is_some_and(|status| status.desktop.paused) {
+            return;
         }
-        _ => Failure::CompileError,
-    });
-    let (compiled_crates, exe_locked) =
-        (build::compiled_crates(&cx.host)?, failure_reason == Some(Failure::ExeLocked));
-    let elapsed = record
-        .ended
-        .unwrap_or_else(SystemTime::now)
-        .duration_since(record.started)
-        .unwrap_or_default();
-    Ok(Status {
-        building,
-        succeeded: record.succeeded,
-        failed: failure_reason.is_some(),
-        failure_reason,
-        last_lines,
-        relink_only: record.succeeded
-            && record.flavor != Flavor::Frontend
-            && compiled_crates.is_empty(),
-        compiled_crates,
-        exe_changed: after != record.before,
-        exe_mtime_after: after.modified.as_secs(),
-        exe_size_after: after.size,
-        exe_locked,
-        holder_pids: if exe_locked {
-            application::running()?
-        } else {
-            Vec::new()
-        },
-        pid_alive: building && record.process.is_some(),
-        elapsed_secs: elapsed.as_secs(),
-        begun: Begun::of(&cx.host, &record),
-    })
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct WholeLog {
-    log: String,
-    /// Its start is left out. hd_build_tail reads any part.
-    truncated: bool,
-}
-
-async fn whole_log(cx: Cx, _: Nothing) -> Result<WholeLog> {
-    let part = last_build(&cx.host).and_then(|_| Part::read(&build::log_file(&cx.host), None))?;
-    Ok(WholeLog { log: part.lines().join("\n"), truncated: part.start > 0 })
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Place {
-    /// The last reply's newOffset.
-    #[serde(default)]
-    offset: u64,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Tail {
-    lines: Vec<String>,
-    new_offset: u64,
-    total_bytes: u64,
-    /// The build has ended, and these are its last lines.
-    done: bool,
-    succeeded: bool,
-}
-
-async fn tail(cx: Cx, Place { offset }: Place) -> Result<Tail> {
-    let (record, building) = last_build(&cx.host)?;
-    let mut part = Part::read(&build::log_file(&cx.host), Some(offset))?;
-    let is_full = part.bytes.len() as u64 == logs::MAX_BYTES;
-    if building || is_full {
-        // Half a line waits for its other half, unless no read could hold it all.
-        let whole = part
-            .bytes
-            .iter()
-            .rposition(|byte| *byte == b'\n')
-            .map(|last| last + 1);
-        part.bytes
-            .truncate(whole.unwrap_or(if is_full { usize::MAX } else { 0 }));
+        tokio::time::sleep(PAUSE_CHECK_INTERVAL).await;
     }
-    let new_offset = part.start + part.bytes.len() as u64;
-    Ok(Tail {
-        lines: part.lines(),
-        new_offset,
-        total_bytes: part.total,
-        done: !building && new_offset == part.total,
-        succeeded: record.succeeded,
-    })
 }

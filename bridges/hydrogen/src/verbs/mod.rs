@@ -1,26 +1,43 @@
+//! The bridge's verbs, with one verb or one small family in each file.
+
 mod api;
 mod build;
-mod life;
+mod build_log;
+mod build_status;
+mod endpoints;
+mod launch;
+mod log;
+mod screenshots;
 mod ship;
-mod shot;
+mod spec;
+mod status;
 
-use adom_bridge_sdk::{Class, Verb, VerbSpec};
+use adom_bridge_sdk::Verb;
+pub use spec::BRIDGE_NAME;
 
+/// Returns every verb, in the order in which `help` lists them.
 pub fn all() -> Vec<Verb> {
-    [api::verbs(), shot::verbs(), life::verbs(), vec![ship::verb()], build::verbs()]
-        .into_iter()
-        .flatten()
-        .collect()
-}
-
-fn spec(name: &str, summary: &str) -> VerbSpec {
-    adom_bridge_sdk::spec(crate::NAME, &format!("hd_{name}"), summary)
-}
-
-/// Hydrogen runs commands for whoever drives it, and a build runs whatever was pushed.
-fn executing(name: &str, summary: &str) -> VerbSpec {
-    spec(name, summary)
-        .class(Class::Execute)
-        .changes()
-        .example(r#"{"reason":"Try the fix."}"#)
+    vec![
+        status::verb(),
+        api::verb(),
+        log::verb(),
+        endpoints::browser_profiles_verb(),
+        endpoints::open_url_verb(),
+        endpoints::eval_verb(),
+        endpoints::iframe_eval_verb(),
+        endpoints::reload_editor_verb(),
+        endpoints::container_exec_verb(),
+        screenshots::window_verb(),
+        screenshots::region_verb(),
+        launch::launch_verb(),
+        launch::stop_verb(),
+        launch::restart_verb(),
+        ship::verb(),
+        build::full_verb(),
+        build::frontend_verb(),
+        build::rust_verb(),
+        build_status::verb(),
+        build_log::log_verb(),
+        build_log::tail_verb(),
+    ]
 }

@@ -1,23 +1,33 @@
-//! From a pushed commit to a running Hydrogen, in one call.
+//! `hd_ship` goes from a pushed commit to a running Hydrogen, in one call.
 
 use std::time::{Duration, Instant};
 
 use adom_bridge_sdk::windows::POLL_INTERVAL;
-use adom_bridge_sdk::{Code, Cx, Drive, Error, Result, Verb};
+use adom_bridge_sdk::{Code, Cx, Drive, Error, Progress, Result, Verb};
+use adom_log::LogError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::executing;
-use crate::build::{self, Build, Flavor, Step, Turn};
-use crate::checkout::{Checkout, is_same_commit};
-use crate::{PROGRAM, application, control, logs};
+use super::spec::execute_spec;
+use crate::application::{self, PROGRAM};
+use crate::build::{self, Build, BuildLock, Flavor, Step};
+use crate::checkout::{Checkout, MIN_COMMIT_DIGITS, is_same_commit};
+use crate::control::{self, BuildInfo};
+use crate::logs;
 
-const TO_ANSWER: Duration = Duration::from_secs(60);
+/// How long a Hydrogen that has been started may take to answer.
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
+/// The length of a SHA-256 commit id.
+const MAX_COMMIT_DIGITS: usize = 64;
 
 pub fn verb() -> Verb {
-    let spec = executing("ship", "Fetch a pushed commit, build it, relaunch Hydrogen, and check that it is what runs.")
-        .notes("A failure has failedAt: args, git, kill, clean, build, launch or verify. Uncommitted or unpushed work stops it at git.")
+    let summary =
+        "Fetch a pushed commit, build it, relaunch Hydrogen, and check that it is what runs.";
+    let spec = execute_spec("hd_ship", summary)
+        .notes(
+            "A failure has failedAt: args, git, kill, clean, build, launch or verify. Uncommitted \
+             or unpushed work stops it at git.",
+        )
         .example(r#"{"expectSha":"4f2a9c1","reason":"Try the fix."}"#)
         .drive(Drive::Foreground)
         .timeout(720);
@@ -27,17 +37,41 @@ pub fn verb() -> Verb {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Args {
-    /// Required: the commit at the head of origin/main, whole or its start.
+    /// Required. The commit at the head of origin/main, whole or abbreviated.
     expect_sha: Option<String>,
     /// Rebuild Hydrogen's own crate from nothing.
     #[serde(default)]
     clean: bool,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "lowercase")]
+impl Args {
+    fn expected_commit(&self) -> Result<&str> {
+        let commit = self.expect_sha.as_deref().unwrap_or_default().trim();
+        let has_valid_length = (MIN_COMMIT_DIGITS..=MAX_COMMIT_DIGITS).contains(&commit.len());
+        if !has_valid_length || !commit.chars().all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(Error::invalid("`expectSha` is 4 to 64 hexadecimal digits."));
+        }
+        Ok(commit)
+    }
+}
+
+/// What has been learned so far. A failure reports these fields too.
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct ShipReport {
+    /// The commit that was built.
+    built_sha: Option<String>,
+    /// The commit that the running Hydrogen says it was built from.
+    running_sha: Option<String>,
+    /// Whether Cargo compiled Hydrogen's own crate.
+    compiled: Option<bool>,
+    /// How long the call took.
+    elapsed_secs: u64,
+}
+
+/// The stages of shipping, in order.
+#[derive(Clone, Copy)]
 enum Stage {
-    #[default]
     Args,
     Git,
     Kill,
@@ -47,101 +81,132 @@ enum Stage {
     Verify,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Shipped {
-    #[serde(skip)]
-    stage: Stage,
-    built_sha: Option<String>,
-    running_sha: Option<String>,
-    /// Cargo compiled Hydrogen's own crate.
-    compiled: Option<bool>,
-    elapsed_secs: u64,
+impl Stage {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Args => "args",
+            Self::Git => "git",
+            Self::Kill => "kill",
+            Self::Clean => "clean",
+            Self::Build => "build",
+            Self::Launch => "launch",
+            Self::Verify => "verify",
+        }
+    }
 }
 
-async fn run(cx: Cx, args: Args) -> Result<Shipped> {
-    let (since, mut shipped) = (Instant::now(), Shipped::default());
-    let outcome = shipped.ship(&cx, args).await;
-    shipped.elapsed_secs = since.elapsed().as_secs();
-    let Err(mut error) = outcome else { return Ok(shipped) };
-    let log = match shipped.stage {
-        Stage::Clean | Stage::Build => Some(build::log_file(&cx.host)),
-        Stage::Launch => Some(application::output_file(&cx.host)),
-        _ => None,
+struct Shipment {
+    cx: Cx,
+    /// The stage that a failure at this point is blamed on.
+    stage: Stage,
+    report: ShipReport,
+}
+
+async fn run(cx: Cx, args: Args) -> Result<ShipReport> {
+    let started = Instant::now();
+    let mut shipment = Shipment { cx, stage: Stage::Args, report: ShipReport::default() };
+    let outcome = shipment.ship(&args).await;
+    shipment.report.elapsed_secs = started.elapsed().as_secs();
+
+    let Err(mut error) = outcome else {
+        return Ok(shipment.report);
     };
-    if let Some(Ok(lines)) = log.map(|log| logs::last_lines(&log, 40)) {
+    if let Some(lines) = shipment.last_log_lines() {
         error = error.with("lastLines", lines);
     }
-    Err(error.with("failedAt", shipped.stage).with_all(shipped))
+    Err(error
+        .with("failedAt", shipment.stage.name())
+        .with_all(shipment.report))
 }
 
-impl Shipped {
-    async fn enter(&mut self, cx: &Cx, stage: Stage) {
-        self.stage = stage;
-        cx.progress(json!({ "message": stage })).await;
-    }
+impl Shipment {
+    async fn ship(&mut self, args: &Args) -> Result<()> {
+        let expected_commit = args.expected_commit()?;
 
-    async fn ship(&mut self, cx: &Cx, Args { expect_sha, clean }: Args) -> Result<()> {
-        let is_sha = |text: &&str| {
-            (4..=64).contains(&text.len()) && text.chars().all(|c| c.is_ascii_hexdigit())
-        };
-        let expected = expect_sha.as_deref().map(str::trim).filter(is_sha);
-        let expected =
-            expected.ok_or_else(|| Error::invalid("`expectSha` is 4 to 64 hexadecimal digits."))?;
-        let turn = Turn::take().inspect_err(|_| self.stage = Stage::Build)?;
+        self.stage = Stage::Build;
+        let lock = BuildLock::acquire()?;
+        Step::BuildRust.require_tool()?;
 
-        Step::Rust.check_tool().inspect_err(|_| self.stage = Stage::Build)?;
+        // This comes before the kill, so that a refusal leaves Hydrogen running.
+        self.announce(Stage::Git).await;
+        let checkout = Checkout::find(&self.cx).await?;
+        let commit = checkout.advance_to(expected_commit).await?;
+        self.report.built_sha = Some(commit.clone());
 
-        // Before the kill, so that a refusal leaves Hydrogen running.
-        self.enter(cx, Stage::Git).await;
-        let checkout = Checkout::find(cx).await?;
-        let commit = self.built_sha.insert(checkout.advance_to(expected).await?).clone();
-
-        self.enter(cx, Stage::Kill).await;
+        self.announce(Stage::Kill).await;
         application::stop().await?;
 
-        let mut build = Build::begin(&cx.host, &checkout, Flavor::Rust, &turn)
-            .await
-            .inspect_err(|_| self.stage = Stage::Build)?;
-        if clean {
-            self.enter(cx, Stage::Clean).await;
-            build.run(&checkout, Step::Clean).await?;
-        }
-        self.enter(cx, Stage::Build).await;
-        let built = build.run(&checkout, Step::Rust).await;
-        self.compiled = Some(build::compiled_crates(&cx.host)?.iter().any(|name| name == PROGRAM));
-        built.map(|()| build.succeed())?;
+        self.build(&checkout, &lock, args).await?;
 
-        self.enter(cx, Stage::Launch).await;
-        let mut child =
-            application::start(&cx.host, &checkout.executable().await?, &checkout.rust_folder())?;
-        let since = Instant::now();
-        let answered = loop {
-            let answered = control::build_info().await;
-            if let Some(status) = child.try_wait()? {
-                return Err(Error::new(
-                    Code::LAUNCH_FAILED,
-                    format!("Hydrogen ended as it started ({status})."),
-                ));
-            } else if answered.is_some() || since.elapsed() > TO_ANSWER {
-                break answered;
-            }
-            tokio::time::sleep(POLL_INTERVAL).await;
-        };
+        self.announce(Stage::Launch).await;
+        let build_info = self.launch(&checkout).await?;
 
         self.stage = Stage::Verify;
-        self.running_sha = answered.and_then(|info| info.build_sha);
-        match &self.running_sha {
-            Some(running) if is_same_commit(running, &commit) => Ok(()),
-            Some(_) => {
-                Err(Error::new(Code::SHA_MISMATCH, "Hydrogen says that it is another commit.")
-                    .hint("Cargo may have kept an old build. Call again with \"clean\":true."))
+        self.report.running_sha = build_info.and_then(|info| info.build_sha);
+        verify(self.report.running_sha.as_deref(), &commit)
+    }
+
+    /// Enters a stage, and tells whoever is watching the call.
+    async fn announce(&mut self, stage: Stage) {
+        self.stage = stage;
+        self.cx.progress(Progress::message(stage.name())).await;
+    }
+
+    async fn build(&mut self, checkout: &Checkout, lock: &BuildLock, args: &Args) -> Result<()> {
+        self.stage = Stage::Build;
+        let mut build = Build::begin(&self.cx.host, checkout, Flavor::Rust, lock).await?;
+        if args.clean {
+            self.announce(Stage::Clean).await;
+            build.run_step(checkout, Step::CleanRust).await?;
+        }
+
+        self.announce(Stage::Build).await;
+        let outcome = build.run_step(checkout, Step::BuildRust).await;
+        let compiled_crates = build::log::compiled_crates(&self.cx.host)?;
+        self.report.compiled = Some(compiled_crates.iter().any(|name| name == PROGRAM));
+        outcome?;
+        build.succeed();
+        Ok(())
+    }
+
+    /// Starts Hydrogen, and returns what it says of its build, or `None` if it never answers.
+    async fn launch(&self, checkout: &Checkout) -> Result<Option<BuildInfo>> {
+        let executable = checkout.executable().await?;
+        let mut child = application::start(&self.cx.host, &executable, &checkout.rust_folder())?;
+
+        let deadline = Instant::now() + STARTUP_TIMEOUT;
+        loop {
+            let build_info = control::build_info().await;
+            if let Some(status) = child.try_wait()? {
+                let message = format!("Hydrogen ended as it started ({status}).");
+                return Err(Error::new(Code::LAUNCH_FAILED, message));
             }
-            None => Err(Error::new(
-                Code::HD_NOT_RESPONDING,
-                "Hydrogen runs, but /buildinfo gave no commit.",
-            )
-            .hint("Read hd_log.")),
+            if build_info.is_some() || Instant::now() > deadline {
+                return Ok(build_info);
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
+
+    /// Returns the end of the log that explains a failure in the current stage, if one does.
+    fn last_log_lines(&self) -> Option<Vec<String>> {
+        let log = match self.stage {
+            Stage::Clean | Stage::Build => build::log::path(&self.cx.host),
+            Stage::Launch => application::output_file(&self.cx.host),
+            Stage::Args | Stage::Git | Stage::Kill | Stage::Verify => return None,
+        };
+        logs::last_lines(&log, build::log::SUMMARY_LINES).or_debug("cannot read a stage's log")
+    }
+}
+
+fn verify(running_commit: Option<&str>, built_commit: &str) -> Result<()> {
+    let Some(running_commit) = running_commit else {
+        let message = "Hydrogen runs, but /buildinfo gave no commit.";
+        return Err(Error::new(Code::HD_NOT_RESPONDING, message).hint("Read hd_log."));
+    };
+    if !is_same_commit(running_commit, built_commit) {
+        return Err(Error::new(Code::SHA_MISMATCH, "Hydrogen says that it is another commit.")
+            .hint(r#"Cargo may have kept an old build. Call again with "clean":true."#));
+    }
+    Ok(())
 }
