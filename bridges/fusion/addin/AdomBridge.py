@@ -1,6 +1,10 @@
-"""Adom Bridge's add-in. It runs the bridge's operations, one at a time, on Fusion's main thread.
+"""Adom Bridge's add-in for Fusion. The bridge installs this file, and replaces it when it changes.
 
-The bridge installs this file and replaces it when it changes.
+Fusion's API may be used only on its main thread. So a small HTTP server takes the bridge's requests on
+threads of its own, puts each in a queue, and fires an event that makes the main thread work the queue off.
+
+The file has three parts: the operations, the queue, and the server with the add-in's entry points.
+`src/addin/operations.rs` is the bridge's side of the operations.
 """
 
 import hmac
@@ -17,30 +21,59 @@ from typing import Any
 import adsk.core  # type: ignore[import-not-found]
 import adsk.fusion  # type: ignore[import-not-found]
 
-EVENT = "AdomBridgeOperation"
 Json = dict[str, Any]
+
+EVENT_NAME = "AdomBridgeOperation"
+OPERATIONS: dict[str, Callable[..., Any]] = {}
+
 app: Any = adsk.core.Application.get()
 
 
-def require(outcome: Any, what: str) -> Any:
-    """The API reports most failures by giving back false or nothing."""
-    if outcome is None or outcome is False:
-        raise RuntimeError(f"Fusion could not {what}")
-    return outcome
+def operation(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Lets the bridge call a function by its name."""
+    OPERATIONS[function.__name__] = function
+    return function
 
 
-def document_at(index: int, name: str) -> Any:
+def require(result: Any, action: str) -> Any:
+    """Returns the result of an API call, or raises if it is None or False, as most failures are."""
+    if result is None or result is False:
+        raise RuntimeError(f"Fusion could not {action}")
+    return result
+
+
+def find_document(index: int, name: str) -> Any:
+    """Returns the document in a tab. The name guards against tabs that have moved since they were read."""
     document = app.documents.item(index)
     require(document is not None and document.name == name, f"find {name}, whose tab has moved")
     return document
 
 
-def folder_at(project: str, path: list[str]) -> Any:
-    found = [each for each in app.data.dataProjects.asArray() if each.id == project]
-    folder = require(found[0] if found else None, "find the project").rootFolder
+def find_design(document: Any) -> Any:
+    product = document.products.itemByProductType("DesignProductType")
+    return require(adsk.fusion.Design.cast(product), "find a 3D design in the document")
+
+
+def find_project(project_id: str) -> Any:
+    for project in app.data.dataProjects.asArray():
+        if project.id == project_id:
+            return project
+    raise RuntimeError("Fusion could not find the project")
+
+
+def find_folder(project_id: str, path: list[str]) -> Any:
+    folder = find_project(project_id).rootFolder
     for name in path:
         folder = require(folder.dataFolders.itemByName(name), f"find the folder {name}")
     return folder
+
+
+def find_file(file_id: str) -> Any:
+    return require(app.data.findFileById(file_id), "find the file")
+
+
+def name_and_id(item: Any) -> Json:
+    return {"name": item.name, "id": item.id}
 
 
 def describe_file(file: Any) -> Json:
@@ -53,91 +86,125 @@ def describe_file(file: Any) -> Json:
     }
 
 
+def describe_document(index: int, document: Any) -> Json:
+    products = document.products
+    return {
+        "index": index,
+        "name": document.name,
+        "isActive": document.isActive,
+        "isModified": document.isModified,
+        "isSaved": document.isSaved,
+        "products": [products.item(position).objectType for position in range(products.count)],
+    }
+
+
+@operation
 def state() -> Json:
+    """Returns the open documents and the active workspace. With no document there is no workspace."""
     documents = [app.documents.item(index) for index in range(app.documents.count)]
     workspace = app.userInterface.activeWorkspace if documents else None
     return {
         "version": app.version,
         "startupComplete": app.isStartupComplete,
         "offline": app.isOffLine,
-        "workspace": {"id": workspace.id, "name": workspace.name} if workspace else {"id": "", "name": ""},
-        "documents": [
-            {
-                "index": index,
-                "name": document.name,
-                "isActive": document.isActive,
-                "isModified": document.isModified,
-                "isSaved": document.isSaved,
-                "products": [document.products.item(at).objectType for at in range(document.products.count)],
-            }
-            for index, document in enumerate(documents)
-        ],
+        "workspace": name_and_id(workspace) if workspace else {"name": "", "id": ""},
+        "documents": [describe_document(index, document) for index, document in enumerate(documents)],
     }
 
 
-def cloud_file(index: int, name: str) -> Json:
-    file = require(document_at(index, name).dataFile, "find the document's cloud file")
-    return {**describe_file(file), "project": file.parentProject.name, "folder": file.parentFolder.name}
-
-
+@operation
 def text(command: str) -> str:
+    """Runs one of Fusion's text commands, and returns what it prints."""
     return str(app.executeTextCommand(command))
 
 
+@operation
+def missing(names: list[str]) -> list[str]:
+    """Returns those of the names, such as core.Viewport.goHome, that this Fusion's API lacks."""
+    return [name for name in names if not api_has(name)]
+
+
+def api_has(name: str) -> bool:
+    module_name, class_name, member_name = name.split(".")
+    api_class = getattr(getattr(adsk, module_name), class_name, None)
+    return hasattr(api_class, member_name)
+
+
+@operation
 def activate(index: int, name: str) -> None:
-    require(document_at(index, name).activate(), "activate the document")
+    document = find_document(index, name)
+    require(document.activate(), "activate the document")
 
 
+@operation
 def save(index: int, name: str, description: str) -> None:
-    require(document_at(index, name).save(description), "save the document")
+    document = find_document(index, name)
+    require(document.save(description), "save the document")
 
 
+@operation
 def save_as(index: int, name: str, new_name: str, project: str, path: list[str], description: str) -> None:
-    folder = folder_at(project, path)
-    require(document_at(index, name).saveAs(new_name, folder, description, ""), "save the document")
+    folder = find_folder(project, path)
+    document = find_document(index, name)
+    no_tag = ""
+    require(document.saveAs(new_name, folder, description, no_tag), "save the document")
 
 
+@operation
 def discard(index: int, name: str, may_be_modified: bool) -> None:
-    document = document_at(index, name)
+    """Closes a document without saving it."""
+    document = find_document(index, name)
     require(may_be_modified or not document.isModified, "close the document, which has just been changed")
-    require(document.close(False), "close the document")
+    save_changes = False
+    require(document.close(save_changes), "close the document")
 
 
+@operation
+def cloud_file(index: int, name: str) -> Json:
+    """Describes the cloud file of an open document."""
+    file = require(find_document(index, name).dataFile, "find the document's cloud file")
+    return {**describe_file(file), "project": file.parentProject.name, "folder": file.parentFolder.name}
+
+
+@operation
 def import_solid(kind: str, path: str) -> None:
-    options = getattr(app.importManager, f"create{kind}ImportOptions")(path)
-    require(app.importManager.importToNewDocument(options), "import the file")
+    """Imports a solid model as a new document. `kind` is the API's name for its format."""
+    create_options = getattr(app.importManager, f"create{kind}ImportOptions")
+    require(app.importManager.importToNewDocument(create_options(path)), "import the file")
 
 
+@operation
 def import_mesh(path: str) -> None:
-    new = app.documents.add(adsk.core.DocumentTypes.FusionDesignDocumentType)
-    design = design_in(require(new, "make a document"))
+    """Imports a mesh as a new document, in millimetres."""
+    document = app.documents.add(adsk.core.DocumentTypes.FusionDesignDocumentType)
+    design = find_design(require(document, "make a document"))
     design.designType = adsk.fusion.DesignTypes.DirectDesignType
-    require(
-        design.rootComponent.meshBodies.add(path, adsk.fusion.MeshUnits.MillimeterMeshUnit), "import the mesh"
-    )
+
+    bodies = design.rootComponent.meshBodies.add(path, adsk.fusion.MeshUnits.MillimeterMeshUnit)
+    require(bodies, "import the mesh")
 
 
-def design_in(document: Any) -> Any:
-    product = document.products.itemByProductType("DesignProductType")
-    return require(adsk.fusion.Design.cast(product), "find a 3D design in the document")
-
-
+@operation
 def export(kind: str, path: str, refinement: str | None) -> None:
-    design = design_in(app.activeDocument)
-    create = getattr(design.exportManager, f"create{kind}ExportOptions")
+    """Exports the active design. `kind` is the API's name for the format. Only a mesh has a refinement."""
+    design = find_design(app.activeDocument)
+    create_options = getattr(design.exportManager, f"create{kind}ExportOptions")
     if refinement is None:
-        options = create(path, design.rootComponent)
+        options = create_options(path, design.rootComponent)
     else:
         # The mesh formats take their arguments the other way round.
-        options = create(design.rootComponent, path)
+        options = create_options(design.rootComponent, path)
         options.meshRefinement = getattr(adsk.fusion.MeshRefinementSettings, f"MeshRefinement{refinement}")
     require(design.exportManager.execute(options), "export the design")
 
 
+@operation
 def view(orientation: str | None) -> None:
+    """Turns the view to a side, if one is given, and zooms it to fit."""
     viewport = app.activeViewport
     if orientation == "Home":
-        viewport.goHome(False)
+        animate = False
+        viewport.goHome(animate)
     elif orientation is not None:
         camera = viewport.camera
         camera.viewOrientation = getattr(adsk.core.ViewOrientations, f"{orientation}ViewOrientation")
@@ -147,80 +214,82 @@ def view(orientation: str | None) -> None:
     viewport.refresh()
 
 
+@operation
 def capture(path: str, width: int, height: int) -> None:
     require(app.activeViewport.saveAsImageFile(path, width, height), "draw the view")
 
 
+@operation
 def projects() -> Json:
-    listed = [{"name": project.name, "id": project.id} for project in app.data.dataProjects.asArray()]
+    listed = [name_and_id(project) for project in app.data.dataProjects.asArray()]
     return {"hub": app.data.activeHub.name, "projects": listed}
 
 
+@operation
 def active_project() -> Json:
-    project = require(app.data.activeProject, "tell the active project")
-    return {"name": project.name, "id": project.id}
+    return name_and_id(require(app.data.activeProject, "tell the active project"))
 
 
+@operation
 def list_folder(project: str, path: list[str], with_files: bool, seconds: float) -> Json:
-    until = time.monotonic() + seconds
-    folder = folder_at(project, path)
-    folders = [{"name": each.name, "id": each.id} for each in folder.dataFolders.asArray()]
-    files, unread = [], 0
-    for file in folder.dataFiles.asArray() if with_files else []:
+    """Lists a cloud folder. A file that fails, or that is not reached within `seconds`, counts as unread."""
+    deadline = time.monotonic() + seconds
+    folder = find_folder(project, path)
+    subfolders = [name_and_id(subfolder) for subfolder in folder.dataFolders.asArray()]
+    all_files = folder.dataFiles.asArray() if with_files else []
+
+    files = []
+    unread = 0
+    for file in all_files:
+        if time.monotonic() >= deadline:
+            unread += 1
+            continue
         try:
-            require(time.monotonic() < until, "read it in time")
             files.append(describe_file(file))
         except RuntimeError:
             unread += 1
-    return {
-        "folders": folders,
-        "files": files,
-        "unread": unread,
-        "timedOut": unread > 0 and time.monotonic() >= until,
-    }
+
+    timed_out = unread > 0 and time.monotonic() >= deadline
+    return {"folders": subfolders, "files": files, "unread": unread, "timedOut": timed_out}
 
 
+@operation
 def add_folder(project: str, path: list[str], name: str) -> str:
-    return str(require(folder_at(project, path).dataFolders.add(name), "make the folder").id)
+    """Makes a cloud folder, and returns its id."""
+    parent = find_folder(project, path)
+    folder = require(parent.dataFolders.add(name), "make the folder")
+    return str(folder.id)
 
 
+@operation
 def open_file(file: str) -> None:
-    require(app.documents.open(require(app.data.findFileById(file), "find the file"), True), "open the file")
+    visible = True
+    require(app.documents.open(find_file(file), visible), "open the file")
 
 
+@operation
 def delete_file(file: str) -> None:
-    found = require(app.data.findFileById(file), "find the file")
-    require(found.deleteMe(), "delete the file, which may be open or used by another")
-
-
-def missing(names: list[str]) -> list[str]:
-    """Of names like core.Viewport.goHome."""
-
-    def exists(name: str) -> bool:
-        module, owner, member = name.split(".")
-        return hasattr(getattr(getattr(adsk, module), owner, None), member)
-
-    return [name for name in names if not exists(name)]
-
-
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    each.__name__: each
-    for each in (
-        *(state, cloud_file, text, activate, save, save_as, discard, import_solid, import_mesh, export),
-        *(view, capture, projects, active_project, list_folder, add_folder, open_file, delete_file, missing),
-    )
-}
+    require(find_file(file).deleteMe(), "delete the file, which may be open or used by another")
 
 
 class Job:
-    def __init__(self, operation: str, arguments: Json) -> None:
-        self.operation, self.arguments = operation, arguments
-        self.started: float | None = None
+    """One request for an operation."""
+
+    def __init__(self, operation_name: str, arguments: Json) -> None:
+        self.operation_name = operation_name
+        self.arguments = arguments
+        self.started_at: float | None = None
         self.outcome: Json | None = None
 
+    def run(self) -> Json:
+        try:
+            return {"done": OPERATIONS[self.operation_name](**self.arguments)}
+        except Exception as error:
+            return {"failed": f"{type(error).__name__}: {error}"}
 
-class Queue:
-    """Hands jobs from the server's threads to the main one."""
+
+class JobQueue:
+    """Hands jobs from the server's threads to the main thread, which runs them one at a time."""
 
     def __init__(self) -> None:
         self.changed = threading.Condition()
@@ -228,100 +297,130 @@ class Queue:
         self.running: Job | None = None
 
     def status(self) -> Json:
+        """Says which operation is running, and for how long it has been."""
         job = self.running
-        if job is None or job.started is None:
+        if job is None or job.started_at is None:
             return {"running": None}
-        return {"running": {"operation": job.operation, "seconds": time.monotonic() - job.started}}
+        return {"running": {"operation": job.operation_name, "seconds": time.monotonic() - job.started_at}}
 
     def submit(self, job: Job, start_within: float) -> Json:
-        """A job that has not started in time is withdrawn, and so is known never to run."""
+        """Queues a job and waits for it. One that does not start in time is withdrawn, and never runs."""
         with self.changed:
             self.waiting.append(job)
-        app.fireCustomEvent(EVENT, "")
+        app.fireCustomEvent(EVENT_NAME, "")
+
         with self.changed:
-            if not self.changed.wait_for(lambda: job.started is not None, start_within):
+            has_started = self.changed.wait_for(lambda: job.started_at is not None, start_within)
+            if not has_started:
                 self.waiting.remove(job)
                 return {"withdrawn": self.status()}
             self.changed.wait_for(lambda: job.outcome is not None)
         return job.outcome or {}
 
-    def work(self) -> None:
+    def run_waiting_jobs(self) -> None:
+        """Runs jobs until none is waiting. Only the main thread may call this."""
         while True:
+            job = self.start_next()
+            if job is None:
+                return
+            outcome = job.run()
             with self.changed:
-                # A dialog's own event loop can bring us here in the middle of a job.
-                if self.running is not None or not self.waiting:
-                    return
-                job = self.running = self.waiting.pop(0)
-                job.started = time.monotonic()
-                self.changed.notify_all()
-            try:
-                outcome = {"done": OPERATIONS[job.operation](**job.arguments)}
-            except Exception as error:
-                outcome = {"failed": f"{type(error).__name__}: {error}"}
-            with self.changed:
-                job.outcome, self.running = outcome, None
+                job.outcome = outcome
+                self.running = None
                 self.changed.notify_all()
 
+    def start_next(self) -> Job | None:
+        with self.changed:
+            # A dialog's own event loop can bring the main thread here in the middle of a job.
+            if self.running is not None or not self.waiting:
+                return None
+            job = self.waiting.pop(0)
+            job.started_at = time.monotonic()
+            self.running = job
+            self.changed.notify_all()
+            return job
 
-queue, token = Queue(), secrets.token_hex(32)
+
+queue = JobQueue()
+token = secrets.token_hex(32)
 
 
-class Door(BaseHTTPRequestHandler):
+class RequestHandler(BaseHTTPRequestHandler):
+    """Answers the bridge: /status at once, and any other path when the operation in its body has ended."""
+
     def do_POST(self) -> None:
-        if not hmac.compare_digest(
-            self.headers.get("Authorization", "").encode(), f"Bearer {token}".encode()
-        ):
+        authorization = self.headers.get("Authorization", "")
+        if not hmac.compare_digest(authorization.encode(), f"Bearer {token}".encode()):
             self.send_error(401, "This add-in answers only Adom Bridge.")
             return
-        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/status":
-            answer = queue.status()
-        else:
-            answer = queue.submit(Job(asked["operation"], asked.get("arguments", {})), asked["startWithin"])
-        body = json.dumps(answer, default=str).encode()
+            self.send_json(queue.status())
+            return
+        job = Job(request["operation"], request.get("arguments", {}))
+        self.send_json(queue.submit(job, request["startWithin"]))
+
+    def send_json(self, reply: Json) -> None:
+        body = json.dumps(reply, default=str).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Printing is a call into Fusion, which only the main thread may make."""
+        """Prints nothing. Printing is a call into Fusion, which only the main thread may make."""
 
 
 class Server(ThreadingHTTPServer):
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """It would print too."""
+        """Prints nothing, for the same reason as RequestHandler.log_message."""
 
 
-class Handler(adsk.core.CustomEventHandler):  # type: ignore[misc]
+class EventHandler(adsk.core.CustomEventHandler):  # type: ignore[misc]
+    """Receives the event that JobQueue.submit fires. Fusion calls this on its main thread."""
+
     def notify(self, args: Any) -> None:
-        queue.work()
+        queue.run_waiting_jobs()
 
 
-handler = Handler()
-servers: list[Server] = []
+event_handler = EventHandler()
+server: Server | None = None
+
+
+def announce(port: int) -> None:
+    """Tells the bridge how to reach this add-in, through a file that only the owner can read."""
+    config = json.loads(Path(__file__).with_name("link.json").read_text(encoding="utf-8"))
+    announcement = {"port": port, "pid": os.getpid(), "token": token, "build": config["build"]}
+
+    # The file is renamed into place, so that the bridge never reads half of it.
+    draft_path = config["announce"] + ".new"
+    descriptor = os.open(draft_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    with open(descriptor, "w", encoding="utf-8") as draft:
+        json.dump(announcement, draft)
+    os.replace(draft_path, config["announce"])
 
 
 def run(context: Any) -> None:
-    event = app.registerCustomEvent(EVENT)
+    """Starts the add-in. Fusion calls this when it loads it."""
+    global server
+    event = app.registerCustomEvent(EVENT_NAME)
     if event is None:
-        return  # A copy in another of Fusion's add-in folders is running.
-    event.add(handler)
-    server = Server(("127.0.0.1", 0), Door)
-    servers.append(server)
+        # A copy in another of Fusion's add-in folders is running already.
+        return
+    event.add(event_handler)
+
+    server = Server(("127.0.0.1", 0), RequestHandler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    link = json.loads(Path(__file__).with_name("link.json").read_text(encoding="utf-8"))
-    draft = link["announce"] + ".new"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
-        json.dump(
-            {"port": server.server_port, "pid": os.getpid(), "token": token, "build": link["build"]}, file
-        )
-    os.replace(draft, link["announce"])
+    announce(server.server_port)
 
 
 def stop(context: Any) -> None:
-    while servers:
-        server = servers.pop()
-        server.shutdown()
-        server.server_close()
-        app.unregisterCustomEvent(EVENT)
+    """Stops the add-in. Fusion calls this when the owner stops it, and when Fusion closes."""
+    global server
+    if server is None:
+        return
+    server.shutdown()
+    server.server_close()
+    server = None
+    app.unregisterCustomEvent(EVENT_NAME)

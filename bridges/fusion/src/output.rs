@@ -1,76 +1,111 @@
-//! Where a file that a verb makes goes.
+//! Putting a file that a verb has made where the caller wants it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adom_bridge_sdk::{Code, Cx, Destination, Error, Result, WritePath};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// The arguments that say where a verb's one output file goes.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Output {
-    /// A file on the desktop. With neither this nor saveTo, one in its temp folder.
-    pub output_path: Option<WritePath>,
+pub struct OutputArgs {
+    /// The file to write on the desktop. With neither this nor saveTo, one in its temp folder.
+    output_path: Option<WritePath>,
     #[serde(flatten)]
-    pub destination: Destination,
+    destination: Destination,
 }
 
+/// The result fields that say where the file went.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Saved {
-    /// On the desktop. file_undo takes it back.
+pub struct SavedFile {
+    /// The file written on the desktop. file_undo takes it back.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_path: Option<PathBuf>,
-    pub file_size: u64,
+    /// The file's size in bytes.
+    file_size: u64,
 }
 
-/// A Mac's own is deep in /var, where nobody would look.
+impl OutputArgs {
+    /// Returns the extension of `outputPath`, if the caller gave a path that has one.
+    pub fn extension(&self) -> Option<&str> {
+        let WritePath(path) = self.output_path.as_ref()?;
+        path.extension()?.to_str()
+    }
+
+    /// Fails if `outputPath` has none of the `allowed` extensions.
+    ///
+    /// Returns the index of the one that it has, or `None` if the caller gave no path.
+    pub fn require_extension(&self, allowed: &[impl AsRef<str>]) -> Result<Option<usize>> {
+        if self.output_path.is_none() {
+            return Ok(None);
+        }
+        let allowed: Vec<&str> = allowed.iter().map(AsRef::as_ref).collect();
+        let given = self.extension().unwrap_or_default();
+        match allowed
+            .iter()
+            .position(|extension| extension.eq_ignore_ascii_case(given))
+        {
+            Some(index) => Ok(Some(index)),
+            None => {
+                Err(Error::invalid(format!("`outputPath` ends in .{}.", allowed.join(" or ."))))
+            }
+        }
+    }
+
+    /// Saves `content`, under `default_name` unless the caller named the file.
+    pub async fn save_bytes(
+        &self,
+        cx: &Cx,
+        default_name: &str,
+        content: &[u8],
+    ) -> Result<SavedFile> {
+        let file = cx.scratch().join("made");
+        tokio::fs::write(&file, content).await?;
+        self.save_file(cx, default_name, &file).await
+    }
+
+    /// Saves a copy of `file`, under `default_name` unless the caller named the file.
+    pub async fn save_file(&self, cx: &Cx, default_name: &str, file: &Path) -> Result<SavedFile> {
+        let name = WritePath::name_or(self.output_path.as_ref(), default_name)?;
+        let file_size = size_or_zero(file);
+        if file_size == 0 {
+            return Err(no_file_error());
+        }
+
+        // The copy takes two steps, since `file` may itself have the wanted name.
+        let copy = cx.scratch().join("taken");
+        tokio::fs::copy(file, &copy).await?;
+        tokio::fs::rename(copy, cx.scratch().join(&name)).await?;
+
+        let has_destination = self.output_path.is_some() || self.destination.save_to.is_some();
+        let mut saved = if has_destination {
+            self.destination.put(cx, &name, self.output_path.as_ref()).await?
+        } else {
+            let folder = WritePath(temp_folder());
+            self.destination.put_all(cx, vec![name], Some(&folder)).await?
+        };
+        Ok(SavedFile { output_path: saved.written.pop(), file_size })
+    }
+}
+
+/// Returns the folder for files that the caller gave no place for.
 pub fn temp_folder() -> PathBuf {
     if cfg!(target_os = "macos") {
-        "/tmp".into()
-    } else {
-        std::env::temp_dir()
+        // The system's own is deep in /var, where nobody would look.
+        return "/tmp".into();
     }
+    std::env::temp_dir()
 }
 
-impl Output {
-    /// Which of these `outputPath` ends in, if it is given.
-    pub fn require_ending(&self, endings: &[&str]) -> Result<Option<usize>> {
-        let Some(WritePath(path)) = &self.output_path else { return Ok(None) };
-        let found = endings.iter().position(|ending| {
-            path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
-        });
-        found.map(Some).ok_or_else(|| {
-            Error::invalid(format!("`outputPath` ends in .{}.", endings.join(" or .")))
-        })
-    }
+/// Returns a file's size, or 0 if there is no such file.
+pub fn size_or_zero(file: &Path) -> u64 {
+    file.metadata().map(|metadata| metadata.len()).unwrap_or(0)
+}
 
-    pub async fn write(&self, cx: &Cx, default_name: &str, content: &[u8]) -> Result<Saved> {
-        let made = cx.scratch().join("made");
-        tokio::fs::write(&made, content).await?;
-        self.take(cx, default_name, &made).await
-    }
-
-    /// Moves a file that was made during this call to where it is wanted.
-    pub async fn take(&self, cx: &Cx, default_name: &str, made: &std::path::Path) -> Result<Saved> {
-        let (name, file_size) = (
-            WritePath::name_or(self.output_path.as_ref(), default_name)?,
-            made.metadata().map_or(0, |found| found.len()),
-        );
-        if file_size == 0 {
-            return Err(Error::new(Code::EXPORT_FAILED, "Fusion made no file, or an empty one.")
-                .hint("fusion_screenshot_fusion shows whether the right view is active."));
-        }
-        tokio::fs::copy(made, cx.scratch().join("taken")).await?;
-        tokio::fs::rename(cx.scratch().join("taken"), cx.scratch().join(&name)).await?;
-        let mut placed = match (&self.output_path, &self.destination.save_to) {
-            (None, None) => {
-                self.destination
-                    .put_all(cx, vec![name], Some(&WritePath(temp_folder())))
-                    .await?
-            }
-            (path, _) => self.destination.put(cx, &name, path.as_ref()).await?,
-        };
-        Ok(Saved { output_path: placed.written.pop(), file_size })
-    }
+/// Builds the error for an export that Fusion accepted and then did not write.
+pub fn no_file_error() -> Error {
+    Error::new(Code::EXPORT_FAILED, "Fusion made no file, or an empty one.")
+        .hint("fusion_screenshot_fusion shows whether the right view is active.")
 }

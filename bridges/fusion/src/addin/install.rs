@@ -1,63 +1,88 @@
-//! Putting the add-in where Fusion looks.
+//! Putting the add-in where Fusion loads it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use adom_bridge_sdk::{Cx, Host, Placement, Result};
+use adom_bridge_sdk::{Cx, Error, Placement, Result};
+use serde::Serialize;
 
-const SOURCE: &str = include_str!("../../addin/AdomBridge.py");
+const PROGRAM_NAME: &str = "AdomBridge.py";
+const PROGRAM: &str = include_str!("../../addin/AdomBridge.py");
+const MANIFEST_NAME: &str = "AdomBridge.manifest";
 const MANIFEST: &str = include_str!("../../addin/AdomBridge.manifest");
-const PROGRAM: &str = "AdomBridge.py";
-pub const ANNOUNCEMENT: &str = "addin.json";
+const CONFIG_NAME: &str = "link.json";
+const BUILD_ID_BYTES: usize = 8;
 
-/// Tells one version of the add-in from another.
-pub fn build() -> String {
-    hex::encode(&ring::digest::digest(&ring::digest::SHA256, SOURCE.as_bytes()).as_ref()[..8])
+/// The file from which the add-in learns about the bridge that installed it.
+#[derive(Serialize)]
+struct Config {
+    /// The file that the add-in is to write its port and token to.
+    announce: PathBuf,
+    build: String,
 }
 
-/// Where the add-in says how to reach it. No agent can read there.
-pub fn announcement(host: &Host) -> PathBuf {
-    host.data_folder().join(ANNOUNCEMENT)
+/// Returns a short hash of the add-in's source, which tells one version from another.
+pub fn build_id() -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, PROGRAM.as_bytes());
+    hex::encode(&digest.as_ref()[..BUILD_ID_BYTES])
 }
 
-/// Releases differ on where they look, so it goes into the documented folder and each other that is in use.
-fn folders() -> Vec<PathBuf> {
-    let autodesk = dirs::config_dir().unwrap_or_default().join("Autodesk");
-    let others =
-        ["Autodesk Fusion 360/API/AddIns", "FusionAddins"].map(|folder| autodesk.join(folder));
-    let in_use = others
-        .into_iter()
-        .filter(|folder| folder.is_dir() || cfg!(windows) && folder.ends_with("FusionAddins"));
-    [autodesk.join("Autodesk Fusion/API/AddIns")]
-        .into_iter()
-        .chain(in_use)
-        .map(|folder| folder.join("AdomBridge"))
-        .collect()
+/// Returns the file in which the add-in says how to reach it. No agent can read the data folder.
+pub fn announcement_file(data_folder: &Path) -> PathBuf {
+    data_folder.join("addin.json")
 }
 
+/// Says whether some version of the add-in is installed.
 pub fn is_installed() -> bool {
-    folders().iter().any(|folder| folder.join(PROGRAM).is_file())
+    addin_folders()
+        .iter()
+        .any(|folder| folder.join(PROGRAM_NAME).is_file())
 }
 
-/// Writes only what is missing or differs.
-pub async fn ensure(cx: &Cx) -> Result<()> {
-    let link =
-        serde_json::json!({ "announce": announcement(&cx.host), "build": build() }).to_string();
-    let mut files = Vec::new();
-    for (name, content) in
-        [(PROGRAM, SOURCE), ("AdomBridge.manifest", MANIFEST), ("link.json", &link)]
-    {
-        for to in folders().into_iter().map(|folder| folder.join(name)) {
-            // Fusion keeps the owner's choice of whether it runs at startup in the manifest.
-            if !std::fs::read(&to).is_ok_and(|old| old == content.as_bytes() || content == MANIFEST)
-            {
+/// Installs or updates the add-in. It writes only the files that are missing or differ.
+pub async fn ensure_installed(cx: &Cx) -> Result<()> {
+    let config = Config { announce: announcement_file(cx.host.data_folder()), build: build_id() };
+    let config = serde_json::to_string(&config).map_err(Error::internal)?;
+    let files = [(PROGRAM_NAME, PROGRAM), (MANIFEST_NAME, MANIFEST), (CONFIG_NAME, &config)];
+
+    let mut placements = Vec::new();
+    for (name, content) in files {
+        for folder in addin_folders() {
+            let path = folder.join(name);
+            if needs_writing(&path, content) {
                 std::fs::write(cx.scratch().join(name), content)?;
-                files.push(Placement { from: name.into(), to, is_setting: true });
+                placements.push(Placement { from: name.into(), to: path, is_setting: true });
             }
         }
     }
-    if files.is_empty() {
-        Ok(())
-    } else {
-        cx.write(files).await.map(drop)
+    if !placements.is_empty() {
+        cx.write(placements).await?;
+        tracing::info!("installed the add-in");
     }
+    Ok(())
+}
+
+fn needs_writing(path: &Path, content: &str) -> bool {
+    let Ok(existing) = std::fs::read(path) else {
+        return true;
+    };
+    // A manifest is kept, since Fusion stores in it whether the owner runs the add-in at startup.
+    !path.ends_with(MANIFEST_NAME) && existing != content.as_bytes()
+}
+
+/// Returns the folders that the add-in belongs in.
+///
+/// Releases differ on where they look, so these are the documented folder and each other in use.
+fn addin_folders() -> Vec<PathBuf> {
+    let autodesk = dirs::config_dir().unwrap_or_default().join("Autodesk");
+    let mut parents = vec![autodesk.join("Autodesk Fusion/API/AddIns")];
+
+    let under_old_name = autodesk.join("Autodesk Fusion 360/API/AddIns");
+    if under_old_name.is_dir() {
+        parents.push(under_old_name);
+    }
+    let shared = autodesk.join("FusionAddins");
+    if cfg!(windows) || shared.is_dir() {
+        parents.push(shared);
+    }
+    parents.into_iter().map(|parent| parent.join("AdomBridge")).collect()
 }

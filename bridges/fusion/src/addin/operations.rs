@@ -1,212 +1,238 @@
-//! What the add-in can be asked, and what it answers. Each is a function of that name in `AdomBridge.py`.
+//! The requests that the add-in takes, and their replies.
+//!
+//! Each request is a call of the function in `AdomBridge.py` that its `NAME` gives, with the
+//! struct's fields as keyword arguments.
 
-use adom_bridge_sdk::{Code, Error, Result};
-use adom_eagle::Kind;
 use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Serialize)]
-#[serde(tag = "operation", content = "arguments", rename_all = "snake_case")]
-pub enum Operation {
-    State,
-    CloudFile {
-        index: usize,
-        name: String,
-    },
-    Text {
-        command: String,
-    },
-    Activate {
-        index: usize,
-        name: String,
-    },
-    Save {
-        index: usize,
-        name: String,
-        description: String,
-    },
-    SaveAs {
-        index: usize,
-        name: String,
-        new_name: String,
-        project: String,
-        path: Vec<String>,
-        description: String,
-    },
-    Discard {
-        index: usize,
-        name: String,
-        may_be_modified: bool,
-    },
-    ImportSolid {
-        kind: &'static str,
-        path: String,
-    },
-    ImportMesh {
-        path: String,
-    },
-    Export {
-        kind: &'static str,
-        path: String,
-        refinement: Option<&'static str>,
-    },
-    View {
-        orientation: Option<String>,
-    },
-    Capture {
-        path: String,
-        width: u32,
-        height: u32,
-    },
-    Projects,
-    ActiveProject,
-    ListFolder {
-        project: String,
-        path: Vec<String>,
-        with_files: bool,
-        seconds: f64,
-    },
-    AddFolder {
-        project: String,
-        path: Vec<String>,
-        name: String,
-    },
-    OpenFile {
-        file: String,
-    },
-    DeleteFile {
-        file: String,
-    },
-    Missing {
-        names: Vec<String>,
-    },
+use super::state::{State, Tab};
+use crate::names::Named;
+
+/// The arguments of one of the add-in's functions, tied to its name and its result type.
+pub trait Operation: Serialize {
+    const NAME: &'static str;
+    type Output: DeserializeOwned;
 }
 
+/// Implements [`Operation`] for each `Request => "function" -> Reply`.
+macro_rules! operations {
+    ($($request:ty => $name:literal -> $output:ty;)*) => {
+        $(impl Operation for $request {
+            const NAME: &'static str = $name;
+            type Output = $output;
+        })*
+    };
+}
+
+operations! {
+    GetState => "state" -> State;
+    RunTextCommand => "text" -> String;
+    FindMissingApi => "missing" -> Vec<String>;
+
+    ActivateDocument => "activate" -> ();
+    SaveDocument => "save" -> ();
+    SaveDocumentAs => "save_as" -> ();
+    CloseDocument => "discard" -> ();
+    GetCloudFile => "cloud_file" -> CloudFile;
+
+    ImportSolid => "import_solid" -> ();
+    ImportMesh => "import_mesh" -> ();
+    ExportDesign => "export" -> ();
+    FitView => "view" -> ();
+    CaptureView => "capture" -> ();
+
+    ListProjects => "projects" -> ProjectList;
+    GetActiveProject => "active_project" -> Named;
+    ListFolder => "list_folder" -> FolderContents;
+    AddFolder => "add_folder" -> String;
+    OpenCloudFile => "open_file" -> ();
+    DeleteCloudFile => "delete_file" -> ();
+}
+
+/// Reads the open documents and the active workspace.
+#[derive(Serialize)]
+pub struct GetState {}
+
+/// Runs one of Fusion's text commands, and returns what it prints.
+#[derive(Serialize)]
+pub struct RunTextCommand {
+    pub command: String,
+}
+
+/// Returns those of `names`, such as `core.Viewport.goHome`, that Fusion's API lacks.
+#[derive(Serialize)]
+pub struct FindMissingApi {
+    pub names: Vec<String>,
+}
+
+/// Switches to an open document.
+#[derive(Serialize)]
+pub struct ActivateDocument(pub Tab);
+
+/// Saves a new version of a document that has a cloud file.
+#[derive(Serialize)]
+pub struct SaveDocument {
+    #[serde(flatten)]
+    pub document: Tab,
+    pub description: String,
+}
+
+/// Saves a document as a new cloud file.
+#[derive(Serialize)]
+pub struct SaveDocumentAs {
+    #[serde(flatten)]
+    pub document: Tab,
+    pub new_name: String,
+    #[serde(flatten)]
+    pub folder: FolderAddress,
+    pub description: String,
+}
+
+/// Closes a document without saving it.
+#[derive(Serialize)]
+pub struct CloseDocument {
+    #[serde(flatten)]
+    pub document: Tab,
+    /// Whether to close it even if it has unsaved changes.
+    pub may_be_modified: bool,
+}
+
+/// Describes the cloud file of a document that has been saved.
+#[derive(Serialize)]
+pub struct GetCloudFile(pub Tab);
+
+/// Imports a solid model as a new document.
+#[derive(Serialize)]
+pub struct ImportSolid {
+    /// The format's name in Fusion's API, as in `createSTEPImportOptions`.
+    #[serde(rename = "kind")]
+    pub format: &'static str,
+    pub path: String,
+}
+
+/// Imports a mesh as a new document, in millimetres.
+#[derive(Serialize)]
+pub struct ImportMesh {
+    pub path: String,
+}
+
+/// Writes the active 3D design to a file.
+#[derive(Serialize)]
+pub struct ExportDesign {
+    /// The format's name in Fusion's API, as in `createSTEPExportOptions`.
+    #[serde(rename = "kind")]
+    pub format: &'static str,
+    pub path: String,
+    /// The API's name for a mesh's fineness. A solid format has none.
+    pub refinement: Option<&'static str>,
+}
+
+/// Zooms the view to fit the design.
+#[derive(Serialize)]
+pub struct FitView {
+    /// The API's name for the side to turn the view to first.
+    pub orientation: Option<&'static str>,
+}
+
+/// Draws the active view into a PNG file.
+#[derive(Serialize)]
+pub struct CaptureView {
+    pub path: String,
+    pub width: u32,
+    pub height: u32,
+}
+
+/// Lists the projects of the active hub.
+#[derive(Serialize)]
+pub struct ListProjects {}
+
+/// Returns the project that Fusion's data panel shows.
+#[derive(Serialize)]
+pub struct GetActiveProject {}
+
+/// Lists one cloud folder.
+#[derive(Serialize)]
+pub struct ListFolder {
+    #[serde(flatten)]
+    pub folder: FolderAddress,
+    pub with_files: bool,
+    /// How long the add-in may spend on reading the files' details.
+    pub seconds: f64,
+}
+
+/// Makes a cloud folder, and returns its id.
+#[derive(Serialize)]
+pub struct AddFolder {
+    #[serde(flatten)]
+    pub parent: FolderAddress,
+    pub name: String,
+}
+
+/// Opens a cloud file.
+#[derive(Serialize)]
+pub struct OpenCloudFile {
+    #[serde(rename = "file")]
+    pub file_id: String,
+}
+
+/// Deletes a cloud file.
+#[derive(Serialize)]
+pub struct DeleteCloudFile {
+    #[serde(rename = "file")]
+    pub file_id: String,
+}
+
+/// The place of a cloud folder.
+#[derive(Serialize)]
+pub struct FolderAddress {
+    #[serde(rename = "project")]
+    pub project_id: String,
+    /// The names of the folders that lead to it from the project's top.
+    pub path: Vec<String>,
+}
+
+/// The reply to [`ListProjects`].
+#[derive(Deserialize, Serialize, JsonSchema)]
+pub struct ProjectList {
+    /// The active hub's name.
+    hub: String,
+    /// The hub's projects.
+    pub projects: Vec<Named>,
+}
+
+/// The reply to [`ListFolder`].
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct State {
-    pub version: String,
-    pub startup_complete: bool,
-    pub offline: bool,
-    pub workspace: Workspace,
-    pub documents: Vec<Document>,
+pub struct FolderContents {
+    pub folders: Vec<Named>,
+    pub files: Vec<CloudFile>,
+    /// How many files could not be read, and are missing from `files`.
+    pub unread: usize,
+    /// Whether files are missing because the time ran out.
+    pub timed_out: bool,
 }
 
-#[derive(Deserialize)]
-pub struct Workspace {
+/// A file in the cloud.
+#[derive(Clone, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CloudFile {
+    /// The file's name, without an extension.
+    pub name: String,
+    /// Autodesk's id for it.
     pub id: String,
-    pub name: String,
-}
-
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Document {
-    #[serde(skip_serializing)]
-    #[schemars(skip)]
-    pub index: usize,
-    pub name: String,
-    #[serde(
-        rename(serialize = "type", deserialize = "products"),
-        deserialize_with = "kind_of_products"
-    )]
-    pub kind: DocumentKind,
-    pub is_active: bool,
-    pub is_modified: bool,
-    /// It has been saved to the cloud at some time.
-    pub is_saved: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub enum DocumentKind {
-    #[serde(rename = "PCB")]
-    Board,
-    Schematic,
-    Library,
-    Electronics,
-    FusionDesign,
-    Drawing,
-    Other,
-}
-
-impl DocumentKind {
-    /// Of its file in the cloud.
-    pub fn extension(self) -> Option<&'static str> {
-        ["fbrd", "fsch", "flbr", "fprj", "f3d", "f2d"]
-            .get(self as usize)
-            .copied()
-    }
-}
-
-/// From the products' classes, such as `adsk::electron::Board`.
-fn kind_of_products<'de, D: serde::Deserializer<'de>>(
-    products: D,
-) -> Result<DocumentKind, D::Error> {
-    use DocumentKind::*;
-    let (products, classes) = (
-        Vec::<String>::deserialize(products)?,
-        [
-            ("EcadDesign", Electronics),
-            ("Board", Board),
-            ("Schematic", Schematic),
-            ("Library", Library),
-            ("Drawing", Drawing),
-            ("Design", FusionDesign),
-        ],
-    );
-    let found = classes.into_iter().find(|(class, _)| {
-        products
-            .iter()
-            .any(|product| product.rsplit("::").next() == Some(class))
-    });
-    Ok(found.map_or(Other, |(_, kind)| kind))
-}
-
-impl Workspace {
-    /// The editor that it is. Autodesk's ids are spelt this way.
-    pub fn editor(&self) -> Option<Kind> {
-        match self.id.as_str() {
-            "BoardLayoutEnvironement" => Some(Kind::Board),
-            "SchEditorEnvironement" => Some(Kind::Schematic),
-            "ElectronEmptyLbrEnvironment"
-            | "ElectronFootprintEnvironment"
-            | "ElectronSymbolEnvironment"
-            | "ElectronDeviceEnvironment" => Some(Kind::Library),
-            _ => None,
-        }
-    }
-
-    pub fn is_overview(&self) -> bool {
-        self.id == "PCBDesignEnvironement"
-    }
-
-    pub fn is_3d_board(&self) -> bool {
-        self.id == "PCB3DEnvironment"
-    }
-}
-
-impl State {
-    pub fn active(&self) -> Result<&Document> {
-        let active = self.documents.iter().find(|document| document.is_active);
-        active.ok_or_else(|| {
-            Error::new(Code::NO_OPEN_DOCUMENT, "Fusion has no document open.")
-                .hint("Open one, or give `filePath` if the verb takes it.")
-        })
-    }
-
-    /// The active editor, which must be one of these.
-    pub fn require_editor(&self, wanted: &[Kind]) -> Result<Kind> {
-        self.active()?;
-        self.workspace.editor().filter(|editor| wanted.contains(editor)).ok_or_else(|| {
-            let needed = Vec::from_iter(wanted.iter().map(|kind| kind.word())).join(" or ");
-            self.wrong_workspace(&format!("the {needed} editor"))
-                .hint(r#"fusion_show_2d_board shows the board, and from there fusion_electron_run {"command":"EDIT .s1"} the schematic."#)
-        })
-    }
-
-    pub fn wrong_workspace(&self, needed: &str) -> Error {
-        Error::new(
-            Code::WRONG_WORKSPACE,
-            format!("This needs {needed}, and Fusion is in {:?}.", self.workspace.name),
-        )
-    }
+    /// The number of its version.
+    pub version_number: u64,
+    /// Its extension, such as f3d.
+    pub file_extension: String,
+    /// When it last changed, in Unix seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    date_modified: Option<i64>,
+    /// Its project's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    project: Option<String>,
+    /// The folder that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
 }

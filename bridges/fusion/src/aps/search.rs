@@ -1,110 +1,157 @@
-//! Finding files. The service's own filter minds letter case, so everything is listed and matched here.
+//! Finding files by part of their name.
+//!
+//! The service's own filter minds letter case, so each project is listed whole and matched here.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use adom_bridge_sdk::{Code, Result};
+use adom_bridge_sdk::{Code, Error, Result};
+use ureq::http::StatusCode;
+use url::Url;
 
-use super::files::{File, InFolder, InProject, Listing, Project};
-use super::{Aps, RATE_LIMITED, tokens};
+use super::browse::{FolderArgs, HubProjects};
+use super::client::Aps;
+use super::errors;
+use super::resources::{FileInfo, Listing, Project, Resource};
+use crate::names::Named;
 
-#[derive(Default)]
-pub struct Found {
-    /// Newest first.
-    pub files: Vec<File>,
-    pub hub: String,
-    /// What was not searched, and why.
+/// The outcome of a search.
+pub struct SearchResults {
+    pub hub_id: String,
+    /// The matching files, newest first.
+    pub files: Vec<FileInfo>,
+    /// A sentence for each thing that was not searched, which says why.
     pub gaps: Vec<String>,
 }
 
+/// A search in progress.
+struct Search<'a> {
+    aps: &'a Aps,
+    scope: &'a FolderArgs,
+    query: &'a str,
+    files_by_id: HashMap<String, FileInfo>,
+    gaps: Vec<String>,
+}
+
 impl Aps {
-    /// An empty `query` fits every file.
-    pub fn search(&self, place: &InFolder, query: &str, max_projects: usize) -> Result<Found> {
-        let (hub, projects) = self.projects(&place.project)?;
-        let (mut found, mut files) = (Found { hub, ..Found::default() }, HashMap::new());
-        let mut searched = 0;
-        for project in projects.iter().take(max_projects) {
-            searched += 1;
-            match self.search_project(project, place, query, &mut files) {
-                Ok(()) => {}
-                Err(why)
-                    if [tokens::SIGNED_OUT, Code::CANCELLED].contains(&why.code)
-                        || projects.len() == 1 && why.code == Code::NOT_FOUND =>
-                {
-                    return Err(why);
-                }
-                Err(why) => {
-                    found.gaps.push(format!("{}: {}", project.name, why.message));
-                    if why.code == RATE_LIMITED {
-                        break;
-                    }
+    /// Finds the files whose names contain `query` in any letter case. An empty query finds all.
+    pub fn search(
+        &self,
+        scope: &FolderArgs,
+        query: &str,
+        max_projects: usize,
+    ) -> Result<SearchResults> {
+        let HubProjects { hub_id, projects } = self.projects(&scope.project)?;
+        let mut search =
+            Search { aps: self, scope, query, files_by_id: HashMap::new(), gaps: Vec::new() };
+        let searched_count = search.search_projects(&projects, max_projects)?;
+        let Search { files_by_id, mut gaps, .. } = search;
+
+        if scope.project.hub_id.is_none() && !scope.project.names_a_project() {
+            for Named { id, name } in self.hubs()? {
+                if id != hub_id {
+                    gaps.push(format!("The hub {name} was not searched; give its hubId, {id}."));
                 }
             }
         }
-        let InProject { hub_id, project_name, project_id } = &place.project;
-        if [hub_id, project_name, project_id].iter().all(|given| given.is_none()) {
-            let others = self.hubs()?.into_iter().filter(|other| other.id != found.hub);
-            found.gaps.extend(others.map(|other| {
-                format!("The hub {} was not searched; give its hubId, {}.", other.name, other.id)
-            }));
-        }
-        if searched < projects.len() {
-            found.gaps.push(format!(
+        if searched_count < projects.len() {
+            gaps.push(format!(
                 "{} of {} projects were not searched; name one, or raise maxProjects.",
-                projects.len() - searched,
+                projects.len() - searched_count,
                 projects.len()
             ));
         }
-        found.files = files.into_values().collect();
-        found
-            .files
-            .sort_by_cached_key(|file| (std::cmp::Reverse(file.modified()), file.id.clone()));
-        Ok(found)
+
+        let mut files: Vec<_> = files_by_id.into_values().collect();
+        files.sort_by_cached_key(|file| (Reverse(file.modified_at()), file.id.clone()));
+        Ok(SearchResults { hub_id, files, gaps })
+    }
+}
+
+impl Search<'_> {
+    /// Searches up to `max_projects`, and returns how many it tried. One that fails becomes a gap.
+    fn search_projects(&mut self, projects: &[Project], max_projects: usize) -> Result<usize> {
+        let mut tried = 0;
+        for project in projects.iter().take(max_projects) {
+            tried += 1;
+            let Err(error) = self.search_project(project) else { continue };
+
+            let ends_call = error.code == Code::APS_NOT_SIGNED_IN || error.code == Code::CANCELLED;
+            let is_wrong_path = error.code == Code::NOT_FOUND && projects.len() == 1;
+            if ends_call || is_wrong_path {
+                return Err(error);
+            }
+            self.gaps.push(format!("{}: {}", project.name, error.message));
+            if error.code == Code::APS_RATE_LIMITED {
+                break;
+            }
+        }
+        Ok(tried)
     }
 
-    fn search_project(
-        &self,
-        project: &Project,
-        place: &InFolder,
-        query: &str,
-        files: &mut HashMap<String, File>,
-    ) -> Result<()> {
-        let wanted = query.to_lowercase();
-        let mut take = |Listing { data, included, .. }| {
-            let items: HashMap<_, _> =
-                included.iter().map(|item| (item.id.as_str(), item)).collect();
-            for version in &data {
-                let item = items.get(version.related("item")).copied();
-                let file = File { project: Some(project.name.clone()), ..File::new(item, version) };
-                if file.name.to_lowercase().contains(&wanted)
-                    && !item.is_some_and(|item| item.is_deleted())
-                {
-                    files.insert(file.id.clone(), file);
+    fn search_project(&mut self, project: &Project) -> Result<()> {
+        let mut is_too_large = false;
+        for folder in self.aps.matching_folders(project, self.scope)? {
+            let url = self
+                .aps
+                .service
+                .project_url(&project.id, &["folders", &folder.id, "search"]);
+            match self.collect(project, url.clone()) {
+                Ok(()) => {}
+                // The service lists only so many files, and refuses the page after them.
+                Err(error) if errors::has_status(&error, StatusCode::BAD_REQUEST) => {
+                    self.collect_likely_spellings(project, &url)?;
+                    is_too_large = true;
                 }
+                Err(error) => return Err(error),
             }
-        };
-        let mut outcome = Ok(());
-        for folder in self.folders_at(project, place)? {
-            let everything = self.in_project(&project.id, &["folders", &folder.id, "search"]);
-            let Err(why) = self.each_page(everything.clone(), &mut take) else { continue };
-            if why.fields.get("httpStatus").is_none_or(|status| *status != 400) {
-                return Err(why);
-            }
-            // It lists only so many. Past those, the likeliest spellings are asked for by name.
-            for spelling in BTreeSet::from([query.to_owned(), wanted.clone(), query.to_uppercase()])
-                .iter()
-                .filter(|_| !query.is_empty())
-            {
-                let mut filtered = everything.clone();
-                filtered
-                    .query_pairs_mut()
-                    .append_pair("filter[attributes.displayName]-contains", spelling);
-                self.each_page(filtered, &mut take)?;
-            }
-            outcome = Err(adom_bridge_sdk::Error::new(
-                Code::TOO_LARGE,
-                "it has more files than Autodesk lists; give `folderPath`.",
-            ));
         }
-        outcome
+        if is_too_large {
+            let message = "it has more files than Autodesk lists; give `folderPath`.";
+            return Err(Error::new(Code::TOO_LARGE, message));
+        }
+        Ok(())
+    }
+
+    /// Uses the service's own filter, once for each likely spelling of the query.
+    fn collect_likely_spellings(&mut self, project: &Project, search_url: &Url) -> Result<()> {
+        let query = self.query;
+        if query.is_empty() {
+            return Ok(());
+        }
+        let spellings =
+            BTreeSet::from([query.to_owned(), query.to_lowercase(), query.to_uppercase()]);
+        for spelling in spellings {
+            let mut url = search_url.clone();
+            url.query_pairs_mut()
+                .append_pair("filter[attributes.displayName]-contains", &spelling);
+            self.collect(project, url)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the matching files from every page of `url`.
+    fn collect(&mut self, project: &Project, url: Url) -> Result<()> {
+        let aps = self.aps;
+        aps.for_each_page(url, |page| self.collect_page(project, &page))
+    }
+
+    /// Keeps the matching files of one page, which lists versions and includes their items.
+    fn collect_page(&mut self, project: &Project, page: &Listing) {
+        let query = self.query.to_lowercase();
+        let items_by_id: HashMap<&str, &Resource> =
+            page.included.iter().map(|item| (item.id.as_str(), item)).collect();
+
+        for version in &page.data {
+            let mut file = match items_by_id.get(version.item_id()) {
+                Some(item) if item.is_deleted() => continue,
+                Some(item) => FileInfo::of_item(item, version),
+                None => FileInfo::of_version(version),
+            };
+            if file.name.to_lowercase().contains(&query) {
+                file.project = Some(project.name.clone());
+                self.files_by_id.insert(file.id.clone(), file);
+            }
+        }
     }
 }

@@ -1,37 +1,135 @@
-//! The owner's tokens. A refresh token works once, so it is spent under a lock that other processes honour too, and
-//! its successor is on the disk before anything else is done.
+//! Storing and renewing the owner's OAuth tokens. All of it blocks.
+//!
+//! A refresh token works only once. So it is spent under a lock that other processes honour too,
+//! and its successor is on the disk before anything else is done.
 
 use std::path::PathBuf;
 
 use adom_bridge_sdk::{Code, Error, Result};
+use adom_log::LogError;
 use adom_os::{Home, Lock, store};
 use serde::{Deserialize, Serialize};
 
-use super::{Aps, refusal, unreached};
+use super::errors;
+use super::service::Service;
 
-pub const SIGNED_OUT: Code = Code::APS_NOT_SIGNED_IN;
-/// An access token with less than this to live is renewed first.
-const MARGIN_SECONDS: i64 = 120;
-const REFRESH_LIFE_SECONDS: i64 = 15 * 86_400;
+/// An access token with less than this left to live is renewed before it is used.
+const RENEWAL_MARGIN_SECONDS: i64 = 120;
+const REFRESH_TOKEN_LIFE_SECONDS: i64 = 15 * 86_400;
+/// The field that marks the error for a code or refresh token that Autodesk does not accept.
+const GRANT_REFUSED_FIELD: &str = "grantRefused";
 
+/// The content of the token file. Times are in Unix seconds.
 #[derive(Serialize, Deserialize)]
-struct Tokens {
+struct StoredTokens {
     client_id: String,
     access_token: String,
     refresh_token: String,
-    /// Unix seconds.
     issued_at: i64,
+    /// When the access token expires.
     expires_at: i64,
 }
 
 #[derive(Deserialize)]
-struct Granted {
+struct TokenResponse {
     access_token: String,
     refresh_token: String,
     expires_in: i64,
 }
 
-fn file() -> Result<PathBuf> {
+/// Says whether there are tokens that should still work. It does not ask Autodesk.
+pub fn is_signed_in(service: &Service) -> bool {
+    let tokens = load(service).or_warn("cannot read the Autodesk tokens");
+    matches!(tokens, Some(Some(_)))
+}
+
+/// Returns an access token, renewed if it is about to expire or is the `rejected` one.
+pub fn access_token(service: &Service, rejected: Option<&str>) -> Result<String> {
+    let _lock = lock()?;
+    let tokens = load(service)?.ok_or_else(signed_out_error)?;
+    let is_fresh = now() + RENEWAL_MARGIN_SECONDS < tokens.expires_at;
+    if is_fresh && rejected != Some(&tokens.access_token) {
+        return Ok(tokens.access_token);
+    }
+
+    // On a full disk this trial write fails, while the refresh token is still unspent.
+    store::save(&token_file()?, &tokens)?;
+    let grant = [("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)];
+    match request_tokens(service, &grant) {
+        Err(error) if error.fields.contains_key(GRANT_REFUSED_FIELD) => {
+            tracing::warn!("Autodesk refused the refresh token, so the owner is signed out");
+            std::fs::remove_file(token_file()?)?;
+            Err(signed_out_error())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Exchanges the code from a sign-in for tokens, and stores them.
+pub fn redeem_code(
+    service: &Service,
+    code: &str,
+    code_verifier: &str,
+    redirect_uri: &str,
+) -> Result<()> {
+    let _lock = lock()?;
+    let grant = [
+        ("grant_type", "authorization_code"),
+        ("code", code),
+        ("code_verifier", code_verifier),
+        ("redirect_uri", redirect_uri),
+    ];
+    request_tokens(service, &grant)?;
+    Ok(())
+}
+
+/// Posts a grant, stores the tokens that Autodesk gives for it, and returns the access token.
+fn request_tokens(service: &Service, grant: &[(&str, &str)]) -> Result<String> {
+    let mut form = grant.to_vec();
+    form.push(("client_id", &service.client_id));
+    let url = service.url("authentication/v2/token", &[]);
+    let sent = service.http.post(url.as_str()).send_form(form);
+    let mut response = sent.map_err(|cause| errors::unreachable(&cause))?;
+    let body = response
+        .body_mut()
+        .read_to_vec()
+        .map_err(|cause| errors::unreachable(&cause))?;
+
+    if !response.status().is_success() {
+        let mut error = errors::refusal(response.status(), &body);
+        if String::from_utf8_lossy(&body).contains("invalid_grant") {
+            error = error.with(GRANT_REFUSED_FIELD, true);
+        }
+        return Err(error);
+    }
+
+    let granted: TokenResponse = errors::parse(&body)?;
+    let tokens = StoredTokens {
+        client_id: service.client_id.clone(),
+        access_token: granted.access_token,
+        refresh_token: granted.refresh_token,
+        issued_at: now(),
+        expires_at: now().saturating_add(granted.expires_in),
+    };
+    store::save(&token_file()?, &tokens)?;
+    Ok(tokens.access_token)
+}
+
+/// Reads the stored tokens, unless they are for another client id or have lapsed.
+fn load(service: &Service) -> Result<Option<StoredTokens>> {
+    let stored: Option<StoredTokens> = store::load(&token_file()?)
+        .map_err(|cause| signed_out_error().with("cause", cause.to_string()))?;
+    Ok(stored.filter(|tokens| {
+        let lapses_at = tokens.issued_at.saturating_add(REFRESH_TOKEN_LIFE_SECONDS);
+        tokens.client_id == service.client_id && now() < lapses_at
+    }))
+}
+
+fn lock() -> Result<Lock> {
+    Ok(Lock::take(&token_file()?.with_extension("lock"))?)
+}
+
+fn token_file() -> Result<PathBuf> {
     Ok(Home::locate()?.join("aps_tokens.json"))
 }
 
@@ -39,85 +137,7 @@ fn now() -> i64 {
     jiff::Timestamp::now().as_second()
 }
 
-fn signed_out() -> Error {
-    Error::new(SIGNED_OUT, "The owner is not signed in to Autodesk, or the sign-in has lapsed.")
-        .hint("aps_auth opens their browser for it.")
-}
-
-impl Aps {
-    fn stored(&self) -> Result<Option<Tokens>> {
-        let tokens: Option<Tokens> =
-            store::load(&file()?).map_err(|cause| signed_out().with("cause", cause.to_string()))?;
-        Ok(tokens.filter(|tokens| {
-            tokens.client_id == self.client_id
-                && now() < tokens.issued_at.saturating_add(REFRESH_LIFE_SECONDS)
-        }))
-    }
-
-    pub fn is_signed_in(&self) -> bool {
-        self.stored().is_ok_and(|tokens| tokens.is_some())
-    }
-
-    /// One other than `refused`.
-    pub(super) fn access_token(&self, refused: Option<&str>) -> Result<String> {
-        let _lock = Lock::take(&file()?.with_extension("lock"))?;
-        let tokens = self.stored()?.ok_or_else(signed_out)?;
-        if refused != Some(&tokens.access_token) && now() + MARGIN_SECONDS < tokens.expires_at {
-            return Ok(tokens.access_token);
-        }
-        // On a full disk this fails while the token is still good.
-        store::save(&file()?, &tokens)?;
-        self.exchange(&[("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)])
-            .or_else(|why| {
-                if why.fields.get("grantRefused").is_none() {
-                    return Err(why);
-                }
-                std::fs::remove_file(file()?)?;
-                Err(signed_out())
-            })
-    }
-
-    pub(super) fn redeem(&self, code: &str, verifier: &str, callback: &str) -> Result<()> {
-        let _lock = Lock::take(&file()?.with_extension("lock"))?;
-        self.exchange(&[
-            ("grant_type", "authorization_code"),
-            ("code", code),
-            ("code_verifier", verifier),
-            ("redirect_uri", callback),
-        ])
-        .map(drop)
-    }
-
-    /// Stores what it is granted, and gives the access token.
-    fn exchange(&self, grant: &[(&str, &str)]) -> Result<String> {
-        let form = grant.iter().copied().chain([("client_id", self.client_id.as_str())]);
-        let sent = self
-            .agent
-            .post(self.url("authentication/v2/token", &[]).as_str())
-            .send_form(form);
-        let mut response = sent.map_err(|cause| unreached(&cause, false))?;
-        let body = response
-            .body_mut()
-            .read_to_vec()
-            .map_err(|cause| unreached(&cause, false))?;
-        if !response.status().is_success() {
-            let error = refusal(response.status().as_u16(), &body);
-            return Err(if String::from_utf8_lossy(&body).contains("invalid_grant") {
-                error.with("grantRefused", true)
-            } else {
-                error
-            });
-        }
-        let Granted { access_token, refresh_token, expires_in } =
-            super::Answer { location: None, body }.read()?;
-        let tokens = Tokens {
-            client_id: self.client_id.clone(),
-            access_token,
-            refresh_token,
-            issued_at: now(),
-            expires_at: now().saturating_add(expires_in),
-        };
-        store::save(&file()?, &tokens)?;
-        Ok(tokens.access_token)
-    }
+fn signed_out_error() -> Error {
+    let message = "The owner is not signed in to Autodesk, or the sign-in has lapsed.";
+    Error::new(Code::APS_NOT_SIGNED_IN, message).hint("aps_auth opens their browser for it.")
 }

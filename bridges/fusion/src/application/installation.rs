@@ -1,0 +1,86 @@
+//! Finding where Fusion is installed.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use adom_bridge_sdk::{Code, Cx, Error, Result};
+use serde::Deserialize;
+
+use super::last_seen::LastSeen;
+
+/// The usual places of Fusion on each system.
+///
+/// On Windows each update leaves a folder behind, and only the launcher that has an `.ini` file
+/// knows which is current.
+pub const PATTERNS_BY_OS: [(&str, &[&str]); 3] = [
+    ("linux", &[]),
+    (
+        "macos",
+        &[
+            "~/Applications/Autodesk Fusion*.app",
+            "/Applications/Autodesk Fusion*.app",
+            "~/Library/Application Support/Autodesk/webdeploy/production/*/Autodesk Fusion.app",
+        ],
+    ),
+    (
+        "windows",
+        &[
+            "%LOCALAPPDATA%/Autodesk/webdeploy/production/*/FusionLauncher.exe.ini",
+            "C:/Program Files/Autodesk/webdeploy/production/*/FusionLauncher.exe.ini",
+        ],
+    ),
+];
+
+/// Words in the names of the helper programs that Autodesk installs beside Fusion.
+const HELPER_WORDS: [&str; 3] = ["Service", "Remove", "Utility"];
+
+#[derive(Deserialize)]
+struct Settings {
+    fusion_path: Option<PathBuf>,
+}
+
+/// Returns Fusion's launcher or bundle, if it is installed.
+pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
+    let settings: Settings = cx.settings().await?;
+    let program = locate(settings.fusion_path);
+    LastSeen::update(&cx.host, |seen| seen.is_installed = Some(program.is_some()));
+    Ok(program)
+}
+
+/// Returns Fusion's launcher or bundle, and fails if it is not installed.
+pub async fn require(cx: &Cx) -> Result<PathBuf> {
+    find(cx).await?.ok_or_else(|| {
+        Error::new(Code::FUSION_NOT_INSTALLED, "The desktop has no Fusion.").hint(
+            "The owner gets it from autodesk.com/products/fusion-360, for macOS or Windows. Verbs \
+             that take `filePath` for a board need none.",
+        )
+    })
+}
+
+/// Returns the path that the owner configured, or else the newest Fusion in the usual places.
+pub fn locate(configured_path: Option<PathBuf>) -> Option<PathBuf> {
+    configured_path
+        .or_else(newest_in_usual_places)
+        .filter(|path| path.exists())
+}
+
+fn newest_in_usual_places() -> Option<PathBuf> {
+    let newest = adom_bridge_sdk::found_at(&PATTERNS_BY_OS)
+        .into_iter()
+        .filter(|path| !is_helper(path))
+        .max_by_key(|path| modified_at(path))?;
+    if newest.is_dir() {
+        return Some(newest);
+    }
+    // The match is `FusionLauncher.exe.ini`, which stands beside the launcher.
+    Some(newest.with_extension(""))
+}
+
+fn is_helper(path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    HELPER_WORDS.iter().any(|word| path.contains(word))
+}
+
+fn modified_at(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
