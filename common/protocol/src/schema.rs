@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// One argument of a verb, or one field of its result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,17 +95,29 @@ impl Param {
 /// Variants with doc comments would each get a schema of their own. Those comments are for readers
 /// of the code, and an agent pays for every byte of a schema.
 fn list_variants_plainly(schema: &mut Schema) {
-    let Some(Value::Array(variants)) = schema.get("oneOf") else { return };
-    let mut names = Vec::new();
-    for variant in variants {
-        if !is_choice_of_names(variant) {
-            return;
-        }
-        names.extend(choices(variant).map(Value::from));
+    let Some(names) = allowed_names(schema.as_value()) else { return };
+    let is_optional = names.contains(&Value::Null);
+    let types = if is_optional { json!(["string", "null"]) } else { json!("string") };
+    for keyword in ["oneOf", "anyOf"] {
+        schema.remove(keyword);
     }
-    schema.remove("oneOf");
-    schema.insert("type".to_owned(), "string".into());
+    schema.insert("type".to_owned(), types);
     schema.insert("enum".to_owned(), names.into());
+}
+
+/// Lists the values of a union that allows nothing but certain strings, and perhaps `null`.
+fn allowed_names(union: &Value) -> Option<Vec<Value>> {
+    let mut names = Vec::new();
+    for alternative in alternatives(union)? {
+        if is_choice_of_names(alternative) {
+            names.extend(choices(alternative).map(Value::from));
+        } else if alternative["type"] == "null" {
+            names.push(Value::Null);
+        } else {
+            names.extend(allowed_names(alternative)?);
+        }
+    }
+    Some(names)
 }
 
 /// Says whether the schema allows only certain strings.
@@ -194,7 +206,7 @@ mod tests {
     #[derive(JsonSchema)]
     struct Click {
         /// Which button.
-        button: Button,
+        button: Option<Button>,
     }
 
     #[derive(JsonSchema)]
@@ -209,7 +221,7 @@ mod tests {
         let [button] = params[0].inner_fields().try_into().unwrap();
 
         assert_eq!(button.about(), "Which button.");
-        assert_eq!(button.schema.get("oneOf"), None);
+        assert_eq!(button.schema["type"], json!(["string", "null"]));
         assert!(button.shape().contains("Left") && button.shape().contains("Right"));
         assert!(button.accepts(&"Left".into()) && !button.accepts(&1.into()));
     }

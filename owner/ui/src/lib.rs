@@ -1,16 +1,27 @@
-//! The daemon's windows, which run in processes of their own.
+//! The daemon's windows, on the owner's computer.
+//!
+//! The daemon loads no graphics. It starts `adom-bridge-window` once for each window, with the
+//! window's role as the argument, and exchanges lines of JSON with it over its pipes (`daemon`).
+//!
+//! The windows are `main_window`, `prompt`, `recorder` and `test_window`. They are drawn with egui,
+//! from the parts in `widgets` and `text_view` and the colours in `theme`.
 
-mod arming;
-mod link;
+mod daemon;
+mod format;
+mod input_guard;
 mod main_window;
 mod os;
 mod prompt;
 mod recorder;
-mod script;
 mod test_window;
+mod text_view;
 mod theme;
 mod widgets;
-mod words;
+mod window;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clap::Parser;
 
@@ -18,40 +29,50 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "adom-bridge-window", version)]
 enum Role {
+    /// The window with the activity, the permissions and the settings
     Main,
+    /// The question that is waiting for the owner
     Prompt,
+    /// The indicator that an agent may be recording the screen
     Recorder,
     /// The tray item, notifications and overlays
     Presence,
     /// Starts the daemon without a console window, for Windows's logon task
     Daemon {
-        home: std::path::PathBuf,
+        /// The daemon's state folder
+        home: PathBuf,
+        /// The daemon's own flags
         #[arg(allow_hyphen_values = true)]
         flags: Vec<String>,
     },
     /// The window that `desktop_ui_selftest` drives
     Test {
+        /// The window's title
         title: String,
+        /// The green in its magenta pad, by which a screenshot tells two such windows apart
         shade: u8,
     },
 }
 
+/// Runs the role that the command line names, until its window closes.
 pub fn run() -> anyhow::Result<()> {
+    adom_log::to_stderr();
     match Role::parse() {
         Role::Main => main_window::run(),
         Role::Prompt => prompt::run(),
         Role::Recorder => recorder::run(),
         Role::Presence => adom_presence::run(),
-        Role::Daemon { home, flags } => {
-            let mut daemon =
-                std::process::Command::new(adom_os::sibling(adom_os::program()?, "adom-bridge"));
-            daemon
-                .args(flags)
-                .stderr(std::fs::File::create(home.join("daemon.log"))?)
-                .env("ADOM_HOME", home);
-            adom_os::new_session(&mut daemon);
-            Ok(daemon.status().map(drop)?)
-        }
+        Role::Daemon { home, flags } => run_daemon(&home, &flags),
         Role::Test { title, shade } => test_window::run(&title, shade),
     }
+}
+
+fn run_daemon(home: &Path, flags: &[String]) -> anyhow::Result<()> {
+    let executable = adom_os::sibling(adom_os::program()?, "adom-bridge");
+    let errors = File::create(home.join("daemon.log"))?;
+    let mut daemon = Command::new(executable);
+    daemon.args(flags).stderr(errors).env("ADOM_HOME", home);
+    adom_os::new_session(&mut daemon);
+    daemon.status()?;
+    Ok(())
 }

@@ -1,246 +1,293 @@
-//! The prompt: who asks, why, and the whole of what will be done.
+//! The prompt window, which shows who is asking, why, and the whole of what will be done.
 
 use std::time::{Duration, Instant};
 
 use adom_owner_api::window::ToWindow;
 use adom_owner_api::{GrantDuration, PromptView, Request};
-use eframe::egui::{self, Align, Event, Frame, Key, Layout, Margin, RichText, Ui};
+use eframe::egui::{self, Align, Event, Frame, Key, Layout, Margin, Rect, RichText, Ui, UiBuilder};
 
-use crate::arming::Arming;
-use crate::link::{self, Link};
-use crate::script::Script;
+use crate::daemon::Daemon;
+use crate::input_guard::InputGuard;
+use crate::text_view::TextView;
 use crate::theme::{self, icon};
 use crate::widgets::{self, note};
-use crate::words;
+use crate::{format, window};
 
-struct Prompt {
-    link: Link,
-    /// The id of the prompt on show.
-    showing: String,
-    arming: Arming,
-    script: Script,
-    refusal: Option<String>,
+/// The footer is taken to be this high until it has been drawn once.
+const FIRST_FOOTER_HEIGHT: f32 = 90.0;
+const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(1);
+
+/// The answers that last, with their buttons' labels, from right to left.
+const LASTING_ANSWERS: [(GrantDuration, &str); 3] = [
+    (GrantDuration::Always, "Always"),
+    (GrantDuration::DAY, "24 hours"),
+    (GrantDuration::HOUR, "1 hour"),
+];
+
+struct PromptWindow {
+    daemon: Daemon,
+    /// The id of the prompt that is on show.
+    prompt_id: String,
+    guard: InputGuard,
+    detail: TextView,
+    /// Why the daemon did not accept the owner's last answer.
+    error: Option<String>,
 }
 
 pub fn run() -> anyhow::Result<()> {
     let viewport = egui::ViewportBuilder::default()
         .with_title("Adom Bridge: an agent is asking")
         .with_always_on_top()
-        .with_active(false);
-    let make = |link| Prompt {
-        link,
-        showing: String::new(),
-        arming: Arming::new(Instant::now()),
-        script: Script::default(),
-        refusal: None,
-    };
-    link::show(
-        viewport
-            .with_inner_size([580.0, 470.0])
-            .with_min_inner_size([560.0, 440.0]),
-        make,
-    )
+        .with_active(false)
+        .with_inner_size([580.0, 470.0])
+        .with_min_inner_size([560.0, 440.0]);
+    window::show(viewport, |daemon| PromptWindow {
+        daemon,
+        prompt_id: String::new(),
+        guard: InputGuard::new(Instant::now()),
+        detail: TextView::default(),
+        error: None,
+    })
 }
 
-impl eframe::App for Prompt {
+impl eframe::App for PromptWindow {
     fn raw_input_hook(&mut self, context: &egui::Context, input: &mut egui::RawInput) {
-        let now = Instant::now();
-        input.events.retain(|event| match event {
-            Event::Key { key, pressed: true, repeat, .. } => {
-                self.arming.admits(now, *key == Key::Tab)
-                    && !(*repeat && [Key::Enter, Key::Space].contains(key))
+        for event in std::mem::take(&mut input.events) {
+            let is_wanted = self.screen_event(context, &event);
+            if is_wanted {
+                input.events.push(event);
             }
+        }
+    }
+
+    fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
+        for message in self.daemon.poll(context).messages {
+            if let ToWindow::Reply { reply, .. } = message {
+                self.error = reply.error;
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        // The prompt is taken out while it is drawn, so that the drawing may use all of `self`.
+        let Some(prompt) = self.daemon.state.prompt.take() else {
+            egui::CentralPanel::default().show(ui, |_ui| ());
+            return;
+        };
+        if self.prompt_id != prompt.id {
+            self.prompt_id = prompt.id.clone();
+            self.guard = InputGuard::new(Instant::now());
+            self.error = None;
+            ui.memory_mut(|memory| memory.stop_text_input());
+        }
+
+        let frame = Frame::new().fill(theme::of(ui).page).inner_margin(Margin::same(22));
+        egui::CentralPanel::default().frame(frame).show(ui, |ui| {
+            // Each prompt has widgets of its own, so a press on one cannot click the next.
+            ui.push_id(&prompt.id, |ui| self.show(ui, &prompt));
+        });
+        self.daemon.state.prompt = Some(prompt);
+
+        let until_enabled = self.guard.time_until_enabled(Instant::now());
+        let next_change = if until_enabled.is_zero() {
+            COUNTDOWN_INTERVAL
+        } else {
+            until_enabled
+        };
+        ui.ctx().request_repaint_after(next_change);
+    }
+}
+
+impl PromptWindow {
+    /// Shows an event to the guard, and says whether the widgets should get it.
+    fn screen_event(&mut self, context: &egui::Context, event: &Event) -> bool {
+        let now = Instant::now();
+        match event {
+            Event::Key { key, pressed: true, repeat, .. } => {
+                let is_deliberate = self.guard.press(now, *key);
+                let would_click_again = *repeat && matches!(key, Key::Enter | Key::Space);
+                is_deliberate && !would_click_again
+            }
+            // Space presses a button, so it is no sign that the owner is typing.
             Event::Text(text) if text == " " => false,
             Event::Text(_) | Event::WindowFocused(_) => {
-                self.arming.disturb(now);
+                self.guard.ignore_keys(now);
                 context.memory_mut(|memory| memory.stop_text_input());
                 true
             }
             _ => true,
-        });
-    }
-
-    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        for message in self.link.poll(context).0 {
-            if let ToWindow::Reply { reply, .. } = message {
-                self.refusal = reply.error;
-            }
         }
     }
 
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let Some(prompt) = self.link.state.prompt.take() else {
-            return drop(egui::CentralPanel::default().show(ui, |_| ()));
-        };
-        if self.showing != prompt.id {
-            (self.showing, self.arming, self.refusal) =
-                (prompt.id.clone(), Arming::new(Instant::now()), None);
-            ui.memory_mut(|memory| memory.stop_text_input());
-        }
-        let frame = Frame::new().fill(theme::of(ui).page).inner_margin(Margin::same(22));
-        // Each prompt has widgets of its own, so a press on one cannot end as a click on the next.
-        egui::CentralPanel::default()
-            .frame(frame)
-            .show(ui, |ui| ui.push_id(&prompt.id, |ui| self.show(ui, &prompt)));
-        let wait = self.arming.wait(Instant::now());
-        ui.ctx()
-            .request_repaint_after(if wait.is_zero() { Duration::from_secs(1) } else { wait });
-        self.link.state.prompt = Some(prompt);
-    }
-}
-
-/// What it would do, going by the gravest thing that it needs.
-fn wish(prompt: &PromptView) -> &'static str {
-    let needs = |start: &str| prompt.needs.iter().any(|need| need.starts_with(start));
-    match () {
-        () if prompt.irreversible => "Make a change that cannot be undone?",
-        () if prompt.grant_for.is_some() => "Give this agent access?",
-        () if needs("execute") || needs("all") => "Run this on your computer?",
-        () if needs("input") => "Use your mouse and keyboard?",
-        () if needs("app:") => "Drive this application?",
-        () if needs("private:") => "Use this private file or folder?",
-        () => "Use something private?",
-    }
-}
-
-impl Prompt {
     fn show(&mut self, ui: &mut Ui, prompt: &PromptView) {
-        let palette = theme::of(ui);
-        ui.horizontal(|ui| {
-            widgets::logo(ui, 44.0);
-            ui.add_space(4.0);
-            ui.vertical(|ui| {
-                ui.spacing_mut().item_spacing.y = 3.0;
-                ui.label(RichText::new(wish(prompt)).font(theme::strong(18.0)));
-                // The relay comes first, since it alone is proved, and a long name must not push it out of sight.
-                ui.label(note(format!("Through {}, from {}", prompt.relay, prompt.caller)));
-            });
-        });
-        ui.add_space(6.0);
-        if let Some(reason) = &prompt.reason {
-            egui::ScrollArea::vertical()
-                .id_salt("reason")
-                .max_height(58.0)
-                .min_scrolled_height(0.0)
-                .show(ui, |ui| ui.label(RichText::new(format!("“{reason}”")).size(14.5)));
-            ui.add_space(2.0);
-        }
-        let facts = ui
-            .allocate_exact_size(egui::vec2(ui.available_width(), 16.0), egui::Sense::hover())
-            .0;
+        show_heading(ui, prompt);
+        // The status line is drawn last, when it is known how much of the detail is out of view.
+        let status_size = egui::vec2(ui.available_width(), 16.0);
+        let (status_area, _) = ui.allocate_exact_size(status_size, egui::Sense::hover());
+        let rows_below = self.show_detail_and_footer(ui, prompt);
+        self.show_status(ui, status_area, prompt, rows_below);
+    }
 
-        // The script is added before the buttons, so that Tab reaches it first.
-        let footer_id = ui.scope_id().with("footer");
-        let (space, footer) = (
-            ui.available_rect_before_wrap(),
-            ui.data(|data| data.get_temp(footer_id)).unwrap_or(90.0),
-        );
-        let (upper, lower) = space.split_top_bottom_at_y(space.bottom() - footer);
-        let detail = if prompt.detail.is_empty() {
+    /// Fills the rest of the window. Returns how many rows of the detail are below the view.
+    ///
+    /// The detail is added before the buttons, so that Tab reaches it first. So the footer's height
+    /// has to be remembered from the frame before.
+    fn show_detail_and_footer(&mut self, ui: &mut Ui, prompt: &PromptView) -> usize {
+        let height_id = ui.scope_id().with("footer");
+        let expected_height = ui.data(|data| data.get_temp(height_id));
+        let expected_height = expected_height.unwrap_or(FIRST_FOOTER_HEIGHT);
+        let space = ui.available_rect_before_wrap();
+        let (upper, lower) = space.split_top_bottom_at_y(space.bottom() - expected_height);
+
+        let text = if prompt.detail.is_empty() {
             &prompt.verb
         } else {
             &prompt.detail
         };
-        let below = ui
-            .scope_builder(egui::UiBuilder::new().max_rect(upper), |ui| {
-                self.script.show(ui, &prompt.id, detail)
-            })
-            .inner;
-        let used = ui
-            .scope_builder(egui::UiBuilder::new().max_rect(lower), |ui| self.footer(ui, prompt))
-            .response
-            .rect
-            .height();
-        if (used - footer).abs() > 0.5 {
-            ui.data_mut(|data| data.insert_temp(footer_id, used));
+        let detail = ui.scope_builder(UiBuilder::new().max_rect(upper), |ui| {
+            self.detail.show(ui, &prompt.id, text)
+        });
+        let footer = ui.scope_builder(UiBuilder::new().max_rect(lower), |ui| {
+            self.show_footer(ui, prompt);
+        });
+
+        let height = footer.response.rect.height();
+        if (height - expected_height).abs() > 0.5 {
+            ui.data_mut(|data| data.insert_temp(height_id, height));
             ui.ctx().request_discard("the footer's height was not known");
         }
-
-        let mut ui = ui.new_child(
-            egui::UiBuilder::new()
-                .max_rect(facts)
-                .layout(Layout::left_to_right(Align::Center)),
-        );
-        ui.label(RichText::new(&prompt.verb).monospace().size(12.0).weak());
-        if below > 0 {
-            ui.label(
-                note(format!("{} more lines below", words::thousands(below))).color(palette.warn),
-            );
-        }
-        let others = self
-            .link
-            .state
-            .overview
-            .pending
-            .checked_sub(1)
-            .filter(|others| *others > 0)
-            .map(|others| format!("{others} more waiting  ·  "));
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.label(note(format!(
-                "{}Expires in {}",
-                others.unwrap_or_default(),
-                words::clock(words::until(&prompt.expires_at))
-            )))
-        });
+        detail.inner
     }
 
-    fn footer(&mut self, ui: &mut Ui, prompt: &PromptView) {
-        let palette = theme::of(ui);
+    fn show_status(&self, ui: &mut Ui, area: Rect, prompt: &PromptView, rows_below: usize) {
+        let layout = Layout::left_to_right(Align::Center);
+        let mut ui = ui.new_child(UiBuilder::new().max_rect(area).layout(layout));
+        ui.label(RichText::new(&prompt.verb).monospace().size(12.0).weak());
+        if rows_below > 0 {
+            let warning = format!("{} more lines below", format::thousands(rows_below));
+            ui.label(note(warning).color(theme::of(&ui).warn));
+        }
+
+        let time_left = format::clock(format::time_until(&prompt.expires_at));
+        let status = match self.daemon.state.overview.pending {
+            0 | 1 => format!("Expires in {time_left}"),
+            pending => format!("{} more waiting  ·  Expires in {time_left}", pending - 1),
+        };
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(note(status)));
+    }
+
+    fn show_footer(&mut self, ui: &mut Ui, prompt: &PromptView) {
         ui.add_space(12.0);
-        if let Some(refusal) = &self.refusal {
-            widgets::banner(ui, palette.bad, icon::WARNING, refusal, |_| ());
+        if let Some(error) = &self.error {
+            widgets::banner(ui, theme::of(ui).bad, icon::WARNING, error, |_ui| ());
         } else if !prompt.lasting_allows.is_empty() {
-            let start = if prompt.grant_for.is_some() {
-                "This lets"
-            } else {
-                "Allowing for longer lets"
-            };
-            let words = format!(
-                "{start} every agent of {} {}.",
-                prompt.relay,
-                prompt.lasting_allows.join("; and ")
-            );
-            egui::ScrollArea::vertical()
-                .id_salt("lasting")
-                .max_height(70.0)
-                .min_scrolled_height(0.0)
-                .show(ui, |ui| ui.label(note(words)));
+            scrolling_label(ui, "lasting", 70.0, note(what_a_grant_allows(prompt)));
         }
         ui.add_space(4.0);
-        let is_armed = self.arming.wait(Instant::now()).is_zero();
-        if let Some(request) = ui
-            .add_enabled_ui(is_armed, |ui| ui.horizontal(|ui| answers(ui, prompt)).inner)
-            .inner
-        {
-            self.link.ask(request);
+
+        let is_enabled = self.guard.time_until_enabled(Instant::now()).is_zero();
+        let buttons = ui
+            .add_enabled_ui(is_enabled, |ui| ui.horizontal(|ui| answer_buttons(ui, prompt)).inner);
+        if let Some(answer) = buttons.inner {
+            self.daemon.request(answer);
         }
     }
 }
 
-fn answers(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
-    let id = || prompt.id.clone();
-    let mut answer = widgets::button(ui, "Deny")
-        .clicked()
-        .then(|| Request::Deny { id: id() });
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        let plain = prompt.grant_for.map_or("once".into(), words::lasting);
-        let mut offers = vec![(widgets::primary(ui, &format!("Allow {plain}")), None)];
-        for (lasting, name) in [
-            (GrantDuration::Always, "Always"),
-            (GrantDuration::DAY, "24 hours"),
-            (GrantDuration::HOUR, "1 hour"),
-        ] {
-            if !prompt.lasting_allows.is_empty() && prompt.grant_for != Some(lasting) {
-                offers.push((
-                    widgets::button(ui, name)
-                        .accessible_name(format!("Allow {}", words::lasting(lasting))),
-                    Some(lasting),
-                ));
-            }
-        }
-        if let Some((_, lasting)) = offers.into_iter().find(|(response, _)| response.clicked()) {
-            answer = Some(Request::Approve { id: id(), duration: lasting });
-        }
+fn show_heading(ui: &mut Ui, prompt: &PromptView) {
+    ui.horizontal(|ui| {
+        widgets::logo(ui, 44.0);
+        ui.add_space(4.0);
+        ui.vertical(|ui| {
+            ui.spacing_mut().item_spacing.y = 3.0;
+            ui.label(RichText::new(question(prompt)).font(theme::strong(18.0)));
+            // Only the relay's name is proved, so a long caller's name must not push it out of sight.
+            ui.label(note(format!("Through {}, from {}", prompt.relay, prompt.caller)));
+        });
     });
+    ui.add_space(6.0);
+    if let Some(reason) = &prompt.reason {
+        scrolling_label(ui, "reason", 58.0, RichText::new(format!("“{reason}”")).size(14.5));
+        ui.add_space(2.0);
+    }
+}
+
+/// Words the question by the gravest thing that the call needs.
+fn question(prompt: &PromptView) -> &'static str {
+    let needs = |prefix: &str| prompt.needs.iter().any(|need| need.starts_with(prefix));
+    if prompt.irreversible {
+        "Make a change that cannot be undone?"
+    } else if prompt.grant_for.is_some() {
+        "Give this agent access?"
+    } else if needs("execute") || needs("all") {
+        "Run this on your computer?"
+    } else if needs("input") {
+        "Use your mouse and keyboard?"
+    } else if needs("app:") {
+        "Drive this application?"
+    } else if needs("private:") {
+        "Use this private file or folder?"
+    } else {
+        "Use something private?"
+    }
+}
+
+fn what_a_grant_allows(prompt: &PromptView) -> String {
+    let opening = match prompt.grant_for {
+        Some(_) => "This lets",
+        None => "Allowing for longer lets",
+    };
+    let allowed = prompt.lasting_allows.join("; and ");
+    format!("{opening} every agent of {} {allowed}.", prompt.relay)
+}
+
+/// Shows text that scrolls once it is higher than `max_height`.
+fn scrolling_label(ui: &mut Ui, id: &str, max_height: f32, text: RichText) {
+    egui::ScrollArea::vertical()
+        .id_salt(id)
+        .max_height(max_height)
+        .min_scrolled_height(0.0)
+        .show(ui, |ui| ui.label(text));
+}
+
+/// Shows Deny at the left and the ways to allow at the right. Returns the one that was clicked.
+fn answer_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
+    let deny = widgets::button(ui, "Deny");
+    let allow =
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| allow_buttons(ui, prompt));
+    if allow.inner.is_some() {
+        return allow.inner;
+    }
+    if deny.clicked() {
+        return Some(Request::Deny { id: prompt.id.clone() });
+    }
+    None
+}
+
+fn allow_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
+    let approve = |duration| Some(Request::Approve { id: prompt.id.clone(), duration });
+    let mut answer = None;
+
+    let main_label = match prompt.grant_for {
+        Some(duration) => format!("Allow {}", format::grant_duration(duration)),
+        None => "Allow once".to_owned(),
+    };
+    if widgets::primary(ui, &main_label).clicked() {
+        answer = approve(None);
+    }
+    if prompt.lasting_allows.is_empty() {
+        return answer;
+    }
+    for (duration, label) in LASTING_ANSWERS {
+        let is_the_main_button = prompt.grant_for == Some(duration);
+        if is_the_main_button {
+            continue;
+        }
+        let spoken_label = format!("Allow {}", format::grant_duration(duration));
+        let button = widgets::button(ui, label).accessible_name(spoken_label);
+        if button.clicked() && answer.is_none() {
+            answer = approve(Some(duration));
+        }
+    }
     answer
 }

@@ -1,4 +1,4 @@
-//! Colours, type and icons.
+//! The windows' colours, fonts and icons, in a light and a dark theme.
 
 use std::sync::Arc;
 
@@ -9,7 +9,10 @@ use eframe::egui::{
     ThemePreference, vec2,
 };
 
-/// Characters of the icon font.
+const STRONG_FONT: &str = "strong";
+const ICON_FONT: &str = "icons";
+
+/// The icons, each a character of the font that [`icons`] returns.
 pub mod icon {
     pub const ACTIVITY: &str = "\u{e038}";
     pub const BLOCKS: &str = "\u{e4fa}";
@@ -27,16 +30,26 @@ pub mod icon {
     pub const WARNING: &str = "\u{e193}";
 }
 
+/// The colours of one theme.
 pub struct Palette {
+    /// The background of a window.
     pub page: Color32,
+    /// The background of the sidebar.
     pub side: Color32,
+    /// The background of a card, a button or a field.
     pub card: Color32,
+    /// The background of a script or a log.
     pub well: Color32,
+    /// The background of whatever is under the pointer.
     pub hover: Color32,
+    /// Borders and separators.
     pub line: Color32,
     pub text: Color32,
+    /// Text that matters less.
     pub weak: Color32,
+    /// The main button and the focus ring.
     pub accent: Color32,
+    /// Text on the main button.
     pub on_accent: Color32,
     pub good: Color32,
     pub warn: Color32,
@@ -78,18 +91,22 @@ const DARK: Palette = Palette {
     bad: rgb(0xff8a82),
 };
 
+/// Returns the colours of the theme that is in use.
 pub fn of(ui: &egui::Ui) -> &'static Palette {
     if ui.visuals().dark_mode { &DARK } else { &LIGHT }
 }
 
+/// Returns the bold font at a size.
 pub fn strong(size: f32) -> FontId {
-    FontId::new(size, FontFamily::Name("strong".into()))
+    FontId::new(size, FontFamily::Name(STRONG_FONT.into()))
 }
 
+/// Returns the icon font at a size.
 pub fn icons(size: f32) -> FontId {
-    FontId::new(size, FontFamily::Name("icons".into()))
+    FontId::new(size, FontFamily::Name(ICON_FONT.into()))
 }
 
+/// Switches to the theme that the owner prefers.
 pub fn choose(context: &egui::Context, theme: Theme) {
     let wanted = match theme {
         Theme::System => ThemePreference::System,
@@ -99,40 +116,44 @@ pub fn choose(context: &egui::Context, theme: Theme) {
     context.options_mut(|options| options.theme_preference = wanted);
 }
 
+/// Sets up the fonts and both themes for a new window.
 pub fn install(context: &egui::Context) {
     context.set_fonts(fonts());
     context.options_mut(|options| options.fallback_theme = egui::Theme::Light);
-    for (theme, palette) in [(egui::Theme::Light, &LIGHT), (egui::Theme::Dark, &DARK)] {
-        context.style_mut_of(theme, |style| dress(style, palette));
-    }
+    context.style_mut_of(egui::Theme::Light, |style| apply(style, &LIGHT));
+    context.style_mut_of(egui::Theme::Dark, |style| apply(style, &DARK));
 }
 
 fn fonts() -> FontDefinitions {
     let mut fonts = FontDefinitions::default();
+    // egui's own fonts stay, for the characters that ours lack.
     let fallbacks = fonts
         .families
         .get(&FontFamily::Proportional)
         .cloned()
         .unwrap_or_default();
-    let inter = |weight| {
-        let mut font = FontData::from_static(include_bytes!("../assets/inter.ttf"));
-        font.tweak.coords = VariationCoords::new([(b"wght", weight)]);
-        font
-    };
-    for (name, family, font) in [
-        ("regular", FontFamily::Proportional, inter(420.0)),
-        ("strong", strong(0.0).family, inter(600.0)),
-        ("icons", icons(0.0).family, FontData::from_static(include_bytes!("../assets/lucide.ttf"))),
-    ] {
+    let mut add = |name: &str, family: FontFamily, font: FontData| {
         fonts.font_data.insert(name.into(), Arc::new(font));
-        fonts
-            .families
-            .insert(family, [vec![name.to_owned()], fallbacks.clone()].concat());
-    }
+        let mut in_order = vec![name.to_owned()];
+        in_order.extend_from_slice(&fallbacks);
+        fonts.families.insert(family, in_order);
+    };
+
+    let lucide = FontData::from_static(include_bytes!("../assets/lucide.ttf"));
+    add("regular", FontFamily::Proportional, inter(420.0));
+    add(STRONG_FONT, FontFamily::Name(STRONG_FONT.into()), inter(600.0));
+    add(ICON_FONT, FontFamily::Name(ICON_FONT.into()), lucide);
     fonts
 }
 
-fn dress(style: &mut egui::Style, palette: &Palette) {
+/// Returns the Inter font at a weight.
+fn inter(weight: f32) -> FontData {
+    let mut font = FontData::from_static(include_bytes!("../assets/inter.ttf"));
+    font.tweak.coords = VariationCoords::new([(b"wght", weight)]);
+    font
+}
+
+fn apply(style: &mut egui::Style, palette: &Palette) {
     style.text_styles.extend([
         (TextStyle::Small, FontId::proportional(12.0)),
         (TextStyle::Body, FontId::proportional(13.5)),
@@ -141,23 +162,30 @@ fn dress(style: &mut egui::Style, palette: &Palette) {
         (TextStyle::Heading, strong(20.0)),
     ]);
     style.interaction.selectable_labels = false;
-    let spacing = &mut style.spacing;
-    (spacing.item_spacing, spacing.button_padding, spacing.interact_size) =
-        (vec2(8.0, 8.0), vec2(12.0, 6.0), vec2(30.0, 18.0));
-    spacing.extra_text_line_spacing = 2.0;
-    spacing.scroll = egui::style::ScrollStyle::thin();
 
-    let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) =
-        (palette.page, palette.card, palette.well);
-    (visuals.text_edit_bg_color, visuals.weak_text_color) =
-        (Some(palette.card), Some(palette.weak));
-    (visuals.selection.bg_fill, visuals.selection.stroke) =
-        (palette.accent.gamma_multiply(0.22), Stroke::new(1.5, palette.accent));
-    (visuals.window_stroke, visuals.window_corner_radius) =
-        (Stroke::new(1.0, palette.line), 10.into());
+    style.spacing.item_spacing = vec2(8.0, 8.0);
+    style.spacing.button_padding = vec2(12.0, 6.0);
+    style.spacing.interact_size = vec2(30.0, 18.0);
+    style.spacing.extra_text_line_spacing = 2.0;
+    style.spacing.scroll = egui::style::ScrollStyle::thin();
+
+    apply_colours(&mut style.visuals, palette);
     // A blinking cursor would keep an idle window drawing.
-    visuals.text_cursor.blink = false;
+    style.visuals.text_cursor.blink = false;
+}
+
+fn apply_colours(visuals: &mut egui::Visuals, palette: &Palette) {
+    let border = Stroke::new(1.0, palette.line);
+    visuals.panel_fill = palette.page;
+    visuals.window_fill = palette.card;
+    visuals.window_stroke = border;
+    visuals.window_corner_radius = 10.into();
+    visuals.extreme_bg_color = palette.well;
+    visuals.text_edit_bg_color = Some(palette.card);
+    visuals.weak_text_color = Some(palette.weak);
+    visuals.selection.bg_fill = palette.accent.gamma_multiply(0.22);
+    visuals.selection.stroke = Stroke::new(1.5, palette.accent);
+
     let widgets = &mut visuals.widgets;
     for (state, fill) in [
         (&mut widgets.noninteractive, palette.card),
@@ -166,9 +194,12 @@ fn dress(style: &mut egui::Style, palette: &Palette) {
         (&mut widgets.active, palette.hover),
         (&mut widgets.open, palette.hover),
     ] {
-        (state.weak_bg_fill, state.bg_fill, state.corner_radius, state.expansion) =
-            (fill, palette.line, 7.into(), 0.0);
-        (state.bg_stroke, state.fg_stroke.color) = (Stroke::new(1.0, palette.line), palette.text);
+        state.weak_bg_fill = fill;
+        state.bg_fill = palette.line;
+        state.bg_stroke = border;
+        state.fg_stroke.color = palette.text;
+        state.corner_radius = 7.into();
+        state.expansion = 0.0;
     }
 }
 
@@ -176,21 +207,27 @@ fn dress(style: &mut egui::Style, palette: &Palette) {
 mod tests {
     use super::*;
 
+    /// Returns the relative luminance, as WCAG defines it.
+    fn luminance(colour: Color32) -> f32 {
+        let linear = egui::Rgba::from(colour);
+        0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b()
+    }
+
+    #[track_caller]
+    fn assert_readable(text: Color32, background: Color32) {
+        let ratio = (luminance(text) + 0.05) / (luminance(background) + 0.05);
+        assert!(ratio.max(1.0 / ratio) >= 4.5, "{text:?} on {background:?}");
+    }
+
     #[test]
     fn all_text_has_the_contrast_that_wcag_asks_for() {
-        let luminance = |colour: Color32| {
-            let linear = egui::Rgba::from(colour);
-            0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b() + 0.05
-        };
-        for p in [&LIGHT, &DARK] {
-            let inks = [p.text, p.weak, p.accent, p.good, p.warn, p.bad];
-            let pairs = inks
-                .into_iter()
-                .flat_map(|ink| [p.page, p.side, p.card, p.well].map(|paper| (ink, paper)));
-            for (ink, paper) in pairs.chain([(p.on_accent, p.accent)]) {
-                let ratio = luminance(ink) / luminance(paper);
-                assert!(ratio.max(1.0 / ratio) >= 4.5, "{ink:?} on {paper:?}");
+        for theme in [&LIGHT, &DARK] {
+            for text in [theme.text, theme.weak, theme.accent, theme.good, theme.warn, theme.bad] {
+                for background in [theme.page, theme.side, theme.card, theme.well] {
+                    assert_readable(text, background);
+                }
             }
+            assert_readable(theme.on_accent, theme.accent);
         }
     }
 }

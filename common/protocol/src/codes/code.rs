@@ -58,8 +58,3 @@ impl fmt::Display for Code {
         f.write_str(self.as_str())
     }
 }
-
-impl Code {
-    /// TEMPORARY
-    pub const FFMPEG_NOT_INSTALLED: Self = Self::FFMPEG_NOT_FOUND;
-}

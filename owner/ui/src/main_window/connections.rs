@@ -1,183 +1,96 @@
-//! The relays that this computer is paired with.
+//! The Connections panel, which lists the relays that this computer is paired with.
 
-use adom_owner_api::{LinkStatus, Request, Server, ServerView};
-use adom_protocol::{Reply, ServerConfig};
-use eframe::egui::{self, Align, Layout, Ui};
+use adom_owner_api::{LinkStatus, Request, ServerView};
+use eframe::egui::Ui;
 
-use crate::link::Link;
+use super::pairing::{self, PairingForm};
+use crate::daemon::Daemon;
+use crate::format;
 use crate::theme::{self, icon};
-use crate::widgets::{self, note};
-use crate::words;
+use crate::widgets::{self, Row};
 
 #[derive(Default)]
-pub struct Connections {
-    code: String,
-    /// The serial of the request that is on its way.
-    pairing: Option<u64>,
-    failure: Option<String>,
-    /// The relay whose removal is to be confirmed.
+pub struct ConnectionsPanel {
+    /// The name of the relay whose removal the owner has yet to confirm.
     removing: Option<String>,
 }
 
-impl Connections {
-    /// Gives the reply back if it is not to a pairing.
-    pub fn take(&mut self, serial: u64, reply: Reply) -> Option<Reply> {
-        if self.pairing.take_if(|asked| *asked == serial).is_none() {
-            return Some(reply);
-        }
-        self.failure = reply.error;
-        if self.failure.is_none() {
-            self.code.clear();
-        }
-        None
-    }
-
-    pub fn show(&mut self, ui: &mut Ui, link: &mut Link) {
-        widgets::card(ui, |ui| {
-            let servers = link.state.overview.servers.clone();
-            if servers.is_empty() {
-                widgets::empty(ui, icon::LINK, "No agent is paired", "Paste a pairing code below.");
-            }
-            for (index, server) in servers.iter().enumerate() {
-                if index > 0 {
-                    ui.separator();
-                }
-                if let Some(request) = self.relay(ui, server) {
-                    link.ask(request);
-                }
-            }
-        });
+impl ConnectionsPanel {
+    pub fn show(&mut self, ui: &mut Ui, daemon: &mut Daemon, form: &mut PairingForm) {
+        widgets::card(ui, |ui| self.show_list(ui, daemon));
         widgets::section(ui, "Pair an agent");
         widgets::card(ui, |ui| {
-            self.pairing_form(ui, link);
+            form.show(ui, daemon);
             ui.separator();
-            what_pairing_allows(ui);
+            pairing::show_what_it_allows(ui);
         });
     }
 
-    fn relay(&mut self, ui: &mut Ui, server: &ServerView) -> Option<Request> {
-        let palette = theme::of(ui);
-        let (colour, state) = match (server.status, &server.last_error) {
-            _ if self.removing.as_ref() == Some(&server.name) => (
-                palette.bad,
-                "Its agents will lose this computer, and all their permissions.".into(),
-            ),
-            (LinkStatus::Connected, _) => (palette.good, format!("Connected to {}", server.url)),
-            (LinkStatus::Reconnecting, Some(why)) => {
-                (palette.warn, format!("Trying again. {}", words::sentence(why)))
+    fn show_list(&mut self, ui: &mut Ui, daemon: &mut Daemon) {
+        let relays = daemon.state.overview.servers.clone();
+        if relays.is_empty() {
+            let explanation = "Paste a pairing code below.";
+            widgets::empty_state(ui, icon::LINK, "No agent is paired", explanation);
+        }
+        for (index, relay) in relays.iter().enumerate() {
+            if index > 0 {
+                ui.separator();
             }
-            (LinkStatus::Reconnecting, None) => {
-                (palette.warn, format!("Connecting to {}", server.url))
+            if self.removing.as_ref() == Some(&relay.name) {
+                self.show_removal(ui, daemon, relay);
+            } else {
+                self.show_relay(ui, daemon, relay);
             }
-            (LinkStatus::Disconnected, _) => (
-                palette.weak,
-                if server.enabled {
-                    "Disconnected"
-                } else {
-                    "Turned off in config.json"
-                }
-                .into(),
-            ),
-        };
-        widgets::row(
-            ui,
-            |ui| widgets::dot(ui, colour),
-            &server.name,
-            note(state),
-            |ui| {
-                if self.removing.as_ref() == Some(&server.name) {
-                    // Cancel takes the place of Remove, so that a double click removes nothing.
-                    let [keeps, removes] = [
-                        widgets::button(ui, "Cancel").clicked(),
-                        widgets::primary(ui, "Remove it").clicked(),
-                    ];
-                    return self
-                        .removing
-                        .take_if(|_| keeps || removes)
-                        .filter(|_| removes)
-                        .map(|name| Request::Disconnect { name });
-                } else if widgets::button(ui, "Remove")
-                    .accessible_name(format!("Remove {}", server.name))
-                    .clicked()
-                {
-                    self.removing = Some(server.name.clone());
-                }
-                (server.status == LinkStatus::Disconnected
-                    && server.enabled
-                    && widgets::button(ui, "Connect").clicked())
-                .then_some(Request::ConnectAll)
-            },
-        )
+        }
     }
 
-    pub fn pairing_form(&mut self, ui: &mut Ui, link: &mut Link) {
-        ui.label(note("Ask your agent to run “adom-desktop setup_desktop”, and paste the pairing code or server JSON that it prints."));
-        let is_sent = ui.allocate_ui_with_layout(
-            egui::vec2(ui.available_width(), widgets::CONTROL_HEIGHT),
-            Layout::left_to_right(Align::Center),
-            |ui| {
-                // It is hidden because agents that are paired already can see the screen.
-                let edit = egui::TextEdit::singleline(&mut self.code)
-                    .password(true)
-                    .hint_text("Pairing code")
-                    .margin(egui::Margin::symmetric(10, 7));
-                let field = ui
-                    .add(edit.desired_width(ui.available_width() - 88.0))
-                    .accessible_name("Pairing code");
-                let is_ready = self.pairing.is_none() && !self.code.trim().is_empty();
-                let label = if self.pairing.is_some() {
-                    "Pairing…"
-                } else {
-                    "Connect"
-                };
-                let is_clicked = ui
-                    .add_enabled_ui(is_ready, |ui| widgets::primary(ui, label).clicked())
-                    .inner;
-                is_clicked
-                    || is_ready
-                        && field.lost_focus()
-                        && ui.input(|input| input.key_pressed(egui::Key::Enter))
-            },
-        );
-        if is_sent.inner {
-            match self.code.parse() {
-                Ok(ServerConfig { name, url, auth_token }) => {
-                    self.pairing = Some(link.ask(Request::Connect {
-                        server: Server::new(name, url, auth_token),
-                        grant: Vec::new(),
-                    }))
+    fn show_relay(&mut self, ui: &mut Ui, daemon: &mut Daemon, relay: &ServerView) {
+        let palette = theme::of(ui);
+        let colour = match relay.status {
+            LinkStatus::Connected => palette.good,
+            LinkStatus::Reconnecting => palette.warn,
+            LinkStatus::Disconnected => palette.weak,
+        };
+        Row::new(&relay.name, &describe_link(relay))
+            .dot(colour)
+            .show(ui, |ui| {
+                let spoken_label = format!("Remove {}", relay.name);
+                if widgets::button(ui, "Remove").accessible_name(spoken_label).clicked() {
+                    self.removing = Some(relay.name.clone());
                 }
-                Err(error) => self.failure = Some(error.message),
+                let can_connect = relay.status == LinkStatus::Disconnected && relay.enabled;
+                if !can_connect {
+                    return;
+                }
+                if widgets::button(ui, "Connect").clicked() {
+                    daemon.request(Request::ConnectAll);
+                }
+            });
+    }
+
+    fn show_removal(&mut self, ui: &mut Ui, daemon: &mut Daemon, relay: &ServerView) {
+        let warning = "Its agents will lose this computer, and all their permissions.";
+        Row::new(&relay.name, warning).dot(theme::of(ui).bad).show(ui, |ui| {
+            // Cancel takes the place of Remove, so that a double click removes nothing.
+            if widgets::button(ui, "Cancel").clicked() {
+                self.removing = None;
             }
-        }
-        if let Some(failure) = &self.failure {
-            ui.label(note(failure).color(theme::of(ui).bad));
-        }
+            if widgets::primary(ui, "Remove it").clicked() {
+                self.removing = None;
+                daemon.request(Request::Disconnect { name: relay.name.clone() });
+            }
+        });
     }
 }
 
-pub fn what_pairing_allows(ui: &mut Ui) {
-    for (symbol, title, about) in [
-        (
-            icon::EYE,
-            "It sees your screen",
-            "And the text in your open windows, though never a password field.",
-        ),
-        (
-            icon::FOLDER,
-            "It uses Downloads and the folders that you share",
-            "Less their secrets and start-up files. What it changes there can be undone.",
-        ),
-        (
-            icon::HAND,
-            "It asks before anything else",
-            "Commands, the mouse and keyboard, the clipboard and all other files.",
-        ),
-    ] {
-        let lead = |ui: &mut Ui| {
-            widgets::icon(ui, symbol, 18.0, theme::of(ui).accent);
-            ui.add_space(4.0);
-        };
-        widgets::row(ui, lead, title, note(about), |_| ());
+fn describe_link(relay: &ServerView) -> String {
+    match relay.status {
+        LinkStatus::Connected => format!("Connected to {}", relay.url),
+        LinkStatus::Reconnecting => match &relay.last_error {
+            Some(error) => format!("Trying again. {}", format::as_words(error)),
+            None => format!("Connecting to {}", relay.url),
+        },
+        LinkStatus::Disconnected if relay.enabled => "Disconnected".into(),
+        LinkStatus::Disconnected => "Turned off in config.json".into(),
     }
 }

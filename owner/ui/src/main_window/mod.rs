@@ -1,42 +1,54 @@
-//! The main window: a sidebar, and one panel at a time.
+//! The main window: a sidebar, and one panel at a time. On a first run it shows a welcome instead.
 
 mod activity;
+mod activity_cache;
+mod activity_row;
+mod banners;
+mod bridge_details;
 mod bridges;
 mod connections;
-mod feed;
+mod consents;
+mod folders;
+mod pairing;
 mod permissions;
 mod scrolling;
 mod settings;
 mod sidebar;
 mod welcome;
 
-use adom_owner_api::Request;
-use adom_owner_api::window::{FromWindow, Panel, ToWindow, TopicFilter};
+use adom_owner_api::window::{Panel, ToWindow, TopicFilter};
+use adom_protocol::Reply;
 use eframe::egui::{self, Frame, Margin, Ui};
 
-use self::activity::Activity;
-use self::bridges::Bridges;
-use self::connections::Connections;
-use self::permissions::Folders;
-use self::scrolling::Scrolling;
-use self::settings::Settings;
-use self::welcome::Step;
-use crate::link::{self, Link};
-use crate::theme::{self, icon};
-use crate::widgets;
+use self::activity::ActivityPanel;
+use self::banners::Banners;
+use self::bridges::BridgesPanel;
+use self::connections::ConnectionsPanel;
+use self::folders::SharedFolders;
+use self::pairing::PairingForm;
+use self::scrolling::{Content, Scrolling};
+use self::settings::SettingsPanel;
+use self::welcome::Welcome;
+use crate::daemon::Daemon;
+use crate::{theme, window};
+
+const PAGE_MARGIN: Margin = Margin { left: 28, right: 28, top: 24, bottom: 16 };
+/// A scroll area clips its content, so this leaves room for the focus ring.
+const FOCUS_RING_MARGIN: Margin = Margin { left: 3, right: 4, top: 0, bottom: 3 };
 
 struct MainWindow {
-    link: Link,
+    daemon: Daemon,
+    /// The panel that is on show, once the welcome is over.
     panel: Panel,
-    welcome: Option<Step>,
-    activity: Activity,
-    connections: Connections,
-    bridges: Bridges,
-    folders: Folders,
-    settings: Settings,
-    /// Why the last thing that the owner asked for was not done.
-    failure: Option<String>,
+    welcome: Welcome,
+    banners: Banners,
     scrolling: Scrolling,
+    activity: ActivityPanel,
+    connections: ConnectionsPanel,
+    pairing: PairingForm,
+    bridges: BridgesPanel,
+    folders: SharedFolders,
+    settings: SettingsPanel,
 }
 
 pub fn run() -> anyhow::Result<()> {
@@ -44,46 +56,36 @@ pub fn run() -> anyhow::Result<()> {
         .with_title("Adom Bridge")
         .with_inner_size([980.0, 660.0])
         .with_min_inner_size([820.0, 520.0]);
-    link::show(viewport, |link: Link| MainWindow {
-        welcome: (link.state.overview.servers.is_empty()
-            && link.state.overview.managed_by.is_none())
-        .then_some(Step::Pair),
-        link,
+    window::show(viewport, |daemon| MainWindow {
+        welcome: Welcome::for_state(&daemon.state.overview),
+        daemon,
         panel: Panel::Activity,
-        activity: Activity::default(),
-        connections: Connections::default(),
-        bridges: Bridges::default(),
-        folders: Folders::default(),
-        settings: Settings::default(),
-        failure: None,
+        banners: Banners::default(),
         scrolling: Scrolling::default(),
+        activity: ActivityPanel::default(),
+        connections: ConnectionsPanel::default(),
+        pairing: PairingForm::default(),
+        bridges: BridgesPanel::default(),
+        folders: SharedFolders::default(),
+        settings: SettingsPanel::default(),
     })
 }
 
 impl eframe::App for MainWindow {
-    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        let (messages, is_new) = self.link.poll(context);
-        self.activity.feed.note_change(is_new);
-        for message in messages {
+    fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
+        let received = self.daemon.poll(context);
+        if received.has_new_state {
+            self.activity.cache.mark_stale();
+        }
+        for message in received.messages {
             match message {
-                ToWindow::Reply { serial, reply } => {
-                    if let Some(reply) = self
-                        .activity
-                        .feed
-                        .take(serial, reply)
-                        .and_then(|reply| self.connections.take(serial, reply))
-                        .and_then(|reply| self.bridges.take(serial, reply))
-                    {
-                        self.failure = reply.error;
-                    }
-                }
+                ToWindow::Reply { serial, reply } => self.deliver(serial, reply),
                 ToWindow::Filter { topics, text } => {
-                    self.activity.narrow(topics, text);
-                    (self.panel, self.welcome) = (Panel::Activity, None);
+                    self.activity.set_filter(topics, text);
+                    self.turn_to(Panel::Activity);
                 }
                 ToWindow::Scroll { panel, by } => {
-                    self.panel = panel;
-                    self.welcome = None;
+                    self.turn_to(panel);
                     self.scrolling.request(by);
                 }
                 ToWindow::State(_) | ToWindow::Raise => {}
@@ -92,91 +94,75 @@ impl eframe::App for MainWindow {
         self.scrolling.keep_drawing(context);
     }
 
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        let page = Frame::new().fill(theme::of(ui).page).inner_margin(Margin {
-            left: 28,
-            right: 28,
-            top: 24,
-            bottom: 16,
-        });
-        if self.welcome.is_some() {
-            egui::CentralPanel::default()
-                .frame(page)
-                .show(ui, |ui| self.welcome(ui));
+    fn ui(&mut self, ui: &mut Ui, _frame: &mut eframe::Frame) {
+        let frame = Frame::new().fill(theme::of(ui).page).inner_margin(PAGE_MARGIN);
+        let page = egui::CentralPanel::default().frame(frame);
+        if self.welcome.is_over() {
+            sidebar::show(ui, &mut self.daemon, &mut self.panel);
+            page.show(ui, |ui| self.show_page(ui));
             return;
         }
-        sidebar::show(ui, &mut self.link, &mut self.panel);
-        egui::CentralPanel::default().frame(page).show(ui, |ui| {
-            ui.heading(format!("{:?}", self.panel));
-            ui.add_space(8.0);
-            self.banners(ui);
-            if self.panel == Panel::Activity {
-                return self.activity.show(ui, &mut self.link, &mut self.scrolling);
-            }
-            let shown = self.scrolling.area(self.panel, 0.0).show(ui, |ui| {
-                Frame::new()
-                    .inner_margin(Margin { right: 4, left: 3, bottom: 3, top: 0 })
-                    .show(ui, |ui| match self.panel {
-                        Panel::Connections => self.connections.show(ui, &mut self.link),
-                        Panel::Bridges => self.bridges.show(ui, &mut self.link),
-                        Panel::Permissions => {
-                            permissions::show(ui, &mut self.link, &mut self.folders)
-                        }
-                        _ => self.settings.show(ui, &mut self.link),
-                    })
-            });
-            self.scrolling.note(&shown, true);
-            if let Some(name) = self.bridges.activity_wanted.take() {
-                self.activity.narrow(
-                    Some(TopicFilter { label: name.clone(), names: vec![name] }),
-                    String::new(),
-                );
-                self.panel = Panel::Activity;
-            }
-        });
+        let parts = welcome::Parts {
+            daemon: &mut self.daemon,
+            banners: &mut self.banners,
+            pairing: &mut self.pairing,
+            folders: &mut self.folders,
+        };
+        page.show(ui, |ui| self.welcome.show(ui, parts));
     }
 }
 
 impl MainWindow {
-    fn banners(&mut self, ui: &mut Ui) {
-        let (palette, state) = (theme::of(ui), &self.link.state);
-        let waiting = match state.overview.pending {
-            0 => None,
-            1 => Some("An agent is waiting for your answer.".to_owned()),
-            count => Some(format!("{count} requests are waiting for your answer.")),
-        };
-        if waiting.is_some_and(|words| {
-            widgets::banner(ui, palette.warn, icon::HAND, &words, |ui| {
-                widgets::button(ui, "Review").clicked()
-            })
-        }) {
-            link::say(&FromWindow::Review);
+    /// Hands a reply to the part that is waiting for it. Any other matters only if it is a failure.
+    fn deliver(&mut self, serial: u64, reply: Reply) {
+        if self.activity.cache.awaits(serial) {
+            self.activity.cache.receive(serial, reply);
+        } else if self.pairing.awaits(serial) {
+            self.pairing.receive(reply);
+        } else if self.bridges.awaits(serial) {
+            self.bridges.receive(serial, reply);
+        } else {
+            self.banners.failure = reply.error;
         }
-        if let Some(trouble) = &state.config_error {
-            widgets::banner(
-                ui,
-                palette.bad,
-                icon::WARNING,
-                &format!("Agents are refused until this is mended. {trouble}"),
-                |_| (),
-            );
+    }
+
+    fn turn_to(&mut self, panel: Panel) {
+        self.panel = panel;
+        self.welcome.end();
+    }
+
+    fn show_page(&mut self, ui: &mut Ui) {
+        ui.heading(sidebar::title_of(self.panel));
+        ui.add_space(8.0);
+        self.banners.show(ui, &mut self.daemon);
+
+        // The activity can have 100,000 rows, so it scrolls itself and draws only those in view.
+        if self.panel == Panel::Activity {
+            self.show_panel(ui);
+            return;
         }
-        self.failure.take_if(|failure| {
-            widgets::banner(ui, palette.bad, icon::WARNING, failure, |ui| {
-                widgets::button(ui, "Dismiss").clicked()
-            })
+        let shown = self.scrolling.area(self.panel, 0.0).show(ui, |ui| {
+            Frame::new()
+                .inner_margin(FOCUS_RING_MARGIN)
+                .show(ui, |ui| self.show_panel(ui));
         });
-        if let Some(version) = &state.update {
-            let words = format!("Version {version} is ready. Installing it restarts Adom Bridge.");
-            let [now, later] = widgets::banner(ui, palette.accent, icon::CHECK, &words, |ui| {
-                [
-                    widgets::primary(ui, "Install now").clicked(),
-                    widgets::button(ui, "Later").clicked(),
-                ]
-            });
-            if now || later {
-                self.link.ask(Request::Update { now });
-            }
+        self.scrolling.after_drawing(&shown, Content::Loaded);
+
+        if let Some(bridge) = self.bridges.activity_wanted.take() {
+            let topics = TopicFilter { label: bridge.clone(), names: vec![bridge] };
+            self.activity.set_filter(Some(topics), String::new());
+            self.panel = Panel::Activity;
+        }
+    }
+
+    fn show_panel(&mut self, ui: &mut Ui) {
+        let daemon = &mut self.daemon;
+        match self.panel {
+            Panel::Activity => self.activity.show(ui, daemon, &mut self.scrolling),
+            Panel::Connections => self.connections.show(ui, daemon, &mut self.pairing),
+            Panel::Bridges => self.bridges.show(ui, daemon),
+            Panel::Permissions => permissions::show(ui, daemon, &mut self.folders),
+            Panel::Settings => self.settings.show(ui, daemon),
         }
     }
 }

@@ -1,129 +1,148 @@
-//! The owner's preferences, which are kept in `config.json`.
+//! The Settings panel, for the owner's preferences, which the daemon keeps in `config.json`.
+//!
+//! Each frame edits a copy of the preferences, and sends the copy to the daemon if it has changed.
 
 use adom_owner_api::{Preferences, Request, Theme, UpdateMode};
-use eframe::egui::{self, Ui};
+use eframe::egui::Ui;
 
-use crate::link::Link;
+use crate::daemon::Daemon;
 use crate::theme::{self, icon};
-use crate::widgets::{self, note};
+use crate::widgets::{self, Row, note};
 
 const THEMES: [(Theme, &str); 3] =
     [(Theme::System, "System"), (Theme::Light, "Light"), (Theme::Dark, "Dark")];
 const UPDATE_MODES: [(UpdateMode, &str); 3] =
     [(UpdateMode::Auto, "Install"), (UpdateMode::Prompt, "Ask me"), (UpdateMode::Off, "Off")];
-const LIFETIMES: [(u32, &str); 3] = [(120, "2 min"), (600, "10 min"), (3600, "1 hour")];
+const PROMPT_SECONDS: [(u32, &str); 3] = [(120, "2 min"), (600, "10 min"), (3600, "1 hour")];
+const DEFAULT_PROMPT_SECONDS: u32 = 600;
 
 #[derive(Default)]
-pub struct Settings {
-    /// While it is being edited.
-    name: Option<String>,
-    is_confirming: bool,
+pub struct SettingsPanel {
+    /// The computer's name as it has been typed so far, while its field has the focus.
+    edited_name: Option<String>,
+    /// Whether the owner has switched "Never ask" on, and has yet to confirm it.
+    is_confirming_never_ask: bool,
 }
 
-fn setting<R>(ui: &mut Ui, title: &str, about: &str, control: impl FnOnce(&mut Ui) -> R) -> R {
-    widgets::row(ui, |_| (), title, note(about), control)
-}
+impl SettingsPanel {
+    pub fn show(&mut self, ui: &mut Ui, daemon: &mut Daemon) {
+        let mut preferences = daemon.state.preferences.clone();
+        let overview = &daemon.state.overview;
+        let parent = overview.managed_by.as_deref();
 
-fn switch(ui: &mut Ui, is_on: bool, title: &str, about: &str) -> bool {
-    setting(ui, title, about, |ui| widgets::switch(ui, is_on, title))
-}
-
-impl Settings {
-    pub fn show(&mut self, ui: &mut Ui, link: &mut Link) {
-        let mut wanted = link.state.preferences.clone();
         ui.label(widgets::strong("General").weak());
-        widgets::card(ui, |ui| self.general(ui, &link.state.overview.name, &mut wanted));
+        widgets::card(ui, |ui| {
+            self.show_name(ui, &overview.name, &mut preferences);
+            ui.separator();
+            show_appearance(ui, &mut preferences);
+        });
+
         widgets::section(ui, "Asking you");
-        let parent = link.state.overview.managed_by.as_deref();
-        widgets::card(ui, |ui| self.asking(ui, parent, &mut wanted));
-        if wanted.update_feed.is_some() && parent.is_none() {
+        widgets::card(ui, |ui| {
+            show_prompt_settings(ui, &mut preferences);
+            ui.separator();
+            self.show_never_ask(ui, parent, &mut preferences);
+        });
+
+        if preferences.update_feed.is_some() && parent.is_none() {
             widgets::section(ui, "Updates");
-            let about = "An automatic one waits until agents are idle.";
-            let choose = |ui: &mut Ui| widgets::choice(ui, wanted.update_mode, &UPDATE_MODES);
-            let chosen = widgets::card(ui, |ui| setting(ui, "New versions", about, choose));
-            wanted.update_mode = chosen.unwrap_or(wanted.update_mode);
+            widgets::card(ui, |ui| show_update_mode(ui, &mut preferences));
         }
         ui.add_space(6.0);
         ui.label(note(format!("Adom Bridge {}", adom_protocol::VERSION)));
-        if wanted != link.state.preferences {
-            link.ask(Request::Configure(wanted));
+
+        if preferences != daemon.state.preferences {
+            daemon.request(Request::Configure(preferences));
         }
     }
 
-    fn general(&mut self, ui: &mut Ui, current_name: &str, wanted: &mut Preferences) {
-        let mut name = self.name.take().unwrap_or_else(|| current_name.to_owned());
-        let field = setting(
-            ui,
-            "This computer's name",
-            "Agents call it this, from the next time that it connects.",
-            |ui| widgets::field(ui, &mut name, "This computer's name", 200.0),
-        );
+    fn show_name(&mut self, ui: &mut Ui, current_name: &str, preferences: &mut Preferences) {
+        let title = "This computer's name";
+        let mut name = self.edited_name.take().unwrap_or_else(|| current_name.to_owned());
+        let row = Row::new(title, "Agents call it this, from the next time that it connects.");
+        let field = row.show(ui, |ui| widgets::field(ui, &mut name, title, 200.0));
+
         if field.lost_focus() && name != current_name {
-            wanted.client_name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+            preferences.client_name = match name.trim() {
+                "" => None,
+                chosen => Some(chosen.to_owned()),
+            };
         }
-        self.name = field.has_focus().then_some(name);
-        ui.separator();
-        wanted.theme = setting(ui, "Appearance", "Of this window and of prompts.", |ui| {
-            widgets::choice(ui, wanted.theme, &THEMES)
-        })
-        .unwrap_or(wanted.theme);
-        ui.separator();
-        wanted.always_show_window_on_launch ^= switch(
-            ui,
-            wanted.always_show_window_on_launch,
-            "Show this window at launch",
-            "Otherwise Adom Bridge starts in the tray.",
-        );
+        if field.has_focus() {
+            self.edited_name = Some(name);
+        }
     }
 
-    fn asking(&mut self, ui: &mut Ui, parent: Option<&str>, wanted: &mut Preferences) {
-        let lifetime = wanted.approval_timeout_seconds.unwrap_or(600);
-        let chosen = setting(
-            ui,
-            "A prompt waits for",
-            "After that the agent is told that you did not answer.",
-            |ui| widgets::choice(ui, lifetime, &LIFETIMES),
-        );
-        wanted.approval_timeout_seconds = chosen.or(wanted.approval_timeout_seconds);
-        ui.separator();
-        wanted.require_caller_identity ^= switch(
-            ui,
-            wanted.require_caller_identity,
-            "Refuse unnamed agents",
-            "Each call must say which conversation it comes from.",
-        );
-        ui.separator();
+    /// `parent` is the application that manages this daemon, if one does. It then owns the setting.
+    fn show_never_ask(&mut self, ui: &mut Ui, parent: Option<&str>, preferences: &mut Preferences) {
+        let title = "Never ask";
         if let Some(parent) = parent {
-            setting(
-                ui,
-                "Never ask",
-                &format!("Set in {parent}. Permissions shows what is in force."),
-                |_| (),
-            );
-        } else if switch(
-            ui,
-            wanted.shell_auto_approve_permanent,
-            "Never ask",
-            "Every agent of every relay gets full control of this computer.",
-        ) {
-            self.is_confirming = !std::mem::take(&mut wanted.shell_auto_approve_permanent);
+            let explanation = format!("Set in {parent}. Permissions shows what is in force.");
+            Row::new(title, &explanation).show(ui, |_ui| ());
+            return;
         }
-        if self.is_confirming {
-            let buttons = |ui: &mut egui::Ui| {
-                [
-                    widgets::button(ui, "Cancel").clicked(),
-                    widgets::button(ui, "Never ask again").clicked(),
-                ]
-            };
-            let [cancels, confirms] = widgets::banner(
-                ui,
-                theme::of(ui).bad,
-                icon::WARNING,
-                "Agents could then run anything and read any file, unasked.",
-                buttons,
-            );
-            (self.is_confirming, wanted.shell_auto_approve_permanent) =
-                (!(cancels || confirms), confirms);
+
+        let never_asks = &mut preferences.shell_auto_approve_permanent;
+        let row = Row::new(title, "Every agent of every relay gets full control of this computer.");
+        let switch = row.show(ui, |ui| widgets::switch(ui, *never_asks, title));
+        if switch.clicked() {
+            // Switching it off works at once, and switching it on has to be confirmed.
+            self.is_confirming_never_ask = !*never_asks;
+            *never_asks = false;
         }
+        if !self.is_confirming_never_ask {
+            return;
+        }
+        let warning = "Agents could then run anything and read any file, unasked.";
+        widgets::banner(ui, theme::of(ui).bad, icon::WARNING, warning, |ui| {
+            let cancel = widgets::button(ui, "Cancel");
+            let confirm = widgets::button(ui, "Never ask again");
+            *never_asks = confirm.clicked();
+            if cancel.clicked() || confirm.clicked() {
+                self.is_confirming_never_ask = false;
+            }
+        });
+    }
+}
+
+fn show_appearance(ui: &mut Ui, preferences: &mut Preferences) {
+    let row = Row::new("Appearance", "Of this window and of prompts.");
+    row.show(ui, |ui| widgets::choice(ui, &mut preferences.theme, &THEMES));
+    ui.separator();
+    show_switch(
+        ui,
+        &mut preferences.always_show_window_on_launch,
+        "Show this window at launch",
+        "Otherwise Adom Bridge starts in the tray.",
+    );
+}
+
+fn show_prompt_settings(ui: &mut Ui, preferences: &mut Preferences) {
+    let current = preferences.approval_timeout_seconds.unwrap_or(DEFAULT_PROMPT_SECONDS);
+    let mut chosen = current;
+    let explanation = "After that the agent is told that you did not answer.";
+    let row = Row::new("A prompt waits for", explanation);
+    row.show(ui, |ui| widgets::choice(ui, &mut chosen, &PROMPT_SECONDS));
+    if chosen != current {
+        preferences.approval_timeout_seconds = Some(chosen);
+    }
+    ui.separator();
+    show_switch(
+        ui,
+        &mut preferences.require_caller_identity,
+        "Refuse unnamed agents",
+        "Each call must say which conversation it comes from.",
+    );
+}
+
+fn show_update_mode(ui: &mut Ui, preferences: &mut Preferences) {
+    let row = Row::new("New versions", "An automatic one waits until agents are idle.");
+    row.show(ui, |ui| widgets::choice(ui, &mut preferences.update_mode, &UPDATE_MODES));
+}
+
+fn show_switch(ui: &mut Ui, is_on: &mut bool, title: &str, explanation: &str) {
+    let switch = Row::new(title, explanation).show(ui, |ui| widgets::switch(ui, *is_on, title));
+    if switch.clicked() {
+        *is_on = !*is_on;
     }
 }
