@@ -1,18 +1,16 @@
-//! What a file has besides its content, its permission bits and its time.
+//! The metadata of a file other than its permission bits and its times.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::native;
-
-/// Linux keeps a program's privileges in this attribute, and drops it when the program is written to.
+/// The attribute in which Linux keeps a program's privileges. Writing to the program removes it.
 const CAPABILITIES: &str = "security.capability";
 
-/// A file's owner, group and extended attributes. On Linux the last include its access control list.
-/// On Windows this is empty.
+/// A file's owner, group, special mode bits and extended attributes.
+///
+/// On Linux the attributes include the access control list. On Windows all of this is empty.
+/// Each system's folder implements [`Extras::of`] and [`Extras::apply`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Extras {
@@ -26,12 +24,8 @@ pub struct Extras {
 }
 
 impl Extras {
-    /// Reads those of an open file or folder.
-    pub fn of(file: &File) -> io::Result<Self> {
-        native::read_extras(file)
-    }
-
-    /// Leaves out the privileges that were given to the old content, which new content must not inherit.
+    /// Removes the privileges that were given to a file's old content, so that new content does
+    /// not inherit them.
     #[must_use]
     pub fn without_privileges(mut self) -> Self {
         self.special_bits = 0;
@@ -47,11 +41,5 @@ impl Extras {
         self.special_bits = earlier.special_bits;
         self.attributes.extend(earlier.attributes.clone());
         self
-    }
-
-    /// Gives a file or folder exactly these, and the permission bits `mode`.
-    /// It sets all that it can, and then reports the first thing that it could not.
-    pub fn apply(&self, file: &File, mode: Option<u32>) -> io::Result<()> {
-        native::apply_extras(self, file, mode)
     }
 }

@@ -1,22 +1,26 @@
-//! Where Adom Hydrogen, the application that can embed the daemon, takes requests.
+//! The port on which Adom Hydrogen, the application that can embed the daemon, takes requests.
 
 use std::io;
 
+use adom_protocol::json;
 use serde::Deserialize;
 
 use crate::{Home, store};
 
-const USUAL_PORT: u16 = 47084;
+const DEFAULT_PORT: u16 = 47084;
+/// Hydrogen's own record of its ports, relative to the user's home folder.
+const PORTS_FILE: &str = ".config/adom-hydrogen/ports.json";
 
-/// Hydrogen may take another port each time that it starts, so this is read for each use.
+#[derive(Deserialize)]
+struct Ports {
+    control: Option<u16>,
+}
+
+/// Reads Hydrogen's control port. Call it for each use, since the port may change at each start.
 pub fn control_port() -> io::Result<u16> {
-    #[derive(Deserialize)]
-    struct Ports {
-        control: Option<u16>,
-    }
-    let file = Home::of_user()?.join(".config/adom-hydrogen/ports.json");
-    let Some(text) = store::read_json(&file)? else { return Ok(USUAL_PORT) };
-    let ports: Ports =
-        adom_protocol::json::parse(&text).map_err(|fault| store::faulty(&file, fault))?;
-    Ok(ports.control.unwrap_or(USUAL_PORT))
+    let file = Home::of_user()?.join(PORTS_FILE);
+    let Some(text) = store::read_json(&file)? else { return Ok(DEFAULT_PORT) };
+
+    let ports: Ports = json::parse(&text).map_err(|fault| store::faulty(&file, fault))?;
+    Ok(ports.control.unwrap_or(DEFAULT_PORT))
 }

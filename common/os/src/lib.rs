@@ -1,78 +1,57 @@
-//! What both executables need from the operating system, apart from the screen.
+//! What Adom Bridge needs from the operating system, apart from the screen.
+//!
+//! Both sides run this crate: the agent's machine and the owner's computer.
+//!
+//! - [`Home`], [`store`], [`published`] and [`Lock`] manage the state folder and its files.
+//! - [`names`], [`path_text`] and [`wildcard`] deal with the spelling of paths.
+//! - [`processes`] ends a command together with everything that it started, and [`output`] decodes
+//!   what a Windows program prints.
+//! - [`applications`] and [`hydrogen`] find other programs.
+//! - The `unix` and `windows` folders implement the same functions, once for each kind of system.
+//!   They hold all of the crate's `unsafe` code, and the rest of the crate knows them as `native`.
 
+#[cfg(any(test, not(target_os = "linux")))]
+mod application_search;
 pub mod applications;
+mod environment;
+mod executable;
 mod extras;
+mod folding;
 mod home;
 pub mod hydrogen;
+mod links;
 mod lock;
 pub mod names;
 pub mod output;
 pub mod path_text;
 pub mod processes;
 pub mod published;
+mod standard_streams;
 pub mod store;
-pub mod wildcard;
-
 #[cfg(unix)]
-#[path = "unix/mod.rs"]
-mod native;
+mod unix;
+pub mod wildcard;
 #[cfg(windows)]
-#[path = "windows/mod.rs"]
-mod native;
+mod windows;
 
+pub use environment::set_env;
+pub use executable::{WINDOW_PROGRAM, program, sibling, target};
 pub use extras::Extras;
 pub use home::Home;
+pub use links::make_link;
 pub use lock::Lock;
 pub use native::{
     adopt_login_path, ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file,
     detach, discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user,
-    keep_freed_memory, make_link, mode_of, name_open_file, new_session, open_for_writing,
+    keep_freed_memory, mode_of, name_open_file, new_session, open_for_writing,
     raise_open_file_limit, release_freed_memory, replace, replace_process, reveal, set_mode, shell,
     signal_of, status_changed, stop_requested, system_program, terminate,
 };
+pub use standard_streams::{print, say};
 
-/// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe and a full disk.
-pub fn say(line: &str) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// [`say`], to standard output.
-pub fn print(line: &str) {
-    use std::io::Write;
-    let _ = writeln!(std::io::stdout(), "{line}");
-}
-
-/// Sets a command's variables, and removes those whose value is `None`.
-pub fn set_env<'a>(
-    command: &mut std::process::Command,
-    env: impl Iterator<Item = (&'a str, Option<&'a str>)>,
-) {
-    for (name, value) in env {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-}
-
-/// Where this executable was at the first call. Once it has been replaced, the system gives another place or none.
-pub fn program() -> std::io::Result<&'static std::path::Path> {
-    static PROGRAM: std::sync::LazyLock<Option<std::path::PathBuf>> =
-        std::sync::LazyLock::new(|| std::env::current_exe().and_then(dunce::canonicalize).ok());
-    PROGRAM
-        .as_deref()
-        .ok_or_else(|| std::io::Error::other("this program cannot find its own executable"))
-}
-
-/// The kind of computer, as releases name it.
-pub fn target() -> String {
-    format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH)
-}
-
-/// The executable that shows the daemon's windows, and is installed beside it.
-pub const WINDOW_PROGRAM: &str = "adom-bridge-window";
-
-pub fn sibling(program: &std::path::Path, name: &str) -> std::path::PathBuf {
-    program.with_file_name(format!("{name}{}", std::env::consts::EXE_SUFFIX))
-}
+#[cfg(unix)]
+use self::unix as native;
+#[cfg(windows)]
+use self::windows as native;
+#[cfg(windows)]
+pub use self::windows::win32;

@@ -1,30 +1,34 @@
+//! Exclusive locks between processes.
+
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
 
-/// A lock on a file, which the operating system lets go when its holder ends, however it ends.
+/// A lock on a file. The system releases it when this is dropped or the process ends in any way.
 #[derive(Debug)]
-pub struct Lock(#[allow(dead_code, reason = "held for its effect")] File);
+pub struct Lock {
+    _file: File,
+}
 
 impl Lock {
-    /// `None` when another process holds it.
+    /// Takes the lock, or returns `None` at once if another process holds it.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
-        let file = Self::open(path)?;
+        let file = open_or_create(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Self(file))),
+            Ok(()) => Ok(Some(Self { _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(cause),
+            Err(TryLockError::Error(error)) => Err(error),
         }
     }
 
-    /// Waits until it is free.
+    /// Waits until the lock is free, and takes it.
     pub fn take(path: &Path) -> io::Result<Self> {
-        let file = Self::open(path)?;
+        let file = open_or_create(path)?;
         file.lock()?;
-        Ok(Self(file))
+        Ok(Self { _file: file })
     }
+}
 
-    fn open(path: &Path) -> io::Result<File> {
-        File::options().create(true).append(true).read(true).open(path)
-    }
+fn open_or_create(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).read(true).open(path)
 }

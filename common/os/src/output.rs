@@ -1,40 +1,60 @@
-//! Output that is not UTF-8, as some Windows programs write whatever they are asked for.
+//! The decoding of output that is not UTF-8, which some Windows programs write whatever is asked.
 
 use encoding_rs::UTF_16LE;
 
+use crate::native;
+
+const UTF16_BYTE_ORDER_MARK: [u8; 2] = [0xff, 0xfe];
+const UTF16_LINE_FEED: [u8; 2] = [b'\n', 0];
+
+/// An encoding other than UTF-8 in which a program has written its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
+    /// Little-endian UTF-16, with or without a byte-order mark.
     Utf16,
-    /// The console's code page, which is only the likeliest reading.
+    /// The console's code page. This is only the likeliest guess.
     Console,
 }
 
 impl Encoding {
-    /// `None` for UTF-8, and on other systems. `start` may end in the middle of a character.
+    /// Guesses the encoding from the start of the output, which may end inside a character.
+    ///
+    /// Returns `None` for UTF-8, and always on systems other than Windows.
     pub fn of(start: &[u8]) -> Option<Self> {
-        Self::on_windows(start).filter(|_| cfg!(windows))
+        if cfg!(windows) { Self::guess(start) } else { None }
     }
 
-    fn on_windows(start: &[u8]) -> Option<Self> {
-        let has_wide_line_end = start.as_chunks().0.contains(b"\n\0");
-        if has_wide_line_end || matches!(start, [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..]) {
+    fn guess(start: &[u8]) -> Option<Self> {
+        if looks_like_utf16(start) {
             return Some(Self::Utf16);
         }
-        str::from_utf8(start)
-            .is_err_and(|cause| cause.error_len().is_some())
-            .then_some(Self::Console)
+        match str::from_utf8(start) {
+            Ok(_) => None,
+            // An error with no length is a character that was cut off at the end.
+            Err(error) if error.error_len().is_none() => None,
+            Err(_) => Some(Self::Console),
+        }
     }
 
-    /// Also says whether the text may differ from what was meant.
+    /// Decodes `bytes`, and also says whether the text may differ from what the program meant.
     pub fn decode(self, bytes: &[u8]) -> (String, bool) {
         match self {
             Self::Utf16 => {
                 let (text, is_lossy) = UTF_16LE.decode_with_bom_removal(bytes);
                 (text.into_owned(), is_lossy)
             }
-            Self::Console => (crate::native::decode_console(bytes), true),
+            Self::Console => (native::decode_console(bytes), true),
         }
     }
+}
+
+fn looks_like_utf16(start: &[u8]) -> bool {
+    let (units, _odd_byte) = start.as_chunks();
+    let starts_with_two_latin_units = matches!(start, [1..=255, 0, 1..=255, 0, ..]);
+
+    start.starts_with(&UTF16_BYTE_ORDER_MARK)
+        || starts_with_two_latin_units
+        || units.contains(&UTF16_LINE_FEED)
 }
 
 #[cfg(test)]
@@ -42,15 +62,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn utf16_is_known_with_or_without_its_mark_and_cut_utf8_is_not_taken_for_a_code_page() {
+    fn utf16_is_recognized_with_or_without_its_byte_order_mark() {
         for text in ["\u{feff}中", "Ubuntu", "中文\r\n"] {
             let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            assert_eq!(
-                Encoding::on_windows(&bytes).unwrap().decode(&bytes),
-                (text.replace('\u{feff}', ""), false)
-            );
+
+            let (decoded, is_lossy) = Encoding::guess(&bytes).unwrap().decode(&bytes);
+
+            assert_eq!(decoded, text.replace('\u{feff}', ""));
+            assert!(!is_lossy);
         }
-        assert_eq!(Encoding::on_windows(&"aé中".as_bytes()[..5]), None);
-        assert_eq!(Encoding::on_windows(b"\xb2\xe2\xca\xd4"), Some(Encoding::Console));
+    }
+
+    #[test]
+    fn only_invalid_utf8_is_taken_for_a_code_page() {
+        let cut_inside_a_character = &"aé中".as_bytes()[..5];
+
+        assert_eq!(Encoding::guess(cut_inside_a_character), None);
+        assert_eq!(Encoding::guess(b"\xb2\xe2\xca\xd4"), Some(Encoding::Console));
     }
 }

@@ -1,53 +1,99 @@
 //! The short files by which a running daemon is found, such as its address and its token.
 //!
-//! They must be written even on a full disk, or the owner could not reach the daemon. So a withdrawn file keeps its
-//! room for the next start, and where that is not enough the text goes into the name of an empty file.
+//! They must be written even on a full disk, or the owner could not reach the daemon. So a
+//! withdrawn file is kept as a spare, whose room the next start uses. Where that is not enough, the
+//! text goes into the name of an empty fallback file, such as `direct-api-port=127.0.0.1_47200`.
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use adom_log::LogError;
+
 use crate::store;
 
-/// Writes `text`, one line of letters, digits, dots and colons. It gives false if only [`read`] will find it.
+/// Publishes `text`, which is one line of letters, digits, dots and colons.
+///
+/// Returns `false` if it had to use a fallback file, which only [`read`] knows how to find.
 pub fn write(path: &Path, text: &str) -> io::Result<bool> {
-    let _ = fs::remove_file(spare(path));
-    let _ = fs::remove_file(path);
-    let named = with_suffix(path, &format!("={}", text.trim_end().replace(':', "_")));
-    let is_in_place = store::write(path, text.as_bytes()).is_ok();
-    if !is_in_place {
-        File::create(&named).map_err(|cause| store::naming(path, cause))?;
+    remove(&spare_path(path));
+    remove(path);
+
+    let written = store::write(path, text.as_bytes()).or_warn("cannot write a published file");
+    if written.is_some() {
+        remove_fallbacks(path);
+        return Ok(true);
     }
-    for (old, _) in named_forms(path) {
-        if is_in_place || old != named {
-            let _ = fs::remove_file(old);
+
+    let new_fallback = fallback_path(path, text);
+    File::create(&new_fallback).map_err(|error| store::with_path(path, error))?;
+    for fallback in list_fallbacks(path) {
+        if fallback.path != new_fallback {
+            remove(&fallback.path);
         }
     }
-    Ok(is_in_place)
+    Ok(false)
 }
 
+/// Reads the text that was published at `path`, from the file itself or from a fallback.
 pub fn read(path: &Path) -> io::Result<String> {
     if let Ok(text) = fs::read_to_string(path) {
         return Ok(text);
     }
-    match named_forms(path).pop() {
-        Some((_, text)) => Ok(text),
-        // It may have just taken its usual form.
-        None => fs::read_to_string(path).map_err(|cause| store::naming(path, cause)),
+    if let Some(fallback) = list_fallbacks(path).pop() {
+        return Ok(fallback.text);
     }
+    // The daemon may have replaced its fallback with the file itself between the two attempts.
+    fs::read_to_string(path).map_err(|error| store::with_path(path, error))
 }
 
-/// Makes [`read`] find nothing.
+/// Withdraws what was published at `path`, so that [`read`] finds nothing.
 pub fn withdraw(path: &Path) {
-    if fs::rename(path, spare(path)).is_err() {
-        let _ = fs::remove_file(path);
+    let kept_as_spare = fs::rename(path, spare_path(path));
+    if kept_as_spare.is_err() {
+        remove(path);
     }
-    for (named, _) in named_forms(path) {
-        let _ = fs::remove_file(named);
+    remove_fallbacks(path);
+}
+
+/// An empty file whose name holds the published text.
+struct Fallback {
+    path: PathBuf,
+    text: String,
+}
+
+fn list_fallbacks(path: &Path) -> Vec<Fallback> {
+    let Some(folder) = path.parent() else { return Vec::new() };
+    let Ok(entries) = folder.read_dir() else { return Vec::new() };
+    let prefix = format!("{}=", path.file_name().unwrap_or_default().display());
+
+    let mut fallbacks = Vec::new();
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        if let Some(encoded) = name.to_str().and_then(|name| name.strip_prefix(&prefix)) {
+            fallbacks.push(Fallback { path: entry.path(), text: encoded.replace('_', ":") });
+        }
+    }
+    fallbacks
+}
+
+fn remove_fallbacks(path: &Path) {
+    for fallback in list_fallbacks(path) {
+        remove(&fallback.path);
     }
 }
 
-fn spare(path: &Path) -> PathBuf {
+fn remove(path: &Path) {
+    store::remove(path).or_warn("cannot remove a published file");
+}
+
+fn fallback_path(path: &Path, text: &str) -> PathBuf {
+    // Windows allows no colon in a name.
+    let encoded = text.trim_end().replace(':', "_");
+    with_suffix(path, &format!("={encoded}"))
+}
+
+fn spare_path(path: &Path) -> PathBuf {
     with_suffix(path, ".spare")
 }
 
@@ -55,17 +101,4 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
-}
-
-/// The empty files that stand in for `path`, each with the text in its name.
-fn named_forms(path: &Path) -> Vec<(PathBuf, String)> {
-    let prefix = format!("{}=", path.file_name().unwrap_or_default().display());
-    let Some(Ok(entries)) = path.parent().map(Path::read_dir) else {
-        return Vec::new();
-    };
-    let with_text = |entry: fs::DirEntry| {
-        let text = entry.file_name().to_str()?.strip_prefix(&prefix)?.replace('_', ":");
-        Some((entry.path(), text))
-    };
-    entries.flatten().filter_map(with_text).collect()
 }

@@ -1,5 +1,6 @@
-//! Small state files, which appear whole or not at all and only their user can read.
+//! Small state files, which appear whole or not at all and which only their user can read.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -7,10 +8,12 @@ use adom_protocol::Fields;
 use adom_protocol::json::{self, Fault};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 /// The version of every JSON state file. A file without one is taken to be of version 1.
 pub const FORMAT: u32 = 1;
 
+/// A state file's content, with the version field beside its own fields.
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     #[serde(default)]
@@ -19,92 +22,107 @@ struct Versioned<T> {
     content: T,
 }
 
+/// Content that accepts and ignores any fields, so that only the version is read.
+#[derive(Deserialize)]
+struct AnyContent {}
+
+/// Replaces the file at `path` with `content` in one step.
 pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
-    let attempt = || {
-        // A file kept elsewhere and linked here, as dotfile managers do, stays linked.
-        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-        file.write_all(content)?;
-        file.as_file().sync_data()?;
-        file.persist(&path)?;
-        Ok(())
-    };
-    attempt().map_err(|cause| naming(path, cause))
+    write_atomically(path, content).map_err(|error| with_path(path, error))
 }
 
+fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
+    // A file that is kept elsewhere and linked here, as dotfile managers do, stays linked.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(Path::new("."));
+
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    file.as_file().sync_data()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+/// Writes `content` as a JSON state file of the current [`FORMAT`].
 pub fn save<T: Serialize>(path: &Path, content: &T) -> io::Result<()> {
     let mut json = serde_json::to_vec_pretty(&Versioned { version: FORMAT, content })?;
     json.push(b'\n');
     write(path, &json)
 }
 
-/// Says whether there was such a file.
+/// Removes the file at `path`, and says whether there was one.
 pub fn remove(path: &Path) -> io::Result<bool> {
-    match std::fs::remove_file(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(false),
-        outcome => outcome.map(|()| true).map_err(|cause| naming(path, cause)),
+    match fs::remove_file(path) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(with_path(path, error)),
     }
 }
 
-/// `None` when there is no such file.
+/// Reads a JSON state file, or returns `None` if there is no such file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
     let Some(text) = read_json(path)? else { return Ok(None) };
-    parse(&text).map(Some).map_err(|fault| faulty(path, fault))
+    let content = parse(&text).map_err(|fault| faulty(path, fault))?;
+    Ok(Some(content))
 }
 
-/// The text of a JSON file, however a person saved it. `None` when there is no such file.
+/// Reads the text of a JSON file in any encoding that [`decode`] takes.
+///
+/// Returns `None` if there is no such file.
 pub fn read_json(path: &Path) -> io::Result<Option<String>> {
-    let bytes = match std::fs::read(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
-        other => other.map_err(|cause| naming(path, cause))?,
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(with_path(path, error)),
     };
-    decode_json(&bytes).map(Some).map_err(|fault| faulty(path, fault))
+    let text = decode_json(&bytes).map_err(|fault| faulty(path, fault))?;
+    Ok(Some(text))
 }
 
-/// [`decode`], saying where in the JSON the text goes wrong.
+/// Decodes like [`decode`], with an error that says where in the JSON the encoding goes wrong.
 pub fn decode_json(bytes: &[u8]) -> Result<String, Fault> {
-    decode(bytes).map_err(|cause| {
-        let (lossy, _, _) = encoding_rs::UTF_8.decode(bytes);
-        let good_start = lossy.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-        Fault::after(good_start, cause)
+    decode(bytes).map_err(|error| {
+        let (lossy_text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let valid_start = lossy_text.split(char::REPLACEMENT_CHARACTER).next();
+        Fault::after(valid_start.unwrap_or_default(), error)
     })
 }
 
-/// Reads the text of a state file, which must not be from a newer release.
+/// Decodes a file that a person saved, which may be UTF-8, or UTF-16 with its byte-order mark.
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let message = "the text is not UTF-8; save it as UTF-8";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+    }
+    Ok(text.into_owned())
+}
+
+/// Parses the text of a state file, and refuses one that a newer release wrote.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     let mut fields: Fields = json::parse(text)?;
-    let Versioned { version, content: Unread {} } = json::parse(text)?;
+    let version = json::parse::<Versioned<AnyContent>>(text)?.version;
     if version > FORMAT {
-        let cause = format!("format {version} is from a newer release; update this program");
-        return Err(Fault::at(text, "version", cause));
+        let reason = format!("format {version} is from a newer release; update this program");
+        return Err(Fault::at(text, "version", reason));
     }
-    // Only the first reading can place a wrong value, and only the second notices a repeated key.
+
+    // The content is read twice. Only the first reading can say where a wrong value is, and only
+    // the second notices a repeated key.
     fields.shift_remove("version");
     Fault::check::<T>(text, fields.into())?;
-    Ok(json::parse::<Versioned<T>>(text)?.content)
+    let file: Versioned<T> = json::parse(text)?;
+    Ok(file.content)
 }
 
-#[derive(Deserialize)]
-struct Unread {}
-
-/// A fault as the error of the file that has it.
+/// Turns a fault in a file's JSON into an I/O error that names the file.
 pub fn faulty(path: &Path, fault: Fault) -> io::Error {
-    naming(path, io::Error::new(io::ErrorKind::InvalidData, fault))
+    with_path(path, io::Error::new(io::ErrorKind::InvalidData, fault))
 }
 
-/// Text from a file that a person saved: UTF-8, or UTF-16 with its byte-order mark.
-pub fn decode(bytes: &[u8]) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(io::Error::new(
-            io::ErrorKind::InvalidData,
-            "the text is not UTF-8; save it as UTF-8",
-        )),
-    }
-}
-
-pub(crate) fn naming(path: &Path, cause: io::Error) -> io::Error {
-    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
+/// Puts `path` in front of an error's message, and keeps the error's kind.
+pub(crate) fn with_path(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 #[cfg(test)]
@@ -112,30 +130,37 @@ mod tests {
     use super::*;
 
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
-    struct Named {
+    struct State {
         name: String,
     }
 
     #[test]
-    fn files_load_however_they_were_saved_but_not_from_a_newer_release() {
+    fn a_missing_file_loads_as_none() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("state.json");
-        assert_eq!(load::<Named>(&path).unwrap(), None);
 
+        assert_eq!(load::<State>(&folder.path().join("state.json")).unwrap(), None);
+    }
+
+    #[test]
+    fn a_file_loads_from_utf8_and_from_utf16() {
+        let file = NamedTempFile::new().unwrap();
         let text = "\u{feff}{\r\n\"name\": \"é\"}\r\n";
-        for bytes in
-            [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()]
-        {
-            std::fs::write(&path, bytes).unwrap();
-            assert_eq!(load(&path).unwrap(), Some(Named { name: "é".into() }));
-        }
+        let utf8 = text.as_bytes().to_vec();
+        let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
 
-        std::fs::write(&path, r#"{"version":2,"other":1}"#).unwrap();
-        assert!(
-            load::<Named>(&path)
-                .unwrap_err()
-                .to_string()
-                .contains("newer release")
-        );
+        for bytes in [utf8, utf16] {
+            fs::write(file.path(), bytes).unwrap();
+            assert_eq!(load(file.path()).unwrap(), Some(State { name: "é".into() }));
+        }
+    }
+
+    #[test]
+    fn a_file_from_a_newer_release_is_refused() {
+        let file = NamedTempFile::new().unwrap();
+        fs::write(file.path(), r#"{"version":2,"other":1}"#).unwrap();
+
+        let error = load::<State>(file.path()).unwrap_err();
+
+        assert!(error.to_string().contains("newer release"));
     }
 }

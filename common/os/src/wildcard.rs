@@ -4,6 +4,8 @@
 
 use std::path::PathBuf;
 
+use adom_log::LogError;
+
 /// A pattern that a whole name either matches or does not.
 #[derive(Clone, Debug)]
 pub struct Wildcard {
@@ -36,8 +38,20 @@ impl Wildcard {
 
 /// Lists the existing paths that match `pattern`. A `*` stays within one name of the path.
 pub fn matching_paths(pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    // A folder that cannot be read holds no match.
-    glob::glob(&as_glob(pattern)).into_iter().flatten().flatten()
+    paths_matching_glob("", &as_glob(pattern))
+}
+
+/// Lists the existing paths that start with `literal_start` and go on to match `pattern`.
+///
+/// This pattern has the full glob syntax, in which `**` and brackets have a meaning too.
+pub(crate) fn paths_matching_glob(
+    literal_start: &str,
+    pattern: &str,
+) -> impl Iterator<Item = PathBuf> + use<> {
+    let whole_pattern = glob::Pattern::escape(literal_start) + pattern;
+    let mut search = glob::glob(&whole_pattern).or_warn("cannot parse a pattern for paths");
+    // A malformed pattern has no match, and neither has a folder that cannot be read.
+    std::iter::from_fn(move || search.as_mut()?.find_map(Result::ok))
 }
 
 /// Translates a pattern to glob syntax, where brackets and `**` would have a meaning.
@@ -86,5 +100,16 @@ mod tests {
 
         let pattern = format!("{}/Tools [x64]/*", root.path().display());
         assert_eq!(matching_paths(&pattern).collect::<Vec<_>>(), [program]);
+    }
+
+    #[test]
+    fn a_full_glob_has_its_meaning_only_after_the_literal_start() {
+        let root = tempfile::tempdir().unwrap();
+        let start = root.path().join("Tools [x64]");
+        let program = start.join("vendor/suite/v2");
+        std::fs::create_dir_all(&program).unwrap();
+
+        let found = paths_matching_glob(start.to_str().unwrap(), "/**/v[0-9]");
+        assert_eq!(found.collect::<Vec<_>>(), [program]);
     }
 }

@@ -1,11 +1,13 @@
-//! What the shell knows: registered programs, Start Menu shortcuts, the default browser and Explorer.
+//! What the shell knows: registered programs, Start Menu shortcuts and the default browser.
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
 
+use adom_log::LogError;
 use windows::Win32::System::Com::{
-    CLSCTX_INPROC_SERVER, COINIT_APARTMENTTHREADED, CoCreateInstance, CoInitializeEx,
-    CoUninitialize, IPersistFile, STGM_READ,
+    CLSCTX_INPROC_SERVER, CoCreateInstance, IPersistFile, STGM_READ,
 };
 use windows::Win32::System::Registry::{
     HKEY, HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, RegGetValueW,
@@ -15,105 +17,129 @@ use windows::Win32::UI::Shell::{
 };
 use windows::core::{HSTRING, Interface};
 
-use super::text_in;
-use crate::applications::{is_called, listed};
+use super::win32::{Apartment, text_before_nul};
+use crate::application_search::{is_called, list_with_extension};
 
-const SHELL_PATIENCE: std::time::Duration = std::time::Duration::from_secs(20);
-const WINDOWS_KEY: &str = r"Software\Microsoft\Windows";
+const SHELL_TIMEOUT: Duration = Duration::from_secs(20);
+const APP_PATHS_KEY: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
+const HTTPS_CHOICE_KEY: &str =
+    r"Software\Microsoft\Windows\Shell\Associations\UrlAssociations\https\UserChoice";
+const START_MENU: &str = r"Microsoft\Windows\Start Menu\Programs";
+/// The longest path or registry value that is read, in UTF-16 units.
+const MAX_TEXT_UNITS: usize = 1024;
 
-/// By the program's registered name, a shortcut's name, or the name of what a shortcut leads to.
+/// Finds a program by its registered name, by a shortcut's name, or by what a shortcut leads to.
 pub(crate) fn find_application(name: &str) -> Option<PathBuf> {
-    let key = format!(
-        r"{WINDOWS_KEY}\CurrentVersion\App Paths\{}.exe",
-        name.to_lowercase().trim_end_matches(".exe")
-    );
-    let registered = [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE]
-        .into_iter()
-        .filter_map(|root| registry_text(root, &key, ""));
-    registered
-        .map(|path| PathBuf::from(path.trim_matches('"')))
-        .find(|path| path.is_file())
-        .or_else(|| {
-            let roots = ["APPDATA", "ProgramData"].into_iter().filter_map(std::env::var_os);
-            let shortcuts = listed(
-                roots
-                    .map(|root| Path::new(&root).join(r"Microsoft\Windows\Start Menu\Programs"))
-                    .collect(),
-                "lnk",
-            );
-            let name = name.to_owned();
-            let search = move || {
-                let pairs = shortcuts
-                    .iter()
-                    .filter_map(|shortcut| Some((shortcut, target_of(shortcut).ok()?)));
-                let mut named = pairs.filter(|(shortcut, target)| {
-                    is_called(shortcut, &name) || is_called(target, &name)
-                });
-                Ok(named.find_map(|(_, target)| {
-                    (target.extension()?.eq_ignore_ascii_case("exe") && target.is_file())
-                        .then_some(target)
-                }))
-            };
-            with_com(search).ok()?
-        })
+    find_registered(name).or_else(|| find_in_start_menu(name))
 }
 
+/// Returns the programmatic id of the application that opens web addresses.
 pub(crate) fn default_browser() -> Option<String> {
-    registry_text(
-        HKEY_CURRENT_USER,
-        &format!(r"{WINDOWS_KEY}\Shell\Associations\UrlAssociations\https\UserChoice"),
-        "ProgId",
-    )
+    read_registry_text(HKEY_CURRENT_USER, HTTPS_CHOICE_KEY, "ProgId")
 }
 
-/// Shows a file or folder selected in its folder, without opening it.
+/// Has Explorer show a file or folder selected in its folder, without opening it.
 pub fn reveal(path: &Path) -> io::Result<()> {
     let path = HSTRING::from(path);
-    // SAFETY: the item list is the shell's, and is freed once.
-    with_com(move || unsafe {
-        let mut item = std::ptr::null_mut();
-        SHParseDisplayName(&path, None, &mut item, 0, None)?;
-        let shown = SHOpenFolderAndSelectItems(item, None, 0);
+    on_shell_thread(move || select_in_explorer(&path))
+}
+
+fn select_in_explorer(path: &HSTRING) -> windows::core::Result<()> {
+    let mut item = std::ptr::null_mut();
+    // SAFETY: the shell allocates the item, which is used only after that succeeds and freed once.
+    unsafe {
+        SHParseDisplayName(path, None, &raw mut item, 0, None)?;
+        let outcome = SHOpenFolderAndSelectItems(item, None, 0);
         ILFree(Some(item));
-        shown
-    })
+        outcome
+    }
+}
+
+fn find_registered(name: &str) -> Option<PathBuf> {
+    let name = name.to_lowercase();
+    let key = format!(r"{APP_PATHS_KEY}\{}.exe", name.trim_end_matches(".exe"));
+    for root in [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE] {
+        let Some(value) = read_registry_text(root, &key, "") else { continue };
+        let path = PathBuf::from(value.trim_matches('"'));
+        if path.is_file() {
+            return Some(path);
+        }
+    }
+    None
+}
+
+fn find_in_start_menu(name: &str) -> Option<PathBuf> {
+    let folders = ["APPDATA", "ProgramData"]
+        .into_iter()
+        .filter_map(std::env::var_os)
+        .map(|root| Path::new(&root).join(START_MENU))
+        .collect();
+    let shortcuts = list_with_extension(folders, "lnk");
+
+    let name = name.to_owned();
+    on_shell_thread(move || Ok(find_among_shortcuts(&shortcuts, &name)))
+        .or_warn("cannot read the Start Menu")?
+}
+
+fn find_among_shortcuts(shortcuts: &[PathBuf], name: &str) -> Option<PathBuf> {
+    for shortcut in shortcuts {
+        let Some(target) = target_of(shortcut).or_debug("cannot read a shortcut") else { continue };
+        let is_named = is_called(shortcut, name) || is_called(&target, name);
+        if is_named && is_executable(&target) {
+            return Some(target);
+        }
+    }
+    None
+}
+
+fn is_executable(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("exe") && path.is_file()
 }
 
 fn target_of(shortcut: &Path) -> windows::core::Result<PathBuf> {
-    let mut target = [0; 1024];
-    // SAFETY: COM is running on this thread, and the buffer comes with its length.
+    // SAFETY: the call takes constants, and fails if this thread is in no apartment.
+    let link: IShellLinkW = unsafe { CoCreateInstance(&ShellLink, None, CLSCTX_INPROC_SERVER) }?;
+    let file: IPersistFile = link.cast()?;
+
+    let mut target = [0; MAX_TEXT_UNITS];
+    // SAFETY: the buffer comes with its length, and a null pointer asks for no details of the file.
     unsafe {
-        let link: IShellLinkW = CoCreateInstance(&ShellLink, None, CLSCTX_INPROC_SERVER)?;
-        link.cast::<IPersistFile>()?
-            .Load(&HSTRING::from(shortcut), STGM_READ)?;
+        file.Load(&HSTRING::from(shortcut), STGM_READ)?;
         link.GetPath(&mut target, std::ptr::null_mut(), 0)?;
     }
-    Ok(text_in(&target).into())
+    Ok(text_before_nul(&target).into())
 }
 
-/// On a thread of its own, since the shell wants a kind of apartment that the caller's may not have, and can hang.
-fn with_com<T: Send + 'static>(
+/// Runs `work` on a thread of its own, since the shell can hang, and since it wants a kind of
+/// apartment that the caller's thread may not be in.
+fn on_shell_thread<T: Send + 'static>(
     work: impl FnOnce() -> windows::core::Result<T> + Send + 'static,
 ) -> io::Result<T> {
-    // SAFETY: the two calls pair up, and `work` keeps no interface.
-    let in_apartment = move || unsafe {
-        CoInitializeEx(None, COINIT_APARTMENTTHREADED).ok()?;
-        let outcome = work();
-        CoUninitialize();
-        Ok(outcome?)
-    };
-    let (sender, answer) = std::sync::mpsc::channel();
-    std::thread::Builder::new().spawn(move || _ = sender.send(in_apartment()))?;
-    answer
-        .recv_timeout(SHELL_PATIENCE)
-        .unwrap_or_else(|_| Err(io::Error::other("Explorer did not answer")))
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        let outcome = in_apartment(work);
+        sender.send(outcome).or_debug("the shell answered too late");
+    })?;
+
+    match receiver.recv_timeout(SHELL_TIMEOUT) {
+        Ok(outcome) => Ok(outcome?),
+        Err(_) => Err(io::Error::other("Explorer did not answer")),
+    }
 }
 
-fn registry_text(root: HKEY, key: &str, name: &str) -> Option<String> {
-    let mut text = [0u16; 1024];
+fn in_apartment<T>(work: impl FnOnce() -> windows::core::Result<T>) -> windows::core::Result<T> {
+    // SAFETY: the work in this module drops its COM objects before it returns.
+    let _apartment = unsafe { Apartment::enter_single_threaded() }?;
+    work()
+}
+
+/// Reads a text value, with the environment variables in it expanded.
+fn read_registry_text(root: HKEY, key: &str, name: &str) -> Option<String> {
+    let mut text = [0u16; MAX_TEXT_UNITS];
     let mut size = size_of_val(&text) as u32;
-    // SAFETY: the buffer comes with its size. Variables in the value are expanded on the way.
-    let outcome = unsafe {
+    // SAFETY: the buffer comes with its size in bytes.
+    let status = unsafe {
         RegGetValueW(
             root,
             &HSTRING::from(key),
@@ -121,8 +147,12 @@ fn registry_text(root: HKEY, key: &str, name: &str) -> Option<String> {
             RRF_RT_REG_SZ,
             None,
             Some(text.as_mut_ptr().cast()),
-            Some(&mut size),
+            Some(&raw mut size),
         )
     };
-    outcome.is_ok().then(|| text_in(&text))
+    if status.is_ok() {
+        Some(text_before_nul(&text))
+    } else {
+        None
+    }
 }

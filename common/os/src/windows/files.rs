@@ -1,32 +1,48 @@
-//! Files, which have neither modes nor plain links here.
+//! The operations on files. Windows lacks several that Unix has, and its files have no modes.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
-use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
-use std::path::{Path, PathBuf};
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::Path;
 
+use adom_log::LogError;
 use cap_std::fs::Dir;
 use windows::Win32::Foundation::{ERROR_CONNECTION_UNAVAIL, ERROR_SHARING_VIOLATION, NO_ERROR};
 use windows::Win32::NetworkManagement::WNet::WNetGetConnectionW;
 use windows::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
 use windows::core::{HSTRING, PWSTR};
 
-use crate::Extras;
+use super::win32::text_before_nul;
+use crate::extras::Extras;
 
-pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
-    String::from_utf8_lossy(&bytes).into_owned().into()
+/// The longest path of a share that is read, in UTF-16 units.
+const MAX_SHARE_UNITS: usize = 1024;
+
+impl Extras {
+    /// Returns empty extras, since none are kept on Windows.
+    pub fn of(_file: &File) -> io::Result<Self> {
+        Ok(Self::default())
+    }
+
+    /// Does nothing, since no extras are kept on Windows.
+    pub fn apply(&self, _file: &File, _mode: Option<u32>) -> io::Result<()> {
+        Ok(())
+    }
 }
 
+/// Always fails, since Windows cannot make a file that has no name.
 pub fn create_unnamed_file(_folder: &Dir) -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Always fails, like [`create_unnamed_file`].
 pub fn name_open_file(_file: &cap_std::fs::File, _folder: &Dir, _name: &OsStr) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Always fails, since Windows cannot make two files change places in one step.
 pub fn exchange(
     _folder: &Dir,
     _name: &OsStr,
@@ -36,87 +52,87 @@ pub fn exchange(
     Err(io::ErrorKind::Unsupported.into())
 }
 
-pub(crate) fn read_extras(_file: &File) -> io::Result<Extras> {
-    Ok(Extras::default())
-}
-
-pub(crate) fn apply_extras(_wanted: &Extras, _file: &File, _mode: Option<u32>) -> io::Result<()> {
-    Ok(())
-}
-
-/// A new file cannot be given all that an old one has here: its access list, owner, streams and time of creation.
-/// So this always fails, and the old file is overwritten where it is.
+/// Always fails, so that the caller overwrites the old file where it is.
+///
+/// A new file cannot be given all that an old one has on Windows: its access list, owner, streams
+/// and time of creation.
 pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// The answer decides nothing here, since every file is overwritten where it is.
+/// Always returns `false`. The answer decides nothing, since every file is overwritten where it is.
 pub fn has_writer(_file: &File) -> bool {
     false
 }
 
-/// Windows tells this only when a name is really added or removed.
+/// Always succeeds, since Windows tells this only when a name is really added or removed.
 pub fn check_folder_writable(_folder: &Dir) -> io::Result<()> {
     Ok(())
 }
 
+/// Returns `None`, since a file has no permission bits on Windows.
 pub fn mode_of(_metadata: &cap_std::fs::Metadata) -> Option<u32> {
     None
 }
 
-/// Windows gives this time only for an open file.
-pub fn status_changed(_metadata: &cap_std::fs::Metadata) -> Option<i64> {
-    None
-}
-
+/// Does nothing, since a file has no permission bits on Windows.
 pub fn set_mode(_file: &File, _mode: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// `folder`, the link's own, cannot be moved while it is open. Windows allows links only in developer mode.
-pub fn make_link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
-    let target: PathBuf = target.components().collect();
-    // This refuses a network share that the owner has not mapped, before it is looked at.
-    let destination = crate::names::plain(path.with_file_name(&target))?;
-    if destination.is_dir() {
-        symlink_dir(target, path)
-    } else {
-        symlink_file(target, path)
+/// Returns `None`, since Windows gives the time of a file's last change only for an open file.
+pub fn status_changed(_metadata: &cap_std::fs::Metadata) -> Option<i64> {
+    None
+}
+
+/// Puts `new` at `path`, and keeps what was there at `old`.
+///
+/// It takes two steps because a running executable can be moved, but not overwritten.
+pub fn replace(path: &Path, new: &Path, old: &Path) -> io::Result<()> {
+    fs::rename(path, old)?;
+    if let Err(error) = fs::rename(new, path) {
+        fs::rename(old, path).or_warn("cannot put back a file that was to be replaced");
+        return Err(error);
+    }
+    Ok(())
+}
+
+/// Returns those of `paths` that some program has open for writing.
+pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Path> {
+    let mut written = HashSet::new();
+    for path in paths {
+        if is_being_written(path) {
+            written.insert(path);
+        }
+    }
+    written
+}
+
+/// Tries to open the file while denying writers, which Windows refuses if there already is one.
+fn is_being_written(path: &Path) -> bool {
+    let all_but_writers = FILE_SHARE_READ | FILE_SHARE_DELETE;
+    match File::options().read(true).share_mode(all_but_writers.0).open(path) {
+        Ok(_) => false,
+        Err(error) => error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.0.cast_signed()),
     }
 }
 
-/// Those of `paths` that some program has open for writing.
-pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSet<&'a Path> {
-    let without_writers = |path: &Path| {
-        File::options()
-            .read(true)
-            .share_mode((FILE_SHARE_READ | FILE_SHARE_DELETE).0)
-            .open(path)
-    };
-    let is_busy =
-        |cause: io::Error| cause.raw_os_error() == Some(ERROR_SHARING_VIOLATION.0.cast_signed());
-    paths
-        .into_iter()
-        .filter(|path| without_writers(path).is_err_and(is_busy))
-        .collect()
+/// Lists the network shares that have a drive letter, without contacting their servers.
+pub(crate) fn mapped_shares() -> Vec<String> {
+    ('A'..='Z').filter_map(share_of_drive).collect()
 }
 
-/// The network folders that have a drive letter. Their servers are not contacted.
-pub(crate) fn mapped_shares() -> Vec<String> {
-    let share = |letter| {
-        let mut name = [0; 1024];
-        let mut length = name.len() as u32;
-        // SAFETY: the buffer comes with its length.
-        let outcome = unsafe {
-            WNetGetConnectionW(
-                &HSTRING::from(format!("{letter}:")),
-                Some(PWSTR(name.as_mut_ptr())),
-                &mut length,
-            )
-        };
-        [NO_ERROR, ERROR_CONNECTION_UNAVAIL]
-            .contains(&outcome)
-            .then(|| super::text_in(&name))
-    };
-    ('A'..='Z').filter_map(share).collect()
+fn share_of_drive(letter: char) -> Option<String> {
+    let drive = HSTRING::from(format!("{letter}:"));
+    let mut share = [0; MAX_SHARE_UNITS];
+    let mut length = share.len() as u32;
+    // SAFETY: the buffer comes with its length.
+    let status =
+        unsafe { WNetGetConnectionW(&drive, Some(PWSTR(share.as_mut_ptr())), &raw mut length) };
+
+    match status {
+        // A drive that is not connected at the moment is still mapped.
+        NO_ERROR | ERROR_CONNECTION_UNAVAIL => Some(text_before_nul(&share)),
+        _ => None,
+    }
 }

@@ -1,45 +1,48 @@
-//! Starting and ending processes.
+//! The starting and ending of other processes.
 
 use std::io;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use adom_log::LogError;
 use windows::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, HANDLE_FLAGS, SetHandleInformation};
+use windows::Win32::Globalization::{CP_OEMCP, MultiByteToWideChar};
 use windows::Win32::System::Console::{
-    GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
-};
-use windows::Win32::System::JobObjects::{
-    JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOBOBJECT_BASIC_LIMIT_INFORMATION,
-    JobObjectBasicLimitInformation,
+    GetStdHandle, STD_ERROR_HANDLE, STD_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
 };
 use windows::Win32::System::Threading::{
-    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, OpenProcess,
-    PROCESS_TERMINATE, TerminateProcess,
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, PROCESS_TERMINATE,
+    TerminateProcess,
 };
-use windows::core::Owned;
 
-use super::trees::ask_job;
+use super::jobs::{self, KILLED_EXIT_CODE};
+use super::win32::open_process;
 
-/// By its whole path, since a program of that name in the current folder, or beside ours, would be preferred.
+const UTF8_CODE_PAGE: &str = "65001";
+
+/// Returns the whole path of one of the system's own programs.
+///
+/// Given a bare name, Windows would prefer a program in the current folder or beside ours.
 pub fn system_program(name: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into()))
-        .join("System32")
-        .join(name)
+    let system_root = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
+    Path::new(&system_root).join("System32").join(name)
 }
 
-/// A command line for `cmd`, on a console that speaks UTF-8.
+/// Makes a command that runs `command_line` in `cmd`, on a console that speaks UTF-8.
 ///
-/// `cmd` fixes its code page as it starts, so an outer one sets that first. The line passes it in a variable that is
-/// expanded after parsing, and so is read only by the inner one.
+/// `cmd` fixes its code page as it starts, so an outer `cmd` sets the code page and then starts an
+/// inner one. The command line travels in a variable that the outer one expands only after parsing,
+/// so that the inner one alone interprets it.
 pub fn shell(command_line: &str) -> Command {
-    let [cmd, chcp] = ["cmd.exe", "chcp.com"].map(system_program);
+    let cmd = system_program("cmd.exe");
+    let chcp = system_program("chcp.com");
+
     let mut command = Command::new(&cmd);
+    command.args(["/d", "/v:on", "/c"]);
+    command.arg(chcp).args([UTF8_CODE_PAGE, "<nul", ">nul", "&"]);
     command
-        .args(["/d", "/v:on", "/c"])
-        .arg(chcp)
-        .args(["65001", "<nul", ">nul", "&"])
         .arg(cmd)
         .args(["/d", "/q", "/v:off", "/s", "/c", "!ADOM_LINE!"]);
     command
@@ -49,64 +52,85 @@ pub fn shell(command_line: &str) -> Command {
     command
 }
 
-/// Gives the command a console of its own that has no window, so that it cannot read ours or die with it.
+/// Gives the command a windowless console of its own, so that it cannot read ours or die with it.
 pub fn new_session(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW.0);
 }
 
-/// [`new_session`], and it inherits no pipe that our own caller may be waiting on, nor a job that would end it.
+/// Does what [`new_session`] does, and keeps the command from inheriting any pipe that our own
+/// caller may be waiting on, or a job object that would end it.
 pub fn detach(command: &mut Command) {
     for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
-        // SAFETY: the handles are the process's own, and stay open.
-        let _ = unsafe {
-            GetStdHandle(stream).and_then(|handle| {
-                SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0))
-            })
-        };
+        stop_inheritance(stream).or_debug("cannot keep a standard stream from being inherited");
     }
-    let limits = ask_job::<JOBOBJECT_BASIC_LIMIT_INFORMATION>(None, JobObjectBasicLimitInformation);
-    let may_leave =
-        limits.is_some_and(|limits| limits.LimitFlags.contains(JOB_OBJECT_LIMIT_BREAKAWAY_OK));
-    command.creation_flags(
-        (CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP).0
-            | if may_leave { CREATE_BREAKAWAY_FROM_JOB.0 } else { 0 },
-    );
+
+    let mut flags = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP;
+    if jobs::own_job_allows_breakaway() {
+        flags |= CREATE_BREAKAWAY_FROM_JOB;
+    }
+    command.creation_flags(flags.0);
 }
 
-/// Starts the command on this console. Windows cannot replace a process, so the caller is then to end.
+fn stop_inheritance(stream: STD_HANDLE) -> windows::core::Result<()> {
+    // SAFETY: the handle is the process's own, and stays open.
+    unsafe {
+        let handle = GetStdHandle(stream)?;
+        SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0))
+    }
+}
+
+/// Starts the command on this console. Windows cannot replace a process, so the caller then ends.
 pub fn replace_process(command: &mut Command) -> io::Result<()> {
-    command.spawn().map(drop)
+    command.spawn()?;
+    Ok(())
 }
 
-/// Lets the next child have these ends of two pipes, and gives the numbers that it will know them by.
+/// Lets the next child inherit these ends of two pipes, and returns the numbers of their handles.
 pub fn inheritable_handles(
     reader: &io::PipeReader,
     writer: &io::PipeWriter,
 ) -> io::Result<Option<[usize; 2]>> {
-    let handles = [reader.as_raw_handle(), writer.as_raw_handle()];
-    for handle in handles {
-        // SAFETY: the handle is borrowed from an open pipe.
-        unsafe {
-            SetHandleInformation(HANDLE(handle), HANDLE_FLAG_INHERIT.0, HANDLE_FLAG_INHERIT)
-        }?;
-    }
-    Ok(Some(handles.map(|handle| handle as usize)))
+    let reader_number = allow_inheritance(reader)?;
+    let writer_number = allow_inheritance(writer)?;
+    Ok(Some([reader_number, writer_number]))
 }
 
-/// Ends one of our own helper processes, which have nothing to save.
+fn allow_inheritance(pipe: &impl AsRawHandle) -> io::Result<usize> {
+    let handle = pipe.as_raw_handle();
+    // SAFETY: the handle is borrowed from an open pipe.
+    unsafe { SetHandleInformation(HANDLE(handle), HANDLE_FLAG_INHERIT.0, HANDLE_FLAG_INHERIT) }?;
+    Ok(handle as usize)
+}
+
+/// Ends one of our own helper processes at once, since they have nothing to save.
 pub fn terminate(pid: u32) -> io::Result<()> {
-    // SAFETY: the handle is new, and is closed when it is dropped.
-    unsafe { Ok(TerminateProcess(*Owned::new(OpenProcess(PROCESS_TERMINATE, false, pid)?), 1)?) }
+    let process = open_process(pid, PROCESS_TERMINATE)?;
+    // SAFETY: the handle is open.
+    unsafe { TerminateProcess(*process, KILLED_EXIT_CODE) }?;
+    Ok(())
 }
 
-/// Asks an application's windows to close. A program that has none is not reached.
+/// Asks an application's windows to close. A program that has no window is not reached.
 pub fn ask_to_end(pid: u32) -> io::Result<()> {
     let mut taskkill = Command::new(system_program("taskkill.exe"));
-    new_session(taskkill.args(["/pid", &pid.to_string()]));
-    taskkill.output().map(drop)
+    taskkill.args(["/pid", &pid.to_string()]);
+    new_session(&mut taskkill);
+    taskkill.output()?;
+    Ok(())
 }
 
-/// Windows has no signals.
+/// Returns `None`, since Windows has no signals.
 pub fn signal_of(_status: ExitStatus) -> Option<i32> {
     None
+}
+
+/// Decodes a program's output from the console's default code page.
+pub(crate) fn decode_console(bytes: &[u8]) -> String {
+    // No byte gives more than one UTF-16 unit.
+    let mut units = vec![0; bytes.len()];
+    // SAFETY: both buffers come with their lengths.
+    let count =
+        unsafe { MultiByteToWideChar(CP_OEMCP, Default::default(), bytes, Some(&mut units)) };
+    units.truncate(usize::try_from(count).unwrap_or(0));
+    String::from_utf16_lossy(&units)
 }

@@ -1,0 +1,30 @@
+//! The creation of symbolic links.
+
+use std::io;
+use std::path::Path;
+
+use cap_std::fs::Dir;
+
+/// Makes a symbolic link to `target` at `path`, which is in `folder`.
+#[cfg(unix)]
+pub fn make_link(folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
+    let name = path.file_name().unwrap_or_default();
+    folder.symlink_contents(target, name)
+}
+
+/// Makes a symbolic link to `target` at `path`. Windows allows this only in developer mode.
+///
+/// The link is made by its path. That is safe because its folder cannot be moved while it is open.
+#[cfg(windows)]
+pub fn make_link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
+    use std::os::windows::fs::{symlink_dir, symlink_file};
+
+    let target: std::path::PathBuf = target.components().collect();
+    // This refuses a network share that the owner has not mapped, before anything contacts it.
+    let destination = crate::names::plain(path.with_file_name(&target))?;
+    if destination.is_dir() {
+        symlink_dir(target, path)
+    } else {
+        symlink_file(target, path)
+    }
+}

@@ -1,0 +1,81 @@
+//! The killing of a process's descendants, found by the links from parent to child.
+
+use std::collections::HashSet;
+
+use sysinfo::{Pid, Process, System};
+
+use super::identity::Identity;
+use super::snapshot;
+use crate::native;
+
+/// Kills `head` and its descendants, and says whether `head` was running.
+///
+/// `spared` lists the ids of descendants to leave running, along with their own descendants.
+/// If it returns `None`, every descendant is spared.
+pub fn kill_family(head: Identity, spared: impl FnOnce() -> Option<Vec<u32>>) -> bool {
+    let Some(system) = snapshot::of_all() else { return false };
+    let Some(head) = head.find_in(&system) else { return false };
+
+    let spared = spared();
+    kill_with_descendants(&system, vec![head], spared.as_deref());
+    true
+}
+
+/// Kills what is left in the session of `leader`, a process that has just ended.
+///
+/// `spared` works as in [`kill_family`]. This does nothing on Windows, which has no sessions.
+pub fn kill_orphans(leader: u32, spared: impl FnOnce() -> Option<Vec<u32>>) {
+    let Some(system) = snapshot::of_all() else { return };
+    let session = Pid::from_u32(leader);
+    let mut orphans: Vec<_> = system
+        .processes()
+        .values()
+        .filter(|process| is_orphan_in(session, process, &system))
+        .collect();
+    if orphans.is_empty() {
+        return;
+    }
+
+    let spared = spared();
+    orphans.retain(|orphan| may_be_killed(orphan, spared.as_deref()));
+    kill_with_descendants(&system, orphans, spared.as_deref());
+}
+
+/// Says whether `process` is in the session while its parent is not.
+fn is_orphan_in(session: Pid, process: &Process, system: &System) -> bool {
+    let is_member = |process: &Process| native::session_of(process) == Some(session);
+    let parent = process.parent().and_then(|pid| system.process(pid));
+    is_member(process) && !parent.is_some_and(is_member)
+}
+
+fn kill_with_descendants<'a>(
+    system: &'a System,
+    mut pending: Vec<&'a Process>,
+    spared: Option<&[u32]>,
+) {
+    let mut killed = HashSet::new();
+    while let Some(parent) = pending.pop() {
+        let is_new = killed.insert(parent.pid());
+        if !is_new {
+            continue;
+        }
+        for process in system.processes().values() {
+            if is_child_of(parent, process) && may_be_killed(process, spared) {
+                pending.push(process);
+            }
+        }
+        parent.kill();
+    }
+}
+
+fn is_child_of(parent: &Process, process: &Process) -> bool {
+    // A process that is older than its parent is the child of an earlier holder of that id.
+    process.parent() == Some(parent.pid()) && process.start_time() >= parent.start_time()
+}
+
+fn may_be_killed(process: &Process, spared: Option<&[u32]>) -> bool {
+    match spared {
+        Some(spared) => !spared.contains(&process.pid().as_u32()),
+        None => false,
+    }
+}

@@ -1,0 +1,21 @@
+//! The links between a command's processes, which here are their parents and their sessions.
+
+use sysinfo::{Pid, Process};
+
+/// Does nothing. Windows puts a new process in a job object, but here its session sets it apart.
+pub fn enclose(_mark: &str, _pid: u32) {}
+
+/// Kills nothing and returns `false`, since there are no job objects.
+pub(crate) fn kill_enclosed(_mark: &str) -> bool {
+    false
+}
+
+/// Returns the parent, which is always current because an orphan is given a new one.
+pub(crate) fn trusted_parent_of(process: &Process) -> Option<Pid> {
+    process.parent()
+}
+
+/// Returns the id of the process's session, which is the process id of the session's leader.
+pub(crate) fn session_of(process: &Process) -> Option<Pid> {
+    process.session_id()
+}
