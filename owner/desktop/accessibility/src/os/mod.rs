@@ -8,6 +8,9 @@ mod linux;
 #[cfg(target_os = "linux")]
 pub(crate) use linux::adapter;
 
+#[cfg(any(test, not(target_os = "linux")))]
+mod native_rules;
+
 #[cfg(target_os = "macos")]
 mod macos;
 #[cfg(target_os = "macos")]

@@ -3,6 +3,9 @@
 use crate::Result;
 use crate::adapter::Adapter;
 
+#[cfg(test)]
+mod fixed_seed;
+
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]

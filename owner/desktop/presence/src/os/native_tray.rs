@@ -3,102 +3,136 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use adom_log::LogError;
 use adom_protocol::presence::{Mood, Report, Tray};
 use anyhow::Result;
 use tray_icon::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
-use tray_icon::{Icon, TrayIcon, TrayIconBuilder};
+use tray_icon::{Icon, TrayIcon, TrayIconBuilder, TrayIconEvent};
 
 use super::on_main_thread;
 use crate::{icon, menu, reports};
 
-/// Twice the size at which each system shows it on a plain monitor.
+/// The icon's side in pixels, which is twice what each system shows on a plain monitor.
 const ICON_SIDE: u32 = if cfg!(target_os = "macos") { 36 } else { 32 };
+/// The menu's first line is the status, and the choices start after it.
+const FIRST_CHOICE_POSITION: usize = 1;
 
 thread_local! {
-    static ITEM: RefCell<Option<Item>> = const { RefCell::new(None) };
+    /// The item while it is shown. Only the main thread may use it.
+    static SHOWN_ITEM: RefCell<Option<ShownItem>> = const { RefCell::new(None) };
 }
 
+/// A handle through which another thread controls the tray item.
 #[derive(Default)]
 pub struct TrayItem {}
 
 impl TrayItem {
+    /// Shows the item, or updates it if it is already shown.
+    pub fn show(&mut self, tray: Tray) -> Result<()> {
+        on_main_thread(move || {
+            SHOWN_ITEM.with_borrow_mut(|shown| match shown {
+                Some(item) => item.update(&tray),
+                None => shown.insert(ShownItem::new()?).update(&tray),
+            })
+        })?;
+        reports::has_tray(|_| true);
+        Ok(())
+    }
+
+    /// Removes the item, if it is shown.
     pub fn hide(&mut self) -> Result<()> {
         on_main_thread(|| {
             remove();
             Ok(())
         })
     }
-
-    pub fn show(&mut self, tray: Tray) -> Result<()> {
-        on_main_thread(move || {
-            ITEM.with_borrow_mut(|item| match item {
-                Some(item) => item.change(&tray),
-                None => item.insert(Item::new()?).change(&tray),
-            })
-        })?;
-        reports::has_tray(|_| true);
-        Ok(())
-    }
 }
 
-/// Call it on the main thread.
+/// Removes the item, if it is shown. Call it on the main thread.
 pub fn remove() {
-    ITEM.take();
+    SHOWN_ITEM.set(None);
 }
 
-struct Item {
+struct ShownItem {
     icon: TrayIcon,
-    /// Changed in place, since it may be open.
+    /// The menu is changed in place, since it may be open.
     menu: Menu,
-    status: MenuItem,
+    status_line: MenuItem,
+    /// The mood that the icon and the menu show, which is `None` before the first update.
     mood: Option<Mood>,
 }
 
-impl Item {
+impl ShownItem {
     fn new() -> Result<Self> {
-        MenuEvent::set_event_handler(Some(Arc::new(|event: MenuEvent| {
-            if let Ok(choice) = serde_json::from_str(event.id.as_ref()) {
-                reports::send(&Report::Chose(choice));
-            }
-        })));
-        // Without a handler these would queue for ever.
-        tray_icon::TrayIconEvent::set_event_handler(Some(drop));
-        let status = MenuItem::new("", false, None);
-        let menu = Menu::with_items(&[&status])?;
+        MenuEvent::set_event_handler(Some(Arc::new(report_choice)));
+        // Without a handler, clicks on the icon would pile up in a queue for ever.
+        TrayIconEvent::set_event_handler(Some(drop));
+
+        let is_enabled = false;
+        let status_line = MenuItem::new("", is_enabled, None);
+        let menu = Menu::with_items(&[&status_line])?;
         let icon = TrayIconBuilder::new().with_menu(Box::new(menu.clone())).build()?;
-        Ok(Self { icon, menu, status, mood: None })
+        Ok(Self { icon, menu, status_line, mood: None })
     }
 
-    fn change(&mut self, tray: &Tray) -> Result<()> {
+    fn update(&mut self, tray: &Tray) -> Result<()> {
         let status = menu::status(tray);
-        // A single ampersand marks a shortcut.
-        self.status.set_text(status.replace('&', "&&"));
-        if self.mood.map(menu::groups) != Some(menu::groups(tray.mood)) {
-            while self.menu.remove_at(1).is_some() {}
-            for group in menu::groups(tray.mood) {
-                self.menu.append(&PredefinedMenuItem::separator())?;
-                for choice in group {
-                    let id = serde_json::to_string(choice)?;
-                    self.menu
-                        .append(&MenuItem::with_id(id, menu::label(*choice), true, None))?;
-                }
-            }
+        // In a menu, a single ampersand marks a shortcut.
+        self.status_line.set_text(status.replace('&', "&&"));
+
+        let shown_choices = self.mood.map(menu::groups);
+        if shown_choices != Some(menu::groups(tray.mood)) {
+            self.replace_choices(tray.mood)?;
         }
         if self.mood != Some(tray.mood) {
-            let pixels = icon::tray_icon(tray.mood, ICON_SIDE, cfg!(target_os = "macos"));
-            let picture = Some(Icon::from_rgba(pixels, ICON_SIDE, ICON_SIDE)?);
-            #[cfg(target_os = "macos")]
-            self.icon.set_icon_templated(picture)?;
-            #[cfg(windows)]
-            self.icon.set_icon(picture)?;
+            self.replace_icon(tray.mood)?;
         }
         self.mood = Some(tray.mood);
-        // Windows's tooltips swallow ampersands.
+
+        // Windows's tooltips swallow ampersands, so a full-width one stands in.
         let tooltip = if cfg!(windows) {
             status.replace('&', "＆")
         } else {
             status
         };
-        Ok(self.icon.set_tooltip(Some(tooltip))?)
+        self.icon.set_tooltip(Some(tooltip))?;
+        Ok(())
+    }
+
+    fn replace_choices(&self, mood: Mood) -> Result<()> {
+        for _ in FIRST_CHOICE_POSITION..self.menu.items().len() {
+            self.menu.remove_at(FIRST_CHOICE_POSITION);
+        }
+
+        for group in menu::groups(mood) {
+            self.menu.append(&PredefinedMenuItem::separator())?;
+            for choice in group {
+                let id = serde_json::to_string(choice)?;
+                self.menu
+                    .append(&MenuItem::with_id(id, menu::label(*choice), true, None))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_icon(&self, mood: Mood) -> Result<()> {
+        // macOS colours a template icon itself, to suit the menu bar.
+        let is_template = cfg!(target_os = "macos");
+        let pixels = icon::tray_icon(mood, ICON_SIDE, is_template);
+        let picture = Icon::from_rgba(pixels, ICON_SIDE, ICON_SIDE)?;
+
+        #[cfg(target_os = "macos")]
+        self.icon.set_icon_templated(Some(picture))?;
+        #[cfg(windows)]
+        self.icon.set_icon(Some(picture))?;
+        Ok(())
+    }
+}
+
+/// Tells the daemon what the owner chose. A menu item's id is its choice, written as JSON.
+fn report_choice(event: MenuEvent) {
+    let choice = serde_json::from_str(event.id.as_ref()).or_debug("a menu item is not a choice");
+    if let Some(choice) = choice {
+        reports::send(&Report::Chose(choice));
     }
 }

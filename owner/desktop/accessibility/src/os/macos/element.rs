@@ -1,246 +1,168 @@
-//! `AXUIElement` behind the rules' trait.
+//! macOS's real elements, as the [`Element`] that the rules work with.
 
-use std::ffi::c_void;
-use std::ptr::{self, NonNull};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use objc2_application_services::{
-    AXCopyMultipleAttributeOptions, AXError, AXUIElement, AXValue, AXValueType,
-};
-use objc2_core_foundation::{CFArray, CFRange, CFRetained, CFString, Type};
+use adom_macos::accessibility::{self, AxError};
+use adom_macos::process;
 
-use super::{processes, values};
-use crate::Result;
 use crate::os::macos_rules::element::{Element, Value};
 use crate::os::macos_rules::status::{self, Circumstances};
+use crate::os::native_rules::errors::unsupported;
+use crate::{Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(2);
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+/// This is more than any caller asks for.
+const MAX_TEXT_UNITS: usize = 1 << 24;
 
-type GetWindow = unsafe extern "C" fn(&AXUIElement, &mut u32) -> AXError;
-
-/// No public function ties an element to its window's number. Looking this one up keeps its loss from being fatal.
-static GET_WINDOW: LazyLock<Option<GetWindow>> = LazyLock::new(|| {
-    // SAFETY: the function has that signature, and a null address becomes `None`.
-    unsafe {
-        let address = libc::dlsym(libc::RTLD_DEFAULT, c"_AXUIElementGetWindow".as_ptr());
-        std::mem::transmute::<*mut c_void, Option<GetWindow>>(address)
-    }
-});
-
-/// Two are equal when they stand for the same control.
+/// An application, a window or a control. Two are equal if they stand for the same one.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Ax(CFRetained<AXUIElement>);
+pub struct AxElement(pub accessibility::Element);
 
-// SAFETY: an element is a token for something in another process, tied to no thread, and is not changed after `new`.
-unsafe impl Send for Ax {}
-// SAFETY: as above.
-unsafe impl Sync for Ax {}
-
-impl Ax {
-    pub fn new(element: CFRetained<AXUIElement>) -> Self {
-        // SAFETY: the element is valid and the timeout positive. It holds for this reference alone.
-        unsafe { element.set_messaging_timeout(PATIENCE.as_secs_f32()) };
-        Self(element)
-    }
-
+impl AxElement {
     pub fn of_process(pid: i32) -> Self {
-        // SAFETY: it takes any process id.
-        Self::new(unsafe { AXUIElement::new_application(pid) })
-    }
-
-    pub fn raw(&self) -> &AXUIElement {
-        &self.0
+        Self(accessibility::Element::application(pid, REQUEST_TIMEOUT))
     }
 
     pub fn pid(&self) -> Option<i32> {
-        let mut pid = 0;
-        // SAFETY: `pid` is writable.
-        (unsafe { self.0.pid(NonNull::from(&mut pid)) } == AXError::Success).then_some(pid)
+        self.0.pid()
     }
 
+    /// Asks for the number by which the window server knows this element's window.
     pub fn window_number(&self) -> Result<Option<u32>> {
-        let (Some(get_window), mut number) = (*GET_WINDOW, 0) else { return Ok(None) };
-        // SAFETY: both references outlive the call.
-        let is_known = self.ask(|| unsafe { get_window(&self.0, &mut number) })?;
-        Ok((is_known && number != 0).then_some(number))
+        self.ask_optional(accessibility::Element::window_number)
     }
 
-    fn circumstances(&self, start: Instant) -> Circumstances {
-        Circumstances {
-            has_waited: start.elapsed() >= PATIENCE / 2,
-            is_running: self.pid().is_some_and(processes::is_running),
-        }
-    }
-
-    /// Whether the application had an answer, as opposed to lacking what was asked for.
-    pub fn ask(&self, request: impl FnOnce() -> AXError) -> Result<bool> {
-        let start = Instant::now();
-        match request().0 {
-            code if status::is_fault(code) => Err(status::explain(code, self.circumstances(start))),
-            code => Ok(code == status::SUCCESS),
-        }
-    }
-
-    /// # Safety
-    ///
-    /// `request` must be a Copy function, which on success leaves null or an object that is ours to release.
-    unsafe fn copy<T: Type>(
+    /// Makes a request, and returns `None` if the application lacks what was asked for.
+    pub fn ask<T>(
         &self,
-        request: impl FnOnce(NonNull<*const T>) -> AXError,
-    ) -> Result<Option<CFRetained<T>>> {
-        let mut copied = ptr::null();
-        let has_answer = self.ask(|| request(NonNull::from(&mut copied)))?;
-        // SAFETY: the caller's promise.
-        Ok(NonNull::new(copied.cast_mut())
-            .filter(|_| has_answer)
-            .map(|copied| unsafe { CFRetained::from_raw(copied) }))
+        request: impl FnOnce(&accessibility::Element) -> Result<T, AxError>,
+    ) -> Result<Option<T>> {
+        let started = Instant::now();
+        match request(&self.0) {
+            Ok(answer) => Ok(Some(answer)),
+            Err(error) if status::is_fault(error.0) => Err(self.explain(error, started)),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Does the same, for a request whose answer may itself be empty.
+    fn ask_optional<T>(
+        &self,
+        request: impl FnOnce(&accessibility::Element) -> Result<Option<T>, AxError>,
+    ) -> Result<Option<T>> {
+        Ok(self.ask(request)?.flatten())
+    }
+
+    /// Does the same, for a request whose answer is a list.
+    fn ask_list(
+        &self,
+        request: impl FnOnce(&accessibility::Element) -> Result<Option<accessibility::Value>, AxError>,
+    ) -> Result<Option<Vec<accessibility::Value>>> {
+        Ok(self.ask_optional(request)?.and_then(|value| value.as_list()))
+    }
+
+    /// Reads attributes with a message each, for the applications that take no batch.
+    fn read_one_by_one<const N: usize>(
+        &self,
+        names: [&'static str; N],
+    ) -> Result<[Value<Self>; N]> {
+        let mut values = [const { Value::Missing }; N];
+        for (index, name) in names.into_iter().enumerate() {
+            if let Some(answer) = self.ask_optional(|element| element.attribute(name))? {
+                values[index] = decode(&answer);
+            }
+        }
+        Ok(values)
+    }
+
+    /// Makes the error for a request that began at `started` and has just failed.
+    fn explain(&self, error: AxError, started: Instant) -> Error {
+        status::explain(error.0, self.circumstances(started))
+    }
+
+    fn circumstances(&self, started: Instant) -> Circumstances {
+        Circumstances {
+            has_waited: started.elapsed() >= REQUEST_TIMEOUT / 2,
+            is_running: self.pid().is_some_and(process::is_running),
+        }
     }
 }
 
-fn name(name: &'static str) -> CFRetained<CFString> {
-    CFString::from_static_str(name)
-}
-
-fn index(number: usize) -> isize {
-    number.min(i32::MAX as usize).cast_signed()
-}
-
-fn each<T>(array: Option<CFRetained<CFArray>>, pick: fn(Value<Ax>) -> Option<T>) -> Option<Vec<T>> {
-    Some(
-        values::items(&*array?)
-            .iter()
-            .filter_map(|item| pick(values::decode(item)))
-            .collect(),
-    )
-}
-
-impl Element for Ax {
+impl Element for AxElement {
     fn read<const N: usize>(&self, attributes: [&'static str; N]) -> Result<[Value<Self>; N]> {
-        let (start, names) = (Instant::now(), attributes.map(name));
-        let (batch, go_on) =
-            (CFArray::from_retained_objects(&names), AXCopyMultipleAttributeOptions::empty());
-        // SAFETY: a Copy function, given an array of strings.
-        let answers = unsafe {
-            self.copy(|out| self.0.copy_multiple_attribute_values(batch.as_opaque(), go_on, out))
-        }?;
-        let mut read = [const { Value::Missing }; N];
-        match answers
-            .map(|answers| values::items(&answers))
-            .filter(|answers| answers.len() == N)
+        let started = Instant::now();
+        let answers = match self.ask_list(|element| element.attributes(attributes))? {
+            Some(answers) if answers.len() == N => answers,
+            _ => return self.read_one_by_one(attributes),
+        };
+
+        // An unread subrole must not pass for none, or a password field would pass for a plain one.
+        if answers
+            .iter()
+            .any(|answer| answer.as_error() == Some(AxError::CANNOT_COMPLETE))
         {
-            Some(answers) => {
-                // An unread subrole must not pass for none, or a password field would pass for a plain one.
-                if answers
-                    .iter()
-                    .any(|answer| values::error_code(answer) == Some(status::CANNOT_COMPLETE))
-                {
-                    return Err(status::explain(
-                        status::CANNOT_COMPLETE,
-                        self.circumstances(start),
-                    ));
-                }
-                read.iter_mut()
-                    .zip(answers)
-                    .for_each(|(slot, answer)| *slot = values::decode(&answer));
-            }
-            // Some applications take only one attribute at a time.
-            None => {
-                for (slot, name) in read.iter_mut().zip(&names) {
-                    // SAFETY: a Copy function.
-                    let answer =
-                        unsafe { self.copy(|out| self.0.copy_attribute_value(name, out)) }?;
-                    *slot = answer.map_or(Value::Missing, |answer| values::decode(&answer));
-                }
-            }
+            return Err(self.explain(AxError::CANNOT_COMPLETE, started));
         }
-        Ok(read)
+        Ok(std::array::from_fn(|index| decode(&answers[index])))
     }
 
     fn list(
         &self,
         attribute: &'static str,
         start: usize,
-        most: usize,
+        max_count: usize,
     ) -> Result<Option<Vec<Self>>> {
-        // SAFETY: a Copy function. It refuses a start beyond the end, and shortens a length.
-        let part = unsafe {
-            self.copy(|out| {
-                self.0
-                    .copy_attribute_values(&name(attribute), index(start), index(most), out)
-            })
-        }?;
-        Ok(each(part, Value::element))
+        let items =
+            self.ask_list(|element| element.attribute_items(attribute, start, max_count))?;
+        let Some(items) = items else { return Ok(None) };
+        Ok(Some(items.iter().filter_map(to_element).collect()))
     }
 
     fn count(&self, attribute: &'static str) -> Result<Option<usize>> {
-        let mut count = 0;
-        // SAFETY: `count` is writable.
-        let is_list = self.ask(|| unsafe {
-            self.0
-                .attribute_value_count(&name(attribute), NonNull::from(&mut count))
-        })?;
-        Ok(count.try_into().ok().filter(|_| is_list))
+        self.ask_optional(|element| element.attribute_count(attribute))
     }
 
     fn text_start(&self, units: usize) -> Result<Option<String>> {
-        let mut range = CFRange { location: 0, length: index(units) };
-        // SAFETY: the source is of the type named, and the request is a Copy function.
-        let text = unsafe {
-            let Some(range) = AXValue::new(AXValueType::CFRange, NonNull::from(&mut range).cast())
-            else {
-                return Ok(None);
-            };
-            self.copy(|out| {
-                self.0
-                    .copy_parameterized_attribute_value(&name("AXStringForRange"), &range, out)
-            })
-        }?;
-        Ok(text.and_then(|text| values::decode(&text).text()))
+        let answer = self.ask_optional(|element| element.text_start(units))?;
+        Ok(answer.as_ref().and_then(to_text))
     }
 
-    fn attributes(&self) -> Result<Vec<String>> {
-        // SAFETY: a Copy function.
-        Ok(each(unsafe { self.copy(|out| self.0.copy_attribute_names(out)) }?, Value::text)
-            .unwrap_or_default())
+    fn attribute_names(&self) -> Result<Vec<String>> {
+        let names = self
+            .ask_list(accessibility::Element::attribute_names)?
+            .unwrap_or_default();
+        Ok(names.iter().filter_map(to_text).collect())
     }
 
-    fn actions(&self) -> Result<Vec<String>> {
-        // SAFETY: a Copy function.
-        Ok(each(unsafe { self.copy(|out| self.0.copy_action_names(out)) }?, Value::text)
-            .unwrap_or_default())
+    fn action_names(&self) -> Result<Vec<String>> {
+        let names = self
+            .ask_list(accessibility::Element::action_names)?
+            .unwrap_or_default();
+        Ok(names.iter().filter_map(to_text).collect())
     }
 
     fn is_settable(&self, attribute: &'static str) -> Result<bool> {
-        let mut answer = 0;
-        // SAFETY: `answer` is writable.
-        Ok(self.ask(|| unsafe {
-            self.0
-                .is_attribute_settable(&name(attribute), NonNull::from(&mut answer))
-        })? && answer != 0)
+        let answer = self.ask(|element| element.is_settable(attribute))?;
+        Ok(answer.unwrap_or(false))
     }
 
     fn write(&self, attribute: &'static str, value: Value<Self>) -> Result<()> {
-        let value = values::encode(&value)
-            .ok_or_else(|| status::unsupported("such a value cannot be set"))?;
-        let start = Instant::now();
-        // SAFETY: the application checks the value's type.
-        match unsafe { self.0.set_attribute_value(&name(attribute), &value) }.0 {
-            status::SUCCESS => Ok(()),
-            code => Err(status::explain(code, self.circumstances(start))),
-        }
+        let value = encode(&value).ok_or_else(|| unsupported("such a value cannot be set"))?;
+        let started = Instant::now();
+        self.0
+            .set_attribute(attribute, &value)
+            .map_err(|error| self.explain(error, started))
     }
 
     fn perform(&self, action: &'static str) -> Result<()> {
-        let start = Instant::now();
-        // SAFETY: the element and the name are valid.
-        let code = unsafe { self.0.perform_action(&name(action)) }.0;
-        let circumstances = self.circumstances(start);
-        if status::is_accepted(code, circumstances) {
-            Ok(())
-        } else {
-            Err(status::explain(code, circumstances))
+        let started = Instant::now();
+        let Err(AxError(code)) = self.0.perform(action) else { return Ok(()) };
+
+        let circumstances = self.circumstances(started);
+        if status::was_action_carried_out(code, circumstances) {
+            return Ok(());
         }
+        Err(status::explain(code, circumstances))
     }
 
     fn application(&self) -> Option<Self> {
@@ -248,6 +170,46 @@ impl Element for Ax {
     }
 
     fn process_start(&self) -> u64 {
-        self.pid().and_then(processes::start_time).unwrap_or(0)
+        self.pid().and_then(process::start_time).unwrap_or(0)
     }
+}
+
+/// Converts an attribute's value. A list becomes `Missing`, since lists are read in parts.
+fn decode(value: &accessibility::Value) -> Value<AxElement> {
+    if let Some(text) = to_text(value) {
+        Value::Text(text)
+    } else if let Some(flag) = value.as_flag() {
+        Value::Flag(flag)
+    } else if let Some(number) = value.as_number() {
+        Value::Number(number)
+    } else if let Some(element) = to_element(value) {
+        Value::Element(element)
+    } else if let Some(point) = value.as_point() {
+        Value::Pair(point.x, point.y)
+    } else if let Some(size) = value.as_size() {
+        Value::Pair(size.width, size.height)
+    } else {
+        Value::Missing
+    }
+}
+
+/// Converts a value for writing, or returns `None` for the kinds that the rules never write.
+fn encode(value: &Value<AxElement>) -> Option<accessibility::Value> {
+    match value {
+        Value::Flag(flag) => Some(accessibility::Value::flag(*flag)),
+        Value::Number(number) => Some(accessibility::Value::number(*number)),
+        Value::Text(text) => Some(accessibility::Value::text(text)),
+        Value::Elements(elements) => {
+            Some(accessibility::Element::list_value(elements.iter().map(|element| &element.0)))
+        }
+        Value::Missing | Value::Pair(..) | Value::Element(_) => None,
+    }
+}
+
+fn to_text(value: &accessibility::Value) -> Option<String> {
+    value.as_text(MAX_TEXT_UNITS)
+}
+
+fn to_element(value: &accessibility::Value) -> Option<AxElement> {
+    accessibility::Element::from_value(value, REQUEST_TIMEOUT).map(AxElement)
 }

@@ -1,189 +1,247 @@
-//! Notifications, received by a thread whose run loop has an `AXObserver` for each application.
+//! Events, from a thread whose run loop has an observer for each application that is watched.
 
 use std::collections::HashMap;
-use std::ffi::c_void;
-use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use objc2_application_services::{AXError, AXObserver, AXUIElement};
-use objc2_core_foundation::{
-    CFRetained, CFRunLoop, CFRunLoopRunResult, CFString, Type, kCFRunLoopDefaultMode,
-};
+use adom_log::LogError;
+use adom_macos::accessibility::Observer;
+use adom_macos::process;
+use adom_macos::run_loop::{self, Turn};
 use parking_lot::Mutex;
 
-use super::element::Ax;
-use super::{processes, top_levels, values};
-use crate::os::macos_rules::names::Names;
-use crate::os::macos_rules::notices::{KINDS, OpenWindows};
-use crate::os::macos_rules::status::unsupported;
-use crate::{Error, ErrorKind, Event, EventKind, Result};
+use super::element::{AxElement, REQUEST_TIMEOUT};
+use super::{processes, top_levels};
+use crate::os::macos_rules::ids::IdTable;
+use crate::os::macos_rules::notifications::{NOTIFICATIONS, OpenWindows};
+use crate::os::native_rules::errors::{hung, unsupported};
+use crate::{Error, ErrorKind, Event, EventKind, Listener, Result};
 
-/// How often the thread looks for applications that have come or gone, and for its own end.
-const TURN: Duration = Duration::from_millis(500);
-const PATIENCE: Duration = Duration::from_millis(2500);
-/// An application that is still starting does not listen yet; a service never will.
-const MOST_ATTEMPTS: u8 = 10;
+/// How often the thread looks for applications that have started or ended, and for its own end.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const START_TIMEOUT: Duration = Duration::from_millis(2500);
+/// An application that is still starting does not listen yet, and a service never will.
+const MAX_FAILURES: u8 = 10;
+/// A hang counts for several failures, since each wait holds up every other application's events.
+const FAILURES_PER_HANG: u8 = MAX_FAILURES / 2;
 
-struct Watch {
-    names: Arc<Names<Ax>>,
-    listener: Box<dyn Fn(Event) + Send + Sync>,
-    windows: Mutex<OpenWindows<Ax>>,
-    is_over: AtomicBool,
-}
+/// Ends a watch when it is dropped.
+pub struct StopGuard(Arc<Reporter>);
 
-pub struct Guard(Arc<Watch>);
-
-impl Drop for Guard {
+impl Drop for StopGuard {
     fn drop(&mut self) {
-        self.0.is_over.store(true, Ordering::SeqCst);
+        self.0.is_stopped.store(true, Ordering::SeqCst);
     }
 }
 
+/// Starts to report the events of the process `pid`, or of every application, to `listener`.
 pub fn watch(
-    names: Arc<Names<Ax>>,
+    ids: Arc<IdTable<AxElement>>,
     pid: Option<i32>,
-    listener: Box<dyn Fn(Event) + Send + Sync>,
-) -> Result<Guard> {
-    let watch = Arc::new(Watch {
-        names,
+    listener: Listener,
+) -> Result<StopGuard> {
+    let reporter = Arc::new(Reporter {
+        ids,
         listener,
-        windows: Mutex::new(OpenWindows::new()),
-        is_over: false.into(),
+        open_windows: Mutex::new(OpenWindows::new()),
+        is_stopped: AtomicBool::new(false),
     });
-    let (guard, (ready, readiness)) = (Guard(watch.clone()), mpsc::channel());
+    let guard = StopGuard(reporter.clone());
+
+    let (started_sender, started) = mpsc::channel();
     std::thread::Builder::new()
         .name("accessibility events".into())
-        .spawn(move || watch.run(pid, ready))
+        .spawn(move || Watcher::new(reporter, pid).run(&started_sender))
         .map_err(|error| {
             Error::new(ErrorKind::Failed, format!("cannot start a thread: {error}"))
         })?;
-    match readiness.recv_timeout(PATIENCE) {
-        Ok(outcome) => outcome.map(|()| guard),
+
+    match started.recv_timeout(START_TIMEOUT) {
+        Ok(Ok(())) => Ok(guard),
+        Ok(Err(error)) => Err(error),
         // One hung application is no reason not to hear the others.
         Err(_) if pid.is_none() => Ok(guard),
-        Err(_) => Err(Error::new(ErrorKind::Hung, "the application did not answer in time")),
+        Err(_) => Err(hung()),
     }
 }
 
-enum Subscription {
-    /// Releasing it takes it out of the run loop.
-    Live(#[expect(dead_code)] CFRetained<AXObserver>),
-    Failed(u8),
+/// Turns notifications into events for the listener.
+struct Reporter {
+    ids: Arc<IdTable<AxElement>>,
+    listener: Listener,
+    open_windows: Mutex<OpenWindows<AxElement>>,
+    is_stopped: AtomicBool,
 }
 
-impl Watch {
-    fn run(&self, only: Option<i32>, ready: mpsc::Sender<Result<()>>) {
-        let mut subscriptions = HashMap::new();
-        match only
-            .map(|pid| self.observe(pid).map(|observer| (pid, Subscription::Live(observer))))
-            .transpose()
-        {
-            Ok(first) => subscriptions.extend(first),
-            Err(error) => {
-                _ = ready.send(Err(error));
+impl Reporter {
+    fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::SeqCst)
+    }
+
+    fn handle_notification(&self, name: &str, source: &AxElement) {
+        let kind = self.open_windows.lock().translate(name, source);
+        if let Some(kind) = kind {
+            self.report(kind, source);
+        }
+    }
+
+    /// Reports a new application's first windows, which it opens before it can be observed.
+    fn report_first_windows(&self, pid: i32) {
+        let windows = top_levels::window_elements(&AxElement::of_process(pid))
+            .or_debug("a new application did not list its windows");
+        for window in windows.unwrap_or_default() {
+            self.report(EventKind::WindowOpened, &window);
+        }
+    }
+
+    /// Reports the windows of an application that has ended, which sends no notification for them.
+    fn report_last_windows(&self, pid: i32) {
+        let closed = self
+            .open_windows
+            .lock()
+            .remove_where(|window| window.pid() == Some(pid));
+        for window in closed {
+            self.report(EventKind::WindowClosed, &window);
+        }
+    }
+
+    fn report(&self, kind: EventKind, source: &AxElement) {
+        if !self.is_stopped() {
+            (self.listener)(Event { kind, source: self.ids.id_of_element(source) });
+        }
+    }
+}
+
+/// How far the observing of one application has got.
+enum Observation {
+    Active { _observer: Observer },
+    Failed { failures: u8 },
+}
+
+/// Whether an application was running before the watch began.
+#[derive(Clone, Copy, PartialEq)]
+enum Arrival {
+    BeforeWatch,
+    DuringWatch,
+}
+
+/// The state of the watch's thread.
+struct Watcher {
+    reporter: Arc<Reporter>,
+    /// The one process to watch, or `None` for every application.
+    only_pid: Option<i32>,
+    observations: HashMap<i32, Observation>,
+}
+
+impl Watcher {
+    fn new(reporter: Arc<Reporter>, only_pid: Option<i32>) -> Self {
+        Self { reporter, only_pid, observations: HashMap::new() }
+    }
+
+    /// Tells `started` whether the watch could begin, and then serves it until it is stopped.
+    fn run(mut self, started: &mpsc::Sender<Result<()>>) {
+        let outcome = self.start();
+        let has_started = outcome.is_ok();
+        started
+            .send(outcome)
+            .or_debug("a watch started after its caller had stopped waiting");
+        if !has_started {
+            return;
+        }
+
+        while !self.reporter.is_stopped() {
+            let turn = run_loop::run_for(POLL_INTERVAL);
+            if turn == Turn::NoSources {
+                std::thread::sleep(POLL_INTERVAL);
+            }
+            self.forget_ended_applications();
+            if self.only_pid.is_none() {
+                self.observe_all(Arrival::DuringWatch);
+            }
+        }
+    }
+
+    fn start(&mut self) -> Result<()> {
+        match self.only_pid {
+            Some(pid) => self.observe(pid)?,
+            None => self.observe_all(Arrival::BeforeWatch),
+        }
+        Ok(())
+    }
+
+    fn forget_ended_applications(&mut self) {
+        for (pid, _) in self.observations.extract_if(|&pid, _| !process::is_running(pid)) {
+            self.reporter.report_last_windows(pid);
+        }
+    }
+
+    /// Tries to observe each application that is not observed yet and has not failed too often.
+    fn observe_all(&mut self, arrival: Arrival) {
+        for pid in processes::with_windows() {
+            if self.reporter.is_stopped() {
                 return;
             }
-        }
-        if only.is_none() {
-            self.observe_newcomers(&mut subscriptions, false);
-        }
-        _ = ready.send(Ok(()));
-        while !self.is_over.load(Ordering::SeqCst) {
-            // SAFETY: a constant of Core Foundation.
-            let mode = unsafe { kCFRunLoopDefaultMode };
-            // A loop with no observer in it returns at once.
-            if CFRunLoop::run_in_mode(mode, TURN.as_secs_f64(), false)
-                == CFRunLoopRunResult::Finished
-            {
-                std::thread::sleep(TURN);
-            }
-            for (ended, _) in subscriptions.extract_if(|&pid, _| !processes::is_running(pid)) {
-                let closed = self.windows.lock().take(|window| window.pid() == Some(ended));
-                closed
-                    .iter()
-                    .for_each(|window| self.tell(EventKind::WindowClosed, window));
-            }
-            if only.is_none() {
-                self.observe_newcomers(&mut subscriptions, true);
-            }
-        }
-    }
-
-    /// A newcomer opens its first windows before it can be observed, so with `announce` those are told of here.
-    fn observe_newcomers(&self, subscriptions: &mut HashMap<i32, Subscription>, announce: bool) {
-        for pid in processes::with_windows()
-            .into_iter()
-            .take_while(|_| !self.is_over.load(Ordering::SeqCst))
-        {
-            let subscription = subscriptions.entry(pid).or_insert(Subscription::Failed(0));
-            let Subscription::Failed(attempts @ ..MOST_ATTEMPTS) = *subscription else { continue };
-            *subscription = match self.observe(pid) {
-                Ok(observer) => Subscription::Live(observer),
-                // Each wait for a hung application holds up every other's events.
-                Err(error) if error.kind == ErrorKind::Hung => {
-                    Subscription::Failed(attempts + MOST_ATTEMPTS / 2)
-                }
-                Err(_) => Subscription::Failed(attempts + 1),
+            let earlier_failures = match self.observations.get(&pid) {
+                None => 0,
+                Some(&Observation::Failed { failures }) if failures < MAX_FAILURES => failures,
+                Some(_) => continue,
             };
-            if announce && matches!(subscription, Subscription::Live(_)) {
-                let windows = top_levels::windows(&Ax::of_process(pid)).unwrap_or_default();
-                windows
-                    .iter()
-                    .for_each(|window| self.tell(EventKind::WindowOpened, window));
+
+            if let Err(error) = self.observe(pid) {
+                tracing::debug!(pid, kind = ?error.kind, "cannot watch an application");
+                let cost = if error.kind == ErrorKind::Hung {
+                    FAILURES_PER_HANG
+                } else {
+                    1
+                };
+                self.observations
+                    .insert(pid, Observation::Failed { failures: earlier_failures + cost });
+            } else if arrival == Arrival::DuringWatch {
+                self.reporter.report_first_windows(pid);
             }
         }
     }
 
-    /// The observer must be dropped on this thread, and before `self`.
-    fn observe(&self, pid: i32) -> Result<CFRetained<AXObserver>> {
-        let cannot = || unsupported("the application cannot be watched");
+    fn observe(&mut self, pid: i32) -> Result<()> {
         if !processes::can_be_asked(pid) {
-            return Err(cannot());
+            return Err(cannot_be_watched());
         }
-        let (application, mut observer) = (Ax::of_process(pid), ptr::null_mut());
-        // SAFETY: `observer` is writable, and what a Create function leaves in it is ours to release.
-        let observer = unsafe {
-            let is_made = AXObserver::create(pid, Some(notified), NonNull::from(&mut observer))
-                == AXError::Success;
-            CFRetained::from_raw(NonNull::new(observer).filter(|_| is_made).ok_or_else(cannot)?)
-        };
-        let (context, mut is_heard) = (ptr::from_ref(self).cast_mut().cast(), false);
-        for (name, _) in KINDS {
-            let name = CFString::from_static_str(name);
-            // SAFETY: the context is used only by this thread's run loop, while `run` borrows `self`.
-            is_heard |= application
-                .ask(|| unsafe { observer.add_notification(application.raw(), &name, context) })?;
-        }
-        let run_loop = CFRunLoop::current().filter(|_| is_heard).ok_or_else(cannot)?;
-        top_levels::windows(&application)?
-            .iter()
-            .for_each(|window| self.windows.lock().note(window));
-        // SAFETY: the observer is valid, and the mode is a constant of Core Foundation.
-        unsafe { run_loop.add_source(Some(&observer.run_loop_source()), kCFRunLoopDefaultMode) };
-        Ok(observer)
-    }
+        let application = AxElement::of_process(pid);
+        let reporter = self.reporter.clone();
+        let observer = Observer::new(pid, REQUEST_TIMEOUT, move |name, source| {
+            reporter.handle_notification(name, &AxElement(source));
+        });
+        let observer = observer.ok_or_else(cannot_be_watched)?;
 
-    fn tell(&self, kind: EventKind, source: &Ax) {
-        if !self.is_over.load(Ordering::SeqCst) {
-            (self.listener)(Event { kind, source: self.names.of_element(source) });
+        subscribe_to_all(&observer, &application)?;
+        for window in top_levels::window_elements(&application)? {
+            self.reporter.open_windows.lock().add(&window);
         }
+        let has_started = observer.start();
+        if !has_started {
+            return Err(cannot_be_watched());
+        }
+        self.observations
+            .insert(pid, Observation::Active { _observer: observer });
+        Ok(())
     }
 }
 
-unsafe extern "C-unwind" fn notified(
-    _: NonNull<AXObserver>,
-    element: NonNull<AXUIElement>,
-    notification: NonNull<CFString>,
-    context: *mut c_void,
-) {
-    // SAFETY: the context is the `Watch` that `observe` gave, and the others are lent for the call.
-    let (watch, element, notification) =
-        unsafe { (&*context.cast::<Watch>(), element.as_ref(), notification.as_ref()) };
-    let source = Ax::new(element.retain());
-    let kind = watch.windows.lock().translate(&values::text(notification), &source);
-    if let Some(kind) = kind {
-        watch.tell(kind, &source);
+/// Asks for every kind of notification, and fails unless the application offers at least one.
+fn subscribe_to_all(observer: &Observer, application: &AxElement) -> Result<()> {
+    let mut is_subscribed = false;
+    for (name, _kind) in NOTIFICATIONS {
+        let answer = application.ask(|element| observer.subscribe(element, name))?;
+        is_subscribed |= answer.is_some();
     }
+    if is_subscribed {
+        Ok(())
+    } else {
+        Err(cannot_be_watched())
+    }
+}
+
+fn cannot_be_watched() -> Error {
+    unsupported("the application cannot be watched")
 }

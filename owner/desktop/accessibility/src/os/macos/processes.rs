@@ -1,74 +1,35 @@
-//! Which processes have windows, and whether one is still the same.
+//! Which processes have windows, and which can be asked about them.
 
 use std::collections::BTreeSet;
-use std::mem::MaybeUninit;
+use std::ops::Range;
 
-use objc2_core_foundation::{CFDictionary, CFNumber, CFString, CFType};
-use objc2_core_graphics::{CGWindowListCopyWindowInfo, CGWindowListOption};
+use adom_macos::process;
+use adom_macos::window_list::{self, Scope, WindowInfo};
 
-use super::values;
+const MAX_APPLICATIONS: usize = 128;
+/// Ordinary windows, palettes and modal panels lie below the Dock, which is in layer 20.
+const WINDOW_LAYERS: Range<i64> = 0..20;
 
-const MOST_APPLICATIONS: usize = 128;
-/// Ordinary windows, palettes and modal panels lie below it.
-const DOCK_LAYER: i32 = 20;
-
-/// Other than this one, which has no controls and would wait on itself.
+/// Lists the processes that have a window, other than this one, which would wait on itself.
 pub fn with_windows() -> Vec<i32> {
-    let owner = |window: &CFType| {
-        // SAFETY: the window server's dictionaries have strings for keys and objects for values.
-        let facts = unsafe {
-            window
-                .downcast_ref::<CFDictionary>()?
-                .cast_unchecked::<CFString, CFType>()
-        };
-        let number = |key| {
-            facts
-                .get(&CFString::from_static_str(key))?
-                .downcast::<CFNumber>()
-                .ok()?
-                .as_i32()
-        };
-        let is_window = (0..DOCK_LAYER).contains(&number("kCGWindowLayer")?);
-        number("kCGWindowOwnerPID").filter(|&pid| is_window && !is_own(pid))
-    };
-    let windows = CGWindowListCopyWindowInfo(CGWindowListOption::ExcludeDesktopElements, 0);
-    let windows = windows.map(|windows| values::items(&windows)).unwrap_or_default();
-    let pids: BTreeSet<_> = windows.iter().filter_map(|window| owner(window)).collect();
-    pids.into_iter().take(MOST_APPLICATIONS).collect()
+    let entries = window_list::list(Scope::All).unwrap_or_default();
+    let mut pids: BTreeSet<_> = entries.iter().filter_map(owner_if_window).collect();
+    pids.remove(&process::own_pid());
+    pids.into_iter().take(MAX_APPLICATIONS).collect()
 }
 
-/// For an id from a caller. The bindings panic if macOS makes no element for it, and a request to this very
-/// process is served on the asking thread, which AppKit does not allow.
+fn owner_if_window(entry: &WindowInfo) -> Option<i32> {
+    if WINDOW_LAYERS.contains(&entry.layer()?) {
+        entry.owner_pid()
+    } else {
+        None
+    }
+}
+
+/// Checks a process id that comes from a caller.
+///
+/// The bindings panic if macOS makes no element for an id. And a request to this very process is
+/// served on the asking thread, which AppKit does not allow.
 pub fn can_be_asked(pid: i32) -> bool {
-    is_running(pid) && !is_own(pid)
-}
-
-fn is_own(pid: i32) -> bool {
-    pid.cast_unsigned() == std::process::id()
-}
-
-pub fn is_running(pid: i32) -> bool {
-    // SAFETY: signal 0 sends nothing.
-    pid > 0
-        && (unsafe { libc::kill(pid, 0) } == 0
-            || std::io::Error::last_os_error().raw_os_error() == Some(libc::EPERM))
-}
-
-/// In microseconds. `None` for a process that has ended or is another user's.
-pub fn start_time(pid: i32) -> Option<u64> {
-    let (mut facts, size) =
-        (MaybeUninit::<libc::proc_bsdinfo>::zeroed(), size_of::<libc::proc_bsdinfo>() as i32);
-    // SAFETY: the buffer has that size, and the structure is plain numbers, valid as zeros.
-    let (written, facts) = unsafe {
-        (
-            libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, facts.as_mut_ptr().cast(), size),
-            facts.assume_init(),
-        )
-    };
-    (written == size).then(|| {
-        facts
-            .pbi_start_tvsec
-            .wrapping_mul(1_000_000)
-            .wrapping_add(facts.pbi_start_tvusec)
-    })
+    process::is_running(pid) && pid != process::own_pid()
 }

@@ -1,92 +1,129 @@
-//! Applications' windows: those on this Space, and the minimized ones.
+//! Applications' windows: those on the current Space, and the minimized ones.
 
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
-use super::element::Ax;
+use adom_log::LogError;
+
+use super::element::AxElement;
 use super::processes;
 use crate::os::macos_rules::element::{Element, Value, frame};
-use crate::os::macos_rules::names::Names;
+use crate::os::macos_rules::ids::IdTable;
 use crate::{Error, ErrorKind, Result, TopLevel};
 
-const MOST_WINDOWS: usize = 256;
-const LISTING_TIME: Duration = Duration::from_secs(2);
+const MAX_WINDOWS: usize = 256;
+/// The limit on a whole listing, for an application that answers each request but slowly.
+const LISTING_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub fn of_one(names: &Names<Ax>, pid: i32) -> Result<Vec<TopLevel>> {
+/// Lists the windows of one process. Only a hang is an error; a process that refuses has none.
+pub fn of_process(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     if !processes::can_be_asked(pid) {
         return Ok(Vec::new());
     }
-    match awaken(&Ax::of_process(pid)).and_then(|()| list(names, pid)) {
-        Err(error) if error.kind != ErrorKind::Hung => Ok(Vec::new()),
-        listed => listed,
+    match enable_and_list(ids, pid) {
+        Err(error) if error.kind == ErrorKind::Hung => Err(error),
+        outcome => Ok(outcome
+            .or_debug("an application did not list its windows")
+            .unwrap_or_default()),
     }
 }
 
-/// All at once, so that hung applications cost one timeout between them.
-pub fn of_all(names: &Names<Ax>) -> Vec<TopLevel> {
+/// Asks all the applications at once, so that the hung ones cost one timeout between them.
+pub fn of_all_processes(ids: &IdTable<AxElement>) -> Vec<TopLevel> {
     std::thread::scope(|scope| {
-        let ask = |pid| {
-            std::thread::Builder::new()
-                .spawn_scoped(scope, move || list(names, pid))
-                .ok()
-        };
-        let asked: Vec<_> = processes::with_windows().into_iter().filter_map(ask).collect();
-        asked
-            .into_iter()
-            .filter_map(|thread| thread.join().ok()?.ok())
-            .flatten()
-            .collect()
+        let mut threads = Vec::new();
+        for pid in processes::with_windows() {
+            let spawned = Builder::new().spawn_scoped(scope, move || list_if_answered(ids, pid));
+            if let Some(thread) = spawned.or_warn("cannot start a thread to list windows") {
+                threads.push(thread);
+            }
+        }
+
+        let mut top_levels = Vec::new();
+        for thread in threads {
+            let listed = thread.join().or_warn("a thread that lists windows panicked");
+            top_levels.extend(listed.unwrap_or_default());
+        }
+        top_levels
     })
 }
 
-pub fn windows(application: &Ax) -> Result<Vec<Ax>> {
-    application
-        .list("AXWindows", 0, MOST_WINDOWS)
-        .map(Option::unwrap_or_default)
+pub fn window_elements(application: &AxElement) -> Result<Vec<AxElement>> {
+    let windows = application.list("AXWindows", 0, MAX_WINDOWS)?;
+    Ok(windows.unwrap_or_default())
 }
 
-/// Browsers describe their pages only once somebody shows an interest: Chromium and Firefox when the
-/// application's role is read, Electron when this attribute is set.
-fn awaken(application: &Ax) -> Result<()> {
-    let [_, is_awake] = application.read(["AXRole", "AXManualAccessibility"])?;
-    if is_awake.flag() != Some(true) {
-        // Other applications refuse it, and some versions of Electron refuse it and obey.
-        _ = application.write("AXManualAccessibility", Value::Flag(true));
+fn list_if_answered(ids: &IdTable<AxElement>, pid: i32) -> Vec<TopLevel> {
+    list(ids, pid)
+        .or_debug("an application did not list its windows")
+        .unwrap_or_default()
+}
+
+fn enable_and_list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
+    enable_web_content(&AxElement::of_process(pid))?;
+    list(ids, pid)
+}
+
+/// Shows an interest in a browser's pages, without which it does not describe them.
+///
+/// Chromium and Firefox start when the application's role is read, and Electron when
+/// `AXManualAccessibility` is set.
+fn enable_web_content(application: &AxElement) -> Result<()> {
+    let [_role, is_enabled] = application.read(["AXRole", "AXManualAccessibility"])?;
+    if is_enabled.flag() != Some(true) {
+        // Other applications refuse this, and some versions of Electron refuse it and yet obey.
+        application
+            .write("AXManualAccessibility", Value::Flag(true))
+            .or_debug("an application refused manual accessibility");
     }
     Ok(())
 }
 
-fn list(names: &Names<Ax>, pid: i32) -> Result<Vec<TopLevel>> {
-    let (start, application) = (Instant::now(), Ax::of_process(pid));
-    let [app, is_frontmost, focused] =
+/// What all the windows of one application have in common.
+struct Owner {
+    pid: i32,
+    name: String,
+    /// The window that has the keyboard, if this application has it at all.
+    active_window: Option<AxElement>,
+}
+
+fn list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
+    let started = Instant::now();
+    let application = AxElement::of_process(pid);
+    let [name, is_frontmost, focused_window] =
         application.read(["AXTitle", "AXFrontmost", "AXFocusedWindow"])?;
-    let (app, active) = (
-        app.text().unwrap_or_default(),
-        focused.element().filter(|_| is_frontmost.flag() == Some(true)),
-    );
-    let describe = |window: &Ax| {
-        if start.elapsed() > LISTING_TIME {
-            return Err(Error::new(
-                ErrorKind::Hung,
-                "the application is too slow to list its windows",
-            ));
+    let active_window = if is_frontmost.flag() == Some(true) {
+        focused_window.element()
+    } else {
+        None
+    };
+    let owner = Owner { pid, name: name.text().unwrap_or_default(), active_window };
+
+    let mut top_levels = Vec::new();
+    for window in window_elements(&application)? {
+        if started.elapsed() > LISTING_TIMEOUT {
+            let message = "the application is too slow to list its windows";
+            return Err(Error::new(ErrorKind::Hung, message));
         }
-        let [title, position, size] = window.read(["AXTitle", "AXPosition", "AXSize"])?;
-        Ok(TopLevel {
-            id: names.of_element(window),
-            window: window.window_number()?.map(u64::from),
-            title: title.text().unwrap_or_default(),
-            app: app.clone(),
-            pid: pid.try_into().ok(),
-            rect: frame(&position, &size),
-            active: active.as_ref() == Some(window),
-        })
-    };
-    let is_gone = |described: &Result<TopLevel>| {
-        described.as_ref().is_err_and(|error| error.kind == ErrorKind::Gone)
-    };
-    windows(&application)?
-        .iter()
-        .map(describe)
-        .filter(|described| !is_gone(described))
-        .collect()
+        match describe(ids, &owner, &window) {
+            Ok(top_level) => top_levels.push(top_level),
+            // The window has closed since it was listed.
+            Err(error) if error.kind == ErrorKind::Gone => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(top_levels)
+}
+
+fn describe(ids: &IdTable<AxElement>, owner: &Owner, window: &AxElement) -> Result<TopLevel> {
+    let [title, position, size] = window.read(["AXTitle", "AXPosition", "AXSize"])?;
+    Ok(TopLevel {
+        id: ids.id_of_element(window),
+        window: window.window_number()?.map(u64::from),
+        title: title.text().unwrap_or_default(),
+        app: owner.name.clone(),
+        pid: owner.pid.try_into().ok(),
+        rect: frame(&position, &size),
+        active: owner.active_window.as_ref() == Some(window),
+    })
 }

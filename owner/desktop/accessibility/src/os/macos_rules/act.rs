@@ -1,188 +1,190 @@
-//! Operates a control. Applications report success for much that they ignore, so effects are checked.
+//! The carrying out of an action on a control.
 
 use std::time::{Duration, Instant};
 
-use super::control::{Control, SCROLL_STEPS};
-use super::element::{Element, Value};
-use super::status::unsupported;
-use super::{scroll, select};
-use crate::{Action, ErrorKind, Result, Role};
+use adom_log::LogError;
 
-/// How long an effect may lag behind the reply.
-const EFFECT_TIME: Duration = Duration::from_millis(600);
-const EFFECT_POLL: Duration = Duration::from_millis(15);
-const STEPPING_TIME: Duration = Duration::from_secs(5);
+use super::control::{Control, SCROLL_BAR_MAXIMUM};
+use super::effect::{require_effect, wait_for_effect, write_or_refuse};
+use super::element::{Element, Value};
+use super::scroll;
+use super::select::{self, SelectionChange};
+use crate::os::native_rules::errors::unsupported;
+use crate::{Action, Error, Range, Result, Role};
+
+/// The limit on moving a stepper one step at a time.
+const STEPPING_TIMEOUT: Duration = Duration::from_secs(5);
+/// A stepper that is this near to the wanted value has only a rounding error left.
+const STEPPING_TOLERANCE: f64 = 1e-9;
 
 pub fn perform<E: Element>(control: &Control<E>, action: &Action) -> Result<()> {
     if let Some(window) = &control.menu_window {
-        aim_menus_at(window)?;
+        aim_menu_bar_at(window)?;
     }
-    // Another main window may have enabled it.
-    let is_enabled = control.is_enabled
-        || control.menu_window.is_some() && control.element.get("AXEnabled")?.flag() == Some(true);
-    // Scrolling operates only what is around a control.
+    let is_enabled = is_enabled_now(control)?;
+    // Scrolling operates only what lies around a control.
     if !is_enabled && *action != Action::ScrollIntoView {
-        return Err(unsupported(match control.menu_window {
-            Some(_) => "the menu item is disabled, as many are until their window has the focus",
-            None => "the control is disabled",
-        }));
+        return Err(disabled(control));
     }
+
+    let element = &control.element;
     match action {
         Action::Invoke => invoke(control),
-        Action::SetText(text) => set(
-            &control.element,
-            "AXValue",
-            Value::Text(text.clone()),
-            "the control's text cannot be edited",
-        ),
+        Action::SetText(text) => {
+            let value = Value::Text(text.clone());
+            write_or_refuse(element, "AXValue", value, "the control's text cannot be edited")
+        }
         Action::SetValue(value) => set_value(control, *value),
         Action::ToggleExpanded => toggle_expanded(control),
-        Action::Select
-            if matches!(control.role, Role::Tab | Role::RadioButton | Role::MenuItem) =>
-        {
-            invoke(control)
-        }
-        Action::Select => select::change(&control.element, select::Change::Only),
-        Action::AddToSelection => select::change(&control.element, select::Change::Add),
-        Action::RemoveFromSelection => select::change(&control.element, select::Change::Remove),
+        Action::Select => match control.role {
+            Role::Tab | Role::RadioButton | Role::MenuItem => invoke(control),
+            _ => select::change(element, SelectionChange::Replace),
+        },
+        Action::AddToSelection => select::change(element, SelectionChange::Add),
+        Action::RemoveFromSelection => select::change(element, SelectionChange::Remove),
         Action::ScrollIntoView => scroll::into_view(control),
-        Action::Focus => set(
-            &control.element,
-            "AXFocused",
-            Value::Flag(true),
-            "the control cannot take the focus",
-        ),
-    }
-}
-
-/// Whether `condition` comes true in the time that an effect may take. A control that is gone has reacted too.
-pub fn soon(condition: impl Fn() -> Result<bool>) -> Result<bool> {
-    let start = Instant::now();
-    loop {
-        match condition() {
-            Ok(false) if start.elapsed() < EFFECT_TIME => std::thread::sleep(EFFECT_POLL),
-            Err(error) if error.kind == ErrorKind::Gone => return Ok(true),
-            outcome => return outcome,
+        Action::Focus => {
+            let refusal = "the control cannot take the focus";
+            write_or_refuse(element, "AXFocused", Value::Flag(true), refusal)
         }
     }
 }
 
-pub fn set<E: Element>(
-    element: &E,
-    attribute: &'static str,
-    value: Value<E>,
-    refusal: &str,
-) -> Result<()> {
-    if element.is_settable(attribute)? {
-        element.write(attribute, value)
-    } else {
-        Err(unsupported(refusal))
-    }
-}
+/// Makes `window` the main one, on which its application's one menu bar acts.
+fn aim_menu_bar_at<E: Element>(window: &E) -> Result<()> {
+    const FAILURE: &str =
+        "the menu would act on another of the application's windows; focus this one first";
 
-/// An application has one menu bar, which acts on whichever window is its main one.
-fn aim_menus_at<E: Element>(window: &E) -> Result<()> {
-    let is_aimed = || {
-        let Some(application) = window.application() else { return Ok(false) };
-        let current = application.read(["AXMainWindow", "AXFocusedWindow"])?;
-        Ok(current.contains(&Value::Element(window.clone())))
-    };
-    if is_aimed()? || window.write("AXMain", Value::Flag(true)).is_ok() && soon(is_aimed)? {
+    let is_aimed = is_main_or_focused(window)?;
+    if is_aimed {
         return Ok(());
     }
-    Err(unsupported(
-        "the menu would act on another of the application's windows; focus this one first",
-    ))
+    let written = window
+        .write("AXMain", Value::Flag(true))
+        .or_debug("cannot make a window the main one");
+    if written.is_none() {
+        return Err(unsupported(FAILURE));
+    }
+    require_effect(FAILURE, || is_main_or_focused(window))
+}
+
+fn is_main_or_focused<E: Element>(window: &E) -> Result<bool> {
+    let Some(application) = window.application() else { return Ok(false) };
+    let current_windows = application.read(["AXMainWindow", "AXFocusedWindow"])?;
+    Ok(current_windows.contains(&Value::Element(window.clone())))
+}
+
+fn is_enabled_now<E: Element>(control: &Control<E>) -> Result<bool> {
+    if control.is_enabled || control.menu_window.is_none() {
+        return Ok(control.is_enabled);
+    }
+    // The change of the main window may have enabled this menu item.
+    Ok(control.element.get("AXEnabled")?.flag() == Some(true))
+}
+
+fn disabled<E>(control: &Control<E>) -> Error {
+    if control.menu_window.is_some() {
+        unsupported("the menu item is disabled, as many are until their window has the focus")
+    } else {
+        unsupported("the control is disabled")
+    }
 }
 
 fn invoke<E: Element>(control: &Control<E>) -> Result<()> {
-    control.element.perform(
-        control
-            .invoking_action()?
-            .ok_or_else(|| unsupported("the control has no action to invoke"))?,
-    )
+    let Some(action) = control.invoking_action()? else {
+        return Err(unsupported("the control has no action to invoke"));
+    };
+    control.element.perform(action)
 }
 
 fn set_value<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
-    let range = || {
-        control
-            .range()?
-            .ok_or_else(|| unsupported("the control has no numeric value"))
-    };
-    let before = range()?;
-    if !(before.minimum..=before.maximum).contains(&wanted) {
-        return Err(unsupported(format!(
-            "{wanted} is outside {} to {}",
-            before.minimum, before.maximum
-        )));
+    let before = read_range(control)?;
+    let Range { minimum, maximum, .. } = before;
+    if !(minimum..=maximum).contains(&wanted) {
+        return Err(unsupported(format!("{wanted} is outside {minimum} to {maximum}")));
     }
-    if control.element.is_settable("AXValue")? {
-        let native = if control.role == Role::ScrollBar {
-            wanted / SCROLL_STEPS
+
+    let is_scroll_bar = control.role == Role::ScrollBar;
+    let is_settable = control.element.is_settable("AXValue")?;
+    if is_settable {
+        let native_value = if is_scroll_bar {
+            wanted / SCROLL_BAR_MAXIMUM
         } else {
             wanted
         };
-        control.element.write("AXValue", Value::Number(native))?;
+        control.element.write("AXValue", Value::Number(native_value))?;
     } else {
-        step_towards(&control.element, wanted, || Ok(range()?.value))?;
+        step_towards(control, wanted)?;
     }
-    // A scroll bar stops at whole pixels, which a small step may not reach.
-    let is_there = if control.role == Role::ScrollBar {
+
+    // A scroll bar stops at whole pixels, so a small change may have no effect on it.
+    let was_already_there = if is_scroll_bar {
         (wanted - before.value).abs() < 1.0
     } else {
         wanted == before.value
     };
-    if is_there || soon(|| Ok(range()? != before))? {
+    if was_already_there {
         return Ok(());
     }
-    Err(unsupported(format!("the control kept its value of {}", before.value)))
+    let failure = format!("the control kept its value of {}", before.value);
+    require_effect(&failure, || Ok(read_range(control)? != before))
 }
 
-/// A stepper takes no number, only steps.
-fn step_towards<E: Element>(
-    element: &E,
-    wanted: f64,
-    value: impl Fn() -> Result<f64>,
-) -> Result<()> {
-    let (start, mut now) = (Instant::now(), value()?);
-    let (action, sign) = if wanted > now {
-        ("AXIncrement", 1.0)
-    } else {
-        ("AXDecrement", -1.0)
-    };
-    while (wanted - now) * sign > 1e-9 {
-        element.perform(action)?;
-        if start.elapsed() > STEPPING_TIME || !soon(|| Ok(value()? != now))? {
-            return Err(unsupported(format!(
-                "the control moves only by steps, and got to {}",
-                value()?
-            )));
+/// Moves a stepper, which takes no number, one step at a time until it reaches or passes `wanted`.
+fn step_towards<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
+    let started = Instant::now();
+    let mut current = read_range(control)?.value;
+    let goes_up = wanted > current;
+    let action = if goes_up { "AXIncrement" } else { "AXDecrement" };
+    let remaining_from = |value: f64| if goes_up { wanted - value } else { value - wanted };
+
+    while remaining_from(current) > STEPPING_TOLERANCE {
+        control.element.perform(action)?;
+        if started.elapsed() > STEPPING_TIMEOUT {
+            return fail_to_step(control);
         }
-        now = value()?;
+        let has_moved = wait_for_effect(|| Ok(read_range(control)?.value != current))?;
+        if !has_moved {
+            return fail_to_step(control);
+        }
+        current = read_range(control)?.value;
     }
     Ok(())
 }
 
+fn fail_to_step<E: Element>(control: &Control<E>) -> Result<()> {
+    let reached = read_range(control)?.value;
+    Err(unsupported(format!("the control moves only by steps, and got to {reached}")))
+}
+
+fn read_range<E: Element>(control: &Control<E>) -> Result<Range> {
+    control
+        .range()?
+        .ok_or_else(|| unsupported("the control has no numeric value"))
+}
+
 fn toggle_expanded<E: Element>(control: &Control<E>) -> Result<()> {
-    let was_expanded = control
-        .expanded()?
-        .ok_or_else(|| unsupported("the control does not expand"))?;
+    let Some(was_expanded) = control.is_expanded()? else {
+        return Err(unsupported("the control does not expand"));
+    };
+
     let attribute = if control.role == Role::TreeItem {
         "AXDisclosing"
     } else {
         "AXExpanded"
     };
-    if control.role != Role::Button && control.element.is_settable(attribute)? {
+    let can_write = match control.role {
+        Role::Button => false,
+        _ => control.element.is_settable(attribute)?,
+    };
+    if can_write {
         control.element.write(attribute, Value::Flag(!was_expanded))?;
     } else {
         invoke(control)?;
     }
-    let has_toggled = soon(|| {
-        Ok(Control::read(control.element.clone(), None)?.expanded()? != Some(was_expanded))
-    })?;
-    if has_toggled {
-        Ok(())
-    } else {
-        Err(unsupported("the control neither expanded nor collapsed"))
-    }
+
+    require_effect("the control neither expanded nor collapsed", || {
+        let now = Control::read(control.element.clone(), None)?;
+        Ok(now.is_expanded()? != Some(was_expanded))
+    })
 }

@@ -1,103 +1,126 @@
-//! Reads one control: a batch of attributes, then only what its role calls for.
+//! The reading of one control: first a batch of attributes, and then only what its role calls for.
+
+use adom_log::LogError;
 
 use super::element::{Element, Value, frame};
 use super::role;
-use super::status::gone;
-use crate::{Checked, Error, ErrorKind, Excerpt, Node, NodeId, Range, Rect, Result, Role};
+use crate::os::native_rules::errors::{gone, password_field};
+use crate::os::native_rules::limits::{MAX_VALUE_CHARACTERS, enough_units_for};
+use crate::{Checked, ErrorKind, Excerpt, Node, NodeId, Range, Rect, Result, Role};
 
-const SHORT_TEXT: usize = 200;
-/// A scroll bar goes from 0 to 1, which is too coarse for callers that round.
-pub const SCROLL_STEPS: f64 = 1000.0;
+const MAX_NAME_CHARACTERS: usize = 1000;
+/// A scroll bar goes from 0 to 1, which is too coarse for callers that round. They get 0 to this.
+pub const SCROLL_BAR_MAXIMUM: f64 = 1000.0;
+/// The actions that do what a click would, best first.
+const INVOKING_ACTIONS: [&str; 4] = ["AXPress", "AXOpen", "AXPick", "AXConfirm"];
 
+/// Whether any of a control can be seen on the screen.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    Showing,
+    Hidden,
+}
+
+/// An element, with the attributes that are read of every control.
 pub struct Control<E> {
     pub element: E,
-    /// For a part of the menu bar, the window that it was reached through.
+    /// For a part of the application's menu bar, the window through which it was reached.
     pub menu_window: Option<E>,
+    /// macOS's own name for the role, such as `AXButton`.
     pub native_role: String,
     pub role: Role,
     pub frame: Option<Rect>,
     pub is_enabled: bool,
-    is_secure: bool,
+    is_password: bool,
     is_focused: bool,
     title: Option<String>,
+    /// The separate element that holds this control's label.
     label: Option<E>,
+    /// The description, the placeholder or the help text, whichever it has first.
     description: Option<String>,
     selected: Option<bool>,
     expanded: Option<bool>,
+    /// Whether this is a row of an outline that shows its children.
     is_disclosing: bool,
-    mark: Option<String>,
-    limits: Option<(f64, f64)>,
+    /// The check mark or dash beside a menu item.
+    menu_mark: Option<String>,
+    minimum: Option<f64>,
+    maximum: Option<f64>,
 }
 
 impl<E: Element> Control<E> {
+    /// Reads a control's common attributes with one message.
     pub fn read(element: E, menu_window: Option<E>) -> Result<Self> {
-        // `AXValue` is not among them: it waits until the control is known not to be a password field.
+        // `AXValue` is left out, and is read only once the control is known to be no password field.
         #[rustfmt::skip]
         let [
-            role, subrole, position, size, enabled, focused, title, label, description, placeholder, help,
-            selected, expanded, disclosing, mark, minimum, maximum,
+            native_role, subrole, position, size,
+            enabled, focused, title, label,
+            description, placeholder, help,
+            selected, expanded, disclosing,
+            menu_mark, minimum, maximum,
         ] = element.read([
-            "AXRole", "AXSubrole", "AXPosition", "AXSize", "AXEnabled", "AXFocused", "AXTitle",
-            "AXTitleUIElement", "AXDescription", "AXPlaceholderValue", "AXHelp",
-            "AXSelected", "AXExpanded", "AXDisclosing", "AXMenuItemMarkChar", "AXMinValue", "AXMaxValue",
+            "AXRole", "AXSubrole", "AXPosition", "AXSize",
+            "AXEnabled", "AXFocused", "AXTitle", "AXTitleUIElement",
+            "AXDescription", "AXPlaceholderValue", "AXHelp",
+            "AXSelected", "AXExpanded", "AXDisclosing",
+            "AXMenuItemMarkChar", "AXMinValue", "AXMaxValue",
         ])?;
-        let (native_role, subrole) =
-            (role.text().ok_or_else(gone)?, subrole.text().unwrap_or_default());
+        let native_role = native_role.text().ok_or_else(gone)?;
+        let subrole = subrole.text().unwrap_or_default();
+
         Ok(Self {
             role: role::translate(&native_role, &subrole),
-            is_secure: role::is_secure(&native_role, &subrole),
+            is_password: role::is_password(&native_role, &subrole),
             frame: frame(&position, &size),
             is_enabled: enabled.flag().unwrap_or(true),
             is_focused: focused.flag().unwrap_or(false),
-            title: filled(title),
+            title: title.non_blank_text(),
             label: label.element(),
-            description: [description, placeholder, help].into_iter().find_map(filled),
+            description: [description, placeholder, help]
+                .into_iter()
+                .find_map(Value::non_blank_text),
             selected: selected.flag(),
             expanded: expanded.flag(),
             is_disclosing: disclosing.flag().unwrap_or(false),
-            mark: filled(mark),
-            limits: minimum.number().zip(maximum.number()),
+            menu_mark: menu_mark.non_blank_text(),
+            minimum: minimum.number(),
+            maximum: maximum.number(),
             element,
             menu_window,
             native_role,
         })
     }
 
-    /// Without its children.
-    pub fn node(&self, id: NodeId, showing: bool) -> Result<Node> {
-        let has_state = matches!(self.role, Role::CheckBox | Role::RadioButton | Role::Tab);
-        let state = if has_state { self.value()?.number() } else { None };
-        let has_text =
-            matches!(self.role, Role::Edit | Role::ComboBox | Role::Spinner) && !self.is_secure;
-        let name = Excerpt::new(self.name()?, 5 * SHORT_TEXT).text;
+    /// Reads the rest of the control, and describes it as a node without children.
+    pub fn to_node(&self, id: NodeId, visibility: Visibility) -> Result<Node> {
+        let state = self.toggle_state()?;
+        let name = Excerpt::new(self.name()?, MAX_NAME_CHARACTERS).text;
         let is_separator = self.native_role == "AXMenuItem" && name.is_empty() && !self.is_enabled;
-        Ok(Node {
-            value: if has_text {
-                self.content(SHORT_TEXT)?.map(|content| content.text)
-            } else {
-                None
-            },
-            rect: self.frame.filter(|_| showing),
-            showing,
-            enabled: self.is_enabled,
-            focused: self.is_focused,
-            password: self.is_secure,
-            invokable: !is_separator && self.is_invokable()?,
-            settable: matches!(self.role, Role::Edit | Role::ComboBox)
-                && self.element.is_settable("AXValue")?,
-            checked: self.checked(state),
-            expanded: self.expanded()?,
-            // Browsers answer "not selected" for everything.
-            selected: match self.role {
-                Role::Tab => Some(state == Some(1.0) || self.selected == Some(true)),
-                Role::Row | Role::TreeItem | Role::Cell => self.selected,
-                _ => self.selected.filter(|selected| *selected),
-            },
-            range: self.range()?,
-            ..Node::new(id, if is_separator { Role::Separator } else { self.role }, name)
-        })
+        let role = if is_separator { Role::Separator } else { self.role };
+
+        let mut node = Node::new(id, role, name);
+        node.showing = visibility == Visibility::Showing;
+        node.rect = if node.showing { self.frame } else { None };
+        node.enabled = self.is_enabled;
+        node.focused = self.is_focused;
+        node.password = self.is_password;
+        node.checked = self.checked(state);
+        node.selected = self.is_selected(state);
+
+        node.value = self.short_value()?;
+        if !is_separator {
+            node.invokable = self.is_invokable()?;
+        }
+        if matches!(self.role, Role::Edit | Role::ComboBox) {
+            node.settable = self.element.is_settable("AXValue")?;
+        }
+        node.expanded = self.is_expanded()?;
+        node.range = self.range()?;
+        Ok(node)
     }
 
+    /// Reads the control's text, or its name if it has none. An empty field is just empty.
     pub fn text(&self, max_characters: usize) -> Result<Excerpt> {
         match self.content(max_characters)? {
             Some(content) if !content.text.is_empty() || self.role == Role::Edit => Ok(content),
@@ -105,50 +128,71 @@ impl<E: Element> Control<E> {
         }
     }
 
+    /// Reads the value and the limits of a control that holds a number.
     pub fn range(&self) -> Result<Option<Range>> {
-        let (minimum, maximum, factor) = match (self.role, self.limits) {
-            (Role::ScrollBar, _) => (0.0, SCROLL_STEPS, SCROLL_STEPS),
-            (Role::Slider | Role::Spinner | Role::ProgressBar, Some((minimum, maximum))) => {
-                (minimum, maximum, 1.0)
+        let (minimum, maximum) = match (self.role, self.minimum, self.maximum) {
+            (Role::ScrollBar, _, _) => (0.0, SCROLL_BAR_MAXIMUM),
+            (Role::Slider | Role::Spinner | Role::ProgressBar, Some(minimum), Some(maximum)) => {
+                (minimum, maximum)
             }
-            (Role::ProgressBar, None) => (0.0, 1.0, 1.0),
+            (Role::ProgressBar, _, _) => (0.0, 1.0),
             _ => return Ok(None),
         };
-        Ok(self
-            .value()?
-            .number()
-            .map(|value| Range { value: value * factor, minimum, maximum }))
+
+        let Some(mut value) = self.value()?.number() else { return Ok(None) };
+        if self.role == Role::ScrollBar {
+            value *= SCROLL_BAR_MAXIMUM;
+        }
+        Ok(Some(Range { value, minimum, maximum }))
     }
 
-    pub fn expanded(&self) -> Result<Option<bool>> {
-        Ok(match (self.role, self.expanded) {
-            _ if self.native_role == "AXDisclosureTriangle" => self.value()?.flag(),
-            (Role::TreeItem, _) if self.is_disclosing => Some(true),
-            (Role::TreeItem, _) if self.element.is_settable("AXDisclosing")? => Some(false),
-            (_, Some(true)) => Some(true),
-            // Browsers answer "collapsed" for everything, but list the attribute only where it applies.
-            (Role::Button | Role::ComboBox | Role::TreeItem, Some(false)) => self
-                .element
-                .attributes()?
-                .iter()
-                .any(|name| name == "AXExpanded")
-                .then_some(false),
-            _ => None,
+    /// Reads whether the control is expanded, or returns `None` if it does not expand.
+    pub fn is_expanded(&self) -> Result<Option<bool>> {
+        if self.native_role == "AXDisclosureTriangle" {
+            return Ok(self.value()?.flag());
+        }
+        if self.role == Role::TreeItem {
+            if self.is_disclosing {
+                return Ok(Some(true));
+            }
+            let can_disclose = self.element.is_settable("AXDisclosing")?;
+            if can_disclose {
+                return Ok(Some(false));
+            }
+        }
+
+        let may_expand = matches!(self.role, Role::Button | Role::ComboBox | Role::TreeItem);
+        match self.expanded {
+            Some(true) => Ok(Some(true)),
+            Some(false) if may_expand => {
+                // Browsers answer "collapsed" for everything, but list the attribute only if it applies.
+                let names = self.element.attribute_names()?;
+                let applies = names.iter().any(|name| name == "AXExpanded");
+                Ok(if applies { Some(false) } else { None })
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Finds the action that does what a click on the control would.
+    pub fn invoking_action(&self) -> Result<Option<&'static str>> {
+        let offered = self.element.action_names()?;
+        let is_offered = |action: &str| offered.iter().any(|name| name == action);
+        if let Some(action) = INVOKING_ACTIONS.into_iter().find(|action| is_offered(action)) {
+            return Ok(Some(action));
+        }
+
+        // On any other control, this action shows the context menu.
+        let has_own_menu = matches!(self.role, Role::Button | Role::ComboBox);
+        Ok(if has_own_menu && is_offered("AXShowMenu") {
+            Some("AXShowMenu")
+        } else {
+            None
         })
     }
 
-    pub fn invoking_action(&self) -> Result<Option<&'static str>> {
-        let offered = self.element.actions()?;
-        // On anything else, showing a menu means the context menu.
-        let has_menu = matches!(self.role, Role::Button | Role::ComboBox);
-        let mut wanted = ["AXPress", "AXOpen", "AXPick", "AXConfirm"]
-            .into_iter()
-            .chain(has_menu.then_some("AXShowMenu"));
-        Ok(wanted.find(|wanted| offered.iter().any(|action| action == wanted)))
-    }
-
     fn is_invokable(&self) -> Result<bool> {
-        Ok(match self.role {
+        match self.role {
             Role::Button
             | Role::CheckBox
             | Role::RadioButton
@@ -156,82 +200,130 @@ impl<E: Element> Control<E> {
             | Role::ComboBox
             | Role::MenuItem
             | Role::Tab
-            | Role::Header => true,
+            | Role::Header => Ok(true),
             Role::Group | Role::Image | Role::Cell | Role::Row | Role::TreeItem | Role::Other => {
-                self.invoking_action()?.is_some()
+                Ok(self.invoking_action()?.is_some())
             }
-            _ => false,
-        })
+            _ => Ok(false),
+        }
     }
 
-    fn checked(&self, state: Option<f64>) -> Option<Checked> {
-        match (self.role, self.mark.as_deref()) {
-            (Role::CheckBox | Role::RadioButton, _) => Some(match state {
-                None | Some(0.0) => Checked::Off,
-                Some(1.0) => Checked::On,
-                Some(_) => Checked::Mixed,
-            }),
+    /// Reads the state that a check box, a radio button or a tab keeps in its value.
+    fn toggle_state(&self) -> Result<Option<Checked>> {
+        if !matches!(self.role, Role::CheckBox | Role::RadioButton | Role::Tab) {
+            return Ok(None);
+        }
+        let state = match self.value()?.number() {
+            None | Some(0.0) => Checked::Off,
+            Some(1.0) => Checked::On,
+            Some(_) => Checked::Mixed,
+        };
+        Ok(Some(state))
+    }
+
+    fn checked(&self, toggle_state: Option<Checked>) -> Option<Checked> {
+        match (self.role, self.menu_mark.as_deref()) {
+            (Role::CheckBox | Role::RadioButton, _) => toggle_state,
             (Role::MenuItem, Some("-" | "–")) => Some(Checked::Mixed),
             (Role::MenuItem, Some(_)) => Some(Checked::On),
             _ => None,
         }
     }
 
-    fn name(&self) -> Result<String> {
-        let own = match self.native_role.as_str() {
-            "AXStaticText" => filled(self.value()?).or_else(|| self.title.clone()),
-            _ => self.title.clone(),
-        };
-        // A pop-up button's title may be its choice, so a label says more.
-        let label = self
-            .label
-            .as_ref()
-            .filter(|_| own.is_none() || self.role == Role::ComboBox);
-        let label = match label.map(|label| Self::read(label.clone(), None)) {
-            Some(Ok(label)) if label.role == Role::Text => filled(label.value()?).or(label.title),
-            Some(Err(error)) if error.kind == ErrorKind::Hung => return Err(error),
+    fn is_selected(&self, toggle_state: Option<Checked>) -> Option<bool> {
+        match self.role {
+            Role::Tab => Some(toggle_state == Some(Checked::On) || self.selected == Some(true)),
+            Role::Row | Role::TreeItem | Role::Cell => self.selected,
+            // Browsers answer "not selected" for everything, so only "selected" means something.
+            _ if self.selected == Some(true) => Some(true),
             _ => None,
-        };
-        Ok(label.or(own).or_else(|| self.description.clone()).unwrap_or_default())
+        }
     }
 
+    fn name(&self) -> Result<String> {
+        let mut own_name = None;
+        if self.native_role == "AXStaticText" {
+            own_name = self.value()?.non_blank_text();
+        }
+        let own_name = own_name.or_else(|| self.title.clone());
+
+        // A pop-up button's title may be its current choice, so its label says more.
+        let wants_label = own_name.is_none() || self.role == Role::ComboBox;
+        let label = if wants_label { self.label_text()? } else { None };
+        Ok(label
+            .or(own_name)
+            .or_else(|| self.description.clone())
+            .unwrap_or_default())
+    }
+
+    /// Reads the text of the control's label, if that is a plain text and not another control.
+    fn label_text(&self) -> Result<Option<String>> {
+        let Some(element) = &self.label else { return Ok(None) };
+        let label = match Self::read(element.clone(), None) {
+            Err(error) if error.kind == ErrorKind::Hung => return Err(error),
+            outcome => outcome.or_debug("cannot read a control's label"),
+        };
+        match label {
+            Some(label) if label.role == Role::Text => {
+                Ok(label.value()?.non_blank_text().or(label.title))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Reads the start of a field's text, for its node.
+    fn short_value(&self) -> Result<Option<String>> {
+        let is_field = matches!(self.role, Role::Edit | Role::ComboBox | Role::Spinner);
+        if !is_field || self.is_password {
+            return Ok(None);
+        }
+        Ok(self.content(MAX_VALUE_CHARACTERS)?.map(|content| content.text))
+    }
+
+    /// Reads the control's value as text, if it is a text or a number that means one.
     fn content(&self, max_characters: usize) -> Result<Option<Excerpt>> {
         self.require_readable()?;
-        // A character takes up to two units. A terminal's or an editor's whole text may be megabytes.
-        let enough = max_characters.saturating_add(1).saturating_mul(2);
-        let is_long = self.native_role == "AXTextArea"
-            && self
-                .element
-                .get("AXNumberOfCharacters")?
-                .number()
-                .is_some_and(|units| units > enough as f64);
-        let start = if is_long {
-            self.element.text_start(enough)?
-        } else {
-            None
+        if let Some(start) = self.start_of_long_text(enough_units_for(max_characters))? {
+            return Ok(Some(Excerpt::new(start, max_characters)));
+        }
+
+        let text = match self.value()? {
+            Value::Text(text) => text,
+            Value::Number(number) if self.is_number_content()? => number.to_string(),
+            _ => return Ok(None),
         };
-        let text = match start.map_or_else(|| self.value(), |start| Ok(Value::Text(start)))? {
-            Value::Number(number) if self.role != Role::Text && !self.is_invokable()? => {
-                Some(number.to_string())
-            }
-            value => value.text(),
-        };
-        Ok(text.map(|text| Excerpt::new(text, max_characters)))
+        Ok(Some(Excerpt::new(text, max_characters)))
+    }
+
+    /// Says whether a numeric value is what the control shows, rather than a level or a state.
+    fn is_number_content(&self) -> Result<bool> {
+        if self.role == Role::Text {
+            return Ok(false);
+        }
+        Ok(!self.is_invokable()?)
+    }
+
+    /// Reads only the start of a text that is longer than `units`. A terminal's may be megabytes.
+    fn start_of_long_text(&self, units: usize) -> Result<Option<String>> {
+        if self.native_role != "AXTextArea" {
+            return Ok(None);
+        }
+        match self.element.get("AXNumberOfCharacters")?.number() {
+            Some(length) if length > units as f64 => self.element.text_start(units),
+            _ => Ok(None),
+        }
     }
 
     fn value(&self) -> Result<Value<E>> {
-        self.require_readable().and_then(|()| self.element.get("AXValue"))
+        self.require_readable()?;
+        self.element.get("AXValue")
     }
 
     fn require_readable(&self) -> Result<()> {
-        if self.is_secure {
-            Err(Error::new(ErrorKind::Password, "a password field is never read"))
+        if self.is_password {
+            Err(password_field())
         } else {
             Ok(())
         }
     }
-}
-
-fn filled<E>(value: Value<E>) -> Option<String> {
-    value.text().filter(|text| !text.trim().is_empty())
 }

@@ -1,24 +1,31 @@
-//! An `AXUIElement`, as far as the rules need one. Each method is one message to its application.
+//! An element of macOS's accessibility API, as far as the rules need one.
 
 use std::hash::Hash;
 
 use crate::{Rect, Result};
 
+/// An application, a window or a control. A method that returns a `Result` sends it one message.
 pub trait Element: Clone + Eq + Hash {
+    /// Reads several attributes, and returns their values in the same order.
     fn read<const N: usize>(&self, attributes: [&'static str; N]) -> Result<[Value<Self>; N]>;
 
-    /// Part of a list. `None` if there is no such attribute.
-    fn list(&self, attribute: &'static str, start: usize, most: usize)
-    -> Result<Option<Vec<Self>>>;
+    /// Reads a part of an attribute that is a list, or returns `None` if there is no such list.
+    fn list(
+        &self,
+        attribute: &'static str,
+        start: usize,
+        max_count: usize,
+    ) -> Result<Option<Vec<Self>>>;
 
+    /// Counts the items of an attribute that is a list, or returns `None` if there is no such list.
     fn count(&self, attribute: &'static str) -> Result<Option<usize>>;
 
-    /// That many UTF-16 units of its text, which must have as many.
+    /// Reads the first `units` UTF-16 units of the element's text, which must have that many.
     fn text_start(&self, units: usize) -> Result<Option<String>>;
 
-    fn attributes(&self) -> Result<Vec<String>>;
+    fn attribute_names(&self) -> Result<Vec<String>>;
 
-    fn actions(&self) -> Result<Vec<String>>;
+    fn action_names(&self) -> Result<Vec<String>>;
 
     fn is_settable(&self, attribute: &'static str) -> Result<bool>;
 
@@ -26,19 +33,23 @@ pub trait Element: Clone + Eq + Hash {
 
     fn perform(&self, action: &'static str) -> Result<()>;
 
-    /// This and the next send no message.
+    /// Returns the element of the whole application that this one is part of.
     fn application(&self) -> Option<Self>;
 
-    /// Tells its process from a later one of the same id.
+    /// Returns when the element's process started, which tells it from a later one of the same id.
     fn process_start(&self) -> u64;
 
+    /// Reads one attribute.
     fn get(&self, attribute: &'static str) -> Result<Value<Self>> {
-        self.read([attribute]).map(|[value]| value)
+        let [value] = self.read([attribute])?;
+        Ok(value)
     }
 }
 
+/// The value of an attribute of an element of type `E`.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value<E> {
+    /// The element has no such attribute, or its value is of no use here.
     Missing,
     Flag(bool),
     Number(f64),
@@ -50,40 +61,49 @@ pub enum Value<E> {
 }
 
 impl<E> Value<E> {
-    /// Toolkits use booleans and numbers for each other.
+    /// Returns a finite number. A flag counts as 0 or 1, since toolkits use each for the other.
     pub fn number(&self) -> Option<f64> {
         match *self {
-            Self::Flag(flag) => Some(u8::from(flag).into()),
-            Self::Number(number) => Some(number).filter(|number| number.is_finite()),
+            Self::Flag(flag) => Some(f64::from(flag)),
+            Self::Number(number) if number.is_finite() => Some(number),
             _ => None,
         }
     }
 
+    /// Returns a flag. Any number but 0 counts as true.
     pub fn flag(&self) -> Option<bool> {
         self.number().map(|number| number != 0.0)
     }
 
     pub fn text(self) -> Option<String> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Returns a text that holds something other than white space.
+    pub fn non_blank_text(self) -> Option<String> {
+        self.text().filter(|text| !text.trim().is_empty())
     }
 
     pub fn element(self) -> Option<E> {
-        if let Self::Element(element) = self {
-            Some(element)
-        } else {
-            None
+        match self {
+            Self::Element(element) => Some(element),
+            _ => None,
         }
     }
 }
 
-/// `None` if it has no place or no area.
+/// Combines an element's position and size, or returns `None` if it has no place or no area.
 pub fn frame<E>(position: &Value<E>, size: &Value<E>) -> Option<Rect> {
-    let (&Value::Pair(x, y), &Value::Pair(w, h)) = (position, size) else { return None };
+    let Value::Pair(x, y) = position else { return None };
+    let Value::Pair(w, h) = size else { return None };
     let rect = Rect {
         x: x.round() as i32,
         y: y.round() as i32,
         w: w.round() as u32,
         h: h.round() as u32,
     };
-    (rect.w > 0 && rect.h > 0).then_some(rect)
+    if rect.w > 0 && rect.h > 0 { Some(rect) } else { None }
 }

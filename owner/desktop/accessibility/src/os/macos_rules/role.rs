@@ -1,10 +1,11 @@
-//! macOS's roles in our vocabulary.
+//! The translation of macOS's roles into the portable ones.
 
 use crate::Role;
 
+/// Returns the portable role for a role and a subrole. The first arm that matches wins.
 pub fn translate(role: &str, subrole: &str) -> Role {
     match (role, subrole) {
-        _ if is_secure(role, subrole) => Role::Edit,
+        _ if is_password(role, subrole) => Role::Edit,
         ("AXWindow", "AXDialog" | "AXSystemDialog") | ("AXSheet" | "AXPopover", _) => Role::Dialog,
         ("AXGroup", "AXApplicationDialog" | "AXApplicationAlertDialog") => Role::Dialog,
         ("AXWindow" | "AXDrawer", _) => Role::Window,
@@ -50,12 +51,12 @@ pub fn translate(role: &str, subrole: &str) -> Role {
     }
 }
 
-/// AppKit and the browsers make it a subrole, and a few toolkits the role.
-pub fn is_secure(role: &str, subrole: &str) -> bool {
+/// Says whether this is a password field. Most toolkits say so in the subrole, and a few in the role.
+pub fn is_password(role: &str, subrole: &str) -> bool {
     [role, subrole].contains(&"AXSecureTextField")
 }
 
-/// Whether it is a surface of its own, which what lies around it does not cut off.
-pub fn floats(role: &str) -> bool {
+/// Says whether a control is drawn apart, so that the containers around it do not clip it.
+pub fn is_floating(role: &str) -> bool {
     matches!(role, "AXWindow" | "AXSheet" | "AXPopover" | "AXDrawer" | "AXMenu" | "AXMenuBar")
 }

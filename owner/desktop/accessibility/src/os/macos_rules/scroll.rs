@@ -1,81 +1,140 @@
-//! Bringing a control into view. Browsers have an action for it; AppKit has only its scroll bars.
+//! The bringing of a control into view.
+//!
+//! Browsers have an action for this. AppKit has only its scroll bars.
 
-use super::act::set;
 use super::control::Control;
+use super::effect::write_or_refuse;
 use super::element::{Element, Value, frame};
-use super::status::unsupported;
-use super::tree::DEEPEST;
-use crate::{Rect, Result};
+use crate::os::native_rules::errors::unsupported;
+use crate::os::native_rules::limits::MAX_DEPTH;
+use crate::{Error, Rect, Result};
 
-/// A start and a length.
-type Span = (i32, u32);
+const SCROLL_ACTION: &str = "AXScrollToVisible";
+
+/// The extent of a rectangle along one axis.
+#[derive(Clone, Copy)]
+struct Span {
+    start: f64,
+    length: f64,
+}
+
+impl Span {
+    fn horizontal(rect: Rect) -> Self {
+        Self { start: rect.x.into(), length: rect.w.into() }
+    }
+
+    fn vertical(rect: Rect) -> Self {
+        Self { start: rect.y.into(), length: rect.h.into() }
+    }
+}
+
+/// The nearest scroll area around a control.
+struct ScrollArea<E> {
+    element: E,
+    /// The part of the screen that the area takes.
+    viewport: Rect,
+    /// The whole of what it scrolls, which reaches beyond the viewport.
+    content: Rect,
+}
 
 pub fn into_view<E: Element>(control: &Control<E>) -> Result<()> {
-    if control
-        .element
-        .actions()?
-        .iter()
-        .any(|action| action == "AXScrollToVisible")
-    {
-        return control.element.perform("AXScrollToVisible");
+    let actions = control.element.action_names()?;
+    if actions.iter().any(|action| action == SCROLL_ACTION) {
+        return control.element.perform(SCROLL_ACTION);
     }
-    let cannot = || unsupported("the control is in nothing that can be scrolled to it");
-    let target = control.frame.ok_or_else(cannot)?;
-    let (mut inner, mut content) = (control.element.clone(), target);
-    for _ in 0..DEEPEST {
-        let outer = inner.get("AXParent")?.element().ok_or_else(cannot)?;
-        let [role, position, size] = outer.read(["AXRole", "AXPosition", "AXSize"])?;
-        let rect = frame(&position, &size).unwrap_or(content);
+
+    let target = control.frame.ok_or_else(not_scrollable)?;
+    let area = find_scroll_area(&control.element, target)?;
+    area.center_on(target, "AXVerticalScrollBar", Span::vertical)?;
+    area.center_on(target, "AXHorizontalScrollBar", Span::horizontal)
+}
+
+fn find_scroll_area<E: Element>(element: &E, element_frame: Rect) -> Result<ScrollArea<E>> {
+    let mut child = element.clone();
+    let mut child_frame = element_frame;
+    for _ in 0..MAX_DEPTH {
+        let parent = child.get("AXParent")?.element().ok_or_else(not_scrollable)?;
+        let [role, position, size] = parent.read(["AXRole", "AXPosition", "AXSize"])?;
+        let parent_frame = frame(&position, &size).unwrap_or(child_frame);
         if role.text().as_deref() == Some("AXScrollArea") {
-            return centre(&outer, [target, content, rect]);
+            return Ok(ScrollArea {
+                element: parent,
+                viewport: parent_frame,
+                content: child_frame,
+            });
         }
-        (inner, content) = (outer, rect);
+        child = parent;
+        child_frame = parent_frame;
     }
-    Err(cannot())
+    Err(not_scrollable())
 }
 
-fn centre<E: Element>(area: &E, rects: [Rect; 3]) -> Result<()> {
-    let axes = [
-        ("AXVerticalScrollBar", rects.map(|rect| (rect.y, rect.h))),
-        ("AXHorizontalScrollBar", rects.map(|rect| (rect.x, rect.w))),
-    ];
-    for (attribute, spans) in axes {
-        if let Some(fraction) = centring_fraction(spans) {
-            let bar = area
-                .get(attribute)?
-                .element()
-                .ok_or_else(|| unsupported("the view has no scroll bar"))?;
-            set(&bar, "AXValue", Value::Number(fraction), "the scroll bar cannot be moved")?;
-        }
+impl<E: Element> ScrollArea<E> {
+    /// Moves one scroll bar, if need be. `span_of` picks the axis that the bar scrolls along.
+    fn center_on(
+        &self,
+        target: Rect,
+        bar_attribute: &'static str,
+        span_of: fn(Rect) -> Span,
+    ) -> Result<()> {
+        let position =
+            centering_position(span_of(target), span_of(self.content), span_of(self.viewport));
+        let Some(position) = position else { return Ok(()) };
+
+        let Some(bar) = self.element.get(bar_attribute)?.element() else {
+            return Err(unsupported("the view has no scroll bar"));
+        };
+        write_or_refuse(&bar, "AXValue", Value::Number(position), "the scroll bar cannot be moved")
     }
-    Ok(())
 }
 
-/// Where the bar puts the target in the middle of the viewport. `None` if there is no need or no room.
-fn centring_fraction(spans: [Span; 3]) -> Option<f64> {
-    let [target, content, viewport] =
-        spans.map(|(start, length)| (f64::from(start), f64::from(length)));
-    let (middle, travel) = (target.0 + target.1 / 2.0, content.1 - viewport.1);
-    let is_in_view = (viewport.0..viewport.0 + viewport.1).contains(&middle);
-    (!is_in_view && travel > 0.0)
-        .then(|| ((middle - content.0 - viewport.1 / 2.0) / travel).clamp(0.0, 1.0))
+/// Returns the scroll bar's position, from 0 to 1, that puts the target in the viewport's middle.
+///
+/// Returns `None` if the target's middle is already in view, or if there is no room to scroll.
+fn centering_position(target: Span, content: Span, viewport: Span) -> Option<f64> {
+    let target_middle = target.start + target.length / 2.0;
+    let is_in_view = (viewport.start..viewport.start + viewport.length).contains(&target_middle);
+    let max_offset = content.length - viewport.length;
+    if is_in_view || max_offset <= 0.0 {
+        return None;
+    }
+
+    let wanted_offset = target_middle - content.start - viewport.length / 2.0;
+    Some((wanted_offset / max_offset).clamp(0.0, 1.0))
+}
+
+fn not_scrollable() -> Error {
+    unsupported("the control is in nothing that can be scrolled to it")
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::os::native_rules::fixed_seed::fixed_seed;
+
+    const VIEWPORT: Span = Span { start: 100.0, length: 300.0 };
+    const CONTENT_LENGTH: f64 = 5000.0;
+    const TARGET_LENGTH: f64 = 20.0;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
-        fn the_target_ends_up_in_the_viewport(offset in 0..4980, scrolled in 0..4700) {
-            let spans = [(100 - scrolled + offset, 20), (100 - scrolled, 5000), (100, 300)];
-            let scrolled = centring_fraction(spans).map_or(f64::from(scrolled), |fraction| fraction * 4700.0);
-            prop_assert!((0.0..300.0).contains(&(f64::from(offset + 10) - scrolled)));
+        fn the_target_ends_up_in_the_viewport(target_offset in 0..4980, scrolled in 0..4700) {
+            let target_offset = f64::from(target_offset);
+            let scrolled = f64::from(scrolled);
+            let content = Span { start: VIEWPORT.start - scrolled, length: CONTENT_LENGTH };
+            let target = Span { start: content.start + target_offset, length: TARGET_LENGTH };
+
+            let scrolled_after = match centering_position(target, content, VIEWPORT) {
+                Some(position) => position * (CONTENT_LENGTH - VIEWPORT.length),
+                None => scrolled,
+            };
+
+            let middle_in_viewport = target_offset + TARGET_LENGTH / 2.0 - scrolled_after;
+            prop_assert!((0.0..VIEWPORT.length).contains(&middle_in_viewport));
         }
     }
 }

@@ -1,76 +1,94 @@
-//! Selecting rows and items, which macOS does through their container.
+//! The selecting of rows and items, which macOS does through their container.
 
-use super::act::{set, soon};
+use super::effect::{require_effect, write_or_refuse};
 use super::element::{Element, Value};
-use super::status::unsupported;
 use crate::Result;
+use crate::os::native_rules::errors::unsupported;
 
-/// From a text to its group, its cell and its row.
-const LEVELS_TO_ROW: usize = 4;
-const MOST_SELECTED: usize = 10_000;
+/// This reaches from a text to its group, its cell and its row.
+const MAX_LEVELS_TO_ROW: usize = 4;
+const MAX_SELECTED: usize = 10_000;
+const NO_EFFECT: &str = "the selection did not change";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
-    Only,
+pub enum SelectionChange {
+    /// The item becomes the only selected one.
+    Replace,
     Add,
     Remove,
 }
 
-pub fn change<E: Element>(element: &E, change: Change) -> Result<()> {
-    let (item, is_wanted) =
-        (row_around(element)?.unwrap_or_else(|| element.clone()), change != Change::Remove);
-    let Some((container, attribute)) = selection_around(&item)? else {
-        set(&item, "AXSelected", Value::Flag(is_wanted), "the control cannot be selected")?;
-        return confirm(|| Ok(item.get("AXSelected")?.flag() == Some(is_wanted)));
+/// A container, with the attribute in which it lists its selected items.
+struct Selection<E> {
+    container: E,
+    attribute: &'static str,
+}
+
+impl<E: Element> Selection<E> {
+    fn items(&self) -> Result<Vec<E>> {
+        Ok(self
+            .container
+            .list(self.attribute, 0, MAX_SELECTED)?
+            .unwrap_or_default())
+    }
+}
+
+/// Selects or deselects an element, or the row that it is in.
+pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
+    let item = enclosing_row(element)?.unwrap_or_else(|| element.clone());
+    let wants_selected = change != SelectionChange::Remove;
+    let item_agrees = || Ok(item.get("AXSelected")?.flag() == Some(wants_selected));
+
+    let Some(selection) = selection_around(&item)? else {
+        let value = Value::Flag(wants_selected);
+        write_or_refuse(&item, "AXSelected", value, "the control cannot be selected")?;
+        return require_effect(NO_EFFECT, item_agrees);
     };
-    let selection = || {
-        container
-            .list(attribute, 0, MOST_SELECTED)
-            .map(Option::unwrap_or_default)
+
+    let mut items = match change {
+        SelectionChange::Replace => Vec::new(),
+        SelectionChange::Add | SelectionChange::Remove => selection.items()?,
     };
-    let mut items = if change == Change::Only {
-        Vec::new()
-    } else {
-        selection()?
-    };
-    if items.len() == MOST_SELECTED {
+    if items.len() == MAX_SELECTED {
         return Err(unsupported("the selection is too large to change"));
     }
     items.retain(|other| *other != item);
-    items.extend(is_wanted.then(|| item.clone()));
-    container.write(attribute, Value::Elements(items))?;
-    confirm(|| {
-        Ok(item.get("AXSelected")?.flag() == Some(is_wanted)
-            || selection()?.contains(&item) == is_wanted)
+    if wants_selected {
+        items.push(item.clone());
+    }
+    selection
+        .container
+        .write(selection.attribute, Value::Elements(items))?;
+
+    require_effect(NO_EFFECT, || {
+        if item_agrees()? {
+            return Ok(true);
+        }
+        Ok(selection.items()?.contains(&item) == wants_selected)
     })
 }
 
-fn confirm(is_done: impl Fn() -> Result<bool>) -> Result<()> {
-    if soon(is_done)? {
-        Ok(())
-    } else {
-        Err(unsupported("the selection did not change"))
-    }
-}
-
-fn row_around<E: Element>(element: &E) -> Result<Option<E>> {
-    let mut next = Some(element.clone());
-    for _ in 0..LEVELS_TO_ROW {
-        let Some(element) = next else { break };
-        let [role, parent] = element.read(["AXRole", "AXParent"])?;
+/// Finds the row that `element` is, or that it lies in.
+fn enclosing_row<E: Element>(element: &E) -> Result<Option<E>> {
+    let mut candidate = element.clone();
+    for _ in 0..MAX_LEVELS_TO_ROW {
+        let [role, parent] = candidate.read(["AXRole", "AXParent"])?;
         if role.text().as_deref() == Some("AXRow") {
-            return Ok(Some(element));
+            return Ok(Some(candidate));
         }
-        next = parent.element();
+        let Some(parent) = parent.element() else { break };
+        candidate = parent;
     }
     Ok(None)
 }
 
-fn selection_around<E: Element>(item: &E) -> Result<Option<(E, &'static str)>> {
+/// Finds the selection of the item's parent, if it has one that can be written.
+fn selection_around<E: Element>(item: &E) -> Result<Option<Selection<E>>> {
     let Some(container) = item.get("AXParent")?.element() else { return Ok(None) };
     for attribute in ["AXSelectedRows", "AXSelectedChildren"] {
-        if container.is_settable(attribute)? {
-            return Ok(Some((container, attribute)));
+        let is_settable = container.is_settable(attribute)?;
+        if is_settable {
+            return Ok(Some(Selection { container, attribute }));
         }
     }
     Ok(None)

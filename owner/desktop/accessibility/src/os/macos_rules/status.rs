@@ -1,38 +1,40 @@
-//! What an `AXError` means.
+//! What the error codes of macOS's accessibility API mean.
 
+use crate::os::native_rules::errors::{gone, hung, unsupported};
 use crate::{Error, ErrorKind};
 
-pub const SUCCESS: i32 = 0;
-pub const INVALID_ELEMENT: i32 = -25202;
-pub const CANNOT_COMPLETE: i32 = -25204;
+const INVALID_ELEMENT: i32 = -25202;
+/// This one code stands for a timeout, a process that has ended, and one that is not listening yet.
+const CANNOT_COMPLETE: i32 = -25204;
 const API_DISABLED: i32 = -25211;
 
-/// One code stands for a timeout, a process that has ended, and one that is not listening yet.
+/// What was so when a request failed, which tells the meanings of [`CANNOT_COMPLETE`] apart.
 #[derive(Clone, Copy)]
 pub struct Circumstances {
+    /// Whether the request took long enough to have timed out.
     pub has_waited: bool,
+    /// Whether the application's process is still running.
     pub is_running: bool,
 }
 
-/// Applications have many ways to say that they lack something, and only these codes mean more.
+/// Says whether a code is a real failure. The others only say that the element lacks something.
 pub fn is_fault(code: i32) -> bool {
     matches!(code, INVALID_ELEMENT | CANNOT_COMPLETE | API_DISABLED)
 }
 
-/// An action that opens a menu or a modal dialog, or quits, is carried out and never answered.
-pub fn is_accepted(code: i32, circumstances: Circumstances) -> bool {
-    code == SUCCESS
-        || code == CANNOT_COMPLETE && (circumstances.has_waited || !circumstances.is_running)
+/// Says whether an action took place in spite of its error code.
+///
+/// One that opens a menu or a modal dialog, or quits, is carried out and never answered.
+pub fn was_action_carried_out(code: i32, circumstances: Circumstances) -> bool {
+    code == CANNOT_COMPLETE && (circumstances.has_waited || !circumstances.is_running)
 }
 
-pub fn explain(code: i32, Circumstances { has_waited, is_running }: Circumstances) -> Error {
+pub fn explain(code: i32, circumstances: Circumstances) -> Error {
     match code {
         INVALID_ELEMENT => gone(),
-        CANNOT_COMPLETE if !is_running => gone(),
-        CANNOT_COMPLETE if has_waited => {
-            Error::new(ErrorKind::Hung, "the application did not answer in time")
-        }
-        // Trust is checked before each call, so a disabled API here is the application's own.
+        CANNOT_COMPLETE if !circumstances.is_running => gone(),
+        CANNOT_COMPLETE if circumstances.has_waited => hung(),
+        // Our permission is checked before each call, so a disabled API is the application's own.
         CANNOT_COMPLETE | API_DISABLED => {
             Error::new(ErrorKind::Failed, "the application is not taking accessibility requests")
         }
@@ -43,35 +45,31 @@ pub fn explain(code: i32, Circumstances { has_waited, is_running }: Circumstance
 pub fn not_trusted() -> Error {
     Error::new(
         ErrorKind::NotTrusted,
-        "macOS has not given the Accessibility permission. In System Settings > Privacy & Security > Accessibility \
-         the owner turns on adom-bridge, or the terminal if it was started from one",
+        "macOS has not given the Accessibility permission. In System Settings > \
+         Privacy & Security > Accessibility the owner turns on adom-bridge, or the terminal if it \
+         was started from one",
     )
-}
-
-pub fn gone() -> Error {
-    Error::new(ErrorKind::Gone, "the control no longer exists")
-}
-
-pub fn unsupported(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unsupported, message)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const TIMED_OUT: Circumstances = Circumstances { has_waited: true, is_running: true };
+    const ENDED: Circumstances = Circumstances { has_waited: false, is_running: false };
+    const NOT_LISTENING: Circumstances = Circumstances { has_waited: false, is_running: true };
+
     #[test]
-    fn an_incomplete_request_is_judged_by_its_circumstances() {
-        let judge = |(has_waited, is_running)| {
-            let circumstances = Circumstances { has_waited, is_running };
-            (
-                explain(CANNOT_COMPLETE, circumstances).kind,
-                is_accepted(CANNOT_COMPLETE, circumstances),
-            )
-        };
-        assert_eq!(
-            [(true, true), (false, false), (false, true)].map(judge),
-            [(ErrorKind::Hung, true), (ErrorKind::Gone, true), (ErrorKind::Failed, false)]
-        );
+    fn an_incomplete_request_is_explained_by_its_circumstances() {
+        assert_eq!(explain(CANNOT_COMPLETE, TIMED_OUT).kind, ErrorKind::Hung);
+        assert_eq!(explain(CANNOT_COMPLETE, ENDED).kind, ErrorKind::Gone);
+        assert_eq!(explain(CANNOT_COMPLETE, NOT_LISTENING).kind, ErrorKind::Failed);
+    }
+
+    #[test]
+    fn an_unanswered_action_counts_unless_the_application_was_not_listening() {
+        assert!(was_action_carried_out(CANNOT_COMPLETE, TIMED_OUT));
+        assert!(was_action_carried_out(CANNOT_COMPLETE, ENDED));
+        assert!(!was_action_carried_out(CANNOT_COMPLETE, NOT_LISTENING));
     }
 }

@@ -1,100 +1,96 @@
-//! Operates a control.
+//! The carrying out of an action on a control.
 
-use windows::Win32::UI::Accessibility::*;
-use windows::Win32::UI::WindowsAndMessaging::{GetDlgCtrlID, GetParent, WM_COMMAND};
-use windows::core::{BSTR, Interface};
+use adom_windows::automation;
+use adom_windows::automation::patterns::{
+    ExpandPattern, InvokePattern, LegacyPattern, RangePattern, ScrollItemPattern, ScrollPattern,
+    SelectionItemPattern, TogglePattern, ValuePattern,
+};
+use adom_windows::window::Window;
 
-use super::element::Element;
-use super::{Call, menu, window};
+use super::call::Call;
+use super::errors::not_posted;
+use super::{menu, window};
+use crate::os::native_rules::errors::unsupported;
 use crate::os::windows_rules::address::{Axis, Part};
-use crate::os::windows_rules::control::{Operation, unsupported};
+use crate::os::windows_rules::operation::{self, Operation};
 use crate::{Action, Result};
 
 pub fn perform(call: &Call, part: &Part, action: &Action) -> Result<()> {
-    match (part, action) {
-        (Part::Menu { path, command }, Action::Invoke) => menu::choose(call, path, *command),
-        (Part::ScrollBar(axis, _), &Action::SetValue(percent))
-            if (0.0..=100.0).contains(&percent) =>
-        {
-            let (across, down) = match axis {
-                Axis::Horizontal => (percent, UIA_ScrollPatternNoScroll),
-                Axis::Vertical => (UIA_ScrollPatternNoScroll, percent),
-            };
-            let view: IUIAutomationScrollPattern =
-                call.element(part)?.pattern(UIA_ScrollPatternId)?;
-            call.progress.begin_action(false)?;
-            // SAFETY: takes a live object and numbers.
-            Ok(unsafe { view.SetScrollPercent(across, down) }?)
-        }
-        (Part::ScrollBar(..), _) => {
-            Err(unsupported("a scroll bar takes only a number from 0 to 100"))
-        }
+    match part {
+        Part::Menu(path) if *action == Action::Invoke => menu::choose(call, path),
+        Part::ScrollBar(axis, _) => scroll(call, part, *axis, action),
         _ => {
             let element = call.element(part)?;
-            Target { call, element: &element }.operate(element.facts.operation(action)?)
+            let operation = operation::choose(&element.properties, action)?;
+            Target { call, element: &element.native }.operate(operation)
         }
     }
 }
 
+fn scroll(call: &Call, scroll_bar: &Part, axis: Axis, action: &Action) -> Result<()> {
+    let percent = match *action {
+        Action::SetValue(percent) if (0.0..=100.0).contains(&percent) => percent,
+        _ => return Err(unsupported("a scroll bar takes only a number from 0 to 100")),
+    };
+    let view = ScrollPattern::of(&call.element(scroll_bar)?.native)?;
+
+    call.progress.begin_action()?;
+    match axis {
+        Axis::Horizontal => view.set_horizontal_percent(percent)?,
+        Axis::Vertical => view.set_vertical_percent(percent)?,
+    }
+    Ok(())
+}
+
+/// The element to operate.
 struct Target<'a> {
     call: &'a Call<'a>,
-    element: &'a Element,
+    element: &'a automation::Element,
 }
 
 impl Target<'_> {
     fn operate(&self, operation: Operation) -> Result<()> {
-        let folding =
-            || self.ready::<IUIAutomationExpandCollapsePattern>(UIA_ExpandCollapsePatternId);
-        let item = || self.ready::<IUIAutomationSelectionItemPattern>(UIA_SelectionItemPatternId);
-        // SAFETY: takes live objects, and values that outlive the call.
-        let outcome = unsafe {
-            match operation {
-                Operation::NotifyParent(button) => return self.notify_parent(button),
-                Operation::Invoke => self
-                    .ready::<IUIAutomationInvokePattern>(UIA_InvokePatternId)?
-                    .Invoke(),
-                Operation::DefaultAction => self
-                    .ready::<IUIAutomationLegacyIAccessiblePattern>(UIA_LegacyIAccessiblePatternId)?
-                    .DoDefaultAction(),
-                Operation::Toggle => self
-                    .ready::<IUIAutomationTogglePattern>(UIA_TogglePatternId)?
-                    .Toggle(),
-                Operation::Expand => folding()?.Expand(),
-                Operation::Collapse => folding()?.Collapse(),
-                Operation::Select => item()?.Select(),
-                Operation::AddToSelection => item()?.AddToSelection(),
-                Operation::RemoveFromSelection => item()?.RemoveFromSelection(),
-                Operation::SetText(text) => self
-                    .ready::<IUIAutomationValuePattern>(UIA_ValuePatternId)?
-                    .SetValue(&BSTR::from(text)),
-                Operation::SetValue(value) => self
-                    .ready::<IUIAutomationRangeValuePattern>(UIA_RangeValuePatternId)?
-                    .SetValue(value),
-                Operation::ScrollIntoView => self
-                    .ready::<IUIAutomationScrollItemPattern>(UIA_ScrollItemPatternId)?
-                    .ScrollIntoView(),
-                Operation::Focus => {
-                    self.call.progress.begin_action(false)?;
-                    self.element.raw.SetFocus()
-                }
+        match operation {
+            Operation::NotifyParent(button) => self.notify_parent(Window::from_number(button))?,
+            Operation::Invoke => self.begin(InvokePattern::of)?.invoke()?,
+            Operation::DefaultAction => self.begin(LegacyPattern::of)?.do_default_action()?,
+            Operation::Toggle => self.begin(TogglePattern::of)?.toggle()?,
+            Operation::Expand => self.begin(ExpandPattern::of)?.expand()?,
+            Operation::Collapse => self.begin(ExpandPattern::of)?.collapse()?,
+            Operation::Select => self.begin(SelectionItemPattern::of)?.select()?,
+            Operation::AddToSelection => {
+                self.begin(SelectionItemPattern::of)?.add_to_selection()?
             }
-        };
-        Ok(outcome?)
+            Operation::RemoveFromSelection => {
+                self.begin(SelectionItemPattern::of)?.remove_from_selection()?;
+            }
+            Operation::SetText(text) => self.begin(ValuePattern::of)?.set_value(&text)?,
+            Operation::SetValue(value) => self.begin(RangePattern::of)?.set_value(value)?,
+            Operation::ScrollIntoView => self.begin(ScrollItemPattern::of)?.scroll_into_view()?,
+            Operation::Focus => {
+                self.call.progress.begin_action()?;
+                self.element.focus()?;
+            }
+        }
+        Ok(())
     }
 
-    /// The pattern, for a call that may not return until a dialog or a menu has closed.
-    fn ready<T: Interface>(&self, id: UIA_PATTERN_ID) -> Result<T> {
-        let pattern = self.element.pattern(id)?;
-        self.call.progress.begin_action(true).map(|()| pattern)
+    /// Gets a pattern, and reports that an action through it is about to start.
+    fn begin<P>(
+        &self,
+        get_pattern: fn(&automation::Element) -> adom_windows::Result<P>,
+    ) -> Result<P> {
+        let pattern = get_pattern(self.element)?;
+        self.call.progress.begin_action_that_may_block()?;
+        Ok(pattern)
     }
 
-    fn notify_parent(&self, button: u32) -> Result<()> {
+    fn notify_parent(&self, button: Window) -> Result<()> {
         window::require_no_dialog(self.call.host)?;
-        // SAFETY: takes any handle.
-        let (parent, number) =
-            unsafe { (GetParent(window::raw(button))?, GetDlgCtrlID(window::raw(button))) };
-        self.call.progress.begin_action(false)?;
-        // A click is notification 0, in the high word.
-        window::post(parent, WM_COMMAND, usize::from(number as u16), window::raw(button).0 as isize)
+        let parent = button.parent()?;
+        let control_id = button.control_id();
+
+        self.call.progress.begin_action()?;
+        parent.post_button_click(button, control_id).map_err(not_posted)
     }
 }

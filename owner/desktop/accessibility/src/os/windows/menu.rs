@@ -1,149 +1,157 @@
-//! Classic menus, read and chosen from without opening them.
+//! Classic menus, which are read and chosen from without opening them.
 
-use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::PWSTR;
+use adom_windows::menu::{Menu, MenuNotice};
 
-use super::errors::{gone, hung};
-use super::tree::Parent;
-use super::worker::PATIENCE;
-use super::{Call, window};
-use crate::os::windows_rules::address::Part;
-use crate::os::windows_rules::control::unsupported;
-use crate::os::windows_rules::menu::Item;
-use crate::os::windows_rules::walk::Visit;
-use crate::{Node, Result};
+use super::call::Call;
+use super::errors::not_posted;
+use super::window;
+use super::worker::RESPONSE_TIMEOUT;
+use crate::Result;
+use crate::os::native_rules::errors::{gone, hung, unsupported};
+use crate::os::windows_rules::address::{MenuPath, Part};
+use crate::os::windows_rules::menu::MenuItem;
+use crate::os::windows_rules::walk::{Found, Visit};
 
-const MAX_LABEL: usize = 512;
-
-#[derive(Clone)]
-pub struct Menu {
-    handle: HMENU,
-    path: Vec<i32>,
+/// The menu bar or a submenu, with the way to it.
+pub struct OpenableMenu {
+    menu: Menu,
+    /// The position of the item that leads to it, at each level below the bar.
+    positions: Vec<i32>,
+    /// Whether that item, and each one above it, is enabled.
     is_enabled: bool,
 }
 
-/// The bar itself, or a line of a menu.
+/// The bar itself, or an item of a menu.
 struct Entry {
-    item: Item,
-    path: Vec<i32>,
-    /// 0 for a submenu.
-    command: i32,
-    holder: HMENU,
-    submenu: HMENU,
+    item: MenuItem,
+    path: MenuPath,
+    /// The menu that holds the item. The bar is in none.
+    parent: Option<Menu>,
+    submenu: Option<Menu>,
 }
 
-pub fn start(call: &Call, path: &[i32], command: i32) -> Result<(Node, Option<Parent>)> {
-    Ok(find(call, path, command)?.into_node(call))
+/// Reads the bar or the item at `path`.
+pub fn read(call: &Call, path: &MenuPath) -> Result<Found<OpenableMenu>> {
+    Ok(find(call, path)?.into_found(call))
 }
 
-pub fn items(call: &Call, menu: &Menu, visit: Visit<Parent>) -> Result<()> {
+/// Passes each item of a menu to `visit`, until that says to stop.
+pub fn list_items(call: &Call, menu: &OpenableMenu, visit: Visit<OpenableMenu>) -> Result<()> {
     while_prepared(call, menu, || {
-        // SAFETY: takes any handle.
-        let count = unsafe { GetMenuItemCount(Some(menu.handle)) };
-        let mut nodes = (0..count)
-            .filter_map(|position| entry(menu, position))
-            .map(|entry| entry.into_node(call));
-        _ = nodes.try_for_each(|(node, inside)| visit(node, inside));
+        for position in 0..menu.menu.item_count() {
+            let Some(entry) = menu.entry_at(position) else { continue };
+            let flow = visit(entry.into_found(call));
+            if flow.is_break() {
+                break;
+            }
+        }
     })
 }
 
-pub fn choose(call: &Call, path: &[i32], command: i32) -> Result<()> {
+/// Tells the application that the item at `path` was chosen.
+pub fn choose(call: &Call, path: &MenuPath) -> Result<()> {
     window::require_no_dialog(call.host)?;
-    let Entry { item, holder, .. } = find(call, path, command)?;
-    let (Some(&position), false) = (path.last(), item.has_submenu || item.is_separator) else {
-        return Err(unsupported("that is not a command; choose one of the menu's items"));
+    let Entry { item, parent, .. } = find(call, path)?;
+    let is_command = !item.has_submenu && !item.is_separator;
+    let (parent, position) = match (parent, path.positions.last()) {
+        (Some(parent), Some(&position)) if is_command => (parent, position),
+        _ => return Err(unsupported("that is not a command; choose one of the menu's items")),
     };
     if !item.is_enabled {
         return Err(unsupported("the menu item is disabled"));
     }
-    let window = window::raw(call.host.window);
-    let mut bar = MENUINFO {
-        cbSize: size_of::<MENUINFO>() as u32,
-        fMask: MIM_STYLE,
-        ..Default::default()
-    };
-    // SAFETY: takes any handle, and a local that states its size.
-    _ = unsafe { GetMenuInfo(GetMenu(window), &raw mut bar) };
-    call.progress.begin_action(false)?;
-    if bar.dwStyle.contains(MNS_NOTIFYBYPOS) {
-        window::post(window, WM_MENUCOMMAND, position as usize, holder.0 as isize)
+
+    let window = window::of_host(call.host);
+    let wants_position = Menu::bar_of(window).is_some_and(Menu::notifies_by_position);
+    call.progress.begin_action()?;
+    let posted = if wants_position {
+        parent.post_choice(window, position)
     } else {
-        window::post(window, WM_COMMAND, command.cast_unsigned() as usize, 0)
-    }
+        window.post_command(path.command.cast_unsigned())
+    };
+    posted.map_err(not_posted)
 }
 
-fn find(call: &Call, path: &[i32], command: i32) -> Result<Entry> {
-    // SAFETY: takes any handles.
-    let bar = Some(unsafe { GetMenu(window::raw(call.host.window)) })
-        .filter(|&bar| unsafe { IsMenu(bar) }.as_bool());
-    let item = Item { has_submenu: true, is_enabled: true, ..Item::default() };
-    let mut found = Entry {
-        item,
-        path: Vec::new(),
-        command: 0,
-        holder: HMENU::default(),
-        submenu: bar.ok_or_else(gone)?,
+fn find(call: &Call, path: &MenuPath) -> Result<Entry> {
+    let bar = Menu::bar_of(window::of_host(call.host)).ok_or_else(gone)?;
+    let mut entry = Entry {
+        item: MenuItem { has_submenu: true, is_enabled: true, ..MenuItem::default() },
+        path: MenuPath::default(),
+        parent: None,
+        submenu: Some(bar),
     };
-    for &position in path {
-        let menu = found.menu().ok_or_else(gone)?;
-        found = while_prepared(call, &menu, || entry(&menu, position))?.ok_or_else(gone)?;
+
+    for &position in &path.positions {
+        let menu = entry.openable_menu().ok_or_else(gone)?;
+        let item = while_prepared(call, &menu, || menu.entry_at(position))?;
+        entry = item.ok_or_else(gone)?;
     }
-    Some(found).filter(|found| found.command == command).ok_or_else(gone)
+    // Another item may have taken the place of the one that was meant.
+    if entry.path.command != path.command {
+        return Err(gone());
+    }
+    Ok(entry)
 }
 
-/// Applications fill in a menu, and enable its items, only when told that it is about to open.
-fn while_prepared<T>(call: &Call, menu: &Menu, read: impl FnOnce() -> T) -> Result<T> {
-    let tell = |message, position: i32| {
-        let is_answered =
-            window::send(call.host, message, menu.handle.0 as usize, position as isize, PATIENCE);
-        window::require_existing(call.host)?;
-        if is_answered {
-            call.progress.note_answer()
-        } else {
-            Err(hung())
-        }
+/// Runs `read` while the application believes that the menu is opening.
+///
+/// Only when it is told that does an application fill in a menu and enable its items.
+fn while_prepared<T>(call: &Call, menu: &OpenableMenu, read: impl FnOnce() -> T) -> Result<T> {
+    let Some(&position) = menu.positions.last() else {
+        notify(call, menu.menu, MenuNotice::BarOpening)?;
+        return Ok(read());
     };
-    let Some(&position) = menu.path.last() else { return tell(WM_INITMENU, 0).map(|()| read()) };
-    tell(WM_INITMENUPOPUP, position)?;
+    notify(call, menu.menu, MenuNotice::SubmenuOpening { position })?;
     let content = read();
-    tell(WM_UNINITMENUPOPUP, 0).map(|()| content)
+    notify(call, menu.menu, MenuNotice::SubmenuClosed)?;
+    Ok(content)
 }
 
-fn entry(menu: &Menu, position: i32) -> Option<Entry> {
-    let mut label = [0; MAX_LABEL];
-    let mut info = MENUITEMINFOW {
-        cbSize: size_of::<MENUITEMINFOW>() as u32,
-        fMask: MIIM_FTYPE | MIIM_STATE | MIIM_ID | MIIM_SUBMENU | MIIM_STRING,
-        dwTypeData: PWSTR(label.as_mut_ptr()),
-        cch: MAX_LABEL as u32,
-        ..Default::default()
-    };
-    // SAFETY: the structure is a local that states its own size and the label's.
-    unsafe { GetMenuItemInfoW(menu.handle, position.cast_unsigned(), true, &raw mut info) }.ok()?;
-    let item = Item {
-        label: String::from_utf16_lossy(label.split(|&unit| unit == 0).next()?),
-        has_submenu: !info.hSubMenu.is_invalid(),
-        is_separator: info.fType.contains(MFT_SEPARATOR),
-        is_enabled: menu.is_enabled && info.fState.0 & MFS_DISABLED.0 == 0,
-        is_checked: info.fState.contains(MFS_CHECKED),
-    };
-    let command = if item.has_submenu { 0 } else { info.wID.cast_signed() };
-    let path = [&menu.path[..], &[position]].concat();
-    Some(Entry { item, path, command, holder: menu.handle, submenu: info.hSubMenu })
+fn notify(call: &Call, menu: Menu, notice: MenuNotice) -> Result<()> {
+    let has_answered = menu.send_notice(window::of_host(call.host), notice, RESPONSE_TIMEOUT);
+    window::require_open(call.host)?;
+    if !has_answered {
+        return Err(hung());
+    }
+    call.progress.note_answer()
+}
+
+impl OpenableMenu {
+    fn entry_at(&self, position: i32) -> Option<Entry> {
+        let native = self.menu.item(position)?;
+        let item = MenuItem {
+            label: native.label,
+            has_submenu: native.submenu.is_some(),
+            is_separator: native.is_separator,
+            is_enabled: self.is_enabled && !native.is_disabled,
+            is_checked: native.is_checked,
+        };
+
+        let mut positions = self.positions.clone();
+        positions.push(position);
+        let command = if item.has_submenu {
+            0
+        } else {
+            native.command.cast_signed()
+        };
+        let path = MenuPath { positions, command };
+        Some(Entry { item, path, parent: Some(self.menu), submenu: native.submenu })
+    }
 }
 
 impl Entry {
-    fn menu(&self) -> Option<Menu> {
-        let Item { has_submenu, is_enabled, .. } = self.item;
-        has_submenu.then(|| Menu { handle: self.submenu, path: self.path.clone(), is_enabled })
+    fn openable_menu(&self) -> Option<OpenableMenu> {
+        Some(OpenableMenu {
+            menu: self.submenu?,
+            positions: self.path.positions.clone(),
+            is_enabled: self.item.is_enabled,
+        })
     }
 
-    fn into_node(self, call: &Call) -> (Node, Option<Parent>) {
-        let (inside, depth) = (self.menu().map(Parent::Menu), self.path.len());
-        (
-            self.item
-                .node(call.host.id(Part::Menu { path: self.path, command: self.command }), depth),
-            inside,
-        )
+    fn into_found(self, call: &Call) -> Found<OpenableMenu> {
+        let container = self.openable_menu();
+        let depth = self.path.positions.len();
+        let id = call.host.id(Part::Menu(self.path));
+        Found { node: self.item.to_node(id, depth), container }
     }
 }

@@ -1,57 +1,40 @@
-//! The text of controls.
+//! The text inside a control. Nothing else asks for it, so one check keeps passwords unread.
 
-use windows::Win32::UI::Accessibility::*;
+use adom_log::LogError;
+use adom_windows::automation::patterns::{SelectionPattern, TextPattern, ValuePattern};
 
+use super::call::Call;
 use super::element::Element;
-use super::{Call, tree};
-use crate::os::windows_rules::address::Part;
-use crate::os::windows_rules::control::with_plain_line_ends;
-use crate::{Error, ErrorKind, Excerpt, Result, Role};
+use crate::os::native_rules::errors::password_field;
+use crate::os::native_rules::limits::enough_units_for;
+use crate::os::windows_rules::line_ends::to_line_feeds;
+use crate::{Excerpt, Result, Role};
 
-pub fn whole(call: &Call, part: &Part, max_characters: usize) -> Result<Excerpt> {
-    let (node, inside) = tree::start(call, part)?;
-    let content = match inside {
-        Some(tree::Parent::Element(element, _)) => content(call, &element, max_characters)?,
-        _ => None,
-    };
-    let otherwise = || {
-        Excerpt::new(node.range.map_or(node.name, |range| range.value.to_string()), max_characters)
-    };
-    Ok(content.unwrap_or_else(otherwise))
-}
-
-/// The only place that asks for text, so that one check keeps passwords unread.
-pub fn content(call: &Call, element: &Element, max_characters: usize) -> Result<Option<Excerpt>> {
-    let facts = &element.facts;
-    if facts.is_password {
-        return Err(Error::new(ErrorKind::Password, "a password field is never read"));
+/// Reads up to `max_characters` of a control's content, or returns `None` if it has no such thing.
+pub fn read_content(
+    call: &Call,
+    element: &Element,
+    max_characters: usize,
+) -> Result<Option<Excerpt>> {
+    let Element { native, properties } = element;
+    if properties.is_password {
+        return Err(password_field());
     }
-    // In UTF-16 units, of which a character or a line end may take two.
-    let enough =
-        i32::try_from(max_characters.saturating_add(1).saturating_mul(2)).unwrap_or(i32::MAX);
-    // SAFETY: takes live objects and numbers.
-    let text = unsafe {
-        if facts.is_value_its_text() {
-            element
-                .pattern::<IUIAutomationValuePattern>(UIA_ValuePatternId)?
-                .CurrentValue()?
-        } else if facts.has_text {
-            element
-                .pattern::<IUIAutomationTextPattern>(UIA_TextPatternId)?
-                .DocumentRange()?
-                .GetText(enough)?
-        } else if facts.role() == Role::ComboBox {
-            let choice =
-                element.pattern::<IUIAutomationSelectionPattern>(UIA_SelectionPatternId)?;
-            choice
-                .GetCurrentSelection()
-                .and_then(|all| all.GetElement(0)?.CurrentName())
-                .unwrap_or_default()
-        } else {
-            return Ok(None);
-        }
+
+    let max_units = enough_units_for(max_characters);
+    let text = if properties.is_value_its_text() {
+        ValuePattern::of(native)?.value(max_units)?
+    } else if properties.has_text {
+        TextPattern::of(native)?.text(max_units)?
+    } else if properties.role() == Role::ComboBox {
+        let choice = SelectionPattern::of(native)?.first_selected_name(max_units);
+        choice
+            .or_debug("a combo box has no choice to read")
+            .unwrap_or_default()
+    } else {
+        return Ok(None);
     };
     call.progress.note_answer()?;
-    let text = String::from_utf16_lossy(text.get(..enough as usize).unwrap_or(&text));
-    Ok(Some(Excerpt::new(with_plain_line_ends(&text), max_characters)))
+
+    Ok(Some(Excerpt::new(to_line_feeds(&text), max_characters)))
 }

@@ -1,123 +1,146 @@
-//! The children of each kind of node, and the cells of tables.
+//! The reading of nodes, and of the children that each kind of node has.
 
 use std::time::{Duration, Instant};
 
-use windows::Win32::UI::Accessibility::{IUIAutomationGridPattern, UIA_GridPatternId};
+use adom_log::LogError;
+use adom_windows::window::Window;
 
+use super::call::Call;
 use super::element::Element;
-use super::errors::gone;
-use super::menu::{self, Menu};
-use super::{Call, text, window};
-use crate::os::windows_rules::address::{Axis, Part};
-use crate::os::windows_rules::control::{VALUE_CHARACTERS, unsupported};
-use crate::os::windows_rules::walk::{Visit, walk};
-use crate::{CellPosition, ErrorKind, Limits, Node, NodeId, Result, Role};
+use super::menu::{self, OpenableMenu};
+use super::{text, window};
+use crate::os::native_rules::errors::gone;
+use crate::os::native_rules::limits::MAX_VALUE_CHARACTERS;
+use crate::os::windows_rules::address::{Axis, ElementKey, MenuPath, Part};
+use crate::os::windows_rules::walk::{Coverage, Found, Visit, walk};
+use crate::{ErrorKind, Excerpt, Limits, Node, NodeId, Result, Role};
 
-/// A tree that takes longer, though its application keeps answering, is cut short.
-const MAX_WALK_TIME: Duration = Duration::from_secs(15);
-/// Ends a ring of siblings that are all passed over. Any other list meets the limits first.
+/// The limit on a whole walk, for an application that answers each request but slowly.
+const WALK_TIMEOUT: Duration = Duration::from_secs(15);
+/// This ends a loop of siblings that are all left out. Any other list meets the walk's limits first.
 const MAX_SIBLINGS: i32 = 100_000;
 
-pub enum Parent {
-    /// With its key.
-    Element(Box<Element>, Vec<i32>),
-    Menu(Menu),
+/// Something whose children can be listed.
+enum Container {
+    Element(Box<KeyedElement>),
+    Menu(OpenableMenu),
 }
 
-/// Says whether any nodes were left out.
+struct KeyedElement {
+    element: Element,
+    key: ElementKey,
+}
+
+/// Reads the tree under `root`, and passes each node to `keep` with the index of its parent.
 pub fn read(
     call: &Call,
     root: &Part,
     limits: Limits,
     keep: impl FnMut(usize, Node),
-) -> Result<bool> {
-    let begun = Instant::now();
-    let children = |parent: &Parent, visit: Visit<Parent>| match parent {
-        Parent::Element(element, key) => children(call, element, key, limits.hidden, visit),
-        Parent::Menu(menu) => menu::items(call, menu, visit),
+) -> Result<Coverage> {
+    let started = Instant::now();
+    let is_overdue = || started.elapsed() > WALK_TIMEOUT;
+    let list_content = |container: &Container, visit: Visit<Container>| match container {
+        Container::Element(parent) => list_children(call, parent, limits, visit),
+        Container::Menu(parent) => {
+            menu::list_items(call, parent, &mut |item| visit(item.map_container(Container::Menu)))
+        }
     };
-    let is_cut =
-        walk(start(call, root)?, limits, children, keep, || begun.elapsed() > MAX_WALK_TIME)?;
+    let coverage = walk(read_part(call, root)?, limits, list_content, keep, is_overdue)?;
+
     // Controls that vanish on the way are left out, which must not make a closed window look empty.
-    window::require_existing(call.host).map(|()| is_cut)
+    window::require_open(call.host)?;
+    Ok(coverage)
 }
 
-pub fn start(call: &Call, part: &Part) -> Result<(Node, Option<Parent>)> {
-    let id = call.host.id(part.clone());
-    if let Part::Menu { path, command } = part {
-        return menu::start(call, path, *command);
+/// Reads a control's text. One that has none gives its number, or else its name.
+pub fn text_of(call: &Call, part: &Part, max_characters: usize) -> Result<Excerpt> {
+    let Found { node, container } = read_part(call, part)?;
+    if let Some(Container::Element(keyed)) = container
+        && let Some(content) = text::read_content(call, &keyed.element, max_characters)?
+    {
+        return Ok(content);
     }
+
+    let fallback = match node.range {
+        Some(range) => range.value.to_string(),
+        None => node.name,
+    };
+    Ok(Excerpt::new(fallback, max_characters))
+}
+
+/// Reads the node that `part` stands for, without its children.
+fn read_part(call: &Call, part: &Part) -> Result<Found<Container>> {
+    if let Part::Menu(path) = part {
+        return Ok(menu::read(call, path)?.map_container(Container::Menu));
+    }
+
+    let id = call.host.id(part.clone());
     let element = call.element(part)?;
     let key = match part {
         Part::ScrollBar(axis, _) => {
-            return Ok((element.facts.scroll_bar(id, *axis).ok_or_else(gone)?, None));
+            let node = element.properties.scroll_bar_node(id, *axis).ok_or_else(gone)?;
+            return Ok(Found { node, container: None });
         }
         Part::Element(key) => key.clone(),
-        _ => element.key(&[], 0),
+        _ => element.key_as_root(),
     };
     call.remember(key.clone(), &element);
-    Ok((node(call, &element, id)?, Some(Parent::Element(Box::new(element), key))))
+    let node = read_node(call, &element, id)?;
+    Ok(found_element(node, element, key))
 }
 
-fn node(call: &Call, element: &Element, id: NodeId) -> Result<Node> {
-    let value = match element
-        .facts
-        .shows_value()
-        .then(|| text::content(call, element, VALUE_CHARACTERS))
-    {
-        Some(Err(error)) if error.kind == ErrorKind::Hung => return Err(error),
-        content => content.and_then(|content| Some(content.ok()??.text)),
+/// Describes an element, with the start of its text if it is a field.
+fn read_node(call: &Call, element: &Element, id: NodeId) -> Result<Node> {
+    let mut node = element.properties.to_node(id);
+    if !element.properties.shows_value() {
+        return Ok(node);
+    }
+
+    let content = match text::read_content(call, element, MAX_VALUE_CHARACTERS) {
+        Err(error) if error.kind == ErrorKind::Hung => return Err(error),
+        outcome => outcome.or_debug("cannot read a field's text").flatten(),
     };
-    Ok(Node { value, ..element.facts.node(id) })
+    node.value = content.map(|content| content.text);
+    Ok(node)
 }
 
-fn children(
+fn list_children(
     call: &Call,
-    parent: &Element,
-    key: &[i32],
-    hidden: bool,
-    visit: Visit<Parent>,
+    parent: &KeyedElement,
+    limits: Limits,
+    visit: Visit<Container>,
 ) -> Result<()> {
-    // What is inside a password field may spell it out.
-    if parent.facts.is_password {
+    let properties = &parent.element.properties;
+    // What is inside a password field may spell the password out.
+    if properties.is_password {
         return Ok(());
     }
-    let wants_menus = hidden && parent.facts.window == Some(call.host.window);
-    let classic_bar = wants_menus.then(|| menu::start(call, &[], 0).ok()).flatten();
-    let mut replaces_bar = classic_bar.is_some();
-    let bar = |axis| {
-        Some((
-            parent
-                .facts
-                .scroll_bar(call.host.id(Part::ScrollBar(axis, key.to_vec())), axis)?,
-            None,
-        ))
+
+    let is_host_window = properties.window == Some(call.host.window);
+    let classic_menu_bar = if limits.hidden && is_host_window {
+        read_menu_bar(call)
+    } else {
+        None
     };
-    for (node, inside) in [classic_bar, bar(Axis::Vertical), bar(Axis::Horizontal)]
-        .into_iter()
-        .flatten()
-    {
-        if visit(node, inside).is_break() {
+    // The classic bar takes the place of the first one that UI Automation shows.
+    let mut skips_menu_bar = classic_menu_bar.is_some();
+    for found in classic_menu_bar.into_iter().chain(scroll_bars(call, parent)) {
+        let flow = visit(found);
+        if flow.is_break() {
             return Ok(());
         }
     }
-    let mut next = call.first_child(parent)?;
+
+    let mut next = call.first_child(&parent.element)?;
     for position in 0..MAX_SIBLINGS {
         let Some(child) = next else { break };
-        let is_replaced = child.facts.role() == Role::MenuBar && std::mem::take(&mut replaces_bar);
-        // UI Automation puts a dialog inside its owner, but it is a window of its own.
-        let is_apart = child
-            .facts
-            .window
-            .is_some_and(|own| own != call.host.window && window::is_framed(own));
-        if parent.facts.admits(&child.facts) && !is_replaced && !is_apart {
-            let key = child.key(key, position);
-            let node = if hidden || !child.facts.is_offscreen {
-                node(call, &child, call.remember(key.clone(), &child))?
-            } else {
-                child.facts.node(call.host.id(Part::Element(key.clone())))
-            };
-            if visit(node, Some(Parent::Element(Box::new(child.clone()), key))).is_break() {
+        if skips_menu_bar && child.properties.role() == Role::MenuBar {
+            skips_menu_bar = false;
+        } else if properties.includes_child(&child.properties) && !is_other_window(call, &child) {
+            let key = child.key_in(&parent.key, position);
+            let flow = visit(read_child(call, &child, key, limits)?);
+            if flow.is_break() {
                 break;
             }
         }
@@ -126,31 +149,49 @@ fn children(
     Ok(())
 }
 
-/// The rows, the columns, and the cell that was asked for.
-pub fn grid(
+fn read_child(
     call: &Call,
-    table: &Part,
-    cell: Option<CellPosition>,
-) -> Result<(u32, u32, Option<NodeId>)> {
-    let table = call.element(table)?;
-    let grid = table
-        .pattern::<IUIAutomationGridPattern>(UIA_GridPatternId)
-        .map_err(|error| match error.kind {
-            ErrorKind::Unsupported => unsupported("the control is not a table"),
-            _ => error,
-        })?;
-    // SAFETY: takes a live object.
-    let [rows, columns] = unsafe { [grid.CurrentRowCount()?, grid.CurrentColumnCount()?] }
-        .map(|n| n.max(0).unsigned_abs());
-    let Some(CellPosition { row, column }) = cell else { return Ok((rows, columns, None)) };
-    if row >= rows || column >= columns {
-        return Err(unsupported(format!(
-            "no cell at row {row}, column {column} of {rows} rows and {columns} columns"
-        )));
+    child: &Element,
+    key: ElementKey,
+    limits: Limits,
+) -> Result<Found<Container>> {
+    // The walk will pass over this one, so it is neither remembered nor asked for its text.
+    let is_unwanted = child.properties.is_offscreen && !limits.hidden;
+    let node = if is_unwanted {
+        child.properties.to_node(call.host.id(Part::Element(key.clone())))
+    } else {
+        let id = call.remember(key.clone(), child);
+        read_node(call, child, id)?
+    };
+    Ok(found_element(node, child.clone(), key))
+}
+
+/// Reads the window's classic menu bar. Failing to find one only means that it has none.
+fn read_menu_bar(call: &Call) -> Option<Found<Container>> {
+    let bar = menu::read(call, &MenuPath::default()).ok()?;
+    Some(bar.map_container(Container::Menu))
+}
+
+/// Makes up a scroll bar for each axis along which `parent` scrolls.
+fn scroll_bars(call: &Call, parent: &KeyedElement) -> Vec<Found<Container>> {
+    let mut bars = Vec::new();
+    for axis in [Axis::Vertical, Axis::Horizontal] {
+        let id = call.host.id(Part::ScrollBar(axis, parent.key.clone()));
+        if let Some(node) = parent.element.properties.scroll_bar_node(id, axis) {
+            bars.push(Found { node, container: None });
+        }
     }
-    let (row, column) = (row.cast_signed(), column.cast_signed());
-    // SAFETY: takes a live object and numbers.
-    let cell = call.described(&unsafe { grid.GetItem(row, column) }?)?;
-    let key = cell.key(&[vec![row], table.key(&[], 0)].concat(), column);
-    Ok((rows, columns, Some(call.remember(key, &cell))))
+    bars
+}
+
+/// Says whether a child is a dialog, which UI Automation puts inside the window that owns it.
+fn is_other_window(call: &Call, child: &Element) -> bool {
+    let Some(number) = child.properties.window else { return false };
+    let handle = Window::from_number(number);
+    number != call.host.window && window::is_top_level(handle) && handle.has_caption()
+}
+
+fn found_element(node: Node, element: Element, key: ElementKey) -> Found<Container> {
+    let container = Container::Element(Box::new(KeyedElement { element, key }));
+    Found { node, container: Some(container) }
 }

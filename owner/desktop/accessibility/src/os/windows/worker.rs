@@ -1,43 +1,122 @@
 //! A COM thread for each call, which is left behind when its application stops answering.
 
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use adom_log::LogError;
+use adom_windows::automation::SharedApartment;
+use adom_windows::dpi::ThreadPixels;
 use parking_lot::Mutex;
-use windows::Win32::System::Com::{COINIT_MULTITHREADED, CoInitializeEx, CoUninitialize};
-use windows::Win32::UI::HiDpi::{
-    DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2, SetThreadDpiAwarenessContext,
-};
 
-use super::errors::hung;
 use super::window;
+use crate::os::native_rules::errors::hung;
 use crate::os::windows_rules::address::Host;
 use crate::{Error, ErrorKind, Result};
 
-pub const PATIENCE: Duration = Duration::from_secs(2);
-/// An action that has not returned by then, in an application that still takes messages, is showing a dialog.
-const ACTION_TIME: Duration = Duration::from_millis(400);
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(50);
-/// Counted for each application, so that a hung one cannot use up the others' share.
-const MAX_THREADS_EACH: usize = 32;
+/// The time after which an application that has not answered counts as hung.
+pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
+/// An action that takes longer, in an application that still takes messages, is showing a dialog.
+const DIALOG_THRESHOLD: Duration = Duration::from_millis(400);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// This keeps one hung application from using up the threads of all the others.
+const MAX_THREADS_PER_PROCESS: usize = 32;
 const MAX_THREADS: usize = 512;
 
-/// How a call ends whose action was accepted and is still running.
+/// Returns the error that ends a call whose action was accepted and has not returned yet.
 pub fn still_acting() -> Error {
     Error::new(ErrorKind::Hung, "the application is still carrying out the action")
 }
 
-/// The process that each running thread works on.
+/// Starts a thread that nobody joins.
+pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
+    match std::thread::Builder::new().name("ui-automation".into()).spawn(work) {
+        Ok(_detached) => Ok(()),
+        Err(cause) => {
+            Err(Error::new(ErrorKind::Failed, format!("no thread could be started: {cause}")))
+        }
+    }
+}
+
+/// For each running worker, the process that it works on, if it works on one.
+type BusyProcesses = Arc<Mutex<Vec<Option<u32>>>>;
+
 #[derive(Default)]
-pub struct Workers(Arc<Mutex<Vec<Option<u32>>>>);
+pub struct Workers {
+    busy: BusyProcesses,
+}
 
-struct Slot(Arc<Mutex<Vec<Option<u32>>>>, Option<u32>);
+impl Workers {
+    /// Runs `work` on a new thread, and waits for as long as it reports [`Progress`].
+    pub fn run<T: Send + 'static>(
+        &self,
+        host: Option<Host>,
+        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let permit = self.acquire_permit(host.map(|host| host.pid)).ok_or_else(hung)?;
+        let progress = Arc::new(Progress::new());
+        let workers_progress = progress.clone();
 
-impl Drop for Slot {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        spawn(move || {
+            let _permit = permit;
+            let _pixels = ThreadPixels::physical();
+            // The thread leaves the apartment only after it has sent its outcome.
+            let apartment = SharedApartment::enter();
+            let outcome = match &apartment {
+                Ok(_) => work(&workers_progress),
+                Err(cause) => Err(cause.clone().into()),
+            };
+            sender.send(outcome).or_debug("an application answered too late");
+        })?;
+        wait_for_outcome(&receiver, &progress, host)
+    }
+
+    fn acquire_permit(&self, pid: Option<u32>) -> Option<Permit> {
+        let mut busy = self.busy.lock();
+        let count_for_process = busy.iter().filter(|other| **other == pid).count();
+        if busy.len() >= MAX_THREADS || count_for_process >= MAX_THREADS_PER_PROCESS {
+            return None;
+        }
+        busy.push(pid);
+        Some(Permit { busy: self.busy.clone(), pid })
+    }
+}
+
+fn wait_for_outcome<T>(
+    receiver: &Receiver<Result<T>>,
+    progress: &Progress,
+    host: Option<Host>,
+) -> Result<T> {
+    loop {
+        let no_outcome = match receiver.recv_timeout(POLL_INTERVAL) {
+            Ok(outcome) => return outcome,
+            Err(reason) => reason,
+        };
+        if let Some(host) = host
+            && progress.is_waiting_on_dialog(host)
+        {
+            // The action may have returned during that check.
+            return receiver.try_recv().unwrap_or_else(|_| Err(still_acting()));
+        }
+        if no_outcome == RecvTimeoutError::Disconnected {
+            return Err(Error::new(ErrorKind::Failed, "the call to UI Automation broke off"));
+        }
+        progress.abandon_if_overdue()?;
+    }
+}
+
+/// One worker's place among the busy ones, which is given back when this is dropped.
+struct Permit {
+    busy: BusyProcesses,
+    pid: Option<u32>,
+}
+
+impl Drop for Permit {
     fn drop(&mut self) {
-        let mut running = self.0.lock();
-        if let Some(index) = running.iter().position(|pid| *pid == self.1) {
-            running.swap_remove(index);
+        let mut busy = self.busy.lock();
+        if let Some(index) = busy.iter().position(|pid| *pid == self.pid) {
+            busy.swap_remove(index);
         }
     }
 }
@@ -45,106 +124,85 @@ impl Drop for Slot {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     Reading,
-    Acting { may_open_dialog: bool },
+    Acting,
+    /// The action does not return until any dialog or menu that it opens has closed.
+    ActingMayBlock,
+    /// The caller has been told of a failure, and is no longer waiting.
     Abandoned,
 }
 
+#[derive(Clone, Copy)]
+struct Status {
+    stage: Stage,
+    since: Instant,
+}
+
 /// What a worker is doing, and when its application last answered.
-pub struct Progress(Mutex<(Stage, Instant)>);
+///
+/// Each report that returns a `Result` fails once the caller has stopped waiting.
+pub struct Progress(Mutex<Status>);
 
 impl Progress {
-    /// Fails once nobody is waiting any more.
+    fn new() -> Self {
+        Self(Mutex::new(Status { stage: Stage::Reading, since: Instant::now() }))
+    }
+
+    /// Reports that the application has answered, which restarts the timeout.
     pub fn note_answer(&self) -> Result<()> {
         self.enter(Stage::Reading)
     }
 
-    /// Comes just before an action, so that none begins after its caller was told of a failure.
-    pub fn begin_action(&self, may_open_dialog: bool) -> Result<()> {
-        self.enter(Stage::Acting { may_open_dialog })
+    /// Restarts the timeout, for work that goes on whether or not the caller is waiting.
+    pub fn keep_alive(&self) {
+        self.try_enter(Stage::Reading);
+    }
+
+    /// Reports an action just before it starts, so that none starts after its caller has given up.
+    pub fn begin_action(&self) -> Result<()> {
+        self.enter(Stage::Acting)
+    }
+
+    /// Does the same, for an action that may not return until a dialog or a menu has closed.
+    pub fn begin_action_that_may_block(&self) -> Result<()> {
+        self.enter(Stage::ActingMayBlock)
     }
 
     fn enter(&self, stage: Stage) -> Result<()> {
-        let mut now = self.0.lock();
-        if now.0 == Stage::Abandoned {
-            return Err(hung());
+        let has_entered = self.try_enter(stage);
+        if has_entered { Ok(()) } else { Err(hung()) }
+    }
+
+    fn try_enter(&self, stage: Stage) -> bool {
+        let mut status = self.0.lock();
+        if status.stage == Stage::Abandoned {
+            return false;
         }
-        *now = (stage, Instant::now());
-        Ok(())
+        *status = Status { stage, since: Instant::now() };
+        true
     }
 
-    fn is_in_dialog(&self, host: Host) -> bool {
-        let (stage, since) = *self.0.lock();
-        stage == Stage::Acting { may_open_dialog: true }
-            && since.elapsed() > ACTION_TIME
-            && window::answers_within(host, LOOK_AGAIN_AFTER)
+    fn is_waiting_on_dialog(&self, host: Host) -> bool {
+        let status = *self.0.lock();
+        if status.stage != Stage::ActingMayBlock || status.since.elapsed() <= DIALOG_THRESHOLD {
+            return false;
+        }
+        window::of_host(host).answers_within(POLL_INTERVAL)
     }
 
-    fn give_up_if_overdue(&self) -> Result<()> {
-        let mut now = self.0.lock();
-        if now.1.elapsed() < PATIENCE {
+    fn abandon_if_overdue(&self) -> Result<()> {
+        let mut status = self.0.lock();
+        if status.since.elapsed() < RESPONSE_TIMEOUT {
             return Ok(());
         }
-        Err(match std::mem::replace(&mut now.0, Stage::Abandoned) {
-            Stage::Acting { .. } => {
-                Error::new(ErrorKind::Hung, "the application did not answer, and may yet act")
-            }
-            _ => hung(),
-        })
-    }
-}
 
-impl Workers {
-    pub fn run<T: Send + 'static>(
-        &self,
-        host: Option<Host>,
-        work: impl FnOnce(&Progress) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let slot = self.slot(host.map(|host| host.pid)).ok_or_else(hung)?;
-        let progress = Arc::new(Progress(Mutex::new((Stage::Reading, Instant::now()))));
-        let (shared, (sender, outcome)) = (progress.clone(), mpsc::sync_channel(1));
-        spawn(move || {
-            let _slot = slot;
-            // SAFETY: takes constants, on a new thread that owns no windows.
-            let entered = unsafe {
-                SetThreadDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2);
-                CoInitializeEx(None, COINIT_MULTITHREADED)
-            };
-            _ = sender.send(entered.ok().map_err(Error::from).and_then(|()| work(&shared)));
-            if entered.is_ok() {
-                // SAFETY: balances the call above. The client keeps the apartment itself alive.
-                unsafe { CoUninitialize() };
-            }
-        })?;
-        loop {
-            match outcome.recv_timeout(LOOK_AGAIN_AFTER) {
-                Ok(outcome) => return outcome,
-                Err(_) if host.is_some_and(|host| progress.is_in_dialog(host)) => {
-                    return outcome.try_recv().unwrap_or_else(|_| Err(still_acting()));
-                }
-                Err(mpsc::RecvTimeoutError::Timeout) => progress.give_up_if_overdue()?,
-                Err(_) => {
-                    return Err(Error::new(
-                        ErrorKind::Failed,
-                        "the call to UI Automation broke off",
-                    ));
-                }
-            }
+        let was_acting = matches!(status.stage, Stage::Acting | Stage::ActingMayBlock);
+        status.stage = Stage::Abandoned;
+        if was_acting {
+            return Err(Error::new(
+                ErrorKind::Hung,
+                "the application did not answer, and may yet act",
+            ));
         }
+        Err(hung())
     }
-
-    fn slot(&self, pid: Option<u32>) -> Option<Slot> {
-        let mut running = self.0.lock();
-        let for_this = running.iter().filter(|other| **other == pid).count();
-        (running.len() < MAX_THREADS && for_this < MAX_THREADS_EACH).then(|| {
-            running.push(pid);
-            Slot(self.0.clone(), pid)
-        })
-    }
-}
-
-pub fn spawn(work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = std::thread::Builder::new().name("ui-automation".into()).spawn(work);
-    thread.map(drop).map_err(|cause| {
-        Error::new(ErrorKind::Failed, format!("no thread could be started: {cause}"))
-    })
 }

@@ -1,10 +1,12 @@
-//! Which of the system's accessibility events are worth telling, and as what.
+//! Which of the system's accessibility events are worth reporting, and as what.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
-use super::address::Part;
+use super::address::{EventTarget, Part};
 use crate::EventKind;
 
+// These are the codes of Windows's `EVENT_OBJECT_` events.
 const CREATE: u32 = 0x8000;
 const DESTROY: u32 = 0x8001;
 const SHOW: u32 = 0x8002;
@@ -13,84 +15,127 @@ const REORDER: u32 = 0x8004;
 const FOCUS: u32 = 0x8005;
 const SELECTION: u32 = 0x8006;
 const SELECTION_WITHIN: u32 = 0x8009;
-const STATE: u32 = 0x800A;
-const NAME: u32 = 0x800C;
-const VALUE: u32 = 0x800E;
-/// Between these two lies the event for every move of the pointer.
-pub const RANGES: [(u32, u32); 2] = [(CREATE, STATE), (NAME, VALUE)];
+const STATE_CHANGE: u32 = 0x800A;
+const NAME_CHANGE: u32 = 0x800C;
+const VALUE_CHANGE: u32 = 0x800E;
 
-const WINDOW_OBJECT: i32 = 0;
-const CLIENT_OBJECT: i32 = -4;
+/// The codes to subscribe to. The gap leaves out the event that every move of the pointer causes.
+pub const WATCHED_CODES: [RangeInclusive<u32>; 2] =
+    [CREATE..=STATE_CHANGE, NAME_CHANGE..=VALUE_CHANGE];
+
+const NO_WINDOW: u32 = 0;
 const CARET_OBJECT: i32 = -8;
 const CURSOR_OBJECT: i32 = -9;
-const MAX_OPEN: usize = 4096;
+const MAX_OPEN_WINDOWS: usize = 4096;
 
-/// Whether an event's object is the window itself rather than something drawn in it.
-pub fn is_whole_window(object: i32, child: i32) -> bool {
-    matches!((object, child), (WINDOW_OBJECT | CLIENT_OBJECT, 0))
+/// An event as the system reports it.
+#[derive(Debug, Clone, Copy)]
+pub struct SystemEvent {
+    pub code: u32,
+    pub window: u32,
+    pub target: EventTarget,
 }
 
-/// The top-level windows that are open, since one that has closed can no longer be asked what it was.
-pub struct OpenWindows(pub HashSet<u32>);
+/// What an event means, and the part of its window that it is about.
+#[derive(Debug, PartialEq)]
+pub struct Change {
+    pub kind: EventKind,
+    pub part: Part,
+}
+
+/// The top-level windows that are open. One that has closed can no longer be asked what it was.
+pub struct OpenWindows(HashSet<u32>);
 
 impl OpenWindows {
+    pub fn new(windows: impl IntoIterator<Item = u32>) -> Self {
+        Self(windows.into_iter().collect())
+    }
+
+    /// Translates an event, and keeps the set current. `is_top_level` judges the event's window.
     pub fn classify(
         &mut self,
-        event: u32,
-        (window, object, child): (u32, i32, i32),
+        event: SystemEvent,
         is_top_level: impl FnOnce() -> bool,
-    ) -> Option<(EventKind, Part)> {
-        let is_window = (object, child) == (WINDOW_OBJECT, 0);
-        let was_open = self.0.contains(&window);
-        let kind = match event {
-            _ if window == 0 || matches!(object, CARET_OBJECT | CURSOR_OBJECT) => return None,
-            SHOW if is_window && !was_open && self.0.len() < MAX_OPEN && is_top_level() => {
+    ) -> Option<Change> {
+        let SystemEvent { code, window, target } = event;
+        if window == NO_WINDOW || matches!(target.object, CARET_OBJECT | CURSOR_OBJECT) {
+            return None;
+        }
+
+        let is_open = self.0.contains(&window);
+        if target == EventTarget::WINDOW {
+            let has_room = self.0.len() < MAX_OPEN_WINDOWS;
+            if code == SHOW && !is_open && has_room && is_top_level() {
                 self.0.insert(window);
-                EventKind::WindowOpened
+                return Some(Change { kind: EventKind::WindowOpened, part: Part::Window });
             }
-            HIDE | DESTROY if is_window && self.0.remove(&window) => EventKind::WindowClosed,
-            CREATE..=REORDER => EventKind::Structure,
-            FOCUS => EventKind::Focus,
-            SELECTION..=SELECTION_WITHIN | VALUE => EventKind::Value,
-            STATE => EventKind::State,
-            NAME => EventKind::Name,
-            _ => return None,
+            if matches!(code, HIDE | DESTROY) && is_open {
+                self.0.remove(&window);
+                return Some(Change { kind: EventKind::WindowClosed, part: Part::Window });
+            }
+        }
+
+        let is_about_top_level = is_open && target.is_whole_window();
+        let part = if is_about_top_level {
+            Part::Window
+        } else {
+            Part::EventTarget(target)
         };
-        let is_top =
-            is_whole_window(object, child) && (was_open || kind == EventKind::WindowOpened);
-        Some((
-            kind,
-            if is_top {
-                Part::Window
-            } else {
-                Part::Announced { object, child }
-            },
-        ))
+        Some(Change { kind: kind_of(code)?, part })
+    }
+}
+
+fn kind_of(code: u32) -> Option<EventKind> {
+    match code {
+        CREATE..=REORDER => Some(EventKind::Structure),
+        FOCUS => Some(EventKind::Focus),
+        SELECTION..=SELECTION_WITHIN | VALUE_CHANGE => Some(EventKind::Value),
+        STATE_CHANGE => Some(EventKind::State),
+        NAME_CHANGE => Some(EventKind::Name),
+        _ => None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::os::windows_rules::address::CLIENT_OBJECT;
 
-    #[test]
-    fn a_window_opens_once_and_closes_once() {
-        let mut open = OpenWindows(HashSet::new());
-        let kinds = [CREATE, SHOW, SHOW, HIDE, DESTROY]
-            .map(|event| open.classify(event, (7, 0, 0), || true).unwrap().0);
-        let other = EventKind::Structure;
-        assert_eq!(kinds, [other, EventKind::WindowOpened, other, EventKind::WindowClosed, other]);
+    const WINDOW: u32 = 7;
+
+    fn classify(open: &mut OpenWindows, code: u32, target: EventTarget) -> Option<Change> {
+        open.classify(SystemEvent { code, window: WINDOW, target }, || true)
     }
 
     #[test]
-    fn a_control_is_named_as_announced_and_the_caret_is_ignored() {
-        let mut open = OpenWindows(HashSet::from([7]));
-        let control = Part::Announced { object: CLIENT_OBJECT, child: -31 };
+    fn a_window_opens_once_and_closes_once() {
+        let mut open = OpenWindows::new([]);
+
+        for (code, expected) in [
+            (CREATE, EventKind::Structure),
+            (SHOW, EventKind::WindowOpened),
+            (SHOW, EventKind::Structure),
+            (HIDE, EventKind::WindowClosed),
+            (DESTROY, EventKind::Structure),
+        ] {
+            assert_eq!(classify(&mut open, code, EventTarget::WINDOW).unwrap().kind, expected);
+        }
+    }
+
+    #[test]
+    fn an_event_names_its_control_or_its_window_and_the_caret_is_ignored() {
+        let mut open = OpenWindows::new([WINDOW]);
+        let control = EventTarget { object: CLIENT_OBJECT, child: -31 };
+        let caret = EventTarget { object: CARET_OBJECT, child: 0 };
+
         assert_eq!(
-            open.classify(HIDE, (7, CLIENT_OBJECT, -31), || true),
-            Some((EventKind::Structure, control))
+            classify(&mut open, HIDE, control),
+            Some(Change { kind: EventKind::Structure, part: Part::EventTarget(control) })
         );
-        assert_eq!(open.classify(NAME, (7, 0, 0), || true), Some((EventKind::Name, Part::Window)));
-        assert_eq!(open.classify(SHOW, (7, CARET_OBJECT, 0), || true), None);
+        assert_eq!(
+            classify(&mut open, NAME_CHANGE, EventTarget::WINDOW),
+            Some(Change { kind: EventKind::Name, part: Part::Window })
+        );
+        assert_eq!(classify(&mut open, SHOW, caret), None);
     }
 }

@@ -1,10 +1,14 @@
-//! Classic menus, which UI Automation shows only while they are open.
+//! The nodes of classic menus, which UI Automation shows only while they are open.
 
 use crate::{Checked, Node, NodeId, Role};
 
+/// Either of these starts the shortcut at the end of a label. The backspace aligns it to the right.
+const SHORTCUT_SEPARATORS: [char; 2] = ['\t', '\u{8}'];
+
+/// An item of a classic menu, or the menu bar itself.
 #[derive(Debug, Clone, Default)]
-pub struct Item {
-    /// Such as `Save &As...\tCtrl+Shift+S`.
+pub struct MenuItem {
+    /// The text with its marks, such as `Save &As...\tCtrl+Shift+S`.
     pub label: String,
     pub has_submenu: bool,
     pub is_separator: bool,
@@ -12,62 +16,82 @@ pub struct Item {
     pub is_checked: bool,
 }
 
-impl Item {
-    /// `depth` is 0 for the bar itself.
-    pub fn node(&self, id: NodeId, depth: usize) -> Node {
-        let role = match depth {
-            0 => Role::MenuBar,
-            _ if self.is_separator => Role::Separator,
-            _ if self.has_submenu => Role::Menu,
-            _ => Role::MenuItem,
+impl MenuItem {
+    /// Describes the item. `depth` is 0 for the bar itself, and 1 for the items on it.
+    pub fn to_node(&self, id: NodeId, depth: usize) -> Node {
+        let role = if depth == 0 {
+            Role::MenuBar
+        } else if self.is_separator {
+            Role::Separator
+        } else if self.has_submenu {
+            Role::Menu
+        } else {
+            Role::MenuItem
         };
         Node {
             showing: depth <= 1,
             enabled: self.is_enabled,
             invokable: role == Role::MenuItem,
-            // An item without its mark looks like one that can have none.
-            checked: self.is_checked.then_some(Checked::On),
-            ..Node::new(id, role, name(&self.label))
+            // An item without its check mark looks just like one that can never have it.
+            checked: if self.is_checked { Some(Checked::On) } else { None },
+            ..Node::new(id, role, display_name(&self.label))
         }
     }
 }
 
-/// Without the shortcut and the mark of the access key, which East Asian menus add as `(&F)`.
-fn name(label: &str) -> String {
-    let text = label.split(['\t', '\u{8}']).next().unwrap_or_default();
-    let without_added_key = text.split_once("(&").and_then(|(before, rest)| {
-        let after = rest
-            .strip_prefix(|key: char| key.is_ascii_alphanumeric())?
-            .strip_prefix(')')?;
-        Some(format!("{before}{after}"))
-    });
-    let pieces = without_added_key.as_deref().unwrap_or(text).split("&&");
-    pieces
-        .map(|piece| piece.replace('&', ""))
-        .collect::<Vec<_>>()
-        .join("&")
-        .trim()
-        .to_owned()
+/// Returns a label as a person reads it, without its shortcut and the mark of its access key.
+fn display_name(label: &str) -> String {
+    let text = label.split(SHORTCUT_SEPARATORS).next().unwrap_or_default();
+    let text = without_appended_access_key(text).unwrap_or_else(|| text.to_owned());
+
+    // A single ampersand marks the access key, and a doubled one stands for itself.
+    let pieces: Vec<_> = text.split("&&").map(|piece| piece.replace('&', "")).collect();
+    pieces.join("&").trim().to_owned()
+}
+
+/// Removes the `(&F)` by which an East Asian menu adds an access key, if the text has one.
+fn without_appended_access_key(text: &str) -> Option<String> {
+    let (before, from_key) = text.split_once("(&")?;
+    let after_key = from_key.strip_prefix(|key: char| key.is_ascii_alphanumeric())?;
+    let after = after_key.strip_prefix(')')?;
+    Some(format!("{before}{after}"))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_name_is_what_a_person_reads() {
-        let labels = ["Save &As...\tCtrl+S", "Find && &Replace", "開く(&O)...", "Zoom (&fit)", "&"];
-        assert_eq!(labels.map(name), ["Save As...", "Find & Replace", "開く...", "Zoom (fit)", ""]);
+    fn node_at(depth: usize, item: &MenuItem) -> Node {
+        item.to_node(NodeId(String::new()), depth)
     }
 
     #[test]
-    fn only_a_command_is_invoked_and_only_the_bar_shows() {
-        let describe = |has_submenu, depth| {
-            let node = Item { has_submenu, ..Item::default() }.node(NodeId(String::new()), depth);
-            (node.role, node.showing, node.invokable)
-        };
-        assert_eq!(describe(true, 0), (Role::MenuBar, true, false));
-        assert_eq!(describe(true, 1), (Role::Menu, true, false));
-        assert_eq!(describe(false, 2), (Role::MenuItem, false, true));
+    fn a_name_is_what_a_person_reads() {
+        assert_eq!(display_name("Save &As...\tCtrl+S"), "Save As...");
+        assert_eq!(display_name("Find && &Replace"), "Find & Replace");
+        assert_eq!(display_name("開く(&O)..."), "開く...");
+        assert_eq!(display_name("Zoom (&fit)"), "Zoom (fit)");
+        assert_eq!(display_name("&"), "");
+    }
+
+    #[test]
+    fn the_bar_and_its_menus_show_and_cannot_be_invoked() {
+        let with_submenu = MenuItem { has_submenu: true, ..MenuItem::default() };
+
+        for (depth, role) in [(0, Role::MenuBar), (1, Role::Menu)] {
+            let node = node_at(depth, &with_submenu);
+            assert_eq!(node.role, role);
+            assert!(node.showing);
+            assert!(!node.invokable);
+        }
+    }
+
+    #[test]
+    fn a_command_in_a_closed_menu_does_not_show_and_can_be_invoked() {
+        let node = node_at(2, &MenuItem::default());
+
+        assert_eq!(node.role, Role::MenuItem);
+        assert!(!node.showing);
+        assert!(node.invokable);
     }
 }

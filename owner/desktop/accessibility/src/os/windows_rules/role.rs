@@ -1,12 +1,13 @@
-//! UI Automation's control types, as portable roles.
+//! The translation of UI Automation's control types into the portable roles.
 
 use crate::Role;
 
+/// The control type of a window's title bar.
 pub const TITLE_BAR: i32 = 50037;
-const FIRST: i32 = 50000;
+const FIRST_CONTROL_TYPE: i32 = 50000;
 
-/// In the order of their numbers, each with its own name.
-const ROLES: [(&str, Role); 41] = [
+/// Each control type's name and role, in the order of their numbers.
+const CONTROL_TYPES: [(&str, Role); 41] = [
     ("Button", Role::Button),
     ("Calendar", Role::Group),
     ("CheckBox", Role::CheckBox),
@@ -50,18 +51,22 @@ const ROLES: [(&str, Role); 41] = [
     ("AppBar", Role::ToolBar),
 ];
 
-pub fn of(control_type: i32) -> Role {
-    let index = control_type
-        .checked_sub(FIRST)
-        .and_then(|index| usize::try_from(index).ok());
-    index
-        .and_then(|index| ROLES.get(index))
-        .map_or(Role::Other, |(_, role)| *role)
+/// Returns the portable role of a control type, which is `Other` for an unknown one.
+pub fn of_control_type(control_type: i32) -> Role {
+    let Ok(index) = usize::try_from(i64::from(control_type) - i64::from(FIRST_CONTROL_TYPE)) else {
+        return Role::Other;
+    };
+    match CONTROL_TYPES.get(index) {
+        Some(&(_name, role)) => role,
+        None => Role::Other,
+    }
 }
 
+/// Returns the number of the control type that UI Automation calls `name`.
 #[cfg(test)]
-pub fn control_type(name: &str) -> i32 {
-    (FIRST..).zip(ROLES).find(|(_, (known, _))| *known == name).unwrap().0
+pub fn control_type_named(name: &str) -> i32 {
+    let index = CONTROL_TYPES.iter().position(|(known, _)| *known == name).unwrap();
+    FIRST_CONTROL_TYPE + index as i32
 }
 
 #[cfg(test)]
@@ -70,11 +75,19 @@ mod tests {
 
     #[test]
     fn the_table_follows_the_systems_numbers() {
-        let names = ["Edit", "MenuBar", "Text", "Document", "TitleBar", "AppBar"];
-        assert_eq!(names.map(control_type), [50004, 50010, 50020, 50030, TITLE_BAR, 50040]);
-        assert_eq!(
-            [i32::MIN, 0, 50019, 50041].map(of),
-            [Role::Other, Role::Other, Role::Tab, Role::Other]
-        );
+        assert_eq!(control_type_named("Edit"), 50004);
+        assert_eq!(control_type_named("MenuBar"), 50010);
+        assert_eq!(control_type_named("Text"), 50020);
+        assert_eq!(control_type_named("Document"), 50030);
+        assert_eq!(control_type_named("TitleBar"), TITLE_BAR);
+        assert_eq!(control_type_named("AppBar"), 50040);
+        assert_eq!(of_control_type(50019), Role::Tab);
+    }
+
+    #[test]
+    fn an_unknown_control_type_has_no_particular_role() {
+        for control_type in [i32::MIN, 0, 50041] {
+            assert_eq!(of_control_type(control_type), Role::Other);
+        }
     }
 }

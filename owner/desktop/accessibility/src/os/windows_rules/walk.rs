@@ -1,76 +1,145 @@
-//! Reads a tree level by level, within limits.
+//! The reading of a tree, level by level and within limits.
+//!
+//! The type `C` is a container: whatever the caller needs in order to list a node's children.
 
 use std::collections::{HashSet, VecDeque};
 use std::ops::ControlFlow;
 
-use crate::{ErrorKind, Limits, Node, Result, Tree};
+use adom_log::LogError;
 
-/// Keeps the code that recurses through a tree within its stack.
-const DEEPEST: usize = 200;
-/// How many controls that are not showing may be passed over in one walk.
-const MOST_SKIPPED: usize = 10_000;
+use crate::os::native_rules::errors::gone;
+use crate::os::native_rules::flat_tree::{FlatTree, ROOT};
+use crate::os::native_rules::limits::{MAX_DEPTH, MAX_SKIPPED};
+use crate::{ErrorKind, Limits, Node, NodeId, Result, Tree};
 
-/// Takes a child, with the means to its own children if it may have any, and says whether to go on.
-pub type Visit<'a, P> = &'a mut dyn FnMut(Node, Option<P>) -> ControlFlow<()>;
+/// A node that has just been read.
+pub struct Found<C> {
+    pub node: Node,
+    /// This is `None` for a node that cannot have children.
+    pub container: Option<C>,
+}
 
-/// Gives `keep` each node with its parent's index, parents first. Says whether any were left out.
-pub fn walk<P>(
-    root: (Node, Option<P>),
+impl<C> Found<C> {
+    pub fn map_container<D>(self, convert: impl FnOnce(C) -> D) -> Found<D> {
+        Found { node: self.node, container: self.container.map(convert) }
+    }
+}
+
+/// Takes the next child of a container, and says whether to go on with its siblings.
+pub type Visit<'a, C> = &'a mut dyn FnMut(Found<C>) -> ControlFlow<()>;
+
+/// Whether a walk got to every node that was wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Coverage {
+    Complete,
+    Truncated,
+}
+
+/// Reads a tree, and passes each wanted node to `keep` with the index of its parent.
+///
+/// The nodes are numbered in the order in which they are kept. `is_overdue` can cut the walk short.
+pub fn walk<C>(
+    root: Found<C>,
     limits: Limits,
-    mut children: impl FnMut(&P, Visit<P>) -> Result<()>,
+    mut list_children: impl FnMut(&C, Visit<C>) -> Result<()>,
     mut keep: impl FnMut(usize, Node),
     is_overdue: impl Fn() -> bool,
-) -> Result<bool> {
-    let mut seen = HashSet::from([root.0.id.clone()]);
-    let mut waiting: VecDeque<_> = root.1.map(|parent| (0, 0, parent)).into_iter().collect();
-    let (mut skipped, mut is_cut) = (0, false);
-    keep(0, root.0);
-    while let Some((index, depth, parent)) = waiting.pop_front() {
-        if depth >= limits.max_depth.min(DEEPEST) {
+) -> Result<Coverage> {
+    let mut state = State {
+        limits,
+        kept_ids: HashSet::new(),
+        skipped_count: 0,
+        pending: VecDeque::new(),
+    };
+    keep(ROOT, state.accept(root, 0));
+
+    while let Some(parent) = state.pending.pop_front() {
+        if parent.depth >= limits.max_depth.min(MAX_DEPTH) {
             break;
         }
-        let listed = children(&parent, &mut |node, inside| {
-            let is_wanted = (limits.hidden || node.showing) && !seen.contains(&node.id);
-            is_cut = is_overdue()
-                || if is_wanted {
-                    seen.len() >= limits.max_nodes
-                } else {
-                    skipped >= MOST_SKIPPED
-                };
-            if is_cut {
+
+        let mut is_truncated = false;
+        let listed = list_children(&parent.container, &mut |child| {
+            is_truncated = is_overdue() || state.is_over_limit(&child.node);
+            if is_truncated {
                 return ControlFlow::Break(());
-            } else if is_wanted {
-                waiting.extend(inside.map(|inside| (seen.len(), depth + 1, inside)));
-                seen.insert(node.id.clone());
-                keep(index, node);
+            }
+            if state.wants(&child.node) {
+                keep(parent.index, state.accept(child, parent.depth + 1));
             } else {
-                skipped += 1;
+                state.skipped_count += 1;
             }
             ControlFlow::Continue(())
         });
+
         match listed {
+            Err(error) if parent.index == ROOT || error.kind == ErrorKind::Hung => {
+                return Err(error);
+            }
             // A control that vanishes or misbehaves on the way costs only what is inside it.
-            Err(error) if index == 0 || error.kind == ErrorKind::Hung => return Err(error),
-            _ if is_cut || is_overdue() && !waiting.is_empty() => return Ok(true),
-            _ => {}
+            listed => listed.or_debug("leaving out the content of a control that cannot be read"),
+        };
+        if is_truncated || (is_overdue() && !state.pending.is_empty()) {
+            return Ok(Coverage::Truncated);
         }
     }
-    Ok(false)
+    Ok(Coverage::Complete)
 }
 
-/// Puts together what [`walk`] kept, given how it ended.
-pub fn assemble(mut nodes: Vec<(usize, Node)>, outcome: Result<bool>) -> Result<Tree> {
-    let timed_out =
-        outcome.as_ref().is_err_and(|error| error.kind == ErrorKind::Hung) && !nodes.is_empty();
-    let truncated = !timed_out && outcome?;
-    while let Some((parent, mut node)) = nodes.pop() {
-        node.children.reverse();
-        match nodes.get_mut(parent) {
-            Some((_, parent)) => parent.children.push(node),
-            None => return Ok(Tree { root: node, truncated, timed_out }),
+/// Makes a tree of the nodes that [`walk`] kept, given how it ended. A hang keeps what was read.
+pub fn into_tree(nodes: FlatTree, outcome: Result<Coverage>) -> Result<Tree> {
+    let root = nodes.into_root();
+    match (root, outcome) {
+        (Some(root), Ok(coverage)) => {
+            Ok(Tree { root, truncated: coverage == Coverage::Truncated, timed_out: false })
+        }
+        (Some(root), Err(error)) if error.kind == ErrorKind::Hung => {
+            Ok(Tree { root, truncated: false, timed_out: true })
+        }
+        (_, Err(error)) => Err(error),
+        (None, Ok(_)) => Err(gone()),
+    }
+}
+
+struct Parent<C> {
+    container: C,
+    /// The index of the container's node.
+    index: usize,
+    depth: usize,
+}
+
+struct State<C> {
+    limits: Limits,
+    kept_ids: HashSet<NodeId>,
+    skipped_count: usize,
+    /// The containers whose children have not been listed yet, shallowest first.
+    pending: VecDeque<Parent<C>>,
+}
+
+impl<C> State<C> {
+    /// Says whether a node belongs in the tree. One that comes round a second time does not.
+    fn wants(&self, node: &Node) -> bool {
+        (self.limits.hidden || node.showing) && !self.kept_ids.contains(&node.id)
+    }
+
+    /// Says whether keeping or skipping this node would be one too many.
+    fn is_over_limit(&self, node: &Node) -> bool {
+        if self.wants(node) {
+            self.kept_ids.len() >= self.limits.max_nodes
+        } else {
+            self.skipped_count >= MAX_SKIPPED
         }
     }
-    Err(crate::Error::new(ErrorKind::Gone, "the control no longer exists"))
+
+    /// Counts a node as kept and queues its container, and returns the node.
+    fn accept(&mut self, found: Found<C>, depth: usize) -> Node {
+        let index = self.kept_ids.len();
+        self.kept_ids.insert(found.node.id.clone());
+        if let Some(container) = found.container {
+            self.pending.push_back(Parent { container, index, depth });
+        }
+        found.node
+    }
 }
 
 #[cfg(test)]
@@ -78,78 +147,136 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::Role;
-    use crate::{Error, NodeId};
+    use crate::os::native_rules::fixed_seed::fixed_seed;
+    use crate::{Error, Role};
 
     const ALL: Limits = Limits { max_nodes: 100, max_depth: 100, hidden: true };
+    const HIDDEN_NODE: usize = 2;
 
-    /// Of `size` nodes, where node n holds 2n + 1 and 2n + 2, and node 2 is not showing.
-    fn read(size: usize, limits: Limits, failure: Option<(usize, ErrorKind)>) -> Result<Tree> {
-        let node = |n: usize| Node {
-            showing: n != 2,
-            ..Node::new(NodeId(n.to_string()), Role::Group, String::new())
-        };
-        let children = |&parent: &usize, visit: Visit<usize>| {
-            if let Some((_, kind)) = failure.filter(|(at, _)| *at == parent) {
+    /// A binary tree of numbered nodes, in which node n holds 2n + 1 and 2n + 2.
+    struct BinaryTree {
+        size: usize,
+        /// The node whose children cannot be listed, and the error that this gives.
+        failure: Option<(usize, ErrorKind)>,
+    }
+
+    impl BinaryTree {
+        fn of_size(size: usize) -> Self {
+            Self { size, failure: None }
+        }
+
+        fn failing_at(self, number: usize, kind: ErrorKind) -> Self {
+            Self { failure: Some((number, kind)), ..self }
+        }
+
+        fn read(&self, limits: Limits) -> Result<Tree> {
+            let mut nodes = FlatTree::default();
+            let list_children =
+                |&parent: &usize, visit: Visit<usize>| self.list_children(parent, visit);
+            let keep = |parent, node| nodes.add(parent, node);
+            let outcome = walk(found(0), limits, list_children, keep, || false);
+            into_tree(nodes, outcome)
+        }
+
+        fn list_children(&self, parent: usize, visit: Visit<usize>) -> Result<()> {
+            if let Some((number, kind)) = self.failure
+                && number == parent
+            {
                 return Err(Error::new(kind, ""));
             }
-            _ = (2 * parent + 1..size)
-                .take(2)
-                .try_for_each(|n| visit(node(n), Some(n)));
+            for child in (2 * parent + 1..self.size).take(2) {
+                let flow = visit(found(child));
+                if flow.is_break() {
+                    break;
+                }
+            }
             Ok(())
-        };
-        let mut nodes = Vec::new();
-        let outcome = walk(
-            (node(0), Some(0)),
-            limits,
-            children,
-            |parent, node| nodes.push((parent, node)),
-            || false,
-        );
-        assemble(nodes, outcome)
+        }
     }
 
+    fn found(number: usize) -> Found<usize> {
+        let mut node = Node::new(NodeId(number.to_string()), Role::Group, String::new());
+        node.showing = number != HIDDEN_NODE;
+        Found { node, container: Some(number) }
+    }
+
+    /// Lists the numbers of a node and of everything inside it, each parent before its children.
     fn numbers(node: &Node) -> Vec<usize> {
-        [node.id.0.parse().unwrap()]
-            .into_iter()
-            .chain(node.children.iter().flat_map(numbers))
-            .collect()
+        let mut found = vec![node.id.0.parse().unwrap()];
+        for child in &node.children {
+            found.extend(numbers(child));
+        }
+        found
     }
 
     #[test]
-    fn depth_and_what_is_hidden_are_left_out_unflagged() {
-        let tree = read(15, Limits { max_depth: 2, hidden: false, ..ALL }, None).unwrap();
-        assert_eq!((numbers(&tree.root), tree.truncated), (vec![0, 1, 3, 4], false));
+    fn what_is_too_deep_or_hidden_is_left_out_without_a_flag() {
+        let limits = Limits { max_depth: 2, hidden: false, ..ALL };
+
+        let tree = BinaryTree::of_size(15).read(limits).unwrap();
+
+        assert_eq!(numbers(&tree.root), [0, 1, 3, 4]);
+        assert!(!tree.truncated);
     }
 
     #[test]
-    fn a_hang_keeps_what_was_read_and_a_lost_root_is_an_error() {
-        let hung = read(7, ALL, Some((2, ErrorKind::Hung))).unwrap();
-        assert_eq!((numbers(&hung.root), hung.timed_out), (vec![0, 1, 3, 4, 2], true));
-        let thinned = read(7, ALL, Some((1, ErrorKind::Gone))).unwrap();
-        assert_eq!((numbers(&thinned.root), thinned.timed_out), (vec![0, 1, 2, 5, 6], false));
-        assert_eq!(read(7, ALL, Some((0, ErrorKind::Gone))).unwrap_err().kind, ErrorKind::Gone);
+    fn a_hang_keeps_what_was_read() {
+        let tree = BinaryTree::of_size(7)
+            .failing_at(2, ErrorKind::Hung)
+            .read(ALL)
+            .unwrap();
+
+        assert_eq!(numbers(&tree.root), [0, 1, 3, 4, 2]);
+        assert!(tree.timed_out);
     }
 
     #[test]
-    fn siblings_that_run_in_a_ring_end() {
-        let node = |name: &str| Node::new(NodeId(name.into()), Role::Group, String::new());
-        let ring = |_: &(), visit: Visit<()>| {
-            while visit(node("child"), None).is_continue() {}
+    fn a_vanished_control_costs_only_its_content() {
+        let tree = BinaryTree::of_size(7)
+            .failing_at(1, ErrorKind::Gone)
+            .read(ALL)
+            .unwrap();
+
+        assert_eq!(numbers(&tree.root), [0, 1, 2, 5, 6]);
+        assert!(!tree.timed_out);
+    }
+
+    #[test]
+    fn a_vanished_root_is_an_error() {
+        let error = BinaryTree::of_size(7)
+            .failing_at(0, ErrorKind::Gone)
+            .read(ALL)
+            .unwrap_err();
+
+        assert_eq!(error.kind, ErrorKind::Gone);
+    }
+
+    #[test]
+    fn siblings_that_run_in_a_loop_end() {
+        let list_for_ever = |_: &usize, visit: Visit<usize>| {
+            while visit(Found { container: None, ..found(1) }).is_continue() {}
             Ok(())
         };
-        assert_eq!(walk((node("root"), Some(())), ALL, ring, |_, _| {}, || false), Ok(true));
+
+        let outcome = walk(found(0), ALL, list_for_ever, |_, _| {}, || false);
+
+        assert_eq!(outcome, Ok(Coverage::Truncated));
     }
 
     proptest! {
-        #![proptest_config(super::super::seeded())]
+        #![proptest_config(fixed_seed())]
 
         #[test]
-        fn the_shallowest_are_kept_and_a_cut_is_flagged(size in 1..40usize, max_nodes in 1..40usize) {
-            let tree = read(size, Limits { max_nodes, ..ALL }, None).unwrap();
+        fn the_shallowest_nodes_are_kept_and_a_cut_is_flagged(
+            size in 1..40usize,
+            max_nodes in 1..40usize,
+        ) {
+            let tree = BinaryTree::of_size(size).read(Limits { max_nodes, ..ALL }).unwrap();
+
             let mut kept = numbers(&tree.root);
             kept.sort_unstable();
-            prop_assert_eq!((kept, tree.truncated), ((0..size.min(max_nodes)).collect(), size > max_nodes));
+            prop_assert_eq!(kept, (0..size.min(max_nodes)).collect::<Vec<_>>());
+            prop_assert_eq!(tree.truncated, size > max_nodes);
         }
     }
 }

@@ -1,60 +1,31 @@
-//! Changing another application's window, and seeing that it happened.
+//! Changes to another application's window. Each one waits until it can be seen to have happened.
 
 use std::time::Duration;
 
+use adom_log::LogError;
 use parking_lot::Mutex;
 
 use super::ax::Element;
-use super::session::Session;
-use super::windows::id_of;
-use super::{comes_true, displays, failed, surfaces};
-use crate::os::macos_rules::placement::{FormerFrames, fits};
+use super::errors::{failed, window_gone};
+use super::timing::poll_until;
+use super::{descriptions, displays, session, surfaces};
+use crate::os::macos_rules::placement::{SavedFrames, is_close_to};
 use crate::os::macos_rules::stack::Surface;
 use crate::{Consent, Error, Rect, Result, WindowChange, WindowId};
 
 const ANIMATION_TIMEOUT: Duration = Duration::from_secs(3);
 const MOVE_TIMEOUT: Duration = Duration::from_secs(1);
+/// The mode that assistive tools turn on in an application.
+const ENHANCED_MODE: &str = "AXEnhancedUserInterface";
 
-pub fn apply(
-    id: WindowId,
-    change: &WindowChange,
-    former_frames: &Mutex<FormerFrames>,
-) -> Result<()> {
-    let with_window = |act: &dyn Fn(&Surface, &Element) -> Result<()>| {
-        Session::open_to(Consent::Accessibility)?;
-        let surface = surfaces::find(id)?;
-        match element_of(&surface)? {
-            Some(window) => act(&surface, &window),
-            None if surface.is_on_screen => {
-                Err(unsupported("change a window that its application does not describe"))
-            }
-            None => Err(surfaces::gone(id)),
-        }
-    };
+pub fn apply(id: WindowId, change: &WindowChange, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
     match change {
-        WindowChange::Minimize | WindowChange::Hide => with_window(&minimize),
-        WindowChange::Show => with_window(&show),
-        WindowChange::Close => with_window(&|_, window| close(window)),
-        WindowChange::Maximize => with_window(&|surface, window| {
-            let (frame, area) = frame_and_work_area(surface, window)?;
-            if !fits(frame, area) {
-                former_frames.lock().note(surface.id, frame);
-            }
-            place(surface, window, area)
-        }),
-        WindowChange::Restore => with_window(&|surface, window| {
-            let (frame, area) = frame_and_work_area(surface, window)?;
-            let former = former_frames.lock().restored(surface.id, area);
-            if fits(frame, area) {
-                place(surface, window, former)
-            } else {
-                Ok(())
-            }
-        }),
-        WindowChange::Bounds(pixels) => with_window(&|surface, window| {
-            leave_full_screen(surface, window)?;
-            place(surface, window, displays::grid()?.to_points(*pixels))
-        }),
+        WindowChange::Minimize | WindowChange::Hide => with_window(id, |window| window.minimize()),
+        WindowChange::Show => with_window(id, |window| window.show()),
+        WindowChange::Close => with_window(id, |window| window.close()),
+        WindowChange::Maximize => with_window(id, |window| window.maximize(saved_frames)),
+        WindowChange::Restore => with_window(id, |window| window.restore(saved_frames)),
+        WindowChange::Bounds(pixels) => with_window(id, |window| window.set_bounds(*pixels)),
         WindowChange::Bottom => Err(unsupported("lower another program's window")),
         WindowChange::Attention(_) => {
             Err(unsupported("ask for attention on another program's behalf"))
@@ -63,122 +34,201 @@ pub fn apply(
     }
 }
 
+/// Brings back a window that is minimized, or hidden with its application.
+pub fn show(surface: &Surface, element: &Element) -> Result<()> {
+    Target { surface, element }.show()
+}
+
+fn with_window(id: WindowId, operate: impl FnOnce(Target) -> Result<()>) -> Result<()> {
+    session::require_access(Consent::Accessibility)?;
+    let surface = surfaces::find(id)?;
+    match descriptions::element_of(&surface)? {
+        Some(element) => operate(Target { surface: &surface, element: &element }),
+        None if surface.is_on_screen => {
+            Err(unsupported("change a window that its application does not describe"))
+        }
+        None => Err(window_gone(id)),
+    }
+}
+
 fn unsupported(what: &str) -> Error {
     Error::unsupported(what).with_remedy("On macOS, focus or minimize the window instead.")
 }
 
-pub fn element_of(surface: &Surface) -> Result<Option<Element>> {
-    let windows = Element::application(surface.pid).windows()?;
-    Ok(windows
-        .into_iter()
-        .find(|(number, _)| *number == surface.id)
-        .map(|(_, window)| window))
+/// The window to change, as the window server and as its application know it.
+struct Target<'a> {
+    surface: &'a Surface,
+    element: &'a Element,
 }
 
-pub fn show(surface: &Surface, window: &Element) -> Result<()> {
-    let application = Element::application(surface.pid);
-    let mut was_away = false;
-    for (element, state) in [(&application, "AXHidden"), (window, "AXMinimized")] {
-        if element.is(state)? {
-            element.set(state, false)?;
-            was_away = true;
+impl Target<'_> {
+    fn show(&self) -> Result<()> {
+        let application = self.application();
+        let was_hidden = application.flag("AXHidden")?;
+        if was_hidden {
+            application.turn_off("AXHidden")?;
         }
-    }
-    if was_away {
-        await_rest(surface, window, "come back")
-    } else {
+        let was_minimized = self.element.flag("AXMinimized")?;
+        if was_minimized {
+            self.element.turn_off("AXMinimized")?;
+        }
+
+        if was_hidden || was_minimized {
+            self.wait_for_animation("come back")?;
+        }
         Ok(())
     }
-}
 
-fn minimize(surface: &Surface, window: &Element) -> Result<()> {
-    if !window.is("AXMinimized")? {
-        leave_full_screen(surface, window)?;
-        window.set("AXMinimized", true)?;
-    }
-    // Stage Manager keeps a thumbnail on the screen, so the application's word is what counts.
-    await_that(surface, "minimize", || Ok(window.is("AXMinimized") == Ok(true)))?;
-    comes_true(MOVE_TIMEOUT, || Ok(!surfaces::find(id_of(surface))?.is_on_screen)).map(drop)
-}
+    fn minimize(&self) -> Result<()> {
+        let is_minimized = self.element.flag("AXMinimized")?;
+        if !is_minimized {
+            self.leave_full_screen()?;
+            self.element.turn_on("AXMinimized")?;
+        }
 
-fn close(window: &Element) -> Result<()> {
-    match window.element("AXCloseButton")? {
-        Some(button) if button.is("AXEnabled")? => button.perform("AXPress"),
-        _ => Err(failed("the window has no close button that works now")
-            .with_remedy("Answer its dialog, or press one of its own buttons.")),
-    }
-}
-
-/// Makes it an ordinary window on the screen first.
-fn frame_and_work_area(surface: &Surface, window: &Element) -> Result<(Rect, Rect)> {
-    show(surface, window)?;
-    leave_full_screen(surface, window)?;
-    let frame = window.frame()?;
-    Ok((frame, displays::work_area(displays::grid()?.home_of(frame))))
-}
-
-fn leave_full_screen(surface: &Surface, window: &Element) -> Result<()> {
-    if !window.is("AXFullScreen")? {
-        return Ok(());
-    }
-    window.set("AXFullScreen", false)?;
-    await_that(surface, "leave full screen", || Ok(window.is("AXFullScreen") == Ok(false)))?;
-    await_rest(surface, window, "leave full screen")
-}
-
-fn place(surface: &Surface, window: &Element, wanted: Rect) -> Result<()> {
-    without_animation(&Element::application(surface.pid), || {
-        // A size is cut to the monitor that the window is on, and a move to what fits, so the size is set twice.
-        // A window of fixed size refuses that and still moves.
-        _ = window.resize_to(wanted);
-        window.move_to(wanted)?;
-        _ = window.resize_to(wanted);
+        // Stage Manager keeps a thumbnail on the screen, so only the application's answer counts.
+        self.wait_for("minimize", || Ok(self.element.flag("AXMinimized") == Ok(true)))?;
+        poll_until(MOVE_TIMEOUT, || Ok(!self.current_surface()?.is_on_screen))?;
         Ok(())
-    })?;
-    if !comes_true(MOVE_TIMEOUT, || Ok(fits(window.frame()?, wanted)))? {
-        let Rect { x, y, w, h } = displays::grid()?.to_pixels(window.frame()?);
-        return Err(failed(format!("window {} went only to ({x}, {y}), {w} by {h}", surface.id))
-            .with_remedy(
-                "It may have a least or greatest size, and macOS keeps it below the menu bar.",
-            ));
     }
-    if window.is("AXMinimized")? || Element::application(surface.pid).is("AXHidden")? {
-        return Ok(());
+
+    fn close(&self) -> Result<()> {
+        if let Some(button) = self.element.element("AXCloseButton")? {
+            let is_enabled = button.flag("AXEnabled")?;
+            if is_enabled {
+                return button.perform("AXPress");
+            }
+        }
+        Err(failed("the window has no close button that works now")
+            .with_remedy("Answer its dialog, or press one of its own buttons."))
     }
-    await_rest(surface, window, "come to rest")
-}
 
-/// In the mode that assistive tools turn on, each change of frame is animated and cuts the one before it short.
-fn without_animation(application: &Element, act: impl FnOnce() -> Result<()>) -> Result<()> {
-    const MODE: &str = "AXEnhancedUserInterface";
-    if !application.is(MODE)? {
-        return act();
+    fn maximize(&self, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
+        let frame = self.make_ordinary()?;
+        let work_area = work_area_around(frame)?;
+        if !is_close_to(frame, work_area) {
+            saved_frames.lock().save(self.surface.id, frame);
+        }
+        self.place(work_area)
     }
-    // Applications report an error for this and obey.
-    _ = application.set(MODE, false);
-    let outcome = act();
-    _ = application.set(MODE, true);
-    outcome
-}
 
-/// Waits until the window is drawn where its application has it, which ends an animation.
-fn await_rest(surface: &Surface, window: &Element, what: &str) -> Result<()> {
-    await_that(surface, what, || {
-        let drawn = surfaces::find(id_of(surface))?;
-        // An application may not answer while it animates.
-        Ok(drawn.is_on_screen && window.frame().is_ok_and(|frame| fits(drawn.points, frame)))
-    })
-}
+    fn restore(&self, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
+        let frame = self.make_ordinary()?;
+        let work_area = work_area_around(frame)?;
+        let is_maximized = is_close_to(frame, work_area);
+        if !is_maximized {
+            return Ok(());
+        }
+        let earlier_frame = saved_frames.lock().frame_to_restore(self.surface.id, work_area);
+        self.place(earlier_frame)
+    }
 
-fn await_that(
-    surface: &Surface,
-    what: &str,
-    condition: impl FnMut() -> Result<bool>,
-) -> Result<()> {
-    let has_happened = comes_true(ANIMATION_TIMEOUT, condition)?;
-    if has_happened {
+    fn set_bounds(&self, pixels: Rect) -> Result<()> {
+        self.leave_full_screen()?;
+        self.place(displays::layout()?.to_points(pixels))
+    }
+
+    /// Puts the window on the screen and out of full screen, and returns its frame.
+    fn make_ordinary(&self) -> Result<Rect> {
+        self.show()?;
+        self.leave_full_screen()?;
+        self.element.frame()
+    }
+
+    fn leave_full_screen(&self) -> Result<()> {
+        let is_full_screen = self.element.flag("AXFullScreen")?;
+        if !is_full_screen {
+            return Ok(());
+        }
+        self.element.turn_off("AXFullScreen")?;
+        self.wait_for("leave full screen", || Ok(self.element.flag("AXFullScreen") == Ok(false)))?;
+        self.wait_for_animation("leave full screen")
+    }
+
+    /// Moves and resizes the window to `wanted`, which is in points.
+    fn place(&self, wanted: Rect) -> Result<()> {
+        self.without_animation(|| self.request_frame(wanted))?;
+
+        let has_arrived =
+            poll_until(MOVE_TIMEOUT, || Ok(is_close_to(self.element.frame()?, wanted)))?;
+        if !has_arrived {
+            let Rect { x, y, w, h } = displays::layout()?.to_pixels(self.element.frame()?);
+            let id = self.surface.id;
+            return Err(failed(format!("window {id} went only to ({x}, {y}), {w} by {h}"))
+                .with_remedy(
+                    "It may have a least or greatest size, and macOS keeps it below the menu bar.",
+                ));
+        }
+
+        let is_out_of_sight =
+            self.element.flag("AXMinimized")? || self.application().flag("AXHidden")?;
+        if is_out_of_sight {
+            return Ok(());
+        }
+        self.wait_for_animation("come to rest")
+    }
+
+    fn request_frame(&self, wanted: Rect) -> Result<()> {
+        // macOS cuts a size to the window's monitor, and a move to what fits, so the size is set
+        // both before and after the move. A window of fixed size refuses that, and still moves.
+        self.element.resize_to(wanted).or_debug("cannot resize a window");
+        self.element.move_to(wanted)?;
+        self.element.resize_to(wanted).or_debug("cannot resize a window");
         Ok(())
-    } else {
-        Err(failed(format!("window {} did not {what}", surface.id)))
     }
+
+    /// Suspends [`ENHANCED_MODE`], in which each change of frame is animated and cuts short the last.
+    fn without_animation(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
+        let application = self.application();
+        let is_enhanced = application.flag(ENHANCED_MODE)?;
+        if !is_enhanced {
+            return change();
+        }
+
+        // Applications report an error for these two requests, and obey them.
+        application
+            .turn_off(ENHANCED_MODE)
+            .or_debug("cannot turn off an application's animations");
+        let outcome = change();
+        application
+            .turn_on(ENHANCED_MODE)
+            .or_debug("cannot turn on an application's animations");
+        outcome
+    }
+
+    /// Waits until the window is drawn where its application has it.
+    fn wait_for_animation(&self, goal: &str) -> Result<()> {
+        self.wait_for(goal, || {
+            let drawn = self.current_surface()?;
+            if !drawn.is_on_screen {
+                return Ok(false);
+            }
+            // An application may not answer while it animates.
+            let Ok(frame) = self.element.frame() else { return Ok(false) };
+            Ok(is_close_to(drawn.points, frame))
+        })
+    }
+
+    /// Waits for `condition`. `goal` completes the error "window 7 did not …".
+    fn wait_for(&self, goal: &str, condition: impl FnMut() -> Result<bool>) -> Result<()> {
+        let has_happened = poll_until(ANIMATION_TIMEOUT, condition)?;
+        if !has_happened {
+            return Err(failed(format!("window {} did not {goal}", self.surface.id)));
+        }
+        Ok(())
+    }
+
+    fn application(&self) -> Element {
+        Element::application(self.surface.pid)
+    }
+
+    fn current_surface(&self) -> Result<Surface> {
+        surfaces::find(self.surface.window_id())
+    }
+}
+
+/// Returns the work area of the monitor that a window's frame is on.
+fn work_area_around(frame: Rect) -> Result<Rect> {
+    let layout = displays::layout()?;
+    Ok(displays::work_area(layout.nearest_display(frame)))
 }

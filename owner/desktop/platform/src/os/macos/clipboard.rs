@@ -1,114 +1,104 @@
-//! The general pasteboard.
+//! The clipboard, which macOS calls the general pasteboard.
 
-use std::panic::AssertUnwindSafe;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use objc2::rc::{Retained, autoreleasepool};
-use objc2_app_kit::{NSBitmapImageFileType, NSBitmapImageRep, NSPasteboard};
-use objc2_foundation::{NSData, NSDictionary, NSString};
-use parking_lot::Mutex;
+use adom_log::LogError;
+use adom_macos::pasteboard::{Data, Pasteboard, PasteboardError, with_pasteboard};
 
-use super::session::Session;
-use super::{MacOs, failed};
-use crate::{ClipKind, Clipboard, Error, Result};
+use super::errors::failed;
+use super::session;
+use crate::{ClipKind, Error, Result};
 
-const PATIENCE: Duration = Duration::from_secs(5);
-const MOST_BYTES: usize = 256 << 20;
-const TEXT: &str = "public.utf8-plain-text";
-const PNG: &str = "public.png";
-const TIFF: &str = "public.tiff";
+const TIMEOUT: Duration = Duration::from_secs(5);
+const MAX_MEBIBYTES: usize = 256;
+const MAX_BYTES: usize = MAX_MEBIBYTES << 20;
+
+const TEXT_TYPE: &str = "public.utf8-plain-text";
+const PNG_TYPE: &str = "public.png";
+const TIFF_TYPE: &str = "public.tiff";
 /// Password managers put this type beside what they copy.
-const CONCEALED: &str = "org.nspasteboard.ConcealedType";
+const CONCEALED_TYPE: &str = "org.nspasteboard.ConcealedType";
 
-/// `NSPasteboard` is not safe for two threads at once.
-static TURN: Mutex<()> = Mutex::new(());
-
-impl Clipboard for MacOs {
-    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
-        with_pasteboard(move |pasteboard| match (read(pasteboard, type_of(kind))?, kind) {
-            (None, ClipKind::Png) => {
-                read(pasteboard, TIFF)?.map(|tiff| png_from(&tiff)).transpose()
-            }
-            (data, _) => Ok(data.map(|data| data.to_vec())),
-        })
-    }
-
-    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
-        with_pasteboard(move |pasteboard| {
-            pasteboard.clearContents();
-            // The pasteboard itself makes TIFF of a PNG for applications that want that.
-            let is_taken = pasteboard.setData_forType(
-                Some(&NSData::with_bytes(&content)),
-                &NSString::from_str(type_of(kind)),
-            );
-            if is_taken {
-                Ok(())
-            } else {
-                Err(failed("another application took the clipboard meanwhile"))
-            }
-        })
-    }
+pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    on_clipboard_thread(move |pasteboard| {
+        if let Some(data) = read_type(pasteboard, content_type(kind))? {
+            return Ok(Some(data.to_vec()));
+        }
+        match kind {
+            ClipKind::Png => read_tiff_as_png(pasteboard),
+            ClipKind::Text => Ok(None),
+        }
+    })
 }
 
-fn type_of(kind: ClipKind) -> &'static str {
+pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    on_clipboard_thread(move |pasteboard| {
+        // The pasteboard itself makes a TIFF of a PNG, for the applications that want one.
+        let is_written = pasteboard.replace(content_type(kind), &content);
+        if !is_written {
+            return Err(failed("another application took the clipboard meanwhile"));
+        }
+        Ok(())
+    })
+}
+
+fn content_type(kind: ClipKind) -> &'static str {
     match kind {
-        ClipKind::Text => TEXT,
-        ClipKind::Png => PNG,
+        ClipKind::Text => TEXT_TYPE,
+        ClipKind::Png => PNG_TYPE,
     }
 }
 
-fn read(pasteboard: &NSPasteboard, kind: &str) -> Result<Option<Retained<NSData>>> {
-    let holds = |kind| {
-        pasteboard
-            .types()
-            .is_some_and(|types| types.containsObject(&NSString::from_str(kind)))
-    };
-    if holds(CONCEALED) {
+fn read_tiff_as_png(pasteboard: &Pasteboard) -> Result<Option<Vec<u8>>> {
+    let Some(tiff) = read_type(pasteboard, TIFF_TYPE)? else { return Ok(None) };
+    let png = tiff
+        .to_png()
+        .ok_or_else(|| failed("the picture on the clipboard cannot be read"))?;
+    Ok(Some(png))
+}
+
+fn read_type(pasteboard: &Pasteboard, content_type: &str) -> Result<Option<Data>> {
+    if pasteboard.offers(CONCEALED_TYPE) {
         return Err(Error::secret_on_clipboard());
     }
-    match pasteboard.dataForType(&NSString::from_str(kind)) {
-        Some(data) if data.len() > MOST_BYTES => {
-            Err(failed(format!("the clipboard holds more than {} MiB", MOST_BYTES >> 20)))
+    match pasteboard.read(content_type) {
+        Some(data) if data.size() > MAX_BYTES => {
+            Err(failed(format!("the clipboard holds more than {MAX_MEBIBYTES} MiB")))
         }
-        None if holds(kind) => Err(failed("the application that copied did not hand it over")),
+        None if pasteboard.offers(content_type) => {
+            Err(failed("the application that copied did not hand it over"))
+        }
         data => Ok(data),
     }
 }
 
-fn png_from(tiff: &NSData) -> Result<Vec<u8>> {
-    // SAFETY: an empty dictionary holds no property of a wrong type.
-    let png = NSBitmapImageRep::imageRepWithData(tiff).and_then(|image| unsafe {
-        image.representationUsingType_properties(NSBitmapImageFileType::PNG, &NSDictionary::new())
+/// Runs `work` on a thread of its own, since the content may have to come from a hung application
+/// or from another device.
+fn on_clipboard_thread<T: Send + 'static>(
+    work: impl FnOnce(&Pasteboard) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    session::current()?;
+    // Work that cannot begin early is dropped, so that no write lands after its failure is reported.
+    let latest_start = Instant::now() + TIMEOUT / 2;
+
+    let (sender, receiver) = mpsc::channel();
+    let spawned = std::thread::Builder::new().spawn(move || {
+        let outcome = match with_pasteboard(latest_start, work) {
+            Ok(outcome) => outcome,
+            Err(PasteboardError::Busy) => Err(timed_out()),
+            Err(PasteboardError::Exception) => Err(failed("macOS lost the clipboard")),
+        };
+        sender.send(outcome).or_debug("the clipboard answered too late");
     });
-    png.map(|png| png.to_vec())
-        .ok_or_else(|| failed("the picture on the clipboard cannot be read"))
+    spawned.map_err(|error| failed(format!("cannot start a thread: {error}")))?;
+
+    receiver.recv_timeout(TIMEOUT).map_err(|_| timed_out())?
 }
 
-/// On a thread of its own, since the content may have to come from a hung application or another device.
-fn with_pasteboard<T: Send + 'static>(
-    work: impl FnOnce(&NSPasteboard) -> Result<T> + Send + 'static,
-) -> Result<T> {
-    Session::current()?;
-    // Work that cannot begin early is dropped, so that a write does not land after it was reported as failed.
-    let ((sender, answer), latest_start) = (mpsc::channel(), Instant::now() + PATIENCE / 2);
-    let in_turn = move || {
-        if let Some(_turn) = TURN.try_lock_until(latest_start) {
-            let work =
-                AssertUnwindSafe(|| autoreleasepool(|_| work(&NSPasteboard::generalPasteboard())));
-            // AppKit raises an exception when it loses the pasteboard server.
-            _ = sender.send(
-                objc2::exception::catch(work)
-                    .unwrap_or_else(|_| Err(failed("macOS lost the clipboard"))),
-            );
-        }
-    };
-    std::thread::Builder::new()
-        .spawn(in_turn)
-        .map_err(|error| failed(format!("cannot start a thread: {error}")))?;
-    answer.recv_timeout(PATIENCE).map_err(|_| {
-        failed("the clipboard did not answer in time").with_remedy(
-            "The application that copied may be hung, or macOS may be asking the owner to allow pasting.",
-        )
-    })?
+fn timed_out() -> Error {
+    failed("the clipboard did not answer in time").with_remedy(
+        "The application that copied may be hung, or macOS may be asking the owner to allow \
+         pasting.",
+    )
 }

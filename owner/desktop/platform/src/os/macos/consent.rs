@@ -1,28 +1,15 @@
-//! The Screen Recording and Accessibility permissions. Without them macOS fails silently, so they are checked first.
+//! The Screen Recording and Accessibility permissions.
+//!
+//! Without them macOS fails silently, so each call checks for its permission first.
 
-use objc2::rc::autoreleasepool;
-use objc2_app_kit::NSWorkspace;
-use objc2_application_services::{
-    AXIsProcessTrusted, AXIsProcessTrustedWithOptions, kAXTrustedCheckOptionPrompt,
-};
-use objc2_core_foundation::{CFBoolean, CFDictionary};
-use objc2_core_graphics::{CGPreflightScreenCaptureAccess, CGRequestScreenCaptureAccess};
-use objc2_foundation::{NSString, NSURL};
+use adom_macos::permissions::Permission;
+use adom_macos::process;
 
-use super::process;
-use crate::os::macos_rules::refusals;
+use crate::os::macos_rules::refusals::{self, ResponsibleProgram};
 use crate::{Consent, Error, Result};
 
 pub fn is_given(consent: Consent) -> bool {
-    match consent {
-        Consent::ScreenRecording => CGPreflightScreenCaptureAccess(),
-        // SAFETY: it has no preconditions.
-        Consent::Accessibility => unsafe { AXIsProcessTrusted() },
-    }
-}
-
-pub fn refusal(consent: Consent) -> Error {
-    refusals::missing(consent, &process::grantee())
+    permission_for(consent).is_granted()
 }
 
 pub fn require(consent: Consent) -> Result<()> {
@@ -33,6 +20,12 @@ pub fn require(consent: Consent) -> Result<()> {
     }
 }
 
+/// Makes the error that tells the owner which program to give the permission to.
+pub fn refusal(consent: Consent) -> Error {
+    refusals::missing_consent(consent, &responsible_program())
+}
+
+/// Lists the permissions that this process lacks, without showing the owner anything.
 pub(crate) fn missing_consents() -> Vec<Consent> {
     [Consent::ScreenRecording, Consent::Accessibility]
         .into_iter()
@@ -40,28 +33,26 @@ pub(crate) fn missing_consents() -> Vec<Consent> {
         .collect()
 }
 
+/// Has macOS list this program in its settings, and opens that pane for the owner.
 pub(crate) fn request_consent(consent: Consent) {
-    let pane = match consent {
-        Consent::ScreenRecording => {
-            CGRequestScreenCaptureAccess();
-            "Privacy_ScreenCapture"
-        }
-        Consent::Accessibility => {
-            // SAFETY: the key is the framework's constant, and takes a boolean.
-            unsafe {
-                let options = CFDictionary::from_slices(
-                    &[kAXTrustedCheckOptionPrompt],
-                    &[CFBoolean::new(true)],
-                );
-                AXIsProcessTrustedWithOptions(Some(options.as_opaque()));
-            }
-            "Privacy_Accessibility"
-        }
-    };
-    autoreleasepool(|_| {
-        let address = format!("x-apple.systempreferences:com.apple.preference.security?{pane}");
-        if let Some(url) = NSURL::URLWithString(&NSString::from_str(&address)) {
-            NSWorkspace::sharedWorkspace().openURL(&url);
-        }
-    });
+    let permission = permission_for(consent);
+    permission.request();
+    permission.open_settings();
+}
+
+fn permission_for(consent: Consent) -> Permission {
+    match consent {
+        Consent::ScreenRecording => Permission::ScreenRecording,
+        Consent::Accessibility => Permission::Accessibility,
+    }
+}
+
+fn responsible_program() -> ResponsibleProgram {
+    let own_pid = process::own_pid();
+    let Some(pid) = process::responsible_for(own_pid) else { return ResponsibleProgram::Unknown };
+    match process::executable(pid) {
+        Some(path) if pid == own_pid => ResponsibleProgram::Itself(path),
+        Some(path) => ResponsibleProgram::Launcher(path),
+        None => ResponsibleProgram::Unknown,
+    }
 }

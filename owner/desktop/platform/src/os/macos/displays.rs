@@ -1,58 +1,49 @@
-//! The monitors, read afresh each time.
+//! The monitors, which are read afresh for each call.
 
-use objc2_app_kit::{NSApplication, NSScreen};
-use objc2_core_graphics::{
-    CGDisplayBounds, CGDisplayCopyDisplayMode, CGDisplayMirrorsDisplay, CGDisplayMode, CGError,
-    CGGetActiveDisplayList, CGMainDisplayID,
-};
+use adom_macos::displays::{DisplayId, GraphicsError, screens};
+use adom_macos::main_thread;
 
-use super::session::Session;
-use super::{cf, failed, main_thread};
-use crate::os::macos_rules::grid::{Display, Grid};
-use crate::os::macos_rules::placement::flipped;
+use super::errors::failed;
+use super::session;
+use crate::os::macos_rules::coordinates::{Display, DisplayLayout, round_rect};
+use crate::os::macos_rules::placement::flip_vertically;
 use crate::{Rect, Result};
 
-const MOST_DISPLAYS: u32 = 32;
+/// Reads how the monitors are arranged, with the primary one first.
+pub fn layout() -> Result<DisplayLayout> {
+    session::current()?;
+    let primary = DisplayId::primary();
+    let mut ids = DisplayId::active().map_err(|GraphicsError(code)| {
+        failed(format!("macOS would not list the monitors (error {code})"))
+    })?;
 
-pub fn grid() -> Result<Grid> {
-    Session::current()?;
-    // This also connects to the window server, without which ScreenCaptureKit aborts the process.
-    let primary = CGMainDisplayID();
-    let (mut ids, mut count) = (vec![0; MOST_DISPLAYS as usize], 0);
-    // SAFETY: the buffer has room for that many.
-    let status = unsafe { CGGetActiveDisplayList(MOST_DISPLAYS, ids.as_mut_ptr(), &mut count) };
-    if status != CGError::Success {
-        return Err(failed(format!("macOS would not list the monitors (error {})", status.0)));
+    ids.retain(|id| !id.is_mirror());
+    ids.sort_by_key(|&id| (id != primary, id.0));
+    DisplayLayout::new(ids.into_iter().map(describe).collect())
+}
+
+fn describe(id: DisplayId) -> Display {
+    Display {
+        id: id.0,
+        scale: id.scale().unwrap_or(1.0),
+        points: to_whole_points(id.bounds()),
     }
-    ids.truncate(count as usize);
-    ids.retain(|&id| CGDisplayMirrorsDisplay(id) == 0);
-    ids.sort_by_key(|&id| (id != primary, id));
-    Grid::new(ids.into_iter().map(display).collect())
 }
 
-fn display(id: u32) -> Display {
-    let mode = CGDisplayCopyDisplayMode(id);
-    let (pixels, points) =
-        (CGDisplayMode::pixel_width(mode.as_deref()), CGDisplayMode::width(mode.as_deref()));
-    let scale = if pixels.min(points) == 0 {
-        1.0
-    } else {
-        pixels as f64 / points as f64
-    };
-    Display { id, points: cf::rect(CGDisplayBounds(id)), scale }
-}
-
-/// A monitor without its menu bar and Dock, in points. Where AppKit does not know the monitor, all of it.
+/// Returns a monitor without its menu bar and Dock, or all of it if AppKit does not know it.
 pub fn work_area(display: &Display) -> Rect {
-    let (whole, primary_height) = (display.points, cf::rect(CGDisplayBounds(CGMainDisplayID())).h);
-    let area = main_thread::ask(move |main| {
-        // NSScreen may be used only once the application object exists.
-        NSApplication::sharedApplication(main);
-        let placed = |frame| flipped(cf::rect(frame), primary_height);
-        let screen = NSScreen::screens(main)
-            .iter()
-            .find(|screen| placed(screen.frame()) == whole)?;
-        Some(placed(screen.visibleFrame()))
-    });
-    area.flatten().unwrap_or(whole)
+    let primary_height = to_whole_points(DisplayId::primary().bounds()).h;
+    let from_top = |frame| flip_vertically(to_whole_points(frame), primary_height);
+
+    for screen in main_thread::ask(screens).unwrap_or_default() {
+        if from_top(screen.frame) == display.points {
+            return from_top(screen.visible_frame);
+        }
+    }
+    display.points
+}
+
+/// Rounds one of macOS's rectangles, whose points may be fractions.
+pub fn to_whole_points(rect: adom_macos::Rect) -> Rect {
+    round_rect(rect.origin.x, rect.origin.y, rect.size.width, rect.size.height)
 }

@@ -1,41 +1,59 @@
-//! Who has the keyboard, and handing it to a window.
+//! Which window has the keyboard, and the handing of it to another.
 
 use std::time::Duration;
 
+use adom_log::LogError;
+use adom_macos::process;
+
 use super::ax::Element;
-use super::session::Session;
-use super::windows::{belongs_to, id_of};
-use super::{change, comes_true, process, surfaces};
-use crate::os::macos_rules::stack;
+use super::errors::window_gone;
+use super::timing::poll_until;
+use super::{change, descriptions, session, surfaces};
+use crate::os::macos_rules::coordinates::Position;
+use crate::os::macos_rules::stack::{self, Surface};
 use crate::{Consent, Error, ErrorKind, Result, WindowId};
 
 const FOCUS_TIMEOUT: Duration = Duration::from_secs(3);
 const RAISE_TIMEOUT: Duration = Duration::from_millis(500);
-const MOST_NESTED_SHEETS: usize = 4;
+const MAX_NESTED_SHEETS: usize = 4;
 
-pub fn focused() -> Result<Option<WindowId>> {
-    // Only accessibility knows of a panel like Spotlight's, which takes the keys without coming to the front.
-    let application = Element::system().element("AXFocusedApplication").ok().flatten();
-    let Some(pid) = application
-        .and_then(|application| application.pid())
-        .or_else(process::frontmost)
-    else {
-        return Ok(None);
-    };
+/// Finds the window that has the keyboard.
+pub fn focused_window() -> Result<Option<WindowId>> {
+    let Some(pid) = focused_process() else { return Ok(None) };
     let application = Element::application(pid);
-    match key_window(&application) {
-        Ok(Some(number)) => Ok(Some(WindowId(number.into()))),
-        // It has windows and none has the keys, as when Finder's desktop does.
-        Ok(None) if application.windows().is_ok_and(|windows| !windows.is_empty()) => Ok(None),
-        _ => Ok(stack::front_window(&surfaces::on_screen()?, pid).map(id_of)),
+
+    match key_window_number(&application).or_debug("cannot ask for the focused window") {
+        Some(Some(number)) => return Ok(Some(WindowId(number.into()))),
+        // It has windows and none has the keyboard, as when Finder's desktop has it.
+        Some(None) if has_windows(&application) => return Ok(None),
+        _ => {}
     }
+
+    // The application does not say, so its topmost window is the best guess.
+    let on_screen = surfaces::on_screen()?;
+    Ok(stack::front_window(&on_screen, pid).map(Surface::window_id))
 }
 
-/// A sheet is not listed, so the window that it hangs from stands for it.
-fn key_window(application: &Element) -> Result<Option<u32>> {
+fn focused_process() -> Option<i32> {
+    // Only accessibility knows of a panel like Spotlight's, which takes the keyboard without
+    // coming to the front.
+    let answer = Element::system_wide().element("AXFocusedApplication");
+    let application = answer.or_debug("cannot ask for the focused application").flatten();
+    application
+        .and_then(|application| application.pid())
+        .or_else(process::frontmost)
+}
+
+fn has_windows(application: &Element) -> bool {
+    application.windows().is_ok_and(|windows| !windows.is_empty())
+}
+
+/// Asks for the focused window. A sheet is not listed, so the window that holds it stands for it.
+fn key_window_number(application: &Element) -> Result<Option<u32>> {
     let Some(mut window) = application.element("AXFocusedWindow")? else { return Ok(None) };
-    for _ in 0..MOST_NESTED_SHEETS {
-        if window.text("AXRole")? != "AXSheet" {
+    for _ in 0..MAX_NESTED_SHEETS {
+        let role = window.text("AXRole")?;
+        if role != "AXSheet" {
             break;
         }
         let Some(parent) = window.element("AXParent")? else { break };
@@ -44,30 +62,65 @@ fn key_window(application: &Element) -> Result<Option<u32>> {
     window.window_number()
 }
 
+/// Restores and raises a window, and waits until it or its dialog has the keyboard.
 pub fn activate(id: WindowId) -> Result<()> {
-    Session::open_to(Consent::Accessibility)?;
+    session::require_access(Consent::Accessibility)?;
     let surface = surfaces::find(id)?;
     let application = Element::application(surface.pid);
-    match change::element_of(&surface)? {
+
+    match descriptions::element_of(&surface)? {
         Some(window) => {
             change::show(&surface, &window)?;
-            // A panel cannot be the main window, and some toolkits cannot raise. The outcome is what counts.
-            _ = window.set("AXMain", true);
-            _ = window.perform("AXRaise");
+            // A panel cannot be the main window, and some toolkits cannot raise one.
+            window.turn_on("AXMain").or_debug("cannot make a window the main one");
+            window.perform("AXRaise").or_debug("cannot raise a window");
         }
         None if surface.is_on_screen => {}
-        None => return Err(surfaces::gone(id)),
+        None => return Err(window_gone(id)),
     }
-    // Since macOS 14 AppKit's own activation may be ignored when a background process asks.
-    let asked = application.set("AXFrontmost", true);
-    if !comes_true(FOCUS_TIMEOUT, || belongs_to(focused()?, id))? {
-        asked?;
+
+    // Since macOS 14, AppKit's own activation may be ignored when a background process asks.
+    let request_outcome = application.turn_on("AXFrontmost");
+    let has_focus = poll_until(FOCUS_TIMEOUT, || descriptions::belongs_to(focused_window()?, id))?;
+    if !has_focus {
+        request_outcome?;
         return Err(Error::new(
             ErrorKind::FocusLost,
             format!("window {id} would not take the focus"),
         )
         .with_remedy("Take a screenshot to see whether a dialog is in the way."));
     }
-    // The order on the screen trails the focus.
-    comes_true(RAISE_TIMEOUT, || Ok(stack::is_raised(&surfaces::on_screen()?, &surface))).map(drop)
+
+    // The order on the screen lags behind the focus.
+    poll_until(RAISE_TIMEOUT, || Ok(stack::is_raised(&surfaces::on_screen()?, &surface)))?;
+    Ok(())
+}
+
+/// Says whether another application has a menu open, which takes all input.
+pub fn is_behind_foreign_menu(id: WindowId) -> Result<bool> {
+    session::require_access(Consent::Accessibility)?;
+    let on_screen = surfaces::on_screen()?;
+    let window = on_screen.iter().find(|surface| surface.window_id() == id);
+    let window_pid = window.map(|window| window.pid);
+
+    for surface in &on_screen {
+        let is_foreign = Some(surface.pid) != window_pid;
+        if is_foreign && surface.may_be_menu() && is_real_menu(surface) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Asks what a surface is. Utilities keep panels in the layer of menus, which block no input.
+fn is_real_menu(surface: &Surface) -> bool {
+    let center = surface.points.center();
+    let Some(control) = Element::at(Position { x: center.x.into(), y: center.y.into() }) else {
+        return false;
+    };
+    if control.pid() != Some(surface.pid) {
+        return false;
+    }
+    let role = control.text("AXRole").or_debug("cannot ask for a control's role");
+    matches!(role.as_deref(), Some("AXMenu" | "AXMenuItem"))
 }

@@ -1,57 +1,46 @@
-//! The login session: whether there is one, and whether it takes input.
+//! The checks that there is a login session, and that it takes input.
 
-use objc2_core_graphics::CGSessionCopyCurrentDictionary;
+use adom_macos::session::{Session, is_secure_input_on};
+use adom_macos::{main_thread, process};
 
-use super::{cf, consent, main_thread, process};
+use super::consent;
 use crate::os::macos_rules::refusals;
 use crate::{Consent, Error, ErrorKind, Result};
 
-#[link(name = "Carbon", kind = "framework")]
-unsafe extern "C" {
-    fn IsSecureEventInputEnabled() -> u8;
+/// Reads the session, and fails if this process is in none.
+pub fn current() -> Result<Session> {
+    Session::current().ok_or_else(|| {
+        Error::new(ErrorKind::NoDisplay, "this process is outside the desktop's login session")
+            .with_remedy(
+                "Log in at the Mac and start adom-bridge there, or run \
+                 `adom-bridge service install`.",
+            )
+    })
 }
 
-pub struct Session {
-    pub is_locked: bool,
-    secure_input_holder: Option<i32>,
+pub fn is_locked(session: &Session) -> bool {
+    session.is_screen_locked || session.is_switched_out
 }
 
-impl Session {
-    pub fn current() -> Result<Self> {
-        let facts = CGSessionCopyCurrentDictionary().ok_or_else(|| {
-            Error::new(ErrorKind::NoDisplay, "this process is outside the desktop's login session")
-                .with_remedy(
-                    "Log in at the Mac and start adom-bridge there, or run `adom-bridge service install`.",
-                )
-        })?;
-        let holder =
-            cf::integer(&facts, "kCGSSessionSecureInputPID").and_then(|pid| pid.try_into().ok());
-        Ok(Self {
-            is_locked: cf::flag(&facts, "CGSSessionScreenIsLocked") == Some(true)
-                || cf::flag(&facts, "kCGSSessionOnConsoleKey") == Some(false),
-            secure_input_holder: holder.filter(|&pid| pid > 0),
-        })
+/// Reads the session, and fails unless it is unlocked and the owner has given `consent`.
+pub fn require_access(consent: Consent) -> Result<Session> {
+    let session = current()?;
+    consent::require(consent)?;
+    if is_locked(&session) {
+        return Err(refusals::locked());
     }
+    Ok(session)
+}
 
-    /// The session, if it is unlocked and the owner has given that consent.
-    pub fn open_to(consent: Consent) -> Result<Self> {
-        let session = Self::current()?;
-        consent::require(consent)?;
-        if session.is_locked {
-            Err(refusals::locked())
-        } else {
-            Ok(session)
-        }
-    }
+/// Fails while secure keyboard input is on, as it is for a password field.
+pub fn require_no_secure_input(session: &Session) -> Result<()> {
+    let Some(pid) = session.secure_input_pid else { return Ok(()) };
 
-    pub fn require_keyboard(&self) -> Result<()> {
-        // The session's record may be stale, so Carbon has the last word.
-        // SAFETY: it is not thread safe, and runs on the main thread.
-        let is_still_on =
-            |_: &i32| main_thread::ask(|_| unsafe { IsSecureEventInputEnabled() }) != Some(0);
-        match self.secure_input_holder.filter(is_still_on) {
-            Some(pid) => Err(refusals::secure_input(process::executable(pid).as_deref())),
-            None => Ok(()),
-        }
+    // The session's record may be stale, so it stands only if the system does not contradict it.
+    let is_still_on = main_thread::ask(is_secure_input_on).unwrap_or(true);
+    if !is_still_on {
+        return Ok(());
     }
+    let executable = process::executable(pid);
+    Err(refusals::secure_input(executable.as_deref()))
 }

@@ -1,81 +1,106 @@
-//! Joining the monitors' pictures into one.
+//! The joining of the monitors' pictures into one.
 
 use crate::geometry::BYTES_PER_PIXEL;
 use crate::{Error, ErrorKind, Frame, Rect, Result};
 
-/// Several 6K monitors, with the gaps between them.
-const MOST_PIXELS: u64 = 1 << 28;
+/// This is enough for several 6K monitors, with the gaps between them.
+const MAX_PIXELS: u64 = 1 << 28;
 
-/// How many bytes a picture takes, unless it is empty or absurdly large, as an application's window may be.
-pub fn byte_length(Rect { w, h, .. }: Rect) -> Result<usize> {
-    match u64::from(w) * u64::from(h) {
-        pixels @ 1..=MOST_PIXELS => Ok(pixels as usize * BYTES_PER_PIXEL),
-        _ => Err(Error::new(
-            ErrorKind::Failed,
-            format!("a picture of {w} by {h} pixels cannot be taken"),
-        )),
+/// Returns how many bytes a picture of `rect` takes.
+///
+/// Fails if it is empty or absurdly large, as an application's window may be.
+pub fn checked_byte_length(rect: Rect) -> Result<usize> {
+    let pixel_count = u64::from(rect.w) * u64::from(rect.h);
+    if !(1..=MAX_PIXELS).contains(&pixel_count) {
+        let message = format!("a picture of {} by {} pixels cannot be taken", rect.w, rect.h);
+        return Err(Error::new(ErrorKind::Failed, message));
     }
+    Ok(pixel_count as usize * BYTES_PER_PIXEL)
 }
 
-/// Black where there is no monitor.
-pub fn join(parts: Vec<Frame>) -> Result<Frame> {
-    let parts = match <[Frame; 1]>::try_from(parts) {
-        Ok([only]) => return Ok(only),
-        Err(parts) => parts,
-    };
-    let (x, w) = span(parts.iter().map(|part| (part.rect.x, part.rect.w)));
-    let (y, h) = span(parts.iter().map(|part| (part.rect.y, part.rect.h)));
-    let rect = Rect { x, y, w, h };
-    let mut pixels = vec![0; byte_length(rect)?];
-    let bytes = |pixels: u32| pixels as usize * BYTES_PER_PIXEL;
-    for part in parts.iter().filter(|part| part.rect.w > 0) {
-        let targets = pixels
-            .chunks_exact_mut(bytes(w))
-            .skip(part.rect.y.abs_diff(y) as usize);
-        for (target, row) in targets.zip(part.pixels.chunks_exact(bytes(part.rect.w))) {
-            target[bytes(part.rect.x.abs_diff(x))..][..row.len()].copy_from_slice(row);
+/// Puts each part in its place in one picture, which is black where there is no part.
+pub fn join(mut parts: Vec<Frame>) -> Result<Frame> {
+    if parts.len() == 1 {
+        return Ok(parts.remove(0));
+    }
+
+    let rect = bounding_rect(&parts);
+    let mut whole = Frame { rect, pixels: vec![0; checked_byte_length(rect)?] };
+    for part in &parts {
+        if part.rect.w > 0 {
+            paste(part, &mut whole);
         }
     }
-    Ok(Frame { rect, pixels })
+    Ok(whole)
 }
 
-fn span(spans: impl Iterator<Item = (i32, u32)> + Clone) -> (i32, u32) {
-    let first = spans.clone().map(|(start, _)| start).min().unwrap_or(0);
-    (
-        first,
-        spans
-            .map(|(start, length)| start.abs_diff(first).saturating_add(length))
-            .max()
-            .unwrap_or(0),
-    )
+fn bounding_rect(parts: &[Frame]) -> Rect {
+    let x = parts.iter().map(|part| part.rect.x).min().unwrap_or(0);
+    let y = parts.iter().map(|part| part.rect.y).min().unwrap_or(0);
+
+    let mut bounds = Rect { x, y, w: 0, h: 0 };
+    for Frame { rect, .. } in parts {
+        bounds.w = bounds.w.max(rect.x.abs_diff(x).saturating_add(rect.w));
+        bounds.h = bounds.h.max(rect.y.abs_diff(y).saturating_add(rect.h));
+    }
+    bounds
+}
+
+/// Copies `part` into `whole`, which must contain its rectangle.
+fn paste(part: &Frame, whole: &mut Frame) {
+    let first_row = part.rect.y.abs_diff(whole.rect.y) as usize;
+    let row_offset = byte_count(part.rect.x.abs_diff(whole.rect.x));
+
+    let source_rows = part.pixels.chunks_exact(byte_count(part.rect.w));
+    let target_rows = whole
+        .pixels
+        .chunks_exact_mut(byte_count(whole.rect.w))
+        .skip(first_row);
+    for (source, target) in source_rows.zip(target_rows) {
+        target[row_offset..row_offset + source.len()].copy_from_slice(source);
+    }
+}
+
+fn byte_count(pixel_count: u32) -> usize {
+    pixel_count as usize * BYTES_PER_PIXEL
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::os::fixed_seed::fixed_seed;
+
+    prop_compose! {
+        /// Generates a row of small pictures with gaps between them, each filled with its number.
+        fn parts()(shapes in prop::collection::vec((-9..9, 1..9u32, 1..9u32), 1..4)) -> Vec<Frame> {
+            let mut parts = Vec::new();
+            for (number, (y, w, h)) in (1u8..).zip(shapes) {
+                let rect = Rect { x: i32::from(number) * 10 - 25, y, w, h };
+                let pixels = vec![number; checked_byte_length(rect).unwrap()];
+                parts.push(Frame { rect, pixels });
+            }
+            parts
+        }
+    }
 
     #[test]
     fn empty_and_enormous_pictures_are_refused() {
         assert!(join(Vec::new()).is_err());
-        assert!(byte_length(Rect { x: 0, y: 0, w: u32::MAX, h: u32::MAX }).is_err());
+        assert!(checked_byte_length(Rect { x: 0, y: 0, w: u32::MAX, h: u32::MAX }).is_err());
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
-        fn each_part_can_be_cut_out_again(shapes in prop::collection::vec((-9..9, 1..9u32, 1..9u32), 1..4)) {
-            let part = |((y, w, h), index): ((i32, u32, u32), u8)| {
-                let rect = Rect { x: i32::from(index) * 10 - 25, y, w, h };
-                Frame { rect, pixels: vec![index; byte_length(rect).unwrap()] }
-            };
-            let parts: Vec<_> = shapes.into_iter().zip(1..).map(part).collect();
+        fn each_part_can_be_cut_out_again_and_the_rest_is_black(parts in parts()) {
             let whole = join(parts.clone()).unwrap();
-            let lit = whole.pixels.iter().filter(|byte| **byte != 0).count();
-            prop_assert_eq!(lit, parts.iter().map(|part| part.pixels.len()).sum::<usize>());
+
+            let filled_bytes = whole.pixels.iter().filter(|byte| **byte != 0).count();
+            let bytes_of_parts: usize = parts.iter().map(|part| part.pixels.len()).sum();
+            prop_assert_eq!(filled_bytes, bytes_of_parts);
             for part in parts {
                 prop_assert_eq!(whole.crop(part.rect), Some(part));
             }

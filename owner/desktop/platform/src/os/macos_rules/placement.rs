@@ -1,49 +1,61 @@
-//! Maximizing and restoring, which macOS has no state for. All rectangles are in points.
+//! Maximizing and restoring, for which macOS has no state. All rectangles here are in points.
 
 use std::collections::VecDeque;
 
 use crate::Rect;
 
-const MOST_REMEMBERED: usize = 64;
-/// A terminal's size moves in whole characters.
-const SIZE_STEP: u32 = 24;
+const MAX_SAVED_FRAMES: usize = 64;
+const POSITION_TOLERANCE: u32 = 1;
+/// A terminal's size changes in whole characters, which are no larger than this.
+const SIZE_TOLERANCE: u32 = 24;
 
-/// Where windows were before they were maximized.
+struct SavedFrame {
+    window: u32,
+    frame: Rect,
+}
+
+/// The frames that windows had before they were maximized, most recent first.
 #[derive(Default)]
-pub struct FormerFrames(VecDeque<(u32, Rect)>);
+pub struct SavedFrames(VecDeque<SavedFrame>);
 
-impl FormerFrames {
-    pub fn note(&mut self, window: u32, frame: Rect) {
-        self.0.retain(|(known, _)| *known != window);
-        self.0.truncate(MOST_REMEMBERED - 1);
-        self.0.push_front((window, frame));
+impl SavedFrames {
+    pub fn save(&mut self, window: u32, frame: Rect) {
+        self.0.retain(|saved| saved.window != window);
+        self.0.truncate(MAX_SAVED_FRAMES - 1);
+        self.0.push_front(SavedFrame { window, frame });
     }
 
-    /// Where a window that fills `area` goes back to. If the owner maximized it, that is a guess.
-    pub fn restored(&self, window: u32, area: Rect) -> Rect {
-        let former = self
-            .0
-            .iter()
-            .find(|(known, _)| *known == window)
-            .map(|(_, frame)| *frame);
-        former.unwrap_or(Rect {
-            x: area.x.saturating_add_unsigned(area.w / 8),
-            y: area.y.saturating_add_unsigned(area.h / 8),
-            w: area.w / 4 * 3,
-            h: area.h / 4 * 3,
-        })
+    /// Returns the frame to which a window that fills `work_area` goes back.
+    pub fn frame_to_restore(&self, window: u32, work_area: Rect) -> Rect {
+        match self.0.iter().find(|saved| saved.window == window) {
+            Some(saved) => saved.frame,
+            // The owner maximized it, so its earlier frame is unknown.
+            None => central_three_quarters(work_area),
+        }
     }
 }
 
-/// Whether a frame is as near to the wanted one as an application can be expected to go.
-pub fn fits(frame: Rect, wanted: Rect) -> bool {
-    frame.x.abs_diff(wanted.x).max(frame.y.abs_diff(wanted.y)) <= 1
-        && frame.w.abs_diff(wanted.w).max(frame.h.abs_diff(wanted.h)) <= SIZE_STEP
+fn central_three_quarters(area: Rect) -> Rect {
+    Rect {
+        x: area.x.saturating_add_unsigned(area.w / 8),
+        y: area.y.saturating_add_unsigned(area.h / 8),
+        w: area.w / 4 * 3,
+        h: area.h / 4 * 3,
+    }
 }
 
-/// AppKit measures upwards from the bottom of the primary monitor, and everything else downwards from its top.
-pub fn flipped(rect: Rect, primary_height: u32) -> Rect {
-    let bottom = 0i32.saturating_add_unsigned(primary_height).saturating_sub(rect.y);
+/// Says whether a frame is as near to the wanted one as an application can be expected to go.
+pub fn is_close_to(frame: Rect, wanted: Rect) -> bool {
+    let position_error = frame.x.abs_diff(wanted.x).max(frame.y.abs_diff(wanted.y));
+    let size_error = frame.w.abs_diff(wanted.w).max(frame.h.abs_diff(wanted.h));
+    position_error <= POSITION_TOLERANCE && size_error <= SIZE_TOLERANCE
+}
+
+/// Converts between AppKit, which measures up from the bottom of the primary monitor, and the rest
+/// of macOS, which measures down from its top.
+pub fn flip_vertically(rect: Rect, primary_height: u32) -> Rect {
+    let primary_height = i32::try_from(primary_height).unwrap_or(i32::MAX);
+    let bottom = primary_height.saturating_sub(rect.y);
     Rect { y: bottom.saturating_sub_unsigned(rect.h), ..rect }
 }
 
@@ -51,24 +63,28 @@ pub fn flipped(rect: Rect, primary_height: u32) -> Rect {
 mod tests {
     use super::*;
 
-    const AREA: Rect = Rect { x: 0, y: 25, w: 1440, h: 800 };
+    const WORK_AREA: Rect = Rect { x: 0, y: 25, w: 1440, h: 800 };
 
     #[test]
     fn the_area_above_the_dock_begins_under_the_menu_bar() {
-        assert_eq!(flipped(Rect { y: 75, ..AREA }, 900), AREA);
+        assert_eq!(flip_vertically(Rect { y: 75, ..WORK_AREA }, 900), WORK_AREA);
     }
 
     #[test]
-    fn a_terminal_fits_though_it_falls_short_by_part_of_a_character() {
-        assert!(fits(Rect { w: 1435, h: 788, ..AREA }, AREA));
-        assert!(!fits(Rect { y: 40, ..AREA }, AREA));
+    fn a_terminal_is_close_enough_though_it_falls_short_by_part_of_a_character() {
+        assert!(is_close_to(Rect { w: 1435, h: 788, ..WORK_AREA }, WORK_AREA));
+        assert!(!is_close_to(Rect { y: 40, ..WORK_AREA }, WORK_AREA));
     }
 
     #[test]
     fn only_recent_frames_are_remembered() {
-        let (mut frames, small) = (FormerFrames::default(), Rect { w: 300, ..AREA });
-        (0..100).for_each(|window| frames.note(window, small));
-        assert_eq!(frames.restored(99, AREA), small);
-        assert_eq!(frames.restored(0, AREA), Rect { x: 180, y: 125, w: 1080, h: 600 });
+        let mut frames = SavedFrames::default();
+        let narrow = Rect { w: 300, ..WORK_AREA };
+        for window in 0..100 {
+            frames.save(window, narrow);
+        }
+
+        assert_eq!(frames.frame_to_restore(99, WORK_AREA), narrow);
+        assert_eq!(frames.frame_to_restore(0, WORK_AREA), Rect { x: 180, y: 125, w: 1080, h: 600 });
     }
 }

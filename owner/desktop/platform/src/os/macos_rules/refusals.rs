@@ -1,40 +1,38 @@
-//! What to say when macOS stands in the way.
+//! The errors for when macOS stands in the way, each with what the owner can do about it.
 
 use crate::{Consent, Error, ErrorKind};
 
-/// The executable that macOS holds responsible for this process, and so looks up in its settings.
-pub enum Grantee {
-    /// As under launchd.
+/// The program whose permissions macOS applies to this process.
+pub enum ResponsibleProgram {
+    /// This program's own executable, at this path, as when launchd has started it.
     Itself(String),
-    /// A terminal, say.
+    /// The program at this path that started this one, such as a terminal.
     Launcher(String),
     Unknown,
 }
 
-pub fn missing(consent: Consent, grantee: &Grantee) -> Error {
-    let (kind, pane, then) = match consent {
+pub fn missing_consent(consent: Consent, responsible: &ResponsibleProgram) -> Error {
+    let (kind, pane, last_step) = match consent {
         Consent::ScreenRecording => {
             (ErrorKind::NotAllowed, "Screen Recording", ", then restart it")
         }
         Consent::Accessibility => (ErrorKind::NotTrusted, "Accessibility", ""),
     };
-    let (name, why) = match grantee {
-        Grantee::Itself(path) => (listed_name(path), ""),
-        Grantee::Launcher(path) => {
-            (listed_name(path), ", which started Adom Bridge and so answers for it")
+    let name = match responsible {
+        ResponsibleProgram::Itself(path) | ResponsibleProgram::Launcher(path) => {
+            name_in_settings(path)
         }
-        Grantee::Unknown => ("Adom Bridge (or the terminal that started it)", ""),
+        ResponsibleProgram::Unknown => "Adom Bridge (or the terminal that started it)",
     };
-    Error::new(kind, format!("macOS has not given the {pane} permission to {name}{why}")).with_remedy(
-        format!("Ask the owner to turn on {name} in System Settings > Privacy & Security > {pane}{then}."),
-    )
-}
 
-/// Settings lists the outermost application around an executable, and a bare one has to be added by its path.
-pub fn listed_name(path: &str) -> &str {
-    path.split('/')
-        .find_map(|part| part.strip_suffix(".app"))
-        .unwrap_or(path)
+    let mut message = format!("macOS has not given the {pane} permission to {name}");
+    if matches!(responsible, ResponsibleProgram::Launcher(_)) {
+        message.push_str(", which started Adom Bridge and so answers for it");
+    }
+    Error::new(kind, message).with_remedy(format!(
+        "Ask the owner to turn on {name} in System Settings > Privacy & Security > \
+         {pane}{last_step}."
+    ))
 }
 
 pub fn locked() -> Error {
@@ -42,13 +40,24 @@ pub fn locked() -> Error {
         .with_remedy("Ask the owner to unlock it.")
 }
 
-/// macOS names the application that was in front at the time, which is usually the one that asked.
-pub fn secure_input(holder: Option<&str>) -> Error {
-    let holder = holder.map_or("a password field", listed_name);
+/// Makes the error for secure keyboard input, given the executable that macOS blames for it.
+///
+/// That is the application that was in front at the time, which is usually the one that asked.
+pub fn secure_input(executable: Option<&str>) -> Error {
+    let holder = executable.map(name_in_settings).unwrap_or("a password field");
     Error::new(ErrorKind::Locked, format!("secure keyboard input is on, probably for {holder}"))
         .with_remedy(
             "Click outside the password field, or ask the owner to turn off Secure Keyboard Entry.",
         )
+}
+
+/// Returns the outermost application around an executable, which is what System Settings lists.
+///
+/// An executable outside any application has to be added there by its path.
+fn name_in_settings(path: &str) -> &str {
+    path.split('/')
+        .find_map(|name| name.strip_suffix(".app"))
+        .unwrap_or(path)
 }
 
 #[cfg(test)]
@@ -56,22 +65,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn from_a_terminal_the_terminal_needs_the_grant() {
+    fn from_a_terminal_the_terminal_needs_the_permission() {
         let helper = "/Applications/iTerm.app/Contents/Helpers/Server.app/Contents/MacOS/Server";
-        let error = missing(Consent::ScreenRecording, &Grantee::Launcher(helper.into()));
+        let terminal = ResponsibleProgram::Launcher(helper.into());
+
+        let error = missing_consent(Consent::ScreenRecording, &terminal);
+
         assert_eq!(error.kind, ErrorKind::NotAllowed);
+        let remedy = error.remedy.unwrap();
         assert!(
-            error
-                .remedy
-                .unwrap()
-                .contains("iTerm in System Settings > Privacy & Security > Screen Recording")
+            remedy.contains("iTerm in System Settings > Privacy & Security > Screen Recording")
         );
     }
 
     #[test]
-    fn under_launchd_the_executable_needs_it() {
-        let error =
-            missing(Consent::Accessibility, &Grantee::Itself("/opt/bin/adom-bridge".into()));
+    fn under_launchd_the_executable_needs_the_permission() {
+        let executable = ResponsibleProgram::Itself("/opt/bin/adom-bridge".into());
+
+        let error = missing_consent(Consent::Accessibility, &executable);
+
         assert_eq!(error.kind, ErrorKind::NotTrusted);
         assert!(
             error

@@ -1,26 +1,29 @@
-//! Which of the window server's surfaces are windows, which are their popups, and which takes a click.
+//! Which of the window server's surfaces are windows, which are popups, and which takes a click.
 //!
-//! The server knows order and place, but not what a surface is for. An application knows its real windows.
+//! The server knows the order and the place of each surface, but not what it is for. Only an
+//! application knows its real windows. A `stack` here is the surfaces on the screen, topmost first.
 
-use crate::{Point, Rect};
+use crate::{Point, Rect, WindowId};
 
-const ORDINARY: i64 = 0;
-const DOCK: i64 = 20;
-const MENU_BAR: i64 = 24;
-const STATUS_ITEM: i64 = 25;
-const MENU: i64 = 101;
-/// From here up are dragged pictures, overlays and the pointer itself.
-const DRAGGING: i64 = 500;
-/// Applications keep smaller surfaces for their own ends.
-const SMALLEST_WINDOW: u32 = 40;
+const ORDINARY_LAYER: i64 = 0;
+const DOCK_LAYER: i64 = 20;
+const MENU_BAR_LAYER: i64 = 24;
+const STATUS_ITEM_LAYER: i64 = 25;
+const MENU_LAYER: i64 = 101;
+/// From this layer up are dragged pictures, overlays and the pointer itself.
+const DRAGGING_LAYER: i64 = 500;
+/// Applications keep surfaces with a shorter side for their own purposes.
+const MIN_WINDOW_SIDE: u32 = 40;
 
+/// Anything that the window server draws apart: a window, a menu, a shadow, the Dock.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Surface {
     pub id: u32,
     pub pid: i32,
     pub app: String,
-    /// Empty without the Screen Recording permission.
+    /// This is empty without the Screen Recording permission.
     pub title: String,
+    /// The surface's place and size, in points.
     pub points: Rect,
     pub layer: i64,
     pub is_transparent: bool,
@@ -29,204 +32,284 @@ pub struct Surface {
 
 /// A window as its application describes it.
 #[derive(Debug, Clone, Default)]
-pub struct Described {
+pub struct WindowDescription {
+    /// The id of the window's [`Surface`].
     pub id: u32,
     pub title: String,
-    /// Minimized, or hidden with its application.
-    pub is_put_away: bool,
+    /// Whether it is minimized, or hidden along with its application.
+    pub is_minimized: bool,
     pub is_modal: bool,
 }
 
 impl Surface {
+    pub fn window_id(&self) -> WindowId {
+        WindowId(self.id.into())
+    }
+
+    /// Says whether this lies below the Dock, as ordinary windows, palettes and modal panels do.
+    pub fn may_be_window(&self) -> bool {
+        (ORDINARY_LAYER..DOCK_LAYER).contains(&self.layer)
+    }
+
+    pub fn may_be_menu(&self) -> bool {
+        self.layer == MENU_LAYER && self.is_visible()
+    }
+
+    /// Finds this surface among the windows that its application describes.
+    pub fn description_in<'a>(
+        &self,
+        descriptions: &'a [WindowDescription],
+    ) -> Option<&'a WindowDescription> {
+        descriptions.iter().find(|description| description.id == self.id)
+    }
+
+    /// Says whether this is a window to list. `descriptions` is empty if its application is silent.
+    pub fn is_window(&self, descriptions: &[WindowDescription]) -> bool {
+        match self.description_in(descriptions) {
+            Some(description) => self.is_visible() || description.is_minimized,
+            None => descriptions.is_empty() && self.looks_like_window(),
+        }
+    }
+
+    /// Guesses whether this is a window, without its application's help.
+    fn looks_like_window(&self) -> bool {
+        let is_large = self.points.w.min(self.points.h) >= MIN_WINDOW_SIDE;
+        self.layer == ORDINARY_LAYER && self.is_visible() && is_large
+    }
+
     fn is_visible(&self) -> bool {
         self.is_on_screen && !self.is_transparent && self.points.w > 1 && self.points.h > 1
     }
 
-    pub fn is_ordinary(&self) -> bool {
-        self.layer == ORDINARY
-    }
-
-    /// Ordinary windows, palettes and modal panels lie below the Dock.
-    pub fn may_be_window(&self) -> bool {
-        (ORDINARY..DOCK).contains(&self.layer)
-    }
-
-    pub fn may_be_menu(&self) -> bool {
-        self.layer == MENU && self.is_visible()
-    }
-
-    pub fn description<'a>(&self, described: &'a [Described]) -> Option<&'a Described> {
-        described.iter().find(|window| window.id == self.id)
-    }
-
-    /// Whether it is a window to list. `described` is empty if its application does not say.
-    pub fn is_window(&self, described: &[Described]) -> bool {
-        match self.description(described) {
-            Some(window) => self.is_visible() || window.is_put_away,
-            None => {
-                let is_large = self.points.w.min(self.points.h) >= SMALLEST_WINDOW;
-                described.is_empty() && self.is_ordinary() && self.is_visible() && is_large
-            }
-        }
+    fn is_modal(&self, descriptions: &[WindowDescription]) -> bool {
+        self.description_in(descriptions)
+            .is_some_and(|description| description.is_modal)
     }
 }
 
-/// The owner's menus, sheets and modal dialogs, topmost first like `stack`.
+/// Returns the menus, sheets and modal dialogs of the window `owner`, topmost first.
 pub fn popups<'a>(
     stack: &'a [Surface],
     owner: &Surface,
-    described: &[Described],
+    descriptions: &[WindowDescription],
 ) -> Vec<&'a Surface> {
-    let family: Vec<_> = stack
+    let of_application: Vec<_> = stack
         .iter()
         .filter(|surface| surface.pid == owner.pid && surface.is_visible())
         .collect();
-    let is_modal =
-        |surface: &Surface| surface.description(described).is_some_and(|window| window.is_modal);
-    let is_owners = |index: usize, surface: &Surface| {
-        if surface.is_window(described) {
-            is_modal(surface)
-        } else if surface.may_be_window() && surface.layer == owner.layer {
-            // A sheet or popover is stacked directly on the window that it hangs from.
-            let holder = family.iter().skip(index).find(|below| below.is_window(described));
-            holder.is_some_and(|holder| holder.id == owner.id || is_modal(holder))
-        } else {
-            surface.layer > owner.layer && !matches!(surface.layer, MENU_BAR | STATUS_ITEM)
+
+    let mut popups = Vec::new();
+    for (index, &surface) in of_application.iter().enumerate() {
+        if surface.id == owner.id {
+            break;
         }
-    };
-    let above = family
-        .iter()
-        .copied()
-        .take_while(|surface| surface.id != owner.id)
-        .enumerate();
-    above
-        .filter(|(index, surface)| is_owners(*index, surface))
-        .map(|(_, surface)| surface)
-        .collect()
+        let below = &of_application[index + 1..];
+        if is_popup_of(owner, surface, below, descriptions) {
+            popups.push(surface);
+        }
+    }
+    popups
 }
 
-/// What a click would reach. The server does not say which surfaces let clicks through, so where something
-/// lies above the ordinary windows, `answering` names the process that a hit test finds there.
-pub fn hit(
+/// Judges a surface that lies above `owner`. `below` has the same application's surfaces under it.
+fn is_popup_of(
+    owner: &Surface,
+    surface: &Surface,
+    below: &[&Surface],
+    descriptions: &[WindowDescription],
+) -> bool {
+    if surface.is_window(descriptions) {
+        return surface.is_modal(descriptions);
+    }
+    if surface.may_be_window() && surface.layer == owner.layer {
+        // A sheet or a popover is stacked directly on the window that it hangs from.
+        let parent = below.iter().find(|lower| lower.is_window(descriptions));
+        return parent.is_some_and(|parent| parent.id == owner.id || parent.is_modal(descriptions));
+    }
+    surface.layer > owner.layer && !matches!(surface.layer, MENU_BAR_LAYER | STATUS_ITEM_LAYER)
+}
+
+/// Finds the surface that a click at `point` would reach. `monitor` is the one that the point is on.
+///
+/// The server does not say which surfaces let clicks through. So if something lies above the
+/// ordinary windows, `hit_test` is asked which process has a control there.
+pub fn click_target(
     stack: &[Surface],
-    at: Point,
+    point: Point,
     monitor: Rect,
-    answering: impl FnOnce() -> Option<i32>,
+    hit_test: impl FnOnce() -> Option<i32>,
 ) -> Option<&Surface> {
-    let under = stack
-        .iter()
-        .filter(|surface| surface.is_visible() && surface.points.contains(at));
-    let floor = under.clone().find(|surface| surface.is_ordinary());
-    let mut above = under.take_while(|surface| !surface.is_ordinary());
-    let pid = above.clone().next().and_then(|_| answering());
-    let answered = above.clone().chain(floor).find(|surface| Some(surface.pid) == pid);
-    // The Dock and Notification Centre each keep a clear sheet over a whole monitor.
-    let is_solid = |surface: &&Surface| {
-        surface.layer < DRAGGING && surface.points.intersect(monitor) != Some(monitor)
-    };
-    answered.or_else(|| above.find(is_solid)).or(floor)
+    let mut floating = Vec::new();
+    let mut top_ordinary = None;
+    for surface in stack {
+        if !surface.is_visible() || !surface.points.contains(point) {
+            continue;
+        }
+        if surface.layer == ORDINARY_LAYER {
+            top_ordinary = Some(surface);
+            break;
+        }
+        floating.push(surface);
+    }
+    if floating.is_empty() {
+        return top_ordinary;
+    }
+
+    if let Some(pid) = hit_test() {
+        let mut candidates = floating.iter().copied().chain(top_ordinary);
+        if let Some(surface) = candidates.find(|surface| surface.pid == pid) {
+            return Some(surface);
+        }
+    }
+    let solid = floating
+        .into_iter()
+        .find(|surface| likely_takes_clicks(surface, monitor));
+    solid.or(top_ordinary)
 }
 
-/// The window that has the keyboard in an application that does not say.
+fn likely_takes_clicks(surface: &Surface, monitor: Rect) -> bool {
+    // The Dock and Notification Centre each keep a clear surface over a whole monitor.
+    let covers_monitor = surface.points.intersect(monitor) == Some(monitor);
+    surface.layer < DRAGGING_LAYER && !covers_monitor
+}
+
+/// Guesses which window has the keyboard, in an application that does not say.
 pub fn front_window(stack: &[Surface], pid: i32) -> Option<&Surface> {
     stack
         .iter()
-        .find(|surface| surface.pid == pid && surface.is_window(&[]))
+        .find(|surface| surface.pid == pid && surface.looks_like_window())
 }
 
-/// Whether no other application's ordinary window is above it.
+/// Says whether no ordinary window of another application lies above `window`.
 pub fn is_raised(stack: &[Surface], window: &Surface) -> bool {
     let mut above = stack.iter().take_while(|surface| surface.id != window.id);
-    !above.any(|surface| surface.pid != window.pid && surface.is_window(&[]))
+    !above.any(|surface| surface.pid != window.pid && surface.looks_like_window())
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::os::fixed_seed::fixed_seed;
 
     const MONITOR: Rect = Rect { x: 0, y: 0, w: 1440, h: 900 };
+    /// A point that lies in every surface made by [`surface`].
     const INSIDE: Point = Point { x: 150, y: 150 };
+    const APP: i32 = 7;
+    const OTHER_APP: i32 = 2;
+    const PALETTE_LAYER: i64 = 3;
+    const MODAL_PANEL_LAYER: i64 = 8;
 
     fn surface(id: u32, pid: i32, layer: i64) -> Surface {
-        let (app, title, points) =
-            (String::new(), String::new(), Rect { x: 100, y: 100, w: 400, h: 300 });
         Surface {
             id,
             pid,
-            app,
-            title,
-            points,
+            app: String::new(),
+            title: String::new(),
+            points: Rect { x: 100, y: 100, w: 400, h: 300 },
             layer,
             is_transparent: false,
             is_on_screen: true,
         }
     }
 
-    fn described(id: u32) -> Described {
-        Described { id, ..Described::default() }
+    fn description(id: u32) -> WindowDescription {
+        WindowDescription { id, ..WindowDescription::default() }
     }
 
-    fn popup_ids(stack: &[Surface], owner: u32, described: &[Described]) -> Vec<u32> {
-        let owner = stack.iter().find(|surface| surface.id == owner).unwrap();
-        popups(stack, owner, described).iter().map(|popup| popup.id).collect()
+    fn popup_ids(stack: &[Surface], owner_id: u32, descriptions: &[WindowDescription]) -> Vec<u32> {
+        let owner = stack.iter().find(|surface| surface.id == owner_id).unwrap();
+        popups(stack, owner, descriptions)
+            .iter()
+            .map(|popup| popup.id)
+            .collect()
+    }
+
+    /// Generates a surface's process and layer, and whether its application describes it.
+    fn any_surface() -> impl Strategy<Value = (i32, i64, bool)> {
+        let layer = prop::sample::select(vec![ORDINARY_LAYER, PALETTE_LAYER, MENU_LAYER]);
+        (1..3, layer, any::<bool>())
     }
 
     #[test]
-    fn a_surface_off_the_screen_is_a_window_only_if_it_was_put_away() {
-        let away = Surface { is_on_screen: false, ..surface(1, 7, ORDINARY) };
-        assert!(away.is_window(&[Described { is_put_away: true, ..described(1) }]));
-        assert!(!away.is_window(&[described(1)]) && !away.is_window(&[]));
+    fn a_surface_off_the_screen_is_a_window_only_if_it_is_minimized() {
+        let off_screen = Surface { is_on_screen: false, ..surface(1, APP, ORDINARY_LAYER) };
+
+        assert!(
+            off_screen.is_window(&[WindowDescription { is_minimized: true, ..description(1) }])
+        );
+        assert!(!off_screen.is_window(&[description(1)]));
+        assert!(!off_screen.is_window(&[]));
     }
 
     #[test]
     fn a_silent_application_still_has_its_visible_windows() {
-        assert!(surface(1, 7, ORDINARY).is_window(&[]));
-        assert!(
-            !surface(1, 7, MENU).is_window(&[])
-                && !surface(1, 7, ORDINARY).is_window(&[described(2)])
-        );
+        assert!(surface(1, APP, ORDINARY_LAYER).is_window(&[]));
+        assert!(!surface(1, APP, MENU_LAYER).is_window(&[]));
+        assert!(!surface(1, APP, ORDINARY_LAYER).is_window(&[description(2)]));
     }
 
     #[test]
-    fn a_sheet_is_its_own_windows_and_a_menu_or_modal_dialog_is_the_applications() {
-        let layers =
-            [(1, MENU), (2, STATUS_ITEM), (3, 8), (4, ORDINARY), (5, ORDINARY), (6, ORDINARY)];
-        let stack = layers.map(|(id, layer)| surface(id, 7, layer));
-        let windows = [Described { is_modal: true, ..described(3) }, described(5), described(6)];
-        assert_eq!(popup_ids(&stack, 5, &windows), [1, 3, 4]);
-        assert_eq!(popup_ids(&stack, 6, &windows), [1, 3]);
-        assert_eq!(popup_ids(&stack, 3, &windows), [1]);
+    fn a_sheet_belongs_to_its_window_and_a_menu_or_modal_dialog_to_every_window() {
+        let stack = [
+            surface(1, APP, MENU_LAYER),
+            surface(2, APP, STATUS_ITEM_LAYER),
+            surface(3, APP, MODAL_PANEL_LAYER),
+            // This one is not described, so it is a sheet on the next.
+            surface(4, APP, ORDINARY_LAYER),
+            surface(5, APP, ORDINARY_LAYER),
+            surface(6, APP, ORDINARY_LAYER),
+        ];
+        let dialog = WindowDescription { is_modal: true, ..description(3) };
+        let descriptions = [dialog, description(5), description(6)];
+
+        assert_eq!(popup_ids(&stack, 5, &descriptions), [1, 3, 4]);
+        assert_eq!(popup_ids(&stack, 6, &descriptions), [1, 3]);
+        assert_eq!(popup_ids(&stack, 3, &descriptions), [1]);
     }
 
     #[test]
-    fn a_click_passes_through_an_overlay_unless_that_answers() {
-        let stack = [Surface { points: MONITOR, ..surface(1, 2, DOCK) }, surface(2, 7, ORDINARY)];
-        let reached = |pid| hit(&stack, INSIDE, MONITOR, || pid).map(|surface| surface.id);
-        assert_eq!([None, Some(7), Some(2)].map(reached), [Some(2), Some(2), Some(1)]);
+    fn a_click_passes_through_an_overlay_unless_the_hit_test_finds_it() {
+        let overlay = Surface { points: MONITOR, ..surface(1, OTHER_APP, DOCK_LAYER) };
+        let window = surface(2, APP, ORDINARY_LAYER);
+        let stack = [overlay.clone(), window.clone()];
+
+        assert_eq!(click_target(&stack, INSIDE, MONITOR, || None), Some(&window));
+        assert_eq!(click_target(&stack, INSIDE, MONITOR, || Some(APP)), Some(&window));
+        assert_eq!(click_target(&stack, INSIDE, MONITOR, || Some(OTHER_APP)), Some(&overlay));
     }
 
     #[test]
-    fn a_palette_takes_the_click_when_nobody_answers() {
-        let stack = [surface(1, 2, 3), surface(2, 7, ORDINARY)];
-        assert_eq!(hit(&stack, INSIDE, MONITOR, || None), Some(&stack[0]));
-        assert_eq!(hit(&stack, Point { x: 5, y: 5 }, MONITOR, || None), None);
+    fn a_palette_takes_the_click_when_the_hit_test_finds_nothing() {
+        let palette = surface(1, OTHER_APP, PALETTE_LAYER);
+        let stack = [palette.clone(), surface(2, APP, ORDINARY_LAYER)];
+
+        assert_eq!(click_target(&stack, INSIDE, MONITOR, || None), Some(&palette));
+        assert_eq!(click_target(&stack, Point { x: 5, y: 5 }, MONITOR, || None), None);
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
         fn a_popup_is_never_another_applications_or_another_document(
-            kinds in prop::collection::vec((1..3, prop::sample::select(vec![ORDINARY, 3, MENU]), any::<bool>()), 1..9),
+            surfaces in prop::collection::vec(any_surface(), 1..9),
         ) {
-            let stack: Vec<_> = kinds.iter().zip(0..).map(|(kind, id)| surface(id, kind.0, kind.1)).collect();
-            let windows: Vec<_> = kinds.iter().zip(0..).filter(|(kind, _)| kind.2).map(|(_, id)| described(id)).collect();
+            let mut stack = Vec::new();
+            let mut descriptions = Vec::new();
+            for (id, (pid, layer, is_described)) in (0..).zip(surfaces) {
+                stack.push(surface(id, pid, layer));
+                if is_described {
+                    descriptions.push(description(id));
+                }
+            }
+
             for owner in &stack {
-                for popup in popups(&stack, owner, &windows) {
-                    prop_assert!(popup.pid == owner.pid && popup.id < owner.id && !popup.is_window(&windows));
+                for popup in popups(&stack, owner, &descriptions) {
+                    prop_assert_eq!(popup.pid, owner.pid);
+                    prop_assert!(popup.id < owner.id);
+                    prop_assert!(!popup.is_window(&descriptions));
                 }
             }
         }

@@ -1,120 +1,152 @@
-//! Bringing a window to the front, which Windows grants only to the program that the user last dealt with.
+//! Bringing a window to the front.
+//!
+//! Windows grants that only to the program that the user last dealt with, so there are several ways
+//! to ask, from the most discreet to the most intrusive.
 
 use std::time::Duration;
 
-use windows::Win32::System::Threading::{AttachThreadInput, GetCurrentThreadId};
-use windows::Win32::UI::Input::KeyboardAndMouse::{MOUSEEVENTF_MOVE, VK_LMENU};
-use windows::Win32::UI::WindowsAndMessaging::*;
+use adom_log::LogError;
+use adom_windows::input::InputEvent;
+use adom_windows::window::{SharedInput, StackPosition, Window};
 
-use super::handle::Handle;
-use super::waiting::{self, PATIENCE};
-use super::{change, keyboard, pointer};
-use crate::os::windows_rules::keys::Code;
+use super::errors::not_responding;
+use super::inspect::{self, VisibleWindow};
+use super::waiting::{self, RESPONSE_TIMEOUT};
+use super::{keyboard, rights, show};
+use crate::os::windows_rules::key_codes::{ALT, KeyCode, Stroke};
 use crate::{Error, ErrorKind, Result};
 
-const ATTEMPT_TIME: Duration = Duration::from_millis(400);
-/// No keyboard has it. Pressed while Alt is down, it keeps Alt's release from opening a menu.
-const UNASSIGNED_KEY: u16 = 0xE8;
+const ATTEMPT_TIMEOUT: Duration = Duration::from_millis(400);
+/// No keyboard has this key. Pressed while Alt is down, it keeps Alt's release from opening a menu.
+const UNASSIGNED_KEY: KeyCode = KeyCode::Virtual(0xE8);
 
-pub fn give(window: Handle) -> Result<()> {
-    let attempts: [fn(Handle) -> Result<()>; 4] =
-        [ask, ask_after_input, ask_as_foreground, ask_holding_alt];
-    if !window.answers_within(PATIENCE) {
-        window.require_within_reach()?;
-        Handle::of(window.id())?;
-        return Err(Error {
-            kind: ErrorKind::FocusLost,
-            ..waiting::not_responding(&window.to_string())
-        });
+type Request = fn(Window) -> Result<()>;
+
+const REQUESTS: [Request; 4] =
+    [ask_plainly, ask_after_input, ask_as_foreground_thread, ask_holding_alt];
+
+/// Restores and raises a window, and waits until it or its dialog has the keyboard.
+pub fn activate(window: Window) -> Result<()> {
+    if !window.answers_within(RESPONSE_TIMEOUT) {
+        rights::require_not_elevated(window)?;
+        inspect::require_open(window)?;
+        return Err(Error { kind: ErrorKind::FocusLost, ..not_responding(window) });
     }
+
     // A dialog is hidden for as long as its owner is minimized.
-    for minimized in window.lineage().filter(|window| window.is_minimized()) {
-        minimized.require_within_reach()?;
-        change::show_as(minimized, SW_RESTORE, "restored", || !minimized.is_minimized())?;
-    }
-    let target = dialog_or_self(window);
-    for attempt in attempts {
-        let asked = waiting::aside(&window.to_string(), move || attempt(target));
-        if asked.is_ok() && waiting::until(ATTEMPT_TIME, || has_keyboard(window)) {
-            // Being in the foreground does not lift a window that was sent to the back while it was there.
-            _ = change::restack(target, HWND_TOP);
-            waiting::settle();
-            if has_keyboard(window) {
-                return Ok(());
-            }
+    for relative in inspect::with_owners(window) {
+        if relative.is_minimized() {
+            rights::require_not_elevated(relative)?;
+            show::unminimize(relative)?;
         }
-        Handle::of(window.id())?;
     }
-    window.require_within_reach()?;
-    Handle::foreground().map_or(Ok(()), Handle::require_within_reach)?;
+
+    let target = modal_dialog_of(window).unwrap_or(window);
+    for request in REQUESTS {
+        let has_focus = try_request(request, window, target);
+        if has_focus {
+            return Ok(());
+        }
+        inspect::require_open(window)?;
+    }
+
+    rights::require_not_elevated(window)?;
+    rights::require_foreground_not_elevated()?;
     Err(Error::new(ErrorKind::FocusLost, format!("Windows did not give {window} the focus"))
         .with_remedy("Close the Start menu or any other open menu with Escape, then try again."))
 }
 
-pub fn is_behind_foreign_menu(window: Handle) -> bool {
-    let state = Handle::foreground().and_then(Handle::thread_state);
-    let menu_owner = state
-        .filter(|state| state.flags.contains(GUI_INMENUMODE))
-        .map(|state| state.hwndMenuOwner);
+/// Asks for `target`, which is `window` or its dialog, and says whether that brought the keyboard.
+fn try_request(request: Request, window: Window, target: Window) -> bool {
+    let asked = waiting::run_with_timeout(window, move || request(target));
+    if asked.or_debug("a request for the focus failed").is_none() {
+        return false;
+    }
+    let came_to_front = waiting::poll_until(ATTEMPT_TIMEOUT, || has_keyboard(window));
+    if !came_to_front {
+        return false;
+    }
+
+    // Being in the foreground does not lift a window that was sent to the back while it was there.
+    target.restack(StackPosition::Top).or_debug("cannot raise a window");
+    waiting::wait_for_delivery();
+    has_keyboard(window)
+}
+
+/// Says whether another program has a menu open, which takes all input.
+pub fn is_behind_foreign_menu(window: Window) -> bool {
+    let Some(menu_owner) = owner_of_open_menu() else { return false };
     // Toolkits often give their menus to a hidden window of the same program.
-    menu_owner.and_then(Handle::root_of).is_some_and(|owner| {
-        !owner.belongs_to(window) && owner.thread_and_process().1 != window.thread_and_process().1
-    })
+    !inspect::belongs_to(menu_owner, window) && menu_owner.process_id() != window.process_id()
 }
 
-/// A modal dialog disables its owner, and takes the keyboard in its stead.
-fn dialog_or_self(window: Handle) -> Handle {
-    let dialog = || {
-        let mut above = super::listing::visible().ok()?.into_iter();
-        let takes_keys = |other: Handle| !other.has_style(WS_DISABLED) && other.belongs_to(window);
-        above.find(|(other, facts)| facts.is_drawn() && !facts.is_transient() && takes_keys(*other))
-    };
-    window
-        .has_style(WS_DISABLED)
-        .then(dialog)
-        .flatten()
-        .map_or(window, |(dialog, _)| dialog)
+fn owner_of_open_menu() -> Option<Window> {
+    let thread = inspect::foreground()?.thread_state()?;
+    if thread.is_in_menu {
+        thread.menu_owner?.root()
+    } else {
+        None
+    }
 }
 
-fn has_keyboard(window: Handle) -> bool {
-    Handle::foreground()
-        .is_some_and(|foreground| foreground.belongs_to(window) && !foreground.is_minimized())
+/// Finds the modal dialog that has disabled `window`, and takes the keyboard in its place.
+fn modal_dialog_of(window: Window) -> Option<Window> {
+    if !window.is_disabled() {
+        return None;
+    }
+    let topmost_first = inspect::visible_windows().or_debug("cannot list the windows")?;
+    for VisibleWindow { window: other, properties } in topmost_first {
+        let takes_keys =
+            properties.is_drawn() && !properties.is_transient() && !other.is_disabled();
+        if takes_keys && inspect::belongs_to(other, window) {
+            return Some(other);
+        }
+    }
+    None
 }
 
-fn ask(window: Handle) -> Result<()> {
-    // SAFETY: takes any handle. Its answer is not reliable, so the caller looks for itself.
-    _ = unsafe { SetForegroundWindow(window.raw()) };
+fn has_keyboard(window: Window) -> bool {
+    let Some(foreground) = inspect::foreground() else { return false };
+    inspect::belongs_to(foreground, window) && !foreground.is_minimized()
+}
+
+fn ask_plainly(window: Window) -> Result<()> {
+    window.request_foreground();
     Ok(())
 }
 
-/// The source of the latest input may choose the foreground, and a move by nothing counts.
-fn ask_after_input(window: Handle) -> Result<()> {
-    pointer::send(MOUSEEVENTF_MOVE, (0, 0), 0)?;
-    ask(window)
+/// Uses the rule that the source of the latest input may choose the foreground.
+fn ask_after_input(window: Window) -> Result<()> {
+    rights::send_input(&[InputEvent::empty_move()])?;
+    window.request_foreground();
+    Ok(())
 }
 
-/// So may a thread that shares the foreground's input, and with it any hang.
-fn ask_as_foreground(window: Handle) -> Result<()> {
-    let Some(foreground) = Handle::foreground().filter(|other| other.answers_within(ATTEMPT_TIME))
-    else {
-        return ask(window);
+/// Uses the rule that a thread which shares the foreground's input may choose the foreground.
+fn ask_as_foreground_thread(window: Window) -> Result<()> {
+    // Sharing a hung thread's input would hang this thread too.
+    let _shared_input = match inspect::foreground() {
+        Some(foreground) if foreground.answers_within(ATTEMPT_TIMEOUT) => {
+            Some(SharedInput::with(foreground))
+        }
+        _ => None,
     };
-    // SAFETY: takes only numbers.
-    let attach = |is_on| unsafe {
-        AttachThreadInput(GetCurrentThreadId(), foreground.thread_and_process().0, is_on)
-    };
-    // SAFETY: the pointer is to a local. Looking at the message queue creates it, which attaching needs.
-    _ = unsafe { PeekMessageW(&mut MSG::default(), None, 0, 0, PM_NOREMOVE) };
-    _ = attach(true);
-    let asked = ask(window);
-    _ = attach(false);
-    asked
+    window.request_foreground();
+    Ok(())
 }
 
-/// Alt lifts the lock for everyone. It comes last because programs see the key.
-fn ask_holding_alt(window: Handle) -> Result<()> {
-    let (alt, unassigned) = (Code::Virtual(VK_LMENU.0), Code::Virtual(UNASSIGNED_KEY));
-    let pressed = keyboard::strike(&[(alt, true), (unassigned, true), (unassigned, false)]);
-    let asked = pressed.and_then(|()| ask(window));
-    asked.and(keyboard::strike(&[(alt, false)]))
+/// Uses the rule that Alt lifts the restriction for everyone. Programs see that key, so this is last.
+fn ask_holding_alt(window: Window) -> Result<()> {
+    let alt = KeyCode::Virtual(ALT);
+    let pressed = keyboard::send_strokes(&[
+        Stroke::Down(alt),
+        Stroke::Down(UNASSIGNED_KEY),
+        Stroke::Up(UNASSIGNED_KEY),
+    ]);
+    if pressed.is_ok() {
+        window.request_foreground();
+    }
+    // A press that reports failure may have gone through in part, so Alt is always released.
+    let released = keyboard::send_strokes(&[Stroke::Up(alt)]);
+    pressed.and(released)
 }

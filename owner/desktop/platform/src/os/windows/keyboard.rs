@@ -1,138 +1,112 @@
-//! The keyboard: keys by the layout of the window that gets them, and text as Unicode.
+//! The keyboard: single keys by the layout of the window that gets them, and text as Unicode.
 
 use std::time::Duration;
 
-use windows::Win32::UI::Input::KeyboardAndMouse::*;
+use adom_windows::input::{self, Direction, InputEvent, KeyboardLayout, PhysicalKey};
+use adom_windows::window::Window;
 
-use super::handle::Handle;
-use super::waiting::{self, PATIENCE};
-use super::{failed, session};
-use crate::os::windows_rules::keys::{self, Code, Held, Stroke};
+use super::errors::not_responding;
+use super::waiting::{self, RESPONSE_TIMEOUT};
+use super::{inspect, rights, session};
+use crate::os::windows_rules::held_keys::HeldKeys;
+use crate::os::windows_rules::key_codes::{self, KeyCode, Stroke};
 use crate::{Error, ErrorKind, Key, Result, Typist};
 
-/// Programs that fall behind on Unicode input repeat the latest character in place of earlier ones.
+/// A program that falls behind on Unicode input repeats the latest character for earlier ones.
 const CHARACTER_INTERVAL: Duration = Duration::from_millis(4);
-const MODIFIERS: [VIRTUAL_KEY; 5] = [VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN];
 
-pub fn press(held: &mut Held, key: Key) -> Result<()> {
-    Handle::foreground().map_or(Ok(()), Handle::require_within_reach)?;
-    let layout = layout();
-    // SAFETY: takes a number, and a layout that Windows returned.
-    strike(&held.press(key, |unit| unsafe { VkKeyScanExW(unit, layout) })?)
+pub fn press(held_keys: &mut HeldKeys, key: Key) -> Result<()> {
+    rights::require_foreground_not_elevated()?;
+    let layout = foreground_layout();
+    let strokes = held_keys.press(key, |unit| layout.key_for(unit))?;
+    send_strokes(&strokes)
 }
 
-pub fn strike(strokes: &[Stroke]) -> Result<()> {
-    let layout = layout();
-    inject(
-        &strokes
-            .iter()
-            .map(|&stroke| event(stroke, layout))
-            .collect::<Vec<_>>(),
-    )
+/// Sends the strokes with no other input between them.
+pub fn send_strokes(strokes: &[Stroke]) -> Result<()> {
+    let layout = foreground_layout();
+    let events: Vec<_> = strokes.iter().map(|&stroke| to_event(stroke, layout)).collect();
+    rights::send_input(&events)
 }
 
-/// No other input comes between the events.
-pub fn inject(events: &[INPUT]) -> Result<()> {
-    // SAFETY: the size is that of the slice's elements.
-    if events.is_empty()
-        || unsafe { SendInput(events, size_of::<INPUT>() as i32) } as usize == events.len()
-    {
-        return Ok(());
-    }
-    let cause = windows::core::Error::from_thread();
-    session::require_unlocked()?;
-    Handle::foreground().map_or(Ok(()), Handle::require_within_reach)?;
-    Err(failed("send the input", cause))
+/// Returns the layout of the control that has the keyboard, or else this thread's own.
+fn foreground_layout() -> KeyboardLayout {
+    let Some(window) = inspect::foreground() else { return KeyboardLayout::of_this_thread() };
+    // Each thread has its own layout, and the control may run on another thread than its window.
+    let control = window
+        .thread_state()
+        .and_then(|thread| thread.focus)
+        .unwrap_or(window);
+    KeyboardLayout::of_thread(control.thread_id()).unwrap_or_else(KeyboardLayout::of_this_thread)
 }
 
-/// Each thread has its own, and the control with the keyboard may be on another than its window.
-fn layout() -> HKL {
-    let control = |window: Handle| {
-        window
-            .thread_state()
-            .and_then(|state| Handle::new(state.hwndFocus))
-            .unwrap_or(window)
+fn to_event(stroke: Stroke, layout: KeyboardLayout) -> InputEvent {
+    let (code, direction) = match stroke {
+        Stroke::Down(code) => (code, Direction::Down),
+        Stroke::Up(code) => (code, Direction::Up),
     };
-    let thread = Handle::foreground().map_or(0, |window| control(window).thread_and_process().0);
-    // SAFETY: takes only numbers. A console's layout cannot be read, so this thread's stands in.
-    unsafe {
-        Some(GetKeyboardLayout(thread))
-            .filter(|layout| !layout.is_invalid())
-            .unwrap_or(GetKeyboardLayout(0))
-    }
-}
-
-fn event((code, is_down): Stroke, layout: HKL) -> INPUT {
-    let (key, scan, kind) = match code {
-        Code::Unit(unit) => (0, unit, KEYEVENTF_UNICODE),
-        Code::Virtual(key) => {
-            // SAFETY: takes numbers, and a layout that Windows returned.
-            let scan =
-                unsafe { MapVirtualKeyExW(key.into(), MAPVK_VK_TO_VSC, Some(layout)) } as u16;
-            (
-                key,
-                scan,
-                if keys::is_extended(key) {
-                    KEYEVENTF_EXTENDEDKEY
-                } else {
-                    KEYBD_EVENT_FLAGS(0)
-                },
-            )
+    match code {
+        KeyCode::TextUnit(unit) => InputEvent::text_unit(unit, direction),
+        KeyCode::Virtual(virtual_key) => {
+            let key = PhysicalKey {
+                virtual_key,
+                scan_code: layout.scan_code(virtual_key),
+                is_extended: key_codes::is_extended(virtual_key),
+            };
+            InputEvent::key(key, direction)
         }
-    };
-    let flags = if is_down { kind } else { kind | KEYEVENTF_KEYUP };
-    let ki = KEYBDINPUT {
-        wVk: VIRTUAL_KEY(key),
-        wScan: scan,
-        dwFlags: flags,
-        ..Default::default()
-    };
-    INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
+    }
 }
 
-/// Unicode input depends on neither the layout nor Caps Lock, so there is nothing to put back.
+/// Types text as Unicode. That depends on neither the layout nor Caps Lock, so it changes neither.
 #[derive(Default)]
 pub struct TextTypist {
-    /// The window that the last character was for, which is known to be within reach.
-    receiver: Option<Handle>,
-    /// Return and Tab often move the focus, which has to be seen before the next character.
-    may_have_moved: bool,
+    /// The window that got the last character, which is known not to be elevated.
+    checked_window: Option<Window>,
+    /// Whether the last character was Return or Tab, which often move the focus.
+    focus_may_have_moved: bool,
 }
 
 impl Typist for TextTypist {
     fn prepare(&mut self, _upcoming: &[char]) -> Result<()> {
-        if self.may_have_moved {
-            waiting::settle()
+        if self.focus_may_have_moved {
+            waiting::wait_for_delivery();
         } else {
-            std::thread::sleep(CHARACTER_INTERVAL)
+            std::thread::sleep(CHARACTER_INTERVAL);
         }
-        // SAFETY: takes only a number.
-        let is_down = |key: &VIRTUAL_KEY| unsafe { GetAsyncKeyState(key.0.into()) } < 0;
-        if !waiting::until(PATIENCE, || !MODIFIERS.iter().any(is_down)) {
-            return Err(Error::new(
-                ErrorKind::Interrupted,
-                "somebody is holding down a modifier key",
-            )
-            .with_remedy("Type the rest once the keyboard is free."));
-        }
-        let Some(window) = Handle::foreground() else { return session::require_unlocked() };
-        if self.receiver.replace(window) != Some(window) {
+        wait_for_modifiers_to_be_released()?;
+
+        let Some(window) = inspect::foreground() else { return session::require_unlocked() };
+        if self.checked_window != Some(window) {
+            self.checked_window = Some(window);
             session::require_unlocked()?;
-            window.require_within_reach()?;
+            rights::require_not_elevated(window)?;
         }
-        if window.answers_within(PATIENCE) || Handle::foreground() != Some(window) {
-            return Ok(());
+
+        // A window that has lost the focus meanwhile is left to the caller's check of the focus.
+        let has_answered = window.answers_within(RESPONSE_TIMEOUT);
+        if !has_answered && inspect::foreground() == Some(window) {
+            return Err(not_responding(window));
         }
-        Err(waiting::not_responding(&window.to_string()))
+        Ok(())
     }
 
     fn strike(&mut self, character: char) -> Result<()> {
-        self.may_have_moved = character.is_control();
-        strike(&keys::typed(character))
+        self.focus_may_have_moved = character.is_control();
+        send_strokes(&key_codes::strokes_for_text(character))
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
-        waiting::settle();
+        waiting::wait_for_delivery();
         Ok(())
     }
+}
+
+fn wait_for_modifiers_to_be_released() -> Result<()> {
+    let are_released = waiting::poll_until(RESPONSE_TIMEOUT, || !input::is_any_modifier_down());
+    if !are_released {
+        return Err(Error::new(ErrorKind::Interrupted, "somebody is holding down a modifier key")
+            .with_remedy("Type the rest once the keyboard is free."));
+    }
+    Ok(())
 }

@@ -1,90 +1,59 @@
-//! The window list.
+//! The lists of windows and of popups, in the portable form.
 
-use windows::Win32::Foundation::{HWND, LPARAM};
-use windows::Win32::System::Threading::{
-    OpenProcess, PROCESS_NAME_WIN32, PROCESS_QUERY_LIMITED_INFORMATION, QueryFullProcessImageNameW,
-};
-use windows::Win32::UI::WindowsAndMessaging::{EnumWindows, WS_VISIBLE};
-use windows::core::{BOOL, Owned, PWSTR};
+use adom_windows::process;
+use adom_windows::window::Window;
 
-use super::failed;
-use super::handle::Handle;
-use crate::os::windows_rules::windows::{Facts, app_name};
-use crate::{Result, Window};
+use super::inspect::{self, VisibleWindow};
+use crate::Result;
+use crate::os::windows_rules::windows::app_name;
 
-/// Topmost first.
-pub fn visible() -> Result<Vec<(Handle, Facts)>> {
-    unsafe extern "system" fn collect(window: HWND, all: LPARAM) -> BOOL {
-        // SAFETY: `all` is the vector below, which nothing else touches meanwhile.
-        unsafe { &mut *(all.0 as *mut Vec<Handle>) }.extend(Handle::new(window));
-        true.into()
+/// Lists what a person would call the windows, topmost first.
+pub fn windows() -> Result<Vec<crate::Window>> {
+    let mut listed = inspect::visible_windows()?;
+    listed.retain(|entry| entry.properties.is_listed());
+
+    let focused = focused_among(&listed);
+    Ok(listed.into_iter().map(|entry| describe(entry, focused)).collect())
+}
+
+/// Finds the window with the keyboard. A palette is not listed, so its owner stands for it.
+fn focused_among(listed: &[VisibleWindow]) -> Option<Window> {
+    let foreground = inspect::foreground()?;
+    inspect::with_owners(foreground)
+        .find(|&candidate| listed.iter().any(|entry| entry.window == candidate))
+}
+
+/// Lists a window's menus, tooltips and dialogs, bottom first.
+pub fn popups(owner: Window) -> Result<Vec<crate::Window>> {
+    let mut popups = Vec::new();
+    for entry in inspect::visible_windows()?.into_iter().rev() {
+        let window = entry.window;
+        let is_candidate = window != owner && entry.properties.can_be_popup();
+        if is_candidate && !window.is_minimized() && inspect::belongs_to(window, owner) {
+            popups.push(describe(entry, inspect::foreground()));
+        }
     }
-    let mut all = Vec::<Handle>::new();
-    // SAFETY: the callback runs only during this call.
-    unsafe { EnumWindows(Some(collect), LPARAM(&raw mut all as isize)) }
-        .map_err(|cause| failed("list the windows", cause))?;
-    Ok(all
-        .into_iter()
-        .filter(|window| window.has_style(WS_VISIBLE))
-        .map(|window| (window, window.facts()))
-        .collect())
+    Ok(popups)
 }
 
-pub fn list() -> Result<Vec<Window>> {
-    let mut listed = visible()?;
-    listed.retain(|(_, facts)| facts.is_listed());
-    // A palette with the keyboard is not listed, so its owner stands for it.
-    let is_listed = |window: &Handle| listed.iter().any(|(other, _)| other == window);
-    let focused = Handle::foreground().and_then(|window| window.lineage().find(is_listed));
-    Ok(listed
-        .into_iter()
-        .map(|(window, facts)| describe(window, facts, focused))
-        .collect())
-}
-
-/// Bottom first.
-pub fn popups(owner: Handle) -> Result<Vec<Window>> {
-    let is_popup = |(window, facts): &(Handle, Facts)| {
-        *window != owner
-            && facts.can_be_popup()
-            && !window.is_minimized()
-            && window.belongs_to(owner)
+fn describe(entry: VisibleWindow, focused: Option<Window>) -> crate::Window {
+    let VisibleWindow { window, properties } = entry;
+    let pid = match window.process_id() {
+        0 => None,
+        pid => Some(pid),
     };
-    let popups = visible()?.into_iter().rev().filter(is_popup);
-    Ok(popups
-        .map(|(window, facts)| describe(window, facts, Handle::foreground()))
-        .collect())
-}
-
-fn describe(window: Handle, facts: Facts, focused: Option<Handle>) -> Window {
-    let pid = Some(window.thread_and_process().1).filter(|&pid| pid != 0);
-    Window {
-        id: window.id(),
-        title: facts.title,
-        class: Some(facts.class.clone()),
-        app: pid
-            .and_then(executable)
-            .map_or(facts.class, |path| app_name(&path).to_owned()),
+    let app = match pid.and_then(process::executable) {
+        Some(path) => app_name(&path).to_owned(),
+        None => properties.class.clone(),
+    };
+    crate::Window {
+        id: inspect::id_of(window),
+        title: properties.title,
+        class: Some(properties.class),
+        app,
         pid,
-        rect: facts.rect,
+        rect: properties.rect,
         focused: focused == Some(window),
         minimized: window.is_minimized(),
     }
-}
-
-fn executable(pid: u32) -> Option<String> {
-    let mut path = [0; 1024];
-    let mut length = path.len() as u32;
-    // SAFETY: the process handle is ours to close, and `length` is the buffer's.
-    unsafe {
-        let process = Owned::new(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, pid).ok()?);
-        QueryFullProcessImageNameW(
-            *process,
-            PROCESS_NAME_WIN32,
-            PWSTR(path.as_mut_ptr()),
-            &raw mut length,
-        )
-        .ok()?;
-    }
-    path.get(..length as usize).map(String::from_utf16_lossy)
 }

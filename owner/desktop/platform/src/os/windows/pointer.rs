@@ -2,90 +2,84 @@
 
 use std::time::Duration;
 
-use windows::Win32::Foundation::POINT;
-use windows::Win32::UI::Input::KeyboardAndMouse::*;
-use windows::Win32::UI::WindowsAndMessaging::{
-    GetCursorPos, GetSystemMetrics, SM_SWAPBUTTON, SetCursorPos, WHEEL_DELTA,
-};
+use adom_log::LogError;
+use adom_windows::input::{self, Direction, InputEvent, MouseButton, Wheel};
 
-use super::handle::Handle;
-use super::{keyboard, monitors, waiting};
-use crate::os::windows_rules::coordinates::mouse_steps;
+use super::{inspect, monitors, rights, waiting};
+use crate::os::windows_rules::coordinates::to_absolute_mouse_units;
 use crate::{Button, Error, ErrorKind, Point, Result};
 
-const ARRIVAL_TIME: Duration = Duration::from_millis(100);
+const ARRIVAL_TIMEOUT: Duration = Duration::from_millis(100);
 
-pub fn move_to(to: Point) -> Result<()> {
-    let arrives = || waiting::until(ARRIVAL_TIME, || position() == Some(to));
-    let absolute = MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK;
-    send(absolute, mouse_steps(to, monitors::virtual_screen()), 0)?;
-    // Across monitors of different scales, Windows can land a pixel off.
-    // SAFETY: takes only numbers.
-    if arrives() || unsafe { SetCursorPos(to.x, to.y) }.is_ok() && arrives() {
+/// Moves the pointer to a pixel, and waits until it is there.
+pub fn move_to(target: Point) -> Result<()> {
+    let units = to_absolute_mouse_units(target, monitors::virtual_screen());
+    rights::send_input(&[InputEvent::absolute_move(units.x, units.y)])?;
+    if wait_for_arrival(target) {
         return Ok(());
     }
-    Handle::foreground().map_or(Ok(()), Handle::require_within_reach)?;
-    Err(Error::new(ErrorKind::Interrupted, format!("the pointer did not get to {to}"))
+
+    // Across monitors of different scales, that input can land a pixel off.
+    let corrected = input::set_pointer_position(adom_windows::Point { x: target.x, y: target.y })
+        .or_debug("cannot set the pointer's position");
+    if corrected.is_some() && wait_for_arrival(target) {
+        return Ok(());
+    }
+
+    rights::require_foreground_not_elevated()?;
+    Err(Error::new(ErrorKind::Interrupted, format!("the pointer did not get to {target}"))
         .with_remedy("Somebody is moving the mouse, or a program confines it. Try again."))
 }
 
 pub fn press(button: Button) -> Result<()> {
-    require_target_within_reach()?;
-    send(events(button).0, (0, 0), 0)
+    require_mouse_input_accepted()?;
+    rights::send_input(&[InputEvent::button(physical_button(button), Direction::Down)])
 }
 
 pub fn release(button: Button) -> Result<()> {
-    send(events(button).1, (0, 0), 0)
+    rights::send_input(&[InputEvent::button(physical_button(button), Direction::Up)])
 }
 
-/// A notch at a time, since many programs count events and ignore their size.
+/// Turns the wheel by notches to the right and down.
 pub fn scroll(right: i32, down: i32) -> Result<()> {
-    require_target_within_reach()?;
-    for (wheel, notches) in
-        [(MOUSEEVENTF_HWHEEL, right), (MOUSEEVENTF_WHEEL, down.saturating_neg())]
-    {
-        for _ in 0..notches.unsigned_abs() {
-            send(wheel, (0, 0), notches.signum() * WHEEL_DELTA.cast_signed())?;
-        }
+    require_mouse_input_accepted()?;
+    turn_wheel(Wheel::Horizontal, right)?;
+    turn_wheel(Wheel::Vertical, down.saturating_neg())
+}
+
+/// Sends a notch at a time, since many programs count events and ignore their size.
+fn turn_wheel(wheel: Wheel, notches: i32) -> Result<()> {
+    for _ in 0..notches.unsigned_abs() {
+        rights::send_input(&[InputEvent::wheel(wheel, notches.signum())])?;
     }
     Ok(())
 }
 
-pub fn send(flags: MOUSE_EVENT_FLAGS, (dx, dy): (i32, i32), wheel: i32) -> Result<()> {
-    let mi = MOUSEINPUT {
-        dx,
-        dy,
-        mouseData: wheel.cast_unsigned(),
-        dwFlags: flags,
-        ..Default::default()
-    };
-    keyboard::inject(&[INPUT { r#type: INPUT_MOUSE, Anonymous: INPUT_0 { mi } }])
+fn wait_for_arrival(target: Point) -> bool {
+    waiting::poll_until(ARRIVAL_TIMEOUT, || position() == Some(target))
 }
 
 fn position() -> Option<Point> {
-    let mut point = POINT::default();
-    // SAFETY: the pointer is to a local.
-    unsafe { GetCursorPos(&raw mut point) }
-        .ok()
-        .map(|()| Point { x: point.x, y: point.y })
+    let point = input::pointer_position()?;
+    Some(Point { x: point.x, y: point.y })
 }
 
-/// Windows drops mouse input both over a program with more rights, and while one is in the foreground.
-fn require_target_within_reach() -> Result<()> {
-    [position().and_then(Handle::at), Handle::foreground()]
-        .into_iter()
-        .flatten()
-        .try_for_each(Handle::require_within_reach)
+/// Fails over an elevated program and while one is in the foreground. Windows drops input in both.
+fn require_mouse_input_accepted() -> Result<()> {
+    if let Some(under_pointer) = position().and_then(inspect::top_level_at) {
+        rights::require_not_elevated(under_pointer)?;
+    }
+    rights::require_foreground_not_elevated()
 }
 
-/// Down and up. Input names physical buttons, which a left-handed owner has swapped.
-fn events(button: Button) -> (MOUSE_EVENT_FLAGS, MOUSE_EVENT_FLAGS) {
-    // SAFETY: takes a constant.
-    match (button, unsafe { GetSystemMetrics(SM_SWAPBUTTON) } != 0) {
-        (Button::Middle, _) => (MOUSEEVENTF_MIDDLEDOWN, MOUSEEVENTF_MIDDLEUP),
-        (Button::Left, false) | (Button::Right, true) => (MOUSEEVENTF_LEFTDOWN, MOUSEEVENTF_LEFTUP),
-        (Button::Right, false) | (Button::Left, true) => {
-            (MOUSEEVENTF_RIGHTDOWN, MOUSEEVENTF_RIGHTUP)
-        }
+/// Returns the physical button that has this meaning. A left-handed owner has swapped two.
+fn physical_button(button: Button) -> MouseButton {
+    let are_swapped = input::are_buttons_swapped();
+    match button {
+        Button::Left if are_swapped => MouseButton::Right,
+        Button::Right if are_swapped => MouseButton::Left,
+        Button::Left => MouseButton::Left,
+        Button::Right => MouseButton::Right,
+        Button::Middle => MouseButton::Middle,
     }
 }

@@ -1,78 +1,95 @@
-//! Deadlines, for calls that a hung program would block and for effects that come later.
+//! Timeouts, for calls that a hung program would block and for effects that come later.
 
+use std::fmt::Display;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::handle::Handle;
-use super::in_physical_pixels;
+use adom_log::LogError;
+use adom_windows::dpi::ThreadPixels;
+
+use super::errors::not_responding;
+use super::inspect;
 use crate::{Error, ErrorKind, Result};
 
-pub const PATIENCE: Duration = Duration::from_secs(2);
-const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(5);
-/// Windows says nothing when input has been taken from a queue, so a program gets this long to begin.
+/// The time after which a program that has not answered counts as hung.
+pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// Windows does not say when a program takes input from its queue, so it gets this long to begin.
 const DELIVERY_TIME: Duration = Duration::from_millis(15);
-/// Short enough for two clicks to remain a double click.
-const REACTION_TIME: Duration = Duration::from_millis(150);
+/// The wait for a program to finish with input. It is short enough not to split a double click.
+const REACTION_TIMEOUT: Duration = Duration::from_millis(150);
+/// The limit on threads that hung programs can keep waiting.
 const MAX_THREADS: usize = 64;
 
-static THREADS: AtomicUsize = AtomicUsize::new(0);
+static THREAD_COUNT: AtomicUsize = AtomicUsize::new(0);
 
-struct ThreadSlot;
+/// One thread's share of [`MAX_THREADS`], which is given back when this is dropped.
+struct ThreadPermit;
 
-impl ThreadSlot {
-    fn take() -> Option<Self> {
-        let (others, slot) = (THREADS.fetch_add(1, Ordering::Relaxed), Self);
-        (others < MAX_THREADS).then_some(slot)
+impl ThreadPermit {
+    fn acquire() -> Option<Self> {
+        let count_before = THREAD_COUNT.fetch_add(1, Ordering::Relaxed);
+        // If this is not returned, dropping it undoes the addition.
+        let permit = Self;
+        if count_before < MAX_THREADS { Some(permit) } else { None }
     }
 }
 
-impl Drop for ThreadSlot {
+impl Drop for ThreadPermit {
     fn drop(&mut self) {
-        THREADS.fetch_sub(1, Ordering::Relaxed);
+        THREAD_COUNT.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
-pub fn not_responding(who: &str) -> Error {
-    Error::new(ErrorKind::Failed, format!("{who} is not responding"))
-        .with_remedy("Wait for it to finish what it is doing, then try again.")
-}
-
-/// Runs `work` on a thread that is left behind if `who` keeps it waiting.
-pub fn aside<T: Send + 'static>(
-    who: &str,
+/// Runs `work` on a thread of its own, which is left behind if it does not return in time.
+///
+/// `subject` names the window or the program that the work may have to wait for.
+pub fn run_with_timeout<T: Send + 'static>(
+    subject: impl Display,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let slot = ThreadSlot::take()
+    let permit = ThreadPermit::acquire()
         .ok_or_else(|| not_responding("a program that earlier calls wait for"))?;
-    let (sender, outcome) = mpsc::sync_channel(1);
-    let run = move || {
-        let _slot = slot;
-        _ = sender.send(in_physical_pixels(work));
-    };
-    let thread = std::thread::Builder::new().name("win32-call".into()).spawn(run);
-    thread.map_err(|cause| {
+
+    let (sender, receiver) = mpsc::sync_channel(1);
+    let spawned = std::thread::Builder::new().name("win32-call".into()).spawn(move || {
+        let _permit = permit;
+        let _pixels = ThreadPixels::physical();
+        sender.send(work()).or_debug("a program answered too late");
+    });
+    spawned.map_err(|cause| {
         Error::new(ErrorKind::Failed, format!("no thread could be started: {cause}"))
     })?;
-    outcome.recv_timeout(PATIENCE).map_err(|_| not_responding(who))?
+
+    receiver
+        .recv_timeout(RESPONSE_TIMEOUT)
+        .map_err(|_| not_responding(subject))?
 }
 
-pub fn until(patience: Duration, mut holds: impl FnMut() -> bool) -> bool {
-    let deadline = Instant::now() + patience;
-    while !holds() {
-        if Instant::now() >= deadline {
-            return false;
+/// Repeats `attempt` until it gives a value, or returns `None` after `timeout`.
+pub fn retry<T>(timeout: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + timeout;
+    loop {
+        let outcome = attempt();
+        if outcome.is_some() || Instant::now() >= deadline {
+            return outcome;
         }
-        std::thread::sleep(LOOK_AGAIN_AFTER);
+        sleep(POLL_INTERVAL);
     }
-    true
 }
 
-pub fn settle() {
-    std::thread::sleep(DELIVERY_TIME);
+/// Says whether `condition` comes true within `timeout`.
+pub fn poll_until(timeout: Duration, mut condition: impl FnMut() -> bool) -> bool {
+    retry(timeout, || if condition() { Some(()) } else { None }).is_some()
+}
+
+/// Gives the program in the foreground a moment to act on the input so far.
+pub fn wait_for_delivery() {
+    sleep(DELIVERY_TIME);
     // There is no foreground window while one hands over to the next.
-    until(REACTION_TIME, || Handle::foreground().is_some());
-    if let Some(window) = Handle::foreground() {
-        window.answers_within(REACTION_TIME);
+    if let Some(window) = retry(REACTION_TIMEOUT, inspect::foreground) {
+        window.answers_within(REACTION_TIMEOUT);
     }
 }

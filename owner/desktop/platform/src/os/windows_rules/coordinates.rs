@@ -1,68 +1,76 @@
-//! Between physical pixels and the other measures that Windows uses.
+//! The conversion between physical pixels and the other measures that Windows uses.
 
 use crate::geometry::BYTES_PER_PIXEL;
 use crate::{Frame, Point, Rect};
 
-/// Absolute mouse input divides each side of the virtual screen into this many steps.
-const STEPS: i64 = 65536;
+/// Absolute mouse input divides each side of the virtual screen into this many units.
+const MOUSE_UNITS: i64 = 65536;
 /// Window messages carry coordinates in 16 bits.
 const MAX_COORDINATE: u32 = 32767;
 
-/// Edges that are the wrong way round give an empty rectangle.
-pub fn between(left: i32, top: i32, right: i32, bottom: i32) -> Rect {
+/// Converts a pixel of the virtual screen `screen` to the units of absolute mouse input.
+pub fn to_absolute_mouse_units(pixel: Point, screen: Rect) -> Point {
+    Point {
+        x: to_mouse_units(pixel.x, screen.x, screen.w),
+        y: to_mouse_units(pixel.y, screen.y, screen.h),
+    }
+}
+
+fn to_mouse_units(pixel: i32, screen_start: i32, screen_length: u32) -> i32 {
+    // Windows rounds down on the way back, so this counts in half pixels to the pixel's middle.
+    let half_pixels = 2 * (i64::from(pixel) - i64::from(screen_start)) + 1;
+    let screen_half_pixels = 2 * i64::from(screen_length.max(1));
+    let units = half_pixels * MOUSE_UNITS / screen_half_pixels;
+    units.clamp(0, MOUSE_UNITS - 1) as i32
+}
+
+/// Says whether Windows can give a window this place and size.
+pub fn is_possible_window(rect: Rect) -> bool {
+    let farthest_coordinate = rect.x.unsigned_abs().max(rect.y.unsigned_abs());
+    let valid_sides = 1..=MAX_COORDINATE;
+    farthest_coordinate <= MAX_COORDINATE
+        && valid_sides.contains(&rect.w)
+        && valid_sides.contains(&rect.h)
+}
+
+/// Returns the outer rectangle that puts the visible part of a window at `wanted`.
+///
+/// The window's invisible borders are the difference between its present `visible` and `outer`.
+pub fn add_borders(wanted: Rect, visible: Rect, outer: Rect) -> Rect {
+    let left_border = visible.x.saturating_sub(outer.x);
+    let top_border = visible.y.saturating_sub(outer.y);
+    let extra_width = outer.w.saturating_sub(visible.w);
+    let extra_height = outer.h.saturating_sub(visible.h);
     Rect {
-        x: left,
-        y: top,
-        w: right.max(left).abs_diff(left),
-        h: bottom.max(top).abs_diff(top),
+        x: wanted.x.saturating_sub(left_border),
+        y: wanted.y.saturating_sub(top_border),
+        w: wanted.w.saturating_add(extra_width),
+        h: wanted.h.saturating_add(extra_height),
     }
 }
 
-/// Aims at the middle of the pixel, since Windows rounds down on the way back.
-pub fn mouse_steps(point: Point, screen: Rect) -> (i32, i32) {
-    let steps = |at: i32, start: i32, length: u32| {
-        let halves = 2 * (i64::from(at) - i64::from(start)) + 1;
-        (halves * STEPS / (2 * i64::from(length.max(1)))).clamp(0, STEPS - 1) as i32
-    };
-    (steps(point.x, screen.x, screen.w), steps(point.y, screen.y, screen.h))
+/// Enlarges a picture to `target`, as Windows does on screen for a program that ignores scaling.
+pub fn stretch(picture: Frame, target: Rect) -> Frame {
+    let source = picture.rect;
+    if source.w == target.w && source.h == target.h {
+        return Frame { rect: target, pixels: picture.pixels };
+    }
+
+    let (source_pixels, _) = picture.pixels.as_chunks::<BYTES_PER_PIXEL>();
+    let mut pixels = Vec::new();
+    for y in 0..target.h {
+        let row_start = rescale(y, target.h, source.h) * source.w as usize;
+        for x in 0..target.w {
+            let index = row_start + rescale(x, target.w, source.w);
+            pixels.extend(source_pixels.get(index).copied().unwrap_or_default());
+        }
+    }
+    Frame { rect: target, pixels }
 }
 
-pub fn is_possible_window(Rect { x, y, w, h }: Rect) -> bool {
-    w > 0
-        && h > 0
-        && [x.unsigned_abs(), y.unsigned_abs(), w, h]
-            .iter()
-            .all(|&n| n <= MAX_COORDINATE)
-}
-
-/// Where to put a window's invisible borders, now at `outer` around `visible`, for it to be seen at `wanted`.
-pub fn with_borders(wanted: Rect, visible: Rect, outer: Rect) -> Rect {
-    Rect {
-        x: wanted.x.saturating_sub(visible.x.saturating_sub(outer.x)),
-        y: wanted.y.saturating_sub(visible.y.saturating_sub(outer.y)),
-        w: wanted.w.saturating_add(outer.w.saturating_sub(visible.w)),
-        h: wanted.h.saturating_add(outer.h.saturating_sub(visible.h)),
-    }
-}
-
-/// Enlarges a picture to `rect`, as Windows does on screen for a program that is unaware of scaling.
-pub fn stretched(picture: Frame, rect: Rect) -> Frame {
-    let from = picture.rect;
-    if (from.w, from.h) == (rect.w, rect.h) {
-        return Frame { rect, ..picture };
-    }
-    let source = picture.pixels.as_chunks::<BYTES_PER_PIXEL>().0;
-    let scaled = |at: u32, from: u32, to: u32| at as usize * from as usize / to as usize;
-    let pixel = |x, y| {
-        let index = scaled(y, from.h, rect.h) * from.w as usize + scaled(x, from.w, rect.w);
-        source.get(index).copied().unwrap_or_default()
-    };
-    Frame {
-        rect,
-        pixels: (0..rect.h)
-            .flat_map(|y| (0..rect.w).flat_map(move |x| pixel(x, y)))
-            .collect(),
-    }
+/// Converts an offset along a side of `old_length` to the same place along one of `new_length`.
+fn rescale(offset: u32, old_length: u32, new_length: u32) -> usize {
+    offset as usize * new_length as usize / old_length as usize
 }
 
 #[cfg(test)]
@@ -70,43 +78,55 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::os::fixed_seed::fixed_seed;
 
-    #[test]
-    fn invisible_borders_are_added_around_the_wanted_place() {
-        let (visible, outer) = (between(107, 50, 493, 343), between(100, 50, 500, 350));
-        assert_eq!(
-            with_borders(between(-800, 0, 0, 600), visible, outer),
-            between(-807, 0, 7, 607)
-        );
+    fn grey_pixels(levels: &[u8]) -> Vec<u8> {
+        levels.iter().flat_map(|&level| [level; BYTES_PER_PIXEL]).collect()
     }
 
     #[test]
-    fn extreme_edges_are_no_window() {
-        assert!(is_possible_window(between(-1920, -200, 0, 880)));
-        assert!(!is_possible_window(between(5, 5, 0, 9)));
-        assert!(!is_possible_window(between(i32::MIN, 0, i32::MAX, 9)));
+    fn invisible_borders_are_added_around_the_wanted_place() {
+        let visible = Rect { x: 107, y: 50, w: 386, h: 293 };
+        let outer = Rect { x: 100, y: 50, w: 400, h: 300 };
+        let wanted = Rect { x: -800, y: 0, w: 800, h: 600 };
+
+        assert_eq!(add_borders(wanted, visible, outer), Rect { x: -807, y: 0, w: 814, h: 607 });
+    }
+
+    #[test]
+    fn an_empty_or_enormous_rectangle_is_no_window() {
+        assert!(is_possible_window(Rect { x: -1920, y: -200, w: 1920, h: 1080 }));
+        assert!(!is_possible_window(Rect { x: 5, y: 5, w: 0, h: 4 }));
+        assert!(!is_possible_window(Rect { x: i32::MIN, y: 0, w: u32::MAX, h: 9 }));
     }
 
     #[test]
     fn a_stretched_picture_keeps_its_four_corners() {
-        let pixels =
-            |values: &[u8]| values.iter().flat_map(|&value| [value; 4]).collect::<Vec<_>>();
-        let small = Frame { rect: between(0, 0, 2, 2), pixels: pixels(&[1, 2, 3, 4]) };
-        assert_eq!(
-            stretched(small, between(-9, 0, -5, 3)).pixels,
-            pixels(&[1, 1, 2, 2, 1, 1, 2, 2, 3, 3, 4, 4])
-        );
+        let rect = Rect { x: 0, y: 0, w: 2, h: 2 };
+        let small = Frame { rect, pixels: grey_pixels(&[1, 2, 3, 4]) };
+
+        let large = stretch(small, Rect { x: -9, y: 0, w: 4, h: 3 });
+
+        assert_eq!(large.pixels, grey_pixels(&[1, 1, 2, 2, 1, 1, 2, 2, 3, 3, 4, 4]));
     }
 
     proptest! {
-        #![proptest_config(super::super::seeded())]
+        #![proptest_config(fixed_seed())]
 
         #[test]
-        fn the_pointer_lands_on_the_very_pixel(x in -20000..1, w in 1..32768u32, offset: u32) {
-            let at = x + (offset % w).cast_signed();
-            let (across, down) = mouse_steps(Point { x: at, y: at }, Rect { x, y: x, w, h: w });
-            prop_assert_eq!(across, down);
-            prop_assert_eq!(i64::from(x) + i64::from(across) * i64::from(w) / STEPS, i64::from(at));
+        fn the_pointer_lands_on_the_very_pixel(
+            start in -20000..1,
+            side in 1..32768u32,
+            offset: u32,
+        ) {
+            let screen = Rect { x: start, y: start, w: side, h: side };
+            let pixel = start + (offset % side).cast_signed();
+
+            let units = to_absolute_mouse_units(Point { x: pixel, y: pixel }, screen);
+
+            let landed = i64::from(start) + i64::from(units.x) * i64::from(side) / MOUSE_UNITS;
+            prop_assert_eq!(landed, i64::from(pixel));
+            prop_assert_eq!(units.y, units.x);
         }
     }
 }

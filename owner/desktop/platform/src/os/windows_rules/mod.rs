@@ -1,15 +1,9 @@
-//! What the Windows adapter decides, free of Windows types so that it is tested on every system.
+//! What the Windows adapter decides. It uses no Windows types, so it is tested on every system.
 
-pub mod clip;
+pub mod clipboard_formats;
 pub mod coordinates;
-pub mod dib;
-pub mod keys;
+mod dib;
+pub mod held_keys;
+pub mod key_codes;
+mod picture;
 pub mod windows;
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        ..Default::default()
-    }
-}

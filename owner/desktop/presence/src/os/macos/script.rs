@@ -1,22 +1,31 @@
-//! Notifications through osascript, for a process outside an application bundle.
+//! Notifications through `osascript`, for a process outside an application bundle.
+//!
+//! AppleScript's banners have no buttons and do not stay, so a dialog stands in where those matter.
 
 use std::collections::HashMap;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
+use adom_log::LogError;
 use adom_protocol::presence::{Answer, Notification};
 use anyhow::{Context, Result, ensure};
 
 use crate::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
-const MOST_BUTTONS: usize = 3;
+const MAX_BUTTONS: usize = 3;
+const URGENT_TIMEOUT_SECONDS: &str = "86400";
+const ORDINARY_TIMEOUT_SECONDS: &str = "120";
 
-// The arguments are the program's name, the title, the body, the seconds to wait, and then the buttons.
-const BANNER: &str = "on run argv
+/// Shows a banner. Its arguments are the program's name, the title and the body.
+const BANNER_SCRIPT: &str = "on run argv
     display notification (item 3 of argv) with title (item 2 of argv)
 end run";
-/// It names no default button, which a stray Return would press. "Cancel" raises an error.
-const ALERT: &str = r#"on run argv
+
+/// Shows a dialog, and prints the label of the button that was pressed.
+///
+/// It takes the banner's arguments, then the seconds to wait, and then the buttons. It names no
+/// default button, which a stray Return would press. A button called "Cancel" raises error -128.
+const DIALOG_SCRIPT: &str = r#"on run argv
     set theText to (item 2 of argv) & linefeed & linefeed & (item 3 of argv)
     set theButtons to items 5 thru -1 of argv
     set theSeconds to (item 4 of argv) as integer
@@ -27,82 +36,111 @@ const ALERT: &str = r#"on run argv
         return "Cancel"
     end try
 end run"#;
-const URGENT_SECONDS: &str = "86400";
-const ORDINARY_SECONDS: &str = "120";
 
-pub struct Scripts {
+pub struct ScriptNotifier {
     answers: Answers,
-    alerts: HashMap<Ticket, Child>,
-    count: u64,
+    /// The `osascript` process of each dialog that has not been withdrawn.
+    dialogs: HashMap<Ticket, Child>,
+    shown_count: u64,
 }
 
-impl Scripts {
+impl ScriptNotifier {
     pub fn new(answers: Answers) -> Self {
-        Self { answers, alerts: HashMap::new(), count: 0 }
+        Self { answers, dialogs: HashMap::new(), shown_count: 0 }
     }
 
-    fn alert(&mut self, ticket: Ticket, notification: &Notification) -> Result<()> {
-        let buttons = notification.buttons.clone();
+    /// Opens a dialog, and starts a thread that waits for its answer.
+    fn show_dialog(&mut self, ticket: Ticket, notification: &Notification) -> Result<()> {
         ensure!(
-            buttons.len() <= MOST_BUTTONS,
-            "Outside its application bundle, {APP_NAME} can show at most {MOST_BUTTONS} buttons."
+            notification.buttons.len() <= MAX_BUTTONS,
+            "Outside its application bundle, {APP_NAME} can show at most {MAX_BUTTONS} buttons."
         );
-        let mut command = osascript(ALERT, notification);
-        command.arg(if notification.is_urgent {
-            URGENT_SECONDS
-        } else {
-            ORDINARY_SECONDS
-        });
-        command
-            .args(&buttons)
-            .args(buttons.is_empty().then_some("OK"))
-            .stdout(Stdio::piped());
-        let mut child = command.spawn().context("Cannot start osascript")?;
-        let (output, answers) = (child.stdout.take(), self.answers.clone());
-        self.alerts.insert(ticket.clone(), child);
+        let mut child = dialog_command(notification)
+            .spawn()
+            .context("Cannot start osascript")?;
+        let output = child.stdout.take();
+        self.dialogs.insert(ticket.clone(), child);
+
+        let answers = self.answers.clone();
+        let buttons = notification.buttons.clone();
         std::thread::Builder::new().name("alert".into()).spawn(move || {
-            let printed = output
-                .and_then(|output| std::io::read_to_string(output).ok())
-                .unwrap_or_default();
-            let pressed = printed.strip_suffix('\n').filter(|label| !label.is_empty());
-            let index = buttons.iter().position(|label| Some(label.as_str()) == pressed);
-            answers.send(ticket, index.map_or(Answer::Dismissed, Answer::Button));
+            let answer = match wait_for_button(output, &buttons) {
+                Some(index) => Answer::Button(index),
+                None => Answer::Dismissed,
+            };
+            answers.send(ticket, answer);
         })?;
         Ok(())
     }
 }
 
-impl Notifier for Scripts {
+impl Notifier for ScriptNotifier {
     fn show(&mut self, notification: &Notification) -> Result<Ticket> {
-        self.count += 1;
-        let ticket = self.count.to_string();
-        if notification.is_urgent || !notification.buttons.is_empty() {
-            self.alert(ticket.clone(), notification)
-                .inspect_err(|_| self.withdraw(&ticket))?;
-        } else {
-            let output = osascript(BANNER, notification)
-                .output()
-                .context("Cannot start osascript")?;
-            let cause = String::from_utf8_lossy(&output.stderr);
-            ensure!(output.status.success(), "macOS refused the notification: {}", cause.trim());
+        self.shown_count += 1;
+        let ticket = self.shown_count.to_string();
+
+        let needs_dialog = notification.is_urgent || !notification.buttons.is_empty();
+        if !needs_dialog {
+            show_banner(notification)?;
+            return Ok(ticket);
+        }
+        if let Err(error) = self.show_dialog(ticket.clone(), notification) {
+            self.withdraw(&ticket);
+            return Err(error);
         }
         Ok(ticket)
     }
 
-    /// A banner is beyond recall.
+    /// Closes a dialog. A banner cannot be withdrawn.
     fn withdraw(&mut self, ticket: &str) {
-        if let Some(mut child) = self.alerts.remove(ticket) {
-            _ = child.kill();
-            _ = child.wait();
+        if let Some(mut child) = self.dialogs.remove(ticket) {
+            child.kill().or_warn("cannot close a notification's dialog");
+            child.wait().or_warn("cannot wait for osascript to end");
         }
     }
 }
 
-/// The name comes first and ends the options, so a title may begin with a dash.
-fn osascript(script: &str, Notification { title, body, .. }: &Notification) -> Command {
-    let mut command = Command::new("/usr/bin/osascript");
+fn show_banner(notification: &Notification) -> Result<()> {
+    let output = osascript(BANNER_SCRIPT, notification)
+        .output()
+        .context("Cannot start osascript")?;
+    let reason = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "macOS refused the notification: {}", reason.trim());
+    Ok(())
+}
+
+fn dialog_command(notification: &Notification) -> Command {
+    let seconds = if notification.is_urgent {
+        URGENT_TIMEOUT_SECONDS
+    } else {
+        ORDINARY_TIMEOUT_SECONDS
+    };
+    let mut command = osascript(DIALOG_SCRIPT, notification);
     command
-        .args(["-e", script, APP_NAME, title, body])
-        .stdin(Stdio::null());
+        .arg(seconds)
+        .args(&notification.buttons)
+        .stdout(Stdio::piped());
+    if notification.buttons.is_empty() {
+        command.arg("OK");
+    }
+    command
+}
+
+/// Waits for a dialog to close, and returns the index of the button that was pressed, if any.
+fn wait_for_button(output: Option<ChildStdout>, buttons: &[String]) -> Option<usize> {
+    let printed = std::io::read_to_string(output?).or_warn("cannot read a dialog's answer")?;
+    let pressed = printed.strip_suffix('\n')?;
+    // A dialog that has timed out prints an empty line.
+    if pressed.is_empty() {
+        return None;
+    }
+    buttons.iter().position(|label| label == pressed)
+}
+
+fn osascript(script: &str, notification: &Notification) -> Command {
+    let mut command = Command::new("/usr/bin/osascript");
+    // The program's name comes first and ends the options, so a title may begin with a dash.
+    command.args(["-e", script, APP_NAME, &notification.title, &notification.body]);
+    command.stdin(Stdio::null());
     command
 }

@@ -1,140 +1,86 @@
-//! Notifications as WinRT toasts.
+//! Notifications as Windows's toasts.
 
 use std::collections::HashMap;
 
+use adom_log::LogError;
 use adom_protocol::presence::{Answer, Notification};
+use adom_windows::toast::{self, MAX_BUTTONS, Toast, ToastContent, ToastResponse, Toaster};
 use anyhow::{Context, Result, ensure};
-use windows::Data::Xml::Dom::{XmlDocument, XmlElement};
-use windows::Foundation::TypedEventHandler;
-use windows::UI::Notifications::{
-    NotificationSetting, ToastActivatedEventArgs, ToastDismissalReason, ToastDismissedEventArgs,
-    ToastNotification, ToastNotificationManager, ToastNotifier,
-};
-use windows::core::{HSTRING, IInspectable, Interface, h};
 
 use crate::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
 const APP_ID: &str = "Adom.Bridge";
+/// Windows identifies a toast by a group and a tag. The tag is the notification's ticket.
 const GROUP: &str = "adom";
-const MOST_BUTTONS: usize = 5;
 
 pub fn notifier(answers: Answers) -> Result<Box<dyn Notifier>> {
-    // Windows drops the toasts of an unpackaged program that it has not been told of.
-    let key =
-        windows_registry::CURRENT_USER.create(format!(r"Software\Classes\AppUserModelId\{APP_ID}"));
-    key.and_then(|key| key.set_string("DisplayName", APP_NAME))
-        .context("Cannot register for notifications")?;
-    let notifier = ToastNotificationManager::CreateToastNotifierWithId(&APP_ID.into())
-        .context("This edition of Windows has no notifications")?;
-    Ok(Box::new(Toasts { notifier, answers, shown: HashMap::new(), count: 0 }))
+    toast::register_app(APP_ID, APP_NAME).context("Cannot register for notifications")?;
+    let toaster = Toaster::new(APP_ID).context("This edition of Windows has no notifications")?;
+    Ok(Box::new(ToastNotifier { toaster, answers, toasts: HashMap::new(), shown_count: 0 }))
 }
 
-struct Toasts {
-    notifier: ToastNotifier,
+struct ToastNotifier {
+    toaster: Toaster,
     answers: Answers,
-    shown: HashMap<Ticket, ToastNotification>,
-    count: u32,
+    /// The toasts that have been shown and not withdrawn.
+    toasts: HashMap<Ticket, Toast>,
+    shown_count: u32,
 }
 
-impl Notifier for Toasts {
+impl ToastNotifier {
+    /// Makes a toast that sends its answer under `ticket`.
+    fn make_toast(&self, ticket: &str, notification: &Notification) -> Result<Toast> {
+        let content = ToastContent {
+            title: &notification.title,
+            body: &notification.body,
+            buttons: &notification.buttons,
+            is_reminder: notification.is_urgent,
+        };
+        let toast = Toast::new(&content, ticket, GROUP)?;
+
+        let answers = self.answers.clone();
+        let ticket = ticket.to_owned();
+        toast.on_response(move |response| answers.send(ticket.clone(), to_answer(response)))?;
+        Ok(toast)
+    }
+}
+
+impl Notifier for ToastNotifier {
     fn show(&mut self, notification: &Notification) -> Result<Ticket> {
         ensure!(
-            notification.buttons.len() <= MOST_BUTTONS,
-            "Windows shows at most {MOST_BUTTONS} buttons."
+            notification.buttons.len() <= MAX_BUTTONS,
+            "Windows shows at most {MAX_BUTTONS} buttons."
         );
-        // The setting cannot be read before a program's first toast.
         ensure!(
-            !self
-                .notifier
-                .Setting()
-                .is_ok_and(|setting| setting != NotificationSetting::Enabled),
+            !self.toaster.is_turned_off(),
             "Notifications are turned off. Allow {APP_NAME} in Settings, System, Notifications."
         );
-        self.count = self.count.wrapping_add(1);
-        let ticket = format!("{:08x}{:08x}", std::process::id(), self.count);
-        let toast = ToastNotification::CreateToastNotification(&document(notification)?)?;
-        toast.SetTag(&HSTRING::from(&ticket))?;
-        toast.SetGroup(&GROUP.into())?;
-        self.listen(&toast, &ticket)?;
-        self.notifier
-            .Show(&toast)
+
+        self.shown_count = self.shown_count.wrapping_add(1);
+        let ticket = format!("{:08x}{:08x}", std::process::id(), self.shown_count);
+        let toast = self.make_toast(&ticket, notification)?;
+        self.toaster
+            .show(&toast)
             .context("Windows refused the notification")?;
-        self.shown.insert(ticket.clone(), toast);
+        self.toasts.insert(ticket.clone(), toast);
         Ok(ticket)
     }
 
     fn withdraw(&mut self, ticket: &str) {
-        if let Some(toast) = self.shown.remove(ticket) {
-            _ = self.notifier.Hide(&toast);
-            _ = ToastNotificationManager::History().and_then(|history| {
-                history.RemoveGroupedTagWithId(&ticket.into(), &GROUP.into(), &APP_ID.into())
-            });
+        if let Some(toast) = self.toasts.remove(ticket) {
+            self.toaster.hide(&toast).or_debug("cannot hide a toast");
+            self.toaster
+                .remove_from_history(&toast)
+                .or_debug("cannot remove a toast");
         }
     }
 }
 
-impl Toasts {
-    fn listen(&self, toast: &ToastNotification, ticket: &str) -> Result<()> {
-        let (answers, ticket) = (self.answers.clone(), ticket.to_owned());
-        let answer = move |answer| answers.send(ticket.clone(), answer);
-        let (activated, dismissed) = (answer.clone(), answer.clone());
-        toast.Activated(&TypedEventHandler::<_, IInspectable>::new(move |_, event| {
-            let argument = event.ok()?.cast::<ToastActivatedEventArgs>()?.Arguments()?;
-            activated(argument.to_string().parse().map_or(Answer::Opened, Answer::Button));
-            Ok(())
-        }))?;
-        toast.Dismissed(&TypedEventHandler::<_, ToastDismissedEventArgs>::new(
-            move |_, event| {
-                // One that timed out has only moved to the notification centre.
-                if event.ok()?.Reason()? == ToastDismissalReason::UserCanceled {
-                    dismissed(Answer::Dismissed);
-                }
-                Ok(())
-            },
-        ))?;
-        toast.Failed(&TypedEventHandler::new(move |_, _| {
-            answer(Answer::Dismissed);
-            Ok(())
-        }))?;
-        Ok(())
+fn to_answer(response: ToastResponse) -> Answer {
+    match response {
+        ToastResponse::Clicked => Answer::Opened,
+        ToastResponse::Button(index) => Answer::Button(index),
+        ToastResponse::Dismissed | ToastResponse::Failed => Answer::Dismissed,
     }
-}
-
-/// Built node by node, so that no text is ever parsed.
-fn document(
-    Notification { title, body, buttons, is_urgent, .. }: &Notification,
-) -> Result<XmlDocument> {
-    let document = XmlDocument::new()?;
-    let add =
-        |parent: &XmlElement, name: &str, attributes: &[(&str, &str)]| -> Result<XmlElement> {
-            let element = document.CreateElement(&name.into())?;
-            attributes
-                .iter()
-                .try_for_each(|&(name, value)| element.SetAttribute(&name.into(), &value.into()))?;
-            parent.AppendChild(&element)?;
-            Ok(element)
-        };
-    document.LoadXml(h!("<toast/>"))?;
-    let toast = document.DocumentElement()?;
-    let binding = add(&add(&toast, "visual", &[])?, "binding", &[("template", "ToastGeneric")])?;
-    for text in [title, body] {
-        add(&binding, "text", &[])?.SetInnerText(&text.into())?;
-    }
-    let actions = add(&toast, "actions", &[])?;
-    for (index, label) in buttons.iter().enumerate() {
-        add(&actions, "action", &[("content", label), ("arguments", &index.to_string())])?;
-    }
-    if *is_urgent {
-        toast.SetAttribute(h!("scenario"), h!("reminder"))?;
-        // A reminder stays only if it has a button.
-        if buttons.is_empty() {
-            add(
-                &actions,
-                "action",
-                &[("content", ""), ("arguments", "dismiss"), ("activationType", "system")],
-            )?;
-        }
-    }
-    Ok(document)
 }

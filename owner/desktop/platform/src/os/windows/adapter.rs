@@ -1,0 +1,153 @@
+//! The implementation of the portable traits, which hands each call to the module for its subject.
+
+use adom_windows::dpi::{self, ThreadPixels};
+use parking_lot::Mutex;
+
+use super::identity::IconStore;
+use super::keyboard::TextTypist;
+use super::{
+    capture, change, clipboard, focus, inspect, keyboard, listing, monitors, pointer, session,
+    waiting,
+};
+use crate::adapter::Adapter;
+use crate::os::Detected;
+use crate::os::windows_rules::held_keys::HeldKeys;
+use crate::{
+    Button, Capture, ClipKind, Clipboard, Frame, Input, Key, Monitor, Point, Result, Typist,
+    Window, WindowChange, WindowId, Windows,
+};
+
+/// Returns the Windows adapter, unless this process runs where there is no screen.
+pub(crate) fn detect() -> Detected {
+    dpi::use_physical_pixels_in_process();
+    match session::require_interactive() {
+        Ok(()) => ("windows", Ok(Box::new(Win32::default()))),
+        Err(error) => ("windows", Err(error)),
+    }
+}
+
+#[derive(Default)]
+struct Win32 {
+    held_keys: Mutex<HeldKeys>,
+    icons: IconStore,
+}
+
+/// Runs `work` in physical pixels, even if something else chose scaled ones for the process first.
+fn in_physical_pixels<T>(work: impl FnOnce() -> T) -> T {
+    let _pixels = ThreadPixels::physical();
+    work()
+}
+
+/// Does the same, for work that needs the owner's desktop to be the one on the screen.
+fn if_unlocked<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    session::require_unlocked()?;
+    in_physical_pixels(work)
+}
+
+impl Adapter for Win32 {
+    fn capabilities(&self) -> Vec<&'static str> {
+        match session::require_unlocked() {
+            Ok(()) => vec!["windows", "screenshot", "window_screenshot", "input", "clipboard"],
+            Err(_) => vec!["windows"],
+        }
+    }
+}
+
+impl Windows for Win32 {
+    fn list(&self) -> Result<Vec<Window>> {
+        in_physical_pixels(listing::windows)
+    }
+
+    fn focus(&self, id: WindowId) -> Result<()> {
+        if_unlocked(|| focus::activate(inspect::find(id)?))
+    }
+
+    fn at(&self, point: Point) -> Result<Option<WindowId>> {
+        let window = in_physical_pixels(|| inspect::top_level_at(point));
+        Ok(window.map(inspect::id_of))
+    }
+
+    fn focused(&self) -> Result<Option<WindowId>> {
+        Ok(inspect::foreground().map(inspect::id_of))
+    }
+
+    fn belongs_to(&self, id: Option<WindowId>, owner: WindowId) -> Result<bool> {
+        let owner = inspect::find(owner)?;
+        let Some(id) = id else { return Ok(false) };
+        let Ok(window) = inspect::find(id) else { return Ok(false) };
+        Ok(inspect::belongs_to(window, owner))
+    }
+
+    fn is_shut_out(&self, id: WindowId) -> Result<bool> {
+        if_unlocked(|| inspect::find(id).map(focus::is_behind_foreign_menu))
+    }
+
+    fn popups(&self, owner: WindowId) -> Result<Vec<Window>> {
+        in_physical_pixels(|| listing::popups(inspect::find(owner)?))
+    }
+
+    fn change(&self, id: WindowId, change: &WindowChange) -> Result<()> {
+        in_physical_pixels(|| change::apply(inspect::find(id)?, change, &self.icons))
+    }
+}
+
+impl Capture for Win32 {
+    fn monitors(&self) -> Result<Vec<Monitor>> {
+        in_physical_pixels(monitors::list)
+    }
+
+    fn screen(&self) -> Result<Frame> {
+        if_unlocked(|| capture::screen_area(monitors::virtual_screen()))
+    }
+
+    fn window(&self, id: WindowId) -> Result<Frame> {
+        if_unlocked(|| capture::window(inspect::find(id)?))
+    }
+}
+
+impl Input for Win32 {
+    fn move_pointer(&self, to: Point) -> Result<()> {
+        if_unlocked(|| pointer::move_to(to))
+    }
+
+    fn press(&self, button: Button) -> Result<()> {
+        if_unlocked(|| pointer::press(button))
+    }
+
+    fn release(&self, button: Button) -> Result<()> {
+        pointer::release(button)
+    }
+
+    fn settle(&self) -> Result<()> {
+        waiting::wait_for_delivery();
+        Ok(())
+    }
+
+    fn start_typing(&self) -> Result<Box<dyn Typist>> {
+        session::require_unlocked()?;
+        Ok(Box::new(TextTypist::default()))
+    }
+
+    fn scroll(&self, right: i32, down: i32) -> Result<()> {
+        if_unlocked(|| pointer::scroll(right, down))
+    }
+
+    fn key(&self, key: Key, is_down: bool) -> Result<()> {
+        let mut held_keys = self.held_keys.lock();
+        if is_down {
+            if_unlocked(|| keyboard::press(&mut held_keys, key))
+        } else {
+            keyboard::send_strokes(&held_keys.release(key))
+        }
+    }
+}
+
+impl Clipboard for Win32 {
+    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+        if_unlocked(|| clipboard::read(kind))
+    }
+
+    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+        if_unlocked(|| clipboard::write(kind, content))
+    }
+}
