@@ -16,6 +16,14 @@ pub enum Encoding {
     Console,
 }
 
+/// A program's output, decoded.
+pub struct DecodedText {
+    /// The output, with U+FFFD for what could not be decoded.
+    pub text: String,
+    /// Whether the text may differ from what the program meant.
+    pub is_lossy: bool,
+}
+
 impl Encoding {
     /// Guesses the encoding from the start of the output, which may end inside a character.
     ///
@@ -36,14 +44,14 @@ impl Encoding {
         }
     }
 
-    /// Decodes `bytes`, and also says whether the text may differ from what the program meant.
-    pub fn decode(self, bytes: &[u8]) -> (String, bool) {
+    /// Decodes `bytes` from this encoding.
+    pub fn decode(self, bytes: &[u8]) -> DecodedText {
         match self {
             Self::Utf16 => {
                 let (text, is_lossy) = UTF_16LE.decode_with_bom_removal(bytes);
-                (text.into_owned(), is_lossy)
+                DecodedText { text: text.into_owned(), is_lossy }
             }
-            Self::Console => (native::decode_console(bytes), true),
+            Self::Console => DecodedText { text: native::decode_console(bytes), is_lossy: true },
         }
     }
 }
@@ -66,10 +74,10 @@ mod tests {
         for text in ["\u{feff}中", "Ubuntu", "中文\r\n"] {
             let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
 
-            let (decoded, is_lossy) = Encoding::guess(&bytes).unwrap().decode(&bytes);
+            let decoded = Encoding::guess(&bytes).unwrap().decode(&bytes);
 
-            assert_eq!(decoded, text.replace('\u{feff}', ""));
-            assert!(!is_lossy);
+            assert_eq!(decoded.text, text.replace('\u{feff}', ""));
+            assert!(!decoded.is_lossy);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use adom_os::output::Encoding;
+use adom_os::output::{DecodedText, Encoding};
 
 use crate::utf8;
 
@@ -89,15 +89,15 @@ impl Excerpt {
     fn decode_as(&self, encoding: Encoding) -> Decoded {
         let bytes = self.kept_bytes();
         if !self.is_truncated() {
-            let (text, is_lossy) = encoding.decode(&bytes);
+            let DecodedText { text, is_lossy } = encoding.decode(&bytes);
             return Decoded { text, is_lossy };
         }
 
         // Both ends keep whole 16-bit units, in case the encoding is UTF-16.
         let head_length = round_down_to_even(self.head.len());
         let tail_length = round_down_to_even(self.tail.len());
-        let (head, is_lossy) = encoding.decode(&bytes[..head_length]);
-        let (tail, _) = encoding.decode(&bytes[bytes.len() - tail_length..]);
+        let DecodedText { text: head, is_lossy } = encoding.decode(&bytes[..head_length]);
+        let tail = encoding.decode(&bytes[bytes.len() - tail_length..]).text;
         let notice = omission_notice(self.total_bytes - (head_length + tail_length) as u64);
         Decoded { text: format!("{head}{notice}{tail}"), is_lossy }
     }

@@ -77,15 +77,19 @@ mod tests {
 
     /// Dvorak's letters, which go back to their American places while Command is down.
     fn dvorak() -> Result<Layouts> {
-        let current = Layout::of_keys(&[(34, WITH_NOTHING, 'c'), (8, WITH_COMMAND, 'c')]);
+        let current = Layout::read(|code, modifier_bits| match (code, modifier_bits) {
+            (34, WITH_NOTHING) | (8, WITH_COMMAND) => Some('c'),
+            _ => None,
+        });
         Ok(Layouts { current, latin: Layout::default() })
     }
 
     fn russian() -> Result<Layouts> {
-        Ok(Layouts {
-            current: Layout::of_keys(&[(0, WITH_NOTHING, 'ф')]),
-            latin: Layout::french(),
-        })
+        let current = Layout::read(|code, modifier_bits| match (code, modifier_bits) {
+            (0, WITH_NOTHING) => Some('ф'),
+            _ => None,
+        });
+        Ok(Layouts { current, latin: Layout::french() })
     }
 
     /// Presses a modifier and then a character, and returns the character's event.

@@ -102,25 +102,16 @@ impl Layout {
 
 #[cfg(test)]
 impl Layout {
-    /// Makes a layout from a list in which each entry is a key code, modifier bits and a character.
-    pub fn of_keys(keys: &[(u16, u32, char)]) -> Self {
-        Self::read(|wanted_code, wanted_bits| {
-            let is_wanted = |code, bits| code == wanted_code && bits == wanted_bits;
-            let (_, _, character) = keys.iter().find(|&&(code, bits, _)| is_wanted(code, bits))?;
-            Some(*character)
-        })
-    }
-
     /// Makes a few keys of the French layout.
     pub fn french() -> Self {
-        Self::of_keys(&[
-            (12, WITH_NOTHING, 'a'),
-            (12, WITH_SHIFT, 'A'),
-            (12, WITH_COMMAND, 'a'),
-            (18, WITH_NOTHING, '&'),
-            (18, WITH_SHIFT, '1'),
-            (23, WITH_OPTION, '{'),
-        ])
+        Self::read(|code, modifier_bits| match (code, modifier_bits) {
+            (12, WITH_NOTHING | WITH_COMMAND) => Some('a'),
+            (12, WITH_SHIFT) => Some('A'),
+            (18, WITH_NOTHING) => Some('&'),
+            (18, WITH_SHIFT) => Some('1'),
+            (23, WITH_OPTION) => Some('{'),
+            _ => None,
+        })
     }
 }
 

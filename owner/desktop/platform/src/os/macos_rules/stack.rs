@@ -226,10 +226,10 @@ mod tests {
             .collect()
     }
 
-    /// Generates a surface's process and layer, and whether its application describes it.
-    fn any_surface() -> impl Strategy<Value = (i32, i64, bool)> {
-        let layer = prop::sample::select(vec![ORDINARY_LAYER, PALETTE_LAYER, MENU_LAYER]);
-        (1..3, layer, any::<bool>())
+    /// Generates a surface of one of two processes, which has no id yet.
+    fn any_surface() -> impl Strategy<Value = Surface> {
+        let layers = prop::sample::select(vec![ORDINARY_LAYER, PALETTE_LAYER, MENU_LAYER]);
+        (1..3, layers).prop_map(|(pid, layer)| surface(0, pid, layer))
     }
 
     #[test]
@@ -294,12 +294,12 @@ mod tests {
 
         #[test]
         fn a_popup_is_never_another_applications_or_another_document(
-            surfaces in prop::collection::vec(any_surface(), 1..9),
+            surfaces in prop::collection::vec((any_surface(), any::<bool>()), 1..9),
         ) {
             let mut stack = Vec::new();
             let mut descriptions = Vec::new();
-            for (id, (pid, layer, is_described)) in (0..).zip(surfaces) {
-                stack.push(surface(id, pid, layer));
+            for (id, (surface, is_described)) in (0..).zip(surfaces) {
+                stack.push(Surface { id, ..surface });
                 if is_described {
                     descriptions.push(description(id));
                 }
