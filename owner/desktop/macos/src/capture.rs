@@ -163,7 +163,8 @@ impl ScreenCaptureKit {
 
         autoreleasepool(|_| {
             let configuration = self.configuration(size).ok_or(CaptureError::Refused(None))?;
-            // SAFETY: the method takes these two objects and a block of this signature, and copies it.
+            // SAFETY: the method takes these two objects and a block of this signature, and copies
+            // it.
             unsafe {
                 let () = msg_send![
                     self.screenshot_class,
@@ -178,8 +179,8 @@ impl ScreenCaptureKit {
 
     /// Makes an `SCStreamConfiguration`.
     fn configuration(&self, size: PixelSize) -> Option<Retained<AnyObject>> {
-        // SAFETY: the types are those of the framework's headers. Only the last setter is newer than
-        // `SCScreenshotManager`, and that one is checked for.
+        // SAFETY: the types are those of the framework's headers. Only the last setter is newer
+        // than `SCScreenshotManager`, and that one is checked for.
         unsafe {
             let configuration: Option<Retained<AnyObject>> =
                 msg_send![self.configuration_class, new];

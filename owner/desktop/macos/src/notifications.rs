@@ -127,7 +127,8 @@ pub struct NotificationCenter {
 impl NotificationCenter {
     /// Connects, or returns `None` outside an application bundle, where macOS would abort.
     ///
-    /// Each later wait for the centre lasts up to `timeout`. `on_response` gets a notification's id.
+    /// Each later wait for the centre lasts up to `timeout`. `on_response` gets a notification's
+    /// id.
     pub fn connect(
         timeout: Duration,
         on_response: impl Fn(String, Response) + Send + Sync + 'static,

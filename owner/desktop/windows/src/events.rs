@@ -52,7 +52,7 @@ impl EventHooks {
 
         let mut hooks = Vec::new();
         for range in codes {
-            // SAFETY: the callback takes any arguments. The hook is new, so nothing else removes it.
+            // SAFETY: the callback takes any arguments, and nothing else owns the new hook.
             let hook = unsafe {
                 Owned::new(SetWinEventHook(
                     *range.start(),

@@ -140,15 +140,20 @@ fn build_document(content: &ToastContent) -> Result<XmlDocument> {
     document.LoadXml(h!("<toast/>"))?;
     let toast = document.DocumentElement()?;
 
-    let visual = append(&toast, "visual", &[])?;
-    let binding = append(&visual, "binding", &[("template", "ToastGeneric")])?;
+    let visual = append(&document, &toast, "visual", &[])?;
+    let binding = append(&document, &visual, "binding", &[("template", "ToastGeneric")])?;
     for text in [content.title, content.body] {
-        append(&binding, "text", &[])?.SetInnerText(&text.into())?;
+        append(&document, &binding, "text", &[])?.SetInnerText(&text.into())?;
     }
 
-    let actions = append(&toast, "actions", &[])?;
+    let actions = append(&document, &toast, "actions", &[])?;
     for (index, label) in content.buttons.iter().enumerate() {
-        append(&actions, "action", &[("content", label), ("arguments", &index.to_string())])?;
+        append(
+            &document,
+            &actions,
+            "action",
+            &[("content", label), ("arguments", &index.to_string())],
+        )?;
     }
 
     if content.is_reminder {
@@ -156,15 +161,20 @@ fn build_document(content: &ToastContent) -> Result<XmlDocument> {
         // A reminder stays on the screen only if it has a button.
         if content.buttons.is_empty() {
             let dismiss = [("content", ""), ("arguments", "dismiss"), ("activationType", "system")];
-            append(&actions, "action", &dismiss)?;
+            append(&document, &actions, "action", &dismiss)?;
         }
     }
     Ok(document)
 }
 
 /// Adds an element to the end of `parent`. Each attribute is a name and a value.
-fn append(parent: &XmlElement, tag: &str, attributes: &[(&str, &str)]) -> Result<XmlElement> {
-    let element = parent.OwnerDocument()?.CreateElement(&tag.into())?;
+fn append(
+    document: &XmlDocument,
+    parent: &XmlElement,
+    tag: &str,
+    attributes: &[(&str, &str)],
+) -> Result<XmlElement> {
+    let element = document.CreateElement(&tag.into())?;
     for &(name, value) in attributes {
         element.SetAttribute(&name.into(), &value.into())?;
     }

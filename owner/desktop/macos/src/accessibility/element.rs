@@ -108,7 +108,7 @@ impl Element {
         }
     }
 
-    /// Reads up to `max_count` items of an attribute that is a list. Fails if `start` is past its end.
+    /// Reads up to `max_count` items of a list attribute. Fails if `start` is past its end.
     pub fn attribute_items(
         &self,
         name: &'static str,

@@ -33,7 +33,8 @@ pub struct Observer {
 impl Observer {
     /// Makes an observer that has no subscription yet, unless macOS refuses to.
     ///
-    /// `handler` gets each notification's name, and its element with a timeout of `element_timeout`.
+    /// `handler` gets each notification's name, and its element with a timeout of
+    /// `element_timeout`.
     pub fn new(
         pid: i32,
         element_timeout: Duration,
@@ -59,7 +60,9 @@ impl Observer {
         AxError::check(unsafe { self.observer.add_notification(&element.0, &name, context) })
     }
 
-    /// Has this thread's [run loop](crate::run_loop) deliver the notifications, and says if it will.
+    /// Has this thread's [run loop](crate::run_loop) deliver the notifications.
+    ///
+    /// Returns `false` if the thread has no run loop.
     pub fn start(&self) -> bool {
         let Some(current) = CFRunLoop::current() else { return false };
         // SAFETY: the observer is live.

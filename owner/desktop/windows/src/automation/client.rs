@@ -24,7 +24,8 @@ pub struct SharedApartment {
 impl SharedApartment {
     /// Enters the apartment. This fails on a thread that is in an apartment of its own.
     pub fn enter() -> Result<Self> {
-        // SAFETY: each object of this module comes from a `Client`, which keeps the apartment alive.
+        // SAFETY: each object of this module comes from a `Client`, which keeps the apartment
+        // alive.
         let apartment = unsafe { Apartment::enter_multithreaded() }?;
         Ok(Self { _apartment: apartment })
     }

@@ -17,7 +17,7 @@ macro_rules! pattern {
         impl $name {
             /// Asks the control for this pattern.
             pub fn of(element: &Element) -> Result<Self> {
-                // SAFETY: the element is live, and COM is asked for the very interface that is kept.
+                // SAFETY: the element is live, and COM is asked for the interface that is kept.
                 let interface = unsafe { element.0.GetCurrentPatternAs($id) }?;
                 Ok(Self(interface))
             }

@@ -14,6 +14,9 @@ pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// This is more than any caller asks for.
 const MAX_TEXT_UNITS: usize = 1 << 24;
 
+/// What macOS answers to a request for a value.
+type NativeAnswer = Result<Option<accessibility::Value>, AxError>;
+
 /// An application, a window or a control. Two are equal if they stand for the same one.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct AxElement(pub accessibility::Element);
@@ -56,7 +59,7 @@ impl AxElement {
     /// Does the same, for a request whose answer is a list.
     fn ask_list(
         &self,
-        request: impl FnOnce(&accessibility::Element) -> Result<Option<accessibility::Value>, AxError>,
+        request: impl FnOnce(&accessibility::Element) -> NativeAnswer,
     ) -> Result<Option<Vec<accessibility::Value>>> {
         Ok(self.ask_optional(request)?.and_then(|value| value.as_list()))
     }

@@ -51,7 +51,8 @@ pub struct Control<E> {
 impl<E: Element> Control<E> {
     /// Reads a control's common attributes with one message.
     pub fn read(element: E, menu_window: Option<E>) -> Result<Self> {
-        // `AXValue` is left out, and is read only once the control is known to be no password field.
+        // `AXValue` is left out, and is read only once the control is known to be no password
+        // field.
         #[rustfmt::skip]
         let [
             native_role, subrole, position, size,
@@ -165,7 +166,8 @@ impl<E: Element> Control<E> {
         match self.expanded {
             Some(true) => Ok(Some(true)),
             Some(false) if may_expand => {
-                // Browsers answer "collapsed" for everything, but list the attribute only if it applies.
+                // Browsers answer "collapsed" for everything, but list the attribute only if it
+                // applies.
                 let names = self.element.attribute_names()?;
                 let applies = names.iter().any(|name| name == "AXExpanded");
                 Ok(if applies { Some(false) } else { None })

@@ -51,7 +51,7 @@ pub fn translate(role: &str, subrole: &str) -> Role {
     }
 }
 
-/// Says whether this is a password field. Most toolkits say so in the subrole, and a few in the role.
+/// Says whether this is a password field. Most toolkits say so in the subrole, a few in the role.
 pub fn is_password(role: &str, subrole: &str) -> bool {
     [role, subrole].contains(&"AXSecureTextField")
 }

@@ -24,6 +24,7 @@ pub fn read<E: Element>(ids: &IdTable<E>, root: Control<E>, limits: Limits) -> R
         ids,
         limits,
         nodes: FlatTree::default(),
+        node_count: 0,
         pending: VecDeque::new(),
         truncated: false,
         timed_out: false,
@@ -43,6 +44,7 @@ struct Walk<'a, E> {
     ids: &'a IdTable<E>,
     limits: Limits,
     nodes: FlatTree,
+    node_count: usize,
     /// The controls whose children have not been read yet, shallowest first.
     pending: VecDeque<Parent<E>>,
     truncated: bool,
@@ -81,7 +83,7 @@ impl<E: Element> Walk<'_, E> {
                     skip_unless_hung(self.visit(&parent, child))?;
                 }
 
-                let skipped_count = seen.len() - self.nodes.node_count();
+                let skipped_count = seen.len() - self.node_count;
                 self.truncated |= skipped_count > MAX_SKIPPED;
                 self.timed_out = started.elapsed() > WALK_TIMEOUT;
                 if self.truncated || self.timed_out {
@@ -90,7 +92,8 @@ impl<E: Element> Walk<'_, E> {
             }
         }
 
-        // Controls that vanish on the way are left out, which must not make a closed window look empty.
+        // Controls that vanish on the way are left out, which must not make a closed window look
+        // empty.
         let still_exists = root.get("AXRole")?.text().is_some();
         if still_exists { Ok(()) } else { Err(gone()) }
     }
@@ -106,7 +109,7 @@ impl<E: Element> Walk<'_, E> {
         if is_column || !is_wanted {
             return Ok(());
         }
-        if self.nodes.node_count() >= self.limits.max_nodes {
+        if self.node_count >= self.limits.max_nodes {
             self.truncated = true;
             return Ok(());
         }
@@ -121,8 +124,9 @@ impl<E: Element> Walk<'_, E> {
         depth: usize,
     ) -> Result<()> {
         let node = control.to_node(self.ids.id_of_control(&control), viewport.visibility())?;
-        let index = self.nodes.node_count();
+        let index = self.node_count;
         self.nodes.add(parent_index, node);
+        self.node_count += 1;
         self.pending.push_back(Parent { control, index, depth, viewport });
         Ok(())
     }

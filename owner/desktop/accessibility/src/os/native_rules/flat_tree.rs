@@ -10,18 +10,13 @@ struct Entry {
     node: Node,
 }
 
-/// Nodes in the order in which they were read, each of which comes after its parent.
+/// Nodes that are numbered in the order in which they are added, each after its parent.
 #[derive(Default)]
 pub struct FlatTree {
     entries: Vec<Entry>,
 }
 
 impl FlatTree {
-    /// Returns the number of nodes, which is also the index that the next one will get.
-    pub fn node_count(&self) -> usize {
-        self.entries.len()
-    }
-
     /// Adds a node as the last child of the node at index `parent`. The root passes [`ROOT`].
     pub fn add(&mut self, parent: usize, node: Node) {
         self.entries.push(Entry { parent, node });

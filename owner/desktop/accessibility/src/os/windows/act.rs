@@ -59,7 +59,7 @@ impl Target<'_> {
             Operation::Collapse => self.begin(ExpandPattern::of)?.collapse()?,
             Operation::Select => self.begin(SelectionItemPattern::of)?.select()?,
             Operation::AddToSelection => {
-                self.begin(SelectionItemPattern::of)?.add_to_selection()?
+                self.begin(SelectionItemPattern::of)?.add_to_selection()?;
             }
             Operation::RemoveFromSelection => {
                 self.begin(SelectionItemPattern::of)?.remove_from_selection()?;

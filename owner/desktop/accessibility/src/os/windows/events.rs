@@ -1,4 +1,4 @@
-//! Changes, from the system's accessibility events, to which UI Automation forwards its common ones.
+//! Changes, from the system's accessibility events. UI Automation forwards its common ones to them.
 //!
 //! UI Automation's own handlers are added one at a time for the whole process, and each waits for
 //! its application. One that hung would hold up every watch, so they are not used.

@@ -17,7 +17,8 @@ use crate::{ErrorKind, Excerpt, Limits, Node, NodeId, Result, Role};
 
 /// The limit on a whole walk, for an application that answers each request but slowly.
 const WALK_TIMEOUT: Duration = Duration::from_secs(15);
-/// This ends a loop of siblings that are all left out. Any other list meets the walk's limits first.
+/// This ends a loop of siblings that are all left out. Any other list meets the walk's limits
+/// first.
 const MAX_SIBLINGS: i32 = 100_000;
 
 /// Something whose children can be listed.

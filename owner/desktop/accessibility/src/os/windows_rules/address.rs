@@ -1,7 +1,7 @@
 //! What a [`NodeId`] says: which window a node is in, and which part of that window it is.
 //!
-//! An id is a letter for the kind of part, the window, its process, and then the part's own numbers,
-//! all joined by dots. An example is `e.65552.4200.50000.42.7`.
+//! An id is a letter for the kind of part, the window, its process, and then the part's own
+//! numbers, all joined by dots. An example is `e.65552.4200.50000.42.7`.
 
 use crate::NodeId;
 

@@ -10,8 +10,8 @@ use crate::{Action, Result, Role};
 pub enum Operation {
     /// Tells the parent of the classic button with this handle that the button was clicked.
     ///
-    /// Some toolkits answer nothing else until an `Invoke` has returned, and for a button that opens
-    /// a dialog that is only when the dialog closes.
+    /// Some toolkits answer nothing else until an `Invoke` has returned, and for a button that
+    /// opens a dialog that is only when the dialog closes.
     NotifyParent(u32),
     Invoke,
     DefaultAction,

@@ -177,7 +177,8 @@ impl Target<'_> {
         Ok(())
     }
 
-    /// Suspends [`ENHANCED_MODE`], in which each change of frame is animated and cuts short the last.
+    /// Suspends [`ENHANCED_MODE`], in which each change of frame is animated and cuts short the
+    /// last.
     fn without_animation(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
         let application = self.application();
         let is_enhanced = application.flag(ENHANCED_MODE)?;

@@ -79,7 +79,8 @@ fn on_clipboard_thread<T: Send + 'static>(
     work: impl FnOnce(&Pasteboard) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     session::current()?;
-    // Work that cannot begin early is dropped, so that no write lands after its failure is reported.
+    // Work that cannot begin early is dropped, so that no write lands after its failure is
+    // reported.
     let latest_start = Instant::now() + TIMEOUT / 2;
 
     let (sender, receiver) = mpsc::channel();

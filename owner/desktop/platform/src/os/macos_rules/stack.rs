@@ -129,7 +129,7 @@ fn is_popup_of(
     surface.layer > owner.layer && !matches!(surface.layer, MENU_BAR_LAYER | STATUS_ITEM_LAYER)
 }
 
-/// Finds the surface that a click at `point` would reach. `monitor` is the one that the point is on.
+/// Finds the surface that a click at `point` would reach. The point lies on `monitor`.
 ///
 /// The server does not say which surfaces let clicks through. So if something lies above the
 /// ordinary windows, `hit_test` is asked which process has a control there.

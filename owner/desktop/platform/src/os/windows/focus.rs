@@ -135,7 +135,8 @@ fn ask_as_foreground_thread(window: Window) -> Result<()> {
     Ok(())
 }
 
-/// Uses the rule that Alt lifts the restriction for everyone. Programs see that key, so this is last.
+/// Uses the rule that Alt lifts the restriction for everyone. Programs see that key, so this is
+/// last.
 fn ask_holding_alt(window: Window) -> Result<()> {
     let alt = KeyCode::Virtual(ALT);
     let pressed = keyboard::send_strokes(&[
