@@ -136,11 +136,11 @@ fn a_build_outlasts_its_call_is_followed_and_shown_and_ends_with_a_pause() {
     let desktop = &shop.0.desktop;
     write_script(
         desktop.path("bin/pnpm"),
-        &format!("echo $$ > ~/pid; printf 'bundling\\nhalf'; {}; echo", crate::UNTIL_GO),
+        &format!("echo $$ > ~/pid; printf 'bundling\\nhalf'; {}; echo", crate::support::UNTIL_GO),
     );
     shop.hd("build_status", json!({})).fails("no_build");
     shop.hd("build_frontend", json!({})).ok();
-    let pnpm = crate::pid_in(desktop, "pid");
+    let pnpm = crate::support::pid_in(desktop, "pid");
     let start = wait_for("its output", || {
         Some(shop.hd("build_tail", json!({}))).filter(|tail| tail["lines"][1] == "bundling")
     });

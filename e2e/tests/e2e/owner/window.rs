@@ -62,7 +62,7 @@ fn the_owner_undoes_revokes_pauses_and_changes_settings() {
     seat.click(MAIN, "Permissions");
     seat.sees(MAIN, "24 hours left");
     let running = agent.begin("shell_execute", json!({ "command": "echo $$ > pid; sleep 300" }));
-    crate::pid_in(desktop, "pid");
+    crate::support::pid_in(desktop, "pid");
     seat.click(MAIN, "Pause all agents");
     running.finish().fails("paused");
     seat.click(MAIN, "Resume agents");

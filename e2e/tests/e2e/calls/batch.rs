@@ -72,7 +72,7 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
     let Rig { agent, desktop, .. } = &rig;
     let dialog = rig.open("Shared", "zenity --entry --title Shared");
     let typing = |text| json!({ "text": text, "window": "Shared" });
-    let pause = json!({ "command": format!("touch paused; {}", crate::UNTIL_GO) });
+    let pause = json!({ "command": format!("touch paused; {}", crate::support::UNTIL_GO) });
     let calls = [
         step("desktop_type", typing("one ")),
         step("shell_execute", pause),

@@ -3,7 +3,7 @@
 use adom_e2e::{Agent, Pending, Rig, is_alive, peak_data_mb, wait_until};
 use serde_json::{Value, json};
 
-use crate::{UNTIL_GO, pid_in};
+use crate::support::{UNTIL_GO, pid_in};
 
 fn launch(agent: &Agent, args: Value) -> Value {
     agent.call("launch_process", args).ok()["jobId"].clone()

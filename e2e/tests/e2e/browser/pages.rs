@@ -600,7 +600,7 @@ fn a_browser_that_ignores_its_debugging_flag_is_named_and_ended() {
     browse(&rig, "open_window", json!({}))
         .fails("browser_launch_failed")
         .says("chromium");
-    let pid = crate::pid_in(&rig.desktop, "pid");
+    let pid = crate::support::pid_in(&rig.desktop, "pid");
     wait_until("it to end", || !is_alive(pid));
 }
 

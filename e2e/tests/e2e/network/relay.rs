@@ -216,7 +216,7 @@ fn the_api_needs_its_token_and_refuses_web_pages() {
         .finish()
         .fails("unauthorized");
     for (port, path) in [(port, "/call"), (agent.link_port(), "/")] {
-        assert_eq!(crate::direct_api::upgrade_from_a_web_page(port, path, &bearer), 403);
+        assert_eq!(crate::calls::direct_api::upgrade_from_a_web_page(port, path, &bearer), 403);
     }
 
     let proxied = [("Authorization", bearer.as_str()), ("Host", "box.example")];

@@ -147,7 +147,7 @@ fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_a
     publisher.publish_newer_build(&rig);
     assert_eq!(fetch(&rig)["updateReady"], true);
     let job = agent
-        .call("launch_process", json!({ "command": crate::UNTIL_GO }))
+        .call("launch_process", json!({ "command": crate::support::UNTIL_GO }))
         .ok()["jobId"]
         .clone();
     agent.run(&["apply_update"]).fails("busy");

@@ -3,7 +3,7 @@
 use adom_e2e::{Agent, Pending, Rig, http, is_alive, wait_until};
 use serde_json::json;
 
-use crate::{command, pid_in};
+use crate::support::{command, pid_in};
 
 #[test]
 fn a_command_waits_for_approval_and_runs_once() {

@@ -3,7 +3,7 @@
 use adom_e2e::{PROMPT, Picture, Rig, Seat, signal, wait_for, wait_until};
 use serde_json::json;
 
-use crate::command;
+use crate::support::command;
 
 #[test]
 fn the_owner_answers_a_queue_of_prompts_by_mouse() {

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use adom_e2e::{read, tree, write};
 use serde_json::json;
 
-use crate::repository::Pair;
+use crate::disks::repository::Pair;
 
 fn write_at(path: &Path, content: &str, seconds_ago: u64) {
     let file = File::open(write(path, content)).unwrap();

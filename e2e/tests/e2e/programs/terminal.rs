@@ -6,7 +6,7 @@ use std::process::Stdio;
 use adom_e2e::{Rig, executable, system_program, wait_until};
 use serde_json::json;
 
-use crate::command;
+use crate::support::command;
 
 #[test]
 fn the_daemon_prompts_at_its_terminal_and_ignores_what_an_agent_may_have_typed() {

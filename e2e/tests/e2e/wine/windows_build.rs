@@ -8,7 +8,7 @@ use adom_e2e::{
 };
 use serde_json::{Value, json};
 
-use crate::command;
+use crate::support::command;
 
 #[test]
 fn the_windows_build_works() {

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use adom_e2e::{Desktop, Rig, is_alive, system_program, wait_for, wait_until};
 use serde_json::json;
 
-use crate::pid_in;
+use crate::support::pid_in;
 
 fn script(desktop: &Desktop, name: &str, body: &str) -> PathBuf {
     let path = desktop.write(name, format!("#!/bin/sh\n{body}\n"));

@@ -4,7 +4,7 @@ use adom_e2e::{Agent, McpClient, Rig, is_alive, read, wait_for, wait_until};
 use base64::Engine;
 use serde_json::{Value, json};
 
-use crate::{UNTIL_GO, command, pid_in};
+use crate::support::{UNTIL_GO, command, pid_in};
 
 fn names(listed: &Value) -> Vec<&str> {
     listed["tools"]

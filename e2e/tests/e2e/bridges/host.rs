@@ -21,7 +21,7 @@ fn unruly(folder: &Path, changes: Value) {
         .iter()
         .for_each(|(key, value)| manifest[key] = value.clone());
     write(folder.join("bridge.json"), format!("\u{feff}{manifest}\r\n"));
-    write(folder.join("unruly.py"), include_str!("../../fixtures/unruly.py"));
+    write(folder.join("unruly.py"), include_str!("../../../fixtures/unruly.py"));
 }
 
 fn publish(site: &Site, changes: Value, extra_file: Option<&str>) -> Value {

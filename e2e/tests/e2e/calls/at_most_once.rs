@@ -3,7 +3,7 @@
 use adom_e2e::{Desktop, Pending, Rig, is_alive, wait_until};
 use serde_json::json;
 
-use crate::{UNTIL_GO, command, pid_in};
+use crate::support::{UNTIL_GO, command, pid_in};
 
 /// Starts a command that counts its runs and ends on `go`, and waits until it is running.
 fn begin_slow_command(rig: &Rig) -> Pending {

@@ -86,7 +86,8 @@ fn after_a_crash_it_starts_ends_its_orphans_obeys_the_owner_and_recovers() {
     let running = rig
         .agent
         .begin("shell_execute", json!({ "command": "echo $$ > pid; exec sleep 300" }));
-    let orphans = [job["pid"].as_u64().unwrap() as u32, crate::pid_in(&rig.desktop, "pid")];
+    let orphans =
+        [job["pid"].as_u64().unwrap() as u32, crate::support::pid_in(&rig.desktop, "pid")];
     disk.overfill();
     write_a_file(&rig).fails("disk_full");
     rig.desktop.kill();

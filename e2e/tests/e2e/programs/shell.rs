@@ -1,7 +1,7 @@
 use adom_e2e::{Pending, Rig, is_alive, peak_data_mb, wait_until};
 use serde_json::json;
 
-use crate::{UNTIL_GO, pid_in};
+use crate::support::{UNTIL_GO, pid_in};
 
 #[test]
 fn output_exit_code_and_folder_come_back() {

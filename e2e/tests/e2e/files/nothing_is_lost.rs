@@ -126,7 +126,9 @@ fn with_the_journals_disk_full_changes_are_refused_while_status_deny_and_pause_w
     rig.desktop.env.push(("ADOM_HOME", state.display().to_string()));
     let Rig { agent, desktop, .. } = &rig;
     desktop.write("Downloads/f", "old");
-    let waiting = agent.begin("shell_execute", crate::command("touch ran")).asked();
+    let waiting = agent
+        .begin("shell_execute", crate::support::command("touch ran"))
+        .asked();
     assert!(std::fs::write(state.join("filler"), vec![1; 16 << 20]).is_err());
 
     let write = || agent.call("write_file", json!({ "path": "~/Downloads/f", "content": "new" }));

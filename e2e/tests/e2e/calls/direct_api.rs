@@ -144,7 +144,7 @@ fn a_holder_of_the_owners_token_can_grant_everyone() {
             json!({ "command": "shell_auto_approve", "args": args }),
         )
     };
-    let waiting = agent.begin("shell_execute", crate::command("true")).asked();
+    let waiting = agent.begin("shell_execute", crate::support::command("true")).asked();
     assert_eq!(set(json!({ "permanent": true }))["success"], true);
     waiting.finish().ok();
     assert!(

@@ -1,0 +1,3 @@
+//! Installing, running and updating bridges.
+
+mod host;

@@ -1,0 +1,3 @@
+//! The browser bridge, on a real Chromium.
+
+mod pages;

@@ -1,0 +1,3 @@
+//! The Windows build, under Wine.
+
+mod windows_build;
