@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use adom_bridge_sdk::Bridge;
-use adom_daemon::bridges::Bundled;
+use adom_daemon::Bundled;
 use adom_protocol::bridge::AppProbe;
 use anyhow::{Context, ensure};
 

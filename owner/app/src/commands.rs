@@ -4,11 +4,12 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use adom_daemon::config::Server;
-use adom_daemon::connections::via_command;
-use adom_daemon::owner::{Approvals, Connected, Granted, Log, Overview, Request, Revoked};
-use adom_daemon::{Lasting, Scope, files};
+use adom_daemon::{files, via_command};
 use adom_os::{Home, say};
+use adom_owner_api::{
+    ActivityLog, Approvals, Connected, GrantDuration, Granted, Overview, Request, Revoked, Scope,
+    Server,
+};
 use adom_protocol::args::Nothing;
 use adom_protocol::{Reply, ServerConfig};
 use anyhow::{Context, bail};
@@ -34,7 +35,7 @@ pub enum Command {
         id: String,
         /// Also allow the like, without asking, for 1h, 24h or always
         #[arg(long = "for", value_name = "TIME")]
-        lasting: Option<Lasting>,
+        lasting: Option<GrantDuration>,
     },
     /// Say no to a prompt
     Deny { id: String },
@@ -48,7 +49,7 @@ pub enum Command {
         to: Option<String>,
         /// 1h, 24h or always
         #[arg(long = "for", value_name = "TIME", default_value = "1h")]
-        lasting: Lasting,
+        lasting: GrantDuration,
     },
     /// End grants: those named, or all of them
     Revoke {
@@ -158,11 +159,13 @@ pub fn run(home: &Home, command: Command) -> anyhow::Result<()> {
             show::approvals(&approvals.pending)
         })
         .map(drop),
-        Command::Approve { id, lasting } => done(Request::Approve { id, lasting }, "Approved."),
+        Command::Approve { id, lasting } => {
+            done(Request::Approve { id, duration: lasting }, "Approved.")
+        }
         Command::Deny { id } => done(Request::Deny { id }, "Denied."),
         Command::Grant { scopes, to, lasting } => {
             let scopes = flat(scopes);
-            let request = Request::Grant { scopes: scopes.clone(), to, lasting };
+            let request = Request::Grant { scopes: scopes.clone(), to, duration: lasting };
             ask(&door()?, request, |granted: &Granted| show::grant(&granted.to, &scopes, lasting))
                 .map(drop)
         }
@@ -181,8 +184,10 @@ pub fn run(home: &Home, command: Command) -> anyhow::Result<()> {
             done(Request::Unshare { folder: std::path::absolute(folder)? }, "No longer shared.")
         }
         Command::Log { text, limit } => {
-            ask(&door()?, Request::Log { limit, text }, |log: &Log| show::activity(&log.activity))
-                .map(drop)
+            ask(&door()?, Request::Log { limit, text }, |log: &ActivityLog| {
+                show::activity(&log.activity)
+            })
+            .map(drop)
         }
         Command::Pause => {
             done(Request::Pause, "All agents are paused. `adom-bridge resume` lets them go on.")
@@ -254,7 +259,7 @@ fn connect(home: &Home, connect: Connect) -> anyhow::Result<()> {
     say(&if grant.is_empty() {
         show::WHAT_ASKS.into()
     } else {
-        show::grant(&server.name, &grant, Lasting::Always)
+        show::grant(&server.name, &grant, GrantDuration::Always)
     });
     match (door.is_running(), server.last_error) {
         (true, Some(why)) => bail!("saved, but not connected: {why}"),

@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use adom_daemon::owner::{self, Request};
-use adom_daemon::{Daemon, Settings, Tenancy};
+use adom_daemon::{Daemon, Settings, StateLock};
 use adom_os::Home;
+use adom_owner_api::{Request, token_file};
 use adom_protocol::Reply;
 use anyhow::{Context, bail};
 use serde::de::DeserializeOwned;
@@ -21,7 +21,7 @@ pub enum Door {
         token: String,
     },
     /// No daemon runs, so this process has the state folder.
-    Stopped(Tenancy),
+    Stopped(StateLock),
 }
 
 fn agent(patience: Duration) -> ureq::Agent {
@@ -35,12 +35,12 @@ impl Door {
     pub fn open(home: &Home) -> anyhow::Result<Self> {
         let since = Instant::now();
         while since.elapsed() < HANDOVER {
-            if let Some(tenancy) = Tenancy::try_take(home)? {
-                return Ok(Self::Stopped(tenancy));
+            if let Some(state_lock) = StateLock::try_take(home)? {
+                return Ok(Self::Stopped(state_lock));
             }
             // The token is written before the address, so it is read after.
             if let Some(address) = home.direct_api() {
-                let token = adom_os::published::read(&owner::token_file(home))?;
+                let token = adom_os::published::read(&token_file(home))?;
                 // A killed daemon's lock and address last a moment longer in a child that it was starting.
                 let probe = agent(HANDOVER).get(format!("http://{address}/health"));
                 if probe
@@ -79,9 +79,9 @@ impl Door {
     pub fn ask<T: DeserializeOwned>(&self, request: Request) -> anyhow::Result<T> {
         let reply: Reply = match self {
             Self::Running { .. } => self.post("owner", &request)?,
-            Self::Stopped(tenancy) => {
+            Self::Stopped(state_lock) => {
                 let daemon = Daemon::open(
-                    tenancy,
+                    state_lock,
                     Settings::default(),
                     Vec::new(),
                     adom_platform::Desktop::detect(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_daemon::Lasting;
+use adom_owner_api::GrantDuration;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct Options {
@@ -11,7 +11,7 @@ pub struct Options {
     pub client_name: Option<String>,
     /// Allow every agent everything, for this run: prompt, 1h, 24h or permanent
     #[arg(long, value_name = "FOR", value_parser = approval)]
-    pub shell_approval: Option<Lasting>,
+    pub shell_approval: Option<GrantDuration>,
     /// The direct API's port; 0 takes any [default: the first free of 47200 to 47209]
     #[arg(long, value_name = "PORT")]
     pub direct_port: Option<u16>,
@@ -50,9 +50,9 @@ impl Options {
 }
 
 /// `prompt` is a grant for no time at all, which overrides a stored one.
-fn approval(text: &str) -> adom_protocol::Result<Lasting> {
+fn approval(text: &str) -> adom_protocol::Result<GrantDuration> {
     if text == "prompt" {
-        Ok(Lasting::For(Duration::ZERO))
+        Ok(GrantDuration::For(Duration::ZERO))
     } else {
         text.parse()
     }

@@ -2,10 +2,9 @@
 
 use std::io::ErrorKind;
 
-use adom_daemon::config::{self, Server};
-use adom_daemon::embedded::{Launch, Signal};
-use adom_daemon::owner::{Connected, Request};
+use adom_daemon::{EmbedSignal, LaunchOptions, PendingRelay, config};
 use adom_os::{Home, store};
+use adom_owner_api::{Connected, Request, Server};
 use adom_relay::Store;
 
 use crate::door::Door;
@@ -35,16 +34,21 @@ pub struct Parent {
 
 impl Parent {
     /// Stores what the parent handed over, whether or not a daemon runs.
-    pub fn hand_over(self, home: &Home, door: &Door, start_hidden: bool) -> anyhow::Result<Launch> {
+    pub fn hand_over(
+        self,
+        home: &Home,
+        door: &Door,
+        start_hidden: bool,
+    ) -> anyhow::Result<LaunchOptions> {
         if let Some(token) = &self.session_token {
             keep_session(home, token)?;
         }
         let by_env = std::env::var_os("ADOM_EMBEDDED").is_some_and(|value| value == "1");
-        let mut launch = Launch {
+        let mut launch = LaunchOptions {
             signal: self
                 .embedded
-                .then_some(Signal::Flag)
-                .or(by_env.then_some(Signal::Env)),
+                .then_some(EmbedSignal::Flag)
+                .or(by_env.then_some(EmbedSignal::Env)),
             start_hidden,
             exit_with_parent: self.exit_with_parent,
             pending_relay: None,
@@ -58,7 +62,7 @@ impl Parent {
                 let server = Server::new(name, url, token);
                 door.ask::<Connected>(Request::Connect { server, grant: Vec::new() })?;
             }
-            None => launch.pending_relay = Some((name, url)),
+            None => launch.pending_relay = Some(PendingRelay { name, url }),
         }
         Ok(launch)
     }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use adom_daemon::update::Handover;
-use adom_daemon::{Daemon, Settings, Tenancy};
+use adom_daemon::{Daemon, Settings, StateLock};
 use adom_os::Home;
 use adom_platform::Desktop;
 use adom_protocol::VERSION;
@@ -20,7 +20,7 @@ const TO_COME_UP: Duration = Duration::from_secs(60);
 /// The daemon has ended. Whichever version is installed after this, it is started with `options`.
 pub fn update(
     home: &Home,
-    tenancy: Tenancy,
+    state_lock: StateLock,
     handover: &Handover,
     copy: adom_protocol::Result<TempDir>,
     options: &Options,
@@ -28,11 +28,11 @@ pub fn update(
     let become_installed = || -> Result<()> {
         Ok(adom_os::replace_process(Command::new(adom_os::program()?).args(options.words()))?)
     };
-    let mut tenancy = Some(tenancy);
+    let mut state_lock = Some(state_lock);
     let attempt = try_out(handover, copy, options).and_then(|()| {
         handover.installation.swap().context("it cannot be put in place")?;
         handover.forget_failure(home)?;
-        tenancy = None;
+        state_lock = None;
         become_installed()
     });
     let Err(cause) = attempt else { return Ok(()) };
@@ -41,7 +41,7 @@ pub fn update(
         .roll_back()
         .context("the old version cannot be put back")?;
     let _ = handover.note_failure(home, &format!("{cause:#}."));
-    drop(tenancy);
+    drop(state_lock);
     become_installed()
 }
 
@@ -80,13 +80,13 @@ fn try_out(
 
 /// Comes up as far as can be done unseen, and prints the version. Every release must keep this command.
 pub fn trial(home: &Home, options: Options) -> Result<()> {
-    let tenancy = Tenancy::try_take(home)?.context("the state folder is in use")?;
+    let state_lock = StateLock::try_take(home)?.context("the state folder is in use")?;
     let settings = Settings {
         client_name: options.client_name,
         bundled_bridges: crate::bundled::all_from_a_child()?,
         ..Settings::default()
     };
-    let daemon = Daemon::open(&tenancy, settings, crate::verbs(), Desktop::detect())?;
+    let daemon = Daemon::open(&state_lock, settings, crate::verbs(), Desktop::detect())?;
     tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?

@@ -3,9 +3,9 @@
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use adom_daemon::owner::Request;
 use adom_daemon::{Daemon, Settings};
 use adom_os::{Home, say};
+use adom_owner_api::Request;
 use adom_platform::{Desktop, VirtualDisplay};
 use adom_protocol::args::Nothing;
 
@@ -18,7 +18,7 @@ pub fn daemon(home: &Home, options: Options, parent: Parent) -> anyhow::Result<(
     adom_os::keep_freed_memory();
     let door = Door::open(home)?;
     let launch = parent.hand_over(home, &door, options.start_hidden)?;
-    let Door::Stopped(tenancy) = door else {
+    let Door::Stopped(state_lock) = door else {
         if launch.signal.is_some() {
             door.call("desktop_embedded_enter", serde_json::json!({}))?
                 .into_result::<Nothing>()?;
@@ -52,7 +52,7 @@ pub fn daemon(home: &Home, options: Options, parent: Parent) -> anyhow::Result<(
         virtual_display_env: display.as_ref().map(VirtualDisplay::env).unwrap_or_default(),
         launch,
     };
-    let daemon = Daemon::open(&tenancy, settings, crate::verbs(), desktop)?;
+    let daemon = Daemon::open(&state_lock, settings, crate::verbs(), desktop)?;
 
     // Commands inherit the limit, and some go wrong under a huge one.
     adom_os::raise_open_file_limit(8192);
@@ -80,5 +80,5 @@ pub fn daemon(home: &Home, options: Options, parent: Parent) -> anyhow::Result<(
     let options = Options { shell_approval: daemon.launch_grant_left(), ..options };
     let copy = daemon.copy_state();
     drop((daemon, display));
-    relaunch::update(home, tenancy, &handover, copy, &options)
+    relaunch::update(home, state_lock, &handover, copy, &options)
 }

@@ -1,7 +1,6 @@
 //! The owner's view of things, in words.
 
-use adom_daemon::owner::{Overview, PromptView};
-use adom_daemon::{Activity, Lasting, Scope};
+use adom_owner_api::{Activity, GrantDuration, Overview, PromptView, Scope};
 use adom_protocol::text::clipped;
 
 pub const WHAT_PAIRING_ALLOWS: &str = "\
@@ -9,9 +8,9 @@ Without asking, its agents can see your screen and your list of windows, and use
 that you share and new temporary files. `adom-bridge pause` stops all agents at once.";
 pub const WHAT_ASKS: &str = "Commands, the mouse and keyboard, and any other file ask you first.";
 
-fn span(lasting: Lasting) -> String {
+fn span(lasting: GrantDuration) -> String {
     match lasting {
-        Lasting::Always => "always".into(),
+        GrantDuration::Always => "always".into(),
         timed => format!("for {timed}"),
     }
 }
@@ -23,7 +22,7 @@ fn local_time(timestamp: &str) -> String {
     time.map_or_else(|_| timestamp.to_owned(), |time| time.strftime("%b %d %H:%M:%S").to_string())
 }
 
-pub fn grant(to: &str, scopes: &[Scope], lasting: Lasting) -> String {
+pub fn grant(to: &str, scopes: &[Scope], lasting: GrantDuration) -> String {
     let lines: Vec<_> = scopes.iter().map(|scope| format!("  {}", scope.meaning())).collect();
     format!("Agents of {to} may now, {}, without asking:\n{}", span(lasting), lines.join("\n"))
 }

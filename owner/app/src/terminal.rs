@@ -5,10 +5,10 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use adom_daemon::owner::{PromptView, Request};
-use adom_daemon::{Daemon, Lasting};
+use adom_daemon::{ChangeListener, Daemon};
 use adom_os::say;
-use tokio::sync::{mpsc, watch};
+use adom_owner_api::{GrantDuration, PromptView, Request};
+use tokio::sync::mpsc;
 
 use crate::show;
 
@@ -33,12 +33,12 @@ pub async fn prompt(daemon: &Arc<Daemon>, is_interactive: bool) {
             ));
         }
         announced = pending.into_iter().map(|prompt| prompt.id).collect();
-        let _ = changed.changed().await;
+        changed.changed().await;
     }
 }
 
 /// Returns when standard input ends.
-async fn converse(daemon: &Arc<Daemon>, changed: &mut watch::Receiver<()>) {
+async fn converse(daemon: &Arc<Daemon>, changed: &mut ChangeListener) {
     let (typed, mut lines) = mpsc::channel(16);
     std::thread::spawn(move || {
         std::io::stdin()
@@ -50,7 +50,7 @@ async fn converse(daemon: &Arc<Daemon>, changed: &mut watch::Receiver<()>) {
     loop {
         let Some(prompt) = daemon.prompt_views().into_iter().next() else {
             tokio::select! {
-                _ = changed.changed() => continue,
+                () = changed.changed() => continue,
                 line = lines.recv() => if line.is_none() { return } else { continue },
             }
         };
@@ -66,7 +66,7 @@ async fn converse(daemon: &Arc<Daemon>, changed: &mut watch::Receiver<()>) {
 
         let settled_elsewhere = async {
             while daemon.prompt_views().iter().any(|pending| pending.id == prompt.id) {
-                let _ = changed.changed().await;
+                changed.changed().await;
             }
         };
         let line = tokio::select! {
@@ -101,10 +101,10 @@ fn answer(prompt: &PromptView, line: &str) -> Option<Request> {
     let lasting = match line.trim().to_lowercase().as_str() {
         "n" | "no" => return Some(Request::Deny { id }),
         "y" | "yes" | "once" => None,
-        "h" | "1h" => Some(Lasting::HOUR),
-        "d" | "24h" => Some(Lasting::DAY),
-        "a" | "always" => Some(Lasting::Always),
+        "h" | "1h" => Some(GrantDuration::HOUR),
+        "d" | "24h" => Some(GrantDuration::DAY),
+        "a" | "always" => Some(GrantDuration::Always),
         _ => return None,
     };
-    Some(Request::Approve { id, lasting })
+    Some(Request::Approve { id, duration: lasting })
 }

@@ -1,23 +1,33 @@
-//! Files that verbs make for their caller, such as the whole of a long output. The caller may pull them unasked.
+//! Files that verbs make for their caller, such as the whole of a long output.
+//!
+//! Each principal has a spool folder of its own, from which it may pull files without a grant.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use adom_log::LogError;
 use adom_os::Home;
+use adom_protocol::secret;
 
-use crate::Principal;
+use crate::principal::Principal;
+use crate::support::system::entries_of;
 
 const MAX_BYTES: u64 = 2 << 30;
 const MAX_FILES: usize = 500;
 const MAX_AGE: Duration = Duration::from_secs(7 * 86_400);
+/// A principal's folder is named with this much of its key.
+const FOLDER_NAME_LENGTH: usize = 16;
 
-pub(crate) fn folder(home: &Home, principal: Principal) -> PathBuf {
-    home.join("spool")
-        .join(principal.to_string().chars().take(16).collect::<String>())
+/// Returns the path of a principal's spool folder, which may not exist yet.
+pub(crate) fn folder_of(home: &Home, principal: Principal) -> PathBuf {
+    let name: String = principal.to_string().chars().take(FOLDER_NAME_LENGTH).collect();
+    home.join("spool").join(name)
 }
 
+/// One principal's spool folder. All of its operations block on the disk.
 #[derive(Clone)]
 pub struct Spool {
     home: Home,
@@ -26,60 +36,78 @@ pub struct Spool {
 
 impl Spool {
     pub(crate) fn new(home: &Home, principal: Principal) -> Self {
-        Self { home: home.clone(), folder: folder(home, principal) }
+        Self { home: home.clone(), folder: folder_of(home, principal) }
     }
 
+    /// Returns the folder's path, which may not exist yet.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Makes a file whose name ends in `ending`, and drops the oldest to make room. Blocks on the disk.
+    /// Makes a file whose name ends in `ending`, after removing the oldest files to make room.
     pub fn create(&self, ending: &str) -> io::Result<(File, PathBuf)> {
         self.home.folder(&self.folder)?;
         self.prune()?;
-        let path = self
-            .folder
-            .join(format!("{}{ending}", adom_protocol::secret::random_hex::<6>()));
-        Ok((File::create_new(&path)?, path))
+
+        let name = format!("{}{ending}", secret::random_hex::<6>());
+        let path = self.folder.join(name);
+        let file = File::create_new(&path)?;
+        Ok((file, path))
     }
 
-    /// Makes a file that has no name, and goes when it is closed.
+    /// Makes a file that has no name, and disappears when it is closed.
     pub fn create_unnamed(&self) -> io::Result<File> {
         tempfile::tempfile_in(self.home.folder(&self.folder)?)
     }
 
-    /// The files whose names end so, newest first.
+    /// Lists the files whose names end in `ending`, newest first.
     pub fn list(&self, ending: &str) -> Vec<PathBuf> {
-        let paths = self
-            .folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let mut paths: Vec<_> = paths
+        let mut paths: Vec<_> = entries_of(&self.folder)
+            .iter()
+            .map(|entry| entry.path())
             .filter(|path| path.to_string_lossy().ends_with(ending))
             .collect();
-        paths.sort_by_cached_key(|path| {
-            std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok())
-        });
+        paths.sort_by_cached_key(|path| Reverse(modified_time(path)));
         paths
     }
 
     fn prune(&self) -> io::Result<()> {
-        let facts = |entry: std::fs::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        let mut files: Vec<_> = self.folder.read_dir()?.flatten().filter_map(facts).collect();
-        files.sort_by(|a, b| b.cmp(a));
-        let (mut total, oldest) = (0, SystemTime::now() - MAX_AGE);
-        for (index, (modified, bytes, path)) in files.into_iter().enumerate() {
-            total += bytes;
-            if total > MAX_BYTES || index >= MAX_FILES || modified < oldest {
-                let _ = std::fs::remove_file(path);
+        let oldest_kept = SystemTime::now() - MAX_AGE;
+        let mut total_bytes = 0;
+        for (index, file) in newest_first(&self.folder)?.into_iter().enumerate() {
+            total_bytes += file.bytes;
+            if total_bytes > MAX_BYTES || index >= MAX_FILES || file.modified < oldest_kept {
+                std::fs::remove_file(file.path).or_debug("cannot remove an old spooled file");
             }
         }
         Ok(())
     }
+}
+
+fn modified_time(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
+/// A file in a folder that is kept within a size by removing the oldest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct DatedFile {
+    /// When it was last written. This comes first, since files are ordered by it.
+    pub modified: SystemTime,
+    /// Its length.
+    pub bytes: u64,
+    /// Its full path.
+    pub path: PathBuf,
+}
+
+/// Lists the files of a folder, newest first. A file that vanishes meanwhile is left out.
+pub(crate) fn newest_first(folder: &Path) -> io::Result<Vec<DatedFile>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()?.flatten() {
+        let Ok(metadata) = entry.metadata() else { continue };
+        let modified = metadata.modified()?;
+        files.push(DatedFile { modified, bytes: metadata.len(), path: entry.path() });
+    }
+    files.sort();
+    files.reverse();
+    Ok(files)
 }

@@ -1,71 +1,110 @@
-//! What a start writes to the disk. On a full disk the daemon runs without it, and writes it once there is room.
+//! What a start reads from the disk and writes to it.
+//!
+//! On a full disk the daemon runs without those writes, and makes them once there is room.
 
-use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_os::published;
+use adom_log::LogError;
+use adom_os::{processes, published};
 use adom_protocol::Result;
+use parking_lot::Mutex;
 
-use crate::{Daemon, owner};
+use crate::services::Services;
+use crate::support::blocking::run_blocking;
 
-const RETRY_EVERY: Duration = Duration::from_secs(1);
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Ends the processes that an earlier run left behind. It only reads the journal.
-pub fn end_orphans(daemon: &Daemon) -> Result<()> {
-    let marks = daemon.journal.interrupted_marks(&daemon.instance)?;
-    if !marks.is_empty() {
-        adom_os::processes::kill_marked(&marks, None)?;
+/// Ends the processes, calls and changes to files that an earlier run left open.
+///
+/// This must come before the first call. Later, a kept file with no record may be one that a
+/// running call is about to record.
+pub async fn recover_from_earlier_run(services: &Arc<Services>) -> Result<()> {
+    let recovering = services.clone();
+    run_blocking(move || {
+        kill_orphans(&recovering)?;
+        recovering.history.recover();
+        Ok(())
+    })
+    .await?;
+
+    if !close_interrupted_calls(services).await {
+        tokio::spawn(keep_closing_interrupted_calls(services.clone()));
     }
     Ok(())
 }
 
-/// Settles the calls and the changes to files that an earlier run left open.
-///
-/// The history is tidied only now, since later a copy with no record may be one that a call is about to record.
-pub fn settle_earlier_run(daemon: &Arc<Daemon>) {
-    daemon.history.recover(&daemon.journal);
-    let close = |daemon: &Daemon| daemon.journal.close_interrupted(&daemon.instance).is_ok();
-    if !close(daemon) {
-        tokio::spawn(retry(daemon.clone(), close));
+fn kill_orphans(services: &Services) -> Result<()> {
+    let marks = services.journal.interrupted_marks(&services.identity.instance)?;
+    if !marks.is_empty() {
+        tracing::info!(count = marks.len(), "an earlier run left calls or jobs running");
+        processes::kill_marked(&marks, None)?;
     }
+    Ok(())
 }
 
-/// Writes the owner's token where the owner's commands find it.
-pub fn publish_token(daemon: &Arc<Daemon>) {
-    publish(daemon, |daemon| {
-        published::write(&owner::token_file(&daemon.home), &daemon.owner_token)
-    });
+/// Tries once to record that an earlier run's calls have ended, and says whether it could.
+async fn close_interrupted_calls(services: &Arc<Services>) -> bool {
+    let services = services.clone();
+    let closing =
+        run_blocking(move || services.journal.close_interrupted(&services.identity.instance));
+    closing
+        .await
+        .or_debug("cannot close an earlier run's calls yet")
+        .is_some()
 }
 
-/// Writes the address of the direct API, which tells others that the daemon is ready.
-pub fn publish_address(daemon: &Arc<Daemon>, address: SocketAddr) {
-    publish(daemon, move |daemon| {
-        published::write(&daemon.home.direct_api_file(), &format!("{address}\n"))
-    });
-}
-
-fn publish(
-    daemon: &Arc<Daemon>,
-    write: impl Fn(&Daemon) -> std::io::Result<bool> + Send + 'static,
-) {
-    match write(daemon) {
-        Ok(true) => return,
-        Ok(false) => {}
-        Err(cause) => {
-            adom_os::say(&format!("The owner's commands cannot reach this daemon yet: {cause}"))
+async fn keep_closing_interrupted_calls(services: Arc<Services>) {
+    loop {
+        tokio::time::sleep(RETRY_INTERVAL).await;
+        if close_interrupted_calls(&services).await {
+            return;
         }
     }
-    tokio::spawn(retry(daemon.clone(), move |daemon| write(daemon).unwrap_or(false)));
 }
 
-/// Repeats `attempt` until it succeeds or the daemon begins to shut down.
-async fn retry(daemon: Arc<Daemon>, attempt: impl Fn(&Daemon) -> bool) {
-    loop {
-        tokio::time::sleep(RETRY_EVERY).await;
-        let is_ending = daemon.is_ending.lock();
-        if *is_ending || attempt(&daemon) {
-            return;
+/// Writes the small files by which the owner's commands find the running daemon.
+#[derive(Clone, Default)]
+pub struct Publisher {
+    /// Set when the daemon begins to shut down, after which it must not publish its address again.
+    /// The lock is held across each retry.
+    has_stopped: Arc<Mutex<bool>>,
+}
+
+impl Publisher {
+    /// Writes `text` to the file at `path`, and keeps trying in the background if it cannot.
+    pub fn publish(&self, path: PathBuf, text: String) {
+        match published::write(&path, &text) {
+            Ok(true) => return,
+            // The disk is full, so for now the text is in the name of an empty file.
+            Ok(false) => tracing::warn!("the disk is too full to publish the daemon in full"),
+            Err(cause) => {
+                adom_os::say(&format!(
+                    "The owner's commands cannot reach this daemon yet: {cause}"
+                ));
+            }
+        }
+        tokio::spawn(self.clone().retry(path, text));
+    }
+
+    /// Ends the retries. No file is written once this has returned.
+    pub fn stop(&self) {
+        *self.has_stopped.lock() = true;
+    }
+
+    async fn retry(self, path: PathBuf, text: String) {
+        loop {
+            tokio::time::sleep(RETRY_INTERVAL).await;
+            let has_stopped = self.has_stopped.lock();
+            if *has_stopped {
+                return;
+            }
+            let is_written =
+                published::write(&path, &text).or_debug("cannot publish the daemon yet");
+            if is_written == Some(true) {
+                return;
+            }
         }
     }
 }

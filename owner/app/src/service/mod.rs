@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 
 use std::time::{Duration, Instant};
 
-use adom_daemon::Tenancy;
+use adom_daemon::StateLock;
 use adom_os::Home;
 use anyhow::{Context, Result, ensure};
 
@@ -77,7 +77,7 @@ fn stop_daemon(home: &Home) -> Result<()> {
     if let door @ Door::Running { .. } = Door::open(home)? {
         door.call("desktop_shutdown", serde_json::json!({}))?;
         let since = Instant::now();
-        while Tenancy::try_take(home)?.is_none() {
+        while StateLock::try_take(home)?.is_none() {
             ensure!(since.elapsed() < Duration::from_secs(30), "the running daemon did not end");
             std::thread::sleep(Duration::from_millis(50));
         }

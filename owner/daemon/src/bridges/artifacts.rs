@@ -1,192 +1,239 @@
-//! Files between a caller and a bridge, by way of a folder that lasts as long as the call.
+//! Moving files between a caller and a bridge, by way of the call's scratch folder.
+//!
+//! Everything here blocks.
 
 use std::path::Path;
 
 use adom_protocol::bridge::DELIVER;
 use adom_protocol::conversation::Purpose;
 use adom_protocol::{Code, Error, Fields, Reply, Result};
-use adom_transfer::{Checked, Item, Report, Staged, check_relative, disk};
+use adom_transfer::{Checked, Item, Report, Staged, disk};
 use cap_std::fs::File;
 use serde_json::Value;
 
-use crate::{Cx, Daemon};
+use crate::scratch::Scratch;
+use crate::verb::Cx;
 
-pub const SCRATCH: &str = "bridge-scratch";
-const RECEIVED: &str = "from-agent";
+/// The folder, within the scratch folder, that the caller's files are put in.
+const RECEIVED_FOLDER: &str = "from-agent";
 
-pub struct Scratch(tempfile::TempDir);
+/// Where the caller wants the files that a bridge makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Destination {
+    /// On the caller's own machine.
+    Caller,
+    /// In the caller's spool folder on the desktop.
+    Spool,
+}
 
-impl Scratch {
-    pub fn new(daemon: &Daemon) -> Result<Self> {
-        Ok(Self(tempfile::tempdir_in(daemon.home.folder(SCRATCH)?)?))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    /// Follows no link.
-    pub fn open(&self, name: &str) -> Result<File> {
-        check_relative(name)?;
-        let (way, leaf) = name.rsplit_once('/').unwrap_or(("", name));
-        Ok(disk::open_file(
-            &disk::descend(&disk::open_ambient(self.path())?, Path::new(way))?,
-            leaf.as_ref(),
-        )?
-        .0)
+impl Destination {
+    /// Reads the choice from a call's arguments.
+    pub fn asked_for_in(args: &Fields) -> Self {
+        if args.contains_key("saveTo") {
+            Self::Caller
+        } else {
+            Self::Spool
+        }
     }
 }
 
-/// Takes the caller's files, and gives where each that it named now is. It blocks.
+/// An open file from the scratch folder, and the name under which it goes to the caller.
+struct OutgoingFile {
+    name: String,
+    file: File,
+}
+
+/// Takes the caller's files into the scratch folder, and returns the path of each one it named.
 pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
     if !cx.can_stream() {
         return Err(Error::new(Code::CLI_REQUIRED, "A plain request cannot carry `agentFiles`.")
             .hint("Use the CLI."));
     }
-    let (top, mut receiver, mut report) =
-        (disk::open_ambient(scratch.path())?, cx.receive_files(), Report::default());
-    let enter = |way: &str| disk::descend_making(&top, &Path::new(RECEIVED).join(way));
+    let root = disk::open_ambient(scratch.path())?;
+    let make_folder =
+        |name: &str| disk::descend_making(&root, &Path::new(RECEIVED_FOLDER).join(name));
+
+    let mut receiver = cx.receive_files();
+    let mut report = Report::default();
     while let Some(item) = receiver.next_item()? {
         match item {
             Item::Folder { name, .. } => {
-                enter(&name)?;
+                make_folder(&name)?;
                 report.count_folder(&name);
             }
-            // A bridge would follow it, to whatever of the owner's it names.
-            Item::Link { name, .. } => {
-                return Err(Error::invalid(format!(
-                    "{name} is a link, which `agentFiles` cannot carry."
-                )));
-            }
             Item::File { name, .. } => {
-                let (way, leaf) = name.rsplit_once('/').unwrap_or(("", &name));
-                let folder = enter(way)?;
+                let (parent, file_name) = name.rsplit_once('/').unwrap_or(("", &name));
+                let folder = make_folder(parent)?;
                 let mut staged = Staged::new(&folder)?;
-                report.count_file(&name, &receiver.content(staged.file())?);
-                staged.publish(leaf.as_ref())?;
+                let content = receiver.content(staged.file())?;
+                report.count_file(&name, &content);
+                staged.publish(file_name.as_ref())?;
+            }
+            // A bridge would follow it, to whichever of the owner's files it names.
+            Item::Link { name, .. } => {
+                let message = format!("{name} is a link, which `agentFiles` cannot carry.");
+                return Err(Error::invalid(message));
             }
         }
     }
-    report.saved_in(&scratch.path().join(RECEIVED));
+    report.saved_in(&scratch.path().join(RECEIVED_FOLDER));
     Ok(report.files.into_iter().map(|file| file.path).collect())
 }
 
-/// Sends the caller the files and pictures that a reply names, or keeps them on the desktop. It blocks.
-pub fn deliver(cx: &Cx, scratch: &Scratch, mut reply: Reply, has_save_to: bool) -> Result<Reply> {
-    let mut pictures = Vec::new();
-    place_pictures(cx, scratch, &mut reply.fields, "", &mut pictures)?;
-    for (shot, number) in reply.screenshots().zip(1..) {
-        place_pictures(cx, scratch, shot, &format!(".popup-{number:02}"), &mut pictures)?;
-    }
-    if !pictures.is_empty() {
-        send(cx, Purpose::Screenshot, &pictures)?;
-    }
+/// Hands over the screenshots and files that a bridge's reply names, and says in it where they are.
+pub fn deliver(
+    cx: &Cx,
+    scratch: &Scratch,
+    mut reply: Reply,
+    destination: Destination,
+) -> Result<Reply> {
+    deliver_screenshots(cx, scratch, &mut reply)?;
 
     let Some(names) = reply.fields.shift_remove(DELIVER) else { return Ok(reply) };
     let names: Vec<String> = serde_json::from_value(names).map_err(Error::internal)?;
-    let files = names
-        .into_iter()
-        .map(|name| scratch.open(&name).map(|file| (name, file)))
-        .collect::<Result<Vec<_>>>()?;
-    if has_save_to && cx.can_stream() {
-        let report = send(cx, Purpose::Download, &files)?.into_result()?;
+    let mut files = Vec::new();
+    for name in names {
+        files.push(OutgoingFile { file: scratch.open(&name)?, name });
+    }
+
+    if destination == Destination::Caller && cx.can_stream() {
+        let report = send_to_caller(cx, Purpose::Download, &files)?.into_result()?;
         reply.set("files", report.files);
-        return Ok(reply);
+    } else {
+        reply.set("files", copy_to_spool(cx, files)?.files);
+        let hint = "The files are on the desktop. `saveTo`, or pull_file, brings them to you.";
+        reply.hint.get_or_insert(hint.into());
     }
-    let mut report = Report::default();
-    for (name, file) in files {
-        let name = name.replace('/', "-");
-        let (kept, path) = cx.spool().create(&format!("-{name}"))?;
-        report.count_file(&name, &Checked::copy(file, kept)?);
-        report
-            .files
-            .iter_mut()
-            .last()
-            .into_iter()
-            .for_each(|last| last.path = path.display().to_string());
-    }
-    reply.set("files", report.files);
-    reply.hint.get_or_insert(
-        "The files are on the desktop. `saveTo`, or pull_file, brings them to you.".into(),
-    );
     Ok(reply)
 }
 
-/// Replaces a reply's names of pictures in the scratch folder with the places where the caller finds them.
-///
-/// They stay on the desktop if the caller cannot take files, or if the reply has a `safePath` to be filled in.
-fn place_pictures(
-    cx: &Cx,
-    scratch: &Scratch,
-    shot: &mut Fields,
-    mark: &str,
-    unsent: &mut Vec<(String, File)>,
-) -> Result<()> {
-    let mut take = |field| {
-        shot.shift_remove(field)
-            .and_then(|name| name.as_str().map(str::to_owned))
-    };
-    let full = take("localFullPath");
-    let safe = take("localSafePath");
-    let Some(full) = full.or(safe.clone()) else { return Ok(()) };
-    let pictures = Pictures { safe: safe.filter(|safe| *safe != full), full };
+fn send_to_caller(cx: &Cx, purpose: Purpose, files: &[OutgoingFile]) -> Result<Report> {
+    // The total only sizes the caller's progress bar.
+    let sizes = files.iter().filter_map(|outgoing| outgoing.file.metadata().ok());
+    let total_bytes = sizes.map(|metadata| metadata.len()).sum();
 
-    if !cx.can_stream() || shot.contains_key("safePath") {
-        pictures.place(shot, ["safePath", "fullPath"], |name, ending| {
-            let (mut kept, path) = cx.spool().create(ending)?;
-            std::io::copy(&mut scratch.open(name)?, &mut kept)?;
-            Ok(path.display().to_string())
-        })?;
+    let mut sender = cx.send_files(purpose, total_bytes);
+    for OutgoingFile { name, file } in files {
+        sender.file(name, file)?;
     }
-    if cx.can_stream() {
-        pictures.place(shot, ["localSafePath", "localFullPath"], |name, ending| {
-            let sent_as = format!("window/shot{mark}{ending}");
-            unsent.push((sent_as.clone(), scratch.open(name)?));
-            Ok(sent_as)
-        })?;
+    Ok(sender.finish()?)
+}
+
+fn copy_to_spool(cx: &Cx, files: Vec<OutgoingFile>) -> Result<Report> {
+    let mut report = Report::default();
+    for OutgoingFile { name, file } in files {
+        let flat_name = name.replace('/', "-");
+        let (copy, path) = cx.spool().create(&format!("-{flat_name}"))?;
+        report.count_file(&flat_name, &Checked::copy(file, copy)?);
+        if let Some(entry) = report.files.last_mut() {
+            entry.path = path.display().to_string();
+        }
+    }
+    Ok(report)
+}
+
+/// Hands over the reply's own screenshot, and then those of any popups.
+fn deliver_screenshots(cx: &Cx, scratch: &Scratch, reply: &mut Reply) -> Result<()> {
+    let mut delivery = ScreenshotDelivery { cx, scratch, outgoing: Vec::new() };
+    delivery.add(&mut reply.fields, "window/shot")?;
+    for (index, popup) in reply.screenshots().enumerate() {
+        delivery.add(popup, &format!("window/shot.popup-{:02}", index + 1))?;
+    }
+    if !delivery.outgoing.is_empty() {
+        send_to_caller(cx, Purpose::Screenshot, &delivery.outgoing)?;
     }
     Ok(())
 }
 
-/// The names in the scratch folder of a picture and of its smaller copy, if it has one.
-struct Pictures {
-    full: String,
-    safe: Option<String>,
+/// The screenshots of one reply, on their way to the caller or the spool.
+struct ScreenshotDelivery<'a> {
+    cx: &'a Cx,
+    scratch: &'a Scratch,
+    outgoing: Vec<OutgoingFile>,
 }
 
-impl Pictures {
-    /// Has `put` place each one, given its name and its new ending, and writes the places into the two fields.
-    fn place(
-        &self,
-        shot: &mut Fields,
-        [safe_field, full_field]: [&str; 2],
-        mut put: impl FnMut(&str, &str) -> Result<String>,
-    ) -> Result<()> {
-        let (safe, full) = match &self.safe {
-            Some(safe) => (put(safe, ".safe.png")?, put(&self.full, ".full.png")?),
-            None => {
-                let only = put(&self.full, ".png")?;
-                (only.clone(), only)
-            }
-        };
-        if let Some(saved_to) = shot.get_mut("savedTo") {
-            *saved_to = Value::from(safe.as_str());
+impl ScreenshotDelivery<'_> {
+    /// Replaces a screenshot's names in the scratch folder with where the caller finds it.
+    ///
+    /// It is sent under names that start with `stem`. It is kept on the desktop if the caller
+    /// cannot take files, and also if the bridge has left a `safePath` field to be filled in.
+    fn add(&mut self, fields: &mut Fields, stem: &str) -> Result<()> {
+        let Some(screenshot) = Screenshot::take_from(fields) else { return Ok(()) };
+
+        if !self.cx.can_stream() || fields.contains_key("safePath") {
+            let places = screenshot.place(|name, ending| self.keep_in_spool(name, ending))?;
+            places.write_to(fields, "safePath", "fullPath");
         }
-        shot.insert(safe_field.into(), safe.into());
-        shot.insert(full_field.into(), full.into());
+        if self.cx.can_stream() {
+            let places =
+                screenshot.place(|name, ending| self.queue(name, format!("{stem}{ending}")))?;
+            places.write_to(fields, "localSafePath", "localFullPath");
+        }
         Ok(())
+    }
+
+    fn keep_in_spool(&self, name: &str, ending: &str) -> Result<String> {
+        let (mut copy, path) = self.cx.spool().create(ending)?;
+        std::io::copy(&mut self.scratch.open(name)?, &mut copy)?;
+        Ok(path.display().to_string())
+    }
+
+    fn queue(&mut self, name: &str, sent_name: String) -> Result<String> {
+        let file = self.scratch.open(name)?;
+        self.outgoing.push(OutgoingFile { name: sent_name.clone(), file });
+        Ok(sent_name)
     }
 }
 
-fn send(cx: &Cx, purpose: Purpose, files: &[(String, File)]) -> Result<Report> {
-    let mut sender = cx.send_files(
-        purpose,
-        files
-            .iter()
-            .filter_map(|(_, file)| file.metadata().ok())
-            .map(|found| found.len())
-            .sum(),
-    );
-    files.iter().try_for_each(|(name, file)| sender.file(name, file))?;
-    Ok(sender.finish()?)
+/// The names of a screenshot's files in the scratch folder.
+struct Screenshot {
+    full: String,
+    /// The copy that is scaled to a size which is safe to show to a model, if there is one.
+    safe: Option<String>,
+}
+
+/// Where a screenshot has been put. Both places are the same if it has no smaller copy.
+struct Places {
+    full: String,
+    safe: String,
+}
+
+impl Screenshot {
+    fn take_from(fields: &mut Fields) -> Option<Self> {
+        let full = take_text(fields, "localFullPath");
+        let safe = take_text(fields, "localSafePath");
+        match (full, safe) {
+            (Some(full), Some(safe)) if safe != full => Some(Self { full, safe: Some(safe) }),
+            (Some(only), _) | (None, Some(only)) => Some(Self { full: only, safe: None }),
+            (None, None) => None,
+        }
+    }
+
+    /// Has `put` place each file, given its name and a new ending, and collects the places.
+    fn place(&self, mut put: impl FnMut(&str, &str) -> Result<String>) -> Result<Places> {
+        let Some(safe_name) = &self.safe else {
+            let only = put(&self.full, ".png")?;
+            return Ok(Places { full: only.clone(), safe: only });
+        };
+        let safe = put(safe_name, ".safe.png")?;
+        let full = put(&self.full, ".full.png")?;
+        Ok(Places { full, safe })
+    }
+}
+
+impl Places {
+    fn write_to(self, fields: &mut Fields, safe_field: &str, full_field: &str) {
+        if let Some(saved_to) = fields.get_mut("savedTo") {
+            *saved_to = Value::from(self.safe.as_str());
+        }
+        fields.insert(safe_field.into(), self.safe.into());
+        fields.insert(full_field.into(), self.full.into());
+    }
+}
+
+fn take_text(fields: &mut Fields, name: &str) -> Option<String> {
+    match fields.shift_remove(name)? {
+        Value::String(text) => Some(text),
+        _ => None,
+    }
 }

@@ -1,118 +1,138 @@
-//! What a bridge prints, kept within a size. A cursor counts every byte, dropped ones too.
+//! What a bridge prints, kept in a file of bounded size.
+//!
+//! An *offset* counts every byte that the log has had in this run of the daemon, including the
+//! bytes that have been dropped from the start of the file.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use adom_log::LogError;
 use adom_os::{Home, store};
+use adom_owner_api::LogExcerpt;
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+
+use crate::support::signals::ChangeSignal;
 
 const FOLDER: &str = "bridge-logs";
-/// Past this, the older half goes.
+/// When the file grows past this size, its older half is dropped.
 const MAX_BYTES: u64 = 2 << 20;
-/// A bridge that prints faster waits for its own pipe.
-const BYTES_PER_SECOND: f64 = 2e6;
+const READ_BUFFER_BYTES: usize = 64 << 10;
+/// A bridge that prints faster than this waits on its own pipe.
+const MAX_BYTES_PER_SECOND: f64 = 2e6;
+/// This wait between two reads lets many short lines be handled together.
+const MIN_READ_INTERVAL: Duration = Duration::from_millis(5);
 
-pub struct Log {
+/// The log of one bridge, which all of its versions share. Its operations block.
+pub struct BridgeLog {
     home: Home,
     path: PathBuf,
-    /// Bytes that this run of the daemon has dropped from the file's start.
-    dropped: Mutex<u64>,
+    /// How many bytes this run has dropped from the file's start. The lock also guards the file.
+    dropped_bytes: Mutex<u64>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Excerpt {
-    pub text: String,
-    /// For the next call's sinceOffset.
-    pub next_offset: u64,
-    /// Some of what came before the text is not in it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub truncated: bool,
-    /// There is more after it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub more: bool,
-}
+impl BridgeLog {
+    /// Returns the log of the bridge with this name. Its file is made by the first note.
+    pub fn new(home: Home, name: &str) -> Self {
+        let path = home.join(FOLDER).join(format!("{name}.log"));
+        Self { home, path, dropped_bytes: Mutex::new(0) }
+    }
 
-impl Log {
-    pub fn at(home: Home, name: &str) -> Self {
-        Self {
-            path: home.join(FOLDER).join(format!("{name}.log")),
-            home,
-            dropped: Mutex::new(0),
+    /// Adds a line of the daemon's own, with the time.
+    pub fn note(&self, text: &str) {
+        self.try_note(text).or_warn("cannot write to a bridge's log");
+    }
+
+    fn try_note(&self, text: &str) -> io::Result<()> {
+        self.home.folder(FOLDER)?;
+        let line = format!("[{:.0}] {text}\n", jiff::Timestamp::now());
+        self.append(line.as_bytes())
+    }
+
+    /// Copies a process's output into the log until its pipe closes, announcing each addition.
+    pub fn copy_from(&self, mut pipe: impl Read, changes: &ChangeSignal) {
+        let mut buffer = vec![0; READ_BUFFER_BYTES];
+        loop {
+            let count = pipe.read(&mut buffer).or_warn("cannot read a bridge's output");
+            let Some(count @ 1..) = count else { return };
+            // A full disk must not stop the bridge, so the pipe is drained regardless.
+            self.append(&buffer[..count])
+                .or_debug("cannot keep a bridge's output");
+            changes.notify();
+
+            let time_at_max_rate = Duration::from_secs_f64(count as f64 / MAX_BYTES_PER_SECOND);
+            std::thread::sleep(time_at_max_rate.max(MIN_READ_INTERVAL));
         }
     }
 
-    /// A line of the daemon's own.
-    pub fn note(&self, words: &str) {
-        let _ = self.home.folder(FOLDER).and_then(|_| {
-            self.add(format!("[{:.0}] {words}\n", jiff::Timestamp::now()).as_bytes())
-        });
-    }
-
-    /// Until the pipe closes. It blocks.
-    pub fn take_from(&self, mut pipe: impl Read, grew: impl Fn()) {
-        let mut buffer = vec![0; 64 << 10];
-        while let Ok(count @ 1..) = pipe.read(&mut buffer) {
-            // A full disk must not stop the bridge.
-            let _ = self.add(&buffer[..count]);
-            grew();
-            std::thread::sleep(
-                Duration::from_secs_f64(count as f64 / BYTES_PER_SECOND)
-                    .max(Duration::from_millis(5)),
-            );
-        }
-    }
-
-    fn add(&self, bytes: &[u8]) -> io::Result<()> {
-        let mut dropped = self.dropped.lock();
+    fn append(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut dropped_bytes = self.dropped_bytes.lock();
         let mut file = File::options().create(true).append(true).open(&self.path)?;
         file.write_all(bytes)?;
-        if file.metadata()?.len() > MAX_BYTES {
-            drop(file);
-            let whole = std::fs::read(&self.path)?;
-            store::write(&self.path, &whole[whole.len() / 2..])?;
-            *dropped += whole.len() as u64 / 2;
+        if file.metadata()?.len() <= MAX_BYTES {
+            return Ok(());
         }
+
+        // Windows cannot replace a file that is open.
+        drop(file);
+        let content = std::fs::read(&self.path)?;
+        let half = content.len() / 2;
+        store::write(&self.path, &content[half..])?;
+        *dropped_bytes += half as u64;
         Ok(())
     }
 
-    pub fn end(&self) -> u64 {
-        *self.dropped.lock() + self.path.metadata().map_or(0, |file| file.len())
+    /// Returns the offset of the log's end.
+    pub fn end_offset(&self) -> u64 {
+        let dropped_bytes = self.dropped_bytes.lock();
+        match self.path.metadata() {
+            Ok(file) => *dropped_bytes + file.len(),
+            Err(_) => *dropped_bytes,
+        }
     }
 
-    /// From a cursor, or without one the last of it.
-    pub fn read(&self, since: Option<u64>, most_bytes: usize) -> io::Result<Excerpt> {
-        let dropped = self.dropped.lock();
+    /// Reads up to `max_bytes` from the offset `since`, or without one the last `max_bytes`.
+    pub fn read(&self, since: Option<u64>, max_bytes: usize) -> io::Result<LogExcerpt> {
+        let dropped_bytes = self.dropped_bytes.lock();
         let mut file = match File::open(&self.path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Excerpt::default()),
-            opened => opened?,
+            Ok(file) => file,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                return Ok(LogExcerpt::default());
+            }
+            Err(cause) => return Err(cause),
         };
-        let end = *dropped + file.metadata()?.len();
-        // A cursor past the end is from an earlier run of the daemon.
-        let start = since
-            .filter(|since| *since <= end)
-            .unwrap_or(end.saturating_sub(most_bytes as u64))
-            .max(*dropped);
-        file.seek(SeekFrom::Start(start - *dropped))?;
+
+        let end = *dropped_bytes + file.metadata()?.len();
+        let wanted_start = match since {
+            // An offset past the end is from an earlier run of the daemon, and is ignored.
+            Some(offset) if offset <= end => offset,
+            _ => end.saturating_sub(max_bytes as u64),
+        };
+        let start = wanted_start.max(*dropped_bytes);
+
         let mut bytes = Vec::new();
-        file.take(most_bytes as u64).read_to_end(&mut bytes)?;
+        file.seek(SeekFrom::Start(start - *dropped_bytes))?;
+        file.take(max_bytes as u64).read_to_end(&mut bytes)?;
+
         // A character that is cut in two is left for the next read.
-        let unfinished = bytes
-            .utf8_chunks()
-            .last()
-            .map(|chunk| chunk.invalid())
-            .filter(|rest| str::from_utf8(rest).is_err_and(|cause| cause.error_len().is_none()));
-        let whole = bytes.len() - unfinished.map_or(0, <[u8]>::len);
-        Ok(Excerpt {
-            text: String::from_utf8_lossy(&bytes[..whole]).into_owned(),
-            next_offset: start + whole as u64,
+        let text_length = bytes.len() - cut_character_length(&bytes);
+        Ok(LogExcerpt {
+            text: String::from_utf8_lossy(&bytes[..text_length]).into_owned(),
+            next_offset: start + text_length as u64,
             truncated: start != since.unwrap_or(0),
             more: start + (bytes.len() as u64) < end,
         })
+    }
+}
+
+/// Returns how many bytes at the end are the start of a UTF-8 character whose rest is missing.
+fn cut_character_length(bytes: &[u8]) -> usize {
+    let Some(last_chunk) = bytes.utf8_chunks().last() else { return 0 };
+    let tail = last_chunk.invalid();
+    match str::from_utf8(tail) {
+        Err(error) if error.error_len().is_none() => tail.len(),
+        _ => 0,
     }
 }
 
@@ -120,26 +140,43 @@ impl Log {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_cursor_misses_nothing_until_the_log_drops_it_and_then_says_so() {
-        let folder = tempfile::tempdir().unwrap();
-        let log = Log::at(Home::at(folder.path().into()), "b");
+    fn started_log(folder: &tempfile::TempDir) -> BridgeLog {
+        let log = BridgeLog::new(Home::at(folder.path().into()), "hello");
         log.note("start");
-        let mut cursor = log.end();
-        log.add("aé中".repeat(9).as_bytes()).unwrap();
-        let mut text = String::new();
-        while cursor < log.end() {
-            let excerpt = log.read(Some(cursor), 4).unwrap();
-            assert!(!excerpt.truncated);
-            (text, cursor) = (text + &excerpt.text, excerpt.next_offset);
-        }
-        assert_eq!(text, "aé中".repeat(9));
+        log
+    }
 
-        (0..5).for_each(|_| log.add(&[b'x'; 1 << 20]).unwrap());
-        assert_eq!(log.end(), cursor + (5 << 20));
-        assert!(
-            log.path.metadata().unwrap().len() <= MAX_BYTES
-                && log.read(Some(cursor), 4).unwrap().truncated
-        );
+    #[test]
+    fn reading_in_small_pieces_misses_nothing_and_cuts_no_character() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = started_log(&folder);
+        let mut offset = log.end_offset();
+        let printed = "aé中".repeat(9);
+        log.append(printed.as_bytes()).unwrap();
+
+        let mut text = String::new();
+        while offset < log.end_offset() {
+            let excerpt = log.read(Some(offset), 4).unwrap();
+            assert!(!excerpt.truncated);
+            text.push_str(&excerpt.text);
+            offset = excerpt.next_offset;
+        }
+
+        assert_eq!(text, printed);
+    }
+
+    #[test]
+    fn the_file_stays_bounded_and_a_read_of_what_was_dropped_says_so() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = started_log(&folder);
+        let offset = log.end_offset();
+
+        for _ in 0..5 {
+            log.append(&vec![b'x'; 1 << 20]).unwrap();
+        }
+
+        assert_eq!(log.end_offset(), offset + (5 << 20));
+        assert!(log.path.metadata().unwrap().len() <= MAX_BYTES);
+        assert!(log.read(Some(offset), 4).unwrap().truncated);
     }
 }

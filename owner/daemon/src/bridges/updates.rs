@@ -1,107 +1,150 @@
-//! Updating bridges, each from the address that the owner approved and no other.
+//! Updating bridges, each from the address that the owner approved and from no other.
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use adom_owner_api::Provenance;
 use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::install::read_release;
-use super::{Bridge, Intent, Package, Provenance, Source};
-use crate::Daemon;
+use super::bridge::Bridge;
+use super::installer::{BridgeInstaller, InstallMode};
+use super::package::{Package, read_release};
+use super::records::{Installed, Source};
+use crate::support::blocking::run_blocking;
 
-const EVERY: Duration = Duration::from_secs(4 * 3600);
+const CHECK_INTERVAL: Duration = Duration::from_secs(4 * 3600);
 
-#[derive(Default, Serialize, JsonSchema)]
+/// How far an update is to go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UpdateStep {
+    /// It only compares versions.
+    Check,
+    /// It also installs a newer version.
+    Install,
+}
+
+/// What a check or an update found for one bridge.
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Update {
+pub struct UpdateReport {
+    /// The bridge's name.
     name: String,
+    /// Where the version in use came from.
     source: Provenance,
+    /// The version in use.
     current: String,
+    /// The version that its manifest offers.
     #[serde(skip_serializing_if = "Option::is_none")]
     latest: Option<String>,
+    /// Whether a newer version is left to install.
     pub update_available: bool,
     /// Whether its manifest could be read. Absent when it has none.
+    #[serde(rename = "wikiReachable", skip_serializing_if = "Option::is_none")]
+    is_manifest_reachable: Option<bool>,
+    /// What was done. Absent for a check.
     #[serde(skip_serializing_if = "Option::is_none")]
-    wiki_reachable: Option<bool>,
-    /// updated, unchanged or failed.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    action: Option<&'static str>,
+    action: Option<UpdateAction>,
+    /// Why the check or the update failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 
-pub fn keep_current(daemon: Arc<Daemon>) {
-    tokio::spawn(async move {
-        loop {
-            for bridge in daemon.bridges.all() {
-                let may_install = !daemon.gate.is_paused();
-                daemon
-                    .update_bridge(&bridge, may_install)
-                    .await
-                    .error
-                    .inspect(|why| bridge.log.note(&format!("It was not updated. {why}")));
-            }
-            tokio::time::sleep(EVERY).await;
-        }
-    });
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum UpdateAction {
+    Updated,
+    Unchanged,
+    Failed,
 }
 
-impl Daemon {
-    /// Without `installs`, it only looks.
-    pub(crate) async fn update_bridge(self: &Arc<Self>, bridge: &Bridge, installs: bool) -> Update {
-        let mut update = Update {
-            name: bridge.name().into(),
-            source: self.bridge_view(bridge).source,
-            current: bridge.manifest.version.to_string(),
-            action: installs.then_some("unchanged"),
-            ..Update::default()
-        };
-        if let Err(error) = self.try_update(bridge, installs, &mut update).await {
-            (update.action, update.error) = (installs.then_some("failed"), Some(error.message));
+/// Updates every bridge now and then, while the daemon runs. During a pause it only checks.
+pub async fn keep_bridges_current(installer: Arc<BridgeInstaller>) {
+    loop {
+        for bridge in installer.host.table.all() {
+            let is_paused = installer.gate.is_paused();
+            let step = if is_paused {
+                UpdateStep::Check
+            } else {
+                UpdateStep::Install
+            };
+            let report = update_bridge(&installer, &bridge, step).await;
+            if let Some(error) = report.error {
+                bridge.log.note(&format!("It was not updated. {error}"));
+            }
         }
-        update
+        tokio::time::sleep(CHECK_INTERVAL).await;
+    }
+}
+
+/// Compares a bridge with its release manifest, and may install a newer version.
+pub async fn update_bridge(
+    installer: &Arc<BridgeInstaller>,
+    bridge: &Bridge,
+    step: UpdateStep,
+) -> UpdateReport {
+    let mut report = UpdateReport {
+        name: bridge.name().into(),
+        source: installer.host.provenance_of(bridge),
+        current: bridge.manifest.version.to_string(),
+        latest: None,
+        update_available: false,
+        is_manifest_reachable: None,
+        action: None,
+        error: None,
+    };
+    let action = match try_update(installer, bridge, step, &mut report).await {
+        Ok(action) => action,
+        Err(error) => {
+            tracing::warn!(
+                bridge = bridge.name(),
+                code = error.code.as_str(),
+                "bridge not updated"
+            );
+            report.error = Some(error.message);
+            UpdateAction::Failed
+        }
+    };
+    if step == UpdateStep::Install {
+        report.action = Some(action);
+    }
+    report
+}
+
+/// Does the work of [`update_bridge`], and fills in `report` as far as it gets.
+async fn try_update(
+    installer: &Arc<BridgeInstaller>,
+    bridge: &Bridge,
+    step: UpdateStep,
+    report: &mut UpdateReport,
+) -> Result<UpdateAction> {
+    let installed = installer.host.records.get(bridge.name()).installed;
+    let Some(Installed { source: Source::ManifestUrl(url), .. }) = installed else {
+        return Ok(UpdateAction::Unchanged);
+    };
+    let url = adom_fetch::address(&url, None)?;
+
+    let manifest_url = url.clone();
+    let fetched = run_blocking(move || read_release(&manifest_url)).await;
+    report.is_manifest_reachable = Some(fetched.is_ok());
+    let release = fetched?;
+    if !release.name.eq_ignore_ascii_case(bridge.name()) {
+        return Err(Error::new(
+            Code::INVALID_MANIFEST,
+            format!("{url} now offers another bridge."),
+        ));
+    }
+    report.latest = Some(release.version.to_string());
+    report.update_available = release.version.is_newer_than(&bridge.manifest.version);
+    if step == UpdateStep::Check || !report.update_available {
+        return Ok(UpdateAction::Unchanged);
     }
 
-    async fn try_update(
-        self: &Arc<Self>,
-        bridge: &Bridge,
-        installs: bool,
-        update: &mut Update,
-    ) -> Result<()> {
-        let Some(Source::ManifestUrl(url)) = self
-            .bridges
-            .records
-            .get(bridge.name())
-            .installed
-            .map(|installed| installed.source)
-        else {
-            return Ok(());
-        };
-        let url = adom_fetch::address(&url, None)?;
-        let found = self
-            .blocking(move |_| read_release(&url).map(|release| (url, release)))
-            .await;
-        update.wiki_reachable = Some(found.is_ok());
-        let (url, release) = found?;
-        if !release.name.eq_ignore_ascii_case(bridge.name()) {
-            return Err(Error::new(
-                Code::INVALID_MANIFEST,
-                format!("{url} now offers another bridge."),
-            ));
-        }
-        (update.latest, update.update_available) = (
-            Some(release.version.to_string()),
-            release.version.is_newer_than(&bridge.manifest.version),
-        );
-        if installs && update.update_available {
-            let (new, _) = self
-                .install_bridge(Package::Release(url, release), Intent::Update)
-                .await?;
-            (update.current, update.update_available, update.action) =
-                (new.manifest.version.to_string(), false, Some("updated"));
-        }
-        Ok(())
-    }
+    let outcome = installer
+        .install(Package::Release { url, release }, InstallMode::Update)
+        .await?;
+    report.current = outcome.bridge.manifest.version.to_string();
+    report.update_available = false;
+    Ok(UpdateAction::Updated)
 }

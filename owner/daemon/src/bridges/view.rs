@@ -1,54 +1,82 @@
-//! A bridge as agents and the owner see it.
+//! Describing bridges for agents and the owner.
 
-use adom_protocol::bridge::{Health, Kind, Led};
+use adom_owner_api::{BridgeView, Provenance, SpawnView};
+use adom_protocol::bridge::{Health, Led};
 use adom_protocol::text::{clipped, visible};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::{Bridge, Source};
-use crate::Daemon;
+use super::bridge::Bridge;
+use super::host::BridgeHost;
+use super::process::Process;
+use super::records::Source;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub struct BridgeView {
-    pub name: String,
-    pub display_name: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub description: String,
-    pub version: String,
-    pub source: Provenance,
-    /// The manifest or folder that it came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub installed_from: Option<String>,
-    pub paused: bool,
-    #[serde(flatten)]
-    pub health: Health,
-    pub verb_prefixes: Vec<String>,
-    pub spawn: SpawnView,
-    /// Where its log ends.
-    pub log_offset: u64,
+const MAX_DISPLAY_NAME_BYTES: usize = 80;
+const MAX_DESCRIPTION_BYTES: usize = 200;
+
+impl BridgeHost {
+    /// Describes every bridge, including those that could not be loaded.
+    pub fn views(&self) -> Vec<BridgeView> {
+        let mut views: Vec<_> = self.table.all().iter().map(|bridge| self.view(bridge)).collect();
+        for (name, reason) in self.table.broken() {
+            // A bundled version may be standing in for it, but the fault is what has to be seen.
+            views.retain(|view| view.name != name);
+            views.push(BridgeView {
+                display_name: name.clone(),
+                name,
+                health: Health { led: Led::Red, ..not_running("Broken", &reason) },
+                ..BridgeView::default()
+            });
+        }
+        views
+    }
+
+    /// Describes one bridge.
+    pub fn view(&self, bridge: &Bridge) -> BridgeView {
+        let manifest = &bridge.manifest;
+        let display_name = manifest.display_name.as_ref().unwrap_or(&manifest.name);
+        let description = manifest.description.as_deref().unwrap_or_default();
+        let record = self.records.get(bridge.name());
+        let process = bridge.supervisor.process();
+
+        BridgeView {
+            name: manifest.name.clone(),
+            display_name: visible(&clipped(display_name, MAX_DISPLAY_NAME_BYTES)),
+            description: visible(&clipped(description, MAX_DESCRIPTION_BYTES)),
+            version: manifest.version.to_string(),
+            source: self.provenance_of(bridge),
+            installed_from: record.installed.map(|installed| describe_source(installed.source)),
+            paused: record.paused_by.is_some(),
+            health: health_of(bridge, process.as_deref()),
+            verb_prefixes: manifest.verb_prefixes.clone(),
+            spawn: spawn_view(bridge, process.as_deref()),
+            log_offset: bridge.log.end_offset(),
+        }
+    }
+
+    pub(super) fn provenance_of(&self, bridge: &Bridge) -> Provenance {
+        if bridge.folder.is_none() {
+            Provenance::Bundled
+        } else if self.bundled(bridge.name()).is_some() {
+            Provenance::Cache
+        } else {
+            Provenance::ThirdParty
+        }
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Provenance {
-    Bundled,
-    /// An installed version of a bundled bridge.
-    Cache,
-    #[default]
-    ThirdParty,
+fn describe_source(source: Source) -> String {
+    match source {
+        Source::ManifestUrl(url) => url,
+        Source::Folder(path) => visible(&path.to_string_lossy()),
+    }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SpawnView {
-    pub kind: Kind,
-    pub persistent: bool,
-    pub instance_count: u8,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub runtime_port: Option<u16>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pid: Option<u32>,
+fn health_of(bridge: &Bridge, process: Option<&Process>) -> Health {
+    match (process, bridge.supervisor.last_failure()) {
+        (Some(process), _) if process.ready.initialized() => process.health.lock().clone(),
+        (_, Some(failure)) => not_running("Failed", &failure),
+        (Some(_), None) => not_running("Starting", ""),
+        (None, None) => not_running("Not running", ""),
+    }
 }
 
 fn not_running(summary: &str, tooltip: &str) -> Health {
@@ -60,68 +88,13 @@ fn not_running(summary: &str, tooltip: &str) -> Health {
     }
 }
 
-impl Daemon {
-    /// Those that could not be loaded too.
-    pub(crate) fn bridge_views(&self) -> Vec<BridgeView> {
-        let mut views: Vec<_> = self
-            .bridges
-            .all()
-            .iter()
-            .map(|bridge| self.bridge_view(bridge))
-            .collect();
-        for (name, why) in self.bridges.broken.lock().iter() {
-            views.retain(|view| view.name != *name);
-            views.push(BridgeView {
-                name: name.clone(),
-                display_name: name.clone(),
-                health: Health { led: Led::Red, ..not_running("Broken", why) },
-                ..BridgeView::default()
-            });
-        }
-        views
-    }
-
-    pub(crate) fn bridge_view(&self, bridge: &Bridge) -> BridgeView {
-        let (manifest, record, process) =
-            (&bridge.manifest, self.bridges.records.get(bridge.name()), bridge.process());
-        let started = process.as_ref().and_then(|process| process.started.get());
-        let failure = bridge.life.lock().failure.clone();
-        BridgeView {
-            name: manifest.name.clone(),
-            display_name: visible(&clipped(
-                manifest.display_name.as_ref().unwrap_or(&manifest.name),
-                80,
-            )),
-            description: visible(&clipped(
-                manifest.description.as_deref().unwrap_or_default(),
-                200,
-            )),
-            version: manifest.version.to_string(),
-            source: match (&bridge.folder, self.bridges.bundled(bridge.name())) {
-                (None, _) => Provenance::Bundled,
-                (Some(_), Some(_)) => Provenance::Cache,
-                (Some(_), None) => Provenance::ThirdParty,
-            },
-            installed_from: record.installed.map(|installed| match installed.source {
-                Source::ManifestUrl(url) => url,
-                Source::Folder(path) => visible(&path.to_string_lossy()),
-            }),
-            paused: record.paused_by.is_some(),
-            health: match (&process, failure) {
-                (Some(process), _) if process.is_ready() => process.health.lock().clone(),
-                (_, Some(why)) => not_running("Failed", &why),
-                (Some(_), None) => not_running("Starting", ""),
-                (None, None) => not_running("Not running", ""),
-            },
-            verb_prefixes: manifest.verb_prefixes.clone(),
-            spawn: SpawnView {
-                kind: manifest.spawn.kind,
-                persistent: manifest.spawn.persistent,
-                instance_count: started.is_some().into(),
-                runtime_port: started.map(|started| started.port),
-                pid: started.map(|started| started.identity.pid),
-            },
-            log_offset: bridge.log.end(),
-        }
+fn spawn_view(bridge: &Bridge, process: Option<&Process>) -> SpawnView {
+    let started = process.and_then(|process| process.started.get());
+    SpawnView {
+        kind: bridge.manifest.spawn.kind,
+        persistent: bridge.manifest.spawn.persistent,
+        instance_count: u8::from(started.is_some()),
+        runtime_port: started.map(|started| started.port),
+        pid: started.map(|started| started.identity.pid),
     }
 }

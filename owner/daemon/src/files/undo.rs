@@ -1,127 +1,113 @@
-//! Finding what a file verb did, so that it can be listed or taken back.
+//! Finding the changes to files that an undo is to take back.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use adom_changes::{Entry, Log, Numbered};
+use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
 
-use super::Files;
-use super::history::RunningCall;
-use crate::journal::{ChangeFilter, Episode};
-use crate::{Daemon, Principal};
+use super::history::{History, OpenLog};
+use crate::journal::ChangeFilter;
+use crate::principal::Principal;
 
-/// An undo waits this long for the call that it is to take back.
-const END_WITHIN: Duration = Duration::from_secs(5);
-/// The news that a caller has gone may come a moment after the undo does.
-const RECHECK_CALLER_EVERY: Duration = Duration::from_millis(100);
+/// An undo waits this long for the end of the call that it is to take back.
+const CALL_END_TIMEOUT: Duration = Duration::from_secs(5);
+/// The news that a caller has gone may come a moment after the undo does, so it looks this often.
+const CALLER_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The changes of one call that are to be taken back.
 pub struct Undo {
-    /// That call's id.
+    /// The id of the call that made them, as `file_history` lists it.
     pub id: i64,
     /// The changes, last first.
     pub changes: Vec<Numbered>,
 }
 
-/// The owner sees everyone's changes, and an agent only its own.
-fn filter_for(principal: Principal, under: Option<&Path>) -> ChangeFilter<'_> {
-    let principal = if principal == Principal::Owner {
-        None
-    } else {
-        Some(principal)
-    };
-    ChangeFilter { principal, under }
-}
-
-fn nothing_to_undo() -> Error {
-    Error::new(Code::NOTHING_TO_UNDO, "No change of yours there is left to undo.")
-        .hint("file_history lists them.")
-}
-
 impl Undo {
-    /// Finds the changes of call `id`, or of the last call to change anything at or under `under`.
+    /// Finds the changes of the call `id`, or else of the last call that changed anything.
+    ///
+    /// With `under`, only the changes at or under that path count. It blocks.
     pub(crate) fn find(
-        daemon: &Daemon,
+        history: &History,
         principal: Principal,
         id: Option<i64>,
         under: Option<&Path>,
     ) -> Result<Self> {
-        end_running_calls(daemon, principal, id, under)?;
-        daemon.history.catch_up(&daemon.journal)?;
-        let filter = filter_for(principal, under);
+        // A call that is still running is not in the journal, so an earlier one would be undone.
+        for log in history.open_logs() {
+            if is_meant(&log, id, under) && principal.owns(log.call.origin.principal) {
+                wait_for_end(history, &log)?;
+            }
+        }
+
+        let journal = history.complete_journal()?;
+        let filter = ChangeFilter { principal: principal.visible_records(), under };
         let id = match id {
             Some(id) => id,
-            None => daemon.journal.last_episode(filter)?.ok_or_else(nothing_to_undo)?,
+            None => journal.last_episode(filter)?.ok_or_else(nothing_to_undo_error)?,
         };
-        let mut changes = daemon.journal.standing_changes(filter_for(principal, None), id)?;
+
+        let mut changes = journal.undoable_changes(ChangeFilter { under: None, ..filter }, id)?;
         if let Some(under) = under {
             adom_changes::narrow(&mut changes, under);
         }
         if changes.is_empty() {
-            return Err(nothing_to_undo());
+            return Err(nothing_to_undo_error());
         }
         Ok(Self { id, changes })
     }
 }
 
-/// Makes sure that the call which an undo means is not still running, or the undo would take back an earlier one.
-/// A transfer whose caller has gone is cancelled, since it would otherwise wait minutes for them to return.
-fn end_running_calls(
-    daemon: &Daemon,
-    principal: Principal,
-    id: Option<i64>,
-    under: Option<&Path>,
-) -> Result<()> {
-    for call in daemon.history.running_calls() {
-        let is_meant = match (id, under) {
-            (Some(id), _) => call.number == id,
-            (None, Some(under)) => has_changed_under(&call, under),
-            (None, None) => false,
-        };
-        if !is_meant || !principal.owns(call.live.origin.principal) {
-            continue;
+/// Says whether an undo with this `id` and path is about the call that writes `log`.
+fn is_meant(log: &OpenLog, id: Option<i64>, under: Option<&Path>) -> bool {
+    match (id, under) {
+        (Some(id), _) => log.call_number == id,
+        (None, Some(under)) => {
+            let outcome = has_change_under(log, under);
+            // The log has no file until its first change, and none once its call has ended.
+            outcome.or_debug("cannot read a running call's log") == Some(true)
         }
-        let wait_until = Instant::now() + END_WITHIN;
-        loop {
-            if call.live.moves_files() && !call.live.is_awaited() {
-                call.live.stop(Error::new(
-                    Code::CANCELLED,
-                    "Its caller had gone, and file_undo was called.",
-                ));
-            }
-            let has_ended = daemon.history.wait_for_end(&call, RECHECK_CALLER_EVERY);
-            if has_ended {
-                break;
-            }
-            if Instant::now() > wait_until {
-                let busy = Error::new(
-                    Code::BUSY,
-                    format!("A call of {} is still changing files there.", call.live.verb),
-                );
-                return Err(busy
-                    .with("callId", &call.live.id)
-                    .hint("Wait for it, or end it with call_cancel."));
-            }
-        }
+        (None, None) => false,
     }
-    Ok(())
 }
 
-fn has_changed_under(call: &RunningCall, under: &Path) -> bool {
-    let Ok(Some(log)) = Log::open(call.log.clone()) else { return false };
-    let Ok(records) = log.records() else { return false };
-    records.flatten().any(|record| match record.entry {
-        Entry::Changed(numbered) => numbered.change.paths().any(|path| path.starts_with(under)),
-        _ => false,
-    })
+fn has_change_under(log: &OpenLog, under: &Path) -> Result<bool> {
+    let Some(log) = Log::open(log.path.clone())? else { return Ok(false) };
+    for record in log.records()?.flatten() {
+        let Entry::Changed(numbered) = record.entry else { continue };
+        if numbered.change.paths().any(|path| path.starts_with(under)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
-impl Files<'_> {
-    /// Lists the calls that changed anything at or under `under`, newest first.
-    pub fn history(&self, under: Option<&Path>, limit: u32) -> Result<Vec<Episode>> {
-        let daemon = self.cx.daemon();
-        daemon.history.catch_up(&daemon.journal)?;
-        daemon.journal.episodes(filter_for(self.cx.principal(), under), limit)
+/// Waits for the call that writes `log` to end.
+///
+/// A transfer whose caller has gone is cancelled, since it would wait minutes for them to return.
+fn wait_for_end(history: &History, log: &OpenLog) -> Result<()> {
+    let call = &log.call;
+    let deadline = Instant::now() + CALL_END_TIMEOUT;
+    loop {
+        if call.channel.moves_files() && !call.channel.is_reply_awaited() {
+            let message = "Its caller had gone, and file_undo was called.";
+            call.stop(Error::new(Code::CANCELLED, message));
+        }
+        let has_ended = history.wait_for_close(log, CALLER_CHECK_INTERVAL);
+        if has_ended {
+            return Ok(());
+        }
+        if Instant::now() > deadline {
+            let message = format!("A call of {} is still changing files there.", call.verb);
+            return Err(Error::new(Code::BUSY, message)
+                .with("callId", &call.id)
+                .hint("Wait for it, or end it with call_cancel."));
+        }
     }
+}
+
+fn nothing_to_undo_error() -> Error {
+    Error::new(Code::NOTHING_TO_UNDO, "No change of yours there is left to undo.")
+        .hint("file_history lists them.")
 }

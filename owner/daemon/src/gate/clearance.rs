@@ -1,200 +1,248 @@
-//! What one call may do: its principal's grants, the path rules, and what the owner said yes to.
+//! What one call may do, given its principal's grants, the path rules and the owner's approvals.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use adom_changes::{Access, place};
+use adom_os::Home;
 use adom_os::names::fold_path;
+use adom_owner_api::Scope;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::keys;
+use adom_transfer::{disk, keys};
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
-use super::paths::{Facts, PathRules, Standing};
-use super::{Need, Scope};
+use super::path_rules::{FileFacts, PathRules, Privacy};
 use crate::config::Config;
-use crate::{Daemon, Principal, spool};
+use crate::journal::Journal;
+use crate::permission::Need;
+use crate::principal::Principal;
+use crate::spool;
 
+/// What is needed to judge a path, and is the same for every call.
+pub(super) struct PathContext {
+    /// The state folder, which is the owner's alone.
+    pub home: Home,
+    /// The path of the config file, which may be a link to somewhere else.
+    pub config_file: PathBuf,
+    /// The journal, which knows the files in the temp folder that calls have made.
+    pub journal: Arc<Journal>,
+}
+
+/// The permissions of one call.
+///
+/// The methods that take a path block on the disk. They expect its links to have been resolved,
+/// and their `found` is the metadata of what is at the path, or `None` if nothing is.
 pub struct Clearance {
     principal: Principal,
-    config: Arc<Config>,
+    /// The scopes of the principal's grants, and those that come with the approved needs.
     scopes: Vec<Scope>,
+    /// What the owner has approved for this call alone.
     approved: Vec<Need>,
-    /// Surveyed only for calls that name a path.
+    /// The config as it was when the call was planned.
+    config: Arc<Config>,
+    context: Arc<PathContext>,
+    /// These take a look at the disk, which only a call that names a path pays for.
     rules: OnceLock<PathRules>,
-    /// Surveyed only for calls that make a link.
+    /// These take a longer look, which only a call that makes a link pays for.
     waypoints: OnceLock<HashSet<PathBuf>>,
 }
 
 impl Clearance {
-    pub fn of(daemon: &Daemon, principal: Principal) -> Result<Self> {
-        let config = daemon.config.current()?;
-        let scopes = match principal {
-            Principal::Owner => vec![Scope::Everything],
-            agent => daemon.grants_of(agent).into_iter().map(|grant| grant.scope).collect(),
-        };
-        Ok(Self {
+    pub(super) fn new(
+        principal: Principal,
+        scopes: Vec<Scope>,
+        config: Arc<Config>,
+        context: Arc<PathContext>,
+    ) -> Self {
+        Self {
             principal,
-            config,
             scopes,
             approved: Vec::new(),
+            config,
+            context,
             rules: OnceLock::new(),
             waypoints: OnceLock::new(),
-        })
+        }
     }
 
+    /// Returns the config as it was when the call was planned.
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// The owner has said yes to these, for this call.
+    /// Adds needs that the owner has approved for this call.
     pub fn approve(&mut self, needs: Vec<Need>) {
-        self.scopes.extend(needs.iter().filter_map(Need::for_one_call));
+        self.scopes.extend(needs.iter().filter_map(Need::scope_for_one_call));
         self.approved.extend(needs);
     }
 
+    /// Lists the needs that the owner has approved for this call.
     pub fn approved(&self) -> &[Need] {
         &self.approved
     }
 
+    /// Says whether a grant or an approval covers `need`.
     pub fn has(&self, need: &Need) -> bool {
-        self.approved.contains(need) || self.scopes.iter().any(|scope| scope.covers(need))
+        self.approved.contains(need) || self.scopes.iter().any(|scope| need.is_covered_by(scope))
     }
 
-    /// [`Self::has`], or the path has been shared since the need was found.
-    pub fn meets(&self, daemon: &Daemon, need: &Need) -> bool {
-        let is_open = |path: &Path, fence: Option<&Path>| {
-            fence != Some(path)
-                && self.rules(daemon).judge(path, Facts::default(), Access::Write) == Standing::Open
-        };
-        self.has(need)
-            || matches!(need, Need::Path { path, fence, .. } if is_open(path, fence.as_deref()))
+    /// Says whether `need` is covered, or is for a path that has been shared since it was found.
+    pub fn meets(&self, need: &Need) -> bool {
+        if self.has(need) {
+            return true;
+        }
+        let Need::Path { path, boundary, .. } = need else { return false };
+        if boundary.as_ref() == Some(path) {
+            // The file itself is sensitive, perhaps for its content, which is not read here.
+            return false;
+        }
+        self.rules().judge(path, FileFacts::default(), Access::Write) == Privacy::Open
     }
 
-    /// What the call lacks to use the resolved `path`, where `found` is or nothing.
+    /// Returns what the call lacks to use `path`. It fails if no agent may ever use it.
     pub fn lacks(
         &self,
-        daemon: &Daemon,
         path: &Path,
         found: Option<&Metadata>,
         access: Access,
     ) -> Result<Option<Need>> {
-        let facts = facts(path, found, access);
-        let rules = self.rules(daemon);
-        if facts.is_hard_linked && found.is_some_and(|found| is_state_file(rules, found)) {
-            return Err(owners_only());
+        let facts = file_facts(path, found, access);
+        if facts.is_hard_linked && found.is_some_and(|file| self.is_state_file(file)) {
+            return Err(owner_only_error());
         }
-        let need = match rules.judge(path, facts, access) {
-            Standing::Open => return Ok(None),
-            Standing::Owner => return Err(owners_only()),
-            Standing::Temporary(need) | Standing::Private(need) if self.has(&need) => {
-                return Ok(None);
-            }
-            Standing::Temporary(need) => match found {
-                Some(found)
-                    if !daemon.journal.made(self.principal, path, &place::identity(found))? =>
-                {
-                    need
-                }
-                _ => return Ok(None),
-            },
-            Standing::Private(need) => need,
-        };
-        Ok(Some(need))
+        match self.rules().judge(path, facts, access) {
+            Privacy::Open => Ok(None),
+            Privacy::Temporary(need) => self.lacks_in_temp_folder(path, found, need),
+            Privacy::Private(need) => Ok(self.unless_covered(need)),
+            Privacy::OwnerOnly => Err(owner_only_error()),
+        }
     }
 
-    /// [`Self::lacks`], for a path that the caller wrote as `written`. A link cannot lend it the temp folder's leave.
+    /// In the temp folder a call may use a new file, or one that its own principal made.
+    fn lacks_in_temp_folder(
+        &self,
+        path: &Path,
+        found: Option<&Metadata>,
+        need: Need,
+    ) -> Result<Option<Need>> {
+        let Some(found) = found else { return Ok(None) };
+        if self.has(&need) {
+            return Ok(None);
+        }
+        let identity = place::identity(found);
+        let is_own = self.context.journal.was_made_by(self.principal, path, &identity)?;
+        Ok(if is_own { None } else { Some(need) })
+    }
+
+    /// Does what [`Self::lacks`] does, for a path that the caller spelled as `written`.
+    ///
+    /// A path that reaches the temp folder through a link does not get that folder's freedom.
     pub fn lacks_as_written(
         &self,
-        daemon: &Daemon,
         written: &Path,
         path: &Path,
         found: Option<&Metadata>,
         access: Access,
     ) -> Result<Option<Need>> {
-        let rules = self.rules(daemon);
-        match rules.judge(path, facts(path, found, access), access) {
-            Standing::Temporary(need) if !self.has(&need) && rules.left_by_link(written, path) => {
-                Ok(Some(need))
-            }
-            _ => self.lacks(daemon, path, found, access),
+        let rules = self.rules();
+        let privacy = rules.judge(path, file_facts(path, found, access), access);
+        if let Privacy::Temporary(need) = privacy
+            && !self.has(&need)
+            && rules.enters_temp_folder_by_link(written, path)
+        {
+            return Ok(Some(need));
         }
+        self.lacks(path, found, access)
     }
 
-    /// The need that a grant of this very folder would meet.
-    pub fn folder_need(&self, daemon: &Daemon, folder: &Path) -> Result<Need> {
-        let rules = self.rules(daemon);
-        let found = place::look(folder).ok().flatten();
-        // A grant may be for a single file, and of a key's file for one that is still to be written.
-        let holds_key = keys::may_hold_key(folder);
-        let facts = Facts {
+    /// Returns the need that a grant of exactly this folder, or file, would meet.
+    pub fn need_to_be_granted(&self, place: &Path) -> Result<Need> {
+        let rules = self.rules();
+        let found = place::look(place).unwrap_or(None);
+        let facts = FileFacts {
             is_folder: true,
             is_hard_linked: found.as_ref().is_some_and(is_hard_linked),
-            holds_key,
-            ..Facts::default()
+            // The grant may be for a key's file that is still to be written.
+            holds_key: keys::may_hold_key(place),
+            is_public_certificate: false,
         };
-        match rules.judge(folder, facts, Access::Write) {
-            Standing::Owner => Err(owners_only()),
-            _ => Ok(rules.need_for_grant(folder, facts)),
+        if rules.judge(place, facts, Access::Write) == Privacy::OwnerOnly {
+            return Err(owner_only_error());
         }
+        Ok(rules.need_for_grant(place, facts))
     }
 
-    /// Gives what the call lacks to put a private key in the file at `path`.
-    pub fn lacks_to_write_key(&self, daemon: &Daemon, path: &Path) -> Option<Need> {
-        let need = self.rules(daemon).need(
-            path,
-            Facts { holds_key: true, ..Facts::default() },
-            Access::Write,
-        );
-        if self.has(&need) { None } else { Some(need) }
+    /// Returns what the call lacks to put a private key in the file at `path`.
+    pub fn lacks_to_write_key(&self, path: &Path) -> Option<Need> {
+        let facts = FileFacts { holds_key: true, ..FileFacts::default() };
+        self.unless_covered(self.rules().need(path, facts, Access::Write))
     }
 
-    /// Gives what the call lacks to put a link in the place of a folder such as `.vscode`, whose files are private.
-    pub fn lacks_to_link(&self, daemon: &Daemon, path: &Path) -> Option<Need> {
-        let rules = self.rules(daemon);
-        if !rules.guards_its_files(path) {
+    /// Returns what the call lacks to put a link at `path`.
+    ///
+    /// This matters in the place of a folder such as `.vscode`, whose files are private.
+    pub fn lacks_to_link(&self, path: &Path) -> Option<Need> {
+        let rules = self.rules();
+        if !rules.is_boundary_for_its_files(path) {
             return None;
         }
-        let need = rules.need_for_grant(path, Facts::default());
-        if self.has(&need) { None } else { Some(need) }
+        self.unless_covered(rules.need_for_grant(path, FileFacts::default()))
     }
 
     /// Says whether a link at `path` would change where a shared, secret or temporary folder is.
-    pub fn is_on_the_way_to_a_rule(&self, daemon: &Daemon, path: &Path) -> bool {
-        let waypoints = self.waypoints.get_or_init(|| self.rules(daemon).waypoints());
+    pub fn would_link_redirect_a_rule(&self, path: &Path) -> bool {
+        let waypoints = self.waypoints.get_or_init(|| self.rules().waypoints());
         waypoints.contains(&fold_path(path))
     }
 
-    fn rules(&self, daemon: &Daemon) -> &PathRules {
+    fn unless_covered(&self, need: Need) -> Option<Need> {
+        if self.has(&need) { None } else { Some(need) }
+    }
+
+    /// Says whether a hard-linked file is, under another name, one of the daemon's own files.
+    fn is_state_file(&self, file: &Metadata) -> bool {
+        let holds_file = |place: &PathBuf| {
+            folder_holds_file(place, file) || folder_holds_file(&place.join("relay"), file)
+        };
+        self.rules().owner_only.iter().any(holds_file)
+    }
+
+    fn rules(&self) -> &PathRules {
         self.rules.get_or_init(|| {
-            PathRules::survey(
-                &daemon.home,
-                daemon.config.path(),
-                &self.config,
-                &spool::folder(&daemon.home, self.principal),
-            )
+            let PathContext { home, config_file, .. } = &*self.context;
+            let spool_folder = spool::folder_of(home, self.principal);
+            PathRules::survey(home, config_file, &self.config, &spool_folder)
         })
     }
 }
 
-fn facts(path: &Path, found: Option<&Metadata>, access: Access) -> Facts {
+fn file_facts(path: &Path, found: Option<&Metadata>, access: Access) -> FileFacts {
     let is_file = found.is_some_and(Metadata::is_file);
-    let holds_key = is_file
-        && keys::may_hold_key(path)
-        && place::open_file(path).map_or(true, |file| keys::holds_key(path, file));
-    let is_public_certificate = keys::is_pem_name(path)
-        && match found {
-            // A link gives away nothing by itself, and what it leads to is judged in its own right.
-            Some(found) => found.is_symlink() || is_file && !holds_key,
-            // New content is judged when it is whole, by `lacks_to_write_key`.
-            None => access == Access::Write,
-        };
-    Facts {
+    let holds_key = is_file && file_holds_key(path);
+    let is_free_of_keys = match found {
+        // A link gives away nothing by itself, and what it leads to is judged in its own right.
+        Some(found) => found.is_symlink() || (is_file && !holds_key),
+        // New content is judged when it is whole, by `lacks_to_write_key`.
+        None => access == Access::Write,
+    };
+    FileFacts {
         is_folder: found.is_some_and(Metadata::is_dir),
         is_hard_linked: found.is_some_and(is_hard_linked),
         holds_key,
-        is_public_certificate,
+        is_public_certificate: is_free_of_keys && keys::is_pem_name(path),
+    }
+}
+
+/// Says whether a file holds a private key. One that might, and cannot be read, is taken to.
+fn file_holds_key(path: &Path) -> bool {
+    if !keys::may_hold_key(path) {
+        return false;
+    }
+    match place::open_file(path) {
+        Ok(file) => keys::holds_key(path, file),
+        Err(_) => true,
     }
 }
 
@@ -202,25 +250,20 @@ fn is_hard_linked(found: &Metadata) -> bool {
     found.is_file() && found.nlink() > 1
 }
 
-/// Whether a file with several names is, under another, one of the daemon's keys or tokens.
-fn is_state_file(rules: &PathRules, found: &Metadata) -> bool {
-    let folders = rules
-        .owners_places()
-        .iter()
-        .flat_map(|place| [place.clone(), place.join("relay")]);
-    folders
-        .filter_map(|folder| adom_transfer::disk::open_ambient(&folder).ok())
-        .any(|folder| {
-            // On Windows a listing's own metadata does not say which file it is.
-            let mut states = folder
-                .entries()
-                .into_iter()
-                .flatten()
-                .filter_map(|entry| folder.symlink_metadata(entry.ok()?.file_name()).ok());
-            states.any(|state| (state.dev(), state.ino()) == (found.dev(), found.ino()))
-        })
+/// Says whether `file` has a name directly in `folder`. A path that is no folder holds nothing.
+fn folder_holds_file(folder: &Path, file: &Metadata) -> bool {
+    let Ok(folder) = disk::open_ambient(folder) else { return false };
+    let Ok(entries) = folder.entries() else { return false };
+    for entry in entries.flatten() {
+        // On Windows a listing's own metadata does not say which file it is.
+        let Ok(other) = folder.symlink_metadata(entry.file_name()) else { continue };
+        if other.dev() == file.dev() && other.ino() == file.ino() {
+            return true;
+        }
+    }
+    false
 }
 
-fn owners_only() -> Error {
+fn owner_only_error() -> Error {
     Error::new(Code::HUMAN_ONLY, "The daemon's keys, config and journal are the owner's alone")
 }

@@ -1,217 +1,166 @@
-//! Questions that await the owner, and answers that await their call.
+//! The list of prompts that await the owner, and of approvals that await their call.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use adom_protocol::{Caller, Code, Error, Result, secret};
+use adom_owner_api::PromptView;
+use adom_protocol::text::clipped;
+use adom_protocol::{Caller, Code, Error, Result};
 use parking_lot::Mutex;
-use tokio::sync::watch;
 
-use super::{Lasting, Need};
-use crate::Principal;
-use crate::call::Live;
-use crate::principal::Origin;
+use super::prompt::{Prompt, PromptState, Question, Subject};
+use crate::calls::ActiveCall;
+use crate::principal::Principal;
+use crate::support::signals::ChangeSignal;
 
-const MAX_PER_PRINCIPAL: usize = 64;
+const MAX_PER_ORIGIN: usize = 64;
+/// A bridge's undeclared verb can have any name, so the log takes only this much of one.
+const MAX_LOGGED_VERB_BYTES: usize = 80;
 
-/// What the owner is asked.
-#[derive(Clone, Debug)]
-pub struct Question {
-    pub origin: Origin,
-    pub caller: Caller,
-    pub verb: String,
-    pub reason: Option<String>,
-    pub detail: String,
-    pub needs: Vec<Need>,
-    pub subject: Subject,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Subject {
-    /// One run of the call with this fingerprint.
-    Call(String),
-    /// A grant, which a plain yes gives for this long.
-    Grant(Lasting),
-}
-
-impl Question {
-    /// The reason may be reworded, or added, on a retry.
-    fn is_same(&self, other: &Self) -> bool {
-        let same_call = || (&self.caller, &self.detail) == (&other.caller, &other.detail);
-        (self.origin.principal, &self.subject, &self.needs)
-            == (other.origin.principal, &other.subject, &other.needs)
-            && (matches!(self.subject, Subject::Grant(_)) || same_call())
-    }
-}
-
-#[derive(Clone)]
-pub enum Stage {
-    Pending,
-    /// Yes, and no call has run on it yet.
-    Approved,
-    /// A grant has come that covers it. That is a yes only while the grant lasts.
-    Covered,
-    /// The yes is spent on this call.
-    Claimed(Arc<Live>),
-    Refused(Error),
-}
-
-pub struct Prompt {
-    pub id: String,
-    pub question: Question,
-    pub expires: SystemTime,
-    pub stage: watch::Sender<Stage>,
-}
-
-impl Prompt {
-    pub fn is_pending(&self) -> bool {
-        matches!(*self.stage.borrow(), Stage::Pending) && !self.has_expired()
-    }
-
-    pub fn has_expired(&self) -> bool {
-        SystemTime::now() >= self.expires
-    }
-
-    fn is_open(&self) -> bool {
-        matches!(*self.stage.borrow(), Stage::Pending | Stage::Approved | Stage::Covered)
-            && !self.has_expired()
-    }
-
-    fn can_be_joined_by(&self, question: &Question) -> bool {
-        self.is_open()
-            && !matches!(*self.stage.borrow(), Stage::Covered)
-            && self.question.is_same(question)
-    }
-
-    /// Spends the yes on `live`, if it is still there to spend.
-    pub fn claim(&self, live: &Arc<Live>) -> bool {
-        self.stage.send_if_modified(|stage| {
-            let available =
-                matches!(stage, Stage::Approved | Stage::Covered) && !self.has_expired();
-            if available {
-                *stage = Stage::Claimed(live.clone());
-            }
-            available
-        })
-    }
-
-    pub async fn expired(&self) {
-        // Timers stand still while the machine sleeps, so the wall clock is looked at again now and then.
-        while let Ok(remaining) = self.expires.duration_since(SystemTime::now()) {
-            tokio::time::sleep(remaining.clamp(Duration::from_millis(1), Duration::from_secs(5)))
-                .await;
-        }
-    }
-}
-
-#[derive(Default)]
+/// The open prompts, oldest first.
 pub struct Prompts {
     open: Mutex<Vec<Arc<Prompt>>>,
-    /// The daemon announces its other changes here too.
-    pub changed: watch::Sender<()>,
+    changes: ChangeSignal,
 }
 
 impl Prompts {
-    /// The prompt, or unspent yes, that an identical call left.
-    pub fn find(&self, question: &Question) -> Option<Arc<Prompt>> {
-        self.open
-            .lock()
-            .iter()
-            .find(|prompt| prompt.can_be_joined_by(question))
-            .cloned()
+    pub(super) fn new(changes: ChangeSignal) -> Self {
+        Self { open: Mutex::default(), changes }
     }
 
-    /// Asks, unless the same is being asked already.
+    /// Asks the owner, unless an identical question is open already. It then returns that prompt.
     pub fn raise(&self, question: Question, lifetime: Duration) -> Result<Arc<Prompt>> {
         let mut open = self.open.lock();
         open.retain(|prompt| prompt.is_open());
         if let Some(same) = open.iter().find(|prompt| prompt.can_be_joined_by(&question)) {
             return Ok(same.clone());
         }
-        if open
-            .iter()
-            .filter(|prompt| prompt.question.origin == question.origin)
-            .count()
-            >= MAX_PER_PRINCIPAL
-        {
-            return Err(Error::new(
-                Code::BUSY,
-                format!("{MAX_PER_PRINCIPAL} prompts already await the owner."),
-            )
-            .hint("Wait for an answer, or ask once for a grant with request_access."));
-        }
-        let (id, expires) = (secret::random_hex::<4>(), SystemTime::now() + lifetime);
-        let prompt =
-            Arc::new(Prompt { id, question, expires, stage: watch::Sender::new(Stage::Pending) });
-        open.push(prompt.clone());
-        self.changed.send_replace(());
 
-        let (expiring, changed) = (prompt.clone(), self.changed.clone());
-        tokio::spawn(async move {
-            let mut stage = expiring.stage.subscribe();
-            tokio::select! {
-                () = expiring.expired() => changed.send_replace(()),
-                _ = stage.wait_for(|stage| !matches!(stage, Stage::Pending)) => {}
-            }
-        });
+        let from_same_origin = open.iter().filter(|open| open.question.origin == question.origin);
+        if from_same_origin.count() >= MAX_PER_ORIGIN {
+            let message = format!("{MAX_PER_ORIGIN} prompts already await the owner.");
+            return Err(Error::new(Code::BUSY, message)
+                .hint("Wait for an answer, or ask once for a grant with request_access."));
+        }
+
+        let prompt = Arc::new(Prompt::new(question, lifetime));
+        open.push(prompt.clone());
+        drop(open);
+
+        let verb = clipped(&prompt.question.verb, MAX_LOGGED_VERB_BYTES);
+        tracing::info!(id = prompt.id, verb, from = prompt.question.origin.name, "prompt raised");
+        self.changes.notify();
+        tokio::spawn(announce_expiry(prompt.clone(), self.changes.clone()));
         Ok(prompt)
     }
 
-    /// Oldest first.
-    pub fn pending(&self) -> Vec<Arc<Prompt>> {
-        self.open
-            .lock()
-            .iter()
-            .filter(|prompt| prompt.is_pending())
-            .cloned()
-            .collect()
+    /// Finds the prompt, or the held approval, that an identical question left.
+    pub(super) fn find_joinable(&self, question: &Question) -> Option<Arc<Prompt>> {
+        let open = self.open.lock();
+        open.iter().find(|prompt| prompt.can_be_joined_by(question)).cloned()
     }
 
+    /// Finds the pending prompt with this id, in any letter case.
+    pub(super) fn find_pending(&self, id: &str) -> Result<Arc<Prompt>> {
+        let mut pending = self.pending().into_iter();
+        pending
+            .find(|prompt| prompt.id.eq_ignore_ascii_case(id))
+            .ok_or_else(|| {
+                let message = format!("No prompt {id:?} is waiting; it may have expired.");
+                Error::new(Code::NOT_FOUND, message)
+                    .hint("`adom-bridge approvals` lists those that are.")
+            })
+    }
+
+    /// Lists the prompts that await the owner, oldest first.
+    pub fn pending(&self) -> Vec<Arc<Prompt>> {
+        let open = self.open.lock();
+        open.iter().filter(|prompt| prompt.is_pending()).cloned().collect()
+    }
+
+    /// Lists one principal's prompts that await the owner, oldest first.
     pub fn pending_of(&self, principal: Principal) -> Vec<Arc<Prompt>> {
         let mut pending = self.pending();
         pending.retain(|prompt| prompt.question.origin.principal == principal);
         pending
     }
 
-    /// A call that runs under a grant is the retry that any yes for it was held for.
-    pub fn spend_held(&self, live: &Arc<Live>, caller: &Caller) {
-        let is_for_it = |question: &Question| {
-            (question.origin.principal, &question.caller) == (live.origin.principal, caller)
-                && matches!(&question.subject, Subject::Call(fingerprint) if *fingerprint == live.fingerprint)
-        };
-        for prompt in self.open.lock().iter().filter(|prompt| is_for_it(&prompt.question)) {
-            prompt.claim(live);
+    /// Describes the prompts that await the owner, oldest first.
+    pub fn views(&self) -> Vec<PromptView> {
+        self.pending().iter().map(|prompt| prompt.view()).collect()
+    }
+
+    /// Spends any approval that is held for a call which is about to run without asking.
+    ///
+    /// That call is the retry which the approval was held for. If the approval stayed, the same
+    /// call could run once more after the grant that let this one run has ended.
+    pub fn spend_held_approvals(&self, call: &Arc<ActiveCall>, caller: &Caller) {
+        for prompt in self.open.lock().iter() {
+            let question = &prompt.question;
+            let Subject::Call(fingerprint) = &question.subject else { continue };
+            let is_for_this_call = *fingerprint == call.fingerprint
+                && question.origin.principal == call.origin.principal
+                && question.caller == *caller;
+            if is_for_this_call {
+                prompt.claim(call);
+            }
         }
     }
 
-    /// Moves the pending prompts that fit to a stage that says yes.
-    pub fn approve(&self, fits: impl Fn(&Prompt) -> bool, yes: &Stage) {
-        let mut open = self.open.lock();
-        for prompt in open.iter().filter(|prompt| prompt.is_pending() && fits(prompt)) {
-            prompt.stage.send_replace(yes.clone());
+    /// Records the owner's approval of a prompt, if it is still pending.
+    pub(super) fn approve(&self, prompt: &Arc<Prompt>) {
+        tracing::info!(id = prompt.id, "prompt approved");
+        self.answer(std::slice::from_ref(prompt), &PromptState::Approved);
+    }
+
+    /// Records that grants have come to cover these prompts, if they are still pending.
+    pub(super) fn mark_covered(&self, prompts: &[Arc<Prompt>]) {
+        for prompt in prompts {
+            tracing::info!(id = prompt.id, "prompt covered by a grant");
         }
-        // A grant is given by now, and no call will come to claim it.
+        self.answer(prompts, &PromptState::Covered);
+    }
+
+    fn answer(&self, answered: &[Arc<Prompt>], approval: &PromptState) {
+        let mut open = self.open.lock();
+        for prompt in open.iter() {
+            let is_answered = answered.iter().any(|other| Arc::ptr_eq(other, prompt));
+            if is_answered && prompt.is_pending() {
+                prompt.state.send_replace(approval.clone());
+            }
+        }
+        // An answered request for a grant is done with, since no call will come to claim it.
         open.retain(|prompt| {
             prompt.is_pending() || matches!(prompt.question.subject, Subject::Call(_))
         });
-        self.changed.send_replace(());
+        self.changes.notify();
     }
 
-    /// Ends the prompts that fit, unspent yeses included, and says how many.
-    pub fn withdraw(&self, fits: impl Fn(&Prompt) -> bool, why: &Error) -> usize {
-        let withdrawn: Vec<_> = self.open.lock().extract_if(.., |prompt| fits(prompt)).collect();
-        let deny = |stage: &mut Stage| {
-            let is_open = matches!(stage, Stage::Pending | Stage::Approved | Stage::Covered);
-            if is_open {
-                *stage = Stage::Refused(why.clone());
+    /// Ends the prompts and the held approvals that match, and returns how many there were.
+    ///
+    /// The calls that wait on them fail with `error`.
+    pub fn withdraw(&self, matches: impl Fn(&Prompt) -> bool, error: &Error) -> usize {
+        let removed: Vec<_> = self.open.lock().extract_if(.., |prompt| matches(prompt)).collect();
+        let mut count = 0;
+        for prompt in removed {
+            let was_open = prompt.refuse(error);
+            if was_open {
+                tracing::info!(id = prompt.id, code = error.code.as_str(), "prompt refused");
+                count += 1;
             }
-            is_open
-        };
-        let count = withdrawn
-            .iter()
-            .filter(|prompt| !prompt.has_expired() && prompt.stage.send_if_modified(deny))
-            .count();
-        self.changed.send_replace(());
+        }
+        self.changes.notify();
         count
+    }
+}
+
+/// Tells the windows when a prompt lapses unanswered, since nothing else happens at that moment.
+async fn announce_expiry(prompt: Arc<Prompt>, changes: ChangeSignal) {
+    tokio::select! {
+        () = prompt.answered() => {}
+        () = prompt.expired() => {
+            tracing::info!(id = prompt.id, "prompt expired");
+            changes.notify();
+        }
     }
 }

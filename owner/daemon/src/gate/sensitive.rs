@@ -1,13 +1,15 @@
-//! The names that a grant of a folder does not reach: secrets, and files that make the owner's tools run code.
+//! The names that a grant of a folder does not reach.
 //!
-//! Every name here is in lower case, and is compared with a folded one.
+//! These are secrets, and start-up files that make the owner's tools run code. Names are compared
+//! in their folded form, which is in lower case.
 
 use std::path::Path;
 
 use adom_changes::Access;
 
-/// Where credentials are kept, under the owner's home. They may be links into a shared folder, which is why the
-/// hidden ones are listed too.
+/// The places under the owner's home folder where credentials are kept.
+///
+/// The hidden ones are listed too, since any of them may be a link into a shared folder.
 pub const SECRET_STORES: &[&str] = &[
     ".ssh",
     ".gnupg",
@@ -38,7 +40,7 @@ pub const SECRET_STORES: &[&str] = &[
     "_netrc",
 ];
 
-/// Files that are secret wherever they are.
+/// The names of files that are secret wherever they are.
 const SECRET_NAMES: &[&str] = &[
     "ntuser.dat",
     "id_rsa",
@@ -52,10 +54,11 @@ const SECRET_NAMES: &[&str] = &[
     "key4.db",
     "wallet.dat",
 ];
+/// The extensions of files that are secret wherever they are.
 const SECRET_ENDINGS: &[&str] =
     &[".pem", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".keychain", ".keychain-db"];
 
-/// Hidden files and folders in which tools keep credentials.
+/// The hidden files and folders in which tools keep credentials.
 const HIDDEN_SECRETS: &[&str] = &[
     ".adom",
     ".authinfo",
@@ -86,15 +89,15 @@ const HIDDEN_SECRETS: &[&str] = &[
     ".trash",
     ".trashes",
 ];
-/// A hidden name that holds one of these is taken to be what it says.
+/// A hidden name that contains one of these is taken for a secret.
 const SECRET_FRAGMENTS: &[&str] =
     &["secret", "token", "credential", "passw", "cookie", "apikey", "_history"];
-/// The same goes for these, but only as whole words: `.api_key` and `.env.local`, and not `.keymap`.
+/// A hidden name with one of these as a whole word is a secret: `.api_key`, but not `.keymap`.
 const SECRET_WORDS: &[&str] = &["auth", "env", "envrc", "key", "keys"];
-/// `.env.example` and its like are made to be published.
+/// A name with one of these endings, such as `.env.example`, is made to be published.
 const SAMPLE_ENDINGS: &[&str] = &[".example", ".sample", ".template", ".dist"];
 
-/// Hidden files and folders that a shell, an editor, a debugger, git or a package manager obeys on finding them.
+/// The hidden files and folders that a shell, an editor or another tool obeys on finding them.
 const HIDDEN_STARTUP_FILES: &[&str] = &[
     // Version control
     ".gitconfig",
@@ -164,32 +167,37 @@ const HIDDEN_STARTUP_FILES: &[&str] = &[
     // File managers
     ".directory",
 ];
-/// A hidden settings file with one of these endings is a program, such as `.eslintrc.js` or `.dir-locals.el`.
+/// A hidden file with one of these endings, such as `.eslintrc.js`, is a program that a tool runs.
 const SCRIPT_ENDINGS: &[&str] = &[".js", ".cjs", ".mjs", ".ts", ".lua", ".el", ".py"];
+/// The endings that editors give their swap and backup copies of a file.
+const BACKUP_ENDINGS: &[&str] = &[".swp", ".swo", "~"];
 
-/// Says whether a file or folder of this name holds keys, so that not even a shared folder inside it is open.
+/// Says whether a file or folder of this name holds keys.
+///
+/// Not even a shared folder that is inside such a folder is open.
 pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
 }
 
-/// Gives the place at which a grant of a folder above stops, if the name of `place` calls for one. That is `place`
-/// itself, or the `.git` or `.vscode` folder that it is in, so that a grant of that folder covers all of its files.
-/// `place` must be folded.
-pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
+/// Returns where a grant of a folder above stops, if the name of `place` makes it stop.
+///
+/// That is `place` itself, or else the `.git` or `.vscode` folder that it is in, so that one grant
+/// of that folder covers all of its files. `place` must be folded.
+pub fn boundary_for(place: &Path, access: Access) -> Option<&Path> {
     let name = place.file_name()?.to_str()?;
-    // This runs for each part of each path in a walk, so the quick comparison of text comes first.
-    let is_this_store =
-        |store: &&str| store.ends_with(name) && store.starts_with('.') && place.ends_with(store);
-    let is_in_hidden_store = SECRET_STORES.iter().any(is_this_store);
-    if is_in_hidden_store || is_sensitive_hidden_name(name) || name.ends_with(".code-workspace") {
+    // Windows' Explorer obeys this file in any folder that it shows.
+    let writes_explorer_settings = name == "desktop.ini" && access == Access::Write;
+    if is_hidden_secret_store(place, name)
+        || is_sensitive_hidden_name(name)
+        || name.ends_with(".code-workspace")
+        || writes_explorer_settings
+    {
         return Some(place);
     }
-    // Windows' Explorer obeys this one unasked.
-    if name == "desktop.ini" && access == Access::Write {
-        return Some(place);
-    }
+
     let parent = place.parent()?;
-    if parent.file_name().is_some_and(|folder| folder == ".vscode") && name != "extensions.json" {
+    let is_in_vscode_folder = parent.file_name().is_some_and(|folder| folder == ".vscode");
+    if is_in_vscode_folder && name != "extensions.json" {
         return Some(parent);
     }
     if is_git_setting(place, name, access) {
@@ -198,32 +206,44 @@ pub fn fence_for(place: &Path, access: Access) -> Option<&Path> {
     None
 }
 
+/// Says whether `place`, whose last name is `name`, is a copy of a store such as `.config/gh`.
+fn is_hidden_secret_store(place: &Path, name: &str) -> bool {
+    // This runs for each name of each path in a walk, so the quick comparisons of text come first.
+    SECRET_STORES
+        .iter()
+        .any(|store| store.ends_with(name) && store.starts_with('.') && place.ends_with(store))
+}
+
 fn is_sensitive_hidden_name(name: &str) -> bool {
     if !name.starts_with('.') {
         return false;
     }
-    // An editor's swap or backup file has the content of the file that it is named after.
-    let edited = name
-        .strip_suffix(".swp")
-        .or(name.strip_suffix(".swo"))
-        .or(name.strip_suffix('~'));
-    if let Some(edited) = edited {
-        let without_dot = edited.get(1..).unwrap_or_default();
-        return is_sensitive_hidden_name(edited)
+    // An editor's copy has the content of the file that it is named after, perhaps with a dot
+    // added.
+    if let Some(original) = BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)) {
+        let without_dot = original.get(1..).unwrap_or_default();
+        return is_sensitive_hidden_name(original)
             || is_sensitive_hidden_name(without_dot)
             || is_secret_name(without_dot);
     }
-    let mut words = name.split(|character: char| !character.is_alphabetic());
-    let holds_secrets = name.starts_with(".trash-")
-        || HIDDEN_SECRETS.contains(&name)
-        || SECRET_FRAGMENTS.iter().any(|fragment| name.contains(fragment))
-        || words.any(|word| SECRET_WORDS.contains(&word));
+
     let runs_code = HIDDEN_STARTUP_FILES.contains(&name) || ends_with_any(name, SCRIPT_ENDINGS);
-    runs_code || holds_secrets && !ends_with_any(name, SAMPLE_ENDINGS)
+    let holds_secrets = suggests_secrets(name) && !ends_with_any(name, SAMPLE_ENDINGS);
+    runs_code || holds_secrets
 }
 
-/// In `.git`, the config and the hooks are closed to reading. All of it is closed to writing, since many of its files
-/// can point git at another config.
+fn suggests_secrets(hidden_name: &str) -> bool {
+    let mut words = hidden_name.split(|character: char| !character.is_alphabetic());
+    hidden_name.starts_with(".trash-")
+        || HIDDEN_SECRETS.contains(&hidden_name)
+        || SECRET_FRAGMENTS.iter().any(|fragment| hidden_name.contains(fragment))
+        || words.any(|word| SECRET_WORDS.contains(&word))
+}
+
+/// Says whether `place` is a part of a `.git` folder that is closed to this kind of access.
+///
+/// The config and the hooks are closed to reading. The whole folder is closed to writing, since
+/// many of its files can point git at another config.
 fn is_git_setting(place: &Path, name: &str, access: Access) -> bool {
     if access == Access::Write {
         return name == ".git";
@@ -231,9 +251,9 @@ fn is_git_setting(place: &Path, name: &str, access: Access) -> bool {
     if !["config", "config.worktree", "hooks"].contains(&name) {
         return false;
     }
-    let mut below_git = place.iter().skip_while(|part| *part != ".git").skip(1);
-    // A branch may have any name.
-    below_git
+    let mut names_below_git = place.iter().skip_while(|part| *part != ".git").skip(1);
+    // `refs` and `logs` hold a file for each branch, and a branch may have any name.
+    names_below_git
         .next()
         .is_some_and(|first| first != "refs" && first != "logs")
 }

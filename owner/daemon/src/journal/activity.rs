@@ -1,146 +1,152 @@
-//! Reading the record of calls. It is searched a stretch at a time, so that a search holds up no call.
+//! Searching and reading the record of calls, which the owner sees as the activity log.
 
+use adom_owner_api::{Activity, ActivityFilter, ActivityKind, ActivityRow};
 use adom_protocol::Result;
-use rusqlite::{OptionalExtension, params};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use rusqlite::{OptionalExtension, Row, params};
 
-use super::{Journal, from_millis, timestamp};
-use crate::Principal;
+use super::database::Journal;
+use crate::principal::Principal;
+use crate::support::clock::{from_millis, timestamp};
 
-const ROWS_AT_ONCE: i64 = 2000;
+/// A search gives up the journal after this many rows, so that it holds up no call for long.
+const ROWS_PER_QUERY: i64 = 2000;
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Activity {
-    pub at: String,
-    pub call_id: String,
-    pub relay: String,
-    pub caller: String,
-    pub verb: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub detail: String,
-    pub outcome: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration_ms: Option<i64>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Logged {
-    /// Also the id of its changes to files.
-    pub row: i64,
-    pub activity: Activity,
-    /// Whether its changes to files have been undone. `None` if it made none.
-    pub is_undone: Option<bool>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Filter {
-    /// `None` for everyone's.
-    #[serde(skip)]
-    pub principal: Option<Principal>,
-    /// In any letter case.
-    pub text: String,
-    pub topics: Option<Vec<String>>,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Kind {
-    #[default]
-    All,
-    FileChanges,
-    Problems,
+/// The rows that a search found.
+pub struct Matches {
+    /// The numbers of the matching rows, newest first.
+    pub rows: Vec<i64>,
+    /// The number of the newest row in the journal, whether or not it matches.
+    pub newest_row: i64,
 }
 
 impl Journal {
-    /// The rows above `after` that fit, newest first, up to `limit`. Also gives the newest row of all.
-    pub fn search(&self, filter: &Filter, after: i64, limit: usize) -> Result<(Vec<i64>, i64)> {
-        let kind = match filter.kind {
-            Kind::All => "1",
-            Kind::FileChanges => "EXISTS (SELECT 1 FROM changes WHERE call = row)",
-            Kind::Problems => "outcome NOT IN ('ok', 'running', 'waiting')",
-        };
-        let select = format!(
-            "SELECT row, iif(?5, concat_ws(' ', origin, caller, verb, reason, detail, outcome), '') FROM calls
-             WHERE row > ?1 AND row <= ?2 AND (?3 IS NULL OR principal = ?3)
-               AND (?4 IS NULL OR topic IN (SELECT value FROM json_each(?4))) AND {kind} ORDER BY row DESC"
-        );
-        let (principal, text) =
-            (filter.principal.map(|principal| principal.to_string()), filter.text.to_lowercase());
-        let topics = filter
-            .topics
-            .as_deref()
-            .map(|topics| serde_json::Value::from(topics).to_string());
-        let ends = "SELECT coalesce((SELECT min(row) FROM calls), 1), coalesce((SELECT max(row) FROM calls), 0)";
-        let (oldest, newest): (i64, i64) =
-            self.with(|db| db.query_row(ends, [], |row| row.try_into()))?;
-        let (mut rows, mut top, floor) = (Vec::new(), newest, after.max(oldest - 1));
+    /// Finds up to `limit` matching rows among those numbered above `after`.
+    ///
+    /// With a `principal`, only that one's calls are searched.
+    pub fn search(
+        &self,
+        principal: Option<Principal>,
+        filter: &ActivityFilter,
+        after: i64,
+        limit: usize,
+    ) -> Result<Matches> {
+        let search = Search::new(principal, filter);
+        let (oldest_row, newest_row) = self.oldest_and_newest_row()?;
+        let floor = after.max(oldest_row - 1);
+
+        let mut rows = Vec::new();
+        let mut top = newest_row;
         while top > floor && rows.len() < limit {
-            let bottom = floor.max(top - ROWS_AT_ONCE);
-            let stretch: Vec<(i64, String)> = self.with(|db| {
-                db.prepare_cached(&select)?
-                    .query_map(params![bottom, top, principal, topics, !text.is_empty()], |row| {
-                        row.try_into()
-                    })?
-                    .collect()
-            })?;
-            // SQLite's own `lower` knows only ASCII.
-            rows.extend(
-                stretch
-                    .into_iter()
-                    .filter(|(_, words)| words.to_lowercase().contains(&text))
-                    .map(|(row, _)| row),
-            );
+            let bottom = floor.max(top - ROWS_PER_QUERY);
+            rows.extend(self.search_between(&search, bottom, top)?);
             top = bottom;
         }
         rows.truncate(limit);
-        Ok((rows, newest))
+        Ok(Matches { rows, newest_row })
     }
 
-    /// Those of the rows that have not been pruned.
-    pub fn logged(&self, rows: &[i64]) -> Result<Vec<Logged>> {
-        let select =
-            "SELECT started, call_id, origin, caller, verb, reason, detail, outcome, duration,
-            (SELECT min(undone) FROM changes WHERE call = row) FROM calls WHERE row = ?";
-        let one = |&row: &i64| {
-            let read = |found: &rusqlite::Row<'_>| {
-                let (
-                    started,
-                    call_id,
-                    relay,
-                    caller,
-                    verb,
-                    reason,
-                    detail,
-                    outcome,
-                    duration_ms,
-                    is_undone,
-                ) = found.try_into()?;
-                let activity = Activity {
-                    at: timestamp(from_millis(started)),
-                    call_id,
-                    relay,
-                    caller,
-                    verb,
-                    reason,
-                    detail,
-                    outcome,
-                    duration_ms,
-                };
-                Ok(Logged { row, activity, is_undone })
-            };
-            self.with(|db| db.prepare_cached(select)?.query_row([row], read).optional())
-                .transpose()
+    /// Reads the rows with these numbers, leaving out any that have been pruned.
+    pub fn activity_rows(&self, numbers: &[i64]) -> Result<Vec<ActivityRow>> {
+        let select = "SELECT row, started, call_id, origin, caller, verb, reason, detail, outcome,
+                duration, (SELECT min(undone) FROM changes WHERE call = row)
+            FROM calls WHERE row = ?";
+        let mut rows = Vec::new();
+        for number in numbers {
+            let row = self.read(|db| {
+                let mut statement = db.prepare_cached(select)?;
+                statement.query_row([number], read_activity_row).optional()
+            })?;
+            rows.extend(row);
+        }
+        Ok(rows)
+    }
+
+    /// Lists up to `limit` calls that mention `text`, newest first.
+    ///
+    /// With a `principal`, only that one's calls are listed.
+    pub fn recent_activity(
+        &self,
+        principal: Option<Principal>,
+        text: String,
+        limit: u32,
+    ) -> Result<Vec<Activity>> {
+        let filter = ActivityFilter { text, ..ActivityFilter::default() };
+        let matches = self.search(principal, &filter, 0, limit as usize)?;
+        let rows = self.activity_rows(&matches.rows)?;
+        Ok(rows.into_iter().map(|row| row.activity).collect())
+    }
+
+    fn oldest_and_newest_row(&self) -> Result<(i64, i64)> {
+        let select = "SELECT coalesce((SELECT min(row) FROM calls), 1),
+                             coalesce((SELECT max(row) FROM calls), 0)";
+        self.read(|db| db.query_row(select, [], |row| row.try_into()))
+    }
+
+    /// Finds the matching rows above `bottom` and up to `top`, newest first.
+    fn search_between(&self, search: &Search, bottom: i64, top: i64) -> Result<Vec<i64>> {
+        let needs_text = !search.text.is_empty();
+        let candidates: Vec<(i64, String)> = self.read(|db| {
+            let mut statement = db.prepare_cached(&search.select)?;
+            let values = params![bottom, top, search.principal, search.topics_json, needs_text];
+            statement.query_map(values, |row| row.try_into())?.collect()
+        })?;
+
+        // The text is compared here, since SQLite's own `lower` knows only ASCII.
+        let matching = candidates
+            .into_iter()
+            .filter(|(_, text)| text.to_lowercase().contains(&search.text));
+        Ok(matching.map(|(row, _)| row).collect())
+    }
+}
+
+/// A filter in the form that the query takes.
+struct Search {
+    /// A query that gives each candidate's number, and its searchable text if that is needed.
+    select: String,
+    principal: Option<String>,
+    topics_json: Option<String>,
+    /// The text to look for, in lower case.
+    text: String,
+}
+
+impl Search {
+    fn new(principal: Option<Principal>, filter: &ActivityFilter) -> Self {
+        let is_of_kind = match filter.kind {
+            ActivityKind::All => "1",
+            ActivityKind::FileChanges => "EXISTS (SELECT 1 FROM changes WHERE call = row)",
+            ActivityKind::Problems => "outcome NOT IN ('ok', 'running', 'waiting')",
         };
-        rows.iter().filter_map(one).collect()
+        let select = format!(
+            "SELECT row, iif(?5, concat_ws(' ', origin, caller, verb, reason, detail, outcome), '')
+             FROM calls
+             WHERE row > ?1 AND row <= ?2
+               AND (?3 IS NULL OR principal = ?3)
+               AND (?4 IS NULL OR topic IN (SELECT value FROM json_each(?4)))
+               AND {is_of_kind}
+             ORDER BY row DESC"
+        );
+        let topics = filter.topics.as_deref().map(serde_json::Value::from);
+        Self {
+            select,
+            principal: principal.map(|principal| principal.to_string()),
+            topics_json: topics.map(|topics| topics.to_string()),
+            text: filter.text.to_lowercase(),
+        }
     }
+}
 
-    /// Newest first.
-    pub fn activity(&self, filter: &Filter, limit: u32) -> Result<Vec<Activity>> {
-        let logged = self.logged(&self.search(filter, 0, limit as usize)?.0)?;
-        Ok(logged.into_iter().map(|logged| logged.activity).collect())
-    }
+fn read_activity_row(row: &Row<'_>) -> rusqlite::Result<ActivityRow> {
+    let started = from_millis(row.get(1)?);
+    let activity = Activity {
+        at: timestamp(started),
+        call_id: row.get(2)?,
+        relay: row.get(3)?,
+        caller: row.get(4)?,
+        verb: row.get(5)?,
+        reason: row.get(6)?,
+        detail: row.get(7)?,
+        outcome: row.get(8)?,
+        duration_ms: row.get(9)?,
+    };
+    Ok(ActivityRow { row: row.get(0)?, activity, is_undone: row.get(10)? })
 }

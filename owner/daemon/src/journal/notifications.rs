@@ -1,86 +1,146 @@
-//! Agents' notifications and the owner's answers, which keep until they are read.
+//! Agents' notifications and the owner's answers to them, which are kept until they are read.
 
 use std::time::SystemTime;
 
 use adom_protocol::Result;
 use adom_protocol::presence::Answer;
-use rusqlite::{OptionalExtension, params};
+use rusqlite::{OptionalExtension, Row, params};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Journal, from_millis, timestamp, to_millis};
-use crate::Principal;
+use super::database::Journal;
+use crate::principal::Principal;
+use crate::support::clock::{from_millis, timestamp, to_millis};
 
-const KEPT_PER_PRINCIPAL: u32 = 1000;
+const MAX_PER_PRINCIPAL: u32 = 1000;
 
+/// The owner's answer to a notification.
 #[derive(Serialize, JsonSchema)]
-pub struct Click {
+pub struct NotificationEvent {
+    /// The notification's id.
     pub id: String,
     /// A button's label; or `clicked` or `dismissed`, for the notification itself.
     pub action: String,
+    /// When the owner answered.
     pub at: String,
 }
 
+/// What has become of a notification.
+#[derive(Debug, PartialEq, Eq)]
+pub enum NotificationState {
+    /// There is no such notification, or its answer has been taken.
+    Unknown,
+    /// The owner has not answered.
+    Pending,
+    /// The owner chose the button with this label, or `clicked` or `dismissed` the notification.
+    Answered(String),
+}
+
 impl Journal {
-    /// Gives its key, which is that of an unanswered one of the same id, so that it takes that one's place.
+    /// Stores a notification, and returns the key under which to show it.
+    ///
+    /// It gets the key of an unanswered one with the same id, so that it replaces that one on the
+    /// screen. The buttons must be the same too, or a click could be read as another button's.
     pub fn add_notification(
         &self,
         principal: Principal,
         id: &str,
         buttons: &[String],
     ) -> Result<i64> {
-        let (principal, buttons) =
-            (principal.to_string(), serde_json::Value::from(buttons).to_string());
-        self.with(|db| {
-            // The key is kept only with the same buttons, so that a click is never read as another's.
-            let same = "SELECT key FROM notifications WHERE principal = ? AND id = ? AND buttons = ? AND action IS NULL ORDER BY key DESC";
-            let key: Option<i64> = db.query_row(same, params![principal, id, buttons], |row| row.get(0)).optional()?;
-            db.execute("UPDATE notifications SET is_asked = 0 WHERE principal = ? AND id = ?", params![principal, id])?;
-            let add = "INSERT OR REPLACE INTO notifications (key, principal, id, buttons) VALUES (?, ?, ?, ?) RETURNING key";
-            let key = db.query_row(add, params![key, principal, id, buttons], |row| row.get(0))?;
-            let prune = "DELETE FROM notifications WHERE key IN (SELECT key FROM notifications WHERE principal = ? ORDER BY key DESC LIMIT -1 OFFSET ?)";
-            db.execute(prune, params![principal, KEPT_PER_PRINCIPAL]).map(|_| key)
+        let find_replaced = "SELECT key FROM notifications
+            WHERE principal = ? AND id = ? AND buttons = ? AND action IS NULL ORDER BY key DESC";
+        let retire_earlier = "UPDATE notifications SET is_asked = 0 WHERE principal = ? AND id = ?";
+        let insert = "INSERT OR REPLACE INTO notifications (key, principal, id, buttons)
+            VALUES (?, ?, ?, ?) RETURNING key";
+        let prune = "DELETE FROM notifications WHERE key IN (
+            SELECT key FROM notifications WHERE principal = ? ORDER BY key DESC LIMIT -1 OFFSET ?)";
+
+        let principal = principal.to_string();
+        let buttons = serde_json::Value::from(buttons).to_string();
+        self.write(|db| {
+            let replaced_key: Option<i64> = db
+                .query_row(find_replaced, params![principal, id, buttons], |row| row.get(0))
+                .optional()?;
+            db.execute(retire_earlier, params![principal, id])?;
+
+            let values = params![replaced_key, principal, id, buttons];
+            let key = db.query_row(insert, values, |row| row.get(0))?;
+            db.execute(prune, params![principal, MAX_PER_PRINCIPAL])?;
+            Ok(key)
         })
     }
 
-    pub fn forget_notification(&self, key: i64) -> Result<()> {
-        self.with(|db| db.execute("DELETE FROM notifications WHERE key = ?", [key]).map(drop))
+    /// Removes a notification that could not be shown.
+    pub fn remove_notification(&self, key: i64) -> Result<()> {
+        self.write(|db| db.execute("DELETE FROM notifications WHERE key = ?", [key]))?;
+        Ok(())
     }
 
+    /// Stores the owner's answer durably, unless the notification has one already.
     pub fn answer_notification(&self, key: i64, answer: Answer) -> Result<()> {
-        let (button, word) = match answer {
-            Answer::Button(index) => (Some(index as i64), None),
-            Answer::Opened => (None, Some("clicked")),
-            Answer::Dismissed => (None, Some("dismissed")),
+        let (action, button_index) = match answer {
+            Answer::Button(index) => (None, Some(index as i64)),
+            Answer::Opened => (Some("clicked"), None),
+            Answer::Dismissed => (Some("dismissed"), None),
         };
-        let update = "UPDATE notifications SET action = coalesce(?, buttons ->> ?), at = ? WHERE key = ? AND action IS NULL";
-        self.durably(|db| {
-            db.execute(update, params![word, button, to_millis(SystemTime::now()), key])
-                .map(drop)
+        let update = "UPDATE notifications SET action = coalesce(?, buttons ->> ?), at = ?
+            WHERE key = ? AND action IS NULL";
+        self.write_durably(|db| {
+            let now = to_millis(SystemTime::now());
+            db.execute(update, params![action, button_index, now, key])?;
+            Ok(())
         })
     }
 
-    /// The answer, which this uses up. `None` if there is no such notification, and `Some(None)` if it is unanswered.
-    pub fn take_response(&self, principal: Principal, id: &str) -> Result<Option<Option<String>>> {
-        let take = "UPDATE notifications SET is_asked = action IS NULL WHERE principal = ? AND id = ? AND is_asked RETURNING action";
-        self.with(|db| {
-            db.query_row(take, params![principal.to_string(), id], |row| row.get(0))
-                .optional()
+    /// Returns the state of one notification. An answer is given only once in this way.
+    pub fn take_notification_answer(
+        &self,
+        principal: Principal,
+        id: &str,
+    ) -> Result<NotificationState> {
+        let take = "UPDATE notifications SET is_asked = action IS NULL
+            WHERE principal = ? AND id = ? AND is_asked RETURNING action";
+        let found: Option<Option<String>> = self.write(|db| {
+            let key = params![principal.to_string(), id];
+            db.query_row(take, key, |row| row.get(0)).optional()
+        })?;
+        Ok(match found {
+            None => NotificationState::Unknown,
+            Some(None) => NotificationState::Pending,
+            Some(Some(action)) => NotificationState::Answered(action),
         })
     }
 
-    /// The answers that have not been taken this way before, oldest first.
-    pub fn drain_clicks(&self, principal: Principal) -> Result<Vec<Click>> {
-        let drain = "UPDATE notifications SET is_drained = 1 WHERE principal = ? AND action NOT NULL AND NOT is_drained RETURNING at, id, action";
-        let mut clicks: Vec<(i64, String, String)> = self.with(|db| {
-            db.prepare(drain)?
-                .query_map([principal.to_string()], |row| row.try_into())?
+    /// Lists the answers that this method has not given before, oldest first.
+    pub fn take_notification_events(&self, principal: Principal) -> Result<Vec<NotificationEvent>> {
+        let take = "UPDATE notifications SET is_drained = 1
+            WHERE principal = ? AND action NOT NULL AND NOT is_drained RETURNING at, id, action";
+        let mut answers: Vec<StoredAnswer> = self.write(|db| {
+            let mut statement = db.prepare(take)?;
+            statement
+                .query_map([principal.to_string()], StoredAnswer::read)?
                 .collect()
         })?;
-        clicks.sort();
-        Ok(clicks
-            .into_iter()
-            .map(|(at, id, action)| Click { id, action, at: timestamp(from_millis(at)) })
-            .collect())
+        answers.sort();
+        Ok(answers.into_iter().map(StoredAnswer::into_event).collect())
+    }
+}
+
+/// An answer as its row holds it. The time comes first, since answers are ordered by it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct StoredAnswer {
+    at_millis: i64,
+    id: String,
+    action: String,
+}
+
+impl StoredAnswer {
+    fn read(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self { at_millis: row.get(0)?, id: row.get(1)?, action: row.get(2)? })
+    }
+
+    fn into_event(self) -> NotificationEvent {
+        let at = timestamp(from_millis(self.at_millis));
+        NotificationEvent { id: self.id, action: self.action, at }
     }
 }

@@ -1,40 +1,50 @@
-//! The owner's pause, kept across restarts.
+//! The owner's choice to pause all agents, which outlasts a restart.
 //!
-//! When the journal cannot be written, an empty file, which needs no room, holds the choice and overrules it.
+//! When the journal cannot be written, the choice is stored as an empty file, which needs no room
+//! on the disk. Such a marker file overrules the journal.
 
 use std::fs::File;
 
 use adom_os::store;
 use adom_protocol::Result;
 
-use super::Journal;
+use super::database::Journal;
 
-const PAUSED: &str = "paused";
-const RESUMED: &str = "resumed";
+const PAUSED_MARKER: &str = "paused";
+const RESUMED_MARKER: &str = "resumed";
 
 impl Journal {
+    /// Says whether the owner's last stored choice was to pause.
     pub fn is_paused(&self) -> Result<bool> {
-        if self.home.join(PAUSED).exists() {
+        if self.home.join(PAUSED_MARKER).exists() {
             return Ok(true);
         }
-        if self.home.join(RESUMED).exists() {
+        if self.home.join(RESUMED_MARKER).exists() {
             return Ok(false);
         }
-        self.in_any_format(|db| db.prepare("SELECT 1 FROM flags WHERE name = 'paused'")?.exists([]))
+        let select = "SELECT 1 FROM flags WHERE name = 'paused'";
+        self.read_in_any_format(|db| db.prepare(select)?.exists([]))
     }
 
-    pub fn save_paused(&self, paused: bool) -> Result<()> {
-        let change = if paused {
-            "INSERT OR IGNORE INTO flags VALUES ('paused')"
+    /// Stores the owner's choice durably.
+    pub fn save_paused(&self, is_paused: bool) -> Result<()> {
+        if is_paused {
+            let insert = "INSERT OR IGNORE INTO flags VALUES ('paused')";
+            self.save_choice(insert, PAUSED_MARKER, RESUMED_MARKER)
         } else {
-            "DELETE FROM flags WHERE name = 'paused'"
-        };
-        let (chosen, other) = if paused { (PAUSED, RESUMED) } else { (RESUMED, PAUSED) };
-        match self.durably(|db| db.execute(change, [])) {
-            Ok(_) => drop(store::remove(&self.home.join(chosen))?),
-            Err(_) => drop(File::create(self.home.join(chosen))?),
+            let delete = "DELETE FROM flags WHERE name = 'paused'";
+            self.save_choice(delete, RESUMED_MARKER, PAUSED_MARKER)
         }
-        store::remove(&self.home.join(other))?;
+    }
+
+    fn save_choice(&self, sql: &str, marker: &str, opposite_marker: &str) -> Result<()> {
+        let written = self.write_durably(|db| db.execute(sql, []));
+        if written.is_ok() {
+            store::remove(&self.home.join(marker))?;
+        } else {
+            File::create(self.home.join(marker))?;
+        }
+        store::remove(&self.home.join(opposite_marker))?;
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::process::Stdio;
 
@@ -9,117 +10,174 @@ use adom_protocol::tunnel::TunnelArgs;
 use adom_protocol::{Code, Error, Result};
 use tokio::process::{Child, Command};
 
-use crate::Cx;
+use crate::verb::Cx;
 
-/// Each with the flag that comes before an `.rdp` file.
-const CLIENTS: [(&str, Option<&str>); 6] = [
-    ("mstsc", None),
-    ("xfreerdp3", None),
-    ("xfreerdp", None),
-    ("sdl-freerdp3", None),
-    ("sdl-freerdp", None),
-    ("remmina", Some("-c")),
+/// The clients to look for on the `PATH`, each with the flags that go before an `.rdp` file.
+const CLIENTS: [(&str, &[&str]); 6] = [
+    ("mstsc", &[]),
+    ("xfreerdp3", &[]),
+    ("xfreerdp", &[]),
+    ("sdl-freerdp3", &[]),
+    ("sdl-freerdp", &[]),
+    ("remmina", &["-c"]),
 ];
+const MAC_APPLICATIONS: [&str; 2] = ["Windows App", "Microsoft Remote Desktop"];
 
-const MAC_CLIENTS: [&str; 2] = ["Windows App", "Microsoft Remote Desktop"];
+const DEFAULT_SIZE: &str = "90%";
+const PERCENTAGES: RangeInclusive<u32> = 10..=100;
+const SIDE_PIXELS: RangeInclusive<u32> = 200..=8192;
 
-pub struct Client {
+/// The values of `screen mode id` in an `.rdp` file.
+const WINDOWED_MODE: u8 = 1;
+const FULLSCREEN_MODE: u8 = 2;
+
+/// A remote desktop client that is installed, and how its window is to open.
+pub struct RdpClient {
+    /// The program that will be run.
     pub program: PathBuf,
     flags: Vec<OsString>,
-    size: Size,
+    size: WindowSize,
+    /// The monitor that the size is measured against. The primary one is 0.
     monitor: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Size {
-    Percent(u32),
-    Exact(u32, u32),
-    Fullscreen,
-}
-
-impl Size {
-    fn of(args: &TunnelArgs) -> Result<Self> {
-        let size = match (
-            args.width,
-            args.height,
-            args.size.as_deref().unwrap_or("90%").trim().to_lowercase().as_str(),
-        ) {
-            (Some(width @ 200..=8192), Some(height @ 200..=8192), _) => {
-                Some(Self::Exact(width, height))
-            }
-            (None, None, "fullscreen") => Some(Self::Fullscreen),
-            (None, None, "maximized") => Some(Self::Percent(100)),
-            (None, None, share) => share
-                .strip_suffix('%')
-                .and_then(|share| share.parse().ok())
-                .filter(|share| (10..=100).contains(share))
-                .map(Self::Percent),
-            _ => None,
-        };
-        size.ok_or_else(|| Error::invalid("Give `size` as 10% to 100%, fullscreen or maximized; or `width` and `height` from 200 to 8192."))
-    }
-
-    fn on(self, (width, height): (u32, u32)) -> (u32, u32) {
-        match self {
-            Self::Percent(share) => (width * share / 100, height * share / 100),
-            Self::Exact(width, height) => (width, height),
-            Self::Fullscreen => (width, height),
-        }
-    }
-}
-
-impl Client {
+impl RdpClient {
+    /// Finds a client, and checks the size that the arguments ask for.
     pub fn find(args: &TunnelArgs) -> Result<Self> {
-        let size = Size::of(args)?;
-        let on_path = CLIENTS.iter().find_map(|(name, flag)| {
-            Some((which::which(name).ok()?, flag.iter().map(OsString::from).collect()))
-        });
-        let bundle = || {
-            MAC_CLIENTS
-                .into_iter()
-                .filter(|_| cfg!(target_os = "macos"))
-                .find_map(adom_os::applications::find)
+        let size = WindowSize::from_args(args)?;
+        let Some((program, flags)) = find_on_path().or_else(find_mac_application) else {
+            let hint = "Ask the owner to install FreeRDP, or on a Mac the Windows App. \
+                        `tunnel open` alone serves any other client.";
+            let message = "The desktop has no remote desktop client.";
+            return Err(Error::new(Code::RDP_CLIENT_NOT_FOUND, message).hint(hint));
         };
-        let opened =
-            || Some(("/usr/bin/open".into(), vec!["-W".into(), "-a".into(), bundle()?.into()]));
-        let (program, flags) = on_path.or_else(opened).ok_or_else(|| {
-            Error::new(Code::RDP_CLIENT_NOT_FOUND, "The desktop has no remote desktop client.")
-                .hint("Ask the owner to install FreeRDP, or on a Mac the Windows App. `tunnel open` alone serves any other client.")
-        })?;
         Ok(Self { program, flags, size, monitor: args.monitor.unwrap_or(0) })
     }
 
-    /// For a blocking thread.
+    /// Starts the client on the tunnel that listens on `port`. It blocks.
     pub fn start(&self, cx: &Cx, port: u16) -> Result<Child> {
-        let mut monitors = cx
-            .desktop()
-            .monitors()
-            .map_err(|cause| Error::new(Code::NO_DISPLAY, cause.message))?;
-        monitors.sort_by_key(|monitor| !monitor.primary);
-        let monitor = monitors.get(self.monitor).ok_or_else(|| {
-            Error::invalid(format!("The desktop has {} monitors, counted from 0.", monitors.len()))
-        })?;
-        let (width, height) = self.size.on((monitor.rect.w, monitor.rect.h));
-        let mode = if self.size == Size::Fullscreen { 2 } else { 1 };
+        let settings = self.settings(self.monitor_size(cx)?, port);
         let (mut file, path) = cx.spool().create(".rdp")?;
-        // The far side is the agent's, so it gets none of this computer's clipboard or disks.
-        write!(
-            file,
-            "full address:s:127.0.0.1:{port}\r\nscreen mode id:i:{mode}\r\ndesktopwidth:i:{width}\r\ndesktopheight:i:{height}\r\n\
-             redirectclipboard:i:0\r\nredirectdrives:i:0\r\n"
-        )?;
+        file.write_all(settings.as_bytes())?;
+
         let mut command = std::process::Command::new(&self.program);
+        command.args(&self.flags).arg(path);
         command
-            .args(&self.flags)
-            .arg(path)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         adom_os::set_env(&mut command, cx.desktop_env());
         adom_os::new_session(&mut command);
-        Command::from(command)
-            .spawn()
-            .map_err(|cause| Error::io(self.program.display(), cause))
+        let spawned = Command::from(command).spawn();
+        spawned.map_err(|cause| Error::io(self.program.display(), cause))
+    }
+
+    /// Returns the width and the height of the chosen monitor.
+    fn monitor_size(&self, cx: &Cx) -> Result<(u32, u32)> {
+        let listed = cx.desktop().monitors();
+        let mut monitors = listed.map_err(|cause| Error::new(Code::NO_DISPLAY, cause.message))?;
+        monitors.sort_by_key(|monitor| !monitor.primary);
+        let Some(monitor) = monitors.get(self.monitor) else {
+            let count = monitors.len();
+            return Err(Error::invalid(format!(
+                "The desktop has {count} monitors, counted from 0."
+            )));
+        };
+        Ok((monitor.rect.w, monitor.rect.h))
+    }
+
+    /// Writes the content of the `.rdp` file.
+    fn settings(&self, monitor_size: (u32, u32), port: u16) -> String {
+        let (width, height) = self.size.in_pixels(monitor_size);
+        let mode = if self.size == WindowSize::Fullscreen {
+            FULLSCREEN_MODE
+        } else {
+            WINDOWED_MODE
+        };
+        // The far side is the agent's, so it gets none of this computer's clipboard or disks.
+        format!(
+            "full address:s:127.0.0.1:{port}\r\n\
+             screen mode id:i:{mode}\r\n\
+             desktopwidth:i:{width}\r\n\
+             desktopheight:i:{height}\r\n\
+             redirectclipboard:i:0\r\n\
+             redirectdrives:i:0\r\n"
+        )
+    }
+}
+
+/// Returns the program and the flags of the first client that is on the `PATH`.
+fn find_on_path() -> Option<(PathBuf, Vec<OsString>)> {
+    for (name, flags) in CLIENTS {
+        let Ok(program) = which::which(name) else { continue };
+        return Some((program, flags.iter().map(OsString::from).collect()));
+    }
+    None
+}
+
+/// Returns the program and the flags that open a Mac's client, and wait for it to quit.
+fn find_mac_application() -> Option<(PathBuf, Vec<OsString>)> {
+    if !cfg!(target_os = "macos") {
+        return None;
+    }
+    let bundle = MAC_APPLICATIONS.into_iter().find_map(adom_os::applications::find)?;
+    Some(("/usr/bin/open".into(), vec!["-W".into(), "-a".into(), bundle.into()]))
+}
+
+/// The size of the client's window.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum WindowSize {
+    PercentOfMonitor(u32),
+    Pixels { width: u32, height: u32 },
+    Fullscreen,
+}
+
+impl WindowSize {
+    fn from_args(args: &TunnelArgs) -> Result<Self> {
+        let size = match (args.width, args.height) {
+            (None, None) => Self::from_name(args.size.as_deref().unwrap_or(DEFAULT_SIZE)),
+            (Some(width), Some(height)) => Self::from_pixels(width, height),
+            _ => None,
+        };
+        size.ok_or_else(|| {
+            Error::invalid(
+                "Give `size` as 10% to 100%, fullscreen or maximized; \
+                 or `width` and `height` from 200 to 8192.",
+            )
+        })
+    }
+
+    fn from_name(name: &str) -> Option<Self> {
+        let percent = match name.trim().to_lowercase().as_str() {
+            "fullscreen" => return Some(Self::Fullscreen),
+            "maximized" => 100,
+            other => other.strip_suffix('%')?.parse().ok()?,
+        };
+        if PERCENTAGES.contains(&percent) {
+            Some(Self::PercentOfMonitor(percent))
+        } else {
+            None
+        }
+    }
+
+    fn from_pixels(width: u32, height: u32) -> Option<Self> {
+        let is_in_range = SIDE_PIXELS.contains(&width) && SIDE_PIXELS.contains(&height);
+        if is_in_range {
+            Some(Self::Pixels { width, height })
+        } else {
+            None
+        }
+    }
+
+    /// Returns the window's width and height on a monitor of this width and height.
+    fn in_pixels(self, (monitor_width, monitor_height): (u32, u32)) -> (u32, u32) {
+        match self {
+            Self::PercentOfMonitor(percent) => {
+                (monitor_width * percent / 100, monitor_height * percent / 100)
+            }
+            Self::Pixels { width, height } => (width, height),
+            Self::Fullscreen => (monitor_width, monitor_height),
+        }
     }
 }
 
@@ -127,16 +185,23 @@ impl Client {
 mod tests {
     use super::*;
 
+    const MONITOR: (u32, u32) = (2560, 1600);
+
+    fn size_for(args: &str) -> Result<(u32, u32)> {
+        let args = serde_json::from_str(args).unwrap();
+        Ok(WindowSize::from_args(&args)?.in_pixels(MONITOR))
+    }
+
     #[test]
-    fn a_size_is_taken_against_the_real_screen() {
-        let on_screen = |args| {
-            Size::of(&serde_json::from_str(args).unwrap())
-                .map(|size| size.on((2560, 1600)))
-                .ok()
-        };
-        assert_eq!(on_screen("{}"), Some((2304, 1440)));
-        assert_eq!(on_screen(r#"{"size":"Fullscreen"}"#), Some((2560, 1600)));
-        assert_eq!(on_screen(r#"{"width":800,"height":600}"#), Some((800, 600)));
-        assert_eq!([r#"{"size":"900%"}"#, r#"{"width":800}"#].map(on_screen), [None, None]);
+    fn a_size_is_measured_against_the_real_monitor() {
+        assert_eq!(size_for("{}"), Ok((2304, 1440)));
+        assert_eq!(size_for(r#"{"size":"Fullscreen"}"#), Ok(MONITOR));
+        assert_eq!(size_for(r#"{"width":800,"height":600}"#), Ok((800, 600)));
+    }
+
+    #[test]
+    fn a_size_that_is_out_of_range_or_incomplete_is_refused() {
+        assert!(size_for(r#"{"size":"900%"}"#).is_err());
+        assert!(size_for(r#"{"width":800}"#).is_err());
     }
 }

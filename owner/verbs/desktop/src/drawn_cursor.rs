@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use adom_daemon::Cx;
-use adom_daemon::front::Overlays;
+use adom_daemon::gui::{OverlayChange, Overlays};
 use adom_platform::Point;
 use adom_protocol::Result;
 use adom_protocol::presence::Cursor;
@@ -48,7 +48,8 @@ impl CursorArgs {
                 point.map(|point| (Cursor { tip: [point.x, point.y], label }, self.expiry()));
             Ok(std::mem::take(&mut overlays.cursor_expired))
         };
-        let (had_expired, is_withheld) = cx.daemon().change_overlays(change).await?;
+        let OverlayChange { value: had_expired, is_withheld } =
+            cx.services().change_overlays(change).await?;
 
         let hint = if had_expired { Some(EXPIRED_HINT) } else { None };
         Ok(CursorUpdate { hint, is_withheld })

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Command;
 
-use adom_daemon::{Cx, Outlasting, Plan, Verb};
+use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Class, Error, Result, VerbSpec};
 use portable_pty::PtySize;
 use schemars::JsonSchema;
@@ -123,17 +123,15 @@ fn may_set_variable(name: &str, value: &str) -> bool {
 
 async fn run(cx: Cx, planned: Planned) -> Result<Started> {
     let registration = Tracker::register(&cx);
-    let outlasting = cx.outlast()?;
-    cx.blocking(move |cx| start_job(cx, planned, registration, outlasting))
-        .await
+    cx.blocking(move |cx| start_job(cx, planned, registration)).await
 }
 
 fn start_job(
     cx: &Cx,
     Planned { executable, cwd, args }: Planned,
     registration: Registration,
-    outlasting: Outlasting,
 ) -> Result<Started> {
+    let outlasting = cx.outlast()?;
     let mut command = match executable {
         Executable::Shell(command) => *command,
         Executable::Program(program) => command_for(&program.into_path()?),

@@ -17,8 +17,8 @@ pub fn verb() -> Verb {
 
     // A pause kills what is running. It spares what finished commands left behind, since that may
     // be an application that the owner is working in.
-    Verb::new(spec, run).works_paused().on_halt(|daemon| {
-        let tracker = daemon.shared::<Tracker>();
+    Verb::new(spec, run).works_paused().on_halt(|services| {
+        let tracker = services.shared::<Tracker>();
         Box::pin(async move {
             tracker.kill_running(|_| true).await;
         })

@@ -30,7 +30,8 @@ pub fn verbs() -> Vec<Verb> {
              Use batch, so that no other agent's input comes between.",
         )
         .example(r#"{"action":"down","x":100,"y":200}"#);
-    let verb = Verb::new(spec, mouse).on_halt(|daemon| Box::pin(release_on_halt(daemon.shared())));
+    let verb =
+        Verb::new(spec, mouse).on_halt(|services| Box::pin(release_on_halt(services.shared())));
     vec![verb]
 }
 

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use adom_daemon::front::Overlays;
+use adom_daemon::gui::Overlays;
 use adom_daemon::{Cx, Verb};
 use adom_protocol::presence::Caption;
 use adom_protocol::text::clipped;
@@ -29,8 +29,8 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::passive("notifications", "desktop_caption", summary)
         .notes("It is withheld while the owner has a prompt open, and a pause clears it.")
         .example(r#"{"text":"Step 1: open the board","position":"top"}"#);
-    let verb = Verb::new(spec, caption).on_halt(|daemon| {
-        daemon.clear_overlays();
+    let verb = Verb::new(spec, caption).on_halt(|services| {
+        services.clear_overlays();
         Box::pin(async {})
     });
     vec![verb]
@@ -125,9 +125,9 @@ struct Reply {
 }
 
 async fn caption(cx: Cx, args: Args) -> Result<Reply> {
-    let changing = cx.daemon().change_overlays(|overlays| apply(&args, overlays));
-    let (captions, withheld) = changing.await?;
-    Ok(Reply { captions, withheld })
+    let changing = cx.services().change_overlays(|overlays| apply(&args, overlays));
+    let change = changing.await?;
+    Ok(Reply { captions: change.value, withheld: change.is_withheld })
 }
 
 /// Shows or hides captions, and returns the ids of those that remain.

@@ -66,7 +66,7 @@ async fn show_or_hide(cx: Cx, args: Args) -> Result<Reply> {
     let update = cursor.place(&cx, tip).await?;
     Ok(Reply {
         visible: tip.is_some() && !update.is_withheld,
-        hwnd: cx.daemon().cursor_window(),
+        hwnd: cx.services().cursor_window(),
         hint: update.hint,
     })
 }

@@ -1,6 +1,6 @@
 //! `desktop_taskbar`, which shows a few characters beside the tray item or flashes a window.
 
-use adom_daemon::front::Overlays;
+use adom_daemon::gui::Overlays;
 use adom_daemon::{Cx, Verb};
 use adom_platform::WindowChange;
 use adom_protocol::text::{clipped, visible};
@@ -73,7 +73,7 @@ async fn update_taskbar(cx: Cx, args: Args) -> Result<Reply> {
     }
 
     let has_tray_text = badge.is_some() || progress.is_some();
-    if has_tray_text && cx.daemon().has_windows() {
+    if has_tray_text && cx.services().has_windows() {
         let mut parts = Vec::new();
         if let Some(badge) = badge {
             parts.push(badge.to_text());
@@ -105,6 +105,6 @@ async fn set_tray_text(cx: &Cx, text: &str) -> Result<()> {
         overlays.badge = badge;
         Ok(())
     };
-    cx.daemon().change_overlays(change).await?;
+    cx.services().change_overlays(change).await?;
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! `desktop_recorder_open` and `desktop_recorder_close`, which let an agent record several videos
 //! with one permission.
 
-use adom_daemon::front::wire::Role;
-use adom_daemon::{Cx, Daemon, Verb};
+use adom_daemon::gui::Role;
+use adom_daemon::{Cx, Services, Verb};
 use adom_protocol::args::Nothing;
 use adom_protocol::{Class, Result};
 
@@ -24,8 +24,8 @@ fn open_verb() -> Verb {
         .notes("It closes after 2 hours, on a pause, or when the owner presses Stop.")
         .example(r#"{"reason":"Record the DRC walk-through."}"#);
     Verb::new(spec, open)
-        .on_halt(|daemon| {
-            close_indicator(daemon);
+        .on_halt(|services| {
+            close_indicator(services);
             Box::pin(async {})
         })
         .capability("recording", can_record)
@@ -41,8 +41,8 @@ fn can_record(cx: &Cx) -> bool {
     find_ffmpeg().is_ok() && capture::is_supported(cx)
 }
 
-fn close_indicator(daemon: &Daemon) {
-    if let Some(indicator) = daemon.window(Role::Recorder) {
+fn close_indicator(services: &Services) {
+    if let Some(indicator) = services.window(Role::Recorder) {
         indicator.close();
     }
 }

@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_daemon::front::Window;
-use adom_daemon::front::wire::{Recording, Role};
-use adom_daemon::{Cx, Daemon, Principal};
+use adom_daemon::gui::{Recording, Role, Window};
+use adom_daemon::{Cx, Principal, Services};
 use adom_platform::WindowId;
 use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
@@ -134,9 +133,9 @@ impl Recorder {
             reason: reason.to_owned(),
             since: None,
         };
-        let daemon = cx.daemon().clone();
-        let indicator = daemon.open_window(Role::Recorder)?;
-        daemon.set_recording(Some(notice.clone()));
+        let services = cx.services().clone();
+        let indicator = services.open_window(Role::Recorder)?;
+        services.set_recording(Some(notice.clone()));
 
         *current = Some(Session {
             principal: cx.principal(),
@@ -144,12 +143,12 @@ impl Recorder {
             notice,
             scope,
         });
-        tokio::spawn(self.clone().end_session_with(indicator.clone(), daemon));
+        tokio::spawn(self.clone().end_session_with(indicator.clone(), services));
         Ok(indicator)
     }
 
     /// Waits for the indicator to go or the session to time out, and then stops any recording.
-    async fn end_session_with(self: Arc<Self>, indicator: Window, daemon: Arc<Daemon>) {
+    async fn end_session_with(self: Arc<Self>, indicator: Window, services: Arc<Services>) {
         let waited = tokio::time::timeout(SESSION_TIMEOUT, indicator.gone()).await;
         if waited.is_err() {
             tracing::info!("the recording session timed out");
@@ -165,7 +164,7 @@ impl Recorder {
         }
         *current = None;
         self.request_stop();
-        daemon.set_recording(None);
+        services.set_recording(None);
     }
 
     /// Ends the caller's session, if it has one, and waits until the indicator has gone.
@@ -197,7 +196,7 @@ impl Recorder {
             return Err(Error::new(Code::DENIED, "The owner stopped the recording."));
         };
         let since = Some(jiff::Timestamp::now());
-        cx.daemon()
+        cx.services()
             .set_recording(Some(Recording { since, ..session.notice.clone() }));
         *self.video.lock() = Some(AgentVideo { principal: cx.principal(), video });
         Ok(())
@@ -211,7 +210,7 @@ impl Recorder {
             session.indicator.close();
         }
         let notice = current.as_ref().map(|session| session.notice.clone());
-        cx.daemon().set_recording(notice);
+        cx.services().set_recording(notice);
     }
 
     /// Hands over the latest video, if it is the caller's.

@@ -36,8 +36,8 @@ fn watch_verb() -> Verb {
     let spec = spec::passive("ui", "desktop_ui_watch", summary)
         .notes("A watch that is not read for 10 minutes ends, and so does every watch on a pause.")
         .example(r#"{"window":"KiCad","events":["windowOpened"]}"#);
-    Verb::new(spec, start_watch).on_halt(|daemon| {
-        daemon.shared::<Watches>().running.lock().clear();
+    Verb::new(spec, start_watch).on_halt(|services| {
+        services.shared::<Watches>().running.lock().clear();
         Box::pin(async {})
     })
 }

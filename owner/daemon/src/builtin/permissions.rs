@@ -1,0 +1,301 @@
+//! The verbs by which an agent sees its permissions, asks for more, and gives them up.
+//!
+//! None of them can give an agent a permission by itself.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use adom_changes::place::{about, resolve};
+use adom_owner_api::{GrantDuration, GrantView, Scope, expand_path};
+use adom_protocol::args::{Nothing, OneOrMany};
+use adom_protocol::{Class, Code, Error, Result, VerbSpec};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::gate::{Prompt, Question, Subject, approval, paused_error};
+use crate::permission::{Grant, Holder, Need};
+use crate::principal::Principal;
+use crate::services::Services;
+use crate::verb::{Cx, Verb};
+
+const MAX_SCOPES_PER_REQUEST: usize = 20;
+/// This is a minute more than a prompt waits by default.
+const REQUEST_TIMEOUT_SECONDS: u64 = 660;
+const OWNER_IS_ASKED_HINT: &str =
+    "The owner is being asked. Tell them, and retry your verb once they approve.";
+
+/// Declares the verbs of the `permissions` topic.
+pub fn verbs() -> Vec<Verb> {
+    let spec = |name, summary| VerbSpec::new("permissions", name, summary);
+    let permissions_spec = spec(
+        "permissions",
+        "Show what you may do without asking, and your prompts that await the owner.",
+    );
+    let request_access_spec = spec(
+        "request_access",
+        "Ask the owner for folders and permission classes in one prompt, and wait for the answer.",
+    )
+    .notes("Needs a reason. A folder is narrower than any class, and more likely to be allowed.")
+    .example(r#"{"folders":["~/boards/rev-b"],"for":"24h","reason":"Review the rev B layout."}"#)
+    .timeout(REQUEST_TIMEOUT_SECONDS);
+    let request_everything_spec = spec(
+        "request_shell_approval",
+        "Ask the owner to allow everything for an hour, without waiting for the answer.",
+    )
+    .example(r#"{"reason":"Set up the toolchain."}"#);
+    let auto_approve_spec =
+        spec("shell_auto_approve", "Give up your grants. Only the owner can use it to grant.")
+            .notes("An agent that tries to grant gets human_only, and the owner is asked instead.")
+            .example(r#"{"duration_secs":0}"#);
+    let revoke_spec = spec(
+        "desktop_revoke_approvals",
+        "End your grants, and any that all agents share, and withdraw your pending prompts.",
+    );
+
+    vec![
+        Verb::new(permissions_spec, permissions).quiet(),
+        Verb::new(request_access_spec, request_access),
+        Verb::new(request_everything_spec, request_shell_approval),
+        Verb::new(auto_approve_spec, shell_auto_approve).works_paused(),
+        Verb::new(revoke_spec, revoke_approvals).works_paused(),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Permissions {
+    /// The classes that never ask.
+    allowed: Vec<String>,
+    /// The folders open without a grant, less secrets and start-up files. New temp files are too.
+    folders: Vec<String>,
+    /// The grants that you have.
+    grants: Vec<GrantView>,
+    /// The classes that would prompt.
+    asks: Vec<String>,
+    /// The ids of your prompts that await the owner.
+    pending: Vec<String>,
+    /// Whether the owner has paused all agents.
+    paused: bool,
+}
+
+async fn permissions(cx: Cx, _: Nothing) -> Result<Permissions> {
+    let Services { config, gate, .. } = &**cx.services();
+    let clearance = cx.clearance()?;
+    let mut asking_classes = vec![Class::Private, Class::Input, Class::Execute];
+    asking_classes.retain(|class| !clearance.has(&Need::Class(class.clone())));
+    let prompts = gate.prompts.pending_of(cx.principal());
+
+    Ok(Permissions {
+        allowed: vec![Class::Observe.into(), Class::Files.into()],
+        folders: config.last_good().open_folders(),
+        grants: own_grants(&cx),
+        asks: asking_classes.into_iter().map(String::from).collect(),
+        pending: prompts.iter().map(|prompt| prompt.id.clone()).collect(),
+        paused: gate.is_paused(),
+    })
+}
+
+fn own_grants(cx: &Cx) -> Vec<GrantView> {
+    let grants = &cx.services().gate.grants;
+    grants
+        .held_by(cx.principal())
+        .iter()
+        .map(|grant| grants.view(grant))
+        .collect()
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct AccessArgs {
+    /// The classes to ask for, of private, input, execute and app:<bridge>.
+    #[schemars(extend("aliases" = ["class"]))]
+    classes: Option<OneOrMany<String>>,
+    /// The folders on the desktop to ask for.
+    #[schemars(extend("aliases" = ["folder", "paths", "path"]))]
+    folders: Option<OneOrMany<String>>,
+    /// How long the grants last: 1h (default), 24h or always.
+    #[serde(rename = "for")]
+    duration: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Grants {
+    /// The grants that you have now.
+    grants: Vec<GrantView>,
+}
+
+async fn request_access(cx: Cx, args: AccessArgs) -> Result<Grants> {
+    let duration = match &args.duration {
+        Some(text) => text.parse()?,
+        None => GrantDuration::HOUR,
+    };
+    let classes = args.classes.map(OneOrMany::into_vec).unwrap_or_default();
+    let folders = args.folders.map(OneOrMany::into_vec).unwrap_or_default();
+    if !(1..=MAX_SCOPES_PER_REQUEST).contains(&(classes.len() + folders.len())) {
+        let message = format!("Name 1 to {MAX_SCOPES_PER_REQUEST} `classes` or `folders`.");
+        return Err(Error::invalid(message));
+    }
+
+    let needs = cx.blocking(move |cx| unmet_needs(cx, &classes, &folders)).await?;
+    if !needs.is_empty() {
+        if cx.reason().is_none() {
+            return Err(Error::new(Code::REASON_REQUIRED, "The owner needs a reason.")
+                .hint(r#"Add "reason": one plain sentence."#));
+        }
+        let prompt = ask_for_grant(&cx, needs, duration)?;
+        approval::wait_for_grant(cx.call(), &prompt).await?;
+    }
+    Ok(Grants { grants: own_grants(&cx) })
+}
+
+/// Works out which of the requested classes and folders the caller does not have. It blocks.
+fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Need>> {
+    let clearance = cx.clearance()?;
+    let mut needs = Vec::new();
+    for name in classes {
+        let class: Class = name.parse()?;
+        if class == Class::Owner {
+            return Err(Error::new(Code::HUMAN_ONLY, "The owner's powers are never granted."));
+        }
+        if class.asks() {
+            needs.push(Need::Class(class));
+        }
+    }
+    for text in folders {
+        let folder = expand_path(text)?;
+        let need = clearance.need_to_be_granted(&resolve(&folder)?);
+        needs.push(need.map_err(|error| about(&folder, error))?);
+    }
+    needs.retain(|need| !clearance.meets(need));
+    Ok(needs)
+}
+
+/// Raises a prompt whose plain approval grants `needs` for `duration`.
+fn ask_for_grant(cx: &Cx, needs: Vec<Need>, duration: GrantDuration) -> Result<Arc<Prompt>> {
+    let gate = &cx.services().gate;
+    // `shell_auto_approve` works during a pause, but must not ask for anything then.
+    if gate.is_paused() {
+        return Err(paused_error());
+    }
+    let scopes = needs.iter().filter_map(Need::scope_to_grant);
+    let meanings: Vec<_> = scopes.map(|scope| scope.meaning()).collect();
+    let question = Question {
+        origin: cx.call().origin.clone(),
+        caller: cx.caller().clone(),
+        verb: cx.call().verb.clone(),
+        reason: cx.reason().map(str::to_owned),
+        detail: meanings.join("\n"),
+        needs,
+        subject: Subject::Grant(duration),
+    };
+    gate.prompts
+        .raise(question, cx.clearance()?.config().prompt_lifetime())
+}
+
+/// Asks the owner to allow everything. A plain approval gives an hour, whatever was asked for.
+fn ask_for_everything(cx: &Cx) -> Result<Arc<Prompt>> {
+    ask_for_grant(cx, vec![Need::Everything], GrantDuration::HOUR)
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Requested {
+    /// Whether everything is allowed already.
+    approved: bool,
+    /// Whether the owner is being asked.
+    pending: bool,
+    /// The id of the prompt, while it is pending.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_id: Option<String>,
+    /// What to do next.
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
+}
+
+async fn request_shell_approval(cx: Cx, _: Nothing) -> Result<Requested> {
+    if cx.clearance()?.has(&Need::Everything) {
+        return Ok(Requested { approved: true, pending: false, prompt_id: None, hint: None });
+    }
+    let prompt = ask_for_everything(&cx)?;
+    Ok(Requested {
+        approved: false,
+        pending: true,
+        prompt_id: Some(prompt.id.clone()),
+        hint: Some(OWNER_IS_ASKED_HINT),
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct AutoApproveArgs {
+    /// How long to allow everything. 0 gives up every grant.
+    #[schemars(extend("aliases" = ["durationSecs"]))]
+    duration_secs: Option<u32>,
+    /// Whether to allow everything for good. false gives up every grant.
+    permanent: Option<bool>,
+}
+
+impl AutoApproveArgs {
+    /// Returns how long everything is to be allowed, or `None` if every grant is to be given up.
+    fn duration(&self) -> Result<Option<GrantDuration>> {
+        match (self.permanent, self.duration_secs) {
+            (Some(true), _) => Ok(Some(GrantDuration::Always)),
+            (_, Some(seconds @ 1..)) => {
+                Ok(Some(GrantDuration::For(Duration::from_secs(seconds.into()))))
+            }
+            (None, None) => Err(Error::invalid("Give `duration_secs` or `permanent`.")
+                .hint("`permissions` shows what you have.")),
+            (Some(false), _) | (_, Some(0)) => Ok(None),
+        }
+    }
+}
+
+async fn shell_auto_approve(cx: Cx, args: AutoApproveArgs) -> Result<Grants> {
+    let Some(duration) = args.duration()? else {
+        cx.blocking(give_up_grants).await?;
+        return Ok(Grants { grants: Vec::new() });
+    };
+    if cx.principal() != Principal::Owner {
+        let prompt = ask_for_everything(&cx)?;
+        return Err(Error::new(Code::HUMAN_ONLY, "Only the owner can grant.")
+            .with("promptId", &prompt.id)
+            .hint(OWNER_IS_ASKED_HINT));
+    }
+    cx.blocking(move |cx| grant_everything(cx.services(), duration))
+        .await?;
+    Ok(Grants { grants: own_grants(&cx) })
+}
+
+/// Allows every agent everything. A grant for good is kept in the config. It blocks.
+fn grant_everything(services: &Services, duration: GrantDuration) -> Result<()> {
+    if duration != GrantDuration::Always {
+        return services.gate.grant(Holder::Everyone, &[Scope::Everything], duration);
+    }
+    services.config.edit(|config| {
+        config.preferences.shell_auto_approve_permanent = true;
+        Ok(())
+    })?;
+    services.gate.grants.clear_launch_grant();
+    Ok(())
+}
+
+#[derive(Serialize, JsonSchema)]
+struct GivenUp {
+    /// How many grants were ended.
+    revoked: usize,
+    /// How many prompts were withdrawn.
+    denied: usize,
+}
+
+async fn revoke_approvals(cx: Cx, _: Nothing) -> Result<GivenUp> {
+    cx.blocking(give_up_grants).await
+}
+
+/// Withdraws the caller's prompts, and ends every grant that it can use. It blocks.
+fn give_up_grants(cx: &Cx) -> Result<GivenUp> {
+    let is_callers = |grant: &Grant| match grant.holder {
+        Holder::Everyone => true,
+        Holder::One(principal) => cx.owns(principal),
+    };
+    let denied = cx.withdraw_own_prompts(|_| true);
+    let revoked = cx.services().gate.grants.revoke(is_callers)?;
+    Ok(GivenUp { revoked, denied })
+}

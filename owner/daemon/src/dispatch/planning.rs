@@ -1,0 +1,134 @@
+//! The second stage of a call: having its verb declare what it will do, and finding what it lacks.
+
+use std::time::Duration;
+
+use adom_log::LogError;
+use adom_platform::{Chord, Desktop};
+use adom_protocol::args::OneOrMany;
+use adom_protocol::{Class, Error, Fields, Offered, Result, Transfer};
+use serde::Deserialize;
+
+use super::details::CallDetails;
+use super::validation::Arguments;
+use crate::calls::Delegation;
+use crate::gate::Clearance;
+use crate::permission::Need;
+use crate::services::Services;
+use crate::verb::{Job, Plan, PlanOutcome};
+
+/// A call that is ready to run, once the owner has approved any needs that it has.
+pub struct PlannedCall {
+    /// The permissions that the call lacks.
+    pub needs: Vec<Need>,
+    /// Whether files will travel to or from the caller.
+    pub moves_files: bool,
+    /// How long the caller will wait for an answer, if it gave `waitSeconds`.
+    pub max_wait: Option<Duration>,
+    job: Job,
+    clearance: Result<Clearance>,
+    /// The needs that the call gets without asking, because a class stands in for them.
+    waived_needs: Vec<Need>,
+}
+
+impl PlannedCall {
+    /// Says whether the owner has to approve the call.
+    pub fn must_ask(&self) -> bool {
+        !self.needs.is_empty()
+    }
+
+    /// Returns how long a prompt for this call waits for the owner.
+    pub fn prompt_lifetime(&self) -> Result<Duration> {
+        let clearance = self.clearance.as_ref().map_err(Error::clone)?;
+        Ok(clearance.config().prompt_lifetime())
+    }
+
+    /// Returns the job, with a clearance that covers all its needs. Only an allowed call gets here.
+    pub fn into_approved(mut self) -> (Job, Result<Clearance>) {
+        if let Ok(clearance) = &mut self.clearance {
+            clearance.approve(self.needs);
+            clearance.approve(self.waived_needs);
+        }
+        (self.job, self.clearance)
+    }
+}
+
+/// Plans a call, and adds its timeout and its description to `details`. It blocks.
+pub fn plan_call(
+    services: &Services,
+    details: &CallDetails,
+    arguments: Arguments,
+    offered: &[Offered],
+) -> Result<PlannedCall> {
+    let CallDetails { call, verb, .. } = details;
+    let Arguments { fields, options } = arguments;
+    // A broken config fails only the calls that turn out to need their clearance.
+    let clearance = clearance_of(services, details);
+
+    let mut plan = Plan::new(services, call, &clearance, offered);
+    if !verb.plans_its_class {
+        plan.need(required_class(&services.desktop, details, &fields))?;
+    }
+    let job = verb.plan(fields, &mut plan)?;
+    let PlanOutcome { needs, waived_needs, shown, timeout, moves_files } = plan.into_outcome();
+
+    if let Some(timeout) = options.timeout()?.or(timeout) {
+        details.set_timeout(timeout);
+    }
+    if !shown.is_empty() {
+        details.set_description(shown.join("\n"));
+    }
+    Ok(PlannedCall {
+        needs,
+        moves_files: moves_files || verb.spec.transfer != Transfer::None,
+        max_wait: options.wait()?,
+        job,
+        clearance,
+        waived_needs,
+    })
+}
+
+/// Works out what a call may do. A bridge's callback also has the approvals of the call it serves.
+fn clearance_of(services: &Services, details: &CallDetails) -> Result<Clearance> {
+    let mut clearance = services.gate.clearance(details.call.origin.principal)?;
+    if let Some(delegation) = &details.call.delegation {
+        clearance.approve(delegation.approved());
+    }
+    Ok(clearance)
+}
+
+/// Returns the permission class that a call needs, which is usually its verb's.
+///
+/// A bridge's input to its own application needs only that application's class.
+fn required_class(desktop: &Desktop, details: &CallDetails, args: &Fields) -> Class {
+    if let Some(delegation) = &details.call.delegation
+        && details.verb.is_confined_to_hwnd
+        && reaches_only_own_app(desktop, delegation, args)
+    {
+        return delegation.app_class();
+    }
+    details.verb.spec.class.clone()
+}
+
+/// Says whether input with these arguments can reach only a window of the bridge's application.
+fn reaches_only_own_app(desktop: &Desktop, delegation: &Delegation, args: &Fields) -> bool {
+    let Some(hwnd) = args.get("hwnd").and_then(|hwnd| hwnd.as_u64()) else { return false };
+    // A `ref` names a control, which may be in any window.
+    if args.contains_key("ref") || presses_system_shortcut(args) {
+        return false;
+    }
+    let listed = delegation.app_windows(desktop);
+    let windows = listed.or_debug("cannot list a bridge's windows").unwrap_or_default();
+    windows.iter().any(|window| window.id.0 == hwnd)
+}
+
+/// Says whether the `keys` argument has a chord that the system takes, whichever window is active.
+///
+/// Keys that cannot be parsed count as harmless, since the verb refuses them.
+fn presses_system_shortcut(args: &Fields) -> bool {
+    let Some(keys) = args.get("keys") else { return false };
+    let Ok(keys) = OneOrMany::<String>::deserialize(keys) else { return false };
+    let Ok(chords) = Chord::parse_all(&keys.into_vec()) else { return false };
+    chords
+        .iter()
+        .any(|chord| chord.is_the_systems(cfg!(target_os = "macos")))
+}

@@ -1,0 +1,125 @@
+//! Finding where on the disk the places are that the path rules name.
+//!
+//! This is done afresh for each call, since any of them may be a link, or may have become one.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use adom_changes::place::{resolve, resolve_entry};
+use adom_os::Home;
+use adom_os::names::fold_path;
+use adom_owner_api::expand_path;
+
+use super::path_rules::{PathRules, is_hidden};
+use super::sensitive::SECRET_STORES;
+use crate::config::Config;
+use crate::support::system::{downloads, entries_of};
+
+/// The most links that are followed from one place, which is the system's own limit.
+const MAX_LINKS: usize = 40;
+
+impl PathRules {
+    /// Looks at the disk, and makes the rules for a caller with this spool folder.
+    pub fn survey(state: &Home, config_file: &Path, config: &Config, spool: &Path) -> Self {
+        let home = Home::of_user().unwrap_or_default();
+        let program = adom_os::program().ok();
+
+        let owner_only = vec![state.root().to_owned(), home.join(".adom"), config_file.to_owned()];
+        let open = open_folders(config);
+        let temporary = temp_folders();
+        let secret_stores = secret_stores(&home, program);
+        let linked_dotfiles = dotfile_links(&home);
+
+        Self {
+            owner_only: resolve_all(&owner_only),
+            open: resolve_all(&open),
+            temporary: resolve_all(&temporary),
+            secret_stores: resolve_and_fold_all(&secret_stores),
+            linked_dotfiles: resolve_and_fold_all(&linked_dotfiles),
+            program_folder: program.and_then(folded_folder_of),
+            spool: resolve(spool).ok(),
+            unresolved: [owner_only, open, temporary, secret_stores, linked_dotfiles].concat(),
+            user_home: resolve(&home).unwrap_or(home),
+        }
+    }
+
+    /// Lists, folded, every place that the system passes through to reach one that the rules name.
+    ///
+    /// A link put at one of them would move that place, and could turn a shared folder into the
+    /// whole disk.
+    pub fn waypoints(&self) -> HashSet<PathBuf> {
+        let mut waypoints = HashSet::new();
+        for path in &self.unresolved {
+            add_waypoints(path, MAX_LINKS, &mut waypoints);
+        }
+        waypoints
+    }
+}
+
+fn open_folders(config: &Config) -> Vec<PathBuf> {
+    let shared = config.shared_folders.iter();
+    let mut folders: Vec<_> = shared.filter_map(|folder| expand_path(folder).ok()).collect();
+    folders.push(downloads());
+    folders
+}
+
+fn temp_folders() -> Vec<PathBuf> {
+    let mut folders = vec![std::env::temp_dir()];
+    if cfg!(unix) {
+        folders.push("/tmp".into());
+    }
+    folders
+}
+
+fn secret_stores(home: &Path, program: Option<&Path>) -> Vec<PathBuf> {
+    let mut stores: Vec<_> = SECRET_STORES.iter().map(|store| home.join(store)).collect();
+    stores.extend(links_in(&home.join(".ssh")));
+    // If the daemon runs from Downloads, replacing one of its programs would be running code.
+    if let Some(program) = program {
+        stores.push(adom_os::sibling(program, adom_os::WINDOW_PROGRAM));
+        stores.push(program.to_owned());
+    }
+    stores
+}
+
+/// Lists the links among the owner's settings, which may lead into a shared folder.
+fn dotfile_links(home: &Path) -> Vec<PathBuf> {
+    let mut links = links_in(home);
+    links.retain(|link| is_hidden(link));
+    links.extend(links_in(&home.join(".config")));
+    links
+}
+
+fn links_in(folder: &Path) -> Vec<PathBuf> {
+    entries_of(folder)
+        .iter()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))
+        .map(|entry| entry.path())
+        .collect()
+}
+
+fn folded_folder_of(file: &Path) -> Option<PathBuf> {
+    let folder = resolve(file.parent()?).ok()?;
+    Some(fold_path(&folder))
+}
+
+/// Resolves each path. One that cannot be resolved leads nowhere, and is left out.
+fn resolve_all(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().filter_map(|path| resolve(path).ok()).collect()
+}
+
+fn resolve_and_fold_all(paths: &[PathBuf]) -> Vec<PathBuf> {
+    resolve_all(paths).iter().map(|path| fold_path(path)).collect()
+}
+
+fn add_waypoints(path: &Path, links_left: usize, waypoints: &mut HashSet<PathBuf>) {
+    for ancestor in path.ancestors() {
+        let Ok(place) = resolve_entry(ancestor) else { continue };
+        let is_new = waypoints.insert(fold_path(&place));
+        if !is_new || links_left == 0 {
+            continue;
+        }
+        let Ok(link_target) = place.read_link() else { continue };
+        add_waypoints(&place.with_file_name(link_target), links_left - 1, waypoints);
+    }
+}

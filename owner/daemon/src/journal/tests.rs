@@ -1,0 +1,222 @@
+//! Tests of the journal by itself, on a real file.
+
+use std::time::{Duration, SystemTime};
+
+use adom_os::Home;
+use adom_owner_api::{ActivityFilter, ActivityKind, Scope};
+use adom_protocol::presence::Answer;
+use adom_protocol::{CallId, Class, Code, Error, Reply};
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{CallEntry, CallRow, CallState, Journal, NotificationState, PastCall};
+use crate::permission::{Grant, Holder};
+use crate::principal::{Origin, Principal};
+
+const FIRST_RUN: &str = "first";
+const SECOND_RUN: &str = "second";
+
+/// A journal in a state folder of its own.
+struct Fixture {
+    journal: Journal,
+    folder: TempDir,
+}
+
+impl Fixture {
+    fn new() -> Self {
+        Self::open(tempfile::tempdir().unwrap())
+    }
+
+    fn open(folder: TempDir) -> Self {
+        let journal = Journal::open(&Home::at(folder.path().into())).unwrap();
+        Self { journal, folder }
+    }
+
+    fn reopen(self) -> Self {
+        drop(self.journal);
+        Self::open(self.folder)
+    }
+
+    /// Begins a local call that has an effect. Its id also serves as its detail.
+    fn begin(&self, id: &str, state: CallState) -> CallRow {
+        self.try_begin(id, state).unwrap()
+    }
+
+    fn try_begin(&self, id: &str, state: CallState) -> Result<CallRow, Error> {
+        let entry = CallEntry {
+            origin: &Origin::local(),
+            id: &call_id(id),
+            fingerprint: "fingerprint",
+            instance: FIRST_RUN,
+            caller: "tester".into(),
+            verb: "shell_execute",
+            topic: "shell",
+            reason: None,
+            detail: id,
+            has_effect: true,
+        };
+        self.journal.begin_call(&entry, state)
+    }
+
+    fn record(&self, id: &str, reply: &Reply) -> CallRow {
+        let row = self.begin(id, CallState::Running);
+        self.journal.finish_call(row, reply, Duration::ZERO, true).unwrap();
+        row
+    }
+
+    fn find(&self, id: &str) -> PastCall {
+        let found = self.journal.find_call(Principal::Local, &call_id(id));
+        found.unwrap().unwrap()
+    }
+
+    fn search(&self, filter: &ActivityFilter) -> Vec<i64> {
+        self.journal.search(None, filter, 0, usize::MAX).unwrap().rows
+    }
+}
+
+fn call_id(text: &str) -> CallId {
+    CallId::try_from(text.to_owned()).unwrap()
+}
+
+#[test]
+fn a_kept_reply_is_found_after_a_restart_by_its_own_principal_only() {
+    let fixture = Fixture::new();
+    let reply = Reply::of(json!({ "stdout": "done" }));
+    fixture.record("a", &reply);
+
+    let fixture = fixture.reopen();
+
+    assert_eq!(fixture.find("a").reply, Some(reply));
+    let as_another = fixture.journal.find_call(Principal::Bridges, &call_id("a"));
+    assert!(as_another.unwrap().is_none());
+}
+
+#[test]
+fn after_a_crash_only_a_call_that_was_allowed_to_run_may_have_had_an_effect() {
+    let fixture = Fixture::new();
+    fixture.begin("waiting", CallState::Waiting);
+    let approved = fixture.begin("approved", CallState::Waiting);
+    fixture.journal.mark_call_approved(approved).unwrap();
+
+    fixture.journal.close_interrupted(SECOND_RUN).unwrap();
+
+    assert!(!fixture.find("waiting").may_have_had_effect);
+    assert!(fixture.find("approved").may_have_had_effect);
+    let rows = fixture.journal.activity_rows(&[approved.0]).unwrap();
+    assert_eq!(rows[0].activity.outcome, "outcome_unknown");
+}
+
+#[test]
+fn the_next_run_learns_the_marks_of_running_calls_and_jobs() {
+    let fixture = Fixture::new();
+    let journal = &fixture.journal;
+    let running = fixture.begin("running", CallState::Running).process_mark(FIRST_RUN);
+    let job = fixture.record("job", &Reply::of(())).process_mark(FIRST_RUN);
+    let ended_job = fixture.record("ended", &Reply::of(())).process_mark(FIRST_RUN);
+    journal.add_job(&job).unwrap();
+    journal.add_job(&ended_job).unwrap();
+    journal.remove_job(&ended_job).unwrap();
+
+    assert!(journal.interrupted_marks(FIRST_RUN).unwrap().is_empty());
+    assert_eq!(journal.interrupted_marks(SECOND_RUN).unwrap(), [running, job]);
+
+    journal.close_interrupted(SECOND_RUN).unwrap();
+    assert!(journal.interrupted_marks(SECOND_RUN).unwrap().is_empty());
+}
+
+#[test]
+fn old_replies_make_way_for_new_ones_but_their_calls_are_remembered() {
+    let fixture = Fixture::new();
+    let large = Reply::of(json!({ "stdout": "x".repeat(24 << 20) }));
+    for id in ["oldest", "middle", "newest"] {
+        fixture.record(id, &large);
+    }
+
+    let oldest = fixture.find("oldest");
+
+    assert!(oldest.reply.is_none());
+    assert!(oldest.may_have_had_effect);
+    assert!(fixture.find("middle").reply.is_some());
+}
+
+#[test]
+fn a_search_narrows_by_text_kind_and_topic() {
+    let fixture = Fixture::new();
+    let passed = fixture.record("Gerbers", &Reply::of(())).0;
+    let failed = fixture.record("drills", &Error::invalid("No.").into()).0;
+    let all = ActivityFilter::default;
+
+    assert_eq!(fixture.search(&all()), [failed, passed]);
+    assert_eq!(fixture.search(&ActivityFilter { text: "gERB".into(), ..all() }), [passed]);
+    assert_eq!(fixture.search(&ActivityFilter { kind: ActivityKind::Problems, ..all() }), [failed]);
+    let other_topic = ActivityFilter { topics: Some(vec!["kicad".into()]), ..all() };
+    assert!(fixture.search(&other_topic).is_empty());
+}
+
+#[test]
+fn grants_outlast_a_restart() {
+    let fixture = Fixture::new();
+    let grants = [
+        Grant::blanket(Some(SystemTime::UNIX_EPOCH + Duration::from_secs(2_000_000_000))),
+        Grant {
+            holder: Holder::One(Principal::Local),
+            scope: Scope::Class(Class::Input),
+            expires: None,
+        },
+    ];
+    fixture.journal.save_grants(&grants).unwrap();
+
+    assert_eq!(fixture.reopen().journal.grants().unwrap(), grants);
+}
+
+#[test]
+fn a_pause_outlasts_a_restart_even_when_the_journal_cannot_be_written() {
+    let fixture = Fixture::new();
+    fixture.journal.refuse_writes();
+    let refused = fixture.try_begin("a", CallState::Running);
+    assert_eq!(refused.unwrap_err().code, Code::JOURNAL_UNAVAILABLE);
+
+    fixture.journal.save_paused(true).unwrap();
+    let fixture = fixture.reopen();
+    assert!(fixture.journal.is_paused().unwrap());
+
+    fixture.journal.save_paused(false).unwrap();
+    assert!(!fixture.reopen().journal.is_paused().unwrap());
+}
+
+#[test]
+fn a_notifications_answer_is_given_once_by_id_and_once_as_an_event() {
+    let fixture = Fixture::new();
+    let journal = &fixture.journal;
+    let take = || journal.take_notification_answer(Principal::Local, "order").unwrap();
+    let events = || journal.take_notification_events(Principal::Local).unwrap();
+    let buttons = ["Yes".to_owned(), "Later".to_owned()];
+    let key = journal.add_notification(Principal::Local, "order", &buttons).unwrap();
+    assert_eq!(take(), NotificationState::Pending);
+
+    journal.answer_notification(key, Answer::Button(1)).unwrap();
+    journal.answer_notification(key, Answer::Dismissed).unwrap();
+
+    assert_eq!(take(), NotificationState::Answered("Later".into()));
+    assert_eq!(take(), NotificationState::Unknown);
+    assert_eq!(events()[0].action, "Later");
+    assert!(events().is_empty());
+}
+
+#[test]
+fn a_journal_from_a_newer_release_is_refused() {
+    let Fixture { journal, folder } = Fixture::new();
+    journal.stall().pragma_update(None, "user_version", 99).unwrap();
+    drop(journal);
+
+    let error = Journal::open(&Home::at(folder.path().into())).err().unwrap();
+
+    assert!(error.message.contains("newer release"), "{error}");
+}
+
+#[cfg(debug_assertions)]
+#[tokio::test]
+#[should_panic(expected = "Cannot block the current thread")]
+async fn using_the_journal_from_async_code_is_caught() {
+    Fixture::new().journal.grants().unwrap();
+}

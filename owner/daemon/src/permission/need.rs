@@ -1,0 +1,138 @@
+//! A need, which is something that a call may not do without the owner's permission.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use adom_os::path_text;
+use adom_owner_api::Scope;
+use adom_protocol::Class;
+use adom_protocol::text::visible;
+
+/// One permission that a call requires.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Every permission at once. Only an explicit request for a grant has this need.
+    Everything,
+    /// A permission class, such as `execute`.
+    Class(Class),
+    /// The use of a private file or folder.
+    Path {
+        /// The file or folder, with its links resolved.
+        path: PathBuf,
+        /// The nearest secret or start-up file on the way to `path`, if there is one.
+        /// A grant of a folder above this place does not reach `path`.
+        boundary: Option<PathBuf>,
+        /// The place that is granted if the owner approves for a time, and not only once.
+        offered_grant: PathBuf,
+    },
+    /// Destroying content at this path that is too large to keep for an undo.
+    Irreversible(PathBuf),
+}
+
+impl Need {
+    /// Says whether a grant with this scope meets the need.
+    pub fn is_covered_by(&self, scope: &Scope) -> bool {
+        match (scope, self) {
+            (Scope::Everything, _) | (Scope::Class(Class::Private), Self::Path { .. }) => true,
+            (Scope::Class(granted), Self::Class(needed)) => granted == needed,
+            (Scope::Path(granted), Self::Path { path, boundary, .. }) => {
+                let is_within_boundary = match boundary {
+                    Some(boundary) => granted.starts_with(boundary),
+                    None => true,
+                };
+                path.starts_with(granted) && is_within_boundary
+            }
+            _ => false,
+        }
+    }
+
+    /// Returns what else an approval of this need covers, for the rest of the call that asked.
+    pub fn scope_for_one_call(&self) -> Option<Scope> {
+        match self {
+            Self::Path { path, .. } => Some(Scope::Path(path.clone())),
+            Self::Class(Class::Private) => Some(Scope::Class(Class::Private)),
+            _ => None,
+        }
+    }
+
+    /// Returns what is granted if the owner approves this need for a time.
+    ///
+    /// An irreversible change has no such scope, since it is asked about each time.
+    pub fn scope_to_grant(&self) -> Option<Scope> {
+        match self {
+            Self::Everything => Some(Scope::Everything),
+            Self::Class(class) => Some(Scope::Class(class.clone())),
+            Self::Path { offered_grant, .. } => Some(Scope::Path(offered_grant.clone())),
+            Self::Irreversible(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let printable = |path: &Path| visible(&path_text::to_text(path));
+        match self {
+            Self::Everything => formatter.write_str("all"),
+            Self::Class(class) => class.fmt(formatter),
+            Self::Path { path, .. } => write!(formatter, "private: {}", printable(path)),
+            Self::Irreversible(path) => write!(formatter, "irreversible: {}", printable(path)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path_need(path: &str, boundary: Option<&str>) -> Need {
+        Need::Path {
+            path: path.into(),
+            boundary: boundary.map(PathBuf::from),
+            offered_grant: path.into(),
+        }
+    }
+
+    fn folder(path: &str) -> Scope {
+        Scope::Path(path.into())
+    }
+
+    #[test]
+    fn a_class_covers_itself_and_no_other_class() {
+        let execute = Need::Class(Class::Execute);
+
+        assert!(execute.is_covered_by(&Scope::Class(Class::Execute)));
+        assert!(execute.is_covered_by(&Scope::Everything));
+        assert!(!execute.is_covered_by(&Scope::Class(Class::Input)));
+        assert!(!execute.is_covered_by(&folder("/")));
+        assert!(!Need::Everything.is_covered_by(&Scope::Class(Class::Execute)));
+    }
+
+    #[test]
+    fn a_folder_covers_what_is_in_it_by_whole_names() {
+        let need = path_need("/work/board/a.txt", None);
+
+        assert!(need.is_covered_by(&folder("/work")));
+        assert!(need.is_covered_by(&folder("/work/board/a.txt")));
+        assert!(!need.is_covered_by(&folder("/work/boa")));
+        assert!(!need.is_covered_by(&folder("/other")));
+    }
+
+    #[test]
+    fn only_a_grant_at_the_boundary_or_of_the_private_class_reaches_a_secret() {
+        let need = path_need("/work/.ssh/key", Some("/work/.ssh"));
+
+        assert!(!need.is_covered_by(&folder("/work")));
+        assert!(need.is_covered_by(&folder("/work/.ssh")));
+        assert!(need.is_covered_by(&Scope::Class(Class::Private)));
+    }
+
+    #[test]
+    fn an_irreversible_change_is_never_offered_as_a_grant() {
+        let need = Need::Irreversible("/work/disk.img".into());
+
+        assert_eq!(need.scope_to_grant(), None);
+        assert!(!need.is_covered_by(&folder("/work")));
+        assert!(!need.is_covered_by(&Scope::Class(Class::Private)));
+        assert!(need.is_covered_by(&Scope::Everything));
+    }
+}

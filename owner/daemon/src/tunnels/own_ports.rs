@@ -1,0 +1,38 @@
+//! The loopback ports that the daemon itself listens on.
+//!
+//! No reverse tunnel may lead to one of them. That would let a relay call the direct API as a local
+//! program, or use another relay's tunnel.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
+
+use adom_protocol::DIRECT_PORTS;
+
+use super::loopback::AgentLoopbacks;
+use super::table::Tunnels;
+use crate::bridges::BridgeHost;
+
+/// Everything in the daemon that listens on a port.
+pub struct OwnPorts {
+    /// The port of the direct API, once it listens.
+    pub direct_port: Arc<OnceLock<u16>>,
+    pub tunnels: Arc<Tunnels>,
+    pub loopbacks: Arc<AgentLoopbacks>,
+    pub bridges: Arc<BridgeHost>,
+}
+
+impl OwnPorts {
+    /// Says whether a connection to `address` could reach this daemon, or another on its computer.
+    pub fn contains(&self, address: SocketAddr) -> bool {
+        let ip = address.ip().to_canonical();
+        if !ip.is_loopback() && !ip.is_unspecified() {
+            return false;
+        }
+        let port = address.port();
+        DIRECT_PORTS.contains(&port)
+            || self.direct_port.get() == Some(&port)
+            || self.tunnels.listens_on(port)
+            || self.loopbacks.listens_on(port)
+            || self.bridges.listens_on(port)
+    }
+}

@@ -1,0 +1,152 @@
+//! What a verb declares before it runs: the permissions that it needs, and what the owner is shown.
+//!
+//! The declarations about paths are in `plan_paths`.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use adom_os::path_text;
+use adom_protocol::text::{visible, visible_lines};
+use adom_protocol::{Class, Code, Error, Fields, Offered, Result};
+
+use crate::calls::ActiveCall;
+use crate::config::Config;
+use crate::gate::Clearance;
+use crate::permission::Need;
+use crate::principal::Principal;
+use crate::services::Services;
+
+/// Collects what one call will do, so that the owner can be asked once, before it does anything.
+pub struct Plan<'a> {
+    pub(super) services: &'a Services,
+    call: &'a ActiveCall,
+    /// This is an error while the config is broken, which only a call that needs it will meet.
+    clearance: &'a Result<Clearance>,
+    offered: &'a [Offered],
+    pub(super) outcome: PlanOutcome,
+}
+
+/// Everything that a call's plan declared.
+#[derive(Default)]
+pub(crate) struct PlanOutcome {
+    /// The needs that no grant covers, and that the owner is to be asked for.
+    pub needs: Vec<Need>,
+    /// The needs for paths that the call gets without asking, because a class stands in for them.
+    pub waived_needs: Vec<Need>,
+    /// The lines that the prompt and the activity log show in place of the arguments.
+    pub shown: Vec<String>,
+    /// The timeout to use in place of the verb's default.
+    pub timeout: Option<Duration>,
+    /// Whether files will travel to or from the caller.
+    pub moves_files: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub(crate) fn new(
+        services: &'a Services,
+        call: &'a ActiveCall,
+        clearance: &'a Result<Clearance>,
+        offered: &'a [Offered],
+    ) -> Self {
+        Self { services, call, clearance, offered, outcome: PlanOutcome::default() }
+    }
+
+    pub(crate) fn into_outcome(self) -> PlanOutcome {
+        self.outcome
+    }
+
+    /// Adds to what the prompt and the activity log show. By default they show the arguments.
+    pub fn show(&mut self, text: &str) {
+        self.outcome.shown.push(visible_lines(text));
+    }
+
+    /// Adds a line with `label` and a path to what the prompt and the activity log show.
+    pub fn show_path(&mut self, label: &str, path: &Path) {
+        let path = visible(&path_text::to_text(path));
+        self.outcome.shown.push(format!("{label} {path}"));
+    }
+
+    /// Declares that the call needs this permission class, besides its verb's own.
+    pub fn need(&mut self, class: Class) -> Result<()> {
+        if class == Class::Owner && self.principal() != Principal::Owner {
+            return Err(Error::new(Code::HUMAN_ONLY, "Only the owner may do this."));
+        }
+        if class.asks() {
+            self.add_need(Need::Class(class))?;
+        }
+        Ok(())
+    }
+
+    /// Says whether the call will have to ask the owner, going by what it has declared so far.
+    pub fn will_ask(&self) -> bool {
+        !self.outcome.needs.is_empty()
+    }
+
+    /// Replaces the verb's default timeout. The caller's own `timeoutSeconds` still wins.
+    pub fn timeout(&mut self, timeout: Duration) {
+        self.outcome.timeout = Some(timeout);
+    }
+
+    /// Returns who the call is proved to come from.
+    pub fn principal(&self) -> Principal {
+        self.call.origin.principal
+    }
+
+    /// Returns the state that a family of verbs keeps between calls. There is one of each type.
+    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.services.shared()
+    }
+
+    /// Lists the files and folders that the caller is ready to send.
+    pub fn offered(&self) -> &[Offered] {
+        self.offered
+    }
+
+    /// Lists the variables to set, or with `None` to remove, so that a program uses this desktop.
+    pub fn desktop_env(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        self.services.desktop_env.iter()
+    }
+
+    /// Returns the parts of the daemon that every call uses.
+    pub(crate) fn services(&self) -> &Services {
+        self.services
+    }
+
+    /// Returns the call's shared state.
+    pub(crate) fn call(&self) -> &ActiveCall {
+        self.call
+    }
+
+    /// Returns the config that the call is being planned under.
+    pub(crate) fn config(&self) -> Result<&Config> {
+        Ok(self.clearance()?.config())
+    }
+
+    /// Declares that files will travel, so that the caller must stay until the end.
+    pub(crate) fn moves_files(&mut self) {
+        self.outcome.moves_files = true;
+    }
+
+    /// Adds a need to those that the owner is asked for, unless it is covered or there already.
+    pub(super) fn add_need(&mut self, need: Need) -> Result<()> {
+        let is_covered = self.clearance()?.has(&need);
+        if !is_covered && !self.outcome.needs.contains(&need) {
+            self.outcome.needs.push(need);
+        }
+        Ok(())
+    }
+
+    pub(super) fn clearance(&self) -> Result<&Clearance> {
+        self.clearance.as_ref().map_err(Error::clone)
+    }
+}
+
+/// Writes a call's arguments as the owner sees them, one on each line.
+pub(crate) fn describe_arguments(args: &Fields) -> String {
+    let lines: Vec<_> = args
+        .iter()
+        .map(|(name, value)| visible(&format!("{name}: {value}")))
+        .collect();
+    lines.join("\n")
+}

@@ -1,0 +1,294 @@
+//! The methods by which a plan declares the paths that its call will use.
+//!
+//! Each one resolves the path's links, notes any permission that is lacking, and adds a line to
+//! what the owner is shown. It returns the resolved path, which is the one that the verb must use.
+
+use std::path::{Path, PathBuf};
+
+use adom_changes::place::{self, about, resolve, resolve_entry};
+use adom_changes::{Access, Action};
+use adom_log::LogError;
+use adom_owner_api::Scope;
+use adom_protocol::{Class, Code, Result};
+use adom_transfer::walk::{Next, Walk};
+use adom_transfer::{keys, path_under};
+use cap_std::fs::Metadata;
+
+use super::plan::Plan;
+use crate::files::{MAX_KEPT_BYTES_PER_CALL, MAX_KEPT_BYTES_PER_FILE, Undo};
+use crate::permission::Need;
+
+/// A prompt names at most this many paths of one kind.
+const MAX_PATHS_SHOWN: usize = 20;
+
+impl Plan<'_> {
+    /// Declares that the call will read this file or folder.
+    pub fn read(&mut self, path: &Path) -> Result<PathBuf> {
+        let resolved = resolve(path)?;
+        self.need_access(path, &resolved, Access::Read)?;
+        self.show_path("read", &resolved);
+        Ok(resolved)
+    }
+
+    /// Declares that the call will make or replace this file, or make files in this folder.
+    pub fn write(&mut self, path: &Path) -> Result<PathBuf> {
+        self.write_knowing(path, keys::is_pem_name(path))
+    }
+
+    /// Does what [`Self::write`] does, when it is known whether the content holds a private key.
+    ///
+    /// A file with a key in it is a secret, even in a shared folder.
+    pub fn write_knowing(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
+        let resolved = resolve(path)?;
+        let found = self.need_access(path, &resolved, Access::Write)?;
+        if holds_key {
+            self.need_to_write_key(&resolved)?;
+        }
+        let label = match &found {
+            None => "write",
+            Some(found) if found.is_dir() => "add and replace files in",
+            Some(_) => "replace",
+        };
+        self.show_path(label, &resolved);
+        self.need_to_displace(&resolved, found.as_ref())?;
+        Ok(resolved)
+    }
+
+    /// Declares that the call will add to the end of this file, which displaces nothing.
+    pub fn append(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
+        let resolved = resolve(path)?;
+        self.need_access(path, &resolved, Access::Write)?;
+        if holds_key {
+            self.need_to_write_key(&resolved)?;
+        }
+        self.show_path("add to", &resolved);
+        Ok(resolved)
+    }
+
+    /// Does what [`Self::write`] does, but needs `class` in place of a permission for the path.
+    pub(crate) fn write_with_class(&mut self, class: Class, path: &Path) -> Result<PathBuf> {
+        self.need(class)?;
+        let first_new_need = self.outcome.needs.len();
+        let resolved = self.write(path)?;
+
+        let is_for_path = |need: &mut Need| matches!(need, Need::Path { .. });
+        let waived = self.outcome.needs.extract_if(first_new_need.., is_for_path);
+        self.outcome.waived_needs.extend(waived);
+        Ok(resolved)
+    }
+
+    /// Declares that the call will make this entry, or move it away.
+    ///
+    /// A link at the end of the path is not followed. The owner sees `label` before the path.
+    pub fn make(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
+        let resolved = resolve_entry(path)?;
+        self.need_access(path, &resolved, Access::Write)?;
+        self.show_path(label, &resolved);
+        Ok(resolved)
+    }
+
+    /// Declares that the call will delete this file, link or empty folder.
+    ///
+    /// A link at the end of the path is not followed. The owner sees `label` before the path.
+    pub fn delete(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
+        let resolved = resolve_entry(path)?;
+        let found = self.need_access(path, &resolved, Access::Write)?;
+        self.show_path(label, &resolved);
+        self.need_to_displace(&resolved, found.as_ref())?;
+        Ok(resolved)
+    }
+
+    /// Declares that the call will delete this path with all that is in it.
+    ///
+    /// Whatever is private in there is asked for too.
+    pub fn delete_all(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
+        let resolved = self.delete(label, path)?;
+
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        let mut largest_bytes = 0;
+        let mut total_bytes = 0;
+        visit_contents(&resolved, |inner, found| {
+            largest_bytes = largest_bytes.max(found.len());
+            total_bytes += found.len();
+            private.add(self.lacks_to_write(inner, Some(found))?);
+            Ok(())
+        })?;
+        self.need_private_paths(private)?;
+
+        if largest_bytes > MAX_KEPT_BYTES_PER_FILE || total_bytes > MAX_KEPT_BYTES_PER_CALL {
+            self.add_need(Need::Irreversible(resolved.clone()))?;
+        }
+        Ok(resolved)
+    }
+
+    /// Declares that the call will move all that is in the folder `from` into `to`.
+    ///
+    /// Both paths must be resolved, and declared already. A folder cannot be moved in part, so
+    /// whatever in it is private at either place is asked for too.
+    pub fn move_contents(&mut self, from: &Path, to: &Path) -> Result<()> {
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        visit_contents(from, |source, found| {
+            let destination = to.join(source.strip_prefix(from).unwrap_or(source));
+            private.add(self.lacks_to_write(source, Some(found))?);
+            private.add(self.lacks_to_write(&destination, None)?);
+            Ok(())
+        })?;
+        self.need_private_paths(private)
+    }
+
+    /// Declares that the call will take back the changes of the call `id`, or of the last call.
+    ///
+    /// With `under`, only the changes at or under that path count.
+    pub fn undo(&mut self, id: Option<i64>, under: Option<&Path>) -> Result<Undo> {
+        let undo = self.find_undo(id, under)?;
+        self.show_undo(&undo);
+
+        let mut paths: Vec<_> = undo
+            .changes
+            .iter()
+            .flat_map(|numbered| numbered.change.paths())
+            .collect();
+        paths.sort();
+        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        for path in paths {
+            private.add(self.lacks_to_write(path, metadata_of(path).as_ref())?);
+        }
+        self.need_private_paths(private)?;
+
+        for numbered in &undo.changes {
+            if let Action::Moved { from, .. } = &numbered.change.action {
+                self.move_contents(&numbered.change.path, from)?;
+            }
+        }
+        Ok(undo)
+    }
+
+    fn find_undo(&self, id: Option<i64>, under: Option<&Path>) -> Result<Undo> {
+        let history = &self.services.history;
+        // If the path is a link, a delete changed the link itself, and a write changed its target.
+        let entry = under.map(resolve_entry).transpose()?;
+        match Undo::find(history, self.principal(), id, entry.as_deref()) {
+            Err(error) if error.code == Code::NOTHING_TO_UNDO => {
+                let target = under.map(resolve).transpose()?;
+                Undo::find(history, self.principal(), id, target.as_deref())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn show_undo(&mut self, undo: &Undo) {
+        let places = adom_changes::outermost_paths(&undo.changes);
+        for place in places.iter().take(MAX_PATHS_SHOWN) {
+            self.show_path("undo the change to", place);
+        }
+        if places.len() > MAX_PATHS_SHOWN {
+            self.show(&format!("and to {} more", places.len() - MAX_PATHS_SHOWN));
+        }
+    }
+
+    /// Adds what the call lacks to use a path, and returns the metadata of what is there.
+    fn need_access(
+        &mut self,
+        written: &Path,
+        resolved: &Path,
+        access: Access,
+    ) -> Result<Option<Metadata>> {
+        let found = metadata_of(resolved);
+        let lacking = self
+            .clearance()?
+            .lacks_as_written(written, resolved, found.as_ref(), access)
+            .map_err(|error| about(written, error))?;
+        if let Some(need) = lacking {
+            self.add_need(need)?;
+        }
+        Ok(found)
+    }
+
+    fn need_to_write_key(&mut self, resolved: &Path) -> Result<()> {
+        if !keys::may_hold_key(resolved) {
+            return Ok(());
+        }
+        if let Some(need) = self.clearance()?.lacks_to_write_key(resolved) {
+            self.add_need(need)?;
+        }
+        Ok(())
+    }
+
+    /// Asks for the loss of what is at a path, if that is too large to keep for an undo.
+    fn need_to_displace(&mut self, resolved: &Path, found: Option<&Metadata>) -> Result<()> {
+        if found.is_some_and(|file| file.len() > MAX_KEPT_BYTES_PER_FILE) {
+            self.add_need(Need::Irreversible(resolved.to_owned()))?;
+        }
+        Ok(())
+    }
+
+    /// Asks for a few private paths by name, or for the `private` class if they are too many.
+    fn need_private_paths(&mut self, private: PrivatePaths) -> Result<()> {
+        if private.are_too_many_to_show() {
+            if let Some(Need::Path { path, .. }) = private.needs.first() {
+                self.show_path("with private files, such as", path);
+            }
+            return self.need(Class::Private);
+        }
+        for need in private.needs {
+            self.add_need(need)?;
+        }
+        Ok(())
+    }
+
+    fn lacks_to_write(&self, path: &Path, found: Option<&Metadata>) -> Result<Option<Need>> {
+        let lacking = self.clearance()?.lacks(path, found, Access::Write);
+        lacking.map_err(|error| about(path, error))
+    }
+}
+
+/// The private paths that a call meets inside a folder, except those that another one covers.
+struct PrivatePaths {
+    needs: Vec<Need>,
+    /// What the call will have if the owner approves all that it has asked for so far.
+    covered: Vec<Scope>,
+}
+
+impl PrivatePaths {
+    /// Starts the list for a call that will ask for `asked` anyway.
+    fn beyond(asked: &[Need]) -> Self {
+        let covered = asked.iter().filter_map(Need::scope_for_one_call).collect();
+        Self { needs: Vec::new(), covered }
+    }
+
+    fn add(&mut self, lacking: Option<Need>) {
+        let Some(need) = lacking else { return };
+        let is_covered = self.covered.iter().any(|scope| need.is_covered_by(scope));
+        if is_covered || self.are_too_many_to_show() {
+            return;
+        }
+        self.covered.extend(need.scope_for_one_call());
+        self.needs.push(need);
+    }
+
+    fn are_too_many_to_show(&self) -> bool {
+        self.needs.len() > MAX_PATHS_SHOWN
+    }
+}
+
+/// Returns the metadata of what is at a path, or `None` if nothing is or it cannot be looked at.
+///
+/// A failure is left for the verb to meet after the gate, since it tells of a private path too.
+fn metadata_of(path: &Path) -> Option<Metadata> {
+    place::look(path)
+        .or_debug("a planned path cannot be looked at")
+        .flatten()
+}
+
+/// Calls `visit` for everything in `path`, at any depth, if it is a folder that can be read.
+fn visit_contents(
+    path: &Path,
+    mut visit: impl FnMut(&Path, &Metadata) -> Result<()>,
+) -> Result<()> {
+    let Ok(folder) = place::folder_at(path) else { return Ok(()) };
+    Walk::everything().with_every_kind().run(&folder, &mut |entry| {
+        visit(&path_under(path, entry.name), entry.metadata)?;
+        Ok(Next::Continue)
+    })?;
+    Ok(())
+}
