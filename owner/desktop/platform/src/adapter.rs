@@ -16,7 +16,7 @@ pub trait Windows: Send + Sync {
     fn focus(&self, id: WindowId) -> Result<()>;
 
     /// Returns the window or popup that a click at this point would reach.
-    fn at(&self, point: Point) -> Result<Option<WindowId>>;
+    fn window_at(&self, point: Point) -> Result<Option<WindowId>>;
 
     /// Returns the window that has the keyboard focus, if any has.
     fn focused(&self) -> Result<Option<WindowId>>;
@@ -29,7 +29,7 @@ pub trait Windows: Send + Sync {
     /// Returns whether input would miss a window even if it had the focus.
     ///
     /// That is the case under a screen lock, and while another application has a menu open.
-    fn is_shut_out(&self, id: WindowId) -> Result<bool>;
+    fn is_input_blocked(&self, id: WindowId) -> Result<bool>;
 
     /// Returns a window's open menus, tooltips and dialogs, bottom first.
     fn popups(&self, _owner: WindowId) -> Result<Vec<Window>> {
@@ -70,7 +70,7 @@ pub trait Input: Send + Sync {
     /// Waits until the window system has acted on the input so far.
     ///
     /// The next call then sees, for instance, where a click has put the focus.
-    fn settle(&self) -> Result<()>;
+    fn wait_until_handled(&self) -> Result<()>;
 
     /// Takes over the keyboard to type one text.
     fn start_typing(&self) -> Result<Box<dyn Typist>>;
@@ -80,8 +80,13 @@ pub trait Input: Send + Sync {
         Err(Error::unsupported("scroll"))
     }
 
-    /// Presses or releases one key, whatever the layout. Modifiers are keys of their own.
-    fn key(&self, _key: Key, _is_down: bool) -> Result<()> {
+    /// Presses one key and leaves it down, whatever the layout. Modifiers are keys of their own.
+    fn press_key(&self, _key: Key) -> Result<()> {
+        Err(Error::unsupported("press keys"))
+    }
+
+    /// Releases a key that [`Input::press_key`] has pressed, or has tried to.
+    fn release_key(&self, _key: Key) -> Result<()> {
         Err(Error::unsupported("press keys"))
     }
 }
@@ -110,7 +115,7 @@ pub trait Typist {
     fn prepare(&mut self, upcoming: &[char]) -> Result<()>;
 
     /// Presses and releases the keys for the character that was just prepared.
-    fn strike(&mut self, character: char) -> Result<()>;
+    fn type_character(&mut self, character: char) -> Result<()>;
 
     /// Puts the keyboard back, and fails if that did not work or the text did not arrive.
     fn finish(self: Box<Self>) -> Result<()>;

@@ -78,7 +78,7 @@ impl Desktop {
 
     /// Returns the window or popup that a click at this point would reach.
     pub fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
-        self.adapter()?.at(point)
+        self.adapter()?.window_at(point)
     }
 
     /// Returns whether `id` is `owner` itself or one of its popups or dialogs.

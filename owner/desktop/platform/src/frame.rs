@@ -49,10 +49,10 @@ impl fmt::Debug for Frame {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::Point;
+    use crate::fixed_seed::fixed_seed;
 
     /// Generates rectangles that lie between -6 and 18 on both axes.
     fn small_rect() -> impl Strategy<Value = Rect> {
@@ -73,10 +73,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
         fn a_crop_holds_exactly_the_shared_pixels(rect in small_rect(), area in small_rect()) {

@@ -15,6 +15,8 @@ mod adapter;
 mod consent;
 mod desktop;
 mod error;
+#[cfg(test)]
+mod fixed_seed;
 mod frame;
 mod geometry;
 mod input;

@@ -57,7 +57,7 @@ impl ProtectedProcesses {
 
         let found = match target {
             Target::Window(id) => Ok(Some(id)),
-            Target::Point(point) => adapter.at(point),
+            Target::Point(point) => adapter.window_at(point),
             Target::Focus => adapter.focused(),
         };
         // A desktop that hides its windows, as GNOME on Wayland does, cannot be checked.

@@ -12,6 +12,16 @@ const GRID_SIDE: f32 = 16.0;
 const AMBER: Rgba = [0xe8, 0x8a, 0x00, 0xff];
 const GREY: Rgba = [0x80, 0x87, 0x8c, 0xff];
 
+/// Who decides the colours of a tray icon.
+#[derive(Clone, Copy)]
+#[cfg_attr(target_os = "linux", allow(dead_code))]
+pub enum IconStyle {
+    /// The icon is shown in its own colours.
+    Coloured,
+    /// The system colours the icon by its alpha alone, so what would be white is cut out.
+    Template,
+}
+
 /// Returns the application's icon, a white bridge on a rounded teal square.
 ///
 /// The result has `side` rows of `side` pixels, in RGBA that is not premultiplied.
@@ -22,12 +32,12 @@ pub fn app_icon(side: u32) -> Vec<u8> {
 }
 
 /// Returns the tray item's icon for a mood, in the same format as [`app_icon`].
-///
-/// A template is an image that the system colours itself, going by its alpha alone. What would be
-/// white is therefore cut out of it.
-pub fn tray_icon(mood: Mood, side: u32, is_template: bool) -> Vec<u8> {
+pub fn tray_icon(mood: Mood, side: u32, style: IconStyle) -> Vec<u8> {
     let Some(mut icon) = Icon::new(side) else { return Vec::new() };
-    let foreground = if is_template { eraser() } else { solid(WHITE) };
+    let foreground = match style {
+        IconStyle::Coloured => solid(WHITE),
+        IconStyle::Template => eraser(),
+    };
     match mood {
         Mood::Idle => icon.draw_bridge(),
         Mood::Active => icon.draw_tile(&foreground),
@@ -140,7 +150,7 @@ mod tests {
 
     /// Returns which pixels of a mood's smallest template are more opaque than not.
     fn silhouette(mood: Mood) -> Vec<bool> {
-        let pixels = tray_icon(mood, 16, true);
+        let pixels = tray_icon(mood, 16, IconStyle::Template);
         pixels
             .chunks(BYTES_PER_PIXEL)
             .map(|pixel| pixel[ALPHA] > 127)

@@ -22,7 +22,6 @@ mod reports;
 mod text;
 mod worker;
 
-use app::APP_NAME;
 pub use icon::app_icon;
 
 /// Carries out orders until standard input ends.

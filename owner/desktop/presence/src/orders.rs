@@ -101,7 +101,7 @@ fn serve_tray(states: Receiver<Option<Tray>>) {
         };
         if let Err(error) = result {
             print_error(error.context("cannot show the tray item"));
-            reports::has_tray(|_| false);
+            reports::has_tray(false);
         }
     }
 }

@@ -29,14 +29,21 @@ pub fn scene_done(serial: u64, result: &anyhow::Result<()>, cursor_window: Optio
     send(&Report::Done { serial, failure, cursor_window });
 }
 
-/// Reports whether the desktop shows the tray item, if that has changed.
-///
-/// `decide` is given what was last reported, and returns the answer to report.
-pub fn has_tray(decide: impl FnOnce(Option<bool>) -> bool) {
+/// Reports whether the desktop shows the tray item, if that differs from the last report.
+pub fn has_tray(has_tray: bool) {
     let mut last_reported = HAS_TRAY.lock();
-    let has_tray = decide(*last_reported);
     if *last_reported != Some(has_tray) {
         *last_reported = Some(has_tray);
         send(&Report::HasTray(has_tray));
+    }
+}
+
+/// Reports that the desktop shows the tray item, unless either answer has been reported before.
+#[cfg(target_os = "linux")]
+pub fn assume_tray() {
+    let mut last_reported = HAS_TRAY.lock();
+    if last_reported.is_none() {
+        *last_reported = Some(true);
+        send(&Report::HasTray(true));
     }
 }

@@ -51,7 +51,7 @@ fn move_through(
 ) -> Result<()> {
     let step_count = u32::try_from(steps.len()).unwrap_or(u32::MAX);
     let interval = duration / step_count.max(1);
-    adapter.settle()?;
+    adapter.wait_until_handled()?;
 
     let start = Instant::now();
     let mut due = Duration::ZERO;

@@ -42,7 +42,7 @@ impl ChordPresser<'_> {
     fn press(&self, Chord(keys): &Chord) -> Result<()> {
         self.check_may_continue()?;
         with_keys_down(self.adapter, keys, || self.wait_while_held())?;
-        self.adapter.settle()
+        self.adapter.wait_until_handled()
     }
 
     fn wait_while_held(&self) -> Result<()> {
@@ -81,7 +81,7 @@ pub(super) fn with_keys_down(
     for &key in keys {
         // A press that reports a failure may still have gone through, so it is released too.
         attempted += 1;
-        result = adapter.key(key, true);
+        result = adapter.press_key(key);
         if result.is_err() {
             break;
         }
@@ -92,7 +92,7 @@ pub(super) fn with_keys_down(
     }
 
     for &key in keys[..attempted].iter().rev() {
-        let released = adapter.key(key, false);
+        let released = adapter.release_key(key);
         result = result.and(released);
     }
     result
@@ -118,7 +118,7 @@ pub(super) fn check_keys_reach(adapter: &dyn Adapter, window: WindowId) -> Resul
     if !has_focus(adapter, window)? {
         return Err(focus_lost(format!("window {window} lost the focus")));
     }
-    if adapter.is_shut_out(window)? {
+    if adapter.is_input_blocked(window)? {
         let message =
             format!("a menu or a screen lock is taking the keys meant for window {window}");
         return Err(focus_lost(message));

@@ -44,7 +44,7 @@ pub(crate) fn scroll(
     aim(adapter, at, window)?;
     with_keys_down(adapter, modifiers, || {
         adapter.scroll(right, down)?;
-        adapter.settle()
+        adapter.wait_until_handled()
     })
 }
 
@@ -64,7 +64,7 @@ pub(crate) fn button_down(
 
     let mut result = adapter.press(button);
     if result.is_ok() {
-        result = adapter.settle();
+        result = adapter.wait_until_handled();
     }
     if result.is_err() {
         adapter
@@ -84,7 +84,7 @@ pub(crate) fn button_up(adapter: &dyn Adapter, at: Option<Point>, button: Button
     };
     let released = adapter.release(button);
     moved.and(released)?;
-    adapter.settle()
+    adapter.wait_until_handled()
 }
 
 /// Moves the pointer to a point, after bringing `window` to the top there if that is given.
@@ -112,7 +112,7 @@ pub(super) fn with_button_down(
     result.and(released)?;
 
     // Two clicks merge if the second begins while the window manager is holding back the first.
-    adapter.settle()
+    adapter.wait_until_handled()
 }
 
 /// Returns whether some monitor shows this point.
@@ -137,7 +137,7 @@ fn uncover(adapter: &dyn Adapter, window: WindowId, point: Point) -> Result<()> 
         adapter.focus(window)?;
     }
 
-    if adapter.is_shut_out(window)? {
+    if adapter.is_input_blocked(window)? {
         let message =
             format!("a menu or a screen lock is taking the input meant for window {window}");
         let error = Error::new(ErrorKind::Covered, message);
@@ -154,6 +154,6 @@ fn uncover(adapter: &dyn Adapter, window: WindowId, point: Point) -> Result<()> 
 
 /// Returns whether a window, or one of its popups or dialogs, is topmost at a point.
 fn is_on_top_at(adapter: &dyn Adapter, window: WindowId, point: Point) -> Result<bool> {
-    let topmost = adapter.at(point)?;
+    let topmost = adapter.window_at(point)?;
     adapter.belongs_to(topmost, window)
 }

@@ -41,7 +41,7 @@ fn type_and_count(
         if let Some(window) = window {
             check_keys_reach(adapter, window)?;
         }
-        typist.strike(keystroke)?;
+        typist.type_character(keystroke)?;
         *keystrokes_sent += 1;
     }
     typist.finish()
@@ -81,15 +81,12 @@ fn characters_typed(text: &str, keystroke_count: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::fixed_seed::fixed_seed;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
         fn resuming_after_the_reported_count_repeats_and_loses_nothing(

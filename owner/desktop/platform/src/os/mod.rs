@@ -1,10 +1,10 @@
-//! The adapters, a folder for each operating system.
+//! The adapters, in a folder for each operating system.
+//!
+//! `macos_rules` and `windows_rules` hold those adapters' decisions without any system call, so
+//! that their tests run on every system.
 
 use crate::Result;
 use crate::adapter::Adapter;
-
-#[cfg(test)]
-mod fixed_seed;
 
 #[cfg(target_os = "linux")]
 mod linux;

@@ -10,6 +10,7 @@ use tray_icon::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
 use tray_icon::{Icon, TrayIcon, TrayIconBuilder, TrayIconEvent};
 
 use super::on_main_thread;
+use crate::icon::IconStyle;
 use crate::{icon, menu, reports};
 
 /// The icon's side in pixels, which is twice what each system shows on a plain monitor.
@@ -35,7 +36,7 @@ impl TrayItem {
                 None => shown.insert(ShownItem::new()?).update(&tray),
             })
         })?;
-        reports::has_tray(|_| true);
+        reports::has_tray(true);
         Ok(())
     }
 
@@ -117,8 +118,12 @@ impl ShownItem {
 
     fn replace_icon(&self, mood: Mood) -> Result<()> {
         // macOS colours a template icon itself, to suit the menu bar.
-        let is_template = cfg!(target_os = "macos");
-        let pixels = icon::tray_icon(mood, ICON_SIDE, is_template);
+        let style = if cfg!(target_os = "macos") {
+            IconStyle::Template
+        } else {
+            IconStyle::Coloured
+        };
+        let pixels = icon::tray_icon(mood, ICON_SIDE, style);
         let picture = Icon::from_rgba(pixels, ICON_SIDE, ICON_SIDE)?;
 
         #[cfg(target_os = "macos")]

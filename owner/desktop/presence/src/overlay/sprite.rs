@@ -17,6 +17,16 @@ pub struct Sprite {
     pub picture: Pixmap,
 }
 
+/// A window's place on macOS, in points that grow upwards from the primary monitor's bottom left.
+#[derive(Debug, PartialEq)]
+#[cfg_attr(not(target_os = "macos"), allow(dead_code))]
+pub struct MacFrame {
+    pub left: f64,
+    pub bottom: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
 impl Sprite {
     /// Places a picture with its top left at `corner`.
     ///
@@ -62,11 +72,9 @@ impl Sprite {
         Ok((in_units, picture))
     }
 
-    /// Converts the sprite for macOS, whose points grow upwards from the primary monitor's bottom.
-    ///
-    /// Returns the window's left, bottom, width and height in points, and the picture to fill it.
+    /// Converts the sprite for macOS. Returns its window's place, and the picture to fill that.
     #[cfg_attr(not(target_os = "macos"), allow(dead_code))]
-    pub fn in_points(&self, monitors: &[Monitor]) -> Result<([f64; 4], Pixmap)> {
+    pub fn in_points(&self, monitors: &[Monitor]) -> Result<(MacFrame, Pixmap)> {
         let monitor = &self.canvas.monitor;
         let (on_monitor, picture) = self.in_units(monitor.scale)?;
 
@@ -80,7 +88,7 @@ impl Sprite {
         let primary = monitors.iter().find(|other| other.primary).unwrap_or(monitor);
         let primary_height = (f64::from(primary.rect.h) / primary.scale).round();
         let bottom = primary_height - top - height;
-        Ok(([left, bottom, width, height], picture))
+        Ok((MacFrame { left, bottom, width, height }, picture))
     }
 
     /// Returns the horizontal runs of pixels whose alpha is at least `min_alpha`.
@@ -166,8 +174,8 @@ mod tests {
         let monitors = [retina.monitor.clone(), plain.monitor.clone()];
 
         let (on_retina, _) = white_block(&retina, 10, 0, &[]).in_points(&monitors).unwrap();
-        assert_eq!(on_retina, [5.0, 399.0, 2.0, 1.0]);
+        assert_eq!(on_retina, MacFrame { left: 5.0, bottom: 399.0, width: 2.0, height: 1.0 });
         let (on_plain, _) = white_block(&plain, 1010, 500, &[]).in_points(&monitors).unwrap();
-        assert_eq!(on_plain, [510.0, -102.0, 4.0, 2.0]);
+        assert_eq!(on_plain, MacFrame { left: 510.0, bottom: -102.0, width: 4.0, height: 2.0 });
     }
 }

@@ -60,7 +60,7 @@ impl Windows for MacOs {
         focus::activate(id)
     }
 
-    fn at(&self, point: Point) -> Result<Option<WindowId>> {
+    fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
         listing::window_at(point)
     }
 
@@ -73,7 +73,7 @@ impl Windows for MacOs {
         descriptions::belongs_to(id, owner)
     }
 
-    fn is_shut_out(&self, id: WindowId) -> Result<bool> {
+    fn is_input_blocked(&self, id: WindowId) -> Result<bool> {
         focus::is_behind_foreign_menu(id)
     }
 
@@ -113,7 +113,7 @@ impl Input for MacOs {
         self.pointer.release(button, &self.keyboard)
     }
 
-    fn settle(&self) -> Result<()> {
+    fn wait_until_handled(&self) -> Result<()> {
         std::thread::sleep(DELIVERY_TIME);
         Ok(())
     }
@@ -126,12 +126,12 @@ impl Input for MacOs {
         self.pointer.scroll(right, down, &self.keyboard)
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
-        if is_down {
-            self.keyboard.press(key)
-        } else {
-            self.keyboard.release(key)
-        }
+    fn press_key(&self, key: Key) -> Result<()> {
+        self.keyboard.press(key)
+    }
+
+    fn release_key(&self, key: Key) -> Result<()> {
+        self.keyboard.release(key)
     }
 }
 

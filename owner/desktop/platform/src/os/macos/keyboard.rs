@@ -74,7 +74,7 @@ impl Typist for TextTypist {
         require_keyboard()
     }
 
-    fn strike(&mut self, character: char) -> Result<()> {
+    fn type_character(&mut self, character: char) -> Result<()> {
         let typed = self.layout.stroke_for_text(character);
         let mut down = Event::key_down(typed.stroke.code).ok_or_else(no_input_event)?;
         let mut up = Event::key_up(typed.stroke.code).ok_or_else(no_input_event)?;

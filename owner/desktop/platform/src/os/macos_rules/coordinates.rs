@@ -163,7 +163,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     prop_compose! {
         /// Generates a monitor that has no id and no horizontal place yet.

@@ -67,7 +67,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
     use crate::os::macos_rules::key_codes::{COMMAND, FUNCTION, KEYPAD, SHIFT};
     use crate::os::macos_rules::layout::{Layout, WITH_COMMAND, WITH_NOTHING};
 

@@ -70,7 +70,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     prop_compose! {
         /// Generates a row of small pictures with gaps between them, each filled with its number.

@@ -191,7 +191,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     const MONITOR: Rect = Rect { x: 0, y: 0, w: 1440, h: 900 };
     /// A point that lies in every surface made by [`surface`].

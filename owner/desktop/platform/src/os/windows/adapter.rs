@@ -62,7 +62,7 @@ impl Windows for Win32 {
         if_unlocked(|| focus::activate(inspect::find(id)?))
     }
 
-    fn at(&self, point: Point) -> Result<Option<WindowId>> {
+    fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
         let window = in_physical_pixels(|| inspect::top_level_at(point));
         Ok(window.map(inspect::id_of))
     }
@@ -78,7 +78,7 @@ impl Windows for Win32 {
         Ok(inspect::belongs_to(window, owner))
     }
 
-    fn is_shut_out(&self, id: WindowId) -> Result<bool> {
+    fn is_input_blocked(&self, id: WindowId) -> Result<bool> {
         if_unlocked(|| inspect::find(id).map(focus::is_behind_foreign_menu))
     }
 
@@ -118,7 +118,7 @@ impl Input for Win32 {
         pointer::release(button)
     }
 
-    fn settle(&self) -> Result<()> {
+    fn wait_until_handled(&self) -> Result<()> {
         waiting::wait_for_delivery();
         Ok(())
     }
@@ -132,13 +132,14 @@ impl Input for Win32 {
         if_unlocked(|| pointer::scroll(right, down))
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
+    fn press_key(&self, key: Key) -> Result<()> {
         let mut held_keys = self.held_keys.lock();
-        if is_down {
-            if_unlocked(|| keyboard::press(&mut held_keys, key))
-        } else {
-            keyboard::send_strokes(&held_keys.release(key))
-        }
+        if_unlocked(|| keyboard::press(&mut held_keys, key))
+    }
+
+    fn release_key(&self, key: Key) -> Result<()> {
+        let mut held_keys = self.held_keys.lock();
+        keyboard::send_strokes(&held_keys.release(key))
     }
 }
 

@@ -91,7 +91,7 @@ impl Typist for TextTypist {
         Ok(())
     }
 
-    fn strike(&mut self, character: char) -> Result<()> {
+    fn type_character(&mut self, character: char) -> Result<()> {
         self.focus_may_have_moved = character.is_control();
         send_strokes(&key_codes::strokes_for_text(character))
     }

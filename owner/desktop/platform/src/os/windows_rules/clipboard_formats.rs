@@ -89,7 +89,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     /// Judges a clipboard that offers only `format`, with this content.
     fn is_secret_with(format: &str, content: Option<&[u8]>) -> bool {

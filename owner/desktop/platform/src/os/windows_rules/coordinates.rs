@@ -78,7 +78,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     fn grey_pixels(levels: &[u8]) -> Vec<u8> {
         levels.iter().flat_map(|&level| [level; BYTES_PER_PIXEL]).collect()

@@ -101,7 +101,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::os::fixed_seed::fixed_seed;
+    use crate::fixed_seed::fixed_seed;
 
     /// This keeps the key and the bits of Shift, Control and Alt in an answer of `VkKeyScanEx`.
     const ORDINARY_ANSWER_BITS: i16 = 0x7FF;

@@ -12,7 +12,7 @@ use zbus::names::UniqueName;
 use zbus::zvariant::Value;
 use zbus::{MatchRule, Message, message};
 
-use crate::APP_NAME;
+use crate::app::APP_NAME;
 use crate::icon::app_icon;
 use crate::notifications::{Answers, Notifier, Ticket};
 

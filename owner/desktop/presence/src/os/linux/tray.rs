@@ -6,7 +6,8 @@ use ksni::blocking::{Handle, TrayMethods};
 use ksni::menu::StandardItem;
 use ksni::{Icon, MenuItem, OfflineReason, ToolTip};
 
-use crate::APP_NAME;
+use crate::app::APP_NAME;
+use crate::icon::IconStyle;
 use crate::paint::BYTES_PER_PIXEL;
 use crate::{icon, menu, reports};
 
@@ -34,7 +35,7 @@ impl TrayItem {
         let service = Item::new(&tray).assume_sni_available(true).spawn()?;
         self.service = Some(service);
         // If there is no panel, `watcher_offline` has already reported that.
-        reports::has_tray(|last_reported| last_reported.unwrap_or(true));
+        reports::assume_tray();
         Ok(())
     }
 
@@ -91,20 +92,19 @@ impl ksni::Tray for Item {
     }
 
     fn watcher_online(&self) {
-        reports::has_tray(|_| true);
+        reports::has_tray(true);
     }
 
     /// Returns true, which keeps the service running until a panel comes back.
     fn watcher_offline(&self, _: OfflineReason) -> bool {
-        reports::has_tray(|_| false);
+        reports::has_tray(false);
         true
     }
 }
 
 /// Returns a mood's icon with alpha first in each pixel, as the protocol wants it.
 fn argb_icon(mood: Mood, side: u32) -> Icon {
-    let is_template = false;
-    let mut data = icon::tray_icon(mood, side, is_template);
+    let mut data = icon::tray_icon(mood, side, IconStyle::Coloured);
     for pixel in data.chunks_exact_mut(BYTES_PER_PIXEL) {
         pixel.rotate_right(1);
     }

@@ -6,7 +6,7 @@ use adom_macos::notifications::{Authorization, Content, NotificationCenter, Post
 use adom_protocol::presence::{Answer, Notification};
 use anyhow::{Error, Result, anyhow, bail};
 
-use crate::APP_NAME;
+use crate::app::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
 const TIMEOUT: Duration = Duration::from_secs(5);

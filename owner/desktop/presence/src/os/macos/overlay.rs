@@ -26,8 +26,9 @@ struct BorderlessWindows {
 
 impl Screen for BorderlessWindows {
     fn put(&mut self, pane: usize, sprite: Sprite) -> Result<()> {
-        let ([left, bottom, width, height], picture) = sprite.in_points(&self.monitors)?;
-        let frame = Rect::new(Point::new(left, bottom), Size::new(width, height));
+        let (place, picture) = sprite.in_points(&self.monitors)?;
+        let origin = Point::new(place.left, place.bottom);
+        let frame = Rect::new(origin, Size::new(place.width, place.height));
 
         on_main_thread(move || {
             let window = find_or_add_pane(pane, frame, require_main_thread()?);

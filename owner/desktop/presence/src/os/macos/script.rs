@@ -9,7 +9,7 @@ use adom_log::LogError;
 use adom_protocol::presence::{Answer, Notification};
 use anyhow::{Context, Result, ensure};
 
-use crate::APP_NAME;
+use crate::app::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
 const MAX_BUTTONS: usize = 3;

@@ -7,7 +7,7 @@ use adom_protocol::presence::{Answer, Notification};
 use adom_windows::toast::{self, MAX_BUTTONS, Toast, ToastContent, ToastResponse, Toaster};
 use anyhow::{Context, Result, ensure};
 
-use crate::APP_NAME;
+use crate::app::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
 const APP_ID: &str = "Adom.Bridge";

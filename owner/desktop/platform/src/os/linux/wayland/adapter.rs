@@ -71,7 +71,7 @@ impl Windows for Wayland {
         sway::focus(id)
     }
 
-    fn at(&self, point: Point) -> Result<Option<WindowId>> {
+    fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
         sway::window_at(point)
     }
 
@@ -86,7 +86,7 @@ impl Windows for Wayland {
     }
 
     /// sway shows no window as focused while a screen lock or a launcher has the keyboard.
-    fn is_shut_out(&self, _id: WindowId) -> Result<bool> {
+    fn is_input_blocked(&self, _id: WindowId) -> Result<bool> {
         Ok(sway::focused()?.is_none())
     }
 
@@ -132,8 +132,8 @@ impl Input for Wayland {
         self.input()?.release(button)
     }
 
-    fn settle(&self) -> Result<()> {
-        self.input()?.settle()
+    fn wait_until_handled(&self) -> Result<()> {
+        self.input()?.wait_until_handled()
     }
 
     fn start_typing(&self) -> Result<Box<dyn Typist>> {
@@ -144,8 +144,12 @@ impl Input for Wayland {
         self.input()?.scroll(right, down)
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
-        self.input()?.key(key, is_down)
+    fn press_key(&self, key: Key) -> Result<()> {
+        self.input()?.press_key(key)
+    }
+
+    fn release_key(&self, key: Key) -> Result<()> {
+        self.input()?.release_key(key)
     }
 }
 

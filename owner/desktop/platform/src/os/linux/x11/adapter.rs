@@ -105,7 +105,7 @@ impl Windows for X11 {
         focus::activate(&display, to_x_window(id)?)
     }
 
-    fn at(&self, point: Point) -> Result<Option<WindowId>> {
+    fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
         let display = self.shared_connection()?;
         let window = tree::window_at(&display, point)?;
         Ok(window.map(to_window_id))
@@ -123,7 +123,7 @@ impl Windows for X11 {
         tree::belongs_to(&display, window, to_x_window(owner)?)
     }
 
-    fn is_shut_out(&self, id: WindowId) -> Result<bool> {
+    fn is_input_blocked(&self, id: WindowId) -> Result<bool> {
         let display = self.shared_connection()?;
         focus::is_keyboard_grabbed_by_another(&display, to_x_window(id)?)
     }
@@ -178,7 +178,7 @@ impl Input for X11 {
         pointer::release(&display, button)
     }
 
-    fn settle(&self) -> Result<()> {
+    fn wait_until_handled(&self) -> Result<()> {
         let display = self.new_connection()?;
         window_manager::catch_up(&display)
     }
@@ -193,21 +193,23 @@ impl Input for X11 {
         pointer::scroll(&display, right, down)
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
+    fn press_key(&self, key: Key) -> Result<()> {
         let mut slot = self.held_keys.lock();
         let mut held_keys = match slot.take() {
             Some(held_keys) => held_keys,
-            None if is_down => HeldKeys::new(self.new_connection()?)?,
-            None => return Ok(()),
+            None => HeldKeys::new(self.new_connection()?)?,
         };
-
         // A failure drops `held_keys`, which releases them all.
-        if is_down {
-            held_keys.press(key)?;
-        } else {
-            held_keys.release(key)?;
-        }
+        held_keys.press(key)?;
+        *slot = Some(held_keys);
+        Ok(())
+    }
 
+    fn release_key(&self, key: Key) -> Result<()> {
+        let mut slot = self.held_keys.lock();
+        let Some(mut held_keys) = slot.take() else { return Ok(()) };
+        // A failure drops `held_keys`, which releases them all.
+        held_keys.release(key)?;
         if held_keys.is_empty() {
             return held_keys.restore();
         }

@@ -81,19 +81,6 @@ impl Portal {
         let session = self.consent.current_session()?;
         Some(RemoteInput { session })
     }
-
-    fn press_key(&self, key: Key) -> Result<()> {
-        let input = self.obtain_input()?;
-        let portal_key = to_portal_key(key)?;
-        self.held_keys.lock().insert(key, portal_key);
-        input.set_key(portal_key, KeyState::Pressed)
-    }
-
-    fn release_key(&self, key: Key) -> Result<()> {
-        let Some(portal_key) = self.held_keys.lock().remove(&key) else { return Ok(()) };
-        let Some(input) = self.current_input() else { return Ok(()) };
-        input.set_key(portal_key, KeyState::Released)
-    }
 }
 
 impl Input for Portal {
@@ -120,7 +107,7 @@ impl Input for Portal {
         input.set_button(button, KeyState::Released)
     }
 
-    fn settle(&self) -> Result<()> {
+    fn wait_until_handled(&self) -> Result<()> {
         sleep(SETTLING_TIME);
         Ok(())
     }
@@ -136,12 +123,17 @@ impl Input for Portal {
         input.turn_wheel(Axis::Vertical, down)
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
-        if is_down {
-            self.press_key(key)
-        } else {
-            self.release_key(key)
-        }
+    fn press_key(&self, key: Key) -> Result<()> {
+        let input = self.obtain_input()?;
+        let portal_key = to_portal_key(key)?;
+        self.held_keys.lock().insert(key, portal_key);
+        input.set_key(portal_key, KeyState::Pressed)
+    }
+
+    fn release_key(&self, key: Key) -> Result<()> {
+        let Some(portal_key) = self.held_keys.lock().remove(&key) else { return Ok(()) };
+        let Some(input) = self.current_input() else { return Ok(()) };
+        input.set_key(portal_key, KeyState::Released)
     }
 }
 

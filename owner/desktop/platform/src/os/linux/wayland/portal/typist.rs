@@ -44,7 +44,7 @@ impl Typist for PortalTypist {
         Ok(())
     }
 
-    fn strike(&mut self, character: char) -> Result<()> {
+    fn type_character(&mut self, character: char) -> Result<()> {
         let keysym = self.keysym_for(character)?;
         self.input.tap(PortalKey::Keysym(keysym))
     }

@@ -81,7 +81,7 @@ impl Input for VirtualInput {
     }
 
     /// The compositor is the window manager too, and each call has already waited for it.
-    fn settle(&self) -> Result<()> {
+    fn wait_until_handled(&self) -> Result<()> {
         Ok(())
     }
 
@@ -96,16 +96,19 @@ impl Input for VirtualInput {
         self.turn_wheel(Axis::VerticalScroll, down)
     }
 
-    fn key(&self, key: Key, is_down: bool) -> Result<()> {
+    fn press_key(&self, key: Key) -> Result<()> {
         self.with_devices(|devices| {
-            if !is_down {
-                devices.release_key(key);
-                return Ok(());
-            }
             if let Key::Character(character) = key {
                 devices.prepare_keymap(&[character])?;
             }
             devices.press_key(key)
+        })
+    }
+
+    fn release_key(&self, key: Key) -> Result<()> {
+        self.with_devices(|devices| {
+            devices.release_key(key);
+            Ok(())
         })
     }
 }
@@ -116,7 +119,7 @@ impl Typist for VirtualInput {
         self.with_devices(|devices| devices.prepare_keymap(upcoming))
     }
 
-    fn strike(&mut self, character: char) -> Result<()> {
+    fn type_character(&mut self, character: char) -> Result<()> {
         let key = key_for(character);
         self.with_devices(|devices| {
             devices.press_key(key)?;

@@ -215,9 +215,9 @@ fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::fixed_seed::fixed_seed;
     use crate::os::linux::keysyms::character_keysym;
 
     /// Returns a key with this many groups, and these flags for a group that it lacks.
@@ -244,10 +244,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
         fn the_keysym_for_a_character_types_that_character(character in any::<char>()) {

@@ -71,15 +71,12 @@ mod tests {
     use std::collections::{BTreeMap, BTreeSet};
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::fixed_seed::fixed_seed;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(fixed_seed())]
 
         #[test]
         fn the_keymap_spells_the_text_in_few_rounds_and_ends_empty(

@@ -116,7 +116,7 @@ impl Typist for X11Typist {
         Ok(())
     }
 
-    fn strike(&mut self, character: char) -> Result<()> {
+    fn type_character(&mut self, character: char) -> Result<()> {
         self.check_keyboard_unchanged(character)?;
         self.focus_may_move = matches!(character, '\n' | '\t');
 
