@@ -10,6 +10,8 @@ use crate::{Error, ErrorKind, Rect, Result, WindowChange, WindowId};
 
 const CHANGE_TIMEOUT: Duration = Duration::from_secs(2);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// The time that an application is given to take a new size. sway itself waits up to 200 ms.
+const RESIZE_DELAY: Duration = Duration::from_millis(250);
 
 /// Gives a window the focus, and returns once it has that.
 pub fn focus(id: WindowId) -> Result<()> {
@@ -83,6 +85,11 @@ fn set_bounds(sway: &mut Ipc, view: &View, wanted: Rect) -> Result<()> {
     let id = view.id;
     restore(sway, view)?;
     sway.command(id, "floating enable")?;
+    // An application that starts to float takes a size of its own, and no event says when. If that
+    // came after the resize below, it would undo it.
+    if !view.is_floating || view.is_fullscreen {
+        sleep(RESIZE_DELAY);
+    }
 
     // sway's commands measure the frame, whose size is only known once the window floats.
     let View { frame, content, .. } = sway.view(id)?;

@@ -20,6 +20,8 @@ pub struct View {
     pub is_focused: bool,
     /// Whether it is on a workspace that is being shown, and not behind another tab.
     pub is_visible: bool,
+    /// Whether it has a place of its own, and is not tiled.
+    pub is_floating: bool,
     pub is_fullscreen: bool,
     pub is_in_scratchpad: bool,
 }
@@ -69,6 +71,7 @@ fn to_view(node: &Node) -> View {
         frame: frame_rect(node),
         is_focused: node.focused,
         is_visible: node.visible == Some(true),
+        is_floating: node.node_type == NodeType::FloatingCon,
         is_fullscreen: node.fullscreen_mode.is_some_and(|mode| mode != 0),
         is_in_scratchpad: false,
     }
