@@ -1,4 +1,4 @@
-//! Reaching a URL: directly or through the environment's proxy, with TLS where the scheme asks for it.
+//! Connecting to a URL, directly or through the environment's proxy, and with TLS if it asks.
 
 use std::io;
 use std::net::IpAddr;
@@ -7,20 +7,30 @@ use std::sync::Arc;
 use http::Uri;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
-use hyper_util::client::proxy::matcher::Matcher;
+use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use rustls::pki_types::ServerName;
 use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::net::TcpStream;
+use tokio_rustls::TlsConnector;
 use tower_service::Service;
 
-use crate::Io;
+use crate::transport::Io;
 
-/// A WebSocket address. `http` and `https` stand for `ws` and `wss`, as people paste those.
+const DEFAULT_PORT: u16 = 80;
+const DEFAULT_TLS_PORT: u16 = 443;
+
+/// The address of a WebSocket server.
+///
+/// When one is parsed, `http` and `https` stand for `ws` and `wss`, because people paste those.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
+    /// Whether the connection uses TLS.
     pub secure: bool,
-    /// An IPv6 address keeps its brackets.
+    /// The host name or IP address. An IPv6 address keeps its brackets.
     pub host: String,
+    /// The port that the URL names, or else the default port of its scheme.
     pub port: u16,
+    /// The whole URL, with `ws` or `wss` as its scheme.
     pub url: String,
 }
 
@@ -28,24 +38,7 @@ impl std::str::FromStr for Address {
     type Err = adom_protocol::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let uri: Uri = text.trim().parse().ok()?;
-            let secure = match uri.scheme_str()?.to_lowercase().as_str() {
-                "ws" | "http" => false,
-                "wss" | "https" => true,
-                _ => return None,
-            };
-            let (authority, path) = (uri.authority()?, uri.path_and_query()?);
-            let host = Some(authority.host()).filter(|host| !host.is_empty())?;
-            let port = match authority.as_str().strip_prefix(host)? {
-                "" if secure => 443,
-                "" => 80,
-                _ => authority.port_u16()?,
-            };
-            let url = format!("{}://{authority}{path}", if secure { "wss" } else { "ws" });
-            Some(Self { secure, host: host.to_owned(), port, url })
-        };
-        parse().ok_or_else(|| {
+        Self::parse(text).ok_or_else(|| {
             adom_protocol::Error::invalid(format!(
                 "{text:?} is not an address like ws://host:8765 or wss://host/proxy/8765/."
             ))
@@ -54,55 +47,113 @@ impl std::str::FromStr for Address {
 }
 
 impl Address {
+    fn parse(text: &str) -> Option<Self> {
+        let uri: Uri = text.trim().parse().ok()?;
+        let secure = match uri.scheme_str()?.to_lowercase().as_str() {
+            "ws" | "http" => false,
+            "wss" | "https" => true,
+            _ => return None,
+        };
+
+        let authority = uri.authority()?;
+        let host = authority.host();
+        if host.is_empty() {
+            return None;
+        }
+        // This also refuses a user name before the host.
+        let after_host = authority.as_str().strip_prefix(host)?;
+        let port = match after_host {
+            "" if secure => DEFAULT_TLS_PORT,
+            "" => DEFAULT_PORT,
+            _ => authority.port_u16()?,
+        };
+
+        let scheme = if secure { "wss" } else { "ws" };
+        let path = uri.path_and_query()?;
+        let url = format!("{scheme}://{authority}{path}");
+        Some(Self { secure, host: host.to_owned(), port, url })
+    }
+
+    /// Returns the host without the brackets of an IPv6 address.
     pub fn bare_host(&self) -> &str {
         self.host.trim_matches(['[', ']'])
     }
 
-    /// Unencrypted and on this machine, so that neither TLS nor a proxy has a part in it.
+    /// Says whether the address is unencrypted and on this machine, so needs no TLS and no proxy.
     pub fn is_plain_loopback(&self) -> bool {
         !self.secure && is_loopback(self.bare_host())
     }
 
+    /// Opens the byte stream on which a WebSocket to this address can be started.
     pub async fn connect(&self) -> io::Result<Box<dyn Io>> {
-        let endpoint = |scheme| {
-            Uri::try_from(format!("{scheme}://{}:{}", self.host, self.port))
-                .map_err(io::Error::other)
-        };
-        let (target, proxies) = (endpoint("https")?, Matcher::from_env());
-        let proxy = match (self.secure, self.is_plain_loopback()) {
-            (true, _) => proxies.intercept(&target),
-            (false, false) => proxies.intercept(&target).or(proxies.intercept(&endpoint("http")?)),
-            (false, true) => None,
-        };
-        let mut tcp = HttpConnector::new();
-        tcp.enforce_http(false);
-        tcp.set_nodelay(true);
-        let stream = match proxy {
-            None => tcp.call(target).await.map_err(|cause| explained("", &cause))?,
-            Some(proxy) => {
-                let mut tunnel = Tunnel::new(proxy.uri().clone(), tcp);
-                if let Some(credentials) = proxy.basic_auth() {
-                    tunnel = tunnel.with_auth(credentials.clone());
-                }
-                tunnel
-                    .call(target)
-                    .await
-                    .map_err(|cause| explained(&format!("proxy {}: ", proxy.uri()), &cause))?
-            }
-        };
+        let tcp = self.connect_tcp().await?;
         if !self.secure {
-            return Ok(Box::new(stream.into_inner()));
+            return Ok(Box::new(tcp));
         }
-        let name = ServerName::try_from(self.bare_host().to_owned()).map_err(io::Error::other)?;
-        let tls =
-            tokio_rustls::TlsConnector::from(Arc::new(tls_config().map_err(io::Error::other)?));
-        Ok(Box::new(tls.connect(name, stream.into_inner()).await?))
+
+        let host = self.bare_host().to_owned();
+        let server_name = ServerName::try_from(host).map_err(io::Error::other)?;
+        let config = tls_config().map_err(io::Error::other)?;
+        let connector = TlsConnector::from(Arc::new(config));
+        let tls = connector.connect(server_name, tcp).await?;
+        Ok(Box::new(tls))
+    }
+
+    async fn connect_tcp(&self) -> io::Result<TcpStream> {
+        let destination = self.with_scheme("https")?;
+        let mut connector = HttpConnector::new();
+        connector.enforce_http(false);
+        connector.set_nodelay(true);
+
+        let Some(proxy) = self.proxy()? else {
+            return match connector.call(destination).await {
+                Ok(stream) => Ok(stream.into_inner()),
+                Err(error) => Err(io::Error::other(root_cause(&error))),
+            };
+        };
+
+        let mut tunnel = Tunnel::new(proxy.uri().clone(), connector);
+        if let Some(credentials) = proxy.basic_auth() {
+            tunnel = tunnel.with_auth(credentials.clone());
+        }
+        match tunnel.call(destination).await {
+            Ok(stream) => Ok(stream.into_inner()),
+            Err(error) => {
+                let message = format!("proxy {}: {}", proxy.uri(), root_cause(&error));
+                Err(io::Error::other(message))
+            }
+        }
+    }
+
+    /// Returns the proxy that the environment names for this address, if there is one.
+    ///
+    /// The HTTPS proxy is preferred even without TLS, because a WebSocket needs `CONNECT`.
+    fn proxy(&self) -> io::Result<Option<Intercept>> {
+        if self.is_plain_loopback() {
+            return Ok(None);
+        }
+        let proxies = Matcher::from_env();
+        let https_proxy = proxies.intercept(&self.with_scheme("https")?);
+        if self.secure {
+            return Ok(https_proxy);
+        }
+        let http_proxy = proxies.intercept(&self.with_scheme("http")?);
+        Ok(https_proxy.or(http_proxy))
+    }
+
+    /// Returns the host and the port as a URI with the given scheme.
+    fn with_scheme(&self, scheme: &str) -> io::Result<Uri> {
+        let text = format!("{scheme}://{}:{}", self.host, self.port);
+        Uri::try_from(text).map_err(io::Error::other)
     }
 }
 
+/// Says whether `host`, a name or an IP address without brackets, stands for this machine.
 pub fn is_loopback(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost")
-        || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    if host.eq_ignore_ascii_case("localhost") {
+        return true;
+    }
+    host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
 #[allow(
@@ -110,21 +161,20 @@ pub fn is_loopback(host: &str) -> bool {
     reason = "ring lacks post-quantum groups, but builds for every platform without CMake"
 )]
 fn tls_config() -> Result<rustls::ClientConfig, rustls::Error> {
-    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(
-        rustls::crypto::ring::default_provider(),
-    ));
-    Ok(builder
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let config = rustls::ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .with_platform_verifier()?
-        .with_no_client_auth())
+        .with_no_client_auth();
+    Ok(config)
 }
 
-/// The connector's errors keep the useful part in their sources.
-fn explained(prefix: &str, cause: &(dyn std::error::Error + 'static)) -> io::Error {
-    let root = std::iter::successors(Some(cause), |cause| cause.source())
-        .last()
-        .unwrap_or(cause);
-    io::Error::other(format!("{prefix}{root}"))
+/// Returns the message of the innermost error, which is where the connector keeps the useful part.
+fn root_cause(mut error: &(dyn std::error::Error + 'static)) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
 }
 
 #[cfg(test)]
@@ -139,8 +189,13 @@ mod tests {
             ("HTTP://box", "ws://box/", 80),
         ] {
             let address: Address = text.parse().unwrap();
-            assert_eq!((address.url.as_str(), address.port), (url, port));
+            assert_eq!(address.url, url);
+            assert_eq!(address.port, port);
         }
+    }
+
+    #[test]
+    fn malformed_addresses_are_refused() {
         for text in [
             "box:8765",
             "ftp://box",

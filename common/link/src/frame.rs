@@ -1,109 +1,153 @@
-//! What an encrypted record holds: frames of kind (1 byte), stream (4), length (2) and payload, big-endian.
+//! The format of frames, which are what a link's encrypted records hold.
+//!
+//! A record is a series of frames. Each has a kind (1 byte), a stream id (4 bytes), a payload
+//! length (2 bytes) and then the payload. Numbers are big-endian.
 
 use bytes::{Buf, BufMut, Bytes};
 
-use crate::Error;
+use crate::error::Error;
 
-/// A Noise message less its authentication tag.
-pub const MAX_RECORD: usize = 65_535 - 16;
-pub const HEADER: usize = 7;
-pub const MAX_PAYLOAD: usize = MAX_RECORD - HEADER;
+const MAX_NOISE_MESSAGE_BYTES: usize = 65_535;
+/// The size of the authentication tag that encryption adds to each record.
+pub(crate) const TAG_BYTES: usize = 16;
+/// The size of the largest record, before it is encrypted.
+pub(crate) const MAX_RECORD_BYTES: usize = MAX_NOISE_MESSAGE_BYTES - TAG_BYTES;
+const HEADER_BYTES: usize = 7;
+/// The size of the largest payload, whose frame fills a record by itself.
+pub(crate) const MAX_PAYLOAD_BYTES: usize = MAX_RECORD_BYTES - HEADER_BYTES;
 
-const BEAT: u8 = 0;
-const OPEN: u8 = 1;
-const CREDIT: u8 = 2;
-const FINISH: u8 = 3;
-const CLOSE: u8 = 4;
-const DELIVERED: u8 = 5;
-const DATA: u8 = 8;
-const LAST: u8 = 1;
-const PACED: u8 = 2;
+const KIND_HEARTBEAT: u8 = 0;
+const KIND_OPEN: u8 = 1;
+const KIND_CREDIT: u8 = 2;
+const KIND_FINISH: u8 = 3;
+const KIND_CLOSE: u8 = 4;
+const KIND_DELIVERED: u8 = 5;
+/// A data frame's kind is this, with either or both of the two flags added.
+const KIND_DATA: u8 = 8;
+const FLAG_LAST: u8 = 1;
+const FLAG_PACED: u8 = 2;
 
+/// The stream id of a frame that is about the whole link.
+const NO_STREAM: u32 = 0;
+
+/// The unit of what one side of a link says to the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Frame {
-    /// Says only that the sender is alive. A frame of unknown kind reads as this.
-    Beat,
+    /// Says only that the sender is alive. A frame of an unknown kind is read as this.
+    Heartbeat,
+    /// Starts a stream.
     Open {
+        /// The id that the sender chose for the new stream.
         stream: u32,
+        /// What the stream is for, as the number of a [`crate::Service`].
         service: u8,
     },
-    /// Part of a message; `last` ends it. `paced` bytes are to be counted in [`Frame::Delivered`].
+    /// Carries a message, or a part of one.
     Data {
+        /// The stream that the message belongs to.
         stream: u32,
+        /// Whether this part ends the message.
         last: bool,
+        /// Whether the receiver must count this payload in [`Frame::Delivered`].
         paced: bool,
+        /// The bytes of this part.
         payload: Bytes,
     },
-    /// The stream's reader has room for this much more.
+    /// Allows the receiver to send more data on a stream.
     Credit {
+        /// The stream whose reader has made room.
         stream: u32,
+        /// How many more bytes may be sent.
         amount: u32,
     },
-    /// The sender has no more to send, and still reads.
+    /// Says that the sender has no more to send on a stream, although it still reads.
     Finish {
+        /// The stream that is now half closed.
         stream: u32,
     },
+    /// Ends a stream in both directions.
     Close {
+        /// The stream that has ended.
         stream: u32,
     },
-    /// All the paced bytes that have arrived on this link.
+    /// Reports what has arrived, so that the other side can measure the network path.
     Delivered {
+        /// How many paced bytes have arrived since the link started.
         total: u64,
     },
 }
 
 impl Frame {
-    /// No less than the bytes that it takes in a record.
+    /// Returns an upper bound on the bytes that the frame takes in a record.
     pub fn size(&self) -> usize {
-        HEADER
-            + if let Self::Data { payload, .. } = self {
-                payload.len()
-            } else {
-                size_of::<u64>()
-            }
+        let max_payload_bytes = match self {
+            Self::Data { payload, .. } => payload.len(),
+            // The largest of the other payloads is that of `Delivered`.
+            _ => size_of::<u64>(),
+        };
+        HEADER_BYTES + max_payload_bytes
     }
 
+    /// Appends the frame to a record.
     pub fn encode(&self, record: &mut Vec<u8>) {
-        let mut put = |kind: u8, stream: u32, payload: &[u8]| {
-            record.put_u8(kind);
-            record.put_u32(stream);
-            record.put_u16(payload.len() as u16);
-            record.put_slice(payload);
-        };
         match *self {
-            Self::Beat => put(BEAT, 0, &[]),
-            Self::Open { stream, service } => put(OPEN, stream, &[service]),
+            Self::Heartbeat => append(record, KIND_HEARTBEAT, NO_STREAM, &[]),
+            Self::Open { stream, service } => append(record, KIND_OPEN, stream, &[service]),
             Self::Data { stream, last, paced, ref payload } => {
-                put(DATA | (u8::from(last) * LAST) | (u8::from(paced) * PACED), stream, payload);
+                let last_flag = if last { FLAG_LAST } else { 0 };
+                let paced_flag = if paced { FLAG_PACED } else { 0 };
+                append(record, KIND_DATA | last_flag | paced_flag, stream, payload);
             }
-            Self::Credit { stream, amount } => put(CREDIT, stream, &amount.to_be_bytes()),
-            Self::Finish { stream } => put(FINISH, stream, &[]),
-            Self::Close { stream } => put(CLOSE, stream, &[]),
-            Self::Delivered { total } => put(DELIVERED, 0, &total.to_be_bytes()),
+            Self::Credit { stream, amount } => {
+                append(record, KIND_CREDIT, stream, &amount.to_be_bytes());
+            }
+            Self::Finish { stream } => append(record, KIND_FINISH, stream, &[]),
+            Self::Close { stream } => append(record, KIND_CLOSE, stream, &[]),
+            Self::Delivered { total } => {
+                append(record, KIND_DELIVERED, NO_STREAM, &total.to_be_bytes());
+            }
         }
     }
 
-    /// Takes the first frame off a record.
+    /// Removes the first frame from a record, and returns it.
     pub fn decode(record: &mut Bytes) -> Result<Self, Error> {
-        Self::take(record).ok_or(Error::Protocol("a frame is cut short"))
+        take_frame(record).ok_or(Error::Protocol("a frame is cut short"))
+    }
+}
+
+fn append(record: &mut Vec<u8>, kind: u8, stream: u32, payload: &[u8]) {
+    record.put_u8(kind);
+    record.put_u32(stream);
+    record.put_u16(payload.len() as u16);
+    record.put_slice(payload);
+}
+
+/// Removes the first frame from a record, or returns `None` if the frame is incomplete.
+fn take_frame(record: &mut Bytes) -> Option<Frame> {
+    let kind = record.try_get_u8().ok()?;
+    let stream = record.try_get_u32().ok()?;
+    let length = usize::from(record.try_get_u16().ok()?);
+    if length > record.len() {
+        return None;
+    }
+    let mut payload = record.split_to(length);
+
+    let kind_without_flags = kind & !(FLAG_LAST | FLAG_PACED);
+    if kind_without_flags == KIND_DATA {
+        let last = (kind & FLAG_LAST) != 0;
+        let paced = (kind & FLAG_PACED) != 0;
+        return Some(Frame::Data { stream, last, paced, payload });
     }
 
-    fn take(record: &mut Bytes) -> Option<Self> {
-        let (kind, stream) = (record.try_get_u8().ok()?, record.try_get_u32().ok()?);
-        let length = usize::from(record.try_get_u16().ok()?);
-        let mut payload = (length <= record.len()).then(|| record.split_to(length))?;
-        Some(match kind {
-            OPEN => Self::Open { stream, service: payload.try_get_u8().ok()? },
-            CREDIT => Self::Credit { stream, amount: payload.try_get_u32().ok()? },
-            FINISH => Self::Finish { stream },
-            CLOSE => Self::Close { stream },
-            DELIVERED => Self::Delivered { total: payload.try_get_u64().ok()? },
-            _ if kind & !(LAST | PACED) == DATA => {
-                Self::Data { stream, last: kind & LAST != 0, paced: kind & PACED != 0, payload }
-            }
-            _ => Self::Beat,
-        })
-    }
+    let frame = match kind {
+        KIND_OPEN => Frame::Open { stream, service: payload.try_get_u8().ok()? },
+        KIND_CREDIT => Frame::Credit { stream, amount: payload.try_get_u32().ok()? },
+        KIND_FINISH => Frame::Finish { stream },
+        KIND_CLOSE => Frame::Close { stream },
+        KIND_DELIVERED => Frame::Delivered { total: payload.try_get_u64().ok()? },
+        _ => Frame::Heartbeat,
+    };
+    Some(frame)
 }
 
 #[cfg(test)]
@@ -113,44 +157,66 @@ mod tests {
 
     use super::*;
 
-    fn frame() -> impl Strategy<Value = Frame> {
-        any::<(u8, u32, u64, bool, bool, Vec<u8>)>().prop_map(
-            |(kind, stream, number, last, paced, payload)| match kind % 7 {
-                0 => Frame::Beat,
+    prop_compose! {
+        fn any_frame()(
+            variant in 0..7,
+            stream in any::<u32>(),
+            number in any::<u64>(),
+            last in any::<bool>(),
+            paced in any::<bool>(),
+            payload in any::<Vec<u8>>(),
+        ) -> Frame {
+            match variant {
+                0 => Frame::Heartbeat,
                 1 => Frame::Open { stream, service: number as u8 },
                 2 => Frame::Data { stream, last, paced, payload: payload.into() },
                 3 => Frame::Credit { stream, amount: number as u32 },
                 4 => Frame::Finish { stream },
                 5 => Frame::Close { stream },
                 _ => Frame::Delivered { total: number },
-            },
-        )
+            }
+        }
+    }
+
+    fn repeatable_config() -> Config {
+        Config {
+            rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
+            ..Config::default()
+        }
     }
 
     #[test]
-    fn wire_bytes_are_pinned_and_unknown_kinds_are_skipped() {
-        let mut record = Vec::new();
-        Frame::Data {
-            stream: 258,
-            last: true,
-            paced: false,
-            payload: Bytes::from_static(b"hi"),
-        }
-        .encode(&mut record);
-        assert_eq!(record, b"\x09\0\0\x01\x02\0\x02hi");
+    fn the_bytes_on_the_wire_do_not_change() {
+        let payload = Bytes::from_static(b"hi");
+        let frame = Frame::Data { stream: 258, last: true, paced: false, payload };
 
-        let mut novel = Bytes::from_static(b"\x7f\0\0\0\0\0\x01x");
-        assert_eq!((Frame::decode(&mut novel).unwrap(), novel.len()), (Frame::Beat, 0));
+        let mut record = Vec::new();
+        frame.encode(&mut record);
+
+        assert_eq!(record, b"\x09\0\0\x01\x02\0\x02hi");
+    }
+
+    #[test]
+    fn a_frame_of_an_unknown_kind_is_skipped() {
+        let mut record = Bytes::from_static(b"\x7f\0\0\0\0\0\x01x");
+
+        assert_eq!(Frame::decode(&mut record).unwrap(), Frame::Heartbeat);
+        assert!(record.is_empty());
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(repeatable_config())]
 
         #[test]
-        fn frames_round_trip(frames in prop::collection::vec(frame(), 0..8)) {
+        fn frames_round_trip(frames in prop::collection::vec(any_frame(), 0..8)) {
             let mut record = Vec::new();
-            frames.iter().for_each(|frame| frame.encode(&mut record));
-            prop_assert!(record.len() <= frames.iter().map(Frame::size).sum());
+            for frame in &frames {
+                frame.encode(&mut record);
+            }
+            let size_bound: usize = frames.iter().map(Frame::size).sum();
+            prop_assert!(record.len() <= size_bound);
+
             let mut record = Bytes::from(record);
             for frame in frames {
                 prop_assert_eq!(Frame::decode(&mut record).unwrap(), frame);
@@ -159,11 +225,13 @@ mod tests {
         }
 
         #[test]
-        fn a_cut_frame_is_an_error(frame in frame(), cut in any::<prop::sample::Index>()) {
+        fn a_truncated_frame_is_an_error(frame in any_frame(), cut: prop::sample::Index) {
             let mut record = Vec::new();
             frame.encode(&mut record);
             record.truncate(cut.index(record.len()));
-            prop_assert!(Frame::decode(&mut record.into()).is_err());
+
+            let mut record = Bytes::from(record);
+            prop_assert!(Frame::decode(&mut record).is_err());
         }
     }
 }

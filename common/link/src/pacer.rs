@@ -1,89 +1,117 @@
-//! Holds bulk data in flight near the path's bandwidth-delay product.
+//! Limits a link's bulk data in flight to about the path's bandwidth-delay product.
 //!
-//! TCP would fill every buffer on the way, and each call would then queue behind seconds of file data.
+//! Left alone, TCP fills every buffer on the way, and each call then queues behind seconds of file
+//! data. The pacer measures the path from the peer's delivery reports, and keeps a window of bytes
+//! that is just large enough to use all of the bandwidth.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::frame::MAX_PAYLOAD;
+use crate::frame::MAX_PAYLOAD_BYTES;
 
-const SMALLEST_WINDOW: u64 = 32 << 10;
-const FIRST_WINDOW: u64 = 256 << 10;
-const LARGEST_WINDOW: u64 = 16 << 20;
-/// The queueing that is accepted, on top of a quarter of the round trip, to keep the path full.
-const QUEUE_ALLOWED: Duration = Duration::from_millis(30);
+const MIN_WINDOW_BYTES: u64 = 32 << 10;
+const INITIAL_WINDOW_BYTES: u64 = 256 << 10;
+const MAX_WINDOW_BYTES: u64 = 16 << 20;
+/// Frames are kept small enough for the window to hold this many.
+const MIN_FRAMES_PER_WINDOW: usize = 4;
+/// The queueing that is accepted to keep the path full, on top of a quarter of the round trip.
+const ALLOWED_QUEUE_DELAY: Duration = Duration::from_millis(30);
+/// A shorter round trip counts as this, so that a rate can always be calculated.
+const CLOCK_RESOLUTION: Duration = Duration::from_micros(1);
 
+/// The state of the link at the moment when one frame was sent.
 #[derive(Debug)]
-struct Sample {
-    sent_through: u64,
-    delivered_before: u64,
-    at: Instant,
+struct SentFrame {
+    /// The total of the bytes sent, including this frame.
+    total_sent: u64,
+    /// The total of the bytes that the peer had reported by then.
+    total_delivered: u64,
+    sent_at: Instant,
 }
 
+/// The congestion window of one direction of a link.
 #[derive(Debug)]
 pub struct Pacer {
-    window: u64,
-    sent: u64,
-    delivered: u64,
-    samples: VecDeque<Sample>,
-    quickest: Duration,
+    window_bytes: u64,
+    total_sent: u64,
+    total_delivered: u64,
+    /// The frames that the peer has not reported yet, oldest first.
+    in_flight: VecDeque<SentFrame>,
+    /// The estimate of the round trip when nothing is queued on the path.
+    base_round_trip: Duration,
 }
 
 impl Pacer {
     pub fn new() -> Self {
         Self {
-            window: FIRST_WINDOW,
-            sent: 0,
-            delivered: 0,
-            samples: VecDeque::new(),
-            quickest: Duration::MAX,
+            window_bytes: INITIAL_WINDOW_BYTES,
+            total_sent: 0,
+            total_delivered: 0,
+            in_flight: VecDeque::new(),
+            base_round_trip: Duration::MAX,
         }
     }
 
+    /// Says whether another frame may be sent now.
     pub fn has_room(&self) -> bool {
-        self.sent - self.delivered < self.window
+        self.total_sent - self.total_delivered < self.window_bytes
     }
 
-    /// Smaller on a slow path, where one full frame would be a long wait for a call behind it.
-    pub fn frame_size(&self) -> usize {
-        MAX_PAYLOAD.min(self.window as usize / 4)
+    /// Returns the largest payload to put in one frame.
+    ///
+    /// It is smaller on a slow path, where a call would wait a long time behind one full frame.
+    pub fn max_payload_bytes(&self) -> usize {
+        MAX_PAYLOAD_BYTES.min(self.window_bytes as usize / MIN_FRAMES_PER_WINDOW)
     }
 
-    pub fn sending(&mut self, bytes: usize, now: Instant) {
-        self.sent += bytes as u64;
-        self.samples.push_back(Sample {
-            sent_through: self.sent,
-            delivered_before: self.delivered,
-            at: now,
+    /// Records that a frame with a payload of `bytes` is being sent.
+    pub fn record_sent(&mut self, bytes: usize, now: Instant) {
+        self.total_sent += bytes as u64;
+        self.in_flight.push_back(SentFrame {
+            total_sent: self.total_sent,
+            total_delivered: self.total_delivered,
+            sent_at: now,
         });
     }
 
-    pub fn delivered(&mut self, total: u64, now: Instant) {
-        self.delivered = total.clamp(self.delivered, self.sent);
-        let arrived = self
-            .samples
-            .partition_point(|sample| sample.sent_through <= self.delivered);
-        let Some(sample) = self.samples.drain(..arrived).next_back() else { return };
+    /// Records the peer's report that `total` bytes have arrived, and resizes the window.
+    pub fn record_delivered(&mut self, total: u64, now: Instant) {
+        self.total_delivered = total.clamp(self.total_delivered, self.total_sent);
+        let arrived_count = self
+            .in_flight
+            .partition_point(|frame| frame.total_sent <= self.total_delivered);
+        let newest_arrived = self.in_flight.drain(..arrived_count).next_back();
+        let Some(frame) = newest_arrived else { return };
 
-        let round_trip = now.duration_since(sample.at).max(Duration::from_micros(1));
-        // At the smallest window nothing queues, so a long round trip there means that the path has changed.
-        self.quickest = if self.window == SMALLEST_WINDOW {
-            round_trip
+        let round_trip = now.duration_since(frame.sent_at).max(CLOCK_RESOLUTION);
+        let delivered_meanwhile = self.total_delivered - frame.total_delivered;
+        let bytes_per_second = delivered_meanwhile as f64 / round_trip.as_secs_f64();
+        self.update_base_round_trip(round_trip);
+        self.resize_window(round_trip, bytes_per_second);
+    }
+
+    fn update_base_round_trip(&mut self, round_trip: Duration) {
+        // Nothing queues at the smallest window, so a longer round trip there means a new path.
+        if self.window_bytes == MIN_WINDOW_BYTES || round_trip < self.base_round_trip {
+            self.base_round_trip = round_trip;
+        }
+    }
+
+    fn resize_window(&mut self, round_trip: Duration, bytes_per_second: f64) {
+        let target_round_trip =
+            self.base_round_trip + self.base_round_trip / 4 + ALLOWED_QUEUE_DELAY;
+        let target_window = (bytes_per_second * target_round_trip.as_secs_f64()) as u64;
+
+        // A sender with little to send measures a low rate, so only queueing shrinks the window.
+        let is_queueing = round_trip > target_round_trip;
+        let window = if is_queueing {
+            target_window
         } else {
-            self.quickest.min(round_trip)
+            self.window_bytes.max(target_window)
         };
-        let goal = self.quickest + self.quickest / 4 + QUEUE_ALLOWED;
-        let rate = (self.delivered - sample.delivered_before) as f64 / round_trip.as_secs_f64();
-        let fitting = (rate * goal.as_secs_f64()) as u64;
-        // A sender with little to send measures a low rate. Only real queueing shrinks the window.
-        let window = if round_trip <= goal {
-            self.window.max(fitting)
-        } else {
-            fitting
-        };
-        self.window = window.clamp(SMALLEST_WINDOW, LARGEST_WINDOW);
+        self.window_bytes = window.clamp(MIN_WINDOW_BYTES, MAX_WINDOW_BYTES);
     }
 }
 
@@ -94,59 +122,95 @@ mod tests {
 
     use super::*;
 
-    /// Sends flat out through a bottleneck with an endless buffer. Gives the share of the bandwidth used and the
-    /// longest queue, both over the second half.
-    fn simulate(
-        pacer: &mut Pacer,
-        start: Instant,
+    const WARM_UP: Duration = Duration::from_secs(15);
+    const MEASURED_TIME: Duration = Duration::from_secs(15);
+    const BYTES_PER_MEGABIT: f64 = 125_000.0;
+
+    /// A network path whose bottleneck has an endless buffer.
+    struct Path {
         bytes_per_second: f64,
         round_trip: Duration,
-    ) -> (f64, Duration) {
-        let half = Duration::from_secs(15);
-        let (mut now, mut free_at, mut acks) = (start, start, VecDeque::new());
-        let (mut carried, mut longest_queue) = (0, Duration::ZERO);
-        while now < start + 2 * half {
+    }
+
+    struct Measurement {
+        /// The share of the path's bandwidth that was used.
+        utilization: f64,
+        max_queue_delay: Duration,
+    }
+
+    /// Sends as fast as the pacer allows, and measures the path once the warm-up is over.
+    fn simulate(pacer: &mut Pacer, start: Instant, path: &Path) -> Measurement {
+        let measure_from = start + WARM_UP;
+        let mut now = start;
+        let mut bottleneck_free_at = start;
+        let mut pending_reports = VecDeque::new();
+        let mut measured_bytes = 0;
+        let mut max_queue_delay = Duration::ZERO;
+
+        while now < measure_from + MEASURED_TIME {
             while pacer.has_room() {
-                let size = pacer.frame_size();
-                pacer.sending(size, now);
-                free_at =
-                    free_at.max(now) + Duration::from_secs_f64(size as f64 / bytes_per_second);
-                acks.push_back((free_at + round_trip, pacer.sent));
-                if now > start + half {
-                    carried += size;
-                    longest_queue = longest_queue.max(free_at - now);
+                let bytes = pacer.max_payload_bytes();
+                pacer.record_sent(bytes, now);
+                let time_to_send = Duration::from_secs_f64(bytes as f64 / path.bytes_per_second);
+                bottleneck_free_at = bottleneck_free_at.max(now) + time_to_send;
+                pending_reports.push_back((bottleneck_free_at + path.round_trip, pacer.total_sent));
+                if now > measure_from {
+                    measured_bytes += bytes;
+                    max_queue_delay = max_queue_delay.max(bottleneck_free_at - now);
                 }
             }
-            let (at, total) = acks.pop_front().unwrap();
-            now = at;
-            pacer.delivered(total, now);
+            let (reported_at, total) = pending_reports.pop_front().unwrap();
+            now = reported_at;
+            pacer.record_delivered(total, now);
         }
-        acks.into_iter().for_each(|(at, total)| pacer.delivered(total, at));
-        (carried as f64 / half.as_secs_f64() / bytes_per_second, longest_queue)
+        for (reported_at, total) in pending_reports {
+            pacer.record_delivered(total, reported_at);
+        }
+
+        let capacity_bytes = path.bytes_per_second * MEASURED_TIME.as_secs_f64();
+        Measurement { utilization: measured_bytes as f64 / capacity_bytes, max_queue_delay }
+    }
+
+    fn repeatable_config() -> Config {
+        Config {
+            cases: 40,
+            rng_seed: RngSeed::Fixed(4),
+            failure_persistence: None,
+            ..Config::default()
+        }
     }
 
     #[test]
-    fn it_recovers_when_the_path_grows_longer() {
-        let (mut pacer, start) = (Pacer::new(), Instant::now());
-        simulate(&mut pacer, start, 2.5e6, Duration::from_millis(5));
-        let (used, _) = simulate(
-            &mut pacer,
-            start + Duration::from_secs(60),
-            2.5e6,
-            Duration::from_millis(200),
-        );
-        assert!(used > 0.9, "{used}");
+    fn the_pacer_recovers_when_the_path_grows_longer() {
+        let short_path = Path { bytes_per_second: 2.5e6, round_trip: Duration::from_millis(5) };
+        let long_path = Path { round_trip: Duration::from_millis(200), ..short_path };
+        let mut pacer = Pacer::new();
+        let start = Instant::now();
+
+        simulate(&mut pacer, start, &short_path);
+        let measured = simulate(&mut pacer, start + Duration::from_secs(60), &long_path);
+
+        assert!(measured.utilization > 0.9, "{}", measured.utilization);
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(repeatable_config())]
 
         #[test]
-        fn it_fills_the_path_and_keeps_the_queue_short(megabits in 5.0..200.0f64, round_trip_ms in 1..200u64) {
-            let round_trip = Duration::from_millis(round_trip_ms);
-            let (used, queue) = simulate(&mut Pacer::new(), Instant::now(), megabits * 125e3, round_trip);
-            prop_assert!(used > 0.95, "used {used}");
-            prop_assert!(queue < Duration::from_millis(250), "queue {queue:?}");
+        fn the_pacer_fills_the_path_and_keeps_the_queue_short(
+            megabits_per_second in 5.0..200.0f64,
+            round_trip_ms in 1..200u64,
+        ) {
+            let path = Path {
+                bytes_per_second: megabits_per_second * BYTES_PER_MEGABIT,
+                round_trip: Duration::from_millis(round_trip_ms),
+            };
+
+            let Measurement { utilization, max_queue_delay } =
+                simulate(&mut Pacer::new(), Instant::now(), &path);
+
+            prop_assert!(utilization > 0.95, "used {utilization}");
+            prop_assert!(max_queue_delay < Duration::from_millis(250), "{max_queue_delay:?}");
         }
     }
 }

@@ -1,201 +1,184 @@
-//! One stream of messages on a link. Each has its own credit, so a stalled reader holds up no other.
+//! One two-way stream of messages on a link.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use adom_log::LogError;
 use adom_protocol::conversation::MAX_MESSAGE;
 use bytes::{Bytes, BytesMut};
-use tokio::sync::{Semaphore, SetOnce, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use crate::frame::Frame;
-use crate::{Closed, Error, Link, Rx, Tx};
+use crate::inbox::{Arrival, FlowControl, INITIAL_CREDIT_BYTES, Inbox, InboxReader, frame_cost};
+use crate::multiplexer::{MAX_STREAMS, Multiplexer};
+use crate::transport::{Closed, Rx, Tx};
 
-const FIRST_WINDOW: usize = 512 << 10;
-const LARGEST_WINDOW: usize = 2 << 20;
-/// Charged for each frame, so that tiny ones cannot fill memory unnoticed.
-const FRAME_COST: usize = 64;
-/// A stream may send this much in each period ahead of bulk data, in messages no larger than `EXPRESS_MESSAGE`.
-const EXPRESS_BYTES: usize = 16 << 10;
-const EXPRESS_MESSAGE: usize = 4 << 10;
-const EXPRESS_PERIOD: Duration = Duration::from_millis(200);
+/// No tunnel's stream is opened once a link has this many streams, which leaves room for calls.
+const MAX_STREAMS_FOR_TUNNELS: usize = 3072;
+/// The most credit that a reader gives its peer.
+const MAX_WINDOW_BYTES: usize = 2 << 20;
 
-/// What a stream is for.
+/// A message up to this size may skip the pacer, and so overtake bulk data.
+const MAX_PRIORITY_MESSAGE_BYTES: usize = 4 << 10;
+/// The bytes that one stream may send in that way during each [`PRIORITY_PERIOD`].
+const PRIORITY_BYTES_PER_PERIOD: usize = 16 << 10;
+const PRIORITY_PERIOD: Duration = Duration::from_millis(200);
+
+/// What a stream is for. The numbers are sent on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
+    /// The stream carries the messages of one call.
     Call = 0,
+    /// The stream carries one TCP connection of a tunnel.
     Tunnel = 1,
 }
 
 impl Service {
     pub(crate) fn from_byte(byte: u8) -> Option<Self> {
-        [Self::Call, Self::Tunnel]
-            .into_iter()
-            .find(|service| *service as u8 == byte)
+        match byte {
+            0 => Some(Self::Call),
+            1 => Some(Self::Tunnel),
+            _ => None,
+        }
     }
 }
 
-/// Closed when both halves are dropped.
+/// A two-way stream of messages. It is closed when both of its halves have been dropped.
 pub struct Stream {
+    /// What the stream was opened for.
     pub service: Service,
+    /// The half that sends to the peer.
     pub tx: StreamTx,
+    /// The half that receives from the peer.
     pub rx: StreamRx,
 }
 
+impl Stream {
+    /// Opens a stream from this side.
+    pub(crate) fn open(multiplexer: &Arc<Multiplexer>, service: Service) -> Result<Self, Closed> {
+        let max_streams = match service {
+            Service::Call => MAX_STREAMS,
+            Service::Tunnel => MAX_STREAMS_FOR_TUNNELS,
+        };
+        let (inbox, reader) = Inbox::new();
+        let id = multiplexer.add_own_stream(inbox, max_streams)?;
+        let stream = Self::new(multiplexer, id, service, reader);
+
+        multiplexer.queue(Frame::Open { stream: id, service: service as u8 })?;
+        Ok(stream)
+    }
+
+    /// Accepts a stream that the peer opened.
+    pub(crate) fn accept(
+        multiplexer: &Arc<Multiplexer>,
+        id: u32,
+        service: Service,
+    ) -> Result<Self, Closed> {
+        let (inbox, reader) = Inbox::new();
+        multiplexer.add_peer_stream(id, inbox)?;
+        Ok(Self::new(multiplexer, id, service, reader))
+    }
+
+    fn new(multiplexer: &Arc<Multiplexer>, id: u32, service: Service, reader: InboxReader) -> Self {
+        let handle = Arc::new(Handle { multiplexer: multiplexer.clone(), id });
+        let tx = StreamTx {
+            handle: handle.clone(),
+            flow: reader.flow.clone(),
+            priority: PriorityBudget::new(),
+        };
+        let rx = StreamRx {
+            handle,
+            flow: reader.flow,
+            arrivals: reader.arrivals,
+            partial_message: BytesMut::new(),
+            window_bytes: INITIAL_CREDIT_BYTES,
+            credit_owed: 0,
+        };
+        Self { service, tx, rx }
+    }
+}
+
+/// A stream's place on its link. Both halves share it, and the last to drop it closes the stream.
 struct Handle {
-    link: Link,
+    multiplexer: Arc<Multiplexer>,
     id: u32,
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.link.release(self.id);
+        self.multiplexer.close_stream(self.id);
     }
 }
 
-enum Arrival {
-    Part { payload: Bytes, last: bool },
-    Finished,
+/// The count of what one stream has sent ahead of bulk data in the current period.
+struct PriorityBudget {
+    period_start: Instant,
+    used_bytes: usize,
 }
 
-struct Credit {
-    /// What we may send.
-    ours: Semaphore,
-    /// What the peer may send.
-    theirs: AtomicUsize,
-    gone: SetOnce<()>,
-}
-
-/// The link's end of a stream. Dropping it tells both halves that the stream is gone.
-pub(crate) struct Inlet {
-    arrivals: Option<mpsc::UnboundedSender<Arrival>>,
-    credit: Arc<Credit>,
-}
-
-impl Stream {
-    pub(crate) fn new(link: Link, id: u32, service: Service) -> (Self, Inlet) {
-        let handle = Arc::new(Handle { link, id });
-        let credit = Arc::new(Credit {
-            ours: Semaphore::new(FIRST_WINDOW),
-            theirs: AtomicUsize::new(FIRST_WINDOW),
-            gone: SetOnce::new(),
-        });
-        let (sender, arrivals) = mpsc::unbounded_channel();
-        let tx = StreamTx {
-            handle: handle.clone(),
-            credit: credit.clone(),
-            express_used: 0,
-            express_since: Instant::now(),
-        };
-        let rx = StreamRx {
-            handle,
-            credit: credit.clone(),
-            arrivals,
-            partial: BytesMut::new(),
-            window: FIRST_WINDOW,
-            taken: 0,
-        };
-        (Self { service, tx, rx }, Inlet { arrivals: Some(sender), credit })
-    }
-}
-
-impl Inlet {
-    pub(crate) fn deliver(&mut self, payload: Bytes, last: bool) -> Result<(), Error> {
-        let cost = payload.len() + FRAME_COST;
-        let spend = |credit: usize| credit.checked_sub(cost);
-        self.credit
-            .theirs
-            .try_update(Ordering::SeqCst, Ordering::SeqCst, spend)
-            .map_err(|_| Error::Protocol("it sent past its credit"))?;
-        // A short slice would keep its whole record in memory for as long as it waits here.
-        let payload = if payload.len() < 16 << 10 {
-            Bytes::copy_from_slice(&payload)
-        } else {
-            payload
-        };
-        let arrivals = self
-            .arrivals
-            .as_ref()
-            .ok_or(Error::Protocol("it sent after finishing"))?;
-        let _ = arrivals.send(Arrival::Part { payload, last });
-        Ok(())
+impl PriorityBudget {
+    fn new() -> Self {
+        Self { period_start: Instant::now(), used_bytes: 0 }
     }
 
-    pub(crate) fn credit(&mut self, amount: u32) -> Result<(), Error> {
-        if self.credit.ours.available_permits() + amount as usize
-            > Semaphore::MAX_PERMITS.min(1 << 30)
-        {
-            return Err(Error::Protocol("it gave impossible credit"));
+    /// Charges a message to the budget, and says whether the message may skip the pacer.
+    fn try_spend(&mut self, message_bytes: usize) -> bool {
+        if message_bytes > MAX_PRIORITY_MESSAGE_BYTES {
+            return false;
         }
-        self.credit.ours.add_permits(amount as usize);
-        Ok(())
-    }
-
-    pub(crate) fn finish(&mut self) -> Result<(), Error> {
-        let _ = self
-            .arrivals
-            .take()
-            .ok_or(Error::Protocol("it finished twice"))?
-            .send(Arrival::Finished);
-        Ok(())
+        if self.period_start.elapsed() > PRIORITY_PERIOD {
+            *self = Self::new();
+        }
+        self.used_bytes += frame_cost(message_bytes);
+        self.used_bytes <= PRIORITY_BYTES_PER_PERIOD
     }
 }
 
-impl Drop for Inlet {
-    fn drop(&mut self) {
-        self.credit.ours.close();
-        let _ = self.credit.gone.set(());
-    }
-}
-
+/// The sending half of a [`Stream`].
 pub struct StreamTx {
     handle: Arc<Handle>,
-    credit: Arc<Credit>,
-    express_used: usize,
-    express_since: Instant,
+    flow: Arc<FlowControl>,
+    priority: PriorityBudget,
 }
 
 impl StreamTx {
-    /// Says that no more will be sent. The other direction stays open.
+    /// Tells the peer that no more will be sent. The other direction stays open.
     pub fn finish(self) {
-        let _ = self.handle.link.push(Frame::Finish { stream: self.handle.id });
+        let frame = Frame::Finish { stream: self.handle.id };
+        self.handle
+            .multiplexer
+            .queue(frame)
+            .or_debug("cannot finish a stream");
     }
 
-    /// Resolves when the peer has closed the stream, or the link has ended.
-    pub async fn gone(&self) {
-        self.credit.gone.wait().await;
-    }
-
-    fn may_go_express(&mut self, length: usize) -> bool {
-        if length > EXPRESS_MESSAGE {
-            return false;
-        }
-        if self.express_since.elapsed() > EXPRESS_PERIOD {
-            (self.express_used, self.express_since) = (0, Instant::now());
-        }
-        self.express_used += length + FRAME_COST;
-        self.express_used <= EXPRESS_BYTES
+    /// Waits until the peer has closed the stream, or the link has ended.
+    pub async fn closed(&self) {
+        self.flow.closed.wait().await;
     }
 }
 
 impl Tx for StreamTx {
     async fn send(&mut self, mut message: Bytes) -> Result<(), Closed> {
-        let express = self.may_go_express(message.len());
-        let Handle { link, id } = &*self.handle;
+        let has_priority = self.priority.try_spend(message.len());
+        let multiplexer = &self.handle.multiplexer;
+        let stream = self.handle.id;
+
         loop {
-            let payload = message.split_to(message.len().min(link.frame_size()));
+            let length = message.len().min(multiplexer.max_payload_bytes());
+            let payload = message.split_to(length);
             let last = message.is_empty();
-            self.credit
-                .ours
-                .acquire_many((payload.len() + FRAME_COST) as u32)
-                .await
-                .map_err(|_| Closed)?
-                .forget();
-            if express {
-                link.push(Frame::Data { stream: *id, last, paced: false, payload })?;
+
+            let cost = frame_cost(length) as u32;
+            let credit = self.flow.send_credit.acquire_many(cost).await.map_err(|_| Closed)?;
+            // Only the peer gives credit back.
+            credit.forget();
+
+            if has_priority {
+                multiplexer.queue(Frame::Data { stream, last, paced: false, payload })?;
             } else {
-                link.push_paced(*id, last, payload).await?;
+                multiplexer.queue_paced(stream, last, payload).await?;
             }
             if last {
                 return Ok(());
@@ -204,56 +187,66 @@ impl Tx for StreamTx {
     }
 }
 
+/// The receiving half of a [`Stream`].
 pub struct StreamRx {
     handle: Arc<Handle>,
-    credit: Arc<Credit>,
+    flow: Arc<FlowControl>,
     arrivals: mpsc::UnboundedReceiver<Arrival>,
-    partial: BytesMut,
-    window: usize,
-    /// Read, and not yet given back as credit.
-    taken: usize,
+    /// The parts of the current message that have arrived so far.
+    partial_message: BytesMut,
+    /// The credit that the peer has when everything that it sent has been read and credited.
+    window_bytes: usize,
+    /// The cost of what has been read, but not yet given back to the peer as credit.
+    credit_owed: usize,
 }
 
 impl StreamRx {
-    /// The next message, or `None` when the peer has finished sending. Safe to cancel.
+    /// Waits for the next message, or returns `None` when the peer has finished sending.
+    ///
+    /// Cancelling this loses no data.
     pub async fn next(&mut self) -> Result<Option<Bytes>, Closed> {
         loop {
-            let Arrival::Part { payload, last } = self.arrivals.recv().await.ok_or(Closed)? else {
-                return Ok(None);
-            };
-            self.give_back(payload.len() + FRAME_COST);
-            if last && self.partial.is_empty() {
+            let arrival = self.arrivals.recv().await.ok_or(Closed)?;
+            let Arrival::Part { payload, last } = arrival else { return Ok(None) };
+            self.return_credit(frame_cost(payload.len()));
+
+            let is_whole_message = last && self.partial_message.is_empty();
+            if is_whole_message {
                 return Ok(Some(payload));
             }
-            if self.partial.len() + payload.len() > MAX_MESSAGE {
-                self.handle.link.release(self.handle.id);
+            if self.partial_message.len() + payload.len() > MAX_MESSAGE {
+                self.handle.multiplexer.close_stream(self.handle.id);
                 return Err(Closed);
             }
-            self.partial.extend_from_slice(&payload);
+            self.partial_message.extend_from_slice(&payload);
             if last {
-                return Ok(Some(std::mem::take(&mut self.partial).freeze()));
+                let message = std::mem::take(&mut self.partial_message);
+                return Ok(Some(message.freeze()));
             }
         }
     }
 
-    fn give_back(&mut self, cost: usize) {
-        self.taken += cost;
-        if self.taken < self.window / 4 {
+    /// Gives credit back to the peer, in batches of at least a quarter of the window.
+    fn return_credit(&mut self, cost: usize) {
+        self.credit_owed += cost;
+        if self.credit_owed < self.window_bytes / 4 {
             return;
         }
+        let mut amount = std::mem::take(&mut self.credit_owed);
+
         // Only a reader that keeps up earns a larger window.
-        let growth = if self.arrivals.is_empty() {
-            self.window.min(LARGEST_WINDOW - self.window)
-        } else {
-            0
-        };
-        self.window += growth;
-        let amount = std::mem::take(&mut self.taken) + growth;
-        self.credit.theirs.fetch_add(amount, Ordering::SeqCst);
-        let _ = self
-            .handle
-            .link
-            .push(Frame::Credit { stream: self.handle.id, amount: amount as u32 });
+        if self.arrivals.is_empty() {
+            let larger_window = MAX_WINDOW_BYTES.min(self.window_bytes * 2);
+            amount += larger_window - self.window_bytes;
+            self.window_bytes = larger_window;
+        }
+
+        self.flow.peer_credit.fetch_add(amount, Ordering::SeqCst);
+        let frame = Frame::Credit { stream: self.handle.id, amount: amount as u32 };
+        self.handle
+            .multiplexer
+            .queue(frame)
+            .or_debug("cannot give a stream more credit");
     }
 }
 

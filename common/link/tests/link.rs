@@ -1,4 +1,6 @@
-//! Two real ends of a link, joined in memory, on a clock that jumps ahead whenever both are idle.
+//! Tests of both ends of a real link, joined in memory.
+//!
+//! The clock is paused, so it jumps ahead whenever both ends are idle.
 #![cfg(test)]
 
 use std::time::Duration;
@@ -10,145 +12,208 @@ use bytes::Bytes;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream, duplex};
 use tokio::time::{Instant, sleep, timeout};
 
-const SECRET: [u8; 16] = *b"sixteen byte key";
+const JOIN_SECRET: [u8; 16] = *b"sixteen byte key";
+const RELAY_URL: &str = "ws://relay/";
+const PIPE_BYTES: usize = 64 << 10;
 
-fn hello() -> Hello {
-    let text = || "plainly-a-name".to_owned();
-    Hello {
-        protocol: PROTOCOL,
-        name: text(),
-        hostname: text(),
-        os: text(),
-        version: text(),
-        instance: text(),
+/// Both ends of one link.
+struct Pair {
+    relay: Link,
+    desktop: Link,
+    /// The streams that the relay opens, as the desktop receives them.
+    desktop_incoming: Incoming,
+}
+
+impl Pair {
+    /// Joins the two ends directly.
+    async fn new() -> Self {
+        let (desktop_io, relay_io) = duplex(PIPE_BYTES);
+        Self::over(desktop_io, relay_io).await
+    }
+
+    /// Joins the two ends through a proxy, whose `tamper` may change or drop what the relay sends.
+    async fn through_proxy(mut tamper: impl FnMut(&mut Vec<u8>) + Send + 'static) -> Self {
+        let (desktop_io, proxy_desktop_io) = duplex(PIPE_BYTES);
+        let (relay_io, proxy_relay_io) = duplex(PIPE_BYTES);
+        let (mut from_desktop, mut to_desktop) = tokio::io::split(proxy_desktop_io);
+        let (mut from_relay, mut to_relay) = tokio::io::split(proxy_relay_io);
+
+        tokio::spawn(async move { tokio::io::copy(&mut from_desktop, &mut to_relay).await });
+        tokio::spawn(async move {
+            loop {
+                let mut bytes = Vec::with_capacity(PIPE_BYTES);
+                from_relay.read_buf(&mut bytes).await?;
+                if bytes.is_empty() {
+                    return std::io::Result::Ok(());
+                }
+                tamper(&mut bytes);
+                to_desktop.write_all(&bytes).await?;
+            }
+        });
+        Self::over(desktop_io, relay_io).await
+    }
+
+    async fn over(desktop_io: DuplexStream, relay_io: DuplexStream) -> Self {
+        let relay_identity = Identity::generate().unwrap();
+        let desktop_identity = Identity::generate().unwrap();
+        let token = JoinToken { relay: relay_identity.public, secret: JOIN_SECRET };
+
+        let joining =
+            handshake::join(Box::new(desktop_io), RELAY_URL, &desktop_identity, &token, hello());
+        let accepting = async {
+            let request = handshake::receive(Box::new(relay_io), &relay_identity).await.unwrap();
+            assert_eq!(request.key, desktop_identity.public);
+            assert_eq!(request.secret, JOIN_SECRET);
+            request.accept(Welcome::default()).await
+        };
+        let (joined, accepted) = tokio::join!(joining, accepting);
+
+        let (desktop, desktop_incoming, _welcome) = joined.unwrap();
+        let (relay, _relay_incoming) = accepted.unwrap();
+        Self { relay, desktop, desktop_incoming }
     }
 }
 
-/// The relay's link, and the desktop's with the streams that reach it.
-async fn joined(desktop_io: DuplexStream, relay_io: DuplexStream) -> (Link, Link, Incoming) {
-    let (relay, desktop) = (Identity::generate().unwrap(), Identity::generate().unwrap());
-    let token = JoinToken { relay: relay.public, secret: SECRET };
-    let (joined, relay_link) = tokio::join!(
-        handshake::join(Box::new(desktop_io), "ws://relay/", &desktop, &token, hello()),
-        async {
-            let applicant = handshake::receive(Box::new(relay_io), &relay).await.unwrap();
-            assert_eq!((applicant.key, applicant.secret), (desktop.public, SECRET));
-            applicant.welcome(Welcome::default()).await.unwrap().0
-        }
-    );
-    let (desktop_link, incoming, _) = joined.unwrap();
-    (relay_link, desktop_link, incoming)
+fn hello() -> Hello {
+    Hello {
+        protocol: PROTOCOL,
+        name: "laptop".into(),
+        hostname: "laptop.example".into(),
+        os: "linux".into(),
+        version: "1.0.0".into(),
+        instance: "first".into(),
+    }
 }
 
-async fn pair() -> (Link, Link, Incoming) {
-    let (desktop_io, relay_io) = duplex(1 << 16);
-    joined(desktop_io, relay_io).await
-}
+/// Returns messages of many sizes, among them one that fills a frame and one a byte longer.
+fn random_messages() -> Vec<Bytes> {
+    let mut sizes = vec![0, 1, 4096, 65_512, 65_513, 3 << 20];
+    sizes.extend((0..100).map(|step| step * 91));
 
-/// Joins two ends through `meddle`, which sees what the relay sends and may change or withhold it.
-async fn pair_through(
-    mut meddle: impl FnMut(&mut Vec<u8>) + Send + 'static,
-) -> (Link, Link, Incoming) {
-    let ((desktop_io, near), (far, relay_io)) = (duplex(1 << 16), duplex(1 << 16));
-    let ((mut from_desktop, mut to_desktop), (mut from_relay, mut to_relay)) =
-        (tokio::io::split(near), tokio::io::split(far));
-    tokio::spawn(async move { tokio::io::copy(&mut from_desktop, &mut to_relay).await });
-    tokio::spawn(async move {
-        let mut bytes = Vec::with_capacity(1 << 16);
-        while from_relay.read_buf(&mut bytes).await.is_ok_and(|count| count > 0) {
-            meddle(&mut bytes);
-            let _ = to_desktop.write_all(&bytes).await;
-            bytes.clear();
-        }
-    });
-    joined(desktop_io, relay_io).await
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut messages = Vec::new();
+    for size in sizes {
+        let mut message = vec![0; size];
+        random.fill(&mut message);
+        messages.push(message.into());
+    }
+    messages
 }
 
 #[tokio::test(start_paused = true)]
 async fn messages_of_any_size_arrive_whole_and_a_finished_stream_still_reads() {
-    let (relay, _desktop, mut incoming) = pair().await;
-    let mut random = fastrand::Rng::with_seed(5);
-    let sizes = [0, 1, 4096, 65_512, 65_513, 3 << 20]
-        .into_iter()
-        .chain((0..100).map(|step| step * 91));
-    let messages: Vec<Bytes> =
-        sizes.map(|size| (0..size).map(|_| random.u8(..)).collect()).collect();
+    let mut pair = Pair::new().await;
+    let messages = random_messages();
 
-    let (mut near, sent) = (relay.open(Service::Call).unwrap(), messages.clone());
+    let mut at_relay = pair.relay.open(Service::Call).unwrap();
+    let to_send = messages.clone();
     tokio::spawn(async move {
-        for message in sent {
-            near.tx.send(message).await.unwrap();
+        for message in to_send {
+            at_relay.tx.send(message).await.unwrap();
         }
-        near.tx.finish();
+        at_relay.tx.finish();
     });
-    let mut far = incoming.recv().await.unwrap();
+
+    let mut at_desktop = pair.desktop_incoming.recv().await.unwrap();
     for message in messages {
-        assert_eq!(far.rx.next().await, Ok(Some(message)));
+        assert_eq!(at_desktop.rx.next().await, Ok(Some(message)));
     }
-    assert_eq!(far.rx.next().await, Ok(None));
-    far.tx.send("after the end".into()).await.unwrap();
-    drop(far);
-    assert_eq!(near.rx.recv().await.unwrap(), "after the end");
-    assert_eq!(near.rx.next().await, Err(Closed));
+    assert_eq!(at_desktop.rx.next().await, Ok(None));
+
+    at_desktop.tx.send("after the end".into()).await.unwrap();
+    drop(at_desktop);
+    assert_eq!(at_relay.rx.recv().await.unwrap(), "after the end");
+    assert_eq!(at_relay.rx.next().await, Err(Closed));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_stalled_reader_holds_little_and_delays_no_other_stream() {
-    let (relay, _desktop, mut incoming) = pair().await;
-    let mut stalled = relay.open(Service::Call).unwrap();
-    let _unread = incoming.recv().await.unwrap();
-    let mut accepted = 0;
-    while timeout(Duration::from_secs(1), stalled.tx.send(vec![0; 10_000].into()))
-        .await
-        .is_ok()
-    {
-        accepted += 10_000;
-    }
-    assert!(accepted < 1 << 20, "{accepted}");
+    let mut pair = Pair::new().await;
+    let mut stalled = pair.relay.open(Service::Call).unwrap();
+    let _never_read = pair.desktop_incoming.recv().await.unwrap();
 
-    let mut other = relay.open(Service::Call).unwrap();
+    let message = Bytes::from(vec![0; 10_000]);
+    let mut accepted_bytes = 0;
+    loop {
+        let sent = timeout(Duration::from_secs(1), stalled.tx.send(message.clone())).await;
+        if sent.is_err() {
+            break;
+        }
+        accepted_bytes += message.len();
+    }
+    assert!(accepted_bytes < (1 << 20), "{accepted_bytes}");
+
+    let mut other = pair.relay.open(Service::Call).unwrap();
     other.tx.send(vec![1; 100_000].into()).await.unwrap();
-    assert_eq!(incoming.recv().await.unwrap().rx.recv().await.unwrap().len(), 100_000);
+    let mut other_at_desktop = pair.desktop_incoming.recv().await.unwrap();
+    let received = other_at_desktop.rx.recv().await.unwrap();
+    assert_eq!(received.len(), 100_000);
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_idle_link_lives_and_a_silent_one_is_dropped_within_30_seconds() {
     let silent_from = Instant::now() + Duration::from_secs(600);
-    let (_relay, desktop, _incoming) =
-        pair_through(move |bytes| bytes.retain(|_| Instant::now() < silent_from)).await;
-    assert!(matches!(*desktop.ended().await, Error::Silent));
-    assert!((silent_from..silent_from + Duration::from_secs(30)).contains(&Instant::now()));
+    let pair = Pair::through_proxy(move |bytes| {
+        if Instant::now() >= silent_from {
+            bytes.clear();
+        }
+    })
+    .await;
+
+    let reason = pair.desktop.ended().await;
+
+    assert!(matches!(*reason, Error::Silent));
+    assert!(Instant::now() >= silent_from);
+    assert!(Instant::now() < silent_from + Duration::from_secs(30));
+}
+
+#[tokio::test(start_paused = true)]
+async fn closing_a_link_ends_the_incoming_streams_and_refuses_new_ones() {
+    let mut pair = Pair::new().await;
+
+    pair.desktop.close();
+
+    assert!(pair.desktop_incoming.recv().await.is_none());
+    assert!(pair.desktop.open(Service::Call).is_err());
+    assert!(matches!(*pair.relay.ended().await, Error::Closed));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_proxy_cannot_read_or_change_what_it_carries() {
     let tamper_from = Instant::now() + Duration::from_secs(1);
-    let (relay, desktop, mut incoming) = pair_through(move |bytes| {
-        if Instant::now() >= tamper_from || bytes.windows(7).any(|window| window == b"private") {
+    // The proxy corrupts any message that it can read, and after a second every message.
+    let mut pair = Pair::through_proxy(move |bytes| {
+        let is_readable = bytes.windows(7).any(|window| window == b"private");
+        if is_readable || Instant::now() >= tamper_from {
             *bytes.last_mut().unwrap() ^= 1;
         }
     })
     .await;
-    let mut stream = relay.open(Service::Call).unwrap();
-    stream.tx.send("private words".into()).await.unwrap();
-    let mut far = incoming.recv().await.unwrap();
-    assert_eq!(far.rx.recv().await.unwrap(), "private words");
+
+    let mut at_relay = pair.relay.open(Service::Call).unwrap();
+    at_relay.tx.send("private words".into()).await.unwrap();
+    let mut at_desktop = pair.desktop_incoming.recv().await.unwrap();
+    assert_eq!(at_desktop.rx.recv().await.unwrap(), "private words");
 
     sleep(Duration::from_secs(2)).await;
-    stream.tx.send("more".into()).await.unwrap();
-    assert_eq!(far.rx.recv().await, Err(Closed));
-    assert!(matches!(*desktop.ended().await, Error::Noise(_)));
+    at_relay.tx.send("more".into()).await.unwrap();
+    assert_eq!(at_desktop.rx.recv().await, Err(Closed));
+    assert!(matches!(*pair.desktop.ended().await, Error::Noise(_)));
 }
 
 #[tokio::test(start_paused = true)]
 async fn another_relay_never_learns_the_join_secret() {
-    let [real, impostor, desktop] = [(); 3].map(|()| Identity::generate().unwrap());
-    let token = JoinToken { relay: real.public, secret: SECRET };
-    let (desktop_io, relay_io) = duplex(1 << 16);
+    let real_relay = Identity::generate().unwrap();
+    let impostor = Identity::generate().unwrap();
+    let desktop = Identity::generate().unwrap();
+    let token = JoinToken { relay: real_relay.public, secret: JOIN_SECRET };
+    let (desktop_io, impostor_io) = duplex(PIPE_BYTES);
+
     let (joined, received) = tokio::join!(
-        handshake::join(Box::new(desktop_io), "ws://relay/", &desktop, &token, hello()),
-        handshake::receive(Box::new(relay_io), &impostor)
+        handshake::join(Box::new(desktop_io), RELAY_URL, &desktop, &token, hello()),
+        handshake::receive(Box::new(impostor_io), &impostor)
     );
+
     assert!(matches!(joined, Err(Error::WrongRelay)));
     assert!(received.is_err());
 }
