@@ -1,163 +1,248 @@
-//! The relay's folder in the state folder: its key, its two tokens and the desktops that have paired.
+//! The relay's files: its key, its two tokens, and the desktops that have paired with it.
 
 use std::io;
 use std::path::PathBuf;
 
 use adom_link::handshake::Identity;
+use adom_log::LogError;
 use adom_os::{Home, Lock, store};
 use adom_protocol::{JoinToken, PublicKey, secret};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::loopback::Lease;
-use crate::tunnels::Record;
+const RELAY_FOLDER: &str = "relay";
+/// This folder holds one file for each paired desktop, named after its key.
+const PAIRINGS_FOLDER: &str = "desktops";
+const IDENTITY_FILE: &str = "identity.json";
+const JOIN_SECRET_FILE: &str = "join.json";
+const API_TOKEN_FILE: &str = "api-token";
+const TUNNELS_FILE: &str = "tunnels.json";
+const LEASES_FILE: &str = "loopback.json";
+const SETUP_LOCK_FILE: &str = "setup.lock";
+const API_TOKEN_BYTES: usize = 32;
 
-const FOLDER: &str = "relay";
-const API_TOKEN: &str = "api-token";
-
+/// The relay's folder within the state folder.
 #[derive(Clone)]
 pub struct Store {
     folder: PathBuf,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Join {
+struct JoinSecretFile {
     #[serde(with = "hex")]
     secret: [u8; 16],
 }
 
-#[derive(Serialize, Deserialize)]
+/// The record that a name belongs to the desktop that has a certain key.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pairing {
     pub name: String,
     pub key: PublicKey,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-struct Tunnels {
-    tunnels: Vec<Record>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Leases {
-    leases: Vec<Lease>,
-}
-
 impl Store {
-    /// Makes the key and tokens if this is the first use.
+    /// Opens the relay's folder in `home`, and makes its key and tokens on first use.
     pub fn open(home: &Home) -> io::Result<Self> {
-        let this = Self { folder: home.folder(FOLDER)? };
-        home.folder(this.folder.join("desktops"))?;
-        let _one_at_a_time = Lock::take(&this.folder.join("setup.lock"))?;
-        if !this.folder.join("identity.json").exists() {
-            store::save(
-                &this.folder.join("identity.json"),
-                &Identity::generate().map_err(io::Error::other)?,
-            )?;
-        }
-        if !this.folder.join("join.json").exists() {
-            this.rotate_join_secret()?;
-        }
-        if !this.folder.join(API_TOKEN).exists() {
-            this.set_api_token(&secret::random_hex::<32>())?;
-        }
-        Ok(this)
+        let folder = home.folder(RELAY_FOLDER)?;
+        home.folder(folder.join(PAIRINGS_FOLDER))?;
+        let relay_store = Self { folder };
+        relay_store.create_missing_secrets()?;
+        Ok(relay_store)
     }
 
-    /// Where the relay's files are, whether or not any have been made.
+    fn create_missing_secrets(&self) -> io::Result<()> {
+        // Two relays that start together must end up with the same secrets.
+        let _lock = Lock::take(&self.folder.join(SETUP_LOCK_FILE))?;
+
+        let identity_file = self.folder.join(IDENTITY_FILE);
+        if !identity_file.exists() {
+            let identity = Identity::generate().map_err(io::Error::other)?;
+            store::save(&identity_file, &identity)?;
+        }
+        if !self.folder.join(JOIN_SECRET_FILE).exists() {
+            self.rotate_join_secret()?;
+        }
+        if !self.folder.join(API_TOKEN_FILE).exists() {
+            self.set_api_token(&secret::random_hex::<API_TOKEN_BYTES>())?;
+        }
+        Ok(())
+    }
+
+    /// Returns the path of the relay's folder in `home`, whether or not it exists.
     pub fn folder_in(home: &Home) -> PathBuf {
-        home.join(FOLDER)
+        home.join(RELAY_FOLDER)
     }
 
-    /// The API token of the relay in `home`, if one has ever run there.
+    /// Returns the API token of the relay in `home`, or `None` if no relay has run there.
     pub fn api_token_in(home: &Home) -> Option<String> {
-        Self { folder: Self::folder_in(home) }.api_token().ok()
+        let relay_store = Self { folder: Self::folder_in(home) };
+        relay_store.api_token().or_debug("cannot read the relay's API token")
     }
 
-    /// Its join token, likewise.
+    /// Returns the join token of the relay in `home`, or `None` if no relay has run there.
     pub fn join_token_in(home: &Home) -> Option<JoinToken> {
-        Self { folder: Self::folder_in(home) }.join_token().ok()
+        let relay_store = Self { folder: Self::folder_in(home) };
+        relay_store
+            .join_token()
+            .or_debug("cannot read the relay's join token")
     }
 
+    /// Returns the token that agents must send to the API port.
     pub(crate) fn api_token(&self) -> io::Result<String> {
-        let token = std::fs::read_to_string(self.folder.join(API_TOKEN))?
-            .trim()
-            .to_owned();
+        let text = std::fs::read_to_string(self.folder.join(API_TOKEN_FILE))?;
+        let token = text.trim();
         if token.is_empty() {
-            Err(io::Error::other("the API token file is empty; delete it"))
-        } else {
-            Ok(token)
+            return Err(io::Error::other("the API token file is empty; delete it"));
         }
+        Ok(token.to_owned())
     }
 
     pub(crate) fn set_api_token(&self, token: &str) -> io::Result<()> {
-        store::write(&self.folder.join(API_TOKEN), token.as_bytes())
+        store::write(&self.folder.join(API_TOKEN_FILE), token.as_bytes())
     }
 
     pub(crate) fn identity(&self) -> io::Result<Identity> {
-        self.require("identity.json")
+        self.load_required(IDENTITY_FILE)
     }
 
+    /// Returns the token that lets a new desktop pair with this relay.
     pub(crate) fn join_token(&self) -> io::Result<JoinToken> {
-        Ok(JoinToken {
-            relay: self.identity()?.public,
-            secret: self.require::<Join>("join.json")?.secret,
-        })
+        let identity = self.identity()?;
+        let JoinSecretFile { secret } = self.load_required(JOIN_SECRET_FILE)?;
+        Ok(JoinToken { relay: identity.public, secret })
     }
 
+    /// Replaces the join secret, which makes every earlier join token useless.
     pub(crate) fn rotate_join_secret(&self) -> io::Result<()> {
-        store::save(&self.folder.join("join.json"), &Join { secret: secret::random() })
+        let content = JoinSecretFile { secret: secret::random() };
+        store::save(&self.folder.join(JOIN_SECRET_FILE), &content)
     }
 
     pub(crate) fn pairings(&self) -> io::Result<Vec<Pairing>> {
         let mut pairings = Vec::new();
-        for entry in std::fs::read_dir(self.folder.join("desktops"))? {
+        for entry in std::fs::read_dir(self.folder.join(PAIRINGS_FOLDER))? {
             let path = entry?.path();
-            if path.extension().is_some_and(|extension| extension == "json") {
-                pairings.extend(store::load(&path)?);
+            if path.extension() != Some("json".as_ref()) {
+                continue;
+            }
+            if let Some(pairing) = store::load(&path)? {
+                pairings.push(pairing);
             }
         }
         Ok(pairings)
     }
 
+    /// Returns the pairing of the desktop with this key, or `None` if it is not paired.
     pub(crate) fn pairing(&self, key: PublicKey) -> io::Result<Option<Pairing>> {
         store::load(&self.pairing_file(key))
     }
 
-    pub(crate) fn pin(&self, pairing: &Pairing) -> io::Result<()> {
+    pub(crate) fn save_pairing(&self, pairing: &Pairing) -> io::Result<()> {
         store::save(&self.pairing_file(pairing.key), pairing)
     }
 
-    pub(crate) fn unpin(&self, key: PublicKey) -> io::Result<()> {
+    pub(crate) fn remove_pairing(&self, key: PublicKey) -> io::Result<()> {
         std::fs::remove_file(self.pairing_file(key))
     }
 
-    pub(crate) fn tunnels(&self) -> io::Result<Vec<Record>> {
-        Ok(store::load::<Tunnels>(&self.folder.join("tunnels.json"))?
-            .unwrap_or_default()
-            .tunnels)
+    /// Returns the path of the file in which the open tunnels are recorded.
+    pub(crate) fn tunnels_file(&self) -> PathBuf {
+        self.folder.join(TUNNELS_FILE)
     }
 
-    pub(crate) fn save_tunnels(&self, tunnels: Vec<Record>) -> io::Result<()> {
-        store::save(&self.folder.join("tunnels.json"), &Tunnels { tunnels })
-    }
-
-    pub(crate) fn leases(&self) -> io::Result<Vec<Lease>> {
-        Ok(store::load::<Leases>(&self.folder.join("loopback.json"))?
-            .unwrap_or_default()
-            .leases)
-    }
-
-    pub(crate) fn save_leases(&self, leases: Vec<Lease>) -> io::Result<()> {
-        store::save(&self.folder.join("loopback.json"), &Leases { leases })
+    /// Returns the path of the file in which the loopback leases are recorded.
+    pub(crate) fn leases_file(&self) -> PathBuf {
+        self.folder.join(LEASES_FILE)
     }
 
     fn pairing_file(&self, key: PublicKey) -> PathBuf {
-        self.folder.join("desktops").join(format!("{key}.json"))
+        self.folder.join(PAIRINGS_FOLDER).join(format!("{key}.json"))
     }
 
-    fn require<T: DeserializeOwned>(&self, name: &str) -> io::Result<T> {
-        let path = self.folder.join(name);
-        store::load(&path)?
-            .ok_or_else(|| io::Error::other(format!("{} is missing", path.display())))
+    fn load_required<T: DeserializeOwned>(&self, file_name: &str) -> io::Result<T> {
+        let path = self.folder.join(file_name);
+        let content = store::load(&path)?;
+        content.ok_or_else(|| io::Error::other(format!("{} is missing", path.display())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::{TempStore, key, read_json};
+
+    #[test]
+    fn the_secrets_are_made_once_and_then_kept() {
+        let temp = TempStore::new();
+        let api_token = temp.store.api_token().unwrap();
+        let join_token = temp.store.join_token().unwrap();
+
+        Store::open(&temp.home).unwrap();
+
+        assert_eq!(api_token.len(), 2 * API_TOKEN_BYTES);
+        assert_eq!(Store::api_token_in(&temp.home), Some(api_token));
+        assert!(Store::join_token_in(&temp.home) == Some(join_token));
+    }
+
+    #[test]
+    fn asking_for_tokens_where_no_relay_has_run_makes_no_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().to_owned());
+
+        assert!(Store::api_token_in(&home).is_none());
+        assert!(Store::join_token_in(&home).is_none());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+
+    #[test]
+    fn an_empty_api_token_is_an_error() {
+        let temp = TempStore::new();
+
+        std::fs::write(temp.home.join("relay/api-token"), " \n").unwrap();
+
+        assert!(temp.store.api_token().is_err());
+    }
+
+    #[test]
+    fn a_pairing_is_a_json_file_named_after_its_key() {
+        let temp = TempStore::new();
+        let pairing = Pairing { name: "Laptop".into(), key: key(1) };
+        let file = temp.home.join(format!("relay/desktops/{}.json", key(1)));
+        std::fs::write(file.with_file_name("notes.txt"), "not a pairing").unwrap();
+
+        temp.store.save_pairing(&pairing).unwrap();
+        assert_eq!(read_json(&file), json!({ "version": 1, "name": "Laptop", "key": key(1) }));
+        assert_eq!(temp.store.pairings().unwrap(), [pairing]);
+
+        temp.store.remove_pairing(key(1)).unwrap();
+        assert!(!file.exists());
+        assert_eq!(temp.store.pairing(key(1)).unwrap(), None);
+    }
+
+    #[test]
+    fn rotating_the_join_secret_keeps_the_relays_key() {
+        let temp = TempStore::new();
+        let before = temp.store.join_token().unwrap();
+
+        temp.store.rotate_join_secret().unwrap();
+
+        let after = temp.store.join_token().unwrap();
+        assert_eq!(after.relay, before.relay);
+        assert_ne!(after.secret, before.secret);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn other_users_cannot_read_the_secrets() {
+        use std::os::unix::fs::PermissionsExt;
+
+        let temp = TempStore::new();
+
+        for name in ["relay", "relay/identity.json", "relay/join.json", "relay/api-token"] {
+            let mode = temp.home.join(name).metadata().unwrap().permissions().mode();
+            assert_eq!(mode & 0o077, 0, "{name}");
+        }
     }
 }

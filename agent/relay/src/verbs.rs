@@ -4,183 +4,218 @@ use std::sync::Arc;
 
 use adom_protocol::args::Nothing;
 use adom_protocol::catalog::unknown_verb;
+use adom_protocol::conversation::broken;
+use adom_protocol::tunnel::TunnelViews;
 use adom_protocol::{Call, Error, Fields, Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Shared, tunnels};
+use crate::admission::Admission;
+use crate::desktops::{Desktop, Desktops};
+use crate::loopback::{LeaseRequest, Leases};
+use crate::routing;
+use crate::store::Store;
+use crate::tunnels::Tunnels;
 
-/// Asked by `setup_desktop`, and listed nowhere.
+/// The verb that lists the desktops. It gives [`Targets`].
+pub const TARGETS: &str = "targets";
+const KICK_ALL: &str = "kick_all";
+const TARGET_REVOKE: &str = "target_revoke";
+
+/// The unlisted verb that `setup_desktop` calls. It gives [`JoinDetails`].
 pub const JOIN_TOKEN: &str = "relay_join_token";
-
-/// Asked by `tunnel`, with a [`tunnels::Request`], and listed nowhere.
+/// The unlisted verb that `tunnel` calls. It takes a [`crate::tunnels::TunnelRequest`].
 pub const TUNNEL_HALF: &str = "relay_tunnel";
-
-/// Asked for a browser session, with a [`crate::loopback::Request`], and listed nowhere.
+/// The unlisted verb that the CLI calls for a browser session. It takes a [`LeaseRequest`].
 pub const LOOPBACK_LEASE: &str = "relay_loopback";
 
-struct Verb {
-    name: &'static str,
-    spec: fn(&str) -> VerbSpec,
-    run: fn(&Shared, &VerbSpec, Fields) -> Reply,
+/// Says whether a caller's verb is for the relay, rather than for a desktop.
+pub fn is_relay_verb(name: &str) -> bool {
+    [TARGETS, KICK_ALL, TARGET_REVOKE, JOIN_TOKEN].contains(&name)
 }
 
-const VERBS: [Verb; 4] = [
-    Verb {
-        name: "targets",
-        spec: |name| {
-            VerbSpec::new("connectivity", name, "List the desktops connected to the relay.")
-                .typed::<Nothing, Targets>()
-        },
-        run: |shared, spec, args| typed(shared, spec, args, targets),
-    },
-    Verb {
-        name: "kick_all",
-        spec: |name| {
-            VerbSpec::new(
-                "connectivity",
-                name,
-                "Drop every desktop's link; each reconnects by itself.",
-            )
-            .typed::<Nothing, Kicked>()
-            .changes()
-        },
-        run: |shared, spec, args| typed(shared, spec, args, kick_all),
-    },
-    Verb {
-        name: "target_revoke",
-        spec: |name| {
-            VerbSpec::new("connectivity", name, "Unpair a desktop and free its name.")
-                .typed::<Revoke, Revoked>()
-                .notes("Every earlier pairing code stops working. Other paired desktops are unaffected.")
-                .example(r#"{"name":"old-laptop"}"#)
-                .changes()
-        },
-        run: |shared, spec, args| typed(shared, spec, args, target_revoke),
-    },
-    Verb {
-        name: JOIN_TOKEN,
-        spec: |name| VerbSpec::new("setup", name, "").typed::<Nothing, Joining>(),
-        run: |shared, spec, args| typed(shared, spec, args, join_token),
-    },
-];
-
-pub fn is_ours(name: &str) -> bool {
-    VERBS.iter().any(|verb| verb.name == name)
-}
-
+/// Returns the descriptions of the relay's listed verbs.
 pub fn specs() -> Vec<VerbSpec> {
-    VERBS
-        .iter()
-        .filter(|verb| verb.name != JOIN_TOKEN)
-        .map(|verb| (verb.spec)(verb.name))
-        .collect()
+    vec![targets_spec(), kick_all_spec(), target_revoke_spec()]
 }
 
-pub(crate) async fn answer(shared: &Arc<Shared>, call: Call) -> Reply {
-    fn read<T: DeserializeOwned>(args: Fields) -> Result<T> {
-        serde_json::from_value(args.into()).map_err(adom_protocol::conversation::broken)
-    }
-    if call.verb == TUNNEL_HALF {
-        return async { tunnels::answer(shared, read(call.args)?).await }.await.into();
-    } else if call.verb == LOOPBACK_LEASE {
-        return async { crate::loopback::answer(shared, read(call.args)?).await }
-            .await
-            .into();
-    }
-    // A list taken while desktops are coming back would leave some out of a broadcast.
-    shared.fleet.settled().await;
-    let Some(verb) = VERBS.iter().find(|verb| verb.name == call.verb) else {
-        return unknown_verb(&call.verb, &specs()).into();
-    };
-    let (shared, spec, run) = (shared.clone(), (verb.spec)(verb.name), verb.run);
-    let ran = tokio::task::spawn_blocking(move || run(&shared, &spec, call.args)).await;
-    ran.unwrap_or_else(|cause| Error::internal(cause).into())
+fn targets_spec() -> VerbSpec {
+    VerbSpec::new("connectivity", TARGETS, "List the desktops connected to the relay.")
+        .typed::<Nothing, Targets>()
 }
 
-fn typed<A: DeserializeOwned, O: Serialize>(
-    shared: &Shared,
-    spec: &VerbSpec,
-    args: Fields,
-    run: fn(&Shared, A) -> Result<O>,
-) -> Reply {
-    spec.parse(args).and_then(|args| run(shared, args)).into()
+fn kick_all_spec() -> VerbSpec {
+    VerbSpec::new("connectivity", KICK_ALL, "Drop every desktop's link; each reconnects by itself.")
+        .typed::<Nothing, Kicked>()
+        .changes()
 }
 
+fn target_revoke_spec() -> VerbSpec {
+    VerbSpec::new("connectivity", TARGET_REVOKE, "Unpair a desktop and free its name.")
+        .typed::<RevokeArgs, Revoked>()
+        .notes("Every earlier pairing code stops working. Other paired desktops are unaffected.")
+        .example(r#"{"name":"old-laptop"}"#)
+        .changes()
+}
+
+fn join_token_spec() -> VerbSpec {
+    VerbSpec::new("setup", JOIN_TOKEN, "").typed::<Nothing, JoinDetails>()
+}
+
+/// The result of `targets`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Targets {
+    /// How many desktops are connected.
     pub count: usize,
+    /// The connected desktops, sorted by name.
     pub targets: Vec<Target>,
-    /// Paired, and not connected now.
+    /// The names of the desktops that are paired but not connected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offline: Vec<String>,
 }
 
+/// A connected desktop.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Target {
+    /// The name to give to --target.
     pub name: String,
+    /// The computer's host name, which --target also accepts.
     pub hostname: String,
+    /// The version of its adom-bridge.
     pub version: String,
+    /// Its operating system.
     pub os: String,
+    /// When its link was made, in UTC.
     pub connected_at: String,
+    /// When the relay last heard from it, in UTC.
     pub last_pong: String,
 }
 
-fn targets(shared: &Shared, _: Nothing) -> Result<Targets> {
-    let targets: Vec<_> = (shared.fleet.connected().iter())
-        .map(|desktop| Target {
+impl Target {
+    fn describe(desktop: &Desktop) -> Self {
+        let last_heard = jiff::Timestamp::try_from(desktop.link.last_heard()).unwrap_or_default();
+        Self {
             name: desktop.hello.name.clone(),
             hostname: desktop.hello.hostname.clone(),
             version: desktop.hello.version.clone(),
             os: desktop.hello.os.clone(),
             connected_at: format!("{:.0}", desktop.connected_at),
-            last_pong: format!(
-                "{:.0}",
-                jiff::Timestamp::try_from(desktop.link.last_heard()).unwrap_or_default()
-            ),
-        })
-        .collect();
-    Ok(Targets { count: targets.len(), targets, offline: shared.fleet.offline() })
+            last_pong: format!("{last_heard:.0}"),
+        }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Kicked {
+    /// How many links were dropped.
     kicked: usize,
 }
 
-fn kick_all(shared: &Shared, _: Nothing) -> Result<Kicked> {
-    Ok(Kicked { kicked: shared.fleet.kick_all() })
-}
-
 #[derive(Deserialize, JsonSchema)]
-struct Revoke {
-    /// As `targets` lists it.
+struct RevokeArgs {
+    /// The desktop's name, as `targets` lists it.
     #[schemars(extend("aliases" = ["target"]))]
     name: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Revoked {
+    /// The name of the desktop that was unpaired.
     revoked: String,
 }
 
-fn target_revoke(shared: &Shared, Revoke { name }: Revoke) -> Result<Revoked> {
-    tunnels::forget_desktop(shared, shared.fleet.revoke(&name)?)?;
-    Ok(Revoked { revoked: name })
-}
-
+/// What a new desktop needs in order to pair with this relay.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Joining {
+pub struct JoinDetails {
+    /// The join token, which is a secret.
     pub auth_token: String,
+    /// The port that desktops connect to.
     pub link_port: u16,
 }
 
-fn join_token(shared: &Shared, _: Nothing) -> Result<Joining> {
-    Ok(Joining {
-        auth_token: shared.fleet.store.join_token()?.to_string(),
-        link_port: shared.link.port(),
-    })
+/// The parts of the relay that its verbs act on.
+pub(crate) struct Verbs {
+    pub store: Store,
+    pub admission: Arc<Admission>,
+    pub desktops: Arc<Desktops>,
+    pub tunnels: Arc<Tunnels>,
+    pub leases: Arc<Leases>,
+    pub link_port: u16,
+}
+
+impl Verbs {
+    pub async fn answer(self: &Arc<Self>, call: Call) -> Reply {
+        match call.verb.as_str() {
+            TUNNEL_HALF => return self.tunnel_half(call.args).await.into(),
+            LOOPBACK_LEASE => return self.loopback_lease(call.args).await.into(),
+            _ => {}
+        }
+
+        // A list taken while desktops are reconnecting would leave some out of a broadcast.
+        self.desktops.wait_for_reconnects().await;
+        let verbs = self.clone();
+        match tokio::task::spawn_blocking(move || verbs.answer_blocking(call)).await {
+            Ok(reply) => reply,
+            Err(error) => Error::internal(error).into(),
+        }
+    }
+
+    /// Answers the verbs that may block on the disk.
+    fn answer_blocking(&self, call: Call) -> Reply {
+        match call.verb.as_str() {
+            TARGETS => self.targets(call.args).into(),
+            KICK_ALL => self.kick_all(call.args).into(),
+            TARGET_REVOKE => self.target_revoke(call.args).into(),
+            JOIN_TOKEN => self.join_token(call.args).into(),
+            other => unknown_verb(other, &specs()).into(),
+        }
+    }
+
+    fn targets(&self, args: Fields) -> Result<Targets> {
+        let Nothing {} = targets_spec().parse(args)?;
+        let connected = self.desktops.connected_by_name();
+        Ok(Targets {
+            count: connected.len(),
+            targets: connected.iter().map(|desktop| Target::describe(desktop)).collect(),
+            offline: self.desktops.offline_names(),
+        })
+    }
+
+    fn kick_all(&self, args: Fields) -> Result<Kicked> {
+        let Nothing {} = kick_all_spec().parse(args)?;
+        let kicked = self.desktops.disconnect_all();
+        Ok(Kicked { kicked })
+    }
+
+    fn target_revoke(&self, args: Fields) -> Result<Revoked> {
+        let RevokeArgs { name } = target_revoke_spec().parse(args)?;
+        let key = self.admission.revoke(&name)?;
+        self.tunnels.close_all_of(key)?;
+        Ok(Revoked { revoked: name })
+    }
+
+    fn join_token(&self, args: Fields) -> Result<JoinDetails> {
+        let Nothing {} = join_token_spec().parse(args)?;
+        let token = self.store.join_token()?;
+        Ok(JoinDetails { auth_token: token.to_string(), link_port: self.link_port })
+    }
+
+    async fn tunnel_half(&self, args: Fields) -> Result<TunnelViews> {
+        let request = decode_from_cli(args)?;
+        self.tunnels.answer(request).await
+    }
+
+    async fn loopback_lease(&self, args: Fields) -> Result<()> {
+        let request: LeaseRequest = decode_from_cli(args)?;
+        let desktop = routing::find(&self.desktops, request.target.as_deref()).await?;
+        self.leases.update(desktop.key, request)
+    }
+}
+
+/// Decodes arguments that the CLI wrote, so a mistake in them is a protocol error.
+fn decode_from_cli<T: DeserializeOwned>(args: Fields) -> Result<T> {
+    serde_json::from_value(args.into()).map_err(broken)
 }
