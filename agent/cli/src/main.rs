@@ -1,77 +1,104 @@
-//! `adom-desktop`: what an agent runs. It sends verbs to a desktop, and hosts the relay that desktops dial.
+//! `adom-desktop`, the program that an agent runs on its own machine.
+//!
+//! It sends a verb to a desktop and prints the reply as one JSON document. It also hosts the relay
+//! that desktops connect to, and an MCP server. Each module uses only those listed below it.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `mcp`, `watch` | offer the verbs as MCP tools, and print a call's progress |
+//! | `invocation` | turns the words on the command line into a request |
+//! | `verbs` | answers the CLI's own verbs, and decides where every other verb goes |
+//! | `install`, `mirror`, `serve` | set up agent clients, mirror folders, and host the relay |
+//! | `call` | sees one call to a desktop through, with the files that it moves |
+//! | `client` | connects to a relay or a daemon, and resumes after a lost connection |
+//! | `files` | reads and writes this machine's files on behalf of calls |
+//! | `catalog` | describes the verbs |
+//! | `command_line`, `request`, `observer` | define the flags, a request, and its progress |
+//! | `env`, `folders`, `output`, `relay_ports` | give small helpers to all of the above |
 
+mod call;
 mod catalog;
 mod client;
+mod command_line;
+mod env;
 mod files;
+mod folders;
 mod install;
 mod invocation;
 mod mcp;
 mod mirror;
 mod observer;
-mod progress;
+mod output;
+mod relay_ports;
+mod request;
 mod serve;
 #[cfg(test)]
 mod skill_examples;
 mod verbs;
+mod watch;
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use adom_os::Home;
 use adom_protocol::{Reply, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use crate::invocation::{Command, CommandLine};
+use crate::command_line::{Command, CommandLine};
 
-fn main() -> ExitCode {
-    let (started, command_line) = (Instant::now(), CommandLine::parse());
-    let mut reply = match run(command_line).unwrap_or_else(|error| Outcome::Reply(error.into())) {
-        Outcome::Reply(reply) => reply,
-        Outcome::Said(code) => return code,
-    };
-    reply.duration_ms = started.elapsed().as_millis() as u64;
-    print(&reply);
-    if reply.succeeded() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+/// What is left to do when a command has run.
+enum Outcome {
+    /// The reply has yet to be printed.
+    Reply(Reply),
+    /// The command has printed its own output.
+    Exit(ExitCode),
 }
 
-enum Outcome {
-    Reply(Reply),
-    /// The command has said all that it had to.
-    Said(ExitCode),
+fn main() -> ExitCode {
+    let started = Instant::now();
+    let mut reply = match run(CommandLine::parse()) {
+        Ok(Outcome::Exit(code)) => return code,
+        Ok(Outcome::Reply(reply)) => reply,
+        Err(error) => error.into(),
+    };
+    reply.duration_ms = started.elapsed().as_millis() as u64;
+    output::print_reply(&reply);
+    output::exit_code(&reply)
 }
 
 fn run(mut command_line: CommandLine) -> Result<Outcome> {
-    const DONE: Outcome = Outcome::Said(ExitCode::SUCCESS);
     let home = Home::locate()?;
-    match command_line.command.take() {
-        Some(Command::Serve(options)) => {
-            Ok(serve::run(&home, options)?.map_or(DONE, Outcome::Reply))
-        }
-        Some(Command::Mcp(options)) => Ok(Outcome::Said(mcp::run(home, options, command_line.aim))),
-        Some(Command::Link) => serve::pipe::run(&home).map(|()| DONE),
-        Some(Command::Mirror { record }) => mirror::run(&home, &record).map(|()| DONE),
-        None => {
-            let Some(request) = command_line.into_request(home)? else { return Ok(DONE) };
-            files::janitor::sweep_if_due(&request.home);
-            if request.call.verb == verbs::watch::NAME {
-                return Ok(Outcome::Said(verbs::watch::stream(&request)));
-            }
-            Ok(Outcome::Reply(verbs::answer(request)))
-        }
+    let command = command_line.command.take();
+    match &command {
+        Some(Command::Serve(options)) => serve::start_log(&home, options),
+        _ => adom_log::to_stderr_on_request(),
     }
+
+    match command {
+        None => return run_verb(home, command_line),
+        Some(Command::Mcp(options)) => {
+            return Ok(Outcome::Exit(mcp::run(home, options, command_line.flags)));
+        }
+        Some(Command::Serve(options)) => {
+            if let Some(reply) = serve::run(&home, options)? {
+                return Ok(Outcome::Reply(reply));
+            }
+        }
+        Some(Command::Link) => serve::run_stdio_link(&home)?,
+        Some(Command::Mirror { record }) => mirror::run(&home, &record)?,
+    }
+    Ok(Outcome::Exit(ExitCode::SUCCESS))
 }
 
-/// Indented for a person, and compact for a program, which may pay for each byte.
-fn print(reply: &Reply) {
-    let json = if std::io::stdout().is_terminal() {
-        serde_json::to_string_pretty(reply)
-    } else {
-        serde_json::to_string(reply)
+fn run_verb(home: Home, command_line: CommandLine) -> Result<Outcome> {
+    let Some(request) = invocation::to_request(command_line, home)? else {
+        CommandLine::command().print_help()?;
+        return Ok(Outcome::Exit(ExitCode::SUCCESS));
     };
-    adom_os::print(&json.unwrap_or_default());
+    files::janitor::sweep_if_due(&request.home);
+
+    if request.call.verb == verbs::watch::NAME {
+        return Ok(Outcome::Exit(watch::run(&request)));
+    }
+    Ok(Outcome::Reply(verbs::answer(request)))
 }

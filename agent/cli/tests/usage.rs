@@ -1,27 +1,28 @@
+//! Tests of the executable's version and usage texts.
+//!
 //! Having a test here also makes `cargo test` build the executable that the end-to-end tests run.
 #![cfg(test)]
 
 use std::process::Command;
 
+/// Runs `adom-desktop`, and returns its standard output.
+fn run(args: &[&str]) -> String {
+    let program = env!("CARGO_BIN_EXE_adom-desktop");
+    let output = Command::new(program).args(args).output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
+
 #[test]
-fn it_says_what_it_is_and_where_to_start() {
-    let said = |args: &[&str]| {
-        String::from_utf8(
-            Command::new(env!("CARGO_BIN_EXE_adom-desktop"))
-                .args(args)
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
-    };
-    let version = said(&["--version"]);
-    assert!(
-        version.starts_with(concat!("adom-desktop ", env!("CARGO_PKG_VERSION"), " ("))
-            && version.contains(", built "),
-        "{version}"
-    );
-    assert!(
-        said(&[]).contains("setup_desktop") && said(&["serve", "--help"]).contains("--supervise")
-    );
+fn the_version_names_the_release_and_the_build() {
+    let version = run(&["--version"]);
+
+    let expected_start = concat!("adom-desktop ", env!("CARGO_PKG_VERSION"), " (");
+    assert!(version.starts_with(expected_start), "{version}");
+    assert!(version.contains(", built "), "{version}");
+}
+
+#[test]
+fn the_usage_says_where_to_start() {
+    assert!(run(&[]).contains("setup_desktop"));
+    assert!(run(&["serve", "--help"]).contains("--supervise"));
 }

@@ -4,147 +4,168 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use adom_link::dial::Address;
+use adom_log::LogError;
 use adom_os::Home;
 use adom_protocol::{Code, DAEMON_SERVICE, DIRECT_PORTS, Error, RELAY_SERVICE, Result};
 use adom_relay::Store;
 use serde::Deserialize;
 
-use super::socket::{Refused, Socket};
-use crate::serve::runs;
+use super::socket::{ConnectError, Socket};
+use crate::request::Request;
+use crate::{env, relay_ports};
 
-pub const DEFAULT_API_PORT: u16 = 8766;
-/// How long a health check may take: of the address that a daemon published, which may only be busy, and of any other.
-const EXPECTED: Duration = Duration::from_secs(30);
-const GUESSED: Duration = Duration::from_secs(5);
+/// The timeout of a health check at the address that a daemon published, where it may be busy.
+const PUBLISHED_ADDRESS_TIMEOUT: Duration = Duration::from_secs(30);
+/// The timeout of a health check at any other address.
+const GUESSED_ADDRESS_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub struct Endpoint {
-    address: Address,
-    token: Option<String>,
-    pub is_relay: bool,
-}
+const HTTP_UNAUTHORIZED: u16 = 401;
+const HTTP_FORBIDDEN: u16 = 403;
 
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
-}
-
-pub fn port_variable(name: &str) -> Result<Option<u16>> {
-    let parse = |text: String| {
-        text.parse()
-            .map_err(|_| Error::invalid(format!("{name} is {text:?}, which is not a port.")))
-    };
-    variable(name).map(parse).transpose()
+/// A server that takes calls.
+pub enum Endpoint {
+    /// A relay, which passes calls on to its desktops.
+    Relay { address: Address, token: Option<String> },
+    /// A daemon on this computer, which needs no token from its own user.
+    Daemon { address: Address },
 }
 
 impl Endpoint {
-    /// With no target and no `ADOM_API`, a daemon on this computer is the desktop that is meant.
-    pub fn choose(home: &Home, has_target: bool) -> Result<Self> {
-        if has_target || variable("ADOM_API").is_some() {
+    /// Chooses the server for a request.
+    ///
+    /// Without a target and without `ADOM_API`, a daemon on this computer comes before the relay.
+    pub fn for_request(request: &Request) -> Result<Self> {
+        let home = &request.home;
+        if request.target.is_some() || env::text("ADOM_API").is_some() {
             return Self::relay(home);
         }
-        let published = home
-            .direct_api()
-            .filter(|address| answers(*address, DAEMON_SERVICE, EXPECTED));
-        // Where a relay has run, or the state folder was chosen, a daemon found by chance is not the one meant.
-        let may_scan = || {
-            home.is_default()
-                && variable("ADOM_AUTH_TOKEN").is_none()
-                && !Store::folder_in(home).exists()
-        };
-        let scan = || {
-            DIRECT_PORTS
-                .map(loopback)
-                .find(|address| answers(*address, DAEMON_SERVICE, GUESSED))
-        };
-        match published.or_else(|| may_scan().then(scan).flatten()) {
-            Some(address) => Ok(Self {
-                address: format!("ws://{address}").parse()?,
-                token: None,
-                is_relay: false,
-            }),
+        match find_local_daemon(home) {
+            Some(daemon) => Ok(Self::Daemon { address: websocket_address(daemon)? }),
             None => Self::relay(home),
         }
     }
 
+    /// Returns the relay at `ADOM_API`, or else the relay of this state folder.
     pub fn relay(home: &Home) -> Result<Self> {
-        let address = match variable("ADOM_API") {
-            Some(url) => url.parse().map_err(|_| {
-                Error::invalid(format!(
-                    "ADOM_API is {url:?}, which is not an http or https address."
-                ))
-            })?,
-            None => format!("ws://{}", loopback(relay_port(home)?)).parse()?,
+        let address = match env::text("ADOM_API") {
+            Some(url) => parse_api_url(&url)?,
+            None => {
+                let port = relay_ports::api_port_to_call(home)?;
+                websocket_address(loopback(port))?
+            }
         };
-        Ok(Self {
-            address,
-            token: variable("ADOM_AUTH_TOKEN").or_else(|| Store::api_token_in(home)),
-            is_relay: true,
+        let token = env::text("ADOM_AUTH_TOKEN").or_else(|| Store::api_token_in(home));
+        Ok(Self::Relay { address, token })
+    }
+
+    pub fn is_relay(&self) -> bool {
+        matches!(self, Self::Relay { .. })
+    }
+
+    /// Opens a WebSocket at `path`, on which no read or write waits longer than `io_timeout`.
+    pub fn connect(&self, path: &str, io_timeout: Duration) -> Result<Socket> {
+        let connected = match self {
+            Self::Relay { address, token } => {
+                Socket::connect(address, path, token.as_deref(), io_timeout)
+            }
+            Self::Daemon { address } => Socket::connect(address, path, None, io_timeout),
+        };
+        connected.map_err(|error| match error {
+            ConnectError::Status(HTTP_UNAUTHORIZED | HTTP_FORBIDDEN) => self.access_denied(),
+            ConnectError::Status(status) => self.unreachable(&format!("HTTP status {status}")),
+            ConnectError::Other(cause) => self.unreachable(&cause),
         })
     }
 
-    /// Opens a WebSocket at `path`, on which no read or write waits longer than `silence`.
-    pub fn connect(&self, path: &str, silence: Duration) -> Result<Socket> {
-        Socket::connect(&self.address, path, self.token.as_deref(), silence).map_err(|refused| match refused {
-            Refused::Status(401 | 403) if self.is_relay => Error::new(Code::UNAUTHORIZED, "The relay refused this API token.")
-                .hint("Use the relay's state folder (ADOM_HOME), or set ADOM_AUTH_TOKEN to its relay/api-token."),
-            Refused::Status(401 | 403) => Error::new(Code::FORBIDDEN, "This daemon serves only the user who runs it."),
-            Refused::Status(status) => self.unreachable(&format!("HTTP status {status}")),
-            Refused::Other(cause) => self.unreachable(&cause),
-        })
+    fn access_denied(&self) -> Error {
+        if !self.is_relay() {
+            return Error::new(Code::FORBIDDEN, "This daemon serves only the user who runs it.");
+        }
+        Error::new(Code::UNAUTHORIZED, "The relay refused this API token.").hint(
+            "Use the relay's state folder (ADOM_HOME), or set ADOM_AUTH_TOKEN to its \
+             relay/api-token.",
+        )
     }
 
     fn unreachable(&self, cause: &str) -> Error {
-        let place = format!("{}:{}", self.address.host, self.address.port);
-        if !self.is_relay {
-            return Error::new(
-                Code::NO_DESKTOP,
-                format!("The daemon at {place} does not answer: {cause}."),
-            )
-            .hint("Start adom-bridge.");
+        match self {
+            Self::Daemon { address: Address { host, port, .. } } => {
+                let message = format!("The daemon at {host}:{port} does not answer: {cause}.");
+                Error::new(Code::NO_DESKTOP, message).hint("Start adom-bridge.")
+            }
+            Self::Relay { address: Address { host, port, .. }, .. } => {
+                let message = format!("No relay answers at {host}:{port}: {cause}.");
+                Error::new(Code::RELAY_UNREACHABLE, message).hint(
+                    "`adom-desktop serve --supervise` starts one. The first time, run \
+                     `adom-desktop setup_desktop`.",
+                )
+            }
         }
-        Error::new(Code::RELAY_UNREACHABLE, format!("No relay answers at {place}: {cause}.")).hint(
-            "`adom-desktop serve --supervise` starts one. The first time, run `adom-desktop setup_desktop`.",
-        )
     }
 }
 
-/// The API port of this state folder's relay.
-pub fn relay_port(home: &Home) -> Result<u16> {
-    let published = || runs::published(home).map(|ports| ports.http_port);
-    Ok(match port_variable("ADOM_HTTP_PORT")? {
-        Some(0) => published().unwrap_or(0),
-        Some(port) => port,
-        None => published().unwrap_or(DEFAULT_API_PORT),
+/// Says whether a relay's API answers on this port of this machine.
+pub fn relay_answers(port: u16) -> bool {
+    service_answers(loopback(port), RELAY_SERVICE, GUESSED_ADDRESS_TIMEOUT)
+}
+
+fn find_local_daemon(home: &Home) -> Option<SocketAddr> {
+    if let Some(published) = home.direct_api()
+        && service_answers(published, DAEMON_SERVICE, PUBLISHED_ADDRESS_TIMEOUT)
+    {
+        return Some(published);
+    }
+    if !may_search_for_daemon(home) {
+        return None;
+    }
+    for port in DIRECT_PORTS {
+        let address = loopback(port);
+        if service_answers(address, DAEMON_SERVICE, GUESSED_ADDRESS_TIMEOUT) {
+            return Some(address);
+        }
+    }
+    None
+}
+
+/// Says whether a daemon that is found by chance could be the one that the caller means.
+///
+/// It could not if the caller chose a state folder or a token, or if a relay has run here.
+fn may_search_for_daemon(home: &Home) -> bool {
+    home.is_default() && env::text("ADOM_AUTH_TOKEN").is_none() && !Store::folder_in(home).exists()
+}
+
+fn service_answers(address: SocketAddr, service: &str, timeout: Duration) -> bool {
+    service_at(address, timeout).as_deref() == Some(service)
+}
+
+#[derive(Deserialize)]
+struct Health {
+    service: String,
+}
+
+/// Returns the name of the service that `/health` gives at `address`.
+fn service_at(address: SocketAddr, timeout: Duration) -> Option<String> {
+    let client = adom_http::loopback_client(Some(timeout));
+    let answered = client.get(format!("http://{address}/health")).call();
+    let mut response = answered.or_debug("nothing answers a health check")?;
+    if !response.status().is_success() {
+        return None;
+    }
+    let body = response.body_mut().read_json::<Health>();
+    let health = body.or_debug("another program answers a health check")?;
+    Some(health.service)
+}
+
+fn parse_api_url(url: &str) -> Result<Address> {
+    url.parse().map_err(|_| {
+        Error::invalid(format!("ADOM_API is {url:?}, which is not an http or https address."))
     })
 }
 
-pub fn relay_answers(port: u16) -> bool {
-    answers(loopback(port), RELAY_SERVICE, GUESSED)
+fn websocket_address(address: SocketAddr) -> Result<Address> {
+    format!("ws://{address}").parse()
 }
 
 fn loopback(port: u16) -> SocketAddr {
-    (Ipv4Addr::LOCALHOST, port).into()
-}
-
-/// Whether `/health` there names this service.
-fn answers(address: SocketAddr, service: &str, patience: Duration) -> bool {
-    #[derive(Deserialize)]
-    struct Health {
-        service: String,
-    }
-    let ask = || {
-        let config = ureq::config::Config::builder()
-            .proxy(None)
-            .timeout_global(Some(patience))
-            .build();
-        config
-            .new_agent()
-            .get(format!("http://{address}/health"))
-            .call()?
-            .body_mut()
-            .read_json::<Health>()
-    };
-    ask().is_ok_and(|health| health.service == service)
+    SocketAddr::from((Ipv4Addr::LOCALHOST, port))
 }

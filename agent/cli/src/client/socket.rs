@@ -1,4 +1,6 @@
-//! A blocking WebSocket. To this machine it needs neither a runtime nor TLS, which keeps a call quick.
+//! A blocking WebSocket client.
+//!
+//! To this machine it needs neither an async runtime nor TLS, which keeps a call quick.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
@@ -9,69 +11,78 @@ use adom_link::dial::Address;
 use adom_protocol::conversation::MAX_MESSAGE;
 use bytes::Bytes;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::runtime::Runtime;
 use tungstenite::protocol::WebSocketConfig;
 use tungstenite::{ClientRequestBuilder, HandshakeError, Message, WebSocket};
 
-trait Duplex: Read + Write {}
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
-impl<T: Read + Write> Duplex for T {}
+trait ByteStream: Read + Write {}
 
-pub struct Socket(WebSocket<Box<dyn Duplex>>);
+impl<T: Read + Write> ByteStream for T {}
 
-pub enum Refused {
+/// The reason why a WebSocket could not be opened.
+pub enum ConnectError {
+    /// The server answered with this HTTP status.
     Status(u16),
+    /// The connection failed, as this text describes.
     Other(String),
 }
 
-impl<E: std::error::Error> From<E> for Refused {
+impl<E: std::error::Error> From<E> for ConnectError {
     fn from(cause: E) -> Self {
         Self::Other(cause.to_string())
     }
 }
 
+pub struct Socket {
+    websocket: WebSocket<Box<dyn ByteStream>>,
+}
+
 impl Socket {
+    /// Opens a WebSocket at `path` below `address`. No read or write waits past `io_timeout`.
     pub fn connect(
         address: &Address,
         path: &str,
         token: Option<&str>,
-        silence: Duration,
-    ) -> Result<Self, Refused> {
-        let stream: Box<dyn Duplex> = if address.is_plain_loopback() {
-            let stream = TcpStream::connect((address.bare_host(), address.port))?;
-            stream.set_nodelay(true)?;
-            stream.set_read_timeout(Some(silence))?;
-            stream.set_write_timeout(Some(silence))?;
-            Box::new(stream)
+        io_timeout: Duration,
+    ) -> Result<Self, ConnectError> {
+        let stream: Box<dyn ByteStream> = if address.is_plain_loopback() {
+            Box::new(connect_locally(address, io_timeout)?)
         } else {
-            Box::new(Remote::connect(address, silence)?)
+            Box::new(RemoteStream::connect(address, io_timeout)?)
         };
-        let mut request = ClientRequestBuilder::new(
-            format!("{}/{path}", address.url.trim_end_matches('/')).parse()?,
-        );
+
+        let url = format!("{}/{path}", address.url.trim_end_matches('/'));
+        let mut request = ClientRequestBuilder::new(url.parse()?);
         if let Some(token) = token {
             request = request.with_header("Authorization", format!("Bearer {token}"));
         }
         let config = WebSocketConfig::default()
-            .read_buffer_size(64 << 10)
+            .read_buffer_size(READ_BUFFER_BYTES)
             .max_message_size(Some(MAX_MESSAGE))
             .max_frame_size(Some(MAX_MESSAGE));
+
         match tungstenite::client::client_with_config(request, stream, Some(config)) {
-            Ok((socket, _)) => Ok(Self(socket)),
+            Ok((websocket, _response)) => Ok(Self { websocket }),
             Err(HandshakeError::Failure(tungstenite::Error::Http(response))) => {
-                Err(Refused::Status(response.status().as_u16()))
+                Err(ConnectError::Status(response.status().as_u16()))
             }
             Err(HandshakeError::Failure(cause)) => Err(cause.into()),
-            Err(HandshakeError::Interrupted(_)) => Err(Refused::Other("it stayed silent".into())),
+            // On a blocking socket, only a timeout interrupts the handshake.
+            Err(HandshakeError::Interrupted(_)) => {
+                Err(ConnectError::Other("it stayed silent".into()))
+            }
         }
     }
 
     pub fn send(&mut self, message: Bytes) -> Result<(), Closed> {
-        self.0.send(Message::Binary(message)).map_err(|_| Closed)
+        self.websocket.send(Message::Binary(message)).map_err(|_| Closed)
     }
 
     pub fn recv(&mut self) -> Result<Bytes, Closed> {
         loop {
-            match self.0.read() {
+            match self.websocket.read() {
                 Ok(Message::Binary(message)) => return Ok(message),
                 Ok(Message::Ping(_) | Message::Pong(_)) => {}
                 _ => return Err(Closed),
@@ -80,44 +91,50 @@ impl Socket {
     }
 }
 
-/// A connection that may need TLS or a proxy, made the way a desktop makes its link.
-struct Remote {
+fn connect_locally(address: &Address, io_timeout: Duration) -> io::Result<TcpStream> {
+    let stream = TcpStream::connect((address.bare_host(), address.port))?;
+    stream.set_nodelay(true)?;
+    stream.set_read_timeout(Some(io_timeout))?;
+    stream.set_write_timeout(Some(io_timeout))?;
+    Ok(stream)
+}
+
+/// A blocking connection that may use TLS or a proxy, made in the same way as a desktop's link.
+struct RemoteStream {
     stream: Box<dyn adom_link::Io>,
-    runtime: tokio::runtime::Runtime,
-    silence: Duration,
+    runtime: Runtime,
+    io_timeout: Duration,
 }
 
-fn within<T>(
-    runtime: &tokio::runtime::Runtime,
-    limit: Duration,
-    work: impl Future<Output = io::Result<T>>,
-) -> io::Result<T> {
-    runtime.block_on(async { tokio::time::timeout(limit, work).await? })
-}
-
-impl Remote {
-    fn connect(address: &Address, silence: Duration) -> io::Result<Self> {
+impl RemoteStream {
+    fn connect(address: &Address, io_timeout: Duration) -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self {
-            stream: within(&runtime, silence, address.connect())?,
-            runtime,
-            silence,
-        })
+        let stream = block_on_with_timeout(&runtime, io_timeout, address.connect())?;
+        Ok(Self { stream, runtime, io_timeout })
     }
 }
 
-impl Read for Remote {
+impl Read for RemoteStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        within(&self.runtime, self.silence, self.stream.read(buffer))
+        block_on_with_timeout(&self.runtime, self.io_timeout, self.stream.read(buffer))
     }
 }
 
-impl Write for Remote {
+impl Write for RemoteStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        within(&self.runtime, self.silence, self.stream.write(bytes))
+        block_on_with_timeout(&self.runtime, self.io_timeout, self.stream.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        within(&self.runtime, self.silence, self.stream.flush())
+        block_on_with_timeout(&self.runtime, self.io_timeout, self.stream.flush())
     }
+}
+
+fn block_on_with_timeout<T>(
+    runtime: &Runtime,
+    timeout: Duration,
+    operation: impl Future<Output = io::Result<T>>,
+) -> io::Result<T> {
+    // The timer has to be made inside the runtime, which is what the async block is for.
+    runtime.block_on(async { tokio::time::timeout(timeout, operation).await? })
 }

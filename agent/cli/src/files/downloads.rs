@@ -1,10 +1,13 @@
-//! Files that a call brings. Whatever the desktop sends, they land inside the folder that the caller chose.
+//! Saving the files that a call brings.
+//!
+//! Whatever the desktop sends, the files end up inside the folder that the caller chose.
 
 use std::collections::HashSet;
 use std::io::BufRead;
 use std::path::Path;
 
 use adom_changes::{Editor, Landing, place};
+use adom_log::LogError;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::conversation::broken;
 use adom_protocol::{Call, Error, Result};
@@ -13,8 +16,14 @@ use serde::Deserialize;
 
 use crate::catalog;
 
-/// Saves a stream in `folder`.
-pub fn receive(
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PullFileArgs {
+    file_paths: OneOrMany<String>,
+}
+
+/// Saves the files of a stream in `folder`, and reports where each one went.
+pub fn save_downloads(
     editor: &Editor<'_>,
     call: &Call,
     folder: &Path,
@@ -22,38 +31,46 @@ pub fn receive(
 ) -> Result<Report> {
     std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder.display(), cause))?;
     let root = place::resolve(folder)?;
-    let expected = expected_names(call);
-    let mut destination = |name: &str| {
-        let top = name.split('/').next().unwrap_or(name);
-        if expected.as_ref().is_some_and(|names| !names.contains(top)) {
+    let expected_names = expected_names(call);
+
+    let mut destination_of = |name: &str| {
+        let top_level_name = name.split('/').next().unwrap_or(name);
+        if let Some(expected_names) = &expected_names
+            && !expected_names.contains(top_level_name)
+        {
             return Err(broken("it sent a file that was not asked for"));
         }
         Ok(path_under(&root, name))
     };
-    let mut report = Landing::new(editor).save_all(receiver, &mut destination)?;
+    let mut report = Landing::new(editor).save_all(receiver, &mut destination_of)?;
     report.saved_in(folder);
     Ok(report)
 }
 
-/// Gives the only names that a pull can rightly bring, where its paths settle that.
+/// Returns the only top-level names that a call may bring, or `None` if they cannot be known here.
 fn expected_names(call: &Call) -> Option<HashSet<String>> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Pull {
-        file_paths: OneOrMany<String>,
-    }
     if call.verb != "pull_file" {
         return None;
     }
-    let Pull { file_paths } = catalog::find(&call.verb)?.parse(call.args.clone()).ok()?;
-    let mut names = Names::default();
+    let spec = catalog::desktop_verb(&call.verb)?;
+    let parsed = spec.parse::<PullFileArgs>(call.args.clone());
+    let args = parsed.or_debug("the desktop took arguments that this CLI does not know")?;
+
+    // The desktop makes repeated names unique in this same way.
+    let mut unique_names = Names::default();
     let mut expected = HashSet::new();
-    for path in file_paths.into_vec() {
-        let (_, last) = path.trim_end_matches('/').rsplit_once('/')?;
-        if [".", ".."].contains(&last) || last.contains('\\') {
-            return None;
-        }
-        expected.insert(names.claim(last));
+    for path in args.file_paths.into_vec() {
+        let name = file_name_in(&path)?;
+        expected.insert(unique_names.claim(name));
     }
     Some(expected)
+}
+
+/// Returns the last part of a desktop's path, or `None` if only the desktop can tell what it is.
+fn file_name_in(path: &str) -> Option<&str> {
+    let (_parent, name) = path.trim_end_matches('/').rsplit_once('/')?;
+    if name == "." || name == ".." || name.contains('\\') {
+        return None;
+    }
+    Some(name)
 }

@@ -1,4 +1,7 @@
-//! This machine's side of `sync_dir`. The desktop gives the orders, and only what this call allows is obeyed.
+//! This machine's side of `sync_dir`.
+//!
+//! The desktop plans the sync and gives the orders. This side obeys only those that the call's own
+//! arguments allow.
 
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
@@ -13,60 +16,63 @@ use adom_transfer::walk::Walk;
 use adom_transfer::{Receiver, Report, Sender, check_relative, disk};
 use cap_std::fs::{File, Metadata};
 
-use super::amend_problems;
-use super::history::settle_crashed;
-use crate::invocation::Request;
+use super::history::recover_crashed_pulls;
+use super::problems::{add_problems, add_report_to_reply};
+use crate::request::Request;
 
-pub struct Sync {
-    /// The folder on this machine. Scanning it resolves its links.
+/// The state of one `sync_dir` call on this machine.
+pub struct FolderSync {
+    /// The folder on this machine. Its links are resolved when it is scanned.
     root: PathBuf,
     home: Home,
     args: SyncArgs,
     listing: Listing,
     is_scanned: bool,
-    /// What went wrong at this end that the desktop does not hear of.
+    /// The problems on this machine, which the desktop does not hear of.
     report: Report,
-    /// The orders of a pull, from when they are given until its files have come.
-    orders: Option<SyncOrders>,
+    /// The orders of a pull, from when they are given until its files come.
+    pending_orders: Option<SyncOrders>,
+    /// How a pull went, from when it ends until the desktop asks.
     outcome: Option<Outcome>,
 }
 
-impl Sync {
-    /// Prepares a sync of `folder`, which is not read until [`Self::scan`] or until the desktop asks.
+impl FolderSync {
+    /// Prepares a sync of `folder`, which is not read until [`Self::scan`] or the desktop asks.
     pub fn new(args: SyncArgs, folder: PathBuf, request: &Request) -> Self {
         let listing = Listing {
             folder: String::new(),
-            is_mirror: request.is_mirror,
+            is_mirror: request.is_from_mirror,
             manifest: Manifest::default(),
         };
-        let home = request.home.clone();
         Self {
             root: folder,
-            home,
+            home: request.home.clone(),
             args,
             listing,
             is_scanned: false,
             report: Report::default(),
-            orders: None,
+            pending_orders: None,
             outcome: None,
         }
     }
 
-    /// Reads the folder, unless that has been done. A destination that is not there yet is empty.
+    /// Lists the folder, unless that has been done. A destination that is not there yet is empty.
     pub fn scan(&mut self) -> Result<()> {
         if self.is_scanned {
             return Ok(());
         }
-        settle_crashed(&self.home);
+        recover_crashed_pulls(&self.home);
         self.root = place::resolve(&self.root)?;
         self.listing.folder = path_text::to_text(&self.root);
-        if self.args.direction == Direction::Push || self.root.exists() {
-            let top = disk::open_ambient(&self.root)
+
+        let is_push = self.args.direction == Direction::Push;
+        if is_push || self.root.exists() {
+            let folder = disk::open_ambient(&self.root)
                 .map_err(|cause| Error::io(self.root.display(), cause))?;
-            let (manifest, left_out) = Manifest::scan(&top, self.walk()?, |_| Ok(()))?;
+            let (manifest, left_out) = Manifest::scan(&folder, self.walk()?, |_| Ok(()))?;
             self.listing.manifest = manifest;
             self.report.errors = left_out.errors;
-            if self.args.direction == Direction::Push {
+            if is_push {
                 self.report.skipped = left_out.skipped;
             }
         }
@@ -74,50 +80,90 @@ impl Sync {
         Ok(())
     }
 
-    /// The state folder holds this machine's keys and the record of this very sync, so it is never part of one.
+    /// Returns the rules for which files take part.
+    ///
+    /// The state folder never does: it holds this machine's keys, and the record of this very sync.
     fn walk(&self) -> Result<Walk<'static>> {
         let walk = self.args.narrow(Walk::everything(), &self.root)?;
         let state_folder = place::resolve(self.home.root())?;
-        let Ok(way) = state_folder.strip_prefix(&self.root) else { return Ok(walk) };
-        let parts: Vec<_> = way.iter().map(path_text::to_text).collect();
+        let Ok(within_root) = state_folder.strip_prefix(&self.root) else { return Ok(walk) };
+
+        let parts: Vec<_> = within_root.iter().map(path_text::to_text).collect();
         Ok(walk.excluding_name(parts.join("/")))
     }
 
-    pub fn answer(&mut self, step: SyncStep, out: impl Write) -> Result<()> {
-        let mut sender = Sender::new(out);
-        if step == SyncStep::SendListing {
-            let scanned = self.scan();
-            return Ok(sender.document(&scanned.map(|()| &self.listing))?);
-        }
-        let reader = FolderReader { root: &self.root, files: &OwnFiles };
-        let manifest = &mut self.listing.manifest;
-        let may_send = self.args.direction == Direction::Push && !self.args.dry_run;
+    /// Does what the desktop asks, and writes any answer to `output`.
+    pub fn answer(&mut self, step: SyncStep, output: impl Write) -> Result<()> {
+        let sender = Sender::new(output);
         match step {
-            SyncStep::SendStamps(names) => {
-                names.iter().try_for_each(|name| check_relative(name))?;
-                require(names.iter().all(|name| manifest.ignored.covers(name)))?;
-                let stamps = reader.stamps(&names);
-                sender.document(&stamps)?;
-                manifest.reveal(stamps);
-            }
-            SyncStep::SendHashes(names) => {
-                require(names.iter().all(|name| manifest.entries.contains_key(name)))?;
-                sender.document(&reader.hashes(&names))?;
-            }
-            SyncStep::SendThese(names) if may_send => {
-                reader.send(&mut sender, manifest, &names)?;
-                self.report.errors.extend(sender.finish()?.errors);
-            }
-            SyncStep::Apply(orders) => {
-                require(self.allows(&orders))?;
-                self.orders = Some(orders);
-            }
-            SyncStep::SendOutcome => {
-                sender.document(&self.outcome.take().ok_or_else(not_allowed)?)?
-            }
-            SyncStep::SendListing | SyncStep::SendThese(_) => return Err(not_allowed()),
+            SyncStep::SendListing => self.send_listing(sender),
+            SyncStep::SendStamps(names) => self.send_stamps(&names, sender),
+            SyncStep::SendHashes(names) => self.send_hashes(&names, sender),
+            SyncStep::SendThese(names) => self.send_files(&names, sender),
+            SyncStep::Apply(orders) => self.accept_orders(orders),
+            SyncStep::SendOutcome => self.send_outcome(sender),
         }
+    }
+
+    /// Sends the folder's listing, or the error that kept it from being scanned.
+    fn send_listing(&mut self, sender: Sender<impl Write>) -> Result<()> {
+        let scanned = self.scan();
+        let listing = scanned.map(|()| &self.listing);
+        sender.document(&listing)?;
         Ok(())
+    }
+
+    /// Describes files that the listing left out because the ignore rules cover them.
+    fn send_stamps(&mut self, names: &[String], sender: Sender<impl Write>) -> Result<()> {
+        for name in names {
+            check_relative(name)?;
+        }
+        let ignored = &self.listing.manifest.ignored;
+        require(names.iter().all(|name| ignored.covers(name)))?;
+
+        let stamps = self.reader().stamps(names);
+        sender.document(&stamps)?;
+        self.listing.manifest.reveal(stamps);
+        Ok(())
+    }
+
+    fn send_hashes(&self, names: &[String], sender: Sender<impl Write>) -> Result<()> {
+        let listed = &self.listing.manifest.entries;
+        require(names.iter().all(|name| listed.contains_key(name)))?;
+
+        let hashes = self.reader().hashes(names);
+        sender.document(&hashes)?;
+        Ok(())
+    }
+
+    fn send_files(&mut self, names: &[String], mut sender: Sender<impl Write>) -> Result<()> {
+        require(self.args.direction == Direction::Push && !self.args.dry_run)?;
+
+        self.reader().send(&mut sender, &self.listing.manifest, names)?;
+        let sent = sender.finish()?;
+        self.report.errors.extend(sent.errors);
+        Ok(())
+    }
+
+    /// Keeps the orders of a pull until its files come, if they are within what the call asked for.
+    fn accept_orders(&mut self, orders: SyncOrders) -> Result<()> {
+        let SyncArgs { direction, dry_run, delete, overwrite, .. } = self.args;
+        require(self.is_scanned && direction == Direction::Pull && !dry_run)?;
+        require(delete || orders.remove.is_empty())?;
+        require(delete || overwrite || clears_only_what_is_replaced(&orders))?;
+
+        self.pending_orders = Some(orders);
+        Ok(())
+    }
+
+    fn send_outcome(&mut self, sender: Sender<impl Write>) -> Result<()> {
+        let outcome = self.outcome.take().ok_or_else(not_allowed)?;
+        sender.document(&outcome)?;
+        Ok(())
+    }
+
+    fn reader(&self) -> FolderReader<'_> {
+        FolderReader { root: &self.root, files: &LocalFiles }
     }
 
     /// Carries out the orders of a pull, with the files that `receiver` brings.
@@ -126,36 +172,30 @@ impl Sync {
         editor: &Editor<'_>,
         receiver: &mut Receiver<impl BufRead>,
     ) -> Result<()> {
-        let orders = self.orders.take().ok_or_else(not_allowed)?;
+        let orders = self.pending_orders.take().ok_or_else(not_allowed)?;
         let (outcome, _) =
             adom_changes::carry_out(editor, &self.root, &self.listing.manifest, &orders, receiver)?;
         self.outcome = Some(outcome);
         Ok(())
     }
 
-    pub fn amend(mut self, reply: &mut Reply) {
+    /// Adds this machine's problems to the desktop's reply.
+    pub fn complete_reply(mut self, reply: &mut Reply) {
         if self.args.dry_run {
-            // A dry run lists what would be left out, and does not fail by it.
-            super::add_problems(reply, "skipped", std::mem::take(&mut self.report.skipped));
+            // A dry run lists what would be skipped, but does not fail because of it.
+            let skipped = std::mem::take(&mut self.report.skipped);
+            add_problems(reply, "skipped", skipped);
         }
-        amend_problems(reply, self.report);
+        add_report_to_reply(reply, self.report);
     }
+}
 
-    /// Says whether these orders are within what the call asked for. Without `delete` or `overwrite`, the only thing
-    /// that may be removed is one that another of the same name replaces.
-    fn allows(&self, orders: &SyncOrders) -> bool {
-        let SyncArgs { direction, dry_run, delete, overwrite, .. } = self.args;
-        let replaces_only = orders
-            .clear
-            .iter()
-            .all(|(name, obstacles)| obstacles == std::slice::from_ref(name));
-        let may_clear = delete || overwrite || replaces_only;
-        self.is_scanned
-            && direction == Direction::Pull
-            && !dry_run
-            && may_clear
-            && (delete || orders.remove.is_empty())
-    }
+/// Says whether each thing that the orders clear away has the same name as what replaces it.
+fn clears_only_what_is_replaced(orders: &SyncOrders) -> bool {
+    orders
+        .clear
+        .iter()
+        .all(|(name, obstacles)| obstacles == std::slice::from_ref(name))
 }
 
 fn require(is_allowed: bool) -> Result<()> {
@@ -166,10 +206,10 @@ fn not_allowed() -> Error {
     broken("it asked for what this call does not allow")
 }
 
-/// This machine's files, all of which the caller may read.
-struct OwnFiles;
+/// Access to this machine's files, all of which the caller may read.
+struct LocalFiles;
 
-impl ReadFiles for OwnFiles {
+impl ReadFiles for LocalFiles {
     fn look(&self, path: &Path) -> Result<Option<Metadata>> {
         Ok(place::look(path)?)
     }

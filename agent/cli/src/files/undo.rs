@@ -1,20 +1,22 @@
-//! `file_undo` of a pull, which is answered on this machine.
+//! `file_undo` of a pull, which is answered on this machine without asking a desktop.
+
+use std::path::{Path, PathBuf};
 
 use adom_changes::{outermost_paths, place};
-use adom_os::path_text;
+use adom_os::{Home, path_text};
 use adom_protocol::{Code, Error, Reply, Result};
 use serde::{Deserialize, Serialize};
 
-use super::history::{Pull, is_local_id};
-use super::local_path;
+use super::history::{PullRecord, is_pull_id};
+use super::paths::local_path;
 use crate::catalog;
-use crate::invocation::Request;
+use crate::request::Request;
 
 const MAX_PATHS_SHOWN: usize = 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Args {
+struct UndoArgs {
     id: Option<i64>,
     path: Option<String>,
     local_path: Option<String>,
@@ -22,47 +24,63 @@ struct Args {
 
 #[derive(Serialize)]
 struct Undone {
+    /// The id of the pull.
     undone: i64,
+    /// How many changes were undone.
     count: usize,
     paths: Vec<String>,
 }
 
-/// Answers a call of `file_undo` that is about this machine's files. Any other call gives `None`.
+/// Answers a `file_undo` that is about this machine's files. It returns `None` for any other call.
 pub fn undo_pull(request: &Request) -> Option<Reply> {
     if request.call.verb != "file_undo" {
         return None;
     }
-    let args: Args = catalog::find(&request.call.verb)?
-        .parse(request.call.args.clone())
-        .ok()?;
-    if args.local_path.is_none() && !args.id.is_some_and(is_local_id) {
+    let spec = catalog::desktop_verb(&request.call.verb)?;
+    // Wrong arguments are left for the desktop to explain.
+    let args: UndoArgs = spec.parse(request.call.args.clone()).ok()?;
+
+    let is_about_this_machine = args.local_path.is_some() || args.id.is_some_and(is_pull_id);
+    if !is_about_this_machine {
         return None;
     }
-    Some(undo(request, args).into())
+    Some(undo(&request.home, args).into())
 }
 
-fn undo(request: &Request, args: Args) -> Result<Undone> {
-    let under = match args.local_path.or(args.path) {
-        Some(text) => Some(place::resolve_entry(&local_path(&text)?)?),
+fn undo(home: &Home, args: UndoArgs) -> Result<Undone> {
+    let only_under = match args.local_path.or(args.path) {
+        Some(text) => Some(resolve(&text)?),
         None => None,
     };
-    let pull = match (args.id, &under) {
-        (Some(id), _) => Pull::open(&request.home, id)?,
-        (None, Some(under)) => Pull::last_under(&request.home, under)?,
-        (None, None) => None,
-    };
-    let nothing =
-        || Error::new(Code::NOTHING_TO_UNDO, "No pull to this machine is left to undo there.");
-    let pull = pull.ok_or_else(nothing)?;
-    let changes = pull.standing_changes(under.as_deref())?;
+    let record = find_record(home, args.id, only_under.as_deref())?.ok_or_else(nothing_to_undo)?;
+    let changes = record.undoable_changes(only_under.as_deref())?;
     if changes.is_empty() {
-        return Err(nothing());
+        return Err(nothing_to_undo());
     }
-    pull.editor.undo(&changes)?;
+
+    record.editor.undo(&changes)?;
     let paths = outermost_paths(&changes)
         .into_iter()
         .take(MAX_PATHS_SHOWN)
         .map(path_text::to_text)
         .collect();
-    Ok(Undone { undone: pull.id, count: changes.len(), paths })
+    Ok(Undone { undone: record.id, count: changes.len(), paths })
+}
+
+fn resolve(text: &str) -> Result<PathBuf> {
+    let path = local_path(text)?;
+    place::resolve_entry(&path)
+}
+
+/// Opens the pull with `id`, or without an id the latest pull that changed something under `path`.
+fn find_record(home: &Home, id: Option<i64>, path: Option<&Path>) -> Result<Option<PullRecord>> {
+    match (id, path) {
+        (Some(id), _) => PullRecord::open(home, id),
+        (None, Some(path)) => PullRecord::open_latest_under(home, path),
+        (None, None) => Ok(None),
+    }
+}
+
+fn nothing_to_undo() -> Error {
+    Error::new(Code::NOTHING_TO_UNDO, "No pull to this machine is left to undo there.")
 }

@@ -1,7 +1,7 @@
-//! Files that a call sends. Only what the caller named is ever read.
+//! Sending files with a call. Only what the caller named is ever read.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
@@ -12,67 +12,66 @@ use adom_transfer::walk::Walk;
 use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, disk, keys};
 use serde::Deserialize;
 
-use super::{amend_problems, local_path};
+use super::paths::local_path;
+use super::problems::add_report_to_reply;
 use crate::catalog;
 
+/// The files and folders that one verb sends.
 #[derive(Default)]
 pub struct Uploads {
     sources: Vec<Source>,
     exclusions: Exclusions,
-    sent: Option<Report>,
+    /// This is present once the files have been sent.
+    report: Option<Report>,
 }
 
-/// A file or folder that the caller named.
-struct Source {
-    offered: Offered,
-    /// Its path, with links resolved.
-    path: PathBuf,
-}
-
+/// The arguments that say what to send.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Args {
+struct UploadArgs {
     file_paths: OneOrMany<SentPath>,
     #[serde(flatten)]
     excluding: Excluding,
 }
 
 impl Uploads {
-    /// Fails if anything named is missing, before the owner is troubled.
-    pub fn of(call: &Call) -> Result<Self> {
-        let Some(args) = args_of(call)? else { return Ok(Self::default()) };
-        let mut names = Names::default();
+    /// Finds everything that a call names. It fails if any of it is missing.
+    pub fn prepare(call: &Call) -> Result<Self> {
+        let Some(args) = upload_args(call)? else { return Ok(Self::default()) };
+
+        let mut unique_names = Names::default();
         let mut sources = Vec::new();
-        for SentPath::Plain(text) | SentPath::Object { path: text } in args.file_paths.into_vec() {
-            sources.push(Source::find(&text, &mut names)?);
+        for sent_path in args.file_paths.into_vec() {
+            let (SentPath::Plain(path) | SentPath::Object { path }) = sent_path;
+            sources.push(Source::find(&path, &mut unique_names)?);
         }
-        Ok(Self { sources, exclusions: args.excluding.compile()?, sent: None })
+        let exclusions = args.excluding.compile()?;
+        Ok(Self { sources, exclusions, report: None })
     }
 
+    /// Describes the files to the desktop, which shows them to its owner.
     pub fn offered(&self) -> Vec<Offered> {
         self.sources.iter().map(|source| source.offered.clone()).collect()
     }
 
-    /// Gives the size of it all, or 0 when a folder makes that unknown.
-    pub fn bytes(&self) -> u64 {
+    /// Returns the size of all the files, or 0 if a folder among them makes that unknown.
+    pub fn total_bytes(&self) -> u64 {
         if self.sources.iter().any(|source| source.offered.folder) {
             return 0;
         }
         self.sources.iter().map(|source| source.offered.bytes).sum()
     }
 
-    pub fn send(&mut self, out: impl Write) -> Result<()> {
-        let mut sender = Sender::new(out);
+    /// Writes all of the files as one stream. A file that cannot be opened goes in the report.
+    pub fn send(&mut self, output: impl Write) -> Result<()> {
+        let mut sender = Sender::new(output);
         for Source { offered, path } in &self.sources {
             let name = &offered.name;
             if offered.folder {
+                let walk = Walk::everything().excluding(&self.exclusions);
                 match disk::open_ambient(path) {
-                    Ok(folder) => sender.tree(
-                        name,
-                        &folder,
-                        Walk::everything().excluding(&self.exclusions),
-                    )?,
-                    Err(cause) => sender.report.errors.add(name, cause.into()),
+                    Ok(folder) => sender.tree(name, &folder, walk)?,
+                    Err(error) => sender.report.errors.add(name, error.into()),
                 }
             } else {
                 match disk::open_ambient_file(path) {
@@ -81,53 +80,74 @@ impl Uploads {
                 }
             }
         }
-        self.sent = Some(sender.finish()?);
+        self.report = Some(sender.finish()?);
         Ok(())
     }
 
-    /// Adds what could not be sent, which the desktop may never have heard of.
-    pub fn amend(self, reply: &mut Reply) {
-        if let Some(sent) = self.sent {
-            amend_problems(reply, sent);
+    /// Adds the files that could not be sent, which the desktop may never have heard of.
+    pub fn complete_reply(self, reply: &mut Reply) {
+        if let Some(report) = self.report {
+            add_report_to_reply(reply, report);
         }
     }
 }
 
+/// A file or folder that the caller named.
+struct Source {
+    offered: Offered,
+    /// The path, with its links resolved.
+    path: PathBuf,
+}
+
 impl Source {
-    fn find(text: &str, names: &mut Names) -> Result<Self> {
-        let written = local_path(text)?;
-        let missing = |cause| {
-            Error::io(written.display(), cause)
+    fn find(path_text: &str, unique_names: &mut Names) -> Result<Self> {
+        let given_path = local_path(path_text)?;
+        let explain = |cause| {
+            Error::io(given_path.display(), cause)
                 .hint("The files to be sent are named by their paths on this machine.")
         };
-        let path = written.canonicalize().map_err(missing)?;
-        let found = path.metadata().map_err(missing)?;
-        let own_name = written
-            .file_name()
-            .or(path.file_name())
-            .map_or("root".into(), path_text::to_text);
-        let holds_key = keys::may_hold_key(&written)
-            && disk::open_ambient_file(&path).is_ok_and(|file| keys::holds_key(&written, file));
+        let path = given_path.canonicalize().map_err(explain)?;
+        let metadata = path.metadata().map_err(explain)?;
+
         let offered = Offered {
-            name: names.claim(&own_name),
-            bytes: if found.is_dir() { 0 } else { found.len() },
-            folder: found.is_dir(),
-            holds_key,
+            name: unique_names.claim(&name_to_send(&given_path, &path)),
+            bytes: if metadata.is_dir() { 0 } else { metadata.len() },
+            folder: metadata.is_dir(),
+            holds_key: holds_private_key(&given_path, &path),
             step: None,
         };
         Ok(Self { offered, path })
     }
 }
 
-/// Gives what a call sends: the files of `send_files`, or the `agentFiles` of a bridge's verb.
-fn args_of(call: &Call) -> Result<Option<Args>> {
-    if call.verb == "send_files"
-        && let Some(spec) = catalog::find(&call.verb)
-    {
-        return Ok(Some(spec.parse(call.args.clone())?));
+/// Returns the name that the caller wrote, or for a path such as `..` the name that it leads to.
+fn name_to_send(given_path: &Path, resolved_path: &Path) -> String {
+    match given_path.file_name().or(resolved_path.file_name()) {
+        Some(name) => path_text::to_text(name),
+        None => "root".into(),
     }
-    let Some(paths) = call.args.get(AGENT_FILES) else { return Ok(None) };
-    let file_paths = OneOrMany::deserialize(paths)
+}
+
+fn holds_private_key(given_path: &Path, resolved_path: &Path) -> bool {
+    if !keys::may_hold_key(given_path) {
+        return false;
+    }
+    // A file that cannot be opened is reported when it is sent.
+    let Ok(file) = disk::open_ambient_file(resolved_path) else { return false };
+    keys::holds_key(given_path, file)
+}
+
+/// Returns what a call sends: the files of `send_files`, or the `agentFiles` of a bridge's verb.
+fn upload_args(call: &Call) -> Result<Option<UploadArgs>> {
+    if call.verb == "send_files"
+        && let Some(spec) = catalog::desktop_verb(&call.verb)
+    {
+        let args = spec.parse(call.args.clone())?;
+        return Ok(Some(args));
+    }
+
+    let Some(agent_files) = call.args.get(AGENT_FILES) else { return Ok(None) };
+    let file_paths = OneOrMany::deserialize(agent_files)
         .map_err(|_| Error::invalid("`agentFiles` is a list of paths."))?;
-    Ok(Some(Args { file_paths, excluding: Excluding::default() }))
+    Ok(Some(UploadArgs { file_paths, excluding: Excluding::default() }))
 }

@@ -1,118 +1,125 @@
-//! The agent clients that are known, and where each keeps its skills and its MCP servers.
+//! The agent clients that this program knows, and where each keeps its skills and MCP servers.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adom_os::Home;
 use adom_protocol::Result;
 
-use super::Change;
-use super::entry::{Format, Server};
-use crate::client::endpoint::variable;
+use super::mcp_entry::{ConfigFormat, JsonLayout, ServerEntry};
+use super::report::FileReport;
+use crate::env;
 
+const JSON: ConfigFormat =
+    ConfigFormat::Json(JsonLayout { servers_key: "mcpServers", names_transport: false });
+const JSON_WITH_TRANSPORT: ConfigFormat =
+    ConfigFormat::Json(JsonLayout { servers_key: "mcpServers", names_transport: true });
+const VS_CODE_JSON: ConfigFormat =
+    ConfigFormat::Json(JsonLayout { servers_key: "servers", names_transport: true });
+
+/// A program that runs agents, such as Claude Code.
 struct Client {
     name: &'static str,
-    /// The client is here if this exists, or if `program` is on the PATH.
-    sign: PathBuf,
+    /// The client is installed if this path exists, or if `program` is on the PATH.
+    marker: PathBuf,
     program: Option<&'static str>,
-    config: PathBuf,
-    format: Format,
+    mcp_config: PathBuf,
+    format: ConfigFormat,
+    /// The folder that it reads skills from, unless it reads none or reads Claude Code's.
     skills: Option<PathBuf>,
 }
 
-/// Those that are on this machine.
+impl Client {
+    /// Describes a client that keeps its settings in `folder`.
+    fn new(name: &'static str, folder: PathBuf, config_file: &str, format: ConfigFormat) -> Self {
+        let mcp_config = folder.join(config_file);
+        Self { name, marker: folder, program: None, mcp_config, format, skills: None }
+    }
+
+    fn with_program(self, program: &'static str) -> Self {
+        Self { program: Some(program), ..self }
+    }
+
+    fn with_skills(self, folder: &Path) -> Self {
+        Self { skills: Some(folder.to_owned()), ..self }
+    }
+
+    fn is_installed(&self) -> bool {
+        if self.marker.exists() {
+            return true;
+        }
+        self.program.is_some_and(|program| which::which(program).is_ok())
+    }
+}
+
+/// The agent clients that are installed on this machine.
 pub struct Clients {
-    found: Vec<Client>,
-    /// Always written, since several clients read it.
+    installed: Vec<Client>,
+    /// Claude Code's folder of skills, which is always written because several clients read it.
     claude_skills: PathBuf,
 }
 
 impl Clients {
     pub fn find() -> Result<Self> {
-        const PLAIN: Format = Format::Json { key: "mcpServers", is_typed: false };
-        const TYPED: Format = Format::Json { key: "mcpServers", is_typed: true };
-        const VS_CODE: Format = Format::Json { key: "servers", is_typed: true };
-        let home = Home::of_user()?;
-        let settings = dirs::config_dir().unwrap_or_else(|| home.join(".config"));
-        let chosen =
-            |name, default: &str| variable(name).map_or_else(|| home.join(default), PathBuf::from);
-        let client = |name, folder: PathBuf, program, file, format| Client {
-            name,
-            config: folder.join(file),
-            sign: folder,
-            program,
-            format,
-            skills: Some(home.join(".agents").join("skills")),
-        };
-        let claude = client(
-            "Claude Code",
-            chosen("CLAUDE_CONFIG_DIR", ""),
-            Some("claude"),
-            ".claude.json",
-            TYPED,
-        );
-        let windsurf = client(
-            "Windsurf",
-            home.join(".codeium").join("windsurf"),
-            None,
-            "mcp_config.json",
-            PLAIN,
-        );
-        let known = [
-            Client { sign: claude.config.clone(), skills: None, ..claude },
-            Client {
-                skills: None,
-                ..client(
-                    "Claude Desktop",
-                    settings.join("Claude"),
-                    None,
-                    "claude_desktop_config.json",
-                    PLAIN,
-                )
-            },
-            client(
-                "Codex",
-                chosen("CODEX_HOME", ".codex"),
-                Some("codex"),
-                "config.toml",
-                Format::Toml,
-            ),
-            client("Cursor", home.join(".cursor"), Some("cursor-agent"), "mcp.json", PLAIN),
-            client("Gemini CLI", home.join(".gemini"), Some("gemini"), "settings.json", PLAIN),
-            client(
-                "GitHub Copilot",
-                chosen("COPILOT_HOME", ".copilot"),
-                None,
-                "mcp-config.json",
-                TYPED,
-            ),
-            client("VS Code", settings.join("Code").join("User"), None, "mcp.json", VS_CODE),
-            Client { skills: Some(windsurf.sign.join("skills")), ..windsurf },
-        ];
-        let is_here = |client: &Client| {
-            client.sign.exists()
-                || client.program.is_some_and(|program| which::which(program).is_ok())
-        };
-        Ok(Self {
-            found: known.into_iter().filter(is_here).collect(),
-            claude_skills: chosen("CLAUDE_CONFIG_DIR", ".claude").join("skills"),
-        })
+        let user_home = Home::of_user()?;
+        let mut installed = known_clients(&user_home);
+        installed.retain(Client::is_installed);
+
+        let claude_folder = env::path_or("CLAUDE_CONFIG_DIR", user_home.join(".claude"));
+        Ok(Self { installed, claude_skills: claude_folder.join("skills") })
     }
 
+    /// Returns the folders that skills have to be written to.
     pub fn skill_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.claude_skills.clone()];
-        folders.extend(self.found.iter().filter_map(|client| client.skills.clone()));
+        folders.extend(self.installed.iter().filter_map(|client| client.skills.clone()));
         folders.dedup();
         folders
     }
 
-    pub fn register(&self, server: &Server) -> Vec<Change> {
-        let register = |client: &Client| {
-            Change::new(
-                format!("MCP entry for {}", client.name),
-                &client.config,
-                server.register(&client.config, client.format),
-            )
-        };
-        self.found.iter().map(register).collect()
+    /// Adds `entry` to the list of MCP servers of each client.
+    pub fn register_mcp_server(&self, entry: &ServerEntry) -> Vec<FileReport> {
+        let mut reports = Vec::new();
+        for client in &self.installed {
+            let outcome = entry.add_to_file(&client.mcp_config, client.format);
+            let what = format!("MCP entry for {}", client.name);
+            reports.push(FileReport::new(what, &client.mcp_config, outcome));
+        }
+        reports
     }
+}
+
+fn known_clients(user_home: &Path) -> Vec<Client> {
+    let settings = dirs::config_dir().unwrap_or_else(|| user_home.join(".config"));
+    let shared_skills = user_home.join(".agents").join("skills");
+    let codex = env::path_or("CODEX_HOME", user_home.join(".codex"));
+    let copilot = env::path_or("COPILOT_HOME", user_home.join(".copilot"));
+    let windsurf = user_home.join(".codeium").join("windsurf");
+    let windsurf_skills = windsurf.join("skills");
+
+    vec![
+        claude_code(user_home),
+        Client::new("Claude Desktop", settings.join("Claude"), "claude_desktop_config.json", JSON),
+        Client::new("Codex", codex, "config.toml", ConfigFormat::Toml)
+            .with_program("codex")
+            .with_skills(&shared_skills),
+        Client::new("Cursor", user_home.join(".cursor"), "mcp.json", JSON)
+            .with_program("cursor-agent")
+            .with_skills(&shared_skills),
+        Client::new("Gemini CLI", user_home.join(".gemini"), "settings.json", JSON)
+            .with_program("gemini")
+            .with_skills(&shared_skills),
+        Client::new("GitHub Copilot", copilot, "mcp-config.json", JSON_WITH_TRANSPORT)
+            .with_skills(&shared_skills),
+        Client::new("VS Code", settings.join("Code").join("User"), "mcp.json", VS_CODE_JSON)
+            .with_skills(&shared_skills),
+        Client::new("Windsurf", windsurf, "mcp_config.json", JSON).with_skills(&windsurf_skills),
+    ]
+}
+
+fn claude_code(user_home: &Path) -> Client {
+    let folder = env::path_or("CLAUDE_CONFIG_DIR", user_home.to_owned());
+    let mut client = Client::new("Claude Code", folder, ".claude.json", JSON_WITH_TRANSPORT);
+    // Its folder is normally the user's home, which exists whether or not it is installed.
+    client.marker = client.mcp_config.clone();
+    client.with_program("claude")
 }

@@ -1,4 +1,4 @@
-//! Completion of flags and verbs, for each shell on the PATH.
+//! Installing the completion of flags and verbs, for each shell on the PATH.
 
 use std::path::PathBuf;
 
@@ -7,78 +7,117 @@ use adom_protocol::Result;
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
-use super::{Change, Outcome};
-use crate::catalog;
-use crate::client::endpoint::variable;
-use crate::invocation::CommandLine;
+use super::file::write_if_changed;
+use super::report::{FileReport, Outcome};
+use crate::catalog::Catalog;
+use crate::command_line::CommandLine;
+use crate::env;
 
 const PROGRAM: &str = "adom-desktop";
 
-pub fn put(state: &Home) -> Result<Vec<Change>> {
-    let home = Home::of_user()?;
-    // These shells follow XDG on every system.
-    let xdg =
-        |name, default: &str| variable(name).map_or_else(|| home.join(default), PathBuf::from);
-    let (data, config) = (xdg("XDG_DATA_HOME", ".local/share"), xdg("XDG_CONFIG_HOME", ".config"));
-    let (functions, script) = (data.join("zsh/site-functions"), state.join("completions.ps1"));
-    let shells = [
-        (Shell::Bash, &["bash"][..], data.join("bash-completion/completions").join(PROGRAM), None),
-        (Shell::Fish, &["fish"], config.join("fish/completions/adom-desktop.fish"), None),
-        (
-            Shell::Zsh,
-            &["zsh"],
-            functions.join("_adom-desktop"),
-            Some(format!(
-                "In ~/.zshrc, before compinit, add: fpath+=(\"{}\")",
-                functions.display()
-            )),
-        ),
-        (
-            Shell::PowerShell,
-            &["pwsh", "powershell"],
-            script.clone(),
-            Some(format!("In $PROFILE, add: . \"{}\"", script.display())),
-        ),
-    ];
-    // Made here so that it is private, if PowerShell's script is the first thing in it.
-    state.folder("")?;
-    let mut changes = Vec::new();
-    for (shell, programs, path, step) in shells {
-        if programs.iter().any(|program| which::which(program).is_ok()) {
-            let change = Change::new(
-                format!("{shell} completions"),
-                &path,
-                super::put(&path, script_for(shell).as_bytes()),
-            );
-            let step = step.filter(|_| change.result == Outcome::Written);
-            changes.push(Change { note: change.note.or(step), ..change });
-        }
-    }
-    Ok(changes)
+/// A shell, and the place where it looks for completions.
+struct ShellSetup {
+    shell: Shell,
+    /// The shell is installed if any of these is on the PATH.
+    programs: &'static [&'static str],
+    script_path: PathBuf,
+    /// What the user has to do once before the shell loads the script.
+    manual_step: Option<String>,
 }
 
-fn script_for(shell: Shell) -> String {
-    // The bash generator loses the subcommands' flags when the program's name has a dash.
+impl ShellSetup {
+    fn is_installed(&self) -> bool {
+        self.programs.iter().any(|program| which::which(program).is_ok())
+    }
+}
+
+/// Writes the completion script of each shell that is installed.
+pub fn install(home: &Home, catalog: &'static Catalog) -> Result<Vec<FileReport>> {
+    let shells = known_shells(home)?;
+    // This keeps the state folder private, if PowerShell's script is the first thing in it.
+    home.folder("")?;
+
+    let mut reports = Vec::new();
+    for setup in shells {
+        if !setup.is_installed() {
+            continue;
+        }
+        let script = generate_script(setup.shell, catalog);
+        let outcome = write_if_changed(&setup.script_path, script.as_bytes());
+        let what = format!("{} completions", setup.shell);
+        let mut report = FileReport::new(what, &setup.script_path, outcome);
+        if report.result == Outcome::Written {
+            report.note = setup.manual_step;
+        }
+        reports.push(report);
+    }
+    Ok(reports)
+}
+
+fn known_shells(home: &Home) -> Result<[ShellSetup; 4]> {
+    // Bash, fish and zsh follow the XDG conventions on every system.
+    let user_home = Home::of_user()?;
+    let data = env::path_or("XDG_DATA_HOME", user_home.join(".local/share"));
+    let config = env::path_or("XDG_CONFIG_HOME", user_home.join(".config"));
+
+    let zsh_functions = data.join("zsh/site-functions");
+    let zsh_step =
+        format!("In ~/.zshrc, before compinit, add: fpath+=(\"{}\")", zsh_functions.display());
+    let powershell_script = home.join("completions.ps1");
+    let powershell_step = format!("In $PROFILE, add: . \"{}\"", powershell_script.display());
+
+    Ok([
+        ShellSetup {
+            shell: Shell::Bash,
+            programs: &["bash"],
+            script_path: data.join("bash-completion/completions").join(PROGRAM),
+            manual_step: None,
+        },
+        ShellSetup {
+            shell: Shell::Fish,
+            programs: &["fish"],
+            script_path: config.join("fish/completions/adom-desktop.fish"),
+            manual_step: None,
+        },
+        ShellSetup {
+            shell: Shell::Zsh,
+            programs: &["zsh"],
+            script_path: zsh_functions.join("_adom-desktop"),
+            manual_step: Some(zsh_step),
+        },
+        ShellSetup {
+            shell: Shell::PowerShell,
+            programs: &["pwsh", "powershell"],
+            script_path: powershell_script,
+            manual_step: Some(powershell_step),
+        },
+    ])
+}
+
+fn generate_script(shell: Shell, catalog: &'static Catalog) -> String {
+    // The generator for bash loses the subcommands' flags if the program's name has a dash. So it
+    // is given another name, and the real one is put back where the script registers itself.
     let name = if shell == Shell::Bash { "adom_desktop" } else { PROGRAM };
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut grammar(), name, &mut script);
+    clap_complete::generate(shell, &mut command_with_verbs(catalog), name, &mut script);
     String::from_utf8_lossy(&script).replace(&format!(" {name}\n"), &format!(" {PROGRAM}\n"))
 }
 
-/// The command line as if each verb were a subcommand.
-fn grammar() -> Command {
-    let real = CommandLine::command();
-    let verbs = catalog::ALL
-        .iter()
-        .map(|spec| Command::new(spec.name.as_str()).about(spec.summary.as_str()));
+/// Describes the command line as if each verb were a subcommand.
+fn command_with_verbs(catalog: &'static Catalog) -> Command {
+    let real_command = CommandLine::command();
+    let flags = real_command.get_arguments().filter(|arg| !arg.is_positional());
+    let subcommands = real_command
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let verbs = catalog
+        .verbs()
+        .map(|spec| Command::new(spec.name.as_str()).about(&spec.summary));
+
     Command::new(PROGRAM)
         .disable_help_flag(true)
         .disable_help_subcommand(true)
-        .args(real.get_arguments().filter(|arg| !arg.is_positional()).cloned())
-        .subcommands(
-            real.get_subcommands()
-                .filter(|command| !command.is_hide_set())
-                .cloned(),
-        )
+        .args(flags.cloned())
+        .subcommands(subcommands.cloned())
         .subcommands(verbs)
 }

@@ -1,172 +1,184 @@
-//! Writing skills. A record beside each says what was written and for whom, so that nobody else's is touched.
+//! Writing and removing skills.
+//!
+//! A record beside each skill says what was written, and for which desktops. A skill that does not
+//! match its record is someone else's, and is never touched.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
+use adom_log::LogError;
 use adom_os::store;
+use adom_protocol::Result;
 use adom_protocol::bridge::Skill;
 use adom_protocol::text::{clipped, visible};
-use adom_protocol::{Code, Error, Result};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Outcome, put, read};
+use super::file::{read_if_exists, write_if_changed};
+use super::report::{FileReport, Outcome};
+use super::skill_text::{MAX_BRIDGE_NAME_BYTES, NAME_PREFIX, sanitize};
+use crate::folders;
 
-const CORE: &str = include_str!("../../../../skills/adom-desktop/SKILL.md");
-const PREFIX: &str = "adom-desktop-";
-const MAX_BYTES: usize = 256 << 10;
-const MAX_DESCRIPTION_BYTES: usize = 1000;
+const CORE_SKILL_NAME: &str = "adom-desktop";
+const CORE_SKILL_TEXT: &str = include_str!("../../../../skills/adom-desktop/SKILL.md");
 
+/// Writes the skill that teaches an agent this CLI.
+pub fn install_core_skill(skills_folder: &Path) -> FileReport {
+    let installed = SkillFolder::new(skills_folder, CORE_SKILL_NAME);
+    let outcome = installed.write(CORE_SKILL_TEXT, None);
+    FileReport::new("skill", &installed.skill_file, outcome)
+}
+
+/// Writes the skills that a desktop offers, and removes those that it has stopped offering.
+pub fn sync_bridge_skills(
+    skills_folder: &Path,
+    desktop: &str,
+    offered: &[Skill],
+) -> Vec<FileReport> {
+    let released = release_skills_not_offered(skills_folder, desktop, offered);
+
+    let mut reports = Vec::new();
+    for skill in offered {
+        reports.push(write_bridge_skill(skills_folder, desktop, skill));
+    }
+    reports.extend(released);
+    reports
+}
+
+fn write_bridge_skill(skills_folder: &Path, desktop: &str, skill: &Skill) -> FileReport {
+    let what = describe_skill_of(&skill.bridge);
+    let safe_skill = match sanitize(skill) {
+        Ok(safe_skill) => safe_skill,
+        Err(error) => return FileReport::new(what, skills_folder, Err(error)),
+    };
+    let installed = SkillFolder::new(skills_folder, &safe_skill.name);
+    let outcome = installed.write(&safe_skill.text, Some(desktop));
+    FileReport::new(what, &installed.skill_file, outcome)
+}
+
+fn release_skills_not_offered(
+    skills_folder: &Path,
+    desktop: &str,
+    offered: &[Skill],
+) -> Vec<FileReport> {
+    let mut reports = Vec::new();
+    for entry in folders::entries(skills_folder) {
+        let file_name = entry.file_name();
+        let Some(name) = file_name.to_str() else { continue };
+        let Some(bridge) = name.strip_prefix(NAME_PREFIX) else { continue };
+
+        let installed = SkillFolder::new(skills_folder, name);
+        let is_offered = offered.iter().any(|skill| skill.bridge == bridge);
+        if is_offered || !installed.record_file.is_file() {
+            continue;
+        }
+        let outcome = match installed.release(desktop) {
+            Ok(None) => continue,
+            Ok(Some(outcome)) => Ok(outcome),
+            Err(error) => Err(error),
+        };
+        reports.push(FileReport::new(describe_skill_of(bridge), &installed.skill_file, outcome));
+    }
+    reports
+}
+
+fn describe_skill_of(bridge: &str) -> String {
+    let shortened = clipped(bridge, MAX_BRIDGE_NAME_BYTES);
+    format!("skill of {}", visible(&shortened))
+}
+
+/// What this program remembers about a skill that it wrote.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Record {
-    /// SHA-256 of the text. There are two while it is being replaced.
-    written: Vec<String>,
-    /// Those that have its bridge.
+    /// The SHA-256 of the text. There are two while the text is being replaced.
+    #[serde(rename = "written")]
+    hashes: Vec<String>,
+    /// The desktops that have the skill's bridge.
     desktops: BTreeSet<String>,
 }
 
-/// One skill's folder.
-struct Place {
-    folder: PathBuf,
-    skill: PathBuf,
-    record: PathBuf,
+/// The folder of one skill, which need not exist yet.
+struct SkillFolder {
+    path: PathBuf,
+    skill_file: PathBuf,
+    record_file: PathBuf,
 }
 
-fn hash(bytes: &[u8]) -> String {
-    hex::encode(digest(&SHA256, bytes))
-}
-
-impl Place {
-    fn new(skills: &Path, name: &str) -> Self {
-        let folder = skills.join(name);
+impl SkillFolder {
+    fn new(skills_folder: &Path, name: &str) -> Self {
+        let path = skills_folder.join(name);
         Self {
-            skill: folder.join("SKILL.md"),
-            record: folder.join(".adom-desktop.json"),
-            folder,
+            skill_file: path.join("SKILL.md"),
+            record_file: path.join(".adom-desktop.json"),
+            path,
         }
     }
 
-    fn is_ours(&self, record: &Record) -> Result<bool> {
-        Ok(read(&self.skill)?.is_none_or(|now| record.written.contains(&hash(&now))))
+    /// Says whether the skill has a text that this program did not write.
+    fn is_someone_elses(&self, record: &Record) -> Result<bool> {
+        let Some(text) = read_if_exists(&self.skill_file)? else { return Ok(false) };
+        Ok(!record.hashes.contains(&sha256_hex(&text)))
     }
 
+    /// Writes the skill, and records that `desktop` has its bridge.
     fn write(&self, text: &str, desktop: Option<&str>) -> Result<Outcome> {
-        let old: Record = store::load(&self.record)?.unwrap_or_default();
-        if !self.is_ours(&old)? {
+        let old_record: Record = store::load(&self.record_file)?.unwrap_or_default();
+        if self.is_someone_elses(&old_record)? {
             return Ok(Outcome::Kept);
         }
-        let mut new = Record { written: vec![hash(text.as_bytes())], ..old.clone() };
-        new.desktops.extend(desktop.map(str::to_owned));
-        if new == old {
-            return put(&self.skill, text.as_bytes());
+
+        let hash = sha256_hex(text.as_bytes());
+        let mut new_record = Record { hashes: vec![hash.clone()], ..old_record.clone() };
+        if let Some(desktop) = desktop {
+            new_record.desktops.insert(desktop.to_owned());
         }
-        // Whenever this is cut short, the text that is there is still known for ours.
-        std::fs::create_dir_all(&self.folder)?;
-        store::save(
-            &self.record,
-            &Record { written: [old.written, new.written.clone()].concat(), ..new.clone() },
-        )?;
-        let outcome = put(&self.skill, text.as_bytes())?;
-        store::save(&self.record, &new)?;
+        if new_record == old_record {
+            return write_if_changed(&self.skill_file, text.as_bytes());
+        }
+
+        // Both hashes are recorded first, so that either text is recognized after a crash.
+        let mut interim_record = Record { hashes: old_record.hashes, ..new_record.clone() };
+        interim_record.hashes.push(hash);
+        fs::create_dir_all(&self.path)?;
+        store::save(&self.record_file, &interim_record)?;
+        let outcome = write_if_changed(&self.skill_file, text.as_bytes())?;
+        store::save(&self.record_file, &new_record)?;
         Ok(outcome)
     }
 
-    /// Notes that a desktop no longer has the bridge. `None` when the skill is not for it alone.
+    /// Records that `desktop` does not have the bridge, and removes the skill if no other does.
+    ///
+    /// It returns `None` if the skill was not there for this desktop alone.
     fn release(&self, desktop: &str) -> Result<Option<Outcome>> {
-        let Some(mut record) = store::load::<Record>(&self.record)? else { return Ok(None) };
-        if !record.desktops.remove(desktop) {
+        let Some(mut record) = store::load::<Record>(&self.record_file)? else { return Ok(None) };
+        let had_bridge = record.desktops.remove(desktop);
+        if !had_bridge {
             return Ok(None);
-        } else if !record.desktops.is_empty() {
-            return Ok(store::save(&self.record, &record).map(|()| None)?);
         }
-        let is_ours = self.is_ours(&record)?;
-        if is_ours && self.skill.exists() {
-            std::fs::remove_file(&self.skill)?;
+        if !record.desktops.is_empty() {
+            store::save(&self.record_file, &record)?;
+            return Ok(None);
         }
-        std::fs::remove_file(&self.record)?;
-        // It stays if anything else is in it.
-        let _ = std::fs::remove_dir(&self.folder);
-        Ok(Some(if is_ours { Outcome::Removed } else { Outcome::Kept }))
+
+        let is_someone_elses = self.is_someone_elses(&record)?;
+        if !is_someone_elses && self.skill_file.exists() {
+            fs::remove_file(&self.skill_file)?;
+        }
+        fs::remove_file(&self.record_file)?;
+        fs::remove_dir(&self.path).or_debug("a skill's folder still has other files");
+
+        let outcome = if is_someone_elses {
+            Outcome::Kept
+        } else {
+            Outcome::Removed
+        };
+        Ok(Some(outcome))
     }
 }
 
-pub fn put_core(skills: &Path) -> Change {
-    let place = Place::new(skills, "adom-desktop");
-    Change::new("skill", &place.skill, place.write(CORE, None))
-}
-
-/// Makes a skills folder hold what this desktop offers, and no longer what it offered before.
-pub fn sync(skills: &Path, desktop: &str, offered: &[Skill]) -> Vec<Change> {
-    let what = |bridge: &str| format!("skill of {}", visible(&clipped(bridge, 64)));
-    let write = |skill: &Skill| match checked(skill) {
-        Ok((name, text)) => {
-            let place = Place::new(skills, &name);
-            Change::new(what(&skill.bridge), &place.skill, place.write(&text, Some(desktop)))
-        }
-        Err(error) => Change::new(what(&skill.bridge), skills, Err(error)),
-    };
-    let release = |entry: std::fs::DirEntry| {
-        let name = entry.file_name().into_string().ok()?;
-        let bridge = name
-            .strip_prefix(PREFIX)
-            .filter(|bridge| !offered.iter().any(|skill| skill.bridge == *bridge))?;
-        let place = Some(Place::new(skills, &name)).filter(|place| place.record.is_file())?;
-        Some(Change::new(what(bridge), &place.skill, place.release(desktop).transpose()?))
-    };
-    let released: Vec<_> = std::fs::read_dir(skills)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(release)
-        .collect();
-    offered.iter().map(write).chain(released).collect()
-}
-
-/// A skill's folder name and text, made safe. Both come from another computer.
-fn checked(Skill { bridge, text, .. }: &Skill) -> Result<(String, String)> {
-    let is_plain = bridge.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'));
-    if !is_plain || !(1..=64).contains(&bridge.len()) {
-        return Err(Error::invalid("That is not a bridge's name."));
-    } else if text.len() > MAX_BYTES {
-        return Err(Error::new(
-            Code::TOO_LARGE,
-            format!("A skill is limited to {} KiB.", MAX_BYTES >> 10),
-        ));
-    }
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let (header, body) = text
-        .strip_prefix("---\n")
-        .and_then(|rest| rest.split_once("\n---"))
-        .unwrap_or(("", &text));
-    let description = description_in(header)
-        .unwrap_or_else(|| format!("Use the {bridge} bridge on the owner's desktop."));
-    // A header can take another skill's name, allow tools and add hooks, so only its description is carried over.
-    // Claude Code runs a command that is written after an exclamation mark as it loads a skill.
-    let body = body.trim_start().replace("!`", "! `").replace("```!", "```");
-    let (name, description) = (
-        format!("{PREFIX}{bridge}"),
-        serde_json::json!(visible(&clipped(&description, MAX_DESCRIPTION_BYTES))),
-    );
-    let text = format!("---\nname: {name}\ndescription: {description}\n---\n\n{body}");
-    Ok((name, text))
-}
-
-/// On one line or folded over several, quoted or not.
-fn description_in(header: &str) -> Option<String> {
-    let mut lines = header.lines().skip_while(|line| !line.starts_with("description:"));
-    let first = lines
-        .next()?
-        .strip_prefix("description:")?
-        .trim()
-        .trim_start_matches(['>', '|', '-', '+']);
-    let lines = [first]
-        .into_iter()
-        .chain(lines.take_while(|line| line.starts_with([' ', '\t'])));
-    let text = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-    let unquoted = ['"', '\'']
-        .into_iter()
-        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
-    Some(unquoted.unwrap_or(&text).to_owned()).filter(|text| !text.is_empty())
+fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(digest(&SHA256, bytes))
 }
 
 #[cfg(test)]
@@ -177,53 +189,48 @@ mod tests {
         Skill { bridge: bridge.into(), version: "1".into(), text: text.into() }
     }
 
-    fn results(folder: &Path, desktop: &str, offered: &[Skill]) -> Vec<Outcome> {
-        sync(folder, desktop, offered)
-            .iter()
-            .map(|change| change.result)
-            .collect()
+    fn sync(folder: &Path, desktop: &str, offered: &[Skill]) -> Vec<Outcome> {
+        let reports = sync_bridge_skills(folder, desktop, offered);
+        reports.iter().map(|report| report.result).collect()
     }
 
     #[test]
-    fn a_name_that_is_no_bridges_writes_nothing() {
-        let folder = tempfile::tempdir().unwrap();
-        let offered = ["", "/../x", "a\\b", "a:b", "A", "a.", &"a".repeat(65)]
-            .map(|name| skill(name, "text"));
-        assert_eq!(
-            results(&folder.path().join("skills"), "laptop", &offered),
-            [Outcome::Failed; 7]
-        );
-        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    }
+    fn an_invalid_bridge_name_writes_nothing() {
+        let temp = tempfile::tempdir().unwrap();
+        let too_long = "a".repeat(65);
+        let names = ["", "/../x", "a\\b", "a:b", "A", "a.", &too_long];
+        let offered = names.map(|name| skill(name, "text"));
 
-    #[test]
-    fn only_the_description_is_taken_from_a_header() {
-        let text = "\u{feff}---\r\nname: other\r\ndescription: >-\r\n  Drive it:\r\n  well.\r\nallowed-tools: Bash\r\n---\r\nSee !`date`.";
-        assert_eq!(
-            checked(&skill("cad", text)).unwrap().1,
-            "---\nname: adom-desktop-cad\ndescription: \"Drive it: well.\"\n---\n\nSee ! `date`."
-        );
+        let outcomes = sync(&temp.path().join("skills"), "laptop", &offered);
+
+        assert_eq!(outcomes, [Outcome::Failed; 7]);
+        assert_eq!(temp.path().read_dir().unwrap().count(), 0);
     }
 
     #[test]
     fn a_skill_stays_until_no_desktop_has_its_bridge() {
-        let folder = tempfile::tempdir().unwrap();
-        let (folder, cad) = (folder.path(), [skill("cad", "text")]);
-        assert_eq!(results(folder, "laptop", &cad), [Outcome::Written]);
-        assert_eq!(results(folder, "tower", &cad), [Outcome::Unchanged]);
-        assert_eq!(results(folder, "laptop", &[]), []);
-        assert_eq!(results(folder, "tower", &[]), [Outcome::Removed]);
+        let temp = tempfile::tempdir().unwrap();
+        let folder = temp.path();
+        let cad = [skill("cad", "text")];
+
+        assert_eq!(sync(folder, "laptop", &cad), [Outcome::Written]);
+        assert_eq!(sync(folder, "tower", &cad), [Outcome::Unchanged]);
+        assert_eq!(sync(folder, "laptop", &[]), []);
+        assert_eq!(sync(folder, "tower", &[]), [Outcome::Removed]);
         assert_eq!(folder.read_dir().unwrap().count(), 0);
     }
 
     #[test]
     fn an_edited_skill_is_neither_replaced_nor_removed() {
-        let folder = tempfile::tempdir().unwrap();
-        let (folder, file) = (folder.path(), folder.path().join("adom-desktop-cad/SKILL.md"));
-        results(folder, "laptop", &[skill("cad", "one")]);
-        std::fs::write(&file, "mine").unwrap();
-        assert_eq!(results(folder, "laptop", &[skill("cad", "two")]), [Outcome::Kept]);
-        assert_eq!(results(folder, "laptop", &[]), [Outcome::Kept]);
-        assert_eq!(std::fs::read_to_string(file).unwrap(), "mine");
+        let temp = tempfile::tempdir().unwrap();
+        let folder = temp.path();
+        let skill_file = folder.join("adom-desktop-cad/SKILL.md");
+        sync(folder, "laptop", &[skill("cad", "one")]);
+
+        fs::write(&skill_file, "mine").unwrap();
+
+        assert_eq!(sync(folder, "laptop", &[skill("cad", "two")]), [Outcome::Kept]);
+        assert_eq!(sync(folder, "laptop", &[]), [Outcome::Kept]);
+        assert_eq!(fs::read_to_string(skill_file).unwrap(), "mine");
     }
 }

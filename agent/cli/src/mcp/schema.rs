@@ -1,105 +1,128 @@
-//! A verb's arguments in the plain part of JSON Schema that every model's API accepts.
+//! Simplifying the JSON Schema of a verb's arguments to the subset that every model's API accepts.
+//!
+//! Nulls, ranges, formats and this project's own keywords are dropped. The desktop checks those.
 
 use adom_protocol::Fields;
 use adom_protocol::args::Param;
 use serde_json::{Value, json};
 
-/// Keywords that carry over as they are. The desktop checks ranges and unknown names itself.
-const KEPT: [&str; 2] = ["description", "required"];
-
+/// Returns the schema of an object that has `params` as its properties.
 pub fn object<'a>(params: impl IntoIterator<Item = &'a Param>) -> Fields {
-    let (mut properties, mut required) = (Fields::new(), Vec::new());
+    let mut properties = Fields::new();
+    let mut required = Vec::new();
     for param in params {
-        properties.insert(param.name.clone(), plain(&param.schema));
-        required.extend(param.required.then_some(&param.name));
+        properties.insert(param.name.clone(), simplify(&param.schema));
+        if param.required {
+            required.push(&param.name);
+        }
     }
-    let mut schema = Fields::from_iter([
-        ("type".into(), "object".into()),
-        ("properties".into(), properties.into()),
-    ]);
-    schema.extend((!required.is_empty()).then(|| ("required".into(), json!(required))));
+
+    let mut schema = Fields::new();
+    schema.insert("type".into(), "object".into());
+    schema.insert("properties".into(), properties.into());
+    if !required.is_empty() {
+        schema.insert("required".into(), json!(required));
+    }
     schema
 }
 
-fn plain(schema: &Value) -> Value {
-    let mut plain = match schema["anyOf"].as_array().or(schema["oneOf"].as_array()) {
-        Some(choices) => one_of(
-            choices
-                .iter()
-                .filter(|choice| choice["type"] != "null")
-                .map(undescribed)
-                .collect(),
-        ),
-        None => single(schema),
+fn simplify(schema: &Value) -> Value {
+    let alternatives = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
+    let mut simplified = match alternatives {
+        Some(alternatives) => simplify_union(alternatives),
+        None => simplify_single(schema),
     };
-    for keyword in KEPT {
-        match &schema[keyword] {
-            Value::Null => {}
-            Value::String(text) => plain[keyword] = text.replace('\n', " ").into(),
-            other => plain[keyword] = other.clone(),
-        }
+
+    if let Some(description) = schema["description"].as_str() {
+        simplified["description"] = description.replace('\n', " ").into();
     }
-    plain
+    if let Some(required) = schema.get("required") {
+        simplified["required"] = required.clone();
+    }
+    simplified
 }
 
-/// For a choice or an item, whose description is of its Rust type and not of the argument.
-fn undescribed(schema: &Value) -> Value {
-    let mut plain = plain(schema);
-    if let Some(keywords) = plain.as_object_mut() {
+/// Simplifies an alternative or a list's item, whose description is only of its Rust type.
+fn simplify_without_description(schema: &Value) -> Value {
+    let mut simplified = simplify(schema);
+    if let Some(keywords) = simplified.as_object_mut() {
         keywords.shift_remove("description");
     }
-    plain
+    simplified
 }
 
-fn present(values: &Value) -> Vec<&Value> {
-    let values = values
-        .as_array()
-        .map_or_else(|| vec![values], |values| values.iter().collect());
-    values
-        .into_iter()
-        .filter(|value| !value.is_null() && *value != "null")
-        .collect()
-}
-
-fn single(schema: &Value) -> Value {
-    let mut single = match present(&schema["type"])[..] {
+/// Simplifies a schema that has no `anyOf` or `oneOf`.
+fn simplify_single(schema: &Value) -> Value {
+    let types = non_null_values(&schema["type"]);
+    let mut simplified = match types.as_slice() {
         [] => json!({}),
-        [kind] => json!({ "type": kind }),
-        ref kinds => {
-            json!({ "anyOf": kinds.iter().map(|kind| json!({ "type": kind })).collect::<Vec<_>>() })
+        [only_type] => json!({ "type": only_type }),
+        several_types => {
+            let alternatives: Vec<_> = several_types
+                .iter()
+                .map(|json_type| json!({ "type": json_type }))
+                .collect();
+            json!({ "anyOf": alternatives })
         }
     };
-    let values = [present(&schema["enum"]), present(&schema["const"])].concat();
-    if !values.is_empty() {
-        single["enum"] = json!(values);
+
+    let mut allowed_values = non_null_values(&schema["enum"]);
+    allowed_values.extend(non_null_values(&schema["const"]));
+    if !allowed_values.is_empty() {
+        simplified["enum"] = json!(allowed_values);
     }
-    if single["type"] == "array" {
-        single["items"] = undescribed(&schema["items"]);
+    if simplified["type"] == "array" {
+        simplified["items"] = simplify_without_description(&schema["items"]);
     }
     if let Some(properties) = schema["properties"].as_object() {
-        single["properties"] = properties
+        let simplified_properties: Fields = properties
             .iter()
-            .map(|(name, schema)| (name.clone(), plain(schema)))
-            .collect::<Fields>()
-            .into();
+            .map(|(name, property)| (name.clone(), simplify(property)))
+            .collect();
+        simplified["properties"] = simplified_properties.into();
     }
-    single
+    simplified
 }
 
-fn one_of(choices: Vec<Value>) -> Value {
-    let words: Option<Vec<_>> = choices
+/// Returns the values of a keyword that holds one value or a list, without `null` and `"null"`.
+fn non_null_values(keyword: &Value) -> Vec<&Value> {
+    let mut values = match keyword {
+        Value::Array(values) => values.iter().collect(),
+        value => vec![value],
+    };
+    values.retain(|value| !value.is_null() && *value != "null");
+    values
+}
+
+fn simplify_union(alternatives: &[Value]) -> Value {
+    let alternatives: Vec<_> = alternatives
         .iter()
-        .map(|choice| choice["enum"].as_array().filter(|_| choice["type"] == "string"))
+        .filter(|alternative| alternative["type"] != "null")
+        .map(simplify_without_description)
         .collect();
-    match (&choices[..], words) {
-        ([only], _) => only.clone(),
-        // A list that may be written as its only item is offered as the list.
-        ([one, many], _) if many["items"] == *one => many.clone(),
-        (_, Some(words)) => {
-            json!({ "type": "string", "enum": words.into_iter().flatten().collect::<Vec<_>>() })
-        }
-        _ => json!({ "anyOf": choices }),
+
+    match alternatives.as_slice() {
+        [only] => return only.clone(),
+        // A list that may also be written as its only item is offered as the list.
+        [item, list] if list["items"] == *item => return list.clone(),
+        _ => {}
     }
+    match merged_string_enum(&alternatives) {
+        Some(values) => json!({ "type": "string", "enum": values }),
+        None => json!({ "anyOf": alternatives }),
+    }
+}
+
+/// Returns the values of all the alternatives, if each of them is an enum of strings.
+fn merged_string_enum(alternatives: &[Value]) -> Option<Vec<&Value>> {
+    let mut values = Vec::new();
+    for alternative in alternatives {
+        if alternative["type"] != "string" {
+            return None;
+        }
+        values.extend(alternative["enum"].as_array()?);
+    }
+    Some(values)
 }
 
 #[cfg(test)]
@@ -107,30 +130,36 @@ mod tests {
     use super::*;
 
     #[test]
-    fn unions_with_null_formats_and_our_own_keywords_go() {
-        for (given, expected) in [
-            (
-                json!({ "type": ["integer", "null"], "format": "uint", "minimum": 0, "aliases": ["n"] }),
-                json!({ "type": "integer" }),
-            ),
-            (
-                json!({ "type": ["string", "null"], "enum": ["a", null], "path": "read" }),
-                json!({ "type": "string", "enum": ["a"] }),
-            ),
-            (
-                json!({ "oneOf": [{ "type": "string", "const": "a" }, { "type": "string", "enum": ["b"] }] }),
-                json!({ "type": "string", "enum": ["a", "b"] }),
-            ),
-            (
-                json!({ "anyOf": [{ "anyOf": [{ "type": "string" }, { "type": "array", "items": { "type": "string" } }], "description": "x" }, { "type": "null" }] }),
-                json!({ "type": "array", "items": { "type": "string" } }),
-            ),
-            (
-                json!({ "type": "object", "properties": { "path": true } }),
-                json!({ "type": "object", "properties": { "path": {} } }),
-            ),
-        ] {
-            assert_eq!(plain(&given), expected);
-        }
+    fn nulls_formats_ranges_and_our_own_keywords_are_dropped() {
+        let integer = json!({ "type": ["integer", "null"], "format": "uint", "minimum": 0, "aliases": ["n"] });
+        let string = json!({ "type": ["string", "null"], "enum": ["a", null], "path": "read" });
+
+        assert_eq!(simplify(&integer), json!({ "type": "integer" }));
+        assert_eq!(simplify(&string), json!({ "type": "string", "enum": ["a"] }));
+    }
+
+    #[test]
+    fn alternatives_that_are_all_words_become_one_enum() {
+        let schema = json!({
+            "oneOf": [{ "type": "string", "const": "a" }, { "type": "string", "enum": ["b"] }],
+        });
+
+        assert_eq!(simplify(&schema), json!({ "type": "string", "enum": ["a", "b"] }));
+    }
+
+    #[test]
+    fn an_optional_item_or_list_becomes_the_list() {
+        let list = json!({ "type": "array", "items": { "type": "string" } });
+        let item_or_list = json!({ "anyOf": [{ "type": "string" }, list], "description": "x" });
+        let schema = json!({ "anyOf": [item_or_list, { "type": "null" }] });
+
+        assert_eq!(simplify(&schema), list);
+    }
+
+    #[test]
+    fn a_property_that_allows_anything_becomes_an_empty_schema() {
+        let schema = json!({ "type": "object", "properties": { "path": true } });
+
+        assert_eq!(simplify(&schema), json!({ "type": "object", "properties": { "path": {} } }));
     }
 }

@@ -1,6 +1,6 @@
-//! The protocol's side of a tool call: who asks, progress, and cancellation.
+//! The MCP server itself: starting it, and answering its client's requests.
 
-use std::convert::Infallible;
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,137 +9,168 @@ use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result, VERSION};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use super::calls::{Calls, Plan};
-use super::running::{Answer, Running};
-use super::tools::Meant;
+use super::open_calls::{OpenCalls, Plan};
+use super::progress::report_progress;
+use super::running_call::{Answer, RunningCall};
+use super::tool_call::VerbCall;
 use super::{content, tools};
-use crate::invocation::{Aim, Request};
-use crate::observer::Progress;
+use crate::command_line::{CallFlags, McpOptions};
+use crate::request::Request;
 
-const INSTRUCTIONS: &str = "These tools use your owner's computer, the desktop, which may not be the machine that you run on. \
-find_verb and call_verb reach all other verbs, such as status, list_dir, launch, desktop_ui_set, request_access and doctor; \
-so does a hint that says `adom-desktop <verb>`. \
-Commands, input and paths outside Downloads need the owner's approval: add `reason`, one sentence that they will read. \
-On approval_pending or stillRunning, call get_deferred_result with the callId. On denied or paused, stop and ask the owner. \
-Prefer desktop_snapshot and its refs to screenshots. \
-`target` names a desktop when several are connected; the verb `targets` lists them.";
+const INSTRUCTIONS: &str = "\
+    These tools use your owner's computer, the desktop, which may not be the machine that you run \
+    on. find_verb and call_verb reach all other verbs, such as status, list_dir, launch, \
+    desktop_ui_set, request_access and doctor; so does a hint that says `adom-desktop <verb>`. \
+    Commands, input and paths outside Downloads need the owner's approval: add `reason`, one \
+    sentence that they will read. On approval_pending or stillRunning, call get_deferred_result \
+    with the callId. On denied or paused, stop and ask the owner. Prefer desktop_snapshot and its \
+    refs to screenshots. `target` names a desktop when several are connected; the verb `targets` \
+    lists them.";
 
-const PROGRESS_EVERY: Duration = Duration::from_millis(250);
+const MAX_QUOTED_NAME_BYTES: usize = 80;
 
 type Context = RequestContext<RoleServer>;
 
-pub struct Server {
-    pub home: Home,
-    pub aim: Aim,
-    pub tools: Vec<Tool>,
-    pub calls: Arc<Calls>,
+/// Serves one client until it leaves. `outer_flags` are those that came before the word `mcp`.
+pub fn run(home: Home, options: McpOptions, outer_flags: CallFlags) -> ExitCode {
+    match serve(home, options, outer_flags) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // Standard output belongs to the protocol, so a failure is not printed as a reply.
+            adom_os::say(&error.to_string());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve(home: Home, options: McpOptions, outer_flags: CallFlags) -> Result<()> {
+    let max_wait = Duration::from_secs(options.wait_seconds);
+    let server = Server {
+        home,
+        default_target: options.target.or(outer_flags.target),
+        ai_thread: options.ai_thread.or(outer_flags.ai_thread),
+        tools: tools::list(&options.topics)?,
+        open_calls: Arc::new(OpenCalls::new(max_wait)),
+    };
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(server.serve_stdio());
+    // A read of standard input cannot be interrupted, so its thread is not waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+struct Server {
+    home: Home,
+    /// The desktop for the tool calls that name none.
+    default_target: Option<String>,
+    /// The name that the owner sees. Without it, they see the client's own name.
+    ai_thread: Option<String>,
+    tools: Vec<Tool>,
+    open_calls: Arc<OpenCalls>,
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = ServerCapabilities::builder().enable_tools().build();
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("adom-desktop", VERSION))
             .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
+        _page: Option<PaginatedRequestParams>,
+        _context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.tools.clone()))
     }
 
     async fn call_tool(
         &self,
-        call: CallToolRequestParams,
+        params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         // A client approves tools by name, so one that was not offered is not served.
-        if !self.tools.iter().any(|tool| tool.name == call.name) {
-            return Err(ErrorData::invalid_params(
-                format!(
-                    "There is no tool `{}`. call_verb calls any verb.",
-                    clipped(&call.name, 80)
-                ),
-                None,
-            ));
+        if !self.tools.iter().any(|tool| tool.name == params.name) {
+            let name = clipped(&params.name, MAX_QUOTED_NAME_BYTES);
+            let message = format!("There is no tool `{name}`. call_verb calls any verb.");
+            return Err(ErrorData::invalid_params(message, None));
         }
-        Ok(content::result(self.answer(call, &context).await.unwrap_or_else(Answer::from)).into())
+        let answer = self.answer(params, &context).await.unwrap_or_else(Answer::from);
+        Ok(content::tool_result(answer).into())
     }
 }
 
 impl Server {
-    async fn answer(&self, call: CallToolRequestParams, context: &Context) -> Result<Answer> {
-        let Meant { verb, args, target } =
-            tools::meaning(&call.name, call.arguments.unwrap_or_default())?;
-        let client = || {
-            context
-                .client_info()
-                .map(|client| client.title.unwrap_or(client.name))
+    async fn serve_stdio(self) -> Result<()> {
+        let open_calls = self.open_calls.clone();
+        let service = self.serve(rmcp::transport::stdio()).await.map_err(Error::internal)?;
+        let ended = service.waiting().await;
+        open_calls.cancel_all().await;
+        ended.map_err(Error::internal)?;
+        Ok(())
+    }
+
+    async fn answer(&self, params: CallToolRequestParams, context: &Context) -> Result<Answer> {
+        let request = self.to_request(params, context)?;
+        match self.open_calls.begin(request).await? {
+            Plan::Reply(reply) => Ok(reply.into()),
+            Plan::WaitForEarlier { call, timeout } => {
+                let answer = self.wait_unless_cancelled(&call, timeout, context).await;
+                answer.ok_or_else(cancelled_by_client)
+            }
+            Plan::WaitForNew { call, timeout } => {
+                let answer = self.wait_unless_cancelled(&call, timeout, context).await;
+                if answer.is_none() {
+                    call.cancel().await?;
+                    self.open_calls.forget(&call.id);
+                }
+                answer.ok_or_else(cancelled_by_client)
+            }
+        }
+    }
+
+    fn to_request(&self, params: CallToolRequestParams, context: &Context) -> Result<Request> {
+        let tool_args = params.arguments.unwrap_or_default();
+        let VerbCall { verb, args, target } = VerbCall::from_tool_call(&params.name, tool_args)?;
+        let flags = CallFlags {
+            target: target.or_else(|| self.default_target.clone()),
+            ai_thread: self.ai_thread.clone().or_else(|| client_name(context)),
         };
-        let aim = Aim {
-            target: target.or_else(|| self.aim.target.clone()),
-            ai_thread: self.aim.ai_thread.clone().or_else(client),
-        };
-        let (call, limit, is_own) = match self
-            .calls
-            .begin(Request::from_agent(self.home.clone(), aim, &verb, args))
-            .await?
-        {
-            Plan::Wait { call, limit, is_own } => (call, limit, is_own),
-            Plan::Done(reply) => return Ok(Answer { reply, shots: Vec::new() }),
-        };
+        Ok(Request::from_agent(self.home.clone(), flags, &verb, args))
+    }
+
+    /// Waits up to `timeout` for a call. It returns `None` if the client cancels the tool call.
+    async fn wait_unless_cancelled(
+        &self,
+        call: &RunningCall,
+        timeout: Duration,
+        context: &Context,
+    ) -> Option<Answer> {
         tokio::select! {
             biased;
-            () = context.ct.cancelled() => {
-                if is_own {
-                    call.cancel().await?;
-                    self.calls.forget(&call.id);
-                }
-                Err(Error::new(Code::CANCELLED, "The client cancelled the call."))
-            }
+            () = context.ct.cancelled() => None,
             answer = call.answer() => {
-                self.calls.forget(&call.id);
-                Ok(answer)
+                self.open_calls.forget(&call.id);
+                Some(answer)
             }
-            () = tokio::time::sleep(limit) => Err(call.unfinished()),
-            never = report(&call, context) => match never {},
+            () = tokio::time::sleep(timeout) => Some(call.still_running_error().into()),
+            never = report_progress(call, context) => match never {},
         }
     }
 }
 
-/// Tells a client that asked for progress of each change.
-async fn report(call: &Running, context: &Context) -> Infallible {
-    let (token, mut known, mut reached) = (context.meta.get_progress_token(), None, None::<f64>);
-    while let Some(token) = &token
-        && let Some(progress) = call.progress_after(known.as_ref()).await
-    {
-        let fields = json!(progress);
-        let number = |names: [&str; 2]| names.into_iter().find_map(|name| fields[name].as_f64());
-        // The protocol wants a greater number each time, even for news that has none.
-        let least = reached.map_or(0.0, |reached| reached + 0.001);
-        let amount = *reached
-            .insert(number(["progress", "bytes"]).map_or(least, |amount| amount.max(least)));
-        let message = match &progress {
-            Progress::AwaitingApproval { .. } => "Waiting for the owner to approve.".to_owned(),
-            Progress::Approved => "The owner has approved.".to_owned(),
-            Progress::Batch { step } => format!("Step {step} of the batch."),
-            Progress::Transfer { bytes, .. } => format!("{bytes} bytes moved."),
-            Progress::Told(_) => clipped(&fields.to_string(), 500),
-        };
-        let mut notice =
-            ProgressNotificationParam::new(token.clone(), amount).with_message(message);
-        notice.total = number(["total", "totalBytes"]);
-        let _ = context.peer.notify_progress(notice).await;
-        known = Some(progress);
-        tokio::time::sleep(PROGRESS_EVERY).await;
-    }
-    std::future::pending().await
+fn client_name(context: &Context) -> Option<String> {
+    let client = context.client_info()?;
+    Some(client.title.unwrap_or(client.name))
+}
+
+fn cancelled_by_client() -> Error {
+    Error::new(Code::CANCELLED, "The client cancelled the call.")
 }

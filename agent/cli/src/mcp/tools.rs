@@ -1,20 +1,24 @@
-//! Which tools are offered, and the verb that a call to one means.
+//! Choosing the verbs that are offered as tools, and describing them.
+//!
+//! Every byte of the list is in the model's context on every turn, so the default list is short.
+//! It never describes a verb's result.
 
 use std::collections::BTreeSet;
 
-use adom_protocol::args::{Nothing, Param};
-use adom_protocol::{Class, Error, Fields, Result, Transfer, VerbSpec};
+use adom_protocol::args::Param;
+use adom_protocol::{Class, Error, Result, Transfer, VerbSpec};
 use rmcp::model::{Tool, ToolAnnotations};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::schema;
-use crate::{catalog, verbs};
+use super::tool_call::{FIND_VERB, TARGET_ARG, call_verb_spec, find_verb_spec};
+use crate::catalog::takes_arg;
+use crate::verbs::{self, CATALOG};
 
-/// The verbs of everyday work, each with the arguments that it takes but does not list.
-/// Every listed byte is in the model's context on every turn.
-const EVERYDAY: [(&str, &[&str]); 14] = [
+const ALL_TOPICS: &str = "all";
+
+/// The verbs that are offered by default, each with the arguments that it takes but does not list.
+const DEFAULT_TOOLS: [(&str, &[&str]); 14] = [
     ("shell_execute", &["allowPopupRisk", "maxOutputBytes"]),
     ("read_file", &["offset", "length", "encoding"]),
     ("write_file", &[]),
@@ -31,182 +35,146 @@ const EVERYDAY: [(&str, &[&str]); 14] = [
     ("get_deferred_result", &["waitSeconds"]),
 ];
 
-const FIND: &str = "find_verb";
-const CALL: &str = "call_verb";
-const TARGET: &str = "target";
-
-#[derive(Deserialize, JsonSchema)]
-struct Find {
-    /// Words to search for, a topic, or a verb's name for its arguments. Without it, every verb is listed.
-    #[schemars(extend("aliases" = ["topic", "verb"]))]
-    query: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Invoke {
-    #[schemars(extend("aliases" = ["command", "name"]))]
-    verb: String,
-    #[serde(default)]
-    #[schemars(extend("aliases" = ["arguments"]))]
-    args: Fields,
-}
-
-fn find_spec() -> VerbSpec {
-    VerbSpec::new("mcp", FIND, "Find any other verb: files, processes, controls, clipboard, notifications, tunnels, browsers, and bridges to applications.").typed::<Find, Nothing>()
-}
-
-fn call_spec() -> VerbSpec {
-    VerbSpec::new("mcp", CALL, "Call any verb that find_verb gives.")
-        .typed::<Invoke, Nothing>()
-        .changes()
-}
-
+/// Lists the default tools, and also every verb of `topics`.
 pub fn list(topics: &[String]) -> Result<Vec<Tool>> {
-    let known: BTreeSet<_> = catalog::ALL
-        .iter()
-        .map(|spec| spec.topic.as_str())
-        .chain(["all"])
-        .collect();
-    if let Some(topic) = topics.iter().find(|topic| !known.contains(topic.as_str())) {
-        return Err(Error::invalid(format!("There is no topic `{topic}`."))
-            .hint(format!("The topics: {}.", Vec::from_iter(known).join(", "))));
-    }
-    let offer = |spec: &VerbSpec| {
-        if topics.iter().any(|topic| topic == "all" || *topic == spec.topic)
-            && spec.name != verbs::watch::NAME
-        {
-            return Some(tool(spec, &[]));
+    check_topics(topics)?;
+
+    let mut tools = vec![describe(&find_verb_spec(), &[]), describe(&call_verb_spec(), &[])];
+    for spec in CATALOG.verbs() {
+        let is_in_topics = topics.iter().any(|topic| topic == ALL_TOPICS || *topic == spec.topic);
+        let needs_command_line = spec.name == verbs::watch::NAME;
+        let default_tool = DEFAULT_TOOLS.iter().find(|(name, _)| *name == spec.name);
+
+        if is_in_topics && !needs_command_line {
+            tools.push(describe(spec, &[]));
+        } else if let Some((_name, unlisted_args)) = default_tool {
+            tools.push(describe(spec, unlisted_args));
         }
-        EVERYDAY
-            .iter()
-            .find(|(name, _)| *name == spec.name)
-            .map(|(_, unlisted)| tool(spec, unlisted))
+    }
+    Ok(tools)
+}
+
+fn check_topics(topics: &[String]) -> Result<()> {
+    let mut known: BTreeSet<_> = CATALOG.verbs().map(|spec| spec.topic.as_str()).collect();
+    known.insert(ALL_TOPICS);
+
+    let Some(unknown) = topics.iter().find(|topic| !known.contains(topic.as_str())) else {
+        return Ok(());
     };
-    Ok([tool(&find_spec(), &[]), tool(&call_spec(), &[])]
-        .into_iter()
-        .chain(catalog::ALL.iter().filter_map(offer))
-        .collect())
+    let known: Vec<_> = known.into_iter().collect();
+    Err(Error::invalid(format!("There is no topic `{unknown}`."))
+        .hint(format!("The topics: {}.", known.join(", "))))
 }
 
-pub fn takes(spec: &VerbSpec, name: &str) -> bool {
-    spec.args
-        .iter()
-        .any(|arg| arg.name == name || arg.aliases().any(|alias| alias == name))
-}
-
-fn tool(spec: &VerbSpec, unlisted: &[&str]) -> Tool {
-    // The server's instructions explain these once, for every tool.
-    let may_ask = spec.class != Class::Observe || spec.topic == "permissions";
-    let common = [
-        ("reason", "string", may_ask),
-        ("timeoutSeconds", "number", spec.class == Class::Execute),
-        (TARGET, "string", true),
-    ];
-    let common: Vec<_> = (common.into_iter())
-        .filter(|(name, _, applies)| *applies && !takes(spec, name))
-        .map(|(name, kind, _)| Param {
-            name: name.into(),
-            required: false,
-            schema: json!({ "type": kind }),
-        })
-        .collect();
-    let params = spec
+fn describe(spec: &VerbSpec, unlisted_args: &[&str]) -> Tool {
+    let own_args = spec
         .args
         .iter()
-        .filter(|arg| !unlisted.contains(&arg.name.as_str()))
-        .chain(&common);
-    let description = format!("{} {}", spec.summary, spec.notes.as_deref().unwrap_or_default());
-    let tool =
-        Tool::new(spec.name.clone(), description.trim_end().to_owned(), schema::object(params));
-    // `changes` marks only what must not happen twice, so a verb without it may still have an effect.
-    let only_looks = !spec.changes
-        && spec.transfer == Transfer::None
-        && (spec.name == FIND || ["files", "windows", "ui"].contains(&spec.topic.as_str()));
-    if only_looks {
-        tool.annotate(ToolAnnotations::new().read_only(true))
-    } else {
-        tool
+        .filter(|arg| !unlisted_args.contains(&arg.name.as_str()));
+    let common_args = common_args_of(spec);
+    let input_schema = schema::object(own_args.chain(&common_args));
+
+    let notes = spec.notes.as_deref().unwrap_or_default();
+    let description = format!("{} {notes}", spec.summary).trim_end().to_owned();
+
+    let tool = Tool::new(spec.name.clone(), description, input_schema);
+    if is_read_only(spec) {
+        return tool.annotate(ToolAnnotations::new().read_only(true));
+    }
+    tool
+}
+
+/// Returns the common arguments that are worth listing for a verb.
+///
+/// They have no descriptions, because the server's instructions explain them once for all tools.
+fn common_args_of(spec: &VerbSpec) -> Vec<Param> {
+    let mut args = Vec::new();
+    let may_ask_owner = spec.class != Class::Observe || spec.topic == "permissions";
+    if may_ask_owner {
+        args.push(optional_arg("reason", "string"));
+    }
+    if spec.class == Class::Execute {
+        args.push(optional_arg("timeoutSeconds", "number"));
+    }
+    args.push(optional_arg(TARGET_ARG, "string"));
+
+    args.retain(|arg| !takes_arg(spec, &arg.name));
+    args
+}
+
+fn optional_arg(name: &str, json_type: &str) -> Param {
+    Param {
+        name: name.into(),
+        required: false,
+        schema: json!({ "type": json_type }),
     }
 }
 
-pub struct Meant {
-    pub verb: String,
-    pub args: Fields,
-    pub target: Option<String>,
-}
-
-pub fn meaning(tool: &str, mut args: Fields) -> Result<Meant> {
-    let is_the_verbs_own = catalog::find(tool).is_some_and(|spec| takes(spec, TARGET));
-    let target = (!is_the_verbs_own)
-        .then(|| args.shift_remove(TARGET))
-        .flatten()
-        .unwrap_or_default();
-    let target = serde_json::from_value::<Option<String>>(target)
-        .map_err(|_| Error::invalid("`target` must be a desktop's name."))?;
-    let (verb, args) = match tool {
-        FIND => {
-            let Find { query } = find_spec().parse(args)?;
-            (
-                "help".into(),
-                query
-                    .filter(|query| !query.trim().is_empty())
-                    .map(|query| ("topic".into(), query.into()))
-                    .into_iter()
-                    .collect(),
-            )
-        }
-        CALL => {
-            let spec = call_spec();
-            let Invoke { verb, args: mut inner } = spec.parse(args.clone())?;
-            // A reason that stands beside `verb` is meant for it.
-            for (name, value) in args.into_iter().filter(|(name, _)| !takes(&spec, name)) {
-                inner.entry(name).or_insert(value);
-            }
-            (verb, inner)
-        }
-        verb => (verb.into(), args),
-    };
-    Ok(Meant { verb, args, target: target.filter(|target| !target.is_empty()) })
+/// Says whether a client may run a verb without asking its user.
+///
+/// `changes` marks only what must not happen twice, so a verb without it may still have an effect.
+/// That is not so in the topics that are named here.
+fn is_read_only(spec: &VerbSpec) -> bool {
+    if spec.changes || spec.transfer != Transfer::None {
+        return false;
+    }
+    spec.name == FIND_VERB || ["files", "windows", "ui"].contains(&spec.topic.as_str())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const MAX_DEFAULT_LIST_BYTES: usize = 11_800;
+
     #[test]
     fn the_default_tools_are_few_and_short() {
         let tools = list(&[]).unwrap();
+
         let bytes = json!({ "tools": tools }).to_string().len();
-        assert!(tools.len() == 16 && bytes <= 11_800, "{} tools in {bytes} bytes", tools.len());
-        for (name, unlisted) in EVERYDAY {
-            let optional = |arg: &&str| {
-                catalog::find(name)
-                    .unwrap()
-                    .args
-                    .iter()
-                    .any(|each| each.name == *arg && !each.required)
-            };
-            assert!(unlisted.iter().all(optional), "{name}");
+        assert_eq!(tools.len(), 16);
+        assert!(bytes <= MAX_DEFAULT_LIST_BYTES, "{bytes} bytes");
+    }
+
+    #[test]
+    fn each_unlisted_argument_exists_and_is_optional() {
+        for (verb, unlisted_args) in DEFAULT_TOOLS {
+            let spec = CATALOG.find(verb).unwrap();
+            for name in unlisted_args {
+                let arg = spec.args.iter().find(|arg| arg.name == *name);
+                assert!(arg.is_some_and(|arg| !arg.required), "{verb}: {name}");
+            }
         }
     }
 
     #[test]
+    fn a_tool_does_not_depend_on_its_verbs_result() {
+        let spec = CATALOG.find("shell_execute").unwrap();
+        let without_result = VerbSpec { returns: Vec::new(), ..spec.clone() };
+
+        assert_eq!(describe(spec, &[]), describe(&without_result, &[]));
+    }
+
+    #[test]
     fn every_verb_has_a_plain_schema() {
-        let tools = list(&["all".into()]).unwrap();
-        assert_eq!(tools.len(), catalog::ALL.len() + 1);
+        let tools = list(&[ALL_TOPICS.into()]).unwrap();
+        // `find_verb` and `call_verb` are added, and `watch` is left out.
+        assert_eq!(tools.len(), CATALOG.verbs().count() + 1);
+
+        let unsupported_syntax = [
+            r#""null""#,
+            "null]",
+            r#""format":""#,
+            r#""aliases":["#,
+            r#""path":""#,
+            r#""type":["#,
+            "$ref",
+            "oneOf",
+        ];
         for tool in tools {
             let schema = json!(tool.input_schema).to_string();
-            for stray in [
-                "\"null\"",
-                "null]",
-                "\"format\":\"",
-                "\"aliases\":[",
-                "\"path\":\"",
-                "\"type\":[",
-                "$ref",
-                "oneOf",
-            ] {
-                assert!(!schema.contains(stray), "{}: {schema}", tool.name);
+            for syntax in unsupported_syntax {
+                assert!(!schema.contains(syntax), "{}: {schema}", tool.name);
             }
         }
     }

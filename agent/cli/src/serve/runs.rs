@@ -1,121 +1,105 @@
-//! The record of which relays and watchdogs are running.
+//! The records of the relays and watchdogs that are running, and stopping them.
 //!
-//! Each holds a lock beside its record, so a process id is used only while that process lives.
+//! Each process holds a lock beside its record. So a record's process id is trusted only while
+//! that process lives, and never once the system has given the id to another.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adom_os::{Home, Lock, store};
 use adom_protocol::Result;
 use adom_relay::Store;
 use serde::{Deserialize, Serialize};
 
-use crate::client::endpoint::port_variable;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Watchdog,
-    Relay,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Ports {
-    pub ws_port: u16,
-    pub http_port: u16,
-}
+use crate::command_line::ServeRole;
+use crate::relay_ports::{ANY_PORT, Ports};
+use crate::{env, folders};
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    role: Role,
+    role: ServeRole,
     pid: u32,
     ports: Ports,
 }
 
+/// This process's record, which is removed when this is dropped.
 pub struct Run {
-    path: PathBuf,
+    record_file: PathBuf,
     _lock: Lock,
 }
 
-fn folder(home: &Home) -> PathBuf {
-    Store::folder_in(home).join("run")
-}
-
 impl Run {
-    pub fn register(home: &Home, role: Role, ports: Ports) -> io::Result<Self> {
-        // Also clears away the records of runs that were killed.
-        living(home)?;
+    /// Records that this process is running as `role`.
+    pub fn register(home: &Home, role: ServeRole, ports: Ports) -> io::Result<Self> {
+        // Listing the records clears away those of processes that were killed.
+        list_running(home)?;
+
         let pid = std::process::id();
-        let path = home.folder(folder(home))?.join(format!("{pid}.json"));
-        let lock = Lock::take(&path.with_extension("lock"))?;
-        store::save(&path, &Record { role, pid, ports })?;
-        Ok(Self { path, _lock: lock })
+        let record_file = home.folder(runs_folder(home))?.join(format!("{pid}.json"));
+        let lock = Lock::take(&lock_file(&record_file))?;
+        store::save(&record_file, &Record { role, pid, ports })?;
+        Ok(Self { record_file, _lock: lock })
     }
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.path)
-            .and_then(|()| std::fs::remove_file(self.path.with_extension("lock")));
+        remove_record(&self.record_file);
     }
 }
 
-fn living(home: &Home) -> io::Result<Vec<(Record, PathBuf)>> {
-    let mut records = Vec::new();
-    let paths = folder(home)
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-        match Lock::try_take(&path.with_extension("lock"))? {
-            Some(lock) => drop(Run { path, _lock: lock }),
-            None => records.extend(store::load(&path)?.map(|record| (record, path))),
-        }
-    }
-    Ok(records)
-}
-
+/// The reply of `serve --stop`.
 #[derive(Serialize)]
 pub struct Stopped {
-    /// False when nothing was running.
+    /// This is false if nothing was running.
     stopped: bool,
 }
 
-/// Stops this state folder's relays, or the one on `ADOM_HTTP_PORT`, and waits until they have gone.
+/// Stops this state folder's relays, or only the one on `ADOM_HTTP_PORT`, and waits for them.
 pub fn stop(home: &Home) -> Result<Stopped> {
-    let port = port_variable("ADOM_HTTP_PORT")?.filter(|port| *port != 0);
+    let chosen_port = env::port("ADOM_HTTP_PORT")?.unwrap_or(ANY_PORT);
     let mut stopped = false;
+
     // Watchdogs go first, or they would start their relays again.
-    for role in [Role::Watchdog, Role::Relay] {
-        for (record, path) in living(home)? {
-            if record.role == role && port.is_none_or(|port| port == record.ports.http_port) {
-                adom_os::terminate(record.pid)?;
-                drop(Run { _lock: Lock::take(&path.with_extension("lock"))?, path });
-                stopped = true;
+    for role in [ServeRole::Watchdog, ServeRole::Relay] {
+        for (record_file, record) in list_running(home)? {
+            let is_chosen = chosen_port == ANY_PORT || chosen_port == record.ports.api;
+            if record.role != role || !is_chosen {
+                continue;
             }
+            adom_os::terminate(record.pid)?;
+            // The lock comes free when the process has ended.
+            let _lock = Lock::take(&lock_file(&record_file))?;
+            remove_record(&record_file);
+            stopped = true;
         }
     }
     Ok(Stopped { stopped })
 }
 
-fn ports_file(home: &Home) -> PathBuf {
-    Store::folder_in(home).join("ports.json")
-}
-
-/// The ports of this state folder's relay, so that callers need not be told them.
-pub fn published(home: &Home) -> Option<Ports> {
-    store::load(&ports_file(home)).ok().flatten()
-}
-
-pub fn publish(home: &Home, ports: Ports) -> io::Result<()> {
-    store::save(&ports_file(home), &ports)
-}
-
-pub fn unpublish(home: &Home, ports: Ports) {
-    if published(home) == Some(ports) {
-        let _ = std::fs::remove_file(ports_file(home));
+/// Returns the records of the running processes with their paths, and removes all other records.
+fn list_running(home: &Home) -> io::Result<Vec<(PathBuf, Record)>> {
+    let mut running = Vec::new();
+    for record_file in folders::json_files(&runs_folder(home)) {
+        let free_lock = Lock::try_take(&lock_file(&record_file))?;
+        if free_lock.is_some() {
+            remove_record(&record_file);
+        } else if let Some(record) = store::load(&record_file)? {
+            running.push((record_file, record));
+        }
     }
+    Ok(running)
+}
+
+fn remove_record(record_file: &Path) {
+    folders::remove_file(record_file);
+    folders::remove_file(&lock_file(record_file));
+}
+
+fn runs_folder(home: &Home) -> PathBuf {
+    Store::folder_in(home).join("run")
+}
+
+fn lock_file(record_file: &Path) -> PathBuf {
+    record_file.with_extension("lock")
 }

@@ -1,139 +1,183 @@
-//! The detached process that keeps a relay running, and keeps its log.
+//! The watchdog: a detached process that starts a relay, and starts it again whenever it ends.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use adom_link::Backoff;
+use adom_log::LogError;
 use adom_os::Home;
-use adom_protocol::{Error, Reply, Result};
-use adom_relay::Store;
+use adom_protocol::{Code, Error, Reply, Result};
 
-use super::runs::{Role, Run};
-use super::{Options, START_FAILED, Serving};
+use super::runs::Run;
+use super::serving::Serving;
+use crate::command_line::{ServeOptions, ServeRole};
+use crate::output::print_reply;
+use crate::relay_ports::Ports;
 
-const FIRST_WAIT: Duration = Duration::from_secs(2);
-const LONGEST_WAIT: Duration = Duration::from_secs(300);
-/// A relay that ran this long was sound, and the waits start over.
-const SOUND_AFTER: Duration = Duration::from_secs(60);
-const MAX_LOG_BYTES: u64 = 4 << 20;
+const FIRST_RESTART_DELAY: Duration = Duration::from_secs(2);
+const MAX_RESTART_DELAY: Duration = Duration::from_secs(300);
+/// After a relay has run for this long, the delays start again from the first.
+const HEALTHY_UPTIME: Duration = Duration::from_secs(60);
 
-fn serve_as(program: &Path, role: &str, home: &Home, options: &Options) -> Command {
+/// Starts a watchdog, and returns its reply once its relay is listening.
+pub fn start(home: &Home, options: &ServeOptions) -> Result<Reply> {
+    let program = std::env::current_exe()?;
+    let mut command = serve_command(&program, ServeRole::Watchdog, home, options);
+    command.stderr(Stdio::null());
+    adom_os::detach(&mut command);
+    read_reply(&mut command.spawn()?)
+}
+
+/// Runs as the watchdog. It returns only if the first relay fails, or another relay takes over.
+pub fn run(home: &Home, options: &ServeOptions) -> Result<Reply> {
+    // The path is looked up only once, because an update replaces the file.
+    let program = std::env::current_exe()?;
+    let mut command = serve_command(&program, ServeRole::Relay, home, options);
+    let RelayProcess { child, mut serving } = RelayProcess::start(&mut command)?;
+    let ports = match serving.ports {
+        Some(ports) if !serving.already_running => ports,
+        _ => return Ok(Reply::of(serving)),
+    };
+
+    let _run = Run::register(home, ServeRole::Watchdog, ports)?;
+    serving.watchdog_pid = Some(std::process::id());
+    print_reply(&Reply::of(serving));
+
+    let backoff = Backoff::new(FIRST_RESTART_DELAY, MAX_RESTART_DELAY);
+    let mut watchdog = Watchdog { program, home, options, ports, backoff };
+    let other_relay = watchdog.keep_running(child);
+    tracing::info!("another relay has taken over, so the watchdog ends");
+    Ok(Reply::of(other_relay))
+}
+
+/// What a watchdog needs in order to start its relay again.
+struct Watchdog<'a> {
+    program: PathBuf,
+    home: &'a Home,
+    options: &'a ServeOptions,
+    /// The ports of the first relay, which each later one takes too.
+    ports: Ports,
+    backoff: Backoff,
+}
+
+impl Watchdog<'_> {
+    /// Restarts the relay each time that it ends, until it finds that another relay is running.
+    fn keep_running(&mut self, mut child: Child) -> Serving {
+        loop {
+            let started = Instant::now();
+            let end_reason = wait_for_end(child);
+            if started.elapsed() > HEALTHY_UPTIME {
+                self.backoff.reset();
+            }
+
+            let restarted = self.restart(&end_reason);
+            if restarted.serving.already_running {
+                return restarted.serving;
+            }
+            child = restarted.child;
+        }
+    }
+
+    /// Tries to start the relay again until it succeeds, waiting longer before each attempt.
+    fn restart(&mut self, end_reason: &str) -> RelayProcess {
+        let mut last_failure = end_reason.to_owned();
+        loop {
+            let delay = self.backoff.wait();
+            tracing::warn!("the relay ended ({last_failure}); restarting in {delay:.1?}");
+            std::thread::sleep(delay);
+
+            let mut command =
+                serve_command(&self.program, ServeRole::Relay, self.home, self.options);
+            command
+                .env("ADOM_WS_PORT", self.ports.link.to_string())
+                .env("ADOM_HTTP_PORT", self.ports.api.to_string())
+                .arg(format!("--notice=the relay was restarted after it ended ({end_reason})"));
+            match RelayProcess::start(&mut command) {
+                Ok(relay) => return relay,
+                Err(error) => last_failure = error.message,
+            }
+        }
+    }
+}
+
+/// A relay's process, and the reply that it printed as it started.
+struct RelayProcess {
+    child: Child,
+    serving: Serving,
+}
+
+impl RelayProcess {
+    fn start(command: &mut Command) -> Result<Self> {
+        let mut child = command.stderr(Stdio::piped()).spawn()?;
+        match read_reply(&mut child).and_then(Reply::into_result) {
+            Ok(serving) => Ok(Self { child, serving }),
+            Err(error) => {
+                child.wait().or_warn("cannot wait for a relay that failed to start");
+                Err(error)
+            }
+        }
+    }
+}
+
+/// Makes the command that runs `serve` in the given role, with the same options.
+fn serve_command(program: &Path, role: ServeRole, home: &Home, options: &ServeOptions) -> Command {
+    let role_name = match role {
+        ServeRole::Watchdog => "watchdog",
+        ServeRole::Relay => "relay",
+    };
     let mut command = Command::new(program);
     command
-        .args(["serve", "--role", role])
-        .args(options.force_bind.then_some("--force-bind"));
-    command.args(options.owner.iter().map(|owner| format!("--owner={owner}")));
-    command
+        .args(["serve", "--role", role_name])
         .env("ADOM_HOME", home.root())
         .current_dir(home.root())
         .stdin(Stdio::null())
         .stdout(Stdio::piped());
+    if options.force_bind {
+        command.arg("--force-bind");
+    }
+    if let Some(owner) = &options.owner {
+        command.arg(format!("--owner={owner}"));
+    }
     command
 }
 
-/// The line that a child prints once it is serving, or has failed to.
-fn first_reply(child: &mut Child) -> Result<Reply> {
-    let line = child
-        .stdout
-        .take()
-        .and_then(|out| BufReader::new(out).lines().next())
-        .transpose()?;
-    serde_json::from_str(&line.unwrap_or_default())
-        .map_err(|_| Error::new(START_FAILED, "The relay ended before it was ready."))
+/// Reads the line that a child prints once it is serving, or has failed to.
+fn read_reply(child: &mut Child) -> Result<Reply> {
+    let mut line = String::new();
+    if let Some(stdout) = child.stdout.take() {
+        BufReader::new(stdout).read_line(&mut line)?;
+    }
+    serde_json::from_str(&line)
+        .map_err(|_| Error::new(Code::RELAY_START_FAILED, "The relay ended before it was ready."))
 }
 
-/// Starts a watchdog, and returns once its relay is listening.
-pub fn start(home: &Home, options: &Options) -> Result<Reply> {
-    let mut command = serve_as(&std::env::current_exe()?, "watchdog", home, options);
-    adom_os::detach(command.stderr(Stdio::null()));
-    first_reply(&mut command.spawn()?)
-}
-
-/// Returns only if the first relay does not start, or another has taken over.
-pub fn run(home: &Home, options: &Options) -> Result<Reply> {
-    // Looked up once, since an update replaces the file.
-    let program = std::env::current_exe()?;
-    let mut child = serve_as(&program, "relay", home, options)
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let serving: Serving = first_reply(&mut child)?.into_result()?;
-    let Some(ports) = serving.ports.filter(|_| !serving.already_running) else {
-        return Ok(Reply::of(serving));
+/// Waits for a relay to end, and describes why it did.
+fn wait_for_end(mut child: Child) -> String {
+    let last_line = match child.stderr.take() {
+        Some(stderr) => copy_to_log(stderr),
+        None => None,
     };
-    let _run = Run::register(home, Role::Watchdog, ports)?;
-    crate::print(&Reply::of(Serving { watchdog_pid: Some(std::process::id()), ..serving }));
+    let status = match child.wait() {
+        Ok(status) => status,
+        Err(cause) => return cause.to_string(),
+    };
 
-    let (log, mut backoff) =
-        (Log(Store::folder_in(home).join("relay.log")), Backoff::new(FIRST_WAIT, LONGEST_WAIT));
-    loop {
-        let since = Instant::now();
-        let why = watch(child, &log);
-        if since.elapsed() > SOUND_AFTER {
-            backoff.reset();
-        }
-        let mut failure = why.clone();
-        child = loop {
-            let wait = backoff.wait();
-            log.add(&format!(
-                "{:.0} the relay ended ({failure}); restarting in {wait:.1?}",
-                jiff::Timestamp::now()
-            ));
-            std::thread::sleep(wait);
-            let mut command = serve_as(&program, "relay", home, options);
-            command
-                .env("ADOM_WS_PORT", ports.ws_port.to_string())
-                .env("ADOM_HTTP_PORT", ports.http_port.to_string());
-            match restart(
-                command.arg(format!("--notice=the relay was restarted after it ended ({why})")),
-            ) {
-                Ok((_, serving)) if serving.already_running => return Ok(Reply::of(serving)),
-                Ok((child, _)) => break child,
-                Err(error) => failure = error.message,
-            }
-        };
+    let exited_with_error = status.code().is_some_and(|code| code != 0);
+    match last_line {
+        Some(line) if exited_with_error => format!("{status}: {line}"),
+        _ => status.to_string(),
     }
 }
 
-fn restart(command: &mut Command) -> Result<(Child, Serving)> {
-    let mut child = command.stderr(Stdio::piped()).spawn()?;
-    let serving = first_reply(&mut child)
-        .and_then(Reply::into_result)
-        .inspect_err(|_| drop(child.wait()))?;
-    Ok((child, serving))
-}
-
-/// Logs what the relay says until it ends, and gives the reason that it did.
-fn watch(mut child: Child, log: &Log) -> String {
-    let lines = child
-        .stderr
-        .take()
-        .into_iter()
-        .flat_map(|err| BufReader::new(err).lines().map_while(Result::ok));
-    let last_words = lines.inspect(|line| log.add(line)).last();
-    match (child.wait(), last_words) {
-        (Ok(status), Some(words)) if status.code().is_some_and(|code| code != 0) => {
-            format!("{status}: {words}")
-        }
-        (Ok(status), _) => status.to_string(),
-        (Err(cause), _) => cause.to_string(),
+/// Logs what a relay writes to standard error, such as a panic, and returns the last line of it.
+fn copy_to_log(stderr: ChildStderr) -> Option<String> {
+    let mut last_line = None;
+    for line in BufReader::new(stderr).lines() {
+        let Some(line) = line.or_warn("cannot read the relay's standard error") else { break };
+        tracing::warn!("the relay said: {line}");
+        last_line = Some(line);
     }
-}
-
-/// Two files at most: this one and the one before it.
-struct Log(PathBuf);
-
-impl Log {
-    fn add(&self, line: &str) {
-        if self.0.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-            let _ = std::fs::rename(&self.0, self.0.with_extension("log.old"));
-        }
-        let _ = File::options()
-            .create(true)
-            .append(true)
-            .open(&self.0)
-            .and_then(|mut log| writeln!(log, "{line}"));
-    }
+    last_line
 }

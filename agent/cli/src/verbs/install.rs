@@ -1,28 +1,33 @@
-//! `install`: making this machine's agents and shells aware of the CLI.
+//! `install`, which makes this machine's agent clients and shells aware of the CLI.
 
 use adom_protocol::args::OneOrMany;
-use adom_protocol::{Result, VerbSpec};
+use adom_protocol::{Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Local, typed};
-use crate::install::{Changes, Clients, Server, completions, skills};
-use crate::invocation::Request;
+use super::local_verb::{LocalCall, LocalVerb};
+use crate::install::{Clients, InstallReport, ServerEntry, completions, skills};
 
-pub(super) const VERB: Local = Local {
-    names: &["install"],
-    spec: || {
-        VerbSpec::new("setup", "install", "Set up the skill, the MCP server and shell completions, for the agent clients and shells on this machine.")
-            .typed::<Args, Changes>()
-            .notes("The rest of each config file stays as it is. It is safe to repeat, as after an update.")
-            .changes()
-    },
-    run: |request, spec| typed(request, spec, run),
-};
+const RESTART_HINT: &str = "Restart your agent client to load these. With a desktop connected, \
+    `adom-desktop sync_skills` adds its bridges' skills.";
+
+pub const INSTALL: LocalVerb = LocalVerb { names: &["install"], spec, run };
+
+fn spec() -> VerbSpec {
+    let summary = "Set up the skill, the MCP server and shell completions, for the agent clients \
+                   and shells on this machine.";
+    VerbSpec::new("setup", "install", summary)
+        .typed::<Args, InstallReport>()
+        .notes(
+            "The rest of each config file stays as it is. It is safe to repeat, as after an \
+             update.",
+        )
+        .changes()
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct Args {
-    /// Default: all three.
+    /// The parts to set up. Default: all three.
     only: Option<OneOrMany<Part>>,
 }
 
@@ -34,21 +39,27 @@ enum Part {
     Completions,
 }
 
-fn run(request: &Request, args: Args) -> Result<Changes> {
-    let only = args.only.map(OneOrMany::into_vec);
-    let wants = |part| only.as_ref().is_none_or(|parts| parts.contains(&part));
-    let (clients, mut changes) = (Clients::find()?, Vec::new());
-    if wants(Part::Skills) {
-        changes.extend(clients.skill_folders().iter().map(|folder| skills::put_core(folder)));
+fn run(call: &LocalCall<'_>) -> Result<Reply> {
+    let Args { only } = call.args()?;
+    let parts = match only {
+        Some(parts) => parts.into_vec(),
+        None => vec![Part::Skills, Part::Mcp, Part::Completions],
+    };
+    let home = &call.request.home;
+    let clients = Clients::find()?;
+
+    let mut files = Vec::new();
+    if parts.contains(&Part::Skills) {
+        for folder in clients.skill_folders() {
+            files.push(skills::install_core_skill(&folder));
+        }
     }
-    if wants(Part::Mcp) {
-        changes.extend(clients.register(&Server::this(&request.home)?));
+    if parts.contains(&Part::Mcp) {
+        let entry = ServerEntry::for_this_program(home)?;
+        files.extend(clients.register_mcp_server(&entry));
     }
-    if wants(Part::Completions) {
-        changes.extend(completions::put(&request.home)?);
+    if parts.contains(&Part::Completions) {
+        files.extend(completions::install(home, call.catalog)?);
     }
-    Ok(Changes::of(
-        changes,
-        "Restart your agent client to load these. With a desktop connected, `adom-desktop sync_skills` adds its bridges' skills.",
-    ))
+    Ok(Reply::of(InstallReport::new(files, RESTART_HINT)))
 }

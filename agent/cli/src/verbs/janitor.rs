@@ -1,29 +1,29 @@
-use adom_protocol::{Result, VerbSpec};
+//! `janitor`, which shows or prunes this machine's screenshot cache.
+
+use adom_os::Home;
+use adom_protocol::{Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Local, typed};
-use crate::files::janitor::{self, Folder, Policy, Removed};
-use crate::invocation::Request;
+use super::local_verb::{LocalCall, LocalVerb};
+use crate::files::janitor::{self, FolderUsage, Policy, Removed};
 
-pub(super) const VERB: Local = Local {
-    names: &["janitor"],
-    spec: || {
-        VerbSpec::new("screen", "janitor", "Show this machine's screenshot cache, or prune it now.")
-            .typed::<Args, Cache>()
-            .notes("Any call prunes it once a day, so there is no need to.")
-            .example(r#"{"sub":"run"}"#)
-    },
-    run: |request, spec| typed(request, spec, run),
-};
+pub const JANITOR: LocalVerb = LocalVerb { names: &["janitor"], spec, run };
+
+fn spec() -> VerbSpec {
+    VerbSpec::new("screen", "janitor", "Show this machine's screenshot cache, or prune it now.")
+        .typed::<Args, CacheReport>()
+        .notes("Any call prunes it once a day, so there is no need to.")
+        .example(r#"{"sub":"run"}"#)
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct Args {
-    /// Default status.
+    /// `run` prunes the cache now. Default status.
     sub: Option<Action>,
 }
 
-#[derive(PartialEq, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Action {
     Status,
@@ -32,25 +32,34 @@ enum Action {
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Cache {
+struct CacheReport {
+    /// What `run` removed.
     #[serde(skip_serializing_if = "Option::is_none")]
     removed: Option<Removed>,
-    dirs: Vec<Folder>,
+    /// The cache's folders, and how much each holds.
+    dirs: Vec<FolderUsage>,
+    /// The limits that the cache is kept within.
     policy: Policy,
+    /// When the cache was last pruned, in UTC.
     last_sweep: Option<String>,
 }
 
-fn run(request: &Request, args: Args) -> Result<Cache> {
-    let (home, policy) = (&request.home, Policy::from_env()?);
-    let removed = (args.sub == Some(Action::Run))
-        .then(|| janitor::sweep(home, &policy))
-        .transpose()?;
-    let last_sweep =
-        janitor::last_sweep(home).and_then(|time| jiff::Timestamp::try_from(time).ok());
-    Ok(Cache {
-        removed,
-        dirs: janitor::folders(home),
-        policy,
-        last_sweep: last_sweep.map(|time| format!("{time:.0}")),
-    })
+fn run(call: &LocalCall<'_>) -> Result<Reply> {
+    let args: Args = call.args()?;
+    let home = &call.request.home;
+    let policy = Policy::from_env()?;
+
+    let removed = match args.sub {
+        Some(Action::Run) => Some(janitor::sweep(home, &policy)?),
+        Some(Action::Status) | None => None,
+    };
+    let last_sweep = last_sweep_text(home);
+    let dirs = janitor::usage(home);
+    Ok(Reply::of(CacheReport { removed, dirs, policy, last_sweep }))
+}
+
+fn last_sweep_text(home: &Home) -> Option<String> {
+    let time = janitor::last_sweep(home)?;
+    let timestamp = jiff::Timestamp::try_from(time).ok()?;
+    Some(format!("{timestamp:.0}"))
 }

@@ -1,51 +1,58 @@
-//! Setting up, listing and stopping mirrors.
+//! `set_project_watch` and `trigger_project_watch`, which start, list, update and stop mirrors.
 
 use std::path::PathBuf;
 
-use adom_protocol::{Class, Code, Error, Fields, Reply, Result, VerbSpec};
+use adom_log::LogError;
+use adom_os::Home;
+use adom_protocol::{Caller, Class, Code, Error, Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::Value;
 
-use super::{Local, typed};
-use crate::client::call_desktop;
-use crate::client::endpoint::Endpoint;
+use super::local_verb::{LocalCall, LocalVerb};
+use crate::call::{call_desktop, desktop_name};
+use crate::client::Endpoint;
 use crate::files::local_path;
-use crate::invocation::Request;
-use crate::mirror::{Health, Mirror, Round};
+use crate::mirror::{LeftAlone, Mirror, MirrorStatus};
+use crate::request::{Request, to_args};
 
 const MAX_MIRRORS: usize = 32;
 
-pub(super) const SET: Local = Local {
-    names: &["set_project_watch"],
-    spec: || {
-        VerbSpec::new("files", "set_project_watch", "Keep a desktop folder mirrored to this machine as the owner saves; with no path, list the mirrors.")
-            .typed::<Setting, Watches>()
-            .notes("It pulls as sync_dir does, so a file that you edit stops following and is listed in `conflicts`. It deletes only files that it brought. A private folder asks for a 24-hour grant.")
-            .example(r#"{"path":"~/boards/rev-b","saveTo":"./rev-b","reason":"Review the board as you work."}"#)
-            .class(Class::Files)
-    },
-    run: |request, spec| typed(request, spec, set),
-};
+pub const SET_PROJECT_WATCH: LocalVerb =
+    LocalVerb { names: &["set_project_watch"], spec: set_spec, run: set };
 
-pub(super) const TRIGGER: Local = Local {
-    names: &["trigger_project_watch"],
-    spec: || {
-        VerbSpec::new(
-            "files",
-            "trigger_project_watch",
-            "Bring the mirrors up to date now, and restart any that a reboot ended.",
+pub const TRIGGER_PROJECT_WATCH: LocalVerb =
+    LocalVerb { names: &["trigger_project_watch"], spec: trigger_spec, run: trigger };
+
+fn set_spec() -> VerbSpec {
+    let summary = "Keep a desktop folder mirrored to this machine as the owner saves; with no \
+                   path, list the mirrors.";
+    VerbSpec::new("files", "set_project_watch", summary)
+        .typed::<SetArgs, Watches>()
+        .notes(
+            "It pulls as sync_dir does, so a file that you edit stops following and is listed in \
+             `conflicts`. It deletes only files that it brought. A private folder asks for a \
+             24-hour grant.",
         )
-        .typed::<Which, Watches>()
+        .example(concat!(
+            r#"{"path":"~/boards/rev-b","saveTo":"./rev-b","#,
+            r#""reason":"Review the board as you work."}"#,
+        ))
         .class(Class::Files)
-    },
-    run: |request, spec| typed(request, spec, trigger),
-};
+}
 
+fn trigger_spec() -> VerbSpec {
+    let summary = "Bring the mirrors up to date now, and restart any that a reboot ended.";
+    VerbSpec::new("files", "trigger_project_watch", summary)
+        .typed::<Folders, Watches>()
+        .class(Class::Files)
+}
+
+/// The two folders of a mirror. One that is left out matches every mirror.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Which {
+struct Folders {
     /// The folder on the desktop.
     path: Option<String>,
     /// The folder on this machine.
@@ -53,141 +60,179 @@ struct Which {
     save_to: Option<String>,
 }
 
+impl Folders {
+    fn matching_mirrors(&self, home: &Home) -> Result<Vec<Mirror>> {
+        let local_folder = self.save_to.as_deref().map(local_path).transpose()?;
+        let mut mirrors = Mirror::load_all(home)?;
+        if let Some(path) = &self.path {
+            mirrors.retain(|mirror| mirror.path == *path);
+        }
+        if let Some(local_folder) = local_folder {
+            mirrors.retain(|mirror| mirror.save_to == local_folder);
+        }
+        Ok(mirrors)
+    }
+}
+
 #[derive(Deserialize, JsonSchema)]
-struct Setting {
+struct SetArgs {
     #[serde(flatten)]
-    which: Which,
-    /// false stops the mirrors that fit, and leaves their files.
+    folders: Folders,
+    /// false stops the mirrors that match, and leaves their files.
     enabled: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Watches {
+    /// The mirrors, each with its folders and its state.
     watches: Vec<Watch>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Watch {
+    /// The folder on the desktop.
     path: String,
+    /// The folder on this machine.
     save_to: PathBuf,
+    /// The desktop's name. Absent for a daemon on this computer.
     #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<String>,
+    /// Whether its process is running. trigger_project_watch restarts one that is not.
     running: bool,
     #[serde(flatten)]
-    health: Option<Health>,
+    status: Option<MirrorStatus>,
 }
 
-impl Which {
-    fn fitting(&self, request: &Request) -> Result<Vec<Mirror>> {
-        let (save_to, mut mirrors) =
-            (self.save_to.as_deref().map(local_path).transpose()?, Mirror::all(&request.home)?);
-        mirrors.retain(|mirror| {
-            self.path.as_ref().is_none_or(|path| *path == mirror.path)
-                && save_to.as_ref().is_none_or(|folder| *folder == mirror.save_to)
-        });
-        Ok(mirrors)
+impl Watch {
+    fn describe(mirror: Mirror, home: &Home) -> Result<Self> {
+        let status = mirror.status(home)?;
+        Ok(Self {
+            path: mirror.path,
+            save_to: mirror.save_to,
+            target: mirror.target,
+            running: status.is_some(),
+            status,
+        })
     }
-}
 
-fn describe(request: &Request, mirror: Mirror) -> Result<Watch> {
-    let health = mirror.health(&request.home)?;
-    Ok(Watch {
-        path: mirror.path,
-        save_to: mirror.save_to,
-        target: mirror.target,
-        running: health.is_some(),
-        health,
-    })
-}
-
-/// Describes a mirror that this call has just brought up to date, which its own process may not have done yet.
-fn describe_after(request: &Request, mirror: Mirror, round: Round) -> Result<Watch> {
-    let mut watch = describe(request, mirror)?;
-    if let Some(health) = &mut watch.health {
-        health.last_round = round;
-    }
-    Ok(watch)
-}
-
-fn set(request: &Request, Setting { which, enabled }: Setting) -> Result<Watches> {
-    match (enabled, &which.path, &which.save_to) {
-        (Some(false), ..) => which
-            .fitting(request)?
-            .iter()
-            .try_for_each(|mirror| mirror.stop(&request.home))?,
-        (_, Some(path), Some(save_to)) => {
-            return Ok(Watches { watches: vec![start(request, path, local_path(save_to)?)?] });
+    /// Describes a mirror that this call has just pulled, which its process may not have done yet.
+    fn describe_after_pull(mirror: Mirror, home: &Home, left_alone: LeftAlone) -> Result<Self> {
+        let mut watch = Self::describe(mirror, home)?;
+        if let Some(status) = &mut watch.status {
+            status.left_alone = left_alone;
         }
-        (None, None, None) => {}
-        _ => return Err(Error::invalid("Give both `path` and `saveTo`.")),
+        Ok(watch)
     }
-    let mirrors = Mirror::all(&request.home)?.into_iter();
-    Ok(Watches {
-        watches: mirrors
-            .map(|mirror| describe(request, mirror))
-            .collect::<Result<_>>()?,
-    })
 }
 
-fn start(request: &Request, path: &str, save_to: PathBuf) -> Result<Watch> {
-    #[derive(Deserialize)]
-    struct Pong {
-        name: String,
-    }
-    let others = Mirror::all(&request.home)?
-        .into_iter()
-        .filter(|other| other.save_to != save_to)
-        .count();
-    if request.is_broadcast() || others >= MAX_MIRRORS {
-        return Err(Error::invalid(format!(
-            "A mirror is of one desktop, and there may be {MAX_MIRRORS}."
-        )));
-    }
-    // It stays with this desktop, whichever others connect later.
-    let Pong { name } = call_desktop(&request.asking("ping", Fields::new()))?.into_result()?;
-    let target = Endpoint::choose(&request.home, request.target.is_some())?
-        .is_relay
-        .then_some(name);
-    let given = |name: &str| request.call.args.get(name).cloned();
-    let access = Reply::of(
-        json!({ "folders": path, "for": "24h", "reason": given("reason"), "caller": given("caller") }),
-    )
-    .fields;
-    call_desktop(&Request { target: target.clone(), ..request.asking("request_access", access) })?
-        .into_result::<IgnoredAny>()?;
+fn set(call: &LocalCall<'_>) -> Result<Reply> {
+    let SetArgs { folders, enabled } = call.args()?;
+    let home = &call.request.home;
 
-    let caller = given("caller")
-        .and_then(|caller| serde_json::from_value(caller).ok())
-        .unwrap_or_else(|| request.call.caller.clone());
-    let mirror = Mirror { path: path.to_owned(), save_to, target, caller };
-    let round = mirror.sync(&request.home)?;
-    mirror.stop(&request.home)?;
-    mirror.start(&request.home)?;
-    describe_after(request, mirror, round)
+    if enabled == Some(false) {
+        for mirror in folders.matching_mirrors(home)? {
+            mirror.stop(home)?;
+        }
+        return list_all(home);
+    }
+    match (folders.path, folders.save_to) {
+        (Some(path), Some(save_to)) => {
+            let watch = start(call.request, path, local_path(&save_to)?)?;
+            Ok(Reply::of(Watches { watches: vec![watch] }))
+        }
+        (None, None) if enabled.is_none() => list_all(home),
+        _ => Err(Error::invalid("Give both `path` and `saveTo`.")),
+    }
 }
 
-fn trigger(request: &Request, which: Which) -> Result<Watches> {
-    let mirrors = which.fitting(request)?;
+fn list_all(home: &Home) -> Result<Reply> {
+    let mut watches = Vec::new();
+    for mirror in Mirror::load_all(home)? {
+        watches.push(Watch::describe(mirror, home)?);
+    }
+    Ok(Reply::of(Watches { watches }))
+}
+
+/// Pulls the folder once, and starts its mirror in place of any that has the same local folder.
+fn start(request: &Request, path: String, save_to: PathBuf) -> Result<Watch> {
+    let home = &request.home;
+    let existing = Mirror::load_all(home)?;
+    let other_count = existing.iter().filter(|mirror| mirror.save_to != save_to).count();
+    if request.is_broadcast() || other_count >= MAX_MIRRORS {
+        let message = format!("A mirror is of one desktop, and there may be {MAX_MIRRORS}.");
+        return Err(Error::invalid(message));
+    }
+
+    // The mirror stays with this desktop, whichever others connect later.
+    let desktop = desktop_name(request)?;
+    let endpoint = Endpoint::for_request(request)?;
+    let target = if endpoint.is_relay() { Some(desktop) } else { None };
+    request_access(request, target.clone(), &path)?;
+
+    let caller = caller_in_args(request).unwrap_or_else(|| request.call.caller.clone());
+    let mirror = Mirror { path, save_to, target, caller };
+    let left_alone = mirror.pull(home)?;
+    mirror.stop(home)?;
+    mirror.start(home)?;
+    Watch::describe_after_pull(mirror, home, left_alone)
+}
+
+#[derive(Serialize)]
+struct RequestAccessArgs<'a> {
+    folders: &'a str,
+    #[serde(rename = "for")]
+    duration: &'static str,
+    reason: Option<&'a Value>,
+    caller: Option<&'a Value>,
+}
+
+/// Asks the owner for a day's access to the folder, so that the mirror's pulls need no prompts.
+fn request_access(request: &Request, target: Option<String>, folder: &str) -> Result<()> {
+    let args = RequestAccessArgs {
+        folders: folder,
+        duration: "24h",
+        reason: request.call.args.get("reason"),
+        caller: request.call.args.get("caller"),
+    };
+    let access_request = request.for_verb("request_access", to_args(args)).with_target(target);
+    call_desktop(&access_request)?.into_result::<IgnoredAny>()?;
+    Ok(())
+}
+
+fn caller_in_args(request: &Request) -> Option<Caller> {
+    let given = request.call.args.get("caller")?;
+    Caller::deserialize(given).or_debug("the `caller` argument names nobody")
+}
+
+fn trigger(call: &LocalCall<'_>) -> Result<Reply> {
+    let folders: Folders = call.args()?;
+    let home = &call.request.home;
+    let mirrors = folders.matching_mirrors(home)?;
     if mirrors.is_empty() {
         return Err(Error::new(Code::NOT_FOUND, "No such folder is mirrored.")
             .hint("set_project_watch starts a mirror."));
     }
+
     let mut watches = Vec::new();
     let mut first_conflict = None;
     for mirror in mirrors {
-        let round = mirror.sync(&request.home)?;
-        if mirror.health(&request.home)?.is_none() {
-            mirror.start(&request.home)?;
+        let left_alone = mirror.pull(home)?;
+        let is_running = mirror.status(home)?.is_some();
+        if !is_running {
+            mirror.start(home)?;
         }
-        first_conflict =
-            first_conflict.or(round.conflicts.first().map(|name| mirror.save_to.join(name)));
-        watches.push(describe_after(request, mirror, round)?);
+        if first_conflict.is_none() {
+            first_conflict = left_alone.conflicts.first().map(|name| mirror.save_to.join(name));
+        }
+        watches.push(Watch::describe_after_pull(mirror, home, left_alone)?);
     }
-    let Some(path) = first_conflict else { return Ok(Watches { watches }) };
+
+    let Some(path) = first_conflict else { return Ok(Reply::of(Watches { watches })) };
     let message =
         format!("{} was edited on this machine, so it was not brought up to date.", path.display());
-    let hint = r#"Move what `conflicts` lists out of the mirror, or pull with sync_dir and "overwrite":true."#;
+    let hint = "Move what `conflicts` lists out of the mirror, or pull with sync_dir and \
+                \"overwrite\":true.";
     Err(Error::new(Code::CONFLICT, message)
         .hint(hint)
         .with_all(Watches { watches }))

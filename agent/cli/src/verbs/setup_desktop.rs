@@ -1,134 +1,168 @@
+//! `setup_desktop`, which starts the relay and gives the command that pairs a desktop with it.
+
+use std::path::PathBuf;
+
 use adom_link::dial::Address;
-use adom_os::store;
-use adom_protocol::{Code, Error, Fields, Result, ServerConfig, VerbSpec, check_name};
+use adom_os::{Home, store};
+use adom_protocol::{Code, Error, Fields, Reply, Result, ServerConfig, VerbSpec, check_name};
 use adom_relay::Store;
-use adom_relay::verbs::{JOIN_TOKEN, Joining};
+use adom_relay::verbs::{JOIN_TOKEN, JoinDetails};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::surroundings::{self, Environment};
-use super::{Local, typed};
+use super::local_verb::{LocalCall, LocalVerb};
+use super::surroundings::{Environment, Surroundings};
 use crate::client::call_relay;
-use crate::client::endpoint::variable;
-use crate::invocation::Request;
-use crate::serve;
+use crate::request::Request;
+use crate::{env, serve};
 
-pub(super) const VERB: Local = Local {
-    names: &["setup_desktop"],
-    spec: || {
-        VerbSpec::new("setup", "setup_desktop", "Start the relay if need be, and give the command that pairs a desktop with it.")
-            .typed::<Args, Pairing>()
-            .notes("The code is a secret: it lets a desktop join until target_revoke changes it. `url` and `name` are remembered.")
-            .example(r#"{"url":"wss://box.example.com/proxy/8765/"}"#)
-    },
-    run: |request, spec| typed(request, spec, run),
-};
+const HINT: &str =
+    "Ask the owner to run `command` on their computer, then check with `adom-desktop ping`.";
+const LOOPBACK_ADVICE: &str = "This URL works only on this machine or through a forwarded port. \
+    Otherwise call again with {\"url\":\"wss://…\"}, or have them run: adom-bridge connect --via \
+    \"ssh <this machine>\" --run";
 
-pub(super) const REGISTER: Local = Local {
-    names: &["register_container"],
-    spec: || {
-        VerbSpec::new(
-            "setup",
-            "register_container",
-            "Adom's accounts are private, so this fails, with the pairing to use instead.",
+pub const SETUP_DESKTOP: LocalVerb =
+    LocalVerb { names: &["setup_desktop"], spec: setup_spec, run: setup };
+
+pub const REGISTER_CONTAINER: LocalVerb =
+    LocalVerb { names: &["register_container"], spec: register_spec, run: register };
+
+fn setup_spec() -> VerbSpec {
+    let summary = "Start the relay if need be, and give the command that pairs a desktop with it.";
+    VerbSpec::new("setup", "setup_desktop", summary)
+        .typed::<PublicSettings, Pairing>()
+        .notes(
+            "The code is a secret: it lets a desktop join until target_revoke changes it. `url` \
+             and `name` are remembered.",
         )
-        .typed::<Args, Pairing>()
-    },
-    run: |request, spec| typed(request, spec, register),
-};
-
-fn register(request: &Request, given: Args) -> Result<Pairing> {
-    let mut pairing = run(request, given)?;
-    Err(Error::new(Code::NOT_ADOM_CLOUD, "This relay cannot be registered with an Adom account.")
-        .hint(std::mem::take(&mut pairing.hint))
-        .with_all(pairing))
+        .example(r#"{"url":"wss://box.example.com/proxy/8765/"}"#)
 }
 
+fn register_spec() -> VerbSpec {
+    let summary = "Adom's accounts are private, so this fails, with the pairing to use instead.";
+    VerbSpec::new("setup", "register_container", summary).typed::<PublicSettings, Pairing>()
+}
+
+/// How the relay appears to desktops. These are the verb's arguments, and they are also stored.
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-struct Args {
-    /// Where the desktop can reach the relay's link port. Default: a recognised proxy's, or this machine's loopback.
+struct PublicSettings {
+    /// Where the desktop can reach the relay's link port. Default: a recognised proxy's, or this
+    /// machine's loopback.
     #[schemars(extend("aliases" = ["publicUrl"]))]
     url: Option<String>,
-    /// What the owner sees this relay as. Default: the host name.
+    /// The name that the owner sees for this relay. Default: the host name.
     name: Option<String>,
+}
+
+impl PublicSettings {
+    /// Checks the settings that were given, and takes the others from `remembered`.
+    fn merged_with(self, remembered: &Self) -> Result<Self> {
+        let url = match self.url {
+            Some(url) => Some(url.parse::<Address>()?.url),
+            None => remembered.url.clone(),
+        };
+        if let Some(name) = &self.name {
+            check_name(name)?;
+        }
+        let name = self.name.or_else(|| remembered.name.clone());
+        Ok(Self { url, name })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Pairing {
-    /// For the owner to run on the desktop.
+    /// The command for the owner to run on the desktop.
     command: String,
+    /// The secret code in that command, which the owner can also paste into adom-bridge's window.
     pairing_code: String,
+    /// What the code contains: the relay's name, its URL and its join token.
     server_config: ServerConfig,
     /// What this machine was recognised as, when no `url` is given.
     #[serde(skip_serializing_if = "Option::is_none")]
     environment: Option<Environment>,
-    /// In place of `command`, with no port to open.
+    /// A command to use in place of `command`, which needs no open port.
     #[serde(skip_serializing_if = "Option::is_none")]
     via_command: Option<String>,
+    /// What to do next.
     #[serde(rename = "_hint", skip_serializing_if = "String::is_empty")]
     hint: String,
 }
 
-const HINT: &str =
-    "Ask the owner to run `command` on their computer, then check with `adom-desktop ping`.";
-const LOOPBACK_ADVICE: &str = "This URL works only on this machine or through a forwarded port. Otherwise call again with {\"url\":\"wss://…\"}, \
-    or have them run: adom-bridge connect --via \"ssh <this machine>\" --run";
+fn setup(call: &LocalCall<'_>) -> Result<Reply> {
+    let pairing = prepare_pairing(call.request, call.args()?)?;
+    Ok(Reply::of(pairing))
+}
 
-fn run(request: &Request, given: Args) -> Result<Pairing> {
-    let remembered_file = Store::folder_in(&request.home).join("public.json");
-    let remembered: Args = store::load(&remembered_file)?.unwrap_or_default();
-    let chosen = Args {
-        url: given
-            .url
-            .map(|url| url.parse::<Address>().map(|address| address.url))
-            .transpose()?
-            .or(remembered.url.clone()),
-        name: given
-            .name
-            .map(|name| check_name(&name).map(|()| name))
-            .transpose()?
-            .or(remembered.name.clone()),
-    };
-    if variable("ADOM_API").is_none() {
-        serve::ensure_supervised(&request.home)?;
-    }
-    let Joining { auth_token, link_port } =
-        call_relay(&request.asking(JOIN_TOKEN, Fields::new()))?.into_result()?;
-    if chosen != remembered {
-        request.home.folder(Store::folder_in(&request.home))?;
-        store::save(&remembered_file, &chosen)?;
-    }
+fn register(call: &LocalCall<'_>) -> Result<Reply> {
+    let mut pairing = prepare_pairing(call.request, call.args()?)?;
+    let hint = std::mem::take(&mut pairing.hint);
+    Err(Error::new(Code::NOT_ADOM_CLOUD, "This relay cannot be registered with an Adom account.")
+        .hint(hint)
+        .with_all(pairing))
+}
 
-    let hostname = request
-        .call
-        .caller
-        .container_name
-        .clone()
-        .filter(|name| check_name(name).is_ok());
-    let found = surroundings::recognise(link_port).filter(|_| chosen.url.is_none());
-    let url = chosen
-        .url
-        .clone()
-        .or(found.as_ref().and_then(|found| found.url.clone()));
-    let server_config = ServerConfig {
-        name: chosen.name.or(hostname).unwrap_or_else(|| "relay".into()),
-        url: url.unwrap_or_else(|| format!("ws://127.0.0.1:{link_port}/")),
-        auth_token,
+fn prepare_pairing(request: &Request, given: PublicSettings) -> Result<Pairing> {
+    let home = &request.home;
+    let remembered: PublicSettings = store::load(&settings_file(home))?.unwrap_or_default();
+    let settings = given.merged_with(&remembered)?;
+
+    let uses_own_relay = env::text("ADOM_API").is_none();
+    if uses_own_relay {
+        serve::ensure_supervised(home)?;
+    }
+    let join_details = call_relay(&request.for_verb(JOIN_TOKEN, Fields::new()))?.into_result()?;
+
+    if settings != remembered {
+        home.folder(Store::folder_in(home))?;
+        store::save(&settings_file(home), &settings)?;
+    }
+    let name = settings.name.unwrap_or_else(|| default_relay_name(request));
+    Ok(describe_pairing(name, settings.url, join_details))
+}
+
+fn settings_file(home: &Home) -> PathBuf {
+    Store::folder_in(home).join("public.json")
+}
+
+fn default_relay_name(request: &Request) -> String {
+    match &request.call.caller.container_name {
+        Some(hostname) if check_name(hostname).is_ok() => hostname.clone(),
+        _ => "relay".into(),
+    }
+}
+
+fn describe_pairing(name: String, chosen_url: Option<String>, details: JoinDetails) -> Pairing {
+    let JoinDetails { auth_token, link_port } = details;
+    let loopback_url = format!("ws://127.0.0.1:{link_port}/");
+
+    if let Some(url) = chosen_url {
+        return Pairing::new(ServerConfig { name, url, auth_token }, HINT.into());
+    }
+    let Some(surroundings) = Surroundings::detect(link_port) else {
+        let config = ServerConfig { name, url: loopback_url, auth_token };
+        return Pairing::new(config, format!("{HINT} {LOOPBACK_ADVICE}"));
     };
-    let pairing_code = server_config.pairing_code();
-    let hint = match (&found, &chosen.url) {
-        (Some(found), _) => format!("{HINT} {}", found.advice),
-        (None, None) => format!("{HINT} {LOOPBACK_ADVICE}"),
-        (None, Some(_)) => HINT.into(),
-    };
-    Ok(Pairing {
-        command: format!("adom-bridge connect {pairing_code} --run"),
-        pairing_code,
-        server_config,
-        environment: found.as_ref().map(|found| found.environment),
-        via_command: found
-            .and_then(|found| found.via)
-            .map(|via| format!("adom-bridge connect --via \"{via}\" --run")),
-        hint,
-    })
+
+    let Surroundings { environment, public_url, via, advice } = surroundings;
+    let config = ServerConfig { name, url: public_url.unwrap_or(loopback_url), auth_token };
+    Pairing {
+        environment: Some(environment),
+        via_command: via.map(|via| format!("adom-bridge connect --via \"{via}\" --run")),
+        ..Pairing::new(config, format!("{HINT} {advice}"))
+    }
+}
+
+impl Pairing {
+    fn new(server_config: ServerConfig, hint: String) -> Self {
+        let pairing_code = server_config.pairing_code();
+        Self {
+            command: format!("adom-bridge connect {pairing_code} --run"),
+            pairing_code,
+            server_config,
+            environment: None,
+            via_command: None,
+            hint,
+        }
+    }
 }

@@ -1,29 +1,35 @@
-//! `status`: the desktop's own answer, together with who is connected to the relay.
+//! `status`: the desktop's own answer, together with the list of the relay's desktops.
 
-use adom_protocol::{Error, Fields, Reply, Result};
+use adom_protocol::{Error, Reply, Result};
 use adom_relay::verbs::Targets;
 
-use crate::client::endpoint::Endpoint;
-use crate::client::{call_desktop, call_relay};
-use crate::invocation::Request;
+use crate::call::call_desktop;
+use crate::client::{Endpoint, list_targets};
+use crate::request::Request;
 
 pub fn answer(request: &Request) -> Result<Reply> {
-    if !Endpoint::choose(&request.home, request.target.is_some())?.is_relay {
+    let endpoint = Endpoint::for_request(request)?;
+    if !endpoint.is_relay() {
         return call_desktop(request);
     }
-    let Targets { count, targets, .. } =
-        call_relay(&request.asking("targets", Fields::new()))?.into_result()?;
+
+    let Targets { count, targets, .. } = list_targets(request)?;
     let mut reply = if request.target.is_some() || count == 1 {
         call_desktop(request).unwrap_or_else(Reply::from)
     } else {
-        let mut reply = Reply::of(());
-        reply.hint = if count == 0 {
-            Error::no_desktop().hint
-        } else {
-            Some("Add --target NAME for one desktop's details.".into())
-        };
-        reply
+        reply_without_desktop(count)
     };
     reply.set("clients", targets);
     Ok(reply)
+}
+
+/// Makes the reply for when no desktop is connected, or several are and none was chosen.
+fn reply_without_desktop(connected_count: usize) -> Reply {
+    let mut reply = Reply::of(());
+    reply.hint = if connected_count == 0 {
+        Error::no_desktop().hint
+    } else {
+        Some("Add --target NAME for one desktop's details.".into())
+    };
+    reply
 }

@@ -1,11 +1,14 @@
-//! Recognising where the agent's machine is, and so how a desktop can reach it.
+//! Recognising what kind of machine the agent runs on, and so how a desktop can reach it.
 
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::client::endpoint::variable;
+use crate::env;
+
+/// code-server replaces this in `VSCODE_PROXY_URI` with the port to reach.
+const PORT_PLACEHOLDER: &str = "{{port}}";
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -16,89 +19,93 @@ pub enum Environment {
     Docker,
 }
 
+/// The ways in which a desktop can reach this machine.
 pub struct Surroundings {
     pub environment: Environment,
-    /// The link port's address from outside.
-    pub url: Option<String>,
-    /// A command of the desktop's that leads here.
+    /// The URL of the relay's link port from outside.
+    pub public_url: Option<String>,
+    /// A command that a desktop can run in order to start a program on this machine.
     pub via: Option<String>,
+    /// What the agent should know about these.
     pub advice: String,
 }
 
-/// These go into commands for the owner to paste into any shell.
-fn is_plain(word: &str) -> bool {
-    !word.starts_with('-') && word.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:".contains(c))
-}
+impl Surroundings {
+    /// Recognises the machine by its environment variables, or returns `None` if it cannot.
+    pub fn detect(link_port: u16) -> Option<Self> {
+        codespaces(link_port)
+            .or_else(|| code_server(link_port))
+            .or_else(ssh)
+            .or_else(docker)
+    }
 
-fn word(name: &str) -> Option<String> {
-    variable(name).filter(|word| is_plain(word))
+    /// Describes a machine that a desktop can reach only by a command, if it meets `requirement`.
+    fn without_open_port(environment: Environment, via: String, requirement: &str) -> Self {
+        let advice = format!(
+            "`command` works only through a forwarded port. `via_command` needs none, if the \
+             desktop can {requirement}."
+        );
+        Self { environment, public_url: None, via: Some(via), advice }
+    }
 }
 
 fn codespaces(port: u16) -> Option<Surroundings> {
-    let (name, domain) =
-        (word("CODESPACE_NAME")?, word("GITHUB_CODESPACES_PORT_FORWARDING_DOMAIN")?);
+    let name = shell_safe_variable("CODESPACE_NAME")?;
+    let domain = shell_safe_variable("GITHUB_CODESPACES_PORT_FORWARDING_DOMAIN")?;
     Some(Surroundings {
         environment: Environment::Codespaces,
-        url: Some(format!("wss://{name}-{port}.{domain}/")),
+        public_url: Some(format!("wss://{name}-{port}.{domain}/")),
         via: Some(format!("gh codespace ssh -c {name} --")),
         advice: format!(
-            "First open the link port, which admits only paired desktops: gh codespace ports visibility {port}:public -c {name}"
+            "First open the link port, which admits only paired desktops: gh codespace ports \
+             visibility {port}:public -c {name}"
         ),
     })
 }
 
 fn code_server(port: u16) -> Option<Surroundings> {
-    let pattern = variable("VSCODE_PROXY_URI").filter(|pattern| pattern.contains("{{port}}"))?;
+    let pattern = env::text("VSCODE_PROXY_URI")?;
+    if !pattern.contains(PORT_PLACEHOLDER) {
+        return None;
+    }
+    let address = pattern
+        .strip_prefix("https://")?
+        .replace(PORT_PLACEHOLDER, &port.to_string());
+    let advice =
+        "The URL is the editor's proxy, which must let that path through without a sign-in.";
     Some(Surroundings {
         environment: Environment::CodeServer,
-        url: Some(format!(
-            "wss://{}",
-            pattern
-                .strip_prefix("https://")?
-                .replace("{{port}}", &port.to_string())
-        )),
+        public_url: Some(format!("wss://{address}")),
         via: None,
-        advice:
-            "The URL is the editor's proxy, which must let that path through without a sign-in."
-                .into(),
+        advice: advice.into(),
     })
 }
 
-fn through(environment: Environment, via: String, what: &str) -> Surroundings {
-    let advice = format!(
-        "`command` works only through a forwarded port. `via_command` needs none, if the desktop can {what}."
-    );
-    Surroundings { environment, url: None, via: Some(via), advice }
-}
-
 fn ssh() -> Option<Surroundings> {
-    let connection = variable("SSH_CONNECTION")?;
-    let [_, _, host, port] = connection
-        .split(' ')
-        .filter(|word| is_plain(word))
-        .collect::<Vec<_>>()[..]
-    else {
-        return None;
-    };
-    Some(through(
-        Environment::Ssh,
-        format!("ssh -p {port} {}@{host}", word("USER")?),
-        "ssh here with a key",
-    ))
+    let connection = env::text("SSH_CONNECTION")?;
+    let words: Vec<_> = connection.split(' ').filter(|word| is_shell_safe(word)).collect();
+    let [_client_host, _client_port, host, port] = words.as_slice() else { return None };
+    let user = shell_safe_variable("USER")?;
+
+    let via = format!("ssh -p {port} {user}@{host}");
+    Some(Surroundings::without_open_port(Environment::Ssh, via, "ssh here with a key"))
 }
 
 fn docker() -> Option<Surroundings> {
-    let name = word("HOSTNAME").filter(|_| Path::new("/.dockerenv").exists())?;
-    Some(through(
-        Environment::Docker,
-        format!("docker exec -i {name}"),
-        "reach this container's Docker",
-    ))
+    let container = shell_safe_variable("HOSTNAME")?;
+    if !Path::new("/.dockerenv").exists() {
+        return None;
+    }
+    let via = format!("docker exec -i {container}");
+    Some(Surroundings::without_open_port(Environment::Docker, via, "reach this container's Docker"))
 }
 
-pub fn recognise(link_port: u16) -> Option<Surroundings> {
-    codespaces(link_port)
-        .or_else(|| code_server(link_port))
-        .or_else(ssh)
-        .or_else(docker)
+fn shell_safe_variable(name: &str) -> Option<String> {
+    env::text(name).filter(|value| is_shell_safe(value))
+}
+
+/// Says whether a word can go into a command that the owner will paste into any shell.
+fn is_shell_safe(word: &str) -> bool {
+    let looks_like_flag = word.starts_with('-');
+    !looks_like_flag && word.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:".contains(c))
 }

@@ -1,54 +1,47 @@
-//! `sync_skills`: bringing each bridge's skill from a desktop to this machine's agents.
+//! `sync_skills`, which brings each bridge's skill from a desktop to this machine's agent clients.
 
 use adom_protocol::args::Nothing;
 use adom_protocol::bridge::Skills;
-use adom_protocol::{Code, Error, Fields, Result, VerbSpec};
-use serde::Deserialize;
+use adom_protocol::{Code, Error, Reply, Result, VerbSpec};
 
-use super::{Local, typed};
-use crate::client::call_desktop;
-use crate::install::{Changes, Clients, skills};
-use crate::invocation::Request;
+use super::local_verb::{LocalCall, LocalVerb};
+use crate::call::{call_desktop, desktop_name};
+use crate::install::skills::sync_bridge_skills;
+use crate::install::{Clients, InstallReport};
 
 const MAX_SKILLS: usize = 200;
+const NEW_SKILL_HINT: &str = "If your client does not list a new skill yet, read its file.";
 
-pub(super) const VERB: Local = Local {
-    names: &["sync_skills"],
-    spec: || {
-        VerbSpec::new(
-            "bridges",
-            "sync_skills",
-            "Install the skill of each of a desktop's bridges, for the agents on this machine.",
-        )
-        .typed::<Nothing, Changes>()
+pub const SYNC_SKILLS: LocalVerb = LocalVerb { names: &["sync_skills"], spec, run };
+
+fn spec() -> VerbSpec {
+    let summary =
+        "Install the skill of each of a desktop's bridges, for the agents on this machine.";
+    VerbSpec::new("bridges", "sync_skills", summary)
+        .typed::<Nothing, InstallReport>()
         .notes("A skill whose bridge has gone is removed. One that you wrote or edited is kept.")
         .changes()
-    },
-    run: |request, spec| typed(request, spec, run),
-};
-
-#[derive(Deserialize)]
-struct Pong {
-    name: String,
 }
 
-fn run(request: &Request, _: Nothing) -> Result<Changes> {
+fn run(call: &LocalCall<'_>) -> Result<Reply> {
+    let Nothing {} = call.args()?;
+    let request = call.request;
     if request.is_broadcast() {
         return Err(Error::invalid("Skills are synchronized with one desktop at a time.")
             .hint("Give --target a name."));
     }
-    let Pong { name } = call_desktop(&request.asking("ping", Fields::new()))?.into_result()?;
+
+    let desktop = desktop_name(request)?;
+    // The desktop has a verb of the same name, which gives the skills' texts.
     let Skills { skills } = call_desktop(request)?.into_result()?;
     if skills.len() > MAX_SKILLS {
-        return Err(Error::new(
-            Code::TOO_LARGE,
-            format!("The desktop offers more than {MAX_SKILLS} skills."),
-        ));
+        let message = format!("The desktop offers more than {MAX_SKILLS} skills.");
+        return Err(Error::new(Code::TOO_LARGE, message));
     }
-    let folders = Clients::find()?.skill_folders();
-    let changes = folders
-        .iter()
-        .flat_map(|folder| skills::sync(folder, &name, &skills))
-        .collect();
-    Ok(Changes::of(changes, "If your client does not list a new skill yet, read its file."))
+
+    let mut files = Vec::new();
+    for folder in Clients::find()?.skill_folders() {
+        files.extend(sync_bridge_skills(&folder, &desktop, &skills));
+    }
+    Ok(Reply::of(InstallReport::new(files, NEW_SKILL_HINT)))
 }

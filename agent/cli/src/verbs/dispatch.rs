@@ -1,0 +1,99 @@
+//! Sending each request to whatever answers it: the CLI itself, the relay, or desktops.
+
+use std::time::Instant;
+
+use adom_protocol::catalog::unknown_verb;
+use adom_protocol::text::nearest;
+use adom_protocol::{Code, Error, Reply, Result};
+use adom_relay::verbs::is_relay_verb;
+
+use super::local_verb::LocalCall;
+use super::registry::{CATALOG, find_cli_verb, find_spec, is_local};
+use super::status;
+use crate::call::{broadcast, call_desktop};
+use crate::client::call_relay;
+use crate::files;
+use crate::request::Request;
+
+/// Answers any request.
+pub fn answer(request: Request) -> Reply {
+    let verb = request.call.verb.as_str();
+    if let Some(cli_verb) = find_cli_verb(verb) {
+        let call = LocalCall { request: &request, spec: (cli_verb.spec)(), catalog: &CATALOG };
+        return (cli_verb.run)(&call).unwrap_or_else(Reply::from);
+    }
+    if let Some(reply) = files::undo_pull(&request) {
+        return reply;
+    }
+
+    let started = Instant::now();
+    let mut reply = send(&request).unwrap_or_else(Reply::from);
+    if verb == "ping" && reply.succeeded() {
+        reply.set("roundTripMs", started.elapsed().as_millis() as u64);
+    }
+    match clearer_error(verb, &reply) {
+        Some(error) => error.into(),
+        None => reply,
+    }
+}
+
+fn send(request: &Request) -> Result<Reply> {
+    let verb = request.call.verb.as_str();
+    if is_relay_verb(verb) {
+        call_relay(request)
+    } else if request.is_broadcast() {
+        broadcast(request)
+    } else if verb == "status" {
+        status::answer(request)
+    } else {
+        call_desktop(request)
+    }
+}
+
+/// Returns a more useful error than the one in `reply`, if the verb's name is what is wrong.
+fn clearer_error(verb: &str, reply: &Reply) -> Option<Error> {
+    // Only a verb that ran has a timeout in its reply. Its `unknown_verb` is then a bridge's own.
+    if reply.timeout_seconds != 0 {
+        return None;
+    }
+    let code = reply.error_code.as_ref()?;
+    let is_unknown_to_desktop = *code == Code::UNKNOWN_VERB;
+    let is_out_of_reach = *code == Code::NO_DESKTOP || *code == Code::RELAY_UNREACHABLE;
+    if !is_unknown_to_desktop && !is_out_of_reach {
+        return None;
+    }
+
+    let is_known_here = find_spec(verb).is_some();
+    if is_known_here {
+        return if is_unknown_to_desktop {
+            Some(outdated_desktop(verb))
+        } else {
+            None
+        };
+    }
+
+    // A desktop that answered has made the better guess among its own verbs, since it also knows
+    // those of its bridges. But it does not know the CLI's and the relay's.
+    let likely_meant = likely_meant_verb(verb)?;
+    if is_out_of_reach || is_local(likely_meant) {
+        return Some(unknown_verb(verb, CATALOG.verbs()));
+    }
+    None
+}
+
+fn outdated_desktop(verb: &str) -> Error {
+    Error::new(Code::UNKNOWN_VERB, format!("This desktop does not have `{verb}`."))
+        .hint("Ask its owner to update adom-bridge.")
+}
+
+/// Returns the known verb that `verb` is most likely a misspelling of.
+fn likely_meant_verb(verb: &str) -> Option<&'static str> {
+    // `blender_status` is more likely a bridge's verb than a misspelt `status`.
+    let is_suffix_of_verb =
+        |name: &str| verb.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('_'));
+    let candidates = CATALOG
+        .verbs()
+        .map(|spec| spec.name.as_str())
+        .filter(|name| !is_suffix_of_verb(name));
+    nearest(verb, candidates).first().copied()
+}
