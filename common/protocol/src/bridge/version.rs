@@ -1,3 +1,5 @@
+//! The version of a bridge, and the order of versions.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -5,35 +7,93 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::text::clipped;
 
-/// Dotted numbers, compared as numbers. A suffix such as `-beta` makes it earlier than the plain one.
+const MAX_LENGTH: usize = 64;
+
+/// A version such as `1.0.2`, `v2` or `1.0.0-beta.3+build5`.
+///
+/// Its dotted parts compare as numbers. A pre-release such as `1.0-beta` comes before `1.0`, and
+/// what follows a `+` is ignored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Version {
+    /// The version as it was written.
     text: String,
+    precedence: Precedence,
+}
+
+/// What orders versions. The fields are compared in turn.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    /// The dotted numbers, without trailing zeros so that `1.0` equals `1`.
     numbers: Vec<u64>,
-    suffix: Option<String>,
+    stage: Stage,
+}
+
+/// How finished a version is, from the earliest stage to the latest.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    PreRelease(Vec<Identifier>),
+    Release,
+}
+
+/// One dotted part of a pre-release's suffix. A number comes before any word.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Identifier {
+    Number(u64),
+    Word(String),
 }
 
 impl Version {
+    /// Says whether this version comes after `other`.
     pub fn is_newer_than(&self, other: &Self) -> bool {
-        self.rank() > other.rank()
+        self.precedence > other.precedence
     }
+}
 
-    fn rank(&self) -> impl Ord {
-        let part = |part: &str| part.parse::<u64>().map_err(|_| part.to_owned());
-        let suffix: Vec<_> = self
-            .suffix
-            .iter()
-            .flat_map(|suffix| suffix.split('.'))
-            .map(part)
-            .collect();
-        (self.numbers.clone(), self.suffix.is_none(), suffix)
+impl Precedence {
+    fn parse(text: &str) -> Option<Self> {
+        let is_printable = text.chars().all(|character| character.is_ascii_graphic());
+        if text.len() > MAX_LENGTH || !is_printable {
+            return None;
+        }
+
+        let without_prefix = text.trim_start_matches(['v', 'V']);
+        let without_build = without_prefix.split('+').next()?;
+        let (dotted_numbers, stage) = match without_build.split_once('-') {
+            Some((dotted_numbers, suffix)) => (dotted_numbers, Stage::pre_release(suffix)),
+            None => (without_build, Stage::Release),
+        };
+
+        let mut numbers = Vec::new();
+        for number in dotted_numbers.split('.') {
+            numbers.push(number.parse().ok()?);
+        }
+        while numbers.last() == Some(&0) {
+            numbers.pop();
+        }
+        Some(Self { numbers, stage })
+    }
+}
+
+impl Stage {
+    fn pre_release(suffix: &str) -> Self {
+        Self::PreRelease(suffix.split('.').map(Identifier::parse).collect())
+    }
+}
+
+impl Identifier {
+    fn parse(text: &str) -> Self {
+        match text.parse() {
+            Ok(number) => Self::Number(number),
+            Err(_) => Self::Word(text.to_owned()),
+        }
     }
 }
 
 impl Default for Version {
     fn default() -> Self {
-        Self { text: "0".into(), numbers: Vec::new(), suffix: None }
+        let precedence = Precedence { numbers: Vec::new(), stage: Stage::Release };
+        Self { text: "0".to_owned(), precedence }
     }
 }
 
@@ -42,24 +102,11 @@ impl TryFrom<String> for Version {
 
     fn try_from(text: String) -> Result<Self, Error> {
         let text = text.trim();
-        let release = text
-            .trim_start_matches(['v', 'V'])
-            .split('+')
-            .next()
-            .unwrap_or_default();
-        let (numbers, suffix) = release
-            .split_once('-')
-            .map_or((release, None), |(numbers, suffix)| (numbers, Some(suffix.to_owned())));
-        let is_plain = text.len() <= 64 && text.chars().all(|c| c.is_ascii_graphic());
-        let numbers: Option<Vec<u64>> = numbers
-            .split('.')
-            .map(|number| number.parse().ok().filter(|_| is_plain))
-            .collect();
-        let mut numbers = numbers.ok_or_else(|| {
-            Error::invalid(format!("{:?} is not a version such as 1.0.2", clipped(text, 64)))
-        })?;
-        while numbers.pop_if(|last| *last == 0).is_some() {}
-        Ok(Self { text: text.to_owned(), numbers, suffix })
+        let Some(precedence) = Precedence::parse(text) else {
+            let quoted = clipped(text, MAX_LENGTH);
+            return Err(Error::invalid(format!("{quoted:?} is not a version such as 1.0.2")));
+        };
+        Ok(Self { text: text.to_owned(), precedence })
     }
 }
 
@@ -70,8 +117,8 @@ impl From<Version> for String {
 }
 
 impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text)
     }
 }
 
@@ -79,25 +126,33 @@ impl fmt::Display for Version {
 mod tests {
     use super::*;
 
+    fn version(text: &str) -> Version {
+        Version::try_from(text.to_owned()).unwrap()
+    }
+
     #[test]
     fn versions_compare_as_numbers() {
-        let version = |text: &str| Version::try_from(text.to_owned()).unwrap();
-        let rising =
-            ["0.9", "1.0.0-beta.2", "1.0.0-beta.10", "1", "v1.0.9", "1.0.10", "1.0.10.1", "10.0"]
-                .map(version);
-        for (index, later) in rising.iter().enumerate() {
-            assert!(
-                rising[..index]
-                    .iter()
-                    .all(|earlier| later.is_newer_than(earlier) && !earlier.is_newer_than(later)),
-                "{later}"
-            );
+        let ascending =
+            ["0.9", "1.0.0-beta.2", "1.0.0-beta.10", "1", "v1.0.9", "1.0.10", "1.0.10.1", "10.0"];
+        let ascending = ascending.map(version);
+
+        for (index, later) in ascending.iter().enumerate() {
+            for earlier in &ascending[..index] {
+                assert!(later.is_newer_than(earlier), "{later} after {earlier}");
+                assert!(!earlier.is_newer_than(later), "{earlier} before {later}");
+            }
         }
+    }
+
+    #[test]
+    fn trailing_zeros_and_a_build_make_no_newer_version() {
         assert!(!version("1.0.0+build5").is_newer_than(&version("1")));
-        assert!(
-            ["", "latest", "1..2", "1.0-a\nb"]
-                .iter()
-                .all(|text| Version::try_from((*text).to_owned()).is_err())
-        );
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in ["", "latest", "1..2", "1.0-a\nb"] {
+            assert!(Version::try_from(text.to_owned()).is_err(), "{text:?}");
+        }
     }
 }
