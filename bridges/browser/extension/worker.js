@@ -1,112 +1,182 @@
 // Passes DevTools commands from Adom Bridge to the tabs that the owner allows, and to no others.
-// To the bridge it looks like a browser that has only those tabs. A session is "tab" or "tab/frame's session".
+//
+// To the bridge, this looks like a browser that has only those tabs. The id of a protocol session
+// is "<tab id>" for a tab, and "<tab id>/<Chrome's session id>" for a frame in another process.
 
-const allowed = new Set();
+const PROTOCOL_VERSION = "1.3";
+const RECONNECT_DELAY_MS = 1000;
+
+const allowedTabIds = new Set();
+// The socket to the bridge, once the bridge has proved itself.
 let socket = null;
-let isDialling = false;
+let isConnecting = false;
 
-const say = (message) => socket?.send(JSON.stringify(message));
-const infoOf = (tab) => ({ targetId: tab.targetId, type: "page", url: tab.url, title: tab.title });
-
-async function describe(tabId) {
-  const target = (await chrome.debugger.getTargets()).find((target) => target.tabId === tabId);
-  return infoOf({ ...target, targetId: target.id });
+function send(message) {
+  socket?.send(JSON.stringify(message));
 }
 
-async function announce(tabId) {
-  say({ method: "Target.attachedToTarget", params: { sessionId: `${tabId}`, targetInfo: await describe(tabId) } });
+// Tabs
+
+async function targetInfoOf(tabId) {
+  const targets = await chrome.debugger.getTargets();
+  const target = targets.find((candidate) => candidate.tabId === tabId);
+  return { targetId: target.id, type: "page", url: target.url, title: target.title };
 }
 
-const mark = (tabId) => chrome.action.setBadgeText({ tabId, text: allowed.has(tabId) ? "ON" : "" }).catch(() => {});
-
-async function allow(tabId) {
-  await chrome.debugger.attach({ tabId }, "1.3");
-  allowed.add(tabId);
-  mark(tabId);
-  await (socket ? announce(tabId) : dial());
+async function announceTab(tabId) {
+  const params = { sessionId: `${tabId}`, targetInfo: await targetInfoOf(tabId) };
+  send({ method: "Target.attachedToTarget", params });
 }
 
-function forget(tabId) {
-  allowed.delete(tabId);
-  mark(tabId);
-  say({ method: "Target.detachedFromTarget", params: { sessionId: `${tabId}` } });
-  if (allowed.size === 0) socket?.close();
+function updateBadge(tabId) {
+  const text = allowedTabIds.has(tabId) ? "ON" : "";
+  // This fails for a tab that has closed, which needs no badge.
+  chrome.action.setBadgeText({ tabId, text }).catch(() => {});
 }
 
-async function allowedTab(targetId) {
-  const tabId = (await chrome.debugger.getTargets()).find((target) => target.id === targetId)?.tabId;
-  if (!allowed.has(tabId)) throw new Error("The owner has not allowed that tab.");
+async function allowTab(tabId) {
+  await chrome.debugger.attach({ tabId }, PROTOCOL_VERSION);
+  allowedTabIds.add(tabId);
+  updateBadge(tabId);
+
+  // A new connection announces every allowed tab by itself.
+  if (socket) await announceTab(tabId);
+  else await connect();
+}
+
+function forgetTab(tabId) {
+  allowedTabIds.delete(tabId);
+  updateBadge(tabId);
+  send({ method: "Target.detachedFromTarget", params: { sessionId: `${tabId}` } });
+  if (allowedTabIds.size === 0) socket?.close();
+}
+
+// Returns the tab id of a target, and throws unless the owner has allowed that tab.
+async function requireAllowedTab(targetId) {
+  const targets = await chrome.debugger.getTargets();
+  const tabId = targets.find((target) => target.id === targetId)?.tabId;
+  if (!allowedTabIds.has(tabId)) throw new Error("The owner has not allowed that tab.");
   return tabId;
 }
 
+// Commands
+
+// The commands to the browser as a whole that are offered. An extension has to imitate them.
 const browserCommands = {
-  "Target.attachToTarget": ({ targetId }) => allowedTab(targetId).then(() => ({})),
-  "Target.activateTarget": async ({ targetId }) => {
-    const tab = await chrome.tabs.update(await allowedTab(targetId), { active: true });
+  async "Target.attachToTarget"({ targetId }) {
+    await requireAllowedTab(targetId);
+  },
+
+  async "Target.activateTarget"({ targetId }) {
+    const tabId = await requireAllowedTab(targetId);
+    const tab = await chrome.tabs.update(tabId, { active: true });
     await chrome.windows.update(tab.windowId, { focused: true });
   },
-  "Target.closeTarget": async ({ targetId }) => chrome.tabs.remove(await allowedTab(targetId)),
-  "Target.createTarget": async () => {
+
+  async "Target.closeTarget"({ targetId }) {
+    const tabId = await requireAllowedTab(targetId);
+    await chrome.tabs.remove(tabId);
+  },
+
+  async "Target.createTarget"() {
     const tab = await chrome.tabs.create({ url: "about:blank" });
-    await allow(tab.id);
-    return describe(tab.id);
+    await allowTab(tab.id);
+    return targetInfoOf(tab.id);
   },
 };
 
-async function perform({ id, method, params, sessionId }) {
+function runCommand({ method, params, sessionId }) {
+  if (sessionId) {
+    const [tabId, frameSessionId] = sessionId.split("/");
+    const debuggee = { tabId: Number(tabId), sessionId: frameSessionId };
+    return chrome.debugger.sendCommand(debuggee, method, params);
+  }
+  if (!browserCommands[method]) throw new Error(`${method} is not offered through the extension.`);
+  return browserCommands[method](params);
+}
+
+async function answerCommand(command) {
   try {
-    const [tab, frame] = sessionId?.split("/") ?? [];
-    if (!sessionId && !browserCommands[method]) throw new Error(`${method} is not offered through the extension.`);
-    const debuggee = { tabId: Number(tab), sessionId: frame };
-    const result = await (sessionId ? chrome.debugger.sendCommand(debuggee, method, params) : browserCommands[method](params));
-    say({ id, result: result ?? {} });
+    const result = await runCommand(command);
+    send({ id: command.id, result: result ?? {} });
   } catch (error) {
-    say({ id, error: { message: error.message } });
+    send({ id: command.id, error: { message: error.message } });
   }
 }
 
-// The pairing file is read each time, since each run of the bridge writes it anew.
-async function dial() {
-  if (socket || isDialling || allowed.size === 0) return;
-  isDialling = true;
-  const again = () => {
-    socket = null;
-    isDialling = false;
-    setTimeout(dial, 1000);
-  };
-  const pairing = await fetch("pairing.json", { cache: "no-store" }).then((file) => file.json(), again);
-  if (!pairing) return;
+// The connection to the bridge
+
+async function connect() {
+  if (socket || isConnecting || allowedTabIds.size === 0) return;
+  isConnecting = true;
+
+  // The file is read each time, since each run of the bridge writes it anew.
+  let pairing;
+  try {
+    const response = await fetch("pairing.json", { cache: "no-store" });
+    pairing = await response.json();
+  } catch {
+    reconnectLater();
+    return;
+  }
+
   const candidate = new WebSocket(`ws://127.0.0.1:${pairing.port}/`);
-  candidate.onclose = again;
+  candidate.onclose = reconnectLater;
   candidate.onopen = () => candidate.send(pairing.extensionSecret);
-  candidate.onmessage = ({ data }) => {
-    if (data !== pairing.bridgeSecret) return candidate.close();
-    socket = candidate;
-    socket.onmessage = ({ data }) => perform(JSON.parse(data));
-    // Frames in other processes are reported only when following them is switched on afresh.
-    const restart = { autoAttach: false, waitForDebuggerOnStart: false };
-    allowed.forEach((tabId) => chrome.debugger.sendCommand({ tabId }, "Target.setAutoAttach", restart).finally(() => announce(tabId)));
+  candidate.onmessage = (greeting) => {
+    if (greeting.data === pairing.bridgeSecret) useSocket(candidate);
+    else candidate.close();
   };
 }
 
-chrome.action.onClicked.addListener(async ({ id: tabId }) => {
-  if (!allowed.has(tabId)) return allow(tabId);
-  await chrome.debugger.detach({ tabId });
-  forget(tabId);
+function reconnectLater() {
+  socket = null;
+  isConnecting = false;
+  setTimeout(connect, RECONNECT_DELAY_MS);
+}
+
+function useSocket(trustedSocket) {
+  socket = trustedSocket;
+  socket.onmessage = (message) => answerCommand(JSON.parse(message.data));
+
+  // Frames in other processes are reported only when the bridge switches auto-attach on afresh.
+  const autoAttachOff = { autoAttach: false, waitForDebuggerOnStart: false };
+  for (const tabId of allowedTabIds) {
+    chrome.debugger
+      .sendCommand({ tabId }, "Target.setAutoAttach", autoAttachOff)
+      .finally(() => announceTab(tabId));
+  }
+}
+
+// The browser's events
+
+chrome.action.onClicked.addListener(async (tab) => {
+  if (allowedTabIds.has(tab.id)) {
+    await chrome.debugger.detach({ tabId: tab.id });
+    forgetTab(tab.id);
+  } else {
+    await allowTab(tab.id);
+  }
 });
 
-chrome.debugger.onDetach.addListener(({ tabId }) => forget(tabId));
+chrome.debugger.onDetach.addListener(({ tabId }) => forgetTab(tabId));
 
 chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
+  // A new frame is paused until the bridge has set it up. With no bridge, it would stay so.
   if (method === "Target.attachedToTarget" && !socket) {
-    chrome.debugger.sendCommand({ tabId, sessionId: params.sessionId }, "Runtime.runIfWaitingForDebugger");
+    const frame = { tabId, sessionId: params.sessionId };
+    chrome.debugger.sendCommand(frame, "Runtime.runIfWaitingForDebugger");
   }
-  if (method.startsWith("Target.") && params.sessionId) params.sessionId = `${tabId}/${params.sessionId}`;
-  say({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
+
+  if (method.startsWith("Target.") && params.sessionId) {
+    params.sessionId = `${tabId}/${params.sessionId}`;
+  }
+  send({ method, params, sessionId: sessionId ? `${tabId}/${sessionId}` : `${tabId}` });
 });
 
 chrome.tabs.onUpdated.addListener(async (tabId) => {
-  if (!allowed.has(tabId)) return;
-  mark(tabId);
-  say({ method: "Target.targetInfoChanged", params: { targetInfo: await describe(tabId) } });
+  if (!allowedTabIds.has(tabId)) return;
+  // A navigation clears the badge.
+  updateBadge(tabId);
+  send({ method: "Target.targetInfoChanged", params: { targetInfo: await targetInfoOf(tabId) } });
 });

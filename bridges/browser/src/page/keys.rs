@@ -1,141 +1,191 @@
-//! Chords, as the key events that a US keyboard would make.
+//! Turning a chord into the key events that a US keyboard would make.
 
 use adom_bridge_sdk::{Error, Result};
-use serde_json::{Value, json};
+use adom_keys::{Chord, Key};
 
-const ALT: u8 = 1;
-const CONTROL: u8 = 2;
-const META: u8 = 4;
-const SHIFT: u8 = 8;
-const NAMED: [(&str, &str, u32); 19] = [
-    ("enter", "Enter", 13),
-    ("return", "Enter", 13),
-    ("tab", "Tab", 9),
-    ("escape", "Escape", 27),
-    ("esc", "Escape", 27),
-    ("backspace", "Backspace", 8),
-    ("delete", "Delete", 46),
-    ("del", "Delete", 46),
-    ("insert", "Insert", 45),
-    ("home", "Home", 36),
-    ("end", "End", 35),
-    ("pageup", "PageUp", 33),
-    ("pagedown", "PageDown", 34),
-    ("left", "ArrowLeft", 37),
-    ("up", "ArrowUp", 38),
-    ("right", "ArrowRight", 39),
-    ("down", "ArrowDown", 40),
-    ("space", "Space", 32),
-    ("contextmenu", "ContextMenu", 93),
-];
+use crate::cdp::input::{DispatchKeyEvent, KeyEventKind, Modifiers};
 
+/// The Windows virtual key code of F1. The other function keys follow it.
+const F1_KEY_CODE: u32 = 112;
+
+/// One key, pressed and released while some modifiers are held.
 #[derive(Debug, PartialEq)]
-pub struct Chord {
-    modifiers: u8,
-    key: String,
+pub struct Keystroke {
+    modifiers: Modifiers,
+    key: DomKey,
+}
+
+/// A key as a page's `KeyboardEvent` describes it.
+#[derive(Debug, PartialEq)]
+struct DomKey {
+    /// What the key means, such as `a` or `Enter`.
+    value: String,
+    /// Where the key is, such as `KeyA`. It is empty for a character that has no key of its own.
     code: String,
-    number: u32,
+    virtual_key_code: u32,
 }
 
-pub fn modifier(name: &str) -> Result<u8> {
-    match name.trim().to_lowercase().as_str() {
-        "alt" | "option" => Ok(ALT),
-        "ctrl" | "control" => Ok(CONTROL),
-        "meta" | "cmd" | "command" | "super" | "win" => Ok(META),
-        "shift" => Ok(SHIFT),
-        _ => Err(Error::invalid(format!("{name:?} is not ctrl, shift, alt or meta."))),
-    }
-}
-
-impl Chord {
-    pub fn parse(text: &str) -> Result<Self> {
-        // The last character may itself be a plus.
-        let (held, name) = text.split_at(
-            text.strip_suffix('+')
-                .unwrap_or(text)
-                .rfind('+')
-                .map_or(0, |at| at + 1),
-        );
-        let modifiers = held
-            .split_terminator('+')
-            .try_fold(0, |all, name| modifier(name).map(|one| all | one))?;
-        let lower = name.to_lowercase();
-        let function = lower
-            .strip_prefix('f')
-            .and_then(|number| number.parse().ok())
-            .filter(|number: &u32| (1..=24).contains(number));
-        let (key, code, number) = match (
-            NAMED
-                .iter()
-                .find(|(known, ..)| *known == lower.trim_start_matches("arrow")),
-            function,
-            &name.chars().collect::<Vec<_>>()[..],
-        ) {
-            (Some(&(_, code, number)), ..) => (code.replace("Space", " "), code.into(), number),
-            (None, Some(number), _) => (format!("F{number}"), format!("F{number}"), 111 + number),
-            (None, None, &[one]) if one.is_ascii_alphanumeric() => {
-                let upper = one.to_ascii_uppercase();
-                let key = if modifiers & SHIFT != 0 {
-                    upper
-                } else if modifiers == 0 {
-                    one
-                } else {
-                    one.to_ascii_lowercase()
-                };
-                (
-                    key.into(),
-                    format!("{}{upper}", if one.is_ascii_digit() { "Digit" } else { "Key" }),
-                    upper.into(),
-                )
-            }
-            (None, None, &[one]) if !one.is_control() => (one.into(), String::new(), 0),
-            _ => {
-                return Err(Error::invalid(format!("{name:?} is not a key.")).hint(
-                    "Keys are like Enter, ArrowDown, F5 or ctrl+a. browser_fill types text.",
-                ));
-            }
+/// Parses the names of modifiers, such as `ctrl` and `shift`.
+pub fn parse_modifiers(names: &[String]) -> Result<Modifiers> {
+    let mut modifiers = Modifiers::NONE;
+    for name in names {
+        let Some(modifier) = Key::from_name(name).and_then(modifier_of) else {
+            return Err(Error::invalid(format!("{name:?} is not ctrl, shift, alt or meta.")));
         };
-        Ok(Self { modifiers, key, code, number })
+        modifiers.insert(modifier);
+    }
+    Ok(modifiers)
+}
+
+fn modifier_of(key: Key) -> Option<Modifiers> {
+    match key {
+        Key::Alt => Some(Modifiers::ALT),
+        Key::Control => Some(Modifiers::CONTROL),
+        Key::Meta => Some(Modifiers::META),
+        Key::Shift => Some(Modifiers::SHIFT),
+        _ => None,
+    }
+}
+
+impl Keystroke {
+    /// Parses a chord such as `Enter` or `ctrl+a`, which has exactly one key besides its modifiers.
+    pub fn parse(text: &str) -> Result<Self> {
+        let keystroke = Chord::parse(text).ok().and_then(|chord| Self::from_chord(&chord));
+        keystroke.ok_or_else(|| {
+            Error::invalid(format!("{text:?} is not a key."))
+                .hint("Keys are like Enter, ArrowDown, F5 or ctrl+a. browser_fill types text.")
+        })
     }
 
-    /// The browser shares the owner's clipboard.
+    fn from_chord(chord: &Chord) -> Option<Self> {
+        let mut modifiers = Modifiers::NONE;
+        for &key in chord.modifiers() {
+            modifiers.insert(modifier_of(key)?);
+        }
+        let key = DomKey::of(chord.main_key()?, modifiers)?;
+        Some(Self { modifiers, key })
+    }
+
+    /// Says whether the keystroke could read or write the clipboard, which is the owner's.
     pub fn uses_clipboard(&self) -> bool {
-        match self.code.as_str() {
-            "KeyC" | "KeyV" | "KeyX" | "KeyY" => self.modifiers & (CONTROL | META) != 0,
-            "Insert" | "Delete" => self.modifiers != 0,
+        let has_shortcut_modifier =
+            self.modifiers.contains(Modifiers::CONTROL) || self.modifiers.contains(Modifiers::META);
+        match self.key.code.as_str() {
+            "KeyC" | "KeyV" | "KeyX" | "KeyY" => has_shortcut_modifier,
+            "Insert" | "Delete" => self.modifiers != Modifiers::NONE,
+            // These open the context menu, or are the copy, paste and cut keys of some keyboards.
             "ContextMenu" | "F10" | "F18" | "F19" | "F20" => true,
             _ => false,
         }
     }
 
-    pub fn events(&self) -> Vec<Value> {
-        let types = self.modifiers & !SHIFT == 0;
-        let text = if self.key == "Enter" {
-            "\r"
-        } else if types && self.key.chars().count() == 1 {
-            &self.key
-        } else {
-            ""
+    /// Returns the events of the key going down and coming up.
+    pub(super) fn events(&self) -> [DispatchKeyEvent<'_>; 2] {
+        let text = self.typed_text();
+        let mut down = match text {
+            Some(_) => self.event(KeyEventKind::DownWithText),
+            None => self.event(KeyEventKind::Down),
         };
-        // On macOS editing shortcuts belong to the menu bar, which these events never reach.
-        let commands = [
-            ("KeyA", "selectAll"),
-            ("KeyC", "copy"),
-            ("KeyV", "paste"),
-            ("KeyX", "cut"),
-            ("KeyZ", "undo"),
-        ];
-        let commands: Vec<_> = commands
-            .iter()
-            .filter(|(code, _)| {
-                cfg!(target_os = "macos") && self.modifiers == META && *code == self.code
-            })
-            .map(|(_, command)| command)
-            .collect();
-        let event = |kind| json!({ "type": kind, "modifiers": self.modifiers, "key": self.key, "code": self.code, "windowsVirtualKeyCode": self.number });
-        let mut down = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" });
-        (down["text"], down["commands"]) = (text.into(), json!(commands));
-        vec![down, event("keyUp")]
+        down.text = text;
+        down.commands.extend(self.macos_editing_command());
+        [down, self.event(KeyEventKind::Up)]
+    }
+
+    fn event(&self, kind: KeyEventKind) -> DispatchKeyEvent<'_> {
+        DispatchKeyEvent {
+            kind,
+            modifiers: self.modifiers,
+            key: &self.key.value,
+            code: &self.key.code,
+            windows_virtual_key_code: self.key.virtual_key_code,
+            text: None,
+            commands: Vec::new(),
+        }
+    }
+
+    fn typed_text(&self) -> Option<&str> {
+        if self.key.value == "Enter" {
+            return Some("\r");
+        }
+        let is_character = self.key.value.chars().count() == 1;
+        let is_shortcut = self.modifiers != Modifiers::NONE && self.modifiers != Modifiers::SHIFT;
+        if is_character && !is_shortcut {
+            Some(&self.key.value)
+        } else {
+            None
+        }
+    }
+
+    /// Returns the editing command that the keystroke must carry on macOS.
+    ///
+    /// There the editing shortcuts belong to the menu bar, which these events never reach.
+    fn macos_editing_command(&self) -> Option<&'static str> {
+        if !cfg!(target_os = "macos") || self.modifiers != Modifiers::META {
+            return None;
+        }
+        match self.key.code.as_str() {
+            "KeyA" => Some("selectAll"),
+            "KeyC" => Some("copy"),
+            "KeyV" => Some("paste"),
+            "KeyX" => Some("cut"),
+            "KeyZ" => Some("undo"),
+            _ => None,
+        }
+    }
+}
+
+impl DomKey {
+    /// Describes a key that is pressed under `modifiers`. A modifier itself gives `None`.
+    fn of(key: Key, modifiers: Modifiers) -> Option<Self> {
+        let dom_key = match key {
+            Key::Backspace => Self::named("Backspace", 8),
+            Key::Tab => Self::named("Tab", 9),
+            Key::Enter => Self::named("Enter", 13),
+            Key::Escape => Self::named("Escape", 27),
+            Key::Space => Self { value: " ".to_owned(), ..Self::named("Space", 32) },
+            Key::PageUp => Self::named("PageUp", 33),
+            Key::PageDown => Self::named("PageDown", 34),
+            Key::End => Self::named("End", 35),
+            Key::Home => Self::named("Home", 36),
+            Key::Left => Self::named("ArrowLeft", 37),
+            Key::Up => Self::named("ArrowUp", 38),
+            Key::Right => Self::named("ArrowRight", 39),
+            Key::Down => Self::named("ArrowDown", 40),
+            Key::Insert => Self::named("Insert", 45),
+            Key::Delete => Self::named("Delete", 46),
+            Key::Menu => Self::named("ContextMenu", 93),
+            Key::Function(number) => {
+                Self::named(&format!("F{number}"), F1_KEY_CODE + u32::from(number) - 1)
+            }
+            Key::Character(character) => Self::of_character(character, modifiers),
+            Key::Alt | Key::Control | Key::Meta | Key::Shift => return None,
+        };
+        Some(dom_key)
+    }
+
+    fn named(name: &str, virtual_key_code: u32) -> Self {
+        Self { value: name.to_owned(), code: name.to_owned(), virtual_key_code }
+    }
+
+    fn of_character(character: char, modifiers: Modifiers) -> Self {
+        if !character.is_ascii_alphanumeric() {
+            return Self { value: character.to_string(), code: String::new(), virtual_key_code: 0 };
+        }
+
+        let upper_case = character.to_ascii_uppercase();
+        let value = if modifiers.contains(Modifiers::SHIFT) {
+            upper_case
+        } else if modifiers == Modifiers::NONE {
+            character
+        } else {
+            character.to_ascii_lowercase()
+        };
+        let code_prefix = if character.is_ascii_digit() { "Digit" } else { "Key" };
+        Self {
+            value: value.to_string(),
+            code: format!("{code_prefix}{upper_case}"),
+            virtual_key_code: upper_case.into(),
+        }
     }
 }
 
@@ -143,21 +193,38 @@ impl Chord {
 mod tests {
     use super::*;
 
+    fn keystroke(text: &str) -> Keystroke {
+        Keystroke::parse(text).unwrap()
+    }
+
     #[test]
-    fn chords_in_any_spelling_and_those_that_reach_the_clipboard() {
-        let chord = |text| Chord::parse(text).unwrap();
-        assert_eq!(chord("Control+A"), chord("ctrl+a"));
-        assert_eq!(chord("ArrowDown"), chord("down"));
-        assert_eq!([chord("ctrl++").key, chord("+").key, chord("é").key], ["+", "+", "é"]);
-        assert!(
-            ["", "ctrl+", "hyper+a", "hello", "f25", "++"]
-                .iter()
-                .all(|text| Chord::parse(text).is_err())
-        );
-        assert_eq!(
-            ["cmd+V", "shift+insert", "ctrl+shift+v", "v", "ctrl+a"]
-                .map(|text| chord(text).uses_clipboard()),
-            [true, true, true, false, false]
-        );
+    fn a_key_has_several_spellings() {
+        assert_eq!(keystroke("Control+A"), keystroke("ctrl+a"));
+        assert_eq!(keystroke("ArrowDown"), keystroke("down"));
+        assert_eq!(keystroke("pgup"), keystroke("PageUp"));
+    }
+
+    #[test]
+    fn any_character_is_a_key() {
+        assert_eq!(keystroke("ctrl++").key.value, "+");
+        assert_eq!(keystroke("+").key.value, "+");
+        assert_eq!(keystroke("é").key.value, "é");
+    }
+
+    #[test]
+    fn a_chord_needs_exactly_one_known_key() {
+        for text in ["", "ctrl+", "hyper+a", "hello", "f25", "++", "ctrl", "a+b"] {
+            assert!(Keystroke::parse(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn chords_that_reach_the_clipboard_are_recognized() {
+        for text in ["cmd+V", "shift+insert", "ctrl+shift+v", "v+ctrl", "menu"] {
+            assert!(keystroke(text).uses_clipboard(), "{text}");
+        }
+        for text in ["v", "ctrl+a"] {
+            assert!(!keystroke(text).uses_clipboard(), "{text}");
+        }
     }
 }

@@ -1,142 +1,284 @@
-function (operation, ...args) {
-  // Runs in the page, on an element or a document. Callers' text arrives in `args`, and is never code.
-  const self = this.nodeType === Node.TEXT_NODE ? (this.parentElement ?? this.parentNode.host) : this;
-  const page = self.ownerDocument ?? self;
+function (operationName, args) {
+  // The operations that the bridge runs inside a page, with an element or a document as `this`.
+  // operations.rs gives the types of their arguments and results. A caller's text arrives in
+  // `args`, and is never code. A thrown string becomes the error that the agent reads.
+
+  const FRAME_TIMEOUT_MS = 100;
+  const MAX_SCROLL_CHECKS = 20;
+  const MAX_DESCRIBED_CHARACTERS = 60;
+  const MAX_LISTED_OPTIONS = 40;
+  const PICKER_TYPES = ["date", "datetime-local", "month", "week", "time", "color", "range"];
+  const TEXT_FIELDS =
+    "textarea, input:not([type=checkbox], [type=radio], [type=file], [type=button], [type=submit])";
+
+  // A text node stands for the element around it.
+  const isTextNode = this.nodeType === Node.TEXT_NODE;
+  const subject = isTextNode ? (this.parentElement ?? this.parentNode.host) : this;
+  const page = subject.ownerDocument ?? subject;
   const view = page.defaultView;
-  const frames = (count) => new Promise((done) => {
-    setTimeout(done, 100);
-    const next = () => (count-- > 0 ? view.requestAnimationFrame(next) : done());
-    next();
-  });
-  const parentOf = (node) => node.assignedSlot ?? node.parentNode ?? node.host;
-  const boxOf = (element) => [...element.getClientRects()].find((box) => box.width > 0 && box.height > 0);
-  const isVisible = (element) => Boolean(boxOf(element)) && element.checkVisibility({ visibilityProperty: true });
-  const describe = (element) => {
-    const words = (element.innerText ?? "").trim().replace(/\s+/g, " ").slice(0, 60);
-    const name = element.id ? `#${element.id}` : element.classList[0] ? `.${element.classList[0]}` : "";
-    return `<${element.localName}${name}>${words ? ` "${words}"` : ""}`;
-  };
-  const all = (root, selector) => [
-    ...root.querySelectorAll(selector),
-    ...[...root.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? all(element.shadowRoot, selector) : [])),
-  ];
-  const cover = (element, x, y) => {
-    const top = element.getRootNode().elementFromPoint(x, y);
-    if (!top) return "it is outside the view";
-    for (let node = top; node; node = parentOf(node)) {
-      if (node === element || node.control === element) return null;
+
+  // Waits until some frames are drawn. A hidden page draws none, hence the timeout.
+  function waitForFrames(count) {
+    return new Promise((resolve) => {
+      setTimeout(resolve, FRAME_TIMEOUT_MS);
+      function countDown(remaining) {
+        if (remaining === 0) resolve();
+        else view.requestAnimationFrame(() => countDown(remaining - 1));
+      }
+      countDown(count);
+    });
+  }
+
+  // Returns the first box of an element that has an area. Wrapped text has several.
+  function firstBox(element) {
+    return [...element.getClientRects()].find((box) => box.width > 0 && box.height > 0);
+  }
+
+  function isVisible(element) {
+    return Boolean(firstBox(element)) && element.checkVisibility({ visibilityProperty: true });
+  }
+
+  // Returns the middle of the part of an element that is within the view.
+  function visibleCenter(element) {
+    const box = firstBox(element);
+    const left = Math.max(box.left, 0);
+    const right = Math.min(box.right, view.innerWidth);
+    const top = Math.max(box.top, 0);
+    const bottom = Math.min(box.bottom, view.innerHeight);
+    return { x: (left + right) / 2, y: (top + bottom) / 2 };
+  }
+
+  // Describes an element like `<div#banner> "We use cookies"`.
+  function describe(element) {
+    let tag = element.localName;
+    if (element.id) tag += `#${element.id}`;
+    else if (element.classList[0]) tag += `.${element.classList[0]}`;
+
+    const oneLine = (element.innerText ?? "").trim().replace(/\s+/g, " ");
+    const text = oneLine.slice(0, MAX_DESCRIBED_CHARACTERS);
+    return text ? `<${tag}> "${text}"` : `<${tag}>`;
+  }
+
+  // Returns a node's parent as it is drawn, across slots and shadow roots.
+  function drawnParent(node) {
+    return node.assignedSlot ?? node.parentNode ?? node.host;
+  }
+
+  // Says what keeps a click at `point` from reaching an element, or returns null if nothing does.
+  function obstacleAt(element, point) {
+    const topmost = element.getRootNode().elementFromPoint(point.x, point.y);
+    if (!topmost) return "it is outside the view";
+    for (let node = topmost; node; node = drawnParent(node)) {
+      const isItsLabel = node.control === element;
+      if (node === element || isItsLabel) return null;
     }
-    return `it is covered by ${describe(top)}`;
-  };
-  const changed = (element) => ["input", "change"].forEach((type) => element.dispatchEvent(new Event(type, { bubbles: true, composed: true })));
-  const textOf = (node) => {
+    return `it is covered by ${describe(topmost)}`;
+  }
+
+  // Returns what to click for an element. A styled checkbox hides the real one behind its label.
+  function clickTarget(element) {
+    if (isVisible(element) && firstBox(element).width > 1) return element;
+    const labels = [...(element.labels ?? [])];
+    return labels.find(isVisible) ?? element;
+  }
+
+  function isDisabled(element) {
+    return element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true]"));
+  }
+
+  function isAnimated(element) {
+    const running = page.getAnimations().filter((animation) => animation.playState === "running");
+    return running.some((animation) => animation.effect?.target?.contains(element));
+  }
+
+  // Does what `querySelectorAll` does, in open shadow roots too.
+  function queryDeep(root, selector) {
+    const direct = [...root.querySelectorAll(selector)];
+    const hosts = [...root.querySelectorAll("*")].filter((element) => element.shadowRoot);
+    return direct.concat(hosts.flatMap((host) => queryDeep(host.shadowRoot, selector)));
+  }
+
+  function announceChange(field) {
+    for (const type of ["input", "change"]) {
+      field.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
+    }
+  }
+
+  // Does what `innerText` does, through shadow roots and slots too.
+  function textOf(node) {
     if (node.nodeType === Node.TEXT_NODE) return node.data;
     if (node.nodeType !== Node.ELEMENT_NODE) return "";
     const display = view.getComputedStyle(node).display;
     if (display === "none") return "";
-    const inside = node.shadowRoot?.childNodes ?? node.assignedNodes?.({ flatten: true });
-    const isPlain = !inside && ![...node.querySelectorAll("*")].some((inner) => inner.shadowRoot || inner.assignedNodes);
-    const text = isPlain ? (node.innerText ?? node.textContent) : [...(inside ?? node.childNodes)].map(textOf).join("");
-    return /^(inline|contents)/.test(display) ? text : `\n${text}\n`;
-  };
+
+    const text = textInside(node);
+    const isInline = /^(inline|contents)/.test(display);
+    return isInline ? text : `\n${text}\n`;
+  }
+
+  function textInside(element) {
+    const drawnChildren =
+      element.shadowRoot?.childNodes ?? element.assignedNodes?.({ flatten: true });
+    if (drawnChildren) return [...drawnChildren].map(textOf).join("");
+
+    const descendants = [...element.querySelectorAll("*")];
+    const hasShadowContent = descendants.some((inner) => inner.shadowRoot || inner.assignedNodes);
+    if (hasShadowContent) return [...element.childNodes].map(textOf).join("");
+    return element.innerText ?? element.textContent;
+  }
 
   const operations = {
-    // Gives one element, or how many there are.
-    find(selector, index) {
-      const found = all(page, selector);
-      const shown = found.length > 1 && found.some(isVisible) ? found.filter(isVisible) : found;
-      return index === null ? (shown.length === 1 ? shown[0] : shown.length) : (shown[index] ?? 0);
+    // Returns the one element that matches, or else how many do. Visible ones hide the others.
+    find({ selector, index }) {
+      let matches = queryDeep(page, selector);
+      if (matches.length > 1 && matches.some(isVisible)) matches = matches.filter(isVisible);
+
+      if (index !== null) return matches[index] ?? 0;
+      return matches.length === 1 ? matches[0] : matches.length;
     },
-    isVisible: () => self.isConnected && isVisible(self),
-    // Gives a point that reaches the element, or why there is none yet.
-    async aim(needsEnabled, isFramed) {
-      if (!self.isConnected) return { isGone: true };
-      // A styled checkbox hides the real one behind its label.
-      const target = isVisible(self) && boxOf(self).width > 1 ? self : ([...(self.labels ?? [])].find(isVisible) ?? self);
-      if (!isVisible(target)) return { why: "it is not visible" };
-      if (needsEnabled && (self.matches(":disabled") || self.closest("[aria-disabled=true]"))) return { why: "it is disabled" };
-      const middle = () => {
-        const box = boxOf(target);
-        const [left, right, top, bottom] = [Math.max(box.left, 0), Math.min(box.right, view.innerWidth), Math.max(box.top, 0), Math.min(box.bottom, view.innerHeight)];
-        return { x: (left + right) / 2, y: (top + bottom) / 2 };
-      };
-      const isScrolled = isFramed || cover(target, middle().x, middle().y);
-      if (isScrolled) target.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-      // Input is routed to a frame by what was last drawn.
-      if (isFramed) await frames(2);
-      const point = middle();
-      if (page.getAnimations().some((animation) => animation.playState === "running" && animation.effect?.target?.contains(target))) {
-        await frames(2);
-        if (Math.hypot(middle().x - point.x, middle().y - point.y) > 1) return { why: "it is moving" };
+
+    isVisible() {
+      return subject.isConnected && isVisible(subject);
+    },
+
+    async aim({ needsEnabled, isInIframe }) {
+      if (!subject.isConnected) return { isGone: true };
+      const target = clickTarget(subject);
+      if (!isVisible(target)) return { obstacle: "it is not visible" };
+      if (needsEnabled && isDisabled(subject)) return { obstacle: "it is disabled" };
+
+      // From inside an iframe, there is no telling whether the iframe itself is in view.
+      if (isInIframe || obstacleAt(target, visibleCenter(target))) {
+        target.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       }
-      return { ...point, why: cover(target, point.x, point.y) };
+      // The browser routes input to a frame by what was last drawn.
+      if (isInIframe) await waitForFrames(2);
+
+      const point = visibleCenter(target);
+      if (isAnimated(target)) {
+        await waitForFrames(2);
+        const later = visibleCenter(target);
+        const distance = Math.hypot(later.x - point.x, later.y - point.y);
+        if (distance > 1) return { obstacle: "it is moving" };
+      }
+      return { ...point, obstacle: obstacleAt(target, point) };
     },
-    // From a point in this iframe to one in its page.
-    lift(x, y) {
-      const [box, style] = [self.getBoundingClientRect(), view.getComputedStyle(self)];
-      const scale = box.width / (self.offsetWidth || 1);
-      const point = { x: box.left + (self.clientLeft + parseFloat(style.paddingLeft) + x) * scale, y: box.top + (self.clientTop + parseFloat(style.paddingTop) + y) * scale };
-      return { ...point, why: cover(self, point.x, point.y) };
+
+    toParentFrame({ x, y }) {
+      const box = subject.getBoundingClientRect();
+      const style = view.getComputedStyle(subject);
+      const scale = box.width / (subject.offsetWidth || 1);
+      const contentLeft = subject.clientLeft + parseFloat(style.paddingLeft);
+      const contentTop = subject.clientTop + parseFloat(style.paddingTop);
+      const point = {
+        x: box.left + (contentLeft + x) * scale,
+        y: box.top + (contentTop + y) * scale,
+      };
+      return { ...point, obstacle: obstacleAt(subject, point) };
     },
-    box() {
-      const { x, y, width, height } = self.getBoundingClientRect();
+
+    boundingBox() {
+      const { x, y, width, height } = subject.getBoundingClientRect();
       return { x, y, width, height };
     },
-    // Says whether the text is still to be typed.
-    beginFill(text) {
-      const field = self.control ?? self;
+
+    focus() {
+      subject.focus();
+    },
+
+    beginFill({ text }) {
+      const field = subject.control ?? subject;
       if (field.readOnly) throw "It is read-only.";
-      if (["date", "datetime-local", "month", "week", "time", "color", "range"].includes(field.type)) {
+
+      if (PICKER_TYPES.includes(field.type)) {
         field.value = text;
         if (field.value !== text) throw `A ${field.type} field does not take that value.`;
-        changed(field);
-        return false;
+        announceChange(field);
+        return "done";
       }
-      if (!field.isContentEditable && !field.matches("textarea, input:not([type=checkbox], [type=radio], [type=file], [type=button], [type=submit])")) throw "It takes no text.";
+
+      if (!field.isContentEditable && !field.matches(TEXT_FIELDS)) throw "It takes no text.";
       field.focus();
       if (field.isContentEditable) view.getSelection().selectAllChildren(field);
       else field.select();
-      return true;
+      return "readyForTyping";
     },
-    value() {
-      const field = self.control ?? self;
-      return field.type === "password" || !field.isConnected ? null : (field.value ?? field.innerText);
+
+    readValue() {
+      const field = subject.control ?? subject;
+      if (field.type === "password" || !field.isConnected) return null;
+      return field.value ?? field.innerText;
     },
-    focus: () => self.focus(),
-    choose(wanted) {
-      const list = self.control ?? self.closest("select");
+
+    selectOptions({ wanted }) {
+      const list = subject.control ?? subject.closest("select");
       if (!list?.options) throw "It is not a <select>; click it, and then its option.";
       if (wanted.length > 1 && !list.multiple) throw "It takes one choice.";
+
       const options = [...list.options].filter((option) => !option.disabled);
-      const chosen = wanted.map((text) => options.find((option) => option.label === text) ?? options.find((option) => option.value === text));
-      if (chosen.includes(undefined)) throw `Its options are: ${options.slice(0, 40).map((option) => option.label).join(", ")}.`;
+      const withLabel = (text) => options.find((option) => option.label === text);
+      const withValue = (text) => options.find((option) => option.value === text);
+      const chosen = wanted.map((text) => withLabel(text) ?? withValue(text));
+      if (chosen.includes(undefined)) {
+        const labels = options.slice(0, MAX_LISTED_OPTIONS).map((option) => option.label);
+        throw `Its options are: ${labels.join(", ")}.`;
+      }
+
       list.selectedIndex = -1;
-      chosen.forEach((option) => (option.selected = true));
-      changed(list);
+      for (const option of chosen) option.selected = true;
+      announceChange(list);
       return chosen.map((option) => option.label);
     },
-    fileInput(count) {
-      const input = self.control ?? (self.matches("input") ? self : self.querySelector("input[type=file]"));
-      if (input?.type !== "file") throw "It is not a file input; try the selector input[type=file].";
-      if (count > 1 && !input.multiple) throw "It takes one file.";
+
+    findFileInput({ fileCount }) {
+      let input = subject.control;
+      input ??= subject.matches("input") ? subject : subject.querySelector("input[type=file]");
+      if (input?.type !== "file") {
+        throw "It is not a file input; try the selector input[type=file].";
+      }
+      if (fileCount > 1 && !input.multiple) throw "It takes one file.";
       return input;
     },
-    text: () => textOf(self.body ?? self).replace(/[ \t]+\n/g, "\n").replace(/\n{3,}/g, "\n\n").trim(),
-    // Says whether the page stopped changing.
-    settle: (lull, longest) => new Promise((done) => {
-      const end = (isSettled) => (watcher.disconnect(), done(isSettled));
-      let timer = setTimeout(end, lull, true);
-      const watcher = new MutationObserver(() => (clearTimeout(timer), (timer = setTimeout(end, lull, true))));
-      watcher.observe(page, { subtree: true, childList: true, attributes: true, characterData: true });
-      setTimeout(end, longest, false);
-    }),
-    async scrollPosition() {
-      for (let last, turns = 0; last !== `${view.scrollX} ${view.scrollY}` && turns < 20; turns++) {
-        last = `${view.scrollX} ${view.scrollY}`;
-        await frames(3);
+
+    readText() {
+      const text = textOf(subject.body ?? subject);
+      const withoutTrailingSpaces = text.replace(/[ \t]+\n/g, "\n");
+      return withoutTrailingSpaces.replace(/\n{3,}/g, "\n\n").trim();
+    },
+
+    waitUntilSettled({ quietMs, timeoutMs }) {
+      return new Promise((resolve) => {
+        const observer = new MutationObserver(restartQuietTimer);
+        let quietTimer;
+
+        function restartQuietTimer() {
+          clearTimeout(quietTimer);
+          quietTimer = setTimeout(() => finish(true), quietMs);
+        }
+        function finish(isSettled) {
+          observer.disconnect();
+          resolve(isSettled);
+        }
+
+        restartQuietTimer();
+        const changes = { subtree: true, childList: true, attributes: true, characterData: true };
+        observer.observe(page, changes);
+        setTimeout(() => finish(false), timeoutMs);
+      });
+    },
+
+    async readScrollPosition() {
+      for (let check = 0; check < MAX_SCROLL_CHECKS; check++) {
+        const { scrollX, scrollY } = view;
+        await waitForFrames(3);
+        if (view.scrollX === scrollX && view.scrollY === scrollY) break;
       }
-      return { scrollX: Math.round(view.scrollX), scrollY: Math.round(view.scrollY), scrollHeight: page.documentElement.scrollHeight };
+      return {
+        scrollX: Math.round(view.scrollX),
+        scrollY: Math.round(view.scrollY),
+        scrollHeight: page.documentElement.scrollHeight,
+      };
     },
   };
-  return operations[operation](...args);
+  return operations[operationName](args);
 }

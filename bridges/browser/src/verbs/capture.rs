@@ -1,183 +1,223 @@
-//! Pictures and PDFs of a page.
+//! The verbs that make pictures and PDFs of a page.
 
-use adom_bridge_sdk::{Code, Cx, Error, Nothing, Result, Transfer, Verb};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use std::io::Cursor;
+
+use adom_bridge_sdk::{Code, Cx, Error, Nothing, Result, Transfer, Verb, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::looking;
-use crate::cdp::text;
-use crate::page::{Locator, Page, Where};
+use super::declare::spec;
+use crate::call::{TabArgs, TabCall};
+use crate::cdp::decode_base64;
+use crate::cdp::page::{
+    CaptureScreenshot, Clip, ImageFormat, PaperSize, PrintToPdf, Rect, TransferMode,
+};
+use crate::cdp::runtime::Evaluate;
+use crate::page::{Locator, Tab};
 
-/// Models shrink anything larger.
+/// The longest side of the reduced picture, in pixels. Models shrink anything larger.
 const SAFE_SIDE: f64 = 1400.0;
+/// The longest side of what is captured, in CSS pixels.
 const MAX_SIDE: f64 = 16_000.0;
 
+const FULL_FILE: &str = "full.png";
+const SAFE_FILE: &str = "safe.png";
+const PDF_FILE: &str = "page.pdf";
+
+/// The JavaScript that gives a [`PageGeometry`].
+const MEASURE_PAGE: &str = "({
+  view: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight },
+  page: {
+    x: 0,
+    y: 0,
+    width: document.documentElement.scrollWidth,
+    height: document.documentElement.scrollHeight,
+  },
+})";
+
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
-    vec![
-        Verb::new(looking("screenshot", "Take a picture of the view, the whole page or one element.").notes("Read localSafePath. A point in it, divided by `scale`, is a point for browser_click when the view was taken.").transfer(Transfer::Optional).timeout(60), screenshot),
-        Verb::new(looking("pdf", "Print the page to a PDF.").example(r#"{"saveTo":"."}"#).transfer(Transfer::Optional).timeout(120), pdf),
-    ]
+    vec![Verb::new(screenshot_spec(), screenshot), Verb::new(pdf_spec(), pdf)]
 }
 
-pub fn decoded(data: &Value) -> Result<Vec<u8>> {
-    BASE64_STANDARD
-        .decode(text(data))
-        .map_err(|cause| Error::new(Code::PROTOCOL, cause.to_string()))
+fn screenshot_spec() -> VerbSpec {
+    let notes = "Read localSafePath. A point in it, divided by `scale`, is a point for \
+                 browser_click when the view was taken.";
+    spec("browser_screenshot", "Take a picture of the view, the whole page or one element.")
+        .notes(notes)
+        .transfer(Transfer::Optional)
+        .timeout(60)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Shooting {
+struct ScreenshotArgs {
+    /// Capture the whole page, and not just the view.
     #[serde(default)]
     full_page: bool,
     #[serde(flatten)]
     element: Locator,
-    /// A folder on your machine. Default: the screenshot cache.
+    /// A folder on your machine for the picture. Default: the screenshot cache.
     #[serde(rename = "saveTo")]
     _save_to: Option<String>,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Shot {
-    /// At most 1400 pixels a side.
+struct ScreenshotResult {
+    /// The picture, reduced to at most 1400 pixels a side.
     local_safe_path: &'static str,
+    /// The picture at full size.
     local_full_path: &'static str,
+    /// The full picture's width and height.
     full_size: [u32; 2],
-    /// The safe copy's pixels to a CSS pixel.
+    /// The reduced picture's pixels per CSS pixel.
     scale: f64,
-    /// The page is longer than 16000 pixels.
+    /// The page is longer than 16000 pixels, and the rest is left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Area {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
+/// The view and the whole page, both measured from the page's top left corner.
+#[derive(Deserialize)]
+struct PageGeometry {
+    view: Rect,
+    page: Rect,
 }
 
-/// In the page's coordinates. Also says whether it is just the view.
-async fn area(page: &Page, args: &Shooting) -> Result<(Area, bool)> {
-    let read = |value: &Value| Area::deserialize(value).map_err(Error::internal);
-    let mut inner = None;
-    if args.element.is_given() {
-        let element = page.find(&args.element).await?;
-        // It need not be reachable to be seen; this only scrolls to it.
-        element
-            .run(&page.tab, "aim", json!([false, element.frame.owner.is_some()]))
-            .await?;
-        let mut area = read(&element.run(&page.tab, "box", json!([])).await?)?;
-        for owner in
-            std::iter::successors(element.frame.owner.clone(), |owner| owner.frame.owner.clone())
-                .collect::<Vec<_>>()
-        {
-            let corner = page
-                .resolve(&owner)
-                .await?
-                .run(&page.tab, "lift", json!([area.x, area.y]))
-                .await?;
-            (area.x, area.y) = (
-                corner["x"].as_f64().unwrap_or_default(),
-                corner["y"].as_f64().unwrap_or_default(),
-            );
-        }
-        inner = Some(
-            Some(area)
-                .filter(|area| area.width >= 1.0 && area.height >= 1.0)
-                .ok_or_else(|| Error::new(Code::ELEMENT_NOT_ACTIONABLE, "It is not visible."))?,
-        );
+/// The part of a page to capture, measured from the page's top left corner.
+struct Region {
+    rect: Rect,
+    is_view: bool,
+}
+
+async fn screenshot(cx: Cx, args: ScreenshotArgs) -> Result<ScreenshotResult> {
+    let call = TabCall::with_content(cx, &args.tab).await?;
+    let mut region = choose_region(&call.tab, &args).await?;
+    let truncated = region.rect.height > MAX_SIDE;
+    region.rect.width = region.rect.width.min(MAX_SIDE);
+    region.rect.height = region.rect.height.min(MAX_SIDE);
+
+    let [full_width, full_height] = save_picture(&call, &region, 1.0, FULL_FILE).await?;
+
+    let mut safe_file = FULL_FILE;
+    let mut safe_width = full_width;
+    let longest_side = f64::from(full_width.max(full_height));
+    if longest_side > SAFE_SIDE {
+        let [width, _] = save_picture(&call, &region, SAFE_SIDE / longest_side, SAFE_FILE).await?;
+        safe_file = SAFE_FILE;
+        safe_width = width;
     }
-    let about = "({ view: { x: scrollX, y: scrollY, width: innerWidth, height: innerHeight }, width: document.documentElement.scrollWidth, height: document.documentElement.scrollHeight })";
-    let about = page
-        .tab
-        .send("Runtime.evaluate", json!({ "expression": about, "returnByValue": true }))
-        .await?["result"]["value"]
-        .take();
-    let view = read(&about["view"])?;
-    Ok(match inner {
-        Some(inner) => (Area { x: inner.x + view.x, y: inner.y + view.y, ..inner }, false),
-        None if args.full_page => (
-            read(&json!({ "x": 0, "y": 0, "width": about["width"], "height": about["height"] }))?,
-            false,
-        ),
-        None => (view, true),
+
+    Ok(ScreenshotResult {
+        local_safe_path: safe_file,
+        local_full_path: FULL_FILE,
+        full_size: [full_width, full_height],
+        scale: round_to_thousandths(f64::from(safe_width) / region.rect.width),
+        truncated,
     })
 }
 
-async fn screenshot(cx: Cx, args: Shooting) -> Result<Shot> {
-    let page = Page::at(cx, &args.place).await?;
-    let (whole, is_view) = area(&page, &args).await?;
-    let area = Area {
-        width: whole.width.min(MAX_SIDE),
-        height: whole.height.min(MAX_SIDE),
-        ..whole
-    };
-    let shoot = async |name: &str, scale: f64| {
-        let mut params = json!({ "optimizeForSpeed": true, "captureBeyondViewport": !is_view });
-        if !is_view || scale < 1.0 {
-            params["clip"] = json!({ "x": area.x, "y": area.y, "width": area.width, "height": area.height, "scale": scale });
-        }
-        let image = decoded(&page.tab.send("Page.captureScreenshot", params).await?["data"])?;
-        let (w, h) = png::Decoder::new(std::io::Cursor::new(&image))
-            .read_header_info()
-            .map_err(Error::internal)?
-            .size();
-        std::fs::write(page.cx.scratch().join(name), image)?;
-        Ok::<_, Error>([w, h])
-    };
-    let full_size = shoot("full.png", 1.0).await?;
-    let shrink = (SAFE_SIDE / f64::from(full_size[0].max(full_size[1]))).min(1.0);
-    let (local_safe_path, safe_width) = if shrink < 1.0 {
-        ("safe.png", shoot("safe.png", shrink).await?[0])
+async fn choose_region(tab: &Tab, args: &ScreenshotArgs) -> Result<Region> {
+    if args.element.is_given() {
+        return region_of_element(tab, &args.element).await;
+    }
+    let geometry = measure_page(tab).await?;
+    if args.full_page {
+        Ok(Region { rect: geometry.page, is_view: false })
     } else {
-        ("full.png", full_size[0])
+        Ok(Region { rect: geometry.view, is_view: true })
+    }
+}
+
+async fn region_of_element(tab: &Tab, locator: &Locator) -> Result<Region> {
+    let element = tab.find(locator).await?;
+    let mut rect = element.scroll_into_view().await?;
+    if rect.width < 1.0 || rect.height < 1.0 {
+        return Err(Error::new(Code::ELEMENT_NOT_ACTIONABLE, "It is not visible."));
+    }
+
+    let view = measure_page(tab).await?.view;
+    rect.x += view.x;
+    rect.y += view.y;
+    Ok(Region { rect, is_view: false })
+}
+
+async fn measure_page(tab: &Tab) -> Result<PageGeometry> {
+    let command = Evaluate { return_by_value: true, ..Evaluate::new(MEASURE_PAGE) };
+    let evaluation = tab.send(command).await?;
+    serde_json::from_value(evaluation.result.value).map_err(Error::internal)
+}
+
+/// Saves a PNG of a region in the scratch folder, and returns its width and height.
+async fn save_picture(call: &TabCall, region: &Region, scale: f64, name: &str) -> Result<[u32; 2]> {
+    let needs_clip = !region.is_view || scale < 1.0;
+    let command = CaptureScreenshot {
+        format: ImageFormat::Png,
+        optimize_for_speed: true,
+        capture_beyond_viewport: !region.is_view,
+        clip: if needs_clip {
+            Some(Clip { rect: region.rect, scale })
+        } else {
+            None
+        },
     };
-    Ok(Shot {
-        local_safe_path,
-        local_full_path: "full.png",
-        full_size,
-        scale: (f64::from(safe_width) / area.width * 1000.0).round() / 1000.0,
-        truncated: whole.height > MAX_SIDE,
-    })
+    let image = decode_base64(&call.tab.send(command).await?.data)?;
+
+    let mut decoder = png::Decoder::new(Cursor::new(&image));
+    let (width, height) = decoder.read_header_info().map_err(Error::internal)?.size();
+    std::fs::write(call.cx.scratch().join(name), &image)?;
+    Ok([width, height])
+}
+
+fn round_to_thousandths(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0
+}
+
+fn pdf_spec() -> VerbSpec {
+    spec("browser_pdf", "Print the page to a PDF.")
+        .example(r#"{"saveTo":"."}"#)
+        .transfer(Transfer::Optional)
+        .timeout(120)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Printing {
+struct PdfArgs {
+    /// Turn the paper sideways.
     #[serde(default)]
     landscape: bool,
-    /// Such as 1-3,5.
+    /// The pages to print, such as 1-3,5.
     pages: Option<String>,
-    /// Instead of A4.
+    /// Use US Letter paper instead of A4.
     #[serde(default)]
     letter: bool,
-    /// A folder on your machine.
+    /// A folder on your machine for the PDF.
     #[serde(rename = "saveTo")]
     _save_to: Option<String>,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
-async fn pdf(cx: Cx, args: Printing) -> Result<Nothing> {
-    let (page, [width, height]) =
-        (Page::at(cx, &args.place).await?, if args.letter { [8.5, 11.0] } else { [8.27, 11.69] });
-    let params = json!({ "landscape": args.landscape, "pageRanges": args.pages.unwrap_or_default(), "paperWidth": width, "paperHeight": height, "printBackground": true, "transferMode": "ReturnAsStream" });
+async fn pdf(cx: Cx, args: PdfArgs) -> Result<Nothing> {
+    let call = TabCall::with_content(cx, &args.tab).await?;
+    let command = PrintToPdf {
+        landscape: args.landscape,
+        page_ranges: args.pages.as_deref().unwrap_or_default(),
+        paper: if args.letter { PaperSize::LETTER } else { PaperSize::A4 },
+        print_background: true,
+        transfer_mode: TransferMode::ReturnAsStream,
+    };
+
     // Printing keeps the page busy, which must not be taken for its having frozen.
-    page.tab.check()?;
-    let printed: Value = page
-        .tab
-        .cdp
-        .send(&page.tab.session, "Page.printToPDF", params)
+    call.tab.check_usable()?;
+    let printed = call.tab.send_unchecked(command).await?;
+
+    call.tab
+        .save_stream(&printed.stream, &call.cx.scratch().join(PDF_FILE))
         .await?;
-    super::files::save_stream(&page, &printed["stream"], "page.pdf").await?;
-    page.cx.deliver("page.pdf");
+    call.cx.deliver(PDF_FILE);
     Ok(Nothing {})
 }

@@ -1,159 +1,161 @@
-//! The page's keyboard and its fields. The events are the browser's own, so pages trust them.
+//! The verbs that use a page's keyboard and fill in its fields.
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Cx, Error, Nothing, OneOrMany, Result, Verb};
+use adom_bridge_sdk::{Cx, Error, Nothing, OneOrMany, Result, Verb, VerbSpec};
+use adom_log::LogError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::changing;
-use super::mouse::WAITS;
-use crate::page::keys::Chord;
-use crate::page::{Acted, Action, Locator, Page};
+use super::declare::{WAITS_FOR_ELEMENT, spec};
+use crate::call::{ActionArgs, ActionReport, TabCall};
+use crate::page::operations::{BeginFill, FillStep, Focus, ReadValue, SelectOptions};
+use crate::page::{IfDisabled, Keystroke, Locator, Tab};
 
-const KEYBOARD: &str = "Input.dispatchKeyEvent";
 const MAX_KEYS: usize = 1000;
+const MAX_REPORTED_VALUE_LENGTH: usize = 200;
 
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(
-            changing("fill", "Replace a field's text.")
-                .notes(WAITS)
-                .example(r#"{"ref":"e3","text":"10k 0402"}"#),
-            fill,
-        ),
-        Verb::new(
-            changing("select", "Choose options of a <select>, by label or value.")
-                .example(r#"{"ref":"e5","value":"Germany"}"#),
-            select,
-        ),
-        Verb::new(
-            changing("press_key", "Press keys, in an element or wherever the page's focus is.")
-                .notes("Copy and paste use the owner's clipboard, and ask.")
-                .example(r#"{"key":"Enter"}"#),
-            press_key,
-        ),
+        Verb::new(fill_spec(), fill),
+        Verb::new(select_spec(), select),
+        Verb::new(press_key_spec(), press_key),
     ]
 }
 
+fn fill_spec() -> VerbSpec {
+    spec("browser_fill", "Replace a field's text.")
+        .notes(WAITS_FOR_ELEMENT)
+        .example(r#"{"ref":"e3","text":"10k 0402"}"#)
+        .changes()
+}
+
 #[derive(Deserialize, JsonSchema)]
-struct Filling {
+struct FillArgs {
     #[serde(flatten)]
     element: Locator,
+    /// The field's new text.
     #[schemars(extend("aliases" = ["value"]))]
     text: String,
-    /// Then press Enter.
+    /// Press Enter afterwards.
     #[serde(default)]
     submit: bool,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Filled {
-    /// Given when the page made something else of the text.
+struct FillResult {
+    /// The field's value, if the page made something else of the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
 }
 
-async fn fill(cx: Cx, Filling { element, text, submit, action }: Filling) -> Result<Acted<Filled>> {
-    let page = Page::at(cx, &action.place).await?;
-    let act = async {
-        let (field, _) = page.reach(&element, true).await?;
-        match field.run(&page.tab, "beginFill", json!([text])).await? == true {
-            true if text.is_empty() => {
-                page.dispatch(KEYBOARD, Chord::parse("Delete")?.events()).await?
-            }
-            true => {
-                page.dispatch("Input.insertText", vec![json!({ "text": text })])
-                    .await?
-            }
-            false => {}
-        }
-        let value = field.run(&page.tab, "value", json!([])).await.ok().and_then(|value| {
-            value
-                .as_str()
-                .filter(|value| *value != text)
-                .map(|value| clipped(value, 200))
-        });
-        if submit {
-            page.dispatch(KEYBOARD, Chord::parse("Enter")?.events()).await?;
-        }
-        Ok(Filled { value })
+async fn fill(cx: Cx, args: FillArgs) -> Result<ActionReport<FillResult>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    call.run_input(&args.action, fill_field(&call.tab, &args)).await
+}
+
+async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
+    let field = tab.reach(&args.element, IfDisabled::Wait).await?.element;
+    match field.run(BeginFill { text: &args.text }).await? {
+        FillStep::ReadyForTyping if args.text.is_empty() => press(tab, "Delete").await?,
+        FillStep::ReadyForTyping => tab.insert_text(&args.text).await?,
+        FillStep::Done => {}
+    }
+
+    // Typing may have opened a dialog or left the page, and the text has gone in all the same.
+    let value = field.run(ReadValue {}).await.or_debug("cannot read a filled field");
+    let value = match value.flatten() {
+        Some(value) if value != args.text => Some(clipped(&value, MAX_REPORTED_VALUE_LENGTH)),
+        _ => None,
     };
-    page.acting(action.observe, act).await
+
+    if args.submit {
+        press(tab, "Enter").await?;
+    }
+    Ok(FillResult { value })
+}
+
+async fn press(tab: &Tab, key: &str) -> Result<()> {
+    tab.press_keys(&[Keystroke::parse(key)?]).await
+}
+
+fn select_spec() -> VerbSpec {
+    spec("browser_select", "Choose options of a <select>, by label or value.")
+        .example(r#"{"ref":"e5","value":"Germany"}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Selecting {
+struct SelectArgs {
     #[serde(flatten)]
     element: Locator,
+    /// The label or value of each option to choose.
     #[schemars(extend("aliases" = ["values", "option", "label"]))]
     value: OneOrMany<String>,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Selected {
-    selected: Value,
+struct SelectResult {
+    /// The labels of the chosen options.
+    selected: Vec<String>,
 }
 
-async fn select(
-    cx: Cx,
-    Selecting { element, value, action }: Selecting,
-) -> Result<Acted<Selected>> {
-    let page = Page::at(cx, &action.place).await?;
-    let act = async {
-        page.reach(&element, true)
-            .await?
-            .0
-            .run(&page.tab, "choose", json!([value.into_vec()]))
-            .await
-            .map(|selected| Selected { selected })
+async fn select(cx: Cx, args: SelectArgs) -> Result<ActionReport<SelectResult>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let wanted = args.value.into_vec();
+    let action = async {
+        let list = call.tab.reach(&args.element, IfDisabled::Wait).await?.element;
+        let selected = list.run(SelectOptions { wanted }).await?;
+        Ok(SelectResult { selected })
     };
-    page.acting(action.observe, act).await
+    call.run_input(&args.action, action).await
 }
 
+fn press_key_spec() -> VerbSpec {
+    spec("browser_press_key", "Press keys, in an element or wherever the page's focus is.")
+        .notes("Copy and paste use the owner's clipboard, and ask.")
+        .example(r#"{"key":"Enter"}"#)
+        .changes()
+}
+
+/// The arguments of `browser_press_key`.
 #[derive(Deserialize, JsonSchema)]
-pub struct Pressing {
-    /// Such as Enter or ctrl+a, or a list.
+pub struct PressKeyArgs {
+    /// The key, such as Enter or ctrl+a, or a list of keys.
     #[schemars(extend("aliases" = ["keys"]))]
     pub key: OneOrMany<String>,
     #[serde(flatten)]
     pub element: Locator,
     #[serde(flatten)]
-    pub action: Action,
+    pub action: ActionArgs,
 }
 
-pub async fn press_key(
-    cx: Cx,
-    Pressing { key, element, action }: Pressing,
-) -> Result<Acted<Nothing>> {
-    let (page, chords) = (
-        Page::at(cx, &action.place).await?,
-        key.into_vec()
-            .iter()
-            .map(|text| Chord::parse(text))
-            .collect::<Result<Vec<_>>>()?,
-    );
-    if chords.len() > MAX_KEYS {
+/// Handles `browser_press_key`.
+pub async fn press_key(cx: Cx, args: PressKeyArgs) -> Result<ActionReport<Nothing>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let mut keystrokes = Vec::new();
+    for chord in args.key.into_vec() {
+        keystrokes.push(Keystroke::parse(&chord)?);
+    }
+    if keystrokes.len() > MAX_KEYS {
         return Err(Error::invalid(format!("A call presses at most {MAX_KEYS} keys."))
             .hint("browser_fill takes long text."));
-    } else if chords.iter().any(Chord::uses_clipboard) {
-        page.need_private("Use your clipboard in a web page.").await?;
     }
-    let act = async {
-        if element.is_given() {
-            page.reach(&element, true)
-                .await?
-                .0
-                .run(&page.tab, "focus", json!([]))
-                .await?;
+    if keystrokes.iter().any(Keystroke::uses_clipboard) {
+        call.need_private("Use your clipboard in a web page.").await?;
+    }
+
+    let action = async {
+        if args.element.is_given() {
+            let element = call.tab.reach(&args.element, IfDisabled::Wait).await?.element;
+            element.run(Focus {}).await?;
         }
-        page.dispatch(KEYBOARD, chords.iter().flat_map(Chord::events).collect())
-            .await
-            .map(|()| Nothing {})
+        call.tab.press_keys(&keystrokes).await?;
+        Ok(Nothing {})
     };
-    page.acting(action.observe, act).await
+    call.run_input(&args.action, action).await
 }

@@ -1,62 +1,61 @@
-//! The verbs. Most are offered twice: `browser_*` in a browser of ours, and `nbrowser_*` in the owner's own.
+//! The bridge's verbs, in one module for each topic.
+//!
+//! The verbs that work on a tab are offered twice. As `browser_*` they work in a session that the
+//! agent opened, and as `nbrowser_*` in the tabs that the owner allows through the extension.
 
 mod capture;
-mod files;
-mod inspect;
+mod cookies;
+mod declare;
+mod downloads;
+mod emulate;
+mod fetch;
 mod keyboard;
+mod logs;
 mod mouse;
 mod navigate;
+mod raw_command;
+mod raw_input;
 mod read;
 mod record;
 mod setup;
+mod tabs;
+mod upload;
+mod wait;
 mod windows;
 
-use adom_bridge_sdk::{Class, Verb, VerbSpec};
-pub use record::Recording;
+use adom_bridge_sdk::Verb;
+pub use declare::BRIDGE_NAME;
 
-use crate::NAME;
-
-fn looking(name: &str, summary: &str) -> VerbSpec {
-    VerbSpec::new(NAME, &format!("browser_{name}"), summary)
-}
-
-fn changing(name: &str, summary: &str) -> VerbSpec {
-    looking(name, summary).changes()
-}
-
+/// Returns every verb, in the order in which `help` lists them.
 pub fn all() -> Vec<Verb> {
-    let shared = || {
-        [
-            windows::tab_verbs(),
-            navigate::verbs(),
-            read::verbs(),
-            mouse::verbs(),
-            keyboard::verbs(),
-            capture::verbs(),
-            inspect::verbs(),
-            files::page_verbs(),
-        ]
-        .into_iter()
-        .flatten()
-    };
-    let in_owners_browser = shared().map(|verb| {
-        verb.redeclared(|spec| {
-            let summary = format!("As {}, in a tab that the owner has allowed.", spec.name);
-            VerbSpec {
-                name: format!("n{}", spec.name),
-                summary,
-                notes: None,
-                aliases: Vec::new(),
-                ..spec
-            }
-            .class(Class::Execute)
-            .changes()
-        })
-    });
-    [setup::verbs(), windows::verbs(), files::verbs(), record::verbs()]
-        .into_iter()
-        .flatten()
-        .chain(shared())
-        .chain(in_owners_browser)
-        .collect()
+    let mut verbs = Vec::new();
+    verbs.extend(setup::verbs());
+    verbs.extend(windows::verbs());
+    verbs.push(downloads::verb());
+    verbs.push(fetch::verb());
+    verbs.extend(record::verbs());
+    verbs.extend(tab_verbs());
+    for verb in tab_verbs() {
+        verbs.push(verb.redeclared(declare::for_owners_browser));
+    }
+    verbs
+}
+
+/// Returns the verbs that are offered for both kinds of browser.
+fn tab_verbs() -> Vec<Verb> {
+    let mut verbs = Vec::new();
+    verbs.extend(tabs::verbs());
+    verbs.extend(navigate::verbs());
+    verbs.extend(read::verbs());
+    verbs.push(wait::verb());
+    verbs.extend(mouse::verbs());
+    verbs.push(raw_input::verb());
+    verbs.extend(keyboard::verbs());
+    verbs.extend(capture::verbs());
+    verbs.extend(logs::verbs());
+    verbs.push(cookies::verb());
+    verbs.push(emulate::verb());
+    verbs.push(raw_command::verb());
+    verbs.push(upload::verb());
+    verbs
 }

@@ -1,351 +1,200 @@
-//! The page's mouse. The events are the browser's own, so pages trust them, and the owner's pointer stays free.
+//! The verbs that use a page's mouse: clicking, hovering, dragging and scrolling.
 
-use std::time::Duration;
-
-use adom_bridge_sdk::{Cx, Error, Nothing, OneOrMany, Result, Verb};
+use adom_bridge_sdk::{Cx, Nothing, Result, Verb, VerbSpec};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Deserialize;
 
-use super::changing;
-use super::keyboard::{Pressing, press_key};
-use crate::page::keys::{self};
-use crate::page::{Acted, Action, Locator, Page, Point};
+use super::declare::{WAITS_FOR_ELEMENT, spec};
+use crate::call::{ActionArgs, ActionReport, TabCall};
+use crate::cdp::input::{Click, DispatchMouseEvent, MouseButton, Point};
+use crate::cdp::page::GetLayoutMetrics;
+use crate::page::operations::{ReadScrollPosition, ScrollPosition};
+use crate::page::{IfDisabled, Locator, Tab, parse_modifiers};
 
-const MOUSE: &str = "Input.dispatchMouseEvent";
-pub const WAITS: &str = "It waits up to 5 s for the element to be there, still, enabled and uncovered, and otherwise says what is in the way.";
+const MAX_CLICK_COUNT: u8 = 3;
+const DEFAULT_SCROLL_PIXELS: f64 = 600.0;
 
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(
-            changing("click", "Click an element, or a point.")
-                .notes(WAITS)
-                .example(r#"{"ref":"e12","observe":true}"#),
-            click,
-        ),
-        Verb::new(
-            changing("hover", "Move the page's mouse over an element, or to a point.")
-                .example(r#"{"selector":"nav .menu"}"#),
-            hover,
-        ),
-        Verb::new(
-            changing("drag", "Drag from one element or point to another.")
-                .example(r#"{"ref":"e4","to":{"ref":"e9"}}"#),
-            drag,
-        ),
-        Verb::new(
-            changing(
-                "scroll",
-                "Turn the wheel over the page or an element, or bring an element into view.",
-            )
-            .example(r#"{"dy":600}"#),
-            scroll,
-        ),
-        Verb::new(
-            changing(
-                "input_dispatch",
-                "Send one kind of input, for pages that have no elements to name.",
-            )
-            .example(r#"{"type":"click","x":120,"y":80}"#),
-            input_dispatch,
-        ),
+        Verb::new(click_spec(), click),
+        Verb::new(hover_spec(), hover),
+        Verb::new(drag_spec(), drag),
+        Verb::new(scroll_spec(), scroll),
     ]
 }
 
+/// The arguments with which a verb names an element or a point.
 #[derive(Deserialize, JsonSchema)]
-struct Aim {
+pub struct MouseTarget {
     #[serde(flatten)]
-    element: Locator,
-    /// Instead: CSS pixels from the view's corner.
+    pub element: Locator,
+    /// In place of an element, CSS pixels from the view's left edge.
     x: Option<f64>,
+    /// With `x`, CSS pixels from the view's top edge.
     y: Option<f64>,
 }
 
-impl Aim {
-    fn is_given(&self) -> bool {
+impl MouseTarget {
+    /// Says whether the caller has named a target at all.
+    pub fn is_given(&self) -> bool {
         self.element.is_given() || self.x.is_some()
     }
 
-    async fn point(&self, page: &Page, needs_enabled: bool) -> Result<Point> {
-        match self.x.zip(self.y).filter(|_| !self.element.is_given()) {
-            Some((x, y)) => Ok(Point { x, y }),
-            None => page.reach(&self.element, needs_enabled).await.map(|(_, point)| point),
+    /// Returns the given point, or waits for a point that reaches the given element.
+    pub async fn point(&self, tab: &Tab, if_disabled: IfDisabled) -> Result<Point> {
+        if !self.element.is_given()
+            && let Some(x) = self.x
+            && let Some(y) = self.y
+        {
+            return Ok(Point { x, y });
         }
+        let reachable = tab.reach(&self.element, if_disabled).await?;
+        Ok(reachable.point)
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Button {
-    #[default]
-    Left,
-    Middle,
-    Right,
-}
-
-fn moved(at: Point) -> Value {
-    json!({ "type": "mouseMoved", "x": at.x, "y": at.y })
-}
-
-fn button(kind: &str, at: Point, button: Button, count: u8, modifiers: u8) -> Value {
-    json!({ "type": kind, "x": at.x, "y": at.y, "button": button, "clickCount": count, "modifiers": modifiers })
+fn click_spec() -> VerbSpec {
+    spec("browser_click", "Click an element, or a point.")
+        .notes(WAITS_FOR_ELEMENT)
+        .example(r#"{"ref":"e12","observe":true}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Clicking {
+struct ClickArgs {
     #[serde(flatten)]
-    aim: Aim,
+    target: MouseTarget,
+    /// The button to click. Default left.
     #[serde(default)]
-    button: Button,
-    /// 2 for a double click.
+    button: MouseButton,
+    /// How many clicks: 2 for a double click.
     #[schemars(extend("aliases" = ["clickCount"]))]
     count: Option<u8>,
-    /// Such as ["ctrl"].
+    /// The keys to hold down, such as ["ctrl"].
     #[serde(default)]
     modifiers: Vec<String>,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
-async fn click(cx: Cx, args: Clicking) -> Result<Acted<Nothing>> {
-    let page = Page::at(cx, &args.action.place).await?;
-    let modifiers = args
-        .modifiers
-        .iter()
-        .try_fold(0, |all, name| keys::modifier(name).map(|one| all | one))?;
-    if args.button == Button::Middle {
-        page.need_private("Click the middle button, which can paste what you have selected.")
+async fn click(cx: Cx, args: ClickArgs) -> Result<ActionReport<Nothing>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let modifiers = parse_modifiers(&args.modifiers)?;
+    let count = args.count.unwrap_or(1).clamp(1, MAX_CLICK_COUNT);
+    if args.button == MouseButton::Middle {
+        call.need_private("Click the middle button, which can paste what you have selected.")
             .await?;
     }
-    let act = async {
-        let at = args.aim.point(&page, true).await?;
-        let clicks = (1..=args.count.unwrap_or(1).clamp(1, 3)).flat_map(|count| {
-            ["mousePressed", "mouseReleased"]
-                .map(|kind| button(kind, at, args.button, count, modifiers))
-        });
-        page.dispatch(MOUSE, [moved(at)].into_iter().chain(clicks).collect())
-            .await
-            .map(|()| Nothing {})
+
+    let action = async {
+        let point = args.target.point(&call.tab, IfDisabled::Wait).await?;
+        let mut events = vec![DispatchMouseEvent::move_to(point)];
+        for click_count in 1..=count {
+            let click = Click { button: args.button, click_count, modifiers };
+            events.push(DispatchMouseEvent::press(point, click));
+            events.push(DispatchMouseEvent::release(point, click));
+        }
+        call.tab.dispatch(events).await?;
+        Ok(Nothing {})
     };
-    page.acting(args.action.observe, act).await
+    call.run_input(&args.action, action).await
+}
+
+fn hover_spec() -> VerbSpec {
+    spec("browser_hover", "Move the page's mouse over an element, or to a point.")
+        .example(r#"{"selector":"nav .menu"}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Hovering {
+struct HoverArgs {
     #[serde(flatten)]
-    aim: Aim,
+    target: MouseTarget,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
-async fn hover(cx: Cx, Hovering { aim, action }: Hovering) -> Result<Acted<Nothing>> {
-    let page = Page::at(cx, &action.place).await?;
-    page.acting(action.observe, async {
-        page.dispatch(MOUSE, vec![moved(aim.point(&page, false).await?)])
-            .await
-            .map(|()| Nothing {})
-    })
-    .await
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Dragging {
-    #[serde(flatten)]
-    from: Aim,
-    to: Aim,
-    #[serde(flatten)]
-    action: Action,
-}
-
-/// Lets go, however the drag ends.
-struct Grip<'a> {
-    page: &'a Page,
-    held_at: Option<Point>,
-}
-
-impl Drop for Grip<'_> {
-    fn drop(&mut self) {
-        let tab = &self.page.tab;
-        if let Some(at) = self.held_at {
-            tab.cdp
-                .tell(&tab.session, MOUSE, button("mouseReleased", at, Button::Left, 1, 0));
-        }
-        tab.cdp
-            .tell(&tab.session, "Input.setInterceptDrags", json!({ "enabled": false }));
-    }
-}
-
-/// A drag that the page hands to the system is caught, and played back to it, so the owner's pointer is not used.
-async fn drag(cx: Cx, Dragging { from, to, action }: Dragging) -> Result<Acted<Nothing>> {
-    let page = Page::at(cx, &action.place).await?;
-    let held = |at: Point| json!({ "type": "mouseMoved", "x": at.x, "y": at.y, "button": "left", "buttons": 1 });
-    let act = async {
-        let start = from.point(&page, true).await?;
-        page.tab.state.send_modify(|state| state.drag = None);
-        let mut grip = Grip { page: &page, held_at: Some(start) };
-        page.tab
-            .send("Input.setInterceptDrags", json!({ "enabled": true }))
-            .await?;
-        page.dispatch(
-            MOUSE,
-            vec![
-                moved(start),
-                button("mousePressed", start, Button::Left, 1, 0),
-                held(Point { x: start.x + 6.0, y: start.y + 6.0 }),
-            ],
-        )
-        .await?;
-        let end = to.point(&page, false).await?;
-        for part in [0.5, 1.0] {
-            page.dispatch(
-                MOUSE,
-                vec![held(Point {
-                    x: start.x + (end.x - start.x) * part,
-                    y: start.y + (end.y - start.y) * part,
-                })],
-            )
-            .await?;
-        }
-        let _ = tokio::time::timeout(
-            Duration::from_millis(200),
-            page.tab.wait_until(|state| state.drag.is_some()),
-        )
-        .await;
-        let data = page.tab.state.borrow().drag.clone();
-        for kind in ["dragEnter", "dragOver", "drop"]
-            .into_iter()
-            .filter(|_| data.is_some())
-        {
-            page.dispatch(
-                "Input.dispatchDragEvent",
-                vec![json!({ "type": kind, "x": end.x, "y": end.y, "data": data })],
-            )
-            .await?;
-        }
-        grip.held_at = None;
-        page.dispatch(MOUSE, vec![button("mouseReleased", end, Button::Left, 1, 0)])
-            .await
-            .map(|()| Nothing {})
+async fn hover(cx: Cx, args: HoverArgs) -> Result<ActionReport<Nothing>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let action = async {
+        let point = args.target.point(&call.tab, IfDisabled::Proceed).await?;
+        call.tab.dispatch(vec![DispatchMouseEvent::move_to(point)]).await?;
+        Ok(Nothing {})
     };
-    page.acting(action.observe, act).await
+    call.run_input(&args.action, action).await
+}
+
+fn drag_spec() -> VerbSpec {
+    spec("browser_drag", "Drag from one element or point to another.")
+        .example(r#"{"ref":"e4","to":{"ref":"e9"}}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Scrolling {
+struct DragArgs {
     #[serde(flatten)]
-    aim: Aim,
-    /// Pixels down. Default 600, or with an element 0.
+    from: MouseTarget,
+    /// The element or point at which to let go.
+    to: MouseTarget,
+    #[serde(flatten)]
+    action: ActionArgs,
+}
+
+async fn drag(cx: Cx, args: DragArgs) -> Result<ActionReport<Nothing>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let action = async {
+        let start = args.from.point(&call.tab, IfDisabled::Wait).await?;
+        let drag = call.tab.begin_drag(start).await?;
+        // A page may show its drop target only once the drag has begun.
+        let end = args.to.point(&call.tab, IfDisabled::Proceed).await?;
+        drag.finish_at(end).await?;
+        Ok(Nothing {})
+    };
+    call.run_input(&args.action, action).await
+}
+
+fn scroll_spec() -> VerbSpec {
+    let summary = "Turn the wheel over the page or an element, or bring an element into view.";
+    spec("browser_scroll", summary).example(r#"{"dy":600}"#).changes()
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ScrollArgs {
+    #[serde(flatten)]
+    target: MouseTarget,
+    /// Pixels to scroll down. Default 600, or 0 with an element or `dx`.
     dy: Option<f64>,
+    /// Pixels to scroll right.
     #[serde(default)]
     dx: f64,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
-/// Of the page itself.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Scrolled {
-    scroll_x: i64,
-    scroll_y: i64,
-    scroll_height: i64,
-}
+async fn scroll(cx: Cx, args: ScrollArgs) -> Result<ActionReport<ScrollPosition>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let is_plain_scroll = !args.target.is_given() && args.dx == 0.0;
+    let default_dy = if is_plain_scroll { DEFAULT_SCROLL_PIXELS } else { 0.0 };
+    let dy = args.dy.unwrap_or(default_dy);
 
-async fn scroll(cx: Cx, Scrolling { aim, dy, dx, action }: Scrolling) -> Result<Acted<Scrolled>> {
-    let page = Page::at(cx, &action.place).await?;
-    let act = async {
-        let view = &page.tab.send("Page.getLayoutMetrics", json!({})).await?["cssLayoutViewport"];
-        let [x, y] = ["clientWidth", "clientHeight"]
-            .map(|side| view[side].as_f64().unwrap_or_default() / 2.0);
-        let (at, dy) = if aim.is_given() {
-            (aim.point(&page, false).await?, dy.unwrap_or(0.0))
+    let action = async {
+        let point = if args.target.is_given() {
+            args.target.point(&call.tab, IfDisabled::Proceed).await?
         } else {
-            (Point { x, y }, dy.unwrap_or(if dx == 0.0 { 600.0 } else { 0.0 }))
+            center_of_view(&call.tab).await?
         };
-        page.dispatch(
-            MOUSE,
-            vec![json!({ "type": "mouseWheel", "x": at.x, "y": at.y, "deltaX": dx, "deltaY": dy })],
-        )
-        .await?;
-        serde_json::from_value(
-            page.document()
-                .await?
-                .run(&page.tab, "scrollPosition", json!([]))
-                .await?,
-        )
-        .map_err(Error::internal)
-    };
-    page.acting(action.observe, act).await
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Raw {
-    #[serde(rename = "type")]
-    kind: Kind,
-    #[serde(flatten)]
-    aim: Aim,
-    /// For `type`: it goes in at the caret.
-    text: Option<String>,
-    /// For `key`.
-    key: Option<String>,
-    #[serde(flatten)]
-    action: Action,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Kind {
-    Click,
-    Move,
-    Down,
-    Up,
-    Type,
-    Key,
-}
-
-async fn input_dispatch(
-    cx: Cx,
-    Raw { kind, aim, text, key, action }: Raw,
-) -> Result<Acted<Nothing>> {
-    let missing = |name| Error::invalid(format!("That type needs `{name}`."));
-    let steps: &[&str] = match kind {
-        Kind::Key => {
-            return press_key(
-                cx,
-                Pressing {
-                    key: OneOrMany::One(key.ok_or_else(|| missing("key"))?),
-                    element: aim.element,
-                    action,
-                },
-            )
-            .await;
-        }
-        Kind::Click | Kind::Type => &["mousePressed", "mouseReleased"],
-        Kind::Down => &["mousePressed"],
-        Kind::Up => &["mouseReleased"],
-        Kind::Move => &[],
-    };
-    let typed = matches!(kind, Kind::Type)
-        .then(|| text.ok_or_else(|| missing("text")))
-        .transpose()?;
-    let page = Page::at(cx, &action.place).await?;
-    let act = async {
-        if aim.is_given() || typed.is_none() {
-            let at = aim.point(&page, false).await?;
-            page.dispatch(
-                MOUSE,
-                [moved(at)]
-                    .into_iter()
-                    .chain(steps.iter().map(|kind| button(kind, at, Button::Left, 1, 0)))
-                    .collect(),
-            )
+        call.tab
+            .dispatch(vec![DispatchMouseEvent::wheel(point, args.dx, dy)])
             .await?;
-        }
-        if let Some(text) = &typed {
-            page.dispatch("Input.insertText", vec![json!({ "text": text })])
-                .await?;
-        }
-        Ok(Nothing {})
+
+        let document = call.tab.document().await?;
+        document.run(ReadScrollPosition {}).await
     };
-    page.acting(action.observe, act).await
+    call.run_input(&args.action, action).await
+}
+
+async fn center_of_view(tab: &Tab) -> Result<Point> {
+    let view = tab.send(GetLayoutMetrics {}).await?.css_layout_viewport;
+    Ok(Point { x: view.client_width / 2.0, y: view.client_height / 2.0 })
 }

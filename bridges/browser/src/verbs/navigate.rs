@@ -1,108 +1,113 @@
-//! Moving between pages, and answering them.
+//! The verbs that move between pages, and the one that answers a page's dialog.
 
-use adom_bridge_sdk::{Code, Cx, Error, Nothing, Result, Verb};
+use adom_bridge_sdk::{Code, Cx, Error, Nothing, Result, Verb, VerbSpec};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::changing;
-use crate::page::{Acted, Action, Arrived, Page, Where, address};
+use super::declare::spec;
+use crate::call::{ActionArgs, ActionReport, PageReport, TabArgs, TabCall, parse_address};
+use crate::cdp::page::{
+    GetNavigationHistory, HandleJavaScriptDialog, NavigateToHistoryEntry, Reload,
+};
 
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(
-            changing("navigate", "Go to an address, and wait for it to load.")
-                .example(r#"{"url":"https://example.com/page2"}"#)
-                .timeout(60),
-            navigate,
-        ),
-        Verb::new(
-            changing("reload", "Load the page again. It also revives a crashed or frozen tab.")
-                .timeout(60),
-            reload,
-        ),
-        Verb::new(changing("back", "Go back in the tab's history, or forward.").timeout(60), back),
-        Verb::new(
-            changing(
-                "dialog",
-                "Answer the page's alert, confirm, prompt or leave-this-page dialog.",
-            )
-            .example(r#"{"accept":true}"#),
-            dialog,
-        ),
+        Verb::new(navigate_spec(), navigate),
+        Verb::new(reload_spec(), reload),
+        Verb::new(back_spec(), back),
+        Verb::new(dialog_spec(), dialog),
     ]
 }
 
+fn navigate_spec() -> VerbSpec {
+    spec("browser_navigate", "Go to an address, and wait for it to load.")
+        .example(r#"{"url":"https://example.com/page2"}"#)
+        .changes()
+        .timeout(60)
+}
+
 #[derive(Deserialize, JsonSchema)]
-struct Going {
+struct NavigateArgs {
+    /// The address to go to.
     url: String,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
-async fn navigate(cx: Cx, Going { url, place }: Going) -> Result<Arrived> {
-    Page::unseen(cx, &place).await?.go_to(&address(&url)?).await
+async fn navigate(cx: Cx, args: NavigateArgs) -> Result<PageReport> {
+    let call = TabCall::without_content(cx, &args.tab).await?;
+    let url = parse_address(&args.url)?;
+    call.navigate(&url).await
 }
 
-/// The browser answers these before it has begun to load.
-async fn travel(page: &Page, method: &str, params: Value) -> Result<Arrived> {
-    let from = page.tab.state.borrow().navigations;
-    page.revive().await?;
-    page.tab.cdp.send::<Value>(&page.tab.session, method, params).await?;
-    let begun = page
-        .tab
-        .wait_until(|state| state.navigations != from || state.dialog.is_some() || state.is_closed);
-    let _ = tokio::time::timeout(std::time::Duration::from_secs(5), begun).await;
-    page.loaded().await
+fn reload_spec() -> VerbSpec {
+    spec("browser_reload", "Load the page again. It also revives a crashed or frozen tab.")
+        .changes()
+        .timeout(60)
 }
 
-async fn reload(cx: Cx, place: Where) -> Result<Arrived> {
-    travel(&Page::at(cx, &place).await?, "Page.reload", json!({})).await
+async fn reload(cx: Cx, args: TabArgs) -> Result<PageReport> {
+    let call = TabCall::with_content(cx, &args).await?;
+    call.navigate_with(Reload {}).await
+}
+
+fn back_spec() -> VerbSpec {
+    spec("browser_back", "Go back in the tab's history, or forward.")
+        .changes()
+        .timeout(60)
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Stepping {
+struct BackArgs {
+    /// Go forward instead.
     #[serde(default)]
     forward: bool,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
-async fn back(cx: Cx, Stepping { forward, place }: Stepping) -> Result<Arrived> {
-    let page = Page::unseen(cx, &place).await?;
-    let history = page.tab.send("Page.getNavigationHistory", json!({})).await?;
-    let index = history["currentIndex"]
-        .as_u64()
-        .and_then(|index| (index as usize).checked_add_signed(if forward { 1 } else { -1 }));
-    let entry = index
-        .and_then(|index| history["entries"].get(index))
-        .ok_or_else(|| Error::new(Code::NO_HISTORY, "The tab's history ends here."))?;
-    travel(&page, "Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await
+async fn back(cx: Cx, args: BackArgs) -> Result<PageReport> {
+    let call = TabCall::without_content(cx, &args.tab).await?;
+    let history = call.tab.send(GetNavigationHistory {}).await?;
+    let steps = if args.forward { 1 } else { -1 };
+    let Some(entry) = history.entry_at(steps) else {
+        return Err(Error::new(Code::NO_HISTORY, "The tab's history ends here."));
+    };
+    call.navigate_with(NavigateToHistoryEntry { entry_id: entry.id })
+        .await
+}
+
+fn dialog_spec() -> VerbSpec {
+    spec("browser_dialog", "Answer the page's alert, confirm, prompt or leave-this-page dialog.")
+        .example(r#"{"accept":true}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Answer {
-    /// Default true. False cancels.
+struct DialogArgs {
+    /// Whether to accept the dialog. Default true; false cancels it.
     accept: Option<bool>,
-    /// For a prompt.
+    /// The answer to a prompt.
     #[schemars(extend("aliases" = ["promptText"]))]
     text: Option<String>,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
-async fn dialog(cx: Cx, Answer { accept, text, action }: Answer) -> Result<Acted<Nothing>> {
-    let page = Page::at(cx, &action.place).await?;
-    if page.tab.state.borrow().dialog.is_none() {
+async fn dialog(cx: Cx, args: DialogArgs) -> Result<ActionReport<Nothing>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    if call.tab.state.borrow().dialog.is_none() {
         return Err(Error::new(Code::NO_DIALOG, "The page has no dialog open."));
     }
-    let answer =
-        json!({ "accept": accept.unwrap_or(true), "promptText": text.unwrap_or_default() });
-    page.acting(action.observe, async {
-        page.tab
-            .cdp
-            .send(&page.tab.session, "Page.handleJavaScriptDialog", answer)
-            .await
-    })
-    .await
+
+    let answer = HandleJavaScriptDialog {
+        accept: args.accept.unwrap_or(true),
+        prompt_text: args.text.as_deref().unwrap_or_default(),
+    };
+    let action = async {
+        call.tab.send_unchecked(answer).await?;
+        Ok(Nothing {})
+    };
+    call.run_input(&args.action, action).await
 }

@@ -1,254 +1,158 @@
-//! What a page says.
-
-use std::time::Duration;
+//! The verbs that read a page: its outline, its text, and the value of a script.
 
 use adom_accessibility::outline;
-use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Code, Cx, Error, Result, Verb};
+use adom_bridge_sdk::{Code, Cx, Error, Result, Verb, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{changing, looking};
-use crate::cdp::{REFUSED, text};
-use crate::page::{Acted, Action, Locator, Page, Where};
-use crate::shapes::Evaluation;
+use super::declare::spec;
+use crate::call::{ActionArgs, ActionReport, TabArgs, TabCall};
+use crate::page::Locator;
+use crate::page::operations::ReadText;
 
-const MAX_RESULT_BYTES: usize = 1 << 20;
-const GLANCE: Duration = Duration::from_millis(100);
+const DEFAULT_SNAPSHOT_LINES: usize = 400;
+const MIN_SNAPSHOT_LINES: usize = 2;
+const MAX_SNAPSHOT_LINES: usize = 20_000;
+const DEFAULT_TEXT_CHARS: usize = 20_000;
+const MAX_TEXT_CHARS: usize = 1 << 20;
+const MAX_VALUE_BYTES: usize = 1 << 20;
 
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(
-            looking(
-                "snapshot",
-                "Outline the page's text and controls, with refs to act on, across frames and shadow DOM.",
-            )
-            .notes("Long lists are cut first, and each cut says which ref and offset show the rest."),
-            snapshot,
-        ),
-        Verb::new(looking("text", "Read the visible text of the page or of an element."), read_text),
-        Verb::new(
-            changing("eval", "Run JavaScript in the page, and give its value.")
-                .notes("A promise is awaited, and top-level await works.")
-                .example(r#"{"expression":"document.title"}"#),
-            eval,
-        ),
-        Verb::new(
-            looking("wait_for", "Wait for an element, text, an address or a true expression.")
-                .notes("With none of them, it waits for the page to load.")
-                .example(r#"{"text":"Order placed"}"#),
-            wait_for,
-        ),
+        Verb::new(snapshot_spec(), snapshot),
+        Verb::new(text_spec(), text),
+        Verb::new(eval_spec(), eval),
     ]
+}
+
+fn snapshot_spec() -> VerbSpec {
+    let summary = "Outline the page's text and controls, with refs to act on, across frames and \
+                   shadow DOM.";
+    spec("browser_snapshot", summary)
+        .notes("Long lists are cut first, and each cut says which ref and offset show the rest.")
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Outlining {
-    /// Only what is under this.
+struct SnapshotArgs {
+    /// Outline only what is under the element with this ref.
     #[serde(rename = "ref")]
     reference: Option<String>,
-    /// Default 400, at most 20000.
+    /// The most lines to give. Default 400, at most 20000.
     max_nodes: Option<usize>,
-    /// Pass over this many of its children.
+    /// How many of the top element's children to skip.
     #[serde(default)]
     offset: usize,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Snapshot {
+struct SnapshotResult {
+    /// The page's address.
     url: String,
+    /// The outline, with a line for each element.
     snapshot: String,
+    /// Some lines are left out.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     truncated: bool,
 }
 
-async fn snapshot(cx: Cx, args: Outlining) -> Result<Snapshot> {
-    let page = Page::at(cx, &args.place).await?;
-    let under = args
-        .reference
-        .map(|reference| page.tab.refs.lock().get(&reference))
-        .transpose()?;
-    let (lines, truncated) = page
-        .snapshot(under.as_ref(), args.max_nodes.unwrap_or(400).clamp(2, 20_000), args.offset)
-        .await?;
-    Ok(Snapshot { url: page.tab.url(), snapshot: outline::text(&lines), truncated })
+async fn snapshot(cx: Cx, args: SnapshotArgs) -> Result<SnapshotResult> {
+    let call = TabCall::with_content(cx, &args.tab).await?;
+    let max_lines = args
+        .max_nodes
+        .unwrap_or(DEFAULT_SNAPSHOT_LINES)
+        .clamp(MIN_SNAPSHOT_LINES, MAX_SNAPSHOT_LINES);
+    let reference = args.reference.as_deref();
+    let snapshot = call.tab.snapshot_under(reference, max_lines, args.offset).await?;
+    Ok(SnapshotResult {
+        url: call.tab.url(),
+        snapshot: outline::text(&snapshot.lines),
+        truncated: snapshot.truncated,
+    })
+}
+
+fn text_spec() -> VerbSpec {
+    spec("browser_text", "Read the visible text of the page or of an element.")
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Reading {
+struct TextArgs {
     #[serde(flatten)]
     element: Locator,
-    /// Default 20000.
+    /// The most characters to give. Default 20000.
     max_chars: Option<usize>,
+    /// How many characters to skip.
     #[serde(default)]
     offset: usize,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Text {
+struct TextResult {
+    /// The visible text.
     text: String,
-    /// Given when it was cut.
+    /// The `offset` that gives the rest, if the text was cut.
     #[serde(skip_serializing_if = "Option::is_none")]
     next_offset: Option<usize>,
 }
 
-/// Of each frame in turn. One that has just gone has none.
-async fn whole_text(page: &Page) -> Result<String> {
-    let mut parts = Vec::new();
-    for document in page.tree().await?.documents {
-        let read = async { page.resolve(&document).await?.run(&page.tab, "text", json!([])).await };
-        parts.extend(
-            read.await
-                .ok()
-                .map(|said| text(&said).to_owned())
-                .filter(|said| !said.is_empty()),
-        );
-    }
-    page.tab.check().map(|()| parts.join("\n\n"))
+async fn text(cx: Cx, args: TextArgs) -> Result<TextResult> {
+    let call = TabCall::with_content(cx, &args.tab).await?;
+    let whole_text = if args.element.is_given() {
+        let element = call.tab.find(&args.element).await?;
+        element.run(ReadText {}).await?
+    } else {
+        call.tab.text().await?
+    };
+
+    let max_chars = args.max_chars.unwrap_or(DEFAULT_TEXT_CHARS).min(MAX_TEXT_CHARS);
+    let mut characters = whole_text.chars().skip(args.offset);
+    let text = characters.by_ref().take(max_chars).collect();
+    let has_more = characters.next().is_some();
+    let next_offset = if has_more { Some(args.offset + max_chars) } else { None };
+    Ok(TextResult { text, next_offset })
 }
 
-async fn read_text(cx: Cx, args: Reading) -> Result<Text> {
-    let page = Page::at(cx, &args.place).await?;
-    let whole = match args.element.is_given() {
-        true => text(
-            &page
-                .find(&args.element)
-                .await?
-                .run(&page.tab, "text", json!([]))
-                .await?,
-        )
-        .to_owned(),
-        false => whole_text(&page).await?,
-    };
-    let (most, mut rest) =
-        (args.max_chars.unwrap_or(20_000).min(MAX_RESULT_BYTES), whole.chars().skip(args.offset));
-    Ok(Text {
-        text: rest.by_ref().take(most).collect(),
-        next_offset: rest.next().map(|_| args.offset + most),
-    })
+fn eval_spec() -> VerbSpec {
+    spec("browser_eval", "Run JavaScript in the page, and give its value.")
+        .notes("A promise is awaited, and top-level await works.")
+        .example(r#"{"expression":"document.title"}"#)
+        .changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Evaluating {
+struct EvalArgs {
+    /// The JavaScript to run.
     #[schemars(extend("aliases" = ["expr", "script", "code"]))]
     expression: String,
     #[serde(flatten)]
-    action: Action,
+    action: ActionArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Evaluated {
+struct EvalResult {
+    /// The script's value, as JSON.
     result: Value,
 }
 
-/// It gets no user gesture, which would let it write the owner's clipboard.
-async fn evaluate(page: &Page, expression: &str) -> Result<Value> {
-    let (tab, session) = (&page.tab, &page.tab.session);
-    let script = json!({ "expression": expression, "replMode": true, "awaitPromise": true, "objectGroup": "eval" });
-    let mut answer: Evaluation = tab.send_in(session, "Runtime.evaluate", script).await?;
-    if let (Some(object), None) = (answer.result.object_id.take(), &answer.exception_details) {
-        let as_json = "async function () { const value = await this; return value?.outerHTML ?? value?.toJSON?.() ?? (value instanceof Map || value instanceof Set ? [...value] : value); }";
-        let call = json!({ "objectId": object, "functionDeclaration": as_json, "awaitPromise": true, "returnByValue": true });
-        answer = tab.send_in(session, "Runtime.callFunctionOn", call).await?;
-        tab.cdp
-            .tell(session, "Runtime.releaseObject", json!({ "objectId": object }));
-    }
-    match answer.exception_details {
-        Some(thrown) => Err(Error::new(Code::SCRIPT_ERROR, clipped(&thrown.shown(), 1000))),
-        None => Ok(answer
-            .result
-            .unserializable_value
-            .map_or(answer.result.value, Value::from)),
-    }
-}
+async fn eval(cx: Cx, args: EvalArgs) -> Result<ActionReport<EvalResult>> {
+    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let action = async {
+        let result = call.tab.evaluate(&args.expression).await?;
+        Ok(EvalResult { result })
+    };
+    let report = call.run_action(&args.action, action).await?;
 
-async fn eval(cx: Cx, Evaluating { expression, action }: Evaluating) -> Result<Acted<Evaluated>> {
-    let page = Page::at(cx, &action.place).await?;
-    let acted = page
-        .following(action.observe, async {
-            evaluate(&page, &expression).await.map(|result| Evaluated { result })
-        })
-        .await?;
-    if acted.outcome.result.to_string().len() > MAX_RESULT_BYTES {
-        return Err(Error::new(
-            Code::TOO_LARGE,
-            format!("It ran, but its value is over {} MiB.", MAX_RESULT_BYTES >> 20),
-        )
-        .hint("Return less at once."));
+    if report.outcome.result.to_string().len() > MAX_VALUE_BYTES {
+        let message = format!("It ran, but its value is over {} MiB.", MAX_VALUE_BYTES >> 20);
+        return Err(Error::new(Code::TOO_LARGE, message).hint("Return less at once."));
     }
-    Ok(acted)
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Waiting {
-    #[serde(flatten)]
-    element: Locator,
-    text: Option<String>,
-    /// Part of the address.
-    url: Option<String>,
-    #[schemars(extend("aliases" = ["expr"]))]
-    expression: Option<String>,
-    /// Wait for it to be so no longer.
-    #[serde(default)]
-    gone: bool,
-    #[serde(flatten)]
-    place: Where,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Waited {
-    url: String,
-}
-
-async fn holds(page: &Page, wanted: &Waiting) -> Result<bool> {
-    let mut facts = Vec::from_iter(
-        wanted
-            .url
-            .as_ref()
-            .map(|part| page.tab.state.borrow().url.contains(part)),
-    );
-    if let Some(words) = &wanted.text {
-        facts.push(whole_text(page).await?.contains(words));
-    }
-    if let Some(expression) = &wanted.expression {
-        facts.push(
-            ![Value::Null, false.into(), 0.into(), "".into()]
-                .contains(&evaluate(page, expression).await?),
-        );
-    }
-    if wanted.element.is_given() {
-        facts.push(match page.look_for(&wanted.element).await {
-            Ok(Some(element)) => element.run(&page.tab, "isVisible", json!([])).await? == true,
-            Err(why) if why.code.as_str() == "ambiguous_selector" => true,
-            Err(why) if !(wanted.gone && why.code.as_str() == "stale_ref") => return Err(why),
-            _ => false,
-        });
-    }
-    page.tab.check()?;
-    Ok(if facts.is_empty() {
-        !page.tab.state.borrow().is_loading
-    } else {
-        facts.iter().all(|fact| *fact != wanted.gone)
-    })
-}
-
-/// The call's own timeout ends it.
-async fn wait_for(cx: Cx, wanted: Waiting) -> Result<Waited> {
-    let page = Page::at(cx, &wanted.place).await?;
-    loop {
-        match holds(&page, &wanted).await {
-            Ok(true) => return Ok(Waited { url: page.tab.url() }),
-            // The browser refuses commands for a document that is being replaced.
-            Err(why) if ![REFUSED, Code::BUSY].contains(&why.code) => return Err(why),
-            _ => tokio::time::sleep(GLANCE).await,
-        }
-    }
+    Ok(report)
 }

@@ -1,166 +1,93 @@
-//! Recording a tab. The browser sends a picture when the page changes, and ffmpeg is given the latest at a steady rate.
+//! The verbs that start and stop the recording of a tab.
 
-use std::process::Stdio;
-use std::sync::Arc;
-use std::time::Duration;
-
-use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, Result, Transfer, Verb};
+use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, Result, Transfer, Verb, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use tempfile::TempPath;
-use tokio::io::AsyncWriteExt;
-use tokio::sync::watch;
-use tokio::task::JoinHandle;
+use tempfile::{NamedTempFile, TempPath};
 
-use super::capture::decoded;
-use super::changing;
-use crate::page::{Page, Where};
+use super::declare::spec;
+use crate::call::{TabArgs, TabCall};
+use crate::cdp::decode_base64;
+use crate::cdp::page::{CaptureScreenshot, ImageFormat, StartScreencast, StopScreencast};
+use crate::page::{Recording, Tab};
 
-const FRAMES_PER_SECOND: u32 = 10;
-const MAX_FRAMES: u32 = 30 * 60 * FRAMES_PER_SECOND;
-const NAME: &str = "recording.mp4";
+const VIDEO_FILE: &str = "recording.mp4";
+const JPEG_QUALITY: u8 = 80;
 
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
-    vec![
-        Verb::new(
-            changing(
-                "record_start",
-                "Start recording a tab, for 30 minutes at most. It needs ffmpeg on the desktop.",
-            )
-            .class(Class::Private),
-            start,
-        ),
-        Verb::new(
-            changing("record_stop", "End a tab's recording, and give the MP4.")
-                .example(r#"{"saveTo":"."}"#)
-                .transfer(Transfer::Optional)
-                .timeout(120),
-            stop,
-        ),
-    ]
+    vec![Verb::new(start_spec(), start), Verb::new(stop_spec(), stop)]
 }
 
-/// Dropping it ends the film.
-pub struct Recording {
-    latest: watch::Sender<Arc<[u8]>>,
-    film: JoinHandle<Result<(TempPath, u32)>>,
+fn start_spec() -> VerbSpec {
+    let summary = "Start recording a tab, for 30 minutes at most. It needs ffmpeg on the desktop.";
+    spec("browser_record_start", summary).changes().class(Class::Private)
 }
 
-impl Recording {
-    pub fn show(&self, picture: &str) {
-        decoded(&picture.into())
-            .into_iter()
-            .for_each(|jpeg| drop(self.latest.send(jpeg.into())));
+async fn start(cx: Cx, args: TabArgs) -> Result<Nothing> {
+    let call = TabCall::with_content(cx, &args).await?;
+
+    // A page that does not change sends no picture, so the video needs one to begin with.
+    let command = CaptureScreenshot {
+        format: ImageFormat::Jpeg,
+        optimize_for_speed: false,
+        capture_beyond_viewport: false,
+        clip: None,
+    };
+    let first_picture = decode_base64(&call.tab.send(command).await?.data)?;
+
+    let folder = call.browser().files_folder(call.cx.host.data_folder())?;
+    let file = NamedTempFile::new_in(folder)?.into_temp_path();
+    start_unless_recording(&call.tab, first_picture, file)?;
+
+    let screencast = StartScreencast { format: ImageFormat::Jpeg, quality: JPEG_QUALITY };
+    call.tab.send(screencast).await?;
+    Ok(Nothing {})
+}
+
+fn start_unless_recording(tab: &Tab, first_picture: Vec<u8>, file: TempPath) -> Result<()> {
+    let mut recording = tab.recording.lock();
+    if recording.is_some() {
+        return Err(Error::new(Code::ALREADY_RECORDING, "The tab is being recorded.")
+            .hint("browser_record_stop ends that."));
     }
+    *recording = Some(Recording::start(first_picture, file)?);
+    Ok(())
 }
 
-async fn start(cx: Cx, place: Where) -> Result<Nothing> {
-    let page = Page::at(cx, &place).await?;
-    let first = decoded(
-        &page
-            .tab
-            .send("Page.captureScreenshot", json!({ "format": "jpeg" }))
-            .await?["data"],
-    )?;
-    let file = tempfile::NamedTempFile::new_in(page.session.browser.uploads_folder(&page.cx)?)?
-        .into_temp_path();
-    let mut ffmpeg = std::process::Command::new("ffmpeg");
-    ffmpeg.args([
-        "-y",
-        "-loglevel",
-        "error",
-        "-f",
-        "image2pipe",
-        "-c:v",
-        "mjpeg",
-        "-framerate",
-        &FRAMES_PER_SECOND.to_string(),
-        "-i",
-        "-",
-    ]);
-    adom_os::new_session(
-        ffmpeg
-            .args(["-vf", "scale=trunc(iw/2)*2:trunc(ih/2)*2", "-pix_fmt", "yuv420p", "-f", "mp4"])
-            .arg(&file)
-            .stdin(Stdio::piped()),
-    );
-    {
-        let mut recording = page.tab.recording.lock();
-        if recording.is_some() {
-            return Err(Error::new(Code::ALREADY_RECORDING, "The tab is being recorded.")
-                .hint("browser_record_stop ends that."));
-        }
-        let encoder = tokio::process::Command::from(ffmpeg).kill_on_drop(true).spawn();
-        let encoder = encoder.map_err(|cause| {
-            Error::new(Code::FFMPEG_NOT_FOUND, format!("ffmpeg cannot be started: {cause}."))
-                .hint("Ask the owner to install it.")
-        })?;
-        let (latest, pictures) = watch::channel(first.into());
-        *recording = Some(Recording { latest, film: tokio::spawn(film(encoder, pictures, file)) });
-    }
-    page.tab
-        .send_in(
-            &page.tab.session,
-            "Page.startScreencast",
-            json!({ "format": "jpeg", "quality": 80 }),
-        )
-        .await
-}
-
-async fn film(
-    mut encoder: tokio::process::Child,
-    pictures: watch::Receiver<Arc<[u8]>>,
-    file: TempPath,
-) -> Result<(TempPath, u32)> {
-    let (mut input, mut clock) = (
-        encoder
-            .stdin
-            .take()
-            .ok_or_else(|| Error::internal("ffmpeg has no pipe"))?,
-        tokio::time::interval(Duration::from_secs(1) / FRAMES_PER_SECOND),
-    );
-    let mut frames = 0;
-    while frames == 0 || frames < MAX_FRAMES && pictures.has_changed().is_ok() {
-        clock.tick().await;
-        let picture = pictures.borrow().clone();
-        input.write_all(&picture).await?;
-        frames += 1;
-    }
-    drop(input);
-    encoder
-        .wait()
-        .await?
-        .success()
-        .then_some((file, frames))
-        .ok_or_else(|| {
-            Error::new(Code::RECORDING_FAILED, "ffmpeg failed.").hint("bridge_log_read shows why.")
-        })
+fn stop_spec() -> VerbSpec {
+    spec("browser_record_stop", "End a tab's recording, and give the MP4.")
+        .example(r#"{"saveTo":"."}"#)
+        .changes()
+        .transfer(Transfer::Optional)
+        .timeout(120)
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Stopping {
-    /// A folder on your machine.
+struct StopArgs {
+    /// A folder on your machine for the video.
     #[serde(rename = "saveTo")]
     _save_to: Option<String>,
     #[serde(flatten)]
-    place: Where,
+    tab: TabArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Recorded {
+struct StopResult {
+    /// The video's length.
     seconds: f64,
 }
 
-async fn stop(cx: Cx, args: Stopping) -> Result<Recorded> {
-    let page = Page::unseen(cx, &args.place).await?;
-    let recording = page.tab.recording.lock().take();
-    let Recording { latest, film } = recording
-        .ok_or_else(|| Error::new(Code::NOT_RECORDING, "The tab is not being recorded."))?;
-    page.tab.cdp.tell(&page.tab.session, "Page.stopScreencast", json!({}));
-    drop(latest);
-    let (file, frames) = film.await.map_err(Error::internal)??;
-    std::fs::rename(&file, page.cx.scratch().join(NAME))?;
-    page.cx.deliver(NAME);
-    Ok(Recorded { seconds: f64::from(frames) / f64::from(FRAMES_PER_SECOND) })
+async fn stop(cx: Cx, args: StopArgs) -> Result<StopResult> {
+    let call = TabCall::without_content(cx, &args.tab).await?;
+    let recording = call.tab.recording.lock().take();
+    let Some(recording) = recording else {
+        return Err(Error::new(Code::NOT_RECORDING, "The tab is not being recorded."));
+    };
+
+    call.tab.send_and_forget(StopScreencast {});
+    let video = recording.finish().await?;
+    std::fs::rename(&video.file, call.cx.scratch().join(VIDEO_FILE))?;
+    call.cx.deliver(VIDEO_FILE);
+    Ok(StopResult { seconds: video.seconds })
 }

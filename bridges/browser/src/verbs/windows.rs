@@ -1,356 +1,282 @@
-//! Sessions and their tabs.
+//! The verbs that open, list and close sessions, each of which has a window.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Code, Cx, Drive, Error, Nothing, Result, Verb};
+use adom_bridge_sdk::desktop::{FlashWindow, ListWindows};
+use adom_bridge_sdk::{Code, Cx, Drive, Error, Nothing, Result, Verb, VerbSpec};
+use adom_log::LogError;
+use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use super::{changing, looking};
-use crate::page::{self, Arrived, Page, Where, address};
-use crate::sessions::{Key, Session, Sessions};
-use crate::tab::Dialog;
-use crate::{launch, native};
+use super::declare::spec;
+use super::tabs::{TabSummary, summarize_tabs};
+use crate::call::{PageReport, TabArgs, TabCall, parse_address};
+use crate::launch::isolated::LaunchOptions;
+use crate::launch::native::{self, NativeOptions};
+use crate::network::Side;
+use crate::session::{Agent, Session, SessionKey, Sessions, session_for_call};
 
+const MAX_SESSION_ID_LENGTH: usize = 100;
+const MAX_PROFILE_LENGTH: usize = 64;
+const REFRESH_TITLES_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Returns the verbs of this module.
 pub fn verbs() -> Vec<Verb> {
     vec![
-        Verb::new(
-            changing("open_window", "Open a browser window of your own on the desktop, apart from the owner's.")
-                .notes("Public addresses need no permission; the desktop's loopback and local network ask. A session that is open is reused. Its pages and cookies go when it closes, unless it has a `profile`.")
-                .example(r#"{"sessionId":"s1","url":"https://example.com"}"#)
-                .drive(Drive::Foreground).timeout(90),
-            open_window,
-        ),
-        Verb::new(changing("close_window", "Close a session and its tabs."), close_window),
-        Verb::new(looking("list_windows", "List the sessions of every thread on your relay, with their tabs."), list_windows),
-        Verb::new(changing("alert_window", "Ask for the owner's attention to a session's window, without taking their focus."), alert_window),
+        Verb::new(open_window_spec(), open_window),
+        Verb::new(close_window_spec(), close_window),
+        Verb::new(list_windows_spec(), list_windows),
+        Verb::new(alert_window_spec(), alert_window),
     ]
 }
 
-pub fn tab_verbs() -> Vec<Verb> {
-    vec![
-        Verb::new(
-            changing("focus_window", "Bring a tab and its window to the front.")
-                .drive(Drive::Foreground),
-            focus_window,
-        ),
-        Verb::new(
-            changing("open_tab", "Open a tab, and make it the current one.")
-                .example(r#"{"url":"https://example.com"}"#)
-                .timeout(60),
-            open_tab,
-        ),
-        Verb::new(looking("list_tabs", "List a session's tabs."), list_tabs),
-        Verb::new(
-            changing("switch_tab", "Make a tab the current one, and show it.")
-                .drive(Drive::Foreground)
-                .example(r#"{"tabId":2}"#),
-            switch_tab,
-        ),
-        Verb::new(
-            changing("close_tab", "Close a tab. The last one takes its session with it."),
-            close_tab,
-        ),
-    ]
+fn open_window_spec() -> VerbSpec {
+    let summary = "Open a browser window of your own on the desktop, apart from the owner's.";
+    let notes = "Public addresses need no permission; the desktop's loopback and local network \
+                 ask. A session that is open is reused. Its pages and cookies go when it closes, \
+                 unless it has a `profile`.";
+    spec("browser_open_window", summary)
+        .notes(notes)
+        .example(r#"{"sessionId":"s1","url":"https://example.com"}"#)
+        .changes()
+        .drive(Drive::Foreground)
+        .timeout(90)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Opening {
-    /// Your own name for it. Other threads' names are apart from yours.
+struct OpenWindowArgs {
+    /// Your own name for the session. Other threads' names are apart from yours.
     session_id: Option<String>,
+    /// The address to open.
     url: Option<String>,
     /// A name under which sign-ins are kept.
     profile: Option<String>,
-    /// With `agent`, localhost is your own machine.
+    /// The machine that localhost means. With `agent`, it is your own.
     from: Option<Side>,
     /// Show no window.
     headless: Option<bool>,
-    /// The owner's own chrome, chromium, edge or brave, which needs `execute`. Only when they ask for it.
+    /// The owner's own chrome, chromium, edge or brave. It needs `execute`; use it only when asked.
     native_browser: Option<String>,
-    /// An id from desktop_list_browsers.
+    /// A profile of the owner's browser, by its id from desktop_list_browsers.
     native_profile: Option<String>,
-    /// It may be closed and opened again.
+    /// Allow the owner's browser to be closed and opened again.
     #[serde(default)]
     native_relaunch: bool,
 }
 
-#[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Side {
-    Desktop,
-    Agent,
-}
-
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Opened {
+struct OpenWindowResult {
     #[serde(flatten)]
-    page: Arrived,
+    page: PageReport,
+    /// The browser shows no window.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     headless: bool,
-    /// The owner's browser was started for it.
+    /// The owner's browser was started for this session.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     launched_fresh: bool,
 }
 
-/// It becomes a folder, on a disk that may not tell letter cases apart.
-fn profile_name(given: &str) -> Result<String> {
-    let is_plain = (1..=64).contains(&given.len())
-        && given.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    is_plain.then(|| given.to_lowercase()).ok_or_else(|| {
-        Error::invalid("`profile` is 1 to 64 letters, digits, dashes or underscores.")
-    })
+/// A session that is ready for use.
+struct OpenSession {
+    session: Arc<Session>,
+    launched_owners_browser: bool,
 }
 
-async fn open_window(cx: Cx, args: Opening) -> Result<Opened> {
-    let (key, sessions, url) = (
-        Key::of(&cx, args.session_id.as_deref()),
-        cx.host.state::<Sessions>(),
-        args.url.as_deref().map(address).transpose()?,
-    );
-    if !(1..=100).contains(&key.id.len()) {
-        return Err(Error::invalid("`sessionId` has 1 to 100 characters."));
+async fn open_window(cx: Cx, args: OpenWindowArgs) -> Result<OpenWindowResult> {
+    let url = args.url.as_deref().map(parse_address).transpose()?;
+    let key = SessionKey::of(&cx, args.session_id.as_deref());
+    if !(1..=MAX_SESSION_ID_LENGTH).contains(&key.id.len()) {
+        let message = format!("`sessionId` has 1 to {MAX_SESSION_ID_LENGTH} characters.");
+        return Err(Error::invalid(message));
     }
-    let (existing, from_agent) = (sessions.get(&key), args.from == Some(Side::Agent));
-    let browser = args
-        .native_browser
-        .or(args.native_profile.as_ref().map(|_| "chrome".into()));
-    let (session, launched_fresh) = match (browser, &existing) {
-        (Some(_), _) if from_agent || args.profile.is_some() => {
-            return Err(Error::invalid(
-                "`from` and `profile` are not for the owner's own browser.",
-            ));
-        }
-        (Some(_), Some(session)) if session.browser.isolation.is_some() => {
+
+    let sessions = cx.host.state::<Sessions>();
+    let is_new_session = sessions.get(&key).is_none();
+    let wants_owners_browser = args.native_browser.is_some() || args.native_profile.is_some();
+    let OpenSession { session, launched_owners_browser } = if wants_owners_browser {
+        open_in_owners_browser(&cx, key, args).await?
+    } else {
+        open_in_isolated_browser(&cx, key, args).await?
+    };
+
+    let isolation = session.browser.isolation.as_ref();
+    let headless = isolation.is_some_and(|isolation| isolation.is_headless);
+    let tab = session.current_tab()?;
+    let call = TabCall::new(cx, session, tab);
+    let page = match url {
+        Some(url) => call.navigate(&url).await,
+        None => Ok(call.report_page().await),
+    };
+
+    // A call that fails leaves no window behind.
+    if page.is_err() && is_new_session {
+        sessions.close(&call.session).await?;
+    }
+    Ok(OpenWindowResult { page: page?, headless, launched_fresh: launched_owners_browser })
+}
+
+async fn open_in_isolated_browser(
+    cx: &Cx,
+    key: SessionKey,
+    args: OpenWindowArgs,
+) -> Result<OpenSession> {
+    let options = LaunchOptions {
+        profile: args.profile.as_deref().map(parse_profile_name).transpose()?,
+        headless: args.headless.unwrap_or(false),
+        localhost: args.from.unwrap_or(Side::Desktop),
+    };
+    let sessions = cx.host.state::<Sessions>();
+    let session = sessions.open_isolated(cx.clone(), key, options).await?;
+    Ok(OpenSession { session, launched_owners_browser: false })
+}
+
+/// Checks a profile's name, which becomes a folder on a disk that may not tell letter cases apart.
+fn parse_profile_name(name: &str) -> Result<String> {
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+    if !(1..=MAX_PROFILE_LENGTH).contains(&name.len()) || !name.chars().all(is_allowed) {
+        return Err(Error::invalid(format!(
+            "`profile` is 1 to {MAX_PROFILE_LENGTH} letters, digits, dashes or underscores."
+        )));
+    }
+    Ok(name.to_lowercase())
+}
+
+async fn open_in_owners_browser(
+    cx: &Cx,
+    key: SessionKey,
+    args: OpenWindowArgs,
+) -> Result<OpenSession> {
+    if args.from == Some(Side::Agent) || args.profile.is_some() {
+        return Err(Error::invalid("`from` and `profile` are not for the owner's own browser."));
+    }
+
+    let sessions = cx.host.state::<Sessions>();
+    if let Some(existing) = sessions.get(&key) {
+        if !existing.browser.is_owners() {
             return Err(Error::new(Code::SESSION_IN_USE, "That session is in another browser.")
                 .hint("Choose another sessionId."));
         }
-        (Some(_), Some(_)) => (page::session(&cx, Some(&key.id)).await?, false),
-        (Some(browser), None) => {
-            native::open(
-                &cx,
-                key,
-                native::Wish {
-                    browser,
-                    profile: args.native_profile,
-                    may_relaunch: args.native_relaunch,
-                },
-            )
-            .await?
-        }
-        (None, _) => {
-            let wish = launch::Wish {
-                profile: args.profile.as_deref().map(profile_name).transpose()?,
-                headless: args.headless,
-                from_agent,
-            };
-            (sessions.clone().open_isolated(cx.clone(), key, wish).await?, false)
-        }
-    };
-    let (tab, headless) = (
-        session.tab(None)?,
-        session
-            .browser
-            .isolation
-            .as_ref()
-            .is_some_and(|isolation| isolation.is_headless),
-    );
-    let page = Page::new(cx, session, tab);
-    let arrived = match url {
-        Some(url) => page.go_to(&url).await,
-        None => Ok(page.arrive().await),
-    };
-    if arrived.is_err() && existing.is_none() {
-        sessions.close(&page.session).await?;
+        let session = session_for_call(cx, Some(&key.id)).await?;
+        return Ok(OpenSession { session, launched_owners_browser: false });
     }
-    Ok(Opened { page: arrived?, headless, launched_fresh })
+
+    let options = NativeOptions {
+        browser: args.native_browser.unwrap_or_else(|| "chrome".to_owned()),
+        profile: args.native_profile,
+        may_relaunch: args.native_relaunch,
+    };
+    let window = native::open_window(cx, options).await?;
+    let session = sessions.add(key, window.browser);
+    session.browser.adopt_tab(session.number, &window.target_id).await?;
+    Ok(OpenSession { session, launched_owners_browser: window.was_launched })
+}
+
+fn close_window_spec() -> VerbSpec {
+    spec("browser_close_window", "Close a session and its tabs.").changes()
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Closing {
+struct CloseWindowArgs {
+    /// The session, needed only when the thread has several.
     session_id: Option<String>,
-    /// For a session that another thread has left open.
+    /// Another thread, to close a session that it has left open.
     thread: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Closed {
+struct CloseWindowResult {
+    /// The session that was closed.
     session_id: String,
 }
 
-async fn close_window(cx: Cx, Closing { session_id, thread }: Closing) -> Result<Closed> {
-    let (own, sessions) = (Key::of(&cx, session_id.as_deref()), cx.host.state::<Sessions>());
-    let key = Key {
-        thread: thread
-            .map_or(own.thread.clone(), |thread| Some(thread).filter(|thread| !thread.is_empty())),
-        ..own
-    };
-    let session = sessions.find(key, session_id.is_some())?;
-    sessions
-        .close(&session)
-        .await
-        .map(|()| Closed { session_id: session.key.id.clone() })
+async fn close_window(cx: Cx, args: CloseWindowArgs) -> Result<CloseWindowResult> {
+    let mut agent = Agent::of(&cx);
+    if let Some(thread) = args.thread {
+        // `browser_list_windows` shows a thread that has no name as the empty string.
+        agent.thread = if thread.is_empty() { None } else { Some(thread) };
+    }
+
+    let sessions = cx.host.state::<Sessions>();
+    let session = sessions.find(&agent, args.session_id.as_deref())?;
+    sessions.close(&session).await?;
+    Ok(CloseWindowResult { session_id: session.key.id.clone() })
+}
+
+fn list_windows_spec() -> VerbSpec {
+    let summary = "List the sessions of every thread on your relay, with their tabs.";
+    spec("browser_list_windows", summary)
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Windows {
-    windows: Vec<Window>,
+struct ListWindowsResult {
+    /// The open sessions.
+    windows: Vec<SessionSummary>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Window {
+struct SessionSummary {
+    /// The session's name.
     session_id: String,
+    /// The thread that opened it.
     thread: String,
+    /// The name under which its sign-ins are kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     profile: Option<String>,
-    /// In the owner's own browser, whose tabs are not listed here.
+    /// It is in the owner's own browser, whose tabs are not listed here.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     native: bool,
-    tabs: Vec<TabView>,
+    /// Its tabs.
+    tabs: Vec<TabSummary>,
 }
 
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct TabView {
-    tab_id: u64,
-    url: String,
-    title: String,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    current: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    crashed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    dialog: Option<Dialog>,
+async fn list_windows(cx: Cx, _: Nothing) -> Result<ListWindowsResult> {
+    let mut sessions = cx.host.state::<Sessions>().of_relay(cx.principal());
+    sessions.retain(|session| !session.key.is_for_extension());
+
+    let refreshes = join_all(sessions.iter().map(|session| session.browser.refresh_titles()));
+    let refreshed = tokio::time::timeout(REFRESH_TITLES_TIMEOUT, refreshes).await;
+    refreshed.or_debug("a browser did not give its titles in time");
+
+    let windows = sessions.iter().map(|session| summarize_session(session)).collect();
+    Ok(ListWindowsResult { windows })
 }
 
-/// From what is known already, so that no tab can hold the list up.
-fn views(session: &Session) -> Vec<TabView> {
-    let current = session.tab(None).ok().map(|tab| tab.id);
-    let view = |tab: &Arc<crate::tab::Tab>| {
-        let state = tab.state.borrow();
-        TabView {
-            tab_id: tab.id,
-            url: clipped(&state.url, 300),
-            title: state.title.clone(),
-            current: current == Some(tab.id),
-            crashed: state.is_crashed,
-            dialog: state.dialog.clone(),
-        }
-    };
-    session.tabs().iter().map(view).collect()
-}
-
-async fn list_windows(cx: Cx, _: Nothing) -> Result<Windows> {
-    let mut sessions = cx.host.state::<Sessions>().all();
-    sessions
-        .retain(|session| session.key.principal == cx.principal() && !session.key.id.is_empty());
-    let refreshing = futures_util::future::join_all(
-        sessions.iter().map(|session| session.browser.refresh_titles()),
-    );
-    let _ = tokio::time::timeout(std::time::Duration::from_secs(2), refreshing).await;
-    let window = |session: &Arc<Session>| {
-        let isolation = session.browser.isolation.as_ref();
-        let tabs = isolation.map(|_| views(session)).unwrap_or_default();
-        Window {
-            session_id: session.key.id.clone(),
-            thread: session.key.thread.clone().unwrap_or_default(),
-            profile: isolation.and_then(|isolation| isolation.profile.clone()),
-            native: isolation.is_none(),
-            tabs,
-        }
-    };
-    Ok(Windows { windows: sessions.iter().map(window).collect() })
-}
-
-async fn alert_window(cx: Cx, place: Where) -> Result<Nothing> {
-    let page = Page::unseen(cx, &place).await?;
-    let (pid, title) =
-        (page.session.browser.isolated()?.pid, page.tab.state.borrow().title.clone());
-    let listed: Value = page.cx.call("desktop_list_windows", Nothing {}).await?;
-    let its: Vec<_> = listed["windows"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|window| window["pid"] == pid)
-        .collect();
-    let window = its
-        .iter()
-        .find(|window| crate::cdp::text(&window["title"]).starts_with(&title))
-        .or(its.first());
-    let window = window.ok_or_else(|| {
-        Error::new(Code::WINDOW_NOT_FOUND, "The session has no window on the screen.")
-            .hint("notify_user gets the owner's attention.")
-    })?;
-    page.cx
-        .call("desktop_flash_window", json!({ "hwnd": window["hwnd"] }))
-        .await
-}
-
-async fn focus_window(cx: Cx, place: Where) -> Result<Nothing> {
-    let page = Page::unseen(cx, &place).await?;
-    page.session
-        .browser
-        .send("Target.activateTarget", json!({ "targetId": page.tab.target }))
-        .await
-        .map(|_| Nothing {})
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct NewTab {
-    session_id: Option<String>,
-    url: Option<String>,
-}
-
-async fn open_tab(cx: Cx, NewTab { session_id, url }: NewTab) -> Result<Arrived> {
-    let (url, session) = (
-        url.as_deref().map(address).transpose()?,
-        page::session(&cx, session_id.as_deref()).await?,
-    );
-    let (former, tab) = (session.current.load(Ordering::SeqCst), session.open_tab().await?);
-    let page = Page::new(cx, session, tab);
-    let Some(url) = url else { return Ok(page.arrive().await) };
-    let arrived = page.go_to(&url).await;
-    if arrived.is_err() {
-        page.session.current.store(former, Ordering::SeqCst);
-        page.session.browser.close_tab(&page.tab).await?;
+fn summarize_session(session: &Session) -> SessionSummary {
+    let native = session.browser.is_owners();
+    SessionSummary {
+        session_id: session.key.id.clone(),
+        thread: session.key.agent.thread.clone().unwrap_or_default(),
+        profile: session.browser.profile().map(str::to_owned),
+        native,
+        tabs: if native { Vec::new() } else { summarize_tabs(session) },
     }
-    arrived
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Tabs {
-    tabs: Vec<TabView>,
+fn alert_window_spec() -> VerbSpec {
+    let summary =
+        "Ask for the owner's attention to a session's window, without taking their focus.";
+    spec("browser_alert_window", summary).changes()
 }
 
-async fn list_tabs(cx: Cx, place: Where) -> Result<Tabs> {
-    let session = page::session(&cx, place.session_id.as_deref()).await?;
-    session.browser.refresh_titles().await;
-    Ok(Tabs { tabs: views(&session) })
-}
+async fn alert_window(cx: Cx, args: TabArgs) -> Result<Nothing> {
+    let call = TabCall::without_content(cx, &args).await?;
+    let pid = call.browser().require_isolation()?.pid;
+    let title = call.tab.state.borrow().title.clone();
 
-async fn switch_tab(cx: Cx, place: Where) -> Result<Tabs> {
-    let page = Page::unseen(cx, &place).await?;
-    page.session.current.store(page.tab.id, Ordering::SeqCst);
-    page.session
-        .browser
-        .send("Target.activateTarget", json!({ "targetId": page.tab.target }))
-        .await?;
-    Ok(Tabs { tabs: views(&page.session) })
-}
-
-async fn close_tab(cx: Cx, place: Where) -> Result<Tabs> {
-    let Page { cx, session, tab } = Page::unseen(cx, &place).await?;
-    session.browser.close_tab(&tab).await?;
-    if session.tabs().is_empty() {
-        cx.host.state::<Sessions>().close(&session).await?;
-    }
-    Ok(Tabs { tabs: views(&session) })
+    let mut windows = call.cx.send(ListWindows {}).await?.windows;
+    windows.retain(|window| window.pid == Some(pid));
+    let showing_the_tab = windows.iter().find(|window| window.title.starts_with(&title));
+    let Some(window) = showing_the_tab.or(windows.first()) else {
+        return Err(Error::new(Code::WINDOW_NOT_FOUND, "The session has no window on the screen.")
+            .hint("notify_user gets the owner's attention."));
+    };
+    call.cx.send(FlashWindow { hwnd: window.hwnd }).await
 }

@@ -36,6 +36,8 @@ pub struct DesktopStatus {
     pub paused: bool,
     /// The kind of graphical session, which is `none` on a computer without one.
     pub session: Option<String>,
+    /// The owner's standard folders.
+    pub paths: StandardFolders,
 }
 
 impl DesktopStatus {
@@ -43,6 +45,14 @@ impl DesktopStatus {
     pub fn is_headless(&self) -> bool {
         self.session.as_deref() == Some("none")
     }
+}
+
+/// The owner's standard folders.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct StandardFolders {
+    /// The Downloads folder.
+    pub downloads: PathBuf,
 }
 
 /// Lists the windows of all applications.

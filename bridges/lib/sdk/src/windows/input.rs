@@ -1,5 +1,6 @@
 //! Sending keys and text to the application's windows, and closing them.
 
+use adom_keys::Chord;
 use adom_protocol::bridge::PermissionRequest;
 use adom_protocol::{Class, Code, Result};
 
@@ -52,15 +53,8 @@ impl Cx {
 
 /// Says whether a chord, however it is spelt, could put a character in a field.
 fn could_type(chord: &str) -> bool {
-    let chord = chord.to_lowercase();
-    let names: Vec<&str> = chord.split('+').map(str::trim).collect();
-    let is_shortcut = names
-        .iter()
-        .any(|name| ["ctrl", "control", "alt", "cmd", "command"].contains(name));
-    let has_character = names
-        .iter()
-        .any(|name| name.chars().count() <= 1 || !name.is_ascii() || *name == "plus");
-    has_character && !is_shortcut
+    // The daemon has the same parser, and refuses a chord that does not parse.
+    Chord::parse(chord).is_ok_and(|chord| chord.can_type_character())
 }
 
 #[cfg(test)]

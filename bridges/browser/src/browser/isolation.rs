@@ -1,0 +1,22 @@
+//! What the bridge keeps for a browser that it launched, apart from the owner's own.
+
+use std::sync::Arc;
+
+use super::downloads::Downloads;
+use crate::network::Guard;
+use crate::signal::Signal;
+
+/// The network guard, the downloads and the process of an isolated browser.
+pub struct Isolation {
+    pub guard: Arc<Guard>,
+    pub downloads: Arc<Downloads>,
+    /// The name under which its sign-ins are kept. Without one, they go when it closes.
+    pub profile: Option<String>,
+    pub is_headless: bool,
+    /// The id of its main process.
+    pub pid: u32,
+    /// The request that the browser should exit.
+    pub stop_requested: Signal,
+    /// The news that it has exited and been cleaned up after, so that its profile is free.
+    pub exited: Signal,
+}

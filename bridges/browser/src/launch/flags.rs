@@ -1,0 +1,58 @@
+//! The command-line flags with which browsers are started.
+
+/// The flag that keeps pages from seeing that the browser is driven by a program.
+pub const HIDE_AUTOMATION: &str = "--disable-blink-features=AutomationControlled";
+
+/// The flags that every isolated browser gets.
+pub const ISOLATED: &[&str] = &[
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--hide-crash-restore-bubble",
+    "--window-size=1280,880",
+    // This keeps session cookies, and so sign-ins. The tabs it would restore are deleted first.
+    "--restore-last-session",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    HIDE_AUTOMATION,
+    // A covered window goes on working.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-back-forward-cache",
+    "--disable-hang-monitor",
+    // Everything goes through the guard, which alone looks names up.
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    // The browser makes no requests of its own.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--no-pings",
+    "--disable-features=AimEnabled,AimServerEligibilityEnabled,AutofillServerCommunication,\
+     CertificateTransparencyComponentUpdater,DialMediaRouteProvider,MediaRouter,\
+     NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,Prerender2,Translate",
+    // Those requests that have no switch go to a name that the guard drops.
+    "--component-updater=url-source=https://browser.invalid/",
+    "--gaia-url=https://browser.invalid/",
+    "--gcm-checkin-url=https://browser.invalid/",
+    "--gcm-mcs-endpoint=https://browser.invalid/",
+    "--gcm-registration-url=https://browser.invalid/",
+    "--google-base-url=https://browser.invalid/",
+    "--google-url=https://browser.invalid/",
+];
+
+/// Returns the flag that root needs, since Chrome refuses to start as root with its sandbox on.
+pub fn sandbox_flag() -> Option<&'static str> {
+    if adom_os::is_root() { Some("--no-sandbox") } else { None }
+}

@@ -1,0 +1,172 @@
+//! The SOCKS proxy through which an isolated browser makes every connection.
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use adom_bridge_sdk::{Cx, Result};
+use adom_log::LogError;
+use adom_protocol::bridge::{AgentLoopback, GetAgentLoopback};
+use futures_util::future::select_ok;
+use tokio::io::{AsyncWriteExt, copy_bidirectional_with_sizes};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::guard::{Guard, Side};
+use super::scope::{is_loopback_host, is_public, resolve};
+use super::socks::{self, Destination};
+
+const MAX_CONNECTIONS: usize = 1000;
+const COPY_BUFFER_BYTES: usize = 64 << 10;
+/// The limit on reading the browser's request, and again on connecting to the server.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+/// How many of a host's addresses are tried.
+const MAX_ATTEMPTS: usize = 16;
+/// The head start that each of those addresses has on the next.
+const ATTEMPT_STAGGER: Duration = Duration::from_millis(200);
+
+/// Starts a proxy on a free loopback port. It runs until the returned guard is closed.
+pub async fn start_proxy(cx: &Cx, localhost: Side) -> Result<Arc<Guard>> {
+    let agent_loopback = match localhost {
+        Side::Agent => Some(cx.send(GetAgentLoopback {}).await?),
+        Side::Desktop => None,
+    };
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let port = listener.local_addr()?.port();
+
+    let guard = Arc::new(Guard::new(cx.host.clone(), port, agent_loopback));
+    tokio::spawn(accept_connections(guard.clone(), listener));
+    Ok(guard)
+}
+
+async fn accept_connections(guard: Arc<Guard>, listener: TcpListener) {
+    let mut connections = JoinSet::new();
+    loop {
+        let has_room = connections.len() < MAX_CONNECTIONS;
+        let accepted = tokio::select! {
+            () = guard.closed.wait() => return,
+            Some(_finished) = connections.join_next() => continue,
+            accepted = listener.accept(), if has_room => accepted,
+        };
+        let Some((client, _)) = accepted.or_debug("cannot accept a browser's connection") else {
+            sleep(ACCEPT_RETRY_DELAY).await;
+            continue;
+        };
+
+        let guard = guard.clone();
+        connections.spawn(async move {
+            serve(&guard, client).await.or_debug("a proxied connection failed");
+        });
+    }
+}
+
+/// Serves one connection of the browser, until either end closes it.
+async fn serve(guard: &Guard, mut client: TcpStream) -> io::Result<()> {
+    client.set_nodelay(true)?;
+    let destination = timeout(CONNECT_TIMEOUT, socks::read_request(&mut client)).await??;
+    // The browser's own background requests are pointed at such a name, and are not reported.
+    if destination.host.ends_with(".invalid") {
+        return socks::reply_failed(&mut client).await;
+    }
+
+    let address = format!("{}:{}", destination.host, destination.port);
+    guard.activity.record_host(&address);
+    let connected = match timeout(CONNECT_TIMEOUT, connect(guard, &client, &destination)).await {
+        Ok(connected) => connected,
+        Err(elapsed) => Err(elapsed.into()),
+    };
+    let mut server = match connected {
+        Ok(server) => server,
+        Err(cause) => {
+            guard.activity.record_failure(&address, cause);
+            return socks::reply_failed(&mut client).await;
+        }
+    };
+
+    socks::reply_connected(&mut client).await?;
+    server.set_nodelay(true)?;
+    copy_bidirectional_with_sizes(&mut client, &mut server, COPY_BUFFER_BYTES, COPY_BUFFER_BYTES)
+        .await?;
+    Ok(())
+}
+
+/// Connects to the destination, if the guard's rules allow it.
+async fn connect(
+    guard: &Guard,
+    client: &TcpStream,
+    destination: &Destination,
+) -> io::Result<TcpStream> {
+    let addresses = resolve(&destination.host, destination.port).await?;
+    let mut private = addresses.clone();
+    private.retain(|address| !is_public(address));
+    if !private.is_empty() {
+        require_same_user(client).await?;
+    }
+
+    // Only the name counts here, since any site can give its own name a loopback address.
+    if let Some(route) = &guard.agent_loopback
+        && is_loopback_host(&destination.host)
+    {
+        return connect_to_agent(route, destination.port).await;
+    }
+
+    if !guard.has_allowed(&private) {
+        return Err(refusal("it is not public; browser_navigate to it asks the owner"));
+    }
+    if guard.leads_to_own_port(&private).await {
+        return Err(refusal("that port is Adom Bridge's own"));
+    }
+    connect_to_any(addresses).await
+}
+
+/// Refuses a client that another user of this computer runs.
+///
+/// A browser gives a SOCKS proxy no password, so the user of its socket is all there is to go by.
+async fn require_same_user(client: &TcpStream) -> io::Result<()> {
+    let peer = client.peer_addr()?;
+    let local = client.local_addr()?;
+    let lookup = tokio::task::spawn_blocking(move || adom_os::is_same_user(peer, local));
+    let is_same_user = lookup.await??;
+    if !is_same_user {
+        return Err(refusal("another user asked for it"));
+    }
+    Ok(())
+}
+
+/// Connects to a loopback port of the agent's machine, by way of the daemon.
+async fn connect_to_agent(route: &AgentLoopback, port: u16) -> io::Result<TcpStream> {
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, route.port)).await?;
+    let preamble = [route.secret.as_bytes(), &port.to_be_bytes()].concat();
+    stream.write_all(&preamble).await?;
+    Ok(stream)
+}
+
+/// Connects to whichever address answers first, so that a dead IPv6 route does not hold up IPv4.
+async fn connect_to_any(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
+    if addresses.is_empty() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    let mut attempts = Vec::new();
+    let mut delay = Duration::ZERO;
+    for address in addresses.into_iter().take(MAX_ATTEMPTS) {
+        attempts.push(Box::pin(connect_after(delay, address)));
+        delay += ATTEMPT_STAGGER;
+    }
+    let (stream, _other_attempts) = select_ok(attempts).await?;
+    Ok(stream)
+}
+
+async fn connect_after(delay: Duration, address: SocketAddr) -> io::Result<TcpStream> {
+    // Even a sleep of zero would wait for the timer's next tick.
+    if !delay.is_zero() {
+        sleep(delay).await;
+    }
+    TcpStream::connect(address).await
+}
+
+fn refusal(reason: &'static str) -> io::Error {
+    io::Error::new(io::ErrorKind::PermissionDenied, reason)
+}

@@ -1,0 +1,120 @@
+//! Getting content out of a page: its text, the value of a script, and the browser's streams.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use adom_bridge_sdk::text::clipped;
+use adom_bridge_sdk::{Code, Error, Result};
+use adom_log::LogError;
+use serde_json::Value;
+
+use super::frame::NodeHandle;
+use super::operations::ReadText;
+use super::tab::Tab;
+use crate::cdp::io;
+use crate::cdp::runtime::{CallFunctionOn, Evaluate, Evaluation, ReleaseObject};
+
+const MAX_ERROR_LENGTH: usize = 1000;
+const MAX_STREAM_BYTES: u64 = 1 << 30;
+const STREAM_CHUNK_BYTES: usize = 4 << 20;
+
+/// A function that turns the object `this` into something that JSON can hold.
+const TO_JSON: &str = "async function () {
+  const value = await this;
+  const isCollection = value instanceof Map || value instanceof Set;
+  return value?.outerHTML ?? value?.toJSON?.() ?? (isCollection ? [...value] : value);
+}";
+
+impl Tab {
+    /// Reads the visible text of each frame in turn. A frame that has just gone is left out.
+    pub async fn text(&self) -> Result<String> {
+        let tree = self.read_tree().await?;
+        let mut frame_texts = Vec::new();
+        for document in &tree.documents {
+            let text = self.text_of(document).await.or_debug("cannot read a frame's text");
+            if let Some(text) = text
+                && !text.is_empty()
+            {
+                frame_texts.push(text);
+            }
+        }
+
+        // If the tab itself has failed meanwhile, the text is incomplete.
+        self.check_usable()?;
+        Ok(frame_texts.join("\n\n"))
+    }
+
+    async fn text_of(&self, document: &NodeHandle) -> Result<String> {
+        let document = self.resolve(document).await?;
+        document.run(ReadText {}).await
+    }
+
+    /// Runs an agent's JavaScript in the main frame, and returns its value as JSON.
+    ///
+    /// The script gets no user gesture, which would let it write to the owner's clipboard.
+    pub async fn evaluate(&self, expression: &str) -> Result<Value> {
+        let command = Evaluate {
+            repl_mode: true,
+            await_promise: true,
+            object_group: Some("eval"),
+            ..Evaluate::new(expression)
+        };
+        let mut evaluation = self.send(command).await?;
+        if evaluation.exception_details.is_none()
+            && let Some(object_id) = &evaluation.result.object_id
+        {
+            evaluation = self.object_to_json(object_id).await?;
+        }
+
+        if let Some(exception) = evaluation.exception_details {
+            let message = clipped(&exception.describe(), MAX_ERROR_LENGTH);
+            return Err(Error::new(Code::SCRIPT_ERROR, message));
+        }
+        match evaluation.result.unserializable_value {
+            Some(text) => Ok(Value::String(text)),
+            None => Ok(evaluation.result.value),
+        }
+    }
+
+    /// Fetches an object of the page by value, and releases the reference to it.
+    async fn object_to_json(&self, object_id: &str) -> Result<Evaluation> {
+        let command = CallFunctionOn {
+            object_id,
+            function_declaration: TO_JSON,
+            arguments: Vec::new(),
+            return_by_value: true,
+            await_promise: true,
+        };
+        let evaluation = self.send(command).await?;
+        self.send_and_forget(ReleaseObject { object_id });
+        Ok(evaluation)
+    }
+
+    /// Saves one of the browser's streams to a new file and closes it. Returns its size in bytes.
+    pub async fn save_stream(&self, handle: &str, path: &Path) -> Result<u64> {
+        let file = File::create(path)?;
+        let copied = self.copy_stream(handle, file).await;
+        self.send_and_forget(io::Close { handle });
+        copied
+    }
+
+    async fn copy_stream(&self, handle: &str, mut file: File) -> Result<u64> {
+        let mut size = 0;
+        loop {
+            let chunk = self.send(io::Read { handle, size: STREAM_CHUNK_BYTES }).await?;
+            let is_last = chunk.eof;
+            let bytes = chunk.into_bytes()?;
+            file.write_all(&bytes)?;
+            size += bytes.len() as u64;
+
+            if size > MAX_STREAM_BYTES {
+                return Err(Error::new(Code::TOO_LARGE, "It is over 1 GiB.")
+                    .hint("Navigate to it, and wait with browser_downloads."));
+            }
+            if is_last {
+                return Ok(size);
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Finding the session that a call means, and getting permission to use it.
+
+use std::sync::Arc;
+
+use adom_bridge_sdk::{Class, Cx, PermissionRequest, Result};
+
+use super::key::{Agent, SessionKey};
+use super::registry::Sessions;
+use super::tabs::Session;
+use crate::launch::extension;
+
+/// Returns the caller's session with this name, or for an `nbrowser_*` verb the extension's.
+pub async fn session_for_call(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>> {
+    if cx.verb.starts_with("nbrowser_") {
+        return extension_session(cx).await;
+    }
+    let session = cx.host.state::<Sessions>().find(&Agent::of(cx), id)?;
+
+    // The owner's browser has their sign-ins and no guard, so each call to it needs `execute`.
+    if session.browser.is_owners() {
+        let purpose = format!("{}, in your own browser.", cx.verb);
+        cx.need(PermissionRequest::for_class(Class::Execute, purpose)).await?;
+    }
+    Ok(session)
+}
+
+/// Returns the caller's session on the tabs that the owner allows. Every agent has its own.
+async fn extension_session(cx: &Cx) -> Result<Arc<Session>> {
+    let browser = extension::connected_browser(&cx.host).await?;
+    let sessions = cx.host.state::<Sessions>();
+    let key = SessionKey::for_extension(cx);
+    match sessions.get(&key) {
+        Some(session) => Ok(session),
+        None => Ok(sessions.add(key, browser)),
+    }
+}

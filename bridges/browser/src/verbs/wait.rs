@@ -1,0 +1,110 @@
+//! The verb that waits until a page meets some conditions.
+
+use std::time::Duration;
+
+use adom_bridge_sdk::{Code, Cx, Result, Verb};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::declare::spec;
+use crate::call::{TabArgs, TabCall};
+use crate::page::operations::IsVisible;
+use crate::page::{Locator, Tab};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Returns the verb of this module.
+pub fn verb() -> Verb {
+    let summary = "Wait for an element, text, an address or a true expression.";
+    let declaration = spec("browser_wait_for", summary)
+        .notes("With none of them, it waits for the page to load.")
+        .example(r#"{"text":"Order placed"}"#);
+    Verb::new(declaration, wait_for)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct WaitArgs {
+    #[serde(flatten)]
+    element: Locator,
+    /// Text that the page must show.
+    text: Option<String>,
+    /// Text that the page's address must contain.
+    url: Option<String>,
+    /// JavaScript whose value must be true.
+    #[schemars(extend("aliases" = ["expr"]))]
+    expression: Option<String>,
+    /// Wait instead until none of these holds.
+    #[serde(default)]
+    gone: bool,
+    #[serde(flatten)]
+    tab: TabArgs,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct WaitResult {
+    /// The page's address.
+    url: String,
+}
+
+/// Polls until the conditions are met. Only the call's own timeout ends it otherwise.
+async fn wait_for(cx: Cx, args: WaitArgs) -> Result<WaitResult> {
+    let call = TabCall::with_content(cx, &args.tab).await?;
+    loop {
+        match are_conditions_met(&call.tab, &args).await {
+            Ok(true) => return Ok(WaitResult { url: call.tab.url() }),
+            Ok(false) => {}
+            // The browser refuses commands for a document that is being replaced.
+            Err(error) if error.code == Code::CDP_ERROR || error.code == Code::BUSY => {}
+            Err(error) => return Err(error),
+        }
+        tokio::time::sleep(POLL_INTERVAL).await;
+    }
+}
+
+async fn are_conditions_met(tab: &Tab, args: &WaitArgs) -> Result<bool> {
+    let mut findings = Vec::new();
+    if let Some(part) = &args.url {
+        findings.push(tab.state.borrow().url.contains(part));
+    }
+    if let Some(text) = &args.text {
+        let page_text = tab.text().await?;
+        findings.push(page_text.contains(text));
+    }
+    if let Some(expression) = &args.expression {
+        let value = tab.evaluate(expression).await?;
+        findings.push(is_truthy(&value));
+    }
+    if args.element.is_given() {
+        findings.push(is_element_shown(tab, args).await?);
+    }
+    tab.check_usable()?;
+
+    if findings.is_empty() {
+        return Ok(!tab.state.borrow().is_loading);
+    }
+    let expected = !args.gone;
+    Ok(findings.iter().all(|finding| *finding == expected))
+}
+
+async fn is_element_shown(tab: &Tab, args: &WaitArgs) -> Result<bool> {
+    match tab.try_find(&args.element).await {
+        Ok(Some(element)) => element.run(IsVisible {}).await,
+        Ok(None) => Ok(false),
+        Err(error) if error.code == Code::AMBIGUOUS_SELECTOR => Ok(true),
+        // A stale ref never comes back, so waiting for it to appear is an error.
+        Err(error) if error.code == Code::STALE_REF && args.gone => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Says whether JavaScript would take a value for true.
+fn is_truthy(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Bool(flag) => *flag,
+        Value::Number(number) => number.as_u64() != Some(0),
+        Value::String(text) => !text.is_empty(),
+        Value::Array(_) | Value::Object(_) => true,
+    }
+}
