@@ -106,10 +106,13 @@ impl Pipeline {
     }
 
     fn prepare_blocking(&self, arguments: Arguments, offered: &[Offered]) -> Result<Prepared> {
-        if let Some(reply) = self.record.reply_if_repeat() {
+        let earlier_reply = self.record.reply_if_repeat();
+        if let Some(reply) = earlier_reply {
             return Ok(Prepared::Repeat(reply));
         }
         let planned = plan_call(&self.services, &self.details, arguments, offered)?;
+        // A call that was stopped while it was planned counts as refused, and so can be repeated.
+        self.details.call.check_stopped()?;
         if !planned.must_ask() && self.details.verb.is_logged {
             self.record.begin(CallState::Running)?;
         }
@@ -123,10 +126,8 @@ impl Pipeline {
             call.channel.set_moves_files();
         }
         let prompt = if planned.must_ask() {
-            Some(
-                self.raise_prompt(planned.needs.clone(), planned.prompt_lifetime()?)
-                    .await?,
-            )
+            let lifetime = planned.prompt_lifetime()?;
+            Some(self.raise_prompt(planned.needs.clone(), lifetime).await?)
         } else {
             None
         };
