@@ -31,6 +31,18 @@ const OWN_CRATES_PREFIX: &str = "adom";
 pub fn to_file(path: &Path) {
     let file = SharedFile(Mutex::new(file::BoundedFile::new(PathBuf::from(path))));
     install(std::sync::Arc::new(file), chosen_level().unwrap_or(LevelFilter::INFO));
+    log_panics();
+}
+
+/// Logs where each panic happens. Its message may quote data, so that goes only to standard error.
+fn log_panics() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if let Some(at) = panic.location() {
+            tracing::error!(%at, "a thread panicked");
+        }
+        print_panic(panic);
+    }));
 }
 
 /// Sends this process's log to its standard error, from the level `info` up by default.

@@ -1,12 +1,22 @@
-//! The bridges that come inside this executable. Each runs as a process of its own, on the public contract.
+//! The verbs and the bridges that come inside this executable.
+//!
+//! A bundled bridge runs as a process of its own, under the same contract as anyone else's.
 
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
 
 use adom_bridge_sdk::Bridge;
-use adom_daemon::Bundled;
+use adom_daemon::{Bundled, Verb};
 use adom_protocol::bridge::AppProbe;
 use anyhow::{Context, ensure};
+
+/// Returns the verbs that the daemon runs itself, apart from those that are built into it.
+pub fn verbs() -> Vec<Verb> {
+    let mut verbs = adom_verbs_process::verbs();
+    verbs.extend(adom_verbs_files::verbs());
+    verbs.extend(adom_verbs_desktop::verbs());
+    verbs
+}
 
 fn bridges() -> Vec<Bridge> {
     vec![
@@ -17,35 +27,47 @@ fn bridges() -> Vec<Bridge> {
     ]
 }
 
+/// Returns, by bridge, the functions with which `status` describes an application without starting
+/// its bridge.
 pub fn app_probes() -> HashMap<&'static str, AppProbe> {
-    HashMap::from([("kicad", adom_kicad::probe as AppProbe), ("fusion", adom_fusion::probe)])
+    let mut probes: HashMap<_, AppProbe> = HashMap::new();
+    probes.insert("kicad", adom_kicad::probe);
+    probes.insert("fusion", adom_fusion::probe);
+    probes
 }
 
-pub fn all() -> adom_protocol::Result<Vec<Bundled>> {
-    bridges()
-        .iter()
-        .map(|bridge| Bundled::new(bridge.manifest("adom-bridge")?, bridge.skill))
-        .collect()
+/// Returns each bundled bridge's manifest and skill.
+pub fn manifests() -> adom_protocol::Result<Vec<Bundled>> {
+    let mut manifests = Vec::new();
+    for bridge in bridges() {
+        let manifest = bridge.manifest("adom-bridge")?;
+        manifests.push(Bundled::new(manifest, bridge.skill)?);
+    }
+    Ok(manifests)
 }
 
-/// [`all`], worked out by a child process. It runs megabytes of the bridges' code, which would stay in the daemon's memory.
-pub fn all_from_a_child() -> anyhow::Result<Vec<Bundled>> {
+/// Returns [`manifests`] as a child process works them out.
+///
+/// That runs megabytes of the bridges' code, which would otherwise stay in the daemon's memory.
+pub fn manifests_from_child() -> anyhow::Result<Vec<Bundled>> {
     let mut child = Command::new(adom_os::program()?);
-    adom_os::new_session(child.arg("bundled").stdin(Stdio::null()));
+    child.arg("bundled").stdin(Stdio::null());
+    adom_os::new_session(&mut child);
+
     let output = child.output().context("cannot list the bundled bridges")?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
     ensure!(
         output.status.success(),
-        "cannot list the bundled bridges ({}): {complaint}",
-        output.status
+        "cannot list the bundled bridges ({}): {}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
     );
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
+/// Runs the bridge called `name` in this process, until the daemon stops it.
 pub fn serve(name: &str, port: u16) -> anyhow::Result<()> {
-    Ok(bridges()
-        .into_iter()
-        .find(|bridge| bridge.name == name)
-        .context("no such bridge is bundled")?
-        .serve(port)?)
+    let bridge = bridges().into_iter().find(|bridge| bridge.name == name);
+    let bridge = bridge.context("no such bridge is bundled")?;
+    bridge.serve(port)?;
+    Ok(())
 }

@@ -1,19 +1,22 @@
-//! `adom-bridge`: the daemon on the owner's computer, and the owner's commands.
+//! `adom-bridge` is the program on the owner's computer.
+//!
+//! With no command it runs the daemon (`daemon`), with the verbs and bridges that are linked into
+//! it (`bundled`). Its commands (`commands`) are the owner's, and reach the daemon through `client`.
 
 mod bundled;
+mod client;
 mod commands;
-mod door;
+mod daemon;
+mod describe;
 mod options;
 mod parent;
-mod relaunch;
-mod run;
 mod service;
-mod show;
 mod terminal;
+mod update;
 
 use std::process::ExitCode;
 
-use adom_daemon::Verb;
+use adom_log::LogError;
 use adom_os::Home;
 use clap::Parser;
 
@@ -26,39 +29,29 @@ struct CommandLine {
     #[command(subcommand)]
     command: Option<commands::Command>,
     #[command(flatten)]
-    daemon: options::Options,
+    daemon: options::DaemonOptions,
     #[command(flatten)]
-    parent: parent::Parent,
-}
-
-fn verbs() -> Vec<Verb> {
-    [adom_verbs_process::verbs(), adom_verbs_files::verbs(), adom_verbs_desktop::verbs()]
-        .into_iter()
-        .flatten()
-        .collect()
+    parent: parent::ParentOptions,
 }
 
 fn main() -> ExitCode {
     let command_line = CommandLine::parse();
-    // Noted before a package manager can replace it.
-    let _ = adom_os::program();
+    // The first call remembers the executable's path, before a package manager can replace it.
+    adom_os::program().or_warn("cannot find this executable");
     adom_os::adopt_login_path();
-    adom_platform::beside_main_thread(|| perform(command_line))
-}
-
-fn perform(command_line: CommandLine) -> ExitCode {
-    let outcome =
-        Home::locate()
-            .map_err(anyhow::Error::from)
-            .and_then(|home| match command_line.command {
-                Some(command) => commands::run(&home, command),
-                None => run::daemon(&home, command_line.daemon, command_line.parent),
-            });
-    match outcome {
+    adom_platform::beside_main_thread(|| match run(command_line) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(cause) => {
-            adom_os::say(&format!("adom-bridge: {cause:#}"));
+        Err(error) => {
+            adom_os::say(&format!("adom-bridge: {error:#}"));
             ExitCode::FAILURE
         }
+    })
+}
+
+fn run(command_line: CommandLine) -> anyhow::Result<()> {
+    let home = Home::locate()?;
+    match command_line.command {
+        Some(command) => commands::run(&home, command),
+        None => daemon::run(&home, command_line.daemon, command_line.parent),
     }
 }

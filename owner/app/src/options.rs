@@ -1,16 +1,20 @@
-//! How the daemon is to run.
+//! The command-line flags that say how the daemon is to run.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use adom_owner_api::GrantDuration;
 
+/// The lengths that a side of the virtual display may have, in pixels.
+const SCREEN_SIDES: RangeInclusive<u32> = 64..=8192;
+
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
-pub struct Options {
+pub struct DaemonOptions {
     /// What agents call this computer [default: client_name in config.json, or the host name]
     #[arg(long, value_name = "NAME")]
     pub client_name: Option<String>,
     /// Allow every agent everything, for this run: prompt, 1h, 24h or permanent
-    #[arg(long, value_name = "FOR", value_parser = approval)]
+    #[arg(long, value_name = "FOR", value_parser = parse_approval)]
     pub shell_approval: Option<GrantDuration>,
     /// The direct API's port; 0 takes any [default: the first free of 47200 to 47209]
     #[arg(long, value_name = "PORT")]
@@ -22,13 +26,27 @@ pub struct Options {
     #[arg(long)]
     pub start_hidden: bool,
     /// Start a desktop of its own, for a machine with no screen
-    #[arg(long, value_name = "WxH", num_args = 0..=1, default_missing_value = "1920x1080", value_parser = size)]
-    pub virtual_display: Option<(u32, u32)>,
+    #[arg(
+        long,
+        value_name = "WxH",
+        num_args = 0..=1,
+        default_missing_value = "1920x1080",
+        value_parser = parse_screen_size
+    )]
+    pub virtual_display: Option<ScreenSize>,
 }
 
-impl Options {
-    /// The command line that gives these.
-    pub fn words(&self) -> Vec<String> {
+/// The size of the virtual display, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScreenSize {
+    pub width: u32,
+    pub height: u32,
+}
+
+impl DaemonOptions {
+    /// Writes the options back as flags, for starting another daemon in the same way.
+    pub fn to_flags(&self) -> Vec<String> {
+        // Naming every field makes a new one a compile error until it is handled here.
         let Self {
             client_name,
             shell_approval,
@@ -37,49 +55,68 @@ impl Options {
             start_hidden,
             virtual_display,
         } = self;
-        let words = [
-            client_name.as_ref().map(|name| format!("--client-name={name}")),
-            shell_approval.map(|lasting| format!("--shell-approval={lasting}")),
-            direct_port.map(|port| format!("--direct-port={port}")),
-            headless.then(|| "--headless".into()),
-            start_hidden.then(|| "--start-hidden".into()),
-            virtual_display.map(|(width, height)| format!("--virtual-display={width}x{height}")),
-        ];
-        words.into_iter().flatten().collect()
+
+        let mut flags = Vec::new();
+        if let Some(name) = client_name {
+            flags.push(format!("--client-name={name}"));
+        }
+        if let Some(duration) = shell_approval {
+            flags.push(format!("--shell-approval={duration}"));
+        }
+        if let Some(port) = direct_port {
+            flags.push(format!("--direct-port={port}"));
+        }
+        if *headless {
+            flags.push("--headless".into());
+        }
+        if *start_hidden {
+            flags.push("--start-hidden".into());
+        }
+        if let Some(ScreenSize { width, height }) = virtual_display {
+            flags.push(format!("--virtual-display={width}x{height}"));
+        }
+        flags
     }
 }
 
-/// `prompt` is a grant for no time at all, which overrides a stored one.
-fn approval(text: &str) -> adom_protocol::Result<GrantDuration> {
+fn parse_approval(text: &str) -> adom_protocol::Result<GrantDuration> {
+    // `prompt` is a grant for no time at all, which overrides a stored one.
     if text == "prompt" {
-        Ok(GrantDuration::For(Duration::ZERO))
-    } else {
-        text.parse()
+        return Ok(GrantDuration::For(Duration::ZERO));
     }
+    text.parse()
 }
 
-fn size(text: &str) -> Result<(u32, u32), &'static str> {
-    let side = |side: &str| side.parse().ok().filter(|side| (64..=8192).contains(side));
-    text.split_once('x')
-        .and_then(|(w, h)| side(w).zip(side(h)))
-        .ok_or("a size is like 1920x1080, from 64 to 8192 a side")
+fn parse_screen_size(text: &str) -> Result<ScreenSize, &'static str> {
+    const INVALID: &str = "a size is like 1920x1080, from 64 to 8192 a side";
+    let parse_side = |side: &str| match side.parse() {
+        Ok(pixels) if SCREEN_SIDES.contains(&pixels) => Ok(pixels),
+        _ => Err(INVALID),
+    };
+    let (width, height) = text.split_once('x').ok_or(INVALID)?;
+    Ok(ScreenSize { width: parse_side(width)?, height: parse_side(height)? })
 }
 
 #[cfg(test)]
 mod tests {
     use clap::Parser;
 
+    use super::*;
+
+    fn parse(flags: &str) -> DaemonOptions {
+        let command_line = format!("adom-bridge {flags}");
+        crate::CommandLine::parse_from(command_line.split(' ')).daemon
+    }
+
     #[test]
-    fn options_come_back_from_their_own_words() {
-        let parse = |words: Vec<String>| {
-            crate::CommandLine::parse_from([vec![String::new()], words].concat()).daemon
-        };
-        for lasting in ["prompt", "permanent", "90m"] {
-            let line = format!(
-                "--client-name=-é --shell-approval {lasting} --direct-port 0 --headless --start-hidden --virtual-display"
-            );
-            let options = parse(line.split(' ').map(str::to_owned).collect());
-            assert_eq!(parse(options.words()), options);
+    fn options_come_back_from_their_own_flags() {
+        for duration in ["prompt", "permanent", "90m"] {
+            let options = parse(&format!(
+                "--client-name=-é --shell-approval {duration} --direct-port 0 \
+                 --headless --start-hidden --virtual-display"
+            ));
+
+            assert_eq!(parse(&options.to_flags().join(" ")), options);
         }
     }
 }

@@ -1,17 +1,19 @@
-//! What an application that embeds the daemon says as it starts it.
+//! The flags with which a parent application, Adom Hydrogen, starts the daemon as a part of itself.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 
 use adom_daemon::{EmbedSignal, LaunchOptions, PendingRelay, config};
 use adom_os::{Home, store};
 use adom_owner_api::{Connected, Request, Server};
 use adom_relay::Store;
 
-use crate::door::Door;
+use crate::client::Client;
+
+const DEFAULT_RELAY_NAME: &str = "adom-hydrogen";
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "For Adom Hydrogen")]
-pub struct Parent {
+pub struct ParentOptions {
     /// Show no tray item, and leave updates to the parent, for as long as it runs [or ADOM_EMBEDDED=1]
     #[arg(long)]
     embedded: bool,
@@ -21,7 +23,7 @@ pub struct Parent {
     /// Add this relay, or move the one of its name here
     #[arg(long, value_name = "URL")]
     relay_url: Option<String>,
-    /// [default: adom-hydrogen]
+    /// That relay's name [default: adom-hydrogen]
     #[arg(long, value_name = "NAME", requires = "relay_url")]
     relay_name: Option<String>,
     /// That relay's join token [default: the one that it has, or that of this user's own relay]
@@ -32,59 +34,72 @@ pub struct Parent {
     session_token: Option<String>,
 }
 
-impl Parent {
-    /// Stores what the parent handed over, whether or not a daemon runs.
-    pub fn hand_over(
-        self,
-        home: &Home,
-        door: &Door,
-        start_hidden: bool,
-    ) -> anyhow::Result<LaunchOptions> {
+impl ParentOptions {
+    /// Stores the session and the relay that the parent gave, whether or not a daemon is running.
+    ///
+    /// Returns what a daemon has to know about its parent.
+    pub fn apply(&self, home: &Home, client: &Client) -> anyhow::Result<LaunchOptions> {
         if let Some(token) = &self.session_token {
-            keep_session(home, token)?;
+            save_session(home, token)?;
         }
-        let by_env = std::env::var_os("ADOM_EMBEDDED").is_some_and(|value| value == "1");
-        let mut launch = LaunchOptions {
-            signal: self
-                .embedded
-                .then_some(EmbedSignal::Flag)
-                .or(by_env.then_some(EmbedSignal::Env)),
-            start_hidden,
+        let pending_relay = self.add_relay(home, client)?;
+        Ok(LaunchOptions {
+            signal: self.embed_signal(),
+            start_hidden: false,
             exit_with_parent: self.exit_with_parent,
-            pending_relay: None,
-        };
-        let Some(url) = self.relay_url else { return Ok(launch) };
-        let name = self.relay_name.unwrap_or("adom-hydrogen".into());
-        let config = config::load(&home.join("config.json"))?.unwrap_or_default();
-        let known = config.server(&name).map(|server| server.auth_token.clone());
-        match self.relay_token.or(known).or_else(|| own_relays_token(home, &url)) {
-            Some(token) => {
-                let server = Server::new(name, url, token);
-                door.ask::<Connected>(Request::Connect { server, grant: Vec::new() })?;
-            }
-            None => launch.pending_relay = Some(PendingRelay { name, url }),
+            pending_relay,
+        })
+    }
+
+    /// Says how the parent announced itself, if there is a parent.
+    fn embed_signal(&self) -> Option<EmbedSignal> {
+        if self.embedded {
+            return Some(EmbedSignal::Flag);
         }
-        Ok(launch)
+        match std::env::var("ADOM_EMBEDDED").as_deref() {
+            Ok("1") => Some(EmbedSignal::Env),
+            _ => None,
+        }
+    }
+
+    /// Pairs with the parent's relay. One whose join token is not known yet is returned instead.
+    fn add_relay(&self, home: &Home, client: &Client) -> anyhow::Result<Option<PendingRelay>> {
+        let Some(url) = self.relay_url.clone() else { return Ok(None) };
+        let name = self.relay_name.clone().unwrap_or(DEFAULT_RELAY_NAME.into());
+        let Some(token) = self.join_token(home, &name, &url)? else {
+            return Ok(Some(PendingRelay { name, url }));
+        };
+        let server = Server::new(name, url, token);
+        client.request::<Connected>(Request::Connect { server, grant: Vec::new() })?;
+        Ok(None)
+    }
+
+    /// Finds the relay's join token: on the command line, in the config, or in this user's relay.
+    fn join_token(&self, home: &Home, name: &str, url: &str) -> anyhow::Result<Option<String>> {
+        let config = config::load(&home.join("config.json"))?.unwrap_or_default();
+        if let Some(token) = &self.relay_token {
+            return Ok(Some(token.clone()));
+        }
+        if let Some(server) = config.server(name) {
+            return Ok(Some(server.auth_token.clone()));
+        }
+        let is_local = url.starts_with("ws://127.0.0.1:") || url.starts_with("ws://localhost:");
+        if !is_local {
+            return Ok(None);
+        }
+        // A token names its relay's key, so nothing else at that address can pass for the relay.
+        Ok(Store::join_token_in(home).map(|token| token.to_string()))
     }
 }
 
-/// A full disk costs the session, but does not keep the daemon from starting.
-fn keep_session(home: &Home, token: &str) -> std::io::Result<()> {
-    match store::save(&home.session_file(), &serde_json::json!({ "token": token })) {
+/// Stores the account's token. A full disk costs the session, but does not stop the daemon.
+fn save_session(home: &Home, token: &str) -> io::Result<()> {
+    let saved = store::save(&home.session_file(), &serde_json::json!({ "token": token }));
+    match saved {
         Err(cause) if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
             adom_os::say(&format!("The session token was not stored: {cause}"));
             Ok(())
         }
-        outcome => outcome,
+        other => other,
     }
-}
-
-/// The token names its relay's key, so nothing else at that address can pass for it.
-fn own_relays_token(home: &Home, url: &str) -> Option<String> {
-    let is_here = ["ws://127.0.0.1:", "ws://localhost:"]
-        .iter()
-        .any(|start| url.starts_with(start));
-    Store::join_token_in(home)
-        .filter(|_| is_here)
-        .map(|token| token.to_string())
 }

@@ -1,35 +1,58 @@
-//! The platform's conformance suite, through a real daemon. On macOS and Windows it takes over the real desktop.
+//! The desktop's self-test, through a real daemon.
+//!
+//! On Linux it runs on a virtual display. On macOS and Windows it takes over the real desktop.
 #![cfg(test)]
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
+
+fn adom_bridge(home: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_adom-bridge"));
+    command.env("ADOM_HOME", home).stdin(Stdio::null());
+    command
+}
+
+/// Starts a daemon, and waits until it says that it is running.
+fn start_daemon(home: &Path) -> Child {
+    let mut command = adom_bridge(home);
+    command
+        .args(["--headless", "--direct-port", "0"])
+        .stderr(Stdio::piped());
+    if cfg!(target_os = "linux") {
+        command.arg("--virtual-display");
+    }
+    let mut daemon = command.spawn().unwrap();
+
+    let stderr = BufReader::new(daemon.stderr.take().unwrap());
+    let mut lines = stderr.lines().map_while(Result::ok);
+    let has_started = lines.any(|line| line.contains("is running"));
+    assert!(has_started);
+    std::thread::spawn(move || {
+        for line in lines {
+            eprintln!("{line}");
+        }
+    });
+    daemon
+}
 
 #[test]
 fn this_platform_passes_every_check() {
     let home = tempfile::tempdir().unwrap();
-    let bridge = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_adom-bridge"));
-        command.env("ADOM_HOME", home.path()).stdin(Stdio::null());
-        command
-    };
-    let mut daemon = bridge();
-    daemon
-        .args(["--headless", "--direct-port", "0"])
-        .args(cfg!(target_os = "linux").then_some("--virtual-display"));
-    let mut daemon = daemon.stderr(Stdio::piped()).spawn().unwrap();
-    let mut log = BufReader::new(daemon.stderr.take().unwrap())
-        .lines()
-        .map_while(Result::ok);
-    assert!(log.any(|line| line.contains("is running")));
-    std::thread::spawn(move || log.for_each(|line| eprintln!("{line}")));
+    let mut daemon = start_daemon(home.path());
 
-    let output = bridge().args(["selftest", "--clipboard"]).output().unwrap();
+    let output = adom_bridge(home.path())
+        .args(["selftest", "--clipboard"])
+        .output()
+        .unwrap();
     adom_os::terminate(daemon.id()).unwrap();
     daemon.wait().unwrap();
-    let report: Value =
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    assert_eq!((&report["failed"], &report["unsupported"]), (&json!([]), &json!([])));
-    assert!(output.status.success() && report["passed"].as_array().unwrap().len() > 15);
+
+    let Ok(report) = serde_json::from_slice::<Value>(&output.stdout) else { panic!("{output:?}") };
+    assert_eq!(report["failed"], json!([]));
+    assert_eq!(report["unsupported"], json!([]));
+    assert!(report["passed"].as_array().unwrap().len() > 15);
+    assert!(output.status.success());
 }

@@ -1,40 +1,78 @@
-//! A LaunchAgent.
+//! The service on macOS, which is a LaunchAgent.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use adom_os::{Home, store};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Service, stop_daemon, tool, write};
+use super::definition::Service;
+use super::system::{run_tool, stop_daemon, write_file};
 
 const LABEL: &str = "inc.adom.bridge";
+const LAUNCHCTL: &str = "/bin/launchctl";
 
+const UNLOAD_TIMEOUT: Duration = Duration::from_secs(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+/// The content of the agent's property list, as `man launchd.plist` describes it.
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
-struct Agent<'a> {
+struct LaunchAgent<'a> {
     label: &'a str,
     program_arguments: Vec<&'a String>,
     environment_variables: BTreeMap<&'a str, &'a String>,
     run_at_load: bool,
-    keep_alive: BTreeMap<&'a str, bool>,
-    /// Any other kind is throttled.
+    keep_alive: KeepAlive,
     process_type: &'a str,
-    /// Applications that an agent opened for the owner may hold unsaved work.
     abandon_process_group: bool,
     standard_error_path: String,
 }
 
-fn description(service: &Service) -> Result<Vec<u8>> {
-    let agent = Agent {
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct KeepAlive {
+    successful_exit: bool,
+}
+
+pub fn install(service: &Service, home: &Home) -> Result<()> {
+    uninstall()?;
+    stop_daemon(home)?;
+    let file = plist_file()?;
+    write_file(&file, &property_list(service)?)?;
+    run_tool(LAUNCHCTL, &["bootstrap", &user_domain()?, &file.to_string_lossy()])?;
+    Ok(())
+}
+
+pub fn uninstall() -> Result<()> {
+    let target = format!("{}/{LABEL}", user_domain()?);
+    if is_loaded(&target) {
+        run_tool(LAUNCHCTL, &["bootout", &target])?;
+        // That returns before the daemon has ended, and until then the label cannot be used again.
+        let deadline = Instant::now() + UNLOAD_TIMEOUT;
+        while is_loaded(&target) && Instant::now() < deadline {
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+    store::remove(&plist_file()?)?;
+    Ok(())
+}
+
+fn property_list(service: &Service) -> Result<Vec<u8>> {
+    let mut command_line = vec![&service.program];
+    command_line.extend(&service.args);
+    let agent = LaunchAgent {
         label: LABEL,
-        program_arguments: [&service.program].into_iter().chain(&service.args).collect(),
-        environment_variables: [("ADOM_HOME", &service.state_folder)].into(),
+        program_arguments: command_line,
+        environment_variables: BTreeMap::from([("ADOM_HOME", &service.state_folder)]),
         run_at_load: true,
-        // So a crash restarts it, and Quit does not.
-        keep_alive: [("SuccessfulExit", false)].into(),
+        // A crash restarts the daemon, and Quit does not.
+        keep_alive: KeepAlive { successful_exit: false },
+        // Every other type is throttled.
         process_type: "Interactive",
+        // Applications that an agent opened for the owner may hold unsaved work, so they live on.
         abandon_process_group: true,
         standard_error_path: format!("{}/daemon.log", service.state_folder),
     };
@@ -43,44 +81,33 @@ fn description(service: &Service) -> Result<Vec<u8>> {
     Ok(xml)
 }
 
-fn file() -> Result<PathBuf> {
+fn plist_file() -> Result<PathBuf> {
     Ok(Home::of_user()?.join(format!("Library/LaunchAgents/{LABEL}.plist")))
 }
 
-fn domain() -> Result<String> {
-    Ok(format!("gui/{}", tool("/usr/bin/id", &["-u"])?))
+/// Returns launchd's name for this user's graphical session.
+fn user_domain() -> Result<String> {
+    let user_id = run_tool("/usr/bin/id", &["-u"])?;
+    Ok(format!("gui/{user_id}"))
 }
 
-pub fn install(service: &Service, home: &Home) -> Result<()> {
-    uninstall()?;
-    stop_daemon(home)?;
-    write(&file()?, &description(service)?)?;
-    tool("/bin/launchctl", &["bootstrap", &domain()?, &file()?.to_string_lossy()]).map(drop)
-}
-
-pub fn uninstall() -> Result<()> {
-    let service = format!("{}/{LABEL}", domain()?);
-    let is_loaded = || tool("/bin/launchctl", &["print", &service]).is_ok();
-    if is_loaded() {
-        tool("/bin/launchctl", &["bootout", &service])?;
-        // It returns before the daemon has ended, and until then the label cannot be loaded again.
-        (0..100)
-            .take_while(|_| is_loaded())
-            .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(200)));
-    }
-    Ok(store::remove(&file()?).map(drop)?)
+fn is_loaded(target: &str) -> bool {
+    run_tool(LAUNCHCTL, &["print", target]).is_ok()
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
     #[test]
     fn paths_and_flags_stay_text() {
-        let read: serde_json::Value =
-            plist::from_bytes(&super::description(&super::super::awkward()).unwrap()).unwrap();
-        assert_eq!(
-            read["ProgramArguments"],
-            serde_json::json!(["/A & B/adom-bridge", "--client-name=<é>"])
-        );
-        assert_eq!(read["EnvironmentVariables"]["ADOM_HOME"], "/my state");
+        let xml = property_list(&Service::with_awkward_names()).unwrap();
+
+        let agent: Value = plist::from_bytes(&xml).unwrap();
+        assert_eq!(agent["ProgramArguments"], json!(["/A & B/adom-bridge", "--client-name=<é>"]));
+        assert_eq!(agent["EnvironmentVariables"]["ADOM_HOME"], "/my state");
+        assert_eq!(agent["KeepAlive"], json!({ "SuccessfulExit": false }));
     }
 }

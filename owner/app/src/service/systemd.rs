@@ -1,63 +1,104 @@
-//! A systemd user unit.
+//! The service on Linux, which is a systemd user unit.
 
 use std::path::PathBuf;
 
 use adom_os::{Home, store};
 use anyhow::{Context, Result};
 
-use super::{Service, stop_daemon, tool, write};
+use super::definition::Service;
+use super::system::{run_tool, stop_daemon, write_file};
 
 const UNIT: &str = "adom-bridge.service";
 
-/// Not every desktop starts `graphical-session.target`, or tells systemd of its screen.
-const AUTOSTART: &str = r#"[Desktop Entry]
-Type=Application
-Name=Adom Bridge
-NoDisplay=true
-Exec=sh -c "systemctl --user import-environment DISPLAY WAYLAND_DISPLAY XAUTHORITY XDG_SESSION_TYPE; systemctl --user start adom-bridge.service"
-"#;
-const SCREEN: [&str; 4] = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE"];
+/// The command that tells systemd which screen the session has.
+const IMPORT_SCREEN: [&str; 5] =
+    ["import-environment", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE"];
 
-/// The unit, and the autostart entry.
-fn files() -> Result<[PathBuf; 2]> {
-    let config = dirs::config_dir().context("this user has no home folder")?;
-    Ok([config.join("systemd/user").join(UNIT), config.join("autostart/adom-bridge.desktop")])
+pub fn install(service: &Service, home: &Home) -> Result<()> {
+    systemctl(&["show-environment"])
+        .context("this session has no systemd; start adom-bridge by its own means")?;
+
+    write_file(&unit_file()?, unit(service).as_bytes())?;
+    if service.needs_screen {
+        write_file(&autostart_file()?, autostart_entry().as_bytes())?;
+        systemctl(&IMPORT_SCREEN)?;
+    } else {
+        store::remove(&autostart_file()?)?;
+        adom_os::say("To keep it running while you are logged out, run: loginctl enable-linger");
+    }
+
+    stop_daemon(home)?;
+    systemctl(&["daemon-reload"])?;
+    systemctl(&["reenable", UNIT])?;
+    systemctl(&["restart", UNIT])
+}
+
+pub fn uninstall() -> Result<()> {
+    store::remove(&autostart_file()?)?;
+    let unit_file = unit_file()?;
+    if unit_file.exists() {
+        systemctl(&["disable", "--now", UNIT])?;
+        store::remove(&unit_file)?;
+        systemctl(&["daemon-reload"])?;
+    }
+    Ok(())
+}
+
+fn unit_file() -> Result<PathBuf> {
+    Ok(config_folder()?.join("systemd/user").join(UNIT))
+}
+
+fn autostart_file() -> Result<PathBuf> {
+    Ok(config_folder()?.join("autostart/adom-bridge.desktop"))
+}
+
+fn config_folder() -> Result<PathBuf> {
+    dirs::config_dir().context("this user has no home folder")
 }
 
 fn systemctl(args: &[&str]) -> Result<()> {
-    tool("systemctl", &[&["--user"], args].concat()).map(drop)
+    let mut all_args = vec!["--user"];
+    all_args.extend(args);
+    run_tool("systemctl", &all_args)?;
+    Ok(())
 }
 
-fn quoted(word: &str) -> String {
-    format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%"))
+/// Writes the entry that starts the unit at login.
+///
+/// Not every desktop starts `graphical-session.target`, or tells systemd about its screen.
+fn autostart_entry() -> String {
+    let import_screen = IMPORT_SCREEN.join(" ");
+    format!(
+        r#"[Desktop Entry]
+Type=Application
+Name=Adom Bridge
+NoDisplay=true
+Exec=sh -c "systemctl --user {import_screen}; systemctl --user start {UNIT}"
+"#
+    )
 }
 
 fn unit(service: &Service) -> String {
-    let args: String = service
-        .args
-        .iter()
-        .map(|word| format!(" {}", quoted(word).replace('$', "$$")))
-        .collect();
-    let (program, home) =
-        (quoted(&service.program), quoted(&format!("ADOM_HOME={}", service.state_folder)));
-    // systemd's own lacks the folders that a login adds, such as ~/.local/bin.
-    let path = std::env::var("PATH")
-        .ok()
-        .filter(|path| !path.contains(char::is_control));
-    let path = path.map(|path| quoted(&format!("PATH={path}"))).unwrap_or_default();
-    let (order, target) = match service.needs_screen {
-        true => (
-            "After=graphical-session.target\nPartOf=graphical-session.target\n",
-            "graphical-session",
-        ),
-        false => ("", "default"),
-    };
+    let mut command_line = quoted(&service.program);
+    for arg in &service.args {
+        // systemd would expand a `$` in an argument.
+        command_line += &format!(" {}", quoted(arg).replace('$', "$$"));
+    }
+    let home = quoted(&format!("ADOM_HOME={}", service.state_folder));
+    let path = path_setting();
+
+    let mut ordering = "";
+    let mut wanted_by = "default.target";
+    if service.needs_screen {
+        ordering = "After=graphical-session.target\nPartOf=graphical-session.target\n";
+        wanted_by = "graphical-session.target";
+    }
     format!(
         "[Unit]
 Description=Adom Bridge
-{order}
+{ordering}
 [Service]
-ExecStart={program}{args}
+ExecStart={command_line}
 Environment={home} {path}
 Restart=on-failure
 RestartSec=5
@@ -65,36 +106,21 @@ RestartSec=5
 KillMode=process
 
 [Install]
-WantedBy={target}.target
+WantedBy={wanted_by}
 "
     )
 }
 
-pub fn install(service: &Service, home: &Home) -> Result<()> {
-    systemctl(&["show-environment"])
-        .context("this session has no systemd; start adom-bridge by its own means")?;
-    let [unit_file, autostart] = files()?;
-    write(&unit_file, unit(service).as_bytes())?;
-    if service.needs_screen {
-        write(&autostart, AUTOSTART.as_bytes())?;
-        systemctl(&[&["import-environment"], &SCREEN[..]].concat())?;
-    } else {
-        store::remove(&autostart)?;
-        adom_os::say("To keep it running while you are logged out, run: loginctl enable-linger");
+/// Passes on this login's PATH, since systemd's own lacks folders such as `~/.local/bin`.
+fn path_setting() -> String {
+    match std::env::var("PATH") {
+        Ok(path) if !path.contains(char::is_control) => quoted(&format!("PATH={path}")),
+        _ => String::new(),
     }
-    stop_daemon(home)?;
-    [&["daemon-reload"][..], &["reenable", UNIT], &["restart", UNIT]]
-        .into_iter()
-        .try_for_each(systemctl)
 }
 
-pub fn uninstall() -> Result<()> {
-    let [unit_file, autostart] = files()?;
-    store::remove(&autostart)?;
-    if unit_file.exists() {
-        systemctl(&["disable", "--now", UNIT])?;
-        store::remove(&unit_file)?;
-        systemctl(&["daemon-reload"])?;
-    }
-    Ok(())
+/// Quotes a word for a unit file, in which `%` would start a placeholder.
+fn quoted(word: &str) -> String {
+    let escaped = word.replace('\\', r"\\").replace('"', r#"\""#).replace('%', "%%");
+    format!(r#""{escaped}""#)
 }
