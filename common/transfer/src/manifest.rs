@@ -128,6 +128,11 @@ impl Stamp {
 pub struct Subtrees(pub BTreeSet<String>);
 
 impl Subtrees {
+    /// Adds a name, with all that is under it.
+    pub fn insert(&mut self, name: String) {
+        self.0.insert(name);
+    }
+
     pub fn covers(&self, name: &str) -> bool {
         self.0.contains(name) || folders_above(name).any(|folder| self.0.contains(folder))
     }
@@ -199,6 +204,11 @@ impl Manifest {
             }
             self.entries.insert(name, stamp);
         }
+    }
+
+    /// Says whether the entry at `name` is a folder.
+    pub fn has_folder(&self, name: &str) -> bool {
+        self.entries.get(name).is_some_and(Stamp::is_folder)
     }
 
     /// Gives the entries inside a folder, at every depth.

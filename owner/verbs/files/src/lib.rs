@@ -1,59 +1,21 @@
-//! Verbs for the owner's files.
+//! The verbs that read, change and transfer the owner's files. They run in the daemon, on the
+//! owner's computer.
+//!
+//! - `verbs` has a file for each verb, and `spec` has what their declarations share.
+//! - `text` decodes, encodes and edits the text in a file.
+//! - `download` streams files to the caller, and `sync` runs the desktop's side of `sync_dir`.
+//! - `arrivals` finds the files in one folder and waits for new ones, such as downloads.
+//! - `watcher` reports changes in folders, `selection` filters names by a glob, and `times`
+//!   converts file times.
 
 mod arrivals;
-mod delete_file;
-mod edit_file;
-mod history;
-mod list_dir;
-mod move_file;
-mod project_changes;
-mod pull_file;
-mod read_file;
-mod search_files;
+mod download;
 mod selection;
-mod send_files;
-mod sync_dir;
+mod spec;
+mod sync;
 mod text;
 mod times;
+mod verbs;
 mod watcher;
-mod write_file;
 
-use adom_daemon::Verb;
-use adom_protocol::{Class, Error, Result, VerbSpec};
-
-/// A transfer fails only after this long with no progress, which outlasts a caller's attempts to resume.
-const STALL_SECONDS: u64 = 180;
-/// Paths in one call. A folder counts as one.
-const MAX_PATHS: usize = 10_000;
-
-pub fn verbs() -> Vec<Verb> {
-    vec![
-        list_dir::verb(),
-        read_file::verb(),
-        search_files::verb(),
-        write_file::verb(),
-        edit_file::verb(),
-        move_file::verb(),
-        delete_file::verb(),
-        history::file_history(),
-        history::file_undo(),
-        pull_file::verb(),
-        send_files::verb(),
-        sync_dir::verb(),
-        arrivals::list_files(),
-        arrivals::watch_files(),
-        arrivals::pull_glob(),
-        project_changes::verb(),
-    ]
-}
-
-fn spec(name: &str, summary: &str) -> VerbSpec {
-    VerbSpec::new("files", name, summary).class(Class::Files)
-}
-
-fn check_count(count: usize) -> Result<()> {
-    if (1..=MAX_PATHS).contains(&count) {
-        return Ok(());
-    }
-    Err(Error::invalid(format!("Name 1 to {MAX_PATHS} files or folders.")))
-}
+pub use verbs::all as verbs;

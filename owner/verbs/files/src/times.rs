@@ -1,4 +1,4 @@
-//! File times as callers give and get them: seconds since 1970, to the millisecond.
+//! File times as callers give and get them: in seconds since 1970, to the millisecond.
 
 use adom_protocol::text::clipped;
 use adom_protocol::{Error, Result};
@@ -7,61 +7,72 @@ use cap_std::fs::Metadata;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The year 5138 in seconds, and 1973 in milliseconds: anything larger was given in the wrong unit.
-const LATEST_SECONDS: f64 = 1e11;
+/// This is the year 5138 in seconds and 1973 in milliseconds, so more is in the wrong unit.
+const MAX_SECONDS: f64 = 1e11;
+const NANOSECONDS_PER_MILLISECOND: i64 = 1_000_000;
+const MAX_QUOTED_LENGTH: usize = 60;
 
+/// A file's time, which is serialized as seconds since 1970.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(into = "f64")]
-#[schemars(with = "f64")]
-pub struct Moment {
+#[schemars(with = "f64", description = "")]
+pub struct FileTime {
+    /// Milliseconds since 1970.
     milliseconds: i64,
 }
 
-impl Moment {
+impl FileTime {
+    /// Returns when a file was last modified, or 1970 if that is not known.
     pub fn modified(metadata: &Metadata) -> Self {
-        Self {
-            milliseconds: Attributes::of(metadata)
-                .modified
-                .unwrap_or_default()
-                .div_euclid(1_000_000),
+        let nanoseconds = Attributes::of(metadata).modified.unwrap_or_default();
+        Self { milliseconds: nanoseconds.div_euclid(NANOSECONDS_PER_MILLISECOND) }
+    }
+
+    fn from_seconds(seconds: f64) -> Result<Self> {
+        if !(0.0..MAX_SECONDS).contains(&seconds) {
+            let message = format!("{seconds} is not a time in seconds since 1970.");
+            return Err(Error::invalid(message).hint("Divide milliseconds by 1000."));
         }
+        Ok(Self { milliseconds: (seconds * 1000.0).round() as i64 })
+    }
+
+    /// Parses a number of seconds, or a timestamp that has an offset.
+    fn from_text(text: &str) -> Result<Self> {
+        if let Ok(seconds) = text.trim().parse::<f64>() {
+            return Self::from_seconds(seconds);
+        }
+        if let Ok(timestamp) = text.trim().parse::<jiff::Timestamp>() {
+            return Ok(Self { milliseconds: timestamp.as_millisecond() });
+        }
+        let message = format!("{:?} is not a time.", clipped(text, MAX_QUOTED_LENGTH));
+        let hint =
+            "Give seconds since 1970, or a time with its offset, such as 2026-05-04T22:30:00Z.";
+        Err(Error::invalid(message).hint(hint))
     }
 }
 
-impl From<Moment> for f64 {
-    fn from(moment: Moment) -> Self {
-        moment.milliseconds as f64 / 1000.0
+impl From<FileTime> for f64 {
+    fn from(time: FileTime) -> Self {
+        time.milliseconds as f64 / 1000.0
     }
 }
 
+/// A time as a caller writes it in an argument.
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
-pub enum Spelt {
+#[schemars(description = "")]
+pub enum TimeArg {
     Seconds(f64),
     Text(String),
 }
 
-impl Spelt {
-    pub fn moment(&self) -> Result<Moment> {
-        let seconds = match self {
-            Self::Seconds(seconds) => *seconds,
-            Self::Text(text) => {
-                match (text.trim().parse::<f64>(), text.trim().parse::<jiff::Timestamp>()) {
-                    (Ok(seconds), _) => seconds,
-                    (_, Ok(time)) => return Ok(Moment { milliseconds: time.as_millisecond() }),
-                    _ => {
-                        return Err(Error::invalid(format!("{:?} is not a time.", clipped(text, 60))).hint(
-                        "Give seconds since 1970, or a time with its offset, such as 2026-05-04T22:30:00Z.",
-                    ));
-                    }
-                }
-            }
-        };
-        if !(0.0..LATEST_SECONDS).contains(&seconds) {
-            return Err(Error::invalid(format!("{seconds} is not a time in seconds since 1970."))
-                .hint("Divide milliseconds by 1000."));
+impl TimeArg {
+    /// Returns the time that is meant, and refuses one that is ambiguous.
+    pub fn parse(&self) -> Result<FileTime> {
+        match self {
+            Self::Seconds(seconds) => FileTime::from_seconds(*seconds),
+            Self::Text(text) => FileTime::from_text(text),
         }
-        Ok(Moment { milliseconds: (seconds * 1000.0).round() as i64 })
     }
 }
 
@@ -69,15 +80,13 @@ impl Spelt {
 mod tests {
     use super::*;
 
+    fn parse(json: &str) -> Result<FileTime> {
+        let argument: TimeArg = serde_json::from_str(json).unwrap();
+        argument.parse()
+    }
+
     #[test]
-    fn every_spelling_of_one_time_is_that_time_and_an_ambiguous_one_is_refused() {
-        let read = |json: &str| {
-            serde_json::from_str::<Spelt>(json)
-                .unwrap()
-                .moment()
-                .map(f64::from)
-                .ok()
-        };
+    fn every_spelling_of_one_time_is_that_time() {
         for json in [
             "1777933800",
             "1777933800.0",
@@ -85,10 +94,14 @@ mod tests {
             r#""2026-05-04T22:30:00Z""#,
             r#""2026-05-04 15:30:00-07:00""#,
         ] {
-            assert_eq!(read(json), Some(1_777_933_800.0), "{json}");
+            assert_eq!(f64::from(parse(json).unwrap()), 1_777_933_800.0, "{json}");
         }
+    }
+
+    #[test]
+    fn an_ambiguous_time_is_refused() {
         for json in ["1777933800000", r#""2026-05-04T22:30:00""#, r#""01/02/2026""#, r#""NaN""#] {
-            assert_eq!(read(json), None, "{json}");
+            assert!(parse(json).is_err(), "{json}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Waking when something changes in a set of folders.
+//! Waiting for something to change in a set of folders.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,48 +6,73 @@ use std::time::Duration;
 
 use adom_protocol::{Code, Error, Result};
 use notify::event::{AccessKind, AccessMode};
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::Notify;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
+/// The operating system's watch on some folders. It tells that something changed, but not what.
 pub struct Watcher {
     native: RecommendedWatcher,
-    woken: Arc<Notify>,
+    change: Arc<Notify>,
 }
 
 impl Watcher {
+    /// Makes a watcher that has no folders yet.
     pub fn new() -> Result<Self> {
-        let woken = Arc::new(Notify::new());
-        let wake = woken.clone();
-        let native = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            // Our own look at the folder is an access, and must not wake us. A lost event may have been anything.
-            let is_reading = |kind| matches!(kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write));
-            if !event.is_ok_and(|event| is_reading(event.kind)) {
-                wake.notify_one();
+        let change = Arc::new(Notify::new());
+        let notifier = change.clone();
+        let native = notify::recommended_watcher(move |event| {
+            if may_be_change(&event) {
+                notifier.notify_one();
             }
         });
-        Ok(Self { native: native.map_err(failure)?, woken })
+        Ok(Self { native: native.map_err(watch_failed)?, change })
     }
 
-    /// Watches the folder's own entries. One that has just vanished is passed over, as its parent has told of that.
+    /// Watches a folder's own entries, and not those of its subfolders.
     pub fn add(&mut self, folder: &Path) -> Result<()> {
-        self.native
-            .watch(folder, RecursiveMode::NonRecursive)
-            .or_else(|cause| if folder.is_dir() { Err(failure(cause)) } else { Ok(()) })
+        match self.native.watch(folder, RecursiveMode::NonRecursive) {
+            Ok(()) => Ok(()),
+            // The folder has just vanished, which the watch on its parent reports.
+            Err(_) if !folder.is_dir() => Ok(()),
+            Err(cause) => Err(watch_failed(cause)),
+        }
     }
 
-    /// Resolves at once if something has changed since the last time.
+    /// Waits for a change. It returns at once if there has been one since the last wait.
     pub async fn changed(&self) {
-        self.woken.notified().await;
+        self.change.notified().await;
     }
 
-    /// Waits until nothing has changed for `quiet`, or at most for `longest`.
-    pub async fn settled(&self, quiet: Duration, longest: Duration) {
-        let _ =
-            timeout(longest, async { while timeout(quiet, self.changed()).await.is_ok() {} }).await;
+    /// Waits until nothing has changed for `quiet_period`, but for no longer than `max_wait`.
+    pub async fn debounce(&self, quiet_period: Duration, max_wait: Duration) {
+        tokio::select! {
+            () = self.wait_until_quiet(quiet_period) => {}
+            () = sleep(max_wait) => {}
+        }
+    }
+
+    async fn wait_until_quiet(&self, quiet_period: Duration) {
+        loop {
+            let next_change = timeout(quiet_period, self.changed()).await;
+            if next_change.is_err() {
+                return;
+            }
+        }
     }
 }
 
-fn failure(cause: notify::Error) -> Error {
+fn may_be_change(event: &notify::Result<Event>) -> bool {
+    // An event that was lost may have been anything.
+    let Ok(event) = event else { return true };
+    match event.kind {
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) => true,
+        // Scanning a folder is an access, and must not cause another scan.
+        EventKind::Access(_) => false,
+        _ => true,
+    }
+}
+
+fn watch_failed(cause: notify::Error) -> Error {
     Error::new(Code::WATCH_FAILED, format!("The folder cannot be watched: {cause}."))
 }

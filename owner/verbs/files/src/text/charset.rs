@@ -9,17 +9,29 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// No charset spends more bytes than this on one character.
-const LONGEST_CHARACTER: usize = 4;
+const MAX_CHARACTER_BYTES: usize = 4;
+/// The most bytes that [`Charset::byte_offset`] decodes in one step.
+const MAX_STEP_BYTES: usize = 4 << 10;
+const MAX_QUOTED_LABEL_LENGTH: usize = 40;
 
+/// A character encoding, which a caller names by one of the labels that browsers know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(with = "String", description = "")]
 pub struct Charset(&'static Encoding);
 
-/// Bytes that are not text in their charset.
+/// The text that the start of some bytes decodes to.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Decoded {
+    pub text: String,
+    /// How many of the bytes the text was made from.
+    pub byte_count: usize,
+}
+
+/// The error for bytes that are not text in their charset.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Malformed {
-    /// The position of the first of them.
+    /// The position of the first bad byte.
     pub offset: usize,
 }
 
@@ -27,24 +39,28 @@ impl TryFrom<String> for Charset {
     type Error = String;
 
     fn try_from(label: String) -> Result<Self, String> {
-        match Encoding::for_label_no_replacement(label.as_bytes()) {
-            // What its bytes mean depends on all that came before, so no part can be read or changed alone.
-            Some(encoding) if encoding == ISO_2022_JP => Err("ISO-2022-JP is not supported".into()),
-            Some(encoding) => Ok(Self(encoding)),
-            None => Err(format!(
-                "{:?} is not a charset such as utf-8, utf-16le, windows-1252, shift_jis, gbk, big5 or euc-kr",
-                clipped(&label, 40)
-            )),
+        let Some(encoding) = Encoding::for_label_no_replacement(label.as_bytes()) else {
+            return Err(format!(
+                "{:?} is not a charset such as utf-8, utf-16le, windows-1252, shift_jis, gbk, big5 \
+                 or euc-kr",
+                clipped(&label, MAX_QUOTED_LABEL_LENGTH)
+            ));
+        };
+        // Its bytes depend on all that came before, so no part can be read or changed alone.
+        if encoding == ISO_2022_JP {
+            return Err("ISO-2022-JP is not supported".into());
         }
+        Ok(Self(encoding))
     }
 }
 
 impl Charset {
     pub const UTF_8: Self = Self(UTF_8);
 
-    /// The charset that a byte-order mark at the start of `bytes` declares, and the length of that mark.
-    pub fn from_mark(bytes: &[u8]) -> Option<(Self, usize)> {
-        Encoding::for_bom(bytes).map(|(encoding, length)| (Self(encoding), length))
+    /// Returns the charset of the byte-order mark that `bytes` start with, and the mark's length.
+    pub fn from_bom(bytes: &[u8]) -> Option<(Self, usize)> {
+        let (encoding, length) = Encoding::for_bom(bytes)?;
+        Some((Self(encoding), length))
     }
 
     pub fn name(self) -> &'static str {
@@ -63,7 +79,7 @@ impl Charset {
         self.0.new_decoder_without_bom_handling()
     }
 
-    /// The value of one UTF-16 code unit.
+    /// Reads one UTF-16 code unit in this charset's byte order.
     pub(super) fn code_unit(self, bytes: [u8; 2]) -> u16 {
         if self.0 == UTF_16BE {
             u16::from_be_bytes(bytes)
@@ -74,159 +90,182 @@ impl Charset {
 
     /// Decodes all of `bytes`, which must end with a whole character.
     pub fn decode(self, bytes: &[u8]) -> Result<String, Malformed> {
-        self.decode_part(bytes, true)
+        self.decode_until(bytes, Ending::EndOfText)
     }
 
-    /// Decodes `bytes`, less any unfinished character at their end, and says how many bytes that took.
-    pub fn decode_prefix(self, bytes: &[u8]) -> Result<(String, usize), Malformed> {
-        let text = self.decode_part(bytes, false)?;
-        let length = self.byte_offset(bytes, text.len()).unwrap_or(bytes.len());
-        Ok((text, length))
+    /// Decodes `bytes`, except for an unfinished character at their end.
+    pub fn decode_prefix(self, bytes: &[u8]) -> Result<Decoded, Malformed> {
+        let text = self.decode_until(bytes, Ending::MoreMayFollow)?;
+        let byte_count = self.byte_offset(bytes, text.len()).unwrap_or(bytes.len());
+        Ok(Decoded { text, byte_count })
     }
 
-    fn decode_part(self, bytes: &[u8], is_last: bool) -> Result<String, Malformed> {
+    fn decode_until(self, bytes: &[u8], ending: Ending) -> Result<String, Malformed> {
+        let is_last = ending == Ending::EndOfText;
         let mut decoder = self.decoder();
-        let mut text = String::with_capacity(bytes.len() + LONGEST_CHARACTER);
+        let mut text = String::with_capacity(bytes.len() + MAX_CHARACTER_BYTES);
         let mut position = 0;
         loop {
-            let (outcome, read) = decoder.decode_to_string_without_replacement(
-                &bytes[position..],
-                &mut text,
-                is_last,
-            );
+            let input = &bytes[position..];
+            let (result, read) =
+                decoder.decode_to_string_without_replacement(input, &mut text, is_last);
             position += read;
-            match outcome {
+            match result {
                 DecoderResult::InputEmpty => return Ok(text),
                 DecoderResult::OutputFull => {
-                    text.reserve(bytes.len() - position + 2 * LONGEST_CHARACTER)
+                    let remaining = bytes.len() - position;
+                    text.reserve(remaining + 2 * MAX_CHARACTER_BYTES);
                 }
-                DecoderResult::Malformed(length, after) => {
-                    let offset = position.saturating_sub(usize::from(length + after));
+                DecoderResult::Malformed(bad_bytes, bytes_read_after) => {
+                    let offset = position.saturating_sub(usize::from(bad_bytes + bytes_read_after));
                     return Err(Malformed { offset });
                 }
             }
         }
     }
 
-    /// The position in well-formed `bytes` that matches `text_offset` in their decoded text.
+    /// Converts an offset in the decoded text of well-formed `bytes` to an offset in those bytes.
     ///
-    /// It is `None` inside a character of the charset, which in Big5 may be a letter together with its accent.
+    /// It returns `None` inside a character of the charset, which in Big5 may be a letter together
+    /// with its accent.
     pub fn byte_offset(self, bytes: &[u8], text_offset: usize) -> Option<usize> {
         if self == Self::UTF_8 {
             return Some(text_offset);
         }
+
         let mut decoder = self.decoder();
-        let mut discarded = vec![0; 16 << 10];
-        let mut position = 0;
-        let mut decoded = 0;
-        while decoded < text_offset {
-            // A step this short cannot reach the goal, so the last character is fed one byte at a time.
-            let step = ((text_offset - decoded) / (2 * LONGEST_CHARACTER)).clamp(1, 4 << 10);
-            let piece = bytes.get(position..position + step)?;
+        let mut scratch = vec![0; MAX_STEP_BYTES * MAX_CHARACTER_BYTES];
+        let mut bytes_read = 0;
+        let mut text_length = 0;
+        while text_length < text_offset {
+            // A step this short cannot overshoot, so the last character is fed a byte at a time.
+            let distance = text_offset - text_length;
+            let step = (distance / (2 * MAX_CHARACTER_BYTES)).clamp(1, MAX_STEP_BYTES);
+            let input = bytes.get(bytes_read..bytes_read + step)?;
             let (_, read, written) =
-                decoder.decode_to_utf8_without_replacement(piece, &mut discarded, false);
-            position += read;
-            decoded += written;
+                decoder.decode_to_utf8_without_replacement(input, &mut scratch, false);
+            bytes_read += read;
+            text_length += written;
         }
-        (decoded == text_offset).then_some(position)
+        if text_length == text_offset {
+            Some(bytes_read)
+        } else {
+            None
+        }
     }
 
-    /// Encodes `text`, or names the first character that would not read back as itself.
+    /// Encodes `text`. The error names the first character that would not read back as itself.
     pub fn encode(self, text: &str) -> Result<Vec<u8>> {
         if let Some(bytes) = self.encode_exactly(text) {
             return Ok(bytes.into_owned());
         }
-        let is_missing =
-            |character: &char| self.encode_exactly(character.encode_utf8(&mut [0; 4])).is_none();
-        let character = text.chars().find(is_missing).unwrap_or(char::REPLACEMENT_CHARACTER);
-        let message =
-            format!("{} has no {character:?} (U+{:04X})", self.name(), u32::from(character));
+
+        let character = text
+            .chars()
+            .find(|character| !self.can_encode(*character))
+            .unwrap_or(char::REPLACEMENT_CHARACTER);
+        let code_point = u32::from(character);
+        let message = format!("{} has no {character:?} (U+{code_point:04X})", self.name());
         Err(Error::new(Code::UNENCODABLE, message)
             .hint(r#"Use other text, or write the whole file anew with "charset":"utf-8"."#))
     }
 
-    fn encode_exactly(self, text: &str) -> Option<Cow<'_, [u8]>> {
-        // The library decodes UTF-16 but does not encode it.
-        if self.is_utf16() {
-            let to_bytes = if self.0 == UTF_16BE {
-                u16::to_be_bytes
-            } else {
-                u16::to_le_bytes
-            };
-            return Some(text.encode_utf16().flat_map(to_bytes).collect());
-        }
-        // Reading it back catches the encoder's substitutes too: Shift-JIS writes a yen sign as a backslash.
-        let (bytes, _, _) = self.0.encode(text);
-        let read_back = self.0.decode_without_bom_handling_and_without_replacement(&bytes)?;
-        let is_exact = read_back == text;
-        is_exact.then_some(bytes)
+    fn can_encode(self, character: char) -> bool {
+        let mut buffer = [0; MAX_CHARACTER_BYTES];
+        self.encode_exactly(character.encode_utf8(&mut buffer)).is_some()
     }
 
-    /// The position after each line feed in `bytes`, which start with a whole character.
+    fn encode_exactly(self, text: &str) -> Option<Cow<'_, [u8]>> {
+        // The library decodes UTF-16 but does not encode it.
+        if self.0 == UTF_16BE {
+            return Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        }
+        if self.0 == UTF_16LE {
+            return Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        }
+
+        // Reading back catches substitutes too: Shift-JIS writes a yen sign as a backslash.
+        let (bytes, _, _) = self.0.encode(text);
+        let read_back = self.0.decode_without_bom_handling_and_without_replacement(&bytes)?;
+        if read_back != text {
+            return None;
+        }
+        Some(bytes)
+    }
+
+    /// Yields the position after each line feed in `bytes`, which start with a whole character.
     pub fn line_ends(self, bytes: &[u8]) -> impl Iterator<Item = usize> {
-        memchr::memchr_iter(b'\n', bytes).filter_map(move |position| {
-            if !self.is_utf16() {
-                return Some(position + 1);
-            }
-            let unit_start = position - position % 2;
-            let unit = bytes[unit_start..].first_chunk()?;
-            (self.code_unit(*unit) == u16::from(b'\n')).then_some(unit_start + 2)
-        })
+        memchr::memchr_iter(b'\n', bytes).filter_map(move |index| self.line_end_at(bytes, index))
+    }
+
+    /// Returns the end of the line feed whose byte 0x0A is at `index`. In UTF-16 that byte may be
+    /// half of some other character, and then this returns `None`.
+    fn line_end_at(self, bytes: &[u8], index: usize) -> Option<usize> {
+        if !self.is_utf16() {
+            return Some(index + 1);
+        }
+        let unit_start = index - index % 2;
+        let unit = bytes[unit_start..].first_chunk()?;
+        let is_line_feed = self.code_unit(*unit) == u16::from(b'\n');
+        if is_line_feed { Some(unit_start + 2) } else { None }
     }
 }
 
+/// What comes after the bytes that are being decoded.
+#[derive(PartialEq)]
+enum Ending {
+    EndOfText,
+    MoreMayFollow,
+}
+
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-
-    pub fn named(label: &str) -> Charset {
-        Charset::try_from(label.to_owned()).unwrap()
-    }
-
-    /// A charset, and text in which some characters have bytes that look like other characters.
-    pub fn charset_and_text() -> impl Strategy<Value = (Charset, String)> {
-        let texts = |label, alphabet: &'static str| (Just(named(label)), alphabet);
-        prop_oneof![
-            texts("utf-8", "[a\\\\é中😀\r\n]{0,40}"),
-            texts("utf-16le", "[aĊ\u{a0a}\u{a00}中😀\r\n]{0,40}"),
-            texts("utf-16be", "[aĊ\u{a0a}\u{a00}中😀\r\n]{0,40}"),
-            texts("windows-1252", "[a±µ€é\r\n]{0,40}"),
-            texts("shift_jis", "[a\\\\表示ソｱ\r\n]{0,40}"),
-            texts("gb18030", "[a1中é😀\r\n]{0,40}"),
-            texts("big5", "[a\\\\功許\r\n]{0,40}"),
-            texts("euc-jp", "[a表示ｱ\r\n]{0,40}"),
-        ]
-    }
+    use crate::text::testing::{charset, charset_and_text, seeded};
 
     #[test]
     fn text_that_would_not_read_back_is_refused_by_its_character() {
-        assert_eq!(named("sjis").encode("a表").unwrap(), b"a\x95\x5c");
-        assert!(named("sjis").encode("100¥").unwrap_err().message.contains("U+00A5"));
-        assert!(named("latin1").encode("µ Ω").unwrap_err().message.contains("U+03A9"));
+        assert_eq!(charset("sjis").encode("a表").unwrap(), b"a\x95\x5c");
+        assert!(charset("sjis").encode("100¥").unwrap_err().message.contains("U+00A5"));
+        assert!(
+            charset("latin1")
+                .encode("µ Ω")
+                .unwrap_err()
+                .message
+                .contains("U+03A9")
+        );
     }
 
     #[test]
     fn malformed_bytes_are_located() {
         assert_eq!(Charset::UTF_8.decode(b"caf\xe9 noir"), Err(Malformed { offset: 3 }));
-        assert_eq!(named("sjis").decode(b"ab\x95"), Err(Malformed { offset: 2 }));
-        assert_eq!(named("sjis").decode_prefix(b"ab\x95"), Ok(("ab".into(), 2)));
+        assert_eq!(charset("sjis").decode(b"ab\x95"), Err(Malformed { offset: 2 }));
+    }
+
+    #[test]
+    fn a_prefix_stops_before_an_unfinished_character() {
+        let decoded = charset("sjis").decode_prefix(b"ab\x95");
+        assert_eq!(decoded, Ok(Decoded { text: "ab".into(), byte_count: 2 }));
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(21), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(seeded(21))]
 
         #[test]
-        fn positions_in_the_text_map_to_positions_in_the_bytes((charset, text) in charset_and_text()) {
+        fn positions_in_the_text_map_to_positions_in_the_bytes(
+            (charset, text) in charset_and_text(),
+        ) {
             let bytes = charset.encode(&text).unwrap();
-            let length_before = |offset| charset.encode(&text[..offset]).unwrap().len();
+            let bytes_before = |offset| charset.encode(&text[..offset]).unwrap().len();
             for (offset, _) in text.char_indices() {
-                prop_assert_eq!(charset.byte_offset(&bytes, offset), Some(length_before(offset)));
+                prop_assert_eq!(charset.byte_offset(&bytes, offset), Some(bytes_before(offset)));
             }
-            let ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| length_before(offset + 1)).collect();
-            prop_assert_eq!(charset.line_ends(&bytes).collect::<Vec<_>>(), ends);
+
+            let line_feeds = text.match_indices('\n');
+            let expected: Vec<_> = line_feeds.map(|(offset, _)| bytes_before(offset + 1)).collect();
+            prop_assert_eq!(charset.line_ends(&bytes).collect::<Vec<_>>(), expected);
         }
     }
 }

@@ -1,32 +1,28 @@
-//! Text in files, as reading, editing, appending and searching all see it.
+//! Text in files, as reading, editing, writing and searching all see it.
 //!
-//! A file's charset is the one that its byte-order mark declares, or else the one that the caller names, or else
-//! UTF-8. Nothing is guessed, and bytes that are not text in that charset are never turned into other text.
+//! A file's charset is the one that its byte-order mark (BOM) declares, or else the one that the
+//! caller names, or else UTF-8. Nothing is guessed, and bytes that are not text in that charset are
+//! never turned into other text.
+//!
+//! - `charset` converts between text and bytes, and `format` tells how a file is stored.
+//! - `file` reads a part of a file, and `stream` decodes all of one as it is read.
+//! - `edit` replaces a piece of a file's text, and `new_text` encodes text that is to be written.
+//! - `errors` has the errors for a file that is not text.
 
 mod charset;
+mod edit;
+mod errors;
 mod file;
+mod format;
+mod new_text;
 mod stream;
-
-use adom_protocol::{Code, Error};
 #[cfg(test)]
-pub use charset::tests::{charset_and_text, named};
-pub use charset::{Charset, Malformed};
-pub use file::{Format, TextFile};
+pub mod testing;
+
+pub use charset::{Charset, Decoded, Malformed};
+pub use edit::Edit;
+pub use errors::{binary_error, malformed_error};
+pub use file::TextFile;
+pub use format::Format;
+pub use new_text::NewText;
 pub use stream::{Block, Utf8Stream};
-
-pub const NOT_TEXT: Code = Code::NOT_TEXT;
-
-pub const CHARSET_HINT: &str =
-    r#"Give its "charset", such as windows-1252, shift_jis or utf-16le."#;
-
-/// The error for a file that stops being text in `charset` at byte `offset`.
-pub fn malformed(charset: Charset, offset: u64) -> Error {
-    Error::new(NOT_TEXT, format!("It is not {} text at byte {offset}", charset.name()))
-        .hint(CHARSET_HINT)
-}
-
-/// The error for a file that [`Format::is_binary`].
-pub fn binary() -> Error {
-    Error::new(NOT_TEXT, "It is binary, or UTF-16 without a byte-order mark")
-        .hint(r#"For UTF-16, give "charset":"utf-16le" or "utf-16be"."#)
-}
