@@ -1,50 +1,80 @@
-//! Switching KiCad's API on, in its settings.
+//! Switching the API on in KiCad's settings, where it is off by default.
 
-use adom_bridge_sdk::{Cx, Placement, Result};
-use serde_json::json;
+use adom_bridge_sdk::{Cx, Fields, Placement, Result};
+use adom_log::LogError;
+use serde_json::Value;
 
-use crate::api;
-use crate::design::files_in;
-use crate::installed::Kicad;
-use crate::libraries::Holds;
+use crate::formats::LibraryKind;
+use crate::formats::files::{files_in, folder_of};
+use crate::installation::{COMMON_SETTINGS, Kicad};
 
-/// KiCad reads this as it starts and writes it as it ends, so it can be changed only while none is running.
-pub async fn enable_api(cx: &Cx, kicad: &Kicad) -> Result<bool> {
-    const FILE: &str = "kicad_common.json";
-    let mut common = kicad.setting(FILE);
-    // Its first start offers to bring an older version's settings over, but only if it finds none of its own.
-    let is_first_ever = files_in(&kicad.settings.with_file_name(""))
-        .iter()
-        .all(|version| !version.join(FILE).exists());
-    if is_first_ever {
-        common = json!({});
-    }
-    let Some(api) = common
-        .as_object_mut()
-        .and_then(|all| all.entry("api").or_insert(json!({})).as_object_mut())
-    else {
+/// The first major version of KiCad that has the API.
+pub const FIRST_VERSION_WITH_API: u32 = 9;
+
+/// Switches the API on, and returns whether that changed anything.
+///
+/// KiCad reads its settings as it starts and writes them as it ends, so call this only while no
+/// KiCad is running.
+pub async fn enable_in_settings(cx: &Cx, kicad: &Kicad) -> Result<bool> {
+    if kicad.major() < FIRST_VERSION_WITH_API {
         return Ok(false);
+    }
+
+    // On its first start, a new version offers to import an older one's settings, but only if it
+    // finds none of its own. So settings are made from nothing only if no version has any.
+    let is_first_start = !any_version_has_settings(kicad);
+    let settings = if is_first_start {
+        Some(Value::Object(Fields::new()))
+    } else {
+        kicad.read_settings(COMMON_SETTINGS)
     };
-    if kicad.major < api::FIRST_MAJOR
-        || api.insert("enable_server".into(), true.into()) == Some(true.into())
-    {
-        return Ok(false);
+    let Some(settings) = settings.and_then(with_api_enabled) else { return Ok(false) };
+
+    std::fs::write(cx.scratch().join(COMMON_SETTINGS), format!("{settings:#}\n"))?;
+    let mut names = vec![COMMON_SETTINGS];
+    if is_first_start {
+        names.extend(stage_default_tables(cx, kicad));
     }
-    std::fs::write(cx.scratch().join(FILE), format!("{common:#}\n"))?;
-    let mut names = vec![FILE];
-    for table in [Holds::Symbols.table(), Holds::Footprints.table()] {
-        if is_first_ever
-            && !kicad.settings.join(table).exists()
-            && std::fs::copy(kicad.stock().join("template").join(table), cx.scratch().join(table))
-                .is_ok()
-        {
-            names.push(table);
+    let placements = names.into_iter().map(|name| Placement {
+        from: name.into(),
+        to: kicad.settings_folder.join(name),
+        is_setting: true,
+    });
+    cx.write(placements.collect()).await?;
+    tracing::info!("switched KiCad's API on in its settings");
+    Ok(true)
+}
+
+fn any_version_has_settings(kicad: &Kicad) -> bool {
+    let version_folders = files_in(&folder_of(&kicad.settings_folder));
+    version_folders
+        .iter()
+        .any(|folder| folder.join(COMMON_SETTINGS).exists())
+}
+
+/// Returns the settings with the API on, or `None` if it is on already or they are malformed.
+fn with_api_enabled(mut settings: Value) -> Option<Value> {
+    let api = settings.as_object_mut()?.entry("api").or_insert(Fields::new().into());
+    let old_value = api.as_object_mut()?.insert("enable_server".into(), Value::Bool(true));
+    if old_value == Some(Value::Bool(true)) {
+        return None;
+    }
+    Some(settings)
+}
+
+/// Copies to the scratch folder the library tables that KiCad's first start would have set up, and
+/// returns their names.
+fn stage_default_tables(cx: &Cx, kicad: &Kicad) -> Vec<&'static str> {
+    let mut staged = Vec::new();
+    for table in LibraryKind::ALL.map(LibraryKind::table_file) {
+        if kicad.settings_folder.join(table).exists() {
+            continue;
+        }
+        let template = kicad.stock_folder().join("template").join(table);
+        let copied = std::fs::copy(template, cx.scratch().join(table));
+        if copied.or_debug("KiCad has no default library table").is_some() {
+            staged.push(table);
         }
     }
-    let place = |name: &str| Placement {
-        from: name.into(),
-        to: kicad.settings.join(name),
-        is_setting: true,
-    };
-    cx.write(names.into_iter().map(place).collect()).await.map(|_| true)
+    staged
 }

@@ -1,6 +1,10 @@
-//! The names in a library. Reading all of KiCad's own takes seconds, so each is kept until it changes.
+//! Listing the symbols or footprints in a library.
+//!
+//! Reading all of KiCad's own libraries takes seconds, so each listing is cached until its library
+//! changes.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,118 +13,125 @@ use std::time::SystemTime;
 use adom_bridge_sdk::{Host, Result};
 use parking_lot::Mutex;
 
-use super::{Holds, Library};
-use crate::design::{files_in, stem};
-use crate::sexpr::{self, Node};
+use super::library::Library;
+use crate::formats::LibraryKind;
+use crate::formats::files::{files_in, has_extension, modified_time, read_text, stem};
+use crate::formats::sexpr::{self, Node};
 
-/// A footprint's description and tags are within this much of its start.
-const HEADING_BYTES: u64 = 2048;
+/// A footprint's description and tags lie within this many bytes of its file's start.
+const FOOTPRINT_HEADER_BYTES: u64 = 2048;
+/// The cache is emptied when it holds this many libraries. KiCad comes with about 400.
+const MAX_CACHED_LIBRARIES: usize = 2000;
 
+/// A symbol or a footprint in a library.
+#[derive(Default)]
 pub struct Entry {
     pub name: String,
     pub description: String,
     pub keywords: String,
-    /// A symbol's default one.
+    /// A symbol's default footprint.
     pub footprint: String,
 }
 
-/// KiCad comes with some 400 libraries.
-const MAX_KNOWN: usize = 2000;
-
-type Dated = (SystemTime, Arc<Vec<Entry>>);
-
+/// The listing of each library that has been read, by its path.
 #[derive(Default)]
-struct Known(Mutex<HashMap<PathBuf, Dated>>);
+struct ListingCache(Mutex<HashMap<PathBuf, Listing>>);
 
-pub fn has_ending(path: &Path, endings: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
+#[derive(Clone)]
+struct Listing {
+    /// When the library had last changed before it was read.
+    modified: SystemTime,
+    entries: Arc<Vec<Entry>>,
 }
 
-fn symbols_in(file: &Path) -> Result<Vec<Entry>> {
-    let text = sexpr::read(file)?;
-    let entry = |symbol: Node| {
-        let mut entry = Entry {
-            name: symbol.word(0).into(),
-            description: String::new(),
-            keywords: String::new(),
-            footprint: String::new(),
-        };
-        for property in symbol
-            .items()
-            .take_while(|item| item.head() != "symbol")
-            .filter(|item| item.head() == "property")
-        {
-            match &*property.word(0) {
-                "Description" | "ki_description" => entry.description = property.word(1).into(),
-                "ki_keywords" => entry.keywords = property.word(1).into(),
-                "Footprint" => entry.footprint = property.word(1).into(),
-                _ => {}
-            }
-        }
-        entry
-    };
-    Ok(sexpr::parse(&text, &["kicad_symbol_lib"], file)?
-        .each("symbol")
-        .map(entry)
-        .collect())
-}
-
-fn footprint_in(file: &Path) -> Result<Vec<Entry>> {
-    let mut heading = Vec::new();
-    std::fs::File::open(file)?
-        .take(HEADING_BYTES)
-        .read_to_end(&mut heading)?;
-    let heading = String::from_utf8_lossy(&heading);
-    let root = Node(heading.trim_start_matches(|c| c != '('));
-    Ok(vec![Entry {
-        name: stem(file),
-        description: root.value("descr").into(),
-        keywords: root.value("tags").into(),
-        footprint: String::new(),
-    }])
-}
-
-/// Empty for one that has a `problem`. It blocks.
-pub fn of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
+/// Returns what a library holds, which is nothing if it has a `problem`. It blocks.
+pub fn entries_of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
     if library.problem.is_some() {
         return Ok(Arc::default());
     }
-    // From KiCad 10, a library of symbols may be a folder too.
+
+    // A footprint library is a folder, and from KiCad 10 a symbol library may be one too.
     let files = if library.path.is_dir() {
         files_in(&library.path)
     } else {
         vec![library.path.clone()]
     };
-    // A folder's own time misses a file that is edited in place.
-    let times = files.iter().filter_map(|file| file.metadata().ok()?.modified().ok());
-    let (known, changed) =
-        (host.state::<Known>(), times.fold(library.path.metadata()?.modified()?, Ord::max));
-    if let Some((_, entries)) =
-        known.0.lock().get(&library.path).filter(|(when, _)| *when == changed)
+    // A folder's own time does not change when a file in it is edited in place.
+    let own_time = library.path.metadata()?.modified()?;
+    let modified = files
+        .iter()
+        .filter_map(|file| modified_time(file))
+        .fold(own_time, Ord::max);
+
+    let cache = host.state::<ListingCache>();
+    let cached = cache.0.lock().get(&library.path).cloned();
+    if let Some(listing) = cached
+        && listing.modified == modified
     {
-        return Ok(entries.clone());
+        return Ok(listing.entries);
     }
-    let (ending, read): (_, fn(&Path) -> _) = if library.kind == Holds::Symbols {
-        ("kicad_sym", symbols_in)
-    } else {
-        ("kicad_mod", footprint_in)
-    };
-    let files = files.iter().filter(|file| {
-        has_ending(file, &[ending]) && (**file == library.path || !file.is_symlink())
-    });
-    let entries = Arc::new(
-        files
-            .map(|file| read(file))
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>(),
-    );
-    let mut known = known.0.lock();
-    if known.len() >= MAX_KNOWN {
-        known.clear();
+
+    let entries = Arc::new(read_entries(library, &files)?);
+    let mut listings = cache.0.lock();
+    if listings.len() >= MAX_CACHED_LIBRARIES {
+        listings.clear();
     }
-    known.insert(library.path.clone(), (changed, entries.clone()));
+    listings.insert(library.path.clone(), Listing { modified, entries: entries.clone() });
     Ok(entries)
+}
+
+fn read_entries(library: &Library, files: &[PathBuf]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for file in files
+        .iter()
+        .filter(|file| has_extension(file, &[library.kind.extension()]))
+    {
+        // The permission for a library's folder does not cover where a link in it leads.
+        if *file != library.path && file.is_symlink() {
+            continue;
+        }
+        match library.kind {
+            LibraryKind::Symbols => entries.extend(read_symbols(file)?),
+            LibraryKind::Footprints => entries.push(read_footprint(file)?),
+        }
+    }
+    Ok(entries)
+}
+
+fn read_symbols(file: &Path) -> Result<Vec<Entry>> {
+    let text = read_text(file)?;
+    let library = sexpr::parse(&text, &["kicad_symbol_lib"], file)?;
+    Ok(library.find_all("symbol").map(symbol_entry).collect())
+}
+
+fn symbol_entry(symbol: Node) -> Entry {
+    let mut entry = Entry { name: symbol.text_at(0).into(), ..Entry::default() };
+
+    // The properties come before the drawings of the units, which are long and need not be read.
+    let before_units = symbol.items().take_while(|item| item.head() != "symbol");
+    for property in before_units.filter(|item| item.head() == "property") {
+        match property.text_at(0).as_ref() {
+            "Description" | "ki_description" => entry.description = property.text_at(1).into(),
+            "ki_keywords" => entry.keywords = property.text_at(1).into(),
+            "Footprint" => entry.footprint = property.text_at(1).into(),
+            _ => {}
+        }
+    }
+    entry
+}
+
+fn read_footprint(file: &Path) -> Result<Entry> {
+    let mut header = Vec::new();
+    File::open(file)?
+        .take(FOOTPRINT_HEADER_BYTES)
+        .read_to_end(&mut header)?;
+
+    let header = String::from_utf8_lossy(&header);
+    let footprint = Node::new(header.trim_start_matches(|c| c != '('));
+    Ok(Entry {
+        name: stem(file),
+        description: footprint.text_of("descr").into(),
+        keywords: footprint.text_of("tags").into(),
+        footprint: String::new(),
+    })
 }

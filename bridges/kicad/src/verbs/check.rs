@@ -1,155 +1,133 @@
-//! DRC and ERC.
+//! The verbs `kicad_run_drc` and `kicad_run_erc`.
 
 use std::path::PathBuf;
 
-use adom_bridge_sdk::{Cx, OneOrMany, Page, Paging, Patterns, Result, Verb};
+use adom_bridge_sdk::{Cx, OneOrMany, Page, Paging, Patterns, Result, Verb, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{UNSAVED, spec};
-use crate::design::{Kind, Which};
-use crate::report::{Finding, List, Report, Severity};
-use crate::{editors, installed};
+use super::spec::{LONG_TIMEOUT_SECONDS, spec};
+use crate::checks::{self, Counts, Finding, FindingGroup, Severity};
+use crate::editors::{DesignArg, design_has_unsaved_changes};
+use crate::formats::FileKind;
+use crate::installation;
 
+/// How many findings are listed unless the caller gives a `limit`.
 const DEFAULT_LIMIT: usize = 20;
+const UNSAVED_WARNING: &str = "The editor holds unsaved changes, and this is of the saved file.";
 
+/// Declares both verbs.
 pub fn verbs() -> Vec<Verb> {
-    let spec = |name, summary| {
-        spec(name, summary).notes("`counts` and `kinds` are of all findings; the filters and the page choose which are listed, 20 by default. A design with findings is still a success: read `passed`.").timeout(900)
-    };
+    let drc = check_spec(
+        "run_drc",
+        "Check a saved board, with its zones freshly filled, against its design rules and its \
+         schematic.",
+    )
+    .example(r#"{"path":"~/boards/amp","severity":"error"}"#);
+    let erc =
+        check_spec("run_erc", "Check a saved schematic against its project's electrical rules.");
     vec![
-        Verb::new(
-            spec("run_drc", "Check a saved board, with its zones freshly filled, against its design rules and its schematic.")
-                .example(r#"{"path":"~/boards/amp","severity":"error"}"#),
-            |cx, args| run(cx, args, Kind::Board),
-        ),
-        Verb::new(
-            spec("run_erc", "Check a saved schematic against its project's electrical rules."),
-            |cx, args| run(cx, args, Kind::Schematic),
-        ),
+        Verb::new(drc, |cx, args| check(cx, args, FileKind::Board)),
+        Verb::new(erc, |cx, args| check(cx, args, FileKind::Schematic)),
     ]
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-pub struct Args {
+fn check_spec(name: &str, summary: &str) -> VerbSpec {
+    let notes = "`counts` and `kinds` are of all findings; the filters and the page choose which \
+                 are listed, 20 by default. A design with findings is still a success: read \
+                 `passed`.";
+    spec(name, summary).notes(notes).timeout(LONG_TIMEOUT_SECONDS)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct CheckArgs {
     #[serde(flatten)]
-    which: Which,
-    /// Such as clearance. It may hold * and ?, as may part and net.
+    design: DesignArg,
+    /// List only findings of these kinds, such as clearance. They may hold * and ?.
     kind: Option<OneOrMany<String>>,
+    /// List only findings of this severity.
     severity: Option<Severity>,
+    /// List only findings on these parts. They may hold * and ?.
     part: Option<OneOrMany<String>>,
+    /// List only findings on these nets. They may hold * and ?.
     net: Option<OneOrMany<String>>,
     #[serde(flatten)]
     paging: Paging,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Counts {
-    violations: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    unconnected: Option<usize>,
-    /// Differences from the schematic. Left out if there is none to compare with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parity: Option<usize>,
-    pub errors: usize,
-    warnings: usize,
-    /// Waived by the designer, and in no other count.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    excluded: Option<usize>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Group {
-    kind: String,
-    severity: Severity,
-    count: usize,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    findings: Vec<Finding>,
-}
-
-#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Checked {
+struct CheckResult {
+    /// The file that was checked.
     path: PathBuf,
-    /// No errors, nothing unconnected, and no unsaved changes in an editor.
+    /// Whether there are no errors, nothing unconnected, and no unsaved changes in an editor.
     passed: bool,
+    /// How many findings there are, whatever the filters.
     counts: Counts,
-    kinds: Vec<Group>,
+    /// The findings, grouped by kind and severity, with errors first.
+    kinds: Vec<FindingGroup>,
     #[serde(flatten)]
     page: Page,
+    /// Whether an editor holds unsaved changes, which were not checked.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unsaved_changes: bool,
+    /// What limited the check.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
 
-pub fn counts(report: &Report, kind: Kind) -> Counts {
-    let errors = report
-        .findings
-        .iter()
-        .filter(|finding| finding.severity == Severity::Error)
-        .count();
-    Counts {
-        violations: report.count(List::Violations),
-        unconnected: (kind == Kind::Board).then(|| report.count(List::Unconnected)),
-        parity: report.has_parity.then(|| report.count(List::Parity)),
-        errors,
-        warnings: report.findings.len() - errors,
-        excluded: Some(report.excluded).filter(|count| *count > 0),
+/// The caller's choice of which findings to list.
+struct FindingFilter {
+    kinds: Patterns,
+    severity: Option<Severity>,
+    parts: Patterns,
+    nets: Patterns,
+}
+
+impl FindingFilter {
+    fn has_patterns(&self) -> bool {
+        self.kinds.are_given() || self.parts.are_given() || self.nets.are_given()
+    }
+
+    fn matches(&self, finding: &Finding) -> bool {
+        let has_other_severity = self.severity.is_some_and(|wanted| wanted != finding.severity);
+        !has_other_severity
+            && self.kinds.matches(&finding.kind)
+            && self.parts.matches_any(&finding.parts)
+            && self.nets.matches_any(&finding.nets)
     }
 }
 
-/// Every kind, each with those of its findings that are `listed`.
-pub fn groups(report: &Report, listed: &[&Finding]) -> Vec<Group> {
-    let is_like = |a: &Finding, b: &Finding| (&a.kind, a.severity) == (&b.kind, b.severity);
-    let group = |like: &[Finding]| {
-        let first = like.first()?;
-        let findings = listed
-            .iter()
-            .filter(|finding| is_like(finding, first))
-            .map(|finding| (*finding).clone())
-            .collect();
-        Some(Group {
-            kind: first.kind.clone(),
-            severity: first.severity,
-            count: like.len(),
-            findings,
-        })
+async fn check(cx: Cx, args: CheckArgs, file_kind: FileKind) -> Result<CheckResult> {
+    let kicad = installation::preferred(&cx).await?;
+    let path = args.design.file(&cx, file_kind).await?;
+    let filter = FindingFilter {
+        kinds: Patterns::new(args.kind),
+        severity: args.severity,
+        parts: Patterns::new(args.part),
+        nets: Patterns::new(args.net),
     };
-    report.findings.chunk_by(is_like).filter_map(group).collect()
-}
 
-pub fn passed(report: &Report) -> bool {
-    report
-        .findings
-        .iter()
-        .all(|finding| finding.severity != Severity::Error && finding.list != List::Unconnected)
-}
+    // A later page or a narrower filter is a closer look at the check that has just been made.
+    let is_follow_up = args.paging.offset > 0 || filter.has_patterns();
+    let report = if is_follow_up {
+        checks::latest_or_check(&cx, &kicad, &path).await?
+    } else {
+        checks::check(&cx, &kicad, &path).await?
+    };
+    let paging = Paging { limit: args.paging.limit.or(Some(DEFAULT_LIMIT)), ..args.paging };
+    let (listed, page) = paging.take(report.findings.iter().filter(|found| filter.matches(found)));
 
-async fn run(cx: Cx, args: Args, kind: Kind) -> Result<Checked> {
-    let (kicad, path) = (installed::best(&cx).await?, args.which.file(&cx, kind).await?);
-    let [kinds, parts, nets] = [args.kind, args.part, args.net].map(Patterns::new);
-    let is_follow_up =
-        args.paging.offset > 0 || [&kinds, &parts, &nets].iter().any(|given| given.are_given());
-    let report = Report::of(&cx, &kicad, &path, is_follow_up).await?;
-    let fitting = report.findings.iter().filter(|finding| {
-        kinds.matches(&finding.kind)
-            && args.severity.is_none_or(|severity| severity == finding.severity)
-            && parts.matches_any(&finding.parts)
-            && nets.matches_any(&finding.nets)
-    });
-    let (listed, page) =
-        Paging { limit: args.paging.limit.or(Some(DEFAULT_LIMIT)), ..args.paging }.take(fitting);
-    let unsaved_changes = editors::has_unsaved_design(&cx, &kicad, &path).await;
+    let unsaved_changes = design_has_unsaved_changes(&cx, &kicad, &path).await;
     let mut warnings = report.warnings.clone();
     if unsaved_changes {
-        warnings.insert(0, UNSAVED.into());
+        warnings.insert(0, UNSAVED_WARNING.into());
     }
-    Ok(Checked {
+    Ok(CheckResult {
         path,
-        passed: passed(&report) && !unsaved_changes,
-        counts: counts(&report, kind),
-        kinds: groups(&report, &listed),
+        passed: report.passed() && !unsaved_changes,
+        counts: report.counts(),
+        kinds: report.groups(&listed),
         page,
         unsaved_changes,
         warnings,

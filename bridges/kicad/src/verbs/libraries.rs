@@ -1,104 +1,96 @@
-//! Listing and searching libraries.
+//! The verbs `kicad_list_libraries` and `kicad_search_library`.
 
-use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Cx, Error, OneOrMany, Page, Paging, Patterns, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::spec;
-use crate::design::Which;
-use crate::installed;
-use crate::libraries::{Holds, Libraries, Library, Scope, contents};
+use super::spec::spec;
+use crate::editors::{DesignArg, design_if_open};
+use crate::formats::LibraryKind;
+use crate::installation;
+use crate::libraries::{Libraries, Library, Scope, SearchHit, search};
 
+/// How many hits are listed unless the caller gives a `limit`.
+const DEFAULT_HIT_LIMIT: usize = 20;
+
+/// Declares both verbs.
 pub fn verbs() -> Vec<Verb> {
-    vec![
-        Verb::new(
-            spec(
-                "list_libraries",
-                "List the symbol and footprint libraries, a project's and the owner's own first.",
-            ),
-            list,
-        ),
-        Verb::new(
-            spec(
-                "search_library",
-                "Find symbols and footprints by words of their names, descriptions and keywords.",
-            )
-            .example(r#"{"query":"usb c receptacle","kind":"footprint"}"#),
-            search,
-        ),
-    ]
+    let list_spec = spec(
+        "list_libraries",
+        "List the symbol and footprint libraries, a project's and the owner's own first.",
+    );
+    let search_spec = spec(
+        "search_library",
+        "Find symbols and footprints by words of their names, descriptions and keywords.",
+    )
+    .example(r#"{"query":"usb c receptacle","kind":"footprint"}"#);
+    vec![Verb::new(list_spec, list_libraries), Verb::new(search_spec, search_library)]
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Filters {
+struct LibraryArgs {
     #[serde(flatten)]
-    which: Which,
-    kind: Option<Holds>,
+    design: DesignArg,
+    /// Only libraries of this kind.
+    kind: Option<LibraryKind>,
+    /// Only the global libraries, or only the project's.
     scope: Option<Scope>,
-    /// Names, which may hold * and ?.
+    /// Only libraries with these names, which may hold * and ?.
     library: Option<OneOrMany<String>>,
     #[serde(flatten)]
     paging: Paging,
 }
 
-impl Filters {
-    async fn libraries(self, cx: &Cx) -> Result<Vec<Library>> {
-        let design = self
-            .which
-            .find(cx)
-            .await
-            .map(Some)
-            .or_else(|why| if self.which.path.is_some() { Err(why) } else { Ok(None) })?;
-        let (Libraries(mut all), names) = (
-            Libraries::load(cx, &installed::best(cx).await?, design.as_ref()).await?,
-            Patterns::new(self.library),
-        );
-        all.retain(|each| {
-            names.matches(&each.name)
-                && self.kind.is_none_or(|kind| kind == each.kind)
-                && self.scope.is_none_or(|scope| scope == each.scope)
-        });
-        Ok(all)
+impl LibraryArgs {
+    async fn matching_libraries(self, cx: &Cx) -> Result<Vec<Library>> {
+        // With no design named and none open, there are still the global libraries.
+        let design = match self.design.path {
+            Some(_) => Some(self.design.resolve(cx).await?),
+            None => design_if_open(cx).await,
+        };
+        let kicad = installation::preferred(cx).await?;
+        let mut libraries = Libraries::load(cx, &kicad, design.as_ref()).await?.all;
+
+        let names = Patterns::new(self.library);
+        libraries.retain(|library| names.matches(&library.name));
+        if let Some(kind) = self.kind {
+            libraries.retain(|library| library.kind == kind);
+        }
+        if let Some(scope) = self.scope {
+            libraries.retain(|library| library.scope == scope);
+        }
+        Ok(libraries)
     }
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Listed {
+struct ListResult {
+    /// The matching libraries.
     libraries: Vec<Library>,
     #[serde(flatten)]
     page: Page,
 }
 
-async fn list(cx: Cx, filters: Filters) -> Result<Listed> {
-    let (libraries, page) = filters.paging.take(filters.libraries(&cx).await?);
-    Ok(Listed { libraries, page })
+async fn list_libraries(cx: Cx, args: LibraryArgs) -> Result<ListResult> {
+    let paging = args.paging;
+    let matching = args.matching_libraries(&cx).await?;
+    let (libraries, page) = paging.take(matching);
+    Ok(ListResult { libraries, page })
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Search {
-    /// Every word must be found, in any letter case. Leave it out to list a `library`.
+struct SearchArgs {
+    /// Words that must all be found, in any letter case. Leave it out to list a `library`.
     #[serde(default)]
     query: String,
     #[serde(flatten)]
-    filters: Filters,
+    libraries: LibraryArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Hit {
-    /// Library:Name.
-    id: String,
-    kind: Holds,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    description: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    footprint: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Found {
-    /// Best first, and 20 by default.
-    results: Vec<Hit>,
+struct SearchResult {
+    /// The hits, best first, and 20 by default.
+    results: Vec<SearchHit>,
     #[serde(flatten)]
     page: Page,
     /// Libraries that were not searched, and why.
@@ -106,58 +98,18 @@ struct Found {
     unread: Vec<String>,
 }
 
-async fn search(cx: Cx, Search { query, filters }: Search) -> Result<Found> {
-    if query.trim().is_empty() && filters.library.is_none() {
+async fn search_library(cx: Cx, args: SearchArgs) -> Result<SearchResult> {
+    if args.query.trim().is_empty() && args.libraries.library.is_none() {
         return Err(Error::invalid("Give `query`, or `library`."));
     }
-    let (paging, libraries) = (
-        Paging { limit: filters.paging.limit.or(Some(20)), ..filters.paging },
-        filters.libraries(&cx).await?,
-    );
+    let mut paging = args.libraries.paging;
+    paging.limit = paging.limit.or(Some(DEFAULT_HIT_LIMIT));
+    let libraries = args.libraries.matching_libraries(&cx).await?;
+
     cx.blocking(move |cx| {
-        let (query, mut hits, mut unread) = (query.trim().to_lowercase(), Vec::new(), Vec::new());
-        let words: Vec<_> = query.split_whitespace().collect();
-        for library in &libraries {
-            let entries = contents::of(&cx.host, library);
-            let problem = library
-                .problem
-                .clone()
-                .or(entries.as_ref().err().map(|why| why.message.clone()));
-            unread.extend(
-                problem
-                    .filter(|_| unread.len() < 10)
-                    .map(|why| format!("{}: {why}", library.name)),
-            );
-            for entry in entries.unwrap_or_default().iter() {
-                let (id, name) =
-                    (format!("{}:{}", library.name, entry.name), entry.name.to_lowercase());
-                let all = format!("{id} {} {}", entry.description, entry.keywords).to_lowercase();
-                if words.iter().all(|word| all.contains(word)) {
-                    let is_whole_in_name = |word: &&&str| {
-                        name.split(|c: char| !c.is_alphanumeric()).any(|own| own == **word)
-                    };
-                    let lacking = words.iter().filter(|word| !name.contains(*word)).count()
-                        + words.iter().filter(|word| !is_whole_in_name(word)).count();
-                    let hit = Hit {
-                        id,
-                        kind: library.kind,
-                        description: clipped(&entry.description, 120),
-                        footprint: entry.footprint.clone(),
-                    };
-                    hits.push((
-                        (
-                            lacking,
-                            library.is_stock(),
-                            if words.is_empty() { 0 } else { name.len() },
-                        ),
-                        hit,
-                    ));
-                }
-            }
-        }
-        hits.sort_by_key(|(rank, _)| *rank);
-        let (results, page) = paging.take(hits.into_iter().map(|(_, hit)| hit));
-        Ok(Found { results, page, unread })
+        let found = search(&cx.host, &libraries, &args.query);
+        let (results, page) = paging.take(found.hits);
+        Ok(SearchResult { results, page, unread: found.unread })
     })
     .await
 }

@@ -1,41 +1,43 @@
+//! The bridge's verbs. Each file declares one verb, or a small family that shares its arguments.
+//!
+//! The doc comments on the fields of arguments and results are the help that agents read.
+
 mod board_info;
 mod check;
 mod close;
-mod edit;
+mod edit_board;
 mod export;
-mod fab;
-mod install;
+mod export_fab;
+mod install_library;
 mod libraries;
+mod listing;
 mod open;
 mod render;
-mod rows;
 mod schematic_info;
+mod send_key;
 mod setup;
+mod spec;
 mod windows;
 
-use adom_bridge_sdk::{Verb, VerbSpec};
+use adom_bridge_sdk::Verb;
+pub use spec::BRIDGE_NAME;
 
+/// Returns every verb, in the order in which the help lists them.
 pub fn all() -> Vec<Verb> {
-    [
-        setup::verbs(),
-        open::verbs(),
-        windows::verbs(),
-        vec![close::verb()],
-        check::verbs(),
-        board_info::verbs(),
-        schematic_info::verbs(),
-        vec![render::verb(), export::verb(), fab::verb(), edit::verb()],
-        libraries::verbs(),
-        install::verbs(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut verbs = Vec::new();
+    verbs.extend(setup::verbs());
+    verbs.extend(open::verbs());
+    verbs.extend(windows::verbs());
+    verbs.push(send_key::verb());
+    verbs.push(close::verb());
+    verbs.extend(check::verbs());
+    verbs.push(board_info::verb());
+    verbs.push(schematic_info::verb());
+    verbs.push(render::verb());
+    verbs.push(export::verb());
+    verbs.push(export_fab::verb());
+    verbs.push(edit_board::verb());
+    verbs.extend(libraries::verbs());
+    verbs.extend(install_library::verbs());
+    verbs
 }
-
-/// Large boards take minutes to check or export.
-fn spec(name: &str, summary: &str) -> VerbSpec {
-    adom_bridge_sdk::spec(crate::NAME, &format!("kicad_{name}"), summary).timeout(300)
-}
-
-const UNSAVED: &str = "The editor holds unsaved changes, and this is of the saved file.";

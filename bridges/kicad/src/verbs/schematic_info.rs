@@ -1,168 +1,177 @@
-//! Reading a schematic, in answers that stay small.
+//! The verb `kicad_schematic_info`, which reads a schematic in replies that stay small.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use adom_assembly::natural_order;
-use adom_bridge_sdk::{Cx, Patterns, Result, Verb};
+use adom_bridge_sdk::{Cx, Result, Verb};
+use adom_log::LogError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Filters, Part, Pin, Rows, nets, paged};
-use super::spec;
-use crate::design::Kind;
-use crate::schematic::{Schematic, Sheet, netlist};
-use crate::{editors, installed, sexpr};
+use super::listing::{Connection, Filter, Listing, ListingArgs, PartRow};
+use super::spec::spec;
+use crate::editors::has_unsaved_changes;
+use crate::fabrication::{Netlist, Pin};
+use crate::formats::FileKind;
+use crate::formats::files::folder_of;
+use crate::formats::schematic::{Schematic, Sheet, Symbol};
+use crate::installation;
 
-pub fn verbs() -> Vec<Verb> {
-    vec![Verb::new(
-        spec(
-            "schematic_info",
-            "Read a schematic with all its sheets: its parts, their pins, or its nets.",
-        )
-        .example(r#"{"path":"~/boards/amp","net":"*SDA"}"#),
-        schematic_info,
-    )]
+/// Declares the verb.
+pub fn verb() -> Verb {
+    let summary = "Read a schematic with all its sheets: its parts, their pins, or its nets.";
+    let spec = spec("schematic_info", summary).example(r#"{"path":"~/boards/amp","net":"*SDA"}"#);
+    Verb::new(spec, schematic_info)
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
+struct SchematicInfoArgs {
+    #[serde(flatten)]
+    listing: ListingArgs,
+    /// What to list. Default: parts or nets if one of those is filtered, and otherwise sheets.
+    show: Option<Show>,
+    /// Only the parts on this sheet: its name, path or page.
+    sheet: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum InSchematic {
+enum Show {
     Sheets,
     Parts,
     Nets,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct SchematicArgs {
-    #[serde(flatten)]
-    filters: Filters,
-    /// Default: parts or nets if one of those is filtered, and otherwise sheets.
-    show: Option<InSchematic>,
-    /// Only the parts on this sheet: its name, path or page.
-    sheet: Option<String>,
-}
-
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct OfSchematic {
+struct SchematicInfoResult {
+    /// The root sheet's file.
     path: PathBuf,
+    /// The title in its title block.
     #[serde(skip_serializing_if = "String::is_empty")]
     title: String,
+    /// How many parts all the sheets have, whatever the filters.
     part_count: usize,
+    /// The sheets. One that is used twice is listed twice.
     #[serde(skip_serializing_if = "Option::is_none")]
     sheets: Option<Vec<Sheet>>,
     #[serde(flatten)]
-    rows: Rows,
+    listing: Listing,
 }
 
-/// Which pins meet depends on wires, buses and labels across sheets, so KiCad itself is asked.
-async fn pins(cx: &Cx, schematic: &Path) -> Result<Vec<Pin>> {
-    let kicad = installed::best(cx).await?;
-    let text = netlist(cx, &kicad, schematic).await?;
-    let mut pins = Vec::new();
-    for net in sexpr::parse(&text, &["export"], schematic)?.get("nets").each("net") {
-        let name = net.value("name").replace("{slash}", "/");
-        pins.extend(net.each("node").map(|node| Pin {
-            reference: node.value("ref").into(),
-            pin: node.value("pin").into(),
-            name: node.value("pinfunction").into(),
-            net: name.clone(),
-        }));
-    }
-    pins.sort_by(|a, b| {
-        natural_order(&a.reference, &b.reference).then_with(|| natural_order(&a.pin, &b.pin))
-    });
-    Ok(pins)
-}
+async fn schematic_info(cx: Cx, args: SchematicInfoArgs) -> Result<SchematicInfoResult> {
+    let path = args.listing.design.file(&cx, FileKind::Schematic).await?;
+    let schematic = Schematic::read(&cx, &path).await?;
+    // Everything but pins and nets can be read without KiCad.
+    let kicad = installation::preferred(&cx)
+        .await
+        .or_debug("reading a schematic without KiCad");
+    let filter = Filter::new(args.listing);
+    let sheet_index = args.sheet.map(|name| schematic.find_sheet(&name)).transpose()?;
 
-async fn schematic_info(
-    cx: Cx,
-    SchematicArgs { filters, show, sheet }: SchematicArgs,
-) -> Result<OfSchematic> {
-    let path = filters.which.file(&cx, Kind::Schematic).await?;
-    let (schematic, kicad) = (Schematic::read(&cx, &path).await?, installed::best(&cx).await.ok());
-    let ([parts, names, values], paging) =
-        ([filters.part, filters.net, filters.value].map(Patterns::new), filters.paging);
-    let sheet = sheet.map(|given| schematic.sheet(&given)).transpose()?;
-    let mut answer = OfSchematic {
-        path: path.clone(),
-        title: schematic.title.clone(),
-        part_count: schematic.parts().count(),
-        ..OfSchematic::default()
-    };
+    let mut listing = Listing::default();
     if let Some(kicad) = &kicad {
-        answer.rows.unsaved_changes = editors::has_unsaved(&cx, kicad, &path).await;
+        listing.unsaved_changes = has_unsaved_changes(&cx, kicad, &path).await;
     }
-    let implied =
-        match (parts.are_given() || values.are_given() || sheet.is_some(), names.are_given()) {
-            (true, _) => InSchematic::Parts,
-            (_, true) => InSchematic::Nets,
-            _ => InSchematic::Sheets,
-        };
-    match show.unwrap_or(implied) {
-        InSchematic::Sheets => {
-            let folder = path.with_file_name("");
-            let shorter = |sheet: &Sheet| {
-                let mut sheet = sheet.clone();
-                sheet.file = sheet.file.strip_prefix(&folder).unwrap_or(&sheet.file).into();
-                sheet
-            };
-            (answer.sheets, answer.rows.page) = paged(paging, schematic.sheets.iter().map(shorter));
+    let show = match args.show {
+        Some(show) => show,
+        None if filter.selects_parts() || sheet_index.is_some() => Show::Parts,
+        None if filter.nets.are_given() => Show::Nets,
+        None => Show::Sheets,
+    };
+
+    let mut sheets = None;
+    match show {
+        Show::Sheets => {
+            let folder = folder_of(&path);
+            let rows = schematic.sheets.iter().map(|sheet| sheet_row(sheet, &folder));
+            sheets = Some(filter.take_page(rows, &mut listing));
         }
-        InSchematic::Nets => {
-            let pins = pins(&cx, &path).await?;
-            let contacts = pins
-                .iter()
-                .map(|pin| [&pin.net, &pin.reference, &pin.pin].map(String::as_str));
-            (answer.rows.nets, answer.rows.page) = paged(paging, nets(contacts, &names, &parts));
+        Show::Nets => {
+            let pins = read_pins(&cx, &path).await?;
+            let rows = filter.net_rows(pins.iter().map(connection));
+            listing.nets = Some(filter.take_page(rows, &mut listing));
         }
-        InSchematic::Parts => {
-            let on_sheet: Vec<_> = schematic
-                .symbols
-                .iter()
-                .filter(|unit| Some(unit.sheet) == sheet)
-                .map(|unit| &unit.reference)
-                .collect();
-            let mut fitting: Vec<_> = schematic
-                .parts()
-                .filter(|part| {
-                    parts.matches(&part.reference)
-                        && values.matches_any([&part.value, &part.footprint])
-                        && (sheet.is_none() || on_sheet.contains(&&part.reference))
-                })
-                .collect();
-            let pins = if names.are_given() || fitting.len() == 1 && kicad.is_some() {
-                pins(&cx, &path).await?
+        Show::Parts => {
+            let parts = matching_parts(&schematic, &filter, sheet_index);
+            let needs_pins = filter.nets.are_given() || (parts.len() == 1 && kicad.is_some());
+            let pins = if needs_pins {
+                read_pins(&cx, &path).await?
             } else {
                 Vec::new()
             };
-            let pins_of = |reference: &str| {
-                Vec::from_iter(pins.iter().filter(|pin| pin.reference == reference))
-            };
-            fitting.retain(|part| {
-                names.matches_any(pins_of(&part.reference).into_iter().map(|pin| &pin.net))
-            });
-            let is_alone = fitting.len() == 1;
-            let row = |part: &crate::schematic::Symbol| Part {
-                reference: part.reference.clone(),
-                value: part.value.clone(),
-                footprint: part.footprint.clone(),
-                x: part.at[0],
-                y: part.at[1],
-                sheet: Some(schematic.sheets[part.sheet].sheet.clone()),
-                symbol: Some(part.symbol.clone()),
-                dnp: part.is_unfitted,
-                fields: if is_alone { part.fields.clone() } else { BTreeMap::new() },
-                pins: if is_alone {
-                    pins_of(&part.reference).into_iter().cloned().collect()
-                } else {
-                    Vec::new()
-                },
-                ..Part::default()
-            };
-            (answer.rows.parts, answer.rows.page) = paged(paging, fitting.into_iter().map(row));
+            let rows = part_rows(&schematic, parts, &pins, &filter);
+            listing.parts = Some(filter.take_page(rows, &mut listing));
         }
     }
-    Ok(answer)
+
+    let part_count = schematic.parts().count();
+    Ok(SchematicInfoResult { path, title: schematic.title, part_count, sheets, listing })
+}
+
+async fn read_pins(cx: &Cx, schematic: &Path) -> Result<Vec<Pin>> {
+    let kicad = installation::preferred(cx).await?;
+    Netlist::export(cx, &kicad, schematic).await?.pins()
+}
+
+fn connection(pin: &Pin) -> Connection<'_> {
+    Connection { net: &pin.net, reference: &pin.reference, number: &pin.number }
+}
+
+/// Returns a sheet with its file given from the project's `folder`, if it is inside that.
+fn sheet_row(sheet: &Sheet, folder: &Path) -> Sheet {
+    let mut row = sheet.clone();
+    row.file = sheet.file.strip_prefix(folder).unwrap_or(&sheet.file).into();
+    row
+}
+
+/// Returns the parts that match by reference and value, and that have a unit on the given sheet.
+fn matching_parts<'a>(
+    schematic: &'a Schematic,
+    filter: &Filter,
+    sheet_index: Option<usize>,
+) -> Vec<&'a Symbol> {
+    let mut parts: Vec<_> = schematic.parts().collect();
+    parts.retain(|part| filter.matches_part(&part.reference, &part.value, &part.footprint));
+    if let Some(index) = sheet_index {
+        let units = schematic.symbols.iter().filter(|unit| unit.sheet_index == index);
+        let on_sheet: HashSet<_> = units.map(|unit| &unit.reference).collect();
+        parts.retain(|part| on_sheet.contains(&part.reference));
+    }
+    parts
+}
+
+/// Returns a row for each of `parts` that is on a matching net. A single row gets the details too.
+fn part_rows(
+    schematic: &Schematic,
+    mut parts: Vec<&Symbol>,
+    pins: &[Pin],
+    filter: &Filter,
+) -> Vec<PartRow> {
+    parts.retain(|part| filter.nets.matches_any(pins_of(part, pins).map(|pin| &pin.net)));
+    if let [part] = parts.as_slice() {
+        let mut row = part_row(schematic, part);
+        row.fields = part.fields.clone();
+        row.pins = pins_of(part, pins).cloned().collect();
+        return vec![row];
+    }
+    parts.into_iter().map(|part| part_row(schematic, part)).collect()
+}
+
+fn pins_of<'a>(part: &Symbol, pins: &'a [Pin]) -> impl Iterator<Item = &'a Pin> {
+    pins.iter().filter(|pin| pin.reference == part.reference)
+}
+
+fn part_row(schematic: &Schematic, part: &Symbol) -> PartRow {
+    PartRow {
+        reference: part.reference.clone(),
+        value: part.value.clone(),
+        footprint: part.footprint.clone(),
+        x: part.position[0],
+        y: part.position[1],
+        sheet: Some(schematic.sheets[part.sheet_index].path.clone()),
+        symbol: Some(part.library_id.clone()),
+        dnp: part.is_dnp,
+        ..PartRow::default()
+    }
 }

@@ -1,116 +1,60 @@
-//! Finding KiCad, and installing it.
+//! The verbs `kicad_list_versions` and `desktop_install_kicad`.
 
-use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Class, Code, Cx, Error, Nothing, PermissionRequest, Result, Verb};
+use adom_bridge_sdk::{Class, Cx, Nothing, Result, Verb};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::spec;
-use crate::installed::{self, Kicad};
+use super::spec::{BRIDGE_NAME, spec};
+use crate::installation::{self, Kicad};
 
-/// In order of preference, each with whether it needs root.
-const MANAGERS: [(&str, &str, bool); 7] = [
-    (
-        "winget",
-        "install --id KiCad.KiCad --exact --silent --accept-package-agreements --accept-source-agreements",
-        false,
-    ),
-    ("brew", "install --cask kicad", false),
-    ("flatpak", "install --noninteractive flathub org.kicad.KiCad", false),
-    ("apt-get", "install -y kicad", true),
-    ("dnf", "install -y kicad", true),
-    ("pacman", "-S --noconfirm kicad kicad-library", true),
-    ("zypper", "--non-interactive install kicad", true),
-];
+const INSTALL_TIMEOUT_SECONDS: u64 = 3600;
 
+/// Declares both verbs.
 pub fn verbs() -> Vec<Verb> {
-    let installing = adom_bridge_sdk::spec(
-        crate::NAME,
-        "desktop_install_kicad",
-        "Install KiCad with the desktop's package manager.",
-    );
-    vec![
-        Verb::new(
-            spec("list_versions", "List the installed KiCads. The first is the one in use.")
-                .class(Class::Observe),
-            list,
-        ),
-        Verb::new(
-            installing
-                .notes("It takes minutes. Give waitSeconds, and collect the result with get_deferred_result.")
-                .class(Class::Execute)
-                .changes()
-                .timeout(3600),
-            install,
-        ),
-    ]
+    let list_spec =
+        spec("list_versions", "List the installed KiCads. The first is the one in use.")
+            .class(Class::Observe);
+
+    let summary = "Install KiCad with the desktop's package manager.";
+    let install_spec = adom_bridge_sdk::spec(BRIDGE_NAME, "desktop_install_kicad", summary)
+        .notes(
+            "It takes minutes. Give waitSeconds, and collect the result with get_deferred_result.",
+        )
+        .class(Class::Execute)
+        .changes()
+        .timeout(INSTALL_TIMEOUT_SECONDS);
+
+    vec![Verb::new(list_spec, list_versions), Verb::new(install_spec, install)]
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Versions {
+struct VersionsResult {
+    /// The installed KiCads, newest release first.
     versions: Vec<Kicad>,
 }
 
-async fn list(cx: Cx, _: Nothing) -> Result<Versions> {
-    installed::best(&cx).await?;
-    Ok(Versions { versions: installed::all(&cx).await? })
+async fn list_versions(cx: Cx, _: Nothing) -> Result<VersionsResult> {
+    // With no usable KiCad, this gives the error that says how to get one.
+    installation::preferred(&cx).await?;
+    let versions = installation::all(&cx).await?;
+    Ok(VersionsResult { versions })
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Installed {
+struct InstallResult {
+    /// The version that is installed.
     version: String,
+    /// Whether it was there already, so that nothing was done.
     already_installed: bool,
 }
 
-async fn install(cx: Cx, _: Nothing) -> Result<Installed> {
-    if let Ok(Kicad { version, .. }) = installed::best(&cx).await {
-        return Ok(Installed { version, already_installed: true });
+async fn install(cx: Cx, _: Nothing) -> Result<InstallResult> {
+    match installation::preferred(&cx).await {
+        Ok(kicad) => Ok(InstallResult { version: kicad.version, already_installed: true }),
+        Err(_not_installed) => {
+            let kicad = installation::install_kicad(&cx).await?;
+            Ok(InstallResult { version: kicad.version, already_installed: false })
+        }
     }
-    let failed = |why: String| {
-        Error::new(Code::INSTALL_FAILED, why).hint("Ask the owner to install it from kicad.org.")
-    };
-    let is_usable =
-        |name: &str| (name != "brew" || cfg!(target_os = "macos")) && which::which(name).is_ok();
-    let manager = MANAGERS.iter().find(|(name, ..)| is_usable(name));
-    let (manager, words, needs_root) = manager
-        .ok_or_else(|| failed("The desktop has no package manager that has KiCad.".into()))?;
-    // pkexec asks the owner for their password.
-    let elevation = (*needs_root && !adom_os::is_root()).then_some("pkexec");
-    let line: Vec<_> = elevation
-        .into_iter()
-        .chain([*manager])
-        .chain(words.split(' '))
-        .collect();
-    cx.need(PermissionRequest {
-        classes: vec![Class::Execute],
-        show: Some(line.join(" ")),
-        ..PermissionRequest::default()
-    })
-    .await?;
-    cx.progress(serde_json::json!({ "message": line.join(" ") })).await;
-    // Not killed with the call: a package manager that is cut short leaves a broken system.
-    let ran = tokio::process::Command::new(line[0])
-        .args(&line[1..])
-        .stdin(std::process::Stdio::null())
-        .output()
-        .await;
-    let ran = ran.map_err(|cause| failed(format!("{} did not start: {cause}.", line[0])))?;
-    if !ran.status.success() {
-        let said = String::from_utf8_lossy(if ran.stderr.is_empty() {
-            &ran.stdout
-        } else {
-            &ran.stderr
-        });
-        return Err(failed(format!(
-            "`{}` failed ({}): {}",
-            line.join(" "),
-            ran.status,
-            clipped(said.trim(), 600)
-        )));
-    }
-    let kicad = installed::best(&cx)
-        .await
-        .map_err(|why| failed(format!("{manager} finished, but: {}", why.message)))?;
-    Ok(Installed { version: kicad.version, already_installed: false })
 }

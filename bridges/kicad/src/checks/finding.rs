@@ -1,0 +1,149 @@
+//! One violation, with the parts and nets that it involves.
+
+use std::collections::{BTreeSet, HashMap};
+
+use adom_assembly::Point;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::raw_report::{Item, Severity, Violation};
+
+/// Places are compared in these steps, which are a tenth of a micrometre.
+const STEPS_PER_MM: f64 = 1e4;
+
+/// Which of a report's lists a finding comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Category {
+    /// A rule is broken.
+    Violation,
+    /// A connection has yet to be routed.
+    Unconnected,
+    /// The board differs from its schematic.
+    Parity,
+}
+
+/// What an object of the design belongs to. A name is empty where it does not apply.
+#[derive(Clone, Copy, Default)]
+pub struct Owner<'a> {
+    pub part: &'a str,
+    pub net: &'a str,
+    /// Whether the object is a zone. KiCad gives only one of a zone's corners as its position.
+    pub is_zone: bool,
+}
+
+/// The owner of each object, by the object's id.
+pub type Owners<'a> = HashMap<&'a str, Owner<'a>>;
+
+impl<'a> Owner<'a> {
+    /// Describes an object of a part that is on no net.
+    pub fn part(reference: &'a str) -> Self {
+        Self { part: reference, ..Self::default() }
+    }
+
+    /// Describes an object of a net that belongs to no part.
+    pub fn net(name: &'a str) -> Self {
+        Self { net: name, ..Self::default() }
+    }
+}
+
+/// Something that a check found.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Finding {
+    /// Its number, for kicad_render's `violation`.
+    #[serde(rename = "n")]
+    pub number: usize,
+    /// The rule's key, such as `clearance`.
+    #[serde(skip)]
+    pub kind: String,
+    #[serde(skip)]
+    pub severity: Severity,
+    #[serde(skip)]
+    pub(super) category: Category,
+    /// KiCad's description of it.
+    text: String,
+    /// The x of its first item, preferring one that is not a zone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    x: Option<f64>,
+    /// The y of that item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    y: Option<f64>,
+    /// The sheet that it is on, in a schematic.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// The references of the parts involved.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub parts: BTreeSet<String>,
+    /// The nets involved.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub nets: BTreeSet<String>,
+    /// KiCad's description of each item involved.
+    items: Vec<String>,
+    /// The positions that show where it is.
+    #[serde(skip)]
+    pub places: Vec<Point>,
+}
+
+impl Finding {
+    /// Describes a violation. Its number is set once the whole report is in order.
+    pub(super) fn new(
+        violation: Violation,
+        category: Category,
+        owners: &Owners,
+        sheet: Option<&str>,
+    ) -> Self {
+        let mut parts = BTreeSet::new();
+        let mut nets = BTreeSet::new();
+        for owner in violation
+            .items
+            .iter()
+            .filter_map(|item| owners.get(item.uuid.as_str()))
+        {
+            if !owner.part.is_empty() {
+                parts.insert(owner.part.to_owned());
+            }
+            if !owner.net.is_empty() {
+                nets.insert(owner.net.to_owned());
+            }
+        }
+
+        // A zone's corner says little about where a clearance is broken, so zones are passed over
+        // unless there is nothing else.
+        let is_ignored_zone = |item: &&Item| {
+            let is_zone = owners.get(item.uuid.as_str()).is_some_and(|owner| owner.is_zone);
+            is_zone && category == Category::Violation
+        };
+        let mut placed: Vec<_> = violation.items.iter().collect();
+        if !placed.iter().all(is_ignored_zone) {
+            placed.retain(|item| !is_ignored_zone(item));
+        }
+        let places: Vec<_> = placed.iter().map(|item| [item.position.x, item.position.y]).collect();
+
+        Self {
+            number: 0,
+            kind: violation.kind,
+            severity: violation.severity,
+            category,
+            text: violation.description,
+            x: places.first().map(|[x, _]| *x),
+            y: places.first().map(|[_, y]| *y),
+            sheet: sheet.map(str::to_owned),
+            parts,
+            nets,
+            items: violation.items.into_iter().map(|item| item.description).collect(),
+            places,
+        }
+    }
+
+    /// Returns a key that sorts errors first, and then by kind and place. KiCad's own order can
+    /// differ between runs, and this gives one design's findings the same numbers every time.
+    pub(super) fn sort_key(&self) -> impl Ord + use<> {
+        let coordinates = self.places.iter().flatten();
+        let places: Vec<_> = coordinates.map(|mm| (mm * STEPS_PER_MM) as i64).collect();
+        (self.severity, self.kind.clone(), self.sheet.clone(), places, self.items.clone())
+    }
+
+    /// Returns whether both findings have the same kind and severity.
+    pub(super) fn is_in_group_of(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.severity == other.severity
+    }
+}

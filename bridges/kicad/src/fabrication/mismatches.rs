@@ -1,0 +1,116 @@
+//! Finding how a board's parts differ from those that its schematic calls for.
+
+use std::collections::HashMap;
+
+use adom_assembly::{Aspect, Mismatch, marks};
+
+use super::fitting::{is_listed, is_unfitted};
+use super::schematic_parts::SchematicParts;
+use super::text_variables::is_unresolved;
+use crate::formats::board::Part;
+use crate::formats::schematic::Symbol;
+
+/// Returns every difference between a board and its `schematic`.
+///
+/// `as_written` are the board's parts as its file has them, and `resolved` are the same parts in
+/// the same order with their text variables resolved.
+pub fn find_mismatches(
+    schematic: &SchematicParts,
+    as_written: &[Part],
+    resolved: &[Part],
+) -> Vec<Mismatch> {
+    let mut symbols_by_id: HashMap<&str, Vec<&Symbol>> = HashMap::new();
+    for symbol in schematic.units.values().flatten() {
+        symbols_by_id.entry(&symbol.id).or_default().push(symbol);
+    }
+
+    let mut mismatches = count_mismatches(schematic, resolved);
+    for (written, part) in as_written.iter().zip(resolved) {
+        let Some(drawn) = schematic.parts.get(&part.reference) else { continue };
+        mismatches.extend(reference_mismatch(part, &symbols_by_id));
+        mismatches.extend(footprint_mismatch(part, drawn));
+        mismatches.extend(fitted_mismatch(part, drawn));
+
+        // A variable that belongs to a sheet can be resolved only in the schematic. So it is enough
+        // that both use the same variable.
+        let units = schematic.units_of(&part.reference);
+        let has_same_variable =
+            is_unresolved(&written.value) && units.iter().any(|unit| unit.value == written.value);
+        if !has_same_variable {
+            mismatches.extend(value_mismatch(part, drawn));
+        }
+    }
+    mismatches
+}
+
+/// Finds the parts that the board has too few or too many of.
+fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mismatch> {
+    let mut mismatches = Vec::new();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for part in board_parts {
+        if schematic.parts.contains_key(&part.reference) {
+            *counts.entry(&part.reference).or_default() += 1;
+        } else if !part.has_attribute("board_only") && is_listed(part) {
+            mismatches.push(Mismatch::new(&part.reference, Aspect::Count, 0, 1));
+        }
+    }
+
+    // A panel has every part the same number of times.
+    let expected = counts.values().copied().min().unwrap_or(1);
+    for (reference, drawn) in &schematic.parts {
+        let count = counts.get(reference.as_str()).copied().unwrap_or(0);
+        let is_only_drawing =
+            drawn.footprint.is_empty() && (drawn.is_dnp() || drawn.is_excluded_from_bom());
+        let is_rightly_absent = count == 0 && is_only_drawing;
+        if count != expected && !is_rightly_absent {
+            mismatches.push(Mismatch::new(reference, Aspect::Count, expected, count));
+        }
+    }
+    mismatches
+}
+
+/// Checks that the symbol which a footprint is linked to still has the footprint's reference.
+///
+/// After a renumbering, two similar parts can have each other's references, and so would get each
+/// other's part numbers.
+fn reference_mismatch(
+    part: &Part,
+    symbols_by_id: &HashMap<&str, Vec<&Symbol>>,
+) -> Option<Mismatch> {
+    let symbol_id = part.symbol_path.rsplit('/').next()?;
+    // A symbol on a sheet that is used several times has a reference for each use.
+    let uses = symbols_by_id.get(symbol_id)?;
+    if uses.iter().any(|symbol| symbol.reference == part.reference) {
+        return None;
+    }
+    let in_schematic = &uses.first()?.reference;
+    Some(Mismatch::new(&part.reference, Aspect::Reference, in_schematic, &part.reference))
+}
+
+/// Compares footprints without their libraries, since archiving a project's footprints moves them
+/// to another library and changes nothing else.
+fn footprint_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
+    if drawn.footprint.is_empty() || drawn.footprint_name() == part.footprint_name() {
+        return None;
+    }
+    Some(Mismatch::new(&part.reference, Aspect::Footprint, &drawn.footprint, &part.footprint))
+}
+
+/// Finds a "do not populate" flag that only the board has. Updating a board copies that flag from
+/// the schematic, so the schematic's may have been cleared since.
+fn fitted_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
+    let is_wanted = !is_unfitted(drawn) && !drawn.is_excluded_from_bom();
+    if is_wanted && part.is_dnp() && part.has_contacts() {
+        return Some(Mismatch::new(&part.reference, Aspect::Fitted, "yes", "no"));
+    }
+    None
+}
+
+fn value_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
+    let is_ordered =
+        part.has_contacts() && !marks::is_unfitted_value(&part.reference, &drawn.value);
+    if is_ordered && drawn.value != part.value {
+        return Some(Mismatch::new(&part.reference, Aspect::Value, &drawn.value, &part.value));
+    }
+    None
+}
