@@ -29,7 +29,7 @@ pub fn kicad(input: &[u8]) {
 fn check_quoting_round_trip(text: &str, path: &Path) {
     let file = format!("(a {})", sexpr::quoted(text));
     let root = sexpr::parse(&file, &["a"], path).unwrap();
-    assert_eq!(root.word(0), text);
+    assert_eq!(root.text_at(0), text);
 }
 
 /// Checks that a board which parses still does, and has the new item, after one is appended.

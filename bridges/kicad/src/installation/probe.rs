@@ -19,8 +19,7 @@ const FOLDER_VARIABLES: [&str; 3] =
     ["KICAD_CONFIG_HOME", "KICAD_DOCUMENTS_HOME", "KICAD_CACHE_HOME"];
 
 /// The version of each installation that has been asked for it.
-static VERSIONS: Mutex<BTreeMap<VersionKey, String>> =
-    Mutex::new(BTreeMap::new());
+static VERSIONS: Mutex<BTreeMap<VersionKey, String>> = Mutex::new(BTreeMap::new());
 
 /// Reports whether KiCad is installed, and its preferred version. It blocks.
 ///

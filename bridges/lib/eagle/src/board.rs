@@ -187,8 +187,3 @@ fn stitching_vias(pattern: &Element) -> impl Iterator<Item = Via<'_>> {
         is_stitching: true,
     })
 }
-
-/// Returns the fields of each via that [`vias_of`] returns.
-pub fn vias(signal: &Element) -> impl Iterator<Item = (&Element, Point, bool)> {
-    vias_of(signal).map(|via| (via.element, via.at, via.is_stitching))
-}

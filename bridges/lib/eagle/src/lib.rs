@@ -15,7 +15,6 @@ pub mod classic;
 mod component;
 mod design_rules;
 pub mod draw;
-mod forwarders;
 mod geometry;
 pub mod layers;
 mod library;
