@@ -1,6 +1,7 @@
 //! The commands that the bridge sends, and the responses to them.
 //!
-//! A field called `document` holds the board's description, exactly as [`GetOpenDocuments`] gave it.
+//! A field called `document` holds the board's description, exactly as [`GetOpenDocuments`] gave
+//! it.
 
 use prost::Message;
 

@@ -72,7 +72,8 @@ fn stage_default_tables(cx: &Cx, kicad: &Kicad) -> Vec<&'static str> {
         }
         let template = kicad.stock_folder().join("template").join(table);
         let copied = std::fs::copy(template, cx.scratch().join(table));
-        if copied.or_debug("KiCad has no default library table").is_some() {
+        let copied = copied.or_debug("KiCad has no default library table");
+        if copied.is_some() {
             staged.push(table);
         }
     }

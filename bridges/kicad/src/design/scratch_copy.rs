@@ -1,4 +1,5 @@
-//! Copying a design into the call's scratch folder, for work that must not change the owner's files.
+//! Copying a design into the call's scratch folder, for work that must not change the owner's
+//! files.
 //!
 //! KiCad finds a file's rules, variables and libraries by the file's stem and folder, so those are
 //! copied with it.

@@ -28,7 +28,7 @@ pub struct EditRequest {
     pub remove: Vec<String>,
     /// Refill the zones afterwards.
     pub refill_zones: bool,
-    /// Save afterwards, with the owner's unsaved changes. Refused if the files changed on the disk.
+    /// Save, including the owner's unsaved changes. Refused if the files changed on the disk.
     pub save: bool,
     /// Go on although KiCad's API drops something from a part, such as its group or teardrops.
     pub allow_loss: bool,

@@ -28,7 +28,8 @@ const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A temporary copy of each project file that has to survive, by the project file's path.
 type Backups = BTreeMap<PathBuf, TempPath>;
 
-/// Closes `targets`, which have no unsaved changes, and returns their titles in the order of closing.
+/// Closes `targets`, which have no unsaved changes, and returns their titles in the order of
+/// closing.
 ///
 /// `all_windows` are KiCad's windows as they were listed beforehand.
 pub async fn close_windows(

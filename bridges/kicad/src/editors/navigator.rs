@@ -76,7 +76,8 @@ pub enum Hotkey {
     Chord(&'static str),
 }
 
-/// The process that was started for each file and has not shown it yet, because a dialog came first.
+/// The process that was started for each file and has not shown it yet, because a dialog came
+/// first.
 #[derive(Default)]
 struct PendingLaunches(Mutex<HashMap<PathBuf, Identity>>);
 
@@ -146,7 +147,8 @@ impl Navigator {
         if own_dialogs.is_empty() {
             pressed?;
         } else {
-            // The wait below reports the dialog, which is of more use to the caller than this error.
+            // The wait below reports the dialog, which is of more use to the caller than this
+            // error.
             pressed.or_debug("a dialog kept a key from its window");
         }
 
@@ -281,9 +283,8 @@ impl Navigator {
 
 /// Fails if a process that was started to show a window has ended.
 fn require_not_ended(child: &mut Child) -> Result<()> {
-    let Some(Some(status)) = child.try_wait().or_debug("cannot check on KiCad's process") else {
-        return Ok(());
-    };
+    let exit_status = child.try_wait().or_debug("cannot check on KiCad's process");
+    let Some(status) = exit_status.flatten() else { return Ok(()) };
     // On macOS the child is `open`, which ends as soon as it has started KiCad.
     if cfg!(target_os = "macos") && status.success() {
         return Ok(());

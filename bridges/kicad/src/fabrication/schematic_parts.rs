@@ -44,18 +44,18 @@ impl<'a> SchematicParts<'a> {
             require_no_byte_order_mark(&sheet.file)?;
         }
 
-        let mut this = Self { parts: HashMap::new(), units };
+        let mut drawn = Self { parts: HashMap::new(), units };
         let netlist = Netlist::export(cx, kicad, schematic.root_file()).await?;
         let mut parts = netlist.parts()?;
         parts.retain(|part| !part.has_attribute("exclude_from_board"));
         for part in &mut parts {
-            let units = this.units_of(&part.reference);
+            let units = drawn.units_of(&part.reference);
             complete_from_units(part, units);
         }
         for part in resolve_all(&parts, variables) {
-            this.parts.insert(part.reference.clone(), part);
+            drawn.parts.insert(part.reference.clone(), part);
         }
-        Ok(this)
+        Ok(drawn)
     }
 
     /// Returns the units that are drawn for a reference.
@@ -121,7 +121,8 @@ fn complete_from_units(part: &mut Part, units: &[&Symbol]) {
     }
 }
 
-/// KiCad takes any variable that starts with OP, even `${OPTION}`, for a simulation's operating point.
+/// KiCad takes any variable that starts with OP, even `${OPTION}`, for a simulation's operating
+/// point.
 fn is_misread_by_kicad(text: &str) -> bool {
     text.contains("${OP")
 }

@@ -1,4 +1,5 @@
-//! Resolving KiCad's text variables, such as `${RSET}`, `${MPN}` and `${R2:VALUE}`, in parts' texts.
+//! Resolving KiCad's text variables, such as `${RSET}`, `${MPN}` and `${R2:VALUE}`, in parts'
+//! texts.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -105,7 +106,8 @@ impl<'a> Resolver<'a> {
         expanded + rest
     }
 
-    /// Looks for a variable in `part`, then in the design, and then as `PART:FIELD` in another part.
+    /// Looks for a variable in `part`, then in the design, and then as `PART:FIELD` in another
+    /// part.
     fn definition_of(&self, name: &str, part: &'a Part) -> Option<Definition<'a>> {
         if let Some(text) = variable_of_part(part, name) {
             // A field MPN that holds ${MPN} means the design's variable, not itself.

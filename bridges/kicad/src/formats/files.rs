@@ -49,7 +49,8 @@ pub fn require_no_byte_order_mark(path: &Path) -> Result<()> {
     Err(Error::new(Code::INVALID_FILE, message).hint("Save it as UTF-8 with no mark."))
 }
 
-/// Lists a folder in order of name, without temporary files. A missing or unreadable folder is empty.
+/// Lists a folder in order of name, without temporary files. A missing or unreadable folder is
+/// empty.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let Ok(entries) = folder.read_dir() else { return Vec::new() };
     let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();

@@ -51,7 +51,8 @@ impl Kicad {
         Version::parse(&self.version).major
     }
 
-    /// Returns the first two numbers of the version, such as `9.0`, by which KiCad names its folders.
+    /// Returns the first two numbers of the version, such as `9.0`, by which KiCad names its
+    /// folders.
     pub fn series(&self) -> String {
         let Version { major, minor, .. } = Version::parse(&self.version);
         format!("{major}.{minor}")
@@ -104,7 +105,8 @@ impl Kicad {
         }
     }
 
-    /// Returns the folder of what comes with KiCad: `symbols`, `footprints`, `3dmodels`, `template`.
+    /// Returns the folder of what comes with KiCad: `symbols`, `footprints`, `3dmodels`,
+    /// `template`.
     pub fn stock_folder(&self) -> PathBuf {
         if self.is_flatpak() {
             return self.path.join("current/active/files/share/kicad");
@@ -159,11 +161,12 @@ impl Kicad {
         serde_json::from_str(&text).or_warn("a settings file of KiCad's is not JSON")
     }
 
-    /// Reads the setting at a JSON `pointer` in a settings file. One that is not set is the default.
+    /// Reads the setting at a JSON `pointer` in a settings file. One that is not set is the
+    /// default.
     pub fn setting<T: DeserializeOwned + Default>(&self, file_name: &str, pointer: &str) -> T {
         let settings = self.read_settings(file_name).unwrap_or_default();
         let Some(value) = settings.pointer(pointer) else { return T::default() };
-        // KiCad writes null for a list that is empty.
+        // KiCad may write null in place of an empty collection.
         T::deserialize(value).unwrap_or_default()
     }
 }

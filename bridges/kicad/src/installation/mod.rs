@@ -1,7 +1,8 @@
 //! The KiCads that are installed on this computer, and the running of their command-line programs.
 //!
 //! [`preferred`] finds the [`Kicad`] to use. A [`Job`] runs one `kicad-cli` command on one file.
-//! The commands and flags differ between versions, so they are learned from `--help` as a [`Usage`].
+//! The commands and flags differ between versions, so they are learned from `--help` as a
+//! [`Usage`].
 
 mod discovery;
 mod job;

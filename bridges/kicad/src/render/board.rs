@@ -37,7 +37,8 @@ pub struct BoardView<'a> {
 }
 
 impl<'a> BoardView<'a> {
-    /// Reads the board at `file`. With no `side`, it is seen from the zoomed part's side or the top.
+    /// Reads the board at `file`. With no `side`, it is seen from the zoomed part's side or the
+    /// top.
     pub async fn new(
         cx: &'a Cx,
         kicad: &'a Kicad,

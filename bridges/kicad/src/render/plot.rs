@@ -32,7 +32,8 @@ pub struct Plot {
 }
 
 impl Plot {
-    /// Writes a PNG whose longer side has `size` pixels, and returns the area that it shows. It blocks.
+    /// Writes a PNG whose longer side has `size` pixels, and returns the area that it shows. It
+    /// blocks.
     pub fn save_png(&self, size: u32, path: &Path) -> Result<Extent> {
         let options = usvg::Options::default();
         let tree = usvg::Tree::from_str(&self.svg, &options, &usvg::Resolvers::default());

@@ -37,7 +37,7 @@ pub fn verb() -> Verb {
 struct ExportArgs {
     #[serde(flatten)]
     design: DesignArg,
-    /// The format, such as step, glb, pdf, svg, dxf, gerbers, drill, pos, ipc2581, odb, bom, netlist.
+    /// A format: step, glb, pdf, svg, dxf, gerbers, drill, pos, ipc2581, odb, bom, netlist or more.
     format: String,
     /// What to export, for a format that both have. Default: what `path` names, or the board.
     #[serde(rename = "of")]

@@ -89,7 +89,8 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let board = &design.board;
     require_up_to_date(&cx, &kicad, &design).await?;
 
-    // The lists come first, since a mistake in them is much quicker to find than one that DRC finds.
+    // The lists come first, since a mistake in them is much quicker to find than one that DRC
+    // finds.
     let order = Order::of(&cx, &kicad, &design).await?;
     let mut parts = listed_parts(&order, &args.rules, board.origin)?;
     let on_board = order.parts.iter().map(|part| part.reference.as_str());

@@ -76,7 +76,8 @@ async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Resu
     job.set("format", "json");
     job.set("units", "mm");
     let checked = job.run(&trial_board, &report).await;
-    if checked.or_debug("the trial of the custom rules failed").is_some() {
+    let checked = checked.or_debug("the trial of the custom rules failed");
+    if checked.is_some() {
         let report = read_text(&report)?;
         if report.lines().any(describes_trial_violation) {
             return Ok(());

@@ -171,7 +171,8 @@ mod tests {
             prefix in "[A-ZÉ]{1,12}",
             value in "[a-zµ\",]{0,300}",
         ) {
-            let references: Vec<_> = (1..=count).map(|number| format!("{prefix}{number}")).collect();
+            let references: Vec<_> =
+                (1..=count).map(|number| format!("{prefix}{number}")).collect();
             let parts: Vec<_> = references.iter().map(|name| part(name, &value)).collect();
 
             let bill = bom(&parts, true).unwrap();

@@ -169,7 +169,8 @@ mod tests {
                 let angle = start_angle + fraction * signed_sweep;
                 [3.0 + 10.0 * angle.cos(), 10.0 * angle.sin() - 5.0]
             };
-            let samples: Bounds = (0..=1000).map(|step| point_at(f64::from(step) / 1000.0)).collect();
+            let fractions = (0..=1000).map(|step| f64::from(step) / 1000.0);
+            let samples: Bounds = fractions.map(point_at).collect();
             let expected = samples.extent().unwrap();
 
             let mut arc = Bounds::default();

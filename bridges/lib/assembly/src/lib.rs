@@ -9,7 +9,8 @@
 //! - [`make_references_unique`] renames parts that share a reference.
 //! - [`bom()`] and [`placements()`] write the two CSV files.
 //!
-//! It also holds the geometry ([`Point`], [`Bounds`]) and the [`Net`] rows that both bridges report.
+//! It also holds the geometry ([`Point`], [`Bounds`]) and the [`Net`] rows that both bridges
+//! report.
 
 mod bom;
 mod csv_file;

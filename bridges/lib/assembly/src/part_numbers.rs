@@ -40,7 +40,8 @@ const DISTRIBUTORS: [(&str, &[&str]); 14] = [
 const AMBIGUOUS_INITIALS: [&str; 2] = ["RS", "DK"];
 const MAKER_PREFIXES: &[&str] = &["MANUFACTURERS", "MANUFACTURER", "MANF", "MFGR", "MFR", "MFG"];
 const SUPPLIER_PREFIXES: &[&str] = &["SUPPLIER", "DISTRIBUTOR", "VENDOR"];
-/// Words that say "part number", alone or run together. Of two that begin alike, the longer is first.
+/// Words that say "part number", alone or run together. Of two that begin alike, the longer is
+/// first.
 const NUMBER_WORDS: &[&str] = &[
     "PART", "PN", "NUMBER", "NUM", "NO", "NR", "SKU", "ORDER", "CODE", "ID", "REF", "CATALOG",
     "CAT", "ITEM", "STOCK",

@@ -6,7 +6,8 @@ use adom_protocol::{Code, Error, Result};
 
 use crate::part::Part;
 
-/// Renames parts that share a reference, as those on a panel do, and returns whether it renamed any.
+/// Renames parts that share a reference, as those on a panel do, and returns whether it renamed
+/// any.
 ///
 /// The first `R1` keeps its name, and the later ones become `R1_2`, `R1_3` and so on. No new name
 /// is one of `design_references`, which includes the parts that are not listed. Names are compared

@@ -86,7 +86,8 @@ pub fn attr_in_variant<'a>(
     overridden.or(part.find_attr(name))
 }
 
-/// Collects `attribute` elements by their names in upper case. Of two with one name, the later wins.
+/// Collects `attribute` elements by their names in upper case. Of two with one name, the later
+/// wins.
 pub fn read_attributes<'a>(
     elements: impl Iterator<Item = &'a Element>,
 ) -> BTreeMap<String, String> {

@@ -36,7 +36,8 @@ impl<'a> Iterator for Nodes<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Treats `source` as a node without checking it. A list that is cut off gives the items it has.
+    /// Treats `source` as a node without checking it. A list that is cut off gives the items it
+    /// has.
     pub fn new(source: &'a str) -> Self {
         Self(source)
     }

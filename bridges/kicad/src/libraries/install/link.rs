@@ -30,7 +30,8 @@ pub fn link_symbols_to_footprints(parts: &mut NewParts, library: &str) {
     }
 }
 
-/// Makes each footprint name its model by a path in `model_folder`, if that model is among the parts.
+/// Makes each footprint name its model by a path in `model_folder`, if that model is among the
+/// parts.
 pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
     // STEP files go first, since those are the ones that exports can use.
     let mut models: Vec<&str> = parts.models.keys().map(String::as_str).collect();

@@ -134,7 +134,8 @@ fn add_text(texts: &mut BTreeMap<String, String>, name: String, text: String) ->
     Ok(())
 }
 
-/// Returns the error for two different things with one name, of which a part might get the wrong one.
+/// Returns the error for two different things with one name, of which a part might get the wrong
+/// one.
 fn name_conflict(name: &str) -> Error {
     Error::invalid(format!("The files hold two different things called {name}."))
         .hint("Install each into a library of its own.")

@@ -117,7 +117,8 @@ mod tests {
         assert_fitted("L1", &["CDRH5D28-NP"]);
     }
 
-    /// An optional quantity, then DNP, DNF, DNI or "do not fit" in any case and with any separators.
+    /// An optional quantity, then DNP, DNF, DNI or "do not fit" in any case and with any
+    /// separators.
     const MARKED_VALUE: &str = concat!(
         "([1-9]k[ _/(-])?",
         "([dD][. _-]?[nN][. _-]?[pPfFiI]|[dD][oO][. _-]?[nN][oO][tT][. _-]?[fF][iI][tT])",

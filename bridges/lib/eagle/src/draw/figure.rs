@@ -10,7 +10,8 @@ use crate::xml::Element;
 /// A filled shape or a line.
 #[derive(Clone, Default)]
 pub struct Figure<'a> {
-    /// The lines that make it up. In a filled figure each is closed, and one inside another is a hole.
+    /// The lines that make it up. In a filled figure each is closed, and one inside another is a
+    /// hole.
     pub contours: Vec<Vec<Point>>,
     pub is_filled: bool,
     /// The width of the stroke along the contours. It makes a filled figure larger.

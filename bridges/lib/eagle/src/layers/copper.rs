@@ -201,7 +201,8 @@ mod tests {
         fn no_two_layers_get_the_same_number(
             inner_layers in prop::collection::btree_set(2..64_u16, 0..24),
         ) {
-            let inner_setup: String = inner_layers.iter().map(|layer| format!("*{layer}")).collect();
+            let inner_setup: String =
+                inner_layers.iter().map(|layer| format!("*{layer}")).collect();
 
             let numbers = extended(&format!("(1{inner_setup}*64)")).numbers();
 
