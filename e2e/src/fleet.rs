@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use adom_link::handshake::{self, Hello, Identity, PATIENCE, PROTOCOL};
+use adom_link::handshake::{self, Hello, Identity, PROTOCOL, TIMEOUT};
 use adom_link::{Backoff, Incoming, Rx, Stream, Tx};
 use adom_protocol::conversation::Note;
 use adom_protocol::{JoinToken, Reply, ServerConfig, VERSION};
@@ -54,7 +54,7 @@ impl Fleet {
                 let (identity, mut backoff) = (Identity::generate().unwrap(), Backoff::for_relay());
                 loop {
                     if let Ok(Ok(mut incoming)) = tokio::time::timeout(
-                        PATIENCE,
+                        TIMEOUT,
                         join(relay, number, PROTOCOL, &identity, &token),
                     )
                     .await
@@ -66,7 +66,7 @@ impl Fleet {
                         }
                         connected.fetch_sub(1, Ordering::SeqCst);
                     }
-                    tokio::time::sleep(backoff.wait()).await;
+                    tokio::time::sleep(backoff.next_delay()).await;
                 }
             });
         }
@@ -113,7 +113,7 @@ async fn join(
     let joined =
         handshake::join(Box::new(connection), &format!("ws://{relay}/"), identity, token, hello)
             .await;
-    joined.map(|(_, incoming, _)| incoming)
+    joined.map(|joined| joined.incoming)
 }
 
 async fn answer(mut stream: Stream) {

@@ -1,7 +1,7 @@
 //! The fuzz targets for the text that agents and bridges write.
 
 use adom_accessibility::{Node, NodeId, Role};
-use adom_platform::Chord;
+use adom_platform::{Chord, Conventions};
 use adom_protocol::ServerConfig;
 use adom_protocol::args::parse_json;
 use adom_protocol::bridge::Manifest;
@@ -45,8 +45,7 @@ pub fn chords(input: &[u8]) {
         assert!(!keys.is_empty());
         assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
 
-        let on_a_mac = true;
-        accept_any(chord.is_the_systems(on_a_mac));
+        accept_any(chord.is_system_shortcut(Conventions::Mac));
     }
 }
 
@@ -68,6 +67,6 @@ fn use_manifest(manifest: &Manifest) {
     for spec in manifest.specs().unwrap_or_default() {
         let example = spec.example.as_deref().unwrap_or_default();
         let args = serde_json::from_str(example).unwrap_or_default();
-        accept_any(spec.sort_args(args));
+        accept_any(spec.check_args(args));
     }
 }

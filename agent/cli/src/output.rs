@@ -15,12 +15,12 @@ pub fn print_reply(reply: &Reply) {
         serde_json::to_string(reply)
     };
     let json = encoded.or_warn("cannot encode the reply").unwrap_or_default();
-    adom_os::print(&json);
+    adom_os::print_line(&json);
 }
 
 /// Tells the caller something while a call is still going on.
 pub fn print_hint(text: &str) {
-    adom_os::say(&format!("HINT: {}", visible(text)));
+    adom_os::print_error(&format!("HINT: {}", visible(text)));
 }
 
 pub fn exit_code(reply: &Reply) -> ExitCode {

@@ -43,7 +43,7 @@ fn verbs_for_skill(folder: &Path) -> Vec<VerbSpec> {
 /// Runs the example Rust bridge, which has no manifest until it writes its own package.
 fn hello_rust_verbs() -> Vec<VerbSpec> {
     let test_program = std::env::current_exe().unwrap();
-    let program = adom_os::sibling(test_program.parent().unwrap(), "hello-rust");
+    let program = adom_os::sibling_executable(test_program.parent().unwrap(), "hello-rust");
     let package = tempfile::tempdir().unwrap();
 
     let packaging = Command::new(program).arg("--package").arg(package.path()).status();
@@ -133,7 +133,7 @@ fn check_call(verb: &str, args: Fields, known: &[VerbSpec]) -> Result<()> {
     let Some(spec) = known.iter().find(|spec| spec.answers_to(verb)) else {
         return Err(unknown_verb(verb, known));
     };
-    let (own_args, _common_args) = spec.sort_args(args)?;
+    let own_args = spec.check_args(args)?.own;
     check_enum_values(spec, &own_args)?;
 
     if verb == "batch" {

@@ -120,7 +120,7 @@ fn print_event(event: &str, details: impl Serialize) {
     if let Value::Object(details) = json!(details) {
         line.extend(details.into_iter().filter(|(name, _)| name != "event"));
     }
-    adom_os::print(&Value::Object(line).to_string());
+    adom_os::print_line(&Value::Object(line).to_string());
 }
 
 #[cfg(test)]

@@ -62,7 +62,7 @@ impl HttpApi {
 
     fn check_access(&self, headers: &HeaderMap, path: &str) -> Result<()> {
         let has_token =
-            api::bearer(headers).is_some_and(|token| secret::matches(token, &self.token));
+            api::bearer_token(headers).is_some_and(|token| secret::matches(token, &self.token));
         api::refuse_web_pages(headers, has_token)?;
         if has_token || path == HEALTH_PATH {
             return Ok(());
@@ -122,10 +122,11 @@ async fn command(
     headers: HeaderMap,
     body: Body,
 ) -> Response {
-    let (call, target_in_body) = match api::read_command(&headers, body).await {
-        Ok(command) => command,
+    let posted = match api::read_command(&headers, body).await {
+        Ok(posted) => posted,
         Err(error) => return respond(error),
     };
+    let api::PostedCall { call, target: target_in_body } = posted;
     let target = target_in_body.or(query.target);
     let reply = http_call::answer(&state.desktops, &state.verbs, call, target.as_deref()).await;
     respond(reply)
@@ -137,14 +138,14 @@ async fn call_desktop(
     Query(query): Query<TargetQuery>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    api::converse(upgrade, async move |tx: CallerTx, rx: CallerRx| {
+    api::accept_websocket(upgrade, async move |tx: CallerTx, rx: CallerRx| {
         state.pass_call_through(query, tx, rx).await;
     })
 }
 
 /// Serves `/relay`, a WebSocket that takes one call of the relay's own verbs and gives its reply.
 async fn call_relay(State(state): State<Arc<HttpApi>>, upgrade: WebSocketUpgrade) -> Response {
-    api::converse(upgrade, async move |mut tx: CallerTx, mut rx: CallerRx| {
+    api::accept_websocket(upgrade, async move |mut tx: CallerTx, mut rx: CallerRx| {
         let Some(call) = receive_call(&mut rx).await else { return };
         let reply = state.verbs.answer(call).await;
         let sent = tx.send(Note::Reply(reply).encode()).await;

@@ -99,7 +99,7 @@ impl LinkPort {
     }
 
     async fn handshake_in_time(&self, connection: TcpStream) -> Option<Admitted> {
-        let in_time = timeout(handshake::PATIENCE, self.handshake(connection)).await;
+        let in_time = timeout(handshake::TIMEOUT, self.handshake(connection)).await;
         let outcome = in_time.or_debug("a handshake timed out")?;
         outcome.or_debug("a handshake failed")?
     }
@@ -140,7 +140,7 @@ impl LinkPort {
     }
 
     async fn serve_tunnel_stream(self: Arc<Self>, desktop: PublicKey, mut stream: Stream) {
-        let tunnel_id = tunnel::asked_for(&mut stream).await.unwrap_or_default();
+        let tunnel_id = tunnel::read_tunnel_id(&mut stream).await.unwrap_or_default();
         match loopback_port(&tunnel_id) {
             Some(port) => self.leases.serve(desktop, port, stream).await,
             None => self.tunnels.serve(desktop, &tunnel_id, stream).await,

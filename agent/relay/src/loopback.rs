@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use adom_link::Stream;
-use adom_link::tunnel::{self, End};
+use adom_link::tunnel::{self, TunnelEnd};
 use adom_os::store;
 use adom_protocol::{Code, Error, PublicKey, Result};
 use parking_lot::Mutex;
@@ -60,7 +60,7 @@ pub(crate) struct Leases {
     file: PathBuf,
     leases: Mutex<Vec<Lease>>,
     /// The tunnel end that holds each desktop's connections. Lock `leases` before this.
-    tunnel_ends: Mutex<HashMap<PublicKey, Arc<End>>>,
+    tunnel_ends: Mutex<HashMap<PublicKey, Arc<TunnelEnd>>>,
 }
 
 impl Leases {
@@ -115,7 +115,7 @@ impl Leases {
     }
 
     /// Returns the tunnel end for a desktop's connections, or `None` if it has no valid lease.
-    fn tunnel_end_for(&self, desktop: PublicKey) -> Option<Arc<End>> {
+    fn tunnel_end_for(&self, desktop: PublicKey) -> Option<Arc<TunnelEnd>> {
         let leases = self.leases.lock();
         let now = SystemTime::now();
         let has_lease = leases
@@ -129,7 +129,7 @@ impl Leases {
         // Only a listening end sends its id, so this one needs none.
         let end = tunnel_ends
             .entry(desktop)
-            .or_insert_with(|| Arc::new(End::new(String::new())));
+            .or_insert_with(|| Arc::new(TunnelEnd::new(String::new())));
         Some(end.clone())
     }
 }
@@ -149,7 +149,7 @@ mod tests {
         LeaseRequest { release: true, ..take(session) }
     }
 
-    fn is_closed(end: &End) -> bool {
+    fn is_closed(end: &TunnelEnd) -> bool {
         end.closed().now_or_never().is_some()
     }
 

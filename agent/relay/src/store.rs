@@ -43,8 +43,8 @@ pub(crate) struct Pairing {
 impl Store {
     /// Opens the relay's folder in `home`, and makes its key and tokens on first use.
     pub fn open(home: &Home) -> io::Result<Self> {
-        let folder = home.folder(RELAY_FOLDER)?;
-        home.folder(folder.join(PAIRINGS_FOLDER))?;
+        let folder = home.create_folder(RELAY_FOLDER)?;
+        home.create_folder(folder.join(PAIRINGS_FOLDER))?;
         let relay_store = Self { folder };
         relay_store.create_missing_secrets()?;
         Ok(relay_store)

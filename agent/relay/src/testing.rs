@@ -95,7 +95,7 @@ async fn connect_with(desktops: &Arc<Desktops>, hello: Hello) -> TestDesktop {
         request.accept(Welcome::default()).await
     };
     let (joined, accepted) = tokio::join!(joining, accepting);
-    let (link, incoming, _welcome) = joined.unwrap();
+    let handshake::Joined { link, incoming, .. } = joined.unwrap();
     let (relay_link, _relay_incoming) = accepted.unwrap();
 
     let key = desktops.read().key_of(&hello.name).unwrap();

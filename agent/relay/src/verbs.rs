@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use adom_protocol::args::Nothing;
 use adom_protocol::catalog::unknown_verb;
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use adom_protocol::tunnel::TunnelViews;
 use adom_protocol::{Call, Error, Fields, Reply, Result, VerbSpec};
 use schemars::JsonSchema;
@@ -217,5 +217,5 @@ impl Verbs {
 
 /// Decodes arguments that the CLI wrote, so a mistake in them is a protocol error.
 fn decode_from_cli<T: DeserializeOwned>(args: Fields) -> Result<T> {
-    serde_json::from_value(args.into()).map_err(broken)
+    serde_json::from_value(args.into()).map_err(protocol_violation)
 }

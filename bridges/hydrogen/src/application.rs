@@ -111,7 +111,7 @@ pub fn start(host: &Host, executable: &Path, folder: &Path) -> Result<Child> {
         .stdout(output.try_clone()?)
         .stderr(output);
     // The daemon ends the processes that carry this mark when the bridge ends.
-    command.env_remove(adom_os::processes::MARK);
+    command.env_remove(adom_os::processes::JOB_VARIABLE);
     adom_os::detach(&mut command);
 
     let spawned = tokio::process::Command::from(command).spawn();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adom_os::{Extras, path_text};
+use adom_os::{OwnerAndAttributes, path_text};
 use adom_transfer::Attributes;
 use cap_std::fs::Metadata;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub struct Kept {
     pub attributes: Attributes,
     /// What a copy of the content lacks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub extras: Option<Extras>,
+    pub extras: Option<OwnerAndAttributes>,
     /// The file itself was moved to the store, so moving it back restores all of it, hard links included.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_original: bool,
@@ -68,7 +68,7 @@ pub enum Action {
     DeletedFolder {
         mode: Option<u32>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
-        extras: Option<Extras>,
+        extras: Option<OwnerAndAttributes>,
     },
     DeletedLink {
         #[serde(with = "path_text")]

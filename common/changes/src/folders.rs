@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use adom_os::Extras;
+use adom_os::OwnerAndAttributes;
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::disk;
 use cap_fs_ext::DirExt;
@@ -24,7 +24,7 @@ impl Editor<'_> {
         &self,
         path: &Path,
         mode: Option<u32>,
-        extras: Option<&Extras>,
+        extras: Option<&OwnerAndAttributes>,
     ) -> Result<bool> {
         let found = place::look(path).ok().flatten();
         self.check_write(path, found.as_ref())?;
@@ -60,10 +60,10 @@ impl Editor<'_> {
         parent: &Dir,
         path: &Path,
         mode: Option<u32>,
-        extras: Option<&Extras>,
+        extras: Option<&OwnerAndAttributes>,
     ) -> Result<Dir> {
         let (_, name) = place::split(path)?;
-        adom_os::names::check(name)?;
+        adom_os::names::check_new_name(name)?;
         let made = self.commit(path, Action::MadeFolder, || {
             parent.create_dir(name)?;
             let folder = parent.open_dir_nofollow(name)?;
@@ -91,7 +91,7 @@ impl Editor<'_> {
         }
         self.atomically(|| {
             let (parent, name) = place::split(path)?;
-            adom_os::names::check(name)?;
+            adom_os::names::check_new_name(name)?;
             let folder = self.make_folders(parent)?;
             self.commit(path, Action::MadeLink { target: target.to_owned() }, || {
                 adom_os::make_link(&folder, path, target)?;
@@ -136,7 +136,7 @@ pub(crate) fn as_file(folder: &Dir) -> io::Result<std::fs::File> {
 pub(crate) fn give_properties(
     folder: &Dir,
     mode: Option<u32>,
-    extras: Option<&Extras>,
+    extras: Option<&OwnerAndAttributes>,
 ) -> io::Result<()> {
     match (extras, mode) {
         (Some(extras), mode) => apply_what_fits(extras, &as_file(folder)?, mode),

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use adom_os::{Extras, path_text};
+use adom_os::{OwnerAndAttributes, path_text};
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::{Attributes, disk, temporary_name};
 use cap_fs_ext::MetadataExt;
@@ -95,7 +95,7 @@ impl Editor<'_> {
     fn move_on_one_disk(&self, planned: &Move<'_>) -> Result<bool> {
         let (source, name) = place::parent_of(planned.from)?;
         let (destination, new_name) = place::parent_of(planned.to)?;
-        adom_os::names::check(new_name)?;
+        adom_os::names::check_new_name(new_name)?;
         if planned.displaces {
             self.delete_locked(planned.to)?;
         }
@@ -135,7 +135,7 @@ impl Editor<'_> {
 
         let (source, name) = place::parent_of(planned.from)?;
         let (destination, new_name) = place::parent_of(planned.to)?;
-        adom_os::names::check(new_name)?;
+        adom_os::names::check_new_name(new_name)?;
         let copy = destination.symlink_metadata(&copy_name)?;
         let aside_name = temporary_name();
         let action = Action::Moved {
@@ -170,8 +170,10 @@ impl Editor<'_> {
         }
         // A folder gets its own mode last, since that may forbid writing in it.
         for part in planned.parts.iter().rev().filter(|part| part.metadata.is_dir()) {
-            let extras =
-                Extras::of(&as_file(&place::folder_at(&joined(planned.from, &part.way))?)?)?;
+            let extras = OwnerAndAttributes::of(&as_file(&place::folder_at(&joined(
+                planned.from,
+                &part.way,
+            ))?)?)?;
             let copy = place::folder_at(&joined(copy_root, &part.way))?;
             give_properties(&copy, adom_os::mode_of(&part.metadata), Some(&extras))?;
         }
@@ -182,7 +184,7 @@ impl Editor<'_> {
 /// Copies one file, link or folder, without what is in a folder. `twin` is the copy of another name of the same file.
 fn copy_one(path: &Path, found: &Metadata, copy_path: &Path, twin: Option<&Path>) -> Result<()> {
     let (folder, name) = place::parent_of(copy_path)?;
-    adom_os::names::check(name)?;
+    adom_os::names::check_new_name(name)?;
     if found.is_dir() {
         folder.create_dir(name)?;
         return Ok(give_properties(&place::folder_at(copy_path)?, Some(0o700), None)?);
@@ -211,7 +213,7 @@ fn copy_one(path: &Path, found: &Metadata, copy_path: &Path, twin: Option<&Path>
     io::copy(&mut source, &mut copy)?;
     let attributes = Attributes::of(found);
     Attributes { mode: None, ..attributes }.apply(&copy)?;
-    apply_what_fits(&Extras::of(&source)?, &copy, attributes.mode)?;
+    apply_what_fits(&OwnerAndAttributes::of(&source)?, &copy, attributes.mode)?;
     // As with the rest, a disk that has no access lists goes without.
     let _ = adom_os::copy_access_list(&source, &copy);
     Ok(copy.sync_all()?)

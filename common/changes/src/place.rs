@@ -27,7 +27,7 @@ pub fn resolve_entry(path: &Path) -> Result<PathBuf> {
 
 fn follow(path: &Path, links: &mut usize) -> io::Result<PathBuf> {
     if let Ok(real) = std::fs::canonicalize(path) {
-        return names::plain(real);
+        return names::normalize(real);
     }
     let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else {
         return Err(io::ErrorKind::NotFound.into());
@@ -38,13 +38,13 @@ fn follow(path: &Path, links: &mut usize) -> io::Result<PathBuf> {
     }
     let path = parent.join(last);
     let Ok(target) = path.read_link() else {
-        return names::plain(std::fs::canonicalize(&path).unwrap_or(path));
+        return names::normalize(std::fs::canonicalize(&path).unwrap_or(path));
     };
     *links += 1;
     if *links > MAX_LINKS {
         return Err(io::Error::other("its links go round in a loop"));
     }
-    follow(&names::plain(parent.join(target))?, links)
+    follow(&names::normalize(parent.join(target))?, links)
 }
 
 /// Gives what is at a resolved path. There is nothing below a file or a link.

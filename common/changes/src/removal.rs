@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use adom_os::Extras;
+use adom_os::OwnerAndAttributes;
 use adom_protocol::{Error, Result};
 use adom_transfer::walk::{Next, Walk};
 use adom_transfer::{disk, path_under};
@@ -83,7 +83,8 @@ impl Editor<'_> {
     /// Copies a file to the store.
     pub(crate) fn keep_copy(&self, path: &Path) -> Result<Kept> {
         let file = place::open_file(path)?.into_std();
-        let kept = Store::describe(&Metadata::from_file(&file)?, Some(Extras::of(&file)?));
+        let kept =
+            Store::describe(&Metadata::from_file(&file)?, Some(OwnerAndAttributes::of(&file)?));
         self.store.put(&kept, &file)?;
         Ok(kept)
     }
@@ -91,7 +92,7 @@ impl Editor<'_> {
     fn delete_folder(&self, path: &Path, found: &Metadata) -> Result<()> {
         self.last_folder.take();
         let (parent, name) = place::parent_of(path)?;
-        let extras = Extras::of(&as_file(&parent.open_dir_nofollow(name)?)?)?;
+        let extras = OwnerAndAttributes::of(&as_file(&parent.open_dir_nofollow(name)?)?)?;
         let action = Action::DeletedFolder { mode: adom_os::mode_of(found), extras: Some(extras) };
         self.commit(path, action, || match parent.remove_dir(name) {
             Ok(()) => Ok(None),

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::PathBuf;
 
-use adom_os::{Extras, Home};
+use adom_os::{Home, OwnerAndAttributes};
 use adom_protocol::{Code, Error, Result, secret};
 use adom_transfer::{Attributes, disk};
 use cap_std::fs::{Dir, Metadata};
@@ -30,14 +30,14 @@ impl Store {
     pub(crate) fn folder(&self) -> io::Result<Dir> {
         match disk::open_ambient(&self.folder) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                disk::open_ambient(&self.home.folder(&self.folder)?)
+                disk::open_ambient(&self.home.create_folder(&self.folder)?)
             }
             outcome => outcome,
         }
     }
 
     /// Describes a file that is about to be kept, under a new name.
-    pub(crate) fn describe(found: &Metadata, extras: Option<Extras>) -> Kept {
+    pub(crate) fn describe(found: &Metadata, extras: Option<OwnerAndAttributes>) -> Kept {
         Kept {
             name: secret::random_hex::<12>(),
             bytes: found.len(),

@@ -6,7 +6,7 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use adom_protocol::conversation::{SyncOrders, broken};
+use adom_protocol::conversation::{SyncOrders, protocol_violation};
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::manifest::{Manifest, Stamp};
 use adom_transfer::sync::Outcome;
@@ -138,7 +138,7 @@ impl<'a> SyncedFolder<'a> {
         match self.manifest.entries.get(name) {
             Some(Stamp::Folder(_)) => landing.set_folder_mode(&path, mode),
             Some(Stamp::File(_)) => self.editor.set_mode(&path, mode),
-            _ => Err(broken("it named a file that was not listed")),
+            _ => Err(protocol_violation("it named a file that was not listed")),
         }
     }
 
@@ -166,7 +166,7 @@ impl<'a> SyncedFolder<'a> {
 
     fn remove(&self, name: &str) -> Result<()> {
         if !self.manifest.entries.contains_key(name) {
-            return Err(broken("it named a file that was not listed"));
+            return Err(protocol_violation("it named a file that was not listed"));
         }
         let path = path_under(self.root, name);
         let Some(present) = place::look(&path)? else { return Ok(()) };
@@ -178,7 +178,7 @@ impl<'a> SyncedFolder<'a> {
 impl Destination for SyncedFolder<'_> {
     fn path_of(&self, name: &str) -> Result<PathBuf> {
         if !self.is_ordered(name) {
-            return Err(broken("it sent a file that was not asked for"));
+            return Err(protocol_violation("it sent a file that was not asked for"));
         }
         Ok(path_under(self.root, name))
     }

@@ -9,7 +9,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::rc::Rc;
 
-use adom_os::Extras;
+use adom_os::OwnerAndAttributes;
 use adom_protocol::{Code, Error, Result};
 use adom_transfer::{Attributes, Checked, Staged, disk};
 use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
@@ -25,7 +25,7 @@ use crate::{Action, Editor, Kept, Store, place};
 pub(crate) struct Properties<'a> {
     pub attributes: Attributes,
     /// What the file had before the change that is being undone.
-    pub earlier_extras: Option<&'a Extras>,
+    pub earlier_extras: Option<&'a OwnerAndAttributes>,
     /// The file's other names must keep the old content, so this name is parted from them.
     pub parts_hard_link: bool,
 }
@@ -285,7 +285,7 @@ impl Editor<'_> {
             return Err(changed_meanwhile());
         }
         let file = file.into_std();
-        let old_extras = Extras::of(&file)?;
+        let old_extras = OwnerAndAttributes::of(&file)?;
         let kept = if self.should_keep(target.path, metadata.len())? {
             Some(Store::describe(&metadata, Some(old_extras.clone())))
         } else {
@@ -433,7 +433,7 @@ impl Editor<'_> {
     pub(crate) fn mend(&self, file: &std::fs::File, kept: &Kept) -> Result<()> {
         copy_over(&self.store.open(kept)?, file)?;
         // The content is what matters, and only the file's owner may set the rest.
-        if let (Ok(present), Some(earlier)) = (Extras::of(file), &kept.extras) {
+        if let (Ok(present), Some(earlier)) = (OwnerAndAttributes::of(file), &kept.extras) {
             let _ = present.restoring(earlier).apply(file, kept.attributes.mode);
         }
         let _ = kept.attributes.apply(file);
@@ -475,7 +475,7 @@ fn changed_meanwhile() -> Error {
 
 /// Gives a file as much of `extras` as its disk and this user allow. Only a lack of room is a failure.
 pub(crate) fn apply_what_fits(
-    extras: &Extras,
+    extras: &OwnerAndAttributes,
     file: &std::fs::File,
     mode: Option<u32>,
 ) -> io::Result<()> {

@@ -26,11 +26,11 @@ impl Backoff {
         self.next_delay = self.first_delay;
     }
 
-    /// Returns how long to wait before the next attempt. It does not sleep.
+    /// Returns how long to wait before the next attempt.
     ///
     /// The delay is shortened by up to half, at random, so that many clients that lost their
     /// server together do not all retry together.
-    pub fn wait(&mut self) -> Duration {
+    pub fn next_delay(&mut self) -> Duration {
         let jitter = 0.5 + fastrand::f64() / 2.0;
         let delay = self.next_delay.mul_f64(jitter);
         self.next_delay = (self.next_delay * 2).min(self.max_delay);
@@ -48,7 +48,7 @@ mod tests {
 
         for _round in 0..2 {
             for full_seconds in [2.0, 4.0, 8.0, 10.0, 10.0] {
-                let seconds = backoff.wait().as_secs_f64();
+                let seconds = backoff.next_delay().as_secs_f64();
                 assert!(seconds >= full_seconds / 2.0);
                 assert!(seconds <= full_seconds);
             }

@@ -68,7 +68,7 @@ impl Pair {
         };
         let (joined, accepted) = tokio::join!(joining, accepting);
 
-        let (desktop, desktop_incoming, _welcome) = joined.unwrap();
+        let handshake::Joined { link: desktop, incoming: desktop_incoming, .. } = joined.unwrap();
         let (relay, _relay_incoming) = accepted.unwrap();
         Self { relay, desktop, desktop_incoming }
     }

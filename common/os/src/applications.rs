@@ -20,7 +20,7 @@ pub fn default_browser() -> Option<String> {
 /// Lists the existing paths that match a glob.
 ///
 /// The glob may start with `~`, `%USERPROFILE%`, `%APPDATA%` or `%LOCALAPPDATA%`, in any case.
-pub fn found_at(pattern: &str) -> Vec<PathBuf> {
+pub fn matching_glob(pattern: &str) -> Vec<PathBuf> {
     let user_folders = [
         ("~", dirs::home_dir()),
         ("%USERPROFILE%", dirs::home_dir()),

@@ -14,7 +14,7 @@ pub const WINDOW_PROGRAM: &str = "adom-bridge-window";
 ///
 /// The path is remembered because the system reports another one, or none, once an update has
 /// replaced the file.
-pub fn program() -> io::Result<&'static Path> {
+pub fn current_executable() -> io::Result<&'static Path> {
     static PROGRAM: LazyLock<Option<PathBuf>> =
         LazyLock::new(|| locate_program().or_warn("cannot find this program's executable"));
 
@@ -29,11 +29,11 @@ fn locate_program() -> io::Result<PathBuf> {
 }
 
 /// Returns the path of the executable called `name` in the same folder as `program`.
-pub fn sibling(program: &Path, name: &str) -> PathBuf {
+pub fn sibling_executable(program: &Path, name: &str) -> PathBuf {
     program.with_file_name(format!("{name}{EXE_SUFFIX}"))
 }
 
 /// Returns the kind of computer as releases name it, such as `linux-x86_64`.
-pub fn target() -> String {
+pub fn release_target() -> String {
     format!("{OS}-{ARCH}")
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// Whether this system's usual disks treat two names with the same [`fold`] as one name.
-pub const ARE_FOLDED: bool = cfg!(any(windows, target_os = "macos"));
+pub const IS_CASE_INSENSITIVE: bool = cfg!(any(windows, target_os = "macos"));
 
 /// Returns a form of `name` that is the same whatever its letter case and its accents' composition.
 pub fn fold(name: &str) -> String {

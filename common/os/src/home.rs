@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 use crate::{native, published};
 
+/// Returns the user's own home folder, which is not the state folder.
+pub fn user_home_dir() -> io::Result<PathBuf> {
+    dirs::home_dir().ok_or_else(|| io::Error::other("this user has no home folder; set HOME"))
+}
+
 /// The location of the state folder.
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -21,18 +26,13 @@ impl Home {
             let root = std::path::absolute(chosen)?;
             return Ok(Self::at(root));
         }
-        let root = Self::of_user()?.join(".adom");
+        let root = user_home_dir()?.join(".adom");
         Ok(Self { root, is_default: true })
     }
 
     /// Uses `root` as the state folder. It need not exist yet.
     pub fn at(root: PathBuf) -> Self {
         Self { root, is_default: false }
-    }
-
-    /// Returns the user's own home folder, which is not the state folder.
-    pub fn of_user() -> io::Result<PathBuf> {
-        dirs::home_dir().ok_or_else(|| io::Error::other("this user has no home folder; set HOME"))
     }
 
     /// Returns the path of the state folder itself.
@@ -52,7 +52,7 @@ impl Home {
 
     /// Creates the state folder and its subfolder `name`, both closed to other users, and returns
     /// the subfolder's path.
-    pub fn folder(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
+    pub fn create_folder(&self, name: impl AsRef<Path>) -> io::Result<PathBuf> {
         let folder = self.root.join(name);
         native::make_private_folder(&self.root)?;
         native::make_private_folder(&folder)?;

@@ -13,9 +13,9 @@
 #[cfg(any(test, not(target_os = "linux")))]
 mod application_search;
 pub mod applications;
+mod attributes;
 mod environment;
 mod executable;
-mod extras;
 mod folding;
 mod home;
 pub mod hydrogen;
@@ -24,6 +24,7 @@ mod lock;
 pub mod names;
 pub mod output;
 pub mod path_text;
+mod pipes;
 pub mod processes;
 pub mod published;
 mod standard_streams;
@@ -34,23 +35,26 @@ pub mod wildcard;
 #[cfg(windows)]
 mod windows;
 
+pub use attributes::OwnerAndAttributes;
 pub use environment::set_env;
-pub use executable::{WINDOW_PROGRAM, program, sibling, target};
-pub use extras::Extras;
-pub use home::Home;
+pub use executable::{WINDOW_PROGRAM, current_executable, release_target, sibling_executable};
+pub use home::{Home, user_home_dir};
 pub use links::make_link;
 pub use lock::Lock;
 pub use native::{
-    adopt_login_path, ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file,
-    detach, discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user,
+    ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file, detach,
+    discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user,
     keep_freed_memory, mode_of, name_open_file, new_session, open_for_writing,
     raise_open_file_limit, release_freed_memory, replace, replace_process, reveal, set_mode, shell,
     signal_of, status_changed, stop_requested, system_program, terminate,
 };
-pub use standard_streams::{print, say};
+pub use pipes::PipeHandles;
+pub use standard_streams::{print_error, print_line};
 
 #[cfg(unix)]
 use self::unix as native;
+#[cfg(target_os = "macos")]
+pub use self::unix::adopt_login_path;
 #[cfg(windows)]
 use self::windows as native;
 #[cfg(windows)]

@@ -21,7 +21,7 @@ pub fn make_link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
 
     let target: std::path::PathBuf = target.components().collect();
     // This refuses a network share that the owner has not mapped, before anything contacts it.
-    let destination = crate::names::plain(path.with_file_name(&target))?;
+    let destination = crate::names::normalize(path.with_file_name(&target))?;
     if destination.is_dir() {
         symlink_dir(target, path)
     } else {

@@ -12,17 +12,24 @@ use adom_log::LogError;
 
 use crate::store;
 
+/// Where [`write()`] was able to put the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// The text is the content of the file that was asked for.
+    InFile,
+    /// The text is in the name of a fallback file, which only [`read`] knows how to find.
+    InName,
+}
+
 /// Publishes `text`, which is one line of letters, digits, dots and colons.
-///
-/// Returns `false` if it had to use a fallback file, which only [`read`] knows how to find.
-pub fn write(path: &Path, text: &str) -> io::Result<bool> {
+pub fn write(path: &Path, text: &str) -> io::Result<Location> {
     remove(&spare_path(path));
     remove(path);
 
     let written = store::write(path, text.as_bytes()).or_warn("cannot write a published file");
     if written.is_some() {
         remove_fallbacks(path);
-        return Ok(true);
+        return Ok(Location::InFile);
     }
 
     let new_fallback = fallback_path(path, text);
@@ -32,7 +39,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<bool> {
             remove(&fallback.path);
         }
     }
-    Ok(false)
+    Ok(Location::InName)
 }
 
 /// Reads the text that was published at `path`, from the file itself or from a fallback.

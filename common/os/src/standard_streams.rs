@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use adom_log::LogError;
 
 /// Writes a line to standard error, and carries on if that fails.
-pub fn say(line: &str) {
+pub fn print_error(line: &str) {
     writeln!(io::stderr(), "{line}").or_debug("cannot write to standard error");
 }
 
 /// Writes a line to standard output, and carries on if that fails.
-pub fn print(line: &str) {
+pub fn print_line(line: &str) {
     writeln!(io::stdout(), "{line}").or_debug("cannot write to standard output");
 }

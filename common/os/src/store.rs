@@ -62,7 +62,7 @@ pub fn remove(path: &Path) -> io::Result<bool> {
 /// Reads a JSON state file, or returns `None` if there is no such file.
 pub fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
     let Some(text) = read_json(path)? else { return Ok(None) };
-    let content = parse(&text).map_err(|fault| faulty(path, fault))?;
+    let content = parse(&text).map_err(|fault| invalid_file(path, fault))?;
     Ok(Some(content))
 }
 
@@ -75,7 +75,7 @@ pub fn read_json(path: &Path) -> io::Result<Option<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         Err(error) => return Err(with_path(path, error)),
     };
-    let text = decode_json(&bytes).map_err(|fault| faulty(path, fault))?;
+    let text = decode_json(&bytes).map_err(|fault| invalid_file(path, fault))?;
     Ok(Some(text))
 }
 
@@ -116,7 +116,7 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
 }
 
 /// Turns a fault in a file's JSON into an I/O error that names the file.
-pub fn faulty(path: &Path, fault: Fault) -> io::Error {
+pub fn invalid_file(path: &Path, fault: Fault) -> io::Error {
     with_path(path, io::Error::new(io::ErrorKind::InvalidData, fault))
 }
 

@@ -38,7 +38,7 @@ impl Call {
     /// Makes a call with a new id, from an unnamed caller that cannot stream.
     pub fn new(verb: impl Into<String>, args: Fields) -> Self {
         Self {
-            id: CallId::mint(),
+            id: CallId::random(),
             verb: verb.into(),
             args,
             caller: Caller::default(),
@@ -55,7 +55,7 @@ pub struct CallId(String);
 
 impl CallId {
     /// Makes a new random id.
-    pub fn mint() -> Self {
+    pub fn random() -> Self {
         Self(secret::random_hex::<10>())
     }
 
@@ -112,7 +112,7 @@ impl Caller {
 
     /// Drops blank names, and makes the others short and safe to show.
     #[must_use]
-    pub fn tidied(self) -> Self {
+    pub fn sanitized(self) -> Self {
         Self {
             ai_thread: displayable_name(self.ai_thread),
             container_name: displayable_name(self.container_name),

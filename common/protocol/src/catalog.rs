@@ -73,7 +73,7 @@ fn describe_result(fields: &[Param]) -> Fields {
 /// Writes a line such as `string, required. The file to read. Also: filePath.`
 pub fn describe(param: &Param, qualifier: &str) -> String {
     let mut line = format!("{}{qualifier}", param.shape());
-    let description = param.about();
+    let description = param.description();
     if !description.is_empty() {
         line += &format!(". {description}");
     }

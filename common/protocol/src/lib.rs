@@ -8,6 +8,7 @@
 //! - [`conversation`] holds the messages that pass during a call, and lets a call resume after the
 //!   link has dropped.
 //! - [`ServerConfig`] is what a pairing code holds.
+//! - [`Role`] is the kind of a control, as the daemon reports it and as a bridge asks for it.
 //! - [`bridge`], [`presence`] and [`tunnel`] hold the messages of those three features.
 
 pub mod args;
@@ -22,6 +23,7 @@ pub mod json;
 mod pairing;
 pub mod presence;
 mod reply;
+mod role;
 mod schema;
 pub mod secret;
 mod spec;
@@ -34,7 +36,8 @@ pub use codes::{Code, Status};
 pub use error::{Error, Result};
 pub use pairing::{JoinToken, PublicKey, ServerConfig, check_name};
 pub use reply::Reply;
-pub use spec::{Drive, Transfer, VerbSpec};
+pub use role::Role;
+pub use spec::{CheckedArgs, Drive, Transfer, VerbSpec};
 
 /// A JSON object, such as a call's arguments before they are typed, or a result once it is sent.
 pub type Fields = serde_json::Map<String, serde_json::Value>;

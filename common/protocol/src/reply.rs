@@ -121,7 +121,7 @@ impl Reply {
     /// Leaves out the largest fields until the reply takes about `max_bytes` or less.
     ///
     /// A reply that loses fields becomes a failure that names them.
-    pub fn cut_to(&mut self, max_bytes: usize) {
+    pub fn truncate_to(&mut self, max_bytes: usize) {
         let size = self.size();
         if size <= max_bytes {
             return;
@@ -256,9 +256,9 @@ mod tests {
         let mut reply =
             Reply::of(json!({ "exitCode": 0, "stdout": "\0".repeat(1000), "stderr": "late" }));
         let whole = reply.clone();
-        reply.cut_to(whole.size());
+        reply.truncate_to(whole.size());
         assert_eq!(reply, whole);
-        reply.cut_to(2000);
+        reply.truncate_to(2000);
         assert_eq!(
             json!(reply.fields),
             json!({ "exitCode": 0, "stderr": "late", "omitted": ["stdout"] })

@@ -74,7 +74,7 @@ impl Param {
     }
 
     /// Returns its doc comment, on one line.
-    pub fn about(&self) -> String {
+    pub fn description(&self) -> String {
         let description = self.schema["description"].as_str().unwrap_or_default();
         description.replace('\n', " ")
     }
@@ -97,7 +97,11 @@ impl Param {
 fn list_variants_plainly(schema: &mut Schema) {
     let Some(names) = allowed_names(schema.as_value()) else { return };
     let is_optional = names.contains(&Value::Null);
-    let types = if is_optional { json!(["string", "null"]) } else { json!("string") };
+    let types = if is_optional {
+        json!(["string", "null"])
+    } else {
+        json!("string")
+    };
     for keyword in ["oneOf", "anyOf"] {
         schema.remove(keyword);
     }
@@ -220,7 +224,7 @@ mod tests {
 
         let [button] = params[0].inner_fields().try_into().unwrap();
 
-        assert_eq!(button.about(), "Which button.");
+        assert_eq!(button.description(), "Which button.");
         assert_eq!(button.schema["type"], json!(["string", "null"]));
         assert!(button.shape().contains("Left") && button.shape().contains("Right"));
         assert!(button.accepts(&"Left".into()) && !button.accepts(&1.into()));

@@ -78,6 +78,15 @@ pub struct VerbSpec {
     pub returns: Vec<Param>,
 }
 
+/// A call's arguments after [`VerbSpec::check_args`] has accepted them.
+#[derive(Debug)]
+pub struct CheckedArgs {
+    /// The arguments that the verb declares, each under its main name.
+    pub own: Fields,
+    /// The arguments that every verb takes.
+    pub options: Options,
+}
+
 impl VerbSpec {
     /// The timeout of a verb that declares none.
     pub const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
@@ -184,20 +193,18 @@ impl VerbSpec {
         }
     }
 
-    /// Checks the names and types of a call's arguments.
-    ///
-    /// Returns the verb's own arguments, each under its main name, and the common ones.
-    pub fn sort_args(&self, given: Fields) -> Result<(Fields, Options)> {
+    /// Checks the names and types of a call's arguments, and splits off the common ones.
+    pub fn check_args(&self, given: Fields) -> Result<CheckedArgs> {
         let split = if self.takes_any_args {
             args::split_unchecked(given)
         } else {
             args::split(given, &self.args).map_err(|error| self.with_usage(error))?
         };
         let options = self.decode(split.common)?;
-        Ok((split.own, options))
+        Ok(CheckedArgs { own: split.own, options })
     }
 
-    /// Converts arguments that [`Self::sort_args`] has checked to the struct `A`.
+    /// Converts arguments that [`Self::check_args`] has checked to the struct `A`.
     pub fn decode<A: DeserializeOwned>(&self, args: Fields) -> Result<A> {
         serde_path_to_error::deserialize(serde_json::Value::Object(args)).map_err(|cause| {
             let cause = clipped(&cause.to_string(), 400);
@@ -207,7 +214,7 @@ impl VerbSpec {
 
     /// Checks a call's arguments and converts the verb's own to `A`. The common ones are dropped.
     pub fn parse<A: DeserializeOwned>(&self, given: Fields) -> Result<A> {
-        let (own, _options) = self.sort_args(given)?;
+        let own = self.check_args(given)?.own;
         self.decode(own)
     }
 

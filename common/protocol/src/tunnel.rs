@@ -22,7 +22,7 @@ pub const LOOPBACK: &str = "loopback:";
 /// What the `tunnel` verb is to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Sub {
+pub enum TunnelAction {
     /// Opens a tunnel.
     #[default]
     Open,
@@ -42,7 +42,7 @@ pub enum Sub {
 pub struct TunnelArgs {
     /// What to do, by default open. It may also stand as a word before the JSON.
     #[schemars(extend("aliases" = ["action"]))]
-    pub sub: Option<Sub>,
+    pub sub: Option<TunnelAction>,
     /// For open and rdp, the service's host:port, as this machine sees it.
     pub to: Option<String>,
     /// For open, go the other way: `to` is as the desktop sees it, and the port opens here.
@@ -69,9 +69,9 @@ pub struct TunnelArgs {
 
 impl TunnelArgs {
     /// Returns the service's address as `host:port`. A bare port means this machine's loopback.
-    pub fn upstream(&self) -> Result<(String, u16)> {
+    pub fn upstream(&self) -> Result<String> {
         let (host, port) = self.host_and_port()?;
-        Ok((format!("{}:{port}", host.to_lowercase()), port))
+        Ok(format!("{}:{port}", host.to_lowercase()))
     }
 
     /// Returns the port that the listening end should try first.
@@ -80,7 +80,7 @@ impl TunnelArgs {
         if let Some(chosen) = self.local {
             return Ok(chosen);
         }
-        let is_remote_desktop = self.sub == Some(Sub::Rdp) || service_port == RDP_PORT;
+        let is_remote_desktop = self.sub == Some(TunnelAction::Rdp) || service_port == RDP_PORT;
         Ok(if is_remote_desktop {
             RDP_LOCAL_PORT
         } else {

@@ -40,7 +40,7 @@ pub fn descend(base: &Dir, way: &Path) -> io::Result<Dir> {
 pub fn descend_making(base: &Dir, way: &Path) -> Result<Dir> {
     let mut folder = base.try_clone()?;
     for step in way {
-        adom_os::names::check(step)?;
+        adom_os::names::check_new_name(step)?;
         match folder.create_dir(step) {
             Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(cause.into()),
             _ => folder = folder.open_dir_nofollow(step)?,

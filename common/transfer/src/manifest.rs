@@ -191,7 +191,7 @@ impl Manifest {
             tracked: std::mem::take(&mut left_out.tracked),
             ignore_files_in_use: std::mem::take(&mut left_out.ignore_files_in_use),
             ignore_rules: left_out.ignores.take().map(|ignores| ignores.texts),
-            folds_names: adom_os::names::ARE_FOLDED,
+            folds_names: adom_os::names::IS_CASE_INSENSITIVE,
         };
         Ok((manifest, left_out))
     }

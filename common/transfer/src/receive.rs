@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, BufRead, Write};
 
 use adom_os::names;
-use adom_protocol::conversation::{MAX_MESSAGE, broken};
+use adom_protocol::conversation::{MAX_MESSAGE, protocol_violation};
 use adom_protocol::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 
@@ -74,7 +74,7 @@ impl<R: BufRead> Receiver<R> {
             check_relative(name)?;
             this.content_unread = matches!(item, Item::File { .. });
             this.is_namesake = false;
-            if names::ARE_FOLDED && !matches!(item, Item::Folder { .. }) {
+            if names::IS_CASE_INSENSITIVE && !matches!(item, Item::Folder { .. }) {
                 let is_first = this.names.insert(names::fold(name));
                 this.is_namesake = !is_first;
             }
@@ -92,7 +92,7 @@ impl<R: BufRead> Receiver<R> {
                     let available = this.input.fill_buf()?;
                     let part = &available[..available.len().min(remaining)];
                     if part.is_empty() {
-                        return Err(broken("the file stream stops short"));
+                        return Err(protocol_violation("the file stream stops short"));
                     }
                     // After a failed write the rest is still read, since other files follow it.
                     if written.is_ok() {
@@ -130,11 +130,12 @@ impl<R: BufRead> Receiver<R> {
     /// Reads a whole stream that holds one JSON document.
     pub fn document<T: DeserializeOwned>(mut self) -> Result<T> {
         let mut json = Bounded(Vec::new());
-        self.next_item()?.ok_or_else(|| broken("a document was expected"))?;
+        self.next_item()?
+            .ok_or_else(|| protocol_violation("a document was expected"))?;
         self.content(&mut json)?;
         self.next_item()?
-            .map_or(Ok(()), |_| Err(broken("one document was expected")))?;
-        serde_json::from_slice(&json.0).map_err(broken)
+            .map_or(Ok(()), |_| Err(protocol_violation("one document was expected")))?;
+        serde_json::from_slice(&json.0).map_err(protocol_violation)
     }
 
     fn guarded<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -153,11 +154,11 @@ impl<R: BufRead> Receiver<R> {
     fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
         let length = self.block_length()?;
         if length > MAX_JSON_BLOCK {
-            return Err(broken("a file header is too long"));
+            return Err(protocol_violation("a file header is too long"));
         }
         let mut json = vec![0; length];
         self.input.read_exact(&mut json)?;
-        serde_json::from_slice(&json).map_err(broken)
+        serde_json::from_slice(&json).map_err(protocol_violation)
     }
 }
 
@@ -166,7 +167,7 @@ struct Bounded(Vec<u8>);
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > MAX_MESSAGE {
-            return Err(broken("a document is too long").into());
+            return Err(protocol_violation("a document is too long").into());
         }
         self.0.write(bytes)
     }

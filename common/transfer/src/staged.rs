@@ -69,7 +69,7 @@ impl<'a> Staged<'a> {
 
     /// Gives the file its real name. Only a file that has a temporary name can take the place of another.
     pub fn publish(mut self, name: &OsStr) -> io::Result<()> {
-        adom_os::names::check(name)?;
+        adom_os::names::check_new_name(name)?;
         let Some(temporary_name) = &self.temporary_name else {
             return adom_os::name_open_file(&self.file, self.folder, name);
         };

@@ -73,5 +73,5 @@ fn git_folder(top: &Path) -> PathBuf {
     }
     let text = std::fs::read_to_string(&path).unwrap_or_default();
     let Some(target) = text.trim_end().strip_prefix("gitdir: ") else { return path };
-    adom_os::names::plain(top.join(target)).unwrap_or(path)
+    adom_os::names::normalize(top.join(target)).unwrap_or(path)
 }

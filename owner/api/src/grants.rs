@@ -75,7 +75,7 @@ impl FromStr for Scope {
         }
 
         let class: Class = text.parse()?;
-        if class.asks() {
+        if class.needs_approval() {
             return Ok(Self::Class(class));
         }
         if class == Class::Owner {

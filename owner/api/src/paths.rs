@@ -37,7 +37,7 @@ pub fn expand_path(text: &str) -> Result<PathBuf> {
         return Err(invalid_path(text, "is not an absolute path on the desktop").hint(hint));
     }
 
-    match names::plain(path) {
+    match names::normalize(path) {
         Ok(path) => Ok(path.components().collect()),
         Err(cause) => Err(invalid_path(text, &format!("cannot be used: {cause}"))),
     }
@@ -63,7 +63,7 @@ fn expand_first_name(text: &str) -> Result<PathBuf> {
 
 fn well_known_folder(name: &str) -> Result<Option<PathBuf>> {
     let folder = match name.to_uppercase().as_str() {
-        "~" | "%USERPROFILE%" => Some(Home::of_user()?),
+        "~" | "%USERPROFILE%" => Some(adom_os::user_home_dir()?),
         "%TEMP%" | "%TMP%" => Some(std::env::temp_dir()),
         "%APPDATA%" => dirs::config_dir(),
         "%LOCALAPPDATA%" => dirs::data_local_dir(),
@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn well_known_folders_expand() {
-        let home = Home::of_user().unwrap();
+        let home = adom_os::user_home_dir().unwrap();
 
         assert_eq!(expand_path("~").unwrap(), home);
         assert_eq!(expand_path("~//etc/./x/").unwrap(), home.join("etc/x"));

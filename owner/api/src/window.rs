@@ -12,7 +12,7 @@ use crate::responses::Overview;
 
 /// One of the daemon's windows. At most one of each is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum WindowKind {
     /// The window with the activity log, the permissions and the settings.
     Main,
     /// The window that shows the oldest pending prompt.
@@ -21,7 +21,7 @@ pub enum Role {
     Recorder,
 }
 
-impl Role {
+impl WindowKind {
     /// Returns the argument that makes the window program show this window.
     pub fn argument(self) -> &'static str {
         match self {

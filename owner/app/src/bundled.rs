@@ -50,7 +50,7 @@ pub fn manifests() -> adom_protocol::Result<Vec<Bundled>> {
 ///
 /// That runs megabytes of the bridges' code, which would otherwise stay in the daemon's memory.
 pub fn manifests_from_child() -> anyhow::Result<Vec<Bundled>> {
-    let mut child = Command::new(adom_os::program()?);
+    let mut child = Command::new(adom_os::current_executable()?);
     child.arg("bundled").stdin(Stdio::null());
     adom_os::new_session(&mut child);
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_daemon::{Daemon, LaunchOptions, Settings, StateLock};
-use adom_os::{Home, say};
+use adom_os::{Home, print_error};
 use adom_owner_api::Request;
-use adom_platform::{Desktop, VirtualDisplay};
+use adom_platform::{Desktop, VirtualDisplay, WindowSystem};
 use adom_protocol::args::Nothing;
 use anyhow::Result;
 
@@ -66,9 +66,9 @@ fn pass_to_running_daemon(
     }
 
     if is_embedded {
-        say("Adom Bridge is already running, and is now managed by Adom Hydrogen.");
+        print_error("Adom Bridge is already running, and is now managed by Adom Hydrogen.");
     } else {
-        say("Adom Bridge is already running.");
+        print_error("Adom Bridge is already running.");
     }
     Ok(())
 }
@@ -114,7 +114,7 @@ fn open(
         Some(display) => Desktop::on(display),
         None => Desktop::detect(),
     };
-    let has_real_screen = display.is_none() && desktop.session() != "none";
+    let has_real_screen = display.is_none() && desktop.window_system() != WindowSystem::Headless;
     let settings = Settings {
         has_windows: has_real_screen && !options.headless,
         bundled_bridges: bundled::manifests_from_child()?,
@@ -132,7 +132,7 @@ async fn serve(daemon: &Arc<Daemon>, direct_port: Option<u16>) -> Result<()> {
     let stop_requested = adom_os::stop_requested()?;
     let address = daemon.serve(direct_port).await?;
     let name = daemon.name();
-    say(&format!("Adom Bridge is running as {name}, with its direct API at {address}."));
+    print_error(&format!("Adom Bridge is running as {name}, with its direct API at {address}."));
 
     tokio::select! {
         () = terminal::show_prompts(daemon) => {}

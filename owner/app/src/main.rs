@@ -37,12 +37,19 @@ struct CommandLine {
 fn main() -> ExitCode {
     let command_line = CommandLine::parse();
     // The first call remembers the executable's path, before a package manager can replace it.
-    adom_os::program().or_warn("cannot find this executable");
-    adom_os::adopt_login_path();
+    adom_os::current_executable().or_warn("cannot find this executable");
+
+    #[cfg(target_os = "macos")]
+    #[allow(unsafe_code)]
+    // SAFETY: no other thread has started yet.
+    unsafe {
+        adom_os::adopt_login_path();
+    }
+
     adom_platform::beside_main_thread(|| match run(command_line) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            adom_os::say(&format!("adom-bridge: {error:#}"));
+            adom_os::print_error(&format!("adom-bridge: {error:#}"));
             ExitCode::FAILURE
         }
     })

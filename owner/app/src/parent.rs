@@ -97,7 +97,7 @@ fn save_session(home: &Home, token: &str) -> io::Result<()> {
     let saved = store::save(&home.session_file(), &serde_json::json!({ "token": token }));
     match saved {
         Err(cause) if matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {
-            adom_os::say(&format!("The session token was not stored: {cause}"));
+            adom_os::print_error(&format!("The session token was not stored: {cause}"));
             Ok(())
         }
         other => other,

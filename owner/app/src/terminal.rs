@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use adom_daemon::{ChangeListener, Daemon};
 use adom_log::LogError;
-use adom_os::say;
+use adom_os::print_error;
 use adom_owner_api::{GrantDuration, PromptView, Request};
 use tokio::sync::mpsc;
 
@@ -40,7 +40,7 @@ async fn announce_prompts(daemon: &Daemon, changes: &mut ChangeListener) {
         let pending = daemon.prompt_views();
         for PromptView { id, caller, verb, .. } in &pending {
             if !announced.contains(id) {
-                say(&format!(
+                print_error(&format!(
                     "Prompt {id}: {caller} asks for {verb}. See `adom-bridge approvals`."
                 ));
             }
@@ -92,7 +92,7 @@ impl Terminal<'_> {
             match self.wait_for_answer(&prompt).await {
                 Event::Typed(line) => self.answer(&prompt, &line, shown_at).await,
                 Event::PromptGone => {
-                    say("\nThat was answered elsewhere, or has expired.");
+                    print_error("\nThat was answered elsewhere, or has expired.");
                     self.deaf_until = Instant::now() + READING_TIME;
                 }
                 Event::InputEnded => return,
@@ -141,23 +141,25 @@ impl Terminal<'_> {
 
     async fn answer(&self, prompt: &PromptView, line: &str, shown_at: Instant) {
         let Some(request) = parse_answer(prompt, line) else {
-            say("Type one of those letters, then Enter.");
+            print_error("Type one of those letters, then Enter.");
             return;
         };
         if Instant::now() < self.deaf_until {
-            say("The prompt had just changed. Read it, and answer again.");
+            print_error("The prompt had just changed. Read it, and answer again.");
             return;
         }
         // An agent that has the keyboard could type its own yes into this terminal.
         let suspect_since = shown_at.checked_sub(AGENT_INPUT_DELAY).unwrap_or(shown_at);
         let is_yes = matches!(request, Request::Approve { .. });
         if is_yes && self.daemon.agent_input_since(suspect_since) {
-            say("An agent has just used the keyboard or mouse, so that answer may not be yours. \
-                 Answer again, or use `adom-bridge approve`.");
+            print_error(
+                "An agent has just used the keyboard or mouse, so that answer may not be yours. \
+                 Answer again, or use `adom-bridge approve`.",
+            );
             return;
         }
         let reply = self.daemon.owner(request).await;
-        say(reply.error.as_deref().unwrap_or("Done."));
+        print_error(reply.error.as_deref().unwrap_or("Done."));
     }
 }
 

@@ -69,7 +69,7 @@ fn roll_back(home: &Home, handover: &Handover, cause: &anyhow::Error) -> Result<
 
 /// Replaces this process with whichever version is installed.
 fn restart(options: &DaemonOptions) -> Result<()> {
-    let mut daemon = Command::new(adom_os::program()?);
+    let mut daemon = Command::new(adom_os::current_executable()?);
     daemon.args(options.to_flags());
     adom_os::replace_process(&mut daemon)?;
     Ok(())
@@ -127,6 +127,6 @@ pub fn trial(home: &Home, options: DaemonOptions) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let any_port = Some(0);
     runtime.block_on(daemon.listen(any_port))?;
-    adom_os::print(VERSION);
+    adom_os::print_line(VERSION);
     Ok(())
 }

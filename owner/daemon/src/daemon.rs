@@ -100,7 +100,7 @@ impl Daemon {
         tokio::spawn(shrink_when_idle(self.changes()));
         tracing::info!(
             port = address.port(),
-            session = services.desktop.session(),
+            session = services.desktop.window_system().name(),
             "daemon started"
         );
         Ok(address)

@@ -117,7 +117,7 @@ async fn authenticate(
 }
 
 async fn identify(state: &DirectApi, headers: &HeaderMap, peer: SocketAddr) -> Result<Origin> {
-    let token = api::bearer(headers);
+    let token = api::bearer_token(headers);
     let is_owner = token.is_some_and(|token| secret::matches(token, &state.owner_token));
     api::refuse_web_pages(headers, is_owner)?;
     if is_owner {
@@ -206,7 +206,7 @@ async fn answer_command(
     headers: &HeaderMap,
     body: Body,
 ) -> Result<Reply> {
-    let (call, target) = api::read_command(headers, body).await?;
+    let api::PostedCall { call, target } = api::read_command(headers, body).await?;
     if target.is_some() {
         return Err(Error::invalid("The direct API serves this computer only.")
             .hint("Send a `target` to the relay's API."));
@@ -236,7 +236,7 @@ async fn conversation(
         instance: identity.instance.clone(),
     };
     let dispatcher = state.parts.dispatcher.clone();
-    api::converse(upgrade, async move |mut tx: CallerTx, rx| {
+    api::accept_websocket(upgrade, async move |mut tx: CallerTx, rx| {
         let sent = tx.send(Signal::Route(route).encode()).await;
         if sent.or_debug("a local caller left at once").is_some() {
             serve_connection(dispatcher, origin, tx, rx).await;

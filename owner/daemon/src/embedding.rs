@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use adom_log::LogError;
-use adom_os::{say, store};
+use adom_os::{print_error, store};
 use adom_protocol::Result;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -172,7 +172,7 @@ impl Embedding {
         }
         // The marker matters only to the next run, so a full disk does not stop this one.
         if let Err(cause) = store::save(&self.marker_file, &Marker { entered_via }) {
-            say(&format!("Being embedded will not outlast a restart: {cause}"));
+            print_error(&format!("Being embedded will not outlast a restart: {cause}"));
         }
         *state = Some(EmbeddedState {
             signal,
@@ -239,9 +239,9 @@ impl Embedding {
     }
 
     fn on_parent_gone(&self, state: EmbeddedState) {
-        say(&format!("{PARENT_NAME} has gone."));
+        print_error(&format!("{PARENT_NAME} has gone."));
         if let Err(error) = self.release() {
-            say(&error.message);
+            print_error(&error.message);
         }
         if state.exits_with_parent {
             self.quit.request();

@@ -17,7 +17,7 @@ pub struct Scratch(TempDir);
 impl Scratch {
     /// Makes an empty scratch folder.
     pub fn new(home: &Home) -> Result<Self> {
-        let parent = home.folder(SCRATCH_FOLDER)?;
+        let parent = home.create_folder(SCRATCH_FOLDER)?;
         Ok(Self(tempfile::tempdir_in(parent)?))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use adom_os::Home;
-use adom_owner_api::window::{Recording, Role};
+use adom_owner_api::window::{Recording, WindowKind};
 use adom_platform::Desktop;
 use adom_protocol::Result;
 
@@ -126,14 +126,14 @@ impl Services {
         self.gui.windows.are_enabled()
     }
 
-    /// Returns the daemon's window with this role, if it is open.
-    pub fn window(&self, role: Role) -> Option<Window> {
-        self.gui.windows.get(role)
+    /// Returns the daemon's window with this kind, if it is open.
+    pub fn window(&self, kind: WindowKind) -> Option<Window> {
+        self.gui.windows.get(kind)
     }
 
-    /// Returns the daemon's window with this role, after starting it if it is not open.
-    pub fn open_window(&self, role: Role) -> Result<Window> {
-        self.gui.windows.open(role)
+    /// Returns the daemon's window with this kind, after starting it if it is not open.
+    pub fn open_window(&self, kind: WindowKind) -> Result<Window> {
+        self.gui.windows.open(kind)
     }
 
     /// Sets what the recorder's window and the tray say of a recording. `None` means there is none.

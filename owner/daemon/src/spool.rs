@@ -46,7 +46,7 @@ impl Spool {
 
     /// Makes a file whose name ends in `ending`, after removing the oldest files to make room.
     pub fn create(&self, ending: &str) -> io::Result<(File, PathBuf)> {
-        self.home.folder(&self.folder)?;
+        self.home.create_folder(&self.folder)?;
         self.prune()?;
 
         let name = format!("{}{ending}", secret::random_hex::<6>());
@@ -57,7 +57,7 @@ impl Spool {
 
     /// Makes a file that has no name, and disappears when it is closed.
     pub fn create_unnamed(&self) -> io::Result<File> {
-        tempfile::tempfile_in(self.home.folder(&self.folder)?)
+        tempfile::tempfile_in(self.home.create_folder(&self.folder)?)
     }
 
     /// Lists the files whose names end in `ending`, newest first.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_log::LogError;
+use adom_os::published::Location;
 use adom_os::{processes, published};
 use adom_protocol::Result;
 use parking_lot::Mutex;
@@ -76,11 +77,12 @@ impl Publisher {
     /// Writes `text` to the file at `path`, and keeps trying in the background if it cannot.
     pub fn publish(&self, path: PathBuf, text: String) {
         match published::write(&path, &text) {
-            Ok(true) => return,
-            // The disk is full, so for now the text is in the name of an empty file.
-            Ok(false) => tracing::warn!("the disk is too full to publish the daemon in full"),
+            Ok(Location::InFile) => return,
+            Ok(Location::InName) => {
+                tracing::warn!("the disk is too full to publish the daemon in full")
+            }
             Err(cause) => {
-                adom_os::say(&format!(
+                adom_os::print_error(&format!(
                     "The owner's commands cannot reach this daemon yet: {cause}"
                 ));
             }
@@ -100,9 +102,8 @@ impl Publisher {
             if *has_stopped {
                 return;
             }
-            let is_written =
-                published::write(&path, &text).or_debug("cannot publish the daemon yet");
-            if is_written == Some(true) {
+            let location = published::write(&path, &text).or_debug("cannot publish the daemon yet");
+            if location == Some(Location::InFile) {
                 return;
             }
         }

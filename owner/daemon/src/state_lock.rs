@@ -15,7 +15,7 @@ pub struct StateLock {
 impl StateLock {
     /// Takes the lock, or returns `None` while another process has it.
     pub fn try_take(home: &Home) -> io::Result<Option<Self>> {
-        let path = home.folder("")?.join(LOCK_FILE);
+        let path = home.create_folder("")?.join(LOCK_FILE);
         let Some(lock) = Lock::try_take(&path)? else { return Ok(None) };
 
         // A daemon that was killed leaves its address, where anything may be listening by now.

@@ -8,5 +8,3 @@ mod web;
 pub use archive::{Limits, unpack_tar_gz, unpack_zip};
 pub use url::Url;
 pub use web::{address, download, get};
-// TEMPORARY
-pub use adom_http::client_for as agent;

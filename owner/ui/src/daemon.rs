@@ -48,7 +48,7 @@ pub struct Received {
 /// Sends the daemon a message that has no reply.
 pub fn tell(message: &FromWindow) {
     if let Some(line) = serde_json::to_string(message).or_warn("cannot encode a message") {
-        adom_os::print(&line);
+        adom_os::print_line(&line);
     }
 }
 

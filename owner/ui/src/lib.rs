@@ -1,7 +1,7 @@
 //! The daemon's windows, on the owner's computer.
 //!
 //! The daemon loads no graphics. It starts `adom-bridge-window` once for each window, with the
-//! window's role as the argument, and exchanges lines of JSON with it over its pipes (`daemon`).
+//! window's kind as the argument, and exchanges lines of JSON with it over its pipes (`daemon`).
 //!
 //! The windows are `main_window`, `prompt`, `recorder` and `test_window`. They are drawn with egui,
 //! from the parts in `widgets` and `text_view` and the colours in `theme`.
@@ -28,7 +28,7 @@ use clap::Parser;
 /// Shows a window of Adom Bridge. The daemon starts it; run `adom-bridge` instead.
 #[derive(Parser)]
 #[command(name = "adom-bridge-window", version)]
-enum Role {
+enum Mode {
     /// The window with the activity, the permissions and the settings
     Main,
     /// The question that is waiting for the owner
@@ -54,21 +54,21 @@ enum Role {
     },
 }
 
-/// Runs the role that the command line names, until its window closes.
+/// Runs the mode that the command line names, until its window closes.
 pub fn run() -> anyhow::Result<()> {
     adom_log::to_stderr();
-    match Role::parse() {
-        Role::Main => main_window::run(),
-        Role::Prompt => prompt::run(),
-        Role::Recorder => recorder::run(),
-        Role::Presence => adom_presence::run(),
-        Role::Daemon { home, flags } => run_daemon(&home, &flags),
-        Role::Test { title, shade } => test_window::run(&title, shade),
+    match Mode::parse() {
+        Mode::Main => main_window::run(),
+        Mode::Prompt => prompt::run(),
+        Mode::Recorder => recorder::run(),
+        Mode::Presence => adom_presence::run(),
+        Mode::Daemon { home, flags } => run_daemon(&home, &flags),
+        Mode::Test { title, shade } => test_window::run(&title, shade),
     }
 }
 
 fn run_daemon(home: &Path, flags: &[String]) -> anyhow::Result<()> {
-    let executable = adom_os::sibling(adom_os::program()?, "adom-bridge");
+    let executable = adom_os::sibling_executable(adom_os::current_executable()?, "adom-bridge");
     let errors = File::create(home.join("daemon.log"))?;
     let mut daemon = Command::new(executable);
     daemon.args(flags).stderr(errors).env("ADOM_HOME", home);

@@ -4,7 +4,7 @@
 //! It ends when its standard input does.
 
 use adom_log::LogError;
-use adom_os::print;
+use adom_os::print_line;
 use eframe::egui::{self, Color32, Event, PointerButton, Sense};
 
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl TestWindow {
             field.request_focus();
         }
         if field.changed() {
-            print(&format!("text {}", self.text));
+            print_line(&format!("text {}", self.text));
         }
 
         let secret_label = ui.label("Secret");
@@ -58,16 +58,16 @@ impl TestWindow {
         ui.add(secret).labelled_by(secret_label.id);
 
         if ui.button("Press").clicked() {
-            print("pressed once");
+            print_line("pressed once");
         }
         if ui.checkbox(&mut self.is_checked, "Check").changed() {
-            print(&format!("checked {}", self.is_checked));
+            print_line(&format!("checked {}", self.is_checked));
         }
         let slider = egui::Slider::new(&mut self.level, 0..=10)
             .show_value(false)
             .text("Level");
         if ui.add(slider).changed() {
-            print(&format!("level {}", self.level));
+            print_line(&format!("level {}", self.level));
         }
     }
 
@@ -87,10 +87,10 @@ impl TestWindow {
                     } else {
                         "other"
                     };
-                    print(&format!("{action} {name} {:.0} {:.0}", offset.x, offset.y));
+                    print_line(&format!("{action} {name} {:.0} {:.0}", offset.x, offset.y));
                 }
-                Event::MouseWheel { delta, .. } if delta.y < 0.0 => print("wheel down"),
-                Event::MouseWheel { delta, .. } if delta.y > 0.0 => print("wheel up"),
+                Event::MouseWheel { delta, .. } if delta.y < 0.0 => print_line("wheel down"),
+                Event::MouseWheel { delta, .. } if delta.y > 0.0 => print_line("wheel up"),
                 _ => {}
             }
         }

@@ -35,7 +35,7 @@ pub fn make(options: Options) -> Result<()> {
     }
     let executables = options.from.unwrap_or(Profile::Release.folder());
     let destination = options.to.unwrap_or(target_folder().join("dist"));
-    let target = options.target.unwrap_or_else(adom_os::target);
+    let target = options.target.unwrap_or_else(adom_os::release_target);
     let (os, architecture) = target.split_once('-').context("a target is like linux-x86_64")?;
 
     let stage = destination.join(".stage");

@@ -103,7 +103,7 @@ fn argument_table(page: &mut Page, args: &[Param]) {
 }
 
 fn row(field: &Param) -> [String; 3] {
-    let mut meaning = field.about();
+    let mut meaning = field.description();
     let aliases: Vec<_> = field.aliases().collect();
     if !aliases.is_empty() {
         meaning += &format!(" It is also called `{}`.", aliases.join("`, `"));
@@ -145,7 +145,7 @@ fn check_described(verbs: &[VerbSpec]) -> Result<()> {
     let mut undescribed = Vec::new();
     for verb in verbs {
         let fields = [flatten(&verb.args, ""), flatten(&verb.returns, "")].concat();
-        for field in fields.iter().filter(|field| field.about().is_empty()) {
+        for field in fields.iter().filter(|field| field.description().is_empty()) {
             undescribed.push(format!("{}: {}", verb.name, field.name));
         }
     }

@@ -3,7 +3,7 @@
 use std::io::{BufRead, Write};
 use std::path::PathBuf;
 
-use adom_protocol::conversation::{Purpose, SyncStep, broken};
+use adom_protocol::conversation::{Purpose, SyncStep, protocol_violation};
 use adom_protocol::{Offered, Reply, Result, Transfer};
 use adom_transfer::sync::{Direction, SyncArgs};
 use adom_transfer::{Receiver, Report};
@@ -71,7 +71,7 @@ impl LocalSide {
     pub fn answer_sync_step(&mut self, step: SyncStep, output: impl Write) -> Result<()> {
         match &mut self.sync {
             Some(sync) => sync.answer(step, output),
-            None => Err(broken("it asked to synchronize unbidden")),
+            None => Err(protocol_violation("it asked to synchronize unbidden")),
         }
     }
 
@@ -163,7 +163,7 @@ fn download_folder(request: &Request) -> Result<PathBuf> {
     let folder = match save_to(request)? {
         Some(folder) => folder,
         None if only_fetches_files(&request.call.verb) => std::env::temp_dir(),
-        None => return Err(broken("it sent files that were not asked for")),
+        None => return Err(protocol_violation("it sent files that were not asked for")),
     };
     Ok(folder_for_desktop(request, folder))
 }

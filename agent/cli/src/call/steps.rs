@@ -1,6 +1,6 @@
 //! The steps of a call. A batch has one for each of its verbs, and any other call has just one.
 
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{BatchArgs, Error, Offered, Reply, Result};
 
 use super::local_side::LocalSide;
@@ -76,7 +76,8 @@ impl Steps {
 
     fn complete_batch_reply(self, reply: &mut Reply, desktop: &str) -> Result<()> {
         let Some(results) = reply.fields.get("results") else { return Ok(()) };
-        let mut results: Vec<Reply> = serde_json::from_value(results.clone()).map_err(broken)?;
+        let mut results: Vec<Reply> =
+            serde_json::from_value(results.clone()).map_err(protocol_violation)?;
         for (result, side) in std::iter::zip(&mut results, self.sides) {
             side.complete_reply(result, desktop)?;
         }

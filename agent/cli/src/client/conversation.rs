@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use adom_link::{Backoff, Closed};
 use adom_log::LogError;
 use adom_protocol::conversation::{
-    KEEPALIVE, Ledger, Message, Note, Resend, Route, Signal, broken,
+    KEEPALIVE, Ledger, Message, Note, Resend, Route, Signal, protocol_violation,
 };
 use adom_protocol::{Call, Code, Error, Result, Status};
 use bytes::Bytes;
@@ -168,13 +168,13 @@ impl<'a> Conversation<'a> {
                 Ok(None)
             }
             Message::Signal(Signal::Refuse(error)) => Err(error),
-            Message::Signal(_) => Err(broken("unexpected signal")),
+            Message::Signal(_) => Err(protocol_violation("unexpected signal")),
             Message::Data(data) => {
-                self.ledger.took(length);
+                self.ledger.record_received(length);
                 Ok(Some(Event::Data(data)))
             }
             Message::Note(note) => {
-                self.ledger.took(length);
+                self.ledger.record_received(length);
                 Ok(self.handle_note(note))
             }
         }
@@ -200,7 +200,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn send_pending(&mut self) -> Result<(), Closed> {
-        if self.ledger.owes_report() {
+        if self.ledger.is_ack_due() {
             self.send_ack()?;
         }
         while let Some(message) = self.ledger.next_to_write() {
@@ -210,7 +210,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn send_ack(&mut self) -> Result<(), Closed> {
-        let seen = self.ledger.report();
+        let seen = self.ledger.take_ack();
         self.socket.send(Signal::Ack { seen }.encode())
     }
 
@@ -232,7 +232,7 @@ impl<'a> Conversation<'a> {
                 }
                 Err(error) if error.code.status() == Status::Busy => {
                     tracing::debug!(code = error.code.as_str(), "cannot resume the call yet");
-                    std::thread::sleep(backoff.wait());
+                    std::thread::sleep(backoff.next_delay());
                 }
                 Err(error) => return Err(error.with("callId", &self.call.id)),
             }
@@ -253,7 +253,7 @@ impl<'a> Conversation<'a> {
             return Err(Error::new(Code::OUTCOME_UNKNOWN, message));
         }
 
-        let resend = Resend { instance: self.route.instance.clone(), seen: self.ledger.report() };
+        let resend = Resend { instance: self.route.instance.clone(), seen: self.ledger.take_ack() };
         let open = Signal::Open { call: self.call.clone(), resend: Some(resend) };
         socket.send(open.encode()).map_err(dropped_before_sending)?;
 
@@ -267,7 +267,7 @@ impl<'a> Conversation<'a> {
                 self.reminder = None;
                 Some(Event::Restart)
             }
-            _ => return Err(broken("an answer to the resend was expected")),
+            _ => return Err(protocol_violation("an answer to the resend was expected")),
         };
         self.socket = socket;
         self.last_heard = Instant::now();
@@ -305,7 +305,7 @@ fn connect(endpoint: &Endpoint, path: &str, resume_timeout: Duration) -> Result<
     let mut socket = endpoint.connect(path, io_timeout)?;
     match receive_unless_refused(&mut socket)? {
         Message::Signal(Signal::Route(route)) => Ok((socket, route)),
-        _ => Err(broken("a route was expected")),
+        _ => Err(protocol_violation("a route was expected")),
     }
 }
 

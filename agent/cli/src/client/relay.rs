@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use adom_link::Closed;
-use adom_protocol::conversation::{Message, Note, Signal, broken};
+use adom_protocol::conversation::{Message, Note, Signal, protocol_violation};
 use adom_protocol::{Error, Fields, Reply, Result};
 use adom_relay::verbs::{TARGETS, Targets};
 
@@ -22,7 +22,7 @@ pub fn call_relay(request: &Request) -> Result<Reply> {
     let bytes = socket.recv().map_err(relay_closed)?;
     match Message::decode(bytes)? {
         Message::Note(Note::Reply(reply)) => Ok(reply),
-        _ => Err(broken("a reply was expected")),
+        _ => Err(protocol_violation("a reply was expected")),
     }
 }
 
@@ -32,5 +32,5 @@ pub fn list_targets(request: &Request) -> Result<Targets> {
 }
 
 fn relay_closed(_: Closed) -> Error {
-    broken("the relay closed the connection")
+    protocol_violation("the relay closed the connection")
 }

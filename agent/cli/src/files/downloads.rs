@@ -9,7 +9,7 @@ use std::path::Path;
 use adom_changes::{Editor, Landing, place};
 use adom_log::LogError;
 use adom_protocol::args::OneOrMany;
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{Call, Error, Result};
 use adom_transfer::{Names, Receiver, Report, path_under};
 use serde::Deserialize;
@@ -38,7 +38,7 @@ pub fn save_downloads(
         if let Some(expected_names) = &expected_names
             && !expected_names.contains(top_level_name)
         {
-            return Err(broken("it sent a file that was not asked for"));
+            return Err(protocol_violation("it sent a file that was not asked for"));
         }
         Ok(path_under(&root, name))
     };

@@ -30,7 +30,7 @@ fn chosen_folder() -> Option<PathBuf> {
 }
 
 fn folder_in_project() -> Option<PathBuf> {
-    let project = Home::of_user().ok()?.join("project");
+    let project = adom_os::user_home_dir().ok()?.join("project");
     if !project.is_dir() {
         return None;
     }

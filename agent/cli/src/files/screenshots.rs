@@ -6,7 +6,7 @@ use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use adom_os::Home;
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{Error, Fields, Reply, Result};
 use adom_transfer::{Attributes, Item, Receiver, Staged, disk};
 use cap_std::fs::Dir;
@@ -106,7 +106,7 @@ impl Screenshots {
         let is_first_in_cache = uses_cache && !KINDS.iter().any(|kind| cache.join(kind).exists());
         if uses_cache && cache.starts_with(home.root()) {
             // This keeps the state folder private, if the cache is the first thing in it.
-            home.folder(&cache)?;
+            home.create_folder(&cache)?;
         }
 
         let mut screenshots = Self {
@@ -117,10 +117,10 @@ impl Screenshots {
         };
         while let Some(item) = receiver.next_item()? {
             let Item::File { name, .. } = item else {
-                return Err(broken("a screenshot was a folder"));
+                return Err(protocol_violation("a screenshot was a folder"));
             };
             let Some(image_name) = ImageName::parse(&name) else {
-                return Err(broken("a screenshot had an unexpected name"));
+                return Err(protocol_violation("a screenshot had an unexpected name"));
             };
             let folder = save_to.clone().unwrap_or_else(|| cache.join(image_name.kind));
             let image = screenshots.save_image(&image_name, &folder, receiver)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use adom_changes::{Editor, place};
 use adom_os::{Home, path_text};
-use adom_protocol::conversation::{SyncOrders, SyncStep, broken};
+use adom_protocol::conversation::{SyncOrders, SyncStep, protocol_violation};
 use adom_protocol::{Error, Reply, Result};
 use adom_transfer::manifest::Manifest;
 use adom_transfer::sync::{Direction, FolderReader, Listing, Outcome, ReadFiles, SyncArgs};
@@ -203,7 +203,7 @@ fn require(is_allowed: bool) -> Result<()> {
 }
 
 fn not_allowed() -> Error {
-    broken("it asked for what this call does not allow")
+    protocol_violation("it asked for what this call does not allow")
 }
 
 /// Access to this machine's files, all of which the caller may read.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use adom_os::Home;
 use adom_protocol::Result;
 
 use super::mcp_entry::{ConfigFormat, JsonLayout, ServerEntry};
@@ -60,7 +59,7 @@ pub struct Clients {
 
 impl Clients {
     pub fn find() -> Result<Self> {
-        let user_home = Home::of_user()?;
+        let user_home = adom_os::user_home_dir()?;
         let mut installed = known_clients(&user_home);
         installed.retain(Client::is_installed);
 

@@ -35,7 +35,7 @@ impl ShellSetup {
 pub fn install(home: &Home, catalog: &'static Catalog) -> Result<Vec<FileReport>> {
     let shells = known_shells(home)?;
     // This keeps the state folder private, if PowerShell's script is the first thing in it.
-    home.folder("")?;
+    home.create_folder("")?;
 
     let mut reports = Vec::new();
     for setup in shells {
@@ -56,7 +56,7 @@ pub fn install(home: &Home, catalog: &'static Catalog) -> Result<Vec<FileReport>
 
 fn known_shells(home: &Home) -> Result<[ShellSetup; 4]> {
     // Bash, fish and zsh follow the XDG conventions on every system.
-    let user_home = Home::of_user()?;
+    let user_home = adom_os::user_home_dir()?;
     let data = env::path_or("XDG_DATA_HOME", user_home.join(".local/share"));
     let config = env::path_or("XDG_CONFIG_HOME", user_home.join(".config"));
 

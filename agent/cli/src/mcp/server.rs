@@ -42,7 +42,7 @@ pub fn run(home: Home, options: McpOptions, outer_flags: CallFlags) -> ExitCode 
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // Standard output belongs to the protocol, so a failure is not printed as a reply.
-            adom_os::say(&error.to_string());
+            adom_os::print_error(&error.to_string());
             ExitCode::FAILURE
         }
     }

@@ -21,7 +21,7 @@ pub fn run(home: &Home, record_file: &Path) -> Result<()> {
     let mut status = MirrorStatus { pid: std::process::id(), ..MirrorStatus::default() };
     store::save(&status_file, &status)?;
     // This tells the process that started this one that the mirror is running.
-    adom_os::print("");
+    adom_os::print_line("");
 
     let mut pulled_state = None;
     let mut backoff = Backoff::new(FIRST_RETRY_DELAY, MAX_RETRY_DELAY);
@@ -38,7 +38,7 @@ pub fn run(home: &Home, record_file: &Path) -> Result<()> {
             Err(error) => {
                 tracing::warn!(code = error.code.as_str(), "the mirror failed, and will try again");
                 pulled_state = None;
-                std::thread::sleep(backoff.wait());
+                std::thread::sleep(backoff.next_delay());
             }
         }
     }

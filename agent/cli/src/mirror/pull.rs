@@ -43,7 +43,7 @@ impl Mirror {
     /// Pulls what has changed, and removes the files that it brought and the owner has removed.
     pub fn pull(&self, home: &Home) -> Result<LeftAlone> {
         // Two pulls at once would each mistake the other's files for local edits.
-        home.folder(MIRRORS_FOLDER)?;
+        home.create_folder(MIRRORS_FOLDER)?;
         let _lock = Lock::take(&self.file(home, PULL_LOCK))?;
 
         let args = SyncDirArgs {

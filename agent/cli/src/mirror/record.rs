@@ -102,7 +102,7 @@ impl Mirror {
 
     /// Records the mirror and starts its process. It returns once that process is running.
     pub fn start(&self, home: &Home) -> Result<()> {
-        home.folder(MIRRORS_FOLDER)?;
+        home.create_folder(MIRRORS_FOLDER)?;
         let record_file = self.file(home, RECORD);
         store::save(&record_file, self)?;
 

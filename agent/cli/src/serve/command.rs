@@ -62,7 +62,7 @@ pub fn ensure_supervised(home: &Home) -> Result<()> {
 
 fn supervise(home: &Home, options: &ServeOptions) -> Result<Reply> {
     // Many agents may try this at once, and all but the first should find the relay running.
-    let relay_folder = home.folder(Store::folder_in(home))?;
+    let relay_folder = home.create_folder(Store::folder_in(home))?;
     let _lock = Lock::take(&relay_folder.join("start.lock"))?;
 
     match find_running_relay(home, options)? {

@@ -35,7 +35,7 @@ impl Run {
         list_running(home)?;
 
         let pid = std::process::id();
-        let record_file = home.folder(runs_folder(home))?.join(format!("{pid}.json"));
+        let record_file = home.create_folder(runs_folder(home))?.join(format!("{pid}.json"));
         let lock = Lock::take(&lock_file(&record_file))?;
         store::save(&record_file, &Record { role, pid, ports })?;
         Ok(Self { record_file, _lock: lock })

@@ -19,7 +19,7 @@ pub fn run_stdio_link(home: &Home) -> Result<()> {
     let outcome = runtime.block_on(copy_both_ways(home));
     if let Err(error) = outcome {
         // Standard output is the link. Standard error reaches the desktop's log.
-        adom_os::say(&format!("adom-desktop: {error}"));
+        adom_os::print_error(&format!("adom-desktop: {error}"));
     }
     // The thread that reads standard input cannot be woken, so it is not waited for.
     runtime.shutdown_background();

@@ -84,7 +84,7 @@ impl Watchdog<'_> {
     fn restart(&mut self, end_reason: &str) -> RelayProcess {
         let mut last_failure = end_reason.to_owned();
         loop {
-            let delay = self.backoff.wait();
+            let delay = self.backoff.next_delay();
             tracing::warn!("the relay ended ({last_failure}); restarting in {delay:.1?}");
             std::thread::sleep(delay);
 

@@ -114,7 +114,7 @@ fn prepare_pairing(request: &Request, given: PublicSettings) -> Result<Pairing> 
     let join_details = call_relay(&request.for_verb(JOIN_TOKEN, Fields::new()))?.into_result()?;
 
     if settings != remembered {
-        home.folder(Store::folder_in(home))?;
+        home.create_folder(Store::folder_in(home))?;
         store::save(&settings_file(home), &settings)?;
     }
     let name = settings.name.unwrap_or_else(|| default_relay_name(request));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use adom_link::tunnel::{self, End};
+use adom_link::tunnel::{self, TunnelEnd};
 use adom_protocol::PublicKey;
 use adom_protocol::tunnel::{TunnelId, TunnelView};
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ impl Record {
 
 pub struct OpenTunnel {
     pub record: Record,
-    pub end: End,
+    pub end: TunnelEnd,
     /// This is false while a restored reverse tunnel waits for its port to be free.
     is_listening: AtomicBool,
 }
@@ -49,7 +49,7 @@ impl OpenTunnel {
         desktops: &Arc<Desktops>,
     ) -> Arc<Self> {
         let open_tunnel = Arc::new(Self {
-            end: End::new(record.id.to_string()),
+            end: TunnelEnd::new(record.id.to_string()),
             is_listening: AtomicBool::new(listener.is_some()),
             record,
         });

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use adom_link::{Stream, tunnel};
 use adom_log::LogError;
 use adom_os::store;
-use adom_protocol::tunnel::{Leg, Sub, TunnelArgs, TunnelId, TunnelViews};
+use adom_protocol::tunnel::{Leg, TunnelAction, TunnelArgs, TunnelId, TunnelViews};
 use adom_protocol::{Code, Error, PublicKey, Result};
 use parking_lot::Mutex;
 use ring::digest::{SHA256, digest};
@@ -96,14 +96,16 @@ impl Tunnels {
         let TunnelRequest { target, args } = request;
         let action = args.sub.unwrap_or_default();
         let affected = match action {
-            Sub::Open | Sub::Rdp => vec![self.open(target.as_deref(), &args).await?],
-            Sub::List | Sub::Check => self.select(args.tunnel_id),
-            Sub::Close => self.close_selected(args.tunnel_id)?,
+            TunnelAction::Open | TunnelAction::Rdp => {
+                vec![self.open(target.as_deref(), &args).await?]
+            }
+            TunnelAction::List | TunnelAction::Check => self.select(args.tunnel_id),
+            TunnelAction::Close => self.close_selected(args.tunnel_id)?,
         };
 
         let mut views: Vec<_> = affected.iter().map(|open| open.view(&self.desktops)).collect();
         for view in &mut views {
-            if action == Sub::Check && !view.reverse {
+            if action == TunnelAction::Check && !view.reverse {
                 let connection = tunnel::dial(&view.to, allow_any_address).await;
                 view.upstream_reachable = Some(connection.is_ok());
             }
@@ -151,7 +153,7 @@ impl Tunnels {
 
     /// Opens a tunnel, or returns the one that the same request has opened before.
     async fn open(&self, target: Option<&str>, args: &TunnelArgs) -> Result<Arc<OpenTunnel>> {
-        let (upstream, _port) = args.upstream()?;
+        let upstream = args.upstream()?;
         let preferred_port = args.preferred_port()?;
         let desktop = routing::find(&self.desktops, target)
             .await

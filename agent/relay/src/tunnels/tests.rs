@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use adom_link::tunnel::asked_for;
-use adom_protocol::tunnel::{Sub, TunnelArgs, TunnelView};
+use adom_link::tunnel::read_tunnel_id;
+use adom_protocol::tunnel::{TunnelAction, TunnelArgs, TunnelView};
 use adom_protocol::{Code, Result};
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
@@ -51,7 +51,7 @@ impl Fixture {
     }
 
     async fn list(&self) -> Vec<TunnelView> {
-        let args = TunnelArgs { sub: Some(Sub::List), ..TunnelArgs::default() };
+        let args = TunnelArgs { sub: Some(TunnelAction::List), ..TunnelArgs::default() };
         self.call(args).await.unwrap()
     }
 
@@ -85,7 +85,7 @@ async fn closing_a_tunnel_removes_only_its_own_record() {
     let kept = fixture.open(fixture.reverse_args()).await;
 
     let tunnel_id = Some(closed.tunnel_id);
-    let args = TunnelArgs { sub: Some(Sub::Close), tunnel_id, ..TunnelArgs::default() };
+    let args = TunnelArgs { sub: Some(TunnelAction::Close), tunnel_id, ..TunnelArgs::default() };
     fixture.call(args).await.unwrap();
 
     let records = fixture.stored_records();
@@ -126,7 +126,7 @@ async fn a_reverse_tunnel_sends_each_connection_to_its_desktop() {
         .unwrap();
 
     let mut stream = fixture.laptop.incoming.recv().await.unwrap();
-    assert_eq!(asked_for(&mut stream).await, Some(view.tunnel_id.to_string()));
+    assert_eq!(read_tunnel_id(&mut stream).await, Some(view.tunnel_id.to_string()));
 }
 
 #[tokio::test]

@@ -11,6 +11,7 @@ use std::time::Duration;
 use adom_bridge_sdk::desktop::GetStatus;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use adom_log::LogError;
+use adom_os::PipeHandles;
 use adom_os::processes::{Identity, kill_family};
 use tempfile::TempDir;
 use tokio::process::Child;
@@ -100,9 +101,9 @@ pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
 ///
 /// On Windows the browser is told their handles. Elsewhere it expects descriptors 3 and 4.
 fn piped_command(program: &Path, input: &PipeReader, output: &PipeWriter) -> io::Result<Command> {
-    if let Some([input, output]) = adom_os::inheritable_handles(input, output)? {
+    if let Some(PipeHandles { reader, writer }) = adom_os::inheritable_handles(input, output)? {
         let mut command = Command::new(program);
-        command.arg(format!("--remote-debugging-io-pipes={input},{output}"));
+        command.arg(format!("--remote-debugging-io-pipes={reader},{writer}"));
         command.stdin(Stdio::null());
         return Ok(command);
     }

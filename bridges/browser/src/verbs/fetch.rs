@@ -138,7 +138,7 @@ fn file_name_for(url: &Url) -> String {
     let name = plain.trim_matches('.');
 
     let has_usable_length = (1..=MAX_FILE_NAME_LENGTH).contains(&name.len());
-    if has_usable_length && adom_os::names::check(name.as_ref()).is_ok() {
+    if has_usable_length && adom_os::names::check_new_name(name.as_ref()).is_ok() {
         name.to_owned()
     } else {
         "download".to_owned()

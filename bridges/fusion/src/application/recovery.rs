@@ -103,7 +103,8 @@ pub fn relocate(paths: &[PathBuf]) -> Result<Relocation> {
         return Ok(Relocation::default());
     }
     let timestamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S%.3f").to_string();
-    let kept_in = adom_os::Home::locate()?.folder(Path::new("recovery/fusion").join(timestamp))?;
+    let kept_in =
+        adom_os::Home::locate()?.create_folder(Path::new("recovery/fusion").join(timestamp))?;
 
     for path in paths {
         move_into(path, &kept_in)

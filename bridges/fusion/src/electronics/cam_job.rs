@@ -69,8 +69,8 @@ pub fn for_stack(copper: &Copper) -> Value {
 
 fn copper_gerbers(copper: &Copper) -> Vec<Value> {
     let mut gerbers = Vec::new();
-    for (depth, &(stored_layer, classic_layer)) in copper.stack.iter().enumerate() {
-        let layer_type = match classic_layer {
+    for (depth, layer) in copper.stack.iter().enumerate() {
+        let layer_type = match layer.classic {
             TOP => "top",
             BOTTOM => "bottom",
             _ => "inner",
@@ -81,8 +81,8 @@ fn copper_gerbers(copper: &Copper) -> Vec<Value> {
             "layer_details": "mixed",
             "layer_type": layer_type,
         });
-        let extension = copper_extension(classic_layer, depth);
-        gerbers.push(gerber(&extension, &[stored_layer, PADS, VIAS], config));
+        let extension = copper_extension(layer.classic, depth);
+        gerbers.push(gerber(&extension, &[layer.stored, PADS, VIAS], config));
     }
     gerbers
 }
@@ -124,7 +124,7 @@ fn gerber(extension: &str, layers: &[u16], config: Value) -> Value {
 
 /// Describes the file of the holes that go through the whole board.
 fn through_drills(copper: &Copper) -> Value {
-    let bottom_layer = copper.stack.last().map(|(stored_layer, _)| stored_layer);
+    let bottom_layer = copper.stack.last().map(|layer| layer.stored);
     json!({
         "type": "excellon",
         "name": "XLN",

@@ -132,5 +132,5 @@ pub async fn read_schematic_of_open_board(cx: &Cx) -> Result<Source> {
 
 /// Returns the extension of Fusion's own format for a kind of design, such as `fbrd`.
 pub fn fusion_extension(kind: Kind) -> String {
-    format!("f{}", kind.ending())
+    format!("f{}", kind.extension())
 }

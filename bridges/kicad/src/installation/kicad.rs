@@ -76,7 +76,7 @@ impl Kicad {
             let open = "/usr/bin/open";
             return vec![open.into(), "-n".into(), "-a".into(), app.into(), "--args".into()];
         }
-        vec![adom_os::sibling(&self.path, program).into()]
+        vec![adom_os::sibling_executable(&self.path, program).into()]
     }
 
     /// Returns the macOS application of a program that has windows.
@@ -96,8 +96,8 @@ impl Kicad {
         }
         let bundled = [
             folder_of(&self.path).join(MACOS_PYTHON),
-            adom_os::sibling(&self.path, "python3"),
-            adom_os::sibling(&self.path, "python"),
+            adom_os::sibling_executable(&self.path, "python3"),
+            adom_os::sibling_executable(&self.path, "python"),
         ];
         match bundled.into_iter().find(|path| path.is_file()) {
             Some(python) => vec![python.into()],

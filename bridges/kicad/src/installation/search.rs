@@ -46,7 +46,7 @@ pub fn installation_paths(configured: Option<PathBuf>) -> Vec<PathBuf> {
     found.extend(adom_bridge_sdk::found_at(&USUAL_PATHS));
     // The Start Menu knows of an installation in a folder of the owner's choice.
     if let Some(program) = adom_os::applications::find("kicad") {
-        let cli = adom_os::sibling(&program, "kicad-cli");
+        let cli = adom_os::sibling_executable(&program, "kicad-cli");
         if cli.is_file() {
             found.push(cli);
         }

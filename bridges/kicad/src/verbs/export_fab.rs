@@ -1,6 +1,6 @@
 //! The verb `kicad_export_fab`, which checks a board and writes the three files for a board house.
 
-use adom_assembly::{Anchor, LeftOut, Part, Point, make_references_unique};
+use adom_assembly::{Anchor, Grouping, LeftOut, Part, Point, make_references_unique};
 use adom_bridge_sdk::{
     Code, Cx, Destination, Error, Result, SavedFiles, Transfer, Verb, WritePath,
 };
@@ -96,7 +96,7 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let on_board = order.parts.iter().map(|part| part.reference.as_str());
     let all_references = on_board.chain(order.left_out.references());
     let has_renamed = make_references_unique(&mut parts, all_references)?;
-    let bom = adom_assembly::bom(&parts, true)?;
+    let bom = adom_assembly::bom(&parts, Grouping::ByKind)?;
 
     let filled = FilledBoard::prepare(&cx, &kicad, &file, board).await?;
     let report = checks::check_prepared_board(&cx, &kicad, &design, &filled).await?;

@@ -24,15 +24,22 @@ pub struct Bom {
     pub kinds: usize,
 }
 
+/// How a bill of materials divides the parts into lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    /// Identical parts share a line.
+    ByKind,
+    /// Each part has a line of its own.
+    Ungrouped,
+}
+
 /// Returns the bill of materials of `parts`.
-///
-/// If `is_grouped`, identical parts share a line. Otherwise each part has a line of its own.
-pub fn bom(parts: &[Part], is_grouped: bool) -> Result<Bom> {
+pub fn bom(parts: &[Part], grouping: Grouping) -> Result<Bom> {
     let extra_headings = extra_headings(parts);
     let kinds = group_by_kind(parts);
 
     let mut rows = Vec::new();
-    if is_grouped {
+    if grouping == Grouping::ByKind {
         for kind in &kinds {
             rows.extend(rows_within_limits(kind, &extra_headings)?);
         }
@@ -144,8 +151,8 @@ mod tests {
         let formula = part("U1", "=1+\"2\",3");
         let parts = [part("R10", "10kΩ"), part("R2", "10kΩ"), other_maker, formula];
 
-        let grouped = bom(&parts, true).unwrap();
-        let ungrouped = bom(&parts, false).unwrap();
+        let grouped = bom(&parts, Grouping::ByKind).unwrap();
+        let ungrouped = bom(&parts, Grouping::Ungrouped).unwrap();
 
         let expected = concat!(
             "\u{feff}Comment,Designator,Footprint,Quantity,MPN\r\n",
@@ -175,7 +182,7 @@ mod tests {
                 (1..=count).map(|number| format!("{prefix}{number}")).collect();
             let parts: Vec<_> = references.iter().map(|name| part(name, &value)).collect();
 
-            let bill = bom(&parts, true).unwrap();
+            let bill = bom(&parts, Grouping::ByKind).unwrap();
 
             prop_assert_eq!(bill.kinds, 1);
             for line in bill.text.split(|byte| *byte == b'\n') {

@@ -25,7 +25,7 @@ mod placements;
 mod references;
 mod text;
 
-pub use bom::{Bom, bom};
+pub use bom::{Bom, Grouping, bom};
 pub use geometry::{Bounds, Extent, Point, rounded};
 pub use left_out::{LeftOut, LeftOutReason};
 pub use mismatch::{Aspect, Mismatch, require_agreement};

@@ -27,13 +27,13 @@ pub struct Board<'a> {
     /// The copper layers that the board uses.
     pub copper: Copper,
     /// The parts, in order of name.
-    pub elements: Vec<Placed<'a>>,
+    pub elements: Vec<PlacedPart<'a>>,
     /// The name of each connected pad's net, by the names of its part and of the pad.
     nets: HashMap<(&'a str, &'a str), &'a str>,
 }
 
 /// A part on a board.
-pub struct Placed<'a> {
+pub struct PlacedPart<'a> {
     /// The `element` that places the part.
     pub element: &'a Element,
     /// The `package` that holds its pads and drawings.
@@ -72,7 +72,7 @@ impl<'a> Board<'a> {
         let mut elements = Vec::new();
         for element in body.list("elements") {
             let package = packages.find(element)?;
-            elements.push(Placed { element, package, pose: Pose::of(element) });
+            elements.push(PlacedPart { element, package, pose: Pose::of(element) });
         }
         let object_count: usize = elements.iter().map(|part| part.package.children.len()).sum();
         if object_count > MAX_PLACED_OBJECTS {
@@ -102,7 +102,7 @@ impl<'a> Board<'a> {
     }
 
     /// Returns the name of the net that a part's pad is on, which is empty if it is on none.
-    pub fn net_of(&self, part: &Placed<'a>, pad: &'a Element) -> &'a str {
+    pub fn net_of(&self, part: &PlacedPart<'a>, pad: &'a Element) -> &'a str {
         let key = (part.name(), pad.attr("name"));
         self.nets.get(&key).copied().unwrap_or_default()
     }
@@ -143,7 +143,7 @@ impl<'a> Board<'a> {
     }
 }
 
-impl<'a> Placed<'a> {
+impl<'a> PlacedPart<'a> {
     /// Returns the part's reference, such as `R1`.
     pub fn name(&self) -> &'a str {
         self.element.attr("name")

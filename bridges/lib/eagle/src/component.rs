@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use adom_assembly::{Point, Side};
 
-use crate::board::{Board, Placed};
+use crate::board::{Board, PlacedPart};
 use crate::xml::Element;
 
 /// A part of a design, as one assembly variant has it.
@@ -53,7 +53,7 @@ impl Component {
             .collect()
     }
 
-    fn from_placed(part: &Placed, variant: Option<&str>) -> Self {
+    fn from_placed(part: &PlacedPart, variant: Option<&str>) -> Self {
         let element = part.element;
         let value = attr_in_variant(element, variant, "value").unwrap_or_default();
         Self {

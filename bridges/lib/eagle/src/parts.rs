@@ -107,15 +107,29 @@ fn has_blank_mark(part: &Component) -> bool {
         .any(|(name, text)| text.is_empty() && marks::holds_mark(name))
 }
 
-/// Returns the parts to list for an assembler, and the record of those that are left out.
-///
-/// `anchor` is the point of each part that is listed. If `keeps_unfitted`, the parts that are
-/// marked as not fitted are listed too.
+/// What to do with the parts that the designer has marked as not fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnfittedParts {
+    /// They are listed like any other part.
+    Include,
+    /// They are left out of the list.
+    Exclude,
+}
+
+/// A design's parts, divided into those that an assembler is told of and the rest.
+pub struct PartList {
+    /// The parts to list.
+    pub parts: Vec<Part>,
+    /// The record of the parts that are left out, and why.
+    pub left_out: LeftOut,
+}
+
+/// Chooses the parts to list for an assembler. `anchor` is the point of each part that is listed.
 pub fn for_assembly(
     components: &[Component],
     anchor: Anchor,
-    keeps_unfitted: bool,
-) -> Result<(Vec<Part>, LeftOut)> {
+    unfitted_parts: UnfittedParts,
+) -> Result<PartList> {
     let mut parts = Vec::new();
     let mut left_out = LeftOut::default();
     for (component, is_unfitted) in components.iter().zip(unfitted(components)) {
@@ -125,7 +139,7 @@ pub fn for_assembly(
         }
         if !component.has_pads {
             left_out.add(LeftOutReason::Padless, &component.name);
-        } else if is_unfitted && !keeps_unfitted {
+        } else if is_unfitted && unfitted_parts == UnfittedParts::Exclude {
             left_out.add(LeftOutReason::Unfitted, &component.name);
         } else {
             parts.push(listed_part(component, anchor)?);
@@ -134,7 +148,7 @@ pub fn for_assembly(
 
     let design_references = components.iter().map(|component| component.name.as_str());
     make_references_unique(&mut parts, design_references)?;
-    Ok((parts, left_out))
+    Ok(PartList { parts, left_out })
 }
 
 fn listed_part(component: &Component, anchor: Anchor) -> Result<Part> {

@@ -41,18 +41,26 @@ struct Collected {
     instance_count: usize,
 }
 
-/// Returns the names of a design's assembly variants, and the name of the one that is chosen.
-pub fn variants(body: &Element) -> (Vec<&str>, Option<&str>) {
+/// The assembly variants of a design.
+pub struct Variants<'a> {
+    /// The name of each variant, in the file's order.
+    pub names: Vec<&'a str>,
+    /// The variant that was chosen when the file was saved, unless that was the default build.
+    pub chosen: Option<&'a str>,
+}
+
+/// Returns the assembly variants that a design defines.
+pub fn variants(body: &Element) -> Variants<'_> {
     let definitions = body.list("variantdefs");
     let names = definitions.iter().map(|variant| variant.attr("name")).collect();
     let chosen = definitions.iter().find(|variant| variant.attr("current") == "yes");
-    (names, chosen.map(|variant| variant.attr("name")))
+    Variants { names, chosen: chosen.map(|variant| variant.attr("name")) }
 }
 
 /// Finds a variant by its name in any letter case, and returns the name as the design spells it.
 /// The empty name is the default build.
 pub fn variant_named<'a>(body: &'a Element, wanted: &str) -> Result<&'a str> {
-    let (names, _) = variants(body);
+    let names = variants(body).names;
     let exact = names.iter().find(|name| **name == wanted);
     let in_any_case = names.iter().find(|name| name.to_lowercase() == wanted.to_lowercase());
     if let Some(name) = exact.or(in_any_case) {
@@ -79,10 +87,7 @@ impl<'a> Schematic<'a> {
     pub fn components(&self, variant: Option<&str>) -> Result<Vec<Component>> {
         let variant = match variant {
             Some(name) => variant_named(self.body, name)?,
-            None => {
-                let (_, chosen) = variants(self.body);
-                chosen.unwrap_or(DEFAULT_VARIANT)
-            }
+            None => variants(self.body).chosen.unwrap_or(DEFAULT_VARIANT),
         };
 
         let top_level = ModuleInstance { variant, ..ModuleInstance::default() };

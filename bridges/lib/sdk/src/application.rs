@@ -14,14 +14,14 @@ pub fn found_at(patterns_by_os: &[(&str, &[&str])]) -> Vec<PathBuf> {
         .iter()
         .filter(|(os, _)| *os == std::env::consts::OS)
         .flat_map(|(_, patterns)| *patterns)
-        .flat_map(|pattern| adom_os::applications::found_at(pattern))
+        .flat_map(|pattern| adom_os::applications::matching_glob(pattern))
         .collect()
 }
 
 /// Starts an application that belongs to the owner from then on, and so outlives the bridge.
 pub fn start_for_owner(mut command: Command) -> Result<Child> {
     // The daemon ends the processes that carry this mark when the bridge ends.
-    command.env_remove(adom_os::processes::MARK);
+    command.env_remove(adom_os::processes::JOB_VARIABLE);
     command
         .stdin(Stdio::null())
         .stdout(Stdio::null())

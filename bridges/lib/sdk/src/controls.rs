@@ -1,30 +1,9 @@
 //! Typed requests that read and operate a window's controls, for [`Cx::send`](crate::Cx::send).
 
+pub use adom_protocol::Role;
 use adom_protocol::args::Nothing;
 use adom_protocol::bridge::Callback;
 use serde::{Deserialize, Serialize};
-
-/// The kinds of control that the bundled bridges tell apart.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// A push button.
-    Button,
-    /// A box that is ticked or not.
-    CheckBox,
-    /// A field that takes text.
-    Edit,
-    /// A bar that shows progress.
-    ProgressBar,
-    /// One of several exclusive choices.
-    RadioButton,
-    /// A label.
-    Text,
-    /// Any other kind.
-    #[default]
-    #[serde(other)]
-    Other,
-}
 
 /// The description of a control to find in a window. A control must match every field that is set.
 #[derive(Clone, Copy, Debug, Default, Serialize)]

@@ -42,8 +42,16 @@ struct Command {
     target: Option<String>,
 }
 
-/// Reads a `POST /command`, and returns its call and the name of its target, if it gives one.
-pub async fn read_command(headers: &HeaderMap, body: Body) -> Result<(Call, Option<String>)> {
+/// A call that arrived as a `POST /command`.
+pub struct PostedCall {
+    /// The call, with the caller that the request's headers name.
+    pub call: Call,
+    /// The name of the desktop to call, if the body gives one.
+    pub target: Option<String>,
+}
+
+/// Reads the call in a `POST /command`.
+pub async fn read_command(headers: &HeaderMap, body: Body) -> Result<PostedCall> {
     let bytes = axum::body::to_bytes(body, args::MAX_BYTES)
         .await
         .map_err(|_| args::too_large())?;
@@ -63,7 +71,7 @@ pub async fn read_command(headers: &HeaderMap, body: Body) -> Result<(Call, Opti
     if let Some(reason) = header_text(headers, "x-adom-caller-reason") {
         call.args.entry("reason").or_insert(reason.into());
     }
-    Ok((call, command.target))
+    Ok(PostedCall { call, target: command.target })
 }
 
 /// Returns a header's value, or `None` if the header is missing or empty.

@@ -4,6 +4,6 @@ mod access;
 mod command;
 mod websocket;
 
-pub use access::{bearer, refuse_web_pages};
-pub use command::{read_command, respond};
-pub use websocket::{CallerRx, CallerTx, converse};
+pub use access::{bearer_token, refuse_web_pages};
+pub use command::{PostedCall, read_command, respond};
+pub use websocket::{CallerRx, CallerTx, accept_websocket};

@@ -17,7 +17,7 @@ pub type CallerTx = SplitSink<WebSocket, Message>;
 pub type CallerRx = SplitStream<WebSocket>;
 
 /// Accepts a caller's WebSocket, and runs `serve` on its two halves once it is open.
-pub fn converse<F>(
+pub fn accept_websocket<F>(
     upgrade: WebSocketUpgrade,
     serve: impl FnOnce(CallerTx, CallerRx) -> F + Send + 'static,
 ) -> Response

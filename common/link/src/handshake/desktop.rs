@@ -13,16 +13,24 @@ use crate::transport::Io;
 /// A desktop has only a few links, so it can afford a large buffer for each.
 const READ_BUFFER_BYTES: usize = 256 << 10;
 
+/// What a desktop has once a relay has accepted it.
+pub struct Joined {
+    /// The link to the relay.
+    pub link: Link,
+    /// The streams that the relay opens on the link.
+    pub incoming: Incoming,
+    /// The message with which the relay accepted the desktop.
+    pub welcome: Welcome,
+}
+
 /// Opens a WebSocket to `url` on `io`, and joins the relay that `token` names.
-///
-/// It returns the link, the streams that the relay opens on it, and the relay's welcome.
 pub async fn join(
     io: Box<dyn Io>,
     url: &str,
     identity: &Identity,
     token: &JoinToken,
     hello: Hello,
-) -> Result<(Link, Incoming, Welcome), Error> {
+) -> Result<Joined, Error> {
     let config = noise::websocket_config(READ_BUFFER_BYTES);
     let (mut socket, _response) =
         tokio_tungstenite::client_async_with_config(url, io, Some(config)).await?;
@@ -48,5 +56,5 @@ pub async fn join(
     };
 
     let (link, incoming) = Link::start(Session { socket, cipher, side: Side::Desktop });
-    Ok((link, incoming, welcome))
+    Ok(Joined { link, incoming, welcome })
 }

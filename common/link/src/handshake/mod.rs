@@ -16,10 +16,10 @@ mod relay;
 
 use std::time::Duration;
 
-pub use desktop::join;
+pub use desktop::{Joined, join};
 pub use identity::Identity;
 pub use messages::{Hello, PROTOCOL, Welcome};
 pub use relay::{JoinRequest, receive};
 
 /// The timeout for all of connecting, from the first packet to the relay's verdict.
-pub const PATIENCE: Duration = Duration::from_secs(20);
+pub const TIMEOUT: Duration = Duration::from_secs(20);

@@ -11,7 +11,7 @@ use tokio::sync::{Semaphore, SetOnce};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::splice::{Connection, Role};
+use super::splice::{Connection, TunnelSide};
 use crate::link::Link;
 use crate::stream::{Service, Stream};
 use crate::transport::{Rx, Tx};
@@ -22,7 +22,7 @@ const TUNNEL_ID_TIMEOUT: Duration = Duration::from_secs(30);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 
 /// The state that one end keeps of a tunnel while the tunnel is open.
-pub struct End {
+pub struct TunnelEnd {
     /// The id by which both ends know the tunnel.
     pub id: String,
     /// Each open connection holds one of these permits.
@@ -30,7 +30,7 @@ pub struct End {
     closed: SetOnce<()>,
 }
 
-impl End {
+impl TunnelEnd {
     /// Makes an open end with no connections.
     pub fn new(id: String) -> Self {
         Self {
@@ -103,7 +103,7 @@ async fn dial_and_splice(mut stream: Stream, dial: impl Future<Output = io::Resu
         Err(error) => return refuse(stream, &error.to_string()).await,
     };
     match stream.tx.send(Bytes::new()).await {
-        Ok(()) => Connection::new(tcp).splice(stream, Role::Dialling).await,
+        Ok(()) => Connection::new(tcp).splice(stream, TunnelSide::Dialling).await,
         Err(error) => tracing::debug!(%error, "cannot confirm a tunnel's connection"),
     }
 }
@@ -118,13 +118,13 @@ pub async fn forward(tcp: TcpStream, link: Option<Link>, id: String) {
     let Some(mut stream) = opened.or_debug("cannot open a tunnel's stream") else { return };
 
     match stream.tx.send(id.into()).await {
-        Ok(()) => connection.splice(stream, Role::Listening).await,
+        Ok(()) => connection.splice(stream, TunnelSide::Listening).await,
         Err(error) => tracing::debug!(%error, "cannot send a tunnel's id"),
     }
 }
 
 /// Reads the id of the tunnel that a new stream is for, or returns `None` if no id comes.
-pub async fn asked_for(stream: &mut Stream) -> Option<String> {
+pub async fn read_tunnel_id(stream: &mut Stream) -> Option<String> {
     let in_time = timeout(TUNNEL_ID_TIMEOUT, stream.rx.recv()).await;
     let received = in_time.or_debug("a tunnel's id did not come in time")?;
     let id = received.or_debug("a stream closed before it named its tunnel")?;

@@ -12,5 +12,5 @@ mod end;
 mod sockets;
 mod splice;
 
-pub use end::{End, asked_for, forward, refuse};
+pub use end::{TunnelEnd, forward, read_tunnel_id, refuse};
 pub use sockets::{dial, listen, listen_again, probe};

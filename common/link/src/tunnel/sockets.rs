@@ -45,7 +45,7 @@ pub async fn listen_again(port: u16) -> TcpListener {
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
         match bound.or_debug("a tunnel's port is not free yet") {
             Some(listener) => return listener,
-            None => sleep(backoff.wait()).await,
+            None => sleep(backoff.next_delay()).await,
         }
     }
 }

@@ -18,7 +18,7 @@ const MESSAGES_PER_SYSTEM_CALL: usize = 4;
 
 /// Which end of a tunnel a connection is at.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum TunnelSide {
     /// This end accepted the connection, and has yet to hear whether the other end could connect.
     Listening,
     /// This end made the connection.
@@ -43,11 +43,11 @@ impl Connection {
     }
 
     /// Copies in both directions until both have ended. Each ends by itself, as in TCP.
-    pub async fn splice(mut self, stream: Stream, role: Role) {
+    pub async fn splice(mut self, stream: Stream, side: TunnelSide) {
         let (tcp_reader, tcp_writer) = self.tcp.split();
         let copied = tokio::try_join!(
             copy_to_stream(tcp_reader, stream.tx),
-            copy_to_tcp(stream.rx, tcp_writer, role),
+            copy_to_tcp(stream.rx, tcp_writer, side),
         );
         self.is_complete = copied.is_ok();
     }
@@ -117,8 +117,12 @@ fn try_read(tcp: &ReadHalf<'_>, buffer_bytes: usize) -> io::Result<Bytes> {
 }
 
 /// Copies from the stream to the TCP connection.
-async fn copy_to_tcp(mut rx: StreamRx, mut tcp: WriteHalf<'_>, role: Role) -> Result<(), Closed> {
-    if role == Role::Listening {
+async fn copy_to_tcp(
+    mut rx: StreamRx,
+    mut tcp: WriteHalf<'_>,
+    side: TunnelSide,
+) -> Result<(), Closed> {
+    if side == TunnelSide::Listening {
         let refusal = rx.recv().await?;
         if !refusal.is_empty() {
             return Err(Closed);

@@ -12,12 +12,12 @@ use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 
-pub use crate::folding::{ARE_FOLDED, fold, fold_path};
+pub use crate::folding::{IS_CASE_INSENSITIVE, fold, fold_path};
 
 /// Returns an absolute path in the one spelling that paths are compared in.
 ///
 /// Fails for a path that does not simply name a file, such as a device or an unknown network share.
-pub fn plain(path: PathBuf) -> io::Result<PathBuf> {
+pub fn normalize(path: PathBuf) -> io::Result<PathBuf> {
     if cfg!(windows) {
         let text = path.to_str().ok_or_else(|| refusal::because("it is not Unicode"))?;
         let normalized = windows::normalize(text)?;
@@ -33,7 +33,7 @@ pub fn plain(path: PathBuf) -> io::Result<PathBuf> {
 }
 
 /// Refuses the name of a file to be made, if this system would take it for something else.
-pub fn check(name: &OsStr) -> io::Result<()> {
+pub fn check_new_name(name: &OsStr) -> io::Result<()> {
     if cfg!(windows) {
         windows::check_name(&name.to_string_lossy())
     } else {

@@ -13,7 +13,7 @@ use crate::native;
 /// The environment variable that marks a command's processes.
 ///
 /// They inherit it even when they leave the command's session.
-pub const MARK: &str = "ADOM_JOB";
+pub const JOB_VARIABLE: &str = "ADOM_JOB";
 
 /// Sweeps end when one finds nothing new. This bounds them against a process that cannot be killed.
 const MAX_SWEEPS: usize = 20;
@@ -25,8 +25,8 @@ const MAX_SWEEPS: usize = 20;
 pub fn kill_marked(marks: &[String], leader: Option<u32>) -> io::Result<usize> {
     let mut search = Search::default();
     for mark in marks {
-        let entry = OsString::from(format!("{MARK}={mark}"));
-        let was_running = native::kill_enclosed(mark);
+        let entry = OsString::from(format!("{JOB_VARIABLE}={mark}"));
+        let was_running = native::kill_job(mark);
         if was_running {
             search.found_entries.insert(entry.clone());
         }

@@ -2,7 +2,7 @@
 //!
 //! `linux` and `macos` hold what each does its own way, and the other modules serve both.
 
-mod extras;
+mod attributes;
 mod files;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -19,8 +19,8 @@ pub use files::{check_folder_writable, exchange, name_open_file, replace, reveal
 pub(crate) use files::{make_private_folder, mapped_shares};
 #[cfg(target_os = "linux")]
 pub use linux::{
-    adopt_login_path, copy_access_list, create_unnamed_file, default_browser, find_application,
-    has_writer, is_same_user, open_for_writing,
+    copy_access_list, create_unnamed_file, default_browser, find_application, has_writer,
+    is_same_user, open_for_writing,
 };
 #[cfg(target_os = "macos")]
 pub use macos::{
@@ -28,8 +28,8 @@ pub use macos::{
     has_writer, is_same_user, open_for_writing,
 };
 pub use modes::{mode_of, set_mode};
-pub use process_tree::enclose;
-pub(crate) use process_tree::{kill_enclosed, session_of, trusted_parent_of};
+pub use process_tree::put_in_job;
+pub(crate) use process_tree::{kill_job, session_of, trusted_parent_of};
 pub(crate) use spawn::decode_console;
 pub use spawn::{
     ask_to_end, detach, inheritable_handles, new_session, replace_process, shell, signal_of,

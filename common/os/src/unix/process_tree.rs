@@ -3,10 +3,10 @@
 use sysinfo::{Pid, Process};
 
 /// Does nothing. Windows puts a new process in a job object, but here its session sets it apart.
-pub fn enclose(_mark: &str, _pid: u32) {}
+pub fn put_in_job(_mark: &str, _pid: u32) {}
 
 /// Kills nothing and returns `false`, since there are no job objects.
-pub(crate) fn kill_enclosed(_mark: &str) -> bool {
+pub(crate) fn kill_job(_mark: &str) -> bool {
     false
 }
 

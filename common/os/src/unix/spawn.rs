@@ -7,6 +7,8 @@ use std::process::{Command, ExitStatus};
 
 use rustix::process::{Pid, Signal};
 
+use crate::pipes::PipeHandles;
+
 /// The first descriptor after standard input, output and error.
 const FIRST_EXTRA_DESCRIPTOR: i32 = 3;
 
@@ -50,7 +52,7 @@ pub fn replace_process(command: &mut Command) -> io::Result<()> {
 pub fn inheritable_handles(
     _reader: &io::PipeReader,
     _writer: &io::PipeWriter,
-) -> io::Result<Option<[usize; 2]>> {
+) -> io::Result<Option<PipeHandles>> {
     Ok(None)
 }
 

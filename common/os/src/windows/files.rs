@@ -15,12 +15,12 @@ use windows::Win32::Storage::FileSystem::{FILE_SHARE_DELETE, FILE_SHARE_READ};
 use windows::core::{HSTRING, PWSTR};
 
 use super::win32::text_before_nul;
-use crate::extras::Extras;
+use crate::attributes::OwnerAndAttributes;
 
 /// The longest path of a share that is read, in UTF-16 units.
 const MAX_SHARE_UNITS: usize = 1024;
 
-impl Extras {
+impl OwnerAndAttributes {
     /// Returns empty extras, since none are kept on Windows.
     pub fn of(_file: &File) -> io::Result<Self> {
         Ok(Self::default())

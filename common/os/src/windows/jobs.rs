@@ -26,7 +26,7 @@ static JOBS: Mutex<BTreeMap<String, Job>> = Mutex::new(BTreeMap::new());
 /// Puts a process that has just been started, and not yet waited for, in a job of its own.
 ///
 /// If this fails, or the process has already started others, those are still found by the mark.
-pub fn enclose(mark: &str, pid: u32) {
+pub fn put_in_job(mark: &str, pid: u32) {
     let mut jobs = lock_jobs();
     jobs.retain(|_, job| job.is_in_use());
 
@@ -36,7 +36,7 @@ pub fn enclose(mark: &str, pid: u32) {
 }
 
 /// Kills the processes in the job of `mark`, and says whether there were any.
-pub(crate) fn kill_enclosed(mark: &str) -> bool {
+pub(crate) fn kill_job(mark: &str) -> bool {
     let Some(job) = lock_jobs().remove(mark) else { return false };
     if !job.is_in_use() {
         return false;

@@ -18,8 +18,8 @@ pub use files::{
     check_folder_writable, copy_access_list, create_unnamed_file, exchange, has_writer, mode_of,
     name_open_file, open_for_writing, replace, set_mode, status_changed,
 };
-pub use jobs::enclose;
-pub(crate) use jobs::{kill_enclosed, session_of, trusted_parent_of};
+pub use jobs::put_in_job;
+pub(crate) use jobs::{kill_job, session_of, trusted_parent_of};
 pub(crate) use private_folder::make_private_folder;
 pub use sockets::is_same_user;
 pub(crate) use spawn::decode_console;
@@ -28,6 +28,6 @@ pub use spawn::{
     system_program, terminate,
 };
 pub use this_process::{
-    adopt_login_path, discard_typed_ahead, is_root, keep_freed_memory, raise_open_file_limit,
-    release_freed_memory, stop_requested,
+    discard_typed_ahead, is_root, keep_freed_memory, raise_open_file_limit, release_freed_memory,
+    stop_requested,
 };

@@ -19,6 +19,7 @@ use windows::Win32::System::Threading::{
 
 use super::jobs::{self, KILLED_EXIT_CODE};
 use super::win32::open_process;
+use crate::pipes::PipeHandles;
 
 const UTF8_CODE_PAGE: &str = "65001";
 
@@ -89,10 +90,10 @@ pub fn replace_process(command: &mut Command) -> io::Result<()> {
 pub fn inheritable_handles(
     reader: &io::PipeReader,
     writer: &io::PipeWriter,
-) -> io::Result<Option<[usize; 2]>> {
+) -> io::Result<Option<PipeHandles>> {
     let reader_number = allow_inheritance(reader)?;
     let writer_number = allow_inheritance(writer)?;
-    Ok(Some([reader_number, writer_number]))
+    Ok(Some(PipeHandles { reader: reader_number, writer: writer_number }))
 }
 
 fn allow_inheritance(pipe: &impl AsRawHandle) -> io::Result<usize> {

@@ -52,6 +52,3 @@ pub fn keep_freed_memory() {}
 
 /// Does nothing, like [`keep_freed_memory`].
 pub fn release_freed_memory() {}
-
-/// Does nothing, since every program of a user gets the same `PATH`.
-pub fn adopt_login_path() {}

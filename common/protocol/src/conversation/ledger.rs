@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 
-use super::message::broken;
+use super::message::protocol_violation;
 use crate::Result;
 
 /// A sender waits once this many of its bytes are unacknowledged.
@@ -32,7 +32,7 @@ pub struct Ledger {
     /// How many of the peer's messages we have received in all.
     received: u64,
     /// The total cost of what we have received since we last acknowledged.
-    unreported_cost: usize,
+    cost_since_ack: usize,
 }
 
 impl Ledger {
@@ -47,7 +47,7 @@ impl Ledger {
     }
 
     /// Says whether the peer has acknowledged everything that was queued.
-    pub fn is_settled(&self) -> bool {
+    pub fn is_all_acknowledged(&self) -> bool {
         self.unacknowledged.is_empty()
     }
 
@@ -75,7 +75,7 @@ impl Ledger {
     pub fn acknowledge(&mut self, total: u64) -> Result<()> {
         let queued = self.acknowledged + self.unacknowledged.len() as u64;
         if total < self.acknowledged || total > queued {
-            return Err(broken("impossible count"));
+            return Err(protocol_violation("impossible count"));
         }
         let newly_acknowledged = (total - self.acknowledged) as usize;
         for message in self.unacknowledged.drain(..newly_acknowledged) {
@@ -94,19 +94,19 @@ impl Ledger {
     }
 
     /// Counts a note or piece of data of `length` bytes as received.
-    pub fn took(&mut self, length: usize) {
+    pub fn record_received(&mut self, length: usize) {
         self.received += 1;
-        self.unreported_cost += Self::cost(length);
+        self.cost_since_ack += Self::cost(length);
     }
 
     /// Says whether enough has been received that the peer should get an acknowledgement.
-    pub fn owes_report(&self) -> bool {
-        self.unreported_cost >= ACK_INTERVAL
+    pub fn is_ack_due(&self) -> bool {
+        self.cost_since_ack >= ACK_INTERVAL
     }
 
-    /// Returns how many messages have been received in all, for sending to the peer.
-    pub fn report(&mut self) -> u64 {
-        self.unreported_cost = 0;
+    /// Returns how many messages have been received in all, which the caller then acknowledges.
+    pub fn take_ack(&mut self) -> u64 {
+        self.cost_since_ack = 0;
         self.received
     }
 }
@@ -160,13 +160,13 @@ mod tests {
                 Event::Write => self.in_flight.extend(self.sender.next_to_write()),
                 Event::Deliver => {
                     let Some(message) = self.in_flight.pop_front() else { return };
-                    self.receiver.took(message.len());
+                    self.receiver.record_received(message.len());
                     self.delivered.push(message);
                 }
-                Event::Acknowledge => self.sender.acknowledge(self.receiver.report()).unwrap(),
+                Event::Acknowledge => self.sender.acknowledge(self.receiver.take_ack()).unwrap(),
                 Event::Reconnect => {
                     self.in_flight.clear();
-                    self.sender.resume(self.receiver.report()).unwrap();
+                    self.sender.resume(self.receiver.take_ack()).unwrap();
                 }
             }
         }

@@ -36,15 +36,15 @@ impl Message {
     pub fn decode(bytes: Bytes) -> Result<Self> {
         match bytes.split_first() {
             Some((&SIGNAL_TAG, json)) => {
-                let signal = serde_json::from_slice(json).map_err(broken)?;
+                let signal = serde_json::from_slice(json).map_err(protocol_violation)?;
                 Ok(Self::Signal(signal))
             }
             Some((&NOTE_TAG, json)) => {
-                let note = serde_json::from_slice(json).map_err(broken)?;
+                let note = serde_json::from_slice(json).map_err(protocol_violation)?;
                 Ok(Self::Note(note))
             }
             Some((&DATA_TAG, _)) => Ok(Self::Data(bytes.slice(1..))),
-            _ => Err(broken("unknown message")),
+            _ => Err(protocol_violation("unknown message")),
         }
     }
 }
@@ -158,7 +158,7 @@ pub enum Purpose {
 }
 
 /// Makes the error for a peer that sent something impossible.
-pub fn broken(cause: impl std::fmt::Display) -> Error {
+pub fn protocol_violation(cause: impl std::fmt::Display) -> Error {
     Error::new(Code::PROTOCOL, format!("The other side broke the protocol: {cause}."))
         .hint("Check that adom-desktop and adom-bridge are the same version.")
 }

@@ -11,7 +11,7 @@ mod sync;
 use std::time::Duration;
 
 pub use ledger::{Ledger, WINDOW};
-pub use message::{Message, Note, Purpose, Resend, Route, Signal, broken};
+pub use message::{Message, Note, Purpose, Resend, Route, Signal, protocol_violation};
 pub use sync::{SyncOrders, SyncStep};
 
 /// The size limit of a message, in bytes. The largest are calls and replies.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use adom_protocol::Result;
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use cap_std::fs::{File, Metadata};
 
 use super::Hashes;
@@ -63,7 +63,7 @@ impl FolderReader<'_> {
             let stamp = manifest
                 .entries
                 .get(name)
-                .ok_or_else(|| broken("it named a file that was not listed"))?;
+                .ok_or_else(|| protocol_violation("it named a file that was not listed"))?;
             let sent = match stamp {
                 Stamp::Folder(mode) => {
                     sender.folder(name, *mode)?;

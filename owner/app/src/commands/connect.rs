@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use adom_daemon::via_command;
-use adom_os::{Home, say};
+use adom_os::{Home, print_error};
 use adom_owner_api::{Connected, GrantDuration, Request, Server};
 use adom_protocol::{Reply, ServerConfig};
 use anyhow::{Context, Result, bail, ensure};
@@ -55,11 +55,11 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let connected: Connected = client.request(Request::Connect { server, grant: grant.clone() })?;
     let relay = &connected.server;
     print_answer(&connected, &format!("Paired with {}.", relay.name))?;
-    say(WHAT_PAIRING_ALLOWS);
+    print_error(WHAT_PAIRING_ALLOWS);
     if grant.is_empty() {
-        say(WHAT_ASKS);
+        print_error(WHAT_ASKS);
     } else {
-        say(&describe::new_grant(&relay.name, &grant, GrantDuration::Always));
+        print_error(&describe::new_grant(&relay.name, &grant, GrantDuration::Always));
     }
 
     if client.is_running() {
@@ -69,7 +69,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
         return Ok(());
     }
     if !args.run {
-        say("Run `adom-bridge` to connect.");
+        print_error("Run `adom-bridge` to connect.");
         return Ok(());
     }
     // The client holds the state folder, which the daemon is about to take.

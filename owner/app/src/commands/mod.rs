@@ -143,7 +143,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
         Command::Catalog => print_catalog(),
         Command::Bundled => {
             let manifests = bundled::manifests()?;
-            adom_os::print(&serde_json::to_string(&manifests)?);
+            adom_os::print_line(&serde_json::to_string(&manifests)?);
             Ok(())
         }
         Command::Bridge { name, port } => bundled::serve(&name, port),
@@ -205,7 +205,7 @@ fn selftest(home: &Home, clipboard: bool) -> Result<()> {
     let client = Client::connect(home)?;
     let args = serde_json::json!({ "clipboard": clipboard });
     let reply = client.call_verb("desktop_ui_selftest", args)?;
-    adom_os::print(&serde_json::to_string_pretty(&reply)?);
+    adom_os::print_line(&serde_json::to_string_pretty(&reply)?);
     ensure!(reply.succeeded(), "the self-test failed");
     Ok(())
 }
@@ -217,6 +217,6 @@ fn print_catalog() -> Result<()> {
     for spec in &specs {
         lines.push(serde_json::to_string(spec)?);
     }
-    adom_os::print(&format!("[\n{}\n]", lines.join(",\n")));
+    adom_os::print_line(&format!("[\n{}\n]", lines.join(",\n")));
     Ok(())
 }

@@ -54,9 +54,9 @@ fn write_new(path: &Path, text: &str) -> std::io::Result<()> {
 fn describe_system() -> String {
     let os = sysinfo::System::long_os_version().unwrap_or("unknown".into());
     let facts = [
-        format!("Version: {VERSION}, for {}", adom_os::target()),
+        format!("Version: {VERSION}, for {}", adom_os::release_target()),
         format!("Operating system: {os}"),
-        format!("Window system of this session: {}", Desktop::detect().session()),
+        format!("Window system of this session: {}", Desktop::detect().window_system()),
     ];
     describe::list("System", &facts)
 }

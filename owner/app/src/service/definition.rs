@@ -20,8 +20,8 @@ pub struct Service {
 impl Service {
     /// Describes this executable, started with `options`.
     pub fn of(home: &Home, options: &DaemonOptions) -> Result<Self> {
-        let program = as_text(adom_os::program()?)?;
-        let state_folder = as_text(&home.folder("")?)?;
+        let program = as_text(adom_os::current_executable()?)?;
+        let state_folder = as_text(&home.create_folder("")?)?;
         let args = options.to_flags();
         // A line break would start a new setting in the service's file.
         for text in args.iter().chain([&program, &state_folder]) {

@@ -82,7 +82,7 @@ fn property_list(service: &Service) -> Result<Vec<u8>> {
 }
 
 fn plist_file() -> Result<PathBuf> {
-    Ok(Home::of_user()?.join(format!("Library/LaunchAgents/{LABEL}.plist")))
+    Ok(adom_os::user_home_dir()?.join(format!("Library/LaunchAgents/{LABEL}.plist")))
 }
 
 /// Returns launchd's name for this user's graphical session.

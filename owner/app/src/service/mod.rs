@@ -40,7 +40,7 @@ fn install(home: &Home, options: &DaemonOptions) -> Result<()> {
         "windows" => task_scheduler::install(&service, home)?,
         _ => systemd::install(&service, home)?,
     }
-    adom_os::print("Adom Bridge starts now, and at each login.");
+    adom_os::print_line("Adom Bridge starts now, and at each login.");
     Ok(())
 }
 
@@ -50,6 +50,6 @@ fn uninstall(home: &Home) -> Result<()> {
         "windows" => task_scheduler::uninstall(home)?,
         _ => systemd::uninstall()?,
     }
-    adom_os::print("Adom Bridge no longer starts at login.");
+    adom_os::print_line("Adom Bridge no longer starts at login.");
     Ok(())
 }

@@ -24,7 +24,9 @@ pub fn install(service: &Service, home: &Home) -> Result<()> {
         systemctl(&IMPORT_SCREEN)?;
     } else {
         store::remove(&autostart_file()?)?;
-        adom_os::say("To keep it running while you are logged out, run: loginctl enable-linger");
+        adom_os::print_error(
+            "To keep it running while you are logged out, run: loginctl enable-linger",
+        );
     }
 
     stop_daemon(home)?;

@@ -37,7 +37,7 @@ fn task_name() -> Result<String> {
 
 /// Describes the task. It runs the window program, which starts the daemon without a console.
 fn task_xml(service: &Service, user: &str) -> String {
-    let launcher = adom_os::sibling(service.program.as_ref(), adom_os::WINDOW_PROGRAM);
+    let launcher = adom_os::sibling_executable(service.program.as_ref(), adom_os::WINDOW_PROGRAM);
     let mut args = vec![quoted(&service.state_folder)];
     args.extend(service.args.iter().map(|arg| quoted(arg)));
 

@@ -71,6 +71,6 @@ fn is_installed(detect: &Detect) -> Option<bool> {
     let is_found = patterns
         .iter()
         .filter_map(|pattern| pattern.as_str())
-        .any(|pattern| !applications::found_at(pattern).is_empty());
+        .any(|pattern| !applications::matching_glob(pattern).is_empty());
     Some(is_found)
 }

@@ -82,7 +82,7 @@ fn guess_authority(mut candidates: Vec<Arc<ServedCall>>, call: &Call) -> Authori
     if call.args.contains_key("caller") {
         return Authority::Own;
     }
-    let thread = call.caller.clone().tidied().ai_thread;
+    let thread = call.caller.clone().sanitized().ai_thread;
     candidates.retain(|served| served.cx.caller().ai_thread == thread);
 
     let Some(first) = candidates.first() else { return Authority::Own };

@@ -240,7 +240,7 @@ fn is_same_release(staged: &StagedBridge, old: &Bridge) -> bool {
 /// Unpacks a package into a new folder, and loads the bridge that is in it. It blocks.
 fn stage(host: &BridgeHost, package: FetchedPackage) -> Result<StagedBridge> {
     let mut folder_name = secret::random_hex::<VERSION_FOLDER_NAME_BYTES>();
-    let top = host.home.folder(Path::new(CODE_FOLDER).join(&folder_name))?;
+    let top = host.home.create_folder(Path::new(CODE_FOLDER).join(&folder_name))?;
     let guard = FolderGuard(Some(top.clone()));
     package.content.unpack_into(&top)?;
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use adom_log::LogError;
 use adom_os::Home;
 use adom_os::processes::{self, Identity};
-use adom_platform::Desktop;
+use adom_platform::{Desktop, WindowSystem};
 use adom_protocol::bridge::{API_VARIABLE, DATA_VARIABLE, Kind, Manifest, TOKEN_VARIABLE};
 use adom_protocol::{Code, Error, Result, secret};
 use tokio::process::Child;
@@ -69,7 +69,7 @@ impl Launcher {
 
         // Until the process has an id, a mark in its environment is all that can find it.
         let mark = secret::random_hex::<16>();
-        command.env(processes::MARK, &mark);
+        command.env(processes::JOB_VARIABLE, &mark);
         self.records.edit(name, |record| {
             record.starting = Some(mark);
             Ok(())
@@ -112,7 +112,7 @@ impl Launcher {
     ///
     /// They are spared, since an application that a bridge opened may hold unsaved work.
     fn pids_with_windows(&self) -> Option<Vec<u32>> {
-        if self.desktop.session() == "none" {
+        if self.desktop.window_system() == WindowSystem::Headless {
             return Some(Vec::new());
         }
         let windows = self.desktop.windows().or_debug("cannot list the windows to spare")?;
@@ -122,7 +122,7 @@ impl Launcher {
     fn base_command(&self, program: &BridgeProgram) -> Result<Command> {
         let manifest = &program.manifest;
         let Some(folder) = &program.folder else {
-            let mut command = Command::new(adom_os::program()?);
+            let mut command = Command::new(adom_os::current_executable()?);
             command.args(["bridge", &manifest.name]).current_dir(self.home.root());
             return Ok(command);
         };
@@ -148,7 +148,7 @@ impl Launcher {
 
     fn set_environment(&self, command: &mut Command, name: &str, token: &str) -> Result<()> {
         let direct_port = self.direct_port.get().copied().unwrap_or_default();
-        let data_folder = self.home.folder(Path::new(DATA_FOLDER).join(name))?;
+        let data_folder = self.home.create_folder(Path::new(DATA_FOLDER).join(name))?;
         command
             .env("ADOM_BIND_HOST", "127.0.0.1")
             .env(TOKEN_VARIABLE, token)

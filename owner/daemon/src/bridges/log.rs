@@ -45,7 +45,7 @@ impl BridgeLog {
     }
 
     fn try_note(&self, text: &str) -> io::Result<()> {
-        self.home.folder(FOLDER)?;
+        self.home.create_folder(FOLDER)?;
         let line = format!("[{:.0}] {text}\n", jiff::Timestamp::now());
         self.append(line.as_bytes())
     }

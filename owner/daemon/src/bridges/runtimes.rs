@@ -145,7 +145,7 @@ impl Runtime {
         let build_url = adom_fetch::address(&build.file_name, Some(&list_url))?;
         let archive = adom_fetch::download(&build_url, Some(&build.sha256), LIMITS.bytes)?;
 
-        let staging = tempfile::tempdir_in(home.folder(FOLDER)?)?;
+        let staging = tempfile::tempdir_in(home.create_folder(FOLDER)?)?;
         let unpacked = self.unpack(archive, &build.file_name, staging.path())?;
         let destination = self.portable_folder(home);
         if destination.exists() {

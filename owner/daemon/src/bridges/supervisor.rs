@@ -258,7 +258,7 @@ impl Supervisor {
         if uptime > STABLE_AFTER {
             state.forget_failures();
         }
-        state.next_start = Instant::now() + state.backoff.wait();
+        state.next_start = Instant::now() + state.backoff.next_delay();
         state.last_failure = Some(error.message.clone());
         // The message is about the process, and quotes nothing of a call.
         tracing::warn!(bridge = self.name(), ?uptime, cause = error.message, "bridge crashed");

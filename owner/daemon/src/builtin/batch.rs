@@ -90,7 +90,7 @@ fn plan_step(step: &Call, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> Resul
     // The batch itself is a known verb, so an unknown step is a mistake in its arguments.
     let found = dispatcher.find_verb(&step.verb);
     let verb = found.map_err(|error| Error { code: Code::INVALID_ARGS, ..error })?;
-    let (_, options) = verb.spec.sort_args(step.args.clone())?;
+    let options = verb.spec.check_args(step.args.clone())?.options;
     if verb.spec.name == NAME || options.wait_seconds.is_some() {
         return Err(Error::invalid("A step cannot be a batch, or have waitSeconds."));
     }
@@ -117,7 +117,7 @@ async fn run_batch(cx: Cx, dispatcher: Arc<Dispatcher>, batch: Batch) -> Result<
         }
 
         let mut reply = run_step(&cx, &dispatcher, index, step).await;
-        reply.cut_to(MAX_STEP_BYTES);
+        reply.truncate_to(MAX_STEP_BYTES);
         result_bytes += reply.size();
         if !reply.succeeded() && failed_step.is_none() {
             failed_step = Some(index);

@@ -156,7 +156,7 @@ fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Ne
         if class == Class::Owner {
             return Err(Error::new(Code::HUMAN_ONLY, "The owner's powers are never granted."));
         }
-        if class.asks() {
+        if class.needs_approval() {
             needs.push(Need::Class(class));
         }
     }

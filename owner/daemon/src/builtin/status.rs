@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use adom_os::Home;
+use adom_platform::Capability;
 use adom_protocol::args::Nothing;
 use adom_protocol::catalog::by_topic;
 use adom_protocol::{Fields, Result, VERSION, VerbSpec};
@@ -102,10 +102,10 @@ async fn status(cx: Cx, catalog: Arc<VerbCatalog>, _: Nothing) -> Result<Status>
 fn desktop_status(cx: &Cx, catalog: &VerbCatalog) -> Result<DesktopStatus> {
     let services = cx.services();
     let mut capabilities = vec!["files", "shell"];
-    capabilities.extend(cx.desktop().capabilities());
+    capabilities.extend(cx.desktop().capabilities().into_iter().map(Capability::name));
     capabilities.extend(catalog.registry.working_capabilities(cx));
     let paths = Paths {
-        home: Home::of_user()?.display().to_string(),
+        home: adom_os::user_home_dir()?.display().to_string(),
         downloads: downloads().display().to_string(),
         temp: std::env::temp_dir().display().to_string(),
     };
@@ -115,7 +115,7 @@ fn desktop_status(cx: &Cx, catalog: &VerbCatalog) -> Result<DesktopStatus> {
         hostname: hostname(),
         os: os_name(),
         version: VERSION,
-        session: cx.desktop().session(),
+        session: cx.desktop().window_system().name(),
         capabilities,
         paused: services.gate.is_paused(),
         paths,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use adom_link::tunnel::{dial, probe};
 use adom_log::LogError;
-use adom_protocol::tunnel::{Leg, Sub, TunnelArgs, TunnelId, TunnelViews};
+use adom_protocol::tunnel::{Leg, TunnelAction, TunnelArgs, TunnelId, TunnelViews};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};
 
 use super::declare::PartsHandle;
@@ -44,12 +44,12 @@ struct TunnelCall {
 
 fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<TunnelCall> {
     let subcommand = args.sub.unwrap_or_default();
-    if !matches!(subcommand, Sub::Open | Sub::Rdp) {
+    if !matches!(subcommand, TunnelAction::Open | TunnelAction::Rdp) {
         // Listing, checking and closing need no permission.
         return Ok(TunnelCall { args, client: None });
     }
 
-    let (target, _) = args.upstream()?;
+    let target = args.upstream()?;
     let port = args.preferred_port()?;
     plan.need(Class::Private)?;
     if args.reverse {
@@ -64,7 +64,7 @@ fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<T
         ));
     }
 
-    if subcommand != Sub::Rdp {
+    if subcommand != TunnelAction::Rdp {
         return Ok(TunnelCall { args, client: None });
     }
     let client = RdpClient::find(&args)?;
@@ -91,13 +91,13 @@ async fn run(cx: Cx, parts: Arc<Parts>, call: TunnelCall) -> Result<TunnelViews>
     };
     let subcommand = args.sub.unwrap_or_default();
     let tunnels = match subcommand {
-        Sub::Open | Sub::Rdp => vec![open(&cx, &parts, &args, client).await?],
-        Sub::List | Sub::Check => parts.tunnels.find(is_named),
-        Sub::Close => parts.tunnels.close(is_named),
+        TunnelAction::Open | TunnelAction::Rdp => vec![open(&cx, &parts, &args, client).await?],
+        TunnelAction::List | TunnelAction::Check => parts.tunnels.find(is_named),
+        TunnelAction::Close => parts.tunnels.close(is_named),
     };
 
     let mut views: Vec<_> = tunnels.iter().map(|tunnel| parts.tunnels.view(tunnel)).collect();
-    if subcommand == Sub::Check {
+    if subcommand == TunnelAction::Check {
         for view in views.iter_mut().filter(|view| view.reverse) {
             let connection = dial(&view.to, |address| !parts.own_ports.contains(address)).await;
             view.upstream_reachable = Some(connection.is_ok());
@@ -112,7 +112,7 @@ async fn open(
     args: &TunnelArgs,
     client: Option<RdpClient>,
 ) -> Result<Arc<Tunnel>> {
-    let (target, _) = args.upstream()?;
+    let target = args.upstream()?;
     let id = id_from_relay(cx, args)?;
     let direction = if args.reverse {
         check_target_answers(&target, &parts.own_ports).await?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use adom_owner_api::UpdateMode;
-use adom_owner_api::window::Role;
+use adom_owner_api::window::WindowKind;
 use adom_protocol::args::Nothing;
 use adom_protocol::{Class, Code, Error, Result, VERSION, VerbSpec};
 use schemars::JsonSchema;
@@ -143,7 +143,7 @@ struct Offered {
 async fn offer(cx: Cx, updater: Arc<Updater>, _: Nothing) -> Result<Offered> {
     let version = require_staged_version(&cx, &updater).await?;
     updater.set_offered(true);
-    let window = cx.services().gui.windows.show(Role::Main)?;
+    let window = cx.services().gui.windows.show(WindowKind::Main)?;
     window.shown().await?;
     Ok(Offered { version })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adom_owner_api::window::{Panel, Role, ScrollState, ToWindow, TopicFilter};
+use adom_owner_api::window::{Panel, ScrollState, ToWindow, TopicFilter, WindowKind};
 use adom_protocol::args::Nothing;
 use adom_protocol::text::{clipped, visible};
 use adom_protocol::{Code, Error, Result, VerbSpec};
@@ -46,8 +46,8 @@ struct Visibility {
 
 async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
     let windows = &cx.services().gui.windows;
-    let was_open = windows.get(Role::Main).is_some();
-    let window = windows.show(Role::Main)?;
+    let was_open = windows.get(WindowKind::Main).is_some();
+    let window = windows.show(WindowKind::Main)?;
     window.shown().await?;
 
     let is_in_view = if was_open { window.raise().await } else { true };
@@ -55,13 +55,13 @@ async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
         // Some desktops let no window bring itself back, but all of them show a new one.
         window.close();
         window.gone().await;
-        windows.show(Role::Main)?.shown().await?;
+        windows.show(WindowKind::Main)?.shown().await?;
     }
     Ok(Visibility { visible: true })
 }
 
 async fn hide(cx: Cx, _: Nothing) -> Result<Visibility> {
-    if let Some(window) = cx.services().window(Role::Main) {
+    if let Some(window) = cx.services().window(WindowKind::Main) {
         window.close();
         window.gone().await;
     }
@@ -69,7 +69,7 @@ async fn hide(cx: Cx, _: Nothing) -> Result<Visibility> {
 }
 
 fn require_main_window(cx: &Cx) -> Result<Window> {
-    cx.services().window(Role::Main).ok_or_else(|| {
+    cx.services().window(WindowKind::Main).ok_or_else(|| {
         Error::new(Code::WINDOW_HIDDEN, "Adom Bridge's window is not open.")
             .hint("desktop_window_show opens it.")
     })

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use adom_link::{Rx, Tx};
 use adom_log::LogError;
 use adom_protocol::Result;
-use adom_protocol::conversation::{KEEPALIVE, Ledger, Message, Signal, WINDOW, broken};
+use adom_protocol::conversation::{KEEPALIVE, Ledger, Message, Signal, WINDOW, protocol_violation};
 use bytes::Bytes;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -129,7 +129,7 @@ impl Conversation {
             state.inbox.clear();
             state.inbox_cost = 0;
             state.connection += 1;
-            Ok(Attachment { connection: state.connection, seen: state.ledger.report() })
+            Ok(Attachment { connection: state.connection, seen: state.ledger.take_ack() })
         })
     }
 
@@ -195,34 +195,34 @@ impl Conversation {
     fn update<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let mut outcome = None;
         self.state.send_modify(|state| outcome = Some(change(state)));
-        outcome.unwrap_or_else(|| Err(broken("the conversation was not updated")))
+        outcome.unwrap_or_else(|| Err(protocol_violation("the conversation was not updated")))
     }
 }
 
 impl State {
     fn is_delivered(&self) -> bool {
-        self.is_concluded && self.ledger.is_settled()
+        self.is_concluded && self.ledger.is_all_acknowledged()
     }
 
     fn has_something_to_send(&self) -> bool {
-        self.ledger.has_unwritten() || self.ledger.owes_report()
+        self.ledger.has_unwritten() || self.ledger.is_ack_due()
     }
 
     /// Takes the next message to send. An acknowledgement that is due goes first, and one is also
     /// sent as the keepalive when there is nothing else.
     fn next_message(&mut self) -> Bytes {
-        if !self.ledger.owes_report() {
+        if !self.ledger.is_ack_due() {
             let queued = self.ledger.next_to_write();
             if let Some(message) = queued {
                 return message;
             }
         }
-        Signal::Ack { seen: self.ledger.report() }.encode()
+        Signal::Ack { seen: self.ledger.take_ack() }.encode()
     }
 
     fn receive(&mut self, connection: u64, message: Message) -> Result<()> {
         if self.connection != connection {
-            return Err(broken("a replaced connection spoke"));
+            return Err(protocol_violation("a replaced connection spoke"));
         }
         match message {
             Message::Signal(Signal::Ack { seen }) => self.ledger.acknowledge(seen),
@@ -231,14 +231,14 @@ impl State {
                 self.inbox.push_back(data);
                 Ok(())
             }
-            _ => Err(broken("unexpected message")),
+            _ => Err(protocol_violation("unexpected message")),
         }
     }
 
     fn take_data(&mut self) -> Option<Bytes> {
         let data = self.inbox.pop_front()?;
         self.inbox_cost -= Ledger::cost(data.len());
-        self.ledger.took(data.len());
+        self.ledger.record_received(data.len());
         self.last_progress = Some(Instant::now());
         Some(data)
     }

@@ -106,7 +106,7 @@ impl ConfigFile {
         let text =
             store::read_json(&self.path).or_debug("cannot read the config for a line number");
         let text = text.flatten().unwrap_or_default();
-        let described = store::faulty(&self.path, Fault::at(&text, key, cause));
+        let described = store::invalid_file(&self.path, Fault::at(&text, key, cause));
         Error::new(Code::INVALID_CONFIG, format!("{described}."))
     }
 
@@ -146,7 +146,7 @@ impl ConfigFile {
 /// An error names the key and the line that are wrong.
 pub fn load(path: &Path) -> io::Result<Option<Config>> {
     let Some(text) = store::read_json(path)? else { return Ok(None) };
-    let config = parse(&text).map_err(|fault| store::faulty(path, fault))?;
+    let config = parse(&text).map_err(|fault| store::invalid_file(path, fault))?;
     Ok(Some(config))
 }
 

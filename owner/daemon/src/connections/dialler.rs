@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use adom_link::dial::Address;
-use adom_link::handshake::{self, Hello, PATIENCE as CONNECT_TIMEOUT, PROTOCOL};
+use adom_link::handshake::{self, Hello, Joined, PROTOCOL};
 use adom_link::{Backoff, Incoming, Io, Link, Service, Stream};
 use adom_log::LogError;
-use adom_os::say;
+use adom_os::print_error;
 use adom_owner_api::{LinkStatus, Server};
 use adom_protocol::VERSION;
 use adom_protocol::text::{clipped, visible};
@@ -99,11 +99,11 @@ impl DialTask {
         let mut backoff = Backoff::for_relay();
         loop {
             let attempt = tokio::select! {
-                attempt = wait_at_most(CONNECT_TIMEOUT, self.connect()) => attempt,
+                attempt = wait_at_most(handshake::TIMEOUT, self.connect()) => attempt,
                 _ = &mut stop => return,
             };
             let failure = match attempt {
-                None => format!("no answer in {} s", CONNECT_TIMEOUT.as_secs()),
+                None => format!("no answer in {} s", handshake::TIMEOUT.as_secs()),
                 Some(Err(cause)) => format!("{cause:#}"),
                 Some(Ok(new_link)) => {
                     let loss = self.use_link(new_link, &mut backoff, &mut stop).await;
@@ -114,7 +114,7 @@ impl DialTask {
             self.report_disconnected(&failure);
 
             tokio::select! {
-                () = tokio::time::sleep(backoff.wait()) => {}
+                () = tokio::time::sleep(backoff.next_delay()) => {}
                 _ = &mut stop => return,
             }
         }
@@ -140,7 +140,7 @@ impl DialTask {
             instance: identity.instance.clone(),
         };
         let token = self.server.token()?;
-        let (link, incoming, welcome) =
+        let Joined { link, incoming, welcome } =
             handshake::join(io, &address.url, &identity.keys, &token, hello).await?;
         if let Some(notice) = welcome.notice {
             self.show_notice(&notice);
@@ -223,7 +223,11 @@ impl DialTask {
             .send_replace(LinkState { status: LinkStatus::Connected, last_error: None });
         self.context.changes.notify();
         tracing::info!(relay = self.server.name, "link connected");
-        say(&format!("Connected to {} as {}.", self.server.name, self.context.identity.name()));
+        print_error(&format!(
+            "Connected to {} as {}.",
+            self.server.name,
+            self.context.identity.name()
+        ));
     }
 
     /// Notes why there is no link. The same cause twice in a row is reported only once.
@@ -237,14 +241,14 @@ impl DialTask {
         self.context.changes.notify();
         // The cause is not logged, since it can quote the relay's URL or the `via` command.
         tracing::info!(relay = self.server.name, "no link; retrying");
-        say(&format!("Not connected to {}: {cause}. Retrying.", self.server.name));
+        print_error(&format!("Not connected to {}: {cause}. Retrying.", self.server.name));
     }
 
     /// Shows the owner what a relay said as it welcomed the daemon, such as why it restarted.
     fn show_notice(&self, notice: &str) {
         let name = &self.server.name;
         let notice = visible(&clipped(notice, MAX_MESSAGE_BYTES));
-        say(&format!("{name} says: {notice}"));
+        print_error(&format!("{name} says: {notice}"));
         self.context
             .notifier
             .announce(format!("{name} is back"), format!("It says: {notice}."));

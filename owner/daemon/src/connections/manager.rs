@@ -236,7 +236,9 @@ impl Connections {
         let is_theirs =
             |grant: &Grant| matches!(grant.holder, Holder::One(principal) if is_removed(principal));
         if let Err(cause) = self.gate.grants.revoke(is_theirs) {
-            adom_os::say(&format!("A removed relay's grants are still on the disk: {cause}"));
+            adom_os::print_error(&format!(
+                "A removed relay's grants are still on the disk: {cause}"
+            ));
         }
     }
 

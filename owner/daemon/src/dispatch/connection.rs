@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use adom_link::{Closed, Rx, Tx};
 use adom_log::LogError;
-use adom_protocol::conversation::{KEEPALIVE, Message, Resend, Signal, broken};
+use adom_protocol::conversation::{KEEPALIVE, Message, Resend, Signal, protocol_violation};
 use adom_protocol::{Code, Error, Result};
 use bytes::Bytes;
 
@@ -80,7 +80,7 @@ async fn serve(
 
 fn open_call(dispatcher: &Dispatcher, origin: Origin, message: Bytes) -> Result<OpenedCall> {
     let Message::Signal(Signal::Open { call, resend }) = Message::decode(message)? else {
-        return Err(broken("a call was expected"));
+        return Err(protocol_violation("a call was expected"));
     };
     let source = match &resend {
         Some(resend) if resend.instance != dispatcher.instance() => CallSource::ResentAfterRestart,

@@ -38,7 +38,7 @@ impl CallDetails {
         Self {
             call,
             verb,
-            caller: caller.tidied(),
+            caller: caller.sanitized(),
             reason: None,
             arguments_text: String::new(),
             planned_text: OnceLock::new(),

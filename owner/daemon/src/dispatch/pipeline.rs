@@ -224,7 +224,7 @@ impl Pipeline {
 
 /// Cuts a reply to size, and fills in how long its call took and was allowed to take.
 fn stamped(mut reply: Reply, duration: Duration, timeout: Duration) -> Reply {
-    reply.cut_to(MAX_REPLY_BYTES);
+    reply.truncate_to(MAX_REPLY_BYTES);
     reply.duration_ms = duration.as_millis() as u64;
     reply.timeout_seconds = timeout.as_secs_f64().ceil() as u64;
     reply

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use adom_log::LogError;
-use adom_platform::{Chord, Desktop};
+use adom_platform::{Chord, Conventions, Desktop};
 use adom_protocol::args::OneOrMany;
 use adom_protocol::{Class, Error, Fields, Offered, Result, Transfer};
 use serde::Deserialize;
@@ -130,5 +130,5 @@ fn presses_system_shortcut(args: &Fields) -> bool {
     let Ok(chords) = Chord::parse_all(&keys.into_vec()) else { return false };
     chords
         .iter()
-        .any(|chord| chord.is_the_systems(cfg!(target_os = "macos")))
+        .any(|chord| chord.is_system_shortcut(Conventions::NATIVE))
 }

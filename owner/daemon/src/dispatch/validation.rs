@@ -1,7 +1,7 @@
 //! The first stage of a call: checking its arguments, and whether its caller is admitted at all.
 
 use adom_protocol::text::{clipped, visible};
-use adom_protocol::{Caller, Code, Error, Fields, Options, Result, Transfer};
+use adom_protocol::{Caller, CheckedArgs, Code, Error, Fields, Options, Result, Transfer};
 
 use super::details::CallDetails;
 use crate::gate::paused_error;
@@ -21,7 +21,7 @@ pub struct Arguments {
 
 /// Checks a call, and adds its caller, reason and arguments to `details` even if it is refused.
 pub fn validate(services: &Services, details: &mut CallDetails, args: Fields) -> Result<Arguments> {
-    let (fields, options) = details.verb.spec.sort_args(args)?;
+    let CheckedArgs { own: fields, options } = details.verb.spec.check_args(args)?;
     if let Some(caller) = caller_in(&options) {
         details.caller = caller;
     }
@@ -35,7 +35,7 @@ pub fn validate(services: &Services, details: &mut CallDetails, args: Fields) ->
 
 /// Returns the caller that the arguments name, which wins over one from a flag or a header.
 fn caller_in(options: &Options) -> Option<Caller> {
-    let caller = options.caller.clone()?.tidied();
+    let caller = options.caller.clone()?.sanitized();
     if caller == Caller::default() {
         None
     } else {

@@ -59,7 +59,7 @@ impl StoredBaseline {
 
     /// Stores the baseline. A new one may push the oldest others out.
     pub fn save(&self, baseline: Baseline) -> Result<()> {
-        let folder = self.home.folder(FOLDER)?;
+        let folder = self.home.create_folder(FOLDER)?;
         if !self.path.exists() {
             remove_oldest(&folder)?;
         }

@@ -261,7 +261,7 @@ impl History {
 
     /// Imports the recovered logs, prunes, and removes the copies that a crash left unrecorded.
     fn tidy(&self) -> Result<()> {
-        self.home.folder(STORE_FOLDER)?;
+        self.home.create_folder(STORE_FOLDER)?;
         // An undo's log must go in after the logs of the calls that it took back.
         self.unimported_logs
             .lock()
@@ -311,6 +311,6 @@ fn bytes_kept_by(record: &Record) -> u64 {
 
 /// Tells the owner of a problem during recovery. The log gets only its code, and no file's name.
 fn report(problem: &str, error: &Error) {
-    adom_os::say(&format!("{problem}: {error}"));
+    adom_os::print_error(&format!("{problem}: {error}"));
     tracing::warn!(code = error.code.as_str(), problem, "the recovery of files met a problem");
 }

@@ -21,8 +21,8 @@ const MAX_LINKS: usize = 40;
 impl PathRules {
     /// Looks at the disk, and makes the rules for a caller with this spool folder.
     pub fn survey(state: &Home, config_file: &Path, config: &Config, spool: &Path) -> Self {
-        let home = Home::of_user().unwrap_or_default();
-        let program = adom_os::program().ok();
+        let home = adom_os::user_home_dir().unwrap_or_default();
+        let program = adom_os::current_executable().ok();
 
         let owner_only = vec![state.root().to_owned(), home.join(".adom"), config_file.to_owned()];
         let open = open_folders(config);
@@ -76,7 +76,7 @@ fn secret_stores(home: &Path, program: Option<&Path>) -> Vec<PathBuf> {
     stores.extend(links_in(&home.join(".ssh")));
     // If the daemon runs from Downloads, replacing one of its programs would be running code.
     if let Some(program) = program {
-        stores.push(adom_os::sibling(program, adom_os::WINDOW_PROGRAM));
+        stores.push(adom_os::sibling_executable(program, adom_os::WINDOW_PROGRAM));
         stores.push(program.to_owned());
     }
     stores

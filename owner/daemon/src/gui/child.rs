@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_log::LogError;
-use adom_platform::Desktop;
+use adom_platform::{Desktop, WindowSystem};
 use adom_protocol::{Code, Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -44,10 +44,11 @@ pub struct GuiProcess {
 impl Launcher {
     /// Starts the window program with one argument, which says what it is to show.
     pub fn spawn(&self, argument: &str) -> Result<GuiProcess> {
-        if self.desktop.session() == "none" {
+        if self.desktop.window_system() == WindowSystem::Headless {
             return Err(Error::new(Code::NO_DISPLAY, "The desktop has no screen to show that on."));
         }
-        let program = adom_os::sibling(adom_os::program()?, adom_os::WINDOW_PROGRAM);
+        let program =
+            adom_os::sibling_executable(adom_os::current_executable()?, adom_os::WINDOW_PROGRAM);
         let mut command = std::process::Command::new(&program);
         command.arg(argument).stdin(Stdio::piped()).stdout(Stdio::piped());
         adom_os::set_env(&mut command, self.desktop_env.iter());

@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use adom_log::LogError;
 use adom_owner_api::Request;
-use adom_owner_api::window::{Role, WindowState};
+use adom_owner_api::window::{WindowKind, WindowState};
 use adom_protocol::{Error, Reply};
 use futures_util::future::BoxFuture;
 
 /// The part of the daemon that knows all of its state, and carries out the owner's requests.
 pub trait Controller: Send + Sync {
-    /// Returns what the window with this role is to show now.
-    fn window_state(&self, role: Role) -> WindowState;
+    /// Returns what the window with this kind is to show now.
+    fn window_state(&self, kind: WindowKind) -> WindowState;
 
     /// Carries out something that the owner asked for in a window or the tray's menu.
     fn perform(&self, request: Request) -> BoxFuture<'_, Reply>;

@@ -28,7 +28,7 @@ mod tray;
 mod window;
 mod windows;
 
-pub use adom_owner_api::window::{Recording, Role};
+pub use adom_owner_api::window::{Recording, WindowKind};
 pub(crate) use assembly::{Gui, GuiInputs};
 pub(crate) use controller::Controller;
 pub(crate) use notifications::Notifier;

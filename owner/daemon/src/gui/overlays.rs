@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use adom_log::LogError;
-use adom_owner_api::window::Role;
+use adom_owner_api::window::WindowKind;
 use adom_platform::Desktop;
 use adom_protocol::presence::{Caption, Cursor, Order, Scene};
 use adom_protocol::{Code, Result};
@@ -127,8 +127,11 @@ impl OverlayLayer {
     ///
     /// A click passes through an overlay, so one could disguise what the owner is about to click.
     fn is_owner_deciding(&self) -> bool {
-        let has_prompt = self.windows.get(Role::Prompt).is_some();
-        let is_in_main = self.windows.get(Role::Main).is_some_and(|main| main.is_focused());
+        let has_prompt = self.windows.get(WindowKind::Prompt).is_some();
+        let is_in_main = self
+            .windows
+            .get(WindowKind::Main)
+            .is_some_and(|main| main.is_focused());
         has_prompt || is_in_main
     }
 
@@ -171,7 +174,7 @@ impl OverlayLayer {
 
     /// Lists the rectangles of the recorder's window, which no overlay may cover.
     async fn recording_indicator_areas(&self) -> Result<Vec<[i32; 4]>> {
-        let Some(indicator) = self.windows.get(Role::Recorder) else { return Ok(Vec::new()) };
+        let Some(indicator) = self.windows.get(WindowKind::Recorder) else { return Ok(Vec::new()) };
         let desktop = self.desktop.clone();
         let listed = run_blocking(move || Ok(desktop.windows())).await?;
         let windows = listed

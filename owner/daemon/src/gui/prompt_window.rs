@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use adom_link::Backoff;
 use adom_log::LogError;
-use adom_owner_api::window::Role;
+use adom_owner_api::window::WindowKind;
 
 use super::notifications::Notifier;
 use super::pacing::next_change;
@@ -73,7 +73,7 @@ impl PromptWindowKeeper {
     fn open_or_close_window(&mut self) {
         if self.window.is_none() {
             // The owner may have opened it, from the tray or the main window.
-            self.window = self.windows.get(Role::Prompt);
+            self.window = self.windows.get(WindowKind::Prompt);
         }
         if self.pending_ids.is_empty() {
             if let Some(window) = self.window.take() {
@@ -86,7 +86,7 @@ impl PromptWindowKeeper {
         if self.window.is_none() && !are_all_dismissed {
             self.window = self
                 .windows
-                .open(Role::Prompt)
+                .open(WindowKind::Prompt)
                 .or_warn("cannot open the prompt's window");
         }
     }
@@ -95,7 +95,7 @@ impl PromptWindowKeeper {
         self.window = None;
         match exit {
             WindowExit::Closed => self.dismissed_ids = self.pending_ids.clone(),
-            WindowExit::Crashed => tokio::time::sleep(self.restart_backoff.wait()).await,
+            WindowExit::Crashed => tokio::time::sleep(self.restart_backoff.next_delay()).await,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use adom_log::LogError;
 use adom_owner_api::Request;
-use adom_owner_api::window::Role;
+use adom_owner_api::window::WindowKind;
 use adom_protocol::presence::{Answer, MenuChoice};
 use parking_lot::Once;
 
@@ -67,7 +67,7 @@ impl ReportHandler {
         self.launch.call_once(|| {
             let is_wanted = self.config.last_good().preferences.always_show_window_on_launch;
             if needs_window || is_wanted {
-                self.show(Role::Main);
+                self.show(WindowKind::Main);
             }
         });
     }
@@ -75,8 +75,8 @@ impl ReportHandler {
     /// Carries out the owner's choice in the tray's menu.
     pub async fn on_menu_choice(&self, choice: MenuChoice) {
         match choice {
-            MenuChoice::Open => self.show(Role::Main),
-            MenuChoice::Review => self.show(Role::Prompt),
+            MenuChoice::Open => self.show(WindowKind::Main),
+            MenuChoice::Review => self.show(WindowKind::Prompt),
             MenuChoice::Pause => {
                 self.controller.perform(Request::Pause).await;
             }
@@ -90,7 +90,7 @@ impl ReportHandler {
     /// Handles the owner's answer to the notification with this key.
     pub async fn on_answer(&self, key: u64, answer: Answer) {
         match key {
-            PROMPT_NOTIFICATION_KEY if answer == Answer::Opened => self.show(Role::Prompt),
+            PROMPT_NOTIFICATION_KEY if answer == Answer::Opened => self.show(WindowKind::Prompt),
             PROMPT_NOTIFICATION_KEY | ANNOUNCEMENT_KEY => {}
             _ => self.store_answer(key.cast_signed(), answer).await,
         }
@@ -106,11 +106,11 @@ impl ReportHandler {
             outcome
         });
         if let Err(cause) = stored.await {
-            adom_os::say(&format!("An answer to a notification was lost: {cause}"));
+            adom_os::print_error(&format!("An answer to a notification was lost: {cause}"));
         }
     }
 
-    fn show(&self, role: Role) {
-        self.windows.show(role).or_warn("cannot show a window");
+    fn show(&self, kind: WindowKind) {
+        self.windows.show(kind).or_warn("cannot show a window");
     }
 }

@@ -44,7 +44,9 @@ impl TrayKeeper {
             next_change(&mut changes, active_until).await;
         }
         let program = adom_os::WINDOW_PROGRAM;
-        adom_os::say(&format!("There is no tray or window, since {program} cannot be started."));
+        adom_os::print_error(&format!(
+            "There is no tray or window, since {program} cannot be started."
+        ));
     }
 
     /// Returns the tray item to show, or `None` while a parent application stands in for it.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use adom_log::LogError;
-use adom_owner_api::window::{FromWindow, Role, ToWindow};
+use adom_owner_api::window::{FromWindow, ToWindow, WindowKind};
 use adom_owner_api::{BridgeVerb, Request};
 use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
@@ -28,7 +28,7 @@ const INPUT_SUSPENSION: Duration = Duration::from_secs(8);
 
 /// The daemon's open windows.
 pub struct Windows {
-    open: Mutex<HashMap<Role, Window>>,
+    open: Mutex<HashMap<WindowKind, Window>>,
     are_enabled: bool,
     launcher: Launcher,
     controller: ControllerSlot,
@@ -59,38 +59,38 @@ impl Windows {
         self.are_enabled
     }
 
-    /// Returns the window with this role, if it is open.
-    pub fn get(&self, role: Role) -> Option<Window> {
-        self.open.lock().get(&role).cloned()
+    /// Returns the window with this kind, if it is open.
+    pub fn get(&self, kind: WindowKind) -> Option<Window> {
+        self.open.lock().get(&kind).cloned()
     }
 
-    /// Returns the window with this role, after starting it if it is not open.
-    pub fn open(self: &Arc<Self>, role: Role) -> Result<Window> {
+    /// Returns the window with this kind, after starting it if it is not open.
+    pub fn open(self: &Arc<Self>, kind: WindowKind) -> Result<Window> {
         let mut open = self.open.lock();
-        if let Some(window) = open.get(&role)
+        if let Some(window) = open.get(&kind)
             && !window.status.borrow().is_closing
         {
             return Ok(window.clone());
         }
 
-        let process = self.launcher.spawn(role.argument())?;
+        let process = self.launcher.spawn(kind.argument())?;
         let (outbox, queue) = mpsc::channel(QUEUE_LENGTH);
         let window = Window::new(process.child.id().unwrap_or_default(), outbox);
         // This keeps agents' input away from the window.
-        self.launcher.desktop.protect(window.pid, true);
-        open.insert(role, window.clone());
+        self.launcher.desktop.protect(window.pid);
+        open.insert(kind, window.clone());
         self.changes.notify();
 
-        tokio::spawn(self.clone().supervise(role, window.clone(), process, queue));
+        tokio::spawn(self.clone().supervise(kind, window.clone(), process, queue));
         Ok(window)
     }
 
     /// Opens a window and asks it to come to the front. It fails if windows are not enabled.
-    pub fn show(self: &Arc<Self>, role: Role) -> Result<Window> {
+    pub fn show(self: &Arc<Self>, kind: WindowKind) -> Result<Window> {
         if !self.are_enabled {
             return Err(Error::new(Code::HEADLESS, "This daemon was started without its windows."));
         }
-        let window = self.open(role)?;
+        let window = self.open(kind)?;
         window.send(ToWindow::Raise);
         Ok(window)
     }
@@ -98,14 +98,14 @@ impl Windows {
     /// Talks to a window's process until it ends or is closed, and then cleans up after it.
     async fn supervise(
         self: Arc<Self>,
-        role: Role,
+        kind: WindowKind,
         window: Window,
         process: GuiProcess,
         queue: mpsc::Receiver<ToWindow>,
     ) {
         let GuiProcess { child, writer, reader } = process;
         tokio::select! {
-            outcome = self.write_messages(role, writer, queue) => {
+            outcome = self.write_messages(kind, writer, queue) => {
                 outcome.or_debug("cannot write to a window");
             }
             () = self.read_messages(&window, reader) => {}
@@ -116,10 +116,10 @@ impl Windows {
         let exit = if has_exited_well {
             WindowExit::Closed
         } else {
-            tracing::warn!(?role, "a window crashed");
+            tracing::warn!(?kind, "a window crashed");
             WindowExit::Crashed
         };
-        self.launcher.desktop.protect(window.pid, false);
+        self.launcher.desktop.unprotect(window.pid);
         self.open.lock().retain(|_, open| open.pid != window.pid);
         window.status.send_modify(|status| status.exit = Some(exit));
         self.changes.notify();
@@ -128,13 +128,13 @@ impl Windows {
     /// Sends a window the state, again after each change, and the messages that are queued for it.
     async fn write_messages(
         &self,
-        role: Role,
+        kind: WindowKind,
         mut writer: MessageWriter,
         mut queue: mpsc::Receiver<ToWindow>,
     ) -> io::Result<()> {
         let mut changes = self.changes.subscribe();
         let mut next_state_allowed = tokio::time::Instant::now();
-        let mut next_message = self.state_message(role);
+        let mut next_message = self.state_message(kind);
         while let Some(message) = next_message {
             writer.send(&message).await?;
 
@@ -146,7 +146,7 @@ impl Windows {
                 biased;
                 () = state_is_due => {
                     next_state_allowed = tokio::time::Instant::now() + MIN_STATE_INTERVAL;
-                    self.state_message(role)
+                    self.state_message(kind)
                 }
                 queued = queue.recv() => queued,
             };
@@ -154,8 +154,8 @@ impl Windows {
         Ok(())
     }
 
-    fn state_message(&self, role: Role) -> Option<ToWindow> {
-        let state = self.controller.get()?.window_state(role);
+    fn state_message(&self, kind: WindowKind) -> Option<ToWindow> {
+        let state = self.controller.get()?.window_state(kind);
         Some(ToWindow::State(Box::new(state)))
     }
 
@@ -181,7 +181,8 @@ impl Windows {
                 self.changes.notify();
             }
             FromWindow::Review => {
-                self.show(Role::Prompt).or_warn("cannot show the prompt's window");
+                self.show(WindowKind::Prompt)
+                    .or_warn("cannot show the prompt's window");
             }
             FromWindow::Ask { serial, request } => self.start_request(window, serial, request),
         }

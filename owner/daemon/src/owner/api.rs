@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use adom_owner_api::window::{Role, WindowState};
+use adom_owner_api::window::{WindowKind, WindowState};
 use adom_owner_api::{
     ActivityFilter, ActivityLog, ActivityRows, Approvals, GrantDuration, Overview, Preferences,
     Request, SearchResult,
@@ -198,7 +198,7 @@ impl OwnerApi {
     async fn save_pause(&self) -> Reply {
         let gate = self.parts.services.gate.clone();
         if let Err(cause) = run_blocking(move || gate.save_pause()).await {
-            adom_os::say(&format!("This will not outlast a restart: {cause}"));
+            adom_os::print_error(&format!("This will not outlast a restart: {cause}"));
         }
         Reply::of(())
     }
@@ -212,13 +212,15 @@ impl OwnerApi {
 }
 
 impl Controller for OwnerApi {
-    fn window_state(&self, role: Role) -> WindowState {
+    fn window_state(&self, kind: WindowKind) -> WindowState {
         let Parts { services, bridges, updater, .. } = &*self.parts;
         // This comes first, since it reads the config again if the file has changed.
         let config_error = services.config.current().err().map(|error| error.message);
-        let prompt = match role {
-            Role::Prompt => services.gate.prompts.pending().first().map(|prompt| prompt.view()),
-            Role::Main | Role::Recorder => None,
+        let prompt = match kind {
+            WindowKind::Prompt => {
+                services.gate.prompts.pending().first().map(|prompt| prompt.view())
+            }
+            WindowKind::Main | WindowKind::Recorder => None,
         };
         WindowState {
             config_error,
@@ -227,7 +229,7 @@ impl Controller for OwnerApi {
             prompt,
             recording: services.workload.recording(),
             update: updater.offered_version(),
-            bridges: if role == Role::Main {
+            bridges: if kind == WindowKind::Main {
                 bridges.views()
             } else {
                 Vec::new()

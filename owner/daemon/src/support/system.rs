@@ -5,7 +5,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use adom_log::LogError;
-use adom_os::Home;
 
 /// Returns the computer's host name.
 pub fn hostname() -> String {
@@ -24,7 +23,7 @@ pub fn os_name() -> &'static str {
 
 /// Returns the owner's Downloads folder, which agents may use without a grant.
 pub fn downloads() -> PathBuf {
-    let home = Home::of_user().unwrap_or_default();
+    let home = adom_os::user_home_dir().unwrap_or_default();
     match dirs::download_dir() {
         // A desktop with no Downloads folder names the home folder as one.
         Some(folder) if folder != home => folder,

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use adom_link::tunnel::{asked_for, dial, listen, refuse};
+use adom_link::tunnel::{dial, listen, read_tunnel_id, refuse};
 use adom_link::{Link, Stream};
 use adom_protocol::tunnel::{Leg, TunnelId, TunnelView};
 use adom_protocol::{Code, DIRECT_PORTS, Error, Result};
@@ -123,7 +123,7 @@ impl Tunnels {
         mut stream: Stream,
         is_allowed: impl Fn(SocketAddr) -> bool,
     ) {
-        let id = asked_for(&mut stream).await;
+        let id = read_tunnel_id(&mut stream).await;
         let named = self.find(|tunnel| {
             let is_named = id.as_ref() == Some(&tunnel.end.id);
             is_named && tunnel.principal == principal && tunnel.is_reverse()

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use adom_link::tunnel::{End, listen_again};
+use adom_link::tunnel::{TunnelEnd, listen_again};
 use adom_protocol::tunnel::{TunnelId, TunnelView};
 use parking_lot::Mutex;
 use tokio::net::TcpListener;
@@ -22,7 +22,7 @@ pub struct Tunnel {
     /// The address that it leads to: on the agent's side, or for a reverse tunnel on this one.
     pub(super) target: String,
     /// What carries and counts its connections.
-    pub(super) end: End,
+    pub(super) end: TunnelEnd,
     relay_name: String,
     is_listening: AtomicBool,
     /// The remote desktop client that was started on it.
@@ -36,7 +36,7 @@ impl Tunnel {
             id,
             port,
             target,
-            end: End::new(id.to_string()),
+            end: TunnelEnd::new(id.to_string()),
             relay_name: origin.name.clone(),
             is_listening: AtomicBool::new(port.is_some()),
             client: Mutex::default(),

@@ -61,7 +61,7 @@ impl FeedSource {
             }
         };
 
-        let release = fetch_feed(&feed_url)?.into_newest_for(&adom_os::target())?;
+        let release = fetch_feed(&feed_url)?.into_newest_for(&adom_os::release_target())?;
         release.check_signature(&key)?;
         let archive_url = adom_fetch::address(&release.url, Some(&feed_url))?;
         Ok((release, archive_url))

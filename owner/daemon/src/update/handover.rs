@@ -35,7 +35,7 @@ impl Handover {
     pub fn note_failure(&self, home: &Home, cause: &str) -> io::Result<()> {
         tracing::warn!(version = self.version, "update failed, and was rolled back");
         let message = format!("Version {} was not installed: {cause}", self.version);
-        adom_os::say(&message);
+        adom_os::print_error(&message);
         let failed = FailedRelease { sha256: self.sha256.clone(), message };
         store::save(&home.join(FAILED_RELEASE_FILE), &failed)
     }

@@ -60,7 +60,7 @@ impl Installation {
 
         let mut parts = Vec::new();
         for program in [adom_os::WINDOW_PROGRAM, CLI_PROGRAM] {
-            let path = adom_os::sibling(daemon, program);
+            let path = adom_os::sibling_executable(daemon, program);
             if path.exists() {
                 parts.push(Part::executable(path, program));
             }

@@ -314,7 +314,7 @@ impl Updater {
     }
 
     fn installation(&self) -> Result<Installation> {
-        Ok(Installation::of(adom_os::program()?, &self.staging_tag))
+        Ok(Installation::of(adom_os::current_executable()?, &self.staging_tag))
     }
 
     fn check_is_standalone(&self) -> Result<()> {

@@ -149,7 +149,7 @@ impl Cx {
         self.call().channel.abandoned(RESUME_WITHIN).await;
     }
 
-    /// Returns the value of [`adom_os::processes::MARK`] for the processes that this call starts.
+    /// Returns the value of [`adom_os::processes::JOB_VARIABLE`] for the processes that this call starts.
     pub fn mark(&self) -> &str {
         &self.0.process_mark
     }
@@ -250,12 +250,16 @@ impl Cx {
         channel.keep_input_turn(turn.clone());
         Ok(())
     }
-}
 
-impl StoredBaseline {
-    /// Finds the baseline of a call that syncs the desktop's folder `root` with `callers_folder`.
-    pub fn of(cx: &Cx, root: &Path, callers_folder: &str, direction: Direction) -> Result<Self> {
-        Self::locate(&cx.services().home, cx.principal(), root, callers_folder, direction)
+    /// Finds the baseline for syncing the desktop's folder `root` with `callers_folder`.
+    pub fn baseline(
+        &self,
+        root: &Path,
+        callers_folder: &str,
+        direction: Direction,
+    ) -> Result<StoredBaseline> {
+        let home = &self.services().home;
+        StoredBaseline::locate(home, self.principal(), root, callers_folder, direction)
     }
 }
 

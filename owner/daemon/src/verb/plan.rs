@@ -72,7 +72,7 @@ impl<'a> Plan<'a> {
         if class == Class::Owner && self.principal() != Principal::Owner {
             return Err(Error::new(Code::HUMAN_ONLY, "Only the owner may do this."));
         }
-        if class.asks() {
+        if class.needs_approval() {
             self.add_need(Need::Class(class))?;
         }
         Ok(())

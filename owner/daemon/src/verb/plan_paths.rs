@@ -32,13 +32,13 @@ impl Plan<'_> {
 
     /// Declares that the call will make or replace this file, or make files in this folder.
     pub fn write(&mut self, path: &Path) -> Result<PathBuf> {
-        self.write_knowing(path, keys::is_pem_name(path))
+        self.write_content(path, keys::is_pem_name(path))
     }
 
     /// Does what [`Self::write`] does, when it is known whether the content holds a private key.
     ///
     /// A file with a key in it is a secret, even in a shared folder.
-    pub fn write_knowing(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
+    pub fn write_content(&mut self, path: &Path, holds_key: bool) -> Result<PathBuf> {
         let resolved = resolve(path)?;
         let found = self.need_access(path, &resolved, Access::Write)?;
         if holds_key {

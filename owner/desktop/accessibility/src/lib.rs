@@ -5,7 +5,7 @@
 //! crate, so that everything built on those types is portable.
 //!
 //! - `adapter` is the interface that every operating system implements.
-//! - `node`, `role` and `tree` describe controls; `action` operates them; `event` reports changes.
+//! - `node` and `tree` describe controls; `action` operates them; `event` reports changes.
 //! - `error` lists the ways in which a call can fail.
 //! - [`outline`] turns a tree into the short text that an agent reads.
 //! - `os` holds the adapters: AT-SPI on Linux, UI Automation on Windows, and AX on macOS.
@@ -17,15 +17,14 @@ mod event;
 mod node;
 mod os;
 pub mod outline;
-mod role;
 mod tree;
 
 pub use action::Action;
 pub use adapter::{Accessibility, Listener, Subscription};
+pub use adom_protocol::Role;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, EventKind};
 pub use node::{Checked, Excerpt, Node, NodeId, Range, Rect};
-pub use role::Role;
 pub use tree::{CellPosition, Grid, Limits, TopLevel, Tree};
 
 /// Returns this system's adapter, which connects on first use and again after losing its service.

@@ -25,3 +25,4 @@ mod shortcuts;
 pub use chord::Chord;
 pub use error::ParseError;
 pub use key::Key;
+pub use shortcuts::Conventions;

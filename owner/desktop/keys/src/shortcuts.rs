@@ -3,15 +3,29 @@
 use crate::chord::Chord;
 use crate::key::Key;
 
+/// The family of operating systems whose keyboard conventions apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conventions {
+    /// Applications' shortcuts use Command, as on macOS.
+    Mac,
+    /// Applications' shortcuts use Control, as on Linux and Windows.
+    Pc,
+}
+
+impl Conventions {
+    /// The conventions of the operating system that this program runs on.
+    pub const NATIVE: Self = if cfg!(target_os = "macos") { Self::Mac } else { Self::Pc };
+}
+
 impl Chord {
     /// Returns whether the chord is a shortcut of the system and not of one application.
     ///
     /// Such a chord either switches or starts applications on some desktop, so that no window
     /// receives it, or pastes, which reveals the owner's clipboard. Letters must be in lower case,
     /// as [`Chord::parse_all`] gives them.
-    pub fn is_the_systems(&self, on_a_mac: bool) -> bool {
+    pub fn is_system_shortcut(&self, conventions: Conventions) -> bool {
         // Only a Mac gives applications the Meta key, which it calls Command.
-        if self.contains(Key::Meta) && !on_a_mac {
+        if self.contains(Key::Meta) && conventions == Conventions::Pc {
             return true;
         }
         // A modifier that is tapped alone opens a launcher or switches the keyboard layout.

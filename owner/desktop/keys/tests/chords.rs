@@ -1,7 +1,7 @@
 //! Tests of how chords are parsed, displayed and classified.
 #![cfg(test)]
 
-use adom_keys::{Chord, Key, ParseError};
+use adom_keys::{Chord, Conventions, Key, ParseError};
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::RngSeed;
@@ -96,24 +96,22 @@ fn chords_that_type_a_character_are_known() {
 
 #[test]
 fn chords_that_leave_the_application_are_known() {
-    let on_a_mac = false;
     for text in ["win", "alt+tab", "alt+f2", "ctrl+alt+t", "ctrl+shift+esc", "cmd+space", "ctrl+v"]
     {
-        assert!(chord(text).is_the_systems(on_a_mac), "{text}");
+        assert!(chord(text).is_system_shortcut(Conventions::Pc), "{text}");
     }
     for text in ["ctrl+s", "alt+3", "f8", "esc", "shift+tab", "ctrl+tab"] {
-        assert!(!chord(text).is_the_systems(on_a_mac), "{text}");
+        assert!(!chord(text).is_system_shortcut(Conventions::Pc), "{text}");
     }
 }
 
 #[test]
 fn a_mac_leaves_most_command_chords_to_the_application() {
-    let on_a_mac = true;
     for text in ["cmd+space", "cmd+tab", "cmd+v", "cmd+shift+3"] {
-        assert!(chord(text).is_the_systems(on_a_mac), "{text}");
+        assert!(chord(text).is_system_shortcut(Conventions::Mac), "{text}");
     }
     for text in ["cmd+s", "cmd+shift+z"] {
-        assert!(!chord(text).is_the_systems(on_a_mac), "{text}");
+        assert!(!chord(text).is_system_shortcut(Conventions::Mac), "{text}");
     }
 }
 

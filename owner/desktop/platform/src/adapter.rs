@@ -4,7 +4,8 @@
 //! above it. A method with a default reports that the window system cannot do the job.
 
 use crate::{
-    Button, ClipKind, Error, Frame, Key, Monitor, Point, Result, Window, WindowChange, WindowId,
+    Button, Capability, ClipboardKind, Error, Frame, Key, Monitor, Point, Result, Window,
+    WindowChange, WindowId,
 };
 
 /// Lists and changes the desktop's windows.
@@ -94,12 +95,12 @@ pub trait Input: Send + Sync {
 /// Reads and writes the clipboard.
 pub trait Clipboard: Send + Sync {
     /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
-    fn read_clipboard(&self, _kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    fn read_clipboard(&self, _kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         Err(Error::unsupported("read the clipboard"))
     }
 
     /// Puts content on the clipboard, until something replaces it or this process ends.
-    fn write_clipboard(&self, _kind: ClipKind, _content: Vec<u8>) -> Result<()> {
+    fn write_clipboard(&self, _kind: ClipboardKind, _content: Vec<u8>) -> Result<()> {
         Err(Error::unsupported("write the clipboard"))
     }
 }
@@ -124,5 +125,5 @@ pub trait Typist {
 /// Everything that one window system provides.
 pub(crate) trait Adapter: Windows + Capture + Input + Clipboard {
     /// Returns the names of what works at the moment, as `Desktop::capabilities` lists them.
-    fn capabilities(&self) -> Vec<&'static str>;
+    fn capabilities(&self) -> Vec<Capability>;
 }

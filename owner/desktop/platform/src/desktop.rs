@@ -7,8 +7,8 @@ use crate::adapter::Adapter;
 use crate::input::{drag, keyboard, pointer, typing};
 use crate::protection::{ProtectedProcesses, Target};
 use crate::{
-    Button, Chord, ClipKind, Frame, Key, Monitor, Point, Result, VirtualDisplay, Window,
-    WindowChange, WindowId, os,
+    Button, Capability, Chord, ClipboardKind, Frame, Key, Monitor, Point, Result, VirtualDisplay,
+    Window, WindowChange, WindowId, WindowSystem, os,
 };
 
 /// A desktop to see and drive. It connects on first use, and again after the display went away.
@@ -19,7 +19,7 @@ use crate::{
 /// Slow methods take a `stop` function, which they ask often. Once it returns true they let go of
 /// every key and button, and fail.
 pub struct Desktop {
-    session: &'static str,
+    window_system: WindowSystem,
     /// The window system's adapter, or the error that every call gives when there is none.
     adapter: Result<Box<dyn Adapter>>,
     protected: ProtectedProcesses,
@@ -28,24 +28,27 @@ pub struct Desktop {
 impl Desktop {
     /// Returns the desktop that the environment names. If that is unusable, each method says why.
     pub fn detect() -> Self {
-        let (session, adapter) = os::detect();
-        Self { session, adapter, protected: ProtectedProcesses::default() }
+        let (window_system, adapter) = os::detect();
+        Self { window_system, adapter, protected: ProtectedProcesses::default() }
     }
 
     /// Returns the desktop of a virtual display, whatever the environment names.
     pub fn on(display: &VirtualDisplay) -> Self {
         let adapter = Ok(display.adapter());
-        Self { session: "x11", adapter, protected: ProtectedProcesses::default() }
+        Self {
+            window_system: WindowSystem::X11,
+            adapter,
+            protected: ProtectedProcesses::default(),
+        }
     }
 
-    /// Returns the name of the window system: `x11`, `wayland`, `macos`, `windows` or `none`.
-    pub fn session(&self) -> &'static str {
-        self.session
+    /// Returns the window system that was detected, whether or not it can be reached.
+    pub fn window_system(&self) -> WindowSystem {
+        self.window_system
     }
 
-    /// Returns what works at the moment, out of `windows`, `screenshot`, `window_screenshot`,
-    /// `input` and `clipboard`.
-    pub fn capabilities(&self) -> Vec<&'static str> {
+    /// Returns the capabilities that work at the moment.
+    pub fn capabilities(&self) -> Vec<Capability> {
         match &self.adapter {
             Ok(adapter) => adapter.capabilities(),
             Err(_no_display) => Vec::new(),
@@ -54,7 +57,7 @@ impl Desktop {
 
     /// Returns the modifier of everyday shortcuts, such as copy and paste.
     pub fn shortcut_key(&self) -> Key {
-        if self.session == "macos" {
+        if self.window_system == WindowSystem::MacOs {
             Key::Meta
         } else {
             Key::Control
@@ -163,22 +166,24 @@ impl Desktop {
         pointer::scroll(adapter, at, right, down, modifiers, window)
     }
 
-    /// Presses or releases a button, after moving the pointer to `at` if that is given.
+    /// Presses a button, after moving the pointer to `at` if that is given.
     ///
-    /// A button stays down until the caller releases it. A press aimed at `window` needs a point.
-    /// A release goes to the window that got the press, and happens even when the call fails.
-    pub fn set_button(
+    /// The button stays down until the caller releases it. A press aimed at `window` needs a point.
+    pub fn press_button(
         &self,
         at: Option<Point>,
         button: Button,
-        is_down: bool,
         window: Option<WindowId>,
     ) -> Result<()> {
-        if !is_down {
-            return pointer::button_up(self.adapter()?, at, button);
-        }
         let adapter = self.adapter_for_pointer(at, window)?;
         pointer::button_down(adapter, at, button, window)
+    }
+
+    /// Releases a button, after moving the pointer to `at` if that is given.
+    ///
+    /// The release goes to the window that got the press, and happens even when the call fails.
+    pub fn release_button(&self, at: Option<Point>, button: Button) -> Result<()> {
+        pointer::button_up(self.adapter()?, at, button)
     }
 
     /// Presses the chords in turn, holding each for `hold`. An error says how many were finished.
@@ -209,26 +214,27 @@ impl Desktop {
     }
 
     /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
-    pub fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    pub fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         self.adapter()?.read_clipboard(kind)
     }
 
     /// Puts content on the clipboard, until something replaces it or this process ends.
-    pub fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    pub fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         self.adapter()?.write_clipboard(kind, content)
     }
 
-    /// Starts or ends the protection of a process, whose windows then refuse input and changes.
-    pub fn protect(&self, pid: u32, is_protected: bool) {
-        if is_protected {
-            self.protected.add(pid);
-        } else {
-            self.protected.remove(pid);
-        }
+    /// Protects a process, so that its windows refuse input and changes.
+    pub fn protect(&self, pid: u32) {
+        self.protected.add(pid);
+    }
+
+    /// Ends the protection of a process.
+    pub fn unprotect(&self, pid: u32) {
+        self.protected.remove(pid);
     }
 
     /// Fails if this process is protected. An unknown process passes.
-    pub fn refuse_protected(&self, pid: Option<u32>) -> Result<()> {
+    pub fn check_not_protected(&self, pid: Option<u32>) -> Result<()> {
         self.protected.check_process(pid)
     }
 
@@ -271,7 +277,7 @@ impl Desktop {
 impl fmt::Debug for Desktop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Desktop")
-            .field("session", &self.session)
+            .field("window_system", &self.window_system)
             .finish_non_exhaustive()
     }
 }

@@ -9,7 +9,7 @@
 //! - `adapter` defines the traits that a window system implements, and `os` holds an
 //!   implementation for each of X11, Wayland, macOS and Windows.
 //! - `consent` asks for the permissions that macOS requires.
-//! - `model`, `geometry`, `frame` and `error` define the types that all of these share.
+//! - `model`, `window_system`, `geometry`, `frame` and `error` define the types that these share.
 
 mod adapter;
 mod consent;
@@ -23,12 +23,14 @@ mod input;
 mod model;
 mod os;
 mod protection;
+mod window_system;
 
 pub use adapter::{Capture, Clipboard, Input, Typist, Windows};
-pub use adom_keys::{Chord, Key, ParseError};
+pub use adom_keys::{Chord, Conventions, Key, ParseError};
 pub use desktop::Desktop;
 pub use error::{Error, ErrorKind, Result};
 pub use frame::Frame;
 pub use geometry::{Point, Rect};
-pub use model::{Button, ClipKind, Consent, Icon, Monitor, Window, WindowChange, WindowId};
+pub use model::{Button, ClipboardKind, Consent, Icon, Monitor, Window, WindowChange, WindowId};
 pub use os::{VirtualDisplay, beside_main_thread};
+pub use window_system::{Capability, WindowSystem};

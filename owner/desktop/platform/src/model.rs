@@ -104,7 +104,7 @@ pub struct Icon {
 
 /// A kind of content that the clipboard can hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ClipKind {
+pub enum ClipboardKind {
     /// Text, encoded as UTF-8.
     Text,
     /// An image, encoded as a PNG file.

@@ -6,7 +6,6 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use adom_daemon::{Plan, files};
-use adom_os::Home;
 use adom_os::applications::{self, Bundle};
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
@@ -68,7 +67,7 @@ impl Search {
 
     /// Returns the searched paths where a result would reveal something of the owner's own files.
     pub fn private_paths(&self) -> Result<Vec<PathBuf>> {
-        let home = files::resolve(&Home::of_user()?)?;
+        let home = files::resolve(&adom_os::user_home_dir()?)?;
         let mut private = Vec::new();
         for candidate in &self.candidates {
             let fixed_part: PathBuf =

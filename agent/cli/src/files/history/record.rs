@@ -76,7 +76,7 @@ impl PullRecord {
     }
 
     fn new(home: &Home, id: i64, log: Log, lock: Lock, last_number: i64) -> Result<Self> {
-        home.folder(UNFINISHED_FOLDER)?;
+        home.create_folder(UNFINISHED_FOLDER)?;
         std::fs::File::create(unfinished_marker(home, id))?;
 
         let guard = LocalGuard { last_number: Cell::new(last_number) };
@@ -142,7 +142,7 @@ fn is_locked(home: &Home, id: i64) -> bool {
 
 /// Makes the folder of a new pull, and returns its id.
 fn create_pull_folder(home: &Home) -> Result<i64> {
-    let history_folder = home.folder(HISTORY_FOLDER)?;
+    let history_folder = home.create_folder(HISTORY_FOLDER)?;
     let mut id = jiff::Timestamp::now().as_millisecond().max(MIN_PULL_ID);
     loop {
         match std::fs::create_dir(pull_folder(home, id)) {

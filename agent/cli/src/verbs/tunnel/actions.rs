@@ -1,8 +1,8 @@
 //! Opening, checking and closing tunnels.
 
 use adom_log::LogError;
-use adom_protocol::conversation::broken;
-use adom_protocol::tunnel::{Leg, Sub, TunnelArgs, TunnelId, TunnelView};
+use adom_protocol::conversation::protocol_violation;
+use adom_protocol::tunnel::{Leg, TunnelAction, TunnelArgs, TunnelId, TunnelView};
 use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,7 +61,7 @@ pub struct Closed {
 
 /// Opens the relay's half, which chooses the tunnel's id, and then the desktop's half.
 pub fn open(request: &Request, mut args: TunnelArgs) -> Result<OpenTunnel> {
-    if args.sub == Some(Sub::Rdp) && args.reverse {
+    if args.sub == Some(TunnelAction::Rdp) && args.reverse {
         return Err(Error::invalid("`rdp` cannot be reversed."));
     }
     let preferred_port = args.preferred_port()?;
@@ -83,7 +83,9 @@ pub fn open(request: &Request, mut args: TunnelArgs) -> Result<OpenTunnel> {
 }
 
 fn only_tunnel(mut views: Vec<TunnelView>) -> Result<TunnelView> {
-    views.pop().ok_or_else(|| broken("it described no tunnel"))
+    views
+        .pop()
+        .ok_or_else(|| protocol_violation("it described no tunnel"))
 }
 
 /// Closes the relay's half after the desktop failed to open its own.
@@ -91,18 +93,20 @@ fn only_tunnel(mut views: Vec<TunnelView>) -> Result<TunnelView> {
 /// It stays if the desktop has its half already, which means that this was a repeated request.
 fn close_if_useless(request: &Request, relay_half: &TunnelView) {
     let id = Some(relay_half.tunnel_id);
-    let listed = ask_desktop(request, &relay_half.target, &args_for(Sub::List, id));
+    let listed = ask_desktop(request, &relay_half.target, &args_for(TunnelAction::List, id));
     let at_desktop = listed
         .or_debug("cannot list the desktop's tunnels")
         .unwrap_or_default();
     if at_desktop.is_empty() {
-        ask_relay(request, &args_for(Sub::Close, id)).or_warn("cannot close half of a tunnel");
+        ask_relay(request, &args_for(TunnelAction::Close, id))
+            .or_warn("cannot close half of a tunnel");
     }
 }
 
 /// Checks each leg of one tunnel, and fails with the first that is broken.
 pub fn check(request: &Request, args: &TunnelArgs) -> Result<OpenTunnel> {
-    let Survey { mut tunnels, leaks, .. } = Survey::take(request, Sub::Check, args.tunnel_id)?;
+    let Survey { mut tunnels, leaks, .. } =
+        Survey::take(request, TunnelAction::Check, args.tunnel_id)?;
     tunnels.retain(|tunnel| is_selected(args, tunnel));
     if tunnels.len() > 1 {
         return Err(Error::invalid("Several tunnels are open; give `tunnelId`."));
@@ -137,7 +141,8 @@ pub fn close(request: &Request, args: &TunnelArgs) -> Result<Closed> {
     if !args.all && args.tunnel_id.is_none() && args.local.is_none() {
         return Err(Error::invalid(r#"Give `tunnelId`, `local` or "all":true."#));
     }
-    let Survey { mut tunnels, leaks, .. } = Survey::take(request, Sub::List, args.tunnel_id)?;
+    let Survey { mut tunnels, leaks, .. } =
+        Survey::take(request, TunnelAction::List, args.tunnel_id)?;
     tunnels.extend(leaks.into_iter().map(|leak| leak.tunnel));
     tunnels.retain(|tunnel| is_selected(args, tunnel));
     if tunnels.is_empty() && !args.all {
@@ -146,7 +151,7 @@ pub fn close(request: &Request, args: &TunnelArgs) -> Result<Closed> {
 
     let mut closed = Vec::new();
     for tunnel in tunnels {
-        let close_args = args_for(Sub::Close, Some(tunnel.tunnel_id));
+        let close_args = args_for(TunnelAction::Close, Some(tunnel.tunnel_id));
         ask_relay(request, &close_args)?;
         if tunnel.relay_connected {
             ask_desktop(request, &tunnel.target, &close_args)?;

@@ -1,7 +1,7 @@
 //! Asking the relay and a desktop about their halves of tunnels.
 
 use adom_protocol::Result;
-use adom_protocol::tunnel::{Sub, TunnelArgs, TunnelId, TunnelView, TunnelViews};
+use adom_protocol::tunnel::{TunnelAction, TunnelArgs, TunnelId, TunnelView, TunnelViews};
 use adom_relay::tunnels::TunnelRequest;
 use adom_relay::verbs::TUNNEL_HALF;
 
@@ -13,7 +13,7 @@ use crate::request::{Request, to_args};
 const FORWARDED_ARGS: [&str; 3] = ["reason", "caller", "timeoutSeconds"];
 
 /// Makes the arguments for an action on one tunnel, or without an id on every tunnel.
-pub fn args_for(action: Sub, tunnel_id: Option<TunnelId>) -> TunnelArgs {
+pub fn args_for(action: TunnelAction, tunnel_id: Option<TunnelId>) -> TunnelArgs {
     TunnelArgs { sub: Some(action), tunnel_id, ..TunnelArgs::default() }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use adom_protocol::Result;
-use adom_protocol::tunnel::{Sub, TunnelId, TunnelView};
+use adom_protocol::tunnel::{TunnelAction, TunnelId, TunnelView};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -50,7 +50,11 @@ impl fmt::Display for Side {
 
 impl Survey {
     /// Lists or checks the tunnels of the request's target, or without one those of all desktops.
-    pub fn take(request: &Request, action: Sub, tunnel_id: Option<TunnelId>) -> Result<Self> {
+    pub fn take(
+        request: &Request,
+        action: TunnelAction,
+        tunnel_id: Option<TunnelId>,
+    ) -> Result<Self> {
         let args = args_for(action, tunnel_id);
         let mut connected = list_targets(request)?.targets;
         connected.retain(|desktop| {

@@ -1,6 +1,6 @@
 //! The declaration of `tunnel`, and the choice of its action.
 
-use adom_protocol::tunnel::{Sub, TunnelArgs};
+use adom_protocol::tunnel::{TunnelAction, TunnelArgs};
 use adom_protocol::{Class, Error, Reply, Result, VerbSpec};
 
 use super::actions::{self, Closed, OpenTunnel};
@@ -37,9 +37,9 @@ fn run(call: &LocalCall<'_>) -> Result<Reply> {
     let request = call.request;
     let mut args: TunnelArgs = call.args()?;
     let action = match request.call.verb.as_str() {
-        "tunnel_list" => Sub::List,
-        "tunnel_close" => Sub::Close,
-        "rdp" => Sub::Rdp,
+        "tunnel_list" => TunnelAction::List,
+        "tunnel_close" => TunnelAction::Close,
+        "rdp" => TunnelAction::Rdp,
         _ => args.sub.unwrap_or_default(),
     };
     args.sub = Some(action);
@@ -49,9 +49,9 @@ fn run(call: &LocalCall<'_>) -> Result<Reply> {
             .hint("Name it with --target. `tunnel list` with no target covers them all."));
     }
     match action {
-        Sub::Open | Sub::Rdp => actions::open(request, args).map(Reply::of),
-        Sub::List => Survey::take(request, Sub::List, None).map(Reply::of),
-        Sub::Check => actions::check(request, &args).map(Reply::of),
-        Sub::Close => actions::close(request, &args).map(Reply::of),
+        TunnelAction::Open | TunnelAction::Rdp => actions::open(request, args).map(Reply::of),
+        TunnelAction::List => Survey::take(request, TunnelAction::List, None).map(Reply::of),
+        TunnelAction::Check => actions::check(request, &args).map(Reply::of),
+        TunnelAction::Close => actions::close(request, &args).map(Reply::of),
     }
 }

@@ -1,9 +1,9 @@
 //! Choosing the parts that go on a bill of materials or a placement list.
 
-use adom_assembly::{Anchor, LeftOut, Part};
+use adom_assembly::Anchor;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use adom_eagle::board::Board;
-use adom_eagle::parts::{Component, follow_schematic, for_assembly};
+use adom_eagle::parts::{Component, PartList, UnfittedParts, follow_schematic, for_assembly};
 use adom_eagle::schematic::{Schematic, variant_named};
 use adom_eagle::{Kind, Source};
 use schemars::JsonSchema;
@@ -29,12 +29,7 @@ pub struct AssemblyArgs {
 
 impl AssemblyArgs {
     /// Reads a design of an `allowed` kind, and returns the parts to list and those left out.
-    pub async fn parts(
-        &self,
-        cx: &Cx,
-        allowed: &[Kind],
-        anchor: Anchor,
-    ) -> Result<(Vec<Part>, LeftOut)> {
+    pub async fn parts(&self, cx: &Cx, allowed: &[Kind], anchor: Anchor) -> Result<PartList> {
         let source = self.design.read(cx, allowed).await?;
         if !allowed.contains(&source.kind) {
             source.require(Kind::Board)?;
@@ -45,10 +40,14 @@ impl AssemblyArgs {
         };
 
         let variant = self.variant.clone();
-        let include_unpopulated = self.include_unpopulated;
+        let unfitted_parts = if self.include_unpopulated {
+            UnfittedParts::Include
+        } else {
+            UnfittedParts::Exclude
+        };
         cx.blocking(move |_| {
             let components = components_of(&source, schematic.as_ref(), variant.as_deref())?;
-            for_assembly(&components, anchor, include_unpopulated)
+            for_assembly(&components, anchor, unfitted_parts)
         })
         .await
     }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use adom_assembly::{Anchor, LIBRARY_COLUMN, LeftOut, Part};
+use adom_assembly::{Anchor, Grouping, LIBRARY_COLUMN, LeftOut, Part};
 use adom_bridge_sdk::{Cx, Result, Verb};
 use adom_eagle::Kind;
+use adom_eagle::parts::PartList;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -46,18 +47,22 @@ struct Exported {
 
 async fn run(cx: Cx, args: Args) -> Result<Exported> {
     let allowed = [Kind::Board, Kind::Schematic];
-    let (mut parts, left_out) = args.assembly.parts(&cx, &allowed, Anchor::Origin).await?;
+    let PartList { mut parts, left_out } =
+        args.assembly.parts(&cx, &allowed, Anchor::Origin).await?;
     if !args.part_numbers.unwrap_or(true) {
         for part in &mut parts {
             part.columns.retain(|heading, _| *heading == LIBRARY_COLUMN);
         }
     }
-    let is_grouped = args.grouped.unwrap_or(true);
-    if is_grouped {
+    let grouping = match args.grouped {
+        None | Some(true) => Grouping::ByKind,
+        Some(false) => Grouping::Ungrouped,
+    };
+    if grouping == Grouping::ByKind {
         merge_library_names(&mut parts);
     }
 
-    let bom = adom_assembly::bom(&parts, is_grouped)?;
+    let bom = adom_assembly::bom(&parts, grouping)?;
     let file = args
         .assembly
         .output

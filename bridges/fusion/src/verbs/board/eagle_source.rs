@@ -35,18 +35,18 @@ struct Converted {
 
 async fn run(cx: Cx, Args { design, output }: Args) -> Result<Converted> {
     // The output's extension also chooses among the designs in an archive.
-    let extension_index = output.require_extension(&Kind::ALL.map(Kind::ending))?;
+    let extension_index = output.require_extension(&Kind::ALL.map(Kind::extension))?;
     let wanted = extension_index.map(|index| Kind::ALL[index]);
     let source = design.read(&cx, wanted.as_slice()).await?;
 
     let kind = source.kind;
-    let extension = kind.ending();
+    let extension = kind.extension();
     if wanted.is_some_and(|wanted| wanted != kind) {
         let message = format!("That is a {}, so `outputPath` ends in .{extension}.", kind.name());
         return Err(Error::invalid(message));
     }
 
-    let (xml, dropped) = cx.blocking(|_| classic::convert(source)).await?;
+    let classic::ClassicDesign { xml, dropped } = cx.blocking(|_| classic::convert(source)).await?;
     let file = output
         .save_bytes(&cx, &format!("{}.{extension}", design.stem()), &xml)
         .await?;

@@ -33,7 +33,8 @@ pub struct CopperLayers {
 
 impl From<&Copper> for CopperLayers {
     fn from(copper: &Copper) -> Self {
-        let (stored, classic): (Vec<_>, Vec<_>) = copper.stack.iter().copied().unzip();
+        let stored: Vec<u16> = copper.stack.iter().map(|layer| layer.stored).collect();
+        let classic = copper.numbers();
         Self {
             layer_count: classic.len(),
             stored_layers: if stored == classic { None } else { Some(stored) },

@@ -3,6 +3,7 @@
 use adom_assembly::{Anchor, LeftOut, Side};
 use adom_bridge_sdk::{Cx, Result, Verb};
 use adom_eagle::Kind;
+use adom_eagle::parts::PartList;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,8 @@ struct Exported {
 }
 
 async fn run(cx: Cx, args: Args) -> Result<Exported> {
-    let (mut parts, left_out) = args.assembly.parts(&cx, &[Kind::Board], args.position).await?;
+    let PartList { mut parts, left_out } =
+        args.assembly.parts(&cx, &[Kind::Board], args.position).await?;
     parts.retain(|part| args.side.includes(part.side));
 
     let csv = adom_assembly::placements(&parts)?;

@@ -58,7 +58,7 @@ async fn check_file(cx: &Cx, file: &Path, wanted: Option<Kind>) -> Result<Kind> 
 
     let kind = source.kind;
     if Kind::of(file) != Some(kind) {
-        let extension = kind.ending();
+        let extension = kind.extension();
         return Err(Error::invalid(format!(
             "Fusion goes by the ending, which for a {} is .{extension} or .f{extension}.",
             kind.name()

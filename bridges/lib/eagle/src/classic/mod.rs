@@ -6,4 +6,4 @@
 mod attributes;
 mod tree;
 
-pub use tree::{Dropped, convert};
+pub use tree::{ClassicDesign, Dropped, convert};

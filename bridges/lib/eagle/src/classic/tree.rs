@@ -46,10 +46,18 @@ const POLYGON_ATTRIBUTES: [(&str, &str); 5] = [
 /// How many elements were removed because EAGLE has no place for them, by their tag.
 pub type Dropped = BTreeMap<String, usize>;
 
-/// Returns a design as classic EAGLE XML, with a count of what was lost on the way.
+/// A design in the classic EAGLE format.
+pub struct ClassicDesign {
+    /// The content of the file.
+    pub xml: Vec<u8>,
+    /// What was lost in the conversion.
+    pub dropped: Dropped,
+}
+
+/// Converts a design to classic EAGLE XML.
 ///
 /// A file that is classic already comes back byte for byte.
-pub fn convert(source: Source) -> Result<(Vec<u8>, Dropped)> {
+pub fn convert(source: Source) -> Result<ClassicDesign> {
     let copper = Copper::of(&source);
     let layer_count = copper.stack.len();
     if layer_count > usize::from(BOTTOM) {
@@ -63,12 +71,12 @@ pub fn convert(source: Source) -> Result<(Vec<u8>, Dropped)> {
     let mut conversion = Conversion { copper, dropped: Dropped::new(), has_changed: false };
     conversion.rewrite(&mut root);
     if !conversion.has_changed {
-        return Ok((source.xml, conversion.dropped));
+        return Ok(ClassicDesign { xml: source.xml, dropped: conversion.dropped });
     }
 
     let mut xml = PROLOG.to_owned();
     root.write(&mut xml);
-    Ok((xml.into_bytes(), conversion.dropped))
+    Ok(ClassicDesign { xml: xml.into_bytes(), dropped: conversion.dropped })
 }
 
 struct Conversion {

@@ -4,7 +4,7 @@ use adom_assembly::Point;
 
 use super::figure::{Cutout, Figure, Figures, Pour};
 use super::{lettering, pads};
-use crate::board::{Board, Placed, vias_of};
+use crate::board::{Board, PlacedPart, vias_of};
 use crate::geometry::{Pose, circle, flatten_arc, rounded_box};
 use crate::layers::numbers::{OUTLINE, opposite};
 use crate::polygon;
@@ -47,7 +47,7 @@ impl<'a> Collector<'a, '_> {
         if parent.is_mirrored { opposite(layer) } else { layer }
     }
 
-    fn add_package(&mut self, part: &Placed<'a>) {
+    fn add_package(&mut self, part: &PlacedPart<'a>) {
         // A "smashed" part has labels of its own in place of its package's, to move about freely.
         let is_smashed = part.element.attr("smashed") == "yes";
 
@@ -65,7 +65,7 @@ impl<'a> Collector<'a, '_> {
     }
 
     /// Adds the part's attributes that have a position, which is in the board's coordinates.
-    fn add_labels(&mut self, part: &Placed<'a>) {
+    fn add_labels(&mut self, part: &PlacedPart<'a>) {
         let attributes = part.element.children_named("attribute");
         for label in attributes.filter(|attribute| attribute.find_attr("x").is_some()) {
             let name = label.attr("name");
@@ -141,13 +141,13 @@ impl<'a> Collector<'a, '_> {
 }
 
 /// Returns what `part` shows in place of a text such as `>NAME` in its package.
-fn placeholder_text<'a>(item: &Element, part: &Placed<'a>) -> Option<&'a str> {
+fn placeholder_text<'a>(item: &Element, part: &PlacedPart<'a>) -> Option<&'a str> {
     let name = item.text.strip_prefix('>')?;
     attribute_text(part, name)
 }
 
 /// Returns the text of a part's attribute. Its name and its value count as attributes.
-fn attribute_text<'a>(part: &Placed<'a>, name: &str) -> Option<&'a str> {
+fn attribute_text<'a>(part: &PlacedPart<'a>, name: &str) -> Option<&'a str> {
     match name.to_uppercase().as_str() {
         "NAME" => Some(part.name()),
         "VALUE" => Some(part.element.attr("value")),

@@ -3,7 +3,7 @@
 use adom_assembly::Point;
 
 use super::figure::{Figure, Figures, Thermal};
-use crate::board::{Board, Placed, Via};
+use crate::board::{Board, PlacedPart, Via};
 use crate::design_rules;
 use crate::geometry::{Pose, circle, octagon, rounded_box};
 use crate::layers::numbers::{
@@ -57,7 +57,7 @@ struct Land {
 pub fn add_pad<'a>(
     figures: &mut Figures<'a>,
     board: &Board<'a>,
-    part: &Placed<'a>,
+    part: &PlacedPart<'a>,
     pad: &'a Element,
     smd_layer: u16,
 ) {

@@ -22,11 +22,20 @@ const EXTENDED_SHIFT: u16 = 240;
 /// Stands for copper that is not in the stack, and whose number belongs to a layer that is.
 const NO_LAYER: u16 = 0;
 
+/// The two numbers of one copper layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CopperLayer {
+    /// The number that the file's objects give for the layer.
+    pub stored: u16,
+    /// The number that classic EAGLE has for the layer.
+    pub classic: u16,
+}
+
 /// The copper layers that a board uses.
 #[derive(Default)]
 pub struct Copper {
-    /// The stored number and the classic number of each layer, from top to bottom.
-    pub stack: Vec<(u16, u16)>,
+    /// The layers, from top to bottom.
+    pub stack: Vec<CopperLayer>,
     /// Whether the file uses Fusion's extended layers.
     pub is_extended: bool,
     /// The design rule `layerSetup`, such as `(1+2*15+16)`. It is empty if the file has none.
@@ -60,7 +69,8 @@ impl Copper {
 
         let mut copper = Self { stack: Vec::new(), is_extended, setup: setup.into() };
         for (setup_number, classic) in setup_numbers.into_iter().zip(classic_numbers) {
-            copper.stack.push((copper.stored_number(setup_number), classic));
+            let stored = copper.stored_number(setup_number);
+            copper.stack.push(CopperLayer { stored, classic });
         }
         copper
     }
@@ -76,11 +86,11 @@ impl Copper {
     ///
     /// Returns 0 for copper that is not in the stack and would be mistaken for a layer that is.
     pub fn classic(&self, stored_number: u16) -> u16 {
-        let in_stack = self.stack.iter().find(|(stored, _)| *stored == stored_number);
-        if let Some((_, classic)) = in_stack {
-            return *classic;
+        let in_stack = self.stack.iter().find(|layer| layer.stored == stored_number);
+        if let Some(layer) = in_stack {
+            return layer.classic;
         }
-        let is_taken = self.stack.iter().any(|(_, classic)| *classic == stored_number);
+        let is_taken = self.stack.iter().any(|layer| layer.classic == stored_number);
         if is_taken { NO_LAYER } else { stored_number }
     }
 
@@ -96,7 +106,7 @@ impl Copper {
 
     /// Returns the classic numbers of the copper layers, from top to bottom.
     pub fn numbers(&self) -> Vec<u16> {
-        self.stack.iter().map(|(_, classic)| *classic).collect()
+        self.stack.iter().map(|layer| layer.classic).collect()
     }
 
     /// Returns the classic numbers of the layers that a via passes through, given its `extent`,
@@ -113,8 +123,8 @@ impl Copper {
         let passed = self
             .stack
             .iter()
-            .filter(|(stored, _)| (upper..=lower).contains(stored));
-        passed.map(|(_, classic)| *classic).collect()
+            .filter(|layer| (upper..=lower).contains(&layer.stored));
+        passed.map(|layer| layer.classic).collect()
     }
 }
 

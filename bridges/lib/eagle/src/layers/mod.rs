@@ -7,7 +7,7 @@ mod copper;
 pub(crate) mod numbers;
 mod stackup;
 
-pub use copper::Copper;
+pub use copper::{Copper, CopperLayer};
 pub use numbers::{BOTTOM, TOP};
 pub use stackup::{Stackup, Stratum};
 

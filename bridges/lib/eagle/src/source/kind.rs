@@ -27,7 +27,7 @@ impl Kind {
     }
 
     /// Returns EAGLE's file extension for this kind. Fusion's is the same with an `f` before it.
-    pub fn ending(self) -> &'static str {
+    pub fn extension(self) -> &'static str {
         match self {
             Self::Board => "brd",
             Self::Schematic => "sch",
@@ -39,6 +39,6 @@ impl Kind {
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?.to_str()?.to_lowercase();
         let eagle_extension = extension.trim_start_matches('f');
-        Self::ALL.into_iter().find(|kind| kind.ending() == eagle_extension)
+        Self::ALL.into_iter().find(|kind| kind.extension() == eagle_extension)
     }
 }

@@ -19,6 +19,3 @@ pub fn default_browser() -> Option<String> {
         .or_debug("cannot run xdg-mime")?;
     String::from_utf8(output.stdout).ok()
 }
-
-/// Does nothing, since a Linux desktop session already starts with the owner's `PATH`.
-pub fn adopt_login_path() {}

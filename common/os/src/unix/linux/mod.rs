@@ -4,6 +4,6 @@ mod applications;
 mod files;
 mod sockets;
 
-pub use applications::{adopt_login_path, default_browser, find_application};
+pub use applications::{default_browser, find_application};
 pub use files::{copy_access_list, create_unnamed_file, has_writer, open_for_writing};
 pub use sockets::is_same_user;

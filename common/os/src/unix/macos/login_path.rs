@@ -15,9 +15,11 @@ const DEFAULT_SHELL: &str = "/bin/zsh";
 
 /// Takes on the `PATH` of the owner's shell, if launchd started this process.
 ///
-/// It changes the environment, so it must be called before any other thread starts.
+/// # Safety
+///
+/// It changes the environment, so the caller must be the process's only thread.
 #[allow(unsafe_code)]
-pub fn adopt_login_path() {
+pub unsafe fn adopt_login_path() {
     let is_child_of_launchd = rustix::process::getppid().is_some_and(|parent| parent.is_init());
     if !is_child_of_launchd {
         return;
@@ -26,7 +28,7 @@ pub fn adopt_login_path() {
     let shell = std::env::var_os("SHELL").unwrap_or_else(|| DEFAULT_SHELL.into());
     let path = read_login_path(Command::new(shell)).or_warn("cannot read the login shell's PATH");
     if let Some(path) = path {
-        // SAFETY: this runs before the program starts a thread, so nothing reads the environment.
+        // SAFETY: the caller is the only thread, and reading the PATH has started no other.
         unsafe { std::env::set_var("PATH", path) };
     }
 }

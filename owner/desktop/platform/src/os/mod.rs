@@ -3,8 +3,8 @@
 //! `macos_rules` and `windows_rules` hold those adapters' decisions without any system call, so
 //! that their tests run on every system.
 
-use crate::Result;
 use crate::adapter::Adapter;
+use crate::{Result, WindowSystem};
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -37,8 +37,8 @@ pub use no_virtual_display::VirtualDisplay;
 #[cfg_attr(not(windows), allow(dead_code))]
 mod windows_rules;
 
-/// The name of the window system, and its adapter or the reason why there is none.
-type Detected = (&'static str, Result<Box<dyn Adapter>>);
+/// The window system, and its adapter or the reason why there is none.
+type Detected = (WindowSystem, Result<Box<dyn Adapter>>);
 
 /// Runs a program's work, and returns its result.
 ///

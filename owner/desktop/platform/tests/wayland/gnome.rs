@@ -4,7 +4,7 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::thread;
 
-use adom_platform::{Button, Desktop, ErrorKind, Point, Rect};
+use adom_platform::{Button, Capability, Desktop, ErrorKind, Point, Rect};
 use rustix::process::{Pid, Signal, kill_process};
 use zbus::blocking::Connection;
 use zbus::blocking::fdo::DBusProxy;
@@ -111,7 +111,9 @@ fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
         let _xwayland = start_xwayland();
         let desktop = Desktop::detect();
         let dialog = ConsentDialog::connect();
-        wait_until("the portal", || desktop.capabilities() == ["screenshot", "input"]);
+        wait_until("the portal", || {
+            desktop.capabilities() == [Capability::Screenshot, Capability::Input]
+        });
         assert_eq!(desktop.monitors().unwrap()[0].rect, WHOLE_SCREEN);
         assert_eq!(desktop.windows().unwrap_err().kind, ErrorKind::Unsupported);
 

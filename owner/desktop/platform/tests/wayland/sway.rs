@@ -3,7 +3,9 @@
 use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt;
 
-use adom_platform::{Button, ClipKind, Desktop, ErrorKind, Point, Rect, Window, WindowChange};
+use adom_platform::{
+    Button, Capability, ClipboardKind, Desktop, ErrorKind, Point, Rect, Window, WindowChange,
+};
 
 use crate::session::{folder, in_session};
 use crate::support::{
@@ -60,7 +62,10 @@ fn input_reaches_the_window_that_it_is_aimed_at() {
     in_session(VARIABLES, || {
         let desktop = Desktop::detect();
         let _sway = start_sway(&desktop, &["resolution 800x600"]);
-        assert_eq!(desktop.capabilities(), ["windows", "screenshot", "input", "clipboard"]);
+        assert_eq!(
+            desktop.capabilities(),
+            [Capability::Windows, Capability::Screenshot, Capability::Input, Capability::Clipboard]
+        );
 
         let (left, _) = open_terminal(&desktop, "left", ORANGE);
         let (right, right_window) = open_terminal(&desktop, "right", BLUE);
@@ -178,16 +183,16 @@ fn the_clipboard_is_shared_with_other_programs() {
     in_session(VARIABLES, || {
         let desktop = Desktop::detect();
         let _sway = start_sway(&desktop, &["resolution 800x600"]);
-        assert_eq!(desktop.read_clipboard(ClipKind::Text), Ok(None));
+        assert_eq!(desktop.read_clipboard(ClipboardKind::Text), Ok(None));
 
         let large: Vec<u8> = (0..=255).cycle().take(3 << 20).collect();
-        desktop.write_clipboard(ClipKind::Png, large.clone()).unwrap();
+        desktop.write_clipboard(ClipboardKind::Png, large.clone()).unwrap();
         let pasted = command(&["wl-paste", "--type", "image/png"]).output().unwrap();
         assert!(pasted.status.success(), "{}", String::from_utf8_lossy(&pasted.stderr));
         assert!(pasted.stdout == large, "the pasted content differs");
 
         let _owner = Process::spawn(&mut command(&["wl-copy", "--foreground", "10 kΩ"]));
-        let text = wait_for("the text", || desktop.read_clipboard(ClipKind::Text).unwrap());
+        let text = wait_for("the text", || desktop.read_clipboard(ClipboardKind::Text).unwrap());
         assert_eq!(text, "10 kΩ".as_bytes());
     });
 }

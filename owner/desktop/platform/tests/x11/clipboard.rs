@@ -1,6 +1,6 @@
 //! Tests of sharing the clipboard with another program, xclip.
 
-use adom_platform::ClipKind;
+use adom_platform::ClipboardKind;
 use rustix::process::Signal;
 use tempfile::NamedTempFile;
 use x11rb::NONE;
@@ -60,30 +60,30 @@ fn assert_holds(actual: Option<Vec<u8>>, expected: &[u8]) {
 #[test]
 fn text_and_images_of_any_size_pass_both_ways() {
     struct Case<'a> {
-        kind: ClipKind,
+        kind: ClipboardKind,
         format: &'a str,
         content: &'a [u8],
-        absent_kind: ClipKind,
+        absent_kind: ClipboardKind,
         absent_format: &'a str,
     }
     let large_content: Vec<_> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
     let text = Case {
-        kind: ClipKind::Text,
+        kind: ClipboardKind::Text,
         format: UTF8,
         content: "Grüße\n中😀".as_bytes(),
-        absent_kind: ClipKind::Png,
+        absent_kind: ClipboardKind::Png,
         absent_format: PNG,
     };
     let image = Case {
-        kind: ClipKind::Png,
+        kind: ClipboardKind::Png,
         format: PNG,
         content: &large_content,
-        absent_kind: ClipKind::Text,
+        absent_kind: ClipboardKind::Text,
         absent_format: PLAIN_TEXT,
     };
 
     let rig = Rig::new();
-    assert_eq!(rig.desktop.read_clipboard(ClipKind::Text), Ok(None));
+    assert_eq!(rig.desktop.read_clipboard(ClipboardKind::Text), Ok(None));
     for case in [text, image] {
         let _owner = copy(&rig, case.format, case.content);
         assert_holds(rig.desktop.read_clipboard(case.kind).unwrap(), case.content);
@@ -101,9 +101,11 @@ fn text_and_images_of_any_size_pass_both_ways() {
 fn older_programs_use_latin1() {
     let rig = Rig::new();
     let _owner = copy(&rig, LATIN1, b"caf\xe9");
-    assert_eq!(rig.desktop.read_clipboard(ClipKind::Text), Ok(Some("café".into())));
+    assert_eq!(rig.desktop.read_clipboard(ClipboardKind::Text), Ok(Some("café".into())));
 
-    rig.desktop.write_clipboard(ClipKind::Text, "thé".into()).unwrap();
+    rig.desktop
+        .write_clipboard(ClipboardKind::Text, "thé".into())
+        .unwrap();
     assert_eq!(paste(&rig, LATIN1).unwrap(), b"th\xe9");
 }
 
@@ -111,13 +113,13 @@ fn older_programs_use_latin1() {
 fn too_much_and_a_hung_owner_are_errors() {
     let rig = Rig::new();
     let owner = copy(&rig, UTF8, &vec![b'a'; (32 << 20) + 1]);
-    let read_error = || match rig.desktop.read_clipboard(ClipKind::Text) {
+    let read_error = || match rig.desktop.read_clipboard(ClipboardKind::Text) {
         Ok(_) => panic!("the clipboard was read"),
         Err(error) => error.message,
     };
 
     assert!(read_error().contains("32 MiB"));
-    let next_read = rig.desktop.read_clipboard(ClipKind::Png);
+    let next_read = rig.desktop.read_clipboard(ClipboardKind::Png);
     assert_eq!(next_read, Ok(None), "the owner was left in the middle of a transfer");
 
     owner.signal(Signal::STOP);

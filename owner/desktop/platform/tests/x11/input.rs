@@ -161,15 +161,13 @@ fn the_wheel_and_the_buttons_carry_modifiers() {
         .unwrap();
     expect_event(&log, "ButtonPress", CONTROL | SHIFT, LEFT);
 
-    desktop.set_button(Some(at), Button::Left, true, aimed_at).unwrap();
+    desktop.press_button(Some(at), Button::Left, aimed_at).unwrap();
     expect_event(&log, "ButtonPress", NOTHING, LEFT);
     assert!(is_anything_down(&rig));
 
     // The button comes up even though the pointer cannot go where it was asked to.
     let off_screen = Point { x: -1, y: 0 };
-    let error = desktop
-        .set_button(Some(off_screen), Button::Left, false, aimed_at)
-        .unwrap_err();
+    let error = desktop.release_button(Some(off_screen), Button::Left).unwrap_err();
     assert_eq!(error.kind, ErrorKind::OffScreen);
     assert!(!is_anything_down(&rig));
 }

@@ -8,7 +8,10 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
-use adom_platform::{Button, Desktop, Error, ErrorKind, Point, Result, VirtualDisplay, Window};
+use adom_platform::{
+    Button, Capability, Desktop, Error, ErrorKind, Point, Result, VirtualDisplay, Window,
+    WindowSystem,
+};
 use rustix::process::Signal;
 
 use crate::app::App;
@@ -91,7 +94,7 @@ fn with_no_display_every_call_says_how_to_get_one() {
     }
 
     let desktop = Desktop::detect();
-    assert_eq!(desktop.session(), "none");
+    assert_eq!(desktop.window_system(), WindowSystem::Headless);
     let error = error_of_every_call(&desktop);
     assert_eq!(error.kind, ErrorKind::NoDisplay);
     assert!(error.remedy.unwrap().contains("adom-bridge --virtual-display"));
@@ -110,7 +113,7 @@ fn a_wayland_session_never_falls_back_to_xwayland() {
     }
 
     let desktop = Desktop::detect();
-    assert_eq!(desktop.session(), "wayland");
+    assert_eq!(desktop.window_system(), WindowSystem::Wayland);
     let error = error_of_every_call(&desktop);
     assert_eq!(error.kind, ErrorKind::NoDisplay);
     assert!(error.message.contains("Wayland"));
@@ -130,8 +133,7 @@ fn only_the_cookie_opens_a_virtual_display() {
     let desktop = Desktop::detect();
     let has_cookie = std::env::var_os("XAUTHORITY").is_some();
     if has_cookie {
-        let everything = ["windows", "screenshot", "window_screenshot", "input", "clipboard"];
-        assert_eq!(desktop.capabilities(), everything);
+        assert_eq!(desktop.capabilities(), Capability::ALL);
     } else {
         assert_eq!(error_of_every_call(&desktop).kind, ErrorKind::NoDisplay);
     }
@@ -164,7 +166,7 @@ fn what_a_server_lacks_is_named() {
     }
 
     let desktop = Desktop::detect();
-    assert_eq!(desktop.capabilities(), ["windows", "clipboard"]);
+    assert_eq!(desktop.capabilities(), [Capability::Windows, Capability::Clipboard]);
 
     let error = desktop.screen().unwrap_err();
     assert_eq!(error.kind, ErrorKind::Unsupported);

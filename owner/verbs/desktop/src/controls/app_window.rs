@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use adom_accessibility::{Limits, Node, NodeId, TopLevel, Tree};
 use adom_daemon::Cx;
-use adom_platform::{Rect, Window, WindowId};
+use adom_platform::{Rect, Window, WindowId, WindowSystem};
 use adom_protocol::{Code, Error, Result};
 
 use super::open_window::{OpenWindow, open_windows};
@@ -47,8 +47,8 @@ impl AppWindow {
             }
             OpenWindow::FromApplication(top_level) => (top_level.clone(), None),
         };
-        let positions = match cx.desktop().session() {
-            "wayland" | "macos" => Positions::WindowRelative,
+        let positions = match cx.desktop().window_system() {
+            WindowSystem::Wayland | WindowSystem::MacOs => Positions::WindowRelative,
             _ => Positions::Absolute,
         };
         Ok(Self(Arc::new(Descriptions { top_level, system_window, positions })))

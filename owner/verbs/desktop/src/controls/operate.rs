@@ -24,7 +24,7 @@ const NUMBER_TOLERANCE: f64 = 1e-6;
 
 /// Sends an action to a control, unless it is disabled or in a window that only a human may use.
 pub fn perform(cx: &Cx, window: &AppWindow, node: &Node, action: &Action) -> Result<()> {
-    cx.desktop().refuse_protected(window.pid()).explained()?;
+    cx.desktop().check_not_protected(window.pid()).explained()?;
     if !node.enabled {
         let message = format!("The {} {:?} is disabled.", node.role, node.name);
         return Err(Error::new(Code::CONTROL_DISABLED, message));

@@ -1,7 +1,7 @@
 //! Captures the pixels of the screen, a window, or a region of either.
 
 use adom_daemon::Cx;
-use adom_platform::{Desktop, Frame, WindowId};
+use adom_platform::{Capability, Desktop, Frame, WindowId};
 use adom_protocol::{Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use schemars::JsonSchema;
@@ -21,7 +21,7 @@ pub fn lock() -> MutexGuard<'static, ()> {
 
 /// Returns whether this desktop can be captured at all.
 pub fn is_supported(cx: &Cx) -> bool {
-    cx.desktop().capabilities().contains(&"screenshot")
+    cx.desktop().capabilities().contains(&Capability::Screenshot)
 }
 
 /// Captures all of `window`, or the whole screen if no window is given.

@@ -68,8 +68,9 @@ impl Session<'_> {
     pub fn run(&self) -> Result<Summary> {
         let mut summary = Summary::default();
         let (desktop_manifest, caller_listing) = self.list_both_folders(&mut summary)?;
-        let stored =
-            StoredBaseline::of(self.cx, self.root, &caller_listing.folder, self.args.direction)?;
+        let stored = self
+            .cx
+            .baseline(self.root, &caller_listing.folder, self.args.direction)?;
         let mut inputs = self.gather_inputs(desktop_manifest, caller_listing, &stored);
         self.reveal_ignored_entries(&mut inputs)?;
 

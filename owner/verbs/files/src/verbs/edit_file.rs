@@ -70,7 +70,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     // Only the edited content shows whether it holds a private key, so that is checked later.
     let holds_key = false;
     let requested = files::expand(&args.path)?;
-    let path = plan.write_knowing(&requested, holds_key)?;
+    let path = plan.write_content(&requested, holds_key)?;
     if plan.will_ask() {
         let removed = prefix_lines('-', &args.old);
         let added = prefix_lines('+', &args.new);

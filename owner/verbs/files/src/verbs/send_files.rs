@@ -7,7 +7,7 @@ use adom_changes::{Destination, Landing};
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
-use adom_protocol::conversation::broken;
+use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{Error, Result, Transfer};
 use adom_transfer::sync::Excluding;
 use adom_transfer::{Report, SentPath, check_relative, path_under};
@@ -81,7 +81,7 @@ impl Destination for Job {
         match self.targets.get(top_name) {
             Some(target) if rest.is_empty() => Ok(target.path.clone()),
             Some(target) if target.is_folder => Ok(path_under(&target.path, rest)),
-            _ => Err(broken("it sent a file that it had not offered")),
+            _ => Err(protocol_violation("it sent a file that it had not offered")),
         }
     }
 }
@@ -96,7 +96,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     for offered in plan.offered().to_vec() {
         check_relative(&offered.name)?;
         let requested = path_under(&folder, &offered.name);
-        let path = plan.write_knowing(&requested, offered.holds_key)?;
+        let path = plan.write_content(&requested, offered.holds_key)?;
         targets.insert(offered.name, Target { path, is_folder: offered.folder });
     }
     Ok(Job { folder, targets })

@@ -92,7 +92,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let path = if args.append {
         plan.append(&requested, holds_key)?
     } else {
-        plan.write_knowing(&requested, holds_key)?
+        plan.write_content(&requested, holds_key)?
     };
 
     let preposition = if args.append { "by adding" } else { "with" };

@@ -49,7 +49,7 @@ fn open_bundle(bundle: &Path, args: &[String]) -> Command {
 pub async fn start(cx: &Cx, mut command: Command, cwd: &Path) -> Result<Option<u32>> {
     spawn::prepare(cx, &mut command, cwd)?;
     command
-        .env_remove(adom_os::processes::MARK)
+        .env_remove(adom_os::processes::JOB_VARIABLE)
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());

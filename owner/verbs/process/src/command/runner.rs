@@ -132,7 +132,7 @@ fn spawn_with_pipes(cx: &Cx, command: Command, input: Stdio) -> Result<Child> {
         .spawn()
         .map_err(|cause| spawn::spawn_error(command.as_std(), cause))?;
     if let Some(pid) = child.id() {
-        adom_os::processes::enclose(cx.mark(), pid);
+        adom_os::processes::put_in_job(cx.mark(), pid);
     }
     Ok(child)
 }

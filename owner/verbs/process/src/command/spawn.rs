@@ -31,7 +31,9 @@ pub fn prepare(cx: &Cx, command: &mut Command, cwd: &Path) -> Result<()> {
             .hint("Use a mapped drive, or run_script with PowerShell."));
     }
 
-    command.current_dir(cwd).env(adom_os::processes::MARK, cx.mark());
+    command
+        .current_dir(cwd)
+        .env(adom_os::processes::JOB_VARIABLE, cx.mark());
     adom_os::set_env(command, cx.desktop_env());
     adom_os::new_session(command);
     Ok(())

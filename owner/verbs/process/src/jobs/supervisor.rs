@@ -40,7 +40,7 @@ pub fn start(
     outlasting: Outlasting,
 ) -> Arc<Job> {
     if let Some(pid) = process.child.process_id() {
-        adom_os::processes::enclose(cx.mark(), pid);
+        adom_os::processes::put_in_job(cx.mark(), pid);
     }
     let (input_sender, inputs) = mpsc::channel(MAX_QUEUED_INPUTS);
     let job = Arc::new(Job::new(cx, command_line, &process, input_sender));

@@ -118,7 +118,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
 fn may_set_variable(name: &str, value: &str) -> bool {
     let is_well_formed = !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0');
-    is_well_formed && name != adom_os::processes::MARK
+    is_well_formed && name != adom_os::processes::JOB_VARIABLE
 }
 
 async fn run(cx: Cx, planned: Planned) -> Result<Started> {

@@ -2,7 +2,7 @@
 
 use adom_assembly::{Side, rounded};
 use adom_eagle::Element;
-use adom_eagle::board::{Board, Placed, UNROUTED, Via, vias_of};
+use adom_eagle::board::{Board, PlacedPart, UNROUTED, Via, vias_of};
 use adom_eagle::parts::Component;
 
 use super::query::{Query, Show};
@@ -111,7 +111,7 @@ impl<'a> FilteredBoard<'a> {
             .filter(|pad| self.query.nets.matches(&pad.net))
     }
 
-    fn pads_of(&self, part: &Placed<'a>) -> Vec<PadRow> {
+    fn pads_of(&self, part: &PlacedPart<'a>) -> Vec<PadRow> {
         let mut rows = Vec::new();
         for pad in part.pads() {
             let [x, y] = part.pose.place(pad.point("x", "y")).map(rounded);

@@ -51,9 +51,9 @@ fn describe(source: &Source, query: &Query) -> Result<Info> {
     }
 
     if query.with_summary {
-        let (names, current) = variants(source.body());
-        info.variants = names.into_iter().map(str::to_owned).collect();
-        info.current_variant = current.map(str::to_owned);
+        let variants = variants(source.body());
+        info.variants = variants.names.into_iter().map(str::to_owned).collect();
+        info.current_variant = variants.chosen.map(str::to_owned);
     }
     Ok(info)
 }

@@ -19,19 +19,23 @@ pub use self::virtual_display::VirtualDisplay;
 use self::wayland::Wayland;
 use self::x11::{Address, X11};
 use super::Detected;
+use crate::WindowSystem;
 
 /// Picks the adapter for the session that the environment describes. Nothing is connected yet.
 pub(crate) fn detect() -> Detected {
     // This comes first because XWayland sets DISPLAY too, but shows only some of the windows and
     // none of the screen.
     if is_wayland_session() {
-        return ("wayland", Ok(Box::new(Wayland::default())));
+        return (WindowSystem::Wayland, Ok(Box::new(Wayland::default())));
     }
     let Some(name) = non_empty_variable("DISPLAY") else {
-        return ("none", Err(no_display("there is no display: DISPLAY is not set")));
+        return (
+            WindowSystem::Headless,
+            Err(no_display("there is no display: DISPLAY is not set")),
+        );
     };
     let adapter = X11::new(Address { name, cookie: None });
-    ("x11", Ok(Box::new(adapter)))
+    (WindowSystem::X11, Ok(Box::new(adapter)))
 }
 
 fn is_wayland_session() -> bool {

@@ -11,13 +11,13 @@ use crate::adapter::Adapter;
 use crate::os::Detected;
 use crate::os::macos_rules::placement::SavedFrames;
 use crate::{
-    Button, Capture, ClipKind, Clipboard, Consent, Frame, Input, Key, Monitor, Point, Result,
-    Typist, Window, WindowChange, WindowId, Windows,
+    Button, Capability, Capture, Clipboard, ClipboardKind, Consent, Frame, Input, Key, Monitor,
+    Point, Result, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
 };
 
 /// Returns the macOS adapter. Whether there is a desktop is checked at each call.
 pub(crate) fn detect() -> Detected {
-    ("macos", Ok(Box::new(MacOs::default())))
+    (WindowSystem::MacOs, Ok(Box::new(MacOs::default())))
 }
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ struct MacOs {
 }
 
 impl Adapter for MacOs {
-    fn capabilities(&self) -> Vec<&'static str> {
+    fn capabilities(&self) -> Vec<Capability> {
         let Ok(session) = session::current() else { return Vec::new() };
         let may_record = consent::is_given(Consent::ScreenRecording);
         let may_control = consent::is_given(Consent::Accessibility);
@@ -37,16 +37,16 @@ impl Adapter for MacOs {
 
         let mut capabilities = Vec::new();
         if has_monitor && (may_record || may_control) {
-            capabilities.push("windows");
+            capabilities.push(Capability::Windows);
         }
         if is_usable && may_record && ScreenCaptureKit::get().is_some() {
-            capabilities.push("screenshot");
-            capabilities.push("window_screenshot");
+            capabilities.push(Capability::Screenshot);
+            capabilities.push(Capability::WindowScreenshot);
         }
         if is_usable && may_control {
-            capabilities.push("input");
+            capabilities.push(Capability::Input);
         }
-        capabilities.push("clipboard");
+        capabilities.push(Capability::Clipboard);
         capabilities
     }
 }
@@ -136,11 +136,11 @@ impl Input for MacOs {
 }
 
 impl Clipboard for MacOs {
-    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         clipboard::read(kind)
     }
 
-    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         clipboard::write(kind, content)
     }
 }

@@ -8,7 +8,7 @@ use adom_macos::pasteboard::{Data, Pasteboard, PasteboardError, with_pasteboard}
 
 use super::errors::failed;
 use super::session;
-use crate::{ClipKind, Error, Result};
+use crate::{ClipboardKind, Error, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_MEBIBYTES: usize = 256;
@@ -20,19 +20,19 @@ const TIFF_TYPE: &str = "public.tiff";
 /// Password managers put this type beside what they copy.
 const CONCEALED_TYPE: &str = "org.nspasteboard.ConcealedType";
 
-pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
+pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     on_clipboard_thread(move |pasteboard| {
         if let Some(data) = read_type(pasteboard, content_type(kind))? {
             return Ok(Some(data.to_vec()));
         }
         match kind {
-            ClipKind::Png => read_tiff_as_png(pasteboard),
-            ClipKind::Text => Ok(None),
+            ClipboardKind::Png => read_tiff_as_png(pasteboard),
+            ClipboardKind::Text => Ok(None),
         }
     })
 }
 
-pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
+pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     on_clipboard_thread(move |pasteboard| {
         // The pasteboard itself makes a TIFF of a PNG, for the applications that want one.
         let is_written = pasteboard.replace(content_type(kind), &content);
@@ -43,10 +43,10 @@ pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
     })
 }
 
-fn content_type(kind: ClipKind) -> &'static str {
+fn content_type(kind: ClipboardKind) -> &'static str {
     match kind {
-        ClipKind::Text => TEXT_TYPE,
-        ClipKind::Png => PNG_TYPE,
+        ClipboardKind::Text => TEXT_TYPE,
+        ClipboardKind::Png => PNG_TYPE,
     }
 }
 

@@ -13,16 +13,16 @@ use crate::adapter::Adapter;
 use crate::os::Detected;
 use crate::os::windows_rules::held_keys::HeldKeys;
 use crate::{
-    Button, Capture, ClipKind, Clipboard, Frame, Input, Key, Monitor, Point, Result, Typist,
-    Window, WindowChange, WindowId, Windows,
+    Button, Capability, Capture, Clipboard, ClipboardKind, Frame, Input, Key, Monitor, Point,
+    Result, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
 };
 
 /// Returns the Windows adapter, unless this process runs where there is no screen.
 pub(crate) fn detect() -> Detected {
     dpi::use_physical_pixels_in_process();
     match session::require_interactive() {
-        Ok(()) => ("windows", Ok(Box::new(Win32::default()))),
-        Err(error) => ("windows", Err(error)),
+        Ok(()) => (WindowSystem::Windows, Ok(Box::new(Win32::default()))),
+        Err(error) => (WindowSystem::Windows, Err(error)),
     }
 }
 
@@ -45,10 +45,10 @@ fn if_unlocked<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 impl Adapter for Win32 {
-    fn capabilities(&self) -> Vec<&'static str> {
+    fn capabilities(&self) -> Vec<Capability> {
         match session::require_unlocked() {
-            Ok(()) => vec!["windows", "screenshot", "window_screenshot", "input", "clipboard"],
-            Err(_) => vec!["windows"],
+            Ok(()) => Capability::ALL.to_vec(),
+            Err(_locked) => vec![Capability::Windows],
         }
     }
 }
@@ -144,11 +144,11 @@ impl Input for Win32 {
 }
 
 impl Clipboard for Win32 {
-    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         if_unlocked(|| clipboard::read(kind))
     }
 
-    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         if_unlocked(|| clipboard::write(kind, content))
     }
 }

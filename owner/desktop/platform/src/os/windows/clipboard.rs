@@ -11,7 +11,7 @@ use adom_windows::clipboard::{ClipboardWindow, Format, OpenedClipboard};
 use super::errors::{failed, not_responding};
 use super::waiting;
 use crate::os::windows_rules::clipboard_formats as formats;
-use crate::{ClipKind, Error, ErrorKind, Result};
+use crate::{ClipboardKind, Error, ErrorKind, Result};
 
 const MAX_BYTES: usize = 256 << 20;
 /// Clipboard managers keep the clipboard open for a moment after every change.
@@ -24,10 +24,10 @@ struct Block {
     bytes: Vec<u8>,
 }
 
-pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
+pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let best_first = match kind {
-        ClipKind::Text => vec![Format::UNICODE_TEXT],
-        ClipKind::Png => vec![Format::named("PNG"), Format::DIB],
+        ClipboardKind::Text => vec![Format::UNICODE_TEXT],
+        ClipboardKind::Png => vec![Format::named("PNG"), Format::DIB],
     };
     let found = with_clipboard(move |clipboard| read_first_offered(clipboard, &best_first))?;
     let Some(Block { format, bytes }) = found else { return Ok(None) };
@@ -40,12 +40,12 @@ pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
     Ok(Some(content))
 }
 
-pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
+pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     let blocks = match kind {
-        ClipKind::Text => {
+        ClipboardKind::Text => {
             vec![Block { format: Format::UNICODE_TEXT, bytes: formats::to_wide_text(&content)? }]
         }
-        ClipKind::Png => {
+        ClipboardKind::Png => {
             let dib = Block { format: Format::DIB, bytes: formats::png_to_dib(&content)? };
             let png = Block { format: Format::named("PNG"), bytes: content };
             vec![png, dib]

@@ -5,7 +5,7 @@ mod tray;
 mod wayland;
 mod x11;
 
-use adom_platform::{Desktop, Monitor};
+use adom_platform::{Desktop, Monitor, WindowSystem};
 use anyhow::{Context, Result, bail};
 
 pub use self::notifier::notifier;
@@ -21,7 +21,7 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
 
 /// Connects to the best way of showing overlays that this desktop offers.
 pub fn screen(_monitors: &[Monitor]) -> Result<Box<dyn Screen>> {
-    if Desktop::detect().session() != "wayland" {
+    if Desktop::detect().window_system() != WindowSystem::Wayland {
         let screen = X11Screen::open(ServerKind::Native)
             .context("Overlays cannot be shown on this X display")?;
         return Ok(Box::new(screen));

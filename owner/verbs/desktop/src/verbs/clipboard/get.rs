@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use adom_daemon::{Cx, Verb};
-use adom_platform::ClipKind;
+use adom_platform::ClipboardKind;
 use adom_protocol::text::clipped;
 use adom_protocol::{Class, Result, Transfer};
 use schemars::JsonSchema;
@@ -77,7 +77,7 @@ fn read_text_or_image(cx: &Cx) -> Result<Option<Content>> {
 }
 
 fn read_text(cx: &Cx) -> Result<Option<Content>> {
-    let Some(bytes) = cx.desktop().read_clipboard(ClipKind::Text).explained()? else {
+    let Some(bytes) = cx.desktop().read_clipboard(ClipboardKind::Text).explained()? else {
         return Ok(None);
     };
     let text = clipped(&String::from_utf8_lossy(&bytes), MAX_TEXT_BYTES);
@@ -97,7 +97,7 @@ fn read_text(cx: &Cx) -> Result<Option<Content>> {
 }
 
 fn read_image(cx: &Cx) -> Result<Option<Content>> {
-    let Some(png) = cx.desktop().read_clipboard(ClipKind::Png).explained()? else {
+    let Some(png) = cx.desktop().read_clipboard(ClipboardKind::Png).explained()? else {
         return Ok(None);
     };
     let mut batch = PictureBatch::new(cx);

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adom_daemon::{Cx, Plan, Verb, files};
-use adom_platform::ClipKind;
+use adom_platform::ClipboardKind;
 use adom_protocol::{Class, Code, Error, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
@@ -78,11 +78,11 @@ fn decode_base64(encoded: &str) -> Result<Vec<u8>> {
 async fn set(cx: Cx, source: Source) -> Result<Reply> {
     cx.blocking(move |cx| {
         let (kind, content) = match source {
-            Source::Text(text) => (ClipKind::Text, text.into_bytes()),
-            Source::Image(png) => (ClipKind::Png, png),
-            Source::ImageFile(path) => (ClipKind::Png, read_image_file(cx, &path)?),
+            Source::Text(text) => (ClipboardKind::Text, text.into_bytes()),
+            Source::Image(png) => (ClipboardKind::Png, png),
+            Source::ImageFile(path) => (ClipboardKind::Png, read_image_file(cx, &path)?),
         };
-        if kind == ClipKind::Png && !content.starts_with(PNG_SIGNATURE) {
+        if kind == ClipboardKind::Png && !content.starts_with(PNG_SIGNATURE) {
             return Err(Error::invalid("The image is not a PNG."));
         }
 

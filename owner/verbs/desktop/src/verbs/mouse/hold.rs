@@ -106,7 +106,11 @@ fn press_or_release(
     let window = location.and_then(|location| location.window);
     let button = args.button.unwrap_or_default().into();
     let is_down = args.action == MouseAction::Down;
-    cx.desktop().set_button(point, button, is_down, window).explained()?;
+    if is_down {
+        cx.desktop().press_button(point, button, window).explained()?;
+    } else {
+        cx.desktop().release_button(point, button).explained()?;
+    }
 
     let mut presses = held.presses.lock();
     presses.retain(|press| press.button != button);
@@ -152,8 +156,7 @@ impl HeldButtons {
     fn release_where(&self, should_release: impl Fn(&Press) -> bool) {
         let mut presses = self.presses.lock();
         for press in presses.extract_if(.., |press| should_release(press)) {
-            let is_down = false;
-            let released = press.desktop.set_button(None, press.button, is_down, None);
+            let released = press.desktop.release_button(None, press.button);
             released.explained().or_warn("cannot release a mouse button");
         }
     }

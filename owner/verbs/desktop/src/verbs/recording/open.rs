@@ -1,7 +1,7 @@
 //! `desktop_recorder_open` and `desktop_recorder_close`, which let an agent record several videos
 //! with one permission.
 
-use adom_daemon::gui::Role;
+use adom_daemon::gui::WindowKind;
 use adom_daemon::{Cx, Services, Verb};
 use adom_protocol::args::Nothing;
 use adom_protocol::{Class, Result};
@@ -42,7 +42,7 @@ fn can_record(cx: &Cx) -> bool {
 }
 
 fn close_indicator(services: &Services) {
-    if let Some(indicator) = services.window(Role::Recorder) {
+    if let Some(indicator) = services.window(WindowKind::Recorder) {
         indicator.close();
     }
 }

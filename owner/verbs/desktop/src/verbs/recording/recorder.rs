@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_daemon::gui::{Recording, Role, Window};
+use adom_daemon::gui::{Recording, Window, WindowKind};
 use adom_daemon::{Cx, Principal, Services};
 use adom_platform::WindowId;
 use adom_protocol::{Code, Error, Result};
@@ -134,7 +134,7 @@ impl Recorder {
             since: None,
         };
         let services = cx.services().clone();
-        let indicator = services.open_window(Role::Recorder)?;
+        let indicator = services.open_window(WindowKind::Recorder)?;
         services.set_recording(Some(notice.clone()));
 
         *current = Some(Session {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adom_platform::{Button, Chord, ClipKind, Key, Point};
+use adom_platform::{Button, Chord, ClipboardKind, Key, Point};
 use adom_protocol::Result;
 
 use super::test_window::{Raised, TestWindow, is_near};
@@ -80,7 +80,7 @@ pub fn chords(test: &TestWindow<'_>) -> Result<()> {
 /// Checks that the window can paste what we copy, and that we can read what it copies.
 pub fn clipboard(test: &TestWindow<'_>) -> Result<()> {
     test.desktop()
-        .write_clipboard(ClipKind::Text, "10 kΩ".into())
+        .write_clipboard(ClipboardKind::Text, "10 kΩ".into())
         .explained()?;
     press_shortcut(test, SELECT_ALL)?;
     press_shortcut(test, PASTE)?;
@@ -90,7 +90,7 @@ pub fn clipboard(test: &TestWindow<'_>) -> Result<()> {
     press_shortcut(test, SELECT_ALL)?;
     press_shortcut(test, COPY)?;
     test.wait_until("the copy", || {
-        let copied = test.desktop().read_clipboard(ClipKind::Text).explained()?;
+        let copied = test.desktop().read_clipboard(ClipboardKind::Text).explained()?;
         Ok(copied.is_some_and(|text| text == b"second"))
     })
 }

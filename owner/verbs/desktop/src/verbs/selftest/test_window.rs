@@ -90,7 +90,8 @@ impl<'a> TestWindow<'a> {
     /// Starts the window's program, and waits until the window is open.
     pub fn open(cx: &'a Cx, pad_colour: PadColour) -> Result<Self> {
         let title = format!("Self-test {}", secret::random_hex::<4>());
-        let program = adom_os::sibling(adom_os::program()?, adom_os::WINDOW_PROGRAM);
+        let program =
+            adom_os::sibling_executable(adom_os::current_executable()?, adom_os::WINDOW_PROGRAM);
         let mut command = Command::new(&program);
         command.args(["test", &title, &pad_colour.green.to_string()]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());

@@ -1,6 +1,6 @@
 //! The checks of listing, arranging and capturing windows.
 
-use adom_platform::{Frame, Rect, WindowChange, WindowId};
+use adom_platform::{Frame, Rect, WindowChange, WindowId, WindowSystem};
 use adom_protocol::{Code, Error, Result};
 
 use super::test_window::{PadColour, Raised, TestWindow, check_failed, is_near};
@@ -68,7 +68,7 @@ pub fn capture_while_covered(test: &TestWindow<'_>) -> Result<()> {
 fn capture_covered(test: &TestWindow<'_>, id: WindowId) -> Result<Frame> {
     match test.desktop().capture_window(id).explained() {
         // Wayland draws only what can be seen.
-        Err(error) if test.desktop().session() == "wayland" => {
+        Err(error) if test.desktop().window_system() == WindowSystem::Wayland => {
             Err(Error { code: Code::UNSUPPORTED, ..error })
         }
         outcome => outcome,

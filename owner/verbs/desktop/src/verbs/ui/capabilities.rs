@@ -1,6 +1,7 @@
 //! `desktop_ui_capabilities`, which says whether controls can be read on this desktop.
 
 use adom_daemon::{Cx, Verb};
+use adom_platform::Capability;
 use adom_protocol::{Class, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -31,7 +32,7 @@ pub async fn report(cx: Cx, list_verbs: fn() -> Vec<Verb>) -> Result<Capabilitie
     cx.blocking(move |cx| {
         let verbs = list_verbs();
         let available = accessibility(cx).is_available();
-        let lists_windows = cx.desktop().capabilities().contains(&"windows");
+        let lists_windows = cx.desktop().capabilities().contains(&Capability::Windows);
         Ok(Capabilities {
             available,
             rects: available && lists_windows,

@@ -6,7 +6,7 @@ use adom_accessibility::Node;
 use adom_accessibility::outline::{self, Line};
 use adom_daemon::{Cx, Verb};
 use adom_log::LogError;
-use adom_platform::WindowId;
+use adom_platform::{WindowId, WindowSystem};
 use adom_protocol::{Code, Error, Result, Transfer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ pub fn verbs() -> Vec<Verb> {
 }
 
 fn is_available(cx: &Cx) -> bool {
-    cx.desktop().session() != "none" && accessibility(cx).is_available()
+    cx.desktop().window_system() != WindowSystem::Headless && accessibility(cx).is_available()
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -14,8 +14,8 @@ use super::wlroots::virtual_input::VirtualInput;
 use super::wlroots::{clipboard, devices, screencopy};
 use crate::adapter::Adapter;
 use crate::{
-    Button, Capture, ClipKind, Clipboard, Error, ErrorKind, Frame, Input, Key, Monitor, Point,
-    Result, Typist, Window, WindowChange, WindowId, Windows,
+    Button, Capability, Capture, Clipboard, ClipboardKind, Error, ErrorKind, Frame, Input, Key,
+    Monitor, Point, Result, Typist, Window, WindowChange, WindowId, Windows,
 };
 
 /// The desktop of the Wayland compositor that the environment names.
@@ -38,7 +38,7 @@ impl Wayland {
 }
 
 impl Adapter for Wayland {
-    fn capabilities(&self) -> Vec<&'static str> {
+    fn capabilities(&self) -> Vec<Capability> {
         let Some(client) = Client::connect().or_debug("cannot reach the Wayland compositor") else {
             return Vec::new();
         };
@@ -47,16 +47,16 @@ impl Adapter for Wayland {
 
         let mut capabilities = Vec::new();
         if sway::is_running() {
-            capabilities.push("windows");
+            capabilities.push(Capability::Windows);
         }
         if screencopy::is_offered(&client) || portal.has_screenshots {
-            capabilities.push("screenshot");
+            capabilities.push(Capability::Screenshot);
         }
         if devices::is_offered(&client) || portal.has_input {
-            capabilities.push("input");
+            capabilities.push(Capability::Input);
         }
         if clipboard::is_offered(&client) {
-            capabilities.push("clipboard");
+            capabilities.push(Capability::Clipboard);
         }
         capabilities
     }
@@ -154,11 +154,11 @@ impl Input for Wayland {
 }
 
 impl Clipboard for Wayland {
-    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         clipboard::read(kind)
     }
 
-    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         clipboard::write(kind, content)
     }
 }

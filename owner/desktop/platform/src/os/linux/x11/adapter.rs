@@ -20,8 +20,8 @@ use super::{
 };
 use crate::adapter::Adapter;
 use crate::{
-    Button, Capture, ClipKind, Clipboard, Frame, Input, Key, Monitor, Point, Result, Typist,
-    Window, WindowChange, WindowId, Windows,
+    Button, Capability, Capture, Clipboard, ClipboardKind, Frame, Input, Key, Monitor, Point,
+    Result, Typist, Window, WindowChange, WindowId, Windows,
 };
 
 /// The desktop of one X display. It connects on first use, and again if the server restarts.
@@ -66,28 +66,28 @@ impl X11 {
         Display::open(&self.address)
     }
 
-    fn working_capabilities(&self) -> Result<Vec<&'static str>> {
+    fn working_capabilities(&self) -> Result<Vec<Capability>> {
         let display = self.shared_connection()?;
         // Only a round trip shows up a server that hangs, since that keeps its connections open.
         display.sync()?;
 
-        let mut capabilities = vec!["windows"];
+        let mut capabilities = vec![Capability::Windows];
         if capture::require_readable_pixels(&display).is_ok() {
-            capabilities.push("screenshot");
+            capabilities.push(Capability::Screenshot);
         }
         if window_capture::require_support(&display).is_ok() {
-            capabilities.push("window_screenshot");
+            capabilities.push(Capability::WindowScreenshot);
         }
         if keyboard::require_extensions(&display).is_ok() {
-            capabilities.push("input");
+            capabilities.push(Capability::Input);
         }
-        capabilities.push("clipboard");
+        capabilities.push(Capability::Clipboard);
         Ok(capabilities)
     }
 }
 
 impl Adapter for X11 {
-    fn capabilities(&self) -> Vec<&'static str> {
+    fn capabilities(&self) -> Vec<Capability> {
         self.working_capabilities()
             .or_debug("cannot reach the X display")
             .unwrap_or_default()
@@ -219,12 +219,12 @@ impl Input for X11 {
 }
 
 impl Clipboard for X11 {
-    fn read_clipboard(&self, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+    fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         let display = self.new_connection()?;
         clipboard::read(&display, kind)
     }
 
-    fn write_clipboard(&self, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+    fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         let display = self.new_connection()?;
         clipboard::write(display, kind, content)
     }

@@ -22,7 +22,7 @@ use crate::os::linux::errors::could_not;
 use crate::os::linux::wayland::client::{Client, REQUEST_TIMEOUT};
 use crate::os::linux::wayland::events::Event;
 use crate::os::linux::wayland::timed_io::{self, TimedPipe};
-use crate::{ClipKind, Error, Result};
+use crate::{ClipboardKind, Error, Result};
 
 /// Returns whether the compositor has this protocol.
 pub fn is_offered(client: &Client) -> bool {
@@ -30,7 +30,7 @@ pub fn is_offered(client: &Client) -> bool {
 }
 
 /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
-pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
+pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let DataControl { mut client, .. } = DataControl::connect()?;
     let events = client.sync()?;
     let Some(offer) = current_offer(&events) else { return Ok(None) };
@@ -47,7 +47,7 @@ pub fn read(kind: ClipKind) -> Result<Option<Vec<u8>>> {
 }
 
 /// Takes the clipboard, and starts a thread that serves it until another takes it over.
-pub fn write(kind: ClipKind, content: Vec<u8>) -> Result<()> {
+pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     let DataControl { mut client, manager, device } = DataControl::connect()?;
     let source = manager.create_data_source(&client.handle(), ());
     for &media_type in media_types(kind) {
@@ -90,10 +90,10 @@ impl DataControl {
 }
 
 /// Returns the media types of a kind of content, best first.
-fn media_types(kind: ClipKind) -> &'static [&'static str] {
+fn media_types(kind: ClipboardKind) -> &'static [&'static str] {
     match kind {
-        ClipKind::Text => &["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"],
-        ClipKind::Png => &["image/png"],
+        ClipboardKind::Text => &["text/plain;charset=utf-8", "UTF8_STRING", "text/plain"],
+        ClipboardKind::Png => &["image/png"],
     }
 }
 

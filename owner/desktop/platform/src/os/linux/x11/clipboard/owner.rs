@@ -15,7 +15,7 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use crate::os::linux::x11::display::Display;
 use crate::os::linux::x11::errors::unless_gone;
-use crate::{ClipKind, Error, ErrorKind, Result};
+use crate::{ClipboardKind, Error, ErrorKind, Result};
 
 /// The size of the largest chunk, which fits in one request on any server.
 const CHUNK_BYTES: usize = 192 << 10;
@@ -24,10 +24,10 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Takes the clipboard, and starts a thread that serves it until another takes it over.
-pub fn write(display: Display, kind: ClipKind, content: Vec<u8>) -> Result<()> {
+pub fn write(display: Display, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     let latin1 = match kind {
-        ClipKind::Text => to_latin1(&content),
-        ClipKind::Png => None,
+        ClipboardKind::Text => to_latin1(&content),
+        ClipboardKind::Png => None,
     };
     let owned_since = take_ownership(&display)?;
 
@@ -97,17 +97,17 @@ struct Offer<'a> {
 /// Returns the content in each format in which it can be pasted.
 fn offers<'a>(
     display: &Display,
-    kind: ClipKind,
+    kind: ClipboardKind,
     content: &'a [u8],
     latin1: Option<&'a [u8]>,
 ) -> Vec<Offer<'a>> {
     let atoms = &display.atoms;
     let mut offers = match kind {
-        ClipKind::Text => vec![
+        ClipboardKind::Text => vec![
             Offer { format: atoms.UTF8_STRING, content },
             Offer { format: atoms.TEXT_PLAIN_UTF8, content },
         ],
-        ClipKind::Png => vec![Offer { format: atoms.IMAGE_PNG, content }],
+        ClipboardKind::Png => vec![Offer { format: atoms.IMAGE_PNG, content }],
     };
     if let Some(content) = latin1 {
         offers.push(Offer { format: AtomEnum::STRING.into(), content });

@@ -9,7 +9,7 @@ use x11rb::{CURRENT_TIME, NONE};
 
 use crate::os::linux::clipboard::{MAX_BYTES, PASSWORD_HINT, too_large};
 use crate::os::linux::x11::display::Display;
-use crate::{ClipKind, Error, ErrorKind, Result};
+use crate::{ClipboardKind, Error, ErrorKind, Result};
 
 /// How long the owner has to list its formats. That is no work, so one that takes longer has hung.
 const FORMATS_TIMEOUT: Duration = Duration::from_secs(2);
@@ -21,25 +21,25 @@ const TRANSFER_TIMEOUT: Duration = Duration::from_secs(20);
 const LATIN1: AtomEnum = AtomEnum::STRING;
 
 /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
-pub fn read(display: &Display, kind: ClipKind) -> Result<Option<Vec<u8>>> {
+pub fn read(display: &Display, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     for format in formats_to_try(display, kind)? {
         let Some(content) = fetch(display, format, ANSWER_TIMEOUT)? else { continue };
         return match kind {
-            ClipKind::Text => Ok(Some(decode_text(content, format).into_bytes())),
-            ClipKind::Png => Ok(Some(content)),
+            ClipboardKind::Text => Ok(Some(decode_text(content, format).into_bytes())),
+            ClipboardKind::Png => Ok(Some(content)),
         };
     }
     Ok(None)
 }
 
 /// Returns the formats to ask for, best first. Fails if the content is marked as a password.
-fn formats_to_try(display: &Display, kind: ClipKind) -> Result<Vec<Atom>> {
+fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
     let atoms = &display.atoms;
     let mut formats = match kind {
-        ClipKind::Text => {
+        ClipboardKind::Text => {
             vec![atoms.UTF8_STRING, atoms.TEXT_PLAIN_UTF8, LATIN1.into(), atoms.TEXT_PLAIN]
         }
-        ClipKind::Png => vec![atoms.IMAGE_PNG],
+        ClipboardKind::Png => vec![atoms.IMAGE_PNG],
     };
     let Some(offered) = offered_formats(display)? else { return Ok(formats) };
 

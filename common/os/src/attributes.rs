@@ -10,10 +10,10 @@ const CAPABILITIES: &str = "security.capability";
 /// A file's owner, group, special mode bits and extended attributes.
 ///
 /// On Linux the attributes include the access control list. On Windows all of this is empty.
-/// Each system's folder implements [`Extras::of`] and [`Extras::apply`].
+/// Each system's folder implements [`OwnerAndAttributes::of`] and [`OwnerAndAttributes::apply`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Extras {
+pub struct OwnerAndAttributes {
     pub(crate) user: Option<u32>,
     pub(crate) group: Option<u32>,
     /// The set-user-id, set-group-id and sticky bits.
@@ -23,7 +23,7 @@ pub struct Extras {
     pub(crate) attributes: BTreeMap<String, String>,
 }
 
-impl Extras {
+impl OwnerAndAttributes {
     /// Removes the privileges that were given to a file's old content, so that new content does
     /// not inherit them.
     #[must_use]

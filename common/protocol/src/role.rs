@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-/// The kind of a control. It is printed and serialized as its [name](Self::name).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+/// The kind of a control in a window or a web page.
+///
+/// It is printed and serialized as its [name](Self::name). An unknown name, such as one from a
+/// newer daemon, is read as [`Role::Other`].
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
     /// A top-level window.
     Window,
@@ -88,6 +92,8 @@ pub enum Role {
     /// A web page's group of navigation links.
     Navigation,
     /// Anything that has no role of its own here.
+    #[default]
+    #[serde(other)]
     Other,
 }
 
@@ -200,5 +206,24 @@ impl fmt::Display for Role {
 impl Serialize for Role {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_role_is_read_as_it_was_written() {
+        for role in [Role::Button, Role::CheckBox, Role::RadioButton, Role::ProgressBar] {
+            assert_eq!(from_value::<Role>(json!(role)).unwrap(), role);
+        }
+    }
+
+    #[test]
+    fn an_unknown_role_is_read_as_other() {
+        assert_eq!(from_value::<Role>(json!("carousel")).unwrap(), Role::Other);
     }
 }

@@ -8,13 +8,13 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use xattr::FileExt;
 
 use super::modes::{self, PERMISSION_BITS, SPECIAL_BITS};
-use crate::extras::Extras;
+use crate::attributes::OwnerAndAttributes;
 use crate::path_text;
 
 /// macOS gives these to a file by itself, and lets no program set or remove them.
 const SYSTEM_ATTRIBUTES: [&str; 2] = ["com.apple.provenance", "com.apple.macl"];
 
-impl Extras {
+impl OwnerAndAttributes {
     /// Reads the extras of an open file or folder.
     pub fn of(file: &File) -> io::Result<Self> {
         let metadata = file.metadata()?;
