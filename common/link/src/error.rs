@@ -28,3 +28,19 @@ pub enum Error {
     #[error("the connection was closed")]
     Closed,
 }
+
+impl Error {
+    /// Names the kind of failure for the log. Unlike the message, it never quotes a URL or a peer.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Io(_) => "input or output",
+            Self::WebSocket(_) => "WebSocket",
+            Self::Noise(_) => "encryption",
+            Self::Protocol(violation) => violation,
+            Self::WrongRelay => "wrong relay",
+            Self::Refused(_) => "refused",
+            Self::Silent => "silent",
+            Self::Closed => "closed",
+        }
+    }
+}

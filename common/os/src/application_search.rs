@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::folding::fold;
+use crate::probe::paths_in;
 
 /// A vendor puts its applications in a folder, and sometimes in a version's folder inside that.
 const MAX_DEPTH: usize = 3;
@@ -16,7 +17,7 @@ pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<Pa
     for _ in 0..MAX_DEPTH {
         let mut matches = Vec::new();
         let mut subfolders = Vec::new();
-        for path in entries_of(&folders) {
+        for path in folders.iter().flat_map(|folder| paths_in(folder)) {
             if path
                 .extension()
                 .is_some_and(|own| own.eq_ignore_ascii_case(extension))
@@ -34,16 +35,6 @@ pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<Pa
         folders = subfolders;
     }
     found
-}
-
-/// Lists the content of each folder. A plain file or an unreadable folder has no content.
-fn entries_of(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
-    for folder in folders {
-        let Ok(entries) = folder.read_dir() else { continue };
-        paths.extend(entries.flatten().map(|entry| entry.path()));
-    }
-    paths
 }
 
 /// Says whether the file at `path` is called `name`, with or without its extension, in any case.

@@ -25,6 +25,7 @@ pub mod names;
 pub mod output;
 pub mod path_text;
 mod pipes;
+mod probe;
 pub mod processes;
 pub mod published;
 mod standard_streams;
@@ -49,6 +50,7 @@ pub use native::{
     signal_of, status_changed, stop_requested, system_program, terminate,
 };
 pub use pipes::PipeHandles;
+pub use probe::{modified_time, paths_in};
 pub use standard_streams::{print_error, print_line};
 
 #[cfg(unix)]

@@ -31,7 +31,7 @@ pub struct Call {
     pub streams: bool,
     /// The files that the caller will send once the call is approved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub offered: Vec<Offered>,
+    pub offered: Vec<OfferedFile>,
 }
 
 impl Call {
@@ -141,7 +141,7 @@ impl fmt::Display for Caller {
 
 /// A file or folder that the caller is ready to send.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Offered {
+pub struct OfferedFile {
     /// The name that it will have at the destination.
     pub name: String,
     /// Its size, with everything in it if it is a folder.

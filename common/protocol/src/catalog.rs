@@ -84,14 +84,22 @@ pub fn describe(param: &Param, qualifier: &str) -> String {
     line
 }
 
-/// Groups verbs by topic. Each verb is given as its summary or, with `full`, as its whole help.
-pub fn by_topic<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, full: bool) -> Fields {
+/// How much a list says about each verb.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Each verb is one line.
+    Summary,
+    /// Each verb is an object with its arguments, its result and an example.
+    Full,
+}
+
+/// Groups verbs by topic, and describes each in the given `detail`.
+pub fn by_topic<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, detail: Detail) -> Fields {
     let mut topics = Fields::new();
     for spec in specs {
-        let entry = if full {
-            serde_json::json!(Help::of(spec))
-        } else {
-            spec.summary.as_str().into()
+        let entry = match detail {
+            Detail::Full => serde_json::json!(Help::of(spec)),
+            Detail::Summary => spec.summary.as_str().into(),
         };
         let topic = topics.entry(&spec.topic).or_insert_with(|| Fields::new().into());
         topic[&spec.name] = entry;

@@ -30,7 +30,7 @@ pub enum Class {
 
 impl Class {
     /// Says whether a call of this class waits for the owner when no grant covers it.
-    pub fn asks(&self) -> bool {
+    pub fn needs_approval(&self) -> bool {
         matches!(self, Self::Private | Self::App(_) | Self::Input | Self::Execute)
     }
 

@@ -30,7 +30,7 @@ mod spec;
 pub mod text;
 pub mod tunnel;
 
-pub use call::{BatchArgs, Call, CallId, Caller, Offered, Options};
+pub use call::{BatchArgs, Call, CallId, Caller, OfferedFile, Options};
 pub use class::Class;
 pub use codes::{Code, Status};
 pub use error::{Error, Result};

@@ -63,14 +63,15 @@ pub enum Report {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tray {
     /// The state that its icon shows.
-    pub mood: Mood,
+    #[serde(rename = "mood")]
+    pub state: TrayState,
     /// The tooltip, which is also the menu's first line.
     pub status: String,
 }
 
 /// The daemon's state, as the tray icon shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mood {
+pub enum TrayState {
     /// No agent is at work.
     Idle,
     /// An agent is at work.

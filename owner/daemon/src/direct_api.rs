@@ -185,7 +185,7 @@ struct Commands {
 }
 
 async fn commands(State(state): ApiState) -> Response {
-    let commands = catalog::by_topic(&state.parts.catalog.specs(), true);
+    let commands = catalog::by_topic(&state.parts.catalog.specs(), catalog::Detail::Full);
     respond(Reply::of(Commands { commands }))
 }
 

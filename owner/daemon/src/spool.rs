@@ -34,6 +34,14 @@ pub struct Spool {
     folder: PathBuf,
 }
 
+/// A new, empty file in a [`Spool`].
+pub struct SpoolFile {
+    /// The file, open for writing.
+    pub file: File,
+    /// The path at which the caller can fetch it.
+    pub path: PathBuf,
+}
+
 impl Spool {
     pub(crate) fn new(home: &Home, principal: Principal) -> Self {
         Self { home: home.clone(), folder: folder_of(home, principal) }
@@ -44,15 +52,15 @@ impl Spool {
         &self.folder
     }
 
-    /// Makes a file whose name ends in `ending`, after removing the oldest files to make room.
-    pub fn create(&self, ending: &str) -> io::Result<(File, PathBuf)> {
+    /// Makes a file whose name ends in `suffix`, after removing the oldest files to make room.
+    pub fn create(&self, suffix: &str) -> io::Result<SpoolFile> {
         self.home.create_folder(&self.folder)?;
         self.prune()?;
 
-        let name = format!("{}{ending}", secret::random_hex::<6>());
+        let name = format!("{}{suffix}", secret::random_hex::<6>());
         let path = self.folder.join(name);
         let file = File::create_new(&path)?;
-        Ok((file, path))
+        Ok(SpoolFile { file, path })
     }
 
     /// Makes a file that has no name, and disappears when it is closed.
@@ -60,14 +68,14 @@ impl Spool {
         tempfile::tempfile_in(self.home.create_folder(&self.folder)?)
     }
 
-    /// Lists the files whose names end in `ending`, newest first.
-    pub fn list(&self, ending: &str) -> Vec<PathBuf> {
+    /// Lists the files whose names end in `suffix`, newest first.
+    pub fn list(&self, suffix: &str) -> Vec<PathBuf> {
         let mut paths: Vec<_> = entries_of(&self.folder)
             .iter()
             .map(|entry| entry.path())
-            .filter(|path| path.to_string_lossy().ends_with(ending))
+            .filter(|path| path.to_string_lossy().ends_with(suffix))
             .collect();
-        paths.sort_by_cached_key(|path| Reverse(modified_time(path)));
+        paths.sort_by_cached_key(|path| Reverse(adom_os::modified_time(path)));
         paths
     }
 
@@ -82,10 +90,6 @@ impl Spool {
         }
         Ok(())
     }
-}
-
-fn modified_time(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }
 
 /// A file in a folder that is kept within a size by removing the oldest.

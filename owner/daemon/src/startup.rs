@@ -79,7 +79,7 @@ impl Publisher {
         match published::write(&path, &text) {
             Ok(Location::InFile) => return,
             Ok(Location::InName) => {
-                tracing::warn!("the disk is too full to publish the daemon in full")
+                tracing::warn!("the disk is too full to publish the daemon in full");
             }
             Err(cause) => {
                 adom_os::print_error(&format!(

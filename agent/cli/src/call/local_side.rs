@@ -4,7 +4,7 @@ use std::io::{BufRead, Write};
 use std::path::PathBuf;
 
 use adom_protocol::conversation::{Purpose, SyncStep, protocol_violation};
-use adom_protocol::{Offered, Reply, Result, Transfer};
+use adom_protocol::{OfferedFile, Reply, Result, Transfer};
 use adom_transfer::sync::{Direction, SyncArgs};
 use adom_transfer::{Receiver, Report};
 
@@ -55,7 +55,7 @@ impl LocalSide {
         Ok(Self { pull_record: self.pull_record, ..fresh })
     }
 
-    pub fn offered_files(&self) -> Vec<Offered> {
+    pub fn offered_files(&self) -> Vec<OfferedFile> {
         self.uploads.offered()
     }
 

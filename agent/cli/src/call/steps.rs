@@ -1,7 +1,7 @@
 //! The steps of a call. A batch has one for each of its verbs, and any other call has just one.
 
 use adom_protocol::conversation::protocol_violation;
-use adom_protocol::{BatchArgs, Error, Offered, Reply, Result};
+use adom_protocol::{BatchArgs, Error, OfferedFile, Reply, Result};
 
 use super::local_side::LocalSide;
 use crate::catalog;
@@ -32,12 +32,12 @@ impl Steps {
     }
 
     /// Lists the files and folders that all of the steps are ready to send.
-    pub fn offered_files(&self) -> Vec<Offered> {
+    pub fn offered_files(&self) -> Vec<OfferedFile> {
         let mut all_offered = Vec::new();
         for (index, side) in self.sides.iter().enumerate() {
             let step = if self.is_batch { Some(index) } else { None };
             for offered in side.offered_files() {
-                all_offered.push(Offered { step, ..offered });
+                all_offered.push(OfferedFile { step, ..offered });
             }
         }
         all_offered

@@ -118,7 +118,7 @@ fn is_sweep_due(home: &Home) -> bool {
 
 /// Returns when the cache was last swept, or `None` if it never was.
 pub fn last_sweep(home: &Home) -> Option<SystemTime> {
-    sweep_marker(home).metadata().ok()?.modified().ok()
+    adom_os::modified_time(&sweep_marker(home))
 }
 
 fn sweep_marker(home: &Home) -> PathBuf {

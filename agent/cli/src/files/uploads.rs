@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::bridge::AGENT_FILES;
-use adom_protocol::{Call, Error, Offered, Reply, Result};
+use adom_protocol::{Call, Error, OfferedFile, Reply, Result};
 use adom_transfer::sync::Excluding;
 use adom_transfer::walk::Walk;
 use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, disk, keys};
@@ -50,7 +50,7 @@ impl Uploads {
     }
 
     /// Describes the files to the desktop, which shows them to its owner.
-    pub fn offered(&self) -> Vec<Offered> {
+    pub fn offered(&self) -> Vec<OfferedFile> {
         self.sources.iter().map(|source| source.offered.clone()).collect()
     }
 
@@ -94,7 +94,7 @@ impl Uploads {
 
 /// A file or folder that the caller named.
 struct Source {
-    offered: Offered,
+    offered: OfferedFile,
     /// The path, with its links resolved.
     path: PathBuf,
 }
@@ -109,7 +109,7 @@ impl Source {
         let path = given_path.canonicalize().map_err(explain)?;
         let metadata = path.metadata().map_err(explain)?;
 
-        let offered = Offered {
+        let offered = OfferedFile {
             name: unique_names.claim(&name_to_send(&given_path, &path)),
             bytes: if metadata.is_dir() { 0 } else { metadata.len() },
             folder: metadata.is_dir(),

@@ -80,7 +80,7 @@ impl Connection {
             serde_json::from_slice(&content).or_debug("cannot parse the add-in's announcement")?;
 
         // The file stays behind when Fusion ends.
-        let announced_at = file.metadata().ok()?.modified().ok()?;
+        let announced_at = adom_os::modified_time(&file)?;
         if !process::has_run_since(connection.pid, announced_at) {
             return None;
         }

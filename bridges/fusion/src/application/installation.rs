@@ -1,7 +1,6 @@
 //! Finding where Fusion is installed.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use adom_bridge_sdk::{Code, Cx, Error, Result};
 use serde::Deserialize;
@@ -68,7 +67,7 @@ fn newest_in_usual_places() -> Option<PathBuf> {
     let newest = adom_bridge_sdk::found_at(&PATTERNS_BY_OS)
         .into_iter()
         .filter(|path| !is_helper(path))
-        .max_by_key(|path| modified_at(path))?;
+        .max_by_key(|path| adom_os::modified_time(path))?;
     if newest.is_dir() {
         return Some(newest);
     }
@@ -79,8 +78,4 @@ fn newest_in_usual_places() -> Option<PathBuf> {
 fn is_helper(path: &Path) -> bool {
     let path = path.to_string_lossy();
     HELPER_WORDS.iter().any(|word| path.contains(word))
-}
-
-fn modified_at(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use adom_bridge_sdk::{Error, Result};
 use adom_log::LogError;
+use adom_os::paths_in;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,8 +33,8 @@ pub fn list_all() -> Vec<PathBuf> {
     let autodesk = dirs::data_local_dir().unwrap_or_default().join("Autodesk");
     let mut paths = Vec::new();
     for product in ["Autodesk Fusion 360", "Autodesk Fusion"] {
-        for account in entries_of(&autodesk.join(product)) {
-            paths.extend(entries_of(&account.join("CrashRecovery")));
+        for account in paths_in(&autodesk.join(product)) {
+            paths.extend(paths_in(&account.join("CrashRecovery")));
         }
     }
     paths.retain(|path| !path.ends_with(".DS_Store"));
@@ -63,7 +64,7 @@ fn mentions_any(path: &Path, terms: &[String], depth: usize) -> bool {
         return true;
     }
     depth < MAX_SEARCH_DEPTH
-        && entries_of(path)
+        && paths_in(path)
             .iter()
             .any(|entry| mentions_any(entry, terms, depth + 1))
 }
@@ -82,14 +83,6 @@ fn contains_whole_word(text: &str, word: &str) -> bool {
         let after = &text[start + word.len()..];
         !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
     })
-}
-
-/// Lists what is in a folder. A file, or a path that is not there, has nothing in it.
-fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else {
-        return Vec::new();
-    };
-    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// Moves every recovery file aside.

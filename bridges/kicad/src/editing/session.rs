@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use adom_bridge_sdk::{Code, Cx, Error, PermissionRequest, Result};
 use adom_log::LogError;
+use adom_os::modified_time;
 
 use super::apply::apply;
 use super::request::{EditRequest, EditResult};
 use crate::api::{FIRST_VERSION_WITH_API, OpenBoard};
 use crate::editors::{self, LoadedFiles, TitleMark};
-use crate::formats::files::modified_time;
 use crate::installation::Kicad;
 
 /// Is held for the whole of an edit. A failed edit is undone, and must not undo another's step.

@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use adom_bridge_sdk::{Code, Cx, Error, Result};
+use adom_os::modified_time;
 use adom_os::processes::Identity;
 
 use super::load_records::{LoadRecord, LoadRecords, digest_of};
 use super::open_files::{design_if_open, file_in};
 use super::titles::Editor;
 use super::window::{EditorWindow, lock_file_of};
-use crate::formats::files::modified_time;
 use crate::formats::schematic::Schematic;
 use crate::formats::{FileKind, LibraryKind};
 use crate::installation::Kicad;

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use adom_bridge_sdk::{Code, Error, Result};
 
@@ -52,8 +51,7 @@ pub fn require_no_byte_order_mark(path: &Path) -> Result<()> {
 /// Lists a folder in order of name, without temporary files. A missing or unreadable folder is
 /// empty.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else { return Vec::new() };
-    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    let mut files = adom_os::paths_in(folder);
     files.retain(|file| !is_temporary(file));
     files.sort();
     files
@@ -101,9 +99,4 @@ pub fn is_same_file(first: &Path, second: &Path) -> bool {
     let Ok(first) = first.canonicalize() else { return false };
     let Ok(second) = second.canonicalize() else { return false };
     first == second
-}
-
-/// Returns when a file was last modified, or `None` if it is missing.
-pub fn modified_time(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::formats::files::modified_time;
+use adom_os::modified_time;
 
 /// Nightly builds have this minor number.
 const NIGHTLY_MINOR: u32 = 99;

@@ -11,11 +11,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use adom_bridge_sdk::{Host, Result};
+use adom_os::modified_time;
 use parking_lot::Mutex;
 
 use super::library::Library;
 use crate::formats::LibraryKind;
-use crate::formats::files::{files_in, has_extension, modified_time, read_text, stem};
+use crate::formats::files::{files_in, has_extension, read_text, stem};
 use crate::formats::sexpr::{self, Node};
 
 /// A footprint's description and tags lie within this many bytes of its file's start.

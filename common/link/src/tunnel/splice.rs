@@ -78,7 +78,10 @@ async fn copy_to_stream(tcp: ReadHalf<'_>, mut tx: StreamTx) -> Result<(), Close
         let mut data = match try_read(&tcp, buffer_bytes) {
             Ok(data) => data,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,
-            Err(_) => return Err(Closed),
+            Err(error) => {
+                tracing::debug!(kind = %error.kind(), "cannot read a tunnel's connection");
+                return Err(Closed);
+            }
         };
         if data.is_empty() {
             tx.finish();

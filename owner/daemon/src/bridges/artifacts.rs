@@ -12,6 +12,7 @@ use cap_std::fs::File;
 use serde_json::Value;
 
 use crate::scratch::Scratch;
+use crate::spool::SpoolFile;
 use crate::verb::Cx;
 
 /// The folder, within the scratch folder, that the caller's files are put in.
@@ -123,7 +124,7 @@ fn copy_to_spool(cx: &Cx, files: Vec<OutgoingFile>) -> Result<Report> {
     let mut report = Report::default();
     for OutgoingFile { name, file } in files {
         let flat_name = name.replace('/', "-");
-        let (copy, path) = cx.spool().create(&format!("-{flat_name}"))?;
+        let SpoolFile { file: copy, path } = cx.spool().create(&format!("-{flat_name}"))?;
         report.count_file(&flat_name, &Checked::copy(file, copy)?);
         if let Some(entry) = report.files.last_mut() {
             entry.path = path.display().to_string();
@@ -173,7 +174,7 @@ impl ScreenshotDelivery<'_> {
     }
 
     fn keep_in_spool(&self, name: &str, ending: &str) -> Result<String> {
-        let (mut copy, path) = self.cx.spool().create(ending)?;
+        let SpoolFile { file: mut copy, path } = self.cx.spool().create(ending)?;
         std::io::copy(&mut self.scratch.open(name)?, &mut copy)?;
         Ok(path.display().to_string())
     }

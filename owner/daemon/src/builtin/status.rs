@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use adom_platform::Capability;
 use adom_protocol::args::Nothing;
-use adom_protocol::catalog::by_topic;
+use adom_protocol::catalog::{Detail, by_topic};
 use adom_protocol::{Fields, Result, VERSION, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -143,8 +143,9 @@ async fn list_commands(cx: Cx, catalog: Arc<VerbCatalog>, args: ListArgs) -> Res
     // This verb is left out, since callers know it by the CLI's name for it.
     let other_specs = specs.iter().filter(|spec| spec.name != cx.call().verb);
     let bridges = catalog.bridges.table.all();
+    let detail = if args.full { Detail::Full } else { Detail::Summary };
     Ok(Commands {
-        commands: by_topic(other_specs, args.full),
+        commands: by_topic(other_specs, detail),
         installed_bridges_on_target: bridges.iter().map(|bridge| bridge.name().into()).collect(),
     })
 }

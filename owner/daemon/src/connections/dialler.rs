@@ -174,8 +174,10 @@ impl DialTask {
         if connected_at.elapsed() > STABLE_AFTER {
             backoff.reset();
         }
-        tracing::warn!(relay = self.server.name, uptime = ?connected_at.elapsed(), "link lost");
-        Some(link.ended().await.to_string())
+        let uptime = connected_at.elapsed();
+        let cause = link.ended().await;
+        tracing::warn!(relay = self.server.name, ?uptime, cause = cause.kind(), "link lost");
+        Some(cause.to_string())
     }
 
     /// Serves each stream that the relay opens, in a task of its own, until the link is lost.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_protocol::conversation::MAX_MESSAGE;
-use adom_protocol::{Call, Offered, Reply, Result, Transfer};
+use adom_protocol::{Call, OfferedFile, Reply, Result, Transfer};
 
 use super::details::CallDetails;
 use super::errors::timed_out_error;
@@ -83,7 +83,7 @@ impl Pipeline {
         Self { services, details, record }
     }
 
-    async fn reply_to_valid_call(&self, arguments: Arguments, offered: Vec<Offered>) -> Reply {
+    async fn reply_to_valid_call(&self, arguments: Arguments, offered: Vec<OfferedFile>) -> Reply {
         let outcome = match self.prepare(arguments, offered).await {
             Ok(Prepared::Repeat(reply)) => return reply,
             Ok(Prepared::New(planned)) => self.gate_and_run(*planned).await,
@@ -93,7 +93,7 @@ impl Pipeline {
     }
 
     /// Looks the call up in the journal and plans it, on a blocking thread.
-    async fn prepare(&self, arguments: Arguments, offered: Vec<Offered>) -> Result<Prepared> {
+    async fn prepare(&self, arguments: Arguments, offered: Vec<OfferedFile>) -> Result<Prepared> {
         let timeout = self.details.timeout();
         let pipeline = self.clone();
         let preparing = run_blocking(move || pipeline.prepare_blocking(arguments, &offered));
@@ -105,7 +105,7 @@ impl Pipeline {
         }
     }
 
-    fn prepare_blocking(&self, arguments: Arguments, offered: &[Offered]) -> Result<Prepared> {
+    fn prepare_blocking(&self, arguments: Arguments, offered: &[OfferedFile]) -> Result<Prepared> {
         let earlier_reply = self.record.reply_if_repeat();
         if let Some(reply) = earlier_reply {
             return Ok(Prepared::Repeat(reply));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use adom_log::LogError;
 use adom_platform::{Chord, Conventions, Desktop};
 use adom_protocol::args::OneOrMany;
-use adom_protocol::{Class, Error, Fields, Offered, Result, Transfer};
+use adom_protocol::{Class, Error, Fields, OfferedFile, Result, Transfer};
 use serde::Deserialize;
 
 use super::details::CallDetails;
@@ -57,7 +57,7 @@ pub fn plan_call(
     services: &Services,
     details: &CallDetails,
     arguments: Arguments,
-    offered: &[Offered],
+    offered: &[OfferedFile],
 ) -> Result<PlannedCall> {
     let CallDetails { call, verb, .. } = details;
     let Arguments { fields, options } = arguments;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use adom_log::LogError;
-use adom_protocol::presence::{Mood, Tray};
+use adom_protocol::presence::{Tray, TrayState};
 
 use super::controller::{Controller, ControllerSlot};
 use super::overlays::OverlayLayer;
@@ -55,34 +55,34 @@ impl TrayKeeper {
         if controller.is_embedded() {
             return None;
         }
-        let (mood, mut status) = self.mood_and_status(&*controller, is_agent_active);
+        let (state, mut status) = self.state_and_status(&*controller, is_agent_active);
         if let Some(badge) = self.overlays.badge() {
             status = format!("{status} · {badge}");
         }
-        Some(Tray { mood, status })
+        Some(Tray { state, status })
     }
 
     /// Picks the most pressing thing that there is to say.
-    fn mood_and_status(
+    fn state_and_status(
         &self,
         controller: &dyn Controller,
         is_agent_active: bool,
-    ) -> (Mood, String) {
+    ) -> (TrayState, String) {
         let prompt_count = self.gate.prompts.pending().len();
         if self.gate.is_paused() {
-            (Mood::Paused, "Agents are paused".into())
+            (TrayState::Paused, "Agents are paused".into())
         } else if prompt_count == 1 {
-            (Mood::Waiting, "1 request is waiting".into())
+            (TrayState::Waiting, "1 request is waiting".into())
         } else if prompt_count > 1 {
-            (Mood::Waiting, format!("{prompt_count} requests are waiting"))
+            (TrayState::Waiting, format!("{prompt_count} requests are waiting"))
         } else if self.workload.recording().is_some() {
-            (Mood::Active, "An agent may be recording the screen".into())
+            (TrayState::Active, "An agent may be recording the screen".into())
         } else if is_agent_active {
-            (Mood::Active, "An agent is working".into())
+            (TrayState::Active, "An agent is working".into())
         } else if controller.is_connected() {
-            (Mood::Idle, "Connected".into())
+            (TrayState::Idle, "Connected".into())
         } else {
-            (Mood::Idle, "Not connected".into())
+            (TrayState::Idle, "Not connected".into())
         }
     }
 }

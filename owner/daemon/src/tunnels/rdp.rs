@@ -10,6 +10,7 @@ use adom_protocol::tunnel::TunnelArgs;
 use adom_protocol::{Code, Error, Result};
 use tokio::process::{Child, Command};
 
+use crate::spool::SpoolFile;
 use crate::verb::Cx;
 
 /// The clients to look for on the `PATH`, each with the flags that go before an `.rdp` file.
@@ -57,7 +58,7 @@ impl RdpClient {
     /// Starts the client on the tunnel that listens on `port`. It blocks.
     pub fn start(&self, cx: &Cx, port: u16) -> Result<Child> {
         let settings = self.settings(self.monitor_size(cx)?, port);
-        let (mut file, path) = cx.spool().create(".rdp")?;
+        let SpoolFile { mut file, path } = cx.spool().create(".rdp")?;
         file.write_all(settings.as_bytes())?;
 
         let mut command = std::process::Command::new(&self.program);

@@ -158,10 +158,10 @@ impl Cx {
     ///
     /// If the daemon crashes before then, its next run kills them. This blocks on the journal, so
     /// call it on a blocking thread.
-    pub fn outlast(&self) -> Result<Outlasting> {
+    pub fn record_job(&self) -> Result<JobRecord> {
         let services = self.services();
         services.journal.add_job(self.mark())?;
-        Ok(Outlasting {
+        Ok(JobRecord {
             journal: services.journal.clone(),
             process_mark: self.mark().to_owned(),
             _job: services.workload.begin_job(),
@@ -263,16 +263,16 @@ impl Cx {
     }
 }
 
-/// Keeps the record that a call's processes are still running. See [`Cx::outlast`].
+/// Keeps the record that a call's processes are still running. See [`Cx::record_job`].
 ///
 /// It may be dropped on any thread.
-pub struct Outlasting {
+pub struct JobRecord {
     journal: Arc<Journal>,
     process_mark: String,
     _job: JobInProgress,
 }
 
-impl Drop for Outlasting {
+impl Drop for JobRecord {
     fn drop(&mut self) {
         let journal = self.journal.clone();
         let mark = std::mem::take(&mut self.process_mark);

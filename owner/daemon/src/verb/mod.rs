@@ -11,7 +11,7 @@ mod plan_paths;
 mod registry;
 
 pub(crate) use context::CallInfo;
-pub use context::{Cx, Outlasting};
+pub use context::{Cx, JobRecord};
 pub(crate) use declaration::Job;
 pub use declaration::Verb;
 pub use plan::Plan;

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use adom_os::path_text;
 use adom_protocol::text::{visible, visible_lines};
-use adom_protocol::{Class, Code, Error, Fields, Offered, Result};
+use adom_protocol::{Class, Code, Error, Fields, OfferedFile, Result};
 
 use crate::calls::ActiveCall;
 use crate::config::Config;
@@ -23,7 +23,7 @@ pub struct Plan<'a> {
     call: &'a ActiveCall,
     /// This is an error while the config is broken, which only a call that needs it will meet.
     clearance: &'a Result<Clearance>,
-    offered: &'a [Offered],
+    offered: &'a [OfferedFile],
     pub(super) outcome: PlanOutcome,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Plan<'a> {
         services: &'a Services,
         call: &'a ActiveCall,
         clearance: &'a Result<Clearance>,
-        offered: &'a [Offered],
+        offered: &'a [OfferedFile],
     ) -> Self {
         Self { services, call, clearance, offered, outcome: PlanOutcome::default() }
     }
@@ -99,7 +99,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Lists the files and folders that the caller is ready to send.
-    pub fn offered(&self) -> &[Offered] {
+    pub fn offered(&self) -> &[OfferedFile] {
         self.offered
     }
 

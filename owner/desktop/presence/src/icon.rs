@@ -3,7 +3,7 @@
 //! Coordinates are on a grid of 16 by 16 units, so that straight edges fall on whole pixels at the
 //! sizes that trays use.
 
-use adom_protocol::presence::Mood;
+use adom_protocol::presence::TrayState;
 use tiny_skia::{BlendMode, Paint, PathBuilder, Pixmap, Transform};
 
 use crate::paint::{Rgba, RoundedRect, TEAL, WHITE, fill, solid, straight_rgba};
@@ -31,21 +31,21 @@ pub fn app_icon(side: u32) -> Vec<u8> {
     straight_rgba(&icon.picture)
 }
 
-/// Returns the tray item's icon for a mood, in the same format as [`app_icon`].
-pub fn tray_icon(mood: Mood, side: u32, style: IconStyle) -> Vec<u8> {
+/// Returns the tray item's icon for a state, in the same format as [`app_icon`].
+pub fn tray_icon(state: TrayState, side: u32, style: IconStyle) -> Vec<u8> {
     let Some(mut icon) = Icon::new(side) else { return Vec::new() };
     let foreground = match style {
         IconStyle::Coloured => solid(WHITE),
         IconStyle::Template => eraser(),
     };
-    match mood {
-        Mood::Idle => icon.draw_bridge(),
-        Mood::Active => icon.draw_tile(&foreground),
-        Mood::Waiting => {
+    match state {
+        TrayState::Idle => icon.draw_bridge(),
+        TrayState::Active => icon.draw_tile(&foreground),
+        TrayState::Waiting => {
             icon.draw_bridge();
             icon.draw_alert_badge(&foreground);
         }
-        Mood::Paused => icon.draw_pause_sign(),
+        TrayState::Paused => icon.draw_pause_sign(),
     }
     straight_rgba(&icon.picture)
 }
@@ -148,9 +148,9 @@ mod tests {
 
     const ALPHA: usize = 3;
 
-    /// Returns which pixels of a mood's smallest template are more opaque than not.
-    fn silhouette(mood: Mood) -> Vec<bool> {
-        let pixels = tray_icon(mood, 16, IconStyle::Template);
+    /// Returns which pixels of a state's smallest template are more opaque than not.
+    fn silhouette(state: TrayState) -> Vec<bool> {
+        let pixels = tray_icon(state, 16, IconStyle::Template);
         pixels
             .chunks(BYTES_PER_PIXEL)
             .map(|pixel| pixel[ALPHA] > 127)
@@ -158,8 +158,10 @@ mod tests {
     }
 
     #[test]
-    fn the_moods_differ_in_shape_at_the_smallest_size() {
-        let silhouettes = [Mood::Idle, Mood::Active, Mood::Waiting, Mood::Paused].map(silhouette);
+    fn the_states_differ_in_shape_at_the_smallest_size() {
+        let silhouettes =
+            [TrayState::Idle, TrayState::Active, TrayState::Waiting, TrayState::Paused]
+                .map(silhouette);
         for (index, one) in silhouettes.iter().enumerate() {
             for other in &silhouettes[..index] {
                 let differences = (0..one.len()).filter(|&pixel| one[pixel] != other[pixel]);

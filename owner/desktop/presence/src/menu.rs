@@ -1,6 +1,6 @@
 //! The content of the tray item's menu, which is the same on every operating system.
 
-use adom_protocol::presence::{MenuChoice, Mood, Tray};
+use adom_protocol::presence::{MenuChoice, Tray, TrayState};
 
 use crate::text;
 
@@ -13,12 +13,12 @@ pub fn status(tray: &Tray) -> String {
 }
 
 /// Returns the groups of choices under the status line. Each group follows a separator.
-pub fn groups(mood: Mood) -> [&'static [MenuChoice]; 2] {
+pub fn groups(state: TrayState) -> [&'static [MenuChoice]; 2] {
     use MenuChoice::{Open, Pause, Quit, Resume, Review};
-    match mood {
-        Mood::Idle | Mood::Active => [&[Open, Pause], &[Quit]],
-        Mood::Waiting => [&[Review, Open, Pause], &[Quit]],
-        Mood::Paused => [&[Open, Resume], &[Quit]],
+    match state {
+        TrayState::Idle | TrayState::Active => [&[Open, Pause], &[Quit]],
+        TrayState::Waiting => [&[Review, Open, Pause], &[Quit]],
+        TrayState::Paused => [&[Open, Resume], &[Quit]],
     }
 }
 

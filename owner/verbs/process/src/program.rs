@@ -3,7 +3,6 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
 
 use adom_daemon::{Plan, files};
 use adom_os::applications::{self, Bundle};
@@ -145,11 +144,7 @@ fn newest_match(pattern: &Path) -> Option<PathBuf> {
     adom_os::wildcard::matching_paths(pattern.to_str()?)
         .take(MAX_WILDCARD_MATCHES)
         .filter_map(|path| as_startable(&path))
-        .max_by_key(|path| modified_at(path))
-}
-
-fn modified_at(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
+        .max_by_key(|path| adom_os::modified_time(path))
 }
 
 /// Builds the command that runs a program, or a macOS application's executable, as our own child.

@@ -58,6 +58,6 @@ fn recorded_size(pull_folder: &Path) -> Option<u64> {
 
 /// Returns how long ago a file was written, or `None` if it is missing or dated in the future.
 fn age_of(file: &Path) -> Option<Duration> {
-    let modified = file.metadata().ok()?.modified().ok()?;
+    let modified = adom_os::modified_time(file)?;
     modified.elapsed().ok()
 }

@@ -1,12 +1,12 @@
 //! `commands`, which lists every verb by topic.
 
 use adom_protocol::args::COMMON;
-use adom_protocol::catalog::describe_args;
+use adom_protocol::catalog::{Detail, describe_args};
 use adom_protocol::{Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::listing::{DesktopListing, Detail, Listing};
+use super::listing::{DesktopListing, Listing};
 use crate::catalog::{Catalog, add_result_fields, optional_fields_of};
 use crate::request::Request;
 use crate::verbs::local_verb::{LocalCall, LocalVerb};

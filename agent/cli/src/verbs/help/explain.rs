@@ -1,13 +1,13 @@
 //! `help`, which explains a verb or a topic, or searches for verbs.
 
 use adom_protocol::args::COMMON;
-use adom_protocol::catalog::{Help, describe_args, unknown_verb};
+use adom_protocol::catalog::{Detail, Help, describe_args, unknown_verb};
 use adom_protocol::{Drive, Fields, Reply, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::commands::{CommandsArgs, list_commands};
-use super::listing::{DesktopListing, DesktopVerb, Detail, Listing};
+use super::listing::{DesktopListing, DesktopVerb, Listing};
 use super::search::search;
 use crate::catalog::{Catalog, add_result_fields, optional_fields_of};
 use crate::verbs::local_verb::{LocalCall, LocalVerb};

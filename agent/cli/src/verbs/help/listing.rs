@@ -1,7 +1,7 @@
 //! The list of verbs by topic, and asking a desktop for its own such list.
 
 use adom_log::LogError;
-use adom_protocol::catalog::{by_topic, describe_args};
+use adom_protocol::catalog::{Detail, by_topic, describe_args};
 use adom_protocol::{Fields, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,15 +10,6 @@ use serde_json::Value;
 use crate::call::call_desktop;
 use crate::catalog::{Catalog, fields_added_by_cli};
 use crate::request::{Request, one_arg};
-
-/// How much a list says about each verb.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    /// Each verb is one line.
-    Summary,
-    /// Each verb is an object with its arguments, its result and an example.
-    Full,
-}
 
 /// The result of `commands`, and of a desktop's `list_commands`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
@@ -43,7 +34,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn of<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, detail: Detail) -> Self {
-        Self { commands: by_topic(specs, detail == Detail::Full), ..Self::default() }
+        Self { commands: by_topic(specs, detail), ..Self::default() }
     }
 
     /// Adds verbs that a desktop has listed, each under its topic.

@@ -5,12 +5,14 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use adom_log::LogError;
 use cap_std::fs::Dir;
 use libc::c_int;
 use rustix::fs::{Mode, OFlags};
+
+use crate::probe::paths_in;
 
 /// The `fcntl` command that chooses the signal for a broken lease. The `libc` crate lacks it.
 const F_SETSIG: c_int = 10;
@@ -70,8 +72,8 @@ pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSe
         return written;
     }
 
-    for process in entries_of(Path::new("/proc")) {
-        for descriptor in entries_of(&process.join("fd")) {
+    for process in paths_in(Path::new("/proc")) {
+        for descriptor in paths_in(&process.join("fd")) {
             let Ok(target) = descriptor.read_link() else { continue };
             let Some(&path) = candidates.get(target.as_path()) else { continue };
             if is_writable(&descriptor) {
@@ -80,12 +82,6 @@ pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSe
         }
     }
     written
-}
-
-/// Lists a folder of `/proc`. That of an ended process, or of another user's, counts as empty.
-fn entries_of(folder: &Path) -> Vec<PathBuf> {
-    let Ok(entries) = folder.read_dir() else { return Vec::new() };
-    entries.flatten().map(|entry| entry.path()).collect()
 }
 
 /// Reads a descriptor's link in `/proc`, whose permission bits show how the file was opened.

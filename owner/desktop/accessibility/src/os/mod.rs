@@ -3,6 +3,8 @@
 //! The `macos_rules` and `windows_rules` folders hold the parts of those adapters that call no
 //! system interface, so that their tests run on every system.
 
+mod failures;
+
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]

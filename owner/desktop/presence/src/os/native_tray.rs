@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use adom_log::LogError;
-use adom_protocol::presence::{Mood, Report, Tray};
+use adom_protocol::presence::{Report, Tray, TrayState};
 use anyhow::Result;
 use tray_icon::menu::{Menu, MenuEvent, MenuItem, PredefinedMenuItem};
 use tray_icon::{Icon, TrayIcon, TrayIconBuilder, TrayIconEvent};
@@ -59,8 +59,8 @@ struct ShownItem {
     /// The menu is changed in place, since it may be open.
     menu: Menu,
     status_line: MenuItem,
-    /// The mood that the icon and the menu show, which is `None` before the first update.
-    mood: Option<Mood>,
+    /// The state that the icon and the menu show, which is `None` before the first update.
+    state: Option<TrayState>,
 }
 
 impl ShownItem {
@@ -73,7 +73,7 @@ impl ShownItem {
         let status_line = MenuItem::new("", is_enabled, None);
         let menu = Menu::with_items(&[&status_line])?;
         let icon = TrayIconBuilder::new().with_menu(Box::new(menu.clone())).build()?;
-        Ok(Self { icon, menu, status_line, mood: None })
+        Ok(Self { icon, menu, status_line, state: None })
     }
 
     fn update(&mut self, tray: &Tray) -> Result<()> {
@@ -81,14 +81,14 @@ impl ShownItem {
         // In a menu, a single ampersand marks a shortcut.
         self.status_line.set_text(status.replace('&', "&&"));
 
-        let shown_choices = self.mood.map(menu::groups);
-        if shown_choices != Some(menu::groups(tray.mood)) {
-            self.replace_choices(tray.mood)?;
+        let shown_choices = self.state.map(menu::groups);
+        if shown_choices != Some(menu::groups(tray.state)) {
+            self.replace_choices(tray.state)?;
         }
-        if self.mood != Some(tray.mood) {
-            self.replace_icon(tray.mood)?;
+        if self.state != Some(tray.state) {
+            self.replace_icon(tray.state)?;
         }
-        self.mood = Some(tray.mood);
+        self.state = Some(tray.state);
 
         // Windows's tooltips swallow ampersands, so a full-width one stands in.
         let tooltip = if cfg!(windows) {
@@ -100,12 +100,12 @@ impl ShownItem {
         Ok(())
     }
 
-    fn replace_choices(&self, mood: Mood) -> Result<()> {
+    fn replace_choices(&self, state: TrayState) -> Result<()> {
         for _ in FIRST_CHOICE_POSITION..self.menu.items().len() {
             self.menu.remove_at(FIRST_CHOICE_POSITION);
         }
 
-        for group in menu::groups(mood) {
+        for group in menu::groups(state) {
             self.menu.append(&PredefinedMenuItem::separator())?;
             for choice in group {
                 let id = serde_json::to_string(choice)?;
@@ -116,14 +116,14 @@ impl ShownItem {
         Ok(())
     }
 
-    fn replace_icon(&self, mood: Mood) -> Result<()> {
+    fn replace_icon(&self, state: TrayState) -> Result<()> {
         // macOS colours a template icon itself, to suit the menu bar.
         let style = if cfg!(target_os = "macos") {
             IconStyle::Template
         } else {
             IconStyle::Coloured
         };
-        let pixels = icon::tray_icon(mood, ICON_SIDE, style);
+        let pixels = icon::tray_icon(state, ICON_SIDE, style);
         let picture = Icon::from_rgba(pixels, ICON_SIDE, ICON_SIDE)?;
 
         #[cfg(target_os = "macos")]

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use adom_platform::Rect;
-use adom_protocol::presence::{MenuChoice, Mood, Order, Report, Tray};
+use adom_protocol::presence::{MenuChoice, Order, Report, Tray, TrayState};
 use zbus::blocking::Proxy;
 use zbus::zvariant::{OwnedValue, Type, Value};
 
@@ -19,8 +19,8 @@ const TRAY_AREA: Rect = Rect { x: 700, y: 560, w: 100, h: 40 };
 /// The menu's first entry, as [`entries`] shows it. D-Bus menus double each underscore.
 const STATUS_LABEL: &str = "[Connected to my__relay]";
 
-fn show_tray(mood: Mood) -> Order {
-    Order::Tray(Tray { mood, status: "Connected to my_relay".into() })
+fn show_tray(state: TrayState) -> Order {
+    Order::Tray(Tray { state, status: "Connected to my_relay".into() })
 }
 
 /// A menu or one of its entries, as the interface `com.canonical.dbusmenu` sends it.
@@ -92,7 +92,7 @@ fn it_shows_in_a_bar_that_comes_and_goes() {
     let icon_pixels = || count_pixels(&sway.screenshot(1), TRAY_AREA, is_teal);
 
     let presence = Presence::start(&env);
-    presence.send(&show_tray(Mood::Active));
+    presence.send(&show_tray(TrayState::Active));
     assert_eq!(presence.next_report(), Report::HasTray(false));
 
     for _ in 0..2 {
@@ -102,7 +102,7 @@ fn it_shows_in_a_bar_that_comes_and_goes() {
 
         presence.send(&Order::NoTray);
         wait_until("the icon to go", || icon_pixels() == 0);
-        presence.send(&show_tray(Mood::Active));
+        presence.send(&show_tray(TrayState::Active));
         wait_until("the icon to return", || icon_pixels() > 30);
 
         drop(bar);
@@ -112,7 +112,7 @@ fn it_shows_in_a_bar_that_comes_and_goes() {
 }
 
 #[test]
-fn the_menu_follows_the_mood_and_reports_choices() {
+fn the_menu_follows_the_state_and_reports_choices() {
     let review = ("Review Requests…", MenuChoice::Review);
     let open = ("Open Adom Bridge", MenuChoice::Open);
     let pause = ("Pause all agents", MenuChoice::Pause);
@@ -121,15 +121,15 @@ fn the_menu_follows_the_mood_and_reports_choices() {
 
     let bus = Bus::start();
     let presence = Presence::start(&[bus.variable()]);
-    presence.send(&show_tray(Mood::Idle));
+    presence.send(&show_tray(TrayState::Idle));
     assert_eq!(presence.next_report(), Report::HasTray(false));
     let name = format!("org.kde.StatusNotifierItem-{}-1", presence.process.pid());
     let menu = Proxy::new(&bus.connection, name, "/MenuBar", "com.canonical.dbusmenu").unwrap();
 
-    presence.send(&show_tray(Mood::Idle));
+    presence.send(&show_tray(TrayState::Idle));
     expect_menu(&presence, &menu, &[open, pause, quit]);
-    presence.send(&show_tray(Mood::Waiting));
+    presence.send(&show_tray(TrayState::Waiting));
     expect_menu(&presence, &menu, &[review, open, pause, quit]);
-    presence.send(&show_tray(Mood::Paused));
+    presence.send(&show_tray(TrayState::Paused));
     expect_menu(&presence, &menu, &[open, resume, quit]);
 }

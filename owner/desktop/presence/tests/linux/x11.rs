@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use adom_platform::{Button, Desktop, Frame, Point, Rect, VirtualDisplay, Window};
-use adom_protocol::presence::{Mood, Order, Scene, Tray};
+use adom_protocol::presence::{Order, Scene, Tray, TrayState};
 
 use crate::presence::{Presence, caption_and_cursor_scene, caption_scene, cursor_scene};
 use crate::process::{Process, command, wait_for, wait_until};
@@ -151,7 +151,7 @@ fn the_cursor_has_arrived_when_its_order_is_done() {
 fn nothing_wakes_the_process_while_it_is_idle() {
     let rig = Rig::start();
     rig.presence
-        .send(&Order::Tray(Tray { mood: Mood::Idle, status: String::new() }));
+        .send(&Order::Tray(Tray { state: TrayState::Idle, status: String::new() }));
     rig.presence.next_report();
     rig.presence.show(caption_scene()).unwrap();
 

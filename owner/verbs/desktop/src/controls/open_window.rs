@@ -19,7 +19,8 @@ pub enum OpenWindow {
 
 /// Lists the windows that the window system knows, or failing that, those that applications report.
 pub fn open_windows(cx: &Cx) -> Vec<OpenWindow> {
-    if let Ok(windows) = cx.desktop().windows() {
+    let listed = cx.desktop().windows().explained();
+    if let Some(windows) = listed.or_debug("cannot list windows through the window system") {
         return windows.into_iter().map(OpenWindow::FromSystem).collect();
     }
     let top_levels = accessibility(cx)

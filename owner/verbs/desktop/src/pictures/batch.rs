@@ -5,7 +5,7 @@
 
 use std::io::Write;
 
-use adom_daemon::Cx;
+use adom_daemon::{Cx, SpoolFile};
 use adom_platform::Frame;
 use adom_protocol::Result;
 use adom_protocol::conversation::Purpose;
@@ -114,7 +114,7 @@ impl<'a> PictureBatch<'a> {
             self.unsent.push(UnsentPicture { name: name.clone(), png });
             return Ok(name);
         }
-        let (mut file, path) = self.cx.spool().create(suffix)?;
+        let SpoolFile { mut file, path } = self.cx.spool().create(suffix)?;
         file.write_all(&png)?;
         Ok(path.display().to_string())
     }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use adom_daemon::Spool;
+use adom_daemon::{Spool, SpoolFile};
 use adom_log::LogError;
 use adom_protocol::{Error, Result};
 use tokio::fs::File;
@@ -157,7 +157,7 @@ impl Capture {
         let spool = self.spool.clone();
         let suffix = self.file_suffix;
         let creation = tokio::task::spawn_blocking(move || spool.create(suffix));
-        let (file, path) = creation.await.map_err(Error::internal)??;
+        let SpoolFile { file, path } = creation.await.map_err(Error::internal)??;
 
         let mut file = BufWriter::with_capacity(WRITE_BUFFER_BYTES, File::from_std(file));
         file.write_all(&self.excerpt.kept_bytes()).await?;

@@ -146,7 +146,11 @@ impl Job {
         self.input.send(input).await.map_err(|_| input_closed())?;
         match outcome.await {
             Ok(Ok(())) => Ok(()),
-            Ok(Err(_)) | Err(_) => Err(input_closed()),
+            Ok(Err(error)) => {
+                tracing::debug!(kind = %error.kind(), "cannot write to a job's input");
+                Err(input_closed())
+            }
+            Err(_writer_ended) => Err(input_closed()),
         }
     }
 }

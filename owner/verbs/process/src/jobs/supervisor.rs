@@ -8,7 +8,7 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_daemon::{Cx, Outlasting, Spool};
+use adom_daemon::{Cx, JobRecord, Spool};
 use adom_log::LogError;
 use portable_pty::Child;
 use tokio::sync::{mpsc, oneshot};
@@ -31,13 +31,13 @@ type InputStream = Box<dyn Write + Send>;
 
 /// Makes a job of the process that the call `cx` has started, and attends it in the background.
 ///
-/// `outlasting` is the journal's note of the job, which is held until the job ends.
+/// `job_record` is the journal's note of the job, which is held until the job ends.
 pub fn start(
     cx: &Cx,
     command_line: String,
     process: Process,
     registration: Registration,
-    outlasting: Outlasting,
+    job_record: JobRecord,
 ) -> Arc<Job> {
     if let Some(pid) = process.child.process_id() {
         adom_os::processes::put_in_job(cx.mark(), pid);
@@ -46,7 +46,7 @@ pub fn start(
     let job = Arc::new(Job::new(cx, command_line, &process, input_sender));
     tracing::info!(job = job.id, pid = job.pid, "started a job");
 
-    tokio::spawn(supervise(job.clone(), process, cx.spool(), inputs, registration, outlasting));
+    tokio::spawn(supervise(job.clone(), process, cx.spool(), inputs, registration, job_record));
     job
 }
 
@@ -56,7 +56,7 @@ async fn supervise(
     spool: Spool,
     inputs: mpsc::Receiver<Input>,
     mut registration: Registration,
-    _outlasting: Outlasting,
+    _job_record: JobRecord,
 ) {
     let output_closed = spawn_output_reader(job.clone(), process.output, spool);
     let mut exit = spawn_exit_waiter(process.child);
@@ -153,7 +153,13 @@ async fn kill(job: &Job, registration: &Registration, exit: oneshot::Receiver<i3
     registration.kill_tree(job.pid).await.or_warn("cannot kill a job");
     match timeout(KILL_TIMEOUT, exit).await {
         Ok(Ok(code)) => code,
-        Ok(Err(_)) | Err(_) => NO_EXIT_CODE,
+        Ok(Err(_)) | Err(_) => {
+            tracing::warn!(
+                job = job.id,
+                "a killed job gave no exit code, and may still be running"
+            );
+            NO_EXIT_CODE
+        }
     }
 }
 

@@ -131,7 +131,7 @@ fn start_job(
     Planned { executable, cwd, args }: Planned,
     registration: Registration,
 ) -> Result<Started> {
-    let outlasting = cx.outlast()?;
+    let job_record = cx.record_job()?;
     let mut command = match executable {
         Executable::Shell(command) => *command,
         Executable::Program(program) => command_for(&program.into_path()?),
@@ -150,7 +150,7 @@ fn start_job(
         } else {
             Process::on_pipes(command)?
         };
-        Ok(supervisor::start(cx, args.command_line(), process, registration, outlasting))
+        Ok(supervisor::start(cx, args.command_line(), process, registration, job_record))
     })?;
     Ok(Started { job_id: job.id, pid: job.pid })
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use adom_daemon::{Cx, Plan, Verb};
+use adom_daemon::{Cx, Plan, SpoolFile, Verb};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -114,7 +114,7 @@ async fn run(cx: Cx, planned: Planned) -> Result<ScriptOutput> {
 
 fn write_script(cx: &Cx, extension: &str, content: &str) -> Result<TempPath> {
     let spool = cx.spool();
-    let (mut file, path) = spool
+    let SpoolFile { mut file, path } = spool
         .create(extension)
         .map_err(|cause| write_error(cause, spool.folder()))?;
     let path = TempPath::try_from_path(path)?;

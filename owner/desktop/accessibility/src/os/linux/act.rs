@@ -3,13 +3,13 @@
 use super::actions::{INVOKE_NAMES, NamedAction};
 use super::client::Client;
 use super::effect::{EFFECT_TIMEOUT, wait_for_state, wait_until};
-use super::errors::unsupported;
 use super::protocol::interface::{COMPONENT, EDITABLE_TEXT, VALUE};
 use super::protocol::{Object, State};
 use super::select::{self, SelectionChange};
 use super::summary::Summary;
 use super::timeout::within;
 use super::{scroll, text, value};
+use crate::os::failures::unsupported;
 use crate::{Action, Result, Role};
 
 /// The toolkits' names for the action that expands or collapses a control, best first.

@@ -14,10 +14,11 @@ use zbus::{Connection, Message};
 
 use super::bus::Bus;
 use super::direct::{DirectConnection, PoolEntry};
-use super::errors::{from_dbus, unsupported};
+use super::errors::from_dbus;
 use super::protocol::Object;
 use super::protocol::interface::{ACCESSIBLE, APPLICATION, PROPERTIES};
 use super::timeout::within;
+use crate::os::failures::unsupported;
 use crate::{Error, ErrorKind, Result};
 
 /// The limit on a whole call, for an application that does answer but very slowly.

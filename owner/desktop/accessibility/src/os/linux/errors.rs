@@ -1,18 +1,9 @@
-//! Creates the adapter's errors, and translates those of D-Bus.
+//! Translates the errors of D-Bus.
 
+use crate::os::failures::{gone, unsupported};
 use crate::{Error, ErrorKind};
 
 const DBUS_ERROR_PREFIX: &str = "org.freedesktop.DBus.Error.";
-
-/// Creates the error for something that a control cannot do.
-pub fn unsupported(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unsupported, message)
-}
-
-/// Creates the error for a control that has been destroyed, or whose application has ended.
-pub fn gone() -> Error {
-    Error::new(ErrorKind::Gone, "the control no longer exists")
-}
 
 /// Translates the failure of a call to `method`.
 pub fn from_dbus(method: &str, error: &zbus::Error) -> Error {

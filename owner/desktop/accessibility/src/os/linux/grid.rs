@@ -3,11 +3,11 @@
 use futures_util::future::try_join;
 
 use super::client::Client;
-use super::errors::unsupported;
 use super::protocol::Object;
 use super::protocol::interface::TABLE;
 use super::summary::Summary;
 use super::tree::Walk;
+use crate::os::failures::{self, not_a_table};
 use crate::{CellPosition, Grid, Limits, Result};
 
 const CELL_LIMITS: Limits = Limits { max_nodes: 50, max_depth: 4, hidden: true };
@@ -20,20 +20,17 @@ pub async fn read(
 ) -> Result<Grid> {
     let summary = Summary::read(client, table).await?;
     if !summary.offers(TABLE) {
-        return Err(unsupported("the control is not a table"));
+        return Err(not_a_table());
     }
     let rows = read_count(client, table, "NRows");
     let columns = read_count(client, table, "NColumns");
     let (rows, columns) = try_join(rows, columns).await?;
-    let Some(CellPosition { row, column }) = position else {
+    let Some(position) = position else {
         return Ok(Grid { rows, columns, cell: None });
     };
 
-    let no_such_cell = || {
-        unsupported(format!(
-            "no cell at row {row}, column {column} of {rows} rows and {columns} columns"
-        ))
-    };
+    let CellPosition { row, column } = position;
+    let no_such_cell = || failures::no_such_cell(position, rows as usize, columns as usize);
     if row >= rows || column >= columns {
         return Err(no_such_cell());
     }

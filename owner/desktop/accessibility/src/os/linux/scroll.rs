@@ -2,11 +2,11 @@
 
 use super::client::Client;
 use super::effect::wait_until;
-use super::errors::unsupported;
 use super::protocol::State;
 use super::protocol::interface::{COMPONENT, TABLE};
 use super::summary::{PlaceInParent, Summary};
 use super::{children, value};
+use crate::os::failures::unsupported;
 use crate::{Error, Result, Role};
 
 /// The argument of `ScrollTo` that leaves the control's final position to the toolkit.

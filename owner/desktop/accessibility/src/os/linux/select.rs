@@ -5,10 +5,10 @@ use adom_log::LogError;
 use super::actions::NamedAction;
 use super::client::Client;
 use super::effect::wait_for_state;
-use super::errors::unsupported;
 use super::protocol::State;
 use super::protocol::interface::{SELECTION, TABLE};
 use super::summary::{PlaceInParent, Summary};
+use crate::os::failures::unsupported;
 use crate::{Result, Role};
 
 /// The toolkits' names for the action that chooses a tab or a radio button, best first.

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use zbus::zvariant::Type;
 
 use super::client::Client;
-use super::errors::gone;
 use super::protocol::interface::{ACCESSIBLE, CACHE, COMPONENT, EDITABLE_TEXT};
 use super::protocol::{Object, SCREEN_COORDINATES, State, States};
 use super::role::AtspiRole;
+use crate::os::failures::gone;
 use crate::{ErrorKind, Rect, Result, Role};
 
 /// A control's role, states, name and interfaces, as they were when it was read.

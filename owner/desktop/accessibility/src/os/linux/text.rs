@@ -3,7 +3,8 @@
 use super::client::Client;
 use super::protocol::interface::TEXT;
 use super::summary::Summary;
-use crate::{Error, ErrorKind, Excerpt, Result};
+use crate::os::failures::password_field;
+use crate::{Excerpt, Result};
 
 /// How much of a control's text is used as its name or value.
 const PREVIEW_CHARACTERS: usize = 200;
@@ -15,7 +16,7 @@ pub async fn read(
     max_characters: usize,
 ) -> Result<Excerpt> {
     if control.is_password() {
-        return Err(Error::new(ErrorKind::Password, "a password field is never read"));
+        return Err(password_field());
     }
     let length: i32 = client.property(&control.object, TEXT, "CharacterCount").await?;
     if length <= 0 {

@@ -8,10 +8,10 @@ use futures_util::{Stream, StreamExt, stream};
 
 use super::children::{self, Child};
 use super::client::Client;
-use super::errors::gone;
 use super::node;
 use super::protocol::{Object, State};
 use super::summary::{Summary, read_states};
+use crate::os::failures::gone;
 use crate::{ErrorKind, Limits, Node, Rect, Result, Tree};
 
 const CONTROLS_IN_FLIGHT: usize = 48;

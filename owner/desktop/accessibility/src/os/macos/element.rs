@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use adom_macos::accessibility::{self, AxError};
 use adom_macos::process;
 
+use crate::os::failures::unsupported;
 use crate::os::macos_rules::element::{Element, Value};
 use crate::os::macos_rules::status::{self, Circumstances};
-use crate::os::native_rules::errors::unsupported;
 use crate::{Error, Result};
 
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);

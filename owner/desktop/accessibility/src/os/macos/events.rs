@@ -13,9 +13,9 @@ use parking_lot::Mutex;
 
 use super::element::{AxElement, REQUEST_TIMEOUT};
 use super::{processes, top_levels};
+use crate::os::failures::{hung, unsupported};
 use crate::os::macos_rules::ids::IdTable;
 use crate::os::macos_rules::notifications::{NOTIFICATIONS, OpenWindows};
-use crate::os::native_rules::errors::{hung, unsupported};
 use crate::{Error, ErrorKind, Event, EventKind, Listener, Result};
 
 /// How often the thread looks for applications that have started or ended, and for its own end.

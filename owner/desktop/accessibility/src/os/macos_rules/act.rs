@@ -9,7 +9,7 @@ use super::effect::{require_effect, wait_for_effect, write_or_refuse};
 use super::element::{Element, Value};
 use super::scroll;
 use super::select::{self, SelectionChange};
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 use crate::{Action, Error, Range, Result, Role};
 
 /// The limit on moving a stepper one step at a time.

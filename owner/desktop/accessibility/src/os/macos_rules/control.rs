@@ -4,7 +4,7 @@ use adom_log::LogError;
 
 use super::element::{Element, Value, frame};
 use super::role;
-use crate::os::native_rules::errors::{gone, password_field};
+use crate::os::failures::{gone, password_field};
 use crate::os::native_rules::limits::{MAX_VALUE_CHARACTERS, enough_units_for};
 use crate::{Checked, ErrorKind, Excerpt, Node, NodeId, Range, Rect, Result, Role};
 

@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use super::element::{Element, Value};
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 use crate::{ErrorKind, Result};
 
 /// How long an effect may lag behind the application's reply.

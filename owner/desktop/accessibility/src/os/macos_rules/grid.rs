@@ -4,7 +4,7 @@ use super::control::Control;
 use super::element::Element;
 use super::ids::IdTable;
 use super::tree;
-use crate::os::native_rules::errors::{no_such_cell, not_a_table};
+use crate::os::failures::{no_such_cell, not_a_table};
 use crate::os::native_rules::limits::CELL_LIMITS;
 use crate::{CellPosition, Grid, Result};
 

@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::control::Control;
 use super::element::Element;
-use crate::os::native_rules::errors::gone;
+use crate::os::failures::gone;
 use crate::{NodeId, Result, Role};
 
 /// Half of this is more than the largest tree that is read.

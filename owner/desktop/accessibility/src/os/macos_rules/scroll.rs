@@ -5,7 +5,7 @@
 use super::control::Control;
 use super::effect::write_or_refuse;
 use super::element::{Element, Value, frame};
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 use crate::os::native_rules::limits::MAX_DEPTH;
 use crate::{Error, Rect, Result};
 

@@ -3,7 +3,7 @@
 use super::effect::{require_effect, write_or_refuse};
 use super::element::{Element, Value};
 use crate::Result;
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 
 /// This reaches from a text to its group, its cell and its row.
 const MAX_LEVELS_TO_ROW: usize = 4;

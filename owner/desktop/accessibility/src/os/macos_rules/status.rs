@@ -1,6 +1,6 @@
 //! What the error codes of macOS's accessibility API mean.
 
-use crate::os::native_rules::errors::{gone, hung, unsupported};
+use crate::os::failures::{gone, hung, unsupported};
 use crate::{Error, ErrorKind};
 
 const INVALID_ELEMENT: i32 = -25202;

@@ -9,7 +9,7 @@ use super::control::{Control, Visibility};
 use super::element::Element;
 use super::ids::IdTable;
 use super::viewport::Viewport;
-use crate::os::native_rules::errors::gone;
+use crate::os::failures::gone;
 use crate::os::native_rules::flat_tree::{FlatTree, ROOT};
 use crate::os::native_rules::limits::{MAX_DEPTH, MAX_SKIPPED};
 use crate::{ErrorKind, Limits, Result, Tree};

@@ -10,7 +10,7 @@ use adom_windows::window::Window;
 use super::call::Call;
 use super::errors::not_posted;
 use super::{menu, window};
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 use crate::os::windows_rules::address::{Axis, Part};
 use crate::os::windows_rules::operation::{self, Operation};
 use crate::{Action, Result};

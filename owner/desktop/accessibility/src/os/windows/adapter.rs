@@ -8,7 +8,7 @@ use super::call::Call;
 use super::connection::{Connection, LazyConnection};
 use super::worker::{self, Workers};
 use super::{act, events, grid, tree, window};
-use crate::os::native_rules::errors::gone;
+use crate::os::failures::gone;
 use crate::os::native_rules::flat_tree::FlatTree;
 use crate::os::native_rules::limits::CELL_LIMITS;
 use crate::os::windows_rules::address::{Address, Part};

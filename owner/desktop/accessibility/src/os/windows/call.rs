@@ -9,7 +9,7 @@ use super::connection::Connection;
 use super::element::Element;
 use super::window;
 use super::worker::Progress;
-use crate::os::native_rules::errors::{gone, unsupported};
+use crate::os::failures::{gone, unsupported};
 use crate::os::windows_rules::address::{ElementKey, EventTarget, Host, Part};
 use crate::{NodeId, Result};
 

@@ -3,7 +3,7 @@
 use adom_windows::automation::Failure;
 use adom_windows::window::is_access_denied;
 
-use crate::os::native_rules::errors::{gone, hung, unsupported};
+use crate::os::failures::{gone, hung, unsupported};
 use crate::{Error, ErrorKind};
 
 impl From<adom_windows::Error> for Error {

@@ -4,7 +4,7 @@ use adom_windows::automation::patterns::GridPattern;
 
 use super::call::Call;
 use super::element::Element;
-use crate::os::native_rules::errors::{no_such_cell, not_a_table};
+use crate::os::failures::{no_such_cell, not_a_table};
 use crate::os::windows_rules::address::Part;
 use crate::{CellPosition, Error, ErrorKind, NodeId, Result};
 

@@ -7,7 +7,7 @@ use super::errors::not_posted;
 use super::window;
 use super::worker::RESPONSE_TIMEOUT;
 use crate::Result;
-use crate::os::native_rules::errors::{gone, hung, unsupported};
+use crate::os::failures::{gone, hung, unsupported};
 use crate::os::windows_rules::address::{MenuPath, Part};
 use crate::os::windows_rules::menu::MenuItem;
 use crate::os::windows_rules::walk::{Found, Visit};

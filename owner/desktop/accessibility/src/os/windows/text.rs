@@ -5,7 +5,7 @@ use adom_windows::automation::patterns::{SelectionPattern, TextPattern, ValuePat
 
 use super::call::Call;
 use super::element::Element;
-use crate::os::native_rules::errors::password_field;
+use crate::os::failures::password_field;
 use crate::os::native_rules::limits::enough_units_for;
 use crate::os::windows_rules::line_ends::to_line_feeds;
 use crate::{Excerpt, Result, Role};

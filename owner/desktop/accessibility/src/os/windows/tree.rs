@@ -9,7 +9,7 @@ use super::call::Call;
 use super::element::Element;
 use super::menu::{self, OpenableMenu};
 use super::{text, window};
-use crate::os::native_rules::errors::gone;
+use crate::os::failures::gone;
 use crate::os::native_rules::limits::MAX_VALUE_CHARACTERS;
 use crate::os::windows_rules::address::{Axis, ElementKey, MenuPath, Part};
 use crate::os::windows_rules::walk::{Coverage, Found, Visit, walk};

@@ -7,7 +7,7 @@ use adom_windows::process;
 use adom_windows::window::Window;
 
 use super::errors::elevated;
-use crate::os::native_rules::errors::{gone, unsupported};
+use crate::os::failures::{gone, unsupported};
 use crate::os::windows_rules::address::{Host, Part};
 use crate::{Rect, Result, TopLevel};
 

@@ -10,7 +10,7 @@ use adom_windows::dpi::ThreadPixels;
 use parking_lot::Mutex;
 
 use super::window;
-use crate::os::native_rules::errors::hung;
+use crate::os::failures::hung;
 use crate::os::windows_rules::address::Host;
 use crate::{Error, ErrorKind, Result};
 

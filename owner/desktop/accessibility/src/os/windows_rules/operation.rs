@@ -2,7 +2,7 @@
 
 use super::line_ends::to_crlf;
 use super::properties::{ClickBehavior, Properties};
-use crate::os::native_rules::errors::unsupported;
+use crate::os::failures::unsupported;
 use crate::{Action, Result, Role};
 
 /// One call that operates an element. All but the first go through UI Automation.

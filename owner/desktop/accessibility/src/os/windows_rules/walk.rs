@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use adom_log::LogError;
 
-use crate::os::native_rules::errors::gone;
+use crate::os::failures::gone;
 use crate::os::native_rules::flat_tree::{FlatTree, ROOT};
 use crate::os::native_rules::limits::{MAX_DEPTH, MAX_SKIPPED};
 use crate::{ErrorKind, Limits, Node, NodeId, Result, Tree};

@@ -1,6 +1,6 @@
 //! Shows the tray item as a StatusNotifierItem, which a panel finds on the session bus.
 
-use adom_protocol::presence::{MenuChoice, Mood, Report, Tray};
+use adom_protocol::presence::{MenuChoice, Report, Tray, TrayState};
 use anyhow::Result;
 use ksni::blocking::{Handle, TrayMethods};
 use ksni::menu::StandardItem;
@@ -50,15 +50,15 @@ impl TrayItem {
 
 /// What the service tells a panel about the item.
 struct Item {
-    mood: Mood,
+    state: TrayState,
     status: String,
     icons: Vec<Icon>,
 }
 
 impl Item {
     fn new(tray: &Tray) -> Self {
-        let icons = ICON_SIDES.iter().map(|&side| argb_icon(tray.mood, side)).collect();
-        Self { mood: tray.mood, status: menu::status(tray), icons }
+        let icons = ICON_SIDES.iter().map(|&side| argb_icon(tray.state, side)).collect();
+        Self { state: tray.state, status: menu::status(tray), icons }
     }
 }
 
@@ -84,7 +84,7 @@ impl ksni::Tray for Item {
 
     fn menu(&self) -> Vec<MenuItem<Self>> {
         let mut items = vec![status_item(&self.status)];
-        for group in menu::groups(self.mood) {
+        for group in menu::groups(self.state) {
             items.push(MenuItem::Separator);
             items.extend(group.iter().copied().map(choice_item));
         }
@@ -102,9 +102,9 @@ impl ksni::Tray for Item {
     }
 }
 
-/// Returns a mood's icon with alpha first in each pixel, as the protocol wants it.
-fn argb_icon(mood: Mood, side: u32) -> Icon {
-    let mut data = icon::tray_icon(mood, side, IconStyle::Coloured);
+/// Returns a state's icon with alpha first in each pixel, as the protocol wants it.
+fn argb_icon(state: TrayState, side: u32) -> Icon {
+    let mut data = icon::tray_icon(state, side, IconStyle::Coloured);
     for pixel in data.chunks_exact_mut(BYTES_PER_PIXEL) {
         pixel.rotate_right(1);
     }

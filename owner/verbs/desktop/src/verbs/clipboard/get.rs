@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use adom_daemon::{Cx, Verb};
+use adom_daemon::{Cx, SpoolFile, Verb};
 use adom_platform::ClipboardKind;
 use adom_protocol::text::clipped;
 use adom_protocol::{Class, Result, Transfer};
@@ -84,7 +84,7 @@ fn read_text(cx: &Cx) -> Result<Option<Content>> {
 
     let mut text_file = None;
     if text.as_bytes() != bytes {
-        let (mut file, path) = cx.spool().create(".txt")?;
+        let SpoolFile { mut file, path } = cx.spool().create(".txt")?;
         file.write_all(&bytes)?;
         text_file = Some(path);
     }

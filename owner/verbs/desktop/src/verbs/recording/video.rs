@@ -57,7 +57,7 @@ impl Video {
         let program = find_ffmpeg()?;
         let desktop = Arc::clone(cx.desktop());
         let canvas = capture_frame(&desktop, window).explained()?;
-        let (_, path) = cx.spool().create(FILE_SUFFIX)?;
+        let path = cx.spool().create(FILE_SUFFIX)?.path;
         let mut ffmpeg = spawn_ffmpeg(&program, Size::of(canvas.rect), fps, &path)?;
         tracing::info!(fps, "started a recording");
 
