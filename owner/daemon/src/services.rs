@@ -126,12 +126,12 @@ impl Services {
         self.gui.windows.are_enabled()
     }
 
-    /// Returns the daemon's window with this kind, if it is open.
+    /// Returns the daemon's window of this kind, if it is open.
     pub fn window(&self, kind: WindowKind) -> Option<Window> {
         self.gui.windows.get(kind)
     }
 
-    /// Returns the daemon's window with this kind, after starting it if it is not open.
+    /// Returns the daemon's window of this kind, after starting it if it is not open.
     pub fn open_window(&self, kind: WindowKind) -> Result<Window> {
         self.gui.windows.open(kind)
     }

@@ -64,7 +64,7 @@ pub fn locate(configured_path: Option<PathBuf>) -> Option<PathBuf> {
 }
 
 fn newest_in_usual_places() -> Option<PathBuf> {
-    let newest = adom_bridge_sdk::found_at(&PATTERNS_BY_OS)
+    let newest = adom_bridge_sdk::find_installed(&PATTERNS_BY_OS)
         .into_iter()
         .filter(|path| !is_helper(path))
         .max_by_key(|path| adom_os::modified_time(path))?;

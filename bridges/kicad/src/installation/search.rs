@@ -43,7 +43,7 @@ pub fn installation_paths(configured: Option<PathBuf>) -> Vec<PathBuf> {
     if let Ok(on_path) = which::which("kicad-cli") {
         found.push(on_path);
     }
-    found.extend(adom_bridge_sdk::found_at(&USUAL_PATHS));
+    found.extend(adom_bridge_sdk::find_installed(&USUAL_PATHS));
     // The Start Menu knows of an installation in a folder of the owner's choice.
     if let Some(program) = adom_os::applications::find("kicad") {
         let cli = adom_os::sibling_executable(&program, "kicad-cli");

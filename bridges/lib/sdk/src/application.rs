@@ -9,7 +9,7 @@ use tokio::process::Child;
 /// Returns the existing paths that match this operating system's patterns.
 ///
 /// `patterns_by_os` pairs a name such as `linux` with patterns like a manifest's `detect.paths`.
-pub fn found_at(patterns_by_os: &[(&str, &[&str])]) -> Vec<PathBuf> {
+pub fn find_installed(patterns_by_os: &[(&str, &[&str])]) -> Vec<PathBuf> {
     patterns_by_os
         .iter()
         .filter(|(os, _)| *os == std::env::consts::OS)

@@ -56,7 +56,7 @@
 //! | report progress | [`Cx::progress`] |
 //! | keep state between calls | [`Host::state`] |
 //! | work with the application's windows | [`windows`] |
-//! | find and start the application | [`found_at`] and [`start_for_owner`] |
+//! | find and start the application | [`find_installed`] and [`start_for_owner`] |
 //! | page and filter a long list | [`Paging`] and [`Patterns`] |
 
 mod application;
@@ -80,7 +80,7 @@ pub use adom_protocol::bridge::{
 pub use adom_protocol::{
     Class, Code, Drive, Error, Fields, Reply, Result, Transfer, VerbSpec, text,
 };
-pub use application::{found_at, start_for_owner};
+pub use application::{find_installed, start_for_owner};
 pub use bridge::Bridge;
 pub use context::{Cx, Progress};
 pub use host::Host;

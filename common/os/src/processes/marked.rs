@@ -19,7 +19,7 @@ pub const JOB_VARIABLE: &str = "ADOM_JOB";
 const MAX_SWEEPS: usize = 20;
 
 /// Kills the processes that carry one of `marks` or were put in a job with it by
-/// [`enclose`](super::enclose), and returns how many of the marks were found.
+/// [`put_in_job`](super::put_in_job), and returns how many of the marks were found.
 ///
 /// On Unix it also kills the session of `leader`, and the descendants of all these processes.
 pub fn kill_marked(marks: &[String], leader: Option<u32>) -> io::Result<usize> {

@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 
 /// The part of the daemon that knows all of its state, and carries out the owner's requests.
 pub trait Controller: Send + Sync {
-    /// Returns what the window with this kind is to show now.
+    /// Returns what the window of this kind is to show now.
     fn window_state(&self, kind: WindowKind) -> WindowState;
 
     /// Carries out something that the owner asked for in a window or the tray's menu.

@@ -59,12 +59,12 @@ impl Windows {
         self.are_enabled
     }
 
-    /// Returns the window with this kind, if it is open.
+    /// Returns the window of this kind, if it is open.
     pub fn get(&self, kind: WindowKind) -> Option<Window> {
         self.open.lock().get(&kind).cloned()
     }
 
-    /// Returns the window with this kind, after starting it if it is not open.
+    /// Returns the window of this kind, after starting it if it is not open.
     pub fn open(self: &Arc<Self>, kind: WindowKind) -> Result<Window> {
         let mut open = self.open.lock();
         if let Some(window) = open.get(&kind)

@@ -149,7 +149,7 @@ impl Cx {
         self.call().channel.abandoned(RESUME_WITHIN).await;
     }
 
-    /// Returns the value of [`adom_os::processes::JOB_VARIABLE`] for the processes that this call starts.
+    /// Returns the value of [`adom_os::processes::JOB_VARIABLE`] for this call's processes.
     pub fn mark(&self) -> &str {
         &self.0.process_mark
     }

@@ -22,7 +22,7 @@ const NEW_FILE_MODE: u32 = 0o666;
 
 /// Gives `new` the access control list of `old`.
 ///
-/// On Linux that list is one of the [`Extras`](crate::Extras), so nothing is left to do.
+/// On Linux that list is part of [`crate::OwnerAndAttributes`], so nothing is left to do.
 pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
     Ok(())
 }
