@@ -1,5 +1,8 @@
 //! The owner's commands. They print words at a terminal, and JSON into a pipe.
 
+// The doc comments here are also the text of `--help`, in which `<name>` is a placeholder.
+#![allow(rustdoc::invalid_html_tags)]
+
 mod connect;
 mod output;
 mod report;

@@ -105,6 +105,7 @@ fn own_grants(cx: &Cx) -> Vec<GrantView> {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[allow(rustdoc::invalid_html_tags, reason = "`<bridge>` is a placeholder in the verb's help")]
 struct AccessArgs {
     /// The classes to ask for, of private, input, execute and app:<bridge>.
     #[schemars(extend("aliases" = ["class"]))]
