@@ -100,6 +100,8 @@ fn run_here(
     options.shell_approval = daemon.launch_grant_left();
     let state_copy = daemon.copy_state();
     drop(daemon);
+    // Only Linux has a virtual display to shut down.
+    #[cfg_attr(not(target_os = "linux"), allow(clippy::drop_non_drop))]
     drop(display);
     update::install_and_restart(home, state_lock, &handover, state_copy, &options)
 }
