@@ -20,7 +20,7 @@ pub struct EditRequest {
     pub moves: Vec<Move>,
     /// New values, by reference.
     pub values: BTreeMap<String, String>,
-    /// Tracks to add. Each has net, layer, width, and two or more `points` as [x,y].
+    /// Tracks to add. Each has net, layer, width, and two or more `points` as `[x,y]`.
     pub add_tracks: Vec<NewTrack>,
     /// Vias to add. Each has net, x, y, diameter and drill.
     pub add_vias: Vec<NewVia>,
@@ -65,7 +65,7 @@ pub struct NewTrack {
     pub layer: String,
     /// The track's width.
     pub width: f64,
-    /// The points to join, each as [x,y].
+    /// The points to join, each as `[x,y]`.
     pub points: Vec<Point>,
 }
 

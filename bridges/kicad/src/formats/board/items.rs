@@ -18,12 +18,12 @@ pub struct Track {
     layer: String,
     /// Its width.
     width: f64,
-    /// Where it starts, as [x,y].
+    /// Where it starts, as `[x,y]`.
     start: Point,
     /// A point halfway along, for an arc.
     #[serde(skip_serializing_if = "Option::is_none")]
     mid: Option<Point>,
-    /// Where it ends, as [x,y].
+    /// Where it ends, as `[x,y]`.
     end: Point,
 }
 
