@@ -1,4 +1,7 @@
-"""Prints the name, role, states and extents of every control of one application, as JSON."""
+"""`pyatspi_tree.py APPLICATION` prints all of an application's controls as a JSON tree.
+
+The benchmarks time the product's accessibility tree against this.
+"""
 
 import json
 import sys
@@ -7,11 +10,17 @@ from typing import Any
 import pyatspi  # type: ignore[import-not-found]
 
 
-def describe(control: Any) -> dict[str, Any]:
+def screen_rectangle(control: Any) -> list[int] | None:
+    """Returns a control's x, y, width and height, or None if it has no place on the screen."""
     try:
-        extents = list(control.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
+        return list(control.queryComponent().getExtents(pyatspi.DESKTOP_COORDS))
     except NotImplementedError:
-        extents = None
+        return None
+
+
+def describe(control: Any) -> dict[str, Any]:
+    """Returns the properties of a control and of all its descendants."""
+    extents = screen_rectangle(control)
     return {
         "name": control.name,
         "role": control.getRoleName(),
@@ -21,5 +30,11 @@ def describe(control: Any) -> dict[str, Any]:
     }
 
 
-application = next(each for each in pyatspi.Registry.getDesktop(0) if each.name == sys.argv[1])
-print(json.dumps(describe(application)))
+def main(application_name: str) -> None:
+    applications = pyatspi.Registry.getDesktop(0)
+    application = next(app for app in applications if app.name == application_name)
+    print(json.dumps(describe(application)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

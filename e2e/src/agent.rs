@@ -1,173 +1,190 @@
-//! The agent's machine: its CLI and its relay.
+//! The agent's machine, which has the CLI and the relay.
 
 use std::io::{BufRead, BufReader};
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use adom_log::LogError;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::process::{Process, isolated, isolated_in};
-use crate::{executable, free_port, peak_memory_mb, read, scratch, wait_for, wait_until};
+use crate::call::{Pending, Reply};
+use crate::files::{read, scratch};
+use crate::isolation::{isolated_command, isolated_command_in};
+use crate::loopback::free_port;
+use crate::process::Process;
+use crate::programs::executable;
+use crate::wait::wait_until;
 
+const CLI: &str = "adom-desktop";
+
+/// An agent's machine, with a home folder of its own.
 pub struct Agent {
+    /// The relay's process, while it runs.
     pub relay: Option<Process>,
-    /// The folder of its CLI, if not the build's.
+    /// The folder to run the CLI from, in place of the build's.
     pub installed: Option<PathBuf>,
-    ports: (u16, u16),
+    link_port: u16,
+    api_port: u16,
     home: TempDir,
-    /// It holds the agent's own network namespace open, if it has one.
-    network: Option<Process>,
-}
-
-/// What one run of the CLI printed.
-#[derive(Debug)]
-pub struct Reply {
-    json: Value,
-    pub stderr: String,
-    pub peak_memory_mb: u64,
-}
-
-/// A run of the CLI that has not been waited for.
-pub struct Pending {
-    pub process: Process,
-    output: TempDir,
+    /// The process that keeps the agent's own network namespace alive, if it has one.
+    namespace_holder: Option<Process>,
 }
 
 impl Agent {
-    /// With no relay.
+    /// Makes an agent's machine on which no relay runs.
     pub fn idle() -> Self {
         Self {
             relay: None,
             installed: None,
-            ports: (0, 0),
+            link_port: 0,
+            api_port: 0,
             home: scratch(),
-            network: None,
+            namespace_holder: None,
         }
     }
 
+    /// Makes an agent's machine, and starts its relay.
     pub fn serving() -> Self {
         let mut agent = Self::idle();
-        // Ports that nothing takes while the relay restarts.
-        agent.ports = (free_port(), free_port());
+        // A port that the system picked could be given to another test while the relay restarts.
+        agent.link_port = free_port();
+        agent.api_port = free_port();
         agent.start_relay();
         agent
     }
 
-    /// On the same ports as before, if it has run before.
+    /// Starts the relay, and waits until it listens. A relay that restarts keeps its ports.
     pub fn start_relay(&mut self) {
         let mut serve = self.cli(&["serve"]);
         serve
-            .env("ADOM_WS_PORT", self.ports.0.to_string())
-            .env("ADOM_HTTP_PORT", self.ports.1.to_string());
-        let mut relay = Process::spawn(serve.stdout(Stdio::piped()).stderr(Stdio::null()));
-        let line = BufReader::new(relay.0.stdout.take().unwrap())
-            .lines()
-            .next()
-            .unwrap()
-            .unwrap();
-        let ready: Value = serde_json::from_str(&line).unwrap();
-        let port = |name: &str| ready[name].as_u64().unwrap_or_else(|| panic!("{ready}")) as u16;
-        (self.ports, self.relay) = ((port("wsPort"), port("httpPort")), Some(relay));
+            .env("ADOM_WS_PORT", self.link_port.to_string())
+            .env("ADOM_HTTP_PORT", self.api_port.to_string())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut relay = Process::spawn(&mut serve);
+
+        let announcement = first_json_line(&mut relay);
+        self.link_port = port_in(&announcement, "wsPort");
+        self.api_port = port_in(&announcement, "httpPort");
+        self.relay = Some(relay);
     }
 
+    /// Kills the relay, as a crash would.
     pub fn kill_relay(&mut self) {
         self.relay.take().unwrap().kill();
     }
 
+    /// Returns the process ID of the relay, which must be running.
     pub fn relay_pid(&self) -> u32 {
         self.relay.as_ref().unwrap().id()
     }
 
+    /// Returns the port on which the relay accepts desktops.
     pub fn link_port(&self) -> u16 {
-        self.ports.0
+        self.link_port
     }
 
+    /// Returns the port of the relay's HTTP API.
     pub fn api_port(&self) -> u16 {
-        self.ports.1
+        self.api_port
     }
 
+    /// Returns the bearer token of the relay's HTTP API.
     pub fn api_token(&self) -> String {
         read(self.path(".adom/relay/api-token"))
     }
 
+    /// Returns a path in the agent's home folder.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.home.path().join(relative)
     }
 
-    /// From now on it has a loopback of its own, and no other network.
+    /// Gives the programs that start after this a loopback of their own, and no other network.
     pub fn move_to_own_network(&mut self) {
-        let holder = Process::spawn(Command::new("unshare").args([
-            "-rn",
-            "sh",
-            "-c",
-            "PATH=$PATH:/usr/sbin; ip link set lo up && exec sleep infinity",
-        ]));
-        wait_until("the namespace", || read(format!("/proc/{}/comm", holder.id())) == "sleep\n");
-        self.network = Some(holder);
+        let script = "PATH=$PATH:/usr/sbin; ip link set lo up && exec sleep infinity";
+        let holder = Process::spawn(Command::new("unshare").args(["-rn", "sh", "-c", script]));
+
+        let program_name_file = format!("/proc/{}/comm", holder.id());
+        wait_until("the namespace", || read(&program_name_file) == "sleep\n");
+        self.namespace_holder = Some(holder);
     }
 
-    /// Any program, on the agent's machine.
-    pub fn program(&self, program: &Path) -> Command {
-        isolated_in(self.network(), program, self.home.path())
-    }
-
-    /// The process that holds its own network open.
+    /// Returns the ID of a process in the agent's own network namespace, if it has one.
     pub fn network(&self) -> Option<u32> {
-        self.network.as_ref().map(Process::id)
+        self.namespace_holder.as_ref().map(Process::id)
     }
 
+    /// Makes a command that runs any program on the agent's machine.
+    pub fn program(&self, program: &Path) -> Command {
+        isolated_command_in(self.network(), program, self.home.path())
+    }
+
+    /// Makes a command that runs the CLI.
     pub fn cli(&self, args: &[&str]) -> Command {
-        let cli = self
-            .installed
-            .as_ref()
-            .map_or_else(|| executable("adom-desktop"), |bin| bin.join("adom-desktop"));
-        as_cli(self.program(&cli), self.home.path(), args)
+        let program = match &self.installed {
+            Some(folder) => folder.join(CLI),
+            None => executable(CLI),
+        };
+        let mut command = self.program(&program);
+        configure_cli(&mut command, self.home.path(), args);
+        command
     }
 
+    /// Runs the CLI with these command-line arguments, and waits for its reply.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Reply {
         Pending::start(&mut self.cli(args)).finish()
     }
 
+    /// Calls a verb, and waits for its reply.
     #[track_caller]
     pub fn call(&self, verb: &str, args: Value) -> Reply {
         self.begin(verb, args).finish()
     }
 
+    /// Starts to call a verb, and returns at once.
     pub fn begin(&self, verb: &str, args: Value) -> Pending {
         Pending::start(&mut self.cli(&[verb, &args.to_string()]))
     }
 
-    /// The output of a command that must succeed.
+    /// Runs a shell command on the desktop, asserts that it succeeds, and returns its output.
     #[track_caller]
     pub fn shell(&self, command: &str) -> String {
-        self.call("shell_execute", json!({ "command": command }))
-            .ok()
-            .text("stdout")
+        let reply = self.call("shell_execute", json!({ "command": command })).ok();
+        reply.text("stdout")
     }
 
-    pub fn code_for(&self, url: &str) -> String {
-        self.call("setup_desktop", json!({ "url": url, "name": format!("box{}", self.api_port()) }))
-            .ok()
-            .text("pairing_code")
-    }
-
+    /// Returns a pairing code that connects a desktop straight to the relay.
     pub fn code(&self) -> String {
-        self.code_for(&format!("ws://127.0.0.1:{}", self.link_port()))
+        self.code_for_port(self.link_port)
     }
 
+    /// Returns a pairing code for a desktop that reaches the relay through this loopback port.
+    pub fn code_for_port(&self, port: u16) -> String {
+        self.code_for(&format!("ws://127.0.0.1:{port}"))
+    }
+
+    /// Returns a pairing code for a desktop that reaches the relay at `url`.
+    pub fn code_for(&self, url: &str) -> String {
+        let relay_name = format!("box{}", self.api_port);
+        let args = json!({ "url": url, "name": relay_name });
+        self.call("setup_desktop", args).ok().text("pairing_code")
+    }
+
+    /// Returns the names of the connected desktops. There are none while the relay is down.
     pub fn connected(&self) -> Vec<String> {
-        let listed = self.run(&["targets"]);
-        listed["targets"]
-            .as_array()
-            .into_iter()
-            .flatten()
+        let reply = self.run(&["targets"]);
+        let Some(targets) = reply["targets"].as_array() else {
+            return Vec::new();
+        };
+        targets
+            .iter()
             .map(|target| target["name"].as_str().unwrap().to_owned())
             .collect()
     }
 
+    /// Waits until the desktop of this name is connected.
     #[track_caller]
     pub fn wait_for(&self, desktop: &str) {
         wait_until("the desktop to connect", || {
@@ -176,131 +193,46 @@ impl Agent {
     }
 }
 
-fn as_cli(mut command: Command, home: &Path, args: &[&str]) -> Command {
+impl Drop for Agent {
+    /// Stops the background processes that the CLI may have started by itself.
+    fn drop(&mut self) {
+        let mut stop_watch = self.cli(&["set_project_watch", r#"{"enabled":false}"#]);
+        stop_watch.output().or_warn("cannot stop the project watch");
+
+        let mut stop_relay = self.cli(&["serve", "--stop"]);
+        stop_relay.output().or_warn("cannot stop the relay");
+    }
+}
+
+/// Makes a command that runs the CLI in an agent's home, for a thread that cannot borrow the agent.
+pub(crate) fn cli_in_home(home: &Path, args: &[&str]) -> Command {
+    let mut command = isolated_command(&executable(CLI), home);
+    configure_cli(&mut command, home, args);
+    command
+}
+
+/// Adds the arguments, and keeps the CLI's files in `home` and any relay it starts on free ports.
+fn configure_cli(command: &mut Command, home: &Path, args: &[&str]) {
     command
         .args(args)
         .env("TMPDIR", home.join("tmp"))
-        .stdin(Stdio::null());
-    command
         .env("ADOM_WS_HOST", "127.0.0.1")
         .env("ADOM_WS_PORT", "0")
-        .env("ADOM_HTTP_PORT", "0");
-    command
+        .env("ADOM_HTTP_PORT", "0")
+        .stdin(Stdio::null());
 }
 
-/// For a thread that cannot borrow the agent.
-pub(crate) fn cli_in(home: &Path, args: &[&str]) -> Command {
-    as_cli(isolated(&executable("adom-desktop"), home), home, args)
+/// Waits for the first line of a process's piped output, and parses it.
+fn first_json_line(process: &mut Process) -> Value {
+    let stdout = process.0.stdout.take().unwrap();
+    let mut line = String::new();
+    BufReader::new(stdout).read_line(&mut line).unwrap();
+    serde_json::from_str(&line).unwrap()
 }
 
-impl Drop for Agent {
-    fn drop(&mut self) {
-        let _ = self.cli(&["set_project_watch", r#"{"enabled":false}"#]).output();
-        let _ = self.cli(&["serve", "--stop"]).output();
-    }
-}
-
-impl Pending {
-    pub fn start(command: &mut Command) -> Self {
-        let output = scratch();
-        let file = |name| std::fs::File::create(output.path().join(name)).unwrap();
-        Self {
-            process: Process::spawn(command.stdout(file("out")).stderr(file("err"))),
-            output,
-        }
-    }
-
-    pub fn stderr(&self) -> String {
-        read(self.output.path().join("err"))
-    }
-
-    /// Waits until the CLI says that the owner has been asked.
-    #[track_caller]
-    pub fn asked(self) -> Self {
-        wait_until("the call to wait on a prompt", || {
-            self.stderr().contains("Waiting for the owner")
-        });
-        self
-    }
-
-    /// Also checks what holds for every reply: one JSON document, whose `success` is the exit status.
-    #[track_caller]
-    pub fn finish(mut self) -> Reply {
-        let mut peak = 0;
-        let status = wait_for("the CLI to end", || {
-            peak = peak_memory_mb(self.process.id()).unwrap_or(peak);
-            self.process.0.try_wait().unwrap()
-        });
-        let (stdout, stderr) = (read(self.output.path().join("out")), self.stderr());
-        let json: Value = serde_json::from_str(&stdout)
-            .unwrap_or_else(|_| panic!("not JSON: {stdout}\n{stderr}"));
-        assert_eq!(
-            (&json["success"], &json["ok"]),
-            (&status.success().into(), &status.success().into()),
-            "{json}"
-        );
-        assert!(
-            json["durationMs"].is_u64()
-                && json["timeoutSeconds"].is_u64()
-                && json["status"].is_string(),
-            "{json}"
-        );
-        Reply { json, stderr, peak_memory_mb: peak }
-    }
-}
-
-impl Reply {
-    #[track_caller]
-    pub fn ok(self) -> Self {
-        assert_eq!(self["success"], true, "{}", self.json);
-        self
-    }
-
-    #[track_caller]
-    pub fn fails(self, code: &str) -> Self {
-        assert_eq!(self["errorCode"], code, "{}", self.json);
-        self
-    }
-
-    #[track_caller]
-    pub fn text(&self, field: &str) -> String {
-        self[field]
-            .as_str()
-            .unwrap_or_else(|| panic!("no {field} in {}", self.json))
-            .to_owned()
-    }
-
-    /// One field of each object in a list.
-    #[track_caller]
-    pub fn column(&self, list: &str, field: &str) -> Vec<String> {
-        let rows = self[list]
-            .as_array()
-            .unwrap_or_else(|| panic!("no {list} in {}", self.json));
-        rows.iter()
-            .map(|row| {
-                row[field]
-                    .as_str()
-                    .map_or_else(|| row[field].to_string(), str::to_owned)
-            })
-            .collect()
-    }
-
-    #[track_caller]
-    pub fn says(self, words: &str) -> Self {
-        let said = format!(
-            "{} {}",
-            self["error"].as_str().unwrap_or_default(),
-            self["_hint"].as_str().unwrap_or_default()
-        );
-        assert!(said.contains(words), "{words:?} is not in {}", self.json);
-        self
-    }
-}
-
-impl Deref for Reply {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        &self.json
-    }
+fn port_in(announcement: &Value, field: &str) -> u16 {
+    let Some(port) = announcement[field].as_u64() else {
+        panic!("no {field} in {announcement}");
+    };
+    port as u16
 }

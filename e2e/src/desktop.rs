@@ -1,30 +1,45 @@
-//! The owner's computer: its daemon, and the owner at its command line.
+//! The owner's computer, which has the daemon and the owner's command line.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use adom_platform::VirtualDisplay;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::process::{Process, isolated_in};
-use crate::{Wine, executable, http, read, scratch, wait_for, wait_until, write};
+use crate::files::{names_in, read, scratch, write};
+use crate::isolation::isolated_command_in;
+use crate::loopback::http;
+use crate::process::Process;
+use crate::programs::{executable, strip};
+use crate::wait::{wait_for, wait_until};
+use crate::wine::Wine;
 
+const DAEMON: &str = "adom-bridge";
+const CONFIG_FILE: &str = ".adom/config.json";
+/// How much of the end of each bridge's log a failing test prints.
+const LOG_TAIL_BYTES: usize = 3000;
+
+/// An owner's computer, with a home folder and a temp folder of its own.
 pub struct Desktop {
+    /// The daemon's process, while it runs.
     pub daemon: Option<Process>,
+    /// Extra environment variables for every program that starts on this computer.
     pub env: Vec<(&'static str, String)>,
+    /// The Wine prefix, if this computer runs Windows.
     pub wine: Option<Wine>,
-    /// The folder of its executables, if not the build's.
+    /// The folder to run the daemon from, in place of the build's.
     pub installed: Option<PathBuf>,
-    /// From [`crate::Agent::network`], to share it.
+    /// A process whose network namespace this computer shares, from `Agent::network`.
     pub network: Option<u32>,
     name: String,
     root: TempDir,
 }
 
 impl Desktop {
+    /// Makes a Linux computer that is not paired, and whose daemon is not running.
     pub fn new(name: &str) -> Self {
-        let this = Self {
+        let desktop = Self {
             daemon: None,
             env: Vec::new(),
             wine: None,
@@ -33,87 +48,87 @@ impl Desktop {
             name: name.to_owned(),
             root: scratch(),
         };
-        for folder in [this.path("Downloads"), this.temp("")] {
-            std::fs::create_dir_all(folder).unwrap();
-        }
-        this
+        std::fs::create_dir_all(desktop.path("Downloads")).unwrap();
+        std::fs::create_dir_all(desktop.temp("")).unwrap();
+        desktop
     }
 
-    /// A Windows computer.
+    /// Makes a Windows computer that is not paired, and whose daemon is not running.
     pub fn under_wine(name: &str) -> Self {
-        let mut this = Self::new(name);
-        this.wine = Some(Wine::boot());
-        this
+        let mut desktop = Self::new(name);
+        desktop.wine = Some(Wine::boot());
+        desktop
     }
 
-    /// Paired and running, though perhaps not yet connected.
-    pub fn joining(name: &str, code: &str) -> Self {
+    /// Makes a computer, pairs it and starts its daemon. It does not wait for the connection.
+    pub fn joining(name: &str, pairing_code: &str) -> Self {
         let mut desktop = Self::new(name);
-        desktop.owner(&["connect", code]);
+        desktop.owner(&["connect", pairing_code]);
         desktop.start(&[]);
         desktop
     }
 
-    /// In the owner's home folder.
+    /// Returns a path in the owner's home folder.
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.wine
-            .as_ref()
-            .map_or_else(|| self.root.path().join("home"), Wine::profile)
-            .join(relative)
+        let home = match &self.wine {
+            Some(wine) => wine.profile(),
+            None => self.root.path().join("home"),
+        };
+        home.join(relative)
     }
 
-    /// In this computer's temp folder.
+    /// Returns a path in this computer's temp folder.
     pub fn temp(&self, relative: &str) -> PathBuf {
         self.root.path().join("tmp").join(relative)
     }
 
+    /// Writes a file in the owner's home folder, and returns its full path.
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
         write(self.path(relative), content)
     }
 
+    /// Returns the text of a file in the owner's home folder. It is empty if there is no such file.
     pub fn read(&self, relative: &str) -> String {
         read(self.path(relative))
     }
 
+    /// Sets one key in the daemon's configuration file, and keeps the others.
     pub fn configure(&self, key: &str, value: Value) {
-        let mut config: Value =
-            serde_json::from_str(&self.read(".adom/config.json")).unwrap_or_default();
+        let mut config: Value = serde_json::from_str(&self.read(CONFIG_FILE)).unwrap_or_default();
         config[key] = value;
-        std::fs::rename(
-            self.write(".adom/config.new", config.to_string()),
-            self.path(".adom/config.json"),
-        )
-        .unwrap();
+
+        // Renaming keeps a running daemon from reading half of the file.
+        let staged = self.write(".adom/config.new", config.to_string());
+        std::fs::rename(staged, self.path(CONFIG_FILE)).unwrap();
     }
 
-    /// Gives it its own copies of these executables, in `~/bin`.
+    /// Copies these executables to `~/bin`, and runs the daemon from there afterwards.
     pub fn install(&mut self, names: &[&str]) {
-        names
-            .iter()
-            .for_each(|name| crate::strip(name, &self.path("bin").join(name)));
-        self.installed = Some(self.path("bin"));
+        let folder = self.path("bin");
+        for name in names {
+            strip(name, &folder.join(name));
+        }
+        self.installed = Some(folder);
     }
 
-    pub fn use_display(&mut self, display: &adom_platform::VirtualDisplay) {
-        let names = ["DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS"];
-        self.env.extend(
-            names
-                .into_iter()
-                .zip(display.env())
-                .map(|(name, (_, value))| (name, value)),
-        );
+    /// Puts the programs that start after this on a virtual display.
+    pub fn use_display(&mut self, display: &VirtualDisplay) {
+        for (name, value) in display.env() {
+            let name: &'static str = name.leak();
+            self.env.push((name, value));
+        }
     }
 
+    /// Writes the file in which Adom Hydrogen publishes its control port.
     pub fn point_hydrogen_at(&self, port: u16) {
-        self.write(
-            ".config/adom-hydrogen/ports.json",
-            format!("\u{feff}{{\"control\": {port}}}\r\n"),
-        );
+        // The byte order mark and the CRLF are what a Windows program may write.
+        let ports = format!("\u{feff}{{\"control\": {port}}}\r\n");
+        self.write(".config/adom-hydrogen/ports.json", ports);
     }
 
-    /// Any program, as this computer's user.
+    /// Makes a command that runs any program as this computer's user.
     pub fn program(&self, program: PathBuf, args: &[&str]) -> Command {
-        let mut command = isolated_in(self.network, &program, &self.path(""));
+        let mut command = isolated_command_in(self.network, &program, &self.path(""));
         command
             .args(args)
             .env("TMPDIR", self.temp(""))
@@ -122,29 +137,33 @@ impl Desktop {
         command
     }
 
+    /// Makes a command that runs `adom-bridge`, which is both the daemon and the owner's CLI.
     pub fn bridge(&self, args: &[&str]) -> Command {
-        match &self.wine {
-            Some(wine) => wine.ours("adom-bridge", args),
-            None => self.program(
-                self.installed
-                    .as_ref()
-                    .map_or_else(|| executable("adom-bridge"), |bin| bin.join("adom-bridge")),
-                args,
-            ),
+        if let Some(wine) = &self.wine {
+            return wine.ours(DAEMON, args);
         }
+        let program = match &self.installed {
+            Some(folder) => folder.join(DAEMON),
+            None => executable(DAEMON),
+        };
+        self.program(program, args)
     }
 
+    /// Returns the flags with which [`Self::start`] runs the daemon. The first is `--headless`.
     pub fn daemon_flags(&self) -> [&str; 5] {
         ["--headless", "--direct-port", "0", "--client-name", &self.name]
     }
 
-    pub fn start(&mut self, flags: &[&str]) {
-        self.start_as(self.bridge(&[&self.daemon_flags(), flags].concat()));
+    /// Starts the daemon without windows, and waits until it is ready.
+    pub fn start(&mut self, extra_flags: &[&str]) {
+        let mut command = self.bridge(&self.daemon_flags());
+        command.args(extra_flags);
+        self.start_as(command);
     }
 
+    /// Starts the daemon with a command of the caller's making, and waits until it is ready.
     pub fn start_as(&mut self, mut command: Command) {
-        let log = File::create(self.root.path().join("daemon.log")).unwrap();
-        let mut daemon = Process::spawn(command.stdout(log.try_clone().unwrap()).stderr(log));
+        let mut daemon = Process::spawn_with_log(&mut command, &self.log_path());
         wait_until("the daemon to start", || {
             assert!(daemon.is_running(), "the daemon ended: {}", self.log());
             self.log().contains("is running")
@@ -152,76 +171,94 @@ impl Desktop {
         self.daemon = Some(daemon);
     }
 
+    /// Kills the daemon, as a crash would.
     pub fn kill(&mut self) {
         self.daemon.take().unwrap().kill();
     }
 
+    /// Returns the process ID of the daemon, which must be running.
     pub fn pid(&self) -> u32 {
         self.daemon.as_ref().unwrap().id()
     }
 
+    /// Returns everything that the daemon has printed since it last started.
     pub fn log(&self) -> String {
-        read(self.root.path().join("daemon.log"))
+        read(self.log_path())
     }
 
+    /// Waits until the daemon has printed `text`.
     #[track_caller]
-    pub fn wait_for_log(&self, words: &str) {
-        wait_until(words, || self.log().contains(words));
+    pub fn wait_for_log(&self, text: &str) {
+        wait_until(text, || self.log().contains(text));
     }
 
-    /// What an owner's command prints, or what it complains of.
+    /// Runs one of the owner's commands, and returns its JSON, or its error message if it fails.
     pub fn try_owner(&self, args: &[&str]) -> Result<Value, String> {
         let output = self.bridge(args).output().unwrap();
-        if output.status.success() {
-            return Ok(serde_json::from_slice(&output.stdout).unwrap());
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into_owned());
         }
-        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+        Ok(serde_json::from_slice(&output.stdout).unwrap())
     }
 
+    /// Runs one of the owner's commands, asserts that it succeeds, and returns its JSON.
     #[track_caller]
     pub fn owner(&self, args: &[&str]) -> Value {
         self.try_owner(args).unwrap()
     }
 
+    /// Returns the permission prompts that await the owner's answer, oldest first.
     pub fn prompts(&self) -> Vec<Value> {
-        self.owner(&["approvals"])["pending"].as_array().unwrap().clone()
+        let approvals = self.owner(&["approvals"]);
+        approvals["pending"].as_array().unwrap().clone()
     }
 
-    /// Waits for the oldest prompt, answers it with `command`, and gives it.
+    /// Waits for a prompt, answers the oldest with an owner's command, and returns that prompt.
     #[track_caller]
     pub fn answer(&self, command: &[&str]) -> Value {
         let prompt = wait_for("a prompt", || self.prompts().into_iter().next());
-        self.owner(&[command, &[prompt["id"].as_str().unwrap()]].concat());
+
+        let mut args = command.to_vec();
+        args.push(prompt["id"].as_str().unwrap());
+        self.owner(&args);
         prompt
     }
 
+    /// Returns the port of the direct API, which the daemon serves to programs on this computer.
     pub fn direct_port(&self) -> u16 {
-        self.read(".adom/direct-api-port")
-            .trim()
-            .strip_prefix("127.0.0.1:")
-            .unwrap()
-            .parse()
-            .unwrap()
+        let address = self.read(".adom/direct-api-port");
+        let port = address.trim().strip_prefix("127.0.0.1:").unwrap();
+        port.parse().unwrap()
     }
 
-    /// `POST /command` on the direct API.
+    /// Sends `POST /command` to the direct API, and returns the JSON of the response.
     pub fn post(&self, headers: &[(&str, &str)], body: Value) -> Value {
-        http(self.direct_port(), "/command", headers, Some(&body.to_string())).1
+        let body = body.to_string();
+        let (_status, json) = http(self.direct_port(), "/command", headers, Some(&body));
+        json
+    }
+
+    fn log_path(&self) -> PathBuf {
+        self.root.path().join("daemon.log")
+    }
+
+    /// Prints the daemon's log, and the end of each bridge's.
+    fn print_logs(&self) {
+        eprintln!("{}'s daemon said:\n{}", self.name, self.log());
+
+        let bridge_logs = self.path(".adom/bridge-logs");
+        for name in names_in(&bridge_logs) {
+            let log = read(bridge_logs.join(&name));
+            let tail_start = log.floor_char_boundary(log.len().saturating_sub(LOG_TAIL_BYTES));
+            eprintln!("{name} ends:\n{}", &log[tail_start..]);
+        }
     }
 }
 
 impl Drop for Desktop {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{}'s daemon said:\n{}", self.name, self.log());
-            let logs = self.path(".adom/bridge-logs");
-            for name in crate::names_in(&logs) {
-                let log = read(logs.join(&name));
-                eprintln!(
-                    "{name} ends:\n{}",
-                    &log[log.floor_char_boundary(log.len().saturating_sub(3000))..]
-                );
-            }
+            self.print_logs();
         }
     }
 }

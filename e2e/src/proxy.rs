@@ -1,152 +1,207 @@
-//! A TCP proxy that can cut, stall or hold up what it carries.
+//! A TCP proxy that can cut, stall, delay or pause the traffic that it forwards.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::wait_until;
+use adom_log::LogError;
 
-#[derive(Default)]
-struct State {
-    sockets: Vec<TcpStream>,
-    accepted: usize,
-    /// Connections numbered below this carry nothing, and never close.
-    stalled_below: usize,
-    refusing: bool,
-    carried: u64,
-    /// Nothing more is carried once this much has been.
-    limit: Option<u64>,
-    /// Before each piece.
-    delay: Duration,
-    ended: bool,
-}
+use crate::wait::wait_until;
 
-#[derive(Default)]
-struct Shared {
-    state: Mutex<State>,
-    changed: Condvar,
-}
+const BUFFER_BYTES: usize = 256 << 10;
 
+/// A proxy from one loopback port to another. It stops when it is dropped.
 pub struct Proxy {
+    /// The port that clients connect to.
     pub port: u16,
     shared: Arc<Shared>,
 }
 
 impl Proxy {
-    pub fn to(upstream: u16) -> Self {
+    /// Starts a proxy that forwards every connection to `upstream_port`.
+    pub fn to(upstream_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let this = Self { port: listener.local_addr().unwrap().port(), shared: Arc::default() };
-        let shared = this.shared.clone();
-        std::thread::spawn(move || {
-            for near in listener.incoming().flatten() {
-                let mut state = shared.state.lock().unwrap();
-                if state.ended {
-                    return;
-                }
-                let Some(far) = (!state.refusing)
-                    .then(|| TcpStream::connect(("127.0.0.1", upstream)).ok())
-                    .flatten()
-                else {
-                    continue;
-                };
-                for (from, to) in [(&near, &far), (&far, &near)] {
-                    let (from, to, shared, number) = (
-                        from.try_clone().unwrap(),
-                        to.try_clone().unwrap(),
-                        shared.clone(),
-                        state.accepted,
-                    );
-                    std::thread::spawn(move || carry(from, to, &shared, number));
-                }
-                state.accepted += 1;
-                state.sockets.extend([near, far]);
-            }
-        });
-        this
+        let port = listener.local_addr().unwrap().port();
+        let shared = Arc::new(Shared::default());
+
+        let thread_shared = shared.clone();
+        std::thread::spawn(move || accept_connections(&listener, upstream_port, &thread_shared));
+        Self { port, shared }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.shared.state.lock().unwrap()
-    }
-
-    /// Closes every connection. New ones work.
+    /// Closes every open connection, and ends any hold. New connections work.
     pub fn cut(&self) {
-        let mut state = self.state();
-        state
-            .sockets
-            .drain(..)
-            .for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
-        state.limit = None;
-        self.shared.changed.notify_all();
+        let mut state = self.shared.lock();
+        for socket in state.sockets.drain(..) {
+            close(&socket);
+        }
+        state.hold_at_bytes = None;
+        self.shared.hold_ended.notify_all();
     }
 
-    /// While set, new connections are closed at once.
-    pub fn refuse(&self, refusing: bool) {
-        self.state().refusing = refusing;
+    /// Sets whether new connections are closed as soon as they are accepted.
+    pub fn refuse(&self, is_refusing: bool) {
+        self.shared.lock().is_refusing = is_refusing;
     }
 
-    /// Makes the present connections, and the next `more`, swallow all that they are sent.
-    pub fn stall(&self, more: usize) {
-        let mut state = self.state();
-        state.stalled_below = state.accepted + more;
+    /// Makes the open connections, and as many future ones as given, discard all that they get.
+    pub fn stall(&self, future_connections: usize) {
+        let mut state = self.shared.lock();
+        state.stalled_count = state.accepted_count + future_connections;
     }
 
-    /// From now on, each piece waits this long.
+    /// Delays each chunk of data by this long, in both directions.
     pub fn delay(&self, delay: Duration) {
-        self.state().delay = delay;
+        self.shared.lock().delay = delay;
     }
 
-    /// Holds everything up after `bytes` more, until the next cut.
+    /// Lets `bytes` more through, and then holds back all traffic until the next [`Self::cut`].
     pub fn hold_after(&self, bytes: u64) {
-        let mut state = self.state();
-        state.limit = Some(state.carried + bytes);
+        let mut state = self.shared.lock();
+        state.hold_at_bytes = Some(state.total_bytes + bytes);
     }
 
+    /// Waits until the bytes that [`Self::hold_after`] allowed have passed.
     #[track_caller]
     pub fn wait_until_held(&self) {
-        wait_until("the proxy to reach its limit", || is_held(&self.state()));
+        wait_until("the proxy to reach its limit", || self.shared.lock().is_holding());
     }
 
+    /// Returns how many bytes the proxy has taken in, over both directions.
     pub fn carried(&self) -> u64 {
-        self.state().carried
+        self.shared.lock().total_bytes
     }
 
+    /// Returns how many connections the proxy has passed on to the upstream port.
     pub fn accepted(&self) -> usize {
-        self.state().accepted
+        self.shared.lock().accepted_count
     }
 }
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        self.state().ended = true;
+        self.shared.lock().is_stopped = true;
         self.cut();
-        let _ = TcpStream::connect(("127.0.0.1", self.port));
+
+        // The accepting thread only notices that it should stop when a connection wakes it.
+        TcpStream::connect(("127.0.0.1", self.port)).or_debug("cannot wake the proxy");
     }
 }
 
-fn is_held(state: &State) -> bool {
-    state.limit.is_some_and(|limit| state.carried >= limit)
+/// What the proxy shares with its threads.
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    hold_ended: Condvar,
 }
 
-fn carry(mut from: TcpStream, mut to: TcpStream, shared: &Shared, number: usize) {
-    let _ = to.set_nodelay(true);
-    let mut buffer = vec![0; 256 << 10];
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    /// Waits for any hold to end, and takes the lock.
+    fn lock_after_hold(&self) -> MutexGuard<'_, State> {
+        self.hold_ended
+            .wait_while(self.lock(), |state| state.is_holding())
+            .unwrap()
+    }
+}
+
+#[derive(Default)]
+struct State {
+    /// Both ends of every connection since the last cut.
+    sockets: Vec<TcpStream>,
+    accepted_count: usize,
+    /// The first this many connections forward nothing, and never close.
+    stalled_count: usize,
+    is_refusing: bool,
+    total_bytes: u64,
+    /// Nothing is forwarded once `total_bytes` reaches this.
+    hold_at_bytes: Option<u64>,
+    /// How long each chunk waits before it is forwarded.
+    delay: Duration,
+    is_stopped: bool,
+}
+
+impl State {
+    fn is_holding(&self) -> bool {
+        self.hold_at_bytes.is_some_and(|limit| self.total_bytes >= limit)
+    }
+}
+
+/// Connects each client to the upstream port, until the proxy stops.
+fn accept_connections(listener: &TcpListener, upstream_port: u16, shared: &Arc<Shared>) {
+    for client in listener.incoming().flatten() {
+        let mut state = shared.lock();
+        if state.is_stopped {
+            return;
+        }
+        if state.is_refusing {
+            continue;
+        }
+        let Ok(server) = TcpStream::connect(("127.0.0.1", upstream_port)) else {
+            // Dropping the client's connection passes the refusal on.
+            continue;
+        };
+
+        let connection_index = state.accepted_count;
+        spawn_forwarder(&client, &server, shared, connection_index);
+        spawn_forwarder(&server, &client, shared, connection_index);
+        state.accepted_count += 1;
+        state.sockets.extend([client, server]);
+    }
+}
+
+fn spawn_forwarder(
+    from: &TcpStream,
+    to: &TcpStream,
+    shared: &Arc<Shared>,
+    connection_index: usize,
+) {
+    let from = from.try_clone().unwrap();
+    let to = to.try_clone().unwrap();
+    let shared = shared.clone();
+    std::thread::spawn(move || forward(from, to, &shared, connection_index));
+}
+
+/// Copies one direction of a connection until it ends, applying whichever faults are set.
+fn forward(mut from: TcpStream, mut to: TcpStream, shared: &Shared, connection_index: usize) {
+    to.set_nodelay(true).or_debug("cannot turn off Nagle's algorithm");
+    let mut buffer = vec![0; BUFFER_BYTES];
     loop {
+        // A read that fails ends the stream, as an empty one does.
         let count = from.read(&mut buffer).unwrap_or(0);
-        let mut state = shared
-            .changed
-            .wait_while(shared.state.lock().unwrap(), |state| is_held(state))
-            .unwrap();
-        let (is_stalled, delay) = (number < state.stalled_below, state.delay);
-        state.carried += count as u64;
+        let has_ended = count == 0;
+
+        let mut state = shared.lock_after_hold();
+        let is_stalled = connection_index < state.stalled_count;
+        let delay = state.delay;
+        state.total_bytes += count as u64;
         drop(state);
         std::thread::sleep(delay);
-        match (count, is_stalled) {
-            (0, true) => return,
-            (_, true) => {}
-            _ if count > 0 && to.write_all(&buffer[..count]).is_ok() => {}
-            _ => return drop(to.shutdown(Shutdown::Both)),
+
+        if has_ended {
+            // A stalled connection hides even its end from the other side.
+            if !is_stalled {
+                close(&to);
+            }
+            return;
+        }
+        if is_stalled {
+            continue;
+        }
+        let written = to.write_all(&buffer[..count]);
+        if written.is_err() {
+            close(&to);
+            return;
         }
     }
+}
+
+fn close(socket: &TcpStream) {
+    socket
+        .shutdown(Shutdown::Both)
+        .or_debug("the socket is already closed");
 }

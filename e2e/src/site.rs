@@ -1,4 +1,4 @@
-//! A web server, on a free loopback port.
+//! Web servers on free loopback ports.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,88 +6,100 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{Process, read, scratch, sha256, wait_for, write};
+use crate::files::{names_in, read, scratch, sha256, write};
+use crate::process::Process;
+use crate::programs::{SYSTEM_PYTHON, own_file, run_to_success};
+use crate::wait::wait_for;
 
-const PYTHON: &str = "/usr/bin/python3";
+const LOG_FILE: &str = ".log";
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
+/// A web server that runs in a scratch folder. It stops when this is dropped.
 pub struct Site {
+    /// The port that the server listens on.
     pub port: u16,
     _server: Process,
-    root: TempDir,
+    folder: TempDir,
 }
 
 impl Site {
-    /// Of the files in its folder.
+    /// Starts a server of static files. Write them to [`Self::path`].
     pub fn start() -> Self {
-        Self::serve(Command::new(PYTHON), &["-um", "http.server", "--bind", "127.0.0.1", "0"])
+        let args = ["-um", "http.server", "--bind", "127.0.0.1", "0"];
+        Self::serve(Command::new(SYSTEM_PYTHON), &args)
     }
 
-    /// Of pages with a sign-in, frames, a download and a WebSocket.
+    /// Starts a site whose pages have a sign-in form, frames, a download and a WebSocket.
     pub fn shop() -> Self {
-        Self::shop_by(Command::new(PYTHON))
+        Self::shop_by(Command::new(SYSTEM_PYTHON))
     }
 
-    pub fn shop_by(python: Command) -> Self {
-        Self::serve(python, &[concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/shop.py")])
+    /// Starts [`Self::shop`] with the caller's command for Python, such as one in another network.
+    pub fn shop_by(mut python: Command) -> Self {
+        python.arg(own_file("fixtures/shop.py"));
+        Self::serve(python, &[])
     }
 
-    /// A stand-in for Adom Hydrogen's control API.
+    /// Starts a stand-in for Adom Hydrogen's control API.
     pub fn hydrogen() -> Self {
-        Self::serve(
-            Command::new(PYTHON),
-            &[concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/hydrogen.py")],
-        )
+        let mut python = Command::new(SYSTEM_PYTHON);
+        python.arg(own_file("fixtures/hydrogen.py"));
+        Self::serve(python, &[])
     }
 
-    /// Any server that prints "port N " as it starts. Its folder is its working one.
-    pub fn serve(mut serve: Command, args: &[&str]) -> Self {
-        let root = scratch();
-        let log = std::fs::File::create(root.path().join(".log")).unwrap();
-        serve.args(args).current_dir(&root);
-        let server = Process::spawn(serve.stdout(log.try_clone().unwrap()).stderr(log));
-        let port = wait_for("the web server", || {
-            read(root.path().join(".log"))
-                .split_once(" port ")?
-                .1
-                .split_once(' ')?
-                .0
-                .parse()
-                .ok()
-        });
-        Self { port, _server: server, root }
+    /// Starts any server that announces itself by printing " port N ", and waits for that.
+    pub fn serve(mut command: Command, args: &[&str]) -> Self {
+        let folder = scratch();
+        let log_path = folder.path().join(LOG_FILE);
+        command.args(args).current_dir(&folder);
+        let server = Process::spawn_with_log(&mut command, &log_path);
+
+        let port = wait_for("the web server", || announced_port(&read(&log_path)));
+        Self { port, _server: server, folder }
     }
 
+    /// Returns a path in the server's working folder.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.path().join(name)
+        self.folder.path().join(name)
     }
 
+    /// Returns the URL of a page or file. `name` has no leading slash.
     pub fn url(&self, name: &str) -> String {
         format!("http://127.0.0.1:{}/{name}", self.port)
     }
 
+    /// Returns everything that the server has printed.
     pub fn log(&self) -> String {
-        read(self.path(".log"))
+        read(self.path(LOG_FILE))
     }
 
-    /// Zips a bridge's folder, and gives the address of its release manifest.
+    /// Serves a bridge's folder as a release, and returns the URL of the release's manifest.
     pub fn publish_bridge(&self, folder: &Path) -> String {
-        let mut zip = Command::new(PYTHON);
+        let archive = self.path("bridge.zip");
+        let mut zip = Command::new(SYSTEM_PYTHON);
         zip.args(["-m", "zipfile", "-c"])
-            .arg(self.path("bridge.zip"))
-            .args(crate::names_in(folder));
-        assert!(zip.current_dir(folder).status().unwrap().success());
-        let bridge: Value =
-            serde_json::from_str(read(folder.join("bridge.json")).trim_start_matches('\u{feff}'))
-                .unwrap();
-        let release = json!({ "name": bridge["name"], "version": bridge["version"], "url": "bridge.zip", "sha256": sha256(&self.path("bridge.zip")) });
+            .arg(&archive)
+            .args(names_in(folder))
+            .current_dir(folder);
+        run_to_success(&mut zip);
+
+        let manifest_text = read(folder.join("bridge.json"));
+        let manifest_json = manifest_text.trim_start_matches(BYTE_ORDER_MARK);
+        let manifest: Value = serde_json::from_str(manifest_json).unwrap();
+        let release = json!({
+            "name": manifest["name"],
+            "version": manifest["version"],
+            "url": "bridge.zip",
+            "sha256": sha256(&archive),
+        });
         write(self.path("release.json"), release.to_string());
         self.url("release.json")
     }
 }
 
-/// The source of one of the project's bridges.
-pub fn bridge_folder(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .with_file_name("bridges")
-        .join(name)
+/// Finds " port N " in a server's log. The space after the number shows that all of it is there.
+fn announced_port(log: &str) -> Option<u16> {
+    let (_before, rest) = log.split_once(" port ")?;
+    let (number, _after) = rest.split_once(' ')?;
+    number.parse().ok()
 }

@@ -1,62 +1,101 @@
-//! A real OpenSSH server on loopback, with keys of its own, that lets this user in.
+//! A real OpenSSH server on loopback, with keys of its own, that lets the current user in.
 
 use std::net::TcpStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use adom_log::LogError;
 use tempfile::TempDir;
 
-use crate::{Process, free_port, scratch, system_program, wait_until, write};
+use crate::files::{scratch, write};
+use crate::loopback::free_port;
+use crate::process::Process;
+use crate::programs::{run_to_success, system_program};
+use crate::wait::wait_until;
 
+const CLIENT_CONFIG_FILE: &str = "client";
+
+/// A running `sshd`. It stops when this is dropped.
 pub struct Sshd {
+    /// The port that the server listens on.
     pub port: u16,
     _server: Process,
     folder: TempDir,
 }
 
 impl Sshd {
-    /// The name that [`Self::client_config`] knows it by.
+    /// The host name that [`Self::client_config`] gives to the server.
     pub const HOST: &str = "vm";
 
-    /// Logins get `env`, and an empty home, so that no shell start-up file of the real user runs.
+    /// Starts the server, and waits until it listens. Each login gets the variables in `env`.
     pub fn start(env: &[(&str, String)]) -> Self {
-        let (folder, port) = (scratch(), free_port());
-        let path = folder.path().display();
-        for key in ["host", "user"] {
-            let made = Command::new("ssh-keygen")
-                .args(["-q", "-t", "ed25519", "-N", "", "-f"])
-                .arg(folder.path().join(key))
-                .status();
-            assert!(made.unwrap().success());
-        }
-        let env: String = env
-            .iter()
-            .map(|(name, value)| format!(" \"{name}={value}\""))
-            .collect();
-        let server = format!(
-            "ListenAddress 127.0.0.1:{port}\nHostKey {path}/host\nAuthorizedKeysFile {path}/user.pub\nPidFile none\n\
-             StrictModes no\nUsePAM no\nPasswordAuthentication no\nSubsystem sftp internal-sftp\nSetEnv HOME={path}{env}\n"
-        );
-        let client = format!(
-            "Host {}\nHostName 127.0.0.1\nPort {port}\nIdentityFile {path}/user\nIdentitiesOnly yes\nBatchMode yes\n\
-             UserKnownHostsFile {path}/known\nStrictHostKeyChecking no\nLogLevel ERROR\nCiphers aes128-gcm@openssh.com\n",
-            Self::HOST
-        );
-        write(folder.path().join("client"), client);
-        // Run as root, it wants this folder, which its service would have made.
-        let _ = std::fs::create_dir_all("/run/sshd");
-        let mut command = Command::new(system_program("sshd"));
-        command
-            .args(["-D", "-e", "-f"])
-            .arg(write(folder.path().join("server"), server))
-            .stderr(Stdio::null());
-        let server = Process::spawn(&mut command);
+        let folder = scratch();
+        let path = folder.path();
+        let port = free_port();
+        generate_key(&path.join("host"));
+        generate_key(&path.join("user"));
+        write(path.join(CLIENT_CONFIG_FILE), client_settings(path, port));
+        let server_config = write(path.join("server"), server_settings(path, port, env));
+
+        // Only under root does sshd need this folder, and only root can create it.
+        std::fs::create_dir_all("/run/sshd").or_debug("cannot create sshd's runtime folder");
+
+        let mut sshd = Command::new(system_program("sshd"));
+        sshd.args(["-D", "-e", "-f"]).arg(server_config).stderr(Stdio::null());
+        let server = Process::spawn(&mut sshd);
         wait_until("sshd to listen", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+
         Self { port, _server: server, folder }
     }
 
-    /// For `ssh -F`.
+    /// Returns the configuration file to give to `ssh -F`.
     pub fn client_config(&self) -> PathBuf {
-        self.folder.path().join("client")
+        self.folder.path().join(CLIENT_CONFIG_FILE)
     }
+}
+
+/// Writes a private key with no passphrase to `path`, and its public key beside it.
+fn generate_key(path: &Path) {
+    let mut keygen = Command::new("ssh-keygen");
+    keygen.args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(path);
+    run_to_success(&mut keygen);
+}
+
+fn server_settings(folder: &Path, port: u16, env: &[(&str, String)]) -> String {
+    let folder = folder.display();
+
+    // Logins get a scratch home, so that none of the real user's shell start-up files runs.
+    let mut variables = format!("HOME={folder}");
+    for (name, value) in env {
+        variables.push_str(&format!(r#" "{name}={value}""#));
+    }
+
+    format!(
+        "ListenAddress 127.0.0.1:{port}\n\
+         HostKey {folder}/host\n\
+         AuthorizedKeysFile {folder}/user.pub\n\
+         PidFile none\n\
+         StrictModes no\n\
+         UsePAM no\n\
+         PasswordAuthentication no\n\
+         Subsystem sftp internal-sftp\n\
+         SetEnv {variables}\n"
+    )
+}
+
+fn client_settings(folder: &Path, port: u16) -> String {
+    let folder = folder.display();
+    let host = Sshd::HOST;
+    format!(
+        "Host {host}\n\
+         HostName 127.0.0.1\n\
+         Port {port}\n\
+         IdentityFile {folder}/user\n\
+         IdentitiesOnly yes\n\
+         BatchMode yes\n\
+         UserKnownHostsFile {folder}/known\n\
+         StrictHostKeyChecking no\n\
+         LogLevel ERROR\n\
+         Ciphers aes128-gcm@openssh.com\n"
+    )
 }

@@ -1,93 +1,103 @@
-//! A Windows of a test's own: a Wine prefix on a virtual display.
+//! A stand-in for Windows: a Wine prefix of a test's own, on a virtual display.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use adom_log::LogError;
 use adom_platform::VirtualDisplay;
 use tempfile::TempDir;
 
-use crate::process::isolated;
-use crate::{executable, names_in, scratch, write};
+use crate::files::{names_in, scratch, write};
+use crate::isolation::isolated_command;
+use crate::programs::{run_to_success, target_folder};
 
-/// Rust's standard library needs this, and Wine 8 lacks it.
-const RANDOM_LIBRARY: &str = "#include <windows.h>
+/// The source of `bcryptprimitives.dll`, which Rust's standard library needs and Wine 8 lacks.
+const RANDOM_LIBRARY_SOURCE: &str = "\
+#include <windows.h>
+
 BOOLEAN NTAPI SystemFunction036(PVOID, ULONG);
-__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) { return SystemFunction036(buffer, length); }";
 
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) {
+    return SystemFunction036(buffer, length);
+}
+";
+
+/// Keeps Wine from offering to install Mono and Gecko, and from adding to the user's menus.
+const DISABLED_LIBRARIES: &str = "mscoree,mshtml,winemenubuilder.exe=";
+
+/// A fresh Wine prefix. Its programs are stopped when this is dropped.
 pub struct Wine {
     display: VirtualDisplay,
     home: TempDir,
 }
 
 impl Wine {
+    /// Creates the prefix, and starts its display.
     pub fn boot() -> Self {
-        let this = Self { display: VirtualDisplay::start(1280, 800).unwrap(), home: scratch() };
-        assert!(
-            this.tool("wineboot")
-                .arg("--init")
-                .stderr(Stdio::null())
-                .status()
-                .unwrap()
-                .success()
-        );
-        let library = this.drive_c().join("windows/system32/bcryptprimitives.dll");
-        if !library.exists() {
-            let source = write(this.home.path().join("random.c"), RANDOM_LIBRARY);
-            assert!(
-                Command::new("x86_64-w64-mingw32-gcc")
-                    .arg("-shared")
-                    .arg("-o")
-                    .arg(library)
-                    .arg(source)
-                    .status()
-                    .unwrap()
-                    .success()
-            );
-        }
-        this
+        let display = VirtualDisplay::start(1280, 800).unwrap();
+        let wine = Self { display, home: scratch() };
+        run_to_success(wine.tool("wineboot").arg("--init").stderr(Stdio::null()));
+        wine.install_random_library();
+        wine
     }
 
-    fn tool(&self, name: &str) -> Command {
-        let mut command = isolated(name.as_ref(), self.home.path());
-        command
-            .env_remove("ADOM_HOME")
-            .envs(self.display.env())
-            .env("WINEDEBUG", "-all")
-            .stdin(Stdio::null());
-        command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe=");
-        command
-    }
-
-    /// The Windows build of one of our executables.
+    /// Makes a command that runs the Windows build of one of the project's executables.
     pub fn ours(&self, name: &str, args: &[&str]) -> Command {
-        let target = executable(name).ancestors().nth(2).unwrap().to_owned();
-        let program = target.join(format!("x86_64-pc-windows-gnu/wine/{name}.exe"));
+        let program = target_folder().join(format!("x86_64-pc-windows-gnu/wine/{name}.exe"));
         assert!(program.exists(), "{} is not built; run `cargo xtask test`", program.display());
         self.program(&program, args)
     }
 
+    /// Makes a command that runs any Windows program.
     pub fn program(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = self.tool("wine");
         command.arg(program).args(args);
         command
     }
 
-    fn drive_c(&self) -> PathBuf {
-        self.home.path().join(".wine/drive_c")
-    }
-
-    /// The Windows user's folder, as Linux sees it.
+    /// Returns the Linux path of the Windows user's profile folder.
     pub fn profile(&self) -> PathBuf {
         let users = self.drive_c().join("users");
-        users.join(names_in(&users).iter().find(|name| *name != "Public").unwrap())
+        let user_name = names_in(&users).into_iter().find(|name| name != "Public");
+        users.join(user_name.unwrap())
+    }
+
+    /// Builds `bcryptprimitives.dll` into the prefix, unless this version of Wine has one.
+    fn install_random_library(&self) {
+        let library = self.drive_c().join("windows/system32/bcryptprimitives.dll");
+        if library.exists() {
+            return;
+        }
+        let source = write(self.home.path().join("random.c"), RANDOM_LIBRARY_SOURCE);
+        let mut compiler = Command::new("x86_64-w64-mingw32-gcc");
+        compiler.args(["-shared", "-o"]).arg(library).arg(source);
+        run_to_success(&mut compiler);
+    }
+
+    /// Makes a command that runs one of Wine's own Linux programs on this prefix.
+    fn tool(&self, name: &str) -> Command {
+        let mut command = isolated_command(Path::new(name), self.home.path());
+        command
+            .env_remove("ADOM_HOME")
+            .envs(self.display.env())
+            .env("WINEDEBUG", "-all")
+            .env("WINEDLLOVERRIDES", DISABLED_LIBRARIES)
+            .stdin(Stdio::null());
+        command
+    }
+
+    fn drive_c(&self) -> PathBuf {
+        self.home.path().join(".wine/drive_c")
     }
 }
 
 impl Drop for Wine {
-    /// Ends the programs of this prefix alone.
+    /// Kills the programs of this prefix alone, and waits until they are gone.
     fn drop(&mut self) {
-        for flag in ["-k", "-w"] {
-            let _ = self.tool("wineserver").arg(flag).status();
-        }
+        let killed = self.tool("wineserver").arg("-k").status();
+        killed.or_warn("cannot stop Wine");
+
+        let waited = self.tool("wineserver").arg("-w").status();
+        waited.or_warn("cannot wait for Wine to stop");
     }
 }

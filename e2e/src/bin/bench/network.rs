@@ -1,148 +1,149 @@
-//! Calls and transfers over a slow, distant link with a deep buffer, beside ssh over the same.
+//! The table of calls and transfers over a slow, distant link, beside ssh over the same link.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Command;
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use adom_e2e::{Sshd, write_large};
+use adom_e2e::write_large;
 
-use crate::files::Way;
-use crate::stage::{Stage, medians, timed, verdict};
+use crate::calls::{compare_shell_command, scrot_command, time_screenshot};
+use crate::slow_link::{self, ROUND_TRIP, transmission_time};
+use crate::testbed::Testbed;
+use crate::timing::{Comparison, compare, time_command, verdict};
+use crate::transfers::{Direction, Transfer};
 
-const ROUND_TRIP: Duration = Duration::from_millis(80);
-const BYTES_PER_SECOND: f64 = 20e6 / 8.0;
-const PACKET: usize = 4096;
-/// Over three seconds of the link.
-const BUFFER: usize = 8 << 20;
+const COMMAND_ROUNDS: usize = 21;
+const SCREENSHOT_ROUNDS: usize = 11;
 const FILE_MIB: u32 = 48;
 
-/// A port that leads to `upstream` over such a link.
-fn shaped(upstream: u16) -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    std::thread::spawn(move || {
-        for near in listener.incoming().flatten() {
-            let far = TcpStream::connect(("127.0.0.1", upstream)).unwrap();
-            for (from, to) in [(&near, &far), (&far, &near)] {
-                carry(from.try_clone().unwrap(), to.try_clone().unwrap());
-            }
-        }
-    });
-    port
+/// A transfer must use at least this much of the link's bandwidth.
+const MIN_LINK_PERCENT: f64 = 90.0;
+/// During a transfer, 99 pings in 100 must take less than this.
+const MAX_PING_P99: Duration = Duration::from_millis(250);
+
+/// How a transfer shared the link with small calls.
+struct LoadResult {
+    /// How much of the link's bandwidth the transfer used.
+    link_percent: f64,
+    /// The 99th percentile of the times of the calls that were made meanwhile.
+    ping_p99: Duration,
 }
 
-fn carry(mut from: TcpStream, mut to: TcpStream) {
-    to.set_nodelay(true).unwrap();
-    let (queue, queued) = mpsc::sync_channel(BUFFER / PACKET);
-    std::thread::spawn(move || {
-        let (mut free_at, mut packet) = (Instant::now(), [0; PACKET]);
-        while let Ok(count @ 1..) = from.read(&mut packet) {
-            free_at = free_at.max(Instant::now()) + on_the_wire(count as u64);
-            let _ = queue.send((free_at + ROUND_TRIP / 2, packet[..count].to_vec()));
-        }
-    });
-    std::thread::spawn(move || {
-        for (arrival, packet) in queued {
-            std::thread::sleep(Instant::duration_since(&arrival, Instant::now()));
-            let _ = to.write_all(&packet);
-        }
-        to.shutdown(Shutdown::Write)
-    });
+/// Prints the table.
+pub fn print_table() {
+    let testbed = Testbed::through(slow_link::start_proxy);
+    println!("| Work | Ours | ssh | Target |");
+    println!("|---|---|---|---|");
+    print_command_row(&testbed);
+
+    let _application = testbed.open_widget_factory();
+    print_screenshot_row(&testbed);
+    print_transfer_rows(&testbed, Direction::Pull);
+    print_transfer_rows(&testbed, Direction::Send);
 }
 
-fn on_the_wire(bytes: u64) -> Duration {
-    Duration::from_secs_f64(bytes as f64 / BYTES_PER_SECOND)
+fn print_command_row(testbed: &Testbed) {
+    let comparison = compare_shell_command(testbed, COMMAND_ROUNDS);
+
+    let ours = describe_in_round_trips(comparison.ours);
+    let theirs = describe_in_round_trips(comparison.theirs);
+    let verdict = verdict(is_one_round_trip(comparison.ours));
+    println!("| a command | {ours} | {theirs} | one round trip, {verdict} |");
 }
 
-/// The percentage of the link that `transfer` fills, and the 99th percentile of the probes made meanwhile.
-fn under_load(
-    transfer: impl FnOnce() -> Duration + Send,
-    probe: impl Fn() -> Command,
-) -> (f64, Duration) {
-    std::thread::scope(|scope| {
-        let (transfer, mut times) = (scope.spawn(transfer), Vec::new());
+fn print_screenshot_row(testbed: &Testbed) {
+    let bytes = screenshot_bytes(testbed);
+    let mut scrot = scrot_command(testbed);
+    let remote_scrot = format!("{}scrot -", shell_assignments(&scrot));
+    time_command(&mut scrot);
+
+    let Comparison { ours, theirs } = compare(
+        SCREENSHOT_ROUNDS,
+        || time_screenshot(testbed),
+        || time_command(&mut testbed.ssh_command(&remote_scrot)),
+    );
+
+    let kilobytes = bytes / 1000;
+    let latency = ours.saturating_sub(transmission_time(bytes));
+    let verdict = verdict(is_one_round_trip(latency));
+    let latency = describe_in_round_trips(latency);
+    println!(
+        "| a screenshot of {kilobytes} KB \
+         | {ours:.0?}; less its bytes, {latency} \
+         | {theirs:.0?}, with scrot \
+         | one round trip plus its bytes, {verdict} |"
+    );
+}
+
+fn print_transfer_rows(testbed: &Testbed, direction: Direction) {
+    let transfer = Transfer::new(testbed, direction, "large");
+    write_large(&transfer.source, FILE_MIB);
+    std::fs::create_dir_all(&transfer.destination).unwrap();
+
+    let ours = measure_under_load(|| transfer.time_ours(), || testbed.agent.cli(&["ping"]));
+    let theirs = measure_under_load(|| transfer.time_scp(), || testbed.ssh_command("true"));
+
+    println!(
+        "| {} {FILE_MIB} MiB: share of the link | {:.0}% | {:.0}% | {MIN_LINK_PERCENT}%, {} |",
+        direction.label(),
+        ours.link_percent,
+        theirs.link_percent,
+        verdict(ours.link_percent >= MIN_LINK_PERCENT)
+    );
+    println!(
+        "| p99 of a ping meanwhile | {:.0?} | {:.0?} | {MAX_PING_P99:?}, {} |",
+        ours.ping_p99,
+        theirs.ping_p99,
+        verdict(ours.ping_p99 < MAX_PING_P99)
+    );
+}
+
+/// Runs a transfer, and times one ping after another until it ends.
+fn measure_under_load(
+    time_transfer: impl FnOnce() -> Duration + Send,
+    ping_command: impl Fn() -> Command,
+) -> LoadResult {
+    let mut ping_times = Vec::new();
+    let transfer_time = std::thread::scope(|scope| {
+        let transfer = scope.spawn(time_transfer);
         while !transfer.is_finished() {
-            times.push(timed(&mut probe()));
+            ping_times.push(time_command(&mut ping_command()));
         }
-        times.sort();
-        let share =
-            on_the_wire(u64::from(FILE_MIB) << 20).div_duration_f64(transfer.join().unwrap());
-        (100.0 * share, times[(times.len() * 99).div_ceil(100) - 1])
-    })
+        transfer.join().unwrap()
+    });
+
+    let ideal_time = transmission_time(u64::from(FILE_MIB) << 20);
+    let link_percent = 100.0 * ideal_time.div_duration_f64(transfer_time);
+
+    ping_times.sort();
+    let p99_rank = (ping_times.len() * 99).div_ceil(100);
+    LoadResult { link_percent, ping_p99: ping_times[p99_rank - 1] }
 }
 
-pub fn report() {
-    let stage = Stage::through(shaped);
-    let ssh_true = || {
-        let mut ssh = stage.over_ssh("ssh");
-        ssh.args([Sshd::HOST, "true"]);
-        ssh
-    };
-    let trips = |time: Duration| {
-        format!("{time:.0?}, {:.1} round trips", time.div_duration_f64(ROUND_TRIP))
-    };
-    println!("| Work | Ours | ssh | Target |\n|---|---|---|---|");
+/// Takes a screenshot, and returns the total size of the two images that it delivers.
+fn screenshot_bytes(testbed: &Testbed) -> u64 {
+    let reply = testbed.agent.run(&["desktop_screenshot_screen"]).ok();
+    let full_image = std::fs::metadata(reply.text("localFullPath")).unwrap();
+    let safe_image = std::fs::metadata(reply.text("localSafePath")).unwrap();
+    full_image.len() + safe_image.len()
+}
 
-    let (ours, theirs) = medians(
-        21,
-        || timed(&mut stage.agent.cli(&["shell_execute", r#"{"command":"true"}"#])),
-        || timed(&mut ssh_true()),
-    );
-    println!(
-        "| a command | {} | {} | one round trip, {} |",
-        trips(ours),
-        trips(theirs),
-        verdict(ours < ROUND_TRIP * 3 / 2)
-    );
-
-    let _application = stage.open_widget_factory();
-    let shot = stage.agent.run(&["desktop_screenshot_screen"]).ok();
-    let bytes = ["localFullPath", "localSafePath"]
-        .map(|file| std::fs::metadata(shot.text(file)).unwrap().len())
-        .iter()
-        .sum();
-    let mut scrot = stage.on_screen("scrot", &["--overwrite", "shot.png"]);
-    let variables = scrot
-        .get_envs()
-        .filter_map(|(name, value)| Some(format!("{}='{}' ", name.display(), value?.display())));
-    let remote = format!("{}scrot -", variables.collect::<String>());
-    timed(&mut scrot);
-    let (ours, theirs) = medians(
-        11,
-        || timed(&mut stage.agent.cli(&["desktop_screenshot_screen"])),
-        || timed(stage.over_ssh("ssh").args([Sshd::HOST, &remote])),
-    );
-    let rest = ours.saturating_sub(on_the_wire(bytes));
-    println!(
-        "| a screenshot of {} KB | {ours:.0?}; less its bytes, {} | {theirs:.0?}, with scrot | one round trip plus its bytes, {} |",
-        bytes / 1000,
-        trips(rest),
-        verdict(rest < ROUND_TRIP * 3 / 2)
-    );
-
-    for (way, name) in [(Way::Pull, "pull"), (Way::Send, "send")] {
-        let (source, folder) = way.places(&stage, "large");
-        write_large(&source, FILE_MIB);
-        std::fs::create_dir_all(&folder).unwrap();
-        let ours = under_load(|| way.ours(&stage, &source, &folder), || stage.agent.cli(&["ping"]));
-        let theirs = under_load(
-            || timed(stage.over_ssh("scp").args(way.operands(&source, &folder))),
-            ssh_true,
-        );
-        println!(
-            "| {name} {FILE_MIB} MiB: share of the link | {:.0}% | {:.0}% | 90%, {} |",
-            ours.0,
-            theirs.0,
-            verdict(ours.0 >= 90.0)
-        );
-        let is_met = ours.1 < Duration::from_millis(250);
-        println!(
-            "| p99 of a ping meanwhile | {:.0?} | {:.0?} | 250ms, {} |",
-            ours.1,
-            theirs.1,
-            verdict(is_met)
-        );
+/// Returns a command's environment as `NAME='value' ` pairs, to go before a command line.
+fn shell_assignments(command: &Command) -> String {
+    let mut assignments = String::new();
+    for (name, value) in command.get_envs() {
+        if let Some(value) = value {
+            assignments.push_str(&format!("{}='{}' ", name.display(), value.display()));
+        }
     }
+    assignments
+}
+
+/// Returns whether a time is nearer to one round trip than to two.
+fn is_one_round_trip(time: Duration) -> bool {
+    time < ROUND_TRIP * 3 / 2
+}
+
+fn describe_in_round_trips(time: Duration) -> String {
+    let round_trips = time.div_duration_f64(ROUND_TRIP);
+    format!("{time:.0?}, {round_trips:.1} round trips")
 }

@@ -1,0 +1,55 @@
+//! Measurements of single calls: a command, a screenshot and an accessibility tree.
+
+use std::process::Command;
+use std::time::Duration;
+
+use adom_e2e::own_file;
+use serde_json::json;
+
+use crate::testbed::{Testbed, WIDGET_FACTORY};
+use crate::timing::{Comparison, compare, time_command};
+
+const SCREENSHOT_ROUNDS: usize = 51;
+const ACCESSIBILITY_ROUNDS: usize = 31;
+
+/// Times a command that does nothing, beside ssh.
+pub fn compare_shell_command(testbed: &Testbed, rounds: usize) -> Comparison {
+    let args = json!({ "command": "true" });
+    compare(
+        rounds,
+        || time_command(&mut testbed.verb_command("shell_execute", &args)),
+        || time_command(&mut testbed.ssh_command("true")),
+    )
+}
+
+/// Times a screenshot through the relay, beside `scrot` on the desktop itself.
+pub fn compare_screenshot(testbed: &Testbed) -> Comparison {
+    let _application = testbed.open_widget_factory();
+    let mut scrot = scrot_command(testbed);
+    compare(SCREENSHOT_ROUNDS, || time_screenshot(testbed), || time_command(&mut scrot))
+}
+
+/// Times reading all of a window's controls through the relay, beside pyatspi on the desktop.
+pub fn compare_accessibility_tree(testbed: &Testbed) -> Comparison {
+    let _application = testbed.open_widget_factory();
+    let script = own_file("peers/pyatspi_tree.py");
+    let mut pyatspi = testbed.screen_command("/usr/bin/python3", &[]);
+    pyatspi.arg(script).arg(WIDGET_FACTORY);
+
+    let args = json!({ "window": WIDGET_FACTORY, "maxNodes": 10_000 });
+    compare(
+        ACCESSIBILITY_ROUNDS,
+        || time_command(&mut testbed.verb_command("desktop_ui_tree", &args)),
+        || time_command(&mut pyatspi),
+    )
+}
+
+/// Times the product's screenshot of the whole screen.
+pub fn time_screenshot(testbed: &Testbed) -> Duration {
+    time_command(&mut testbed.agent.cli(&["desktop_screenshot_screen"]))
+}
+
+/// Makes a command that saves a screenshot on the desktop with `scrot`.
+pub fn scrot_command(testbed: &Testbed) -> Command {
+    testbed.screen_command("scrot", &["--overwrite", "shot.png"])
+}
