@@ -46,7 +46,8 @@ pub struct ActivityRow {
 pub struct ActivityFilter {
     /// Text that the call must mention, in any letter case.
     pub text: String,
-    /// The topics that the call's verb may have, or `None` for any topic.
+    /// The topics that the call's verb may have, or `None` for any topic. A topic is the group
+    /// that a verb is listed under, such as `shell` or a bridge's name.
     pub topics: Option<Vec<String>>,
     /// The kind of call to look for.
     pub kind: ActivityKind,

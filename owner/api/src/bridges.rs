@@ -1,4 +1,6 @@
 //! A bridge as agents and the owner see it. A bridge is a program that adds verbs.
+//!
+//! The comments that name verbs and arguments, such as `sinceOffset`, are also shown to agents.
 
 use adom_protocol::bridge::{Health, Kind};
 use schemars::JsonSchema;

@@ -1,4 +1,6 @@
 //! Grants, which let agents do something without asking: what one covers, and for how long.
+//!
+//! A *class* is a kind of permission, such as `input` or `execute`. See [`Class`].
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -12,7 +14,7 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A longer grant is cut to these ten years, which keeps its expiry within the clock's range.
+/// A longer grant is cut to ten years, which keeps its expiry within the clock's range.
 const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 
 /// A grant that is in force.
@@ -145,6 +147,7 @@ impl fmt::Display for GrantDuration {
         match *self {
             Self::For(duration) => {
                 let signed = SignedDuration::try_from(duration).unwrap_or_default();
+                // The `#` chooses the short form, such as `24h`, over that of ISO 8601.
                 write!(formatter, "{signed:#}")
             }
             Self::Always => formatter.write_str("always"),

@@ -37,6 +37,7 @@ pub fn expand_path(text: &str) -> Result<PathBuf> {
         return Err(invalid_path(text, "is not an absolute path on the desktop").hint(hint));
     }
 
+    // Collecting the components drops any `.`, and any repeated or trailing separator.
     match names::normalize(path) {
         Ok(path) => Ok(path.components().collect()),
         Err(cause) => Err(invalid_path(text, &format!("cannot be used: {cause}"))),
@@ -50,7 +51,7 @@ fn expand_first_name(text: &str) -> Result<PathBuf> {
         return Ok(path_text::to_path(text));
     };
 
-    // Whoever starts with a Windows name may well go on with Windows separators.
+    // A path that starts with a name such as `%TEMP%` may use backslashes on any system.
     if first.starts_with('%') || cfg!(windows) {
         for name in rest.split(SEPARATORS) {
             path.push(path_text::to_path(name));

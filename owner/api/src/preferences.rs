@@ -21,7 +21,7 @@ pub struct Preferences {
     pub always_show_window_on_launch: bool,
     /// The colours of the windows.
     pub theme: Theme,
-    /// What happens when the feed has a newer release.
+    /// What happens when `update_feed` lists a newer release of the daemon.
     pub update_mode: UpdateMode,
     /// The address of the feed of releases. Without it the daemon never updates itself.
     #[serde(skip_serializing_if = "Option::is_none")]

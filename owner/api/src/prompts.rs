@@ -24,7 +24,8 @@ pub struct PromptView {
     pub needs: Vec<String>,
     /// What the relay's agents may do if the owner approves for a time, and not only once.
     pub lasting_allows: Vec<String>,
-    /// How long a plain approval lasts, when the prompt asks for a grant and not for one call.
+    /// How long the grant lasts if the owner approves without choosing a time. It is `None` when
+    /// the prompt asks to run one call, and not for a grant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_for: Option<GrantDuration>,
     /// Whether the call would destroy content that is too large to keep for an undo.

@@ -1,6 +1,6 @@
 //! The relays that this computer is paired with. The config and the verbs call them servers.
 
-use adom_protocol::{Fields, JoinToken, Result};
+use adom_protocol::{Fields, JoinToken, PublicKey, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +57,9 @@ impl Server {
     /// Returns a short id that lasts as long as the relay's key. It is empty if the token is bad.
     pub fn id(&self) -> String {
         match self.token() {
-            Ok(token) => hex::encode(&token.relay.0[..ID_BYTES]),
+            Ok(JoinToken { relay: PublicKey(key_bytes), .. }) => {
+                hex::encode(&key_bytes[..ID_BYTES])
+            }
             Err(_) => String::new(),
         }
     }

@@ -24,7 +24,8 @@ pub enum Request {
     Approve {
         /// The prompt's id, in any letter case.
         id: String,
-        /// How long to allow the same without asking. Without it, only what was asked is allowed.
+        /// How long to grant what the prompt needs. Without it, only what the prompt asks for is
+        /// allowed.
         #[serde(rename = "lasting")]
         duration: Option<GrantDuration>,
     },
@@ -89,9 +90,9 @@ pub enum Request {
     Configure(Preferences),
     /// Passes on the flags of a second launch, which found the daemon already running.
     Relaunch {
-        /// The value of `--shell-approval`, if it was given.
+        /// How long `--shell-approval` allows every agent everything, if that flag was given.
         shell_approval: Option<GrantDuration>,
-        /// Whether `--exit-with-parent` was given.
+        /// Whether the daemon is to end when the application that manages it has gone.
         exit_with_parent: bool,
     },
     /// Answers the offer of an update.

@@ -15,7 +15,7 @@ pub struct Overview {
     pub name: String,
     /// Whether the owner has paused all agents.
     pub paused: bool,
-    /// The name of the application that embeds the daemon, if one does.
+    /// The name of the application that manages the daemon, such as Adom Hydrogen, if one does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub managed_by: Option<String>,
     /// The paired relays.

@@ -115,11 +115,12 @@ pub struct Recording {
     pub caller: String,
     /// The reason that the agent gave.
     pub reason: String,
-    /// When the recording began, or `None` while the agent is allowed to record but is not.
+    /// When the recording began, or `None` if the agent may record but is not recording now.
     pub since: Option<jiff::Timestamp>,
 }
 
-/// A set of topics that the activity panel is narrowed to.
+/// A set of topics that the activity panel is narrowed to. A topic is the group that a verb is
+/// listed under, such as `shell` or a bridge's name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TopicFilter {
     /// What the panel calls the set.

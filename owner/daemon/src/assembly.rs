@@ -34,16 +34,17 @@ pub struct Settings {
     pub has_windows: bool,
     /// The bridges that are part of the executable.
     pub bundled_bridges: Vec<Bundled>,
-    /// What `status` asks about each bundled bridge's application, by the bridge's name.
+    /// The functions that tell `status` about each bundled bridge's application, by bridge name.
     pub app_probes: HashMap<&'static str, AppProbe>,
-    /// What a parent application asked for as it started the daemon.
+    /// What the application that started the daemon, such as Adom Hydrogen, asked for.
     pub launch: LaunchOptions,
 }
 
 /// Lists the description of every verb that a daemon with these verbs and bridges would have.
 pub fn catalog(verbs: Vec<Verb>, bridges: &[Bundled]) -> Result<Vec<VerbSpec>> {
-    // The verbs are only described, so they need no parts.
-    let registry = registry_of(Weak::new(), verbs);
+    // The verbs are only described here, and never run.
+    let no_parts = Weak::new();
+    let registry = registry_of(no_parts, verbs);
     let mut specs: Vec<_> = registry.specs().cloned().collect();
     for bridge in bridges {
         specs.extend(bridge.full_manifest()?.specs()?);
@@ -111,7 +112,7 @@ fn build_parts(
         bridges: bridges.clone(),
     });
 
-    let links = LinkContext {
+    let link_context = LinkContext {
         identity: services.identity.clone(),
         dispatcher: dispatcher.clone(),
         tunnels: tunnels.clone(),
@@ -119,8 +120,12 @@ fn build_parts(
         notifier: services.gui.notifier.clone(),
         changes: services.changes.clone(),
     };
-    let connections =
-        Connections::new(links, services.config.clone(), gate.clone(), services.calls.clone());
+    let connections = Connections::new(
+        link_context,
+        services.config.clone(),
+        gate.clone(),
+        services.calls.clone(),
+    );
 
     let embedding = Arc::new(Embedding::new(launch, &services));
     let updater = Arc::new(Updater::new(&services, embedding.clone()));

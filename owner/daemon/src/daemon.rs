@@ -61,7 +61,8 @@ impl Daemon {
         }))
     }
 
-    /// Takes up the stored state and opens the direct API, without showing itself to anyone.
+    /// Takes up the stored state, and opens the direct API, which is the HTTP server on loopback.
+    /// It does not publish that server's address, dial any relay or show any window.
     ///
     /// Without a `direct_port` it takes the first free one of the usual ports. Port 0 means any.
     pub async fn listen(&self, direct_port: Option<u16>) -> anyhow::Result<SocketAddr> {
@@ -156,12 +157,12 @@ impl Daemon {
         self.parts.updater.handover()
     }
 
-    /// Returns how much is left of the grant from `--shell-approval`, for the next run.
+    /// Returns how much longer `--shell-approval` allows everything, to pass on to the next run.
     pub fn launch_grant_left(&self) -> Option<GrantDuration> {
         self.services().gate.grants.launch_grant_remaining()
     }
 
-    /// Copies the state into a temporary folder, for the trial of a release.
+    /// Copies the state into a temporary folder, on which a new release can be tried safely.
     ///
     /// It blocks, so call it outside the runtime.
     pub fn copy_state(&self) -> Result<TempDir> {
@@ -203,7 +204,8 @@ mod tests {
     fn with_serving_daemon(lock: &StateLock, test: impl AsyncFnOnce(&Daemon)) {
         let daemon = open(lock);
         Runtime::new().unwrap().block_on(async {
-            daemon.serve(Some(0)).await.unwrap();
+            let any_port = Some(0);
+            daemon.serve(any_port).await.unwrap();
             test(&daemon).await;
             daemon.shut_down().await;
         });
@@ -230,6 +232,7 @@ mod tests {
         });
 
         assert_eq!(journal.unwrap().strong_count(), 0);
+        // The journal locks its file, so this would fail if it were still open.
         open(&lock);
     }
 
@@ -264,6 +267,7 @@ mod tests {
     #[test]
     fn the_built_in_verbs_that_use_the_journal_give_their_own_replies() {
         let folder = tempfile::tempdir().unwrap();
+        // Each is a verb, its arguments, and the error code that it should give, if any.
         let calls = [
             ("shell_auto_approve", json!({ "duration_secs": 60 }), None),
             ("desktop_revoke_approvals", json!({}), None),

@@ -100,7 +100,8 @@ async fn bind(port: Option<u16>) -> io::Result<TcpListener> {
     Err(last_error)
 }
 
-/// Refuses a request from anyone else, and gives the handler the [`Origin`] of any other.
+/// Refuses a request that is neither the owner's nor from a process of the same user. The handler
+/// of any other request is given its [`Origin`].
 async fn authenticate(
     State(state): ApiState,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
@@ -211,6 +212,7 @@ async fn answer_command(
         return Err(Error::invalid("The direct API serves this computer only.")
             .hint("Send a `target` to the relay's API."));
     }
+    // Only a bridge's callback has this header.
     let Some(bridge_token) = header_text(headers, TOKEN_HEADER) else {
         return parts.dispatcher.answer(origin, call).await;
     };
@@ -223,13 +225,14 @@ fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     Some(headers.get(name)?.to_str().unwrap_or_default())
 }
 
-/// Upgrades to a WebSocket, on which the CLI holds a conversation as it does through a relay.
+/// Upgrades to a WebSocket, which carries one call with its files, as a relay's does for the CLI.
 async fn conversation(
     State(state): ApiState,
     Extension(origin): Extension<Origin>,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     let identity = &state.parts.services.identity;
+    // The first message tells the CLI which desktop, and which run of its daemon, it has reached.
     let route = Route {
         name: identity.name(),
         key: identity.keys.public,

@@ -178,7 +178,8 @@ impl Embedding {
             signal,
             entered_via,
             is_parent_alive: false,
-            // The launch flag speaks only for the parent that launched the daemon.
+            // `--exit-with-parent` is about the parent that launched the daemon, and not about one
+            // that has adopted it since.
             exits_with_parent: self.launch.exit_with_parent && signal != EmbedSignal::Verb,
             parent_deadline: Instant::now() + PARENT_START_TIMEOUT,
         });
@@ -193,7 +194,7 @@ impl Embedding {
         }
     }
 
-    /// Makes the daemon stand alone. The parent's `--shell-approval` ends with that.
+    /// Makes the daemon stand alone. The grant that the parent gave with `--shell-approval` ends.
     pub fn release(&self) -> Result<()> {
         let mut state = self.state.lock();
         if state.is_some() {
@@ -225,7 +226,7 @@ impl Embedding {
 
     /// Notes whether the parent answered, and returns the new state.
     fn record_probe(&self, is_alive: bool) -> Option<EmbeddedState> {
-        let is_busy = self.workload.is_busy(0);
+        let is_busy = self.workload.has_anything_in_progress();
         let mut guard = self.state.lock();
         let state = guard.as_mut()?;
         state.is_parent_alive = is_alive;

@@ -26,7 +26,7 @@ impl Scratch {
         self.0.path()
     }
 
-    /// Opens a file that the bridge named, following no link. The name's separator is `/`.
+    /// Opens a file in the folder, following no link. The name's separator is `/`.
     pub fn open(&self, name: &str) -> Result<File> {
         check_relative(name)?;
         let (parent, file_name) = name.rsplit_once('/').unwrap_or(("", name));

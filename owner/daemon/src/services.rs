@@ -141,7 +141,7 @@ impl Services {
         self.workload.set_recording(recording);
     }
 
-    /// Changes the overlays, and waits until the screen shows the change.
+    /// Changes the captions and the cursor that agents draw, and waits until the screen shows that.
     pub async fn change_overlays<T>(
         &self,
         change: impl FnOnce(&mut Overlays) -> Result<T>,
@@ -149,12 +149,12 @@ impl Services {
         self.gui.overlays.change(change).await
     }
 
-    /// Removes every overlay, and the tray item's badge.
+    /// Removes every overlay, and any text that agents have added to the tray item's status.
     pub fn clear_overlays(&self) {
         self.gui.overlays.clear();
     }
 
-    /// Returns the id of the window that is showing the cursor, if the window system has such ids.
+    /// Returns the id of the window that shows the agent's cursor, if the system has such ids.
     pub fn cursor_window(&self) -> Option<u64> {
         self.gui.overlays.cursor_window()
     }

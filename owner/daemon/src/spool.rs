@@ -1,6 +1,7 @@
 //! Files that verbs make for their caller, such as the whole of a long output.
 //!
-//! Each principal has a spool folder of its own, from which it may pull files without a grant.
+//! Each source of calls, or [`Principal`], has a *spool* folder of its own for these files. It may
+//! pull them from there without a grant.
 
 use std::cmp::Reverse;
 use std::fs::File;

@@ -19,8 +19,8 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Ends the processes, calls and changes to files that an earlier run left open.
 ///
-/// This must come before the first call. Later, a kept file with no record may be one that a
-/// running call is about to record.
+/// This must come before the first call. It removes each copy kept for an undo that has no record,
+/// and a running call may have made a copy that it is about to record.
 pub async fn recover_from_earlier_run(services: &Arc<Services>) -> Result<()> {
     let recovering = services.clone();
     run_blocking(move || {
@@ -30,17 +30,21 @@ pub async fn recover_from_earlier_run(services: &Arc<Services>) -> Result<()> {
     })
     .await?;
 
-    if !close_interrupted_calls(services).await {
+    let are_closed = close_interrupted_calls(services).await;
+    if !are_closed {
         tokio::spawn(keep_closing_interrupted_calls(services.clone()));
     }
     Ok(())
 }
 
+/// Kills the processes of an earlier run's calls. Each is found by its call's *mark*, which is a
+/// value in its environment.
 fn kill_orphans(services: &Services) -> Result<()> {
     let marks = services.journal.interrupted_marks(&services.identity.instance)?;
     if !marks.is_empty() {
         tracing::info!(count = marks.len(), "an earlier run left calls or jobs running");
-        processes::kill_marked(&marks, None)?;
+        let session_leader = None;
+        processes::kill_marked(&marks, session_leader)?;
     }
     Ok(())
 }
@@ -59,7 +63,8 @@ async fn close_interrupted_calls(services: &Arc<Services>) -> bool {
 async fn keep_closing_interrupted_calls(services: Arc<Services>) {
     loop {
         tokio::time::sleep(RETRY_INTERVAL).await;
-        if close_interrupted_calls(&services).await {
+        let are_closed = close_interrupted_calls(&services).await;
+        if are_closed {
             return;
         }
     }
@@ -78,6 +83,7 @@ impl Publisher {
     pub fn publish(&self, path: PathBuf, text: String) {
         match published::write(&path, &text) {
             Ok(Location::InFile) => return,
+            // On a full disk, the text is put in the name of an empty file.
             Ok(Location::InName) => {
                 tracing::warn!("the disk is too full to publish the daemon in full");
             }

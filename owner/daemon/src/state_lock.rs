@@ -15,10 +15,12 @@ pub struct StateLock {
 impl StateLock {
     /// Takes the lock, or returns `None` while another process has it.
     pub fn try_take(home: &Home) -> io::Result<Option<Self>> {
+        // The empty name stands for the state folder itself.
         let path = home.create_folder("")?.join(LOCK_FILE);
         let Some(lock) = Lock::try_take(&path)? else { return Ok(None) };
 
-        // A daemon that was killed leaves its address, where anything may be listening by now.
+        // A daemon that was killed leaves the file with its address behind. Any program may be
+        // listening at that address by now, so the file is removed.
         published::withdraw(&home.direct_api_file());
         Ok(Some(Self { home: home.clone(), _lock: lock }))
     }

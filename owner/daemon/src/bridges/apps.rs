@@ -1,4 +1,7 @@
 //! What `status` says of each bridge's application. It starts no bridge to find that out.
+//!
+//! There are three sources: the bridge's last health check, a *probe*, which is a function of a
+//! bundled bridge that the daemon calls itself, and the [`Detect`] section of the manifest.
 
 use std::collections::BTreeMap;
 
@@ -24,6 +27,7 @@ pub struct AppStatus {
     summary: String,
     /// Whether the bridge has a process.
     bridge_running: bool,
+    // Whatever else those sources know of the application, such as `installed`.
     #[serde(flatten)]
     facts: Fields,
 }
@@ -46,7 +50,9 @@ fn app_status(host: &BridgeHost, config: &Config, view: BridgeView, detect: &Det
     let mut facts = view.health.app;
     if let Some(probe) = host.app_probes.get(view.name.as_str()) {
         let data_folder = host.home.join(DATA_FOLDER).join(&view.name);
-        facts.extend(probe(&config.unknown, &data_folder));
+        // Bridges' settings are among the keys of the config that the daemon does not know.
+        let settings = &config.unknown;
+        facts.extend(probe(settings, &data_folder));
     } else if let Some(is_installed) = is_installed(detect) {
         facts.entry("installed").or_insert(is_installed.into());
     }

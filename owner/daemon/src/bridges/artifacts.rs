@@ -1,6 +1,8 @@
 //! Moving files between a caller and a bridge, by way of the call's scratch folder.
 //!
-//! Everything here blocks.
+//! The *scratch folder* is a temporary one that the daemon and the bridge share for one call. The
+//! *spool* is the folder on the desktop from which the caller can pull files later. A *safe* copy
+//! of a screenshot is one that is small enough to show to a model. Everything here blocks.
 
 use std::path::Path;
 
@@ -70,7 +72,7 @@ pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
                 report.count_file(&name, &content);
                 staged.publish(file_name.as_ref())?;
             }
-            // A bridge would follow it, to whichever of the owner's files it names.
+            // A bridge would follow a link, to whichever of the owner's files the link names.
             Item::Link { name, .. } => {
                 let message = format!("{name} is a link, which `agentFiles` cannot carry.");
                 return Err(Error::invalid(message));
@@ -90,6 +92,7 @@ pub fn deliver(
 ) -> Result<Reply> {
     deliver_screenshots(cx, scratch, &mut reply)?;
 
+    // The bridge lists the files to hand over in this field, which the caller is not sent.
     let Some(names) = reply.fields.shift_remove(DELIVER) else { return Ok(reply) };
     let names: Vec<String> = serde_json::from_value(names).map_err(Error::internal)?;
     let mut files = Vec::new();
@@ -126,6 +129,7 @@ fn copy_to_spool(cx: &Cx, files: Vec<OutgoingFile>) -> Result<Report> {
         let flat_name = name.replace('/', "-");
         let SpoolFile { file: copy, path } = cx.spool().create(&format!("-{flat_name}"))?;
         report.count_file(&flat_name, &Checked::copy(file, copy)?);
+        // The entry that was just added gets the path of the copy.
         if let Some(entry) = report.files.last_mut() {
             entry.path = path.display().to_string();
         }
@@ -162,12 +166,14 @@ impl ScreenshotDelivery<'_> {
         let Some(screenshot) = Screenshot::take_from(fields) else { return Ok(()) };
 
         if !self.cx.can_stream() || fields.contains_key("safePath") {
-            let places = screenshot.place(|name, ending| self.keep_in_spool(name, ending))?;
+            let places =
+                screenshot.put_each_file(|name, ending| self.keep_in_spool(name, ending))?;
             places.write_to(fields, "safePath", "fullPath");
         }
         if self.cx.can_stream() {
-            let places =
-                screenshot.place(|name, ending| self.queue(name, format!("{stem}{ending}")))?;
+            let places = screenshot.put_each_file(|name, ending| {
+                self.queue_for_caller(name, format!("{stem}{ending}"))
+            })?;
             places.write_to(fields, "localSafePath", "localFullPath");
         }
         Ok(())
@@ -179,7 +185,7 @@ impl ScreenshotDelivery<'_> {
         Ok(path.display().to_string())
     }
 
-    fn queue(&mut self, name: &str, sent_name: String) -> Result<String> {
+    fn queue_for_caller(&mut self, name: &str, sent_name: String) -> Result<String> {
         let file = self.scratch.open(name)?;
         self.outgoing.push(OutgoingFile { name: sent_name.clone(), file });
         Ok(sent_name)
@@ -210,8 +216,9 @@ impl Screenshot {
         }
     }
 
-    /// Has `put` place each file, given its name and a new ending, and collects the places.
-    fn place(&self, mut put: impl FnMut(&str, &str) -> Result<String>) -> Result<Places> {
+    /// Calls `put` with each file's name and the ending for its new name, such as `.safe.png`.
+    /// `put` returns where it has put the file.
+    fn put_each_file(&self, mut put: impl FnMut(&str, &str) -> Result<String>) -> Result<Places> {
         let Some(safe_name) = &self.safe else {
             let only = put(&self.full, ".png")?;
             return Ok(Places { full: only.clone(), safe: only });
@@ -223,6 +230,7 @@ impl Screenshot {
 }
 
 impl Places {
+    /// Sets the two named fields, and points a `savedTo` field at the safe copy if there is one.
     fn write_to(self, fields: &mut Fields, safe_field: &str, full_field: &str) {
         if let Some(saved_to) = fields.get_mut("savedTo") {
             *saved_to = Value::from(self.safe.as_str());

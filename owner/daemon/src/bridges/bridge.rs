@@ -13,9 +13,9 @@ use crate::verb::Verb;
 
 /// A version of a bridge that has been loaded. Its process starts when a call first needs it.
 pub struct Bridge {
-    /// Its manifest. The declarations have been taken out of it, and made into verbs.
+    /// Its manifest, without the declarations of its verbs, which have been made into `verbs`.
     pub manifest: Arc<Manifest>,
-    /// The folder of its code, or `None` if it is bundled.
+    /// The folder of its code, or `None` if it is bundled, which means part of the daemon.
     pub folder: Option<PathBuf>,
     /// What its processes have printed.
     pub log: Arc<BridgeLog>,
@@ -55,6 +55,8 @@ impl Bridge {
     /// A bridge that declares its verbs' arguments has no others. Any other bridge may have more
     /// under its prefixes.
     pub(super) fn may_have_unlisted_verb(&self, name: &str) -> bool {
-        self.specs().all(|spec| spec.takes_any_args) && self.manifest.claims(name)
+        let declares_no_arguments = self.specs().all(|spec| spec.takes_any_args);
+        let has_own_prefix = self.manifest.claims(name);
+        declares_no_arguments && has_own_prefix
     }
 }

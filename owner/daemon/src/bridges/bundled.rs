@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Bundled {
     /// The manifest, without the declarations of its verbs.
     manifest: Manifest,
-    /// Those declarations as JSON text, since parsed they take many times the memory.
+    /// The declarations of its verbs. They are kept as JSON text, which takes far less memory.
     declarations: String,
     /// The text of the bridge's `SKILL.md`.
     skill: String,

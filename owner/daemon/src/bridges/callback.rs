@@ -1,4 +1,7 @@
 //! A bridge calling the daemon. It has only the authority of the call that it serves.
+//!
+//! Such a call is a *callback*. An [`Origin`] is who a call is proved to come from, such as a
+//! relay. A caller's `delegate` is the bridge that acts for it, which the owner is shown.
 
 use std::sync::Arc;
 
@@ -48,6 +51,7 @@ pub async fn answer_callback(
             dispatcher.answer(origin, call).await
         }
         Authority::Own => {
+            // A bridge that names no caller is shown as the caller itself.
             if call.caller.ai_thread.is_none() {
                 call.caller.ai_thread = bridge_name;
             } else {
@@ -77,8 +81,11 @@ fn call_with_token(served_calls: Vec<Arc<ServedCall>>, token: &str) -> Result<Ar
     })
 }
 
-/// Matches a callback that has no call token by the name of the thread that the bridge forwards.
+/// Works out which call a callback with no call token is for, by the name of the agent's thread.
+///
+/// The less certain the match is, the less authority the callback gets.
 fn guess_authority(mut candidates: Vec<Arc<ServedCall>>, call: &Call) -> Authority {
+    // A `caller` argument overrides the thread's name from the headers, so no match is tried.
     if call.args.contains_key("caller") {
         return Authority::Own;
     }
@@ -112,6 +119,8 @@ async fn answer_within(
     }
 
     let parent = cx.call();
+    // A turn at the mouse and keyboard that the callback takes is given up when the callback ends.
+    // A turn that the served call already had is kept.
     let parent_had_input_turn = parent.channel.input_turn().is_some();
     let source = CallSource::BridgeCallback(parent, &served.delegation);
     let callback = dispatcher.submit(parent.origin.clone(), call, source)?.call;

@@ -1,4 +1,5 @@
-//! Turning a bridge's JSON into the envelope that every reply has.
+//! Turning a bridge's JSON into a [`Reply`]. The *envelope* is the fields that every reply has,
+//! which say whether the call succeeded, and if not why.
 //!
 //! Bridges report success and failure in many ways: by the HTTP status, by `status`, by `success`
 //! or `ok`, or only by having an `error`. All of these are understood.
@@ -41,7 +42,8 @@ pub fn parse_reply(http_status: StatusCode, body: &[u8]) -> Result<Reply> {
 
 fn parse_object(http_status: StatusCode, body: &[u8]) -> Result<Fields> {
     serde_json::from_slice(body).map_err(|cause| {
-        // A response that states no length ends with its connection, so only its JSON shows a cut.
+        // A response with no Content-Length ends when its connection does. If it was cut short,
+        // the only sign is JSON that ends too soon.
         if cause.is_eof() && http_status.is_success() {
             return Error::new(Code::OUTCOME_UNKNOWN, "its reply stops short");
         }

@@ -45,6 +45,8 @@ pub struct ExchangeOutcome {
 
 impl Exchange<'_> {
     /// Sends the command, and waits until the bridge replies or the call is stopped.
+    ///
+    /// `call_token` is the secret by which the bridge names this call if it calls the daemon back.
     pub async fn run(&self, call_token: &str, command: Command) -> ExchangeOutcome {
         let mut pending_reply = self.start(call_token, command);
         let stop_reason = tokio::select! {
@@ -53,10 +55,11 @@ impl Exchange<'_> {
                 return ExchangeOutcome { reply, still_running: None };
             }
             reason = self.cx.stopped() => reason,
-            never = self.relay_progress() => match never {},
+            never = self.forward_progress() => match never {},
         };
 
-        if self.interrupt().await {
+        let was_interrupted = self.try_interrupt().await;
+        if was_interrupted {
             return ExchangeOutcome { reply: Err(stop_reason), still_running: None };
         }
         let reply = Err(self.still_running_error(stop_reason));
@@ -72,13 +75,14 @@ impl Exchange<'_> {
     }
 
     /// Stops the bridge's work on a stopped call if that can be done, and says whether it was.
-    async fn interrupt(&self) -> bool {
+    async fn try_interrupt(&self) -> bool {
         if self.bridge.manifest.spawn.cooperative {
-            // Such a bridge stops when it is hung up on.
+            // A cooperative bridge stops when its connection closes, as it does when `run` returns.
             return true;
         }
-        // Any other can only be killed, which nothing short of the owner's pause justifies.
-        if self.cx.services().gate.is_paused() && !self.process.gone.initialized() {
+        // Any other bridge can only be killed, which nothing short of the owner's pause justifies.
+        let is_alive = !self.process.gone.initialized();
+        if self.cx.services().gate.is_paused() && is_alive {
             self.bridge.supervisor.stop_until_next_use().await;
             return true;
         }
@@ -113,8 +117,9 @@ impl Exchange<'_> {
 
     /// Polls the bridge's status verb for as long as it answers, and passes its progress on.
     ///
-    /// This is for undeclared verbs, whose bridges do not report progress by themselves.
-    async fn relay_progress(&self) -> Infallible {
+    /// This is for verbs that take any arguments because the manifest does not declare them. Their
+    /// bridges do not report progress by themselves.
+    async fn forward_progress(&self) -> Infallible {
         if let Some(status_verb) = &self.bridge.manifest.status_verb
             && self.spec.takes_any_args
             && *status_verb != self.spec.name

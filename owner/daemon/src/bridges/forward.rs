@@ -1,4 +1,7 @@
 //! A bridge's verb as the daemon sees it: planned and gated here, and then sent to the bridge.
+//!
+//! A verb is *declared* if the bridge's manifest describes its arguments. Any other verb has
+//! `takes_any_args` set. A verb's `topic` is the name of its bridge.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -24,7 +27,7 @@ const MAX_PATHS_PER_ARGUMENT: usize = 1000;
 
 /// Makes the verbs that stand for bridges' verbs in the daemon.
 pub struct Forwarder {
-    /// The table holds each bridge's verbs, and each verb holds this, so the reference is weak.
+    /// The table holds each bridge's verbs, and each verb holds the forwarder, so this is weak.
     table: Weak<BridgeTable>,
     records: Arc<Records>,
     served: Arc<ServedCalls>,
@@ -105,6 +108,7 @@ impl Forwarder {
             args.insert(AGENT_FILES.into(), paths.into());
         }
 
+        // Until `served` is dropped, the bridge may call back with this call's permissions.
         let served = self.served.begin(&cx, &bridge, scratch.clone())?;
         let process = tokio::select! {
             process = bridge.supervisor.ensure_running() => process?,
@@ -125,6 +129,7 @@ impl Forwarder {
         if let Some(watched_files) = watched_files {
             record_writes(&cx, watched_files, outcome.still_running).await?;
         }
+        // With no reply at all, the process may have died or hung, so it is checked at once.
         if outcome.reply.is_err() {
             process.check_now.notify_one();
         }
@@ -139,7 +144,7 @@ impl Forwarder {
     }
 }
 
-/// Makes the call's scratch folder. Only a verb that its bridge declares has one.
+/// Makes the temporary folder through which the call's files pass. Only a declared verb has one.
 fn scratch_for(cx: &Cx, spec: &VerbSpec) -> Result<Option<Arc<Scratch>>> {
     if spec.takes_any_args {
         return Ok(None);
@@ -191,6 +196,7 @@ fn plan_path_arguments(
     for param in &spec.args {
         let Some(usage) = path_usage(&param.schema) else { continue };
         let values = match args.get_mut(&param.name) {
+            // A longer list falls to the next arm, and is then refused for not being a string.
             Some(Value::Array(values)) if values.len() <= MAX_PATHS_PER_ARGUMENT => &mut values[..],
             Some(value) => std::slice::from_mut(value),
             None => continue,

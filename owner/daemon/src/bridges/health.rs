@@ -41,7 +41,7 @@ impl HealthMonitor<'_> {
     pub async fn wait_until_ready(&self) -> bool {
         let started = Instant::now();
         loop {
-            if self.is_healthy().await {
+            if self.run_check().await {
                 return true;
             }
             let elapsed = started.elapsed();
@@ -57,18 +57,18 @@ impl HealthMonitor<'_> {
     pub async fn wait_until_unhealthy(&self) {
         loop {
             wait_at_most(CHECK_INTERVAL, self.process.check_now.notified()).await;
-            if self.is_healthy().await {
+            if self.run_check().await {
                 continue;
             }
             sleep(RECHECK_DELAY).await;
-            if !self.is_healthy().await {
+            if !self.run_check().await {
                 return;
             }
         }
     }
 
-    /// Makes one check, and keeps what the process says of itself.
-    async fn is_healthy(&self) -> bool {
+    /// Makes one check, keeps what the process says of itself, and returns whether it passed.
+    async fn run_check(&self) -> bool {
         let request = http::get(self.process.endpoint(), self.path);
         let Some(Ok(response)) = wait_at_most(CHECK_TIMEOUT, request).await else { return false };
 
@@ -84,11 +84,12 @@ impl HealthMonitor<'_> {
 
 /// Reads the body of a health check, leaving out whatever is malformed or too large.
 ///
-/// Only the status decides the check, and a bridge may answer it with any body at all.
+/// Only the HTTP status decides whether a check passes, so the body may be anything at all.
 fn parse_health(body: &[u8]) -> Health {
     let fields: Fields = serde_json::from_slice(body).unwrap_or_default();
     let text_of = |name: &str| fields.get(name).and_then(|text| text.as_str()).unwrap_or_default();
 
+    // This is the colour of the bridge's status light.
     let led = match fields.get("led").map(Led::deserialize) {
         // Gray means "not running", which only the daemon can say.
         Some(Ok(led)) if led != Led::Gray => led,

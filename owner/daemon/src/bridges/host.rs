@@ -1,4 +1,7 @@
 //! The set of bridges: loading them, finding their verbs, and pausing them.
+//!
+//! A *bundled* bridge is part of the daemon's executable. An *installed* one is a folder of code,
+//! and may stand in for the bundled one of its name. The version *in use* gets the calls.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -34,7 +37,7 @@ pub const VERSION_FOLDER_NAME_BYTES: usize = 6;
 pub struct BridgeSetup {
     /// The bridges that are part of the daemon's executable.
     pub bundled: Vec<Bundled>,
-    /// What `status` asks about each bundled bridge's application, by the bridge's name.
+    /// The functions that tell `status` about each bundled bridge's application, by bridge name.
     pub app_probes: HashMap<&'static str, AppProbe>,
     /// What earlier runs have stored about the bridges.
     pub records: Records,
@@ -103,7 +106,7 @@ impl BridgeHost {
         for (name, record) in self.records.all() {
             let Some(installed) = record.installed else { continue };
             match self.load_installed(&installed) {
-                // The daemon has been updated past the installed version, so its own is used.
+                // An update of the daemon has brought a newer bundled version, which stays in use.
                 Ok(bridge) if self.is_older_than_bundled(&bridge.manifest) => {}
                 Ok(bridge) => self.put_in_use(bridge),
                 Err(error) => {
@@ -194,7 +197,8 @@ impl BridgeHost {
 
     /// Loads a bundled bridge, without putting it in use.
     pub(super) fn load_bundled(&self, bundled: &Bundled) -> Result<Arc<Bridge>> {
-        self.load(bundled.full_manifest()?, None)
+        let no_folder = None;
+        self.load(bundled.full_manifest()?, no_folder)
     }
 
     fn load_installed(&self, installed: &Installed) -> Result<Arc<Bridge>> {
@@ -209,6 +213,7 @@ impl BridgeHost {
         folder: Option<PathBuf>,
     ) -> Result<Arc<Bridge>> {
         let specs = manifest.specs()?;
+        // `specs` now describes the verbs, so the manifest keeps only their names and aliases.
         manifest.declarations = Vec::new();
         manifest.verbs = Vec::new();
         for spec in &specs {
@@ -220,7 +225,8 @@ impl BridgeHost {
         for other in self.table.all() {
             names::check_against_bridge(&manifest, &other.manifest)?;
         }
-        if folder.is_some() {
+        let is_installed = folder.is_some();
+        if is_installed {
             // A bundled bridge keeps its names even while an installed version stands in for it.
             for bundled in &self.bundled {
                 names::check_against_bridge(&manifest, bundled.short_manifest())?;
@@ -247,6 +253,10 @@ impl BridgeHost {
         }
     }
 
+    /// Kills the bridges' processes that an earlier run of the daemon left.
+    ///
+    /// One that was still starting has no recorded id. It is found by its *mark*, which is a
+    /// random value in its environment.
     fn kill_leftover_processes(&self) -> Result<()> {
         let mut starting_marks = Vec::new();
         for record in self.records.all().into_values() {
@@ -256,7 +266,8 @@ impl BridgeHost {
             starting_marks.extend(record.starting);
         }
         if !starting_marks.is_empty() {
-            processes::kill_marked(&starting_marks, None)?;
+            let session_leader = None;
+            processes::kill_marked(&starting_marks, session_leader)?;
         }
         Ok(())
     }
@@ -270,7 +281,7 @@ impl BridgeHost {
     }
 }
 
-/// Says whether the daemon could have given a folder this name. It removes no other folder.
+/// Says whether the daemon could have given a folder this name. No other folder is ever removed.
 fn is_version_folder_name(name: &str) -> bool {
     hex::decode(name).is_ok_and(|bytes| bytes.len() == VERSION_FOLDER_NAME_BYTES)
 }

@@ -1,6 +1,6 @@
 //! One HTTP request to a bridge.
 //!
-//! Each has a connection of its own, so that hanging up cancels just that call.
+//! Each request has a connection of its own, so that hanging up cancels just that call.
 
 use std::fmt::Display;
 use std::net::Ipv4Addr;
@@ -15,6 +15,7 @@ use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
+/// This is half of the largest message that a caller can be sent.
 const MAX_RESPONSE_BYTES: usize = MAX_MESSAGE / 2;
 
 /// Where a bridge's process listens, and the token that it expects.
@@ -54,7 +55,7 @@ impl Failure {
 
 /// Sends a GET request.
 pub async fn get(to: Endpoint<'_>, path: &str) -> Result<Response, Failure> {
-    let request = addressed(Request::get(path), to);
+    let request = with_host_and_token(Request::get(path), to);
     send(to.port, request, Body::empty()).await
 }
 
@@ -66,7 +67,7 @@ pub async fn post_json(
     json: Vec<u8>,
 ) -> Result<Response, Failure> {
     let request = Request::post(path).header(header::CONTENT_TYPE, "application/json");
-    let mut request = addressed(request, to);
+    let mut request = with_host_and_token(request, to);
     for (name, value) in headers {
         // As bytes, a value may hold letters outside ASCII.
         request = request.header(*name, value.as_bytes());
@@ -74,7 +75,7 @@ pub async fn post_json(
     send(to.port, request, Body::from(json)).await
 }
 
-fn addressed(request: request::Builder, to: Endpoint<'_>) -> request::Builder {
+fn with_host_and_token(request: request::Builder, to: Endpoint<'_>) -> request::Builder {
     request
         .header(header::HOST, format!("127.0.0.1:{}", to.port))
         .header(TOKEN_HEADER, to.token)
@@ -89,7 +90,7 @@ async fn send(port: u16, request: request::Builder, body: Body) -> Result<Respon
         .or_debug("cannot turn off a connection's delay");
 
     let handshake = http1::Builder::new()
-        // Some bridges look their headers up in a plain dictionary.
+        // Some bridges look for a header by its exact spelling, such as `X-Adom-Call-Token`.
         .title_case_headers(true)
         .handshake(TokioIo::new(stream));
     let (sender, connection) = handshake.await.map_err(Failure::not_sent)?;

@@ -1,7 +1,10 @@
 //! Installing and removing bridges.
 //!
 //! Each version gets a folder of its own, and is put in use only once it has passed its health
-//! check. The swap itself is one change to the bridge's record.
+//! check. The swap itself is one change to the bridge's record in `bridges.json`.
+//!
+//! A *bundled* version is one that is part of the daemon's executable. A version that is *retired*
+//! has no process, and starts none until it is reinstated.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -92,7 +95,7 @@ impl BridgeInstaller {
         let old = self.host.table.get(staged.bridge.name());
         if let Some(old) = &old {
             self.check_is_no_downgrade(&staged.bridge, old, mode)?;
-            if mode != InstallMode::Force && is_same_release(&staged, old) {
+            if mode != InstallMode::Force && is_release_and_no_newer(&staged, old) {
                 return Ok(InstallOutcome { bridge: old.clone(), was_installed: false });
             }
             self.check_is_idle(old)?;
@@ -148,6 +151,7 @@ impl BridgeInstaller {
 
         let log_start = new.log.end_offset();
         let outcome = self.try_and_record(staged).await;
+        // The trial's process is ended whether or not it came up.
         new.supervisor.retire().await;
 
         let working = if outcome.is_ok() { Some(new) } else { old };
@@ -188,6 +192,7 @@ impl BridgeInstaller {
         let host = &self.host;
         let name = name.to_lowercase();
         if host.records.get(&name).installed.is_none() {
+            // An unknown name fails here, so what is left is a bundled bridge.
             host.table.require(&name)?;
             let message = format!("The {name} bridge is part of the daemon.");
             return Err(
@@ -232,7 +237,7 @@ impl BridgeInstaller {
 }
 
 /// Says whether a staged release is no newer than the version in use. A folder is always new.
-fn is_same_release(staged: &StagedBridge, old: &Bridge) -> bool {
+fn is_release_and_no_newer(staged: &StagedBridge, old: &Bridge) -> bool {
     let is_release = matches!(staged.installed.source, Source::ManifestUrl(_));
     is_release && !staged.bridge.manifest.version.is_newer_than(&old.manifest.version)
 }
@@ -241,10 +246,10 @@ fn is_same_release(staged: &StagedBridge, old: &Bridge) -> bool {
 fn stage(host: &BridgeHost, package: FetchedPackage) -> Result<StagedBridge> {
     let mut folder_name = secret::random_hex::<VERSION_FOLDER_NAME_BYTES>();
     let top = host.home.create_folder(Path::new(CODE_FOLDER).join(&folder_name))?;
-    let guard = FolderGuard(Some(top.clone()));
+    let guard = FolderGuard { folder_to_remove: Some(top.clone()) };
     package.content.unpack_into(&top)?;
 
-    // Zipping a folder puts everything inside one.
+    // An archive that was made by zipping a folder has all of its files inside that folder.
     if let Some(inner_name) = only_subfolder(&top)? {
         folder_name = format!("{folder_name}/{inner_name}");
     }
@@ -283,17 +288,19 @@ fn printed_since(bridge: &Bridge, start: u64) -> String {
 }
 
 /// Removes a staged version's folder when it is dropped, unless the folder is kept.
-struct FolderGuard(Option<PathBuf>);
+struct FolderGuard {
+    folder_to_remove: Option<PathBuf>,
+}
 
 impl FolderGuard {
     fn keep(mut self) {
-        self.0 = None;
+        self.folder_to_remove = None;
     }
 }
 
 impl Drop for FolderGuard {
     fn drop(&mut self) {
-        if let Some(folder) = &self.0 {
+        if let Some(folder) = &self.folder_to_remove {
             std::fs::remove_dir_all(folder)
                 .or_warn("cannot remove a bridge that was not installed");
         }

@@ -21,7 +21,7 @@ use super::runtimes::{NODE, PYTHON, Runtime};
 use crate::support::signals::ChangeSignal;
 use crate::support::system::{DesktopEnv, os_name};
 
-/// One version of a bridge, as far as it takes to run it.
+/// What is needed to run one version of a bridge.
 pub struct BridgeProgram {
     /// Its manifest, without the declarations of its verbs.
     pub manifest: Arc<Manifest>,
@@ -67,7 +67,8 @@ impl Launcher {
         self.set_environment(&mut command, name, &process.token)?;
         adom_os::new_session(&mut command);
 
-        // Until the process has an id, a mark in its environment is all that can find it.
+        // If the daemon crashes before it has recorded the process's id, its next run finds the
+        // process by this random value in its environment.
         let mark = secret::random_hex::<16>();
         command.env(processes::JOB_VARIABLE, &mark);
         self.records.edit(name, |record| {
@@ -110,7 +111,7 @@ impl Launcher {
 
     /// Lists the processes that have a window, or returns `None` if that cannot be known.
     ///
-    /// They are spared, since an application that a bridge opened may hold unsaved work.
+    /// Those processes are spared, since an application that a bridge opened may hold unsaved work.
     fn pids_with_windows(&self) -> Option<Vec<u32>> {
         if self.desktop.window_system() == WindowSystem::Headless {
             return Some(Vec::new());
@@ -121,6 +122,7 @@ impl Launcher {
 
     fn base_command(&self, program: &BridgeProgram) -> Result<Command> {
         let manifest = &program.manifest;
+        // A bridge with no folder is part of the daemon's own executable.
         let Some(folder) = &program.folder else {
             let mut command = Command::new(adom_os::current_executable()?);
             command.args(["bridge", &manifest.name]).current_dir(self.home.root());

@@ -12,7 +12,7 @@ use adom_transfer::{check_relative, disk};
 pub const CODE_FOLDER: &str = "bridges";
 /// The folder that holds each bridge's data, which outlasts its versions.
 pub const DATA_FOLDER: &str = "bridge-data";
-/// The largest manifest or skill that is read.
+/// The size of the largest `bridge.json` or `SKILL.md` that is read.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 /// Reads a text file at the top of a bridge's folder, whose name may be in any letter case.
@@ -24,6 +24,7 @@ pub fn read_text(folder: &Path, name: &str) -> Result<Option<String>> {
 
     let mut bytes = Vec::new();
     let file = disk::open_ambient_file(&entry.path())?;
+    // The one extra byte shows whether the file is too large.
     file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_TEXT_BYTES {
         let message = format!("{name} is larger than {} MiB.", MAX_TEXT_BYTES >> 20);

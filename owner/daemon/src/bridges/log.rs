@@ -19,7 +19,7 @@ const FOLDER: &str = "bridge-logs";
 /// When the file grows past this size, its older half is dropped.
 const MAX_BYTES: u64 = 2 << 20;
 const READ_BUFFER_BYTES: usize = 64 << 10;
-/// A bridge that prints faster than this waits on its own pipe.
+/// The output is read no faster than this, so a bridge that prints more has to wait.
 const MAX_BYTES_PER_SECOND: f64 = 2e6;
 /// This wait between two reads lets many short lines be handled together.
 const MIN_READ_INTERVAL: Duration = Duration::from_millis(5);
@@ -55,6 +55,7 @@ impl BridgeLog {
         let mut buffer = vec![0; READ_BUFFER_BYTES];
         loop {
             let count = pipe.read(&mut buffer).or_warn("cannot read a bridge's output");
+            // A read of 0 bytes means that the pipe has closed.
             let Some(count @ 1..) = count else { return };
             // A full disk must not stop the bridge, so the pipe is drained regardless.
             self.append(&buffer[..count])
@@ -131,6 +132,7 @@ fn cut_character_length(bytes: &[u8]) -> usize {
     let Some(last_chunk) = bytes.utf8_chunks().last() else { return 0 };
     let tail = last_chunk.invalid();
     match str::from_utf8(tail) {
+        // An error with no length means that the input ended in the middle of a character.
         Err(error) if error.error_len().is_none() => tail.len(),
         _ => 0,
     }
@@ -151,6 +153,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let log = started_log(&folder);
         let mut offset = log.end_offset();
+        // These characters have 1, 2 and 3 bytes, so reads of 4 bytes end inside some of them.
         let printed = "aé中".repeat(9);
         log.append(printed.as_bytes()).unwrap();
 
@@ -171,6 +174,7 @@ mod tests {
         let log = started_log(&folder);
         let offset = log.end_offset();
 
+        // This is 5 MiB in all, which is more than twice `MAX_BYTES`.
         for _ in 0..5 {
             log.append(&vec![b'x'; 1 << 20]).unwrap();
         }

@@ -5,17 +5,18 @@ use adom_protocol::{Code, Error, Result};
 
 use crate::verb::Registry;
 
-/// `bridge-ports.json` has this key beside the bridges' names.
+/// The keys of `bridge-ports.json` are the bridges' names and this one, so no bridge may have it.
 const RESERVED_NAME: &str = "version";
 const DAEMON: &str = "the daemon";
 
 /// Refuses a bridge whose name, verbs or prefixes belong to the daemon.
 pub fn check_against_daemon(manifest: &Manifest, registry: &Registry) -> Result<()> {
-    // A bridge's name is the topic of its verbs.
+    // Verbs are listed in groups called topics, and a bridge's name is the topic of its verbs.
     if manifest.name == RESERVED_NAME || registry.topics().contains(&manifest.name) {
         return Err(conflict_error(manifest, "its name", DAEMON));
     }
-    check_verbs(manifest, DAEMON, &registry.names(), &[])
+    let no_prefixes = [];
+    check_verbs(manifest, DAEMON, &registry.names(), &no_prefixes)
 }
 
 /// Refuses a bridge whose verbs or prefixes belong to `other`, unless that is a version of itself.
@@ -27,6 +28,7 @@ pub fn check_against_bridge(manifest: &Manifest, other: &Manifest) -> Result<()>
     check_verbs(manifest, &holder, &other.verbs, &other.verb_prefixes)
 }
 
+/// Refuses a bridge whose verbs or prefixes overlap those that `holder` already has.
 fn check_verbs(
     manifest: &Manifest,
     holder: &str,

@@ -1,6 +1,7 @@
 //! Where a new version of a bridge comes from: a published release, or a folder on the desktop.
 //!
-//! Everything here blocks.
+//! A *release manifest* ([`Release`]) gives the address and the checksum of an archive. It is not
+//! the bridge's own [`Manifest`], which is the `bridge.json` inside. Everything here blocks.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -183,6 +184,7 @@ impl SourceFile {
     }
 }
 
+/// Makes a walk leave out a hidden file or folder, and everything in such a folder.
 fn refuse_hidden(name: &str) -> Result<()> {
     if name.starts_with('.') || name.contains("/.") {
         return Err(Error::invalid("hidden"));

@@ -40,7 +40,8 @@ pub struct Started {
     pub port: u16,
 }
 
-/// What follows when the daemon ends a bridge's process.
+/// What follows when the daemon ends the process of a *persistent* bridge, which is one whose
+/// manifest asks for it to be restarted whenever it ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StopKind {
     /// A persistent bridge is started again at once.

@@ -20,13 +20,14 @@ const ANY_PORT: u16 = 0;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
-    /// Its installed version. A bundled bridge need not have one.
+    /// Its installed version. A bridge that is part of the daemon need not have one.
     pub installed: Option<Installed>,
     /// Who has paused it, if anyone has.
     pub paused_by: Option<PausedBy>,
     /// Its last process, which a crash of the daemon may have left running.
     pub process: Option<Identity>,
-    /// The mark of a process that is being started, which finds it until its identity is known.
+    /// A random value in the environment of a process that is being started. After a crash it
+    /// finds a process whose id had not been recorded yet.
     pub starting: Option<String>,
 }
 
@@ -113,8 +114,8 @@ impl Records {
 
     /// Picks a free port for a bridge, and remembers it.
     ///
-    /// That is the port that its manifest asks for, or else the one that it had before, unless
-    /// something else has taken it.
+    /// It prefers the `requested` port, or if that is 0 the port that the bridge had before. If
+    /// the preferred port is taken, it picks any other.
     pub fn claim_port(&self, name: &str, requested: u16) -> io::Result<u16> {
         let mut ports = self.ports.lock();
         let previous = ports.get(name).copied();

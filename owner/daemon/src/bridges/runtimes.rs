@@ -140,7 +140,8 @@ impl Runtime {
 
     /// Fetches a portable build, and puts it in place of any earlier one once it is seen to run.
     pub fn install(&self, home: &Home) -> Result<FoundRuntime> {
-        let list_url = adom_fetch::address(&self.checksums_url(), None)?;
+        let no_base_url = None;
+        let list_url = adom_fetch::address(&self.checksums_url(), no_base_url)?;
         let build = self.choose_build(&list_url)?;
         let build_url = adom_fetch::address(&build.file_name, Some(&list_url))?;
         let archive = adom_fetch::download(&build_url, Some(&build.sha256), LIMITS.bytes)?;
@@ -206,6 +207,7 @@ fn version_of(program: &Path) -> Option<String> {
 
     let printed = String::from_utf8_lossy(&output.stdout);
     let printed = printed.trim();
+    // Python prints `Python 3.13.1`, and Node prints `v24.1.0`.
     let version = printed.strip_prefix("Python ").or(printed.strip_prefix('v'))?;
     Some(version.to_owned())
 }

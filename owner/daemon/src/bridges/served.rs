@@ -1,4 +1,7 @@
-//! The calls that bridges are working on, by which a callback is matched to the call it serves.
+//! The calls that bridges are working on.
+//!
+//! While it serves a call, a bridge may make calls of its own to the daemon, which are *callbacks*.
+//! Each callback is matched to the served call here, and gets that call's permissions.
 
 use std::sync::Arc;
 
@@ -47,6 +50,7 @@ impl ServedCalls {
         bridge: &Bridge,
         scratch: Option<Arc<Scratch>>,
     ) -> Result<ServedGuard<'_>> {
+        // This is what the owner approved for this call alone, beyond the caller's grants.
         let approved = cx.clearance()?.approved().to_vec();
         let name = bridge.name();
 
@@ -73,7 +77,7 @@ impl ServedCalls {
     }
 }
 
-/// Keeps a call open to its bridge's callbacks. Dropping it stops those that are in progress.
+/// Keeps a call open to its bridge's callbacks. Dropping it stops any callback in progress.
 pub struct ServedGuard<'a> {
     all: &'a ServedCalls,
     call: Arc<ServedCall>,

@@ -1,4 +1,7 @@
 //! Keeping a bridge's one process: started on first use, watched, and restarted with a backoff.
+//!
+//! A manifest may call its bridge *persistent*, to have it restarted whenever it ends. It may call
+//! it *cooperative*, if the bridge exits by itself when its standard input is closed.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -76,6 +79,7 @@ impl Supervisor {
 
     /// Starts a process if there is none, and waits until it passes its health check.
     pub async fn ensure_running(self: &Arc<Self>) -> Result<Arc<Process>> {
+        // A process that is being shut down is of no use, so its successor is waited for.
         if let Some(old) = self.process()
             && old.ending.initialized()
         {
@@ -138,6 +142,7 @@ impl Supervisor {
         let failure = state.last_failure.as_deref().unwrap_or_default();
         let message = format!("The {} bridge keeps failing. {failure}", self.name());
         Err(Error::new(Code::BRIDGE_UNAVAILABLE, message)
+            // The added second makes up for the fraction that `as_secs` drops.
             .with("retryAfterSeconds", delay.as_secs() + 1)
             .hint("bridge_log_read shows why; after bridge_kill it is tried again at once."))
     }
@@ -190,9 +195,10 @@ impl Supervisor {
         run_blocking(move || supervisor.launcher.spawn(&supervisor.program, &process)).await
     }
 
-    /// Waits until the process exits, stops answering or is asked to stop, and returns which.
+    /// Waits until the process exits, stops answering or is asked to stop, and then shuts it down.
+    /// The error that it returns says which of those happened.
     async fn run_to_end(&self, process: &Process, mut child: Child) -> Error {
-        // `wait` would close the input, which a cooperative bridge takes as its order to end.
+        // The input is taken out, since `wait` would close it and make a cooperative bridge exit.
         let input = child.stdin.take();
         let error = tokio::select! {
             exit = child.wait() => match exit {
@@ -260,7 +266,7 @@ impl Supervisor {
         }
         state.next_start = Instant::now() + state.backoff.next_delay();
         state.last_failure = Some(error.message.clone());
-        // The message is about the process, and quotes nothing of a call.
+        // The message may be logged, since it is about the process and quotes nothing of a call.
         tracing::warn!(bridge = self.name(), ?uptime, cause = error.message, "bridge crashed");
     }
 

@@ -15,7 +15,7 @@ const MAX_QUOTED_NAME_BYTES: usize = 80;
 #[derive(Default)]
 pub struct BridgeTable {
     in_use: Mutex<BTreeMap<String, Arc<Bridge>>>,
-    /// Why each installed bridge that could not be loaded could not be.
+    /// The installed bridges that could not be loaded, each with the reason.
     broken: Mutex<BTreeMap<String, String>>,
 }
 

@@ -59,7 +59,7 @@ enum UpdateAction {
     Failed,
 }
 
-/// Updates every bridge now and then, while the daemon runs. During a pause it only checks.
+/// Updates every bridge now and then. While the owner has paused all agents, it only checks.
 pub async fn keep_bridges_current(installer: Arc<BridgeInstaller>) {
     loop {
         for bridge in installer.host.table.all() {
@@ -123,7 +123,8 @@ async fn try_update(
     let Some(Installed { source: Source::ManifestUrl(url), .. }) = installed else {
         return Ok(UpdateAction::Unchanged);
     };
-    let url = adom_fetch::address(&url, None)?;
+    let no_base_url = None;
+    let url = adom_fetch::address(&url, no_base_url)?;
 
     let manifest_url = url.clone();
     let fetched = run_blocking(move || read_release(&manifest_url)).await;

@@ -11,13 +11,15 @@ use super::records::Source;
 
 const MAX_DISPLAY_NAME_BYTES: usize = 80;
 const MAX_DESCRIPTION_BYTES: usize = 200;
+const NO_TOOLTIP: &str = "";
 
 impl BridgeHost {
     /// Describes every bridge, including those that could not be loaded.
     pub fn views(&self) -> Vec<BridgeView> {
         let mut views: Vec<_> = self.table.all().iter().map(|bridge| self.view(bridge)).collect();
         for (name, reason) in self.table.broken() {
-            // A bundled version may be standing in for it, but the fault is what has to be seen.
+            // The daemon's own version of this bridge may be in use in place of the broken one.
+            // Its view is dropped, so that the fault is seen.
             views.retain(|view| view.name != name);
             views.push(BridgeView {
                 display_name: name.clone(),
@@ -52,6 +54,7 @@ impl BridgeHost {
         }
     }
 
+    /// Says where a version came from. One with no folder is part of the daemon's executable.
     pub(super) fn provenance_of(&self, bridge: &Bridge) -> Provenance {
         if bridge.folder.is_none() {
             Provenance::Bundled
@@ -74,8 +77,8 @@ fn health_of(bridge: &Bridge, process: Option<&Process>) -> Health {
     match (process, bridge.supervisor.last_failure()) {
         (Some(process), _) if process.ready.initialized() => process.health.lock().clone(),
         (_, Some(failure)) => not_running("Failed", &failure),
-        (Some(_), None) => not_running("Starting", ""),
-        (None, None) => not_running("Not running", ""),
+        (Some(_), None) => not_running("Starting", NO_TOOLTIP),
+        (None, None) => not_running("Not running", NO_TOOLTIP),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The verbs that make or drop all of the daemon's links, and that end it.
+//! The verbs that make or drop the links to all relays, and the verb that ends the daemon.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The verb that runs several others in one round trip.
 //!
 //! Each step goes through the dispatcher as a call of its own. The steps share the batch's
-//! conversation, and its turn at the mouse and keyboard.
+//! connection to its caller, and its turn at the mouse and keyboard.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -73,6 +73,7 @@ fn plan_batch(args: BatchArgs, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> 
             message: format!("Step {index}: {}", error.message),
             ..error
         })?;
+        // The caller has listed the files that it will send, each with the step that it is for.
         let for_this_step = plan.offered().iter().filter(|offered| offered.step == Some(index));
         call.offered = for_this_step.cloned().collect();
         steps.push(call);
@@ -81,11 +82,12 @@ fn plan_batch(args: BatchArgs, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> 
     let verbs: Vec<_> = steps.iter().map(|step| step.verb.as_str()).collect();
     plan.show(&verbs.join(", "));
 
+    // A caller may say the same with `stopOnError: false`.
     let continues_on_error = args.continue_on_error.unwrap_or(args.stop_on_error == Some(false));
     Ok(Batch { steps, continues_on_error })
 }
 
-/// Checks one step, and returns the most time that it can take, with a wait for the owner.
+/// Checks one step, and returns the most time that it can take, including a wait for the owner.
 fn plan_step(step: &Call, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> Result<Duration> {
     // The batch itself is a known verb, so an unknown step is a mistake in its arguments.
     let found = dispatcher.find_verb(&step.verb);

@@ -46,10 +46,11 @@ pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
 
 /// Describes the verb of a callback. It is listed nowhere, so it needs no summary.
 fn spec<C: Callback>() -> VerbSpec {
-    VerbSpec::new("bridges", C::VERB, "")
+    let no_summary = "";
+    VerbSpec::new("bridges", C::VERB, no_summary)
 }
 
-/// Returns the authority of a callback, or fails if the bridge is not serving any call.
+/// Returns what the served call has lent to the bridge, or fails if the bridge is serving none.
 fn delegation_of(call: &ActiveCall) -> Result<&Delegation> {
     call.delegation
         .as_deref()
@@ -71,6 +72,7 @@ fn plan_permissions(request: PermissionRequest, plan: &mut Plan<'_>) -> Result<P
         paths.write.push(plan.write(&expand_path(path)?)?);
     }
 
+    // A bridge that asks quietly wants a refusal in place of a prompt to the owner.
     if request.quietly && plan.will_ask() {
         return Err(Error::new(Code::NEEDS_APPROVAL, "The call does not have that."));
     }
@@ -86,6 +88,7 @@ async fn keep_permissions(cx: Cx, paths: PermittedPaths) -> Result<PermittedPath
 
 /// One file that a bridge has asked to have put in place.
 struct PlannedFile {
+    /// Its name in the temporary folder that the bridge and the daemon share for this call.
     scratch_name: String,
     destination: PathBuf,
 }
@@ -132,6 +135,7 @@ async fn report_progress(cx: Cx, request: ReportProgress) -> Result<Nothing> {
     Ok(Nothing {})
 }
 
+/// Returns the route by which the bridge can reach the loopback ports of the agent's machine.
 async fn agent_loopback(
     cx: Cx,
     loopbacks: Arc<AgentLoopbacks>,
@@ -140,8 +144,10 @@ async fn agent_loopback(
     loopbacks.route_to(cx.principal()).await
 }
 
+/// Says whether a loopback port belongs to the daemon, to a bridge, or to a bridge's application.
 async fn owns_port(cx: Cx, own_ports: Arc<OwnPorts>, request: OwnsPort) -> Result<PortOwnership> {
-    // A setting such as `fusion_mcp_port` names the port of a bridge's application.
+    // A setting such as `fusion_mcp_port` names the port of a bridge's application. Bridges'
+    // settings are among the keys of the config that the daemon does not know.
     let settings = &cx.clearance()?.config().unknown;
     let is_in_settings = settings
         .iter()

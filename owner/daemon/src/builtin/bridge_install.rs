@@ -81,7 +81,10 @@ struct PlannedInstall {
     mode: InstallMode,
 }
 
-/// Where a bridge is to come from. The caller learns nothing of it until the owner has answered.
+/// Where a bridge is to come from.
+///
+/// Planning neither fetches the address nor reports a folder that cannot be read, so the caller
+/// learns nothing about the source until the owner has approved.
 enum PlannedSource {
     /// This release manifest, which has not been fetched.
     ManifestUrl(Url),
@@ -114,7 +117,8 @@ fn plan_install(
 ) -> Result<PlannedInstall> {
     let source = match (args.manifest_url, args.path) {
         (Some(url), None) => {
-            let url = adom_fetch::address(&url, None)?;
+            let no_base_url = None;
+            let url = adom_fetch::address(&url, no_base_url)?;
             plan.show(&format!(
                 "Install and run the bridge at {url}\nand keep it updated from there."
             ));

@@ -16,7 +16,7 @@ use crate::principal::Principal;
 use crate::verb::{Cx, Plan, Verb};
 
 const DEFAULT_LOG_BYTES: usize = 8192;
-/// This is the length of the longest character, so that each read gets further.
+/// This is the length of the longest UTF-8 character, so each read can return at least one.
 const MIN_LOG_BYTES: usize = 4;
 const MAX_LOG_BYTES: usize = 256 << 10;
 
@@ -30,8 +30,8 @@ pub fn named_spec(name: &str, summary: &str) -> VerbSpec {
     spec(name, summary).example(r#"{"name":"hello-python"}"#)
 }
 
-/// Describes a verb that takes a bridge's name, and needs that bridge's own permission class.
-fn guarded_spec(name: &str, summary: &str) -> VerbSpec {
+/// Describes a verb that takes a bridge's name, and needs the permission for that bridge.
+fn app_permission_spec(name: &str, summary: &str) -> VerbSpec {
     named_spec(name, summary).notes("It needs that bridge's permission, app:<name>.")
 }
 
@@ -48,10 +48,12 @@ pub fn listing_verbs(parts: &PartsHandle) -> Vec<Verb> {
 
 /// Declares the verbs that pause and stop bridges, and read their logs.
 pub fn control_verbs(parts: &PartsHandle) -> Vec<Verb> {
-    let pause_spec =
-        guarded_spec("bridge_pause", "Make a bridge's verbs fail at once. Its process stays.");
-    let resume_spec = guarded_spec("bridge_resume", "Let a paused bridge's verbs run.");
-    let kill_spec = guarded_spec(
+    let pause_spec = app_permission_spec(
+        "bridge_pause",
+        "Make a bridge's verbs fail at once. Its process stays.",
+    );
+    let resume_spec = app_permission_spec("bridge_resume", "Let a paused bridge's verbs run.");
+    let kill_spec = app_permission_spec(
         "bridge_kill",
         "End a bridge's process, sparing its application. It starts again when it is needed.",
     );
@@ -59,7 +61,7 @@ pub fn control_verbs(parts: &PartsHandle) -> Vec<Verb> {
         "bridge_stop_all",
         "End every bridge's process until its next use, persistent ones too.",
     );
-    let log_spec = guarded_spec(
+    let log_spec = app_permission_spec(
         "bridge_log_read",
         "Read what a bridge has printed: the last of it, or on from a cursor.",
     );

@@ -59,7 +59,7 @@ parts_by_field! {
 pub struct PartsHandle(Weak<Parts>);
 
 impl PartsHandle {
-    /// Wraps a reference that has to lead to the parts only by the time that a verb is called.
+    /// Wraps a reference to the parts, which need not exist until a verb is called.
     pub fn new(parts: Weak<Parts>) -> Self {
         Self(parts)
     }
@@ -85,14 +85,14 @@ impl PartsHandle {
         Output: Serialize + JsonSchema + 'static,
         Run: Future<Output = Result<Output>> + Send + 'static,
     {
-        self.planned(spec, |args, _, _| Ok(args), run)
+        self.planned(spec, |args, _part, _plan| Ok(args), run)
     }
 
     /// Does what [`Verb::planned`] does, for a plan and a handler that need a part.
     pub fn planned<P, Args, Planned, Output, Run>(
         &self,
         spec: VerbSpec,
-        plan: fn(Args, &P, &mut Plan<'_>) -> Result<Planned>,
+        plan_call: fn(Args, &P, &mut Plan<'_>) -> Result<Planned>,
         run: fn(Cx, Arc<P>, Planned) -> Run,
     ) -> Verb
     where
@@ -103,9 +103,9 @@ impl PartsHandle {
         Run: Future<Output = Result<Output>> + Send + 'static,
     {
         let parts = self.clone();
-        Verb::untyped(spec.typed::<Args, Output>(), move |spec, args, declarations| {
+        Verb::untyped(spec.typed::<Args, Output>(), move |spec, args, plan| {
             let part = parts.get::<P>()?;
-            let planned = plan(spec.decode(args)?, &part, declarations)?;
+            let planned = plan_call(spec.decode(args)?, &part, plan)?;
             Ok(Box::new(move |cx| run(cx, part, planned).map(Reply::from).boxed()))
         })
     }

@@ -89,10 +89,13 @@ async fn get_deferred_result(cx: Cx, wait: PlannedWait) -> Result<EarlierReply> 
     }
 }
 
-/// Waits for an earlier call's reply. This wait lets a call with a held approval run.
+/// Waits for an earlier call's reply.
+///
+/// An approved call runs only while someone awaits its reply, so this wait may be what starts it.
 async fn collect_reply(cx: &Cx, earlier: &ActiveCall, max_wait: Duration) -> Result<Reply> {
     let _collector = earlier.channel.add_waiter(Waiter::Collector);
-    // This wait stands for its caller's presence, so it ends as soon as that caller has left.
+    // The earlier call counts as awaited only while this call's own caller is still there. That
+    // caller may not have been counted yet, so its arrival is waited for first.
     let own_caller_left = async {
         cx.call().channel.attended().await;
         cx.call().channel.abandoned(Duration::ZERO).await;
@@ -115,6 +118,7 @@ struct Cancelled {
 
 async fn call_cancel(cx: Cx, args: CallArgs) -> Result<Cancelled> {
     let Some(earlier) = find_in_memory(&cx, &args.call_id) else {
+        // An id that the journal does not know fails here. Any other call has already ended.
         find_in_journal(&cx, args.call_id).await?;
         return Ok(Cancelled { cancelled: false });
     };

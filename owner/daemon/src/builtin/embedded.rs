@@ -1,4 +1,7 @@
-//! The verbs for a parent application that embeds the daemon.
+//! The verbs for a parent application, Adom Hydrogen, that manages the daemon.
+//!
+//! While the daemon is *embedded* in this way, the parent stands in for its tray item and sees to
+//! its updates.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -69,6 +72,7 @@ impl EmbeddedStatus {
         let state = embedding.state();
         let config = cx.services().config.last_good();
         let launch = &embedding.launch;
+        // A relay that was named at launch is pending only until it is in the config.
         let pending_relay = launch
             .pending_relay
             .as_ref()
@@ -93,7 +97,7 @@ async fn status(cx: Cx, embedding: Arc<Embedding>, _: Nothing) -> Result<Embedde
 }
 
 async fn enter(cx: Cx, embedding: Arc<Embedding>, _: Nothing) -> Result<EmbeddedStatus> {
-    // This takes the tray item away, and with it the owner's sight of agents at work.
+    // Embedding takes the tray item away, and with it the owner's sight of agents at work.
     if cx.principal() != Principal::Owner {
         let message = "Only a holder of the owner's token can adopt the daemon.";
         return Err(Error::new(Code::HUMAN_ONLY, message));

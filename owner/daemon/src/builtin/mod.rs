@@ -1,7 +1,8 @@
 //! The verbs that are about the daemon itself. Each module declares the verbs of one subject.
 //!
 //! These sit above every part of the daemon. A handler that needs a part names it in its signature,
-//! and `declare` hands it over.
+//! and the `declare` module hands that part over. A verb that is declared as `quiet` stays out of
+//! the activity log, and works even while the owner has paused all agents.
 
 mod activity;
 mod app;

@@ -1,4 +1,7 @@
 //! The verbs that show the owner a notification, and that fetch the owner's answers.
+//!
+//! A notification has two names. Its `id` is the agent's, and its `key` is the number by which the
+//! journal and the process that shows it know it.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -118,14 +121,16 @@ struct Response {
     action: Option<String>,
 }
 
-/// When each principal showed its notifications of the last minute.
+/// When each source of calls, such as a relay, showed its notifications of the last minute.
 #[derive(Default)]
-struct RateLimit(Mutex<HashMap<Principal, VecDeque<Instant>>>);
+struct RateLimit {
+    times_by_principal: Mutex<HashMap<Principal, VecDeque<Instant>>>,
+}
 
 impl RateLimit {
     /// Counts one more notification, or refuses it.
     fn admit(&self, principal: Principal) -> Result<()> {
-        let mut times_by_principal = self.0.lock();
+        let mut times_by_principal = self.times_by_principal.lock();
         let times = times_by_principal.entry(principal).or_default();
         times.retain(|time| time.elapsed() < Duration::from_secs(60));
         if times.len() >= MAX_PER_MINUTE {
@@ -190,7 +195,7 @@ async fn store_notification(cx: &Cx, id: String, labels: Vec<String>) -> Result<
 
 fn to_notification(cx: &Cx, args: &NotifyArgs, key: i64, labels: &[String]) -> Notification {
     let text = visible_lines(args.body.as_deref().unwrap_or_default());
-    // The last line keeps it from passing for the system's, or for the daemon's own.
+    // The last line keeps an agent's notification from passing for the system's or the daemon's.
     let body = format!("{text}\nFrom the agent {}", cx.caller());
     let is_serious = matches!(args.level, Some(Level::Error | Level::Emergency));
     Notification {

@@ -1,6 +1,9 @@
 //! The verbs by which an agent sees its permissions, asks for more, and gives them up.
 //!
 //! None of them can give an agent a permission by itself.
+//!
+//! A [`Need`] is one permission that a call requires. The call's *clearance* is what it may already
+//! do, by its grants and by what the owner has approved for it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -170,7 +173,7 @@ fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Ne
     Ok(needs)
 }
 
-/// Raises a prompt whose plain approval grants `needs` for `duration`.
+/// Raises a prompt that grants `needs` for `duration`, unless the owner chooses another time.
 fn ask_for_grant(cx: &Cx, needs: Vec<Need>, duration: GrantDuration) -> Result<Arc<Prompt>> {
     let gate = &cx.services().gate;
     // `shell_auto_approve` works during a pause, but must not ask for anything then.
@@ -192,7 +195,7 @@ fn ask_for_grant(cx: &Cx, needs: Vec<Need>, duration: GrantDuration) -> Result<A
         .raise(question, cx.clearance()?.config().prompt_lifetime())
 }
 
-/// Asks the owner to allow everything. A plain approval gives an hour, whatever was asked for.
+/// Asks the owner to allow everything for an hour, whatever time the agent asked for.
 fn ask_for_everything(cx: &Cx) -> Result<Arc<Prompt>> {
     ask_for_grant(cx, vec![Need::Everything], GrantDuration::HOUR)
 }

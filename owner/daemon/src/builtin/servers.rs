@@ -1,4 +1,6 @@
 //! The verbs that add, remove and list the relays which this desktop dials.
+//!
+//! The verbs and the config call a relay a *server*.
 
 use std::sync::Arc;
 
@@ -75,7 +77,7 @@ fn plan_add(args: AddArgs, _: &Connections, plan: &mut Plan<'_>) -> Result<Serve
     let server = server_from(args, old.as_ref())?;
     check_server(&server)?;
 
-    // This replaces the arguments, so that the token stays out of the prompt and the activity log.
+    // The owner is shown this text in place of the arguments, which hold the secret token.
     let Server { name, url, .. } = &server;
     plan.show(&format!("let the relay {name} at {url} (key {}) use this computer", server.id()));
     if let Some(old) = old
@@ -98,6 +100,7 @@ fn server_from(args: AddArgs, old: Option<&Server>) -> Result<Server> {
                 .hint("`adom-desktop setup_desktop` on the relay's machine prints it."));
         }
     };
+    // `via` is a command that reaches the relay's machine. It is kept unless the address changes.
     let via = match old {
         Some(old) if old.url == args.url => old.via.clone(),
         _ => None,

@@ -16,10 +16,12 @@ use crate::catalog::VerbCatalog;
 use crate::support::system::{downloads, hostname, os_name};
 use crate::verb::{Cx, Verb};
 
+const PING_TIMEOUT_SECONDS: u64 = 5;
+
 /// Declares `ping`, `status` and `list_commands`.
 pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
-    let ping_spec =
-        VerbSpec::new("connectivity", "ping", "Check that a desktop answers.").timeout(5);
+    let ping_spec = VerbSpec::new("connectivity", "ping", "Check that a desktop answers.")
+        .timeout(PING_TIMEOUT_SECONDS);
     let status_spec = VerbSpec::new(
         "connectivity",
         "status",
@@ -140,7 +142,7 @@ struct Commands {
 
 async fn list_commands(cx: Cx, catalog: Arc<VerbCatalog>, args: ListArgs) -> Result<Commands> {
     let specs = catalog.specs();
-    // This verb is left out, since callers know it by the CLI's name for it.
+    // `list_commands` itself is left out, since the CLI offers it under another name.
     let other_specs = specs.iter().filter(|spec| spec.name != cx.call().verb);
     let bridges = catalog.bridges.table.all();
     let detail = if args.full { Detail::Full } else { Detail::Summary };

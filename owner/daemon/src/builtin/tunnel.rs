@@ -1,4 +1,7 @@
 //! The desktop's half of `tunnel`. The CLI does the relay's half first, and joins the two answers.
+//!
+//! A forward tunnel listens here, and leads to a target on the agent's side. A reverse tunnel lets
+//! the agent's side reach a target from here. `rdp` also starts a remote desktop client on it.
 
 use std::io;
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use crate::support::wait::wait_at_most;
 use crate::tunnels::{Direction, OwnPorts, RdpClient, Tunnel};
 use crate::verb::{Cx, Plan, Verb};
 
-/// A client that ends sooner than this did not get going, which the reply then shows.
+/// The reply waits this long for the remote desktop client, so that it can show a failed start.
 const CLIENT_START_TIME: Duration = Duration::from_millis(700);
 
 /// Declares `tunnel`.
@@ -28,6 +31,7 @@ pub fn verb(parts: &PartsHandle) -> Verb {
     parts
         .planned(spec, plan_tunnel, run)
         .plans_its_class()
+        // Every tunnel is closed when the owner pauses agents, and when the daemon shuts down.
         .on_halt(move |_| {
             if let Some(parts) = handle.get::<Parts>().or_debug("there are no tunnels to close") {
                 parts.tunnels.close(|_| true);
@@ -85,6 +89,7 @@ fn refuse_plainly_own_port(target: &str, own_ports: &OwnPorts) -> Result<()> {
 
 async fn run(cx: Cx, parts: Arc<Parts>, call: TunnelCall) -> Result<TunnelViews> {
     let TunnelCall { args, client } = call;
+    // A call with no `tunnelId` is about all of its caller's tunnels.
     let is_named = |tunnel: &Tunnel| {
         let has_other_id = args.tunnel_id.is_some_and(|id| id != tunnel.id);
         cx.owns(tunnel.principal) && !has_other_id
@@ -146,7 +151,7 @@ async fn check_target_answers(target: &str, own_ports: &OwnPorts) -> Result<()> 
     })
 }
 
-/// Starts the client on a new tunnel, if there is one, and checks that the call still stands.
+/// Starts the remote desktop client, if one was asked for, and fails if the call has been stopped.
 async fn finish_opening(cx: &Cx, tunnel: &Tunnel, client: Option<RdpClient>) -> Result<()> {
     if let Some(client) = client
         && let Some(port) = tunnel.port
@@ -155,7 +160,8 @@ async fn finish_opening(cx: &Cx, tunnel: &Tunnel, client: Option<RdpClient>) -> 
         wait_at_most(CLIENT_START_TIME, process.wait()).await;
         tunnel.set_client(process);
     }
-    // A pause that came while the tunnel was opening did not see it, and so has not closed it.
+    // A pause that came while the tunnel was opening has not closed it. Failing here makes `open`
+    // do so.
     cx.check_stopped()
 }
 

@@ -1,4 +1,7 @@
 //! The verbs that check for, offer and install a newer version of the daemon.
+//!
+//! The *feed* is the list of releases that the owner's config names. A release is *staged* once it
+//! has been fetched, verified and unpacked.
 
 use std::sync::Arc;
 
@@ -17,7 +20,8 @@ use crate::verb::{Cx, Verb};
 /// The timeout of a verb that may have to read the feed.
 const FEED_TIMEOUT_SECONDS: u64 = 60;
 
-/// How many of the calls in progress are the asking call itself. Only a logged call is counted.
+/// How many of the calls in progress are the asking call itself, which must not make the daemon
+/// seem busy. A call counts as in progress only if its verb goes in the activity log.
 const OWN_CALLS_IF_LOGGED: usize = 1;
 const OWN_CALLS_IF_UNLOGGED: usize = 0;
 

@@ -50,6 +50,7 @@ async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
     let window = windows.show(WindowKind::Main)?;
     window.shown().await?;
 
+    // A window that has just opened is in view already.
     let is_in_view = if was_open { window.raise().await } else { true };
     if !is_in_view {
         // Some desktops let no window bring itself back, but all of them show a new one.
@@ -100,11 +101,12 @@ async fn filter_activity(
     args: FilterArgs,
 ) -> Result<AppliedFilter> {
     let args = if args.clear { FilterArgs::default() } else { args };
-    let bridge = printable(args.bridge);
-    let text = printable(args.text);
+    let bridge = printable_or_empty(args.bridge);
+    let text = printable_or_empty(args.text);
 
     let topics = match bridge.to_lowercase().as_str() {
         "" | "all" => None,
+        // A bridge's name is the topic of its verbs, and the registry has all the other topics.
         "none" => {
             Some(TopicFilter { label: "No bridges".into(), names: catalog.registry.topics() })
         }
@@ -115,7 +117,7 @@ async fn filter_activity(
     Ok(AppliedFilter { bridge, text })
 }
 
-fn printable(text: Option<String>) -> String {
+fn printable_or_empty(text: Option<String>) -> String {
     visible(&clipped(&text.unwrap_or_default(), MAX_FILTER_BYTES))
 }
 

@@ -1,4 +1,7 @@
 //! A call that is in memory, shared by the task that runs it and by whoever waits for it.
+//!
+//! A call is *nested* if it is a step of a batch, or a callback that a bridge makes while it serves
+//! another call. A [`Conversation`] carries notes, files and the answer to the caller.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -100,7 +103,7 @@ impl ActiveCall {
 
     /// Says whether files can travel to and from whoever made the call.
     ///
-    /// A callback shares the channel of the call that it serves, but a bridge takes no files.
+    /// They cannot for a bridge's callback, even though it shares the channel of a call that can.
     pub fn can_stream(&self) -> bool {
         self.channel.conversation().is_some() && self.delegation.is_none()
     }
@@ -146,6 +149,7 @@ impl ActiveCall {
 
     /// Ends the call with its reply, which is also the answer unless there was an earlier one.
     pub fn finish(&self, reply: Reply) {
+        // A nested call's parent goes on, and keeps its turn at the mouse and keyboard.
         if self.is_nested {
             self.channel.clear_prompt();
         } else {
@@ -181,7 +185,7 @@ impl ActiveCall {
         self.reply.wait().await;
     }
 
-    /// Waits for the reply on behalf of another call. Stopping that call stops this one too.
+    /// Waits for the reply on behalf of `dependent`. Stopping `dependent` stops this call too.
     pub async fn reply_for(&self, dependent: &Self) -> Reply {
         tokio::select! {
             () = self.finished() => {}

@@ -11,7 +11,8 @@ use super::conversation::Conversation;
 use super::input::InputTurn;
 use crate::support::wait::{wait_at_most, wait_until};
 
-/// A call's way to its caller, which the call shares with its nested calls.
+/// A call's way to its caller. A batch shares it with its steps, and a call that a bridge serves
+/// shares it with that bridge's callbacks.
 #[derive(Default)]
 pub struct CallerChannel {
     /// This is `None` for a caller that cannot hold a conversation, such as a plain HTTP request.
@@ -27,7 +28,8 @@ pub struct CallerChannel {
 /// A kind of client that waits on a call.
 #[derive(Clone, Copy)]
 pub enum Waiter {
-    /// The call's own caller, who leaves with the first answer.
+    /// The call's own caller, who leaves with the first *answer*. That is the call's reply, or
+    /// else the news that the call goes on.
     Caller,
     /// Someone who came back for the reply with `get_deferred_result`.
     Collector,
@@ -106,7 +108,7 @@ impl CallerChannel {
         self.prompt_id.send_replace(Some(id));
     }
 
-    /// Notes that the call is not waiting on any prompt.
+    /// Notes that the call is not waiting on any prompt. Watchers are woken only if it was.
     pub fn clear_prompt(&self) {
         self.prompt_id.send_if_modified(|id| id.take().is_some());
     }

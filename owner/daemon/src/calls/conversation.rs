@@ -2,6 +2,9 @@
 //!
 //! Each side keeps the messages that the other has not acknowledged. After a cut, a new connection
 //! attaches to the conversation and both sides go on from where the other had got to.
+//!
+//! The daemon sends *notes*, such as progress reports, and any file data, and last the call's
+//! *answer*. A sender waits once [`WINDOW`] bytes are unacknowledged.
 
 use std::collections::VecDeque;
 
@@ -30,7 +33,7 @@ struct State {
     ledger: Ledger,
     /// The data from the caller that the verb has not taken.
     inbox: VecDeque<Bytes>,
-    /// What the inbox counts for against the caller's window.
+    /// The size of the inbox in bytes, as [`Ledger::cost`] counts it against the caller's window.
     inbox_cost: usize,
     /// The number of the latest connection, which is the only one that may act.
     connection: u64,
@@ -62,7 +65,7 @@ impl Conversation {
         self.state.send_modify(|state| state.ledger.queue(note));
     }
 
-    /// Queues a note that may be dropped, unless the caller is behind or has been answered.
+    /// Queues a note that is not essential. It is dropped if the caller is behind or is answered.
     pub fn queue_note_if_room(&self, note: Bytes) {
         self.state.send_modify(|state| {
             if state.ledger.has_room() && !state.is_concluded {
@@ -151,6 +154,7 @@ impl Conversation {
 
     async fn write_messages(&self, connection: u64, tx: &mut impl Tx) {
         loop {
+            // When this wait times out, the next message is an acknowledgement, as a keepalive.
             wait_at_most(KEEPALIVE, wait_until(&self.state, State::has_something_to_send)).await;
             let Some(message) = self.next_message(connection) else { return };
 
@@ -195,6 +199,7 @@ impl Conversation {
     fn update<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         let mut outcome = None;
         self.state.send_modify(|state| outcome = Some(change(state)));
+        // `send_modify` always runs its closure, so the error is never returned.
         outcome.unwrap_or_else(|| Err(protocol_violation("the conversation was not updated")))
     }
 }

@@ -1,7 +1,7 @@
 //! The authority that a bridge has while it serves a call.
 //!
-//! A bridge may call the daemon back in the middle of a call. Such a callback runs as the call's
-//! own principal, with whatever the owner approved for that call.
+//! A bridge may call the daemon back in the middle of a call. Such a callback has the grants of
+//! whoever made that call, and whatever the owner approved for it.
 
 use std::sync::Arc;
 
@@ -20,7 +20,8 @@ pub struct Delegation {
     pub bridge: Arc<Manifest>,
     /// What the owner has approved for this call alone.
     approved: Mutex<Vec<Need>>,
-    /// The call's scratch folder. Only a verb that its bridge declares has one.
+    /// The temporary folder through which the call's files pass. A verb has one only if the
+    /// bridge's manifest declares its arguments.
     scratch: Option<Arc<Scratch>>,
 }
 

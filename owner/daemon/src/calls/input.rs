@@ -16,6 +16,7 @@ pub struct InputQueue {
 
 /// The sole right to send input, which ends when this is dropped.
 pub struct InputTurn {
+    /// The queue's lock, in which this turn leaves the time of its end.
     ended: OwnedMutexGuard<Option<Instant>>,
 }
 
@@ -27,6 +28,7 @@ impl InputQueue {
             let suspended_until = *self.suspended_until.lock();
             match suspended_until {
                 Some(end) if end > Instant::now() => {
+                    // Holding the lock would make `was_used_since` take this wait for a turn.
                     drop(guard);
                     tokio::time::sleep_until(end.into()).await;
                 }

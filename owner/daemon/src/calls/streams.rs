@@ -11,7 +11,8 @@ use tokio::runtime::Handle;
 use super::active_call::ActiveCall;
 use super::conversation::Conversation;
 
-/// Lets a blocking thread use its call's conversation. Each wait fails if the call is stopped.
+/// Lets a blocking thread use its call's [`Conversation`], which holds the messages to and from the
+/// caller. Each wait fails if the call is stopped.
 struct BlockingConversation {
     call: Arc<ActiveCall>,
     runtime: Handle,

@@ -11,7 +11,7 @@ use crate::principal::Principal;
 
 const MAX_CALLS: usize = 2000;
 
-/// Each principal has call ids of its own.
+/// Each proven source of calls, such as a relay, has call ids of its own.
 type CallKey = (Principal, CallId);
 
 /// The calls that are waiting, running, or being delivered, by their principal and id.
@@ -21,7 +21,7 @@ pub struct CallTable {
 }
 
 impl CallTable {
-    /// Adds a call, unless one with its principal and id is there already. It returns that one.
+    /// Adds a call and returns `None`, or returns the earlier call that has its principal and id.
     pub fn insert_if_absent(&self, call: &Arc<ActiveCall>) -> Result<Option<Arc<ActiveCall>>> {
         let key = key_of(call);
         let mut calls = self.calls.lock();

@@ -1,4 +1,4 @@
-//! A count of what agents have in progress. The tray shows it, and an update waits for it to end.
+//! A count of what agents have in progress. The tray shows it, and it holds an update back.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -41,13 +41,13 @@ impl Workload {
     pub fn begin_call(self: &Arc<Self>) -> CallInProgress {
         self.calls.lock().in_progress += 1;
         self.changes.notify();
-        CallInProgress(self.clone())
+        CallInProgress { workload: self.clone() }
     }
 
     /// Counts a job, which is a process that outlasts its call, until the guard is dropped.
     pub fn begin_job(self: &Arc<Self>) -> JobInProgress {
         self.jobs.fetch_add(1, Ordering::SeqCst);
-        JobInProgress(self.clone())
+        JobInProgress { workload: self.clone() }
     }
 
     /// Returns the count of calls as it is now.
@@ -76,6 +76,12 @@ impl Workload {
         has_calls || has_jobs || is_recording
     }
 
+    /// Says whether ending the daemon would cut anything short, for an asker that is not a call.
+    pub fn has_anything_in_progress(&self) -> bool {
+        let own_calls = 0;
+        self.is_busy(own_calls)
+    }
+
     /// Says whether any call has ended within the last `duration`.
     pub fn had_call_within(&self, duration: Duration) -> bool {
         self.calls()
@@ -85,22 +91,26 @@ impl Workload {
 }
 
 /// Counts one call as in progress, until it is dropped.
-pub struct CallInProgress(Arc<Workload>);
+pub struct CallInProgress {
+    workload: Arc<Workload>,
+}
 
 impl Drop for CallInProgress {
     fn drop(&mut self) {
-        let mut calls = self.0.calls.lock();
+        let mut calls = self.workload.calls.lock();
         calls.in_progress -= 1;
         calls.last_ended = Some(Instant::now());
-        self.0.changes.notify();
+        self.workload.changes.notify();
     }
 }
 
 /// Counts one job as in progress, until it is dropped.
-pub struct JobInProgress(Arc<Workload>);
+pub struct JobInProgress {
+    workload: Arc<Workload>,
+}
 
 impl Drop for JobInProgress {
     fn drop(&mut self) {
-        self.0.jobs.fetch_sub(1, Ordering::SeqCst);
+        self.workload.jobs.fetch_sub(1, Ordering::SeqCst);
     }
 }

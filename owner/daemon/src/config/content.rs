@@ -57,17 +57,19 @@ impl Config {
     /// Adds a relay in place of any with the same name or key, and says whether it is new.
     pub fn put_server(&mut self, mut server: Server) -> bool {
         let id = server.id();
-        // One relay under two names would have two links, each pushing the other out.
+        // A relay that was stored under two names would be dialled twice, and each new link would
+        // replace the other.
         let is_same = |old: &mut Server| is_same_name(&old.name, &server.name) || old.id() == id;
         let replaced: Vec<_> = self.servers.extract_if(.., is_same).collect();
         let is_new = replaced.is_empty();
 
+        // The keys that this release does not know are carried over from the replaced entries.
         server.unknown = replaced.into_iter().flat_map(|old| old.unknown).collect();
         self.servers.push(server);
         is_new
     }
 
-    /// Lists the origin of each paired relay's calls.
+    /// Lists each paired relay as the source of calls that it is, with its key and its name.
     pub(crate) fn relay_origins(&self) -> impl Iterator<Item = Origin> {
         self.servers.iter().filter_map(|server| Origin::of_relay(server).ok())
     }

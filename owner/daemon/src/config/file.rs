@@ -43,7 +43,8 @@ impl ConfigFile {
     /// Reads the file at `path`. A missing file is an empty config.
     pub fn open(path: PathBuf) -> Result<Self> {
         let version = FileVersion::of(&path);
-        let config = read(&path, None)?;
+        let no_earlier_version = None;
+        let config = read(&path, no_earlier_version)?;
         Ok(Self {
             path,
             version: Mutex::new(version),
@@ -151,7 +152,8 @@ pub fn load(path: &Path) -> io::Result<Option<Config>> {
 }
 
 fn parse(text: &str) -> Result<Config, Fault> {
-    // The preferences are read alone first, since a fault in a flattened struct has no key.
+    // `Config` flattens the preferences, and serde cannot say which key of a flattened struct is
+    // wrong. So they are first read alone.
     store::parse::<Preferences>(text)?;
     let config: Config = store::parse(text)?;
     if let Err(invalid) = config.check() {

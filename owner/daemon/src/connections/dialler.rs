@@ -1,4 +1,7 @@
 //! Keeping up the link to one relay, and serving the streams that the relay opens on it.
+//!
+//! A relay's `via` setting names a command, such as `ssh vm`, whose pipes carry the link in place
+//! of a socket. That command's process is the *carrier*.
 
 use std::process::Stdio;
 use std::sync::Arc;
@@ -31,7 +34,7 @@ use crate::tunnels::{OwnPorts, Tunnels};
 const STABLE_AFTER: Duration = Duration::from_secs(5);
 /// How long the replies that are on their way may take when a relay is removed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
-/// The owner is shown at most this much of any text that a relay has a say in.
+/// The owner is shown at most this much of any text that may quote a relay.
 const MAX_MESSAGE_BYTES: usize = 400;
 
 /// The parts of the daemon that every link uses.
@@ -189,6 +192,7 @@ impl DialTask {
     ) {
         loop {
             tokio::select! {
+                // This only clears finished tasks out of the set.
                 Some(_finished) = tasks.join_next() => {}
                 stream = incoming.recv() => {
                     let Some(stream) = stream else { return };
@@ -210,6 +214,7 @@ impl DialTask {
             }
             Service::Tunnel => {
                 tasks.spawn(async move {
+                    // A tunnel must not let a relay reach the daemon's own ports.
                     let is_allowed = |address| !context.own_ports.contains(address);
                     context
                         .tunnels

@@ -1,4 +1,6 @@
 //! Deciding which relays are dialled, and cutting off a relay that has left the config.
+//!
+//! The config calls a relay a *server*. A [`Dialler`] is the task that keeps up the link to one.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -87,7 +89,7 @@ impl Connections {
     /// Dials the relays, and follows each change to the config from now on.
     pub async fn start(self: &Arc<Self>, home: &Home) -> Result<()> {
         *self.diallers.lock() = Some(HashMap::new());
-        // Without a watcher, an edit by hand is still noticed at the next call.
+        // If the file cannot be watched, an edit by hand is still noticed at the next call.
         let watcher = self
             .config
             .reload_on_save(home.root())
@@ -97,6 +99,7 @@ impl Connections {
 
         let connections = self.clone();
         tokio::spawn(async move {
+            // The file is watched for as long as this task holds the watcher.
             let _watcher = watcher;
             while configs.changed().await.is_ok() {
                 connections.apply_config().await.or_warn("cannot apply the config");
@@ -213,7 +216,7 @@ impl Connections {
         let _applying = self.applying_config.lock();
         let config = self.config.last_good();
         self.cut_off_removed_relays(&config);
-        // A folder may have been shared, or everything allowed.
+        // The new config may share a folder or allow everything, which answers some prompts.
         self.gate.resolve_covered_prompts();
         self.update_diallers(&config);
         self.links.changes.notify();

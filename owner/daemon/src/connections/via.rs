@@ -11,7 +11,8 @@ const CLI_NAME: &str = "adom-desktop";
 /// If `via` ends with the path of `adom-desktop`, that one is run. This serves a machine where it
 /// is not on the `PATH`.
 pub fn via_command(via: &str, args: &[&str]) -> anyhow::Result<Command> {
-    // On Windows a backslash separates folders, and escapes nothing.
+    // On Windows a backslash separates folders, so it is doubled to keep it from being read as an
+    // escape.
     let via = if cfg!(windows) {
         via.replace('\\', r"\\")
     } else {

@@ -1,4 +1,7 @@
 //! Serving one connection from a caller, whether a relay or the direct API brought it.
+//!
+//! A caller such as the CLI holds a [`Conversation`], in which both sides count their messages so
+//! that they can go on after a cut. Any other caller is sent only the call's answer.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,7 +22,8 @@ use crate::support::wait::wait_at_most;
 /// This is time enough for the largest call to arrive over a slow link.
 const FIRST_MESSAGE_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Reads one call from a connection, and carries its notes, files and answer until either ends.
+/// Reads one call from a connection, and carries its notes, files and answer until the call or the
+/// connection ends.
 ///
 /// If the connection is cut, the call goes on, and its caller can resume on another connection.
 pub async fn serve_connection(
@@ -82,6 +86,7 @@ fn open_call(dispatcher: &Dispatcher, origin: Origin, message: Bytes) -> Result<
     let Message::Signal(Signal::Open { call, resend }) = Message::decode(message)? else {
         return Err(protocol_violation("a call was expected"));
     };
+    // An `instance` is the id of one run of the daemon.
     let source = match &resend {
         Some(resend) if resend.instance != dispatcher.instance() => CallSource::ResentAfterRestart,
         _ => CallSource::Caller,
@@ -121,6 +126,7 @@ async fn send_only_answer(
             received = wait_at_most(KEEPALIVE, rx.recv()) => match received {
                 Some(Ok(_keepalive)) => {}
                 Some(Err(closed)) => return Err(closed),
+                // Acknowledging no messages serves as a keepalive.
                 None => tx.send(Signal::Ack { seen: 0 }.encode()).await?,
             },
         }

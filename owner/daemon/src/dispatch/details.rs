@@ -11,10 +11,10 @@ use crate::gate::{Question, Subject};
 use crate::permission::Need;
 use crate::verb::Verb;
 
-/// A bridge's undeclared verb can have any name, so the log takes only this much of one.
-const MAX_LOGGED_VERB_BYTES: usize = 80;
+/// A bridge can make up verbs and error codes, so the log takes only this much of their names.
+const MAX_LOGGED_NAME_BYTES: usize = 80;
 
-/// What is known of a call. Validation fills in the plain fields, and planning the rest.
+/// What is known of a call. Validation fills in the public fields, and planning the private ones.
 pub struct CallDetails {
     /// The call's shared state.
     pub call: Arc<ActiveCall>,
@@ -72,7 +72,7 @@ impl CallDetails {
         self.chosen_timeout.get_or_init(|| timeout);
     }
 
-    /// Makes the question that asks the owner to allow this call its `needs`.
+    /// Makes the question that asks the owner for `needs`, the permissions that the call lacks.
     pub fn question(&self, needs: Vec<Need>) -> Question {
         Question {
             origin: self.call.origin.clone(),
@@ -87,11 +87,10 @@ impl CallDetails {
 
     /// Writes the call's outcome to the diagnostic log, without its arguments or its result.
     pub fn log_outcome(&self, reply: &Reply) {
-        let verb = || clipped(&self.verb.spec.name, MAX_LOGGED_VERB_BYTES);
+        let verb = || clipped(&self.verb.spec.name, MAX_LOGGED_NAME_BYTES);
         let duration_ms = reply.duration_ms;
         if let Some(code) = &reply.error_code {
-            // A bridge may make up its own error codes.
-            let code = clipped(code.as_str(), MAX_LOGGED_VERB_BYTES);
+            let code = clipped(code.as_str(), MAX_LOGGED_NAME_BYTES);
             tracing::info!(verb = verb(), code, duration_ms, "call failed");
         } else {
             tracing::debug!(verb = verb(), success = reply.succeeded(), duration_ms, "call ended");

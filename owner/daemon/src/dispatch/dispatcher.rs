@@ -50,6 +50,7 @@ impl Dispatcher {
         let active = Arc::new(ActiveCall::new(origin, &call, source));
         let earlier = self.services.calls.insert_if_absent(&active)?;
         if let Some(earlier) = earlier {
+            // The fingerprint is a hash of what a call asks for.
             if earlier.fingerprint != active.fingerprint {
                 tracing::info!("call refused, since a different one in progress has its id");
                 return Err(id_reused_error());
@@ -61,7 +62,7 @@ impl Dispatcher {
         Ok(Submitted { call: active, is_new: true })
     }
 
-    /// Starts a call and waits for its answer, on behalf of a caller who holds no conversation.
+    /// Starts a call and waits for its answer, for a caller such as a plain HTTP request.
     pub async fn answer(&self, origin: Origin, call: Call) -> Result<Reply> {
         let call = self.submit(origin, call, CallSource::Caller)?.call;
         let _waiter = call.channel.add_waiter(Waiter::Caller);
@@ -83,6 +84,7 @@ async fn supervise(
         active.finish(Error::internal(cause).into());
     }
 
+    // A caller whose connection was cut may still come back for the answer, so the call is kept.
     if let Some(conversation) = active.own_conversation() {
         tokio::select! {
             () = conversation.delivered() => {}

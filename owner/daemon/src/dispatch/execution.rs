@@ -19,7 +19,7 @@ pub async fn run(details: &CallDetails, job: Job, cx: Cx) -> Result<Reply> {
     let spec = &details.verb.spec;
     let mut reply = tokio::select! {
         reply = run_job(&spec.class, job, cx) => reply?,
-        reason = overdue(&details.call, details.timeout()) => return Err(reason),
+        reason = stop_when_overdue(&details.call, details.timeout()) => return Err(reason),
     };
 
     // `drive` tells the caller whether the owner was disturbed. A verb may have set it itself.
@@ -37,10 +37,11 @@ async fn run_job(class: &Class, job: Job, cx: Cx) -> Result<Reply> {
     Ok(job(cx).await)
 }
 
-/// Stops the call at its deadline. It resolves once a stopped verb has had its grace period.
-async fn overdue(call: &ActiveCall, timeout: Duration) -> Error {
+/// Stops the call at its deadline. However the call comes to be stopped, this then waits out the
+/// grace period, and returns the reason for the stop.
+async fn stop_when_overdue(call: &ActiveCall, timeout: Duration) -> Error {
     tokio::select! {
-        () = deadline(call, timeout) => call.stop(timed_out_error(timeout)),
+        () = wait_for_deadline(call, timeout) => call.stop(timed_out_error(timeout)),
         _ = call.stopped() => {}
     }
     sleep(STOP_GRACE_PERIOD).await;
@@ -51,7 +52,7 @@ async fn overdue(call: &ActiveCall, timeout: Duration) -> Error {
 ///
 /// The time starts again whenever file data moves, so a transfer times out only when it stalls. It
 /// also starts again after a prompt that the running call has raised, as a bridge's callback can.
-async fn deadline(call: &ActiveCall, timeout: Duration) {
+async fn wait_for_deadline(call: &ActiveCall, timeout: Duration) {
     let channel = &call.channel;
     let mut deadline = Instant::now() + timeout;
     while Instant::now() < deadline {
@@ -79,6 +80,7 @@ pub async fn answer_early(call: &ActiveCall, max_wait: Option<Duration>) -> Infa
     std::future::pending().await
 }
 
+/// Answers the caller early. A transfer that is already running is left to finish instead.
 fn on_wait_over(call: &ActiveCall) {
     if !call.channel.moves_files() {
         call.set_answer(call.unfinished_error().into());

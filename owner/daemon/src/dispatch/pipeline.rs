@@ -2,6 +2,9 @@
 //!
 //! The journal may only be used on a blocking thread, and each move to one costs time. A call that
 //! needs no prompt makes two: one to be planned and journalled, and one to record its outcome.
+//!
+//! A verb *is logged* if its calls go in the journal's activity log. A call *has an effect* if its
+//! verb changes something, and so must not run twice.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -38,7 +41,8 @@ pub async fn complete(
         Ok(verb) => verb,
         Err(error) => {
             tracing::info!(code = error.code.as_str(), "call of an unknown verb refused");
-            let reply = stamped(error.into(), active.received.elapsed(), Duration::ZERO);
+            let no_timeout = Duration::ZERO;
+            let reply = finalize_reply(error.into(), active.received.elapsed(), no_timeout);
             return active.finish(reply);
         }
     };
@@ -122,7 +126,8 @@ impl Pipeline {
     /// Asks the owner if the call lacks a permission, and runs it once it may.
     async fn gate_and_run(&self, planned: PlannedCall) -> Result<Reply> {
         let call = &self.details.call;
-        if planned.moves_files && call.delegation.is_none() {
+        let is_bridge_callback = call.delegation.is_some();
+        if planned.moves_files && !is_bridge_callback {
             call.channel.set_moves_files();
         }
         let prompt = if planned.must_ask() {
@@ -164,10 +169,13 @@ impl Pipeline {
         if let Some(prompt) = prompt {
             match self.wait_for_approval(prompt).await? {
                 Approval::Run => self.record_approval().await?,
-                // The two calls are one run, so cancelling this one cancels that one too.
+                // An identical call has taken the approval, and runs for both. Cancelling this
+                // call cancels that one too.
                 Approval::ShareReplyOf(twin) => return Ok(twin.reply_for(call).await),
             }
         } else if verb.is_logged {
+            // The owner may have approved an earlier try of this call, whose caller had left. That
+            // approval is used up now, so that it cannot run the call a second time.
             self.services.gate.prompts.spend_held_approvals(call, caller);
         }
 
@@ -190,6 +198,7 @@ impl Pipeline {
         // A grant may have come between the plan and the prompt.
         gate.resolve_covered_prompts();
 
+        // Two identical calls that change something run as one, unless each has files to move.
         let on_duplicate = if verb.spec.changes && verb.spec.transfer == Transfer::None {
             OnDuplicate::ShareReply
         } else {
@@ -211,7 +220,7 @@ impl Pipeline {
     /// Journals how the call ended, and returns the reply for its caller.
     async fn record_outcome(&self, reply: Reply) -> Reply {
         let duration = self.details.call.received.elapsed();
-        let reply = stamped(reply, duration, self.details.timeout());
+        let reply = finalize_reply(reply, duration, self.details.timeout());
         if !self.record.concerns_journal() {
             return reply;
         }
@@ -223,7 +232,7 @@ impl Pipeline {
 }
 
 /// Cuts a reply to size, and fills in how long its call took and was allowed to take.
-fn stamped(mut reply: Reply, duration: Duration, timeout: Duration) -> Reply {
+fn finalize_reply(mut reply: Reply, duration: Duration, timeout: Duration) -> Reply {
     reply.truncate_to(MAX_REPLY_BYTES);
     reply.duration_ms = duration.as_millis() as u64;
     reply.timeout_seconds = timeout.as_secs_f64().ceil() as u64;

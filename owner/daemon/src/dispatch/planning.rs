@@ -1,4 +1,8 @@
 //! The second stage of a call: having its verb declare what it will do, and finding what it lacks.
+//!
+//! A [`Need`] is one permission that a call requires. Its [`Clearance`] is what it may already do.
+//! A [`Delegation`] is what a call has lent to the bridge that serves it, for that bridge's
+//! callbacks. An `hwnd` is a window's id.
 
 use std::time::Duration;
 
@@ -26,7 +30,7 @@ pub struct PlannedCall {
     pub max_wait: Option<Duration>,
     job: Job,
     clearance: Result<Clearance>,
-    /// The needs that the call gets without asking, because a class stands in for them.
+    /// The needs for paths that are not asked for, because the plan needs a class in their place.
     waived_needs: Vec<Need>,
 }
 

@@ -19,8 +19,8 @@ use crate::services::Services;
 pub struct CallRecord {
     services: Arc<Services>,
     details: Arc<CallDetails>,
-    /// This is held across each use of the journal. A call can time out while its planning thread
-    /// goes on, and the lock keeps that thread from racing with [`Self::finish`].
+    /// This lock is held across each use of the journal. A call can time out while its planning
+    /// thread goes on, and the lock keeps that thread from racing with [`Self::finish`].
     stage: Mutex<Stage>,
     row: OnceLock<CallRow>,
 }
@@ -94,7 +94,8 @@ impl CallRecord {
 
     /// Journals how the call ended, and returns the reply to give.
     ///
-    /// That is `reply`, unless the call was refused before it was looked up and is a repeat.
+    /// That is usually `reply`. But a call that was refused early has not been looked up yet, and
+    /// if it turns out to be a repeat, it gets the reply of its first run.
     pub fn finish(&self, reply: Reply, duration: Duration) -> Reply {
         let mut stage = self.stage.lock();
         let earlier_reply = self.check_for_repeat(&mut stage);
@@ -126,6 +127,7 @@ impl CallRecord {
         journal.finish_call(row, reply, duration, keeps_reply)
     }
 
+    /// Looks the call up, unless it is known to be new, and returns the reply if it must not run.
     fn check_for_repeat(&self, stage: &mut Stage) -> Option<Reply> {
         if *stage != Stage::MayBeRepeat {
             return None;
@@ -144,6 +146,7 @@ impl CallRecord {
             return Ok(None);
         }
         match self.services.journal.find_call(call.origin.principal, &call.id)? {
+            // The fingerprint is a hash of what a call asks for.
             Some(past) if past.fingerprint != call.fingerprint => Err(id_reused_error()),
             Some(PastCall { may_have_had_effect: false, .. }) => Ok(None),
             Some(PastCall { reply: Some(reply), .. }) => Ok(Some(reply)),

@@ -54,6 +54,7 @@ fn reason_in(options: &Options) -> Option<String> {
 /// Refuses a verb that this kind of caller cannot use.
 fn check_verb_is_available(details: &CallDetails) -> Result<()> {
     let CallDetails { call, verb, .. } = details;
+    // A bridge's call has a delegation if the bridge is serving another call as it makes it.
     let is_from_bridge = call.delegation.is_some() || call.origin.principal == Principal::Bridges;
     if verb.is_for_bridges && !is_from_bridge {
         return Err(Error::new(Code::FORBIDDEN, "Only a bridge may call this."));
@@ -66,7 +67,7 @@ fn check_verb_is_available(details: &CallDetails) -> Result<()> {
     Ok(())
 }
 
-/// Refuses an agent during a pause, while the config is broken, or if it must give a name.
+/// Refuses an agent during a pause, while the config is broken, or if it lacks a required name.
 fn check_caller_is_admitted(services: &Services, details: &CallDetails) -> Result<()> {
     let CallDetails { call, verb, caller, .. } = details;
     if verb.works_paused || call.origin.principal == Principal::Owner {

@@ -1,8 +1,11 @@
 //! The operations on the owner's files that a running verb has.
 //!
-//! Each takes a resolved path, reaches it through directory handles without following a link, and
-//! judges what it finds there. So a verb cannot use more than its call was cleared for, whatever it
-//! planned.
+//! Each takes a path whose links have been resolved, and reaches it through directory handles
+//! without following a link. The [`CallGuard`] then checks what is there against the call's
+//! permissions. So a verb cannot use more than its call is allowed, whatever it planned.
+//!
+//! Each change is written to the call's [`Log`], from which it can be undone. A *foreign* change is
+//! one that a bridge makes by itself.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -43,7 +46,8 @@ impl<'a> Files<'a> {
 
     /// Returns the metadata of what is at `path`, or `None` when nothing is.
     pub fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
-        // Even a failure to look would tell something of a private path, so the check comes first.
+        // Even a failure to look would tell something of a private path, so the failure is
+        // returned only after the check.
         let outcome = place::look(path);
         let found = match &outcome {
             Ok(found) => found.as_ref(),
@@ -53,26 +57,32 @@ impl<'a> Files<'a> {
         Ok(outcome?)
     }
 
+    fn check_may_read(&self, path: &Path) -> Result<()> {
+        self.metadata(path)?;
+        Ok(())
+    }
+
     /// Opens a file for reading.
     pub fn open(&self, path: &Path) -> Result<File> {
-        self.metadata(path)?;
+        self.check_may_read(path)?;
         let file = place::open_file(path)?;
-        // The file may have been swapped since it was judged, so the open one is judged again.
+        // The file may have been swapped since it was checked, so the open one is checked too.
         self.guard.check(path, Some(&file.metadata()?), Access::Read)?;
         Ok(file)
     }
 
     /// Reads where a link points, without going there.
     pub fn link_target(&self, path: &Path) -> Result<String> {
-        self.metadata(path)?;
+        self.check_may_read(path)?;
         let (folder, name) = place::parent_of(path)?;
         Ok(disk::link_text(&folder, name)?)
     }
 
     /// Opens a folder, with a walk that admits only what this call may read in it.
     pub fn walk<'b>(&'b self, path: &'b Path) -> Result<(Dir, Walk<'b>)> {
-        self.metadata(path)?;
+        self.check_may_read(path)?;
         let folder = place::folder_at(path)?;
+        // As in `open`, the folder may have been swapped since it was checked.
         self.guard.check(path, Some(&folder.dir_metadata()?), Access::Read)?;
 
         let check_entry = |name: &str, found: &Metadata| {
@@ -83,7 +93,7 @@ impl<'a> Files<'a> {
 
     /// Lists up to `limit` calls that changed anything at or under `under`, newest first.
     ///
-    /// An agent sees only its own principal's calls.
+    /// An agent sees only the calls that came from its own source, such as its relay.
     pub fn history(&self, under: Option<&Path>, limit: u32) -> Result<Vec<Episode>> {
         let principal = self.guard.call.origin.principal.visible_records();
         let journal = self.guard.history.complete_journal()?;

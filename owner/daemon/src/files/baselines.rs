@@ -20,7 +20,7 @@ const FOLDER: &str = "baselines";
 const MAX_BASELINES: usize = 200;
 const MAX_BYTES: u64 = 512 << 20;
 
-/// The content of a baseline's file, which always has the caller's folder as the source.
+/// The content of a baseline's file. It is always stored as for a push, from the caller's folder.
 #[derive(Serialize, Deserialize)]
 struct BaselineFile {
     version: u32,
@@ -44,6 +44,7 @@ impl StoredBaseline {
         direction: Direction,
     ) -> Result<Self> {
         let pair = format!("{principal}\0{}\0{callers_folder}", path_text::to_text(root));
+        // Copying to a sink only computes the hash.
         let hash = Checked::copy(pair.as_bytes(), io::sink())?.sha256;
         let path = home.join(FOLDER).join(format!("{hash}.json"));
         Ok(Self { home: home.clone(), path, direction })

@@ -1,4 +1,6 @@
-//! Checking each operation on a file against what its call was cleared for.
+//! Checking each operation on a file against its call's permissions, which are its [`Clearance`].
+//!
+//! The [`Guard`] trait describes each check. Content that a change displaces is *kept* for an undo.
 
 use std::io::Seek;
 use std::path::Path;

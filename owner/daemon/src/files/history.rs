@@ -3,6 +3,9 @@
 //! A running call writes its changes to a log of its own, which is imported into the journal when
 //! the call ends. A log that a crash or a full disk left behind is imported at the next start, or
 //! before the history is next read. Everything here blocks.
+//!
+//! The content that a change displaces is *kept* in the *store*, which is a folder that also holds
+//! the logs. The *backlog* is the logs that are waiting to be imported.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -29,7 +32,7 @@ const MAX_KEPT_BYTES: u64 = 4 << 30;
 const KEPT_BYTES_AFTER_PRUNING: u64 = MAX_KEPT_BYTES / 4 * 3;
 const MAX_AGE: Duration = Duration::from_secs(30 * 86_400);
 const PRUNE_INTERVAL: Duration = Duration::from_secs(3600);
-/// Other calls can use the journal between two transactions.
+/// A long log is imported in several transactions, so that other calls can use the journal too.
 const RECORDS_PER_TRANSACTION: usize = 1000;
 /// The folder, within the state folder, that holds the logs and the displaced content.
 const STORE_FOLDER: &str = "history";
@@ -60,7 +63,7 @@ pub(super) struct OpenLog {
     pub path: PathBuf,
 }
 
-/// What shows when a pruning is due, so that not every call pays for one.
+/// The size of the history and the time of its last pruning, which show when the next one is due.
 #[derive(Default)]
 struct Usage {
     kept_bytes: u64,
@@ -68,11 +71,13 @@ struct Usage {
 }
 
 /// Recovery only finishes what a call was allowed to begin, so this guard checks nothing.
-struct RecoveryGuard<'a>(&'a History);
+struct RecoveryGuard<'a> {
+    history: &'a History,
+}
 
 impl Guard for RecoveryGuard<'_> {
     fn next_number(&self) -> i64 {
-        self.0.next_change_number()
+        self.history.next_change_number()
     }
 }
 
@@ -161,14 +166,16 @@ impl History {
         let mut logs = Vec::new();
         for path in self.files_in_store().into_iter().filter(|path| is_log(path)) {
             match self.open_abandoned_log(path) {
-                Ok(log) => logs.extend(log),
+                Ok(Some(log)) => logs.push(log),
+                Ok(None) => {}
                 Err(error) => report("A log of changes to files cannot be read", &error),
             }
         }
 
-        // Recovery adds changes, so it starts only once every log has given its last number.
+        // Recovery makes changes of its own, which need unused numbers. So it starts only once the
+        // numbers in every log have been read.
         for log in logs {
-            let editor = Editor::new(RecoveryGuard(self), self.store(), log);
+            let editor = Editor::new(RecoveryGuard { history: self }, self.store(), log);
             if let Err(error) = editor.recover() {
                 report("A change that a crash cut short could not be settled", &error);
             }
@@ -267,7 +274,8 @@ impl History {
             .lock()
             .sort_by_key(|path| call_number_of_log(path));
         self.import_backlog()?;
-        self.prune_if_due(0)?;
+        let new_kept_bytes = 0;
+        self.prune_if_due(new_kept_bytes)?;
 
         let files = self.files_in_store();
         if files.iter().any(|path| is_log(path)) {
@@ -309,7 +317,7 @@ fn bytes_kept_by(record: &Record) -> u64 {
     }
 }
 
-/// Tells the owner of a problem during recovery. The log gets only its code, and no file's name.
+/// Tells the owner of a problem in recovery. The diagnostic log gets its code, but no file's name.
 fn report(problem: &str, error: &Error) {
     adom_os::print_error(&format!("{problem}: {error}"));
     tracing::warn!(code = error.code.as_str(), problem, "the recovery of files met a problem");

@@ -13,7 +13,7 @@ use crate::principal::Principal;
 
 /// An undo waits this long for the end of the call that it is to take back.
 const CALL_END_TIMEOUT: Duration = Duration::from_secs(5);
-/// The news that a caller has gone may come a moment after the undo does, so it looks this often.
+/// While it waits, an undo checks this often whether the running call's caller has gone.
 const CALLER_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The changes of one call that are to be taken back.
@@ -34,7 +34,8 @@ impl Undo {
         id: Option<i64>,
         under: Option<&Path>,
     ) -> Result<Self> {
-        // A call that is still running is not in the journal, so an earlier one would be undone.
+        // A running call's changes are in its own log, and not yet in the journal. Without this
+        // wait, an earlier call would be undone in its place.
         for log in history.open_logs() {
             if is_meant(&log, id, under) && principal.owns(log.call.origin.principal) {
                 wait_for_end(history, &log)?;
@@ -48,6 +49,8 @@ impl Undo {
             None => journal.last_episode(filter)?.ok_or_else(nothing_to_undo_error)?,
         };
 
+        // All of the call's changes are read, since `narrow` also keeps the deletion of any folder
+        // above `under`.
         let mut changes = journal.undoable_changes(ChangeFilter { under: None, ..filter }, id)?;
         if let Some(under) = under {
             adom_changes::narrow(&mut changes, under);

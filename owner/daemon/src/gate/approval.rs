@@ -2,6 +2,8 @@
 //!
 //! An approval runs a call once, and only when someone is there to take its reply. If the caller
 //! has gone, the approval is held until the caller comes back or retries the same call.
+//!
+//! Identical calls *join* one prompt. The one that then runs on its approval is the *claimant*.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,7 +34,7 @@ pub enum OnDuplicate {
     AskAgain,
 }
 
-/// Returns the prompt that a call is to wait on. A call with no reason can only join one.
+/// Returns the prompt that a call is to wait on. A call with no reason can only join an open one.
 pub fn ask(gate: &Gate, question: Question, lifetime: Duration) -> Result<Arc<Prompt>> {
     if let Some(prompt) = gate.prompts.find_joinable(&question) {
         return Ok(prompt);
@@ -83,6 +85,8 @@ pub async fn wait_for_call(
                 return Err(Error::new(Code::CANCELLED, message));
             }
         }
+        // The approval went to another call, or the grant that stood for it has ended. So the
+        // owner is asked again, unless a grant has come meanwhile.
         prompt = gate.prompts.raise(prompt.question.clone(), lifetime)?;
         gate.resolve_covered_prompts();
     };
@@ -116,8 +120,8 @@ fn announce_waiting(call: &ActiveCall, prompt: &Prompt) {
 
 /// Waits until the approval has been spent, and returns the call that it was spent on.
 ///
-/// That is `call` itself if someone awaits its reply before any identical call's. The result is
-/// `None` if the prompt was covered by a grant that has ended since.
+/// Of the calls that share the prompt, that is the first whose reply someone awaits, which may be
+/// `call` itself. The result is `None` if the prompt was covered by a grant that has ended since.
 async fn wait_for_claimant(
     gate: &Gate,
     prompt: &Prompt,

@@ -1,4 +1,8 @@
 //! What one call may do, given its principal's grants, the path rules and the owner's approvals.
+//!
+//! A *principal* is the proven source of a call, such as a relay. A [`Need`] is one permission that
+//! a call requires, and a [`Scope`] is what a grant covers. A *boundary* is a secret or a start-up
+//! file, which a grant of a folder above it does not reach.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -43,9 +47,10 @@ pub struct Clearance {
     /// The config as it was when the call was planned.
     config: Arc<Config>,
     context: Arc<PathContext>,
-    /// These take a look at the disk, which only a call that names a path pays for.
+    /// The path rules. Making them reads the disk, so that waits until the call names a path.
     rules: OnceLock<PathRules>,
-    /// These take a longer look, which only a call that makes a link pays for.
+    /// The paths at which a new link would move a folder that the rules name. Finding them is
+    /// slower still, so that waits until the call makes a link.
     waypoints: OnceLock<HashSet<PathBuf>>,
 }
 
@@ -88,7 +93,7 @@ impl Clearance {
         self.approved.contains(need) || self.scopes.iter().any(|scope| need.is_covered_by(scope))
     }
 
-    /// Says whether `need` is covered, or is for a path that has been shared since it was found.
+    /// Does what [`Self::has`] does, but also accepts a need for a path that has been shared since.
     pub fn meets(&self, need: &Need) -> bool {
         if self.has(need) {
             return true;
@@ -136,12 +141,12 @@ impl Clearance {
         Ok(if is_own { None } else { Some(need) })
     }
 
-    /// Does what [`Self::lacks`] does, for a path that the caller spelled as `written`.
+    /// Does what [`Self::lacks`] does, for a path that the caller gave as `spelled`.
     ///
     /// A path that reaches the temp folder through a link does not get that folder's freedom.
-    pub fn lacks_as_written(
+    pub fn lacks_as_spelled(
         &self,
-        written: &Path,
+        spelled: &Path,
         path: &Path,
         found: Option<&Metadata>,
         access: Access,
@@ -150,7 +155,7 @@ impl Clearance {
         let privacy = rules.judge(path, file_facts(path, found, access), access);
         if let Privacy::Temporary(need) = privacy
             && !self.has(&need)
-            && rules.enters_temp_folder_by_link(written, path)
+            && rules.enters_temp_folder_by_link(spelled, path)
         {
             return Ok(Some(need));
         }
@@ -203,6 +208,7 @@ impl Clearance {
 
     /// Says whether a hard-linked file is, under another name, one of the daemon's own files.
     fn is_state_file(&self, file: &Metadata) -> bool {
+        // A relay on this computer keeps its keys in the state folder's `relay` folder.
         let holds_file = |place: &PathBuf| {
             folder_holds_file(place, file) || folder_holds_file(&place.join("relay"), file)
         };
@@ -235,7 +241,7 @@ fn file_facts(path: &Path, found: Option<&Metadata>, access: Access) -> FileFact
     }
 }
 
-/// Says whether a file holds a private key. One that might, and cannot be read, is taken to.
+/// Says whether a file holds a private key. An unreadable file with a key's name counts as one.
 fn file_holds_key(path: &Path) -> bool {
     if !keys::may_hold_key(path) {
         return false;

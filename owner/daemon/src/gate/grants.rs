@@ -2,6 +2,7 @@
 //!
 //! They have three sources: the journal, the `--shell-approval` flag of this run, and the config's
 //! `shell_auto_approve_permanent`. The last two are blanket grants, of everything to everyone.
+//! The one from the flag is called the *launch grant*.
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -16,6 +17,8 @@ use crate::permission::{Grant, Holder};
 use crate::principal::Principal;
 use crate::support::clock::timestamp;
 use crate::support::signals::ChangeSignal;
+
+const NEVER_EXPIRES: Option<SystemTime> = None;
 
 /// Every grant that the owner has given.
 pub struct Grants {
@@ -56,7 +59,7 @@ impl Grants {
             grants.retain(|grant| !grant.is_blanket());
             grants.push(launch_grant);
         } else if self.config_grants_everything() {
-            grants.push(Grant::blanket(None));
+            grants.push(Grant::blanket(NEVER_EXPIRES));
         }
 
         let now = SystemTime::now();
@@ -108,6 +111,7 @@ impl Grants {
         // The saved list is not simply kept, since a grant may have been revoked meanwhile.
         merge(&mut self.stored.lock(), &new_grants);
 
+        // The launch grant would otherwise overrule the owner's newer choice.
         if new_grants.iter().any(Grant::is_blanket) {
             self.clear_launch_grant();
         }
@@ -120,7 +124,7 @@ impl Grants {
     pub fn revoke(&self, matches: impl Fn(&Grant) -> bool) -> Result<usize> {
         let revoked_count = self.in_force().iter().filter(|grant| matches(grant)).count();
         let stored_count = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
-        if matches(&Grant::blanket(None)) {
+        if matches(&Grant::blanket(NEVER_EXPIRES)) {
             self.revoke_unstored_blanket_grants()?;
         }
         self.changes.notify();
@@ -135,7 +139,8 @@ impl Grants {
 
     /// Ends the blanket grants of the launch flag and the config.
     fn revoke_unstored_blanket_grants(&self) -> Result<()> {
-        // An expired launch grant overrules the config's setting, should the file refuse the edit.
+        // If the config cannot be edited, this expired launch grant stays, and so keeps the
+        // config's setting from granting anything in this run.
         *self.launch_grant.lock() = Some(Grant::blanket(Some(SystemTime::UNIX_EPOCH)));
         if self.config_grants_everything() {
             self.config.edit(|config| {

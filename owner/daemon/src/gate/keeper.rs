@@ -1,4 +1,7 @@
 //! The gate itself: the grants, the prompts and the pause, and how each affects the others.
+//!
+//! A [`Principal`] is the proven source of a call, such as a relay. A prompt is *covered* once
+//! grants or shared folders allow all that it asks for.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

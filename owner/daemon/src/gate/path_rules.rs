@@ -59,7 +59,8 @@ pub struct PathRules {
     pub linked_dotfiles: Vec<PathBuf>,
     /// The folded path of the folder that holds the daemon's executable.
     pub program_folder: Option<PathBuf>,
-    /// The caller's own spool folder, which it may read though it is in the state folder.
+    /// The folder of files that calls have left for this caller, which the caller may read though
+    /// it is in the state folder.
     pub spool: Option<PathBuf>,
     /// The places in the lists above, as they were spelled before their links were resolved.
     pub unresolved: Vec<PathBuf>,
@@ -77,6 +78,7 @@ impl PathRules {
         }
 
         let boundary = self.boundary(path, facts, access);
+        // An open folder that is inside a secret one, such as `.ssh`, opens nothing.
         let is_secret =
             facts.is_hard_linked || boundary.is_some_and(|place| self.is_within_secret(place));
         let opens_path = |folder: &Path| !is_secret && reaches(folder, path, boundary);
@@ -116,16 +118,16 @@ impl PathRules {
         self.boundary(&any_file, FileFacts::default(), Access::Write) == Some(folder)
     }
 
-    /// Says whether `written` came to `resolved`, which is in a temp folder, by way of a link.
+    /// Says whether `spelled` came to `resolved`, which is in a temp folder, by way of a link.
     ///
     /// A link that is the temp folder itself, such as `/tmp` on macOS, does not count.
-    pub fn enters_temp_folder_by_link(&self, written: &Path, resolved: &Path) -> bool {
-        if written == resolved {
+    pub fn enters_temp_folder_by_link(&self, spelled: &Path, resolved: &Path) -> bool {
+        if spelled == resolved {
             return false;
         }
-        for ancestor in written.ancestors() {
+        for ancestor in spelled.ancestors() {
             let Ok(real_ancestor) = resolve(ancestor) else { continue };
-            let Ok(rest) = written.strip_prefix(ancestor) else { continue };
+            let Ok(rest) = spelled.strip_prefix(ancestor) else { continue };
             if self.temporary.contains(&real_ancestor) && real_ancestor.join(rest) == resolved {
                 return false;
             }
@@ -179,7 +181,8 @@ impl PathRules {
         }
         let folded = fold_path(path);
         for (place, folded_place) in path.ancestors().zip(folded.ancestors()) {
-            // A public certificate has a secret's name, so only where it is can make it secret.
+            // Every `.pem` file counts as a secret by its name. One that is known to hold no key
+            // is secret only if it is itself one of the secret stores.
             let is_secret = if place == path && facts.is_public_certificate {
                 self.is_secret_store(folded_place)
             } else {
@@ -189,6 +192,8 @@ impl PathRules {
                 return Some(place);
             }
             if let Some(folded_boundary) = sensitive::boundary_for(folded_place, access) {
+                // The boundary was found in the folded path, so the same ancestor of the real path
+                // is returned.
                 let levels_up = folded_place.iter().count() - folded_boundary.iter().count();
                 return place.ancestors().nth(levels_up);
             }
@@ -196,7 +201,8 @@ impl PathRules {
         None
     }
 
-    /// Says whether a place is a hidden file directly in a home folder or a temp folder.
+    /// Says whether a place is a hidden file directly in a home folder or a temp folder, or is the
+    /// target of one of the home folder's hidden links.
     fn is_dotfile(&self, place: &Path, folded_place: &Path) -> bool {
         if contains_exactly(&self.linked_dotfiles, folded_place) {
             return true;

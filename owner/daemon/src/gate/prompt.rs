@@ -38,9 +38,9 @@ pub struct Question {
 /// What a question asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
-    /// One run of the call with this fingerprint.
+    /// One run of a call. The text is its fingerprint, which is a hash of what it asks for.
     Call(String),
-    /// A grant, which a plain approval gives for this long.
+    /// A grant, which lasts this long unless the owner chooses another time.
     Grant(GrantDuration),
 }
 
@@ -118,7 +118,7 @@ impl Prompt {
 
     /// Says whether a call that asks `question` can wait on this prompt, and raise none of its own.
     pub(super) fn can_be_joined_by(&self, question: &Question) -> bool {
-        // A call that has to ask shows that the grant which covered this prompt has gone.
+        // A covered prompt is not joined: if a call has to ask, the grant that covered it has gone.
         let is_joinable =
             matches!(*self.state.borrow(), PromptState::Pending | PromptState::Approved);
         is_joinable && !self.has_expired() && self.question.is_same_as(question)

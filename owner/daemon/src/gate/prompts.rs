@@ -1,4 +1,7 @@
 //! The list of prompts that await the owner, and of approvals that await their call.
+//!
+//! An approval is *held* until someone is there to take its call's reply. A prompt is *open* while
+//! it is unanswered or holds an approval. An *origin* is a source of calls, such as one relay.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,8 +16,9 @@ use crate::calls::ActiveCall;
 use crate::principal::Principal;
 use crate::support::signals::ChangeSignal;
 
-const MAX_PER_ORIGIN: usize = 64;
-/// A bridge's undeclared verb can have any name, so the log takes only this much of one.
+/// One origin may have this many prompts open at once.
+pub(super) const MAX_PER_ORIGIN: usize = 64;
+/// A verb that goes to a bridge can have any name, so the log takes only this much of one.
 const MAX_LOGGED_VERB_BYTES: usize = 80;
 
 /// The open prompts, oldest first.
@@ -36,7 +40,8 @@ impl Prompts {
             return Ok(same.clone());
         }
 
-        let from_same_origin = open.iter().filter(|open| open.question.origin == question.origin);
+        let from_same_origin =
+            open.iter().filter(|prompt| prompt.question.origin == question.origin);
         if from_same_origin.count() >= MAX_PER_ORIGIN {
             let message = format!("{MAX_PER_ORIGIN} prompts already await the owner.");
             return Err(Error::new(Code::BUSY, message)

@@ -179,10 +179,11 @@ pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
 }
 
-/// Returns where a grant of a folder above stops, if the name of `place` makes it stop.
+/// Returns the *boundary* that the name of `place` makes, if it makes one. A grant of a folder
+/// above a boundary does not reach it.
 ///
-/// That is `place` itself, or else the `.git` or `.vscode` folder that it is in, so that one grant
-/// of that folder covers all of its files. `place` must be folded.
+/// The boundary is `place` itself, or else the `.git` or `.vscode` folder that it is in, so that
+/// one grant of that folder covers all of its files. `place` must be folded.
 pub fn boundary_for(place: &Path, access: Access) -> Option<&Path> {
     let name = place.file_name()?.to_str()?;
     // Windows' Explorer obeys this file in any folder that it shows.
@@ -218,8 +219,8 @@ fn is_sensitive_hidden_name(name: &str) -> bool {
     if !name.starts_with('.') {
         return false;
     }
-    // An editor's copy has the content of the file that it is named after, perhaps with a dot
-    // added.
+    // An editor's copy is as sensitive as its original. Vim adds a dot as well as an ending, so
+    // `id_rsa` becomes `.id_rsa.swp`, and the name is also tried without that dot.
     if let Some(original) = BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)) {
         let without_dot = original.get(1..).unwrap_or_default();
         return is_sensitive_hidden_name(original)

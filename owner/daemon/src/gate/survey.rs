@@ -1,6 +1,8 @@
 //! Finding where on the disk the places are that the path rules name.
 //!
 //! This is done afresh for each call, since any of them may be a link, or may have become one.
+//! To *resolve* a path is to follow its links. To *fold* it is to remove differences of letter case
+//! and of how accents are composed.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,12 +21,13 @@ use crate::support::system::{downloads, entries_of};
 const MAX_LINKS: usize = 40;
 
 impl PathRules {
-    /// Looks at the disk, and makes the rules for a caller with this spool folder.
-    pub fn survey(state: &Home, config_file: &Path, config: &Config, spool: &Path) -> Self {
+    /// Looks at the disk, and makes the rules for a caller whose calls leave files in `spool`.
+    pub fn survey(state_folder: &Home, config_file: &Path, config: &Config, spool: &Path) -> Self {
         let home = adom_os::user_home_dir().unwrap_or_default();
         let program = adom_os::current_executable().ok();
 
-        let owner_only = vec![state.root().to_owned(), home.join(".adom"), config_file.to_owned()];
+        let owner_only =
+            vec![state_folder.root().to_owned(), home.join(".adom"), config_file.to_owned()];
         let open = open_folders(config);
         let temporary = temp_folders();
         let secret_stores = secret_stores(&home, program);
@@ -120,6 +123,7 @@ fn add_waypoints(path: &Path, links_left: usize, waypoints: &mut HashSet<PathBuf
             continue;
         }
         let Ok(link_target) = place.read_link() else { continue };
+        // A relative target starts in the link's own folder, and an absolute one replaces the path.
         add_waypoints(&place.with_file_name(link_target), links_left - 1, waypoints);
     }
 }

@@ -1,4 +1,7 @@
 //! Building the parts of the GUI, and starting their background tasks.
+//!
+//! The *presence* is the process that shows the tray item, the notifications and the overlays. Its
+//! *reports* say what the owner has done in those.
 
 use std::sync::{Arc, Weak};
 
@@ -97,7 +100,8 @@ impl Gui {
 
     /// Keeps the main window from opening at launch, unless the owner's settings ask for it.
     pub fn start_hidden(&self) {
-        self.reports.finish_launch(false);
+        let needs_window = false;
+        self.reports.finish_launch(needs_window);
     }
 
     /// Starts the tasks that keep the tray item, the prompt and the overlays up to date.

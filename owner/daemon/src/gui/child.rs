@@ -1,4 +1,6 @@
 //! A process of the window program, and the lines of JSON on its pipes.
+//!
+//! The *window program* is `adom-bridge-window`, which draws everything that the daemon shows.
 
 use std::io;
 use std::process::Stdio;
@@ -27,7 +29,7 @@ pub const QUEUE_LENGTH: usize = 256;
 pub struct Launcher {
     /// The desktop that the processes show their windows on.
     pub desktop: Arc<Desktop>,
-    /// The environment that leads them there.
+    /// The environment variables that make a process use that desktop.
     pub desktop_env: Arc<DesktopEnv>,
 }
 

@@ -1,4 +1,7 @@
 //! Showing notifications on the owner's desktop.
+//!
+//! The *presence* process shows them, and an [`Order`] is a message to that process. A notification
+//! replaces any earlier one that has the same `key`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! The captions and the cursor that agents draw over the screen, until each expires.
+//!
+//! The *presence* process draws them. The daemon sends it a [`Scene`], which is all that is to be
+//! on the screen, in an [`Order`].
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -125,7 +128,7 @@ impl OverlayLayer {
 
     /// Says whether the owner is using a window in which they can allow something.
     ///
-    /// A click passes through an overlay, so one could disguise what the owner is about to click.
+    /// Clicks pass through overlays, so an overlay could disguise what the owner is about to click.
     fn is_owner_deciding(&self) -> bool {
         let has_prompt = self.windows.get(WindowKind::Prompt).is_some();
         let is_in_main = self
@@ -149,13 +152,15 @@ impl OverlayLayer {
     }
 
     async fn update_screen(&self) -> Result<()> {
-        if self.scene() == Scene::default() && self.presence.running().is_none() {
+        let empty_scene = Scene::default();
+        if self.scene() == empty_scene && self.presence.running().is_none() {
             return Ok(());
         }
         let process = self.presence.ensure_running()?;
         let mut shown = process.scene.lock().await;
+        // The scene is read again, since it may have changed during the wait for the lock.
         let mut scene = self.scene();
-        if scene != Scene::default() {
+        if scene != empty_scene {
             scene.keep_clear = self.recording_indicator_areas().await?;
         }
         if *shown == scene {
@@ -172,7 +177,8 @@ impl OverlayLayer {
         outcome
     }
 
-    /// Lists the rectangles of the recorder's window, which no overlay may cover.
+    /// Lists the areas, as `[x, y, width, height]`, of the window that tells the owner of a
+    /// recording. No overlay may cover that window.
     async fn recording_indicator_areas(&self) -> Result<Vec<[i32; 4]>> {
         let Some(indicator) = self.windows.get(WindowKind::Recorder) else { return Ok(Vec::new()) };
         let desktop = self.desktop.clone();

@@ -1,4 +1,7 @@
 //! The presence process, which shows the tray item, the notifications and the overlays.
+//!
+//! The daemon sends it an [`Order`] for each thing to show, and it sends back each [`Report`]. An
+//! order that is waited on has a serial number, which the report of its completion repeats.
 
 use std::collections::HashMap;
 use std::io;
@@ -168,6 +171,7 @@ impl PresenceProcess {
         let serial = self.register(waiter);
         self.send(make_order(serial));
 
+        // The outer `None` is a timeout, and `Err` means that the process has ended.
         match wait_at_most(ORDER_TIMEOUT, completion).await {
             Some(Ok(None)) => Ok(()),
             Some(Ok(Some(failure))) => Err(Error::new(failure_code, failure)),

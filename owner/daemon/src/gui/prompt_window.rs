@@ -52,8 +52,9 @@ impl PromptWindowKeeper {
         loop {
             self.update_pending_and_notify();
             self.open_or_close_window();
+            let no_deadline = None;
             tokio::select! {
-                () = next_change(&mut changes, None) => {}
+                () = next_change(&mut changes, no_deadline) => {}
                 exit = exit_of(self.window.as_ref()) => self.on_window_exit(exit).await,
             }
         }
@@ -72,7 +73,7 @@ impl PromptWindowKeeper {
 
     fn open_or_close_window(&mut self) {
         if self.window.is_none() {
-            // The owner may have opened it, from the tray or the main window.
+            // The owner may have opened the prompt's window, from the tray or the main window.
             self.window = self.windows.get(WindowKind::Prompt);
         }
         if self.pending_ids.is_empty() {

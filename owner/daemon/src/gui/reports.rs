@@ -1,4 +1,6 @@
 //! Acting on what the owner does in the tray's menu and in notifications.
+//!
+//! The *presence* process shows those, and sends the daemon a *report* of each such action.
 
 use std::sync::Arc;
 
@@ -15,7 +17,8 @@ use crate::journal::Journal;
 use crate::support::blocking::run_blocking;
 use crate::support::signals::{ChangeSignal, QuitSignal};
 
-/// The key of the notification about a pending prompt. Agents' keys come from the journal, from 1.
+/// The key, or id, of the notification about a pending prompt. The keys of agents' notifications
+/// start at 1.
 pub const PROMPT_NOTIFICATION_KEY: u64 = 0;
 /// The key of the daemon's own announcements.
 pub const ANNOUNCEMENT_KEY: u64 = u32::MAX as u64;
@@ -59,10 +62,12 @@ impl ReportHandler {
     /// paired nothing.
     pub fn on_tray_status(&self, has_tray: bool) {
         let has_relays = !self.config.last_good().servers.is_empty();
-        self.finish_launch(!has_tray || !has_relays);
+        let needs_window = !has_tray || !has_relays;
+        self.finish_launch(needs_window);
     }
 
-    /// Opens the main window if it is needed, or if the settings ask for it. Only one call counts.
+    /// Opens the main window if it is needed, or if the settings ask for it. Only the first use of
+    /// this method in a run does anything.
     pub fn finish_launch(&self, needs_window: bool) {
         self.launch.call_once(|| {
             let is_wanted = self.config.last_good().preferences.always_show_window_on_launch;

@@ -1,4 +1,6 @@
 //! Keeping the tray item's icon and status in step with the daemon.
+//!
+//! The *presence* process draws the item. A *badge* is text that an agent has added to the status.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -49,7 +51,7 @@ impl TrayKeeper {
         ));
     }
 
-    /// Returns the tray item to show, or `None` while a parent application stands in for it.
+    /// Returns the tray item to show, or `None` while another application manages the daemon.
     fn tray(&self, is_agent_active: bool) -> Option<Tray> {
         let controller = self.controller.get()?;
         if controller.is_embedded() {

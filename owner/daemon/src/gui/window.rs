@@ -21,6 +21,7 @@ pub struct Window {
     /// The id of the process that draws the window.
     pub pid: u32,
     outbox: mpsc::Sender<ToWindow>,
+    /// What the window's process has reported, and whether the daemon wants it closed.
     pub(super) status: watch::Sender<WindowStatus>,
     /// Held while a scroll awaits its answer, since an answer does not say which scroll it is for.
     scrolling: Arc<Mutex<()>>,

@@ -21,9 +21,10 @@ use crate::support::wait::wait_until;
 
 /// A window is sent the state no more often than this.
 const MIN_STATE_INTERVAL: Duration = Duration::from_millis(100);
-/// An agent's click or key can take this long to come back as a window's request.
+/// An agent's click or key in one of these windows can take this long to arrive as a request.
 const INPUT_LATENCY: Duration = Duration::from_millis(1500);
-/// After such a request is refused, agents' input waits this long, so that the owner can repeat it.
+/// After a request is refused because an agent may have made it, agents' input waits this long. If
+/// the request was the owner's, they can then repeat it.
 const INPUT_SUSPENSION: Duration = Duration::from_secs(8);
 
 /// The daemon's open windows.
@@ -154,6 +155,7 @@ impl Windows {
         Ok(())
     }
 
+    /// Returns the message with the state to show, or `None` once the daemon has gone.
     fn state_message(&self, kind: WindowKind) -> Option<ToWindow> {
         let state = self.controller.get()?.window_state(kind);
         Some(ToWindow::State(Box::new(state)))
@@ -207,8 +209,8 @@ impl Windows {
     /// The input verbs keep away from these windows where they can tell which window they would
     /// reach. This check holds even where they cannot.
     fn check_made_by_owner(&self, request: &Request) -> Result<()> {
-        let Some(moment) = Instant::now().checked_sub(INPUT_LATENCY) else { return Ok(()) };
-        if is_harmless(request) || !self.input.was_used_since(moment) {
+        let Some(earliest_cause) = Instant::now().checked_sub(INPUT_LATENCY) else { return Ok(()) };
+        if is_harmless(request) || !self.input.was_used_since(earliest_cause) {
             return Ok(());
         }
         self.input.suspend(INPUT_SUSPENSION);

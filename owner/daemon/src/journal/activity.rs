@@ -1,4 +1,6 @@
 //! Searching and reading the record of calls, which the owner sees as the activity log.
+//!
+//! A [`Principal`] is the proven source of a call, such as a relay.
 
 use adom_owner_api::{Activity, ActivityFilter, ActivityKind, ActivityRow};
 use adom_protocol::Result;
@@ -8,7 +10,7 @@ use super::database::Journal;
 use crate::principal::Principal;
 use crate::support::clock::{from_millis, timestamp};
 
-/// A search gives up the journal after this many rows, so that it holds up no call for long.
+/// A search unlocks the journal each time it has read this many rows, so that calls can go on.
 const ROWS_PER_QUERY: i64 = 2000;
 
 /// The rows that a search found.
@@ -47,6 +49,8 @@ impl Journal {
 
     /// Reads the rows with these numbers, leaving out any that have been pruned.
     pub fn activity_rows(&self, numbers: &[i64]) -> Result<Vec<ActivityRow>> {
+        // The last column says whether all of the call's changes to files are undone. It is NULL if
+        // the call made none.
         let select = "SELECT row, started, call_id, origin, caller, verb, reason, detail, outcome,
                 duration, (SELECT min(undone) FROM changes WHERE call = row)
             FROM calls WHERE row = ?";
@@ -71,11 +75,14 @@ impl Journal {
         limit: u32,
     ) -> Result<Vec<Activity>> {
         let filter = ActivityFilter { text, ..ActivityFilter::default() };
-        let matches = self.search(principal, &filter, 0, limit as usize)?;
+        // Rows are numbered from 1, so this searches them all.
+        let after_row = 0;
+        let matches = self.search(principal, &filter, after_row, limit as usize)?;
         let rows = self.activity_rows(&matches.rows)?;
         Ok(rows.into_iter().map(|row| row.activity).collect())
     }
 
+    /// Returns the lowest and the highest row number. With no calls that is the empty range (1, 0).
     fn oldest_and_newest_row(&self) -> Result<(i64, i64)> {
         let select = "SELECT coalesce((SELECT min(row) FROM calls), 1),
                              coalesce((SELECT max(row) FROM calls), 0)";
@@ -112,6 +119,7 @@ struct Search {
 impl Search {
     fn new(principal: Option<Principal>, filter: &ActivityFilter) -> Self {
         let is_of_kind = match filter.kind {
+            // In SQL, 1 is true.
             ActivityKind::All => "1",
             ActivityKind::FileChanges => "EXISTS (SELECT 1 FROM changes WHERE call = row)",
             ActivityKind::Problems => "outcome NOT IN ('ok', 'running', 'waiting')",

@@ -1,4 +1,8 @@
 //! The record of each call. It is the owner's activity log, and tells a resent call from a new one.
+//!
+//! An *instance* is the id of one run of the daemon. A *mark* is the value in the environment of
+//! the processes that a call starts, by which a later run can find them after a crash. A *job* is
+//! such a process that goes on after its call. The column `changes` holds `has_effect`.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
@@ -15,12 +19,13 @@ use crate::support::clock::to_millis;
 /// The journal keeps this many calls.
 const MAX_CALLS: i64 = 100_000;
 /// The journal keeps this many bytes of replies in all.
-const MAX_STORED_REPLY_BYTES: i64 = 64 << 20;
+pub(super) const MAX_STORED_REPLY_BYTES: i64 = 64 << 20;
 /// Each reply counts as this much larger than it is, for the pages that it half fills.
 const OVERHEAD_BYTES_PER_REPLY: i64 = 8192;
 const MAX_VERB_BYTES: usize = 80;
 const MAX_DETAIL_BYTES: usize = 2000;
 const PRUNE_EVERY_CALLS: i64 = 256;
+/// Old replies are also dropped each time that this many bytes of new ones have been stored.
 const PRUNE_AFTER_REPLY_BYTES: usize = 1 << 20;
 
 /// The outcome of a call that still awaited the owner when the daemon stopped.
@@ -114,7 +119,8 @@ impl Journal {
             ])?;
             if row % PRUNE_EVERY_CALLS == 0 {
                 prune_calls(db, row)?;
-                prune_replies(db, 0)?;
+                let incoming_bytes = 0;
+                prune_replies(db, incoming_bytes)?;
             }
             Ok(CallRow(row))
         })
@@ -190,6 +196,7 @@ impl Journal {
     pub fn interrupted_marks(&self, instance: &str) -> Result<Vec<String>> {
         let select_calls =
             "SELECT instance, row FROM calls WHERE outcome = 'running' AND instance != ?";
+        // A mark starts with the instance that made it, and a hyphen.
         let select_jobs = "SELECT mark FROM jobs WHERE mark NOT LIKE ? || '-%'";
         self.read_in_any_format(|db| {
             let mut marks = Vec::new();

@@ -1,4 +1,7 @@
 //! The record of what calls have done to files, and of the displaced content that is kept.
+//!
+//! An [`Episode`] is all the changes of one call. In the table, `origin` is the path that a file
+//! was moved from, and `stamp` is the identity of the file that the change left at `path`.
 
 use std::path::Path;
 use std::time::SystemTime;
@@ -20,7 +23,8 @@ const UNDO_VERB: &str = "file_undo";
 /// Even an empty kept file takes this much room.
 const OVERHEAD_BYTES_PER_FILE: i64 = 4096;
 
-/// The SQL condition for a [`ChangeFilter`], whose values are the parameters 1 to 3.
+/// The SQL condition for a [`ChangeFilter`]. Parameter 1 is the principal, 2 is the path, and 3 is
+/// that path with a separator at its end.
 const MATCHES_FILTER: &str = "(?1 IS NULL OR principal = ?1)
     AND (?2 IS NULL OR path = ?2 OR origin = ?2 OR substr(path, 1, length(?3)) = ?3)";
 
@@ -135,8 +139,9 @@ impl Journal {
              WHERE {MATCHES_FILTER} AND NOT undone AND verb != '{UNDO_VERB}'
              ORDER BY id DESC LIMIT ?4"
         );
+        let limit = 1;
         self.read(|db| {
-            db.query_row(&select, filter.params_with(1), |row| row.get(0))
+            db.query_row(&select, filter.params_with(limit), |row| row.get(0))
                 .optional()
         })
     }
@@ -172,6 +177,8 @@ impl Journal {
     ///
     /// A call's changes go together, since undoing half of a call would look like success.
     pub fn prune_changes(&self, oldest: SystemTime, max_kept_bytes: u64) -> Result<Vec<Kept>> {
+        // A call goes if it is too old, if too many changes have followed it, or if its kept
+        // content and that of all newer changes is too large.
         let delete = "DELETE FROM changes WHERE call IN (
                 SELECT call FROM changes WHERE at < ?1 OR id <= (SELECT max(id) FROM changes) - ?2
                 UNION

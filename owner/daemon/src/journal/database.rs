@@ -62,6 +62,7 @@ impl Journal {
         configure(&db).map_err(to_error)?;
         let is_migrated = match migrate(&db).map_err(to_error) {
             Ok(()) => true,
+            // Version 0 is a new file, which has no tables to fall back on.
             Err(error) if error.code == Code::DISK_FULL && version > 0 => {
                 tracing::warn!(version, "the disk is too full to migrate the journal");
                 false
@@ -152,8 +153,8 @@ impl Journal {
 
 #[cfg(test)]
 impl Journal {
-    /// Makes every query wait, as on a disk that hangs, until the guard is dropped.
-    pub fn stall(&self) -> MutexGuard<'_, Connection> {
+    /// Takes the connection. Until the guard is dropped, every query waits as on a hung disk.
+    pub fn hold_connection(&self) -> MutexGuard<'_, Connection> {
         self.lock()
     }
 

@@ -15,7 +15,9 @@ impl Journal {
             let mut grants = Vec::new();
             let mut statement = db.prepare("SELECT holder, scope, expires FROM grants")?;
             for grant in statement.query_map([], read_grant)? {
-                grants.extend(grant?);
+                if let Some(grant) = grant? {
+                    grants.push(grant);
+                }
             }
             Ok(grants)
         })

@@ -1,4 +1,10 @@
 //! Agents' notifications and the owner's answers to them, which are kept until they are read.
+//!
+//! A notification's `id` is the agent's name for it, and its `key` is the number of its row. Its
+//! `action` is the owner's answer, or NULL until there is one.
+//!
+//! An answer can be taken once by its id, and once as an event. `is_asked` is true while it can
+//! still be taken by its id, and `is_drained` is true once it has been taken as an event.
 
 use std::time::SystemTime;
 
@@ -52,6 +58,7 @@ impl Journal {
         let retire_earlier = "UPDATE notifications SET is_asked = 0 WHERE principal = ? AND id = ?";
         let insert = "INSERT OR REPLACE INTO notifications (key, principal, id, buttons)
             VALUES (?, ?, ?, ?) RETURNING key";
+        // `LIMIT -1` means no limit, so this deletes all but the newest rows.
         let prune = "DELETE FROM notifications WHERE key IN (
             SELECT key FROM notifications WHERE principal = ? ORDER BY key DESC LIMIT -1 OFFSET ?)";
 
@@ -83,6 +90,7 @@ impl Journal {
             Answer::Opened => (Some("clicked"), None),
             Answer::Dismissed => (Some("dismissed"), None),
         };
+        // For a button, the action is the label at that index of the JSON array `buttons`.
         let update = "UPDATE notifications SET action = coalesce(?, buttons ->> ?), at = ?
             WHERE key = ? AND action IS NULL";
         self.write_durably(|db| {
@@ -98,6 +106,7 @@ impl Journal {
         principal: Principal,
         id: &str,
     ) -> Result<NotificationState> {
+        // `is_asked` stays true if there is no answer yet, and becomes false if there is one.
         let take = "UPDATE notifications SET is_asked = action IS NULL
             WHERE principal = ? AND id = ? AND is_asked RETURNING action";
         let found: Option<Option<String>> = self.write(|db| {

@@ -37,6 +37,8 @@ impl Journal {
         }
     }
 
+    /// Stores a choice by running `sql`, or else by making the file `marker`. Any marker file that
+    /// is no longer needed is removed, since it would overrule the journal.
     fn save_choice(&self, sql: &str, marker: &str, opposite_marker: &str) -> Result<()> {
         let written = self.write_durably(|db| db.execute(sql, []));
         if written.is_ok() {

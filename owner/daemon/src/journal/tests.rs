@@ -1,4 +1,6 @@
 //! Tests of the journal by itself, on a real file.
+//!
+//! An *instance* is the id of one run of the daemon. A *principal* is the proven source of a call.
 
 use std::time::{Duration, SystemTime};
 
@@ -9,12 +11,13 @@ use adom_protocol::{CallId, Class, Code, Error, Reply};
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::calls::MAX_STORED_REPLY_BYTES;
 use super::{CallEntry, CallRow, CallState, Journal, NotificationState, PastCall};
 use crate::permission::{Grant, Holder};
 use crate::principal::{Origin, Principal};
 
-const FIRST_RUN: &str = "first";
-const SECOND_RUN: &str = "second";
+const FIRST_INSTANCE: &str = "first";
+const SECOND_INSTANCE: &str = "second";
 
 /// A journal in a state folder of its own.
 struct Fixture {
@@ -47,7 +50,7 @@ impl Fixture {
             origin: &Origin::local(),
             id: &call_id(id),
             fingerprint: "fingerprint",
-            instance: FIRST_RUN,
+            instance: FIRST_INSTANCE,
             caller: "tester".into(),
             verb: "shell_execute",
             topic: "shell",
@@ -58,9 +61,13 @@ impl Fixture {
         self.journal.begin_call(&entry, state)
     }
 
+    /// Records a whole call, from its start to its reply.
     fn record(&self, id: &str, reply: &Reply) -> CallRow {
         let row = self.begin(id, CallState::Running);
-        self.journal.finish_call(row, reply, Duration::ZERO, true).unwrap();
+        let keeps_reply = true;
+        self.journal
+            .finish_call(row, reply, Duration::ZERO, keeps_reply)
+            .unwrap();
         row
     }
 
@@ -69,8 +76,15 @@ impl Fixture {
         found.unwrap().unwrap()
     }
 
+    /// Returns the row numbers of all the calls that match, newest first.
     fn search(&self, filter: &ActivityFilter) -> Vec<i64> {
-        self.journal.search(None, filter, 0, usize::MAX).unwrap().rows
+        let any_principal = None;
+        let after_row = 0;
+        let no_limit = usize::MAX;
+        self.journal
+            .search(any_principal, filter, after_row, no_limit)
+            .unwrap()
+            .rows
     }
 }
 
@@ -98,36 +112,43 @@ fn after_a_crash_only_a_call_that_was_allowed_to_run_may_have_had_an_effect() {
     let approved = fixture.begin("approved", CallState::Waiting);
     fixture.journal.mark_call_approved(approved).unwrap();
 
-    fixture.journal.close_interrupted(SECOND_RUN).unwrap();
+    fixture.journal.close_interrupted(SECOND_INSTANCE).unwrap();
 
     assert!(!fixture.find("waiting").may_have_had_effect);
     assert!(fixture.find("approved").may_have_had_effect);
-    let rows = fixture.journal.activity_rows(&[approved.0]).unwrap();
+    let CallRow(row_number) = approved;
+    let rows = fixture.journal.activity_rows(&[row_number]).unwrap();
     assert_eq!(rows[0].activity.outcome, "outcome_unknown");
 }
 
+/// A *mark* is the value in the environment of a call's processes, by which the next run finds and
+/// kills them after a crash. A *job* is such a process that goes on after its call.
 #[test]
 fn the_next_run_learns_the_marks_of_running_calls_and_jobs() {
     let fixture = Fixture::new();
     let journal = &fixture.journal;
-    let running = fixture.begin("running", CallState::Running).process_mark(FIRST_RUN);
-    let job = fixture.record("job", &Reply::of(())).process_mark(FIRST_RUN);
-    let ended_job = fixture.record("ended", &Reply::of(())).process_mark(FIRST_RUN);
+    let running = fixture
+        .begin("running", CallState::Running)
+        .process_mark(FIRST_INSTANCE);
+    let job = fixture.record("job", &Reply::of(())).process_mark(FIRST_INSTANCE);
+    let ended_job = fixture.record("ended", &Reply::of(())).process_mark(FIRST_INSTANCE);
     journal.add_job(&job).unwrap();
     journal.add_job(&ended_job).unwrap();
     journal.remove_job(&ended_job).unwrap();
 
-    assert!(journal.interrupted_marks(FIRST_RUN).unwrap().is_empty());
-    assert_eq!(journal.interrupted_marks(SECOND_RUN).unwrap(), [running, job]);
+    assert!(journal.interrupted_marks(FIRST_INSTANCE).unwrap().is_empty());
+    assert_eq!(journal.interrupted_marks(SECOND_INSTANCE).unwrap(), [running, job]);
 
-    journal.close_interrupted(SECOND_RUN).unwrap();
-    assert!(journal.interrupted_marks(SECOND_RUN).unwrap().is_empty());
+    journal.close_interrupted(SECOND_INSTANCE).unwrap();
+    assert!(journal.interrupted_marks(SECOND_INSTANCE).unwrap().is_empty());
 }
 
 #[test]
 fn old_replies_make_way_for_new_ones_but_their_calls_are_remembered() {
     let fixture = Fixture::new();
-    let large = Reply::of(json!({ "stdout": "x".repeat(24 << 20) }));
+    // Two of these fit in the room for replies, and three do not.
+    let large_bytes = MAX_STORED_REPLY_BYTES as usize / 8 * 3;
+    let large = Reply::of(json!({ "stdout": "x".repeat(large_bytes) }));
     for id in ["oldest", "middle", "newest"] {
         fixture.record(id, &large);
     }
@@ -142,8 +163,8 @@ fn old_replies_make_way_for_new_ones_but_their_calls_are_remembered() {
 #[test]
 fn a_search_narrows_by_text_kind_and_topic() {
     let fixture = Fixture::new();
-    let passed = fixture.record("Gerbers", &Reply::of(())).0;
-    let failed = fixture.record("drills", &Error::invalid("No.").into()).0;
+    let CallRow(passed) = fixture.record("Gerbers", &Reply::of(()));
+    let CallRow(failed) = fixture.record("drills", &Error::invalid("No.").into());
     let all = ActivityFilter::default;
 
     assert_eq!(fixture.search(&all()), [failed, passed]);
@@ -156,8 +177,10 @@ fn a_search_narrows_by_text_kind_and_topic() {
 #[test]
 fn grants_outlast_a_restart() {
     let fixture = Fixture::new();
+    // The journal stores only whole milliseconds, so the clock's time would not come back equal.
+    let expires = SystemTime::UNIX_EPOCH + Duration::from_secs(2_000_000_000);
     let grants = [
-        Grant::blanket(Some(SystemTime::UNIX_EPOCH + Duration::from_secs(2_000_000_000))),
+        Grant::blanket(Some(expires)),
         Grant {
             holder: Holder::One(Principal::Local),
             scope: Scope::Class(Class::Input),
@@ -194,6 +217,7 @@ fn a_notifications_answer_is_given_once_by_id_and_once_as_an_event() {
     let key = journal.add_notification(Principal::Local, "order", &buttons).unwrap();
     assert_eq!(take(), NotificationState::Pending);
 
+    // Buttons are counted from 0, and only the first answer counts.
     journal.answer_notification(key, Answer::Button(1)).unwrap();
     journal.answer_notification(key, Answer::Dismissed).unwrap();
 
@@ -206,7 +230,11 @@ fn a_notifications_answer_is_given_once_by_id_and_once_as_an_event() {
 #[test]
 fn a_journal_from_a_newer_release_is_refused() {
     let Fixture { journal, folder } = Fixture::new();
-    journal.stall().pragma_update(None, "user_version", 99).unwrap();
+    let future_format = 99;
+    journal
+        .hold_connection()
+        .pragma_update(None, "user_version", future_format)
+        .unwrap();
     drop(journal);
 
     let error = Journal::open(&Home::at(folder.path().into())).err().unwrap();

@@ -76,11 +76,13 @@ impl OwnerApi {
             Request::Disconnect { name } => relays::disconnect(connections, &name).await.into(),
             Request::ConnectAll => connections.set_auto_connect(AutoConnect::All).await.into(),
 
-            Request::Log { limit, text } => self.query(move |log| recent(log, text, limit)).await,
-            Request::Search { filter, after } => {
-                self.query(move |log| search(log, &filter, after)).await
+            Request::Log { limit, text } => {
+                self.query(move |journal| recent(journal, text, limit)).await
             }
-            Request::Rows(numbers) => self.query(move |log| rows(log, &numbers)).await,
+            Request::Search { filter, after } => {
+                self.query(move |journal| search(journal, &filter, after)).await
+            }
+            Request::Rows(numbers) => self.query(move |journal| rows(journal, &numbers)).await,
             Request::Undo { row } => {
                 let args = Fields::from_iter([("id".into(), row.into())]);
                 self.call_verb("file_undo", args).await
@@ -122,6 +124,7 @@ impl OwnerApi {
     /// Calls a verb as the owner, who needs no grant, and waits for its reply.
     async fn call_verb(&self, verb: &str, args: Fields) -> Reply {
         let mut call = Call::new(verb, args);
+        // The activity log shows this as the caller's name.
         call.caller.ai_thread = Some("You".into());
         match self
             .parts
@@ -166,6 +169,7 @@ impl OwnerApi {
     fn configure(&self, preferences: Preferences) -> Result<()> {
         let Services { config, gate, .. } = &*self.parts.services;
         let was_all_allowed = config.last_good().preferences.shell_auto_approve_permanent;
+        // The grant from `--shell-approval` would otherwise overrule the owner's new choice.
         if preferences.shell_auto_approve_permanent != was_all_allowed {
             gate.grants.clear_launch_grant();
         }
@@ -184,6 +188,7 @@ impl OwnerApi {
         let error = paused_error();
         services.calls.stop(|principal| principal != Principal::Owner, &error);
         services.gate.prompts.withdraw(|_| true, &error);
+        // This ends what earlier calls have left running, such as jobs and tunnels.
         catalog.registry.halt(services).await;
         self.save_pause().await
     }
@@ -250,7 +255,8 @@ impl Controller for OwnerApi {
     }
 }
 
-/// Takes over the `--shell-approval` of a second launch, if it had one.
+/// Allows every agent everything for as long as a second launch's `--shell-approval` says, if it
+/// had that flag.
 fn apply_shell_approval(services: &Services, shell_approval: Option<GrantDuration>) {
     if let Some(duration) = shell_approval {
         services.gate.grants.set_launch_grant(duration);
@@ -259,13 +265,17 @@ fn apply_shell_approval(services: &Services, shell_approval: Option<GrantDuratio
     services.changes.notify();
 }
 
+/// The owner sees the calls from every source.
+const ANY_PRINCIPAL: Option<Principal> = None;
+
 fn recent(journal: &Journal, text: Option<String>, limit: u32) -> Result<ActivityLog> {
-    let activity = journal.recent_activity(None, text.unwrap_or_default(), limit)?;
+    let activity = journal.recent_activity(ANY_PRINCIPAL, text.unwrap_or_default(), limit)?;
     Ok(ActivityLog { activity })
 }
 
 fn search(journal: &Journal, filter: &ActivityFilter, after: i64) -> Result<SearchResult> {
-    let matches = journal.search(None, filter, after, usize::MAX)?;
+    let no_limit = usize::MAX;
+    let matches = journal.search(ANY_PRINCIPAL, filter, after, no_limit)?;
     let first_count = matches.rows.len().min(PREFETCHED_ROWS);
     let first = journal.activity_rows(&matches.rows[..first_count])?;
     Ok(SearchResult { rows: matches.rows, newest: matches.newest_row, first })

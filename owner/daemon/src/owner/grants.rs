@@ -1,4 +1,6 @@
 //! The owner's requests to give and end grants. Everything here blocks on the journal.
+//!
+//! A [`Principal`] is a source of calls that can hold grants: a relay, `local` or `bridges`.
 
 use adom_owner_api::{GrantDuration, GrantView, Granted, Revoked, Scope};
 use adom_protocol::{Class, Error, Result};
@@ -33,7 +35,8 @@ pub fn give(
 
 /// Ends the grants of these scopes that the principal named `from` has, or that anyone has.
 ///
-/// Whatever was still open on their strength ends too: held approvals, and tunnels.
+/// It also withdraws that principal's approvals that no call has used yet. If it takes back the
+/// scope that tunnels need, it closes the principal's tunnels.
 pub fn revoke(parts: &Parts, scopes: &[Scope], from: Option<&str>) -> Result<Revoked> {
     let Services { config, gate, .. } = &*parts.services;
     let target = match from {
@@ -69,7 +72,8 @@ pub fn end(parts: &Parts, view: &GrantView) -> Result<Revoked> {
     let revoked = grants.revoke(is_described)?;
 
     for grant in ended {
-        if Need::Class(Class::Private).is_covered_by(&grant.scope) {
+        let covered_tunnels = Need::Class(Class::Private).is_covered_by(&grant.scope);
+        if covered_tunnels {
             parts.tunnels.close(|tunnel| grant.holder.includes(tunnel.principal));
         }
     }
@@ -85,6 +89,7 @@ fn is_taken_back(granted: &Scope, requested: &[Scope]) -> bool {
         // A grant of everything would go on allowing what was just revoked, so it goes too.
         Scope::Everything => true,
         Scope::Class(_) => requested.contains(granted),
+        // Revoking the `private` class also ends the grants of single files and folders.
         Scope::Path(_) => {
             requested.contains(granted) || requested.contains(&Scope::Class(Class::Private))
         }

@@ -1,4 +1,6 @@
 //! The owner's requests to pair with a relay, and to forget one.
+//!
+//! The config calls a relay a *server*.
 
 use std::sync::Arc;
 
@@ -12,8 +14,9 @@ use crate::principal::Origin;
 use crate::services::Services;
 use crate::support::blocking::run_blocking;
 
-/// A name that is made unique keeps this many of its characters, and gains this many of the id's.
+/// A name that is made unique keeps at most this many of its own characters.
 const KEPT_NAME_LENGTH: usize = 50;
+/// It gains this many characters of the relay's id.
 const ID_SUFFIX_LENGTH: usize = 4;
 
 /// Pairs with a relay, and grants its agents `scopes` for good.

@@ -43,9 +43,9 @@ impl Grant {
 /// Whom a grant was given to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
-    /// Every principal, including relays that are paired later.
+    /// Every source of calls, including relays that are paired later.
     Everyone,
-    /// A single principal.
+    /// A single source of calls, such as one relay.
     One(Principal),
 }
 

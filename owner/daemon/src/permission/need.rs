@@ -36,6 +36,7 @@ impl Need {
             (Scope::Everything, _) | (Scope::Class(Class::Private), Self::Path { .. }) => true,
             (Scope::Class(granted), Self::Class(needed)) => granted == needed,
             (Scope::Path(granted), Self::Path { path, boundary, .. }) => {
+                // A grant reaches a secret only if it names that secret, or something inside it.
                 let is_within_boundary = match boundary {
                     Some(boundary) => granted.starts_with(boundary),
                     None => true,
@@ -109,7 +110,8 @@ mod tests {
 
     #[test]
     fn a_folder_covers_what_is_in_it_by_whole_names() {
-        let need = path_need("/work/board/a.txt", None);
+        let no_boundary = None;
+        let need = path_need("/work/board/a.txt", no_boundary);
 
         assert!(need.is_covered_by(&folder("/work")));
         assert!(need.is_covered_by(&folder("/work/board/a.txt")));

@@ -16,5 +16,6 @@ pub fn from_millis(millis: i64) -> SystemTime {
 /// Formats a time as replies show it, such as `2027-01-02T11:52:21Z`.
 pub fn timestamp(time: SystemTime) -> String {
     let timestamp = jiff::Timestamp::try_from(time).unwrap_or_default();
+    // A precision of 0 leaves out the fraction of a second.
     format!("{timestamp:.0}")
 }

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use crate::principal::Principal;
 use crate::support::wait::wait_until;
 
-/// The latest link to each relay, by the relay's principal.
+/// The latest link to each relay. The [`Principal`] stands for the relay's key.
 #[derive(Default)]
 pub struct Links(watch::Sender<HashMap<Principal, Link>>);
 

@@ -2,6 +2,9 @@
 //!
 //! The browser uses it to open a page that the agent serves on its own `localhost`. The relay
 //! decides whether each connection is allowed.
+//!
+//! A *route* is a port here and a secret. A bridge connects to that port, and sends the secret and
+//! then, as two big-endian bytes, the port that it wants on the agent's machine.
 
 use std::collections::HashMap;
 use std::io;
@@ -24,6 +27,8 @@ use crate::gate::Gate;
 use crate::principal::Principal;
 use crate::support::wait::wait_at_most;
 
+/// Binding this port gets any free one from the system.
+const ANY_PORT: u16 = 0;
 /// How long a connection has to send its secret and the port that it wants.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(5);
 /// An accept that fails, as when no file descriptor is left, is tried again after this long.
@@ -49,7 +54,7 @@ impl AgentLoopbacks {
             return Err(Error::invalid(message).hint("Leave out `from`."));
         }
         // The port is bound before the lock is taken, since a bind cannot be awaited under it.
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, ANY_PORT)).await?;
         let port = listener.local_addr()?.port();
 
         let mut routes = self.routes.lock();
@@ -91,13 +96,14 @@ impl AgentLoopbacks {
             tracing::debug!("a connection to an agent's loopback lacked its secret");
             return;
         };
-        // With no link, the connection is refused.
+        // During a pause `forward` is given no link, which makes it refuse the connection.
         let link = if self.gate.is_paused() {
             None
         } else {
             self.links.get(principal)
         };
-        forward(stream, link, format!("{LOOPBACK}{port}")).await;
+        let tunnel_id = format!("{LOOPBACK}{port}");
+        forward(stream, link, tunnel_id).await;
     }
 }
 

@@ -1,7 +1,8 @@
 //! The loopback ports that the daemon itself listens on.
 //!
-//! No reverse tunnel may lead to one of them. That would let a relay call the direct API as a local
-//! program, or use another relay's tunnel.
+//! A reverse tunnel lets a relay connect to an address from this computer, and must never lead to
+//! one of these ports. That would let the relay call the daemon's HTTP API as a local program, or
+//! use another relay's tunnel.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
@@ -22,7 +23,7 @@ pub struct OwnPorts {
 }
 
 impl OwnPorts {
-    /// Says whether a connection to `address` could reach this daemon, or another on its computer.
+    /// Says whether a connection to `address` could reach this daemon, or another daemon here.
     pub fn contains(&self, address: SocketAddr) -> bool {
         let ip = address.ip().to_canonical();
         if !ip.is_loopback() && !ip.is_unspecified() {

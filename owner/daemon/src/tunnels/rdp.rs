@@ -77,6 +77,7 @@ impl RdpClient {
     fn monitor_size(&self, cx: &Cx) -> Result<(u32, u32)> {
         let listed = cx.desktop().monitors();
         let mut monitors = listed.map_err(|cause| Error::new(Code::NO_DISPLAY, cause.message))?;
+        // `false` sorts first, so this puts the primary monitor at index 0.
         monitors.sort_by_key(|monitor| !monitor.primary);
         let Some(monitor) = monitors.get(self.monitor) else {
             let count = monitors.len();
@@ -87,7 +88,7 @@ impl RdpClient {
         Ok((monitor.rect.w, monitor.rect.h))
     }
 
-    /// Writes the content of the `.rdp` file.
+    /// Returns the content of the `.rdp` file. Each line has the form `name:type:value`.
     fn settings(&self, monitor_size: (u32, u32), port: u16) -> String {
         let (width, height) = self.size.in_pixels(monitor_size);
         let mode = if self.size == WindowSize::Fullscreen {
@@ -122,6 +123,7 @@ fn find_mac_application() -> Option<(PathBuf, Vec<OsString>)> {
         return None;
     }
     let bundle = MAC_APPLICATIONS.into_iter().find_map(adom_os::applications::find)?;
+    // `-W` waits until the application quits, and `-a` names it.
     Some(("/usr/bin/open".into(), vec!["-W".into(), "-a".into(), bundle.into()]))
 }
 
@@ -195,6 +197,7 @@ mod tests {
 
     #[test]
     fn a_size_is_measured_against_the_real_monitor() {
+        // The default is 90% of each side of the monitor.
         assert_eq!(size_for("{}"), Ok((2304, 1440)));
         assert_eq!(size_for(r#"{"size":"Fullscreen"}"#), Ok(MONITOR));
         assert_eq!(size_for(r#"{"width":800,"height":600}"#), Ok((800, 600)));

@@ -65,7 +65,8 @@ impl Tunnels {
         }
 
         let Direction::Forward { preferred_port } = direction else {
-            return Ok(self.add(Tunnel::new(origin, id, target, None)));
+            let no_local_port = None;
+            return Ok(self.add(Tunnel::new(origin, id, target, no_local_port)));
         };
         let listener = bind(preferred_port).await?;
         let port = listener.local_addr()?.port();

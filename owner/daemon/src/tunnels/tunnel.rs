@@ -1,4 +1,7 @@
 //! The desktop's end of one tunnel.
+//!
+//! A forward tunnel listens on a port here, and leads to the agent's side. A *reverse* tunnel lets
+//! the agent's side reach an address from here.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -77,9 +80,11 @@ impl Tunnel {
         }
     }
 
+    /// Says whether the remote desktop client is running, or returns `None` if none was started.
     fn is_client_alive(&self) -> Option<bool> {
         let exit = self.client.lock().as_mut()?.try_wait();
-        Some(matches!(exit, Ok(None)))
+        let has_not_exited = matches!(exit, Ok(None));
+        Some(has_not_exited)
     }
 
     /// Forwards the connections to `port` over the relay's link, until the tunnel is closed.

@@ -1,4 +1,6 @@
-//! The feed of releases, of which nothing is believed but what the owner's key has signed.
+//! The feed, which is a JSON list of the daemon's releases at an address that the owner chose.
+//!
+//! A release is accepted only if it is signed by the key in the owner's config.
 
 use adom_fetch::Url;
 use adom_os::store;
@@ -22,6 +24,7 @@ pub struct FeedSource {
 /// One release in the feed, for one kind of computer.
 #[derive(Clone, Deserialize)]
 pub struct Release {
+    /// The kind of computer that it is for, as [`adom_os::release_target`] names it.
     target: String,
     /// The version that it installs.
     pub version: Version,
@@ -29,6 +32,7 @@ pub struct Release {
     url: String,
     /// The SHA-256 of its archive, in hexadecimal.
     pub sha256: String,
+    /// The Ed25519 signature of its target, version and SHA-256, in hexadecimal.
     signature: String,
 }
 
@@ -49,7 +53,8 @@ impl FeedSource {
     ///
     /// `config` is needed only to say on which line a setting is wrong.
     pub fn latest_release(&self, config: &ConfigFile) -> Result<(Release, Url)> {
-        let feed_url = adom_fetch::address(&self.url, None).map_err(|error| Error {
+        let no_base_url = None;
+        let feed_url = adom_fetch::address(&self.url, no_base_url).map_err(|error| Error {
             code: error.code.clone(),
             ..config.invalid_setting("update_feed", &error.message)
         })?;

@@ -1,6 +1,7 @@
 //! What a daemon that has ended for an update leaves for the executable's `main`.
 //!
-//! `main` tries the staged release on a copy of the state, swaps it in, and notes how that went.
+//! By then the release is *staged*, which means unpacked beside the installed executables. `main`
+//! tries it on a copy of the state, swaps it in, and notes how that went.
 
 use std::io;
 
@@ -41,7 +42,7 @@ impl Handover {
     }
 }
 
-/// The last release that failed its trial, which is not installed unasked again.
+/// The last release that could not be installed. It is tried again only if someone asks for it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct FailedRelease {
     /// The SHA-256 of its archive.

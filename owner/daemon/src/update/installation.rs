@@ -65,7 +65,8 @@ impl Installation {
                 parts.push(Part::executable(path, program));
             }
         }
-        // If a swap is cut off part way, the daemon is still the old one, and so updates again.
+        // The daemon goes last. If a swap is cut off part way, the old daemon is then still in
+        // place, and will try the update again.
         parts.push(Part::executable(daemon.into(), DAEMON_PROGRAM));
         Self { parts, staging: daemon.with_file_name(staging_name) }
     }
@@ -206,11 +207,13 @@ mod tests {
         write_all(root, installed, "old");
         let contents = || installed.map(|name| std::fs::read_to_string(root.join(name)).unwrap());
 
-        let installation = Installation::of(&root.join(installed[0]), "a");
+        let [daemon, _cli] = installed;
+        let installation = Installation::of(&root.join(daemon), "tag");
         installation.prepare_staging().unwrap();
         installation.stage(release).unwrap();
         assert!(installation.staged_daemon().is_file());
 
+        // Rolling back before a swap changes nothing.
         installation.roll_back().unwrap();
         assert_eq!(contents(), ["old"; 2]);
         installation.swap().unwrap();

@@ -1,4 +1,6 @@
 //! Checking for updates unasked, and offering or installing them as the owner's settings say.
+//!
+//! The *feed* is the list of releases. A release is *staged* once it is downloaded and unpacked.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -86,7 +88,9 @@ fn offer(updater: &Updater, services: &Services) {
 async fn install_when_idle(updater: &Updater, services: &Services) {
     while has_good_release(updater) {
         if !services.workload.had_call_within(REQUIRED_IDLE_TIME) {
-            let committed = updater.commit(0).or_debug("an update has to wait");
+            // This task is not a call, so none of the calls in progress is its own.
+            let own_calls = 0;
+            let committed = updater.commit(own_calls).or_debug("an update has to wait");
             if committed.is_some() {
                 services.quit.request();
                 return;

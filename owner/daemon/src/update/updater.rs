@@ -1,4 +1,7 @@
 //! Checking for a newer release and staging it, and the state of that work.
+//!
+//! The *feed* is the signed list of releases that the owner's config names. To *stage* a release is
+//! to download it, and unpack it beside the installed executables.
 
 use std::sync::Arc;
 
@@ -73,7 +76,7 @@ impl UpdateProgress {
 struct FeedResult {
     release: Release,
     archive_url: Url,
-    /// Why this very release failed its trial, if it has.
+    /// Why this very release could not be installed, if that has been tried.
     earlier_failure: Option<String>,
 }
 
@@ -82,6 +85,7 @@ pub struct Updater {
     progress: Mutex<UpdateProgress>,
     /// Held from the start of a check to the end of the download that it begins.
     checking: Arc<tokio::sync::Mutex<()>>,
+    /// A part of the staging folder's name, which keeps apart daemons that share an installation.
     staging_tag: String,
     home: Home,
     config: Arc<ConfigFile>,

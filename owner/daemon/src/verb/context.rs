@@ -40,14 +40,16 @@ pub(crate) struct CallInfo {
 ///
 /// It is cheap to clone, and clones are handles on the same call.
 #[derive(Clone)]
-pub struct Cx(Arc<Context>);
+pub struct Cx {
+    context: Arc<Context>,
+}
 
 struct Context {
     services: Arc<Services>,
     info: CallInfo,
     process_mark: String,
-    /// An input verb's turn. It is held until the last thread of the call is done with its
-    /// context, even if that is after the call's deadline.
+    /// An input verb's sole right to the mouse and keyboard. It is held until the last thread of
+    /// the call is done with its context, even if that is after the call's deadline.
     input_turn: OnceLock<Arc<InputTurn>>,
 }
 
@@ -57,7 +59,8 @@ impl Cx {
             Some(row) => row.process_mark(&services.identity.instance),
             None => String::new(),
         };
-        Self(Arc::new(Context { services, info, process_mark, input_turn: OnceLock::new() }))
+        let context = Context { services, info, process_mark, input_turn: OnceLock::new() };
+        Self { context: Arc::new(context) }
     }
 
     /// Returns the id that the caller gave the call.
@@ -69,7 +72,7 @@ impl Cx {
     ///
     /// It is 0 for a call that is not in the journal.
     pub fn number(&self) -> i64 {
-        match self.0.info.row {
+        match self.context.info.row {
             Some(CallRow(number)) => number,
             None => 0,
         }
@@ -87,17 +90,17 @@ impl Cx {
 
     /// Returns who the caller says that it is. Nothing proves this.
     pub fn caller(&self) -> &Caller {
-        &self.0.info.caller
+        &self.context.info.caller
     }
 
     /// Returns the reason that the caller gave, made safe to show.
     pub fn reason(&self) -> Option<&str> {
-        self.0.info.reason.as_deref()
+        self.context.info.reason.as_deref()
     }
 
     /// Returns the daemon's windows, overlays and shared state, which outlast the call.
     pub fn services(&self) -> &Arc<Services> {
-        &self.0.services
+        &self.context.services
     }
 
     /// Returns the state that a family of verbs keeps between calls. There is one of each type.
@@ -149,9 +152,10 @@ impl Cx {
         self.call().channel.abandoned(RESUME_WITHIN).await;
     }
 
-    /// Returns the value of [`adom_os::processes::JOB_VARIABLE`] for this call's processes.
+    /// Returns the value of [`adom_os::processes::JOB_VARIABLE`] for the processes that this call
+    /// starts. It is how they are found again, even after a crash of the daemon.
     pub fn mark(&self) -> &str {
-        &self.0.process_mark
+        &self.context.process_mark
     }
 
     /// Records that this call's processes go on after it, until the guard is dropped.
@@ -217,12 +221,12 @@ impl Cx {
 
     /// Returns the call's shared state.
     pub(crate) fn call(&self) -> &Arc<ActiveCall> {
-        &self.0.info.call
+        &self.context.info.call
     }
 
     /// Returns what the call may do. It fails if the config was broken when the call was planned.
     pub(crate) fn clearance(&self) -> Result<&Clearance> {
-        self.0.info.clearance.as_ref().map_err(Error::clone)
+        self.context.info.clearance.as_ref().map_err(Error::clone)
     }
 
     /// Returns what checks and records this call's use of files.
@@ -246,12 +250,12 @@ impl Cx {
                 reason = self.stopped() => return Err(reason),
             },
         };
-        let turn = self.0.input_turn.get_or_init(|| turn);
+        let turn = self.context.input_turn.get_or_init(|| turn);
         channel.keep_input_turn(turn.clone());
         Ok(())
     }
 
-    /// Finds the baseline for syncing the desktop's folder `root` with `callers_folder`.
+    /// Finds the record of how the desktop's folder `root` and `callers_folder` last agreed.
     pub fn baseline(
         &self,
         root: &Path,

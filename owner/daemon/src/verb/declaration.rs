@@ -1,4 +1,7 @@
 //! The one declaration of a verb, from which its validation, help and behaviour all derive.
+//!
+//! A verb's *class* is the kind of permission that it needs, such as `execute`. An `hwnd` is the
+//! argument that gives a window's id.
 
 use adom_protocol::{Fields, Reply, Result, VerbSpec};
 use futures_util::FutureExt;
@@ -11,7 +14,8 @@ use super::context::Cx;
 use super::plan::Plan;
 use crate::services::Services;
 
-/// A call that has been planned, and needs only its context to run.
+/// A call that has been planned, and needs only its context to run. It is no relation of the jobs
+/// that `launch_process` starts.
 pub(crate) type Job = Box<dyn FnOnce(Cx) -> BoxFuture<'static, Reply> + Send>;
 
 /// Plans a call, given its verb's description and its validated arguments.
@@ -61,11 +65,11 @@ impl Verb {
 
     /// Declares a verb that first works out what it will do.
     ///
-    /// `plan` runs on a blocking thread. It may look at the disk, but must change nothing. The
-    /// owner approves what it declares, and `run` is given what it returns.
+    /// `plan_call` runs on a blocking thread. It may look at the disk, but must change nothing.
+    /// The owner approves what it declares, and `run` is given what it returns.
     pub fn planned<Args, Planned, Output, Run>(
         spec: VerbSpec,
-        plan: fn(Args, &mut Plan<'_>) -> Result<Planned>,
+        plan_call: fn(Args, &mut Plan<'_>) -> Result<Planned>,
         run: fn(Cx, Planned) -> Run,
     ) -> Self
     where
@@ -74,8 +78,8 @@ impl Verb {
         Output: Serialize + JsonSchema + 'static,
         Run: Future<Output = Result<Output>> + Send + 'static,
     {
-        Self::untyped(spec.typed::<Args, Output>(), move |spec, args, declarations| {
-            let planned = plan(spec.decode(args)?, declarations)?;
+        Self::untyped(spec.typed::<Args, Output>(), move |spec, args, plan| {
+            let planned = plan_call(spec.decode(args)?, plan)?;
             Ok(Box::new(move |cx| run(cx, planned).map(Reply::from).boxed()))
         })
     }

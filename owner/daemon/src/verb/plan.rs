@@ -21,7 +21,8 @@ use crate::services::Services;
 pub struct Plan<'a> {
     pub(super) services: &'a Services,
     call: &'a ActiveCall,
-    /// This is an error while the config is broken, which only a call that needs it will meet.
+    /// What the call may already do. While the config is broken this is an error, which fails only
+    /// the calls that need a permission or the config.
     clearance: &'a Result<Clearance>,
     offered: &'a [OfferedFile],
     pub(super) outcome: PlanOutcome,

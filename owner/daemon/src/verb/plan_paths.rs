@@ -2,6 +2,9 @@
 //!
 //! Each one resolves the path's links, notes any permission that is lacking, and adds a line to
 //! what the owner is shown. It returns the resolved path, which is the one that the verb must use.
+//!
+//! A [`Need`] is one permission that the call requires. To *displace* content is to replace or
+//! delete it, and a copy of displaced content is kept for an undo.
 
 use std::path::{Path, PathBuf};
 
@@ -32,7 +35,9 @@ impl Plan<'_> {
 
     /// Declares that the call will make or replace this file, or make files in this folder.
     pub fn write(&mut self, path: &Path) -> Result<PathBuf> {
-        self.write_content(path, keys::is_pem_name(path))
+        // The content is not known, so a `.pem` file is assumed to get a private key.
+        let holds_key = keys::is_pem_name(path);
+        self.write_content(path, holds_key)
     }
 
     /// Does what [`Self::write`] does, when it is known whether the content holds a private key.
@@ -130,7 +135,8 @@ impl Plan<'_> {
         visit_contents(from, |source, found| {
             let destination = to.join(source.strip_prefix(from).unwrap_or(source));
             private.add(self.lacks_to_write(source, Some(found))?);
-            private.add(self.lacks_to_write(&destination, None)?);
+            let nothing_there_yet = None;
+            private.add(self.lacks_to_write(&destination, nothing_there_yet)?);
             Ok(())
         })?;
         self.need_private_paths(private)
@@ -148,6 +154,7 @@ impl Plan<'_> {
             .iter()
             .flat_map(|numbered| numbered.change.paths())
             .collect();
+        // This puts each folder before its contents, so that asking for the folder covers them.
         paths.sort();
         let mut private = PrivatePaths::beyond(&self.outcome.needs);
         for path in paths {
@@ -155,6 +162,7 @@ impl Plan<'_> {
         }
         self.need_private_paths(private)?;
 
+        // Undoing a move moves a whole folder back, with whatever is in it by now.
         for numbered in &undo.changes {
             if let Action::Moved { from, .. } = &numbered.change.action {
                 self.move_contents(&numbered.change.path, from)?;
@@ -166,6 +174,7 @@ impl Plan<'_> {
     fn find_undo(&self, id: Option<i64>, under: Option<&Path>) -> Result<Undo> {
         let history = &self.services.history;
         // If the path is a link, a delete changed the link itself, and a write changed its target.
+        // So the link is tried first, and then its target.
         let entry = under.map(resolve_entry).transpose()?;
         match Undo::find(history, self.principal(), id, entry.as_deref()) {
             Err(error) if error.code == Code::NOTHING_TO_UNDO => {
@@ -189,15 +198,15 @@ impl Plan<'_> {
     /// Adds what the call lacks to use a path, and returns the metadata of what is there.
     fn need_access(
         &mut self,
-        written: &Path,
+        spelled: &Path,
         resolved: &Path,
         access: Access,
     ) -> Result<Option<Metadata>> {
         let found = metadata_of(resolved);
         let lacking = self
             .clearance()?
-            .lacks_as_written(written, resolved, found.as_ref(), access)
-            .map_err(|error| about(written, error))?;
+            .lacks_as_spelled(spelled, resolved, found.as_ref(), access)
+            .map_err(|error| about(spelled, error))?;
         if let Some(need) = lacking {
             self.add_need(need)?;
         }
@@ -273,7 +282,8 @@ impl PrivatePaths {
 
 /// Returns the metadata of what is at a path, or `None` if nothing is or it cannot be looked at.
 ///
-/// A failure is left for the verb to meet after the gate, since it tells of a private path too.
+/// Reporting a failure here would tell the caller about a private path before the owner was asked.
+/// So it is left for the running verb to meet.
 fn metadata_of(path: &Path) -> Option<Metadata> {
     place::look(path)
         .or_debug("a planned path cannot be looked at")

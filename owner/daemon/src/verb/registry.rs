@@ -56,7 +56,7 @@ impl Registry {
             .map(|verb| &verb.spec)
     }
 
-    /// Lists the verbs' topics, in alphabetical order.
+    /// Lists the groups that the verbs are listed under, such as `shell`, in alphabetical order.
     pub fn topics(&self) -> Vec<String> {
         let topics: BTreeSet<_> = self.specs().map(|spec| spec.topic.clone()).collect();
         topics.into_iter().collect()

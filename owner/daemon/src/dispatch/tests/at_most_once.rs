@@ -1,4 +1,7 @@
 //! Tests that a call with an effect runs at most once, however often it is sent.
+//!
+//! The verbs are the fixture's. `look` and `ping` have no effect, and `change` has one. `hang` runs
+//! until it is stopped, `execute` asks the owner, and the plan of `slow_plan` waits to be released.
 
 use std::sync::Arc;
 
@@ -46,6 +49,7 @@ fn a_repeat_of_an_ended_call_gets_its_reply_from_the_journal_even_after_a_restar
     assert_eq!(fixture.call(&call), reply);
     assert_eq!(fixture.runs(), 1);
 
+    // The count of runs starts again from 0.
     let fixture = fixture.crash_and_restart();
     assert_eq!(fixture.call(&call), reply);
     assert_eq!(fixture.runs(), 0);
@@ -116,13 +120,13 @@ fn after_a_crash_a_call_that_was_running_is_not_run_again_but_one_that_was_waiti
     let running = call_of("hang", json!({}));
     let waiting = call_of("execute", json!({ "reason": "To test." }));
     fixture.start(&running);
-    fixture.prompt_of(&fixture.start(&waiting));
+    fixture.wait_for_prompt(&fixture.start(&waiting));
     wait_until(|| fixture.runs() == 1);
 
     let fixture = fixture.crash_and_restart();
 
     assert_fails(&fixture.call(&running), Code::OUTCOME_UNKNOWN);
-    fixture.prompt_of(&fixture.start(&waiting));
+    fixture.wait_for_prompt(&fixture.start(&waiting));
     assert_eq!(fixture.runs(), 0);
 }
 
@@ -143,12 +147,12 @@ fn a_repeat_that_is_stopped_before_it_is_looked_up_leaves_the_first_record_alone
     let call = call_of("change", json!({}));
     let reply = fixture.call(&call);
 
-    let stall = fixture.services.journal.stall();
+    let journal_lock = fixture.services.journal.hold_connection();
     let repeat = fixture.start(&call);
     repeat.stop(Error::new(Code::CANCELLED, "Stopped."));
-    // By the time that a later call has ended, the worker has seen the stop.
+    // The runtime has one worker thread, which has seen the stop once a later call has ended.
     fixture.call(&call_of("ping", json!({})));
-    drop(stall);
+    drop(journal_lock);
 
     assert_eq!(fixture.reply_of(&repeat), reply);
     assert_eq!(fixture.call(&call), reply);
@@ -163,7 +167,7 @@ fn a_plan_that_ends_after_its_call_was_stopped_journals_nothing() {
     assert_fails(&fixture.reply_of(&call), Code::CANCELLED);
 
     fixture.release_slow_plans();
-    // The planning thread holds the call until it is done.
+    // The planning thread is done once this test has the only reference to the call.
     wait_until(|| Arc::strong_count(&call) == 1);
 
     assert_eq!(fixture.activity()[0].outcome, "cancelled");

@@ -25,7 +25,8 @@ use crate::verb::{Cx, Plan, Registry, Verb, VerbSource};
 /// No test should come near this, so reaching it means that something hangs.
 const TEST_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The tests run on the main thread, where they may block, and the calls on the runtime's worker.
+/// A dispatcher with its services. A test runs on its own thread, where it may block, and the calls
+/// run on the runtime's one worker thread.
 pub struct Fixture {
     // This is dropped first, which ends the tasks that hold the services.
     runtime: Runtime,
@@ -99,21 +100,30 @@ impl Fixture {
 
     /// Returns how many times a verb's handler has begun to run.
     pub fn runs(&self) -> usize {
-        self.services.shared::<RunCount>().0.load(Ordering::SeqCst)
+        self.services.shared::<RunCount>().begun.load(Ordering::SeqCst)
     }
 
     /// Lists the calls in the journal, newest first.
     pub fn activity(&self) -> Vec<Activity> {
+        let any_principal = None;
+        let any_text = String::new();
+        let limit = 100;
         self.services
             .journal
-            .recent_activity(None, String::new(), 100)
+            .recent_activity(any_principal, any_text, limit)
             .unwrap()
     }
 
     /// Waits until a call has raised its prompt, and returns the prompt's id.
-    pub fn prompt_of(&self, call: &ActiveCall) -> String {
+    pub fn wait_for_prompt(&self, call: &ActiveCall) -> String {
         wait_until(|| call.channel.prompt_id().is_some());
         call.channel.prompt_id().unwrap()
+    }
+
+    /// Approves a prompt for its one call, and grants nothing.
+    pub fn approve_once(&self, prompt_id: &str) {
+        let grant_duration = None;
+        self.services.gate.approve(prompt_id, grant_duration).unwrap();
     }
 
     /// Waits until a plan of the `slow_plan` verb has begun.
@@ -173,8 +183,11 @@ fn verbs() -> Vec<Verb> {
 }
 
 #[derive(Default)]
-struct RunCount(AtomicUsize);
+struct RunCount {
+    begun: AtomicUsize,
+}
 
+/// Holds the plans of the `slow_plan` verb until a test releases them.
 #[derive(Default)]
 struct PlanLatch {
     is_reached: AtomicBool,
@@ -196,7 +209,7 @@ struct Ran {
 }
 
 async fn count_run(cx: Cx, _: Args) -> Result<Ran> {
-    let earlier_runs = cx.shared::<RunCount>().0.fetch_add(1, Ordering::SeqCst);
+    let earlier_runs = cx.shared::<RunCount>().begun.fetch_add(1, Ordering::SeqCst);
     Ok(Ran { earlier_runs })
 }
 
@@ -217,9 +230,10 @@ async fn panic_in_handler(_: Cx, _: Nothing) -> Result<Nothing> {
 async fn read_own_row(cx: Cx, _: Nothing) -> Result<Activity> {
     cx.blocking(|cx| {
         let journal = &cx.services().journal;
-        Ok(journal
-            .recent_activity(Some(Principal::Local), String::new(), 1)?
-            .remove(0))
+        let any_text = String::new();
+        let limit = 1;
+        let mut newest_first = journal.recent_activity(Some(Principal::Local), any_text, limit)?;
+        Ok(newest_first.remove(0))
     })
     .await
 }

@@ -1,4 +1,7 @@
 //! Tests of what calls do when the journal cannot be written, or hangs.
+//!
+//! The verbs are the fixture's. `look` has no effect, `change` has one, and `ping` is never
+//! journalled. `execute` asks the owner. `hang` runs until it is stopped, then says `cleanedUp`.
 
 use adom_protocol::{Code, Error};
 use serde_json::json;
@@ -42,11 +45,12 @@ fn a_call_that_cannot_be_journalled_leaves_no_prompt() {
 fn an_approved_call_does_not_run_if_its_approval_cannot_be_journalled() {
     let fixture = Fixture::new();
     let call = fixture.start(&call_of("execute", json!({ "reason": "To test." })));
+    // An approved call runs only while someone awaits its reply.
     let _caller = call.channel.add_waiter(Waiter::Caller);
-    let prompt_id = fixture.prompt_of(&call);
+    let prompt_id = fixture.wait_for_prompt(&call);
     fixture.services.journal.refuse_writes();
 
-    fixture.services.gate.approve(&prompt_id, None).unwrap();
+    fixture.approve_once(&prompt_id);
 
     assert_fails(&fixture.reply_of(&call), Code::JOURNAL_UNAVAILABLE);
     assert_eq!(fixture.runs(), 0);
@@ -72,8 +76,9 @@ fn a_stalled_journal_holds_up_only_the_calls_that_need_it() {
     let ending = fixture.start(&call_of("hang", json!({})));
     wait_until(|| fixture.runs() == 1);
 
-    // Each of these meets the journal at a different point of its way.
-    let stall = fixture.services.journal.stall();
+    // These calls need the journal to record an outcome, to look for a repeat, to record a start,
+    // and to record a refusal, in that order.
+    let journal_lock = fixture.services.journal.hold_connection();
     ending.stop(Error::new(Code::CANCELLED, "Stopped."));
     let held_up = [
         ending,
@@ -87,7 +92,7 @@ fn a_stalled_journal_holds_up_only_the_calls_that_need_it() {
     }
     assert!(held_up.iter().all(|call| !call.is_finished()));
 
-    drop(stall);
+    drop(journal_lock);
     for call in &held_up {
         fixture.reply_of(call);
     }

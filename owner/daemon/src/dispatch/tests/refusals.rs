@@ -1,4 +1,7 @@
 //! Tests that a call which is invalid, paused or denied does not run.
+//!
+//! The verbs are the fixture's. `change` takes an unsigned `value`, and `execute` asks the owner.
+//! `ping` is *quiet*, which means that it only reports on the daemon, and `look` is not.
 
 use adom_protocol::Code;
 use serde_json::json;
@@ -62,12 +65,13 @@ fn an_unnamed_caller_is_refused_when_the_owner_requires_names() {
 fn a_call_that_lacks_its_class_waits_and_runs_only_when_approved() {
     let fixture = Fixture::new();
     let call = fixture.start(&call_of("execute", json!({ "reason": "To test." })));
+    // An approved call runs only while someone awaits its reply.
     let _caller = call.channel.add_waiter(Waiter::Caller);
-    let prompt_id = fixture.prompt_of(&call);
+    let prompt_id = fixture.wait_for_prompt(&call);
     assert_eq!(fixture.activity()[0].outcome, "waiting");
     assert_eq!(fixture.runs(), 0);
 
-    fixture.services.gate.approve(&prompt_id, None).unwrap();
+    fixture.approve_once(&prompt_id);
 
     assert!(fixture.reply_of(&call).succeeded());
     assert_eq!(fixture.activity()[0].outcome, "ok");
@@ -79,7 +83,7 @@ fn a_denied_call_does_not_run() {
     let fixture = Fixture::new();
     let call = fixture.start(&call_of("execute", json!({ "reason": "To test." })));
 
-    fixture.services.gate.deny(&fixture.prompt_of(&call)).unwrap();
+    fixture.services.gate.deny(&fixture.wait_for_prompt(&call)).unwrap();
 
     assert_fails(&fixture.reply_of(&call), Code::DENIED);
     assert_eq!(fixture.runs(), 0);
@@ -90,5 +94,5 @@ fn a_verb_that_panics_still_gives_its_caller_a_reply() {
     let fixture = Fixture::new();
 
     assert_fails(&fixture.call(&call_of("panic", json!({}))), Code::INTERNAL);
-    assert!(!fixture.services.workload.is_busy(0));
+    assert!(!fixture.services.workload.has_anything_in_progress());
 }

@@ -1,4 +1,7 @@
 //! Tests of a call's deadline, and of the early answer to a caller who will not wait.
+//!
+//! The verbs are the fixture's. `hang` runs until it is stopped, and then says `cleanedUp`.
+//! `ignore_stop` never ends, and `execute` asks the owner.
 
 use std::time::Duration;
 
@@ -18,6 +21,7 @@ fn a_verb_is_stopped_at_its_deadline_and_may_say_what_it_had_done() {
     assert_fails(&reply, Code::TIMED_OUT);
     assert_eq!(reply.fields["cleanedUp"], true);
     assert!(reply.duration_ms >= 50);
+    // A reply gives the timeout rounded up to whole seconds.
     assert_eq!(reply.timeout_seconds, 1);
     assert_eq!(fixture.activity()[0].outcome, "timed_out");
 }
@@ -36,11 +40,13 @@ fn the_time_that_the_owner_takes_does_not_count_against_the_deadline() {
     let fixture = Fixture::new();
     let args = json!({ "reason": "To test.", "timeoutSeconds": 0.05 });
     let call = fixture.start(&call_of("execute", args));
+    // An approved call runs only while someone awaits its reply.
     let _caller = call.channel.add_waiter(Waiter::Caller);
-    let prompt_id = fixture.prompt_of(&call);
+    let prompt_id = fixture.wait_for_prompt(&call);
 
+    // The owner takes three times as long as the call's timeout.
     std::thread::sleep(Duration::from_millis(150));
-    fixture.services.gate.approve(&prompt_id, None).unwrap();
+    fixture.approve_once(&prompt_id);
 
     assert!(fixture.reply_of(&call).succeeded());
 }
@@ -54,7 +60,7 @@ fn even_a_caller_who_will_not_wait_at_all_learns_of_its_prompt() {
     let answer = fixture.answer_of(&call);
 
     assert_fails(&answer, Code::APPROVAL_PENDING);
-    assert_eq!(answer.fields["promptId"], fixture.prompt_of(&call));
+    assert_eq!(answer.fields["promptId"], fixture.wait_for_prompt(&call));
 }
 
 #[test]

@@ -51,6 +51,12 @@ impl Fixture {
             .unwrap();
     }
 
+    /// Approves a prompt for its one call, and grants nothing.
+    pub fn approve_once(&self, prompt_id: &str) -> adom_protocol::Result<()> {
+        let grant_duration = None;
+        self.gate.approve(prompt_id, grant_duration)
+    }
+
     pub fn may_execute(&self, principal: Principal) -> bool {
         self.gate.clearance(principal).unwrap().has(&EXECUTE)
     }

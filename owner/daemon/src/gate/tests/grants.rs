@@ -1,4 +1,7 @@
 //! Tests of how grants are given, expire, and are revoked.
+//!
+//! `Local` is the owner's other programs, and `Bridges` is any bridge that acts for itself. The
+//! *launch grant* is the one from `--shell-approval`. A *blanket* grant gives everyone everything.
 
 use std::time::Duration;
 
@@ -9,7 +12,7 @@ use super::fixture::Fixture;
 use crate::permission::{Holder, Need};
 use crate::principal::Principal::{Bridges, Local, Owner};
 
-const NO_TIME: GrantDuration = GrantDuration::For(Duration::ZERO);
+const EXPIRES_AT_ONCE: GrantDuration = GrantDuration::For(Duration::ZERO);
 
 fn allow_everything_in_config(fixture: &Fixture) {
     let edited = fixture.config.edit(|config| {
@@ -56,7 +59,7 @@ fn a_new_grant_replaces_a_longer_one_of_the_same_scope() {
     let fixture = Fixture::new();
     fixture.grant_execute(GrantDuration::Always);
 
-    fixture.grant_execute(NO_TIME);
+    fixture.grant_execute(EXPIRES_AT_ONCE);
 
     assert!(!fixture.may_execute(Local));
 }
@@ -96,7 +99,7 @@ fn a_revocation_takes_effect_while_the_journal_hangs_and_a_grant_in_flight_does_
     fixture.grant_execute(GrantDuration::Always);
 
     std::thread::scope(|threads| {
-        let stall = fixture.journal.stall();
+        let journal_lock = fixture.journal.hold_connection();
         threads.spawn(|| {
             gate.grant(Holder::One(Bridges), &input, GrantDuration::Always)
                 .unwrap();
@@ -106,10 +109,11 @@ fn a_revocation_takes_effect_while_the_journal_hangs_and_a_grant_in_flight_does_
                 .revoke(|grant| grant.holder == Holder::One(Local))
                 .unwrap();
         });
+        // This ends only if the revocation takes effect before the journal can be written.
         while fixture.may_execute(Local) {
             std::thread::yield_now();
         }
-        drop(stall);
+        drop(journal_lock);
     });
 
     assert!(!fixture.may_execute(Local));
@@ -124,7 +128,7 @@ fn the_launch_flag_overrules_the_config_and_is_not_stored() {
     allow_everything_in_config(&fixture);
     assert!(fixture.may_execute(Local));
 
-    fixture.gate.grants.set_launch_grant(NO_TIME);
+    fixture.gate.grants.set_launch_grant(EXPIRES_AT_ONCE);
 
     assert!(!fixture.may_execute(Local));
     assert!(fixture.restart().may_execute(Local));

@@ -14,6 +14,8 @@ use crate::permission::Need;
 const HOME: &str = "/home/o";
 const HOME_IN_TEMP_FOLDER: &str = "/tmp/scratch/o";
 
+/// Makes the rules of an owner who shares `work` and `.local/boards`, runs the daemon from
+/// Downloads, and has linked `.ssh` and `.bashrc` into `work/dotfiles`.
 fn rules(home: &str) -> PathRules {
     let home = Path::new(home);
     let in_home = |names: &[&str]| names.iter().map(|name| home.join(name)).collect();
@@ -56,6 +58,7 @@ fn need_for(path: &str, access: Access) -> Need {
     rules(HOME).need(Path::new(path), FileFacts::default(), access)
 }
 
+/// The spool is the folder in which calls leave files for their caller.
 #[test]
 fn shared_folders_and_the_callers_own_spool_are_open() {
     assert_open(&[
@@ -110,6 +113,7 @@ fn files_that_make_tools_run_code_are_private_in_a_shared_folder() {
         "work/.git/modules/a/config",
         "work/.vscode/tasks.json",
         "work/dotfiles/bashrc",
+        // Windows would load this library, since it is beside the daemon's executable.
         "Downloads/Version.DLL",
     ]);
 }
@@ -132,6 +136,7 @@ fn the_daemons_state_and_memory_are_the_owners_alone() {
         ".ADOM/config.json",
         ".adom/spool/other/x",
         "work/state/owner-token",
+        // The long s is the same letter as `s` on a disk that ignores case.
         "work/ſtate/owner-token",
         "/proc/7/mem",
     ];

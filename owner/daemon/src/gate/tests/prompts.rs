@@ -1,4 +1,7 @@
 //! Tests of how prompts are raised, joined and answered.
+//!
+//! An approval runs a call only while someone awaits its reply. A test stands in for that someone
+//! with `add_waiter`.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -12,6 +15,7 @@ use tokio::runtime::Runtime;
 use super::fixture::{EXECUTE, Fixture};
 use crate::calls::{ActiveCall, CallSource, Waiter};
 use crate::gate::approval::{self, Approval, OnDuplicate};
+use crate::gate::prompts::MAX_PER_ORIGIN;
 use crate::gate::{Prompt, Question, Subject};
 use crate::permission::Need;
 use crate::principal::{Origin, Principal};
@@ -122,7 +126,7 @@ fn an_approval_runs_one_call_once_and_grants_nothing() {
         let mut wait = start_waiting(fixture, &call, OnDuplicate::ShareReply);
         assert!(poll(&mut wait).is_none());
 
-        fixture.gate.approve(&only_pending_id(fixture), None).unwrap();
+        fixture.approve_once(&only_pending_id(fixture)).unwrap();
 
         assert!(may_run(&mut wait));
         assert!(!fixture.may_execute(Principal::Local));
@@ -135,7 +139,7 @@ fn an_approval_is_held_while_nobody_waits_and_is_then_spent_on_the_retry() {
     with_gate(|fixture| {
         let abandoned = call_of("build");
         let mut abandoned_wait = start_waiting(fixture, &abandoned, OnDuplicate::ShareReply);
-        fixture.gate.approve(&only_pending_id(fixture), None).unwrap();
+        fixture.approve_once(&only_pending_id(fixture)).unwrap();
         assert!(poll(&mut abandoned_wait).is_none());
 
         let retry = call_of("build");
@@ -161,7 +165,7 @@ fn a_duplicate_that_cannot_share_a_reply_asks_again() {
         let mut second_wait = start_waiting(fixture, &second, OnDuplicate::AskAgain);
         let shared_id = only_pending_id(fixture);
 
-        fixture.gate.approve(&shared_id, None).unwrap();
+        fixture.approve_once(&shared_id).unwrap();
 
         assert!(may_run(&mut first_wait));
         assert!(poll(&mut second_wait).is_none());
@@ -173,7 +177,7 @@ fn a_duplicate_that_cannot_share_a_reply_asks_again() {
 fn a_call_that_runs_under_a_grant_uses_up_the_approval_that_was_held_for_it() {
     with_gate(|fixture| {
         let prompt = ask(fixture, &call_of("build"));
-        fixture.gate.approve(&prompt.id, None).unwrap();
+        fixture.approve_once(&prompt.id).unwrap();
 
         let prompts = &fixture.gate.prompts;
         prompts.spend_held_approvals(&call_of("build"), &Caller::default());
@@ -227,7 +231,7 @@ fn a_denial_fails_every_call_on_the_prompt_and_cannot_be_taken_back() {
 
         assert_eq!(failure_of(&mut first_wait), Code::DENIED);
         assert_eq!(failure_of(&mut second_wait), Code::DENIED);
-        assert_eq!(fixture.gate.approve(&id, None).unwrap_err().code, Code::NOT_FOUND);
+        assert_eq!(fixture.approve_once(&id).unwrap_err().code, Code::NOT_FOUND);
     });
 }
 
@@ -243,14 +247,14 @@ fn an_expired_prompt_fails_its_call_and_cannot_be_approved() {
         let outcome = tokio::runtime::Handle::current().block_on(wait);
 
         assert_eq!(outcome.err().unwrap().code, Code::APPROVAL_EXPIRED);
-        assert_eq!(gate.approve(&id, None).unwrap_err().code, Code::NOT_FOUND);
+        assert_eq!(fixture.approve_once(&id).unwrap_err().code, Code::NOT_FOUND);
     });
 }
 
 #[test]
 fn one_origin_cannot_bury_the_owner_in_prompts() {
     with_gate(|fixture| {
-        for index in 0..64 {
+        for index in 0..MAX_PER_ORIGIN {
             ask(fixture, &call_of(&format!("verb_{index}")));
         }
         let one_more = question_of(&call_of("build"));
