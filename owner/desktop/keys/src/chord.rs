@@ -14,7 +14,7 @@ pub struct Chord(pub Vec<Key>);
 impl Chord {
     /// Parses one chord, written as key names with plus signs between them.
     ///
-    /// A letter keeps its case, because a web page is told `A` and `a` apart.
+    /// A letter keeps its case, because a web page gets different key events for `A` and `a`.
     pub fn parse(text: &str) -> Result<Chord, ParseError> {
         let mut chord = Chord(Vec::new());
         for name in split_names(text) {

@@ -47,6 +47,7 @@ impl Chord {
 
     /// Returns whether the chord adds a modifier to Command, as the screenshot `cmd+shift+3` does.
     fn is_global_mac_shortcut(&self) -> bool {
+        // Redo, `cmd+shift+z`, is the exception that is left to the application.
         let is_redo = self.contains(Key::Character('z'));
         self.contains(Key::Meta) && self.0.len() > 2 && !is_redo
     }
@@ -57,6 +58,7 @@ impl Chord {
         pastes_with_v || pastes_with_insert
     }
 
+    /// Returns whether the chord has Alt or Meta, or has Control and is not about Tab.
     fn has_shortcut_modifier(&self) -> bool {
         if self.contains(Key::Alt) || self.contains(Key::Meta) {
             return true;

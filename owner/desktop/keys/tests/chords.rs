@@ -117,6 +117,7 @@ fn a_mac_leaves_most_command_chords_to_the_application() {
 
 /// Generates any modifiers followed by one other key.
 fn any_chord() -> impl Strategy<Value = Chord> {
+    // These are punctuation and digits, and the lower-case Latin and Cyrillic letters.
     let characters: Vec<_> = ('!'..='@').chain('a'..='z').chain('а'..='я').collect();
     let main_key = prop_oneof![
         select(OTHER_NAMED_KEYS.to_vec()),

@@ -124,6 +124,6 @@ pub trait Typist {
 
 /// Everything that one window system provides.
 pub(crate) trait Adapter: Windows + Capture + Input + Clipboard {
-    /// Returns the names of what works at the moment, as `Desktop::capabilities` lists them.
+    /// Returns the capabilities that work at the moment.
     fn capabilities(&self) -> Vec<Capability>;
 }

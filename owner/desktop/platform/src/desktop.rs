@@ -11,10 +11,13 @@ use crate::{
     Window, WindowChange, WindowId, WindowSystem, os,
 };
 
-/// A desktop to see and drive. It connects on first use, and again after the display went away.
+/// A desktop to see and control. It connects on first use, and again after the display went away.
 ///
 /// Input methods take an optional `window`. With one, the input reaches that window, its popup or
 /// its dialog, or else the call fails. Without, it reaches whatever is there.
+///
+/// A *protected* window is one of the daemon's own, which refuses input and changes so that no
+/// agent can approve its own request.
 ///
 /// Slow methods take a `stop` function, which they ask often. Once it returns true they let go of
 /// every key and button, and fail.
@@ -132,7 +135,8 @@ impl Desktop {
     /// Moves the pointer to a point without clicking.
     pub fn hover(&self, at: Point, window: Option<WindowId>) -> Result<()> {
         // Merely passing over a protected window does no harm, so the point is not checked.
-        let adapter = self.adapter_for_pointer(None, window)?;
+        let point_to_check = None;
+        let adapter = self.adapter_for_pointer(point_to_check, window)?;
         pointer::aim(adapter, at, window)
     }
 
@@ -249,6 +253,7 @@ impl Desktop {
         Ok(adapter)
     }
 
+    /// Returns the adapter, unless `window`, or else the window at the point, is protected.
     fn adapter_for_pointer(
         &self,
         at: Option<Point>,
@@ -261,6 +266,7 @@ impl Desktop {
         }
     }
 
+    /// Returns the adapter, unless `window`, or else the focused window, is protected.
     fn adapter_for_keyboard(&self, window: Option<WindowId>) -> Result<&dyn Adapter> {
         match window {
             Some(id) => self.adapter_for(Target::Window(id)),

@@ -59,7 +59,7 @@ mod tests {
         (-6..6, -6..6, 0..12u32, 0..12u32).prop_map(|(x, y, w, h)| Rect { x, y, w, h })
     }
 
-    /// Returns a pixel for each point that is included, whose colour is its own coordinates.
+    /// Returns a pixel for each included point, with that point's coordinates as its colour.
     fn pixels_where(is_included: impl Fn(Point) -> bool) -> Vec<u8> {
         let mut pixels = Vec::new();
         for y in -6..18 {

@@ -123,6 +123,7 @@ impl Icon {
         }
     }
 
+    /// Draws the bridge's arch. `transform` takes its grid units to pixels.
     fn draw_arch(&mut self, paint: &Paint, transform: Transform) {
         // The outer edge from left to right, and then the inner edge back.
         let mut path = PathBuilder::new();
@@ -147,6 +148,8 @@ mod tests {
     use crate::paint::BYTES_PER_PIXEL;
 
     const ALPHA: usize = 3;
+    /// The fewest pixels, of the 256 in the smallest icon, in which two states must differ.
+    const MIN_DIFFERENT_PIXELS: usize = 30;
 
     /// Returns which pixels of a state's smallest template are more opaque than not.
     fn silhouette(state: TrayState) -> Vec<bool> {
@@ -165,7 +168,7 @@ mod tests {
         for (index, one) in silhouettes.iter().enumerate() {
             for other in &silhouettes[..index] {
                 let differences = (0..one.len()).filter(|&pixel| one[pixel] != other[pixel]);
-                assert!(differences.count() >= 30);
+                assert!(differences.count() >= MIN_DIFFERENT_PIXELS);
             }
         }
     }
@@ -176,6 +179,7 @@ mod tests {
         let pixel = |x: usize, y: usize| &icon[(y * 64 + x) * BYTES_PER_PIXEL..][..BYTES_PER_PIXEL];
 
         assert_eq!(icon.len(), 64 * 64 * BYTES_PER_PIXEL);
+        // The corner is rounded off, and the middle of the top edge lies above the arch.
         assert_eq!(pixel(0, 0)[ALPHA], 0);
         assert_eq!(pixel(32, 2), TEAL);
         assert!(app_icon(0).is_empty());

@@ -9,6 +9,9 @@
 //! - `os` holds the adapters that show all three on each operating system.
 //! - `reports` writes back to the daemon.
 //! - `app`, `icon`, `paint` and `text` are the name, drawings and helpers that the others share.
+//!
+//! An *order* is a message from the daemon, and a *report* is a message to it. An *overlay* is a
+//! caption or the agent's cursor, drawn above all windows.
 
 mod app;
 mod icon;

@@ -4,7 +4,7 @@ use adom_protocol::presence::{MenuChoice, Tray, TrayState};
 
 use crate::text;
 
-/// The status is also the tooltip, which on Windows holds little more than this.
+/// The limit on the status line. It is also the tooltip, which on Windows holds little more.
 const MAX_STATUS_CHARACTERS: usize = 120;
 
 /// Returns the line of text at the top of the menu.

@@ -1,4 +1,7 @@
 //! Tracks the notifications on the screen, and makes sure that each is answered at most once.
+//!
+//! A notification has two ids. Its *key* is the daemon's, and stays the same when the text is
+//! replaced. Its [`Ticket`] is the [`Notifier`]'s, and is new each time that it is shown.
 
 use std::sync::mpsc::{Receiver, Sender, SyncSender};
 
@@ -34,6 +37,7 @@ pub type OpenNotifier = fn(Answers) -> Result<Box<dyn Notifier>>;
 /// A job for the notifications' thread.
 pub enum Event {
     /// The daemon orders a notification, which replaces any other with the same key.
+    /// The report on whether it was shown repeats `serial`.
     Show { serial: u64, notification: Notification },
     /// The daemon takes back the notification with this key.
     Withdraw { key: u64 },
@@ -45,7 +49,8 @@ pub enum Event {
 
 /// The queue on which a notifier passes on the owner's answers.
 ///
-/// It is also the queue of orders, so an answer is never handled before its ticket is known.
+/// The daemon's orders come on the same queue, so an answer is never handled before its ticket is
+/// known.
 #[derive(Clone)]
 pub struct Answers(SyncSender<Event>);
 
@@ -135,6 +140,7 @@ struct Visible {
 }
 
 impl Visible {
+    /// Returns whether the owner could have given this answer to the notification.
     fn offers(&self, answer: Answer) -> bool {
         match answer {
             Answer::Button(index) => index < self.button_count,
@@ -171,7 +177,9 @@ impl Tracker {
         Ok(dismissal)
     }
 
-    /// Withdraws an answered notification and returns the report, or `None` for a void answer.
+    /// Withdraws an answered notification, and returns the report for the daemon.
+    ///
+    /// Returns `None` if the notification is no longer shown, or has no such button.
     fn answer(&mut self, ticket: &str, answer: Answer) -> Option<Report> {
         let index = self
             .visible
@@ -199,7 +207,8 @@ impl Tracker {
             return None;
         }
         let oldest_not_urgent = self.visible.iter().position(|visible| !visible.is_urgent);
-        let key = self.withdraw_at(oldest_not_urgent.unwrap_or(0));
+        let oldest = 0;
+        let key = self.withdraw_at(oldest_not_urgent.unwrap_or(oldest));
         Some(Report::Answered { key, answer: Answer::Dismissed })
     }
 
@@ -266,6 +275,7 @@ mod tests {
         tracker.show(question(7)).unwrap();
         tracker.show(question(7)).unwrap();
 
+        // The first version has the ticket "1", and its replacement the ticket "2".
         assert_eq!(tracker.answer("1", Answer::Button(0)), None, "it was replaced");
         assert_eq!(tracker.answer("2", Answer::Button(1)), None, "it has no second button");
         let opened = Report::Answered { key: 7, answer: Answer::Opened };

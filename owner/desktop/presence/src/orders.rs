@@ -1,4 +1,6 @@
 //! Reads the daemon's orders, and hands each to the thread that carries it out.
+//!
+//! An [`Order`] is one message from the daemon, which says what to show or to take away.
 
 use std::io::{self, BufRead};
 use std::sync::mpsc::{self, Receiver};
@@ -34,6 +36,7 @@ fn read_orders(workers: &mut Workers) -> io::Result<()> {
     Ok(())
 }
 
+/// The three threads that carry out orders.
 struct Workers {
     /// Each job is the tray item's new state, or `None` to hide the item.
     tray: Worker<Option<Tray>>,
@@ -44,11 +47,13 @@ struct Workers {
 impl Workers {
     fn new() -> Self {
         Self {
-            tray: Worker::new("tray", |_, states| serve_tray(states)),
+            tray: Worker::new("tray", |_own_queue, states| serve_tray(states)),
             notifications: Worker::new("notifications", |own_queue, events| {
                 notifications::serve(own_queue, events, os::notifier);
             }),
-            overlays: Worker::new("overlays", |_, scenes| overlay::serve(scenes, os::screen)),
+            overlays: Worker::new("overlays", |_own_queue, scenes| {
+                overlay::serve(scenes, os::screen);
+            }),
         }
     }
 
@@ -77,7 +82,7 @@ impl Workers {
         }
     }
 
-    /// Withdraws the notifications, which unlike the rest would outlive this process.
+    /// Withdraws the notifications. Unlike the tray item and overlays, they outlive this process.
     fn shut_down(self) {
         let (finished, wait_for_finish) = mpsc::channel();
         let is_queued = self.notifications.finish_with(Event::Shutdown { finished });
@@ -101,7 +106,7 @@ fn serve_tray(states: Receiver<Option<Tray>>) {
         };
         if let Err(error) = result {
             print_error(error.context("cannot show the tray item"));
-            reports::has_tray(false);
+            reports::send_has_tray(false);
         }
     }
 }

@@ -22,8 +22,9 @@ pub fn one_line(text: &str, max_characters: usize) -> String {
 /// Returns the character to show for this one, or `None` to leave it out.
 fn replacement(character: char) -> Option<char> {
     match character {
-        // Unicode's other line and paragraph separators.
+        // These are the line feed, and Unicode's other line and paragraph separators.
         '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
+        // XML forbids the last two, which are not characters.
         '\r' | '\u{fffe}' | '\u{ffff}' => None,
         control if control.is_control() => Some(' '),
         other => Some(other),

@@ -15,6 +15,8 @@ const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(15);
 const PAUSE_BEFORE_DROP: Duration = Duration::from_millis(80);
 
 /// Presses the button at the path's first point, follows the path, and releases the button.
+///
+/// With `window`, the press must land in that window. It gives up once `stop` returns true.
 pub(crate) fn drag(
     adapter: &dyn Adapter,
     path: &[Point],
@@ -54,13 +56,13 @@ fn move_through(
     adapter.wait_until_handled()?;
 
     let start = Instant::now();
-    let mut due = Duration::ZERO;
+    let mut next_step_time = Duration::ZERO;
     for &step in steps {
-        due = due.saturating_add(interval);
-        wait(due.saturating_sub(start.elapsed()), stop)?;
+        next_step_time = next_step_time.saturating_add(interval);
+        sleep_unless_stopped(next_step_time.saturating_sub(start.elapsed()), stop)?;
         adapter.move_pointer(step)?;
     }
-    wait(PAUSE_BEFORE_DROP, stop)
+    sleep_unless_stopped(PAUSE_BEFORE_DROP, stop)
 }
 
 /// Returns every point that the pointer visits after the first, the path's own among them.
@@ -80,7 +82,7 @@ fn steps_along(path: &[Point]) -> Vec<Point> {
 }
 
 /// Sleeps for `duration`, and fails as soon as the drag is stopped.
-fn wait(duration: Duration, stop: &dyn Fn() -> bool) -> Result<()> {
+fn sleep_unless_stopped(duration: Duration, stop: &dyn Fn() -> bool) -> Result<()> {
     let start = Instant::now();
     loop {
         check_not_stopped(stop)?;

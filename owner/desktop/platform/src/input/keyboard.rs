@@ -1,4 +1,7 @@
 //! Presses chords, and checks that keys would reach the window that they are aimed at.
+//!
+//! A chord is keys that are held down together, such as `ctrl+s`. `stop` is the caller's function
+//! that says whether to give up.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};

@@ -21,7 +21,8 @@ pub(crate) fn click(
     aim(adapter, at, window)?;
     with_keys_down(adapter, modifiers, || {
         for _ in 0..count {
-            with_button_down(adapter, button, || Ok(()))?;
+            let do_nothing = || Ok(());
+            with_button_down(adapter, button, do_nothing)?;
         }
         Ok(())
     })
@@ -78,8 +79,9 @@ pub(crate) fn button_down(
 ///
 /// The window system sends the release to whichever window got the press.
 pub(crate) fn button_up(adapter: &dyn Adapter, at: Option<Point>, button: Button) -> Result<()> {
+    let any_window = None;
     let moved = match at {
-        Some(at) => aim(adapter, at, None),
+        Some(at) => aim(adapter, at, any_window),
         None => Ok(()),
     };
     let released = adapter.release(button);
@@ -87,7 +89,7 @@ pub(crate) fn button_up(adapter: &dyn Adapter, at: Option<Point>, button: Button
     adapter.wait_until_handled()
 }
 
-/// Moves the pointer to a point, after bringing `window` to the top there if that is given.
+/// Moves the pointer to a point. If `window` is given, it is first brought to the top there.
 pub(crate) fn aim(adapter: &dyn Adapter, at: Point, window: Option<WindowId>) -> Result<()> {
     let monitors = adapter.monitors()?;
     check_on_screen(&monitors, at)?;

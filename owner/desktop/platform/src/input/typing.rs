@@ -20,6 +20,7 @@ pub(crate) fn type_text(
     })
 }
 
+/// Types a text, and keeps `keystrokes_sent` up to date so that it is right after a failure too.
 fn type_and_count(
     adapter: &dyn Adapter,
     text: &str,
@@ -63,7 +64,9 @@ fn is_typeable(character: char) -> bool {
     !character.is_control() || matches!(character, '\n' | '\r' | '\t')
 }
 
-/// Returns how many characters the text's first keystrokes stand for. A `"\r\n"` counts as two.
+/// Returns how many of the text's characters its first `keystroke_count` keystrokes have typed.
+///
+/// The two numbers differ because `"\r\n"` is two characters and one keystroke.
 fn characters_typed(text: &str, keystroke_count: usize) -> usize {
     let mut characters = text.chars().peekable();
     let mut typed = 0;

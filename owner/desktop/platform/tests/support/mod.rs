@@ -4,16 +4,25 @@ use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use adom_platform::{Desktop, Point, Window};
+use adom_platform::{Desktop, Key, Point, Window, WindowId};
 
 /// How long a test waits for anything. It is generous, because the machine may be busy.
 pub const TIMEOUT: Duration = Duration::from_secs(30);
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
+/// The size of a captured pixel: blue, green, red and an unused byte.
+const BYTES_PER_PIXEL: usize = 4;
 /// The variable that is set when a test runs again in a process of its own.
 const CHILD_MARKER: &str = "ADOM_TEST_CHILD";
 
 /// A colour as red, green and blue.
 pub type Rgb = [u8; 3];
+
+/// The count of a single click.
+pub const ONCE: u8 = 1;
+/// The modifiers of input that holds none.
+pub const NO_MODIFIERS: &[Key] = &[];
+/// The target of input that goes to whichever window is under the pointer or has the focus.
+pub const ANY_WINDOW: Option<WindowId> = None;
 
 /// The `stop` function of input that is never stopped.
 pub fn never_stop() -> bool {
@@ -49,11 +58,11 @@ pub fn find_window(desktop: &Desktop, title: &str) -> Window {
 pub fn expect_colour(desktop: &Desktop, at: Point, [red, green, blue]: Rgb) {
     wait_until(&format!("the colour at {at}"), || {
         let frame = desktop.screen().unwrap();
-        assert_eq!(frame.pixels.len() as u32, frame.rect.w * frame.rect.h * 4);
+        assert_eq!(frame.pixels.len(), (frame.rect.w * frame.rect.h) as usize * BYTES_PER_PIXEL);
 
         let row = (at.y - frame.rect.y) as usize;
         let column = (at.x - frame.rect.x) as usize;
-        let start = (row * frame.rect.w as usize + column) * 4;
+        let start = (row * frame.rect.w as usize + column) * BYTES_PER_PIXEL;
         frame.pixels[start..start + 3] == [blue, green, red]
     });
 }

@@ -42,9 +42,10 @@ impl ConsentDialog {
         Self(builder.build().unwrap())
     }
 
-    /// Waits for the dialog, switches on its one switch, for remote interaction, and shares.
+    /// Waits for the dialog, turns on its only switch, which allows input, and presses Share.
     pub fn allow(&self) {
-        self.activate(&Query { role: ROLE_CHECK_BOX, name: "" });
+        let any_name = "";
+        self.activate(&Query { role: ROLE_CHECK_BOX, name: any_name });
         self.activate(&Query { role: ROLE_BUTTON, name: "Share" });
     }
 

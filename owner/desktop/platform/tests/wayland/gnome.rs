@@ -11,7 +11,9 @@ use zbus::blocking::fdo::DBusProxy;
 
 use crate::dialog::ConsentDialog;
 use crate::session::{BUS_VARIABLES, folder, in_session};
-use crate::support::{Process, Rgb, command, expect_colour, never_stop, wait_until};
+use crate::support::{
+    ANY_WINDOW, NO_MODIFIERS, ONCE, Process, Rgb, command, expect_colour, never_stop, wait_until,
+};
 use crate::terminal::Terminal;
 
 const WHOLE_SCREEN: Rect = Rect { x: 0, y: 0, w: 800, h: 600 };
@@ -44,7 +46,8 @@ fn start_gnome() -> Vec<Process> {
     processes
 }
 
-/// Starts XWayland, whose screen answers and shows nothing of the desktop, as a trap.
+/// Starts XWayland. Its screen shows nothing of the desktop, so an adapter that wrongly used X11
+/// would fail the test.
 fn start_xwayland() -> Process {
     let display = std::env::var("DISPLAY").unwrap();
     let socket = display.replace(':', "/tmp/.X11-unix/X");
@@ -53,6 +56,7 @@ fn start_xwayland() -> Process {
 
 fn free_x_display() -> String {
     let is_free = |number: &u32| !Path::new(&format!("/tmp/.X{number}-lock")).exists();
+    // Servers that pick their own number start from 0, and do not get this far.
     let number = (500..).find(is_free).unwrap();
     format!(":{number}")
 }
@@ -71,12 +75,17 @@ fn check_refusal_and_then_consent(desktop: &Desktop, dialog: &ConsentDialog) {
 }
 
 fn check_typing(desktop: &Desktop, terminal: &Terminal) {
-    let error = desktop.type_text("y:z#@Ж中😀", None, &never_stop).unwrap_err();
+    // The portal types only what the layout has. 'Ж' is the first that it lacks, so nothing is
+    // typed.
+    let error = desktop.type_text("y:z#@Ж中😀", ANY_WINDOW, &never_stop).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Untypeable, "{error}");
     assert!(error.message.contains("'Ж'; typed 0"), "{error}");
 
     let text: String = "y:z#@".chars().chain(' '..='~').collect();
-    desktop.type_text(&format!("{text}\t\n"), None, &never_stop).unwrap();
+    desktop
+        .type_text(&format!("{text}\t\n"), ANY_WINDOW, &never_stop)
+        .unwrap();
+    // A terminal reports Return as a carriage return.
     terminal.expect(&format!("{text}\t\r"));
 }
 
@@ -121,9 +130,9 @@ fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
 
         let terminal = Terminal::open("terminal", ORANGE, &["--fullscreen"]);
         expect_colour(&desktop, Point { x: 799, y: 599 }, ORANGE);
-        terminal.await_devices(&desktop, WHOLE_SCREEN.center());
+        terminal.await_pointer_and_keyboard(&desktop, WHOLE_SCREEN.center());
         desktop
-            .click(Point { x: 123, y: 234 }, Button::Right, 1, &[], None)
+            .click(Point { x: 123, y: 234 }, Button::Right, ONCE, NO_MODIFIERS, ANY_WINDOW)
             .unwrap();
         terminal.expect_click(Button::Right, 123, 234);
 

@@ -48,6 +48,7 @@ pub fn in_session(variables: &[(&str, &str)], body: impl FnOnce()) {
 
     let log = fs::read(log_path).unwrap();
     let report = String::from_utf8_lossy(&log);
+    // A name that matched no test would succeed too, so the count is checked.
     assert!(status.success() && report.contains("1 passed"), "{report}");
 }
 

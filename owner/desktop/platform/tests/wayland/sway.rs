@@ -9,7 +9,8 @@ use adom_platform::{
 
 use crate::session::{folder, in_session};
 use crate::support::{
-    Process, Rgb, command, expect_colour, find_window, never_stop, wait_for, wait_until,
+    ANY_WINDOW, NO_MODIFIERS, ONCE, Process, Rgb, command, expect_colour, find_window, never_stop,
+    wait_for, wait_until,
 };
 use crate::terminal::Terminal;
 
@@ -18,6 +19,7 @@ const VARIABLES: &[(&str, &str)] = &[("WAYLAND_DISPLAY", "wayland-1")];
 const NOBODY: u32 = 65534;
 const ORANGE: Rgb = [0xc0, 0x80, 0x40];
 const BLUE: Rgb = [0x20, 0x40, 0xa0];
+/// The colour in which the terminal, foot, draws its cursor.
 const TEXT_CURSOR: Rgb = [0xdc, 0xdc, 0xcc];
 
 /// Starts sway with a German layout, and a monitor for each of these settings.
@@ -47,8 +49,10 @@ fn start_sway(desktop: &Desktop, monitors: &[&str]) -> Process {
 
 /// Opens a terminal, and returns once its window has its place and is drawn there.
 fn open_terminal(desktop: &Desktop, title: &str, background: Rgb) -> (Terminal, Window) {
-    let terminal = Terminal::open(title, background, &[]);
+    let no_options = [];
+    let terminal = Terminal::open(title, background, &no_options);
     expect_colour(desktop, find_window(desktop, title).rect.center(), background);
+    // sway may have moved the window since it was first listed, so it is looked up again.
     (terminal, find_window(desktop, title))
 }
 
@@ -69,25 +73,30 @@ fn input_reaches_the_window_that_it_is_aimed_at() {
 
         let (left, _) = open_terminal(&desktop, "left", ORANGE);
         let (right, right_window) = open_terminal(&desktop, "right", BLUE);
+        // sway tiles its windows, so opening the right one has resized the left one.
         let left_window = find_window(&desktop, "left");
         assert_eq!(left_window.app, "foot");
         assert_eq!(left_window.pid, Some(left.process.pid()));
         assert!(right_window.focused && !left_window.focused);
-        right.await_devices(&desktop, right_window.rect.center());
-        left.await_devices(&desktop, left_window.rect.center());
+        // Each terminal is clicked and typed into until it hears the new virtual devices.
+        right.await_pointer_and_keyboard(&desktop, right_window.rect.center());
+        left.await_pointer_and_keyboard(&desktop, left_window.rect.center());
 
-        // This has more different characters than one keymap holds.
-        let text: String = "y:z#@Ж中😀".chars().chain(' '..='~').chain('一'..='乯').collect();
+        // A keymap holds 47 characters beyond ASCII, so typing these takes several keymaps.
+        let chinese = ('一'..).take(112);
+        let text: String = "y:z#@Ж中😀".chars().chain(' '..='~').chain(chinese).collect();
         desktop
             .type_text(&format!("{text}\t\n"), Some(right_window.id), &never_stop)
             .unwrap();
+        // A terminal reports Return as a carriage return.
         right.expect(&format!("{text}\t\r"));
 
         let on_left = point_in(&left_window, 31, 47);
-        let missed = desktop.click(on_left, Button::Left, 1, &[], Some(right_window.id));
+        let missed =
+            desktop.click(on_left, Button::Left, ONCE, NO_MODIFIERS, Some(right_window.id));
         assert_eq!(missed.unwrap_err().kind, ErrorKind::Covered);
         desktop
-            .click(on_left, Button::Right, 1, &[], Some(left_window.id))
+            .click(on_left, Button::Right, ONCE, NO_MODIFIERS, Some(left_window.id))
             .unwrap();
         left.expect_click(Button::Right, 31, 47);
 
@@ -137,22 +146,23 @@ fn monitors_of_different_scales_keep_their_own_pixels() {
                 .iter()
                 .any(|monitor| monitor.rect == rect && monitor.scale == scale)
         };
+        // A monitor's corner in pixels is sway's position (500) times the greatest scale (2).
         assert!(has_monitor(Rect { x: 1000, y: 0, w: 800, h: 600 }, 2.0), "{monitors:?}");
         assert!(has_monitor(Rect { x: 0, y: 0, w: 500, h: 400 }, 1.0), "{monitors:?}");
         assert_eq!(desktop.screen().unwrap().rect, Rect { x: 0, y: 0, w: 1800, h: 600 });
 
         // A click on the dense monitor makes the next window open there.
         desktop
-            .click(Point { x: 1700, y: 100 }, Button::Left, 1, &[], None)
+            .click(Point { x: 1700, y: 100 }, Button::Left, ONCE, NO_MODIFIERS, ANY_WINDOW)
             .unwrap();
         let (terminal, window) = open_terminal(&desktop, "dense", ORANGE);
         assert!(window.rect.x >= 1000 && window.rect.w > 700, "{window:?}");
         let last_pixel = point_in(&window, window.rect.w as i32 - 1, window.rect.h as i32 - 1);
         expect_colour(&desktop, last_pixel, ORANGE);
 
-        terminal.await_devices(&desktop, window.rect.center());
+        terminal.await_pointer_and_keyboard(&desktop, window.rect.center());
         desktop
-            .click(point_in(&window, 200, 100), Button::Left, 1, &[], Some(window.id))
+            .click(point_in(&window, 200, 100), Button::Left, ONCE, NO_MODIFIERS, Some(window.id))
             .unwrap();
         terminal.expect_click(Button::Left, 200, 100);
     });
@@ -162,13 +172,14 @@ fn monitors_of_different_scales_keep_their_own_pixels() {
 fn a_restarted_compositor_with_a_turned_monitor_is_seen_upright() {
     in_session(VARIABLES, || {
         let desktop = Desktop::detect();
+        // Each round starts a new sway, which ends with the round.
         for transform in ["90", "270", "flipped-90"] {
             let monitor = format!("resolution 600x400 transform {transform}");
             let _sway = start_sway(&desktop, &[&monitor]);
             let (terminal, window) = open_terminal(&desktop, transform, ORANGE);
             assert_eq!(desktop.screen().unwrap().rect, Rect { x: 0, y: 0, w: 400, h: 600 });
 
-            terminal.await_devices(&desktop, window.rect.center());
+            terminal.await_pointer_and_keyboard(&desktop, window.rect.center());
             // The text cursor marks the corner in which the terminal begins.
             expect_colour(&desktop, point_in(&window, 2, 4), TEXT_CURSOR);
         }

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use adom_platform::{Button, Desktop, Point};
 
 use crate::session::folder;
-use crate::support::{Process, Rgb, TIMEOUT, command, hex, never_stop, wait_until};
+use crate::support::{
+    ANY_WINDOW, NO_MODIFIERS, ONCE, Process, Rgb, TIMEOUT, command, hex, never_stop, wait_until,
+};
 
 /// The script that copies the terminal's input to the file `$0`.
 ///
@@ -17,7 +19,7 @@ const RECORDER: &str = r#"stty raw -echo; printf '\033[?1000h\033[?1016h\033[5n'
 /// The terminal's status report, whose arrival shows that it has read the requests before it.
 const STATUS_REPORT: &str = "\x1b[0n";
 
-/// A running foot, which is killed when this is dropped.
+/// A running terminal, the program foot. It is killed when this is dropped.
 pub struct Terminal {
     pub process: Process,
     /// The file that the terminal's input is written to.
@@ -42,18 +44,21 @@ impl Terminal {
 
     /// Clicks at a point and types until the terminal hears both, and then skips what it heard.
     ///
-    /// A headless seat has no devices until the first input, and a busy machine may be slow to
-    /// tell the terminal of them.
-    pub fn await_devices(&self, desktop: &Desktop, at: Point) {
+    /// A headless compositor has no pointer or keyboard until the first input, and a busy machine
+    /// may be slow to tell the terminal of them. `at` must lie in the terminal.
+    pub fn await_pointer_and_keyboard(&self, desktop: &Desktop, at: Point) {
         wait_until("the terminal to hear a click and a key", || {
-            desktop.click(at, Button::Left, 1, &[], None).unwrap();
-            desktop.type_text("?", None, &never_stop).unwrap();
+            desktop
+                .click(at, Button::Left, ONCE, NO_MODIFIERS, ANY_WINDOW)
+                .unwrap();
+            desktop.type_text("?", ANY_WINDOW, &never_stop).unwrap();
             // The report of a button's press ends in an M.
             let input = self.new_input();
             input.contains('M') && input.contains('?')
         });
 
-        desktop.type_text("!", None, &never_stop).unwrap();
+        // Once this last key has arrived, so has every earlier attempt.
+        desktop.type_text("!", ANY_WINDOW, &never_stop).unwrap();
         wait_until("the last key", || self.new_input().ends_with('!'));
         self.consume(&self.new_input());
     }

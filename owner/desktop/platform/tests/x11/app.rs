@@ -48,6 +48,8 @@ impl App {
     }
 
     /// Returns the next event that xev prints whose name starts with one of these, on one line.
+    ///
+    /// xev is a program that opens a window and prints each event there, in three lines or more.
     pub fn next_xev_event(&self, names: &[&str]) -> String {
         loop {
             let heading = self.next_line();

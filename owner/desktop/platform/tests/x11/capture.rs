@@ -6,7 +6,7 @@ use x11rb::protocol::xproto::{AtomEnum, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::rig::Rig;
-use crate::support::{expect_colour, hex};
+use crate::support::{ANY_WINDOW, expect_colour, hex};
 use crate::x_client::XClient;
 
 const WHOLE_SCREEN: Rect = Rect { x: 0, y: 0, w: 1024, h: 768 };
@@ -71,6 +71,7 @@ fn monitors_come_from_randr_and_the_gap_between_them_is_off_screen() {
 
     let client = rig.connect();
     split_screen(&client);
+    // A scale of 1 is 96 dots per inch, so this is a scale of 1.5.
     set_dpi(&client, 144);
 
     let mut monitors = rig.desktop.monitors().unwrap();
@@ -84,5 +85,5 @@ fn monitors_come_from_randr_and_the_gap_between_them_is_off_screen() {
     assert_eq!(monitors, expected);
 
     let in_the_gap = Point { x: 600, y: 500 };
-    assert_eq!(rig.click(in_the_gap, None).unwrap_err().kind, ErrorKind::OffScreen);
+    assert_eq!(rig.click(in_the_gap, ANY_WINDOW).unwrap_err().kind, ErrorKind::OffScreen);
 }

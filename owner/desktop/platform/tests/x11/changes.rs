@@ -1,4 +1,6 @@
 //! Tests of changing a window's state, place and identity.
+//!
+//! A "log" is a window of xev, the program that prints its events. Here it only serves as a window.
 
 use adom_platform::{ErrorKind, Icon, Rect, WindowChange};
 
@@ -26,10 +28,11 @@ fn states_and_bounds_hold_on_return_and_leave_the_focus_alone() {
         find_window(&rig.desktop, "log")
     };
 
-    assert_eq!(apply(WindowChange::Maximize).rect.w, 1024);
+    let screen_width = 1024;
+    assert_eq!(apply(WindowChange::Maximize).rect.w, screen_width);
     assert!(apply(WindowChange::Minimize).minimized);
     let shown = apply(WindowChange::Show);
-    assert_eq!(shown.rect.w, 1024);
+    assert_eq!(shown.rect.w, screen_width);
     assert!(!shown.minimized);
 
     assert!(apply(WindowChange::Hide).minimized);
@@ -70,14 +73,18 @@ fn a_window_is_lowered_renamed_and_closed() {
         .collect();
     assert_eq!(order, [other.id, window.id]);
 
-    apply(identity("Плата", 1)).unwrap();
-    apply(identity("never shown", 2)).unwrap_err();
+    let valid_width = 1;
+    let invalid_width = 2;
+    apply(identity("Плата", valid_width)).unwrap();
+    apply(identity("never shown", invalid_width)).unwrap_err();
+    // The window was lowered, so it is listed second.
     let renamed = rig.desktop.windows().unwrap().remove(1);
     assert_eq!(renamed.title, "Плата");
     assert_eq!(renamed.app, "org.example.Board");
 
     let id = window.id.to_string();
     let icon = rig.run(&["xprop", "-id", &id, "-f", "_NET_WM_ICON", "32x", " $0+", "_NET_WM_ICON"]);
+    // These are the width, the height, and the one pixel as alpha, red, green and blue.
     assert!(icon.contains("0x1, 0x1, 0x4010203"), "{icon}");
 
     apply(WindowChange::Close).unwrap();

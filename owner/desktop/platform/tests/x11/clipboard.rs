@@ -66,6 +66,7 @@ fn text_and_images_of_any_size_pass_both_ways() {
         absent_kind: ClipboardKind,
         absent_format: &'a str,
     }
+    // The pattern's length is a prime, so that a chunk which is lost or repeated shifts it.
     let large_content: Vec<_> = (0..3_000_000u32).map(|index| (index % 251) as u8).collect();
     let text = Case {
         kind: ClipboardKind::Text,
@@ -112,6 +113,7 @@ fn older_programs_use_latin1() {
 #[test]
 fn too_much_and_a_hung_owner_are_errors() {
     let rig = Rig::new();
+    // This is one byte more than the 32 MiB that are read.
     let owner = copy(&rig, UTF8, &vec![b'a'; (32 << 20) + 1]);
     let read_error = || match rig.desktop.read_clipboard(ClipboardKind::Text) {
         Ok(_) => panic!("the clipboard was read"),

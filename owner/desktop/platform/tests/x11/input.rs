@@ -1,4 +1,6 @@
 //! Tests of chords, the wheel, held buttons and drags.
+//!
+//! A "log" is a window of xev, the program that prints each event that reaches it.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -8,7 +10,7 @@ use x11rb::protocol::xproto::ConnectionExt;
 
 use crate::app::{App, xev_position};
 use crate::rig::Rig;
-use crate::support::never_stop;
+use crate::support::{ANY_WINDOW, NO_MODIFIERS, ONCE, never_stop};
 
 // The bits of an event's state, which say what was down when it happened.
 const NOTHING: u16 = 0;
@@ -40,7 +42,8 @@ fn press(rig: &Rig, window: &Window, text: &str) -> Result<()> {
 fn is_anything_down(rig: &Rig) -> bool {
     let client = rig.connect();
     let pointer = client.connection.query_pointer(client.root).unwrap().reply().unwrap();
-    client.keys_down() != [0; 32] || u16::from(pointer.mask) != NOTHING
+    let no_keys = [0; 32];
+    client.keys_down() != no_keys || u16::from(pointer.mask) != NOTHING
 }
 
 fn has_state(event: &str, state: u16) -> bool {
@@ -74,6 +77,7 @@ fn chords_edit_text_on_every_layout() {
         let zenity = ["zenity", "--entry", "--entry-text=old", "--title", layout];
         let (entry, window) = rig.open(layout, &zenity);
         press(&rig, &window, "end").unwrap();
+        // The first key makes the server use the synthetic keyboard's keymap, so that is read now.
         let keymap_before = rig.keymap();
 
         press(&rig, &window, "ctrl+a z plus ? shift+y 1 2 left backspace space enter").unwrap();
@@ -92,6 +96,7 @@ fn named_keys_arrive_with_their_modifiers() {
     expect_event(&log, "KeyPress", NOTHING, "Control_L");
     expect_event(&log, "KeyPress", CONTROL, "Shift_L");
     expect_event(&log, "KeyPress", CONTROL | SHIFT, "question");
+    // "Next" is X11's name for Page Down.
     for keysym in ["F24", "Next", "Menu"] {
         expect_event(&log, "KeyPress", NOTHING, keysym);
     }
@@ -129,7 +134,7 @@ fn a_held_chord_comes_up_on_time_on_a_stop_and_on_a_failure() {
     let impossible = [Chord(vec![Key::Control, Key::Function(99)])];
     let result = rig
         .desktop
-        .press_chords(&impossible, Duration::ZERO, None, &never_stop);
+        .press_chords(&impossible, Duration::ZERO, ANY_WINDOW, &never_stop);
     assert_eq!(result.unwrap_err().kind, ErrorKind::Untypeable);
     assert!(!is_anything_down(&rig));
 }
@@ -146,18 +151,24 @@ fn the_wheel_and_the_buttons_carry_modifiers() {
     desktop.hover(at, aimed_at).unwrap();
     expect_event(&log, "MotionNotify", NOTHING, &xev_position(at));
 
-    desktop.scroll(at, -1, 2, &[Key::Control], aimed_at).unwrap();
+    let right = -1;
+    let down = 2;
+    desktop.scroll(at, right, down, &[Key::Control], aimed_at).unwrap();
     for button in [WHEEL_DOWN, WHEEL_DOWN, WHEEL_LEFT] {
         expect_event(&log, "ButtonPress", CONTROL, button);
     }
-    desktop.scroll(at, 1, -1, &[], aimed_at).unwrap();
+    let right = 1;
+    let down = -1;
+    desktop.scroll(at, right, down, NO_MODIFIERS, aimed_at).unwrap();
     for button in [WHEEL_UP, WHEEL_RIGHT] {
         expect_event(&log, "ButtonPress", NOTHING, button);
     }
-    assert!(desktop.scroll(at, 0, i32::MIN, &[], aimed_at).is_err());
+    let right = 0;
+    let too_far_up = i32::MIN;
+    assert!(desktop.scroll(at, right, too_far_up, NO_MODIFIERS, aimed_at).is_err());
 
     desktop
-        .click(at, Button::Left, 1, &[Key::Control, Key::Shift], aimed_at)
+        .click(at, Button::Left, ONCE, &[Key::Control, Key::Shift], aimed_at)
         .unwrap();
     expect_event(&log, "ButtonPress", CONTROL | SHIFT, LEFT);
 
@@ -189,6 +200,7 @@ fn a_drag_passes_its_corners_in_small_steps_and_lets_go_when_stopped() {
     drag(&never_stop).unwrap();
     expect_event(&log, "ButtonPress", SHIFT, &xev_position(start));
     let motions = motions_until_release(&log);
+    // The path is 300 pixels long, and a step is at most 8.
     assert!(motions.len() > 30, "{motions:?}");
     assert!(motions.iter().any(|motion| motion.contains(&xev_position(corner))), "{motions:?}");
     assert!(motions.last().unwrap().contains(&xev_position(end)));
@@ -200,6 +212,7 @@ fn a_drag_passes_its_corners_in_small_steps_and_lets_go_when_stopped() {
         times_asked.get() > 6
     };
     assert_eq!(drag(&stop_early).unwrap_err().kind, ErrorKind::Interrupted);
+    // The first leg runs along y = 200, and xev prints a position as "(x,y),".
     let on_the_first_leg = ",200),";
     expect_event(&log, "ButtonRelease", SHIFT | LEFT_BUTTON, on_the_first_leg);
     assert!(!is_anything_down(&rig));

@@ -5,12 +5,14 @@ use std::process::Command;
 use adom_platform::{Button, Desktop, Point, Result, VirtualDisplay, Window, WindowId};
 
 use crate::app::App;
-use crate::support::{self, find_window, never_stop, wait_for};
+use crate::support::{self, NO_MODIFIERS, ONCE, find_window, never_stop, wait_for};
 use crate::x_client::XClient;
 
 /// An id that no window has.
 pub const NO_SUCH_WINDOW: WindowId = WindowId(0x7ff_fff0);
 /// The command that makes an xterm print each line that is typed into it.
+///
+/// It copies the terminal's input to the standard output of its parent, which is xterm itself.
 pub const ECHO_SCRIPT: &str = "exec cat >/proc/$PPID/fd/1";
 
 /// A display of 1024 by 768 pixels with Openbox on it, and the adapter under test.
@@ -92,7 +94,10 @@ impl Rig {
         self.open(title, &["xterm", "-T", title, "-e", "sh", "-c", ECHO_SCRIPT])
     }
 
-    /// Opens an xev, which prints its `events`: "button", "mouse" or "keyboard".
+    /// Opens a window of xev, which prints the `events` that reach it: "button", "mouse" or
+    /// "keyboard".
+    ///
+    /// `geometry` is its size and place in pixels, as `WIDTHxHEIGHT+X+Y`.
     pub fn open_event_log(&self, title: &str, geometry: &str, events: &str) -> (App, Window) {
         let xev = ["xev", "-name", title, "-geometry", geometry, "-event", events];
         self.open(title, &[&["stdbuf", "-oL"], &xev[..]].concat())
@@ -105,7 +110,7 @@ impl Rig {
 
     /// Clicks the left button once.
     pub fn click(&self, at: Point, window: Option<WindowId>) -> Result<()> {
-        self.desktop.click(at, Button::Left, 1, &[], window)
+        self.desktop.click(at, Button::Left, ONCE, NO_MODIFIERS, window)
     }
 
     /// Types a text into a window.

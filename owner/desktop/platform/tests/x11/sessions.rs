@@ -17,19 +17,20 @@ use rustix::process::Signal;
 use crate::app::App;
 use crate::rig::{ECHO_SCRIPT, Rig};
 use crate::support::{
-    Rgb, expect_colour, find_window, hex, is_child, never_stop, this_test_in_child, wait_for,
-    wait_until,
+    ANY_WINDOW, NO_MODIFIERS, ONCE, Rgb, expect_colour, find_window, hex, is_child, never_stop,
+    this_test_in_child, wait_for, wait_until,
 };
 
 /// Runs the calling test again with these environment variables, and checks that it passes.
 fn pass_in_child(variables: &[(&str, &str)]) {
     let output = this_test_in_child().envs(variables.iter().copied()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+    // A name that matched no test would succeed too, so the count is checked.
     assert!(output.status.success() && report.contains("1 passed"), "{report}");
 }
 
 fn click_anywhere(desktop: &Desktop) -> Result<()> {
-    desktop.click(Point { x: 1, y: 1 }, Button::Left, 1, &[], None)
+    desktop.click(Point { x: 1, y: 1 }, Button::Left, ONCE, NO_MODIFIERS, ANY_WINDOW)
 }
 
 /// Checks that every call fails in the same way, and returns that error.
@@ -40,7 +41,7 @@ fn error_of_every_call(desktop: &Desktop) -> Error {
         desktop.monitors().unwrap_err(),
         desktop.screen().unwrap_err(),
         click_anywhere(desktop).unwrap_err(),
-        desktop.type_text("a", None, &never_stop).unwrap_err(),
+        desktop.type_text("a", ANY_WINDOW, &never_stop).unwrap_err(),
     ];
     for error in others {
         assert_eq!(error.kind, first.kind);
@@ -64,6 +65,8 @@ fn titles(desktop: &Desktop) -> Vec<String> {
 }
 
 /// An X server with no window manager.
+///
+/// Among its options, `-extension` turns an extension off, and a screen is `WIDTHxHEIGHTxDEPTH`.
 struct BareServer {
     process: App,
     display_name: String,
@@ -221,6 +224,7 @@ fn a_virtual_display_ends_on_drop() {
 fn a_virtual_display_outlives_its_thread_but_not_its_process() {
     if is_child() {
         let rig = thread::spawn(Rig::new).join().unwrap();
+        // The line feed ends whatever the test harness has begun to print.
         println!("\nready {} {}", rig.variable("DISPLAY"), rig.variable("XAUTHORITY"));
         // The parent kills this process long before the sleep is over.
         return thread::sleep(Duration::from_secs(60));

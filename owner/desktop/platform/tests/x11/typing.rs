@@ -1,4 +1,7 @@
 //! Tests that typed text arrives exactly, in the right window, and leaves the keyboard unchanged.
+//!
+//! A *spare* key is one that the layout does not use, to which a character that it lacks is mapped
+//! for a while. XKB calls each of a keymap's layouts a *group*.
 
 use std::cell::Cell;
 use std::thread;
@@ -12,7 +15,7 @@ use x11rb::protocol::xproto::{AtomEnum, ConnectionExt, GrabMode, GrabStatus, Mod
 use x11rb::wrapper::ConnectionExt as _;
 
 use crate::rig::Rig;
-use crate::support::{never_stop, wait_until};
+use crate::support::{ANY_WINDOW, never_stop, wait_until};
 use crate::x_client::XClient;
 
 /// A text whose characters need Shift, AltGr, dead keys or a spare key on one layout or another.
@@ -32,7 +35,14 @@ struct KeyboardState {
 
 fn connect_with_xkb(rig: &Rig) -> XClient {
     let client = rig.connect();
-    client.connection.xkb_use_extension(1, 0).unwrap().reply().unwrap();
+    let major_version = 1;
+    let minor_version = 0;
+    client
+        .connection
+        .xkb_use_extension(major_version, minor_version)
+        .unwrap()
+        .reply()
+        .unwrap();
     client
 }
 
@@ -57,11 +67,12 @@ fn keyboard_state(rig: &Rig) -> KeyboardState {
 fn set_locks_and_layout(rig: &Rig, locks: ModMask, group: Group) {
     let client = connect_with_xkb(rig);
     let all_modifiers = ModMask::from(u8::MAX);
+    let sets_group = true;
     let request = client.connection.xkb_latch_lock_state(
         ID::USE_CORE_KBD.into(),
         all_modifiers,
         locks,
-        true,
+        sets_group,
         group,
         // The rest latches nothing.
         ModMask::default(),
@@ -107,6 +118,7 @@ fn text_is_exact_on_every_layout_and_the_keyboard_is_left_as_it_was() {
 
 #[test]
 fn the_layout_that_counts_is_that_of_the_synthetic_keyboard() {
+    // This is the id that Xvfb gives to the device from which synthetic keys come.
     const XTEST_KEYBOARD_ID: &str = "5";
     let rig = Rig::new();
     rig.run(&["setxkbmap", "-device", XTEST_KEYBOARD_ID, "de"]);
@@ -152,7 +164,9 @@ fn each_line_ending_is_one_return_and_other_controls_are_refused_whole() {
     assert_eq!(error.kind, ErrorKind::Untypeable);
     assert!(error.message.contains("U+001B"), "{error}");
 
-    rig.desktop.type_text("a\tb\r\nc\rd\ne\n", None, &never_stop).unwrap();
+    rig.desktop
+        .type_text("a\tb\r\nc\rd\ne\n", ANY_WINDOW, &never_stop)
+        .unwrap();
     for expected in ["a\tb", "c", "d", "e"] {
         assert_eq!(terminal.next_line(), expected);
     }
@@ -166,6 +180,7 @@ fn stopping_says_how_far_it_got_and_puts_the_keyboard_back() {
     let before = keyboard_state(&rig);
 
     let times_asked = Cell::new(0);
+    // Typing asks its `stop` function once before each character.
     let stop_at_fourth_character = || {
         times_asked.set(times_asked.get() + 1);
         times_asked.get() == 4
@@ -189,6 +204,7 @@ fn nothing_leaks_into_a_window_that_takes_the_focus() {
     let (thief, thief_window) = rig.open_terminal("thief");
 
     let times_asked = Cell::new(0);
+    // Typing asks its `stop` function once before each character. This one never says to stop.
     let steal_focus_at_third_character = || {
         times_asked.set(times_asked.get() + 1);
         if times_asked.get() == 3 {
@@ -238,8 +254,14 @@ fn a_held_modifier_or_a_grabbed_keyboard_is_refused() {
 
     // A screen lock grabs the keyboard in this way.
     let XClient { connection, root } = rig.connect();
-    let grab =
-        connection.grab_keyboard(false, root, CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC);
+    let owner_events = false;
+    let grab = connection.grab_keyboard(
+        owner_events,
+        root,
+        CURRENT_TIME,
+        GrabMode::ASYNC,
+        GrabMode::ASYNC,
+    );
     assert_eq!(grab.unwrap().reply().unwrap().status, GrabStatus::SUCCESS);
     assert_eq!(rig.type_into(&window, "b").unwrap_err().kind, ErrorKind::FocusLost);
     connection.ungrab_keyboard(CURRENT_TIME).unwrap().check().unwrap();

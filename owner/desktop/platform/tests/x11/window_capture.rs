@@ -101,7 +101,7 @@ fn show_translucent_popup(XClient { connection, root }: &XClient) -> WindowId {
         .colormap(colormap)
         .background_pixel(0xff10_2030)
         .border_pixel(0)
-        .override_redirect(1);
+        .override_redirect(u32::from(true));
     let window = connection.generate_id().unwrap();
     let created = connection.create_window(
         depth,
@@ -137,6 +137,7 @@ fn mark_as_dialog(rig: &Rig, dialog: &Window, parent: &Window) {
 fn a_covered_terminal_is_captured_with_its_text() {
     let rig = Rig::new();
     let xterm = ["xterm", "-T", "text", "-bg", "#102030", "-fg", "#ffff00", "-geometry", "40x10"];
+    // This fills the terminal with digits, says "ready" on xterm's own output, and stays open.
     let script = "seq 1000 1200 | tr -d '\\n'; echo ready >/proc/$PPID/fd/1; exec cat";
     let (terminal, window) = rig.open("text", &[&xterm[..], &["-e", "sh", "-c", script]].concat());
     assert_eq!(terminal.next_line(), "ready");
@@ -171,6 +172,7 @@ fn a_window_with_an_alpha_channel_and_a_border_is_captured() {
     let popup = show_translucent_popup(&client);
 
     let frame = rig.desktop.capture_window(popup).unwrap();
+    // The popup is at (-10, 20), and the capture leaves out its border of 3.
     assert_eq!(frame.rect, Rect { x: -7, y: 23, w: 50, h: 40 });
     assert!(colours(&frame).iter().all(|&colour| colour == [0x10, 0x20, 0x30]));
 }
@@ -201,6 +203,7 @@ fn popups_are_a_windows_own_dialogs_and_menus() {
     assert_eq!(popup_ids(&rig, &parent), [form.id]);
     assert_eq!(popup_ids(&rig, &form), []);
 
+    // Space opens the form's menu.
     rig.type_into(&form, " ").unwrap();
     let menu = wait_for("the menu", || popup_ids(&rig, &form).pop());
     assert_eq!(popup_ids(&rig, &parent), [form.id, menu]);

@@ -48,7 +48,8 @@ fn show_and_destroy_windows(rig: &Rig, client: &XClient) {
     let last = WindowId(u64::from(*windows.last().unwrap()));
     wait_until("the windows", || match rig.desktop.windows() {
         Ok(listed) => listed.iter().any(|window| window.id == last),
-        // A panic here would leave the other thread running. That one reports failed listings.
+        // A panic here would leave the test's listing thread running for ever. That thread panics
+        // on a failed listing itself.
         Err(_) => true,
     });
 
@@ -107,6 +108,7 @@ fn windows_that_vanish_do_not_fail_the_listing() {
     let client = rig.connect();
     let is_done = AtomicBool::new(false);
 
+    // One thread lists the windows without pause, while this one has them come and go.
     thread::scope(|scope| {
         scope.spawn(|| {
             while !is_done.load(Ordering::Relaxed) {

@@ -23,15 +23,18 @@ impl XClient {
 
         let socket = UnixStream::connect(display_name.replace(':', "/tmp/.X11-unix/X")).unwrap();
         let (stream, _) = DefaultStream::from_unix_stream(socket).unwrap();
+        let screen = 0;
         let connection =
-            RustConnection::connect_to_stream_with_auth_info(stream, 0, protocol, cookie).unwrap();
-        let root = connection.setup().roots[0].root;
+            RustConnection::connect_to_stream_with_auth_info(stream, screen, protocol, cookie)
+                .unwrap();
+        let root = connection.setup().roots[screen].root;
         Self { connection, root }
     }
 
     /// Returns the server's number for a name.
     pub fn atom(&self, name: &str) -> Atom {
-        let pending = self.connection.intern_atom(false, name.as_bytes()).unwrap();
+        let only_if_exists = false;
+        let pending = self.connection.intern_atom(only_if_exists, name.as_bytes()).unwrap();
         pending.reply().unwrap().atom
     }
 

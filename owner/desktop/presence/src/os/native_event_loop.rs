@@ -18,6 +18,7 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
 
     // Windows would go on showing the icon until the mouse next passed over it.
     native_tray::remove();
+    // The outer result is the thread's, and the inner one says whether `work` panicked.
     match worker.join() {
         Ok(Ok(outcome)) => outcome,
         _ => bail!("the thread that reads orders failed"),

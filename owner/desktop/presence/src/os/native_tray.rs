@@ -36,7 +36,7 @@ impl TrayItem {
                 None => shown.insert(ShownItem::new()?).update(&tray),
             })
         })?;
-        reports::has_tray(true);
+        reports::send_has_tray(true);
         Ok(())
     }
 
@@ -70,7 +70,8 @@ impl ShownItem {
         TrayIconEvent::set_event_handler(Some(drop));
 
         let is_enabled = false;
-        let status_line = MenuItem::new("", is_enabled, None);
+        let shortcut = None;
+        let status_line = MenuItem::new("", is_enabled, shortcut);
         let menu = Menu::with_items(&[&status_line])?;
         let icon = TrayIconBuilder::new().with_menu(Box::new(menu.clone())).build()?;
         Ok(Self { icon, menu, status_line, state: None })
@@ -101,16 +102,23 @@ impl ShownItem {
     }
 
     fn replace_choices(&self, state: TrayState) -> Result<()> {
+        // Each removal moves the next item up into the same position.
         for _ in FIRST_CHOICE_POSITION..self.menu.items().len() {
             self.menu.remove_at(FIRST_CHOICE_POSITION);
         }
 
+        let is_enabled = true;
         for group in menu::groups(state) {
             self.menu.append(&PredefinedMenuItem::separator())?;
             for choice in group {
                 let id = serde_json::to_string(choice)?;
-                self.menu
-                    .append(&MenuItem::with_id(id, menu::label(*choice), true, None))?;
+                let shortcut = None;
+                self.menu.append(&MenuItem::with_id(
+                    id,
+                    menu::label(*choice),
+                    is_enabled,
+                    shortcut,
+                ))?;
             }
         }
         Ok(())

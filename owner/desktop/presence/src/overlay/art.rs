@@ -1,6 +1,8 @@
 //! Draws the pictures of a caption, the cursor's arrow and the cursor's label.
 //!
-//! The constants' lengths are in logical pixels unless they say otherwise.
+//! A [`Canvas`] is the pixels that are drawn for one monitor. Its `scale` is the number of those
+//! *drawn* pixels in a *logical* pixel, the unit in which things look the same size on every
+//! monitor. The constants' lengths are in logical pixels unless they say otherwise.
 
 use adom_protocol::presence::Caption;
 use anyhow::{Context, Result};
@@ -80,6 +82,7 @@ pub fn label(typesetter: &mut Typesetter, label: &str, canvas: &Canvas) -> Resul
 
     let style = BoxStyle {
         padding: Size { width: font_size * 0.8, height: font_size * 0.3 },
+        // The radius is cut to half the box's height, which makes a pill.
         corner_radius: f32::MAX,
         border_width: hairline_width(canvas),
         border: WHITE,
@@ -93,6 +96,7 @@ pub fn arrow(scale: f32) -> Result<Arrow> {
     let side = (ARROW_PICTURE_SIDE * scale).ceil() as u32;
     let mut picture = Pixmap::new(side, side).context("The monitor has no scale.")?;
 
+    // A path begins at (0, 0), which is the arrow's tip.
     let mut outline = PathBuilder::new();
     for [x, y] in ARROW_CORNERS {
         outline.line_to(x, y);
@@ -148,6 +152,7 @@ mod tests {
     use super::*;
     use crate::overlay::layout::tests::canvas;
 
+    /// Draws a caption for the test canvas, which is 1000 by 800 pixels.
     fn draw(typesetter: &mut Typesetter, text: &str, font_size: u16, scale: f64) -> Pixmap {
         let wanted = Caption { id: String::new(), text: text.into(), font_size, middle: [0.5; 2] };
         caption(typesetter, &wanted, &canvas(0, scale)).unwrap()
@@ -168,6 +173,9 @@ mod tests {
     #[test]
     fn any_text_at_any_size_fits_the_monitor() {
         let typesetter = &mut Typesetter::default();
+        // The canvas keeps a margin of 16 pixels free along each edge.
+        let max_width = 1000 - 2 * 16;
+        let max_height = 800 - 2 * 16;
         let texts = [
             "x".repeat(9000),
             "a\n".repeat(500),
@@ -177,11 +185,11 @@ mod tests {
         for text in texts {
             for font_size in [0, 40, u16::MAX] {
                 let picture = draw(typesetter, &text, font_size, 1.0);
-                assert!(picture.width() <= 968, "{picture:?} at {font_size}");
-                assert!(picture.height() <= 768, "{picture:?} at {font_size}");
+                assert!(picture.width() <= max_width, "{picture:?} at {font_size}");
+                assert!(picture.height() <= max_height, "{picture:?} at {font_size}");
             }
             let picture = label(typesetter, &text, &canvas(0, 1.0)).unwrap();
-            assert!(picture.height() < 30);
+            assert!(picture.height() < 30, "a label has only one line");
         }
     }
 }

@@ -29,7 +29,7 @@ impl Glide {
         Self { from: self.position(now), to, started: Some(now) }
     }
 
-    /// Returns whether the cursor has yet to arrive at `now`.
+    /// Returns whether the cursor is still on its way at the time `now`.
     pub fn is_moving(self, now: Instant) -> bool {
         self.progress(now) < 1.0
     }

@@ -1,4 +1,10 @@
 //! Decides where on the monitors the captions, the cursor and its label go.
+//!
+//! Three kinds of pixel are used here, and `Point` and `Rect` serve for the first two:
+//!
+//! - *Desktop* pixels are those in which the daemon gives positions, such as [`Monitor::rect`].
+//! - *Drawn* pixels are those of the overlays' pictures and windows, such as [`Canvas::area`].
+//! - *Logical* pixels look the same size on every monitor. Only the constants are in these.
 
 use adom_platform::{Monitor, Point, Rect};
 
@@ -22,7 +28,8 @@ pub struct Size {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Canvas {
     pub monitor: Monitor,
-    /// The drawn pixels. They are the monitor's own, except under XWayland, which has its own grid.
+    /// The monitor's place in drawn pixels. This is `monitor.rect`, except under XWayland, which
+    /// has coordinates of its own.
     pub area: Rect,
     /// The number of drawn pixels per logical pixel.
     pub scale: f32,
@@ -49,7 +56,7 @@ impl Canvas {
         }
     }
 
-    /// Returns the top left corner for a caption of this size.
+    /// Returns the top left corner for a caption of this size, all in drawn pixels.
     ///
     /// `middle` is where its middle should be, as fractions of the monitor's width and height. A
     /// caption that would reach into the margin is moved inwards.
@@ -61,34 +68,37 @@ impl Canvas {
         }
     }
 
-    /// Returns the top left corner for a cursor's label of this size.
+    /// Returns the top left corner for a label of this size, by the cursor whose tip is at `tip`.
     ///
-    /// The label goes below the cursor and to its right, as far as the monitor allows.
+    /// All of these are in drawn pixels. The label goes below the cursor and to its right, as far
+    /// as the monitor allows.
     pub fn label_corner(&self, tip: Point, width: u32, height: u32) -> Point {
         let max_x = self.area.x + self.area.w as i32 - width as i32;
         let max_y = self.area.y + self.area.h as i32 - height as i32;
 
-        let beside = tip.x + self.to_pixels(LABEL_OFFSET_RIGHT);
-        let below = tip.y + self.to_pixels(LABEL_OFFSET_BELOW);
-        let above = tip.y - self.to_pixels(LABEL_OFFSET_ABOVE) - height as i32;
+        let beside = tip.x + self.to_drawn_pixels(LABEL_OFFSET_RIGHT);
+        let below = tip.y + self.to_drawn_pixels(LABEL_OFFSET_BELOW);
+        let above = tip.y - self.to_drawn_pixels(LABEL_OFFSET_ABOVE) - height as i32;
         Point {
             x: beside.min(max_x).max(self.area.x),
             y: if below <= max_y { below } else { above },
         }
     }
 
-    /// Returns the drawn pixels that touch a part of the desktop, or `None` if there are none.
-    pub fn pixels_covering(&self, part: Rect) -> Option<Rect> {
+    /// Converts an area from desktop pixels to drawn pixels, rounding outwards.
+    ///
+    /// What lies off this monitor is cut away, and `None` means that nothing is left.
+    pub fn pixels_covering(&self, on_desktop: Rect) -> Option<Rect> {
         let monitor = self.monitor.rect;
-        let visible = part.intersect(monitor)?;
+        let visible = on_desktop.intersect(monitor)?;
         let relative = Rect { x: visible.x - monitor.x, y: visible.y - monitor.y, ..visible };
 
-        let ratio = f64::from(self.area.w) / f64::from(monitor.w);
-        let covered = scale_outwards(relative, ratio);
+        let drawn_per_desktop_pixel = f64::from(self.area.w) / f64::from(monitor.w);
+        let covered = scale_outwards(relative, drawn_per_desktop_pixel);
         Some(Rect { x: self.area.x + covered.x, y: self.area.y + covered.y, ..covered })
     }
 
-    /// Returns where a caption begins along one side of the canvas.
+    /// Returns how many drawn pixels along one side of the canvas a caption begins.
     fn caption_offset(&self, middle: f32, caption_length: u32, side_length: u32) -> i32 {
         let slack = side_length.saturating_sub(caption_length) as f32;
         let margin = (MARGIN * self.scale).min(slack / 2.0);
@@ -97,7 +107,7 @@ impl Canvas {
         centred.max(margin).min(slack - margin).round() as i32
     }
 
-    fn to_pixels(&self, logical_length: f32) -> i32 {
+    fn to_drawn_pixels(&self, logical_length: f32) -> i32 {
         (logical_length * self.scale).round() as i32
     }
 }
@@ -122,7 +132,7 @@ pub fn primary(canvases: &[Canvas]) -> Option<&Canvas> {
     primary.or(canvases.first())
 }
 
-/// Returns the canvas nearest to a point of the desktop, and the nearest drawn pixel on it.
+/// Returns the canvas nearest to a point in desktop pixels, and the nearest drawn pixel on it.
 pub fn locate(canvases: &[Canvas], point: Point) -> Option<(&Canvas, Point)> {
     let canvas = canvases
         .iter()
@@ -157,6 +167,7 @@ pub mod tests {
     #[test]
     fn a_caption_is_centred_or_moved_in_to_the_margin() {
         let corner = |middle| canvas(-1000, 2.0).caption_corner(middle, 200, 100);
+        // The monitor spans x from -1000 to 0. At scale 2 its margin is 32 drawn pixels.
         assert_eq!(corner([0.5, 0.5]), Point { x: -600, y: 350 });
         assert_eq!(corner([0.0, 1.0]), Point { x: -968, y: 668 });
         assert_eq!(corner([f32::NAN, f32::INFINITY]), Point { x: -968, y: 668 });
@@ -170,7 +181,9 @@ pub mod tests {
     #[test]
     fn a_label_stays_on_the_monitor() {
         let corner = |x, y| canvas(0, 1.0).label_corner(Point { x, y }, 100, 20);
+        // The label begins 14 to the right of the tip, and 22 below it.
         assert_eq!(corner(10, 10), Point { x: 24, y: 32 });
+        // Here it ends at the monitor's right edge, and 6 above the tip.
         assert_eq!(corner(990, 790), Point { x: 900, y: 764 });
     }
 

@@ -1,6 +1,8 @@
 //! Overlays: the captions and the agent's cursor, which are drawn above all windows.
 //!
 //! Everything is laid out and drawn here. An operating system's [`Screen`] only shows the pictures.
+//! A *scene* is everything that the daemon wants on show, and a *sprite* is one finished picture
+//! with its place on a monitor.
 //!
 //! - `service` takes the daemon's scenes, and reports when each is on the screen.
 //! - `renderer` turns a scene into sprites, and `glide` moves the cursor between scenes.

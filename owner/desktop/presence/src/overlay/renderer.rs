@@ -1,6 +1,9 @@
 //! Turns a scene into sprites, and puts them on the screen.
 //!
-//! The captions take the lowest panes. The cursor's arrow comes next, and its label last.
+//! A [`Scene`] is all the captions and the cursor that the daemon wants on show. A [`Sprite`] is
+//! one finished picture with its place. The [`Screen`] shows each sprite in a *pane*, and numbers
+//! those from the lowest. The captions take the lowest panes. The cursor's arrow comes next, and
+//! its label last.
 
 use std::time::Instant;
 
@@ -77,7 +80,7 @@ impl Renderer {
         let connection = self.take_connection(monitors()?)?;
         let connection = self.connection.insert(connection);
         let canvas = layout::primary(&connection.canvases).context("There is no monitor.")?;
-        let clear_areas = clear_areas(&scene, canvas);
+        let clear_areas = areas_to_keep_clear(&scene, canvas);
         for (pane, caption) in scene.captions.iter().enumerate() {
             let picture = art::caption(&mut self.typesetter, caption, canvas)?;
             let corner = canvas.caption_corner(caption.middle, picture.width(), picture.height());
@@ -102,7 +105,8 @@ impl Renderer {
             connection.screen.put(next_pane, sprite)?;
             next_pane += 1;
         }
-        connection.screen.present(next_pane)?;
+        let panes_to_keep = next_pane;
+        connection.screen.present(panes_to_keep)?;
 
         match self.glide {
             Some(glide) if glide.is_moving(now) => Ok(Motion::Gliding),
@@ -117,10 +121,10 @@ impl Renderer {
         self.glide = None;
     }
 
-    /// Returns the present connection, or a new one if there is none or the monitors have changed.
+    /// Returns the current connection, or a new one if there is none or the monitors have changed.
     fn take_connection(&mut self, monitors: Vec<Monitor>) -> Result<Connection> {
-        let present = self.connection.take();
-        let reusable = present.filter(|connection| connection.monitors == monitors);
+        let current = self.connection.take();
+        let reusable = current.filter(|connection| connection.monitors == monitors);
         match reusable {
             Some(connection) => Ok(connection),
             None => Connection::open(self.open_screen, monitors),
@@ -144,7 +148,7 @@ impl Renderer {
 
         let (canvas, tip) = layout::locate(&connection.canvases, glide.position(now))
             .context("There is no monitor.")?;
-        let clear_areas = clear_areas(&self.scene, canvas);
+        let clear_areas = areas_to_keep_clear(&self.scene, canvas);
 
         let arrow = art::arrow(canvas.scale)?;
         let corner = Point { x: tip.x - arrow.tip_inset, y: tip.y - arrow.tip_inset };
@@ -176,7 +180,10 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.screen.present(0).or_debug("cannot remove the overlays");
+        let panes_to_keep = 0;
+        self.screen
+            .present(panes_to_keep)
+            .or_debug("cannot remove the overlays");
     }
 }
 
@@ -188,8 +195,8 @@ fn monitors() -> Result<Vec<Monitor>> {
     })
 }
 
-/// Returns the parts of a canvas on which the scene wants nothing drawn.
-fn clear_areas(scene: &Scene, canvas: &Canvas) -> Vec<Rect> {
+/// Returns the parts of one monitor's canvas, in its pixels, on which the scene wants nothing.
+fn areas_to_keep_clear(scene: &Scene, canvas: &Canvas) -> Vec<Rect> {
     scene
         .keep_clear
         .iter()

@@ -9,9 +9,10 @@ use super::sprite::Sprite;
 /// A function that connects to the operating system's [`Screen`] for these monitors.
 pub type OpenScreen = fn(&[Monitor]) -> Result<Box<dyn Screen>>;
 
-/// A stack of panes that lie above all windows and take no input. Each pane shows one sprite.
+/// A stack of panes, which are windows or surfaces that lie above all others and take no input.
 ///
-/// Panes are numbered from 0, which is the lowest.
+/// Each pane shows one [`Sprite`], a picture with its place. Panes are numbered from 0, which is
+/// the lowest.
 pub trait Screen {
     /// Returns the area that can be drawn on for each monitor.
     fn canvases(&mut self, monitors: &[Monitor]) -> Result<Vec<Canvas>> {

@@ -1,4 +1,7 @@
 //! The overlays' thread, which draws each scene and reports once its cursor has arrived.
+//!
+//! A [`Scene`] is all the captions and the agent's cursor. The cursor glides to its new place over
+//! several frames, and the daemon's order counts as done only when it is there.
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -24,7 +27,8 @@ pub struct SceneOrder {
 pub fn serve(orders: Receiver<SceneOrder>, open_screen: OpenScreen) {
     let mut service = Service { renderer: Renderer::new(open_screen), unreported: Vec::new() };
     loop {
-        // Nothing wakes this thread unless the cursor is gliding.
+        // Only an order wakes this thread, unless the cursor needs more frames.
+        // It needs them exactly while some order is still to be reported.
         let next = if service.unreported.is_empty() {
             orders.recv().map_err(RecvTimeoutError::from)
         } else {
@@ -70,6 +74,7 @@ impl Service {
         self.renderer.draw_frame(Instant::now())
     }
 
+    /// Reports this result for every order that has not been reported yet.
     fn report(&mut self, result: &Result<()>) {
         for serial in self.unreported.drain(..) {
             reports::scene_done(serial, result, self.renderer.cursor_window());

@@ -1,4 +1,7 @@
 //! A picture with its place on a monitor, and its conversions for each window system.
+//!
+//! A [`Canvas`] is the area of one monitor in the pixels that overlays are drawn in. Positions here
+//! are in those pixels unless they say otherwise.
 
 use std::ops::Range;
 
@@ -52,21 +55,21 @@ impl Sprite {
         Ok(Self { canvas: canvas.clone(), rect, picture })
     }
 
-    /// Converts the sprite for a system that places windows in whole units of `density` pixels.
+    /// Converts the sprite for a system that places windows in whole units of several pixels.
     ///
     /// Returns the window's place in such units from the monitor's corner, and the picture padded
     /// to fill that window, so that it is neither stretched nor shifted.
     #[cfg_attr(windows, allow(dead_code))]
-    pub fn in_units(&self, density: f64) -> Result<(Rect, Pixmap)> {
+    pub fn in_units(&self, pixels_per_unit: f64) -> Result<(Rect, Pixmap)> {
         let area = self.canvas.area;
         let in_pixels = Rect { x: self.rect.x - area.x, y: self.rect.y - area.y, ..self.rect };
-        let in_units = scale_outwards(in_pixels, density.recip());
+        let in_units = scale_outwards(in_pixels, pixels_per_unit.recip());
 
         let padded = Rect {
-            x: (f64::from(in_units.x) * density).round() as i32,
-            y: (f64::from(in_units.y) * density).round() as i32,
-            w: (f64::from(in_units.w) * density).round() as u32,
-            h: (f64::from(in_units.h) * density).round() as u32,
+            x: (f64::from(in_units.x) * pixels_per_unit).round() as i32,
+            y: (f64::from(in_units.y) * pixels_per_unit).round() as i32,
+            w: (f64::from(in_units.w) * pixels_per_unit).round() as u32,
+            h: (f64::from(in_units.h) * pixels_per_unit).round() as u32,
         };
         let picture = crop_or_pad(&self.picture, in_pixels, padded)?;
         Ok((in_units, picture))
@@ -141,6 +144,8 @@ mod tests {
     use crate::overlay::layout::tests::canvas;
 
     /// Returns a white sprite of 4 by 2 pixels with its corner at `x` and `y`.
+    ///
+    /// Each test's `canvas(left_edge, scale)` is a monitor of 1000 by 800 pixels.
     fn white_block(canvas: &Canvas, x: i32, y: i32, clear_areas: &[Rect]) -> Sprite {
         let mut picture = Pixmap::new(4, 2).unwrap();
         picture.fill(tiny_skia::Color::WHITE);
@@ -154,7 +159,8 @@ mod tests {
 
         assert_eq!(sprite.rect, Rect { x: 0, y: 799, w: 3, h: 1 });
         let pixel_at = |x| Rect { x, y: 0, w: 1, h: 1 };
-        assert_eq!(sprite.opaque_runs(1), [pixel_at(0), pixel_at(2)]);
+        let min_alpha = 1;
+        assert_eq!(sprite.opaque_runs(min_alpha), [pixel_at(0), pixel_at(2)]);
     }
 
     #[test]
@@ -162,6 +168,7 @@ mod tests {
         let sprite = white_block(&canvas(1000, 2.0), 1003, 4, &[]);
         let (in_units, picture) = sprite.in_units(2.0).unwrap();
 
+        // The block covers the monitor's pixels 3 to 6, which lie in its units 1 to 3.
         assert_eq!(in_units, Rect { x: 1, y: 2, w: 3, h: 1 });
         let first_row: Vec<_> = picture.pixels()[..6].iter().map(|pixel| pixel.alpha()).collect();
         assert_eq!(first_row, [0, 255, 255, 255, 255, 0]);
@@ -173,6 +180,7 @@ mod tests {
         let plain = canvas(1000, 1.0);
         let monitors = [retina.monitor.clone(), plain.monitor.clone()];
 
+        // The primary monitor is 400 points high, and the plain one begins 500 points to the right.
         let (on_retina, _) = white_block(&retina, 10, 0, &[]).in_points(&monitors).unwrap();
         assert_eq!(on_retina, MacFrame { left: 5.0, bottom: 399.0, width: 2.0, height: 1.0 });
         let (on_plain, _) = white_block(&plain, 1010, 500, &[]).in_points(&monitors).unwrap();

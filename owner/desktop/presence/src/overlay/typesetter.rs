@@ -57,10 +57,12 @@ impl Typesetter {
         buffer.set_wrap(Wrap::WordOrGlyph);
         buffer.set_ellipsize(Ellipsize::End(EllipsizeHeightLimit::Lines(max_lines)));
         let buffer_width = max_size.width.max(font_size);
+        // Half a pixel less keeps out the next line, whose top would lie on the very edge.
         let buffer_height = max_lines as f32 * line_height - 0.5;
         buffer.set_size(Some(buffer_width), Some(buffer_height));
         set_text(&mut buffer, fonts, text);
-        buffer.shape_until_scroll(fonts, false);
+        let prune_hidden_lines = false;
+        buffer.shape_until_scroll(fonts, prune_hidden_lines);
 
         let width = buffer.layout_runs().map(|line| line.line_w).fold(0.0, f32::max);
         let line_count = buffer.layout_runs().count().min(max_lines);
@@ -89,10 +91,14 @@ impl Paragraph<'_> {
 
         // A cache that was kept would grow with every font size and script.
         let mut glyph_cache = SwashCache::new();
-        self.buffer
-            .draw(self.fonts, &mut glyph_cache, TEXT_COLOUR, |x, y, _, _, colour| {
+        self.buffer.draw(
+            self.fonts,
+            &mut glyph_cache,
+            TEXT_COLOUR,
+            |x, y, _width, _height, colour| {
                 draw_pixel(picture, left + x, top + y, colour);
-            });
+            },
+        );
     }
 }
 
@@ -111,7 +117,8 @@ fn set_text(buffer: &mut Buffer, fonts: &FontSystem, text: &str) {
     // Text fonts have colourless forms of many emoji, which would otherwise come first.
     let emoji_font = Attrs::new().family(first_installed(fonts, &EMOJI_FAMILIES));
 
-    let spans = text.graphemes(true).map(|grapheme| {
+    let extended_clusters = true;
+    let spans = text.graphemes(extended_clusters).map(|grapheme| {
         let font = if is_emoji(grapheme) { &emoji_font } else { &text_font };
         (grapheme, font.clone())
     });

@@ -81,6 +81,7 @@ fn a_button_a_click_and_a_dismissal_each_come_back_once() {
     let dunst = Dunst::start();
     let presence = Presence::start(&dunst.env);
     let cases = [
+        // Each is a notification's key, what dunst is told to do, and the answer that follows.
         (7, "context", Answer::Button(1)),
         (8, "action", Answer::Opened),
         (9, "close", Answer::Dismissed),
@@ -106,6 +107,7 @@ fn markup_is_escaped_and_what_is_replaced_or_left_is_withdrawn() {
     dunst
         .process
         .await_line_containing("body: '&lt;b&gt;a&lt;/b&gt; &amp; b'");
+    // Four were sent, but the second replaced the first, whose key it shares.
     dunst.await_count(3);
 
     presence.send(&Order::Withdraw { key: 2 });

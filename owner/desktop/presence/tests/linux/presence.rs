@@ -1,4 +1,7 @@
 //! The process under test, and the orders that the tests give it.
+//!
+//! An order is a message from the daemon, and a report is the process's answer. A scene is all the
+//! captions and the agent's cursor that are to be drawn over the screen.
 
 use adom_protocol::presence::{Caption, Cursor, Notification, Order, Report, Scene};
 

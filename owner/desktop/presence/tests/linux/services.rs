@@ -14,7 +14,9 @@ use crate::process::{Process, Variable, command, run, wait_for, wait_until};
 
 /// The user and group called nobody.
 const NOBODY: u32 = 65534;
-/// The start of sway's settings. Its bar has no program, so that a test can run one when it likes.
+/// The start of sway's settings.
+///
+/// In place of its bar it runs `true`, which does nothing, so a test can start one when it likes.
 const SWAY_CONFIG: &str = "xwayland disable\nswaybg_command -\nbar {\nswaybar_command true\n}\n";
 
 /// A session bus that starts no service by itself.
@@ -121,6 +123,7 @@ fn find_control_socket(folder: &Path) -> Option<PathBuf> {
     paths.find(|path| path.extension().is_some_and(|extension| extension == "sock"))
 }
 
+/// Parses a picture in the binary PPM format: four fields of text, and then the pixels.
 fn parse_ppm(file: &[u8]) -> Frame {
     let fields: Vec<_> = file.splitn(5, u8::is_ascii_whitespace).collect();
     let [_magic, width, height, _max_value, rgb] = fields[..] else { panic!("not a PPM file") };

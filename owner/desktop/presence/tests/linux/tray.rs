@@ -16,10 +16,13 @@ use crate::services::{Bus, Sway};
 
 /// The right end of the bar at the bottom of an 800 by 600 monitor.
 const TRAY_AREA: Rect = Rect { x: 700, y: 560, w: 100, h: 40 };
+/// With more teal pixels than this in the tray, the icon counts as shown.
+const MIN_ICON_PIXELS: usize = 30;
 /// The menu's first entry, as [`entries`] shows it. D-Bus menus double each underscore.
 const STATUS_LABEL: &str = "[Connected to my__relay]";
 
-fn show_tray(state: TrayState) -> Order {
+/// Returns the daemon's order to show the tray item in this state.
+fn tray_order(state: TrayState) -> Order {
     Order::Tray(Tray { state, status: "Connected to my_relay".into() })
 }
 
@@ -89,21 +92,23 @@ fn it_shows_in_a_bar_that_comes_and_goes() {
     let bus = Bus::start();
     let mut env = sway.env.clone();
     env.push(bus.variable());
-    let icon_pixels = || count_pixels(&sway.screenshot(1), TRAY_AREA, is_teal);
+    let only_monitor = 1;
+    let icon_pixels = || count_pixels(&sway.screenshot(only_monitor), TRAY_AREA, is_teal);
 
     let presence = Presence::start(&env);
-    presence.send(&show_tray(TrayState::Active));
+    presence.send(&tray_order(TrayState::Active));
     assert_eq!(presence.next_report(), Report::HasTray(false));
 
+    // The second round shows that the item also finds a bar that has been restarted.
     for _ in 0..2 {
         let bar = Process::spawn(&mut command(&env, &["swaybar", "-b", "bar-0"]));
         assert_eq!(presence.next_report(), Report::HasTray(true));
-        wait_until("the icon", || icon_pixels() > 30);
+        wait_until("the icon", || icon_pixels() > MIN_ICON_PIXELS);
 
         presence.send(&Order::NoTray);
         wait_until("the icon to go", || icon_pixels() == 0);
-        presence.send(&show_tray(TrayState::Active));
-        wait_until("the icon to return", || icon_pixels() > 30);
+        presence.send(&tray_order(TrayState::Active));
+        wait_until("the icon to return", || icon_pixels() > MIN_ICON_PIXELS);
 
         drop(bar);
         assert_eq!(presence.next_report(), Report::HasTray(false));
@@ -121,15 +126,16 @@ fn the_menu_follows_the_state_and_reports_choices() {
 
     let bus = Bus::start();
     let presence = Presence::start(&[bus.variable()]);
-    presence.send(&show_tray(TrayState::Idle));
+    presence.send(&tray_order(TrayState::Idle));
     assert_eq!(presence.next_report(), Report::HasTray(false));
+    // The item's name on the bus has its process's id, and its number within that process.
     let name = format!("org.kde.StatusNotifierItem-{}-1", presence.process.pid());
     let menu = Proxy::new(&bus.connection, name, "/MenuBar", "com.canonical.dbusmenu").unwrap();
 
-    presence.send(&show_tray(TrayState::Idle));
+    presence.send(&tray_order(TrayState::Idle));
     expect_menu(&presence, &menu, &[open, pause, quit]);
-    presence.send(&show_tray(TrayState::Waiting));
+    presence.send(&tray_order(TrayState::Waiting));
     expect_menu(&presence, &menu, &[review, open, pause, quit]);
-    presence.send(&show_tray(TrayState::Paused));
+    presence.send(&tray_order(TrayState::Paused));
     expect_menu(&presence, &menu, &[open, resume, quit]);
 }

@@ -7,9 +7,12 @@ use crate::presence::{Presence, caption_and_cursor_scene, cursor_scene};
 use crate::screenshots::{count_pixels, has_caption, has_cursor, is_teal};
 use crate::services::Sway;
 
+// These are sway's numbers for the two monitors.
 const PLAIN_MONITOR: u8 = 1;
 const DENSE_MONITOR: u8 = 2;
-/// The dense monitor's left edge on the desktop's pixel grid, which is twice its logical position.
+/// The left edge of the dense monitor, which has scale 2, in the desktop's pixels.
+///
+/// It is sway's position, 800, multiplied by the greatest scale of any monitor.
 const DENSE_MONITOR_X: i32 = 1600;
 
 /// Returns how many pixels the cursor and its label cover, near the top of a monitor.

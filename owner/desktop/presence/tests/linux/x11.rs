@@ -1,4 +1,6 @@
 //! Tests of overlays on a virtual X display.
+//!
+//! A scene is all the captions and the agent's cursor that are to be drawn over the screen.
 
 use std::fs;
 use std::thread::sleep;
@@ -81,10 +83,16 @@ fn a_caption_shows_but_takes_neither_click_nor_focus() {
     let under_caption = Rect { x: 300, y: 280, w: 200, h: 40 };
     assert_eq!(count_pixels(&capture, under_caption, is_dark_grey), 0);
 
+    // This is just inside the arrow, whose tip is 60 pixels to the right of the middle.
     let on_cursor = Point { x: MIDDLE.x + 64, y: MIDDLE.y + 8 };
     for point in [MIDDLE, on_cursor] {
         assert_eq!(desktop.window_at(point).unwrap(), Some(window.id));
-        desktop.click(point, Button::Left, 1, &[], Some(window.id)).unwrap();
+        let count = 1;
+        let modifiers = [];
+        let aimed_at = Some(window.id);
+        desktop
+            .click(point, Button::Left, count, &modifiers, aimed_at)
+            .unwrap();
         log.await_line_containing("ButtonPress");
     }
     assert_eq!(desktop.focused().unwrap(), Some(window.id));
@@ -114,7 +122,7 @@ fn a_caption_rises_above_a_new_window_and_has_round_corners() {
     let left = (200..MIDDLE.x).find(|&x| !is_white_at(&frame, x, MIDDLE.y)).unwrap();
     let top = (200..MIDDLE.y).find(|&y| !is_white_at(&frame, MIDDLE.x, y)).unwrap();
     let corner = Rect { x: left, y: top, w: 3, h: 3 };
-    assert_eq!(count_pixels(&frame, corner, is_white), 9);
+    assert_eq!(count_pixels(&frame, corner, is_white), 3 * 3);
 }
 
 #[test]
@@ -129,6 +137,7 @@ fn nothing_is_drawn_where_it_is_to_keep_clear() {
         .show(Scene { keep_clear, ..caption_and_cursor_scene(450, 250) })
         .unwrap();
     let after = rig.screenshot();
+    // The caption's left half is still drawn. Its right half and the cursor are in the clear area.
     assert!(has_caption(&after, 340, MIDDLE.y));
     assert_eq!(lit_pixels(&after), lit_pixels(&before));
 }
@@ -141,7 +150,8 @@ fn the_cursor_has_arrived_when_its_order_is_done() {
 
     let start = Instant::now();
     rig.presence.show(cursor_scene(600, 400)).unwrap();
-    assert!(start.elapsed() >= Duration::from_millis(250));
+    let glide_time = Duration::from_millis(250);
+    assert!(start.elapsed() >= glide_time);
     let frame = rig.screenshot();
     assert!(has_cursor(&frame, 600, 400));
     assert!(!has_cursor(&frame, 100, 100));
@@ -152,12 +162,13 @@ fn nothing_wakes_the_process_while_it_is_idle() {
     let rig = Rig::start();
     rig.presence
         .send(&Order::Tray(Tray { state: TrayState::Idle, status: String::new() }));
-    rig.presence.next_report();
+    let _has_tray = rig.presence.next_report();
     rig.presence.show(caption_scene()).unwrap();
 
     let pid = rig.presence.process.pid();
     wait_until("the process to stay asleep", || {
         let before = context_switches(pid);
+        // This is long enough to catch a timer that fires once a second.
         sleep(Duration::from_millis(1200));
         context_switches(pid) == before
     });

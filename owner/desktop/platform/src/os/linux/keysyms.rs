@@ -57,7 +57,8 @@ pub fn find_named_key(key: Key) -> Option<NamedKey> {
 
 /// Returns the keysym that types a character. `'\n'` stands for Return and `'\t'` for Tab.
 ///
-/// Beyond Latin-1 this is the Unicode keysym, since toolkits disagree on what some older ones mean.
+/// Beyond Latin-1 this is the Unicode keysym. Many such characters have an older keysym too, but
+/// toolkits disagree on what some of those mean.
 pub fn character_keysym(character: char) -> Keysym {
     match character {
         '\n' => Keysym::Return,
@@ -67,7 +68,9 @@ pub fn character_keysym(character: char) -> Keysym {
     }
 }
 
-/// Returns the first `limit` different characters, which are those to put on so many spare keys.
+/// Returns the first `limit` different characters.
+///
+/// With `limit` keys free to be remapped, these are the characters of a text to put on them next.
 pub fn first_distinct(characters: impl Iterator<Item = char>, limit: usize) -> Vec<char> {
     let mut distinct = Vec::new();
     for character in characters {

@@ -1,8 +1,8 @@
 //! A process group that cannot outlive this process, even if that is ended by SIGKILL.
 //!
-//! A shell leads the group and waits for its standard input to close, which the kernel sees to
-//! however this process ends. A parent-death signal would not do: it fires when the spawning
-//! *thread* ends, and it removes no files.
+//! A shell, called the watcher, leads the group and waits for its standard input to close. The
+//! kernel closes that however this process ends. A parent-death signal would not do: it fires when
+//! the spawning *thread* ends, and it removes no files.
 
 use std::io::{self, Read};
 use std::net::Shutdown;
@@ -21,9 +21,11 @@ const WATCHER_SCRIPT: &str = concat!(
     r#""$@" & "#,
     // Giving up its copy of standard output lets a reader see the end of it if the command dies.
     "exec >/dev/null; ",
+    // The watcher has to survive the signal that it sends to its own group below.
     "trap '' TERM; ",
     // This returns when this process closes the other end, or dies.
     "read -r _; ",
+    // The process id 0 stands for the whole group.
     "kill 0; wait; ",
     r#"rm -rf -- "$0""#,
 );
@@ -56,7 +58,8 @@ impl ProcessGroup {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", WATCHER_SCRIPT]).arg(folder).arg(program);
         command.stdin(OwnedFd::from(far_end));
-        command.process_group(0);
+        let new_group = 0;
+        command.process_group(new_group);
         configure(&mut command);
 
         let watcher = command.spawn()?;

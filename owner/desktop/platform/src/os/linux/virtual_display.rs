@@ -91,9 +91,11 @@ impl VirtualDisplay {
         let log = File::create(&log_path)?;
         let (output, far_end) = UnixStream::pair()?;
         let processes = ProcessGroup::spawn(xvfb, folder.path(), |command| {
-            // The server picks a free display number, and prints it once it is ready.
+            // The server picks a free display number, and prints it to file descriptor 1, its
+            // standard output, once it is ready.
             command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]);
             command.arg("-auth").arg(&authority);
+            // Its one screen has 24 bits of colour.
             command.args(["-screen", "0", &format!("{width}x{height}x24")]);
             command.stdout(OwnedFd::from(far_end)).stderr(log);
         })?;

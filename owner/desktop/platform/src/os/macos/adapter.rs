@@ -24,6 +24,7 @@ pub(crate) fn detect() -> Detected {
 struct MacOs {
     pointer: Pointer,
     keyboard: Keyboard,
+    /// The places and sizes that windows had before they were maximized.
     saved_frames: Mutex<SavedFrames>,
 }
 
@@ -65,6 +66,7 @@ impl Windows for MacOs {
     }
 
     fn focused(&self) -> Result<Option<WindowId>> {
+        // This fails if there is no login session, in which nothing could have the focus.
         session::current()?;
         focus::focused_window()
     }

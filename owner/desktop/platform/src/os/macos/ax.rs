@@ -12,10 +12,12 @@ use crate::os::macos_rules::coordinates::Position;
 use crate::{Consent, Error, ErrorKind, Rect, Result};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(1);
-/// The system-wide element's timeout holds for the whole process, and reading controls needs this.
+/// The timeout of the system-wide element. It also becomes the whole process's default, so it is as
+/// long as reading an application's controls needs.
 const PROCESS_TIMEOUT: Duration = Duration::from_secs(2);
 /// The limit on a whole series of requests, for an application that answers each one but slowly.
 const SERIES_TIMEOUT: Duration = Duration::from_secs(2);
+/// The most UTF-16 units that are read of a text.
 const MAX_TEXT_UNITS: usize = 4096;
 
 /// An application, a window or a control. Each method is a message to the application.
@@ -39,6 +41,7 @@ impl Element {
     /// Finds the control that a click at `position` would reach, if its application says.
     pub fn at(position: Position) -> Option<Self> {
         let system = Self::system_wide();
+        // A failed request and a place with no control both give `None`.
         let value = system.0.element_at(Point::new(position.x, position.y)).ok()??;
         Self::from_value(&value)
     }
@@ -59,7 +62,7 @@ impl Element {
         optional(self.0.window_number())
     }
 
-    /// Lists an application's windows on this Space, and its minimized ones.
+    /// Lists an application's windows on this Space (virtual desktop), and its minimized ones.
     pub fn windows(&self) -> Result<Vec<NumberedWindow>> {
         let started = Instant::now();
         let list = self.attribute("AXWindows")?.and_then(|value| value.as_list());
@@ -127,7 +130,9 @@ impl Element {
         self.set_attribute("AXSize", &size)
     }
 
-    /// Carries out an action, on an element that has just answered another request.
+    /// Carries out an action.
+    ///
+    /// Silence counts as success, so call it only on an element that has just answered a request.
     pub fn perform(&self, action: &'static str) -> Result<()> {
         match self.0.perform(action) {
             // An action that opens a modal dialog or quits is carried out and never answered.

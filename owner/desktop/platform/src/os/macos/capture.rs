@@ -29,6 +29,7 @@ pub fn screen() -> Result<Frame> {
 /// Captures one window, even a covered one.
 pub fn window(id: WindowId) -> Result<Frame> {
     let capture = PreparedCapture::new()?;
+    // A surface is the window as the window server knows it.
     let surface = surfaces::find(id)?;
     let Some(filter) = capture.kit.window_filter(&capture.content, surface.id) else {
         let message =
@@ -63,6 +64,7 @@ impl PreparedCapture {
 
     /// Takes the picture of what `filter` chooses, which lies at `rect` in pixels.
     fn take(&self, filter: &Filter, rect: Rect) -> Result<Frame> {
+        // This refuses an empty or enormous picture. The length itself is not needed.
         picture::checked_byte_length(rect)?;
         let size = PixelSize { width: rect.w, height: rect.h };
         let pixels = self.kit.capture(filter, size, self.deadline).map_err(explain)?;

@@ -1,4 +1,8 @@
 //! Changes to another application's window. Each one waits until it can be seen to have happened.
+//!
+//! A window is known in two ways. Its [`Surface`] is what the window server draws, and its
+//! [`Element`] is how its application lets it be operated through accessibility. A *frame* is a
+//! window's place and size, in macOS's points.
 
 use std::time::Duration;
 
@@ -88,6 +92,7 @@ impl Target<'_> {
 
         // Stage Manager keeps a thumbnail on the screen, so only the application's answer counts.
         self.wait_for("minimize", || Ok(self.element.flag("AXMinimized") == Ok(true)))?;
+        // The window gets a moment to leave the screen, but it is no failure if it stays.
         poll_until(MOVE_TIMEOUT, || Ok(!self.current_surface()?.is_on_screen))?;
         Ok(())
     }
@@ -104,32 +109,32 @@ impl Target<'_> {
     }
 
     fn maximize(&self, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
-        let frame = self.make_ordinary()?;
+        let frame = self.show_as_ordinary_window()?;
         let work_area = work_area_around(frame)?;
         if !is_close_to(frame, work_area) {
             saved_frames.lock().save(self.surface.id, frame);
         }
-        self.place(work_area)
+        self.set_frame(work_area)
     }
 
     fn restore(&self, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
-        let frame = self.make_ordinary()?;
+        let frame = self.show_as_ordinary_window()?;
         let work_area = work_area_around(frame)?;
         let is_maximized = is_close_to(frame, work_area);
         if !is_maximized {
             return Ok(());
         }
         let earlier_frame = saved_frames.lock().frame_to_restore(self.surface.id, work_area);
-        self.place(earlier_frame)
+        self.set_frame(earlier_frame)
     }
 
     fn set_bounds(&self, pixels: Rect) -> Result<()> {
         self.leave_full_screen()?;
-        self.place(displays::layout()?.to_points(pixels))
+        self.set_frame(displays::layout()?.to_points(pixels))
     }
 
     /// Puts the window on the screen and out of full screen, and returns its frame.
-    fn make_ordinary(&self) -> Result<Rect> {
+    fn show_as_ordinary_window(&self) -> Result<Rect> {
         self.show()?;
         self.leave_full_screen()?;
         self.element.frame()
@@ -146,7 +151,7 @@ impl Target<'_> {
     }
 
     /// Moves and resizes the window to `wanted`, which is in points.
-    fn place(&self, wanted: Rect) -> Result<()> {
+    fn set_frame(&self, wanted: Rect) -> Result<()> {
         self.without_animation(|| self.request_frame(wanted))?;
 
         let has_arrived =
@@ -177,8 +182,9 @@ impl Target<'_> {
         Ok(())
     }
 
-    /// Suspends [`ENHANCED_MODE`], in which each change of frame is animated and cuts short the
-    /// last.
+    /// Runs `change` with [`ENHANCED_MODE`] off.
+    ///
+    /// In that mode each change of frame is animated, and interrupts the change before it.
     fn without_animation(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
         let application = self.application();
         let is_enhanced = application.flag(ENHANCED_MODE)?;
@@ -228,7 +234,7 @@ impl Target<'_> {
     }
 }
 
-/// Returns the work area of the monitor that a window's frame is on.
+/// Returns the work area of the monitor that a frame is on: all but its menu bar and Dock.
 fn work_area_around(frame: Rect) -> Result<Rect> {
     let layout = displays::layout()?;
     Ok(displays::work_area(layout.nearest_display(frame)))

@@ -78,6 +78,7 @@ fn read_type(pasteboard: &Pasteboard, content_type: &str) -> Result<Option<Data>
 fn on_clipboard_thread<T: Send + 'static>(
     work: impl FnOnce(&Pasteboard) -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    // Outside a login session there is no clipboard.
     session::current()?;
     // Work that cannot begin early is dropped, so that no write lands after its failure is
     // reported.

@@ -47,6 +47,7 @@ fn permission_for(consent: Consent) -> Permission {
     }
 }
 
+/// Finds the program whose permissions macOS applies to this process, such as its terminal.
 fn responsible_program() -> ResponsibleProgram {
     let own_pid = process::own_pid();
     let Some(pid) = process::responsible_for(own_pid) else { return ResponsibleProgram::Unknown };

@@ -1,4 +1,7 @@
 //! What applications say of their own windows, which tells a real window from another surface.
+//!
+//! A [`Surface`] is anything that the window server draws, which includes menus and shadows. An
+//! [`Element`] is a window as its application offers it through accessibility.
 
 use std::collections::{BTreeSet, HashMap};
 use std::thread::Builder;
@@ -29,7 +32,8 @@ pub fn find(id: WindowId) -> Result<DescribedSurface> {
         return Ok(DescribedSurface { surface, descriptions: Vec::new() });
     };
 
-    // The window server keeps a closed window for as long as its application does.
+    // The window server may still list a closed window, so one that is off the screen and that its
+    // application does not describe counts as closed.
     if !surface.is_on_screen && surface.description_in(&descriptions).is_none() {
         return Err(window_gone(id));
     }

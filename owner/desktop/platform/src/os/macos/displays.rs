@@ -18,6 +18,7 @@ pub fn layout() -> Result<DisplayLayout> {
     })?;
 
     ids.retain(|id| !id.is_mirror());
+    // `false` sorts first, so the primary monitor leads and the others follow by their ids.
     ids.sort_by_key(|&id| (id != primary, id.0));
     DisplayLayout::new(ids.into_iter().map(describe).collect())
 }
@@ -35,6 +36,7 @@ pub fn work_area(display: &Display) -> Rect {
     let primary_height = to_whole_points(DisplayId::primary().bounds()).h;
     let from_top = |frame| flip_vertically(to_whole_points(frame), primary_height);
 
+    // AppKit's screens are matched to the monitor by their place.
     for screen in main_thread::ask(screens).unwrap_or_default() {
         if from_top(screen.frame) == display.points {
             return from_top(screen.visible_frame);

@@ -1,4 +1,8 @@
 //! Which window has the keyboard, and the handing of it to another.
+//!
+//! A [`Surface`] is anything that the window server draws, and an [`Element`] is a window or
+//! control as its application offers it through accessibility. A *sheet* is a dialog that is
+//! attached to a window.
 
 use std::time::Duration;
 
@@ -22,9 +26,9 @@ pub fn focused_window() -> Result<Option<WindowId>> {
     let Some(pid) = focused_process() else { return Ok(None) };
     let application = Element::application(pid);
 
-    match key_window_number(&application).or_debug("cannot ask for the focused window") {
+    match focused_window_number(&application).or_debug("cannot ask for the focused window") {
         Some(Some(number)) => return Ok(Some(WindowId(number.into()))),
-        // It has windows and none has the keyboard, as when Finder's desktop has it.
+        // The application has windows and none has the keyboard, as when Finder's desktop has it.
         Some(None) if has_windows(&application) => return Ok(None),
         _ => {}
     }
@@ -49,7 +53,7 @@ fn has_windows(application: &Element) -> bool {
 }
 
 /// Asks for the focused window. A sheet is not listed, so the window that holds it stands for it.
-fn key_window_number(application: &Element) -> Result<Option<u32>> {
+fn focused_window_number(application: &Element) -> Result<Option<u32>> {
     let Some(mut window) = application.element("AXFocusedWindow")? else { return Ok(None) };
     for _ in 0..MAX_NESTED_SHEETS {
         let role = window.text("AXRole")?;
@@ -75,6 +79,7 @@ pub fn activate(id: WindowId) -> Result<()> {
             window.turn_on("AXMain").or_debug("cannot make a window the main one");
             window.perform("AXRaise").or_debug("cannot raise a window");
         }
+        // A window that its application does not list can only come forward with the application.
         None if surface.is_on_screen => {}
         None => return Err(window_gone(id)),
     }
@@ -83,6 +88,7 @@ pub fn activate(id: WindowId) -> Result<()> {
     let request_outcome = application.turn_on("AXFrontmost");
     let has_focus = poll_until(FOCUS_TIMEOUT, || descriptions::belongs_to(focused_window()?, id))?;
     if !has_focus {
+        // A refusal of the request matters only now, when it explains why the focus did not come.
         request_outcome?;
         return Err(Error::new(
             ErrorKind::FocusLost,

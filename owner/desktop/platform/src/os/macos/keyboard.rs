@@ -30,7 +30,8 @@ impl Keyboard {
 
     pub fn press(&self, key: Key) -> Result<()> {
         let session = session::require_access(Consent::Accessibility)?;
-        // A modifier may be for a click, which secure input does not prevent.
+        // Secure input, which a password field turns on, bars keys but not clicks. A modifier may
+        // be for a click, so it is let through.
         if !key.is_modifier() {
             session::require_no_secure_input(&session)?;
         }
@@ -87,7 +88,7 @@ impl Typist for TextTypist {
         // The last event's flags linger, and must not leave Shift on.
         up.post(NO_FLAGS);
 
-        // These two move the focus, which the check before the next character has to see.
+        // Return and Tab may move the focus, which the check before the next character has to see.
         if matches!(character, '\n' | '\t') {
             sleep(DELIVERY_TIME);
         }
@@ -105,8 +106,8 @@ fn require_keyboard() -> Result<()> {
     session::require_no_secure_input(&session)
 }
 
-/// Reads the layouts, and never guesses: on a French keyboard, the key that is cmd+a on an American
-/// one quits the application.
+/// Reads the layouts, or fails. A guess could do harm: the key that makes cmd+a on an American
+/// keyboard makes cmd+q on a French one, which quits the application.
 fn read_layouts() -> Result<Layouts> {
     let layouts = main_thread::ask(|main| Layouts {
         current: read_layout(KeyboardLayout::current(main)),

@@ -1,4 +1,7 @@
 //! The list of windows: the window server's surfaces, told apart with their applications' help.
+//!
+//! A [`Surface`] is anything that the window server draws, which includes menus and shadows. Only
+//! an application can say which of its surfaces are windows, in a [`WindowDescription`] of each.
 
 use std::collections::BTreeSet;
 
@@ -68,7 +71,8 @@ pub fn window_at(pixel: Point) -> Result<Option<WindowId>> {
     let monitor = layout
         .nearest_display(Rect { x: point.x, y: point.y, w: 1, h: 1 })
         .points;
-    let surface = stack::click_target(&on_screen, point, monitor, || Element::at(position)?.pid());
+    let pid_of_control_there = || Element::at(position)?.pid();
+    let surface = stack::click_target(&on_screen, point, monitor, pid_of_control_there);
     Ok(surface.map(Surface::window_id))
 }
 

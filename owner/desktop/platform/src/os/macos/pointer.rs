@@ -1,4 +1,6 @@
 //! The mouse. Each event carries the modifiers that this program is holding on the keyboard.
+//!
+//! A [`Point`] is in the desktop's pixels, and a [`Position`] is in macOS's points.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};

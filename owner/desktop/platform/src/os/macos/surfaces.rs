@@ -1,4 +1,6 @@
 //! The window server's list of everything that it draws.
+//!
+//! Each entry is a [`Surface`]: a window, a menu, a shadow or the like.
 
 use adom_macos::window_list::{self, Scope, WindowInfo};
 

@@ -19,7 +19,7 @@ impl Position {
         (self.x - other.x).abs() < 1.0 && (self.y - other.y).abs() < 1.0
     }
 
-    /// Returns the whole point that this position lies in.
+    /// Rounds down to whole points. The result is in macOS's points, and not in pixels.
     pub fn floor(self) -> Point {
         Point { x: self.x.floor() as i32, y: self.y.floor() as i32 }
     }
@@ -134,7 +134,9 @@ pub fn round_rect(x: f64, y: f64, w: f64, h: f64) -> Rect {
     }
 }
 
-/// Converts `rect` to other units, given its monitor in both and the new units to an old one.
+/// Converts `rect` to other units.
+///
+/// Its monitor is given in the old units and in the new. `factor` is the new units per old unit.
 fn convert(rect: Rect, old_monitor: Rect, new_monitor: Rect, factor: f64) -> Rect {
     let offset_x = f64::from(rect.x) - f64::from(old_monitor.x);
     let offset_y = f64::from(rect.y) - f64::from(old_monitor.y);
@@ -200,6 +202,7 @@ mod tests {
         let monitors = retina_beside_plain_monitor().monitors();
 
         assert_eq!(monitors[0].rect, Rect { x: 0, y: 0, w: 2880, h: 1800 });
+        // The plain monitor's corner is doubled by the Retina one's scale, but its size is not.
         assert_eq!(monitors[1].rect, Rect { x: 2880, y: -200, w: 1920, h: 1080 });
         assert!(monitors[0].primary);
         assert!(!monitors[1].primary);
@@ -229,6 +232,7 @@ mod tests {
             for display in layout.displays() {
                 let rect = layout.pixel_rect(display);
                 let overlaps = monitors.iter().filter_map(|other| other.rect.intersect(rect));
+                // The one overlap is with the monitor itself.
                 prop_assert_eq!(overlaps.count(), 1);
 
                 let last_pixel = Point {

@@ -1,4 +1,7 @@
 //! The keys that this program has down, whose modifier flags every event has to carry.
+//!
+//! A [`Stroke`] is a key's code with the modifier flags of its event. The code names a place on the
+//! keyboard, so a character's code depends on the layout.
 
 use super::key_codes::{NO_FLAGS, Stroke, fixed_stroke};
 use super::layout::Layouts;
@@ -70,6 +73,9 @@ mod tests {
     use crate::fixed_seed::fixed_seed;
     use crate::os::macos_rules::key_codes::{COMMAND, FUNCTION, KEYPAD, SHIFT};
     use crate::os::macos_rules::layout::{Layout, WITH_COMMAND, WITH_NOTHING};
+
+    // In these tests, 12 is the code of the French A key, 18 that of its 1 key, and 123 that of the
+    // left arrow. Dvorak has its C at code 34, and the American layout at code 8.
 
     fn french() -> Result<Layouts> {
         Ok(Layouts { current: Layout::french(), latin: Layout::french() })
@@ -148,6 +154,7 @@ mod tests {
         fn releasing_everything_leaves_no_modifier(keys in prop::collection::vec(any_key(), 1..8)) {
             let mut held = HeldKeys::default();
             for &key in &keys {
+                // macOS has only F1 to F20.
                 let is_missing = matches!(key, Key::Function(0 | 21..));
                 prop_assert_eq!(held.press(key, french).is_err(), is_missing);
             }

@@ -1,4 +1,7 @@
 //! Which key types which character, on the owner's keyboard layout.
+//!
+//! A [`Stroke`] is a key's code, which names its place on the keyboard, with the modifier flags of
+//! its event.
 
 use std::ops::RangeInclusive;
 
@@ -18,7 +21,8 @@ const LEVELS: [(u32, u64); 5] = [
     (WITH_SHIFT | WITH_OPTION, SHIFT | OPTION),
     (WITH_COMMAND, COMMAND),
 ];
-/// The keypad is left out, since applications tell its keys from those of the main block.
+/// The codes of the main block's keys. The keypad is left out, since applications tell its keys
+/// apart.
 const MAIN_BLOCK_KEYS: RangeInclusive<u16> = 0..=50;
 const JAPANESE_EXTRA_KEYS: [u16; 2] = [93, 94];
 /// The stroke for a character that no key types. Its event carries the character itself.
@@ -125,6 +129,7 @@ mod tests {
         let carrying = |stroke| TextStroke { stroke, carries_character: true };
 
         assert_eq!(layout.stroke_for_text('A'), carrying(Stroke::new(12, SHIFT)));
+        // This character needs Option, which text never uses, so it goes on the stand-in key 0.
         assert_eq!(layout.stroke_for_text('{'), carrying(Stroke::new(0, NO_FLAGS)));
         assert_eq!(
             layout.stroke_for_text('\n'),

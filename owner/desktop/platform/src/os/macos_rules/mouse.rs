@@ -44,7 +44,10 @@ impl MouseState {
         self.held.first().copied()
     }
 
-    /// Returns exactly where the pointer was sent, unless the owner has moved it since.
+    /// Returns exactly where the pointer was sent, since the position that macOS reports is
+    /// rounded.
+    ///
+    /// If the owner has moved the pointer since, it returns the reported position.
     pub fn exact_position(&self, reported: Position) -> Position {
         match self.target {
             Some(target) if target.is_near(reported) => target,
@@ -164,6 +167,7 @@ mod tests {
         let down = WheelStep { lines_up: -3, lines_left: 0 };
         let left = WheelStep { lines_up: 0, lines_left: 3 };
 
+        // This is one notch to the left and two down, of three lines each.
         assert_eq!(wheel_steps(-1, 2).collect::<Vec<_>>(), [down, down, left]);
     }
 }

@@ -77,6 +77,7 @@ mod tests {
         fn parts()(shapes in prop::collection::vec((-9..9, 1..9u32, 1..9u32), 1..4)) -> Vec<Frame> {
             let mut parts = Vec::new();
             for (number, (y, w, h)) in (1u8..).zip(shapes) {
+                // The parts are 10 apart and less than 10 wide, and begin left of the origin.
                 let rect = Rect { x: i32::from(number) * 10 - 25, y, w, h };
                 let pixels = vec![number; checked_byte_length(rect).unwrap()];
                 parts.push(Frame { rect, pixels });

@@ -1,4 +1,7 @@
 //! Maximizing and restoring, for which macOS has no state. All rectangles here are in points.
+//!
+//! A *frame* is a window's place and size. The *work area* is a monitor without its menu bar and
+//! Dock, and a window that fills it counts as maximized.
 
 use std::collections::VecDeque;
 
@@ -67,6 +70,7 @@ mod tests {
 
     #[test]
     fn the_area_above_the_dock_begins_under_the_menu_bar() {
+        // On a monitor 900 high, the Dock takes the lowest 75 and the menu bar the top 25.
         assert_eq!(flip_vertically(Rect { y: 75, ..WORK_AREA }, 900), WORK_AREA);
     }
 
@@ -85,6 +89,7 @@ mod tests {
         }
 
         assert_eq!(frames.frame_to_restore(99, WORK_AREA), narrow);
+        // The oldest was forgotten, so it gets the central three quarters of the work area.
         assert_eq!(frames.frame_to_restore(0, WORK_AREA), Rect { x: 180, y: 125, w: 1080, h: 600 });
     }
 }

@@ -5,6 +5,7 @@
 
 use crate::{Point, Rect, WindowId};
 
+// The window server draws each surface in a layer, and a higher layer lies above a lower one.
 const ORDINARY_LAYER: i64 = 0;
 const DOCK_LAYER: i64 = 20;
 const MENU_BAR_LAYER: i64 = 24;
@@ -12,7 +13,7 @@ const STATUS_ITEM_LAYER: i64 = 25;
 const MENU_LAYER: i64 = 101;
 /// From this layer up are dragged pictures, overlays and the pointer itself.
 const DRAGGING_LAYER: i64 = 500;
-/// Applications keep surfaces with a shorter side for their own purposes.
+/// The shortest side of a window, in points. Applications keep smaller surfaces for their own use.
 const MIN_WINDOW_SIDE: u32 = 40;
 
 /// Anything that the window server draws apart: a window, a menu, a shadow, the Dock.
@@ -126,6 +127,7 @@ fn is_popup_of(
         let parent = below.iter().find(|lower| lower.is_window(descriptions));
         return parent.is_some_and(|parent| parent.id == owner.id || parent.is_modal(descriptions));
     }
+    // Anything else in a higher layer counts as a popup, unless it is part of the menu bar.
     surface.layer > owner.layer && !matches!(surface.layer, MENU_BAR_LAYER | STATUS_ITEM_LAYER)
 }
 
@@ -308,6 +310,7 @@ mod tests {
             for owner in &stack {
                 for popup in popups(&stack, owner, &descriptions) {
                     prop_assert_eq!(popup.pid, owner.pid);
+                    // The ids grow from the top of the stack, so the popup is above its owner.
                     prop_assert!(popup.id < owner.id);
                     prop_assert!(!popup.is_window(&descriptions));
                 }

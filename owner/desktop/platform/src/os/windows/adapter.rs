@@ -38,8 +38,8 @@ fn in_physical_pixels<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Does the same, for work that needs the owner's desktop to be the one on the screen.
-fn if_unlocked<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Runs `work` in physical pixels, but fails if the session is locked or shows a secure screen.
+fn require_unlocked_and_run<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     session::require_unlocked()?;
     in_physical_pixels(work)
 }
@@ -59,7 +59,7 @@ impl Windows for Win32 {
     }
 
     fn focus(&self, id: WindowId) -> Result<()> {
-        if_unlocked(|| focus::activate(inspect::find(id)?))
+        require_unlocked_and_run(|| focus::activate(inspect::find(id)?))
     }
 
     fn window_at(&self, point: Point) -> Result<Option<WindowId>> {
@@ -79,7 +79,7 @@ impl Windows for Win32 {
     }
 
     fn is_input_blocked(&self, id: WindowId) -> Result<bool> {
-        if_unlocked(|| inspect::find(id).map(focus::is_behind_foreign_menu))
+        require_unlocked_and_run(|| inspect::find(id).map(focus::is_behind_foreign_menu))
     }
 
     fn popups(&self, owner: WindowId) -> Result<Vec<Window>> {
@@ -97,21 +97,21 @@ impl Capture for Win32 {
     }
 
     fn screen(&self) -> Result<Frame> {
-        if_unlocked(|| capture::screen_area(monitors::virtual_screen()))
+        require_unlocked_and_run(|| capture::screen_area(monitors::virtual_screen()))
     }
 
     fn window(&self, id: WindowId) -> Result<Frame> {
-        if_unlocked(|| capture::window(inspect::find(id)?))
+        require_unlocked_and_run(|| capture::window(inspect::find(id)?))
     }
 }
 
 impl Input for Win32 {
     fn move_pointer(&self, to: Point) -> Result<()> {
-        if_unlocked(|| pointer::move_to(to))
+        require_unlocked_and_run(|| pointer::move_to(to))
     }
 
     fn press(&self, button: Button) -> Result<()> {
-        if_unlocked(|| pointer::press(button))
+        require_unlocked_and_run(|| pointer::press(button))
     }
 
     fn release(&self, button: Button) -> Result<()> {
@@ -129,12 +129,12 @@ impl Input for Win32 {
     }
 
     fn scroll(&self, right: i32, down: i32) -> Result<()> {
-        if_unlocked(|| pointer::scroll(right, down))
+        require_unlocked_and_run(|| pointer::scroll(right, down))
     }
 
     fn press_key(&self, key: Key) -> Result<()> {
         let mut held_keys = self.held_keys.lock();
-        if_unlocked(|| keyboard::press(&mut held_keys, key))
+        require_unlocked_and_run(|| keyboard::press(&mut held_keys, key))
     }
 
     fn release_key(&self, key: Key) -> Result<()> {
@@ -145,10 +145,10 @@ impl Input for Win32 {
 
 impl Clipboard for Win32 {
     fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
-        if_unlocked(|| clipboard::read(kind))
+        require_unlocked_and_run(|| clipboard::read(kind))
     }
 
     fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
-        if_unlocked(|| clipboard::write(kind, content))
+        require_unlocked_and_run(|| clipboard::write(kind, content))
     }
 }

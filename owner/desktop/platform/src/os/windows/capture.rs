@@ -32,6 +32,7 @@ pub fn window(window: Window) -> Result<Frame> {
     if is_uncovered(window)? {
         return screen_area(inspect::visible_rect(window));
     }
+    // If the window's program has more rights than this one, that is the better explanation.
     rights::require_not_elevated(window)?;
     Err(error)
 }
@@ -79,6 +80,7 @@ fn draw(window: Window) -> Result<Frame> {
         return Err(nothing_drawn(window));
     }
 
+    // The picture is scaled as on the screen, and then loses the window's invisible borders.
     let as_on_screen = stretch(Frame { rect: unscaled, pixels }, outer);
     as_on_screen.crop(visible).ok_or_else(|| nothing_drawn(window))
 }

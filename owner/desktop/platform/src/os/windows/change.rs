@@ -35,7 +35,7 @@ pub fn apply(window: Window, change: &WindowChange, icons: &IconStore) -> Result
         WindowChange::Show => keeping_focus(window, show::reveal),
         WindowChange::Bottom => lower(window),
         WindowChange::Close => close(window),
-        WindowChange::Bounds(rect) => keeping_focus(window, |window| place(window, *rect)),
+        WindowChange::Bounds(rect) => keeping_focus(window, |window| set_bounds(window, *rect)),
         WindowChange::Attention(true) => flash(window, taskbar::start_flashing),
         WindowChange::Attention(false) => flash(window, taskbar::stop_flashing),
         WindowChange::Identity { title, app_id, icon } => {
@@ -44,7 +44,7 @@ pub fn apply(window: Window, change: &WindowChange, icons: &IconStore) -> Result
     }
 }
 
-/// Makes a change, and hands the focus back if the window took it, as it must to be maximized.
+/// Makes a change, and hands the focus back if the window took it. Maximizing always takes it.
 fn keeping_focus(window: Window, change: impl FnOnce(Window) -> Result<()>) -> Result<()> {
     let earlier_focus = inspect::foreground()
         .filter(|&other| !inspect::belongs_to(other, window) && !other.is_minimized());
@@ -75,7 +75,7 @@ fn lower(window: Window) -> Result<()> {
     show::confirm(window, "put behind the others", || is_at_bottom(window, root_owner))
 }
 
-/// Says whether nothing that a person would see lies under `window`, apart from its own family.
+/// Says whether no visible window lies under `window`, apart from `root_owner` and its dialogs.
 fn is_at_bottom(window: Window, root_owner: Window) -> bool {
     let Some(topmost_first) = inspect::visible_windows().or_debug("cannot list the windows") else {
         return false;
@@ -99,7 +99,7 @@ fn close(window: Window) -> Result<()> {
 }
 
 /// Moves and resizes a window. It may end up only near `wanted`, as its own limits allow.
-fn place(window: Window, wanted: Rect) -> Result<()> {
+fn set_bounds(window: Window, wanted: Rect) -> Result<()> {
     if !is_possible_window(wanted) {
         return Err(Error::new(ErrorKind::Failed, "no window can have these bounds").with_remedy(
             "Give a position within 32767 of the origin, and a size from 1 to 32767.",
@@ -114,13 +114,14 @@ fn place(window: Window, wanted: Rect) -> Result<()> {
             .set_outer_rect(to_native(outer))
             .map_err(|cause| failed("move the window", cause))?;
         waiting::poll_until(MOVE_TIMEOUT, || inspect::visible_rect(window) == wanted);
-        // The window may yet resize itself, so let it finish.
+        // The window may yet resize itself. Waiting for it to answer a message lets it finish.
         window.answers_within(RESPONSE_TIMEOUT);
         if inspect::visible_rect(window) == wanted {
             break;
         }
     }
 
+    // Any change counts, since the window may limit its own place and size.
     show::confirm(window, "moved or resized", || {
         let now = inspect::visible_rect(window);
         now != before || is_close_to(now, wanted)

@@ -16,6 +16,7 @@ use crate::{ClipboardKind, Error, ErrorKind, Result};
 const MAX_BYTES: usize = 256 << 20;
 /// Clipboard managers keep the clipboard open for a moment after every change.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(1);
+/// How errors name the program that copied last, which Windows calls the clipboard's owner.
 const OWNER: &str = "the program that holds the clipboard";
 
 /// The clipboard's content in one format.
@@ -25,6 +26,7 @@ struct Block {
 }
 
 pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
+    // A DIB is Windows's own uncompressed bitmap.
     let best_first = match kind {
         ClipboardKind::Text => vec![Format::UNICODE_TEXT],
         ClipboardKind::Png => vec![Format::named("PNG"), Format::DIB],
@@ -35,7 +37,7 @@ pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let content = match format {
         Format::UNICODE_TEXT => formats::from_wide_text(&bytes),
         Format::DIB => formats::dib_to_png(&bytes)?,
-        _ => formats::without_padding(bytes),
+        _png => formats::without_padding(bytes),
     };
     Ok(Some(content))
 }

@@ -20,6 +20,7 @@ const ATTEMPT_TIMEOUT: Duration = Duration::from_millis(400);
 /// No keyboard has this key. Pressed while Alt is down, it keeps Alt's release from opening a menu.
 const UNASSIGNED_KEY: KeyCode = KeyCode::Virtual(0xE8);
 
+/// One way of asking Windows to bring a window to the front.
 type Request = fn(Window) -> Result<()>;
 
 const REQUESTS: [Request; 4] =
@@ -27,6 +28,7 @@ const REQUESTS: [Request; 4] =
 
 /// Restores and raises a window, and waits until it or its dialog has the keyboard.
 pub fn activate(window: Window) -> Result<()> {
+    // A silent window may also be of a program with more rights, or closed. Those errors go first.
     if !window.answers_within(RESPONSE_TIMEOUT) {
         rights::require_not_elevated(window)?;
         inspect::require_open(window)?;

@@ -1,4 +1,6 @@
 //! The finding of top-level windows, and what can be learned of them without asking their programs.
+//!
+//! A window's *owner* is the window that it is a dialog or popup of.
 
 use adom_windows::window::{Window, WindowText};
 

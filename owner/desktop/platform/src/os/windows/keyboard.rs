@@ -12,7 +12,8 @@ use crate::os::windows_rules::held_keys::HeldKeys;
 use crate::os::windows_rules::key_codes::{self, KeyCode, Stroke};
 use crate::{Error, ErrorKind, Key, Result, Typist};
 
-/// A program that falls behind on Unicode input repeats the latest character for earlier ones.
+/// The pause between characters. A program that falls behind on Unicode input reads the latest
+/// character in place of the earlier ones.
 const CHARACTER_INTERVAL: Duration = Duration::from_millis(4);
 
 pub fn press(held_keys: &mut HeldKeys, key: Key) -> Result<()> {
@@ -61,7 +62,7 @@ fn to_event(stroke: Stroke, layout: KeyboardLayout) -> InputEvent {
 /// Types text as Unicode. That depends on neither the layout nor Caps Lock, so it changes neither.
 #[derive(Default)]
 pub struct TextTypist {
-    /// The window that got the last character, which is known not to be elevated.
+    /// The window that got the last character. Its program has no more rights than this one.
     checked_window: Option<Window>,
     /// Whether the last character was Return or Tab, which often move the focus.
     focus_may_have_moved: bool,

@@ -1,4 +1,6 @@
 //! The lists of windows and of popups, in the portable form.
+//!
+//! `Window` here is Windows's own handle, and `crate::Window` is the portable description.
 
 use adom_windows::process;
 use adom_windows::window::Window;
@@ -16,7 +18,9 @@ pub fn windows() -> Result<Vec<crate::Window>> {
     Ok(listed.into_iter().map(|entry| describe(entry, focused)).collect())
 }
 
-/// Finds the window with the keyboard. A palette is not listed, so its owner stands for it.
+/// Finds the listed window that has the keyboard.
+///
+/// A floating tool palette is not listed, so the window that owns it stands for it.
 fn focused_among(listed: &[VisibleWindow]) -> Option<Window> {
     let foreground = inspect::foreground()?;
     inspect::with_owners(foreground)

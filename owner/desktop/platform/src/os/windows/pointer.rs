@@ -26,6 +26,7 @@ pub fn move_to(target: Point) -> Result<()> {
         return Ok(());
     }
 
+    // A foreground program with more rights would explain the failure, so that error goes first.
     rights::require_foreground_not_elevated()?;
     Err(Error::new(ErrorKind::Interrupted, format!("the pointer did not get to {target}"))
         .with_remedy("Somebody is moving the mouse, or a program confines it. Try again."))
@@ -44,6 +45,7 @@ pub fn release(button: Button) -> Result<()> {
 pub fn scroll(right: i32, down: i32) -> Result<()> {
     require_mouse_input_accepted()?;
     turn_wheel(Wheel::Horizontal, right)?;
+    // Windows counts the vertical wheel upwards.
     turn_wheel(Wheel::Vertical, down.saturating_neg())
 }
 
@@ -64,7 +66,9 @@ fn position() -> Option<Point> {
     Some(Point { x: point.x, y: point.y })
 }
 
-/// Fails over an elevated program and while one is in the foreground. Windows drops input in both.
+/// Fails if a program with more rights than this one is under the pointer or in the foreground.
+///
+/// Windows would drop the input in both cases.
 fn require_mouse_input_accepted() -> Result<()> {
     if let Some(under_pointer) = position().and_then(inspect::top_level_at) {
         rights::require_not_elevated(under_pointer)?;
@@ -72,7 +76,7 @@ fn require_mouse_input_accepted() -> Result<()> {
     rights::require_foreground_not_elevated()
 }
 
-/// Returns the physical button that has this meaning. A left-handed owner has swapped two.
+/// Returns the physical button that has this meaning. The owner may have swapped left and right.
 fn physical_button(button: Button) -> MouseButton {
     let are_swapped = input::are_buttons_swapped();
     match button {

@@ -12,7 +12,7 @@ pub fn maximize(window: Window) -> Result<()> {
 }
 
 pub fn minimize(window: Window) -> Result<()> {
-    // The inactive command would leave the keyboard with a window that is out of sight.
+    // `MinimizeInactive` leaves the focus alone, which would keep it on a window out of sight.
     let has_keyboard = inspect::foreground() == Some(window);
     let command = if has_keyboard {
         ShowCommand::Minimize
@@ -61,7 +61,8 @@ fn request(
 /// Waits until `is_done` holds. `goal` completes the error "window 7 was not …".
 pub fn confirm(window: Window, goal: &str, is_done: impl Fn() -> bool) -> Result<()> {
     let has_happened = waiting::poll_until(RESPONSE_TIMEOUT, is_done);
-    // A window takes on its new state before it has moved to match, so let it finish.
+    // A window takes on its new state before it has moved to match. Waiting for it to answer a
+    // message lets it finish.
     window.answers_within(RESPONSE_TIMEOUT);
     inspect::require_open(window)?;
 

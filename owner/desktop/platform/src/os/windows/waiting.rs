@@ -90,6 +90,7 @@ pub fn wait_for_delivery() {
     sleep(DELIVERY_TIME);
     // There is no foreground window while one hands over to the next.
     if let Some(window) = retry(REACTION_TIMEOUT, inspect::foreground) {
+        // Only the wait matters, and not whether the window answers.
         window.answers_within(REACTION_TIMEOUT);
     }
 }

@@ -1,4 +1,7 @@
 //! The conversion between portable clipboard content and the formats that Windows keeps it in.
+//!
+//! Windows keeps text as UTF-16, which it calls wide, and a picture as a DIB, which is its
+//! uncompressed bitmap.
 
 use adom_log::LogError;
 
@@ -105,7 +108,8 @@ mod tests {
 
         assert_eq!(dib_to_png(&dib).unwrap(), png);
         assert_eq!(without_padding(padded), png);
-        assert!(png_to_dib(&png[..40]).is_err());
+        let truncated = &png[..40];
+        assert!(png_to_dib(truncated).is_err());
     }
 
     #[test]

@@ -8,7 +8,9 @@ const MOUSE_UNITS: i64 = 65536;
 /// Window messages carry coordinates in 16 bits.
 const MAX_COORDINATE: u32 = 32767;
 
-/// Converts a pixel of the virtual screen `screen` to the units of absolute mouse input.
+/// Converts a pixel to the units of absolute mouse input.
+///
+/// `screen` is the virtual screen, which is the smallest rectangle that holds every monitor.
 pub fn to_absolute_mouse_units(pixel: Point, screen: Rect) -> Point {
     Point {
         x: to_mouse_units(pixel.x, screen.x, screen.w),
@@ -17,7 +19,8 @@ pub fn to_absolute_mouse_units(pixel: Point, screen: Rect) -> Point {
 }
 
 fn to_mouse_units(pixel: i32, screen_start: i32, screen_length: u32) -> i32 {
-    // Windows rounds down on the way back, so this counts in half pixels to the pixel's middle.
+    // Windows rounds down when it converts back to pixels, so this aims at the pixel's middle.
+    // Counting in half pixels keeps that a whole number.
     let half_pixels = 2 * (i64::from(pixel) - i64::from(screen_start)) + 1;
     let screen_half_pixels = 2 * i64::from(screen_length.max(1));
     let units = half_pixels * MOUSE_UNITS / screen_half_pixels;

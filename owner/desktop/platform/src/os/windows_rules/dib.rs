@@ -39,6 +39,7 @@ pub fn encode(picture: &Picture) -> Vec<u8> {
     const PLANES: u32 = 1;
 
     let stride = row_stride(picture.width, DEPTH as usize);
+    // These are the first fields in order, up to the size of the pixels. The rest are zero.
     let header = [
         BASIC_HEADER_SIZE as u32,
         picture.width,
@@ -61,6 +62,7 @@ pub fn encode(picture: &Picture) -> Vec<u8> {
     dib
 }
 
+/// Blends one channel of a translucent pixel over a white background.
 fn over_white(level: u8, alpha: u8) -> u8 {
     let darkness = u16::from(u8::MAX - level) * u16::from(alpha) / u16::from(OPAQUE);
     u8::MAX - darkness as u8
@@ -130,6 +132,7 @@ impl Header {
                 palette_offset += colour_masks.len();
             }
         }
+        // A length of 0 stands for a full palette, if the pixels are indexes into one.
         let palette_length = match field(dib, PALETTE_LENGTH_FIELD)? {
             0 if uses_palette(depth) => 1 << depth,
             stated => stated as usize,
@@ -253,6 +256,7 @@ mod tests {
 
     #[test]
     fn a_long_header_gives_alpha_whether_or_not_its_masks_are_repeated() {
+        // The longest header has 124 bytes: the basic 40, four masks, and 17 more words.
         let header = TestHeader { size: 124, ..ONE_PIXEL };
         let masks = [0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000];
         let rest_of_header = [0; 17];
@@ -266,6 +270,7 @@ mod tests {
     #[test]
     fn a_palette_is_read() {
         let header = TestHeader { width: 2, depth: 1, compression: STANDARD_MASKS, ..ONE_PIXEL };
+        // The palette is red and blue, and the row's first two bits pick one of each.
         let palette_and_row = [0xFF_0000, 0xFF, 0b0100_0000];
 
         assert_eq!(decoded_pixels(&dib(header, &palette_and_row)), [RED, BLUE]);
@@ -275,7 +280,8 @@ mod tests {
     fn sixteen_bit_pixels_are_read() {
         let header = TestHeader { width: 2, depth: 16, compression: STANDARD_MASKS, ..ONE_PIXEL };
 
-        assert_eq!(decoded_pixels(&dib(header, &[0x001F_7C00])), [RED, BLUE]);
+        let red_then_blue = 0x001F_7C00;
+        assert_eq!(decoded_pixels(&dib(header, &[red_then_blue])), [RED, BLUE]);
     }
 
     #[test]

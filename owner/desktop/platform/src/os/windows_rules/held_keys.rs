@@ -1,4 +1,7 @@
 //! The keys that this program has down, and the strokes that press and release them.
+//!
+//! A [`Stroke`] is one key going down or up. `VkKeyScanEx` is Windows's function that says which
+//! key and modifiers type a character on a layout.
 
 use super::key_codes::{CONTROL, KeyCode, RIGHT_ALT, SHIFT, Stroke, fixed_code, text_units};
 use crate::{Error, ErrorKind, Key, Result};
@@ -46,6 +49,7 @@ impl HeldKeys {
         released.codes.into_iter().rev().map(Stroke::Up).collect()
     }
 
+    /// Returns whether `code` is a key, and not a unit of text, and is down already.
     fn is_real_key_down(&self, code: KeyCode) -> bool {
         matches!(code, KeyCode::Virtual(_))
             && self.keys.iter().any(|held| held.codes.contains(&code))
@@ -56,7 +60,8 @@ impl HeldKeys {
             .keys
             .iter()
             .any(|held| matches!(held.key, Key::Control | Key::Alt | Key::Meta));
-        // Shortcuts go by these codes even where the layout is Cyrillic, or needs Shift for digits.
+        // A letter's or digit's virtual-key code is its ASCII capital. Shortcuts go by that code
+        // even where the layout is Cyrillic, or needs Shift for digits.
         if is_shortcut && character.is_ascii_alphanumeric() {
             return Some(vec![KeyCode::Virtual(character.to_ascii_uppercase() as u16)]);
         }
@@ -77,6 +82,7 @@ impl HeldKeys {
 
 /// Turns an answer of `VkKeyScanEx` into the modifiers to press, followed by the key itself.
 fn parse_key_scan(answer: i16) -> Option<Vec<KeyCode>> {
+    // The answer for a character with no key is -1, whose unknown modifiers give `None` below.
     let [key, modifiers] = answer.to_le_bytes();
     let mut keys = Vec::new();
     if modifiers & NEEDS_SHIFT != 0 {
@@ -107,6 +113,8 @@ mod tests {
     const ORDINARY_ANSWER_BITS: i16 = 0x7FF;
 
     /// Answers as `VkKeyScanEx` does on a French layout.
+    ///
+    /// The high byte is the modifiers (1 for Shift, 6 for AltGr), and the low byte is the key.
     fn french(unit: u16) -> i16 {
         match char::from_u32(unit.into()) {
             Some('1') => 0x0131,

@@ -11,8 +11,10 @@ const MENU_CLASS: &str = "#32768";
 const SHADOW_CLASS: &str = "SysShadow";
 /// Owners can change while they are being followed, and so seem to form a loop.
 const MAX_OWNERS: usize = 32;
-/// The upper half of a handle counts its reuses. Outside this range, a number is so near to zero on
-/// either side that it has a meaning of its own, such as "every window".
+/// The values that the upper 16 bits of a real window's handle can have. They count its reuses.
+///
+/// With 0 or 0xFFFF there, the handle is a small positive or negative number. Windows gives those
+/// meanings of their own, such as "every window".
 const REUSE_COUNTS: Range<u32> = 1..0xFFFF;
 
 /// What the window system says of a top-level window.
@@ -28,6 +30,7 @@ pub struct WindowProperties {
     pub is_tool: bool,
     /// Whether it asks for a taskbar button, whatever else it is.
     pub is_app: bool,
+    /// Whether it has a title bar.
     pub has_caption: bool,
     pub is_click_through: bool,
 }
@@ -159,6 +162,7 @@ mod tests {
 
     #[test]
     fn a_loop_of_owners_ends() {
+        // The windows numbered 0 and 1 own each other.
         let chain = ownership_chain(0, |window| Some(1 - window));
 
         assert_eq!(chain.count(), MAX_OWNERS);

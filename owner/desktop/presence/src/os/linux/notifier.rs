@@ -1,4 +1,7 @@
 //! Shows notifications through the D-Bus service `org.freedesktop.Notifications`.
+//!
+//! The program that provides the service is called the server. A [`Ticket`], by which the rest of
+//! this crate knows a notification, is the server's name with its id for that notification.
 
 use std::collections::HashMap;
 use std::thread;
@@ -47,7 +50,8 @@ pub fn notifier(answers: Answers) -> Result<Box<dyn Notifier>> {
         .interface(SERVICE)?
         .path(PATH)?
         .build();
-    let signals = MessageIterator::for_match_rule(rule, &bus, None)?;
+    let default_queue_length = None;
+    let signals = MessageIterator::for_match_rule(rule, &bus, default_queue_length)?;
     thread::Builder::new()
         .name("answers".into())
         .spawn(move || forward_answers(signals, &answers))?;
@@ -65,7 +69,9 @@ struct DbusNotifier {
 /// The program that provides the service at the moment, and what it can show.
 struct Server {
     name: Option<UniqueName<'static>>,
+    /// Whether it can show buttons and report clicks, both of which the protocol calls actions.
     has_actions: bool,
+    /// Whether it takes tags such as `<b>` in a notification's body for formatting.
     reads_markup: bool,
 }
 
@@ -156,7 +162,7 @@ fn escape_markup(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
-/// Makes a ticket of the sender of a server's message and that server's id for a notification.
+/// Makes a ticket from the server that sent `message`, and its `id` for a notification.
 ///
 /// The bus vouches for the sender, so only the server that showed a notification can answer it.
 fn make_ticket(message: &Message, id: u32) -> Option<Ticket> {

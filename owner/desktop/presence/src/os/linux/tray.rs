@@ -1,4 +1,7 @@
 //! Shows the tray item as a StatusNotifierItem, which a panel finds on the session bus.
+//!
+//! The *watcher* is the service on that bus through which a panel learns of items. While there is
+//! none, nothing shows this item.
 
 use adom_protocol::presence::{MenuChoice, Report, Tray, TrayState};
 use anyhow::Result;
@@ -26,16 +29,17 @@ impl TrayItem {
     pub fn show(&mut self, tray: Tray) -> Result<()> {
         if let Some(service) = &self.service {
             let updated = service.update(|item| *item = Item::new(&tray));
+            // An update fails only if the service has stopped, and then a new one is started.
             if updated.is_some() {
                 return Ok(());
             }
         }
 
-        // At login the panel may start later than this process does.
+        // At login the panel may start later than this process does, so its absence is no error.
         let service = Item::new(&tray).assume_sni_available(true).spawn()?;
         self.service = Some(service);
         // If there is no panel, `watcher_offline` has already reported that.
-        reports::assume_tray();
+        reports::send_has_tray_if_unreported();
         Ok(())
     }
 
@@ -92,12 +96,12 @@ impl ksni::Tray for Item {
     }
 
     fn watcher_online(&self) {
-        reports::has_tray(true);
+        reports::send_has_tray(true);
     }
 
     /// Returns true, which keeps the service running until a panel comes back.
     fn watcher_offline(&self, _: OfflineReason) -> bool {
-        reports::has_tray(false);
+        reports::send_has_tray(false);
         true
     }
 }

@@ -11,6 +11,7 @@ use crate::notifications::{Answers, Notifier, Ticket};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
+/// The notifier. It gives each notification a ticket, which is the id that its answer comes under.
 pub struct CenterNotifier {
     center: NotificationCenter,
     shown_count: u64,
@@ -41,6 +42,7 @@ impl Notifier for CenterNotifier {
     fn show(&mut self, notification: &Notification) -> Result<Ticket> {
         self.require_authorization()?;
         self.shown_count += 1;
+        // The process's id keeps this apart from the tickets of an earlier run.
         let ticket = format!("{}-{}", std::process::id(), self.shown_count);
 
         let content = Content {

@@ -1,4 +1,7 @@
 //! Overlays as borderless windows, one for each pane.
+//!
+//! A pane is one place in the stack of overlays, numbered from the lowest. It shows one [`Sprite`],
+//! which is a picture with its place on a monitor.
 
 use std::cell::RefCell;
 
@@ -16,6 +19,7 @@ thread_local! {
     static PANES: RefCell<Vec<Overlay>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Returns the [`Screen`] that shows overlays on these monitors.
 pub fn screen(monitors: &[Monitor]) -> Result<Box<dyn Screen>> {
     Ok(Box::new(BorderlessWindows { monitors: monitors.to_vec() }))
 }

@@ -1,6 +1,7 @@
 //! Notifications through `osascript`, for a process outside an application bundle.
 //!
 //! AppleScript's banners have no buttons and do not stay, so a dialog stands in where those matter.
+//! A [`Ticket`] is the id under which a notification's answer is passed on.
 
 use std::collections::HashMap;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -12,7 +13,9 @@ use anyhow::{Context, Result, ensure};
 use crate::app::APP_NAME;
 use crate::notifications::{Answers, Notifier, Ticket};
 
+/// The most buttons that AppleScript's dialog can have.
 const MAX_BUTTONS: usize = 3;
+/// How long an urgent notification's dialog stays open, which is a day.
 const URGENT_TIMEOUT_SECONDS: &str = "86400";
 const ORDINARY_TIMEOUT_SECONDS: &str = "120";
 
@@ -120,6 +123,7 @@ fn dialog_command(notification: &Notification) -> Command {
         .arg(seconds)
         .args(&notification.buttons)
         .stdout(Stdio::piped());
+    // A dialog needs at least one button.
     if notification.buttons.is_empty() {
         command.arg("OK");
     }

@@ -7,6 +7,7 @@ use adom_windows::dpi;
 use adom_windows::event_loop::{self, Mailbox};
 use anyhow::{Context, Result};
 
+/// The queue by which other threads send jobs to the main thread.
 static MAILBOX: OnceLock<Mailbox> = OnceLock::new();
 
 /// Windows's message loop. Its functions must be called on the main thread.

@@ -1,4 +1,6 @@
 //! Notifications as Windows's toasts.
+//!
+//! A [`Ticket`] is the id under which a notification's answer is passed on.
 
 use std::collections::HashMap;
 
@@ -58,6 +60,7 @@ impl Notifier for ToastNotifier {
         );
 
         self.shown_count = self.shown_count.wrapping_add(1);
+        // The process's id keeps this apart from the tickets of an earlier run.
         let ticket = format!("{:08x}{:08x}", std::process::id(), self.shown_count);
         let toast = self.make_toast(&ticket, notification)?;
         self.toaster

@@ -1,6 +1,7 @@
 //! Implements the platform's traits for Wayland.
 //!
-//! Each call uses the compositor's own protocols where it offers them, and otherwise the portal.
+//! Each call uses the compositor's own protocols where it offers them. Otherwise it uses the
+//! desktop portal, a D-Bus service that asks the owner first. Only sway says where its windows are.
 
 use std::cell::LazyCell;
 

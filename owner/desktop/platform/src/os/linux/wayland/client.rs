@@ -129,7 +129,8 @@ impl Client {
 
     /// Binds the first seat, and asks which devices it has.
     pub fn seat(&mut self) -> Result<Seat> {
-        let proxy = self.bind(1)?;
+        let max_version = 1;
+        let proxy = self.bind(max_version)?;
         for event in self.sync()? {
             if let Event::Seat(_, wl_seat::Event::Capabilities { capabilities }) = event
                 && let WEnum::Value(devices) = capabilities
@@ -142,6 +143,7 @@ impl Client {
 
     /// Waits until the compositor has handled every request so far, and returns its events.
     pub fn sync(&mut self) -> Result<Vec<Event>> {
+        // The compositor answers this request only after all those before it.
         let marker = self.connection.display().sync(&self.handle(), ());
         let deadline = Instant::now() + REQUEST_TIMEOUT;
         let mut events = Vec::new();
@@ -166,7 +168,8 @@ impl Client {
         }
     }
 
-    /// Sends what fits in the socket, waits until that is ready again, and reads what has come.
+    /// Sends what fits in the socket, waits until it can be read or written, and reads what has
+    /// come.
     fn exchange(&self, deadline: Option<Instant>) -> Result<()> {
         let awaited = match self.connection.flush() {
             Ok(()) => PollFlags::IN,
@@ -174,6 +177,7 @@ impl Client {
             Err(error) if would_block(&error) => PollFlags::IN | PollFlags::OUT,
             Err(error) => return Err(connection_lost(error)),
         };
+        // There is no reader while events that were read earlier are still to be dispatched.
         let Some(reader) = self.connection.prepare_read() else { return Ok(()) };
 
         poll::require_ready(reader.connection_fd(), awaited, deadline).map_err(|error| {

@@ -43,7 +43,7 @@ pub struct Inbox(pub VecDeque<Event>);
 /// An interface with an event that creates an object names that event and object in braces.
 macro_rules! define_events {
     ($($variant:ident($interface:ty) $({ $($children:tt)* })?,)*) => {
-        /// An event from the compositor, after the object that sent it.
+        /// An event from the compositor. Each variant holds the sending object, and then the event.
         #[expect(dead_code, reason = "every event names its sender, which not every reader needs")]
         pub enum Event {
             $($variant($interface, <$interface as Proxy>::Event),)*

@@ -1,12 +1,14 @@
-//! The codes and delays that both ways of sending input on Wayland need.
+//! The codes and delays for input on Wayland, whether by virtual devices or through the portal.
 
 use std::time::Duration;
 
 use crate::os::linux::keysyms::{NamedKey, find_named_key};
 use crate::{Button, Error, ErrorKind, Key, Result};
 
-/// The pause after a seat gets its first pointer or keyboard. Applications hear nothing from the
-/// device until they have asked for it, and nobody is told when they have.
+/// The pause after a seat, which is one user's set of devices, gets its first pointer or keyboard.
+///
+/// Applications hear nothing from the device until they have asked for it, and nobody is told when
+/// they have.
 pub const NEW_DEVICE_PAUSE: Duration = Duration::from_millis(300);
 /// The pause between typed keys. A compositor disconnects an application that falls far behind.
 pub const KEY_INTERVAL: Duration = Duration::from_millis(2);

@@ -1,6 +1,6 @@
 //! The adapter for Wayland, which has no one way to see and drive a desktop.
 //!
-//! - `adapter` implements the platform's traits, by picking one of the next three for each call.
+//! - `adapter` implements the platform's traits, by calling `wlroots`, `portal` or `sway`.
 //! - `wlroots` uses the protocols that sway and its relatives offer to any program.
 //! - `portal` uses the desktop portal, as GNOME and KDE require.
 //! - `sway` lists and changes windows, which is possible only on sway.

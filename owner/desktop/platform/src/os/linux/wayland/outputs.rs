@@ -19,6 +19,9 @@ use super::stitch::{EMPTY_RECT, bounding_rect};
 use crate::os::linux::errors::{no_display, off_screen};
 use crate::{Monitor, Point, Rect, Result};
 
+/// The first version of `wl_output` that gives a scale, and of `xdg_output` that gives a name.
+const OUTPUT_VERSION: u32 = 2;
+
 /// One monitor.
 pub struct Output {
     pub proxy: WlOutput,
@@ -114,7 +117,9 @@ impl Output {
         self.logical.w > 0 && self.logical.h > 0 && self.physical.w > 0 && self.physical.h > 0
     }
 
-    /// Swaps the physical width and height of a rotated monitor, whose mode ignores the rotation.
+    /// Swaps the physical width and height of a rotated monitor.
+    ///
+    /// They come from its video mode, which ignores the rotation.
     fn apply_rotation(&mut self) {
         let is_mode_wide = self.physical.w > self.physical.h;
         let is_shown_wide = self.logical.w > self.logical.h;
@@ -123,6 +128,7 @@ impl Output {
         }
     }
 
+    /// Returns the factor by which the owner sees things enlarged on this monitor.
     fn scale(&self) -> f64 {
         // GNOME can lay monitors out in pixels and still scale what is on them.
         if self.logical.w == self.physical.w {
@@ -145,9 +151,9 @@ impl Outputs {
 
     /// Asks the compositor for its monitors. Their proxies belong to this connection.
     pub fn read(client: &mut Client) -> Result<Self> {
-        let manager: ZxdgOutputManagerV1 = client.bind(2)?;
+        let manager: ZxdgOutputManagerV1 = client.bind(OUTPUT_VERSION)?;
         let mut outputs = Vec::new();
-        for proxy in client.bind_all::<WlOutput>(2) {
+        for proxy in client.bind_all::<WlOutput>(OUTPUT_VERSION) {
             let logical_proxy = manager.get_xdg_output(&proxy, &client.handle(), ());
             outputs.push(Output::undescribed(proxy, logical_proxy));
         }
@@ -212,6 +218,7 @@ impl Outputs {
         self.iter().find(|output| is_wanted(output)).unwrap_or(&self.0[0])
     }
 
+    /// Sets each monitor's `physical` corner, by the rule at the top of this file.
     fn place_on_pixel_grid(&mut self) {
         for output in &mut self.0 {
             output.apply_rotation();

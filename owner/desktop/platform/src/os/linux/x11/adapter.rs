@@ -29,8 +29,8 @@ pub struct X11 {
     address: Address,
     shared_connection: Mutex<Option<Arc<Display>>>,
     screen_capturer: Mutex<Option<ScreenCapturer>>,
-    /// Lets one window capture run at a time. A second would find the window redirected already,
-    /// and would not wait for it to be painted.
+    /// Lets one window capture run at a time. A capture gives the window storage of its own, and
+    /// waits for that to be painted. A second would find the storage there, and would not wait.
     window_capture_lock: Mutex<()>,
     /// This is `None` while no key is down.
     held_keys: Mutex<Option<HeldKeys>>,

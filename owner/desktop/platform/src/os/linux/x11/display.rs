@@ -73,6 +73,7 @@ impl Display {
 
     /// Returns once the server has carried out every request so far.
     pub fn sync(&self) -> Result<()> {
+        // Any request that has a reply would do, since the server answers in order.
         self.connection.get_input_focus()?.reply()?;
         Ok(())
     }
@@ -115,10 +116,11 @@ impl Display {
         max_words: u32,
     ) -> Result<PendingReply<'_, GetPropertyReply>> {
         let delete = false;
+        let offset = 0;
         let name = name.into();
         let pending =
             self.connection
-                .get_property(delete, window, name, AtomEnum::ANY, 0, max_words);
+                .get_property(delete, window, name, AtomEnum::ANY, offset, max_words);
         Ok(pending?)
     }
 
@@ -230,7 +232,7 @@ impl Display {
     }
 }
 
-/// Returns the items of a property that lists windows, atoms or numbers, and none of any other.
+/// Returns the items of a property that lists windows, atoms or numbers. Any other gives none.
 pub fn list_items(property: &GetPropertyReply) -> Vec<u32> {
     match property.value32() {
         Some(items) => items.collect(),

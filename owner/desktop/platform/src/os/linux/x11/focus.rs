@@ -25,6 +25,7 @@ const ALL_WORKSPACES: u32 = u32::MAX;
 pub fn focused(display: &Display) -> Result<Option<Window>> {
     let focus = display.connection.get_input_focus()?.reply()?.focus;
 
+    // With either of these values, keys go to whichever window is under the pointer.
     let follows_pointer = focus == u32::from(InputFocus::POINTER_ROOT) || focus == display.root;
     if follows_pointer {
         return window_under_pointer(display);
@@ -83,6 +84,7 @@ pub fn is_keyboard_grabbed_by_another(display: &Display, window: Window) -> Resu
         return Ok(false);
     }
     let top_levels = tree::visible_top_levels(display)?;
+    // Menus and tooltips are the windows that are marked "override-redirect".
     match top_levels.iter().rfind(|top_level| top_level.is_override_redirect) {
         Some(popup) => Ok(!tree::is_same_application(display, popup.window, window)),
         None => Ok(true),
@@ -90,9 +92,11 @@ pub fn is_keyboard_grabbed_by_another(display: &Display, window: Window) -> Resu
 }
 
 fn is_keyboard_grabbed(display: &Display) -> Result<bool> {
-    // A grab for a hidden window always fails, so it disturbs nobody, and the refusal says why.
+    // A grab for a hidden window always fails, so it disturbs nobody. The refusal says whether
+    // somebody else holds a grab already.
+    let owner_events = false;
     let attempt = display.connection.grab_keyboard(
-        false,
+        owner_events,
         display.hidden_window,
         CURRENT_TIME,
         GrabMode::ASYNC,
@@ -147,7 +151,9 @@ fn switch_to_workspace_of(display: &Display, window: Window) -> Result<()> {
     window_manager::request(display, display.root, atoms._NET_CURRENT_DESKTOP, arguments)
 }
 
-/// Returns whether a window's frame is large enough for the window and its decorations.
+/// Returns whether the window manager's frame is large enough for a window and its decorations.
+///
+/// A window with no frame, or with decorations of unknown size, has nothing to wait for and passes.
 fn has_full_size_frame(display: &Display, window: Window) -> Result<bool> {
     let decorations = display.list_property(window, display.atoms._NET_FRAME_EXTENTS)?;
     let Some(frame) = tree::parent(display, window)? else { return Ok(true) };

@@ -44,6 +44,8 @@ pub fn bottom_to_top(display: &Display) -> Result<Vec<xproto::Window>> {
         return display.list_property(display.root, stacking_list);
     }
 
+    // With no list from a window manager, the tree is searched. X11 calls an application's window a
+    // client, and marks menus and tooltips as "override-redirect".
     let mut clients = Vec::new();
     for top_level in tree::visible_top_levels(display)? {
         if top_level.is_override_redirect || !top_level.is_drawable {
@@ -129,7 +131,8 @@ impl<'a> WindowQuery<'a> {
             legacy_title
         };
 
-        // The property holds the instance's name and then the application's, each ended by a NUL.
+        // The property holds the running program's name and then its application's. Each ends in a
+        // NUL.
         let class_names = decode_text(&self.class.reply()?, atoms);
         let class = class_names.split_terminator('\0').next_back();
         let pids = list_items(&self.pid.reply()?);

@@ -73,8 +73,9 @@ fn scale(display: &Display) -> Result<f64> {
     let Some(resources) = resource_manager::new_from_resource_manager(&display.connection)? else {
         return Ok(1.0);
     };
+    let no_class = "";
     let dpi = resources
-        .get_value::<f64>("Xft.dpi", "")
+        .get_value::<f64>("Xft.dpi", no_class)
         .or_debug("cannot read Xft.dpi");
     match dpi.flatten() {
         Some(dpi) if dpi.is_finite() && dpi > 0.0 => Ok(dpi / UNSCALED_DPI),

@@ -1,4 +1,7 @@
 //! Moves the pointer and presses its buttons, through the XTEST extension.
+//!
+//! A *logical* button is the number that applications see. A *physical* one is the number that the
+//! device sends, which the owner's settings may map to another.
 
 use x11rb::cookie::VoidCookie;
 use x11rb::protocol::xproto::{
@@ -79,6 +82,7 @@ fn queue_clicks(display: &Display, logical: u8, count: u32) -> Result<()> {
     Ok(())
 }
 
+/// Sends a button's press or release. It happens where the pointer is, so no position is given.
 fn send_button_event(
     display: &Display,
     event_type: u8,

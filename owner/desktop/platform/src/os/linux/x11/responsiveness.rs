@@ -18,7 +18,7 @@ const REACTION_TIMEOUT: Duration = Duration::from_millis(500);
 const IDLE_SAMPLE_INTERVAL: Duration = Duration::from_millis(5);
 /// How many samples in a row must find a process asleep for it to count as idle.
 const IDLE_SAMPLES_NEEDED: u32 = 10;
-/// The wait for an application that neither answers pings nor runs where its process can be seen.
+/// The wait for an application that answers no pings, and whose process cannot be seen from here.
 const FALLBACK_DELAY: Duration = Duration::from_millis(300);
 
 /// Waits until a window's application has read its keys, and fails if that takes too long.
@@ -67,7 +67,8 @@ fn ping(display: &Display, window: Window, timeout: Duration) -> Result<bool> {
     let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
     let protocol = display.atoms._NET_WM_PING;
 
-    // GTK addresses its answer to the first kind of listener, and Qt to the second.
+    // The answer goes to the root window. GTK sends it to those who listen for the first of these
+    // kinds of event, and Qt to those who listen for the second.
     let answer_events = EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY;
     display.subscribe(display.root, answer_events)?;
     display.subscribe(window, EventMask::STRUCTURE_NOTIFY)?;
@@ -100,7 +101,8 @@ fn await_idle(display: &Display, window: Window, timeout: Duration) -> Result<bo
             }
         }
         sleep(IDLE_SAMPLE_INTERVAL);
-        // The process also sleeps while it waits for a busy server, so samples wait for that too.
+        // The process also sleeps while it waits for a busy X server. Waiting for the server here
+        // keeps that from counting as idle.
         display.sync()?;
     }
     Ok(idle_samples == IDLE_SAMPLES_NEEDED)

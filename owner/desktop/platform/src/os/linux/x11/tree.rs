@@ -19,8 +19,8 @@ use crate::{Point, Result};
 
 /// How far a chain of dialogs is followed. Applications link them as they please, even in a loop.
 const MAX_DIALOG_DEPTH: usize = 16;
-/// How much of a frame is searched. One has a few dozen parts at most, so a larger tree is an
-/// application's own.
+/// How many of a frame's windows are searched. A frame has a few dozen at most, so a larger tree is
+/// an application's own.
 const MAX_FRAME_PARTS: usize = 128;
 
 /// A child of the root window that is being shown.
@@ -139,6 +139,7 @@ pub fn popups(display: &Display, owner: Window) -> Result<Vec<Window>> {
             continue;
         }
         let found = unless_gone(popup_within(display, top_level.window, owner))?;
+        // The outer `None` means that the window has closed, and the inner that it is no popup.
         if let Some(Some(popup)) = found {
             popups.push(popup);
         }
@@ -190,7 +191,11 @@ fn is_popup_or_dialog_of(display: &Display, window: Window, owner: Window) -> Re
 
 /// Returns whether this is an application's window. The window manager gives those a `WM_STATE`.
 fn is_client(display: &Display, window: Window) -> Result<bool> {
-    let state = display.request_property(window, display.atoms.WM_STATE, 0)?.reply()?;
+    // Only the property's presence matters, so none of its value is read.
+    let max_words = 0;
+    let state = display
+        .request_property(window, display.atoms.WM_STATE, max_words)?
+        .reply()?;
     Ok(state.type_ != NONE)
 }
 

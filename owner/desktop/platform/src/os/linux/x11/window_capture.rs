@@ -3,7 +3,11 @@
 //! Without a compositor, X11 keeps no pixels for the parts of a window that are out of sight.
 //! Redirecting the window gives it storage of its own and has the application paint those parts,
 //! while the screen looks the same.
+//!
+//! X11 says that a window is *exposed* when it asks the application to paint it, and reports
+//! *damage* whenever pixels have changed.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use adom_log::LogError;
@@ -44,9 +48,10 @@ pub fn require_support(display: &Display) -> Result<()> {
 pub fn capture(address: &Address, window: Window) -> Result<Frame> {
     let display = Display::open(address)?;
     require_support(&display)?;
-    // A client has to agree on a version before it may use these extensions.
+    // A client has to agree on a major and minor version before it may use these extensions.
     display.connection.composite_query_version(0, 4)?.reply()?;
     display.connection.damage_query_version(1, 1)?.reply()?;
+    // This only fails early. The bounds that count are read after the painting.
     capturable_bounds(&display, window)?;
     watch_exposures(&display, window)?;
 
@@ -61,7 +66,8 @@ pub fn capture(address: &Address, window: Window) -> Result<Frame> {
         Err(error) => Err(error),
     };
 
-    // Closing the connection would do this too, but perhaps only after the next capture has begun.
+    // Closing the connection would end the redirection too, but perhaps only after the next capture
+    // has begun.
     let unredirected = display
         .connection
         .composite_unredirect_window(window, Redirect::AUTOMATIC)?;
@@ -99,12 +105,12 @@ fn has_no_picture(window: Window, state: &str) -> Error {
 ///
 /// Older toolkits build a window out of many, and each is exposed separately.
 fn watch_exposures(display: &Display, window: Window) -> Result<()> {
-    let mut windows = vec![window];
-    for index in 0..MAX_WATCHED_WINDOWS {
-        let Some(&next) = windows.get(index) else { break };
+    let mut queue = VecDeque::from([window]);
+    for _ in 0..MAX_WATCHED_WINDOWS {
+        let Some(next) = queue.pop_front() else { break };
         unless_gone(display.subscribe(next, EventMask::EXPOSURE))?;
         if let Some(children) = unless_gone(display.children(next))? {
-            windows.extend(children);
+            queue.extend(children);
         }
     }
     Ok(())

@@ -82,11 +82,12 @@ pub fn await_window_manager(address: &Address, timeout: Duration) -> Result<()> 
 
 /// Returns whether the window manager answers in time.
 ///
-/// EWMH has no ping for it, but asking for the size of a window's decorations is harmless and is
-/// answered in its turn.
+/// EWMH has no ping for the window manager, but asking for the size of a window's decorations is
+/// harmless and is answered in its turn.
 fn ping(display: &Display, timeout: Duration) -> Result<bool> {
     let window = display.hidden_window;
-    request(display, window, display.atoms._NET_REQUEST_FRAME_EXTENTS, [0; 5])?;
+    let no_arguments = [0; 5];
+    request(display, window, display.atoms._NET_REQUEST_FRAME_EXTENTS, no_arguments)?;
 
     let answer = display.await_event(timeout, |event| match event {
         Event::PropertyNotify(change) => {

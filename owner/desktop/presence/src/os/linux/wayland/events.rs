@@ -1,4 +1,7 @@
 //! Records what the compositor says about its monitors and about the overlays' surfaces.
+//!
+//! Wayland calls a monitor an output. A layer surface is a surface that the compositor keeps in a
+//! fixed layer, here the one above all windows.
 
 use std::collections::HashMap;
 

@@ -1,4 +1,8 @@
 //! Shows each overlay in a surface of the layer shell's topmost layer.
+//!
+//! A [`Sprite`] is one picture with its place on a monitor, and a [`Pane`] is the surface that
+//! shows it. Wayland calls a monitor an output, and places surfaces in logical units, each of which
+//! may be several pixels wide.
 
 use std::fs::File;
 use std::io::Write;
@@ -50,6 +54,7 @@ impl LayerShellScreen {
         let connection = Connection::connect_to_env()?;
         let (globals, mut queue) = registry_queue_init::<Outputs>(&connection)?;
         let handle = queue.handle();
+        // Each range is the versions of the protocol that this code accepts.
         let Ok(layer_shell) = globals.bind(&handle, 1..=1, ()) else { return Ok(None) };
         let Ok(viewporter) = globals.bind(&handle, 1..=1, ()) else { return Ok(None) };
 
@@ -119,7 +124,9 @@ impl LayerShellScreen {
         let width = picture.width() as i32;
         let height = picture.height() as i32;
         let stride = width * BYTES_PER_PIXEL as i32;
-        let buffer = pool.create_buffer(0, width, height, stride, Format::Argb8888, handle, ());
+        let offset = 0;
+        let buffer =
+            pool.create_buffer(offset, width, height, stride, Format::Argb8888, handle, ());
         pool.destroy();
         Ok(buffer)
     }
@@ -141,8 +148,8 @@ impl Screen for LayerShellScreen {
         self.queue.roundtrip(&mut self.outputs)?;
         let monitor_name = &sprite.canvas.monitor.name;
         let output = self.outputs.find(monitor_name).context("The monitor is gone.")?;
-        let density = f64::from(sprite.canvas.area.w) / f64::from(output.logical_width);
-        let (place, picture) = sprite.in_units(density)?;
+        let pixels_per_unit = f64::from(sprite.canvas.area.w) / f64::from(output.logical_width);
+        let (place, picture) = sprite.in_units(pixels_per_unit)?;
         let buffer = self.upload(&picture)?;
 
         self.prepare_pane(index, output.proxy);
@@ -164,10 +171,12 @@ impl Screen for LayerShellScreen {
 
 /// Asks the compositor for the name and size of each of its monitors.
 fn request_outputs(globals: &GlobalList, handle: &QueueHandle<Outputs>) -> Result<()> {
+    // Version 2 is the first that gives a monitor's name.
     let output_manager: ZxdgOutputManagerV1 = globals.bind(handle, 2..=2, ())?;
     for global in globals.contents().clone_list() {
         if global.interface == WlOutput::interface().name {
-            let output: WlOutput = globals.registry().bind(global.name, 1, handle, ());
+            let version = 1;
+            let output: WlOutput = globals.registry().bind(global.name, version, handle, ());
             output_manager.get_xdg_output(&output, handle, output.clone());
         }
     }
@@ -191,11 +200,13 @@ impl Pane {
 
     /// Sets the place that the next commit moves the pane to, in the monitor's logical units.
     fn move_to(&self, place: Rect) {
-        // sway 1.7 does not always repaint the place that a surface leaves.
+        // sway 1.7 does not always repaint the place that a surface leaves, so that is marked for
+        // repainting first.
         if let Some(buffer) = &self.buffer {
             self.commit(buffer);
         }
         self.layer.set_size(place.w, place.h);
+        // The margins are top, right, bottom and left. The surface hangs from the top left corner.
         self.layer.set_margin(place.y, 0, 0, place.x);
     }
 

@@ -1,4 +1,8 @@
 //! Shows each overlay in an override-redirect window, which the window manager never sees.
+//!
+//! A [`Sprite`] is one picture with its place on a monitor, and a *pane* is the number of the
+//! window that shows it, counted from the lowest. A [`Canvas`] is a monitor's area in this X
+//! server's pixels.
 
 use std::sync::Arc;
 
@@ -25,7 +29,7 @@ const OPAQUE_DEPTH: u8 = 24;
 const TRANSLUCENT_DEPTH: u8 = 32;
 /// Where red lies in a pixel whose bytes are blue, green, red and alpha.
 const RED_MASK: u32 = 0xff_0000;
-/// The instance's name and the application's name, each ended by a NUL.
+/// The value of `WM_CLASS`: a name for the window and one for its application, each ended by a NUL.
 const WINDOW_CLASS: &[u8] = b"adom-overlay\0adom-overlay\0";
 
 /// Which kind of X server the overlays are shown on.
@@ -57,7 +61,8 @@ struct Visual {
 impl X11Screen {
     /// Connects to the display that the environment names.
     pub fn open(server_kind: ServerKind) -> Result<Self> {
-        let (connection, screen_number) = RustConnection::connect(None)?;
+        let display_from_environment = None;
+        let (connection, screen_number) = RustConnection::connect(display_from_environment)?;
         let shape_extension = connection.extension_information(shape::X11_EXTENSION_NAME)?;
         ensure!(shape_extension.is_some(), "it lacks XShape");
         let screens = &connection.setup().roots;
@@ -87,7 +92,7 @@ impl X11Screen {
     fn create_window(&self) -> Result<Window> {
         let window = self.connection.generate_id()?;
         let attributes = CreateWindowAux::new()
-            .override_redirect(1)
+            .override_redirect(u32::from(true))
             .border_pixel(0)
             .colormap(self.colormap);
         let created = self.connection.create_window(
@@ -105,6 +110,7 @@ impl X11Screen {
         )?;
         created.check()?;
 
+        // A window whose input shape is empty lets every click through.
         let nowhere = [];
         self.connection
             .shape_rectangles(SO::SET, SK::INPUT, ClipOrdering::UNSORTED, window, 0, 0, &nowhere)?
@@ -166,12 +172,16 @@ impl X11Screen {
         // Nothing will blend these, so premultiplied colours would look too dark.
         let mut pixels = paint::straight_rgba(&sprite.picture);
         for pixel in pixels.chunks_exact_mut(BYTES_PER_PIXEL) {
+            // Red and blue change places.
             pixel.swap(0, 2);
         }
         pixels
     }
 
-    /// Cuts the window to the sprite's outline. With no blending, half-covered pixels are its edge.
+    /// Cuts the window to the sprite's outline.
+    ///
+    /// A translucent window keeps every pixel that shows at all. An opaque one keeps those that are
+    /// at least half opaque.
     fn set_shape(&self, window: Window, sprite: &Sprite) -> Result<()> {
         let min_alpha = if self.is_translucent() { 1 } else { 128 };
         let runs: Vec<_> = sprite
@@ -189,7 +199,10 @@ impl X11Screen {
         self.visual.depth == TRANSLUCENT_DEPTH
     }
 
-    /// Pairs each monitor with XWayland's, which are in the same arrangement on another grid.
+    /// Pairs each of the desktop's monitors with XWayland's description of it.
+    ///
+    /// XWayland has other coordinates but the same arrangement, so monitors are matched by their
+    /// rank in the order of their top left corners.
     fn xwayland_canvases(&self, monitors: &[Monitor]) -> Result<Vec<Canvas>> {
         let only_active = true;
         let reply = self.connection.randr_get_monitors(self.root, only_active)?.reply()?;
@@ -243,7 +256,8 @@ impl Screen for X11Screen {
             .stack_mode(StackMode::ABOVE);
         self.connection.configure_window(window, &placement)?;
         // Clearing an area of no size repaints the whole window with its new background.
-        self.connection.clear_area(false, window, 0, 0, 0, 0)?;
+        let send_exposures = false;
+        self.connection.clear_area(send_exposures, window, 0, 0, 0, 0)?;
         self.connection.map_window(window)?;
         Ok(())
     }
@@ -265,6 +279,7 @@ impl Screen for X11Screen {
 }
 
 fn has_compositor(connection: &RustConnection, screen_number: usize) -> Result<bool> {
+    // A compositor announces itself by owning this selection.
     let selection = intern_atom(connection, &format!("_NET_WM_CM_S{screen_number}"))?;
     let owner = connection.get_selection_owner(selection)?.reply()?.owner;
     Ok(owner != NONE)
@@ -282,7 +297,8 @@ fn find_visual(screen: &xproto::Screen, depth: u8) -> Option<Visual> {
 }
 
 fn intern_atom(connection: &RustConnection, name: &str) -> Result<Atom> {
-    let reply = connection.intern_atom(false, name.as_bytes())?.reply()?;
+    let only_if_exists = false;
+    let reply = connection.intern_atom(only_if_exists, name.as_bytes())?.reply()?;
     Ok(reply.atom)
 }
 

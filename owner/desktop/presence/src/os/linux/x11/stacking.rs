@@ -67,7 +67,7 @@ impl Shared {
     /// Raises the windows whenever another may have covered them, until the connection closes.
     fn keep_on_top(&self) -> Result<()> {
         loop {
-            let must_raise = self.read_events()?;
+            let must_raise = self.await_restacking()?;
             if must_raise {
                 self.raise_all()?;
                 thread::sleep(RAISE_INTERVAL);
@@ -75,8 +75,10 @@ impl Shared {
         }
     }
 
-    /// Waits for a burst of events, and returns whether the last window in it should be covered.
-    fn read_events(&self) -> Result<bool> {
+    /// Waits for a burst of events, and returns whether the overlays must be raised after it.
+    ///
+    /// The last window that the burst restacked decides that.
+    fn await_restacking(&self) -> Result<bool> {
         let mut must_raise = false;
         let mut next_event = Some(self.connection.wait_for_event()?);
         while let Some(event) = next_event {

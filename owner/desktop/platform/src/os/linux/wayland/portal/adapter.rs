@@ -1,4 +1,7 @@
 //! Captures the screen and sends input through the portal.
+//!
+//! The portal is a D-Bus service of the desktop. It grants a *session* of remote control once the
+//! owner has agreed in a dialog.
 
 use std::collections::HashMap;
 use std::thread::sleep;
@@ -76,7 +79,9 @@ impl Portal {
         Ok(input)
     }
 
-    /// Returns the open session's devices, if any. A release is no reason to ask the owner.
+    /// Returns the open session's pointer and keyboard, if any, without asking the owner.
+    ///
+    /// This is for releases: if the session has ended, there is nothing left to release.
     fn current_input(&self) -> Option<RemoteInput> {
         let session = self.consent.current_session()?;
         Some(RemoteInput { session })
@@ -87,7 +92,7 @@ impl Input for Portal {
     fn move_pointer(&self, to: Point) -> Result<()> {
         let input = self.obtain_input()?;
         let outputs = Outputs::current()?;
-        // A point that is on no monitor at all is no reason to give up the session.
+        // A point that is on no monitor at all fails here, before it could end the session below.
         outputs.containing(to)?;
 
         let shared = input.session.shared_outputs(&outputs)?;
@@ -141,7 +146,7 @@ impl Input for Portal {
 fn to_portal_key(key: Key) -> Result<PortalKey> {
     match key {
         Key::Character(character) => character_key(character),
-        // Layouts give these keys other keysyms than F13 to F24.
+        // F13 and above go by their place, because layouts give those keys other meanings.
         Key::Function(13..) => Ok(PortalKey::Code(named_key(key)?.code)),
         _ => Ok(PortalKey::Keysym(named_key(key)?.keysym)),
     }

@@ -1,4 +1,7 @@
 //! Asks the owner for a session when one is needed, and keeps it for the calls that follow.
+//!
+//! A [`Session`] is the remote control that the desktop portal grants, after showing the owner a
+//! dialog.
 
 use std::mem;
 use std::sync::Arc;
@@ -36,6 +39,7 @@ impl Consent {
     /// A dialog that is not answered in time stays open, and the next call goes on waiting for it.
     pub fn obtain_session(&self) -> Result<Arc<Session>> {
         let deadline = Instant::now() + CONSENT_TIMEOUT;
+        // Another call holds this lock for as long as it waits for the dialog.
         let mut state = self.0.try_lock_until(deadline).ok_or_else(not_answered)?;
         if let Some(session) = state.open_session() {
             return Ok(session);

@@ -2,6 +2,9 @@
 //!
 //! The compositor silently drops any keysym that its active layout lacks, and tells only the
 //! focused window which layout that is. So a character counts only if every layout has it.
+//!
+//! A keysym is XKB's number for what a key means. A key has several *levels*, which are what it
+//! gives by itself, with Shift, with AltGr and so on.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -85,6 +88,7 @@ impl Layouts {
 
     fn is_on_every_layout(&self, keysym: Keysym) -> bool {
         let most_layouts = self.keys.iter().map(|key| key.layouts.len()).max();
+        // An empty keymap counts as one layout, since `all` of no layouts would be true.
         let layout_count = most_layouts.unwrap_or(0).max(1);
         (0..layout_count).all(|layout| {
             let level = self.level_of(keysym, layout);
@@ -228,6 +232,7 @@ mod tests {
         for character in ['1', '!', '№', 'Ж'] {
             assert!(layouts.keysym_for(character).is_ok(), "{character}");
         }
+        // '½' is on the fourth level, the next two are on one layout each, and '中' is on none.
         for character in ['½', 'c', CYRILLIC_ES, '中'] {
             assert!(layouts.keysym_for(character).is_err(), "{character}");
         }
@@ -236,6 +241,7 @@ mod tests {
     #[test]
     fn a_shortcut_finds_its_key_on_any_layout() {
         let layouts = Layouts::parse(ENGLISH_AND_RUSSIAN);
+        // The keymap numbers the key <AB03> as 54, and the kernel's code is 8 less.
         assert_eq!(layouts.key_code_for('c'), Some(46));
         assert_eq!(layouts.key_code_for(CYRILLIC_ES), Some(46));
         assert_eq!(layouts.key_code_for('v'), None);

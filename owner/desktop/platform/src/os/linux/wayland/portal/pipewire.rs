@@ -2,6 +2,8 @@
 //!
 //! GStreamer's command-line program does the work, so that the daemon links neither library and
 //! starts on a machine that lacks them.
+//!
+//! PipeWire is the service through which the desktop streams its monitors. Each stream is a *node*.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -37,6 +39,7 @@ pub fn require_gstreamer() -> Result<()> {
 /// Returns the next picture of a PipeWire node, scaled to the size of `rect`.
 pub fn capture(pipewire_connection: OwnedFd, node: u32, rect: Rect) -> Result<Frame> {
     let Rect { w: width, h: height, .. } = rect;
+    // The connection is the program's standard input (`fd=0`), and the pixels are its output.
     let pipeline = format!(
         "pipewiresrc fd=0 path={node} num-buffers=1 ! videoconvert ! videoscale \
          ! video/x-raw,format=BGRx,width={width},height={height} ! fdsink sync=false"
@@ -55,7 +58,8 @@ pub fn capture(pipewire_connection: OwnedFd, node: u32, rect: Rect) -> Result<Fr
 fn require_element(element: &str) -> Result<()> {
     let mut command = Command::new("gst-inspect-1.0");
     command.arg(element).stdin(Stdio::null());
-    let description = read_output(command, u64::MAX).or_debug("cannot run gst-inspect-1.0");
+    let no_limit = u64::MAX;
+    let description = read_output(command, no_limit).or_debug("cannot run gst-inspect-1.0");
     if description.is_some_and(|description| !description.is_empty()) {
         return Ok(());
     }

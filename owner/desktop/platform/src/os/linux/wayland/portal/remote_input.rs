@@ -1,4 +1,4 @@
-//! Sends single pointer and keyboard events through a session.
+//! Sends single pointer and keyboard events through a session of the desktop portal.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -17,7 +17,7 @@ use crate::{Button, Point, Result};
 /// The time that the compositor is given to act on input. The portal answers before it has, and
 /// nothing says when it has.
 pub const SETTLING_TIME: Duration = Duration::from_millis(20);
-/// How far inside a monitor's right and bottom edges a position stays, since those are refused.
+/// How far a position stays from a monitor's right and bottom edges, which the portal refuses.
 const EDGE_MARGIN: f64 = 0.01;
 
 /// A key, in one of the two ways in which the portal can be told it.
@@ -37,7 +37,8 @@ pub struct RemoteInput {
 impl RemoteInput {
     /// Has the compositor create the session's devices, unless it has done so already.
     ///
-    /// It creates each at its first event, which no application hears, so harmless ones are sent.
+    /// The compositor creates a device at its first event, which no application hears. So a move of
+    /// no distance and a tap of Shift are sent first.
     pub fn ensure_devices(&self) -> Result<()> {
         if self.session.has_devices.load(Ordering::Relaxed) {
             return Ok(());
@@ -51,8 +52,9 @@ impl RemoteInput {
 
     /// Moves the pointer to a pixel of a shared monitor.
     ///
-    /// GNOME takes the position in pixels and other compositors in logical units, while the portal
-    /// between refuses any beyond the logical size. A relative move covers what is left.
+    /// GNOME takes the position in pixels, and other compositors take it in logical units. The
+    /// portal refuses any position beyond the monitor's logical size, even on GNOME. So the pointer
+    /// is sent as far as the portal allows, and a relative move covers what is left.
     pub fn move_to(&self, monitor: &SharedOutput, pixel: Point) -> Result<()> {
         let output = monitor.output;
         let target = output.logical_offset(pixel);

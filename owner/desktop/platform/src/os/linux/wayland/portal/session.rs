@@ -1,4 +1,7 @@
 //! One session of remote control, from the owner's consent to its end.
+//!
+//! The desktop portal, a D-Bus service, grants the session. It streams each shared monitor's
+//! picture through PipeWire. Wayland calls a monitor an output.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -88,7 +91,9 @@ impl Session {
         not_allowed(reason)
     }
 
-    /// Returns the monitors that the owner shared. It ends the session if they do not add up.
+    /// Returns the monitors that the owner shared.
+    ///
+    /// It ends the session and fails if there are none, or if one is no longer among `outputs`.
     pub fn shared_outputs<'a>(&self, outputs: &'a Outputs) -> Result<Vec<SharedOutput<'a>>> {
         let streams = self.granted.streams();
         if streams.is_empty() {
@@ -98,7 +103,7 @@ impl Session {
         let mut unmatched: Vec<_> = outputs.iter().collect();
         let mut shared = Vec::new();
         for stream in streams {
-            let Some(index) = unmatched.iter().position(|output| shows(stream, output)) else {
+            let Some(index) = unmatched.iter().position(|output| could_show(stream, output)) else {
                 self.close();
                 let message = "the monitors have changed since they were shared";
                 return Err(Error::new(ErrorKind::Failed, message).with_remedy("Try again."));
@@ -156,7 +161,8 @@ async fn start_and_watch(bus: &Arc<Bus>, sender: &Sender<Answer>) -> Result<()> 
 }
 
 async fn select_devices(bus: &Bus, handle: &Handle) -> Result<()> {
-    // A portal that is too old to remember consent ignores the options for that.
+    // The token stands for the owner's earlier consent, and spares them the dialog. A portal that
+    // is too old to remember consent ignores the options for that.
     let restore_token = token::take();
     let options = SelectDevicesOptions::default()
         .set_devices(POINTER_AND_KEYBOARD)
@@ -192,14 +198,14 @@ async fn ask_owner(bus: &Bus, handle: &Handle) -> Result<SelectedDevices> {
         .map_err(call_failed("Start"))?;
 
     if let Some(restore_token) = granted.restore_token() {
-        // Without it the owner is asked again next time, which is no reason to fail now.
+        // Without the token the owner is asked again next time, which is no reason to fail now.
         token::store(restore_token).or_warn("cannot remember the owner's consent to the portal");
     }
     Ok(granted)
 }
 
 /// Returns whether a stream could be of this monitor. A portal need not say where a stream lies.
-fn shows(stream: &Stream, output: &Output) -> bool {
+fn could_show(stream: &Stream, output: &Output) -> bool {
     let monitor = output.logical;
     let has_same_position = match stream.position() {
         Some((x, y)) => x == monitor.x && y == monitor.y,

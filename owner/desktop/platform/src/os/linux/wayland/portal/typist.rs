@@ -1,4 +1,6 @@
 //! Types text through the portal, as far as the owner's keyboard layouts have its characters.
+//!
+//! The desktop portal is told each key by its keysym, which is XKB's number for what a key means.
 
 use std::thread::sleep;
 

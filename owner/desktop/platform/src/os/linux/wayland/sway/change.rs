@@ -1,4 +1,7 @@
 //! Focuses and changes windows by sway's commands.
+//!
+//! sway calls a window a [`View`]. It cannot minimize one, but has a hidden workspace called the
+//! scratchpad, which stands in for that.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -16,7 +19,7 @@ const RESIZE_DELAY: Duration = Duration::from_millis(250);
 /// Gives a window the focus, and returns once it has that.
 pub fn focus(id: WindowId) -> Result<()> {
     let mut sway = Ipc::connect()?;
-    // A window that has closed is to give its own error, and not that of a failed command.
+    // Looking the window up first reports a closed one as gone, and not as a failed command.
     sway.view(id)?;
     sway.command(id, "focus")?;
 
@@ -35,6 +38,7 @@ pub fn apply_change(id: WindowId, change: &WindowChange) -> Result<()> {
     let sway = &mut Ipc::connect()?;
     let view = sway.view(id)?;
     match change {
+        // Despite its name, sway's `kill` only asks the window to close.
         WindowChange::Close => sway.command(id, "kill"),
         WindowChange::Attention(true) => sway.command(id, "urgent enable"),
         WindowChange::Attention(false) => sway.command(id, "urgent disable"),
@@ -86,7 +90,7 @@ fn set_bounds(sway: &mut Ipc, view: &View, wanted: Rect) -> Result<()> {
     restore(sway, view)?;
     sway.command(id, "floating enable")?;
     // An application that starts to float takes a size of its own, and no event says when. If that
-    // came after the resize below, it would undo it.
+    // came after the resize below, the resize would be undone.
     if !view.is_floating || view.is_fullscreen {
         sleep(RESIZE_DELAY);
     }

@@ -19,6 +19,9 @@ use crate::os::linux::wayland::client::{REQUEST_TIMEOUT, open_socket, runtime_fo
 use crate::os::linux::wayland::timed_io;
 use crate::{Error, ErrorKind, Result, WindowId};
 
+/// The payload of a request that needs none.
+const NO_PAYLOAD: &str = "";
+
 /// An open connection to sway.
 pub struct Ipc(UnixStream);
 
@@ -33,10 +36,10 @@ impl Ipc {
         Err(Error::unsupported("list windows or aim at one"))
     }
 
-    /// Returns all windows, topmost first.
+    /// Returns all windows, which sway calls views, topmost first.
     pub fn views(&mut self) -> Result<Vec<View>> {
         let root: Node = self
-            .request(CommandType::GetTree, "")
+            .request(CommandType::GetTree, NO_PAYLOAD)
             .map_err(could_not("ask sway for its windows"))?;
         Ok(tree::views(&root))
     }

@@ -72,6 +72,7 @@ fn to_view(node: &Node) -> View {
         is_focused: node.focused,
         is_visible: node.visible == Some(true),
         is_floating: node.node_type == NodeType::FloatingCon,
+        // The mode is 0 for none, 1 for its own monitor and 2 for all monitors.
         is_fullscreen: node.fullscreen_mode.is_some_and(|mode| mode != 0),
         is_in_scratchpad: false,
     }

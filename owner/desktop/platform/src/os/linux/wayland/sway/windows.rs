@@ -1,4 +1,7 @@
 //! Answers questions about sway's windows, in the desktop's physical pixels.
+//!
+//! sway calls a window a [`View`], and places it in logical units. [`Outputs`], the monitors,
+//! convert those to pixels.
 
 use super::ipc::Ipc;
 use super::tree::{self, View};

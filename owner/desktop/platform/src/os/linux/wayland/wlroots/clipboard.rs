@@ -24,6 +24,9 @@ use crate::os::linux::wayland::events::Event;
 use crate::os::linux::wayland::timed_io::{self, TimedPipe};
 use crate::{ClipboardKind, Error, Result};
 
+/// The version at which each of the compositor's interfaces is bound.
+const PROTOCOL_VERSION: u32 = 1;
+
 /// Returns whether the compositor has this protocol.
 pub fn is_offered(client: &Client) -> bool {
     client.offers::<ZwlrDataControlManagerV1>()
@@ -32,6 +35,7 @@ pub fn is_offered(client: &Client) -> bool {
 /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
 pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let DataControl { mut client, .. } = DataControl::connect()?;
+    // The compositor describes the clipboard to a new connection unasked.
     let events = client.sync()?;
     let Some(offer) = current_offer(&events) else { return Ok(None) };
 
@@ -54,7 +58,7 @@ pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
         source.offer(media_type.to_owned());
     }
     device.set_selection(Some(&source));
-    // A clipboard manager asks at once, so these may hold the first request.
+    // A clipboard manager pastes at once, so these events may already hold a request to send.
     let first_events = client.sync()?;
 
     thread::Builder::new()
@@ -82,8 +86,8 @@ impl DataControl {
         if !is_offered(&client) {
             return Err(Error::unsupported("use the clipboard"));
         }
-        let manager: ZwlrDataControlManagerV1 = client.bind(1)?;
-        let seat: WlSeat = client.bind(1)?;
+        let manager: ZwlrDataControlManagerV1 = client.bind(PROTOCOL_VERSION)?;
+        let seat: WlSeat = client.bind(PROTOCOL_VERSION)?;
         let device = manager.get_data_device(&seat, &client.handle(), ());
         Ok(Self { client, manager, device })
     }
@@ -152,7 +156,8 @@ impl Owner {
             self.handle(event);
         }
         while !self.is_replaced {
-            let event = client.next_event(None)?;
+            let deadline = None;
+            let event = client.next_event(deadline)?;
             self.handle(event);
         }
         Ok(())

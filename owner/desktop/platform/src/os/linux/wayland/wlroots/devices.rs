@@ -26,9 +26,11 @@ use crate::os::linux::wayland::input::{NEW_DEVICE_PAUSE, button_code};
 use crate::os::linux::wayland::outputs::LogicalOffset;
 use crate::{Button, Key, Rect, Result};
 
+/// The version at which each of the compositor's interfaces is bound.
+const PROTOCOL_VERSION: u32 = 1;
 /// The protocol takes positions as whole numbers, so each logical unit is split into this many.
 const STEPS_PER_UNIT: f64 = 256.0;
-/// How far one notch of a real wheel scrolls.
+/// How far one notch of a real wheel scrolls, in logical units.
 const NOTCH_DISTANCE: f64 = 15.0;
 /// How long a keymap stays after its last key. An X11 application looks a key up only when it gets
 /// round to it.
@@ -51,14 +53,16 @@ pub struct Devices {
 }
 
 impl Devices {
-    /// Adds both devices to the first seat, and returns once applications can hear them.
+    /// Adds both devices to the first seat, which is one user's set of devices.
+    ///
+    /// It returns once applications can hear them.
     pub fn create() -> Result<Self> {
         let mut client = Client::connect()?;
         let seat = client.seat()?;
         let handle = client.handle();
-        let pointers: ZwlrVirtualPointerManagerV1 = client.bind(1)?;
+        let pointers: ZwlrVirtualPointerManagerV1 = client.bind(PROTOCOL_VERSION)?;
         let pointer = pointers.create_virtual_pointer(Some(&seat.proxy), &handle, ());
-        let keyboards: ZwpVirtualKeyboardManagerV1 = client.bind(1)?;
+        let keyboards: ZwpVirtualKeyboardManagerV1 = client.bind(PROTOCOL_VERSION)?;
         let keyboard = keyboards.create_virtual_keyboard(&seat.proxy, &handle, ());
 
         let mut devices = Self {
@@ -151,7 +155,10 @@ impl Devices {
     fn send_modifiers(&self) {
         let held = self.held.values().fold(0, |all, keystroke| all | keystroke.modifiers);
         // No modifier is latched or locked, and the keymap has only one layout.
-        self.keyboard.modifiers(held, 0, 0, 0);
+        let latched = 0;
+        let locked = 0;
+        let layout = 0;
+        self.keyboard.modifiers(held, latched, locked, layout);
     }
 }
 

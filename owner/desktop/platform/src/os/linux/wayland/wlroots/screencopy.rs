@@ -26,6 +26,8 @@ use crate::os::linux::wayland::outputs::{Output, Outputs};
 use crate::os::linux::wayland::stitch::stitch;
 use crate::{Error, ErrorKind, Frame, Rect, Result};
 
+/// The version at which each of the compositor's interfaces is bound.
+const PROTOCOL_VERSION: u32 = 1;
 /// The argument that leaves the pointer out of a capture.
 const WITHOUT_CURSOR: i32 = 0;
 
@@ -64,7 +66,7 @@ enum RowOrder {
 
 fn capture_output(client: &mut Client, output: &Output) -> Result<Frame> {
     let deadline = Instant::now() + REQUEST_TIMEOUT;
-    let manager: ZwlrScreencopyManagerV1 = client.bind(1)?;
+    let manager: ZwlrScreencopyManagerV1 = client.bind(PROTOCOL_VERSION)?;
     let request = manager.capture_output(WITHOUT_CURSOR, &output.proxy, &client.handle(), ());
     let layout = await_buffer_layout(client, deadline)?;
 
@@ -97,13 +99,14 @@ fn await_buffer_layout(client: &mut Client, deadline: Instant) -> Result<BufferL
 /// Makes a file into a buffer that the compositor can write to.
 fn share(client: &Client, memory: &File, layout: &BufferLayout) -> Result<WlBuffer> {
     let handle = client.handle();
-    let shared_memory: WlShm = client.bind(1)?;
+    let shared_memory: WlShm = client.bind(PROTOCOL_VERSION)?;
     let pool = shared_memory.create_pool(memory.as_fd(), layout.size, &handle, ());
 
     let width = layout.width as i32;
     let height = layout.height as i32;
     let stride = layout.stride as i32;
-    Ok(pool.create_buffer(0, width, height, stride, layout.format, &handle, ()))
+    let offset = 0;
+    Ok(pool.create_buffer(offset, width, height, stride, layout.format, &handle, ()))
 }
 
 /// Waits until the compositor has filled the buffer.
@@ -151,7 +154,8 @@ fn read_rows(memory: &File, layout: &BufferLayout, row_order: RowOrder) -> Resul
 
 /// Rearranges each pixel into a [`Frame`]'s blue, green, red and unused bytes.
 fn convert_to_bgrx(pixels: &mut [u8], format: Format) -> Result<()> {
-    // These say where in a pixel each of those four bytes lies. Of ten bits, the top eight count.
+    // Each list says at which bit of a source pixel the blue, green, red and unused bytes begin.
+    // Where a colour has ten bits, its top eight are taken.
     let shifts = match format {
         Format::Xrgb8888 | Format::Argb8888 => return Ok(()),
         Format::Xbgr8888 | Format::Abgr8888 => [16, 8, 0, 24],
@@ -167,7 +171,8 @@ fn convert_to_bgrx(pixels: &mut [u8], format: Format) -> Result<()> {
     Ok(())
 }
 
-/// The way from a pixel as the owner sees it to that pixel on the monitor's panel.
+/// How to find a pixel, as the owner sees it, on the physical panel of a rotated or flipped
+/// monitor.
 struct PanelMapping {
     swap_axes: bool,
     mirror_x: bool,

@@ -57,6 +57,7 @@ fn still_connected(mut devices: Devices) -> Option<Devices> {
 
 impl Input for VirtualInput {
     fn move_pointer(&self, to: Point) -> Result<()> {
+        // `to` is in pixels, but the device takes logical units from the corner of all monitors.
         let outputs = Outputs::current()?;
         let output = outputs.containing(to)?;
         let desktop = outputs.logical_bounds();

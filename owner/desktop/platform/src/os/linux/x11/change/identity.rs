@@ -70,7 +70,8 @@ fn set_title(Target { display, window }: Target, title: &str) -> Result<()> {
 }
 
 fn set_app_id(Target { display, window }: Target, app_id: &str) -> Result<()> {
-    // The property holds the instance's name and the application's. Taskbars group by either.
+    // The property holds two names, one for the running program and one for its application. A
+    // taskbar may group windows by either, so both are set.
     let class = format!("{app_id}\0{app_id}\0");
     display.set_bytes_property(window, AtomEnum::WM_CLASS, AtomEnum::STRING, class.as_bytes())
 }

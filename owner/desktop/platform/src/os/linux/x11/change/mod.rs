@@ -33,6 +33,7 @@ pub fn apply(display: &Display, window: Window, change: &WindowChange) -> Result
         }
         WindowChange::Minimize | WindowChange::Hide => state::minimize(target)?,
         WindowChange::Show => state::show(target)?,
+        // The application gets this request directly, so there is no window manager to wait for.
         WindowChange::Close => return state::close(target),
         WindowChange::Attention(true) => state::demand_attention(target)?,
         WindowChange::Attention(false) => state::stop_demanding_attention(target)?,

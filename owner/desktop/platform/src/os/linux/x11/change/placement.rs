@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Rect, Result};
 
 /// The flags by which a `_NET_MOVERESIZE_WINDOW` request says that it sets x, y, width and height.
 const SETS_WHOLE_RECT: u32 = 0b1111 << 8;
-/// Where the request's source lies among those flags.
+/// How far left the request's sender, such as [`SOURCE_PAGER`], is shifted among those flags.
 const SOURCE_SHIFT: u32 = 12;
 /// How many pixels a size may be off and still count. A terminal's is rounded to whole characters.
 const SIZE_TOLERANCE: u32 = 32;
@@ -26,7 +26,8 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
     let before = current_bounds(target)?;
     request_bounds(target, wanted)?;
 
-    // Window managers disagree on whether the position counts the window's own border.
+    // Window managers disagree on whether the position counts the window's own border. So a window
+    // that lands a border's width off is moved again, by the difference.
     let first_result = current_bounds(target)?;
     let missing_x = wanted.x - first_result.x;
     let missing_y = wanted.y - first_result.y;
@@ -36,6 +37,7 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
         request_bounds(target, corrected)?;
     }
 
+    // Any change counts, since the window or its manager may limit the place and size.
     target.confirm("moved or resized", || {
         let bounds = current_bounds(target)?;
         Ok(bounds != before || is_close_enough(bounds, wanted))
@@ -46,7 +48,8 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
 pub fn lower(target: Target) -> Result<()> {
     let restack = target.display.atoms._NET_RESTACK_WINDOW;
     if window_manager::supports(target.display, restack)? {
-        target.request(restack, [SOURCE_PAGER, NONE, StackMode::BELOW.into(), 0, 0])?;
+        let sibling = NONE;
+        target.request(restack, [SOURCE_PAGER, sibling, StackMode::BELOW.into(), 0, 0])?;
     } else {
         target.configure(&ConfigureWindowAux::new().stack_mode(StackMode::BELOW))?;
     }

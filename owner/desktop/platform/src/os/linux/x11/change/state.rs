@@ -1,4 +1,7 @@
 //! Maximizes, minimizes, restores and closes a window, and has it ask for attention.
+//!
+//! [`Target`] is the window with its connection. A request to the window manager has five numbers
+//! as its arguments, of which the unused ones are 0.
 
 use x11rb::protocol::xproto::{Atom, ConnectionExt};
 use x11rb::{CURRENT_TIME, NONE};
@@ -63,6 +66,7 @@ pub fn show(target: Target) -> Result<()> {
     target.confirm("shown", || Ok(!is_minimized(target)?))?;
     focus::await_restore_animation(display, window)?;
 
+    // If showing the window gave it the focus after all, the focus is handed back.
     if let Some(previous) = previously_focused
         && target.is_focused()?
     {

@@ -45,7 +45,7 @@ impl Target<'_> {
         window_manager::catch_up(self.display)
     }
 
-    /// Waits until `is_done`, or fails with "window … was not `outcome`".
+    /// Waits until `is_done` is true. Otherwise it fails with "window 7 was not `outcome`".
     pub fn confirm(self, outcome: &str, is_done: impl Fn() -> Result<bool>) -> Result<()> {
         let happened = self.display.await_condition(CHANGE_TIMEOUT, is_done)?;
         if happened {

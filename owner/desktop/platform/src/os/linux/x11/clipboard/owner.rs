@@ -1,4 +1,8 @@
 //! Takes ownership of the clipboard, and serves its content to whoever pastes.
+//!
+//! X11 calls the clipboard a selection, and its *owner* is the window that copied last. A program
+//! that pastes names a format and a property of its own window, and the owner writes the content
+//! there. Large content goes in chunks, by the protocol called INCR.
 
 use std::collections::HashMap;
 use std::thread;
@@ -25,6 +29,7 @@ const CLOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Takes the clipboard, and starts a thread that serves it until another takes it over.
 pub fn write(display: Display, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
+    // Text is offered in Latin-1 too, where that can hold it.
     let latin1 = match kind {
         ClipboardKind::Text => to_latin1(&content),
         ClipboardKind::Png => None,
@@ -70,7 +75,8 @@ fn take_ownership(display: &Display) -> Result<Timestamp> {
     Ok(time)
 }
 
-/// Returns the server's time. It reveals that only in events, so this causes a harmless one.
+/// Returns the server's time. Only events carry that, so this causes one by appending nothing to a
+/// property.
 fn server_time(display: &Display) -> Result<Timestamp> {
     display.connection.change_property32(
         PropMode::APPEND,
@@ -197,6 +203,7 @@ impl<'a> Owner<'a> {
     /// Writes the content in a format, and returns false if that is not one that we have.
     fn write_format(&mut self, destination: Destination, format: Atom) -> Result<bool> {
         let atoms = &self.display.atoms;
+        // Two formats are questions: which formats there are, and when the content was copied.
         if format == atoms.TARGETS {
             let mut formats = vec![atoms.TARGETS, atoms.TIMESTAMP];
             formats.extend(self.offers.iter().map(|offer| offer.format));

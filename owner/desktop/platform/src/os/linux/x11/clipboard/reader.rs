@@ -1,4 +1,7 @@
 //! Asks the clipboard's owner for its content.
+//!
+//! The *owner* here is the program that copied last. It answers by writing the content to a
+//! property of our hidden window. Large content comes in chunks, by the protocol called INCR.
 
 use std::time::{Duration, Instant};
 
@@ -43,9 +46,10 @@ fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
     };
     let Some(offered) = offered_formats(display)? else { return Ok(formats) };
 
+    let only_if_exists = false;
     let password_hint = display
         .connection
-        .intern_atom(false, PASSWORD_HINT.as_bytes())?
+        .intern_atom(only_if_exists, PASSWORD_HINT.as_bytes())?
         .reply()?;
     if offered.contains(&password_hint.atom) {
         return Err(Error::secret_on_clipboard());
@@ -105,6 +109,7 @@ fn fetch(display: &Display, format: Atom, timeout: Duration) -> Result<Option<Ve
     if answer.type_ == display.atoms.INCR {
         return Ok(Some(receive_chunks(display)?));
     }
+    // At most `MAX_BYTES` were read, and `bytes_after` counts what was left over.
     if answer.bytes_after > 0 {
         return Err(too_large());
     }
@@ -124,6 +129,7 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
             return Ok(content);
         }
         if content.len() + chunk.value.len() > MAX_BYTES {
+            // The memory is freed now, since skipping the rest may take long.
             drop(content);
             discard_chunks(display, deadline).or_debug("cannot skip the rest of the clipboard");
             return Err(too_large());
@@ -132,7 +138,8 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
     }
 }
 
-/// Lets a transfer run to its end, since an owner that is left in one may serve nobody else.
+/// Lets a transfer run to its end. An owner that is left in the middle of one may serve nobody
+/// else.
 fn discard_chunks(display: &Display, deadline: Instant) -> Result<()> {
     loop {
         let chunk = next_chunk(display, deadline)?;
@@ -164,7 +171,7 @@ fn is_last_chunk(chunk: &GetPropertyReply) -> bool {
 /// Reads the owner's answer and deletes it, which tells the owner to go on.
 fn take_answer(display: &Display) -> Result<GetPropertyReply> {
     let delete = true;
-    let max_words = (MAX_BYTES / 4) as u32;
+    let max_words = (MAX_BYTES / size_of::<u32>()) as u32;
     let pending = display.connection.get_property(
         delete,
         display.hidden_window,

@@ -1,4 +1,8 @@
 //! The requests that press the server's keys, and read and change its keyboard's state and keymap.
+//!
+//! A keycode is a key's place, a keysym is what it means, and the keymap maps one to the other. Our
+//! keys come from the server's XTEST keyboard. The *core* keyboard is the one that applications
+//! see, which merges that with the real ones.
 
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xkb::{
@@ -67,7 +71,8 @@ pub fn unlock(display: &Display, locks: ModMask) -> Result<()> {
 /// Returns the keymap by which our own keystrokes will be read.
 pub fn keymap(display: &Display) -> Result<GetMapReply> {
     // Each keyboard has its own keymap, and the core keyboard takes that of the last one used.
-    // Releasing a key that is not down makes that the XTEST keyboard, and reaches no application.
+    // Releasing a key that is not down makes the XTEST keyboard the last one used, and reaches no
+    // application.
     let any_keycode = display.connection.setup().min_keycode;
     queue_key_event(display, KEY_RELEASE_EVENT, any_keycode)?;
 
@@ -81,7 +86,8 @@ pub fn keymap(display: &Display) -> Result<GetMapReply> {
 
 /// Returns the keysym that a key gives with no modifier held.
 pub fn first_keysym(display: &Display, keycode: Keycode) -> Result<Option<Keysym>> {
-    let mapping = display.connection.get_keyboard_mapping(keycode, 1)?.reply()?;
+    let key_count = 1;
+    let mapping = display.connection.get_keyboard_mapping(keycode, key_count)?.reply()?;
     Ok(mapping.keysyms.first().copied().map(Keysym::new))
 }
 
@@ -110,10 +116,13 @@ fn key_giving(keysym: Option<Keysym>) -> KeySymMap {
         Some(keysym) => vec![keysym.raw()],
         None => Vec::new(),
     };
+    // The key has one layout (group) with one level, or none of either. Each of XKB's four groups
+    // needs a type all the same.
     let count = syms.len() as u8;
     KeySymMap { kt_index: [ONE_LEVEL_TYPE; 4], group_info: count, width: count, syms }
 }
 
+/// Replaces the keysyms of every key, and leaves the rest of the keymap as it is.
 // The arguments are grouped by the part of the keymap that they are about.
 #[rustfmt::skip]
 fn replace_keysyms(display: &Display, keymap: &GetMapReply, keys: Vec<KeySymMap>) -> Result<()> {
@@ -167,6 +176,7 @@ fn queue_presses(display: &Display, keycodes: &[Keycode]) -> Result<()> {
     Ok(())
 }
 
+/// Queues a key's press or release. It has no window or position, so those arguments are empty.
 fn queue_key_event(display: &Display, event_type: u8, keycode: Keycode) -> Result<()> {
     display
         .connection

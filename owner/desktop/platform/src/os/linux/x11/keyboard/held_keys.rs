@@ -1,4 +1,7 @@
 //! Presses and releases keys one at a time, as chords need.
+//!
+//! A keycode is a key's place, and a keysym is what it means. A *spare* keycode is one that the
+//! layout does not use, and that can be given any meaning for a while.
 
 use std::mem;
 
@@ -20,7 +23,8 @@ pub struct HeldKeys {
     keyboard: Takeover,
     /// The keys that are down, in the order in which they were pressed.
     held: Vec<HeldKey>,
-    /// The spare keycodes that stand in for keys that the layout lacks, as a Russian one does `a`.
+    /// The spare keycodes that stand in for keys that the layout lacks, such as `a` on a Russian
+    /// one.
     used_spares: Vec<Keycode>,
     /// Whether a key other than a modifier was pressed, which the application may act on.
     has_pressed_main_key: bool,
@@ -140,7 +144,7 @@ impl HeldKeys {
             return Some(find_named_key(key)?.keysym);
         };
 
-        // Shift has no effect on a spare keycode, so that is given the capital itself.
+        // Shift has no effect on a spare keycode, so under Shift the keycode is given the capital.
         let is_shifted = self.held.iter().any(|held| held.key == Key::Shift);
         let capital = character.to_uppercase().next().unwrap_or(character);
         Some(character_keysym(if is_shifted { capital } else { character }))

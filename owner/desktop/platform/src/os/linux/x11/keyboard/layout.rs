@@ -2,6 +2,7 @@
 //!
 //! A keymap holds up to four layouts, which XKB calls groups. Within a group a key has several
 //! levels, and the key's type says which modifiers select which level.
+//! A keycode is a key's place, and a keysym is what it gives on one level.
 
 use std::collections::HashMap;
 
@@ -13,7 +14,7 @@ use xkeysym::Keysym;
 /// The first keycode to use. Keycode 8 is the kernel's "no key", which input methods treat apart.
 const FIRST_REAL_KEYCODE: Keycode = 9;
 
-// The parts of a key's `group_info`.
+// The parts of a key's `group_info`: how many groups it has, and which stands in for one it lacks.
 const GROUP_COUNT_MASK: u8 = 0x0f;
 const REDIRECT_TARGET_MASK: u8 = 0x30;
 const REDIRECT_TARGET_SHIFT: u8 = 4;
@@ -163,6 +164,7 @@ impl ActiveGroup<'_> {
         let type_index = usize::from(*key.kt_index.get(group)?);
         let key_type = self.keymap.map.types_rtrn.as_deref()?.get(type_index)?;
 
+        // The type lists the modifiers that select each level. Any others select the first.
         let relevant = modifiers & key_type.mods_mask;
         let entry = key_type
             .map
@@ -173,6 +175,7 @@ impl ActiveGroup<'_> {
             None => 0,
         };
 
+        // The keysyms are listed group after group, with `width` levels in each.
         let keysym = key.syms.get(group * usize::from(key.width) + level)?;
         Some(Keysym::new(*keysym))
     }
@@ -236,11 +239,13 @@ mod tests {
 
     #[test]
     fn a_missing_group_wraps_clamps_or_redirects() {
-        assert_eq!(effective_group(&key(2, 0), 2), Some(0));
+        // Groups count from 0, and a key with neither flag wraps around.
+        let wrap = 0;
+        assert_eq!(effective_group(&key(2, wrap), 2), Some(0));
         assert_eq!(effective_group(&key(2, CLAMP_INTO_RANGE), 2), Some(1));
         assert_eq!(effective_group(&key(3, redirect_to(1)), 3), Some(1));
         assert_eq!(effective_group(&key(2, redirect_to(3)), 2), Some(0));
-        assert_eq!(effective_group(&key(0, 0), 0), None);
+        assert_eq!(effective_group(&key(0, wrap), 0), None);
     }
 
     proptest! {

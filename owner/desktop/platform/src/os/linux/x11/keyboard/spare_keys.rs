@@ -1,4 +1,7 @@
 //! Decides which spare keycode stands for which character that the layout lacks.
+//!
+//! A spare keycode is the number of a key that the layout does not use. Mapping it to a character
+//! for a while lets that character be typed.
 
 use x11rb::protocol::xproto::Keycode;
 
@@ -101,6 +104,7 @@ mod tests {
                 prop_assert_eq!(keymap[&keycode], character);
             }
 
+            // Each round of assignments covers at least as many characters as there are keycodes.
             prop_assert!(round_count <= text.len().div_ceil(keycodes.len()));
             let distinct_count = text.iter().collect::<BTreeSet<_>>().len();
             if distinct_count <= keycodes.len() {

@@ -1,4 +1,7 @@
 //! Prepares the keyboard for synthetic keys, and puts it back as it was afterwards.
+//!
+//! A *lock* is a modifier that stays on, such as Caps Lock. A *spare* keycode is one that the
+//! layout does not use, and that the caller has mapped to a character for a while.
 
 use std::mem;
 
@@ -40,7 +43,12 @@ impl Takeover {
     /// Reads the layout, and switches off every lock but Num Lock.
     pub fn begin(display: Display) -> Result<Self> {
         require_extensions(&display)?;
-        display.connection.xkb_use_extension(1, 0)?.reply()?;
+        let major_version = 1;
+        let minor_version = 0;
+        display
+            .connection
+            .xkb_use_extension(major_version, minor_version)?
+            .reply()?;
         let keymap = device::keymap(&display)?;
         let initial_state = device::state(&display)?;
 

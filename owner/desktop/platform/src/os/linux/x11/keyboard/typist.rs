@@ -1,4 +1,8 @@
 //! Types text, one character at a time.
+//!
+//! A character that the layout lacks is mapped to a *spare* keycode, one that the layout does not
+//! use. An application looks a keycode up only when it reads the event, so the mapping has to stay
+//! until then.
 
 use adom_log::LogError;
 use x11rb::protocol::xproto::{Keycode, Window};
@@ -39,7 +43,7 @@ impl X11Typist {
             || self.spare_keys.keycode_for(character).is_some()
     }
 
-    /// Maps spare keycodes to as many as fit of the upcoming characters that the layout lacks.
+    /// Gives spare keycodes to the upcoming characters that the layout lacks, as many as fit.
     fn map_spare_keys(&mut self, upcoming: &[char]) -> Result<()> {
         // The keycodes keep their meaning until everybody has read them.
         self.await_readers()?;
@@ -106,7 +110,8 @@ impl Typist for X11Typist {
         {
             responsiveness::allow_to_react(&self.keyboard.display, window)?;
         }
-        // Return may close the window or keep it busy, and then it could confirm nothing more.
+        // Return may close the window or keep it busy. It could then no longer confirm that it has
+        // read the spare keycodes, so that is awaited first.
         if next == '\n' {
             self.await_readers()?;
         }
