@@ -1,31 +1,33 @@
-//! The paths that this process is changing, so that two calls never interleave on one.
+//! Locks on the paths that this process is changing, so that two calls never interleave on one.
 
 use std::path::{Path, PathBuf};
 
 use parking_lot::{Condvar, Mutex};
 
-static BUSY: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-static FREED: Condvar = Condvar::new();
+static LOCKED_PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static RELEASED: Condvar = Condvar::new();
 
-/// Some paths, which no other thread can lock until this is dropped.
-pub(crate) struct PathLock(Vec<PathBuf>);
+/// A lock on some paths, which no other thread can lock until this is dropped.
+pub struct PathLock {
+    paths: Vec<PathBuf>,
+}
 
 impl PathLock {
-    /// Takes all of `paths` at once, so that two holders cannot wait on each other.
-    pub fn take(paths: &[&Path]) -> Self {
-        let wanted: Vec<_> = paths.iter().map(|path| path.to_path_buf()).collect();
-        let mut busy = BUSY.lock();
-        while wanted.iter().any(|path| busy.contains(path)) {
-            FREED.wait(&mut busy);
+    /// Waits until all of `paths` are free and locks them at once, so that there is no deadlock.
+    pub fn acquire(paths: &[&Path]) -> Self {
+        let paths: Vec<_> = paths.iter().map(|path| path.to_path_buf()).collect();
+        let mut locked = LOCKED_PATHS.lock();
+        while paths.iter().any(|path| locked.contains(path)) {
+            RELEASED.wait(&mut locked);
         }
-        busy.extend(wanted.iter().cloned());
-        Self(wanted)
+        locked.extend_from_slice(&paths);
+        Self { paths }
     }
 }
 
 impl Drop for PathLock {
     fn drop(&mut self) {
-        BUSY.lock().retain(|path| !self.0.contains(path));
-        FREED.notify_all();
+        LOCKED_PATHS.lock().retain(|path| !self.paths.contains(path));
+        RELEASED.notify_all();
     }
 }

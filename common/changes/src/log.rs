@@ -1,10 +1,12 @@
-//! The file to which an editor writes each change before it makes it.
+//! The write-ahead log: the file to which an editor writes each change before it makes it.
 //!
-//! The first line is a header, which belongs to the log's owner. Each further line is a status of fixed width, and
-//! then an [`Entry`] as JSON. The status is `?` while the change is in doubt and `+` once it is made, followed by the
-//! identity of what the change left. It is rewritten in place, which needs no room on the disk.
+//! The first line is a header, whose content is up to the program that keeps the log. Each further
+//! line is a status of fixed width, and then an [`Entry`] as JSON. The status is `?` while a change
+//! is in doubt. Once the change is made, it is `+` and the identity of what the change left. It is
+//! rewritten in place, which works on a full disk.
 //!
-//! A line costs one small write. A transaction of the daemon's journal would cost more than making a small file does.
+//! A line costs one small write, whereas a transaction in the daemon's journal would cost more than
+//! making a small file does.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
@@ -15,44 +17,48 @@ use adom_os::path_text;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Kept, Numbered};
+use crate::{KeptFile, NumberedChange};
 
-const FORMAT: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 const STATUS_WIDTH: usize = 64;
 const IN_DOUBT: char = '?';
-const SETTLED: char = '+';
+const DONE: char = '+';
 
+/// What one line of a log says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Entry {
-    Changed(Numbered),
+    /// A change has been made, or is about to be.
+    Changed(NumberedChange),
     /// The changes that follow are those of an undo.
     Undoing,
     /// The change with this number has been taken back.
     Undid(i64),
-    /// Something unfinished may be at this path, and is to be removed after a crash.
+    /// A temporary file or folder may be at this path, and is to be removed after a crash.
     Temporary(#[serde(with = "path_text")] PathBuf),
     /// Another program is about to write this file.
-    Watching(Watched),
+    Watching(WatchedFile),
 }
 
-/// A file as it was before another program had it.
+/// A file as it was before another program wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Watched {
+pub struct WatchedFile {
     #[serde(with = "path_text")]
     pub(crate) path: PathBuf,
-    /// It is `None` if there was no such file.
+    /// The file's identity, or `None` if there was no such file.
     pub(crate) identity: Option<String>,
-    pub(crate) kept: Option<Kept>,
+    pub(crate) kept: Option<KeptFile>,
 }
 
 /// One line of a log, as it was read.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// What the line says.
     pub entry: Entry,
-    /// The [`crate::place::identity`] of what a change left at its path.
+    /// The [`crate::paths::identity`] of what a change left at its path.
     pub identity: Option<String>,
     pub(crate) is_in_doubt: bool,
+    /// Where the line starts in the file.
     pub(crate) offset: u64,
 }
 
@@ -63,9 +69,10 @@ struct Header<T> {
     content: T,
 }
 
-/// A log. Its file is made when the first entry is written.
+/// One call's log. Its file is made when the first entry is written.
 pub struct Log {
     path: PathBuf,
+    /// The first line, with its line feed.
     header: Vec<u8>,
     file: Option<File>,
     /// Where the next line goes.
@@ -75,12 +82,12 @@ pub struct Log {
 impl Log {
     /// Prepares a log at `path`, which is inside the state folder.
     pub fn new(path: PathBuf, header: &impl Serialize) -> io::Result<Self> {
-        let mut header = serde_json::to_vec(&Header { version: FORMAT, content: header })?;
+        let mut header = serde_json::to_vec(&Header { version: FORMAT_VERSION, content: header })?;
         header.push(b'\n');
         Ok(Self { path, end: header.len() as u64, header, file: None })
     }
 
-    /// Opens a log that was written earlier. It is `None` if a crash came before its header was whole.
+    /// Opens an earlier log. It returns `None` if a crash came before the header was whole.
     pub fn open(path: PathBuf) -> io::Result<Option<Self>> {
         let file = File::options().read(true).write(true).open(&path)?;
         let mut reader = BufReader::new(&file);
@@ -89,98 +96,83 @@ impl Log {
         if !header.ends_with(b"\n") {
             return Ok(None);
         }
-        let Header::<serde_json::Value> { version, .. } = serde_json::from_slice(&header)?;
-        if version > FORMAT {
+
+        let parsed: Header<serde_json::Value> = serde_json::from_slice(&header)?;
+        if parsed.version > FORMAT_VERSION {
             return Err(io::Error::other(format!("{} is from a newer release", path.display())));
         }
-
-        let mut end = header.len() as u64;
-        let mut line = Vec::new();
-        loop {
-            line.clear();
-            reader.read_until(b'\n', &mut line)?;
-            // A line that was cut short is of a change that was never begun.
-            if !line.ends_with(b"\n") {
-                break;
-            }
-            end += line.len() as u64;
-        }
+        let end = header.len() as u64 + length_of_whole_lines(reader)?;
         Ok(Some(Self { path, header, file: Some(file), end }))
     }
 
+    /// Returns the path of the log's file, which may not exist yet.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// Parses the header that was given to [`Self::new`].
     pub fn header<T: DeserializeOwned>(&self) -> io::Result<T> {
         let header: Header<T> = serde_json::from_slice(&self.header)?;
         Ok(header.content)
     }
 
+    /// Says whether the log has no entries.
     pub fn is_empty(&self) -> bool {
-        self.end == self.header.len() as u64
+        self.end == self.start()
     }
 
-    /// Reads every line, oldest first.
+    /// Reads every entry, oldest first.
     pub fn records(&self) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<>> {
-        self.records_from(self.header.len() as u64)
+        self.records_from(self.start())
     }
 
     /// Deletes the log's file, if it has one.
     pub fn remove(&mut self) -> io::Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         drop(file);
-        self.end = self.header.len() as u64;
+        self.end = self.start();
         std::fs::remove_file(&self.path)
     }
 
+    /// Returns the offset of the first entry.
+    fn start(&self) -> u64 {
+        self.header.len() as u64
+    }
+
+    /// Returns the offset at which the next entry will go.
     pub(crate) fn end(&self) -> u64 {
         self.end
     }
 
-    pub(crate) fn records_from(
-        &self,
-        mut offset: u64,
-    ) -> io::Result<impl Iterator<Item = io::Result<Record>> + use<>> {
-        let end = self.end;
-        let mut reader = None;
-        if offset < end {
+    pub(crate) fn records_from(&self, offset: u64) -> io::Result<Records> {
+        let mut records = Records { reader: None, offset, end: self.end };
+        if offset < self.end {
             let mut file = File::open(&self.path)?;
             file.seek(SeekFrom::Start(offset))?;
-            reader = Some(BufReader::new(file));
+            records.reader = Some(BufReader::new(file));
         }
-        Ok(std::iter::from_fn(move || {
-            if offset >= end {
-                return None;
-            }
-            let start = offset;
-            let mut line = String::new();
-            let read = reader.as_mut()?.read_line(&mut line);
-            offset = match read {
-                Ok(length @ 1..) => offset + length as u64,
-                _ => end,
-            };
-            Some(read.and_then(|_| parse(&line, start)))
-        }))
+        Ok(records)
     }
 
-    /// Adds a change that is about to be made, and gives the offset of its line.
-    pub(crate) fn begin(&mut self, entry: &Entry) -> io::Result<u64> {
-        self.add(&status(IN_DOUBT, None), entry)
+    /// Adds a change that is about to be made, and returns the offset of its line.
+    pub(crate) fn add_in_doubt(&mut self, entry: &Entry) -> io::Result<u64> {
+        let offset = self.end;
+        self.add_line(&status(IN_DOUBT, None), entry)?;
+        Ok(offset)
     }
 
     /// Adds an entry that is never in doubt.
-    pub(crate) fn note(&mut self, entry: &Entry, identity: Option<&str>) -> io::Result<()> {
-        self.add(&status(SETTLED, identity), entry).map(drop)
+    pub(crate) fn add(&mut self, entry: &Entry, identity: Option<&str>) -> io::Result<()> {
+        self.add_line(&status(DONE, identity), entry)
     }
 
-    /// Says that the change at `offset` stands.
-    pub(crate) fn settle(&mut self, offset: u64, identity: Option<&str>) -> io::Result<()> {
-        self.write_at(offset, status(SETTLED, identity).as_bytes())
+    /// Marks the change at `offset` as made.
+    pub(crate) fn mark_done(&mut self, offset: u64, identity: Option<&str>) -> io::Result<()> {
+        self.write_at(offset, status(DONE, identity).as_bytes())
     }
 
     /// Puts the change at `offset` in doubt again, before it is rolled back.
-    pub(crate) fn unsettle(&mut self, offset: u64) -> io::Result<()> {
+    pub(crate) fn mark_in_doubt(&mut self, offset: u64) -> io::Result<()> {
         self.write_at(offset, &[IN_DOUBT as u8])
     }
 
@@ -199,15 +191,14 @@ impl Log {
         self.path.metadata()?.modified()
     }
 
-    fn add(&mut self, status: &str, entry: &Entry) -> io::Result<u64> {
+    fn add_line(&mut self, status: &str, entry: &Entry) -> io::Result<()> {
         let mut line = status.as_bytes().to_vec();
         serde_json::to_writer(&mut line, entry)?;
         line.push(b'\n');
-        let offset = self.end;
-        // A part of a line has no line feed, so readers pass over it and the next line overwrites it.
-        self.write_at(offset, &line)?;
+        // A partial line has no line feed, so readers skip it and the next line overwrites it.
+        self.write_at(self.end, &line)?;
         self.end += line.len() as u64;
-        Ok(offset)
+        Ok(())
     }
 
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
@@ -216,16 +207,18 @@ impl Log {
         file.write_all(bytes)
     }
 
+    /// Returns the open file, and first makes it if this is the first write.
     fn file(&mut self) -> io::Result<&mut File> {
         let file = match self.file.take() {
             Some(file) => file,
-            None => self.create()?,
+            None => self.create_file()?,
         };
         Ok(self.file.insert(file))
     }
 
-    fn create(&self) -> io::Result<File> {
-        std::fs::create_dir_all(self.path.parent().unwrap_or(&self.path))?;
+    fn create_file(&self) -> io::Result<File> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        std::fs::create_dir_all(folder)?;
         let mut file = File::create_new(&self.path)?;
         if let Err(cause) = file.write_all(&self.header) {
             drop(file);
@@ -236,25 +229,66 @@ impl Log {
     }
 }
 
+/// A reader of the lines between two offsets. It ends after a failed read.
+pub(crate) struct Records {
+    /// The log's file, which is not opened if there is nothing to read.
+    reader: Option<BufReader<File>>,
+    offset: u64,
+    end: u64,
+}
+
+impl Iterator for Records {
+    type Item = io::Result<Record>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.offset >= self.end {
+            return None;
+        }
+        let start = self.offset;
+        let mut line = String::new();
+        let read_result = self.reader.as_mut()?.read_line(&mut line);
+        self.offset = match read_result {
+            Ok(0) | Err(_) => self.end,
+            Ok(length) => start + length as u64,
+        };
+        match read_result {
+            Ok(_) => Some(parse_line(&line, start)),
+            Err(cause) => Some(Err(cause)),
+        }
+    }
+}
+
+/// Measures the remaining lines. One that was cut short is for a change that was never begun.
+fn length_of_whole_lines(mut reader: impl BufRead) -> io::Result<u64> {
+    let mut length = 0;
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        reader.read_until(b'\n', &mut line)?;
+        if !line.ends_with(b"\n") {
+            return Ok(length);
+        }
+        length += line.len() as u64;
+    }
+}
+
+/// Returns the start of a line, padded or cut to exactly [`STATUS_WIDTH`].
 fn status(mark: char, identity: Option<&str>) -> String {
-    let mut status = format!("{mark}{}{}", identity.unwrap_or_default(), " ".repeat(STATUS_WIDTH));
+    let identity = identity.unwrap_or_default();
+    let padding = " ".repeat(STATUS_WIDTH);
+    let mut status = format!("{mark}{identity}{padding}");
     status.truncate(STATUS_WIDTH);
     status
 }
 
-fn parse(line: &str, offset: u64) -> io::Result<Record> {
-    let (status, json) = line
-        .split_at_checked(STATUS_WIDTH)
-        .ok_or(io::ErrorKind::InvalidData)?;
-    let identity = status.trim_start_matches([IN_DOUBT, SETTLED]).trim_end();
-    Ok(Record {
-        entry: serde_json::from_str(json)?,
-        identity: if identity.is_empty() {
-            None
-        } else {
-            Some(identity.to_owned())
-        },
-        is_in_doubt: status.starts_with(IN_DOUBT),
-        offset,
-    })
+fn parse_line(line: &str, offset: u64) -> io::Result<Record> {
+    let Some((status, json)) = line.split_at_checked(STATUS_WIDTH) else {
+        return Err(io::ErrorKind::InvalidData.into());
+    };
+    let identity = match status.trim_start_matches([IN_DOUBT, DONE]).trim_end() {
+        "" => None,
+        identity => Some(identity.to_owned()),
+    };
+    let entry = serde_json::from_str(json)?;
+    Ok(Record { entry, identity, is_in_doubt: status.starts_with(IN_DOUBT), offset })
 }

@@ -1,25 +1,30 @@
-//! What the model test in `e2e` does not reach: a write that stops inside a system call, and other programs' writes.
+//! Tests of what the model test in `e2e` does not reach: a write that stops inside a system call,
+//! and the writes of other programs.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use adom_os::Home;
-use adom_protocol::Error;
-use adom_transfer::{Attributes, Checked};
+use adom_protocol::{Error, Result};
+use adom_transfer::{Attributes, Checksum};
 use tempfile::TempDir;
 
-use crate::{Editor, Entry, Guard, Log, Numbered, Store, place};
+use crate::{Action, Editor, Entry, Guard, Log, NumberedChange, Store, paths};
 
+/// A guard that allows everything.
 #[derive(Default)]
-struct Counter(Cell<i64>);
+struct PermissiveGuard {
+    last_number: Cell<i64>,
+}
 
-impl Guard for Counter {
+impl Guard for PermissiveGuard {
     fn next_number(&self) -> i64 {
-        self.0.set(self.0.get() + 1);
-        self.0.get()
+        self.last_number.set(self.last_number.get() + 1);
+        self.last_number.get()
     }
 }
 
+/// A temporary folder that holds a test's files, and the log and the store under `state`.
 struct Scratch(TempDir);
 
 impl Scratch {
@@ -28,137 +33,166 @@ impl Scratch {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        place::resolve(&self.0.path().join(name)).unwrap()
+        paths::resolve(&self.0.path().join(name)).unwrap()
     }
 
+    /// Writes a file as another program would, and returns its path.
     fn put(&self, name: &str, content: &str) -> PathBuf {
-        std::fs::write(self.path(name), content).unwrap();
-        self.path(name)
+        let path = self.path(name);
+        std::fs::write(&path, content).unwrap();
+        path
     }
 
-    fn text(&self, name: &str) -> Option<String> {
-        std::fs::read_to_string(self.path(name)).ok()
+    fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn editor_with(&self, log: Log) -> Editor<'static> {
-        Editor::new(Counter::default(), Store::new(&Home::at(self.path("state")), "kept"), log)
+        let store = Store::new(&Home::at(self.path("state")), "kept");
+        Editor::new(PermissiveGuard::default(), store, log)
     }
 
     fn editor(&self) -> Editor<'static> {
-        self.editor_with(Log::new(self.path("state/log"), &serde_json::json!({})).unwrap())
+        let log = Log::new(self.path("state/log"), &serde_json::json!({})).unwrap();
+        self.editor_with(log)
     }
 
-    /// Gives the editor of the next start, after recovery.
-    fn recovered(&self) -> Editor<'static> {
-        let editor = self.editor_with(Log::open(self.path("state/log")).unwrap().unwrap());
+    /// Recovers from the log as the next start would, and returns the editor that did so.
+    fn recover(&self) -> Editor<'static> {
+        let log = Log::open(self.path("state/log")).unwrap().unwrap();
+        let editor = self.editor_with(log);
         editor.recover().unwrap();
         editor
     }
 }
 
-/// Gives the logged changes, last first.
-fn changes(editor: &Editor<'_>) -> Vec<Numbered> {
+/// Returns the logged changes, last first.
+fn logged_changes(editor: &Editor<'_>) -> Vec<NumberedChange> {
     let mut changes = Vec::new();
     for record in editor.log().records().unwrap() {
         if let Entry::Changed(numbered) = record.unwrap().entry {
-            changes.insert(0, numbered);
+            changes.push(numbered);
         }
     }
+    changes.reverse();
     changes
 }
 
 /// Leaves the log as it was while its last change was being made.
 fn crash_in_last_change(editor: &Editor<'_>) {
-    let last = editor.log().records().unwrap().last().unwrap().unwrap();
-    editor.log().unsettle(last.offset).unwrap();
+    let records = editor.log().records().unwrap();
+    let last = records.last().unwrap().unwrap();
+    editor.log().mark_in_doubt(last.offset).unwrap();
 }
 
-fn write(
-    editor: &Editor<'_>,
-    path: &std::path::Path,
-    content: &str,
-) -> adom_protocol::Result<Checked> {
-    editor.write(path, Attributes::default(), |out| Ok(Checked::copy(content.as_bytes(), out)?))
+fn write(editor: &Editor<'_>, path: &Path, content: &str) -> Result<Checksum> {
+    editor.write(path, Attributes::default(), |file| Ok(Checksum::copy(content.as_bytes(), file)?))
+}
+
+fn mode_of(path: &Path) -> u32 {
+    let metadata = paths::metadata(path).unwrap().unwrap();
+    adom_os::mode_of(&metadata).unwrap()
 }
 
 #[test]
 fn a_file_that_was_half_overwritten_gets_its_old_content_back() {
     let scratch = Scratch::new();
-    std::fs::hard_link(scratch.put("f", "old old old"), scratch.path("twin")).unwrap();
+    let path = scratch.put("file", "old old old");
+    // A hard link makes the editor overwrite the file in place.
+    std::fs::hard_link(&path, scratch.path("link")).unwrap();
     let editor = scratch.editor();
-    write(&editor, &scratch.path("f"), "new new new").unwrap();
+    write(&editor, &path, "new new new").unwrap();
+
     crash_in_last_change(&editor);
-    scratch.put("f", "new old old");
-    assert!(changes(&scratch.recovered()).is_empty());
-    assert_eq!(scratch.text("twin").unwrap(), "old old old");
+    scratch.put("file", "new old old");
+
+    assert!(logged_changes(&scratch.recover()).is_empty());
+    assert_eq!(scratch.text("link"), "old old old");
 }
 
-#[cfg(unix)]
 #[test]
 fn an_overwrite_that_had_yet_to_set_the_mode_is_taken_back() {
     let scratch = Scratch::new();
-    let path = scratch.put("f", "old");
-    std::fs::hard_link(&path, scratch.path("twin")).unwrap();
-    let mode = || adom_os::mode_of(&place::look(&path).unwrap().unwrap());
-    let old_mode = mode();
+    let path = scratch.put("file", "old");
+    std::fs::hard_link(&path, scratch.path("link")).unwrap();
+    let old_mode = mode_of(&path);
     let editor = scratch.editor();
     let executable = Attributes { mode: Some(0o755), modified: None };
     editor
-        .write(&path, executable, |out| Ok(Checked::copy(&b"new"[..], out)?))
+        .write(&path, executable, |file| Ok(Checksum::copy(&b"new"[..], file)?))
         .unwrap();
-    crash_in_last_change(&editor);
-    adom_os::set_mode(&std::fs::File::open(&path).unwrap(), old_mode.unwrap()).unwrap();
 
-    assert!(changes(&scratch.recovered()).is_empty());
-    assert_eq!(scratch.text("twin").unwrap(), "old");
-    assert_eq!(mode(), old_mode);
+    crash_in_last_change(&editor);
+    adom_os::set_mode(&std::fs::File::open(&path).unwrap(), old_mode).unwrap();
+
+    assert!(logged_changes(&scratch.recover()).is_empty());
+    assert_eq!(scratch.text("link"), "old");
+    assert_eq!(mode_of(&path), old_mode);
+}
+
+/// Crashes an append so that the file holds `after_crash`, and returns what recovery leaves.
+fn recover_from_append(after_crash: &str) -> String {
+    let scratch = Scratch::new();
+    let path = scratch.put("file", "log\n");
+    let editor = scratch.editor();
+    editor.append(&path, |_| Ok(b"our line\n".into())).unwrap();
+
+    crash_in_last_change(&editor);
+    scratch.put("file", after_crash);
+    scratch.recover();
+    scratch.text("file")
 }
 
 #[test]
 fn half_an_append_is_cut_off_but_another_programs_line_is_not() {
-    for (after_crash, expected) in [("log\nour l", "log\n"), ("log\ntheirs\n", "log\ntheirs\n")] {
-        let scratch = Scratch::new();
-        let editor = scratch.editor();
-        editor
-            .append(&scratch.put("f", "log\n"), |_| Ok(b"our line\n".into()))
-            .unwrap();
-        crash_in_last_change(&editor);
-        scratch.put("f", after_crash);
-        scratch.recovered();
-        assert_eq!(scratch.text("f").unwrap(), expected);
-    }
+    assert_eq!(recover_from_append("log\nour l"), "log\n");
+    assert_eq!(recover_from_append("log\ntheirs\n"), "log\ntheirs\n");
 }
 
 #[test]
 fn a_log_cut_at_any_byte_gives_the_changes_before_the_cut() {
     let scratch = Scratch::new();
     let editor = scratch.editor();
-    for name in ["é", "ü"] {
-        write(&editor, &scratch.path(name), "new").unwrap();
+    write(&editor, &scratch.path("é"), "new").unwrap();
+    write(&editor, &scratch.path("ü"), "new").unwrap();
+    let all_changes = logged_changes(&editor);
+    let whole_log = std::fs::read(scratch.path("state/log")).unwrap();
+
+    for length in 0..whole_log.len() {
+        let cut_log = &whole_log[..length];
+        std::fs::write(scratch.path("cut"), cut_log).unwrap();
+        let Some(log) = Log::open(scratch.path("cut")).unwrap() else { continue };
+
+        let line_count = cut_log.iter().filter(|byte| **byte == b'\n').count();
+        let lines_after_header = line_count - 1;
+        let earliest_changes = &all_changes[all_changes.len() - lines_after_header..];
+        assert_eq!(logged_changes(&scratch.editor_with(log)), earliest_changes);
     }
-    let all = changes(&editor);
-    let bytes = std::fs::read(scratch.path("state/log")).unwrap();
-    for length in 0..bytes.len() {
-        std::fs::write(scratch.path("cut"), &bytes[..length]).unwrap();
-        if let Some(log) = Log::open(scratch.path("cut")).unwrap() {
-            let whole_lines = bytes[..length].iter().filter(|byte| **byte == b'\n').count() - 1;
-            assert_eq!(changes(&scratch.editor_with(log)), all[all.len() - whole_lines..]);
-        }
-    }
+}
+
+#[test]
+fn a_moved_files_size_and_time_are_stored_as_an_array() {
+    let json = r#"{"kind":"moved","from":"/a","file":[3,7]}"#;
+    let action: Action = serde_json::from_str(json).unwrap();
+
+    assert_eq!(serde_json::to_string(&action).unwrap(), json);
 }
 
 #[test]
 fn several_writes_fail_as_one() {
     let scratch = Scratch::new();
     let editor = scratch.editor();
-    let outcome = editor.atomically(|| {
+
+    let result: Result<()> = editor.atomically(|| {
         write(&editor, &scratch.put("replaced", "old"), "new")?;
         write(&editor, &scratch.path("folder/made"), "new")?;
-        Err::<(), _>(Error::invalid("The third failed."))
+        Err(Error::invalid("The third failed."))
     });
-    assert_eq!(outcome.unwrap_err().message, "The third failed.");
-    assert_eq!(scratch.text("replaced").unwrap(), "old");
-    assert!(!scratch.path("folder").exists() && editor.log().is_empty());
+
+    assert_eq!(result.unwrap_err().message, "The third failed.");
+    assert_eq!(scratch.text("replaced"), "old");
+    assert!(!scratch.path("folder").exists());
+    assert!(editor.log().is_empty());
     assert_eq!(scratch.path("state/kept").read_dir().unwrap().count(), 0);
 }
 
@@ -166,7 +200,8 @@ fn several_writes_fail_as_one() {
 fn what_another_program_wrote_before_a_crash_can_be_undone() {
     let scratch = Scratch::new();
     let editor = scratch.editor();
-    for name in ["changed", "deleted", "untouched"] {
+    let old_files = ["changed", "deleted", "untouched"];
+    for name in old_files {
         editor.watch(&scratch.put(name, "old")).unwrap();
     }
     editor.watch(&scratch.path("made")).unwrap();
@@ -175,11 +210,14 @@ fn what_another_program_wrote_before_a_crash_can_be_undone() {
     std::fs::remove_file(scratch.path("deleted")).unwrap();
 
     // A second crash may come before the log has reached the journal.
-    scratch.recovered();
-    let editor = scratch.recovered();
-    let recorded = changes(&editor);
-    assert_eq!(recorded.len(), 3);
-    editor.undo(&recorded).unwrap();
-    let texts = ["changed", "deleted", "untouched", "made"].map(|name| scratch.text(name));
-    assert_eq!(texts, [Some("old".into()), Some("old".into()), Some("old".into()), None]);
+    scratch.recover();
+    let editor = scratch.recover();
+    let changes = logged_changes(&editor);
+    assert_eq!(changes.len(), 3);
+
+    editor.undo(&changes).unwrap();
+    for name in old_files {
+        assert_eq!(scratch.text(name), "old", "{name}");
+    }
+    assert!(!scratch.path("made").exists());
 }

@@ -1,4 +1,5 @@
-//! Opening and writing through directory handles, so that a link swapped in on the way is never followed.
+//! Opening files and folders through folder handles, so that a link which someone swaps into a path
+//! is never followed.
 
 use std::ffi::OsStr;
 use std::io;
@@ -9,82 +10,98 @@ use adom_protocol::{Code, Error, Result};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
-/// Opens a folder by a path that may hold links.
+/// Opens a folder by an ordinary path, following any links in it.
 pub fn open_ambient(path: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(path, cap_std::ambient_authority())
 }
 
-/// Opens an ordinary file whose own name is not a link.
+/// Opens a regular file by an ordinary path. Its folders may be links, but the file may not.
 pub fn open_ambient_file(path: &Path) -> Result<File> {
-    let (folder, name) = path
-        .parent()
-        .zip(path.file_name())
-        .ok_or(io::Error::from(io::ErrorKind::IsADirectory))?;
-    Ok(open_file(&open_ambient(folder)?, name)?.0)
+    let (parent, name) = split_name(path)?;
+    let folder = open_ambient(parent)?;
+    let (file, _) = open_file(&folder, name)?;
+    Ok(file)
 }
 
-/// The root of an absolute path's disk, opened, and the way from there.
-pub fn split_root(path: &Path) -> io::Result<(Dir, PathBuf, PathBuf)> {
+/// Splits a path into its folder and its last part. It fails for a root, which has neither.
+pub fn split_name(path: &Path) -> io::Result<(&Path, &OsStr)> {
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => Ok((parent, name)),
+        _ => Err(io::ErrorKind::IsADirectory.into()),
+    }
+}
+
+/// Splits an absolute path into its root, such as `/` or `C:\`, and the relative path below that.
+pub fn split_root(path: &Path) -> (PathBuf, PathBuf) {
     let is_root = |part: &Component| matches!(part, Component::Prefix(_) | Component::RootDir);
-    let root: PathBuf = path.components().take_while(is_root).collect();
-    Ok((open_ambient(&root)?, root, path.components().skip_while(is_root).collect()))
+    let root = path.components().take_while(is_root).collect();
+    let relative = path.components().skip_while(is_root).collect();
+    (root, relative)
 }
 
-/// Opens a folder below `base`, through no link.
-pub fn descend(base: &Dir, way: &Path) -> io::Result<Dir> {
-    way.iter()
-        .try_fold(base.try_clone()?, |folder, step| folder.open_dir_nofollow(step))
-}
-
-/// Does what [`descend`] does, and makes the folders that are missing.
-pub fn descend_making(base: &Dir, way: &Path) -> Result<Dir> {
+/// Opens the folder at a path below `base`. It fails if any part of that path is a link.
+pub fn descend(base: &Dir, relative: &Path) -> io::Result<Dir> {
     let mut folder = base.try_clone()?;
-    for step in way {
-        adom_os::names::check_new_name(step)?;
-        match folder.create_dir(step) {
-            Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => return Err(cause.into()),
-            _ => folder = folder.open_dir_nofollow(step)?,
+    for name in relative {
+        folder = folder.open_dir_nofollow(name)?;
+    }
+    Ok(folder)
+}
+
+/// Opens a folder as [`descend`] does, and makes the folders that are missing.
+pub fn descend_making(base: &Dir, relative: &Path) -> Result<Dir> {
+    let mut folder = base.try_clone()?;
+    for name in relative {
+        adom_os::names::check_new_name(name)?;
+        match folder.create_dir(name) {
+            Ok(()) => {}
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+            Err(cause) => return Err(cause.into()),
         }
+        folder = folder.open_dir_nofollow(name)?;
     }
     Ok(folder)
 }
 
 /// Reads where a link points, as text with `/` between folders.
 pub fn link_text(folder: &Dir, name: &OsStr) -> io::Result<String> {
-    let text = path_text::to_text(folder.read_link_contents(name)?);
-    Ok(if cfg!(windows) { text.replace('\\', "/") } else { text })
+    let target = path_text::to_text(folder.read_link_contents(name)?);
+    if cfg!(windows) {
+        return Ok(target.replace('\\', "/"));
+    }
+    Ok(target)
 }
 
-/// Opens an ordinary file. A pipe or a device is refused rather than waited on.
+/// Opens a regular file for reading. A pipe or a device is refused rather than waited on.
 pub fn open_file(folder: &Dir, name: &OsStr) -> Result<(File, Metadata)> {
-    let file = folder.open_with(
-        name,
-        OpenOptions::new()
-            .read(true)
-            .follow(FollowSymlinks::No)
-            .nonblock(true),
-    )?;
+    let mut options = OpenOptions::new();
+    options.read(true).follow(FollowSymlinks::No).nonblock(true);
+    let file = folder.open_with(name, &options)?;
+
     let metadata = file.metadata()?;
-    if metadata.is_file() {
-        Ok((file, metadata))
-    } else {
-        Err(not_a_file(&metadata))
+    if !metadata.is_file() {
+        return Err(not_a_file(&metadata));
     }
+    Ok((file, metadata))
 }
 
-/// What is there, without following a link. `None` when nothing is.
-pub fn look(folder: &Dir, name: &OsStr) -> io::Result<Option<Metadata>> {
+/// Returns the metadata of a folder's entry, or `None` if there is none. A link is not followed.
+pub fn metadata(folder: &Dir, name: &OsStr) -> io::Result<Option<Metadata>> {
     match folder.symlink_metadata(name) {
+        Ok(metadata) => Ok(Some(metadata)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+        Err(cause) => Err(cause),
     }
 }
 
+/// Returns the error for finding something else where a regular file is needed.
 pub fn not_a_file(metadata: &Metadata) -> Error {
-    let kind = match metadata {
-        _ if metadata.is_dir() => "a folder",
-        _ if metadata.is_symlink() => "a link",
-        _ => "a device, pipe or socket",
+    let kind = if metadata.is_dir() {
+        "a folder"
+    } else if metadata.is_symlink() {
+        "a link"
+    } else {
+        "a device, pipe or socket"
     };
     Error::new(Code::NOT_A_FILE, format!("It is {kind}, not a file"))
 }

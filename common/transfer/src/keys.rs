@@ -1,10 +1,12 @@
-//! Telling private keys from what shares their endings: public certificates in `.pem`, and presentations in `.key`.
+//! Telling private keys from other files with the same extensions: a `.pem` file may be a public
+//! certificate, and a `.key` file may be a presentation.
 
 use std::io::Read;
 use std::path::Path;
 
-/// A system's whole bundle of authorities is a quarter of this.
+/// How much of a file is examined. A system's whole bundle of authorities is a quarter of this.
 const MAX_BYTES: u64 = 1 << 20;
+
 /// The labels of RFC 7468 and OpenSSL whose blocks hold nothing secret.
 const PUBLIC_LABELS: [&str; 9] = [
     "CERTIFICATE",
@@ -18,14 +20,14 @@ const PUBLIC_LABELS: [&str; 9] = [
     "DH PARAMETERS",
 ];
 
-/// Says whether a file is taken for a key until its content shows otherwise.
+/// Says whether this is a `.pem` file, which is taken for a key until its content shows otherwise.
 pub fn is_pem_name(path: &Path) -> bool {
-    has_ending(path, "pem")
+    has_extension(path, "pem")
 }
 
-/// Says whether only a file's content can tell if it holds a key.
+/// Says whether this is a file of which only the content can tell if it holds a key.
 pub fn may_hold_key(path: &Path) -> bool {
-    is_pem_name(path) || has_ending(path, "key")
+    is_pem_name(path) || has_extension(path, "key")
 }
 
 /// Says whether `content` would make the file at `path` a secret.
@@ -33,29 +35,38 @@ pub fn holds_key(path: &Path, content: impl Read) -> bool {
     if !may_hold_key(path) {
         return false;
     }
+
     let mut bytes = Vec::new();
-    let outcome = content.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-    let is_read_whole = outcome.is_ok() && bytes.len() as u64 <= MAX_BYTES;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let read_result = content.take(MAX_BYTES + 1).read_to_end(&mut bytes);
+    let was_read_whole = read_result.is_ok() && bytes.len() as u64 <= MAX_BYTES;
+    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+
     // OpenSSL's text dump of a key may stand outside any block.
     if text.contains("PRIVATE KEY") || text.contains("Private-Key") {
         return true;
     }
-    is_pem_name(path) && !(is_read_whole && has_only_public_blocks(&text))
+    if !is_pem_name(path) {
+        return false;
+    }
+    let is_known_to_be_public = was_read_whole && has_only_public_blocks(&text);
+    !is_known_to_be_public
 }
 
-fn has_ending(path: &Path, ending: &str) -> bool {
+fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
+        .is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
+/// Says whether the text has at least one PEM block, and all of its blocks are public.
 fn has_only_public_blocks(text: &str) -> bool {
-    let mut blocks = text.split("-----BEGIN ").skip(1).peekable();
-    let has_public_label = |block: &str| {
-        let label = block.split("-----").next().unwrap_or_default();
-        PUBLIC_LABELS.contains(&label)
-    };
-    blocks.peek().is_some() && blocks.all(has_public_label)
+    const BLOCK_START: &str = "-----BEGIN ";
+    let mut blocks = text.split(BLOCK_START).skip(1);
+    text.contains(BLOCK_START) && blocks.all(has_public_label)
+}
+
+fn has_public_label(block: &str) -> bool {
+    let label = block.split("-----").next().unwrap_or_default();
+    PUBLIC_LABELS.contains(&label)
 }
 
 #[cfg(test)]
@@ -66,27 +77,29 @@ mod tests {
         format!("-----BEGIN {label}-----\r\nAAAA\r\n-----END {label}-----\r\n")
     }
 
-    fn is_public(content: &[u8]) -> bool {
-        !holds_key(Path::new("a.PEM"), content)
+    fn is_secret(name: &str, content: &str) -> bool {
+        holds_key(Path::new(name), content.as_bytes())
     }
 
     #[test]
     fn a_file_that_ends_in_key_is_secret_only_if_it_holds_one() {
-        assert!(holds_key(Path::new("server.key"), block("PRIVATE KEY").as_bytes()));
-        assert!(!holds_key(Path::new("talk.key"), &b"PK\x03\x04"[..]));
+        assert!(is_secret("server.key", &block("PRIVATE KEY")));
+        assert!(!is_secret("talk.key", "PK\x03\x04"));
     }
 
     #[test]
     fn one_block_that_is_not_public_makes_the_file_secret() {
-        let chain = format!("\u{feff}# Issuer\r\n{}{}", block("CERTIFICATE"), block("CERTIFICATE"));
-        assert!(is_public(chain.as_bytes()));
-        for secret in [
-            block("EC PRIVATE KEY"),
-            block("OpenVPN Static key V1"),
-            "Private-Key: (256 bit)".into(),
-        ] {
-            assert!(!is_public(format!("{chain}{secret}").as_bytes()), "{secret}");
+        let chain = format!("\u{feff}# Issuer\r\n{}", block("CERTIFICATE").repeat(2));
+        assert!(!is_secret("a.PEM", &chain));
+
+        let text_dump = "Private-Key: (256 bit)".to_owned();
+        for secret in [block("EC PRIVATE KEY"), block("OpenVPN Static key V1"), text_dump] {
+            assert!(is_secret("a.PEM", &format!("{chain}{secret}")), "{secret}");
         }
-        assert!(!is_public(&b"a password"[..]));
+    }
+
+    #[test]
+    fn a_pem_file_with_no_block_is_secret() {
+        assert!(is_secret("a.PEM", "a password"));
     }
 }

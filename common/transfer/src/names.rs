@@ -1,4 +1,4 @@
-//! Names inside a transfer: relative, with `/` between folders.
+//! The names inside a transfer, which are relative paths with `/` between folders.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
@@ -7,67 +7,84 @@ use adom_os::names::fold;
 use adom_os::path_text;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MAX_QUOTED_NAME_LENGTH: usize = 200;
 
 /// A file to send, as the caller names it.
-#[derive(Debug, serde::Deserialize, schemars::JsonSchema)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum SentPath {
+    /// A path by itself.
     Plain(String),
-    Object { path: String },
+    /// An object that holds the path.
+    Object {
+        /// The file or folder to send.
+        path: String,
+    },
 }
 
 /// Refuses a name that could lead out of the folder that it is saved in.
 pub fn check_relative(name: &str) -> Result<()> {
-    let is_plain = |part: &str| {
-        let mut components = Path::new(part).components();
-        matches!(components.next(), Some(Component::Normal(whole)) if whole == part)
-            && !part.contains('\0')
-    };
-    if name.split('/').all(is_plain) {
+    if name.split('/').all(is_plain_part) {
         return Ok(());
     }
-    Err(Error::new(
-        Code::UNSAFE_NAME,
-        format!("{:?} is not a plain relative name.", clipped(name, 200)),
-    ))
+    let quoted = clipped(name, MAX_QUOTED_NAME_LENGTH);
+    Err(Error::new(Code::UNSAFE_NAME, format!("{quoted:?} is not a plain relative name.")))
 }
 
-/// Gives the path of the name `name` in a transfer of the folder `root`.
+/// Says whether this system takes `part` for one ordinary name, unlike `..`, or `C:` on Windows.
+fn is_plain_part(part: &str) -> bool {
+    let Some(Component::Normal(first)) = Path::new(part).components().next() else { return false };
+    first == part && !part.contains('\0')
+}
+
+/// Returns the real path of `name` in a transfer of the folder `root`.
 pub fn path_under(root: &Path, name: &str) -> PathBuf {
     let mut path = root.to_owned();
     path.extend(name.split('/').map(path_text::to_path));
     path
 }
 
-/// Gives the folders that a name is in, outermost first: `a` and `a/b` for `a/b/c`.
+/// Yields the folders that a name is in, outermost first: `a` and `a/b` for `a/b/c`.
 pub fn folders_above(name: &str) -> impl Iterator<Item = &str> {
     name.match_indices('/').map(|(slash, _)| &name[..slash])
 }
 
-/// Hands out names that differ even on a disk that ignores case and the composition of accents.
+/// A source of names that differ even on a disk that ignores case and the composition of accents.
 #[derive(Default)]
-pub struct Names {
+pub struct UniqueNames {
+    /// The names that have been handed out, case-folded.
     taken: HashSet<String>,
-    copies: HashMap<String, u32>,
+    /// The last number that was added to each case-folded name.
+    last_numbers: HashMap<String, u32>,
 }
 
-impl Names {
-    /// `wanted`, or `stem (2).ext` and so on.
+impl UniqueNames {
+    /// Returns `wanted` if it is free, and otherwise a numbered name such as `notes (2).txt`.
     pub fn claim(&mut self, wanted: &str) -> String {
-        let dot = wanted
-            .char_indices()
-            .skip(1)
-            .find(|(_, c)| *c == '.')
-            .map_or(wanted.len(), |(at, _)| at);
-        let (stem, extension) = wanted.split_at(dot);
+        let (stem, extensions) = split_extensions(wanted);
         let mut name = wanted.to_owned();
-        while !self.taken.insert(fold(&name)) {
-            let copy = self.copies.entry(fold(wanted)).or_insert(1);
-            *copy += 1;
-            name = format!("{stem} ({copy}){extension}");
+        loop {
+            let was_free = self.taken.insert(fold(&name));
+            if was_free {
+                return name;
+            }
+            let number = self.last_numbers.entry(fold(wanted)).or_insert(1);
+            *number += 1;
+            name = format!("{stem} ({number}){extensions}");
         }
-        name
     }
+}
+
+/// Splits `a.tar.gz` into `a` and `.tar.gz`. A leading dot belongs to the stem.
+fn split_extensions(name: &str) -> (&str, &str) {
+    let first_dot = name
+        .match_indices('.')
+        .map(|(index, _)| index)
+        .find(|index| *index > 0);
+    name.split_at(first_dot.unwrap_or(name.len()))
 }
 
 #[cfg(test)]
@@ -84,9 +101,12 @@ mod tests {
 
     #[test]
     fn no_two_names_are_alike() {
-        let mut names = Names::default();
-        let given =
-            ["a.tar.gz", "A.tar.gz", "a (2).tar.gz", ".env", ".env"].map(|name| names.claim(name));
-        assert_eq!(given, ["a.tar.gz", "A (2).tar.gz", "a (2) (2).tar.gz", ".env", ".env (2)"]);
+        let mut names = UniqueNames::default();
+
+        assert_eq!(names.claim("a.tar.gz"), "a.tar.gz");
+        assert_eq!(names.claim("A.tar.gz"), "A (2).tar.gz");
+        assert_eq!(names.claim("a (2).tar.gz"), "a (2) (2).tar.gz");
+        assert_eq!(names.claim(".env"), ".env");
+        assert_eq!(names.claim(".env"), ".env (2)");
     }
 }

@@ -3,33 +3,44 @@
 use std::collections::HashSet;
 use std::io::{self, BufRead, Write};
 
+use adom_log::LogError;
 use adom_os::names;
 use adom_protocol::conversation::{MAX_MESSAGE, protocol_violation};
 use adom_protocol::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 
-use crate::record::{Checker, Header, MAX_JSON_BLOCK, Trailer};
-use crate::{Attributes, Checked, check_relative};
+use crate::checksum::Hasher;
+use crate::wire::{Header, Trailer, read_block_length, read_json_block};
+use crate::{Attributes, Checksum, check_relative};
 
-/// The next thing in a stream. Its name cannot lead out of a folder.
+/// One thing in a stream. Its name has been checked, and cannot lead out of a folder.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Item {
+    /// A regular file, whose bytes [`Receiver::content`] reads.
     File {
+        /// The relative path, with `/` between folders.
         name: String,
+        /// The mode and time that the file has at the sender.
         attributes: Attributes,
     },
+    /// A folder. What is in it follows as further items.
     Folder {
+        /// The relative path, with `/` between folders.
         name: String,
+        /// The permission bits, unless the sender runs Windows.
         mode: Option<u32>,
     },
-    /// A symbolic link. Its target may lead anywhere, and is never to be followed.
+    /// A symbolic link.
     Link {
+        /// The relative path, with `/` between folders.
         name: String,
+        /// Where the link points. That may be anywhere, so it must never be followed.
         target: String,
     },
 }
 
 impl Item {
+    /// Returns the item's relative path, with `/` between folders.
     pub fn name(&self) -> &str {
         match self {
             Self::File { name, .. } | Self::Folder { name, .. } | Self::Link { name, .. } => name,
@@ -37,80 +48,51 @@ impl Item {
     }
 }
 
-/// Reads the stream. Once the stream itself has broken, every call gives that error.
+/// A reader of the file stream. Once the stream itself has broken, every call returns that error.
 pub struct Receiver<R> {
     input: R,
-    content_unread: bool,
-    broken: Option<Error>,
-    /// The folded names of the files so far, where this disk would take two such for one.
-    names: HashSet<String>,
-    is_namesake: bool,
+    /// Whether the current item is a file whose content has not been read.
+    has_unread_content: bool,
+    stream_error: Option<Error>,
+    /// The files and links so far, by their case-folded names. Only a disk that ignores case needs
+    /// them.
+    folded_names: HashSet<String>,
+    /// Whether this disk would take the current item's name for that of an earlier one.
+    has_name_collision: bool,
 }
 
 impl<R: BufRead> Receiver<R> {
+    /// Starts to read a stream from its beginning.
     pub fn new(input: R) -> Self {
         Self {
             input,
-            content_unread: false,
-            broken: None,
-            names: HashSet::new(),
-            is_namesake: false,
+            has_unread_content: false,
+            stream_error: None,
+            folded_names: HashSet::new(),
+            has_name_collision: false,
         }
     }
 
-    /// `None` at the end. The content of the file before is passed over if it was not read.
+    /// Returns the next item, or `None` at the end. Content that was not read is skipped.
     pub fn next_item(&mut self) -> Result<Option<Item>> {
-        if self.content_unread {
-            let _ = self.content(&mut io::sink());
+        if self.has_unread_content {
+            // If the stream itself has broken, the read below returns that error.
+            self.content(&mut io::sink())
+                .or_debug("a skipped file did not arrive whole");
         }
-        self.guarded(|this| {
-            let item = match this.json()? {
-                Header::File { name, attributes } => Item::File { name, attributes },
-                Header::Folder { name, mode } => Item::Folder { name, mode },
-                Header::Link { name, target } => Item::Link { name, target },
-                Header::End => return Ok(None),
-            };
-            let name = item.name();
-            check_relative(name)?;
-            this.content_unread = matches!(item, Item::File { .. });
-            this.is_namesake = false;
-            if names::IS_CASE_INSENSITIVE && !matches!(item, Item::Folder { .. }) {
-                let is_first = this.names.insert(names::fold(name));
-                this.is_namesake = !is_first;
-            }
-            Ok(Some(item))
-        })
+        self.read_unless_broken(Self::read_item)
     }
 
-    /// Copies the current file to `out`. Unless this succeeds, what was written is not the sender's file.
-    pub fn content(&mut self, out: &mut impl Write) -> Result<Checked> {
-        let (mut checker, mut written) = (Checker::new(), Ok(()));
-        let trailer = self.guarded(|this| {
-            this.content_unread = false;
-            while let mut remaining @ 1.. = this.block_length()? {
-                while remaining > 0 {
-                    let available = this.input.fill_buf()?;
-                    let part = &available[..available.len().min(remaining)];
-                    if part.is_empty() {
-                        return Err(protocol_violation("the file stream stops short"));
-                    }
-                    // After a failed write the rest is still read, since other files follow it.
-                    if written.is_ok() {
-                        checker.add(part);
-                        written = out.write_all(part);
-                    }
-                    let count = part.len();
-                    this.input.consume(count);
-                    remaining -= count;
-                }
-            }
-            this.json()
-        })?;
-        written?;
-        self.check_no_namesake()?;
-        let checked = checker.finish();
+    /// Copies the current file to `output`. If this fails, what was written must be thrown away.
+    pub fn content(&mut self, output: &mut impl Write) -> Result<Checksum> {
+        let mut sink = ContentSink { output, hasher: Hasher::new(), write_result: Ok(()) };
+        let trailer = self.read_unless_broken(|receiver| receiver.read_content(&mut sink))?;
+        sink.write_result?;
+        self.check_name_collision()?;
+
+        let checksum = sink.hasher.finish();
         match trailer {
-            Trailer::Sha256(sent) if sent == checked.sha256 => Ok(checked),
+            Trailer::Sha256(expected) if expected == checksum.sha256 => Ok(checksum),
             Trailer::Sha256(_) => {
                 Err(Error::new(Code::CHECKSUM_MISMATCH, "Its SHA-256 differs from the sender's"))
             }
@@ -119,52 +101,110 @@ impl<R: BufRead> Receiver<R> {
     }
 
     /// Fails if this disk would take the current item's name for that of an earlier one.
-    pub fn check_no_namesake(&self) -> Result<()> {
-        if !self.is_namesake {
+    pub fn check_name_collision(&self) -> Result<()> {
+        if !self.has_name_collision {
             return Ok(());
         }
-        let why = "On this disk it would replace another file of the transfer, whose name differs only in case or accents";
-        Err(Error::new(Code::NAME_COLLISION, why))
+        let message = "On this disk it would replace another file of the transfer, whose name \
+                       differs only in case or accents";
+        Err(Error::new(Code::NAME_COLLISION, message))
     }
 
     /// Reads a whole stream that holds one JSON document.
     pub fn document<T: DeserializeOwned>(mut self) -> Result<T> {
-        let mut json = Bounded(Vec::new());
-        self.next_item()?
-            .ok_or_else(|| protocol_violation("a document was expected"))?;
+        let first_item = self.next_item()?;
+        if first_item.is_none() {
+            return Err(protocol_violation("a document was expected"));
+        }
+        let mut json = DocumentBuffer(Vec::new());
         self.content(&mut json)?;
-        self.next_item()?
-            .map_or(Ok(()), |_| Err(protocol_violation("one document was expected")))?;
+
+        let second_item = self.next_item()?;
+        if second_item.is_some() {
+            return Err(protocol_violation("one document was expected"));
+        }
         serde_json::from_slice(&json.0).map_err(protocol_violation)
     }
 
-    fn guarded<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        match &self.broken {
-            Some(error) => Err(error.clone()),
-            None => read(self).inspect_err(|error| self.broken = Some(error.clone())),
+    /// Runs `read`, and remembers its failure for all later calls.
+    fn read_unless_broken<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(error) = &self.stream_error {
+            return Err(error.clone());
+        }
+        let result = read(self);
+        if let Err(error) = &result {
+            self.stream_error = Some(error.clone());
+        }
+        result
+    }
+
+    fn read_item(&mut self) -> Result<Option<Item>> {
+        let item = match read_json_block(&mut self.input)? {
+            Header::File { name, attributes } => Item::File { name, attributes },
+            Header::Folder { name, mode } => Item::Folder { name, mode },
+            Header::Link { name, target } => Item::Link { name, target },
+            Header::End => return Ok(None),
+        };
+        check_relative(item.name())?;
+
+        self.has_unread_content = matches!(item, Item::File { .. });
+        self.has_name_collision = false;
+        if names::IS_CASE_INSENSITIVE && !matches!(item, Item::Folder { .. }) {
+            let is_first = self.folded_names.insert(names::fold(item.name()));
+            self.has_name_collision = !is_first;
+        }
+        Ok(Some(item))
+    }
+
+    fn read_content(&mut self, sink: &mut ContentSink<impl Write>) -> Result<Trailer> {
+        self.has_unread_content = false;
+        loop {
+            let length = read_block_length(&mut self.input)?;
+            if length == 0 {
+                return read_json_block(&mut self.input);
+            }
+            self.read_block(length, sink)?;
         }
     }
 
-    fn block_length(&mut self) -> Result<usize> {
-        let mut length = [0; 4];
-        self.input.read_exact(&mut length)?;
-        Ok(u32::from_be_bytes(length) as usize)
-    }
-
-    fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        let length = self.block_length()?;
-        if length > MAX_JSON_BLOCK {
-            return Err(protocol_violation("a file header is too long"));
+    /// Hands a block to `sink` straight from the input's buffer, without copying it.
+    fn read_block(&mut self, length: usize, sink: &mut ContentSink<impl Write>) -> Result<()> {
+        let mut remaining = length;
+        while remaining > 0 {
+            let buffered = self.input.fill_buf()?;
+            if buffered.is_empty() {
+                return Err(protocol_violation("the file stream stops short"));
+            }
+            let count = buffered.len().min(remaining);
+            sink.accept(&buffered[..count]);
+            self.input.consume(count);
+            remaining -= count;
         }
-        let mut json = vec![0; length];
-        self.input.read_exact(&mut json)?;
-        serde_json::from_slice(&json).map_err(protocol_violation)
+        Ok(())
     }
 }
 
-struct Bounded(Vec<u8>);
+/// Where a file's content goes. After a failed write it discards the rest, which must still be read
+/// because other files follow it.
+struct ContentSink<W> {
+    output: W,
+    hasher: Hasher,
+    write_result: io::Result<()>,
+}
 
-impl Write for Bounded {
+impl<W: Write> ContentSink<W> {
+    fn accept(&mut self, bytes: &[u8]) {
+        if self.write_result.is_ok() {
+            self.hasher.update(bytes);
+            self.write_result = self.output.write_all(bytes);
+        }
+    }
+}
+
+/// A buffer that refuses to grow beyond the size of the largest message.
+struct DocumentBuffer(Vec<u8>);
+
+impl Write for DocumentBuffer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.0.len() + bytes.len() > MAX_MESSAGE {
             return Err(protocol_violation("a document is too long").into());
@@ -179,6 +219,7 @@ impl Write for Bounded {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::sample::Index;
     use proptest::test_runner::{Config, RngSeed};
@@ -186,42 +227,58 @@ mod tests {
     use super::*;
     use crate::Sender;
 
-    fn stream(files: &[(&str, &[u8])]) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let mut sender = Sender::new(&mut bytes);
-        files
-            .iter()
-            .for_each(|(name, content)| sender.bytes(name, content).unwrap());
+    /// Returns the stream that holds these files, each given as its name and content.
+    fn stream_of(files: &[(&str, &[u8])]) -> Vec<u8> {
+        let mut stream = Vec::new();
+        let mut sender = Sender::new(&mut stream);
+        for (name, content) in files {
+            sender.bytes(name, content).unwrap();
+        }
         sender.finish().unwrap();
-        bytes
+        stream
     }
 
-    /// The content of each file that passed its check, and whether the stream ended properly.
-    fn accepted(stream: &[u8]) -> (Vec<Vec<u8>>, bool) {
-        let (mut receiver, mut files) =
-            (Receiver::new(io::BufReader::with_capacity(7, stream)), Vec::new());
+    struct Received {
+        /// The content of each file that passed its check.
+        contents: Vec<Vec<u8>>,
+        has_proper_end: bool,
+    }
+
+    fn receive(stream: &[u8]) -> Received {
+        // A tiny buffer splits blocks and their lengths across reads.
+        let mut receiver = Receiver::new(io::BufReader::with_capacity(7, stream));
+        let mut contents = Vec::new();
         loop {
             match receiver.next_item() {
-                Ok(Some(_)) => {
-                    let mut content = Vec::new();
-                    files.extend(receiver.content(&mut content).ok().map(|_| content));
-                }
-                other => return (files, other.is_ok()),
+                Ok(Some(_)) => {}
+                Ok(None) => return Received { contents, has_proper_end: true },
+                Err(_) => return Received { contents, has_proper_end: false },
+            }
+            let mut content = Vec::new();
+            let result = receiver.content(&mut content);
+            if result.is_ok() {
+                contents.push(content);
             }
         }
     }
 
     #[test]
     fn a_name_that_leads_outside_ends_the_stream() {
-        assert_eq!(accepted(&stream(&[("../x", b"a"), ("b", b"b")])), (vec![], false));
+        let received = receive(&stream_of(&[("../x", b"a"), ("b", b"b")]));
+
+        assert!(received.contents.is_empty());
+        assert!(!received.has_proper_end);
     }
 
     #[test]
     fn a_full_disk_costs_one_file_only() {
-        let bytes = stream(&[("a", b"too long"), ("b", b"b"), ("c", b"c")]);
-        let mut receiver = Receiver::new(&bytes[..]);
+        let stream = stream_of(&[("a", b"too long"), ("b", b"b"), ("c", b"c")]);
+        let mut receiver = Receiver::new(stream.as_slice());
+        let mut tiny_disk: &mut [u8] = &mut [0; 2];
+
         receiver.next_item().unwrap();
-        assert!(receiver.content(&mut &mut [0; 2][..]).is_err());
+        assert!(receiver.content(&mut tiny_disk).is_err());
+
         receiver.next_item().unwrap();
         receiver.next_item().unwrap();
         let sha256_of_c = "2e7d2c03a9507ae265ecf5b5356885a53393a2029d241394997265a1a25aefc6";
@@ -229,19 +286,33 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(6),
+            failure_persistence: None,
+            ..Config::default()
+        })]
 
         #[test]
-        fn no_damage_passes_as_a_file(contents in prop::collection::vec(any::<Vec<u8>>(), 0..5), at: Index, flip in 1..=255u8) {
-            let mut bytes = stream(&contents.iter().map(|content| ("f", &content[..])).collect::<Vec<_>>());
-            prop_assert_eq!(accepted(&bytes), (contents.clone(), true));
+        fn no_damage_passes_as_a_file(
+            contents in vec(any::<Vec<u8>>(), 0..5),
+            position: Index,
+            flipped_bits in 1..=255u8,
+        ) {
+            let files: Vec<_> = contents.iter().map(|content| ("f", content.as_slice())).collect();
+            let mut stream = stream_of(&files);
+            let position = position.index(stream.len());
 
-            let at = at.index(bytes.len());
-            let (files, ended) = accepted(&bytes[..at]);
-            prop_assert!(!ended && contents.starts_with(&files));
+            let intact = receive(&stream);
+            prop_assert_eq!(&intact.contents, &contents);
+            prop_assert!(intact.has_proper_end);
 
-            bytes[at] ^= flip;
-            prop_assert!(accepted(&bytes).0.iter().all(|file| contents.contains(file)));
+            let truncated = receive(&stream[..position]);
+            prop_assert!(contents.starts_with(&truncated.contents));
+            prop_assert!(!truncated.has_proper_end);
+
+            stream[position] ^= flipped_bits;
+            let corrupted = receive(&stream);
+            prop_assert!(corrupted.contents.iter().all(|content| contents.contains(content)));
         }
     }
 }

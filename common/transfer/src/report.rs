@@ -1,172 +1,111 @@
-//! What a transfer tells the agent: a line for each thing that it named, and for each that went wrong.
+//! What a transfer tells the agent: an entry for each path that it named, and for each problem.
+
+use std::path::Path;
 
 use adom_os::path_text;
-use adom_protocol::{Code, Error, Result};
+use adom_protocol::{Code, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Checked, path_under};
+use crate::{Checksum, Problems, path_under};
 
-const MAX_LISTED: usize = 50;
+const MIB: u64 = 1 << 20;
 
-/// A file, or a folder with all that was in it.
+/// A file that was transferred, or a folder with all that was in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Moved {
+pub struct TransferredItem {
+    /// The name that it was saved under.
     pub name: String,
+    /// The full path at which it was saved.
     pub path: String,
+    /// The size in bytes, which for a folder is the total of its files.
     pub size: u64,
+    /// A file's SHA-256 hash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
-    /// The size in MiB, rounded up.
+    /// A file's size in MiB, rounded up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chunks: Option<u64>,
-    /// For a folder.
+    /// How many files and links a folder holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file_count: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Problem {
-    pub path: String,
-    #[schemars(with = "String")]
-    pub error_code: Code,
-    pub error: String,
+impl TransferredItem {
+    fn count_file_inside(&mut self) {
+        self.file_count = Some(self.file_count.unwrap_or(0) + 1);
+    }
 }
 
-/// The first problems. When there are too many to list, the last entry says so.
+/// How a transfer went.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-#[schemars(with = "Vec<Problem>")]
-pub struct Problems {
-    listed: Vec<Problem>,
-    #[serde(skip)]
-    unlisted: u64,
-}
-
-impl Problems {
-    pub fn add(&mut self, path: impl Into<String>, error: Error) {
-        if self.listed.len() < MAX_LISTED {
-            return self.listed.push(Problem {
-                path: path.into(),
-                error_code: error.code,
-                error: error.message,
-            });
-        }
-        self.unlisted += 1;
-        self.listed.truncate(MAX_LISTED);
-        let error = format!("{} more are not listed.", self.unlisted);
-        self.listed
-            .push(Problem { path: "…".into(), error_code: Code::TRUNCATED, error });
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.unlisted += other.unlisted.saturating_sub(1);
-        // Both ends of a transfer may report the same file.
-        let is_new = |problem: &Problem| !self.listed.contains(problem);
-        for problem in other.listed.into_iter().filter(is_new).collect::<Vec<_>>() {
-            self.add(problem.path, Error::new(problem.error_code, problem.error));
-        }
-    }
-
-    /// The same problems, with their paths put under a folder.
-    #[must_use]
-    pub fn under(mut self, folder: &str) -> Self {
-        for problem in self.listed.iter_mut().take(MAX_LISTED) {
-            problem.path = format!("{folder}/{}", problem.path);
-        }
-        self
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.listed.is_empty()
-    }
-
-    pub fn first(&self) -> Option<Error> {
-        let first = self.listed.first()?;
-        let others = if self.listed.len() > 1 {
-            " There are other errors too."
-        } else {
-            ""
-        };
-        Some(Error::new(
-            first.error_code.clone(),
-            format!("{}: {}.{others}", first.path, first.error.trim_end_matches('.')),
-        ))
-    }
-
-    /// Just their paths, where the reason goes without saying.
-    pub fn paths(&self) -> Vec<String> {
-        self.listed.iter().map(|problem| problem.path.clone()).collect()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Problem> {
-        self.listed.iter()
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(description = "")]
 pub struct Report {
-    /// What arrived.
+    /// The files and folders that arrived.
     #[serde(default)]
-    pub files: Vec<Moved>,
+    pub files: Vec<TransferredItem>,
     /// What was tried and failed.
     #[serde(default)]
     pub errors: Problems,
-    /// What was left out of a folder, because it is private or cannot travel.
+    /// What was left out of a folder, because it is private or cannot be copied.
     #[serde(default, skip_serializing_if = "Problems::is_empty")]
     pub skipped: Problems,
 }
 
 impl Report {
     /// Counts a file toward the top-level item that it belongs to. Items must come in order.
-    pub fn count_file(&mut self, name: &str, content: &Checked) {
-        let Some(item) = self.top_level_item(name) else { return };
-        item.size += content.size;
+    pub fn count_file(&mut self, name: &str, checksum: &Checksum) {
+        let item = self.top_level_item(name);
+        item.size += checksum.size;
         if item.name == name {
-            item.sha256 = Some(content.sha256.clone());
-            item.chunks = Some(content.size.div_ceil(1 << 20));
+            item.sha256 = Some(checksum.sha256.clone());
+            item.chunks = Some(checksum.size.div_ceil(MIB));
         } else {
-            *item.file_count.get_or_insert(0) += 1;
+            item.count_file_inside();
         }
     }
 
     /// Counts a link, as a file that has no content.
     pub fn count_link(&mut self, name: &str) {
-        let Some(item) = self.top_level_item(name) else { return };
+        let item = self.top_level_item(name);
         if item.name != name {
-            *item.file_count.get_or_insert(0) += 1;
+            item.count_file_inside();
         }
     }
 
+    /// Notes a folder, so that it is listed even if it stays empty.
     pub fn count_folder(&mut self, name: &str) {
-        if let Some(item) = self.top_level_item(name) {
-            item.file_count.get_or_insert(0);
-        }
+        let item = self.top_level_item(name);
+        item.file_count.get_or_insert(0);
     }
 
-    fn top_level_item(&mut self, name: &str) -> Option<&mut Moved> {
-        let top = name.split('/').next().unwrap_or(name);
-        if self.files.last().is_none_or(|last| last.name != top) {
-            self.files.push(Moved { name: top.to_owned(), ..Moved::default() });
+    /// Returns the item for the first part of `name`, and adds it unless it is the latest one.
+    fn top_level_item(&mut self, name: &str) -> &mut TransferredItem {
+        let top_name = name.split('/').next().unwrap_or(name);
+        let is_latest = self.files.last().is_some_and(|item| item.name == top_name);
+        if !is_latest {
+            let name = top_name.to_owned();
+            self.files
+                .push(TransferredItem { name, ..TransferredItem::default() });
         }
-        self.files.last_mut()
+        let last_index = self.files.len() - 1;
+        &mut self.files[last_index]
     }
 
-    /// Counts the files and links, and not the folders.
+    /// Returns how many files and links arrived, at any depth.
     pub fn file_count(&self) -> u64 {
-        self.files.iter().map(|moved| moved.file_count.unwrap_or(1)).sum()
+        self.files.iter().map(|item| item.file_count.unwrap_or(1)).sum()
     }
 
-    /// Fills in where each item was saved.
-    pub fn saved_in(&mut self, folder: &std::path::Path) {
-        for moved in &mut self.files {
-            moved.path = path_text::to_text(path_under(folder, &moved.name));
+    /// Fills in each item's path, given the folder that they were all saved in.
+    pub fn saved_in(&mut self, folder: &Path) {
+        for item in &mut self.files {
+            item.path = path_text::to_text(path_under(folder, &item.name));
         }
     }
 
-    /// Gives the report if everything arrived, and otherwise [`Self::outcome`] with the report beside it.
+    /// Returns the report if everything arrived, and otherwise an error that carries the report.
     pub fn into_result(self) -> Result<Self> {
         match self.outcome() {
             Ok(()) => Ok(self),
@@ -180,26 +119,11 @@ impl Report {
             return Err(error);
         }
         let Some(error) = self.skipped.first() else { return Ok(()) };
-        if error.code == Code::NEEDS_APPROVAL {
-            return Err(error.hint(
-                "Leave out what `skipped` lists with `exclude`, or name it in request_access.",
-            ));
-        }
-        Err(error.hint("Leave out what `skipped` lists with `exclude`."))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn long_lists_are_cut_and_say_by_how_much() {
-        let [mut first, mut second] = [(); 2].map(|()| Problems::default());
-        (0..10).for_each(|_| first.add("a", Error::invalid("no")));
-        (0..70).for_each(|_| second.add("b", Error::invalid("no")));
-        first.extend(second);
-        assert_eq!(first.iter().count(), MAX_LISTED + 1);
-        assert_eq!(first.iter().last().unwrap().error, "30 more are not listed.");
+        let hint = if error.code == Code::NEEDS_APPROVAL {
+            "Leave out what `skipped` lists with `exclude`, or name it in request_access."
+        } else {
+            "Leave out what `skipped` lists with `exclude`."
+        };
+        Err(error.hint(hint))
     }
 }

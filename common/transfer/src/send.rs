@@ -6,92 +6,107 @@ use adom_protocol::{Code, Error, Result};
 use cap_std::fs::{Dir, File, Metadata};
 use serde::Serialize;
 
-use crate::manifest::Stamp;
-use crate::record::{Checker, Header, Trailer};
+use crate::checksum::Hasher;
 use crate::walk::{Entry, Next, Walk};
-use crate::{Attributes, Checked, Report};
+use crate::wire::{Header, Trailer, write_block, write_json_block};
+use crate::{Attributes, Checksum, EntryState, Report};
 
-const BLOCK: usize = 256 << 10;
-/// Files that the kernel makes up, as in `/proc`, claim to be empty. This much of such a file is read.
+const BLOCK_BYTES: usize = 256 << 10;
+/// How much is read of a file that claims to be empty, as those in `/proc` do.
 const MAX_UNSIZED_BYTES: u64 = 1 << 30;
 
-/// One thing as it travelled, which may be newer than the manifest that listed it.
+/// An item as it was sent, which may be newer than the manifest that listed it.
 #[derive(Clone, Debug)]
 pub struct Sent {
-    pub stamp: Stamp,
-    /// A file's hash.
+    /// The item's state when it was read.
+    pub state: EntryState,
+    /// The hash of a file's content. A folder or a link has none.
     pub sha256: Option<String>,
 }
 
 impl Sent {
-    pub fn file(attributes: Attributes, content: &Checked) -> Self {
-        Self {
-            stamp: Stamp::of_file(content.size, attributes),
-            sha256: Some(content.sha256.clone()),
-        }
+    /// Describes a file that was sent.
+    pub fn file(attributes: Attributes, checksum: &Checksum) -> Self {
+        let state = EntryState::of_file(checksum.size, attributes);
+        Self { state, sha256: Some(checksum.sha256.clone()) }
     }
 
-    pub fn without_content(stamp: Stamp) -> Self {
-        Self { stamp, sha256: None }
+    /// Describes a folder or a link that was sent.
+    pub fn without_content(state: EntryState) -> Self {
+        Self { state, sha256: None }
     }
 }
 
-/// Writes the stream. An `io::Error` means that the stream itself broke; trouble with one file is only reported.
+/// A writer of the file stream.
+///
+/// An `io::Error` from a method means that the stream itself broke. Trouble with one file only goes
+/// into the report.
 pub struct Sender<W> {
-    out: W,
+    output: W,
     buffer: Vec<u8>,
+    /// What has been sent so far, and what could not be.
     pub report: Report,
 }
 
 impl<W: Write> Sender<W> {
-    pub fn new(out: W) -> Self {
-        Self { out, buffer: vec![0; BLOCK], report: Report::default() }
+    /// Starts a stream, which [`Self::finish`] must end.
+    pub fn new(output: W) -> Self {
+        Self { output, buffer: vec![0; BLOCK_BYTES], report: Report::default() }
     }
 
+    /// Sends bytes from memory as a file that has no mode or time.
     pub fn bytes(&mut self, name: &str, content: &[u8]) -> io::Result<()> {
-        self.json(&Header::File { name: name.to_owned(), attributes: Attributes::default() })?;
-        let sent = self.content(content)?;
-        self.trailer(name, &sent)
+        let attributes = Attributes::default();
+        self.write_header(&Header::File { name: name.to_owned(), attributes })?;
+        let read_result = self.write_content(content)?;
+        self.write_trailer(name, &read_result)
     }
 
-    /// Sends an open file as it stands now. What is appended to it meanwhile is left for the next time, and any other
-    /// change makes it fail.
-    pub fn file(&mut self, name: &str, file: &File) -> io::Result<()> {
-        self.file_as_sent(name, file).map(drop)
-    }
-
-    /// Does what [`Self::file`] does, and says what went. `None` means that the report has an error for it.
-    pub fn file_as_sent(&mut self, name: &str, file: &File) -> io::Result<Option<Sent>> {
+    /// Sends an open file as it is at this moment. What is appended to it meanwhile is left out,
+    /// and any other change makes it fail.
+    ///
+    /// Returns what was sent, or `None` if the file failed and is listed in the report.
+    pub fn file(&mut self, name: &str, file: &File) -> io::Result<Option<Sent>> {
         let before = file.metadata()?;
         let attributes = Attributes::of(&before);
-        self.json(&Header::File { name: name.to_owned(), attributes })?;
+        self.write_header(&Header::File { name: name.to_owned(), attributes })?;
+
         let length = if before.len() == 0 {
             MAX_UNSIZED_BYTES
         } else {
             before.len()
         };
-        let read = self.content(file.take(length))?;
-        let sent = read.and_then(|content| check_still_whole(file, &before, content));
-        self.trailer(name, &sent)?;
-        Ok(sent.ok().map(|content| Sent::file(attributes, &content)))
+        let mut read_result = self.write_content(file.take(length))?;
+        if let Ok(checksum) = &read_result
+            && let Err(error) = check_unchanged(file, &before, checksum)
+        {
+            read_result = Err(error);
+        }
+        self.write_trailer(name, &read_result)?;
+
+        let Ok(checksum) = read_result else { return Ok(None) };
+        Ok(Some(Sent::file(attributes, &checksum)))
     }
 
+    /// Sends a folder without what is in it.
     pub fn folder(&mut self, name: &str, mode: Option<u32>) -> io::Result<()> {
         self.report.count_folder(name);
-        self.json(&Header::Folder { name: name.to_owned(), mode })
+        self.write_header(&Header::Folder { name: name.to_owned(), mode })
     }
 
     /// Sends a symbolic link as the text that it holds.
     pub fn link(&mut self, name: &str, target: &str) -> io::Result<()> {
         self.report.count_link(name);
-        self.json(&Header::Link { name: name.to_owned(), target: target.to_owned() })
+        self.write_header(&Header::Link { name: name.to_owned(), target: target.to_owned() })
     }
 
-    /// Sends a folder, under `name`, with all in it that `walk` admits.
+    /// Sends a folder under `name`, with everything in it that `walk` visits.
     pub fn tree(&mut self, name: &str, folder: &Dir, walk: Walk<'_>) -> io::Result<()> {
-        self.folder(name, adom_os::mode_of(&folder.dir_metadata()?))?;
+        let mode = adom_os::mode_of(&folder.dir_metadata()?);
+        self.folder(name, mode)?;
+
         let left_out = walk.with_links().run(folder, &mut |entry| {
-            self.entry(&format!("{name}/{}", entry.name), entry)?;
+            self.send_entry(&format!("{name}/{}", entry.name), entry)?;
             Ok(Next::Continue)
         })?;
         self.report.errors.extend(left_out.errors.under(name));
@@ -102,16 +117,18 @@ impl<W: Write> Sender<W> {
     /// Sends a whole stream that holds one JSON document.
     pub fn document(mut self, document: &impl Serialize) -> io::Result<()> {
         self.bytes("document", &serde_json::to_vec(document)?)?;
-        self.finish().map(drop)
+        self.finish()?;
+        Ok(())
     }
 
+    /// Ends the stream, and returns the report.
     pub fn finish(mut self) -> io::Result<Report> {
-        self.json(&Header::End)?;
-        self.out.flush()?;
+        self.write_header(&Header::End)?;
+        self.output.flush()?;
         Ok(self.report)
     }
 
-    fn entry(&mut self, name: &str, entry: &Entry<'_>) -> io::Result<()> {
+    fn send_entry(&mut self, name: &str, entry: &Entry<'_>) -> io::Result<()> {
         if entry.metadata.is_dir() {
             return self.folder(name, adom_os::mode_of(entry.metadata));
         }
@@ -123,66 +140,69 @@ impl<W: Write> Sender<W> {
             return Ok(());
         }
         match entry.open() {
-            Ok(file) => self.file(name, &file)?,
+            Ok(file) => {
+                self.file(name, &file)?;
+            }
             Err(error) => self.report.errors.add(name, error),
         }
         Ok(())
     }
 
-    /// Sends a file's blocks. The inner error is from reading it.
-    fn content(&mut self, mut content: impl Read) -> io::Result<Result<Checked>> {
-        let mut checker = Checker::new();
-        let read = loop {
+    fn write_header(&mut self, header: &Header) -> io::Result<()> {
+        write_json_block(&mut self.output, header)
+    }
+
+    /// Writes a file's blocks. The outer error is the stream's, and the inner one is the file's.
+    fn write_content(&mut self, mut content: impl Read) -> io::Result<Result<Checksum>> {
+        let mut hasher = Hasher::new();
+        let read_result = loop {
             match content.read(&mut self.buffer) {
-                Ok(0) => break Ok(checker.finish()),
+                Ok(0) => break Ok(hasher.finish()),
                 Ok(count) => {
-                    checker.add(&self.buffer[..count]);
-                    block(&mut self.out, &self.buffer[..count])?;
+                    let block = &self.buffer[..count];
+                    hasher.update(block);
+                    write_block(&mut self.output, block)?;
                 }
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 Err(cause) => break Err(cause.into()),
             }
         };
-        block(&mut self.out, &[])?;
-        Ok(read)
+        write_block(&mut self.output, &[])?;
+        Ok(read_result)
     }
 
-    fn trailer(&mut self, name: &str, sent: &Result<Checked>) -> io::Result<()> {
-        match sent {
-            Ok(content) => {
-                self.report.count_file(name, content);
-                self.json(&Trailer::Sha256(content.sha256.clone()))
+    /// Ends a file, and enters it in the report.
+    fn write_trailer(&mut self, name: &str, read_result: &Result<Checksum>) -> io::Result<()> {
+        let trailer = match read_result {
+            Ok(checksum) => {
+                self.report.count_file(name, checksum);
+                Trailer::Sha256(checksum.sha256.clone())
             }
             Err(error) => {
                 self.report.errors.add(name, error.clone());
-                self.json(&Trailer::Abandoned(error.clone()))
+                Trailer::Abandoned(error.clone())
             }
-        }
-    }
-
-    fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        block(&mut self.out, &serde_json::to_vec(value)?)
+        };
+        write_json_block(&mut self.output, &trailer)
     }
 }
 
-/// Passes `sent` if the file has not changed since `before`, or has only had more added at its end.
-fn check_still_whole(mut file: &File, before: &Metadata, sent: Checked) -> Result<Checked> {
-    let now = file.metadata()?;
-    if now.len() == before.len() && Attributes::of(&now).modified == Attributes::of(before).modified
-    {
-        return Ok(sent);
+/// Fails if the file has changed since `before` in any way other than growing at its end.
+fn check_unchanged(mut file: &File, before: &Metadata, sent: &Checksum) -> Result<()> {
+    let after = file.metadata()?;
+    let has_same_time = Attributes::of(&after).modified == Attributes::of(before).modified;
+    if has_same_time && after.len() == before.len() {
+        return Ok(());
     }
-    if now.len() > before.len() && sent.size >= before.len() {
+
+    let has_grown = after.len() > before.len();
+    let was_read_whole = sent.size >= before.len();
+    if has_grown && was_read_whole {
         file.rewind()?;
-        let start_now = Checked::copy(file.take(sent.size), io::sink())?;
-        if start_now == sent {
-            return Ok(sent);
+        let current_start = Checksum::of(file.take(sent.size))?;
+        if current_start == *sent {
+            return Ok(());
         }
     }
     Err(Error::new(Code::FILE_CHANGED, "It changed while it was being read; try again"))
-}
-
-fn block(out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
-    out.write_all(&(bytes.len() as u32).to_be_bytes())?;
-    out.write_all(bytes)
 }

@@ -1,4 +1,4 @@
-//! A file that is being written, and that nobody sees until it is whole.
+//! Writing a file so that nobody sees it until it is whole.
 
 use std::ffi::OsStr;
 use std::io;
@@ -8,13 +8,13 @@ use cap_std::fs::{Dir, File, OpenOptions};
 
 use crate::Attributes;
 
-/// Gives a hidden name for something that is not whole yet.
+/// Returns a new hidden name for something that is not whole yet.
 pub fn temporary_name() -> String {
     format!(".adom-{}.part", secret::random_hex::<8>())
 }
 
-/// A new file in a folder. It has no name where the disk allows that, and otherwise a temporary one.
-/// Dropping it before [`Self::publish`] leaves nothing behind.
+/// A new file in a folder. It has no name where the disk allows that, and a temporary one
+/// elsewhere. Dropping it before [`Self::publish`] leaves nothing behind.
 pub struct Staged<'a> {
     file: File,
     folder: &'a Dir,
@@ -22,52 +22,63 @@ pub struct Staged<'a> {
 }
 
 impl<'a> Staged<'a> {
+    /// Makes an empty file in `folder`.
     pub fn new(folder: &'a Dir) -> Result<Self> {
-        Self::announced(folder, |_| Ok(()))
+        Self::with_name_hook(folder, |_| Ok(()))
     }
 
-    /// If the file needs a temporary name, `announce` hears of it first, so that it can be removed after a crash.
-    pub fn announced(folder: &'a Dir, announce: impl FnOnce(&str) -> Result<()>) -> Result<Self> {
+    /// Makes an empty file in `folder`. If it needs a temporary name, `before_naming` is given that
+    /// name first, so that the caller can remove the file after a crash.
+    pub fn with_name_hook(
+        folder: &'a Dir,
+        before_naming: impl FnOnce(&str) -> Result<()>,
+    ) -> Result<Self> {
+        // Many disks have no unnamed files. Any other obstacle is met again below, and reported.
         if let Ok(file) = adom_os::create_unnamed_file(folder) {
             return Ok(Self { file: File::from_std(file), folder, temporary_name: None });
         }
+
         let name = temporary_name();
-        announce(&name)?;
-        let file =
-            folder.open_with(&name, OpenOptions::new().read(true).write(true).create_new(true))?;
+        before_naming(&name)?;
+        let mut options = OpenOptions::new();
+        options.read(true).write(true).create_new(true);
+        let file = folder.open_with(&name, &options)?;
         Ok(Self { file, folder, temporary_name: Some(name) })
     }
 
+    /// Returns the file, which is open for reading and writing.
     pub fn file(&mut self) -> &mut File {
         &mut self.file
     }
 
-    /// Gives a second handle to the file, for what only the standard library can do.
+    /// Returns a second handle to the file, for what only the standard library can do.
     pub fn std_file(&self) -> io::Result<std::fs::File> {
         Ok(self.file.try_clone()?.into_std())
     }
 
     /// Gives the file its mode and time.
-    pub fn seal(&self, attributes: Attributes) -> io::Result<()> {
+    pub fn set_attributes(&self, attributes: Attributes) -> io::Result<()> {
         attributes.apply(&self.std_file()?)
     }
 
-    /// Gives the file's temporary name, and makes one as [`Self::announced`] does if it has none.
+    /// Returns the file's temporary name. An unnamed file is first given one, of which
+    /// `before_naming` is told as in [`Self::with_name_hook`].
     pub fn name_temporarily(
         &mut self,
-        announce: impl FnOnce(&str) -> Result<()>,
+        before_naming: impl FnOnce(&str) -> Result<()>,
     ) -> Result<String> {
         if let Some(name) = &self.temporary_name {
             return Ok(name.clone());
         }
+
         let name = temporary_name();
-        announce(&name)?;
+        before_naming(&name)?;
         adom_os::name_open_file(&self.file, self.folder, name.as_ref())?;
         self.temporary_name = Some(name.clone());
         Ok(name)
     }
 
-    /// Gives the file its real name. Only a file that has a temporary name can take the place of another.
+    /// Gives the file its real name. Only a file that has a temporary name can replace another.
     pub fn publish(mut self, name: &OsStr) -> io::Result<()> {
         adom_os::names::check_new_name(name)?;
         let Some(temporary_name) = &self.temporary_name else {
@@ -81,9 +92,12 @@ impl<'a> Staged<'a> {
 
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
-        if let Some(name) = &self.temporary_name {
-            // It is gone already if the file was moved away under this name.
-            let _ = self.folder.remove_file(name);
+        let Some(name) = &self.temporary_name else { return };
+        match self.folder.remove_file(name) {
+            Ok(()) => {}
+            // The caller has moved the file away by its temporary name.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => tracing::warn!(%error, "cannot remove a temporary file"),
         }
     }
 }

@@ -1,77 +1,101 @@
-//! Which files git tracks. An ignore rule has no effect on those.
+//! Finding which files git tracks, since an ignore rule has no effect on those.
 //!
-//! The index is read directly, because running git would also run whatever the repository's config names.
+//! The index is read directly, because running git would also run whatever programs the
+//! repository's configuration names.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
+use gix_index::File as Index;
+use gix_index::decode::Options;
 use gix_index::hash::Kind;
 
-/// A damaged index may claim any size.
-const MAX_ALLOCATION: usize = 1 << 30;
+/// The most memory that reading an index may take, since a damaged one can claim any size.
+const MAX_ALLOCATION_BYTES: usize = 1 << 30;
+/// The size of the largest `.git` file that is taken for a pointer to the real folder.
+const MAX_POINTER_BYTES: u64 = 4096;
 
 /// The indexes of the repositories that a walk meets. Each is read when it is first needed.
 #[derive(Default)]
-pub struct Tracked {
-    /// For each folder that was asked about: its index if it is the top of a repository.
-    indexes: HashMap<PathBuf, Result<Option<gix_index::File>>>,
+pub struct GitIndexes {
+    /// The index of each folder that has been tried. Only the top of a repository has one.
+    by_folder: HashMap<PathBuf, Result<Option<Index>>>,
 }
 
-impl Tracked {
+impl GitIndexes {
     /// Says whether the nearest repository above `path` tracks it, or anything in it.
-    pub fn includes(&mut self, path: &Path) -> Result<bool> {
-        for top in path.ancestors().skip(1) {
-            let index = self.indexes.entry(top.to_owned()).or_insert_with(|| read_index(top));
-            let Some(index) = index.as_ref().map_err(Error::clone)? else { continue };
-            let parts = path.iter().skip(top.iter().count());
-            let mut name = parts
-                .map(|part| part.as_encoded_bytes())
-                .collect::<Vec<_>>()
-                .join(&b'/');
-            if index.entry_index_by_path(name.as_slice().into()).is_ok() {
-                return Ok(true);
+    pub fn is_tracked(&mut self, path: &Path) -> Result<bool> {
+        for folder in path.ancestors().skip(1) {
+            if let Some(index) = self.index_of(folder)? {
+                return Ok(has_entry(index, name_in_index(path, folder)));
             }
-            name.push(b'/');
-            return Ok(index.prefixed_entries(name.as_slice().into()).is_some());
         }
         Ok(false)
     }
-}
 
-fn read_index(top: &Path) -> Result<Option<gix_index::File>> {
-    let path = git_folder(top).join("index");
-    if !path.is_file() {
-        return Ok(None);
-    }
-    let options = gix_index::decode::Options {
-        alloc_limit_bytes: Some(MAX_ALLOCATION),
-        ..Default::default()
-    };
-    // The index does not say which hash its repository uses, but its checksum holds for only one.
-    let read = |hash| gix_index::File::at(&path, hash, false, options);
-    match read(Kind::Sha1).or_else(|_| read(Kind::Sha256)) {
-        Ok(index) => Ok(Some(index)),
-        Err(_) => {
-            let why = format!(
-                "{} is damaged, so it is not known whether git tracks this",
-                path.display()
-            );
-            Err(Error::new(Code::IO, why))
+    fn index_of(&mut self, folder: &Path) -> Result<Option<&Index>> {
+        let cached = self
+            .by_folder
+            .entry(folder.to_owned())
+            .or_insert_with(|| read_index(folder));
+        match cached {
+            Ok(index) => Ok(index.as_ref()),
+            Err(error) => Err(error.clone()),
         }
     }
 }
 
-/// In a submodule or a linked worktree, `.git` is a file that says where the folder is.
-fn git_folder(top: &Path) -> PathBuf {
-    let path = top.join(".git");
-    let is_pointer = path
-        .metadata()
-        .is_ok_and(|found| found.is_file() && found.len() <= 4096);
-    if !is_pointer {
-        return path;
+/// Returns `path` as git writes it: relative to the repository, with `/` between folders.
+fn name_in_index(path: &Path, repository: &Path) -> Vec<u8> {
+    let depth = repository.iter().count();
+    let parts: Vec<_> = path.iter().skip(depth).map(OsStr::as_encoded_bytes).collect();
+    parts.join(&b'/')
+}
+
+/// Says whether the index has a file of this name, or any file in a folder of this name.
+fn has_entry(index: &Index, mut name: Vec<u8>) -> bool {
+    if index.entry_index_by_path(name.as_slice().into()).is_ok() {
+        return true;
     }
-    let text = std::fs::read_to_string(&path).unwrap_or_default();
-    let Some(target) = text.trim_end().strip_prefix("gitdir: ") else { return path };
-    adom_os::names::normalize(top.join(target)).unwrap_or(path)
+    name.push(b'/');
+    index.prefixed_entries(name.as_slice().into()).is_some()
+}
+
+fn read_index(folder: &Path) -> Result<Option<Index>> {
+    let path = git_folder(folder).join("index");
+    if !path.is_file() {
+        return Ok(None);
+    }
+
+    let options = Options { alloc_limit_bytes: Some(MAX_ALLOCATION_BYTES), ..Options::default() };
+    let skip_checksum = false;
+    // The index does not say which hash its repository uses, but its checksum holds for only one.
+    for hash in [Kind::Sha1, Kind::Sha256] {
+        if let Ok(index) = Index::at(&path, hash, skip_checksum, options) {
+            return Ok(Some(index));
+        }
+    }
+    let path = path.display();
+    let message = format!("{path} is damaged, so it is not known whether git tracks this");
+    Err(Error::new(Code::IO, message))
+}
+
+/// Returns where git would keep the data of a repository whose top is `folder`.
+fn git_folder(folder: &Path) -> PathBuf {
+    let dot_git = folder.join(".git");
+    follow_pointer(folder, &dot_git).unwrap_or(dot_git)
+}
+
+/// Reads the `.git` of a submodule or a linked worktree, which is a file that names the folder.
+fn follow_pointer(folder: &Path, dot_git: &Path) -> Option<PathBuf> {
+    let metadata = dot_git.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > MAX_POINTER_BYTES {
+        return None;
+    }
+    let text = std::fs::read_to_string(dot_git).or_debug("cannot read a .git file")?;
+    let target = text.trim_end().strip_prefix("gitdir: ")?;
+    adom_os::names::normalize(folder.join(target)).or_debug("cannot use the path in a .git file")
 }

@@ -77,7 +77,7 @@ impl ZipUnpacker<'_> {
 
         let (parent_name, file_name) = name.rsplit_once('/').unwrap_or(("", name));
         let parent = disk::descend_making(&self.root, Path::new(parent_name))?;
-        let existing = disk::look(&parent, file_name.as_ref())?;
+        let existing = disk::metadata(&parent, file_name.as_ref())?;
         if existing.is_some() {
             return Err(refused(format!("it has {name:?} twice")));
         }
@@ -109,7 +109,7 @@ impl ZipUnpacker<'_> {
         }
         self.bytes_left -= size;
 
-        staged.seal(Attributes { mode: Some(mode), modified: None })?;
+        staged.set_attributes(Attributes { mode: Some(mode), modified: None })?;
         staged.publish(name.as_ref())?;
         Ok(())
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use adom_http::is_loopback;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::Checked;
+use adom_transfer::Checksum;
 use ureq::http::Response;
 use url::{Position, Url};
 
@@ -53,7 +53,7 @@ pub fn get(url: &Url, max_bytes: u64) -> Result<Vec<u8>> {
 pub fn download(url: &Url, sha256: Option<&str>, max_bytes: u64) -> Result<File> {
     let mut file = tempfile::tempfile()?;
     let body = open(url, max_bytes, DOWNLOAD_TIMEOUT)?;
-    let received = Checked::copy(body, &mut file).map_err(|cause| failed(url, cause))?;
+    let received = Checksum::copy(body, &mut file).map_err(|cause| failed(url, cause))?;
 
     if let Some(published) = sha256
         && !received.sha256.eq_ignore_ascii_case(published.trim())

@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use std::io::BufRead;
 use std::path::Path;
 
-use adom_changes::{Editor, Landing, place};
+use adom_changes::{Editor, StreamSaver, paths};
 use adom_log::LogError;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{Call, Error, Result};
-use adom_transfer::{Names, Receiver, Report, path_under};
+use adom_transfer::{Receiver, Report, UniqueNames, path_under};
 use serde::Deserialize;
 
 use crate::catalog;
@@ -30,7 +30,7 @@ pub fn save_downloads(
     receiver: &mut Receiver<impl BufRead>,
 ) -> Result<Report> {
     std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder.display(), cause))?;
-    let root = place::resolve(folder)?;
+    let root = paths::resolve(folder)?;
     let expected_names = expected_names(call);
 
     let mut destination_of = |name: &str| {
@@ -42,7 +42,7 @@ pub fn save_downloads(
         }
         Ok(path_under(&root, name))
     };
-    let mut report = Landing::new(editor).save_all(receiver, &mut destination_of)?;
+    let mut report = StreamSaver::new(editor).save_all(receiver, &mut destination_of)?;
     report.saved_in(folder);
     Ok(report)
 }
@@ -57,7 +57,7 @@ fn expected_names(call: &Call) -> Option<HashSet<String>> {
     let args = parsed.or_debug("the desktop took arguments that this CLI does not know")?;
 
     // The desktop makes repeated names unique in this same way.
-    let mut unique_names = Names::default();
+    let mut unique_names = UniqueNames::default();
     let mut expected = HashSet::new();
     for path in args.file_paths.into_vec() {
         let name = file_name_in(&path)?;

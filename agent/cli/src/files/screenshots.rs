@@ -145,7 +145,7 @@ impl Screenshots {
         let file_name = self.file_name(name.suffix);
         let mut staged = Staged::new(&open_folder)?;
         let content = receiver.content(staged.file())?;
-        staged.seal(Attributes { mode: Some(OWNER_ONLY_MODE), modified: None })?;
+        staged.set_attributes(Attributes { mode: Some(OWNER_ONLY_MODE), modified: None })?;
         staged.publish(file_name.as_ref())?;
         Ok(SavedImage { path: folder.join(file_name), bytes: content.size })
     }

@@ -6,7 +6,7 @@
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
 
-use adom_changes::{Editor, place};
+use adom_changes::{Editor, paths};
 use adom_os::{Home, path_text};
 use adom_protocol::conversation::{SyncOrders, SyncStep, protocol_violation};
 use adom_protocol::{Error, Reply, Result};
@@ -62,7 +62,7 @@ impl FolderSync {
             return Ok(());
         }
         recover_crashed_pulls(&self.home);
-        self.root = place::resolve(&self.root)?;
+        self.root = paths::resolve(&self.root)?;
         self.listing.folder = path_text::to_text(&self.root);
 
         let is_push = self.args.direction == Direction::Push;
@@ -85,7 +85,7 @@ impl FolderSync {
     /// The state folder never does: it holds this machine's keys, and the record of this very sync.
     fn walk(&self) -> Result<Walk<'static>> {
         let walk = self.args.narrow(Walk::everything(), &self.root)?;
-        let state_folder = place::resolve(self.home.root())?;
+        let state_folder = paths::resolve(self.home.root())?;
         let Ok(within_root) = state_folder.strip_prefix(&self.root) else { return Ok(walk) };
 
         let parts: Vec<_> = within_root.iter().map(path_text::to_text).collect();
@@ -121,7 +121,7 @@ impl FolderSync {
         let ignored = &self.listing.manifest.ignored;
         require(names.iter().all(|name| ignored.covers(name)))?;
 
-        let stamps = self.reader().stamps(names);
+        let stamps = self.reader().states(names);
         sender.document(&stamps)?;
         self.listing.manifest.reveal(stamps);
         Ok(())
@@ -173,9 +173,14 @@ impl FolderSync {
         receiver: &mut Receiver<impl BufRead>,
     ) -> Result<()> {
         let orders = self.pending_orders.take().ok_or_else(not_allowed)?;
-        let (outcome, _) =
-            adom_changes::carry_out(editor, &self.root, &self.listing.manifest, &orders, receiver)?;
-        self.outcome = Some(outcome);
+        let applied = adom_changes::apply_sync(
+            editor,
+            &self.root,
+            &self.listing.manifest,
+            &orders,
+            receiver,
+        )?;
+        self.outcome = Some(applied.outcome);
         Ok(())
     }
 
@@ -210,16 +215,16 @@ fn not_allowed() -> Error {
 struct LocalFiles;
 
 impl ReadFiles for LocalFiles {
-    fn look(&self, path: &Path) -> Result<Option<Metadata>> {
-        Ok(place::look(path)?)
+    fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
+        Ok(paths::metadata(path)?)
     }
 
     fn open(&self, path: &Path) -> Result<File> {
-        place::open_file(path)
+        paths::open_file(path)
     }
 
     fn link_target(&self, path: &Path) -> Result<String> {
-        let (folder, name) = place::parent_of(path)?;
+        let (folder, name) = paths::open_parent(path)?;
         Ok(disk::link_text(&folder, name)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adom_changes::{outermost_paths, place};
+use adom_changes::{outermost_paths, paths};
 use adom_os::{Home, path_text};
 use adom_protocol::{Code, Error, Reply, Result};
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ fn undo(home: &Home, args: UndoArgs) -> Result<Undone> {
 
 fn resolve(text: &str) -> Result<PathBuf> {
     let path = local_path(text)?;
-    place::resolve_entry(&path)
+    paths::resolve_entry(&path)
 }
 
 /// Opens the pull with `id`, or without an id the latest pull that changed something under `path`.

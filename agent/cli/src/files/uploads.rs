@@ -7,9 +7,9 @@ use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::bridge::AGENT_FILES;
 use adom_protocol::{Call, Error, OfferedFile, Reply, Result};
-use adom_transfer::sync::Excluding;
+use adom_transfer::sync::ExcludeArgs;
 use adom_transfer::walk::Walk;
-use adom_transfer::{Exclusions, Names, Report, Sender, SentPath, disk, keys};
+use adom_transfer::{Exclusions, Report, Sender, SentPath, UniqueNames, disk, keys};
 use serde::Deserialize;
 
 use super::paths::local_path;
@@ -31,7 +31,7 @@ pub struct Uploads {
 struct UploadArgs {
     file_paths: OneOrMany<SentPath>,
     #[serde(flatten)]
-    excluding: Excluding,
+    excluding: ExcludeArgs,
 }
 
 impl Uploads {
@@ -39,7 +39,7 @@ impl Uploads {
     pub fn prepare(call: &Call) -> Result<Self> {
         let Some(args) = upload_args(call)? else { return Ok(Self::default()) };
 
-        let mut unique_names = Names::default();
+        let mut unique_names = UniqueNames::default();
         let mut sources = Vec::new();
         for sent_path in args.file_paths.into_vec() {
             let (SentPath::Plain(path) | SentPath::Object { path }) = sent_path;
@@ -75,7 +75,9 @@ impl Uploads {
                 }
             } else {
                 match disk::open_ambient_file(path) {
-                    Ok(file) => sender.file(name, &file)?,
+                    Ok(file) => {
+                        sender.file(name, &file)?;
+                    }
                     Err(error) => sender.report.errors.add(name, error),
                 }
             }
@@ -100,7 +102,7 @@ struct Source {
 }
 
 impl Source {
-    fn find(path_text: &str, unique_names: &mut Names) -> Result<Self> {
+    fn find(path_text: &str, unique_names: &mut UniqueNames) -> Result<Self> {
         let given_path = local_path(path_text)?;
         let explain = |cause| {
             Error::io(given_path.display(), cause)
@@ -149,5 +151,5 @@ fn upload_args(call: &Call) -> Result<Option<UploadArgs>> {
     let Some(agent_files) = call.args.get(AGENT_FILES) else { return Ok(None) };
     let file_paths = OneOrMany::deserialize(agent_files)
         .map_err(|_| Error::invalid("`agentFiles` is a list of paths."))?;
-    Ok(Some(UploadArgs { file_paths, excluding: Excluding::default() }))
+    Ok(Some(UploadArgs { file_paths, excluding: ExcludeArgs::default() }))
 }

@@ -1,22 +1,28 @@
+//! Tests of planning, which run whole syncs on manifests and touch no disk.
+
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::manifest::{FileStamp, Stamp, Subtrees};
-use crate::{Sent, folders_above};
+use crate::manifest::Manifest;
+use crate::{EntryState, FileState, Sent, folders_above};
 
-fn file(size: u64, modified: i64) -> Stamp {
-    Stamp::File(FileStamp { size, modified, mode: Some(0o644), changed: None })
+const FOLDER: EntryState = EntryState::Folder(Some(0o755));
+
+fn file(size: u64, modified: i64) -> EntryState {
+    EntryState::File(FileState { size, modified, mode: Some(0o644), changed: None })
 }
 
 /// Makes a manifest of `entries` and the folders that they are in.
-fn manifest_of(entries: impl IntoIterator<Item = (String, Stamp)>) -> Manifest {
-    let mut manifest = Manifest { root: Some(Stamp::Folder(None)), ..Manifest::default() };
-    for (name, stamp) in entries {
+fn manifest_of(entries: impl IntoIterator<Item = (String, EntryState)>) -> Manifest {
+    let mut manifest = Manifest { root: Some(EntryState::Folder(None)), ..Manifest::default() };
+    for (name, state) in entries {
         for folder in folders_above(&name) {
-            manifest.entries.insert(folder.to_owned(), Stamp::Folder(Some(0o755)));
+            manifest.entries.insert(folder.to_owned(), FOLDER);
         }
-        manifest.entries.entry(name).or_insert(stamp);
+        manifest.entries.entry(name).or_insert(state);
     }
     manifest
 }
@@ -26,13 +32,17 @@ fn files_named(names: &[&str]) -> Manifest {
 }
 
 fn any_manifest() -> impl Strategy<Value = Manifest> {
-    let stamp = prop_oneof![
-        Just(Stamp::Folder(Some(0o755))),
-        "[xy]".prop_map(Stamp::Link),
-        // Files of one size have one content here.
+    let state = prop_oneof![
+        Just(FOLDER),
+        "[xy]".prop_map(EntryState::Link),
         (0..4u64).prop_map(|version| file(version, version as i64)),
     ];
-    prop::collection::btree_map("[ab](/[ab]){0,2}", stamp, 0..8).prop_map(manifest_of)
+    prop::collection::btree_map("[ab](/[ab]){0,2}", state, 0..8).prop_map(manifest_of)
+}
+
+/// Gives every file the same hash, since in these tests files of one size have one content.
+fn equal_hashes(names: Vec<String>) -> Hashes {
+    names.into_iter().map(|name| (name, String::new())).collect()
 }
 
 /// Plans a sync, and carries it out on the destination's manifest and on the baseline.
@@ -43,39 +53,44 @@ fn sync(
     policy: Policy,
 ) -> Plan {
     let comparison = Comparison { source, destination, baseline, policy };
-    let same_hash =
-        |names: Vec<String>| names.into_iter().map(|name| (name, String::new())).collect();
-    let plan = comparison.plan(
-        &same_hash(comparison.to_hash_at_source()),
-        &same_hash(comparison.to_hash_at_destination()),
-    );
-    let copied = plan
-        .orders
-        .copy
-        .iter()
-        .map(|name| (name.clone(), source.entries[name].clone()));
-    let sent = copied
-        .clone()
-        .map(|(name, stamp)| (name, Sent::without_content(stamp)))
-        .collect();
+    let source_hashes = equal_hashes(comparison.to_hash_at_source());
+    let destination_hashes = equal_hashes(comparison.to_hash_at_destination());
+    let plan = comparison.plan(&source_hashes, &destination_hashes);
+
+    let mut sent = BTreeMap::new();
+    for name in &plan.orders.copy {
+        sent.insert(name.clone(), Sent::without_content(source.entries[name].clone()));
+    }
     *baseline = comparison.next_baseline(&plan, &sent, &Outcome::default());
-    for name in plan.orders.remove.iter().chain(plan.orders.clear.values().flatten()) {
+
+    let cleared = plan.orders.clear.values().flatten();
+    for name in plan.orders.remove.iter().chain(cleared) {
         destination.entries.remove(name);
     }
-    destination.entries.extend(copied);
+    for (name, item) in sent {
+        destination.entries.insert(name, item.state);
+    }
     plan
+}
+
+fn first_sync(source: &Manifest, destination: &Manifest, policy: Policy) -> Plan {
+    sync(source, &mut destination.clone(), &mut Baseline::default(), policy)
+}
+
+fn deleting() -> Policy {
+    Policy { delete: true, ..Policy::default() }
 }
 
 #[test]
 fn what_the_source_ignores_or_withholds_is_never_removed() {
-    let rules =
-        [(String::new(), "target/\n*.log\r\n".into()), ("src/".into(), "!keep.log\n/gen".into())];
-    let source = Manifest {
-        ignore_rules: Some(rules.into()),
-        withheld: Subtrees([".git".into(), "private".into()].into()),
-        ..files_named(&[])
-    };
-    let names = [
+    let mut source = files_named(&[]);
+    source.ignore_rules = Some(BTreeMap::from([
+        (String::new(), "target/\n*.log\r\n".into()),
+        ("src/".into(), "!keep.log\n/gen".into()),
+    ]));
+    source.withheld.insert(".git".into());
+    source.withheld.insert("private".into());
+    let destination = files_named(&[
         ".git/HEAD",
         "a.log",
         "gen",
@@ -84,9 +99,10 @@ fn what_the_source_ignores_or_withholds_is_never_removed() {
         "src/gen",
         "src/keep.log",
         "target/deep/x",
-    ];
-    let policy = Policy { delete: true, ..Policy::default() };
-    let plan = sync(&source, &mut files_named(&names), &mut Baseline::default(), policy);
+    ]);
+
+    let plan = first_sync(&source, &destination, deleting());
+
     assert_eq!(plan.orders.remove, ["gen", "src/keep.log"]);
 }
 
@@ -94,40 +110,49 @@ fn what_the_source_ignores_or_withholds_is_never_removed() {
 fn on_a_disk_that_ignores_case_the_old_spelling_goes_before_the_new_one_comes() {
     let source = files_named(&["README", "Src/a"]);
     let destination = Manifest { folds_names: true, ..files_named(&["Readme", "src/a"]) };
-    let plan_with = |delete| {
-        let policy = Policy { delete, ..Policy::default() };
-        sync(&source, &mut destination.clone(), &mut Baseline::default(), policy)
-    };
-    assert_eq!(plan_with(false).conflicts, ["README", "Src"]);
-    let orders = plan_with(true).orders;
+
+    let plan = first_sync(&source, &destination, Policy::default());
+    assert_eq!(plan.conflicts, ["README", "Src"]);
+
+    let orders = first_sync(&source, &destination, deleting()).orders;
     assert_eq!(orders.clear["README"], ["Readme"]);
     assert_eq!(orders.clear["Src"], ["src", "src/a"]);
     assert!(orders.remove.is_empty());
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(10), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config {
+        rng_seed: RngSeed::Fixed(10),
+        failure_persistence: None,
+        ..Config::default()
+    })]
 
     #[test]
     fn a_second_sync_does_nothing_and_finds_the_same_conflicts(
-        earlier in any_manifest(),
+        earlier_source in any_manifest(),
         source in any_manifest(),
         mut destination in any_manifest(),
         delete: bool,
         overwrite: bool,
     ) {
         let mut baseline = Baseline::default();
-        sync(&earlier, &mut files_named(&[]), &mut baseline, Policy::default());
-        let source: Manifest = serde_json::from_str(&serde_json::to_string(&source).unwrap()).unwrap();
+        sync(&earlier_source, &mut files_named(&[]), &mut baseline, Policy::default());
+        // The source's manifest may come from the other machine, as JSON.
+        let json = serde_json::to_string(&source).unwrap();
+        let source: Manifest = serde_json::from_str(&json).unwrap();
         let policy = Policy { delete, overwrite, ..Policy::default() };
 
         let first = sync(&source, &mut destination, &mut baseline, policy);
         if delete && first.conflicts.is_empty() {
             prop_assert_eq!(&destination.entries, &source.entries);
         }
-        prop_assert!(!overwrite || first.conflicts.is_empty());
+        if overwrite {
+            prop_assert!(first.conflicts.is_empty());
+        }
+
         let second = sync(&source, &mut destination, &mut baseline, policy);
-        prop_assert!(second.orders.copy.is_empty() && second.orders.remove.is_empty(), "{:?}", second.orders);
+        prop_assert!(second.orders.copy.is_empty(), "{:?}", second.orders);
+        prop_assert!(second.orders.remove.is_empty(), "{:?}", second.orders);
         prop_assert_eq!(second.conflicts, first.conflicts);
     }
 }

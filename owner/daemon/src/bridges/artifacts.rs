@@ -9,7 +9,7 @@ use std::path::Path;
 use adom_protocol::bridge::DELIVER;
 use adom_protocol::conversation::Purpose;
 use adom_protocol::{Code, Error, Fields, Reply, Result};
-use adom_transfer::{Checked, Item, Report, Staged, disk};
+use adom_transfer::{Checksum, Item, Report, Staged, disk};
 use cap_std::fs::File;
 use serde_json::Value;
 
@@ -128,7 +128,7 @@ fn copy_to_spool(cx: &Cx, files: Vec<OutgoingFile>) -> Result<Report> {
     for OutgoingFile { name, file } in files {
         let flat_name = name.replace('/', "-");
         let SpoolFile { file: copy, path } = cx.spool().create(&format!("-{flat_name}"))?;
-        report.count_file(&flat_name, &Checked::copy(file, copy)?);
+        report.count_file(&flat_name, &Checksum::copy(file, copy)?);
         // The entry that was just added gets the path of the copy.
         if let Some(entry) = report.files.last_mut() {
             entry.path = path.display().to_string();

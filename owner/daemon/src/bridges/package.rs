@@ -6,13 +6,13 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use adom_changes::place::folder_at;
+use adom_changes::paths::open_folder;
 use adom_fetch::{Limits, Url};
 use adom_os::store;
 use adom_protocol::bridge::{Manifest, Release};
 use adom_protocol::{Code, Error, Result, args};
 use adom_transfer::walk::{Next, Walk};
-use adom_transfer::{Attributes, Checked};
+use adom_transfer::{Attributes, Checksum};
 use cap_std::fs::Dir;
 
 use super::layout::MAX_TEXT_BYTES;
@@ -131,7 +131,7 @@ struct SourceFile {
 impl SourceFolder {
     /// Lists and hashes the files in a folder, except hidden ones such as `.git` and `.env`.
     pub fn scan(path: PathBuf) -> Result<Self> {
-        let root = folder_at(&path).map_err(|cause| Error::io(path.display(), cause))?;
+        let root = open_folder(&path).map_err(|cause| Error::io(path.display(), cause))?;
         let mut files = Vec::new();
         let mut total_bytes = 0;
 
@@ -142,7 +142,7 @@ impl SourceFolder {
                 return Err(too_large_error());
             }
             if entry.metadata.is_file() {
-                let sha256 = Checked::copy(entry.open()?, std::io::sink())?.sha256;
+                let sha256 = Checksum::copy(entry.open()?, std::io::sink())?.sha256;
                 files.push(SourceFile { name: entry.name.to_owned(), sha256 });
             }
             Ok(Next::Continue)
@@ -155,7 +155,7 @@ impl SourceFolder {
     }
 
     fn copy_into(&self, target: &Path) -> Result<()> {
-        let root = folder_at(&self.path)?;
+        let root = open_folder(&self.path)?;
         for file in &self.files {
             file.copy(&root, &target.join(&file.name))?;
         }
@@ -175,7 +175,7 @@ impl SourceFile {
             adom_os::set_mode(&copy, mode & KEPT_MODE_BITS)?;
         }
 
-        let copied = Checked::copy(source, copy)?;
+        let copied = Checksum::copy(source, copy)?;
         if copied.sha256 != self.sha256 {
             let message = format!("{} changed after the owner was asked.", self.name);
             return Err(Error::new(Code::FILE_CHANGED, message).hint("Install it again."));

@@ -6,7 +6,7 @@ use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use adom_changes::place::about;
+use adom_changes::paths::about;
 use adom_owner_api::expand_path;
 use adom_platform::Window;
 use adom_protocol::args::Nothing;
@@ -17,7 +17,7 @@ use adom_protocol::bridge::{
 };
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result, VerbSpec};
-use adom_transfer::{Attributes, Checked};
+use adom_transfer::{Attributes, Checksum};
 
 use super::declare::PartsHandle;
 use crate::calls::{ActiveCall, Delegation};
@@ -122,7 +122,7 @@ fn write_all_or_none(cx: &Cx, planned: Vec<PlannedFile>) -> Result<()> {
             let content = delegation.open_scratch_file(&scratch_name)?;
             files
                 .write(&destination, Attributes::default(), |file| {
-                    Ok(Checked::copy(content, file)?)
+                    Ok(Checksum::copy(content, file)?)
                 })
                 .map_err(|error| about(&destination, error))?;
         }

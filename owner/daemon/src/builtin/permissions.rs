@@ -8,7 +8,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_changes::place::{about, resolve};
+use adom_changes::paths::{about, resolve};
 use adom_owner_api::{GrantDuration, GrantView, Scope, expand_path};
 use adom_protocol::args::{Nothing, OneOrMany};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};

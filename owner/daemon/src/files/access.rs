@@ -11,7 +11,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use adom_changes::{Access, Editor, Guard, Log, place};
+use adom_changes::{Access, Editor, Guard, Log, paths};
 use adom_protocol::Result;
 use adom_transfer::walk::Walk;
 use adom_transfer::{disk, path_under};
@@ -48,7 +48,7 @@ impl<'a> Files<'a> {
     pub fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
         // Even a failure to look would tell something of a private path, so the failure is
         // returned only after the check.
-        let outcome = place::look(path);
+        let outcome = paths::metadata(path);
         let found = match &outcome {
             Ok(found) => found.as_ref(),
             Err(_) => None,
@@ -65,7 +65,7 @@ impl<'a> Files<'a> {
     /// Opens a file for reading.
     pub fn open(&self, path: &Path) -> Result<File> {
         self.check_may_read(path)?;
-        let file = place::open_file(path)?;
+        let file = paths::open_file(path)?;
         // The file may have been swapped since it was checked, so the open one is checked too.
         self.guard.check(path, Some(&file.metadata()?), Access::Read)?;
         Ok(file)
@@ -74,14 +74,14 @@ impl<'a> Files<'a> {
     /// Reads where a link points, without going there.
     pub fn link_target(&self, path: &Path) -> Result<String> {
         self.check_may_read(path)?;
-        let (folder, name) = place::parent_of(path)?;
+        let (folder, name) = paths::open_parent(path)?;
         Ok(disk::link_text(&folder, name)?)
     }
 
     /// Opens a folder, with a walk that admits only what this call may read in it.
     pub fn walk<'b>(&'b self, path: &'b Path) -> Result<(Dir, Walk<'b>)> {
         self.check_may_read(path)?;
-        let folder = place::folder_at(path)?;
+        let folder = paths::open_folder(path)?;
         // As in `open`, the folder may have been swapped since it was checked.
         self.guard.check(path, Some(&folder.dir_metadata()?), Access::Read)?;
 
@@ -105,8 +105,8 @@ impl<'a> Files<'a> {
         for path in paths {
             if let Err(error) = self.editor.watch(path) {
                 // Nothing has written the files yet, so this only discards their copies.
-                self.editor.record_foreign_changes()?;
-                return Err(place::about(path, error));
+                self.editor.record_external_changes()?;
+                return Err(paths::about(path, error));
             }
         }
         // The log is swapped for an empty one, so that dropping `self` does not close it.
@@ -139,7 +139,7 @@ pub(crate) struct WatchedFiles {
 impl WatchedFiles {
     /// Records what the bridge has done to the files, so that it can be undone. It blocks.
     pub fn record(self, guard: CallGuard<'_>) -> Result<()> {
-        Files::with_log(guard, self.log).record_foreign_changes()
+        Files::with_log(guard, self.log).record_external_changes()
     }
 }
 

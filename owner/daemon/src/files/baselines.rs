@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use adom_log::LogError;
 use adom_os::{Home, path_text, store};
 use adom_protocol::Result;
-use adom_transfer::Checked;
+use adom_transfer::Checksum;
 use adom_transfer::sync::{Baseline, Direction};
 use serde::{Deserialize, Serialize};
 
@@ -45,7 +45,7 @@ impl StoredBaseline {
     ) -> Result<Self> {
         let pair = format!("{principal}\0{}\0{callers_folder}", path_text::to_text(root));
         // Copying to a sink only computes the hash.
-        let hash = Checked::copy(pair.as_bytes(), io::sink())?.sha256;
+        let hash = Checksum::copy(pair.as_bytes(), io::sink())?.sha256;
         let path = home.join(FOLDER).join(format!("{hash}.json"));
         Ok(Self { home: home.clone(), path, direction })
     }

@@ -19,7 +19,7 @@ mod undo;
 
 pub use access::Files;
 pub(crate) use access::WatchedFiles;
-pub use adom_changes::place::{about, resolve, resolve_entry};
+pub use adom_changes::paths::{about, resolve, resolve_entry};
 pub use adom_owner_api::expand_path as expand;
 pub use baselines::StoredBaseline;
 pub(crate) use guard::CallGuard;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use adom_changes::{Entry, Log, Numbered};
+use adom_changes::{Entry, Log, NumberedChange};
 use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
 
@@ -21,7 +21,7 @@ pub struct Undo {
     /// The id of the call that made them, as `file_history` lists it.
     pub id: i64,
     /// The changes, last first.
-    pub changes: Vec<Numbered>,
+    pub changes: Vec<NumberedChange>,
 }
 
 impl Undo {
@@ -53,7 +53,7 @@ impl Undo {
         // above `under`.
         let mut changes = journal.undoable_changes(ChangeFilter { under: None, ..filter }, id)?;
         if let Some(under) = under {
-            adom_changes::narrow(&mut changes, under);
+            adom_changes::narrow_to_path(&mut changes, under);
         }
         if changes.is_empty() {
             return Err(nothing_to_undo_error());

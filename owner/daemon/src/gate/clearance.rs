@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use adom_changes::{Access, place};
+use adom_changes::{Access, paths};
 use adom_os::Home;
 use adom_os::names::fold_path;
 use adom_owner_api::Scope;
@@ -136,7 +136,7 @@ impl Clearance {
         if self.has(&need) {
             return Ok(None);
         }
-        let identity = place::identity(found);
+        let identity = paths::identity(found);
         let is_own = self.context.journal.was_made_by(self.principal, path, &identity)?;
         Ok(if is_own { None } else { Some(need) })
     }
@@ -165,7 +165,7 @@ impl Clearance {
     /// Returns the need that a grant of exactly this folder, or file, would meet.
     pub fn need_to_be_granted(&self, place: &Path) -> Result<Need> {
         let rules = self.rules();
-        let found = place::look(place).unwrap_or(None);
+        let found = paths::metadata(place).unwrap_or(None);
         let facts = FileFacts {
             is_folder: true,
             is_hard_linked: found.as_ref().is_some_and(is_hard_linked),
@@ -246,7 +246,7 @@ fn file_holds_key(path: &Path) -> bool {
     if !keys::may_hold_key(path) {
         return false;
     }
-    match place::open_file(path) {
+    match paths::open_file(path) {
         Ok(file) => keys::holds_key(path, file),
         Err(_) => true,
     }

@@ -10,7 +10,7 @@
 use std::path::{Path, PathBuf};
 
 use adom_changes::Access;
-use adom_changes::place::resolve;
+use adom_changes::paths::resolve;
 use adom_os::names::fold_path;
 
 use super::sensitive;

@@ -7,7 +7,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use adom_changes::place::{resolve, resolve_entry};
+use adom_changes::paths::{resolve, resolve_entry};
 use adom_os::Home;
 use adom_os::names::fold_path;
 use adom_owner_api::expand_path;

@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::time::SystemTime;
 
-use adom_changes::{Action, Change, Entry, Kept, Numbered, Record};
+use adom_changes::{Action, Change, Entry, KeptFile, NumberedChange, Record};
 use adom_log::LogError;
 use adom_os::path_text;
 use adom_protocol::{Error, Result};
@@ -147,7 +147,11 @@ impl Journal {
     }
 
     /// Lists one call's changes that are not undone, last first.
-    pub fn undoable_changes(&self, filter: ChangeFilter<'_>, call: i64) -> Result<Vec<Numbered>> {
+    pub fn undoable_changes(
+        &self,
+        filter: ChangeFilter<'_>,
+        call: i64,
+    ) -> Result<Vec<NumberedChange>> {
         let select = format!(
             "SELECT id, path, action FROM changes
              WHERE call = ?4 AND NOT undone AND {MATCHES_FILTER} ORDER BY id DESC"
@@ -169,14 +173,14 @@ impl Journal {
     }
 
     /// Lists all the kept content that the journal has a record of.
-    pub fn all_kept(&self) -> Result<Vec<Kept>> {
+    pub fn all_kept(&self) -> Result<Vec<KeptFile>> {
         self.read(|db| kept_by_actions(db, "SELECT action FROM changes WHERE kept_bytes > 0", []))
     }
 
     /// Forgets the oldest changes until the rest are within the limits, and lists what they kept.
     ///
     /// A call's changes go together, since undoing half of a call would look like success.
-    pub fn prune_changes(&self, oldest: SystemTime, max_kept_bytes: u64) -> Result<Vec<Kept>> {
+    pub fn prune_changes(&self, oldest: SystemTime, max_kept_bytes: u64) -> Result<Vec<KeptFile>> {
         // A call goes if it is too old, if too many changes have followed it, or if its kept
         // content and that of all newer changes is too large.
         let delete = "DELETE FROM changes WHERE call IN (
@@ -204,10 +208,10 @@ impl StoredChange {
         Ok(Self { number: row.get(0)?, path: row.get(1)?, action_json: row.get(2)? })
     }
 
-    fn decode(self) -> Result<Numbered> {
+    fn decode(self) -> Result<NumberedChange> {
         let action = serde_json::from_str(&self.action_json).map_err(Error::internal)?;
         let change = Change { path: path_text::to_path(&self.path), action };
-        Ok(Numbered { number: self.number, change })
+        Ok(NumberedChange { number: self.number, change })
     }
 }
 
@@ -225,7 +229,11 @@ fn read_episode(row: &Row<'_>) -> rusqlite::Result<Episode> {
 }
 
 /// Runs a statement that returns actions, and lists the content that those actions kept.
-fn kept_by_actions(db: &Connection, sql: &str, values: impl Params) -> rusqlite::Result<Vec<Kept>> {
+fn kept_by_actions(
+    db: &Connection,
+    sql: &str,
+    values: impl Params,
+) -> rusqlite::Result<Vec<KeptFile>> {
     let mut kept = Vec::new();
     let mut statement = db.prepare(sql)?;
     for json in statement.query_map(values, |row| row.get::<_, String>(0))? {
@@ -253,7 +261,7 @@ fn import_record(db: &Connection, author: &Author, record: &Record) -> rusqlite:
 fn insert_change(
     db: &Connection,
     author: &Author,
-    numbered: &Numbered,
+    numbered: &NumberedChange,
     identity: Option<&str>,
 ) -> rusqlite::Result<()> {
     let Change { path, action } = &numbered.change;

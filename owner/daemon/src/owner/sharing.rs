@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adom_changes::place::resolve;
+use adom_changes::paths::resolve;
 use adom_owner_api::expand_path;
 use adom_protocol::{Code, Error, Result};
 

@@ -8,7 +8,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adom_changes::place::{self, about, resolve, resolve_entry};
+use adom_changes::paths::{self, about, resolve, resolve_entry};
 use adom_changes::{Access, Action};
 use adom_log::LogError;
 use adom_owner_api::Scope;
@@ -285,7 +285,7 @@ impl PrivatePaths {
 /// Reporting a failure here would tell the caller about a private path before the owner was asked.
 /// So it is left for the running verb to meet.
 fn metadata_of(path: &Path) -> Option<Metadata> {
-    place::look(path)
+    paths::metadata(path)
         .or_debug("a planned path cannot be looked at")
         .flatten()
 }
@@ -295,7 +295,7 @@ fn visit_contents(
     path: &Path,
     mut visit: impl FnMut(&Path, &Metadata) -> Result<()>,
 ) -> Result<()> {
-    let Ok(folder) = place::folder_at(path) else { return Ok(()) };
+    let Ok(folder) = paths::open_folder(path) else { return Ok(()) };
     Walk::everything().with_every_kind().run(&folder, &mut |entry| {
         visit(&path_under(path, entry.name), entry.metadata)?;
         Ok(Next::Continue)

@@ -55,12 +55,13 @@ fn compile(glob: &str) -> Result<Override, ignore::Error> {
 /// Writes a glob as a line of `.gitignore`, in which none of its characters gains a meaning.
 ///
 /// The leading `/` keeps a first `!` or `#` literal. The trailing `{}` matches nothing, and keeps a
-/// last space or `/` literal. It must not follow `**`, which spans folders only if it stands alone.
+/// last space or `/` literal. It must not follow `**`, which spans folders only if it stands alone,
+/// or a backslash, which would escape it.
 fn as_gitignore_line(glob: &str) -> String {
     let is_any_folder = glob.ends_with("**/") && glob.trim_start_matches("**/").is_empty();
     if is_any_folder {
         "/**".to_owned()
-    } else if glob.ends_with("**") {
+    } else if glob.ends_with("**") || glob.ends_with('\\') {
         format!("/{glob}")
     } else {
         format!("/{glob}{{}}")
@@ -119,7 +120,7 @@ mod tests {
 
     #[test]
     fn a_malformed_or_overlong_glob_is_refused() {
-        for glob in ["[a", "{a,b", &"a".repeat(MAX_GLOB_BYTES + 1)] {
+        for glob in ["[a", "{a,b", "{a\\", &"a".repeat(MAX_GLOB_BYTES + 1)] {
             assert!(Selection::new(Some(glob)).is_err(), "{glob}");
         }
     }

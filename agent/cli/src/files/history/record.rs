@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use adom_changes::{Editor, Entry, Guard, Log, Numbered, Store};
+use adom_changes::{Editor, Entry, Guard, Log, NumberedChange, Store};
 use adom_log::LogError;
 use adom_os::{Home, Lock};
 use adom_protocol::args::Nothing;
@@ -86,7 +86,7 @@ impl PullRecord {
     }
 
     /// Returns the changes that have not been undone, last first, optionally only under one path.
-    pub fn undoable_changes(&self, under: Option<&Path>) -> Result<Vec<Numbered>> {
+    pub fn undoable_changes(&self, under: Option<&Path>) -> Result<Vec<NumberedChange>> {
         undoable_changes_in(&self.editor.log(), under)
     }
 
@@ -164,7 +164,7 @@ fn last_change_number(log: &Log) -> Result<i64> {
     Ok(last_number)
 }
 
-fn undoable_changes_in(log: &Log, under: Option<&Path>) -> Result<Vec<Numbered>> {
+fn undoable_changes_in(log: &Log, under: Option<&Path>) -> Result<Vec<NumberedChange>> {
     let mut changes = Vec::new();
     let mut undone_numbers = HashSet::new();
     let mut has_undo_begun = false;
@@ -182,7 +182,7 @@ fn undoable_changes_in(log: &Log, under: Option<&Path>) -> Result<Vec<Numbered>>
 
     changes.retain(|change| !undone_numbers.contains(&change.number));
     if let Some(under) = under {
-        adom_changes::narrow(&mut changes, under);
+        adom_changes::narrow_to_path(&mut changes, under);
     }
     changes.reverse();
     Ok(changes)
@@ -201,7 +201,7 @@ impl Guard for LocalGuard {
     }
 
     /// A file is never rewritten in place, since its hard links may be outside the chosen folder.
-    fn keeps_files_the_same(&self) -> bool {
+    fn preserves_file_identity(&self) -> bool {
         false
     }
 }

@@ -6,18 +6,19 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use adom_changes::{AppliedSync, apply_sync};
 use adom_daemon::Cx;
 use adom_daemon::files::{self, Files, StoredBaseline};
 use adom_log::LogError;
 use adom_protocol::Result;
 use adom_protocol::conversation::{Purpose, SyncOrders, SyncStep};
-use adom_transfer::manifest::{Manifest, Stamp, Subtrees};
+use adom_transfer::manifest::Manifest;
 use adom_transfer::sync::{
     Baseline, Comparison, Direction, FolderReader, Hashes, Listing, Outcome, Plan, Policy,
     ReadFiles, SyncArgs,
 };
 use adom_transfer::walk::LeftOut;
-use adom_transfer::{Problems, Sent, check_relative, path_under};
+use adom_transfer::{EntryState, Problems, Subtrees, check_relative, path_under};
 use cap_std::fs::{File, Metadata};
 
 use super::summary::Summary;
@@ -56,13 +57,6 @@ impl Inputs {
     }
 }
 
-/// What was sent to the destination, and what became of it there.
-#[derive(Default)]
-struct Applied {
-    sent: BTreeMap<String, Sent>,
-    outcome: Outcome,
-}
-
 impl Session<'_> {
     /// Runs the sync. It fails only if it broke off: trouble with a file is listed in the summary.
     pub fn run(&self) -> Result<Summary> {
@@ -84,10 +78,10 @@ impl Session<'_> {
             return Ok(summary);
         }
 
-        if let Some(provisional) = inputs.baseline.before(&plan) {
+        if let Some(provisional) = comparison.provisional_baseline(&plan) {
             stored.save(provisional)?;
         }
-        let Applied { sent, outcome } = self.apply(&plan.orders, &inputs, summary.bytes)?;
+        let AppliedSync { sent, outcome } = self.apply(&plan.orders, &inputs, summary.bytes)?;
         let next_baseline = comparison.next_baseline(&plan, &sent, &outcome);
         if next_baseline != inputs.baseline {
             // With the old baseline the next sync may see false conflicts, but it loses nothing.
@@ -97,7 +91,7 @@ impl Session<'_> {
         }
 
         let arrived = sent.iter().filter(|(name, _)| !outcome.missing.contains(*name));
-        summary.set_copied(arrived.map(|(_, sent)| &sent.stamp));
+        summary.set_copied(arrived.map(|(_, sent)| &sent.state));
         summary.deleted = outcome.deleted;
         summary.errors.extend(outcome.errors);
         summary.skipped.extend(outcome.skipped);
@@ -186,16 +180,16 @@ impl Session<'_> {
     }
 
     /// Returns what one side has at each of `names`, which are sorted.
-    fn read_entries(&self, side: Side, names: Vec<String>) -> Result<BTreeMap<String, Stamp>> {
+    fn read_entries(&self, side: Side, names: Vec<String>) -> Result<BTreeMap<String, EntryState>> {
         if names.is_empty() {
             return Ok(BTreeMap::new());
         }
         if side == Side::Desktop {
-            return Ok(self.reader().stamps(&names));
+            return Ok(self.reader().states(&names));
         }
 
         let answer = self.cx.sync_step(SyncStep::SendStamps(names.clone()));
-        let mut entries: BTreeMap<String, Stamp> = answer.document()?;
+        let mut entries: BTreeMap<String, EntryState> = answer.document()?;
         // The caller may not slip in names that it was not asked about.
         entries.retain(|name, _| names.binary_search(name).is_ok());
         Ok(entries)
@@ -250,12 +244,12 @@ impl Session<'_> {
     }
 
     /// Has the destination carry out `orders`.
-    fn apply(&self, orders: &SyncOrders, inputs: &Inputs, total_bytes: u64) -> Result<Applied> {
+    fn apply(&self, orders: &SyncOrders, inputs: &Inputs, total_bytes: u64) -> Result<AppliedSync> {
         let has_no_orders =
             orders.copy.is_empty() && orders.remove.is_empty() && orders.modes.is_empty();
         let destination_exists = inputs.destination.root.is_some();
         if has_no_orders && destination_exists {
-            return Ok(Applied::default());
+            return Ok(AppliedSync::default());
         }
         match self.destination_side() {
             Side::Desktop => self.apply_on_desktop(orders, &inputs.destination),
@@ -263,11 +257,9 @@ impl Session<'_> {
         }
     }
 
-    fn apply_on_desktop(&self, orders: &SyncOrders, destination: &Manifest) -> Result<Applied> {
+    fn apply_on_desktop(&self, orders: &SyncOrders, destination: &Manifest) -> Result<AppliedSync> {
         let mut receiver = self.cx.sync_step(SyncStep::SendThese(orders.copy.clone()));
-        let (outcome, sent) =
-            adom_changes::carry_out(self.files, self.root, destination, orders, &mut receiver)?;
-        Ok(Applied { sent, outcome })
+        apply_sync(self.files, self.root, destination, orders, &mut receiver)
     }
 
     fn apply_at_caller(
@@ -275,7 +267,7 @@ impl Session<'_> {
         orders: &SyncOrders,
         source: &Manifest,
         total_bytes: u64,
-    ) -> Result<Applied> {
+    ) -> Result<AppliedSync> {
         self.cx.sync_step(SyncStep::Apply(orders.clone()));
         let mut sender = self.cx.send_files(Purpose::Download, total_bytes);
         let sent = self.reader().send(&mut sender, source, &orders.copy)?;
@@ -284,7 +276,7 @@ impl Session<'_> {
         let answer = self.cx.sync_step(SyncStep::SendOutcome);
         let mut outcome: Outcome = answer.document()?;
         outcome.errors.extend(report.errors);
-        Ok(Applied { sent, outcome })
+        Ok(AppliedSync { sent, outcome })
     }
 }
 
@@ -295,7 +287,7 @@ struct BothHashes {
 }
 
 impl ReadFiles for Session<'_> {
-    fn look(&self, path: &Path) -> Result<Option<Metadata>> {
+    fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
         self.files.metadata(path)
     }
 

@@ -2,9 +2,9 @@
 
 use adom_protocol::conversation::SyncOrders;
 use adom_protocol::{Code, Error};
-use adom_transfer::manifest::{Manifest, Stamp};
+use adom_transfer::manifest::Manifest;
 use adom_transfer::sync::Plan;
-use adom_transfer::{Problems, Report};
+use adom_transfer::{EntryState, Problems, Report};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -60,7 +60,7 @@ impl Summary {
     }
 
     /// Sets `copied` and `bytes` from the entries that are copied. Folders do not count.
-    pub fn set_copied<'a>(&mut self, entries: impl Iterator<Item = &'a Stamp>) {
+    pub fn set_copied<'a>(&mut self, entries: impl Iterator<Item = &'a EntryState>) {
         self.copied = 0;
         self.bytes = 0;
         for entry in entries {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_os::path_text;
 use adom_protocol::{Code, Error, Result};
-use adom_transfer::Checked;
+use adom_transfer::Checksum;
 use cap_std::fs::File;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -102,7 +102,7 @@ fn edit(cx: &Cx, job: &Job) -> Result<Reply> {
         let bytes = read_whole(old_file)?;
         let edit = Edit::find(&bytes, &args.old, &args.new, args.charset)?;
         line = edit.line;
-        Ok(Checked::copy(edit.apply(&bytes), new_file)?)
+        Ok(Checksum::copy(edit.apply(&bytes), new_file)?)
     })?;
     Ok(Reply {
         path: path_text::to_text(path),

@@ -4,8 +4,8 @@ use adom_daemon::{Cx, Plan, Verb, files};
 use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::{Result, Transfer};
-use adom_transfer::sync::Excluding;
-use adom_transfer::{Exclusions, Names, Report};
+use adom_transfer::sync::ExcludeArgs;
+use adom_transfer::{Exclusions, Report, UniqueNames};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -37,7 +37,7 @@ struct Args {
     #[serde(rename = "saveTo")]
     _save_to: Option<String>,
     #[serde(flatten)]
-    excluding: Excluding,
+    excluding: ExcludeArgs,
 }
 
 struct Job {
@@ -50,7 +50,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let file_paths = args.file_paths.into_vec();
     check_path_count(file_paths.len())?;
 
-    let mut names = Names::default();
+    let mut names = UniqueNames::default();
     let mut sources = Vec::new();
     for file_path in file_paths {
         let requested = files::expand(&file_path)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Code, Error, Result, Transfer};
-use adom_transfer::{Exclusions, Names, Report};
+use adom_transfer::{Exclusions, Report, UniqueNames};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +69,7 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
 }
 
 fn send_whole_files(cx: &Cx, matches: Scan) -> Result<Reply> {
-    let mut names = Names::default();
+    let mut names = UniqueNames::default();
     let mut sources = Vec::new();
     let mut unfinished_names = Vec::new();
     for file in matches.files {

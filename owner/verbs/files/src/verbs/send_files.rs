@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use adom_changes::{Destination, Landing};
+use adom_changes::{Destination, StreamSaver};
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_os::path_text;
 use adom_protocol::args::OneOrMany;
 use adom_protocol::conversation::protocol_violation;
 use adom_protocol::{Error, Result, Transfer};
-use adom_transfer::sync::Excluding;
+use adom_transfer::sync::ExcludeArgs;
 use adom_transfer::{Report, SentPath, check_relative, path_under};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ struct Args {
     #[serde(rename = "targetApp")]
     _target_app: Option<String>,
     #[serde(flatten)]
-    excluding: Excluding,
+    excluding: ExcludeArgs,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -126,7 +126,7 @@ async fn run(cx: Cx, mut job: Job) -> Result<Reply> {
 
 fn receive(cx: &Cx, job: &mut Job) -> Result<Reply> {
     let files = cx.files()?;
-    let received = Landing::new(&files).save_all(&mut cx.receive_files(), job);
+    let received = StreamSaver::new(&files).save_all(&mut cx.receive_files(), job);
 
     // A transfer that broke off may have saved some files, so its error carries the id too.
     let has_changes = !files.log().is_empty();

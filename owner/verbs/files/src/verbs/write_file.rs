@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use adom_daemon::{Cx, Plan, Verb, files};
 use adom_os::path_text;
 use adom_protocol::{Error, Result};
-use adom_transfer::{Checked, keys};
+use adom_transfer::{Checksum, keys};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use schemars::JsonSchema;
@@ -144,7 +144,7 @@ fn replace(cx: &Cx, job: &Job) -> Result<u64> {
             Content::Bytes(bytes) => bytes.clone(),
             Content::Text(text) => text.encode_to_replace(old_file, || cx.check_stopped())?,
         };
-        Ok(Checked::copy(bytes.as_slice(), new_file)?)
+        Ok(Checksum::copy(bytes.as_slice(), new_file)?)
     })?;
     Ok(written.size)
 }

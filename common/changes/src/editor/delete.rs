@@ -1,0 +1,132 @@
+//! Deleting files, links and folders. A link is deleted itself, and never what it leads to.
+
+use std::io;
+use std::path::Path;
+
+use adom_os::OwnerAndAttributes;
+use adom_protocol::{Code, Error, Result};
+use cap_fs_ext::DirExt;
+use cap_std::fs::Metadata;
+
+use super::commit::Editor;
+use crate::locks::PathLock;
+use crate::paths::{self, about};
+use crate::properties::folder_extras;
+use crate::tree::{TreeEntry, list_contents};
+use crate::{Action, KeptFile};
+
+impl Editor<'_> {
+    /// Deletes a file, a link or an empty folder.
+    pub fn delete(&self, path: &Path) -> Result<()> {
+        let _lock = PathLock::acquire(&[path]);
+        self.delete_locked(path)
+    }
+
+    /// Deletes a file, a link, or a folder with all that is in it. Returns how many that was.
+    pub fn delete_all(&self, path: &Path) -> Result<usize> {
+        let metadata = self.writable_metadata(path).map_err(|error| about(path, error))?;
+        let tree = self.list_writable_tree(path, metadata)?;
+        self.atomically(|| {
+            // In reverse order, a folder is emptied before it is deleted.
+            for entry in tree.iter().rev() {
+                let entry_path = entry.path_in(path);
+                self.delete(&entry_path).map_err(|error| about(&entry_path, error))?;
+            }
+            Ok(tree.len())
+        })
+    }
+
+    /// Does what [`Self::delete`] does, at a path that the caller has locked.
+    pub(super) fn delete_locked(&self, path: &Path) -> Result<()> {
+        self.check_stopped()?;
+        let metadata = self.writable_metadata(path)?;
+        if metadata.is_dir() {
+            self.delete_folder(path, &metadata)
+        } else if metadata.is_symlink() {
+            self.delete_link(path)
+        } else {
+            self.delete_file(path, &metadata)
+        }
+    }
+
+    fn delete_folder(&self, path: &Path, metadata: &Metadata) -> Result<()> {
+        self.forget_cached_folder();
+        let (parent, name) = paths::open_parent(path)?;
+        let extras = folder_extras(&parent.open_dir_nofollow(name)?)?;
+        let mode = adom_os::mode_of(metadata);
+
+        let action = Action::DeletedFolder { mode, extras: Some(extras) };
+        self.commit(path, action, || match parent.remove_dir(name) {
+            Ok(()) => Ok(None),
+            Err(cause) if cause.kind() == io::ErrorKind::DirectoryNotEmpty => {
+                Err(Error::new(Code::NOT_EMPTY, "The folder is not empty"))
+            }
+            Err(cause) => Err(cause.into()),
+        })
+    }
+
+    fn delete_link(&self, path: &Path) -> Result<()> {
+        let (folder, name) = paths::open_parent(path)?;
+        let target = folder.read_link_contents(name)?;
+        self.commit(path, Action::DeletedLink { target }, || {
+            folder.remove_file_or_symlink(name)?;
+            Ok(None)
+        })
+    }
+
+    fn delete_file(&self, path: &Path, metadata: &Metadata) -> Result<()> {
+        let (folder, name) = paths::open_parent(path)?;
+        let unlink = || {
+            folder.remove_file(name)?;
+            Ok(None)
+        };
+        let should_keep = self.should_keep(path, metadata.len())?;
+        if !should_keep {
+            return self.commit(path, Action::Deleted { kept: None }, unlink);
+        }
+
+        // Moving the file to the store is instant, needs no room, and keeps all that it is.
+        let original = KeptFile { is_original: true, ..KeptFile::new(metadata, None) };
+        let moved = self.commit(path, Action::Deleted { kept: Some(original.clone()) }, || {
+            let store_folder = self.store.open_folder()?;
+            folder.rename(name, &store_folder, &original.name)?;
+            Ok(None)
+        });
+        if moved.is_ok() {
+            return Ok(());
+        }
+
+        // That works only within one disk.
+        let copy = self.copy_to_store(path)?;
+        self.commit(path, Action::Deleted { kept: Some(copy) }, unlink)
+    }
+
+    pub(super) fn copy_to_store(&self, path: &Path) -> Result<KeptFile> {
+        let file = paths::open_file(path)?.into_std();
+        let metadata = Metadata::from_file(&file)?;
+        let kept = KeptFile::new(&metadata, Some(OwnerAndAttributes::of(&file)?));
+        self.store.put(&kept, &file)?;
+        Ok(kept)
+    }
+
+    /// Lists `root` and then all that is in it. It fails unless this call may change all of the
+    /// contents.
+    pub(super) fn list_writable_tree(
+        &self,
+        root: &Path,
+        metadata: Metadata,
+    ) -> Result<Vec<TreeEntry>> {
+        let mut tree = if metadata.is_dir() {
+            list_contents(root)?
+        } else {
+            Vec::new()
+        };
+        for entry in &tree {
+            let path = entry.path_in(root);
+            self.check_write(&path, Some(&entry.metadata))
+                .map_err(|error| about(&path, error))?;
+        }
+        tree.insert(0, TreeEntry::root(metadata));
+        Ok(tree)
+    }
+}

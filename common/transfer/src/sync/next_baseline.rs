@@ -1,0 +1,93 @@
+//! Bringing the baseline up to date with what a sync does.
+
+use std::collections::BTreeMap;
+
+use super::{Baseline, Comparison, Outcome, Plan};
+use crate::{EntryState, Sent};
+
+impl Comparison<'_> {
+    /// Returns the baseline to store before `plan` is carried out, if a crash in the middle would
+    /// otherwise lose track of what is spared.
+    pub fn provisional_baseline(&self, plan: &Plan) -> Option<Baseline> {
+        if plan.spared == self.baseline.spared_at_destination {
+            return None;
+        }
+        Some(self.baseline_sparing(plan))
+    }
+
+    /// Returns the baseline for the next sync, once `plan` has been carried out.
+    pub fn next_baseline(
+        &self,
+        plan: &Plan,
+        sent: &BTreeMap<String, Sent>,
+        outcome: &Outcome,
+    ) -> Baseline {
+        let mut next = self.baseline_sparing(plan);
+        next.entries.retain(|name, _| self.is_worth_remembering(name));
+
+        for (name, sha256) in &plan.alike {
+            self.record_alike(&mut next, name, sha256.as_ref());
+        }
+        for name in &plan.orders.copy {
+            // Work that `overwrite` displaced is an edit again if an undo brings it back.
+            if !plan.overwritten.contains(name) {
+                self.record_outdated(&mut next, name);
+            }
+            if let Some(sent) = sent.get(name)
+                && !outcome.missing.contains(name)
+            {
+                self.record_copied(&mut next, name, sent, outcome);
+            }
+        }
+        next
+    }
+
+    /// Returns a copy of the baseline that spares what `plan` does.
+    fn baseline_sparing(&self, plan: &Plan) -> Baseline {
+        let mut baseline = self.baseline.clone();
+        baseline.spared_at_destination = plan.spared.clone();
+        baseline
+    }
+
+    /// Says whether a name stays in the baseline. It is forgotten once the source ignores it, or a
+    /// sync finds that the destination has lost it. So one that this sync removes is still known
+    /// if an undo brings it back.
+    fn is_worth_remembering(&self, name: &str) -> bool {
+        let is_at_destination =
+            self.destination.has(name) || self.destination.withheld.covers(name);
+        let is_ignored_at_source = self.source.ignored.covers(name) && !self.source.has(name);
+        is_at_destination && !is_ignored_at_source
+    }
+
+    /// Records a name that was found to be the same at both ends.
+    fn record_alike(&self, next: &mut Baseline, name: &str, sha256: Option<&String>) {
+        let Some(source) = self.source.entries.get(name) else { return };
+        let Some(destination) = self.destination.entries.get(name) else { return };
+        let agreement = next.entries.entry(name.to_owned()).or_default();
+        if !agreement.still_holds(source, destination) {
+            agreement.advance(source.clone(), destination.clone(), sha256.cloned());
+        }
+    }
+
+    /// Records that the destination's old file is safe to replace again, should it come back.
+    fn record_outdated(&self, next: &mut Baseline, name: &str) {
+        let Some(outdated @ EntryState::File(_)) = self.destination.entries.get(name) else {
+            return;
+        };
+        let agreement = next.entries.entry(name.to_owned()).or_default();
+        if !agreement.knows_destination(outdated) {
+            agreement.destination.push(outdated.clone());
+        }
+    }
+
+    /// Records a name that has arrived at the destination.
+    fn record_copied(&self, next: &mut Baseline, name: &str, sent: &Sent, outcome: &Outcome) {
+        // Each end's change time is by its own clock.
+        let listed_change_time = self.source.entries.get(name).and_then(EntryState::change_time);
+        let source = sent.state.clone().with_change_time(listed_change_time);
+        let destination = sent.state.clone().with_change_time(outcome.finished_at);
+
+        let agreement = next.entries.entry(name.to_owned()).or_default();
+        agreement.advance(source, destination, sent.sha256.clone());
+    }
+}

@@ -1,0 +1,40 @@
+//! The record of what a walk did not visit, and why.
+
+use std::collections::BTreeSet;
+
+use adom_protocol::Error;
+
+use crate::{Ignores, Problems};
+
+/// What a walk met and did not visit. A folder stands for all that is in it.
+#[derive(Default)]
+pub struct LeftOut {
+    /// What was not admitted, or is of a kind that the walk does not visit.
+    pub skipped: Problems,
+    /// What could not be read.
+    pub errors: Problems,
+    /// Every name that was skipped or could not be read, even beyond the limits of those lists.
+    pub names: Vec<String>,
+    /// What the caller's patterns name, and `.git` where `.gitignore` files are honoured.
+    pub excluded: Vec<String>,
+    /// What `.gitignore` files name.
+    pub ignored: Vec<String>,
+    /// What `.gitignore` files name, but was visited anyway because git tracks it.
+    pub tracked: Vec<String>,
+    /// The `.gitignore` files that name anything in `ignored` or `tracked`.
+    pub ignore_files_in_use: BTreeSet<String>,
+    /// The rules of all the `.gitignore` files, or `None` if they are not honoured.
+    pub ignores: Option<Ignores>,
+}
+
+impl LeftOut {
+    pub(super) fn add_skipped(&mut self, name: String, reason: Error) {
+        self.skipped.add(&name, reason);
+        self.names.push(name);
+    }
+
+    pub(super) fn add_error(&mut self, name: String, error: Error) {
+        self.errors.add(&name, error);
+        self.names.push(name);
+    }
+}
