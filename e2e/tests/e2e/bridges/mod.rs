@@ -1,3 +1,11 @@
-//! Installing, running and updating bridges.
+//! Installing, running and updating bridges, which are separate programs that add verbs.
+//!
+//! Most tests use the bridge in `fixtures/unruly.py`, which misbehaves on request.
 
-mod host;
+mod callbacks;
+mod installing;
+mod pausing;
+mod runtimes;
+mod samples;
+mod supervision;
+mod unruly;
