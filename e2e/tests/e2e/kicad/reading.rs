@@ -1,323 +1,186 @@
-use adom_e2e::{Picture, names_in, read};
+//! Reading boards and schematics, which the bridge does with its own parser.
 
-use super::*;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use adom_e2e::{Reply, printed, read};
+use serde_json::{Value, json};
+
+use super::support::sample_board::{Chip, board_of};
+use super::support::{KicadRig, Version};
 
 on_both_kicads!(
-    every_demo_reads_whole,
+    every_demo_is_read_completely,
     a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it,
-    pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has,
-    a_3d_export_names_the_parts_that_it_lacks,
 );
 
-fn demos_ending(version: Version, ending: &str) -> Vec<PathBuf> {
-    printed(
-        Command::new("find")
-            .arg(version.demos())
-            .args(["-name", &format!("*.{ending}")]),
-    )
-    .lines()
-    .map(PathBuf::from)
-    .collect()
-}
-
-fn every_demo_reads_whole(version: Version) {
-    let rig = Desk::new(version, &[]);
+fn every_demo_is_read_completely(version: Version) {
+    let rig = KicadRig::start(version);
     rig.desktop.owner(&["share", version.demos().to_str().unwrap()]);
-    let boards = demos_ending(version, "kicad_pcb");
+
+    let boards = find_demo_files(version, "*.kicad_pcb");
     assert!(boards.len() >= 15);
     for board in boards {
-        let (text, summary) = (read(&board), kicad(&rig, "board_info", &board, json!({})).ok());
-        let count = |heads: &[&str]| {
-            text.lines()
-                .filter(|line| {
-                    heads
-                        .iter()
-                        .any(|head| line.trim_start().split(' ').next() == Some(head))
-                })
-                .count()
-        };
-        assert_eq!(summary["counts"]["parts"], count(&["(footprint"]), "{board:?}");
-        assert_eq!(
-            (&summary["counts"]["pads"], &summary["counts"]["vias"]),
-            (&count(&["(pad"]).into(), &count(&["(via"]).into()),
-            "{board:?}"
-        );
-        assert!(
-            summary["outline"]["width"].as_f64().unwrap() > 1.0 && summary.to_string().len() < 4000,
-            "{board:?}"
-        );
+        assert_summary_matches_file(&rig, &board);
     }
-    let schematics = demos_ending(version, "kicad_pro")
-        .into_iter()
-        .filter(|project| project.with_extension("kicad_sch").exists());
-    for project in schematics {
-        assert!(
-            kicad(&rig, "schematic_info", &project, json!({})).ok()["partCount"].as_u64() > Some(0),
-            "{project:?}"
-        );
+
+    for project in find_demo_files(version, "*.kicad_pro") {
+        if project.with_extension("kicad_sch").exists() {
+            let summary = rig.call_on("kicad_schematic_info", &project, json!({})).ok();
+            assert!(summary["partCount"].as_u64().unwrap() > 0, "{project:?}");
+        }
     }
+}
+
+fn find_demo_files(version: Version, pattern: &str) -> Vec<PathBuf> {
+    let mut find = Command::new("find");
+    find.arg(version.demos()).args(["-name", pattern]);
+    printed(&mut find).lines().map(PathBuf::from).collect()
+}
+
+fn assert_summary_matches_file(rig: &KicadRig, board: &Path) {
+    let summary = rig.call_on("kicad_board_info", board, json!({})).ok();
+
+    let text = read(board);
+    let counts = &summary["counts"];
+    assert_eq!(counts["parts"], count_items(&text, "(footprint"), "{board:?}");
+    assert_eq!(counts["pads"], count_items(&text, "(pad"), "{board:?}");
+    assert_eq!(counts["vias"], count_items(&text, "(via"), "{board:?}");
+    assert!(summary["outline"]["width"].as_f64().unwrap() > 1.0, "{board:?}");
+    assert!(summary.to_string().len() < 4000, "the summary of {board:?} is too long");
+}
+
+/// Counts the lines whose first word is `opening`. KiCad starts each item on a line of its own.
+fn count_items(text: &str, opening: &str) -> usize {
+    let first_words = text.lines().filter_map(|line| line.split_whitespace().next());
+    first_words.filter(|word| *word == opening).count()
 }
 
 fn a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it(version: Version) {
-    let rig = Desk::new(version, &[]);
-    let project = demo(&rig, "complex_hierarchy");
-    let netlist = cli(
-        &rig,
-        "sch export netlist",
-        &rig.desktop.temp("n"),
-        &project.join("complex_hierarchy.kicad_sch"),
-    );
-    let mut theirs: Vec<_> = netlist
-        .replace(char::is_whitespace, "")
-        .split("(comp(ref\"")
-        .skip(1)
-        .map(|rest| rest.split('"').next().unwrap().to_owned())
-        .collect();
-    let mut ours =
-        kicad(&rig, "schematic_info", &project, json!({ "show": "parts", "limit": 1000 }))
-            .ok()
-            .column("parts", "ref");
-    theirs.sort();
-    ours.sort();
-    assert_eq!(ours, theirs);
-    assert_eq!(kicad(&rig, "schematic_info", &project, json!({})).ok()["total"], 3);
+    let rig = KicadRig::start(version);
+    let project = rig.copy_demo("complex_hierarchy");
+    let schematic_info = |args| rig.call_on("kicad_schematic_info", &project, args).ok();
+    let board_info = |args| rig.call_on("kicad_board_info", &project, args).ok();
 
-    let on_sheet = kicad(
-        &rig,
-        "schematic_info",
-        &project,
-        json!({ "sheet": "AMPLI_HT_VERTICAL", "part": "Q*" }),
-    )
-    .ok()
-    .column("parts", "ref");
-    let [drawn, placed] = ["schematic_info", "board_info"].map(|verb| {
-        kicad(&rig, verb, &project, json!({ "part": on_sheet[0] })).ok()["parts"][0].clone()
-    });
-    let nets = |contacts: &Value| {
-        std::collections::BTreeSet::from_iter(
-            contacts
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|contact| contact["net"].to_string()),
-        )
-    };
-    assert_eq!(nets(&drawn["pins"]), nets(&placed["pads"]));
-    assert_eq!(nets(&drawn["pins"]).len(), 3);
-    let ground = kicad(&rig, "board_info", &project, json!({ "net": "gnd" })).ok();
-    assert_eq!(
-        ground["nets"][0]["padCount"],
-        kicad(&rig, "schematic_info", &project, json!({ "net": "GND" })).ok()["nets"][0]["padCount"]
-    );
+    let sheets = schematic_info(json!({}));
+    assert_eq!(sheets["total"], 3);
+
+    let parts = schematic_info(json!({ "show": "parts", "limit": 1000 }));
+    let mut references = parts.column("parts", "ref");
+    references.sort();
+    let root_sheet = project.join("complex_hierarchy.kicad_sch");
+    assert_eq!(references, references_in_kicads_netlist(&rig, &root_sheet));
+
+    // A transistor on one use of the sheet has the same three nets as it has on the board.
+    let transistors = schematic_info(json!({ "sheet": "AMPLI_HT_VERTICAL", "part": "Q*" }));
+    let transistor = &transistors.column("parts", "ref")[0];
+    let symbol = schematic_info(json!({ "part": transistor }));
+    let footprint = board_info(json!({ "part": transistor }));
+    let pin_nets = nets_of(&symbol["parts"][0]["pins"]);
+    let pad_nets = nets_of(&footprint["parts"][0]["pads"]);
+    assert_eq!(pin_nets, pad_nets);
+    assert_eq!(pin_nets.len(), 3);
+
+    let board_ground = board_info(json!({ "net": "gnd" }));
+    let schematic_ground = schematic_info(json!({ "net": "GND" }));
+    assert_eq!(board_ground["nets"][0]["padCount"], schematic_ground["nets"][0]["padCount"]);
+}
+
+/// Has KiCad itself export a netlist, and returns the references of its parts, sorted.
+fn references_in_kicads_netlist(rig: &KicadRig, schematic: &Path) -> Vec<String> {
+    let netlist = rig.kicad_cli("sch export netlist", schematic, &rig.desktop.temp("netlist"));
+
+    // Each part starts with `(comp (ref "R1")`, which the two versions lay out differently.
+    let without_spaces = netlist.replace(char::is_whitespace, "");
+    let mut references = Vec::new();
+    for part in without_spaces.split("(comp(ref\"").skip(1) {
+        let (reference, _) = part.split_once('"').unwrap();
+        references.push(reference.to_owned());
+    }
+    references.sort();
+    references
+}
+
+/// Returns the nets of a list of pins or pads.
+fn nets_of(contacts: &Value) -> BTreeSet<String> {
+    let contacts = contacts.as_array().unwrap();
+    contacts.iter().map(|contact| contact["net"].to_string()).collect()
 }
 
 #[test]
-fn files_as_people_save_them_read_alike_and_broken_ones_say_why() {
-    let rig = Desk::new(Version::Nine, &[]);
-    let text = small_board(&chip("R1", "10kΩ", 'F', "110 110 90", ""));
-    let parts = |name: &str, content: &[u8]| {
-        kicad(
-            &rig,
-            "board_info",
-            &rig.desktop.write(&format!("boards/{name}"), content),
-            json!({ "part": "r1" }),
-        )
-    };
-    let clean = parts("a.kicad_pcb", text.as_bytes()).ok();
-    assert_eq!(
-        clean["parts"][0]["pads"][0],
-        json!({ "pad": "1", "x": 110.0, "y": 111.0, "size": [0.8, 0.8] })
-    );
-    assert_eq!(
-        parts("Révision 2.KICAD_PCB", format!("\u{feff}{}", text.replace('\n', "\r\n")).as_bytes())
-            .ok()["parts"],
-        clean["parts"]
-    );
-    parts("b.kicad_pcb", &text.as_bytes()[..400])
+fn a_board_that_was_saved_on_windows_reads_the_same() {
+    let rig = KicadRig::start(Version::Nine);
+    let unix_text = board_with_one_resistor();
+    let windows_text = format!("\u{feff}{}", unix_text.replace('\n', "\r\n"));
+
+    let from_unix = write_and_read_r1(&rig, "a.kicad_pcb", unix_text.as_bytes()).ok();
+    let from_windows =
+        write_and_read_r1(&rig, "Révision 2.KICAD_PCB", windows_text.as_bytes()).ok();
+
+    let first_pad = json!({ "pad": "1", "x": 110.0, "y": 111.0, "size": [0.8, 0.8] });
+    assert_eq!(from_unix["parts"][0]["pads"][0], first_pad);
+    assert_eq!(from_windows["parts"], from_unix["parts"]);
+}
+
+#[test]
+fn a_board_that_cannot_be_read_says_why() {
+    let rig = KicadRig::start(Version::Nine);
+    let text = board_with_one_resistor();
+
+    let cut_off = &text.as_bytes()[..400];
+    write_and_read_r1(&rig, "b.kicad_pcb", cut_off)
         .fails("invalid_file")
         .says("cut off");
-    parts("c.kicad_pcb", b"(kicad_pcb \xb5)")
+
+    let latin1 = b"(kicad_pcb \xb5)";
+    write_and_read_r1(&rig, "c.kicad_pcb", latin1)
         .fails("invalid_file")
         .says("UTF-8");
-    parts("d.brd", b"").fails("invalid_args").says("fusion_board_info");
-    kicad(&rig, "board_info", &rig.desktop.path("boards"), json!({}))
+
+    // An EAGLE board is for the other bridge.
+    write_and_read_r1(&rig, "d.brd", b"")
+        .fails("invalid_args")
+        .says("fusion_board_info");
+
+    let folder = rig.desktop.path("boards");
+    rig.call_on("kicad_board_info", &folder, json!({}))
         .fails("invalid_args")
         .says("several");
+
     rig.agent.run(&["kicad_board_info"]).fails("no_open_design");
-
-    let sheet = |file: &str| {
-        format!(
-            r#"(kicad_sch (uuid "r") (sheet (uuid "s") (property "Sheetname" "x") (property "Sheetfile" "{file}")))"#
-        )
-    };
-    rig.desktop.write("secret.kicad_sch", "(kicad_sch)");
-    kicad(
-        &rig,
-        "schematic_info",
-        &rig.desktop
-            .write("boards/out.kicad_sch", sheet("../secret.kicad_sch")),
-        json!({}),
-    )
-    .fails("reason_required");
-    kicad(
-        &rig,
-        "schematic_info",
-        &rig.desktop.write("boards/loop.kicad_sch", sheet("loop.kicad_sch")),
-        json!({}),
-    )
-    .fails("too_large");
 }
 
-fn pictures_show_the_right_place_and_exports_take_only_what_this_kicad_has(version: Version) {
-    let rig = Desk::new(version, &[]);
-    let board = rig.desktop.write(
-        "boards/small/a.kicad_pcb",
-        small_board(
-            &[chip("R1", "1k", 'F', "110 110", ""), chip("R2", "1k", 'B', "150 130", "")].concat(),
-        ),
-    );
-    let (front, back) = ([200, 52, 52], [77, 127, 196]);
-    let place_of = |colour, args: Value| {
-        let picture =
-            Picture::open(&kicad(&rig, "render", &board, args).ok().text("localSafePath"));
-        let found = picture.middle_of(colour).unwrap();
-        [0, 1]
-            .map(|axis| (found[axis] as f64 / f64::from(picture.size[axis]) * 20.0).round() as u32)
-    };
-    assert_eq!(place_of(front, json!({})), [4, 5]);
-    assert_eq!(place_of(back, json!({ "side": "bottom" })), [4, 15]);
-    assert_eq!(place_of(back, json!({ "part": "R2" })), [10, 10]);
-    kicad(&rig, "render", &board, json!({ "layers": "F.Cuu" })).fails("invalid_args");
-    assert!(
-        Picture::open(
-            &kicad(&rig, "render", &board, json!({ "view": "3d", "size": 300 }))
-                .ok()
-                .text("localSafePath")
-        )
-        .size[0]
-            > 200
-    );
-
-    let (project, out) = (demo(&rig, "pic_programmer"), rig.agent.path("out"));
-    let sheet =
-        kicad(&rig, "render", &project, json!({ "view": "schematic", "part": "U5", "size": 900 }))
-            .ok()
-            .text("localSafePath");
-    assert!(printed(Command::new("tesseract").args([&sheet, "-", "--psm", "11"])).contains("PINS"));
-    for format in ["step", "pdf", "dxf", "pos", "drill", "odb"] {
-        kicad(&rig, "export", &board, json!({ "format": format, "saveTo": out })).ok();
-    }
-    assert_eq!(names_in(&out), ["a.drl", "a.dxf", "a.pdf", "a.pos", "a.step", "a.zip"]);
-    assert!(read(out.join("a.pos")).contains("Unit = mm"));
-    let bom = kicad(
-        &rig,
-        "export",
-        &project,
-        json!({ "format": "bom", "options": { "fields": "Reference" }, "outputDir": project }),
-    )
-    .ok();
-    assert!(read(bom["written"][0].as_str().unwrap()).contains("\"U4\""));
-    for option in ["refill-zones", "drawing-sheet", "output"] {
-        kicad(&rig, "export", &board, json!({ "format": "gerbers", "options": { option: "x" } }))
-            .fails("kicad_unsupported");
-    }
-    kicad(&rig, "export", &board, json!({ "format": "sketch" })).fails("kicad_unsupported");
-    assert_eq!(names_in(board.parent().unwrap()), ["a.kicad_pcb"]);
-
-    rig.desktop.write("private.step", "ISO-10303-21;");
-    let prying =
-        small_board(&chip("R1", "1k", 'F', "110 110", r#"(model "${KIPRJMOD}/../private.step")"#));
-    kicad(
-        &rig,
-        "export",
-        &rig.desktop.write("boards/b.kicad_pcb", &prying),
-        json!({ "format": "step" }),
-    )
-    .fails("reason_required");
-    kicad(
-        &rig,
-        "export",
-        &rig.desktop.write("boards/${D}.kicad_pcb", prying),
-        json!({ "format": "pdf" }),
-    )
-    .fails("invalid_args");
+fn board_with_one_resistor() -> String {
+    board_of(&[Chip::new("R1", "10kΩ", [110.0, 110.0]).rotated(90.0)])
 }
 
-fn a_3d_export_names_the_parts_that_it_lacks(version: Version) {
-    let rig = Desk::new(version, &[]);
-    let solid = version.demos().join("stickhub/3dmodels/Crystal_SMD_4P_2520.step");
-    rig.desktop.write("boards/both.step", read(solid));
-    rig.desktop.write("boards/a.kicad_pro", "{}");
-    rig.desktop.write("boards/junk.step", "junk");
-    for mesh in ["boards/both.wrl", "boards/mesh.wrl"] {
-        rig.desktop
-            .write(mesh, "#VRML V2.0 utf8\nShape { geometry Box { size 1 1 1 } }\n");
-    }
-    let parts = [
-        chip("R1", "1k", 'F', "110 110", r#"(model "both.wrl")"#),
-        chip("R2", "1k", 'F', "120 110", r#"(model "mesh.wrl")"#),
-        chip("R3", "1k", 'F', "130 110", r#"(model "junk.step")"#),
-        chip("R4", "1k", 'F', "140 110", r#"(model "gone.step")"#),
-        chip("R5", "1k", 'F', "110 120", r#"(attr smd dnp) (model "gone.step")"#),
-        chip("R6", "1k", 'F', "120 120", r#"(model "gone.step" (hide yes))"#),
-    ];
-    let board = rig.desktop.write("boards/a.kicad_pcb", small_board(&parts.concat()));
-    let out = rig.agent.path("out");
-    let made = kicad(
-        &rig,
-        "export",
-        &board,
-        json!({ "format": "step", "options": { "no-dnp": true }, "saveTo": out }),
-    );
-    assert_eq!(
-        made.ok()["missingModels"],
-        json!({ "gone.step": ["R4"], "junk.step": ["R3"], "mesh.wrl": ["R2"] })
-    );
-    let step = read(out.join("a.step"));
-    assert_eq!(["'R1'", "'R3'", "'R4'"].map(|name| step.contains(name)), [true, false, false]);
-    let made = kicad(&rig, "export", &board, json!({ "format": "vrml" })).ok();
-    assert_eq!(made["missingModels"], json!({ "gone.step": ["R4", "R5"] }));
+/// Writes a file in the shared folder, and asks `kicad_board_info` for its part R1.
+#[track_caller]
+fn write_and_read_r1(rig: &KicadRig, name: &str, content: &[u8]) -> Reply {
+    let board = rig.desktop.write(&format!("boards/{name}"), content);
+    rig.call_on("kicad_board_info", &board, json!({ "part": "r1" }))
 }
 
 #[test]
-fn a_newer_kicad_is_found_beside_the_systems_and_preferred() {
-    let rig = Rig::with(&[], |desktop| {
-        adom_e2e::write_script(desktop.path("bin/kicad-cli"), "echo 10.0.1");
-        desktop.env.push(("PATH", desktop.path("bin").display().to_string()));
-    });
-    let versions = rig
-        .agent
-        .run(&["kicad_list_versions"])
-        .ok()
-        .column("versions", "version");
-    assert!(versions[0] == "10.0.1" && versions[1].starts_with("9."), "{versions:?}");
+fn a_sub_sheet_that_is_private_or_includes_itself_is_refused() {
+    let rig = KicadRig::start(Version::Nine);
+    let desktop = &rig.desktop;
+
+    desktop.write("secret.kicad_sch", "(kicad_sch)");
+    let escaping = desktop.write("boards/out.kicad_sch", sheet_including("../secret.kicad_sch"));
+    rig.call_on("kicad_schematic_info", &escaping, json!({}))
+        .fails("reason_required");
+
+    let endless = desktop.write("boards/loop.kicad_sch", sheet_including("loop.kicad_sch"));
+    rig.call_on("kicad_schematic_info", &endless, json!({}))
+        .fails("too_large");
 }
 
-#[test]
-fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
-    let programs = adom_e2e::scratch();
-    let rig = Rig::with(&[], |desktop| {
-        desktop.env.push(("PATH", programs.path().display().to_string()));
-        desktop.configure("kicad_cli", json!(programs.path().join("kicad-cli")));
-    });
-    rig.agent
-        .run(&["kicad_list_versions"])
-        .fails("kicad_not_installed")
-        .says("desktop_install_kicad");
-    rig.agent.run(&["desktop_install_kicad"]).fails("reason_required");
-    rig.desktop.owner(&["grant", "execute"]);
-    rig.agent.run(&["desktop_install_kicad"]).fails("install_failed");
-
-    let script = "[ \"$*\" = 'install --noninteractive flathub org.kicad.KiCad' ] && /bin/ln -s /usr/bin/kicad-cli $PATH\n";
-    adom_e2e::write_script(programs.path().join("flatpak"), script);
-    assert_eq!(rig.agent.run(&["desktop_install_kicad"]).ok()["alreadyInstalled"], false);
-    assert!(
-        rig.agent
-            .run(&["kicad_list_versions"])
-            .ok()
-            .column("versions", "version")[0]
-            .starts_with("9.")
-    );
-    assert_eq!(rig.agent.run(&["status"]).ok()["desktop"]["apps"]["kicad"]["bridgeRunning"], true);
-    assert!(!rig.desktop.path(".config/kicad").exists());
+/// Returns the text of a schematic whose only item is the sub-sheet in `file`.
+fn sheet_including(file: &str) -> String {
+    format!(
+        r#"(kicad_sch (uuid "r")
+            (sheet (uuid "s") (property "Sheetname" "x") (property "Sheetfile" "{file}")))"#
+    )
 }
