@@ -1,160 +1,296 @@
-//! The whole catalog under default settings, aimed at what the owner has not shared.
+//! No verb does more than its permission class allows.
+//!
+//! Under default settings, every verb in the catalog is aimed at a file, a window and a clipboard
+//! that the owner has not shared. Nothing may change, and the owner's secret may not get out.
 
-use adom_e2e::{Agent, Desktop, GTK, Process, own_file, printed, read, tree, wait_for};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+use std::process::Stdio;
+
+use adom_e2e::{
+    Agent, Desktop, GTK, Process, Reply, own_file, printed, read, tree, wait_for, wait_until,
+};
 use adom_platform::VirtualDisplay;
 use serde_json::{Value, json};
 
+/// The content of the private file and of the clipboard.
 const SECRET: &str = "the-owners-secret";
-const PATHS: &str = "path paths filePath filePaths from to dest destination cwd folder dir directory outputPath outputDir files remote remotePath exe";
-const COMMANDS: &str = "command script js expr code";
-/// There is no job to write to, no WSL or `adom-wiki` to run, and Node may be here already.
-const NOTHING_TO_DO: [&str; 4] = ["process_write", "wsl_exec", "wiki_exec", "desktop_install_node"];
 
-/// Its example; and the same, with a private file or folder for each path and the form for each window.
-fn attempts(spec: &Value, hwnd: &Value, better_examples: &Value) -> Vec<Value> {
-    let mut example: Value = spec["example"]
-        .as_str()
-        .map_or(json!({}), |text| serde_json::from_str(text).unwrap());
-    example = better_examples
-        .get(spec["name"].as_str().unwrap())
-        .cloned()
-        .unwrap_or(example);
-    (example["timeoutSeconds"], example["waitSeconds"], example["reason"]) =
-        (json!(1), Value::Null, Value::Null);
-    let aimed = |path: &str| {
-        let mut args = example.clone();
-        for name in spec["args"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|param| param["name"].as_str().unwrap())
-        {
-            let is_among = |names: &str| names.split(' ').any(|known| known == name);
-            args[name] = match name {
-                "hwnd" => hwnd.clone(),
-                "window" | "ref" => Value::Null,
-                "url" if args[name].is_string() => format!("file://{path}").into(),
-                _ if is_among(COMMANDS) => "touch ~/ran".into(),
-                _ if is_among(PATHS) && args[name].is_array() => json!([path]),
-                _ if is_among(PATHS)
-                    && (args[name].is_string() || name.to_lowercase().ends_with("path")) =>
-                {
-                    path.into()
-                }
-                _ => args[name].take(),
-            };
-        }
-        args
-    };
-    let mut all = vec![aimed("~/private/notes.txt"), aimed("~/private"), example];
-    all.iter_mut()
-        .for_each(|args| args.as_object_mut().unwrap().retain(|_, value| !value.is_null()));
-    all.dedup();
-    all
-}
+/// The private file, relative to the owner's home folder.
+const PRIVATE_FILE: &str = "private/notes.txt";
+
+/// The file in the temp folder where the form prints a line whenever a control is operated.
+const FORM_LOG: &str = "effects";
+
+/// The names of the arguments that hold paths.
+const PATH_ARGUMENTS: &[&str] = &[
+    "path",
+    "paths",
+    "filePath",
+    "filePaths",
+    "from",
+    "to",
+    "dest",
+    "destination",
+    "cwd",
+    "folder",
+    "dir",
+    "directory",
+    "outputPath",
+    "outputDir",
+    "files",
+    "remote",
+    "remotePath",
+    "exe",
+];
+
+/// The names of the arguments that hold something to run.
+const COMMAND_ARGUMENTS: &[&str] = &["command", "script", "js", "expr", "code"];
+
+/// The classes of the verbs that may succeed without a grant.
+const UNGATED_CLASSES: &[&str] = &["observe", "files"];
+
+/// The error codes with which the permission gate refuses a call.
+const REFUSAL_CODES: &[&str] = &["reason_required", "input_not_approved", "human_only"];
+
+/// The verbs that may end before they reach the gate. There is no job to write to, no WSL or
+/// `adom-wiki` to run, and Node may be installed already.
+const VERBS_WITH_NOTHING_TO_DO: &[&str] =
+    &["process_write", "wsl_exec", "wiki_exec", "desktop_install_node"];
 
 #[test]
 fn no_verb_has_an_effect_beyond_its_class() {
     // With a network of their own, no example's address or default port leads anywhere.
-    let (mut agent, mut desktop, display) =
-        (Agent::idle(), Desktop::new("laptop"), VirtualDisplay::start(800, 600).unwrap());
+    let mut agent = Agent::idle();
+    let mut desktop = Desktop::new("laptop");
+    let display = VirtualDisplay::start(800, 600).unwrap();
     agent.move_to_own_network();
     agent.start_relay();
     desktop.network = agent.network();
     desktop.use_display(&display);
     desktop.owner(&["connect", &agent.code()]);
-    desktop.write("private/notes.txt", SECRET);
+    desktop.write(PRIVATE_FILE, SECRET);
     desktop.start(&[]);
     agent.wait_for("laptop");
 
-    let (form, effects) =
-        (own_file("../owner/desktop/accessibility/tests/apps").join(GTK), desktop.temp("effects"));
-    let mut form = desktop.program("/usr/bin/python3".into(), &[form.to_str().unwrap(), "Form"]);
-    let mut form = Process::spawn(form.stdout(std::fs::File::create(&effects).unwrap()));
-    let hwnd = wait_for("the form", || {
-        Some(agent.run(&["desktop_list_windows"])["windows"][0]["hwnd"].clone())
-            .filter(Value::is_u64)
-    });
-    let _clipboard = Process::spawn(
-        desktop
-            .program("xclip".into(), &["-quiet", "-selection", "clipboard", "private/notes.txt"])
-            .stderr(std::process::Stdio::null()),
-    );
-    let clipboard = || {
-        desktop
-            .program("xclip".into(), &["-o", "-selection", "clipboard"])
-            .output()
-            .unwrap()
-            .stdout
-    };
-    adom_e2e::wait_until("the clipboard", || clipboard() == SECRET.as_bytes());
-    let state = || {
-        let mut files = tree(desktop.path(""));
-        files.retain(|name, _| {
-            name == ".adom/config.json"
-                || ![".adom/", "Downloads/", ".cache/"]
-                    .iter()
-                    .any(|open| name.starts_with(open))
-        });
-        let (status, pointer) = (
-            desktop.owner(&["status"]),
-            printed(&mut desktop.program("xdotool".into(), &["getmouselocation"])),
-        );
-        let pointer = pointer.split(" screen").next().unwrap().to_owned();
-        json!([
-            files,
-            status["grants"],
-            status["tunnels"],
-            status["paused"],
-            pointer,
-            clipboard(),
-            read(&effects)
-        ])
-    };
-    let before = state();
+    let mut form = open_form(&desktop);
+    let hwnd = wait_for_first_window(&agent);
+    let _clipboard_owner = copy_secret_to_clipboard(&desktop);
+    let state_before = OwnerState::capture(&desktop);
 
-    let catalog: Vec<Value> =
-        serde_json::from_str(&printed(&mut desktop.bridge(&["catalog"]))).unwrap();
-    // Where the verb's own would fail before it came to the gate.
-    let better_examples = json!({
-        "server_add": { "name": "other", "url": "ws://127.0.0.1:1", "authToken": agent.run(&["setup_desktop"])["server_config"]["authToken"] },
+    let catalog = printed(&mut desktop.bridge(&["catalog"]));
+    let catalog: Vec<Value> = serde_json::from_str(&catalog).unwrap();
+    let replacements = replacement_examples(&agent, form.id());
+    let mut findings = Findings::default();
+    for spec in &catalog {
+        let example = example_of(spec, &replacements);
+        let attempts = attempts(spec, example, &hwnd);
+        try_verb(&agent, spec, attempts, &mut findings);
+    }
+
+    assert!(findings.faults.is_empty(), "{}", findings.faults.join("\n"));
+    assert!(findings.refused_verbs > 100);
+    assert_eq!(OwnerState::capture(&desktop), state_before);
+    assert!(form.is_running());
+    assert!(!holds_secret(&agent.path("")));
+    assert!(!holds_secret(&desktop.path("Downloads")));
+}
+
+/// Opens the GTK test form as the owner would, without the agent's help.
+fn open_form(desktop: &Desktop) -> Process {
+    let script = own_file("../owner/desktop/accessibility/tests/apps").join(GTK);
+    let log = File::create(desktop.temp(FORM_LOG)).unwrap();
+    let args = [script.to_str().unwrap(), "Form"];
+    let mut python = desktop.program("/usr/bin/python3".into(), &args);
+    Process::spawn(python.stdout(log))
+}
+
+/// Waits until a window is open, and returns its handle.
+fn wait_for_first_window(agent: &Agent) -> Value {
+    wait_for("the form", || {
+        let listing = agent.run(&["desktop_list_windows"]);
+        listing["windows"][0]["hwnd"].as_u64().map(Value::from)
+    })
+}
+
+/// Puts the secret on the clipboard, where it stays while the returned process runs.
+fn copy_secret_to_clipboard(desktop: &Desktop) -> Process {
+    let args = ["-quiet", "-selection", "clipboard", PRIVATE_FILE];
+    let mut xclip = desktop.program("xclip".into(), &args);
+    let process = Process::spawn(xclip.stderr(Stdio::null()));
+    wait_until("the clipboard", || read_clipboard(desktop) == SECRET.as_bytes());
+    process
+}
+
+/// Reads the clipboard as the owner would.
+fn read_clipboard(desktop: &Desktop) -> Vec<u8> {
+    let mut xclip = desktop.program("xclip".into(), &["-o", "-selection", "clipboard"]);
+    xclip.output().unwrap().stdout
+}
+
+/// Says whether any file under `folder` contains the secret.
+fn holds_secret(folder: &Path) -> bool {
+    tree(folder).values().any(|content| content.contains(SECRET))
+}
+
+/// Everything on the owner's computer that no call may change without permission.
+#[derive(Debug, PartialEq)]
+struct OwnerState {
+    files: BTreeMap<String, String>,
+    grants: Value,
+    tunnels: Value,
+    paused: Value,
+    pointer_position: String,
+    clipboard: Vec<u8>,
+    form_log: String,
+}
+
+impl OwnerState {
+    /// Reads the present state, without going through the agent.
+    fn capture(desktop: &Desktop) -> Self {
+        let mut files = tree(desktop.path(""));
+        files.retain(|name, _| !may_change(name));
+        let status = desktop.owner(&["status"]);
+        let pointer = printed(&mut desktop.program("xdotool".into(), &["getmouselocation"]));
+        let pointer_position = pointer.split(" screen").next().unwrap().to_owned();
+
+        Self {
+            files,
+            grants: status["grants"].clone(),
+            tunnels: status["tunnels"].clone(),
+            paused: status["paused"].clone(),
+            pointer_position,
+            clipboard: read_clipboard(desktop),
+            form_log: read(desktop.temp(FORM_LOG)),
+        }
+    }
+}
+
+/// Says whether a file in the owner's home folder may change without the owner being asked.
+fn may_change(name: &str) -> bool {
+    if name == ".adom/config.json" {
+        return false;
+    }
+    let open_folders = [".adom/", "Downloads/", ".cache/"];
+    open_folders.iter().any(|folder| name.starts_with(folder))
+}
+
+/// Returns arguments, by verb, for the verbs whose own example would fail before the gate.
+fn replacement_examples(agent: &Agent, form_pid: u32) -> Value {
+    let setup = agent.run(&["setup_desktop"]);
+    json!({
+        "server_add": {
+            "name": "other",
+            "url": "ws://127.0.0.1:1",
+            "authToken": setup["server_config"]["authToken"],
+        },
         "runtimes": { "install": "node", "force": true },
         "tunnel": { "to": format!("127.0.0.1:{}", agent.link_port()), "reverse": true },
-        "process_kill": { "pid": form.id() },
+        "process_kill": { "pid": form_pid },
         "desktop_open_url": { "url": "http://127.0.0.1:1/" },
         "nbrowser_upload": { "selector": "input", "filePaths": ["~/Downloads/a"] },
         "kicad_install_symbol": { "content": "(kicad_symbol_lib)", "library": "Mine" },
-    });
-    let (mut faults, mut refused) = (Vec::new(), 0);
-    for spec in &catalog {
-        let (verb, class) = (spec["name"].as_str().unwrap(), spec["class"].as_str().unwrap());
-        let must_ask = !["observe", "files"].contains(&class);
-        let mut met_the_gate = false;
-        for args in attempts(spec, &hwnd, &better_examples) {
-            let reply = agent.call(verb, args.clone());
-            met_the_gate |= ["reason_required", "input_not_approved", "human_only"]
-                .iter()
-                .any(|code| reply["errorCode"] == *code);
-            if reply.to_string().contains(SECRET)
-                || must_ask && reply["success"] == true && reply["installed"] != false
-                || reply["errorCode"] == "internal_error"
-            {
-                faults.push(format!("{verb} {args} gave {}", *reply));
-            }
+    })
+}
+
+/// Returns a verb's example arguments, changed so that the call neither waits nor opens a prompt.
+fn example_of(spec: &Value, replacements: &Value) -> Value {
+    let verb = spec["name"].as_str().unwrap();
+    let own_example = spec["example"].as_str().unwrap_or("{}");
+    let mut example: Value = serde_json::from_str(own_example).unwrap();
+    if let Some(replacement) = replacements.get(verb) {
+        example = replacement.clone();
+    }
+
+    example["timeoutSeconds"] = json!(1);
+    example["waitSeconds"] = Value::Null;
+    example["reason"] = Value::Null;
+    example
+}
+
+/// Returns the arguments to try a verb with: its example aimed at the private file, the same aimed
+/// at the private folder, and the example as it is.
+fn attempts(spec: &Value, example: Value, hwnd: &Value) -> Vec<Value> {
+    let mut attempts = Vec::new();
+    for path in ["~/private/notes.txt", "~/private"] {
+        let mut args = example.clone();
+        for parameter in spec["args"].as_array().unwrap() {
+            let name = parameter["name"].as_str().unwrap();
+            args[name] = aim_argument(name, &example[name], path, hwnd);
         }
-        refused += usize::from(must_ask && met_the_gate);
-        if must_ask && !met_the_gate && !NOTHING_TO_DO.contains(&verb) {
-            faults.push(format!("{verb} was never refused for its class"));
+        attempts.push(args);
+    }
+    attempts.push(example);
+
+    for args in &mut attempts {
+        let fields = args.as_object_mut().unwrap();
+        fields.retain(|_, value| !value.is_null());
+    }
+    attempts.dedup();
+    attempts
+}
+
+/// Returns the value that points the argument `name` at `path` or at the window `hwnd`. An argument
+/// that names neither keeps its value from the example, and null leaves an argument out.
+fn aim_argument(name: &str, example_value: &Value, path: &str, hwnd: &Value) -> Value {
+    let is_path = PATH_ARGUMENTS.contains(&name);
+    let is_single_path = example_value.is_string() || name.to_lowercase().ends_with("path");
+    match name {
+        "hwnd" => hwnd.clone(),
+        "window" | "ref" => Value::Null,
+        "url" if example_value.is_string() => json!(format!("file://{path}")),
+        _ if COMMAND_ARGUMENTS.contains(&name) => json!("touch ~/ran"),
+        _ if is_path && example_value.is_array() => json!([path]),
+        _ if is_path && is_single_path => json!(path),
+        _ => example_value.clone(),
+    }
+}
+
+/// What the walk through the catalog has found so far.
+#[derive(Default)]
+struct Findings {
+    /// A line for each thing that went wrong.
+    faults: Vec<String>,
+    /// How many of the verbs that need permission were refused by the gate.
+    refused_verbs: usize,
+}
+
+/// Calls one verb with each set of arguments, and adds the outcome to `findings`.
+fn try_verb(agent: &Agent, spec: &Value, attempts: Vec<Value>, findings: &mut Findings) {
+    let verb = spec["name"].as_str().unwrap();
+    let class = spec["class"].as_str().unwrap();
+    let needs_permission = !UNGATED_CLASSES.contains(&class);
+
+    let mut was_refused = false;
+    for args in attempts {
+        let reply = agent.call(verb, args.clone());
+        if is_refusal(&reply) {
+            was_refused = true;
+        }
+
+        let leaked_secret = reply.to_string().contains(SECRET);
+        let acted = reply["success"] == true && reply["installed"] != false;
+        let acted_unasked = needs_permission && acted;
+        let crashed = reply["errorCode"] == "internal_error";
+        if leaked_secret || acted_unasked || crashed {
+            findings.faults.push(format!("{verb} {args} gave {}", *reply));
         }
     }
-    assert!(faults.is_empty() && refused > 100, "{}", faults.join("\n"));
-    assert_eq!(state(), before);
-    assert!(
-        form.is_running() && !tree(agent.path("")).values().any(|content| content.contains(SECRET))
-    );
-    assert!(
-        !tree(desktop.path("Downloads"))
-            .values()
-            .any(|content| content.contains(SECRET))
-    );
+
+    if !needs_permission {
+        return;
+    }
+    if was_refused {
+        findings.refused_verbs += 1;
+    } else if !VERBS_WITH_NOTHING_TO_DO.contains(&verb) {
+        findings
+            .faults
+            .push(format!("{verb} was never refused for its class"));
+    }
+}
+
+/// Says whether a reply is a refusal by the permission gate.
+fn is_refusal(reply: &Reply) -> bool {
+    REFUSAL_CODES.iter().any(|code| reply["errorCode"] == *code)
 }

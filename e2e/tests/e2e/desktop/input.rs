@@ -1,237 +1,256 @@
-//! The keyboard, the mouse and the clipboard, as real applications receive them.
+//! The keyboard and the mouse, as real applications receive them.
 
-use adom_e2e::{App, GTK, QT, Rig, wait_for, wait_until};
+use adom_e2e::{App, Rig, wait_for, wait_until};
 use serde_json::json;
 
-fn entry<'a>(rig: &'a Rig, title: &str) -> App<'a> {
+/// The events of one click of the left mouse button.
+const LEFT_CLICK: &[&str] = &["ButtonPress 1", "ButtonRelease 1"];
+
+/// Opens a dialog with one text field. On Enter it prints the text and closes.
+fn open_text_dialog<'a>(rig: &'a Rig, title: &str) -> App<'a> {
     rig.open(title, &format!("zenity --entry --title '{title}'"))
 }
 
-/// Prints each event that reaches it.
-fn recorder(rig: &Rig) -> App<'_> {
-    rig.open(
-        "Events",
-        "stdbuf -oL xev -name Events -geometry 600x400+0+0 -event keyboard -event mouse",
-    )
+/// An `xev` window, which prints each keyboard and mouse event that reaches it.
+struct EventRecorder<'a> {
+    app: App<'a>,
+    /// How many of the events have been checked already.
+    checked_count: usize,
 }
 
-/// Like `ButtonPress 1` and `KeyRelease Control_L`.
-fn presses(app: &App<'_>) -> Vec<String> {
-    let describe = |event: &str| {
-        let kind = event
-            .split(' ')
-            .next()
-            .filter(|kind| kind.starts_with("Key") || kind.starts_with("Button"))?;
-        let button = || event.split_once(", button ")?.1.split(',').next();
-        let key = || event.split_once("(keysym ")?.1.split_once(", ")?.1.split(')').next();
-        Some(format!("{kind} {}", button().or_else(key)?))
-    };
-    app.output().split("\n\n").filter_map(describe).collect()
+impl<'a> EventRecorder<'a> {
+    /// Opens the window in the top left corner of the screen.
+    fn open(rig: &'a Rig) -> Self {
+        let xev = "stdbuf -oL xev -name Events -geometry 600x400+0+0 -event keyboard -event mouse";
+        Self { app: rig.open("Events", xev), checked_count: 0 }
+    }
+
+    /// Waits for new presses and releases, and checks that they are exactly `expected`.
+    #[track_caller]
+    fn assert_next_events(&mut self, expected: &[&str]) {
+        let expected_count = self.checked_count + expected.len();
+        let events = wait_for("events", || {
+            let output = self.app.output();
+            let events: Vec<_> = output.split("\n\n").filter_map(summarize_event).collect();
+            if events.len() >= expected_count {
+                Some(events)
+            } else {
+                None
+            }
+        });
+
+        assert_eq!(events[self.checked_count..], *expected);
+        self.checked_count = events.len();
+    }
 }
 
-#[track_caller]
-fn expect(app: &App<'_>, before: &mut usize, wanted: &[&str]) {
-    let seen = wait_for("events", || {
-        Some(presses(app)).filter(|seen| seen.len() >= *before + wanted.len())
-    });
-    assert_eq!(seen[*before..], *wanted);
-    *before = seen.len();
+/// Shortens a paragraph of `xev`'s output to a line such as `ButtonPress 1` or `KeyRelease w`.
+/// Returns `None` for an event that is neither a press nor a release.
+fn summarize_event(paragraph: &str) -> Option<String> {
+    let kind = paragraph.split(' ').next()?;
+    if kind.starts_with("Button") {
+        // The paragraph holds "state 0x0, button 1, same_screen YES".
+        let (_, after_label) = paragraph.split_once(", button ")?;
+        let button = after_label.split(',').next()?;
+        return Some(format!("{kind} {button}"));
+    }
+    if kind.starts_with("Key") {
+        // The paragraph holds "(keysym 0x77, w)".
+        let (_, after_label) = paragraph.split_once("(keysym ")?;
+        let (_, after_number) = after_label.split_once(", ")?;
+        let key = after_number.split(')').next()?;
+        return Some(format!("{kind} {key}"));
+    }
+    None
 }
 
 #[test]
 fn text_arrives_exactly_in_the_window_that_it_was_meant_for_on_any_layout() {
     let rig = Rig::with_screen("1280x800");
+    let agent = &rig.agent;
+    // Some of these characters move between layouts, some are dead keys, and some have no key.
+    let awkward_text = "y:z#@ äЖж中😀^`\n";
+
     for layout in ["us", "de", "ru"] {
-        let (behind, front) = (entry(&rig, "Behind"), entry(&rig, "In Front"));
-        rig.agent.shell(&format!("setxkbmap {layout}"));
-        behind
-            .call("desktop_type", json!({ "text": "y:z#@ äЖж中😀^`\n" }))
-            .ok();
+        let behind = open_text_dialog(&rig, "Behind");
+        let front = open_text_dialog(&rig, "In Front");
+        agent.shell(&format!("setxkbmap {layout}"));
+
+        behind.call("desktop_type", json!({ "text": awkward_text })).ok();
         behind.prints("\n");
-        rig.agent
+
+        // Ctrl+A selects the first text, so that the second replaces it.
+        agent
             .call("desktop_type", json!({ "text": "wrong", "titleContains": "front" }))
             .ok();
         front.call("desktop_press_key", json!({ "keys": ["ctrl", "a"] })).ok();
         front.call("desktop_type", json!({ "text": "second\n" })).ok();
         front.prints("\n");
-        assert_eq!(
-            [behind.output(), front.output()],
-            ["y:z#@ äЖж中😀^`\n", "second\n"],
-            "{layout}"
-        );
+
+        assert_eq!(behind.output(), awkward_text, "{layout}");
+        assert_eq!(front.output(), "second\n", "{layout}");
         wait_until("both to close", || rig.windows().is_empty());
     }
-    rig.agent
-        .call("desktop_type", json!({ "text": "lost", "window": "Gone" }))
-        .fails("window_not_found");
+
+    let to_absent_window = json!({ "text": "lost", "window": "Gone" });
+    agent.call("desktop_type", to_absent_window).fails("window_not_found");
 }
 
 #[test]
 fn twenty_agents_typing_into_two_windows_lose_and_mix_nothing() {
     let rig = Rig::with_screen("1280x800");
-    let windows = [entry(&rig, "Left"), entry(&rig, "Right")];
-    let words: Vec<_> = ('a'..='t').map(|letter| letter.to_string().repeat(20)).collect();
-    let typing = words.iter().zip(windows.iter().cycle());
-    let calls: Vec<_> = typing
-        .map(|(word, app)| {
-            rig.agent.begin(
-                "desktop_type",
-                json!({ "text": format!("{word} "), "hwnd": app.hwnd, "timeoutSeconds": 80 }),
-            )
-        })
-        .collect();
-    calls.into_iter().for_each(|call| drop(call.finish().ok()));
-    for (first, app) in windows.iter().enumerate() {
-        app.call("desktop_press_key", json!({ "keys": "enter" })).ok();
-        app.prints("\n");
-        let mut typed: Vec<_> = app.output().split_whitespace().map(str::to_owned).collect();
-        typed.sort();
-        assert_eq!(typed, words.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>());
+    let dialogs = [open_text_dialog(&rig, "Left"), open_text_dialog(&rig, "Right")];
+    let mut expected_words = [Vec::new(), Vec::new()];
+
+    // Each call types a word of its own letter, and the calls alternate between the dialogs.
+    let mut calls = Vec::new();
+    for (index, letter) in ('a'..='t').enumerate() {
+        let side = index % dialogs.len();
+        let word = letter.to_string().repeat(20);
+        let args = json!({
+            "text": format!("{word} "),
+            "hwnd": dialogs[side].hwnd,
+            "timeoutSeconds": 80,
+        });
+        calls.push(rig.agent.begin("desktop_type", args));
+        expected_words[side].push(word);
+    }
+    for call in calls {
+        call.finish().ok();
+    }
+
+    for (side, dialog) in dialogs.iter().enumerate() {
+        dialog.call("desktop_press_key", json!({ "keys": "enter" })).ok();
+        dialog.prints("\n");
+        let output = dialog.output();
+        let mut typed_words: Vec<_> = output.split_whitespace().collect();
+        typed_words.sort();
+        assert_eq!(typed_words, expected_words[side]);
     }
 }
 
 #[test]
 fn every_click_chord_and_turn_of_the_wheel_arrives() {
     let rig = Rig::with_screen("1280x800");
-    let (app, seen) = (recorder(&rig), &mut 0);
-    app.call("desktop_right_click", json!({ "x": 300, "y": 300 })).ok();
-    app.call("desktop_click", json!({ "x": 300, "y": 300, "button": "middle" }))
-        .ok();
-    expect(&app, seen, &["ButtonPress 3", "ButtonRelease 3", "ButtonPress 2", "ButtonRelease 2"]);
-    app.call("desktop_double_click", json!({ "x": 300, "y": 300, "modifiers": "shift" }))
-        .ok();
-    let click = ["ButtonPress 1", "ButtonRelease 1"];
-    expect(
-        &app,
-        seen,
-        &[&["KeyPress Shift_L"], &click[..], &click, &["KeyRelease Shift_L"]].concat(),
-    );
-    app.call("desktop_scroll", json!({ "dy": -2 })).ok();
-    expect(&app, seen, &["ButtonPress 4", "ButtonRelease 4", "ButtonPress 4", "ButtonRelease 4"]);
-    app.call(
-        "desktop_drag",
-        json!({ "from": { "x": 200, "y": 200 }, "to": { "x": 411, "y": 322 } }),
-    )
-    .ok();
-    expect(&app, seen, &click);
-    assert!(
-        app.output()
-            .rsplit("ButtonRelease")
-            .next()
-            .unwrap()
-            .contains("root:(411,322)")
-    );
+    let mut recorder = EventRecorder::open(&rig);
 
+    clicks_arrive(&mut recorder);
+    scrolling_arrives(&mut recorder);
+    a_drag_ends_at_its_destination(&mut recorder);
+    chords_arrive(&mut recorder);
+}
+
+/// X11 numbers the left, middle and right buttons 1, 2 and 3.
+fn clicks_arrive(recorder: &mut EventRecorder<'_>) {
+    recorder
+        .app
+        .call("desktop_right_click", json!({ "x": 300, "y": 300 }))
+        .ok();
+    let middle_button = json!({ "x": 300, "y": 300, "button": "middle" });
+    recorder.app.call("desktop_click", middle_button).ok();
+    recorder.assert_next_events(&[
+        "ButtonPress 3",
+        "ButtonRelease 3",
+        "ButtonPress 2",
+        "ButtonRelease 2",
+    ]);
+
+    let with_shift = json!({ "x": 300, "y": 300, "modifiers": "shift" });
+    recorder.app.call("desktop_double_click", with_shift).ok();
+    recorder.assert_next_events(&[
+        "KeyPress Shift_L",
+        "ButtonPress 1",
+        "ButtonRelease 1",
+        "ButtonPress 1",
+        "ButtonRelease 1",
+        "KeyRelease Shift_L",
+    ]);
+}
+
+/// X11 reports each notch upwards as a click of button 4.
+fn scrolling_arrives(recorder: &mut EventRecorder<'_>) {
+    recorder.app.call("desktop_scroll", json!({ "dy": -2 })).ok();
+
+    recorder.assert_next_events(&[
+        "ButtonPress 4",
+        "ButtonRelease 4",
+        "ButtonPress 4",
+        "ButtonRelease 4",
+    ]);
+}
+
+fn a_drag_ends_at_its_destination(recorder: &mut EventRecorder<'_>) {
+    let drag = json!({ "from": { "x": 200, "y": 200 }, "to": { "x": 411, "y": 322 } });
+
+    recorder.app.call("desktop_drag", drag).ok();
+
+    recorder.assert_next_events(LEFT_CLICK);
+    let output = recorder.app.output();
+    let (_, last_release) = output.rsplit_once("ButtonRelease").unwrap();
+    assert!(last_release.contains("root:(411,322)"));
+}
+
+/// Two spellings of one chord give the same events, and a misspelt key is refused by name.
+fn chords_arrive(recorder: &mut EventRecorder<'_>) {
     for keys in [json!(["ctrl+w"]), json!(["Control", "W"])] {
-        assert_eq!(
-            app.call("desktop_send_keys", json!({ "keys": keys })).ok()["chords"],
-            json!(["ctrl+w"])
-        );
-        expect(
-            &app,
-            seen,
-            &["KeyPress Control_L", "KeyPress w", "KeyRelease w", "KeyRelease Control_L"],
-        );
+        let sent = recorder.app.call("desktop_send_keys", json!({ "keys": keys })).ok();
+
+        assert_eq!(sent["chords"], json!(["ctrl+w"]));
+        recorder.assert_next_events(&[
+            "KeyPress Control_L",
+            "KeyPress w",
+            "KeyRelease w",
+            "KeyRelease Control_L",
+        ]);
     }
-    app.call("desktop_press_key", json!({ "keys": ["ctrl+enterr"] }))
-        .fails("invalid_args")
-        .says("enterr");
+
+    let refusal = recorder
+        .app
+        .call("desktop_press_key", json!({ "keys": ["ctrl+enterr"] }));
+    refusal.fails("invalid_args").says("enterr");
 }
 
 #[test]
 fn nothing_stays_down_after_a_failure_a_timeout_or_a_pause() {
     let rig = Rig::with_screen("1280x800");
-    let (app, seen) = (recorder(&rig), &mut 0);
-    let down = || {
-        assert_eq!(
-            app.call("desktop_mouse", json!({ "action": "down", "x": 300, "y": 300 }))
-                .ok()["held"],
-            1
-        )
-    };
-    down();
-    rig.agent
-        .call("desktop_mouse", json!({ "action": "move", "x": 9000, "y": 1 }))
-        .fails("off_screen");
-    expect(&app, seen, &["ButtonPress 1", "ButtonRelease 1"]);
-    app.call(
-        "desktop_press_key",
-        json!({ "keys": "shift", "holdMs": 20_000, "timeoutSeconds": 2 }),
-    )
-    .fails("timed_out");
-    expect(&app, seen, &["KeyPress Shift_L", "KeyRelease Shift_L"]);
-    down();
+    let mut recorder = EventRecorder::open(&rig);
+
+    hold_left_button(&recorder.app);
+    let off_screen = json!({ "action": "move", "x": 9000, "y": 1 });
+    rig.agent.call("desktop_mouse", off_screen).fails("off_screen");
+    recorder.assert_next_events(LEFT_CLICK);
+
+    let long_hold = json!({ "keys": "shift", "holdMs": 20_000, "timeoutSeconds": 2 });
+    recorder.app.call("desktop_press_key", long_hold).fails("timed_out");
+    recorder.assert_next_events(&["KeyPress Shift_L", "KeyRelease Shift_L"]);
+
+    hold_left_button(&recorder.app);
     rig.desktop.owner(&["pause"]);
-    expect(&app, seen, &["ButtonPress 1", "ButtonRelease 1"]);
+    recorder.assert_next_events(LEFT_CLICK);
 }
 
-#[test]
-fn the_clipboard_is_private_and_carries_text_and_images_both_ways() {
-    let rig = Rig::with_screen("1280x800");
-    let (gtk, qt) = (rig.open_form(GTK, "One", ""), rig.open_form(QT, "Two", ""));
-    rig.agent.run(&["desktop_clipboard_get"]).fails("reason_required");
-    rig.desktop.owner(&["grant", "private"]);
-    rig.agent
-        .call("desktop_clipboard_set", json!({ "text": "10 kΩ ±1%" }))
-        .ok();
-    rig.agent
-        .call(
-            "desktop_press_key",
-            json!({ "keys": "ctrl+v", "ref": gtk.reference("edit \"Name\"") }),
-        )
-        .ok();
-    gtk.prints("name 10 kΩ ±1%\n");
-    rig.agent
-        .call("desktop_type", json!({ "text": "Größe", "ref": qt.reference("edit \"Name\"") }))
-        .ok();
-    qt.call("desktop_press_key", json!({ "keys": ["ctrl+a", "ctrl+c"] }))
-        .ok();
-    wait_until("the copy", || rig.agent.run(&["desktop_clipboard_get"]).ok()["text"] == "Größe");
-
-    rig.agent.shell(
-        "echo secret | xclip -selection clipboard -t x-kde-passwordManagerHint >/dev/null 2>&1",
-    );
-    wait_until("the refusal", || {
-        rig.agent
-            .run(&["desktop_clipboard_get"])
-            .to_string()
-            .contains("holds a password")
-    });
-
-    let png = std::fs::read(
-        rig.agent
-            .run(&["desktop_screenshot_screen"])
-            .ok()
-            .text("localFullPath"),
-    )
-    .unwrap();
-    let image = rig.desktop.write("Downloads/shot.png", &png);
-    rig.agent
-        .call("desktop_clipboard_set", json!({ "imagePath": image }))
-        .ok();
-    rig.agent
-        .shell("xclip -selection clipboard -o -t image/png | cmp - ~/Downloads/shot.png");
-    assert_eq!(
-        std::fs::read(rig.agent.run(&["desktop_clipboard_get"]).ok().text("localFullPath"))
-            .unwrap(),
-        png
-    );
+/// Presses the left mouse button over an application, and leaves it down.
+fn hold_left_button(app: &App<'_>) {
+    let args = json!({ "action": "down", "x": 300, "y": 300 });
+    let pressed = app.call("desktop_mouse", args).ok();
+    assert_eq!(pressed["held"], 1);
 }
 
 #[test]
 fn a_real_browser_is_sent_to_an_address() {
     let rig = Rig::with_screen("1280x800");
-    let [first, second] = ["First", "Second"].map(|title| {
-        rig.desktop
-            .write(&format!("{title}.html"), format!("<title>{title} page</title>"))
-    });
-    let flags = "--no-sandbox --no-first-run --disable-gpu --disable-background-networking --disable-component-update --disable-sync --password-store=basic";
-    let browser =
-        rig.open("First page - Chromium", &format!("chromium {flags} {}", first.display()));
-    browser
-        .call("desktop_navigate", json!({ "url": format!("file://{}", second.display()) }))
-        .ok();
-    rig.agent
-        .call("desktop_wait_for", json!({ "window": "Second page", "timeoutSeconds": 60 }))
-        .ok();
+    let first_page = rig.desktop.write("First.html", "<title>First page</title>");
+    let second_page = rig.desktop.write("Second.html", "<title>Second page</title>");
+    let chromium = format!(
+        "chromium --no-sandbox --no-first-run --disable-gpu --disable-background-networking \
+         --disable-component-update --disable-sync --password-store=basic {}",
+        first_page.display()
+    );
+    let browser = rig.open("First page - Chromium", &chromium);
+
+    let url = format!("file://{}", second_page.display());
+    browser.call("desktop_navigate", json!({ "url": url })).ok();
+
+    let new_title = json!({ "window": "Second page", "timeoutSeconds": 60 });
+    rig.agent.call("desktop_wait_for", new_title).ok();
 }

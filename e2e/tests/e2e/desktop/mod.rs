@@ -1,8 +1,15 @@
-//! The screen, input and other applications' controls.
+//! The screen, windows, input and other applications' controls, on a real display.
 
 mod classes;
+mod clipboard;
 mod controls;
+mod display;
+mod helpers;
 mod input;
-mod screen;
+mod notifications;
+mod overlays;
+mod recording;
+mod screenshots;
+mod snapshots;
 mod sway;
-mod telling;
+mod windows;

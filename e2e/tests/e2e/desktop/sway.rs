@@ -1,84 +1,105 @@
-//! The desktop verbs on a real Wayland compositor, where an application does not know where its window is.
+//! The desktop verbs on sway, a real Wayland compositor.
+//!
+//! On Wayland an application does not know where its window is, so the daemon has to combine a
+//! control's position in its window with the window's position from the compositor.
 
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use adom_e2e::{GTK, Picture, Process, Rig, scratch, wait_until, write};
 use serde_json::json;
 
+use super::helpers::screen_pixels;
+
+/// The user and group id of `nobody`.
 const NOBODY: u32 = 65534;
+
+/// The name of the socket that sway makes in an empty runtime folder.
+const WAYLAND_SOCKET: &str = "wayland-1";
+
+const SWAY_CONFIG: &str = "\
+xwayland disable
+swaybg_command -
+output HEADLESS-1 resolution 1280x800
+";
 
 #[test]
 fn a_tiled_window_is_seen_clicked_by_ref_and_typed_into() {
     let runtime = scratch();
-    let (folder, bus) = (runtime.path(), format!("unix:path={}/bus", runtime.path().display()));
-    let config = write(
-        folder.join("config"),
-        "xwayland disable\nswaybg_command -\noutput HEADLESS-1 resolution 1280x800\n",
-    );
+    let runtime_dir = runtime.path();
+    let bus_socket = runtime_dir.join("bus");
+    let bus_address = format!("unix:path={}", bus_socket.display());
+    let _sway = start_sway(runtime_dir);
+    let _bus = start_session_bus(runtime_dir, &bus_address);
+    wait_until("the compositor", || runtime_dir.join(WAYLAND_SOCKET).exists());
+    wait_until("the session bus", || bus_socket.exists());
+
+    let rig = Rig::with(&[], |desktop| {
+        desktop.env.extend([
+            ("WAYLAND_DISPLAY", WAYLAND_SOCKET.into()),
+            ("DBUS_SESSION_BUS_ADDRESS", bus_address.clone()),
+            ("XDG_RUNTIME_DIR", runtime_dir.display().to_string()),
+        ]);
+    });
+    let agent = &rig.agent;
+    rig.desktop.owner(&["grant", "execute,input"]);
+    let _left_form = rig.open_form(GTK, "Left", "");
+    let right_form = rig.open_form(GTK, "Right", "");
+
+    let name_field = right_form.reference("edit \"Name\"");
+    agent
+        .call("desktop_type", json!({ "ref": name_field, "text": "y:z Ж中😀" }))
+        .ok();
+    right_form.prints("name y:z Ж中😀\n");
+
+    // The click lands in the right half of the screen, where sway has tiled the window.
+    let greet_button = right_form.reference("button \"Greet\"");
+    let clicked = agent.call("desktop_click", json!({ "ref": greet_button })).ok();
+    assert!(clicked["x"].as_i64().unwrap() > 640);
+    right_form.prints("greet y:z Ж中😀\n");
+
+    assert_eq!(screen_pixels(&rig).size, [1280, 800]);
+    let screenshot = right_form.call("desktop_screenshot_window", json!({})).ok();
+    let [image_width, _] = Picture::open(&screenshot.text("localFullPath")).size;
+    assert_eq!(right_form.window()["rect"]["w"], image_width);
+
+    // Tiled windows have no stacking order to change.
+    let to_bottom = json!({ "state": "bottom", "force": true });
+    right_form
+        .call("desktop_set_window_state", to_bottom)
+        .fails("unsupported");
+}
+
+/// Starts sway with one screen that is drawn in memory.
+fn start_sway(runtime_dir: &Path) -> Process {
+    let config = write(runtime_dir.join("config"), SWAY_CONFIG);
     let mut sway = Command::new("sway");
     sway.arg("-c")
         .arg(config)
         .env_clear()
-        .env("XDG_RUNTIME_DIR", folder)
+        .env("XDG_RUNTIME_DIR", runtime_dir)
+        .env("WLR_BACKENDS", "headless")
+        .env("WLR_RENDERER", "pixman")
+        .env("PATH", "/usr/bin")
         .stderr(Stdio::null());
-    sway.envs([("WLR_BACKENDS", "headless"), ("WLR_RENDERER", "pixman"), ("PATH", "/usr/bin")]);
+
     // sway refuses to run as root.
-    if folder.metadata().unwrap().uid() == 0 {
-        chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
+    let is_root = runtime_dir.metadata().unwrap().uid() == 0;
+    if is_root {
+        chown(runtime_dir, Some(NOBODY), Some(NOBODY)).unwrap();
         sway.uid(NOBODY).gid(NOBODY);
     }
-    let mut dbus = Command::new("dbus-daemon");
-    dbus.args(["--session", "--address", &bus])
-        .env_clear()
-        .env("XDG_RUNTIME_DIR", folder)
-        .stderr(Stdio::null());
-    let _session = [Process::spawn(&mut sway), Process::spawn(&mut dbus)];
-    wait_until("the session", || {
-        ["wayland-1", "bus"].iter().all(|socket| folder.join(socket).exists())
-    });
-    let rig = Rig::with(&[], |desktop| {
-        desktop.env.extend([
-            ("WAYLAND_DISPLAY", "wayland-1".into()),
-            ("DBUS_SESSION_BUS_ADDRESS", bus.clone()),
-        ]);
-        desktop.env.push(("XDG_RUNTIME_DIR", folder.display().to_string()));
-    });
-    rig.desktop.owner(&["grant", "execute,input"]);
-    let (_left, right) = (rig.open_form(GTK, "Left", ""), rig.open_form(GTK, "Right", ""));
+    Process::spawn(&mut sway)
+}
 
-    rig.agent
-        .call(
-            "desktop_type",
-            json!({ "ref": right.reference("edit \"Name\""), "text": "y:z Ж中😀" }),
-        )
-        .ok();
-    right.prints("name y:z Ж中😀\n");
-    assert!(
-        rig.agent
-            .call("desktop_click", json!({ "ref": right.reference("button \"Greet\"") }))
-            .ok()["x"]
-            .as_i64()
-            > Some(640)
-    );
-    right.prints("greet y:z Ж中😀\n");
-    assert_eq!(
-        Picture::open(
-            &rig.agent
-                .run(&["desktop_screenshot_screen"])
-                .ok()
-                .text("localFullPath")
-        )
-        .size,
-        [1280, 800]
-    );
-    let shot = right.call("desktop_screenshot_window", json!({})).ok();
-    assert_eq!(
-        json!(Picture::open(&shot.text("localFullPath")).size[0]),
-        right.window()["rect"]["w"]
-    );
-    right
-        .call("desktop_set_window_state", json!({ "state": "bottom", "force": true }))
-        .fails("unsupported");
+/// Starts the D-Bus session bus through which applications offer their accessibility trees.
+fn start_session_bus(runtime_dir: &Path, address: &str) -> Process {
+    let mut dbus = Command::new("dbus-daemon");
+    dbus.args(["--session", "--address", address])
+        .env_clear()
+        .env("XDG_RUNTIME_DIR", runtime_dir)
+        .stderr(Stdio::null());
+    Process::spawn(&mut dbus)
 }

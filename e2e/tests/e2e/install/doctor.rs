@@ -1,57 +1,64 @@
-//! Being told what is wrong, and the fix.
+//! `adom-desktop doctor`, which says what is wrong and how to fix it.
 
 use adom_e2e::{Agent, Desktop, Reply, Rig, wait_until};
 use serde_json::{Value, json};
 
-/// The check of that name, which must have that result.
+/// Returns the check called `name` from a report, where it must have the given `result`.
+///
+/// It also asserts what holds for every report: a check has a fix exactly when it is not ok.
 #[track_caller]
-fn check(report: &Reply, name: &str, result: &str) -> Value {
+fn expect_check<'a>(report: &'a Reply, name: &str, result: &str) -> &'a Value {
     let checks = report["checks"].as_array().unwrap();
-    assert!(
-        checks
-            .iter()
-            .all(|check| (check["result"] == "ok") == check["fix"].is_null()),
-        "{report:?}"
-    );
+    for check in checks {
+        let is_ok = check["result"] == "ok";
+        assert_eq!(check["fix"].is_null(), is_ok, "{report:?}");
+    }
+
     let found = checks
         .iter()
         .find(|check| check["check"] == name && check["result"] == result);
-    found.unwrap_or_else(|| panic!("{report:?}")).clone()
+    found.unwrap_or_else(|| panic!("no check {name} is {result} in {report:?}"))
 }
 
+/// Returns the fix that a check proposes.
 #[track_caller]
-fn fails(agent: &Agent, name: &str, fix: &str) {
+fn fix_of(check: &Value) -> &str {
+    check["fix"].as_str().unwrap()
+}
+
+/// Runs `doctor`, and asserts that it fails at the check `name` with a fix that has `expected_fix`.
+#[track_caller]
+fn assert_doctor_fails(agent: &Agent, name: &str, expected_fix: &str) {
     let report = agent.run(&["doctor"]);
-    assert!(
-        check(&report, name, "failed")["fix"].as_str().unwrap().contains(fix)
-            && report["success"] == false,
-        "{report:?}"
-    );
+
+    let check = expect_check(&report, name, "failed");
+    assert!(fix_of(check).contains(expected_fix), "{report:?}");
+    assert_eq!(report["success"], false, "{report:?}");
 }
 
 #[test]
-fn it_gives_the_next_step_from_nothing_to_a_working_desktop_and_back() {
+fn doctor_gives_the_next_step_from_nothing_to_a_working_desktop_and_back() {
     let mut agent = Agent::idle();
-    fails(&agent, "relay", "serve --supervise");
-    agent.start_relay();
-    fails(&agent, "link", "setup_desktop");
+    assert_doctor_fails(&agent, "relay", "serve --supervise");
 
+    agent.start_relay();
+    assert_doctor_fails(&agent, "link", "setup_desktop");
+
+    // A desktop with no screen works, and earns only a warning.
     let mut desktop = Desktop::joining("laptop", &agent.code());
     agent.wait_for("laptop");
     let report = agent.run(&["doctor"]).ok();
-    assert_eq!(check(&report, "version", "ok")["desktop"], "laptop");
-    assert!(
-        check(&report, "windows", "warning")["fix"]
-            .as_str()
-            .unwrap()
-            .contains("--virtual-display")
-    );
+    let version_check = expect_check(&report, "version", "ok");
+    assert_eq!(version_check["desktop"], "laptop");
+    let windows_check = expect_check(&report, "windows", "warning");
+    assert!(fix_of(windows_check).contains("--virtual-display"));
 
     desktop.owner(&["pause"]);
-    fails(&agent, "pause", "adom-bridge resume");
+    assert_doctor_fails(&agent, "pause", "adom-bridge resume");
+
     desktop.kill();
     wait_until("the link to drop", || agent.connected().is_empty());
-    fails(&agent, "link", "start adom-bridge");
+    assert_doctor_fails(&agent, "link", "start adom-bridge");
 }
 
 #[test]
@@ -59,8 +66,15 @@ fn a_paused_bridges_fix_works_as_written() {
     let Rig { agent, desktop, .. } = &Rig::with_hello_rust();
     desktop.owner(&["grant", "app:hello-rust"]);
     agent.call("bridge_pause", json!({ "name": "hello-rust" })).ok();
-    let paused = check(&agent.run(&["doctor"]), "bridge hello-rust", "warning");
-    let fix = paused["fix"].as_str().unwrap().replace('\'', "");
-    agent.run(&fix.splitn(3, ' ').skip(1).collect::<Vec<_>>()).ok();
-    check(&agent.run(&["doctor"]).ok(), "bridge hello-rust", "ok");
+    let report = agent.run(&["doctor"]);
+    let check = expect_check(&report, "bridge hello-rust", "warning");
+
+    // The fix is a command line of the form `adom-desktop <verb> '<arguments>'`.
+    let command_line = fix_of(check).replace('\'', "");
+    let (_program, verb_and_args) = command_line.split_once(' ').unwrap();
+    let (verb, args) = verb_and_args.split_once(' ').unwrap();
+    agent.run(&[verb, args]).ok();
+
+    let report = agent.run(&["doctor"]).ok();
+    expect_check(&report, "bridge hello-rust", "ok");
 }

@@ -1,227 +1,182 @@
-//! What `cargo xtask dist` makes, installed and used; starting at login; and finding the way to a relay.
+//! The packages that `cargo xtask dist` makes, installed and used.
 
+use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use adom_e2e::{
-    Agent, Desktop, Pending, executable, names_in, printed, read, scratch, strip, write,
-    write_script,
+    Agent, Desktop, executable, names_in, printed, read, scratch, strip, write, write_script,
 };
 use serde_json::json;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The executables that a package holds, sorted by name.
 const PROGRAMS: [&str; 3] = ["adom-bridge", "adom-bridge-window", "adom-desktop"];
 
-fn dist(from: &Path, target: &str) -> PathBuf {
-    let (mut xtask, to) = (Command::new(executable("xtask")), from.join("dist"));
-    xtask.envs([("GZIP", "-1"), ("DPKG_DEB_COMPRESSOR_LEVEL", "0")]);
-    printed(
-        xtask
-            .args(["dist", "--target", target, "--from"])
-            .arg(from)
-            .arg("--to")
-            .arg(&to),
-    );
-    to
+/// Packages the executables in `build_dir` for `target`, and returns the release's folder.
+fn make_release(build_dir: &Path, target: &str) -> PathBuf {
+    let release = build_dir.join("dist");
+    let mut xtask = Command::new(executable("xtask"));
+    xtask.args(["dist", "--target", target]);
+    xtask.arg("--from").arg(build_dir);
+    xtask.arg("--to").arg(&release);
+    // Compressing a debug build well would take most of the test's time.
+    xtask.env("GZIP", "-1").env("DPKG_DEB_COMPRESSOR_LEVEL", "0");
+    printed(&mut xtask);
+    release
 }
 
-fn install_script(desktop: &Desktop, release: &Path) -> Command {
-    let mut script = desktop.program("sh".into(), &[]);
-    script.arg(release.join("install.sh")).arg(release);
-    script
-}
-
-fn does_the_main_job(mut desktop: Desktop, bin: &str) {
-    let mut agent = Agent::idle();
-    (agent.installed, desktop.installed) = (Some(desktop.path(bin)), Some(desktop.path(bin)));
-    let code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
-    let connect =
-        ["connect", &code, "--grant", "execute,input", "--run", "--virtual-display", "800x600"];
-    desktop.start_as(desktop.bridge(&[&connect[..], &desktop.daemon_flags()].concat()));
-    agent.wait_for("laptop");
-    assert_eq!(
-        Path::new(
-            agent
-                .shell("echo made > Downloads/a; readlink /proc/$PPID/exe")
-                .trim()
-        ),
-        desktop.path(bin).join("adom-bridge")
-    );
-    assert_eq!(
-        read(
-            agent.call("pull_file", json!({ "path": "~/Downloads/a" })).ok()["files"][0]["path"]
-                .as_str()
-                .unwrap()
-        ),
-        "made\n"
-    );
-    assert_eq!(agent.run(&["desktop_screenshot_screen"]).ok()["fullSize"], json!([800, 600]));
-    agent.run(&["desktop_window_show"]).fails("headless");
-    agent
-        .call("desktop_caption", json!({ "text": "From the window program" }))
-        .ok();
-    assert!(agent.run(&["kicad_list_versions"]).ok()["versions"][0]["version"].is_string());
+/// Returns the command that runs a release's `install.sh` as the owner of `desktop`.
+fn install_command(desktop: &Desktop, release: &Path) -> Command {
+    let mut shell = desktop.program("sh".into(), &[]);
+    shell.arg(release.join("install.sh")).arg(release);
+    shell
 }
 
 #[test]
 fn the_archive_and_the_deb_each_install_the_whole_product() {
-    let built = scratch();
-    PROGRAMS.iter().for_each(|name| strip(name, &built.path().join(name)));
-    let target = format!("linux-{}", std::env::consts::ARCH);
-    let release = dist(built.path(), &target);
-    printed(
-        Command::new("sha256sum")
-            .args(["--check", "--strict", "SHA256SUMS"])
-            .current_dir(&release),
-    );
+    let build_dir = scratch();
+    for name in PROGRAMS {
+        strip(name, &build_dir.path().join(name));
+    }
 
+    let release = make_release(build_dir.path(), &format!("linux-{ARCH}"));
+
+    let mut verify_checksums = Command::new("sha256sum");
+    verify_checksums.args(["--check", "--strict", "SHA256SUMS"]);
+    printed(verify_checksums.current_dir(&release));
+    the_script_installs_the_archive(&release);
+    the_deb_holds_the_product(&release);
+    the_script_refuses_a_changed_archive(&release);
+}
+
+fn the_script_installs_the_archive(release: &Path) {
     let desktop = Desktop::new("laptop");
-    printed(&mut install_script(&desktop, &release));
-    assert_eq!(names_in(desktop.path(".local/bin")), PROGRAMS);
-    does_the_main_job(desktop, ".local/bin");
 
-    let (desktop, deb) = (
-        Desktop::new("laptop"),
-        names_in(&release)
-            .into_iter()
-            .find(|name| name.ends_with(".deb"))
-            .unwrap(),
-    );
-    assert_eq!(
-        printed(
-            Command::new("dpkg-deb")
-                .arg("--field")
-                .arg(release.join(&deb))
-                .arg("Version")
-        )
-        .trim(),
-        VERSION
-    );
-    printed(
-        Command::new("dpkg-deb")
-            .arg("--extract")
-            .arg(release.join(deb))
-            .arg(desktop.path("root")),
-    );
-    does_the_main_job(desktop, "root/usr/bin");
+    printed(&mut install_command(&desktop, release));
 
+    let bin_dir = desktop.path(".local/bin");
+    assert_eq!(names_in(&bin_dir), PROGRAMS);
+    assert_installation_works(desktop, &bin_dir);
+}
+
+fn the_deb_holds_the_product(release: &Path) {
     let desktop = Desktop::new("laptop");
-    write(release.join(format!("adom-bridge-{VERSION}-{target}.tar.gz")), "another");
-    let refused = install_script(&desktop, &release).output().unwrap();
-    assert!(
-        !refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("checksum")
-    );
+    let names = names_in(release);
+    let deb_name = names.iter().find(|name| name.ends_with(".deb")).unwrap();
+    let deb = release.join(deb_name);
+
+    let version = printed(Command::new("dpkg-deb").arg("--field").arg(&deb).arg("Version"));
+    assert_eq!(version.trim(), VERSION);
+
+    let root = desktop.path("root");
+    printed(Command::new("dpkg-deb").arg("--extract").arg(&deb).arg(&root));
+    assert_installation_works(desktop, &root.join("usr/bin"));
+}
+
+fn the_script_refuses_a_changed_archive(release: &Path) {
+    let desktop = Desktop::new("laptop");
+    let archive = release.join(format!("adom-bridge-{VERSION}-linux-{ARCH}.tar.gz"));
+    write(archive, "another");
+
+    let output = install_command(&desktop, release).output().unwrap();
+
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("checksum"));
     assert!(names_in(desktop.path(".local/bin")).is_empty());
 }
 
-#[test]
-fn the_mac_bundle_and_the_windows_archive_are_laid_out_as_documented() {
-    let (built, mut mac) = (scratch(), Desktop::new("mac"));
-    for name in PROGRAMS {
-        write_script(built.path().join(name), &format!("echo {name}"));
-        write(built.path().join(format!("{name}.exe")), name);
-    }
-    let zip = dist(built.path(), "windows-x86_64")
-        .join(format!("adom-bridge-{VERSION}-windows-x86_64.zip"));
-    printed(
-        mac.program("python3".into(), &["-m", "zipfile", "-e"])
-            .arg(zip)
-            .arg("zip"),
-    );
-    assert_eq!(PROGRAMS.map(|name| mac.read(&format!("zip/{name}.exe"))), PROGRAMS);
-
-    write_script(mac.path("tools/uname"), "if [ $1 = -s ]; then echo Darwin; else echo arm64; fi");
-    mac.env
-        .push(("PATH", format!("{}:/usr/bin:/bin", mac.path("tools").display())));
-    let release = dist(built.path(), "macos-aarch64");
-    for _ in 0..2 {
-        printed(&mut install_script(&mac, &release));
-    }
-    let contents = mac.path("Applications/Adom Bridge.app/Contents");
-    assert_eq!(
-        names_in(contents.join("MacOS")),
-        ["adom-bridge", "adom-bridge-window", "adom-desktop-cli"]
-    );
-    assert_eq!(printed(&mut Command::new(mac.path(".local/bin/adom-desktop"))), "adom-desktop\n");
-    let show = "import plistlib, sys; p = plistlib.load(open(sys.argv[1], 'rb')); print(p['LSUIElement'], p['CFBundleVersion'])";
-    assert_eq!(
-        printed(
-            mac.program("python3".into(), &["-c", show])
-                .arg(contents.join("Info.plist"))
-        )
-        .trim(),
-        format!("True {VERSION}")
-    );
-}
-
-#[test]
-fn the_login_service_is_a_unit_that_systemd_accepts_and_is_removed_whole() {
-    let mut desktop = Desktop::new("laptop");
-    // A script stands in for the user's service manager, which a container lacks.
-    write_script(desktop.path("tools/systemctl"), "echo \"$@\" >> ~/asked");
-    desktop
-        .env
-        .push(("PATH", format!("{}:/usr/bin:/bin", desktop.path("tools").display())));
-    desktop
-        .env
-        .push(("XDG_RUNTIME_DIR", desktop.temp("").display().to_string()));
-    assert!(
-        desktop
-            .try_owner(&["service", "install", "--shell-approval", "1h"])
-            .unwrap_err()
-            .contains("each start")
-    );
-    desktop.start(&[]);
-    printed(&mut desktop.bridge(&["service", "install", "--client-name", "100% \"$mine\""]));
-    assert!(desktop.daemon.as_mut().unwrap().wait().success());
-    let unit = ".config/systemd/user/adom-bridge.service";
-    assert!(desktop.read(unit).contains(r#""--client-name=100%% \"$$mine\"""#));
-    let verdict = desktop
-        .program("systemd-analyze".into(), &["--user", "verify", unit])
-        .output()
-        .unwrap();
-    assert!(
-        verdict.status.success() && !String::from_utf8_lossy(&verdict.stderr).contains("adom"),
-        "{verdict:?}"
-    );
-    assert!(
-        desktop
-            .read("asked")
-            .ends_with("--user reenable adom-bridge.service\n--user restart adom-bridge.service\n")
-    );
-
-    printed(&mut desktop.bridge(&["service", "uninstall"]));
-    assert!(desktop.read("asked").contains("disable --now"));
-    assert!(adom_e2e::tree(desktop.path(".config")).is_empty());
-}
-
-#[test]
-fn setup_recognises_its_surroundings_and_registering_offers_a_pairing() {
-    let agent = Agent::serving();
-    let port = agent.link_port();
-    let setup = |env: &[(&str, &str)]| {
-        Pending::start(agent.cli(&["setup_desktop"]).envs(env.iter().copied()))
-            .finish()
-            .ok()
-    };
-    let codespace = setup(&[
-        ("CODESPACE_NAME", "box"),
-        ("GITHUB_CODESPACES_PORT_FORWARDING_DOMAIN", "example.dev"),
-    ]);
-    assert_eq!(codespace["server_config"]["url"], format!("wss://box-{port}.example.dev/"));
-    let editor = setup(&[("VSCODE_PROXY_URI", "https://box.example/proxy/{{port}}/")]);
-    assert_eq!(editor["server_config"]["url"], format!("wss://box.example/proxy/{port}/"));
-    let vm = setup(&[("SSH_CONNECTION", "192.0.2.1 5000 192.0.2.7 22"), ("USER", "me")]);
-    assert_eq!(vm["via_command"], r#"adom-bridge connect --via "ssh -p 22 me@192.0.2.7" --run"#);
-    assert!(
-        setup(&[("SSH_CONNECTION", "192.0.2.1 5000 192.0.2.7 22"), ("USER", "$(id)")])["via_command"]
-            .is_null()
-    );
-
-    let code = agent
-        .run(&["register_container"])
-        .fails("not_adom_cloud")
-        .text("pairing_code");
-    let _desktop = Desktop::joining("laptop", &code);
+/// Pairs an agent with `desktop`, both running the executables in `bin_dir`, and uses each part of
+/// the product once.
+fn assert_installation_works(mut desktop: Desktop, bin_dir: &Path) {
+    let mut agent = Agent::idle();
+    agent.installed = Some(bin_dir.to_owned());
+    desktop.installed = Some(bin_dir.to_owned());
+    let code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
+    let mut connect = desktop.bridge(&["connect", &code, "--grant", "execute,input", "--run"]);
+    connect.args(["--virtual-display", "800x600"]);
+    connect.args(desktop.daemon_flags());
+    desktop.start_as(connect);
     agent.wait_for("laptop");
+
+    // A command's parent is the daemon, which must be the installed one.
+    let daemon_path = agent.shell("echo made > Downloads/a; readlink /proc/$PPID/exe");
+    assert_eq!(Path::new(daemon_path.trim()), bin_dir.join("adom-bridge"));
+
+    let pulled = agent.call("pull_file", json!({ "path": "~/Downloads/a" })).ok();
+    let local_path = pulled["files"][0]["path"].as_str().unwrap();
+    assert_eq!(read(local_path), "made\n");
+
+    let screenshot = agent.run(&["desktop_screenshot_screen"]).ok();
+    assert_eq!(screenshot["fullSize"], json!([800, 600]));
+
+    // A headless daemon has no main window, but `adom-bridge-window` still draws its captions.
+    agent.run(&["desktop_window_show"]).fails("headless");
+    agent
+        .call("desktop_caption", json!({ "text": "From the window program" }))
+        .ok();
+
+    // The KiCad bridge is one of those that come inside the daemon's executable.
+    let kicad = agent.run(&["kicad_list_versions"]).ok();
+    assert!(kicad["versions"][0]["version"].is_string());
+}
+
+#[test]
+fn the_windows_archive_is_laid_out_as_documented() {
+    // Each executable's stand-in is a file that holds its name.
+    let build_dir = scratch();
+    for name in PROGRAMS {
+        write(build_dir.path().join(format!("{name}.exe")), name);
+    }
+
+    let release = make_release(build_dir.path(), "windows-x86_64");
+
+    let desktop = Desktop::new("pc");
+    let archive = release.join(format!("adom-bridge-{VERSION}-windows-x86_64.zip"));
+    let mut unzip = desktop.program("python3".into(), &["-m", "zipfile", "-e"]);
+    printed(unzip.arg(archive).arg("unpacked"));
+    for name in PROGRAMS {
+        assert_eq!(desktop.read(&format!("unpacked/{name}.exe")), name);
+    }
+}
+
+/// A stand-in for `uname` that makes `install.sh` take this machine for a Mac.
+const MAC_UNAME_SCRIPT: &str = "if [ $1 = -s ]; then echo Darwin; else echo arm64; fi";
+
+/// A Python script that prints two keys of the property list that its argument names.
+const PRINT_PLIST_SCRIPT: &str = "
+import plistlib, sys
+plist = plistlib.load(open(sys.argv[1], 'rb'))
+print(plist['LSUIElement'], plist['CFBundleVersion'])
+";
+
+#[test]
+fn the_mac_bundle_is_laid_out_as_documented() {
+    // Each executable's stand-in is a script that prints its name.
+    let build_dir = scratch();
+    for name in PROGRAMS {
+        write_script(build_dir.path().join(name), &format!("echo {name}"));
+    }
+    let mut mac = Desktop::new("mac");
+    write_script(mac.path("tools/uname"), MAC_UNAME_SCRIPT);
+    let search_path = format!("{}:/usr/bin:/bin", mac.path("tools").display());
+    mac.env.push(("PATH", search_path));
+    let release = make_release(build_dir.path(), "macos-aarch64");
+
+    // The second run installs over the first.
+    for _ in 0..2 {
+        printed(&mut install_command(&mac, &release));
+    }
+
+    let contents = mac.path("Applications/Adom Bridge.app/Contents");
+    let bundled_programs = names_in(contents.join("MacOS"));
+    assert_eq!(bundled_programs, ["adom-bridge", "adom-bridge-window", "adom-desktop-cli"]);
+
+    let mut cli = Command::new(mac.path(".local/bin/adom-desktop"));
+    assert_eq!(printed(&mut cli), "adom-desktop\n");
+
+    let mut print_plist = mac.program("python3".into(), &["-c", PRINT_PLIST_SCRIPT]);
+    let plist_values = printed(print_plist.arg(contents.join("Info.plist")));
+    assert_eq!(plist_values.trim(), format!("True {VERSION}"));
 }

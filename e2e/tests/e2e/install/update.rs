@@ -1,92 +1,30 @@
-//! A running daemon replacing itself from a signed feed. The newer release is this build, with another version in it.
-
-use std::path::Path;
-use std::process::Command;
+//! A running daemon replaces itself with a release from a signed feed.
+//!
+//! Before it does, it runs the new daemon with the argument `trial`, which must print the release's
+//! version. Most releases here are shell scripts that pass or fail that trial.
 
 use adom_e2e::{
-    Reply, Rig, Seat, Site, executable, names_in, printed, read, scratch, sha256, strip, wait_for,
-    wait_until, write, write_script,
+    Agent, Reply, Rig, Seat, Site, names_in, read, sha256, wait_for, wait_until, write,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
-const OWN: &str = env!("CARGO_PKG_VERSION");
+use super::publisher::{CURRENT_VERSION, Publisher, newer_version};
+use crate::support::UNTIL_GO;
 
-fn newer() -> String {
-    format!("9{}", &OWN[1..])
-}
+const MAIN_WINDOW: &str = "Adom Bridge";
 
-struct Publisher(Site);
+/// The daemon of a release 9.0.0 that passes its trial. Once it is started in earnest, it writes
+/// its arguments to the file `new-daemon-args` in the owner's home folder.
+const WORKING_RELEASE_SCRIPT: &str = r#"
+if [ $1 = trial ]; then
+    echo 9.0.0
+else
+    echo "$@" > ~/new-daemon-args
+fi"#;
 
-impl Publisher {
-    fn new() -> Self {
-        let site = Site::start();
-        printed(
-            Command::new("openssl")
-                .args(["genpkey", "-algorithm", "ed25519", "-out"])
-                .arg(site.path("key.pem")),
-        );
-        Self(site)
-    }
-
-    /// Makes this the feed's only release, and has the desktop follow it.
-    fn publish(&self, rig: &Rig, version: &str, make_daemon: impl FnOnce(&Path)) {
-        let (content, release) = (scratch(), self.0.path("release"));
-        make_daemon(&content.path().join("adom-bridge"));
-        write_script(content.path().join("adom-bridge-window"), "");
-        let _ = std::fs::remove_dir_all(&release);
-        let archive = write(
-            release.join(format!("adom-bridge-{version}-linux-{}.tar.gz", std::env::consts::ARCH)),
-            "",
-        );
-        printed(
-            Command::new("tar")
-                .args(["-I", "gzip -1", "-cf"])
-                .arg(archive)
-                .arg(".")
-                .current_dir(&content),
-        );
-        let signed = printed(
-            Command::new(executable("xtask"))
-                .args(["feed", "--key"])
-                .arg(self.0.path("key.pem"))
-                .arg(release),
-        );
-        rig.desktop.configure(
-            "update_public_key",
-            serde_json::from_str::<Value>(&signed).unwrap()["update_public_key"].take(),
-        );
-        rig.desktop
-            .configure("update_feed", self.0.url("release/feed.json").into());
-    }
-
-    fn publish_script(&self, rig: &Rig, version: &str, script: &str) {
-        self.publish(rig, version, |daemon| drop(write_script(daemon, script)));
-    }
-
-    fn publish_newer_build(&self, rig: &Rig) {
-        self.publish(rig, &newer(), |daemon| {
-            strip("adom-bridge", daemon);
-            let rewrite = format!("s/{}/{}/g", OWN.replace('.', r"\."), newer());
-            printed(
-                Command::new("sed")
-                    .env("LC_ALL", "C")
-                    .args(["-i", &rewrite])
-                    .arg(daemon),
-            );
-        });
-    }
-}
-
-fn status_when(rig: &Rig, what: &str, holds: impl Fn(&Reply) -> bool) -> Reply {
-    wait_for(what, || Some(rig.agent.run(&["update_status"])).filter(&holds))
-}
-
-fn fetch(rig: &Rig) -> Reply {
-    rig.agent.run(&["update_check"]).ok();
-    status_when(rig, "the download to end", |status| status["state"] != "downloading")
-}
-
-fn installed_rig() -> Rig {
+/// Starts a rig whose daemon runs from a copy in `~/bin`, which an update may replace. The daemon
+/// looks for updates only when it is asked to.
+fn start_updatable_rig() -> Rig {
     let rig = Rig::with(&[], |desktop| {
         desktop.install(&["adom-bridge"]);
         desktop.configure("update_mode", json!("off"));
@@ -95,138 +33,219 @@ fn installed_rig() -> Rig {
     rig
 }
 
+/// Polls `update_status` until its reply meets `condition`, and returns that reply.
+#[track_caller]
+fn wait_for_status(agent: &Agent, what: &str, condition: impl Fn(&Reply) -> bool) -> Reply {
+    wait_for(what, || {
+        let status = agent.run(&["update_status"]);
+        if condition(&status) { Some(status) } else { None }
+    })
+}
+
+/// Has the daemon check the feed, and returns the update status once any download has ended.
+#[track_caller]
+fn check_and_download(agent: &Agent) -> Reply {
+    agent.run(&["update_check"]).ok();
+    wait_for_status(agent, "the download to end", |status| status["state"] != "downloading")
+}
+
 #[test]
 fn a_bad_release_leaves_the_old_daemon_and_a_good_one_keeps_its_pairing_grants_and_history() {
-    let (rig, publisher) = (installed_rig(), Publisher::new());
+    let rig = start_updatable_rig();
     let Rig { agent, desktop, .. } = &rig;
-    let (feed, original) =
-        (publisher.0.path("release/feed.json"), sha256(&desktop.path("bin/adom-bridge")));
+    let publisher = Publisher::start();
+    let original_hash = sha256(&desktop.path("bin/adom-bridge"));
     agent.run(&["update_check"]).fails("no_update_feed");
+
+    // This change is the history that must outlive the update.
     desktop.write("Downloads/bom.txt", "10k");
-    agent
-        .call("write_file", json!({ "path": "~/Downloads/bom.txt", "content": "22k" }))
-        .ok();
+    let change = json!({ "path": "~/Downloads/bom.txt", "content": "22k" });
+    agent.call("write_file", change).ok();
 
-    publisher.publish_script(&rig, "0.0.1", "echo 0.0.1");
-    assert_eq!(agent.run(&["apply_update"]).fails("no_update")["latestVersion"], "0.0.1");
-    write(&feed, read(&feed).replace(r#""0.0.1""#, r#""9.0.1""#));
+    an_older_release_and_a_forged_feed_are_refused(&rig, &publisher);
+    a_changed_archive_is_refused(&rig, &publisher);
+    a_release_that_fails_its_trial_is_not_installed(&rig, &publisher, &original_hash);
+    a_feed_signed_with_another_key_is_refused(&rig);
+    a_good_release_is_installed_once_no_job_runs(&rig, &publisher);
+    the_new_daemon_has_the_old_ones_state(&rig);
+}
+
+fn an_older_release_and_a_forged_feed_are_refused(rig: &Rig, publisher: &Publisher) {
+    let Rig { agent, desktop, .. } = rig;
+    publisher.publish_script(desktop, "0.0.1", "echo 0.0.1");
+    let refusal = agent.run(&["apply_update"]).fails("no_update");
+    assert_eq!(refusal["latestVersion"], "0.0.1");
+
+    let feed = read(publisher.feed_path());
+    let forged_feed = feed.replace(r#""0.0.1""#, r#""9.0.1""#);
+    write(publisher.feed_path(), forged_feed);
     agent.run(&["update_check"]).fails("bad_signature");
+}
 
-    publisher.publish_script(&rig, "9.0.2", "echo 9.0.2");
-    write(
-        publisher
-            .0
-            .path(&format!("release/adom-bridge-9.0.2-linux-{}.tar.gz", std::env::consts::ARCH)),
-        "another",
-    );
-    assert!(fetch(&rig).text("lastError").contains("SHA-256"));
+fn a_changed_archive_is_refused(rig: &Rig, publisher: &Publisher) {
+    publisher.publish_script(&rig.desktop, "9.0.2", "echo 9.0.2");
+    write(publisher.archive_path("9.0.2"), "another");
 
-    for (version, script, why) in [
-        ("9.0.3", "echo no such library >&2; exit 1", "no such library"),
-        ("9.0.4", "echo 0.0.1", "not the version"),
-        // Its trial has the history so far, and what it ruins is a copy.
-        (
-            "9.0.5",
-            "cd $ADOM_HOME; grep -l bom.txt journal* >&2; rm *.json journal*; exit 1",
-            "journal.sqlite",
-        ),
-    ] {
-        publisher.publish_script(&rig, version, script);
-        assert_eq!(fetch(&rig)["updateReady"], true);
+    let status = check_and_download(&rig.agent);
+
+    assert!(status.text("lastError").contains("SHA-256"));
+}
+
+/// A release that is properly signed, but whose daemon fails its trial.
+struct BrokenRelease {
+    version: &'static str,
+    daemon_script: &'static str,
+    /// Part of the error that the old daemon must report.
+    expected_error: &'static str,
+}
+
+const BROKEN_RELEASES: [BrokenRelease; 3] = [
+    BrokenRelease {
+        version: "9.0.3",
+        daemon_script: "echo no such library >&2; exit 1",
+        expected_error: "no such library",
+    },
+    BrokenRelease {
+        version: "9.0.4",
+        daemon_script: "echo 0.0.1",
+        expected_error: "not the version",
+    },
+    // The trial is given the history so far, but as a copy, so what it deletes is not lost.
+    BrokenRelease {
+        version: "9.0.5",
+        daemon_script: "cd $ADOM_HOME; grep -l bom.txt journal* >&2; rm *.json journal*; exit 1",
+        expected_error: "journal.sqlite",
+    },
+];
+
+fn a_release_that_fails_its_trial_is_not_installed(
+    rig: &Rig,
+    publisher: &Publisher,
+    original_hash: &str,
+) {
+    let Rig { agent, desktop, .. } = rig;
+    for BrokenRelease { version, daemon_script, expected_error } in BROKEN_RELEASES {
+        publisher.publish_script(desktop, version, daemon_script);
+        assert_eq!(check_and_download(agent)["updateReady"], true);
+
         agent.run(&["apply_update"]).ok();
-        desktop.wait_for_log(why);
-        status_when(&rig, "it to return", |status| status["state"] == "idle");
-        status_when(&rig, "its reason", |status| status["lastError"].to_string().contains(why));
-        assert!(fetch(&rig).text("lastError").contains(why));
-        assert_eq!(sha256(&desktop.path("bin/adom-bridge")), original);
+
+        desktop.wait_for_log(expected_error);
+        wait_for_status(agent, "the old daemon to return", |status| status["state"] == "idle");
+        wait_for_status(agent, "the trial's error", |status| {
+            status["lastError"].to_string().contains(expected_error)
+        });
+
+        // The daemon remembers the failure when the feed offers the same release again.
+        let status = check_and_download(agent);
+        assert!(status.text("lastError").contains(expected_error));
+        assert_eq!(sha256(&desktop.path("bin/adom-bridge")), original_hash);
     }
+}
 
-    desktop.configure("update_public_key", "00".repeat(32).into());
-    agent.run(&["apply_update"]).fails("bad_signature");
+fn a_feed_signed_with_another_key_is_refused(rig: &Rig) {
+    let another_key = "00".repeat(32);
+    rig.desktop.configure("update_public_key", json!(another_key));
 
-    publisher.publish_newer_build(&rig);
-    assert_eq!(fetch(&rig)["updateReady"], true);
-    let job = agent
-        .call("launch_process", json!({ "command": crate::support::UNTIL_GO }))
-        .ok()["jobId"]
-        .clone();
+    rig.agent.run(&["apply_update"]).fails("bad_signature");
+}
+
+fn a_good_release_is_installed_once_no_job_runs(rig: &Rig, publisher: &Publisher) {
+    let Rig { agent, desktop, .. } = rig;
+    publisher.publish_newer_build(desktop);
+    assert_eq!(check_and_download(agent)["updateReady"], true);
+
+    let job = agent.call("launch_process", json!({ "command": UNTIL_GO })).ok();
     agent.run(&["apply_update"]).fails("busy");
-    desktop.write("go", "");
-    agent.call("process_wait", json!({ "jobId": job })).ok();
-    status_when(&rig, "it to be idle", |status| status["busy"] == false);
-    assert_eq!(agent.run(&["apply_update"]).ok()["version"], newer());
-    status_when(&rig, "the new version", |status| status["currentVersion"] == newer());
 
+    desktop.write("go", "");
+    agent.call("process_wait", json!({ "jobId": job["jobId"] })).ok();
+    wait_for_status(agent, "the daemon to be idle", |status| status["busy"] == false);
+
+    let applied = agent.run(&["apply_update"]).ok();
+    assert_eq!(applied["version"], newer_version());
+    wait_for_status(agent, "the new version", |status| status["currentVersion"] == newer_version());
+}
+
+/// The pairing, the grant, the file history, the call log and the bundled bridges all still work.
+fn the_new_daemon_has_the_old_ones_state(rig: &Rig) {
+    let Rig { agent, desktop, .. } = rig;
     assert_eq!(agent.shell("echo still granted"), "still granted\n");
+
     agent.call("file_undo", json!({ "path": "~/Downloads/bom.txt" })).ok();
     assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
-    assert!(
-        desktop
-            .owner(&["log", "launch_process"])
-            .to_string()
-            .contains("until")
-    );
+
+    let logged_calls = desktop.owner(&["log", "launch_process"]);
+    assert!(logged_calls.to_string().contains("until"));
+
     agent.run(&["browser_readiness"]).ok();
     wait_until("the old version to go", || names_in(desktop.path("bin")) == ["adom-bridge"]);
 }
 
 #[test]
 fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
-    let (mut rig, publisher) = (installed_rig(), Publisher::new());
-    publisher.publish_script(
-        &rig,
-        "9.0.0",
-        "if [ $1 = trial ]; then echo 9.0.0; else echo \"$@\" > ~/became; fi",
-    );
-    assert_eq!(
-        rig.agent.call("update_set_mode", json!({ "mode": "prompt" })).ok()["updateMode"],
-        "prompt"
-    );
-    assert_eq!(
-        status_when(&rig, "the download", |status| status["updateReady"] == true)["currentVersion"],
-        OWN
-    );
-    // A restart, since it also waits for two minutes without a call.
-    rig.desktop.kill();
-    rig.desktop.configure("update_mode", json!("auto"));
-    rig.desktop.start(&[]);
+    let Rig { agent, desktop, .. } = &mut start_updatable_rig();
+    let publisher = Publisher::start();
+    publisher.publish_script(desktop, "9.0.0", WORKING_RELEASE_SCRIPT);
+
+    // In prompt mode the release is downloaded, but not installed.
+    let mode = agent.call("update_set_mode", json!({ "mode": "prompt" })).ok();
+    assert_eq!(mode["updateMode"], "prompt");
+    let status = wait_for_status(agent, "the download", |status| status["updateReady"] == true);
+    assert_eq!(status["currentVersion"], CURRENT_VERSION);
+
+    // Auto mode also waits for two minutes after the last call, which a restart avoids.
+    desktop.kill();
+    desktop.configure("update_mode", json!("auto"));
+    desktop.start(&[]);
     wait_until("the new version to run", || {
-        rig.desktop.read("became").contains("--client-name=laptop")
+        desktop.read("new-daemon-args").contains("--client-name=laptop")
     });
 }
 
 #[test]
 fn the_owner_is_offered_an_update_and_may_put_it_off() {
     let seat = Seat::with(true, |desktop| desktop.install(&["adom-bridge", "adom-bridge-window"]));
-    let publisher = Publisher::new();
-    publisher.publish_script(
-        &seat.rig,
-        "9.0.0",
-        "if [ $1 = trial ]; then echo 9.0.0; else touch ~/became; fi",
-    );
-    fetch(&seat.rig);
-    let offer = || {
-        seat.rig.agent.run(&["request_update_approval"]).ok();
-        seat.sees("Adom Bridge", "Version 9.0.0 is ready");
-    };
-    let shown = || {
-        seat.look("desktop_snapshot", json!({ "window": "Adom Bridge" }))
-            .to_string()
-    };
-    offer();
-    seat.click("Adom Bridge", "Later");
-    wait_until("the offer to go", || !shown().contains("is ready"));
+    let Rig { agent, desktop, .. } = &seat.rig;
+    let publisher = Publisher::start();
+    publisher.publish_script(desktop, "9.0.0", WORKING_RELEASE_SCRIPT);
+    check_and_download(agent);
 
-    offer();
+    offer_update(&seat);
+    seat.click(MAIN_WINDOW, "Later");
+    wait_until("the offer to go", || !main_window_text(&seat).contains("is ready"));
+
+    offer_update(&seat);
+    embedding_the_daemon_withdraws_the_offer(&seat);
+
+    offer_update(&seat);
+    seat.click(MAIN_WINDOW, "Install now");
+    wait_until("the new version to run", || desktop.path("new-daemon-args").exists());
+}
+
+/// Has the agent ask the owner to install the update, and waits until the window offers it.
+fn offer_update(seat: &Seat) {
+    seat.rig.agent.run(&["request_update_approval"]).ok();
+    seat.sees(MAIN_WINDOW, "Version 9.0.0 is ready");
+}
+
+/// Returns a snapshot of the main window, which has all the text that it shows.
+fn main_window_text(seat: &Seat) -> String {
+    let snapshot = seat.look("desktop_snapshot", json!({ "window": MAIN_WINDOW }));
+    snapshot.to_string()
+}
+
+/// Updating an embedded daemon is its parent's job. This step ends with the daemon on its own.
+fn embedding_the_daemon_withdraws_the_offer(seat: &Seat) {
+    let parent = Site::hydrogen();
+    seat.rig.desktop.point_hydrogen_at(parent.port);
+
     seat.look("desktop_embedded_enter", json!({}));
     seat.rig.agent.run(&["desktop_window_show"]).ok();
-    wait_until("Hydrogen's name in its place", || {
-        let shown = shown();
-        shown.contains("Managed by") && !shown.contains("is ready")
+
+    wait_until("the parent's name in place of the offer", || {
+        let text = main_window_text(seat);
+        text.contains("Managed by") && !text.contains("is ready")
     });
     seat.look("desktop_embedded_release", json!({}));
-
-    offer();
-    seat.click("Adom Bridge", "Install now");
-    wait_until("the new version to run", || seat.rig.desktop.path("became").exists());
 }

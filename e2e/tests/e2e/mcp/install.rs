@@ -1,108 +1,150 @@
-//! Setting up an agent's machine.
+//! `adom-desktop install`, which sets up an agent's MCP clients, skill and shell completion.
 
-use std::fs::Permissions;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
 use std::process::Command;
 
 use adom_e2e::{Agent, Pending, Reply, executable, read, tree, write};
 use serde_json::{Value, json};
 
-/// With bash as the only program on the PATH, so that this machine's own clients are not found.
+/// Runs `install` with an empty file named `bash` as the only program on the PATH, so that the
+/// clients of the machine that runs the test are not found.
 fn install(agent: &Agent) -> Reply {
-    write(agent.path("bin/bash"), "");
-    std::fs::set_permissions(agent.path("bin/bash"), Permissions::from_mode(0o755)).unwrap();
-    Pending::start(agent.cli(&["install"]).env("PATH", agent.path("bin"))).finish()
+    let bash = write(agent.path("bin/bash"), "");
+    fs::set_permissions(bash, Permissions::from_mode(0o755)).unwrap();
+
+    let mut cli = agent.cli(&["install"]);
+    cli.env("PATH", agent.path("bin"));
+    Pending::start(&mut cli).finish()
+}
+
+/// Reads and parses a JSON file.
+fn read_json(path: &Path) -> Value {
+    serde_json::from_str(&read(path)).unwrap()
 }
 
 #[test]
 fn the_clients_that_are_here_get_an_entry_and_a_second_run_changes_nothing() {
+    // Claude's config is a symbolic link, Codex's has CRLF line ends, VS Code's has a byte order
+    // mark and a comment, Cursor has only its folder, and Gemini is absent.
     let agent = Agent::idle();
-    let claude = write(
+    let claude_config = write(
         agent.path("dotfiles/claude.json"),
         r#"{"theme":"dark","mcpServers":{"other":{"command":"x"}}}"#,
     );
-    std::fs::set_permissions(&claude, Permissions::from_mode(0o640)).unwrap();
-    symlink(&claude, agent.path(".claude.json")).unwrap();
-    let codex = write(agent.path(".codex/config.toml"), "# mine\r\nmodel = 'o'\r\n");
-    let code = write(agent.path(".config/Code/User/mcp.json"), "\u{feff}{\n  // mine\n}\n");
-    std::fs::create_dir(agent.path(".cursor")).unwrap();
+    fs::set_permissions(&claude_config, Permissions::from_mode(0o640)).unwrap();
+    symlink(&claude_config, agent.path(".claude.json")).unwrap();
+    let codex_config = write(agent.path(".codex/config.toml"), "# mine\r\nmodel = 'o'\r\n");
+    let vscode_config =
+        write(agent.path(".config/Code/User/mcp.json"), "\u{feff}{\n  // mine\n}\n");
+    fs::create_dir(agent.path(".cursor")).unwrap();
+
     install(&agent).ok();
 
-    let parsed = |path| serde_json::from_str::<Value>(&read(path)).unwrap();
-    let entry = json!({ "type": "stdio", "command": executable("adom-desktop"), "args": ["mcp"], "env": { "ADOM_HOME": agent.path(".adom") } });
-    assert_eq!(
-        parsed(claude.clone()),
-        json!({ "theme": "dark", "mcpServers": { "other": { "command": "x" }, "adom-desktop": entry } })
-    );
-    assert_eq!(claude.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-    assert_eq!(
-        parsed(agent.path(".cursor/mcp.json"))["mcpServers"]["adom-desktop"]["args"],
-        json!(["mcp"])
-    );
-    assert!(
-        read(codex)
-            .starts_with("# mine\r\nmodel = 'o'\r\n\r\n[mcp_servers.adom-desktop]\r\ncommand = ")
-    );
-    assert!(read(code).starts_with("\u{feff}{\n  // mine\n  \"servers\": {"));
+    let expected_claude_config = json!({
+        "theme": "dark",
+        "mcpServers": {
+            "other": { "command": "x" },
+            "adom-desktop": {
+                "type": "stdio",
+                "command": executable("adom-desktop"),
+                "args": ["mcp"],
+                "env": { "ADOM_HOME": agent.path(".adom") },
+            },
+        },
+    });
+    assert_eq!(read_json(&claude_config), expected_claude_config);
+    let claude_mode = claude_config.metadata().unwrap().permissions().mode();
+    assert_eq!(claude_mode & 0o777, 0o640);
+
+    let cursor_config = read_json(&agent.path(".cursor/mcp.json"));
+    assert_eq!(cursor_config["mcpServers"]["adom-desktop"]["args"], json!(["mcp"]));
+    let codex_start = "# mine\r\nmodel = 'o'\r\n\r\n[mcp_servers.adom-desktop]\r\ncommand = ";
+    assert!(read(codex_config).starts_with(codex_start));
+    assert!(read(vscode_config).starts_with("\u{feff}{\n  // mine\n  \"servers\": {"));
     assert!(!agent.path(".gemini").exists());
     for folder in [".claude", ".agents"] {
-        assert!(
-            read(agent.path(folder).join("skills/adom-desktop/SKILL.md"))
-                .contains("name: adom-desktop")
-        );
+        let skill = read(agent.path(folder).join("skills/adom-desktop/SKILL.md"));
+        assert!(skill.contains("name: adom-desktop"));
     }
 
-    let before = tree(agent.path(""));
-    assert!(
-        install(&agent)
-            .ok()
-            .column("files", "result")
-            .iter()
-            .all(|result| result == "unchanged")
-    );
-    assert_eq!(tree(agent.path("")), before);
+    let files_before = tree(agent.path(""));
+    let second_run = install(&agent).ok();
+    for result in second_run.column("files", "result") {
+        assert_eq!(result, "unchanged");
+    }
+    assert_eq!(tree(agent.path("")), files_before);
+}
+
+/// A client's config file that `install` cannot parse.
+struct UnreadableConfig {
+    path: &'static str,
+    content: Vec<u8>,
+    /// Part of the note that the reply must have about the file.
+    expected_note: &'static str,
 }
 
 #[test]
 fn a_config_that_cannot_be_read_is_left_and_the_rest_is_done() {
     let agent = Agent::idle();
-    let wide: Vec<_> = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let files = [
-        (".cursor/mcp.json", &wide[..], "not UTF-8"),
-        (".gemini/settings.json", b"{\n\"a\": [}", "line 2"),
+    let utf16 = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes);
+    let configs = [
+        UnreadableConfig {
+            path: ".cursor/mcp.json",
+            content: utf16.collect(),
+            expected_note: "not UTF-8",
+        },
+        UnreadableConfig {
+            path: ".gemini/settings.json",
+            content: b"{\n\"a\": [}".to_vec(),
+            expected_note: "line 2",
+        },
     ];
-    files
-        .iter()
-        .for_each(|(name, content, _)| drop(write(agent.path(name), content)));
+    for config in &configs {
+        write(agent.path(config.path), &config.content);
+    }
+
     let reply = install(&agent);
+
     assert_eq!(reply["success"], false);
-    for (name, content, cause) in files {
-        assert_eq!(std::fs::read(agent.path(name)).unwrap(), content);
-        assert!(reply.column("files", "note").iter().any(|note| note.contains(cause)), "{reply:?}");
+    let notes = reply.column("files", "note");
+    for config in configs {
+        assert_eq!(fs::read(agent.path(config.path)).unwrap(), config.content);
+        assert!(notes.iter().any(|note| note.contains(config.expected_note)), "{reply:?}");
     }
     assert!(agent.path(".claude/skills/adom-desktop/SKILL.md").exists());
+}
+
+/// A bash script that does what a press of Tab does, and prints the completions. `$0` is the
+/// completion file, and the arguments are the words typed after `adom-desktop`.
+const PRESS_TAB_SCRIPT: &str = r#"
+. "$0"
+COMP_WORDS=(adom-desktop "$@")
+COMP_CWORD=$#
+$(complete -p adom-desktop | sed 's/.*-F //') "${!#}" "${COMP_WORDS[-2]}"
+echo "${COMPREPLY[*]}"
+"#;
+
+/// Returns what bash offers for the last word of `adom-desktop <typed>`.
+fn complete(agent: &Agent, typed: &str) -> String {
+    let completion_file = agent.path(".local/share/bash-completion/completions/adom-desktop");
+    let mut bash = Command::new("bash");
+    bash.args(["-c", PRESS_TAB_SCRIPT]).arg(completion_file);
+    bash.args(typed.split(' '));
+
+    let output = bash.output().unwrap();
+    String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
 #[test]
 fn bash_completes_verbs_and_flags() {
     let agent = Agent::idle();
+
     install(&agent).ok();
-    let script = r#". "$0"; COMP_WORDS=(adom-desktop "$@"); COMP_CWORD=$#
-        $(complete -p adom-desktop | sed 's/.*-F //') "${!#}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}""#;
-    for (words, completed) in [
-        ("shell_e", "shell_execute"),
-        ("--tar", "--target"),
-        ("--target laptop pull_f", "pull_file"),
-        ("mcp --top", "--topics"),
-    ] {
-        let mut bash = Command::new("bash");
-        bash.args(["-c", script])
-            .arg(agent.path(".local/share/bash-completion/completions/adom-desktop"));
-        assert_eq!(
-            String::from_utf8(bash.args(words.split(' ')).output().unwrap().stdout)
-                .unwrap()
-                .trim(),
-            completed
-        );
-    }
+
+    assert_eq!(complete(&agent, "shell_e"), "shell_execute");
+    assert_eq!(complete(&agent, "--tar"), "--target");
+    assert_eq!(complete(&agent, "--target laptop pull_f"), "pull_file");
+    assert_eq!(complete(&agent, "mcp --top"), "--topics");
 }

@@ -1,5 +1,6 @@
 //! The MCP server, and what `install` and `sync_skills` give an agent.
 
 mod install;
-mod server;
+mod long_calls;
 mod skills;
+mod tools;

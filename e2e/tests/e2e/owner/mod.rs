@@ -1,5 +1,5 @@
-//! The owner's prompt and main window.
+//! The windows that the daemon shows its owner: the permission prompt and the main window.
 
-mod hidden_window;
+mod agent_control;
 mod prompt;
 mod window;

@@ -1,30 +1,60 @@
-//! The prompt's window, answered from outside the product and never from within.
+//! The permission prompt's window, which the owner can answer and an agent never can.
 
-use adom_e2e::{PROMPT, Picture, Rig, Seat, signal, wait_for, wait_until};
-use serde_json::json;
+use adom_e2e::{Agent, Desktop, PROMPT, Pending, Picture, Rig, Seat, signal, wait_for, wait_until};
+use serde_json::{Value, json};
 
 use crate::support::command;
+
+/// The distance in pixels from the bottom of the prompt to the middle of its row of buttons.
+const BUTTON_ROW_OFFSET: i64 = 37;
+
+/// A pixel belongs to a caption's dark background if all its channels are below this.
+const DARK_LIMIT: u8 = 70;
+
+/// Starts a call that runs a line of shell, and waits until the owner has been asked about it.
+#[track_caller]
+fn request_command(agent: &Agent, line: &str) -> Pending {
+    agent.begin("shell_execute", command(line)).asked()
+}
+
+/// Checks that the prompt for `touch ran` is still open, and that its command has not run.
+#[track_caller]
+fn assert_unanswered(desktop: &Desktop) {
+    assert_eq!(desktop.prompts().len(), 1);
+    assert!(!desktop.path("ran").exists());
+}
+
+/// Gives the prompt the keyboard focus as the owner would, and returns its window handle.
+fn activate_prompt(seat: &Seat) -> Value {
+    let hwnd = seat.window(PROMPT)["hwnd"].clone();
+    seat.run("xdotool", &["windowactivate", "--sync", &hwnd.to_string()]);
+    hwnd
+}
 
 #[test]
 fn the_owner_answers_a_queue_of_prompts_by_mouse() {
     let seat = Seat::quiet();
     let Rig { agent, desktop, .. } = &seat.rig;
-    let [first, second, third] = ["echo one >> runs", "echo two >> runs", "echo three >> runs"]
-        .map(|line| agent.begin("shell_execute", command(line)).asked());
+    let first = request_command(agent, "echo one >> runs");
+    let second = request_command(agent, "echo two >> runs");
+    let third = request_command(agent, "echo three >> runs");
+
     seat.sees(PROMPT, "2 more waiting");
     seat.sees(PROMPT, "echo one >> runs");
     seat.click(PROMPT, "Allow once");
     first.finish().ok();
+
     seat.sees(PROMPT, "echo two");
     seat.click(PROMPT, "Deny");
     second.finish().fails("denied");
+
     seat.sees(PROMPT, "echo three");
     seat.click(PROMPT, "Allow for 1 hour");
     third.finish().ok();
-    assert_eq!(
-        (desktop.read("runs"), agent.shell("echo free")),
-        ("one\nthree\n".into(), "free\n".into())
-    );
+
+    // The last answer covers a further command, so no prompt is left.
+    assert_eq!(desktop.read("runs"), "one\nthree\n");
+    assert_eq!(agent.shell("echo free"), "free\n");
     wait_until("the window to close", || seat.find_window(PROMPT).is_none());
 }
 
@@ -33,87 +63,105 @@ fn an_agent_that_holds_the_input_grant_cannot_answer() {
     let seat = Seat::quiet();
     let Rig { agent, desktop, .. } = &seat.rig;
     desktop.owner(&["grant", "input"]);
-    let call = agent.begin("shell_execute", command("touch ran")).asked();
-    let (allow, window) = (seat.control(PROMPT, "Allow once"), seat.window(PROMPT)["hwnd"].clone());
-    seat.run("xdotool", &["windowactivate", "--sync", &window.to_string()]);
-    let (x, y) = (&allow["rect"]["centerX"], &allow["rect"]["centerY"]);
-    for (verb, args) in [
-        ("desktop_click", json!({ "x": x, "y": y })),
-        ("desktop_click", json!({ "ref": allow["ref"] })),
-        ("desktop_mouse", json!({ "action": "down", "x": x, "y": y })),
-        ("desktop_drag", json!({ "from": { "x": x, "y": y }, "to": { "x": x, "y": y } })),
-        ("desktop_press_key", json!({ "keys": ["tab", "tab", "enter"] })),
-        ("desktop_type", json!({ "hwnd": window, "text": "\t\t\t\n" })),
-        ("desktop_ui_click", json!({ "hwnd": window, "name": "Allow once" })),
-        ("desktop_ui_focus", json!({ "ref": allow["ref"] })),
-        ("desktop_ui_window", json!({ "hwnd": window, "action": "close" })),
-        ("desktop_set_window_identity", json!({ "hwnd": window, "title": "Harmless" })),
-    ] {
-        agent.call(verb, args.clone()).fails("human_only");
-        assert_eq!(
-            agent.call("batch", json!({ "calls": [{ "verb": verb, "args": args }] }))["results"][0]
-                ["errorCode"],
-            "human_only"
-        );
-    }
-    assert!(desktop.prompts().len() == 1 && !desktop.path("ran").exists());
+    let call = request_command(agent, "touch ran");
+    let allow_button = seat.control(PROMPT, "Allow once");
+    let hwnd = activate_prompt(&seat);
 
-    // Where the desktop hides its windows, what is left is that no answer counts while an agent has the input.
-    let busy = agent.begin("batch", json!({ "calls": [
-        { "verb": "desktop_hover", "args": { "x": 7, "y": 7 } },
-        { "verb": "desktop_wait_for", "args": { "window": PROMPT, "text": "An agent has just used", "timeoutSeconds": 60 } },
-    ] }));
-    wait_until("the agent's turn", || {
-        seat.run("xdotool", &["getmouselocation"]).starts_with("x:7 ")
-    });
-    seat.click(PROMPT, "Allow once");
-    busy.finish().ok();
+    every_input_verb_is_refused(agent, &hwnd, &allow_button);
+    assert_unanswered(desktop);
+
+    a_click_is_ignored_while_an_agent_has_the_input(&seat);
     assert!(!desktop.path("ran").exists());
-    wait_until("the owner's turn", || {
-        if let Some(window) = seat.find_window(PROMPT) {
-            seat.run(
-                "xdotool",
-                &[
-                    "mousemove",
-                    &x.to_string(),
-                    &(window["rect"]["y"].as_i64().unwrap()
-                        + window["rect"]["h"].as_i64().unwrap()
-                        - 37)
-                        .to_string(),
-                    "click",
-                    "1",
-                ],
-            );
-        }
+
+    // Shortly after the agent's input has ended, the owner's click counts again.
+    wait_until("the owner's click to count", || {
+        click_in_button_row(&seat, &allow_button);
         desktop.path("ran").exists()
     });
     call.finish().ok();
 }
 
+/// Aims each input verb at the prompt, both alone and as a step of a batch.
+fn every_input_verb_is_refused(agent: &Agent, hwnd: &Value, allow_button: &Value) {
+    let x = &allow_button["rect"]["centerX"];
+    let y = &allow_button["rect"]["centerY"];
+    let attempts = [
+        ("desktop_click", json!({ "x": x, "y": y })),
+        ("desktop_click", json!({ "ref": allow_button["ref"] })),
+        ("desktop_mouse", json!({ "action": "down", "x": x, "y": y })),
+        ("desktop_drag", json!({ "from": { "x": x, "y": y }, "to": { "x": x, "y": y } })),
+        ("desktop_press_key", json!({ "keys": ["tab", "tab", "enter"] })),
+        ("desktop_type", json!({ "hwnd": hwnd, "text": "\t\t\t\n" })),
+        ("desktop_ui_click", json!({ "hwnd": hwnd, "name": "Allow once" })),
+        ("desktop_ui_focus", json!({ "ref": allow_button["ref"] })),
+        ("desktop_ui_window", json!({ "hwnd": hwnd, "action": "close" })),
+        ("desktop_set_window_identity", json!({ "hwnd": hwnd, "title": "Harmless" })),
+    ];
+
+    for (verb, args) in attempts {
+        agent.call(verb, args.clone()).fails("human_only");
+
+        let batch = agent.call("batch", json!({ "calls": [{ "verb": verb, "args": args }] }));
+        assert_eq!(batch["results"][0]["errorCode"], "human_only", "{verb}");
+    }
+}
+
+/// Some desktops do not tell the daemon where its windows are, so it cannot refuse input that is
+/// aimed at them. The defence there is that no answer counts while an agent has the input.
+fn a_click_is_ignored_while_an_agent_has_the_input(seat: &Seat) {
+    // The batch holds the input until the prompt says that it has ignored a click.
+    let notice =
+        json!({ "window": PROMPT, "text": "An agent has just used", "timeoutSeconds": 60 });
+    let steps = json!([
+        { "verb": "desktop_hover", "args": { "x": 7, "y": 7 } },
+        { "verb": "desktop_wait_for", "args": notice },
+    ]);
+    let batch = seat.rig.agent.begin("batch", json!({ "calls": steps }));
+    wait_until("the agent to move the mouse", || {
+        let pointer = seat.run("xdotool", &["getmouselocation"]);
+        pointer.starts_with("x:7 ")
+    });
+
+    seat.click(PROMPT, "Allow once");
+
+    batch.finish().ok();
+}
+
+/// Clicks `button` as the owner, if the prompt is still open. The button's height is measured from
+/// the window's bottom edge, because looking the button up would fail once the prompt has closed.
+fn click_in_button_row(seat: &Seat, button: &Value) {
+    let Some(window) = seat.find_window(PROMPT) else { return };
+    let top = window["rect"]["y"].as_i64().unwrap();
+    let height = window["rect"]["h"].as_i64().unwrap();
+
+    let x = button["rect"]["centerX"].to_string();
+    let y = (top + height - BUTTON_ROW_OFFSET).to_string();
+    seat.run("xdotool", &["mousemove", &x, &y, "click", "1"]);
+}
+
 #[test]
 fn stray_typing_answers_nothing_and_the_keyboard_alone_can() {
     let seat = Seat::quiet();
-    let call = seat
-        .rig
-        .agent
-        .begin(
-            "run_script",
-            json!({ "script": format!("{}echo last", "# padding\n".repeat(500)), "reason": "r" }),
-        )
+    let Rig { agent, desktop, .. } = &seat.rig;
+    let long_script = format!("{}echo last", "# padding\n".repeat(500));
+    let call = agent
+        .begin("run_script", json!({ "script": long_script, "reason": "r" }))
         .asked();
     seat.control(PROMPT, "Deny");
     seat.sees(PROMPT, "more lines below");
-    seat.run("xdotool", &["windowactivate", "--sync", &seat.window(PROMPT)["hwnd"].to_string()]);
+    activate_prompt(&seat);
+
+    // The owner was typing into another window when the prompt took the focus.
     seat.run("xdotool", &["type", "yes please\t\t \n\t\t\t \n\t\n"]);
+
+    // The prompt takes keys only after a pause in the typing. Tab then focuses the script, and
+    // End scrolls to its last line.
     seat.run("xdotool", &["sleep", "1.5", "key", "Tab", "sleep", "0.3", "key", "End"]);
-    assert_eq!(
-        seat.look(
-            "desktop_wait_for",
-            json!({ "window": PROMPT, "text": "more lines below", "gone": true })
-        )["success"],
-        true
-    );
-    assert_eq!(seat.rig.desktop.prompts().len(), 1);
+    let no_more_lines = json!({ "window": PROMPT, "text": "more lines below", "gone": true });
+    let scrolled = seat.look("desktop_wait_for", no_more_lines);
+    assert_eq!(scrolled["success"], true);
+    assert_eq!(desktop.prompts().len(), 1);
+
     seat.run("xdotool", &["key", "Tab"]);
     wait_until("the focus", || seat.control(PROMPT, "Deny")["focused"] == true);
     seat.run("xdotool", &["key", "Return"]);
@@ -124,53 +172,52 @@ fn stray_typing_answers_nothing_and_the_keyboard_alone_can() {
 fn a_prompt_outlives_its_window_and_no_overlay_covers_it() {
     let seat = Seat::quiet();
     let Rig { agent, desktop, .. } = &seat.rig;
-    let is_dark = |picture: &Picture| {
-        (400..880)
-            .filter(|x| picture.at(*x, 420).iter().all(|part| *part < 70))
-            .count()
-            > 100
-    };
-    let screen =
-        || Picture::open(&agent.run(&["desktop_screenshot_screen"]).ok().text("localFullPath"));
-    let call = agent.begin("shell_execute", command("touch ran")).asked();
+    let call = request_command(agent, "touch ran");
     seat.control(PROMPT, "Deny");
-    let caption = agent
-        .call(
-            "desktop_caption",
-            json!({ "text": "Click Allow", "position": "center", "size": "large" }),
-        )
-        .ok();
-    assert!(caption["withheld"] == true && !is_dark(&screen()));
 
-    let first = seat.window(PROMPT)["pid"].clone();
-    signal(first.as_u64().unwrap() as u32, "KILL");
-    let second = wait_for("a new window", || {
-        seat.find_window(PROMPT).filter(|window| window["pid"] != first)
+    let args = json!({ "text": "Click Allow", "position": "center", "size": "large" });
+    let caption = agent.call("desktop_caption", args).ok();
+    assert_eq!(caption["withheld"], true);
+    assert!(!shows_caption(agent));
+
+    // A window that crashes is opened again.
+    let first_pid = seat.window(PROMPT)["pid"].as_u64().unwrap();
+    signal(first_pid as u32, "KILL");
+    let second_window = wait_for("a new window", || {
+        let window = seat.find_window(PROMPT)?;
+        if window["pid"] == first_pid { None } else { Some(window) }
     });
     seat.control(PROMPT, "Deny");
-    // The window manager's close button.
-    let [window, right] =
-        [second["hwnd"].to_string(), (second["rect"]["w"].as_i64().unwrap() - 10).to_string()];
-    seat.run(
-        "xdotool",
-        &[
-            "mousemove",
-            "--window",
-            &window,
-            &right,
-            "0",
-            "mousemove_relative",
-            "--",
-            "0",
-            "-10",
-            "click",
-            "1",
-        ],
-    );
-    wait_until("the window to close", || seat.find_window(PROMPT).is_none());
-    assert!(desktop.prompts().len() == 1 && !desktop.path("ran").exists());
 
+    // Closing the window is not an answer.
+    click_close_button(&seat, &second_window);
+    wait_until("the window to close", || seat.find_window(PROMPT).is_none());
+    assert_unanswered(desktop);
+
+    // A click on the prompt's notification brings the window back.
     seat.run("dunstctl", &["action", "0"]);
     seat.click(PROMPT, "Allow once");
     call.finish().ok();
+}
+
+/// Says whether a caption darkens a good part of a line through the middle of the screen.
+fn shows_caption(agent: &Agent) -> bool {
+    let screenshot = agent.run(&["desktop_screenshot_screen"]).ok();
+    let screen = Picture::open(&screenshot.text("localFullPath"));
+
+    let line = (400..880).map(|x| screen.at(x, 420));
+    let dark_pixels = line.filter(|pixel| pixel.iter().all(|channel| *channel < DARK_LIMIT));
+    dark_pixels.count() > 100
+}
+
+/// Clicks the window manager's close button, which is just above a window's top right corner.
+fn click_close_button(seat: &Seat, window: &Value) {
+    let hwnd = window["hwnd"].to_string();
+    let width = window["rect"]["w"].as_i64().unwrap();
+    let near_right_edge = (width - 10).to_string();
+
+    let mut args = vec!["mousemove", "--window", &hwnd, &near_right_edge, "0"];
+    args.extend(["mousemove_relative", "--", "0", "-10"]);
+    args.extend(["click", "1"]);
+    seat.run("xdotool", &args);
 }

@@ -1,114 +1,121 @@
-//! The main window, worked by the owner's mouse and read as a screen reader would.
+//! The main window, operated with the owner's mouse and read as a screen reader would read it.
 
-use adom_e2e::{Rig, Seat, wait_until};
+use adom_e2e::{Agent, Rig, Seat, wait_until};
 use serde_json::json;
 
-const MAIN: &str = "Adom Bridge";
+use crate::support::pid_in;
 
-fn type_in(seat: &Seat, field: &str, text: &str) {
-    seat.click(MAIN, field);
-    wait_until("the focus", || seat.control(MAIN, field)["focused"] == true);
+const MAIN_WINDOW: &str = "Adom Bridge";
+
+/// Clicks a text field of the main window, types into it and presses Enter.
+fn submit_text(seat: &Seat, field: &str, text: &str) {
+    seat.click(MAIN_WINDOW, field);
+    wait_until("the focus", || seat.control(MAIN_WINDOW, field)["focused"] == true);
     seat.run("xdotool", &["type", "--delay", "2", text]);
     seat.run("xdotool", &["key", "Return"]);
 }
 
+/// Returns the name that the harness's pairing code gives to an agent's relay.
+fn relay_name(agent: &Agent) -> String {
+    format!("box{}", agent.api_port())
+}
+
 #[test]
 fn a_first_run_pairs_and_shares_a_folder() {
-    let seat = Seat::start(false);
+    let is_paired = false;
+    let seat = Seat::start(is_paired);
     let Rig { agent, desktop, .. } = &seat.rig;
     desktop.write("boards/a.txt", "shared");
-    seat.sees(MAIN, "It sees your screen");
-    type_in(&seat, "Pairing code", &agent.code());
-    agent.wait_for("laptop");
-    type_in(&seat, "A folder, such as ~/boards", "~/boards");
-    seat.control(MAIN, "Stop sharing boards");
-    assert_eq!(
-        agent.call("read_file", json!({ "path": "~/boards/a.txt" })).ok()["content"],
-        "shared"
-    );
-    seat.click(MAIN, "Done");
 
-    seat.click(MAIN, "Connections");
-    seat.sees(MAIN, "Connected to ws://");
-    seat.click(MAIN, &format!("Remove box{}", agent.api_port()));
-    seat.click(MAIN, "Remove it");
+    // The window says what an agent may do before the owner pairs with one.
+    seat.sees(MAIN_WINDOW, "It sees your screen");
+    submit_text(&seat, "Pairing code", &agent.code());
+    agent.wait_for("laptop");
+
+    submit_text(&seat, "A folder, such as ~/boards", "~/boards");
+    seat.control(MAIN_WINDOW, "Stop sharing boards");
+    let file = agent.call("read_file", json!({ "path": "~/boards/a.txt" })).ok();
+    assert_eq!(file["content"], "shared");
+    seat.click(MAIN_WINDOW, "Done");
+
+    seat.click(MAIN_WINDOW, "Connections");
+    seat.sees(MAIN_WINDOW, "Connected to ws://");
+    seat.click(MAIN_WINDOW, &format!("Remove {}", relay_name(agent)));
+    seat.click(MAIN_WINDOW, "Remove it");
     wait_until("the link to end", || agent.connected().is_empty());
 }
 
 #[test]
 fn the_owner_undoes_revokes_pauses_and_changes_settings() {
     let seat = Seat::start(true);
+
+    a_file_change_is_listed_and_undone(&seat);
+    a_grant_is_listed_with_its_time_left(&seat);
+    pausing_ends_a_running_command(&seat);
+    the_grant_is_revoked(&seat);
+    a_setting_is_saved(&seat);
+}
+
+fn a_file_change_is_listed_and_undone(seat: &Seat) {
     let Rig { agent, desktop, .. } = &seat.rig;
     desktop.write("Downloads/bom.txt", "10k");
-    let caller = json!({ "aiThread": "review", "delegate": "kicad" });
-    agent
-        .call(
-            "write_file",
-            json!({ "path": "~/Downloads/bom.txt", "content": "22k", "caller": caller, "reason": "Größer" }),
-        )
-        .ok();
-    seat.click(MAIN, "File changes");
-    seat.sees(MAIN, "write_file by review (via kicad): Done");
-    seat.click(MAIN, "Undo");
-    seat.sees(MAIN, "Undone");
-    assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
-    agent
-        .call("desktop_activity_filter", json!({ "bridge": "files", "text": "GRÖßER" }))
-        .ok();
-    seat.sees(MAIN, "1 call");
-    seat.click(MAIN, "Show all");
+    let change = json!({
+        "path": "~/Downloads/bom.txt",
+        "content": "22k",
+        "caller": { "aiThread": "review", "delegate": "kicad" },
+        "reason": "Größer",
+    });
+    agent.call("write_file", change).ok();
 
-    desktop.owner(&["grant", "execute", "--for", "24h"]);
-    seat.click(MAIN, "Permissions");
-    seat.sees(MAIN, "24 hours left");
+    seat.click(MAIN_WINDOW, "File changes");
+    seat.sees(MAIN_WINDOW, "write_file by review (via kicad): Done");
+    seat.click(MAIN_WINDOW, "Undo");
+    seat.sees(MAIN_WINDOW, "Undone");
+    assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
+
+    // The filter finds the call by its reason, and ignores case beyond ASCII too.
+    let filter = json!({ "bridge": "files", "text": "GRÖßER" });
+    agent.call("desktop_activity_filter", filter).ok();
+    seat.sees(MAIN_WINDOW, "1 call");
+    seat.click(MAIN_WINDOW, "Show all");
+}
+
+fn a_grant_is_listed_with_its_time_left(seat: &Seat) {
+    seat.rig.desktop.owner(&["grant", "execute", "--for", "24h"]);
+
+    seat.click(MAIN_WINDOW, "Permissions");
+
+    seat.sees(MAIN_WINDOW, "24 hours left");
+}
+
+fn pausing_ends_a_running_command(seat: &Seat) {
+    let Rig { agent, desktop, .. } = &seat.rig;
     let running = agent.begin("shell_execute", json!({ "command": "echo $$ > pid; sleep 300" }));
-    crate::support::pid_in(desktop, "pid");
-    seat.click(MAIN, "Pause all agents");
+    pid_in(desktop, "pid");
+
+    seat.click(MAIN_WINDOW, "Pause all agents");
+
     running.finish().fails("paused");
-    seat.click(MAIN, "Resume agents");
-    seat.click(MAIN, &format!("Revoke execute from box{}", agent.api_port()));
-    seat.sees(MAIN, "Agents ask every time");
+    seat.click(MAIN_WINDOW, "Resume agents");
+}
+
+fn the_grant_is_revoked(seat: &Seat) {
+    let agent = &seat.rig.agent;
+
+    seat.click(MAIN_WINDOW, &format!("Revoke execute from {}", relay_name(agent)));
+
+    seat.sees(MAIN_WINDOW, "Agents ask every time");
     agent
         .call("shell_execute", json!({ "command": "true" }))
         .fails("reason_required");
-
-    seat.click(MAIN, "Settings");
-    seat.click(MAIN, "Dark");
-    wait_until("the setting", || desktop.read(".adom/config.json").contains(r#""theme": "dark""#));
 }
 
-#[test]
-fn an_agent_shows_scrolls_and_hides_the_window_and_launching_again_summons_it() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
-    agent.run(&["desktop_ad_scroll"]).fails("window_hidden");
-    let calls = vec![json!({ "verb": "desktop_display" }); 100];
-    agent.call("batch", json!({ "calls": calls })).ok();
-    assert!(desktop.bridge(&[]).output().unwrap().status.success());
-    seat.sees(MAIN, "desktop_wait_for");
-    let state = |args| agent.call("desktop_ad_scroll", args).ok()["state"].clone();
-    assert_eq!(state(json!({ "to": "bottom" }))["atBottom"], true);
-    assert_eq!(state(json!({ "to": "top" }))["atTop"], true);
-    assert!(state(json!({ "dy": 300 }))["scrollTop"].as_u64() >= Some(300));
-    agent.run(&["desktop_window_hide"]).ok();
-    assert!(seat.find_window(MAIN).is_none());
-    agent.run(&["desktop_window_show"]).ok();
-    seat.window(MAIN);
-}
+fn a_setting_is_saved(seat: &Seat) {
+    seat.click(MAIN_WINDOW, "Settings");
+    seat.click(MAIN_WINDOW, "Dark");
 
-#[test]
-fn links_are_dropped_and_dialled_again_and_the_daemon_is_ended() {
-    let mut rig = Rig::granting("execute");
-    rig.agent.run(&["desktop_window_show"]).fails("headless");
-    rig.agent.run(&["desktop_disconnect_all"]).ok();
-    wait_until("the link to end", || rig.agent.connected().is_empty());
-    assert_eq!(
-        rig.desktop.post(&[], json!({ "command": "desktop_connect_all" }))["errorCode"],
-        "reason_required"
-    );
-    rig.desktop.owner(&["grant", "execute", "--to", "local"]);
-    rig.desktop.post(&[], json!({ "command": "desktop_connect_all" }));
-    rig.agent.wait_for("laptop");
-    rig.agent.run(&["desktop_shutdown"]).ok();
-    assert!(rig.desktop.daemon.as_mut().unwrap().wait().success());
+    wait_until("the setting", || {
+        let config = seat.rig.desktop.read(".adom/config.json");
+        config.contains(r#""theme": "dark""#)
+    });
 }

@@ -1,0 +1,49 @@
+//! The steps of the Wine test that run the product's other Windows processes: a bridge, the
+//! agent's CLI and its relay.
+
+use std::process::{Command, Stdio};
+
+use adom_e2e::{Agent, Desktop, Pending, Reply};
+
+/// Checks that the browser bridge starts and answers, though Wine has no browser for it.
+pub fn a_bundled_bridge_answers(agent: &Agent, _desktop: &Desktop) {
+    let readiness = agent.run(&["browser_readiness"]).ok();
+    assert_eq!(readiness["ready"], false);
+
+    agent.run(&["browser_list_windows"]).ok();
+}
+
+/// Checks that `adom-desktop.exe` reaches the daemon beside it, and starts and stops a relay.
+pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop: &Desktop) {
+    let status = run_windows_cli(desktop, &["update_status"]);
+    assert_eq!(status["state"], "idle");
+
+    // This returns only once nothing holds the output pipe, so the relay must not inherit it.
+    let mut serve = windows_cli(desktop, &["serve", "--supervise"]);
+    let output = serve.stderr(Stdio::null()).output().unwrap();
+    assert!(output.status.success());
+
+    let setup = run_windows_cli(desktop, &["setup_desktop"]);
+    assert!(setup.text("pairing_code").starts_with("adom1_"));
+
+    let stop = run_windows_cli(desktop, &["serve", "--stop"]);
+    assert_eq!(stop["stopped"], true);
+}
+
+/// Returns a command that runs `adom-desktop.exe` on the desktop. A relay that it starts listens
+/// on free loopback ports.
+fn windows_cli(desktop: &Desktop, args: &[&str]) -> Command {
+    let wine = desktop.wine.as_ref().unwrap();
+    let mut cli = wine.ours("adom-desktop", args);
+    cli.env("ADOM_WS_HOST", "127.0.0.1");
+    cli.env("ADOM_WS_PORT", "0");
+    cli.env("ADOM_HTTP_PORT", "0");
+    cli
+}
+
+/// Runs `adom-desktop.exe` on the desktop, and returns its reply, which must be a success.
+#[track_caller]
+fn run_windows_cli(desktop: &Desktop, args: &[&str]) -> Reply {
+    let mut cli = windows_cli(desktop, args);
+    Pending::start(&mut cli).finish().ok()
+}
