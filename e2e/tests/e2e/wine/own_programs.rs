@@ -15,7 +15,11 @@ pub fn a_bundled_bridge_answers(agent: &Agent, _desktop: &Desktop) {
 
 /// Checks that `adom-desktop.exe` reaches the daemon beside it, and starts and stops a relay.
 pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop: &Desktop) {
-    let status = run_windows_cli(desktop, &["update_status"]);
+    // The daemon needs no token. Setting one keeps the CLI to the address that this daemon
+    // published, so that it never searches the default ports, where a real daemon may listen.
+    let mut ask_daemon = windows_cli(desktop, &["update_status"]);
+    ask_daemon.env("ADOM_AUTH_TOKEN", "unused");
+    let status = Pending::start(&mut ask_daemon).finish().ok();
     assert_eq!(status["state"], "idle");
 
     // This returns only once nothing holds the output pipe, so the relay must not inherit it.
