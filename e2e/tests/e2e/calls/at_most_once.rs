@@ -3,73 +3,89 @@
 use adom_e2e::{Desktop, Pending, Rig, is_alive, wait_until};
 use serde_json::json;
 
-use crate::support::{UNTIL_GO, command, pid_in};
+use crate::support::{UNTIL_GO, command, long_command, pid_in, wait_until_reachable};
 
-/// Starts a command that counts its runs and ends on `go`, and waits until it is running.
+/// Starts a command that runs until [`finish_slow_command`], and waits until it is running.
+///
+/// Each run of it adds a line to the file `runs`, and prints "result" as it ends.
 fn begin_slow_command(rig: &Rig) -> Pending {
     let line = format!("echo ran >> runs; echo $$ > pid; {UNTIL_GO}; echo result; touch ended");
-    let call = rig
-        .agent
-        .begin("shell_execute", json!({ "command": line, "timeoutSeconds": 300 }));
+    let call = rig.agent.begin("shell_execute", long_command(&line));
     pid_in(&rig.desktop, "pid");
     call
 }
 
-fn let_it_end(desktop: &Desktop) {
+/// Lets the slow command end, and waits until it has.
+fn finish_slow_command(desktop: &Desktop) {
     desktop.write("go", "");
     wait_until("the command to end", || desktop.path("ended").exists());
+}
+
+/// Asserts that the slow command's call returns its output, and that it ran exactly once.
+#[track_caller]
+fn assert_result_of_one_run(call: Pending, desktop: &Desktop) {
+    let reply = call.finish().ok();
+    assert_eq!(reply["stdout"], "result\n");
+    assert_eq!(desktop.read("runs"), "ran\n");
 }
 
 #[test]
 fn cutting_the_link_mid_call_returns_the_result_of_one_run() {
     let rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
+
     rig.proxy.refuse(true);
     rig.proxy.cut();
-    let_it_end(&rig.desktop);
+    finish_slow_command(&rig.desktop);
     rig.proxy.refuse(false);
-    assert_eq!(call.finish().ok()["stdout"], "result\n");
-    assert_eq!(rig.desktop.read("runs"), "ran\n");
+
+    assert_result_of_one_run(call, &rig.desktop);
 }
 
 #[test]
 fn killing_the_relay_mid_call_returns_the_result_of_one_run() {
     let mut rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
+
     rig.agent.kill_relay();
     rig.agent.start_relay();
     rig.agent.wait_for("laptop");
-    let_it_end(&rig.desktop);
-    assert_eq!(call.finish().ok()["stdout"], "result\n");
-    assert_eq!(rig.desktop.read("runs"), "ran\n");
+    finish_slow_command(&rig.desktop);
+
+    assert_result_of_one_run(call, &rig.desktop);
 }
 
 #[test]
-fn a_resent_call_goes_to_the_same_desktop_though_another_is_the_only_one() {
+fn a_resent_call_waits_for_its_own_desktop_while_only_another_is_connected() {
     let rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
+
     rig.proxy.refuse(true);
     rig.proxy.cut();
-    let mut other = Desktop::new("other");
-    other.owner(&["connect", &rig.agent.code(), "--grant", "execute"]);
-    other.start(&[]);
+    let mut other_desktop = Desktop::new("other");
+    other_desktop.owner(&["connect", &rig.agent.code(), "--grant", "execute"]);
+    other_desktop.start(&[]);
     wait_until("only the other desktop", || rig.agent.connected() == ["other"]);
-    let_it_end(&rig.desktop);
+
+    finish_slow_command(&rig.desktop);
     rig.proxy.refuse(false);
-    assert_eq!(call.finish().ok()["stdout"], "result\n");
-    assert_eq!((rig.desktop.read("runs"), other.read("runs")), ("ran\n".into(), String::new()));
+
+    assert_result_of_one_run(call, &rig.desktop);
+    assert_eq!(other_desktop.read("runs"), "");
 }
 
 #[test]
-fn after_a_daemon_crash_the_outcome_is_unknown_and_the_commands_processes_are_reaped() {
+fn after_a_daemon_crash_the_outcome_is_unknown_and_the_commands_processes_are_ended() {
     let mut rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
     let orphan = pid_in(&rig.desktop, "pid");
+
     rig.desktop.kill();
     assert!(is_alive(orphan));
     rig.desktop.start(&[]);
+
     call.finish().fails("outcome_unknown");
-    wait_until("the orphan to be reaped", || !is_alive(orphan));
+    wait_until("the orphan to end", || !is_alive(orphan));
     assert_eq!(rig.desktop.read("runs"), "ran\n");
 }
 
@@ -77,69 +93,89 @@ fn after_a_daemon_crash_the_outcome_is_unknown_and_the_commands_processes_are_re
 fn a_result_that_was_journalled_survives_a_daemon_crash() {
     let mut rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
+
+    // The command ends while the link is down, so only the journal has its result.
     rig.proxy.refuse(true);
     rig.proxy.cut();
-    let_it_end(&rig.desktop);
+    finish_slow_command(&rig.desktop);
     wait_until("the result to be journalled", || {
-        rig.desktop.owner(&["log"])["activity"][0]["outcome"] == "ok"
+        let log = rig.desktop.owner(&["log"]);
+        log["activity"][0]["outcome"] == "ok"
     });
+
     rig.desktop.kill();
     rig.proxy.refuse(false);
     rig.desktop.start(&[]);
-    assert_eq!(call.finish().ok()["stdout"], "result\n");
-    assert_eq!(rig.desktop.read("runs"), "ran\n");
+
+    assert_result_of_one_run(call, &rig.desktop);
 }
 
 #[test]
 fn a_prompt_survives_a_cut_and_is_asked_again_after_a_crash() {
     let Rig { agent, desktop, proxy } = &mut Rig::start();
     let call = agent.begin("shell_execute", command("echo ran >> runs")).asked();
-    let before = desktop.prompts();
+    let prompts_before = desktop.prompts();
+
     proxy.cut();
-    wait_until("the link to return", || {
-        proxy.accepted() > 1 && agent.run(&["ping"])["success"] == true
-    });
-    assert_eq!(desktop.prompts(), before);
+    wait_until("the desktop to reconnect", || proxy.accepted() > 1);
+    wait_until_reachable(agent);
+    assert_eq!(desktop.prompts(), prompts_before);
 
     desktop.kill();
     desktop.start(&[]);
     desktop.answer(&["approve"]);
+
     call.finish().ok();
     assert_eq!(desktop.read("runs"), "ran\n");
 }
 
 #[test]
 fn twenty_agents_each_get_one_run_while_the_link_keeps_breaking() {
+    const CALL_COUNT: usize = 20;
     let Rig { agent, desktop, proxy } = &Rig::granting("execute");
-    let begin = |number| {
-        agent.begin("shell_execute", json!({ "command": format!("echo {number} >> runs; {UNTIL_GO}; echo {number}"), "timeoutSeconds": 300 }))
-    };
-    let calls: Vec<_> = (0..20).map(begin).collect();
-    wait_until("all to be running", || desktop.read("runs").lines().count() == 20);
-    for bytes in [1000, 3000, 6000] {
+    let count_runs = || desktop.read("runs").lines().count();
+
+    let mut calls = Vec::new();
+    for number in 0..CALL_COUNT {
+        let line = format!("echo {number} >> runs; {UNTIL_GO}; echo {number}");
+        calls.push(agent.begin("shell_execute", long_command(&line)));
+    }
+    wait_until("all to be running", || count_runs() == CALL_COUNT);
+
+    // Each new link carries a little more before it breaks.
+    for byte_count in [1000, 3000, 6000] {
         proxy.cut();
-        proxy.hold_after(bytes);
+        proxy.hold_after(byte_count);
         proxy.wait_until_held();
     }
     desktop.write("go", "");
     proxy.cut();
+
     for (number, call) in calls.into_iter().enumerate() {
-        assert_eq!(call.finish().ok()["stdout"], format!("{number}\n"));
+        let reply = call.finish().ok();
+        assert_eq!(reply["stdout"], format!("{number}\n"));
     }
-    assert_eq!(desktop.read("runs").lines().count(), 20);
+    assert_eq!(count_runs(), CALL_COUNT);
 }
 
 #[test]
-fn a_plain_request_repeated_with_its_id_is_answered_from_the_journal() {
+fn an_http_request_repeated_with_its_id_is_answered_from_the_journal() {
     let Rig { desktop, .. } = &Rig::start();
     desktop.owner(&["grant", "execute", "--to", "local"]);
-    let post = |line| {
-        desktop.post(
-            &[],
-            json!({ "command": "shell_execute", "callId": "mine-1", "args": { "command": line } }),
-        )
+    let post_with_fixed_id = |line: &str| {
+        let request = json!({
+            "command": "shell_execute",
+            "callId": "mine-1",
+            "args": { "command": line },
+        });
+        desktop.post(&[], request)
     };
-    assert_eq!(post("echo ran >> runs; echo $$"), post("echo ran >> runs; echo $$"));
-    assert_eq!(post("echo other >> runs")["errorCode"], "call_id_reused");
+
+    let first = post_with_fixed_id("echo ran >> runs; echo $$");
+    let repeated = post_with_fixed_id("echo ran >> runs; echo $$");
+    let different = post_with_fixed_id("echo other >> runs");
+
+    assert_eq!(first, repeated);
+    assert_eq!(different["errorCode"], "call_id_reused");
     assert_eq!(desktop.read("runs"), "ran\n");
 }

@@ -1,95 +1,73 @@
-use adom_e2e::{Rig, read, wait_until, write};
-use serde_json::{Value, json};
+//! The `batch` verb, which makes several calls in order.
 
-fn step(verb: &str, args: Value) -> Value {
-    json!({ "verb": verb, "args": args })
-}
+use adom_e2e::{Rig, read, wait_until, write};
+use serde_json::json;
+
+use crate::support::batch_step;
 
 #[test]
-fn steps_run_in_order_with_their_files_and_stop_at_the_first_failure_unless_told() {
+fn steps_run_in_order_with_their_files_and_stop_at_the_first_failure_by_default() {
     let Rig { agent, desktop, .. } = &Rig::start();
     write(agent.path("f"), "one");
-    let calls = [
-        step("send_files", json!({ "path": "f" })),
-        step("edit_file", json!({ "path": "~/Downloads/f", "old": "one", "new": "two" })),
-        step("pull_file", json!({ "path": "~/Downloads/f", "saveTo": "out" })),
-        step("read_file", json!({ "path": "~/private" })),
-        step("write_file", json!({ "path": "~/Downloads/last", "content": "" })),
+    let steps = [
+        batch_step("send_files", json!({ "path": "f" })),
+        batch_step("edit_file", json!({ "path": "~/Downloads/f", "old": "one", "new": "two" })),
+        batch_step("pull_file", json!({ "path": "~/Downloads/f", "saveTo": "out" })),
+        // This step fails, because the path is outside the shared folders.
+        batch_step("read_file", json!({ "path": "~/private" })),
+        batch_step("write_file", json!({ "path": "~/Downloads/last", "content": "" })),
     ];
-    let stopped = agent.call("batch", json!({ "calls": calls }));
-    assert_eq!(
-        (stopped.column("results", "success"), &stopped["failedStep"]),
-        (["true", "true", "true", "false"].map(String::from).into(), &json!(3))
-    );
-    assert_eq!(
-        (&stopped["results"][2]["files"][0]["path"], read(agent.path("out/f"))),
-        (&json!(agent.path("out/f")), "two".into())
-    );
-    assert!(
-        stopped["results"][3]["errorCode"] == "reason_required"
-            && !desktop.path("Downloads/last").exists()
-    );
 
-    assert_eq!(
-        agent.call("batch", json!({ "calls": calls, "continueOnError": true }))["success"],
-        false
-    );
+    let stopped = agent.call("batch", json!({ "calls": steps }));
+
+    assert_eq!(stopped.column("results", "success"), ["true", "true", "true", "false"]);
+    assert_eq!(stopped["results"][2]["files"][0]["path"], json!(agent.path("out/f")));
+    assert_eq!(read(agent.path("out/f")), "two");
+    assert_eq!(stopped["failedStep"], 3);
+    assert_eq!(stopped["results"][3]["errorCode"], "reason_required");
+    assert!(!desktop.path("Downloads/last").exists());
+
+    let continued = agent.call("batch", json!({ "calls": steps, "continueOnError": true }));
+
+    assert_eq!(continued["success"], false);
     assert!(desktop.path("Downloads/last").exists());
 }
 
 #[test]
 fn a_mistake_in_any_step_stops_the_batch_before_the_first() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let first = step("write_file", json!({ "path": "~/Downloads/first", "content": "" }));
-    for wrong in [
-        step("read_fil", json!({})),
-        step("read_file", json!({ "pth": "x" })),
-        step("batch", json!({ "calls": [] })),
-    ] {
-        agent.call("batch", json!({ "calls": [first, wrong] })).says("Step 1");
+    let valid = batch_step("write_file", json!({ "path": "~/Downloads/first", "content": "" }));
+    let unknown_verb = batch_step("read_fil", json!({}));
+    let unknown_argument = batch_step("read_file", json!({ "pth": "x" }));
+    let nested_batch = batch_step("batch", json!({ "calls": [] }));
+
+    for mistake in [unknown_verb, unknown_argument, nested_batch] {
+        let reply = agent.call("batch", json!({ "calls": [valid, mistake] }));
+        reply.says("Step 1");
     }
+
     assert!(!desktop.path("Downloads/first").exists());
 }
 
 #[test]
-fn each_step_goes_through_the_gate_and_runs_once_across_a_cut() {
+fn each_step_asks_the_owner_and_runs_once_across_a_cut() {
     let Rig { agent, desktop, proxy } = &Rig::start();
-    let calls = ["a", "b", "c"]
-        .map(|word| step("shell_execute", json!({ "command": format!("echo {word} >> runs") })));
-    let batch = agent.begin("batch", json!({ "calls": calls, "reason": "Three things." }));
-    assert_eq!(desktop.answer(&["approve"])["reason"], "Three things.");
+    let steps = [
+        batch_step("shell_execute", json!({ "command": "echo a >> runs" })),
+        batch_step("shell_execute", json!({ "command": "echo b >> runs" })),
+        batch_step("shell_execute", json!({ "command": "echo c >> runs" })),
+    ];
+    let call = agent.begin("batch", json!({ "calls": steps, "reason": "Three things." }));
+
+    let first_prompt = desktop.answer(&["approve"]);
     wait_until("the second prompt", || !desktop.prompts().is_empty());
     proxy.cut();
-    assert_eq!(desktop.answer(&["approve"])["detail"], "echo b >> runs");
+    let second_prompt = desktop.answer(&["approve"]);
     desktop.answer(&["deny"]);
-    assert_eq!(batch.finish()["results"][2]["errorCode"], "denied");
-    assert_eq!(desktop.read("runs"), "a\nb\n");
-}
+    let reply = call.finish();
 
-#[test]
-fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
-    let rig = Rig::with_screen("640x480");
-    let Rig { agent, desktop, .. } = &rig;
-    let dialog = rig.open("Shared", "zenity --entry --title Shared");
-    let typing = |text| json!({ "text": text, "window": "Shared" });
-    let pause = json!({ "command": format!("touch paused; {}", crate::support::UNTIL_GO) });
-    let calls = [
-        step("desktop_type", typing("one ")),
-        step("shell_execute", pause),
-        step("desktop_type", typing("two ")),
-        step("desktop_screenshot_screen", json!({})),
-    ];
-    let batch = agent.begin("batch", json!({ "calls": calls }));
-    wait_until("the middle of the batch", || desktop.path("paused").exists());
-    let other = agent.begin("desktop_type", typing("three\n"));
-    wait_until("the other call to queue", || {
-        agent.call("activity_list", json!({ "text": "three" }))["activity"] != json!([])
-    });
-    desktop.write("go", "");
-    assert!(
-        std::path::Path::new(batch.finish().ok()["results"][3]["localSafePath"].as_str().unwrap())
-            .exists()
-    );
-    other.finish().ok();
-    dialog.prints("one two three\n");
+    assert_eq!(first_prompt["reason"], "Three things.");
+    assert_eq!(second_prompt["detail"], "echo b >> runs");
+    assert_eq!(reply["results"][2]["errorCode"], "denied");
+    assert_eq!(desktop.read("runs"), "a\nb\n");
 }

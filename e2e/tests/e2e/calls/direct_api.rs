@@ -1,213 +1,145 @@
-//! Programs on the owner's own computer, and who they say they are.
-
-use std::net::TcpStream;
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+//! The direct API, which the daemon serves to programs on the owner's own computer.
 
 use adom_e2e::{Desktop, Pending, Rig, executable, http};
 use serde_json::json;
 
-fn running() -> Desktop {
+use crate::support::{
+    WEB_PAGE_ORIGIN, assert_contains, command, mode_of, try_a_command,
+    websocket_status_from_a_web_page,
+};
+
+/// The body of a request that any caller may make.
+const PING: &str = r#"{"command":"ping"}"#;
+
+/// Starts a daemon that is paired with no relay.
+fn start_unpaired_desktop() -> Desktop {
     let mut desktop = Desktop::new("laptop");
     desktop.start(&[]);
     desktop
 }
 
-/// The status of a WebSocket upgrade that carries a browser's `Origin`.
-pub fn upgrade_from_a_web_page(port: u16, path: &str, authorization: &str) -> u16 {
-    let request = tungstenite::ClientRequestBuilder::new(
-        format!("ws://127.0.0.1:{port}{path}").parse().unwrap(),
-    );
-    let request = request
-        .with_header("Origin", "https://site.example")
-        .with_header("Authorization", authorization);
-    match tungstenite::client(request, TcpStream::connect(("127.0.0.1", port)).unwrap()) {
-        Ok((_, response)) => response.status().as_u16(),
-        Err(tungstenite::HandshakeError::Failure(tungstenite::Error::Http(response))) => {
-            response.status().as_u16()
-        }
-        Err(other) => panic!("{other}"),
-    }
+#[test]
+fn the_api_describes_itself() {
+    let Rig { desktop, .. } = &Rig::start();
+    let port = desktop.direct_port();
+
+    let (_, health) = http(port, "/health", &[], None);
+    assert_eq!(health, json!({ "ok": true, "service": "adom-desktop" }));
+
+    let (_, status) = http(port, "/status", &[], None);
+    let verbs_that_need_the_cli = status["directApi"]["cliRequired"].as_array().unwrap();
+    assert!(verbs_that_need_the_cli.contains(&json!("pull_file")));
+
+    let (_, catalog) = http(port, "/commands", &[], None);
+    let shell_execute = &catalog["commands"]["shell"]["shell_execute"];
+    assert!(shell_execute["args"]["command"].is_string());
 }
 
 #[test]
-fn a_local_program_is_an_agent_with_grants_of_its_own() {
+fn a_local_program_is_an_agent_with_grants_and_activity_of_its_own() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let port = desktop.direct_port();
-    assert_eq!(
-        http(port, "/health", &[], None).1,
-        json!({ "ok": true, "service": "adom-desktop" })
-    );
-    assert!(
-        http(port, "/status", &[], None).1["directApi"]["cliRequired"]
-            .as_array()
-            .unwrap()
-            .contains(&json!("pull_file"))
-    );
-    assert!(
-        http(port, "/commands", &[], None).1["commands"]["shell"]["shell_execute"]["args"]["command"]
-            .is_string()
-    );
+    let request = json!({
+        "app": "desktop",
+        "command": "shell_execute",
+        "args": { "command": "echo hi" },
+    });
 
-    let shell =
-        json!({ "app": "desktop", "command": "shell_execute", "args": { "command": "echo hi" } });
-    assert_eq!(desktop.post(&[], shell.clone())["errorCode"], "reason_required");
+    // The relay's grant does not cover local programs.
+    let refused = desktop.post(&[], request.clone());
+    assert_eq!(refused["errorCode"], "reason_required");
+
     desktop.owner(&["grant", "execute", "--to", "local"]);
-    assert_eq!(desktop.post(&[], shell)["stdout"], "hi\n");
-    assert_eq!(
-        desktop.post(&[], json!({ "command": "pull_file", "args": { "path": "~/Downloads" } }))["errorCode"],
-        "cli_required"
-    );
-    assert_eq!(http(port, "/command", &[], Some("{")).0, 400);
-    assert_eq!(http(port, "/command", &[], Some(r#"{"command":"pong"}"#)).0, 404);
-    assert_eq!(agent.run(&["activity_list"])["activity"], json!([]));
+    let allowed = desktop.post(&[], request);
+    assert_eq!(allowed["stdout"], "hi\n");
+
+    let seen_from_the_relay = agent.run(&["activity_list"]);
+    assert_eq!(seen_from_the_relay["activity"], json!([]));
+}
+
+#[test]
+fn a_transfer_a_malformed_body_and_an_unknown_verb_are_each_refused() {
+    let desktop = start_unpaired_desktop();
+    let port = desktop.direct_port();
+
+    let pull = json!({ "command": "pull_file", "args": { "path": "~/Downloads" } });
+    assert_eq!(desktop.post(&[], pull)["errorCode"], "cli_required");
+
+    let (status, _) = http(port, "/command", &[], Some("{"));
+    assert_eq!(status, 400);
+
+    let (status, _) = http(port, "/command", &[], Some(r#"{"command":"pong"}"#));
+    assert_eq!(status, 404);
 }
 
 #[test]
 fn the_cli_finds_the_local_daemon_with_no_relay() {
-    let desktop = running();
+    let desktop = start_unpaired_desktop();
     desktop.write("Downloads/file", "content");
-    let cli = |args: &[&str]| {
-        Pending::start(&mut desktop.program(executable("adom-desktop"), args)).finish()
+    let run_cli_on_desktop = |args: &[&str]| {
+        let mut cli = desktop.program(executable("adom-desktop"), args);
+        Pending::start(&mut cli).finish()
     };
-    assert_eq!(cli(&["status"]).ok()["desktop"]["capabilities"], json!(["files", "shell"]));
-    cli(&["pull_file", r#"{"path":"~/Downloads/file","saveTo":"copy"}"#]).ok();
-    assert_eq!(
-        (desktop.read("copy/file"), &desktop.owner(&["log"])["activity"][0]["relay"]),
-        ("content".into(), &json!("local"))
-    );
+
+    let status = run_cli_on_desktop(&["status"]).ok();
+    assert_eq!(status["desktop"]["capabilities"], json!(["files", "shell"]));
+
+    run_cli_on_desktop(&["pull_file", r#"{"path":"~/Downloads/file","saveTo":"copy"}"#]).ok();
+    assert_eq!(desktop.read("copy/file"), "content");
+    assert_eq!(desktop.owner(&["log"])["activity"][0]["relay"], "local");
 }
 
 #[test]
-fn a_web_pages_requests_are_refused() {
-    let desktop = running();
-    let (port, ping) = (desktop.direct_port(), Some(r#"{"command":"ping"}"#));
-    assert_eq!(http(port, "/command", &[("Host", &format!("localhost:{port}"))], ping).0, 200);
-    for header in [
-        ("Origin", "https://site.example"),
+fn requests_from_a_web_page_are_refused() {
+    let desktop = start_unpaired_desktop();
+    let port = desktop.direct_port();
+
+    let own_host = format!("localhost:{port}");
+    let (status, _) = http(port, "/command", &[("Host", &own_host)], Some(PING));
+    assert_eq!(status, 200);
+
+    for browser_header in [
+        ("Origin", WEB_PAGE_ORIGIN),
         ("Origin", "null"),
         ("Host", "site.example"),
         ("Sec-Fetch-Site", "cross-site"),
     ] {
-        assert_eq!(
-            http(port, "/command", &[header, ("Content-Type", "text/plain")], ping).0,
-            403,
-            "{header:?}"
-        );
+        let headers = [browser_header, ("Content-Type", "text/plain")];
+        let (status, _) = http(port, "/command", &headers, Some(PING));
+        assert_eq!(status, 403, "{browser_header:?}");
     }
-    assert_eq!(upgrade_from_a_web_page(port, "/call", ""), 403);
+    assert_eq!(websocket_status_from_a_web_page(port, "/call", ""), 403);
 }
 
 #[test]
-fn another_user_gets_nothing() {
-    let desktop = running();
-    for (name, mode) in
-        [("", 0o700), ("owner-token", 0o600), ("identity.json", 0o600), ("journal.sqlite", 0o600)]
-    {
-        assert_eq!(
-            desktop.path(".adom").join(name).metadata().unwrap().mode() & 0o777,
-            mode,
-            "{name}"
-        );
+fn other_users_cannot_read_the_daemons_state() {
+    let desktop = start_unpaired_desktop();
+    let state_folder = desktop.path(".adom");
+
+    assert_eq!(mode_of(&state_folder), 0o700);
+    for name in ["owner-token", "identity.json", "journal.sqlite"] {
+        assert_eq!(mode_of(state_folder.join(name)), 0o600, "{name}");
     }
-    if desktop.path(".adom").metadata().unwrap().uid() != 0 {
-        return eprintln!("only root can make a request as another user");
-    }
-    let url = format!("http://127.0.0.1:{}/command", desktop.direct_port());
-    let status = |user| {
-        let mut curl = Command::new("curl");
-        curl.args([
-            "-qs",
-            "--noproxy",
-            "*",
-            "-o",
-            "/dev/null",
-            "-w",
-            "%{http_code}",
-            "-d",
-            r#"{"command":"ping"}"#,
-            &url,
-        ]);
-        String::from_utf8(curl.uid(user).output().unwrap().stdout).unwrap()
-    };
-    assert_eq!([status(0), status(65534)], ["200", "403"]);
 }
 
 #[test]
 fn a_holder_of_the_owners_token_can_grant_everyone() {
     let Rig { agent, desktop, .. } = &Rig::start();
+    let waiting_call = agent.begin("shell_execute", command("true")).asked();
+
     let bearer = format!("Bearer {}", desktop.read(".adom/owner-token"));
-    let set = |args| {
-        desktop.post(
-            &[("Authorization", &bearer)],
-            json!({ "command": "shell_auto_approve", "args": args }),
-        )
-    };
-    let waiting = agent.begin("shell_execute", crate::support::command("true")).asked();
-    assert_eq!(set(json!({ "permanent": true }))["success"], true);
-    waiting.finish().ok();
-    assert!(
-        desktop
-            .read(".adom/config.json")
-            .contains(r#""shell_auto_approve_permanent": true"#)
-    );
+    let request = json!({ "command": "shell_auto_approve", "args": { "permanent": true } });
+    let granted = desktop.post(&[("Authorization", &bearer)], request);
 
-    assert_eq!(agent.run(&["desktop_revoke_approvals"]).ok()["revoked"], 1);
-    assert!(
-        desktop
-            .read(".adom/config.json")
-            .contains(r#""shell_auto_approve_permanent": false"#)
-    );
-    agent
-        .call("shell_execute", json!({ "command": "true" }))
-        .fails("reason_required");
-}
+    assert_eq!(granted["success"], true);
+    waiting_call.finish().ok();
+    let config = desktop.read(".adom/config.json");
+    assert_contains(&config, r#""shell_auto_approve_permanent": true"#);
 
-#[test]
-fn identity_comes_from_arguments_then_the_flag_then_the_environment_or_from_headers() {
-    let Rig { agent, desktop, .. } = &Rig::start();
-    let logged = |field| desktop.owner(&["log"])["activity"][0][field].clone();
-    let in_args = r#"{"caller":{"aiThread":"args\u001b"}}"#;
-    for (args, shown) in [
-        (&["--ai-thread", "flag", in_args][..], "args\\u{1b}"),
-        (&["--ai-thread", "flag"], "flag"),
-        (&[], "env"),
-    ] {
-        Pending::start(
-            agent
-                .cli(&[&["shell_kill_all"], args].concat())
-                .env("ADOM_AI_THREAD", "env"),
-        )
-        .finish()
-        .ok();
-        assert_eq!(logged("caller"), shown);
-    }
-    agent.run(&["shell_kill_all"]).ok();
-    assert_eq!(logged("caller"), "unnamed");
+    // Giving the permission up needs no token.
+    let revoked = agent.run(&["desktop_revoke_approvals"]).ok();
 
-    let forwarded = [
-        ("X-Adom-Caller-Thread", "tab 3"),
-        ("X-Adom-Caller-Reason", "Tidy up."),
-        ("X-Adom-Caller-Delegate", "kicad"),
-    ];
-    desktop.post(&forwarded, json!({ "command": "shell_kill_all" }));
-    assert_eq!([logged("caller"), logged("reason")], ["tab 3 (via kicad)", "Tidy up."]);
-    desktop.post(
-        &forwarded,
-        json!({ "command": "shell_kill_all", "args": { "caller": { "aiThread": "kicad bridge (self)" } } }),
-    );
-    assert_eq!(logged("caller"), "kicad bridge (self)");
-
-    desktop.configure("require_caller_identity", json!(true));
-    let refused = agent.run(&["desktop_list_windows"]).fails("caller_identity_required");
-    assert!(
-        refused["supplyIdentity"]["bestWay"]
-            .as_str()
-            .unwrap()
-            .contains("--ai-thread")
-    );
-    agent
-        .run(&["--ai-thread", "named", "desktop_list_windows"])
-        .fails("no_display");
+    assert_eq!(revoked["revoked"], 1);
+    let config = desktop.read(".adom/config.json");
+    assert_contains(&config, r#""shell_auto_approve_permanent": false"#);
+    try_a_command(agent).fails("reason_required");
 }

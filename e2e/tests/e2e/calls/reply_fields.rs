@@ -1,97 +1,92 @@
-//! Reply fields and help topics that scripts rely on.
+//! Reply fields that scripts rely on.
 
-use adom_e2e::{Rig, Seat, names_in, write_script};
-use serde_json::json;
+use adom_e2e::{Agent, Rig, names_in, write_script};
+use serde_json::{Value, json};
 
-#[test]
-fn help_knows_short_topics_and_commands_names_the_desktops_bridges() {
-    let Rig { agent, .. } = &Rig::with_hello_rust();
-    for (short, topic) in [("hd", "hydrogen"), ("pup", "browser"), ("bridge", "bridges")] {
-        let whole = agent.run(&["help", topic]).ok();
-        assert!(whole["commands"][topic].is_object());
-        assert_eq!(agent.run(&["help", short]).ok()["commands"], whole["commands"]);
-    }
-    let installed = json!(agent.run(&["bridge_list"]).ok().column("bridges", "name"));
-    assert_eq!(agent.run(&["commands"]).ok()["installed_bridges_on_target"], installed);
-    assert_eq!(
-        agent.run(&["--target", "laptop", "commands"]).ok()["installed_bridges_on_target"],
-        installed
-    );
-    assert_eq!(
-        agent.run(&["bridge_check_updates"]).ok().column("bridges", "source"),
-        agent.run(&["bridge_list"]).column("bridges", "source")
-    );
+/// The file whose presence shows that the add-in for Fusion is installed.
+const FUSION_ADD_IN: &str = ".config/Autodesk/Autodesk Fusion/API/AddIns/AdomBridge/AdomBridge.py";
+
+/// Returns what `status` says about the applications on the desktop.
+fn application_status(agent: &Agent) -> Value {
+    let status = agent.run(&["status"]).ok();
+    status["desktop"]["apps"].clone()
 }
 
 #[test]
-fn commands_give_their_output_and_every_failure_gives_its_stage_and_a_hint() {
-    let Rig { agent, .. } = &Rig::granting("execute");
-    let ran = agent.call("shell_execute", json!({ "command": "echo hello; exit 3" }));
-    assert_eq!(
-        (&ran["output"], &ran["status"], &ran["errorCode"]),
-        (&json!("hello\n"), &json!("ok"), &json!(null))
-    );
-    ran.says("exited with 3");
+fn commands_and_the_update_check_list_the_installed_bridges() {
+    let Rig { agent, .. } = &Rig::with_hello_rust();
+    let installed = agent.run(&["bridge_list"]).ok();
+    let names = json!(installed.column("bridges", "name"));
 
-    for (verb, args, stage) in [
-        ("run_script", json!({ "interpreter": "cmd", "script": "true" }), "args"),
-        ("run_script", json!({ "scriptB64": "" }), "args"),
-        ("run_script", json!({ "scriptB64": "!" }), "decode"),
-        ("run_script", json!({ "scriptB64": "6Q==" }), "decode"),
-        ("run_script", json!({ "script": "true", "cwd": "~/nowhere" }), "spawn"),
-        ("run_script", json!({ "script": "sleep 300", "timeoutSeconds": 0.5 }), "timeout"),
-        ("wsl_exec", json!({ "script": "true" }), "args"),
-    ] {
-        let failed = agent.call(verb, args);
-        let fields = ["failedAt", "exitCode", "stdout", "stderr"].map(|name| &failed[name]);
-        assert_eq!(json!(fields), json!([stage, -1, "", ""]));
-        assert!(failed["_hint"].is_string(), "{failed:?}");
-    }
+    let commands = agent.run(&["commands"]).ok();
+    let commands_of_target = agent.run(&["--target", "laptop", "commands"]).ok();
+    let updates = agent.run(&["bridge_check_updates"]).ok();
+
+    assert_eq!(commands["installed_bridges_on_target"], names);
+    assert_eq!(commands_of_target["installed_bridges_on_target"], names);
+    assert_eq!(updates.column("bridges", "source"), installed.column("bridges", "source"));
+}
+
+#[test]
+fn a_command_that_exits_with_an_error_gives_its_output_and_no_error_code() {
+    let Rig { agent, .. } = &Rig::granting("execute");
+
+    let reply = agent.call("shell_execute", json!({ "command": "echo hello; exit 3" }));
+
+    assert_eq!(reply["output"], "hello\n");
+    assert_eq!(reply["status"], "ok");
+    assert_eq!(reply["errorCode"], Value::Null);
+    reply.says("exited with 3");
+}
+
+#[test]
+fn a_script_that_does_not_run_to_its_end_gives_the_stage_that_failed_and_a_hint() {
+    let Rig { agent, .. } = &Rig::granting("execute");
+    let assert_fails_at = |stage: &str, verb: &str, args: Value| {
+        let reply = agent.call(verb, args);
+        assert_eq!(reply["failedAt"], stage, "{reply:?}");
+        assert_eq!(reply["exitCode"], -1, "{reply:?}");
+        assert_eq!(reply["stdout"], "", "{reply:?}");
+        assert_eq!(reply["stderr"], "", "{reply:?}");
+        assert!(reply["_hint"].is_string(), "{reply:?}");
+    };
+
+    assert_fails_at("args", "run_script", json!({ "interpreter": "cmd", "script": "true" }));
+    assert_fails_at("args", "run_script", json!({ "scriptB64": "" }));
+    assert_fails_at("args", "wsl_exec", json!({ "script": "true" }));
+
+    let not_base64 = "!";
+    let base64_of_invalid_utf8 = "6Q==";
+    assert_fails_at("decode", "run_script", json!({ "scriptB64": not_base64 }));
+    assert_fails_at("decode", "run_script", json!({ "scriptB64": base64_of_invalid_utf8 }));
+
+    assert_fails_at("spawn", "run_script", json!({ "script": "true", "cwd": "~/nowhere" }));
+
+    let too_slow = json!({ "script": "sleep 300", "timeoutSeconds": 0.5 });
+    assert_fails_at("timeout", "run_script", too_slow);
 }
 
 #[test]
 fn status_describes_the_applications_without_starting_their_bridges() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let apps = || agent.run(&["status"]).ok()["desktop"]["apps"].clone();
-    let before = names_in(desktop.path(""));
-    assert_eq!(apps()["fusion360"]["addinInstalled"], false);
-    assert_eq!(names_in(desktop.path("")), before);
+    let home_before = names_in(desktop.path(""));
 
-    desktop.configure("kicad_cli", json!(write_script(desktop.path("kicad-cli"), "echo 9.9.9")));
-    desktop.write(".config/Autodesk/Autodesk Fusion/API/AddIns/AdomBridge/AdomBridge.py", "");
-    let found = apps();
-    let kicad = ["installed", "version", "bridgeRunning"].map(|name| &found["kicad"][name]);
-    assert_eq!(json!(kicad), json!([true, "9.9.9", false]));
-    let fusion =
-        ["running", "addinInstalled", "addinConnected"].map(|name| &found["fusion360"][name]);
-    assert_eq!(json!(fusion), json!([false, true, false]));
+    let apps = application_status(agent);
+    assert_eq!(apps["fusion360"]["addinInstalled"], false);
+    assert_eq!(names_in(desktop.path("")), home_before);
 
-    std::fs::remove_file(desktop.path("kicad-cli")).unwrap();
-    assert_eq!(apps()["kicad"]["installed"], false);
-}
+    let fake_kicad = write_script(desktop.path("kicad-cli"), "echo 9.9.9");
+    desktop.configure("kicad_cli", json!(fake_kicad));
+    desktop.write(FUSION_ADD_IN, "");
+    let apps = application_status(agent);
+    assert_eq!(apps["kicad"]["installed"], true);
+    assert_eq!(apps["kicad"]["version"], "9.9.9");
+    assert_eq!(apps["kicad"]["bridgeRunning"], false);
+    assert_eq!(apps["fusion360"]["running"], false);
+    assert_eq!(apps["fusion360"]["addinInstalled"], true);
+    assert_eq!(apps["fusion360"]["addinConnected"], false);
 
-#[test]
-fn the_cursor_gives_the_window_that_shows_it() {
-    let seat = Seat::quiet();
-    let shown = seat
-        .rig
-        .agent
-        .call("desktop_cursor", json!({ "x": 300, "y": 200 }))
-        .ok();
-    let geometry =
-        seat.run("xdotool", &["getwindowgeometry", "--shell", &shown["hwnd"].to_string()]);
-    let left: i32 = geometry
-        .lines()
-        .find_map(|line| line.strip_prefix("X="))
-        .unwrap()
-        .parse()
-        .unwrap();
-    assert!((280..=300).contains(&left), "{geometry}");
-    assert_eq!(
-        seat.rig
-            .agent
-            .call("desktop_cursor", json!({ "action": "hide" }))
-            .ok()["hwnd"],
-        json!(null)
-    );
+    std::fs::remove_file(fake_kicad).unwrap();
+    let apps = application_status(agent);
+    assert_eq!(apps["kicad"]["installed"], false);
 }

@@ -1,145 +1,90 @@
-//! Starting the daemon while the disk that holds its state is full.
+//! File verbs on a separate disk, which may be full: a call that fails leaves nothing half done.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::os::unix::fs::symlink;
 
-use adom_e2e::{Process, Rig, executable, is_alive, printed, read, system_program, wait_until};
+use adom_e2e::{Rig, names_in, tree, write, write_large};
 use serde_json::json;
 
-/// A small disk in place of the state folder. It lasts while a process holds its mount namespace open.
-struct SmallDisk {
-    holder: Process,
-    /// The way to it from outside that namespace.
-    state: PathBuf,
-}
+use super::small_disk::SmallDisk;
+use crate::support::{MIB, tree_of};
 
-impl SmallDisk {
-    /// Moves the state of a stopped daemon onto it, and points the owner's commands there.
-    fn under(rig: &mut Rig) -> Self {
-        let folder = rig.desktop.path(".adom");
-        let script = r#"cp -a "$0" "$0.was" && mount -t tmpfs -o size=8m,mode=700 small "$0" && cp -a "$0.was/." "$0" && exec sleep infinity"#;
-        let holder = Process::spawn(
-            Command::new("unshare")
-                .args(["--mount", "--map-root-user", "sh", "-c", script])
-                .arg(&folder),
-        );
-        wait_until("the disk", || read(format!("/proc/{}/comm", holder.id())) == "sleep\n");
-        let state = PathBuf::from(format!("/proc/{}/root{}", holder.id(), folder.display()));
-        rig.desktop.env.push(("ADOM_HOME", state.display().to_string()));
-        Self { holder, state }
-    }
+#[test]
+fn a_send_that_fills_the_disk_leaves_the_old_file_whole_and_delivers_what_fits() {
+    let mut rig = Rig::start();
+    let downloads = SmallDisk::mount(&mut rig, "Downloads");
+    write(downloads.path.join("large"), "old");
+    write_large(&rig.agent.path("large"), 16);
+    write(rig.agent.path("small"), "fits");
 
-    fn inside(&self, rig: &Rig, program: &Path) -> Command {
-        let target = self.holder.id().to_string();
-        let args = ["--target", &target, "--user", "--mount", "--preserve-credentials"];
-        let mut command = rig.desktop.program(system_program("nsenter"), &args);
-        command.env_remove("ADOM_HOME").arg(program);
-        command
-    }
+    let reply = rig
+        .agent
+        .call("send_files", json!({ "filePaths": ["large", "small"] }));
 
-    fn start_daemon(&self, rig: &mut Rig) {
-        let mut command = self.inside(rig, &executable("adom-bridge"));
-        command.args(rig.desktop.daemon_flags());
-        rig.desktop.start_as(command);
-        wait_until("the desktop to return", || rig.agent.run(&["ping"])["success"] == true);
-    }
-
-    fn fill(&self) {
-        assert!(std::fs::write(self.state.join("filler"), vec![1; 16 << 20]).is_err());
-    }
-
-    /// Fills it so that replacing the token and address files frees no room, as on a disk with snapshots.
-    fn overfill(&self) {
-        self.fill();
-        for name in ["owner-token", "direct-api-port", "direct-api-port.spare"] {
-            // A second name keeps the file's room in use when the first goes.
-            let _ =
-                std::fs::hard_link(self.state.join(name), self.state.join(format!("held-{name}")));
-        }
-    }
-
-    fn free(&self) {
-        std::fs::remove_file(self.state.join("filler")).unwrap();
-    }
-}
-
-fn running_on_a_small_disk() -> (Rig, SmallDisk) {
-    let mut rig = Rig::granting("execute");
-    rig.desktop.kill();
-    let disk = SmallDisk::under(&mut rig);
-    disk.start_daemon(&mut rig);
-    (rig, disk)
-}
-
-fn write_a_file(rig: &Rig) -> adom_e2e::Reply {
-    rig.agent
-        .call("write_file", json!({ "path": "~/Downloads/f", "content": "new" }))
+    assert_eq!(reply.fails("disk_full").column("files", "name"), ["small"]);
+    assert_eq!(tree(&downloads.path), tree_of(&[("large", "old"), ("small", "fits")]));
 }
 
 #[test]
-fn after_a_crash_it_starts_ends_its_orphans_obeys_the_owner_and_recovers() {
-    let (mut rig, disk) = running_on_a_small_disk();
-    let job = rig
-        .agent
-        .call("launch_process", json!({ "command": "exec sleep 300" }))
+fn a_call_that_meets_a_full_disk_leaves_everything_as_it_was() {
+    let mut rig = Rig::granting("private");
+    let disk = SmallDisk::mount(&mut rig, "Downloads");
+    let Rig { agent, desktop, .. } = &rig;
+    let downloads = &disk.path;
+    let work = &desktop.path("work");
+
+    // This leaves just under one mebibyte free.
+    write_large(&downloads.join("filler"), 7);
+    write(downloads.join("kept"), "old");
+    let linked = write(downloads.join("linked"), "old");
+    std::fs::hard_link(linked, downloads.join("twin")).unwrap();
+    write(work.join("folder/small"), "fits");
+    write_large(&work.join("folder/large"), 2);
+    let too_long = "x".repeat(2 * MIB as usize);
+    let too_long_file = write(agent.path("long"), &too_long);
+    // This fits once, as a temporary file, but not a second time in the file that has two names.
+    let fits_once = "x".repeat(700 * 1024);
+
+    let names_before = names_in(downloads);
+    let downloads_before = tree(downloads);
+    let work_before = tree(work);
+    let kept = "~/Downloads/kept";
+    for (verb, args) in [
+        ("move_file", json!({ "from": "~/work/folder/large", "to": kept, "overwrite": true })),
+        ("move_file", json!({ "from": "~/work/folder", "to": "~/Downloads/new/folder" })),
+        ("send_files", json!({ "path": too_long_file, "destinationFolder": "new" })),
+        ("write_file", json!({ "path": "~/Downloads/new/file", "content": too_long })),
+        ("write_file", json!({ "path": kept, "content": too_long, "append": true })),
+        ("write_file", json!({ "path": "~/Downloads/linked", "content": fits_once })),
+    ] {
+        // Some of these arguments are too long for a command line.
+        write(agent.path("args.json"), args.to_string());
+        agent.run(&[verb, "@args.json"]).fails("disk_full");
+
+        assert_eq!(names_in(downloads), names_before, "{verb}");
+        assert!(tree(downloads) == downloads_before, "{verb} changed the full disk");
+        assert!(tree(work) == work_before, "{verb} changed its source");
+    }
+    assert_eq!(agent.run(&["file_history"]).ok()["changes"], json!([]));
+}
+
+#[test]
+fn a_folder_moves_to_another_disk_and_an_undo_brings_it_back() {
+    let mut rig = Rig::start();
+    let downloads = SmallDisk::mount(&mut rig, "Downloads");
+    let Rig { agent, desktop, .. } = &rig;
+    let work = desktop.path("work");
+    write(work.join("d/deep/a"), "a");
+    symlink("deep/a", work.join("d/link")).unwrap();
+    let original = tree(&work);
+    desktop.owner(&["share", "work"]);
+
+    let moved = agent
+        .call("move_file", json!({ "from": "~/work/d", "to": "~/Downloads/" }))
         .ok();
-    let running = rig
-        .agent
-        .begin("shell_execute", json!({ "command": "echo $$ > pid; exec sleep 300" }));
-    let orphans =
-        [job["pid"].as_u64().unwrap() as u32, crate::support::pid_in(&rig.desktop, "pid")];
-    disk.overfill();
-    write_a_file(&rig).fails("disk_full");
-    rig.desktop.kill();
-    disk.start_daemon(&mut rig);
+    assert_eq!(tree(&downloads.path), original);
+    assert!(names_in(&work).is_empty());
 
-    assert!(
-        !disk.state.join("direct-api-port").exists() && !disk.state.join("owner-token").exists()
-    );
-    running.finish().fails("outcome_unknown");
-    wait_until("the orphans to end", || !orphans.into_iter().any(is_alive));
-    rig.agent.run(&["status"]).ok();
-    write_a_file(&rig).fails("disk_full");
-    assert_eq!(rig.desktop.owner(&["status"])["servers"][0]["connected"], true);
-    let asking = rig
-        .agent
-        .begin("read_file", json!({ "path": "~/.ssh/id", "reason": "r" }));
-    rig.desktop.answer(&["deny"]);
-    asking.finish().fails("denied");
-
-    rig.desktop.owner(&["pause"]);
-    rig.desktop.kill();
-    disk.start_daemon(&mut rig);
-    write_a_file(&rig).fails("paused");
-    rig.desktop.owner(&["resume"]);
-
-    disk.free();
-    write_a_file(&rig).ok();
-    assert_eq!(rig.desktop.read("Downloads/f"), "new");
-    wait_until("the address file", || {
-        read(disk.state.join("direct-api-port")).starts_with("127.0.0.1:")
-    });
-    wait_until("the interrupted call to be settled", || {
-        let listed = rig.agent.call("activity_list", json!({ "text": "shell_execute" }));
-        listed.column("activity", "outcome") == ["outcome_unknown"]
-    });
-    rig.desktop.kill();
-    disk.start_daemon(&mut rig);
-    write_a_file(&rig).ok();
-}
-
-#[test]
-fn after_a_clean_stop_it_starts_in_the_room_that_it_kept_for_its_address() {
-    let (mut rig, disk) = running_on_a_small_disk();
-    let mut daemon = rig.desktop.daemon.take().unwrap();
-    printed(Command::new("kill").arg(daemon.id().to_string()));
-    assert!(daemon.wait().success());
-    disk.fill();
-    assert_eq!(rig.desktop.owner(&["status"])["paused"], false);
-    disk.start_daemon(&mut rig);
-
-    assert!(read(disk.state.join("direct-api-port")).starts_with("127.0.0.1:"));
-    write_a_file(&rig).fails("disk_full");
-    disk.free();
-    write_a_file(&rig).ok();
+    agent.call("file_undo", json!({ "id": moved["id"] })).ok();
+    assert_eq!(tree(&work), original);
+    assert!(names_in(&downloads.path).is_empty());
 }

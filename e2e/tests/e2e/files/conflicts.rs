@@ -1,131 +1,163 @@
 //! A sync keeps what has been edited at its destination.
 
-use std::fs::File;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use adom_e2e::{read, tree, write};
+use adom_e2e::{read, tree, write, write_large};
 use serde_json::json;
 
-use crate::disks::repository::Pair;
+use super::sync_pair::{Direction, SyncPair};
+use crate::support::{MIB, crash_and_restart, set_modified, tree_of};
 
-fn write_at(path: &Path, content: &str, seconds_ago: u64) {
-    let file = File::open(write(path, content)).unwrap();
-    file.set_modified(SystemTime::now() - Duration::from_secs(seconds_ago))
-        .unwrap();
+/// The content of a file as the first sync copied it.
+const ORIGINAL: &str = "base";
+
+/// The content of a file that has since been changed at the source.
+const SOURCES_EDIT: &str = "a new version";
+
+/// The content of a file that has since been changed at the destination.
+const THEIR_EDIT: &str = "their edit";
+
+/// Writes a file as if it had been saved `age_seconds` ago.
+fn write_with_age(path: PathBuf, content: &str, age_seconds: u64) {
+    write(&path, content);
+    set_modified(&path, SystemTime::now() - Duration::from_secs(age_seconds));
+}
+
+/// Syncs six files, and then changes each in the way that its name tells.
+fn sync_and_then_edit_both_sides(pair: &SyncPair) {
+    let SyncPair { source, destination, .. } = pair;
+    for name in
+        ["both, theirs first", "both, theirs last", "deleted", "only theirs", "plain", "touched"]
+    {
+        write_with_age(source.join(name), ORIGINAL, 100);
+    }
+    pair.sync(json!({})).ok();
+
+    write_with_age(destination.join("both, theirs first"), THEIR_EDIT, 50);
+    write_with_age(source.join("both, theirs first"), SOURCES_EDIT, 30);
+
+    write_with_age(source.join("both, theirs last"), SOURCES_EDIT, 30);
+    write_with_age(destination.join("both, theirs last"), THEIR_EDIT, 10);
+
+    std::fs::remove_file(source.join("deleted")).unwrap();
+    write_with_age(destination.join("deleted"), THEIR_EDIT, 10);
+
+    write_with_age(destination.join("only theirs"), THEIR_EDIT, 10);
+
+    // An older version, as a checkout may bring, is no reason for a conflict.
+    write_with_age(source.join("plain"), SOURCES_EDIT, 1000);
+
+    // Nor is a new time on the destination's unchanged content.
+    write_with_age(source.join("touched"), SOURCES_EDIT, 30);
+    write_with_age(destination.join("touched"), ORIGINAL, 1);
+}
+
+/// Makes two folders that were never synced. The destination has a `newer` and an `older` file.
+fn start_with_unrelated_folders(direction: Direction) -> SyncPair {
+    let pair = SyncPair::start(direction);
+    write_with_age(pair.source.join("newer"), SOURCES_EDIT, 50);
+    write_with_age(pair.source.join("older"), SOURCES_EDIT, 50);
+    write_with_age(pair.destination.join("newer"), THEIR_EDIT, 10);
+    write_with_age(pair.destination.join("older"), THEIR_EDIT, 100);
+    pair
 }
 
 #[test]
 fn an_edit_since_the_last_sync_is_kept_whichever_side_wrote_last_until_overwrite_is_given() {
-    for pair in Pair::each_way() {
-        let Pair { rig, source, destination, .. } = &pair;
-        for name in [
-            "both, theirs first",
-            "both, theirs last",
-            "deleted",
-            "only theirs",
-            "plain",
-            "touched",
-        ] {
-            write_at(&source.join(name), "base", 100);
-        }
-        pair.sync(json!({})).ok();
-        write_at(&destination.join("both, theirs first"), "their edit", 50);
-        write_at(&destination.join("touched"), "base", 1);
-        for name in ["both, theirs first", "both, theirs last", "touched"] {
-            write_at(&source.join(name), "a new version", 30);
-        }
-        for name in ["both, theirs last", "deleted", "only theirs"] {
-            write_at(&destination.join(name), "their edit", 10);
-        }
-        std::fs::remove_file(source.join("deleted")).unwrap();
-        // An older version, as a checkout may bring, is no reason for a conflict.
-        write_at(&source.join("plain"), "a new version", 1000);
+    let conflicts = json!(["both, theirs first", "both, theirs last", "deleted", "only theirs"]);
+    let with_their_edits = tree_of(&[
+        ("both, theirs first", THEIR_EDIT),
+        ("both, theirs last", THEIR_EDIT),
+        ("deleted", THEIR_EDIT),
+        ("only theirs", THEIR_EDIT),
+        ("plain", SOURCES_EDIT),
+        ("touched", SOURCES_EDIT),
+    ]);
 
-        let conflicts =
-            json!(["both, theirs first", "both, theirs last", "deleted", "only theirs"]);
+    for direction in Direction::BOTH {
+        let pair = SyncPair::start(direction);
+        let SyncPair { rig, source, destination, .. } = &pair;
+        sync_and_then_edit_both_sides(&pair);
+
+        // Repeating the sync does not make the conflicts go away.
         for _ in 0..2 {
-            assert_eq!(
-                pair.sync(json!({ "delete": true }))
-                    .fails("conflict")
-                    .says("overwrite")["conflicts"],
-                conflicts
-            );
-            for (name, content) in tree(destination) {
-                let is_conflict = conflicts.as_array().unwrap().contains(&name.clone().into());
-                assert_eq!(
-                    content,
-                    if is_conflict { "their edit" } else { "a new version" },
-                    "{name}"
-                );
-            }
+            let reply = pair.sync(json!({ "delete": true }));
+            let reply = reply.fails("conflict").says("overwrite");
+            assert_eq!(reply["conflicts"], conflicts);
+            assert_eq!(tree(destination), with_their_edits);
         }
 
-        let with_edits = tree(destination);
         let forced = pair.sync(json!({ "delete": true, "overwrite": true })).ok();
         assert_eq!(tree(destination), tree(source));
+
+        // An undo brings back the edits, and with them the conflicts.
         rig.agent.call("file_undo", json!({ "id": forced["id"] })).ok();
-        assert_eq!(tree(destination), with_edits);
-        assert_eq!(pair.sync(json!({ "delete": true })).fails("conflict")["conflicts"], conflicts);
+        assert_eq!(tree(destination), with_their_edits);
+        let reply = pair.sync(json!({ "delete": true })).fails("conflict");
+        assert_eq!(reply["conflicts"], conflicts);
     }
 }
 
 #[test]
 fn an_edit_travels_back_with_no_conflict_even_after_an_undo_or_a_restart() {
-    for mut pair in Pair::each_way() {
-        write(pair.source.join("f"), "first");
+    for direction in Direction::BOTH {
+        let mut pair = SyncPair::start(direction);
+        write(pair.source.join("f"), ORIGINAL);
         pair.sync(json!({})).ok();
-        write(pair.destination.join("f"), "their edit");
+        write(pair.destination.join("f"), THEIR_EDIT);
+
         let synced = pair.sync_back(json!({})).ok();
         pair.rig.agent.call("file_undo", json!({ "id": synced["id"] })).ok();
-        assert_eq!(read(pair.source.join("f")), "first");
+        assert_eq!(read(pair.source.join("f")), ORIGINAL);
 
-        pair.rig.desktop.kill();
-        pair.rig.desktop.start(&[]);
-        adom_e2e::wait_until("the desktop to return", || {
-            pair.rig.agent.run(&["ping"])["success"] == true
-        });
+        crash_and_restart(&mut pair.rig.desktop, &pair.rig.agent);
         pair.sync_back(json!({})).ok();
-        assert_eq!(read(pair.source.join("f")), "their edit");
+        assert_eq!(read(pair.source.join("f")), THEIR_EDIT);
     }
 }
 
 #[test]
-fn a_first_sync_keeps_the_newer_file_unless_it_is_told_to_delete_what_is_there() {
-    for (pair, deletes) in Pair::each_way()
-        .zip([false; 2])
-        .chain(Pair::each_way().zip([true; 2]))
-    {
-        let Pair { source, destination, .. } = &pair;
-        for (name, seconds_ago) in [("newer", 10), ("older", 100)] {
-            write_at(&source.join(name), "the source's", 50);
-            write_at(&destination.join(name), "theirs", seconds_ago);
-        }
-        assert_eq!(pair.sync(json!({ "delete": deletes }))["success"], deletes);
-        assert_eq!(read(destination.join("older")), "the source's");
-        assert_eq!(
-            read(destination.join("newer")),
-            if deletes { "the source's" } else { "theirs" }
-        );
+fn a_first_sync_keeps_the_newer_file() {
+    for direction in Direction::BOTH {
+        let pair = start_with_unrelated_folders(direction);
+
+        let reply = pair.sync(json!({ "delete": false }));
+
+        assert_eq!(reply["success"], false);
+        assert_eq!(read(pair.destination.join("older")), SOURCES_EDIT);
+        assert_eq!(read(pair.destination.join("newer")), THEIR_EDIT);
     }
 }
 
 #[test]
-fn an_edit_made_while_the_file_is_on_its_way_is_kept() {
-    for pair in Pair::each_way() {
-        let Pair { rig, source, destination, .. } = &pair;
-        write(source.join("large"), "base");
+fn a_first_sync_that_may_delete_replaces_even_the_newer_file() {
+    for direction in Direction::BOTH {
+        let pair = start_with_unrelated_folders(direction);
+
+        pair.sync(json!({ "delete": true })).ok();
+
+        assert_eq!(read(pair.destination.join("older")), SOURCES_EDIT);
+        assert_eq!(read(pair.destination.join("newer")), SOURCES_EDIT);
+    }
+}
+
+#[test]
+fn an_edit_made_while_the_file_is_being_copied_is_kept() {
+    for direction in Direction::BOTH {
+        let pair = SyncPair::start(direction);
+        let SyncPair { rig, source, destination, .. } = &pair;
+        write(source.join("large"), ORIGINAL);
         pair.sync(json!({})).ok();
-        adom_e2e::write_large(&source.join("large"), 32);
-        rig.proxy.hold_after(8 << 20);
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                rig.proxy.wait_until_held();
-                write(destination.join("large"), "their edit");
-                rig.proxy.cut();
-            });
-            pair.sync(json!({})).fails("conflict");
-        });
-        assert_eq!(read(destination.join("large")), "their edit");
+        write_large(&source.join("large"), 32);
+
+        rig.proxy.hold_after(8 * MIB);
+        let call = rig.agent.begin("sync_dir", direction.sync_args(json!({})));
+        rig.proxy.wait_until_held();
+        write(destination.join("large"), THEIR_EDIT);
+        rig.proxy.cut();
+
+        call.finish().fails("conflict");
+        assert_eq!(read(destination.join("large")), THEIR_EDIT);
     }
 }

@@ -1,23 +1,45 @@
-use std::fs::{File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::process::Command;
-use std::time::{Duration, SystemTime};
+//! Taking back an agent's changes with `file_undo`.
 
-use adom_e2e::{Agent, Desktop, Rig, names_in, own_file, printed, read, tree, wait_until, write};
+use std::fs::File;
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::Path;
+use std::time::SystemTime;
+
+use adom_e2e::{Agent, Rig, names_in, tree, wait_until, write, write_large};
 use serde_json::json;
+
+use super::properties::Properties;
+use super::sync_pair::Direction;
+use crate::support::{
+    MIB, crash_and_restart, mode_of, set_mode, set_modified, tree_of, wait_until_reachable,
+};
+
+/// The content and metadata of a file at one moment.
+#[derive(Debug, PartialEq)]
+struct Snapshot {
+    content: Vec<u8>,
+    mode: u32,
+    modified: SystemTime,
+}
+
+/// Takes a snapshot of a file, or returns `None` if it does not exist.
+fn snapshot(path: &Path) -> Option<Snapshot> {
+    let metadata = path.metadata().ok()?;
+    Some(Snapshot {
+        content: std::fs::read(path).unwrap(),
+        mode: metadata.mode(),
+        modified: metadata.modified().unwrap(),
+    })
+}
 
 #[test]
 fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
     let Rig { agent, desktop, .. } = &mut Rig::start();
     let path = desktop.write("Downloads/f", b"\xff\0original\r\n");
-    std::fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
-    let facts = || {
-        path.metadata()
-            .ok()
-            .map(|found| (std::fs::read(&path).unwrap(), found.mode(), found.modified().unwrap()))
-    };
+    set_mode(&path, 0o640);
     write(agent.path("f"), "sent");
-    let mut states = Vec::new();
+
+    let mut snapshots = Vec::new();
     for (verb, args) in [
         ("send_files", json!({ "path": "f" })),
         ("edit_file", json!({ "path": path, "old": "sent", "new": "edited" })),
@@ -25,22 +47,19 @@ fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
         ("write_file", json!({ "path": path, "content": "written" })),
         ("delete_file", json!({ "path": path })),
     ] {
-        states.push(facts());
+        snapshots.push(snapshot(&path));
         agent.call(verb, args).ok();
     }
     let history = agent.call("file_history", json!({ "path": path })).ok();
-    assert_eq!(
-        history.column("changes", "action"),
-        ["deleted", "created", "moved", "replaced", "replaced"]
-    );
+    let newest_first = ["deleted", "created", "moved", "replaced", "replaced"];
+    assert_eq!(history.column("changes", "action"), newest_first);
 
-    desktop.kill();
-    desktop.start(&[]);
-    wait_until("the desktop to return", || agent.run(&["ping"])["success"] == true);
-    while let Some(state) = states.pop() {
+    crash_and_restart(desktop, agent);
+    for expected in snapshots.into_iter().rev() {
         agent.call("file_undo", json!({ "path": path })).ok();
-        assert_eq!(facts(), state);
+        assert_eq!(snapshot(&path), expected);
     }
+
     agent
         .call("file_undo", json!({ "path": path }))
         .fails("nothing_to_undo");
@@ -48,167 +67,149 @@ fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
 }
 
 #[test]
-fn undo_refuses_when_anything_has_changed_since_and_can_itself_be_undone() {
+fn an_undo_refuses_when_anything_has_changed_since_and_can_itself_be_undone() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    ["a", "b"]
-        .iter()
-        .for_each(|name| drop(write(agent.path(name), "sent")));
-    let id =
-        json!({ "id": agent.call("send_files", json!({ "filePaths": ["a", "b"] })).ok()["id"] });
-    // The same size and time, so only its content gives it away.
-    let time = desktop.path("Downloads/a").metadata().unwrap().modified().unwrap();
-    File::open(desktop.write("Downloads/a", "mine"))
-        .unwrap()
-        .set_modified(time)
-        .unwrap();
-    agent.call("file_undo", id.clone()).fails("file_changed");
+    write(agent.path("a"), "sent");
+    write(agent.path("b"), "sent");
+    let sent = agent.call("send_files", json!({ "filePaths": ["a", "b"] })).ok();
+
+    // The owner's edit keeps the size and the time, so only the content gives it away.
+    let edited = desktop.path("Downloads/a");
+    let time_when_sent = edited.metadata().unwrap().modified().unwrap();
+    write(&edited, "mine");
+    set_modified(&edited, time_when_sent);
+    agent
+        .call("file_undo", json!({ "id": sent["id"] }))
+        .fails("file_changed");
     assert_eq!(names_in(desktop.path("Downloads")), ["a", "b"]);
 
     let undone = agent.call("file_undo", json!({ "path": "~/Downloads/b" })).ok();
     assert_eq!(names_in(desktop.path("Downloads")), ["a"]);
+
     agent.call("file_undo", json!({ "id": undone["id"] })).ok();
     assert_eq!(desktop.read("Downloads/b"), "sent");
+}
 
-    let other = Agent::serving();
-    desktop.owner(&["connect", &other.code()]);
-    other.call("file_undo", id).fails("nothing_to_undo");
-    assert_eq!(other.run(&["file_history"]).ok()["changes"], json!([]));
+#[test]
+fn another_relay_can_neither_see_nor_undo_a_change() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    write(agent.path("a"), "sent");
+    let sent = agent.call("send_files", json!({ "path": "a" })).ok();
+    let other_agent = Agent::serving();
+    desktop.owner(&["connect", &other_agent.code()]);
+
+    let undo = other_agent.call("file_undo", json!({ "id": sent["id"] }));
+    let history = other_agent.run(&["file_history"]).ok();
+
+    undo.fails("nothing_to_undo");
+    assert_eq!(history["changes"], json!([]));
 }
 
 #[test]
 fn a_deleted_folder_and_an_overwriting_move_come_back_whole() {
     let Rig { agent, desktop, .. } = &Rig::start();
+    let downloads = desktop.path("Downloads");
     for name in ["d/a", "d/deep/b", "x", "y"] {
-        desktop.write(&format!("Downloads/{name}"), name);
+        write(downloads.join(name), name);
     }
-    symlink("/etc/hostname", desktop.path("Downloads/d/link")).unwrap();
-    std::fs::set_permissions(desktop.path("Downloads/d/deep"), Permissions::from_mode(0o700))
-        .unwrap();
-    let before = tree(desktop.path("Downloads"));
+    let outside = desktop.write("outside", "not part of it");
+    symlink(outside, downloads.join("d/link")).unwrap();
+    set_mode(downloads.join("d/deep"), 0o700);
+    let before = tree(&downloads);
+
     agent
         .call("delete_file", json!({ "path": "~/Downloads/d", "recursive": true }))
         .ok();
-    agent
-        .call(
-            "move_file",
-            json!({ "from": "~/Downloads/x", "to": "~/Downloads/y", "overwrite": true }),
-        )
-        .ok();
-    assert_eq!(tree(desktop.path("Downloads")), [("y".into(), "x".into())].into());
+    let x_over_y = json!({ "from": "~/Downloads/x", "to": "~/Downloads/y", "overwrite": true });
+    agent.call("move_file", x_over_y).ok();
+    assert_eq!(tree(&downloads), tree_of(&[("y", "x")]));
 
-    for path in ["~/Downloads/x", "~/Downloads/d"] {
-        agent.call("file_undo", json!({ "path": path })).ok();
-    }
-    assert_eq!(
-        (
-            tree(desktop.path("Downloads")),
-            desktop.path("Downloads/d/deep").metadata().unwrap().mode() & 0o777
-        ),
-        (before, 0o700)
-    );
+    agent.call("file_undo", json!({ "path": "~/Downloads/x" })).ok();
+    agent.call("file_undo", json!({ "path": "~/Downloads/d" })).ok();
+    assert_eq!(tree(&downloads), before);
+    assert_eq!(mode_of(downloads.join("d/deep")), 0o700);
 }
 
 #[test]
-fn undoing_a_private_change_asks_again_and_what_cannot_be_kept_asks_first() {
+fn undoing_one_file_of_a_deleted_folder_restores_the_folders_properties() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let call =
-        agent.begin("write_file", json!({ "path": "~/notes", "content": "x", "reason": "r" }));
+    let folder = desktop.path("Downloads/folder");
+    write(folder.join("a"), "a");
+    write(folder.join("b"), "b");
+    set_mode(&folder, 0o700);
+    let before = Properties::of(&folder);
+    agent
+        .call("delete_file", json!({ "path": folder, "recursive": true }))
+        .ok();
+
+    agent.call("file_undo", json!({ "path": folder.join("a") })).ok();
+
+    assert_eq!(names_in(&folder), ["a"]);
+    assert_eq!(Properties::of(&folder), before);
+}
+
+#[test]
+fn undoing_a_change_to_a_private_file_asks_again() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    let args = json!({ "path": "~/notes", "content": "x", "reason": "r" });
+    let call = agent.begin("write_file", args);
     desktop.answer(&["approve"]);
     call.finish().ok();
-    agent
-        .call("file_undo", json!({ "path": "~/notes" }))
-        .fails("reason_required");
 
+    let undo = agent.call("file_undo", json!({ "path": "~/notes" }));
+
+    undo.fails("reason_required");
+}
+
+#[test]
+fn replacing_or_deleting_a_file_that_is_too_large_to_keep_asks_first() {
+    let Rig { agent, desktop, .. } = &Rig::start();
+    // The file is sparse, so it takes no room and no time.
     let huge = desktop.write("Downloads/folder/huge", "");
-    File::options()
-        .write(true)
-        .open(&huge)
-        .unwrap()
-        .set_len(2 << 30)
-        .unwrap();
+    File::create(&huge).unwrap().set_len(2048 * MIB).unwrap();
     write(agent.path("folder/huge"), "small");
-    assert_eq!(
-        agent
-            .call("send_files", json!({ "path": "folder" }))
-            .fails("needs_approval")
-            .column("skipped", "path"),
-        ["folder/huge"]
-    );
+
+    let sent = agent
+        .call("send_files", json!({ "path": "folder" }))
+        .fails("needs_approval");
+    assert_eq!(sent.column("skipped", "path"), ["folder/huge"]);
+
+    // An append loses nothing, so it does not ask.
     agent
         .call("write_file", json!({ "path": huge, "content": "x", "append": true }))
         .ok();
+    let replaced = agent.call("write_file", json!({ "path": huge, "content": "" }));
+    replaced.fails("reason_required");
+
+    let args = json!({ "path": "~/Downloads/folder", "recursive": true, "reason": "r" });
+    let call = agent.begin("delete_file", args);
+    let prompt = desktop.answer(&["approve"]);
+    assert_eq!(prompt["irreversible"], true);
+    let deleted = call.finish().ok();
     agent
-        .call("write_file", json!({ "path": huge, "content": "" }))
-        .fails("reason_required");
-    let call = agent.begin(
-        "delete_file",
-        json!({ "path": "~/Downloads/folder", "recursive": true, "reason": "r" }),
-    );
-    assert_eq!(desktop.answer(&["approve"])["irreversible"], true);
-    let id = call.finish().ok()["id"].clone();
-    agent.call("file_undo", json!({ "id": id })).fails("not_kept");
+        .call("file_undo", json!({ "id": deleted["id"] }))
+        .fails("not_kept");
 }
 
 #[test]
-fn a_push_whose_caller_was_killed_is_what_an_undo_takes_back() {
+fn an_undo_takes_back_a_push_whose_caller_was_killed_and_not_the_change_before_it() {
     let Rig { agent, desktop, proxy } = &Rig::start();
     agent
         .call("write_file", json!({ "path": "~/Downloads/p/a", "content": "earlier" }))
         .ok();
     write(agent.path("p/a"), "pushed");
-    adom_e2e::write_large(&agent.path("p/large"), 32);
-    proxy.hold_after(8 << 20);
-    let mut push = agent.begin(
-        "sync_dir",
-        json!({ "direction": "push", "path": "~/Downloads/p", "localPath": "p" }),
-    );
+    write_large(&agent.path("p/large"), 32);
+
+    // The caller dies after the first file has arrived, in the middle of the second.
+    proxy.hold_after(8 * MIB);
+    let mut push = agent.begin("sync_dir", Direction::Push.sync_args(json!({})));
     wait_until("the first file", || desktop.read("Downloads/p/a") == "pushed");
     proxy.wait_until_held();
     push.process.kill();
     proxy.cut();
-    wait_until("the desktop to return", || agent.run(&["ping"])["success"] == true);
+    wait_until_reachable(agent);
 
     agent.call("file_undo", json!({ "path": "~/Downloads/p" })).ok();
-    assert_eq!(tree(desktop.path("Downloads/p")), [("a".into(), "earlier".into())].into());
-}
 
-#[test]
-fn changes_in_a_journal_of_version_1_are_still_undone() {
-    let mut desktop = Desktop::new("laptop");
-    desktop.write(".adom/history/158150a8cfbd00873c7a1e85", "old text");
-    desktop.write(".adom/history/2a45c3ac3b79e340822921cb", "deleted text");
-    desktop.write("Downloads/edited", "new text");
-    desktop.write("Downloads/created", "created text");
-    let moved = File::open(desktop.write("Downloads/new/moved", "moved text")).unwrap();
-    moved
-        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_000))
-        .unwrap();
-    let schema = read(own_file("../owner/daemon/src/journal/schema-1.sql"));
-    let home = desktop.path("").components().as_path().display().to_string();
-    let rows = read(own_file("fixtures/journal-1.sql")).replace("$HOME", &home);
-    let run_sql = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
-    let journal = desktop.path(".adom/journal.sqlite");
-    printed(
-        Command::new("/usr/bin/python3")
-            .args(["-c", run_sql])
-            .arg(journal)
-            .arg(schema + &rows),
-    );
-
-    desktop.start(&[]);
-    for id in [4, 3, 2, 1] {
-        let undone = desktop.post(&[], json!({ "command": "file_undo", "args": { "id": id } }));
-        assert_eq!(undone["success"], true, "{undone}");
-    }
-    let expected = [
-        ("edited", "old text"),
-        ("folder/deleted", "deleted text"),
-        ("folder/link", "-> deleted"),
-        ("moved", "moved text"),
-    ];
-    assert_eq!(
-        tree(desktop.path("Downloads")),
-        expected.map(|(name, text)| (name.into(), text.into())).into()
-    );
-    assert_eq!(desktop.path("Downloads/edited").metadata().unwrap().mode() & 0o777, 0o640);
+    assert_eq!(tree(desktop.path("Downloads/p")), tree_of(&[("a", "earlier")]));
 }

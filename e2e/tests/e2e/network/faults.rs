@@ -1,41 +1,61 @@
-//! Many agents, many desktops, and things breaking under them.
+//! Many agents and many desktops, with things breaking under them.
 
 use std::io::Write;
 use std::net::TcpStream;
 
 use adom_e2e::{Agent, Desktop, Fleet, soak, wait_until};
 
+/// Opens a connection to the relay, and starts an HTTP request that it never finishes.
+fn start_endless_request(agent: &Agent) -> TcpStream {
+    let mut connection = TcpStream::connect(("127.0.0.1", agent.link_port())).unwrap();
+    if let Err(error) = connection.write_all(b"GET / HT") {
+        // A crowded relay may turn a connection away at once.
+        println!("the relay closed a connection early: {error}");
+    }
+    connection
+}
+
+/// This is a short run of the soak test, of which `cargo xtask soak` is the long run.
 #[test]
 fn nothing_runs_twice_is_lost_or_leaks_while_everything_breaks() {
-    println!("{}", soak(1, 24));
+    let seed = 1;
+    let fault_count = 24;
+
+    let report = soak(seed, fault_count);
+
+    println!("{report}");
 }
 
 #[test]
 fn a_desktop_that_speaks_another_protocol_is_told_which_side_to_update() {
     let agent = Agent::serving();
     let fleet = Fleet::of(&agent);
-    assert!(
-        fleet.refusal_of(0).ends_with("update adom-bridge")
-            && fleet.refusal_of(u32::MAX).ends_with("update adom-desktop")
-    );
+
+    let refusal_of_older = fleet.refusal_of(0);
+    let refusal_of_newer = fleet.refusal_of(u32::MAX);
+
+    assert!(refusal_of_older.ends_with("update adom-bridge"), "{refusal_of_older}");
+    assert!(refusal_of_newer.ends_with("update adom-desktop"), "{refusal_of_newer}");
 }
 
 #[test]
-fn a_fleet_answers_together_and_returns_after_a_restart_through_a_crowd_of_strangers() {
+fn a_fleet_returns_after_a_restart_through_a_crowd_of_stalled_requests_and_answers_together() {
+    const FLEET_SIZE: usize = 300;
     let mut agent = Agent::serving();
     let mut fleet = Fleet::of(&agent);
-    fleet.grow_to(300);
-    wait_until("the fleet", || agent.connected().len() == 300);
+    fleet.grow_to(FLEET_SIZE);
+    wait_until("the fleet", || agent.connected().len() == FLEET_SIZE);
+
     agent.kill_relay();
     agent.start_relay();
-
-    // More than it keeps waiting. Each starts a request, and never ends it.
-    let stranger = |_| {
-        TcpStream::connect(("127.0.0.1", agent.link_port()))
-            .inspect(|mut tcp| drop(tcp.write_all(b"GET / HT")))
-    };
-    let _strangers: Vec<_> = (0..1500).map(stranger).map(Result::unwrap).collect();
+    // These are more than the relay lets wait for their handshakes.
+    let mut stalled_requests = Vec::new();
+    for _ in 0..1500 {
+        stalled_requests.push(start_endless_request(&agent));
+    }
     let _newcomer = Desktop::joining("laptop", &agent.code());
-    wait_until("all to be there", || agent.connected().len() == 301);
-    assert_eq!(agent.run(&["--target", "all", "ping"]).ok()["summary"]["ok"], 301);
+
+    wait_until("the fleet and the newcomer", || agent.connected().len() == FLEET_SIZE + 1);
+    let pings = agent.run(&["--target", "all", "ping"]).ok();
+    assert_eq!(pings["summary"]["ok"], FLEET_SIZE + 1);
 }

@@ -1,8 +1,9 @@
-//! Commands, scripts and jobs, and starting and ending programs.
+//! Finding, starting, driving and ending real programs, some of which need a display.
+//!
+//! Commands and jobs that need only a shell are tested in `shell`.
 
 mod jobs;
 mod launching;
-mod shell;
+mod on_screen;
+mod opening;
 mod terminal;
-mod wait_for;
-mod watch;

@@ -1,74 +1,93 @@
-//! The daemon and the CLI at a terminal.
+//! The daemon and the CLI at a terminal, which the program `script` provides.
 
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{ChildStdin, Command, Stdio};
 
-use adom_e2e::{Rig, executable, system_program, wait_until};
+use adom_e2e::{Agent, Desktop, Rig, executable, system_program, wait_until, write_large};
 use serde_json::json;
 
-use crate::support::command;
+use crate::support::{assert_contains, command};
+
+/// The owner at the terminal in which the daemon runs. The daemon's log is what it displays.
+struct OwnersTerminal {
+    keyboard: ChildStdin,
+    /// The number of questions that have been answered so far.
+    answer_count: usize,
+}
+
+impl OwnersTerminal {
+    /// Restarts the daemon in a terminal, and waits until it has connected.
+    fn restart_daemon(desktop: &mut Desktop) -> Self {
+        let daemon = executable("adom-bridge");
+        let line = format!("exec {} {}", daemon.display(), desktop.daemon_flags().join(" "));
+        let mut script = desktop.program(system_program("script"), &["-qfec", &line, "/dev/null"]);
+        script.stdin(Stdio::piped());
+
+        desktop.kill();
+        desktop.start_as(script);
+        let keyboard = desktop.daemon.as_mut().unwrap().0.stdin.take().unwrap();
+        desktop.wait_for_log("Connected to");
+        Self { keyboard, answer_count: 0 }
+    }
+
+    /// Waits for the daemon's next question, and types one line in answer.
+    fn answer(&mut self, desktop: &Desktop, line: &str) {
+        self.answer_count += 1;
+        wait_until("the question", || desktop.log().matches("Allow?").count() == self.answer_count);
+        writeln!(self.keyboard, "{line}").unwrap();
+    }
+}
+
+/// Runs the CLI in a terminal with arguments in shell syntax, and returns what it displayed.
+fn run_cli_in_terminal(agent: &Agent, args: &str) -> String {
+    let line = format!("{} {args}", executable("adom-desktop").display());
+    let mut script = Command::new(system_program("script"));
+    script.args(["-qec", &line, "/dev/null"]);
+
+    let cli = agent.cli(&[]);
+    script.env_clear().env("TERM", "xterm");
+    for (name, value) in cli.get_envs() {
+        script.env(name, value.unwrap());
+    }
+
+    let output = script.output().unwrap();
+    String::from_utf8(output.stdout).unwrap()
+}
 
 #[test]
 fn the_daemon_prompts_at_its_terminal_and_ignores_what_an_agent_may_have_typed() {
     let Rig { agent, desktop, .. } = &mut Rig::start();
-    desktop.kill();
-    let line = format!(
-        "exec {} {}",
-        executable("adom-bridge").display(),
-        desktop.daemon_flags().join(" ")
-    );
-    let mut on_a_terminal =
-        desktop.program(system_program("script"), &["-qfec", &line, "/dev/null"]);
-    on_a_terminal.stdin(Stdio::piped());
-    desktop.start_as(on_a_terminal);
-    let mut keyboard = desktop.daemon.as_mut().unwrap().0.stdin.take().unwrap();
-    desktop.wait_for_log("Connected to");
-    let mut shown = 0;
-    let mut answer = |keys: &str| {
-        shown += 1;
-        wait_until("the question", || desktop.log().matches("Allow?").count() == shown);
-        writeln!(keyboard, "{keys}").unwrap();
-    };
+    let mut terminal = OwnersTerminal::restart_daemon(desktop);
 
+    // An empty answer only repeats the question.
     let call = agent.begin("shell_execute", command("echo one\necho two"));
-    answer("");
-    answer("y");
+    terminal.answer(desktop, "");
+    terminal.answer(desktop, "y");
     assert_eq!(call.finish().ok()["stdout"], "one\ntwo\n");
-    assert!(desktop.log().contains("│ echo one\r\n  │ echo two"));
+    assert_contains(&desktop.log(), "│ echo one\r\n  │ echo two");
 
+    // A "y" that follows an agent's input may be the agent's own, so the daemon asks again.
     desktop.owner(&["grant", "input"]);
     let call = agent.begin("shell_execute", command("touch ran"));
-    wait_until("the question", || desktop.log().contains("touch ran"));
+    desktop.wait_for_log("touch ran");
     agent.call("desktop_type", json!({ "text": "y\n" }));
-    answer("y");
-    answer("n");
+    terminal.answer(desktop, "y");
+    terminal.answer(desktop, "n");
+
     call.finish().fails("denied");
-    assert!(desktop.log().contains("may not be yours") && !desktop.path("ran").exists());
+    assert_contains(&desktop.log(), "may not be yours");
+    assert!(!desktop.path("ran").exists());
 }
 
 #[test]
 fn a_transfer_shows_progress_only_on_a_terminal() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    adom_e2e::write_large(&desktop.path("Downloads/file"), 4);
-    assert_eq!(
-        agent
-            .call("pull_file", json!({ "path": "~/Downloads/file" }))
-            .ok()
-            .stderr,
-        ""
-    );
+    write_large(&desktop.path("Downloads/file"), 4);
 
-    let cli = agent.cli(&[]);
-    let line = format!(
-        r#"{} pull_file '{{"path":"~/Downloads/file"}}'"#,
-        executable("adom-desktop").display()
-    );
-    let mut on_a_terminal = std::process::Command::new("script");
-    on_a_terminal
-        .args(["-qec", &line, "/dev/null"])
-        .env_clear()
-        .envs(cli.get_envs().map(|(name, value)| (name, value.unwrap())));
-    let screen =
-        String::from_utf8(on_a_terminal.env("TERM", "xterm").output().unwrap().stdout).unwrap();
-    assert!(screen.contains("of 4.00 MiB") && screen.contains("  \"success\": true"), "{screen}");
+    let without_terminal = agent.call("pull_file", json!({ "path": "~/Downloads/file" })).ok();
+    assert_eq!(without_terminal.stderr, "");
+
+    let displayed = run_cli_in_terminal(agent, r#"pull_file '{"path":"~/Downloads/file"}'"#);
+    assert_contains(&displayed, "of 4.00 MiB");
+    assert_contains(&displayed, "  \"success\": true");
 }
