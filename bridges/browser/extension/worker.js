@@ -85,6 +85,7 @@ const browserCommands = {
   },
 };
 
+// Runs a command in the tab or frame that `sessionId` names, or else as one of `browserCommands`.
 function runCommand({ method, params, sessionId }) {
   if (sessionId) {
     const [tabId, frameSessionId] = sessionId.split("/");
@@ -110,7 +111,8 @@ async function connect() {
   if (socket || isConnecting || allowedTabIds.size === 0) return;
   isConnecting = true;
 
-  // The file is read each time, since each run of the bridge writes it anew.
+  // The bridge writes its port and two secrets to this file, and each side proves itself with one
+  // of them. The file is read each time, since each run of the bridge writes it anew.
   let pairing;
   try {
     const response = await fetch("pairing.json", { cache: "no-store" });
@@ -168,6 +170,7 @@ chrome.debugger.onEvent.addListener(({ tabId, sessionId }, method, params) => {
     chrome.debugger.sendCommand(frame, "Runtime.runIfWaitingForDebugger");
   }
 
+  // The bridge knows a frame's session by an id that starts with its tab's.
   if (method.startsWith("Target.") && params.sessionId) {
     params.sessionId = `${tabId}/${params.sessionId}`;
   }

@@ -4,7 +4,9 @@ Fusion's API may be used only on its main thread. So a small HTTP server takes t
 threads of its own, puts each in a queue, and fires an event that makes the main thread work the queue off.
 
 The file has three parts: the operations, the queue, and the server with the add-in's entry points.
-`src/addin/operations.rs` is the bridge's side of the operations.
+`src/addin/operations.rs` is the bridge's side of the operations. An operation's parameters have the names
+that the bridge sends: `index` and `name` pick an open document, `project` and `file` are Autodesk's ids,
+and a `path` that is a list holds the names of cloud folders, from the project's top down.
 """
 
 import hmac
@@ -35,6 +37,16 @@ def operation(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
+def operation_called(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Lets the bridge call a function by `name`, in place of the function's own name."""
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        OPERATIONS[name] = function
+        return function
+
+    return register
+
+
 def require(result: Any, action: str) -> Any:
     """Returns the result of an API call, or raises if it is None or False, as most failures are."""
     if result is None or result is False:
@@ -55,9 +67,9 @@ def find_design(document: Any) -> Any:
 
 
 def find_project(project_id: str) -> Any:
-    for project in app.data.dataProjects.asArray():
-        if project.id == project_id:
-            return project
+    for data_project in app.data.dataProjects.asArray():
+        if data_project.id == project_id:
+            return data_project
     raise RuntimeError("Fusion could not find the project")
 
 
@@ -76,13 +88,13 @@ def name_and_id(item: Any) -> Json:
     return {"name": item.name, "id": item.id}
 
 
-def describe_file(file: Any) -> Json:
+def describe_file(data_file: Any) -> Json:
     return {
-        "name": file.name,
-        "id": file.id,
-        "versionNumber": file.versionNumber,
-        "fileExtension": file.fileExtension,
-        "dateModified": getattr(file, "dateModified", None),
+        "name": data_file.name,
+        "id": data_file.id,
+        "versionNumber": data_file.versionNumber,
+        "fileExtension": data_file.fileExtension,
+        "dateModified": getattr(data_file, "dateModified", None),
     }
 
 
@@ -112,14 +124,14 @@ def state() -> Json:
     }
 
 
-@operation
-def text(command: str) -> str:
+@operation_called("text")
+def run_text_command(command: str) -> str:
     """Runs one of Fusion's text commands, and returns what it prints."""
     return str(app.executeTextCommand(command))
 
 
-@operation
-def missing(names: list[str]) -> list[str]:
+@operation_called("missing")
+def find_missing_api(names: list[str]) -> list[str]:
     """Returns those of the names, such as core.Viewport.goHome, that this Fusion's API lacks."""
     return [name for name in names if not api_has(name)]
 
@@ -162,8 +174,9 @@ def discard(index: int, name: str, may_be_modified: bool) -> None:
 @operation
 def cloud_file(index: int, name: str) -> Json:
     """Describes the cloud file of an open document."""
-    file = require(find_document(index, name).dataFile, "find the document's cloud file")
-    return {**describe_file(file), "project": file.parentProject.name, "folder": file.parentFolder.name}
+    data_file = require(find_document(index, name).dataFile, "find the document's cloud file")
+    location = {"project": data_file.parentProject.name, "folder": data_file.parentFolder.name}
+    return {**describe_file(data_file), **location}
 
 
 @operation
@@ -198,8 +211,8 @@ def export(kind: str, path: str, refinement: str | None) -> None:
     require(design.exportManager.execute(options), "export the design")
 
 
-@operation
-def view(orientation: str | None) -> None:
+@operation_called("view")
+def fit_view(orientation: str | None) -> None:
     """Turns the view to a side, if one is given, and zooms it to fit."""
     viewport = app.activeViewport
     if orientation == "Home":
@@ -221,7 +234,7 @@ def capture(path: str, width: int, height: int) -> None:
 
 @operation
 def projects() -> Json:
-    listed = [name_and_id(project) for project in app.data.dataProjects.asArray()]
+    listed = [name_and_id(data_project) for data_project in app.data.dataProjects.asArray()]
     return {"hub": app.data.activeHub.name, "projects": listed}
 
 
@@ -240,12 +253,12 @@ def list_folder(project: str, path: list[str], with_files: bool, seconds: float)
 
     files = []
     unread = 0
-    for file in all_files:
+    for data_file in all_files:
         if time.monotonic() >= deadline:
             unread += 1
             continue
         try:
-            files.append(describe_file(file))
+            files.append(describe_file(data_file))
         except RuntimeError:
             unread += 1
 
@@ -304,7 +317,7 @@ class JobQueue:
         return {"running": {"operation": job.operation_name, "seconds": time.monotonic() - job.started_at}}
 
     def submit(self, job: Job, start_within: float) -> Json:
-        """Queues a job and waits for it. One that does not start in time is withdrawn, and never runs."""
+        """Queues a job and waits for it. Unless it starts in `start_within` seconds, it never runs."""
         with self.changed:
             self.waiting.append(job)
         app.fireCustomEvent(EVENT_NAME, "")
@@ -390,15 +403,18 @@ server: Server | None = None
 
 def announce(port: int) -> None:
     """Tells the bridge how to reach this add-in, through a file that only the owner can read."""
+    # The bridge writes link.json when it installs this file. Its "announce" is the path to write
+    # to, and its "build" is a hash of this file, by which the bridge recognizes an outdated add-in.
     config = json.loads(Path(__file__).with_name("link.json").read_text(encoding="utf-8"))
     announcement = {"port": port, "pid": os.getpid(), "token": token, "build": config["build"]}
 
     # The file is renamed into place, so that the bridge never reads half of it.
-    draft_path = config["announce"] + ".new"
+    announcement_path = config["announce"]
+    draft_path = announcement_path + ".new"
     descriptor = os.open(draft_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
     with open(descriptor, "w", encoding="utf-8") as draft:
         json.dump(announcement, draft)
-    os.replace(draft_path, config["announce"])
+    os.replace(draft_path, announcement_path)
 
 
 def run(context: Any) -> None:
@@ -410,7 +426,8 @@ def run(context: Any) -> None:
         return
     event.add(event_handler)
 
-    server = Server(("127.0.0.1", 0), RequestHandler)
+    any_free_port = 0
+    server = Server(("127.0.0.1", any_free_port), RequestHandler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     announce(server.server_port)
 

@@ -74,7 +74,9 @@ impl OutputArgs {
             return Err(no_file_error());
         }
 
-        // The copy takes two steps, since `file` may itself have the wanted name.
+        // The file is handed over from this call's scratch folder, as `name`. It is copied under
+        // another name first, since `file` may be that very path, and a copy onto itself would
+        // empty it.
         let copy = cx.scratch().join("taken");
         tokio::fs::copy(file, &copy).await?;
         tokio::fs::rename(copy, cx.scratch().join(&name)).await?;

@@ -1,4 +1,6 @@
 //! Making a [`Browser`] from the pipes or the socket that carry its messages.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::sync::Arc;
@@ -40,7 +42,8 @@ impl Browser {
     pub fn over_websocket(socket: Socket) -> Arc<Self> {
         tracing::info!("connected to the owner's browser");
         let (client, outgoing) = Client::new();
-        let browser = Self::new(client, None);
+        let isolation = None;
+        let browser = Self::new(client, isolation);
 
         let receiver = browser.clone();
         tokio::spawn(async move {

@@ -2,6 +2,9 @@
 //!
 //! Each is received in a staging folder. Only when it is whole does it appear in the owner's
 //! Downloads folder, under a name that no other file there has.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one. A
+//! *session* is one agent's set of tabs in it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,7 +23,8 @@ use crate::page::NO_SESSION;
 const MAX_DOWNLOADS: usize = 200;
 /// How many names such as `report (2).pdf` are tried.
 const MAX_NAME_ATTEMPTS: u32 = 10_000;
-/// A download of a `file:` address would copy a file that the guard never saw.
+/// The schemes that may be downloaded. A `file:` address would copy a file that nobody has checked
+/// the agent may read.
 const ALLOWED_SCHEMES: [&str; 4] = ["http:", "https:", "blob:", "data:"];
 
 /// The downloads of one browser.
@@ -77,6 +81,7 @@ impl Download {
         self.session_number == session_number || self.session_number == NO_SESSION
     }
 
+    /// Says whether [`Downloads::next_finished`] should return this download to the session.
     fn is_news_to(&self, session_number: u64) -> bool {
         self.is_visible_to(session_number) && self.is_finished() && !self.is_reported
     }
@@ -237,7 +242,8 @@ fn move_into(folder: &Path, file: &Path, name: &str) -> io::Result<PathBuf> {
     std::fs::create_dir_all(folder)?;
     let partial = tempfile::Builder::new().suffix(".crdownload").tempfile_in(folder)?;
     let mut partial = partial.into_temp_path();
-    // Renaming fails between two disks.
+    // The file gets a temporary name in `folder` first, so that it is whole when it gets its own.
+    // Renaming fails between two disks, and then it is copied.
     let renamed = std::fs::rename(file, &partial);
     if renamed.is_err() {
         std::fs::copy(file, &partial)?;

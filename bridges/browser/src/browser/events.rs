@@ -1,6 +1,11 @@
 //! Handling a browser's events: tabs that come and go, downloads, and paused requests.
 //!
 //! An event is handled as soon as it is read. So its effect is known before any later reply is.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
+//! Its *guard* decides which addresses and files its pages may reach. A *session* is one agent's
+//! set of tabs. A `cdp_session` is something else: the DevTools protocol's channel to one *target*,
+//! which is a tab, a frame or a worker.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -126,7 +131,8 @@ impl Browser {
         let Some(tab) = tab else {
             return;
         };
-        tab.frame_sessions.lock().retain(|_, session| session != cdp_session);
+        tab.frame_sessions.lock().retain(|_, other| other != cdp_session);
+        // If only one of its frames has gone, the tab itself stays.
         if tab.cdp_session != cdp_session {
             return;
         }

@@ -1,4 +1,8 @@
 //! A running browser, and the opening and closing of its tabs.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one. A
+//! *session* is one agent's set of tabs. A *target* is the DevTools protocol's word for a tab, a
+//! frame or a worker, and a *protocol session* is its channel to one.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -28,11 +32,12 @@ const CLOSE_TAB_TIMEOUT: Duration = Duration::from_secs(10);
 /// A browser that the bridge is connected to.
 pub struct Browser {
     pub client: Arc<Client>,
-    /// What an isolated browser has. The owner's has none: its network and downloads are their own.
+    /// The guard, downloads and process of an isolated browser. The owner's browser has none.
     pub isolation: Option<Isolation>,
     /// The tabs that the bridge is attached to, oldest first.
     pub tabs: watch::Sender<Vec<Arc<Tab>>>,
-    /// The tab of each protocol session, which is that of its main frame or of another frame.
+    /// The tab that each protocol session belongs to. A tab has one for its main frame, and one for
+    /// each frame that runs in another process.
     pub(super) tabs_by_cdp_session: Mutex<HashMap<String, Arc<Tab>>>,
     pub(super) last_tab_id: AtomicU64,
     pub(super) ref_counter: RefCounter,

@@ -1,4 +1,7 @@
 //! What the bridge keeps for a browser that it launched, apart from the owner's own.
+//!
+//! Such a browser is called *isolated*. Its *guard* decides which addresses and files its pages may
+//! reach.
 
 use std::sync::Arc;
 

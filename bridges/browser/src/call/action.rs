@@ -2,6 +2,9 @@
 //!
 //! A click may start a navigation, open a tab or a dialog, or start a download. The report tells
 //! the agent of all that in the same reply, which saves it a call to find out.
+//!
+//! To *observe* is to compare *snapshots*, which are text outlines of the page, from before and
+//! after the action. A page has *settled* when its document has stopped changing for a moment.
 
 use std::time::Duration;
 
@@ -17,9 +20,10 @@ use crate::page::operations::WaitUntilSettled;
 
 /// How long an action waits for a page that it has started to load.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(10);
-const SETTLE: WaitUntilSettled = WaitUntilSettled { quiet_ms: 200, timeout_ms: 2000 };
+const WAIT_UNTIL_SETTLED: WaitUntilSettled = WaitUntilSettled { quiet_ms: 200, timeout_ms: 2000 };
 const MAX_CHANGED_LINES: usize = 40;
 const MAX_LINES_OF_NEW_PAGE: usize = 80;
+const ALL_LINES: usize = usize::MAX;
 
 /// The arguments that every action takes.
 #[derive(Deserialize, JsonSchema)]
@@ -135,7 +139,7 @@ impl TabCall {
     async fn take_baseline(&self, args: &ActionArgs) -> Baseline {
         let mut snapshot = None;
         if args.observe {
-            snapshot = self.try_snapshot(usize::MAX).await;
+            snapshot = self.try_snapshot(ALL_LINES).await;
         }
         let newest_tab_id = self.session.tabs().last().map(|tab| tab.id).unwrap_or_default();
         let url = self.tab.url();
@@ -169,7 +173,7 @@ impl TabCall {
         }
     }
 
-    /// Lets the page come to rest, and describes how it differs. It may not be readable.
+    /// Lets the page settle, and describes how it differs. Returns `None` if it cannot be read.
     async fn observe(&self, baseline: &Baseline) -> Option<Observation> {
         let settled = self.wait_until_settled().await;
         let is_settled = settled.or_debug("cannot watch a page settle").unwrap_or(false);
@@ -183,7 +187,7 @@ impl TabCall {
         // A navigation interrupts the watching, which is no sign that the page keeps changing.
         let unsettled = !is_settled && !self.has_navigated(baseline);
 
-        let after = self.try_snapshot(usize::MAX).await?;
+        let after = self.try_snapshot(ALL_LINES).await?;
         let mut changed = outline::differences(&before.lines, &after.lines);
         let truncated = changed.len() > MAX_CHANGED_LINES;
         changed.truncate(MAX_CHANGED_LINES);
@@ -201,7 +205,7 @@ impl TabCall {
 
     async fn wait_until_settled(&self) -> Result<bool> {
         let document = self.tab.document().await?;
-        document.run(SETTLE).await
+        document.run(WAIT_UNTIL_SETTLED).await
     }
 
     /// Takes a snapshot if the page allows it. An open dialog, for one, does not fail the action.

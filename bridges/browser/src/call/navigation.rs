@@ -1,4 +1,7 @@
 //! Taking a tab to another page, and reporting where it has arrived.
+//!
+//! A browser that the bridge launched has a *guard*, which decides what its pages may reach. The
+//! owner's own browser has none.
 
 use std::time::Duration;
 
@@ -23,7 +26,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(5);
 const TITLE_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_QUOTED_URL_LENGTH: usize = 200;
 
-/// The principal of calls that are made on the owner's computer itself.
+/// The identity that the daemon gives to callers on the owner's computer itself.
 const LOCAL_PRINCIPAL: &str = "local";
 /// The browser's error for a response such as a 404 with no body, which is still an answer.
 const EMPTY_ERROR_RESPONSE: &str = "ERR_HTTP_RESPONSE_CODE_FAILURE";
@@ -99,7 +102,7 @@ impl TabCall {
     pub async fn navigate(&self, url: &Url) -> Result<PageReport> {
         self.authorize(url).await?;
         self.tab.unblock().await?;
-        // What failed before is no fault of the new page.
+        // Earlier failures are thrown away, so that they are not reported as the new page's.
         self.take_network_failures();
 
         let navigation = match self.tab.send(Navigate { url: url.as_str() }).await {

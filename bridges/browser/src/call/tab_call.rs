@@ -1,4 +1,7 @@
 //! The tab that a call works on, together with its session and the call's permissions.
+//!
+//! A *session* is one agent's set of tabs in a browser. A browser that the bridge launched has a
+//! *guard*, which decides what its pages may reach.
 
 use std::sync::Arc;
 
@@ -29,7 +32,8 @@ pub struct TabCall {
 }
 
 impl TabCall {
-    /// Starts a call on a known tab. While it lasts, pages may load the files that it may read.
+    /// Starts a call on a known tab. While the call lasts, pages may load the files that the call
+    /// may read.
     pub fn new(cx: Cx, session: Arc<Session>, tab: Arc<Tab>) -> Self {
         let cx = Arc::new(cx);
         if let Some(guard) = session.browser.guard() {
@@ -68,7 +72,8 @@ impl TabCall {
         &self.session.browser
     }
 
-    /// Gets the `private` permission. A call in the owner's browser has far more already.
+    /// Gets the `private` permission. A call in the owner's browser skips this, since it already
+    /// has `execute`, which allows far more.
     pub async fn need_private(&self, purpose: &str) -> Result<()> {
         if !self.browser().is_owners() {
             self.cx

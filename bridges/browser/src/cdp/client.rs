@@ -1,6 +1,9 @@
 //! The protocol client, which numbers commands and matches the browser's replies to them.
 //!
 //! It does no I/O. A transport writes out what the client queues, and feeds it what comes in.
+//!
+//! The protocol is Chrome's DevTools protocol (CDP). A `cdp_session` is the id that addresses a
+//! message to one tab or frame.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -143,6 +146,7 @@ impl Client {
 
         let queued = self.outbox.try_send(json).or_debug("cannot queue a command");
         if queued.is_some() {
+            // Commands whose replies nobody awaits any more are forgotten here.
             pending.waiters_by_id.retain(|_, waiter| !waiter.is_closed());
             pending.waiters_by_id.insert(id, waiter);
         }
@@ -219,6 +223,7 @@ mod tests {
         let Event::DialogOpening { message, .. } = received.event else {
             panic!("it is another event");
         };
+        // The message was half of a surrogate pair, which becomes the replacement character.
         assert_eq!(message, "\u{fffd}");
     }
 

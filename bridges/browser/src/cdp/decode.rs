@@ -55,6 +55,8 @@ mod tests {
 
     #[test]
     fn half_a_surrogate_pair_costs_one_character() {
+        // The text has half a pair, a whole pair, and an escaped backslash followed by plain
+        // letters.
         let text: String = parse_json(r#""a\ud83d \ud83d\ude00 \\ud83d""#).unwrap();
         assert_eq!(text, "a\u{fffd} 😀 \\ud83d");
     }

@@ -1,4 +1,7 @@
 //! The events that the bridge reads, with only the fields that it uses.
+//!
+//! A *target* is a tab, a frame in a process of its own, or a worker. A *protocol session* is the
+//! channel that carries one target's commands and events.
 
 use serde::Deserialize;
 

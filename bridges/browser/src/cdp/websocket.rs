@@ -9,7 +9,8 @@ use tokio_tungstenite::tungstenite::{self, Message};
 /// A WebSocket on which the other end speaks the protocol.
 pub type Socket = WebSocketStream<TcpStream>;
 
-/// Writes each queued message and passes each incoming one to `on_message`, until either ends.
+/// Writes each queued message and passes each incoming one to `on_message`, until the queue or the
+/// socket closes.
 pub async fn exchange_messages(
     socket: Socket,
     mut outgoing: mpsc::Receiver<String>,

@@ -111,7 +111,8 @@ pub fn install(data_folder: &Path) -> Result<()> {
         return Err(error.hint("Ask the owner to install Chromium."));
     };
     let archive_url = adom_fetch::address(&build.url, Some(&releases_url))?;
-    let archive = adom_fetch::download(&archive_url, None, ARCHIVE_LIMITS.bytes)?;
+    let sha256 = None;
+    let archive = adom_fetch::download(&archive_url, sha256, ARCHIVE_LIMITS.bytes)?;
 
     unpack_and_replace(archive, &release.version, data_folder)?;
     tracing::info!("installed Chrome for Testing");
@@ -120,7 +121,8 @@ pub fn install(data_folder: &Path) -> Result<()> {
 
 fn releases_url() -> Result<Url> {
     let mirror = std::env::var(RELEASES_VARIABLE);
-    adom_fetch::address(mirror.as_deref().unwrap_or(RELEASES_URL), None)
+    let relative_to = None;
+    adom_fetch::address(mirror.as_deref().unwrap_or(RELEASES_URL), relative_to)
 }
 
 /// Unpacks an archive out of the way, and moves it into place only once it proves usable.

@@ -22,7 +22,7 @@ pub async fn list_cdp_browsers(host: &Host) -> Result<Vec<InstalledBrowser>> {
     Ok(browsers)
 }
 
-/// Picks the program for an isolated browser. A downloaded Chrome for Testing comes first.
+/// Picks the browser that the bridge launches. A downloaded Chrome for Testing comes first.
 pub async fn best_browser(host: &Host) -> Result<InstalledBrowser> {
     if let Some(downloaded) = chrome_for_testing::installed(host.data_folder()) {
         return Ok(downloaded);

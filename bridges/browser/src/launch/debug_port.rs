@@ -52,7 +52,8 @@ impl OwnersBrowser {
             .without_tasks()
             .with_cmd(UpdateKind::Always)
             .with_exe(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+        let remove_dead_processes = true;
+        system.refresh_processes_specifics(ProcessesToUpdate::All, remove_dead_processes, details);
 
         let lock_holder = lock_holder(&self.data_folder);
         let process = system
@@ -68,7 +69,7 @@ impl OwnersBrowser {
         if lock_holder == Some(process.pid().as_u32()) {
             return true;
         }
-        // Only on Windows does the data folder have no lock that names its process.
+        // On Windows no lock names the process, so it is recognized by its program and arguments.
         if !cfg!(windows) || process.exe() != Some(&self.program) {
             return false;
         }
@@ -109,7 +110,7 @@ fn command_line(process: &Process) -> String {
     arguments.join(" ")
 }
 
-/// Returns the debugging port in a command line. Port 0, which lets the browser choose, is none.
+/// Returns the debugging port in a command line. Port 0 lets the browser choose, and gives `None`.
 fn fixed_port_in(command_line: &str) -> Option<u16> {
     let (_, rest) = command_line.split_once("--remote-debugging-port=")?;
     let port = rest.split(' ').next()?.parse().ok()?;

@@ -72,12 +72,14 @@ pub async fn connected_browser(host: &Host) -> Result<Arc<Browser>> {
 }
 
 async fn start_listening(host: &Host, folder: &Path) -> Result<()> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let any_free_port = 0;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, any_free_port)).await?;
     let pairing = Pairing {
         port: listener.local_addr()?.port(),
         extension_secret: secret::random_hex::<32>(),
         bridge_secret: secret::random_hex::<32>(),
     };
+    // This keeps pages in the bridge's own browsers from connecting to the port.
     host.state::<OwnPorts>().add(pairing.port);
 
     let pairing_json = serde_json::to_vec(&pairing).map_err(Error::internal)?;
@@ -106,7 +108,9 @@ impl Extension {
         }
     }
 
-    /// Exchanges secrets with a client, and makes it the connected browser. Others are hung up on.
+    /// Exchanges secrets with a client, and makes it the connected browser.
+    ///
+    /// It hangs up if the secret is wrong, or if another browser is connected.
     async fn handshake(&self, stream: TcpStream, pairing: &Pairing) -> tungstenite::Result<()> {
         stream.set_nodelay(true)?;
         let mut socket = tokio_tungstenite::accept_async(stream).await?;

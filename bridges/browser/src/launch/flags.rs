@@ -1,4 +1,7 @@
 //! The command-line flags with which browsers are started.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
+//! Its *guard* is the bridge's proxy, which decides what its pages may reach.
 
 /// The flag that keeps pages from seeing that the browser is driven by a program.
 pub const HIDE_AUTOMATION: &str = "--disable-blink-features=AutomationControlled";

@@ -1,6 +1,7 @@
-//! Launching an isolated browser, and cleaning up after it.
+//! Launching an *isolated* browser, which is apart from the owner's own, and cleaning up after it.
 //!
-//! It is driven over a pair of pipes. So it opens no port, and it exits if the bridge does.
+//! It has its own profile, and reaches the network only through a proxy, its *guard*. It is driven
+//! over a pair of pipes. So it opens no port, and it exits if the bridge does.
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::path::Path;
@@ -38,6 +39,7 @@ pub struct LaunchOptions {
     pub profile: Option<String>,
     /// Whether to show no window. A computer with no screen shows none in any case.
     pub headless: bool,
+    /// The machine that `localhost` means in its pages.
     pub localhost: Side,
 }
 
@@ -128,7 +130,8 @@ async fn configure(browser: &Browser) -> Result<()> {
     Ok(())
 }
 
-/// Waits until the browser exits or must, makes sure that it has, and cleans up after it.
+/// Waits until the browser exits, disconnects or is asked to stop. Then kills it if it lingers, and
+/// cleans up after it.
 async fn supervise(browser: Arc<Browser>, mut child: Child, temp_folder: TempDir) {
     let Some(isolation) = &browser.isolation else {
         return;

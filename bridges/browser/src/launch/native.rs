@@ -1,4 +1,7 @@
 //! Opening a window in the owner's own browser and profile, driven through its debugging port.
+//!
+//! Arguments and error codes call that browser *native*. A *target* is a tab, as the DevTools
+//! protocol knows it.
 
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -247,7 +250,9 @@ async fn find_page(browser: &Browser, url: &str) -> Option<String> {
     Some(page.target_id)
 }
 
-/// Repeats an attempt until it gives something. Neither a port nor a process offers an event.
+/// Repeats an attempt until it gives something, or until [`POLL_TIMEOUT`] has passed.
+///
+/// It has to poll, since no event says that a port has opened or that a process has ended.
 async fn poll<T, Attempt>(attempt: impl Fn() -> Attempt) -> Option<T>
 where
     Attempt: Future<Output = Option<T>>,

@@ -1,4 +1,7 @@
 //! The folders in which isolated browsers keep their cookies and settings.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
+//! Its *guard* is the proxy that decides what its pages may reach.
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,7 @@
 //! Deciding whether the owner's browser may be started, or restarted, to open its debugging port.
 
-/// From this release on, Chrome ignores the port on its default data folder, and its relatives may.
+/// From this release on, Chrome opens no debugging port while it uses its default data folder.
+/// Browsers that are based on it may do the same.
 const FIRST_VERSION_WITHOUT_PORT: u32 = 136;
 
 /// What is known of a browser that has no debugging port open.

@@ -2,6 +2,9 @@
 //!
 //! A public address is always allowed. Any other address needs the owner's permission, and so does
 //! a file. The product's own ports are never allowed.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
+//! The *product* is Adom Bridge, with its bridges and Fusion's MCP server.
 
 use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
@@ -151,6 +154,7 @@ impl Guard {
         };
 
         let newest_call = self.active_calls.lock().iter().rev().find_map(Weak::upgrade);
+        // A quiet request is refused where it would otherwise prompt the owner.
         let request = PermissionRequest { quietly: true, ..PermissionRequest::to_read(&path) };
         let is_allowed = match newest_call {
             Some(cx) => cx.need(request).await.is_ok(),

@@ -1,4 +1,7 @@
 //! The SOCKS proxy through which an isolated browser makes every connection.
+//!
+//! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
+//! Its [`Guard`] holds the rules that the proxy applies.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -34,7 +37,8 @@ pub async fn start_proxy(cx: &Cx, localhost: Side) -> Result<Arc<Guard>> {
         Side::Agent => Some(cx.send(GetAgentLoopback {}).await?),
         Side::Desktop => None,
     };
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let any_free_port = 0;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, any_free_port)).await?;
     let port = listener.local_addr()?.port();
 
     let guard = Arc::new(Guard::new(cx.host.clone(), port, agent_loopback));
@@ -139,6 +143,7 @@ async fn require_same_user(client: &TcpStream) -> io::Result<()> {
 /// Connects to a loopback port of the agent's machine, by way of the daemon.
 async fn connect_to_agent(route: &AgentLoopback, port: u16) -> io::Result<TcpStream> {
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, route.port)).await?;
+    // The daemon expects its secret, and then the port to reach, before the browser's own bytes.
     let preamble = [route.secret.as_bytes(), &port.to_be_bytes()].concat();
     stream.write_all(&preamble).await?;
     Ok(stream)

@@ -49,6 +49,7 @@ impl Scope {
             }
             // Teredo tunnels, and the range for documentation.
             [0x2001, 0 | 0xdb8, ..] => Self::Local,
+            // The range from which public IPv6 addresses are given out.
             [0x2000..0x4000, ..] => Self::Public,
             _ => Self::Local,
         }
@@ -63,7 +64,8 @@ pub fn is_public(address: &SocketAddr) -> bool {
         return false;
     }
     // A socket can be bound only to an address of this computer.
-    let is_this_computer = UdpSocket::bind((address.ip(), 0)).is_ok();
+    let any_free_port = 0;
+    let is_this_computer = UdpSocket::bind((address.ip(), any_free_port)).is_ok();
     !is_this_computer
 }
 

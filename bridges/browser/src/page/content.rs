@@ -61,6 +61,7 @@ impl Tab {
             ..Evaluate::new(expression)
         };
         let mut evaluation = self.send(command).await?;
+        // An object comes back as a reference, so a second command fetches its value.
         if evaluation.exception_details.is_none()
             && let Some(object_id) = &evaluation.result.object_id
         {

@@ -1,4 +1,7 @@
 //! Converting a frame's accessibility nodes into the vocabulary that desktop controls have.
+//!
+//! An [`AxNode`] is the browser's node, and a [`Node`] is ours. A *backend node id* is the
+//! browser's number for the DOM node behind an [`AxNode`].
 
 use std::collections::HashMap;
 
@@ -30,7 +33,8 @@ impl<'a> Converter<'a> {
 
     /// Converts the frame's root node with all its descendants.
     pub fn convert_root(mut self, root: &AxNode) -> Node {
-        self.convert(root, 0)
+        let depth = 0;
+        self.convert(root, depth)
     }
 
     fn convert(&mut self, source: &AxNode, depth: usize) -> Node {
@@ -39,7 +43,7 @@ impl<'a> Converter<'a> {
         let mut node = Node::new(self.id_of(source), role, name.to_owned());
         copy_state(source, &mut node);
 
-        // These hold only the browser's own parts, or their value again.
+        // The children of these roles are only the browser's own parts, or repeat the node's value.
         let is_leaf = matches!(role, Role::Text | Role::Edit | Role::Spinner);
         if !is_leaf && depth < MAX_DEPTH {
             node.children = self.convert_children(source, depth + 1);

@@ -46,7 +46,7 @@ impl Tab {
         Ok(Element { tab: self, frame: self.main_frame(), object_id })
     }
 
-    /// Returns the element at a node's address. It fails with `stale_ref` if the node has gone.
+    /// Returns the element that `handle` points to. It fails with `stale_ref` if the node has gone.
     pub(super) async fn resolve(&self, handle: &NodeHandle) -> Result<Element<'_>> {
         let command = ResolveNode { backend_node_id: handle.backend_node_id };
         let resolved = match self.send_in(&handle.frame.cdp_session, command).await {

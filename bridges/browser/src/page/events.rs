@@ -16,6 +16,7 @@ const MAX_LOGGED_URL_LENGTH: usize = 300;
 impl Tab {
     /// Handles an event from the tab's main frame, or from one of its other frames.
     pub fn handle_event(&self, cdp_session: &str, event: Event) {
+        // A tab's main frame has the same id as the tab's target.
         let is_main = |frame_id: &str| frame_id == self.target_id;
         match event {
             Event::NavigationRequested { frame_id, disposition, url } if is_main(&frame_id) => {
@@ -90,6 +91,7 @@ impl Tab {
     }
 
     fn on_new_document(&self, frame: FrameInfo) {
+        // The refs that snapshots gave to the old document's elements no longer mean anything.
         self.refs.lock().forget_frame(&frame.id);
         if frame.id != self.target_id {
             return;

@@ -1,4 +1,4 @@
-//! Turning a chord into the key events that a US keyboard would make.
+//! Turning a chord, such as `ctrl+a`, into the key events that a US keyboard would make.
 
 use adom_bridge_sdk::{Error, Result};
 use adom_keys::{Chord, Key};
@@ -137,6 +137,7 @@ impl Keystroke {
 impl DomKey {
     /// Describes a key that is pressed under `modifiers`. A modifier itself gives `None`.
     fn of(key: Key, modifiers: Modifiers) -> Option<Self> {
+        // The numbers are Windows virtual key codes, which pages see on every system.
         let dom_key = match key {
             Key::Backspace => Self::named("Backspace", 8),
             Key::Tab => Self::named("Tab", 9),

@@ -1,4 +1,7 @@
 //! Finding an element by its ref, by a CSS selector, or by its role and name.
+//!
+//! A *snapshot* is a text outline of a page, and a *ref* is the short name, such as `e12`, that a
+//! snapshot gives an element.
 
 use adom_accessibility::{Node, Role, outline};
 use adom_bridge_sdk::{Code, Error, Result};
@@ -66,6 +69,7 @@ impl Tab {
 
         if matches.count == 0 {
             let tree = self.read_tree().await?;
+            // The first document is the main frame's, which has been searched.
             for handle in tree.documents.iter().skip(1) {
                 let document = self.resolve(handle).await?;
                 let in_frame = document.query(Find { selector, index }).await?;

@@ -1,4 +1,7 @@
 //! The operations of `script.js`, each with the types of its arguments and its result.
+//!
+//! That script runs inside the page, on one element or document. Points and sizes are in CSS
+//! pixels, from the top left corner of the frame's view.
 
 use schemars::JsonSchema;
 use serde::de::IgnoredAny;
@@ -18,7 +21,8 @@ pub trait Operation: Serialize {
 /// The marker for a result that is an element, which stays in the page.
 pub enum AnElement {}
 
-/// Searches a document and its open shadow roots. Without one match, it returns how many there are.
+/// Searches a document and its open shadow roots. Unless exactly one element matches, the result is
+/// the number of matches.
 #[derive(Serialize)]
 pub struct Find<'a> {
     pub selector: &'a str,

@@ -57,6 +57,7 @@ impl Tab {
         let report = element.aim(if_disabled).await?;
         let mut point = usable_point(report, locator)?;
 
+        // The point is within the element's own frame. Each step moves it out by one frame.
         for iframe in element.frame.enclosing_iframes() {
             let iframe = self.resolve(iframe).await?;
             let report = iframe.run(ToParentFrame { x: point.x, y: point.y }).await?;
@@ -93,7 +94,7 @@ impl Element<'_> {
 
 /// Returns the point of a report, or the error that says why the element cannot be reached.
 fn usable_point(report: PointReport, locator: &Locator) -> Result<Point> {
-    // A selector or a name may yet match a replacement, but a ref never will.
+    // A selector or a name may yet match a replacement, but a ref names one node, which has gone.
     if report.is_gone && locator.reference.is_some() {
         return Err(stale_ref());
     }
@@ -121,6 +122,7 @@ where
             Err(error) if is_transient(&error) && start.elapsed() < ELEMENT_TIMEOUT => {}
             outcome => return outcome,
         }
+        // The delay grows by a tenth of the time spent so far.
         tokio::time::sleep(FIRST_RETRY_DELAY + start.elapsed() / 10).await;
     }
 }

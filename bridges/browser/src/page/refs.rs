@@ -1,4 +1,6 @@
 //! Refs: the short names, such as `e12`, by which an agent picks an element of a snapshot.
+//!
+//! A *snapshot* is a text outline of a page.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -27,9 +29,9 @@ pub struct Refs {
     counter: RefCounter,
     entries_by_number: HashMap<u64, Entry>,
     numbers_by_node: HashMap<NodeId, u64>,
-    /// Each ref's number under the time at which it was last shown, so the oldest comes first.
+    /// Each ref's number, keyed by the `clock` at which it was last shown, so the oldest is first.
     numbers_by_time: BTreeMap<u64, u64>,
-    /// The time, counted in refs shown.
+    /// A stand-in for time, which goes up by one whenever a ref is shown.
     clock: u64,
 }
 

@@ -11,7 +11,7 @@ function (operationName, args) {
   const TEXT_FIELDS =
     "textarea, input:not([type=checkbox], [type=radio], [type=file], [type=button], [type=submit])";
 
-  // A text node stands for the element around it.
+  // A text node stands for the element around it. For a <label>, `subject.control` is its field.
   const isTextNode = this.nodeType === Node.TEXT_NODE;
   const subject = isTextNode ? (this.parentElement ?? this.parentNode.host) : this;
   const page = subject.ownerDocument ?? subject;
@@ -128,7 +128,7 @@ function (operationName, args) {
   }
 
   const operations = {
-    // Returns the one element that matches, or else how many do. Visible ones hide the others.
+    // Returns the one match, or else their count. If any is visible, hidden ones are left out.
     find({ selector, index }) {
       let matches = queryDeep(page, selector);
       if (matches.length > 1 && matches.some(isVisible)) matches = matches.filter(isVisible);

@@ -2,6 +2,9 @@
 //!
 //! A page that has crashed, shows a dialog or runs an endless loop never answers. So each command
 //! races its reply against those states, and fails with the one that it meets.
+//!
+//! A *session* is one agent's set of tabs. A `cdp_session` is something else: the DevTools
+//! protocol's channel to one *target*, which is a tab, a frame or a worker.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -205,6 +208,7 @@ impl Tab {
     }
 
     async fn wait_until_blocked(&self) -> Error {
+        // The state may change again before it is read, and then the wait starts over.
         loop {
             self.wait_until(TabState::is_blocked).await;
             if let Err(error) = self.check_usable() {

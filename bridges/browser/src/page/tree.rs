@@ -1,4 +1,7 @@
 //! Reading a page's accessibility tree across its frames, and outlining it as a snapshot.
+//!
+//! A *snapshot* has a line of text for each node. A *ref* is the short name, such as `e12`, by
+//! which an agent then picks a node.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -48,7 +51,9 @@ impl PageTree {
 impl Tab {
     /// Outlines the whole page, in at most `max_lines` lines.
     pub async fn snapshot(&self, max_lines: usize) -> Result<Outline> {
-        self.snapshot_under(None, max_lines, 0).await
+        let reference = None;
+        let offset = 0;
+        self.snapshot_under(reference, max_lines, offset).await
     }
 
     /// Outlines what is under a ref, or else the page, and skips its first `offset` children.
@@ -83,7 +88,8 @@ impl Tab {
 
     /// Reads the accessibility tree of the whole page.
     pub(super) async fn read_tree(&self) -> Result<PageTree> {
-        self.read_frame(self.main_frame(), 0).await
+        let depth = 0;
+        self.read_frame(self.main_frame(), depth).await
     }
 
     /// Reads one frame, and then all the frames within it at once.

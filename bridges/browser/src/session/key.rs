@@ -1,4 +1,7 @@
 //! The identity of a session: the agent that it belongs to, and its name.
+//!
+//! A *session* is one agent's set of tabs. A *thread* is the name that an agent gives its
+//! conversation, and a *relay* is the server through which its calls come.
 
 use adom_bridge_sdk::Cx;
 
@@ -45,7 +48,8 @@ impl SessionKey {
         Self::of(cx, Some(EXTENSION_SESSION_ID))
     }
 
-    /// Says whether this is such a key. Only the `nbrowser_*` verbs see those sessions.
+    /// Says whether this key is from [`Self::for_extension`]. Only `nbrowser_*` verbs see its
+    /// session.
     pub fn is_for_extension(&self) -> bool {
         self.id == EXTENSION_SESSION_ID
     }

@@ -1,4 +1,7 @@
 //! Finding the session that a call means, and getting permission to use it.
+//!
+//! A *session* is one agent's set of tabs. The `nbrowser_*` verbs use the tabs of the owner's own
+//! browser that the owner has allowed through the extension.
 
 use std::sync::Arc;
 
@@ -16,7 +19,8 @@ pub async fn session_for_call(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>>
     }
     let session = cx.host.state::<Sessions>().find(&Agent::of(cx), id)?;
 
-    // The owner's browser has their sign-ins and no guard, so each call to it needs `execute`.
+    // The owner's browser has their sign-ins and can reach any address, so each call to it needs
+    // the `execute` permission.
     if session.browser.is_owners() {
         let purpose = format!("{}, in your own browser.", cx.verb);
         cx.need(PermissionRequest::for_class(Class::Execute, purpose)).await?;

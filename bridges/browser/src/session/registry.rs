@@ -1,4 +1,8 @@
 //! The bridge's open sessions, and the isolated browsers that they run in.
+//!
+//! A *session* is one agent's set of tabs. An *isolated* browser is one that the bridge launched,
+//! as opposed to the owner's everyday one. A *principal* is the identity of the relay that an agent
+//! calls through.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -205,6 +209,7 @@ fn satisfies(browser: &Browser, options: &LaunchOptions) -> bool {
         return false;
     };
     let has_profile = options.profile.is_none() || options.profile == isolation.profile;
+    // `Side::Desktop` is what a caller gets who does not choose, so any browser satisfies it.
     let has_localhost =
         options.localhost == Side::Desktop || isolation.guard.localhost() == Side::Agent;
     has_profile && has_localhost

@@ -9,19 +9,22 @@ use super::key::SessionKey;
 use crate::browser::Browser;
 use crate::page::{NO_SESSION, Tab};
 
+/// An id that no tab has.
+const NO_TAB: u64 = 0;
+
 /// One agent's view of a browser. Several sessions may share the browser.
 pub struct Session {
     pub key: SessionKey,
     /// The number that marks tabs and downloads as this session's.
     pub number: u64,
     pub browser: Arc<Browser>,
-    /// The tab that a call without `tabId` means. It is 0, which no tab has, until one is chosen.
+    /// The tab that a call without `tabId` means, or [`NO_TAB`] until one is chosen.
     current_tab_id: AtomicU64,
 }
 
 impl Session {
     pub(super) fn new(key: SessionKey, number: u64, browser: Arc<Browser>) -> Self {
-        Self { key, number, browser, current_tab_id: AtomicU64::new(0) }
+        Self { key, number, browser, current_tab_id: AtomicU64::new(NO_TAB) }
     }
 
     /// Returns the session's own tabs and those that the owner opened or allowed, oldest first.
@@ -70,7 +73,8 @@ impl Session {
 
     /// Opens a blank tab next to the current one, and makes it the current one.
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
-        // In an isolated browser, a session keeps out of a window that the owner has opened.
+        // In a browser that the bridge launched, a tab with no session is one that the owner
+        // opened. The new tab then gets a window of its own, and stays out of the owner's.
         let neighbor = self
             .current_tab()
             .ok()

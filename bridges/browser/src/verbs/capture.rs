@@ -1,4 +1,7 @@
 //! The verbs that make pictures and PDFs of a page.
+//!
+//! A screenshot is given at full size, and also at a *safe* size, which an AI model takes without
+//! shrinking it. The *view* is the part of the page that the window shows.
 
 use std::io::Cursor;
 
@@ -100,7 +103,8 @@ async fn screenshot(cx: Cx, args: ScreenshotArgs) -> Result<ScreenshotResult> {
     region.rect.width = region.rect.width.min(MAX_SIDE);
     region.rect.height = region.rect.height.min(MAX_SIDE);
 
-    let [full_width, full_height] = save_picture(&call, &region, 1.0, FULL_FILE).await?;
+    let full_scale = 1.0;
+    let [full_width, full_height] = save_picture(&call, &region, full_scale, FULL_FILE).await?;
 
     let mut safe_file = FULL_FILE;
     let mut safe_width = full_width;
@@ -139,6 +143,7 @@ async fn region_of_element(tab: &Tab, locator: &Locator) -> Result<Region> {
         return Err(Error::new(Code::ELEMENT_NOT_ACTIONABLE, "It is not visible."));
     }
 
+    // The element's box is measured from the view's corner, and a region from the page's.
     let view = measure_page(tab).await?.view;
     rect.x += view.x;
     rect.y += view.y;

@@ -16,7 +16,8 @@ pub fn spec(name: &str, summary: &str) -> VerbSpec {
 
 /// Turns the declaration of a `browser_*` verb into that of its `nbrowser_*` twin.
 ///
-/// The twin acts with the owner's sign-ins and with no guard, so it always needs `execute`.
+/// The twin works in the owner's own browser, which has their sign-ins and can reach any address.
+/// So it always needs the `execute` permission.
 pub fn for_owners_browser(original: VerbSpec) -> VerbSpec {
     let twin = VerbSpec {
         name: format!("n{}", original.name),

@@ -105,6 +105,7 @@ async fn emulate_screen(tab: &Tab, args: &EmulateArgs) -> Result<()> {
     let mobile = args.mobile.unwrap_or(false);
 
     if changes_screen {
+        // A zero leaves that measure as it really is.
         let scale_factor = args.device_scale_factor.unwrap_or(0.0);
         let metrics = SetDeviceMetricsOverride {
             width: args.width.unwrap_or(0).min(MAX_SCREEN_SIDE),
@@ -143,6 +144,7 @@ async fn emulate_preferences(tab: &Tab, args: &EmulateArgs) -> Result<()> {
 async fn grant_geolocation(call: &TabCall) -> Result<()> {
     call.need_private("Let this browser's pages ask where this computer is.")
         .await?;
+    // This fails in the owner's own browser, whose permissions are left alone.
     call.browser().require_isolation()?;
     call.browser().send(SetPermission::GRANT_GEOLOCATION).await?;
     Ok(())

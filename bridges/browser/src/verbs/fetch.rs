@@ -1,4 +1,7 @@
 //! The verb that fetches an address through a browser, with its cookies and its network guard.
+//!
+//! The *guard* is the proxy that decides what the browser may reach. A *session* is one agent's set
+//! of tabs, and a *thread* is the name that an agent gives its conversation.
 
 use std::time::Duration;
 

@@ -47,6 +47,7 @@ struct LogExcerpt<T> {
 impl LogQuery {
     fn select<T: Clone + Serialize>(&self, log: &RecentEntries<T>) -> LogExcerpt<T> {
         let filter = self.filter.as_deref().unwrap_or_default().to_lowercase();
+        // `since` counts from the log's very first entry, including those that have been dropped.
         let already_seen = self.since.saturating_sub(log.dropped_count);
         let mut matching: Vec<T> = log
             .entries
@@ -144,7 +145,9 @@ async fn read_response(tab: &Tab, request_id: &str) -> Result<String> {
     Ok(clipped(&response.body, MAX_BODY_BYTES))
 }
 
-/// Finds who made a request. One for a file is left out, since this call may not read that file.
+/// Returns the DevTools protocol session of the frame that made a request.
+///
+/// A request for a file is not found, since this call may have no permission to read that file.
 fn session_of_web_request(tab: &Tab, request_id: &str) -> Option<String> {
     let requests = tab.requests.lock();
     let request = requests

@@ -75,6 +75,7 @@ fn copy_all(sources: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
                 return Err(Error::new(Code::NOT_FOUND, message));
             }
         };
+        // The subfolder is kept for now, and goes with `folder` when the browser closes.
         let copy = tempfile::tempdir_in(folder)?.keep().join(name);
         std::fs::copy(source, &copy).map_err(|cause| Error::io(source.display(), cause))?;
         copies.push(copy);

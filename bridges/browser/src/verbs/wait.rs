@@ -91,6 +91,7 @@ async fn is_element_shown(tab: &Tab, args: &WaitArgs) -> Result<bool> {
     match tab.try_find(&args.element).await {
         Ok(Some(element)) => element.run(IsVisible {}).await,
         Ok(None) => Ok(false),
+        // Several elements match, which counts as the element being there.
         Err(error) if error.code == Code::AMBIGUOUS_SELECTOR => Ok(true),
         // A stale ref never comes back, so waiting for it to appear is an error.
         Err(error) if error.code == Code::STALE_REF && args.gone => Ok(false),

@@ -1,4 +1,8 @@
 //! The verbs that open, list and close sessions, each of which has a window.
+//!
+//! A *session* is one agent's set of tabs. It is in an *isolated* browser, which the bridge
+//! launches, or in the owner's own, which the arguments call *native*. A *thread* is the name that
+//! an agent gives its conversation.
 
 use std::sync::Arc;
 use std::time::Duration;

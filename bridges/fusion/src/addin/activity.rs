@@ -81,7 +81,8 @@ impl Activity {
 
 /// Says what Fusion is busy with, apart from the caller's `own` activity.
 ///
-/// That is the oldest activity, or else an operation in `status` whose call has ended.
+/// That is the oldest other activity. If there is none, it is the operation that the add-in's
+/// `status` reports, which goes on although the call that asked for it has ended.
 pub fn busy_with(host: &Host, status: Status, own: Option<&Arc<Activity>>) -> Option<BusyReport> {
     let activities = host.state::<Activities>();
     let mut others: Vec<_> = activities.0.lock().iter().filter_map(Weak::upgrade).collect();

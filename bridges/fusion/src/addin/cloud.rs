@@ -1,4 +1,6 @@
 //! Finding cloud folders and files through the running Fusion and its sign-in.
+//!
+//! A [`Fusion`] is one verb's sole use of the running program, through the add-in.
 
 use std::time::Duration;
 
@@ -128,6 +130,7 @@ impl FileArgs {
         self.choose(contents, extension)
     }
 
+    /// Picks the named file out of a listing, from among those with `extension` if one is given.
     fn choose(&self, contents: FolderContents, extension: Option<&str>) -> Result<CloudFile> {
         let FolderContents { mut files, unread, .. } = contents;
         if let Some(extension) = extension {

@@ -1,4 +1,7 @@
 //! Finding the running add-in, and sending it requests over loopback HTTP.
+//!
+//! When the add-in starts, it *announces* itself: it writes a [`Connection`] to a file in the
+//! bridge's data folder. An *operation* is one of its functions, which Fusion's main thread runs.
 
 use std::io;
 use std::path::Path;
@@ -20,7 +23,10 @@ pub const OPERATION_TIMEOUT: Duration = Duration::from_secs(3600);
 const STATUS_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_REPLY_BYTES: u64 = 256 << 20;
 
-static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| adom_http::loopback_client(None));
+static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    let default_timeout = None;
+    adom_http::loopback_client(default_timeout)
+});
 
 /// How to reach a running add-in, as it announced when it started.
 #[derive(Clone, Deserialize)]
@@ -28,7 +34,9 @@ pub struct Connection {
     port: u16,
     /// The id of Fusion's process.
     pid: u32,
+    /// The secret that each request must carry.
     token: String,
+    /// The add-in's version, as [`install::build_id`] gave it.
     build: String,
 }
 
@@ -79,7 +87,7 @@ impl Connection {
         let connection: Self =
             serde_json::from_slice(&content).or_debug("cannot parse the add-in's announcement")?;
 
-        // The file stays behind when Fusion ends.
+        // The file stays behind when Fusion ends, so check that its writer is still running.
         let announced_at = adom_os::modified_time(&file)?;
         if !process::has_run_since(connection.pid, announced_at) {
             return None;

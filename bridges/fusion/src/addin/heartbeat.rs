@@ -47,6 +47,8 @@ pub async fn check(cx: &Cx) -> Result<Heartbeat> {
 
     let mut state = None;
     let mut main_thread_stalled = false;
+    // Reading the state also tests Fusion's main thread. If the request is withdrawn while no
+    // operation of ours is running, something else is holding that thread up.
     if !has_operation {
         match connection.submit(&GetState {}, START_TIMEOUT).await? {
             Outcome::Done(reply) => {
@@ -66,7 +68,8 @@ pub async fn check(cx: &Cx) -> Result<Heartbeat> {
         main_thread_stalled = true;
     }
 
-    let busy_with = activity::busy_with(&cx.host, status, None);
+    let own_activity = None;
+    let busy_with = activity::busy_with(&cx.host, status, own_activity);
     let availability = Availability {
         busy: busy_with.is_some(),
         busy_with,

@@ -17,6 +17,7 @@ const BUILD_ID_BYTES: usize = 8;
 struct Config {
     /// The file that the add-in is to write its port and token to.
     announce: PathBuf,
+    /// The [`build_id`], which the add-in copies into that file.
     build: String,
 }
 
@@ -49,6 +50,7 @@ pub async fn ensure_installed(cx: &Cx) -> Result<()> {
         for folder in addin_folders() {
             let path = folder.join(name);
             if needs_writing(&path, content) {
+                // The daemon puts the file in place, and takes it from this call's scratch folder.
                 std::fs::write(cx.scratch().join(name), content)?;
                 placements.push(Placement { from: name.into(), to: path, is_setting: true });
             }
@@ -71,7 +73,8 @@ fn needs_writing(path: &Path, content: &str) -> bool {
 
 /// Returns the folders that the add-in belongs in.
 ///
-/// Releases differ on where they look, so these are the documented folder and each other in use.
+/// Fusion's releases differ on where they look for add-ins. So the documented folder is always
+/// used, and so are two others where this computer may be using them.
 fn addin_folders() -> Vec<PathBuf> {
     let autodesk = dirs::config_dir().unwrap_or_default().join("Autodesk");
     let mut parents = vec![autodesk.join("Autodesk Fusion/API/AddIns")];

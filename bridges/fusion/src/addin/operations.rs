@@ -1,7 +1,8 @@
 //! The requests that the add-in takes, and their replies.
 //!
-//! Each request is a call of the function in `AdomBridge.py` that its `NAME` gives, with the
-//! struct's fields as keyword arguments.
+//! Each request calls the function that `AdomBridge.py` registers under the request's `NAME`, with
+//! the struct's fields as keyword arguments. A [`Tab`] identifies an open document. A *hub* is a
+//! team's space in Autodesk's cloud, and holds projects.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -140,7 +141,9 @@ pub struct FitView {
 #[derive(Serialize)]
 pub struct CaptureView {
     pub path: String,
+    /// The width in pixels.
     pub width: u32,
+    /// The height in pixels.
     pub height: u32,
 }
 

@@ -1,4 +1,8 @@
 //! One verb's use of Fusion: its turn, its operations, and the dialogs that get in their way.
+//!
+//! Verbs take *turns*: only one at a time holds a [`Fusion`]. The add-in *withdraws* an operation
+//! that Fusion's main thread has not started in time, and that operation never runs. A *question*
+//! is a dialog that waits for an answer.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -182,7 +186,7 @@ impl Fusion {
                 continue;
             }
             let dialog = self.cx.read_dialog(&window).await;
-            let is_answered = self.answer(&dialog).await;
+            let is_answered = self.try_answer(&dialog).await;
             if !is_answered && dialogs::needs_answer(&dialog) {
                 questions.push(dialog);
             }
@@ -191,7 +195,7 @@ impl Fusion {
     }
 
     /// Answers an expected dialog or closes a harmless one, and says whether it did either.
-    async fn answer(&self, dialog: &Dialog) -> bool {
+    async fn try_answer(&self, dialog: &Dialog) -> bool {
         if let Some(answer) = self.dialog_answer
             && dialogs::mentions(dialog, answer.phrase)
         {
@@ -237,7 +241,8 @@ async fn connect(cx: &Cx) -> Result<Connection> {
 async fn take_turn(cx: &Cx, max_wait: Duration) -> Result<OwnedMutexGuard<()>> {
     let lock = cx.host.state::<TurnLock>().0.clone();
     let turn = timeout(max_wait, lock.lock_owned()).await;
-    turn.map_err(|_| busy_error(activity::busy_with(&cx.host, Status::default(), None)))
+    let own_activity = None;
+    turn.map_err(|_| busy_error(activity::busy_with(&cx.host, Status::default(), own_activity)))
 }
 
 fn decode<T: DeserializeOwned>(reply: Value) -> Result<T> {
@@ -286,5 +291,6 @@ fn is_blocked_by_dialog(stall: &Error) -> bool {
     let Some(Value::Array(open_dialogs)) = stall.fields.get("dialogs") else {
         return false;
     };
+    // A dialog that is "working" only shows progress.
     open_dialogs.iter().any(|dialog| dialog["working"] != true)
 }

@@ -2,6 +2,8 @@
 //!
 //! Fusion's text commands have no sure way to quote a path, so they are only ever given plain paths
 //! of our own making.
+//!
+//! A *plain* name has only ASCII letters, digits, dots, underscores and dashes.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -65,7 +67,7 @@ pub async fn wait_until_written(path: &str, timeout: Duration) -> Result<()> {
     read_when_written(path, timeout, |_| Ok(())).await
 }
 
-/// Waits until a file has stopped growing and `read` accepts it, and returns what that read.
+/// Waits until a file has stopped growing and `read` succeeds on it, and returns that result.
 pub async fn read_when_written<T>(
     path: &str,
     timeout: Duration,

@@ -169,7 +169,9 @@ impl DocumentKind {
     }
 }
 
-/// The product classes that decide a document's kind. The first that a document has wins.
+/// The classes that decide a document's kind. The first that a document has wins.
+///
+/// Fusion's API calls each body of data in a document, such as its 3D design, a *product*.
 const KINDS_BY_CLASS: [(&str, DocumentKind); 6] = [
     ("EcadDesign", DocumentKind::Electronics),
     ("Board", DocumentKind::Board),

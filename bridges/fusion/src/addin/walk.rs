@@ -1,7 +1,7 @@
 //! Walking a tree of cloud folders through the running Fusion.
 //!
-//! The walk goes breadth first, and gives up its turn after each folder, so that the owner and
-//! other calls can use Fusion in between.
+//! The walk goes breadth first. Only one verb at a time may use Fusion, so the walk lets go of it
+//! after each folder, and the owner and other calls can use it in between.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::cloud::Folder;
 use super::operations::{CloudFile, FolderContents, ListFolder};
 use super::session::{Fusion, is_stall};
 
-/// How long a listing may overrun its folder's timeout, which covers its wait to start.
+/// How much longer than `folder_timeout` a listing may take, to allow for its wait to start.
 const LISTING_GRACE: Duration = Duration::from_secs(6);
 
 /// The limits of one walk.
@@ -62,7 +62,7 @@ impl Findings {
     }
 }
 
-/// The progress report that `watch` shows.
+/// The progress report that the CLI's `watch` command shows.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ProgressReport {

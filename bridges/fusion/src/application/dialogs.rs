@@ -99,6 +99,8 @@ async fn dismiss(cx: &Cx, dialog: &Dialog) -> bool {
 }
 
 /// Tells a question that stays open from one that Fusion shows only in passing.
+///
+/// A *question* is a dialog that [`needs_answer`]. Each is known by its window's id, or *hwnd*.
 #[derive(Default)]
 pub struct QuestionTracker {
     previous_hwnds: Vec<u64>,

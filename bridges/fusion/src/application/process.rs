@@ -36,7 +36,8 @@ fn any_live_process(candidates: ProcessesToUpdate, test: impl Fn(&Process) -> bo
         return false;
     };
     let details = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(candidates, true, details);
+    let remove_dead_processes = true;
+    system.refresh_processes_specifics(candidates, remove_dead_processes, details);
 
     let mut processes = system.processes().values();
     processes.any(|process| process.status() != ProcessStatus::Zombie && test(process))
@@ -46,7 +47,7 @@ fn has_fusions_name(process: &Process) -> bool {
     NAMES.contains(&process.name().to_string_lossy().trim_end_matches(".exe"))
 }
 
-/// Starts Fusion's launcher or bundle, for the owner to keep.
+/// Starts Fusion's launcher or macOS bundle, as a program of the owner's that outlives the bridge.
 pub fn launch(program: &Path) -> Result<Child> {
     let mut command = Command::new(program);
     if program.is_dir() {

@@ -52,24 +52,25 @@ pub fn list_for_document(name: &str, id: &str) -> Vec<PathBuf> {
         .collect();
     list_all()
         .into_iter()
-        .filter(|path| mentions_any(path, &terms, 0))
+        .filter(|path| mentions_any(path, &terms, MAX_SEARCH_DEPTH))
         .collect()
 }
 
-fn mentions_any(path: &Path, terms: &[String], depth: usize) -> bool {
+/// Says whether a term is in the name or text of `path`, or of an entry up to `levels_left` below.
+fn mentions_any(path: &Path, terms: &[String], levels_left: usize) -> bool {
     let file_name = path.file_name().unwrap_or_default().display();
-    let note = read_note(path).unwrap_or_default();
+    let note = read_if_small(path).unwrap_or_default();
     let text = format!("{file_name} {}", String::from_utf8_lossy(&note)).to_lowercase();
     if terms.iter().any(|term| contains_whole_word(&text, term)) {
         return true;
     }
-    depth < MAX_SEARCH_DEPTH
+    levels_left > 0
         && paths_in(path)
             .iter()
-            .any(|entry| mentions_any(entry, terms, depth + 1))
+            .any(|entry| mentions_any(entry, terms, levels_left - 1))
 }
 
-fn read_note(path: &Path) -> Option<Vec<u8>> {
+fn read_if_small(path: &Path) -> Option<Vec<u8>> {
     let metadata = path.metadata().ok()?;
     if !metadata.is_file() || metadata.len() > MAX_NOTE_BYTES {
         return None;
@@ -107,7 +108,8 @@ pub fn relocate(paths: &[PathBuf]) -> Result<Relocation> {
     Ok(Relocation { relocated: paths.len(), kept_in: Some(kept_in) })
 }
 
-/// Moves `ACCOUNT/CrashRecovery/NAME` to `folder/ACCOUNT/NAME`, since accounts may share a name.
+/// Moves `ACCOUNT/CrashRecovery/NAME` to `folder/ACCOUNT/NAME`, since two accounts may each have a
+/// file called NAME.
 fn move_into(path: &Path, folder: &Path) -> io::Result<()> {
     let account = path.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default();
     let account_folder = folder.join(account);

@@ -54,7 +54,7 @@ pub async fn capture(cx: &Cx) -> Result<Screenshots> {
 
     let mut screenshots = Vec::new();
     for screenshot in cx.capture_all(hwnds).await? {
-        let file = tokio::fs::metadata(cx.scratch().join(&screenshot.local_safe_path)).await?;
+        let metadata = tokio::fs::metadata(cx.scratch().join(&screenshot.local_safe_path)).await?;
         let is_main = Some(screenshot.hwnd) == main_hwnd;
         screenshots.push(WindowPicture {
             kind: if is_main {
@@ -64,7 +64,7 @@ pub async fn capture(cx: &Cx) -> Result<Screenshots> {
             },
             // This is filled in when the picture has reached the agent's machine.
             saved_to: String::new(),
-            size_kb: file.len().div_ceil(1024),
+            size_kb: metadata.len().div_ceil(1024),
             screenshot,
         });
     }

@@ -58,6 +58,11 @@ pub async fn find(cx: &Cx, hwnd: Option<u64>) -> Result<AppWindow> {
     if let Some(hwnd) = hwnd {
         return cx.window(hwnd).await;
     }
+    main_or_topmost(cx).await
+}
+
+/// Returns the main window, or the topmost dialog if there is no main window.
+pub async fn main_or_topmost(cx: &Cx) -> Result<AppWindow> {
     let windows = list(cx).await?;
     let topmost_dialog = windows.dialogs.into_iter().next();
     windows.main.or(topmost_dialog).ok_or_else(process::not_running_error)
@@ -86,7 +91,8 @@ pub async fn click_at(cx: &Cx, window: &AppWindow, x: f64, y: f64) -> Result<()>
         return Err(Error::invalid("That is outside the window.").with("rect", window.rect));
     }
 
-    // A point on the right or bottom edge moves to the last pixel inside.
+    // The click is in the screen's coordinates. A point on the window's right or bottom edge moves
+    // to the last pixel inside.
     let click = Click {
         hwnd: window.hwnd,
         x: f64::from(window.rect.x) + x.min(width - 1.0),

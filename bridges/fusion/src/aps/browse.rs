@@ -1,4 +1,7 @@
 //! Finding and listing hubs, projects, folders, files and versions.
+//!
+//! [`Aps`] is the client of Autodesk's web service. There a *hub* is a team's space, which holds
+//! projects, and a file is an *item*, which has versions.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -81,7 +84,8 @@ pub struct FolderContents {
 impl Aps {
     /// Lists the hubs that the owner is a member of.
     pub fn hubs(&self) -> Result<Vec<Named>> {
-        self.list_names(self.service.hubs_url(&[]))
+        let no_segments = &[];
+        self.list_names(self.service.hubs_url(no_segments))
     }
 
     /// Returns the project that `args` names, or if they name none, all those of one hub.
@@ -151,6 +155,8 @@ impl Aps {
         Ok(vec![folder])
     }
 
+    /// Finds the folder that a path starts with. If the project has only one top folder, the path
+    /// may start inside that folder. Otherwise it starts with one of `top_folders`.
     fn first_folder_of_path(
         &self,
         project: &Project,

@@ -1,4 +1,4 @@
-//! Making folders and deleting files.
+//! Making folders and deleting files in Autodesk's cloud.
 
 use adom_bridge_sdk::{Code, Error, Result};
 
@@ -16,6 +16,7 @@ impl Aps {
 
     /// Deletes a file, and checks that it is gone, since not every kind of hub allows this.
     pub fn delete_file(&self, project: &Project, file: &FileInfo) -> Result<()> {
+        // A file is deleted by creating a version of it that marks it so.
         self.create(project, &Creation::deletion(&file.id, &file.name))?;
         match self.item(project, &file.id) {
             Ok(item) if item.is_deleted() => Ok(()),

@@ -1,4 +1,5 @@
-//! Sending requests to the service with the owner's token, and repeating those that may be.
+//! Sending requests to Autodesk Platform Services (APS) with the owner's token, and retrying those
+//! that are safe to send again.
 
 use std::time::Duration;
 
@@ -58,7 +59,7 @@ impl Aps {
         errors::parse(&self.get_response(url)?.body)
     }
 
-    /// Gets an address. The response is a success or a 303.
+    /// Gets an address. The response is a success or a 303 (See Other), which is not followed.
     pub(super) fn get_response(&self, url: &Url) -> Result<Response> {
         self.send(url, Method::Get)
     }
@@ -108,7 +109,8 @@ impl Aps {
 
     /// Sends a request. A POST is repeated only when the service says that it did not take it.
     fn send(&self, url: &Url, method: Method<'_>) -> Result<Response> {
-        let mut token = tokens::access_token(&self.service, None)?;
+        let rejected_token = None;
+        let mut token = tokens::access_token(&self.service, rejected_token)?;
         let mut has_renewed_token = false;
         let mut attempt = 0;
         loop {
@@ -181,7 +183,8 @@ impl Aps {
     }
 }
 
-/// Returns the media type that an address takes. Only the storage service does not use JSON:API.
+/// Returns the media type that an address takes. Only the object storage service, under `/oss/`,
+/// does not use JSON:API.
 fn content_type_for(url: &Url) -> &'static str {
     if url.path().contains("/oss/") {
         "application/json"

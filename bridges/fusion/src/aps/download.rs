@@ -1,4 +1,7 @@
 //! Downloading a file's content. The signed address that serves it never gets the owner's token.
+//!
+//! A *storage object* holds the content of one version of a file. A *signed* address carries a
+//! short-lived permission of its own.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -35,7 +38,10 @@ impl Aps {
 
         let address = signed.url.unwrap_or_default();
         let url = adom_fetch::address(&address, Some(&self.service.base_url))?;
-        let content = adom_fetch::download(&url, None, signed.size.saturating_add(1))?;
+        // Autodesk states only a SHA-1, which is checked below along with the size.
+        let sha256 = None;
+        let max_bytes = signed.size.saturating_add(1);
+        let content = adom_fetch::download(&url, sha256, max_bytes)?;
         let mut file = File::create(path)?;
         let sha1 = copy_and_hash(content, &mut file)?;
 
@@ -56,6 +62,7 @@ impl Aps {
         let job = jobs.data.into_iter().next().unwrap_or_default();
         let job_url = self.service.project_url(&project.id, &["jobs", &job.id]);
 
+        // If the job never ends, the call's timeout ends this loop.
         loop {
             let response = self.get_response(&job_url)?;
             // A job that has finished redirects to its result.

@@ -1,4 +1,8 @@
 //! The JSON:API documents that ask the service to create something.
+//!
+//! The service is Autodesk's cloud. It calls a file an *item*, and an item's newest version its
+//! *tip*. A version's content is in a *storage object*. An *extension* is a resource's exact type,
+//! and has nothing to do with a file's name.
 
 use std::collections::BTreeMap;
 
@@ -86,7 +90,8 @@ impl<'a> Creation<'a> {
 
     /// Asks for a storage object, which a file's content is then uploaded to.
     pub fn storage(folder_id: &'a str, name: &'a str) -> Self {
-        let object = NewResource::new("objects", Attributes::named(name, None))
+        let extension = None;
+        let object = NewResource::new("objects", Attributes::named(name, extension))
             .related("target", "folders", folder_id);
         Self::new("storage", object)
     }
@@ -174,7 +179,8 @@ impl Extension {
         Self { kind, version: "1.0" }
     }
 
-    /// Names a type for a project. A construction hub's projects have types of their own.
+    /// Names a type for a project. Projects of Autodesk Construction Cloud (BIM 360), whose ids
+    /// start with `b.`, have types of their own.
     fn in_project(project: &Project, resource_kind: &str, type_name: &str) -> Self {
         let is_construction = project.id.starts_with("b.");
         let family = if is_construction { "bim360" } else { "core" };

@@ -1,4 +1,7 @@
 //! The JSON:API documents that the service returns, and the description of a file made from them.
+//!
+//! The service is Autodesk's cloud. It calls a team's space a *hub*, a file an *item*, and an
+//! item's newest version its *tip*.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -108,7 +111,7 @@ impl Resource {
         self.kind == "folders"
     }
 
-    /// Says whether this has been deleted. The service goes on listing what has.
+    /// Says whether this has been deleted. The service still lists deleted resources.
     pub fn is_deleted(&self) -> bool {
         self.attributes.hidden == Some(true)
     }

@@ -1,6 +1,6 @@
-//! Finding files by part of their name.
+//! Finding files in Autodesk's cloud by part of their name.
 //!
-//! The service's own filter minds letter case, so each project is listed whole and matched here.
+//! The service's own filter is case-sensitive, so each project is listed whole and matched here.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -69,7 +69,9 @@ impl Aps {
 }
 
 impl Search<'_> {
-    /// Searches up to `max_projects`, and returns how many it tried. One that fails becomes a gap.
+    /// Searches up to `max_projects`, and returns how many it tried.
+    ///
+    /// A project that fails is noted in `gaps`.
     fn search_projects(&mut self, projects: &[Project], max_projects: usize) -> Result<usize> {
         let mut tried = 0;
         for project in projects.iter().take(max_projects) {

@@ -39,7 +39,8 @@ impl Service {
         }
 
         let base_url = settings.aps_url.as_deref().unwrap_or(DEFAULT_URL);
-        let base_url = adom_fetch::address(base_url, None)?;
+        let relative_to = None;
+        let base_url = adom_fetch::address(base_url, relative_to)?;
         Ok(Some(Self {
             client_id,
             callback_port: settings.aps_callback_port.unwrap_or(DEFAULT_CALLBACK_PORT),

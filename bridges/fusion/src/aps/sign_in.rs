@@ -1,4 +1,7 @@
 //! Signing the owner in to Autodesk through their browser, by OAuth with PKCE.
+//!
+//! The *callback* is the loopback address that Autodesk sends the browser back to, with a code.
+//! Only the holder of the random *code verifier* can exchange that code for tokens.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -135,7 +138,7 @@ fn open_sign_in_page(
     code_verifier: &str,
 ) -> Result<()> {
     let digest = ring::digest::digest(&ring::digest::SHA256, code_verifier.as_bytes());
-    let mut page = service.url("authentication/v2/authorize", &[]);
+    let mut page = service.url("authentication/v2", &["authorize"]);
     page.query_pairs_mut().extend_pairs([
         ("response_type", "code"),
         ("client_id", &service.client_id),

@@ -52,7 +52,8 @@ pub fn access_token(service: &Service, rejected: Option<&str>) -> Result<String>
         return Ok(tokens.access_token);
     }
 
-    // On a full disk this trial write fails, while the refresh token is still unspent.
+    // Saving the same tokens again tests the disk. If it is full, this fails while the refresh
+    // token is still unspent.
     store::save(&token_file()?, &tokens)?;
     let grant = [("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)];
     match request_tokens(service, &grant) {
@@ -83,11 +84,12 @@ pub fn redeem_code(
     Ok(())
 }
 
-/// Posts a grant, stores the tokens that Autodesk gives for it, and returns the access token.
+/// Posts an OAuth grant, which is a sign-in's code or a refresh token. Stores the tokens that
+/// Autodesk gives for it, and returns the access token.
 fn request_tokens(service: &Service, grant: &[(&str, &str)]) -> Result<String> {
     let mut form = grant.to_vec();
     form.push(("client_id", &service.client_id));
-    let url = service.url("authentication/v2/token", &[]);
+    let url = service.url("authentication/v2", &["token"]);
     let sent = service.http.post(url.as_str()).send_form(form);
     let mut response = sent.map_err(|cause| errors::unreachable(&cause))?;
     let body = response

@@ -1,4 +1,7 @@
 //! Uploading a file in parts. The signed addresses that take them never get the owner's token.
+//!
+//! The content goes into a *storage object* in Autodesk's cloud, which then becomes a file's
+//! version. A *signed* address carries a short-lived permission of its own.
 
 use std::fs::File;
 use std::io::Read;
@@ -83,6 +86,7 @@ impl Aps {
 
 impl Upload<'_> {
     fn send(mut self, mut file: File, size: u64) -> Result<()> {
+        // An empty file is sent as one empty part.
         let part_count = size.div_ceil(PART_BYTES).max(1);
         let mut bytes_sent = 0;
         for number in 1..=part_count {

@@ -1,4 +1,7 @@
 //! The CAM job, a JSON file that tells Fusion which Gerber and drill files to write.
+//!
+//! A copper layer has two numbers. Its *classic* one is EAGLE's, from [`TOP`] to [`BOTTOM`], and
+//! its *stored* one is what the board's file uses. The *stack* is the copper layers, top first.
 
 use adom_eagle::layers::{BOTTOM, Copper, TOP};
 use serde_json::{Value, json};
@@ -52,6 +55,7 @@ pub fn for_stack(copper: &Copper) -> Value {
             {
                 "output_type": "gerber",
                 "filename_prefix": "",
+                // A coordinate's digits before and after the decimal point.
                 "format_specifier": { "integer": 3, "decimal": 4 },
                 "version": "RS274X",
                 "generate_job_file": false,
@@ -130,6 +134,7 @@ fn through_drills(copper: &Copper) -> Value {
         "name": "XLN",
         "filename_format": "%N.XLN",
         "layers": { "from": TOP, "to": bottom_layer },
+        // Plated through-holes, holes that are not plated, and vias.
         "drills": { "PTH": true, "NPTH": true, "VIA": true },
     })
 }

@@ -83,6 +83,7 @@ pub fn check(line: &str) -> Result<CheckedLine> {
     })
 }
 
+/// Says why a statement would wait for a person, if it would. Its `words` are in upper case.
 fn reason_it_blocks(words: &[String]) -> Option<&'static str> {
     let first = words.first()?;
     // A command may be abbreviated, as WRI for WRITE.
@@ -134,6 +135,7 @@ fn classify(words: &[String]) -> CommandType {
         ("BOARD" | "SCHEMATIC", []) => CommandType::Edit,
         ("EDIT", [name]) if is_own_sheet(name) || is_library_member(name) => CommandType::Edit,
         ("UNDO" | "REDO", []) => CommandType::History,
+        // This chooses the answer that Fusion gives itself to questions that ask for confirmation.
         ("SET", [setting, _])
             if setting == "CONFIRM" && has_only_numbers_and(&["CONFIRM", "YES", "NO", "OFF"]) =>
         {
@@ -242,6 +244,7 @@ mod tests {
         ) {
             let Ok(checked) = check(&pieces.concat()) else { return Ok(()) };
 
+            // Of the pieces, only RUN has an R. A quote or an x could name its program.
             let may_run_a_program = checked.text.contains(['R', '\'', 'x']);
             prop_assert!(!(checked.stays_in_design && may_run_a_program));
             prop_assert!(!checked.text.contains('\n'));

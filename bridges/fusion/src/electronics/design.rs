@@ -1,4 +1,8 @@
 //! Getting a design's XML, from the file that a caller names or from the editor that is open.
+//!
+//! A *design* is a board, a schematic or a library, and a [`Source`] is its parsed XML. EAGLE's
+//! files end in .brd, .sch and .lbr, and Fusion's own in .fbrd, .fsch and .flbr. An .f3z is an
+//! archive that can hold several designs.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -121,6 +125,7 @@ pub async fn read_schematic_of_open_board(cx: &Cx) -> Result<Source> {
     let fusion = Fusion::acquire(cx).await?;
     fusion.state().await?.require_editor(&[Kind::Board])?;
 
+    // `.s1` is the schematic's first sheet.
     fusion.eagle_command("EDIT .s1;").await?;
     fusion
         .wait_for(SWITCH_TIMEOUT, |state| state.workspace.editor() == Some(Kind::Schematic))

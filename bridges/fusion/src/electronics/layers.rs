@@ -1,4 +1,7 @@
 //! EAGLE's layer numbers. The bottom layer of a pair has the number after its top layer's.
+//!
+//! A copper layer's *classic* number is EAGLE's, from 1 for the top to 16 for the bottom. Newer
+//! files store another number for it.
 
 use adom_eagle::layers::Copper;
 

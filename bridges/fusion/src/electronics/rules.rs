@@ -18,11 +18,13 @@ const XML_HEADER: &str =
 struct Limit {
     /// The name of the parameter that holds it.
     parameter: &'static str,
-    /// The id of the built-in rule that newer releases keep it in as well.
+    /// The id of the built-in rule in which newer releases of Fusion keep the same value.
     rule_id: Option<&'static str>,
     value: &'static str,
 }
 
+/// The limits for every board. In EAGLE's names, `md` is a minimum distance and `ms` a minimum
+/// size. `Dimension` is the board's edge.
 const LIMITS: [Limit; 12] = [
     Limit { parameter: "mdWireWire", rule_id: Some("0"), value: "0.08mm" },
     Limit { parameter: "mdWirePad", rule_id: Some("1"), value: "0.08mm" },
@@ -93,7 +95,8 @@ pub fn limits_in(rules: &str) -> BTreeMap<String, i64> {
     let mut limits = BTreeMap::new();
     for (name, value) in parameters_in(rules) {
         if LIMITS.iter().any(|limit| limit.parameter == name) {
-            let micrometres = (length(&value) * 1000.0).round() as i64;
+            let millimetres = length(&value);
+            let micrometres = (millimetres * 1000.0).round() as i64;
             limits.insert(name, micrometres);
         }
     }
@@ -125,7 +128,10 @@ mod tests {
             <rule builtin_ruleid="" value="3mm"/>
         </rules></designrules></eagle>"#;
 
-        let updated = with_instapcb_limits(saved, 4).unwrap();
+        let layer_count = 4;
+        let updated = with_instapcb_limits(saved, layer_count).unwrap();
+
+        // Rule 15 is the smallest drill.
         assert!(updated.contains(r#"builtin_ruleid="15" value="0.2mm""#), "{updated}");
         assert!(updated.contains(r#"builtin_ruleid="" value="3mm""#), "{updated}");
     }

@@ -4,7 +4,8 @@
 pub struct Statement {
     /// The statement as it was written, without its semicolon.
     pub text: String,
-    /// Its words in upper case, of which there is at least one. A quote or a bracket is one word.
+    /// Its words in upper case, of which there is at least one. Text in quotes or in brackets
+    /// counts as one word.
     pub words: Vec<String>,
 }
 
@@ -24,8 +25,11 @@ pub fn parse(line: &str) -> Option<Vec<Statement>> {
 #[derive(Default)]
 struct Parser {
     statements: Vec<Statement>,
+    /// The statement that is being read, as it was written.
     text: String,
+    /// That statement's finished words.
     words: Vec<String>,
+    /// The word that is being read.
     word: String,
     /// The character that closes the quote or bracket that is open.
     closer: Option<char>,

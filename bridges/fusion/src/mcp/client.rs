@@ -104,6 +104,7 @@ impl McpClient {
         let mut is_retry = false;
         loop {
             let session = self.session().await;
+            // The request itself has not been sent yet, so its outcome is not in doubt.
             let session = session.map_err(|failure| self.explain(failure, Repeat::Safe))?;
             let failure = match send(session.service.peer().clone()).await {
                 Ok(result) => return Ok(result),
@@ -149,7 +150,8 @@ impl McpClient {
 
     async fn connect(&self) -> Result<Session, Failure> {
         let uri = format!("http://127.0.0.1:{}/mcp", self.port);
-        // The library would renew a session and resend without checking who is listening by then.
+        // Left to itself, `rmcp` would renew an expired session and resend the request, without
+        // checking that Fusion is still the program on the port.
         let config =
             StreamableHttpClientTransportConfig::with_uri(uri).reinit_on_expired_session(false);
         let transport = StreamableHttpClientTransport::with_client(LoopbackHttp, config);

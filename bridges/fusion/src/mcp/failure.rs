@@ -64,7 +64,7 @@ impl From<ClientInitializeError> for Failure {
     }
 }
 
-/// Recovers the failure that our own HTTP client handed to `rmcp`.
+/// Recovers the failure that our own HTTP client handed to `rmcp`, the MCP library.
 impl From<DynamicTransportError> for Failure {
     fn from(wrapper: DynamicTransportError) -> Self {
         match wrapper.error.downcast::<StreamableHttpError<Self>>() {

@@ -1,4 +1,4 @@
-//! Carrying the messages of `rmcp` over the project's blocking HTTP client.
+//! Carrying the messages of `rmcp`, the MCP library, over the project's blocking HTTP client.
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read};
@@ -27,7 +27,10 @@ const MAX_RESPONSE_BYTES: u64 = 64 << 20;
 const MAX_QUOTED_BODY_LENGTH: usize = 300;
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
-static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| adom_http::loopback_client(None));
+static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    let default_timeout = None;
+    adom_http::loopback_client(default_timeout)
+});
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type EventStream = BoxStream<'static, Result<Sse, sse_stream::Error>>;
@@ -102,6 +105,7 @@ fn post(
     if !response.status().is_success() {
         return Err(status_failure(response, session_id));
     }
+    // Only a request gets an answer.
     if !matches!(message, ClientJsonRpcMessage::Request(_)) {
         return Ok(StreamableHttpPostResponse::Accepted);
     }
@@ -170,7 +174,7 @@ fn send_failure(error: ureq::Error) -> Failure {
     }
 }
 
-/// Sorts a response whose status is not a success.
+/// Returns the failure for a response whose status is not a success.
 fn status_failure(mut response: Response<Body>, session_id: Option<&str>) -> Failure {
     let status = response.status();
     let body = response

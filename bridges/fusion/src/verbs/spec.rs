@@ -14,7 +14,8 @@ pub fn spec(name: &str, summary: &str) -> VerbSpec {
     adom_bridge_sdk::spec(BRIDGE_NAME, name, summary).timeout(120)
 }
 
-/// Declares a verb of Autodesk's web service, which answers with and without `fusion_` in front.
+/// Declares a verb of Autodesk Platform Services (APS), the web service. The verb can be called
+/// with or without `fusion_` in front of its name.
 pub fn aps_spec(name: &str, summary: &str) -> VerbSpec {
     let alias = match name.strip_prefix("fusion_") {
         Some(short_name) => short_name.to_owned(),

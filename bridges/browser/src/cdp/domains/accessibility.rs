@@ -1,4 +1,6 @@
 //! The `Accessibility` domain: a page as a screen reader sees it.
+//!
+//! `Ax` is the DevTools protocol's abbreviation of accessibility.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

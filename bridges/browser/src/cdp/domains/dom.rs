@@ -1,4 +1,7 @@
 //! The `DOM` domain: the nodes of a page's document.
+//!
+//! A *backend node id* is the browser's own number for a node. An *object id* refers to the node's
+//! JavaScript object.
 
 use std::path::PathBuf;
 

@@ -22,7 +22,9 @@ impl Command for SetFocusEmulationEnabled {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SetDeviceMetricsOverride {
+    /// The view's width, in CSS pixels.
     pub width: u16,
+    /// The view's height, in CSS pixels.
     pub height: u16,
     pub device_scale_factor: f64,
     pub mobile: bool,

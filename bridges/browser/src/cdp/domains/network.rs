@@ -39,7 +39,7 @@ pub struct RequestUpdate {
     pub request: Option<HttpRequest>,
     /// The response, if it has arrived.
     pub response: Option<HttpResponse>,
-    /// The redirect that ended the last request with this id, if the starting one follows it.
+    /// The redirect that led to this request, if one did. All steps of a redirect share one id.
     pub redirect_response: Option<HttpResponse>,
     /// The cause, if the request has failed.
     pub error_text: Option<String>,

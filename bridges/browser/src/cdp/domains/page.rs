@@ -220,6 +220,7 @@ impl Command for StartScreencast {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AcknowledgeScreencastFrame {
+    /// The number that came with the picture. Despite its name in the protocol, it is no session.
     #[serde(rename = "sessionId")]
     pub frame_number: i64,
 }

@@ -15,7 +15,7 @@ impl Command for Enable {
     type Reply = IgnoredAny;
 }
 
-/// Lets a new target run, which was paused until the bridge had set it up.
+/// Lets a new tab, frame or worker run, which was paused until the bridge had set it up.
 #[derive(Serialize)]
 pub struct RunIfWaitingForDebugger {}
 

@@ -68,6 +68,7 @@ impl Command for SetDiscoverTargets {
 pub struct SetAutoAttach {
     auto_attach: bool,
     wait_for_debugger_on_start: bool,
+    /// Whether each session's messages share the browser's connection, as the client requires.
     flatten: bool,
 }
 

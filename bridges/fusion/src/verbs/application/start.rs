@@ -61,6 +61,7 @@ struct Startup {
     /// Whether Fusion started before the add-in was installed, and so will not load it.
     predates_addin: bool,
     main_window_since: Option<Instant>,
+    /// The dialogs that were waiting for an answer at the previous check.
     questions: QuestionTracker,
 }
 
@@ -100,16 +101,18 @@ async fn run(cx: Cx, _: Nothing) -> Result<Started> {
         }
 
         startup.note_main_window(&cx).await;
-        let mut progress = startup.check(dismissal.remaining);
-        if progress.is_ok() && !has_addin {
-            progress = startup.check_addin_may_still_load();
+        let mut may_go_on = startup.check_not_blocked_or_ended(dismissal.remaining);
+        if may_go_on.is_ok() && !has_addin {
+            may_go_on = startup.check_addin_may_still_load();
         }
-        progress.map_err(|error| error.with_all(&recovery))?;
+        may_go_on.map_err(|error| error.with_all(&recovery))?;
         sleep(3 * POLL_INTERVAL).await;
     }
 }
 
-/// Fails if the add-in is an older version. That another call is using Fusion is no failure.
+/// Fails if the add-in is an older version, which acquiring Fusion checks.
+///
+/// It does not fail if another call is using Fusion.
 async fn require_current_addin(cx: &Cx) -> Result<()> {
     match Fusion::acquire(cx).await {
         Err(error) if error.code != Code::MAIN_THREAD_BUSY => Err(error),
@@ -126,7 +129,7 @@ impl Startup {
     }
 
     /// Fails if Fusion is waiting for an answer, or has ended.
-    fn check(&mut self, mut open_dialogs: Vec<Dialog>) -> Result<()> {
+    fn check_not_blocked_or_ended(&mut self, mut open_dialogs: Vec<Dialog>) -> Result<()> {
         open_dialogs.retain(dialogs::needs_answer);
         if self.questions.has_lasting_question(&open_dialogs) {
             let message = "Fusion is asking something as it starts.";

@@ -107,18 +107,22 @@ fn clean_up(aps: &Aps, args: &Args) -> Result<CleanedUp> {
                 .map_err(|error| interrupted_error(error, file, &files[..index]))?;
         }
     }
-    Ok(CleanedUp { dry_run: !args.confirm, count: files.len(), files: listed(&files) })
+    Ok(CleanedUp {
+        dry_run: !args.confirm,
+        count: files.len(),
+        files: first_names_and_ids(&files),
+    })
 }
 
 /// Adds to `error` which file could not be deleted, and which were deleted before it.
 fn interrupted_error(mut error: Error, file: &FileInfo, deleted: &[FileInfo]) -> Error {
     error.message = format!("{} was not deleted. {}", file.name, error.message);
     error
-        .with("deleted", listed(deleted))
+        .with("deleted", first_names_and_ids(deleted))
         .hint("Where a hub does not allow this, fusion_delete_cloud_file deletes through Fusion.")
 }
 
-fn listed(files: &[FileInfo]) -> Vec<Named> {
+fn first_names_and_ids(files: &[FileInfo]) -> Vec<Named> {
     let first_files = files.iter().take(MAX_LISTED_FILES);
     first_files
         .map(|file| Named { id: file.id.clone(), name: file.name.clone() })

@@ -50,7 +50,8 @@ struct Downloaded {
     saved: SavedFiles,
 }
 
-/// A download that has reached the scratch folder.
+/// A download that has reached the scratch folder, where a call keeps its files until it hands them
+/// over.
 struct ScratchFile {
     name: String,
     version: Option<u64>,

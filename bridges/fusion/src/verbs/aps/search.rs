@@ -83,5 +83,6 @@ async fn search(cx: Cx, SearchArgs { query, scope }: SearchArgs) -> Result<Found
 }
 
 async fn recent(cx: Cx, scope: ScopeArgs) -> Result<Found> {
+    // An empty query matches every file, and a search lists the newest first.
     search(cx, SearchArgs { query: String::new(), scope }).await
 }

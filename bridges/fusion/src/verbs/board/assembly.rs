@@ -1,4 +1,6 @@
 //! Choosing the parts that go on a bill of materials or a placement list.
+//!
+//! An assembly *variant* is a named choice of which parts are fitted, and with which values.
 
 use adom_assembly::Anchor;
 use adom_bridge_sdk::{Code, Cx, Error, Result};
@@ -29,8 +31,11 @@ pub struct AssemblyArgs {
 
 impl AssemblyArgs {
     /// Reads a design of an `allowed` kind, and returns the parts to list and those left out.
+    ///
+    /// `anchor` is the point of each part that counts as its position.
     pub async fn parts(&self, cx: &Cx, allowed: &[Kind], anchor: Anchor) -> Result<PartList> {
         let source = self.design.read(cx, allowed).await?;
+        // Every caller allows a board, so this fails, and says that a board is needed.
         if !allowed.contains(&source.kind) {
             source.require(Kind::Board)?;
         }
@@ -54,7 +59,8 @@ impl AssemblyArgs {
 
     /// Reads the schematic that a board's values come from, if there is one to use.
     ///
-    /// An open board's is read only if a variant needs it, since that switches the owner's editor.
+    /// For a board that is open in Fusion, reading the schematic switches the owner's editor. So
+    /// that is done only if a variant needs it.
     async fn schematic_of(&self, cx: &Cx, board: &Source) -> Result<Option<Source>> {
         if let Some(schematic) = self.design.read_schematic_beside(cx).await? {
             return Ok(Some(schematic));
@@ -91,7 +97,8 @@ fn components_of(
         let variant = variant.map(|name| variant_named(source.body(), name)).transpose()?;
         return Ok(Component::on(&Board::of(source)?, variant));
     };
-    let mut components = Component::on(&Board::of(source)?, None);
+    let board_variant = None;
+    let mut components = Component::on(&Board::of(source)?, board_variant);
     follow_schematic(&mut components, &Schematic::of(schematic)?, variant)?;
     Ok(components)
 }

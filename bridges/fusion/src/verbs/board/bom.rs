@@ -85,6 +85,7 @@ fn merge_library_names(parts: &mut [Part]) {
 
     let mut libraries_by_identity = BTreeMap::<_, BTreeSet<String>>::new();
     for part in parts.iter_mut() {
+        // The column is taken out first, so that it is no part of the identity.
         let library = part.columns.remove(LIBRARY_COLUMN);
         libraries_by_identity
             .entry(identity(part))

@@ -23,6 +23,9 @@ const DEFAULT_PRESET: &str = "assembly_top";
 /// A name for a set of EAGLE's layer numbers. The empty set stands for every layer.
 type Preset = (&'static str, &'static [u16]);
 
+/// The presets. Their layers are 1 and 16 copper, 17 pads, 18 vias, 19 unrouted connections, 20
+/// outline, 21 and 22 silkscreen, 25 and 26 names, 29 and 30 solder mask, 31 and 32 paste, 44
+/// drills, 45 holes, and 51 and 52 documentation. Of each pair, the first is the top.
 const PRESETS: [Preset; 14] = [
     ("all", &[]),
     ("top_copper", &[1, 17, 18]),
@@ -145,6 +148,7 @@ fn find_preset(wanted: &str) -> Result<Preset> {
     })
 }
 
+/// Replaces the numbers that newer files give copper layers with EAGLE's classic 1 to 16.
 fn to_classic_numbers(board: &Board<'_>, layers: Vec<u16>) -> Vec<u16> {
     layers
         .into_iter()

@@ -1,4 +1,7 @@
 //! `fusion_detect_layers` counts a board's copper layers.
+//!
+//! A copper layer's *classic* number is EAGLE's, from 1 for the top to 16 for the bottom. Its
+//! *stored* number is the one in the file, which is higher in newer files.
 
 use adom_bridge_sdk::{Cx, Result, Verb};
 use adom_eagle::Kind;

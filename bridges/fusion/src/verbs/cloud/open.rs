@@ -60,8 +60,8 @@ fn prepare_recovery(
         }
         Some(RecoveryChoice::Open) => "Yes",
         Some(RecoveryChoice::Discard) => {
-            // Fusion deletes the recovery file that is declined. If none is known to belong to this
-            // document, any might, so all are moved.
+            // Answering No makes Fusion delete the recovery file, so it is moved aside first. If
+            // none is known to belong to this document, any might, so all are moved.
             if recovery_files.is_empty() {
                 recovery_files = recovery::list_all();
             }
@@ -94,6 +94,7 @@ struct RecoveryStatus {
 async fn check_recovery(cx: Cx, args: FileArgs) -> Result<RecoveryStatus> {
     let fusion = Fusion::acquire(&cx).await?;
     let file = args.find_to_open(&fusion).await?;
+    // The rest only reads the disk, so other calls may have Fusion.
     drop(fusion);
 
     let own_count = recovery::list_for_document(&file.name, &file.id).len();

@@ -106,7 +106,7 @@ struct Cost {
 
 impl Cost {
     fn of(findings: &Findings) -> Self {
-        // Neither figure may be zero, as each is divided by.
+        // The time and the count of folders are both divisors below, so neither may be zero.
         let seconds = findings.elapsed.max(Duration::from_millis(1)).as_secs_f64();
         let seconds_per_folder = seconds / findings.folders_tried().max(1) as f64;
         Self {

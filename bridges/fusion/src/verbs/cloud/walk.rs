@@ -17,7 +17,8 @@ use crate::verbs::spec::spec;
 pub const MAX_FILES: usize = 20_000;
 /// The time for listing one folder, unless the caller gives another.
 pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(30);
-/// This is short of the call's own timeout, so that what was found is not lost with the call.
+/// The time for a whole walk. It is less than the call's own timeout, so that what was found is not
+/// lost with the call.
 const WALK_TIMEOUT: Duration = Duration::from_secs(590);
 const DEFAULT_MAX_DEPTH: usize = 10;
 const DEFAULT_MAX_FOLDERS: usize = 500;

@@ -100,6 +100,7 @@ async fn close_documents(
         }
     }
 
+    // Going from the last tab to the first leaves the tabs that are still to close in place.
     for document in documents.iter().rev() {
         // Closing a design may close its board and schematic too, so each is looked up again.
         let open_documents = fusion.state().await?.documents;

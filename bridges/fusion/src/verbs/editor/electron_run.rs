@@ -1,4 +1,6 @@
 //! `fusion_electron_run` runs EAGLE commands in an electronics editor.
+//!
+//! EAGLE is the program that Fusion's electronics editors come from. Fusion calls them Electron.
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Class, Cx, Drive, PermissionRequest, Result, Verb};
@@ -105,6 +107,7 @@ async fn read_log(fusion: &Fusion) -> String {
 fn new_operations(log_before: &str, log_after: &str) -> Vec<String> {
     let before: Vec<&str> = log_before.lines().collect();
     let after: Vec<&str> = log_after.lines().collect();
+    // This ends at an overlap of 0 at the latest, since every list ends with the empty one.
     let mut overlap = before.len().min(after.len());
     while !before.ends_with(&after[..overlap]) {
         overlap -= 1;

@@ -28,6 +28,7 @@ pub fn save_library_verb() -> Verb {
 /// Saves the active document in Fusion's own format. It must be of one of these `kinds`.
 async fn save_source(cx: Cx, output: OutputArgs, kinds: &'static [Kind]) -> Result<SavedFile> {
     let extensions: Vec<_> = kinds.iter().copied().map(fusion_extension).collect();
+    // If the caller named the file, its extension narrows the kinds to one.
     let allowed = match output.require_extension(&extensions)? {
         Some(index) => std::slice::from_ref(&kinds[index]),
         None => kinds,

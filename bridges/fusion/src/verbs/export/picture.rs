@@ -15,7 +15,7 @@ use crate::output::{OutputArgs, SavedFile};
 
 const DEFAULT_WIDTH: u32 = 1920;
 const DEFAULT_HEIGHT: u32 = 1080;
-const SIDE_RANGE: RangeInclusive<u32> = 16..=8192;
+const SIZE_RANGE_PIXELS: RangeInclusive<u32> = 16..=8192;
 
 pub fn verb() -> Verb {
     let summary = "Draw the active 3D view as a PNG, at any size and from any side.";
@@ -63,7 +63,7 @@ impl Orientation {
 async fn run(cx: Cx, args: Args) -> Result<SavedFile> {
     let width = args.width.unwrap_or(DEFAULT_WIDTH);
     let height = args.height.unwrap_or(DEFAULT_HEIGHT);
-    if !SIDE_RANGE.contains(&width) || !SIDE_RANGE.contains(&height) {
+    if !SIZE_RANGE_PIXELS.contains(&width) || !SIZE_RANGE_PIXELS.contains(&height) {
         return Err(Error::invalid("`width` and `height` are from 16 to 8192."));
     }
     args.output.require_extension(&["png"])?;

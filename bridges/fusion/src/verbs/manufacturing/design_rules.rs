@@ -1,4 +1,7 @@
 //! The verbs that replace and export the open board's design rules.
+//!
+//! InstaPCB is a board house. Design rules are in an `.edru` file, which is XML, or in an older
+//! `.dru` file of plain text. DRC, the design rule check, is the command that saves and loads them.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -175,6 +178,7 @@ async fn replace_board_rules(
     let is_xml = new_rules.trim_start().starts_with('<');
     let path = staging.path(if is_xml { "new.edru" } else { "new.dru" });
     std::fs::write(&path, new_rules)?;
+    // SET CONFIRM answers any question with No, so that no dialog opens, until it is set OFF.
     fusion
         .eagle_command(&format!("SET CONFIRM NO; DRC LOAD '{path}'; SET CONFIRM OFF;"))
         .await?;

@@ -1,4 +1,6 @@
 //! `fusion_export_gerbers` has Fusion plot the open board's Gerber and drill files.
+//!
+//! A *CAM job* is the file that tells Fusion which layers to plot into which files.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -127,6 +129,7 @@ async fn start_plot(fusion: &Fusion, staging: &StagingFolder, copper: &Copper) -
     std::fs::write(&job, format!("{:#}", cam_job::for_stack(copper)))?;
 
     let archive = staging.path("gerbers.zip");
+    // SET CONFIRM answers any question with Yes, so that no dialog opens, until it is set OFF.
     let command =
         format!("SET CONFIRM YES; MANUFACTURING EXPORT '{archive}' '{job}'; SET CONFIRM OFF;");
     fusion.eagle_command(&command).await?;

@@ -1,6 +1,6 @@
-//! `fusion_mcp_call` calls one tool of the MCP server.
+//! `fusion_mcp_call` calls one tool of the MCP server inside Fusion.
 //!
-//! That server asks nobody before it runs a script, so the asking is done here.
+//! That server runs a script without asking anyone, so this verb gets the owner's permission first.
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{
@@ -77,7 +77,8 @@ async fn run(cx: Cx, Args { tool, arguments, .. }: Args) -> Result<ToolOutput> {
         cx.need(PermissionRequest::for_class(Class::Execute, prompt)).await?;
     }
 
-    // A screenshot of an electronics editor can crash Fusion. Only the add-in can rule that out.
+    // A screenshot of an electronics editor can crash Fusion. Only the add-in can say which editor
+    // is active, so this is checked when the add-in is running.
     let is_screenshot = arguments.get("queryType").is_some_and(|query| query == "screenshot");
     if is_screenshot && Connection::find(&cx.host).is_some() {
         let state = Fusion::acquire(&cx).await?.state().await?;

@@ -1,7 +1,7 @@
 //! Judging what a call of one of Autodesk's MCP tools can do.
 //!
-//! Autodesk keeps adding tools and forms, so only those that it has described count as less than
-//! running code.
+//! Autodesk keeps adding tools and arguments. So a call counts as running code, unless it has a
+//! form that Autodesk has described as only reading or editing.
 
 use adom_bridge_sdk::Fields;
 use serde_json::Value;
@@ -41,6 +41,7 @@ impl Effect {
 /// Says whether any argument, at any depth, has a name that suggests a script.
 fn has_script(arguments: &Fields) -> bool {
     arguments.iter().any(|(name, value)| {
+        // The word "description" contains "script" too.
         let names_a_script = name.to_lowercase().contains("script") && name != "description";
         names_a_script || value.as_object().is_some_and(has_script)
     })

@@ -35,7 +35,10 @@ pub fn import_verb() -> Verb {
                    has a schematic.";
     let spec = opening_spec("fusion_import_electronics", summary)
         .example(r#"{"filePath":"~/Downloads/parts.flbr"}"#);
-    Verb::new(spec, |cx, args| run(cx, args, None))
+    Verb::new(spec, |cx, args| {
+        let wanted_kind = None;
+        run(cx, args, wanted_kind)
+    })
 }
 
 /// Opens a design file, which must be of the `wanted` kind if there is one.

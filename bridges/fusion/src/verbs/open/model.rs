@@ -41,6 +41,7 @@ impl ModelFormat {
 
 async fn run(cx: Cx, args: OpenArgs) -> Result<Opened> {
     let ReadPath(file) = args.file_path;
+    // This only checks that the file is there, before Fusion is asked.
     file.metadata().map_err(|cause| Error::io(file.display(), cause))?;
     let format = ModelFormat::of(&file)?;
 

@@ -35,7 +35,7 @@ struct DialogInfo {
 }
 
 async fn window_info(cx: Cx, _: Nothing) -> Result<WindowInfo> {
-    let main = windows::find(&cx, None).await?;
+    let main = windows::main_or_topmost(&cx).await?;
     let mut dialogs = Vec::new();
     for window in windows::list(&cx).await?.dialogs {
         let dialog = cx.read_dialog(&window).await;
@@ -69,7 +69,7 @@ pub fn screenshot_all_verb() -> Verb {
 
 async fn screenshot_all(cx: Cx, _: Destination) -> Result<Screenshots> {
     // This fails if Fusion has no window, which is better than an empty list of pictures.
-    windows::find(&cx, None).await?;
+    windows::main_or_topmost(&cx).await?;
     screenshots::capture(&cx).await
 }
 

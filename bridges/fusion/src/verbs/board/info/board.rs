@@ -1,4 +1,7 @@
 //! What `fusion_board_info` says of a board. EAGLE's files call a net a *signal*.
+//!
+//! They call a placed part an *element*, which is why parts are in `board.elements`. The type
+//! [`Element`] is something else: any element of the XML. Lengths are in millimetres.
 
 use adom_assembly::{Side, rounded};
 use adom_eagle::Element;
@@ -56,7 +59,8 @@ impl<'a> FilteredBoard<'a> {
         let Self { board, query } = *self;
         let table = match query.show.unwrap_or(Show::Components) {
             Show::Components => {
-                let components = Component::on(board, None);
+                let assembly_variant = None;
+                let components = Component::on(board, assembly_variant);
                 tables::components(query, &components, |index| self.pads_of(&board.elements[index]))
             }
             Show::Pads => query.table(Rows::Pads, self.pads()),
@@ -138,7 +142,8 @@ impl<'a> FilteredBoard<'a> {
         })
     }
 
-    /// Applies the `layer` filter, which takes a classic number or a newer file's high one.
+    /// Applies the `layer` filter. That may be EAGLE's classic number, which is 1 to 16 for copper,
+    /// or the higher number that a newer file stores for the same layer.
     fn is_on_wanted_layer(&self, wire: &Element) -> bool {
         let Some(wanted) = self.query.layer else { return true };
         let copper = &self.board.copper;

@@ -1,4 +1,6 @@
 //! What `fusion_board_info` says of a library.
+//!
+//! A *deviceset* is EAGLE's word for a part in a library, which joins symbols to packages.
 
 use adom_eagle::Element;
 

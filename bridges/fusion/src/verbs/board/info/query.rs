@@ -88,7 +88,8 @@ impl From<Args> for Query {
 }
 
 impl Query {
-    /// Takes the wanted page of `rows`, and names it with one of the variants of [`Rows`].
+    /// Takes the wanted page of `rows`. `variant`, such as `Rows::Pads`, says what they are rows
+    /// of.
     pub fn table<T>(
         &self,
         variant: fn(Vec<T>) -> Rows,
@@ -98,7 +99,7 @@ impl Query {
         Table { rows: variant(rows), page }
     }
 
-    /// Says whether the `side` filter lets through a part on `side`, which an unplaced one lacks.
+    /// Says whether the `side` filter lets through a part on `side`. An unplaced part has no side.
     pub fn matches_side(&self, side: Option<Side>) -> bool {
         self.side.is_none() || self.side == side
     }

@@ -8,7 +8,9 @@ use super::reply::{Counts, Info};
 use super::tables;
 
 pub fn describe(schematic: &Schematic<'_>, query: &Query) -> Result<Info> {
-    let mut components = schematic.components(None)?;
+    // With no assembly variant named, the one that is chosen in the file applies.
+    let assembly_variant = None;
+    let mut components = schematic.components(assembly_variant)?;
     let part_count = components.len();
     // A part with no package, such as a supply symbol or a frame, never reaches the board.
     components.retain(|component| !component.package.is_empty());
@@ -26,7 +28,10 @@ pub fn describe(schematic: &Schematic<'_>, query: &Query) -> Result<Info> {
     info.table = match query.show.unwrap_or(Show::Components) {
         // A schematic's components have no pads by which a net could select them.
         Show::Components if query.nets.are_given() => None,
-        Show::Components => Some(tables::components(query, &components, |_| Vec::new())),
+        Show::Components => {
+            let no_pads = |_index| Vec::new();
+            Some(tables::components(query, &components, no_pads))
+        }
         Show::Nets => Some(tables::nets(query, nets)),
         Show::Errors => Some(tables::errors(query, schematic.body)),
         _ => None,

@@ -82,6 +82,7 @@ pub fn nets<'a>(query: &Query, nets: impl IntoIterator<Item = NetConnections<'a>
 /// Lists the rule violations that a design stores.
 pub fn errors(query: &Query, design: &Element) -> Table {
     let rows = design.list("errors").iter().map(|error| ErrorRow {
+        // The XML element's tag is its state, such as `approved`.
         state: error.name.clone(),
         details: error.attributes.iter().cloned().collect(),
     });
