@@ -84,6 +84,9 @@ const SSHD: Package = program("sshd", "openssh-server").on_arch("openssh");
 const DBUS: Package = program("dbus-daemon", "dbus").on_fedora("dbus-daemon");
 const OPENSSL: Package = program("openssl", "openssl");
 const UNSHARE: Package = program("unshare", "util-linux");
+const MOUNT: Package = program("mount", "mount")
+    .on_fedora("util-linux")
+    .on_arch("util-linux");
 const STRACE: Package = program("strace", "strace");
 
 pub const CPP: Package = program("c++", "g++").on_fedora("gcc-c++").on_arch("gcc");
@@ -126,10 +129,8 @@ pub const UNPACKING_DEBIAN: &[Package] = &[
     program("mmdebstrap", "mmdebstrap"),
     file("/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring")
         .on_fedora("debian-keyring"),
-    program("unshare", "util-linux"),
-    program("mount", "mount")
-        .on_fedora("util-linux")
-        .on_arch("util-linux"),
+    UNSHARE,
+    MOUNT,
 ];
 /// The libraries that the daemon's windows load as they start.
 pub const GRAPHICS: &[Package] = &[
@@ -152,44 +153,80 @@ pub const GRAPHICS: &[Package] = &[
         .on_fedora("libXi")
         .on_arch("libxi"),
 ];
-pub const TEST: &[Package] = &[
-    XVFB,
-    OPENBOX,
-    XTERM,
+
+/// The Python that runs the tests' stand-ins and sample bridges.
+pub const PYTHON: &[Package] = &[file("/usr/bin/python3", "python3").on_arch("python")];
+
+/// The browser that the browser bridge drives.
+pub const CHROMIUM: &[Package] = &[program("chromium", "chromium")];
+
+/// Git, with which the tests make repositories.
+pub const GIT: &[Package] = &[program("git", "git")];
+
+/// The HTTP client that the manual's examples use.
+pub const CURL: &[Package] = &[program("curl", "curl")];
+
+/// What the macOS code asks about open files. Its unit tests run on Linux too.
+pub const LSOF: &[Package] = &[program("lsof", "lsof")];
+
+/// What gives a test a disk or a network of its own, and kills at a chosen system call.
+pub const NAMESPACES: &[Package] = &[
+    UNSHARE,
+    STRACE,
+    program("ip", "iproute2").on_fedora("iproute"),
+    program("setfacl", "acl"),
+    MOUNT,
+];
+
+/// The servers, proxies and clients that the link and the tunnels are tested through.
+pub const SERVERS: &[Package] = &[
     SSH,
     SSHD,
     OPENSSL,
+    program("nginx", "nginx-light").on_fedora("nginx").on_arch("nginx"),
+    program("tinyproxy", "tinyproxy-bin")
+        .on_fedora("tinyproxy")
+        .on_arch("tinyproxy"),
+    program("xfreerdp", "freerdp2-x11")
+        .on_fedora("freerdp")
+        .on_arch("freerdp2"),
+];
+
+/// The programs that check what reaches an X11 screen, and the small windows that they use.
+pub const X11_TOOLS: &[Package] = &[
+    XVFB,
+    OPENBOX,
+    XTERM,
     DBUS,
     program("dbus-send", "dbus-bin")
         .on_fedora("dbus-tools")
         .on_arch("dbus"),
-    file("/usr/bin/python3", "python3").on_arch("python"),
-    program("thunar", "thunar").on_fedora("Thunar"),
-    program("xfreerdp", "freerdp2-x11")
-        .on_fedora("freerdp")
-        .on_arch("freerdp2"),
-    program("chromium", "chromium"),
-    program("xdg-open", "xdg-utils"),
-    UNSHARE,
-    STRACE,
-    program("setfacl", "acl"),
-    program("ip", "iproute2").on_fedora("iproute"),
     program("zenity", "zenity"),
     program("xdotool", "xdotool"),
     program("xev", "x11-utils").on_fedora("xev").on_arch("xorg-xev"),
     program("setxkbmap", "x11-xkb-utils")
         .on_fedora("setxkbmap")
         .on_arch("xorg-setxkbmap"),
-    program("nginx", "nginx-light").on_fedora("nginx").on_arch("nginx"),
-    program("tinyproxy", "tinyproxy-bin")
-        .on_fedora("tinyproxy")
-        .on_arch("tinyproxy"),
-    program("curl", "curl"),
+    program("xclip", "xclip"),
+    program("dunst", "dunst"),
+    command("fc-list | grep DejaVuSansMono", "fonts-dejavu-core")
+        .on_fedora("dejavu-sans-mono-fonts")
+        .on_arch("ttf-dejavu"),
+];
+
+/// Other people's applications, which the tests open and drive.
+pub const APPLICATIONS: &[Package] = &[
+    program("thunar", "thunar").on_fedora("Thunar"),
+    program("xdg-open", "xdg-utils"),
     program("script", "bsdutils")
         .on_fedora("util-linux-script")
         .on_arch("util-linux"),
-    AT_SPI,
     WIDGET_FACTORY,
+];
+
+/// GTK and Qt for Python, in which the tests' own applications are written.
+pub const TOOLKITS: &[Package] = &[
+    AT_SPI,
     command("/usr/bin/python3 -c 'import gi'", "python3-gi")
         .on_fedora("python3-gobject")
         .on_arch("python-gobject"),
@@ -202,27 +239,21 @@ pub const TEST: &[Package] = &[
     command("/usr/bin/python3 -c 'import PyQt5.QtWidgets'", "python3-pyqt5")
         .on_fedora("python3-qt5")
         .on_arch("python-pyqt5"),
-    program("wine", "wine"),
-    command("wineserver --version", "wine64")
-        .on_fedora("wine")
-        .on_arch("wine"),
-    DPKG,
-    program("systemd-analyze", "systemd"),
-    program("git", "git"),
-    program("shasum", "perl").on_fedora("perl-Digest-SHA"),
-    program("lsof", "lsof"),
-    program("dunst", "dunst"),
-    program("ffprobe", "ffmpeg").on_fedora("ffmpeg-free"),
-    program("xclip", "xclip"),
+];
+
+/// What reads text from a screenshot, and records the screen.
+pub const OCR_AND_VIDEO: &[Package] = &[
     program("tesseract", "tesseract-ocr")
         .on_fedora("tesseract")
         .on_arch("tesseract"),
     command("tesseract --list-langs | grep -x eng", "tesseract-ocr-eng")
         .on_fedora("tesseract-langpack-eng")
         .on_arch("tesseract-data-eng"),
-    command("fc-list | grep DejaVuSansMono", "fonts-dejavu-core")
-        .on_fedora("dejavu-sans-mono-fonts")
-        .on_arch("ttf-dejavu"),
+    program("ffprobe", "ffmpeg").on_fedora("ffmpeg-free"),
+];
+
+/// Two Wayland desktops, sway and GNOME's mutter, with the portals that GNOME needs.
+pub const WAYLAND: &[Package] = &[
     program("sway", "sway"),
     program("grim", "grim"),
     program("foot", "foot"),
@@ -245,6 +276,22 @@ pub const TEST: &[Package] = &[
     command("gst-inspect-1.0 pipewiresrc", "gstreamer1.0-pipewire")
         .on_fedora("pipewire-gstreamer")
         .on_arch("gst-plugin-pipewire"),
+];
+
+/// What runs the Windows build.
+pub const WINE: &[Package] = &[
+    program("wine", "wine"),
+    command("wineserver --version", "wine64")
+        .on_fedora("wine")
+        .on_arch("wine"),
+];
+
+/// What builds, signs and checks a release and its login service.
+pub const PACKAGING: &[Package] = &[
+    DPKG,
+    OPENSSL,
+    program("systemd-analyze", "systemd"),
+    program("shasum", "perl").on_fedora("perl-Digest-SHA"),
 ];
 
 /// KiCad 9, with its libraries and its demo projects.

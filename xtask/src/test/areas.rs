@@ -1,6 +1,10 @@
 //! The areas that the end-to-end tests are divided into, and what each needs installed.
 
-use crate::setup::{Need, packages};
+use crate::setup::Need::{self, CrossCompiler, Kicad, Packages, PythonTools};
+use crate::setup::packages::{
+    APPLICATIONS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES, OCR_AND_VIDEO, PACKAGING, PYTHON,
+    SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
+};
 
 /// The tests of one part of the product, which `cargo xtask test <name>` runs alone.
 pub struct Area {
@@ -14,18 +18,176 @@ pub struct Area {
     pub test_targets: &'static [&'static str],
 }
 
-pub const AREAS: &[Area] = &[Area {
-    name: "all",
-    about: "TEMPORARY",
-    needs: &[
-        Need::Packages(packages::TEST),
-        Need::Packages(packages::GRAPHICS),
-        Need::Kicad,
-        Need::PythonTools,
-        Need::CrossCompiler,
-    ],
-    test_targets: &[],
-}];
+pub const AREAS: &[Area] = &[
+    Area {
+        name: "calls",
+        about: "prompts, grants, batches, repeats and the config",
+        needs: &[],
+        test_targets: &["usage", "catalog", "link"],
+    },
+    Area {
+        name: "files",
+        about: "reading, writing, moving, syncing and undoing",
+        needs: &[],
+        test_targets: &[],
+    },
+    Area {
+        name: "shell",
+        about: "commands and jobs",
+        needs: &[],
+        test_targets: &[],
+    },
+    Area {
+        name: "disks",
+        about: "full disks, crashes and git repositories",
+        needs: &[Packages(NAMESPACES), Packages(GIT), Packages(PYTHON)],
+        test_targets: &[],
+    },
+    Area {
+        name: "network",
+        about: "the link, the relay and tunnels, through proxies and ssh",
+        needs: &[
+            Packages(SERVERS),
+            Packages(CURL),
+            Packages(PYTHON),
+            Packages(NAMESPACES),
+            Packages(VIRTUAL_DISPLAY),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "programs",
+        about: "scripts, terminals, and starting and ending programs",
+        needs: &[
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(X11_TOOLS),
+            Packages(APPLICATIONS),
+            Packages(CHROMIUM),
+            Packages(PYTHON),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "mcp",
+        about: "the MCP server and the skills",
+        needs: &[PythonTools, Packages(PYTHON), Packages(VIRTUAL_DISPLAY), Packages(X11_TOOLS)],
+        test_targets: &[],
+    },
+    Area {
+        name: "desktop",
+        about: "the screen, input and controls, on X11 and Wayland",
+        needs: &[
+            Packages(NAMESPACES),
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(X11_TOOLS),
+            Packages(APPLICATIONS),
+            Packages(TOOLKITS),
+            Packages(OCR_AND_VIDEO),
+            Packages(WAYLAND),
+            Packages(CHROMIUM),
+            Packages(PYTHON),
+        ],
+        test_targets: &["chords", "x11", "wayland", "atspi", "linux", "conformance"],
+    },
+    Area {
+        name: "owner",
+        about: "the owner's prompt and main window",
+        needs: &[
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(X11_TOOLS),
+            Packages(PYTHON),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "bridges",
+        about: "installing, running and updating bridges",
+        needs: &[Packages(VIRTUAL_DISPLAY), Packages(PYTHON)],
+        test_targets: &["package"],
+    },
+    Area {
+        name: "browser",
+        about: "the browser bridge",
+        needs: &[
+            Packages(VIRTUAL_DISPLAY),
+            Packages(X11_TOOLS),
+            Packages(CHROMIUM),
+            Packages(CURL),
+            Packages(PYTHON),
+            Packages(NAMESPACES),
+            Packages(OCR_AND_VIDEO),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "kicad",
+        about: "the KiCad bridge, on KiCad 9 and 10",
+        needs: &[
+            Kicad,
+            PythonTools,
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(PYTHON),
+            Packages(OCR_AND_VIDEO),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "fusion",
+        about: "the Fusion bridge, on stand-ins",
+        needs: &[
+            PythonTools,
+            Packages(VIRTUAL_DISPLAY),
+            Packages(TOOLKITS),
+            Packages(PYTHON),
+            Packages(CURL),
+            Packages(OCR_AND_VIDEO),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "hydrogen",
+        about: "the Hydrogen bridge, on a stand-in",
+        needs: &[
+            Packages(VIRTUAL_DISPLAY),
+            Packages(X11_TOOLS),
+            Packages(CHROMIUM),
+            Packages(GIT),
+            Packages(PYTHON),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "install",
+        about: "packages, updates, doctor and embedding",
+        needs: &[
+            Kicad,
+            Packages(PACKAGING),
+            Packages(PYTHON),
+            Packages(CURL),
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(X11_TOOLS),
+        ],
+        test_targets: &[],
+    },
+    Area {
+        name: "wine",
+        about: "the Windows build, under Wine",
+        needs: &[
+            CrossCompiler,
+            Packages(WINE),
+            Packages(VIRTUAL_DISPLAY),
+            Packages(GRAPHICS),
+            Packages(X11_TOOLS),
+            Packages(PYTHON),
+        ],
+        test_targets: &[],
+    },
+];
 
 #[cfg(test)]
 mod tests {

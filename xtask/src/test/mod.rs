@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use areas::{AREAS, Area};
 
-use crate::setup::{self, Need};
+use crate::setup::{self, Need, packages};
 use crate::workspace::{Profile, cargo};
 use crate::{cross, generate, lint, process};
 
@@ -17,6 +17,9 @@ const LINT: &str = "lint";
 const UNIT: &str = "unit";
 
 const LINT_NEEDS: [Need; 3] = [Need::RustLinters, Need::PythonTools, Need::CrossCompiler];
+/// Only the unit tests of one module need a package, and `--quick` skips those.
+const UNIT_NEED: Need = Need::Packages(packages::LSOF);
+const UNIT_TESTS_WITH_NEED: &str = "lsof::";
 
 /// Most tests spend their time waiting on other processes, so more run at once than there are cores.
 const TEST_THREADS: &str = "5";
@@ -51,6 +54,7 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn run_everything() -> Result<()> {
     let mut needs = LINT_NEEDS.to_vec();
+    needs.push(UNIT_NEED);
     for area in AREAS {
         needs.extend(area.needs);
     }
@@ -89,7 +93,16 @@ fn run_linters() -> Result<()> {
 }
 
 fn run_unit_tests(profile: Profile, filter: Option<&str>) -> Result<()> {
-    process::run(cargo_test(profile, &["--lib", "--bins"]).args(filter))?;
+    // Some unit tests run the workspace's executables.
+    profile.build()?;
+    let mut unit_tests = cargo_test(profile, &["--lib", "--bins"]);
+    if profile == Profile::Quick {
+        println!("Skipped: the unit tests of `{UNIT_TESTS_WITH_NEED}`, which need that program.");
+        unit_tests.args(["--skip", UNIT_TESTS_WITH_NEED]);
+    } else {
+        setup::ensure(&[UNIT_NEED])?;
+    }
+    process::run(unit_tests.args(filter))?;
     process::run(cargo_test(profile, &["--doc"]).args(filter))
 }
 

@@ -15,4 +15,5 @@ mod identity;
 mod janitor;
 mod large_replies;
 mod reply_fields;
+mod report;
 mod waiting_for_approval;
