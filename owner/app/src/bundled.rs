@@ -10,7 +10,7 @@ use adom_daemon::{Bundled, Verb};
 use adom_protocol::bridge::AppProbe;
 use anyhow::{Context, ensure};
 
-/// Returns the verbs that the daemon runs itself, apart from those that are built into it.
+/// Returns the verbs for processes, files and the desktop. The daemon adds its own to these.
 pub fn verbs() -> Vec<Verb> {
     let mut verbs = adom_verbs_process::verbs();
     verbs.extend(adom_verbs_files::verbs());
@@ -48,7 +48,7 @@ pub fn manifests() -> adom_protocol::Result<Vec<Bundled>> {
 
 /// Returns [`manifests`] as a child process works them out.
 ///
-/// That runs megabytes of the bridges' code, which would otherwise stay in the daemon's memory.
+/// Working them out runs megabytes of the bridges' code, which would stay in the daemon's memory.
 pub fn manifests_from_child() -> anyhow::Result<Vec<Bundled>> {
     let mut child = Command::new(adom_os::current_executable()?);
     child.arg("bundled").stdin(Stdio::null());

@@ -69,7 +69,8 @@ impl Client {
 
 /// Opens the daemon's state in this process, for just one request.
 fn handle_here(state_lock: &StateLock, request: Request) -> Result<Reply> {
-    let daemon = Daemon::open(state_lock, Settings::default(), Vec::new(), Desktop::detect())?;
+    let no_verbs = Vec::new();
+    let daemon = Daemon::open(state_lock, Settings::default(), no_verbs, Desktop::detect())?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     Ok(runtime.block_on(daemon.owner(request)))
 }
@@ -87,7 +88,8 @@ impl RunningDaemon {
         let token = adom_os::published::read(&token_file(home))?;
         let authorization = format!("Bearer {token}");
 
-        // A killed daemon's lock and address last a moment longer in a child that it was starting.
+        // The lock and the address do not prove that a daemon runs: a child that a killed daemon
+        // was starting holds its lock a moment longer. So the daemon has to answer.
         let health = adom_http::loopback_client(Some(CONNECT_TIMEOUT))
             .get(format!("http://{address}/health"))
             .header("Authorization", &authorization)
@@ -98,6 +100,7 @@ impl RunningDaemon {
         }
     }
 
+    /// Posts to a path of the direct API: `owner` for a request, or `command` for a verb.
     fn post(&self, path: &str, body: &impl Serialize) -> Result<Reply> {
         let mut response = adom_http::loopback_client(Some(REQUEST_TIMEOUT))
             .post(format!("http://{}/{path}", self.address))

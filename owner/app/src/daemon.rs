@@ -1,4 +1,7 @@
 //! Running the daemon until it is asked to stop.
+//!
+//! The *parent* is Adom Hydrogen, when it starts the daemon as a part of itself. The daemon is then
+//! *embedded*.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -46,6 +49,7 @@ pub fn run(home: &Home, options: DaemonOptions, parent: ParentOptions) -> Result
     outcome
 }
 
+/// Applies a second launch to the daemon that runs already. A plain launch shows its window.
 fn pass_to_running_daemon(
     client: &Client,
     options: &DaemonOptions,
@@ -83,7 +87,7 @@ fn run_here(
         Some(size) => Some(VirtualDisplay::start(size.width, size.height)?),
         None => None,
     };
-    let daemon = open(&state_lock, &options, launch, display.as_ref())?;
+    let daemon = open_daemon(&state_lock, &options, launch, display.as_ref())?;
 
     adom_os::raise_open_file_limit(OPEN_FILE_LIMIT);
     let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -95,18 +99,19 @@ fn run_here(
     served?;
 
     // The daemon may have stopped in order to be updated.
-    let Some(handover) = daemon.handover() else { return Ok(()) };
-    // The flag's grant may have been revoked since, and must not start its time again.
+    let Some(staged_release) = daemon.handover() else { return Ok(()) };
+    // The next version is started with these options. It gets only what is left of the grant from
+    // `--shell-approval`, which may have partly run out or been revoked.
     options.shell_approval = daemon.launch_grant_left();
     let state_copy = daemon.copy_state();
     drop(daemon);
     // Only Linux has a virtual display to shut down.
     #[cfg_attr(not(target_os = "linux"), allow(clippy::drop_non_drop))]
     drop(display);
-    update::install_and_restart(home, state_lock, &handover, state_copy, &options)
+    update::install_and_restart(home, state_lock, &staged_release, state_copy, &options)
 }
 
-fn open(
+fn open_daemon(
     state_lock: &StateLock,
     options: &DaemonOptions,
     launch: LaunchOptions,

@@ -7,7 +7,7 @@ use adom_protocol::text::{clipped, visible};
 const LONG_DETAIL_LINES: usize = 20;
 const MAX_LOGGED_DETAIL_BYTES: usize = 160;
 
-fn duration(duration: GrantDuration) -> String {
+fn how_long(duration: GrantDuration) -> String {
     match duration {
         GrantDuration::Always => "always".into(),
         GrantDuration::For(_) => format!("for {duration}"),
@@ -23,7 +23,7 @@ fn local_time(timestamp: &str) -> String {
 /// Says what a grant that has just been given lets the agents of `relay` do.
 pub fn new_grant(relay: &str, scopes: &[Scope], lasts: GrantDuration) -> String {
     let mut lines =
-        vec![format!("Agents of {relay} may now, {}, without asking:", duration(lasts))];
+        vec![format!("Agents of {relay} may now, {}, without asking:", how_long(lasts))];
     for scope in scopes {
         lines.push(format!("  {}", scope.meaning()));
     }
@@ -33,7 +33,7 @@ pub fn new_grant(relay: &str, scopes: &[Scope], lasts: GrantDuration) -> String 
 /// Shows a prompt whole.
 pub fn prompt(prompt: &PromptView) -> String {
     let wish = match prompt.grant_for {
-        Some(lasts) => format!("asks for permission, {}", duration(lasts)),
+        Some(lasts) => format!("asks for permission, {}", how_long(lasts)),
         None => format!("asks to run {}", prompt.verb),
     };
     let PromptView { id, caller, relay, .. } = prompt;
@@ -93,8 +93,8 @@ pub fn state(overview: &Overview, is_running: bool) -> &'static str {
 pub fn overview(overview: &Overview, is_running: bool) -> String {
     let Overview { name, pending, .. } = overview;
     let state = state(overview, is_running);
-    let relays: Vec<_> = overview.servers.iter().map(relay).collect();
-    let grants: Vec<_> = overview.grants.iter().map(grant).collect();
+    let relays: Vec<_> = overview.servers.iter().map(describe_relay).collect();
+    let grants: Vec<_> = overview.grants.iter().map(describe_grant).collect();
     let parts = [
         format!("Adom Bridge on {name} {state}. Prompts waiting: {pending}."),
         list("Relays", &relays),
@@ -113,7 +113,7 @@ pub fn list(title: &str, items: &[String]) -> String {
     format!("{title}:\n  {}", items.join("\n  "))
 }
 
-fn relay(relay: &ServerView) -> String {
+fn describe_relay(relay: &ServerView) -> String {
     let state = match &relay.last_error {
         Some(error) => format!("not connected: {error}"),
         None if relay.connected => "connected".to_owned(),
@@ -122,7 +122,7 @@ fn relay(relay: &ServerView) -> String {
     format!("{}  {}  {state}", relay.name, relay.url)
 }
 
-fn grant(grant: &GrantView) -> String {
+fn describe_grant(grant: &GrantView) -> String {
     let end = match &grant.expires_at {
         Some(time) => format!("until {}", local_time(time)),
         None => "always".to_owned(),
@@ -135,11 +135,11 @@ pub fn activity(calls: &[Activity]) -> String {
     if calls.is_empty() {
         return "No activity yet.".into();
     }
-    let entries: Vec<_> = calls.iter().rev().map(call).collect();
+    let entries: Vec<_> = calls.iter().rev().map(describe_call).collect();
     entries.join("\n")
 }
 
-fn call(call: &Activity) -> String {
+fn describe_call(call: &Activity) -> String {
     let Activity { caller, relay, .. } = call;
     let time = local_time(&call.at);
     let mut lines = vec![format!("{time}  {caller} ({relay})  {}", outcome(call))];

@@ -62,7 +62,8 @@ impl ParentOptions {
         }
     }
 
-    /// Pairs with the parent's relay. One whose join token is not known yet is returned instead.
+    /// Pairs with the parent's relay. If its join token is not known yet, returns the relay
+    /// unpaired.
     fn add_relay(&self, home: &Home, client: &Client) -> anyhow::Result<Option<PendingRelay>> {
         let Some(url) = self.relay_url.clone() else { return Ok(None) };
         let name = self.relay_name.clone().unwrap_or(DEFAULT_RELAY_NAME.into());

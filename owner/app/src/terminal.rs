@@ -26,7 +26,7 @@ pub async fn show_prompts(daemon: &Daemon) {
             daemon,
             changes: &mut changes,
             lines: read_lines(),
-            deaf_until: Instant::now(),
+            refuse_answers_until: Instant::now(),
         };
         terminal.ask_until_input_ends().await;
     }
@@ -71,7 +71,7 @@ struct Terminal<'a> {
     changes: &'a mut ChangeListener,
     lines: mpsc::Receiver<String>,
     /// Answers are refused until this time, because the prompt has only just changed.
-    deaf_until: Instant,
+    refuse_answers_until: Instant,
 }
 
 /// What ended the wait for an answer.
@@ -93,7 +93,7 @@ impl Terminal<'_> {
                 Event::Typed(line) => self.answer(&prompt, &line, shown_at).await,
                 Event::PromptGone => {
                     print_error("\nThat was answered elsewhere, or has expired.");
-                    self.deaf_until = Instant::now() + READING_TIME;
+                    self.refuse_answers_until = Instant::now() + READING_TIME;
                 }
                 Event::InputEnded => return,
             }
@@ -109,7 +109,7 @@ impl Terminal<'_> {
             tokio::select! {
                 () = self.changes.changed() => {}
                 line = self.lines.recv() => {
-                    line?;
+                    let _ignored = line?;
                 }
             }
         }
@@ -144,7 +144,7 @@ impl Terminal<'_> {
             print_error("Type one of those letters, then Enter.");
             return;
         };
-        if Instant::now() < self.deaf_until {
+        if Instant::now() < self.refuse_answers_until {
             print_error("The prompt had just changed. Read it, and answer again.");
             return;
         }

@@ -1,4 +1,7 @@
 //! The last steps of an update: trying the new version, putting it in place, and becoming it.
+//!
+//! The new version is *staged*: downloaded, but not yet in place. A [`Handover`] describes it. Its
+//! *trial* is a start on a copy of the state folder, which shows that it works here.
 
 use std::fs::File;
 use std::path::Path;
@@ -24,7 +27,8 @@ const MAX_QUOTED_BYTES: usize = 300;
 
 /// Installs the staged release, once the daemon has shut down, and replaces this process with it.
 ///
-/// If any step fails, the old version is put back and started again. Either is given `options`.
+/// If any step fails, the old version is put back and started again. Whichever version starts is
+/// given `options`.
 pub fn install_and_restart(
     home: &Home,
     state_lock: StateLock,
@@ -43,6 +47,7 @@ pub fn install_and_restart(
     restart(options)
 }
 
+/// Tries the new version, and swaps it with the installed one. In the errors, "it" is the new one.
 fn install(
     home: &Home,
     handover: &Handover,

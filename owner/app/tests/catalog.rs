@@ -43,6 +43,7 @@ fn every_verb_has_a_one_line_summary_and_an_example_if_it_needs_arguments() {
 #[test]
 fn every_verb_that_takes_control_is_declared_to_change_something() {
     for spec in catalog() {
+        // Only a verb that `changes` something must be journalled before it runs.
         if matches!(spec.class, Class::Input | Class::Execute) {
             assert!(spec.changes, "{} could run twice", spec.name);
         }

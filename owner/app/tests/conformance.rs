@@ -9,6 +9,9 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
+/// How many checks the self-test has, with that of the clipboard.
+const CHECK_COUNT: usize = 16;
+
 fn adom_bridge(home: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_adom-bridge"));
     command.env("ADOM_HOME", home).stdin(Stdio::null());
@@ -30,6 +33,7 @@ fn start_daemon(home: &Path) -> Child {
     let mut lines = stderr.lines().map_while(Result::ok);
     let has_started = lines.any(|line| line.contains("is running"));
     assert!(has_started);
+    // The rest is read too, so that the daemon never blocks on a full pipe.
     std::thread::spawn(move || {
         for line in lines {
             eprintln!("{line}");
@@ -53,6 +57,6 @@ fn this_platform_passes_every_check() {
     let Ok(report) = serde_json::from_slice::<Value>(&output.stdout) else { panic!("{output:?}") };
     assert_eq!(report["failed"], json!([]));
     assert_eq!(report["unsupported"], json!([]));
-    assert!(report["passed"].as_array().unwrap().len() > 15);
+    assert!(report["passed"].as_array().unwrap().len() >= CHECK_COUNT);
     assert!(output.status.success());
 }

@@ -24,14 +24,14 @@ pub struct Daemon {
     serial: u64,
     was_focused: bool,
     /// How many frames have been started. It stops counting at its maximum.
-    frames: u8,
+    frames_started: u8,
     pending_raise: Option<PendingRaise>,
 }
 
-/// An order to come to the front, which has not been confirmed yet.
+/// The daemon's request that the window come to the front, until the window confirms that it has.
 #[derive(Clone, Copy)]
 struct PendingRaise {
-    /// A window that is out of sight draws nothing, so reaching this frame shows that it is in view.
+    /// The frame that shows the window to be in view, since a window out of sight draws none.
     confirming_frame: u64,
     deadline: Instant,
 }
@@ -70,7 +70,7 @@ impl Daemon {
             inbox,
             serial: 0,
             was_focused: false,
-            frames: 0,
+            frames_started: 0,
             pending_raise: None,
         })
     }
@@ -120,12 +120,12 @@ impl Daemon {
     }
 
     fn report_shown(&mut self, context: &egui::Context) {
-        match self.frames {
+        match self.frames_started {
             ..FRAMES_UNTIL_VISIBLE => context.request_repaint(),
             FRAMES_UNTIL_VISIBLE => tell(&FromWindow::Shown),
             _ => {}
         }
-        self.frames = self.frames.saturating_add(1);
+        self.frames_started = self.frames_started.saturating_add(1);
     }
 
     fn report_raised(&mut self, context: &egui::Context) {

@@ -62,6 +62,7 @@ pub fn grant_duration(duration: GrantDuration) -> String {
 /// Shortens the paths in a line of text by writing `~` for the home folder.
 pub fn with_tilde(text: &str) -> String {
     let Ok(home) = adom_os::user_home_dir() else { return text.into() };
+    // The space before it keeps the home folder from matching in the middle of a path.
     let spelt_out = format!(" {}{MAIN_SEPARATOR}", home.display());
     text.replace(&spelt_out, &format!(" ~{MAIN_SEPARATOR}"))
 }

@@ -41,7 +41,7 @@ impl InputGuard {
     }
 
     /// Notes a key press, and says whether the prompt should get it.
-    pub fn press(&mut self, now: Instant, key: Key) -> bool {
+    pub fn admit_key(&mut self, now: Instant, key: Key) -> bool {
         let Keyboard::Ignored { last_key_at } = self.keyboard else { return true };
         let is_deliberate = key == Key::Tab && now - last_key_at >= TYPING_PAUSE;
         if is_deliberate {
@@ -76,15 +76,15 @@ mod tests {
             let mut should_count = false;
             for (pause_ms, is_tab) in presses {
                 now += Duration::from_millis(pause_ms);
-                if is_tab && pause_ms >= 1000 {
+                if is_tab && Duration::from_millis(pause_ms) >= TYPING_PAUSE {
                     should_count = true;
                 }
                 let key = if is_tab { Key::Tab } else { Key::Enter };
-                prop_assert_eq!(guard.press(now, key), should_count);
+                prop_assert_eq!(guard.admit_key(now, key), should_count);
             }
 
             guard.ignore_keys(now);
-            prop_assert!(!guard.press(now + TYPING_PAUSE / 2, Key::Tab));
+            prop_assert!(!guard.admit_key(now + TYPING_PAUSE / 2, Key::Tab));
         }
     }
 }

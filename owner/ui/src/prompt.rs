@@ -1,4 +1,7 @@
 //! The prompt window, which shows who is asking, why, and the whole of what will be done.
+//!
+//! What will be done is the *detail*, such as the text of a script. A *lasting* answer also gives a
+//! grant, so that calls of the same kind do not ask again for a time.
 
 use std::time::{Duration, Instant};
 
@@ -53,7 +56,7 @@ pub fn run() -> anyhow::Result<()> {
 impl eframe::App for PromptWindow {
     fn raw_input_hook(&mut self, context: &egui::Context, input: &mut egui::RawInput) {
         for event in std::mem::take(&mut input.events) {
-            let is_wanted = self.screen_event(context, &event);
+            let is_wanted = self.admit_event(context, &event);
             if is_wanted {
                 input.events.push(event);
             }
@@ -99,12 +102,12 @@ impl eframe::App for PromptWindow {
 }
 
 impl PromptWindow {
-    /// Shows an event to the guard, and says whether the widgets should get it.
-    fn screen_event(&mut self, context: &egui::Context, event: &Event) -> bool {
+    /// Tells the [`InputGuard`] of an event, and says whether the widgets should get it.
+    fn admit_event(&mut self, context: &egui::Context, event: &Event) -> bool {
         let now = Instant::now();
         match event {
             Event::Key { key, pressed: true, repeat, .. } => {
-                let is_deliberate = self.guard.press(now, *key);
+                let is_deliberate = self.guard.admit_key(now, *key);
                 let would_click_again = *repeat && matches!(key, Key::Enter | Key::Space);
                 is_deliberate && !would_click_again
             }
@@ -181,7 +184,8 @@ impl PromptWindow {
         if let Some(error) = &self.error {
             widgets::banner(ui, theme::of(ui).bad, icon::WARNING, error, |_ui| ());
         } else if !prompt.lasting_allows.is_empty() {
-            scrolling_label(ui, "lasting", 70.0, note(what_a_grant_allows(prompt)));
+            let max_height = 70.0;
+            scrolling_label(ui, "lasting", max_height, note(what_a_grant_allows(prompt)));
         }
         ui.add_space(4.0);
 
@@ -207,7 +211,8 @@ fn show_heading(ui: &mut Ui, prompt: &PromptView) {
     });
     ui.add_space(6.0);
     if let Some(reason) = &prompt.reason {
-        scrolling_label(ui, "reason", 58.0, RichText::new(format!("“{reason}”")).size(14.5));
+        let max_height = 58.0;
+        scrolling_label(ui, "reason", max_height, RichText::new(format!("“{reason}”")).size(14.5));
         ui.add_space(2.0);
     }
 }
@@ -273,6 +278,7 @@ fn allow_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
         None => "Allow once".to_owned(),
     };
     if widgets::primary(ui, &main_label).clicked() {
+        // With no duration, the daemon allows what was asked: one call, or `grant_for`.
         answer = approve(None);
     }
     if prompt.lasting_allows.is_empty() {

@@ -59,6 +59,7 @@ impl eframe::App for RecorderWindow {
 
 fn show_recording(ui: &mut Ui, recording: &Recording) {
     let palette = theme::of(ui);
+    // `since` is set only while a video is being recorded.
     let colour = if recording.since.is_some() {
         palette.bad
     } else {

@@ -2,6 +2,8 @@
 //!
 //! It has a few controls and a coloured pad, and prints a line for each input that reaches them.
 //! It ends when its standard input does.
+//!
+//! The *pad* is a rectangle of one colour, which the test finds in a screenshot and aims at.
 
 use adom_log::LogError;
 use adom_os::print_line;

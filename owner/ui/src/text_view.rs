@@ -93,7 +93,8 @@ fn focus_area(ui: &Ui, text: &str) -> egui::Response {
     let area = ui.interact(ui.available_rect_before_wrap(), id, Sense::focusable_noninteractive());
     area.widget_info(|| {
         let spoken: String = text.chars().take(MAX_SPOKEN_CHARACTERS).collect();
-        WidgetInfo::labeled(Role::Label, true, spoken)
+        let is_enabled = true;
+        WidgetInfo::labeled(Role::Label, is_enabled, spoken)
     });
     area
 }
@@ -146,6 +147,7 @@ fn wrap(text: &str, columns: usize) -> Vec<Range<usize>> {
         let own_width = columns_of(character);
         let overflows = row_width + own_width > columns && offset > row_start;
         if overflows {
+            // A word is short if it takes up less than a third of a row.
             let is_in_short_word = word_start.offset > row_start
                 && row_width - word_start.width + own_width < columns / 3;
             let end = if is_in_short_word {
@@ -155,6 +157,7 @@ fn wrap(text: &str, columns: usize) -> Vec<Range<usize>> {
             };
             rows.push(row_start..end.offset);
             row_start = end.offset;
+            // The new row starts with the arrow, and whatever was moved down to it.
             row_width = CONTINUATION_COLUMNS + row_width - end.width;
         }
         row_width += own_width;
@@ -188,6 +191,7 @@ mod tests {
 
             prop_assert_eq!(rows.concat(), text.replace('\n', ""));
             for row in rows {
+                // A tab takes up four columns, and a Chinese character two.
                 let as_drawn = row.replace('\t', "    ").replace('中', "ww");
                 prop_assert!(as_drawn.len() <= columns);
             }

@@ -215,6 +215,7 @@ mod tests {
 
     #[track_caller]
     fn assert_readable(text: Color32, background: Color32) {
+        // This is WCAG's contrast ratio, of which its level AA asks 4.5 for text.
         let ratio = (luminance(text) + 0.05) / (luminance(background) + 0.05);
         assert!(ratio.max(1.0 / ratio) >= 4.5, "{text:?} on {background:?}");
     }

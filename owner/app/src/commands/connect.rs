@@ -77,6 +77,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     daemon::run(home, args.daemon, ParentOptions::default())
 }
 
+/// Reads the relay's name, address and token from the pairing code, or else through `--via`.
 fn server_config(args: &Args) -> Result<ServerConfig> {
     match args.code.as_deref() {
         Some("-") => {

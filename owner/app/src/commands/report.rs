@@ -94,7 +94,8 @@ fn query_daemon(home: &Home) -> Result<String> {
 }
 
 fn describe_relay(relay: &ServerView) -> String {
-    // The rest of the address, which an error may quote too, can hold a proxy's token.
+    // Only the scheme is shown. The rest of the address can hold a proxy's token, and so can the
+    // last error, which may quote the address.
     let scheme = relay.url.split_once("://").map(|(scheme, _rest)| scheme);
     let state = match &relay.last_error {
         _ if relay.connected => "connected",

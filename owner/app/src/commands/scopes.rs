@@ -4,7 +4,7 @@ use adom_daemon::files;
 use adom_owner_api::Scope;
 use adom_protocol::Result;
 
-/// One argument of the command line: a folder, or classes with commas between them.
+/// One argument of the command line: a folder, or kinds of permission such as `input,execute`.
 #[derive(Clone)]
 pub struct ScopeList(Vec<Scope>);
 

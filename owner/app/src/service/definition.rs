@@ -21,6 +21,7 @@ impl Service {
     /// Describes this executable, started with `options`.
     pub fn of(home: &Home, options: &DaemonOptions) -> Result<Self> {
         let program = as_text(adom_os::current_executable()?)?;
+        // The empty name stands for the state folder itself.
         let state_folder = as_text(&home.create_folder("")?)?;
         let args = options.to_flags();
         // A line break would start a new setting in the service's file.

@@ -17,7 +17,7 @@ const LAUNCHCTL: &str = "/bin/launchctl";
 const UNLOAD_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// The content of the agent's property list, as `man launchd.plist` describes it.
+/// The content of the LaunchAgent's property list, as `man launchd.plist` describes it.
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct LaunchAgent<'a> {
@@ -50,7 +50,7 @@ pub fn uninstall() -> Result<()> {
     let target = format!("{}/{LABEL}", user_domain()?);
     if is_loaded(&target) {
         run_tool(LAUNCHCTL, &["bootout", &target])?;
-        // That returns before the daemon has ended, and until then the label cannot be used again.
+        // `bootout` returns before the daemon has ended, and until then the label cannot be reused.
         let deadline = Instant::now() + UNLOAD_TIMEOUT;
         while is_loaded(&target) && Instant::now() < deadline {
             std::thread::sleep(POLL_INTERVAL);

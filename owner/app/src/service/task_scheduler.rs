@@ -10,7 +10,7 @@ use super::system::{run_tool, stop_daemon};
 pub fn install(service: &Service, home: &Home) -> Result<()> {
     let user = format!(r"{}\{}", std::env::var("USERDOMAIN")?, std::env::var("USERNAME")?);
     let file = tempfile::NamedTempFile::new()?.into_temp_path();
-    std::fs::write(&file, utf16_with_mark(&task_xml(service, &user)))?;
+    std::fs::write(&file, utf16_with_bom(&task_xml(service, &user)))?;
 
     let name = task_name()?;
     run_tool("schtasks", &["/create", "/tn", &name, "/xml", &file.to_string_lossy(), "/f"])?;
@@ -30,7 +30,7 @@ pub fn uninstall(home: &Home) -> Result<()> {
     Ok(())
 }
 
-/// Returns the task's name. It holds the user's, since all users' tasks share one folder.
+/// Returns the task's name. It includes the user's name, since all users' tasks share one folder.
 fn task_name() -> Result<String> {
     Ok(format!("Adom Bridge for {}", std::env::var("USERNAME")?))
 }
@@ -78,7 +78,7 @@ fn quoted(arg: &str) -> String {
 }
 
 /// Encodes text as the Task Scheduler reads it: little-endian UTF-16, with a byte-order mark.
-fn utf16_with_mark(text: &str) -> Vec<u8> {
+fn utf16_with_bom(text: &str) -> Vec<u8> {
     let marked = format!("\u{feff}{text}");
     marked.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }

@@ -1,4 +1,7 @@
 //! The Activity panel, which lists what agents have done.
+//!
+//! A *topic* is the group that a verb is listed under, such as `shell` or a bridge's name. Lengths
+//! are in egui's points.
 
 use std::ops::Range;
 
@@ -92,7 +95,8 @@ impl ActivityPanel {
             widgets::button(ui, "Show all")
         });
         if show_all.clicked() {
-            self.set_filter(None, String::new());
+            let any_topic = None;
+            self.set_filter(any_topic, String::new());
         }
     }
 

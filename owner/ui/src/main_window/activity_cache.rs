@@ -2,6 +2,9 @@
 //!
 //! The log can have 100,000 rows. So the window keeps the ids of all rows that match the filter,
 //! and the content of only those near the view.
+//!
+//! A *search* asks the daemon for the ids, and a *fetch* for the contents. Each request has a
+//! serial number, which its reply carries.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -105,6 +108,7 @@ impl ActivityCache {
     }
 
     fn search_if_needed(&mut self, filter: &ActivityFilter, send: impl FnOnce(Request) -> u64) {
+        // A new filter searches the whole log, and a change to the log only its latest rows.
         let after = if self.filter.as_ref() != Some(filter) {
             None
         } else if self.are_ids_stale {
@@ -168,7 +172,8 @@ impl ActivityCache {
             .into_result::<SearchResult>()
             .or_warn("cannot search the activity");
         let Some(result) = result else { return };
-        self.keep(result.first);
+        let first_matches = result.first;
+        self.keep(first_matches);
 
         let mut ids = result.rows;
         if let Some(after) = search.after {
@@ -242,11 +247,12 @@ mod tests {
     fn a_long_log_is_read_once_and_then_only_near_its_top_and_the_view() {
         let mut cache = ActivityCache::default();
         assert_eq!(refresh(&mut cache, 100_000), 100_000, "all the ids");
-        assert_eq!(refresh(&mut cache, 100_000), 100, "the rows near the view");
+        let near_view = IN_VIEW.len() + 2 * PREFETCHED_ROWS;
+        assert_eq!(refresh(&mut cache, 100_000), near_view, "the rows near the view");
         assert_eq!(refresh(&mut cache, 100_000), 0);
 
         cache.mark_stale();
-        assert_eq!(refresh(&mut cache, 100_003), 2003);
+        assert_eq!(refresh(&mut cache, 100_003), RECHECKED_ROWS as usize + 3);
         assert_eq!(cache.take_new_row_count(), 3);
         assert!(cache.ids().iter().copied().eq((1..=100_003).rev()));
     }

@@ -21,7 +21,7 @@ use crate::widgets::{self, note, one_line, strong};
 
 pub const ROW_HEIGHT: f32 = 56.0;
 
-/// The vertical extents of a row's cells, from its top.
+/// The vertical extents of a row's cells, in points from its top.
 const FIRST_LINE: RangeInclusive<f32> = 9.0..=27.0;
 const SECOND_LINE: RangeInclusive<f32> = 29.0..=47.0;
 const BOTH_LINES: RangeInclusive<f32> = 13.0..=43.0;
@@ -83,7 +83,8 @@ pub fn show(
     let response = ui.interact(rect.shrink(3.0), id, Sense::click());
     response.widget_info(|| {
         let name = format!("{} by {}: {}", call.verb, call.caller, outcome.label);
-        WidgetInfo::selected(Role::Button, true, is_selected, name)
+        let is_enabled = true;
+        WidgetInfo::selected(Role::Button, is_enabled, is_selected, name)
     });
     if is_selected || response.hovered() {
         let strength = if is_selected { 1.0 } else { 0.5 };
@@ -166,6 +167,7 @@ impl<'a> Cells<'a> {
         }
     }
 
+    /// Makes a cell. `span` is its extent across the window, and `line` its extent down the row.
     fn cell(
         &mut self,
         name: &str,
@@ -183,7 +185,7 @@ impl<'a> Cells<'a> {
     }
 }
 
-/// Returns the start of the first line of a call's detail that is not a comment.
+/// Returns the start of the first line of a call's detail, passing over notes such as `# in ~/a`.
 fn summary(detail: &str) -> String {
     let line = detail
         .lines()

@@ -82,7 +82,8 @@ impl BridgesPanel {
 
     fn show_bridge(&mut self, ui: &mut Ui, daemon: &mut Daemon, bridge: &BridgeView) {
         let subtitle = subtitle(bridge);
-        let row = Row::new(&bridge.display_name, &subtitle).dot(light(bridge, theme::of(ui)));
+        let row =
+            Row::new(&bridge.display_name, &subtitle).dot(status_colour(bridge, theme::of(ui)));
         row.show(ui, |ui| {
             show_pause_switch(ui, daemon, bridge);
             ui.add_space(6.0);
@@ -167,7 +168,7 @@ fn show_pause_switch(ui: &mut Ui, daemon: &mut Daemon, bridge: &BridgeView) {
 }
 
 /// Returns the colour of a bridge's status light.
-fn light(bridge: &BridgeView, palette: &Palette) -> Color32 {
+fn status_colour(bridge: &BridgeView, palette: &Palette) -> Color32 {
     if bridge.paused {
         return palette.warn;
     }

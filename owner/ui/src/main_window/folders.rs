@@ -27,7 +27,7 @@ impl SharedFolders {
         for (index, folder) in folders.into_iter().enumerate() {
             let name = name_of(&folder);
             let row = Row::new(&name, &folder).icon(icon::FOLDER, theme::of(ui).weak);
-            // The first is Downloads.
+            // The daemon lists Downloads first, which is always open to agents.
             if index == 0 {
                 row.show(ui, |ui| ui.label(note("Always shared")));
             } else if row.show(ui, |ui| stop_sharing_button(ui, &name)).clicked() {

@@ -88,6 +88,7 @@ impl eframe::App for MainWindow {
                     self.turn_to(panel);
                     self.scrolling.request(by);
                 }
+                // `poll` has handled these.
                 ToWindow::State(_) | ToWindow::Raise => {}
             }
         }
@@ -113,7 +114,7 @@ impl eframe::App for MainWindow {
 }
 
 impl MainWindow {
-    /// Hands a reply to the part that is waiting for it. Any other matters only if it is a failure.
+    /// Hands a reply to the part that is waiting for it. If none is, only its error is shown.
     fn deliver(&mut self, serial: u64, reply: Reply) {
         if self.activity.cache.awaits(serial) {
             self.activity.cache.receive(serial, reply);
@@ -141,7 +142,8 @@ impl MainWindow {
             self.show_panel(ui);
             return;
         }
-        let shown = self.scrolling.area(self.panel, 0.0).show(ui, |ui| {
+        let added_above = 0.0;
+        let shown = self.scrolling.area(self.panel, added_above).show(ui, |ui| {
             Frame::new()
                 .inner_margin(FOCUS_RING_MARGIN)
                 .show(ui, |ui| self.show_panel(ui));

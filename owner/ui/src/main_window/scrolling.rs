@@ -15,8 +15,9 @@ const TO_THE_BOTTOM: f32 = i32::MAX as f32;
 #[derive(Default)]
 pub struct Scrolling {
     request: Option<Request>,
+    /// How far the panel is scrolled down from its top, in points.
     offset: f32,
-    /// The greatest offset that the panel has. One far beyond it would spring back past the top.
+    /// The greatest offset that the panel has. Asking for far more would spring back past the top.
     max_offset: f32,
 }
 
@@ -24,6 +25,7 @@ struct Request {
     /// How many pixels to scroll down. A negative distance scrolls up.
     distance: f32,
     stage: Stage,
+    /// How many turns of the event loop have passed since the panel was last drawn.
     turns_undrawn: u8,
 }
 

@@ -97,6 +97,7 @@ impl SettingsPanel {
         widgets::banner(ui, theme::of(ui).bad, icon::WARNING, warning, |ui| {
             let cancel = widgets::button(ui, "Cancel");
             let confirm = widgets::button(ui, "Never ask again");
+            // The setting is off while this banner shows, and only this click turns it on.
             *never_asks = confirm.clicked();
             if cancel.clicked() || confirm.clicked() {
                 self.is_confirming_never_ask = false;

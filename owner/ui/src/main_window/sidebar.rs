@@ -75,7 +75,8 @@ fn show_panels(ui: &mut Ui, current: &mut Panel) {
             Item { symbol, label, fill: Color32::TRANSPARENT, icon_colour: palette.weak }
         };
         let response = item.show(ui);
-        response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_current, label));
+        let is_enabled = true;
+        response.widget_info(|| WidgetInfo::selected(Role::Button, is_enabled, is_current, label));
         if response.clicked() {
             *current = panel;
         }
@@ -104,7 +105,8 @@ fn show_pause_button(ui: &mut Ui, daemon: &mut Daemon) {
     let response = item.show(ui);
     ui.painter()
         .rect_stroke(response.rect, 7.0, (1.0, palette.line), StrokeKind::Inside);
-    response.widget_info(|| WidgetInfo::labeled(Role::Button, true, item.label));
+    let is_enabled = true;
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, is_enabled, item.label));
     if response.clicked() {
         daemon.request(if is_paused { Request::Resume } else { Request::Pause });
     }

@@ -73,7 +73,8 @@ pub fn is_submitted(ui: &Ui, field: &Response) -> bool {
 /// Shows an on-off switch. The caller flips its own state when the switch is clicked.
 pub fn switch(ui: &mut Ui, is_on: bool, name: &str) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(36.0, 20.0), Sense::click());
-    response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, is_on, name));
+    let is_enabled = true;
+    response.widget_info(|| WidgetInfo::selected(Role::CheckBox, is_enabled, is_on, name));
 
     let palette = theme::of(ui);
     let track_colour = if is_on {
@@ -83,6 +84,7 @@ pub fn switch(ui: &mut Ui, is_on: bool, name: &str) -> Response {
     };
     ui.painter().rect_filled(rect, 10.0, track_colour);
 
+    // This goes from 0 to 1 as the knob slides from off to on.
     let travel = ui.ctx().animate_bool(response.id, is_on);
     let knob = rect.left_center() + vec2(10.0 + 16.0 * travel, 0.0);
     ui.painter().circle_filled(knob, 7.5, Color32::WHITE);
@@ -115,7 +117,9 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, current: &mut T, options: &[(T, 
         corner = rect.right_top();
 
         let response = ui.interact(rect, track.id.with(name), Sense::click());
-        response.widget_info(|| WidgetInfo::selected(Role::RadioButton, true, is_chosen, name));
+        let is_enabled = true;
+        response
+            .widget_info(|| WidgetInfo::selected(Role::RadioButton, is_enabled, is_chosen, name));
         if is_chosen {
             ui.painter().rect_filled(rect, 6.0, palette.card);
         }
@@ -133,7 +137,7 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, current: &mut T, options: &[(T, 
 
 /// Lets Page Up, Page Down, Home and End move the scroll area that this is called in.
 pub fn scroll_by_keys(ui: &Ui, page_height: f32) {
-    // The distance is that which the content moves, so going down is negative.
+    // Each distance is how far the content moves down, so scrolling down is negative.
     let moves = [
         (Key::PageDown, -page_height),
         (Key::PageUp, page_height),

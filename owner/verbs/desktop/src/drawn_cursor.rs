@@ -1,4 +1,6 @@
 //! The labelled cursor that is drawn above all windows, to show the owner where an agent points.
+//!
+//! An *overlay* is anything that is drawn above all windows: this cursor, or a caption.
 
 use std::time::{Duration, Instant};
 

@@ -1,13 +1,17 @@
 //! Describes the monitors, in physical pixels of the whole desktop.
+//!
+//! A call may ask about one window, and is then also told which monitor shows it. A [`ReplyRect`]
+//! is a rectangle in the form that replies have, and a [`ScreenRect`] is the platform's form of
+//! one.
 
 use adom_daemon::Cx;
-use adom_platform::Monitor;
+use adom_platform::{Monitor, Rect as ScreenRect};
 use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::errors::Explain;
-use crate::geometry::{Rect, Size, scaled};
+use crate::geometry::{Rect as ReplyRect, Size, scaled};
 
 /// The dots per inch that a scale of 1 stands for.
 const BASE_DPI: u32 = 96;
@@ -17,7 +21,7 @@ const BASE_DPI: u32 = 96;
 #[serde(rename_all = "camelCase")]
 pub struct Display {
     /// The rectangle that encloses all monitors.
-    virtual_screen: Rect,
+    virtual_screen: ReplyRect,
     /// The primary monitor, or else the first.
     primary: Option<PrimaryMonitor>,
     /// Every monitor.
@@ -42,7 +46,7 @@ struct PrimaryMonitor {
 #[derive(Serialize, JsonSchema)]
 struct MonitorInfo {
     /// Its place on the desktop.
-    bounds: Rect,
+    bounds: ReplyRect,
     /// 96 times the scale.
     dpi: u32,
     /// Physical pixels per logical pixel.
@@ -53,7 +57,7 @@ struct MonitorInfo {
 
 impl Display {
     /// Reads the layout. Given a window's bounds, it also notes which monitor shows that window.
-    pub fn read(cx: &Cx, window: Option<adom_platform::Rect>) -> Result<Self> {
+    pub fn read(cx: &Cx, window: Option<ScreenRect>) -> Result<Self> {
         let monitors = cx.desktop().monitors().explained()?;
         Ok(Self {
             virtual_screen: enclosing_rect(&monitors),
@@ -63,7 +67,7 @@ impl Display {
         })
     }
 
-    /// Returns the scale of the window's monitor, or else that of the primary monitor.
+    /// Returns the scale of `monitor_of_window`, or else that of the primary monitor.
     pub fn scale(&self) -> f64 {
         if let Some(index) = self.monitor_of_window
             && let Some(monitor) = self.monitors.get(index)
@@ -104,7 +108,7 @@ pub fn primary(monitors: &[Monitor]) -> Option<&Monitor> {
     monitors.iter().find(|monitor| monitor.primary).or(monitors.first())
 }
 
-fn enclosing_rect(monitors: &[Monitor]) -> Rect {
+fn enclosing_rect(monitors: &[Monitor]) -> ReplyRect {
     let rects = || monitors.iter().map(|monitor| monitor.rect);
     let left = rects().map(|rect| rect.x).min().unwrap_or(0);
     let top = rects().map(|rect| rect.y).min().unwrap_or(0);
@@ -116,11 +120,11 @@ fn enclosing_rect(monitors: &[Monitor]) -> Rect {
         .map(|rect| rect.y.saturating_add_unsigned(rect.h))
         .max()
         .unwrap_or(0);
-    Rect { x: left, y: top, w: right.abs_diff(left), h: bottom.abs_diff(top) }
+    ReplyRect { x: left, y: top, w: right.abs_diff(left), h: bottom.abs_diff(top) }
 }
 
 /// Returns the index of the monitor that shows the largest part of `window`.
-fn most_overlapped(monitors: &[Monitor], window: adom_platform::Rect) -> Option<usize> {
+fn most_overlapped(monitors: &[Monitor], window: ScreenRect) -> Option<usize> {
     let overlaps = monitors.iter().enumerate().filter_map(|(index, monitor)| {
         let overlap = window.intersect(monitor.rect)?;
         Some((index, Size::of(overlap).area()))

@@ -1,4 +1,7 @@
 //! The `observe` argument, which reports what an action changed in the same round trip.
+//!
+//! A *snapshot* is a text outline of a window, with one line for each control. One is taken before
+//! the action and one after, and their lines are compared.
 
 use std::time::{Duration, Instant};
 
@@ -118,10 +121,10 @@ impl Observe {
         let has_settled = wait_until_settled(&signal);
 
         let windows_after = open_windows(cx);
-        let opened = missing_from(&windows_before, &windows_after)
+        let opened = all_except(&windows_after, &windows_before)
             .map(|window| OpenedWindow::read(cx, window))
             .collect();
-        let closed = missing_from(&windows_after, &windows_before)
+        let closed = all_except(&windows_before, &windows_after)
             .map(|window| short_title(window.title()))
             .collect();
 
@@ -175,12 +178,12 @@ fn wait_until_settled(signal: &ChangeSignal) -> bool {
     !is_changing
 }
 
-/// Iterates over those of `windows` that are not in `list`.
-fn missing_from<'a>(
-    list: &'a [OpenWindow],
+/// Iterates over those of `windows` that are not in `excluded`.
+fn all_except<'a>(
     windows: &'a [OpenWindow],
+    excluded: &'a [OpenWindow],
 ) -> impl Iterator<Item = &'a OpenWindow> {
     windows
         .iter()
-        .filter(|window| !list.iter().any(|listed| listed.is_same(window)))
+        .filter(|window| !excluded.iter().any(|other| other.is_same(window)))
 }

@@ -1,4 +1,6 @@
 //! The arguments that name a point, and their conversion to a place on the screen.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use adom_daemon::Cx;
 use adom_platform::{Point, WindowId};

@@ -1,4 +1,6 @@
 //! The starting points for declaring a verb of this crate.
+//!
+//! A verb's `topic` is the group that `help` lists it under.
 
 use adom_protocol::{Class, Drive, VerbSpec};
 

@@ -1,4 +1,6 @@
 //! The `window` and `hwnd` arguments, and the search for the window that they name.
+//!
+//! An `hwnd` is a window's id, on every system. The name comes from Windows.
 
 use adom_daemon::Cx;
 use adom_log::LogError;

@@ -56,7 +56,8 @@ impl ProcessTable {
             details = details.with_cmd(UpdateKind::Always);
         }
         let mut system = System::new().map_err(Error::internal)?;
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+        let remove_dead_processes = true;
+        system.refresh_processes_specifics(ProcessesToUpdate::All, remove_dead_processes, details);
 
         let processes = system
             .processes()

@@ -56,6 +56,7 @@ impl Search {
             candidates.push(files::expand(name)?);
         }
 
+        // Such a path could lead out of the fixed part that `private_paths` judges it by.
         let escapes = candidates.iter().any(|path| has_parent_after_wildcard(path));
         if name.trim().is_empty() || escapes {
             let message = "The program's name is empty, or has `..` after a wildcard.";
@@ -164,7 +165,8 @@ pub struct PlannedProgram(Result<PathBuf>);
 impl PlannedProgram {
     /// Finds the program called `name`, and shows the owner its whole command line.
     pub fn plan(name: &str, args: &[String], plan: &mut Plan<'_>) -> Result<Self> {
-        let search = Search::new(name, &[])?;
+        let no_extra_folders = &[];
+        let search = Search::new(name, no_extra_folders)?;
         let found = search.find().map(|program| program.path);
         let is_private = !search.private_paths()?.is_empty();
         match &found {

@@ -1,4 +1,8 @@
 //! A window as both the window system and its application describe it.
+//!
+//! A [`TopLevel`] is a window as its application describes it to the accessibility service, and a
+//! [`Window`] is one as the window system does. The *toolkit* is the application's library of
+//! controls, which has coordinates of its own.
 
 use std::sync::Arc;
 
@@ -23,6 +27,7 @@ pub const ALL_CONTROLS: Limits = Limits { hidden: true, ..SHOWING_CONTROLS };
 #[derive(Clone)]
 pub struct AppWindow(Arc<Descriptions>);
 
+/// The two descriptions of one window.
 struct Descriptions {
     top_level: TopLevel,
     /// `None` where the compositor does not list its windows.
@@ -59,7 +64,8 @@ impl AppWindow {
         if let Some(window) = OpenWindow::find(cx, query) {
             return Self::new(cx, &window);
         }
-        // If there is no accessibility service, that is the cause to report.
+        // If there is no accessibility service, that is the cause to report. Asking for our own
+        // windows only tests for the service.
         accessibility(cx).top_levels(Some(std::process::id())).explained()?;
 
         let open = open_windows(cx);

@@ -1,4 +1,6 @@
 //! The full description of a control in a reply.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use adom_accessibility::{Checked, Node, Range, Role};
 use adom_daemon::Cx;

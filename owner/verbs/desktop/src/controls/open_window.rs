@@ -1,4 +1,6 @@
 //! Lists the open windows, even on a desktop whose window system will not.
+//!
+//! A [`TopLevel`] is a window as its application describes it to the accessibility service.
 
 use adom_accessibility::TopLevel;
 use adom_daemon::Cx;
@@ -23,8 +25,9 @@ pub fn open_windows(cx: &Cx) -> Vec<OpenWindow> {
     if let Some(windows) = listed.or_debug("cannot list windows through the window system") {
         return windows.into_iter().map(OpenWindow::FromSystem).collect();
     }
+    let any_process = None;
     let top_levels = accessibility(cx)
-        .top_levels(None)
+        .top_levels(any_process)
         .explained()
         .or_debug("cannot list windows through accessibility either")
         .unwrap_or_default();

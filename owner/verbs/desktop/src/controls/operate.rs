@@ -1,4 +1,4 @@
-//! Operates controls. Where the effect can be read back, success means that it was.
+//! Operates controls. Where an effect can be read back, success means that it has been seen.
 //!
 //! The functions that return a [`Node`] return the control as the action has left it.
 
@@ -103,7 +103,8 @@ pub fn focus(cx: &Cx, control: &Control) -> Result<Node> {
     if let Some(id) = control.window.id() {
         // Typing nothing raises the window. It also gives a Wayland seat a keyboard, without which
         // nothing has the focus.
-        cx.desktop().type_text("", Some(id), &|| false).explained()?;
+        let never_stop = || false;
+        cx.desktop().type_text("", Some(id), &never_stop).explained()?;
     }
     // Raising the window may have focused the control already.
     let raised = Control { window: control.window.clone(), node: read_node(cx, &control.node.id)? };

@@ -1,4 +1,7 @@
 //! Finds the accessibility tree that belongs to one of the window system's windows.
+//!
+//! A [`TopLevel`] is a window as its application describes it to the accessibility service. It is
+//! the root of that tree.
 
 use adom_accessibility::TopLevel;
 use adom_daemon::Cx;
@@ -25,7 +28,8 @@ pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
     let process_has_one_window = candidates.len() == 1 && window.pid.is_some();
     if candidates.is_empty() && window.pid.is_some() {
         // A sandboxed application has another process id on the inside.
-        candidates = accessibility(cx).top_levels(None).explained()?;
+        let any_process = None;
+        candidates = accessibility(cx).top_levels(any_process).explained()?;
     }
 
     let nearest_with_same_title = candidates

@@ -1,4 +1,7 @@
 //! Converts a toolkit's coordinates into physical pixels of the desktop.
+//!
+//! The *toolkit* is the library that draws an application's controls. It may report them in logical
+//! pixels, each of which is `scale` physical pixels long.
 
 use adom_accessibility::Rect as ToolkitRect;
 use adom_platform::Rect as ScreenRect;
@@ -24,7 +27,8 @@ pub enum Positions {
 
 /// Converts the bounds of a control. Returns `None` if it would cover no pixels.
 ///
-/// `toolkit_window` and `screen_window` are the bounds of its window in the two kinds of units.
+/// `toolkit_window` is its window in the toolkit's units, and `screen_window` is the same window in
+/// physical pixels.
 pub fn to_screen(
     control: ToolkitRect,
     toolkit_window: ToolkitRect,

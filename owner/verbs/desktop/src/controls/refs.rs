@@ -1,6 +1,8 @@
 //! Refs: the short names, such as `ak12`, that snapshots give to controls.
 //!
 //! A ref names a control as it was seen, and never anything else.
+//!
+//! A *snapshot* is a text outline of a window, with one line for each control.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -42,7 +44,9 @@ pub fn candidates<'a>(
 /// Reads the controls that a window displays, and returns at most `max_lines` snapshot lines.
 pub fn outline_window(cx: &Cx, window: &AppWindow, max_lines: usize) -> Result<Vec<Line>> {
     let tree = window.read_tree(cx, SHOWING_CONTROLS)?;
-    let outline = outline::lines(&tree.root, max_lines, 0, &|node| assign(cx, window, node));
+    let skipped_items = 0;
+    let outline =
+        outline::lines(&tree.root, max_lines, skipped_items, &|node| assign(cx, window, node));
     Ok(outline.lines)
 }
 
@@ -64,6 +68,7 @@ pub fn resolve(cx: &Cx, reference: &str) -> Result<Control> {
         _changed_or_gone => {}
     }
 
+    // The ref is stale. The error offers the controls that the agent may have meant.
     let tree = window.read_tree(cx, SHOWING_CONTROLS)?;
     let similar = tree
         .root
@@ -74,6 +79,7 @@ pub fn resolve(cx: &Cx, reference: &str) -> Result<Control> {
     Err(stale(&message).with("candidates", candidates(cx, &window, similar)))
 }
 
+/// Creates the error for a ref that no longer names a control.
 fn stale(message: &str) -> Error {
     Error::new(Code::STALE_REF, message)
         .hint("Take a new desktop_snapshot, or use one of any `candidates`.")

@@ -1,4 +1,6 @@
 //! The arguments by which every verb names one control.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use adom_accessibility::Node;
 use adom_daemon::Cx;

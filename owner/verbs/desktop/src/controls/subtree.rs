@@ -1,4 +1,6 @@
 //! Reads all the controls in a window, or inside one control, for the verbs that list them.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use adom_accessibility::{Limits, Node, Role, Tree};
 use adom_daemon::Cx;

@@ -2,6 +2,8 @@
 //!
 //! They are streamed to the agent's machine. A plain HTTP caller cannot receive a stream, so its
 //! pictures are saved on the desktop instead.
+//!
+//! A screenshot's *safe copy* is the same picture, shrunk until a model can read it as it is.
 
 use std::io::Write;
 

@@ -1,4 +1,7 @@
 //! Captures the pixels of the screen, a window, or a region of either.
+//!
+//! A *frame* is the pixels of one capture. A *shot id* names an earlier screenshot, in whose pixels
+//! a region may be measured.
 
 use adom_daemon::Cx;
 use adom_platform::{Capability, Desktop, Frame, WindowId};

@@ -1,4 +1,7 @@
 //! Maps a pixel of an earlier screenshot back to the screen.
+//!
+//! A screenshot's *safe copy* is the same picture, shrunk until a model can read it as it is.
+//! Agents measure on that copy, which is the `image` here.
 
 use std::collections::VecDeque;
 
@@ -154,6 +157,7 @@ mod tests {
         let screen = Rect { x: -3840, y: 10, w: 3840, h: 2160 };
         let id = history.remember(Size { w: 1400, h: 788 }, screen, 2.0).shot_id;
 
+        // The middle of the image shows the middle of the screen.
         let middle = history.point_on_screen(&id, 700.0, 394.0).unwrap();
         assert_eq!(middle, Point { x: -1920, y: 1090 });
         let outside = history.point_on_screen(&id, 1400.0, 0.0).unwrap_err();

@@ -2,6 +2,8 @@
 //!
 //! The reply gets the head and tail. When those are not the exact output, all of it is also
 //! written to a file in the spool folder.
+//!
+//! The *spool* is the daemon's folder for output that is too long for a reply.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -135,6 +137,7 @@ impl Capture {
                 return;
             }
         }
+        // There was no room or the write failed, so the file ends here.
         file.flush()
             .await
             .or_debug("cannot flush an output file that was cut short");

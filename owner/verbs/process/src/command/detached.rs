@@ -48,6 +48,7 @@ fn open_bundle(bundle: &Path, args: &[String]) -> Command {
 /// Starts a command, and returns its process id, or `None` if it has already ended successfully.
 pub async fn start(cx: &Cx, mut command: Command, cwd: &Path) -> Result<Option<u32>> {
     spawn::prepare(cx, &mut command, cwd)?;
+    // Without this variable, the application is not killed along with the agent's commands.
     command
         .env_remove(adom_os::processes::JOB_VARIABLE)
         .stdin(Stdio::null())
@@ -65,6 +66,7 @@ pub async fn start(cx: &Cx, mut command: Command, cwd: &Path) -> Result<Option<u
     // The task outlives this call, so that the child is reaped whenever it ends.
     let reaper = tokio::spawn(async move { child.wait().await });
     let Ok(exit) = tokio::time::timeout(timeout, reaper).await else {
+        // It is still running, so it has started.
         return Ok(pid);
     };
     if let Ok(Ok(status)) = exit

@@ -63,6 +63,7 @@ impl Excerpt {
     /// Returns the excerpt as text, with a notice in place of what was dropped.
     pub fn decode(&self) -> Decoded {
         let mut bytes = self.kept_bytes();
+        // The encoding is guessed from unbroken bytes, so not across the cut. `None` is UTF-8.
         let sample = if self.is_truncated() { &self.head } else { &bytes };
         if let Some(encoding) = Encoding::of(sample) {
             return self.decode_as(encoding);
@@ -121,6 +122,7 @@ mod tests {
     #[test]
     fn utf16_is_cut_between_its_units() {
         let bytes: Vec<u8> = "abcdéfgh".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        // Of the 16 bytes, each end keeps 5, which hold two whole units. So 8 are omitted.
         let mut excerpt = Excerpt::new(10);
         excerpt.push(&bytes);
 

@@ -45,6 +45,7 @@ pub fn plan_cwd(cwd: Option<&str>, plan: &mut Plan<'_>) -> Result<PathBuf> {
         return files::expand("~");
     };
     let folder = files::expand(cwd)?;
+    // A line of the prompt that starts with `#` is a note, and not part of the command.
     plan.show_path("# in", &folder);
     Ok(folder)
 }

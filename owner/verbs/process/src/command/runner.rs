@@ -1,4 +1,7 @@
 //! Running a command to its end and reporting its output.
+//!
+//! The command is registered with the [`Tracker`], through which a pause or `shell_kill_all` asks
+//! for it to be killed.
 
 use std::io;
 use std::process::{Command, ExitStatus, Stdio};
@@ -132,6 +135,7 @@ fn spawn_with_pipes(cx: &Cx, command: Command, input: Stdio) -> Result<Child> {
         .spawn()
         .map_err(|cause| spawn::spawn_error(command.as_std(), cause))?;
     if let Some(pid) = child.id() {
+        // On Windows this groups the command's processes in a job object, to be killed together.
         adom_os::processes::put_in_job(cx.mark(), pid);
     }
     Ok(child)
@@ -182,11 +186,14 @@ async fn read_pipe(
 
     let is_still_open = loop {
         buffer.clear();
+        // Reading comes first, so that the timeout cannot cut off output that is waiting. Once more
+        // than a pipeful has come since the end, the rest is from a background child.
         let read = tokio::select! {
             biased;
             read = pipe.read_buf(&mut buffer), if bytes_since_end <= MAX_PIPE_BYTES => read,
             () = &mut close_timeout => break true,
         };
+        // A read of no bytes means that the pipe has closed.
         let Some(count @ 1..) = read.or_debug("cannot read a command's output") else {
             break false;
         };

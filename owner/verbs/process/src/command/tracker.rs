@@ -1,4 +1,8 @@
 //! Tracking commands and jobs, so that they and the children that they leave can be killed.
+//!
+//! A *job* is a process that outlives the call that started it. A *supervisor* is the task that
+//! waits for a command or a job, and kills it on request. A *mark* is a random value that all of
+//! one command's processes inherit in their environment, and by which they are found later.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};

@@ -1,4 +1,7 @@
 //! A job's recent output on the disk, so that a late wait can search what memory has dropped.
+//!
+//! A *job* is a process that outlives the call that started it. A *cursor* is a position in a job's
+//! output: the number of bytes that came before it.
 
 use std::collections::VecDeque;
 use std::fs::File;

@@ -1,6 +1,10 @@
 //! Handing every byte of a job's output to the calls that wait for a pattern in it.
 //!
-//! A follower that falls behind holds the job up, as a slow terminal would, and so misses nothing.
+//! Each such call has a *follower*. One that falls behind holds the job up, as a slow terminal
+//! would, and so misses nothing.
+//!
+//! A *cursor* is a position in a job's output: the number of bytes that came before it. The
+//! *archive* is the job's recent output on the disk.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,6 +62,7 @@ impl Followers {
     /// Adds a follower that starts at `cursor`, or at the oldest kept byte if that is later.
     pub fn add(&mut self, output: &Output, cursor: u64) -> Follower {
         let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
+        // After the end `sender` is dropped instead, which tells the follower that no more comes.
         if !self.has_job_ended {
             self.forget_closed_queues();
             self.queues.push(sender);

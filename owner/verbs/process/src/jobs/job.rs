@@ -1,4 +1,7 @@
 //! One job: who started it, what it has written, and whether it has ended.
+//!
+//! A *cursor* is a position in a job's output: the number of bytes that came before it. A
+//! *follower* is a call that is waiting for a pattern in the output.
 
 use std::io;
 use std::sync::Arc;
@@ -30,7 +33,7 @@ pub struct Job {
     pub thread: Option<String>,
     pub has_terminal: bool,
     pub state: watch::Sender<State>,
-    /// The cursor at which a read that gives none starts.
+    /// Where a read starts if its call gives no cursor.
     pub unread_cursor: AtomicU64,
     /// Code that needs both this and `state` locks this first.
     followers: Mutex<Followers>,

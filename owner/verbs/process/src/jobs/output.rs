@@ -1,4 +1,6 @@
 //! The latest output of a job, kept in memory and addressed by cursor.
+//!
+//! A *cursor* is a position in a job's output: the number of bytes that came before it.
 
 use std::collections::VecDeque;
 
@@ -93,7 +95,8 @@ mod tests {
         output.push(&vec![b'x'; MAX_KEPT_BYTES + 10]);
 
         let slice = output.slice(2, usize::MAX, Stream::Ended);
-        assert_eq!(slice.dropped, 13);
+        // From cursor 2, the last 3 bytes of "first" are gone, and so are the 10 over the limit.
+        assert_eq!(slice.dropped, 3 + 10);
         assert_eq!(slice.bytes.len(), MAX_KEPT_BYTES);
         assert_eq!(slice.end, output.end());
     }

@@ -1,4 +1,6 @@
 //! Starting a job's process, on pipes or on a terminal.
+//!
+//! A *job* is a process that outlives the call that started it.
 
 use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};

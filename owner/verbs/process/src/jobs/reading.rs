@@ -1,4 +1,7 @@
 //! Reading a job's output for a call, at once or when a pattern appears in it.
+//!
+//! A *cursor* is a position in a job's output: the number of bytes that came before it. To wait for
+//! a pattern, a [`Follower`] supplies the output as it comes, and a [`Scanner`] searches it.
 
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -232,6 +235,7 @@ async fn search(cx: &Cx, mut follower: Follower, mut scanner: Scanner) -> Result
     // The first scan has no output, for a pattern that matches the empty text.
     let mut chunk = Vec::new();
     loop {
+        // The scanner moves to a blocking thread for each chunk, and is handed back.
         let found;
         (found, scanner) = cx.blocking(move |_| Ok((scanner.scan(&chunk), scanner))).await?;
         if let Some(found) = found {
@@ -249,7 +253,8 @@ async fn search(cx: &Cx, mut follower: Follower, mut scanner: Scanner) -> Result
     }
 }
 
-/// Says whether a match stands. A tentative one does if no more output follows it soon.
+/// Says whether a match stands. One at the end of an unfinished line is only tentative, and stands
+/// if no more output follows it soon.
 async fn is_final(found: &Match, follower: &mut Follower) -> bool {
     if !found.is_tentative {
         return true;

@@ -1,4 +1,7 @@
 //! The daemon's list of jobs, running and recently ended.
+//!
+//! A *job* is a process that outlives the call that started it. A *principal* is who a call is
+//! proved to come from, such as one relay with all its agents.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! Searching for a pattern in output that arrives a chunk at a time.
+//!
+//! A *cursor* is a position in a job's output: the number of bytes that came before it. The
+//! *window* is the latest part of the output, which is what is searched.
 
 use std::borrow::Cow;
 
@@ -154,6 +157,7 @@ mod tests {
     use super::*;
 
     fn scanner(pattern: &str, escapes: Escapes) -> Scanner {
+        // As for `waitFor`, `^` and `$` match at each line (`m`), which may end in CRLF (`R`).
         let multi_line = Regex::new(&format!("(?mR){pattern}")).unwrap();
         Scanner::new(multi_line, escapes, 0)
     }

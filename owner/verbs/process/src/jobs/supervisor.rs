@@ -2,6 +2,9 @@
 //!
 //! A terminal cannot be waited on in the same way on every system, so the output and the exit each
 //! have a plain thread.
+//!
+//! A *job* is a process that outlives the call that started it. A *follower* is a call that is
+//! waiting for a pattern in the output.
 
 use std::convert::Infallible;
 use std::io::{self, Read, Write};
@@ -40,6 +43,7 @@ pub fn start(
     job_record: JobRecord,
 ) -> Arc<Job> {
     if let Some(pid) = process.child.process_id() {
+        // This job is Windows' own job object, which groups processes to be killed together.
         adom_os::processes::put_in_job(cx.mark(), pid);
     }
     let (input_sender, inputs) = mpsc::channel(MAX_QUEUED_INPUTS);
@@ -79,6 +83,7 @@ async fn supervise(
     // Closing a terminal can block on Windows.
     let terminal = process.terminal;
     tokio::task::spawn_blocking(|| drop(terminal));
+    // A job that ended by itself may have left children, which the tracker can kill later.
     if own_exit_code.is_some() {
         registration.finish();
     }

@@ -36,8 +36,8 @@ struct Args {
     path: String,
 }
 
-/// The means by which a path is shown.
-enum Method {
+/// The program or service that shows a path.
+enum Viewer {
     /// Finder or Explorer.
     Native,
     FileManagerService,
@@ -46,7 +46,7 @@ enum Method {
 
 struct Planned {
     path: PathBuf,
-    method: Method,
+    viewer: Viewer,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -58,21 +58,22 @@ struct Shown {
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let path = plan.read(&files::expand(&args.path)?)?;
     if !cfg!(target_os = "linux") {
-        return Ok(Planned { path, method: Method::Native });
+        return Ok(Planned { path, viewer: Viewer::Native });
     }
     if has_file_manager_service(plan) {
-        return Ok(Planned { path, method: Method::FileManagerService });
+        return Ok(Planned { path, viewer: Viewer::FileManagerService });
     }
 
     // xdg-open opens whatever is at the path when it looks, which by then may not be a folder.
     plan.need(Class::Execute)?;
     plan.show("and open its folder with xdg-open");
-    Ok(Planned { path, method: Method::XdgOpen })
+    Ok(Planned { path, viewer: Viewer::XdgOpen })
 }
 
 fn has_file_manager_service(plan: &Plan<'_>) -> bool {
+    let no_args = &[];
     for method in ["ListNames", "ListActivatableNames"] {
-        let names = call_session_bus(plan.desktop_env(), MESSAGE_BUS, method, &[])
+        let names = call_session_bus(plan.desktop_env(), MESSAGE_BUS, method, no_args)
             .or_debug("cannot list the session bus's services");
         if names.is_some_and(|names| names.contains(FILE_MANAGER)) {
             return true;
@@ -81,19 +82,19 @@ fn has_file_manager_service(plan: &Plan<'_>) -> bool {
     false
 }
 
-async fn run(cx: Cx, Planned { path, method }: Planned) -> Result<Shown> {
+async fn run(cx: Cx, Planned { path, viewer }: Planned) -> Result<Shown> {
     let is_folder = is_folder(&cx, &path).await?;
-    match method {
-        Method::Native => {
+    match viewer {
+        Viewer::Native => {
             // Even a folder is only selected, since on these systems it can be an application.
             let path = path.clone();
             cx.blocking(move |_| Ok(adom_os::reveal(&path)?)).await?;
         }
-        Method::FileManagerService => {
+        Viewer::FileManagerService => {
             let method = if is_folder { "ShowFolders" } else { "ShowItems" };
             call_file_manager(&cx, method, &path).await?;
         }
-        Method::XdgOpen => {
+        Viewer::XdgOpen => {
             let folder = if is_folder {
                 &path
             } else {

@@ -100,7 +100,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 fn safe_url(text: &str) -> Result<String> {
     match Url::parse(text) {
         Ok(url) if SCHEMES.contains(&url.scheme()) => {
-            // A mailto address keeps these, and a handler could take what follows for an option.
+            // Parsing leaves spaces and quotes in a mailto address, and the program that gets it
+            // could take what follows them for an option.
             Ok(url.as_str().replace(' ', "%20").replace('"', "%22"))
         }
         _ => Err(Error::invalid(format!(
@@ -145,7 +146,8 @@ fn not_installed(browser: &str) -> Error {
 async fn run(cx: Cx, Planned { args, reply }: Planned) -> Result<Opened> {
     let home = files::expand("~")?;
     let is_bundle = reply.exe_path.is_dir();
-    if is_bundle && args.len() == 1 {
+    let has_only_the_address = args.len() == 1;
+    if is_bundle && has_only_the_address {
         // On macOS a running browser takes an address as a document, and Safari no other way.
         let mut opener_args = vec!["-a".to_owned(), reply.exe_path.display().to_string()];
         opener_args.extend(args);

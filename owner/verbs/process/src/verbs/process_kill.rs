@@ -69,6 +69,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     };
 
     let includes_daemon = processes.iter().any(|process| process.pid == std::process::id());
+    // Only the owner may end the daemon itself.
     plan.need(if includes_daemon { Class::Owner } else { Class::Execute })?;
     let action = if args.force {
         "kill, with no chance to save,"
@@ -106,6 +107,7 @@ async fn run(cx: Cx, planned: Planned) -> Result<Killed> {
 
 async fn kill_job(cx: &Cx, job_id: JobId) -> Result<Killed> {
     let job = cx.shared::<Jobs>().find(cx.principal(), job_id)?;
+    // A mark is the random value that all of one job's processes have in their environment.
     let is_job = |origin: &Origin| origin.mark == job.mark;
 
     let tracker = cx.shared::<Tracker>();

@@ -69,6 +69,7 @@ async fn run(cx: Cx, args: Args) -> Result<Written> {
     // The wait starts first and runs during the write, since a job may answer at length before it
     // has taken all its input. A failed write ends the wait, but a failed wait spares the write.
     let unread_cursor = job.unread_cursor.load(Ordering::SeqCst);
+    // The extra `Ok` is what keeps a failed wait from ending `try_join!`.
     let waiting = async { Ok(reading::read(&cx, &job, &args.read).await) };
     match tokio::try_join!(biased; waiting, sending) {
         Ok((Ok(answer), ())) => Ok(Written { written, answer: Some(answer) }),

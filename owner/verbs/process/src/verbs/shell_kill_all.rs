@@ -1,4 +1,6 @@
 //! `shell_kill_all` stops all the work that the caller has started.
+//!
+//! A *thread* is the name that an agent gives its conversation. Several can share one relay.
 
 use adom_daemon::{Cx, Verb};
 use adom_protocol::{Caller, Result, VerbSpec};
@@ -44,6 +46,7 @@ struct Killed {
 }
 
 async fn run(cx: Cx, args: Args) -> Result<Killed> {
+    // Work that was started with no thread's name is selected by every thread.
     let is_selected = |caller: &Caller| {
         args.all || caller.ai_thread.is_none() || caller.ai_thread == cx.caller().ai_thread
     };

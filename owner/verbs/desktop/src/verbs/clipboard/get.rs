@@ -32,6 +32,7 @@ struct Args {
     format: Option<Format>,
     /// A folder on this machine, for an image. Default: the screenshot cache.
     #[serde(rename = "saveTo")]
+    // The CLI acts on `saveTo`. It is declared here so that it is accepted and documented.
     _save_to: Option<String>,
 }
 
@@ -83,6 +84,7 @@ fn read_text(cx: &Cx) -> Result<Option<Content>> {
     let text = clipped(&String::from_utf8_lossy(&bytes), MAX_TEXT_BYTES);
 
     let mut text_file = None;
+    // The text was cut or was not UTF-8, so the exact bytes go into a file.
     if text.as_bytes() != bytes {
         let SpoolFile { mut file, path } = cx.spool().create(".txt")?;
         file.write_all(&bytes)?;
@@ -101,7 +103,8 @@ fn read_image(cx: &Cx) -> Result<Option<Content>> {
         return Ok(None);
     };
     let mut batch = PictureBatch::new(cx);
-    let image = batch.add_pngs("screen/shot-clipboard", png, None)?;
+    let no_smaller_copy = None;
+    let image = batch.add_pngs("screen/shot-clipboard", png, no_smaller_copy)?;
     batch.send()?;
     Ok(Some(Content { format: Some(Format::Image), image, ..Content::default() }))
 }

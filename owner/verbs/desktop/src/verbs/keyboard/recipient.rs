@@ -1,4 +1,6 @@
 //! The arguments that say which window or control receives the keys.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use adom_daemon::Cx;
 use adom_platform::WindowId;

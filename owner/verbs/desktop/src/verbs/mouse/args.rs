@@ -1,4 +1,7 @@
 //! The arguments and the result that the mouse verbs share.
+//!
+//! The *drawn cursor* is a labelled picture of a pointer, which shows the owner where an agent
+//! acts.
 
 use adom_daemon::Cx;
 use adom_log::LogError;

@@ -59,7 +59,8 @@ async fn drag(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
         let end = args.mouse.locate(cx, &args.to)?;
         let mut path = vec![start.point];
         for via in &args.via {
-            let location = via.locate(cx, &args.mouse.space, &WindowQuery::default())?;
+            let any_window = WindowQuery::default();
+            let location = via.locate(cx, &args.mouse.space, &any_window)?;
             path.push(location.point);
         }
         path.push(end.point);

@@ -88,7 +88,8 @@ fn act(cx: &Cx, args: &Args, held: &HeldButtons) -> Result<Observed<Reply>> {
     args.mouse.observe.around(cx, window, || {
         match location {
             Some(Location { point, .. }) if args.action == MouseAction::Move => {
-                cx.desktop().hover(point, None).explained()?;
+                let any_window = None;
+                cx.desktop().hover(point, any_window).explained()?;
             }
             _ => press_or_release(cx, args, location, held)?,
         }
@@ -126,6 +127,7 @@ async fn release_after_timeout(held: Arc<HeldButtons>, call: i64) {
     releasing.await.or_warn("cannot release a forgotten mouse button");
 }
 
+/// Releases every button, when the owner pauses agents or the daemon shuts down.
 async fn release_on_halt(held: Arc<HeldButtons>) {
     let releasing = spawn_blocking(move || held.release_all());
     releasing.await.or_warn("cannot release the held mouse buttons");
@@ -156,7 +158,8 @@ impl HeldButtons {
     fn release_where(&self, should_release: impl Fn(&Press) -> bool) {
         let mut presses = self.presses.lock();
         for press in presses.extract_if(.., |press| should_release(press)) {
-            let released = press.desktop.release_button(None, press.button);
+            let wherever_it_is = None;
+            let released = press.desktop.release_button(wherever_it_is, press.button);
             released.explained().or_warn("cannot release a mouse button");
         }
     }

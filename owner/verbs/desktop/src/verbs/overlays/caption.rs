@@ -1,4 +1,7 @@
 //! `desktop_caption`, which shows text above all windows.
+//!
+//! [`Overlays`] is all that the daemon draws above the windows. Each caption is kept there with the
+//! time at which it expires.
 
 use std::ops::RangeInclusive;
 use std::time::Instant;

@@ -1,4 +1,6 @@
 //! `desktop_cursor`, which shows or hides the drawn cursor.
+//!
+//! That is a labelled picture of a pointer, above all windows. The real pointer does not move.
 
 use adom_daemon::{Cx, Verb};
 use adom_platform::Point;

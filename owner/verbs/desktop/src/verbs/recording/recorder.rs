@@ -2,6 +2,8 @@
 //!
 //! One agent at a time has a session, which lasts as long as the indicator window is on the owner's
 //! screen. When the indicator goes, for whatever reason, the recording stops.
+//!
+//! A *principal* is who a call is proved to come from, such as one relay with all its agents.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -89,8 +91,8 @@ impl Recorder {
         let mut status = Status { recording: false, open, path: None, elapsed_seconds: None };
 
         let latest = self.video.lock();
-        if let Some(AgentVideo { principal: owner, video }) = &*latest
-            && *owner == principal
+        if let Some(AgentVideo { principal: recorded_by, video }) = &*latest
+            && *recorded_by == principal
         {
             status.path = Some(video.path.clone());
             if video.is_running() {
@@ -156,6 +158,7 @@ impl Recorder {
         }
 
         let mut current = self.session.lock();
+        // A newer session has an indicator of its own, and must be left alone.
         let is_replaced = current
             .as_ref()
             .is_some_and(|session| session.indicator.pid != indicator.pid);

@@ -1,4 +1,7 @@
 //! `desktop_record_start` and `desktop_record_window_start`.
+//!
+//! Recording needs a *session*: one agent's permission to record, which lasts while an indicator is
+//! on the owner's screen. These verbs open one if the agent has none.
 
 use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Class, Code, Error, Result};

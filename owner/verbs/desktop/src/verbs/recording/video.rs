@@ -173,6 +173,7 @@ impl Feeder {
 
             let until_next_frame = self.duration().saturating_sub(self.started.elapsed());
             let request = self.stop_requests.recv_timeout(until_next_frame);
+            // Anything but a timeout means stop: a request has come, or its sender was dropped.
             if request != Err(RecvTimeoutError::Timeout) {
                 break;
             }
@@ -200,6 +201,7 @@ impl Feeder {
         Ok(())
     }
 
+    /// Returns how long the frames written so far play, which is also when the next one is due.
     fn duration(&self) -> Duration {
         self.frame_interval * self.frames_written
     }

@@ -83,6 +83,7 @@ async fn read_words(cx: Cx, args: Args) -> Result<Reply> {
 
     let truncated = words.len() > MAX_WORDS;
     words.truncate(MAX_WORDS);
+    // Tesseract measured in the picture's pixels, and the reply is in the screen's.
     for word in &mut words {
         word.x = picture.screen_rect.x + word.x / picture.zoom;
         word.y = picture.screen_rect.y + word.y / picture.zoom;

@@ -1,4 +1,7 @@
 //! `desktop_screenshot_screen` and `desktop_screenshot_window`.
+//!
+//! A screenshot's *safe copy* is the same picture, shrunk until a model can read it as it is. In
+//! the arguments and the replies, "this machine" is the agent's.
 
 use adom_daemon::{Cx, Verb};
 use adom_log::LogError;
@@ -51,6 +54,7 @@ struct PictureArgs {
     resize_max: Option<u32>,
     /// A folder on this machine. Default: the screenshot cache.
     #[serde(rename = "saveTo")]
+    // The CLI acts on `saveTo`. It is declared here so that it is accepted and documented.
     _save_to: Option<String>,
 }
 
@@ -77,11 +81,13 @@ async fn screenshot_screen(cx: Cx, args: PictureArgs) -> Result<ScreenReply> {
 }
 
 fn capture_screen(cx: &Cx, args: &PictureArgs) -> Result<ScreenReply> {
-    let display = Display::read(cx, None)?;
+    let no_window = None;
+    let display = Display::read(cx, no_window)?;
     let mut batch = PictureBatch::new(cx);
 
     let capture_lock = capture::lock();
-    let frame = args.region.capture(cx, None)?;
+    let whole_screen = None;
+    let frame = args.region.capture(cx, whole_screen)?;
     let screenshot =
         batch.add_frame("screen/shot", frame, args.max_safe_side()?, display.scale())?;
     drop(capture_lock);

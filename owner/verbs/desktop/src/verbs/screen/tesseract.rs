@@ -166,6 +166,7 @@ mod tests {
     #[test]
     fn a_phrase_is_found_within_a_line_as_one_box() {
         let words = parse_table(TABLE);
+        // The `~` is left out, since its confidence is only 4 percent.
         assert_eq!(words.len(), 4);
 
         let found = find_phrase(&words, "SAVE  as");

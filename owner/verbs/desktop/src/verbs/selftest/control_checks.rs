@@ -1,4 +1,6 @@
 //! The checks of reading and operating controls through accessibility.
+//!
+//! The controls are those of the [`TestWindow`], which prints a line when one is operated.
 
 use std::time::Duration;
 
@@ -17,8 +19,10 @@ pub fn positions(test: &TestWindow<'_>) -> Result<()> {
     let Some(rect) = button.window.screen_rect_of(&button.node) else {
         return Err(check_failed("The button has no place on the screen."));
     };
+    let click_count = 1;
+    let no_modifiers = &[];
     test.desktop()
-        .click(rect.center(), Button::Left, 1, &[], Some(id))
+        .click(rect.center(), Button::Left, click_count, no_modifiers, Some(id))
         .explained()?;
     test.expect_line("pressed once")
 }
@@ -40,7 +44,8 @@ pub fn password(test: &TestWindow<'_>) -> Result<()> {
     let field = find_control(test, Role::Edit, "Secret")?.node;
     let is_masked = field.password && field.value.is_none();
     if is_masked {
-        let text = accessibility(test.cx).text(&field.id, 99);
+        let max_characters = 99;
+        let text = accessibility(test.cx).text(&field.id, max_characters);
         if text.is_err() {
             return Ok(());
         }

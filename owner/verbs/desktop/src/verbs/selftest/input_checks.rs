@@ -1,4 +1,7 @@
 //! The checks of the mouse, the keyboard and the clipboard.
+//!
+//! The test window's *pad* is a rectangle of one colour, which can be found in a screenshot. The
+//! window prints a line for each input, and gives a click's place in pixels from the pad's middle.
 
 use std::time::Duration;
 

@@ -1,4 +1,6 @@
 //! The checks of listing, arranging and capturing windows.
+//!
+//! The test window's *pad* is a rectangle of one colour, which can be found in a screenshot.
 
 use adom_platform::{Frame, Rect, WindowChange, WindowId, WindowSystem};
 use adom_protocol::{Code, Error, Result};
@@ -28,6 +30,7 @@ pub fn move_and_resize(test: &TestWindow<'_>) -> Result<()> {
     let all_monitors = test.desktop().monitors().explained()?;
     let monitor =
         monitors::primary(&all_monitors).ok_or_else(|| check_failed("There is no monitor."))?;
+    // These lengths are in logical pixels, which the scale turns into physical ones.
     let margin = scaled(120, monitor.scale);
     let bounds = Rect {
         x: monitor.rect.x.saturating_add_unsigned(margin),
@@ -42,6 +45,7 @@ pub fn move_and_resize(test: &TestWindow<'_>) -> Result<()> {
 
 /// Checks that the window shows in a screenshot.
 pub fn screenshot(test: &TestWindow<'_>) -> Result<()> {
+    // Raising waits until a screenshot shows the pad.
     test.raise()?;
     Ok(())
 }

@@ -1,4 +1,6 @@
 //! The bounded queue in which a watch keeps its events until they are read.
+//!
+//! A *watch* records the changes that applications announce, for one agent.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -105,6 +107,7 @@ mod tests {
     fn a_full_queue_drops_its_oldest_events_and_counts_them_once() {
         let queue = EventQueue::default();
         for number in 0..MAX_QUEUED_EVENTS + 3 {
+            // The second push is a repeat, which must take no room.
             queue.push(change_of_control(number));
             queue.push(change_of_control(number));
         }

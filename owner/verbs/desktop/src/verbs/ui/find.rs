@@ -67,7 +67,8 @@ struct Match {
 }
 
 async fn find_first(cx: Cx, selector: Selector) -> Result<FirstMatch> {
-    let mut matches = cx.blocking(move |cx| find(cx, &selector, 1)).await?;
+    let limit = 1;
+    let mut matches = cx.blocking(move |cx| find(cx, &selector, limit)).await?;
     Ok(FirstMatch { count: matches.count, best: matches.controls.pop() })
 }
 

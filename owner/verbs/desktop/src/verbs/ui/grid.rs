@@ -60,7 +60,8 @@ async fn grid_get(cx: Cx, args: Args) -> Result<Reply> {
 
 fn read_grid(cx: &Cx, args: &Args) -> Result<Reply> {
     let Control { window, node: table } = args.selector.find_one(cx)?;
-    let size = accessibility(cx).grid(&table.id, None).explained()?;
+    let no_cell = None;
+    let size = accessibility(cx).grid(&table.id, no_cell).explained()?;
     let mut reply = Reply {
         row_count: size.rows,
         column_count: size.columns,

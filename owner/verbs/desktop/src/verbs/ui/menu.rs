@@ -80,6 +80,7 @@ fn parse_path(path: Option<OneOrMany<String>>) -> Vec<String> {
     }
 }
 
+/// Follows `path`. An empty menu on the way is opened, and the path is then followed afresh.
 fn choose_or_list(
     cx: &Cx,
     window: &AppWindow,

@@ -31,7 +31,7 @@ use adom_protocol::args::Nothing;
 /// Returns the verbs of this folder, in the order in which `help` lists them.
 pub fn verbs() -> Vec<Verb> {
     // This verb reports on the whole list, so it is given this very function.
-    let list_verbs =
+    let capabilities_verb =
         Verb::new(capabilities::spec(), |cx, _: Nothing| capabilities::report(cx, verbs));
     let families = [
         snapshot::verbs(),
@@ -42,7 +42,7 @@ pub fn verbs() -> Vec<Verb> {
         from_point::verbs(),
         read::verbs(),
         grid::verbs(),
-        vec![list_verbs],
+        vec![capabilities_verb],
         click::verbs(),
         set_text::verbs(),
         toggle::verbs(),

@@ -83,7 +83,7 @@ fn cannot_scroll(control: &Control) -> Error {
 }
 
 /// Searches below `node` for a bar inside the control `target`, or else for one that is a child of
-/// the control's closest ancestor.
+/// the closest ancestor of `target` that has such a child.
 fn nearest_scroll_bar<'a>(
     node: &'a Node,
     target: &NodeId,

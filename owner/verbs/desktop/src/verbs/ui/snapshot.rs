@@ -1,4 +1,6 @@
 //! `desktop_snapshot`, which outlines a window's controls and gives each a ref.
+//!
+//! A *ref* is the short name, such as `ak12`, by which an agent names a control.
 
 use std::collections::HashSet;
 
@@ -63,6 +65,7 @@ struct Args {
     annotate: bool,
     /// A folder on this machine for that screenshot. Default: the screenshot cache.
     #[serde(rename = "saveTo")]
+    // The CLI acts on `saveTo`. It is declared here so that it is accepted and documented.
     _save_to: Option<String>,
 }
 
@@ -142,7 +145,7 @@ fn open_dialogs(cx: &Cx, id: WindowId) -> Result<Vec<Dialog>> {
     Ok(dialogs.collect())
 }
 
-/// Returns a mark for each control that has a line in the snapshot and can be operated.
+/// Returns a border and label to draw for each control that is listed and can be operated.
 fn marks(cx: &Cx, window: &AppWindow, root: &Node, lines: &[Line]) -> Vec<Mark> {
     let listed: HashSet<_> = lines.iter().map(|line| &line.id).collect();
     let mut marks = Vec::new();
@@ -172,7 +175,7 @@ fn annotated_screenshot(cx: &Cx, window: &AppWindow, marks: &[Mark]) -> Result<S
 
     let capture_lock = capture::lock();
     let mut frame = cx.desktop().capture_window(window.id).explained()?;
-    // The marks must be large enough to survive the shrinking of the safe copy.
+    // Agents read a copy that is shrunk to `DEFAULT_SAFE_SIDE`, so the marks are enlarged to match.
     let zoom = Size::of(frame.rect).longest_side().div_ceil(DEFAULT_SAFE_SIDE);
     annotate::draw(&mut frame, marks, zoom);
     let screenshot = batch.add_frame(&stem, frame, DEFAULT_SAFE_SIDE, dpi_scale)?;

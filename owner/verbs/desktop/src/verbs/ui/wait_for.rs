@@ -87,9 +87,11 @@ async fn wait_for(cx: Cx, args: Args) -> Result<Reply> {
 }
 
 fn search_until_done(cx: &Cx, args: &Args) -> Result<Reply> {
-    let signal = ChangeSignal::subscribe(cx, None);
+    let every_application = None;
+    let signal = ChangeSignal::subscribe(cx, every_application);
     let started = Instant::now();
-    // With no way to list windows at all, everything would seem to have gone.
+    // Windows are listed by the window system, or else by the accessibility service. If neither
+    // works, everything would seem to have gone, so the call fails.
     let can_list_windows = cx.desktop().windows().is_ok();
     if !can_list_windows {
         signal.check_subscribed()?;
@@ -165,6 +167,7 @@ fn search_window(cx: &Cx, args: &Args, open_window: &OpenWindow) -> Result<Optio
         tree.root.descendants().collect()
     };
 
+    // With no `text` this is empty, and every control contains it.
     let wanted = args.text.as_deref().unwrap_or_default().to_lowercase();
     for node in candidates {
         if contains_text(cx, node, &wanted) {

@@ -1,6 +1,8 @@
 //! `desktop_ui_watch`, `desktop_ui_events` and `desktop_ui_unwatch`.
 //!
 //! A watch queues the changes that applications announce, until its agent reads them.
+//!
+//! A *principal* is who a call is proved to come from, such as one relay with all its agents.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -226,7 +228,7 @@ async fn end_watch(cx: Cx, id: WatchId) -> Result<WatchId> {
     let mut running = watches.running.lock();
     let index = running
         .iter()
-        .position(|watch| watch.has_id_and_owner(id.watch_id, &cx));
+        .position(|watch| watch.matches_id_and_caller(id.watch_id, &cx));
     running.remove(index.ok_or_else(no_such_watch)?);
     Ok(id)
 }
@@ -258,7 +260,7 @@ impl Watches {
         let running = self.running.lock();
         let watch = running
             .iter()
-            .find(|watch| watch.has_id_and_owner(id, cx))
+            .find(|watch| watch.matches_id_and_caller(id, cx))
             .ok_or_else(no_such_watch)?;
         Ok(watch.queue.clone())
     }
@@ -266,7 +268,7 @@ impl Watches {
 
 impl Watch {
     /// Returns whether the watch has this id and belongs to the caller.
-    fn has_id_and_owner(&self, id: i64, cx: &Cx) -> bool {
+    fn matches_id_and_caller(&self, id: i64, cx: &Cx) -> bool {
         self.id == id && cx.owns(self.principal)
     }
 }

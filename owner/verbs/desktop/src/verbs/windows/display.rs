@@ -15,5 +15,6 @@ pub fn verbs() -> Vec<Verb> {
 }
 
 async fn describe_monitors(cx: Cx, _: Nothing) -> Result<Display> {
-    cx.blocking(|cx| Display::read(cx, None)).await
+    let no_window = None;
+    cx.blocking(move |cx| Display::read(cx, no_window)).await
 }

@@ -40,13 +40,13 @@ struct Args {
 }
 
 /// The checked arguments.
-struct Job {
+struct Planned {
     args: Args,
     /// The icon's resolved path, which the call has asked permission to read.
     icon: Option<PathBuf>,
 }
 
-fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
+fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let changes_nothing = args.title.is_none() && args.app_id.is_none() && args.icon_path.is_none();
     let mut texts = args.title.iter().chain(&args.app_id);
     let texts_are_valid = texts.all(|text| is_one_short_line(text));
@@ -57,25 +57,25 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     }
 
     let Some(icon_path) = &args.icon_path else {
-        return Ok(Job { args, icon: None });
+        return Ok(Planned { args, icon: None });
     };
     let icon = plan.read(&files::expand(icon_path)?)?;
     plan.show(&format!(
         "as the icon of the window {:?} {:?}, with title {:?} and id {:?}",
         args.target.query.window, args.target.query.hwnd, args.title, args.app_id
     ));
-    Ok(Job { args, icon: Some(icon) })
+    Ok(Planned { args, icon: Some(icon) })
 }
 
 fn is_one_short_line(text: &str) -> bool {
     text.len() <= MAX_TEXT_BYTES && !text.contains(char::is_control)
 }
 
-async fn set_identity(cx: Cx, job: Job) -> Result<Observed<ChangedWindow>> {
-    let Args { target, title, app_id, .. } = job.args;
+async fn set_identity(cx: Cx, planned: Planned) -> Result<Observed<ChangedWindow>> {
+    let Args { target, title, app_id, .. } = planned.args;
     target
         .change(cx, move |cx, window| {
-            let icon = match job.icon {
+            let icon = match planned.icon {
                 Some(path) => Some(load_icon(cx, &path)?),
                 None => None,
             };
