@@ -92,7 +92,7 @@ pub struct Metered<'a, T> {
 }
 
 impl<T> Metered<'_, T> {
-    fn count(&mut self, new_bytes: usize) {
+    fn report_moved(&mut self, new_bytes: usize) {
         self.moved_bytes += new_bytes as u64;
         let total_bytes = self.total_bytes;
         // The stream's framing would otherwise take the count past the size of the files.
@@ -105,7 +105,7 @@ impl<T> Metered<'_, T> {
 impl<T: Read> Read for Metered<'_, T> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
-        self.count(count);
+        self.report_moved(count);
         Ok(count)
     }
 }
@@ -117,14 +117,14 @@ impl<T: BufRead> BufRead for Metered<'_, T> {
 
     fn consume(&mut self, count: usize) {
         self.stream.consume(count);
-        self.count(count);
+        self.report_moved(count);
     }
 }
 
 impl<T: Write> Write for Metered<'_, T> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let count = self.stream.write(bytes)?;
-        self.count(count);
+        self.report_moved(count);
         Ok(count)
     }
 

@@ -46,6 +46,7 @@ pub fn unpublish(home: &Home, ports: Ports) {
 /// Returns the port to call: `ADOM_HTTP_PORT`, or else the published port, or else the default.
 pub fn api_port_to_call(home: &Home) -> Result<u16> {
     let fallback = match env::port("ADOM_HTTP_PORT")? {
+        // The system chose the port, so only the published file can say which it is.
         Some(ANY_PORT) => ANY_PORT,
         Some(port) => return Ok(port),
         None => DEFAULT_API_PORT,

@@ -20,7 +20,8 @@ pub struct Request {
     pub call: Call,
     /// Whether other desktops are getting the same call.
     pub is_part_of_broadcast: bool,
-    /// Whether a mirror is calling, in which case a sync removes only files that it brought itself.
+    /// Whether the caller is a mirror, which keeps a local copy of a desktop's folder. Its syncs
+    /// remove only the files that they brought.
     pub is_from_mirror: bool,
     pub observer: Observer,
 }
@@ -87,5 +88,6 @@ pub fn one_arg(name: &str, value: impl Into<Value>) -> Fields {
 
 /// Turns a struct into a call's arguments.
 pub fn to_args(args: impl Serialize) -> Fields {
+    // A reply's fields are its result as a JSON object, which is also what arguments are.
     Reply::of(args).fields
 }

@@ -71,6 +71,7 @@ impl<'a> MarkdownCode<'a> {
         for (index, part) in markdown.split("```").enumerate() {
             let is_prose = index.is_multiple_of(2);
             if is_prose {
+                // In the same way, every second piece between single backticks is code.
                 code.inline_spans.extend(part.split('`').skip(1).step_by(2));
             } else {
                 code.fenced_blocks.push(part);

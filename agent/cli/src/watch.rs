@@ -42,7 +42,7 @@ fn run_and_print_progress(request: &Request, started: Instant) -> Result<Reply> 
         Duration::from_secs_f64(seconds.clamp(MIN_INTERVAL_SECONDS, MAX_INTERVAL_SECONDS));
     print_event(
         "started",
-        json!({ "command": command, "args": args, "interval": to_json(interval) }),
+        json!({ "command": command, "args": args, "interval": seconds_as_json(interval) }),
     );
 
     // A reason or a timeout that stands beside `command` is meant for the verb.
@@ -66,7 +66,7 @@ fn run_and_print_progress(request: &Request, started: Instant) -> Result<Reply> 
 }
 
 /// Gives a duration in seconds, without a fraction if it is a whole number.
-fn to_json(duration: Duration) -> Value {
+fn seconds_as_json(duration: Duration) -> Value {
     if duration.subsec_nanos() == 0 {
         json!(duration.as_secs())
     } else {
@@ -86,7 +86,7 @@ fn throttle(updates: &Receiver<Progress>, interval: Duration, mut show: impl FnM
             updates.recv().map_err(RecvTimeoutError::from)
         };
         let has_call_ended = received == Err(RecvTimeoutError::Disconnected);
-        // The reader may have to tell the owner about a prompt, so that is never held back.
+        // The agent may have to tell the owner about a prompt, so that update is never held back.
         let is_about_prompt =
             matches!(received, Ok(Progress::AwaitingApproval { .. } | Progress::Approved));
 

@@ -153,7 +153,11 @@ mod tests {
     const WRONG_SECRET: [u8; 16] = [0; 16];
 
     /// Makes the admission of a relay that has just started on `temp`'s files.
-    fn start(temp: &TempStore, notice: Option<RestartNotice>) -> Admission {
+    fn start(temp: &TempStore) -> Admission {
+        start_with_notice(temp, None)
+    }
+
+    fn start_with_notice(temp: &TempStore, notice: Option<RestartNotice>) -> Admission {
         let desktops = Desktops::new(temp.store.pairings().unwrap());
         Admission::new(temp.store.clone(), Arc::new(desktops), notice)
     }
@@ -172,7 +176,7 @@ mod tests {
     #[test]
     fn a_new_desktop_needs_the_join_secret() {
         let temp = TempStore::new();
-        let admission = start(&temp, None);
+        let admission = start(&temp);
 
         let error = admission.admit(key(1), &hello("laptop"), &WRONG_SECRET).unwrap_err();
 
@@ -183,7 +187,7 @@ mod tests {
     #[test]
     fn one_join_secret_pairs_several_desktops() {
         let temp = TempStore::new();
-        let admission = start(&temp, None);
+        let admission = start(&temp);
         let secret = join_secret(&temp);
 
         admission.admit(key(1), &hello("laptop"), &secret).unwrap();
@@ -196,9 +200,9 @@ mod tests {
     fn a_paired_key_keeps_its_name_after_a_restart_and_needs_no_secret() {
         let temp = TempStore::new();
         let secret = join_secret(&temp);
-        start(&temp, None).admit(key(1), &hello("laptop"), &secret).unwrap();
+        start(&temp).admit(key(1), &hello("laptop"), &secret).unwrap();
 
-        let restarted = start(&temp, None);
+        let restarted = start(&temp);
 
         let error = restarted.admit(key(2), &hello("LAPTOP"), &secret).unwrap_err();
         assert!(error.message.contains("belongs to another computer"));
@@ -209,7 +213,7 @@ mod tests {
     #[test]
     fn a_desktop_that_changes_its_name_frees_the_old_one() {
         let temp = TempStore::new();
-        let admission = start(&temp, None);
+        let admission = start(&temp);
         let secret = join_secret(&temp);
         admission.admit(key(1), &hello("laptop"), &secret).unwrap();
 
@@ -223,12 +227,13 @@ mod tests {
     #[test]
     fn a_bad_name_or_another_protocol_pairs_nothing() {
         let temp = TempStore::new();
-        let admission = start(&temp, None);
+        let admission = start(&temp);
         let secret = join_secret(&temp);
         let older = Hello { protocol: PROTOCOL - 1, ..hello("laptop") };
         let newer = Hello { protocol: PROTOCOL + 1, ..hello("laptop") };
 
         for (refused, expected) in [
+            // `all` is reserved for calling every desktop.
             (hello("all"), "cannot be a name"),
             (older, "update adom-bridge"),
             (newer, "update adom-desktop"),
@@ -242,7 +247,7 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn revoking_closes_the_link_frees_the_name_and_rotates_the_secret() {
         let temp = TempStore::new();
-        let admission = start(&temp, None);
+        let admission = start(&temp);
         let old_secret = join_secret(&temp);
         admission.admit(key(1), &hello("laptop"), &old_secret).unwrap();
         admission.admit(key(2), &hello("tower"), &old_secret).unwrap();
@@ -264,7 +269,7 @@ mod tests {
         let temp = TempStore::new();
         let secret = join_secret(&temp);
 
-        let error = start(&temp, None).revoke("laptop").unwrap_err();
+        let error = start(&temp).revoke("laptop").unwrap_err();
 
         assert_eq!(error.code, Code::TARGET_NOT_FOUND);
         assert_eq!(join_secret(&temp), secret);
@@ -274,7 +279,7 @@ mod tests {
     fn the_restart_notice_goes_once_to_the_desktop_that_it_is_for() {
         let temp = TempStore::new();
         let notice = RestartNotice { text: "it crashed".into(), only_for: Some("LAPTOP".into()) };
-        let admission = start(&temp, Some(notice));
+        let admission = start_with_notice(&temp, Some(notice));
         let secret = join_secret(&temp);
 
         let to_tower = admission.admit(key(2), &hello("tower"), &secret).unwrap();
@@ -290,7 +295,7 @@ mod tests {
     async fn the_restart_notice_expires() {
         let temp = TempStore::new();
         let notice = RestartNotice { text: "it crashed".into(), only_for: None };
-        let admission = start(&temp, Some(notice));
+        let admission = start_with_notice(&temp, Some(notice));
 
         tokio::time::sleep(NOTICE_LIFETIME).await;
 

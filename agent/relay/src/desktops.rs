@@ -20,6 +20,7 @@ pub const RECONNECT_GRACE: Duration = Duration::from_secs(3);
 /// One connection of a desktop that has been admitted.
 pub struct Desktop {
     pub key: PublicKey,
+    /// What the desktop said about itself as it connected.
     pub hello: Hello,
     pub link: Link,
     pub connected_at: jiff::Timestamp,
@@ -106,6 +107,7 @@ impl Table {
     /// Starts the grace period in which calls wait for these desktops to reconnect.
     fn expect_back(&mut self, keys: impl IntoIterator<Item = PublicKey>) {
         let now = Instant::now();
+        // The desktops of a grace period that is over are not waited for again.
         if now > self.grace_ends {
             self.reconnecting.clear();
         }
@@ -240,6 +242,11 @@ mod tests {
     use super::*;
     use crate::testing::{connect, key, paired_desktops};
 
+    /// `paired_desktops` gives `key(0)` to its first name, which here is always the laptop.
+    fn laptop_key() -> PublicKey {
+        key(0)
+    }
+
     #[tokio::test(start_paused = true)]
     async fn a_reconnect_replaces_the_old_link_and_closes_it() {
         let desktops = paired_desktops(&["laptop"]);
@@ -265,7 +272,7 @@ mod tests {
         tokio::time::sleep(Duration::from_secs(1)).await;
 
         assert_eq!(desktops.offline_names(), ["laptop", "tower"]);
-        assert!(desktops.link_of(key(0)).is_none());
+        assert!(desktops.link_of(laptop_key()).is_none());
     }
 
     #[tokio::test(start_paused = true)]
@@ -287,7 +294,7 @@ mod tests {
     async fn a_desktop_that_was_revoked_after_its_admission_is_not_listed() {
         let desktops = paired_desktops(&["laptop"]);
         let laptop = connect(&desktops, "laptop").await;
-        desktops.remove(key(0), "laptop");
+        desktops.remove(laptop_key(), "laptop");
 
         desktops
             .table

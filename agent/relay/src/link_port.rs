@@ -35,22 +35,25 @@ pub struct LinkPort {
 
 /// The handshakes that have not finished, oldest first. Dropping a sender cancels its handshake.
 #[derive(Default)]
-struct PendingHandshakes(VecDeque<oneshot::Sender<()>>);
+struct PendingHandshakes {
+    cancellers: VecDeque<oneshot::Sender<()>>,
+}
 
 impl PendingHandshakes {
     /// Adds a handshake. The receiver resolves if that handshake is dropped to make room.
     fn add(&mut self) -> oneshot::Receiver<()> {
-        self.0.retain(|handshake| !handshake.is_closed());
-        if self.0.len() >= MAX_PENDING_HANDSHAKES {
+        // A handshake that has finished has dropped its receiver.
+        self.cancellers.retain(|handshake| !handshake.is_closed());
+        if self.cancellers.len() >= MAX_PENDING_HANDSHAKES {
             self.drop_oldest();
         }
         let (handshake, evicted) = oneshot::channel();
-        self.0.push_back(handshake);
+        self.cancellers.push_back(handshake);
         evicted
     }
 
     fn drop_oldest(&mut self) {
-        self.0.pop_front();
+        self.cancellers.pop_front();
     }
 }
 
@@ -130,7 +133,8 @@ impl LinkPort {
         Ok(Some(Admitted { desktop, incoming }))
     }
 
-    /// Serves the streams that a desktop opens. It may not make calls, so only tunnels are served.
+    /// Serves the streams that a desktop opens. A desktop may not make calls, so only the streams
+    /// of tunnels are served.
     async fn serve_streams(self: Arc<Self>, desktop: PublicKey, mut incoming: Incoming) {
         while let Some(stream) = incoming.recv().await {
             if stream.service == Service::Tunnel {
@@ -148,7 +152,8 @@ impl LinkPort {
     }
 }
 
-/// Returns the port in an id of the form `loopback:<port>`.
+/// Returns the port in an id of the form `loopback:<port>`, by which a desktop's browser asks for a
+/// port of this machine without a tunnel of its own.
 fn loopback_port(tunnel_id: &str) -> Option<u16> {
     tunnel_id.strip_prefix(LOOPBACK)?.parse().ok()
 }

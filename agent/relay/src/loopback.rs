@@ -75,8 +75,11 @@ impl Leases {
         let mut leases = self.leases.lock();
 
         let count_before = leases.len();
+        // Any old lease of this session goes too. Unless it is being released, a new one is added
+        // below.
         leases.retain(|lease| lease.expires >= now && !lease.is_for(desktop, &request));
-        if request.release && leases.len() == count_before {
+        let removed_nothing = leases.len() == count_before;
+        if request.release && removed_nothing {
             return Ok(());
         }
         if leases.len() >= MAX_LEASES {

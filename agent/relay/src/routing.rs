@@ -1,4 +1,6 @@
 //! Choosing the desktop that a call is for.
+//!
+//! A *resent* call is one that its caller sends again after a lost connection.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -55,6 +57,7 @@ fn is_choice_final(table: &Table, target: Option<&str>) -> bool {
     };
     match table.key_of(target) {
         Some(key) => table.is_connected(key),
+        // It is no paired name, so no desktop in particular can be waited for.
         None => true,
     }
 }
@@ -216,6 +219,7 @@ mod tests {
         let desktops = paired_desktops(&["laptop", "tower"]);
         let _tower = connect(&desktops, "tower").await;
         let laptop_comes_back = async {
+            // This is longer than `RECONNECT_GRACE`, but within `RESEND_TIMEOUT`.
             sleep(Duration::from_secs(8)).await;
             connect(&desktops, "laptop").await
         };

@@ -34,6 +34,7 @@ pub struct Settings {
 pub struct Relay {
     link_address: SocketAddr,
     link_listener: TcpListener,
+    /// What serves the connections that `link_listener` accepts.
     link_port: LinkPort,
     api_listener: TcpListener,
     api: HttpApi,

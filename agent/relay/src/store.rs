@@ -181,6 +181,7 @@ mod tests {
 
         Store::open(&temp.home).unwrap();
 
+        // Each byte is two hexadecimal digits.
         assert_eq!(api_token.len(), 2 * API_TOKEN_BYTES);
         assert_eq!(Store::api_token_in(&temp.home), Some(api_token));
         assert!(Store::join_token_in(&temp.home) == Some(join_token));
@@ -242,7 +243,8 @@ mod tests {
 
         for name in ["relay", "relay/identity.json", "relay/join.json", "relay/api-token"] {
             let mode = temp.home.join(name).metadata().unwrap().permissions().mode();
-            assert_eq!(mode & 0o077, 0, "{name}");
+            let group_and_other_bits = 0o077;
+            assert_eq!(mode & group_and_other_bits, 0, "{name}");
         }
     }
 }

@@ -30,7 +30,8 @@ pub const TUNNEL_HALF: &str = "relay_tunnel";
 /// The unlisted verb that the CLI calls for a browser session. It takes a [`LeaseRequest`].
 pub const LOOPBACK_LEASE: &str = "relay_loopback";
 
-/// Says whether a caller's verb is for the relay, rather than for a desktop.
+/// Says whether a caller's verb is for the relay, rather than for a desktop. The CLI sends
+/// [`TUNNEL_HALF`] and [`LOOPBACK_LEASE`] straight to the relay, so they are not among these.
 pub fn is_relay_verb(name: &str) -> bool {
     [TARGETS, KICK_ALL, TARGET_REVOKE, JOIN_TOKEN].contains(&name)
 }
@@ -60,6 +61,7 @@ fn target_revoke_spec() -> VerbSpec {
 }
 
 fn join_token_spec() -> VerbSpec {
+    // Help never lists this verb, so it needs no summary.
     VerbSpec::new("setup", JOIN_TOKEN, "").typed::<Nothing, JoinDetails>()
 }
 

@@ -100,6 +100,7 @@ impl Address {
     }
 
     async fn connect_tcp(&self) -> io::Result<TcpStream> {
+        // The connectors only open TCP to the host and port, so this scheme does not turn on TLS.
         let destination = self.with_scheme("https")?;
         let mut connector = HttpConnector::new();
         connector.enforce_http(false);

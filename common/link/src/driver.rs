@@ -1,4 +1,8 @@
 //! The task that moves a link's frames to and from its socket, and encrypts and decrypts them.
+//!
+//! A *record* is one encrypted WebSocket message, which holds one or more frames. Bulk data is
+//! *paced*: its sender limits how much is in flight, and so needs reports of how much has been
+//! delivered.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -62,6 +66,7 @@ pub async fn run(
 struct Reader<'a> {
     source: SplitStream<Socket>,
     cipher: &'a StatelessTransportState,
+    /// The number of the next record, which its decryption needs.
     nonce: u64,
     multiplexer: &'a Arc<Multiplexer>,
     incoming: mpsc::Sender<Stream>,

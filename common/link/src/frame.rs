@@ -48,7 +48,8 @@ pub enum Frame {
         stream: u32,
         /// Whether this part ends the message.
         last: bool,
-        /// Whether the receiver must count this payload in [`Frame::Delivered`].
+        /// Whether this is bulk data, whose rate the sender limits. The receiver must count such a
+        /// payload in [`Frame::Delivered`].
         paced: bool,
         /// The bytes of this part.
         payload: Bytes,
@@ -194,11 +195,13 @@ mod tests {
         let mut record = Vec::new();
         frame.encode(&mut record);
 
+        // The kind is `KIND_DATA | FLAG_LAST`. Then come the stream, 0x102, and the length, 2.
         assert_eq!(record, b"\x09\0\0\x01\x02\0\x02hi");
     }
 
     #[test]
     fn a_frame_of_an_unknown_kind_is_skipped() {
+        // The kind is 0x7f, the stream is 0, and the payload is the one byte `x`.
         let mut record = Bytes::from_static(b"\x7f\0\0\0\0\0\x01x");
 
         assert_eq!(Frame::decode(&mut record).unwrap(), Frame::Heartbeat);

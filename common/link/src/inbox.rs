@@ -2,6 +2,8 @@
 //!
 //! Credit is the number of bytes that one side may still send on a stream. Each stream has its
 //! own, so a stalled reader holds up no other stream.
+//!
+//! The *driver* is the task that reads and writes the link's socket.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,7 +20,8 @@ pub const INITIAL_CREDIT_BYTES: usize = 512 << 10;
 const MAX_CREDIT_BYTES: usize = 1 << 30;
 /// The extra cost of each frame, so that tiny frames cannot fill memory unnoticed.
 const FRAME_OVERHEAD_BYTES: usize = 64;
-/// A shorter payload is copied, since as a slice it would keep its whole record in memory.
+/// A shorter payload is copied, since as a slice it would keep in memory the whole decrypted
+/// message that it came in.
 const MIN_SHARED_PAYLOAD_BYTES: usize = 16 << 10;
 
 /// Returns the credit that a frame with this much payload uses up.

@@ -1,4 +1,7 @@
 //! The state that all of a link's streams share with its driver.
+//!
+//! The *driver* is the task that reads and writes the link's socket. It leaves what arrives for a
+//! stream in that stream's *inbox*. The *pacer* limits how much bulk data is in flight.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -19,7 +22,8 @@ use crate::transport::Closed;
 
 /// The most streams that one link can have open.
 pub const MAX_STREAMS: usize = 4096;
-/// Credit bounds the queued data. This bounds the answers owed to a peer that never reads.
+/// Each stream's flow control already limits the queued data. This limits the other frames, which
+/// would pile up for a peer that keeps sending but never reads.
 const MAX_QUEUED_FRAMES: usize = 1 << 18;
 /// One side uses the odd stream ids and the other side the even ones.
 const STREAM_ID_STEP: u32 = 2;

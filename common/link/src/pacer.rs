@@ -163,6 +163,7 @@ mod tests {
             now = reported_at;
             pacer.record_delivered(total, now);
         }
+        // This leaves nothing in flight, so that the pacer can be used on another path.
         for (reported_at, total) in pending_reports {
             pacer.record_delivered(total, reported_at);
         }
@@ -188,6 +189,7 @@ mod tests {
         let start = Instant::now();
 
         simulate(&mut pacer, start, &short_path);
+        // The first simulation takes about 30 seconds, so this one starts well after it.
         let measured = simulate(&mut pacer, start + Duration::from_secs(60), &long_path);
 
         assert!(measured.utilization > 0.9, "{}", measured.utilization);

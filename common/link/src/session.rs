@@ -1,4 +1,7 @@
 //! The encrypted WebSocket that a handshake produces and a link then runs on.
+//!
+//! A *record* is one encrypted message on it. Each side numbers the records that it sends, and that
+//! number is the *nonce* of their encryption.
 
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
@@ -10,7 +13,8 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use crate::error::Error;
 use crate::transport::Io;
 
-/// The nonce of the relay's verdict, which is the first message under the session's keys.
+/// The nonce of the relay's verdict on whether it admits the desktop, which is the first message
+/// under the session's keys.
 pub const VERDICT_NONCE: u64 = 0;
 
 pub type Socket = WebSocketStream<Box<dyn Io>>;

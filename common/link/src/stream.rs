@@ -1,4 +1,7 @@
 //! One two-way stream of messages on a link.
+//!
+//! Two things hold a sender back. *Credit* is the number of bytes that the peer's reader has room
+//! for on this stream. The *pacer* limits the bulk data in flight on the whole link.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -22,7 +25,7 @@ const MAX_WINDOW_BYTES: usize = 2 << 20;
 
 /// A message up to this size may skip the pacer, and so overtake bulk data.
 const MAX_PRIORITY_MESSAGE_BYTES: usize = 4 << 10;
-/// The bytes that one stream may send in that way during each [`PRIORITY_PERIOD`].
+/// The bytes that one stream may send without the pacer during each [`PRIORITY_PERIOD`].
 const PRIORITY_BYTES_PER_PERIOD: usize = 16 << 10;
 const PRIORITY_PERIOD: Duration = Duration::from_millis(200);
 

@@ -87,7 +87,9 @@ fn hello() -> Hello {
 
 /// Returns messages of many sizes, among them one that fills a frame and one a byte longer.
 fn random_messages() -> Vec<Bytes> {
-    let mut sizes = vec![0, 1, 4096, 65_512, 65_513, 3 << 20];
+    let full_frame = 65_512;
+    let more_than_a_streams_credit = 3 << 20;
+    let mut sizes = vec![0, 1, 4096, full_frame, full_frame + 1, more_than_a_streams_credit];
     sizes.extend((0..100).map(|step| step * 91));
 
     let mut random = fastrand::Rng::with_seed(5);
@@ -141,6 +143,7 @@ async fn a_stalled_reader_holds_little_and_delays_no_other_stream() {
         }
         accepted_bytes += message.len();
     }
+    // A stream starts with 512 KiB of credit, and gets more only as its reader reads.
     assert!(accepted_bytes < (1 << 20), "{accepted_bytes}");
 
     let mut other = pair.relay.open(Service::Call).unwrap();

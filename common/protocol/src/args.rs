@@ -11,6 +11,9 @@ use crate::{Code, Error, Fields, Options, Result};
 
 /// The most bytes of JSON that one call may carry as arguments.
 pub const MAX_BYTES: usize = 8 << 20;
+const MAX_QUOTED_VALUE_BYTES: usize = 60;
+const MAX_QUOTED_NAME_BYTES: usize = 80;
+const MAX_CAUSE_BYTES: usize = 300;
 
 /// The arguments that every verb takes, such as `reason`.
 pub static COMMON: LazyLock<Vec<Param>> = LazyLock::new(Param::list::<Options>);
@@ -95,7 +98,7 @@ fn insert_checked(
     }
     if !param.accepts(&value) {
         let expected = param.shape();
-        let found = clipped(&value.to_string(), 60);
+        let found = clipped(&value.to_string(), MAX_QUOTED_VALUE_BYTES);
         return Err(Error::invalid(format!("`{spelling}` must be {expected}, not {found}.")));
     }
     let earlier = args.insert(param.name.clone(), value);
@@ -108,7 +111,8 @@ fn insert_checked(
 
 /// Makes the refusal of an argument that the verb does not have, with the likeliest right name.
 fn unknown_argument(name: &str, params: &[Param], given_names: &[String]) -> Error {
-    let error = Error::invalid(format!("There is no argument `{}`.", clipped(name, 80)));
+    let error =
+        Error::invalid(format!("There is no argument `{}`.", clipped(name, MAX_QUOTED_NAME_BYTES)));
 
     // A required argument that is missing is the likeliest to have been misspelt.
     let is_given = |param: &Param| given_names.iter().any(|given| param.is_called(given));
@@ -136,7 +140,7 @@ pub fn parse_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
     }
     let json = text.trim_start_matches('\u{feff}');
     serde_json::from_str(json).map_err(|cause| {
-        let cause = clipped(&cause.to_string(), 300);
+        let cause = clipped(&cause.to_string(), MAX_CAUSE_BYTES);
         Error::invalid(format!("Not the expected JSON: {cause}."))
     })
 }
@@ -163,7 +167,7 @@ mod tests {
     }
 
     fn parse(args: Value) -> Result<Args> {
-        VerbSpec::new("t", "v", "s")
+        VerbSpec::new("topic", "v", "A summary.")
             .typed::<Args, Nothing>()
             .parse(serde_json::from_value(args).unwrap())
     }

@@ -10,6 +10,7 @@ use crate::text::{clipped, is_slug, visible};
 use crate::{Code, Error, Fields, Result, secret};
 
 const MAX_CALLER_NAME_BYTES: usize = 120;
+const CALL_ID_BYTES: usize = 10;
 
 /// A request to run one verb.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +57,7 @@ pub struct CallId(String);
 impl CallId {
     /// Makes a new random id.
     pub fn random() -> Self {
-        Self(secret::random_hex::<10>())
+        Self(secret::random_hex::<CALL_ID_BYTES>())
     }
 
     /// Returns the id as text.
@@ -144,7 +145,7 @@ impl fmt::Display for Caller {
 pub struct OfferedFile {
     /// The name that it will have at the destination.
     pub name: String,
-    /// Its size, with everything in it if it is a folder.
+    /// Its size. The CLI does not measure a folder, and gives 0 for one.
     pub bytes: u64,
     /// Whether it is a folder.
     pub folder: bool,

@@ -6,6 +6,8 @@ use crate::args::Param;
 use crate::text::{clipped, nearest};
 use crate::{Class, Code, Drive, Error, Fields, VerbSpec};
 
+const MAX_QUOTED_NAME_BYTES: usize = 80;
+
 /// One verb, as `help` shows it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -65,7 +67,8 @@ pub fn describe_args(args: &[Param]) -> Fields {
 fn describe_result(fields: &[Param]) -> Fields {
     let mut lines = Fields::new();
     for field in fields {
-        lines.insert(field.name.clone(), describe(field, "").into());
+        let no_qualifier = "";
+        lines.insert(field.name.clone(), describe(field, no_qualifier).into());
     }
     lines
 }
@@ -109,7 +112,7 @@ pub fn by_topic<'a>(specs: impl IntoIterator<Item = &'a VerbSpec>, detail: Detai
 
 /// Makes the refusal of a verb that is not among `known`, with the names that are nearest to it.
 pub fn unknown_verb<'a>(name: &str, known: impl IntoIterator<Item = &'a VerbSpec>) -> Error {
-    let message = format!("There is no verb `{}`.", clipped(name, 80));
+    let message = format!("There is no verb `{}`.", clipped(name, MAX_QUOTED_NAME_BYTES));
     let suggestions = nearest(name, known.into_iter().map(|spec| spec.name.as_str()));
     let hint = if suggestions.is_empty() {
         "`adom-desktop commands` lists every verb; `adom-desktop help <words>` searches them."

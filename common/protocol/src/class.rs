@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 use crate::text::{clipped, is_slug};
 
+const MAX_QUOTED_NAME_BYTES: usize = 80;
+
 /// The kind of effect that a call has. The owner allows or refuses calls by their class.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -89,7 +91,7 @@ impl FromStr for Class {
 }
 
 fn unknown_class(text: &str) -> Error {
-    Error::invalid(format!("{:?} is not a permission class.", clipped(text, 80)))
+    Error::invalid(format!("{:?} is not a permission class.", clipped(text, MAX_QUOTED_NAME_BYTES)))
         .hint("Those that can be granted are private, input, execute and app:<bridge>.")
 }
 

@@ -9,6 +9,9 @@ use serde_json::value::RawValue;
 
 use crate::text::clipped;
 
+const MAX_SHOWN_KEY_BYTES: usize = 100;
+const MAX_SHOWN_CAUSE_BYTES: usize = 300;
+
 /// What is wrong in a JSON document, and where.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -50,8 +53,8 @@ impl Fault {
 
     /// Converts `value`, which was parsed from the document `text`, to a `T`.
     ///
-    /// [`parse`] cannot name the key of a fault inside a `#[serde(flatten)]` field. Checking that
-    /// field's type by itself, with this function, can.
+    /// [`parse`] cannot name the key of a fault inside a `#[serde(flatten)]` field. This function
+    /// can, if `T` is the type of that field alone.
     pub fn check<T: DeserializeOwned>(text: &str, value: Value) -> Result<T, Self> {
         serde_path_to_error::deserialize(value)
             .map_err(|error| Self::at(text, &key_of(&error), error.inner()))
@@ -69,9 +72,9 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}", self.line)?;
         if !self.key.is_empty() {
-            write!(f, ", `{}`", clipped(&self.key, 100))?;
+            write!(f, ", `{}`", clipped(&self.key, MAX_SHOWN_KEY_BYTES))?;
         }
-        write!(f, ": {}", clipped(self.cause.trim_end_matches('.'), 300))
+        write!(f, ": {}", clipped(self.cause.trim_end_matches('.'), MAX_SHOWN_CAUSE_BYTES))
     }
 }
 
@@ -137,16 +140,18 @@ mod tests {
         #[test]
         fn a_wrong_value_is_placed_however_the_file_is_laid_out(
             gaps in proptest::collection::vec("[ \r\n]{0,3}", 4),
-            good in 0..4usize,
+            good_count in 0..4usize,
         ) {
-            let good_servers = format!(r#"{{"port":{}1}},"#, gaps[1]).repeat(good);
+            // The text has some good servers, and then one whose port is a string. `before` is all
+            // that precedes that string, and `gaps` are white space.
+            let good_servers = format!(r#"{{"port":{}1}},"#, gaps[1]).repeat(good_count);
             let start = format!(r#"{}{{"é":[],"servers":[{good_servers}"#, gaps[0]);
             let before = format!(r#"{start}{}{{"port":{}"#, gaps[2], gaps[3]);
             let text = format!("{before}\"x\"\n}}]}}");
 
             let fault = Fault::check::<Servers>(&text, parse(&text).unwrap()).unwrap_err();
 
-            prop_assert_eq!(fault.key, format!("servers[{good}].port"));
+            prop_assert_eq!(fault.key, format!("servers[{good_count}].port"));
             prop_assert_eq!(fault.line, before.split('\n').count());
         }
     }

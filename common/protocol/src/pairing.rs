@@ -15,6 +15,8 @@ const CODE_PREFIX: &str = "adom1_";
 /// A chat window or a shell may leave these around a pasted code.
 const PASTE_DEBRIS: [char; 4] = ['"', '\'', '`', '\u{feff}'];
 
+const MAX_QUOTED_NAME_BYTES: usize = 80;
+
 /// The lasting identity of a relay or a desktop. It is written as hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -84,7 +86,7 @@ pub struct ServerConfig {
     pub name: String,
     /// The WebSocket address that the desktop dials.
     pub url: String,
-    /// The join token, which admits one desktop.
+    /// The join token, which admits a new desktop.
     pub auth_token: String,
 }
 
@@ -137,7 +139,8 @@ pub fn check_name(name: &str) -> Result<()> {
     }
     let hint = "Use 1 to 64 visible characters, with no slash, colon or leading dot. \
         `all` and `local` are taken.";
-    Err(Error::invalid(format!("{:?} cannot be a name.", clipped(name, 80))).hint(hint))
+    Err(Error::invalid(format!("{:?} cannot be a name.", clipped(name, MAX_QUOTED_NAME_BYTES)))
+        .hint(hint))
 }
 
 #[cfg(test)]
@@ -160,6 +163,7 @@ mod tests {
             url: String,
             key: [u8; 32],
             secret: [u8; 16],
+            // Every code is longer than this, since its token alone has 64 characters.
             cut in 0..60usize,
         ) {
             let token = JoinToken { relay: PublicKey(key), secret };

@@ -2,6 +2,8 @@
 //! notifications and overlays.
 //!
 //! Each message is one line of JSON. Positions are in physical pixels of the whole desktop.
+//!
+//! The daemon sends [`Order`]s, and the presence process sends [`Report`]s.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! The envelope around every answer.
+//! The envelope around every answer: the fields, such as `status`, that every reply has.
 
 use std::io;
 
@@ -11,6 +11,8 @@ use crate::{Code, Error, Fields, Result, Status};
 
 /// A reply that was cut names at most this many of the fields that it lost.
 const MAX_OMITTED_NAMES: usize = 20;
+const MAX_OMITTED_NAME_BYTES: usize = 80;
+const MAX_QUOTED_ERROR_BYTES: usize = 500;
 
 /// The answer to a call. In its JSON, the verb's own fields stand beside those of the envelope.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,7 +132,7 @@ impl Reply {
         omitted.truncate(MAX_OMITTED_NAMES);
 
         let outcome = match &self.error {
-            Some(error) => format!("The call failed: {}", clipped(error, 500)),
+            Some(error) => format!("The call failed: {}", clipped(error, MAX_QUOTED_ERROR_BYTES)),
             None if self.success => "The call succeeded.".to_owned(),
             None => "The call ran, and was unsuccessful.".to_owned(),
         };
@@ -158,7 +160,7 @@ impl Reply {
             }
             self.fields.shift_remove(&name);
             removed_bytes += field_size;
-            removed_names.push(clipped(&name, 80));
+            removed_names.push(clipped(&name, MAX_OMITTED_NAME_BYTES));
         }
         removed_names
     }
@@ -209,19 +211,21 @@ fn screenshot_list<'a>(name: &str, value: &'a mut Value) -> Option<&'a mut Vec<V
 
 /// Measures a value's JSON without keeping it.
 fn json_size(value: &impl Serialize) -> usize {
-    let mut counter = ByteCounter(0);
+    let mut counter = ByteCounter { count: 0 };
     match serde_json::to_writer(&mut counter, value) {
-        Ok(()) => counter.0,
+        Ok(()) => counter.count,
         // The counter never fails, and neither do the JSON values that are measured here.
         Err(_) => 0,
     }
 }
 
-struct ByteCounter(usize);
+struct ByteCounter {
+    count: usize,
+}
 
 impl io::Write for ByteCounter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len();
+        self.count += bytes.len();
         Ok(bytes.len())
     }
 
@@ -258,6 +262,7 @@ mod tests {
         let whole = reply.clone();
         reply.truncate_to(whole.size());
         assert_eq!(reply, whole);
+        // JSON writes each NUL as six characters, so `stdout` alone takes 6,000 bytes.
         reply.truncate_to(2000);
         assert_eq!(
             json!(reply.fields),

@@ -38,7 +38,7 @@ impl Param {
         params
     }
 
-    /// Lists the fields of the object that this is, or of the objects in the list that it is.
+    /// Lists its fields if it is an object, or the fields of its items if it is a list or a map.
     pub fn inner_fields(&self) -> Vec<Self> {
         let mut fields = Vec::new();
         let mut pending = vec![&self.schema];
@@ -129,7 +129,7 @@ fn is_choice_of_names(schema: &Value) -> bool {
     schema["enum"].is_array() || schema["const"].is_string()
 }
 
-/// Returns the strings that such a schema allows.
+/// Returns the strings that a schema allows with `enum` or `const`.
 fn choices(schema: &Value) -> impl Iterator<Item = &str> {
     strings(&schema["enum"]).chain(schema["const"].as_str())
 }

@@ -10,6 +10,7 @@ use crate::{Class, Error, Fields, Options, Result};
 
 /// A result may set these fields of the reply's envelope, but they are not its own.
 const ENVELOPE_FIELDS: [&str; 2] = ["success", "_hint"];
+const MAX_CAUSE_BYTES: usize = 400;
 
 /// Whether a verb disturbs the person at the desktop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -207,7 +208,7 @@ impl VerbSpec {
     /// Converts arguments that [`Self::check_args`] has checked to the struct `A`.
     pub fn decode<A: DeserializeOwned>(&self, args: Fields) -> Result<A> {
         serde_path_to_error::deserialize(serde_json::Value::Object(args)).map_err(|cause| {
-            let cause = clipped(&cause.to_string(), 400);
+            let cause = clipped(&cause.to_string(), MAX_CAUSE_BYTES);
             self.with_usage(Error::invalid(format!("{cause}.")))
         })
     }

@@ -5,12 +5,17 @@ use unicode_general_category::{GeneralCategory, get_general_category};
 const MAX_SUGGESTIONS: usize = 3;
 /// A candidate that is less similar than this is not suggested. Equal spellings score 1 or more.
 const MIN_SIMILARITY: f64 = 0.55;
-/// A shorter word is part of too many others for that to mean anything.
+/// A shorter word is found inside too many others to count as a part or an abbreviation.
 const MIN_PART_BYTES: usize = 3;
+/// This is added to the similarity of two words if one contains the other.
+const PART_BONUS: f64 = 0.5;
+const ABBREVIATION_BONUS: f64 = 0.2;
+const MAX_COMPARED_BYTES: usize = 100;
 
 /// Spells out the characters that could hide or reorder text on a screen, line breaks included.
 pub fn visible(text: &str) -> String {
-    escape_hidden(text, &[])
+    let none_allowed = [];
+    escape_hidden(text, &none_allowed)
 }
 
 /// Does what [`visible`] does, but lets line feeds and tabs keep their effect.
@@ -72,16 +77,18 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// Removes what differs between `timeout_seconds` and `timeoutSeconds`.
 fn normalized(name: &str) -> String {
-    clipped(name, 100).to_lowercase().replace(['_', '-'], "")
+    clipped(name, MAX_COMPARED_BYTES)
+        .to_lowercase()
+        .replace(['_', '-'], "")
 }
 
 /// Scores the spelling from 0 to 1, and adds a bonus for a part or an abbreviation.
 fn similarity(word: &str, candidate: &str) -> f64 {
     let spelling = strsim::normalized_damerau_levenshtein(word, candidate);
     if is_part_of(word, candidate) || is_part_of(candidate, word) {
-        spelling + 0.5
+        spelling + PART_BONUS
     } else if abbreviates(word, candidate) {
-        spelling + 0.2
+        spelling + ABBREVIATION_BONUS
     } else {
         spelling
     }

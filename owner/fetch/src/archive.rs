@@ -10,6 +10,7 @@ use cap_std::fs::Dir;
 use zip::read::ZipFile;
 
 const MAX_LINK_TARGET_BYTES: u64 = 4096;
+const MAX_CAUSE_BYTES: usize = 300;
 /// The permission bit that lets a file's owner run it.
 const OWNER_EXECUTE: u32 = 0o100;
 
@@ -61,6 +62,7 @@ impl ZipUnpacker<'_> {
         // Windows's own tools have been known to write backslashes.
         let stored_name = entry.name().map_err(refused)?.replace('\\', "/");
         let name = stored_name.trim_start_matches("./").trim_end_matches('/');
+        // macOS adds `__MACOSX` to an archive, to hold its files' metadata.
         if name.is_empty() || name.starts_with("__MACOSX") {
             return Ok(());
         }
@@ -116,7 +118,7 @@ impl ZipUnpacker<'_> {
 }
 
 fn refused(cause: impl std::fmt::Display) -> Error {
-    let cause = clipped(&cause.to_string(), 300);
+    let cause = clipped(&cause.to_string(), MAX_CAUSE_BYTES);
     Error::new(Code::INVALID_ARCHIVE, format!("The archive was refused: {cause}."))
 }
 
@@ -179,6 +181,7 @@ mod tests {
 
     #[test]
     fn too_many_bytes_or_entries_are_refused() {
+        // Each of these files is within `LIMITS.bytes`, but the two together are not.
         assert_refused(zip_of(&["a", "b"], 600_000));
         assert_refused(zip_of(&["a", "b", "c", "d", "e", "f"], 1));
     }

@@ -12,6 +12,7 @@ use ureq::http::Response;
 use url::{Position, Url};
 
 const MAX_REDIRECTS: usize = 10;
+const MAX_QUOTED_URL_BYTES: usize = 200;
 /// How long a server may take to start its answer, or to give the whole of a small document.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(30);
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -22,7 +23,10 @@ const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// elsewhere leads there.
 pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
     let url = Url::options().base_url(base).parse(text.trim()).map_err(|cause| {
-        Error::invalid(format!("{:?} is not a web address: {cause}.", clipped(text, 200)))
+        Error::invalid(format!(
+            "{:?} is not a web address: {cause}.",
+            clipped(text, MAX_QUOTED_URL_BYTES)
+        ))
     })?;
     let comes_from_elsewhere = base.is_some_and(|base| !is_loopback(base));
     let is_safe = match url.scheme() {
@@ -31,7 +35,7 @@ pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
         _ => false,
     };
     if !is_safe {
-        let shown = clipped(url.as_str(), 200);
+        let shown = clipped(url.as_str(), MAX_QUOTED_URL_BYTES);
         let message =
             format!("{shown} is not https, so what it serves could be replaced on the way.");
         return Err(Error::new(Code::INSECURE_URL, message));

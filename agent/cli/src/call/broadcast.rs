@@ -45,6 +45,7 @@ fn call_queued_desktops(
 ) -> Vec<(String, Reply)> {
     let mut replies = Vec::new();
     loop {
+        // This is a statement of its own, so that the lock is not held during the call.
         let next_name = queue.lock().pop_front();
         let Some(name) = next_name else { return replies };
 

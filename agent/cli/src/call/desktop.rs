@@ -1,4 +1,7 @@
 //! Running one verb on one desktop.
+//!
+//! During a call the desktop sends *notes*, such as "files follow" or "here is the reply". Each is
+//! handled by the [`LocalSide`] of the current step. Only a batch has more than one step.
 
 use std::time::Duration;
 
@@ -44,6 +47,7 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
                 None => Ok(()),
             },
             Event::Restart => steps.restart(),
+            // A file stream is read by `transfer_files`, so this data belongs to none.
             Event::Data(_) => Ok(()),
         };
 

@@ -126,8 +126,9 @@ impl LocalSide {
         if !record.has_changes() {
             return None;
         }
-        let is_worth_telling = self.sync.is_some() || record.editor.has_displaced();
-        if is_worth_telling { Some(record.id) } else { None }
+        // A download that only added files gets no id, but a sync that changed anything does.
+        let is_worth_undoing = self.sync.is_some() || record.editor.has_displaced();
+        if is_worth_undoing { Some(record.id) } else { None }
     }
 }
 

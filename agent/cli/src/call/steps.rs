@@ -63,13 +63,11 @@ impl Steps {
     }
 
     /// Adds what happened on this machine to the reply of the desktop called `desktop`.
-    pub fn complete_reply(self, mut reply: Reply, desktop: &str) -> Result<Reply> {
+    pub fn complete_reply(mut self, mut reply: Reply, desktop: &str) -> Result<Reply> {
         if self.is_batch {
             self.complete_batch_reply(&mut reply, desktop)?;
-        } else {
-            for side in self.sides {
-                side.complete_reply(&mut reply, desktop)?;
-            }
+        } else if let Some(only_side) = self.sides.pop() {
+            only_side.complete_reply(&mut reply, desktop)?;
         }
         Ok(reply)
     }

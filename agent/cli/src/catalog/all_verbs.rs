@@ -8,7 +8,7 @@ use super::fields::{add_result_fields, fields_added_by_cli};
 pub struct Catalog {
     /// The verbs that the CLI or the relay answers.
     local: Vec<VerbSpec>,
-    /// A desktop's verbs, without those that a local verb of the same name stands in front of.
+    /// A desktop's verbs, except those that have the same name as a local verb.
     desktop: Vec<VerbSpec>,
 }
 

@@ -39,7 +39,8 @@ pub fn fields_added_by_cli(verb: &str) -> Vec<Param> {
 
 /// Describes the fields of `T` as result fields that are not always present.
 pub fn optional_fields_of<T: JsonSchema>() -> Vec<Param> {
-    let mut fields = VerbSpec::new("", "", "").typed::<Nothing, T>().returns;
+    let nameless_verb = VerbSpec::new("", "", "").typed::<Nothing, T>();
+    let mut fields = nameless_verb.returns;
     for field in &mut fields {
         field.required = false;
     }

@@ -2,6 +2,8 @@
 //!
 //! When the connection is lost, this goes back to the same desktop and carries on from the last
 //! message that each side has seen. The code above it does not notice.
+//!
+//! A *signal* is a message about the connection, and a *note* is a message about the call.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -41,6 +43,7 @@ pub struct Conversation<'a> {
     /// The desktop that the call first went to.
     route: Route,
     socket: Socket,
+    /// The counts of messages, and the sent ones that the desktop has not acknowledged yet.
     ledger: Ledger,
     /// The event or error that broke off a file stream, and that has yet to be dealt with.
     interruption: Option<Result<Event>>,
@@ -214,7 +217,9 @@ impl<'a> Conversation<'a> {
         self.socket.send(Signal::Ack { seen }.encode())
     }
 
-    /// Tries to get back to the call after the connection was lost, until the timeout.
+    /// Tries to get back to the call after the connection was lost, until the timeout. It returns
+    /// [`Event::Restart`] if the desktop starts the call again, and `None` if the call just goes
+    /// on.
     fn resume(&mut self) -> Result<Option<Event>> {
         if self.may_keep_trying() {
             let desktop = &self.route.name;
@@ -253,6 +258,8 @@ impl<'a> Conversation<'a> {
             return Err(Error::new(Code::OUTCOME_UNKNOWN, message));
         }
 
+        // `instance` names the run of the daemon that the call first went to, so that a daemon can
+        // tell that it has restarted since.
         let resend = Resend { instance: self.route.instance.clone(), seen: self.ledger.take_ack() };
         let open = Signal::Open { call: self.call.clone(), resend: Some(resend) };
         socket.send(open.encode()).map_err(dropped_before_sending)?;

@@ -68,7 +68,10 @@ impl Endpoint {
             Self::Relay { address, token } => {
                 Socket::connect(address, path, token.as_deref(), io_timeout)
             }
-            Self::Daemon { address } => Socket::connect(address, path, None, io_timeout),
+            Self::Daemon { address } => {
+                let no_token = None;
+                Socket::connect(address, path, no_token, io_timeout)
+            }
         };
         connected.map_err(|error| match error {
             ConnectError::Status(HTTP_UNAUTHORIZED | HTTP_FORBIDDEN) => self.access_denied(),
@@ -129,7 +132,8 @@ fn find_local_daemon(home: &Home) -> Option<SocketAddr> {
 
 /// Says whether a daemon that is found by chance could be the one that the caller means.
 ///
-/// It could not if the caller chose a state folder or a token, or if a relay has run here.
+/// A caller means a particular server if it chose a state folder or a token, or if a relay has run
+/// on this machine.
 fn may_search_for_daemon(home: &Home) -> bool {
     home.is_default() && env::text("ADOM_AUTH_TOKEN").is_none() && !Store::folder_in(home).exists()
 }

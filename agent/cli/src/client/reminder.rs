@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use crate::output::print_hint;
 
-/// This is just under three of the desktop's keepalive intervals, so every third one reminds.
+/// A reminder can only be printed when a message arrives, and an idle desktop sends one every 5
+/// seconds. This is just under 15 seconds, so every third message brings a reminder.
 const REMINDER_INTERVAL: Duration = Duration::from_millis(14_500);
 
 pub struct ApprovalReminder {

@@ -1,6 +1,9 @@
 //! Keeping the screenshot cache within an age, a size and a count.
 //!
 //! It touches only files that are named as this program names screenshots.
+//!
+//! A *capture* is the images of one screenshot, and their *sidecars*: the JSON files that describe
+//! them. A *sweep* removes the captures that are past the limits.
 
 use std::collections::BTreeMap;
 use std::fs::DirEntry;
@@ -21,6 +24,7 @@ const SWEEP_INTERVAL: Duration = ONE_DAY;
 /// A sidecar is made before its images, so one without images is an orphan only after this long.
 const ORPHAN_AGE: Duration = Duration::from_secs(10 * 60);
 const BYTES_PER_GB: f64 = 1e9;
+/// A limit in an environment variable must be less than this, whatever its unit.
 const MAX_LIMIT_VALUE: f64 = 1e12;
 
 /// The limits of the screenshot cache.
@@ -157,6 +161,7 @@ pub fn sweep(home: &Home, policy: &Policy) -> Result<Removed> {
 
     let mut total_images = 0;
     let mut total_bytes = 0;
+    // The newest come first, so the totals pass a limit at the captures that should go.
     for capture in captures.into_iter().rev() {
         let is_newest = total_images == 0;
         total_images += capture.image_count;

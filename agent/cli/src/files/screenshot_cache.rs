@@ -2,6 +2,8 @@
 //!
 //! One capture is a few images, `<cache>/<kind>/<time>[.full|.safe].png`, and a `<time>.json`
 //! sidecar that describes them.
+//!
+//! The `.full` image is at full size, and the `.safe` image is small enough to show to a model.
 
 use std::path::PathBuf;
 

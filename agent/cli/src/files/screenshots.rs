@@ -1,4 +1,8 @@
 //! Saving the screenshots that a call brings, each with a JSON sidecar that describes it.
+//!
+//! A *shot* is the fields of a reply that describe one picture: that of the screen or window, or
+//! that of one of its popups. Each shot names a *full* image, and a *safe* image that is small
+//! enough to show to a model.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -34,9 +38,11 @@ pub struct Screenshots {
     main_sidecar: Option<MainSidecar>,
     /// The images that have been saved, by their names in the stream.
     saved: HashMap<String, SavedImage>,
+    /// Whether the cache had never been used, in which case the reply explains it.
     is_first_in_cache: bool,
 }
 
+/// The sidecar of the screen or window itself, as opposed to those of its popups.
 struct MainSidecar {
     kind: String,
     path: PathBuf,
@@ -175,9 +181,11 @@ impl Screenshots {
         let Some(main_sidecar) = &self.main_sidecar else { return Ok(()) };
         let finisher = ShotFinisher { screenshots: &self, main_sidecar, desktop, request };
 
-        finisher.finish(&mut reply.fields, None)?;
+        let not_a_popup = None;
+        finisher.finish(&mut reply.fields, not_a_popup)?;
         for (index, popup) in reply.screenshots().enumerate() {
-            finisher.finish(popup, Some(index + 1))?;
+            let popup_index = Some(index + 1);
+            finisher.finish(popup, popup_index)?;
         }
         if self.is_first_in_cache {
             reply.set("_cacheHint", CACHE_HINT);

@@ -2,6 +2,9 @@
 //!
 //! The desktop plans the sync and gives the orders. This side obeys only those that the call's own
 //! arguments allow.
+//!
+//! The *listing* describes the files in this machine's folder. A *stamp* describes one of them
+//! without its content. The *orders* say what a pull is to copy here, and what it is to remove.
 
 use std::io::{BufRead, Write};
 use std::path::{Path, PathBuf};
@@ -61,6 +64,7 @@ impl FolderSync {
         if self.is_scanned {
             return Ok(());
         }
+        // This comes first, so that the listing does not show a half-made change.
         recover_crashed_pulls(&self.home);
         self.root = paths::resolve(&self.root)?;
         self.listing.folder = path_text::to_text(&self.root);
@@ -82,7 +86,8 @@ impl FolderSync {
 
     /// Returns the rules for which files take part.
     ///
-    /// The state folder never does: it holds this machine's keys, and the record of this very sync.
+    /// The state folder never takes part: it holds this machine's keys, and the record of this very
+    /// sync.
     fn walk(&self) -> Result<Walk<'static>> {
         let walk = self.args.narrow(Walk::everything(), &self.root)?;
         let state_folder = paths::resolve(self.home.root())?;
@@ -195,7 +200,8 @@ impl FolderSync {
     }
 }
 
-/// Says whether each thing that the orders clear away has the same name as what replaces it.
+/// Says whether the orders make way for each arrival by removing only its own name, and not also
+/// the contents of a folder that is there.
 fn clears_only_what_is_replaced(orders: &SyncOrders) -> bool {
     orders
         .clear

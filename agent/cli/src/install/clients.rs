@@ -71,6 +71,8 @@ impl Clients {
     pub fn skill_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.claude_skills.clone()];
         folders.extend(self.installed.iter().filter_map(|client| client.skills.clone()));
+        // The clients that share a folder are listed next to each other, so this finds every
+        // repeat.
         folders.dedup();
         folders
     }

@@ -35,7 +35,8 @@ impl ShellSetup {
 pub fn install(home: &Home, catalog: &'static Catalog) -> Result<Vec<FileReport>> {
     let shells = known_shells(home)?;
     // This keeps the state folder private, if PowerShell's script is the first thing in it.
-    home.create_folder("")?;
+    let state_folder_itself = "";
+    home.create_folder(state_folder_itself)?;
 
     let mut reports = Vec::new();
     for setup in shells {

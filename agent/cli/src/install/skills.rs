@@ -2,6 +2,8 @@
 //!
 //! A record beside each skill says what was written, and for which desktops. A skill that does not
 //! match its record is someone else's, and is never touched.
+//!
+//! A skill is a `SKILL.md` that teaches an agent to use this CLI, or the verbs of one bridge.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -26,7 +28,8 @@ const CORE_SKILL_TEXT: &str = include_str!("../../../../skills/adom-desktop/SKIL
 /// Writes the skill that teaches an agent this CLI.
 pub fn install_core_skill(skills_folder: &Path) -> FileReport {
     let installed = SkillFolder::new(skills_folder, CORE_SKILL_NAME);
-    let outcome = installed.write(CORE_SKILL_TEXT, None);
+    let from_no_desktop = None;
+    let outcome = installed.write(CORE_SKILL_TEXT, from_no_desktop);
     FileReport::new("skill", &installed.skill_file, outcome)
 }
 
@@ -57,6 +60,8 @@ fn write_bridge_skill(skills_folder: &Path, desktop: &str, skill: &Skill) -> Fil
     FileReport::new(what, &installed.skill_file, outcome)
 }
 
+/// Takes `desktop` off the record of each skill that it does not offer, and removes the skills that
+/// are then left with no desktop.
 fn release_skills_not_offered(
     skills_folder: &Path,
     desktop: &str,
@@ -149,7 +154,7 @@ impl SkillFolder {
 
     /// Records that `desktop` does not have the bridge, and removes the skill if no other does.
     ///
-    /// It returns `None` if the skill was not there for this desktop alone.
+    /// It returns `None` if `desktop` never had the bridge, or if another desktop still has it.
     fn release(&self, desktop: &str) -> Result<Option<Outcome>> {
         let Some(mut record) = store::load::<Record>(&self.record_file)? else { return Ok(None) };
         let had_bridge = record.desktops.remove(desktop);
@@ -197,7 +202,7 @@ mod tests {
     #[test]
     fn an_invalid_bridge_name_writes_nothing() {
         let temp = tempfile::tempdir().unwrap();
-        let too_long = "a".repeat(65);
+        let too_long = "a".repeat(MAX_BRIDGE_NAME_BYTES + 1);
         let names = ["", "/../x", "a\\b", "a:b", "A", "a.", &too_long];
         let offered = names.map(|name| skill(name, "text"));
 

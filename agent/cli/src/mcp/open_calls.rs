@@ -2,6 +2,9 @@
 //!
 //! A desktop can keep a call itself, if the call has `waitSeconds`. It cannot keep one that moves
 //! files, since that needs its connection to this machine. So any call that might is kept here.
+//!
+//! A *tool call* is one request of the MCP client. A *call* is one run of a verb, which may outlast
+//! the tool call that started it, and be collected by a later one.
 
 use std::time::Duration;
 
@@ -18,7 +21,8 @@ use crate::verbs::{self, CATALOG};
 
 const MAX_OPEN_CALLS: usize = 200;
 const WAIT_SECONDS: &str = "waitSeconds";
-/// The extra time for the desktop's own answer, that it has stopped waiting, to arrive here.
+/// A desktop that keeps a call says so when `waitSeconds` have passed. This is the extra time for
+/// that answer to arrive here.
 const DESKTOP_ANSWER_GRACE: Duration = Duration::from_secs(3);
 
 /// How a tool call is to be answered.
@@ -76,6 +80,7 @@ impl OpenCalls {
             if verb == GET_DEFERRED_RESULT {
                 return Ok(Plan::WaitForEarlier { call: earlier, timeout });
             }
+            // The verb is `call_cancel`. For a call that has finished, it goes on to the desktop.
             if !earlier.is_finished() {
                 let cancelled = earlier.cancel().await?;
                 return Ok(Plan::Reply(Reply::of(Cancelled { cancelled })));

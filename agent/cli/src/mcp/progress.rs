@@ -38,6 +38,7 @@ async fn notify_until_finished(
     let mut min_amount = 0.0;
     while let Some(progress) = call.next_progress(last_progress.as_ref()).await {
         let fields = json!(progress);
+        // A verb may report `progress` out of `total`, and a transfer has `bytes` of `totalBytes`.
         let counted = fields["progress"].as_f64().or(fields["bytes"].as_f64());
         let amount = counted.unwrap_or(min_amount).max(min_amount);
         min_amount = amount + MIN_INCREASE;

@@ -27,7 +27,8 @@ const CANCEL_RETRY_DELAY: Duration = Duration::from_millis(200);
 /// The outcome of a call.
 pub struct Answer {
     pub reply: Reply,
-    /// The images that this process saved. A path in a reply could be anything, so none is opened.
+    /// The images that this process saved. Only these are shown to the client, because a path in a
+    /// reply comes from the desktop and could name any file.
     pub screenshots: Vec<PathBuf>,
 }
 
@@ -77,6 +78,7 @@ impl RunningCall {
 
     pub fn is_finished(&self) -> bool {
         let has_reply = self.state.borrow().reply.is_some();
+        // `has_changed` fails once the sender, which the thread owns, has been dropped.
         let has_thread_ended = self.state.has_changed().is_err();
         has_reply || has_thread_ended
     }

@@ -42,7 +42,8 @@ fn simplify(schema: &Value) -> Value {
     simplified
 }
 
-/// Simplifies an alternative or a list's item, whose description is only of its Rust type.
+/// Simplifies one alternative of a union, or the item of a list, and drops its description. That
+/// text is the doc comment of a Rust type, and says nothing about the argument.
 fn simplify_without_description(schema: &Value) -> Value {
     let mut simplified = simplify(schema);
     if let Some(keywords) = simplified.as_object_mut() {

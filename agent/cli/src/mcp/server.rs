@@ -161,6 +161,7 @@ impl Server {
                 Some(answer)
             }
             () = tokio::time::sleep(timeout) => Some(call.still_running_error().into()),
+            // This branch never finishes. It only sends progress while the others wait.
             never = report_progress(call, context) => match never {},
         }
     }

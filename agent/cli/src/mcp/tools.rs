@@ -16,8 +16,10 @@ use crate::catalog::takes_arg;
 use crate::verbs::{self, CATALOG};
 
 const ALL_TOPICS: &str = "all";
+const NO_UNLISTED_ARGS: &[&str] = &[];
 
-/// The verbs that are offered by default, each with the arguments that it takes but does not list.
+/// The verbs that are offered by default, each with its unlisted arguments. A tool accepts those,
+/// but leaves them out of its schema to keep it short.
 const DEFAULT_TOOLS: [(&str, &[&str]); 14] = [
     ("shell_execute", &["allowPopupRisk", "maxOutputBytes"]),
     ("read_file", &["offset", "length", "encoding"]),
@@ -39,14 +41,17 @@ const DEFAULT_TOOLS: [(&str, &[&str]); 14] = [
 pub fn list(topics: &[String]) -> Result<Vec<Tool>> {
     check_topics(topics)?;
 
-    let mut tools = vec![describe(&find_verb_spec(), &[]), describe(&call_verb_spec(), &[])];
+    let mut tools = vec![
+        describe(&find_verb_spec(), NO_UNLISTED_ARGS),
+        describe(&call_verb_spec(), NO_UNLISTED_ARGS),
+    ];
     for spec in CATALOG.verbs() {
         let is_in_topics = topics.iter().any(|topic| topic == ALL_TOPICS || *topic == spec.topic);
         let needs_command_line = spec.name == verbs::watch::NAME;
         let default_tool = DEFAULT_TOOLS.iter().find(|(name, _)| *name == spec.name);
 
         if is_in_topics && !needs_command_line {
-            tools.push(describe(spec, &[]));
+            tools.push(describe(spec, NO_UNLISTED_ARGS));
         } else if let Some((_name, unlisted_args)) = default_tool {
             tools.push(describe(spec, unlisted_args));
         }
@@ -113,7 +118,7 @@ fn optional_arg(name: &str, json_type: &str) -> Param {
 /// Says whether a client may run a verb without asking its user.
 ///
 /// `changes` marks only what must not happen twice, so a verb without it may still have an effect.
-/// That is not so in the topics that are named here.
+/// In the topics that are named here, a verb without `changes` really has no effect.
 fn is_read_only(spec: &VerbSpec) -> bool {
     if spec.changes || spec.transfer != Transfer::None {
         return false;
@@ -129,9 +134,11 @@ mod tests {
 
     #[test]
     fn the_default_tools_are_few_and_short() {
-        let tools = list(&[]).unwrap();
+        let no_extra_topics = [];
+        let tools = list(&no_extra_topics).unwrap();
 
         let bytes = json!({ "tools": tools }).to_string().len();
+        // These are the 14 `DEFAULT_TOOLS`, `find_verb` and `call_verb`.
         assert_eq!(tools.len(), 16);
         assert!(bytes <= MAX_DEFAULT_LIST_BYTES, "{bytes} bytes");
     }
@@ -152,7 +159,7 @@ mod tests {
         let spec = CATALOG.find("shell_execute").unwrap();
         let without_result = VerbSpec { returns: Vec::new(), ..spec.clone() };
 
-        assert_eq!(describe(spec, &[]), describe(&without_result, &[]));
+        assert_eq!(describe(spec, NO_UNLISTED_ARGS), describe(&without_result, NO_UNLISTED_ARGS));
     }
 
     #[test]

@@ -1,4 +1,7 @@
 //! `adom-desktop mirror`: the detached process that keeps one mirror up to date.
+//!
+//! A mirror is a folder on this machine that follows a folder on a desktop. The *state* of the
+//! desktop's folder is a token that changes whenever anything in it does.
 
 use std::path::Path;
 use std::time::Duration;
@@ -37,6 +40,8 @@ pub fn run(home: &Home, record_file: &Path) -> Result<()> {
             }
             Err(error) => {
                 tracing::warn!(code = error.code.as_str(), "the mirror failed, and will try again");
+                // Forgetting the state makes the next attempt pull, whether or not anything
+                // changes.
                 pulled_state = None;
                 std::thread::sleep(backoff.next_delay());
             }

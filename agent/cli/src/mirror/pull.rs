@@ -1,4 +1,6 @@
 //! The calls that a mirror makes to its desktop.
+//!
+//! A mirror is a folder on this machine that follows a folder on a desktop.
 
 use adom_os::{Home, Lock, path_text};
 use adom_protocol::{Error, Result};

@@ -1,4 +1,7 @@
 //! A mirror's files in the state folder, and starting and stopping its process.
+//!
+//! A mirror is a folder on this machine that follows a folder on a desktop. A detached process
+//! keeps it up to date.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -119,7 +122,8 @@ impl Mirror {
 
         // The process prints an empty line when it is ready.
         let Some(mut output) = command.spawn()?.stdout else { return Err(did_not_start()) };
-        let bytes_read = output.read(&mut [0])?;
+        let mut first_byte = [0];
+        let bytes_read = output.read(&mut first_byte)?;
         if bytes_read == 0 {
             return Err(did_not_start());
         }

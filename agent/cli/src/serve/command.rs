@@ -42,6 +42,7 @@ pub fn run(home: &Home, options: ServeOptions) -> Result<Option<Reply>> {
         return Ok(Some(Reply::of(running)));
     }
 
+    // Only the processes that `--supervise` starts are given a role.
     let is_in_foreground = options.role.is_none();
     if is_in_foreground {
         print_hint(

@@ -32,12 +32,14 @@ pub fn start(home: &Home, options: &ServeOptions) -> Result<Reply> {
 
 /// Runs as the watchdog. It returns only if the first relay fails, or another relay takes over.
 pub fn run(home: &Home, options: &ServeOptions) -> Result<Reply> {
-    // The path is looked up only once, because an update replaces the file.
+    // The path is looked up only once. After an update has replaced the file, a new lookup could
+    // name the old, deleted one.
     let program = std::env::current_exe()?;
     let mut command = serve_command(&program, ServeRole::Relay, home, options);
     let RelayProcess { child, mut serving } = RelayProcess::start(&mut command)?;
     let ports = match serving.ports {
         Some(ports) if !serving.already_running => ports,
+        // Another relay was running already, so there is nothing to watch.
         _ => return Ok(Reply::of(serving)),
     };
 

@@ -52,7 +52,8 @@ fn send(request: &Request) -> Result<Reply> {
 
 /// Returns a more useful error than the one in `reply`, if the verb's name is what is wrong.
 fn clearer_error(verb: &str, reply: &Reply) -> Option<Error> {
-    // Only a verb that ran has a timeout in its reply. Its `unknown_verb` is then a bridge's own.
+    // Only a verb that ran has a timeout in its reply. So the desktop knew the name, and any
+    // `unknown_verb` error came from a bridge and is left as it is.
     if reply.timeout_seconds != 0 {
         return None;
     }

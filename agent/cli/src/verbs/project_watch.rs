@@ -1,4 +1,7 @@
 //! `set_project_watch` and `trigger_project_watch`, which start, list, update and stop mirrors.
+//!
+//! A mirror is a folder on this machine that follows a folder on a desktop. Replies call it a
+//! *watch*.
 
 use std::path::PathBuf;
 
@@ -173,6 +176,7 @@ fn start(request: &Request, path: String, save_to: PathBuf) -> Result<Watch> {
     let caller = caller_in_args(request).unwrap_or_else(|| request.call.caller.clone());
     let mirror = Mirror { path, save_to, target, caller };
     let left_alone = mirror.pull(home)?;
+    // This stops any earlier mirror of the same local folder, since that folder identifies it.
     mirror.stop(home)?;
     mirror.start(home)?;
     Watch::describe_after_pull(mirror, home, left_alone)

@@ -1,4 +1,4 @@
-//! The declaration of `watch`. The program's own `watch` module runs it.
+//! The declaration of `watch`, which runs a verb and prints its progress. `crate::watch` runs it.
 
 use adom_protocol::{Code, Error, Fields, Reply, Result, VerbSpec};
 use schemars::JsonSchema;

@@ -1,4 +1,7 @@
 //! One open tunnel, and the record of it that is stored.
+//!
+//! A *forward* tunnel listens on the desktop, and the relay connects to the service. A *reverse*
+//! tunnel listens here, and the desktop connects.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,4 +1,8 @@
 //! The table of the relay's tunnels: opening, listing, closing and storing them.
+//!
+//! A *forward* tunnel listens on the desktop, and the relay connects to the service. A *reverse*
+//! tunnel listens here, and the desktop connects. The *upstream* is the `host:port` of that
+//! service.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -56,6 +60,7 @@ impl WantedTunnel {
         let description = format!("{} {upstream} {is_reverse} {preferred_port}", desktop.key);
         let hash = digest(&SHA256, description.as_bytes());
         let bytes = hash.as_ref();
+        // The top byte is 0, so that `open` can count up from this id without overflowing.
         TunnelId::from_be_bytes([0, bytes[0], bytes[1], bytes[2]])
     }
 
@@ -81,7 +86,8 @@ impl Tunnels {
         let TunnelsFile { tunnels: records } = store::load(&file)?.unwrap_or_default();
         let mut by_id = BTreeMap::new();
         for record in records {
-            by_id.insert(record.id, OpenTunnel::start(record, None, &desktops));
+            let no_listener_yet = None;
+            by_id.insert(record.id, OpenTunnel::start(record, no_listener_yet, &desktops));
         }
         Ok(Self {
             file,
@@ -170,6 +176,7 @@ impl Tunnels {
             if wanted.matches(&existing.record) {
                 return Ok(existing);
             }
+            // Another tunnel has this id by chance.
             id += 1;
         }
         self.add(id, wanted).await

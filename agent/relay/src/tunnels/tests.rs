@@ -1,16 +1,28 @@
 //! Tests of the relay's tunnels, on real loopback ports.
+//!
+//! A *forward* tunnel leads to a service on this machine, and a *reverse* tunnel to one on the
+//! desktop.
 
 use std::sync::Arc;
 
 use adom_link::tunnel::read_tunnel_id;
 use adom_protocol::tunnel::{TunnelAction, TunnelArgs, TunnelView};
-use adom_protocol::{Code, Result};
+use adom_protocol::{Code, PublicKey, Result};
 use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
 use super::table::{MAX_TUNNELS_PER_DESKTOP, TunnelRequest, Tunnels};
 use crate::desktops::Desktops;
 use crate::testing::{TempStore, TestDesktop, connect, key, paired_desktops, read_json};
+
+/// `paired_desktops` gives `key(0)` to its first name.
+fn laptop_key() -> PublicKey {
+    key(0)
+}
+
+fn other_desktops_key() -> PublicKey {
+    key(7)
+}
 
 /// A relay's tunnels, with one desktop connected and one service listening.
 struct Fixture {
@@ -70,7 +82,7 @@ async fn the_same_request_twice_stores_one_record() {
     assert_eq!(first.tunnel_id, second.tunnel_id);
     let record = json!({
         "id": first.tunnel_id,
-        "desktop": key(0),
+        "desktop": laptop_key(),
         "name": "laptop",
         "to": first.to,
         "reversePort": null,
@@ -98,10 +110,10 @@ async fn closing_a_desktops_tunnels_leaves_those_of_others() {
     let fixture = Fixture::new().await;
     fixture.open(fixture.forward_args()).await;
 
-    fixture.tunnels.close_all_of(key(7)).unwrap();
+    fixture.tunnels.close_all_of(other_desktops_key()).unwrap();
     assert_eq!(fixture.list().await.len(), 1);
 
-    fixture.tunnels.close_all_of(key(0)).unwrap();
+    fixture.tunnels.close_all_of(laptop_key()).unwrap();
     assert_eq!(fixture.stored_records(), json!([]));
 }
 
@@ -111,9 +123,14 @@ async fn a_desktop_may_use_only_its_own_forward_tunnels() {
     let forward_id = fixture.open(fixture.forward_args()).await.tunnel_id.to_string();
     let reverse_id = fixture.open(fixture.reverse_args()).await.tunnel_id.to_string();
 
-    assert!(fixture.tunnels.forward_tunnel_of(key(0), &forward_id).is_some());
-    assert!(fixture.tunnels.forward_tunnel_of(key(7), &forward_id).is_none());
-    assert!(fixture.tunnels.forward_tunnel_of(key(0), &reverse_id).is_none());
+    assert!(fixture.tunnels.forward_tunnel_of(laptop_key(), &forward_id).is_some());
+    assert!(
+        fixture
+            .tunnels
+            .forward_tunnel_of(other_desktops_key(), &forward_id)
+            .is_none()
+    );
+    assert!(fixture.tunnels.forward_tunnel_of(laptop_key(), &reverse_id).is_none());
 }
 
 #[tokio::test]
@@ -147,6 +164,7 @@ async fn a_restart_restores_each_tunnel_with_its_id_and_port() {
 #[tokio::test]
 async fn a_tunnel_that_cannot_be_stored_is_not_left_open() {
     let fixture = Fixture::new().await;
+    // A folder in the file's place makes saving fail.
     std::fs::create_dir(fixture.temp.store.tunnels_file()).unwrap();
 
     fixture.call(fixture.forward_args()).await.unwrap_err();

@@ -36,7 +36,9 @@ pub async fn join(
         tokio_tungstenite::client_async_with_config(url, io, Some(config)).await?;
 
     let mut handshake = identity.handshake_builder()?.build_initiator()?;
-    noise::send(&mut socket, |buffer| handshake.write_message(&[], buffer)).await?;
+    // The first two messages only exchange keys. The relay proves its own key in the second.
+    let no_payload = [];
+    noise::send(&mut socket, |buffer| handshake.write_message(&no_payload, buffer)).await?;
     noise::receive(&mut socket, |message, buffer| handshake.read_message(message, buffer)).await?;
     if peer_key(&handshake)? != token.relay {
         return Err(Error::WrongRelay);
@@ -45,6 +47,7 @@ pub async fn join(
     let greeting = to_json(&Greeting { hello, secret: token.secret })?;
     noise::send(&mut socket, |buffer| handshake.write_message(&greeting, buffer)).await?;
 
+    // The handshake is over. Under its keys, the relay now says whether it admits the desktop.
     let cipher = handshake.into_stateless_transport_mode()?;
     let verdict = noise::receive(&mut socket, |message, buffer| {
         cipher.read_message(VERDICT_NONCE, message, buffer)

@@ -1,4 +1,6 @@
 //! The relay's side of the handshake.
+//!
+//! Its last message is the *verdict*, which admits or refuses the desktop.
 
 use adom_protocol::PublicKey;
 use tokio_tungstenite::tungstenite::handshake::server::{ErrorResponse, Request, Response};
@@ -32,8 +34,10 @@ pub async fn receive(io: Box<dyn Io>, identity: &Identity) -> Result<JoinRequest
         tokio_tungstenite::accept_hdr_async_with_config(io, refuse_web_pages, Some(config)).await?;
 
     let mut handshake = identity.handshake_builder()?.build_responder()?;
+    // The first two messages only exchange keys. The third has the desktop's greeting.
+    let no_payload = [];
     noise::receive(&mut socket, |message, buffer| handshake.read_message(message, buffer)).await?;
-    noise::send(&mut socket, |buffer| handshake.write_message(&[], buffer)).await?;
+    noise::send(&mut socket, |buffer| handshake.write_message(&no_payload, buffer)).await?;
     let greeting =
         noise::receive(&mut socket, |message, buffer| handshake.read_message(message, buffer))
             .await?;

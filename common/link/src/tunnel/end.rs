@@ -1,4 +1,8 @@
 //! One end of a tunnel, and the messages that start each of its connections.
+//!
+//! The *listening* end accepts a TCP connection, opens a stream, and sends the tunnel's id on it.
+//! The *dialling* end connects to the service. It answers with an empty message if that worked, and
+//! otherwise with the reason. Both ends then *splice*: they copy data between the stream and TCP.
 
 use std::io;
 use std::sync::Arc;
@@ -77,6 +81,7 @@ impl TunnelEnd {
 
             let link = current_link();
             let id = self.id.clone();
+            // The permit only makes `Self::connections` count it. `has_room` is the limit.
             let slot = self.connection_slots.clone().try_acquire_owned();
             connections.spawn(async move {
                 forward(tcp, link, id).await;
@@ -102,7 +107,8 @@ async fn dial_and_splice(mut stream: Stream, dial: impl Future<Output = io::Resu
         Ok(tcp) => tcp,
         Err(error) => return refuse(stream, &error.to_string()).await,
     };
-    match stream.tx.send(Bytes::new()).await {
+    let confirmation = Bytes::new();
+    match stream.tx.send(confirmation).await {
         Ok(()) => Connection::new(tcp).splice(stream, TunnelSide::Dialling).await,
         Err(error) => tracing::debug!(%error, "cannot confirm a tunnel's connection"),
     }
@@ -112,6 +118,7 @@ async fn dial_and_splice(mut stream: Stream, dial: impl Future<Output = io::Resu
 ///
 /// The connection is reset if there is no link, or if the other end cannot connect.
 pub async fn forward(tcp: TcpStream, link: Option<Link>, id: String) {
+    // This comes first, because dropping a `Connection` is what resets it.
     let connection = Connection::new(tcp);
     let Some(link) = link else { return };
     let opened = link.open(Service::Tunnel);

@@ -126,6 +126,7 @@ async fn copy_to_tcp(
     side: TunnelSide,
 ) -> Result<(), Closed> {
     if side == TunnelSide::Listening {
+        // The other end's first message is empty if it could connect, and otherwise says why not.
         let refusal = rx.recv().await?;
         if !refusal.is_empty() {
             return Err(Closed);

@@ -1,6 +1,9 @@
 //! The requests that a bridge sends back to the daemon, and their results.
 //!
 //! The `bridge_*` verbs of this file exist only for bridges, and agents do not see them.
+//!
+//! The *served call* is the agent's call that the bridge is working on. Its *scratch folder* is a
+//! temporary folder that the daemon makes for that call.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,6 @@
 //! One side's record of a conversation, from which it resumes after the link has dropped.
+//!
+//! A conversation is the messages that a caller and a desktop exchange during one call.
 
 use std::collections::VecDeque;
 
@@ -15,7 +17,8 @@ const ACK_INTERVAL: usize = WINDOW / 16;
 /// Each message counts as this much longer, so that tiny ones cannot fill memory unnoticed.
 const OVERHEAD: usize = 64;
 
-/// Keeps the messages that the peer has not acknowledged, and counts those that it has sent.
+/// Keeps our messages until the peer acknowledges them, and counts the messages that the peer has
+/// sent.
 ///
 /// It does no I/O. Its owner queues messages, writes what [`Self::next_to_write`] returns, and
 /// passes on the counts that the two sides exchange.
@@ -188,6 +191,7 @@ mod tests {
                 simulation.apply(*event);
             }
 
+            // Each event queued at most one message, so the rounds below deliver all that are left.
             simulation.apply(Event::Reconnect);
             for _ in 0..events.len() {
                 simulation.apply(Event::Write);

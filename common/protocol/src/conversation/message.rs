@@ -1,6 +1,8 @@
 //! The messages of a conversation, and their encoding.
 //!
 //! A message is one tag byte and then its body, which is JSON unless it is file data.
+//!
+//! A conversation is everything that a caller and a desktop send each other during one call.
 
 use bytes::{BufMut, Bytes};
 use serde::{Deserialize, Serialize};
@@ -198,6 +200,7 @@ mod tests {
             ..Config::default()
         })]
 
+        // The tags are the three real ones, and one that is unknown.
         #[test]
         fn any_bytes_decode_or_fail_cleanly(tag in 0..4u8, body: Vec<u8>) {
             let bytes = [&[tag], body.as_slice()].concat();

@@ -1,4 +1,6 @@
 //! The names of the history's folders and files, and the ids of pulls.
+//!
+//! A pull is any call that saves files on this machine. The history has a folder for each.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,7 @@
 //! Keeping the history of pulls within an age, a size and a count.
+//!
+//! A pull is any call that saves files on this machine. Its id is its time in milliseconds since
+//! 1970, so ids can be compared with times.
 
 use std::path::Path;
 use std::time::{Duration, SystemTime};

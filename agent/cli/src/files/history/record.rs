@@ -1,4 +1,7 @@
 //! The record of one pull: making it, reading it, and recovering it after a crash.
+//!
+//! A pull is any call that saves files on this machine. Its record is a folder that holds a log of
+//! numbered changes, and the files that those changes replaced.
 
 use std::cell::Cell;
 use std::collections::HashSet;
@@ -35,7 +38,8 @@ impl PullRecord {
         let folder = pull_folder(home, id);
         let lock = Lock::take(&folder.join(LOCK_FILE))?;
         let log = Log::new(folder.join(LOG_FILE), &Nothing {})?;
-        Self::new(home, id, log, lock, 0)
+        let last_number = 0;
+        Self::new(home, id, log, lock, last_number)
     }
 
     /// Opens an earlier pull's record, and recovers it if a crash cut it short.
@@ -75,6 +79,8 @@ impl PullRecord {
         Ok(None)
     }
 
+    /// Marks the pull as unfinished until it is dropped. `last_number` is that of the log's last
+    /// change.
     fn new(home: &Home, id: i64, log: Log, lock: Lock, last_number: i64) -> Result<Self> {
         home.create_folder(UNFINISHED_FOLDER)?;
         std::fs::File::create(unfinished_marker(home, id))?;
@@ -137,6 +143,7 @@ pub fn recover_crashed_pulls(home: &Home) {
 
 fn is_locked(home: &Home, id: i64) -> bool {
     let attempt = Lock::try_take(&pull_folder(home, id).join(LOCK_FILE));
+    // `None` means that the lock is held already.
     matches!(attempt, Ok(None))
 }
 
@@ -147,6 +154,7 @@ fn create_pull_folder(home: &Home) -> Result<i64> {
     loop {
         match std::fs::create_dir(pull_folder(home, id)) {
             Ok(()) => return Ok(id),
+            // Another pull began in the same millisecond.
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => id += 1,
             Err(cause) => return Err(Error::io(history_folder.display(), cause)),
         }
@@ -156,8 +164,8 @@ fn create_pull_folder(home: &Home) -> Result<i64> {
 /// Returns the number of the last change in a log, or 0 if it has none.
 fn last_change_number(log: &Log) -> Result<i64> {
     let mut last_number = 0;
-    for record in log.records()? {
-        if let Entry::Changed(change) = record?.entry {
+    for line in log.records()? {
+        if let Entry::Changed(change) = line?.entry {
             last_number = change.number;
         }
     }
@@ -168,8 +176,8 @@ fn undoable_changes_in(log: &Log, under: Option<&Path>) -> Result<Vec<NumberedCh
     let mut changes = Vec::new();
     let mut undone_numbers = HashSet::new();
     let mut has_undo_begun = false;
-    for record in log.records()? {
-        match record?.entry {
+    for line in log.records()? {
+        match line?.entry {
             // The changes that follow the first undo are the undoing, and no part of the pull.
             Entry::Undoing => has_undo_begun = true,
             Entry::Changed(change) if !has_undo_begun => changes.push(change),

@@ -30,7 +30,8 @@ impl ServerEntry {
 
     /// Says whether the command of an existing entry should be replaced.
     ///
-    /// Such an entry is the user's to adjust, so only a path to another copy of this program is.
+    /// The user may have adjusted the entry, so its command is replaced only if it is the path of
+    /// another copy of this program.
     pub(super) fn should_replace(&self, old_command: &str) -> bool {
         let old_path = Path::new(old_command);
         let is_a_copy_of_this_program =

@@ -1,4 +1,5 @@
-//! Editing a JSON config file, which may have comments and trailing commas.
+//! Adding this program's MCP entry to a JSON config file, which may have comments and trailing
+//! commas.
 
 use adom_protocol::{Error, Result};
 use jsonc_parser::ParseOptions;

@@ -1,4 +1,4 @@
-//! Editing a TOML config file.
+//! Adding this program's MCP entry to a TOML config file.
 
 use adom_protocol::{Error, Result};
 use toml_edit::{Array, Document, DocumentMut, InlineTable, Item, Table, TomlError, Value, value};

@@ -1,4 +1,7 @@
 //! `doctor`'s checks of a desktop's bridges.
+//!
+//! A bridge is a program on the desktop that adds verbs for one application. Its health is a
+//! coloured light, `led`, which is gray while the bridge is not running.
 
 use adom_protocol::Result;
 use adom_protocol::bridge::{Health, Kind, Led};

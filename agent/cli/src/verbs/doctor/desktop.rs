@@ -182,8 +182,10 @@ mod tests {
             json!({ "session": "macos", "capabilities": ["windows", "input", "accessibility"] });
         let status = DesktopStatus::deserialize(status).unwrap();
 
-        let checks = check_capabilities(&status, None);
+        let window_list_error = None;
+        let checks = check_capabilities(&status, window_list_error);
 
+        // The first check only lists the capabilities. The second is the missing `screenshot`.
         assert_eq!(checks.len(), 2);
         assert_eq!(checks[1].result, Verdict::Failed);
         assert!(checks[1].fix.as_ref().unwrap().contains("Screen Recording"));

@@ -67,6 +67,7 @@ pub fn list_commands(request: &Request, catalog: &Catalog, args: &CommandsArgs) 
         listing = Listing::of(catalog.verbs(), detail);
         from_desktop = DesktopListing::default();
     } else if request.target.is_some() {
+        // The chosen desktop describes all of its own verbs, so the catalog's are left out.
         listing = Listing::of(catalog.local_verbs(), detail);
         from_desktop = DesktopListing::fetch(request, catalog, detail)?;
     } else {

@@ -1,4 +1,8 @@
 //! `help`, which explains a verb or a topic, or searches for verbs.
+//!
+//! A verb's *drive* says whether it disturbs the owner: a `foreground` verb takes the focus or the
+//! pointer, and a `background` one does not. A desktop's *extra* verbs are those that this CLI's
+//! catalog lacks, such as the verbs of a bridge that the owner installed.
 
 use adom_protocol::args::COMMON;
 use adom_protocol::catalog::{Detail, Help, describe_args, unknown_verb};

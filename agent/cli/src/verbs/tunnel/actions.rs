@@ -1,4 +1,8 @@
 //! Opening, checking and closing tunnels.
+//!
+//! The relay and the desktop each keep their own *half* of a tunnel. A *leak* is a half whose other
+//! half has gone. A *leg* is a part of the path that can fail: the link, the listening port, or the
+//! *upstream* service that the tunnel leads to.
 
 use adom_log::LogError;
 use adom_protocol::conversation::protocol_violation;
@@ -77,6 +81,7 @@ pub fn open(request: &Request, mut args: TunnelArgs) -> Result<OpenTunnel> {
     };
 
     let mut tunnel = join_views(relay_half, desktop_half);
+    // Opening fails unless the service answers.
     tunnel.upstream_reachable = Some(true);
     let fell_back = preferred_port != ANY_PORT && tunnel.local_port != Some(preferred_port);
     Ok(OpenTunnel { fell_back, ..OpenTunnel::describe(tunnel) })

@@ -1,4 +1,6 @@
 //! Asking the relay and a desktop about their halves of tunnels.
+//!
+//! Each of the two keeps its own record of a tunnel, which is its *half*. A *view* describes one.
 
 use adom_protocol::Result;
 use adom_protocol::tunnel::{TunnelAction, TunnelArgs, TunnelId, TunnelView, TunnelViews};

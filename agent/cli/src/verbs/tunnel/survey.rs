@@ -1,4 +1,7 @@
 //! Comparing the relay's tunnels with those of its desktops.
+//!
+//! The relay and the desktop each keep their own *half* of a tunnel. A *leak* is a half whose other
+//! half has gone.
 
 use std::fmt;
 

@@ -50,7 +50,10 @@ fn run(call: &LocalCall<'_>) -> Result<Reply> {
     }
     match action {
         TunnelAction::Open | TunnelAction::Rdp => actions::open(request, args).map(Reply::of),
-        TunnelAction::List => Survey::take(request, TunnelAction::List, None).map(Reply::of),
+        TunnelAction::List => {
+            let any_tunnel_id = None;
+            Survey::take(request, TunnelAction::List, any_tunnel_id).map(Reply::of)
+        }
         TunnelAction::Check => actions::check(request, &args).map(Reply::of),
         TunnelAction::Close => actions::close(request, &args).map(Reply::of),
     }

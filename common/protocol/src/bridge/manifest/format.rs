@@ -27,7 +27,7 @@ pub struct Manifest {
     pub description: Option<String>,
     /// How to start the bridge.
     pub spawn: Spawn,
-    /// Another place for [`Spawn::health_endpoint`], which wins if both are given.
+    /// Another place to give [`Spawn::health_endpoint`]. The one in `spawn` wins if both are given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health_endpoint: Option<String>,
     /// The bridge gets every verb whose name starts with one of these, which end in an underscore.

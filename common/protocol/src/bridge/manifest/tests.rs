@@ -57,6 +57,8 @@ fn verbs_get_their_class_and_timeout_once_each() {
     let manifest = Manifest::parse(&sample().to_string()).unwrap();
 
     let specs = manifest.specs().unwrap();
+    // The timeouts come from `default`, from `verbs.open`, and from the prefix `export_`. The last
+    // two are matched without the bridge's prefix, `cad_`.
     let described: Vec<String> = specs
         .iter()
         .map(|spec| format!("{} {} {}", spec.name, spec.class, spec.timeout_seconds))
