@@ -62,7 +62,8 @@ fn read_processes() -> Result<System> {
         .without_tasks()
         .with_environ(UpdateKind::Always);
     let mut system = System::new().map_err(Error::internal)?;
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    let remove_dead_processes = true;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, remove_dead_processes, details);
     Ok(system)
 }
 
@@ -110,7 +111,7 @@ pub fn start(host: &Host, executable: &Path, folder: &Path) -> Result<Child> {
         .stdin(Stdio::null())
         .stdout(output.try_clone()?)
         .stderr(output);
-    // The daemon ends the processes that carry this mark when the bridge ends.
+    // When the bridge ends, the daemon ends every process that has inherited this variable.
     command.env_remove(adom_os::processes::JOB_VARIABLE);
     adom_os::detach(&mut command);
 

@@ -1,4 +1,7 @@
 //! The client of Hydrogen's control API, which it serves over loopback HTTP.
+//!
+//! The *denylist* names the endpoints that would destroy the owner's workspace, which are never
+//! called.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -15,13 +18,18 @@ use crate::denylist;
 
 const MAX_PATH_BYTES: usize = 2048;
 const MAX_RESPONSE_BYTES: u64 = 4 << 20;
-/// The caller waits only as long as its own call's timeout. This one just frees the thread.
+/// The caller waits only as long as its own call's timeout. This timeout only frees the thread that
+/// is blocked on the request.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
 /// The timeout for a question that Hydrogen answers from memory.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The client follows no redirect, which could lead past the denylist or off this computer.
-static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| adom_http::loopback_client(None));
+static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
+    // Each request sets a timeout of its own.
+    let no_timeout = None;
+    adom_http::loopback_client(no_timeout)
+});
 
 /// An HTTP method.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,7 +97,8 @@ impl Request {
 
     /// Makes a GET request.
     pub fn get(path: &str) -> Result<Self> {
-        Self::new(Method::Get, path, None)
+        let no_body = None;
+        Self::new(Method::Get, path, no_body)
     }
 
     /// Makes a POST request with a JSON body.
@@ -168,6 +177,7 @@ fn transport_error(cause: ureq::Error, method: Method, port: u16) -> Error {
             Error::new(Code::TOO_LARGE, "Hydrogen's answer is over 4 MiB.")
         }
         cause => {
+            // Any method but GET may have changed something before the answer was lost.
             let code = match method {
                 Method::Get => Code::HD_NOT_RESPONDING,
                 _ => Code::OUTCOME_UNKNOWN,

@@ -99,6 +99,7 @@ mod tests {
         fn no_spelling_passes(
             denied in select(&DENIED_PATHS[..]),
             separator in select(SEPARATORS),
+            // There is one for each character of the longest denied path, and one to spare.
             spellings in prop::collection::vec(select(SPELLINGS), 20),
             ending in select(ENDINGS),
         ) {

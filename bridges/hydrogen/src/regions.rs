@@ -1,4 +1,6 @@
 //! The named parts of Hydrogen's window, and where each is on the screen.
+//!
+//! The window shows a web page, so a part is found by measuring an element of that page.
 
 use std::collections::BTreeMap;
 

@@ -83,8 +83,9 @@ pub struct LastBuild {
 impl LastBuild {
     /// Reads the state of the last build, and fails if there has been none.
     pub fn load(host: &Host) -> Result<Self> {
-        // A build ends its record before it releases the lock. Checking the lock on both sides of
-        // the read keeps one that starts or ends meanwhile from looking abandoned.
+        // A build stores its end before it releases the lock. The lock is checked both before and
+        // after the record is read, so that a build which starts or ends meanwhile does not look
+        // abandoned.
         let was_locked = BuildLock::is_held();
         let record = BuildRecord::load(host)?.ok_or_else(|| {
             Error::new(Code::NO_BUILD, "Nothing has been built.")

@@ -92,7 +92,7 @@ impl Build {
         Ok(())
     }
 
-    /// Ends the build as a success.
+    /// Ends the build as a success. Dropping `self` here stores the record.
     pub fn succeed(mut self) {
         self.record.succeeded = true;
     }
@@ -116,6 +116,7 @@ impl Drop for Build {
             self.current_step += ", which was stopped";
         }
 
+        // The terminal that shows the log to the owner watches for these words.
         if self.record.succeeded {
             self.write_to_log("BUILD_OK");
         } else {

@@ -77,6 +77,7 @@ kill $!
 
 fn find_terminal() -> Result<(&'static str, &'static str)> {
     if cfg!(target_os = "macos") {
+        // `-g` opens Terminal without bringing it to the front.
         return Ok(("open", "-g"));
     }
     for (terminal, option) in TERMINALS {

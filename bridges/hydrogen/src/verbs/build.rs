@@ -108,7 +108,7 @@ async fn start(cx: Cx, args: Args, flavor: Flavor) -> Result<Started> {
     let host = cx.host.clone();
     tokio::spawn(async move {
         tokio::select! {
-            outcome = complete(build, checkout, first_child, later_steps) => {
+            outcome = run_remaining_steps(build, checkout, first_child, later_steps) => {
                 outcome.or_warn("a build failed");
             }
             () = wait_for_pause(&host) => tracing::info!("the owner's pause stopped a build"),
@@ -119,7 +119,7 @@ async fn start(cx: Cx, args: Args, flavor: Flavor) -> Result<Started> {
     Ok(Started { build: summary, show: args.show, linger_secs })
 }
 
-async fn complete(
+async fn run_remaining_steps(
     mut build: Build,
     checkout: Checkout,
     first_child: Child,

@@ -76,10 +76,10 @@ struct RegionShot {
 
 async fn capture_region(cx: Cx, args: RegionArgs) -> Result<RegionShot> {
     let region = Region::named(&cx, &args.region).await?;
-    let AppWindow { hwnd, rect: window, .. } = main_window(&cx).await?;
-    let area = region.locate(window).await;
+    let AppWindow { hwnd, rect: window_area, .. } = main_window(&cx).await?;
+    let area = region.locate(window_area).await;
     let region_found = area.is_some();
-    let clip = area.unwrap_or(window);
+    let clip = area.unwrap_or(window_area);
 
     let request = ScreenshotWindow { hwnd, region: Some(clip), resize_max: args.resize_max };
     let screenshot = cx.capture_with(request).await?;
@@ -94,9 +94,9 @@ async fn capture_region(cx: Cx, args: RegionArgs) -> Result<RegionShot> {
         // The daemon fills these two in.
         safe_path: String::new(),
         full_path: String::new(),
-        clip_rect: relative_to(window, clip),
-        window_outer: [window.w, window.h],
-        captured_size: [window.w, window.h],
+        clip_rect: relative_to(window_area, clip),
+        window_outer: [window_area.w, window_area.h],
+        captured_size: [window_area.w, window_area.h],
         captured_at_local: jiff::ZonedDateTime::now()
             .strftime("%Y-%m-%d %H:%M:%S %:z")
             .to_string(),

@@ -15,6 +15,7 @@ use crate::checkout::{Checkout, MIN_COMMIT_DIGITS, is_same_commit};
 use crate::control::{self, BuildInfo};
 use crate::logs;
 
+const TIMEOUT_SECONDS: u64 = 720;
 /// How long a Hydrogen that has been started may take to answer.
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
 /// The length of a SHA-256 commit id.
@@ -30,7 +31,7 @@ pub fn verb() -> Verb {
         )
         .example(r#"{"expectSha":"4f2a9c1","reason":"Try the fix."}"#)
         .drive(Drive::Foreground)
-        .timeout(720);
+        .timeout(TIMEOUT_SECONDS);
     Verb::new(spec, run)
 }
 
@@ -95,6 +96,7 @@ impl Stage {
     }
 }
 
+/// One call of `hd_ship` in progress.
 struct Shipment {
     cx: Cx,
     /// The stage that a failure at this point is blamed on.
@@ -123,6 +125,7 @@ impl Shipment {
     async fn ship(&mut self, args: &Args) -> Result<()> {
         let expected_commit = args.expected_commit()?;
 
+        // These two checks belong to the build, but are made before anything is changed.
         self.stage = Stage::Build;
         let lock = BuildLock::acquire()?;
         Step::BuildRust.require_tool()?;

@@ -2,6 +2,8 @@
 //!
 //! A field called `document` holds the board's description, exactly as [`GetOpenDocuments`] gave
 //! it.
+//!
+//! The `tag`s and the other numbers are those of KiCad's own `.proto` files.
 
 use prost::Message;
 
@@ -23,6 +25,7 @@ pub struct GetOpenDocuments {
 }
 
 impl GetOpenDocuments {
+    /// The request for boards, which are KiCad's document type 3.
     pub const BOARDS: Self = Self { document_type: 3 };
 }
 

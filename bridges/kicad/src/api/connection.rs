@@ -53,7 +53,8 @@ struct ResponseStatus {
 /// A client of one running KiCad.
 pub struct Connection {
     socket: Socket,
-    /// KiCad keeps an unfinished commit under this name, so each connection has its own.
+    /// The name by which KiCad knows this client. KiCad collects the changes of an unfinished undo
+    /// step under it, so each connection has a name of its own.
     client_name: String,
 }
 

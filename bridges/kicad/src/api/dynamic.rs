@@ -1,6 +1,9 @@
 //! Reading and changing the fields of a dynamic message by the names that `schema` gives them.
 //!
 //! A name or a type that the schema lacks is a mistake in this crate, and gives an internal error.
+//!
+//! An *encoded* field is one that the schema declares as plain bytes, which hold a whole `prost`
+//! struct or a text.
 
 use adom_bridge_sdk::{Error, Result};
 use prost::Message;
@@ -34,6 +37,12 @@ pub trait NamedFields {
     /// Returns every message that is reached by following the fields in `path`. A repeated field
     /// leads to several, and one that is not set leads to none.
     fn nested_mut(&mut self, path: &[&str]) -> Result<Vec<&mut DynamicMessage>>;
+
+    /// Does what [`Self::nested_mut`] does, for a `path` on which no field is repeated. Returns
+    /// `None` if one of the fields is not set.
+    fn optional_mut(&mut self, path: &[&str]) -> Result<Option<&mut DynamicMessage>> {
+        Ok(self.nested_mut(path)?.pop())
+    }
 
     /// Sets a field to an empty message, or adds one to it if it is repeated. Returns that message.
     fn add_nested(&mut self, name: &str) -> Result<&mut DynamicMessage>;

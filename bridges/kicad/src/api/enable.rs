@@ -62,8 +62,8 @@ fn with_api_enabled(mut settings: Value) -> Option<Value> {
     Some(settings)
 }
 
-/// Copies to the scratch folder the library tables that KiCad's first start would have set up, and
-/// returns their names.
+/// Copies to the scratch folder the library tables (the files that list the libraries) that KiCad's
+/// first start would have set up, and returns their names.
 fn stage_default_tables(cx: &Cx, kicad: &Kicad) -> Vec<&'static str> {
     let mut staged = Vec::new();
     for table in LibraryKind::ALL.map(LibraryKind::table_file) {

@@ -11,31 +11,35 @@ use super::types::{Angle, Any, Vector, decode};
 
 /// KiCad's number for the state of being locked.
 const LOCKED: i32 = 2;
+/// The texts that every footprint has. Both the placed footprint and its `definition`, which holds
+/// its pads and drawings, have them.
 const STANDARD_FIELDS: [&str; 4] =
     ["reference_field", "value_field", "datasheet_field", "description_field"];
 
 /// A footprint on the open board, which can be changed and sent back.
-pub struct Footprint(DynamicMessage);
+pub struct Footprint {
+    message: DynamicMessage,
+}
 
 impl Footprint {
     /// Decodes one of the items that [`OpenBoard::footprints`](super::OpenBoard::footprints) gave.
     pub fn unpack(item: &Any) -> Result<Self> {
-        decode_dynamic("FootprintInstance", &item.value).map(Self)
+        decode_dynamic("FootprintInstance", &item.value).map(|message| Self { message })
     }
 
     /// Encodes the footprint for a commit.
     pub fn pack(&self) -> Any {
-        Any::pack("board.types.FootprintInstance", &self.0)
+        Any::pack("board.types.FootprintInstance", &self.message)
     }
 
     /// Returns whether the designer has locked the footprint in place.
     pub fn is_locked(&self) -> Result<bool> {
-        Ok(self.0.integer("locked")? == LOCKED)
+        Ok(self.message.integer("locked")? == LOCKED)
     }
 
     /// Sets the part's value.
     pub fn set_value(&mut self, value: &str) -> Result<()> {
-        for text in self.0.nested_mut(&["value_field", "board_text", "text"])? {
+        if let Some(text) = self.message.optional_mut(&["value_field", "board_text", "text"])? {
             text.set("content", Value::Bytes(value.to_owned().into()))?;
         }
         Ok(())
@@ -43,21 +47,21 @@ impl Footprint {
 
     /// Puts the footprint at `position`, and turns it to the angle `rotation` in degrees.
     pub fn move_to(&mut self, position: Point, rotation: f64) -> Result<()> {
-        let old_position: Vector = self.0.read("position")?;
-        let old_rotation: Angle = self.0.read("orientation")?;
+        let old_position: Vector = self.message.read("position")?;
+        let old_rotation: Angle = self.message.read("orientation")?;
         let motion = Motion {
             from: old_position.to_mm(),
             to: position,
             turn: rotation - old_rotation.degrees,
         };
 
-        for definition in self.0.nested_mut(&["definition"])? {
+        if let Some(definition) = self.message.optional_mut(&["definition"])? {
             move_items(definition, &motion)?;
             move_standard_fields(definition, &motion)?;
         }
-        move_standard_fields(&mut self.0, &motion)?;
-        motion.turn_angle(&mut self.0, "orientation")?;
-        self.0.write("position", &Vector::from_mm(position))
+        move_standard_fields(&mut self.message, &motion)?;
+        motion.turn_angle(&mut self.message, "orientation")?;
+        self.message.write("position", &Vector::from_mm(position))
     }
 }
 
@@ -75,7 +79,7 @@ fn move_items(definition: &mut DynamicMessage, motion: &Motion) -> Result<()> {
 
 fn move_standard_fields(owner: &mut DynamicMessage, motion: &Motion) -> Result<()> {
     for name in STANDARD_FIELDS {
-        for field in owner.nested_mut(&[name])? {
+        if let Some(field) = owner.optional_mut(&[name])? {
             motion.move_field(field)?;
         }
     }
@@ -148,6 +152,8 @@ mod tests {
             let after: LaterFootprint = decode(&footprint.pack().value).unwrap();
             let pad: LaterPad = decode(&after.definition.items[0].value).unwrap();
             prop_assert_eq!(after.position.to_mm(), [30.0, 40.0]);
+            // The pad was 1 mm right of the origin. A quarter turn anticlockwise puts it 1 mm
+            // above, and y runs downwards.
             prop_assert_eq!(pad.position.to_mm(), [30.0, 39.0]);
             prop_assert_eq!(after.unknown_text, unknown_text);
             prop_assert_eq!(after.definition.unknown_integer, unknown_integer);
@@ -158,7 +164,7 @@ mod tests {
         fn any_bytes_are_refused_or_survive_being_encoded_again(bytes: Vec<u8>) {
             if let Ok(footprint) = Footprint::unpack(&any_of(bytes)) {
                 let again = Footprint::unpack(&footprint.pack()).unwrap();
-                prop_assert_eq!(again.0, footprint.0);
+                prop_assert_eq!(again.message, footprint.message);
             }
         }
     }

@@ -10,7 +10,7 @@ use prost_reflect::{DynamicMessage, Value};
 
 use super::dynamic::{NamedFields, decode_dynamic};
 use super::types::{Angle, Any, Vector};
-use crate::formats::board::place;
+use crate::formats::board::turn_and_shift;
 
 const ARC_POINTS: &[&str] = &["start", "mid", "end"];
 /// Each geometry that a shape can have, apart from polygons, and the fields that hold its points.
@@ -22,7 +22,8 @@ const GEOMETRY_POINTS: [(&str, &[&str]); 5] = [
     ("bezier", &["start", "control1", "control2", "end"]),
 ];
 
-/// A move from one point to another, with a turn about the second.
+/// A move of a footprint's origin, and then a turn about its new place. The points are in the
+/// board's millimetres.
 pub struct Motion {
     pub from: Point,
     pub to: Point,
@@ -60,16 +61,16 @@ impl Motion {
 
     /// Moves the text of a field, such as the reference.
     pub fn move_field(&self, field: &mut DynamicMessage) -> Result<()> {
-        for board_text in field.nested_mut(&["board_text"])? {
+        if let Some(board_text) = field.optional_mut(&["board_text"])? {
             self.move_board_text(board_text)?;
         }
         Ok(())
     }
 
     fn move_board_text(&self, board_text: &mut DynamicMessage) -> Result<()> {
-        for text in board_text.nested_mut(&["text"])? {
+        if let Some(text) = board_text.optional_mut(&["text"])? {
             self.move_points(text, &["position"])?;
-            for style in text.nested_mut(&["attributes"])? {
+            if let Some(style) = text.optional_mut(&["attributes"])? {
                 self.turn_angle(style, "angle")?;
             }
         }
@@ -78,32 +79,33 @@ impl Motion {
 
     fn move_pad(&self, pad: &mut DynamicMessage) -> Result<()> {
         self.move_points(pad, &["position"])?;
-        for pad_stack in pad.nested_mut(&["pad_stack"])? {
+        if let Some(pad_stack) = pad.optional_mut(&["pad_stack"])? {
             self.turn_angle(pad_stack, "angle")?;
         }
         Ok(())
     }
 
     fn move_zone(&self, zone: &mut DynamicMessage) -> Result<()> {
+        // Only the outline is moved, so a fill that was kept would lie at the old place.
         zone.remove("filled_polygons")?;
-        for outline in zone.nested_mut(&["outline"])? {
+        if let Some(outline) = zone.optional_mut(&["outline"])? {
             self.move_polygon_set(outline)?;
         }
         Ok(())
     }
 
     fn move_drawing(&self, drawing: &mut DynamicMessage) -> Result<()> {
-        for shape in drawing.nested_mut(&["shape"])? {
+        if let Some(shape) = drawing.optional_mut(&["shape"])? {
             // KiCad's rectangles can only be upright.
             if self.turn % 90.0 != 0.0 {
                 convert_rectangle_to_polygon(shape)?;
             }
             for (geometry_name, point_fields) in GEOMETRY_POINTS {
-                for geometry in shape.nested_mut(&[geometry_name])? {
+                if let Some(geometry) = shape.optional_mut(&[geometry_name])? {
                     self.move_points(geometry, point_fields)?;
                 }
             }
-            for polygon_set in shape.nested_mut(&["polygon_set"])? {
+            if let Some(polygon_set) = shape.optional_mut(&["polygon_set"])? {
                 self.move_polygon_set(polygon_set)?;
             }
         }
@@ -111,10 +113,10 @@ impl Motion {
     }
 
     fn move_polygon_set(&self, polygon_set: &mut DynamicMessage) -> Result<()> {
-        for lines in ["outline", "holes"] {
-            for node in polygon_set.nested_mut(&["polygons", lines, "nodes"])? {
+        for polyline_field in ["outline", "holes"] {
+            for node in polygon_set.nested_mut(&["polygons", polyline_field, "nodes"])? {
                 // A node is either an arc or a point.
-                match node.nested_mut(&["arc"])?.pop() {
+                match node.optional_mut(&["arc"])? {
                     Some(arc) => self.move_points(arc, ARC_POINTS)?,
                     None => self.move_points(node, &["point"])?,
                 }
@@ -127,7 +129,7 @@ impl Motion {
         for name in field_names {
             let [x, y] = message.read::<Vector>(name)?.to_mm();
             let relative = [x - self.from[0], y - self.from[1]];
-            let moved = place(relative, self.to, self.turn);
+            let moved = turn_and_shift(relative, self.to, self.turn);
             message.write(name, &Vector::from_mm(moved))?;
         }
         Ok(())

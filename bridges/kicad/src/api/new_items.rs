@@ -89,7 +89,7 @@ pub fn new_track(start: Point, end: Point, width: f64, layer: &str, net: &Net) -
         end: Vector::from_mm(end),
         width: Distance::from_mm(width),
         layer: copper_layer_number(layer),
-        net: net.0.clone(),
+        net: net.description.clone(),
     };
     Any::pack("board.types.Track", &track)
 }
@@ -112,7 +112,7 @@ pub fn new_via(position: Point, diameter: f64, drill_diameter: f64, net: &Net) -
     let via = Via {
         position: Vector::from_mm(position),
         pad_stack,
-        net: net.0.clone(),
+        net: net.description.clone(),
         via_type: THROUGH_VIA,
     };
     Any::pack("board.types.Via", &via)
@@ -125,6 +125,6 @@ fn copper_layer_number(name: &str) -> i32 {
     }
     match name.trim_start_matches("In").trim_end_matches(".Cu").parse::<i32>() {
         Ok(inner_number) => FRONT_COPPER + inner_number,
-        Err(_) => FRONT_COPPER,
+        Err(_not_an_inner_layer) => FRONT_COPPER,
     }
 }

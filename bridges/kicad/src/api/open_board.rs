@@ -79,7 +79,8 @@ impl OpenBoard {
         let response = self.connection.send(&command).await?;
 
         let mut nets = HashMap::new();
-        for net in response.nets.into_iter().map(Net) {
+        for description in response.nets {
+            let net = Net { description };
             nets.insert(net.name()?, net);
         }
         Ok(nets)
@@ -130,7 +131,7 @@ impl OpenBoard {
 
     /// Waits until any filling of zones has finished.
     pub async fn wait_for_zones(&mut self) -> Result<()> {
-        // KiCad answers that it is busy until then.
+        // KiCad answers every command with "busy" while it fills, so any harmless one will do.
         let command = GetItems { header: self.item_header(), item_type: ItemType::Zone as i32 };
         self.connection.send_retrying_for(FILL_TIMEOUT, &command).await?;
         Ok(())

@@ -2,6 +2,8 @@
 //!
 //! Those items have many more fields, and each version of KiCad adds some. A dynamic message keeps
 //! whatever is not listed here as it came.
+//!
+//! Each field is declared with a name and with its number in KiCad's `.proto` files.
 
 use std::sync::LazyLock;
 
@@ -29,7 +31,7 @@ pub fn descriptor(name: &str) -> Result<MessageDescriptor> {
 
 /// Declares footprints, what they hold, and zones.
 fn item_messages() -> Vec<DescriptorProto> {
-    // A placed footprint and its definition both have these, under the same numbers.
+    // A placed footprint and its definition both have these fields, under the same numbers.
     let standard_fields = [
         nested("reference_field", 7, "Field"),
         nested("value_field", 8, "Field"),

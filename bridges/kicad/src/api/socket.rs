@@ -38,9 +38,10 @@ async fn open_stream(path: &Path) -> io::Result<Stream> {
 
 /// Returns the paths at which a running KiCad may be listening.
 ///
-/// The first instance takes `api.sock`, and each later one `api-<pid>.sock`.
+/// The first KiCad to start takes `api.sock`, and each later one `api-<pid>.sock`.
 pub fn socket_paths(kicad: &Kicad) -> Vec<PathBuf> {
     let folder = kicad.socket_folder();
+    // On Windows the sockets are named pipes, which are listed in a place of their own.
     let listed_folder = if cfg!(windows) { Path::new(PIPE_PREFIX) } else { &folder };
 
     let mut paths = vec![folder.join("api.sock")];
@@ -54,7 +55,9 @@ pub fn socket_paths(kicad: &Kicad) -> Vec<PathBuf> {
 }
 
 /// A connection to one running KiCad.
-pub struct Socket(Stream);
+pub struct Socket {
+    stream: Stream,
+}
 
 impl Socket {
     /// Connects and exchanges greetings.
@@ -63,7 +66,7 @@ impl Socket {
         stream.write_all(&GREETING).await?;
         let mut their_greeting = [0; GREETING.len()];
         stream.read_exact(&mut their_greeting).await?;
-        Ok(Self(stream))
+        Ok(Self { stream })
     }
 
     /// Sends a request's payload, and returns the payload of its response.
@@ -73,11 +76,11 @@ impl Socket {
         message.extend(request_length.to_be_bytes());
         message.extend(REQUEST_ID);
         message.extend(request);
-        self.0.write_all(&message).await?;
+        self.stream.write_all(&message).await?;
 
-        let _message_type = self.0.read_u8().await?;
-        let response_length = self.0.read_u64().await?;
-        let mut body = (&mut self.0).take(response_length.min(MAX_RESPONSE_BYTES));
+        let _message_type = self.stream.read_u8().await?;
+        let response_length = self.stream.read_u64().await?;
+        let mut body = (&mut self.stream).take(response_length.min(MAX_RESPONSE_BYTES));
         let mut response = Vec::new();
         body.read_to_end(&mut response).await?;
 

@@ -132,7 +132,9 @@ pub struct Angle {
 }
 
 /// A net as KiCad described it. A new item names its net by repeating that description.
-pub struct Net(pub(super) Encoded);
+pub struct Net {
+    pub(super) description: Encoded,
+}
 
 /// The part of a net's description that the bridge reads.
 #[derive(Clone, PartialEq, Message)]
@@ -144,7 +146,7 @@ struct NetWithName {
 impl Net {
     /// Returns the net's name as the editor shows it.
     pub fn name(&self) -> Result<String> {
-        let net: NetWithName = decode(&self.0)?;
+        let net: NetWithName = decode(&self.description)?;
         Ok(unescape_net_name(&to_string(&net.name)))
     }
 }

@@ -21,7 +21,8 @@ enum Parity {
     Skip,
 }
 
-/// Checks the board of `design`, in the form `filled`.
+/// Checks the board of `design`. KiCad is run on `filled`, which is that board with fresh zone
+/// fills.
 ///
 /// Trouble with the schematic does not fail the check, and becomes one of the report's warnings.
 pub async fn run_drc(
@@ -37,7 +38,9 @@ pub async fn run_drc(
         Ok(Some(schematic)) => {
             let is_copy = filled.path != design.board_file;
             if is_copy {
-                copy_schematic(cx, schematic, &HashSet::new())?;
+                // KiCad looks for the schematic beside the board that it checks.
+                let symbols_to_flag = HashSet::new();
+                copy_schematic(cx, schematic, &symbols_to_flag)?;
             }
             match run_cli(cx, kicad, filled, Parity::Check).await {
                 Ok(raw) => with_parity = Some(raw),
@@ -54,9 +57,10 @@ pub async fn run_drc(
     };
 
     let owners = owners_on(&design.board);
-    report.add(Category::Violation, raw.violations, &owners, None);
-    report.add(Category::Unconnected, raw.unconnected_items, &owners, None);
-    report.add(Category::Parity, raw.schematic_parity, &owners, None);
+    let no_sheet = None;
+    report.add(Category::Violation, raw.violations, &owners, no_sheet);
+    report.add(Category::Unconnected, raw.unconnected_items, &owners, no_sheet);
+    report.add(Category::Parity, raw.schematic_parity, &owners, no_sheet);
     Ok(report)
 }
 
@@ -79,6 +83,7 @@ fn not_compared(cause: &Error) -> String {
     format!("The board was not compared with its schematic. {}", cause.message)
 }
 
+/// Returns the part and the net that each object on a board belongs to.
 fn owners_on(board: &Board) -> Owners<'_> {
     let mut owners = Owners::new();
     for part in &board.parts {

@@ -56,14 +56,16 @@ fn repair_shrunk_positions(raw: &mut RawReport) {
     }
 }
 
-/// Returns the owners of a schematic's objects, as seen from the sheet with this `id_path`.
+/// Returns the part or the net that each of a schematic's objects belongs to, as seen from the
+/// sheet with this `id_path`.
 fn owners_in<'a>(schematic: &'a Schematic, id_path: &str) -> Owners<'a> {
     let mut owners = Owners::new();
     for (id, text) in &schematic.labels {
         owners.insert(id, Owner::net(text));
     }
 
-    // The uses of one sheet share their symbols' ids. This use's symbols go last, so that they win.
+    // A sheet's file may be used several times, with the same symbol ids but other references. The
+    // symbols of the sheet `id_path` sort last, so that they replace those of the other uses.
     let mut symbols: Vec<_> = schematic.symbols.iter().collect();
     symbols.sort_by_key(|symbol| schematic.sheets[symbol.sheet_index].id_path == id_path);
     for symbol in symbols {

@@ -1,4 +1,6 @@
 //! One violation, with the parts and nets that it involves.
+//!
+//! A *violation* is what KiCad reports, and a [`Finding`] is the bridge's fuller account of it.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,7 +10,7 @@ use serde::Serialize;
 
 use super::raw_report::{Item, Severity, Violation};
 
-/// Places are compared in these steps, which are a tenth of a micrometre.
+/// Positions are sorted as whole numbers of these steps, each a tenth of a micrometre.
 const STEPS_PER_MM: f64 = 1e4;
 
 /// Which of a report's lists a finding comes from.

@@ -1,4 +1,7 @@
 //! Running the right check for a file, and keeping the latest report of each kind for reuse.
+//!
+//! The checks are the design rule check (DRC) of a board and the electrical rule check (ERC) of a
+//! schematic.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -17,7 +20,9 @@ use crate::zones::FilledBoard;
 
 /// The latest report on a board, and the latest on a schematic.
 #[derive(Default)]
-struct LatestReports(Mutex<HashMap<FileKind, CheckedFile>>);
+struct LatestReports {
+    by_kind: Mutex<HashMap<FileKind, CheckedFile>>,
+}
 
 struct CheckedFile {
     file: PathBuf,
@@ -28,7 +33,7 @@ struct CheckedFile {
 pub async fn check(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Arc<Report>> {
     if FileKind::Schematic.matches(file) {
         let report = run_erc(cx, kicad, file).await?;
-        return finish(cx, file, report);
+        return complete_and_keep(cx, file, report);
     }
     let design = SavedDesign::read(cx, file).await?;
     let filled = FilledBoard::prepare(cx, kicad, file, &design.board).await?;
@@ -52,19 +57,19 @@ pub async fn check_prepared_board(
     filled: &FilledBoard,
 ) -> Result<Arc<Report>> {
     let report = run_drc(cx, kicad, design, filled).await?;
-    finish(cx, &design.board_file, report)
+    complete_and_keep(cx, &design.board_file, report)
 }
 
 fn latest_report_on(cx: &Cx, file: &Path) -> Option<Arc<Report>> {
     let latest = cx.host.state::<LatestReports>();
-    let by_kind = latest.0.lock();
+    let by_kind = latest.by_kind.lock();
     let checked = by_kind.values().find(|checked| checked.file == file)?;
     Some(checked.report.clone())
 }
 
 /// Completes a report on `file`, and keeps it as the latest. Fails if the design has changed since
 /// the check began.
-fn finish(cx: &Cx, file: &Path, mut report: Report) -> Result<Arc<Report>> {
+fn complete_and_keep(cx: &Cx, file: &Path, mut report: Report) -> Result<Arc<Report>> {
     report.stamps.require_current()?;
     report.number_findings();
     if !FileKind::Project.beside(file).is_file() {
@@ -74,10 +79,7 @@ fn finish(cx: &Cx, file: &Path, mut report: Report) -> Result<Arc<Report>> {
 
     let report = Arc::new(report);
     let checked = CheckedFile { file: file.into(), report: report.clone() };
-    cx.host
-        .state::<LatestReports>()
-        .0
-        .lock()
-        .insert(report.file_kind, checked);
+    let latest = cx.host.state::<LatestReports>();
+    latest.by_kind.lock().insert(report.file_kind, checked);
     Ok(report)
 }

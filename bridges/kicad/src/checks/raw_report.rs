@@ -1,4 +1,7 @@
 //! The JSON report that `kicad-cli` writes for a check, and the flags that ask for it.
+//!
+//! A check is the design rule check (DRC) of a board, or the electrical rule check (ERC) of a
+//! schematic.
 
 use std::path::{Path, PathBuf};
 

@@ -8,7 +8,7 @@ use super::raw_report::{Severity, Violation};
 use crate::design::FileStamps;
 use crate::formats::FileKind;
 
-/// The outcome of DRC or ERC.
+/// The outcome of a board's design rule check, or of a schematic's electrical rule check.
 pub struct Report {
     /// The findings that have not been waived, in the order of their numbers.
     pub findings: Vec<Finding>,
@@ -70,7 +70,8 @@ impl Report {
         }
     }
 
-    /// Adds one of KiCad's lists. `sheet` is the sheet that they are on, in a schematic.
+    /// Adds one of KiCad's lists of violations. In a schematic, `sheet` is the sheet that they are
+    /// on.
     pub(super) fn add(
         &mut self,
         category: Category,

@@ -1,4 +1,6 @@
 //! Getting from the path that a caller gave to each of a design's files.
+//!
+//! A *design* is a project, a board and a schematic that share a folder and a file stem.
 
 use std::path::{Path, PathBuf};
 

@@ -22,6 +22,7 @@ pub struct SavedDesign {
 impl SavedDesign {
     /// Reads the board at `board_file`, and its schematic if it has one.
     pub async fn read(cx: &Cx, board_file: &Path) -> Result<Self> {
+        // The files are stamped before they are read, so that a save in between is noticed.
         let mut stamps = FileStamps::of_design(board_file);
         let board = Board::read(cx, board_file).await?;
         let schematic = read_schematic(cx, board_file).await;

@@ -51,6 +51,7 @@ pub fn copy_schematic(cx: &Cx, schematic: &Schematic, dnp_ids: &HashSet<&str>) -
             if item.head() == "symbol" && dnp_ids.contains(item.uuid().as_ref()) {
                 edits.push(item.setting(&text, "dnp", "(dnp yes)"));
             }
+            // A parent names each child sheet's file, and the copies have new names.
             if item.head() == "sheet"
                 && let Some(child) = schematic.child_sheet(file, &item.uuid())
                 && let Some(old_name) = item.property_value_node(&SHEET_FILE_PROPERTIES)

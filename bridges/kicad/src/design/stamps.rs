@@ -10,7 +10,9 @@ use crate::formats::{FileKind, RULES_EXTENSION};
 
 /// The state that some files were in at one time. A file that was missing has no stamp.
 #[derive(Clone, Default)]
-pub struct FileStamps(Vec<(PathBuf, Option<Stamp>)>);
+pub struct FileStamps {
+    files: Vec<(PathBuf, Option<Stamp>)>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Stamp {
@@ -45,12 +47,12 @@ impl FileStamps {
 
     fn add(&mut self, file: PathBuf) {
         let stamp = Stamp::of(&file);
-        self.0.push((file, stamp));
+        self.files.push((file, stamp));
     }
 
     /// Returns whether every file is still as it was when it was stamped.
     pub fn are_current(&self) -> bool {
-        self.0.iter().all(|(file, stamp)| Stamp::of(file) == *stamp)
+        self.files.iter().all(|(file, stamp)| Stamp::of(file) == *stamp)
     }
 
     /// Fails if any file has changed since it was stamped.

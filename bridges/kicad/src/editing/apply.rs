@@ -1,4 +1,8 @@
 //! Making a request's changes in the editor, and refilling the zones.
+//!
+//! A *commit* is a set of changes that the editor makes as one undo step. KiCad's API drops some
+//! settings from the items in a commit; these *losses* refuse the edit unless the caller allows
+//! them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -40,6 +44,7 @@ pub async fn apply(
 
     let before = parse_root(&old_text, path)?;
     let mut result = EditResult { path: path.into(), ..EditResult::default() };
+    // Undo cannot put a part back in its group, so this loss is looked for before the commit.
     result.lost = group_memberships(before, &updated_ids(&changes));
     if !result.lost.is_empty() && !request.allow_loss {
         return Err(would_lose(&result.lost));
@@ -61,6 +66,7 @@ pub async fn apply(
         result.added = editor.commit(changes).await?;
         result.undo_steps += 1;
 
+        // The other losses show only in the result, which is then undone.
         let new_text = editor.text().await?;
         let after = parse_root(&new_text, path)?;
         result.lost.extend(lost_settings(before, after, &ids));

@@ -2,6 +2,9 @@
 //!
 //! The API has no field for some settings, such as a pad's teardrops, so an item that is sent back
 //! loses them. They are found by comparing the board's text before and after.
+//!
+//! That text is an S-expression: a *list* such as `(at 1 2)` has a *head*, `at`, and holds further
+//! lists and *atoms*, which are words and numbers.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -26,7 +29,7 @@ const VOLATILE_HEADS: [&str; 11] = [
 /// A list somewhere inside a footprint or a zone.
 #[derive(PartialEq, Eq, Hash)]
 struct Setting {
-    /// The owner and the heads that lead to the list, such as `R1: pad teardrops`.
+    /// The footprint or zone, and the heads that lead to the list, such as `R1: pad teardrops`.
     path: String,
     /// The list's atoms, joined by spaces.
     atoms: String,
@@ -88,11 +91,11 @@ fn count_settings(board: Node, ids: &BTreeSet<String>) -> Counts {
         if !ids.contains(item.uuid().as_ref()) {
             continue;
         }
-        let owner = match item.head() {
+        let item_name = match item.head() {
             "zone" => "a zone".into(),
             _ => item.property("Reference"),
         };
-        count_lists_in(item, &format!("{owner}:"), &mut counts);
+        count_lists_in(item, &format!("{item_name}:"), &mut counts);
     }
     counts
 }

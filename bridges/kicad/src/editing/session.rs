@@ -42,17 +42,19 @@ pub async fn edit_board(
     task.await.map_err(Error::internal)?
 }
 
+/// What one edit works with.
 struct Session {
     cx: Cx,
     kicad: Kicad,
     path: PathBuf,
     editor: OpenBoard,
+    /// The files that the editor has read, which must not have changed on the disk when it saves.
     loaded: LoadedFiles,
 }
 
 impl Session {
-    /// Refuses to save, or to make a first change, if the files have changed on the disk. Such a
-    /// change could never be saved.
+    /// Fails if the files have changed on the disk, so that the edit could never be saved. An
+    /// editor that has unsaved changes already may get more, as long as the request does not save.
     async fn require_can_be_saved(&self, request: &EditRequest) -> Result<()> {
         if !request.save {
             let is_edited = editors::has_unsaved_changes(&self.cx, &self.kicad, &self.path).await;
@@ -72,12 +74,13 @@ impl Session {
         }
 
         // The next call learns from the title whether there is unsaved work.
-        let mark = if request.save {
+        let expected_title = if request.save {
             TitleMark::Saved
         } else {
             TitleMark::Unsaved
         };
-        let waited = editors::wait_for_title(&self.cx, &self.kicad, &self.path, mark).await;
+        let waited =
+            editors::wait_for_title(&self.cx, &self.kicad, &self.path, expected_title).await;
         waited.or_debug("cannot watch the editor's title");
         Ok(result)
     }

@@ -31,7 +31,8 @@ type Backups = BTreeMap<PathBuf, TempPath>;
 /// Closes `targets`, which have no unsaved changes, and returns their titles in the order of
 /// closing.
 ///
-/// `all_windows` are KiCad's windows as they were listed beforehand.
+/// `all_windows` are KiCad's windows as they were listed beforehand. A dialog that is not among
+/// them is a question that closing raised.
 pub async fn close_windows(
     cx: &Cx,
     kicad: &Kicad,
@@ -59,9 +60,11 @@ pub async fn close_windows(
         Editor::Project => 3,
     });
     let closed = close_in_order(cx, kicad, all_windows, &targets).await;
+    // The project files are put back even if a window failed to close.
     restore(backups)?;
     closed?;
 
+    // Recording accepts the project file as KiCad's own, which is untrue of one that was put back.
     if !has_changed_project {
         for loaded in &all_loaded {
             loaded.record_closed(cx).await?;
@@ -73,7 +76,7 @@ pub async fn close_windows(
 async fn back_up_changed_projects(cx: &Cx, all_loaded: &[LoadedFiles]) -> Result<Backups> {
     let mut backups = Backups::new();
     for loaded in all_loaded {
-        let changed = loaded.find_changed(cx).await?;
+        let changed = loaded.find_changed_and_record_rest(cx).await?;
         for file in changed.iter().filter(|file| FileKind::Project.matches(file)) {
             let project = dunce::canonicalize(file)?;
             let backup = NamedTempFile::new_in(folder_of(&project))?.into_temp_path();

@@ -1,4 +1,7 @@
 //! Opening the symbol editor or the footprint editor, and showing a library or an entry in it.
+//!
+//! An *entry* is a symbol or a footprint. A *manager* is KiCad's project manager, the window that
+//! starts the editors.
 
 use std::time::Duration;
 
@@ -71,7 +74,10 @@ impl Navigator {
         let open_manager = windows.iter().find(|window| is_manager(window));
         match open_editor.or(open_manager) {
             Some(window) => Ok(Some(window.clone())),
-            None => self.launch("kicad", None, is_manager).await,
+            None => {
+                let no_file = None;
+                self.launch("kicad", no_file, is_manager).await
+            }
         }
     }
 
@@ -98,7 +104,8 @@ impl Navigator {
             sleep(delay).await;
             self.cx.press(hwnd, &["enter"]).await?;
             let is_editor = |window: &EditorWindow| window.hwnd() == hwnd;
-            match self.wait_for_window(&old_windows, is_editor, None).await? {
+            let no_new_process = None;
+            match self.wait_for_window(&old_windows, is_editor, no_new_process).await? {
                 Some(window) if window.document_name() == search_text => return Ok(Some(window)),
                 Some(_) => {}
                 None => return Ok(None),

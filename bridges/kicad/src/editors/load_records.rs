@@ -31,8 +31,8 @@ pub struct LoadRecords {
 pub struct LoadRecord {
     /// The file that the editor has open.
     document: PathBuf,
-    /// A time at which the editor and the disk agreed. It changes when the editor reads the
-    /// document again or saves a board, and the digests are then out of date.
+    /// When the editor last had the same content as the disk. The time moves when the editor reads
+    /// the document again or saves a board, and the digests are then out of date.
     #[serde(rename = "since")]
     pub synced_at: Option<SystemTime>,
     /// The digest of each file as the editor has it.

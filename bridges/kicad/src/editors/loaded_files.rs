@@ -113,7 +113,7 @@ impl LoadedFiles {
     }
 
     /// Returns the files that are not as the editor read them, and records the others' digests.
-    pub async fn find_changed(&self, cx: &Cx) -> Result<Vec<PathBuf>> {
+    pub async fn find_changed_and_record_rest(&self, cx: &Cx) -> Result<Vec<PathBuf>> {
         let loaded = self.clone();
         LoadRecords::update(cx, move |records| {
             let mut record = loaded.take_record(records);
@@ -138,7 +138,7 @@ impl LoadedFiles {
 
     /// Fails if saving the editor would overwrite changes that were made outside it.
     pub async fn require_unchanged(&self, cx: &Cx) -> Result<()> {
-        let changed = self.find_changed(cx).await?;
+        let changed = self.find_changed_and_record_rest(cx).await?;
         if changed.is_empty() {
             return Ok(());
         }
@@ -167,7 +167,7 @@ impl LoadedFiles {
             });
             inheriting.await?;
         }
-        self.find_changed(cx).await?;
+        self.find_changed_and_record_rest(cx).await?;
         Ok(())
     }
 
@@ -192,12 +192,14 @@ impl LoadedFiles {
     pub(super) async fn record_closed(&self, cx: &Cx) -> Result<()> {
         let loaded = self.clone();
         LoadRecords::update(cx, move |records| {
+            // The record is not put back, since its editor has gone.
             loaded.take_record(records);
             records.accept_project_file(&FileKind::Project.beside(&loaded.document));
         })
         .await
     }
 
+    /// Removes this editor's record from `records`, for the caller to update and push back.
     fn take_record(&self, records: &mut LoadRecords) -> LoadRecord {
         let synced_at = match self.process_start {
             Some(start) => Some(start),

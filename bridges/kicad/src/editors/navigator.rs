@@ -79,7 +79,9 @@ pub enum Hotkey {
 /// The process that was started for each file and has not shown it yet, because a dialog came
 /// first.
 #[derive(Default)]
-struct PendingLaunches(Mutex<HashMap<PathBuf, Identity>>);
+struct PendingLaunches {
+    by_file: Mutex<HashMap<PathBuf, Identity>>,
+}
 
 /// One call's steps towards a window. Only one navigator exists at a time.
 pub struct Navigator {
@@ -105,7 +107,8 @@ impl Navigator {
         {
             let mut siblings = self.windows().await?;
             siblings.retain(|other| other.shares_process_with(window));
-            self.report_blocking_dialogs(&siblings, Duration::MAX).await?;
+            let stable_for = Duration::MAX;
+            self.report_blocking_dialogs(&siblings, stable_for).await?;
         }
 
         self.result.ready = window.is_some() && self.result.dialogs.is_empty();
@@ -147,14 +150,14 @@ impl Navigator {
         if own_dialogs.is_empty() {
             pressed?;
         } else {
-            // The wait below reports the dialog, which is of more use to the caller than this
-            // error.
+            // The wait below reports the dialog, which tells the caller more than this error.
             pressed.or_debug("a dialog kept a key from its window");
         }
 
         let is_target =
             |window: &EditorWindow| window.shares_process_with(source) && is_wanted(window);
-        self.wait_for_window(&others, is_target, None).await
+        let no_new_process = None;
+        self.wait_for_window(&others, is_target, no_new_process).await
     }
 
     /// Starts one of KiCad's programs, and waits for the wanted window.
@@ -169,18 +172,20 @@ impl Navigator {
     ) -> Result<Option<EditorWindow>> {
         let mut other_windows = self.windows().await?;
         let pending = self.cx.host.state::<PendingLaunches>();
+        // A program that is started with no file is kept under the empty path.
         let key = file.unwrap_or(Path::new(""));
 
         let mut child = None;
         if let Some(pid) = self.pending_pid(key) {
             other_windows.retain(|other| other.window.pid != Some(pid));
         } else {
+            // KiCad's settings can be changed only while it is not running.
             if other_windows.is_empty() {
                 self.result.api_enabled = api::enable_in_settings(&self.cx, &self.kicad).await?;
             }
             let started = self.start_program(program, file)?;
             if let Some(pid) = started.id() {
-                pending.0.lock().insert(key.to_owned(), Identity::of(pid));
+                pending.by_file.lock().insert(key.to_owned(), Identity::of(pid));
             }
             child = Some(started);
         }
@@ -189,7 +194,7 @@ impl Navigator {
             |window: &EditorWindow| !window.is_among(&other_windows) && is_wanted(window);
         let window = self.wait_for_window(&other_windows, is_target, child).await?;
         if window.is_some() {
-            pending.0.lock().remove(key);
+            pending.by_file.lock().remove(key);
         }
         Ok(window)
     }
@@ -198,7 +203,7 @@ impl Navigator {
     /// window at all, between a dialog and whatever follows that.
     pub(super) fn pending_pid(&self, file: &Path) -> Option<u32> {
         let pending = self.cx.host.state::<PendingLaunches>();
-        let mut processes = pending.0.lock();
+        let mut processes = pending.by_file.lock();
         processes.retain(|_, process| process.is_alive());
         processes.get(file).map(|process| process.pid)
     }

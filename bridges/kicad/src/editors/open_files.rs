@@ -47,12 +47,15 @@ impl DesignArg {
 
 /// The files that this bridge has opened, with the latest last.
 #[derive(Default)]
-struct OpenedByBridge(Mutex<Vec<PathBuf>>);
+struct OpenedByBridge {
+    files: Mutex<Vec<PathBuf>>,
+}
 
-/// Remembers that the bridge is opening `file`, which KiCad's own lists may not show until it ends.
+/// Remembers that the bridge is opening `file`. KiCad's own lists of recent files may not show it
+/// until KiCad ends.
 pub fn remember_opened(cx: &Cx, file: &Path) {
     let opened = cx.host.state::<OpenedByBridge>();
-    let mut files = opened.0.lock();
+    let mut files = opened.files.lock();
     files.retain(|known| known != file);
     files.push(file.to_owned());
     if files.len() > MAX_REMEMBERED_FILES {
@@ -95,7 +98,7 @@ async fn topmost_design(cx: &Cx) -> Result<Design> {
 /// Returns the files that an editor might hold, with the likeliest first.
 fn candidate_files(cx: &Cx, kicad: &Kicad, open_boards: &[OpenBoard]) -> Vec<PathBuf> {
     let mut remembered: Vec<_> = open_boards.iter().map(|board| board.path.clone()).collect();
-    let opened_by_bridge = cx.host.state::<OpenedByBridge>().0.lock().clone();
+    let opened_by_bridge = cx.host.state::<OpenedByBridge>().files.lock().clone();
     remembered.extend(opened_by_bridge.into_iter().rev());
     remembered.extend(open_projects(kicad));
     for settings_file in SETTINGS_WITH_HISTORY {

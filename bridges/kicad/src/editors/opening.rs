@@ -1,4 +1,7 @@
 //! Opening a design's project, board or schematic, and the windows that those lead to.
+//!
+//! A *manager* is KiCad's project manager. The editors that it opens run in its process, and
+//! windows of one process are *siblings*.
 
 use adom_bridge_sdk::Result;
 
@@ -45,6 +48,7 @@ impl Navigator {
         let windows = self.windows().await?;
         remember_opened(&self.cx, &file);
 
+        // An earlier call started a program for this file and stopped at a dialog.
         let is_starting = self.pending_pid(&file).is_some();
         let holder = windows.iter().find(|window| window.holds(&self.kicad, &file));
         let manager = windows.iter().find(|window| window.holds(&self.kicad, &project));
@@ -85,7 +89,8 @@ impl Navigator {
         hotkey: Hotkey,
         editor: Editor,
     ) -> Result<Option<EditorWindow>> {
-        // Whether the source was reused is not what the caller asks about.
+        // The reply's `reused` is about the wanted window, and an earlier step may have set it for
+        // `source`.
         self.result.reused = false;
 
         let windows = self.windows().await?;

@@ -22,7 +22,8 @@ pub enum Goal {
 
 /// Saves each of `unsaved`, or none of them if any would overwrite a newer file.
 ///
-/// `all_windows` are KiCad's windows as they were listed beforehand.
+/// `all_windows` are KiCad's windows as they were listed beforehand. A dialog that is not among
+/// them is a question that saving raised.
 pub async fn save_windows(
     cx: &Cx,
     kicad: &Kicad,
@@ -43,6 +44,8 @@ pub async fn save_windows(
 }
 
 /// Waits until a window that was told to save has done so, and records what it wrote.
+///
+/// `loaded` are the files that it writes, and is `None` if it has none of its own.
 pub async fn wait_until_saved(
     cx: &Cx,
     kicad: &Kicad,

@@ -60,7 +60,9 @@ impl From<FileKind> for Editor {
 }
 
 /// The editor that each name stands for.
-pub struct EditorNames(HashMap<String, Editor>);
+pub struct EditorNames {
+    by_name: HashMap<String, Editor>,
+}
 
 #[derive(Default)]
 struct EditorNamesCache(OnceLock<Arc<EditorNames>>);
@@ -68,7 +70,9 @@ struct EditorNamesCache(OnceLock<Arc<EditorNames>>);
 impl EditorNames {
     /// Returns the English names alone.
     pub fn english() -> Self {
-        Self(ENGLISH_NAMES.map(|(name, editor)| (name.to_owned(), editor)).into())
+        Self {
+            by_name: ENGLISH_NAMES.map(|(name, editor)| (name.to_owned(), editor)).into(),
+        }
     }
 
     /// Returns the names in every language. KiCad's translations are read only the first time.
@@ -87,10 +91,10 @@ impl EditorNames {
         for path in catalog_paths(kicad) {
             // Most of the paths do not exist, since each system uses only one of the layouts.
             let Ok(bytes) = std::fs::read(path) else { continue };
-            names.extend(Catalog(&bytes).editor_names());
+            names.extend(Catalog { bytes: &bytes }.editor_names());
         }
-        names.extend(Self::english().0);
-        Self(names)
+        names.extend(Self::english().by_name);
+        Self { by_name: names }
     }
 
     /// Returns the editor whose title ends with `name`.
@@ -98,7 +102,7 @@ impl EditorNames {
         // The project manager's name is like "KiCad 9.0" in every language.
         let version = name.strip_prefix("KiCad ").unwrap_or_default();
         let is_project_manager = version.starts_with(|c: char| c.is_ascii_digit());
-        match self.0.get(name) {
+        match self.by_name.get(name) {
             Some(editor) => *editor,
             None if is_project_manager => Editor::Project,
             None => Editor::Dialog,
@@ -122,7 +126,9 @@ fn catalog_paths(kicad: &Kicad) -> Vec<PathBuf> {
 ///
 /// Its header locates two tables, one of original texts and one of their translations. Each entry
 /// of a table is a text's length followed by its offset.
-struct Catalog<'a>(&'a [u8]);
+struct Catalog<'a> {
+    bytes: &'a [u8],
+}
 
 impl Catalog<'_> {
     // The offsets of the header's fields.
@@ -136,7 +142,7 @@ impl Catalog<'_> {
     /// Returns the translated names of the editors.
     fn editor_names(&self) -> Vec<(String, Editor)> {
         // A damaged header may claim more entries than the file has bytes.
-        let count = self.number_at(Self::ENTRY_COUNT).unwrap_or(0).min(self.0.len());
+        let count = self.number_at(Self::ENTRY_COUNT).unwrap_or(0).min(self.bytes.len());
         (0..count).filter_map(|index| self.editor_name_at(index)).collect()
     }
 
@@ -152,11 +158,11 @@ impl Catalog<'_> {
         let entry = self.number_at(table_field)? + index * Self::ENTRY_SIZE;
         let length = self.number_at(entry)?;
         let offset = self.number_at(entry + Self::NUMBER_SIZE)?;
-        self.0.get(offset..)?.get(..length)
+        self.bytes.get(offset..)?.get(..length)
     }
 
     fn number_at(&self, offset: usize) -> Option<usize> {
-        let bytes = self.0.get(offset..)?.first_chunk()?;
+        let bytes = self.bytes.get(offset..)?.first_chunk()?;
         Some(u32::from_le_bytes(*bytes) as usize)
     }
 }

@@ -21,7 +21,7 @@ const TITLE_TIMEOUT: Duration = Duration::from_secs(5);
 /// The items that name a file's format. The API's text has them in more places than a saved file.
 const FORMAT_HEADS: [&str; 3] = ["version", "generator", "generator_version"];
 
-/// What an editor's title says of its document.
+/// What an editor's title says of its document. An asterisk at its start means unsaved changes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum TitleMark {
     Saved,
@@ -48,9 +48,9 @@ pub async fn has_unsaved_changes(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
     }
     let Some(mut board) = OpenBoard::find(kicad, file).await else { return false };
     let differs = differs_from_file(&mut board, file).await;
-    differs
-        .or_warn("cannot compare an open board with its file")
-        .unwrap_or(true)
+    let differs = differs.or_warn("cannot compare an open board with its file");
+    // In doubt, the board counts as unsaved.
+    differs.unwrap_or(true)
 }
 
 /// Does what [`has_unsaved_changes`] does, and for a board also considers its schematic.
@@ -88,11 +88,8 @@ pub async fn wait_for_title(
     let names = EditorNames::load(cx, kicad).await?;
     let updated = cx.wait_for_windows(TITLE_TIMEOUT, |windows| {
         let mut windows = windows.into_iter().map(|window| EditorWindow::new(window, &names));
-        if windows.any(|window| is_outdated(&window)) {
-            None
-        } else {
-            Some(())
-        }
+        let are_all_updated = !windows.any(|window| is_outdated(&window));
+        are_all_updated.then_some(())
     });
     updated.await?;
     Ok(())
@@ -104,7 +101,8 @@ async fn differs_from_file(board: &mut OpenBoard, file: &Path) -> Result<bool> {
     Ok(atoms_of(&in_editor, file) != atoms_of(&on_disk, file))
 }
 
-/// Returns a board's atoms in order, so that two texts can be compared whatever their layout.
+/// Returns the words and numbers of a board's text in order, so that two texts can be compared
+/// whatever their layout.
 fn atoms_of<'a>(text: &'a str, file: &Path) -> Vec<&'a str> {
     let mut atoms = Vec::new();
     // A text that is no board gives next to nothing, and so differs from any board.

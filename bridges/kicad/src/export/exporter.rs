@@ -1,4 +1,7 @@
 //! Giving each format the input that it needs, and running the export.
+//!
+//! An *unfitted* part is one that the designer has marked as not to be put on the board. KiCad's
+//! flag for that is "dnp", for "do not populate".
 
 use std::path::{Path, PathBuf};
 
@@ -103,7 +106,8 @@ impl Exporter<'_> {
 
     async fn export_schematic(&self, mut job: Job<'_>) -> Result<Omissions> {
         let schematic = Schematic::read(self.cx, self.file).await?;
-        self.options.apply_to(&mut job, None)?;
+        let no_board = None;
+        self.options.apply_to(&mut job, no_board)?;
 
         let mut omissions = Omissions::default();
         let mut input = self.file.to_owned();
@@ -118,7 +122,7 @@ impl Exporter<'_> {
         Ok(omissions)
     }
 
-    /// Exports from a copy of the board that has the schematic's marks and part numbers.
+    /// Exports from a copy of the board that has the schematic's dnp flags and part numbers.
     async fn export_assembly_data(&self, mut job: Job<'_>) -> Result<Omissions> {
         let design = SavedDesign::read(self.cx, self.file).await?;
         self.options.apply_to(&mut job, Some(&design.board))?;

@@ -38,18 +38,22 @@ impl FinishedExport<'_> {
             .map(|pattern| Wildcard::new(pattern.trim()))
             .collect();
 
-        let mut users = MissingModels::new();
+        let mut parts_by_model = MissingModels::new();
         for part in &board.parts {
             let passes_filter = patterns.iter().any(|pattern| pattern.matches(&part.reference));
             if !passes_filter || self.excludes(part) {
                 continue;
             }
             for model in &part.visible_models {
-                users.entry(model.clone()).or_default().push(part.reference.clone());
+                parts_by_model
+                    .entry(model.clone())
+                    .or_default()
+                    .push(part.reference.clone());
             }
         }
-        users.retain(|model, _| self.lacks(model, &variables.expand(model, self.board_file)));
-        users
+        parts_by_model
+            .retain(|model, _| self.lacks(model, &variables.expand(model, self.board_file)));
+        parts_by_model
     }
 
     /// Returns whether one of the switches leaves this part out.
@@ -65,7 +69,7 @@ impl FinishedExport<'_> {
     /// Returns whether the export lacks a model. `model` is its path as written, and `file` is that
     /// path with its variables expanded.
     fn lacks(&self, model: &str, file: &Path) -> bool {
-        // This exporter alone reports nothing.
+        // The VRML export alone prints nothing about missing models, so the disk is checked.
         if self.format == "vrml" {
             let is_embedded = model.starts_with("kicad-embed://");
             return !is_embedded && !file.is_file();
@@ -83,7 +87,8 @@ impl FinishedExport<'_> {
         needs_solid && !has_substitute
     }
 
-    /// The log is in the owner's language, but it names a model only if that could not be used.
+    /// Returns whether the log names a model, which it does only if the model could not be used.
+    /// The words around the name are in the owner's language.
     fn log_mentions(&self, model: &str, file: &Path) -> bool {
         let as_written = format!(" {model}");
         let expanded = file.to_string_lossy();

@@ -54,7 +54,8 @@ impl Options {
 
         let mut defaults = vec![
             ("exclude-dnp", OptionValue::Switch(true)),
-            // Older boards name the mesh of each stock model, which has its solid beside it.
+            // Older boards name a mesh (`.wrl`) for each of KiCad's own models. This uses the solid
+            // (`.step`) that lies beside the mesh.
             ("subst-models", OptionValue::Switch(true)),
         ];
         match format {

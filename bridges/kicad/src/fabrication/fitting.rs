@@ -1,4 +1,7 @@
 //! Deciding whether a part is to be bought and placed.
+//!
+//! A *fitted* part is one that is to be put on the board. The two *lists* are the bill of materials
+//! and the placement list.
 
 use adom_assembly::{LeftOutReason, marks};
 

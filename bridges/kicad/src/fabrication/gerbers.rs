@@ -17,7 +17,8 @@ use crate::zones::FilledBoard;
 const OTHER_LAYERS: [&str; 7] =
     ["F.Paste", "B.Paste", "F.SilkS", "B.SilkS", "F.Mask", "B.Mask", "Edge.Cuts"];
 
-/// Plots a board and writes the files as a ZIP to `archive`. `board` is what `filled` holds.
+/// Plots a board and writes the files as a ZIP to `archive`. `filled` is the board's file with
+/// fresh zone fills, and `board` is its parsed content.
 pub async fn write_gerber_archive(
     cx: &Cx,
     kicad: &Kicad,
@@ -39,8 +40,10 @@ pub async fn write_gerber_archive(
 
     let mut drills = Job::new(cx, kicad, &["pcb", "export", "drill"]).await?;
     drills.set("format", "excellon");
+    // "plot" is `kicad-cli`'s word for the drill/place origin.
     drills.set("drill-origin", "plot");
     drills.set("excellon-units", "mm");
+    // Plated and unplated holes go into separate files.
     drills.enable("excellon-separate-th");
     drills.run(&filled.path, &folder).await?;
 

@@ -1,7 +1,8 @@
 //! Preparing a design so that KiCad's own parts lists agree with the bridge's.
 //!
-//! KiCad leaves out only the parts that have its "do not populate" flag, and takes a board's
-//! fields as they are. So marks written in texts have to become flags, in a copy of the design.
+//! KiCad leaves out only the parts that have its "do not populate" (dnp) flag, and takes a board's
+//! fields as they are. But a designer may instead write a *mark* such as "DNP" in a part's value or
+//! fields. Such marks have to become flags, in a copy of the design.
 
 use std::collections::{HashMap, HashSet};
 
@@ -100,7 +101,7 @@ pub async fn unfitted_symbols<'a>(
         }
     }
 
-    // The uses of a sheet share their symbols, so a flag applies to all of them.
+    // A sheet that is used several times has one set of symbols, so a flag applies in every use.
     for symbol in &schematic.symbols {
         let is_fitted = !part_of(symbol).is_some_and(is_unfitted);
         if is_fitted && ids_to_flag.contains(symbol.id.as_str()) {

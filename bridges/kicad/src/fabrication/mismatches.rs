@@ -1,4 +1,6 @@
 //! Finding how a board's parts differ from those that its schematic calls for.
+//!
+//! Throughout, `part` is a part on the board, and `drawn` is the same part as the schematic has it.
 
 use std::collections::HashMap;
 
@@ -51,11 +53,13 @@ fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mis
         if schematic.parts.contains_key(&part.reference) {
             *counts.entry(&part.reference).or_default() += 1;
         } else if !part.has_attribute("board_only") && is_listed(part) {
-            mismatches.push(Mismatch::new(&part.reference, Aspect::Count, 0, 1));
+            let in_schematic = 0;
+            let on_board = 1;
+            mismatches.push(Mismatch::new(&part.reference, Aspect::Count, in_schematic, on_board));
         }
     }
 
-    // A panel has every part the same number of times.
+    // A panel, which is several copies of a board, has every part the same number of times.
     let expected = counts.values().copied().min().unwrap_or(1);
     for (reference, drawn) in &schematic.parts {
         let count = counts.get(reference.as_str()).copied().unwrap_or(0);
@@ -101,7 +105,9 @@ fn footprint_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
 fn fitted_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
     let is_wanted = !is_unfitted(drawn) && !drawn.is_excluded_from_bom();
     if is_wanted && part.is_dnp() && part.has_contacts() {
-        return Some(Mismatch::new(&part.reference, Aspect::Fitted, "yes", "no"));
+        let in_schematic = "yes";
+        let on_board = "no";
+        return Some(Mismatch::new(&part.reference, Aspect::Fitted, in_schematic, on_board));
     }
     None
 }

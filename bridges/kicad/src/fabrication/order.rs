@@ -1,4 +1,7 @@
 //! Which of a board's parts an assembler is to buy and place, and what each of them is.
+//!
+//! An [`Order`] is what is ordered from the assembler. A *listed* part is one that goes in its bill
+//! of materials and its placement list.
 
 use std::collections::BTreeMap;
 

@@ -12,7 +12,7 @@ use adom_os::wildcard::Wildcard;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::formats::board::{Part, place};
+use crate::formats::board::{Part, turn_and_shift};
 
 /// A caller's choices for the placement list.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -74,10 +74,10 @@ impl PlacementRules {
 
 impl Placer<'_> {
     /// Returns a part as the bill of materials and the placement list give it.
-    pub fn list(&self, part: &Part) -> Result<adom_assembly::Part> {
+    pub fn to_listed_part(&self, part: &Part) -> Result<adom_assembly::Part> {
         let side = side_of(part)?;
         let in_footprint = self.listed_point(part, side)?;
-        let [x, y] = place(in_footprint, part.position, part.rotation);
+        let [x, y] = turn_and_shift(in_footprint, part.position, part.rotation);
         let rotation = self.rotation_of(part, side)?;
 
         Ok(adom_assembly::Part {
@@ -136,10 +136,14 @@ impl Placer<'_> {
         Ok(rotation)
     }
 
+    /// Returns the degrees that the caller's corrections add to a part's angle.
     fn correction_for(&self, part: &Part) -> f64 {
         for name in names_of(part) {
-            let matching = self.corrections.iter().filter(|rule| rule.wildcard.matches(name));
-            if let Some(longest) = matching.max_by_key(|rule| rule.pattern.len()) {
+            let matching = self
+                .corrections
+                .iter()
+                .filter(|correction| correction.wildcard.matches(name));
+            if let Some(longest) = matching.max_by_key(|correction| correction.pattern.len()) {
                 return longest.degrees;
             }
         }

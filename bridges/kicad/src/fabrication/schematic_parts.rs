@@ -1,4 +1,6 @@
 //! The parts that a schematic calls for.
+//!
+//! A *unit* is one drawn symbol of a part, such as one gate of a quad op-amp.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -27,7 +29,7 @@ pub struct SchematicParts<'a> {
 impl<'a> SchematicParts<'a> {
     /// Reads the parts of `schematic`. `variables` are those that any text of the design may use.
     ///
-    /// Fails unless every part has a number of its own.
+    /// Fails unless every part has a numbered reference of its own, such as `R1`.
     pub async fn read(
         cx: &Cx,
         kicad: &Kicad,

@@ -212,6 +212,8 @@ mod tests {
 
             let resolved = resolve_all(&[part("R1", &value, &mpn)], &project);
 
+            // Each level of expansion checks the limit only against its own text, so the result may
+            // exceed it somewhat.
             prop_assert!(resolved[0].value.len() < 4 * MAX_BYTES);
         }
     }

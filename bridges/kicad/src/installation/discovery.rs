@@ -25,7 +25,9 @@ struct Settings {
 
 /// The version of each installation that has been asked for it.
 #[derive(Default)]
-struct VersionCache(Mutex<BTreeMap<VersionKey, String>>);
+struct VersionCache {
+    versions: Mutex<BTreeMap<VersionKey, String>>,
+}
 
 /// What the latest search found.
 #[derive(Clone, Default)]
@@ -101,14 +103,15 @@ pub async fn preferred(cx: &Cx) -> Result<Kicad> {
 async fn version_of(cx: &Cx, kicad: &Kicad) -> Result<String> {
     let cache = cx.host.state::<VersionCache>();
     let key = VersionKey::of(&kicad.path);
-    let cached = cache.0.lock().get(&key).cloned();
+    let cached = cache.versions.lock().get(&key).cloned();
     if let Some(version) = cached {
         return Ok(version);
     }
 
-    let output = run_cli(cx, kicad, &["version"], []).await?;
+    let no_args = [];
+    let output = run_cli(cx, kicad, &["version"], no_args).await?;
     let version = output.require_success()?.trim().to_owned();
     tracing::info!(version, "found KiCad");
-    cache.0.lock().insert(key, version.clone());
+    cache.versions.lock().insert(key, version.clone());
     Ok(version)
 }

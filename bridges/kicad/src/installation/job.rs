@@ -83,8 +83,8 @@ impl<'a> Job<'a> {
     }
 }
 
-/// KiCad names its outputs after the input, and expands `$NAME` and `%NAME%` in those names. That
-/// would let a name lead an output into any folder.
+/// Fails for a file whose name looks like a variable. KiCad names its outputs after the input, and
+/// expands `$NAME` and `%NAME%` in those names, which could lead an output into any folder.
 fn require_no_variable_in_name(input: &Path) -> Result<()> {
     let name = file_name(input);
     if name.contains('$') || name.matches('%').count() > 1 {

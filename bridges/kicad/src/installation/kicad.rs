@@ -72,7 +72,8 @@ impl Kicad {
             && program != "kicad-cli"
             && let Some(app) = self.macos_app(program)
         {
-            // As a child of ours, it would share our permissions to see and control the screen.
+            // It is started through `open`, since as the bridge's child it would share the bridge's
+            // permissions to see and control the screen.
             let open = "/usr/bin/open";
             return vec![open.into(), "-n".into(), "-a".into(), app.into(), "--args".into()];
         }
@@ -111,6 +112,7 @@ impl Kicad {
         if self.is_flatpak() {
             return self.path.join("current/active/files/share/kicad");
         }
+        // The path ends like `bin/kicad-cli`, or on macOS `MacOS/kicad-cli`.
         let above_programs = self.path.ancestors().nth(2).unwrap_or(Path::new("/"));
         if cfg!(target_os = "macos") {
             return above_programs.join("SharedSupport");
@@ -161,8 +163,8 @@ impl Kicad {
         serde_json::from_str(&text).or_warn("a settings file of KiCad's is not JSON")
     }
 
-    /// Reads the setting at a JSON `pointer` in a settings file. One that is not set is the
-    /// default.
+    /// Reads the setting at a JSON `pointer` in a settings file. Returns `T`'s default if it is not
+    /// set.
     pub fn setting<T: DeserializeOwned + Default>(&self, file_name: &str, pointer: &str) -> T {
         let settings = self.read_settings(file_name).unwrap_or_default();
         let Some(value) = settings.pointer(pointer) else { return T::default() };

@@ -52,7 +52,7 @@ impl PackageManager {
     fn command_line(&self) -> Vec<&'static str> {
         let mut command_line = Vec::new();
         if self.needs_root && !adom_os::is_root() {
-            // It asks the owner for their password.
+            // `pkexec` asks the owner for their password.
             command_line.push("pkexec");
         }
         command_line.push(self.program);
@@ -71,7 +71,8 @@ pub async fn install_kicad(cx: &Cx) -> Result<Kicad> {
     cx.need(PermissionRequest::for_class(Class::Execute, &shown)).await?;
     cx.progress(Progress::message(&shown)).await;
 
-    // It is not killed with the call, since a package manager that is cut short breaks the system.
+    // The command is not killed with the call, since a package manager that is cut short breaks the
+    // system.
     tracing::info!(manager = manager.program, "installing KiCad");
     let program = command_line[0];
     let mut command = tokio::process::Command::new(program);

@@ -11,7 +11,9 @@ use super::process::run_cli;
 
 /// The synopsis of one command, such as `[--help] [--output OUTPUT_DIR] {drc,export}`.
 #[derive(Clone, Debug)]
-pub struct Usage(String);
+pub struct Usage {
+    synopsis: String,
+}
 
 /// A flag that a command takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,9 @@ pub struct Flag<'a> {
 }
 
 #[derive(Default)]
-struct UsageCache(Mutex<HashMap<CacheKey, Usage>>);
+struct UsageCache {
+    usages: Mutex<HashMap<CacheKey, Usage>>,
+}
 
 #[derive(PartialEq, Eq, Hash)]
 struct CacheKey {
@@ -41,26 +45,28 @@ impl Usage {
             version: kicad.version.clone(),
             command: command.iter().map(|&word| word.to_owned()).collect(),
         };
-        let cached = cache.0.lock().get(&key).cloned();
+        let cached = cache.usages.lock().get(&key).cloned();
         if let Some(usage) = cached {
             return Ok(usage);
         }
 
         let output = run_cli(cx, kicad, command, ["--help".into()]).await?;
         let usage = Self::from_help(&output.require_success()?);
-        cache.0.lock().insert(key, usage.clone());
+        cache.usages.lock().insert(key, usage.clone());
         Ok(usage)
     }
 
     /// Keeps only the paragraph with the synopsis, which is the same in every language.
     fn from_help(help: &str) -> Self {
         let from_synopsis = help.lines().skip_while(|line| !line.contains("[--help]"));
-        Self(from_synopsis.take_while(|line| !line.trim().is_empty()).collect())
+        Self {
+            synopsis: from_synopsis.take_while(|line| !line.trim().is_empty()).collect(),
+        }
     }
 
     /// Returns the names of the subcommands.
     pub fn subcommands(&self) -> Vec<&str> {
-        match self.0.split(['{', '}']).nth(1) {
+        match self.synopsis.split(['{', '}']).nth(1) {
             Some(list) => list.split(',').collect(),
             None => Vec::new(),
         }
@@ -68,7 +74,7 @@ impl Usage {
 
     /// Returns the flags, in the order of the help.
     pub fn flags(&self) -> impl Iterator<Item = Flag<'_>> {
-        self.0.split("[--").skip(1).map(|rest| {
+        self.synopsis.split("[--").skip(1).map(|rest| {
             let inside_brackets = rest.split(']').next().unwrap_or_default();
             match inside_brackets.split_once(' ') {
                 Some((name, value_name)) => Flag { name, value_name: Some(value_name) },

@@ -36,7 +36,9 @@ pub struct Entry {
 
 /// The listing of each library that has been read, by its path.
 #[derive(Default)]
-struct ListingCache(Mutex<HashMap<PathBuf, Listing>>);
+struct ListingCache {
+    listings: Mutex<HashMap<PathBuf, Listing>>,
+}
 
 #[derive(Clone)]
 struct Listing {
@@ -65,7 +67,7 @@ pub fn entries_of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
         .fold(own_time, Ord::max);
 
     let cache = host.state::<ListingCache>();
-    let cached = cache.0.lock().get(&library.path).cloned();
+    let cached = cache.listings.lock().get(&library.path).cloned();
     if let Some(listing) = cached
         && listing.modified == modified
     {
@@ -73,7 +75,7 @@ pub fn entries_of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
     }
 
     let entries = Arc::new(read_entries(library, &files)?);
-    let mut listings = cache.0.lock();
+    let mut listings = cache.listings.lock();
     if listings.len() >= MAX_CACHED_LIBRARIES {
         listings.clear();
     }
@@ -111,6 +113,7 @@ fn symbol_entry(symbol: Node) -> Entry {
     // The properties come before the drawings of the units, which are long and need not be read.
     let before_units = symbol.items().take_while(|item| item.head() != "symbol");
     for property in before_units.filter(|item| item.head() == "property") {
+        // A property is `(property NAME VALUE …)`.
         match property.text_at(0).as_ref() {
             "Description" | "ki_description" => entry.description = property.text_at(1).into(),
             "ki_keywords" => entry.keywords = property.text_at(1).into(),

@@ -1,4 +1,4 @@
-//! One library, as a table lists it.
+//! One library, as KiCad lists it in a *table*, which is a file of libraries' names and paths.
 
 use std::fmt;
 use std::path::PathBuf;

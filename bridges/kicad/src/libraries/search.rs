@@ -144,7 +144,8 @@ pub fn full_name(
             return Ok(format!("{}:{}", library.name, entry.name));
         }
     }
-    Err(not_found(wanted, &[]))
+    let no_suggestions = [];
+    Err(not_found(wanted, &no_suggestions))
 }
 
 fn not_found(name: &str, suggestions: &[&str]) -> Error {

@@ -1,4 +1,7 @@
 //! Reading the library tables: the global ones, and a project's.
+//!
+//! A *table* is a file with one row for each library. A *stock* library is one that came with
+//! KiCad.
 
 use std::path::{Path, PathBuf};
 
@@ -113,8 +116,8 @@ impl TableReader<'_> {
 
     /// Returns whether the caller may read a path that a table names. The owner is not asked.
     ///
-    /// The global tables are the owner's. But anyone who can write to a project can write its
-    /// tables, so the paths in those need permission.
+    /// Only the owner writes the global tables, so their paths are trusted. But anyone who can
+    /// write to a project can write its tables, so the paths in those need permission.
     async fn may_read(&self, scope: Scope, path: &Path) -> bool {
         if scope == Scope::Global || self.is_stock(path) {
             return true;

@@ -1,4 +1,7 @@
 //! Plotting a board's layers, and rendering its 3D view.
+//!
+//! A *finding* is something that the design rule check reported. Areas are in the board's
+//! millimetres, with y downwards.
 
 use std::path::Path;
 

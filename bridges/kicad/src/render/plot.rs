@@ -77,7 +77,8 @@ impl Plot {
 
         for &[x, y] in &self.rings {
             if let Some(ring) = PathBuilder::from_circle(x as f32, y as f32, radius) {
-                picture.stroke_path(&ring, &green, &stroke, mm_to_pixels, None);
+                let no_clip_mask = None;
+                picture.stroke_path(&ring, &green, &stroke, mm_to_pixels, no_clip_mask);
             }
         }
     }

@@ -32,7 +32,8 @@ pub async fn plot_sheet(
         sheet_index = Some(unit.sheet_index);
         subject.add(unit.position);
     }
-    let sheet = &schematic.sheets[sheet_index.unwrap_or(0)];
+    let root_index = 0;
+    let sheet = &schematic.sheets[sheet_index.unwrap_or(root_index)];
 
     // Every sheet is plotted, since `--pages` gives the first page whichever is asked for.
     let folder = cx.scratch().join("sheets");

@@ -6,7 +6,7 @@ use adom_assembly::{Bounds, Extent, Point};
 pub struct Zoom {
     /// The reference of the part to show.
     pub part: Option<String>,
-    /// The places of the finding to show, each of which gets a ring.
+    /// The positions, in millimetres, of the rule violation to show. Each gets a ring.
     pub finding: Option<Vec<Point>>,
     /// How many millimetres to show around the subject, if the caller said.
     pub margin: Option<f64>,

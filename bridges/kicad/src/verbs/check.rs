@@ -1,4 +1,6 @@
 //! The verbs `kicad_run_drc` and `kicad_run_erc`.
+//!
+//! They run a board's design rule check (DRC) and a schematic's electrical rule check (ERC).
 
 use std::path::PathBuf;
 

@@ -33,8 +33,8 @@ struct CloseResult {
 
 async fn close(cx: Cx, args: CloseArgs) -> Result<CloseResult> {
     let kicad = installation::preferred(&cx).await?;
-    let windows = list_windows(&cx, &kicad).await?;
-    let targets = windows_to_close(&windows, &args.filter);
+    let all_windows = list_windows(&cx, &kicad).await?;
+    let targets = windows_to_close(&all_windows, &args.filter);
 
     let unsaved: Vec<_> = targets.iter().copied().filter(|window| window.unsaved).collect();
     if !unsaved.is_empty() && !args.save {
@@ -45,8 +45,10 @@ async fn close(cx: Cx, args: CloseArgs) -> Result<CloseResult> {
             .hint(r#""save":true saves them first."#));
     }
 
-    save_windows(&cx, &kicad, &windows, &unsaved).await?;
-    let closed = close_windows(&cx, &kicad, &windows, targets).await?;
+    // Both steps take `all_windows` to tell a dialog that they cause from one that was there
+    // before.
+    save_windows(&cx, &kicad, &all_windows, &unsaved).await?;
+    let closed = close_windows(&cx, &kicad, &all_windows, targets).await?;
     Ok(CloseResult { closed })
 }
 

@@ -89,8 +89,7 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let board = &design.board;
     require_up_to_date(&cx, &kicad, &design).await?;
 
-    // The lists come first, since a mistake in them is much quicker to find than one that DRC
-    // finds.
+    // The parts lists are made before the design rule check (DRC), which takes much longer to fail.
     let order = Order::of(&cx, &kicad, &design).await?;
     let mut parts = listed_parts(&order, &args.rules, board.origin)?;
     let on_board = order.parts.iter().map(|part| part.reference.as_str());
@@ -137,7 +136,7 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
 
 fn listed_parts(order: &Order, rules: &PlacementRules, origin: Point) -> Result<Vec<Part>> {
     let placer = rules.for_board(&order.parts, origin)?;
-    order.listed_parts().map(|part| placer.list(part)).collect()
+    order.listed_parts().map(|part| placer.to_listed_part(part)).collect()
 }
 
 /// Fails if an editor or the disk has a newer design than the one that was read.
@@ -154,8 +153,9 @@ async fn require_up_to_date(cx: &Cx, kicad: &Kicad, design: &SavedDesign) -> Res
 }
 
 fn drc_failed(report: &Report) -> Error {
+    let listed_findings = [];
     Error::new(Code::DRC_FAILED, format!("Nothing was exported. {DRC_PROBLEM}"))
         .with("counts", report.counts())
-        .with("kinds", report.groups(&[]))
+        .with("kinds", report.groups(&listed_findings))
         .hint(r#"kicad_run_drc lists the findings. "allowViolations":true exports anyway."#)
 }

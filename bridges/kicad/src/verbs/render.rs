@@ -18,9 +18,9 @@ use crate::render::{BoardView, Zoom, plot_sheet};
 
 /// The picture's name in the scratch folder.
 const PICTURE: &str = "render.png";
-const DEFAULT_SIZE: u32 = 1400;
-const SIZES: RangeInclusive<u32> = 64..=6000;
-const MARGINS: RangeInclusive<f64> = 0.1..=1000.0;
+const DEFAULT_SIZE_PIXELS: u32 = 1400;
+const SIZES_PIXELS: RangeInclusive<u32> = 64..=6000;
+const MARGINS_MM: RangeInclusive<f64> = 0.1..=1000.0;
 
 /// Declares the verb.
 pub fn verb() -> Verb {
@@ -109,8 +109,10 @@ async fn render(cx: Cx, args: RenderArgs) -> Result<RenderResult> {
     };
     let file = design.file(&cx, file_kind).await?;
 
-    let size = args.size.unwrap_or(DEFAULT_SIZE);
-    if !SIZES.contains(&size) || args.margin.is_some_and(|margin| !MARGINS.contains(&margin)) {
+    let size = args.size.unwrap_or(DEFAULT_SIZE_PIXELS);
+    if !SIZES_PIXELS.contains(&size)
+        || args.margin.is_some_and(|margin| !MARGINS_MM.contains(&margin))
+    {
         return Err(Error::invalid("`size` is from 64 to 6000, and `margin` from 0.1 to 1000."));
     }
 

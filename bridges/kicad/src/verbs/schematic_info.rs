@@ -94,6 +94,8 @@ async fn schematic_info(cx: Cx, args: SchematicInfoArgs) -> Result<SchematicInfo
         }
         Show::Parts => {
             let parts = matching_parts(&schematic, &filter, sheet_index);
+            // Pins come from KiCad's netlist. A filter on nets needs them, and a single part shows
+            // them if KiCad is installed.
             let needs_pins = filter.nets.are_given() || (parts.len() == 1 && kicad.is_some());
             let pins = if needs_pins {
                 read_pins(&cx, &path).await?

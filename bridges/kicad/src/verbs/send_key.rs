@@ -1,6 +1,7 @@
 //! The verb `kicad_send_key`.
 //!
-//! Keys can make an editor save, so those get the same check against newer files as any other save.
+//! Keys can make an editor save. Like any other save, that is refused if it would overwrite a file
+//! that has changed on the disk. A *chord* is a key with its modifiers, such as `ctrl+s`.
 
 use adom_bridge_sdk::{Cx, Drive, OneOrMany, Result, Verb};
 use schemars::JsonSchema;

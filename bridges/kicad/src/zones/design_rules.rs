@@ -1,6 +1,7 @@
 //! Making sure that KiCad can load a board's design rules.
 //!
 //! If the project file or the custom rules have a mistake, `kicad-cli` silently works without them.
+//! So the custom rules are tested by a design rule check (DRC) of a tiny *trial board*.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ import sys
 
 import pcbnew  # type: ignore[import-not-found]
 
-# The exit code that kicad-cli has for it.
+# The exit code by which kicad-cli, too, says that it could not load a board.
 COULD_NOT_LOAD = 3
 
 
@@ -20,7 +20,8 @@ def fill(path: str, version: str) -> None:
         sys.exit(COULD_NOT_LOAD)
     if not pcbnew.ZONE_FILLER(board).Fill(board.Zones()):
         sys.exit("KiCad gave up filling")
-    if not pcbnew.SaveBoard(path, board, True):
+    skip_settings = True
+    if not pcbnew.SaveBoard(path, board, skip_settings):
         sys.exit("KiCad cannot write the filled board")
 
 

@@ -2,6 +2,9 @@
 //!
 //! From KiCad 10, a flag makes a command refill the zones in memory. Before that, only KiCad's
 //! Python module can fill them without a window, which is done in a copy of the board.
+//!
+//! A *zone* is an area of copper. Its *fill* is the shape that is left once it keeps clear of other
+//! nets. DRC is the design rule check.
 
 use std::path::{Path, PathBuf};
 
@@ -36,7 +39,8 @@ impl FilledBoard {
             return Ok(Self { path: file.into(), needs_refill_flag: true });
         }
 
-        let copy = copy_board(cx, file, None).await?;
+        let no_new_text = None;
+        let copy = copy_board(cx, file, no_new_text).await?;
         fill_with_python(cx, kicad, &copy).await?;
         Ok(Self { path: copy, needs_refill_flag: false })
     }
@@ -49,6 +53,7 @@ impl FilledBoard {
         if cli_can_refill {
             let mut job = Job::new(cx, kicad, &["pcb", "drc"]).await?;
             job.enable(REFILL_FLAG_OF_DRC);
+            // The check is run only because it can save the board that it has refilled.
             job.enable("save-board");
             job.run(&copy, &copy.with_extension("rpt")).await?;
         } else {

@@ -1,4 +1,7 @@
 //! The bill of materials, which tells the assembler what to buy.
+//!
+//! A *kind* is a set of identical parts, which are bought as one item. JLCPCB is the assembler
+//! whose limits are kept to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -76,11 +79,11 @@ fn group_by_kind(parts: &[Part]) -> Vec<Vec<&Part>> {
     let mut index_of_kind = BTreeMap::new();
     for part in sorted_by_reference(parts) {
         let key = (&part.value, &part.footprint, &part.columns);
-        let index = *index_of_kind.entry(key).or_insert(kinds.len());
-        match kinds.get_mut(index) {
-            Some(kind) => kind.push(part),
-            None => kinds.push(vec![part]),
-        }
+        let index = *index_of_kind.entry(key).or_insert_with(|| {
+            kinds.push(Vec::new());
+            kinds.len() - 1
+        });
+        kinds[index].push(part);
     }
     kinds
 }
@@ -185,12 +188,14 @@ mod tests {
             let bill = bom(&parts, Grouping::ByKind).unwrap();
 
             prop_assert_eq!(bill.kinds, 1);
+            // JLCPCB takes at most 2048 bytes and 200 references on a line.
             for line in bill.text.split(|byte| *byte == b'\n') {
                 prop_assert!(line.len() < 2048);
             }
             let mut listed = Vec::new();
             for row in csv::Reader::from_reader(bill.text.as_slice()).records() {
                 let row = row.unwrap();
+                // The columns are Comment (the value), Designator, Footprint and Quantity.
                 let designators: Vec<_> = row[1].split(',').map(str::to_owned).collect();
                 prop_assert_eq!(&row[0], &value);
                 prop_assert_eq!(&row[3], designators.len().to_string());

@@ -1,4 +1,4 @@
-//! The CSV dialect that both assemblers' upload forms and spreadsheets read correctly.
+//! The CSV dialect that spreadsheets and assemblers' upload forms all read correctly.
 
 use std::io;
 

@@ -43,7 +43,9 @@ impl Extent {
 
 /// The smallest upright box around everything that has been added to it. It starts empty.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Bounds(Option<Corners>);
+pub struct Bounds {
+    corners: Option<Corners>,
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Corners {
@@ -55,8 +57,8 @@ impl Bounds {
     /// Grows the box to hold `point`.
     pub fn add(&mut self, point: Point) {
         let [x, y] = point;
-        let Corners { min, max } = self.0.unwrap_or(Corners { min: point, max: point });
-        self.0 = Some(Corners {
+        let Corners { min, max } = self.corners.unwrap_or(Corners { min: point, max: point });
+        self.corners = Some(Corners {
             min: [min[0].min(x), min[1].min(y)],
             max: [max[0].max(x), max[1].max(y)],
         });
@@ -91,13 +93,13 @@ impl Bounds {
 
     /// Returns the middle of the box, or `None` if it is empty.
     pub fn middle(self) -> Option<Point> {
-        let Corners { min, max } = self.0?;
+        let Corners { min, max } = self.corners?;
         Some([f64::midpoint(min[0], max[0]), f64::midpoint(min[1], max[1])])
     }
 
     /// Returns the box as a rectangle with rounded figures, or `None` if it is empty.
     pub fn extent(self) -> Option<Extent> {
-        let Corners { min, max } = self.0?;
+        let Corners { min, max } = self.corners?;
         Some(Extent {
             x: rounded(min[0]),
             y: rounded(min[1]),
@@ -165,6 +167,7 @@ mod tests {
             is_clockwise: bool,
         ) {
             let signed_sweep = if is_clockwise { -sweep } else { sweep };
+            // The arc lies on a circle of radius 10 around (3, -5). Its angles are in radians.
             let point_at = |fraction: f64| {
                 let angle = start_angle + fraction * signed_sweep;
                 [3.0 + 10.0 * angle.cos(), 10.0 * angle.sin() - 5.0]

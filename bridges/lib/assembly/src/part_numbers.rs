@@ -1,6 +1,9 @@
 //! Finding makers' and distributors' part numbers, whatever the designer has named their fields.
 //!
 //! Field names are compared in their normalized form: upper case, with letters and digits only.
+//!
+//! MPN is the manufacturer's part number. LCSC is the distributor from which the assembler JLCPCB
+//! buys.
 
 use std::collections::BTreeMap;
 
@@ -85,7 +88,8 @@ pub fn part_numbers(reference: &str, fields: &Fields) -> Result<BTreeMap<&'stati
         }
 
         let chosen: &String = numbers.entry(column).or_insert_with(|| number.to_owned());
-        // The assembler buys by the LCSC column, so only the designer may choose between two.
+        // The assembler buys by the LCSC column, so two different numbers there are an error. A
+        // field with an index, such as `LCSC 2`, is only an alternative.
         let is_alternative = !index_in_name(name).is_empty();
         if column == LCSC_COLUMN && !is_alternative && !chosen.eq_ignore_ascii_case(number) {
             let message =

@@ -20,7 +20,8 @@ fn placement_row(part: &Part) -> Row {
         Side::Top => "Top",
         Side::Bottom => "Bottom",
     };
-    // Rounding first keeps an angle that is a hair below 0 from becoming 360.
+    // Rounding first keeps an angle that is a hair below 0 from becoming 360. It is rounded again
+    // below, since adding 360 can leave stray digits.
     let rotation = rounded(part.rotation).rem_euclid(360.0);
 
     vec![

@@ -24,7 +24,8 @@ pub fn make_references_unique<'a>(
 
         let suffix = last_suffixes.entry(part.reference.to_uppercase()).or_insert(0);
         *suffix += 1;
-        if *suffix == 1 {
+        let is_first_with_reference = *suffix == 1;
+        if is_first_with_reference {
             continue;
         }
 

@@ -1,6 +1,9 @@
 //! A board's parts, pads, vias and outline.
 //!
 //! EAGLE calls a part on a board an `element`, its footprint a `package`, and a net a `signal`.
+//!
+//! Lengths are in millimetres, with y upwards. The `plain` list holds what is drawn on the board
+//! itself.
 
 use std::collections::HashMap;
 
@@ -126,7 +129,8 @@ impl<'a> Board<'a> {
             let end = item.point("x2", "y2");
             match item.name.as_str() {
                 "wire" => {
-                    let mid = point_on_arc(start, end, item.number("curve"), 0.5);
+                    let halfway = 0.5;
+                    let mid = point_on_arc(start, end, item.number("curve"), halfway);
                     bounds.add_arc(pose.place(start), pose.place(mid), pose.place(end));
                 }
                 "rectangle" => bounds.extend([pose.place(start), pose.place(end)]),

@@ -1,4 +1,7 @@
 //! A part's name, value and attributes, in one form whether a board or a schematic gave them.
+//!
+//! An *assembly variant* is a named version of the design, in which some parts have other values or
+//! are left off.
 
 use std::collections::BTreeMap;
 

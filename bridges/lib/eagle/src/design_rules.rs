@@ -27,7 +27,8 @@ pub fn parameter<'a>(rules: &'a Element, name: &str) -> &'a str {
     }
 }
 
-/// Returns a parameter that is a length, in millimetres, or one that is a plain number, as it is.
+/// Returns a parameter as a number. A length is converted to millimetres, and a number with no unit
+/// is returned as it is.
 pub fn value(rules: &Element, name: &str) -> f64 {
     length(parameter(rules, name))
 }

@@ -1,4 +1,6 @@
 //! Placing points on a board, and turning arcs and round shapes into straight segments.
+//!
+//! Lengths are in millimetres, with y upwards.
 
 use adom_assembly::Point;
 
@@ -58,6 +60,7 @@ impl Pose {
     /// Returns the pose on the board of something, such as a pad, that has the pose `inner` within
     /// this object.
     pub fn compose(&self, inner: Self) -> Self {
+        // Mirroring reverses the direction of any turn that follows it.
         let outer_angle = if inner.is_mirrored { -self.angle } else { self.angle };
         Self {
             at: self.place(inner.at),
@@ -106,6 +109,7 @@ pub fn circle(diameter: f64) -> Vec<Point> {
 
 /// Returns the outline of a regular octagon around the origin, `width` across its flat sides.
 pub fn octagon(width: f64) -> Vec<Point> {
+    /// This is tan(22.5°) / 2.
     const HALF_SIDE_PER_WIDTH: f64 = 0.2071;
 
     let first_corner = [width / 2.0, width * HALF_SIDE_PER_WIDTH];
@@ -153,6 +157,7 @@ mod tests {
 
         let placed = Pose::of(&element).place([1.0, 2.0]);
 
+        // (1, 2) turns to (-2, 1), is mirrored to (2, 1), and is then moved by (10, 20).
         assert_eq!(placed.map(rounded), [12.0, 21.0]);
     }
 

@@ -6,7 +6,7 @@
 //! - [`Source`] opens a file, unpacking Fusion's archives, and gives its XML as [`Element`]s.
 //! - [`layers`] numbers the layers and describes the copper stack.
 //! - [`board`] and [`schematic`] are views of those two kinds of file.
-//! - [`parts`] turns either into the parts of an order.
+//! - [`parts`] turns either into the parts lists for an assembler.
 //! - [`draw`] makes a picture of a board.
 //! - [`classic`] rewrites Fusion's XML as EAGLE 9's.
 

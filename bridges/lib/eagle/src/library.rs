@@ -1,10 +1,16 @@
 //! Looking things up in the libraries that a board or a schematic embeds.
+//!
+//! A *package* is a footprint. A *device set* is a kind of part, with a *device* for each of its
+//! packages, and each device may come in several *technologies*, such as 74LS and 74HC.
 
 use std::collections::HashMap;
 
 use adom_protocol::{Code, Error, Result};
 
 use crate::xml::Element;
+
+/// The URN in a key that stands for any library of that name.
+const ANY_URN: &str = "";
 
 /// The packages of a board's libraries, or the device sets of a schematic's.
 pub struct LibraryIndex<'a> {
@@ -17,7 +23,6 @@ pub struct LibraryIndex<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key<'a> {
     library: &'a str,
-    /// Empty to stand for any library of that name.
     urn: &'a str,
     item: &'a str,
 }
@@ -43,7 +48,7 @@ impl<'a> LibraryIndex<'a> {
                     item: item.attr("name"),
                 };
                 items.insert(key, item);
-                items.entry(Key { urn: "", ..key }).or_insert(item);
+                items.entry(Key { urn: ANY_URN, ..key }).or_insert(item);
             }
         }
         Self { attribute, items }
@@ -59,7 +64,7 @@ impl<'a> LibraryIndex<'a> {
         let found = self
             .items
             .get(&key)
-            .or_else(|| self.items.get(&Key { urn: "", ..key }));
+            .or_else(|| self.items.get(&Key { urn: ANY_URN, ..key }));
         if let Some(item) = found {
             return Ok(item);
         }

@@ -1,4 +1,7 @@
 //! Deciding which of a design's parts are fitted, and listing those for an assembler.
+//!
+//! A part is *unfitted* if it is not to be put on the board. The designer says so in an assembly
+//! variant, or with a *mark* such as `DNP` in its value or attributes.
 
 use std::collections::HashMap;
 
@@ -26,7 +29,8 @@ pub fn follow_schematic(
     schematic: &Schematic,
     variant: Option<&str>,
 ) -> Result<()> {
-    let as_saved = schematic.components(None)?;
+    let variant_as_saved = None;
+    let as_saved = schematic.components(variant_as_saved)?;
     require_agreement(mismatches(on_board, &as_saved), MISMATCH_REMEDY)?;
 
     let in_variant = schematic.components(variant)?;
@@ -59,7 +63,9 @@ fn mismatches(on_board: &[Component], in_schematic: &[Component]) -> Vec<Mismatc
         let Some(symbol) = unmatched.remove(name) else {
             // Logos and holes are often put straight on the board, and nobody orders them.
             if part.has_pads && !is_unfitted {
-                mismatches.push(Mismatch::new(name, Aspect::Count, 0, 1));
+                let schematic_count = 0;
+                let board_count = 1;
+                mismatches.push(Mismatch::new(name, Aspect::Count, schematic_count, board_count));
             }
             continue;
         };
@@ -73,18 +79,20 @@ fn mismatches(on_board: &[Component], in_schematic: &[Component]) -> Vec<Mismatc
         }
     }
     for symbol in unmatched.values().filter(|symbol| symbol.has_pads) {
-        mismatches.push(Mismatch::new(&symbol.name, Aspect::Count, 1, 0));
+        let schematic_count = 1;
+        let board_count = 0;
+        mismatches.push(Mismatch::new(&symbol.name, Aspect::Count, schematic_count, board_count));
     }
     mismatches
 }
 
 /// Returns, for each of a design's parts in turn, whether it is marked as not fitted.
 pub fn unfitted(components: &[Component]) -> Vec<bool> {
-    let blank_marks_count = blank_marks_are_meant(components);
+    let blank_marks_apply = blank_marks_are_meant(components);
     let is_unfitted = |part: &Component| {
         !part.is_populated
             || marks::is_unfitted(&part.name, &part.value, &part.attributes)
-            || (blank_marks_count && has_blank_mark(part))
+            || (blank_marks_apply && has_blank_mark(part))
     };
     components.iter().map(is_unfitted).collect()
 }

@@ -1,4 +1,7 @@
 //! A schematic's parts, nets and assembly variants.
+//!
+//! An *assembly variant* is a named version of the design, in which some parts have other values or
+//! are left off.
 
 use std::collections::BTreeMap;
 
@@ -82,8 +85,8 @@ impl<'a> Schematic<'a> {
         Ok(Self { body, device_sets: LibraryIndex::of_device_sets(body) })
     }
 
-    /// Returns every part, with or without a package, in order of name. With no `variant`, they
-    /// are as the variant that was chosen when the file was saved has them.
+    /// Returns every part, with or without a package, in order of name. With no `variant`, the one
+    /// that was chosen when the file was saved applies.
     pub fn components(&self, variant: Option<&str>) -> Result<Vec<Component>> {
         let variant = match variant {
             Some(name) => variant_named(self.body, name)?,
@@ -217,6 +220,7 @@ fn default_value(device_set: &Element, device: &Element, technology: &str) -> St
     if device_set.attr("uservalue") == "yes" {
         return String::new();
     }
+    // In a device set's name, `*` stands for the technology and `?` for the device's name.
     let with_technology = fill_or_append(device_set.attr("name"), '*', technology);
     fill_or_append(&with_technology, '?', device.attr("name"))
 }

@@ -49,7 +49,10 @@ impl Element {
     pub fn parse(text: &str) -> Result<Self, String> {
         let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
         match roxmltree::Document::parse_with_options(text.trim_start(), options) {
-            Ok(document) => Self::from_node(document.root_element(), 0),
+            Ok(document) => {
+                let depth = 0;
+                Self::from_node(document.root_element(), depth)
+            }
             Err(_) if !text.trim_end().ends_with("</eagle>") => {
                 Err("is cut off: it does not end with </eagle>".into())
             }

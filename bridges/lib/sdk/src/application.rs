@@ -20,7 +20,7 @@ pub fn find_installed(patterns_by_os: &[(&str, &[&str])]) -> Vec<PathBuf> {
 
 /// Starts an application that belongs to the owner from then on, and so outlives the bridge.
 pub fn start_for_owner(mut command: Command) -> Result<Child> {
-    // The daemon ends the processes that carry this mark when the bridge ends.
+    // When the bridge ends, the daemon ends every process that has inherited this variable.
     command.env_remove(adom_os::processes::JOB_VARIABLE);
     command
         .stdin(Stdio::null())

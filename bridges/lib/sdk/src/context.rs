@@ -1,4 +1,7 @@
 //! The context of one call: who made it, its scratch folder, and its callbacks to the daemon.
+//!
+//! A *callback* is a call that the bridge makes to the daemon, with the permissions of the call
+//! that it is serving.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
@@ -30,7 +33,7 @@ pub struct Cx {
     pub(crate) call_token: String,
     /// The fields to add to the reply, whether the verb succeeds or fails.
     pub(crate) extra_fields: Arc<Mutex<Fields>>,
-    /// A reference whose owner is dropped once the daemon stops waiting for the reply.
+    /// This can no longer be upgraded once the daemon has stopped waiting for the reply.
     pub(crate) pending_request: Weak<()>,
 }
 

@@ -1,4 +1,6 @@
 //! What lasts as long as a bridge's process: its state, and its connection to the daemon.
+//!
+//! A *callback* is a call that the bridge makes to the daemon.
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
@@ -20,7 +22,9 @@ const NO_CALL: &str = "";
 
 /// A handle on the running bridge, which outlives any one call. It is cheap to clone.
 #[derive(Clone)]
-pub struct Host(Arc<HostInner>);
+pub struct Host {
+    inner: Arc<HostInner>,
+}
 
 struct HostInner {
     client: ureq::Agent,
@@ -41,20 +45,21 @@ impl Host {
     /// Reads the environment variables that the daemon sets for a bridge.
     pub(crate) fn from_env() -> Result<Self> {
         let api_url = required_variable(API_VARIABLE)?;
+        // A callback may wait for the owner's approval.
+        let no_timeout = None;
         let inner = HostInner {
-            // A callback may wait for the owner's approval, so it has no timeout.
-            client: adom_http::loopback_client(None),
+            client: adom_http::loopback_client(no_timeout),
             command_url: format!("{api_url}/command"),
             token: required_variable(TOKEN_VARIABLE)?,
             data_folder: required_variable(DATA_VARIABLE)?.into(),
             state_by_type: Mutex::default(),
         };
-        Ok(Self(Arc::new(inner)))
+        Ok(Self { inner: Arc::new(inner) })
     }
 
     /// Returns the secret that the bridge shares with the daemon.
     pub(crate) fn token(&self) -> &str {
-        &self.0.token
+        &self.inner.token
     }
 
     /// Returns the bridge's one value of type `T`, which is made on first use.
@@ -76,7 +81,7 @@ impl Host {
     /// }
     /// ```
     pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut state_by_type = self.0.state_by_type.lock();
+        let mut state_by_type = self.inner.state_by_type.lock();
         let entry = state_by_type.entry(TypeId::of::<T>());
         let state = entry.or_insert_with(|| Arc::new(T::default()));
         // The value is filed under its own type, so the downcast cannot fail.
@@ -85,7 +90,7 @@ impl Host {
 
     /// Returns the bridge's own folder, which agents cannot reach and which outlasts updates.
     pub fn data_folder(&self) -> &Path {
-        &self.0.data_folder
+        &self.inner.data_folder
     }
 
     /// Sends a typed request to the daemon on the bridge's own behalf, with no agent's permissions.
@@ -108,10 +113,10 @@ impl Host {
         let args = serde_json::to_value(args).map_err(Error::internal)?;
         let body = CallbackBody { command: verb.to_owned(), args };
         let request = self
-            .0
+            .inner
             .client
-            .post(&self.0.command_url)
-            .header(TOKEN_HEADER, &self.0.token)
+            .post(&self.inner.command_url)
+            .header(TOKEN_HEADER, &self.inner.token)
             .header(CALL_HEADER, call_token);
 
         let exchange = tokio::task::spawn_blocking(move || {

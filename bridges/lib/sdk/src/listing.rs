@@ -53,29 +53,31 @@ impl Paging {
 ///
 /// A filter with no patterns lets every name through.
 #[derive(Debug, Default)]
-pub struct Patterns(Vec<Wildcard>);
+pub struct Patterns {
+    wildcards: Vec<Wildcard>,
+}
 
 impl Patterns {
     /// Makes a filter from an optional argument that holds one pattern or several.
     pub fn new(argument: Option<OneOrMany<String>>) -> Self {
         let patterns = argument.map(OneOrMany::into_vec).unwrap_or_default();
         let wildcards = patterns.iter().map(|pattern| Wildcard::ignoring_case(pattern));
-        Self(wildcards.collect())
+        Self { wildcards: wildcards.collect() }
     }
 
     /// Says whether the caller gave any pattern.
     pub fn are_given(&self) -> bool {
-        !self.0.is_empty()
+        !self.wildcards.is_empty()
     }
 
     /// Says whether the filter lets `name` through.
     pub fn matches(&self, name: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|pattern| pattern.matches(name))
+        self.wildcards.is_empty() || self.wildcards.iter().any(|pattern| pattern.matches(name))
     }
 
-    /// Says whether the filter lets through a thing that has all of these `names`.
+    /// Says whether the filter lets a thing with several `names` through. One match is enough.
     pub fn matches_any<S: AsRef<str>>(&self, names: impl IntoIterator<Item = S>) -> bool {
-        self.0.is_empty() || names.into_iter().any(|name| self.matches(name.as_ref()))
+        self.wildcards.is_empty() || names.into_iter().any(|name| self.matches(name.as_ref()))
     }
 }
 

@@ -1,4 +1,7 @@
 //! Sending the files that a verb makes to the desktop, to the caller, or to both.
+//!
+//! A verb makes its files in the call's scratch folder, [`Cx::scratch`]. `saveTo` is a folder on
+//! the caller's machine.
 
 use std::io;
 use std::path::{Path, PathBuf};

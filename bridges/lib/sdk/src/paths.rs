@@ -42,7 +42,8 @@ pub struct WritePath(pub PathBuf);
 impl WritePath {
     /// Returns the file name of `path`, or `default` if there is no path. A folder is refused.
     ///
-    /// A verb gives this name to its output in the scratch folder, and the caller receives it so.
+    /// A verb gives this name to its output in the scratch folder, and the caller receives the file
+    /// under it.
     pub fn name_or(path: Option<&Self>, default: &str) -> Result<String> {
         let Some(Self(path)) = path else {
             return Ok(default.to_owned());

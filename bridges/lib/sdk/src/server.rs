@@ -71,6 +71,8 @@ impl Server {
             ));
         };
 
+        // This is dropped with the future, which is how `Cx::check_cancelled` learns that the call
+        // has ended.
         let pending_request = Arc::new(());
         let extra_fields = Arc::default();
         let cx = Cx {

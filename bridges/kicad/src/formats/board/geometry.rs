@@ -1,4 +1,6 @@
 //! Placing a footprint's points on the board, and measuring drawn shapes.
+//!
+//! Lengths are in millimetres, with y downwards.
 
 use adom_assembly::{Bounds, Point};
 
@@ -9,7 +11,7 @@ const CURVE_SEGMENTS: u8 = 64;
 
 /// Converts a point of a footprint to the board's coordinates. The footprint is at `origin`, and
 /// is turned anticlockwise by `degrees`.
-pub fn place(point: Point, origin: Point, degrees: f64) -> Point {
+pub fn turn_and_shift(point: Point, origin: Point, degrees: f64) -> Point {
     let [x, y] = point;
     let (sin, cos) = degrees.to_radians().sin_cos();
     [origin[0] + x * cos + y * sin, origin[1] - x * sin + y * cos]
@@ -18,6 +20,7 @@ pub fn place(point: Point, origin: Point, degrees: f64) -> Point {
 /// Grows `bounds` to hold a shape such as a `gr_line` or an `fp_circle`. `to_board` converts the
 /// shape's points to the board's coordinates.
 pub fn add_shape(bounds: &mut Bounds, shape: Node, to_board: &dyn Fn(Point) -> Point) {
+    // The kind of shape is told by which points it has. A circle's `end` is a point on its rim.
     let Some(end) = shape.child("end").point() else {
         return add_point_list(bounds, shape, to_board);
     };

@@ -1,4 +1,7 @@
 //! A board's tracks, vias, zones and stack-up.
+//!
+//! Lengths are in millimetres, with y downwards. The *stack-up* is the sheets of copper and
+//! insulation that the board is made of.
 
 use adom_assembly::{Point, rounded};
 use schemars::JsonSchema;

@@ -10,7 +10,7 @@ mod nets;
 mod parse;
 mod part;
 
-pub use geometry::place;
+pub use geometry::turn_and_shift;
 pub use items::{Stratum, Track, Via, Zone};
 pub use model::{Board, Layer, no_such_part};
 pub use nets::unescape_net_name;

@@ -1,4 +1,6 @@
 //! A board that has been read, and lookups of its layers and parts by name.
+//!
+//! Lengths are in millimetres, with y downwards.
 
 use std::collections::{BTreeMap, BTreeSet};
 

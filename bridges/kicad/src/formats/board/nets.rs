@@ -13,15 +13,19 @@ pub fn unescape_net_name(name: &str) -> String {
     name.replace("{slash}", "/")
 }
 
-/// The name of each net, by its number. Files from KiCad 10 on have no numbers, and leave it empty.
+/// The name of each net, by its number. It stays empty for a file from KiCad 10 on, which has no
+/// net numbers.
 #[derive(Default)]
-pub struct NetNames(HashMap<String, String>);
+pub struct NetNames {
+    by_number: HashMap<String, String>,
+}
 
 impl NetNames {
     /// Records a declaration such as `(net 3 "GND")`.
     pub fn declare(&mut self, declaration: Node) {
         let number = declaration.text_at(0).into_owned();
-        self.0.insert(number, unescape_net_name(&declaration.text_at(1)));
+        self.by_number
+            .insert(number, unescape_net_name(&declaration.text_at(1)));
     }
 
     /// Returns the name of an item's net, which is empty if it is on none.
@@ -30,9 +34,9 @@ impl NetNames {
     pub fn net_of(&self, item: Node) -> String {
         let net = item.child("net");
         let last = net.items().last().unwrap_or_default();
-        let is_alone = net.items().count() == 1;
-        match self.0.get(last.source()) {
-            Some(name) if is_alone => name.clone(),
+        let is_only_item = net.items().count() == 1;
+        match self.by_number.get(last.source()) {
+            Some(name) if is_only_item => name.clone(),
             _ if last.source() == UNCONNECTED => String::new(),
             _ => unescape_net_name(&last.text()),
         }

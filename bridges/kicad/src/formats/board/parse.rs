@@ -5,7 +5,7 @@ use std::path::Path;
 use adom_assembly::{Side, natural_order};
 use adom_bridge_sdk::{Cx, Result};
 
-use super::geometry::{add_shape, place};
+use super::geometry::{add_shape, turn_and_shift};
 use super::items::{Stratum, Track, Via, Zone};
 use super::model::{Board, Layer};
 use super::nets::NetNames;
@@ -65,7 +65,8 @@ impl Board {
                 "via" => board.vias.push(Via::parse(item, &nets)),
                 "zone" => board.add_zone(item, &nets),
                 head if is_board_shape(head) && item.text_of("layer") == OUTLINE_LAYER => {
-                    add_shape(&mut board.outline, item, &|point| point);
+                    let already_on_board = |point| point;
+                    add_shape(&mut board.outline, item, &already_on_board);
                 }
                 _ => {}
             }
@@ -111,10 +112,11 @@ impl Board {
     }
 
     fn add_part(&mut self, footprint: Node, offset: usize, nets: &NetNames) {
+        // This is `(at X Y ANGLE)`, and the angle may be left out.
         let placement = footprint.child("at");
         let position = placement.point().unwrap_or_default();
         let rotation = placement.number_at(2).unwrap_or_default();
-        let to_board = |point| place(point, position, rotation);
+        let to_board = |point| turn_and_shift(point, position, rotation);
 
         let name = footprint.text_at(0).into();
         let mut part = Part { footprint: name, offset, position, rotation, ..Part::default() };

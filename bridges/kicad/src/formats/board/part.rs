@@ -1,4 +1,6 @@
 //! A part on a board, which KiCad calls a footprint, and its pads.
+//!
+//! Lengths are in millimetres, with y downwards.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +8,7 @@ use adom_assembly::{Bounds, Point, Side, rounded};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::geometry::place;
+use super::geometry::turn_and_shift;
 use super::nets::NetNames;
 use crate::formats::sexpr::Node;
 
@@ -95,14 +97,15 @@ impl Part {
     /// Takes in a `pad`. The part's position and rotation must have been set.
     pub(super) fn add_pad(&mut self, pad: Node, nets: &NetNames) {
         let in_footprint = pad.point_of("at");
-        let [x, y] = place(in_footprint, self.position, self.rotation).map(rounded);
+        let [x, y] = turn_and_shift(in_footprint, self.position, self.rotation).map(rounded);
         let size = pad.point_of("size");
         self.bounds.add_circle([x, y], size[0].max(size[1]) / 2.0);
 
-        // The diameter is the second item in `(drill oval 1 2)`.
+        // A round hole is `(drill 1)`. A slot is `(drill oval 1 2)`, whose first number is taken.
         let drill = pad.child("drill");
         let drill = drill.number_at(0).or_else(|| drill.number_at(1));
         let has_copper = pad.child("layers").items().any(|layer| layer.text().ends_with(".Cu"));
+        // A pad starts `(pad NUMBER TYPE SHAPE`.
         let is_unplated_hole = pad.text_at(1) == "np_thru_hole";
         self.pads.push(Pad {
             id: pad.uuid().into(),

@@ -1,4 +1,6 @@
 //! A schematic that has been read, and lookups of its sheets and parts.
+//!
+//! One file may serve as a sheet several times, and each such *use* has references of its own.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -36,7 +38,8 @@ pub struct Sheet {
     pub page: String,
     /// The file that holds it.
     pub file: PathBuf,
-    /// The same path, made of the sheets' ids. KiCad keeps each use's references under it.
+    /// The sheet's path, made of the sheets' ids in place of their names. KiCad keeps each use's
+    /// references under it.
     #[serde(skip)]
     pub id_path: String,
     /// Whether this sheet or one above it is flagged "do not populate".

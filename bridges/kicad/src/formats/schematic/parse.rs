@@ -1,4 +1,7 @@
 //! Reading the symbols, labels and child sheets in the file of one sheet.
+//!
+//! One file may serve as a sheet several times. What differs between those uses, such as a symbol's
+//! reference, is stored as the item's *instances*.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -26,7 +29,8 @@ impl Schematic {
         if self.sheets[index].id_path.is_empty() {
             self.sheets[index].id_path = format!("/{}", root.uuid());
         }
-        if index == 0 {
+        let is_root = index == 0;
+        if is_root {
             self.title = root.child("title_block").text_of("title").into();
         }
 
@@ -38,6 +42,7 @@ impl Schematic {
                 "label" | "global_label" | "hierarchical_label" => {
                     self.labels.insert(item.uuid().into(), item.text_at(0).into());
                 }
+                // KiCad 6 kept all references in this one list, which is not read here.
                 "symbol_instances" if item.find("path").is_some() => {
                     let message = format!("{} was saved by KiCad 6.", sheet.file.display());
                     return Err(Error::new(Code::INVALID_FILE, message)

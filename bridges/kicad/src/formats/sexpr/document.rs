@@ -8,7 +8,8 @@ use super::node::Node;
 use super::scan::{ListError, end_of_line, end_of_list, skip_blank};
 use crate::formats::files::without_byte_order_mark;
 
-/// Returns the one list that a file's `text` holds. Its head must be one of `heads`.
+/// Returns the one list that a file's `text` holds. Its head, which is its first word, must be one
+/// of `heads`.
 ///
 /// `path` is used only to name the file in an error.
 pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>> {
@@ -75,6 +76,7 @@ mod tests {
 
     #[test]
     fn the_error_says_what_is_wrong_with_a_file() {
+        // Lists may be nested 100 deep.
         let too_deep = format!("(a {}", "(".repeat(200));
         for (text, expected) in [
             ("(a (b)", "cut off"),

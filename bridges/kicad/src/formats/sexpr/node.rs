@@ -1,4 +1,6 @@
 //! Reading the items of a list, and the text and numbers of atoms.
+//!
+//! In `(at 10 20)`, the whole is a *list*, and `at`, `10` and `20` are *atoms*.
 
 use std::borrow::Cow;
 
@@ -11,7 +13,9 @@ use super::scan::{end_of_atom, end_of_list, is_separator, skip_blank};
 /// The first atom of a list is its *head*, and what follows are its *items*. The default node is
 /// empty, and stands in for one that is missing, so that lookups can be chained.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Node<'a>(&'a str);
+pub struct Node<'a> {
+    source: &'a str,
+}
 
 /// An iterator over the rest of a list, up to its closing bracket.
 pub struct Nodes<'a> {
@@ -31,7 +35,7 @@ impl<'a> Iterator for Nodes<'a> {
         };
         let (node, rest) = text.split_at_checked(end)?;
         self.rest = rest;
-        Some(Node(node))
+        Some(Node::new(node))
     }
 }
 
@@ -39,22 +43,22 @@ impl<'a> Node<'a> {
     /// Treats `source` as a node without checking it. A list that is cut off gives the items it
     /// has.
     pub fn new(source: &'a str) -> Self {
-        Self(source)
+        Self { source }
     }
 
     /// Returns the node as it is written, with any quotes or brackets.
     pub fn source(self) -> &'a str {
-        self.0
+        self.source
     }
 
     /// Returns whether this is a list and not an atom.
     pub fn is_list(self) -> bool {
-        self.0.starts_with('(')
+        self.source.starts_with('(')
     }
 
     /// Returns what follows a list's opening bracket. For an atom that is nothing.
     fn inside(self) -> &'a str {
-        self.0.strip_prefix('(').unwrap_or_default()
+        self.source.strip_prefix('(').unwrap_or_default()
     }
 
     /// Returns the first atom of a list, such as `via`. It is empty for an atom.
@@ -91,9 +95,9 @@ impl<'a> Node<'a> {
         if self.is_list() {
             return Cow::Borrowed("");
         }
-        match self.0.strip_prefix('"') {
+        match self.source.strip_prefix('"') {
             Some(rest) => unescape(rest.strip_suffix('"').unwrap_or(rest)),
-            None => Cow::Borrowed(self.0),
+            None => Cow::Borrowed(self.source),
         }
     }
 
@@ -131,7 +135,7 @@ impl<'a> Node<'a> {
     /// Returns whether a flag is set. KiCad's versions write `flag`, `(flag)` or `(flag yes)`.
     pub fn has_flag(self, flag: &str) -> bool {
         self.items()
-            .any(|item| item.0 == flag || (item.head() == flag && item.text_at(0) != "no"))
+            .any(|item| item.source == flag || (item.head() == flag && item.text_at(0) != "no"))
     }
 
     /// Returns the name and the value of each of this list's `(property name value)`.

@@ -70,6 +70,7 @@ fn end_of_quoted(bytes: &[u8], start: usize) -> usize {
     while position < bytes.len() {
         match bytes[position] {
             b'"' => return position + 1,
+            // A backslash escapes the byte after it, which may be a quote.
             b'\\' => position += 2,
             _ => position += 1,
         }

@@ -1,4 +1,7 @@
 //! Staging the files of an installation in the scratch folder, and then putting them in place.
+//!
+//! To *stage* a file is to write it to the scratch folder, with a [`Placement`] that says where it
+//! is to go. A *table* is the file in which KiCad lists its libraries, globally or for one project.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -172,6 +175,7 @@ impl<'a> Installer<'a> {
         for (name, text) in new_symbols {
             match old_symbols.get(name.as_str()) {
                 None => edits.push(library.appending(&old_text, text)),
+                // The library has this symbol already, apart from its layout.
                 Some(old) if old.source().split_whitespace().eq(text.split_whitespace()) => {}
                 Some(old) => {
                     self.require_overwrite_allowed(name)?;
@@ -202,6 +206,7 @@ impl<'a> Installer<'a> {
             let generator = r#"(generator "adom_bridge")"#;
             return Ok(format!("(kicad_symbol_lib\n\t{symbol_format}\n\t{generator}\n)\n"));
         }
+        // The global tables are the owner's, but a project's could name any path.
         if self.project_folder.is_none() {
             return read_text(path);
         }
@@ -283,7 +288,7 @@ impl<'a> Installer<'a> {
         Ok(())
     }
 
-    /// Writes `content` to the scratch folder, and returns the order to move it to `destination`.
+    /// Writes `content` to the scratch folder, and returns its placement at `destination`.
     fn write_to_scratch(&self, destination: PathBuf, content: &[u8]) -> Result<Placement> {
         let name = format!("new-{}", self.staged_files.len() + self.staged_tables.len());
         std::fs::write(self.cx.scratch().join(&name), content)?;

@@ -42,7 +42,7 @@ pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
     let has_one_model = models.iter().all(|name| stem(name) == stem(models[0]));
     let has_one_part = match parts.symbols.len() {
         0 => parts.footprints.len() == 1,
-        count => count == 1,
+        symbol_count => symbol_count == 1,
     };
     let fallback = if has_one_model && has_one_part {
         models.first().copied()
@@ -54,8 +54,8 @@ pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
         let Ok(footprint) = sexpr::parse(text, &FOOTPRINT_HEADS, Path::new(name)) else { continue };
 
         let mut edits = Vec::new();
-        for reference in footprint.find_all("model") {
-            let Some(old_path) = reference.items().next() else { continue };
+        for model_item in footprint.find_all("model") {
+            let Some(old_path) = model_item.items().next() else { continue };
             if let Some(model) = find_model(&models, &old_path.text()) {
                 edits.push(old_path.replacing(text, model_path(model)));
             }

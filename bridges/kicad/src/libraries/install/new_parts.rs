@@ -98,15 +98,20 @@ impl NewParts {
         let library = sexpr::parse(&upgraded, &["kicad_symbol_lib"], file)?;
         self.symbol_format = library.child("version").source().into();
         for symbol in library.find_all("symbol") {
-            add_text(&mut self.symbols, symbol.text_at(0).into(), symbol.source().into())?;
+            insert_unless_conflicting(
+                &mut self.symbols,
+                symbol.text_at(0).into(),
+                symbol.source().into(),
+            )?;
         }
         Ok(())
     }
 
     fn add_footprint(&mut self, file: &Path) -> Result<()> {
         let text = read_vendor_text(file)?;
+        // It is parsed only to refuse a damaged file.
         sexpr::parse(&text, &FOOTPRINT_HEADS, Path::new(&file_name(file)))?;
-        add_text(&mut self.footprints, stem(file), text)
+        insert_unless_conflicting(&mut self.footprints, stem(file), text)
     }
 
     fn add_model(&mut self, file: &Path) -> Result<()> {
@@ -126,7 +131,11 @@ fn with_extension<'a>(files: &'a [PathBuf], extensions: &[&str]) -> Vec<&'a Path
     files.iter().filter(|file| has_extension(file, extensions)).collect()
 }
 
-fn add_text(texts: &mut BTreeMap<String, String>, name: String, text: String) -> Result<()> {
+fn insert_unless_conflicting(
+    texts: &mut BTreeMap<String, String>,
+    name: String,
+    text: String,
+) -> Result<()> {
     if texts.get(&name).is_some_and(|namesake| *namesake != text) {
         return Err(name_conflict(&name));
     }

@@ -1,4 +1,8 @@
 //! Deciding whether any of a part's fields, such as `Populate=No`, marks it as not fitted.
+//!
+//! A *mark* is a word or phrase that says so, such as `DNP` ("do not populate"). A field is read as
+//! a question, its name, and an answer, its text. The word lists are in upper case with no
+//! punctuation, as `normalize` gives them.
 
 use super::phrases::{FITTING_VERBS, has_clause_that_is_mark, holds_mark};
 use super::values::is_unfitted_value;
@@ -51,8 +55,8 @@ fn is_unfitted_field(reference: &str, name: &str, text: &str) -> bool {
     }
 
     // A part number is judged as one word, since a real one may well end in -NC.
-    let has_mark_for_number = is_part_number(name) && is_unfitted_value(reference, answer);
-    has_mark_for_number || has_clause_that_is_mark(text)
+    let has_mark_in_place_of_number = is_part_number(name) && is_unfitted_value(reference, answer);
+    has_mark_in_place_of_number || has_clause_that_is_mark(text)
 }
 
 #[cfg(test)]

@@ -1,4 +1,7 @@
 //! The marks that can mean nothing but "not fitted", and the search for them in a text.
+//!
+//! A *mark* is what a designer writes on a part that is not to be put on the board, such as `DNP`
+//! ("do not populate"). The word lists are in upper case, with no spaces or punctuation.
 
 const ACRONYMS: &[&str] = &["DNP", "DNF", "DNI", "DNM"];
 /// Any of these before one of [`FITTING_VERBS`] makes a mark, as in "do not fit" and "unpopulated".

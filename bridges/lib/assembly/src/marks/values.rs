@@ -1,4 +1,7 @@
 //! Deciding whether a part's value, such as `10k NC`, marks it as not fitted.
+//!
+//! A *mark* is a word that says so. `phrases` finds those that can mean nothing else, and this file
+//! decides on the ambiguous ones, such as `NC`: "not connected" or "normally closed".
 
 use super::phrases::{holds_mark, split_into_words, starts_with_digit};
 use crate::text::normalize;
@@ -49,6 +52,7 @@ fn reference_prefix(reference: &str) -> String {
 fn is_marked_quantity(prefix: &str, value: &str) -> bool {
     let is_capacitor = prefix == CAPACITOR_PREFIX;
     let words = split_into_words(value);
+    // A mark may be several words, as "n.f." is, so every place to cut the value in two is tried.
     (1..words.len()).any(|cut| {
         let (before, after) = words.split_at(cut);
         let leading = before.concat();

@@ -1,4 +1,7 @@
 //! Rewriting the attributes of one element from Fusion's form to EAGLE's.
+//!
+//! A *classic* layer number is EAGLE's. A file with Fusion's *extended* layers has other numbers
+//! for its copper, which [`Copper`] translates.
 
 use crate::layers::Copper;
 use crate::layers::numbers::{
@@ -48,6 +51,7 @@ pub fn rewrite(element: &mut Element, copper: &Copper) {
 fn rewrite_mask_and_paste(element: &mut Element) {
     let solder_mask = element.remove_attr("solderMask");
     match (element.name.as_str(), solder_mask.as_deref()) {
+        // EAGLE calls the solder mask "stop", and the solder paste "cream".
         ("via", Some(mask)) if mask != "off" => element.set("alwaysstop", "yes"),
         ("pad" | "smd", Some("off")) => element.set("stop", "no"),
         _ => {}
@@ -105,7 +109,7 @@ fn renumber_layers(element: &mut Element, copper: &Copper) {
     }
 }
 
-/// Replaces each setup number in a text such as `(1+2*63+64)` or `1-64`.
+/// Replaces each layer number in a text such as `(1+2*63+64)` or `1-64` with the classic one.
 fn renumber_in_text(text: &str, copper: &Copper) -> String {
     let mut renumbered = String::new();
     for piece in text.split_inclusive(|c: char| !c.is_ascii_digit()) {

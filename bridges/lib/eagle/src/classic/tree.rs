@@ -1,4 +1,6 @@
 //! The walk over a document that replaces or removes the elements that only Fusion knows.
+//!
+//! The result is *classic* XML, which is the format of EAGLE 9.
 
 use std::collections::BTreeMap;
 
@@ -60,6 +62,7 @@ pub struct ClassicDesign {
 pub fn convert(source: Source) -> Result<ClassicDesign> {
     let copper = Copper::of(&source);
     let layer_count = copper.stack.len();
+    // Classic copper layers are numbered from 1 to `BOTTOM`, so that is also how many there can be.
     if layer_count > usize::from(BOTTOM) {
         let message = format!(
             "The board has {layer_count} copper layers, and classic EAGLE at most {BOTTOM}."
@@ -99,7 +102,8 @@ impl Conversion {
             "layers" => element.children.retain(|layer| self.has_classic_number(layer)),
             "signal" => add_stitching_vias(element),
             "deviceset" => add_technologies(element),
-            // Fusion keeps a part's overrides of its pads' settings there.
+            // Fusion keeps a part's overrides of its pads' settings in `pad` children, which
+            // EAGLE's `element` cannot have.
             "element" => element.children.retain(|child| child.name != "pad"),
             _ => {}
         }
@@ -126,7 +130,8 @@ impl Conversion {
             self.record_removal(child);
             return None;
         }
-        if parent_tag == "pass" {
+        let is_autorouter_parameter = parent_tag == "pass";
+        if is_autorouter_parameter {
             child = self.renumber_autorouter_parameter(child)?;
         }
 
@@ -180,7 +185,8 @@ fn add_stitching_vias(signal: &mut Element) {
     signal.children.extend(added);
 }
 
-/// Gives each device of a device set a `technologies` list that says what its `att_sets` say.
+/// Gives each device of a device set EAGLE's `technologies` list, made from Fusion's `att_sets`.
+/// Both list the versions in which a device comes, each with its attributes.
 fn add_technologies(device_set: &mut Element) {
     let lists: Vec<Element> = device_set
         .list("devices")

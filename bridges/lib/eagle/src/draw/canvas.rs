@@ -6,6 +6,8 @@ use tiny_skia::{FillRule, LineCap, LineJoin, Mask, Path, PathBuilder, Stroke, Tr
 use super::figure::Figure;
 
 const ANTI_ALIAS: bool = true;
+/// The margin that draws figures at their own size.
+pub const NO_MARGIN: f64 = 0.0;
 
 /// A rectangle of pixels, and where the board lies on it.
 #[derive(Clone, Copy)]

@@ -1,4 +1,7 @@
 //! Turning the drawings, texts and parts of a board into figures.
+//!
+//! A [`Figure`] is a filled shape or a line. A [`Pose`] is a position with an orientation, and
+//! `parent` is the pose of whatever holds an item. For the board itself, that is `Pose::default()`.
 
 use adom_assembly::Point;
 
@@ -111,7 +114,7 @@ impl<'a> Collector<'a, '_> {
         }
     }
 
-    /// EAGLE uses the one element for a cutout, a pour and a plain shape.
+    /// Adds EAGLE's `polygon`, which may be a cutout, a copper pour or a plain shape.
     fn add_eagle_polygon(&mut self, polygon: &'a Element, parent: Pose, net: &'a str) {
         let layer = self.layer_of(polygon, parent);
         let mut area = polygon_figure(polygon, parent, net);
@@ -182,7 +185,8 @@ fn circle_figure<'a>(item: &Element, parent: Pose, layer: u16) -> Figure<'a> {
 fn rectangle_figure<'a>(item: &Element, parent: Pose) -> Figure<'a> {
     let [x1, y1] = item.point("x1", "y1");
     let [x2, y2] = item.point("x2", "y2");
-    let outline = rounded_box((x2 - x1).abs(), (y2 - y1).abs(), 0.0);
+    let corner_radius = 0.0;
+    let outline = rounded_box((x2 - x1).abs(), (y2 - y1).abs(), corner_radius);
 
     // A rectangle turns about its middle.
     let middle = [f64::midpoint(x1, x2), f64::midpoint(y1, y2)];

@@ -1,4 +1,6 @@
-//! The shapes that a board is drawn from, in the board's own coordinates.
+//! The shapes that a board is drawn from, in the board's millimetres, with y upwards.
+//!
+//! A *pour* is an area that is filled with one net's copper. Layers have EAGLE's numbers.
 
 use std::collections::BTreeMap;
 

@@ -61,7 +61,8 @@ pub fn text_figure<'a>(style: &Element, text: &str, mut pose: Pose) -> Figure<'a
         }
     }
 
-    // A text that is bolder than the font gets a stroke around its outlines.
+    // A text's `ratio` is the thickness of its strokes, in percent of its size. One that is bolder
+    // than the font gets a stroke around its outlines.
     let extra_width = size * (style.number("ratio") - FONT_STROKE_PERCENT) / 100.0;
     Figure {
         contours,

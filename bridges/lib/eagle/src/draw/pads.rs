@@ -1,4 +1,7 @@
 //! The figures of pads, vias and holes, whose sizes depend on the design rules.
+//!
+//! Lengths are in millimetres. EAGLE calls a surface-mount pad an `smd`, the solder mask "stop",
+//! and the solder paste "cream".
 
 use adom_assembly::Point;
 
@@ -65,7 +68,8 @@ pub fn add_pad<'a>(
     let pose = part.pose.compose(Pose::of(pad));
     let is_smd = pad.name == "smd";
     let Land { outline, size } = if is_smd {
-        smd_land(pad, 0.0)
+        let no_inset = 0.0;
+        smd_land(pad, no_inset)
     } else {
         drilled_land(pad, &PAD_RING, rules)
     };
@@ -160,18 +164,21 @@ fn drilled_land(item: &Element, ring: &ShareRule, rules: &Element) -> Land {
     let min_size = drill + 2.0 * ring.length_for(drill, rules);
     let size = item.number("diameter").max(min_size);
 
+    let sharp_corners = 0.0;
+    // `rounded_box` limits a radius to half the shorter side, so this one makes semicircular ends.
+    let round_ends = size;
     let outline = match item.attr("shape") {
-        "square" => rounded_box(size, size, 0.0),
+        "square" => rounded_box(size, size, sharp_corners),
         "octagon" => octagon(size),
         "long" => {
             let length = elongated(size, "psElongationLong", rules);
-            rounded_box(length, size, size)
+            rounded_box(length, size, round_ends)
         }
         "offset" => {
             // The hole is at one end of the pad, not in its middle.
             let length = elongated(size, "psElongationOffset", rules);
             let shift = (length - size) / 2.0;
-            let centered = rounded_box(length, size, size);
+            let centered = rounded_box(length, size, round_ends);
             centered.into_iter().map(|[x, y]| [x + shift, y]).collect()
         }
         _ => circle(size),

@@ -1,10 +1,12 @@
 //! Framing a board and painting its layers one over another.
+//!
+//! A *mask* here is a grid that says how much of each pixel a layer covers.
 
 use adom_assembly::{Bounds, Extent};
 use adom_protocol::{Code, Error, Result};
 use tiny_skia::{Color, Paint, Pixmap, Rect, Transform};
 
-use super::canvas::{Canvas, erase};
+use super::canvas::{Canvas, NO_MARGIN, erase};
 use super::collect::figures_of;
 use super::figure::Figures;
 use super::pour::fill_pours;
@@ -113,10 +115,10 @@ fn paint(canvas: Canvas, board: &Board, figures: &Figures, options: &Options) ->
     pixmap.fill(background);
 
     let whole_picture = Rect::from_xywh(0.0, 0.0, canvas.width as f32, canvas.height as f32)?;
-    let holes = canvas.mask_of(&figures.drills, 0.0)?;
+    let holes = canvas.mask_of(&figures.drills, NO_MARGIN)?;
     let copper_layers = board.copper.numbers();
     for layer in layers_in_painting_order(&copper_layers, figures, options) {
-        let mut mask = canvas.mask_of(figures.on(layer), 0.0)?;
+        let mut mask = canvas.mask_of(figures.on(layer), NO_MARGIN)?;
         fill_pours(&mut mask, canvas, figures, board.rules(), layer);
         if copper_layers.contains(&layer) || matches!(layer, PADS | VIAS) {
             erase(&mut mask, &holes);
@@ -130,8 +132,8 @@ fn paint(canvas: Canvas, board: &Board, figures: &Figures, options: &Options) ->
     Some(pixmap)
 }
 
-/// Returns the layers to show: first the copper, from the far side to the near one, then masks and
-/// notes, and last the pads and what is printed over them.
+/// Returns the layers to show: first the copper, from the far side to the near one, then solder
+/// masks and notes, and last the pads and what is printed over them.
 fn layers_in_painting_order(
     copper_layers: &[u16],
     figures: &Figures,
@@ -147,9 +149,9 @@ fn layers_in_painting_order(
         .keys()
         .copied()
         .filter(|layer| !copper_layers.contains(layer));
-    let (pads_and_print, masks_and_notes): (Vec<_>, Vec<_>) =
+    let (pads_and_print, solder_masks_and_notes): (Vec<_>, Vec<_>) =
         others.partition(|layer| (PADS..=BOTTOM_VALUES).contains(layer));
-    layers.extend(masks_and_notes);
+    layers.extend(solder_masks_and_notes);
     layers.extend(pads_and_print);
 
     if let Some(shown) = &options.layers {

@@ -1,11 +1,15 @@
 //! Filling copper pours pixel by pixel, for a file that holds only their outlines.
 //!
 //! The result is close enough to look at, but not to manufacture from.
+//!
+//! A *pour* is an area that is filled with one net's copper, apart from a gap around other nets. It
+//! joins its own pads by *thermals*, which are thin spokes across a gap. A `Mask` says how much of
+//! each pixel is covered.
 
 use adom_assembly::Bounds;
 use tiny_skia::Mask;
 
-use super::canvas::{Canvas, erase};
+use super::canvas::{Canvas, NO_MARGIN, erase};
 use super::figure::{Figure, Figures, Pour, Thermal};
 use crate::design_rules;
 use crate::layers::numbers::{BOTTOM, BOTTOM_RESTRICT, OUTLINE, PADS, TOP, TOP_RESTRICT, VIAS};
@@ -34,7 +38,8 @@ pub fn fill_pours(mask: &mut Mask, canvas: Canvas, figures: &Figures, rules: &El
     for (index, pour) in pours.iter().enumerate() {
         let Some(tile) = Tile::around(&pour.area, canvas) else { continue };
         let filler = Filler { pour, figures, rules, canvas: tile.canvas };
-        let Some(copper) = filler.fill(&pours[..index]) else { continue };
+        let stronger_pours = &pours[..index];
+        let Some(copper) = filler.fill(stronger_pours) else { continue };
         tile.copy_into(mask, &copper, &is_outside);
     }
 }
@@ -146,12 +151,13 @@ impl<'a> Filler<'a> {
         let stronger_areas = stronger_pours.iter().map(|pour| &pour.area);
         other_nets.extend(stronger_areas.filter(|area| area.net != net));
 
-        let mut copper = self.canvas.mask_of([&self.pour.area], 0.0)?;
+        let mut copper = self.canvas.mask_of([&self.pour.area], NO_MARGIN)?;
         if self.pour.polygon.attr("thermals") != "no" {
             erase(&mut copper, &self.thermal_gaps(&same_net)?);
         }
         erase(&mut copper, &self.forbidden_areas(&other_nets)?);
-        if self.pour.polygon.attr("orphans") != "yes" {
+        let keeps_islands = self.pour.polygon.attr("orphans") == "yes";
+        if !keeps_islands {
             self.remove_islands(&mut copper, &same_net)?;
         }
         Some(copper)
@@ -177,7 +183,7 @@ impl<'a> Filler<'a> {
             self.canvas.draw(&mut gaps, [pad], gap);
             spokes.push(self.spokes(thermal, gap));
         }
-        erase(&mut gaps, &self.canvas.mask_of(&spokes, 0.0)?);
+        erase(&mut gaps, &self.canvas.mask_of(&spokes, NO_MARGIN)?);
         Some(gaps)
     }
 
@@ -205,7 +211,7 @@ impl<'a> Filler<'a> {
             BOTTOM => self.figures.on(BOTTOM_RESTRICT),
             _ => &[],
         };
-        self.canvas.draw(&mut forbidden, restricted, 0.0);
+        self.canvas.draw(&mut forbidden, restricted, NO_MARGIN);
 
         let cutouts = self
             .figures
@@ -213,7 +219,7 @@ impl<'a> Filler<'a> {
             .iter()
             .filter(|cutout| cutout.layer == self.pour.layer);
         self.canvas
-            .draw(&mut forbidden, cutouts.map(|cutout| &cutout.area), 0.0);
+            .draw(&mut forbidden, cutouts.map(|cutout| &cutout.area), NO_MARGIN);
 
         let edge_clearance = design_rules::value(self.rules, "mdCopperDimension");
         self.canvas
@@ -224,7 +230,7 @@ impl<'a> Filler<'a> {
     /// Erases the parts of `copper` that touch nothing of the pour's own net.
     fn remove_islands(&self, copper: &mut Mask, same_net: &[&Figure]) -> Option<()> {
         let width = self.canvas.width as usize;
-        let contacts = self.canvas.mask_of(same_net.iter().copied(), 0.0)?;
+        let contacts = self.canvas.mask_of(same_net.iter().copied(), NO_MARGIN)?;
         let contacts = contacts.data();
         let seeds = (0..contacts.len()).filter(|&pixel| contacts[pixel] >= HALF_COVERED);
         let is_copper: Vec<bool> = copper

@@ -6,7 +6,8 @@
 //! - A *stored number* is used in an object's `layer`. It is the setup number up to 16, and the
 //!   setup number plus 240 above that.
 //!
-//! In any other file, both are the same as the *classic number*.
+//! In any other file, both are the same as the *classic number*, which is EAGLE's: the top is
+//! 1 and the bottom 16.
 
 use std::collections::BTreeSet;
 
@@ -173,11 +174,13 @@ mod tests {
     use super::*;
 
     fn plain(setup: &str) -> Copper {
-        Copper::new(setup, false)
+        let is_extended = false;
+        Copper::new(setup, is_extended)
     }
 
     fn extended(setup: &str) -> Copper {
-        Copper::new(setup, true)
+        let is_extended = true;
+        Copper::new(setup, is_extended)
     }
 
     #[test]
@@ -194,9 +197,11 @@ mod tests {
     fn extended_numbers_become_classic_ones() {
         let copper = extended("(1+2*63+64)");
 
-        assert_eq!(copper.classic(304), 16);
-        assert_eq!(copper.classic(303), 15);
+        assert_eq!(copper.classic(64 + 240), 16);
+        assert_eq!(copper.classic(63 + 240), 15);
+        // The stack has no stored 16, and the classic 16 is taken by the bottom.
         assert_eq!(copper.classic(16), NO_LAYER);
+        // 21 is not copper.
         assert_eq!(copper.classic(21), 21);
         assert_eq!(copper.span("2-63"), [2, 15]);
     }
@@ -221,6 +226,7 @@ mod tests {
             let distinct: BTreeSet<_> = numbers.iter().collect();
             prop_assert_eq!(distinct.len(), inner_layers.len() + 2);
 
+            // EAGLE's inner layers are 2 to 15.
             let is_too_deep_for_eagle = inner_layers.len() > 14;
             for number in numbers {
                 let is_extra = number > EXTRA_COPPER_BASE;

@@ -1,4 +1,7 @@
 //! The thickness of each sheet of copper and insulation that a board is made of.
+//!
+//! A copper layer has a classic number, which is EAGLE's, and in Fusion also a setup number and a
+//! stored number. The module `copper` explains them.
 
 use adom_assembly::rounded;
 use schemars::JsonSchema;
@@ -65,6 +68,7 @@ impl Copper {
     /// Returns the classic number of a `layerdef`, which may give a setup number or a stored one.
     fn defined_layer(&self, definition: &Element) -> u16 {
         let as_setup_number = self.classic_from_setup(definition.number("layer") as u16);
+        // No classic number is this large, so the file gave a stored number.
         if as_setup_number > EXTRA_COPPER_BASE + EXTENDED_BOTTOM {
             return self.layer_of(definition);
         }

@@ -32,7 +32,8 @@ pub fn unpack(mut content: Vec<u8>, preferred: &[Kind]) -> Result<Vec<u8>, Refus
     const MAX_NESTING: usize = 2;
 
     for _ in 0..MAX_NESTING {
-        if content.starts_with(b"PK") {
+        let is_zip = content.starts_with(b"PK");
+        if is_zip {
             content = extract_design(content, preferred)?;
         }
     }
@@ -96,7 +97,7 @@ fn choose_design(entries: &[Entry], preferred: &[Kind]) -> Result<usize, Refusal
 
 impl Entry {
     fn is_design(&self, kind: Kind) -> bool {
-        // macOS adds a namesake of each file there, which holds only metadata.
+        // In this folder, macOS adds a namesake of each file that holds only metadata.
         let is_metadata = self.lowercase_path.starts_with("__macosx");
         Kind::of(Path::new(&self.lowercase_path)) == Some(kind) && !is_metadata
     }

@@ -1,4 +1,6 @@
 //! Sending keys and text to the application's windows, and closing them.
+//!
+//! A *chord* is a key with its modifiers, such as `ctrl+s`. `hwnd` is a window's id.
 
 use adom_keys::Chord;
 use adom_protocol::bridge::PermissionRequest;
@@ -11,14 +13,16 @@ use crate::desktop::{ActOnWindow, PressKeys, TypeText, WindowAction};
 const SHORTCUT_MODIFIER: &str = if cfg!(target_os = "macos") { "cmd" } else { "ctrl" };
 
 impl Cx {
-    /// Presses chords in a window. A chord that the system takes for itself needs `input`.
+    /// Presses chords in a window. A chord that the system takes for itself needs the permission
+    /// `input`.
     pub async fn press(&self, hwnd: u64, keys: &[impl AsRef<str>]) -> Result<()> {
         let keys = keys.iter().map(AsRef::as_ref).collect();
         self.send(PressKeys { hwnd, keys }).await?;
         Ok(())
     }
 
-    /// Presses chords that an agent chose, and first gets `input` if any could type a character.
+    /// Presses chords that an agent chose. If any could type a character, it first gets the
+    /// permission `input`.
     ///
     /// Use it for a window in which typed text could name a path or a program.
     pub async fn press_without_typing(&self, hwnd: u64, keys: &[String]) -> Result<()> {

@@ -11,7 +11,8 @@ use crate::Cx;
 pub const POLL_INTERVAL: Duration = Duration::from_millis(150);
 
 impl Cx {
-    /// Returns the windows of the application that `detect.windows` names, topmost first.
+    /// Returns the windows of the application that the bridge's `detect.windows` names, topmost
+    /// first.
     pub async fn windows(&self) -> Result<Vec<AppWindow>> {
         let list = self.send(ListAppWindows {}).await?;
         Ok(list.windows)
