@@ -8,7 +8,7 @@ use adom_log::LogError;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::call::{Pending, Reply};
+use crate::call::{PendingCall, Reply};
 use crate::files::{read, scratch};
 use crate::isolation::{isolated_command, isolated_command_in};
 use crate::loopback::free_port;
@@ -33,7 +33,7 @@ pub struct Agent {
 
 impl Agent {
     /// Makes an agent's machine on which no relay runs.
-    pub fn idle() -> Self {
+    pub fn without_relay() -> Self {
         Self {
             relay: None,
             installed: None,
@@ -45,8 +45,8 @@ impl Agent {
     }
 
     /// Makes an agent's machine, and starts its relay.
-    pub fn serving() -> Self {
-        let mut agent = Self::idle();
+    pub fn with_relay() -> Self {
+        let mut agent = Self::without_relay();
         // A port that the system picked could be given to another test while the relay restarts.
         agent.link_port = free_port();
         agent.api_port = free_port();
@@ -103,8 +103,10 @@ impl Agent {
     /// Gives the programs that start after this a loopback of their own, and no other network.
     pub fn move_to_own_network(&mut self) {
         let script = "PATH=$PATH:/usr/sbin; ip link set lo up && exec sleep infinity";
+        // `-r` makes the script root in a new user namespace, and `-n` gives it a new network.
         let holder = Process::spawn(Command::new("unshare").args(["-rn", "sh", "-c", script]));
 
+        // The script turns into `sleep` only once its loopback is up.
         let program_name_file = format!("/proc/{}/comm", holder.id());
         wait_until("the namespace", || read(&program_name_file) == "sleep\n");
         self.namespace_holder = Some(holder);
@@ -134,7 +136,7 @@ impl Agent {
     /// Runs the CLI with these command-line arguments, and waits for its reply.
     #[track_caller]
     pub fn run(&self, args: &[&str]) -> Reply {
-        Pending::start(&mut self.cli(args)).finish()
+        PendingCall::start(&mut self.cli(args)).finish()
     }
 
     /// Calls a verb, and waits for its reply.
@@ -144,8 +146,8 @@ impl Agent {
     }
 
     /// Starts to call a verb, and returns at once.
-    pub fn begin(&self, verb: &str, args: Value) -> Pending {
-        Pending::start(&mut self.cli(&[verb, &args.to_string()]))
+    pub fn begin(&self, verb: &str, args: Value) -> PendingCall {
+        PendingCall::start(&mut self.cli(&[verb, &args.to_string()]))
     }
 
     /// Runs a shell command on the desktop, asserts that it succeeds, and returns its output.
@@ -211,7 +213,9 @@ pub(crate) fn cli_in_home(home: &Path, args: &[&str]) -> Command {
     command
 }
 
-/// Adds the arguments, and keeps the CLI's files in `home` and any relay it starts on free ports.
+/// Adds the arguments, and keeps the CLI's temporary files in `home`.
+///
+/// If the CLI starts a relay by itself, port 0 makes that relay listen on free ports.
 fn configure_cli(command: &mut Command, home: &Path, args: &[&str]) {
     command
         .args(args)
@@ -224,7 +228,7 @@ fn configure_cli(command: &mut Command, home: &Path, args: &[&str]) {
 
 /// Waits for the first line of a process's piped output, and parses it.
 fn first_json_line(process: &mut Process) -> Value {
-    let stdout = process.0.stdout.take().unwrap();
+    let stdout = process.child.stdout.take().unwrap();
     let mut line = String::new();
     BufReader::new(stdout).read_line(&mut line).unwrap();
     serde_json::from_str(&line).unwrap()

@@ -48,6 +48,7 @@ impl Rig {
         let app = self.open(title, &command_line);
 
         // The controls reach the accessibility tree some time after the window appears.
+        // Both scripts make a control named "Locked".
         let known_control = json!({ "name": "Locked", "timeoutSeconds": 60 });
         app.call("desktop_wait_for", known_control).ok();
         app
@@ -62,7 +63,7 @@ pub struct App<'a> {
     /// The application's process ID.
     pub pid: u32,
     output_path: PathBuf,
-    /// How much of the output earlier calls of [`Self::prints`] have consumed.
+    /// How much of the output earlier calls of [`Self::wait_for_output`] have consumed.
     matched_bytes: Cell<usize>,
 }
 
@@ -88,7 +89,7 @@ impl App<'_> {
         let Some(line) = line else {
             panic!("no {prefix} in\n{snapshot}");
         };
-        ref_in(line)
+        control_ref_in(line)
     }
 
     /// Returns everything that the application has printed.
@@ -98,7 +99,7 @@ impl App<'_> {
 
     /// Waits until the application prints `text`, later than the text that was last waited for.
     #[track_caller]
-    pub fn prints(&self, text: &str) {
+    pub fn wait_for_output(&self, text: &str) {
         let search_start = self.matched_bytes.get();
         let offset = wait_for(text, || self.output()[search_start..].find(text));
         self.matched_bytes.set(search_start + offset + text.len());
@@ -114,8 +115,10 @@ impl Drop for App<'_> {
     }
 }
 
-/// Returns the ref that names a control, which ends its line of a snapshot in square brackets.
-pub fn ref_in(snapshot_line: &str) -> String {
+/// Returns a control's ref, the short name by which later calls act on it.
+///
+/// The ref is in square brackets at the end of the control's line in a snapshot.
+pub fn control_ref_in(snapshot_line: &str) -> String {
     let (_description, reference) = snapshot_line.rsplit_once('[').unwrap();
     reference.trim_end_matches(']').to_owned()
 }

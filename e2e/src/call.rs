@@ -16,13 +16,13 @@ const STDOUT_FILE: &str = "out";
 const STDERR_FILE: &str = "err";
 
 /// A run of the CLI that has started and has not been waited for.
-pub struct Pending {
+pub struct PendingCall {
     /// The CLI's process, which a test may signal or kill.
     pub process: Process,
     output_folder: TempDir,
 }
 
-impl Pending {
+impl PendingCall {
     /// Starts a CLI command, and captures its output.
     pub fn start(command: &mut Command) -> Self {
         let output_folder = scratch();
@@ -39,7 +39,7 @@ impl Pending {
 
     /// Waits until the CLI reports that the owner is being asked for permission.
     #[track_caller]
-    pub fn asked(self) -> Self {
+    pub fn wait_for_prompt(self) -> Self {
         wait_until("the call to wait on a prompt", || {
             self.stderr().contains("Waiting for the owner")
         });
@@ -53,7 +53,7 @@ impl Pending {
         let mut peak_mb = 0;
         let status = wait_for("the CLI to end", || {
             peak_mb = peak_memory_mb(self.process.id()).unwrap_or(peak_mb);
-            self.process.0.try_wait().unwrap()
+            self.process.child.try_wait().unwrap()
         });
 
         let stdout = read(self.output_folder.path().join(STDOUT_FILE));
@@ -104,7 +104,7 @@ impl Reply {
 
     /// Asserts that the error message or the hint contains `text`.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
+    pub fn error_contains(self, text: &str) -> Self {
         let error = self["error"].as_str().unwrap_or_default();
         let hint = self["_hint"].as_str().unwrap_or_default();
         let message = format!("{error} {hint}");

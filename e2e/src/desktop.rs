@@ -61,7 +61,7 @@ impl Desktop {
     }
 
     /// Makes a computer, pairs it and starts its daemon. It does not wait for the connection.
-    pub fn joining(name: &str, pairing_code: &str) -> Self {
+    pub fn start_paired(name: &str, pairing_code: &str) -> Self {
         let mut desktop = Self::new(name);
         desktop.owner(&["connect", pairing_code]);
         desktop.start(&[]);
@@ -102,7 +102,7 @@ impl Desktop {
         std::fs::rename(staged, self.path(CONFIG_FILE)).unwrap();
     }
 
-    /// Copies these executables to `~/bin`, and runs the daemon from there afterwards.
+    /// Copies these executables to `~/bin`, from which the daemon will start after this.
     pub fn install(&mut self, names: &[&str]) {
         let folder = self.path("bin");
         for name in names {
@@ -114,13 +114,14 @@ impl Desktop {
     /// Puts the programs that start after this on a virtual display.
     pub fn use_display(&mut self, display: &VirtualDisplay) {
         for (name, value) in display.env() {
+            // `env` takes static names, and a few leaked bytes cost a test nothing.
             let name: &'static str = name.leak();
             self.env.push((name, value));
         }
     }
 
     /// Writes the file in which Adom Hydrogen publishes its control port.
-    pub fn point_hydrogen_at(&self, port: u16) {
+    pub fn write_hydrogen_port(&self, port: u16) {
         // The byte order mark and the CRLF are what a Windows program may write.
         let ports = format!("\u{feff}{{\"control\": {port}}}\r\n");
         self.write(".config/adom-hydrogen/ports.json", ports);
@@ -140,7 +141,7 @@ impl Desktop {
     /// Makes a command that runs `adom-bridge`, which is both the daemon and the owner's CLI.
     pub fn bridge(&self, args: &[&str]) -> Command {
         if let Some(wine) = &self.wine {
-            return wine.ours(DAEMON, args);
+            return wine.windows_build(DAEMON, args);
         }
         let program = match &self.installed {
             Some(folder) => folder.join(DAEMON),
@@ -150,6 +151,8 @@ impl Desktop {
     }
 
     /// Returns the flags with which [`Self::start`] runs the daemon. The first is `--headless`.
+    ///
+    /// With port 0, the system picks a free port for the direct API.
     pub fn daemon_flags(&self) -> [&str; 5] {
         ["--headless", "--direct-port", "0", "--client-name", &self.name]
     }
@@ -158,11 +161,11 @@ impl Desktop {
     pub fn start(&mut self, extra_flags: &[&str]) {
         let mut command = self.bridge(&self.daemon_flags());
         command.args(extra_flags);
-        self.start_as(command);
+        self.start_with_command(command);
     }
 
     /// Starts the daemon with a command of the caller's making, and waits until it is ready.
-    pub fn start_as(&mut self, mut command: Command) {
+    pub fn start_with_command(&mut self, mut command: Command) {
         let mut daemon = Process::spawn_with_log(&mut command, &self.log_path());
         wait_until("the daemon to start", || {
             assert!(daemon.is_running(), "the daemon ended: {}", self.log());
@@ -234,8 +237,7 @@ impl Desktop {
     /// Sends `POST /command` to the direct API, and returns the JSON of the response.
     pub fn post(&self, headers: &[(&str, &str)], body: Value) -> Value {
         let body = body.to_string();
-        let (_status, json) = http(self.direct_port(), "/command", headers, Some(&body));
-        json
+        http(self.direct_port(), "/command", headers, Some(&body)).json
     }
 
     fn log_path(&self) -> PathBuf {

@@ -67,8 +67,9 @@ pub fn tree(folder: impl AsRef<Path>) -> BTreeMap<String, String> {
 ///
 /// Each mebibyte starts with its own index, so a transfer that repeats or swaps two is caught.
 pub fn write_large(path: &Path, mebibytes: u32) -> String {
+    let arbitrary_seed = 9;
     let mut block = vec![0; MEBIBYTE];
-    fastrand::Rng::with_seed(9).fill(&mut block);
+    fastrand::Rng::with_seed(arbitrary_seed).fill(&mut block);
 
     let mut file = BufWriter::new(File::create(path).unwrap());
     for index in 0..mebibytes {

@@ -37,7 +37,7 @@ struct Shared {
 
 impl Fleet {
     /// Makes an empty fleet for an agent's relay.
-    pub fn of(agent: &Agent) -> Self {
+    pub fn new(agent: &Agent) -> Self {
         adom_os::raise_open_file_limit(MAX_OPEN_FILES);
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
@@ -63,9 +63,10 @@ impl Fleet {
     }
 
     /// Connects with a version of the link protocol that the relay refuses, and returns the error.
-    pub fn refusal_of(&self, protocol: u32) -> String {
+    pub fn join_error_for_protocol(&self, protocol: u32) -> String {
         let identity = Identity::generate().unwrap();
-        let attempt = join_relay(&self.shared, self.size, protocol, &identity);
+        let unused_index = self.size;
+        let attempt = join_relay(&self.shared, unused_index, protocol, &identity);
         match self.runtime.block_on(attempt) {
             Ok(_) => panic!("the relay accepted protocol {protocol}"),
             Err(refusal) => refusal.to_string(),
@@ -102,7 +103,8 @@ async fn join_relay(
 ) -> Result<Incoming, adom_link::Error> {
     // The desktops use addresses of their own, or they would use up the ports that callers need.
     let host = 1 + (index % SOURCE_ADDRESS_COUNT) as u8;
-    let source_address = SocketAddr::from((Ipv4Addr::new(127, 0, 1, host), 0));
+    let any_port = 0;
+    let source_address = SocketAddr::from((Ipv4Addr::new(127, 0, 1, host), any_port));
     let socket = TcpSocket::new_v4()?;
     socket.bind(source_address)?;
     let connection = socket.connect(shared.relay_address).await?;

@@ -1,4 +1,4 @@
-//! A rig for testing the product's own windows.
+//! A [`Rig`], which is an agent and a desktop, for testing the product's own windows.
 //!
 //! The owner's mouse and keyboard are `xdotool`, so their input comes from outside the product.
 
@@ -12,58 +12,70 @@ use crate::desktop::Desktop;
 use crate::process::Process;
 use crate::proxy::Proxy;
 use crate::rig::{DESKTOP_NAME, Rig};
-use crate::wait::{PATIENCE, wait_for};
+use crate::wait::{WAIT_TIMEOUT, wait_for};
 
 /// The title of the window that asks the owner for permission.
-pub const PROMPT: &str = "Adom Bridge: an agent is asking";
+pub const PROMPT_TITLE: &str = "Adom Bridge: an agent is asking";
 
 const MAIN_WINDOW_TITLE: &str = "Adom Bridge";
+/// The number by which `xdotool` knows the left mouse button.
+const LEFT_BUTTON: &str = "1";
 
-/// dunst runs the `dmenu` command to learn which button was chosen. This one picks the last.
+/// The settings of dunst, the notification server. It pipes a notification's buttons to its
+/// `dmenu` command to learn which is chosen, so `tail` chooses the last.
 const DUNST_SETTINGS: &str = "\
 [global]
 origin = bottom-left
 dmenu = /usr/bin/tail -n1
 ";
 
+/// Whether the desktop is given the agent's pairing code before its daemon starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pairing {
+    /// The desktop connects to the agent's relay.
+    Paired,
+    /// The desktop knows no relay, as on its first run.
+    Unpaired,
+}
+
 /// A rig whose daemon shows its windows, on a screen that has a notification server.
-pub struct Seat {
+pub struct GuiRig {
     /// The two sides. The desktop connects straight to the relay, and not through the proxy.
     pub rig: Rig,
     _notification_server: Process,
     _display: VirtualDisplay,
 }
 
-impl Seat {
+impl GuiRig {
     /// Starts the rig, and waits for the main window, which opens because there is no tray.
-    pub fn start(is_paired: bool) -> Self {
-        Self::with(is_paired, |_| {})
+    pub fn start(pairing: Pairing) -> Self {
+        Self::with(pairing, |_| {})
     }
 
     /// Starts a paired rig, and closes the main window.
-    pub fn quiet() -> Self {
-        let gui = Self::start(true);
+    pub fn with_window_closed() -> Self {
+        let gui = Self::start(Pairing::Paired);
         gui.rig.agent.run(&["desktop_window_hide"]).ok();
         gui
     }
 
     /// Starts the rig as [`Self::start`] does. `prepare` runs just before the daemon starts.
-    pub fn with(is_paired: bool, prepare: impl FnOnce(&mut Desktop)) -> Self {
+    pub fn with(pairing: Pairing, prepare: impl FnOnce(&mut Desktop)) -> Self {
         let display = VirtualDisplay::start(1280, 900).unwrap();
-        let agent = Agent::serving();
+        let agent = Agent::with_relay();
         let mut desktop = Desktop::new(DESKTOP_NAME);
         desktop.use_display(&display);
         let notification_server = start_notification_server(&desktop);
-        let proxy = Proxy::to(agent.link_port());
+        let proxy = Proxy::start(agent.link_port());
 
-        if is_paired {
+        if pairing == Pairing::Paired {
             desktop.owner(&["connect", &agent.code()]);
         }
         prepare(&mut desktop);
         let [_headless, other_flags @ ..] = desktop.daemon_flags();
         let daemon = desktop.bridge(&other_flags);
-        desktop.start_as(daemon);
-        if is_paired {
+        desktop.start_with_command(daemon);
+        if pairing == Pairing::Paired {
             agent.wait_for(DESKTOP_NAME);
         }
 
@@ -88,7 +100,7 @@ impl Seat {
     }
 
     /// Calls a verb with the owner's token. Tests read the screen this way, and never act on it.
-    pub fn look(&self, verb: &str, args: Value) -> Value {
+    pub fn call_as_owner(&self, verb: &str, args: Value) -> Value {
         let desktop = &self.rig.desktop;
         let authorization = format!("Bearer {}", desktop.read(".adom/owner-token"));
         let body = json!({ "command": verb, "args": args });
@@ -97,7 +109,7 @@ impl Seat {
 
     /// Returns the window with this title, if it is open.
     pub fn find_window(&self, title: &str) -> Option<Value> {
-        let reply = self.look("desktop_list_windows", json!({}));
+        let reply = self.call_as_owner("desktop_list_windows", json!({}));
         let windows = reply["windows"].as_array()?;
         windows.iter().find(|window| window["title"] == title).cloned()
     }
@@ -122,25 +134,28 @@ impl Seat {
         let y = control["rect"]["centerY"].to_string();
 
         let mut actions = vec!["mousemove", "--sync", &x, &y];
-        actions.extend(["click", "1"]);
-        // `--sync` waits for the pointer to move, so it must not rest where the next click may be.
+        actions.extend(["click", LEFT_BUTTON]);
+        // `--sync` waits for the pointer to move, and the next click may be at the same place.
+        // So the pointer steps one pixel aside.
         actions.extend(["mousemove_relative", "1", "1"]);
         self.run("xdotool", &actions);
     }
 
     /// Waits until a window shows `text`.
     #[track_caller]
-    pub fn sees(&self, title: &str, text: &str) {
-        let args = json!({ "window": title, "text": text, "timeoutSeconds": PATIENCE.as_secs() });
-        let reply = self.look("desktop_wait_for", args);
+    pub fn wait_for_text(&self, title: &str, text: &str) {
+        let args =
+            json!({ "window": title, "text": text, "timeoutSeconds": WAIT_TIMEOUT.as_secs() });
+        let reply = self.call_as_owner("desktop_wait_for", args);
         if reply["success"] != true {
-            let snapshot = self.look("desktop_snapshot", json!({ "window": title }));
+            let snapshot = self.call_as_owner("desktop_snapshot", json!({ "window": title }));
             panic!("{text:?} is not in {}", snapshot["snapshot"]);
         }
     }
 
     fn find_enabled_control(&self, title: &str, name: &str) -> Option<Value> {
-        let reply = self.look("desktop_find_control", json!({ "window": title, "name": name }));
+        let reply =
+            self.call_as_owner("desktop_find_control", json!({ "window": title, "name": name }));
         let control = &reply["best"];
         let is_usable = control["rect"].is_object() && control["disabled"].is_null();
         if is_usable { Some(control.clone()) } else { None }

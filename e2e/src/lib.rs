@@ -35,10 +35,10 @@
 //!
 //! - The two sides: an [`Agent`] has the CLI and the relay, and a [`Desktop`] has the daemon and
 //!   the owner's commands. A [`Rig`] connects them through a [`Proxy`], which can break the link.
-//! - Calls: a finished one gives a [`Reply`], and one that is still running is a [`Pending`].
+//! - Calls: a finished one gives a [`Reply`], and one that is still running is a [`PendingCall`].
 //!   [`McpClient`] makes calls over MCP.
 //! - Screens: an [`App`] is a window for the agent to drive, a [`Picture`] is a screenshot, and a
-//!   [`Seat`] shows the product's own windows. [`Wine`] stands in for Windows.
+//!   [`GuiRig`] shows the product's own windows. [`Wine`] stands in for Windows.
 //! - Servers: [`Site`] and [`Sshd`].
 //! - Load: a [`Fleet`] is thousands of desktops, and [`soak()`] injects faults under traffic.
 //! - Free functions for files, programs, ports, waiting, and the resources of a process.
@@ -70,20 +70,20 @@ mod wait;
 mod wine;
 
 pub use agent::Agent;
-pub use app::{App, GTK, QT, ref_in};
-pub use call::{Pending, Reply};
+pub use app::{App, GTK, QT, control_ref_in};
+pub use call::{PendingCall, Reply};
 pub use desktop::Desktop;
 pub use files::{names_in, read, scratch, sha256, tree, write, write_large};
 pub use fleet::Fleet;
-pub use gui_rig::{PROMPT, Seat};
+pub use gui_rig::{GuiRig, PROMPT_TITLE, Pairing};
 pub use isolation::copy_environment;
-pub use loopback::{free_port, http};
+pub use loopback::{HttpResponse, free_port, http};
 pub use mcp::{McpClient, ToolResult};
 pub use picture::Picture;
 pub use process::{Process, signal};
-pub use procfs::{cpu_seconds, data_kb, descriptors, is_alive, peak_data_mb, peak_memory_mb};
+pub use procfs::{count_descriptors, cpu_seconds, data_kb, is_alive, peak_data_mb, peak_memory_mb};
 pub use programs::{
-    bridge_folder, executable, own_file, printed, python, strip, system_program, target_folder,
+    bridge_folder, crate_path, executable, python, stdout_of, strip, system_program, target_folder,
     write_script,
 };
 pub use proxy::Proxy;
@@ -91,5 +91,5 @@ pub use rig::Rig;
 pub use site::Site;
 pub use soak::soak;
 pub use sshd::Sshd;
-pub use wait::{PATIENCE, wait_for, wait_until};
+pub use wait::{WAIT_TIMEOUT, wait_for, wait_until};
 pub use wine::Wine;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 
 use serde_json::Value;
 
-use crate::wait::PATIENCE;
+use crate::wait::WAIT_TIMEOUT;
 
 /// Where the search for free ports may start. It lies below the ports that the system hands out.
 const FIRST_PORT_RANGE: Range<u16> = 12_000..28_000;
@@ -30,10 +30,16 @@ pub fn free_port() -> u16 {
     panic!("none of {MAX_PORTS_TRIED} ports is free");
 }
 
+/// The response to a request that [`http`] sent.
+pub struct HttpResponse {
+    /// The status code, such as 200.
+    pub status: u16,
+    /// The body, or null if the body is not JSON.
+    pub json: Value,
+}
+
 /// Sends one request to a loopback port: a POST if there is a body, and otherwise a GET.
-///
-/// It returns the status and the JSON of the response, which is null if the body is not JSON.
-pub fn http(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&str>) -> (u16, Value) {
+pub fn http(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&str>) -> HttpResponse {
     let method = if body.is_some() { "POST" } else { "GET" };
     let url = format!("http://127.0.0.1:{port}{path}");
     let mut request = ureq::http::Request::builder().method(method).uri(url);
@@ -43,9 +49,9 @@ pub fn http(port: u16, path: &str, headers: &[(&str, &str)], body: Option<&str>)
     let request = request.body(body.unwrap_or_default()).unwrap();
 
     // Each request has its own client, because tests restart servers and count their connections.
-    let client = adom_http::loopback_client(Some(PATIENCE));
+    let client = adom_http::loopback_client(Some(WAIT_TIMEOUT));
     let mut response = client.run(request).unwrap();
 
     let json = response.body_mut().read_json().unwrap_or_default();
-    (response.status().as_u16(), json)
+    HttpResponse { status: response.status().as_u16(), json }
 }

@@ -14,7 +14,7 @@ use crate::agent::Agent;
 use crate::files::read;
 use crate::isolation::{copy_environment, isolated_command};
 use crate::process::Process;
-use crate::programs::{executable, own_file, python};
+use crate::programs::{crate_path, executable, python};
 use crate::wait::wait_for;
 
 /// One MCP session.
@@ -27,8 +27,8 @@ pub struct McpClient {
 impl McpClient {
     /// Starts the client, which starts `adom-desktop mcp` with `server_flags`.
     ///
-    /// `mode` is `auto` for the newest protocol that both speak, or `legacy` for the one that
-    /// begins with a handshake.
+    /// `mode` is `auto` for the newest protocol that client and server share, or `legacy` for the
+    /// protocol that begins with a handshake.
     pub fn start(agent: &Agent, mode: &str, server_flags: &[&str]) -> Self {
         let events_path = agent.path(&format!("mcp-{}", fastrand::u64(..)));
         let events_file = File::create(&events_path).unwrap();
@@ -36,7 +36,7 @@ impl McpClient {
         let mut command = isolated_command(&python(), &agent.path(""));
         copy_environment(&agent.cli(&[]), &mut command);
         command
-            .arg(own_file("peers/mcp_client.py"))
+            .arg(crate_path("peers/mcp_client.py"))
             .arg(mode)
             .arg(executable("adom-desktop"))
             .arg("mcp")
@@ -49,7 +49,7 @@ impl McpClient {
     }
 
     /// Waits for the result of `tools/list`, which the client requests as it starts.
-    pub fn listed(&self) -> Value {
+    pub fn list_tools(&self) -> Value {
         let first_event = wait_for("the tools", || self.events().into_iter().next());
         first_event["listed"].clone()
     }
@@ -100,13 +100,13 @@ impl McpClient {
 
     /// Ends the session as a client does, by closing the server's input, and asserts a clean exit.
     pub fn close(mut self) {
-        self.process.0.stdin = None;
+        self.process.child.stdin = None;
         let status = self.process.wait();
         assert!(status.success());
     }
 
     fn send(&self, command: Value) {
-        let mut stdin = self.process.0.stdin.as_ref().unwrap();
+        let mut stdin = self.process.child.stdin.as_ref().unwrap();
         writeln!(stdin, "{command}").unwrap();
     }
 

@@ -39,7 +39,7 @@ impl Picture {
     }
 
     /// Returns the mean `[x, y]` of the pixels that match `colour`, or `None` if none does.
-    pub fn middle_of(&self, colour: Rgb) -> Option<[usize; 2]> {
+    pub fn center_of(&self, colour: Rgb) -> Option<[usize; 2]> {
         let width = self.size[0] as usize;
         let mut count = 0;
         let mut x_sum = 0;

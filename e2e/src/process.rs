@@ -14,13 +14,16 @@ const MAX_STOP_CHECKS: u32 = 500;
 const STOP_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
 /// A child process that is stopped when this is dropped.
-pub struct Process(pub Child);
+pub struct Process {
+    /// The process itself, through which a test reaches its pipes.
+    pub child: Child,
+}
 
 impl Process {
     /// Starts a command.
     pub fn spawn(command: &mut Command) -> Self {
         match command.spawn() {
-            Ok(child) => Self(child),
+            Ok(child) => Self { child },
             Err(error) => panic!("cannot run {command:?}: {error}"),
         }
     }
@@ -34,24 +37,24 @@ impl Process {
 
     /// Returns the process ID.
     pub fn id(&self) -> u32 {
-        self.0.id()
+        self.child.id()
     }
 
     /// Returns whether the process has yet to exit.
     pub fn is_running(&mut self) -> bool {
-        self.0.try_wait().unwrap().is_none()
+        self.child.try_wait().unwrap().is_none()
     }
 
     /// Waits for the process to exit by itself.
     #[track_caller]
     pub fn wait(&mut self) -> ExitStatus {
-        wait_for("a process to end", || self.0.try_wait().unwrap())
+        wait_for("a process to end", || self.child.try_wait().unwrap())
     }
 
     /// Kills the process at once, as a crash would, and waits until it is gone.
     pub fn kill(&mut self) {
-        self.0.kill().or_debug("cannot kill a child process");
-        self.0.wait().or_debug("cannot reap a child process");
+        self.child.kill().or_debug("cannot kill a child process");
+        self.child.wait().or_debug("cannot reap a child process");
     }
 
     /// Sends SIGTERM, and gives the process a few seconds to exit.

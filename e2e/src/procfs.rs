@@ -15,7 +15,7 @@ pub fn is_alive(pid: u32) -> bool {
 }
 
 /// Returns how many file descriptors a process has open.
-pub fn descriptors(pid: u32) -> usize {
+pub fn count_descriptors(pid: u32) -> usize {
     std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()
 }
 

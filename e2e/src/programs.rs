@@ -51,7 +51,7 @@ pub fn system_program(name: &str) -> PathBuf {
 }
 
 /// Returns the path of a file in this crate, such as `fixtures/shop.py`.
-pub fn own_file(relative: &str) -> PathBuf {
+pub fn crate_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
@@ -68,7 +68,7 @@ pub fn bridge_folder(name: &str) -> PathBuf {
 
 /// Runs a command, asserts that it succeeds, and returns its standard output.
 #[track_caller]
-pub fn printed(command: &mut Command) -> String {
+pub fn stdout_of(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {output:?}");
     String::from_utf8(output.stdout).unwrap()
@@ -89,7 +89,7 @@ pub fn write_script(path: impl AsRef<Path>, body: &str) -> PathBuf {
 
     // Another process makes the final copy. If this one did, a child that another thread forks at
     // that moment would hold the file open for writing, and then it could not be executed.
-    printed(Command::new("install").arg("-D").arg(source).arg(path));
+    stdout_of(Command::new("install").arg("-D").arg(source).arg(path));
     path.to_owned()
 }
 
@@ -97,5 +97,5 @@ pub fn write_script(path: impl AsRef<Path>, body: &str) -> PathBuf {
 pub fn strip(name: &str, destination: &Path) {
     std::fs::create_dir_all(destination.parent().unwrap()).unwrap();
     let source = executable(name);
-    printed(Command::new("strip").arg("-o").arg(destination).arg(source));
+    stdout_of(Command::new("strip").arg("-o").arg(destination).arg(source));
 }

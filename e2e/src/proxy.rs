@@ -1,4 +1,7 @@
-//! A TCP proxy that can cut, stall, delay or pause the traffic that it forwards.
+//! A TCP proxy that can break the traffic that it forwards.
+//!
+//! A *cut* closes connections. A *stall* discards their data and leaves them open. A *hold* stops
+//! forwarding after a set number of bytes, so that a test can act in the middle of a transfer.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -20,13 +23,13 @@ pub struct Proxy {
 
 impl Proxy {
     /// Starts a proxy that forwards every connection to `upstream_port`.
-    pub fn to(upstream_port: u16) -> Self {
+    pub fn start(upstream_port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();
         let shared = Arc::new(Shared::default());
 
         let thread_shared = shared.clone();
-        std::thread::spawn(move || accept_connections(&listener, upstream_port, &thread_shared));
+        std::thread::spawn(move || serve_clients(&listener, upstream_port, &thread_shared));
         Self { port, shared }
     }
 
@@ -40,9 +43,14 @@ impl Proxy {
         self.shared.hold_ended.notify_all();
     }
 
-    /// Sets whether new connections are closed as soon as they are accepted.
-    pub fn refuse(&self, is_refusing: bool) {
-        self.shared.lock().is_refusing = is_refusing;
+    /// Closes each new connection at once, until [`Self::accept_connections`].
+    pub fn refuse_connections(&self) {
+        self.shared.lock().is_refusing = true;
+    }
+
+    /// Forwards new connections again, after [`Self::refuse_connections`].
+    pub fn accept_connections(&self) {
+        self.shared.lock().is_refusing = false;
     }
 
     /// Makes the open connections, and as many future ones as given, discard all that they get.
@@ -69,7 +77,7 @@ impl Proxy {
     }
 
     /// Returns how many bytes the proxy has taken in, over both directions.
-    pub fn carried(&self) -> u64 {
+    pub fn total_bytes(&self) -> u64 {
         self.shared.lock().total_bytes
     }
 
@@ -132,7 +140,7 @@ impl State {
 }
 
 /// Connects each client to the upstream port, until the proxy stops.
-fn accept_connections(listener: &TcpListener, upstream_port: u16, shared: &Arc<Shared>) {
+fn serve_clients(listener: &TcpListener, upstream_port: u16, shared: &Arc<Shared>) {
     for client in listener.incoming().flatten() {
         let mut state = shared.lock();
         if state.is_stopped {

@@ -56,8 +56,8 @@ impl Rig {
 
     /// Starts a rig whose daemon takes extra flags. `prepare` runs just before the daemon starts.
     pub fn with(daemon_flags: &[&str], prepare: impl FnOnce(&mut Desktop)) -> Self {
-        let agent = Agent::serving();
-        let proxy = Proxy::to(agent.link_port());
+        let agent = Agent::with_relay();
+        let proxy = Proxy::start(agent.link_port());
 
         let mut desktop = Desktop::new(DESKTOP_NAME);
         let pairing_code = agent.code_for_port(proxy.port);

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::files::{names_in, read, scratch, sha256, write};
 use crate::process::Process;
-use crate::programs::{SYSTEM_PYTHON, own_file, run_to_success};
+use crate::programs::{SYSTEM_PYTHON, crate_path, run_to_success};
 use crate::wait::wait_for;
 
 const LOG_FILE: &str = ".log";
@@ -31,19 +31,19 @@ impl Site {
 
     /// Starts a site whose pages have a sign-in form, frames, a download and a WebSocket.
     pub fn shop() -> Self {
-        Self::shop_by(Command::new(SYSTEM_PYTHON))
+        Self::shop_with_python(Command::new(SYSTEM_PYTHON))
     }
 
     /// Starts [`Self::shop`] with the caller's command for Python, such as one in another network.
-    pub fn shop_by(mut python: Command) -> Self {
-        python.arg(own_file("fixtures/shop.py"));
+    pub fn shop_with_python(mut python: Command) -> Self {
+        python.arg(crate_path("fixtures/shop.py"));
         Self::serve(python, &[])
     }
 
     /// Starts a stand-in for Adom Hydrogen's control API.
     pub fn hydrogen() -> Self {
         let mut python = Command::new(SYSTEM_PYTHON);
-        python.arg(own_file("fixtures/hydrogen.py"));
+        python.arg(crate_path("fixtures/hydrogen.py"));
         Self::serve(python, &[])
     }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// How long a test waits before it fails. It suits a loaded machine, and no passing test nears it.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+pub const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(5);
 const MAX_POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -18,7 +18,7 @@ pub fn wait_for<T>(description: &str, mut probe: impl FnMut() -> Option<T>) -> T
         if let Some(value) = probe() {
             return value;
         }
-        assert!(started.elapsed() < PATIENCE, "gave up waiting for {description}");
+        assert!(started.elapsed() < WAIT_TIMEOUT, "gave up waiting for {description}");
 
         // Polling slows down, so that a short wait ends promptly and a long one costs little.
         let interval = started.elapsed() / 10;

@@ -1,4 +1,6 @@
 //! A stand-in for Windows: a Wine prefix of a test's own, on a virtual display.
+//!
+//! A *prefix* is the folder in which Wine keeps one Windows installation.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -42,7 +44,7 @@ impl Wine {
     }
 
     /// Makes a command that runs the Windows build of one of the project's executables.
-    pub fn ours(&self, name: &str, args: &[&str]) -> Command {
+    pub fn windows_build(&self, name: &str, args: &[&str]) -> Command {
         let program = target_folder().join(format!("x86_64-pc-windows-gnu/wine/{name}.exe"));
         assert!(program.exists(), "{} is not built; run `cargo xtask test`", program.display());
         self.program(&program, args)

@@ -29,8 +29,8 @@ pub fn install_bridge(rig: &Rig) {
 pub fn wait_for_bridge(agent: &Agent) -> u32 {
     let pid = wait_for("the bridge", || {
         let reply = agent.run(&["un_whoami"]);
-        // So many kills look like a crash loop, whose pauses would grow to a minute.
-        // `bridge_kill` resets them.
+        // The daemon takes the test's many kills for a crash loop, and waits up to a minute before
+        // it restarts the bridge. `bridge_kill` resets that wait.
         if reply["retryAfterSeconds"].is_u64() {
             agent.call("bridge_kill", json!({ "name": "unruly" }));
         }

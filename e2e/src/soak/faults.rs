@@ -55,6 +55,7 @@ impl Fault {
     pub fn inject(self, rig: &mut Rig, workload: &Workload, duration: Duration) {
         match self {
             Self::Cut => rig.proxy.cut(),
+            // No chunk that enters during the fault is forwarded before the fault is over.
             Self::Stall => delay_link(&rig.proxy, duration * 2, duration),
             Self::Slow => delay_link(&rig.proxy, SLOW_LINK_DELAY, duration),
             Self::KillBridge => {

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use crate::desktop::Desktop;
 use crate::files::{names_in, read, tree};
-use crate::procfs::{data_kb, descriptors};
+use crate::procfs::{count_descriptors, data_kb};
 use crate::rig::Rig;
 
-/// A call whose caller has gone is kept for two minutes, in case the caller returns.
+/// How long resources may take to be released. This outlasts the two minutes for which the daemon
+/// keeps a call whose caller has gone.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(150);
 const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// How much memory the allocator and the journal's cache may keep.
@@ -66,7 +67,7 @@ struct ProcessUsage {
 
 impl ProcessUsage {
     fn measure(pid: u32) -> Self {
-        Self { data_kb: data_kb(pid), descriptors: descriptors(pid) }
+        Self { data_kb: data_kb(pid), descriptors: count_descriptors(pid) }
     }
 
     fn is_within(&self, baseline: &Self) -> bool {

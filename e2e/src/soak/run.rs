@@ -70,6 +70,7 @@ fn inject_faults_under_load(
         }
 
         for index in 0..fault_count {
+            // Until `should_stop` is set, an agent's thread ends only by panicking.
             let has_an_agent_failed = agents.iter().any(|agent| agent.is_finished());
             if has_an_agent_failed {
                 break;

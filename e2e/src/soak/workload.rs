@@ -11,11 +11,11 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::agent::{Agent, cli_in_home};
-use crate::call::Pending;
+use crate::call::PendingCall;
 use crate::files::{read, write};
 use crate::loopback::free_port;
 use crate::rig::Rig;
-use crate::wait::{PATIENCE, wait_until};
+use crate::wait::{WAIT_TIMEOUT, wait_until};
 
 /// The outcome of an operation that succeeded. Any other call's outcome is its error code.
 const OK: &str = "ok";
@@ -43,6 +43,7 @@ impl Operation {
     const ALL: [Self; 5] = [Self::Command, Self::BridgeCall, Self::Pull, Self::Send, Self::Tunnel];
 
     fn choose(random: &mut Rng) -> Self {
+        // A command is twice as likely as each of the others.
         match random.u8(..6) {
             0 | 1 => Self::Command,
             2 => Self::BridgeCall,
@@ -148,8 +149,8 @@ impl Workload {
 
     fn run_command(&self, name: &str, random: &mut Rng) -> String {
         let run_log = self.run_log.display();
-        let tenths = random.u8(..3);
-        let command = format!("echo {name} >> '{run_log}'; sleep 0.{tenths}");
+        let tenths_of_a_second = random.u8(..3);
+        let command = format!("echo {name} >> '{run_log}'; sleep 0.{tenths_of_a_second}");
         self.call_and_record(name, "shell_execute", json!({ "command": command }))
     }
 
@@ -190,6 +191,7 @@ impl Workload {
             Ok(echo) => {
                 panic!("a tunnel gave {} bytes of {} as the whole", echo.len(), content.len())
             }
+            // A read that times out fails with `WouldBlock`.
             Err(error) if error.kind() == ErrorKind::WouldBlock => panic!("a tunnel hung"),
             Err(_) => RESET,
         }
@@ -206,7 +208,7 @@ impl Workload {
     /// Calls a verb, asserts that a fault explains any failure, and returns the outcome.
     fn call(&self, verb: &str, args: Value) -> String {
         let mut cli = cli_in_home(&self.agent_home, &[verb, &args.to_string()]);
-        let reply = Pending::start(&mut cli).finish();
+        let reply = PendingCall::start(&mut cli).finish();
 
         let outcome = reply["errorCode"].as_str().unwrap_or(OK);
         let is_expected_failure = outcome == OUTCOME_UNKNOWN || NOT_RUN.contains(&outcome);
@@ -259,7 +261,7 @@ fn serve_echo(mut connection: TcpStream) -> io::Result<()> {
 /// Sends `content` to a port, and returns all that comes back.
 fn request_echo(port: u16, content: &[u8]) -> io::Result<Vec<u8>> {
     let mut connection = TcpStream::connect(("127.0.0.1", port))?;
-    connection.set_read_timeout(Some(PATIENCE))?;
+    connection.set_read_timeout(Some(WAIT_TIMEOUT))?;
     connection.write_all(content)?;
     connection.shutdown(Shutdown::Write)?;
 

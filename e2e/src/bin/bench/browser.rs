@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use adom_e2e::{Site, printed, target_folder, write};
+use adom_e2e::{Site, stdout_of, target_folder, write};
 use adom_log::LogError;
 use serde_json::{Value, json};
 
@@ -21,8 +21,8 @@ pub fn compare_snapshot(testbed: &Testbed) -> Comparison {
     let browsers = Browsers::open(testbed);
     let args = json!({ "maxNodes": 20_000 });
 
-    let our_snapshot = printed(&mut testbed.verb_command("browser_snapshot", &args));
-    let their_snapshot = printed(&mut browsers.peer_command(&["snapshot"]));
+    let our_snapshot = stdout_of(&mut testbed.verb_command("browser_snapshot", &args));
+    let their_snapshot = stdout_of(&mut browsers.peer_command(&["snapshot"]));
     assert_snapshot_is_complete(&our_snapshot);
     print_size_row(our_snapshot.len(), their_snapshot.len());
 
@@ -68,8 +68,8 @@ impl<'a> Browsers<'a> {
             .call("browser_emulate", json!({ "width": 1280, "height": 720 }))
             .ok();
 
-        printed(&mut browsers.peer_command(&["open", &url]));
-        printed(&mut browsers.peer_command(&["set", "viewport", "1280", "720"]));
+        stdout_of(&mut browsers.peer_command(&["open", &url]));
+        stdout_of(&mut browsers.peer_command(&["set", "viewport", "1280", "720"]));
         browsers
     }
 

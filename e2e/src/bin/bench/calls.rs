@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use adom_e2e::own_file;
+use adom_e2e::crate_path;
 use serde_json::json;
 
 use crate::testbed::{Testbed, WIDGET_FACTORY};
@@ -32,7 +32,7 @@ pub fn compare_screenshot(testbed: &Testbed) -> Comparison {
 /// Times reading all of a window's controls through the relay, beside pyatspi on the desktop.
 pub fn compare_accessibility_tree(testbed: &Testbed) -> Comparison {
     let _application = testbed.open_widget_factory();
-    let script = own_file("peers/pyatspi_tree.py");
+    let script = crate_path("peers/pyatspi_tree.py");
     let mut pyatspi = testbed.screen_command("/usr/bin/python3", &[]);
     pyatspi.arg(script).arg(WIDGET_FACTORY);
 

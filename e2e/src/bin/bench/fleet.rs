@@ -30,8 +30,8 @@ struct Row {
 
 /// Prints the table. It stops early at a size that the machine cannot connect.
 pub fn print_table() {
-    let mut agent = Agent::serving();
-    let mut fleet = Fleet::of(&agent);
+    let mut agent = Agent::with_relay();
+    let mut fleet = Fleet::new(&agent);
     let empty_relay_kb = data_kb(agent.relay_pid());
     println!(
         "| Desktops | Relay memory for each | Idle, of one core | `--target all ping` \

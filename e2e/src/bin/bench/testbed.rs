@@ -27,7 +27,7 @@ impl Testbed {
 
     /// Starts a testbed. `route` takes a server's port, and returns the port to reach it through.
     pub fn through(route: fn(u16) -> u16) -> Self {
-        let agent = Agent::serving();
+        let agent = Agent::with_relay();
         let sshd = Sshd::start(&[]);
 
         let mut desktop = Desktop::new(DESKTOP_NAME);

@@ -67,7 +67,7 @@ fn a_callbacks_prompt_names_the_bridge_and_does_not_count_against_the_timeout() 
         "timeoutSeconds": 3,
         "caller": { "aiThread": "layout" },
     });
-    let calling = agent.begin("un_call_back", args).asked();
+    let calling = agent.begin("un_call_back", args).wait_for_prompt();
 
     // The owner takes longer than the call's timeout to answer.
     agent.shell("sleep 3.5");

@@ -33,7 +33,10 @@ fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
 fn install_once_the_owner_approves(rig: &Rig, site: &Site) {
     let release_url = publish(site, json!({}));
 
-    let installing = rig.agent.begin("bridge_install", install_args(&release_url)).asked();
+    let installing = rig
+        .agent
+        .begin("bridge_install", install_args(&release_url))
+        .wait_for_prompt();
     assert!(!site.log().contains("GET"), "nothing is fetched before the owner answers");
 
     let prompt = rig.desktop.answer(&["approve"]);
@@ -186,7 +189,7 @@ fn a_folder_that_changes_while_the_owner_decides_is_not_installed() {
     let folder = rig.desktop.path("Downloads/b");
     unruly::write_bridge(&folder, json!({}));
     let args = json!({ "path": "~/Downloads/b", "reason": "A test." });
-    let installing = rig.agent.begin("bridge_install", args).asked();
+    let installing = rig.agent.begin("bridge_install", args).wait_for_prompt();
 
     write(folder.join("unruly.py"), "print('another program')");
     rig.desktop.answer(&["approve"]);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Rig, Site, printed, sha256, write, write_script};
+use adom_e2e::{Rig, Site, sha256, stdout_of, write, write_script};
 use serde_json::{Value, json};
 
 use super::unruly;
@@ -28,7 +28,9 @@ fn a_missing_runtime_is_named_downloaded_verified_and_used() {
     assert_eq!(agent.run(&["runtimes"]).ok()["node"], Value::Null);
     install_node().fails("reason_required");
     desktop.owner(&["grant", "execute"]);
-    install_bridge().fails("node_not_found").says("desktop_install_node");
+    install_bridge()
+        .fails("node_not_found")
+        .error_contains("desktop_install_node");
 
     let archive = publish_node(&site);
     let intact_content = std::fs::read(&archive).unwrap();
@@ -57,7 +59,7 @@ fn publish_node(site: &Site) -> PathBuf {
     let archive_name = format!("{release}.tar.gz");
     let mut tar = Command::new("tar");
     tar.args(["czf", &archive_name, &release]);
-    printed(tar.current_dir(site.path("")));
+    stdout_of(tar.current_dir(site.path("")));
 
     let archive = site.path(&archive_name);
     let checksum = sha256(&archive);

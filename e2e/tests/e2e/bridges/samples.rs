@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use adom_e2e::{Agent, Rig, bridge_folder, executable, http, names_in, printed, read, write};
+use adom_e2e::{Agent, Rig, bridge_folder, executable, http, names_in, read, stdout_of, write};
 use serde_json::{Value, json};
 
 #[test]
@@ -41,7 +41,7 @@ fn a_rust_bridges_declarations_give_it_validation_permissions_and_undo() {
 fn package_and_install_the_rust_sample(rig: &Rig) {
     let folder = rig.desktop.path("Downloads/hello");
     let mut package = Command::new(executable("hello-rust"));
-    printed(package.arg("--package").arg(&folder));
+    stdout_of(package.arg("--package").arg(&folder));
 
     let args = json!({ "path": folder, "timeoutSeconds": 80 });
     rig.agent.call("bridge_install", args).ok();
@@ -59,7 +59,7 @@ fn its_arguments_are_validated(agent: &Agent) {
     agent
         .call("hellors_echo", misspelt)
         .fails("invalid_args")
-        .says("`message`");
+        .error_contains("`message`");
 
     let echoed = agent.call("hellors_echo", json!({ "message": "a" })).ok();
     assert_eq!(echoed["echoed"], "a");
@@ -68,7 +68,7 @@ fn its_arguments_are_validated(agent: &Agent) {
 fn its_port_refuses_other_callers(agent: &Agent) {
     let port = rust_sample_process(agent)["runtimePort"].as_u64().unwrap() as u16;
 
-    let (status, _) = http(port, "/command", &[], Some(r#"{"command":"hellors_ping"}"#));
+    let status = http(port, "/command", &[], Some(r#"{"command":"hellors_ping"}"#)).status;
 
     assert_eq!(status, 401);
 }

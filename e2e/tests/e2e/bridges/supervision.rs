@@ -75,7 +75,7 @@ fn a_crash_loop_backs_off(agent: &Agent) {
             None
         }
     });
-    refusal.fails("bridge_unavailable").says("keeps failing");
+    refusal.fails("bridge_unavailable").error_contains("keeps failing");
 
     let log = agent.call("bridge_log_read", json!({ "name": "unruly" })).ok();
     let crashes = log.text("text").matches("told to crash").count();

@@ -7,10 +7,10 @@ use serde_json::json;
 
 #[test]
 fn the_agents_localhost_is_reached_from_another_network_namespace_until_the_session_closes() {
-    let mut agent = Agent::idle();
+    let mut agent = Agent::without_relay();
     agent.move_to_own_network();
     agent.start_relay();
-    let site = Site::shop_by(agent.program("/usr/bin/python3".as_ref()));
+    let site = Site::shop_with_python(agent.program("/usr/bin/python3".as_ref()));
     assert!(!is_listening_in_this_namespace(site.port));
     let _desktop = start_desktop_connected_by_pipe(&agent);
     let url = format!("http://localhost:{}/socket", site.port);

@@ -27,7 +27,7 @@ fn the_owners_localhost_is_closed_at_first(agent: &Agent, site: &Site) {
     agent
         .call("browser_open_window", json!({ "url": site.url("") }))
         .fails("reason_required")
-        .says(r#""from":"agent""#);
+        .error_contains(r#""from":"agent""#);
 
     agent.call("browser_open_window", json!({})).ok();
     let ipv6_spelling = format!("http://[::ffff:127.0.0.1]:{}/", site.port);
@@ -48,7 +48,7 @@ fn the_owner_opens_localhost_by_approving(rig: &Rig, site: &Site) {
     let prompt = rig.desktop.answer(&["approve"]);
 
     assert_eq!(prompt["needs"], json!(["private"]));
-    navigating.finish().ok().says("owner's computer");
+    navigating.finish().ok().error_contains("owner's computer");
     assert_eq!(fetch_from_page(&rig.agent, &site.url("whoami")), "reached");
 }
 

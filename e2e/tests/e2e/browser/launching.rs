@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use adom_e2e::{Rig, Site, is_alive, printed, wait_until, write, write_script};
+use adom_e2e::{Rig, Site, is_alive, stdout_of, wait_until, write, write_script};
 use serde_json::json;
 
 use crate::support::pid_in;
@@ -22,7 +22,7 @@ fn a_browser_that_ignores_its_debugging_flag_is_named_and_ended() {
 
     let opened = rig.agent.call("browser_open_window", json!({}));
 
-    opened.fails("browser_launch_failed").says("chromium");
+    opened.fails("browser_launch_failed").error_contains("chromium");
     let pid = pid_in(&rig.desktop, "pid");
     wait_until("the browser to be ended", || !is_alive(pid));
 }
@@ -42,7 +42,7 @@ fn a_missing_browser_is_downloaded_with_the_owners_consent() {
     agent
         .call("browser_open_window", json!({}))
         .fails("browser_not_installed")
-        .says("browser_install");
+        .error_contains("browser_install");
     agent.call("browser_install", json!({})).fails("reason_required");
 
     publish_chrome(&site, "150.0");
@@ -63,7 +63,7 @@ fn publish_chrome(site: &Site, version: &str) {
 
     let mut zip = Command::new("/usr/bin/python3");
     zip.args(["-m", "zipfile", "-c", "chrome.zip", "chrome-linux64"]);
-    printed(zip.current_dir(site.path("")));
+    stdout_of(zip.current_dir(site.path("")));
 
     let download = json!({ "platform": "linux64", "url": "chrome.zip" });
     let release = json!({ "version": version, "downloads": { "chrome": [download] } });

@@ -88,7 +88,7 @@ fn a_browser_is_not_closed_when_a_relaunch_would_not_help(rig: &Rig, site: &Site
     let args = json!({ "nativeBrowser": "chromium", "nativeRelaunch": true });
     let refused = rig.agent.call("browser_open_window", args);
 
-    refused.fails("native_cdp_blocked").says("nbrowser_pair");
+    refused.fails("native_cdp_blocked").error_contains("nbrowser_pair");
     assert!(is_alive(browser.pid));
 
     // The next step's window has the same title, so this one must be gone first.

@@ -1,6 +1,6 @@
 //! A whole visit to a site: signing in, forms, uploads, downloads and dialogs.
 
-use adom_e2e::{Agent, Rig, Site, read, ref_in, wait_until, write};
+use adom_e2e::{Agent, Rig, Site, control_ref_in, read, wait_until, write};
 use serde_json::{Value, json};
 
 use super::support::{eval, is_browser_running, navigate, page_text, wait_for_text};
@@ -71,7 +71,7 @@ fn fill_the_form_in_a_cross_origin_frame(agent: &Agent, home_page: &str) {
     agent
         .call("browser_select", missing_option)
         .fails("invalid_args")
-        .says("France, Germany");
+        .error_contains("France, Germany");
     let germany = json!({ "selector": "select", "value": "Germany" });
     agent.call("browser_select", germany).ok();
 
@@ -203,5 +203,5 @@ fn find_ref(snapshot: &str, name: &str) -> String {
         .lines()
         .find(|line| line.contains(name) && line.ends_with(']'));
     let Some(line) = line else { panic!("no {name} in\n{snapshot}") };
-    ref_in(line)
+    control_ref_in(line)
 }

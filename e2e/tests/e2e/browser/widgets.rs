@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Agent, Picture, Rig, Site, printed, read};
+use adom_e2e::{Agent, Picture, Rig, Site, read, stdout_of};
 use serde_json::{Value, json};
 
 use super::support::{click, eval};
@@ -50,7 +50,7 @@ fn a_covered_or_ambiguous_element_is_not_clicked(agent: &Agent) {
     agent
         .call("browser_click", json!({ "selector": "#under" }))
         .fails("element_not_actionable")
-        .says(r#"covered by <div#banner> "Cookies""#);
+        .error_contains(r#"covered by <div#banner> "Cookies""#);
 
     let refused = agent
         .call("browser_click", json!({ "name": "Twin" }))
@@ -93,7 +93,7 @@ fn a_script_returns_its_value_or_its_error(agent: &Agent) {
     agent
         .call("browser_eval", json!({ "expression": "nothing()" }))
         .fails("script_error")
-        .says("nothing is not defined");
+        .error_contains("nothing is not defined");
 }
 
 fn the_page_scrolls(agent: &Agent) {
@@ -197,5 +197,5 @@ fn video_seconds(video: &Path) -> f64 {
     let mut ffprobe = Command::new("ffprobe");
     ffprobe.args(["-show_entries", "format=duration", "-of", "csv=p=0"]);
     ffprobe.arg(video);
-    printed(&mut ffprobe).trim().parse().unwrap()
+    stdout_of(&mut ffprobe).trim().parse().unwrap()
 }

@@ -1,6 +1,6 @@
 //! A call that asks runs only when the owner approves, and runs exactly what the prompt showed.
 
-use adom_e2e::{Pending, Rig, http, is_alive, wait_until, write};
+use adom_e2e::{PendingCall, Rig, http, is_alive, wait_until, write};
 use serde_json::json;
 
 use crate::support::{assert_contains, command, long_command, pid_in, try_a_command};
@@ -12,7 +12,7 @@ fn a_command_waits_for_approval_and_runs_once() {
 
     let args = command(line).to_string();
     let mut cli = agent.cli(&["--ai-thread", "tab 3", "shell_execute", &args]);
-    let call = Pending::start(&mut cli).asked();
+    let call = PendingCall::start(&mut cli).wait_for_prompt();
     assert!(!desktop.path("runs").exists());
 
     let prompt = desktop.answer(&["approve"]);
@@ -112,11 +112,11 @@ fn assert_agent_cannot_answer_a_prompt(rig: &Rig) {
     let approval = json!({ "approve": { "id": desktop.prompts()[0]["id"] } }).to_string();
     let port = desktop.direct_port();
 
-    let (status, _) = http(port, "/owner", &[], Some(&approval));
+    let status = http(port, "/owner", &[], Some(&approval)).status;
     assert_eq!(status, 403);
 
     let agents_token = format!("Bearer {}", agent.api_token());
-    let (status, _) = http(port, "/owner", &[("Authorization", &agents_token)], Some(&approval));
+    let status = http(port, "/owner", &[("Authorization", &agents_token)], Some(&approval)).status;
     assert_eq!(status, 401);
 }
 
@@ -141,7 +141,7 @@ fn a_pause_stops_what_runs_and_refuses_the_rest_until_resumed() {
     let running_call =
         agent.begin("shell_execute", long_command("sleep 300 & echo $! > pid; wait"));
     let private_file = json!({ "path": "~/pid", "reason": "r" });
-    let waiting_call = agent.begin("pull_file", private_file).asked();
+    let waiting_call = agent.begin("pull_file", private_file).wait_for_prompt();
     let child = pid_in(desktop, "pid");
 
     desktop.owner(&["pause"]);

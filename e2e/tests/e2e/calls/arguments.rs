@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use adom_e2e::{Pending, Rig, write};
+use adom_e2e::{PendingCall, Rig, write};
 use serde_json::json;
 
 use crate::support::{MIB, utf16le};
@@ -23,7 +23,7 @@ fn a_mistake_in_the_arguments_is_named_with_its_remedy() {
         ("ls", "one JSON object"),
     ] {
         let reply = agent.run(&["shell_execute", args]);
-        reply.fails("invalid_args").says(advice);
+        reply.fails("invalid_args").error_contains(advice);
     }
 }
 
@@ -40,7 +40,7 @@ fn arguments_come_from_a_file_or_standard_input_in_utf8_or_utf16() {
 
         let mut cli = agent.cli(&["shell_execute", "-"]);
         cli.stdin(File::open(path).unwrap());
-        let from_stdin = Pending::start(&mut cli).finish().ok();
+        let from_stdin = PendingCall::start(&mut cli).finish().ok();
         assert_eq!(from_stdin["stdout"], "é\n");
     }
 }
@@ -53,7 +53,7 @@ fn a_file_of_arguments_is_refused_if_it_is_not_unicode_or_never_ends() {
     let not_unicode = agent.run(&["shell_execute", "@latin1"]);
     let endless = agent.run(&["shell_execute", "@/dev/zero"]);
 
-    not_unicode.fails("invalid_args").says("not UTF-8");
+    not_unicode.fails("invalid_args").error_contains("not UTF-8");
     endless.fails("too_large");
 }
 

@@ -1,6 +1,6 @@
 //! Whatever breaks during a call, it runs once or not at all, and the caller learns which.
 
-use adom_e2e::{Desktop, Pending, Rig, is_alive, wait_until};
+use adom_e2e::{Desktop, PendingCall, Rig, is_alive, wait_until};
 use serde_json::json;
 
 use crate::support::{UNTIL_GO, command, long_command, pid_in, wait_until_reachable};
@@ -8,7 +8,7 @@ use crate::support::{UNTIL_GO, command, long_command, pid_in, wait_until_reachab
 /// Starts a command that runs until [`finish_slow_command`], and waits until it is running.
 ///
 /// Each run of it adds a line to the file `runs`, and prints "result" as it ends.
-fn begin_slow_command(rig: &Rig) -> Pending {
+fn begin_slow_command(rig: &Rig) -> PendingCall {
     let line = format!("echo ran >> runs; echo $$ > pid; {UNTIL_GO}; echo result; touch ended");
     let call = rig.agent.begin("shell_execute", long_command(&line));
     pid_in(&rig.desktop, "pid");
@@ -23,7 +23,7 @@ fn finish_slow_command(desktop: &Desktop) {
 
 /// Asserts that the slow command's call returns its output, and that it ran exactly once.
 #[track_caller]
-fn assert_result_of_one_run(call: Pending, desktop: &Desktop) {
+fn assert_result_of_one_run(call: PendingCall, desktop: &Desktop) {
     let reply = call.finish().ok();
     assert_eq!(reply["stdout"], "result\n");
     assert_eq!(desktop.read("runs"), "ran\n");
@@ -34,10 +34,10 @@ fn cutting_the_link_mid_call_returns_the_result_of_one_run() {
     let rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
 
-    rig.proxy.refuse(true);
+    rig.proxy.refuse_connections();
     rig.proxy.cut();
     finish_slow_command(&rig.desktop);
-    rig.proxy.refuse(false);
+    rig.proxy.accept_connections();
 
     assert_result_of_one_run(call, &rig.desktop);
 }
@@ -60,7 +60,7 @@ fn a_resent_call_waits_for_its_own_desktop_while_only_another_is_connected() {
     let rig = Rig::granting("execute");
     let call = begin_slow_command(&rig);
 
-    rig.proxy.refuse(true);
+    rig.proxy.refuse_connections();
     rig.proxy.cut();
     let mut other_desktop = Desktop::new("other");
     other_desktop.owner(&["connect", &rig.agent.code(), "--grant", "execute"]);
@@ -68,7 +68,7 @@ fn a_resent_call_waits_for_its_own_desktop_while_only_another_is_connected() {
     wait_until("only the other desktop", || rig.agent.connected() == ["other"]);
 
     finish_slow_command(&rig.desktop);
-    rig.proxy.refuse(false);
+    rig.proxy.accept_connections();
 
     assert_result_of_one_run(call, &rig.desktop);
     assert_eq!(other_desktop.read("runs"), "");
@@ -95,7 +95,7 @@ fn a_result_that_was_journalled_survives_a_daemon_crash() {
     let call = begin_slow_command(&rig);
 
     // The command ends while the link is down, so only the journal has its result.
-    rig.proxy.refuse(true);
+    rig.proxy.refuse_connections();
     rig.proxy.cut();
     finish_slow_command(&rig.desktop);
     wait_until("the result to be journalled", || {
@@ -104,7 +104,7 @@ fn a_result_that_was_journalled_survives_a_daemon_crash() {
     });
 
     rig.desktop.kill();
-    rig.proxy.refuse(false);
+    rig.proxy.accept_connections();
     rig.desktop.start(&[]);
 
     assert_result_of_one_run(call, &rig.desktop);
@@ -113,7 +113,9 @@ fn a_result_that_was_journalled_survives_a_daemon_crash() {
 #[test]
 fn a_prompt_survives_a_cut_and_is_asked_again_after_a_crash() {
     let Rig { agent, desktop, proxy } = &mut Rig::start();
-    let call = agent.begin("shell_execute", command("echo ran >> runs")).asked();
+    let call = agent
+        .begin("shell_execute", command("echo ran >> runs"))
+        .wait_for_prompt();
     let prompts_before = desktop.prompts();
 
     proxy.cut();

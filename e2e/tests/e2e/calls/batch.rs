@@ -43,7 +43,7 @@ fn a_mistake_in_any_step_stops_the_batch_before_the_first() {
 
     for mistake in [unknown_verb, unknown_argument, nested_batch] {
         let reply = agent.call("batch", json!({ "calls": [valid, mistake] }));
-        reply.says("Step 1");
+        reply.error_contains("Step 1");
     }
 
     assert!(!desktop.path("Downloads/first").exists());

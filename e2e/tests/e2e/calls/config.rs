@@ -47,7 +47,7 @@ fn a_config_broken_while_running_allows_nothing_but_still_lets_the_owner_pause()
 
 #[test]
 fn an_edit_by_hand_takes_effect_at_once_and_unknown_keys_survive_a_rewrite() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let mut desktop = Desktop::new("laptop");
     desktop.start(&[]);
 

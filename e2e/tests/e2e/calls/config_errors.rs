@@ -25,7 +25,7 @@ fn line_number_of(text: &str, part: &str) -> usize {
 
 /// Makes a valid entry for the config's list of relays.
 fn relay_entry(name: &str) -> Value {
-    let entry = server_config(&Agent::serving());
+    let entry = server_config(&Agent::with_relay());
     with_fields(entry, json!({ "name": name, "enabled": true }))
 }
 
@@ -131,7 +131,7 @@ fn a_setting_that_is_checked_only_when_it_is_used_is_reported_with_its_line_and_
         let reply = agent.run(&[verb]).fails("invalid_config");
 
         let line = line_number_of(&text, key);
-        reply.says(&format!("line {line}, `{key}`"));
+        reply.error_contains(&format!("line {line}, `{key}`"));
     }
 }
 
@@ -142,5 +142,5 @@ fn a_wrong_value_in_hydrogens_list_of_ports_is_reported_with_its_line_and_key() 
 
     let reply = agent.call("hd_api", json!({ "method": "GET", "path": "/health" }));
 
-    reply.says("ports.json: line 2, `control`");
+    reply.error_contains("ports.json: line 2, `control`");
 }

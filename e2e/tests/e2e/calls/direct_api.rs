@@ -1,6 +1,6 @@
 //! The direct API, which the daemon serves to programs on the owner's own computer.
 
-use adom_e2e::{Desktop, Pending, Rig, executable, http};
+use adom_e2e::{Desktop, PendingCall, Rig, executable, http};
 use serde_json::json;
 
 use crate::support::{
@@ -23,14 +23,14 @@ fn the_api_describes_itself() {
     let Rig { desktop, .. } = &Rig::start();
     let port = desktop.direct_port();
 
-    let (_, health) = http(port, "/health", &[], None);
+    let health = http(port, "/health", &[], None).json;
     assert_eq!(health, json!({ "ok": true, "service": "adom-desktop" }));
 
-    let (_, status) = http(port, "/status", &[], None);
+    let status = http(port, "/status", &[], None).json;
     let verbs_that_need_the_cli = status["directApi"]["cliRequired"].as_array().unwrap();
     assert!(verbs_that_need_the_cli.contains(&json!("pull_file")));
 
-    let (_, catalog) = http(port, "/commands", &[], None);
+    let catalog = http(port, "/commands", &[], None).json;
     let shell_execute = &catalog["commands"]["shell"]["shell_execute"];
     assert!(shell_execute["args"]["command"].is_string());
 }
@@ -64,10 +64,10 @@ fn a_transfer_a_malformed_body_and_an_unknown_verb_are_each_refused() {
     let pull = json!({ "command": "pull_file", "args": { "path": "~/Downloads" } });
     assert_eq!(desktop.post(&[], pull)["errorCode"], "cli_required");
 
-    let (status, _) = http(port, "/command", &[], Some("{"));
+    let status = http(port, "/command", &[], Some("{")).status;
     assert_eq!(status, 400);
 
-    let (status, _) = http(port, "/command", &[], Some(r#"{"command":"pong"}"#));
+    let status = http(port, "/command", &[], Some(r#"{"command":"pong"}"#)).status;
     assert_eq!(status, 404);
 }
 
@@ -77,7 +77,7 @@ fn the_cli_finds_the_local_daemon_with_no_relay() {
     desktop.write("Downloads/file", "content");
     let run_cli_on_desktop = |args: &[&str]| {
         let mut cli = desktop.program(executable("adom-desktop"), args);
-        Pending::start(&mut cli).finish()
+        PendingCall::start(&mut cli).finish()
     };
 
     let status = run_cli_on_desktop(&["status"]).ok();
@@ -94,7 +94,7 @@ fn requests_from_a_web_page_are_refused() {
     let port = desktop.direct_port();
 
     let own_host = format!("localhost:{port}");
-    let (status, _) = http(port, "/command", &[("Host", &own_host)], Some(PING));
+    let status = http(port, "/command", &[("Host", &own_host)], Some(PING)).status;
     assert_eq!(status, 200);
 
     for browser_header in [
@@ -104,7 +104,7 @@ fn requests_from_a_web_page_are_refused() {
         ("Sec-Fetch-Site", "cross-site"),
     ] {
         let headers = [browser_header, ("Content-Type", "text/plain")];
-        let (status, _) = http(port, "/command", &headers, Some(PING));
+        let status = http(port, "/command", &headers, Some(PING)).status;
         assert_eq!(status, 403, "{browser_header:?}");
     }
     assert_eq!(websocket_status_from_a_web_page(port, "/call", ""), 403);
@@ -124,7 +124,7 @@ fn other_users_cannot_read_the_daemons_state() {
 #[test]
 fn a_holder_of_the_owners_token_can_grant_everyone() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let waiting_call = agent.begin("shell_execute", command("true")).asked();
+    let waiting_call = agent.begin("shell_execute", command("true")).wait_for_prompt();
 
     let bearer = format!("Bearer {}", desktop.read(".adom/owner-token"));
     let request = json!({ "command": "shell_auto_approve", "args": { "permanent": true } });

@@ -10,11 +10,11 @@ use crate::support::{
 #[test]
 fn a_grant_answers_the_prompts_that_it_covers_outlives_a_restart_and_can_be_revoked() {
     let Rig { agent, desktop, .. } = &mut Rig::start();
-    let first_command = agent.begin("shell_execute", command("echo 1")).asked();
-    let second_command = agent.begin("shell_execute", command("echo 2")).asked();
+    let first_command = agent.begin("shell_execute", command("echo 1")).wait_for_prompt();
+    let second_command = agent.begin("shell_execute", command("echo 2")).wait_for_prompt();
     let pull = agent
         .begin("pull_file", json!({ "path": "~/notes", "reason": "r" }))
-        .asked();
+        .wait_for_prompt();
 
     desktop.answer(&["approve", "--for", "1h"]);
     assert_eq!(first_command.finish().ok()["stdout"], "1\n");
@@ -37,7 +37,7 @@ fn a_grant_answers_the_prompts_that_it_covers_outlives_a_restart_and_can_be_revo
 #[test]
 fn a_grant_belongs_to_one_relay_and_ends_when_it_expires_or_is_given_up() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let other_agent = Agent::serving();
+    let other_agent = Agent::with_relay();
     let paired = desktop.owner(&["connect", &other_agent.code()]);
     let other_relay = paired["server"]["name"].as_str().unwrap();
 

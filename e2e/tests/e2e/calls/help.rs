@@ -16,7 +16,7 @@ fn example_args(help: &Value) -> &str {
 
 #[test]
 fn verbs_are_listed_briefly_or_in_full_with_no_relay() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     let brief = agent.run(&["commands"]).ok();
     let brief_by_alias = agent.run(&["list_commands"]).ok();
@@ -29,7 +29,7 @@ fn verbs_are_listed_briefly_or_in_full_with_no_relay() {
 
 #[test]
 fn the_help_of_a_verb_can_be_asked_for_in_three_ways() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     for args in [["help", "desktop_click"], ["desktop_click", "--help"], ["desktop_click", "help"]]
     {
@@ -43,7 +43,7 @@ fn the_help_of_a_verb_can_be_asked_for_in_three_ways() {
 
 #[test]
 fn help_covers_groups_searches_topics_and_timeouts() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     let group = agent.run(&["shell", "help"]).ok();
     assert!(group["commands"]["shell"]["run_script"]["example"].is_string());
@@ -73,13 +73,16 @@ fn help_knows_the_short_names_of_groups() {
 
 #[test]
 fn with_no_relay_a_call_says_how_to_start_one_and_a_wrong_verb_is_still_corrected() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     let ping = agent.run(&["ping"]).fails("relay_unreachable");
     assert_eq!(ping["status"], "busy");
-    ping.says("serve --supervise");
+    ping.error_contains("serve --supervise");
 
-    agent.run(&["shell_exec"]).fails("unknown_verb").says("shell_execute");
+    agent
+        .run(&["shell_exec"])
+        .fails("unknown_verb")
+        .error_contains("shell_execute");
 }
 
 #[test]
@@ -87,14 +90,16 @@ fn an_unknown_verb_is_answered_with_the_nearest_known_one() {
     let Rig { agent, .. } = &Rig::start();
 
     let reply = agent.run(&["desktop_screenshot"]);
-    reply.fails("unknown_verb").says("desktop_screenshot_screen");
+    reply
+        .fails("unknown_verb")
+        .error_contains("desktop_screenshot_screen");
 
     let reply = agent.run(&["target"]);
-    reply.fails("unknown_verb").says("targets");
+    reply.fails("unknown_verb").error_contains("targets");
 
     // Nothing is near this one, so the reply points to the list of verbs.
     let reply = agent.run(&["zzyzx", "{}"]);
-    reply.fails("unknown_verb").says("commands");
+    reply.fails("unknown_verb").error_contains("commands");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! These tests call `shell_kill_all` because it is logged, and needs no permission or argument.
 
-use adom_e2e::{Desktop, Pending, Rig};
+use adom_e2e::{Desktop, PendingCall, Rig};
 use serde_json::{Value, json};
 
 use crate::support::assert_contains;
@@ -18,7 +18,7 @@ fn the_cli_takes_the_callers_name_from_the_arguments_then_the_flag_then_the_envi
     let logged_caller = |cli_args: &[&str]| {
         let mut cli = agent.cli(&["shell_kill_all"]);
         cli.args(cli_args).env("ADOM_AI_THREAD", "env");
-        Pending::start(&mut cli).finish().ok();
+        PendingCall::start(&mut cli).finish().ok();
         last_logged_call(desktop)["caller"].clone()
     };
 

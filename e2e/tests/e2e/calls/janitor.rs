@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use adom_e2e::{Agent, Pending, names_in, write};
+use adom_e2e::{Agent, PendingCall, names_in, write};
 use serde_json::Value;
 
 use crate::support::set_modified;
@@ -27,7 +27,7 @@ fn write_with_age(path: PathBuf, days: u32) {
 
 #[test]
 fn the_janitor_removes_old_captures_and_touches_nothing_else() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     let folder = agent.path("project/screenshots/adom-desktop/screen");
     // The three files of one old capture.
     write_with_age(folder.join("2026-01-01T10-00-00.000.full.png"), 9);
@@ -42,7 +42,7 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     // Switched off, it only reports what is there.
     let mut cli = agent.cli(&["janitor"]);
     cli.env("ADOM_JANITOR", "0");
-    let report = Pending::start(&mut cli).finish().ok();
+    let report = PendingCall::start(&mut cli).finish().ok();
     assert_eq!(report["dirs"][0]["files"], 4);
     assert_eq!(report["lastSweep"], Value::Null);
 
@@ -53,6 +53,6 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     // The newest capture stays, whatever the age limit is.
     let mut cli = agent.cli(&["janitor", r#"{"sub":"run"}"#]);
     cli.env("ADOM_SHOTS_MAX_AGE_DAYS", "0");
-    Pending::start(&mut cli).finish().ok();
+    PendingCall::start(&mut cli).finish().ok();
     assert_eq!(names_in(&folder), [NEWEST_CAPTURE, FOREIGN_FILE]);
 }

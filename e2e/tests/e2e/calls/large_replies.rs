@@ -65,7 +65,7 @@ fn a_reply_too_large_to_send_still_says_how_the_call_went() {
     let args = json!({ "command": line, "maxOutputBytes": 2 * MIB });
 
     let reply = agent.call("shell_execute", args.clone());
-    let reply = reply.fails("too_large").says("exited with 7");
+    let reply = reply.fails("too_large").error_contains("exited with 7");
     assert_eq!(reply["exitCode"], 7);
     assert_eq!(reply["omitted"].as_array().unwrap().len(), 1);
 

@@ -36,7 +36,7 @@ fn a_command_that_exits_with_an_error_gives_its_output_and_no_error_code() {
     assert_eq!(reply["output"], "hello\n");
     assert_eq!(reply["status"], "ok");
     assert_eq!(reply["errorCode"], Value::Null);
-    reply.says("exited with 3");
+    reply.error_contains("exited with 3");
 }
 
 #[test]

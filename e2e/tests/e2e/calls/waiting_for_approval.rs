@@ -13,7 +13,7 @@ fn ask_without_waiting(agent: &Agent, line: &str) -> Reply {
 
 /// Makes a call that asks, and kills its CLI while the prompt is open.
 fn ask_and_go_away(agent: &Agent, verb: &str, args: Value) {
-    let mut call = agent.begin(verb, args).asked();
+    let mut call = agent.begin(verb, args).wait_for_prompt();
     call.process.kill();
 }
 
@@ -65,8 +65,8 @@ fn an_unanswered_prompt_expires_and_a_late_approval_runs_nothing() {
 fn identical_calls_share_one_prompt_and_one_run() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let args = command("echo ran >> runs; echo $$");
-    let first_call = agent.begin("shell_execute", args.clone()).asked();
-    let second_call = agent.begin("shell_execute", args).asked();
+    let first_call = agent.begin("shell_execute", args.clone()).wait_for_prompt();
+    let second_call = agent.begin("shell_execute", args).wait_for_prompt();
     assert_eq!(desktop.prompts().len(), 1);
 
     desktop.answer(&["approve"]);
@@ -116,7 +116,7 @@ fn a_call_that_stopped_waiting_runs_when_its_result_is_fetched_and_can_be_cancel
 fn cancelling_either_of_two_identical_calls_cancels_their_one_run() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let line = "echo $$ > pid; sleep 300";
-    let waiting_call = agent.begin("shell_execute", command(line)).asked();
+    let waiting_call = agent.begin("shell_execute", command(line)).wait_for_prompt();
     let pending = ask_without_waiting(agent, line);
     desktop.answer(&["approve"]);
     pid_in(desktop, "pid");
@@ -130,11 +130,11 @@ fn cancelling_either_of_two_identical_calls_cancels_their_one_run() {
 #[test]
 fn a_prompt_that_the_agent_withdrew_is_not_reported_as_denied() {
     let Rig { agent, .. } = &Rig::start();
-    let call = agent.begin("shell_execute", command("true")).asked();
+    let call = agent.begin("shell_execute", command("true")).wait_for_prompt();
 
     agent.run(&["shell_kill_all"]).ok();
 
-    call.finish().fails("cancelled").says("shell_kill_all");
+    call.finish().fails("cancelled").error_contains("shell_kill_all");
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn a_pull_that_was_approved_after_its_caller_left_must_be_repeated() {
     desktop.answer(&["approve"]);
 
     let fetched = agent.call("get_deferred_result", json!({ "callId": call_id }));
-    fetched.fails("cli_required").says("Repeat");
+    fetched.fails("cli_required").error_contains("Repeat");
 
     agent.call("pull_file", args).ok();
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use adom_e2e::{
-    Agent, Desktop, GTK, Process, Reply, own_file, printed, read, tree, wait_for, wait_until,
+    Agent, Desktop, GTK, Process, Reply, crate_path, read, stdout_of, tree, wait_for, wait_until,
 };
 use adom_platform::VirtualDisplay;
 use serde_json::{Value, json};
@@ -62,7 +62,7 @@ const VERBS_WITH_NOTHING_TO_DO: &[&str] =
 #[test]
 fn no_verb_has_an_effect_beyond_its_class() {
     // With a network of their own, no example's address or default port leads anywhere.
-    let mut agent = Agent::idle();
+    let mut agent = Agent::without_relay();
     let mut desktop = Desktop::new("laptop");
     let display = VirtualDisplay::start(800, 600).unwrap();
     agent.move_to_own_network();
@@ -79,7 +79,7 @@ fn no_verb_has_an_effect_beyond_its_class() {
     let _clipboard_owner = copy_secret_to_clipboard(&desktop);
     let state_before = OwnerState::capture(&desktop);
 
-    let catalog = printed(&mut desktop.bridge(&["catalog"]));
+    let catalog = stdout_of(&mut desktop.bridge(&["catalog"]));
     let catalog: Vec<Value> = serde_json::from_str(&catalog).unwrap();
     let replacements = replacement_examples(&agent, form.id());
     let mut findings = Findings::default();
@@ -99,7 +99,7 @@ fn no_verb_has_an_effect_beyond_its_class() {
 
 /// Opens the GTK test form as the owner would, without the agent's help.
 fn open_form(desktop: &Desktop) -> Process {
-    let script = own_file("../owner/desktop/accessibility/tests/apps").join(GTK);
+    let script = crate_path("../owner/desktop/accessibility/tests/apps").join(GTK);
     let log = File::create(desktop.temp(FORM_LOG)).unwrap();
     let args = [script.to_str().unwrap(), "Form"];
     let mut python = desktop.program("/usr/bin/python3".into(), &args);
@@ -152,7 +152,7 @@ impl OwnerState {
         let mut files = tree(desktop.path(""));
         files.retain(|name, _| !may_change(name));
         let status = desktop.owner(&["status"]);
-        let pointer = printed(&mut desktop.program("xdotool".into(), &["getmouselocation"]));
+        let pointer = stdout_of(&mut desktop.program("xdotool".into(), &["getmouselocation"]));
         let pointer_position = pointer.split(" screen").next().unwrap().to_owned();
 
         Self {

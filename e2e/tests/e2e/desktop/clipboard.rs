@@ -33,7 +33,7 @@ fn an_application_pastes_the_agents_text(agent: &Agent, form: &App<'_>) {
         .call("desktop_press_key", json!({ "keys": "ctrl+v", "ref": name_field }))
         .ok();
 
-    form.prints("name 10 kΩ ±1%\n");
+    form.wait_for_output("name 10 kΩ ±1%\n");
 }
 
 fn the_agent_reads_what_an_application_copied(agent: &Agent, form: &App<'_>) {

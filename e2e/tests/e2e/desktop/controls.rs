@@ -50,7 +50,7 @@ fn operate_behind_another_window(form_script: &str) {
     agent
         .call("desktop_click", json!({ "ref": greet_button["ref"] }))
         .ok();
-    form.prints("greet by ref\n");
+    form.wait_for_output("greet by ref\n");
 }
 
 /// Returns the control that best matches `name`.
@@ -66,7 +66,7 @@ fn fill_in_and_click_by_name(form: &App<'_>) {
     form.call("desktop_ui_click", json!({ "contains": "gree", "role": "button" }))
         .ok();
 
-    form.prints("greet Zoë 世界\n");
+    form.wait_for_output("greet Zoë 世界\n");
 }
 
 /// Selects controls by their refs from a snapshot, with no window named.
@@ -78,7 +78,7 @@ fn fill_in_and_click_by_ref(agent: &Agent, form: &App<'_>) {
     let greet_button = form.reference("button \"Greet\"");
     agent.call("desktop_ui_click", json!({ "ref": greet_button })).ok();
 
-    form.prints("greet by ref\n");
+    form.wait_for_output("greet by ref\n");
     let field = form.call("desktop_ui_text", json!({ "name": "Name" })).ok();
     assert_eq!(field["text"], "by ref");
 }
@@ -96,20 +96,20 @@ fn set_check_box_and_range(form: &App<'_>) {
 
     form.call("desktop_ui_set_range", json!({ "name": "Count", "value": 7 }))
         .ok();
-    form.prints("loud True\ncount 7\n");
+    form.wait_for_output("loud True\ncount 7\n");
 
     form.call("desktop_ui_set_range", json!({ "name": "Count", "value": 11 }))
         .fails("invalid_args")
-        .says("0 to 10");
+        .error_contains("0 to 10");
 }
 
 /// Selects a tab and a row of the table, and reads a cell far below the visible rows.
 fn select_tab_and_read_table(form: &App<'_>) {
     form.call("desktop_ui_select", json!({ "name": "Second" })).ok();
-    form.prints("tab 1\n");
+    form.wait_for_output("tab 1\n");
 
     form.call("desktop_ui_select", json!({ "name": "R2" })).ok();
-    form.prints("row 2\n");
+    form.wait_for_output("row 2\n");
 
     let position = json!({ "name": "Parts", "row": 42, "col": 1 });
     let cell = form.call("desktop_ui_grid_get", position).ok();
@@ -125,7 +125,7 @@ fn list_and_follow_menu(form: &App<'_>) {
 
     form.call("desktop_menu", json!({ "path": "file > export > pdf" }))
         .ok();
-    form.prints("pdf\n");
+    form.wait_for_output("pdf\n");
 }
 
 /// Checks that asking for the control at the center of `control` gives that same control.

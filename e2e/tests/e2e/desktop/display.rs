@@ -37,7 +37,7 @@ fn with_no_compositor_the_screen_is_an_error_and_is_not_listed_as_a_capability()
     let screenshot = agent.run(&["desktop_screenshot_screen"]);
     let status = agent.run(&["status"]);
 
-    click.fails("no_display").says("Wayland");
+    click.fails("no_display").error_contains("Wayland");
     screenshot.fails("no_display");
     assert_eq!(status["desktop"]["capabilities"], json!(["files", "shell"]));
 }

@@ -77,7 +77,7 @@ fn text_arrives_exactly_in_the_window_that_it_was_meant_for_on_any_layout() {
         agent.shell(&format!("setxkbmap {layout}"));
 
         behind.call("desktop_type", json!({ "text": awkward_text })).ok();
-        behind.prints("\n");
+        behind.wait_for_output("\n");
 
         // Ctrl+A selects the first text, so that the second replaces it.
         agent
@@ -85,7 +85,7 @@ fn text_arrives_exactly_in_the_window_that_it_was_meant_for_on_any_layout() {
             .ok();
         front.call("desktop_press_key", json!({ "keys": ["ctrl", "a"] })).ok();
         front.call("desktop_type", json!({ "text": "second\n" })).ok();
-        front.prints("\n");
+        front.wait_for_output("\n");
 
         assert_eq!(behind.output(), awkward_text, "{layout}");
         assert_eq!(front.output(), "second\n", "{layout}");
@@ -121,7 +121,7 @@ fn twenty_agents_typing_into_two_windows_lose_and_mix_nothing() {
 
     for (side, dialog) in dialogs.iter().enumerate() {
         dialog.call("desktop_press_key", json!({ "keys": "enter" })).ok();
-        dialog.prints("\n");
+        dialog.wait_for_output("\n");
         let output = dialog.output();
         let mut typed_words: Vec<_> = output.split_whitespace().collect();
         typed_words.sort();
@@ -207,7 +207,7 @@ fn chords_arrive(recorder: &mut EventRecorder<'_>) {
     let refusal = recorder
         .app
         .call("desktop_press_key", json!({ "keys": ["ctrl+enterr"] }));
-    refusal.fails("invalid_args").says("enterr");
+    refusal.fails("invalid_args").error_contains("enterr");
 }
 
 #[test]

@@ -1,41 +1,41 @@
 //! Notifications to the owner, shown by a real notification server (`dunst`).
 
-use adom_e2e::{Agent, Seat, signal, wait_for, wait_until};
+use adom_e2e::{Agent, GuiRig, signal, wait_for, wait_until};
 use serde_json::json;
 
 /// Waits until exactly `count` notifications are on the screen.
 #[track_caller]
-fn wait_for_notifications(seat: &Seat, count: usize) {
+fn wait_for_notifications(gui: &GuiRig, count: usize) {
     wait_until(&format!("{count} notifications"), || {
-        let displayed = seat.run("dunstctl", &["count", "displayed"]);
+        let displayed = gui.run("dunstctl", &["count", "displayed"]);
         displayed.trim() == count.to_string()
     });
 }
 
 /// Waits for a notification, and presses one of its buttons as the owner.
 #[track_caller]
-fn press_a_button(seat: &Seat) {
-    wait_for_notifications(seat, 1);
+fn press_a_button(gui: &GuiRig) {
+    wait_for_notifications(gui, 1);
     // The harness has set dunst's menu to pick the last entry that it is offered.
-    seat.run("dunstctl", &["context"]);
+    gui.run("dunstctl", &["context"]);
 }
 
 #[test]
 fn a_button_comes_back_through_a_real_notification_server_and_keeps_across_a_restart() {
-    let mut seat = Seat::quiet();
+    let mut gui = GuiRig::with_window_closed();
 
-    let first_action = ask_and_wait_for_the_answer(&seat);
+    let first_action = ask_and_wait_for_the_answer(&gui);
     assert!(["Yes", "Later"].contains(&first_action.as_str()));
-    wait_for_notifications(&seat, 0);
+    wait_for_notifications(&gui, 0);
 
-    let second_action = ask_and_poll_for_the_answer(&seat);
+    let second_action = ask_and_poll_for_the_answer(&gui);
     assert_eq!(second_action, "Open");
 
-    seat.rig.desktop.kill();
-    seat.rig.desktop.start(&[]);
+    gui.rig.desktop.kill();
+    gui.rig.desktop.start(&[]);
 
     // The restarted daemon still has both answers, and hands them out once.
-    let agent = &seat.rig.agent;
+    let agent = &gui.rig.agent;
     let events = wait_for("the link", || {
         let reply = agent.run(&["notify_events"]);
         if reply["success"] == true { Some(reply) } else { None }
@@ -46,24 +46,24 @@ fn a_button_comes_back_through_a_real_notification_server_and_keeps_across_a_res
 }
 
 /// Sends a notification in a call that waits for the owner, and returns the button pressed.
-fn ask_and_wait_for_the_answer(seat: &Seat) -> String {
+fn ask_and_wait_for_the_answer(gui: &GuiRig) -> String {
     let question = json!({ "title": "Order?", "buttons": ["Yes", "Later"], "wait": true });
-    let call = seat.rig.agent.begin("notify_user", question);
+    let call = gui.rig.agent.begin("notify_user", question);
 
-    press_a_button(seat);
+    press_a_button(gui);
 
     call.finish().ok().text("action")
 }
 
 /// Sends a notification in a call that does not wait, and returns the button pressed.
-fn ask_and_poll_for_the_answer(seat: &Seat) -> String {
-    let agent = &seat.rig.agent;
+fn ask_and_poll_for_the_answer(gui: &GuiRig) -> String {
+    let agent = &gui.rig.agent;
     let ask_for_response = || agent.call("notify_response", json!({ "id": "done" }));
     let notification = json!({ "body": "<b>Done</b>", "actions": ["Open"], "id": "done" });
     agent.call("notify_user", notification).ok();
     assert_eq!(ask_for_response().ok()["pending"], true);
 
-    press_a_button(seat);
+    press_a_button(gui);
 
     let action = wait_for("the answer", || {
         let response = ask_for_response().ok();
@@ -76,20 +76,20 @@ fn ask_and_poll_for_the_answer(seat: &Seat) -> String {
 
 #[test]
 fn the_owner_is_told_when_the_watchdog_has_restarted_a_relay() {
-    let seat = Seat::quiet();
-    let agent = Agent::idle();
+    let gui = GuiRig::with_window_closed();
+    let agent = Agent::without_relay();
     let relay = agent.run(&["serve", "--supervise", "--owner", "laptop"]).ok();
     let relay_pid = relay["pid"].as_u64().unwrap() as u32;
     let pairing_code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
-    seat.rig.desktop.owner(&["connect", &pairing_code]);
+    gui.rig.desktop.owner(&["connect", &pairing_code]);
 
     signal(relay_pid, "KILL");
 
     // dunst gives out a notification's text only once it has been closed.
-    wait_for_notifications(&seat, 1);
-    seat.run("dunstctl", &["close"]);
+    wait_for_notifications(&gui, 1);
+    gui.run("dunstctl", &["close"]);
     wait_until("the notification's text", || {
-        let history = seat.run("dunstctl", &["history"]);
+        let history = gui.run("dunstctl", &["history"]);
         history.contains("the relay was restarted")
     });
 }

@@ -20,7 +20,7 @@ fn shows_caption(rig: &Rig) -> bool {
 
 /// Says whether the agent's cursor is anywhere on the screen.
 fn shows_cursor(rig: &Rig) -> bool {
-    screen_pixels(rig).middle_of(CURSOR_TEAL).is_some()
+    screen_pixels(rig).center_of(CURSOR_TEAL).is_some()
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn a_caption_and_the_cursor_show_in_a_screenshot_while_a_click_passes_through() 
     let click_on_caption =
         json!({ "x": 640, "y": 400, "cursor": true, "label": "Here", "ttlMs": 60_000 });
     app.call("desktop_click", click_on_caption).ok();
-    app.prints("root:(640,400)");
+    app.wait_for_output("root:(640,400)");
     assert!(shows_cursor(&rig));
     assert_eq!(rig.windows().len(), 1);
     assert_eq!(app.window()["focused"], true);

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Instant;
 
-use adom_e2e::{Agent, Reply, Rig, Seat, signal, wait_until};
+use adom_e2e::{Agent, GuiRig, Reply, Rig, signal, wait_until};
 use serde_json::json;
 
 /// The title of the window that shows the owner that a recording is allowed.
@@ -48,16 +48,16 @@ fn elapsed_seconds(agent: &Agent) -> Option<u64> {
 
 #[test]
 fn a_recording_asks_shows_its_reason_and_has_the_right_length() {
-    let seat = Seat::quiet();
+    let gui = GuiRig::with_window_closed();
 
-    the_owner_is_asked_and_sees_the_reason(&seat);
-    the_video_is_as_long_as_the_recording_ran(&seat.rig.agent);
-    the_stop_button_ends_the_recording_and_the_permission(&seat);
-    closing_the_recorder_ends_the_recording_and_keeps_the_video(&seat);
+    the_owner_is_asked_and_sees_the_reason(&gui);
+    the_video_is_as_long_as_the_recording_ran(&gui.rig.agent);
+    the_stop_button_ends_the_recording_and_the_permission(&gui);
+    closing_the_recorder_ends_the_recording_and_keeps_the_video(&gui);
 }
 
-fn the_owner_is_asked_and_sees_the_reason(seat: &Seat) {
-    let Rig { agent, desktop, .. } = &seat.rig;
+fn the_owner_is_asked_and_sees_the_reason(gui: &GuiRig) {
+    let Rig { agent, desktop, .. } = &gui.rig;
     agent
         .run(&["desktop_record_start"])
         .fails("desktop_record_needs_confirmation");
@@ -68,7 +68,7 @@ fn the_owner_is_asked_and_sees_the_reason(seat: &Seat) {
     desktop.answer(&["approve"]);
     opening.finish().ok();
 
-    seat.sees(INDICATOR, reason);
+    gui.wait_for_text(INDICATOR, reason);
 }
 
 fn the_video_is_as_long_as_the_recording_ran(agent: &Agent) {
@@ -88,11 +88,11 @@ fn the_video_is_as_long_as_the_recording_ran(agent: &Agent) {
     assert!((video.seconds - reported_seconds).abs() < 0.11);
 }
 
-fn the_stop_button_ends_the_recording_and_the_permission(seat: &Seat) {
-    let agent = &seat.rig.agent;
+fn the_stop_button_ends_the_recording_and_the_permission(gui: &GuiRig) {
+    let agent = &gui.rig.agent;
     start_recording(agent).ok();
 
-    seat.click(INDICATOR, "Stop");
+    gui.click(INDICATOR, "Stop");
 
     wait_until("the recording to end", || elapsed_seconds(agent).is_none());
     // The list has this recording and the one before it.
@@ -101,8 +101,8 @@ fn the_stop_button_ends_the_recording_and_the_permission(seat: &Seat) {
     start_recording(agent).fails("reason_required");
 }
 
-fn closing_the_recorder_ends_the_recording_and_keeps_the_video(seat: &Seat) {
-    let Rig { agent, desktop, .. } = &seat.rig;
+fn closing_the_recorder_ends_the_recording_and_keeps_the_video(gui: &GuiRig) {
+    let Rig { agent, desktop, .. } = &gui.rig;
     desktop.owner(&["grant", "private"]);
     agent
         .call("desktop_recorder_open", json!({ "reason": "Again." }))
@@ -113,7 +113,7 @@ fn closing_the_recorder_ends_the_recording_and_keeps_the_video(seat: &Seat) {
     agent.run(&["desktop_recorder_close"]).ok();
 
     wait_until("the recording and its indicator to end", || {
-        elapsed_seconds(agent).is_none() && seat.find_window(INDICATOR).is_none()
+        elapsed_seconds(agent).is_none() && gui.find_window(INDICATOR).is_none()
     });
     let stopped = agent.run(&["desktop_record_window_stop"]).ok();
     assert_eq!(Video::probe(&stopped.text("path")).width, 1280);

@@ -38,7 +38,7 @@ fn a_button_found_in_a_downscaled_4k_screenshot_is_clicked() {
 
     let (screenshot, [x, y]) = wait_for("the button to be drawn", || {
         let screenshot = take_screenshot(&rig);
-        let button = safe_image(&screenshot).middle_of(MAGENTA)?;
+        let button = safe_image(&screenshot).center_of(MAGENTA)?;
         Some((screenshot, button))
     });
     assert_downscaled_from_4k(&screenshot);
@@ -61,7 +61,7 @@ fn a_button_found_in_a_downscaled_4k_screenshot_is_clicked() {
         let clicked_at = clicked[axis].as_i64().unwrap();
         assert!(hovered_at.abs_diff(clicked_at) < 6);
     }
-    dialog.prints("pressed");
+    dialog.wait_for_output("pressed");
 }
 
 /// Checks the sizes of both images, and the coordinate map in the reply and beside the files.
@@ -90,7 +90,7 @@ fn zoom_in_and_hover_over_button(rig: &Rig, shot_id: &Value, region: Value) -> R
     assert_eq!(image.size, [274, 165]);
     assert_eq!(close_up["coordMap"]["imageToScreen"]["sx"], json!(1.0));
 
-    let [x, y] = image.middle_of(MAGENTA).unwrap();
+    let [x, y] = image.center_of(MAGENTA).unwrap();
     let button = json!({ "shotId": close_up["coordMap"]["shotId"], "x": x, "y": y });
     rig.agent.call("desktop_hover", button).ok()
 }
@@ -139,7 +139,7 @@ fn a_covered_window_is_captured_whole_at_double_scale_with_its_dialog_and_is_not
         .call("desktop_wait_for", json!({ "window": "Question", "name": "Yes" }))
         .ok();
     let cover = open_terminal(&rig, "Cover", "-bg blue -geometry 240x100+0+0");
-    wait_until("the cover", || screen_pixels(&rig).middle_of(MAGENTA).is_none());
+    wait_until("the cover", || screen_pixels(&rig).center_of(MAGENTA).is_none());
 
     let screenshot = form.call("desktop_screenshot_window", json!({})).ok();
 
@@ -159,7 +159,7 @@ fn a_covered_window_is_captured_whole_at_double_scale_with_its_dialog_and_is_not
     let form_path = screenshot.text("localFullPath");
     let dialog_path = &screenshot.column("screenshots", "localFullPath")[0];
     assert_eq!(*dialog_path, form_path.replace(".png", ".popup-01.png"));
-    assert!(Picture::open(dialog_path).middle_of(GREEN).is_some());
+    assert!(Picture::open(dialog_path).center_of(GREEN).is_some());
 
     assert_in_front(&cover);
 }
@@ -179,7 +179,7 @@ fn words_are_read_off_an_application_with_no_tree_and_can_be_clicked() {
     let terminal = rig.open("Plain", "xterm -T Plain -fa DejaVuSansMono -fs 14 -e sh plain");
 
     let refusal = terminal.call("desktop_snapshot", json!({}));
-    refusal.fails("no_accessibility_tree").says("desktop_ocr");
+    refusal.fails("no_accessibility_tree").error_contains("desktop_ocr");
 
     let found = wait_for("the words", || {
         let reply = terminal.call("desktop_ocr", json!({ "contains": "the BOARD" })).ok();

@@ -1,6 +1,6 @@
 //! Reading an application: snapshots of its controls, and reports of what has changed in it.
 
-use adom_e2e::{Agent, App, GTK, Picture, QT, Reply, Rig, ref_in, signal, wait_for};
+use adom_e2e::{Agent, App, GTK, Picture, QT, Reply, Rig, control_ref_in, signal, wait_for};
 use serde_json::{Value, json};
 
 /// The colour in which an annotated snapshot marks controls on its screenshot.
@@ -56,11 +56,11 @@ fn answering_reports_the_closed_dialog(agent: &Agent, form: &App<'_>, dialog: &V
     let snapshot = dialog["snapshot"].as_str().unwrap();
     let yes_line = snapshot.lines().find(|line| line.contains("Yes")).unwrap();
 
-    let args = json!({ "ref": ref_in(yes_line), "observe": true });
+    let args = json!({ "ref": control_ref_in(yes_line), "observe": true });
     let answered = agent.call("desktop_ui_click", args).ok();
 
     assert_eq!(answered["observed"]["closed"], json!(["Question"]));
-    form.prints("yes\n");
+    form.wait_for_output("yes\n");
 }
 
 fn a_wait_ends_when_its_text_scrolls_into_view(agent: &Agent, form: &App<'_>) {
@@ -159,5 +159,5 @@ fn an_annotated_snapshot_is_drawn(rig: &Rig) {
     let annotated = call_on_window(rig, "desktop_snapshot", json!({ "annotate": true }));
 
     let picture = Picture::open(&annotated.text("localFullPath"));
-    assert!(picture.middle_of(ANNOTATION_RED).is_some());
+    assert!(picture.center_of(ANNOTATION_RED).is_some());
 }

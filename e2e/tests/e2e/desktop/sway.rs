@@ -52,13 +52,13 @@ fn a_tiled_window_is_seen_clicked_by_ref_and_typed_into() {
     agent
         .call("desktop_type", json!({ "ref": name_field, "text": "y:z Ж中😀" }))
         .ok();
-    right_form.prints("name y:z Ж中😀\n");
+    right_form.wait_for_output("name y:z Ж中😀\n");
 
     // The click lands in the right half of the screen, where sway has tiled the window.
     let greet_button = right_form.reference("button \"Greet\"");
     let clicked = agent.call("desktop_click", json!({ "ref": greet_button })).ok();
     assert!(clicked["x"].as_i64().unwrap() > 640);
-    right_form.prints("greet y:z Ж中😀\n");
+    right_form.wait_for_output("greet y:z Ж中😀\n");
 
     assert_eq!(screen_pixels(&rig).size, [1280, 800]);
     let screenshot = right_form.call("desktop_screenshot_window", json!({})).ok();

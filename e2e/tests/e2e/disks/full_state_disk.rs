@@ -41,7 +41,7 @@ fn changes_are_refused_while_reading_status_deny_and_pause_still_work() {
     let disk = SmallDisk::mount_as_state_folder(&mut rig);
     let Rig { agent, desktop, .. } = &rig;
     desktop.write("Downloads/f", "old");
-    let waiting_call = agent.begin("shell_execute", command("touch ran")).asked();
+    let waiting_call = agent.begin("shell_execute", command("touch ran")).wait_for_prompt();
     disk.fill();
 
     try_a_write(&rig).fails("disk_full");

@@ -20,7 +20,7 @@ fn a_gibibyte_cut_in_the_middle_resumes_and_verifies_in_little_memory() {
 
     assert_eq!(reply["files"][0]["sha256"], hash);
     assert_eq!(sha256(&copy), hash);
-    let carried = proxy.carried();
+    let carried = proxy.total_bytes();
     assert!(carried < 1060 * MIB, "the transfer started again: {carried} bytes");
 
     for (process, peak_mb) in [

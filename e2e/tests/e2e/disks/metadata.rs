@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Rig, executable, names_in, printed, read, system_program, tree, write};
+use adom_e2e::{Rig, executable, names_in, read, stdout_of, system_program, tree, write};
 use serde_json::json;
 
 use crate::files::properties::{Properties, inode_of};
@@ -12,7 +12,7 @@ use crate::support::{mode_of, set_mode, tree_of, wait_until_reachable};
 
 /// Changes the access control list of a file or folder.
 fn setfacl(args: &[&str], path: &Path) {
-    printed(Command::new("setfacl").args(args).arg(path));
+    stdout_of(Command::new("setfacl").args(args).arg(path));
 }
 
 /// Gives a file an extended attribute, an access list and, if the tests run as root, another owner.
@@ -33,7 +33,7 @@ fn restart_without_privileges(rig: &mut Rig) {
         .args(rig.desktop.daemon_flags());
 
     rig.desktop.kill();
-    rig.desktop.start_as(unshare);
+    rig.desktop.start_with_command(unshare);
     wait_until_reachable(&rig.agent);
 }
 

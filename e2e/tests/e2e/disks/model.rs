@@ -5,7 +5,7 @@
 
 use std::process::Command;
 
-use adom_e2e::{executable, printed};
+use adom_e2e::{executable, stdout_of};
 use serde_json::Value;
 
 const HISTORY_COUNT: u32 = 100;
@@ -19,7 +19,7 @@ fn random_histories_with_kills_and_full_disks_agree_with_the_reference() {
     let mut model = Command::new(executable("model"));
     model.args([HISTORY_COUNT.to_string(), FIRST_SEED.to_string()]);
 
-    let counts: Value = serde_json::from_str(&printed(&mut model)).unwrap();
+    let counts: Value = serde_json::from_str(&stdout_of(&mut model)).unwrap();
 
     assert_eq!(counts["histories"], HISTORY_COUNT);
     for trouble in ["calls that were killed", "calls that met a full disk", "syncs with conflicts"]

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use adom_e2e::{Desktop, own_file, printed, read, tree};
+use adom_e2e::{Desktop, crate_path, read, stdout_of, tree};
 use serde_json::json;
 
 use crate::support::{mode_of, set_modified, tree_of, unix_time};
@@ -21,14 +21,14 @@ fn write_version_1_state(desktop: &Desktop) {
     set_modified(moved, unix_time(1_700_000_000));
 
     let home = desktop.path("").display().to_string();
-    let schema = read(own_file("../owner/daemon/src/journal/schema-1.sql"));
-    let rows = read(own_file("fixtures/journal-1.sql"));
+    let schema = read(crate_path("../owner/daemon/src/journal/schema-1.sql"));
+    let rows = read(crate_path("fixtures/journal-1.sql"));
     let rows = rows.replace("$HOME", home.trim_end_matches('/'));
 
     let mut python = Command::new("/usr/bin/python3");
     python.args(["-c", RUN_SQL]);
     python.arg(desktop.path(".adom/journal.sqlite")).arg(schema + &rows);
-    printed(&mut python);
+    stdout_of(&mut python);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Rig, printed, read, write};
+use adom_e2e::{Rig, read, stdout_of, write};
 use serde_json::json;
 
 use crate::files::sync_pair::{Direction, SyncPair};
@@ -15,7 +15,7 @@ fn git(folder: &Path, args: &[&str]) -> String {
     let mut command = Command::new("git");
     command.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    printed(command.args(args))
+    stdout_of(command.args(args))
 }
 
 /// Lists how the destination differs from the source's last commit, ignored files included.
@@ -108,7 +108,7 @@ fn a_part_of_a_repository_and_a_linked_worktree_carry_their_tracked_files_too() 
     // Without the index the sync would leave tracked files out, so it fails.
     write(repository.join(".git/index"), "damaged");
     let reply = push("repository/firmware", "~/Downloads/third");
-    reply.fails("io_error").says("index is damaged");
+    reply.fails("io_error").error_contains("index is damaged");
 }
 
 #[test]

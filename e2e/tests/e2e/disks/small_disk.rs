@@ -60,7 +60,7 @@ impl SmallDisk {
         // Inside the namespace, the state folder is at its usual place.
         nsenter.env_remove("ADOM_HOME");
 
-        rig.desktop.start_as(nsenter);
+        rig.desktop.start_with_command(nsenter);
         wait_until_reachable(&rig.agent);
     }
 

@@ -53,7 +53,10 @@ fn without_its_charset_a_file_is_refused_by_name_and_left_as_it_is() {
         ] {
             let reply = file.call(verb, args).fails("not_text");
 
-            reply.says(name).says("not UTF-8").says("charset");
+            reply
+                .error_contains(name)
+                .error_contains("not UTF-8")
+                .error_contains("charset");
             assert_eq!(file.bytes(), content);
         }
     }
@@ -68,7 +71,7 @@ fn reading_one_line_needs_the_charset_too_and_an_unknown_charset_lists_the_known
     one_line.fails("not_text");
 
     let unknown_charset = file.call("read_file", json!({ "charset": "klingon" }));
-    unknown_charset.fails("invalid_args").says("shift_jis");
+    unknown_charset.fails("invalid_args").error_contains("shift_jis");
 }
 
 #[test]
@@ -89,7 +92,7 @@ fn with_its_charset_a_file_is_read_searched_and_changed_exactly() {
 
     // Windows-1252 has no Ω.
     let edit = call_with_charset("edit_file", json!({ "old": "5 V", "new": "5 Ω" }));
-    edit.fails("unencodable").says("Ω");
+    edit.fails("unencodable").error_contains("Ω");
     let append = call_with_charset("write_file", json!({ "content": "Ω", "append": true }));
     append.fails("unencodable");
 
@@ -164,7 +167,9 @@ fn utf16_without_a_byte_order_mark_is_recognized_but_needs_its_charset() {
     let file = TestFile::create(rig, "unmarked", utf16le("R1,1k\r\n"));
     let append = json!({ "content": "R2", "append": true });
 
-    file.call("read_file", json!({})).fails("not_text").says("utf-16le");
+    file.call("read_file", json!({}))
+        .fails("not_text")
+        .error_contains("utf-16le");
     file.call("write_file", append.clone()).fails("not_text");
 
     let append_as_utf16 = with_fields(append, json!({ "charset": "utf-16le" }));

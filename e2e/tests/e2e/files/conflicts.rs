@@ -83,7 +83,7 @@ fn an_edit_since_the_last_sync_is_kept_whichever_side_wrote_last_until_overwrite
         // Repeating the sync does not make the conflicts go away.
         for _ in 0..2 {
             let reply = pair.sync(json!({ "delete": true }));
-            let reply = reply.fails("conflict").says("overwrite");
+            let reply = reply.fails("conflict").error_contains("overwrite");
             assert_eq!(reply["conflicts"], conflicts);
             assert_eq!(tree(destination), with_their_edits);
         }

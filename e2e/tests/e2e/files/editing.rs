@@ -38,7 +38,7 @@ fn editing_a_read_only_or_missing_file_fails_and_creates_nothing() {
     set_mode(&read_only, 0o444);
 
     let reply = agent.call("edit_file", json!({ "path": read_only, "old": "a", "new": "" }));
-    reply.fails("permission_denied").says("read-only");
+    reply.fails("permission_denied").error_contains("read-only");
 
     let in_missing_folder = json!({ "path": "~/Downloads/typo/f", "old": "a", "new": "b" });
     agent.call("edit_file", in_missing_folder).fails("not_found");

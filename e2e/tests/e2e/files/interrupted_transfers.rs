@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 
-use adom_e2e::{Pending, Rig, names_in, sha256, write_large};
+use adom_e2e::{PendingCall, Rig, names_in, sha256, write_large};
 use serde_json::json;
 
 use crate::support::MIB;
@@ -11,7 +11,7 @@ use crate::support::MIB;
 /// Starts to pull `~/Downloads/large` into `out`, and holds the link up after `byte_count` bytes.
 ///
 /// The transfer goes on when the test cuts the link, and the desktop connects again.
-fn begin_held_pull(rig: &Rig, byte_count: u64) -> Pending {
+fn begin_held_pull(rig: &Rig, byte_count: u64) -> PendingCall {
     rig.proxy.hold_after(byte_count);
     let call = rig
         .agent
@@ -21,7 +21,7 @@ fn begin_held_pull(rig: &Rig, byte_count: u64) -> Pending {
 }
 
 /// Starts to send the agent's file `large`, and holds the link up after `byte_count` bytes.
-fn begin_held_send(rig: &Rig, byte_count: u64) -> Pending {
+fn begin_held_send(rig: &Rig, byte_count: u64) -> PendingCall {
     rig.proxy.hold_after(byte_count);
     let call = rig.agent.begin("send_files", json!({ "path": "large" }));
     rig.proxy.wait_until_held();
@@ -51,7 +51,7 @@ fn a_send_resumes_after_the_relay_is_killed_and_replaces_the_old_file_only_when_
     assert_eq!(reply["files"][0]["sha256"], hash);
     assert_eq!(sha256(&destination), hash);
     assert_eq!(names_in(rig.desktop.path("Downloads")), ["large"]);
-    let carried = rig.proxy.carried();
+    let carried = rig.proxy.total_bytes();
     assert!(carried < 80 * MIB, "the transfer started again: {carried} bytes");
 }
 

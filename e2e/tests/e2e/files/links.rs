@@ -73,7 +73,7 @@ fn a_link_swapped_in_after_the_prompt_is_not_followed() {
     desktop.write("notes/today", "harmless");
     desktop.write(".ssh/today", "secret");
     let args = json!({ "path": "~/notes/today", "saveTo": "out", "reason": "r" });
-    let call = agent.begin("pull_file", args).asked();
+    let call = agent.begin("pull_file", args).wait_for_prompt();
 
     std::fs::remove_dir_all(desktop.path("notes")).unwrap();
     symlink(".ssh", desktop.path("notes")).unwrap();

@@ -59,7 +59,7 @@ fn a_folder_is_deleted_whole_or_not_at_all_and_a_link_in_it_is_not_followed() {
     move_file(agent, "~/Downloads/link", "~/Downloads/repo/").ok();
 
     let not_recursive = agent.call("delete_file", json!({ "path": "~/Downloads/repo" }));
-    not_recursive.fails("not_empty").says("recursive");
+    not_recursive.fails("not_empty").error_contains("recursive");
 
     // The folder holds private files, so deleting it asks before anything is removed.
     let downloads_before = tree(desktop.path("Downloads"));

@@ -70,7 +70,9 @@ fn a_missing_private_file_asks_just_as_a_present_one_does() {
 fn a_relative_path_on_the_desktop_is_refused() {
     let Rig { agent, .. } = &Rig::start();
 
-    pull(agent, "Downloads/x").fails("invalid_args").says("absolute");
+    pull(agent, "Downloads/x")
+        .fails("invalid_args")
+        .error_contains("absolute");
 }
 
 #[test]

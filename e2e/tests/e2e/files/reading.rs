@@ -89,7 +89,7 @@ fn a_file_that_is_not_unicode_can_be_read_as_base64_or_in_its_valid_parts() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/f", b"caf\xe9 noir");
 
-    read_file(agent, json!({})).fails("not_text").says("base64");
+    read_file(agent, json!({})).fails("not_text").error_contains("base64");
 
     let first_word = read_file(agent, json!({ "encoding": "base64", "length": 4 }));
     assert_eq!(first_word["content"], "Y2Fm6Q==");

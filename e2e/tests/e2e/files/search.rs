@@ -75,7 +75,7 @@ fn an_invalid_pattern_suggests_a_literal_search() {
 
     let reply = search(rig, json!({ "pattern": "x;(" }));
 
-    reply.fails("invalid_args").says("literal");
+    reply.fails("invalid_args").error_contains("literal");
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_search_reads_past_nul_bytes_names_files_in_other_charsets_and_only_counts_b
     agent
         .call("search_files", one_binary_file)
         .fails("not_text")
-        .says("binary");
+        .error_contains("binary");
 
     let end_of_log = json!({ "path": "~/Downloads/stray.log", "offset": -12 });
     assert_eq!(agent.call("read_file", end_of_log).ok()["content"], "\0\nERROR two\n");

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::SystemTime;
 
-use adom_e2e::{Rig, names_in, printed, read, tree, write, write_large};
+use adom_e2e::{Rig, names_in, read, stdout_of, tree, write, write_large};
 use serde_json::json;
 
 use super::sync_pair::{Direction, SyncPair};
@@ -48,7 +48,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_by_default() {
         assert_eq!(first_sync["copied"], 5);
 
         // The large file gets a new time but keeps its content, so it must not travel again.
-        let bytes_before = rig.proxy.carried();
+        let bytes_before = rig.proxy.total_bytes();
         write(source.join("a"), "A");
         set_modified(source.join("large"), SystemTime::now());
         std::fs::remove_dir_all(source.join("src/deep")).unwrap();
@@ -57,7 +57,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_by_default() {
         assert_eq!(second_sync["copied"], 1);
         assert_eq!(second_sync["unchanged"], 3);
         assert_eq!(second_sync["extra"], 2);
-        assert!(rig.proxy.carried() - bytes_before < 100_000);
+        assert!(rig.proxy.total_bytes() - bytes_before < 100_000);
         assert!(destination.join("src/deep/c").exists());
 
         // `delete` removes what the source lacks, but spares what is ignored.
@@ -94,7 +94,7 @@ fn a_push_is_undone_as_one_and_a_pull_spares_the_local_copy_of_a_private_file() 
 
     pull(json!({ "delete": true }))
         .fails("needs_approval")
-        .says("exclude");
+        .error_contains("exclude");
     pull(json!({ "delete": true, "exclude": ".env" })).ok();
     assert_eq!(names_in(agent.path("p")), [".env", "deleted", "kept", "replaced"]);
     assert_eq!(read(agent.path("p/.env")), "mine");
@@ -151,7 +151,7 @@ fn a_file_that_cannot_be_copied_fails_the_call_until_it_is_excluded_or_granted()
         let SyncPair { rig, source, destination, .. } = &pair;
         write(source.join("main.c"), "code");
         write(source.join(".vscode/tasks.json"), "tasks");
-        printed(Command::new("mkfifo").arg(source.join("pipe")));
+        stdout_of(Command::new("mkfifo").arg(source.join("pipe")));
 
         let mut skipped = pair.sync(json!({ "dryRun": true })).ok().column("skipped", "path");
         skipped.sort();
@@ -163,7 +163,7 @@ fn a_file_that_cannot_be_copied_fails_the_call_until_it_is_excluded_or_granted()
 
         pair.sync(json!({ "exclude": ".vscode/" })).fails("not_a_file");
         let without_pipe = pair.sync(json!({ "exclude": "pipe" }));
-        without_pipe.fails("needs_approval").says("request_access");
+        without_pipe.fails("needs_approval").error_contains("request_access");
 
         let access = json!({ "folders": ["~/Downloads/p/.vscode"], "reason": "Share the tasks." });
         let request = rig.agent.begin("request_access", access);

@@ -4,7 +4,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use adom_e2e::{Rig, names_in, printed, read, sha256, write};
+use adom_e2e::{Rig, names_in, read, sha256, stdout_of, write};
 use serde_json::json;
 
 use crate::support::{set_mode, set_modified};
@@ -52,7 +52,7 @@ fn files_go_both_ways_with_their_content_mode_and_time() {
 fn getting_only_some_files_is_a_failure_that_lists_what_came_and_what_did_not() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/there", "x");
-    printed(Command::new("mkfifo").arg(desktop.path("Downloads/pipe")));
+    stdout_of(Command::new("mkfifo").arg(desktop.path("Downloads/pipe")));
 
     let paths = ["~/Downloads/missing", "~/Downloads/there", "~/Downloads/pipe"];
     let reply = agent
@@ -70,7 +70,7 @@ fn a_missing_source_or_an_impossible_destination_is_refused() {
     write(agent.path("here"), "x");
 
     let missing_source = agent.call("send_files", json!({ "path": "missing" }));
-    missing_source.fails("not_found").says("this machine");
+    missing_source.fails("not_found").error_contains("this machine");
 
     let out_of_downloads = json!({ "path": "here", "destinationFolder": "../.ssh" });
     agent.call("send_files", out_of_downloads).fails("invalid_args");

@@ -95,7 +95,7 @@ fn another_relay_can_neither_see_nor_undo_a_change() {
     let Rig { agent, desktop, .. } = &Rig::start();
     write(agent.path("a"), "sent");
     let sent = agent.call("send_files", json!({ "path": "a" })).ok();
-    let other_agent = Agent::serving();
+    let other_agent = Agent::with_relay();
     desktop.owner(&["connect", &other_agent.code()]);
 
     let undo = other_agent.call("file_undo", json!({ "id": sent["id"] }));

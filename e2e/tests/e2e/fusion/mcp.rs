@@ -24,7 +24,7 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_permission() {
     let other_server = start_mcp_server_named("Notes", 0, ResponseFormat::Json);
     rig.desktop.configure("fusion_mcp_port", other_server.port.into());
     let refused = rig.agent.call("fusion_mcp_tools", json!({}));
-    refused.fails("fusion_mcp_unavailable").says("not Fusion");
+    refused.fails("fusion_mcp_unavailable").error_contains("not Fusion");
 }
 
 fn tools_and_resources_are_listed(agent: &Agent) {
@@ -68,7 +68,9 @@ fn a_dropped_session_is_renewed_but_a_script_that_may_have_run_is_not_repeated()
     let port = first_server.port;
     rig.desktop.configure("fusion_mcp_port", port.into());
     rig.desktop.owner(&["grant", "execute"]);
-    run_script(agent, "raise").fails("fusion_mcp_error").says("ran raise");
+    run_script(agent, "raise")
+        .fails("fusion_mcp_error")
+        .error_contains("ran raise");
 
     // A restarted server does not know the bridge's session.
     drop(first_server);

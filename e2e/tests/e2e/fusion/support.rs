@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Desktop, Reply, Rig, Site, free_port, own_file, printed, python, read};
+use adom_e2e::{Desktop, Reply, Rig, Site, crate_path, free_port, python, read, stdout_of};
 use serde_json::{Value, json};
 
 /// Starts a rig whose only grant is `app:fusion`.
@@ -24,7 +24,7 @@ pub fn start_rig_with(daemon_flags: &[&str], prepare: impl FnOnce(&mut Desktop))
 
 /// Returns the path of a file in `fixtures/fusion`.
 pub fn fixture(name: &str) -> PathBuf {
-    own_file("fixtures/fusion").join(name)
+    crate_path("fixtures/fusion").join(name)
 }
 
 /// Calls a verb on a file of the desktop's, which needs no running Fusion.
@@ -73,7 +73,7 @@ pub fn run_python(script: &str, args: &[impl AsRef<Path>]) -> String {
     for argument in args {
         command.arg(argument.as_ref());
     }
-    printed(&mut command)
+    stdout_of(&mut command)
 }
 
 /// How the stand-in for Fusion's MCP server sends its responses. The protocol allows both.

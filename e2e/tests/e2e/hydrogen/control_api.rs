@@ -10,15 +10,15 @@ fn a_hydrogen_that_is_not_running_is_reported_and_found_once_it_starts() {
     let rig = Rig::granting("app:hydrogen");
     let Rig { agent, desktop, .. } = &rig;
 
-    desktop.point_hydrogen_at(free_port());
+    desktop.write_hydrogen_port(free_port());
     agent
         .call("hd_api", json!({ "path": "/health" }))
         .fails("hd_not_running")
-        .says("HD not reachable on :");
+        .error_contains("HD not reachable on :");
     assert_eq!(agent.run(&["hd_status"]).ok()["running"], false);
 
     let hydrogen = Site::hydrogen();
-    desktop.point_hydrogen_at(hydrogen.port);
+    desktop.write_hydrogen_port(hydrogen.port);
     let status = agent.run(&["hd_status"]).ok();
     assert_eq!(status["running"], true);
     assert_eq!(status["buildinfo"]["build_sha"], "4f2a9c1");
@@ -28,7 +28,7 @@ fn a_hydrogen_that_is_not_running_is_reported_and_found_once_it_starts() {
 fn the_end_of_the_log_is_read_while_hydrogen_is_not_running() {
     let rig = Rig::granting("app:hydrogen");
     let Rig { agent, desktop, .. } = &rig;
-    desktop.point_hydrogen_at(free_port());
+    desktop.write_hydrogen_port(free_port());
     agent.run(&["hd_log"]).fails("not_found");
     desktop.write(".config/adom-hydrogen/logs/App.LOG", "\u{feff}one\r\ntwo é\r\nthree\r\n");
 
@@ -41,7 +41,7 @@ fn the_end_of_the_log_is_read_while_hydrogen_is_not_running() {
 fn the_control_api_is_read_freely_changed_with_consent_and_never_used_to_destroy() {
     let rig = Rig::granting("app:hydrogen");
     let hydrogen = Site::hydrogen();
-    rig.desktop.point_hydrogen_at(hydrogen.port);
+    rig.desktop.write_hydrogen_port(hydrogen.port);
 
     a_get_returns_the_status_and_follows_no_redirect(&rig);
     a_path_cannot_change_the_host(&rig, &hydrogen);

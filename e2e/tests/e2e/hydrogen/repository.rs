@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adom_e2e::{Reply, Rig, free_port, printed};
+use adom_e2e::{Reply, Rig, free_port, stdout_of};
 use serde_json::{Value, json};
 
 /// The folder of the repository that others push to, in the owner's home.
@@ -51,7 +51,7 @@ impl Repository {
             desktop.configure("hd_repo", json!(format!("~/{CLONE}")));
         });
         rig.desktop.owner(&["grant", "execute,app:hydrogen"]);
-        rig.desktop.point_hydrogen_at(free_port());
+        rig.desktop.write_hydrogen_port(free_port());
 
         let repository = Self { rig };
         repository.create_origin();
@@ -73,7 +73,7 @@ impl Repository {
     /// Runs git as the owner, in a folder of their home, and returns what it prints.
     pub fn git(&self, folder: &str, args: &[&str]) -> String {
         let mut git = self.rig.desktop.program("git".into(), &["-C", folder]);
-        let output = printed(git.args(args));
+        let output = stdout_of(git.args(args));
         output.trim().to_owned()
     }
 

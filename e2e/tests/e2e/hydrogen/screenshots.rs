@@ -28,7 +28,7 @@ fn a_named_region_is_cropped_from_the_window_where_the_page_says_it_is() {
     let rig = Rig::with_screen("1280x900");
     let hydrogen = Site::hydrogen();
     let Rig { agent, desktop, .. } = &rig;
-    desktop.point_hydrogen_at(hydrogen.port);
+    desktop.write_hydrogen_port(hydrogen.port);
     agent.run(&["hd_screenshot"]).fails("window_not_found");
 
     let window = open_window(&rig, &hydrogen);

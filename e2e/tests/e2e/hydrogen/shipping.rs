@@ -67,11 +67,15 @@ fn the_owners_edits_and_commits_are_kept(repository: &Repository, commit: &str, 
     let readme = format!("{CLONE}/README");
 
     desktop.write(&readme, "mine");
-    let refused = ship(repository, commit).fails("local_work").says("uncommitted");
+    let refused = ship(repository, commit)
+        .fails("local_work")
+        .error_contains("uncommitted");
     assert_eq!(refused["failedAt"], "git");
 
     repository.git(CLONE, &["commit", "--quiet", "--all", "--message", "mine"]);
-    ship(repository, commit).fails("local_work").says("origin/main lacks");
+    ship(repository, commit)
+        .fails("local_work")
+        .error_contains("origin/main lacks");
 
     assert_eq!(desktop.read(&readme), "mine");
     let status = repository.call("hd_status", json!({}));
@@ -83,14 +87,16 @@ fn the_owners_edits_and_commits_are_kept(repository: &Repository, commit: &str, 
 fn a_clone_on_another_branch_is_left_alone(repository: &Repository, commit: &str) {
     repository.git(CLONE, &["checkout", "--quiet", "--detach"]);
 
-    ship(repository, commit).fails("local_work").says("other than main");
+    ship(repository, commit)
+        .fails("local_work")
+        .error_contains("other than main");
 
     repository.git(CLONE, &["checkout", "--quiet", "main"]);
 }
 
 /// Ships a commit that changes no source, for which Cargo keeps the previous executable.
 fn a_stale_executable_is_noticed_and_rebuilt(repository: &Repository, commit: &str) {
-    let stale = ship(repository, commit).fails("sha_mismatch").says("clean");
+    let stale = ship(repository, commit).fails("sha_mismatch").error_contains("clean");
     assert_eq!(stale["failedAt"], "verify");
     assert_eq!(stale["compiled"], false);
 

@@ -38,14 +38,14 @@ fn assert_doctor_fails(agent: &Agent, name: &str, expected_fix: &str) {
 
 #[test]
 fn doctor_gives_the_next_step_from_nothing_to_a_working_desktop_and_back() {
-    let mut agent = Agent::idle();
+    let mut agent = Agent::without_relay();
     assert_doctor_fails(&agent, "relay", "serve --supervise");
 
     agent.start_relay();
     assert_doctor_fails(&agent, "link", "setup_desktop");
 
     // A desktop with no screen works, and earns only a warning.
-    let mut desktop = Desktop::joining("laptop", &agent.code());
+    let mut desktop = Desktop::start_paired("laptop", &agent.code());
     agent.wait_for("laptop");
     let report = agent.run(&["doctor"]).ok();
     let version_check = expect_check(&report, "version", "ok");

@@ -1,6 +1,8 @@
 //! The daemon embedded in a parent application, Adom Hydrogen, for which a small server stands in.
 
-use adom_e2e::{Agent, Desktop, Rig, Seat, Site, free_port, http, printed, wait_until};
+use adom_e2e::{
+    Agent, Desktop, GuiRig, Pairing, Rig, Site, free_port, http, stdout_of, wait_until,
+};
 use serde_json::{Value, json};
 
 /// Returns the fields of `desktop_embedded_status` that say whether and how the daemon is embedded.
@@ -27,7 +29,7 @@ fn standalone() -> Value {
 /// Starts a stand-in for the parent, and tells the desktop its port. Dropping it ends the parent.
 fn start_parent(desktop: &Desktop) -> Site {
     let parent = Site::hydrogen();
-    desktop.point_hydrogen_at(parent.port);
+    desktop.write_hydrogen_port(parent.port);
     parent
 }
 
@@ -41,7 +43,7 @@ fn wait_until_parent_is_seen(agent: &Agent) {
 
 #[test]
 fn each_signal_embeds_the_daemon_and_it_outlives_its_parent_unless_told_not_to() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let mut desktop = Desktop::new("laptop");
     let parent = start_parent(&desktop);
 
@@ -133,11 +135,11 @@ fn the_environment_embeds_a_daemon_that_exits_with_its_parent(
 
 #[test]
 fn only_the_owners_token_adopts_the_daemon_and_the_window_says_who_manages_it() {
-    let seat = Seat::start(true);
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::start(Pairing::Paired);
+    let Rig { agent, desktop, .. } = &gui.rig;
 
     // Neither an agent with every grant nor a local caller without the token can adopt it.
-    desktop.point_hydrogen_at(free_port());
+    desktop.write_hydrogen_port(free_port());
     desktop.owner(&["grant", "all"]);
     agent.run(&["desktop_embedded_enter"]).fails("human_only");
     assert_eq!(request_adoption(desktop, &[]), 403);
@@ -147,7 +149,7 @@ fn only_the_owners_token_adopts_the_daemon_and_the_window_says_who_manages_it() 
     let owner_token = format!("Bearer {}", desktop.read(".adom/owner-token"));
     assert_eq!(request_adoption(desktop, &[("Authorization", &owner_token)]), 200);
     assert_eq!(embedding(agent), embedded("verb", "runtime-adopt"));
-    seat.sees("Adom Bridge", "Managed by Adom Hydrogen");
+    gui.wait_for_text("Adom Bridge", "Managed by Adom Hydrogen");
 
     agent.run(&["desktop_embedded_release"]).ok();
     assert_eq!(embedding(agent), standalone());
@@ -162,13 +164,12 @@ fn only_the_owners_token_adopts_the_daemon_and_the_window_says_who_manages_it() 
 
 /// Asks the daemon's direct API to embed it, and returns the HTTP status.
 fn request_adoption(desktop: &Desktop, headers: &[(&str, &str)]) -> u16 {
-    let (status, _body) = http(desktop.direct_port(), "/embedded/enter", headers, Some(""));
-    status
+    http(desktop.direct_port(), "/embedded/enter", headers, Some("")).status
 }
 
 fn the_parents_shell_approval_lasts_until_the_release(agent: &Agent, desktop: &Desktop) {
     let set_shell_approval = |approval| {
-        printed(&mut desktop.bridge(&["--embedded", "--shell-approval", approval]));
+        stdout_of(&mut desktop.bridge(&["--embedded", "--shell-approval", approval]));
     };
     let can_run_commands = || {
         let reply = agent.call("shell_execute", json!({ "command": "true" }));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use adom_e2e::{
-    Agent, Desktop, executable, names_in, printed, read, scratch, strip, write, write_script,
+    Agent, Desktop, executable, names_in, read, scratch, stdout_of, strip, write, write_script,
 };
 use serde_json::json;
 
@@ -23,7 +23,7 @@ fn make_release(build_dir: &Path, target: &str) -> PathBuf {
     xtask.arg("--to").arg(&release);
     // Compressing a debug build well would take most of the test's time.
     xtask.env("GZIP", "-1").env("DPKG_DEB_COMPRESSOR_LEVEL", "0");
-    printed(&mut xtask);
+    stdout_of(&mut xtask);
     release
 }
 
@@ -45,7 +45,7 @@ fn the_archive_and_the_deb_each_install_the_whole_product() {
 
     let mut verify_checksums = Command::new("sha256sum");
     verify_checksums.args(["--check", "--strict", "SHA256SUMS"]);
-    printed(verify_checksums.current_dir(&release));
+    stdout_of(verify_checksums.current_dir(&release));
     the_script_installs_the_archive(&release);
     the_deb_holds_the_product(&release);
     the_script_refuses_a_changed_archive(&release);
@@ -54,7 +54,7 @@ fn the_archive_and_the_deb_each_install_the_whole_product() {
 fn the_script_installs_the_archive(release: &Path) {
     let desktop = Desktop::new("laptop");
 
-    printed(&mut install_command(&desktop, release));
+    stdout_of(&mut install_command(&desktop, release));
 
     let bin_dir = desktop.path(".local/bin");
     assert_eq!(names_in(&bin_dir), PROGRAMS);
@@ -67,11 +67,11 @@ fn the_deb_holds_the_product(release: &Path) {
     let deb_name = names.iter().find(|name| name.ends_with(".deb")).unwrap();
     let deb = release.join(deb_name);
 
-    let version = printed(Command::new("dpkg-deb").arg("--field").arg(&deb).arg("Version"));
+    let version = stdout_of(Command::new("dpkg-deb").arg("--field").arg(&deb).arg("Version"));
     assert_eq!(version.trim(), VERSION);
 
     let root = desktop.path("root");
-    printed(Command::new("dpkg-deb").arg("--extract").arg(&deb).arg(&root));
+    stdout_of(Command::new("dpkg-deb").arg("--extract").arg(&deb).arg(&root));
     assert_installation_works(desktop, &root.join("usr/bin"));
 }
 
@@ -90,14 +90,14 @@ fn the_script_refuses_a_changed_archive(release: &Path) {
 /// Pairs an agent with `desktop`, both running the executables in `bin_dir`, and uses each part of
 /// the product once.
 fn assert_installation_works(mut desktop: Desktop, bin_dir: &Path) {
-    let mut agent = Agent::idle();
+    let mut agent = Agent::without_relay();
     agent.installed = Some(bin_dir.to_owned());
     desktop.installed = Some(bin_dir.to_owned());
     let code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
     let mut connect = desktop.bridge(&["connect", &code, "--grant", "execute,input", "--run"]);
     connect.args(["--virtual-display", "800x600"]);
     connect.args(desktop.daemon_flags());
-    desktop.start_as(connect);
+    desktop.start_with_command(connect);
     agent.wait_for("laptop");
 
     // A command's parent is the daemon, which must be the installed one.
@@ -135,7 +135,7 @@ fn the_windows_archive_is_laid_out_as_documented() {
     let desktop = Desktop::new("pc");
     let archive = release.join(format!("adom-bridge-{VERSION}-windows-x86_64.zip"));
     let mut unzip = desktop.program("python3".into(), &["-m", "zipfile", "-e"]);
-    printed(unzip.arg(archive).arg("unpacked"));
+    stdout_of(unzip.arg(archive).arg("unpacked"));
     for name in PROGRAMS {
         assert_eq!(desktop.read(&format!("unpacked/{name}.exe")), name);
     }
@@ -166,7 +166,7 @@ fn the_mac_bundle_is_laid_out_as_documented() {
 
     // The second run installs over the first.
     for _ in 0..2 {
-        printed(&mut install_command(&mac, &release));
+        stdout_of(&mut install_command(&mac, &release));
     }
 
     let contents = mac.path("Applications/Adom Bridge.app/Contents");
@@ -174,9 +174,9 @@ fn the_mac_bundle_is_laid_out_as_documented() {
     assert_eq!(bundled_programs, ["adom-bridge", "adom-bridge-window", "adom-desktop-cli"]);
 
     let mut cli = Command::new(mac.path(".local/bin/adom-desktop"));
-    assert_eq!(printed(&mut cli), "adom-desktop\n");
+    assert_eq!(stdout_of(&mut cli), "adom-desktop\n");
 
     let mut print_plist = mac.program("python3".into(), &["-c", PRINT_PLIST_SCRIPT]);
-    let plist_values = printed(print_plist.arg(contents.join("Info.plist")));
+    let plist_values = stdout_of(print_plist.arg(contents.join("Info.plist")));
     assert_eq!(plist_values.trim(), format!("True {VERSION}"));
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Desktop, Site, executable, printed, scratch, strip, write_script};
+use adom_e2e::{Desktop, Site, executable, scratch, stdout_of, strip, write_script};
 use serde_json::{Value, json};
 
 /// The version of the executables under test.
@@ -34,7 +34,7 @@ impl Publisher {
         let site = Site::start();
         let mut openssl = Command::new("openssl");
         openssl.args(["genpkey", "-algorithm", "ed25519", "-out"]);
-        printed(openssl.arg(site.path(SIGNING_KEY)));
+        stdout_of(openssl.arg(site.path(SIGNING_KEY)));
         Self { site }
     }
 
@@ -66,7 +66,7 @@ impl Publisher {
         let substitution = format!("s/{old_version_pattern}/{}/g", newer_version());
         let mut sed = Command::new("sed");
         sed.env("LC_ALL", "C").args(["-i", &substitution]).arg(daemon);
-        printed(&mut sed);
+        stdout_of(&mut sed);
 
         self.publish(desktop, &newer_version(), content.path());
     }
@@ -83,7 +83,7 @@ impl Publisher {
 
         let mut tar = Command::new("tar");
         tar.args(["-I", "gzip -1", "-cf"]).arg(self.archive_path(version));
-        printed(tar.arg(".").current_dir(content));
+        stdout_of(tar.arg(".").current_dir(content));
 
         let public_key = self.sign_feed(&release_dir);
         desktop.configure("update_public_key", public_key);
@@ -94,7 +94,7 @@ impl Publisher {
     fn sign_feed(&self, release_dir: &Path) -> Value {
         let mut xtask = Command::new(executable("xtask"));
         xtask.args(["feed", "--key"]).arg(self.site.path(SIGNING_KEY));
-        let output = printed(xtask.arg(release_dir));
+        let output = stdout_of(xtask.arg(release_dir));
 
         let settings: Value = serde_json::from_str(&output).unwrap();
         settings["update_public_key"].clone()

@@ -1,6 +1,6 @@
 //! `adom-bridge service`, which has systemd start the daemon at each login.
 
-use adom_e2e::{Desktop, printed, tree, write_script};
+use adom_e2e::{Desktop, stdout_of, tree, write_script};
 
 /// The unit file, relative to the owner's home folder.
 const UNIT_FILE: &str = ".config/systemd/user/adom-bridge.service";
@@ -36,7 +36,7 @@ fn the_login_service_is_a_unit_that_systemd_accepts_and_is_removed_whole() {
 
     // A unit file gives a special meaning to percent signs, quotes and dollar signs.
     let awkward_name = r#"100% "$mine""#;
-    printed(&mut desktop.bridge(&["service", "install", "--client-name", awkward_name]));
+    stdout_of(&mut desktop.bridge(&["service", "install", "--client-name", awkward_name]));
 
     // The running daemon ends, to make way for the one that systemd starts.
     let daemon = desktop.daemon.as_mut().unwrap();
@@ -50,7 +50,7 @@ fn the_login_service_is_a_unit_that_systemd_accepts_and_is_removed_whole() {
     let last_commands = "--user reenable adom-bridge.service\n--user restart adom-bridge.service\n";
     assert!(desktop.read(SYSTEMCTL_LOG).ends_with(last_commands));
 
-    printed(&mut desktop.bridge(&["service", "uninstall"]));
+    stdout_of(&mut desktop.bridge(&["service", "uninstall"]));
 
     assert!(desktop.read(SYSTEMCTL_LOG).contains("disable --now"));
     assert!(tree(desktop.path(".config")).is_empty());

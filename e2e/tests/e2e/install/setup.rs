@@ -1,6 +1,6 @@
 //! How the agent's CLI works out the way by which a desktop can reach its relay.
 
-use adom_e2e::{Agent, Desktop, Pending, Reply};
+use adom_e2e::{Agent, Desktop, PendingCall, Reply};
 
 /// The variable that `sshd` sets for a session: the client's address and port, then the server's.
 const SSH_CONNECTION: (&str, &str) = ("SSH_CONNECTION", "192.0.2.1 5000 192.0.2.7 22");
@@ -9,12 +9,12 @@ const SSH_CONNECTION: (&str, &str) = ("SSH_CONNECTION", "192.0.2.1 5000 192.0.2.
 fn setup_with_env(agent: &Agent, variables: &[(&str, &str)]) -> Reply {
     let mut cli = agent.cli(&["setup_desktop"]);
     cli.envs(variables.iter().copied());
-    Pending::start(&mut cli).finish().ok()
+    PendingCall::start(&mut cli).finish().ok()
 }
 
 #[test]
 fn setup_recognises_its_surroundings_and_registering_offers_a_pairing() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
 
     a_hosted_editor_gives_its_forwarded_url(&agent);
     an_ssh_session_gives_a_via_command(&agent);
@@ -47,7 +47,7 @@ fn an_ssh_session_gives_a_via_command(agent: &Agent) {
 fn registering_outside_adoms_cloud_gives_a_working_pairing_code(agent: &Agent) {
     let refusal = agent.run(&["register_container"]).fails("not_adom_cloud");
 
-    let _desktop = Desktop::joining("laptop", &refusal.text("pairing_code"));
+    let _desktop = Desktop::start_paired("laptop", &refusal.text("pairing_code"));
 
     agent.wait_for("laptop");
 }

@@ -4,7 +4,7 @@
 //! version. Most releases here are shell scripts that pass or fail that trial.
 
 use adom_e2e::{
-    Agent, Reply, Rig, Seat, Site, names_in, read, sha256, wait_for, wait_until, write,
+    Agent, GuiRig, Pairing, Reply, Rig, Site, names_in, read, sha256, wait_for, wait_until, write,
 };
 use serde_json::json;
 
@@ -205,47 +205,49 @@ fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
 
 #[test]
 fn the_owner_is_offered_an_update_and_may_put_it_off() {
-    let seat = Seat::with(true, |desktop| desktop.install(&["adom-bridge", "adom-bridge-window"]));
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with(Pairing::Paired, |desktop| {
+        desktop.install(&["adom-bridge", "adom-bridge-window"])
+    });
+    let Rig { agent, desktop, .. } = &gui.rig;
     let publisher = Publisher::start();
     publisher.publish_script(desktop, "9.0.0", WORKING_RELEASE_SCRIPT);
     check_and_download(agent);
 
-    offer_update(&seat);
-    seat.click(MAIN_WINDOW, "Later");
-    wait_until("the offer to go", || !main_window_text(&seat).contains("is ready"));
+    offer_update(&gui);
+    gui.click(MAIN_WINDOW, "Later");
+    wait_until("the offer to go", || !main_window_text(&gui).contains("is ready"));
 
-    offer_update(&seat);
-    embedding_the_daemon_withdraws_the_offer(&seat);
+    offer_update(&gui);
+    embedding_the_daemon_withdraws_the_offer(&gui);
 
-    offer_update(&seat);
-    seat.click(MAIN_WINDOW, "Install now");
+    offer_update(&gui);
+    gui.click(MAIN_WINDOW, "Install now");
     wait_until("the new version to run", || desktop.path("new-daemon-args").exists());
 }
 
 /// Has the agent ask the owner to install the update, and waits until the window offers it.
-fn offer_update(seat: &Seat) {
-    seat.rig.agent.run(&["request_update_approval"]).ok();
-    seat.sees(MAIN_WINDOW, "Version 9.0.0 is ready");
+fn offer_update(gui: &GuiRig) {
+    gui.rig.agent.run(&["request_update_approval"]).ok();
+    gui.wait_for_text(MAIN_WINDOW, "Version 9.0.0 is ready");
 }
 
 /// Returns a snapshot of the main window, which has all the text that it shows.
-fn main_window_text(seat: &Seat) -> String {
-    let snapshot = seat.look("desktop_snapshot", json!({ "window": MAIN_WINDOW }));
+fn main_window_text(gui: &GuiRig) -> String {
+    let snapshot = gui.call_as_owner("desktop_snapshot", json!({ "window": MAIN_WINDOW }));
     snapshot.to_string()
 }
 
 /// Updating an embedded daemon is its parent's job. This step ends with the daemon on its own.
-fn embedding_the_daemon_withdraws_the_offer(seat: &Seat) {
+fn embedding_the_daemon_withdraws_the_offer(gui: &GuiRig) {
     let parent = Site::hydrogen();
-    seat.rig.desktop.point_hydrogen_at(parent.port);
+    gui.rig.desktop.write_hydrogen_port(parent.port);
 
-    seat.look("desktop_embedded_enter", json!({}));
-    seat.rig.agent.run(&["desktop_window_show"]).ok();
+    gui.call_as_owner("desktop_embedded_enter", json!({}));
+    gui.rig.agent.run(&["desktop_window_show"]).ok();
 
     wait_until("the parent's name in place of the offer", || {
-        let text = main_window_text(seat);
+        let text = main_window_text(gui);
         text.contains("Managed by") && !text.contains("is ready")
     });
-    seat.look("desktop_embedded_release", json!({}));
+    gui.call_as_owner("desktop_embedded_release", json!({}));
 }

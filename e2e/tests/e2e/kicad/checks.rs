@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use adom_e2e::{Reply, printed, read, tree, write};
+use adom_e2e::{Reply, read, stdout_of, tree, write};
 use serde_json::{Value, json};
 
 use super::support::sample_board::board_with;
@@ -59,7 +59,7 @@ fn run_kicads_own_drc(rig: &KicadRig, board: &Path, checked: &Reply) -> Value {
     match rig.version {
         Version::Nine => {
             let mut python = rig.desktop.program("/usr/bin/python3".into(), &["-c", REFILL_ZONES]);
-            printed(python.arg(board));
+            stdout_of(python.arg(board));
         }
         Version::Ten => command += " --refill-zones",
     }
@@ -155,7 +155,7 @@ fn custom_rules_are_applied_and_rules_that_kicad_would_ignore_are_refused(versio
     // A merge conflict has been left in the project file.
     desktop.write("boards/a.kicad_dru", wide_track_rule("F.Cu"));
     desktop.write("boards/a.kicad_pro", "{\n<<<<<<< HEAD\n}");
-    run_drc(json!({})).fails("invalid_rules").says("line 2");
+    run_drc(json!({})).fails("invalid_rules").error_contains("line 2");
 }
 
 /// Returns a rules file, with a comment and CRLF, that needs tracks on `layer` to be 0.5 mm wide.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Picture, names_in, printed, read};
+use adom_e2e::{Picture, names_in, read, stdout_of};
 use serde_json::{Value, json};
 
 use super::support::sample_board::{Chip, board_of};
@@ -49,7 +49,7 @@ fn a_schematics_picture_shows_the_part_legibly(rig: &KicadRig) {
     let args = json!({ "view": "schematic", "part": "U5", "size": 900 });
     let picture = rig.call_on("kicad_render", &project, args).ok().text("localSafePath");
 
-    let recognized = printed(Command::new("tesseract").args([&picture, "-", "--psm", "11"]));
+    let recognized = stdout_of(Command::new("tesseract").args([&picture, "-", "--psm", "11"]));
     assert!(recognized.contains("PINS"), "{recognized}");
 }
 
@@ -61,7 +61,7 @@ fn render(rig: &KicadRig, design: &Path, args: Value) -> Picture {
 
 /// Returns how far across and down the picture a colour is centered, to the nearest 5 percent.
 fn position_in_percent(picture: &Picture, colour: [u8; 3]) -> [u32; 2] {
-    let [x, y] = picture.middle_of(colour).unwrap();
+    let [x, y] = picture.center_of(colour).unwrap();
     let [width, height] = picture.size;
     let percent = |position: usize, length: u32| {
         let twentieths = position as f64 / f64::from(length) * 20.0;

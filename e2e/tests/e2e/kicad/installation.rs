@@ -33,7 +33,7 @@ fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
     agent
         .run(&["kicad_list_versions"])
         .fails("kicad_not_installed")
-        .says("desktop_install_kicad");
+        .error_contains("desktop_install_kicad");
     agent.run(&["desktop_install_kicad"]).fails("reason_required");
 
     // There is no package manager yet.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Agent, Reply, printed, read, tree, write};
+use adom_e2e::{Agent, Reply, read, stdout_of, tree, write};
 use serde_json::{Value, json};
 
 use super::support::sample_symbols::symbol_library;
@@ -72,7 +72,7 @@ fn write_vendors_zip(agent: &Agent) -> PathBuf {
 
     let mut zip = Command::new("/usr/bin/python3");
     zip.args(["-m", "zipfile", "-c", "../LIB_XR77.zip", "KiCad", "3D", "Altium"]);
-    printed(zip.current_dir(folder));
+    stdout_of(zip.current_dir(folder));
     agent.path("LIB_XR77.zip")
 }
 
@@ -150,7 +150,7 @@ fn bad_names_and_content_are_refused(rig: &KicadRig) {
     install("../Mine", &valid_content).fails("invalid_args");
     install("Device", &valid_content)
         .fails("invalid_args")
-        .says("KiCad's own");
+        .error_contains("KiCad's own");
     install("Mine", r#"(kicad_symbol_lib (symbol "A" (nonsense)))"#).fails("invalid_file");
 }
 
@@ -173,7 +173,7 @@ fn bad_files_are_refused(rig: &KicadRig) {
     ];
     install(json!({ "files": same_name_twice }))
         .fails("invalid_args")
-        .says("two different");
+        .error_contains("two different");
 }
 
 fn kicads_own_libraries_are_still_listed_and_searched(rig: &KicadRig) {
@@ -227,7 +227,7 @@ fn no_install_leaves_a_library_that_kicad_cannot_load(version: Version) {
     let valid = ("Other.kicad_mod", "(module Other (layer F.Cu))");
     let too_new = r#"(footprint "Future" (version 20990101) (layer "F.Cu") (novelty yes))"#;
     let refused = install_files(&rig, &[valid, ("Future.kicad_mod", too_new)]);
-    refused.fails("invalid_file").says("Future.kicad_mod");
+    refused.fails("invalid_file").error_contains("Future.kicad_mod");
     assert!(tree(rig.desktop.path("boards")) == files_before, "a refused install changed a file");
     load_footprints_in_kicad(&rig, &library);
 
@@ -235,7 +235,7 @@ fn no_install_leaves_a_library_that_kicad_cannot_load(version: Version) {
     write(library.join("Broken.kicad_mod"), "(footprint");
     install_files(&rig, &[valid])
         .fails("invalid_file")
-        .says("Broken.kicad_mod");
+        .error_contains("Broken.kicad_mod");
 
     an_install_removes_a_byte_order_mark(&rig);
 }

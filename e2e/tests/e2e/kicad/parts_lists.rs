@@ -160,17 +160,19 @@ fn a_schematic_that_cannot_be_trusted_is_refused(version: Version) {
     };
 
     write_edited_root_sheet(&rig.desktop, "RSET_PART", "UNDEFINED");
-    export().fails("unresolved_variable").says("R1 (${UNDEFINED})");
+    export()
+        .fails("unresolved_variable")
+        .error_contains("R1 (${UNDEFINED})");
 
     write_edited_root_sheet(&rig.desktop, r#""R3""#, r#""R2""#);
     let refused = export().fails("not_annotated");
     assert_eq!(refused["references"], json!(["R2"]));
 
     write_edited_root_sheet(&rig.desktop, "(kicad_sch", "\u{feff}(kicad_sch");
-    export().fails("invalid_file").says("byte-order mark");
+    export().fails("invalid_file").error_contains("byte-order mark");
 
     write_edited_root_sheet(&rig.desktop, "channel.kicad_sch", "gone.kicad_sch");
-    export().fails("not_found").says("gone.kicad_sch");
+    export().fails("not_found").error_contains("gone.kicad_sch");
 
     assert!(!rig.desktop.path("boards/fab").exists());
 }
@@ -189,7 +191,7 @@ fn a_sheet_that_kicad_cli_would_skip_stops_every_list(version: Version) {
     for (verb, args) in exports {
         rig.call_on(verb, &project, args)
             .fails("kicad_unsupported")
-            .says("/left/");
+            .error_contains("/left/");
     }
 
     assert!(!folder.exists());

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Reply, printed, read};
+use adom_e2e::{Reply, read, stdout_of};
 use serde_json::{Value, json};
 
 use super::support::sample_board::{Chip, board_of};
@@ -36,7 +36,7 @@ fn every_demo_is_read_completely(version: Version) {
 fn find_demo_files(version: Version, pattern: &str) -> Vec<PathBuf> {
     let mut find = Command::new("find");
     find.arg(version.demos()).args(["-name", pattern]);
-    printed(&mut find).lines().map(PathBuf::from).collect()
+    stdout_of(&mut find).lines().map(PathBuf::from).collect()
 }
 
 fn assert_summary_matches_file(rig: &KicadRig, board: &Path) {
@@ -131,22 +131,22 @@ fn a_board_that_cannot_be_read_says_why() {
     let cut_off = &text.as_bytes()[..400];
     write_and_read_r1(&rig, "b.kicad_pcb", cut_off)
         .fails("invalid_file")
-        .says("cut off");
+        .error_contains("cut off");
 
     let latin1 = b"(kicad_pcb \xb5)";
     write_and_read_r1(&rig, "c.kicad_pcb", latin1)
         .fails("invalid_file")
-        .says("UTF-8");
+        .error_contains("UTF-8");
 
     // An EAGLE board is for the other bridge.
     write_and_read_r1(&rig, "d.brd", b"")
         .fails("invalid_args")
-        .says("fusion_board_info");
+        .error_contains("fusion_board_info");
 
     let folder = rig.desktop.path("boards");
     rig.call_on("kicad_board_info", &folder, json!({}))
         .fails("invalid_args")
-        .says("several");
+        .error_contains("several");
 
     rig.agent.run(&["kicad_board_info"]).fails("no_open_design");
 }

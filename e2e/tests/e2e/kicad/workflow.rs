@@ -46,7 +46,7 @@ fn install_a_symbol_and_view_it(kicad: &KicadGui, project: &Path) {
 
     let screenshots = kicad.call("kicad_screenshot_all", json!({})).ok();
     let paths = screenshots.column("screenshots", "localSafePath");
-    assert!(Picture::open(&paths[0]).middle_of(SYMBOL_FILL).is_some());
+    assert!(Picture::open(&paths[0]).center_of(SYMBOL_FILL).is_some());
 
     kicad.call("kicad_close", json!({ "editor": "symbol" })).ok();
 }

@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{names_in, printed, read, tree};
+use adom_e2e::{names_in, read, stdout_of, tree};
 use serde_json::json;
 
 use super::support::sample_board::{Chip, board_with};
@@ -66,7 +66,7 @@ fn stale_board() -> String {
 fn unzip_gerbers(folder: &Path) {
     let mut unzip = Command::new("/usr/bin/python3");
     unzip.args(["-m", "zipfile", "-e", "gerbers.zip", "."]);
-    printed(unzip.current_dir(folder));
+    stdout_of(unzip.current_dir(folder));
 }
 
 /// Returns the least and greatest x in the Gerber file of the top copper, in whole millimetres.

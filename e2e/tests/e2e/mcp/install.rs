@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Agent, Pending, Reply, executable, read, tree, write};
+use adom_e2e::{Agent, PendingCall, Reply, executable, read, tree, write};
 use serde_json::{Value, json};
 
 /// Runs `install` with an empty file named `bash` as the only program on the PATH, so that the
@@ -16,7 +16,7 @@ fn install(agent: &Agent) -> Reply {
 
     let mut cli = agent.cli(&["install"]);
     cli.env("PATH", agent.path("bin"));
-    Pending::start(&mut cli).finish()
+    PendingCall::start(&mut cli).finish()
 }
 
 /// Reads and parses a JSON file.
@@ -28,7 +28,7 @@ fn read_json(path: &Path) -> Value {
 fn the_clients_that_are_here_get_an_entry_and_a_second_run_changes_nothing() {
     // Claude's config is a symbolic link, Codex's has CRLF line ends, VS Code's has a byte order
     // mark and a comment, Cursor has only its folder, and Gemini is absent.
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     let claude_config = write(
         agent.path("dotfiles/claude.json"),
         r#"{"theme":"dark","mcpServers":{"other":{"command":"x"}}}"#,
@@ -87,7 +87,7 @@ struct UnreadableConfig {
 
 #[test]
 fn a_config_that_cannot_be_read_is_left_and_the_rest_is_done() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     let utf16 = "\u{feff}{}".encode_utf16().flat_map(u16::to_le_bytes);
     let configs = [
         UnreadableConfig {
@@ -139,7 +139,7 @@ fn complete(agent: &Agent, typed: &str) -> String {
 
 #[test]
 fn bash_completes_verbs_and_flags() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     install(&agent).ok();
 

@@ -63,7 +63,7 @@ fn help_knows_an_installed_bridges_verbs() {
 
 fn help_finds_a_verb_by_name_bridge_or_keyword(agent: &Agent) {
     let by_name = agent.run(&["help", "hellors_count"]).ok();
-    assert_eq!(by_name["args"]["to"], "integer, required");
+    assert_eq!(by_name["args"]["to"], "integer, required. How many seconds to count.");
 
     let by_bridge = agent.run(&["help", "hello-rust"]).ok();
     assert!(by_bridge["commands"]["hello-rust"]["hellors_echo"]["example"].is_string());
@@ -85,12 +85,12 @@ fn a_misspelt_verb_is_unknown(rig: &Rig) {
     agent
         .run(&["hellors_pingg"])
         .fails("unknown_verb")
-        .says("hellors_ping");
+        .error_contains("hellors_ping");
 
     install_hello_python(rig);
     desktop.owner(&["grant", "app:hello-python"]);
     let refusal = agent.run(&["hellopy_doctors"]);
     refusal
         .fails("unknown_verb")
-        .says("There is no verb hellopy_doctors.");
+        .error_contains("There is no verb hellopy_doctors.");
 }

@@ -15,17 +15,17 @@ fn tool_names(listing: &Value) -> Vec<&str> {
 
 #[test]
 fn the_tools_are_listed_and_any_verb_is_found_with_no_desktop() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     let default_client = McpClient::start(&agent, "auto", &[]);
     let client_with_topics = McpClient::start(&agent, "legacy", &["--topics", "ui,shell"]);
 
     // The default list is short, since a model reads it in every conversation.
-    let default_listing = default_client.listed();
+    let default_listing = default_client.list_tools();
     let listing_bytes = default_listing.to_string().len();
     assert!(tool_names(&default_listing).len() <= 16);
     assert!(listing_bytes <= 12_000, "{listing_bytes}");
     assert!(!tool_names(&default_listing).contains(&"desktop_menu"));
-    assert!(tool_names(&client_with_topics.listed()).contains(&"desktop_menu"));
+    assert!(tool_names(&client_with_topics.list_tools()).contains(&"desktop_menu"));
 
     let by_keywords = default_client
         .call("find_verb", json!({ "query": "clipboard text" }))
@@ -70,7 +70,7 @@ fn assert_tool_fails(client: &McpClient, tool: &str, args: Value, code: &str) {
 
 #[test]
 fn an_unknown_topic_stops_the_server_and_the_known_ones_are_named() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     let output = agent.cli(&["mcp", "--topics", "iu"]).output().unwrap();
 

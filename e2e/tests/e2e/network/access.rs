@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use adom_e2e::{Agent, Desktop, Pending, Rig, http, wait_until};
+use adom_e2e::{Agent, Desktop, PendingCall, Rig, http, wait_until};
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -49,24 +49,24 @@ fn status_of_ping_by_user(desktop: &Desktop, uid: u32) -> String {
 
 #[test]
 fn a_wrong_token_a_taken_name_and_a_revoked_desktop_are_refused() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let code = agent.code();
-    let kept = Desktop::joining("kept", &code);
-    let revoked = Desktop::joining("revoked", &code);
+    let kept = Desktop::start_paired("kept", &code);
+    let revoked = Desktop::start_paired("revoked", &code);
     wait_until("both desktops", || agent.connected().len() == 2);
 
     let pairing = server_config(&agent);
     let wrong_secret = with_altered_token(&pairing, IN_JOIN_SECRET);
-    Desktop::joining("guesser", &wrong_secret).wait_for_log("join token is wrong");
+    Desktop::start_paired("guesser", &wrong_secret).wait_for_log("join token is wrong");
     let wrong_key = with_altered_token(&pairing, IN_RELAYS_KEY);
-    Desktop::joining("misled", &wrong_key)
+    Desktop::start_paired("misled", &wrong_key)
         .wait_for_log("not the relay that the pairing code names");
-    Desktop::joining("KEPT", &code).wait_for_log("belongs to another computer");
+    Desktop::start_paired("KEPT", &code).wait_for_log("belongs to another computer");
 
     // Revoking a desktop also voids the code that it knows.
     agent.call("target_revoke", json!({ "name": "Revoked" })).ok();
     revoked.wait_for_log("wrong or was revoked");
-    Desktop::joining("latecomer", &code).wait_for_log("wrong or was revoked");
+    Desktop::start_paired("latecomer", &code).wait_for_log("wrong or was revoked");
 
     // A desktop that had already joined with that code can still reconnect.
     agent.run(&["kick_all"]).ok();
@@ -74,7 +74,7 @@ fn a_wrong_token_a_taken_name_and_a_revoked_desktop_are_refused() {
     wait_until("only it to be listed", || agent.connected() == ["kept"]);
 
     // The revoked name is free for another computer with a new code.
-    let _successor = Desktop::joining("revoked", &agent.code());
+    let _successor = Desktop::start_paired("revoked", &agent.code());
     agent.wait_for("revoked");
 }
 
@@ -83,17 +83,17 @@ fn the_relays_api_needs_its_own_token() {
     let Rig { agent, .. } = &Rig::start();
     let port = agent.api_port();
 
-    let (status, _) = http(port, "/command", &[], Some(PING));
+    let status = http(port, "/command", &[], Some(PING)).status;
     assert_eq!(status, 401);
 
     let pairing = server_config(agent);
     let join_token = format!("Bearer {}", pairing["authToken"].as_str().unwrap());
-    let (status, _) = http(port, "/command", &[("Authorization", &join_token)], Some(PING));
+    let status = http(port, "/command", &[("Authorization", &join_token)], Some(PING)).status;
     assert_eq!(status, 401);
 
     let mut cli = agent.cli(&["ping"]);
     cli.env("ADOM_AUTH_TOKEN", "wrong");
-    Pending::start(&mut cli).finish().fails("unauthorized");
+    PendingCall::start(&mut cli).finish().fails("unauthorized");
 }
 
 #[test]
@@ -104,10 +104,10 @@ fn the_relay_refuses_web_pages_even_with_its_token() {
 
     let headers =
         [("Origin", WEB_PAGE_ORIGIN), ("Content-Type", "text/plain"), ("Authorization", &bearer)];
-    let (status, _) = http(port, "/command", &headers, Some(PING));
+    let status = http(port, "/command", &headers, Some(PING)).status;
     assert_eq!(status, 403);
 
-    let (status, _) = http(port, "/health", &[("Host", "site.example")], None);
+    let status = http(port, "/health", &[("Host", "site.example")], None).status;
     assert_eq!(status, 403);
 
     assert_eq!(websocket_status_from_a_web_page(port, "/call", &bearer), 403);
@@ -120,8 +120,7 @@ fn with_its_token_the_relays_api_can_be_called_through_a_proxy_of_another_name()
     let bearer = format!("Bearer {}", agent.api_token());
     let post = |body: &str| {
         let headers = [("Authorization", bearer.as_str()), ("Host", "box.example")];
-        let (_, reply) = http(agent.api_port(), "/command", &headers, Some(body));
-        reply
+        http(agent.api_port(), "/command", &headers, Some(body)).json
     };
 
     assert_eq!(post(PING)["echo"], "pong");
@@ -131,13 +130,13 @@ fn with_its_token_the_relays_api_can_be_called_through_a_proxy_of_another_name()
 
 #[test]
 fn idle_connections_do_not_keep_a_desktop_out() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let mut idle_connections = Vec::new();
     for _ in 0..300 {
         idle_connections.push(TcpStream::connect(("127.0.0.1", agent.link_port())).unwrap());
     }
 
-    let _desktop = Desktop::joining("laptop", &agent.code());
+    let _desktop = Desktop::start_paired("laptop", &agent.code());
 
     agent.wait_for("laptop");
 }
@@ -155,7 +154,7 @@ fn the_direct_api_refuses_another_user_of_the_computer() {
 #[test]
 fn an_agent_adds_a_relay_only_with_permission_and_removing_it_ends_its_grants() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let second_agent = Agent::serving();
+    let second_agent = Agent::with_relay();
     let mut second_relay = server_config(&second_agent);
     second_relay["name"] = json!("second");
 

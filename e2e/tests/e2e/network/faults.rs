@@ -28,11 +28,11 @@ fn nothing_runs_twice_is_lost_or_leaks_while_everything_breaks() {
 
 #[test]
 fn a_desktop_that_speaks_another_protocol_is_told_which_side_to_update() {
-    let agent = Agent::serving();
-    let fleet = Fleet::of(&agent);
+    let agent = Agent::with_relay();
+    let fleet = Fleet::new(&agent);
 
-    let refusal_of_older = fleet.refusal_of(0);
-    let refusal_of_newer = fleet.refusal_of(u32::MAX);
+    let refusal_of_older = fleet.join_error_for_protocol(0);
+    let refusal_of_newer = fleet.join_error_for_protocol(u32::MAX);
 
     assert!(refusal_of_older.ends_with("update adom-bridge"), "{refusal_of_older}");
     assert!(refusal_of_newer.ends_with("update adom-desktop"), "{refusal_of_newer}");
@@ -41,8 +41,8 @@ fn a_desktop_that_speaks_another_protocol_is_told_which_side_to_update() {
 #[test]
 fn a_fleet_returns_after_a_restart_through_a_crowd_of_stalled_requests_and_answers_together() {
     const FLEET_SIZE: usize = 300;
-    let mut agent = Agent::serving();
-    let mut fleet = Fleet::of(&agent);
+    let mut agent = Agent::with_relay();
+    let mut fleet = Fleet::new(&agent);
     fleet.grow_to(FLEET_SIZE);
     wait_until("the fleet", || agent.connected().len() == FLEET_SIZE);
 
@@ -53,7 +53,7 @@ fn a_fleet_returns_after_a_restart_through_a_crowd_of_stalled_requests_and_answe
     for _ in 0..1500 {
         stalled_requests.push(start_endless_request(&agent));
     }
-    let _newcomer = Desktop::joining("laptop", &agent.code());
+    let _newcomer = Desktop::start_paired("laptop", &agent.code());
 
     wait_until("the fleet and the newcomer", || agent.connected().len() == FLEET_SIZE + 1);
     let pings = agent.run(&["--target", "all", "ping"]).ok();

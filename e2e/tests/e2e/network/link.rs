@@ -8,7 +8,7 @@ use crate::support::{assert_contains, wait_until_reachable};
 #[test]
 fn a_silent_link_is_dropped_at_both_ends_and_made_again() {
     let Rig { agent, desktop, proxy } = &Rig::granting("execute");
-    proxy.refuse(true);
+    proxy.refuse_connections();
     proxy.stall(0);
     let call = agent.begin("shell_execute", json!({ "command": "echo ran | tee -a runs" }));
 
@@ -18,7 +18,7 @@ fn a_silent_link_is_dropped_at_both_ends_and_made_again() {
     wait_until("the relay to notice", || agent.connected().is_empty());
 
     // The command has a longer timeout than the ping, so it is still waiting to be sent again.
-    proxy.refuse(false);
+    proxy.accept_connections();
     assert_eq!(call.finish().ok()["stdout"], "ran\n");
     assert_eq!(agent.connected(), ["laptop"]);
     assert_eq!(desktop.read("runs"), "ran\n");
@@ -54,7 +54,7 @@ fn a_returning_desktop_replaces_its_stale_link() {
 
 #[test]
 fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     // A login to this server arrives on the agent's machine.
     let sshd = Sshd::start(&[
         ("ADOM_HOME", agent.path(".adom").display().to_string()),

@@ -4,7 +4,7 @@ use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 
 use adom_e2e::{
-    Agent, Desktop, Pending, Reply, executable, http, is_alive, read, signal, wait_until,
+    Agent, Desktop, PendingCall, Reply, executable, http, is_alive, read, signal, wait_until,
 };
 use serde_json::json;
 
@@ -23,12 +23,12 @@ fn serve_through_a_pipe(agent: &Agent) -> Reply {
     for (name, value) in cli.get_envs() {
         shell.env(name, value.unwrap());
     }
-    Pending::start(&mut shell).finish()
+    PendingCall::start(&mut shell).finish()
 }
 
 #[test]
 fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     let started = serve_through_a_pipe(&agent).ok();
     let relay_pid = as_pid(&started["pid"]);
     let watchdog_pid = as_pid(&started["watchdogPid"]);
@@ -38,8 +38,8 @@ fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
     assert_eq!(second_start["alreadyRunning"], true);
 
     let code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
-    let owners_desktop = Desktop::joining("owner", &code);
-    let other_desktop = Desktop::joining("other", &code);
+    let owners_desktop = Desktop::start_paired("owner", &code);
+    let other_desktop = Desktop::start_paired("other", &code);
     wait_until("both desktops", || agent.connected().len() == 2);
 
     // Both desktops reconnect after a crash, and only the owner's is told about it.
@@ -48,7 +48,7 @@ fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
     wait_until("the other desktop", || other_desktop.log().matches("Connected to").count() == 2);
     assert!(!other_desktop.log().contains("restarted"));
     assert_contains(&read(agent.path(".adom/relay/relay.log")), "restarting");
-    let (_, health) = http(api_port, "/health", &[], None);
+    let health = http(api_port, "/health", &[], None).json;
     assert_eq!(health["ok"], true);
 
     assert_eq!(agent.run(&["serve", "--stop"]).ok()["stopped"], true);
@@ -59,7 +59,7 @@ fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
 
 #[test]
 fn agents_setting_up_at_once_share_one_relay() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
 
     let mut calls = Vec::new();
     for _ in 0..5 {
@@ -75,13 +75,13 @@ fn agents_setting_up_at_once_share_one_relay() {
     assert!(first_reply.text("command").starts_with(&connect_command));
 
     // The JSON form pairs a desktop as well as the code does.
-    let _desktop = Desktop::joining("laptop", &first_reply["server_config"].to_string());
+    let _desktop = Desktop::start_paired("laptop", &first_reply["server_config"].to_string());
     agent.wait_for("laptop");
 }
 
 #[test]
 fn the_relays_public_address_is_remembered_as_a_websocket_url() {
-    let agent = Agent::idle();
+    let agent = Agent::without_relay();
     agent.run(&["setup_desktop"]).ok();
 
     agent
@@ -93,7 +93,7 @@ fn the_relays_public_address_is_remembered_as_a_websocket_url() {
 
 #[test]
 fn a_second_relay_starts_only_when_forced_and_stops_without_the_first() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
 
     let not_forced = agent.run(&["serve"]).ok();
     assert_eq!(not_forced["httpPort"], agent.api_port());
@@ -103,19 +103,19 @@ fn a_second_relay_starts_only_when_forced_and_stops_without_the_first() {
 
     let mut stop_second = agent.cli(&["serve", "--stop"]);
     stop_second.env("ADOM_HTTP_PORT", forced["httpPort"].to_string());
-    Pending::start(&mut stop_second).finish().ok();
+    PendingCall::start(&mut stop_second).finish().ok();
     agent.run(&["targets"]).ok();
 }
 
 #[test]
 fn a_relay_whose_port_is_taken_names_the_setting_to_change() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let other_program = TcpListener::bind("127.0.0.1:0").unwrap();
     let taken_port = other_program.local_addr().unwrap().port();
 
     let mut serve = agent.cli(&["serve", "--supervise", "--force-bind"]);
     serve.env("ADOM_WS_PORT", taken_port.to_string());
-    let reply = Pending::start(&mut serve).finish();
+    let reply = PendingCall::start(&mut serve).finish();
 
-    reply.fails("relay_start_failed").says("ADOM_WS_PORT");
+    reply.fails("relay_start_failed").error_contains("ADOM_WS_PORT");
 }

@@ -1,6 +1,6 @@
 //! Choosing among several desktops on one relay.
 
-use adom_e2e::{Agent, Desktop, Pending, Reply, Rig, read, wait_until};
+use adom_e2e::{Agent, Desktop, PendingCall, Reply, Rig, read, wait_until};
 use serde_json::json;
 
 /// A relay with two desktops connected, which are named "Büro Mac" and "vm".
@@ -13,9 +13,9 @@ struct TwoDesktops {
 impl TwoDesktops {
     /// Starts all three, and waits until both desktops have connected.
     fn start() -> Self {
-        let agent = Agent::serving();
-        let mac = Desktop::joining("Büro Mac", &agent.code());
-        let vm = Desktop::joining("vm", &agent.code());
+        let agent = Agent::with_relay();
+        let mac = Desktop::start_paired("Büro Mac", &agent.code());
+        let vm = Desktop::start_paired("vm", &agent.code());
         wait_until("both desktops", || agent.connected() == ["Büro Mac", "vm"]);
         Self { mac, vm, agent }
     }
@@ -25,12 +25,12 @@ impl TwoDesktops {
 fn run_with_default_target(agent: &Agent, target: &str, args: &[&str]) -> Reply {
     let mut cli = agent.cli(args);
     cli.env("ADOM_TARGET", target);
-    Pending::start(&mut cli).finish()
+    PendingCall::start(&mut cli).finish()
 }
 
 #[test]
 fn with_no_desktop_a_call_fails_and_status_lists_none() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
 
     let ping = agent.run(&["ping"]).fails("no_desktop");
     let status = agent.run(&["status"]).ok();

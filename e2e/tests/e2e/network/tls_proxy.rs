@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use adom_e2e::{
-    Agent, Desktop, Pending, Process, free_port, printed, read, scratch, system_program,
+    Agent, Desktop, PendingCall, Process, free_port, read, scratch, stdout_of, system_program,
     wait_until, write, write_large,
 };
 
@@ -35,7 +35,7 @@ fn create_certificate(folder: &Path, options: &[&str]) {
     for option in options {
         openssl.args(option.split(' '));
     }
-    printed(&mut openssl);
+    stdout_of(&mut openssl);
 }
 
 /// Makes an authority, `ca.crt`, and a certificate for loopback that it has signed, `box.crt`.
@@ -114,7 +114,7 @@ fn start_https_proxy(folder: &Path, target: &Server) -> Server {
 
 #[test]
 fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_an_https_proxy() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let temp_folder = scratch();
     let folder = temp_folder.path();
     create_certificates(folder);
@@ -124,7 +124,7 @@ fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_an_https_proxy() {
     let code = agent.code_for(&format!("wss://{public_address}/proxy/8765/"));
 
     // A desktop that does not know the authority refuses the certificate.
-    Desktop::joining("distrustful", &code).wait_for_log("certificate");
+    Desktop::start_paired("distrustful", &code).wait_for_log("certificate");
 
     let network_settings = [
         ("SSL_CERT_FILE", folder.join("ca.crt").display().to_string()),
@@ -139,11 +139,11 @@ fn the_link_and_the_api_pass_a_path_prefixed_tls_proxy_and_an_https_proxy() {
 
     // A CLI on a third machine reaches the relay's API in the same way.
     let hash = write_large(&desktop.path("Downloads/file"), 8);
-    let remote_agent = Agent::idle();
+    let remote_agent = Agent::without_relay();
     let mut pull = remote_agent.cli(&["pull_file", r#"{"path":"~/Downloads/file"}"#]);
     pull.envs(network_settings);
     pull.env("ADOM_API", format!("https://{public_address}/proxy/8766/"));
     pull.env("ADOM_AUTH_TOKEN", agent.api_token());
-    let pulled = Pending::start(&mut pull).finish().ok();
+    let pulled = PendingCall::start(&mut pull).finish().ok();
     assert_eq!(pulled["files"][0]["sha256"], hash);
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 
-use adom_e2e::{Desktop, Process, Rig, Sshd, free_port, printed, tree, wait_for, wait_until};
+use adom_e2e::{Desktop, Process, Rig, Sshd, free_port, stdout_of, tree, wait_for, wait_until};
 use serde_json::json;
 
 use super::tunnel_support::{Direction, open_tunnel, tunnel};
@@ -46,7 +46,7 @@ fn a_real_ssh_login_works_through_a_tunnel() {
     ssh.arg("-F").arg(sshd.client_config());
     ssh.args(["-p", &port.to_string(), Sshd::HOST, "echo logged in"]);
 
-    assert_eq!(printed(&mut ssh), "logged in\n");
+    assert_eq!(stdout_of(&mut ssh), "logged in\n");
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_real_web_server_is_reached_through_a_tunnel_in_either_direction() {
         curl.args(["--disable", "--silent", "--fail", "--noproxy", "*"]);
         curl.arg(format!("http://127.0.0.1:{port}/page.txt"));
 
-        assert_eq!(printed(&mut curl), "from the desktop");
+        assert_eq!(stdout_of(&mut curl), "from the desktop");
     }
 }
 

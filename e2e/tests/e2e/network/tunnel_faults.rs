@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use adom_e2e::{Rig, descriptors, peak_data_mb, wait_until};
+use adom_e2e::{Rig, count_descriptors, peak_data_mb, wait_until};
 use serde_json::json;
 
 use super::tunnel_support::{
@@ -26,7 +26,7 @@ fn wait_until_link_is_quiet(rig: &Rig) {
     let mut previous_total = 0;
     wait_until("the link to fall quiet", || {
         rig.agent.run(&["ping"]).ok();
-        let total = rig.proxy.carried();
+        let total = rig.proxy.total_bytes();
         let since_previous_ping = total - previous_total;
         previous_total = total;
         since_previous_ping < 10_000
@@ -44,7 +44,7 @@ fn tunnels_go_down_with_the_link_and_come_back_on_the_same_ports() {
     let mut download = connect(flood_port);
     download.read_exact(&mut [0; 1000]).unwrap();
 
-    rig.proxy.refuse(true);
+    rig.proxy.refuse_connections();
     rig.proxy.cut();
 
     // A reset tells the client that its download is incomplete, which a normal end would not.
@@ -55,7 +55,7 @@ fn tunnels_go_down_with_the_link_and_come_back_on_the_same_ports() {
     let checked = tunnel(&rig, "check", json!({ "local": reverse_port }));
     assert_eq!(checked["failedLeg"], "relay-to-ad");
 
-    rig.proxy.refuse(false);
+    rig.proxy.accept_connections();
     wait_until("both tunnels to work again", both_work);
 
     rig.agent.kill_relay();
@@ -152,8 +152,8 @@ fn many_short_connections_leave_no_descriptor_or_connection_behind() {
     }
     let daemon = rig.desktop.pid();
     let relay = rig.agent.relay_pid();
-    let daemons_descriptors = descriptors(daemon);
-    let relays_descriptors = descriptors(relay);
+    let daemons_descriptors = count_descriptors(daemon);
+    let relays_descriptors = count_descriptors(relay);
 
     // One connection ends normally, one before it sends anything, and one with data unread.
     for (echo_port, flood_port) in port_pairs.repeat(150) {
@@ -164,6 +164,8 @@ fn many_short_connections_leave_no_descriptor_or_connection_behind() {
 
     // Each connection's task holds a place in its tunnel's count for as long as it lives.
     wait_until("the connections to end", || field_of_tunnels(&rig, "connCount") == ["0"; 4]);
-    wait_until("the daemon to close its sockets", || descriptors(daemon) <= daemons_descriptors);
-    wait_until("the relay to close its sockets", || descriptors(relay) <= relays_descriptors);
+    wait_until("the daemon to close its sockets", || {
+        count_descriptors(daemon) <= daemons_descriptors
+    });
+    wait_until("the relay to close its sockets", || count_descriptors(relay) <= relays_descriptors);
 }

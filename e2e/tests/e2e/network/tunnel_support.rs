@@ -6,7 +6,7 @@
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 
-use adom_e2e::{PATIENCE, Reply, Rig, wait_until};
+use adom_e2e::{Reply, Rig, WAIT_TIMEOUT, wait_until};
 use serde_json::{Value, json};
 
 use crate::support::as_port;
@@ -81,7 +81,7 @@ pub fn connect(port: u16) -> TcpStream {
 /// Sends a request to a loopback port, closes the sending half, and returns the whole response.
 pub fn send_request(port: u16, request: &[u8]) -> io::Result<Vec<u8>> {
     let mut connection = TcpStream::connect(("127.0.0.1", port))?;
-    connection.set_read_timeout(Some(PATIENCE))?;
+    connection.set_read_timeout(Some(WAIT_TIMEOUT))?;
     connection.write_all(request)?;
     connection.shutdown(Shutdown::Write)?;
 

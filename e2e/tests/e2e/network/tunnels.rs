@@ -33,7 +33,9 @@ fn a_tunnel_that_cannot_be_opened_says_why_and_leaves_nothing_behind() {
     let args = json!({ "to": service.local_addr().unwrap().to_string() });
 
     tunnel(&rig, "open", args.clone()).fails("reason_required");
-    tunnel(&rig, "open", json!({})).fails("invalid_args").says("Example");
+    tunnel(&rig, "open", json!({}))
+        .fails("invalid_args")
+        .error_contains("Example");
 
     let nothing_listens = json!({ "to": format!("127.0.0.1:{}", free_port()) });
     assert_eq!(tunnel(&rig, "open", nothing_listens)["failedLeg"], "upstream-refused");

@@ -1,6 +1,6 @@
 //! The verbs with which an agent controls the daemon itself: its window, its links and its end.
 
-use adom_e2e::{Agent, Process, Rig, Seat, wait_until};
+use adom_e2e::{Agent, GuiRig, Pairing, Process, Rig, wait_until};
 use serde_json::{Value, json};
 
 const MAIN_WINDOW: &str = "Adom Bridge";
@@ -20,15 +20,15 @@ fn scroll(agent: &Agent, args: Value) -> Value {
 
 #[test]
 fn an_agent_shows_scrolls_and_hides_the_window_and_launching_again_summons_it() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with_window_closed();
+    let Rig { agent, desktop, .. } = &gui.rig;
     agent.run(&["desktop_ad_scroll"]).fails("window_hidden");
     fill_activity_list(agent);
 
     // The list shows the newest call, which is the very one that looks for this text.
     let second_launch = desktop.bridge(&[]).output().unwrap();
     assert!(second_launch.status.success());
-    seat.sees(MAIN_WINDOW, "desktop_wait_for");
+    gui.wait_for_text(MAIN_WINDOW, "desktop_wait_for");
 
     assert_eq!(scroll(agent, json!({ "to": "bottom" }))["atBottom"], true);
     assert_eq!(scroll(agent, json!({ "to": "top" }))["atTop"], true);
@@ -36,25 +36,25 @@ fn an_agent_shows_scrolls_and_hides_the_window_and_launching_again_summons_it() 
     assert!(scrolled["scrollTop"].as_u64().unwrap() >= 300);
 
     agent.run(&["desktop_window_hide"]).ok();
-    assert!(seat.find_window(MAIN_WINDOW).is_none());
+    assert!(gui.find_window(MAIN_WINDOW).is_none());
 
     agent.run(&["desktop_window_show"]).ok();
-    seat.window(MAIN_WINDOW);
+    gui.window(MAIN_WINDOW);
 }
 
 #[test]
 fn the_window_answers_while_covered_or_minimised_and_can_be_shown_again() {
-    let seat = Seat::start(true);
-    let agent = &seat.rig.agent;
+    let gui = GuiRig::start(Pairing::Paired);
+    let agent = &gui.rig.agent;
     fill_activity_list(agent);
 
-    let _cover = cover_the_screen(&seat);
+    let _cover = cover_the_screen(&gui);
     assert_activity_filters_and_scrolls(agent);
-    assert_eq!(seat.window("Cover")["z"], 0);
+    assert_eq!(gui.window("Cover")["z"], 0);
 
-    let is_minimised = || seat.window(MAIN_WINDOW)["minimized"] == true;
-    let hwnd = seat.window(MAIN_WINDOW)["hwnd"].to_string();
-    seat.run("xdotool", &["windowminimize", &hwnd]);
+    let is_minimised = || gui.window(MAIN_WINDOW)["minimized"] == true;
+    let hwnd = gui.window(MAIN_WINDOW)["hwnd"].to_string();
+    gui.run("xdotool", &["windowminimize", &hwnd]);
     wait_until("the window to be minimised", is_minimised);
     assert_activity_filters_and_scrolls(agent);
     assert!(is_minimised());
@@ -63,18 +63,21 @@ fn the_window_answers_while_covered_or_minimised_and_can_be_shown_again() {
     assert!(!is_minimised());
 
     agent.run(&["desktop_window_hide"]).ok();
-    assert!(seat.find_window(MAIN_WINDOW).is_none());
+    assert!(gui.find_window(MAIN_WINDOW).is_none());
 }
 
 /// Opens a window titled Cover, and waits until it fills the screen above all others.
-fn cover_the_screen(seat: &Seat) -> Process {
-    let mut zenity = seat.command("zenity", &["--text-info", "--title", "Cover"]);
+fn cover_the_screen(gui: &GuiRig) -> Process {
+    let mut zenity = gui.command("zenity", &["--text-info", "--title", "Cover"]);
     let process = Process::spawn(&mut zenity);
 
-    let window = seat.window("Cover");
-    seat.look("desktop_set_window_state", json!({ "hwnd": window["hwnd"], "state": "maximize" }));
+    let window = gui.window("Cover");
+    gui.call_as_owner(
+        "desktop_set_window_state",
+        json!({ "hwnd": window["hwnd"], "state": "maximize" }),
+    );
     wait_until("the cover", || {
-        let window = seat.window("Cover");
+        let window = gui.window("Cover");
         window["z"] == 0 && window["rect"]["w"] == 1280
     });
     process

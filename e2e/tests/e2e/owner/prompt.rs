@@ -1,6 +1,8 @@
 //! The permission prompt's window, which the owner can answer and an agent never can.
 
-use adom_e2e::{Agent, Desktop, PROMPT, Pending, Picture, Rig, Seat, signal, wait_for, wait_until};
+use adom_e2e::{
+    Agent, Desktop, GuiRig, PROMPT_TITLE, PendingCall, Picture, Rig, signal, wait_for, wait_until,
+};
 use serde_json::{Value, json};
 
 use crate::support::command;
@@ -13,8 +15,8 @@ const DARK_LIMIT: u8 = 70;
 
 /// Starts a call that runs a line of shell, and waits until the owner has been asked about it.
 #[track_caller]
-fn request_command(agent: &Agent, line: &str) -> Pending {
-    agent.begin("shell_execute", command(line)).asked()
+fn request_command(agent: &Agent, line: &str) -> PendingCall {
+    agent.begin("shell_execute", command(line)).wait_for_prompt()
 }
 
 /// Checks that the prompt for `touch ran` is still open, and that its command has not run.
@@ -25,57 +27,57 @@ fn assert_unanswered(desktop: &Desktop) {
 }
 
 /// Gives the prompt the keyboard focus as the owner would, and returns its window handle.
-fn activate_prompt(seat: &Seat) -> Value {
-    let hwnd = seat.window(PROMPT)["hwnd"].clone();
-    seat.run("xdotool", &["windowactivate", "--sync", &hwnd.to_string()]);
+fn activate_prompt(gui: &GuiRig) -> Value {
+    let hwnd = gui.window(PROMPT_TITLE)["hwnd"].clone();
+    gui.run("xdotool", &["windowactivate", "--sync", &hwnd.to_string()]);
     hwnd
 }
 
 #[test]
 fn the_owner_answers_a_queue_of_prompts_by_mouse() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with_window_closed();
+    let Rig { agent, desktop, .. } = &gui.rig;
     let first = request_command(agent, "echo one >> runs");
     let second = request_command(agent, "echo two >> runs");
     let third = request_command(agent, "echo three >> runs");
 
-    seat.sees(PROMPT, "2 more waiting");
-    seat.sees(PROMPT, "echo one >> runs");
-    seat.click(PROMPT, "Allow once");
+    gui.wait_for_text(PROMPT_TITLE, "2 more waiting");
+    gui.wait_for_text(PROMPT_TITLE, "echo one >> runs");
+    gui.click(PROMPT_TITLE, "Allow once");
     first.finish().ok();
 
-    seat.sees(PROMPT, "echo two");
-    seat.click(PROMPT, "Deny");
+    gui.wait_for_text(PROMPT_TITLE, "echo two");
+    gui.click(PROMPT_TITLE, "Deny");
     second.finish().fails("denied");
 
-    seat.sees(PROMPT, "echo three");
-    seat.click(PROMPT, "Allow for 1 hour");
+    gui.wait_for_text(PROMPT_TITLE, "echo three");
+    gui.click(PROMPT_TITLE, "Allow for 1 hour");
     third.finish().ok();
 
     // The last answer covers a further command, so no prompt is left.
     assert_eq!(desktop.read("runs"), "one\nthree\n");
     assert_eq!(agent.shell("echo free"), "free\n");
-    wait_until("the window to close", || seat.find_window(PROMPT).is_none());
+    wait_until("the window to close", || gui.find_window(PROMPT_TITLE).is_none());
 }
 
 #[test]
 fn an_agent_that_holds_the_input_grant_cannot_answer() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with_window_closed();
+    let Rig { agent, desktop, .. } = &gui.rig;
     desktop.owner(&["grant", "input"]);
     let call = request_command(agent, "touch ran");
-    let allow_button = seat.control(PROMPT, "Allow once");
-    let hwnd = activate_prompt(&seat);
+    let allow_button = gui.control(PROMPT_TITLE, "Allow once");
+    let hwnd = activate_prompt(&gui);
 
     every_input_verb_is_refused(agent, &hwnd, &allow_button);
     assert_unanswered(desktop);
 
-    a_click_is_ignored_while_an_agent_has_the_input(&seat);
+    a_click_is_ignored_while_an_agent_has_the_input(&gui);
     assert!(!desktop.path("ran").exists());
 
     // Shortly after the agent's input has ended, the owner's click counts again.
     wait_until("the owner's click to count", || {
-        click_in_button_row(&seat, &allow_button);
+        click_in_button_row(&gui, &allow_button);
         desktop.path("ran").exists()
     });
     call.finish().ok();
@@ -108,72 +110,72 @@ fn every_input_verb_is_refused(agent: &Agent, hwnd: &Value, allow_button: &Value
 
 /// Some desktops do not tell the daemon where its windows are, so it cannot refuse input that is
 /// aimed at them. The defence there is that no answer counts while an agent has the input.
-fn a_click_is_ignored_while_an_agent_has_the_input(seat: &Seat) {
+fn a_click_is_ignored_while_an_agent_has_the_input(gui: &GuiRig) {
     // The batch holds the input until the prompt says that it has ignored a click.
     let notice =
-        json!({ "window": PROMPT, "text": "An agent has just used", "timeoutSeconds": 60 });
+        json!({ "window": PROMPT_TITLE, "text": "An agent has just used", "timeoutSeconds": 60 });
     let steps = json!([
         { "verb": "desktop_hover", "args": { "x": 7, "y": 7 } },
         { "verb": "desktop_wait_for", "args": notice },
     ]);
-    let batch = seat.rig.agent.begin("batch", json!({ "calls": steps }));
+    let batch = gui.rig.agent.begin("batch", json!({ "calls": steps }));
     wait_until("the agent to move the mouse", || {
-        let pointer = seat.run("xdotool", &["getmouselocation"]);
+        let pointer = gui.run("xdotool", &["getmouselocation"]);
         pointer.starts_with("x:7 ")
     });
 
-    seat.click(PROMPT, "Allow once");
+    gui.click(PROMPT_TITLE, "Allow once");
 
     batch.finish().ok();
 }
 
 /// Clicks `button` as the owner, if the prompt is still open. The button's height is measured from
 /// the window's bottom edge, because looking the button up would fail once the prompt has closed.
-fn click_in_button_row(seat: &Seat, button: &Value) {
-    let Some(window) = seat.find_window(PROMPT) else { return };
+fn click_in_button_row(gui: &GuiRig, button: &Value) {
+    let Some(window) = gui.find_window(PROMPT_TITLE) else { return };
     let top = window["rect"]["y"].as_i64().unwrap();
     let height = window["rect"]["h"].as_i64().unwrap();
 
     let x = button["rect"]["centerX"].to_string();
     let y = (top + height - BUTTON_ROW_OFFSET).to_string();
-    seat.run("xdotool", &["mousemove", &x, &y, "click", "1"]);
+    gui.run("xdotool", &["mousemove", &x, &y, "click", "1"]);
 }
 
 #[test]
 fn stray_typing_answers_nothing_and_the_keyboard_alone_can() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with_window_closed();
+    let Rig { agent, desktop, .. } = &gui.rig;
     let long_script = format!("{}echo last", "# padding\n".repeat(500));
     let call = agent
         .begin("run_script", json!({ "script": long_script, "reason": "r" }))
-        .asked();
-    seat.control(PROMPT, "Deny");
-    seat.sees(PROMPT, "more lines below");
-    activate_prompt(&seat);
+        .wait_for_prompt();
+    gui.control(PROMPT_TITLE, "Deny");
+    gui.wait_for_text(PROMPT_TITLE, "more lines below");
+    activate_prompt(&gui);
 
     // The owner was typing into another window when the prompt took the focus.
-    seat.run("xdotool", &["type", "yes please\t\t \n\t\t\t \n\t\n"]);
+    gui.run("xdotool", &["type", "yes please\t\t \n\t\t\t \n\t\n"]);
 
     // The prompt takes keys only after a pause in the typing. Tab then focuses the script, and
     // End scrolls to its last line.
-    seat.run("xdotool", &["sleep", "1.5", "key", "Tab", "sleep", "0.3", "key", "End"]);
-    let no_more_lines = json!({ "window": PROMPT, "text": "more lines below", "gone": true });
-    let scrolled = seat.look("desktop_wait_for", no_more_lines);
+    gui.run("xdotool", &["sleep", "1.5", "key", "Tab", "sleep", "0.3", "key", "End"]);
+    let no_more_lines = json!({ "window": PROMPT_TITLE, "text": "more lines below", "gone": true });
+    let scrolled = gui.call_as_owner("desktop_wait_for", no_more_lines);
     assert_eq!(scrolled["success"], true);
     assert_eq!(desktop.prompts().len(), 1);
 
-    seat.run("xdotool", &["key", "Tab"]);
-    wait_until("the focus", || seat.control(PROMPT, "Deny")["focused"] == true);
-    seat.run("xdotool", &["key", "Return"]);
+    gui.run("xdotool", &["key", "Tab"]);
+    wait_until("the focus", || gui.control(PROMPT_TITLE, "Deny")["focused"] == true);
+    gui.run("xdotool", &["key", "Return"]);
     call.finish().fails("denied");
 }
 
 #[test]
 fn a_prompt_outlives_its_window_and_no_overlay_covers_it() {
-    let seat = Seat::quiet();
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::with_window_closed();
+    let Rig { agent, desktop, .. } = &gui.rig;
     let call = request_command(agent, "touch ran");
-    seat.control(PROMPT, "Deny");
+    gui.control(PROMPT_TITLE, "Deny");
 
     let args = json!({ "text": "Click Allow", "position": "center", "size": "large" });
     let caption = agent.call("desktop_caption", args).ok();
@@ -181,22 +183,22 @@ fn a_prompt_outlives_its_window_and_no_overlay_covers_it() {
     assert!(!shows_caption(agent));
 
     // A window that crashes is opened again.
-    let first_pid = seat.window(PROMPT)["pid"].as_u64().unwrap();
+    let first_pid = gui.window(PROMPT_TITLE)["pid"].as_u64().unwrap();
     signal(first_pid as u32, "KILL");
     let second_window = wait_for("a new window", || {
-        let window = seat.find_window(PROMPT)?;
+        let window = gui.find_window(PROMPT_TITLE)?;
         if window["pid"] == first_pid { None } else { Some(window) }
     });
-    seat.control(PROMPT, "Deny");
+    gui.control(PROMPT_TITLE, "Deny");
 
     // Closing the window is not an answer.
-    click_close_button(&seat, &second_window);
-    wait_until("the window to close", || seat.find_window(PROMPT).is_none());
+    click_close_button(&gui, &second_window);
+    wait_until("the window to close", || gui.find_window(PROMPT_TITLE).is_none());
     assert_unanswered(desktop);
 
     // A click on the prompt's notification brings the window back.
-    seat.run("dunstctl", &["action", "0"]);
-    seat.click(PROMPT, "Allow once");
+    gui.run("dunstctl", &["action", "0"]);
+    gui.click(PROMPT_TITLE, "Allow once");
     call.finish().ok();
 }
 
@@ -211,7 +213,7 @@ fn shows_caption(agent: &Agent) -> bool {
 }
 
 /// Clicks the window manager's close button, which is just above a window's top right corner.
-fn click_close_button(seat: &Seat, window: &Value) {
+fn click_close_button(gui: &GuiRig, window: &Value) {
     let hwnd = window["hwnd"].to_string();
     let width = window["rect"]["w"].as_i64().unwrap();
     let near_right_edge = (width - 10).to_string();
@@ -219,5 +221,5 @@ fn click_close_button(seat: &Seat, window: &Value) {
     let mut args = vec!["mousemove", "--window", &hwnd, &near_right_edge, "0"];
     args.extend(["mousemove_relative", "--", "0", "-10"]);
     args.extend(["click", "1"]);
-    seat.run("xdotool", &args);
+    gui.run("xdotool", &args);
 }

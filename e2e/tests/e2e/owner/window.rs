@@ -1,6 +1,6 @@
 //! The main window, operated with the owner's mouse and read as a screen reader would read it.
 
-use adom_e2e::{Agent, Rig, Seat, wait_until};
+use adom_e2e::{Agent, GuiRig, Pairing, Rig, wait_until};
 use serde_json::json;
 
 use crate::support::pid_in;
@@ -8,11 +8,11 @@ use crate::support::pid_in;
 const MAIN_WINDOW: &str = "Adom Bridge";
 
 /// Clicks a text field of the main window, types into it and presses Enter.
-fn submit_text(seat: &Seat, field: &str, text: &str) {
-    seat.click(MAIN_WINDOW, field);
-    wait_until("the focus", || seat.control(MAIN_WINDOW, field)["focused"] == true);
-    seat.run("xdotool", &["type", "--delay", "2", text]);
-    seat.run("xdotool", &["key", "Return"]);
+fn submit_text(gui: &GuiRig, field: &str, text: &str) {
+    gui.click(MAIN_WINDOW, field);
+    wait_until("the focus", || gui.control(MAIN_WINDOW, field)["focused"] == true);
+    gui.run("xdotool", &["type", "--delay", "2", text]);
+    gui.run("xdotool", &["key", "Return"]);
 }
 
 /// Returns the name that the harness's pairing code gives to an agent's relay.
@@ -22,42 +22,41 @@ fn relay_name(agent: &Agent) -> String {
 
 #[test]
 fn a_first_run_pairs_and_shares_a_folder() {
-    let is_paired = false;
-    let seat = Seat::start(is_paired);
-    let Rig { agent, desktop, .. } = &seat.rig;
+    let gui = GuiRig::start(Pairing::Unpaired);
+    let Rig { agent, desktop, .. } = &gui.rig;
     desktop.write("boards/a.txt", "shared");
 
     // The window says what an agent may do before the owner pairs with one.
-    seat.sees(MAIN_WINDOW, "It sees your screen");
-    submit_text(&seat, "Pairing code", &agent.code());
+    gui.wait_for_text(MAIN_WINDOW, "It sees your screen");
+    submit_text(&gui, "Pairing code", &agent.code());
     agent.wait_for("laptop");
 
-    submit_text(&seat, "A folder, such as ~/boards", "~/boards");
-    seat.control(MAIN_WINDOW, "Stop sharing boards");
+    submit_text(&gui, "A folder, such as ~/boards", "~/boards");
+    gui.control(MAIN_WINDOW, "Stop sharing boards");
     let file = agent.call("read_file", json!({ "path": "~/boards/a.txt" })).ok();
     assert_eq!(file["content"], "shared");
-    seat.click(MAIN_WINDOW, "Done");
+    gui.click(MAIN_WINDOW, "Done");
 
-    seat.click(MAIN_WINDOW, "Connections");
-    seat.sees(MAIN_WINDOW, "Connected to ws://");
-    seat.click(MAIN_WINDOW, &format!("Remove {}", relay_name(agent)));
-    seat.click(MAIN_WINDOW, "Remove it");
+    gui.click(MAIN_WINDOW, "Connections");
+    gui.wait_for_text(MAIN_WINDOW, "Connected to ws://");
+    gui.click(MAIN_WINDOW, &format!("Remove {}", relay_name(agent)));
+    gui.click(MAIN_WINDOW, "Remove it");
     wait_until("the link to end", || agent.connected().is_empty());
 }
 
 #[test]
 fn the_owner_undoes_revokes_pauses_and_changes_settings() {
-    let seat = Seat::start(true);
+    let gui = GuiRig::start(Pairing::Paired);
 
-    a_file_change_is_listed_and_undone(&seat);
-    a_grant_is_listed_with_its_time_left(&seat);
-    pausing_ends_a_running_command(&seat);
-    the_grant_is_revoked(&seat);
-    a_setting_is_saved(&seat);
+    a_file_change_is_listed_and_undone(&gui);
+    a_grant_is_listed_with_its_time_left(&gui);
+    pausing_ends_a_running_command(&gui);
+    the_grant_is_revoked(&gui);
+    a_setting_is_saved(&gui);
 }
 
-fn a_file_change_is_listed_and_undone(seat: &Seat) {
-    let Rig { agent, desktop, .. } = &seat.rig;
+fn a_file_change_is_listed_and_undone(gui: &GuiRig) {
+    let Rig { agent, desktop, .. } = &gui.rig;
     desktop.write("Downloads/bom.txt", "10k");
     let change = json!({
         "path": "~/Downloads/bom.txt",
@@ -67,55 +66,55 @@ fn a_file_change_is_listed_and_undone(seat: &Seat) {
     });
     agent.call("write_file", change).ok();
 
-    seat.click(MAIN_WINDOW, "File changes");
-    seat.sees(MAIN_WINDOW, "write_file by review (via kicad): Done");
-    seat.click(MAIN_WINDOW, "Undo");
-    seat.sees(MAIN_WINDOW, "Undone");
+    gui.click(MAIN_WINDOW, "File changes");
+    gui.wait_for_text(MAIN_WINDOW, "write_file by review (via kicad): Done");
+    gui.click(MAIN_WINDOW, "Undo");
+    gui.wait_for_text(MAIN_WINDOW, "Undone");
     assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
 
     // The filter finds the call by its reason, and ignores case beyond ASCII too.
     let filter = json!({ "bridge": "files", "text": "GRÖßER" });
     agent.call("desktop_activity_filter", filter).ok();
-    seat.sees(MAIN_WINDOW, "1 call");
-    seat.click(MAIN_WINDOW, "Show all");
+    gui.wait_for_text(MAIN_WINDOW, "1 call");
+    gui.click(MAIN_WINDOW, "Show all");
 }
 
-fn a_grant_is_listed_with_its_time_left(seat: &Seat) {
-    seat.rig.desktop.owner(&["grant", "execute", "--for", "24h"]);
+fn a_grant_is_listed_with_its_time_left(gui: &GuiRig) {
+    gui.rig.desktop.owner(&["grant", "execute", "--for", "24h"]);
 
-    seat.click(MAIN_WINDOW, "Permissions");
+    gui.click(MAIN_WINDOW, "Permissions");
 
-    seat.sees(MAIN_WINDOW, "24 hours left");
+    gui.wait_for_text(MAIN_WINDOW, "24 hours left");
 }
 
-fn pausing_ends_a_running_command(seat: &Seat) {
-    let Rig { agent, desktop, .. } = &seat.rig;
+fn pausing_ends_a_running_command(gui: &GuiRig) {
+    let Rig { agent, desktop, .. } = &gui.rig;
     let running = agent.begin("shell_execute", json!({ "command": "echo $$ > pid; sleep 300" }));
     pid_in(desktop, "pid");
 
-    seat.click(MAIN_WINDOW, "Pause all agents");
+    gui.click(MAIN_WINDOW, "Pause all agents");
 
     running.finish().fails("paused");
-    seat.click(MAIN_WINDOW, "Resume agents");
+    gui.click(MAIN_WINDOW, "Resume agents");
 }
 
-fn the_grant_is_revoked(seat: &Seat) {
-    let agent = &seat.rig.agent;
+fn the_grant_is_revoked(gui: &GuiRig) {
+    let agent = &gui.rig.agent;
 
-    seat.click(MAIN_WINDOW, &format!("Revoke execute from {}", relay_name(agent)));
+    gui.click(MAIN_WINDOW, &format!("Revoke execute from {}", relay_name(agent)));
 
-    seat.sees(MAIN_WINDOW, "Agents ask every time");
+    gui.wait_for_text(MAIN_WINDOW, "Agents ask every time");
     agent
         .call("shell_execute", json!({ "command": "true" }))
         .fails("reason_required");
 }
 
-fn a_setting_is_saved(seat: &Seat) {
-    seat.click(MAIN_WINDOW, "Settings");
-    seat.click(MAIN_WINDOW, "Dark");
+fn a_setting_is_saved(gui: &GuiRig) {
+    gui.click(MAIN_WINDOW, "Settings");
+    gui.click(MAIN_WINDOW, "Dark");
 
     wait_until("the setting", || {
-        let config = seat.rig.desktop.read(".adom/config.json");
+        let config = gui.rig.desktop.read(".adom/config.json");
         config.contains(r#""theme": "dark""#)
     });
 }

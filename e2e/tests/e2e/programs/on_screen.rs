@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use adom_e2e::{Rig, Seat, wait_until};
+use adom_e2e::{GuiRig, Rig, wait_until};
 use serde_json::{Value, json};
 
 use crate::support::{UNTIL_GO, batch_step};
 
 /// Asks the window system, and not the product, for the position of a window's left edge.
-fn left_edge_of(seat: &Seat, hwnd: &Value) -> i32 {
-    let geometry = seat.run("xdotool", &["getwindowgeometry", "--shell", &hwnd.to_string()]);
+fn left_edge_of(gui: &GuiRig, hwnd: &Value) -> i32 {
+    let geometry = gui.run("xdotool", &["getwindowgeometry", "--shell", &hwnd.to_string()]);
     let left = geometry.lines().find_map(|line| line.strip_prefix("X="));
     left.unwrap().parse().unwrap()
 }
@@ -41,16 +41,16 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
     let screenshot = reply["results"][3]["localSafePath"].as_str().unwrap();
     assert!(Path::new(screenshot).exists());
     other_call.finish().ok();
-    dialog.prints("one two three\n");
+    dialog.wait_for_output("one two three\n");
 }
 
 #[test]
 fn showing_the_agents_cursor_returns_the_window_that_draws_it() {
-    let seat = Seat::quiet();
-    let agent = &seat.rig.agent;
+    let gui = GuiRig::with_window_closed();
+    let agent = &gui.rig.agent;
 
     let shown = agent.call("desktop_cursor", json!({ "x": 300, "y": 200 })).ok();
-    let left_edge = left_edge_of(&seat, &shown["hwnd"]);
+    let left_edge = left_edge_of(&gui, &shown["hwnd"]);
     assert!((280..=300).contains(&left_edge), "the window starts at {left_edge}");
 
     let hidden = agent.call("desktop_cursor", json!({ "action": "hide" })).ok();

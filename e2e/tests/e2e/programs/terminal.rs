@@ -24,8 +24,8 @@ impl OwnersTerminal {
         script.stdin(Stdio::piped());
 
         desktop.kill();
-        desktop.start_as(script);
-        let keyboard = desktop.daemon.as_mut().unwrap().0.stdin.take().unwrap();
+        desktop.start_with_command(script);
+        let keyboard = desktop.daemon.as_mut().unwrap().child.stdin.take().unwrap();
         desktop.wait_for_log("Connected to");
         Self { keyboard, answer_count: 0 }
     }

@@ -35,7 +35,7 @@ fn a_missing_working_folder_is_named_as_the_cause() {
 
     let reply = agent.call("shell_execute", json!({ "command": "true", "cwd": "~/missing" }));
 
-    reply.fails("not_found").says("cwd");
+    reply.fails("not_found").error_contains("cwd");
 }
 
 #[test]

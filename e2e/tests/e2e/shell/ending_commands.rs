@@ -1,6 +1,6 @@
 //! When a command and its children are ended, and when they are left running.
 
-use adom_e2e::{Agent, Pending, Rig, is_alive, signal, wait_until};
+use adom_e2e::{Agent, PendingCall, Rig, is_alive, signal, wait_until};
 use serde_json::{Value, json};
 
 use crate::support::{UNTIL_GO, long_command, pid_in, with_fields};
@@ -14,10 +14,10 @@ fn start_without_waiting(agent: &Agent, line: &str) -> Value {
 }
 
 /// Starts an endless command for a named AI thread. It writes its id to a file of that name.
-fn begin_command_of_thread(agent: &Agent, thread: &str) -> Pending {
+fn begin_command_of_thread(agent: &Agent, thread: &str) -> PendingCall {
     let args = long_command(&format!("echo $$ > {thread}; sleep 300")).to_string();
     let mut cli = agent.cli(&["--ai-thread", thread, "shell_execute", &args]);
-    Pending::start(&mut cli)
+    PendingCall::start(&mut cli)
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_background_child_neither_holds_up_the_call_nor_ends_with_it() {
 
     let reply = agent.call("shell_execute", json!({ "command": line })).ok();
     assert_eq!(reply["stdout"], "now\n");
-    reply.says("background child");
+    reply.error_contains("background child");
 
     // The child can still write to the output that it inherited.
     desktop.write("go", "");

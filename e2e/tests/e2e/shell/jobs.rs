@@ -75,7 +75,7 @@ fn writing_to_a_job_asks_but_reading_and_ending_it_do_not_and_other_relays_canno
     let written = agent.call("process_write", json!({ "jobId": job_id, "text": "touch x\n" }));
     written.fails("reason_required");
 
-    let other_agent = Agent::serving();
+    let other_agent = Agent::with_relay();
     desktop.owner(&["connect", &other_agent.code()]);
     for verb in ["process_read", "process_kill"] {
         other_agent

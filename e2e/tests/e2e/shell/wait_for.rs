@@ -1,6 +1,6 @@
 //! The `waitFor` argument, which waits for a pattern in a job's output.
 
-use adom_e2e::{Agent, PATIENCE, Reply, Rig, peak_data_mb, wait_until, write};
+use adom_e2e::{Agent, Reply, Rig, WAIT_TIMEOUT, peak_data_mb, wait_until, write};
 use serde_json::{Value, json};
 
 use crate::support::{MIB, STREAMING_MEMORY_LIMIT_MB};
@@ -29,7 +29,8 @@ fn run_job_to_its_end(agent: &Agent, line: &str) -> Value {
 
 /// Reads a job's output up to the next match of `pattern`.
 fn read_until(agent: &Agent, job_id: &Value, pattern: &str) -> Reply {
-    let args = json!({ "jobId": job_id, "waitFor": pattern, "timeoutSeconds": PATIENCE.as_secs() });
+    let args =
+        json!({ "jobId": job_id, "waitFor": pattern, "timeoutSeconds": WAIT_TIMEOUT.as_secs() });
     agent.call("process_read", args)
 }
 
@@ -83,7 +84,9 @@ fn output_that_was_dropped_before_the_wait_is_reported_as_unsearched() {
 
     let reply = read_until(agent, &job_id, "first");
 
-    let reply = reply.fails("pattern_not_seen").says("before the wait began");
+    let reply = reply
+        .fails("pattern_not_seen")
+        .error_contains("before the wait began");
     let printed_bytes = "first\n".len() as u64 + FLOOD_BYTES;
     let unsearched_bytes = reply["unsearched"].as_u64().unwrap();
     assert!(unsearched_bytes > 0);

@@ -24,7 +24,7 @@ fn run_watch_with(agent: &Agent, args: Value, mut on_event: impl FnMut(&Value)) 
     let mut command = agent.cli(&["watch", &args.to_string()]);
     command.stdout(Stdio::piped()).stderr(Stdio::null());
     let mut cli = Process::spawn(&mut command);
-    let stdout = BufReader::new(cli.0.stdout.take().unwrap());
+    let stdout = BufReader::new(cli.child.stdout.take().unwrap());
 
     let mut events = Vec::new();
     for line in stdout.lines() {
@@ -111,7 +111,7 @@ fn a_failure_ends_in_an_error_event() {
         (json!({ "command": "ping" }), "relay_unreachable"),
         (json!({ "command": "watch" }), "cli_required"),
     ] {
-        let WatchOutput { events, status } = run_watch(&Agent::idle(), args);
+        let WatchOutput { events, status } = run_watch(&Agent::without_relay(), args);
 
         let last_event = events.last().unwrap();
         assert!(!status.success(), "{last_event}");

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use adom_e2e::{Agent, Desktop, Picture, own_file, printed, wait_for, wait_until};
+use adom_e2e::{Agent, Desktop, Picture, crate_path, stdout_of, wait_for, wait_until};
 use serde_json::{Value, json};
 
 const WHITE: [u8; 3] = [255, 255, 255];
@@ -36,10 +36,10 @@ pub fn a_program_is_launched_by_its_shortcut(agent: &Agent, desktop: &Desktop) {
 /// Compiles `shortcut.exe`, which makes a `.lnk` file, into the owner's home folder.
 fn build_shortcut_tool(desktop: &Desktop) {
     let mut compiler = Command::new("x86_64-w64-mingw32-gcc");
-    compiler.arg("-municode").arg(own_file("fixtures/shortcut.c"));
+    compiler.arg("-municode").arg(crate_path("fixtures/shortcut.c"));
     compiler.args(["-lole32", "-luuid"]);
     compiler.arg("-o").arg(desktop.path("shortcut.exe"));
-    printed(&mut compiler);
+    stdout_of(&mut compiler);
 }
 
 /// Checks typing, a key chord, a screenshot and closing a window, on Wine's Notepad.

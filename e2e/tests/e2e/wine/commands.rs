@@ -40,7 +40,7 @@ pub fn a_command_line_reaches_cmd_unchanged(agent: &Agent, _desktop: &Desktop) {
 
     // cmd would run only the first of two lines.
     let two_lines = agent.call("shell_execute", json!({ "command": "echo a\necho b" }));
-    two_lines.fails("invalid_args").says("run_script");
+    two_lines.fails("invalid_args").error_contains("run_script");
 }
 
 /// Checks a script's output and exit code, and that a script which cannot run well is refused.

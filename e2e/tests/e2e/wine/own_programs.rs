@@ -3,7 +3,7 @@
 
 use std::process::{Command, Stdio};
 
-use adom_e2e::{Agent, Desktop, Pending, Reply};
+use adom_e2e::{Agent, Desktop, PendingCall, Reply};
 
 /// Checks that the browser bridge starts and answers, though Wine has no browser for it.
 pub fn a_bundled_bridge_answers(agent: &Agent, _desktop: &Desktop) {
@@ -19,7 +19,7 @@ pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop
     // published, so that it never searches the default ports, where a real daemon may listen.
     let mut ask_daemon = windows_cli(desktop, &["update_status"]);
     ask_daemon.env("ADOM_AUTH_TOKEN", "unused");
-    let status = Pending::start(&mut ask_daemon).finish().ok();
+    let status = PendingCall::start(&mut ask_daemon).finish().ok();
     assert_eq!(status["state"], "idle");
 
     // This returns only once nothing holds the output pipe, so the relay must not inherit it.
@@ -38,7 +38,7 @@ pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop
 /// on free loopback ports.
 fn windows_cli(desktop: &Desktop, args: &[&str]) -> Command {
     let wine = desktop.wine.as_ref().unwrap();
-    let mut cli = wine.ours("adom-desktop", args);
+    let mut cli = wine.windows_build("adom-desktop", args);
     cli.env("ADOM_WS_HOST", "127.0.0.1");
     cli.env("ADOM_WS_PORT", "0");
     cli.env("ADOM_HTTP_PORT", "0");
@@ -49,5 +49,5 @@ fn windows_cli(desktop: &Desktop, args: &[&str]) -> Command {
 #[track_caller]
 fn run_windows_cli(desktop: &Desktop, args: &[&str]) -> Reply {
     let mut cli = windows_cli(desktop, args);
-    Pending::start(&mut cli).finish().ok()
+    PendingCall::start(&mut cli).finish().ok()
 }

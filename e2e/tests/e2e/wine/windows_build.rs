@@ -39,7 +39,7 @@ const STEPS: &[Step] = &[
 
 #[test]
 fn the_windows_build_works() {
-    let agent = Agent::serving();
+    let agent = Agent::with_relay();
     let mut desktop = Desktop::under_wine("pc");
     desktop.owner(&["connect", &agent.code()]);
     desktop.start(&[]);

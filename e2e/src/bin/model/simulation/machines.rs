@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use adom_e2e::{
-    Agent, Desktop, Process, copy_environment, http, names_in, printed, read, wait_until,
+    Agent, Desktop, Process, copy_environment, http, names_in, read, stdout_of, wait_until,
 };
 use adom_log::LogError;
 use serde_json::{Value, json};
@@ -83,7 +83,7 @@ pub struct Machines {
 impl Machines {
     /// Mounts the disks, starts both sides, and waits until they are connected.
     pub fn start() -> Self {
-        let mut agent = Agent::idle();
+        let mut agent = Agent::without_relay();
         let mut desktop = Desktop::new(DESKTOP_NAME);
         mount_disk(&agent.path(""), "6m");
         mount_disk(&desktop.path(""), "16m");
@@ -203,7 +203,7 @@ impl Machines {
         let mut tracer = Process::spawn(&mut strace);
 
         // The pipe stays open to the end, since strace would die of writing to a closed one.
-        let mut tracer_output = BufReader::new(tracer.0.stderr.take().unwrap());
+        let mut tracer_output = BufReader::new(tracer.child.stderr.take().unwrap());
         let mut first_line = String::new();
         tracer_output.read_line(&mut first_line).unwrap();
         assert!(first_line.contains("attached"), "strace: {first_line}");
@@ -263,8 +263,7 @@ impl RelayApi {
     fn call(&self, verb: &str, args: &Value) -> Value {
         let headers = [("Authorization", self.authorization.as_str())];
         let body = json!({ "command": verb, "args": args }).to_string();
-        let (_status, reply) = http(self.port, "/command", &headers, Some(&body));
-        reply
+        http(self.port, "/command", &headers, Some(&body)).json
     }
 }
 
@@ -289,5 +288,5 @@ fn mount_disk(folder: &Path, size: &str) {
     let options = format!("size={size},mode=755");
     let mut mount = Command::new("mount");
     mount.args(["-t", "tmpfs", "-o", &options, "small"]).arg(folder);
-    printed(&mut mount);
+    stdout_of(&mut mount);
 }

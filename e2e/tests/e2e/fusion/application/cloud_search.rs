@@ -1,6 +1,6 @@
 //! Searching and walking the cloud's folders through Fusion, which can keep it busy for long.
 
-use adom_e2e::{Picture, Reply, printed, wait_for, wait_until};
+use adom_e2e::{Picture, Reply, stdout_of, wait_for, wait_until};
 use serde_json::json;
 
 use super::stand_in::{Fusion, WINDOW_SIZE};
@@ -81,7 +81,7 @@ fn a_watched_walk_prints_its_progress(fusion: &Fusion) {
         .agent
         .cli(&["watch", r#"{"command":"fusion_walk_cloud_tree"}"#]);
 
-    let output = printed(&mut watch);
+    let output = stdout_of(&mut watch);
 
     assert!(output.contains(r#""currentFolder""#), "{output}");
     let result = output.lines().last().unwrap();

@@ -95,7 +95,7 @@ fn the_addins_port_refuses_other_callers(fusion: &Fusion) {
     let announcement: Value = serde_json::from_str(text).unwrap();
     let port = announcement["port"].as_u64().unwrap() as u16;
 
-    let (status, _) = http(port, "/run", &[], Some(""));
+    let status = http(port, "/run", &[], Some("")).status;
 
     assert_eq!(status, 401);
 }

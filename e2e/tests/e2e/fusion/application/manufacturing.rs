@@ -73,7 +73,7 @@ fn a_blank_copper_layer_fails_the_export(fusion: &Fusion) {
     let failed = fusion.call("fusion_export_gerbers", json!({}));
 
     // GTL is the top copper layer's file.
-    failed.fails("export_failed").says("GTL");
+    failed.fails("export_failed").error_contains("GTL");
 }
 
 fn the_previous_rules_are_restored(fusion: &Fusion, previous_rules: &str) {

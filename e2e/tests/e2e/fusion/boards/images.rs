@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Picture, Rig, printed};
+use adom_e2e::{Picture, Rig, stdout_of};
 use serde_json::json;
 
 use super::samples::{write_eagle_board, write_fusion_board};
@@ -27,7 +27,7 @@ fn every_preset_is_drawn() {
         let image = export(&rig, "fusion_export_board_image", &board, args);
 
         // The board has nothing on its bottom silkscreen.
-        let is_blank = Picture::open(&image.path).middle_of(BLACK).is_none();
+        let is_blank = Picture::open(&image.path).center_of(BLACK).is_none();
         assert_eq!(is_blank, preset == "bottom_silkscreen", "{preset}");
     }
 }
@@ -61,7 +61,7 @@ fn text_on_the_silkscreen_is_legible() {
     let args = json!({ "layers": [top_silkscreen], "monochrome": true, "dpi": 100 });
     let image = export(&rig, "fusion_export_board_image", &board, args);
 
-    let recognized = printed(Command::new("tesseract").args([&image.path, "-", "--psm", "11"]));
+    let recognized = stdout_of(Command::new("tesseract").args([&image.path, "-", "--psm", "11"]));
     assert!(recognized.contains("REV"), "{recognized}");
 }
 

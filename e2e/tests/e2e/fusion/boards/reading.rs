@@ -102,7 +102,7 @@ fn a_file_that_cannot_be_read_says_why() {
     let assert_invalid = |content: &[u8], explanation: &str| {
         let file = rig.desktop.write("Downloads/a.brd", content);
         let refused = call_on_file(&rig, "fusion_board_info", &file, json!({}));
-        refused.fails("invalid_file").says(explanation);
+        refused.fails("invalid_file").error_contains(explanation);
     };
 
     // Old EAGLE versions and several other programs also name their boards `.brd`.
@@ -134,7 +134,7 @@ fn an_archive_that_expands_beyond_the_limit_is_refused() {
 
     let refused = call_on_file(&rig, "fusion_board_info", &archive, json!({}));
 
-    refused.fails("too_large").says("128 MiB");
+    refused.fails("too_large").error_contains("128 MiB");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use adom_e2e::{Reply, own_file, printed, python};
+use adom_e2e::{Reply, crate_path, python, stdout_of};
 use serde_json::Value;
 
 /// A row of a CSV file, by its columns' headings.
@@ -19,7 +19,7 @@ print(json.dumps(list(reader)))";
 
     let mut command = Command::new("/usr/bin/python3");
     command.args(["-c", SCRIPT]).arg(file);
-    serde_json::from_str(&printed(&mut command)).unwrap()
+    serde_json::from_str(&stdout_of(&mut command)).unwrap()
 }
 
 /// A position `[x, y]` in a fabrication file, in millimetres.
@@ -37,9 +37,9 @@ impl Gerbers {
     /// Reads the `gerbers.zip` in `folder`.
     pub fn read(folder: &Path) -> Self {
         let mut command = Command::new(python());
-        command.arg(own_file("peers/read_gerbers.py"));
+        command.arg(crate_path("peers/read_gerbers.py"));
         command.arg(folder.join("gerbers.zip"));
-        let found: Value = serde_json::from_str(&printed(&mut command)).unwrap();
+        let found: Value = serde_json::from_str(&stdout_of(&mut command)).unwrap();
 
         let points = |field: &str| serde_json::from_value(found[field].clone()).unwrap();
         Self {

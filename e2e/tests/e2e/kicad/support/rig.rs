@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use adom_e2e::{Reply, Rig, printed, read, write};
+use adom_e2e::{Reply, Rig, read, stdout_of, write};
 use serde_json::{Value, json};
 
 use super::version::Version;
@@ -52,7 +52,7 @@ impl KicadRig {
     pub fn copy_demo(&self, name: &str) -> PathBuf {
         let demo = self.version.demos().join(name);
         let boards = self.desktop.path("boards");
-        printed(Command::new("cp").arg("-r").arg(demo).arg(&boards));
+        stdout_of(Command::new("cp").arg("-r").arg(demo).arg(&boards));
         boards.join(name)
     }
 
@@ -61,7 +61,7 @@ impl KicadRig {
     pub fn kicad_cli(&self, command: &str, input: &Path, output: &Path) -> String {
         let args: Vec<_> = command.split(' ').collect();
         let mut kicad_cli = self.desktop.program("kicad-cli".into(), &args);
-        printed(kicad_cli.arg("-o").arg(output).arg(input));
+        stdout_of(kicad_cli.arg("-o").arg(output).arg(input));
         read(output)
     }
 
