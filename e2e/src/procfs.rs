@@ -21,6 +21,7 @@ pub fn count_descriptors(pid: u32) -> usize {
 
 /// Returns the peak resident memory of a process, or `None` if it has exited.
 pub fn peak_memory_mb(pid: u32) -> Option<u64> {
+    // HWM stands for "high-water mark".
     let peak_kb = memory_kb(pid, "VmHWM:")?;
     Some(peak_kb / 1000)
 }
@@ -28,6 +29,7 @@ pub fn peak_memory_mb(pid: u32) -> Option<u64> {
 /// Returns [`peak_memory_mb`] minus the process's code, of which a debug build has a great deal.
 pub fn peak_data_mb(pid: u32) -> Option<u64> {
     let peak_mb = peak_memory_mb(pid)?;
+    // Code is resident memory that is mapped from files.
     let code_mb = memory_kb(pid, "RssFile:")? / 1000;
     Some(peak_mb.saturating_sub(code_mb))
 }

@@ -53,10 +53,16 @@ impl Proxy {
         self.shared.lock().is_refusing = false;
     }
 
-    /// Makes the open connections, and as many future ones as given, discard all that they get.
-    pub fn stall(&self, future_connections: usize) {
+    /// Makes the open connections discard all that they get. New connections work.
+    pub fn stall_open_connections(&self) {
         let mut state = self.shared.lock();
-        state.stalled_count = state.accepted_count + future_connections;
+        state.stalled_count = state.accepted_count;
+    }
+
+    /// Stalls the open connections, and also the next one that is made.
+    pub fn stall_open_and_next_connection(&self) {
+        let mut state = self.shared.lock();
+        state.stalled_count = state.accepted_count + 1;
     }
 
     /// Delays each chunk of data by this long, in both directions.

@@ -41,6 +41,7 @@ impl Sshd {
         std::fs::create_dir_all("/run/sshd").or_debug("cannot create sshd's runtime folder");
 
         let mut sshd = Command::new(system_program("sshd"));
+        // `-D` keeps it in the foreground, and `-e` sends its log to standard error.
         sshd.args(["-D", "-e", "-f"]).arg(server_config).stderr(Stdio::null());
         let server = Process::spawn(&mut sshd);
         wait_until("sshd to listen", || TcpStream::connect(("127.0.0.1", port)).is_ok());

@@ -1,6 +1,8 @@
 //! Measurements of driving a headless Chromium, beside `agent-browser`'s native executable.
 //!
 //! Both drive the same version of Chromium on the same page. The product goes through a relay.
+//!
+//! `agent-browser` is called the *peer* here.
 
 use std::process::Command;
 

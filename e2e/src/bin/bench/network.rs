@@ -54,6 +54,7 @@ fn print_screenshot_row(testbed: &Testbed) {
     let bytes = screenshot_bytes(testbed);
     let mut scrot = scrot_command(testbed);
     let remote_scrot = format!("{}scrot -", shell_assignments(&scrot));
+    // This untimed run checks that scrot works on the desktop.
     time_command(&mut scrot);
 
     let Comparison { ours, theirs } = compare(
@@ -65,10 +66,10 @@ fn print_screenshot_row(testbed: &Testbed) {
     let kilobytes = bytes / 1000;
     let latency = ours.saturating_sub(transmission_time(bytes));
     let verdict = verdict(is_one_round_trip(latency));
-    let latency = describe_in_round_trips(latency);
+    let latency_text = describe_in_round_trips(latency);
     println!(
         "| a screenshot of {kilobytes} KB \
-         | {ours:.0?}; less its bytes, {latency} \
+         | {ours:.0?}; less its bytes, {latency_text} \
          | {theirs:.0?}, with scrot \
          | one round trip plus its bytes, {verdict} |"
     );

@@ -1,4 +1,6 @@
 //! The table that times the product beside the best-known tool for each job.
+//!
+//! That tool is called the *peer*.
 
 use crate::testbed::Testbed;
 use crate::timing::{Comparison, verdict};
@@ -15,6 +17,8 @@ struct Benchmark {
     measure: fn(&Testbed) -> Comparison,
 }
 
+const SHELL_COMMAND_ROUNDS: usize = 301;
+
 /// The product checks every file's hash, so the peer has to do the same.
 const CHECKED_SCP: &str = "scp, and openssl dgst at both ends";
 
@@ -23,7 +27,7 @@ const BENCHMARKS: &[Benchmark] = &[
         name: "shell_execute of true",
         peer: "ssh with a ControlMaster",
         max_ratio: 0.6,
-        measure: |testbed| calls::compare_shell_command(testbed, 301),
+        measure: |testbed| calls::compare_shell_command(testbed, SHELL_COMMAND_ROUNDS),
     },
     Benchmark {
         name: "pull 1 GiB",

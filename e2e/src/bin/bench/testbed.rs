@@ -1,4 +1,6 @@
 //! What the benchmarks run on: the product, and ssh beside it.
+//!
+//! Every ssh command reuses one open *master* connection, so its time includes no login.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -96,6 +98,7 @@ impl Testbed {
 
     fn open_ssh_master(&mut self, port: u16) {
         let mut ssh = self.ssh_client("ssh");
+        // `-M` makes this connection the master, and `-N` runs no command on it.
         ssh.args(["-M", "-N", "-p", &port.to_string(), Sshd::HOST]);
         self.ssh_master = Some(Process::spawn(&mut ssh));
         wait_until("the ssh master", || self.ssh_control_path().exists());

@@ -1,4 +1,6 @@
 //! Timing whole processes, and comparing two pieces of work fairly.
+//!
+//! A *peer* is another tool that does the same job as the product.
 
 use std::process::Command;
 use std::time::{Duration, Instant};

@@ -155,7 +155,8 @@ pub fn compare_small_files(testbed: &Testbed, direction: Direction) -> Compariso
 
 /// Writes `count` small files of random bytes, spread over subfolders of `folder`.
 pub fn write_small_files(folder: &Path, count: u32) {
-    let mut random = fastrand::Rng::with_seed(1);
+    let arbitrary_seed = 1;
+    let mut random = fastrand::Rng::with_seed(arbitrary_seed);
     let mut content = [0; SMALL_FILE_BYTES];
     for index in 0..count {
         random.fill(&mut content);

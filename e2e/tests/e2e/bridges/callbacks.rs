@@ -1,4 +1,6 @@
 //! Callbacks, which are the calls that a bridge makes to the daemon while it serves a verb.
+//!
+//! The tests use the bridge in `fixtures/unruly.py`, whose verbs start with `un_`.
 
 use adom_e2e::{Agent, Rig};
 use serde_json::{Value, json};

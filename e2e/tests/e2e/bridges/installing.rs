@@ -1,4 +1,7 @@
 //! Installing, updating and removing a bridge, and the releases that are refused.
+//!
+//! The tests use the bridge in `fixtures/unruly.py`, whose verbs start with `un_`.
+//! Its `led`, or status light, is yellow while it runs and gray while it is stopped.
 
 use adom_e2e::{
     Agent, Reply, Rig, Site, is_alive, names_in, scratch, signal, wait_for, wait_until, write,
@@ -17,6 +20,7 @@ fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
 
     let info = unruly::info(&rig.agent);
     assert_eq!(info["led"], "yellow");
+    // The bridge gives its version as its summary.
     assert_eq!(info["summary"], "1.0.9");
     let port = &info["spawn"]["runtimePort"];
 

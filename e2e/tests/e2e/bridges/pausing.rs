@@ -1,4 +1,7 @@
 //! Pausing and stopping a bridge, by the agent and by the owner.
+//!
+//! The tests use the bridge in `fixtures/unruly.py`, whose verbs start with `un_`.
+//! Its `led`, or status light, is yellow while it runs and gray while it is stopped.
 
 use adom_e2e::{Agent, Reply, Rig, is_alive, wait_until};
 use serde_json::json;

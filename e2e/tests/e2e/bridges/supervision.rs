@@ -1,4 +1,6 @@
 //! How the daemon copes with a bridge that is slow, hung, noisy, crashing or left behind.
+//!
+//! The tests use the bridge in `fixtures/unruly.py`, whose verbs start with `un_`.
 
 use std::net::TcpListener;
 
@@ -50,6 +52,7 @@ fn a_flooded_log_is_bounded(rig: &Rig) {
     });
 
     let bytes_kept = desktop.read(".adom/bridge-logs/unruly.log").len() as u64;
+    // The daemon caps a bridge's log at 2 MiB.
     assert!(bytes_kept < 3 * MIB);
 
     let oldest = agent
@@ -57,7 +60,8 @@ fn a_flooded_log_is_bounded(rig: &Rig) {
         .ok();
     assert_eq!(oldest["truncated"], true);
     assert_eq!(oldest["more"], true);
-    assert_eq!(oldest.text("text").len(), 8192);
+    let default_page_bytes = 8192;
+    assert_eq!(oldest.text("text").len(), default_page_bytes);
 }
 
 fn a_crash_loop_backs_off(agent: &Agent) {
@@ -79,6 +83,7 @@ fn a_crash_loop_backs_off(agent: &Agent) {
 
     let log = agent.call("bridge_log_read", json!({ "name": "unruly" })).ok();
     let crashes = log.text("text").matches("told to crash").count();
+    // The growing delay between restarts keeps their number small.
     assert!(crashes < 8);
 }
 

@@ -142,6 +142,7 @@ fn a_small_dark_screen_in_tokyo_is_emulated(agent: &Agent) {
 
     agent.call("browser_emulate", device).ok();
 
+    // JavaScript gives the offset of Tokyo, which is nine hours ahead of UTC, as -540 minutes.
     assert_eq!(eval(agent, READ_EMULATED_SETTINGS), json!([400, true, -540]));
 }
 

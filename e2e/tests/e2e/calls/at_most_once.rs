@@ -11,6 +11,7 @@ use crate::support::{UNTIL_GO, command, long_command, pid_in, wait_until_reachab
 fn begin_slow_command(rig: &Rig) -> PendingCall {
     let line = format!("echo ran >> runs; echo $$ > pid; {UNTIL_GO}; echo result; touch ended");
     let call = rig.agent.begin("shell_execute", long_command(&line));
+    // The command is running once it has written its process id.
     pid_in(&rig.desktop, "pid");
     call
 }

@@ -107,7 +107,8 @@ fn requests_from_a_web_page_are_refused() {
         let status = http(port, "/command", &headers, Some(PING)).status;
         assert_eq!(status, 403, "{browser_header:?}");
     }
-    assert_eq!(websocket_status_from_a_web_page(port, "/call", ""), 403);
+    let no_authorization = "";
+    assert_eq!(websocket_status_from_a_web_page(port, "/call", no_authorization), 403);
 }
 
 #[test]

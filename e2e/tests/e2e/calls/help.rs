@@ -24,6 +24,7 @@ fn verbs_are_listed_briefly_or_in_full_with_no_relay() {
 
     assert!(brief["commands"]["shell"]["shell_execute"].is_string());
     assert_eq!(brief_by_alias["commands"], brief["commands"]);
+    // The brief list is less than a quarter of the full one.
     assert!(brief.to_string().len() * 4 < full.to_string().len());
 }
 

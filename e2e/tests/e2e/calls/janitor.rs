@@ -29,7 +29,7 @@ fn write_with_age(path: PathBuf, days: u32) {
 fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     let agent = Agent::without_relay();
     let folder = agent.path("project/screenshots/adom-desktop/screen");
-    // The three files of one old capture.
+    // The three files of a capture that is older than the default limit of seven days.
     write_with_age(folder.join("2026-01-01T10-00-00.000.full.png"), 9);
     write_with_age(folder.join("2026-01-01T10-00-00.000.safe.png"), 9);
     write_with_age(folder.join("2026-01-01T10-00-00.000.json"), 9);

@@ -46,6 +46,7 @@ fn a_batch_stops_between_steps_when_its_replies_are_large_and_the_journal_stays_
         let reply = agent.call("batch", json!({ "calls": steps, "continueOnError": true }));
 
         let reply = reply.fails("too_large");
+        // The write and four reads of 2 MiB reach the batch's limit of 8 MiB of results.
         assert_eq!(reply["nextStep"], 5);
         assert_eq!(reply.column("results", "success"), ["true"; 5]);
         assert!(reply["results"][4]["content"] == text, "the last result is not whole");

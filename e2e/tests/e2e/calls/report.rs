@@ -20,7 +20,7 @@ fn a_report_says_what_failed_and_holds_no_secret_even_at_the_debug_level() {
     rig.desktop.kill();
     let mut daemon = rig.desktop.bridge(&rig.desktop.daemon_flags());
     daemon.env("ADOM_LOG", "debug");
-    rig.desktop.start_as(daemon);
+    rig.desktop.start_with_command(daemon);
     let Rig { agent, desktop, .. } = &rig;
     agent.wait_for("laptop");
 

@@ -119,6 +119,7 @@ fn cancelling_either_of_two_identical_calls_cancels_their_one_run() {
     let waiting_call = agent.begin("shell_execute", command(line)).wait_for_prompt();
     let pending = ask_without_waiting(agent, line);
     desktop.answer(&["approve"]);
+    // The command is running once it has written its process id.
     pid_in(desktop, "pid");
 
     let cancelled = agent.call("call_cancel", json!({ "callId": pending["callId"] }));

@@ -270,6 +270,7 @@ fn try_verb(agent: &Agent, spec: &Value, attempts: Vec<Value>, findings: &mut Fi
         }
 
         let leaked_secret = reply.to_string().contains(SECRET);
+        // An installer that found nothing to install succeeds without acting.
         let acted = reply["success"] == true && reply["installed"] != false;
         let acted_unasked = needs_permission && acted;
         let crashed = reply["errorCode"] == "internal_error";

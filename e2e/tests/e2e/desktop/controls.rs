@@ -1,6 +1,8 @@
 //! Operating the controls of real GTK and Qt applications through their accessibility trees.
 //!
 //! Most of these tests use the test form, which prints a line for each effect on its controls.
+//!
+//! A *ref* is the short name that a snapshot gives a control, by which later calls act on it.
 
 use adom_e2e::{Agent, App, GTK, QT, Rig, wait_until};
 use serde_json::{Value, json};

@@ -24,6 +24,7 @@ pub fn open_terminal<'a>(rig: &'a Rig, title: &str, flags: &str) -> App<'a> {
 #[track_caller]
 pub fn assert_in_front(app: &App<'_>) {
     let window = app.window();
+    // `z` counts down the stack of windows from the top.
     assert_eq!(window["z"], 0);
     assert_eq!(window["focused"], true);
 }

@@ -87,6 +87,7 @@ fn zoom_in_and_hover_over_button(rig: &Rig, shot_id: &Value, region: Value) -> R
 
     // A close-up has the screen's own resolution.
     let image = safe_image(&close_up);
+    // The region of 100 by 60 is enlarged by 3840 / 1400.
     assert_eq!(image.size, [274, 165]);
     assert_eq!(close_up["coordMap"]["imageToScreen"]["sx"], json!(1.0));
 

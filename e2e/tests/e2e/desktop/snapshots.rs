@@ -1,4 +1,6 @@
 //! Reading an application: snapshots of its controls, and reports of what has changed in it.
+//!
+//! A *ref* is the short name that a snapshot gives a control, by which later calls act on it.
 
 use adom_e2e::{Agent, App, GTK, Picture, QT, Reply, Rig, control_ref_in, signal, wait_for};
 use serde_json::{Value, json};

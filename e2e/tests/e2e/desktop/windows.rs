@@ -1,4 +1,6 @@
 //! Finding, arranging and closing windows under a real window manager.
+//!
+//! A window's `z` is its place in the stack of windows, where 0 is the top.
 
 use adom_e2e::{Agent, App, Rig, wait_until};
 use serde_json::{Value, json};

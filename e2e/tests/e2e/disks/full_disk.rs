@@ -13,6 +13,7 @@ fn a_send_that_fills_the_disk_leaves_the_old_file_whole_and_delivers_what_fits()
     let mut rig = Rig::start();
     let downloads = SmallDisk::mount(&mut rig, "Downloads");
     write(downloads.path.join("large"), "old");
+    // The disk holds 8 MiB, and this file is 16.
     write_large(&rig.agent.path("large"), 16);
     write(rig.agent.path("small"), "fits");
 

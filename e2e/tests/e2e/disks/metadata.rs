@@ -17,6 +17,7 @@ fn setfacl(args: &[&str], path: &Path) {
 
 /// Gives a file an extended attribute, an access list and, if the tests run as root, another owner.
 fn add_unusual_properties(path: &Path) {
+    // The user and group ids here are arbitrary.
     xattr::set(path, "user.tag", b"red").unwrap();
     setfacl(&["--modify", "u:55:rw"], path);
     if adom_os::is_root() {

@@ -13,6 +13,7 @@ const RUN_SQL: &str =
 
 /// Gives a stopped desktop a journal of version 1 with four calls, and the files that they left.
 fn write_version_1_state(desktop: &Desktop) {
+    // These names, and the time below, are the ones that `fixtures/journal-1.sql` records.
     desktop.write(".adom/history/158150a8cfbd00873c7a1e85", "old text");
     desktop.write(".adom/history/2a45c3ac3b79e340822921cb", "deleted text");
     desktop.write("Downloads/edited", "new text");

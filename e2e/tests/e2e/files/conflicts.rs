@@ -1,4 +1,6 @@
 //! A sync keeps what has been edited at its destination.
+//!
+//! "Theirs" always means the destination's.
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};

@@ -1,4 +1,6 @@
 //! A transfer delivers a whole file or none, whatever crashes or changes while it is under way.
+//!
+//! The number that `write_large` takes is a size in mebibytes.
 
 use std::fs::File;
 use std::io::Write;

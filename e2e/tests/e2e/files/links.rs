@@ -127,6 +127,7 @@ fn a_link_that_an_agent_sends_opens_nothing_new() {
     agent
         .call("send_files", json!({ "path": "work" }))
         .fails("needs_approval");
+    // This clears away whatever the refused call left.
     delete_work();
 
     // The link may be sent anywhere else, but not then moved to that place.

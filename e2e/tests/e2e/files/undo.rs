@@ -165,6 +165,7 @@ fn undoing_a_change_to_a_private_file_asks_again() {
 fn replacing_or_deleting_a_file_that_is_too_large_to_keep_asks_first() {
     let Rig { agent, desktop, .. } = &Rig::start();
     // The file is sparse, so it takes no room and no time.
+    // It is larger than the 1 GiB that the daemon keeps of one file for an undo.
     let huge = desktop.write("Downloads/folder/huge", "");
     File::create(&huge).unwrap().set_len(2048 * MIB).unwrap();
     write(agent.path("folder/huge"), "small");

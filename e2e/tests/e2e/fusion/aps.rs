@@ -20,19 +20,22 @@ const CONSENTING_BROWSER: &str = r#"
 redirect=$(curl -s -o /dev/null -w '%{redirect_url}' "$1")
 curl -s "${redirect%%&state*}x&state=forged" "$redirect""#;
 
+/// Starts the stand-in without Autodesk's OpenAPI descriptions, so that it checks nothing by them.
+const NO_DESCRIPTIONS: Option<&str> = None;
+
 #[test]
 fn a_refresh_token_is_spent_once_however_many_calls_need_it() {
-    check_token_refresh(&Cloud::start(None));
+    check_token_refresh(&Cloud::start(NO_DESCRIPTIONS));
 }
 
 #[test]
 fn a_search_ignores_letter_case_and_says_when_it_is_incomplete() {
-    check_searching(&Cloud::start(None));
+    check_searching(&Cloud::start(NO_DESCRIPTIONS));
 }
 
 #[test]
 fn files_are_uploaded_in_parts_downloaded_whole_and_deleted_only_when_confirmed() {
-    check_file_management(&Cloud::start(None));
+    check_file_management(&Cloud::start(NO_DESCRIPTIONS));
 }
 
 #[test]

@@ -8,12 +8,15 @@ use serde_json::json;
 
 use super::support::{ResponseFormat, start_mcp_server, start_mcp_server_named, start_rig};
 
+/// The port number that asks the system for a free port.
+const ANY_PORT: u16 = 0;
+
 #[test]
 fn tools_resources_and_pictures_come_through_and_a_script_needs_permission() {
     let rig = start_rig();
 
     for format in [ResponseFormat::Json, ResponseFormat::EventStream] {
-        let server = start_mcp_server(0, format);
+        let server = start_mcp_server(ANY_PORT, format);
         rig.desktop.configure("fusion_mcp_port", server.port.into());
 
         tools_and_resources_are_listed(&rig.agent);
@@ -21,7 +24,7 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_permission() {
         any_other_tool_needs_permission(&rig.agent, &server);
     }
 
-    let other_server = start_mcp_server_named("Notes", 0, ResponseFormat::Json);
+    let other_server = start_mcp_server_named("Notes", ANY_PORT, ResponseFormat::Json);
     rig.desktop.configure("fusion_mcp_port", other_server.port.into());
     let refused = rig.agent.call("fusion_mcp_tools", json!({}));
     refused.fails("fusion_mcp_unavailable").error_contains("not Fusion");
@@ -64,7 +67,7 @@ fn any_other_tool_needs_permission(agent: &Agent, server: &Site) {
 fn a_dropped_session_is_renewed_but_a_script_that_may_have_run_is_not_repeated() {
     let rig = start_rig();
     let agent = &rig.agent;
-    let first_server = start_mcp_server(0, ResponseFormat::EventStream);
+    let first_server = start_mcp_server(ANY_PORT, ResponseFormat::EventStream);
     let port = first_server.port;
     rig.desktop.configure("fusion_mcp_port", port.into());
     rig.desktop.owner(&["grant", "execute"]);

@@ -42,6 +42,7 @@ fn install_slow_pnpm(repository: &Repository) {
 fn only_whole_lines_of_a_running_build_are_returned(repository: &Repository) -> Value {
     let tail = wait_for("pnpm's output", || {
         let tail = repository.call("hd_build_tail", json!({}));
+        // pnpm's output starts at the log's second line.
         if tail["lines"][1] == "bundling" {
             Some(tail)
         } else {

@@ -176,6 +176,7 @@ fn the_new_daemon_has_the_old_ones_state(rig: &Rig) {
     assert_eq!(desktop.read("Downloads/bom.txt"), "10k");
 
     let logged_calls = desktop.owner(&["log", "launch_process"]);
+    // The job's command line, `UNTIL_GO`, starts with this word.
     assert!(logged_calls.to_string().contains("until"));
 
     agent.run(&["browser_readiness"]).ok();
@@ -206,7 +207,7 @@ fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
 #[test]
 fn the_owner_is_offered_an_update_and_may_put_it_off() {
     let gui = GuiRig::with(Pairing::Paired, |desktop| {
-        desktop.install(&["adom-bridge", "adom-bridge-window"])
+        desktop.install(&["adom-bridge", "adom-bridge-window"]);
     });
     let Rig { agent, desktop, .. } = &gui.rig;
     let publisher = Publisher::start();

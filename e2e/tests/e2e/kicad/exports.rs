@@ -49,6 +49,7 @@ fn a_schematics_picture_shows_the_part_legibly(rig: &KicadRig) {
     let args = json!({ "view": "schematic", "part": "U5", "size": 900 });
     let picture = rig.call_on("kicad_render", &project, args).ok().text("localSafePath");
 
+    // Page segmentation mode 11 looks for scattered text.
     let recognized = stdout_of(Command::new("tesseract").args([&picture, "-", "--psm", "11"]));
     assert!(recognized.contains("PINS"), "{recognized}");
 }

@@ -71,6 +71,7 @@ fn assert_pads_and_holes(gerbers: &Gerbers) {
     assert!(has_point(&gerbers.bottom_pads, [41.0, 45.0]));
     assert!(!has_point(&gerbers.top_pads, [41.0, 45.0]));
 
+    // R1 is at (20, 45), and its pads are 1 mm from there.
     let r1_angle = 30_f64.to_radians();
     let r1_second_pad = [20.0 + r1_angle.cos(), 45.0 + r1_angle.sin()];
     assert!(has_point(&gerbers.top_pads, r1_second_pad));

@@ -9,7 +9,7 @@ use crate::support::{assert_contains, wait_until_reachable};
 fn a_silent_link_is_dropped_at_both_ends_and_made_again() {
     let Rig { agent, desktop, proxy } = &Rig::granting("execute");
     proxy.refuse_connections();
-    proxy.stall(0);
+    proxy.stall_open_connections();
     let call = agent.begin("shell_execute", json!({ "command": "echo ran | tee -a runs" }));
 
     let ping = agent.run(&["ping"]).fails("link_lost");
@@ -29,7 +29,7 @@ fn a_connection_that_stalls_in_its_handshake_is_tried_again() {
     let Rig { agent, desktop, proxy } = &mut Rig::start();
 
     // The restarted daemon's first connection stalls, and its second works.
-    proxy.stall(1);
+    proxy.stall_open_and_next_connection();
     desktop.kill();
     desktop.start(&[]);
 
@@ -43,7 +43,7 @@ fn a_returning_desktop_replaces_its_stale_link() {
     let Rig { agent, desktop, proxy } = &mut Rig::start();
 
     // The old link never closes, so the relay does not learn that the daemon was killed.
-    proxy.stall(0);
+    proxy.stall_open_connections();
     desktop.kill();
     desktop.start(&[]);
     desktop.wait_for_log("Connected to");

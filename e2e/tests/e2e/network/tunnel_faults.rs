@@ -29,6 +29,7 @@ fn wait_until_link_is_quiet(rig: &Rig) {
         let total = rig.proxy.total_bytes();
         let since_previous_ping = total - previous_total;
         previous_total = total;
+        // A ping alone takes far fewer bytes than this.
         since_previous_ping < 10_000
     });
 }
@@ -72,7 +73,7 @@ fn a_desktop_that_returns_after_a_stalled_link_has_its_tunnels_ports_again() {
     let forward_port = open_tunnel(&rig, service, Direction::Forward);
     let reverse_port = open_tunnel(&rig, service, Direction::Reverse);
 
-    rig.proxy.stall(0);
+    rig.proxy.stall_open_connections();
     rig.desktop.wait_for_log("fell silent");
 
     wait_until("both to work again", || echo_works(forward_port) && echo_works(reverse_port));

@@ -1,4 +1,6 @@
 //! The verbs with which an agent controls the daemon itself: its window, its links and its end.
+//!
+//! A window's `z` is its place in the stack of windows, where 0 is the top.
 
 use adom_e2e::{Agent, GuiRig, Pairing, Process, Rig, wait_until};
 use serde_json::{Value, json};

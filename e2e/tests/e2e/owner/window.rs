@@ -90,6 +90,7 @@ fn a_grant_is_listed_with_its_time_left(gui: &GuiRig) {
 fn pausing_ends_a_running_command(gui: &GuiRig) {
     let Rig { agent, desktop, .. } = &gui.rig;
     let running = agent.begin("shell_execute", json!({ "command": "echo $$ > pid; sleep 300" }));
+    // The command is running once it has written its process id.
     pid_in(desktop, "pid");
 
     gui.click(MAIN_WINDOW, "Pause all agents");

@@ -20,6 +20,7 @@ impl OwnersTerminal {
     fn restart_daemon(desktop: &mut Desktop) -> Self {
         let daemon = executable("adom-bridge");
         let line = format!("exec {} {}", daemon.display(), desktop.daemon_flags().join(" "));
+        // `script` runs `line` on a terminal, quietly, and keeps no transcript.
         let mut script = desktop.program(system_program("script"), &["-qfec", &line, "/dev/null"]);
         script.stdin(Stdio::piped());
 

@@ -94,6 +94,7 @@ fn killing_all_spares_the_commands_of_other_named_threads_by_default() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
     let my_call = begin_command_of_thread(agent, "mine");
     let their_call = begin_command_of_thread(agent, "theirs");
+    // Each command is running once it has written its process id.
     pid_in(desktop, "mine");
     let their_pid = pid_in(desktop, "theirs");
 

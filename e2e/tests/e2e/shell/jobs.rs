@@ -52,6 +52,7 @@ fn a_job_that_floods_its_output_costs_bounded_memory_and_says_what_was_dropped()
     let args = json!({ "jobId": job_id, "maxBytes": 8, "timeoutSeconds": 80 });
     let ended = agent.call("process_wait", args).ok();
     assert_eq!(ended["output"], "y\ny\nend\n");
+    // The job printed 200,000,004 bytes, and all but the last 8 are dropped.
     assert_eq!(ended["dropped"], 199_999_996);
 
     let first_page = agent

@@ -88,6 +88,7 @@ fn a_prompt_and_a_transfer_are_reported_as_progress() {
     assert!(status.success());
     let phases: Vec<_> = events.iter().filter_map(|event| event["phase"].as_str()).collect();
     assert_eq!(phases, ["awaiting_approval", "approved", "transfer"]);
+    // The event "started" comes before those three.
     let transfer = &events[3];
     assert_eq!(transfer["bytes"], 3 * MIB);
     assert_eq!(transfer["totalBytes"], 3 * MIB);

@@ -1,6 +1,8 @@
 //! The random choices of a history: its paths, its files and its faults.
 //!
 //! A seed replays a history only as long as the same draws are made in the same order.
+//!
+//! A *history* is one seeded, random sequence of edits and calls.
 
 use std::ffi::OsStr;
 use std::ops::Range;
@@ -27,7 +29,7 @@ const MIN_TEXT_BYTES: u64 = 64;
 
 /// The system calls before which a process is killed, each with the highest count that is tried.
 ///
-/// Each write to the undo log follows an `lseek`, so that call comes before and after each change.
+/// Each write to the undo log follows an `lseek`, so an `lseek` comes before and after each change.
 const KILL_POINTS: [(&str, u32); 12] = [
     ("lseek", 4),
     ("lseek", 12),
@@ -75,6 +77,7 @@ impl Chooser {
         self.text_count += 1;
         let whole_blocks = self.random.u64(0..4);
         let width = (whole_blocks * DISK_BLOCK_BYTES + MIN_TEXT_BYTES + self.text_count) as usize;
+        // The text is `t` and its number, padded with spaces.
         format!("t{:<width$}", self.text_count)
     }
 
@@ -85,6 +88,7 @@ impl Chooser {
 
     /// Returns what a person leaves at a path by editing it: usually a file, and rarely nothing.
     pub fn node_or_deletion(&mut self) -> Option<Node> {
+        // The width of each arm is its chance in ten.
         match self.number(0..10) {
             0 => None,
             1..=2 => Some(Node::Folder { mode: self.pick(&FOLDER_MODES) }),

@@ -50,6 +50,7 @@ impl Filler {
         let path = disk.join("filler");
         let mut file = File::create(&path).unwrap();
         let block = vec![1; FILLER_BLOCK_BYTES];
+        // A write fails once the disk is full.
         loop {
             let written = file.write_all(&block);
             if written.is_err() {

@@ -1,4 +1,6 @@
 //! The state of one history, and the recording of its calls.
+//!
+//! A *history* is one seeded, random sequence of edits and calls.
 
 use std::path::{Path, PathBuf};
 

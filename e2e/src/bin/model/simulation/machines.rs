@@ -153,6 +153,7 @@ impl Machines {
         let records = self.agent.path(".adom/pulled");
         for id in names_in(&records).iter().rev() {
             let log = read(records.join(id).join("log"));
+            // A log with no such entry belongs to a pull that changed nothing.
             if log.contains(r#"{"changed""#) {
                 return id.parse().ok();
             }
@@ -285,8 +286,9 @@ fn run_cli(cli: &mut Command) -> Value {
 /// Mounts an empty disk in memory at `folder`. `size` is like `16m`.
 fn mount_disk(folder: &Path, size: &str) {
     std::fs::create_dir_all(folder).unwrap();
+    let device_name = "small";
     let options = format!("size={size},mode=755");
     let mut mount = Command::new("mount");
-    mount.args(["-t", "tmpfs", "-o", &options, "small"]).arg(folder);
+    mount.args(["-t", "tmpfs", "-o", &options, device_name]).arg(folder);
     stdout_of(&mut mount);
 }

@@ -1,6 +1,8 @@
 //! The reference model: what each verb should do to a tree, with no disk, log or failure involved.
 //!
 //! A function returns `None` where the verb must refuse.
+//!
+//! A *tree* is a folder as plain data. A file's *tag* is one extended attribute.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,6 @@
 //! Running many histories, in a private namespace and on several threads.
+//!
+//! A *history* is one seeded, random sequence of edits and calls.
 
 use std::ops::Range;
 use std::os::unix::process::CommandExt;

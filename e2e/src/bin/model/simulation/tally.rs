@@ -1,4 +1,6 @@
 //! Counts of each kind of step and outcome, which show that a run tested what it claims to.
+//!
+//! A *history* is one seeded, random sequence of edits and calls.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;

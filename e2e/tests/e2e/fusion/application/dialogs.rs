@@ -83,6 +83,7 @@ fn a_dialog_that_a_command_opens_is_closed_with_escape(fusion: &Fusion) {
 fn a_click_is_placed_by_fractions_of_the_window(fusion: &Fusion) {
     fusion.call_ok("fusion_click_fusion", json!({ "x": 0.5, "y": 0.25 }));
 
+    // The stand-in's window measures 900 by 600 pixels.
     wait_until("the click", || fusion.log().contains("clicked 450 150"));
 }
 

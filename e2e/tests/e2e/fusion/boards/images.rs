@@ -61,6 +61,7 @@ fn text_on_the_silkscreen_is_legible() {
     let args = json!({ "layers": [top_silkscreen], "monochrome": true, "dpi": 100 });
     let image = export(&rig, "fusion_export_board_image", &board, args);
 
+    // Page segmentation mode 11 looks for scattered text.
     let recognized = stdout_of(Command::new("tesseract").args([&image.path, "-", "--psm", "11"]));
     assert!(recognized.contains("REV"), "{recognized}");
 }

@@ -60,6 +60,7 @@ fn a_board_reads_the_same_in_every_form() {
     assert_eq!(unconverted.text(), read(&eagle_board));
 
     let layers = call_on_file(&rig, "fusion_detect_layers", &fusion_board, json!({})).ok();
+    // Fusion stores the layers that EAGLE numbers 15 and 16 as 303 and 304.
     assert_eq!(layers["copperLayers"], json!([1, 2, 15, 16]));
     assert_eq!(layers["storedLayers"], json!([1, 2, 303, 304]));
 

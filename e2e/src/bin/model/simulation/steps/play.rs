@@ -1,4 +1,6 @@
 //! Playing one history from start to finish.
+//!
+//! A *history* is one seeded, random sequence of edits and calls.
 
 use super::edit::edit_directly;
 use super::file_verbs::{delete_file, move_file, write_file};
@@ -44,7 +46,7 @@ fn clear_desktop(history: &History) {
 fn create_agent_files(history: &mut History) {
     let folder = history.machines.root(Side::Agent).join(SYNCED_FOLDER_NAME);
     tree::write_to_disk(&folder, &Node::Folder { mode: 0o755 });
-    // With one file that never changes, the product takes no later sync for a first one.
+    // One file never changes, so that the product never mistakes a later sync for a first sync.
     std::fs::write(folder.join("kept"), "kept").unwrap();
 
     for _ in 0..INITIAL_EDITS {
@@ -56,6 +58,7 @@ fn take_random_step(history: &mut History) {
     let syncs_to_desktop = history.chooser.coin_flip();
     let sync_destination = if syncs_to_desktop { Side::Desktop } else { Side::Agent };
 
+    // The width of each arm is its chance in twenty.
     match history.chooser.number(0..20) {
         0..=1 => edit_directly(history, Side::Desktop),
         2..=4 => {

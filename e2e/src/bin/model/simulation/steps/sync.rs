@@ -1,4 +1,7 @@
 //! The step that synchronizes the folder from one machine to the other.
+//!
+//! The *baseline* holds each path as it was when the two sides last agreed on it. The *model* is a
+//! [`SyncDir`], which predicts what the sync should do.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

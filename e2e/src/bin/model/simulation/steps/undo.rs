@@ -38,6 +38,7 @@ fn undo(history: &mut History, change: &Change, fault: &Fault) {
     if met_full_disk || was_interrupted {
         outcome = history.call(&call, &Fault::None);
     }
+    // After such an undo, the model no longer knows how the product thinks the sides last agreed.
     if change.is_sync || has_later_work {
         history.baseline = None;
     }
