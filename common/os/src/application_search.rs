@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 3;
 
 /// Lists what has the given extension in `folders` and their subfolders, shallowest first.
 ///
-/// The search does not enter a match, so a bundle inside another bundle is left out.
+/// A match is not searched in turn, so a bundle inside another bundle is left out.
 pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for _ in 0..MAX_DEPTH {
@@ -24,6 +24,7 @@ pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<Pa
             {
                 matches.push(path);
             } else {
+                // A plain file lands here too, which is harmless because it lists as empty.
                 subfolders.push(path);
             }
         }

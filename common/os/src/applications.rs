@@ -32,7 +32,8 @@ pub fn matching_glob(pattern: &str) -> Vec<PathBuf> {
         let Some(folder) = folder.as_deref().and_then(Path::to_str) else { continue };
         return wildcard::paths_matching_glob(folder, rest).collect();
     }
-    wildcard::paths_matching_glob("", pattern).collect()
+    let no_literal_start = "";
+    wildcard::paths_matching_glob(no_literal_start, pattern).collect()
 }
 
 fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {

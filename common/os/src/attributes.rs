@@ -33,7 +33,8 @@ impl OwnerAndAttributes {
         self
     }
 
-    /// Puts back all that `earlier` had, and keeps the attributes that have been added since.
+    /// Takes the owner, group, special bits and attributes of `earlier`, which is an older reading
+    /// of the same file. The attributes that have been added since are kept.
     #[must_use]
     pub fn restoring(mut self, earlier: &Self) -> Self {
         self.user = earlier.user.or(self.user);

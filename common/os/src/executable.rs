@@ -10,7 +10,7 @@ use adom_log::LogError;
 /// The name of the executable that shows the daemon's windows, which is installed beside it.
 pub const WINDOW_PROGRAM: &str = "adom-bridge-window";
 
-/// Returns the path that this executable had at the first call.
+/// Returns the path that this executable had when this function was first called.
 ///
 /// The path is remembered because the system reports another one, or none, once an update has
 /// replaced the file.

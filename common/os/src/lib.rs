@@ -8,7 +8,7 @@
 //!   what a Windows program prints.
 //! - [`applications`] and [`hydrogen`] find other programs.
 //! - The `unix` and `windows` folders implement the same functions, once for each kind of system.
-//!   They hold all of the crate's `unsafe` code, and the rest of the crate knows them as `native`.
+//!   They hold all of the crate's `unsafe` code. The one in use is imported as `native`.
 
 #[cfg(any(test, not(target_os = "linux")))]
 mod application_search;

@@ -14,11 +14,13 @@ pub fn make_link(folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
 
 /// Makes a symbolic link to `target` at `path`. Windows allows this only in developer mode.
 ///
-/// The link is made by its path. That is safe because its folder cannot be moved while it is open.
+/// Unlike on Unix, the link is not made through the open `_folder`. That is safe because Windows
+/// does not let a folder be moved while it is open.
 #[cfg(windows)]
 pub fn make_link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
 
+    // Rebuilding the path turns any forward slashes into backslashes.
     let target: std::path::PathBuf = target.components().collect();
     // This refuses a network share that the owner has not mapped, before anything contacts it.
     let destination = crate::names::normalize(path.with_file_name(&target))?;

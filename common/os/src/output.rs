@@ -58,6 +58,7 @@ impl Encoding {
 
 fn looks_like_utf16(start: &[u8]) -> bool {
     let (units, _odd_byte) = start.as_chunks();
+    // In UTF-16, a Latin character is its one-byte code followed by a zero byte.
     let starts_with_two_latin_units = matches!(start, [1..=255, 0, 1..=255, 0, ..]);
 
     start.starts_with(&UTF16_BYTE_ORDER_MARK)
@@ -83,9 +84,11 @@ mod tests {
 
     #[test]
     fn only_invalid_utf8_is_taken_for_a_code_page() {
+        // The three characters take 1, 2 and 3 bytes.
         let cut_inside_a_character = &"aé中".as_bytes()[..5];
 
         assert_eq!(Encoding::guess(cut_inside_a_character), None);
-        assert_eq!(Encoding::guess(b"\xb2\xe2\xca\xd4"), Some(Encoding::Console));
+        let chinese_in_gbk = b"\xb2\xe2\xca\xd4";
+        assert_eq!(Encoding::guess(chinese_in_gbk), Some(Encoding::Console));
     }
 }

@@ -126,6 +126,7 @@ mod tests {
     fn only_what_is_not_unicode_is_escaped() {
         assert_eq!(to_text(OsStr::from_bytes(b"caf\xe9.txt")), "caf\u{fffd}E9.txt");
         assert_eq!(to_text("Büro/\u{fffd}.txt"), "Büro/\u{fffd}.txt");
+        // 2F is the ASCII code of `/`, so it is no escape.
         assert_eq!(to_path("a\u{fffd}2Fb"), Path::new("a\u{fffd}2Fb"));
     }
 

@@ -23,6 +23,7 @@ pub enum Location {
 
 /// Publishes `text`, which is one line of letters, digits, dots and colons.
 pub fn write(path: &Path, text: &str) -> io::Result<Location> {
+    // Removing the old files first frees their room for the new one.
     remove(&spare_path(path));
     remove(path);
 
@@ -56,8 +57,8 @@ pub fn read(path: &Path) -> io::Result<String> {
 
 /// Withdraws what was published at `path`, so that [`read`] finds nothing.
 pub fn withdraw(path: &Path) {
-    let kept_as_spare = fs::rename(path, spare_path(path));
-    if kept_as_spare.is_err() {
+    let renamed = fs::rename(path, spare_path(path));
+    if renamed.is_err() {
         remove(path);
     }
     remove_fallbacks(path);

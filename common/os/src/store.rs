@@ -82,6 +82,7 @@ pub fn read_json(path: &Path) -> io::Result<Option<String>> {
 /// Decodes like [`decode`], with an error that says where in the JSON the encoding goes wrong.
 pub fn decode_json(bytes: &[u8]) -> Result<String, Fault> {
     decode(bytes).map_err(|error| {
+        // The first replacement character is taken for the place of the first bad byte.
         let (lossy_text, _, _) = encoding_rs::UTF_8.decode(bytes);
         let valid_start = lossy_text.split(char::REPLACEMENT_CHARACTER).next();
         Fault::after(valid_start.unwrap_or_default(), error)
@@ -90,6 +91,7 @@ pub fn decode_json(bytes: &[u8]) -> Result<String, Fault> {
 
 /// Decodes a file that a person saved, which may be UTF-8, or UTF-16 with its byte-order mark.
 pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    // Despite its name, this decoder switches to UTF-16 when it sees that byte-order mark.
     let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         let message = "the text is not UTF-8; save it as UTF-8";
@@ -107,8 +109,8 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
         return Err(Fault::at(text, "version", reason));
     }
 
-    // The content is read twice. Only the first reading can say where a wrong value is, and only
-    // the second notices a repeated key.
+    // The content is parsed twice. `Fault::check` can say where a wrong value is, but only
+    // `json::parse` notices a repeated key.
     fields.shift_remove("version");
     Fault::check::<T>(text, fields.into())?;
     let file: Versioned<T> = json::parse(text)?;

@@ -38,7 +38,8 @@ impl Wildcard {
 
 /// Lists the existing paths that match `pattern`. A `*` stays within one name of the path.
 pub fn matching_paths(pattern: &str) -> impl Iterator<Item = PathBuf> + use<> {
-    paths_matching_glob("", &as_glob(pattern))
+    let no_literal_start = "";
+    paths_matching_glob(no_literal_start, &as_glob(pattern))
 }
 
 /// Lists the existing paths that start with `literal_start` and go on to match `pattern`.
@@ -59,7 +60,9 @@ fn as_glob(pattern: &str) -> String {
     let mut glob = String::new();
     for character in pattern.chars() {
         match character {
+            // A run of stars means the same as one.
             '*' if glob.ends_with('*') => {}
+            // A glob spells a plain bracket as a set that holds only that bracket.
             '[' => glob.push_str("[[]"),
             ']' => glob.push_str("[]]"),
             other => glob.push(other),

@@ -65,6 +65,7 @@ fn root_of(path: &str) -> io::Result<String> {
 fn check_share(share: &str) -> io::Result<()> {
     let from_server = &share[SHARE_PREFIX.len()..];
     let (server, name) = from_server.split_once('\\').unwrap_or_default();
+    // Windows shares each whole drive under a name such as `C$`.
     let is_drive_share = name.len() == 2 && name.ends_with('$');
     let is_system_share = SYSTEM_SHARES.contains(&name.to_uppercase().as_str());
 

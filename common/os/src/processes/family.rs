@@ -10,21 +10,21 @@ use crate::native;
 
 /// Kills `head` and its descendants, and says whether `head` was running.
 ///
-/// `spared` lists the ids of descendants to leave running, along with their own descendants.
+/// `list_spared` returns the ids of descendants to leave running, along with their own descendants.
 /// If it returns `None`, every descendant is spared.
-pub fn kill_family(head: Identity, spared: impl FnOnce() -> Option<Vec<u32>>) -> bool {
+pub fn kill_family(head: Identity, list_spared: impl FnOnce() -> Option<Vec<u32>>) -> bool {
     let Some(system) = snapshot::of_all() else { return false };
     let Some(head) = head.find_in(&system) else { return false };
 
-    let spared = spared();
+    let spared = list_spared();
     kill_with_descendants(&system, vec![head], spared.as_deref());
     true
 }
 
 /// Kills what is left in the session of `leader`, a process that has just ended.
 ///
-/// `spared` works as in [`kill_family`]. This does nothing on Windows, which has no sessions.
-pub fn kill_orphans(leader: u32, spared: impl FnOnce() -> Option<Vec<u32>>) {
+/// `list_spared` works as in [`kill_family`]. This does nothing on Windows, which has no sessions.
+pub fn kill_orphans(leader: u32, list_spared: impl FnOnce() -> Option<Vec<u32>>) {
     let Some(system) = snapshot::of_all() else { return };
     let session = Pid::from_u32(leader);
     let mut orphans: Vec<_> = system
@@ -36,7 +36,7 @@ pub fn kill_orphans(leader: u32, spared: impl FnOnce() -> Option<Vec<u32>>) {
         return;
     }
 
-    let spared = spared();
+    let spared = list_spared();
     orphans.retain(|orphan| may_be_killed(orphan, spared.as_deref()));
     kill_with_descendants(&system, orphans, spared.as_deref());
 }
@@ -73,6 +73,7 @@ fn is_child_of(parent: &Process, process: &Process) -> bool {
     process.parent() == Some(parent.pid()) && process.start_time() >= parent.start_time()
 }
 
+/// Says whether `process` is not among the `spared` ids. `None` spares every process.
 fn may_be_killed(process: &Process, spared: Option<&[u32]>) -> bool {
     match spared {
         Some(spared) => !spared.contains(&process.pid().as_u32()),

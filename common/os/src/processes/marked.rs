@@ -1,4 +1,7 @@
 //! The killing of a command's processes, found by a mark in their environment.
+//!
+//! A mark is a random value that is given to one command, and that all its processes inherit. A
+//! sweep is one reading of the process table, followed by the killing of what it found.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -18,10 +21,11 @@ pub const JOB_VARIABLE: &str = "ADOM_JOB";
 /// Sweeps end when one finds nothing new. This bounds them against a process that cannot be killed.
 const MAX_SWEEPS: usize = 20;
 
-/// Kills the processes that carry one of `marks` or were put in a job with it by
+/// Kills the processes that carry one of `marks`, or that were put in a Windows job object by
 /// [`put_in_job`](super::put_in_job), and returns how many of the marks were found.
 ///
-/// On Unix it also kills the session of `leader`, and the descendants of all these processes.
+/// `leader` is the id of a command's first process, which is killed too. So, on Unix, are the
+/// members of its session and the descendants of all these processes.
 pub fn kill_marked(marks: &[String], leader: Option<u32>) -> io::Result<usize> {
     let mut search = Search::default();
     for mark in marks {
@@ -55,7 +59,8 @@ fn read_other_processes(system: &mut System) -> Vec<&Process> {
     let details = ProcessRefreshKind::nothing()
         .without_tasks()
         .with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    let forget_ended = true;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, forget_ended, details);
 
     let own_pid = Pid::from_u32(std::process::id());
     system
@@ -80,13 +85,13 @@ struct Search {
 impl Search {
     fn add_marked(&mut self, processes: &[&Process]) {
         for process in processes {
-            let mark = process
+            let marking_entry = process
                 .environ()
                 .iter()
                 .find(|entry| self.wanted_entries.contains(*entry));
-            if let Some(mark) = mark {
+            if let Some(entry) = marking_entry {
                 self.targets.insert(process.pid());
-                self.found_entries.insert(mark.clone());
+                self.found_entries.insert(entry.clone());
             }
         }
     }
@@ -129,7 +134,7 @@ impl Search {
     }
 }
 
-/// A process, with the processes whose end is also its own.
+/// A process, with the two relatives that make it a target if either of them is one.
 struct Relatives {
     pid: Pid,
     parent: Option<Pid>,

@@ -16,6 +16,7 @@ pub fn of_one(pid: u32) -> Option<System> {
 fn read(selection: ProcessesToUpdate<'_>) -> Option<System> {
     let mut system = System::new().or_warn("cannot read the process table")?;
     let details = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(selection, true, details);
+    let forget_ended = true;
+    system.refresh_processes_specifics(selection, forget_ended, details);
     Some(system)
 }

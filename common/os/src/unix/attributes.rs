@@ -15,7 +15,7 @@ use crate::path_text;
 const SYSTEM_ATTRIBUTES: [&str; 2] = ["com.apple.provenance", "com.apple.macl"];
 
 impl OwnerAndAttributes {
-    /// Reads the extras of an open file or folder.
+    /// Reads the owner and attributes of an open file or folder.
     pub fn of(file: &File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         Ok(Self {
@@ -26,7 +26,7 @@ impl OwnerAndAttributes {
         })
     }
 
-    /// Gives a file or folder exactly these extras, and the permission bits `mode`.
+    /// Gives a file or folder exactly this owner and these attributes, with the permissions `mode`.
     ///
     /// It sets all that it can, and then reports the first thing that it could not set.
     pub fn apply(&self, file: &File, mode: Option<u32>) -> io::Result<()> {

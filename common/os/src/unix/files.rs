@@ -18,7 +18,7 @@ const NANOSECONDS_PER_MICROSECOND: i64 = 1000;
 
 /// Returns when anything about a file last changed, in microseconds since 1970.
 ///
-/// No program can set this time, as one can the time of modification.
+/// No program can set this time, unlike the time of modification.
 pub fn status_changed(metadata: &cap_std::fs::Metadata) -> Option<i64> {
     use cap_std::fs::MetadataExt;
 
@@ -47,11 +47,13 @@ pub fn exchange(
 
 /// Puts the file or folder `new` at `path` in one step, and keeps what was there at `old`.
 pub fn replace(path: &Path, new: &Path, old: &Path) -> io::Result<()> {
+    // A folder cannot be renamed over another that has content, so the two change places first.
     if path.is_dir() {
         rustix::fs::renameat_with(CWD, new, CWD, path, RenameFlags::EXCHANGE)?;
         return fs::rename(new, old);
     }
     File::open(new)?.sync_all()?;
+    // A second name keeps the old file, without a moment in which `path` is missing.
     fs::hard_link(path, old)?;
     fs::rename(new, path)
 }

@@ -1,4 +1,7 @@
 //! The links between a command's processes, which here are their parents and their sessions.
+//!
+//! The two functions about jobs exist for Windows, which keeps a job object for each command's
+//! mark: its value of [`JOB_VARIABLE`](crate::processes::JOB_VARIABLE).
 
 use sysinfo::{Pid, Process};
 

@@ -39,7 +39,8 @@ fn start_session() -> io::Result<()> {
 /// Does what [`new_session`] does, and keeps the command from inheriting any pipe that our own
 /// caller may be waiting on.
 pub fn detach(command: &mut Command) {
-    close_fds::set_fds_cloexec_threadsafe(FIRST_EXTRA_DESCRIPTOR, &[]);
+    let still_inherited = &[];
+    close_fds::set_fds_cloexec_threadsafe(FIRST_EXTRA_DESCRIPTOR, still_inherited);
     new_session(command);
 }
 

@@ -39,7 +39,7 @@ pub fn raise_open_file_limit(wanted: u64) {
     // `None` means that there is no limit.
     limit.current = limit.current.map(|current| current.max(allowed));
 
-    // A failure leaves the old limit, which serves all but a large fleet.
+    // A failure leaves the old limit, which is enough unless there are very many connections.
     rustix::process::setrlimit(Resource::Nofile, limit)
         .or_warn("cannot raise the limit on open files");
 }
@@ -64,7 +64,8 @@ pub fn keep_freed_memory() {
         unsafe {
             libc::mallopt(libc::M_TRIM_THRESHOLD, 8 * MEBIBYTE);
             libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * MEBIBYTE);
-            // Each further arena would keep as much again, where `malloc_trim` does not reach.
+            // An arena is a pool of memory for some of the threads. Each extra one would keep as
+            // much freed memory again, out of the reach of `malloc_trim`.
             libc::mallopt(libc::M_ARENA_MAX, 1);
         }
     }

@@ -59,6 +59,7 @@ fn find_registered(name: &str) -> Option<PathBuf> {
     let name = name.to_lowercase();
     let key = format!(r"{APP_PATHS_KEY}\{}.exe", name.trim_end_matches(".exe"));
     for root in [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE] {
+        // The empty name asks for the default value of the key.
         let Some(value) = read_registry_text(root, &key, "") else { continue };
         let path = PathBuf::from(value.trim_matches('"'));
         if path.is_file() {
@@ -112,7 +113,7 @@ fn target_of(shortcut: &Path) -> windows::core::Result<PathBuf> {
 }
 
 /// Runs `work` on a thread of its own, since the shell can hang, and since it wants a kind of
-/// apartment that the caller's thread may not be in.
+/// COM apartment (a threading mode) that the caller's thread may not be in.
 fn on_shell_thread<T: Send + 'static>(
     work: impl FnOnce() -> windows::core::Result<T> + Send + 'static,
 ) -> io::Result<T> {

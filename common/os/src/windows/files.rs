@@ -21,12 +21,12 @@ use crate::attributes::OwnerAndAttributes;
 const MAX_SHARE_UNITS: usize = 1024;
 
 impl OwnerAndAttributes {
-    /// Returns empty extras, since none are kept on Windows.
+    /// Returns no owner and no attributes, since none are kept on Windows.
     pub fn of(_file: &File) -> io::Result<Self> {
         Ok(Self::default())
     }
 
-    /// Does nothing, since no extras are kept on Windows.
+    /// Does nothing, since no owner and no attributes are kept on Windows.
     pub fn apply(&self, _file: &File, _mode: Option<u32>) -> io::Result<()> {
         Ok(())
     }
@@ -60,7 +60,8 @@ pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Always returns `false`. The answer decides nothing, since every file is overwritten where it is.
+/// Always returns `false`. On Windows a file is overwritten in place whether or not it has a
+/// writer.
 pub fn has_writer(_file: &File) -> bool {
     false
 }

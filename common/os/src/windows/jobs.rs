@@ -1,4 +1,7 @@
 //! A job object for each command, which holds every process that the command starts.
+//!
+//! A command is known here by its mark, which is the random value of
+//! [`JOB_VARIABLE`](crate::processes::JOB_VARIABLE) that all its processes inherit.
 
 use std::collections::BTreeMap;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -45,7 +48,8 @@ pub(crate) fn kill_job(mark: &str) -> bool {
     killed.is_some()
 }
 
-/// Returns `None`. A process goes on naming a parent that has ended, whose id may be another's.
+/// Returns `None`, since Windows's record of a parent cannot be trusted. It stays after the parent
+/// has ended, when the id may belong to another process.
 pub(crate) fn trusted_parent_of(_process: &Process) -> Option<Pid> {
     None
 }

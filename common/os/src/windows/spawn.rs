@@ -41,6 +41,8 @@ pub fn shell(command_line: &str) -> Command {
     let chcp = system_program("chcp.com");
 
     let mut command = Command::new(&cmd);
+    // `/d` skips start-up commands, `/v:on` enables the late `!NAME!` expansion, `/q` turns echo
+    // off, and `/s` strips the outer quotes from the line that `/c` runs.
     command.args(["/d", "/v:on", "/c"]);
     command.arg(chcp).args([UTF8_CODE_PAGE, "<nul", ">nul", "&"]);
     command

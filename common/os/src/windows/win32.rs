@@ -1,4 +1,7 @@
 //! The few Win32 building blocks that both this crate and `adom-windows` need.
+//!
+//! COM is Windows's system of objects. Before a thread uses it, the thread must enter an apartment,
+//! which decides what other threads may call its objects.
 
 use std::marker::PhantomData;
 

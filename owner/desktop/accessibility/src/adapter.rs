@@ -2,7 +2,7 @@
 
 use crate::{Action, CellPosition, Event, Excerpt, Grid, Limits, NodeId, Result, TopLevel, Tree};
 
-/// A function that is called with each event, on a thread of the adapter's.
+/// A function that the adapter calls with each event, on one of its own threads.
 pub type Listener = Box<dyn Fn(Event) + Send + Sync>;
 
 /// A guard that keeps events flowing to a [`Listener`] until it is dropped.

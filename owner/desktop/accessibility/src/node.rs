@@ -37,7 +37,7 @@ pub struct Node {
     pub expanded: Option<bool>,
     /// Whether it is selected, or `None` if it cannot be selected.
     pub selected: Option<bool>,
-    /// Its number and the limits of that, or `None` if it holds no number.
+    /// Its number, with the minimum and the maximum, or `None` if it holds no number.
     pub range: Option<Range>,
     /// The controls directly inside it, in reading order.
     pub children: Vec<Node>,
@@ -77,7 +77,7 @@ impl Node {
     }
 }
 
-/// A rectangle in the toolkit's own screen coordinates.
+/// A rectangle in the screen coordinates of the application's toolkit, such as GTK or Qt.
 ///
 /// These may be scaled, and on Wayland their origin is the window's corner.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -37,6 +37,7 @@ impl Application {
     }
 }
 
+/// Makes an event that only wakes the loop. Its time, window, subtype and data are all zero.
 fn meaningless_event() -> Option<Retained<NSEvent>> {
     NSEvent::otherEventWithType_location_modifierFlags_timestamp_windowNumber_context_subtype_data1_data2(
         NSEventType::ApplicationDefined,

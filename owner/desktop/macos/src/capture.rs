@@ -210,6 +210,7 @@ fn to_pixels(image: &CGImage, size: PixelSize) -> Option<Vec<u8>> {
 
     // SAFETY: the name is a constant of the framework.
     let color_space = CGColorSpace::with_name(Some(unsafe { kCGColorSpaceSRGB }));
+    // "Unused, red, green, blue" as a little-endian word puts blue first in memory.
     let blue_first = CGImageAlphaInfo::NoneSkipFirst.0 | CGImageByteOrderInfo::Order32Little.0;
     // SAFETY: the buffer holds `height` such rows, and is left alone until the context is dropped.
     let context = unsafe {

@@ -1,6 +1,9 @@
 //! Synthetic keyboard and mouse input, as Quartz events.
 //!
 //! Each constructor returns `None` if macOS will not make the event.
+//!
+//! Quartz is macOS's window system. Positions are in points, from the primary monitor's top left
+//! corner.
 
 use objc2_core_foundation::CFRetained;
 use objc2_core_graphics::{

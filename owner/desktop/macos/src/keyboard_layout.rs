@@ -72,7 +72,8 @@ impl KeyboardLayout {
 
     /// Returns the character that a key types under the modifier bits that `UCKeyTranslate` takes.
     ///
-    /// Returns `None` for a dead key, and for one that types anything but a single UTF-16 unit.
+    /// Returns `None` for a dead key, which only puts an accent on the next one, and for a key that
+    /// types anything but a single UTF-16 unit.
     pub fn character(&self, key_code: u16, modifiers: u32) -> Option<char> {
         let mut units = [0; MAX_UNITS];
         let mut length = 0;

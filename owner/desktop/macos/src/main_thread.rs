@@ -1,6 +1,8 @@
 //! The main thread, which AppKit and the keyboard layouts demand.
 //!
 //! Its run loop must keep turning, both to run jobs and to keep AppKit's facts current.
+//!
+//! The run loop is macOS's event loop, and a turn is one stretch of running it.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -108,6 +108,7 @@ fn classify(action: &NSString) -> Response {
     if action == default_action {
         return Response::Clicked;
     }
+    // A button's identifier is its index. The only other action is the dismissal.
     match action.to_string().parse() {
         Ok(index) => Response::Button(index),
         Err(_) => Response::Dismissed,

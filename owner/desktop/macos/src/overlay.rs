@@ -1,6 +1,8 @@
 //! Translucent windows that lie above all others, on every Space, and take no input.
 //!
 //! Frames here are AppKit's, measured up from the primary monitor's bottom left corner.
+//!
+//! A Space is one of macOS's virtual desktops.
 
 use objc2::rc::Retained;
 use objc2::{AnyThread, MainThreadMarker, MainThreadOnly};

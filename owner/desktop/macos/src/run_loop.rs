@@ -1,4 +1,6 @@
 //! The current thread's run loop, which delivers its events and notifications.
+//!
+//! A turn is one stretch of running the loop.
 
 use std::time::Duration;
 
@@ -15,6 +17,7 @@ pub enum Turn {
 
 /// Runs this thread's loop for `duration`.
 pub fn run_for(duration: Duration) -> Turn {
+    // `false` keeps the loop running after it has handled an event.
     let result = CFRunLoop::run_in_mode(default_mode(), duration.as_secs_f64(), false);
     if result == CFRunLoopRunResult::Finished {
         Turn::NoSources

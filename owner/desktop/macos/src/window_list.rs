@@ -1,4 +1,7 @@
 //! The window server's list of everything that it draws.
+//!
+//! The window server is the part of macOS that puts windows on the screen. A Space is one of its
+//! virtual desktops.
 
 use objc2_core_foundation::{CFDictionary, CFNumber, CFString};
 use objc2_core_graphics::{

@@ -1,4 +1,6 @@
 //! A bitmap in memory, which both GDI and this program can read and write.
+//!
+//! GDI is Windows's drawing library, and it draws through a handle called a device context.
 
 use adom_log::LogError;
 use windows::Win32::Foundation::E_INVALIDARG;

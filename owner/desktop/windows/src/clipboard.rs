@@ -39,7 +39,7 @@ impl Format {
 pub struct ClipboardWindow(HWND);
 
 impl ClipboardWindow {
-    /// Makes the window, which belongs to the current thread.
+    /// Makes the window, which has no size, takes only messages and belongs to the current thread.
     pub fn new() -> Result<Self> {
         // SAFETY: the class is one of the system's, and there is no creation data.
         let window = unsafe {

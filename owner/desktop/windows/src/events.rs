@@ -1,6 +1,8 @@
 //! The system's accessibility events, which Windows calls WinEvents.
 //!
 //! The hooks here wait for no application, and the events carry no content.
+//!
+//! A hook is a callback that Windows calls for each event in a range of codes.
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;

@@ -202,7 +202,7 @@ pub fn are_buttons_swapped() -> bool {
     unsafe { GetSystemMetrics(SM_SWAPBUTTON) != 0 }
 }
 
-/// Returns where the pointer is, or `None` while another desktop has the input.
+/// Returns where the pointer is, or `None` while a secure screen, such as the lock screen, is up.
 pub fn pointer_position() -> Option<Point> {
     let mut point = POINT::default();
     // SAFETY: the pointer is to a local.

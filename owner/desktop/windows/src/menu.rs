@@ -1,4 +1,6 @@
 //! The classic menus of other programs, which can be read and chosen from without opening them.
+//!
+//! A classic menu is one of Win32's own, rather than one that a toolkit draws.
 
 use std::time::Duration;
 
@@ -21,7 +23,7 @@ pub struct Menu(HMENU);
 
 /// One line of a menu.
 pub struct MenuItem {
-    /// The text with its marks, such as `Save &As...\tCtrl+Shift+S`.
+    /// The text with its access key and shortcut, such as `Save &As...\tCtrl+Shift+S`.
     pub label: String,
     /// The number that the program gets when the item is chosen. It means nothing for a submenu.
     pub command: u32,

@@ -14,5 +14,6 @@ pub fn next() -> Option<MSG> {
     let mut message = MSG::default();
     // SAFETY: the pointer is to a local.
     let status = unsafe { GetMessageW(&raw mut message, None, 0, 0) };
+    // The status is 0 for the message to quit, and -1 for an error.
     if status.0 > 0 { Some(message) } else { None }
 }

@@ -1,4 +1,7 @@
 //! The login session, window station and desktop that this process runs in.
+//!
+//! A window station holds a session's desktops. A desktop, in Windows's sense, is a set of windows
+//! such as the ordinary screen or the sign-in screen, and only one gets input at a time.
 
 use adom_log::LogError;
 use adom_os::win32::text_before_nul;
@@ -30,6 +33,7 @@ pub enum SessionState {
 /// Reads the state of this process's session, or returns `None` if Windows does not say.
 pub fn state() -> Option<SessionState> {
     let info = read_session_info()?;
+    // The level is the version of the structure, and Windows defines only the first.
     if info.Level != 1 {
         return None;
     }

@@ -113,6 +113,7 @@ impl ShellProperties {
         // SAFETY: the call takes any handle, and this thread is in an apartment.
         let store: IPropertyStore = unsafe { SHGetPropertyStoreForWindow(window.raw()) }?;
 
+        // The bindings make a BSTR, so the text is converted to a plain wide string (`VT_LPWSTR`).
         let as_bstr = PROPVARIANT::from(app_id);
         let mut value = PROPVARIANT::default();
         // SAFETY: every pointer is to a constant or to a local that frees itself.

@@ -109,6 +109,7 @@ impl Toast {
         let on_click = handler.clone();
         let activated = TypedEventHandler::<_, IInspectable>::new(move |_, event| {
             let event: ToastActivatedEventArgs = event.ok()?.cast()?;
+            // A button's argument is its index, and the toast itself has none.
             match event.Arguments()?.to_string().parse() {
                 Ok(index) => on_click(ToastResponse::Button(index)),
                 Err(_) => on_click(ToastResponse::Clicked),

@@ -38,8 +38,9 @@ pub fn create_unnamed_file(folder: &Dir) -> io::Result<File> {
 
 /// Says whether any program has this file open for writing. `file` must be open for reading only.
 ///
-/// The kernel refuses a read lease on exactly such a file, and asking for one is far quicker than
-/// looking at every process.
+/// A read lease is Linux's promise to signal us when somebody opens a file for writing. The kernel
+/// refuses one while there is a writer already, and asking is far quicker than looking at every
+/// process.
 pub fn has_writer(file: &File) -> bool {
     // A writer that comes during the lease signals us. The default signal would end this process.
     let made_harmless = fcntl(file, F_SETSIG, libc::SIGURG);

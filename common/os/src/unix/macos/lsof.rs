@@ -20,7 +20,7 @@ const LSOF: &str = if cfg!(target_os = "macos") {
 };
 /// This keeps a command line within the system's limit.
 const MAX_PATHS_PER_RUN: usize = 200;
-/// The lines for a file that is open for writing, and for both reading and writing.
+/// The lines by which `lsof` says that a file is open for writing, or for reading and writing.
 const WRITING_ACCESS_LINES: [&str; 2] = ["aw", "au"];
 
 /// Says whether the socket at `peer`, connected to our `local`, belongs to the user that we run as.
@@ -79,6 +79,7 @@ fn parse_inode(line: &str) -> Option<u64> {
 /// Runs `lsof`. `fields` has a letter for each field wanted, and each line starts with its letter.
 fn lsof(fields: &str, selection: &[&OsStr]) -> io::Result<String> {
     let output = NamedTempFile::new()?;
+    // `-nPw` prints hosts and ports as numbers, and prints no warnings.
     let mut command = Command::new(LSOF);
     command
         .args(["-nPw", "-F", fields])

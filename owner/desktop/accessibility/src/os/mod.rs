@@ -1,7 +1,8 @@
 //! The adapters, with a folder for each operating system.
 //!
 //! The `macos_rules` and `windows_rules` folders hold the parts of those adapters that call no
-//! system interface, so that their tests run on every system.
+//! system interface, so that their tests run on every system. `native_rules` holds what those two
+//! have in common, and `failures` has the errors that all adapters share.
 
 mod failures;
 

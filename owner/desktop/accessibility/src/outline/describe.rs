@@ -1,4 +1,6 @@
 //! Writes the line that describes one control.
+//!
+//! The `reference` is the short name, such as `ak12`, by which an agent acts on the control later.
 
 use adom_protocol::text::clipped;
 

@@ -1,4 +1,7 @@
 //! Lays a pruned tree out as lines, and shortens its lists to fit a limit.
+//!
+//! A pruned tree holds only the controls that get a line, each as an [`Item`]. A ref is the short
+//! name, such as `ak12`, by which an agent acts on a control later.
 
 use super::describe::describe;
 use super::prune::Item;
@@ -47,7 +50,8 @@ pub fn lines(
     };
 
     let mut writer = Writer { max_children, reference, lines: Vec::new() };
-    writer.write(&root, 0, offset);
+    let root_depth = 0;
+    writer.write(&root, root_depth, offset);
     writer.lines.truncate(max_lines);
     Outline { lines: writer.lines, truncated }
 }
@@ -65,8 +69,9 @@ pub fn text(lines: &[Line]) -> String {
 fn line_count(item: &Item<'_>, max_children: usize) -> usize {
     let shown = item.children.iter().take(max_children);
     let child_lines: usize = shown.map(|child| line_count(child, max_children)).sum();
-    let has_more_line = item.children.len() > max_children;
-    1 + child_lines + usize::from(has_more_line)
+    // A list that is cut ends with a line that counts the rest.
+    let is_cut = item.children.len() > max_children;
+    1 + child_lines + usize::from(is_cut)
 }
 
 /// Finds by binary search how many children each list can keep, which is at least one.
@@ -92,7 +97,9 @@ impl Writer<'_> {
             .push(Line { id: id.clone(), depth, text: describe(item.node, &reference) });
 
         for child in item.children.iter().take(self.max_children) {
-            self.write(child, depth + 1, 0);
+            // Only the root's children are ever skipped.
+            let child_offset = 0;
+            self.write(child, depth + 1, child_offset);
         }
 
         let left_out = item.children.len().saturating_sub(self.max_children);
@@ -108,6 +115,9 @@ impl Writer<'_> {
 mod tests {
     use super::*;
     use crate::Role;
+
+    const MAX_LINES: usize = 50;
+    const NO_OFFSET: usize = 0;
 
     fn leaf(role: Role, name: &str) -> Node {
         Node::new(NodeId(name.into()), role, name.into())
@@ -137,7 +147,7 @@ mod tests {
         ];
         let window = parent(Role::Window, "W", vec![parent(Role::Group, "", controls)]);
 
-        let outline = outline(&window, 99, 0);
+        let outline = outline(&window, MAX_LINES, NO_OFFSET);
 
         let expected =
             [r#"window "W" [r]"#, r#"  edit "Name" ="a\"\nbutton" [r]"#, r#"  button "OK" [r]"#];
@@ -150,17 +160,19 @@ mod tests {
         let controls = vec![list_of_ten_thousand_buttons(), leaf(Role::Button, "Last")];
         let window = parent(Role::Window, "W", controls);
 
-        let outline = outline(&window, 50, 0);
+        let outline = outline(&window, MAX_LINES, NO_OFFSET);
 
         let text = text(&outline.lines);
         assert!(outline.truncated);
-        assert_eq!(text.lines().count(), 50);
+        assert_eq!(text.lines().count(), MAX_LINES);
+        // The window, the list, the count and "Last" take four lines, which leaves 46 for buttons.
         assert!(text.ends_with("… 9954 more: ref r, offset 46\n  button \"Last\" [r]"), "{text}");
     }
 
     #[test]
     fn an_offset_gives_the_next_page_of_a_list() {
-        let outline = outline(&list_of_ten_thousand_buttons(), 50, 46);
+        let offset = 46;
+        let outline = outline(&list_of_ten_thousand_buttons(), MAX_LINES, offset);
 
         assert!(text(&outline.lines).starts_with("list \"L\" [r]\n  button \"46\""));
     }

@@ -2,6 +2,8 @@
 //!
 //! The outline holds only what can be read or operated. A line looks like
 //! `checkbox "Mirror" checked [ak12]`: the role, the name, any value, the states and the ref.
+//!
+//! The ref, here `ak12`, is the short name by which an agent acts on the control later.
 
 mod describe;
 mod differences;

@@ -19,7 +19,8 @@ impl<'a> Item<'a> {
     }
 }
 
-/// Returns the items for the children of `parent`. One that adds nothing gives way to its own.
+/// Returns the items for the children of `parent`. A child that adds nothing is replaced by the
+/// items inside it.
 ///
 /// `enclosing_name` is the name on the line that these items will be indented under.
 fn items_inside<'a>(parent: &'a Node, enclosing_name: &str) -> Vec<Item<'a>> {

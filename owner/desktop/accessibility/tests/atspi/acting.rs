@@ -1,4 +1,7 @@
 //! Tests of operating controls.
+//!
+//! The names are those of the controls in the applications of `tests/apps`. `act_and_expect`
+//! operates one, and checks the line that the application prints as a result.
 
 use adom_accessibility::Action::{
     Focus, Invoke, RemoveFromSelection, ScrollIntoView, Select, SetText, SetValue, ToggleExpanded,
@@ -36,7 +39,8 @@ fn write_a_name_and_greet_twice(app: &App<'_>) {
     app.act_and_expect("Name", SetText("Zoë 世界 🙂".into()), "name Zoë 世界 🙂");
     let field = app.find("Name").id;
     let whole = Excerpt { text: "Zoë 世界 🙂".into(), truncated: false };
-    assert_eq!(app.adapter.text(&field, 8), Ok(whole));
+    let character_count = whole.text.chars().count();
+    assert_eq!(app.adapter.text(&field, character_count), Ok(whole));
     let start = Excerpt { text: "Zoë".into(), truncated: true };
     assert_eq!(app.adapter.text(&field, 3), Ok(start));
 
@@ -63,6 +67,7 @@ fn select_tabs_and_rows(app: &App<'_>) {
     assert_eq!(app.find("Second").selected, Some(true));
     app.act_and_expect("First", Invoke, "tab 0");
 
+    // Row n of the table has the cells "Rn" and "nk".
     app.act_and_expect("R2", Select, "row 2");
     app.act_and_expect("60k", Select, "row 60");
     assert_eq!(app.find("R2").selected, Some(false));
@@ -94,6 +99,7 @@ fn reports_what_cannot_be_done(toolkit: Toolkit) {
         ("Greet", Select),
         ("Greet", ToggleExpanded),
         ("Name", SetText("a\0b".into())),
+        // The spin box goes up to 10.
         ("Count", SetValue(11.0)),
         ("Count", SetValue(f64::NAN)),
     ];
@@ -107,7 +113,9 @@ fn reports_what_cannot_be_done(toolkit: Toolkit) {
     // This button destroys itself when it is pressed.
     let vanish = app.find("Vanish").id;
     app.adapter.act(&vanish, &Invoke).unwrap();
-    let read_error = wait_for("the button to go", || app.adapter.text(&vanish, 9).err());
+    let max_characters = 9;
+    let read_error =
+        wait_for("the button to go", || app.adapter.text(&vanish, max_characters).err());
     assert_eq!(read_error.kind, ErrorKind::Gone);
     assert_eq!(app.adapter.act(&vanish, &Invoke).unwrap_err().kind, ErrorKind::Gone);
 

@@ -1,4 +1,7 @@
 //! Tests of reading controls, including those of huge, hung and absent applications.
+//!
+//! The names are those of the controls in the applications of `tests/apps`. Their table has 100
+//! rows by default, and row n has the cells "Rn" and "nk".
 
 use std::time::{Duration, Instant};
 
@@ -61,7 +64,8 @@ fn check_password_is_unread(app: &App<'_>) {
     let secret = app.find("Secret");
     assert!(secret.password);
     assert_eq!(secret.value, None);
-    assert_eq!(app.adapter.text(&secret.id, 99).unwrap_err().kind, ErrorKind::Password);
+    let max_characters = 99;
+    assert_eq!(app.adapter.text(&secret.id, max_characters).unwrap_err().kind, ErrorKind::Password);
 }
 
 fn check_what_is_showing(app: &App<'_>) {
@@ -96,6 +100,7 @@ fn check_table(app: &App<'_>) {
 }
 
 fn keeps_to_limits(toolkit: Toolkit) {
+    // The GTK application stores each row, while the Qt one makes them up on demand.
     let rows = match toolkit {
         Toolkit::Gtk => 20_000,
         Toolkit::Qt => 1_000_000,
@@ -152,6 +157,7 @@ fn a_hung_application_delays_only_its_own_calls(toolkit: Toolkit) {
         assert_eq!(error.kind, ErrorKind::Hung);
     });
     let waited = started.elapsed();
+    // The adapter gives up on an application after two seconds of silence.
     assert!((Duration::from_secs(2)..Duration::from_secs(3)).contains(&waited), "{waited:?}");
 
     hung.resume();

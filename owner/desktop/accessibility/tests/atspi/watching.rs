@@ -1,4 +1,6 @@
 //! Tests of the events that applications announce.
+//!
+//! The names are those of the controls in the applications of `tests/apps`.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 
@@ -23,6 +25,7 @@ fn tells_of_changes_in_one_process(toolkit: Toolkit) {
     let subscription = app.adapter.watch(Some(app.pid), listener).unwrap();
     let events = Events { receiver, unwatched_control: other_app.find("Loud").id };
 
+    // This change is in the other process, so `Events::expect` fails if it is delivered.
     other_app.act_and_expect("Loud", Invoke, "loud True");
     let changes = [
         ("Name", SetText("Ada".into()), EventKind::Value),

@@ -1,4 +1,6 @@
 //! An application, a window or a control in another process.
+//!
+//! In Apple's naming, a Copy function is one that hands its caller an object to release.
 
 use std::ptr::{self, NonNull};
 use std::time::Duration;

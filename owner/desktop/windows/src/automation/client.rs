@@ -1,4 +1,7 @@
 //! The connection to UI Automation, through which elements are found.
+//!
+//! An element is UI Automation's handle for a control. An apartment is COM's rule for which threads
+//! may call an object. Any thread may call those of the multithreaded apartment.
 
 use std::time::Duration;
 
@@ -165,7 +168,8 @@ impl EventSource {
     }
 }
 
-/// Tells "no element" from a failure. The bindings give the first as an error that means success.
+/// Tells "no element" from a failure. The bindings give "no element" as an error whose code means
+/// success.
 fn optional(answer: Result<IUIAutomationElement>) -> Result<Option<Element>> {
     match answer {
         Ok(element) => Ok(Some(Element(element))),

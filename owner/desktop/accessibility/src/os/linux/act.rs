@@ -60,14 +60,15 @@ async fn invoke(client: &Client<'_>, control: &Summary) -> Result<()> {
     // Qt holds a button down for a moment before it clicks, and would merge a second press into it.
     let is_qt_button = action.name == "Press" && role == Role::Button;
     if is_qt_button {
-        let released = wait_for_state(client, control, State::Pressed, false);
+        let should_be_pressed = false;
+        let released = wait_for_state(client, control, State::Pressed, should_be_pressed);
         within(EFFECT_TIMEOUT, released).await;
     }
     Ok(())
 }
 
 async fn set_text(client: &Client<'_>, control: &Summary, new_text: &str) -> Result<()> {
-    // A spin box takes up a new text only when it loses the focus, but a number at once.
+    // A spin box takes up a new text only when it loses the focus, but takes up a number at once.
     if control.offers(VALUE)
         && let Ok(number) = new_text.trim().parse()
     {

@@ -1,4 +1,6 @@
 //! Implements the blocking [`Accessibility`] interface on top of the asynchronous AT-SPI code.
+//!
+//! AT-SPI is the accessibility protocol of Linux desktops. It runs over a D-Bus bus of its own.
 
 use std::sync::Arc;
 
@@ -59,7 +61,8 @@ impl AtSpi {
         let call = async {
             client.acquire_direct_connection(&object.app).await;
             let outcome = work(&client, &object).await;
-            // A call that is abandoned never gets here, so its busy connection is not reused.
+            // This returns the connection to a pool. A call that times out is dropped before it
+            // gets here, so a connection that is still busy is not reused.
             client.release_direct_connection();
             outcome
         };

@@ -31,7 +31,7 @@ pub struct Bus {
     pub address: String,
     /// When this program switched accessibility on, or `None` if it did not have to or could not.
     pub enabled_at: Option<Instant>,
-    /// The idle connections that bypass the bus.
+    /// The idle connections to applications' own sockets, which bypass the bus.
     pub direct_pool: DirectPool,
     /// The start of the bus's own id. A restarted bus hands out the same names again, so every
     /// [`NodeId`] begins with this.
@@ -89,13 +89,13 @@ impl Bus {
     }
 
     fn parse_id(&self, id: &NodeId) -> Option<Object> {
-        let address = id.0.strip_prefix(&self.id_prefix)?;
-        let (app, path) = address.split_at(address.find('/')?);
+        let app_and_path = id.0.strip_prefix(&self.id_prefix)?;
+        let (app, path) = app_and_path.split_at(app_and_path.find('/')?);
         let path = OwnedObjectPath::try_from(path).ok()?;
         Object { app: app.into(), path }.non_null()
     }
 
-    /// Returns an application's process. The bus answers this, so the application may be hung.
+    /// Returns an application's process. The bus answers this, even for a hung application.
     pub async fn pid_of(&self, app: &str) -> Option<u32> {
         let method = "GetConnectionUnixProcessID";
         let call = self

@@ -1,6 +1,8 @@
 //! Lists a control's children, without making a huge table produce them all.
 //!
 //! A table's children are its column headers followed by its cells, row after row.
+//!
+//! A viewport is the rectangle of the screen, in pixels, in which a table's rows can be seen.
 
 use std::ops::Range;
 
@@ -14,9 +16,10 @@ use crate::Rect;
 
 /// More children than this are fetched one by one, and only as far as they are needed.
 const MAX_CHILDREN_AT_ONCE: i32 = 128;
-/// No row is lower than this many pixels, which bounds the number of rows in view.
+/// Every row is at least this many pixels high, which bounds the number of rows in view.
 const MIN_ROW_HEIGHT: u32 = 12;
-/// Distances from a table's top edge that find its first row under headers of any usual height.
+/// The distances below a table's top edge, in pixels, at which to look for its first row. One of
+/// them falls just under a header of any usual height.
 const PROBE_DEPTHS: [i32; 5] = [4, 20, 36, 52, 84];
 
 /// A child whose address may not have been asked for yet.
@@ -85,14 +88,16 @@ async fn indexes_to_fetch(
     client: &Client<'_>,
     parent: &Summary,
     viewport: Option<Rect>,
-    count: i32,
+    child_count: i32,
 ) -> Indexes {
-    let all = Indexes { headers: 0..0, rest: 0..count };
-    let is_long_table = count > MAX_CHILDREN_AT_ONCE && parent.offers(TABLE);
+    let all = Indexes { headers: 0..0, rest: 0..child_count };
+    let is_long_table = child_count > MAX_CHILDREN_AT_ONCE && parent.offers(TABLE);
     match viewport {
-        Some(viewport) if is_long_table => indexes_in_view(client, &parent.object, viewport, count)
-            .await
-            .unwrap_or(all),
+        Some(viewport) if is_long_table => {
+            indexes_in_view(client, &parent.object, viewport, child_count)
+                .await
+                .unwrap_or(all)
+        }
         _ => all,
     }
 }
@@ -102,13 +107,14 @@ async fn indexes_in_view(
     client: &Client<'_>,
     table: &Object,
     viewport: Rect,
-    count: i32,
+    child_count: i32,
 ) -> Option<Indexes> {
     let columns: i32 = client.property(table, TABLE, "NColumns").await.ok()?;
     // A row may have a header besides its cells.
-    let row_length = columns.max(0).saturating_add(1).min(count);
+    let row_length = columns.max(0).saturating_add(1).min(child_count);
 
     let probed = probe_top_rows(client, table, viewport).await;
+    // The first `row_length` children are taken for the column headers, so a hit on one is ignored.
     let first_in_view = probed.into_iter().filter(|index| *index >= row_length).min()?;
     let max_rows_in_view = i32::try_from(viewport.h / MIN_ROW_HEIGHT + 1).ok()?;
 
@@ -118,7 +124,7 @@ async fn indexes_in_view(
         .max(row_length);
     let end = first_in_view
         .saturating_add(row_length.saturating_mul(max_rows_in_view))
-        .min(count);
+        .min(child_count);
     Some(Indexes { headers: 0..row_length, rest: start..end })
 }
 

@@ -1,4 +1,8 @@
 //! Sends the requests of one call to an application, and notices when it stops answering.
+//!
+//! A call is one use of the adapter, such as the reading of a tree, and takes many D-Bus requests.
+//! They go over the shared bus, or over a direct connection to the application's own socket. Such a
+//! socket is offered by ATK, the accessibility library of GTK 3 and some other toolkits.
 
 use std::pin::pin;
 use std::time::{Duration, Instant};
@@ -228,7 +232,8 @@ impl<'bus> Client<'bus> {
         }
     }
 
-    /// ATK replies before it acts, so its connection is fit for reuse only if it answers again.
+    /// Gives up the direct connection unless it answers a ping. ATK replies before it acts, so the
+    /// action may still be occupying the connection.
     async fn drop_direct_connection_if_busy(&self, app: &str) {
         let has_direct_connection = self.direct.lock().is_some();
         if !has_direct_connection {

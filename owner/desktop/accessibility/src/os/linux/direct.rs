@@ -1,14 +1,15 @@
 //! Keeps idle direct connections to applications for reuse.
 //!
-//! An application that is built on ATK, as those of GTK 3 are, offers a socket of its own. Requests
-//! over it bypass the bus.
+//! An application that is built on the accessibility library ATK, as those of GTK 3 are, offers a
+//! socket of its own. Requests over it bypass the shared accessibility bus.
 
 use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use zbus::Connection;
 
-/// Past this many entries, the pool forgets which applications offer no socket. Most have ended.
+/// Past this many entries, the pool forgets which applications offer no socket. Most of
+/// them will have ended by then.
 const MAX_APPLICATIONS: usize = 500;
 
 /// A connection to one application's own socket. Only one call uses it at a time.

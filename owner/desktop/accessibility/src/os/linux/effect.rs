@@ -26,7 +26,8 @@ pub async fn wait_until(condition: impl AsyncFn() -> bool) -> bool {
     }
 }
 
-/// Waits until a control has `state`, or lacks it if `wanted` is false. Returns whether it did.
+/// Waits until a control has `state`, or lacks it if `wanted` is false. Returns whether that
+/// happened in time.
 pub async fn wait_for_state(
     client: &Client<'_>,
     control: &Summary,

@@ -1,4 +1,7 @@
 //! Subscribes to applications' signals, and delivers them as events from a thread of its own.
+//!
+//! The registry is the service on the accessibility bus that lists the applications, and tells them
+//! which events somebody wants.
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -49,7 +52,8 @@ pub async fn watch(bus: Arc<Bus>, pid: Option<u32>, listener: Listener) -> Resul
     };
     let signals = subscribed.map_err(cannot_listen)?;
 
-    // An application that has answered this has also seen the registrations, which came before.
+    // Listing the windows also waits for the registrations to take effect: they were sent first, so
+    // an application that has answered has seen them.
     let open_windows = list_open_windows(&bus, pid).await?;
     let translator = Translator::new(bus, pid, open_windows);
 

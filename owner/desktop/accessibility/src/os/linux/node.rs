@@ -78,15 +78,16 @@ async fn read_value(client: &Client<'_>, control: &Summary) -> Option<String> {
         return text::read_preview(client, control).await;
     }
     if is_combo_box {
-        // Such a toolkit puts the choice in the name.
+        // A toolkit that offers neither a selection nor a text puts the choice in the name.
         return Some(control.name.clone());
     }
     None
 }
 
 async fn read_choice(client: &Client<'_>, combo_box: &Summary) -> Option<String> {
+    let first_selected = 0;
     let choice: Object = client
-        .call(&combo_box.object, SELECTION, "GetSelectedChild", &0)
+        .call(&combo_box.object, SELECTION, "GetSelectedChild", &first_selected)
         .await
         .ok()?;
     client.name(&choice.non_null()?).await.ok()

@@ -45,19 +45,21 @@ async fn search_with_scroll_bar(client: &Client<'_>, control: &Summary) -> Resul
     let bar = vertical_bar(client, &area.summary).await.ok_or_else(cannot_scroll)?;
     let range = value::read_range(client, &bar).await.ok_or_else(cannot_scroll)?;
     let viewport = area.summary.placement(client).await.rect.ok_or_else(cannot_scroll)?;
-    let page = f64::from(viewport.h);
-    let length = range.maximum - range.minimum;
+    // The bar's numbers are taken to be pixels, like the viewport's height.
+    let page_height = f64::from(viewport.h);
+    let scrollable_height = range.maximum - range.minimum;
 
+    // A cell's row number gives a good guess, which is tried before the search from the top.
     if let Some(fraction) = area.row_fraction {
-        value::write(client, &bar, range.minimum + length * fraction).await?;
+        value::write(client, &bar, range.minimum + scrollable_height * fraction).await?;
         if wait_until(async || is_showing(client, control).await).await {
             return Ok(());
         }
     }
 
-    let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * page / 2.0);
-    for offset in offsets.take_while(|offset| *offset < length + page) {
-        value::write(client, &bar, range.minimum + offset.min(length)).await?;
+    let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * page_height / 2.0);
+    for offset in offsets.take_while(|offset| *offset < scrollable_height + page_height) {
+        value::write(client, &bar, range.minimum + offset.min(scrollable_height)).await?;
         if is_showing(client, control).await {
             return Ok(());
         }
@@ -103,7 +105,8 @@ async fn fraction_down_table(client: &Client<'_>, cell: &PlaceInParent) -> Resul
 }
 
 async fn vertical_bar(client: &Client<'_>, area: &Summary) -> Option<Summary> {
-    let parts = children::list(client, area, None).await;
+    let no_viewport = None;
+    let parts = children::list(client, area, no_viewport).await;
     for part in parts.take(MAX_SCROLL_AREA_CHILDREN) {
         let object = part.fetch(client).await?;
         let summary = Summary::read(client, &object).await.ok()?;

@@ -33,6 +33,7 @@ pub async fn apply(client: &Client<'_>, item: &Summary, change: SelectionChange)
     }
 
     let should_be_selected = change != SelectionChange::Remove;
+    // Replacing has work to do even for an item that is selected, since others may be selected too.
     let affects_only_item = change != SelectionChange::Replace;
     if affects_only_item && item.is(State::Selected) == should_be_selected {
         return Ok(());
@@ -104,7 +105,8 @@ async fn choose_in_combo_box(
     if !combo_box.is_enabled() {
         return Err(unsupported("the combo box is disabled"));
     }
-    // Qt would highlight the item in its list, and leave the choice as it was.
+    // Qt's combo box offers no selection. Selecting in its list would only highlight the item,
+    // and leave the choice as it was.
     if !combo_box.offers(SELECTION) {
         return Err(unsupported("this combo box takes a choice only by mouse or keyboard"));
     }

@@ -27,8 +27,8 @@ pub struct Translator {
     watched_pid: Option<u32>,
     /// The process of each application that has sent a signal.
     pid_by_app: HashMap<String, Option<u32>>,
-    /// Toolkits announce a window in several ways. This set has each opening and closing reported
-    /// once.
+    /// Toolkits announce a window in several ways. Thanks to this set, each opening and closing is
+    /// reported only once.
     open_windows: HashSet<NodeId>,
 }
 

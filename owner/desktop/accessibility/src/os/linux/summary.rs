@@ -1,4 +1,7 @@
 //! Reads the basic facts about a control, which decide what else is worth asking it.
+//!
+//! An application's cache is an interface that returns these facts for most of its controls at
+//! once.
 
 use std::collections::HashMap;
 
@@ -103,7 +106,8 @@ impl Summary {
 
     /// Reads most of an application's controls in one request.
     ///
-    /// Despite the interface's name none is stale, because ATK reads each as it answers.
+    /// Despite the name "cache", nothing is stale: ATK, the library that answers for GTK 3, reads
+    /// each control afresh.
     pub async fn read_cache(client: &Client<'_>, app: &str) -> HashMap<Object, Self> {
         let reply = client.call(&Object::cache_of(app), CACHE, "GetItems", &()).await;
         let items: Vec<CacheItem> = reply

@@ -27,7 +27,8 @@ pub async fn read(
     // character may take two.
     let max_units = max_characters.saturating_add(1).saturating_mul(2);
     let end = length.min(i32::try_from(max_units).unwrap_or(i32::MAX));
-    let text = client.call(&control.object, TEXT, "GetText", &(0, end)).await?;
+    let start = 0;
+    let text = client.call(&control.object, TEXT, "GetText", &(start, end)).await?;
     Ok(Excerpt::new(text, max_characters))
 }
 

@@ -27,6 +27,7 @@ pub struct Application {
 /// Lists the windows of the process `pid`, or of every application that answers promptly.
 pub async fn list(bus: &Bus, pid: Option<u32>) -> Result<Vec<TopLevel>> {
     let apps = wait_for_applications(bus, pid).await?;
+    // When all applications are asked, a hung one is given up sooner and is merely left out.
     let reply_timeout = if pid.is_some() {
         REPLY_TIMEOUT
     } else {

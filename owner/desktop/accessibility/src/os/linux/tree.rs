@@ -1,4 +1,7 @@
 //! Reads a tree of controls level by level, with many requests in flight.
+//!
+//! A walk is one such reading. An application's cache is an interface that returns the basic facts
+//! of most of its controls in one reply.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -53,7 +56,8 @@ struct Parent {
     /// The index of its entry.
     index: usize,
     summary: Summary,
-    /// Its bounds, unless the children outside them are wanted too.
+    /// Its bounds, which limit the rows that are read of a long table. It is `None` if hidden
+    /// controls are wanted too.
     viewport: Option<Rect>,
 }
 
@@ -74,7 +78,7 @@ impl Walk {
         let summary = Summary::read(client, root).await?;
         let node = node::read(client, &summary).await;
         // Only GTK's cache is read. A browser's holds every open page, and takes seconds to list.
-        let should_read_cache = self.is_large(&node) && client.is_direct_to_gtk();
+        let should_read_cache = self.is_worth_a_cache_read(&node) && client.is_direct_to_gtk();
         let mut level = vec![self.add(None, Control { summary, node })];
 
         let cache = if should_read_cache {
@@ -92,7 +96,8 @@ impl Walk {
             }
         }
 
-        // Controls that vanish meanwhile are skipped, so a window that has closed would look empty.
+        // This fails if the root has gone. Controls that vanish meanwhile are skipped, so without
+        // it a window that has closed would look empty.
         read_states(client, root).await?;
         Ok(())
     }
@@ -126,7 +131,7 @@ impl Walk {
         level
     }
 
-    fn is_large(&self, root: &Node) -> bool {
+    fn is_worth_a_cache_read(&self, root: &Node) -> bool {
         root.role.is_top_level()
             && self.limits.max_depth >= MIN_DEPTH_FOR_CACHE
             && self.limits.max_nodes >= MIN_NODES_FOR_CACHE

@@ -1,4 +1,7 @@
 //! macOS's real elements, as the [`Element`] that the rules work with.
+//!
+//! An element is macOS's handle for an application, a window or a control, and "AX" is the prefix
+//! of its accessibility API. The rules are the portable logic in `macos_rules`.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +14,7 @@ use crate::os::macos_rules::status::{self, Circumstances};
 use crate::{Error, Result};
 
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
-/// This is more than any caller asks for.
+/// The most UTF-16 units that are read of a text, which is more than any caller asks for.
 const MAX_TEXT_UNITS: usize = 1 << 24;
 
 /// What macOS answers to a request for a value.
@@ -48,7 +51,7 @@ impl AxElement {
         }
     }
 
-    /// Does the same, for a request whose answer may itself be empty.
+    /// Does what [`Self::ask`] does, for a request whose answer may itself be empty.
     fn ask_optional<T>(
         &self,
         request: impl FnOnce(&accessibility::Element) -> Result<Option<T>, AxError>,
@@ -56,7 +59,7 @@ impl AxElement {
         Ok(self.ask(request)?.flatten())
     }
 
-    /// Does the same, for a request whose answer is a list.
+    /// Does what [`Self::ask`] does, for a request whose answer is a list.
     fn ask_list(
         &self,
         request: impl FnOnce(&accessibility::Element) -> NativeAnswer,
@@ -99,7 +102,8 @@ impl Element for AxElement {
             _ => return self.read_one_by_one(attributes),
         };
 
-        // An unread subrole must not pass for none, or a password field would pass for a plain one.
+        // An attribute that timed out must not count as missing. If that were the subrole, a
+        // password field would pass for a plain one.
         if answers
             .iter()
             .any(|answer| answer.as_error() == Some(AxError::CANNOT_COMPLETE))

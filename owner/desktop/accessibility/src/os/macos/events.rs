@@ -1,4 +1,7 @@
 //! Events, from a thread whose run loop has an observer for each application that is watched.
+//!
+//! A watch is one subscription to events. An observer is macOS's listener to one application, and
+//! its notifications become the events.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,7 +24,8 @@ use crate::{Error, ErrorKind, Event, EventKind, Listener, Result};
 /// How often the thread looks for applications that have started or ended, and for its own end.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const START_TIMEOUT: Duration = Duration::from_millis(2500);
-/// An application that is still starting does not listen yet, and a service never will.
+/// How often observing an application may fail before it is given up. One that is still starting
+/// does not listen yet, but a background service never will.
 const MAX_FAILURES: u8 = 10;
 /// A hang counts for several failures, since each wait holds up every other application's events.
 const FAILURES_PER_HANG: u8 = MAX_FAILURES / 2;

@@ -26,7 +26,7 @@ fn owner_if_window(entry: &WindowInfo) -> Option<i32> {
     }
 }
 
-/// Checks a process id that comes from a caller.
+/// Says whether a process id from a caller may be sent accessibility requests.
 ///
 /// The bindings panic if macOS makes no element for an id. And a request to this very process is
 /// served on the asking thread, which AppKit does not allow.

@@ -1,4 +1,6 @@
 //! Applications' windows: those on the current Space, and the minimized ones.
+//!
+//! A Space is one of macOS's virtual desktops.
 
 use std::thread::Builder;
 use std::time::{Duration, Instant};
@@ -80,7 +82,7 @@ fn enable_web_content(application: &AxElement) -> Result<()> {
 }
 
 /// What all the windows of one application have in common.
-struct Owner {
+struct OwningApplication {
     pid: i32,
     name: String,
     /// The window that has the keyboard, if this application has it at all.
@@ -97,7 +99,7 @@ fn list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     } else {
         None
     };
-    let owner = Owner { pid, name: name.text().unwrap_or_default(), active_window };
+    let owner = OwningApplication { pid, name: name.text().unwrap_or_default(), active_window };
 
     let mut top_levels = Vec::new();
     for window in window_elements(&application)? {
@@ -115,7 +117,11 @@ fn list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     Ok(top_levels)
 }
 
-fn describe(ids: &IdTable<AxElement>, owner: &Owner, window: &AxElement) -> Result<TopLevel> {
+fn describe(
+    ids: &IdTable<AxElement>,
+    owner: &OwningApplication,
+    window: &AxElement,
+) -> Result<TopLevel> {
     let [title, position, size] = window.read(["AXTitle", "AXPosition", "AXSize"])?;
     Ok(TopLevel {
         id: ids.id_of_element(window),

@@ -1,4 +1,7 @@
 //! The carrying out of an action on a control.
+//!
+//! All of an application's windows share one menu bar. So a menu item carries its `menu_window`,
+//! the window that it is meant to act on.
 
 use std::time::{Duration, Instant};
 
@@ -117,7 +120,8 @@ fn set_value<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
         step_towards(control, wanted)?;
     }
 
-    // A scroll bar stops at whole pixels, so a small change may have no effect on it.
+    // A scroll bar stops at whole pixels, so a change of less than 1 in `SCROLL_BAR_MAXIMUM` may
+    // have no effect on it.
     let was_already_there = if is_scroll_bar {
         (wanted - before.value).abs() < 1.0
     } else {
@@ -184,7 +188,8 @@ fn toggle_expanded<E: Element>(control: &Control<E>) -> Result<()> {
     }
 
     require_effect("the control neither expanded nor collapsed", || {
-        let now = Control::read(control.element.clone(), None)?;
+        let menu_window = None;
+        let now = Control::read(control.element.clone(), menu_window)?;
         Ok(now.is_expanded()? != Some(was_expanded))
     })
 }

@@ -9,7 +9,8 @@ use crate::os::native_rules::limits::{MAX_VALUE_CHARACTERS, enough_units_for};
 use crate::{Checked, ErrorKind, Excerpt, Node, NodeId, Range, Rect, Result, Role};
 
 const MAX_NAME_CHARACTERS: usize = 1000;
-/// A scroll bar goes from 0 to 1, which is too coarse for callers that round. They get 0 to this.
+/// The top of a scroll bar's range as callers see it. macOS's own range is 0 to 1, which is too
+/// coarse for callers that round.
 pub const SCROLL_BAR_MAXIMUM: f64 = 1000.0;
 /// The actions that do what a click would, best first.
 const INVOKING_ACTIONS: [&str; 4] = ["AXPress", "AXOpen", "AXPick", "AXConfirm"];
@@ -29,6 +30,7 @@ pub struct Control<E> {
     /// macOS's own name for the role, such as `AXButton`.
     pub native_role: String,
     pub role: Role,
+    /// Its place on the screen, in points, even if it is scrolled out of sight.
     pub frame: Option<Rect>,
     pub is_enabled: bool,
     is_password: bool,
@@ -97,6 +99,7 @@ impl<E: Element> Control<E> {
     pub fn to_node(&self, id: NodeId, visibility: Visibility) -> Result<Node> {
         let state = self.toggle_state()?;
         let name = Excerpt::new(self.name()?, MAX_NAME_CHARACTERS).text;
+        // macOS describes a dividing line in a menu as a disabled item with no name.
         let is_separator = self.native_role == "AXMenuItem" && name.is_empty() && !self.is_enabled;
         let role = if is_separator { Role::Separator } else { self.role };
 
@@ -261,7 +264,8 @@ impl<E: Element> Control<E> {
     /// Reads the text of the control's label, if that is a plain text and not another control.
     fn label_text(&self) -> Result<Option<String>> {
         let Some(element) = &self.label else { return Ok(None) };
-        let label = match Self::read(element.clone(), None) {
+        let menu_window = None;
+        let label = match Self::read(element.clone(), menu_window) {
             Err(error) if error.kind == ErrorKind::Hung => return Err(error),
             outcome => outcome.or_debug("cannot read a control's label"),
         };

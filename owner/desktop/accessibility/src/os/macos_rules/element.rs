@@ -1,4 +1,6 @@
 //! An element of macOS's accessibility API, as far as the rules need one.
+//!
+//! The rules are the logic in this folder, which works on this trait so that tests can fake it.
 
 use std::hash::Hash;
 

@@ -30,13 +30,14 @@ pub struct Fake(Rc<RefCell<State>>);
 impl Fake {
     /// Makes a small element at the top of the screen.
     pub fn new(role: &str) -> Self {
-        Self::default().with("AXRole", role).placed(0.0, 20.0)
+        Self::default().with("AXRole", role).with_top_and_height(0.0, 20.0)
     }
 
     pub fn state(&self) -> RefMut<'_, State> {
         self.0.borrow_mut()
     }
 
+    /// Reads this element as a control that is in no menu bar.
     pub fn control(&self) -> Control<Self> {
         Control::read(self.clone(), None).unwrap()
     }
@@ -55,7 +56,7 @@ impl Fake {
         self
     }
 
-    pub fn placed(self, top: f64, height: f64) -> Self {
+    pub fn with_top_and_height(self, top: f64, height: f64) -> Self {
         self.with("AXPosition", Value::Pair(0.0, top))
             .with("AXSize", Value::Pair(WIDTH, height))
     }

@@ -20,7 +20,8 @@ pub fn read<E: Element>(
     if let Some(position) = position {
         let element =
             find_cell(table, position)?.ok_or_else(|| no_such_cell(position, rows, columns))?;
-        let control = Control::read(element, None)?;
+        let menu_window = None;
+        let control = Control::read(element, menu_window)?;
         cell = Some(tree::read(ids, control, CELL_LIMITS)?.root);
     }
     Ok(Grid {
@@ -46,6 +47,7 @@ fn find_cell<E: Element>(table: &E, position: CellPosition) -> Result<Option<E>>
 }
 
 fn item_at<E: Element>(parent: &E, attribute: &'static str, index: u32) -> Result<Option<E>> {
-    let mut items = parent.list(attribute, index as usize, 1)?.unwrap_or_default();
+    let max_count = 1;
+    let mut items = parent.list(attribute, index as usize, max_count)?.unwrap_or_default();
     Ok(items.pop())
 }

@@ -1,7 +1,7 @@
 //! The ids of controls.
 //!
-//! A number is never used twice, so a forgotten control is reported as gone and never mistaken for
-//! another.
+//! An id is a prefix followed by a number that this table hands out. A number is never used twice,
+//! so a forgotten control is reported as gone and never mistaken for another.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,7 +12,8 @@ use super::element::Element;
 use crate::os::failures::gone;
 use crate::{NodeId, Result, Role};
 
-/// Half of this is more than the largest tree that is read.
+/// A full table forgets its older half. The half that stays is more than the largest tree that is
+/// read.
 const DEFAULT_CAPACITY: usize = 100_000;
 
 /// The most recently used controls, by their ids.
@@ -44,7 +45,9 @@ impl<E: Element> IdTable<E> {
 
     /// Returns the id of an element that has not been read, and may be gone already.
     pub fn id_of_element(&self, element: &E) -> NodeId {
-        self.id_of(Key::new(element, None), None)
+        let menu_window = None;
+        let unknown_role = None;
+        self.id_of(Key::new(element, menu_window), unknown_role)
     }
 
     /// Reads the control that has this id, as it is at present.
@@ -85,7 +88,9 @@ fn is_reused(earlier_role: Option<Role>, role: Option<Role>) -> bool {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Key<E> {
     element: E,
+    /// When its process started, which tells that process from a later one with the same id.
     process_start: u64,
+    /// For a part of the application's menu bar, the window through which it was reached.
     menu_window: Option<E>,
 }
 

@@ -32,7 +32,8 @@ pub const NOTIFICATIONS: &[(&str, EventKind)] = &[
     ("AXLoadComplete", EventKind::Structure),
 ];
 
-/// The windows that are open, newest first. A destroyed element cannot be asked what it was.
+/// The windows that are open, newest first. They are remembered because a destroyed element cannot
+/// be asked whether it was a window.
 pub struct OpenWindows<E>(VecDeque<E>);
 
 impl<E: Clone + PartialEq> OpenWindows<E> {

@@ -1,6 +1,7 @@
 //! The bringing of a control into view.
 //!
-//! Browsers have an action for this. AppKit has only its scroll bars.
+//! A browser's controls have an action for this. For those of AppKit, macOS's own toolkit, the
+//! scroll bars have to be moved.
 
 use super::control::Control;
 use super::effect::write_or_refuse;
@@ -122,7 +123,10 @@ mod tests {
         #![proptest_config(fixed_seed())]
 
         #[test]
-        fn the_target_ends_up_in_the_viewport(target_offset in 0..4980, scrolled in 0..4700) {
+        fn the_target_ends_up_in_the_viewport(
+            target_offset in 0..(CONTENT_LENGTH - TARGET_LENGTH) as i32,
+            scrolled in 0..(CONTENT_LENGTH - VIEWPORT.length) as i32,
+        ) {
             let target_offset = f64::from(target_offset);
             let scrolled = f64::from(scrolled);
             let content = Span { start: VIEWPORT.start - scrolled, length: CONTENT_LENGTH };

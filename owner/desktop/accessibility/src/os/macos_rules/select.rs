@@ -5,7 +5,7 @@ use super::element::{Element, Value};
 use crate::Result;
 use crate::os::failures::unsupported;
 
-/// This reaches from a text to its group, its cell and its row.
+/// How many levels are searched for a row: enough for a text, its group, its cell and the row.
 const MAX_LEVELS_TO_ROW: usize = 4;
 const MAX_SELECTED: usize = 10_000;
 const NO_EFFECT: &str = "the selection did not change";
@@ -37,18 +37,20 @@ impl<E: Element> Selection<E> {
 pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
     let item = enclosing_row(element)?.unwrap_or_else(|| element.clone());
     let wants_selected = change != SelectionChange::Remove;
-    let item_agrees = || Ok(item.get("AXSelected")?.flag() == Some(wants_selected));
+    let item_has_wanted_state = || Ok(item.get("AXSelected")?.flag() == Some(wants_selected));
 
+    // Where the container has no selection to write, the item itself is asked.
     let Some(selection) = selection_around(&item)? else {
         let value = Value::Flag(wants_selected);
         write_or_refuse(&item, "AXSelected", value, "the control cannot be selected")?;
-        return require_effect(NO_EFFECT, item_agrees);
+        return require_effect(NO_EFFECT, item_has_wanted_state);
     };
 
     let mut items = match change {
         SelectionChange::Replace => Vec::new(),
         SelectionChange::Add | SelectionChange::Remove => selection.items()?,
     };
+    // The list may have been cut, and writing it back would deselect the rest.
     if items.len() == MAX_SELECTED {
         return Err(unsupported("the selection is too large to change"));
     }
@@ -61,7 +63,7 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
         .write(selection.attribute, Value::Elements(items))?;
 
     require_effect(NO_EFFECT, || {
-        if item_agrees()? {
+        if item_has_wanted_state()? {
             return Ok(true);
         }
         Ok(selection.items()?.contains(&item) == wants_selected)

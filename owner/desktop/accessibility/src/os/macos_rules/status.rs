@@ -24,7 +24,7 @@ pub fn is_fault(code: i32) -> bool {
 
 /// Says whether an action took place in spite of its error code.
 ///
-/// One that opens a menu or a modal dialog, or quits, is carried out and never answered.
+/// An action that opens a menu or a modal dialog, or quits, is carried out and never answered.
 pub fn was_action_carried_out(code: i32, circumstances: Circumstances) -> bool {
     code == CANNOT_COMPLETE && (circumstances.has_waited || !circumstances.is_running)
 }

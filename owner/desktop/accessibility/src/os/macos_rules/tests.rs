@@ -1,4 +1,6 @@
 //! Tests of the rules together, on applications made of fake elements.
+//!
+//! The rules are the macOS adapter's logic in this folder.
 
 use proptest::prelude::*;
 
@@ -26,7 +28,9 @@ fn number_in(element: &Fake) -> f64 {
 }
 
 fn window(children: &[&Fake]) -> Fake {
-    Fake::new("AXWindow").placed(0.0, 500.0).with_children(children)
+    Fake::new("AXWindow")
+        .with_top_and_height(0.0, 500.0)
+        .with_children(children)
 }
 
 /// Lists the roles of a node and of everything inside it, each parent before its children.
@@ -62,6 +66,7 @@ fn names_and_states_are_translated() {
         .with("AXTitle", "PDF")
         .with("AXValue", "PDF")
         .with("AXTitleUIElement", &label);
+    // macOS gives a check box the value 0 for off, 1 for on and 2 for mixed.
     let check_box = Fake::new("AXCheckBox").with("AXValue", 2.0);
     let tab = Fake::new("AXRadioButton")
         .with("AXSubrole", "AXTabButton")
@@ -79,11 +84,13 @@ fn names_and_states_are_translated() {
 
 #[test]
 fn what_is_scrolled_away_is_not_showing_until_it_is_scrolled_to() {
-    let button = Fake::new("AXButton").placed(440.0, 20.0);
-    let content = Fake::new("AXGroup").placed(0.0, 900.0).with_children(&[&button]);
+    let button = Fake::new("AXButton").with_top_and_height(440.0, 20.0);
+    let content = Fake::new("AXGroup")
+        .with_top_and_height(0.0, 900.0)
+        .with_children(&[&button]);
     let bar = Fake::new("AXScrollBar").settable("AXValue");
     let area = Fake::new("AXScrollArea")
-        .placed(0.0, 100.0)
+        .with_top_and_height(0.0, 100.0)
         .with("AXVerticalScrollBar", &bar)
         .with_children(&[&content]);
     let root = window(&[&area]);
@@ -92,6 +99,7 @@ fn what_is_scrolled_away_is_not_showing_until_it_is_scrolled_to() {
 
     perform(&button, Action::ScrollIntoView).unwrap();
 
+    // The button is in the middle of the content, and a scroll bar's range is 0 to 1000.
     assert_eq!(number_in(&bar), 500.0);
 }
 
@@ -106,12 +114,13 @@ impl AppWithMenu {
     fn new() -> Self {
         let close_item = Fake::new("AXMenuItem").with("AXTitle", "Close").pressable();
         let separator = Fake::new("AXMenuItem").with("AXEnabled", false);
+        // A menu is closed when it has no height.
         let menu = Fake::new("AXMenu")
-            .placed(0.0, 0.0)
+            .with_top_and_height(0.0, 0.0)
             .with_children(&[&close_item, &separator]);
         let menu_title = Fake::new("AXMenuBarItem").with_children(&[&menu]);
         let bar = Fake::new("AXMenuBar")
-            .placed(-100.0, 200.0)
+            .with_top_and_height(-100.0, 200.0)
             .with_children(&[&menu_title]);
 
         let main_window = window(&[]);

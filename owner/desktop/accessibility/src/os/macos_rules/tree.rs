@@ -10,7 +10,7 @@ use super::element::Element;
 use super::ids::IdTable;
 use super::viewport::Viewport;
 use crate::os::failures::gone;
-use crate::os::native_rules::flat_tree::{FlatTree, ROOT};
+use crate::os::native_rules::flat_tree::FlatTree;
 use crate::os::native_rules::limits::{MAX_DEPTH, MAX_SKIPPED};
 use crate::{ErrorKind, Limits, Result, Tree};
 
@@ -29,7 +29,7 @@ pub fn read<E: Element>(ids: &IdTable<E>, root: Control<E>, limits: Limits) -> R
         truncated: false,
         timed_out: false,
     };
-    walk.add(root, viewport, ROOT, 0)?;
+    walk.add(root, viewport, None)?;
 
     match walk.run(&root_element) {
         Ok(()) => {}
@@ -40,6 +40,7 @@ pub fn read<E: Element>(ids: &IdTable<E>, root: Control<E>, limits: Limits) -> R
     Ok(Tree { root, truncated: walk.truncated, timed_out: walk.timed_out })
 }
 
+/// The progress of reading one tree.
 struct Walk<'a, E> {
     ids: &'a IdTable<E>,
     limits: Limits,
@@ -51,11 +52,13 @@ struct Walk<'a, E> {
     timed_out: bool,
 }
 
+/// A control that is in the tree, and whose children are yet to be read.
 struct Parent<E> {
     control: Control<E>,
     /// The index of the control's node.
     index: usize,
     depth: usize,
+    /// The part of the screen in which its children can be seen.
     viewport: Viewport,
 }
 
@@ -101,7 +104,7 @@ impl<E: Element> Walk<'_, E> {
     /// Reads a child, and adds it to the tree if it is wanted and there is room.
     fn visit(&mut self, parent: &Parent<E>, child: Child<E>) -> Result<()> {
         let control = Control::read(child.element, child.menu_window)?;
-        let viewport = parent.viewport.enter(&control.native_role, control.frame);
+        let viewport = parent.viewport.for_child(&control.native_role, control.frame);
 
         // A table's columns repeat the cells of its rows.
         let is_column = control.native_role == "AXColumn";
@@ -113,19 +116,21 @@ impl<E: Element> Walk<'_, E> {
             self.truncated = true;
             return Ok(());
         }
-        self.add(control, viewport, parent.index, parent.depth + 1)
+        self.add(control, viewport, Some(parent))
     }
 
+    /// Adds a control to the tree, and queues the reading of its children. The root has no
+    /// `parent`.
     fn add(
         &mut self,
         control: Control<E>,
         viewport: Viewport,
-        parent_index: usize,
-        depth: usize,
+        parent: Option<&Parent<E>>,
     ) -> Result<()> {
         let node = control.to_node(self.ids.id_of_control(&control), viewport.visibility())?;
         let index = self.node_count;
-        self.nodes.add(parent_index, node);
+        let depth = parent.map_or(0, |parent| parent.depth + 1);
+        self.nodes.add(parent.map(|parent| parent.index), node);
         self.node_count += 1;
         self.pending.push_back(Parent { control, index, depth, viewport });
         Ok(())

@@ -1,4 +1,7 @@
 //! Whether a control can be seen. macOS gives a place even to what is scrolled out of sight.
+//!
+//! A frame is the rectangle that a control takes on the screen, and a native role is a name such as
+//! `AXMenu`.
 
 use super::control::{Control, Visibility};
 use super::element::{Element, frame};
@@ -20,13 +23,13 @@ impl Viewport {
     pub fn inside<E: Element>(control: &Control<E>) -> Result<Self> {
         let mut viewport = Self::Unlimited;
         for ancestor in clipping_ancestors(control)?.iter().rev() {
-            viewport = viewport.enter(&ancestor.native_role, ancestor.frame);
+            viewport = viewport.for_child(&ancestor.native_role, ancestor.frame);
         }
-        Ok(viewport.enter(&control.native_role, control.frame))
+        Ok(viewport.for_child(&control.native_role, control.frame))
     }
 
     /// Returns the viewport for the content of a control that lies in this viewport.
-    pub fn enter(self, native_role: &str, frame: Option<Rect>) -> Self {
+    pub fn for_child(self, native_role: &str, frame: Option<Rect>) -> Self {
         let Some(frame) = frame else {
             // A closed menu has no area. Other containers without one may still have content.
             return if native_role.starts_with("AXMenu") {

@@ -1,12 +1,10 @@
-//! A tree of nodes that is built as a list, so that it is whole at whatever point a walk stops.
+//! A tree of nodes that is built as a list, so that its reading can stop at any point.
 
 use crate::Node;
 
-/// The index of the first node that is added, which is the root.
-pub const ROOT: usize = 0;
-
 struct Entry {
-    parent: usize,
+    /// The index of the parent's entry, or `None` for the root.
+    parent: Option<usize>,
     node: Node,
 }
 
@@ -17,21 +15,21 @@ pub struct FlatTree {
 }
 
 impl FlatTree {
-    /// Adds a node as the last child of the node at index `parent`. The root passes [`ROOT`].
-    pub fn add(&mut self, parent: usize, node: Node) {
+    /// Adds a node as the last child of the node at index `parent`. The root has no parent.
+    pub fn add(&mut self, parent: Option<usize>, node: Node) {
         self.entries.push(Entry { parent, node });
     }
 
     /// Nests each node in its parent, and returns the root. It is `None` if nothing was added.
     pub fn into_root(mut self) -> Option<Node> {
         // Going backwards gives each node all of its children before it is moved, last child first.
-        loop {
-            let Entry { parent, mut node } = self.entries.pop()?;
+        while let Some(Entry { parent, mut node }) = self.entries.pop() {
             node.children.reverse();
-            match self.entries.get_mut(parent) {
-                Some(parent) => parent.node.children.push(node),
+            match parent {
+                Some(index) => self.entries[index].node.children.push(node),
                 None => return Some(node),
             }
         }
+        None
     }
 }

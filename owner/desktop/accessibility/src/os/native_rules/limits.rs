@@ -4,7 +4,7 @@ use crate::Limits;
 
 /// The deepest level that is read. It keeps the code that recurses through a tree within its stack.
 pub const MAX_DEPTH: usize = 200;
-/// How many controls one walk may pass over because they are not showing.
+/// How many controls one reading of a tree may pass over because they are not showing.
 pub const MAX_SKIPPED: usize = 10_000;
 /// How much of a field's text goes into its node's value.
 pub const MAX_VALUE_CHARACTERS: usize = 200;

@@ -1,4 +1,7 @@
 //! The carrying out of an action on a control.
+//!
+//! A pattern is one of UI Automation's interfaces for operating a control, such as Invoke or
+//! Toggle. A [`Part`] names the control within its window.
 
 use adom_windows::automation;
 use adom_windows::automation::patterns::{
@@ -85,6 +88,7 @@ impl Target<'_> {
         Ok(pattern)
     }
 
+    /// Posts the message that a click on `button` would send to the window that holds it.
     fn notify_parent(&self, button: Window) -> Result<()> {
         window::require_no_dialog(self.call.host)?;
         let parent = button.parent()?;

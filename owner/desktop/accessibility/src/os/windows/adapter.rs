@@ -1,4 +1,7 @@
 //! The implementation of the portable trait, which hands each call to a worker thread.
+//!
+//! A control's id names its host, which is its window with that window's process, and which
+//! [`Part`] of the host it is.
 
 use std::sync::Arc;
 
@@ -36,6 +39,7 @@ impl Automation {
             return Ok(connection);
         }
         let lazy_connection = self.connection.clone();
+        // This work has no host, since it asks no application.
         self.workers.run(None, move |_| lazy_connection.get_or_connect())
     }
 
@@ -98,6 +102,7 @@ impl Accessibility for Automation {
         let action = action.clone();
         let outcome = self.with_control(id, move |call, part| act::perform(call, part, &action));
         match outcome {
+            // The action was accepted, and is waiting in a dialog or a menu that it opened.
             Err(error) if error == worker::still_acting() => Ok(()),
             outcome => outcome,
         }

@@ -1,4 +1,7 @@
 //! The finding of elements, within one call on one window.
+//!
+//! An element is UI Automation's handle for a control. A [`Part`] names what is wanted within the
+//! window, and an [`ElementKey`] tells one element from the others there.
 
 use std::sync::Arc;
 
@@ -19,7 +22,9 @@ type Answer = adom_windows::Result<Option<automation::Element>>;
 /// One call's work on one window, which runs on a worker thread.
 pub struct Call<'a> {
     pub connection: &'a Connection,
+    /// The window, with its process.
     pub host: Host,
+    /// The record by which the waiting caller tells a slow application from a hung one.
     pub progress: &'a Progress,
 }
 
@@ -81,6 +86,7 @@ impl Call<'_> {
         Ok(element)
     }
 
+    /// Finds the element that a system event was about.
     fn find_target(&self, target: EventTarget) -> Result<Answer> {
         let client = &self.connection.client;
         let source = client.event_source(window::of_host(self.host), target.object, target.child);

@@ -12,7 +12,8 @@ use super::worker::RESPONSE_TIMEOUT;
 use crate::os::windows_rules::recent::RecentlyUsed;
 use crate::{Error, ErrorKind, Result};
 
-/// This is more than the largest tree that is read at once.
+/// At least this many of the latest elements are remembered, which is more than the largest tree
+/// that is read at once.
 const GENERATION_SIZE: usize = 25_000;
 /// UI Automation waits this much longer than a caller does, so that an abandoned thread soon ends.
 const EXTRA_WAIT: Duration = Duration::from_millis(500);

@@ -1,4 +1,8 @@
 //! One element, with the properties that came with it in a single request.
+//!
+//! A pattern is one of UI Automation's interfaces for operating a control, such as Invoke or
+//! Toggle. A key tells an element from the others in its window. It is made from the runtime id,
+//! the numbers that UI Automation gives most elements while they exist.
 
 use adom_windows::automation::property::Property;
 use adom_windows::automation::{self, property};
@@ -72,7 +76,8 @@ impl Element {
         self.key_in(&ElementKey::default(), 0)
     }
 
-    /// Says whether this can be the element with that key. Without a runtime id, nothing tells.
+    /// Says whether this can be the element with that key. One without a runtime id always can,
+    /// since nothing else would tell. For the others, the parent has no part in the key.
     pub fn may_have_key(&self, key: &ElementKey) -> bool {
         self.properties.runtime_id.is_empty() || self.key_as_root() == *key
     }

@@ -1,7 +1,7 @@
-//! Changes, from the system's accessibility events. UI Automation forwards its common ones to them.
+//! Changes, from Windows's older WinEvents, to which UI Automation forwards its common events.
 //!
 //! UI Automation's own handlers are added one at a time for the whole process, and each waits for
-//! its application. One that hung would hold up every watch, so they are not used.
+//! its application. A hung application would hold up every watch, so those are not used.
 
 use std::sync::mpsc::{self, SyncSender};
 

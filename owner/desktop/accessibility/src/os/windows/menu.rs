@@ -1,4 +1,8 @@
 //! Classic menus, which are read and chosen from without opening them.
+//!
+//! A classic menu is one of Win32's own, rather than one that a toolkit draws. Each item that can
+//! be chosen has a command, which is the number that its application gets for it. The call's host
+//! is the window that has the menu bar.
 
 use adom_windows::menu::{Menu, MenuNotice};
 
@@ -17,7 +21,7 @@ pub struct OpenableMenu {
     menu: Menu,
     /// The position of the item that leads to it, at each level below the bar.
     positions: Vec<i32>,
-    /// Whether that item, and each one above it, is enabled.
+    /// Whether the item that leads to it is enabled, and each item above that one.
     is_enabled: bool,
 }
 

@@ -1,4 +1,8 @@
 //! The reading of nodes, and of the children that each kind of node has.
+//!
+//! A [`Part`] names something in the window that the call is about, its host: an element of UI
+//! Automation, a menu item or a scroll bar. A classic menu or control is one of Win32's own, rather
+//! than one that a toolkit draws.
 
 use std::time::{Duration, Instant};
 
@@ -17,8 +21,8 @@ use crate::{ErrorKind, Excerpt, Limits, Node, NodeId, Result, Role};
 
 /// The limit on a whole walk, for an application that answers each request but slowly.
 const WALK_TIMEOUT: Duration = Duration::from_secs(15);
-/// This ends a loop of siblings that are all left out. Any other list meets the walk's limits
-/// first.
+/// The most siblings that are read. It matters only for a faulty list that runs in a circle of
+/// elements which are all left out, since any other list meets the walk's limits first.
 const MAX_SIBLINGS: i32 = 100_000;
 
 /// Something whose children can be listed.
@@ -27,6 +31,7 @@ enum Container {
     Menu(OpenableMenu),
 }
 
+/// An element, with the key that tells it from the others in its window.
 struct KeyedElement {
     element: Element,
     key: ElementKey,
@@ -37,7 +42,7 @@ pub fn read(
     call: &Call,
     root: &Part,
     limits: Limits,
-    keep: impl FnMut(usize, Node),
+    keep: impl FnMut(Option<usize>, Node),
 ) -> Result<Coverage> {
     let started = Instant::now();
     let is_overdue = || started.elapsed() > WALK_TIMEOUT;

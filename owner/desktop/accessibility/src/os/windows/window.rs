@@ -1,4 +1,6 @@
 //! What the window system itself knows of windows, which no hung application can hold up.
+//!
+//! A [`Host`] is a window's handle together with its process, since Windows reuses handles.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! A COM thread for each call, which is left behind when its application stops answering.
+//!
+//! The caller waits while the thread, a worker, reports [`Progress`]. The call's [`Host`] is the
+//! window that it is about, with that window's process.
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -61,7 +64,8 @@ impl Workers {
         spawn(move || {
             let _permit = permit;
             let _pixels = ThreadPixels::physical();
-            // The thread leaves the apartment only after it has sent its outcome.
+            // A thread must be in a COM apartment to use UI Automation. This one leaves it only
+            // after it has sent its outcome.
             let apartment = SharedApartment::enter();
             let outcome = match &apartment {
                 Ok(_) => work(&workers_progress),
@@ -162,7 +166,7 @@ impl Progress {
         self.enter(Stage::Acting)
     }
 
-    /// Does the same, for an action that may not return until a dialog or a menu has closed.
+    /// Reports an action that may not return until a dialog or a menu has closed.
     pub fn begin_action_that_may_block(&self) -> Result<()> {
         self.enter(Stage::ActingMayBlock)
     }

@@ -2,6 +2,9 @@
 //!
 //! An id is a letter for the kind of part, the window, its process, and then the part's own
 //! numbers, all joined by dots. An example is `e.65552.4200.50000.42.7`.
+//!
+//! That one is an element (`e`) in the window 65552 of the process 4200. Its control type is 50000,
+//! and its runtime id, which UI Automation gives most elements while they exist, is `42.7`.
 
 use crate::NodeId;
 
@@ -62,7 +65,7 @@ impl ElementKey {
     }
 }
 
-/// The way to an item of a classic menu. The default is the menu bar itself.
+/// The way to an item of one of Win32's own menus. The default is the menu bar itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct MenuPath {
     /// The item's position at each level below the bar.
@@ -74,7 +77,10 @@ pub struct MenuPath {
 /// What a system event is about, within its window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct EventTarget {
+    /// The part of the window: one of Windows's `OBJID_` constants, or the application's own
+    /// number.
     pub object: i32,
+    /// The element within that object, or 0 for the object itself.
     pub child: i32,
 }
 
@@ -144,6 +150,7 @@ mod tests {
 
     const BUTTON: i32 = 1;
     const SLIDER: i32 = 2;
+    const WITHOUT_RUNTIME_ID: &[i32] = &[];
     const RUNTIME_ID: &[i32] = &[42, 7];
 
     #[test]
@@ -161,8 +168,8 @@ mod tests {
         let parent = ElementKey(vec![3]);
 
         assert_ne!(
-            ElementKey::new(BUTTON, &[], &parent, 0),
-            ElementKey::new(BUTTON, &[], &parent, 1)
+            ElementKey::new(BUTTON, WITHOUT_RUNTIME_ID, &parent, 0),
+            ElementKey::new(BUTTON, WITHOUT_RUNTIME_ID, &parent, 1)
         );
     }
 

@@ -43,7 +43,8 @@ pub struct Change {
     pub part: Part,
 }
 
-/// The top-level windows that are open. One that has closed can no longer be asked what it was.
+/// The handles of the top-level windows that are open. They are remembered because a window that
+/// has closed cannot be asked whether it was a top-level one.
 pub struct OpenWindows(HashSet<u32>);
 
 impl OpenWindows {
@@ -104,7 +105,8 @@ mod tests {
     const WINDOW: u32 = 7;
 
     fn classify(open: &mut OpenWindows, code: u32, target: EventTarget) -> Option<Change> {
-        open.classify(SystemEvent { code, window: WINDOW, target }, || true)
+        let is_top_level = || true;
+        open.classify(SystemEvent { code, window: WINDOW, target }, is_top_level)
     }
 
     #[test]
@@ -125,6 +127,7 @@ mod tests {
     #[test]
     fn an_event_names_its_control_or_its_window_and_the_caret_is_ignored() {
         let mut open = OpenWindows::new([WINDOW]);
+        // Any child other than 0 is a control inside the window.
         let control = EventTarget { object: CLIENT_OBJECT, child: -31 };
         let caret = EventTarget { object: CARET_OBJECT, child: 0 };
 

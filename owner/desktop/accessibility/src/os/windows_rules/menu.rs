@@ -1,4 +1,6 @@
 //! The nodes of classic menus, which UI Automation shows only while they are open.
+//!
+//! A classic menu or control is one of Win32's own, rather than one that a toolkit draws.
 
 use crate::{Checked, Node, NodeId, Role};
 
@@ -8,7 +10,7 @@ const SHORTCUT_SEPARATORS: [char; 2] = ['\t', '\u{8}'];
 /// An item of a classic menu, or the menu bar itself.
 #[derive(Debug, Clone, Default)]
 pub struct MenuItem {
-    /// The text with its marks, such as `Save &As...\tCtrl+Shift+S`.
+    /// The text with its access key and shortcut, such as `Save &As...\tCtrl+Shift+S`.
     pub label: String,
     pub has_submenu: bool,
     pub is_separator: bool,

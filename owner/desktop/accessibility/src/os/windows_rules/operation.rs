@@ -1,11 +1,13 @@
 //! The choice of the way in which an element carries out an action.
+//!
+//! A classic menu or control is one of Win32's own, rather than one that a toolkit draws.
 
 use super::line_ends::to_crlf;
 use super::properties::{ClickBehavior, Properties};
 use crate::os::failures::unsupported;
 use crate::{Action, Result, Role};
 
-/// One call that operates an element. All but the first go through UI Automation.
+/// One call that operates an element. All but `NotifyParent` go through UI Automation.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Operation {
     /// Tells the parent of the classic button with this handle that the button was clicked.
@@ -111,6 +113,7 @@ mod tests {
     use crate::{Checked, Excerpt};
 
     const HANDLE: u32 = 7;
+    /// UI Automation's state for a control that has nothing to expand.
     const LEAF: ExpandState = ExpandState(3);
 
     fn element(control_type: &str) -> Properties {

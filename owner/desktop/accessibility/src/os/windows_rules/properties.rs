@@ -1,13 +1,18 @@
 //! What UI Automation says of an element, and its translation into a portable node.
+//!
+//! A pattern is one of UI Automation's interfaces for operating a control, such as Invoke or
+//! Toggle. A class is the name of a kind of window, and a classic control is one of Win32's own.
 
 use super::address::Axis;
 use super::role;
 use crate::{Checked, Node, NodeId, Range, Rect, Role};
 
+/// The class that Windows gives its standard dialogs.
 const DIALOG_CLASS: &str = "#32770";
 const TERMINAL_CLASSES: [&str; 2] = ["TermControl", "WPFTermControl"];
 /// Windows Forms wraps a classic control in a class such as `WindowsForms10.BUTTON.app.0.1`.
 const WINDOWS_FORMS_PREFIX: &str = "WindowsForms10.";
+/// The thickness, in pixels, of the scroll bars that this module makes up.
 const SCROLL_BAR_THICKNESS: u32 = 1;
 const MAX_PERCENT: f64 = 100.0;
 
@@ -39,6 +44,7 @@ pub struct ScrollPercent {
 #[derive(Debug, Clone, Default)]
 pub struct Properties {
     pub control_type: i32,
+    /// The numbers that identify the element while it exists. Some elements have none.
     pub runtime_id: Vec<i32>,
     pub name: String,
     pub help: String,
@@ -126,7 +132,7 @@ impl Properties {
         match child.role() {
             // The bar in a title bar holds only the window's own menu, with Move and Size.
             Role::MenuBar => self.control_type != role::TITLE_BAR,
-            // Those from `scroll_bar_node` take the place of the real ones.
+            // The bars that `scroll_bar_node` makes up take the place of the real ones.
             Role::ScrollBar => !self.scrolls(),
             _ => true,
         }
@@ -137,7 +143,7 @@ impl Properties {
         let role = self.role();
         let name = if self.name.is_empty() { &self.help } else { &self.name };
         let mut node = Node {
-            rect: self.visible(self.rect),
+            rect: self.if_on_screen(self.rect),
             showing: !self.is_offscreen,
             enabled: self.is_enabled,
             focused: self.is_focused,
@@ -181,7 +187,7 @@ impl Properties {
 
         let range = Range { value: percent.min(MAX_PERCENT), minimum: 0.0, maximum: MAX_PERCENT };
         Some(Node {
-            rect: self.visible(Some(scroll_bar_rect(self.rect?, axis))),
+            rect: self.if_on_screen(Some(scroll_bar_rect(self.rect?, axis))),
             showing: !self.is_offscreen,
             range: Some(range),
             ..Node::new(id, Role::ScrollBar, name.into())
@@ -226,7 +232,7 @@ impl Properties {
     }
 
     /// Returns `rect` only if the element is on the screen.
-    fn visible(&self, rect: Option<Rect>) -> Option<Rect> {
+    fn if_on_screen(&self, rect: Option<Rect>) -> Option<Rect> {
         if self.is_offscreen { None } else { rect }
     }
 }
@@ -344,6 +350,7 @@ mod tests {
 
         let bar = view.scroll_bar_node(any_id(), Axis::Vertical).unwrap();
 
+        // The example element is 200 wide from x = -300, so this is its last column of pixels.
         assert_eq!(bar.rect, Some(Rect { x: -101, y: 20, w: 1, h: 100 }));
         assert_eq!(bar.range.unwrap().value, 40.0);
         assert_eq!(view.scroll_bar_node(any_id(), Axis::Horizontal), None);

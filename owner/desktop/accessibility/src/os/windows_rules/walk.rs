@@ -8,9 +8,11 @@ use std::ops::ControlFlow;
 use adom_log::LogError;
 
 use crate::os::failures::gone;
-use crate::os::native_rules::flat_tree::{FlatTree, ROOT};
+use crate::os::native_rules::flat_tree::FlatTree;
 use crate::os::native_rules::limits::{MAX_DEPTH, MAX_SKIPPED};
 use crate::{ErrorKind, Limits, Node, NodeId, Result, Tree};
+
+const ROOT_DEPTH: usize = 0;
 
 /// A node that has just been read.
 pub struct Found<C> {
@@ -37,12 +39,13 @@ pub enum Coverage {
 
 /// Reads a tree, and passes each wanted node to `keep` with the index of its parent.
 ///
-/// The nodes are numbered in the order in which they are kept. `is_overdue` can cut the walk short.
+/// A node's index counts the nodes that were kept before it, and the root's parent is `None`.
+/// `is_overdue` can cut the walk short.
 pub fn walk<C>(
     root: Found<C>,
     limits: Limits,
     mut list_children: impl FnMut(&C, Visit<C>) -> Result<()>,
-    mut keep: impl FnMut(usize, Node),
+    mut keep: impl FnMut(Option<usize>, Node),
     is_overdue: impl Fn() -> bool,
 ) -> Result<Coverage> {
     let mut state = State {
@@ -51,7 +54,7 @@ pub fn walk<C>(
         skipped_count: 0,
         pending: VecDeque::new(),
     };
-    keep(ROOT, state.accept(root, 0));
+    keep(None, state.accept(root, ROOT_DEPTH));
 
     while let Some(parent) = state.pending.pop_front() {
         if parent.depth >= limits.max_depth.min(MAX_DEPTH) {
@@ -65,7 +68,7 @@ pub fn walk<C>(
                 return ControlFlow::Break(());
             }
             if state.wants(&child.node) {
-                keep(parent.index, state.accept(child, parent.depth + 1));
+                keep(Some(parent.index), state.accept(child, parent.depth + 1));
             } else {
                 state.skipped_count += 1;
             }
@@ -73,7 +76,7 @@ pub fn walk<C>(
         });
 
         match listed {
-            Err(error) if parent.index == ROOT || error.kind == ErrorKind::Hung => {
+            Err(error) if parent.depth == ROOT_DEPTH || error.kind == ErrorKind::Hung => {
                 return Err(error);
             }
             // A control that vanishes or misbehaves on the way costs only what is inside it.
@@ -151,6 +154,7 @@ mod tests {
     use crate::{Error, Role};
 
     const ALL: Limits = Limits { max_nodes: 100, max_depth: 100, hidden: true };
+    /// The number of the only node that is not showing.
     const HIDDEN_NODE: usize = 2;
 
     /// A binary tree of numbered nodes, in which node n holds 2n + 1 and 2n + 2.
@@ -174,7 +178,7 @@ mod tests {
             let list_children =
                 |&parent: &usize, visit: Visit<usize>| self.list_children(parent, visit);
             let keep = |parent, node| nodes.add(parent, node);
-            let outcome = walk(found(0), limits, list_children, keep, || false);
+            let outcome = walk(numbered_node(0), limits, list_children, keep, never_overdue);
             into_tree(nodes, outcome)
         }
 
@@ -185,7 +189,7 @@ mod tests {
                 return Err(Error::new(kind, ""));
             }
             for child in (2 * parent + 1..self.size).take(2) {
-                let flow = visit(found(child));
+                let flow = visit(numbered_node(child));
                 if flow.is_break() {
                     break;
                 }
@@ -194,7 +198,11 @@ mod tests {
         }
     }
 
-    fn found(number: usize) -> Found<usize> {
+    fn never_overdue() -> bool {
+        false
+    }
+
+    fn numbered_node(number: usize) -> Found<usize> {
         let mut node = Node::new(NodeId(number.to_string()), Role::Group, String::new());
         node.showing = number != HIDDEN_NODE;
         Found { node, container: Some(number) }
@@ -202,11 +210,11 @@ mod tests {
 
     /// Lists the numbers of a node and of everything inside it, each parent before its children.
     fn numbers(node: &Node) -> Vec<usize> {
-        let mut found = vec![node.id.0.parse().unwrap()];
+        let mut listed = vec![node.id.0.parse().unwrap()];
         for child in &node.children {
-            found.extend(numbers(child));
+            listed.extend(numbers(child));
         }
-        found
+        listed
     }
 
     #[test]
@@ -254,11 +262,12 @@ mod tests {
     #[test]
     fn siblings_that_run_in_a_loop_end() {
         let list_for_ever = |_: &usize, visit: Visit<usize>| {
-            while visit(Found { container: None, ..found(1) }).is_continue() {}
+            while visit(Found { container: None, ..numbered_node(1) }).is_continue() {}
             Ok(())
         };
 
-        let outcome = walk(found(0), ALL, list_for_ever, |_, _| {}, || false);
+        let keep_nothing = |_parent, _node| {};
+        let outcome = walk(numbered_node(0), ALL, list_for_ever, keep_nothing, never_overdue);
 
         assert_eq!(outcome, Ok(Coverage::Truncated));
     }
