@@ -32,7 +32,8 @@ fn control(role: Role, name: &str) -> Node {
     Node::new(NodeId(name.into()), role, name.into())
 }
 
-/// Parses each line as a key or a chord, and checks that every chord has its modifiers first.
+/// Parses each line as a key or as a chord, which is keys held together such as `ctrl+s`. It checks
+/// that every chord has its modifiers first.
 pub fn chords(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let names: Vec<_> = text.lines().map(str::to_owned).collect();
@@ -61,8 +62,9 @@ pub fn manifests(input: &[u8]) {
 fn use_manifest(manifest: &Manifest) {
     assert!(!manifest.version.is_newer_than(&manifest.version));
     accept_any(manifest.health_path());
-    accept_any(manifest.claims("a_b"));
-    accept_any(manifest.undeclared("a_b"));
+    let verb_name = "a_b";
+    accept_any(manifest.claims(verb_name));
+    accept_any(manifest.undeclared(verb_name));
 
     for spec in manifest.specs().unwrap_or_default() {
         let example = spec.example.as_deref().unwrap_or_default();

@@ -53,14 +53,16 @@ pub fn eagle(input: &[u8]) {
         use_board(&source, &board);
     }
     if let Ok(schematic) = Schematic::of(&source) {
-        accept_any(schematic.components(None));
+        let variant = None;
+        accept_any(schematic.components(variant));
         accept_any(schematic.nets());
     }
     accept_any(classic::convert(source));
 }
 
 fn use_board(source: &Source, board: &Board<'_>) {
-    accept_any(Component::on(board, None));
+    let variant = None;
+    accept_any(Component::on(board, variant));
     accept_any(Copper::of(source).stackup(board.rules()));
 
     let options = draw::Options {

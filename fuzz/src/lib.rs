@@ -15,7 +15,7 @@ mod designs;
 mod outcome;
 mod wire;
 
-/// Returns the fuzz target whose inputs are in the folder `inputs/{name}`.
+/// Returns the fuzz target for the parser called `name`, whose inputs are in `inputs/{name}`.
 ///
 /// # Panics
 ///

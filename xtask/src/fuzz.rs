@@ -9,8 +9,9 @@ use crate::process::{self, write_script};
 use crate::setup::{self, Need, packages};
 use crate::workspace::{Profile, cargo, root, target_folder};
 
-/// This wrapper of rustc adds the coverage counters that guide libFuzzer. Cargo runs it for the
-/// project's own crates alone, so the debug build's dependencies are used as they are.
+/// This wrapper of rustc adds the coverage counters that guide libFuzzer, except to build scripts.
+/// Cargo runs it for the project's own crates alone, so the debug build's dependencies are used as
+/// they are.
 const RUSTC_WITH_COVERAGE: &str = r#"case "$*" in *build_script_*) exec "$@" ;; esac
 exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=4 \
@@ -60,6 +61,7 @@ fn fuzz(parser: &str, seeds: &Path, seconds: u32) -> Result<()> {
     fuzzer.arg(format!("-max_total_time={seconds}"));
     // A finding lands among the seeds, where it is a failing test until it is fixed.
     fuzzer.arg(format!("-artifact_prefix={}/", seeds.display()));
+    // libFuzzer reads both folders, and saves the new inputs that it finds useful in the first.
     fuzzer.arg(corpus).arg(seeds);
     process::run(&mut fuzzer)
 }

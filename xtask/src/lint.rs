@@ -18,7 +18,8 @@ pub fn style() -> Result<()> {
     } else {
         println!("Skipped: the format check, since rustfmt is not installed.");
     }
-    tidy::run(root(), &[])
+    let no_path_filter = [];
+    tidy::run(root(), &no_path_filter)
 }
 
 /// Runs ruff on all Python, and mypy on that which is not a test.

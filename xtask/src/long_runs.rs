@@ -8,7 +8,7 @@ use crate::process::run;
 use crate::setup::{self, Need, packages};
 use crate::workspace::Profile;
 
-/// Times the product beside its peers.
+/// Times the product beside its peers, which are other tools that do the same jobs.
 pub fn bench(filter: Option<String>) -> Result<()> {
     setup::ensure(&[
         Need::Packages(packages::VIRTUAL_DISPLAY),
@@ -18,12 +18,13 @@ pub fn bench(filter: Option<String>) -> Result<()> {
     run_suite("bench", filter)
 }
 
-/// Causes `faults` faults while twenty agents work.
+/// Breaks the link, the relay, the daemon or a bridge `faults` times while twenty agents work.
 pub fn soak(faults: u32, seed: u64) -> Result<()> {
     run_suite("soak", [faults.to_string(), seed.to_string()])
 }
 
-/// Compares random histories of file verbs against a reference.
+/// Plays random sequences of file verbs, called histories, and compares the results with those of a
+/// plain reference.
 pub fn model(histories: u64, seed: u64) -> Result<()> {
     setup::ensure(&[Need::Packages(packages::MODEL)])?;
     run_suite("model", [histories.to_string(), seed.to_string()])

@@ -43,6 +43,7 @@ pub fn start() -> Result<()> {
     write_launcher(DAEMON, "desktop")?;
     stop_both()?;
 
+    // This starts the relay too.
     let pairing = call(CLI, &["setup_desktop", r#"{"name":"demo"}"#])?;
     let code = pairing["pairing_code"].as_str().context("no pairing code")?;
     call(DAEMON, &["connect", code])?;
@@ -84,9 +85,11 @@ fn launcher(program: &str) -> PathBuf {
     demo_path("bin").join(program)
 }
 
+/// Writes the script that runs `program` with its state in the demo's folder `state_folder`.
 fn write_launcher(program: &str, state_folder: &str) -> Result<()> {
     let home = shell_quoted(&demo_path(state_folder))?;
     let executable = shell_quoted(&Profile::Release.executable(program))?;
+    // Port 0 lets the system choose free ports, so the demo does not clash with a real relay.
     let script = format!(
         r#"unset ADOM_API ADOM_AUTH_TOKEN ADOM_TARGET
 export ADOM_HOME={home} ADOM_WS_HOST=127.0.0.1 ADOM_WS_PORT=0 ADOM_HTTP_PORT=0

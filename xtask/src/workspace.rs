@@ -42,7 +42,8 @@ impl Profile {
 
     /// Builds every executable of the workspace.
     pub fn build(self) -> Result<()> {
-        // With the tests' features too, so that the tests need no second build of the dependencies.
+        // `--all-targets` turns on the features that the tests use, so that running the tests needs
+        // no second build of the dependencies.
         let targets = if self == Self::Release {
             "--bins"
         } else {
@@ -75,7 +76,8 @@ pub fn cargo() -> Command {
 pub fn cargo_at(program: impl AsRef<OsStr>) -> Command {
     let mut cargo = Command::new(program);
     cargo.current_dir(root());
-    // `cargo run` set these for us. Build scripts watch them, so passing them on would rebuild all.
+    // `cargo run` set these variables for this program. Dependencies' build scripts watch them, so
+    // passing them on would rebuild everything.
     for (variable, _value) in std::env::vars_os() {
         let name = variable.to_string_lossy();
         if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {

@@ -1,4 +1,7 @@
 //! What was done to a path, in the form in which logs and the daemon's journal store it.
+//!
+//! A file is *displaced* when a change replaces or deletes it. It is *kept* if it then goes to the
+//! [`crate::Store`], from which an undo can bring it back.
 
 use std::path::{Path, PathBuf};
 
@@ -29,14 +32,19 @@ pub struct KeptFile {
 
 impl KeptFile {
     /// Describes a file that is about to be kept, under a new random name.
-    pub(crate) fn new(metadata: &Metadata, extras: Option<OwnerAndAttributes>) -> Self {
+    pub(crate) fn new(metadata: &Metadata) -> Self {
         Self {
             name: secret::random_hex::<12>(),
             bytes: metadata.len(),
             attributes: Attributes::of(metadata),
-            extras,
+            extras: None,
             is_original: false,
         }
+    }
+
+    /// Does what [`Self::new`] does, and remembers the file's owner and extended attributes too.
+    pub(crate) fn with_extras(metadata: &Metadata, extras: OwnerAndAttributes) -> Self {
+        Self { extras: Some(extras), ..Self::new(metadata) }
     }
 
     /// Says whether `metadata` has the size and time that the displaced file had.
@@ -198,6 +206,7 @@ pub struct NumberedChange {
 pub fn outermost_paths(changes: &[NumberedChange]) -> Vec<&Path> {
     let mut paths: Vec<_> = changes.iter().flat_map(|numbered| numbered.change.paths()).collect();
     paths.sort();
+    // Sorting has put each path just after the folder that it is in.
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
     paths
 }
@@ -214,7 +223,8 @@ pub fn narrow_to_path(changes: &mut Vec<NumberedChange>, path: &Path) {
         return;
     }
 
-    // A move that replaced a file is undone as a whole, though only half of it names its source.
+    // A move over a file is two changes, the file's deletion and the move. Only the move names the
+    // source, so all the changes stay, and the two are undone together.
     if actions_there
         .iter()
         .any(|action| matches!(action, Action::Moved { .. }))

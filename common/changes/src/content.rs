@@ -27,6 +27,7 @@ pub fn open_for_writing(
     mode: WriteMode,
 ) -> Result<File> {
     let mut options = OpenOptions::new();
+    // Without `nonblock`, opening would hang if a pipe had been put in the file's place.
     options.follow(FollowSymlinks::No).nonblock(true);
     match mode {
         WriteMode::Overwrite => options.write(true),
@@ -68,7 +69,8 @@ pub fn open_at(path: &Path, start: u64) -> Result<cap_std::fs::File> {
     Ok(file)
 }
 
-/// Cuts a file down to `size` and gives it the time `modified`. Returns its new metadata.
+/// Cuts a file down to `size` bytes and gives it the time `modified`, in nanoseconds since 1970.
+/// Returns its new metadata.
 pub fn truncate(path: &Path, size: u64, modified: Option<i64>) -> Result<Metadata> {
     let (folder, name) = paths::open_parent(path)?;
     let metadata = folder.symlink_metadata(name)?;
@@ -92,6 +94,7 @@ pub fn remove_partial_append(
     appended: &[u8],
 ) -> Result<()> {
     let mut tail = Vec::new();
+    // One byte more than was appended shows whether another program has written after it.
     let max_length = appended.len() as u64 + 1;
     open_at(path, old_size)?.take(max_length).read_to_end(&mut tail)?;
 

@@ -1,4 +1,7 @@
 //! The decisions that an editor leaves to the program that uses it.
+//!
+//! A change *displaces* the file that it replaces or deletes. To *keep* a file is to put it in the
+//! [`crate::Store`], from which an undo can bring it back.
 
 use std::path::Path;
 
@@ -46,8 +49,8 @@ pub trait Guard {
 
     /// Says whether a replaced file must stay the same file, with its owner and its hard links.
     ///
-    /// If not, it keeps only what a new file can be given, and is overwritten in place only for the
-    /// sake of a program that is writing to it.
+    /// If not, a new file takes its place, with whichever of its properties can be copied. It is
+    /// then overwritten in place only if a program is writing to it or its folder is read-only.
     fn preserves_file_identity(&self) -> bool {
         true
     }

@@ -2,8 +2,10 @@
 //!
 //! The first line is a header, whose content is up to the program that keeps the log. Each further
 //! line is a status of fixed width, and then an [`Entry`] as JSON. The status is `?` while a change
-//! is in doubt. Once the change is made, it is `+` and the identity of what the change left. It is
-//! rewritten in place, which works on a full disk.
+//! is *in doubt*, which means that it may or may not have been made. Once the change is made, the
+//! status is `+` and the *identity* of what the change left: a text from [`crate::paths::identity`]
+//! that names one version of one file. The status is rewritten in place, which works on a full
+//! disk.
 //!
 //! A line costs one small write, whereas a transaction in the daemon's journal would cost more than
 //! making a small file does.
@@ -20,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::{KeptFile, NumberedChange};
 
 const FORMAT_VERSION: u32 = 1;
+/// The length of each line's status, in bytes.
 const STATUS_WIDTH: usize = 64;
 const IN_DOUBT: char = '?';
 const DONE: char = '+';
@@ -47,6 +50,7 @@ pub struct WatchedFile {
     pub(crate) path: PathBuf,
     /// The file's identity, or `None` if there was no such file.
     pub(crate) identity: Option<String>,
+    /// The copy of the file in the store, if one was made.
     pub(crate) kept: Option<KeptFile>,
 }
 
@@ -161,8 +165,13 @@ impl Log {
         Ok(offset)
     }
 
-    /// Adds an entry that is never in doubt.
-    pub(crate) fn add(&mut self, entry: &Entry, identity: Option<&str>) -> io::Result<()> {
+    /// Adds an entry that is not a change, and so is never in doubt.
+    pub(crate) fn add(&mut self, entry: &Entry) -> io::Result<()> {
+        self.add_line(&status(DONE, None), entry)
+    }
+
+    /// Adds a change that has been made already, with the identity of what it left.
+    pub(crate) fn add_done(&mut self, entry: &Entry, identity: Option<&str>) -> io::Result<()> {
         self.add_line(&status(DONE, identity), entry)
     }
 
@@ -258,7 +267,8 @@ impl Iterator for Records {
     }
 }
 
-/// Measures the remaining lines. One that was cut short is for a change that was never begun.
+/// Adds up the bytes of the remaining lines. A last line that was cut short does not count, since
+/// its change was never begun.
 fn length_of_whole_lines(mut reader: impl BufRead) -> io::Result<u64> {
     let mut length = 0;
     let mut line = Vec::new();

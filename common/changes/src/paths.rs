@@ -1,5 +1,5 @@
-//! Resolving a path once, and from then on reaching it through folder handles, so that a link which
-//! someone swaps into it is never followed.
+//! Reaching files safely. A path is *resolved* once, which follows all its links. From then on it
+//! is opened one folder handle at a time, so a link that someone swaps into it is never followed.
 
 use std::ffi::OsStr;
 use std::io;
@@ -54,8 +54,8 @@ fn follow_links(path: &Path, link_count: &mut usize) -> io::Result<PathBuf> {
     follow_links(&target, link_count)
 }
 
-/// Returns the metadata of what is at a resolved path, or `None` if nothing is. Nothing is below a
-/// file or a link.
+/// Returns the metadata of what is at a resolved path, or `None` if nothing is. That includes a
+/// path that goes through a file or a link as if it were a folder.
 pub fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
     let Ok((parent, name)) = disk::split_name(path) else {
         let root = disk::open_ambient(path)?;
@@ -99,7 +99,8 @@ pub(crate) fn read_link(path: &Path) -> io::Result<PathBuf> {
 /// Says whether there is a link at `path` that holds exactly `target`.
 pub(crate) fn is_link_to(path: &Path, target: &Path) -> bool {
     let Ok(actual) = read_link(path) else { return false };
-    // As paths, `lib` and `lib/` are equal. Only Windows respells the target that it stores.
+    // As paths, `lib` and `lib/` are equal, so the exact text is compared. But Windows respells the
+    // target that it stores, so there the paths are compared.
     if cfg!(windows) {
         actual == target
     } else {
@@ -140,6 +141,7 @@ impl FileId {
 
 /// Says whether two paths lead to one entry of one folder, as they can on a disk that ignores case.
 pub(crate) fn is_same_entry(first: &Metadata, second: &Metadata) -> bool {
+    // Two hard links share a `FileId` too, but are different entries.
     let has_one_name = first.is_dir() || first.nlink() == 1;
     FileId::of(first) == FileId::of(second) && has_one_name
 }

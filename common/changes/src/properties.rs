@@ -1,4 +1,6 @@
 //! Giving a file or a folder its mode, owner and extended attributes, without recording that.
+//!
+//! A file's *extras* are its owner and its extended attributes.
 
 use std::fs::File;
 use std::io;
@@ -55,4 +57,9 @@ pub fn set_folder_properties(
         (None, Some(mode)) => adom_os::set_mode(&folder_as_file(folder)?, mode),
         (None, None) => Ok(()),
     }
+}
+
+/// Sets a folder's mode to [`OWNER_ACCESS`], so that its owner can change what is in it.
+pub fn give_owner_access(folder: &Dir) -> io::Result<()> {
+    adom_os::set_mode(&folder_as_file(folder)?, OWNER_ACCESS)
 }

@@ -2,6 +2,8 @@
 //!
 //! Each item arrives wholly or not at all, and one that fails does not stop the others. A transfer
 //! that fails without having brought any file leaves nothing behind.
+//!
+//! An *item* is a file, a link or a folder in the stream. Its *name* is its relative path there.
 
 use std::collections::BTreeMap;
 use std::io::BufRead;
@@ -19,7 +21,8 @@ use crate::{Editor, paths};
 
 /// Where the items of a stream go, and what they may displace.
 pub trait Destination {
-    /// Returns an item's path. An error ends the transfer, so it is for an item never asked for.
+    /// Returns an item's path. An error ends the whole transfer, so this should fail only for an
+    /// item that was never asked for.
     fn path_of(&self, name: &str) -> Result<PathBuf>;
 
     /// Removes what stands in an item's way. That is put back if the item then fails.
@@ -51,6 +54,7 @@ impl<F: Fn(&str) -> Result<PathBuf>> Destination for F {
 /// One transfer that is being saved.
 pub struct StreamSaver<'a> {
     editor: &'a Editor<'a>,
+    /// The moment before the transfer's first change.
     start: Savepoint,
     report: Report,
     /// The folders that could not be made, whose contents are skipped.
@@ -118,7 +122,8 @@ impl<'a> StreamSaver<'a> {
         if broke_off_with_no_file || failed_with_no_file(&self.report) {
             self.report.files.clear();
             if let Err(error) = self.editor.roll_back(self.start) {
-                self.report.errors.add("", error);
+                let whole_transfer = "";
+                self.report.errors.add(whole_transfer, error);
             }
         }
         match stream_result {
@@ -161,7 +166,8 @@ impl<'a> StreamSaver<'a> {
             paths::metadata(path)?.as_ref().and_then(adom_os::mode_of)
         };
 
-        // A folder that is read-only at both ends was made so by a transfer, which may open it.
+        // A folder that is read-only at both ends is taken to have got its mode from a transfer. So
+        // this one may make it writable until the end.
         if let Some(final_mode) = final_mode
             && is_read_only_folder(final_mode)
             && mode.is_some_and(is_read_only_folder)

@@ -1,4 +1,4 @@
-//! The folder in which displaced files are kept for an undo.
+//! The folder in which replaced and deleted files are kept for an undo.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,8 @@
 //! Carrying out the orders of a sync, at its destination.
+//!
+//! The [`SyncOrders`] say what to copy, what to remove and which modes to set. The [`Manifest`] is
+//! the listing of the destination from which they were planned. A *name* is a path relative to the
+//! synchronized folder.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -80,8 +84,8 @@ struct SyncedFolder<'a> {
     orders: &'a SyncOrders,
     arrived: BTreeMap<String, Sent>,
     removed: BTreeSet<&'a String>,
-    /// The files with several names, of which one is listed and is not to be replaced. They are
-    /// looked for only when needed.
+    /// The files that have a hard link which the manifest lists and this sync does not replace.
+    /// That link must keep the old content. They are looked for only when needed.
     staying_hard_links: OnceCell<HashSet<FileId>>,
 }
 
@@ -103,11 +107,13 @@ impl<'a> SyncedFolder<'a> {
         }
         saver.receive(receiver, self)?;
 
-        // A file that was renamed at the source must not lose its old name before it has the new.
+        // Nothing is removed unless every copy has arrived. Otherwise a file that was renamed at
+        // the source could lose its old name without getting the new one.
         let is_any_missing = self.missing_names().next().is_some();
         if is_any_missing {
             return Ok(());
         }
+        // In reverse order, a folder is emptied before it is removed.
         for name in self.orders.remove.iter().rev() {
             self.editor.check_stopped()?;
             match self.remove(name) {

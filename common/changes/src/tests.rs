@@ -37,13 +37,13 @@ impl Scratch {
     }
 
     /// Writes a file as another program would, and returns its path.
-    fn put(&self, name: &str, content: &str) -> PathBuf {
+    fn write_externally(&self, name: &str, content: &str) -> PathBuf {
         let path = self.path(name);
         std::fs::write(&path, content).unwrap();
         path
     }
 
-    fn text(&self, name: &str) -> String {
+    fn read_text(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
@@ -97,23 +97,24 @@ fn mode_of(path: &Path) -> u32 {
 #[test]
 fn a_file_that_was_half_overwritten_gets_its_old_content_back() {
     let scratch = Scratch::new();
-    let path = scratch.put("file", "old old old");
+    let path = scratch.write_externally("file", "old old old");
     // A hard link makes the editor overwrite the file in place.
     std::fs::hard_link(&path, scratch.path("link")).unwrap();
     let editor = scratch.editor();
     write(&editor, &path, "new new new").unwrap();
 
     crash_in_last_change(&editor);
-    scratch.put("file", "new old old");
+    scratch.write_externally("file", "new old old");
 
     assert!(logged_changes(&scratch.recover()).is_empty());
-    assert_eq!(scratch.text("link"), "old old old");
+    assert_eq!(scratch.read_text("link"), "old old old");
 }
 
 #[test]
 fn an_overwrite_that_had_yet_to_set_the_mode_is_taken_back() {
     let scratch = Scratch::new();
-    let path = scratch.put("file", "old");
+    let path = scratch.write_externally("file", "old");
+    // A hard link makes the editor overwrite the file in place.
     std::fs::hard_link(&path, scratch.path("link")).unwrap();
     let old_mode = mode_of(&path);
     let editor = scratch.editor();
@@ -126,21 +127,21 @@ fn an_overwrite_that_had_yet_to_set_the_mode_is_taken_back() {
     adom_os::set_mode(&std::fs::File::open(&path).unwrap(), old_mode).unwrap();
 
     assert!(logged_changes(&scratch.recover()).is_empty());
-    assert_eq!(scratch.text("link"), "old");
+    assert_eq!(scratch.read_text("link"), "old");
     assert_eq!(mode_of(&path), old_mode);
 }
 
 /// Crashes an append so that the file holds `after_crash`, and returns what recovery leaves.
 fn recover_from_append(after_crash: &str) -> String {
     let scratch = Scratch::new();
-    let path = scratch.put("file", "log\n");
+    let path = scratch.write_externally("file", "log\n");
     let editor = scratch.editor();
     editor.append(&path, |_| Ok(b"our line\n".into())).unwrap();
 
     crash_in_last_change(&editor);
-    scratch.put("file", after_crash);
+    scratch.write_externally("file", after_crash);
     scratch.recover();
-    scratch.text("file")
+    scratch.read_text("file")
 }
 
 #[test]
@@ -165,6 +166,7 @@ fn a_log_cut_at_any_byte_gives_the_changes_before_the_cut() {
 
         let line_count = cut_log.iter().filter(|byte| **byte == b'\n').count();
         let lines_after_header = line_count - 1;
+        // The list is newest first, so the earliest changes are at its end.
         let earliest_changes = &all_changes[all_changes.len() - lines_after_header..];
         assert_eq!(logged_changes(&scratch.editor_with(log)), earliest_changes);
     }
@@ -184,13 +186,13 @@ fn several_writes_fail_as_one() {
     let editor = scratch.editor();
 
     let result: Result<()> = editor.atomically(|| {
-        write(&editor, &scratch.put("replaced", "old"), "new")?;
+        write(&editor, &scratch.write_externally("replaced", "old"), "new")?;
         write(&editor, &scratch.path("folder/made"), "new")?;
         Err(Error::invalid("The third failed."))
     });
 
     assert_eq!(result.unwrap_err().message, "The third failed.");
-    assert_eq!(scratch.text("replaced"), "old");
+    assert_eq!(scratch.read_text("replaced"), "old");
     assert!(!scratch.path("folder").exists());
     assert!(editor.log().is_empty());
     assert_eq!(scratch.path("state/kept").read_dir().unwrap().count(), 0);
@@ -202,22 +204,23 @@ fn what_another_program_wrote_before_a_crash_can_be_undone() {
     let editor = scratch.editor();
     let old_files = ["changed", "deleted", "untouched"];
     for name in old_files {
-        editor.watch(&scratch.put(name, "old")).unwrap();
+        editor.watch(&scratch.write_externally(name, "old")).unwrap();
     }
     editor.watch(&scratch.path("made")).unwrap();
-    scratch.put("changed", "the bridge's");
-    scratch.put("made", "the bridge's");
+    scratch.write_externally("changed", "the bridge's");
+    scratch.write_externally("made", "the bridge's");
     std::fs::remove_file(scratch.path("deleted")).unwrap();
 
-    // A second crash may come before the log has reached the journal.
+    // Recovery runs twice, as it does if a second crash comes before the log has been moved to the
+    // daemon's journal. It must not record anything twice.
     scratch.recover();
     let editor = scratch.recover();
     let changes = logged_changes(&editor);
-    assert_eq!(changes.len(), 3);
+    assert_eq!(changes.len(), ["changed", "deleted", "made"].len());
 
     editor.undo(&changes).unwrap();
     for name in old_files {
-        assert_eq!(scratch.text(name), "old", "{name}");
+        assert_eq!(scratch.read_text(name), "old", "{name}");
     }
     assert!(!scratch.path("made").exists());
 }

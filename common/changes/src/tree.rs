@@ -9,7 +9,7 @@ use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, Metadata};
 
 use crate::paths;
-use crate::properties::{OWNER_ACCESS, set_folder_properties};
+use crate::properties::give_owner_access;
 
 /// A file, link or folder in a tree.
 pub struct TreeEntry {
@@ -69,5 +69,5 @@ pub fn remove_temporary(path: &Path) -> Result<()> {
 
 fn make_writable(base: &Dir, relative_path: &Path) -> Result<()> {
     let folder = disk::descend(base, relative_path)?;
-    Ok(set_folder_properties(&folder, Some(OWNER_ACCESS), None)?)
+    Ok(give_owner_access(&folder)?)
 }

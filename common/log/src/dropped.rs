@@ -57,6 +57,7 @@ fn summary(error: &dyn Any, error_type: &str) -> String {
     let Some(io_error) = error.downcast_ref::<io::Error>() else {
         return error_type.to_owned();
     };
+    // The system's own text is fixed, whereas any other message could hold anything.
     if io_error.raw_os_error().is_some() {
         return io_error.to_string();
     }
@@ -69,6 +70,7 @@ mod tests {
 
     #[test]
     fn a_summary_never_quotes_a_message() {
+        // `hunter2` stands for a password that a user typed.
         let ours = adom_protocol::Error::invalid("No key types hunter2.");
         let wrapped = io::Error::new(io::ErrorKind::InvalidData, "hunter2");
         let foreign = serde_json::from_str::<u8>(r#""hunter2""#).unwrap_err();

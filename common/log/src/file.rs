@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// The size at which a log file is set aside. With the one before it, a log takes twice this.
+/// The size at which a log file is moved to [`previous_path`]. The two files take twice this.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A longer line is cut, so that one event cannot push the others out.
@@ -55,7 +55,9 @@ mod tests {
         let path = folder.path().join("daemon.log");
         let mut log = BoundedFile::new(path.clone());
 
-        for number in 0..5000 {
+        // This writes about 5 MB, which is enough to fill both files twice.
+        let line_count = 5000;
+        for number in 0..line_count {
             log.append(format!("{number} {}\n", "x".repeat(1000)).as_bytes())
                 .unwrap();
         }
@@ -68,7 +70,7 @@ mod tests {
             .lines()
             .map(|line| line.split(' ').next().unwrap().parse().unwrap())
             .collect();
-        assert_eq!(numbers, (numbers[0]..5000).collect::<Vec<_>>());
+        assert_eq!(numbers, (numbers[0]..line_count).collect::<Vec<_>>());
     }
 
     #[test]

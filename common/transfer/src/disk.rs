@@ -10,7 +10,8 @@ use adom_protocol::{Code, Error, Result};
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
-/// Opens a folder by an ordinary path, following any links in it.
+/// Opens a folder by an ordinary path, following any links in it. *Ambient* is `cap_std`'s word for
+/// access that does not start from a folder handle.
 pub fn open_ambient(path: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(path, cap_std::ambient_authority())
 }

@@ -32,8 +32,9 @@ pub struct FileState {
     pub modified: i64,
     /// The permission bits, which Windows does not have.
     pub mode: Option<u32>,
-    /// When anything about it last changed (its ctime), by its own machine's clock. This reveals
-    /// new content that has the old size and time, as a file from an archive may.
+    /// When anything about it last changed (its ctime), in microseconds since 1970 by its own
+    /// machine's clock. This reveals new content that has the old size and time, as a file from an
+    /// archive may.
     pub changed: Option<i64>,
 }
 
@@ -104,7 +105,8 @@ impl EntryState {
         self.as_file()?.changed
     }
 
-    /// Returns the same state for a file that last changed no later than `changed`.
+    /// Returns this state with a file's change time set to `changed`, which may be an upper bound.
+    /// A link or a folder is returned as it is.
     #[must_use]
     pub fn with_change_time(self, changed: Option<i64>) -> Self {
         match self {

@@ -19,7 +19,8 @@ const MAX_PATTERN_ERROR_LENGTH: usize = 300;
 
 /// The `.gitignore` files of a folder, at every depth. Those above the folder are not read.
 ///
-/// Each is known by its prefix, which is the name of its own folder and a `/`, or empty at the top.
+/// Each file is known by its *prefix*, which is the relative path of its folder with a final `/`.
+/// The prefix of the top folder's file is empty.
 #[derive(Default)]
 pub struct Ignores {
     /// Each file's text, by its prefix.
@@ -45,7 +46,8 @@ impl Ignores {
             tracing::warn!(%error, "cannot read a .gitignore file");
             return;
         }
-        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        // Decoding drops a byte-order mark, which would spoil the first rule.
+        let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
         self.add(prefix, text.into_owned());
     }
 
@@ -66,6 +68,7 @@ impl Ignores {
     /// Returns the prefix of the file that ignores `name`, if one does. The nearest file that
     /// mentions the name decides. Rules for the folders above the name are not considered.
     pub fn find_ignoring_prefix<'a>(&self, name: &'a str, is_folder: bool) -> Option<&'a str> {
+        // For `a/b/c`, the prefixes are `a/b/`, `a/` and the empty one, in that order.
         let prefix_lengths = name.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);
         for prefix_length in prefix_lengths {
             let (prefix, rest) = name.split_at(prefix_length);

@@ -4,7 +4,8 @@
 use std::io::Read;
 use std::path::Path;
 
-/// How much of a file is examined. A system's whole bundle of authorities is a quarter of this.
+/// How much of a file is examined. A system's whole bundle of certificate authorities is about a
+/// quarter of this size.
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The labels of RFC 7468 and OpenSSL whose blocks hold nothing secret.
@@ -39,7 +40,7 @@ pub fn holds_key(path: &Path, content: impl Read) -> bool {
     let mut bytes = Vec::new();
     let read_result = content.take(MAX_BYTES + 1).read_to_end(&mut bytes);
     let was_read_whole = read_result.is_ok() && bytes.len() as u64 <= MAX_BYTES;
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
 
     // OpenSSL's text dump of a key may stand outside any block.
     if text.contains("PRIVATE KEY") || text.contains("Private-Key") {
@@ -60,6 +61,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 /// Says whether the text has at least one PEM block, and all of its blocks are public.
 fn has_only_public_blocks(text: &str) -> bool {
     const BLOCK_START: &str = "-----BEGIN ";
+    // The first piece is whatever comes before the first block.
     let mut blocks = text.split(BLOCK_START).skip(1);
     text.contains(BLOCK_START) && blocks.all(has_public_label)
 }
@@ -84,6 +86,7 @@ mod tests {
     #[test]
     fn a_file_that_ends_in_key_is_secret_only_if_it_holds_one() {
         assert!(is_secret("server.key", &block("PRIVATE KEY")));
+        // A Keynote presentation is a zip archive, which starts with these bytes.
         assert!(!is_secret("talk.key", "PK\x03\x04"));
     }
 

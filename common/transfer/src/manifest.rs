@@ -1,4 +1,6 @@
 //! A list of what is in a folder, by which two folders are compared without reading their files.
+//!
+//! A *name* is a path relative to the folder, with `/` between its parts.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
@@ -37,8 +39,8 @@ pub struct Manifest {
 impl Manifest {
     /// Lists a folder, and calls `before_entering` with the name of each subfolder.
     ///
-    /// Of what the walk left out, only `skipped` and `errors` are returned. The rest goes into the
-    /// manifest.
+    /// In the [`LeftOut`] that is returned, only `skipped` and `errors` are filled in. Its other
+    /// fields are moved into the manifest.
     pub fn scan(
         folder: &Dir,
         walk: Walk<'_>,

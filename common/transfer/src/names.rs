@@ -71,6 +71,7 @@ impl UniqueNames {
             if was_free {
                 return name;
             }
+            // The plain name counts as number 1, so the first numbered one is 2.
             let number = self.last_numbers.entry(fold(wanted)).or_insert(1);
             *number += 1;
             name = format!("{stem} ({number}){extensions}");

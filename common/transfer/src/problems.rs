@@ -51,7 +51,8 @@ impl Problems {
 
     /// Adds the problems of `other` that are not here already.
     pub fn extend(&mut self, other: Self) {
-        // If `other` is full, adding its last entry below counts one of its unlisted problems.
+        // A full `other` ends with its "more are not listed" entry. The loop below counts that
+        // entry as one more unlisted problem, so one less is added here.
         self.unlisted_count += other.unlisted_count.saturating_sub(1);
 
         // Both ends of a transfer may report the same file.
@@ -65,6 +66,7 @@ impl Problems {
     /// Returns the same problems, with `folder` put in front of their paths.
     #[must_use]
     pub fn under(mut self, folder: &str) -> Self {
+        // An entry past the limit only says how many are not listed, and has no real path.
         for problem in self.listed.iter_mut().take(MAX_LISTED) {
             problem.path = format!("{folder}/{}", problem.path);
         }
@@ -112,7 +114,8 @@ mod tests {
     #[test]
     fn long_lists_are_cut_and_say_by_how_much() {
         let mut problems = repeated("a", 10);
-        problems.extend(repeated("b", 70));
+        // With the 10 above, that is 30 more than can be listed.
+        problems.extend(repeated("b", MAX_LISTED + 20));
 
         assert_eq!(problems.iter().count(), MAX_LISTED + 1);
         assert_eq!(problems.iter().last().unwrap().error, "30 more are not listed.");

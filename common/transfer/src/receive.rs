@@ -1,4 +1,7 @@
 //! The receiving end of the file stream.
+//!
+//! The stream is a series of items. A file's content comes in blocks, and ends with an empty block
+//! and a [`Trailer`] that has its hash. The module `wire` has the format.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, Write};
@@ -279,6 +282,7 @@ mod tests {
         receiver.next_item().unwrap();
         assert!(receiver.content(&mut tiny_disk).is_err());
 
+        // This passes over `b` without reading it, and arrives at `c`.
         receiver.next_item().unwrap();
         receiver.next_item().unwrap();
         let sha256_of_c = "2e7d2c03a9507ae265ecf5b5356885a53393a2029d241394997265a1a25aefc6";

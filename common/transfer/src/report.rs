@@ -58,7 +58,8 @@ impl Report {
     pub fn count_file(&mut self, name: &str, checksum: &Checksum) {
         let item = self.top_level_item(name);
         item.size += checksum.size;
-        if item.name == name {
+        let is_top_level = item.name == name;
+        if is_top_level {
             item.sha256 = Some(checksum.sha256.clone());
             item.chunks = Some(checksum.size.div_ceil(MIB));
         } else {
@@ -69,7 +70,8 @@ impl Report {
     /// Counts a link, as a file that has no content.
     pub fn count_link(&mut self, name: &str) {
         let item = self.top_level_item(name);
-        if item.name != name {
+        let is_top_level = item.name == name;
+        if !is_top_level {
             item.count_file_inside();
         }
     }
@@ -80,7 +82,8 @@ impl Report {
         item.file_count.get_or_insert(0);
     }
 
-    /// Returns the item for the first part of `name`, and adds it unless it is the latest one.
+    /// Returns the item for the first part of `name`. Items come in order, so that is either the
+    /// last one in the list or a new one.
     fn top_level_item(&mut self, name: &str) -> &mut TransferredItem {
         let top_name = name.split('/').next().unwrap_or(name);
         let is_latest = self.files.last().is_some_and(|item| item.name == top_name);
@@ -95,6 +98,7 @@ impl Report {
 
     /// Returns how many files and links arrived, at any depth.
     pub fn file_count(&self) -> u64 {
+        // An item without a count is itself one file or link.
         self.files.iter().map(|item| item.file_count.unwrap_or(1)).sum()
     }
 

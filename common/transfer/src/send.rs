@@ -15,7 +15,7 @@ const BLOCK_BYTES: usize = 256 << 10;
 /// How much is read of a file that claims to be empty, as those in `/proc` do.
 const MAX_UNSIZED_BYTES: u64 = 1 << 30;
 
-/// An item as it was sent, which may be newer than the manifest that listed it.
+/// An item as it was sent. It may have changed since its folder was listed.
 #[derive(Clone, Debug)]
 pub struct Sent {
     /// The item's state when it was read.
@@ -167,6 +167,7 @@ impl<W: Write> Sender<W> {
                 Err(cause) => break Err(cause.into()),
             }
         };
+        // An empty block ends the content.
         write_block(&mut self.output, &[])?;
         Ok(read_result)
     }

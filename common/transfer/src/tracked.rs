@@ -28,6 +28,7 @@ pub struct GitIndexes {
 impl GitIndexes {
     /// Says whether the nearest repository above `path` tracks it, or anything in it.
     pub fn is_tracked(&mut self, path: &Path) -> Result<bool> {
+        // The first ancestor is the path itself.
         for folder in path.ancestors().skip(1) {
             if let Some(index) = self.index_of(folder)? {
                 return Ok(has_entry(index, name_in_index(path, folder)));

@@ -10,7 +10,7 @@ use crate::process::{output, run};
 use crate::setup::{self, Need, packages};
 use crate::workspace::root;
 
-/// Lays the package out in the folder `stage`, and builds it into the folder `destination`.
+/// Lays the package out in the scratch folder `stage`, and builds it into the folder `destination`.
 pub fn package(
     executables: &Path,
     stage: &Path,

@@ -1,4 +1,6 @@
 //! `cargo xtask feed` signs a folder of release archives, as the daemon's updater wants them.
+//!
+//! The *feed* is the file `feed.json`, which lists each archive with its hash and a signature.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -63,6 +65,8 @@ pub fn sign(options: Options) -> Result<()> {
     for name in names_in(&folder)? {
         let Some(ArchiveName { version, target }) = ArchiveName::parse(&name) else { continue };
         let sha256 = sha256(&folder.join(&name))?;
+        // The signature covers the target and the version too, so that an archive cannot be passed
+        // off as another release.
         let statement = format!("adom-bridge {target} {version} {sha256}");
         let signature = signature(&options.key, &statement, &folder)?;
         releases.push(Release { target, version, url: name, sha256, signature });

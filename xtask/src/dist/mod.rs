@@ -38,11 +38,11 @@ pub fn make(options: Options) -> Result<()> {
     let target = options.target.unwrap_or_else(adom_os::release_target);
     let (os, architecture) = target.split_once('-').context("a target is like linux-x86_64")?;
 
-    let stage = destination.join(".stage");
-    if stage.exists() {
-        std::fs::remove_dir_all(&stage)?;
+    let scratch = destination.join(".stage");
+    if scratch.exists() {
+        std::fs::remove_dir_all(&scratch)?;
     }
-    let content = stage.join("archive");
+    let content = scratch.join("archive");
     gather(os, &executables, &content)?;
 
     let name = format!("adom-bridge-{VERSION}-{target}");
@@ -52,9 +52,9 @@ pub fn make(options: Options) -> Result<()> {
         write_tarball(&content, &destination.join(format!("{name}.tar.gz")))?;
     }
     if os == "linux" {
-        debian::package(&executables, &stage.join("deb"), architecture, &destination)?;
+        debian::package(&executables, &scratch.join("deb"), architecture, &destination)?;
     }
-    std::fs::remove_dir_all(stage)?;
+    std::fs::remove_dir_all(scratch)?;
 
     copy(&root().join("packaging/install.sh"), &destination.join("install.sh"))?;
     write_checksums(&destination, |file| file.contains(VERSION))?;

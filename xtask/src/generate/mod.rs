@@ -40,7 +40,7 @@ fn generate(mode: Mode, profile: Profile) -> Result<()> {
     profile.build()?;
     let catalog = output(Command::new(profile.executable("adom-bridge")).arg("catalog"))?;
     if !is_current(CLI_CATALOG, &catalog) {
-        update(mode, CLI_CATALOG, &catalog)?;
+        write_or_fail(mode, CLI_CATALOG, &catalog)?;
         // The CLI has the catalog compiled in, and the reference is taken from the CLI.
         profile.build()?;
     }
@@ -49,7 +49,7 @@ fn generate(mode: Mode, profile: Profile) -> Result<()> {
     pages.push(errors::page());
     for page in &pages {
         if !is_current(&page.path, &page.text) {
-            update(mode, &page.path, &page.text)?;
+            write_or_fail(mode, &page.path, &page.text)?;
         }
     }
     remove_old_topics(mode, &pages)
@@ -59,6 +59,7 @@ fn generate(mode: Mode, profile: Profile) -> Result<()> {
 fn all_verbs(profile: Profile) -> Result<Vec<VerbSpec>> {
     let mut cli = Command::new(profile.executable("adom-desktop"));
     cli.args(["commands", r#"{"declarations":true}"#]);
+    // No desktop is addressed, and the user's cache of screenshots is not cleaned up.
     cli.env_remove("ADOM_TARGET").env("ADOM_JANITOR", "0");
     let reply: Declarations = serde_json::from_str(&output(&mut cli)?)?;
     Ok(reply.declarations)
@@ -75,7 +76,8 @@ fn is_current(path: &str, text: &str) -> bool {
     committed.replace("\r\n", "\n") == text
 }
 
-fn update(mode: Mode, path: &str, text: &str) -> Result<()> {
+/// Writes a file that is out of date, or in [`Mode::Check`] fails because it is.
+fn write_or_fail(mode: Mode, path: &str, text: &str) -> Result<()> {
     ensure!(mode == Mode::Write, "{path} is out of date; run `cargo xtask generate`");
     std::fs::create_dir_all(root().join(verbs::TOPIC_FOLDER))?;
     std::fs::write(root().join(path), text)?;

@@ -45,6 +45,7 @@ fn topics(verbs: &[VerbSpec]) -> Vec<&str> {
     topics
 }
 
+/// Returns a Markdown link to each verb's heading on `page`.
 fn links(verbs: &[&VerbSpec], page: &str) -> Vec<String> {
     verbs
         .iter()
@@ -59,7 +60,8 @@ fn topic_page(topic: &str, verbs: &[&VerbSpec]) -> Page {
     );
 
     let mut contents = Vec::new();
-    for (verb, link) in verbs.iter().zip(links(verbs, "")) {
+    let this_page = "";
+    for (verb, link) in verbs.iter().zip(links(verbs, this_page)) {
         contents.push([link, format!("`{}`", verb.class), verb.summary.clone()]);
     }
     page.table(["Verb", "Permission", "What it does"], &contents);
@@ -86,13 +88,13 @@ fn describe_verb(page: &mut Page, verb: &VerbSpec) {
     page.block(&format!("```sh\n{}\n```", verb.usage()));
 
     argument_table(page, &verb.args);
-    let results: Vec<_> = flatten(&verb.returns, "").iter().map(row).collect();
+    let results: Vec<_> = flatten(&verb.returns).iter().map(row).collect();
     page.table(["Result", "Type", "Meaning"], &results);
 }
 
 fn argument_table(page: &mut Page, args: &[Param]) {
     let mut rows = Vec::new();
-    for arg in flatten(args, "") {
+    for arg in flatten(args) {
         let [name, mut type_name, meaning] = row(&arg);
         if arg.required {
             type_name += ", required";
@@ -102,6 +104,7 @@ fn argument_table(page: &mut Page, args: &[Param]) {
     page.table(["Argument", "Type", "Meaning"], &rows);
 }
 
+/// Returns the cells of a field's row: its name, its type and its meaning.
 fn row(field: &Param) -> [String; 3] {
     let mut meaning = field.description();
     let aliases: Vec<_> = field.aliases().collect();
@@ -130,11 +133,15 @@ fn type_name(field: &Param) -> String {
 }
 
 /// Lists fields with the fields inside them, which get names such as `windows.title`.
-fn flatten(fields: &[Param], prefix: &str) -> Vec<Param> {
+fn flatten(fields: &[Param]) -> Vec<Param> {
+    flatten_with_prefix(fields, "")
+}
+
+fn flatten_with_prefix(fields: &[Param], prefix: &str) -> Vec<Param> {
     let mut flat = Vec::new();
     for field in fields {
         let name = format!("{prefix}{}", field.name);
-        let inner = flatten(&field.inner_fields(), &format!("{name}."));
+        let inner = flatten_with_prefix(&field.inner_fields(), &format!("{name}."));
         flat.push(Param { name, ..field.clone() });
         flat.extend(inner);
     }
@@ -144,7 +151,7 @@ fn flatten(fields: &[Param], prefix: &str) -> Vec<Param> {
 fn check_described(verbs: &[VerbSpec]) -> Result<()> {
     let mut undescribed = Vec::new();
     for verb in verbs {
-        let fields = [flatten(&verb.args, ""), flatten(&verb.returns, "")].concat();
+        let fields = [flatten(&verb.args), flatten(&verb.returns)].concat();
         for field in fields.iter().filter(|field| field.description().is_empty()) {
             undescribed.push(format!("{}: {}", verb.name, field.name));
         }

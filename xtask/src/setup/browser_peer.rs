@@ -1,4 +1,5 @@
-//! agent-browser, the peer that the browser's benchmarks compare against.
+//! Installing agent-browser, another tool for driving a browser, which the benchmarks compare us
+//! against.
 
 use std::path::PathBuf;
 use std::process::Command;

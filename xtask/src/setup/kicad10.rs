@@ -36,6 +36,7 @@ fn receipt() -> PathBuf {
     folder().join("receipt")
 }
 
+/// Returns all the settings that decide what is unpacked, as one text.
 fn recipe() -> String {
     [PACKAGES, ENTER, CONFIGURE].join("\n")
 }

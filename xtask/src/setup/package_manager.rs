@@ -91,7 +91,7 @@ impl PackageInstall {
     }
 
     pub fn description(&self) -> String {
-        format!("With {}, as root: {}", self.manager.program(), self.arguments().join(" "))
+        format!("With {}, as root: {}", self.manager.program(), self.package_arguments().join(" "))
     }
 
     pub fn perform(&self) -> Result<()> {
@@ -104,12 +104,12 @@ impl PackageInstall {
             run(as_root().args(&command_line).arg("update"))?;
         }
         command_line.extend(self.manager.install_args().iter().map(ToString::to_string));
-        command_line.extend(self.arguments());
+        command_line.extend(self.package_arguments());
         install_without_services(&command_line)
     }
 
     /// Returns the packages as the manager's command line names them.
-    fn arguments(&self) -> Vec<String> {
+    fn package_arguments(&self) -> Vec<String> {
         let suffix = if self.uses_backports {
             format!("/{BACKPORTS_SUITE}")
         } else {

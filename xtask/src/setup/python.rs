@@ -1,6 +1,6 @@
 //! The Python tools, which live in a virtual environment in the build folder.
 //!
-//! They are the linters, and the libraries that the end-to-end tests use as independent peers.
+//! They are the linters, and the libraries that the end-to-end tests check our output with.
 
 use std::path::PathBuf;
 use std::process::Command;

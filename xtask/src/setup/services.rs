@@ -12,8 +12,9 @@ use anyhow::Result;
 
 use crate::process::run;
 
-/// This script runs its arguments with a `policy-rc.d` in place, which is Debian's way to forbid
-/// packages to start their services. A policy that the machine already has is left in force.
+/// This script runs its arguments with a `policy-rc.d` in place that exits with 101, which is
+/// Debian's way to forbid packages to start their services. A policy that the machine already has
+/// is left in force.
 const WITHOUT_STARTING: &str = r#"policy=/usr/sbin/policy-rc.d
 if [ ! -e $policy ]; then
     trap 'rm -f $policy' EXIT
@@ -46,6 +47,7 @@ pub fn install_without_services(command_line: &[String]) -> Result<()> {
 
     let mut install = as_root();
     install.arg("DEBIAN_FRONTEND=noninteractive");
+    // The second `sh` becomes the script's `$0`, so that the command line is its `$@`.
     install.args(["sh", "-c", WITHOUT_STARTING, "sh"]).args(command_line);
     // An install that failed half-way may have enabled something too.
     let outcome = run(&mut install);

@@ -1,4 +1,6 @@
 //! `cargo xtask test` runs the checks and the tests: all, one area, or those that install nothing.
+//!
+//! An *area* is a named group of end-to-end tests, with the things that they need installed.
 
 mod areas;
 
@@ -71,12 +73,13 @@ fn run_everything() -> Result<()> {
 fn run_quick() -> Result<()> {
     lint::style()?;
     generate::check(Profile::Quick)?;
-    run_unit_tests(Profile::Quick, None)?;
+    let filter = None;
+    run_unit_tests(Profile::Quick, filter)?;
 
     let mut skipped = vec![LINT];
     for area in AREAS {
         if area.needs.is_empty() {
-            run_tests_of(area, Profile::Quick, None)?;
+            run_tests_of(area, Profile::Quick, filter)?;
         } else {
             skipped.push(area.name);
         }
@@ -126,7 +129,8 @@ fn run_area(name: &str, profile: Profile, filter: Option<&str>) -> Result<()> {
 fn run_tests_of(area: &Area, profile: Profile, filter: Option<&str>) -> Result<()> {
     let mut ran_any = false;
     for target in area.test_targets {
-        ran_any |= run_matching(target, "", profile, filter)?;
+        let any_prefix = "";
+        ran_any |= run_matching(target, any_prefix, profile, filter)?;
     }
     ran_any |= run_matching("e2e", &format!("{}::", area.name), profile, filter)?;
     ensure!(ran_any, "no test of `{}` has that in its name", area.name);

@@ -1,8 +1,9 @@
 //! The search for import cycles between the modules of a crate.
 //!
-//! Each module is compared with its siblings, and a folder counts as one module among its own.
-//! The items of a `mod.rs` or `lib.rs` count as one more sibling of the files beside it. A name
-//! that is re-exported belongs to the module that defines it. Tests are left out.
+//! Only siblings are compared: a folder, with all that is in it, counts as one module beside the
+//! files and folders next to it. The items of a `mod.rs` or `lib.rs` count as one more sibling of
+//! the files beside it. A name that is re-exported belongs to the module that defines it. Tests are
+//! left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,14 +63,15 @@ impl Crate {
                 if home == *user {
                     continue;
                 }
-                let depth = user
+                // The use links the two siblings at which the modules' paths part.
+                let shared_depth = user
                     .iter()
                     .zip(&home)
                     .take_while(|(left, right)| left == right)
                     .count();
                 let example = format!("{} uses {}", module.file, name.join("::"));
-                let edges = graph.entry(ancestor(user, depth)).or_default();
-                edges.entry(ancestor(&home, depth)).or_insert(example);
+                let edges = graph.entry(ancestor(user, shared_depth)).or_default();
+                edges.entry(ancestor(&home, shared_depth)).or_insert(example);
             }
         }
         graph
@@ -79,6 +81,7 @@ impl Crate {
     fn home_of(&self, name: &[String]) -> Option<ModulePath> {
         let mut name = name.to_vec();
         for _ in 0..MAX_REEXPORT_HOPS {
+            // The longest start of the name that is a module is where the item is looked up.
             let depth =
                 (0..=name.len()).rfind(|depth| self.modules.contains_key(&name[..*depth]))?;
             let (home, rest) = name.split_at(depth);
@@ -92,7 +95,8 @@ impl Crate {
     }
 }
 
-/// Gives the ancestor of `module` that is a child of the one at `depth`.
+/// Gives the first `depth + 1` names of `module`. If it has only `depth`, the last is
+/// [`OWN_ITEMS`].
 fn ancestor(module: &[String], depth: usize) -> ModulePath {
     let mut path = module[..depth].to_vec();
     path.push(module.get(depth).map_or(OWN_ITEMS, String::as_str).to_owned());
@@ -160,6 +164,7 @@ impl Module {
         module
     }
 
+    /// Records each name that a `use` brings in. `prefix` is the part of its path before `tree`.
     fn note_import(&mut self, tree: &UseTree, mut prefix: Vec<String>) {
         let (original, local) = match tree {
             UseTree::Name(leaf) => (&leaf.ident, &leaf.ident),
@@ -194,7 +199,10 @@ impl Module {
         let mut path = match first.as_str() {
             "crate" => Vec::new(),
             "self" => self.path.clone(),
-            "super" => self.path.split_last()?.1.to_vec(),
+            "super" => {
+                let (_own_name, parent) = self.path.split_last()?;
+                parent.to_vec()
+            }
             child if self.children.contains(child) && !rest.is_empty() => {
                 [self.path.as_slice(), std::slice::from_ref(first)].concat()
             }
@@ -214,7 +222,9 @@ impl Module {
 impl Visit<'_> for Module {
     fn visit_path(&mut self, path: &syn::Path) {
         let written: Vec<_> = path.segments.iter().map(|each| each.ident.to_string()).collect();
-        self.uses.extend(self.resolve(&written));
+        if let Some(name) = self.resolve(&written) {
+            self.uses.insert(name);
+        }
         visit::visit_path(self, path);
     }
 
@@ -225,6 +235,7 @@ impl Visit<'_> for Module {
         }
     }
 
+    /// The path in `pub(super)` or `pub(crate)` is not a use, so it is not visited.
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 
     fn visit_item_mod(&mut self, module: &syn::ItemMod) {

@@ -59,11 +59,11 @@ impl Checker<'_> {
     /// A verb's arguments and results are described to agents by their doc comments.
     fn check_described(&mut self, item: &syn::ItemStruct) {
         for field in &item.fields {
-            let is_absent = has_attribute(&field.attrs, "serde", "flatten")
+            let is_not_shown = has_attribute(&field.attrs, "serde", "flatten")
                 || has_attribute(&field.attrs, "serde", "skip")
                 || has_attribute(&item.attrs, "serde", "transparent")
                 || has_attribute(&field.attrs, "schemars", "skip");
-            if field.ident.is_some() && !is_absent && !has_doc(&field.attrs) {
+            if field.ident.is_some() && !is_not_shown && !has_doc(&field.attrs) {
                 self.report(&field.ident, "describe this field, which the verb reference shows");
             }
         }
@@ -86,6 +86,7 @@ impl<'ast> Visit<'ast> for Checker<'_> {
             Expr::Assign(assign) if is_tuple(&assign.left) && is_tuple(&assign.right) => {
                 self.report(expression, "assign one value in each statement");
             }
+            // This is `(first(), second()).1`, which squeezes two statements into one expression.
             Expr::Field(field) if is_tuple(&field.base) => {
                 self.report(expression, "give each step of this tuple a statement");
             }
@@ -159,6 +160,7 @@ fn ignores_its_input(argument: &Expr) -> bool {
     closure.inputs.iter().all(is_blank)
 }
 
+/// Says whether a pattern is `_` or `()`.
 fn is_blank(pattern: &Pat) -> bool {
     match pattern {
         Pat::Wild(_) => true,

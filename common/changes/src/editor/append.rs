@@ -1,4 +1,7 @@
 //! Adding to the end of a file in place, so that a program that is writing to it loses nothing.
+//!
+//! The bytes that are added or cut off are *kept*: a copy goes to the [`crate::Store`] for an undo.
+//! A rollback keeps nothing.
 
 use std::io::Write;
 use std::path::Path;
@@ -37,11 +40,12 @@ impl Editor<'_> {
     }
 
     /// Adds `bytes` to the file that `metadata` describes, whose path the caller has locked.
+    /// Returns the file's new size.
     fn append_locked(&self, path: &Path, metadata: &Metadata, bytes: &[u8]) -> Result<u64> {
         self.check_stopped()?;
         let (folder, name) = paths::open_parent(path)?;
         let mut file = content::open_for_writing(&folder, name, metadata, WriteMode::Append)?;
-        let added = KeptFile { bytes: bytes.len() as u64, ..KeptFile::new(metadata, None) };
+        let added = kept_part(metadata, bytes.len() as u64);
         if !self.is_rolling_back() {
             self.store.put(&added, bytes)?;
         }
@@ -65,7 +69,7 @@ impl Editor<'_> {
         let _lock = PathLock::acquire(&[path]);
         let metadata = self.writable_metadata(path)?;
         let removed_bytes = metadata.len().saturating_sub(size);
-        let removed = KeptFile { bytes: removed_bytes, ..KeptFile::new(&metadata, None) };
+        let removed = kept_part(&metadata, removed_bytes);
         if !self.is_rolling_back() {
             let tail = content::open_at(path, size)?;
             self.store.put(&removed, tail)?;
@@ -84,4 +88,9 @@ impl Editor<'_> {
         self.append_locked(path, &metadata, &bytes)?;
         Ok(())
     }
+}
+
+/// Describes `byte_count` bytes of the file that has `metadata`, which are about to be kept.
+fn kept_part(metadata: &Metadata, byte_count: u64) -> KeptFile {
+    KeptFile { bytes: byte_count, ..KeptFile::new(metadata) }
 }

@@ -1,4 +1,8 @@
 //! The editor's state, its checks, and the step that records a change and then makes it.
+//!
+//! A change *displaces* the file that it replaces or deletes. To *keep* a file is to put it in the
+//! [`crate::Store`], from which an undo can bring it back. The [`Guard`] decides what this call may
+//! do.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
@@ -30,7 +34,7 @@ pub struct Editor<'a> {
     pub(super) store: Store,
     log: RefCell<Log>,
     pub(super) phase: Cell<Phase>,
-    /// How much this editor has put in the store.
+    /// How many bytes this editor has put in the store.
     pub(super) kept_bytes: Cell<u64>,
     has_displaced: Cell<bool>,
     /// The folders that this editor made, which it may go on to change.
@@ -124,8 +128,9 @@ impl<'a> Editor<'a> {
 
     /// Records a change, and then has `make` make it.
     ///
-    /// `make` returns the metadata of what it left at `path`. If it fails it must have changed
-    /// nothing, and both the record and whatever the change was to keep are discarded.
+    /// `make` returns the metadata of what it left at `path`, or `None` if it left nothing. If it
+    /// fails it must have changed nothing, and both the record and whatever the change was to keep
+    /// are discarded.
     pub(super) fn commit(
         &self,
         path: &Path,
@@ -166,7 +171,8 @@ impl<'a> Editor<'a> {
         match make() {
             Ok(metadata) => {
                 let identity = metadata.as_ref().map(paths::identity);
-                // The change stands either way, and a line that is left in doubt is read as made.
+                // The change has been made even if marking it fails, and a line that is left in
+                // doubt is read as made. So that failure is only logged.
                 let marked = self.log().mark_done(offset, identity.as_deref());
                 marked.or_warn("cannot mark a change to a file as done");
                 Ok(())
@@ -194,7 +200,7 @@ impl<'a> Editor<'a> {
         if self.is_rolling_back() {
             return Ok(());
         }
-        Ok(self.log().add(&Entry::Temporary(path), None)?)
+        Ok(self.log().add(&Entry::Temporary(path))?)
     }
 
     /// Closes the cached folder, before a change after which its path could lead elsewhere.

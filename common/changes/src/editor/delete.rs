@@ -1,4 +1,7 @@
 //! Deleting files, links and folders. A link is deleted itself, and never what it leads to.
+//!
+//! A deleted file is *kept* if there is room: it goes to the [`crate::Store`], from which an undo
+//! can bring it back.
 
 use std::io;
 use std::path::Path;
@@ -22,7 +25,8 @@ impl Editor<'_> {
         self.delete_locked(path)
     }
 
-    /// Deletes a file, a link, or a folder with all that is in it. Returns how many that was.
+    /// Deletes a file, a link, or a folder with all that is in it. Returns how many files, links
+    /// and folders were deleted.
     pub fn delete_all(&self, path: &Path) -> Result<usize> {
         let metadata = self.writable_metadata(path).map_err(|error| about(path, error))?;
         let tree = self.list_writable_tree(path, metadata)?;
@@ -85,8 +89,9 @@ impl Editor<'_> {
             return self.commit(path, Action::Deleted { kept: None }, unlink);
         }
 
-        // Moving the file to the store is instant, needs no room, and keeps all that it is.
-        let original = KeptFile { is_original: true, ..KeptFile::new(metadata, None) };
+        // Moving the file to the store is instant, needs no room, and preserves its owner,
+        // attributes and hard links.
+        let original = KeptFile { is_original: true, ..KeptFile::new(metadata) };
         let moved = self.commit(path, Action::Deleted { kept: Some(original.clone()) }, || {
             let store_folder = self.store.open_folder()?;
             folder.rename(name, &store_folder, &original.name)?;
@@ -96,7 +101,7 @@ impl Editor<'_> {
             return Ok(());
         }
 
-        // That works only within one disk.
+        // A file can be moved only within one disk, so a store on another disk gets a copy.
         let copy = self.copy_to_store(path)?;
         self.commit(path, Action::Deleted { kept: Some(copy) }, unlink)
     }
@@ -104,7 +109,7 @@ impl Editor<'_> {
     pub(super) fn copy_to_store(&self, path: &Path) -> Result<KeptFile> {
         let file = paths::open_file(path)?.into_std();
         let metadata = Metadata::from_file(&file)?;
-        let kept = KeptFile::new(&metadata, Some(OwnerAndAttributes::of(&file)?));
+        let kept = KeptFile::with_extras(&metadata, OwnerAndAttributes::of(&file)?);
         self.store.put(&kept, &file)?;
         Ok(kept)
     }

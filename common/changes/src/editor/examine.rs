@@ -60,6 +60,7 @@ impl Editor<'_> {
             Action::Restored { original } => Ok(original.looks_like(metadata)),
             Action::MadeLink { target } => Ok(paths::is_link_to(path, target)),
             Action::Moved { from, file, .. } => {
+                // On a disk that ignores case, the old spelling still leads to the moved entry.
                 let is_source_gone = match paths::metadata(from)? {
                     Some(at_source) => paths::is_same_entry(metadata, &at_source),
                     None => true,
@@ -76,8 +77,10 @@ impl Editor<'_> {
     /// Says whether what is at `path` is what was there before `action`.
     fn is_as_before(&self, path: &Path, action: &Action, metadata: &Metadata) -> Result<bool> {
         match action {
-            // Something that is not a folder is there, so there is no folder to remove.
+            // `is_as_after` has found that this is not a folder, so there is none to remove.
             Action::MadeFolder => Ok(true),
+            // The file itself was to go to the store. If the store lacks it, it is still here or
+            // has been moved back.
             Action::Deleted { kept: Some(kept) } if kept.is_original => {
                 Ok(!metadata.is_dir() && !self.store.has(kept))
             }
@@ -103,6 +106,7 @@ impl Editor<'_> {
     /// Says whether what a file holds from `start` on is exactly the bytes of `tail`.
     fn has_tail(&self, path: &Path, start: u64, tail: &KeptFile) -> Result<bool> {
         let file = content::open_at(path, start)?;
+        // Reading one byte more shows whether the file goes on after the tail.
         let actual = Checksum::of(file.take(tail.bytes + 1))?;
         let expected = Checksum::of(self.store.open(tail)?)?;
         Ok(actual == expected)

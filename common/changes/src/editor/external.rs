@@ -1,4 +1,7 @@
 //! Recording what another program, such as a bridge, does to files, so that it can be undone too.
+//!
+//! A file is *watched* from when its copy is put in the store until its fate is recorded. A change
+//! is noticed by the file's [`paths::identity`], which differs for each version of it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -29,7 +32,7 @@ impl Editor<'_> {
                 watched.kept = Some(kept);
             }
         }
-        Ok(self.log().add(&Entry::Watching(watched), None)?)
+        Ok(self.log().add(&Entry::Watching(watched))?)
     }
 
     /// Records what has become of the files that were given to [`Self::watch`]. It may be repeated.
@@ -80,6 +83,6 @@ impl Editor<'_> {
             }
         };
         let entry = self.new_entry(Change { path, action });
-        Ok(self.log().add(&entry, new_identity.as_deref())?)
+        Ok(self.log().add_done(&entry, new_identity.as_deref())?)
     }
 }

@@ -1,4 +1,6 @@
 //! Making folders and links, and changing modes.
+//!
+//! A folder's *extras* are its owner and its extended attributes.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -19,7 +21,8 @@ const PERMISSION_BITS: u32 = 0o777;
 impl Editor<'_> {
     /// Makes a folder and those above it, and says whether it is new. Only a new one gets `mode`.
     pub fn make_folder(&self, path: &Path, mode: Option<u32>) -> Result<bool> {
-        self.make_folder_with_extras(path, mode, None)
+        let extras = None;
+        self.make_folder_with_extras(path, mode, extras)
     }
 
     /// Does what [`Self::make_folder`] does, and gives a new folder `extras` too.
@@ -53,7 +56,11 @@ impl Editor<'_> {
         for name in &relative {
             current_path.push(name);
             folder = match disk::metadata(&folder, name)? {
-                None => self.make_one_folder(&folder, &current_path, None, None)?,
+                None => {
+                    let mode = None;
+                    let extras = None;
+                    self.make_one_folder(&folder, &current_path, mode, extras)?
+                }
                 Some(metadata) if metadata.is_dir() => folder.open_dir_nofollow(name)?,
                 Some(_) => return Err(not_a_folder(name.display())),
             };
@@ -95,7 +102,7 @@ impl Editor<'_> {
     /// Makes a symbolic link at a path where nothing is.
     pub fn make_link(&self, path: &Path, target: &Path) -> Result<()> {
         self.check_writable(path)?;
-        // An undo only puts a link back where it was.
+        // An undo or a rollback only puts a link back where it was, so the guard is not asked.
         if self.phase.get() == Phase::Changing {
             self.guard.check_link(path)?;
         }

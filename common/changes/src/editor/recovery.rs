@@ -1,4 +1,7 @@
 //! Finishing a log that a crash cut short.
+//!
+//! A change is logged before it is made and marked as done afterwards. So after a crash the last
+//! one may be *in doubt*: it may have been made wholly, partly or not at all.
 
 use std::io;
 use std::path::Path;
@@ -14,7 +17,8 @@ use crate::content::{WriteMode, open_for_writing, remove_partial_append};
 use crate::tree::remove_temporary;
 use crate::{Action, Change, Entry, KeptFile, paths};
 
-/// A file that was written this long after its log was written by somebody else, and is left alone.
+/// The longest that the editor is taken to write a file after logging the change. A file that is
+/// newer than the log by more than this was written by somebody else, and is left alone.
 const MAX_WRITE_DURATION: Duration = Duration::from_secs(120);
 
 impl Editor<'_> {
@@ -80,7 +84,8 @@ impl Editor<'_> {
                 finish_or_abandon_move(from, path, aside_name)
             }
             Action::MadeFolder => {
-                // It may not have got its mode. If anything has been put in it since, it stays.
+                // The folder may not have got its mode, so it is removed unless something has been
+                // put in it since.
                 remove_empty_folder(path).or_debug("cannot remove a half-made folder");
                 Ok(())
             }
@@ -88,10 +93,12 @@ impl Editor<'_> {
         }
     }
 
-    /// Repairs the file even if its new content is whole, since its properties are set after that.
+    /// Gives a file that was being overwritten in place its old content back. That is done even if
+    /// the new content is whole, since the mode and the time are set after the content.
     fn abandon_overwrite(&self, path: &Path, kept: &KeptFile) -> Result<()> {
         let Some(metadata) = self.file_untouched_since_crash(path)? else { return Ok(()) };
-        // It was writable before, so the overwrite got as far as giving it its new mode.
+        // The file was writable before. So if it is read-only now, the overwrite got as far as
+        // setting the new mode, and is left to stand.
         if metadata.permissions().readonly() {
             return Ok(());
         }
@@ -141,6 +148,7 @@ impl Editor<'_> {
 }
 
 /// Completes a move between disks whose copy is in place, or else puts its source back.
+/// `aside_name` is the temporary name that the source gets just before it is removed.
 fn finish_or_abandon_move(from: &Path, to: &Path, aside_name: &str) -> Result<()> {
     let aside_path = from.with_file_name(aside_name);
     if !exists(&aside_path)? {

@@ -33,7 +33,8 @@ enum RenameOutcome {
 }
 
 impl Editor<'_> {
-    /// Moves a file, a link or a folder. With `overwrite`, a file at `to` is deleted and kept.
+    /// Moves a file, a link or a folder. With `overwrite`, a file at `to` is deleted, and kept for
+    /// an undo.
     pub fn rename(&self, from: &Path, to: &Path, overwrite: bool) -> Result<()> {
         self.atomically(|| {
             let _lock = PathLock::acquire(&[from, to]);
@@ -71,6 +72,7 @@ impl Editor<'_> {
         self.check_writable(to).map_err(|error| about(to, error))?;
         let replaces_file = match paths::metadata(to)? {
             None => false,
+            // Only the name's case changes, on a disk that ignores case.
             Some(existing) if paths::is_same_entry(&source, &existing) => false,
             Some(existing) if overwrite && !existing.is_dir() && !source.is_dir() => true,
             Some(_) => {
@@ -79,11 +81,13 @@ impl Editor<'_> {
             }
         };
 
-        // What is harmless where it is may not be where it is going: a folder can become `.vscode`.
+        // A name that may be written where it is may be protected where it is going, as when a
+        // folder is renamed to `.vscode`. So each new path is checked too.
         let tree = self.list_writable_tree(from, source)?;
         for entry in &tree {
             let new_path = entry.path_in(to);
-            self.check_write(&new_path, None)
+            let existing = None;
+            self.check_write(&new_path, existing)
                 .map_err(|error| about(&new_path, error))?;
             if entry.metadata.is_symlink() && !self.is_rolling_back() {
                 self.guard

@@ -1,7 +1,7 @@
 //! Moving to another disk, so that the move is seen either whole or not at all.
 //!
-//! Everything is first copied under a temporary name. The source is then set aside, the copy takes
-//! its real name, and the source is removed.
+//! Everything is first copied under a temporary name. The source is then *set aside*, which gives
+//! it a temporary name too. Then the copy takes its real name, and the source is removed.
 
 use std::collections::HashMap;
 use std::io;
@@ -17,7 +17,9 @@ use cap_std::fs::{Metadata, OpenOptions};
 use super::commit::Editor;
 use super::rename::Move;
 use crate::paths::{self, about};
-use crate::properties::{OWNER_ACCESS, apply_best_effort, folder_extras, set_folder_properties};
+use crate::properties::{
+    apply_best_effort, folder_extras, give_owner_access, set_folder_properties,
+};
 use crate::tree::{TreeEntry, list_contents, remove_temporary};
 use crate::{Action, SizeAndTime};
 
@@ -34,7 +36,8 @@ impl Editor<'_> {
         self.copy_tree(planned, &copy_path)?;
         check_source_unchanged(planned)?;
 
-        // An attempt to rename across mounts may have deleted the file already.
+        // The file at `to` is gone already if a plain rename was tried first, and failed because
+        // the paths are on different mounts.
         if planned.replaces_file && paths::metadata(to)?.is_some() {
             self.delete_locked(to).map_err(|error| about(to, error))?;
         }
@@ -102,7 +105,8 @@ fn copy_entry(
     if metadata.is_dir() {
         folder.create_dir(name)?;
         let new_folder = paths::open_folder(copy)?;
-        return Ok(set_folder_properties(&new_folder, Some(OWNER_ACCESS), None)?);
+        // `copy_tree` gives the folder its real mode, owner and attributes once it is full.
+        return Ok(give_owner_access(&new_folder)?);
     }
     if metadata.is_symlink() {
         let target = paths::read_link(source)?;

@@ -1,8 +1,11 @@
-//! Putting staged content in the place of an existing file.
+//! Putting a [`Draft`], which is new content in a temporary file, in the place of an existing file.
 //!
-//! Normally the new file is given the old one's owner, group and extended attributes, and takes its
-//! place in one step. Where a new file could not stand in for the old one, that is overwritten in
-//! place: it has hard links, a program is writing to it, or its owner cannot be reproduced.
+//! Normally the new file is given the old one's *extras*, which are its owner, group and extended
+//! attributes, and takes its place in one step. But a new file cannot stand in for one that has
+//! hard links, that a program is writing to, or whose owner cannot be reproduced. Such a file is
+//! overwritten in place.
+//!
+//! To *keep* a file is to put it in the [`crate::Store`], from which an undo can bring it back.
 
 use std::fs::File;
 use std::io;
@@ -30,8 +33,8 @@ struct OldFile {
 }
 
 impl OldFile {
-    /// Fails if the file has been written since it was opened. Keeping it and flushing take long
-    /// enough for that, so this comes just before it is displaced.
+    /// Fails if the file has been written since it was opened. Copying it to the store and flushing
+    /// take long enough for another program to write, so this is checked at the last moment.
     fn check_unchanged(&self, target: &Target<'_>) -> Result<()> {
         match target.metadata()? {
             Some(current) if paths::identity(&current) == paths::identity(&self.metadata) => Ok(()),
@@ -64,7 +67,8 @@ impl NewProperties {
 }
 
 impl Editor<'_> {
-    /// Replaces the file that `existing` describes, in whichever way keeps the most of it.
+    /// Replaces the file that `existing` describes, in whichever way preserves most of its
+    /// properties.
     pub(super) fn replace(
         &self,
         target: &Target<'_>,
@@ -82,15 +86,15 @@ impl Editor<'_> {
             modified: options.attributes.modified,
         };
 
-        // Trying these on the draft shows whether it can stand in for the old file.
+        // Giving the draft the old file's properties shows whether it can stand in for that file.
         let new_file = draft.staged.std_file()?;
         properties.set_time(&new_file)?;
         let has_access_list = adom_os::copy_access_list(&old.file, &new_file).is_ok();
         let has_extras = properties.extras.apply(&new_file, properties.mode).is_ok();
 
         let has_hard_links = old.metadata.nlink() > 1;
-        let preserves_identity = self.guard.preserves_file_identity();
-        let may_break_links = options.breaks_hard_link || !preserves_identity;
+        let must_stay_same_file = self.guard.preserves_file_identity();
+        let may_break_links = options.breaks_hard_link || !must_stay_same_file;
         if has_hard_links && may_break_links && draft.is_beside_target {
             // Deleting keeps the old file itself, so that an undo joins its names again.
             drop(old);
@@ -99,7 +103,7 @@ impl Editor<'_> {
         }
 
         let is_equivalent = has_access_list && has_extras && !has_hard_links;
-        let can_stand_in = is_equivalent || !preserves_identity;
+        let can_stand_in = is_equivalent || !must_stay_same_file;
         if draft.is_beside_target && can_stand_in && !adom_os::has_writer(&old.file) {
             return self.replace_by_renaming(target, draft, old);
         }
@@ -121,7 +125,7 @@ impl Editor<'_> {
         let extras = OwnerAndAttributes::of(&file)?;
         let should_keep = self.should_keep(target.path, metadata.len())?;
         let kept = if should_keep {
-            Some(KeptFile::new(&metadata, Some(extras.clone())))
+            Some(KeptFile::with_extras(&metadata, extras.clone()))
         } else {
             None
         };
@@ -150,6 +154,7 @@ impl Editor<'_> {
                 if is_exchanged {
                     return Ok(Some(new_metadata));
                 }
+                // Copying takes time, so the old file is checked again after it.
                 self.store.put(kept, &old.file)?;
                 old.check_unchanged(target)?;
             }
@@ -201,11 +206,12 @@ impl Editor<'_> {
         let action =
             Action::Replaced { sha256: sha256.clone(), kept: old.kept.clone(), in_place: true };
         let new_content = draft.staged.std_file()?;
-        // A failure that leaves the file damaged is set aside here, and the change is committed. To
-        // drop its record would also drop the only copy of the old content.
+        // If a failure leaves the file damaged, the change is committed all the same and the error
+        // is returned afterwards. Dropping the record would drop the only copy of the old content.
         let mut unrepaired_error = None;
         self.commit(target.path, action, || {
             if old.kept.is_some() {
+                // After a power cut, recovery needs this record to find the backup.
                 self.log().sync()?;
             }
             old.check_unchanged(target)?;

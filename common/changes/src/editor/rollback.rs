@@ -11,6 +11,7 @@ use crate::{Change, Entry, Record, paths};
 /// A moment in an editor's work, to which it can be rolled back.
 #[derive(Clone, Copy)]
 pub(crate) struct Savepoint {
+    /// Where the editor's log ended at that moment.
     log_offset: u64,
 }
 
@@ -22,6 +23,7 @@ impl Editor<'_> {
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
+        // A failed step of a rollback is not itself rolled back, since it recorded nothing.
         if self.is_rolling_back() {
             return Err(error);
         }
@@ -76,6 +78,7 @@ impl Editor<'_> {
     }
 
     fn roll_back_change(&self, record: &Record, change: &Change) -> Result<()> {
+        // If a crash interrupts this, recovery must examine the disk to see what stands.
         self.log().mark_in_doubt(record.offset)?;
         if let Err(error) = self.take_back(change) {
             self.log().mark_done(record.offset, record.identity.as_deref())?;

@@ -1,5 +1,8 @@
 //! The steps of writing a file: checking where it goes, staging its content beside that, and
 //! creating it if it is new.
+//!
+//! To *stage* content is to write it to a temporary file, which is then a [`Draft`]. The *store* is
+//! the folder in which old files are kept for an undo.
 
 use std::ffi::OsStr;
 use std::io;
@@ -134,6 +137,7 @@ impl Editor<'_> {
         };
 
         let checksum = fill(staged.file())?;
+        // An undo or a rollback only puts back content that was there before.
         if self.phase.get() == Phase::Changing {
             self.guard.check_content(target.path, staged.file())?;
         }

@@ -3,6 +3,8 @@
 //! A change is judged by what is on the disk, and not by what its record says. So one that was
 //! never made, or has been taken back already, is skipped, and an undo that a crash cut short can
 //! simply be repeated.
+//!
+//! The *store* is the folder in which replaced and deleted files are kept, each as a [`KeptFile`].
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -19,15 +21,16 @@ use crate::store::not_kept;
 use crate::{Action, Change, Entry, KeptFile, NumberedChange};
 
 impl Editor<'_> {
-    /// Takes back `changes`, which come last first. It does nothing unless all of it can be done.
+    /// Takes back `changes`, which are ordered newest first. It does nothing unless all of them can
+    /// be taken back.
     pub fn undo(&self, changes: &[NumberedChange]) -> Result<()> {
         self.check_undoable(changes)?;
         self.phase.set(Phase::Undoing);
         let result = self.atomically(|| {
-            self.log().add(&Entry::Undoing, None)?;
+            self.log().add(&Entry::Undoing)?;
             for NumberedChange { number, change } in changes {
                 self.take_back(change).map_err(|error| about(&change.path, error))?;
-                self.log().add(&Entry::Undid(*number), None)?;
+                self.log().add(&Entry::Undid(*number))?;
             }
             Ok(())
         });
@@ -114,7 +117,12 @@ impl Editor<'_> {
             restored_extras: kept.extras.as_ref(),
             breaks_hard_link: false,
         };
-        self.write_with(path, options, |file| Ok(Checksum::copy(content, file)?), |_| Ok(()))?;
+        self.write_with(
+            path,
+            options,
+            |file| Ok(Checksum::copy(content, file)?),
+            |_existing| Ok(()),
+        )?;
         Ok(())
     }
 

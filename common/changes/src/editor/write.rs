@@ -1,4 +1,5 @@
-//! The operations that make or replace a file. Each stages the new content and then publishes it.
+//! The operations that make or replace a file. Each first *stages* the new content in a temporary
+//! file, the [`Draft`], and then *publishes* that by putting it at the path.
 
 use std::path::Path;
 
@@ -36,7 +37,8 @@ impl Editor<'_> {
     ) -> Result<Checksum> {
         self.atomically(|| {
             let target = self.prepare_target(path)?;
-            // A file that can be neither kept nor lost is refused before the new content is read.
+            // This fails if the old file can neither be kept for an undo nor be lost. Asking now
+            // saves reading the new content in vain.
             if let Some(size) = target.initial_size {
                 self.should_keep(path, size)?;
             }
@@ -79,7 +81,8 @@ impl Editor<'_> {
         let draft =
             self.stage(target, &mut fallback_folder, |file| Ok(Checksum::copy(content, file)?))?;
         self.publish(target, draft, WriteOptions::default(), |existing| {
-            check_same_version(existing, None)
+            let expected = None;
+            check_same_version(existing, expected)
         })
     }
 
@@ -100,6 +103,8 @@ impl Editor<'_> {
         };
         self.check_replaceable(target.path, Some(&existing))?;
 
+        // This call may have overwritten the file already, through another hard link. The same
+        // content then needs no writing, and other content needs a file of its own.
         match self.hash_written_under_another_name(&existing) {
             Some(sha256) if sha256 == checksum.sha256 => return Ok(checksum),
             Some(_) => options.breaks_hard_link = true,

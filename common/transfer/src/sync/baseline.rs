@@ -1,5 +1,8 @@
-//! How two folders stood when they last agreed. It tells an edited file from one that is merely out
-//! of date.
+//! The baseline, which is how two synchronized folders stood when they last agreed. By it, a sync
+//! tells a file that was edited at the destination from one that is merely out of date.
+//!
+//! A *name* is a path relative to the folders. A sync *spares* a name when it leaves it at the
+//! destination although the source lacks it.
 
 use std::collections::BTreeMap;
 use std::mem::swap;

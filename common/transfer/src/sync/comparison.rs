@@ -1,4 +1,7 @@
 //! The two folders of a sync side by side, and what must be read before a plan can be made.
+//!
+//! A *name* is a path relative to the folders. An *agreement* is the [`Baseline`]'s record of how
+//! one name stood at both ends when they last agreed.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +18,8 @@ pub struct Policy {
     pub overwrite: bool,
     /// Whether to compare files by content even where their size and time agree.
     pub checksum: bool,
-    /// Whether only what an earlier sync brought may be removed.
+    /// Whether the destination is a mirror, which follows the source as it changes. Only what an
+    /// earlier sync brought may be removed from a mirror.
     pub is_mirror: bool,
 }
 

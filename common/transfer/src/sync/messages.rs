@@ -11,9 +11,10 @@ use crate::manifest::Manifest;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Listing {
-    /// The folder's path, by which its baseline is found again.
+    /// The folder's path, by which the daemon finds its record of earlier syncs.
     pub folder: String,
-    /// Whether the sync is for a project watch, which removes only what it brought itself.
+    /// Whether the folder is a mirror that `set_project_watch` keeps up to date. A sync removes
+    /// from a mirror only what earlier syncs brought.
     pub is_mirror: bool,
     /// What is in the folder.
     pub manifest: Manifest,

@@ -1,4 +1,8 @@
 //! Bringing the baseline up to date with what a sync does.
+//!
+//! The [`Baseline`] records how each name stood when the two folders last agreed, and so which of
+//! the destination's files can be replaced without losing work. It also lists the names that are
+//! *spared*: those that stay at the destination although the source lacks them.
 
 use std::collections::BTreeMap;
 
@@ -82,7 +86,8 @@ impl Comparison<'_> {
 
     /// Records a name that has arrived at the destination.
     fn record_copied(&self, next: &mut Baseline, name: &str, sent: &Sent, outcome: &Outcome) {
-        // Each end's change time is by its own clock.
+        // Each end's change time (its ctime) is by its own clock. That of the new copy was not
+        // read, but it is no later than the end of the sync.
         let listed_change_time = self.source.entries.get(name).and_then(EntryState::change_time);
         let source = sent.state.clone().with_change_time(listed_change_time);
         let destination = sent.state.clone().with_change_time(outcome.finished_at);

@@ -1,4 +1,6 @@
 //! What has been decided for a sync.
+//!
+//! A *name* is a path relative to the two folders.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -14,13 +16,14 @@ pub struct Plan {
     pub orders: SyncOrders,
     /// The names that were edited at the destination, and are left as they are.
     pub conflicts: Vec<String>,
-    /// The names that only the destination has, and that stay although nothing protects them.
+    /// The names that only the destination has, and that stay only because this sync may not delete
+    /// them.
     pub extra: Vec<String>,
     /// The names whose content is the same at both ends, each with its hash if that was read.
     pub(super) alike: BTreeMap<String, Option<String>>,
     /// The names that would be conflicts if the caller had not asked to overwrite them.
     pub(super) overwritten: HashSet<String>,
-    /// What later syncs must go on sparing at the destination.
+    /// What later syncs must go on leaving at the destination, although the source lacks it.
     pub(super) spared: Subtrees,
 }
 

@@ -1,4 +1,12 @@
 //! Deciding what a sync copies, removes and leaves. `docs/files.md` has the rules as a table.
+//!
+//! A *name* is a path relative to the two folders. At each name, the source's entry is the *wanted*
+//! one and the destination's is the *current* one. The *baseline* records how the folders stood
+//! when they last agreed.
+//!
+//! A name that only the destination has is *extra*. It is *spared* if a rule protects it from
+//! removal, as for an ignored file. To *clear* a name is to remove it so that a copy can take its
+//! place. A *mirror* is a destination that loses only what earlier syncs brought.
 
 use std::collections::{HashMap, HashSet};
 
@@ -91,7 +99,8 @@ impl Planner<'_> {
 
     /// Plans for a name that the destination lacks.
     fn plan_addition(&mut self, name: &str) -> Decision {
-        // The first test saves folding every name on a disk that does not ignore case.
+        // To fold a name is to drop its differences of case and accents. The map is empty on a disk
+        // that does not ignore case, and testing that first saves folding every name.
         if !self.extra_by_folded_name.is_empty()
             && let Some(&other_spelling) = self.extra_by_folded_name.get(&fold(name))
             && !self.decided.covers(other_spelling)
@@ -125,6 +134,7 @@ impl Planner<'_> {
             }
             self.plan.overwritten.insert(name.to_owned());
         }
+        // A file or a link is where the folder must go.
         if wanted.is_folder() {
             self.plan.orders.clear.insert(name.to_owned(), vec![name.to_owned()]);
         }
@@ -152,7 +162,10 @@ impl Planner<'_> {
         }
         for candidate in &to_remove {
             let is_spared = candidate != name && self.is_spared(candidate);
-            if is_spared || self.is_unknown_to_mirror(candidate) || self.is_kept_edit(candidate) {
+            if is_spared
+                || self.is_unknown_to_mirror(candidate)
+                || self.is_protected_edit(candidate)
+            {
                 return Decision::Conflict;
             }
         }
@@ -175,7 +188,7 @@ impl Planner<'_> {
                 // It is no part of the sync, and goes unmentioned.
             } else if !policy.delete || self.is_unknown_to_mirror(name) {
                 self.plan.extra.push(name.clone());
-            } else if self.is_kept_edit(name) {
+            } else if self.is_protected_edit(name) {
                 self.plan.conflicts.push(name.clone());
             } else if !self.occupied_folders.contains(name.as_str()) {
                 self.plan.orders.remove.push(name.clone());
@@ -240,6 +253,7 @@ impl Planner<'_> {
         }
         match (wanted, current) {
             (EntryState::File(wanted), EntryState::File(current)) => {
+                // With no baseline, only a newer file is taken to hold work.
                 current.modified > wanted.modified
             }
             _ => true,
@@ -247,7 +261,7 @@ impl Planner<'_> {
     }
 
     /// Says whether the name was edited at the destination, and this sync may not displace edits.
-    fn is_kept_edit(&self, name: &str) -> bool {
+    fn is_protected_edit(&self, name: &str) -> bool {
         !self.comparison.policy.overwrite && self.was_edited(name)
     }
 
@@ -288,9 +302,14 @@ impl Planner<'_> {
         }
 
         let Some(rules) = &self.source_rules else { return false };
-        let is_named = |name, is_folder| rules.find_ignoring_prefix(name, is_folder).is_some();
-        let source_would_ignore = is_named(name, destination.has_folder(name))
-            || folders_above(name).any(|folder| is_named(folder, true));
+        let is_ignored = |name, is_folder| rules.find_ignoring_prefix(name, is_folder).is_some();
+        let is_ignored_folder = |folder| {
+            let is_folder = true;
+            is_ignored(folder, is_folder)
+        };
+        let source_would_ignore = is_ignored(name, destination.has_folder(name))
+            || folders_above(name).any(is_ignored_folder);
+        // Removing a `.gitignore` would expose what it names to the next sync's deletions.
         let protects_other_files = destination.ignore_files_in_use.contains(name);
         source_would_ignore || protects_other_files || baseline.spared_at_destination.covers(name)
     }

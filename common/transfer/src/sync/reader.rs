@@ -1,4 +1,6 @@
 //! Reading what a sync asks about, on either machine.
+//!
+//! A *manifest* is the listing of a folder, and a *name* is a path relative to that folder.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -1,4 +1,7 @@
 //! Tests of planning, which run whole syncs on manifests and touch no disk.
+//!
+//! A manifest is the listing of a folder, and a baseline records how two folders stood when they
+//! last agreed.
 
 use std::collections::BTreeMap;
 
@@ -28,9 +31,12 @@ fn manifest_of(entries: impl IntoIterator<Item = (String, EntryState)>) -> Manif
 }
 
 fn files_named(names: &[&str]) -> Manifest {
-    manifest_of(names.iter().map(|name| (name.to_string(), file(1, 1))))
+    let size = 1;
+    let modified = 1;
+    manifest_of(names.iter().map(|name| (name.to_string(), file(size, modified))))
 }
 
+/// Generates folders from so few names and versions that two of them often overlap.
 fn any_manifest() -> impl Strategy<Value = Manifest> {
     let state = prop_oneof![
         Just(FOLDER),
@@ -103,6 +109,7 @@ fn what_the_source_ignores_or_withholds_is_never_removed() {
 
     let plan = first_sync(&source, &destination, deleting());
 
+    // `/gen` is a rule of `src/` alone, and `!keep.log` takes that file out of `*.log`.
     assert_eq!(plan.orders.remove, ["gen", "src/keep.log"]);
 }
 
@@ -136,6 +143,7 @@ proptest! {
         overwrite: bool,
     ) {
         let mut baseline = Baseline::default();
+        // A sync into an empty folder leaves a baseline, against which `destination` looks edited.
         sync(&earlier_source, &mut files_named(&[]), &mut baseline, Policy::default());
         // The source's manifest may come from the other machine, as JSON.
         let json = serde_json::to_string(&source).unwrap();

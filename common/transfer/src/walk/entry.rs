@@ -21,7 +21,8 @@ pub struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    /// Opens the file. It fails if another file has taken the place of the one that was admitted.
+    /// Opens the file. It fails if another file has taken the place of the one that the walk
+    /// examined.
     pub fn open(&self) -> Result<File> {
         let (file, opened) = disk::open_file(self.parent, self.file_name)?;
         let is_same_file =

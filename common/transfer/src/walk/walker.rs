@@ -1,4 +1,7 @@
 //! The options of a walk, and the recursion through the folders.
+//!
+//! An entry's *name* is its path from the top of the walk, with `/` between folders. Its *file
+//! name* is only the last part of that.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -26,6 +29,7 @@ pub enum Next {
     Stop,
 }
 
+/// Refuses an entry, given its name and metadata, if the walk must skip it.
 type Admit<'a> = Box<dyn Fn(&str, &Metadata) -> Result<()> + 'a>;
 type Visit<'a> = dyn FnMut(&Entry<'_>) -> Result<Next> + 'a;
 
@@ -56,7 +60,8 @@ pub struct Walk<'a> {
     visits_special_files: bool,
     exclusions: Exclusions,
     excluded_name: Option<String>,
-    /// The path of the top folder, if what git tracks is to be visited in spite of ignore rules.
+    /// The top folder's path, which is set only if what git tracks is to be visited in spite of
+    /// ignore rules.
     top_path: Option<PathBuf>,
     git_indexes: GitIndexes,
     entry_count: usize,
@@ -130,7 +135,7 @@ impl<'a> Walk<'a> {
 
     /// Walks `top`, visiting each folder before what is in it. An error from `visit` ends the walk.
     pub fn run(mut self, top: &Dir, visit: &mut Visit<'_>) -> Result<LeftOut> {
-        let file_names = list(top)?;
+        let file_names = sorted_file_names(top)?;
         let level = Level { folder: top, prefix: "", depth: 1, is_ignored: false };
         self.walk_folder(&level, &file_names, visit)?;
         Ok(self.left_out)
@@ -171,7 +176,7 @@ impl<'a> Walk<'a> {
             Ok(Some(metadata)) => metadata,
             // It has been removed since the folder was listed.
             Ok(None) => return Ok(Next::Continue),
-            Err(cause) => return Ok(self.continue_after(name, cause.into())),
+            Err(cause) => return Ok(self.note_error_and_continue(name, cause.into())),
         };
         let entry = Entry { name: &name, metadata: &metadata, parent: level.folder, file_name };
 
@@ -181,7 +186,7 @@ impl<'a> Walk<'a> {
         }
         let status = match self.ignore_status(level, &entry) {
             Ok(status) => status,
-            Err(error) => return Ok(self.continue_after(name, error)),
+            Err(error) => return Ok(self.note_error_and_continue(name, error)),
         };
         if status == IgnoreStatus::Ignored {
             self.left_out.ignored.push(name);
@@ -193,7 +198,7 @@ impl<'a> Walk<'a> {
         }
         if !survives_as_text(file_name) {
             let error = Error::new(Code::UNSAFE_NAME, "Its name is not Unicode");
-            return Ok(self.continue_after(name, error));
+            return Ok(self.note_error_and_continue(name, error));
         }
 
         let is_ignored = status == IgnoreStatus::IgnoredButTracked;
@@ -207,7 +212,7 @@ impl<'a> Walk<'a> {
 
         let (folder, file_names) = match open_and_list(level.folder, file_name) {
             Ok(opened) => opened,
-            Err(cause) => return Ok(self.continue_after(name, cause.into())),
+            Err(cause) => return Ok(self.note_error_and_continue(name, cause.into())),
         };
         let prefix = format!("{name}/");
         let inner = Level { folder: &folder, prefix: &prefix, depth: level.depth + 1, is_ignored };
@@ -230,6 +235,7 @@ impl<'a> Walk<'a> {
                     .ignore_files_in_use
                     .insert(format!("{prefix}{IGNORE_FILE}"));
             }
+            // No rule names the entry itself, but it is inside an ignored folder.
             None if level.is_ignored => {}
             None => return Ok(IgnoreStatus::NotIgnored),
         }
@@ -257,7 +263,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Records an entry's error, which does not end the walk.
-    fn continue_after(&mut self, name: String, error: Error) -> Next {
+    fn note_error_and_continue(&mut self, name: String, error: Error) -> Next {
         self.left_out.add_error(name, error);
         Next::Continue
     }
@@ -275,12 +281,12 @@ fn survives_as_text(file_name: &OsStr) -> bool {
 
 fn open_and_list(parent: &Dir, file_name: &OsStr) -> io::Result<(Dir, Vec<OsString>)> {
     let folder = parent.open_dir_nofollow(file_name)?;
-    let file_names = list(&folder)?;
+    let file_names = sorted_file_names(&folder)?;
     Ok((folder, file_names))
 }
 
 /// Returns a folder's names in order. It stops just past the limit, which the caller then reports.
-fn list(folder: &Dir) -> io::Result<Vec<OsString>> {
+fn sorted_file_names(folder: &Dir) -> io::Result<Vec<OsString>> {
     let mut file_names = Vec::new();
     for entry in folder.entries()?.take(MAX_ENTRIES + 1) {
         file_names.push(entry?.file_name());

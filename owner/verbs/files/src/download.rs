@@ -20,11 +20,13 @@ pub struct Source {
 /// Sends the sources, blocking until they have gone. One that fails is listed in the report.
 pub fn send(cx: &Cx, sources: &[Source], exclusions: &Exclusions) -> Result<Report> {
     let files = cx.files()?;
+    // The total is only an estimate, and is 0 where it is not known.
     let expected_bytes = total_size(&files, sources).unwrap_or(0);
     let mut sender = cx.send_files(Purpose::Download, expected_bytes);
     for source in sources {
         let result = send_one(&files, &mut sender, source, exclusions);
         if let Err(error) = result {
+            // A cancellation ends the call, and is not just this source's failure.
             cx.check_stopped()?;
             sender.report.errors.add(path_text::to_text(&source.path), error);
         }

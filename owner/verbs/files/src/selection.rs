@@ -54,9 +54,9 @@ fn compile(glob: &str) -> Result<Override, ignore::Error> {
 
 /// Writes a glob as a line of `.gitignore`, in which none of its characters gains a meaning.
 ///
-/// The leading `/` keeps a first `!` or `#` literal. The trailing `{}` matches nothing, and keeps a
-/// last space or `/` literal. It must not follow `**`, which spans folders only if it stands alone,
-/// or a backslash, which would escape it.
+/// The leading `/` keeps a first `!` or `#` literal. The trailing `{}` matches the empty text, and
+/// keeps a last space or `/` literal. That `{}` is left off after `**`, which spans folders only if
+/// it stands alone, and after a backslash, which would escape it.
 fn as_gitignore_line(glob: &str) -> String {
     let is_any_folder = glob.ends_with("**/") && glob.trim_start_matches("**/").is_empty();
     if is_any_folder {
@@ -81,6 +81,7 @@ fn invalid_glob() -> Error {
 mod tests {
     use super::*;
 
+    /// Asserts that `glob` selects every name in the first list, and none in the second.
     #[track_caller]
     fn assert_selects(glob: &str, included: &[&str], excluded: &[&str]) {
         let selection = Selection::new(Some(glob)).unwrap();

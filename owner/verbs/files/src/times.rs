@@ -7,7 +7,8 @@ use cap_std::fs::Metadata;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// This is the year 5138 in seconds and 1973 in milliseconds, so more is in the wrong unit.
+/// As seconds this is the year 5138, and as milliseconds it is 1973. So a larger number was surely
+/// meant as milliseconds.
 const MAX_SECONDS: f64 = 1e11;
 const NANOSECONDS_PER_MILLISECOND: i64 = 1_000_000;
 const MAX_QUOTED_LENGTH: usize = 60;

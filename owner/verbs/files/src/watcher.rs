@@ -54,8 +54,8 @@ impl Watcher {
 
     async fn wait_until_quiet(&self, quiet_period: Duration) {
         loop {
-            let next_change = timeout(quiet_period, self.changed()).await;
-            if next_change.is_err() {
+            let stayed_quiet = timeout(quiet_period, self.changed()).await.is_err();
+            if stayed_quiet {
                 return;
             }
         }

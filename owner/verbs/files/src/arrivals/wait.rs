@@ -56,7 +56,8 @@ impl Wait {
         let watcher = self.start_watcher(cx).await?;
         let initial_files = scan(cx, &self.query).await?.files;
 
-        // A file that is already there gets its quiet period, however short the timeout.
+        // A file that is already there needs one quiet period and two scans to count as whole. So
+        // there is time for that, however short the timeout.
         let time_limit = self.timeout.max(QUIET_PERIOD * 2);
         let arrival = self.rescan_until_arrival(cx, &watcher, initial_files);
         tokio::select! {
@@ -86,14 +87,15 @@ impl Wait {
         watcher: &Watcher,
         initial_files: Vec<FoundFile>,
     ) -> Result<Vec<FoundFile>> {
-        // Without `since`, a file is new if it differs from what was there at first. Unlike a
-        // comparison of times, this also catches a download that keeps the server's old time.
+        // With `since`, a scan finds only new files. Without it, a file is new if it differs from
+        // what was there at first. Unlike a comparison of times, that also catches a download that
+        // keeps the server's old time.
         let old_files = match self.query.since {
             Some(_) => Vec::new(),
             None => initial_files.clone(),
         };
         let old_files = by_name(&old_files);
-        let is_new = |file: &FoundFile| !contains(&old_files, file);
+        let is_new = |file: &FoundFile| !has_same_state(&old_files, file);
 
         let mut previous = initial_files;
         loop {
@@ -126,7 +128,7 @@ impl Wait {
 fn mark_changed_as_unfinished(files: &mut [FoundFile], previous_scan: &[FoundFile]) {
     let previous = by_name(previous_scan);
     for file in files {
-        if !contains(&previous, file) {
+        if !has_same_state(&previous, file) {
             file.unfinished = true;
         }
     }
@@ -137,6 +139,6 @@ fn by_name(files: &[FoundFile]) -> HashMap<&str, &FoundFile> {
 }
 
 /// Says whether `files` has this file in exactly this state.
-fn contains(files: &HashMap<&str, &FoundFile>, file: &FoundFile) -> bool {
+fn has_same_state(files: &HashMap<&str, &FoundFile>, file: &FoundFile) -> bool {
     files.get(file.name.as_str()) == Some(&file)
 }

@@ -2,6 +2,10 @@
 //!
 //! The desktop leads in either direction. It asks the caller for what it needs to know, makes the
 //! plan, and has the destination carry out the plan's orders.
+//!
+//! The *caller* is the CLI on the agent's machine. A *manifest* is the listing of one folder, and
+//! the *baseline* records how the two folders stood when they last agreed. The *orders* say what to
+//! copy, what to remove and which modes to set.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -62,10 +66,10 @@ impl Session<'_> {
     pub fn run(&self) -> Result<Summary> {
         let mut summary = Summary::default();
         let (desktop_manifest, caller_listing) = self.list_both_folders(&mut summary)?;
-        let stored = self
-            .cx
-            .baseline(self.root, &caller_listing.folder, self.args.direction)?;
-        let mut inputs = self.gather_inputs(desktop_manifest, caller_listing, &stored);
+        let stored_baseline =
+            self.cx
+                .baseline(self.root, &caller_listing.folder, self.args.direction)?;
+        let mut inputs = self.gather_inputs(desktop_manifest, caller_listing, &stored_baseline);
         self.reveal_ignored_entries(&mut inputs)?;
 
         let comparison = inputs.comparison();
@@ -78,14 +82,15 @@ impl Session<'_> {
             return Ok(summary);
         }
 
+        // What the plan protects from deletion is saved first, so that a crash cannot lose it.
         if let Some(provisional) = comparison.provisional_baseline(&plan) {
-            stored.save(provisional)?;
+            stored_baseline.save(provisional)?;
         }
         let AppliedSync { sent, outcome } = self.apply(&plan.orders, &inputs, summary.bytes)?;
         let next_baseline = comparison.next_baseline(&plan, &sent, &outcome);
         if next_baseline != inputs.baseline {
             // With the old baseline the next sync may see false conflicts, but it loses nothing.
-            stored
+            stored_baseline
                 .save(next_baseline)
                 .or_warn("cannot save the baseline of a sync");
         }
@@ -128,6 +133,7 @@ impl Session<'_> {
         }
 
         summary.errors = left_out.errors;
+        // What was skipped matters only at the source, where it means that a file is not copied.
         if self.source_side() == Side::Desktop {
             summary.skipped = left_out.skipped;
         }
@@ -147,14 +153,20 @@ impl Session<'_> {
         Manifest::scan(&folder, walk, |_subfolder| self.cx.check_stopped())
     }
 
-    fn gather_inputs(&self, desktop: Manifest, caller: Listing, stored: &StoredBaseline) -> Inputs {
+    fn gather_inputs(
+        &self,
+        desktop: Manifest,
+        caller: Listing,
+        stored_baseline: &StoredBaseline,
+    ) -> Inputs {
         let (source, destination) = match self.source_side() {
             Side::Caller => (caller.manifest, desktop),
             Side::Desktop => (desktop, caller.manifest),
         };
+        // If the destination has been removed, what earlier syncs left there no longer applies.
         let destination_exists = destination.root.is_some();
         let baseline = if destination_exists {
-            stored.load()
+            stored_baseline.load()
         } else {
             Baseline::default()
         };
@@ -268,6 +280,7 @@ impl Session<'_> {
         source: &Manifest,
         total_bytes: u64,
     ) -> Result<AppliedSync> {
+        // The caller does not answer this step. It waits for the files that follow.
         self.cx.sync_step(SyncStep::Apply(orders.clone()));
         let mut sender = self.cx.send_files(Purpose::Download, total_bytes);
         let sent = self.reader().send(&mut sender, source, &orders.copy)?;

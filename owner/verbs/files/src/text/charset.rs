@@ -137,13 +137,15 @@ impl Charset {
         let mut scratch = vec![0; MAX_STEP_BYTES * MAX_CHARACTER_BYTES];
         let mut bytes_read = 0;
         let mut text_length = 0;
+        let is_last = false;
         while text_length < text_offset {
-            // A step this short cannot overshoot, so the last character is fed a byte at a time.
+            // One byte adds only a few bytes of text, so a step of an eighth of the distance cannot
+            // overshoot. Near the goal, the steps shrink to one byte.
             let distance = text_offset - text_length;
             let step = (distance / (2 * MAX_CHARACTER_BYTES)).clamp(1, MAX_STEP_BYTES);
             let input = bytes.get(bytes_read..bytes_read + step)?;
             let (_, read, written) =
-                decoder.decode_to_utf8_without_replacement(input, &mut scratch, false);
+                decoder.decode_to_utf8_without_replacement(input, &mut scratch, is_last);
             bytes_read += read;
             text_length += written;
         }
@@ -185,7 +187,7 @@ impl Charset {
         }
 
         // Reading back catches substitutes too: Shift-JIS writes a yen sign as a backslash.
-        let (bytes, _, _) = self.0.encode(text);
+        let (bytes, _encoding, _had_errors) = self.0.encode(text);
         let read_back = self.0.decode_without_bom_handling_and_without_replacement(&bytes)?;
         if read_back != text {
             return None;
@@ -204,6 +206,7 @@ impl Charset {
         if !self.is_utf16() {
             return Some(index + 1);
         }
+        // A code unit is two bytes, and starts at an even position.
         let unit_start = index - index % 2;
         let unit = bytes[unit_start..].first_chunk()?;
         let is_line_feed = self.code_unit(*unit) == u16::from(b'\n');
@@ -241,6 +244,7 @@ mod tests {
     #[test]
     fn malformed_bytes_are_located() {
         assert_eq!(Charset::UTF_8.decode(b"caf\xe9 noir"), Err(Malformed { offset: 3 }));
+        // In Shift-JIS, 0x95 is the first half of a character.
         assert_eq!(charset("sjis").decode(b"ab\x95"), Err(Malformed { offset: 2 }));
     }
 

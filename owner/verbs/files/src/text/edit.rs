@@ -26,8 +26,8 @@ impl Edit {
     /// Finds the edit that replaces the only occurrence of `old` in `file` with `new`.
     ///
     /// The search is made in the decoded text, but only `new` is encoded.
-    pub fn find(file: &[u8], old: &str, new: &str, charset: Option<Charset>) -> Result<Self> {
-        let Format { charset, bom_length, is_binary } = Format::detect(file, charset);
+    pub fn find(file: &[u8], old: &str, new: &str, named_charset: Option<Charset>) -> Result<Self> {
+        let Format { charset, bom_length, is_binary } = Format::detect(file, named_charset);
         if is_binary {
             return Err(binary_error());
         }
@@ -96,16 +96,18 @@ fn first_matches(text: &str, needle: &str) -> Vec<Range<usize>> {
     matches
 }
 
+/// Says whether `position` lies between the two bytes of a CRLF.
 fn splits_crlf(text: &str, position: usize) -> bool {
     text[..position].ends_with('\r') && text[position..].starts_with('\n')
 }
 
 /// Says whether the lines of a match end in CRLF.
 fn uses_crlf(text: &str, found: &Range<usize>) -> bool {
+    let follows_carriage_return = |line_feed: usize| splits_crlf(text, line_feed);
     let matched = &text[found.clone()];
     if matched.contains('\n') {
         let mut line_feeds = matched.match_indices('\n').map(|(offset, _)| found.start + offset);
-        return line_feeds.all(|position| splits_crlf(text, position));
+        return line_feeds.all(follows_carriage_return);
     }
 
     let nearest_line_feed = match text[found.end..].find('\n') {
@@ -113,7 +115,7 @@ fn uses_crlf(text: &str, found: &Range<usize>) -> bool {
         // The file's last line has no line end, so the line before it decides.
         None => text.rfind('\n'),
     };
-    nearest_line_feed.is_some_and(|position| splits_crlf(text, position))
+    nearest_line_feed.is_some_and(follows_carriage_return)
 }
 
 fn with_crlf(text: &str) -> String {
@@ -157,6 +159,7 @@ mod tests {
     fn what_cannot_be_done_exactly_is_refused() {
         assert_eq!(error_code(b"aaa", "aa", ""), Code::AMBIGUOUS_MATCH);
         assert_eq!(error_code(b"a", "b", ""), Code::NO_MATCH);
+        // These are windows-1252 and Shift-JIS, but no charset is named.
         assert_eq!(error_code(b"caf\xe9 a", " a", "é"), Code::NOT_TEXT);
         assert_eq!(error_code(b"// \x95\\", "\\", "/"), Code::NOT_TEXT);
     }
@@ -179,7 +182,8 @@ mod tests {
 
     #[test]
     fn a_character_with_two_encodings_keeps_the_one_that_it_has() {
-        // Shift-JIS has this sign at both 87 90 and 81 E0, and encoders write the second.
+        // Shift-JIS has `≒` at both 87 90 and 81 E0, and encoders write the second. The bytes 95 5C
+        // are one character, although the second is also that of a backslash.
         let edited = edited_in(Some(charset("shift_jis")), b"\x87\x90 \x95\\ \\", "\\", "/");
         assert_eq!(edited, b"\x87\x90 \x95\\ /");
     }
@@ -198,7 +202,7 @@ mod tests {
     const LINE_ENDS: &[&str] = &["\n", "\r\n"];
 
     /// Returns a file that holds an empty line, which shows its line end, and then `text`.
-    fn save(text: &str, encoding: Encoding, line_end: &str) -> Vec<u8> {
+    fn file_bytes(text: &str, encoding: Encoding, line_end: &str) -> Vec<u8> {
         let text = format!("\n{text}").replace('\n', line_end);
         let with_bom = format!("\u{feff}{text}");
         match encoding {
@@ -221,8 +225,8 @@ mod tests {
             encoding in select(ENCODINGS),
             line_end in select(LINE_ENDS),
         ) {
-            let file = save(&format!("{before}{old}{after}"), encoding, line_end);
-            let expected = save(&format!("{before}{new}{after}"), encoding, line_end);
+            let file = file_bytes(&format!("{before}{old}{after}"), encoding, line_end);
+            let expected = file_bytes(&format!("{before}{new}{after}"), encoding, line_end);
 
             prop_assert_eq!(edited(&file, &old, &new), expected);
         }
@@ -234,6 +238,7 @@ mod tests {
         ) {
             let (before, after) = text.split_at(text.floor_char_boundary(position));
             let new = text.replace(['\r', '\n'], "");
+            // The generated text has no angle brackets, so this occurs only once.
             let old = format!("<{new}>");
             let file = charset.encode(&format!("{before}{old}{after}")).unwrap();
             let expected = charset.encode(&format!("{before}{new}{after}")).unwrap();

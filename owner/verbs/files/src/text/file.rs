@@ -107,6 +107,7 @@ impl<F: Read + Seek> TextFile<F> {
     }
 
     fn utf16_boundary(&mut self, offset: u64) -> io::Result<u64> {
+        // A code unit is two bytes, and starts at an even position.
         let unit_start = offset - offset % 2;
         let bytes = self.bytes_at(unit_start, 2)?;
         let Some(unit_bytes) = bytes.first_chunk() else { return Ok(unit_start) };
@@ -124,8 +125,8 @@ impl<F: Read + Seek> TextFile<F> {
         Ok(start + first_byte.unwrap_or(0) as u64)
     }
 
-    /// Searches backward for a byte below `0`. In the East Asian charsets, any other byte may be
-    /// the later part of a character.
+    /// Searches backward for a byte below 0x30, which is the digit `0`. Such a byte is always a
+    /// whole character, whereas in the East Asian charsets any other may be the later part of one.
     fn east_asian_boundary(&mut self, offset: u64) -> io::Result<u64> {
         let mut end = offset + 1;
         while end > 0 {
@@ -139,7 +140,8 @@ impl<F: Read + Seek> TextFile<F> {
         Ok(0)
     }
 
-    /// Fails if the text is not in its charset. The last block that has more than ASCII decides.
+    /// Fails if the text is not in its charset. It reads blocks backward from the end, and judges
+    /// by the first one that is not pure ASCII.
     pub fn check_charset(&mut self, check_stopped: impl Fn() -> Result<()>) -> Result<()> {
         let mut end = self.size;
         while end > self.text_start() {
@@ -180,7 +182,8 @@ mod tests {
     /// Checks the charset of a file that has `start` and then megabytes of ASCII.
     fn check_long_file(start: &[u8]) -> Result<()> {
         let bytes = [start, &b"plain line\n".repeat(300_000)].concat();
-        let mut file = TextFile::open(Cursor::new(bytes), None).unwrap();
+        let named_charset = None;
+        let mut file = TextFile::open(Cursor::new(bytes), named_charset).unwrap();
         file.check_charset(|| Ok(()))
     }
 

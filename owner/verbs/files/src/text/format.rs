@@ -42,6 +42,7 @@ impl Format {
 }
 
 fn looks_binary(head: &[u8]) -> bool {
+    // The head may end in the middle of a character.
     let is_utf8 = Encoding::utf8_valid_up_to(head) + MAX_PARTIAL_CHARACTER_BYTES >= head.len();
     if is_utf8 && memchr::memchr(0, head).is_none() {
         return false;
@@ -61,6 +62,8 @@ fn looks_binary(head: &[u8]) -> bool {
     }
 
     // One byte in eleven of compressed data is a control byte, and every second one of UTF-16.
+    // UTF-16 can pass for UTF-8 but compressed data cannot, so each limit lies well below the share
+    // of the kind that it must catch. A single control byte is always allowed.
     let max_controls = if is_utf8 { length / 4 } else { length / 32 };
     if control_count <= max_controls.max(1) {
         return false;
@@ -108,6 +111,7 @@ mod tests {
 
     #[test]
     fn images_unmarked_utf16_and_compressed_data_are_binary() {
+        // Knuth's multiplicative hash scatters the bytes, as compression would.
         let random_bytes: Vec<u8> = (0..2000u32)
             .map(|index| (index.wrapping_mul(2_654_435_761) >> 24) as u8)
             .collect();

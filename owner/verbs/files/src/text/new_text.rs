@@ -7,6 +7,7 @@ use super::charset::Charset;
 use super::errors::binary_error;
 use super::file::TextFile;
 
+/// The byte-order mark, by which a file declares its charset.
 const BOM: char = '\u{feff}';
 
 /// Text that a caller wants written to a file.
@@ -53,7 +54,9 @@ impl NewText {
         check_stopped: impl Fn() -> Result<()>,
     ) -> Result<Vec<u8>> {
         let Some(old_file) = old_file else { return self.encode_as_new_file() };
-        let mut old_file = TextFile::open(old_file, None)?;
+        // The caller's charset is that of the new text, and says nothing about the old file.
+        let old_charset = None;
+        let mut old_file = TextFile::open(old_file, old_charset)?;
         let old_format = old_file.format;
         if old_format.is_binary {
             return self.encode_as_new_file();

@@ -7,7 +7,8 @@ use encoding_rs::{Decoder, DecoderResult};
 use super::charset::Charset;
 use super::format::Format;
 
-/// The byte that stands for malformed input. UTF-8 never has it, so its line can be told apart.
+/// The byte that is put out in place of malformed input. Valid UTF-8 never has it, so a reader can
+/// recognize the line as malformed.
 const MALFORMED_MARKER: u8 = 0xff;
 /// The size of an output buffer that has room for any character and for the marker.
 const MIN_OUTPUT_BYTES: usize = 8;
@@ -30,7 +31,7 @@ pub struct Utf8Stream<'a, F> {
     /// Where the block starts in the file.
     block_offset: u64,
     /// How much of the block has been decoded.
-    decoded: usize,
+    decoded_bytes: usize,
     has_ended: bool,
     /// The output that is waiting for a reader whose buffer was too small for a character.
     pending: Vec<u8>,
@@ -54,7 +55,7 @@ impl<'a, F: Read> Utf8Stream<'a, F> {
             block,
             filled,
             block_offset: 0,
-            decoded: format.bom_length,
+            decoded_bytes: format.bom_length,
             has_ended: false,
             pending: Vec::new(),
             first_malformed: None,
@@ -69,11 +70,11 @@ impl<'a, F: Read> Utf8Stream<'a, F> {
         while !self.has_ended {
             let is_last_block = self.filled < self.block.len();
             let (result, read, mut written) = self.decoder.decode_to_utf8_without_replacement(
-                &self.block[self.decoded..self.filled],
+                &self.block[self.decoded_bytes..self.filled],
                 &mut output[..capacity],
                 is_last_block,
             );
-            self.decoded += read;
+            self.decoded_bytes += read;
 
             match result {
                 DecoderResult::OutputFull => {}
@@ -94,7 +95,7 @@ impl<'a, F: Read> Utf8Stream<'a, F> {
 
     fn read_next_block(&mut self) -> io::Result<()> {
         self.block_offset += self.filled as u64;
-        self.decoded = 0;
+        self.decoded_bytes = 0;
         self.filled = fill(self.block, &mut self.file)?;
         Ok(())
     }
@@ -102,7 +103,7 @@ impl<'a, F: Read> Utf8Stream<'a, F> {
     /// Notes malformed input that began `bytes_back` before the decoder's position.
     fn note_malformed(&mut self, bytes_back: u8) {
         if self.first_malformed.is_none() {
-            let position = self.block_offset + self.decoded as u64;
+            let position = self.block_offset + self.decoded_bytes as u64;
             self.first_malformed = Some(position.saturating_sub(u64::from(bytes_back)));
         }
     }
@@ -161,6 +162,7 @@ mod tests {
 
     #[test]
     fn malformed_bytes_are_marked_and_located_and_the_rest_follows() {
+        // 0xb5 at offset 6 starts no character, and the last one is cut off after 0xe2.
         let file: &[u8] = b"a\0\0\0b\n\xb5F\nc\xe2";
         let mut block = [0; Format::HEAD_BYTES];
         let mut stream = Utf8Stream::open(file, None, &mut block).unwrap();

@@ -20,6 +20,7 @@ pub fn seeded(seed: u64) -> Config {
 }
 
 /// Generates a charset, and text in which some characters have bytes that look like others.
+/// For example, `Ċ` in UTF-16 has a line feed's byte, and `表` in Shift-JIS has a backslash's.
 pub fn charset_and_text() -> impl Strategy<Value = (Charset, String)> {
     let texts = |label, regex: &'static str| (Just(charset(label)), regex);
     prop_oneof![

@@ -44,6 +44,7 @@ struct Job {
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let requested = files::expand(&args.path)?;
+    // The first argument is the text that the owner's prompt shows before the path.
     let path = if args.recursive {
         plan.delete_all("delete, with all that is in it,", &requested)?
     } else {

@@ -71,6 +71,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let holds_key = false;
     let requested = files::expand(&args.path)?;
     let path = plan.write_content(&requested, holds_key)?;
+    // The diff is made only if the owner will be prompted, and so see it.
     if plan.will_ask() {
         let removed = prefix_lines('-', &args.old);
         let added = prefix_lines('+', &args.new);

@@ -116,19 +116,20 @@ fn list(cx: &Cx, job: &Job) -> Result<Reply> {
     let walk = walk.with_links().levels(args.depth.unwrap_or(1));
 
     let mut entries = Vec::new();
-    let mut match_count = 0;
+    let mut matches_so_far = 0;
     let mut next_offset = None;
     let left_out = walk.run(&folder, &mut |entry| {
         cx.check_stopped()?;
         if !selection.includes(entry.name) {
             return Ok(Next::Continue);
         }
+        // The page is full and here is another match, so there is a next page.
         if entries.len() == limit {
-            next_offset = Some(match_count);
+            next_offset = Some(matches_so_far);
             return Ok(Next::Stop);
         }
-        match_count += 1;
-        if match_count > args.offset {
+        matches_so_far += 1;
+        if matches_so_far > args.offset {
             entries.push(Entry::new(entry.name, entry.metadata));
         }
         Ok(Next::Continue)

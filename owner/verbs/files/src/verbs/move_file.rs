@@ -70,7 +70,9 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         destination.push(name);
     }
 
-    // Each call returns its path resolved. The labels word the owner's prompt: "move A", "to B".
+    // Each method of `plan` returns its path resolved, and takes the words that the owner's prompt
+    // shows before that path: "move A", "to B". `make` declares an entry that will be made or moved
+    // away.
     let from = plan.make("move", &source)?;
     let to = if args.overwrite {
         plan.delete("in place of", &destination)?

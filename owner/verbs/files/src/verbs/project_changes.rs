@@ -1,5 +1,5 @@
-//! `project_changes` waits until anything in a folder changes. The CLI's project watch calls it in
-//! a loop.
+//! `project_changes` waits until anything in a folder changes. The CLI calls it in a loop to keep
+//! up the mirror that `set_project_watch` starts. A folder's *state* is a hash of its listing.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -19,6 +19,7 @@ use crate::watcher::Watcher;
 const QUIET_PERIOD: Duration = Duration::from_millis(100);
 /// How long a folder that never goes quiet may put off the reply.
 const MAX_DEBOUNCE: Duration = Duration::from_secs(2);
+const TIMEOUT_SECONDS: u64 = 120;
 
 pub fn verb() -> Verb {
     let summary = "Wait until a folder on the desktop changes; set_project_watch is built on this.";
@@ -28,7 +29,7 @@ pub fn verb() -> Verb {
              private files do not count.",
         )
         .example(r#"{"path":"~/Downloads/firmware"}"#)
-        .timeout(120);
+        .timeout(TIMEOUT_SECONDS);
     Verb::planned(spec, plan, run).unlogged()
 }
 
@@ -74,6 +75,7 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
 
         tokio::select! {
             () = watcher.changed() => watcher.debounce(QUIET_PERIOD, MAX_DEBOUNCE).await,
+            // For this verb the timeout is no failure. It means that nothing has changed.
             _ = cx.stopped() => return Ok(Reply { state }),
         }
     }
@@ -86,7 +88,8 @@ fn snapshot(cx: &Cx, root: &Path) -> Result<Snapshot> {
     let (folder, walk) = files.walk(root)?;
     watcher.add(root)?;
 
-    let walk = walk.gitignore(true).with_tracked_files(root);
+    let honours_gitignore = true;
+    let walk = walk.gitignore(honours_gitignore).with_tracked_files(root);
     let (manifest, _left_out) =
         Manifest::scan(&folder, walk, |subfolder| watcher.add(&path_under(root, subfolder)))?;
 

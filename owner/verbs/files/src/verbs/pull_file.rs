@@ -58,6 +58,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         // A link is saved under its own name, and not under that of its target.
         let name = match requested.file_name().or(path.file_name()) {
             Some(name) => path_text::to_text(name),
+            // The root of a disk has no name of its own.
             None => "root".to_owned(),
         };
         sources.push(Source { name: names.claim(&name), path });

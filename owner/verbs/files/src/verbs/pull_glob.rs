@@ -48,6 +48,7 @@ struct Reply {
 }
 
 struct Job {
+    /// The query, with a time limit that matters only if `should_wait` is set.
     wait: Wait,
     should_wait: bool,
 }
@@ -79,6 +80,7 @@ fn send_whole_files(cx: &Cx, matches: Scan) -> Result<Reply> {
             sources.push(Source { name: names.claim(&file.name), path: file.path });
         }
     }
+    // The check refuses an empty list too, but here it is no failure if nothing matches.
     if !sources.is_empty() {
         check_path_count(sources.len())?;
     }

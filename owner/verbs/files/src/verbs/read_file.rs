@@ -145,14 +145,18 @@ fn read(
     let bytes = file.bytes_at(start, length + LOOKAHEAD_BYTES)?;
     let available = bytes.len().min(length as usize);
     let last_line_end = find_last_line_end(&bytes[..available], format.charset, args);
-    let wanted = last_line_end.unwrap_or(available);
+    let wanted_length = last_line_end.unwrap_or(available);
 
     let Decoded { text: content, byte_count } = if args.wants_text() {
-        decode_whole_characters(format.charset, &bytes, wanted)
+        decode_whole_characters(format.charset, &bytes, wanted_length)
             .map_err(|malformed| file.decoding_error(start, malformed))?
     } else {
-        Decoded { text: STANDARD.encode(&bytes[..wanted]), byte_count: wanted }
+        Decoded {
+            text: STANDARD.encode(&bytes[..wanted_length]),
+            byte_count: wanted_length,
+        }
     };
+    // A part of a binary file is still given as text if it has no NUL.
     if format.is_binary && content.contains('\0') {
         return Err(text::binary_error());
     }
@@ -208,20 +212,22 @@ fn find_last_line_end(bytes: &[u8], charset: Charset, args: &Args) -> Option<usi
     charset.line_ends(bytes).nth(lines_after_first)
 }
 
-/// Decodes the whole characters in the first `wanted` of `bytes`.
+/// Decodes the whole characters in the first `wanted_length` of `bytes`.
 ///
 /// A first character that is longer than that is included anyway, so that paging always advances.
 fn decode_whole_characters(
     charset: Charset,
     bytes: &[u8],
-    wanted: usize,
+    wanted_length: usize,
 ) -> Result<Decoded, Malformed> {
-    for length in wanted..bytes.len() {
+    // The first try succeeds unless it holds no whole character. Each further try adds a byte.
+    for length in wanted_length..bytes.len() {
         let decoded = charset.decode_prefix(&bytes[..length])?;
         if decoded.byte_count > 0 || length == 0 {
             return Ok(decoded);
         }
     }
+    // All of `bytes` are needed, so an unfinished character at their end is malformed.
     Ok(Decoded { text: charset.decode(bytes)?, byte_count: bytes.len() })
 }
 
@@ -255,6 +261,7 @@ mod tests {
 
     #[test]
     fn no_range_of_a_file_in_another_charset_passes_for_utf8() {
+        // 0xb1 is `±` in windows-1252. The bytes 0x95 and `\` are one character in Shift-JIS.
         assert_not_text(b"a\n\xb15 V", Args { start_line: Some(2), ..Args::default() });
         assert_not_text(b"a \xb15 V", at_offset(2));
         assert_not_text(b"\x95\\a", at_offset(1));

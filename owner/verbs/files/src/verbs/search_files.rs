@@ -21,6 +21,7 @@ use crate::selection::Selection;
 use crate::spec::file_verb;
 use crate::text::{self, Block, Charset, Format, Utf8Stream};
 
+const TIMEOUT_SECONDS: u64 = 60;
 const DEFAULT_RESULTS: usize = 100;
 const MAX_RESULTS: usize = 2000;
 const MAX_LINE_BYTES: usize = 16 << 20;
@@ -41,7 +42,7 @@ pub fn verb() -> Verb {
              long line is shown around its match.",
         )
         .example(r#"{"path":"~/Downloads","pattern":"BQ2579\\d","glob":"*.csv"}"#)
-        .timeout(60);
+        .timeout(TIMEOUT_SECONDS);
     Verb::planned(spec, plan, run)
 }
 
@@ -200,6 +201,7 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(cx: &'a Cx, job: &'a Job) -> Self {
         let searcher = SearcherBuilder::new()
+            // `Utf8Stream` has decoded the file already.
             .bom_sniffing(false)
             .line_terminator(LineTerminator::crlf())
             .heap_limit(Some(MAX_LINE_BYTES))
@@ -248,6 +250,7 @@ impl<'a> Search<'a> {
     fn search_file(&mut self, name: &str, open: impl FnOnce() -> Result<File>) -> Result<FileKind> {
         let args = &self.job.args;
         let limit = args.max_results.unwrap_or(DEFAULT_RESULTS).min(MAX_RESULTS);
+        // Without a pattern, each file is a match and is not read.
         let Some(matcher) = &self.job.matcher else {
             let found = Match { path: name.to_owned(), line: None, text: None };
             self.reply.add_match(found, limit);
@@ -264,7 +267,7 @@ impl<'a> Search<'a> {
         let sink = sinks::Bytes(|line_number, bytes: &[u8]| {
             // What matches in a malformed line may be half of a character, so the line is skipped.
             let Ok(line) = str::from_utf8(bytes) else { return Ok(true) };
-            let text = excerpt(line, match_start(matcher, bytes));
+            let text = excerpt(line, find_match_start(matcher, bytes));
             let found = Match { path: name.to_owned(), line: Some(line_number), text: Some(text) };
             self.reply.add_match(found, limit);
             Ok(!self.reply.truncated && !args.files_only)
@@ -291,7 +294,8 @@ impl Read for CancellableFile<'_> {
     }
 }
 
-fn match_start(matcher: &RegexMatcher, line: &[u8]) -> usize {
+/// Returns the offset of the first match in a line that is known to have one.
+fn find_match_start(matcher: &RegexMatcher, line: &[u8]) -> usize {
     match matcher.find(line) {
         Ok(Some(span)) => span.start(),
         _ => 0,

@@ -1,4 +1,7 @@
 //! `send_files` copies files and folders from the caller's machine to the desktop.
+//!
+//! With its call, the CLI *offers* the files and folders that it is ready to send. The plan is made
+//! from that list, and nothing else is accepted afterwards.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

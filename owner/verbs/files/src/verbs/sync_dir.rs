@@ -70,7 +70,7 @@ fn synchronize(cx: &Cx, job: &Job) -> Result<Summary> {
         summary.id = Some(cx.number());
     }
 
-    // A dry run is meant to find what would be left undone, so that does not fail it.
+    // A dry run is meant to find conflicts and skipped files, so only an error fails it.
     let failure = if job.args.dry_run {
         summary.errors.first()
     } else {

@@ -12,6 +12,8 @@ use crate::spec::file_verb;
 
 /// How long the call may go on after its wait has ended.
 const REPLY_TIME: Duration = Duration::from_secs(5);
+/// The timeout that `help` shows. Each call's plan sets its own, from `timeoutMs`.
+const DECLARED_TIMEOUT_SECONDS: u64 = 60;
 
 pub fn verb() -> Verb {
     let spec = file_verb("desktop_watch_files", "Wait until a matching file has arrived whole.")
@@ -20,7 +22,7 @@ pub fn verb() -> Verb {
              time before you start a download, and pass it.",
         )
         .example(r#"{"path":"~/Downloads","glob":"ul_*.zip","timeoutMs":60000}"#)
-        .timeout(60);
+        .timeout(DECLARED_TIMEOUT_SECONDS);
     Verb::planned(spec, plan, run)
 }
 
