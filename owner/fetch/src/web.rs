@@ -35,7 +35,7 @@ pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
         _ => false,
     };
     if !is_safe {
-        let shown = clipped(url.as_str(), MAX_QUOTED_URL_BYTES);
+        let shown = clipped(without_query(&url), MAX_QUOTED_URL_BYTES);
         let message =
             format!("{shown} is not https, so what it serves could be replaced on the way.");
         return Err(Error::new(Code::INSECURE_URL, message));
@@ -62,8 +62,9 @@ pub fn download(url: &Url, sha256: Option<&str>, max_bytes: u64) -> Result<File>
     if let Some(published) = sha256
         && !received.sha256.eq_ignore_ascii_case(published.trim())
     {
+        let shown = without_query(url);
         let message =
-            format!("{url} has the SHA-256 {}, which is not the published one.", received.sha256);
+            format!("{shown} has the SHA-256 {}, which is not the published one.", received.sha256);
         return Err(Error::new(Code::CHECKSUM_MISMATCH, message));
     }
     file.rewind()?;
@@ -104,14 +105,24 @@ fn location(response: &Response<ureq::Body>) -> Option<&str> {
 }
 
 fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
-    // The query may hold a signature, so it is not shown.
-    let without_query = &url[..Position::AfterPath];
-    Error::new(Code::DOWNLOAD_FAILED, format!("Cannot fetch {without_query}: {cause}."))
+    Error::new(Code::DOWNLOAD_FAILED, format!("Cannot fetch {}: {cause}.", without_query(url)))
+}
+
+/// Returns an address as an error may show it. Its query could hold a signature.
+fn without_query(url: &Url) -> &str {
+    &url[..Position::AfterPath]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_refusal_does_not_show_the_query() {
+        let error = address("http://a.example/b.zip?signature=secret", None).unwrap_err();
+
+        assert!(error.message.starts_with("http://a.example/b.zip is not https"), "{error}");
+    }
 
     #[test]
     fn plain_http_is_for_this_computer_and_nothing_remote_leads_there() {

@@ -13,7 +13,7 @@ use super::frame::NodeHandle;
 use super::operations::ReadText;
 use super::tab::Tab;
 use crate::cdp::io;
-use crate::cdp::runtime::{CallFunctionOn, Evaluate, Evaluation, ReleaseObject};
+use crate::cdp::runtime::{CallFunctionOn, Evaluate, Evaluation, ReleaseObject, RemoteObject};
 
 const MAX_ERROR_LENGTH: usize = 1000;
 const MAX_STREAM_BYTES: u64 = 1 << 30;
@@ -52,8 +52,32 @@ impl Tab {
 
     /// Runs an agent's JavaScript in the main frame, and returns its value as JSON.
     ///
-    /// The script gets no user gesture, which would let it write to the owner's clipboard.
+    /// A number that JSON lacks, such as `NaN`, is returned as its text.
     pub async fn evaluate(&self, expression: &str) -> Result<Value> {
+        let result = self.run_expression(expression).await?;
+        match result.unserializable_value {
+            Some(text) => Ok(Value::String(text)),
+            None => Ok(result.value),
+        }
+    }
+
+    /// Runs an agent's JavaScript, and says whether JavaScript would take its value for true.
+    pub async fn is_truthy(&self, expression: &str) -> Result<bool> {
+        let result = self.run_expression(expression).await?;
+        if let Some(number) = result.unserializable_value {
+            return Ok(!matches!(number.as_str(), "NaN" | "-0" | "0n"));
+        }
+        Ok(match result.value {
+            Value::Null => false,
+            Value::Bool(flag) => flag,
+            Value::Number(number) => number.as_u64() != Some(0),
+            Value::String(text) => !text.is_empty(),
+            Value::Array(_) | Value::Object(_) => true,
+        })
+    }
+
+    /// The script gets no user gesture, which would let it write to the owner's clipboard.
+    async fn run_expression(&self, expression: &str) -> Result<RemoteObject> {
         let command = Evaluate {
             repl_mode: true,
             await_promise: true,
@@ -72,10 +96,7 @@ impl Tab {
             let message = clipped(&exception.describe(), MAX_ERROR_LENGTH);
             return Err(Error::new(Code::SCRIPT_ERROR, message));
         }
-        match evaluation.result.unserializable_value {
-            Some(text) => Ok(Value::String(text)),
-            None => Ok(evaluation.result.value),
-        }
+        Ok(evaluation.result)
     }
 
     /// Fetches an object of the page by value, and releases the reference to it.

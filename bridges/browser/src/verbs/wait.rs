@@ -5,7 +5,6 @@ use std::time::Duration;
 use adom_bridge_sdk::{Code, Cx, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::declare::spec;
 use crate::call::{TabArgs, TabCall};
@@ -72,8 +71,7 @@ async fn are_conditions_met(tab: &Tab, args: &WaitArgs) -> Result<bool> {
         findings.push(page_text.contains(text));
     }
     if let Some(expression) = &args.expression {
-        let value = tab.evaluate(expression).await?;
-        findings.push(is_truthy(&value));
+        findings.push(tab.is_truthy(expression).await?);
     }
     if args.element.is_given() {
         findings.push(is_element_shown(tab, args).await?);
@@ -96,16 +94,5 @@ async fn is_element_shown(tab: &Tab, args: &WaitArgs) -> Result<bool> {
         // A stale ref never comes back, so waiting for it to appear is an error.
         Err(error) if error.code == Code::STALE_REF && args.gone => Ok(false),
         Err(error) => Err(error),
-    }
-}
-
-/// Says whether JavaScript would take a value for true.
-fn is_truthy(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::Number(number) => number.as_u64() != Some(0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(_) | Value::Object(_) => true,
     }
 }

@@ -111,7 +111,7 @@ fn plan_write(request: WriteFiles, plan: &mut Plan<'_>) -> Result<Vec<PlannedFil
 
 async fn write_files(cx: Cx, planned: Vec<PlannedFile>) -> Result<FilesWritten> {
     cx.blocking(move |cx| write_all_or_none(cx, planned)).await?;
-    Ok(FilesWritten { id: cx.number() })
+    Ok(FilesWritten { id: cx.journal_id() })
 }
 
 fn write_all_or_none(cx: &Cx, planned: Vec<PlannedFile>) -> Result<()> {

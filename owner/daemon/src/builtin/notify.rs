@@ -166,7 +166,7 @@ fn is_longer_than(text: Option<&str>, max_characters: usize) -> bool {
 
 async fn notify_user(cx: Cx, args: NotifyArgs) -> Result<Response> {
     cx.shared::<RateLimit>().admit(cx.principal())?;
-    let id = args.id.clone().unwrap_or_else(|| format!("n{}", cx.number()));
+    let id = args.id.clone().unwrap_or_else(|| format!("n{}", cx.journal_id()));
     let labels: Vec<_> = args.buttons.iter().map(Button::label).collect();
     let key = store_notification(&cx, id.clone(), labels.clone()).await?;
     let changes = cx.services().changes.subscribe();

@@ -71,7 +71,7 @@ impl Cx {
     /// Returns a short number that no other call on this computer has had.
     ///
     /// It is 0 for a call that is not in the journal.
-    pub fn number(&self) -> i64 {
+    pub fn journal_id(&self) -> i64 {
         match self.context.info.row {
             Some(CallRow(number)) => number,
             None => 0,
@@ -233,7 +233,7 @@ impl Cx {
     pub(crate) fn file_guard(&self) -> Result<CallGuard<'_>> {
         Ok(CallGuard {
             call: self.call(),
-            call_number: self.number(),
+            call_number: self.journal_id(),
             caller: self.caller(),
             clearance: self.clearance()?,
             history: &self.services().history,

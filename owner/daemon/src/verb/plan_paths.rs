@@ -85,7 +85,7 @@ impl Plan<'_> {
     /// Declares that the call will make this entry, or move it away.
     ///
     /// A link at the end of the path is not followed. The owner sees `label` before the path.
-    pub fn make(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
+    pub fn change_entry(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
         let resolved = resolve_entry(path)?;
         self.need_access(path, &resolved, Access::Write)?;
         self.show_path(label, &resolved);

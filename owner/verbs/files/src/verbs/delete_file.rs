@@ -62,7 +62,7 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
             delete_one(&files, &job.path)?;
             1
         };
-        Ok(Reply { deleted, id: cx.number() })
+        Ok(Reply { deleted, id: cx.journal_id() })
     })
     .await
 }

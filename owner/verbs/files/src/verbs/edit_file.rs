@@ -108,7 +108,7 @@ fn edit(cx: &Cx, job: &Job) -> Result<Reply> {
     Ok(Reply {
         path: path_text::to_text(path),
         size: written.size,
-        id: cx.number(),
+        id: cx.journal_id(),
         line,
     })
 }

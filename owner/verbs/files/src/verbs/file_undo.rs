@@ -71,7 +71,7 @@ async fn run(cx: Cx, undo: Undo) -> Result<Reply> {
             .take(MAX_LISTED_PATHS)
             .map(path_text::to_text)
             .collect();
-        Ok(Reply { undone: undo.id, count: undo.changes.len(), paths, id: cx.number() })
+        Ok(Reply { undone: undo.id, count: undo.changes.len(), paths, id: cx.journal_id() })
     })
     .await
 }

@@ -73,11 +73,11 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     // Each method of `plan` returns its path resolved, and takes the words that the owner's prompt
     // shows before that path: "move A", "to B". `make` declares an entry that will be made or moved
     // away.
-    let from = plan.make("move", &source)?;
+    let from = plan.change_entry("move", &source)?;
     let to = if args.overwrite {
         plan.delete("in place of", &destination)?
     } else {
-        plan.make("to", &destination)?
+        plan.change_entry("to", &destination)?
     };
 
     // A folder may hold private files, which need a permission of their own.
@@ -95,7 +95,7 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
         Ok(Reply {
             from: path_text::to_text(job.from),
             to: path_text::to_text(job.to),
-            id: cx.number(),
+            id: cx.journal_id(),
         })
     })
     .await

@@ -133,7 +133,7 @@ fn receive(cx: &Cx, job: &mut Job) -> Result<Reply> {
 
     // A transfer that broke off may have saved some files, so its error carries the id too.
     let has_changes = !files.log().is_empty();
-    let id = if has_changes { Some(cx.number()) } else { None };
+    let id = if has_changes { Some(cx.journal_id()) } else { None };
     let mut report = received.map_err(|error| error.with("id", id))?;
     report.saved_in(&job.folder);
 

@@ -63,11 +63,11 @@ fn synchronize(cx: &Cx, job: &Job) -> Result<Summary> {
     let has_changes = !files.log().is_empty();
     let mut summary = match result {
         Ok(summary) => summary,
-        Err(error) if has_changes => return Err(error.with("id", cx.number())),
+        Err(error) if has_changes => return Err(error.with("id", cx.journal_id())),
         Err(error) => return Err(error),
     };
     if has_changes {
-        summary.id = Some(cx.number());
+        summary.id = Some(cx.journal_id());
     }
 
     // A dry run is meant to find conflicts and skipped files, so only an error fails it.

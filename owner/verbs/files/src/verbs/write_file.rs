@@ -122,7 +122,7 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
             replace(cx, &job)
         };
         let size = result.map_err(|error| files::about(&job.path, error))?;
-        Ok(Reply { path: path_text::to_text(job.path), size, id: cx.number() })
+        Ok(Reply { path: path_text::to_text(job.path), size, id: cx.journal_id() })
     })
     .await
 }

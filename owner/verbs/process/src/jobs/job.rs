@@ -79,7 +79,7 @@ impl Job {
         input: mpsc::Sender<Input>,
     ) -> Self {
         Self {
-            id: cx.number(),
+            id: cx.journal_id(),
             principal: cx.principal(),
             mark: cx.mark().to_owned(),
             pid: process.child.process_id(),

@@ -64,7 +64,7 @@ struct Reply {
 async fn mouse(cx: Cx, args: Args) -> Result<Observed<Reply>> {
     let held = cx.shared::<HeldButtons>();
     if args.action == MouseAction::Down {
-        tokio::spawn(release_after_timeout(held.clone(), cx.number()));
+        tokio::spawn(release_after_timeout(held.clone(), cx.journal_id()));
     }
     cx.blocking(move |cx| {
         let outcome = act(cx, &args, &held);
@@ -116,7 +116,7 @@ fn press_or_release(
     let mut presses = held.presses.lock();
     presses.retain(|press| press.button != button);
     if is_down {
-        presses.push(Press { call: cx.number(), button, desktop: cx.desktop().clone() });
+        presses.push(Press { call: cx.journal_id(), button, desktop: cx.desktop().clone() });
     }
     Ok(())
 }

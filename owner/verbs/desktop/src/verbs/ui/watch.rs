@@ -147,7 +147,7 @@ async fn start_watch(cx: Cx, args: WatchArgs) -> Result<WatchId> {
     let listener = queueing_listener(queue.clone(), args.events);
     let subscription = cx.blocking(move |cx| subscribe(cx, &args.window, listener)).await?;
 
-    let id = cx.number();
+    let id = cx.journal_id();
     let watch = Watch {
         id,
         principal: cx.principal(),
