@@ -68,7 +68,7 @@ impl Cx {
         &self.call().id
     }
 
-    /// Returns a short number that no other call on this computer has had.
+    /// Returns the number of this call in the journal. A reply gives it as the `id` for `file_undo`.
     ///
     /// It is 0 for a call that is not in the journal.
     pub fn journal_id(&self) -> i64 {

@@ -122,5 +122,5 @@ pub fn no_such_window(open_titles: impl Iterator<Item = String>) -> Error {
         .collect();
     Error::new(Code::WINDOW_NOT_FOUND, "No window fits.")
         .with("titles", titles)
-        .hint("`window` is part of a title, or an application's name.")
+        .hint("`window` is part of a title.")
 }
