@@ -63,9 +63,9 @@ fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mis
     let expected = counts.values().copied().min().unwrap_or(1);
     for (reference, drawn) in &schematic.parts {
         let count = counts.get(reference.as_str()).copied().unwrap_or(0);
-        let is_only_drawing =
+        let is_schematic_only =
             drawn.footprint.is_empty() && (drawn.is_dnp() || drawn.is_excluded_from_bom());
-        let is_rightly_absent = count == 0 && is_only_drawing;
+        let is_rightly_absent = count == 0 && is_schematic_only;
         if count != expected && !is_rightly_absent {
             mismatches.push(Mismatch::new(reference, Aspect::Count, expected, count));
         }

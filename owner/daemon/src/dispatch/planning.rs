@@ -105,7 +105,7 @@ fn clearance_of(services: &Services, details: &CallDetails) -> Result<Clearance>
 /// A bridge's input to its own application needs only that application's class.
 fn required_class(desktop: &Desktop, details: &CallDetails, args: &Fields) -> Class {
     if let Some(delegation) = &details.call.delegation
-        && details.verb.is_confined_to_hwnd
+        && details.verb.acts_only_on_given_window
         && reaches_only_own_app(desktop, delegation, args)
     {
         return delegation.app_class();

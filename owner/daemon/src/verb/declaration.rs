@@ -45,7 +45,7 @@ pub struct Verb {
     /// Whether only a bridge may call it.
     pub(crate) is_for_bridges: bool,
     /// Whether it is an input verb that, given an `hwnd`, reaches no other window.
-    pub(crate) is_confined_to_hwnd: bool,
+    pub(crate) acts_only_on_given_window: bool,
     pub(super) halt_hook: Option<Box<HaltHook>>,
     pub(super) capability: Option<Capability>,
 }
@@ -96,7 +96,7 @@ impl Verb {
             plans_its_class: false,
             works_paused: false,
             is_for_bridges: false,
-            is_confined_to_hwnd: false,
+            acts_only_on_given_window: false,
             halt_hook: None,
             capability: None,
         }
@@ -140,8 +140,8 @@ impl Verb {
     ///
     /// A bridge may then aim it at its own application's windows without the `input` permission.
     #[must_use]
-    pub fn confined_to_hwnd(mut self) -> Self {
-        self.is_confined_to_hwnd = true;
+    pub fn acts_only_on_given_window(mut self) -> Self {
+        self.acts_only_on_given_window = true;
         self
     }
 

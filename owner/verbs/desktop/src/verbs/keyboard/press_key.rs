@@ -26,7 +26,7 @@ pub fn verbs() -> Vec<Verb> {
              up, down, left, right, menu, f1 to f24, or one character.",
         )
         .example(r#"{"keys":["ctrl+l","enter"],"window":"Chromium"}"#);
-    vec![Verb::new(spec, press_keys).confined_to_hwnd()]
+    vec![Verb::new(spec, press_keys).acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -25,7 +25,7 @@ pub fn verbs() -> Vec<Verb> {
              With a window or a ref, the text goes there or the call fails.",
         )
         .example(r#"{"text":"R12\n","window":"Find","reason":"Look up R12."}"#);
-    vec![Verb::planned(spec, plan, type_text).confined_to_hwnd()]
+    vec![Verb::planned(spec, plan, type_text).acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -26,7 +26,7 @@ fn click_verb() -> Verb {
              and gets the click or the call fails.",
         )
         .example(r#"{"shotId":"shot-3fa1c09e","x":412,"y":230,"reason":"Press Save."}"#);
-    Verb::new(spec, click).confined_to_hwnd()
+    Verb::new(spec, click).acts_only_on_given_window()
 }
 
 fn double_click_verb() -> Verb {

@@ -14,7 +14,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("ui", "desktop_ui_click", summary)
         .example(r#"{"window":"Save","name":"OK","observe":true}"#);
     let verb = Verb::new(spec, |cx, target: ControlTarget| target.operate(cx, click));
-    vec![verb.confined_to_hwnd()]
+    vec![verb.acts_only_on_given_window()]
 }
 
 fn click(cx: &Cx, control: &Control) -> Result<Node> {

@@ -12,5 +12,5 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::foreground_input("ui", "desktop_ui_focus", summary)
         .example(r#"{"window":"Save","name":"Name"}"#);
     let verb = Verb::new(spec, |cx, target: ControlTarget| target.operate(cx, operate::focus));
-    vec![verb.confined_to_hwnd()]
+    vec![verb.acts_only_on_given_window()]
 }

@@ -26,7 +26,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("ui", "desktop_menu", summary)
         .notes("A path that ends at a menu, or none, lists what is in it and chooses nothing.")
         .example(r#"{"window":"KiCad","path":"File > Export > PDF","observe":true}"#);
-    vec![Verb::new(spec, menu).confined_to_hwnd()]
+    vec![Verb::new(spec, menu).acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

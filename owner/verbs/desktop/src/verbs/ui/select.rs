@@ -16,7 +16,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Select a tab, a row, or an item of a list or combo box.";
     let spec = spec::background_input("ui", "desktop_ui_select", summary)
         .example(r#"{"window":"Plot","name":"Gerber"}"#);
-    vec![Verb::new(spec, select).confined_to_hwnd()]
+    vec![Verb::new(spec, select).acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -18,7 +18,7 @@ pub fn verbs() -> Vec<Verb> {
     let verb = Verb::new(spec, |cx, Args { target, state }| {
         target.operate(cx, move |cx, control| toggle(cx, control, state))
     });
-    vec![verb.confined_to_hwnd()]
+    vec![verb.acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -16,7 +16,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("windows", "desktop_ui_window", summary)
         .notes("`close` only asks: the application may first ask the owner to save.")
         .example(r#"{"window":"KiCad","action":"resize","width":1200,"height":800}"#);
-    vec![Verb::new(spec, arrange).confined_to_hwnd()]
+    vec![Verb::new(spec, arrange).acts_only_on_given_window()]
 }
 
 #[derive(Deserialize, JsonSchema)]

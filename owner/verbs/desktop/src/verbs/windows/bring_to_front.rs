@@ -14,7 +14,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::foreground_input("windows", "desktop_bring_to_front", summary)
         .example(r#"{"window":"KiCad"}"#);
     let verb = Verb::new(spec, |cx, target: WindowTarget| target.change(cx, bring_to_front));
-    vec![verb.confined_to_hwnd()]
+    vec![verb.acts_only_on_given_window()]
 }
 
 fn bring_to_front(cx: &Cx, window: &Window) -> Result<ChangeDetails> {
