@@ -47,7 +47,8 @@ impl Agent {
     /// Makes an agent's machine, and starts its relay.
     pub fn with_relay() -> Self {
         let mut agent = Self::without_relay();
-        // A port that the system picked could be given to another test while the relay restarts.
+        // The ports are chosen here, because a port that the system picked could be given to
+        // another test while the relay restarts.
         agent.link_port = free_port();
         agent.api_port = free_port();
         agent.start_relay();
@@ -103,7 +104,7 @@ impl Agent {
     /// Gives the programs that start after this a loopback of their own, and no other network.
     pub fn move_to_own_network(&mut self) {
         let script = "PATH=$PATH:/usr/sbin; ip link set lo up && exec sleep infinity";
-        // `-r` makes the script root in a new user namespace, and `-n` gives it a new network.
+        // `-r` runs the script as root in a new user namespace, and `-n` gives it a new network.
         let holder = Process::spawn(Command::new("unshare").args(["-rn", "sh", "-c", script]));
 
         // The script turns into `sleep` only once its loopback is up.

@@ -97,7 +97,7 @@ impl App<'_> {
         read(&self.output_path)
     }
 
-    /// Waits until the application prints `text`, later than the text that was last waited for.
+    /// Waits until the application prints `text`. Only output after the last match is searched.
     #[track_caller]
     pub fn wait_for_output(&self, text: &str) {
         let search_start = self.matched_bytes.get();

@@ -101,7 +101,8 @@ async fn join_relay(
     protocol: u32,
     identity: &Identity,
 ) -> Result<Incoming, adom_link::Error> {
-    // The desktops use addresses of their own, or they would use up the ports that callers need.
+    // The desktops connect from their own loopback addresses. On `127.0.0.1` they would use up the
+    // ports that callers need.
     let host = 1 + (index % SOURCE_ADDRESS_COUNT) as u8;
     let any_port = 0;
     let source_address = SocketAddr::from((Ipv4Addr::new(127, 0, 1, host), any_port));

@@ -21,8 +21,9 @@ const MAIN_WINDOW_TITLE: &str = "Adom Bridge";
 /// The number by which `xdotool` knows the left mouse button.
 const LEFT_BUTTON: &str = "1";
 
-/// The settings of dunst, the notification server. It pipes a notification's buttons to its
-/// `dmenu` command to learn which is chosen, so `tail` chooses the last.
+/// The settings of dunst, the notification server. To learn which button of a notification is
+/// chosen, dunst pipes the list of buttons to its `dmenu` command. Here that command is `tail`, so
+/// the last button is always chosen.
 const DUNST_SETTINGS: &str = "\
 [global]
 origin = bottom-left

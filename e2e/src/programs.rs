@@ -87,8 +87,9 @@ pub fn write_script(path: impl AsRef<Path>, body: &str) -> PathBuf {
     let staging = scratch();
     let source = write(staging.path().join("script"), format!("#!/bin/sh\n{body}\n"));
 
-    // Another process makes the final copy. If this one did, a child that another thread forks at
-    // that moment would hold the file open for writing, and then it could not be executed.
+    // Another process, `install`, makes the final copy. If this process wrote it, a child that
+    // another thread forks at that moment would hold the file open for writing. The file then could
+    // not be executed.
     stdout_of(Command::new("install").arg("-D").arg(source).arg(path));
     path.to_owned()
 }

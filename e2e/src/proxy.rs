@@ -128,7 +128,8 @@ struct State {
     /// Both ends of every connection since the last cut.
     sockets: Vec<TcpStream>,
     accepted_count: usize,
-    /// The first this many connections forward nothing, and never close.
+    /// How many connections are stalled, counting from the first. They forward nothing, not even
+    /// the end of the stream.
     stalled_count: usize,
     is_refusing: bool,
     total_bytes: u64,

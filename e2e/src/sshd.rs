@@ -37,7 +37,8 @@ impl Sshd {
         write(path.join(CLIENT_CONFIG_FILE), client_settings(path, port));
         let server_config = write(path.join("server"), server_settings(path, port, env));
 
-        // Only under root does sshd need this folder, and only root can create it.
+        // sshd needs this folder only when it runs as root, so another user's failure here is
+        // harmless.
         std::fs::create_dir_all("/run/sshd").or_debug("cannot create sshd's runtime folder");
 
         let mut sshd = Command::new(system_program("sshd"));

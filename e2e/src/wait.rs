@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-/// How long a test waits before it fails. It suits a loaded machine, and no passing test nears it.
+/// How long a test waits before it fails. This allows for a busy machine, so a passing test needs
+/// far less.
 pub const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(5);

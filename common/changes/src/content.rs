@@ -49,7 +49,8 @@ pub fn copy_over(source: &File, target: &File) -> io::Result<()> {
 
     // The length changes first, so that what another program appends comes after the new content.
     target.set_len(new_length)?;
-    // The part past the old end comes next, so that a full disk is met before anything is lost.
+    // The part past the old end is written next. If the disk is full, that write fails before any
+    // old content has been overwritten.
     copy_range(source, target, common_length, new_length - common_length)?;
     copy_range(source, target, 0, common_length)?;
     target.sync_all()

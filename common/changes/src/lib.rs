@@ -14,7 +14,7 @@
 //!
 //! Above the editor, [`StreamSaver`] saves a transfer and [`apply_sync`] carries out a sync. Below
 //! it, [`paths`], `content`, `properties` and `tree` touch the disk without recording anything, and
-//! `locks` keeps two calls off one path.
+//! `locks` stops two calls from changing one path at the same time.
 
 mod change;
 mod content;

@@ -40,7 +40,7 @@ pub trait Destination {
         false
     }
 
-    /// Is told of each item that has been saved.
+    /// Called for each item that has been saved.
     fn on_saved(&mut self, _name: &str, _sent: Sent) {}
 }
 
@@ -114,7 +114,7 @@ impl<'a> StreamSaver<'a> {
         Ok(())
     }
 
-    /// Gives read-only folders their modes, and rolls back a transfer that failed with no file.
+    /// Gives read-only folders their modes. Rolls back a transfer that failed and brought no file.
     pub(crate) fn finish(mut self, stream_result: Result<()>) -> Result<Report> {
         self.apply_final_modes()?;
 
@@ -147,7 +147,7 @@ impl<'a> StreamSaver<'a> {
         Ok(())
     }
 
-    /// Sets a folder's mode. One that would forbid changes in the folder is put off until the end.
+    /// Sets a folder's mode. A read-only mode is put off until the end of the transfer.
     pub(crate) fn set_folder_mode(&mut self, path: &Path, mode: u32) -> Result<()> {
         self.editor.set_mode(path, mode | OWNER_ACCESS)?;
         if is_read_only_folder(mode) {
@@ -166,8 +166,8 @@ impl<'a> StreamSaver<'a> {
             paths::metadata(path)?.as_ref().and_then(adom_os::mode_of)
         };
 
-        // A folder that is read-only at both ends is taken to have got its mode from a transfer. So
-        // this one may make it writable until the end.
+        // A folder that is read-only at both ends is assumed to have got its mode from an earlier
+        // transfer. So this transfer may make the folder writable until the transfer ends.
         if let Some(final_mode) = final_mode
             && is_read_only_folder(final_mode)
             && mode.is_some_and(is_read_only_folder)

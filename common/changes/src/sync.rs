@@ -85,7 +85,7 @@ struct SyncedFolder<'a> {
     arrived: BTreeMap<String, Sent>,
     removed: BTreeSet<&'a String>,
     /// The files that have a hard link which the manifest lists and this sync does not replace.
-    /// That link must keep the old content. They are looked for only when needed.
+    /// That link must keep the old content. The set is computed only when it is first needed.
     staying_hard_links: OnceCell<HashSet<FileId>>,
 }
 
@@ -137,7 +137,8 @@ impl<'a> SyncedFolder<'a> {
     }
 
     /// Returns the modes that were ordered, and the current mode of each read-only folder in which
-    /// something changes. Setting the latter makes that folder writable until the end.
+    /// something changes. Those folders are included because [`StreamSaver::set_folder_mode`] makes
+    /// a read-only folder writable until the end of the sync.
     fn modes_to_set(&self) -> BTreeMap<&'a str, u32> {
         let SyncOrders { copy, clear, remove, modes: ordered_modes, .. } = self.orders;
         let changing_names = copy.iter().chain(remove).chain(clear.values().flatten());

@@ -56,7 +56,7 @@ pub fn remove_temporary(path: &Path) -> Result<()> {
         return Ok(parent.remove_file_or_symlink(name)?);
     }
 
-    // The copy of a read-only folder is read-only too, and could not be emptied.
+    // A read-only folder cannot be emptied, so every folder is first made writable.
     let root = Path::new(name);
     for entry in list_contents(path)? {
         if entry.metadata.is_dir() {

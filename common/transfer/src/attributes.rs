@@ -49,7 +49,7 @@ impl Attributes {
     }
 }
 
-/// Returns a negative number for an earlier time, and `None` for one that is too far from 1970.
+/// Returns a negative number for a time before 1970, and `None` for a time too far from 1970.
 fn nanoseconds_since_1970(time: SystemTime) -> Option<i64> {
     match time.duration_since(SystemTime::UNIX_EPOCH) {
         Ok(after) => i64::try_from(after.as_nanos()).ok(),

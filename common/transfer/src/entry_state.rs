@@ -28,7 +28,7 @@ pub enum EntryState {
 pub struct FileState {
     /// The size in bytes.
     pub size: u64,
-    /// When it was modified, in microseconds since 1970, since not every disk keeps finer times.
+    /// When it was modified, in microseconds since 1970. Not every disk keeps finer times.
     pub modified: i64,
     /// The permission bits, which Windows does not have.
     pub mode: Option<u32>,

@@ -26,7 +26,7 @@ pub fn is_pem_name(path: &Path) -> bool {
     has_extension(path, "pem")
 }
 
-/// Says whether this is a file of which only the content can tell if it holds a key.
+/// Says whether this is a `.pem` or `.key` file, whose content must be read to tell if it is a key.
 pub fn may_hold_key(path: &Path) -> bool {
     is_pem_name(path) || has_extension(path, "key")
 }

@@ -32,7 +32,7 @@ pub struct Manifest {
     pub ignore_files_in_use: BTreeSet<String>,
     /// The text of each `.gitignore` file by its folder, or `None` if they were not honoured.
     pub ignore_rules: Option<BTreeMap<String, String>>,
-    /// Whether the disk takes names that differ only in case or accents for the same name.
+    /// Whether the disk treats names that differ only in case or accents as the same name.
     pub folds_names: bool,
 }
 

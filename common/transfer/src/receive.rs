@@ -57,8 +57,8 @@ pub struct Receiver<R> {
     /// Whether the current item is a file whose content has not been read.
     has_unread_content: bool,
     stream_error: Option<Error>,
-    /// The files and links so far, by their case-folded names. Only a disk that ignores case needs
-    /// them.
+    /// The case-folded names of the files and links so far. These are collected only on a system
+    /// that ignores case.
     folded_names: HashSet<String>,
     /// Whether this disk would take the current item's name for that of an earlier one.
     has_name_collision: bool,

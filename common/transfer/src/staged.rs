@@ -13,8 +13,8 @@ pub fn temporary_name() -> String {
     format!(".adom-{}.part", secret::random_hex::<8>())
 }
 
-/// A new file in a folder. It has no name where the disk allows that, and a temporary one
-/// elsewhere. Dropping it before [`Self::publish`] leaves nothing behind.
+/// A new file in a folder. If the disk allows unnamed files it has no name, and otherwise it has a
+/// temporary name. Dropping it before [`Self::publish`] leaves nothing behind.
 pub struct Staged<'a> {
     file: File,
     folder: &'a Dir,
@@ -33,7 +33,8 @@ impl<'a> Staged<'a> {
         folder: &'a Dir,
         before_naming: impl FnOnce(&str) -> Result<()>,
     ) -> Result<Self> {
-        // Many disks have no unnamed files. Any other obstacle is met again below, and reported.
+        // Many disks do not support unnamed files, so this error is ignored. If it has another
+        // cause, making a named file below fails too, and that error is reported.
         if let Ok(file) = adom_os::create_unnamed_file(folder) {
             return Ok(Self { file: File::from_std(file), folder, temporary_name: None });
         }
@@ -61,8 +62,8 @@ impl<'a> Staged<'a> {
         attributes.apply(&self.std_file()?)
     }
 
-    /// Returns the file's temporary name. An unnamed file is first given one, of which
-    /// `before_naming` is told as in [`Self::with_name_hook`].
+    /// Returns the file's temporary name, and gives an unnamed file such a name first.
+    /// `before_naming` is called with a new name before it is used, as in [`Self::with_name_hook`].
     pub fn name_temporarily(
         &mut self,
         before_naming: impl FnOnce(&str) -> Result<()>,

@@ -21,7 +21,7 @@ const MAX_POINTER_BYTES: u64 = 4096;
 /// The indexes of the repositories that a walk meets. Each is read when it is first needed.
 #[derive(Default)]
 pub struct GitIndexes {
-    /// The index of each folder that has been tried. Only the top of a repository has one.
+    /// The index of each folder that has been checked so far. Only a repository's top has an index.
     by_folder: HashMap<PathBuf, Result<Option<Index>>>,
 }
 
@@ -73,7 +73,8 @@ fn read_index(folder: &Path) -> Result<Option<Index>> {
 
     let options = Options { alloc_limit_bytes: Some(MAX_ALLOCATION_BYTES), ..Options::default() };
     let skip_checksum = false;
-    // The index does not say which hash its repository uses, but its checksum holds for only one.
+    // The index does not say which hash its repository uses, so both are tried. The index's
+    // checksum is valid only with the right hash.
     for hash in [Kind::Sha1, Kind::Sha256] {
         if let Ok(index) = Index::at(&path, hash, skip_checksum, options) {
             return Ok(Some(index));

@@ -51,11 +51,13 @@ impl Fault {
         }
     }
 
-    /// Injects the fault, and returns once it is over. `duration` scales the faults that last.
+    /// Injects the fault, and returns once it is over. `duration` sets the length of a stall, a
+    /// slow period or the relay's pause.
     pub fn inject(self, rig: &mut Rig, workload: &Workload, duration: Duration) {
         match self {
             Self::Cut => rig.proxy.cut(),
-            // No chunk that enters during the fault is forwarded before the fault is over.
+            // The delay is twice the fault's length, so no chunk that enters during the fault is
+            // forwarded before the fault is over.
             Self::Stall => delay_link(&rig.proxy, duration * 2, duration),
             Self::Slow => delay_link(&rig.proxy, SLOW_LINK_DELAY, duration),
             Self::KillBridge => {

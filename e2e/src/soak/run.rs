@@ -101,7 +101,7 @@ fn inject_with_random_timing(fault: Fault, rig: &mut Rig, workload: &Workload, r
     let duration = Duration::from_millis(random.u64(50..600));
     fault.inject(rig, workload, duration);
 
-    // One fault in four is followed by the next before anything has recovered.
+    // After one fault in four, the next fault comes without waiting for a recovery.
     let waits_for_recovery = random.u8(..4) > 0;
     if waits_for_recovery {
         wait_until("the desktop to answer", || rig.agent.run(&["ping"])["success"] == true);

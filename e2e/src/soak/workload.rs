@@ -184,7 +184,8 @@ impl Workload {
         outcome
     }
 
-    /// Checks that a connection is either whole or reset: it must never end cleanly but short.
+    /// Checks that the echo is whole, or else that the connection is reset. The connection must
+    /// never end cleanly with only part of the data.
     fn echo_through_tunnel(&self, content: &[u8]) -> &'static str {
         match request_echo(self.tunnel_port, content) {
             Ok(echo) if echo == content => OK,

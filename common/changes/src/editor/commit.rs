@@ -28,7 +28,7 @@ pub(super) enum Phase {
     RollingBack,
 }
 
-/// The maker of one call's changes to files. Each public operation happens wholly or not at all.
+/// Makes one call's changes to files. Each public operation happens wholly or not at all.
 pub struct Editor<'a> {
     pub(super) guard: Box<dyn Guard + 'a>,
     pub(super) store: Store,
@@ -42,7 +42,7 @@ pub struct Editor<'a> {
     /// The hash of what this editor wrote to each file that it overwrote in place. Such a file may
     /// come up again under another of its names.
     pub(super) overwritten: RefCell<HashMap<FileId, String>>,
-    /// The folder in which the last file was written, since the next usually goes there too.
+    /// The folder of the last file written. It stays open because the next file usually goes there.
     pub(super) cached_folder: Cell<Option<(PathBuf, Rc<Dir>)>>,
 }
 
@@ -203,7 +203,7 @@ impl<'a> Editor<'a> {
         Ok(self.log().add(&Entry::Temporary(path))?)
     }
 
-    /// Closes the cached folder, before a change after which its path could lead elsewhere.
+    /// Closes the cached folder. Call this before a change that could make its path lead elsewhere.
     pub(super) fn forget_cached_folder(&self) {
         self.cached_folder.set(None);
     }

@@ -15,7 +15,7 @@ use super::commit::{Editor, Phase};
 use crate::properties::{folder_as_file, set_folder_properties};
 use crate::{Action, paths};
 
-/// The read, write and execute bits, without set-user-id and its kin.
+/// The read, write and execute bits, without the set-user-id, set-group-id and sticky bits.
 const PERMISSION_BITS: u32 = 0o777;
 
 impl Editor<'_> {

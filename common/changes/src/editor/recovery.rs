@@ -17,8 +17,9 @@ use crate::content::{WriteMode, open_for_writing, remove_partial_append};
 use crate::tree::remove_temporary;
 use crate::{Action, Change, Entry, KeptFile, paths};
 
-/// The longest that the editor is taken to write a file after logging the change. A file that is
-/// newer than the log by more than this was written by somebody else, and is left alone.
+/// The longest time that the editor is assumed to need, after logging a change, to write the file.
+/// A file that is newer than the log by more than this was written by somebody else, and is left
+/// alone.
 const MAX_WRITE_DURATION: Duration = Duration::from_secs(120);
 
 impl Editor<'_> {

@@ -58,7 +58,7 @@ impl Editor<'_> {
                 from_folder.rename(&aside_name, &from_folder, from_name)?;
                 return Err(cause.into());
             }
-            // The move has happened, even if a failing disk keeps some of the source.
+            // The move has happened, even if a disk error leaves some of the source behind.
             let aside_path = from.with_file_name(&aside_name);
             remove_temporary(&aside_path).or_warn("cannot remove the source of a move");
             Ok(Some(copy_metadata))
@@ -140,7 +140,7 @@ fn fill_copy(
     let Attributes { mode, modified } = Attributes::of(metadata);
     Attributes { mode: None, modified }.apply(&copy)?;
     apply_best_effort(&OwnerAndAttributes::of(&source)?, &copy, mode)?;
-    // As with the other properties, a disk that has no access lists goes without.
+    // As with the other properties, a failure is ignored, because some disks have no access lists.
     adom_os::copy_access_list(&source, &copy).or_debug("cannot copy a file's access list");
     Ok(copy.sync_all()?)
 }

@@ -28,7 +28,7 @@ use crate::{Action, KeptFile};
 struct OldFile {
     file: File,
     metadata: Metadata,
-    /// What the store is to know it by, or `None` if it is not to be kept.
+    /// The description of its copy in the store, or `None` if it is not to be kept.
     kept: Option<KeptFile>,
 }
 
@@ -96,7 +96,8 @@ impl Editor<'_> {
         let must_stay_same_file = self.guard.preserves_file_identity();
         let may_break_links = options.breaks_hard_link || !must_stay_same_file;
         if has_hard_links && may_break_links && draft.is_beside_target {
-            // Deleting keeps the old file itself, so that an undo joins its names again.
+            // Deleting puts the old file itself in the store, so that an undo restores its hard
+            // links.
             drop(old);
             self.delete_locked(target.path)?;
             return self.create(target, draft, WriteOptions::default());

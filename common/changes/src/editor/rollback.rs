@@ -78,7 +78,8 @@ impl Editor<'_> {
     }
 
     fn roll_back_change(&self, record: &Record, change: &Change) -> Result<()> {
-        // If a crash interrupts this, recovery must examine the disk to see what stands.
+        // If a crash interrupts this, recovery must examine the disk to see if the change is in
+        // effect.
         self.log().mark_in_doubt(record.offset)?;
         if let Err(error) = self.take_back(change) {
             self.log().mark_done(record.offset, record.identity.as_deref())?;

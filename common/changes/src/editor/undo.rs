@@ -38,7 +38,8 @@ impl Editor<'_> {
         result
     }
 
-    /// Finds the usual obstacles before anything is touched. Any other causes a rollback later.
+    /// Checks for the usual obstacles before anything is touched. Any other obstacle is met during
+    /// the undo, and causes a rollback.
     fn check_undoable(&self, changes: &[NumberedChange]) -> Result<()> {
         let mut seen_paths = HashSet::new();
         for NumberedChange { change, .. } in changes {

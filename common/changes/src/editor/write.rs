@@ -37,8 +37,8 @@ impl Editor<'_> {
     ) -> Result<Checksum> {
         self.atomically(|| {
             let target = self.prepare_target(path)?;
-            // This fails if the old file can neither be kept for an undo nor be lost. Asking now
-            // saves reading the new content in vain.
+            // This fails if there is no room to keep the old file for an undo, and the guard does
+            // not allow losing it. Checking now avoids reading the new content in vain.
             if let Some(size) = target.initial_size {
                 self.should_keep(path, size)?;
             }

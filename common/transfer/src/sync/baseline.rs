@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{EntryState, Subtrees};
 
-/// This many syncs in a row can be undone without the next one taking the result for an edit.
+/// How many of the destination's states are remembered for each name. They let a sync recognize a
+/// file that an undo has brought back, rather than mistake it for an edit.
 const MAX_REMEMBERED_STATES: usize = 4;
 
 /// What earlier syncs of a source and a destination have left. The default is for a first sync.

@@ -45,7 +45,7 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     /// Returns, in order, the names that git tracks at the destination but that the source ignores.
-    /// The source may be a copy that has no git index to tell it so.
+    /// The source may be a copy with no git index, and then cannot know that they are tracked.
     pub fn hidden_at_source(&self) -> Vec<String> {
         let tracked = self.destination.tracked.iter();
         sorted_and_unique(tracked.filter(|name| self.source.ignored.covers(name)))

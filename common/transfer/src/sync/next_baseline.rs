@@ -46,16 +46,16 @@ impl Comparison<'_> {
         next
     }
 
-    /// Returns a copy of the baseline that spares what `plan` does.
+    /// Returns a copy of the baseline whose spared names are those of `plan`.
     fn baseline_sparing(&self, plan: &Plan) -> Baseline {
         let mut baseline = self.baseline.clone();
         baseline.spared_at_destination = plan.spared.clone();
         baseline
     }
 
-    /// Says whether a name stays in the baseline. It is forgotten once the source ignores it, or a
-    /// sync finds that the destination has lost it. So one that this sync removes is still known
-    /// if an undo brings it back.
+    /// Says whether a name stays in the baseline. It is forgotten once the source ignores it, or
+    /// once a sync starts with the name missing from the destination. So a name that this sync
+    /// removes is still known if an undo brings it back.
     fn is_worth_remembering(&self, name: &str) -> bool {
         let is_at_destination =
             self.destination.has(name) || self.destination.withheld.covers(name);
@@ -86,8 +86,8 @@ impl Comparison<'_> {
 
     /// Records a name that has arrived at the destination.
     fn record_copied(&self, next: &mut Baseline, name: &str, sent: &Sent, outcome: &Outcome) {
-        // Each end's change time (its ctime) is by its own clock. That of the new copy was not
-        // read, but it is no later than the end of the sync.
+        // Each end's change time (its ctime) is by its own clock. The new copy's change time was
+        // not read, but it is no later than the end of the sync.
         let listed_change_time = self.source.entries.get(name).and_then(EntryState::change_time);
         let source = sent.state.clone().with_change_time(listed_change_time);
         let destination = sent.state.clone().with_change_time(outcome.finished_at);

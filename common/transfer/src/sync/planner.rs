@@ -153,7 +153,7 @@ impl Planner<'_> {
         let has_contents = to_remove.len() > 1;
         let is_empty_folder = !has_contents && destination.has_folder(obstacle);
         // A folder whose name differs only in case holds files that the source never had. Removing
-        // those takes `delete`.
+        // those files requires the `delete` option.
         let holds_unrelated_files = has_contents && obstacle != name;
         let may_overwrite = policy.overwrite && !holds_unrelated_files;
         let may_remove = policy.delete || may_overwrite || is_empty_folder;
@@ -201,8 +201,9 @@ impl Planner<'_> {
         self.plan.extra.reverse();
     }
 
-    /// Works out what later syncs must spare: what earlier ones did, and all that the destination
-    /// ignores if this sync is about to change its ignore rules.
+    /// Works out what later syncs must spare. That includes what earlier syncs spared. If this sync
+    /// is about to change the destination's ignore rules, it also includes all that the destination
+    /// ignores now.
     fn plan_sparing(&mut self) {
         let Comparison { destination, baseline, .. } = self.comparison;
         let mut candidates: Vec<_> = baseline.spared_at_destination.roots().collect();
@@ -248,7 +249,8 @@ impl Planner<'_> {
             return true;
         }
         if policy.delete && !policy.is_mirror {
-            // A first sync that deletes the destination's own files, however new, may replace them.
+            // This first sync may delete the destination's own files, however new they are. So it
+            // may also replace them.
             return false;
         }
         match (wanted, current) {
@@ -285,7 +287,7 @@ impl Planner<'_> {
         !agreement.knows_destination(current)
     }
 
-    /// Says whether this sync is a mirror's, and no earlier one brought this name.
+    /// Says whether the destination is a mirror, and no earlier sync brought this name.
     fn is_unknown_to_mirror(&self, name: &str) -> bool {
         self.comparison.policy.is_mirror && !self.comparison.baseline.has(name)
     }

@@ -9,7 +9,8 @@ use crate::{Ignores, Problems};
 /// What a walk met and did not visit. A folder stands for all that is in it.
 #[derive(Default)]
 pub struct LeftOut {
-    /// What the walk's `admit` function refused, or is of a kind that the walk does not visit.
+    /// What the walk's `admit` function refused, and entries of a kind that the walk does not
+    /// visit.
     pub skipped: Problems,
     /// What could not be read.
     pub errors: Problems,

@@ -285,7 +285,8 @@ fn open_and_list(parent: &Dir, file_name: &OsStr) -> io::Result<(Dir, Vec<OsStri
     Ok((folder, file_names))
 }
 
-/// Returns a folder's names in order. It stops just past the limit, which the caller then reports.
+/// Returns a folder's names in order. It stops reading just past [`MAX_ENTRIES`], and the caller
+/// then reports that the folder is too large.
 fn sorted_file_names(folder: &Dir) -> io::Result<Vec<OsString>> {
     let mut file_names = Vec::new();
     for entry in folder.entries()?.take(MAX_ENTRIES + 1) {

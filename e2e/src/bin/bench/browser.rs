@@ -1,4 +1,4 @@
-//! Measurements of driving a headless Chromium, beside `agent-browser`'s native executable.
+//! Measurements of driving a headless Chromium, compared with `agent-browser`'s native executable.
 //!
 //! Both drive the same version of Chromium on the same page. The product goes through a relay.
 //!

@@ -1,7 +1,7 @@
 //! The benchmarks, which print the tables of `docs/performance.md`. `cargo xtask bench` runs this.
 //!
 //! With no argument it prints all four tables. An argument picks one: `peers`, `growth`, `network`
-//! or `fleet`. It also picks the rows of the `peers` table whose names contain it.
+//! or `fleet`. Any other argument picks the rows of the `peers` table whose names contain it.
 //!
 //! - `peers`, `growth`, `network` and `fleet` each print one table.
 //! - `calls`, `transfers`, `tunnels` and `browser` hold the measurements.

@@ -16,7 +16,8 @@ use super::tree::{Content, Node, Tree};
 /// The name of the folder, on each of the desktop's disks, that verbs change and no sync touches.
 pub const UNSYNCED_FOLDER_NAME: &str = "q";
 
-/// There are few names, so that steps often meet each other. One is not UTF-8, and one is hidden.
+/// There are few names, so that steps often touch the same path. One name is not UTF-8, and one is
+/// hidden.
 const FILE_NAMES: [&[u8]; 3] = [b"a", b"caf\xe9", b".b"];
 /// How many names a path has below its folder. A depth that is listed twice is twice as likely.
 const PATH_DEPTHS: [usize; 5] = [1, 1, 2, 2, 3];
@@ -27,9 +28,13 @@ const LINK_TARGETS: [&str; 3] = ["a", "../.b", "/nowhere"];
 const DISK_BLOCK_BYTES: u64 = 4096;
 const MIN_TEXT_BYTES: u64 = 64;
 
-/// The system calls before which a process is killed, each with the highest count that is tried.
+/// The system calls before which a process may be killed. Each row has the names of the calls and a
+/// limit. A fault picks a row and a random `n` from 1 to that limit, and kills the process just
+/// before the `n`th such call.
 ///
 /// Each write to the undo log follows an `lseek`, so an `lseek` comes before and after each change.
+/// `lseek` has three rows, which makes it three times as likely to be picked. Their limits differ,
+/// so an early `lseek` is the likeliest to be hit, but a late one can be hit too.
 const KILL_POINTS: [(&str, u32); 12] = [
     ("lseek", 4),
     ("lseek", 12),
@@ -86,7 +91,7 @@ impl Chooser {
         self.text_count
     }
 
-    /// Returns what a person leaves at a path by editing it: usually a file, and rarely nothing.
+    /// Returns what a person's edit puts at a path. That is usually a file. `None` is a deletion.
     pub fn node_or_deletion(&mut self) -> Option<Node> {
         // The width of each arm is its chance in ten.
         match self.number(0..10) {
@@ -108,7 +113,7 @@ impl Chooser {
         path
     }
 
-    /// Returns a path on either of the desktop's disks. It may end at a link, but passes none.
+    /// Returns a path on either of the desktop's disks. Only its last part may be a link.
     pub fn desktop_path(&mut self, tree: &Tree, synced_folder: &Path) -> PathBuf {
         let on_first_disk = Path::new(UNSYNCED_FOLDER_NAME);
         let on_second_disk = Path::new(SECOND_DISK).join(UNSYNCED_FOLDER_NAME);
@@ -123,7 +128,8 @@ impl Chooser {
         outermost_link.unwrap_or(&path).to_owned()
     }
 
-    /// Returns the path of something that an earlier step created, or now and then of nothing.
+    /// Returns the path of something that an earlier step created. Now and then it returns a random
+    /// path instead, at which there may be nothing.
     pub fn existing_desktop_path(&mut self, tree: &Tree, synced_folder: &Path) -> PathBuf {
         let mut paths: Vec<_> = tree.keys().filter(|path| has_random_name(path)).cloned().collect();
         paths.push(self.desktop_path(tree, synced_folder));
@@ -148,6 +154,8 @@ impl Chooser {
     }
 
     fn file(&mut self) -> Node {
+        // A tag is the value of the extended attribute `user.tag`. It shows whether a verb
+        // preserves a file's extended attributes. The value `red` is arbitrary.
         let is_tagged = self.coin_flip();
         let tag = if is_tagged { Some(b"red".to_vec()) } else { None };
         let content = Content(self.text());

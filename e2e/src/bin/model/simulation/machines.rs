@@ -178,7 +178,7 @@ impl Machines {
         copy_environment(cli, &mut traced_cli);
         let reply = run_cli(&mut traced_cli);
 
-        // Any later sync clears up after a CLI that was killed, and a dry run does nothing else.
+        // The next sync cleans up after a CLI that was killed. A dry run does only that cleanup.
         let dry_run = json!({
             "direction": "push",
             "localPath": "work",
@@ -203,7 +203,7 @@ impl Machines {
             .stderr(Stdio::piped());
         let mut tracer = Process::spawn(&mut strace);
 
-        // The pipe stays open to the end, since strace would die of writing to a closed one.
+        // The pipe stays open to the end, because writing to a closed pipe would kill strace.
         let mut tracer_output = BufReader::new(tracer.child.stderr.take().unwrap());
         let mut first_line = String::new();
         tracer_output.read_line(&mut first_line).unwrap();

@@ -188,7 +188,8 @@ impl SyncDir {
             .any(|node| !node.is_folder())
     }
 
-    /// Returns whether a conflict keeps the source's version of `path`, or of a parent, away.
+    /// Returns whether a conflict at `path`, or at a folder above it, stops `path` from being
+    /// copied.
     fn is_blocked(&self, path: &Path, conflicts: &BTreeSet<PathBuf>) -> bool {
         path.ancestors()
             .any(|ancestor| conflicts.contains(ancestor) && self.source.contains_key(ancestor))

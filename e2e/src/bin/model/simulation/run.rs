@@ -19,7 +19,7 @@ const IN_NAMESPACE_VARIABLE: &str = "ADOM_MODEL_IN_NAMESPACE";
 
 /// Restarts this program as root of a new user and mount namespace, unless it is already in one.
 ///
-/// There it may mount small disks and trace the daemon, whoever runs it.
+/// There it may mount small disks and trace the daemon, even if an ordinary user runs it.
 pub fn enter_namespace() {
     if std::env::var_os(IN_NAMESPACE_VARIABLE).is_some() {
         return;

@@ -150,7 +150,7 @@ pub fn write_to_disk(path: &Path, node: &Node) {
             std::fs::write(path, &content.0).unwrap();
             set_mode(path, *mode);
             if let Some(tag) = tag {
-                // Before Linux 6.6, tmpfs has no such attributes, and the histories go without.
+                // Before Linux 6.6, tmpfs has no such attributes, so there the files stay untagged.
                 xattr::set(path, TAG_ATTRIBUTE, tag).or_debug("cannot tag a file");
             }
         }

@@ -38,7 +38,8 @@ fn undo(history: &mut History, change: &Change, fault: &Fault) {
     if met_full_disk || was_interrupted {
         outcome = history.call(&call, &Fault::None);
     }
-    // After such an undo, the model no longer knows how the product thinks the sides last agreed.
+    // After undoing a sync, or a change that later work followed, the product's baseline is
+    // unknown.
     if change.is_sync || has_later_work {
         history.baseline = None;
     }
