@@ -75,7 +75,7 @@ impl OutputArgs {
         }
 
         // The file is handed over from this call's scratch folder, as `name`. It is copied under
-        // another name first, since `file` may be that very path, and a copy onto itself would
+        // another name first, because `file` may be that very path, and a copy onto itself would
         // empty it.
         let copy = cx.scratch().join("taken");
         tokio::fs::copy(file, &copy).await?;
@@ -95,7 +95,7 @@ impl OutputArgs {
 /// Returns the folder for files that the caller gave no place for.
 pub fn temp_folder() -> PathBuf {
     if cfg!(target_os = "macos") {
-        // The system's own is deep in /var, where nobody would look.
+        // The system's own temp folder is deep in `/var`, where nobody would look.
         return "/tmp".into();
     }
     std::env::temp_dir()

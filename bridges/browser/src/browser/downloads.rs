@@ -1,6 +1,6 @@
 //! An isolated browser's downloads.
 //!
-//! Each is received in a staging folder. Only when it is whole does it appear in the owner's
+//! Each download is received in a staging folder. Once it is complete, it moves to the owner's
 //! Downloads folder, under a name that no other file there has.
 //!
 //! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one. A
@@ -23,8 +23,8 @@ use crate::page::NO_SESSION;
 const MAX_DOWNLOADS: usize = 200;
 /// How many names such as `report (2).pdf` are tried.
 const MAX_NAME_ATTEMPTS: u32 = 10_000;
-/// The schemes that may be downloaded. A `file:` address would copy a file that nobody has checked
-/// the agent may read.
+/// The schemes that may be downloaded. `file:` is left out, because such a download would copy a
+/// file with no check that the agent may read it.
 const ALLOWED_SCHEMES: [&str; 4] = ["http:", "https:", "blob:", "data:"];
 
 /// The downloads of one browser.
@@ -111,7 +111,8 @@ impl Downloads {
         visible.cloned().collect()
     }
 
-    /// Waits until a session has finished downloads that no wait has returned, and returns them.
+    /// Returns a session's finished downloads, except those that this function has returned before.
+    /// If there are none, it waits for one.
     pub async fn next_finished(&self, session_number: u64) -> Vec<Download> {
         let mut finished = Vec::new();
         // Another call may take the same downloads first, and then this one waits again.
@@ -228,7 +229,7 @@ impl Downloads {
     }
 }
 
-/// Reduces a site's proposal to a name that is neither a path nor hidden.
+/// Reduces the file name that a site suggested to one that is neither a path nor hidden.
 fn safe_file_name(suggested: &str) -> &str {
     let last_component = suggested.rsplit(['/', '\\']).next().unwrap_or_default();
     match last_component.trim_start_matches('.') {
@@ -242,8 +243,8 @@ fn move_into(folder: &Path, file: &Path, name: &str) -> io::Result<PathBuf> {
     std::fs::create_dir_all(folder)?;
     let partial = tempfile::Builder::new().suffix(".crdownload").tempfile_in(folder)?;
     let mut partial = partial.into_temp_path();
-    // The file gets a temporary name in `folder` first, so that it is whole when it gets its own.
-    // Renaming fails between two disks, and then it is copied.
+    // The file gets a temporary name in `folder` first, so that it is complete by the time it gets
+    // its final name. Renaming fails between two disks, and then the file is copied.
     let renamed = std::fs::rename(file, &partial);
     if renamed.is_err() {
         std::fs::copy(file, &partial)?;

@@ -1,6 +1,7 @@
 //! Handling a browser's events: tabs that come and go, downloads, and paused requests.
 //!
-//! An event is handled as soon as it is read. So its effect is known before any later reply is.
+//! An event is handled as soon as it is read. So it has taken effect before any reply that follows
+//! it is delivered.
 //!
 //! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
 //! Its *guard* decides which addresses and files its pages may reach. A *session* is one agent's
@@ -61,7 +62,8 @@ impl Browser {
         }
     }
 
-    /// Sets up a new tab, frame or worker. It is paused until then, so nothing runs unguarded.
+    /// Sets up a new tab, frame or worker. It stays paused until it is set up, so that nothing runs
+    /// unguarded.
     fn on_attached(&self, parent: Option<Arc<Tab>>, cdp_session: &str, target: &TargetInfo) {
         if self.isolation.is_some() {
             // Files are not fetched through the proxy, so the guard has to see them here.
@@ -122,7 +124,7 @@ impl Browser {
         };
         client.send_and_forget(cdp_session, enable_network);
         client.send_and_forget(cdp_session, SetAutoAttach::PAUSED);
-        // A tab that is covered, or behind another, then goes on as if it were in use.
+        // This makes a tab behave as if it had the focus, even while it is covered or hidden.
         client.send_and_forget(cdp_session, SetFocusEmulationEnabled { enabled: true });
     }
 

@@ -45,7 +45,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Makes a browser with no tabs, whose messages nothing carries yet.
+    /// Makes a browser with no tabs. No pipe or socket carries its messages yet.
     pub(super) fn new(client: Arc<Client>, isolation: Option<Isolation>) -> Arc<Self> {
         Arc::new(Self {
             client,
@@ -63,7 +63,7 @@ impl Browser {
         self.isolation.is_none()
     }
 
-    /// Returns what an isolated browser has, and fails for the owner's.
+    /// Returns an isolated browser's [`Isolation`], and fails for the owner's browser.
     pub fn require_isolation(&self) -> Result<&Isolation> {
         self.isolation.as_ref().ok_or_else(|| {
             Error::new(Code::UNSUPPORTED, "That is not offered in the owner's own browser.")
@@ -124,7 +124,8 @@ impl Browser {
         }
     }
 
-    /// Asks for the tabs' titles, which can change with no event. A failure keeps the known ones.
+    /// Asks for the tabs' titles, because they can change with no event. If the request fails, the
+    /// tabs keep their old titles.
     pub async fn refresh_titles(&self) {
         let list = self
             .send(GetTargets {})
@@ -142,7 +143,7 @@ impl Browser {
             return Err(error.hint("Close one first."));
         }
 
-        // The owner's browser would otherwise use whichever of their profiles was used last.
+        // Unless a profile is named, the owner's browser opens the tab in the one last used.
         let browser_context_id = match neighbor {
             Some(neighbor) if self.is_owners() => Some(neighbor.browser_context_id.as_str()),
             _ => None,
@@ -166,7 +167,7 @@ impl Browser {
         let tab = tab.ok_or_else(browser_closed)?;
         tab.assign_to_session(session_number);
 
-        // Chromium can crash a tab that is sent elsewhere before its first page is there.
+        // Chromium can crash a tab that navigates before its first page has loaded.
         tab.send(Evaluate::PING).await?;
         tab.wait_for_load(FIRST_LOAD_TIMEOUT).await;
         Ok(tab)
@@ -184,13 +185,14 @@ impl Browser {
 
     /// Closes a tab, and waits until it has gone.
     pub async fn close_tab(&self, tab: &Tab) -> Result<()> {
-        // The last tab takes the browser with it, so a reply may never come.
+        // Closing the last tab makes the browser exit, so a reply may never come.
         self.send_and_forget(CloseTarget { target_id: &tab.target_id });
         let closed = timeout(CLOSE_TAB_TIMEOUT, tab.wait_until(|state| state.is_closed)).await;
         closed.map_err(|_| Error::new(Code::TIMED_OUT, "The tab did not close."))
     }
 
-    /// Makes an isolated browser save its profile and exit. From the owner's, it only disconnects.
+    /// Makes an isolated browser save its profile and exit. For the owner's browser, it only
+    /// disconnects.
     pub async fn close(&self) {
         match &self.isolation {
             Some(isolation) => {

@@ -13,13 +13,14 @@ use crate::signal::Signal;
 pub struct Isolation {
     pub guard: Arc<Guard>,
     pub downloads: Arc<Downloads>,
-    /// The name under which its sign-ins are kept. Without one, they go when it closes.
+    /// The name under which its sign-ins are kept. Without a name, they are lost when the browser
+    /// closes.
     pub profile: Option<String>,
     pub is_headless: bool,
     /// The id of its main process.
     pub pid: u32,
-    /// The request that the browser should exit.
+    /// The signal that asks the browser to exit.
     pub stop_requested: Signal,
-    /// The news that it has exited and been cleaned up after, so that its profile is free.
+    /// The signal that the browser has exited and the cleanup is done, so its profile is free.
     pub exited: Signal,
 }

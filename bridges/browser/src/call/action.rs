@@ -18,7 +18,7 @@ use super::tab_call::{TabArgs, TabCall};
 use crate::page::Dialog;
 use crate::page::operations::WaitUntilSettled;
 
-/// How long an action waits for a page that it has started to load.
+/// How long to wait for a page to load, when an action has started a navigation.
 const LOAD_TIMEOUT: Duration = Duration::from_secs(10);
 const WAIT_UNTIL_SETTLED: WaitUntilSettled = WaitUntilSettled { quiet_ms: 200, timeout_ms: 2000 };
 const MAX_CHANGED_LINES: usize = 40;
@@ -184,7 +184,8 @@ impl TabCall {
             Some(before) if is_same_document => before,
             _ => return self.observe_new_page().await,
         };
-        // A navigation interrupts the watching, which is no sign that the page keeps changing.
+        // A navigation cuts short the wait for the page to settle. That does not mean that the page
+        // keeps changing.
         let unsettled = !is_settled && !self.has_navigated(baseline);
 
         let after = self.try_snapshot(ALL_LINES).await?;
@@ -208,7 +209,8 @@ impl TabCall {
         document.run(WAIT_UNTIL_SETTLED).await
     }
 
-    /// Takes a snapshot if the page allows it. An open dialog, for one, does not fail the action.
+    /// Takes a snapshot if the page allows it. A failure, such as one caused by an open dialog,
+    /// gives `None` and does not fail the action.
     async fn try_snapshot(&self, max_lines: usize) -> Option<Outline> {
         self.tab.snapshot(max_lines).await.or_debug("cannot observe a page")
     }

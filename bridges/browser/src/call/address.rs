@@ -6,7 +6,8 @@ use url::Url;
 
 use crate::network::is_loopback;
 
-/// The schemes that agents may open. The browser's own pages could change its settings.
+/// The schemes that agents may open. The browser's own pages, such as `chrome://settings`, are left
+/// out because an agent could change settings there.
 const ALLOWED_SCHEMES: [&str; 4] = ["http", "https", "file", "data"];
 const MAX_QUOTED_LENGTH: usize = 200;
 

@@ -82,7 +82,8 @@ impl TabCall {
         Err(error.hint(hint))
     }
 
-    /// Returns a hint if `url` leads to the owner's computer, where the agent may mean its own.
+    /// Returns a hint if `url` leads to the owner's computer, because the agent may have meant its
+    /// own machine.
     fn wrong_machine_hint(&self, url: &Url) -> Option<&'static str> {
         let localhost = match self.browser().guard() {
             Some(guard) => guard.localhost(),
@@ -192,7 +193,7 @@ impl TabCall {
         }
     }
 
-    /// Asks the page for its title, since the event that brings the title may come later.
+    /// Asks the page for its title, because the event that brings the title may come later.
     async fn read_title(&self) -> Option<String> {
         let reply = timeout(TITLE_TIMEOUT, self.tab.send(Evaluate::new("document.title"))).await;
         let reply = reply.or_debug("a page did not give its title in time")?;

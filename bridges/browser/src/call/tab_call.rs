@@ -72,7 +72,7 @@ impl TabCall {
         &self.session.browser
     }
 
-    /// Gets the `private` permission. A call in the owner's browser skips this, since it already
+    /// Gets the `private` permission. A call in the owner's browser skips this, because it already
     /// has `execute`, which allows far more.
     pub async fn need_private(&self, purpose: &str) -> Result<()> {
         if !self.browser().is_owners() {

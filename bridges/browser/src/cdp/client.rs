@@ -26,7 +26,7 @@ use crate::signal::Signal;
 /// The id of the protocol session that addresses the browser itself, and no tab.
 pub const BROWSER_SESSION: &str = "";
 
-/// A browser that leaves this many commands unread is taken to have closed.
+/// How many commands may wait to be sent. Any further command fails as if the browser had closed.
 const MAX_UNSENT_COMMANDS: usize = 20_000;
 const MAX_ERROR_LENGTH: usize = 400;
 
@@ -97,8 +97,9 @@ impl Client {
 
     /// Sends a command, and returns the future of its reply.
     ///
-    /// The command is queued before this returns. So commands reach the browser in the order of
-    /// the calls, whenever their replies are awaited. A refusal has the code `cdp_error`.
+    /// The command is queued before this returns. So commands reach the browser in the order in
+    /// which this function was called, no matter when their replies are awaited. A refusal has the
+    /// code `cdp_error`.
     pub fn send<C: Command>(
         &self,
         cdp_session: &str,
@@ -160,7 +161,7 @@ impl Client {
         let message: IncomingMessage<'_> =
             serde_json::from_str(json).or_debug("cannot parse a browser's message")?;
         let Some(id) = message.id else {
-            // Most events are of kinds that the bridge does not read, and so do not parse.
+            // A parse failure is normal, because `Event` has only the kinds that the bridge reads.
             let event = parse_json(json).ok()?;
             return Some(SessionEvent { cdp_session: message.session_id, event });
         };

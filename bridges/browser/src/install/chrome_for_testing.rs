@@ -99,7 +99,7 @@ pub fn installed(data_folder: &Path) -> Option<InstalledBrowser> {
 
 /// Downloads the latest stable release, in place of any earlier one. It blocks.
 ///
-/// Google publishes no checksum for it, so its https address is all that vouches for it.
+/// Google publishes no checksum for the archive, so only HTTPS protects the download.
 pub fn install(data_folder: &Path) -> Result<()> {
     let releases_url = releases_url()?;
     let json = adom_fetch::get(&releases_url, MAX_RELEASES_BYTES)?;

@@ -20,7 +20,8 @@ const MAX_VERSION_INFO_BYTES: u64 = 1 << 16;
 /// One of the owner's browsers, which may or may not be running.
 pub struct OwnersBrowser {
     pub program: PathBuf,
-    /// The folder of the owner's profiles. The same program on another folder is another browser.
+    /// The folder of the owner's profiles. The same program with another data folder counts as
+    /// another browser.
     pub data_folder: PathBuf,
 }
 
@@ -104,7 +105,7 @@ fn lock_holder(data_folder: &Path) -> Option<u32> {
     pid.parse().ok()
 }
 
-/// Returns a process's arguments as one string, since Chrome may itself have merged them.
+/// Returns a process's arguments as one string, because Chrome may itself have merged them.
 fn command_line(process: &Process) -> String {
     let arguments: Vec<_> = process.cmd().iter().map(|word| word.to_string_lossy()).collect();
     arguments.join(" ")

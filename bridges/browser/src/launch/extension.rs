@@ -1,7 +1,7 @@
 //! The listener for the extension, which passes commands on to the tabs that the owner allows.
 //!
 //! The extension's folder is closed to agents and to other users. Each run of the bridge writes a
-//! port and two secrets there, one for each side to prove itself with.
+//! port and two secrets there, so that the bridge and the extension can each prove who they are.
 
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,8 @@ use crate::network::OwnPorts;
 const MANIFEST: &str = include_str!("../../extension/manifest.json");
 const WORKER: &str = include_str!("../../extension/worker.js");
 
-/// How long a call waits for the extension, which dials every second while it has a tab.
+/// How long a call waits for the extension, which tries to connect every second while the owner has
+/// allowed it a tab.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(4);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_secs(4);
@@ -119,7 +120,8 @@ impl Extension {
         };
         let is_authentic = secret::matches(greeting?.to_text()?, &pairing.extension_secret);
 
-        // A second browser keeps dialling, and gets its turn when the first has no tab left.
+        // A second browser keeps trying to connect, and gets its turn when the first has no tab
+        // left.
         let is_taken = is_connected(&self.browser.borrow());
         if !is_authentic || is_taken {
             return Ok(());

@@ -14,23 +14,24 @@ pub const ISOLATED: &[&str] = &[
     "--no-default-browser-check",
     "--hide-crash-restore-bubble",
     "--window-size=1280,880",
-    // This keeps session cookies, and so sign-ins. The tabs it would restore are deleted first.
+    // This keeps session cookies, so that sign-ins last. It would restore the tabs too, but
+    // `profile::prepare` deletes the saved tabs first.
     "--restore-last-session",
     "--password-store=basic",
     "--use-mock-keychain",
     HIDE_AUTOMATION,
-    // A covered window goes on working.
+    // These keep a page working while its window is covered.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-back-forward-cache",
     "--disable-hang-monitor",
-    // Everything goes through the guard, which alone looks names up.
+    // These send all traffic through the guard, and leave it to the guard to look up host names.
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
-    // The browser makes no requests of its own.
+    // These stop the browser from making requests of its own.
     "--disable-background-networking",
     "--disable-breakpad",
     "--disable-client-side-phishing-detection",
@@ -45,7 +46,7 @@ pub const ISOLATED: &[&str] = &[
     "--disable-features=AimEnabled,AimServerEligibilityEnabled,AutofillServerCommunication,\
      CertificateTransparencyComponentUpdater,DialMediaRouteProvider,MediaRouter,\
      NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch,Prerender2,Translate",
-    // Those requests that have no switch go to a name that the guard drops.
+    // Some requests cannot be switched off. These send them to a host that the guard refuses.
     "--component-updater=url-source=https://browser.invalid/",
     "--gaia-url=https://browser.invalid/",
     "--gcm-checkin-url=https://browser.invalid/",

@@ -1,4 +1,5 @@
-//! Launching an *isolated* browser, which is apart from the owner's own, and cleaning up after it.
+//! Launching an *isolated* browser, which is separate from the owner's own, and cleaning up after
+//! it.
 //!
 //! It has its own profile, and reaches the network only through a proxy, its *guard*. It is driven
 //! over a pair of pipes. So it opens no port, and it exits if the bridge does.
@@ -35,7 +36,8 @@ const MOVE_DESCRIPTORS: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
 
 /// The choices for an isolated browser.
 pub struct LaunchOptions {
-    /// The name under which its sign-ins are kept. Without one, they go when it closes.
+    /// The name under which its sign-ins are kept. Without a name, they are lost when the browser
+    /// closes.
     pub profile: Option<String>,
     /// Whether to show no window. A computer with no screen shows none in any case.
     pub headless: bool,
@@ -61,7 +63,8 @@ pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
     let (browser_input, to_browser) = io::pipe()?;
     let (from_browser, browser_output) = io::pipe()?;
     let mut command = piped_command(&program, &browser_input, &browser_output)?;
-    // Whatever its profile, a browser would otherwise put its crash reports in the owner's.
+    // Whatever its profile, a browser would otherwise put its crash reports in the data folder of
+    // the owner's browser.
     command.env("BREAKPAD_DUMP_LOCATION", temp_folder.path().join("crashes"));
     command.args(flags::sandbox_flag()).args(flags::ISOLATED);
     if is_headless {
@@ -71,7 +74,8 @@ pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
     command.arg(format!("--proxy-server=socks5://127.0.0.1:{}", guard.proxy_port));
     let child = spawn(command).map_err(|cause| Error::io(program.display(), cause))?;
 
-    // Only the browser may hold its ends of the pipes, or its exit would not close them.
+    // Only the browser may hold its ends of the pipes, because otherwise the pipes would stay open
+    // after it exits.
     drop(browser_input);
     drop(browser_output);
 

@@ -135,7 +135,8 @@ impl Selection {
         Ok(Self { name, version: installed.version, profile_id, browser, alternatives })
     }
 
-    /// Makes way for starting the browser with its port, which may mean closing it.
+    /// Prepares to start the browser with its debugging port open. If the browser is running, that
+    /// may mean closing it first.
     async fn prepare_to_launch(&self, options: &NativeOptions) -> Result<Startup> {
         let process = self.browser.main_process();
         let situation = Situation {
@@ -252,7 +253,7 @@ async fn find_page(browser: &Browser, url: &str) -> Option<String> {
 
 /// Repeats an attempt until it gives something, or until [`POLL_TIMEOUT`] has passed.
 ///
-/// It has to poll, since no event says that a port has opened or that a process has ended.
+/// It has to poll, because no event says that a port has opened or that a process has ended.
 async fn poll<T, Attempt>(attempt: impl Fn() -> Attempt) -> Option<T>
 where
     Attempt: Future<Output = Option<T>>,

@@ -55,9 +55,10 @@ pub fn prepare(user_data_folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Returns Chrome's settings for a new profile, which switch off all that contacts a service.
+/// Returns Chrome's settings for a new profile, which switch off the features that contact an
+/// online service.
 fn initial_preferences() -> Value {
-    // A click on a mail link goes to a name that the guard drops, and so starts no program.
+    // A click on a mail link goes to a host that the guard refuses, so no program starts.
     let handlers = MAIL_SCHEMES.map(|scheme| {
         json!({ "default": true, "protocol": scheme, "url": "https://browser.invalid/?%s" })
     });

@@ -31,7 +31,8 @@ impl Situation<'_> {
             .major_version()
             .is_some_and(|major| major < FIRST_VERSION_WITHOUT_PORT);
         match self.running_pid {
-            // Trying one of Chrome's relatives costs nothing, as long as it need not be closed.
+            // A browser other than Chrome may still open the port. It is not running, so nothing is
+            // lost by starting it to find out.
             None if is_known_to_open_port || self.name != "chrome" => Decision::Launch,
             Some(pid) if is_known_to_open_port && self.may_relaunch => Decision::Relaunch { pid },
             Some(_) if is_known_to_open_port => Decision::AskToRelaunch,

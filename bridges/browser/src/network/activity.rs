@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 const MAX_HOSTS: usize = 200;
 const MAX_FAILURES: usize = 10;
 const MAX_ADDRESS_LENGTH: usize = 200;
-/// The last entry of a list from which others are left out.
+/// The entry that ends a full list, to show that further entries were left out.
 const MORE: &str = "…";
 
 /// The hosts that one browser has asked for, and its requests that have failed.

@@ -172,7 +172,8 @@ impl Guard {
         addresses.iter().all(|address| allowed.contains(&address.ip()))
     }
 
-    /// Says whether a host's addresses lead to a port of the product. In doubt, it says yes.
+    /// Says whether a host's addresses lead to a port of the product. If the daemon cannot be
+    /// asked, it says yes.
     pub(super) async fn leads_to_own_port(&self, addresses: &[SocketAddr]) -> bool {
         let loopback = addresses
             .iter()

@@ -6,7 +6,7 @@
 //!
 //! - `scope` says whether an address is loopback, local or public.
 //! - `activity` records the hosts that were asked for and the requests that failed.
-//! - `guard` holds the rules, and asks the owner for what they do not allow.
+//! - `guard` holds the rules, and asks the owner when an address needs permission.
 //! - `proxy` accepts the browser's connections, and `socks` reads its requests.
 
 mod activity;

@@ -71,7 +71,8 @@ async fn accept_connections(guard: Arc<Guard>, listener: TcpListener) {
 async fn serve(guard: &Guard, mut client: TcpStream) -> io::Result<()> {
     client.set_nodelay(true)?;
     let destination = timeout(CONNECT_TIMEOUT, socks::read_request(&mut client)).await??;
-    // The browser's own background requests are pointed at such a name, and are not reported.
+    // The browser's own background requests are sent to a host that ends in `.invalid`. They are
+    // refused, and are not reported to the agent.
     if destination.host.ends_with(".invalid") {
         return socks::reply_failed(&mut client).await;
     }
@@ -110,7 +111,8 @@ async fn connect(
         require_same_user(client).await?;
     }
 
-    // Only the name counts here, since any site can give its own name a loopback address.
+    // This tests the host's name and not the addresses that it resolves to, because any site can
+    // make its own name resolve to a loopback address.
     if let Some(route) = &guard.agent_loopback
         && is_loopback_host(&destination.host)
     {
@@ -128,7 +130,8 @@ async fn connect(
 
 /// Refuses a client that another user of this computer runs.
 ///
-/// A browser gives a SOCKS proxy no password, so the user of its socket is all there is to go by.
+/// A browser gives a SOCKS proxy no password, so the proxy can only check which user owns the
+/// client's socket.
 async fn require_same_user(client: &TcpStream) -> io::Result<()> {
     let peer = client.peer_addr()?;
     let local = client.local_addr()?;

@@ -58,7 +58,8 @@ impl Scope {
 
 /// Says whether an address leads out to the internet.
 ///
-/// This computer's own public address does not, since its services listen there too.
+/// This computer's own public address does not count as public, because the computer's services
+/// listen on that address too.
 pub fn is_public(address: &SocketAddr) -> bool {
     if Scope::of(address.ip()) != Scope::Public {
         return false;

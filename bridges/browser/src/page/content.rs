@@ -52,7 +52,7 @@ impl Tab {
 
     /// Runs an agent's JavaScript in the main frame, and returns its value as JSON.
     ///
-    /// A number that JSON lacks, such as `NaN`, is returned as its text.
+    /// A number that JSON cannot represent, such as `NaN`, is returned as a string.
     pub async fn evaluate(&self, expression: &str) -> Result<Value> {
         let result = self.run_expression(expression).await?;
         match result.unserializable_value {
@@ -61,7 +61,7 @@ impl Tab {
         }
     }
 
-    /// Runs an agent's JavaScript, and says whether JavaScript would take its value for true.
+    /// Runs an agent's JavaScript, and says whether JavaScript would treat its value as true.
     pub async fn is_truthy(&self, expression: &str) -> Result<bool> {
         let result = self.run_expression(expression).await?;
         if let Some(number) = result.unserializable_value {
@@ -76,7 +76,10 @@ impl Tab {
         })
     }
 
-    /// The script gets no user gesture, which would let it write to the owner's clipboard.
+    /// Runs an agent's JavaScript in the main frame, and fails if the script throws.
+    ///
+    /// The script is not marked as started by a user gesture, such as a click, because a gesture
+    /// would let it write to the owner's clipboard.
     async fn run_expression(&self, expression: &str) -> Result<RemoteObject> {
         let command = Evaluate {
             repl_mode: true,
@@ -113,7 +116,8 @@ impl Tab {
         Ok(evaluation)
     }
 
-    /// Saves one of the browser's streams to a new file and closes it. Returns its size in bytes.
+    /// Saves one of the browser's streams to a new file, and closes the stream. Returns the file's
+    /// size in bytes.
     pub async fn save_stream(&self, handle: &str, path: &Path) -> Result<u64> {
         let file = File::create(path)?;
         let copied = self.copy_stream(handle, file).await;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::frame::Frame;
 use crate::cdp::accessibility::AxNode;
 
-/// How deeply nodes may nest. A page could otherwise overflow the stack.
+/// How deeply nodes may nest. Without a limit, a page could overflow the stack.
 const MAX_DEPTH: usize = 200;
 /// The character with which the browser masks a password.
 const MASK: char = '•';

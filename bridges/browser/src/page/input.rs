@@ -34,7 +34,8 @@ impl Tab {
             return Ok(());
         };
 
-        // An event that opens a dialog or closes the tab has arrived, though it is never answered.
+        // If an event opens a dialog or closes the tab, the browser never answers it. The event did
+        // reach the page, so that counts as a success.
         let has_arrived = error.code == Code::DIALOG_OPEN || self.state.borrow().is_closed;
         if has_arrived { Ok(()) } else { Err(error) }
     }

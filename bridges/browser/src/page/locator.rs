@@ -58,7 +58,7 @@ impl Tab {
         self.find_by_role_and_name(locator).await
     }
 
-    /// Searches the main frame, and the other frames only if that has no match.
+    /// Searches the main frame. Only if it has no match are the other frames searched.
     async fn find_by_selector(
         &self,
         selector: &str,

@@ -44,7 +44,8 @@ impl Operation for IsVisible {
     type Output = bool;
 }
 
-/// Scrolls the element into view if need be, and finds a point of its frame that reaches it.
+/// Scrolls the element into view if need be, and finds a point in its frame at which the mouse
+/// would hit it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Aim {
@@ -142,7 +143,7 @@ impl Operation for SelectOptions {
     type Output = Vec<String>;
 }
 
-/// Finds the file input that the element is, labels or holds.
+/// Finds a file input: the element itself, the input that it labels, or an input inside it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FindFileInput {
@@ -178,7 +179,7 @@ impl Operation for WaitUntilSettled {
     type Output = bool;
 }
 
-/// Waits until the page stops scrolling, and reads where it has come to.
+/// Waits until the page stops scrolling, and reads its scroll position.
 #[derive(Serialize)]
 pub struct ReadScrollPosition {}
 

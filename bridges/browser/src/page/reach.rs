@@ -70,7 +70,8 @@ impl Tab {
 impl Element<'_> {
     /// Scrolls the element into view, and returns its box within the tab's view.
     pub async fn scroll_into_view(&self) -> Result<Rect> {
-        // Aiming scrolls. An obstacle does not matter, since a covered element still has a box.
+        // `aim` is called only because it scrolls. An obstacle does not matter, because a covered
+        // element still has a box.
         self.aim(IfDisabled::Proceed).await?;
         let mut rect = self.run(BoundingBox {}).await?;
 
@@ -109,7 +110,8 @@ fn usable_point(report: PointReport, locator: &Locator) -> Result<Point> {
     }
 }
 
-/// Repeats an attempt, ever less often, while the page may yet change so that it succeeds.
+/// Repeats an attempt with growing delays, as long as a change in the page could make it succeed.
+/// It gives up after [`ELEMENT_TIMEOUT`].
 ///
 /// It has to poll, because no event says that an element can be clicked.
 async fn retry<T, Attempt>(attempt: impl Fn() -> Attempt) -> Result<T>

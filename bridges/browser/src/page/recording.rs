@@ -79,7 +79,7 @@ fn spawn_ffmpeg(output: &Path) -> Result<Child> {
     })
 }
 
-/// Feeds ffmpeg until the pictures' sender is dropped or the video has its greatest length.
+/// Feeds ffmpeg until the sender of `pictures` is dropped or the video has [`MAX_FRAMES`] frames.
 async fn encode(
     mut ffmpeg: Child,
     pictures: watch::Receiver<Jpeg>,

@@ -14,7 +14,8 @@ use super::frame::NodeHandle;
 /// How many refs a tab keeps. Beyond that, the one that was shown longest ago is dropped.
 const MAX_REFS: usize = 30_000;
 
-/// The source of the numbers in refs. A browser's tabs share one, so that no two have the same ref.
+/// The source of the numbers in refs. A browser's tabs share one counter, so that no two tabs have
+/// the same ref.
 #[derive(Clone, Default)]
 pub struct RefCounter(Arc<AtomicU64>);
 
@@ -94,7 +95,7 @@ impl Refs {
         Ok(entry.handle.clone())
     }
 
-    /// Drops the refs into a frame that has a new document, and into the frames within it.
+    /// Drops the refs of a frame that has a new document, and those of the frames within it.
     ///
     /// The new document may run in another process, which would reuse the old nodes' numbers.
     pub fn forget_frame(&mut self, frame_id: &str) {

@@ -1,7 +1,8 @@
 //! A tab, and sending it commands without ever hanging on it.
 //!
-//! A page that has crashed, shows a dialog or runs an endless loop never answers. So each command
-//! races its reply against those states, and fails with the one that it meets.
+//! A page that has crashed, shows a dialog or runs an endless loop never answers. So a command
+//! watches for those states while it waits for its reply. If one comes first, the command fails
+//! with an error that names the state.
 //!
 //! A *session* is one agent's set of tabs. A `cdp_session` is something else: the DevTools
 //! protocol's channel to one *target*, which is a tab, a frame or a worker.

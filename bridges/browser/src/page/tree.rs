@@ -75,7 +75,8 @@ impl Tab {
         Ok(outline::lines(root, max_lines, offset, &|node| self.assign_ref(&tree, node)))
     }
 
-    /// Returns the ref of one of a tree's nodes. Plain text gets none, and so the empty string.
+    /// Returns the ref of one of a tree's nodes. Plain text has no ref, so it gets the empty
+    /// string.
     pub(super) fn assign_ref(&self, tree: &PageTree, node: &Node) -> String {
         if node.role == Role::Text {
             return String::new();

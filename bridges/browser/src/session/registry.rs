@@ -71,7 +71,8 @@ impl Sessions {
         self.all().into_iter().find(|session| session.key == *key)
     }
 
-    /// Returns the agent's session with this name. With no name, it is the only or default one.
+    /// Returns the agent's session with this name. With no name, it returns the agent's only
+    /// session, or else the one called `default`.
     pub fn find(&self, agent: &Agent, id: Option<&str>) -> Result<Arc<Session>> {
         let sessions = self.of_agent(agent);
         if id.is_none()
@@ -157,7 +158,7 @@ impl Sessions {
                 require_same_localhost(&holder, options)?;
                 return Ok(holder);
             }
-            // It is on its way out, and the profile is free once it has gone.
+            // The browser that holds the profile is exiting. The profile is free once it has gone.
             holder.close().await;
         }
 
@@ -203,13 +204,14 @@ impl Sessions {
     }
 }
 
-/// Says whether a session's browser has what the options ask for. What they leave out may differ.
+/// Says whether a session's browser has what the options ask for. An option that was not given
+/// matches any browser.
 fn satisfies(browser: &Browser, options: &LaunchOptions) -> bool {
     let Some(isolation) = &browser.isolation else {
         return false;
     };
     let has_profile = options.profile.is_none() || options.profile == isolation.profile;
-    // `Side::Desktop` is what a caller gets who does not choose, so any browser satisfies it.
+    // `Side::Desktop` is the default when the caller gives no `from`, so any browser satisfies it.
     let has_localhost =
         options.localhost == Side::Desktop || isolation.guard.localhost() == Side::Agent;
     has_profile && has_localhost

@@ -74,7 +74,7 @@ impl Session {
     /// Opens a blank tab next to the current one, and makes it the current one.
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
         // In a browser that the bridge launched, a tab with no session is one that the owner
-        // opened. The new tab then gets a window of its own, and stays out of the owner's.
+        // opened. The new tab then gets a window of its own, and stays out of the owner's window.
         let neighbor = self
             .current_tab()
             .ok()

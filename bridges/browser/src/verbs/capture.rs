@@ -216,7 +216,8 @@ async fn pdf(cx: Cx, args: PdfArgs) -> Result<Nothing> {
         transfer_mode: TransferMode::ReturnAsStream,
     };
 
-    // Printing keeps the page busy, which must not be taken for its having frozen.
+    // Printing keeps the page busy. This uses `send_unchecked`, so that the busy page is not
+    // mistaken for a frozen one.
     call.tab.check_usable()?;
     let printed = call.tab.send_unchecked(command).await?;
 

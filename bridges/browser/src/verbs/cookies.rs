@@ -54,7 +54,8 @@ async fn cookies(cx: Cx, args: CookiesArgs) -> Result<CookiesResult> {
         }
     }
     for mut cookie in args.set {
-        // The browser lists a session cookie as expiring at -1, but sets one only with no expiry.
+        // The browser lists a session cookie with `expires` as -1. To set such a cookie, `expires`
+        // must be left out.
         cookie.expires = cookie.expires.filter(|seconds| *seconds >= 0.0);
         call.tab.send(SetCookie { cookie, url: &url }).await?;
     }

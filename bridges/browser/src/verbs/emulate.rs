@@ -140,7 +140,8 @@ async fn emulate_preferences(tab: &Tab, args: &EmulateArgs) -> Result<()> {
 
 /// Lets pages ask for their position.
 ///
-/// That holds for the whole browser, whose other tabs would learn where the owner really is.
+/// This needs the `private` permission, because it applies to the whole browser. Tabs with no
+/// emulated position could then learn where the owner really is.
 async fn grant_geolocation(call: &TabCall) -> Result<()> {
     call.need_private("Let this browser's pages ask where this computer is.")
         .await?;

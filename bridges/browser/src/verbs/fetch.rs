@@ -73,7 +73,8 @@ async fn fetch_url(cx: Cx, args: FetchArgs) -> Result<FetchResult> {
 
     let open_sessions = cx.host.state::<Sessions>().of_agent(&Agent::of(&cx));
     if args.tab.session_id.is_none() && open_sessions.is_empty() {
-        // A task of its own closes the session even if the call is cancelled.
+        // The fetch runs in its own task, so that the session is closed even if the call is
+        // cancelled.
         let task = tokio::spawn(fetch_in_temporary_session(cx, url, args));
         return task.await.map_err(Error::internal)?;
     }
@@ -82,7 +83,8 @@ async fn fetch_url(cx: Cx, args: FetchArgs) -> Result<FetchResult> {
 }
 
 async fn fetch_in_temporary_session(cx: Cx, url: Url, args: FetchArgs) -> Result<FetchResult> {
-    // Under a thread name of its own, the session is not taken for one of the caller's.
+    // The session gets its own thread name, so that it is not mistaken for one of the caller's
+    // sessions.
     let agent = Agent { thread: Some(VERB.to_owned()), ..Agent::of(&cx) };
     let key = SessionKey { agent, id: secret::random_hex::<4>() };
     let options = LaunchOptions { profile: None, headless: true, localhost: Side::Desktop };
@@ -133,7 +135,7 @@ async fn fetch(call: &TabCall, url: &Url, args: &FetchArgs) -> Result<FetchResul
     Ok(FetchResult { success: true, http_status, content_type, bytes, body })
 }
 
-/// Makes a file name that every system takes from the end of a URL's path.
+/// Turns the end of a URL's path into a file name that is valid on every system.
 fn file_name_for(url: &Url) -> String {
     let is_plain = |character: char| character.is_ascii_alphanumeric() || "-_.".contains(character);
     let last_segment = url.path().rsplit('/').next().unwrap_or_default();

@@ -64,7 +64,8 @@ async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
         FillStep::Done => {}
     }
 
-    // Typing may have opened a dialog or left the page, and the text has gone in all the same.
+    // Reading the field can fail if typing opened a dialog or left the page. The text was still
+    // entered, so that is not an error.
     let value = field.run(ReadValue {}).await.or_debug("cannot read a filled field");
     let value = match value.flatten() {
         Some(value) if value != args.text => Some(clipped(&value, MAX_REPORTED_VALUE_LENGTH)),

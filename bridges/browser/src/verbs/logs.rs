@@ -67,7 +67,7 @@ impl LogQuery {
     }
 }
 
-/// Says whether any field that a reply shows of an entry contains a text in lower case.
+/// Says whether any serialized field of `entry` contains `text`, which must be in lower case.
 fn has_field_containing(entry: &impl Serialize, text: &str) -> bool {
     let Ok(Value::Object(fields)) = serde_json::to_value(entry) else {
         return false;
@@ -147,7 +147,8 @@ async fn read_response(tab: &Tab, request_id: &str) -> Result<String> {
 
 /// Returns the DevTools protocol session of the frame that made a request.
 ///
-/// A request for a file is not found, since this call may have no permission to read that file.
+/// A `file:` request is treated as not found, because this call may have no permission to read that
+/// file.
 fn session_of_web_request(tab: &Tab, request_id: &str) -> Option<String> {
     let requests = tab.requests.lock();
     let request = requests

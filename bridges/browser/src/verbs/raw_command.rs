@@ -40,7 +40,7 @@ struct CommandResult {
 }
 
 async fn send_command(cx: Cx, args: CommandArgs) -> Result<CommandResult> {
-    // `execute` covers whatever the tab shows, so that needs no permission of its own.
+    // This verb has `execute`, so it needs no further permission for what the tab shows.
     let call = TabCall::without_content(cx, &args.tab).await?;
     let params = Value::Object(args.params);
     let result = if args.browser {

@@ -64,7 +64,8 @@ async fn upload(cx: Cx, args: UploadArgs) -> Result<ActionReport<Nothing>> {
     call.run_input(&args.action, action).await
 }
 
-/// Copies each file into a subfolder of its own, so that two may have one name. It blocks.
+/// Copies each file into a subfolder of its own, so that two files may have the same name. It
+/// blocks.
 fn copy_all(sources: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
     let mut copies = Vec::new();
     for source in sources {

@@ -46,7 +46,7 @@ struct WaitResult {
     url: String,
 }
 
-/// Polls until the conditions are met. Only the call's own timeout ends it otherwise.
+/// Polls until the conditions are met. It has no time limit besides the call's own timeout.
 async fn wait_for(cx: Cx, args: WaitArgs) -> Result<WaitResult> {
     let call = TabCall::with_content(cx, &args.tab).await?;
     loop {

@@ -138,7 +138,8 @@ async fn open_in_isolated_browser(
     Ok(OpenSession { session, launched_owners_browser: false })
 }
 
-/// Checks a profile's name, which becomes a folder on a disk that may not tell letter cases apart.
+/// Checks a profile's name, and returns it in lower case. The name becomes a folder's name, and
+/// some disks do not tell letter cases apart.
 fn parse_profile_name(name: &str) -> Result<String> {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);

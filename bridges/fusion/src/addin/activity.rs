@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::connection::Status;
 
-/// A verb that is using Fusion. It is on record until it is dropped.
+/// A verb that is using Fusion. It stays on record until this value is dropped.
 pub struct Activity {
     verb: String,
     started: Instant,
@@ -82,7 +82,7 @@ impl Activity {
 /// Says what Fusion is busy with, apart from the caller's `own` activity.
 ///
 /// That is the oldest other activity. If there is none, it is the operation that the add-in's
-/// `status` reports, which goes on although the call that asked for it has ended.
+/// `status` reports, because an operation can go on after the call that asked for it has ended.
 pub fn busy_with(host: &Host, status: Status, own: Option<&Arc<Activity>>) -> Option<BusyReport> {
     let activities = host.state::<Activities>();
     let mut others: Vec<_> = activities.0.lock().iter().filter_map(Weak::upgrade).collect();

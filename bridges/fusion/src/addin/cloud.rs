@@ -19,7 +19,7 @@ use crate::names::{self, Named};
 
 /// How long the add-in may spend on the files of one folder.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
-/// The extension of an electronics design, whose board and schematic have the same name as it.
+/// The extension of an electronics design, whose board and schematic share its name.
 const ELECTRONICS_DESIGN: &str = "fprj";
 
 /// The arguments that name a cloud folder.
@@ -115,7 +115,8 @@ impl FileArgs {
         self.choose(contents, self.file_extension.as_deref())
     }
 
-    /// Finds the file to open. An electronics design wins over its own board and schematic.
+    /// Finds the file to open. If no extension is given, an electronics design is preferred to the
+    /// board and schematic that share its name.
     pub async fn find_to_open(&self, fusion: &Fusion) -> Result<CloudFile> {
         let contents = self.folder.find(fusion).await?.list(fusion).await?;
         let has_electronics_design = contents.files.iter().any(|file| {

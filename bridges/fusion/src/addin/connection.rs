@@ -121,7 +121,8 @@ impl Connection {
         status.map_err(|_| not_responding_error("The add-in does not answer."))
     }
 
-    /// Queues an operation and waits for it. It is withdrawn unless it starts in `start_timeout`.
+    /// Queues an operation and waits for it. It is withdrawn unless it starts within
+    /// `start_timeout`.
     pub async fn submit<O: Operation>(
         &self,
         operation: &O,

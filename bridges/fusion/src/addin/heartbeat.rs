@@ -1,4 +1,4 @@
-//! Checking whether Fusion takes work, without waiting for a turn to use it.
+//! Checking whether Fusion can run operations, without waiting for a turn to use it.
 
 use std::time::Duration;
 

@@ -67,14 +67,15 @@ fn needs_writing(path: &Path, content: &str) -> bool {
     let Ok(existing) = std::fs::read(path) else {
         return true;
     };
-    // A manifest is kept, since Fusion stores in it whether the owner runs the add-in at startup.
+    // An existing manifest is never replaced, because Fusion stores in it whether the owner runs
+    // the add-in at startup.
     !path.ends_with(MANIFEST_NAME) && existing != content.as_bytes()
 }
 
 /// Returns the folders that the add-in belongs in.
 ///
 /// Fusion's releases differ on where they look for add-ins. So the documented folder is always
-/// used, and so are two others where this computer may be using them.
+/// used, and two other folders are added if Fusion may be using them on this computer.
 fn addin_folders() -> Vec<PathBuf> {
     let autodesk = dirs::config_dir().unwrap_or_default().join("Autodesk");
     let mut parents = vec![autodesk.join("Autodesk Fusion/API/AddIns")];

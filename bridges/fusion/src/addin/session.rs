@@ -33,7 +33,7 @@ const TURN_TIMEOUT: Duration = Duration::from_secs(5);
 const START_TIMEOUT: Duration = Duration::from_secs(5);
 const DIALOG_CHECK_INTERVAL: Duration = Duration::from_millis(700);
 const MAX_EXCEPTION_LENGTH: usize = 600;
-/// The field that marks the error for a main thread that takes no work.
+/// The error field that marks a *stall*, in which Fusion's main thread starts no operation.
 const STALLED_FIELD: &str = "mainThreadStalled";
 
 /// The lock that lets one verb at a time use Fusion.
@@ -65,7 +65,7 @@ struct AutoRecovery<'a> {
 }
 
 impl Fusion {
-    /// Waits briefly for the use of Fusion, and fails if another call keeps it.
+    /// Waits briefly for a turn to use Fusion, and fails if another call is still using it.
     pub async fn acquire(cx: &Cx) -> Result<Self> {
         let connection = connect(cx).await?;
         let turn = take_turn(cx, TURN_TIMEOUT).await?;
@@ -73,7 +73,8 @@ impl Fusion {
         Ok(Self { cx: cx.clone(), dialog_answer: None, connection, activity, _turn: turn })
     }
 
-    /// Waits as long as it takes for the use of Fusion, for one step of a longer activity.
+    /// Takes a turn to use Fusion, for one step of a longer activity. Unlike [`Self::acquire`], it
+    /// waits as long as another call's operation may run.
     pub async fn acquire_for(cx: &Cx, activity: Arc<Activity>) -> Result<Self> {
         let connection = connect(cx).await?;
         let turn = take_turn(cx, OPERATION_TIMEOUT).await?;
@@ -151,7 +152,7 @@ impl Fusion {
         }
     }
 
-    /// Waits until Fusion takes work again, and returns its state as [`Self::wait_for`] does.
+    /// Waits until Fusion runs operations again, and returns its state as [`Self::wait_for`] does.
     pub async fn wait_until_idle(&self) -> Result<Option<State>> {
         self.wait_for(SWITCH_TIMEOUT, |_| true).await
     }
@@ -178,7 +179,7 @@ impl Fusion {
         }
     }
 
-    /// Answers or closes the new dialogs that it can, and returns those that need a decision.
+    /// Answers or closes each new dialog if it can, and returns the dialogs that need a decision.
     async fn answer_new_dialogs(&self, earlier_dialogs: &[AppWindow]) -> Vec<Dialog> {
         let mut questions = Vec::new();
         for window in windows::dialogs_or_none(&self.cx).await {
@@ -226,7 +227,8 @@ impl Fusion {
     }
 }
 
-/// Finds the add-in. If it is another version, installs this one and fails.
+/// Finds the add-in. If Fusion is running another version of it, this installs the bridge's version
+/// and fails.
 async fn connect(cx: &Cx) -> Result<Connection> {
     let connection = Connection::require(cx).await?;
     if connection.is_up_to_date() {
@@ -281,7 +283,7 @@ fn stall_error(open_dialogs: Vec<Dialog>) -> Error {
         .hint(hint)
 }
 
-/// Says whether an error is that Fusion's main thread took no work.
+/// Says whether an error reports a stall, in which Fusion's main thread started no operation.
 pub fn is_stall(error: &Error) -> bool {
     error.fields.contains_key(STALLED_FIELD)
 }

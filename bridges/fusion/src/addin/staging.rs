@@ -62,7 +62,8 @@ fn is_plain_path(path: &Path) -> bool {
         .all(|character| is_plain(character) || r"/\:~".contains(character))
 }
 
-/// Waits until a file has stopped growing, since some commands return before theirs is complete.
+/// Waits until a file has stopped growing, because some of Fusion's commands return before their
+/// output file is complete.
 pub async fn wait_until_written(path: &str, timeout: Duration) -> Result<()> {
     read_when_written(path, timeout, |_| Ok(())).await
 }

@@ -169,7 +169,8 @@ impl DocumentKind {
     }
 }
 
-/// The classes that decide a document's kind. The first that a document has wins.
+/// The classes that decide a document's kind. If a document has several, the first in this list
+/// wins.
 ///
 /// Fusion's API calls each body of data in a document, such as its 3D design, a *product*.
 const KINDS_BY_CLASS: [(&str, DocumentKind); 6] = [

@@ -160,7 +160,8 @@ impl Walk<'_> {
                 seconds: self.limits.folder_timeout.as_secs_f64(),
             });
 
-            // The add-in stops reading files in time, but cannot stop one slow call to Autodesk.
+            // The add-in obeys `folder_timeout` between files, but it cannot interrupt one slow
+            // request to Autodesk. So there is a timeout here too.
             let outcome = timeout(self.limits.folder_timeout + LISTING_GRACE, listing)
                 .await
                 .map_err(|_| Error::new(Code::TIMED_OUT, "The folder was not listed in time."))?;

@@ -14,7 +14,7 @@ const HARMLESS_PHRASES: [&str; 4] = [
     "fusion is already open",
     "error launching streamed application",
 ];
-/// Words that make a dialog the owner's business, whatever else it says.
+/// Words that keep a dialog from counting as harmless, whatever else it says.
 const RISKY_WORDS: [&str; 5] = ["save", "recover", "delete", "discard", "upload"];
 
 /// The outcome of closing the harmless dialogs.
@@ -60,7 +60,7 @@ pub async fn press(cx: &Cx, dialog: &Dialog, button: &str) -> Result<()> {
 
 /// Asks a dialog to close if it is harmless, and says whether it was asked.
 ///
-/// This presses no key, since Escape would cancel whatever Fusion is doing.
+/// This presses no key, because Escape would cancel whatever Fusion is doing.
 pub async fn close_if_harmless(cx: &Cx, dialog: &Dialog) -> bool {
     if !is_harmless(dialog) {
         return false;
@@ -84,7 +84,8 @@ pub async fn dismiss_harmless(cx: &Cx) -> Result<Dismissal> {
     Ok(dismissal)
 }
 
-/// Does what [`dismiss_harmless`] does, and finds no dialogs if the windows cannot be listed.
+/// Does what [`dismiss_harmless`] does, but reports no dialogs instead of failing if the windows
+/// cannot be listed.
 pub async fn try_dismiss_harmless(cx: &Cx) -> Dismissal {
     let dismissal = dismiss_harmless(cx).await.or_debug("cannot list Fusion's dialogs");
     dismissal.unwrap_or_default()
@@ -98,7 +99,7 @@ async fn dismiss(cx: &Cx, dialog: &Dialog) -> bool {
     windows::wait_until_closed(cx, dialog.hwnd).await
 }
 
-/// Tells a question that stays open from one that Fusion shows only in passing.
+/// Distinguishes a question that stays open from one that Fusion shows only in passing.
 ///
 /// A *question* is a dialog that [`needs_answer`]. Each is known by its window's id, or *hwnd*.
 #[derive(Default)]

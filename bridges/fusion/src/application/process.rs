@@ -1,4 +1,4 @@
-//! Starting Fusion's process, and telling whether it runs.
+//! Starting Fusion's process, and checking whether it is running.
 
 use std::path::Path;
 use std::process::Command;
@@ -51,8 +51,8 @@ fn has_fusions_name(process: &Process) -> bool {
 pub fn launch(program: &Path) -> Result<Child> {
     let mut command = Command::new(program);
     if program.is_dir() {
-        // As our child, a macOS application would share our permissions to see and control the
-        // screen.
+        // A macOS bundle is started through `open`, because as our child it would share our
+        // permissions to see and control the screen.
         command = Command::new("/usr/bin/open");
         command.arg(program);
     }

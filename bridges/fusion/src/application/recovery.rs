@@ -12,7 +12,8 @@ use serde::Serialize;
 /// A phrase of the dialog in which Fusion offers to open a recovery file in place of a document.
 pub const RECOVERY_QUESTION: &str = "recovery document instead";
 
-/// A file up to this size is searched for a document's name, since it may be a note about it.
+/// A file up to this size is searched for a document's name, because the file may be a note about
+/// that document.
 const MAX_NOTE_BYTES: u64 = 64 << 10;
 /// How many levels of a recovery folder are searched.
 const MAX_SEARCH_DEPTH: usize = 2;
@@ -43,7 +44,7 @@ pub fn list_all() -> Vec<PathBuf> {
 
 /// Lists the recovery files that mention a document's name or id.
 ///
-/// Autodesk does not say how one is tied to its document, so this may miss some.
+/// Autodesk does not say how a recovery file is tied to its document, so this may miss some.
 pub fn list_for_document(name: &str, id: &str) -> Vec<PathBuf> {
     let terms: Vec<String> = [name, id]
         .into_iter()
@@ -108,8 +109,8 @@ pub fn relocate(paths: &[PathBuf]) -> Result<Relocation> {
     Ok(Relocation { relocated: paths.len(), kept_in: Some(kept_in) })
 }
 
-/// Moves `ACCOUNT/CrashRecovery/NAME` to `folder/ACCOUNT/NAME`, since two accounts may each have a
-/// file called NAME.
+/// Moves `ACCOUNT/CrashRecovery/NAME` to `folder/ACCOUNT/NAME`, because two accounts may each have
+/// a file called NAME.
 fn move_into(path: &Path, folder: &Path) -> io::Result<()> {
     let account = path.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default();
     let account_folder = folder.join(account);

@@ -1,4 +1,4 @@
-//! Telling Fusion's main window from its dialogs, and clicking in them.
+//! Distinguishing Fusion's main window from its dialogs, and clicking in them.
 
 use std::time::Duration;
 

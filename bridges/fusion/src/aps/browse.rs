@@ -121,7 +121,8 @@ impl Aps {
         Ok(listed.into_iter().map(to_project).collect())
     }
 
-    /// Finds the project that `args` names. They need name none if the hub has only one.
+    /// Finds the project that `args` names. If the hub has only one project, `args` need not name
+    /// it.
     pub fn find_project(&self, args: &ProjectArgs) -> Result<Project> {
         let mut projects = self.projects(args)?.projects;
         if projects.len() == 1 {
@@ -134,7 +135,8 @@ impl Aps {
 
     /// Returns the folder that `args` names within `project`.
     ///
-    /// With no path there can be several, if the owner may see only some branches of the project.
+    /// With no path, it returns the project's top folders. There can be several, if the owner may
+    /// see only some branches of the project.
     pub fn matching_folders(&self, project: &Project, args: &FolderArgs) -> Result<Vec<Named>> {
         if let Some(id) = &args.folder_id {
             return Ok(vec![Named { id: id.clone(), name: String::new() }]);

@@ -14,9 +14,9 @@ impl Aps {
         Ok(self.create(&parent.project, &creation)?.id)
     }
 
-    /// Deletes a file, and checks that it is gone, since not every kind of hub allows this.
+    /// Deletes a file, and checks that it is gone, because not every kind of hub allows deletion.
     pub fn delete_file(&self, project: &Project, file: &FileInfo) -> Result<()> {
-        // A file is deleted by creating a version of it that marks it so.
+        // A file is deleted by creating a version that marks it as deleted.
         self.create(project, &Creation::deletion(&file.id, &file.name))?;
         match self.item(project, &file.id) {
             Ok(item) if item.is_deleted() => Ok(()),

@@ -16,7 +16,8 @@ use super::{errors, tokens};
 
 const MAX_RATE_LIMITED_ATTEMPTS: u32 = 6;
 const MAX_GATEWAY_ERROR_ATTEMPTS: u32 = 3;
-/// Autodesk counts its limits by the minute, so a longer wait is for something else.
+/// The longest wait before a retry. Autodesk counts its rate limits by the minute, so a request to
+/// wait longer has some other cause, and fails the call.
 const MAX_RETRY_AFTER_SECONDS: u64 = 65;
 const MAX_BACKOFF_DOUBLINGS: u32 = 5;
 const GATEWAY_ERROR_DELAY: Duration = Duration::from_secs(1);
@@ -107,7 +108,8 @@ impl Aps {
         Ok(())
     }
 
-    /// Sends a request. A POST is repeated only when the service says that it did not take it.
+    /// Sends a request. A POST is repeated only when the service says that it did not accept the
+    /// request.
     fn send(&self, url: &Url, method: Method<'_>) -> Result<Response> {
         let rejected_token = None;
         let mut token = tokens::access_token(&self.service, rejected_token)?;

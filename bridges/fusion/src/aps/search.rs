@@ -100,7 +100,7 @@ impl Search<'_> {
                 .project_url(&project.id, &["folders", &folder.id, "search"]);
             match self.collect(project, url.clone()) {
                 Ok(()) => {}
-                // The service lists only so many files, and refuses the page after them.
+                // The service limits how many files it lists, and refuses any page past that limit.
                 Err(error) if errors::has_status(&error, StatusCode::BAD_REQUEST) => {
                     self.collect_likely_spellings(project, &url)?;
                     is_too_large = true;

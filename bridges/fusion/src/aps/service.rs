@@ -92,7 +92,8 @@ impl Service {
         Ok(self.url("oss/v2/buckets", &[bucket, "objects", key, action]))
     }
 
-    /// Resolves a link from a response. It must stay within the service, as the token goes with it.
+    /// Resolves a link from a response. The link must stay within the service, because the owner's
+    /// token is sent with the request.
     pub fn resolve_link(&self, link: &str) -> Result<Url> {
         if let Ok(url) = self.base_url.join(link)
             && url.origin() == self.base_url.origin()

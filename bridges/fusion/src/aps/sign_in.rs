@@ -115,7 +115,8 @@ async fn callback(
     State(pending): State<PendingSignIn>,
     Query(query): Query<CallbackQuery>,
 ) -> (StatusCode, &'static str) {
-    // Any web page can send the browser here, so an answer counts only with this sign-in's state.
+    // Any web page can send the browser here, so an answer counts only if it carries this sign-in's
+    // `state`.
     let is_ours = query
         .state
         .as_ref()

@@ -1,4 +1,5 @@
-//! Uploading a file in parts. The signed addresses that take them never get the owner's token.
+//! Uploading a file in parts. The signed addresses that receive the parts never get the owner's
+//! token.
 //!
 //! The content goes into a *storage object* in Autodesk's cloud, which then becomes a file's
 //! version. A *signed* address carries a short-lived permission of its own.
@@ -44,7 +45,7 @@ struct CompleteUpload {
 /// An upload to one storage object.
 struct Upload<'a> {
     aps: &'a Aps,
-    /// The address that signs the parts' addresses, and completes the upload.
+    /// The address at which to get a signed address for each part, and to complete the upload.
     url: Url,
     /// The key that ties the parts together, once the first has been signed.
     key: Option<String>,

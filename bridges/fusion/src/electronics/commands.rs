@@ -89,7 +89,8 @@ fn reason_it_blocks(words: &[String]) -> Option<&'static str> {
     // A command may be abbreviated, as WRI for WRITE.
     let is_command = |command: &str| command.starts_with(first.as_str());
 
-    // WRITE is looked for everywhere, since a command that has all its options needs no semicolon.
+    // `WRITE` is looked for in every word, because it can follow another command with no semicolon
+    // between them, as in `GRID MM 1 ON WRITE`.
     if is_command("WRITE") || words.iter().any(|word| word == "WRITE") {
         return Some(
             "WRITE opens a dialog. Use fusion_export_source, fusion_save_lbr or \
@@ -135,7 +136,7 @@ fn classify(words: &[String]) -> CommandType {
         ("BOARD" | "SCHEMATIC", []) => CommandType::Edit,
         ("EDIT", [name]) if is_own_sheet(name) || is_library_member(name) => CommandType::Edit,
         ("UNDO" | "REDO", []) => CommandType::History,
-        // This chooses the answer that Fusion gives itself to questions that ask for confirmation.
+        // `SET CONFIRM` chooses the answer that Fusion assumes when it would ask for confirmation.
         ("SET", [setting, _])
             if setting == "CONFIRM" && has_only_numbers_and(&["CONFIRM", "YES", "NO", "OFF"]) =>
         {
@@ -244,7 +245,8 @@ mod tests {
         ) {
             let Ok(checked) = check(&pieces.concat()) else { return Ok(()) };
 
-            // Of the pieces, only RUN has an R. A quote or an x could name its program.
+            // Of the pieces, only `RUN` has an `R`. A quote or an `x` could name the program to
+            // run.
             let may_run_a_program = checked.text.contains(['R', '\'', 'x']);
             prop_assert!(!(checked.stays_in_design && may_run_a_program));
             prop_assert!(!checked.text.contains('\n'));

@@ -96,7 +96,7 @@ impl McpClient {
             .await
     }
 
-    /// Sends a request. If that fails in a way that makes it safe, sends it once more.
+    /// Sends a request. If it fails and is safe to repeat, sends it once more.
     async fn request<T, F>(&self, repeat: Repeat, send: impl Fn(Peer<RoleClient>) -> F) -> Result<T>
     where
         F: Future<Output = Result<T, ServiceError>>,
@@ -166,7 +166,7 @@ impl McpClient {
         Ok(Session { port: self.port, service })
     }
 
-    /// Checks the server's name, since other programs use the same port.
+    /// Checks the server's name, because other programs use the same port.
     fn require_fusion(&self, server_name: &str) -> Result<(), Failure> {
         if server_name == "MCP Server Adapter" || server_name.to_lowercase().contains("fusion") {
             return Ok(());

@@ -1,4 +1,5 @@
-//! The ways in which a request to the MCP server fails, sorted by whether it may have acted.
+//! The ways in which a request to the MCP server fails, sorted by whether the server may have
+//! acted.
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Code, Error};
@@ -31,7 +32,7 @@ impl Failure {
         Self::AnswerLost(cause.to_string())
     }
 
-    /// Makes the failure for an answer that `message` reports.
+    /// Makes the failure for an answer that is not a result. `message` says what was wrong.
     pub fn refused(message: &str) -> Self {
         Self::Refused(Error::new(Code::FUSION_MCP_ERROR, clipped(message, MAX_MESSAGE_LENGTH)))
     }

@@ -68,7 +68,7 @@ impl StreamableHttpClient for LoopbackHttp {
         Ok(())
     }
 
-    /// Opens no stream, since the bridge wants only the answers to its own requests.
+    /// Opens no stream, because the bridge wants only the answers to its own requests.
     async fn get_stream(
         &self,
         _uri: Arc<str>,
@@ -91,7 +91,8 @@ fn post(
     let mut request = HTTP_CLIENT
         .post(uri)
         .header("accept", "application/json, text/event-stream")
-        // If a kept connection went stale, its failure would look like an answer that was lost.
+        // No connection is reused, because the failure of a stale one would look like a lost
+        // answer.
         .header("connection", "close");
     if let Some(session_id) = session_id {
         request = request.header(SESSION_HEADER, session_id);

@@ -171,7 +171,8 @@ impl Command for InsertText<'_> {
     type Reply = IgnoredAny;
 }
 
-/// Chooses whether the page's drags are reported in place of going to the operating system.
+/// Chooses whether the page's drags are reported to the bridge, instead of being handed to the
+/// operating system.
 #[derive(Serialize)]
 pub struct SetInterceptDrags {
     pub enabled: bool,

@@ -220,7 +220,8 @@ impl Command for StartScreencast {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AcknowledgeScreencastFrame {
-    /// The number that came with the picture. Despite its name in the protocol, it is no session.
+    /// The number that came with the picture. The protocol calls it `sessionId`, but it is not the
+    /// id of a session.
     #[serde(rename = "sessionId")]
     pub frame_number: i64,
 }

@@ -136,9 +136,9 @@ impl ExceptionDetails {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RemoteObject {
-    /// The value as JSON. It is null for a reference, and for a value that JSON lacks.
+    /// The value as JSON. It is null for a reference, and for a value that JSON cannot represent.
     pub value: Value,
-    /// The text of a value that JSON lacks, such as `NaN`.
+    /// The text of a value that JSON cannot represent, such as `NaN`.
     pub unserializable_value: Option<String>,
     /// The reference, if this is one.
     pub object_id: Option<String>,

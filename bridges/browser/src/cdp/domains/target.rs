@@ -109,7 +109,8 @@ impl<'a> AttachToTarget<'a> {
 #[serde(rename_all = "camelCase")]
 pub struct CreateTarget<'a> {
     pub url: &'a str,
-    /// Whether the tab gets a window of its own. Left out, the browser opens one if it has none.
+    /// Whether the tab gets a window of its own. When false, it is not sent, and the browser then
+    /// opens a window only if it has none.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub new_window: bool,
     /// The profile to open it in.

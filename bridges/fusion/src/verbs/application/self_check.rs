@@ -1,4 +1,4 @@
-//! `fusion_self_check` tries the add-in against the installed Fusion, and changes nothing.
+//! `fusion_self_check` tests the add-in against the installed Fusion, and changes nothing.
 
 use adom_bridge_sdk::{Cx, Nothing, Result, Verb};
 use schemars::JsonSchema;

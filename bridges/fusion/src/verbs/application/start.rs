@@ -1,4 +1,4 @@
-//! `fusion_start` installs the add-in, starts Fusion, and waits until it takes work.
+//! `fusion_start` installs the add-in, starts Fusion, and waits until it can run operations.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use crate::verbs::spec::spec;
 /// How long after the main window appears the add-in may take to load.
 const ADDIN_LOAD_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// Held for a whole start, so that two calls do not start Fusion twice.
+/// The lock that a call holds while it starts Fusion, so that two calls do not start Fusion twice.
 static START_LOCK: Mutex<()> = Mutex::const_new(());
 
 pub fn verb() -> Verb {
@@ -110,7 +110,7 @@ async fn run(cx: Cx, _: Nothing) -> Result<Started> {
     }
 }
 
-/// Fails if the add-in is an older version, which acquiring Fusion checks.
+/// Fails if the add-in is an older version. [`Fusion::acquire`] makes that check.
 ///
 /// It does not fail if another call is using Fusion.
 async fn require_current_addin(cx: &Cx) -> Result<()> {

@@ -35,7 +35,8 @@ impl AssemblyArgs {
     /// `anchor` is the point of each part that counts as its position.
     pub async fn parts(&self, cx: &Cx, allowed: &[Kind], anchor: Anchor) -> Result<PartList> {
         let source = self.design.read(cx, allowed).await?;
-        // Every caller allows a board, so this fails, and says that a board is needed.
+        // Every caller allows a board, so a design that is not allowed is never a board. `require`
+        // therefore always fails here, with an error that says that a board is needed.
         if !allowed.contains(&source.kind) {
             source.require(Kind::Board)?;
         }

@@ -78,8 +78,8 @@ async fn run(cx: Cx, args: Args) -> Result<Exported> {
     })
 }
 
-/// Gives parts that differ only in their library the names of all those libraries, so that they
-/// share a line.
+/// Finds the parts that differ only in their library, and gives each of them the names of all those
+/// libraries. Such parts then share one line of the bill of materials.
 fn merge_library_names(parts: &mut [Part]) {
     let identity = |part: &Part| (part.value.clone(), part.footprint.clone(), part.columns.clone());
 

@@ -1,4 +1,5 @@
-//! `fusion_open_cloud_file` opens a cloud file, and `fusion_check_recovery` looks before it does.
+//! `fusion_open_cloud_file` opens a cloud file, and `fusion_check_recovery` says whether a crash
+//! has left unsaved work of that file.
 
 use adom_bridge_sdk::{Code, Cx, Destination, Error, Result, Verb};
 use schemars::JsonSchema;
@@ -60,8 +61,9 @@ fn prepare_recovery(
         }
         Some(RecoveryChoice::Open) => "Yes",
         Some(RecoveryChoice::Discard) => {
-            // Answering No makes Fusion delete the recovery file, so it is moved aside first. If
-            // none is known to belong to this document, any might, so all are moved.
+            // Answering No makes Fusion delete the recovery file, so it is moved aside first. If no
+            // recovery file is known to belong to this document, any of them might belong to it.
+            // Then they are all moved.
             if recovery_files.is_empty() {
                 recovery_files = recovery::list_all();
             }
@@ -94,7 +96,7 @@ struct RecoveryStatus {
 async fn check_recovery(cx: Cx, args: FileArgs) -> Result<RecoveryStatus> {
     let fusion = Fusion::acquire(&cx).await?;
     let file = args.find_to_open(&fusion).await?;
-    // The rest only reads the disk, so other calls may have Fusion.
+    // The rest only reads the disk, so other calls may use Fusion meanwhile.
     drop(fusion);
 
     let own_count = recovery::list_for_document(&file.name, &file.id).len();

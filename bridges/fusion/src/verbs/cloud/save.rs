@@ -91,7 +91,7 @@ async fn run(cx: Cx, Args { name, folder, description }: Args) -> Result<Saved> 
 
 /// Fails if the folder may have a file of this name and of the document's kind.
 ///
-/// Fusion would make a second one, which no verb could then tell from the first.
+/// Without this check, Fusion would make a second such file, and no verb could tell the two apart.
 fn require_free_name(contents: &FolderContents, name: &str, document: &Document) -> Result<()> {
     let mut namesakes = contents.files.iter().filter(|file| file.name == name);
     let is_taken = match document.kind.extension() {

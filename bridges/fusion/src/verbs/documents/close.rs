@@ -100,7 +100,8 @@ async fn close_documents(
         }
     }
 
-    // Going from the last tab to the first leaves the tabs that are still to close in place.
+    // Going from the last tab to the first means that closing a tab does not move the tabs that
+    // remain to be closed.
     for document in documents.iter().rev() {
         // Closing a design may close its board and schematic too, so each is looked up again.
         let open_documents = fusion.state().await?.documents;
@@ -139,7 +140,8 @@ fn require_no_lost_work(documents: &[&Document], changes: Changes) -> Result<()>
         .hint(hint))
 }
 
-/// Recognizes a document after saves and closes, which change its version and move its tab left.
+/// Says whether `current` is the document that was seen as `earlier`. Saving it may have changed
+/// the version in its name, and closing other documents may have moved its tab to the left.
 fn is_same_document(current: &Document, earlier: &Document) -> bool {
     without_version(&current.name) == without_version(&earlier.name)
         && current.kind == earlier.kind

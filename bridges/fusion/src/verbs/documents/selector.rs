@@ -40,7 +40,7 @@ impl DocumentSelector {
         Ok(matches)
     }
 
-    /// Applies the `documentType` filter, in which Electronics also covers schematics and
+    /// Applies the `documentType` filter, in which `Electronics` also covers schematics and
     /// libraries.
     fn accepts_kind(&self, kind: DocumentKind) -> bool {
         use DocumentKind::{Electronics, Library, Schematic};

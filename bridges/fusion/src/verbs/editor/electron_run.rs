@@ -1,6 +1,7 @@
 //! `fusion_electron_run` runs EAGLE commands in an electronics editor.
 //!
-//! EAGLE is the program that Fusion's electronics editors come from. Fusion calls them Electron.
+//! EAGLE is the program that Fusion's electronics editors come from. Fusion's name for those
+//! editors is *Electron*.
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Class, Cx, Drive, PermissionRequest, Result, Verb};
@@ -102,12 +103,12 @@ async fn read_log(fusion: &Fusion) -> String {
 
 /// Returns the operations that were logged between two readings of the log.
 ///
-/// Each reading has only the latest lines. So the new lines are those after the longest start of
-/// the second reading that is also the end of the first.
+/// Each reading has only the latest lines. So this finds the longest overlap between the end of the
+/// first reading and the start of the second. The lines after the overlap are new.
 fn new_operations(log_before: &str, log_after: &str) -> Vec<String> {
     let before: Vec<&str> = log_before.lines().collect();
     let after: Vec<&str> = log_after.lines().collect();
-    // This ends at an overlap of 0 at the latest, since every list ends with the empty one.
+    // The loop stops at an overlap of 0 at the latest, because every list ends with the empty list.
     let mut overlap = before.len().min(after.len());
     while !before.ends_with(&after[..overlap]) {
         overlap -= 1;

@@ -42,7 +42,7 @@ struct CommandResult {
 async fn run(cx: Cx, args: Args) -> Result<CommandResult> {
     let fusion = Fusion::acquire(&cx).await?;
     let printed = fusion.text_command(args.command).await?;
-    // The command has run, so a failure to look afterwards does not fail the call.
+    // The command has run, so a failure to read the state afterwards does not fail the call.
     let state = fusion
         .state()
         .await

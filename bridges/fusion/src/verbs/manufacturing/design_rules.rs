@@ -178,7 +178,8 @@ async fn replace_board_rules(
     let is_xml = new_rules.trim_start().starts_with('<');
     let path = staging.path(if is_xml { "new.edru" } else { "new.dru" });
     std::fs::write(&path, new_rules)?;
-    // SET CONFIRM answers any question with No, so that no dialog opens, until it is set OFF.
+    // `SET CONFIRM NO` answers any question with No, so that no dialog opens. `SET CONFIRM OFF`
+    // ends that.
     fusion
         .eagle_command(&format!("SET CONFIRM NO; DRC LOAD '{path}'; SET CONFIRM OFF;"))
         .await?;

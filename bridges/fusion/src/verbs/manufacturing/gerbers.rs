@@ -110,7 +110,7 @@ async fn run(cx: Cx, args: Args) -> Result<Plotted> {
     })
 }
 
-/// Fails if any via stops short of an outer layer, since the CAM job has only one drill file.
+/// Fails if any via stops short of an outer layer, because the CAM job has only one drill file.
 fn require_through_vias(board: &Source, copper: &Copper) -> Result<()> {
     let mut vias = board.body().list("signals").iter().flat_map(vias_of);
     let has_partial_via =
@@ -129,7 +129,8 @@ async fn start_plot(fusion: &Fusion, staging: &StagingFolder, copper: &Copper) -
     std::fs::write(&job, format!("{:#}", cam_job::for_stack(copper)))?;
 
     let archive = staging.path("gerbers.zip");
-    // SET CONFIRM answers any question with Yes, so that no dialog opens, until it is set OFF.
+    // `SET CONFIRM YES` answers any question with Yes, so that no dialog opens. `SET CONFIRM OFF`
+    // ends that.
     let command =
         format!("SET CONFIRM YES; MANUFACTURING EXPORT '{archive}' '{job}'; SET CONFIRM OFF;");
     fusion.eagle_command(&command).await?;

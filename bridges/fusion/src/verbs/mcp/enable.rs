@@ -25,7 +25,7 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(30);
 /// The clicks that open the API page: on the arrow that unfolds General in the dialog's tree of
 /// pages, and then on API. Each is `[x, y]`, in fractions of the dialog's width and height.
 const API_PAGE_CLICKS: [[f64; 2]; 2] = [[0.029, 0.092], [0.071, 0.135]];
-/// The pause after each of those clicks, since the tree gives no sign of having unfolded.
+/// The pause after each of those clicks, because the tree gives no sign of having unfolded.
 const UNFOLD_TIME: Duration = Duration::from_secs(1);
 
 pub fn verb() -> Verb {

@@ -83,7 +83,8 @@ async fn open(
         .await?;
 
     let has_opened = |state: &State| {
-        // The number of tabs may not change, since Fusion replaces an untouched new one.
+        // The number of tabs may not change, because Fusion replaces the tab of a new, untouched
+        // document.
         let has_new_tab = document_names(state) != document_names(&before);
         let shows_design = state.workspace.editor() == Some(kind) || state.workspace.is_overview();
         has_new_tab && shows_design

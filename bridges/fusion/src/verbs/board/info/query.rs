@@ -88,8 +88,8 @@ impl From<Args> for Query {
 }
 
 impl Query {
-    /// Takes the wanted page of `rows`. `variant`, such as `Rows::Pads`, says what they are rows
-    /// of.
+    /// Takes the wanted page of `rows`. `variant` is the constructor that wraps them, such as
+    /// `Rows::Pads`.
     pub fn table<T>(
         &self,
         variant: fn(Vec<T>) -> Rows,

@@ -71,7 +71,8 @@ pub struct Table {
     pub page: Page,
 }
 
-/// The rows of a list. The reply has them under the variant's name, which is what `show` takes.
+/// The rows of a list. The reply has them under the enum variant's name, which is also the value of
+/// `show` that asks for them.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Rows {

@@ -7,7 +7,8 @@ use adom_eagle::parts::{Component, unfitted};
 use super::query::Query;
 use super::reply::{ComponentRow, ErrorRow, PadRow, Position, Rows, Table};
 
-/// A part with more pads than this gets only their count. `show:pads` lists them in pages.
+/// A part with more pads than this gets only their count. When `show` is `pads`, they are listed in
+/// pages.
 const MAX_INLINE_PADS: usize = 100;
 
 /// A net's name, and the part and pad of each of its connections.
