@@ -1,6 +1,6 @@
 //! The verbs and the bridges that come inside this executable.
 //!
-//! A bundled bridge runs as a process of its own, under the same contract as anyone else's.
+//! A bundled bridge runs as a process of its own, under the same contract as any other bridge.
 
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
@@ -27,8 +27,8 @@ fn bridges() -> Vec<Bridge> {
     ]
 }
 
-/// Returns, by bridge, the functions with which `status` describes an application without starting
-/// its bridge.
+/// Returns a probe for each bridge that has one. A probe lets `status` describe an application
+/// without starting its bridge.
 pub fn app_probes() -> HashMap<&'static str, AppProbe> {
     let mut probes: HashMap<_, AppProbe> = HashMap::new();
     probes.insert("kicad", adom_kicad::probe);
@@ -46,9 +46,10 @@ pub fn manifests() -> adom_protocol::Result<Vec<Bundled>> {
     Ok(manifests)
 }
 
-/// Returns [`manifests`] as a child process works them out.
+/// Runs [`manifests`] in a child process, and returns the result.
 ///
-/// Working them out runs megabytes of the bridges' code, which would stay in the daemon's memory.
+/// Building the manifests runs megabytes of the bridges' code. If the daemon built them itself,
+/// that code would stay in its memory.
 pub fn manifests_from_child() -> anyhow::Result<Vec<Bundled>> {
     let mut child = Command::new(adom_os::current_executable()?);
     child.arg("bundled").stdin(Stdio::null());

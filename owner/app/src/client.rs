@@ -88,8 +88,9 @@ impl RunningDaemon {
         let token = adom_os::published::read(&token_file(home))?;
         let authorization = format!("Bearer {token}");
 
-        // The lock and the address do not prove that a daemon runs: a child that a killed daemon
-        // was starting holds its lock a moment longer. So the daemon has to answer.
+        // The lock and the address do not prove that a daemon runs: if a daemon is killed while it
+        // starts a child process, that child holds the lock a moment longer. So the daemon has to
+        // answer.
         let health = adom_http::loopback_client(Some(CONNECT_TIMEOUT))
             .get(format!("http://{address}/health"))
             .header("Authorization", &authorization)

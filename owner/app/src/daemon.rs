@@ -20,7 +20,7 @@ use crate::parent::ParentOptions;
 use crate::{bundled, terminal, update};
 
 const WORKER_THREADS: usize = 2;
-/// Commands inherit this limit, and some go wrong under a huge one.
+/// The commands that the daemon starts inherit this limit, and some go wrong if it is huge.
 const OPEN_FILE_LIMIT: u64 = 8192;
 /// How long blocking work, such as a read from a dead disk, may hold up the daemon's end.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
@@ -101,7 +101,7 @@ fn run_here(
     // The daemon may have stopped in order to be updated.
     let Some(staged_release) = daemon.handover() else { return Ok(()) };
     // The next version is started with these options. It gets only what is left of the grant from
-    // `--shell-approval`, which may have partly run out or been revoked.
+    // `--shell-approval`, because that grant may have partly run out or been revoked.
     options.shell_approval = daemon.launch_grant_left();
     let state_copy = daemon.copy_state();
     drop(daemon);

@@ -42,7 +42,8 @@ pub fn prompt(prompt: &PromptView) -> String {
         lines.push(format!("  Reason: {reason}"));
     }
 
-    // A bar sets off each line of the agent's own text, so that none can pass for ours.
+    // A bar sets off each line of the agent's own text, so that the agent cannot fake a line of the
+    // prompt.
     let detail: Vec<_> = prompt.detail.split('\n').collect();
     for line in &detail {
         lines.push(format!("  │ {line}"));
@@ -130,7 +131,8 @@ fn describe_grant(grant: &GrantView) -> String {
     format!("{}: {}, {end}", grant.to, visible(&grant.scope))
 }
 
-/// Lists calls, which are given newest first, so that the newest ends up beside the cursor.
+/// Lists calls oldest first, so that the newest ends up beside the terminal's cursor. `calls` is in
+/// the opposite order.
 pub fn activity(calls: &[Activity]) -> String {
     if calls.is_empty() {
         return "No activity yet.".into();

@@ -46,7 +46,8 @@ pub struct ScreenSize {
 impl DaemonOptions {
     /// Writes the options back as flags, for starting another daemon in the same way.
     pub fn to_flags(&self) -> Vec<String> {
-        // Naming every field makes a new one a compile error until it is handled here.
+        // Every field is named, so that a new field causes a compile error until it is handled
+        // here.
         let Self {
             client_name,
             shell_approval,
@@ -80,7 +81,7 @@ impl DaemonOptions {
 }
 
 fn parse_approval(text: &str) -> adom_protocol::Result<GrantDuration> {
-    // `prompt` is a grant for no time at all, which overrides a stored one.
+    // `prompt` is a grant for no time at all, and it overrides any stored grant.
     if text == "prompt" {
         return Ok(GrantDuration::For(Duration::ZERO));
     }

@@ -75,7 +75,8 @@ impl ParentOptions {
         Ok(None)
     }
 
-    /// Finds the relay's join token: on the command line, in the config, or in this user's relay.
+    /// Finds the relay's join token: on the command line, in the config, or in the state of a relay
+    /// that this user runs on this computer.
     fn join_token(&self, home: &Home, name: &str, url: &str) -> anyhow::Result<Option<String>> {
         let config = config::load(&home.join("config.json"))?.unwrap_or_default();
         if let Some(token) = &self.relay_token {
@@ -93,7 +94,8 @@ impl ParentOptions {
     }
 }
 
-/// Stores the account's token. A full disk costs the session, but does not stop the daemon.
+/// Stores the account's token. If the disk is full, the token is not stored, but the daemon still
+/// starts.
 fn save_session(home: &Home, token: &str) -> io::Result<()> {
     let saved = store::save(&home.session_file(), &serde_json::json!({ "token": token }));
     match saved {

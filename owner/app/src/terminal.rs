@@ -14,7 +14,7 @@ use crate::describe;
 
 /// Keys that an agent sends can take this long to reach a terminal.
 const AGENT_INPUT_DELAY: Duration = Duration::from_secs(2);
-/// An answer this soon after one prompt gave way to another was meant for the first.
+/// When one prompt replaces another, an answer within this time was probably meant for the old one.
 const READING_TIME: Duration = Duration::from_secs(1);
 const MAX_UNREAD_LINES: usize = 16;
 
@@ -33,7 +33,7 @@ pub async fn show_prompts(daemon: &Daemon) {
     announce_prompts(daemon, &mut changes).await;
 }
 
-/// Prints one line for each new prompt, where nobody can answer it.
+/// Prints one line for each new prompt. This is used when there is no terminal to answer in.
 async fn announce_prompts(daemon: &Daemon, changes: &mut ChangeListener) {
     let mut announced = HashSet::new();
     loop {

@@ -120,7 +120,8 @@ fn excerpt(file: &Path) -> Result<String> {
 
 /// Starts up as far as can be done without anyone noticing, and prints the version.
 ///
-/// The release before this one runs it as `adom-bridge trial`, so every release must keep it.
+/// During an update, the old release runs the new one as `adom-bridge trial`. So every release must
+/// keep that command.
 pub fn trial(home: &Home, options: DaemonOptions) -> Result<()> {
     let state_lock = StateLock::try_take(home)?.context("the state folder is in use")?;
     let settings = Settings {

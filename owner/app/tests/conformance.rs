@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-/// How many checks the self-test has, with that of the clipboard.
+/// How many checks the self-test has, including the clipboard check.
 const CHECK_COUNT: usize = 16;
 
 fn adom_bridge(home: &Path) -> Command {

@@ -21,8 +21,8 @@ pub struct Limits {
     pub bytes: u64,
     /// The most files, folders and links that a ZIP may have.
     pub entries: usize,
-    /// Whether a ZIP may hold symbolic links, as one from a known maker may. Nothing is ever
-    /// written through a link.
+    /// Whether a ZIP may hold symbolic links. Set this only for a ZIP from a known maker. Nothing
+    /// is ever written through a link.
     pub allows_links: bool,
 }
 
@@ -102,7 +102,7 @@ impl ZipUnpacker<'_> {
         let mode = if is_executable { 0o755 } else { 0o644 };
 
         let mut staged = Staged::new(parent)?;
-        // One byte more than is left shows that the limit has been passed.
+        // One extra byte is read, to find out whether the file goes over the limit.
         let mut content = entry.take(self.bytes_left + 1);
         let size = io::copy(&mut content, staged.file()).map_err(refused)?;
         if size > self.bytes_left {

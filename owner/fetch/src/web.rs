@@ -1,4 +1,4 @@
-//! Downloading from addresses whose content nobody on the way can replace.
+//! Downloading, but only over connections on which nobody can replace the content.
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -19,8 +19,8 @@ const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// Parses an address, which may be relative to the document at `base`, and checks that it is safe.
 ///
-/// It must be https. Plain http is allowed for this computer's own ports, unless a document from
-/// elsewhere leads there.
+/// It must be https. Plain http is allowed for this computer's own ports, unless `base` is on
+/// another computer.
 pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
     let url = Url::options().base_url(base).parse(text.trim()).map_err(|cause| {
         Error::invalid(format!(
@@ -108,7 +108,8 @@ fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
     Error::new(Code::DOWNLOAD_FAILED, format!("Cannot fetch {}: {cause}.", without_query(url)))
 }
 
-/// Returns an address as an error may show it. Its query could hold a signature.
+/// Returns an address for an error message. The query is left out, because it could hold a
+/// signature.
 fn without_query(url: &Url) -> &str {
     &url[..Position::AfterPath]
 }

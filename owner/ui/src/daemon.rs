@@ -31,7 +31,8 @@ pub struct Daemon {
 /// The daemon's request that the window come to the front, until the window confirms that it has.
 #[derive(Clone, Copy)]
 struct PendingRaise {
-    /// The frame that shows the window to be in view, since a window out of sight draws none.
+    /// The number of the frame that confirms the raise. A window that is out of sight draws no
+    /// frames, so reaching this frame proves that the window is in view.
     confirming_frame: u64,
     deadline: Instant,
 }

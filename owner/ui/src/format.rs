@@ -31,7 +31,7 @@ pub fn time_until(timestamp: &str) -> SignedDuration {
 
 /// Writes a number of seconds as `5 minutes`, `24 hours` or `3 days`.
 pub fn rounded_duration(seconds: i64) -> String {
-    // Minutes are rounded up, so that what still lasts is never `0 minutes`.
+    // Minutes are rounded up, so that a time that has not run out is never shown as `0 minutes`.
     let minutes = (seconds.max(1) + 59) / 60;
     let nearest = |unit: i64| (minutes + unit / 2) / unit;
     if minutes < MINUTES_PER_HOUR {

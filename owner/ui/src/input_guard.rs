@@ -1,7 +1,8 @@
-//! Telling an answer to the prompt from a click or a keystroke that was meant for something else.
+//! Distinguishing a real answer to the prompt from a click or a keystroke that was meant for
+//! something else.
 //!
-//! A prompt can appear while the owner is typing or about to click. So its buttons are dead for a
-//! moment, and it ignores the keyboard until the owner pauses and then presses Tab.
+//! A prompt can appear while the owner is typing or about to click. So its buttons are disabled for
+//! a moment, and it ignores the keyboard until the owner pauses and then presses Tab.
 
 use std::time::{Duration, Instant};
 

@@ -86,7 +86,8 @@ impl eframe::App for PromptWindow {
 
         let frame = Frame::new().fill(theme::of(ui).page).inner_margin(Margin::same(22));
         egui::CentralPanel::default().frame(frame).show(ui, |ui| {
-            // Each prompt has widgets of its own, so a press on one cannot click the next.
+            // Each prompt has widgets of its own, so that a mouse press which began on one prompt
+            // cannot click a button of the next.
             ui.push_id(&prompt.id, |ui| self.show(ui, &prompt));
         });
         self.daemon.state.prompt = Some(prompt);
@@ -133,8 +134,8 @@ impl PromptWindow {
 
     /// Fills the rest of the window. Returns how many rows of the detail are below the view.
     ///
-    /// The detail is added before the buttons, so that Tab reaches it first. So the footer's height
-    /// has to be remembered from the frame before.
+    /// The detail is added before the buttons, so that Tab reaches it first. The footer has not
+    /// been laid out at that point, so its height is remembered from the frame before.
     fn show_detail_and_footer(&mut self, ui: &mut Ui, prompt: &PromptView) -> usize {
         let height_id = ui.scope_id().with("footer");
         let expected_height = ui.data(|data| data.get_temp(height_id));
@@ -205,7 +206,8 @@ fn show_heading(ui: &mut Ui, prompt: &PromptView) {
         ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
             ui.label(RichText::new(question(prompt)).font(theme::strong(18.0)));
-            // Only the relay's name is proved, so a long caller's name must not push it out of sight.
+            // The relay comes first, because only its name is verified. A caller with a long name
+            // must not push it out of sight.
             ui.label(note(format!("Through {}, from {}", prompt.relay, prompt.caller)));
         });
     });
@@ -217,7 +219,7 @@ fn show_heading(ui: &mut Ui, prompt: &PromptView) {
     }
 }
 
-/// Words the question by the gravest thing that the call needs.
+/// Chooses the question to show, according to the most serious thing that the call needs.
 fn question(prompt: &PromptView) -> &'static str {
     let needs = |prefix: &str| prompt.needs.iter().any(|need| need.starts_with(prefix));
     if prompt.irreversible {
@@ -255,7 +257,8 @@ fn scrolling_label(ui: &mut Ui, id: &str, max_height: f32, text: RichText) {
         .show(ui, |ui| ui.label(text));
 }
 
-/// Shows Deny at the left and the ways to allow at the right. Returns the one that was clicked.
+/// Shows Deny at the left and the ways to allow at the right. Returns the request for the button
+/// that was clicked.
 fn answer_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
     let deny = widgets::button(ui, "Deny");
     let allow =

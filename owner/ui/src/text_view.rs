@@ -116,7 +116,7 @@ fn columns_of(character: char) -> usize {
     match character {
         '\t' => 4,
         ..FIRST_FALLBACK_CHARACTER => 1,
-        // Another font draws it, perhaps as wide as two.
+        // A fallback font draws this character, and may make it two columns wide.
         _ => character.width().unwrap_or(1).max(2),
     }
 }

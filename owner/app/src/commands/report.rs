@@ -1,7 +1,7 @@
 //! `adom-bridge report` writes one file that an owner can attach to a bug report.
 //!
-//! Strangers will read that file. So each fact in it is picked here by name, and nothing is copied
-//! whole but the diagnostic log. It holds no token, address, path, reason or argument.
+//! Strangers will read that file. So each fact in it is picked here by name, and only the
+//! diagnostic log is copied whole. The file holds no token, address, path, reason or argument.
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -61,7 +61,8 @@ fn describe_system() -> String {
     describe::list("System", &facts)
 }
 
-/// Describes the daemon's state. A report is most needed when that fails, so failing is no error.
+/// Describes the daemon's state. A report is most needed when the state cannot be read, so that
+/// failure is written into the report and does not stop it.
 fn describe_daemon(home: &Home) -> String {
     let description = query_daemon(home).or_debug("cannot read the daemon's state");
     // The cause is left out, because it may quote a value from `config.json`.

@@ -70,7 +70,7 @@ fn property_list(service: &Service) -> Result<Vec<u8>> {
         run_at_load: true,
         // A crash restarts the daemon, and Quit does not.
         keep_alive: KeepAlive { successful_exit: false },
-        // Every other type is throttled.
+        // launchd throttles a process of any other type.
         process_type: "Interactive",
         // Applications that an agent opened for the owner may hold unsaved work, so they live on.
         abandon_process_group: true,

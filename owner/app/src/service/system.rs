@@ -14,7 +14,7 @@ use crate::client::Client;
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Ends any daemon that is running, since it would keep the service's own from starting.
+/// Ends any daemon that is running, because it would keep the service's daemon from starting.
 pub fn stop_daemon(home: &Home) -> Result<()> {
     let client = Client::connect(home)?;
     if !client.is_running() {

@@ -67,7 +67,8 @@ fn systemctl(args: &[&str]) -> Result<()> {
 
 /// Writes the entry that starts the unit at login.
 ///
-/// Not every desktop starts `graphical-session.target`, or tells systemd about its screen.
+/// The entry is needed because not every desktop environment starts `graphical-session.target`, or
+/// tells systemd about its screen.
 fn autostart_entry() -> String {
     let import_screen = IMPORT_SCREEN.join(" ");
     format!(

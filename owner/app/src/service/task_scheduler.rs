@@ -24,7 +24,7 @@ pub fn uninstall(home: &Home) -> Result<()> {
     let is_installed = run_tool("schtasks", &["/query", "/tn", &name]).is_ok();
     if is_installed {
         run_tool("schtasks", &["/delete", "/tn", &name, "/f"])?;
-        // The task only started the daemon, so ending the task would leave it running.
+        // The task only started the daemon, so ending the task would leave the daemon running.
         stop_daemon(home)?;
     }
     Ok(())
@@ -67,7 +67,8 @@ fn task_xml(service: &Service, user: &str) -> String {
 
 /// Quotes an argument for a Windows command line.
 ///
-/// A backslash is special there only before a quotation mark, so only those are doubled.
+/// A backslash is special there only before a quotation mark, so only the backslashes in that
+/// position are doubled.
 fn quoted(arg: &str) -> String {
     let mut pieces = Vec::new();
     for piece in arg.split('"') {

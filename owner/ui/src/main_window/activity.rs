@@ -87,7 +87,8 @@ impl ActivityPanel {
         });
     }
 
-    /// Warns that calls are hidden, since an agent must not be able to hide them unnoticed.
+    /// Warns that a topic filter is hiding calls, because an agent must not be able to hide calls
+    /// without the owner noticing.
     fn show_narrowing(&mut self, ui: &mut Ui) {
         let Some(label) = &self.topics_label else { return };
         let text = format!("An agent has narrowed this list to “{label}”. All else is hidden.");

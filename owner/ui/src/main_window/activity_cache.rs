@@ -13,8 +13,8 @@ use adom_log::LogError;
 use adom_owner_api::{ActivityFilter, ActivityRow, ActivityRows, Request, SearchResult};
 use adom_protocol::Reply;
 
-/// This many of the latest rows are searched again after a change, since a call's outcome is
-/// written after its row, and may decide whether the row matches.
+/// This many of the latest rows are searched again after a change. A call's outcome is written
+/// later than its row, and the outcome may decide whether the row matches.
 const RECHECKED_ROWS: i64 = 2000;
 /// This many rows above and below the view are fetched too, so that scrolling shows no gaps.
 const PREFETCHED_ROWS: usize = 40;
@@ -73,7 +73,8 @@ impl ActivityCache {
         self.ids.as_ref().is_some_and(Vec::is_empty)
     }
 
-    /// Says whether the number of rows is about to be learnt anew.
+    /// Says whether a search is awaiting its reply, so that the number of rows may be about to
+    /// change.
     pub fn is_searching(&self) -> bool {
         self.pending_search.is_some()
     }
@@ -108,7 +109,8 @@ impl ActivityCache {
     }
 
     fn search_if_needed(&mut self, filter: &ActivityFilter, send: impl FnOnce(Request) -> u64) {
-        // A new filter searches the whole log, and a change to the log only its latest rows.
+        // For a new filter, the whole log is searched. After a change to the log, only the latest
+        // rows are searched.
         let after = if self.filter.as_ref() != Some(filter) {
             None
         } else if self.are_ids_stale {

@@ -131,7 +131,7 @@ fn show_process_buttons(ui: &mut Ui, daemon: &mut Daemon, bridge: &BridgeView) {
     if widgets::button(ui, label).clicked() {
         daemon.request(Request::RestartBridge { name: bridge.name.clone() });
     }
-    // The daemon would start a persistent bridge again at once.
+    // A persistent bridge has no Stop button, because the daemon would start it again at once.
     if !is_running || bridge.spawn.persistent {
         return;
     }

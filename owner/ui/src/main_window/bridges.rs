@@ -13,7 +13,8 @@ use crate::widgets::{self, Row, note};
 
 #[derive(Default)]
 pub struct BridgesPanel {
-    /// The bridge whose calls the owner has asked to see. The main window takes this.
+    /// The bridge whose calls the owner has asked to see. The main window clears this when it shows
+    /// those calls.
     pub activity_wanted: Option<String>,
     details: Option<BridgeDetails>,
     /// The address or folder that the owner has typed, to install a bridge from.

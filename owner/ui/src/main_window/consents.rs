@@ -8,7 +8,7 @@ use eframe::egui::Ui;
 use crate::theme::{self, icon};
 use crate::widgets::{self, Row, note};
 
-/// macOS does not say when the owner has given a permission, so it is asked this often.
+/// macOS does not say when the owner has given a permission, so the window checks at this interval.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn show(ui: &mut Ui) {

@@ -27,7 +27,7 @@ impl SharedFolders {
         for (index, folder) in folders.into_iter().enumerate() {
             let name = name_of(&folder);
             let row = Row::new(&name, &folder).icon(icon::FOLDER, theme::of(ui).weak);
-            // The daemon lists Downloads first, which is always open to agents.
+            // The daemon lists Downloads first, and that folder is always open to agents.
             if index == 0 {
                 row.show(ui, |ui| ui.label(note("Always shared")));
             } else if row.show(ui, |ui| stop_sharing_button(ui, &name)).clicked() {
@@ -79,7 +79,7 @@ fn stop_sharing_button(ui: &mut Ui, name: &str) -> egui::Response {
 
 /// Reads a typed path, and takes a relative one to be in the home folder.
 ///
-/// One that cannot be read becomes the empty path, which the daemon refuses with a message.
+/// Text that cannot be parsed becomes the empty path, which the daemon refuses with a message.
 fn typed_path(text: &str) -> PathBuf {
     if let Ok(path) = expand_path(text) {
         return path;

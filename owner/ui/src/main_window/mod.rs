@@ -114,7 +114,8 @@ impl eframe::App for MainWindow {
 }
 
 impl MainWindow {
-    /// Hands a reply to the part that is waiting for it. If none is, only its error is shown.
+    /// Hands a reply to the part that is waiting for it. If no part is waiting, only the reply's
+    /// error is shown.
     fn deliver(&mut self, serial: u64, reply: Reply) {
         if self.activity.cache.awaits(serial) {
             self.activity.cache.receive(serial, reply);
@@ -137,7 +138,8 @@ impl MainWindow {
         ui.add_space(8.0);
         self.banners.show(ui, &mut self.daemon);
 
-        // The activity can have 100,000 rows, so it scrolls itself and draws only those in view.
+        // The Activity panel can have 100,000 rows, so it has its own scroll area and draws only
+        // the rows in view.
         if self.panel == Panel::Activity {
             self.show_panel(ui);
             return;

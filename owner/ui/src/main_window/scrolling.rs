@@ -17,7 +17,8 @@ pub struct Scrolling {
     request: Option<Request>,
     /// How far the panel is scrolled down from its top, in points.
     offset: f32,
-    /// The greatest offset that the panel has. Asking for far more would spring back past the top.
+    /// The greatest offset that the panel has. Requests are limited to it, because a far greater
+    /// offset would make the panel spring back past the top.
     max_offset: f32,
 }
 
@@ -36,7 +37,7 @@ enum Stage {
     Measure,
     /// The panel is being moved.
     Move,
-    /// Where it came to rest is being read, for the daemon.
+    /// The panel's final position is being read, to be reported to the daemon.
     Report,
 }
 
@@ -101,7 +102,7 @@ impl Scrolling {
             Stage::Measure if content == Content::Loading => {}
             Stage::Measure => request.stage = Stage::Move,
             Stage::Move => request.stage = Stage::Report,
-            // The end moves as rows arrive, so it is sought until it is reached.
+            // The bottom moves as rows arrive, so the panel scrolls again until it gets there.
             Stage::Report if wants_bottom && !at_bottom => request.stage = Stage::Move,
             Stage::Report => {
                 self.request = None;

@@ -73,7 +73,8 @@ impl SettingsPanel {
         }
     }
 
-    /// `parent` is the application that manages this daemon, if one does. It then owns the setting.
+    /// `parent` is the application that manages this daemon, if there is one. The setting can then
+    /// be changed only in that application.
     fn show_never_ask(&mut self, ui: &mut Ui, parent: Option<&str>, preferences: &mut Preferences) {
         let title = "Never ask";
         if let Some(parent) = parent {

@@ -58,7 +58,8 @@ impl<'a> Row<'a> {
         self
     }
 
-    /// Shows the row, and returns what `controls` returns. They are added from right to left.
+    /// Shows the row, and returns what `controls` returns. The controls are added from right to
+    /// left.
     pub fn show<R>(self, ui: &mut Ui, controls: impl FnOnce(&mut Ui) -> R) -> R {
         let size = vec2(ui.available_width(), ROW_HEIGHT);
         let row = ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {

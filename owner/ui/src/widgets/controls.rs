@@ -15,7 +15,8 @@ pub const CONTROL_HEIGHT: f32 = 30.0;
 /// A scroll by this much reaches the end of any list.
 const ALL_THE_WAY: f32 = 1e9;
 
-/// Draws a ring round a widget while it has the keyboard, and scrolls to it when it gets that.
+/// Draws a ring round a widget while it has the keyboard focus, and scrolls to the widget when it
+/// gains the focus.
 pub fn focusable(ui: &Ui, response: Response) -> Response {
     if response.has_focus() {
         let ring = Stroke::new(2.0, theme::of(ui).accent);

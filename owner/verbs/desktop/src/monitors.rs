@@ -1,8 +1,8 @@
 //! Describes the monitors, in physical pixels of the whole desktop.
 //!
 //! A call may ask about one window, and is then also told which monitor shows it. A [`ReplyRect`]
-//! is a rectangle in the form that replies have, and a [`ScreenRect`] is the platform's form of
-//! one.
+//! is a rectangle in the form that replies have, and a [`ScreenRect`] is a rectangle in the
+//! platform crate's form.
 
 use adom_daemon::Cx;
 use adom_platform::{Monitor, Rect as ScreenRect};

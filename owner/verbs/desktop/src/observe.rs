@@ -1,4 +1,4 @@
-//! The `observe` argument, which reports what an action changed in the same round trip.
+//! The `observe` argument, which makes an action's reply also say what the action changed.
 //!
 //! A *snapshot* is a text outline of a window, with one line for each control. One is taken before
 //! the action and one after, and their lines are compared.
@@ -103,7 +103,8 @@ impl Observe {
 
     /// Runs `action`, and compares the list of open windows and the controls of `window`.
     ///
-    /// Once `action` has succeeded the call has too, whatever can or cannot be read afterwards.
+    /// If `action` succeeds, the call succeeds, even if the windows or controls cannot be read
+    /// afterwards.
     pub fn around_window<T>(
         self,
         cx: &Cx,

@@ -41,7 +41,8 @@ impl PointArgs {
 
     /// Finds the point on the screen.
     ///
-    /// A control's location has that control's window. Any other has the one that `window` names.
+    /// If the point is given by a ref, the location's window is the control's window. If it is
+    /// given by coordinates, the location's window is the one that `window` names.
     pub fn locate(
         &self,
         cx: &Cx,

@@ -14,7 +14,7 @@ pub fn nonzero(count: usize) -> Option<usize> {
     if count > 0 { Some(count) } else { None }
 }
 
-/// Cuts a window's title, which its application may make any length.
+/// Shortens a window's title, because an application can set a title of any length.
 pub fn short_title(title: &str) -> String {
     clipped(title, MAX_TITLE_BYTES)
 }

@@ -55,7 +55,8 @@ impl WindowQuery {
         title.to_lowercase().contains(&part.to_lowercase())
     }
 
-    /// Picks the first of `matches` whose whole title was given, or else the first of them all.
+    /// Picks the first of `matches` whose whole title equals the `window` argument, or else simply
+    /// the first match.
     pub fn best_of<T>(
         &self,
         matches: impl IntoIterator<Item = T>,

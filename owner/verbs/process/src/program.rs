@@ -20,7 +20,7 @@ const MAX_QUOTED_NAME_LENGTH: usize = 300;
 pub struct Program {
     /// The program's full path.
     path: PathBuf,
-    /// How it was found. startmenu is Windows' list, and applications is macOS's.
+    /// How it was found. `startmenu` is Windows' list, and `applications` is macOS's.
     source: Source,
 }
 
@@ -56,7 +56,8 @@ impl Search {
             candidates.push(files::expand(name)?);
         }
 
-        // Such a path could lead out of the fixed part that `private_paths` judges it by.
+        // `private_paths` judges a path by the part before its first wildcard. A `..` after the
+        // wildcard could lead out of that part.
         let escapes = candidates.iter().any(|path| has_parent_after_wildcard(path));
         if name.trim().is_empty() || escapes {
             let message = "The program's name is empty, or has `..` after a wildcard.";
@@ -158,7 +159,7 @@ pub fn command_for(program: &Path) -> Command {
 
 /// The outcome of the search for the program that a call will start.
 ///
-/// That a program is missing from among the owner's own files is private, so that failure is held
+/// Even the absence of a program among the owner's own files is private. So such a failure is held
 /// here until the call has been approved.
 pub struct PlannedProgram(Result<PathBuf>);
 

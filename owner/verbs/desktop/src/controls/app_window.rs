@@ -1,8 +1,8 @@
 //! A window as both the window system and its application describe it.
 //!
 //! A [`TopLevel`] is a window as its application describes it to the accessibility service, and a
-//! [`Window`] is one as the window system does. The *toolkit* is the application's library of
-//! controls, which has coordinates of its own.
+//! [`Window`] is a window as the window system describes it. The *toolkit* is the application's
+//! library of controls, which has coordinates of its own.
 
 use std::sync::Arc;
 
@@ -64,8 +64,8 @@ impl AppWindow {
         if let Some(window) = OpenWindow::find(cx, query) {
             return Self::new(cx, &window);
         }
-        // If there is no accessibility service, that is the cause to report. Asking for our own
-        // windows only tests for the service.
+        // If there is no accessibility service, that is the cause to report. The request for our
+        // own windows is only a test that the service answers.
         accessibility(cx).top_levels(Some(std::process::id())).explained()?;
 
         let open = open_windows(cx);
@@ -144,7 +144,7 @@ impl AppWindow {
 
 /// Fails if the application stopped answering while `tree` was read.
 ///
-/// Part of a tree cannot show that a match is the only one, or that there is none.
+/// An incomplete tree cannot prove that a match is the only one, or that nothing matches.
 pub fn require_complete(tree: &Tree) -> Result<()> {
     if tree.timed_out {
         let error = Error::new(Code::APP_NOT_RESPONDING, "The application stopped answering.");

@@ -49,7 +49,8 @@ impl Filter {
         matches
     }
 
-    /// Reads the tree to take matches from. It has hidden controls only if no showing one matches.
+    /// Reads the tree that will be searched. The tree includes hidden controls only if no visible
+    /// control matches.
     pub(crate) fn read_tree_to_search(&self, cx: &Cx, window: &AppWindow) -> Result<Tree> {
         let showing = window.read_tree(cx, SHOWING_CONTROLS)?;
         require_complete(&showing)?;

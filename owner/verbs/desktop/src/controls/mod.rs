@@ -6,7 +6,8 @@
 //! - `open_window` lists windows, `pairing` finds a window's accessibility tree, and `placement`
 //!   converts that tree's coordinates. `app_window` puts the three together.
 //! - `refs` gives each control a short name, which an agent reads in a snapshot and sends back.
-//! - `filter` and `selector` find the control that a call names, and `subtree` reads all of one.
+//! - `filter` and `selector` find the control that a call names, and `subtree` reads everything
+//!   inside a window or a control.
 //! - `info` describes a control in a reply, and `operate` acts on one.
 
 mod app_window;

@@ -1,4 +1,4 @@
-//! Lists the open windows, even on a desktop whose window system will not.
+//! Lists the open windows, even on a desktop whose window system does not list them.
 //!
 //! A [`TopLevel`] is a window as its application describes it to the accessibility service.
 

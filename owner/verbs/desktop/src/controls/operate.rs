@@ -70,7 +70,7 @@ pub fn perform_and_confirm(
 
 /// Sends an action that changes a selection.
 ///
-/// Toolkits differ too much in how they report a selection for the effect to be confirmed.
+/// The effect is not confirmed, because toolkits differ too much in how they report a selection.
 pub fn change_selection(cx: &Cx, control: &Control, action: &Action) -> Result<Node> {
     perform(cx, &control.window, &control.node, action)?;
     let current =
@@ -101,8 +101,8 @@ pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
 /// Raises a control's window if need be, and gives the control the keyboard focus.
 pub fn focus(cx: &Cx, control: &Control) -> Result<Node> {
     if let Some(id) = control.window.id() {
-        // Typing nothing raises the window. It also gives a Wayland seat a keyboard, without which
-        // nothing has the focus.
+        // Typing an empty text has the effect of raising the window. On Wayland it also gives the
+        // seat (the set of input devices) a keyboard. Without a keyboard, no control has the focus.
         let never_stop = || false;
         cx.desktop().type_text("", Some(id), &never_stop).explained()?;
     }

@@ -11,7 +11,8 @@ use adom_protocol::{Code, Error, Result};
 use super::service::accessibility;
 use crate::errors::{Explain, USE_PIXELS_HINT};
 
-/// By how many pixels decorations may make the two descriptions of one window differ.
+/// By how many pixels the two descriptions of one window may differ, because of its title bar and
+/// borders.
 const WIDTH_TOLERANCE: u32 = 16;
 const POSITION_TOLERANCE: u32 = 64;
 
@@ -27,7 +28,8 @@ pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
 
     let process_has_one_window = candidates.len() == 1 && window.pid.is_some();
     if candidates.is_empty() && window.pid.is_some() {
-        // A sandboxed application has another process id on the inside.
+        // A sandboxed application reports the process id that it has inside its sandbox, which is
+        // not the one that the window system knows.
         let any_process = None;
         candidates = accessibility(cx).top_levels(any_process).explained()?;
     }

@@ -20,8 +20,8 @@ pub enum Positions {
     Absolute,
     /// They are only right relative to the window's corner.
     ///
-    /// On Wayland an application does not know where its window is, and on macOS it says so in
-    /// points.
+    /// On Wayland an application does not know where its window is, and on macOS it gives the
+    /// position in points, not pixels.
     WindowRelative,
 }
 

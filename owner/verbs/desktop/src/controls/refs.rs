@@ -85,7 +85,8 @@ fn stale(message: &str) -> Error {
         .hint("Take a new desktop_snapshot, or use one of any `candidates`.")
 }
 
-/// What a ref stands for. A list reuses its rows for other content, so an id alone is not enough.
+/// What a ref stands for. An id alone is not enough, because a list control reuses its rows for
+/// other content.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Identity {
     id: NodeId,

@@ -18,7 +18,7 @@ pub fn accessibility(cx: &Cx) -> Arc<dyn Accessibility> {
 }
 
 fn create_adapter(cx: &Cx) -> Arc<dyn Accessibility> {
-    // A variable with no value is one to remove, so it is left out.
+    // A value of `None` means that the variable must be unset, so it is left out.
     let env: Vec<_> = cx
         .desktop_env()
         .filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())))

@@ -22,7 +22,8 @@ pub struct Subtree {
 }
 
 impl Subtree {
-    /// Reads the control that `reference` names, or without one, the window that `query` names.
+    /// Reads the control that `reference` names, or if there is no `reference`, the window that
+    /// `query` names.
     ///
     /// If that window's application does not answer, the tree holds only the window itself.
     pub fn read(

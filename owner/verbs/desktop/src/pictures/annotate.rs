@@ -44,7 +44,7 @@ fn draw_border(frame: &mut Frame, rect: Rect, thickness: u32) {
 fn draw_label(frame: &mut Frame, mark: &Mark, zoom: u32) {
     let width = (mark.label.len() as u32 * GLYPH_DOTS + 2 * MARGIN_DOTS) * zoom;
     let height = (GLYPH_DOTS + 2 * MARGIN_DOTS) * zoom;
-    // The top right corner hides the least of a control's own text.
+    // The label goes in the top right corner, where it hides the least of the control's own text.
     let x = mark.rect.x.saturating_add_unsigned(mark.rect.w.saturating_sub(width));
     let y = mark.rect.y.saturating_sub_unsigned(height / 3).max(frame.rect.y);
     fill(frame, Rect { x, y, w: width, h: height }, RED);

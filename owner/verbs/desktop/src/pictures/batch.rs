@@ -61,7 +61,8 @@ pub struct PictureBatch<'a> {
 }
 
 struct UnsentPicture {
-    /// Its name in the stream. In the reply, the CLI replaces it with the path that it saved to.
+    /// Its name in the stream. In the reply, the CLI replaces this name with the path of the saved
+    /// file.
     name: String,
     png: Vec<u8>,
 }
@@ -109,7 +110,7 @@ impl<'a> PictureBatch<'a> {
         Ok(self.paths(safe_path, full_path))
     }
 
-    /// Queues or saves one file, and returns what the reply calls it.
+    /// Queues or saves one file, and returns the name or path by which the reply refers to it.
     fn add_file(&mut self, stem: &str, suffix: &str, png: Vec<u8>) -> Result<String> {
         if self.cx.can_stream() {
             let name = format!("{stem}{suffix}");

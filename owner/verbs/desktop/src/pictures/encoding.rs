@@ -24,7 +24,8 @@ pub struct EncodedFrame {
     pub safe_size: Size,
 }
 
-/// Encodes a frame, and on a second thread a copy whose sides are at most `max_safe_side`.
+/// Encodes a frame. If a side is longer than `max_safe_side`, a second thread also encodes a copy
+/// that is shrunk to fit.
 pub fn encode_frame(frame: &Frame, max_safe_side: u32) -> Result<EncodedFrame> {
     let full_size = Size::of(frame.rect);
     let safe_size = shrunk_to_fit(full_size, max_safe_side);

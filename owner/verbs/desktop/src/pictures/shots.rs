@@ -141,7 +141,8 @@ fn find<'a>(maps: &'a VecDeque<CoordMap>, shot_id: &str) -> Result<&'a CoordMap>
     })
 }
 
-/// Divides to five decimals, which is exact to a tenth of a pixel on any screen and short to read.
+/// Divides, and rounds to five decimal places. That is short to read, and still exact to a tenth of
+/// a pixel on any screen.
 fn rounded_ratio(screen_length: u32, image_length: u32) -> f64 {
     let ratio = f64::from(screen_length) / f64::from(image_length);
     (ratio * 1e5).round() / 1e5

@@ -16,7 +16,7 @@ pub struct Browser {
     pub display_name: &'static str,
     /// The names of its program on the PATH. The last is the one registered with Windows.
     programs: &'static [&'static str],
-    /// Parts, in lower case, of what each system calls it when it is the default browser.
+    /// Text, in lower case, to look for in the name that the system gives its default browser.
     handlers: &'static [&'static str],
     /// The folders that may hold its profiles, for all systems together.
     data_folders: &'static [DataFolder],

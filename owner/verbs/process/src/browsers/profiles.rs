@@ -68,7 +68,7 @@ pub fn parse_firefox(text: &str) -> Option<Vec<Profile>> {
     let mut profiles = Vec::new();
     for section in sections(&ini, "Profile") {
         let Some(name) = section.get("Name") else { continue };
-        // An installation's own choice wins over the older mark on a profile.
+        // The default in an `Install` section overrides the older `Default=1` on a profile.
         let is_default = match default_path {
             Some(path) => section.get("Path") == Some(path),
             None => section.get("Default") == Some("1"),

@@ -1,6 +1,6 @@
 //! Capturing one output stream of a command in bounded memory.
 //!
-//! The reply gets the head and tail. When those are not the exact output, all of it is also
+//! The reply gets the head and tail. When those are not the exact output, the whole output is also
 //! written to a file in the spool folder.
 //!
 //! The *spool* is the daemon's folder for output that is too long for a reply.
@@ -17,7 +17,8 @@ use tokio::io::{AsyncWriteExt, BufWriter};
 use super::excerpt::Excerpt;
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
-/// The limit on all files that are being written at one time. The spool prunes only finished ones.
+/// The limit on all files that are being written at one time. It is needed because the spool prunes
+/// only finished files.
 const MAX_UNFINISHED_BYTES: u64 = 2 << 30;
 const WRITE_BUFFER_BYTES: usize = 256 << 10;
 

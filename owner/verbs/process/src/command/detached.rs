@@ -26,7 +26,8 @@ pub async fn start_program(
 ) -> Result<Option<u32>> {
     let is_bundle = cfg!(target_os = "macos") && program.is_dir();
     if is_bundle {
-        // As our child, it would share our permissions to see and control the screen.
+        // The application is started through `open`, because as our child it would share our
+        // permissions to see and control the screen.
         start(cx, open_bundle(program, args), cwd).await?;
         return Ok(None);
     }
@@ -48,7 +49,8 @@ fn open_bundle(bundle: &Path, args: &[String]) -> Command {
 /// Starts a command, and returns its process id, or `None` if it has already ended successfully.
 pub async fn start(cx: &Cx, mut command: Command, cwd: &Path) -> Result<Option<u32>> {
     spawn::prepare(cx, &mut command, cwd)?;
-    // Without this variable, the application is not killed along with the agent's commands.
+    // This variable is removed, so that the application is not killed along with the agent's
+    // commands.
     command
         .env_remove(adom_os::processes::JOB_VARIABLE)
         .stdin(Stdio::null())

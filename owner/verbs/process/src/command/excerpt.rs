@@ -63,7 +63,8 @@ impl Excerpt {
     /// Returns the excerpt as text, with a notice in place of what was dropped.
     pub fn decode(&self) -> Decoded {
         let mut bytes = self.kept_bytes();
-        // The encoding is guessed from unbroken bytes, so not across the cut. `None` is UTF-8.
+        // The encoding is guessed from consecutive bytes, so only the head is used if the middle
+        // was dropped. `Encoding::of` returns `None` for UTF-8.
         let sample = if self.is_truncated() { &self.head } else { &bytes };
         if let Some(encoding) = Encoding::of(sample) {
             return self.decode_as(encoding);

@@ -151,7 +151,8 @@ fn target_word(args: &[String]) -> Option<&str> {
     None
 }
 
-/// Replaces each `%NAME%` from our environment, or returns `None` if only the script could.
+/// Replaces each `%NAME%` from our environment, or returns `None` if a value will be known only
+/// when the script runs.
 fn expand_variables(text: &str) -> Option<String> {
     let has_delayed_variable = text.contains('!');
     let has_unpaired_percent = !text.matches('%').count().is_multiple_of(2);

@@ -171,7 +171,7 @@ fn kill_reason(cx: &Cx) -> Error {
     }
 }
 
-/// Reads until the pipe closes, or until the command has ended and all that it wrote is in.
+/// Reads until the pipe closes, or until the command has ended and all its output has been read.
 async fn read_pipe(
     pipe: &mut (impl AsyncRead + Unpin),
     mut capture: Capture,
@@ -186,8 +186,9 @@ async fn read_pipe(
 
     let is_still_open = loop {
         buffer.clear();
-        // Reading comes first, so that the timeout cannot cut off output that is waiting. Once more
-        // than a pipeful has come since the end, the rest is from a background child.
+        // Reading comes first, so that the timeout cannot cut off output that is waiting. But
+        // reading stops when more bytes than a pipe can hold have arrived since the command ended,
+        // because the rest must come from a background child.
         let read = tokio::select! {
             biased;
             read = pipe.read_buf(&mut buffer), if bytes_since_end <= MAX_PIPE_BYTES => read,

@@ -14,7 +14,7 @@ pub enum Stage {
     Args,
     /// Decoding the script.
     Decode,
-    /// Reading the decoded script as text, which only `wsl_exec` tells apart from decoding.
+    /// Reading the decoded script as text. Only `wsl_exec` reports this separately from `Decode`.
     Utf8,
     /// Looking for a `start` that would show the owner an error dialog.
     PopupScan,

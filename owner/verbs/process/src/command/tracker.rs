@@ -115,8 +115,8 @@ impl Registration {
 
     /// Kills the command and all that it started.
     ///
-    /// `pid` is the command's own process. Give it only while that has not been waited for, since
-    /// afterwards another process may have the id.
+    /// `pid` is the command's own process. Give it only if that process has not been waited for
+    /// yet, because afterwards another process may have the id.
     pub async fn kill_tree(&self, pid: Option<u32>) -> Result<()> {
         kill_marked(vec![self.command.origin.mark.clone()], pid).await?;
         Ok(())

@@ -1,4 +1,5 @@
-//! A job's recent output on the disk, so that a late wait can search what memory has dropped.
+//! A job's recent output on the disk, so that a call that starts waiting late can still search
+//! output that is no longer in memory.
 //!
 //! A *job* is a process that outlives the call that started it. A *cursor* is a position in a job's
 //! output: the number of bytes that came before it.
@@ -43,7 +44,8 @@ impl Archive {
         let Err(error) = self.try_push(spool, cursor, bytes) else {
             return;
         };
-        // A full disk refuses every read of the output, so only a real loss is logged.
+        // On a full disk this fails for every new piece of output. So the failure is logged only
+        // when archived output is lost.
         if self.segments.iter().any(|segment| segment.length > 0) {
             tracing::warn!(kind = %error.kind(), "dropped a job's archived output");
         }

@@ -1,7 +1,7 @@
 //! Handing every byte of a job's output to the calls that wait for a pattern in it.
 //!
-//! Each such call has a *follower*. One that falls behind holds the job up, as a slow terminal
-//! would, and so misses nothing.
+//! Each such call has a *follower*. A follower that falls behind makes the job wait, as a slow
+//! terminal would. So a follower misses nothing.
 //!
 //! A *cursor* is a position in a job's output: the number of bytes that came before it. The
 //! *archive* is the job's recent output on the disk.
@@ -62,7 +62,8 @@ impl Followers {
     /// Adds a follower that starts at `cursor`, or at the oldest kept byte if that is later.
     pub fn add(&mut self, output: &Output, cursor: u64) -> Follower {
         let (sender, queue) = mpsc::channel(QUEUE_LENGTH);
-        // After the end `sender` is dropped instead, which tells the follower that no more comes.
+        // If the job has ended, `sender` is dropped. That tells the follower that no more will
+        // come.
         if !self.has_job_ended {
             self.forget_closed_queues();
             self.queues.push(sender);

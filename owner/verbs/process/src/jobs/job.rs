@@ -44,7 +44,7 @@ pub struct Job {
 #[derive(Default)]
 pub struct State {
     pub output: Output,
-    /// The exit code, which is set once the process has ended and its last output is in.
+    /// The exit code, which is set once the process has ended and its last output has been read.
     pub exit_code: Option<i32>,
 }
 

@@ -60,7 +60,8 @@ impl Output {
     pub fn slice(&self, cursor: u64, max_bytes: usize, stream: Stream) -> Slice {
         let cursor = cursor.min(self.end());
         let mut index = self.index_of(cursor);
-        // Only a read that starts later than the output does can start inside a character.
+        // A read from cursor 0 is at the start of the output. Any other may start inside a
+        // character.
         if cursor > 0 {
             index += utf8::leading_continuation_bytes(self.kept.range(index..));
         }
@@ -118,7 +119,8 @@ mod tests {
             let mut cursor = 0;
             let mut read = String::new();
 
-            // The empty chunks give a reader that has fallen behind its turns to catch up.
+            // The empty chunks add extra reads, so that a reader that has fallen behind can catch
+            // up.
             let empty_chunks = std::iter::repeat_n(&[][..], 60);
             for chunk in text.as_bytes().chunks(chunk_size).chain(empty_chunks) {
                 output.push(chunk);

@@ -92,7 +92,8 @@ pub struct JobOutput {
 }
 
 impl JobOutput {
-    /// Adds this output to an error, without the `success` that the failure contradicts.
+    /// Adds this output to an error, and leaves out the `success` field, because it would
+    /// contradict the error.
     pub fn attach_to(self, error: Error) -> Error {
         let mut error = error.with_all(self);
         error.fields.remove("success");
@@ -232,7 +233,8 @@ pub async fn read(cx: &Cx, job: &Job, args: &ReadArgs) -> Result<JobOutput> {
 
 /// Scans a job's output until the pattern matches or the job ends.
 async fn search(cx: &Cx, mut follower: Follower, mut scanner: Scanner) -> Result<(Scanner, Match)> {
-    // The first scan has no output, for a pattern that matches the empty text.
+    // The first scan is of an empty chunk, so that a pattern which matches empty text is found even
+    // if the job writes nothing.
     let mut chunk = Vec::new();
     loop {
         // The scanner moves to a blocking thread for each chunk, and is handed back.
@@ -253,8 +255,8 @@ async fn search(cx: &Cx, mut follower: Follower, mut scanner: Scanner) -> Result
     }
 }
 
-/// Says whether a match stands. One at the end of an unfinished line is only tentative, and stands
-/// if no more output follows it soon.
+/// Says whether a match is final. A match at the end of an unfinished line is only tentative. It
+/// becomes final if no more output follows it soon.
 async fn is_final(found: &Match, follower: &mut Follower) -> bool {
     if !found.is_tentative {
         return true;

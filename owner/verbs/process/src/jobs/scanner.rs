@@ -116,8 +116,8 @@ impl Scanner {
 
     /// Shrinks the window to about [`OVERLAP_BYTES`].
     ///
-    /// It cuts at a line feed, which is in no character or escape sequence, unless that would leave
-    /// the window twice that size.
+    /// It cuts at a line feed, because a line feed is never inside a character or an escape
+    /// sequence. If that would leave twice `OVERLAP_BYTES` or more, it cuts within the line.
     fn drop_oldest(&mut self) {
         if self.window.len() <= OVERLAP_BYTES {
             return;

@@ -43,7 +43,8 @@ pub fn start(
     job_record: JobRecord,
 ) -> Arc<Job> {
     if let Some(pid) = process.child.process_id() {
-        // This job is Windows' own job object, which groups processes to be killed together.
+        // In `put_in_job`, "job" means Windows' own job object, which groups processes to be killed
+        // together.
         adom_os::processes::put_in_job(cx.mark(), pid);
     }
     let (input_sender, inputs) = mpsc::channel(MAX_QUEUED_INPUTS);
@@ -64,7 +65,8 @@ async fn supervise(
 ) {
     let output_closed = spawn_output_reader(job.clone(), process.output, spool);
     let mut exit = spawn_exit_waiter(process.child);
-    // This outlives the `select!`: dropping it closes the job's input, which might end the job.
+    // The writer must outlive the `select!`. Dropping it closes the job's input, and that might end
+    // the job.
     let mut input_writer = std::pin::pin!(write_inputs(process.input, inputs));
 
     let own_exit_code = tokio::select! {

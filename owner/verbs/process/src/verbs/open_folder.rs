@@ -64,7 +64,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         return Ok(Planned { path, viewer: Viewer::FileManagerService });
     }
 
-    // xdg-open opens whatever is at the path when it looks, which by then may not be a folder.
+    // This needs `execute`, because xdg-open opens whatever it finds at the path. By the time that
+    // it runs, that may no longer be a folder.
     plan.need(Class::Execute)?;
     plan.show("and open its folder with xdg-open");
     Ok(Planned { path, viewer: Viewer::XdgOpen })

@@ -148,7 +148,8 @@ async fn run(cx: Cx, Planned { args, reply }: Planned) -> Result<Opened> {
     let is_bundle = reply.exe_path.is_dir();
     let has_only_the_address = args.len() == 1;
     if is_bundle && has_only_the_address {
-        // On macOS a running browser takes an address as a document, and Safari no other way.
+        // On macOS a running browser accepts an address as a document to open. Safari accepts an
+        // address in no other way.
         let mut opener_args = vec!["-a".to_owned(), reply.exe_path.display().to_string()];
         opener_args.extend(args);
         detached::start_program(&cx, Path::new(OPENER), &opener_args, &home).await?;

@@ -82,7 +82,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     Ok(Planned::Processes(Targets { processes, is_forced: args.force }))
 }
 
-/// Returns the processes that `filter` selects in the order of their ids, and fails on none.
+/// Returns the processes that `filter` selects, in the order of their ids. Fails if there are none.
 fn find_processes(filter: impl Fn(&Process) -> bool) -> Result<Vec<Process>> {
     let mut processes = ProcessTable::read(CommandLines::Omit)?.processes;
     processes.retain(filter);

@@ -66,8 +66,9 @@ async fn run(cx: Cx, args: Args) -> Result<Written> {
         return Ok(Written { written, answer: None });
     }
 
-    // The wait starts first and runs during the write, since a job may answer at length before it
-    // has taken all its input. A failed write ends the wait, but a failed wait spares the write.
+    // The wait starts first and runs during the write, because a job may write a long answer before
+    // it has read all its input. If the write fails, the wait ends. If the wait fails, the write
+    // goes on.
     let unread_cursor = job.unread_cursor.load(Ordering::SeqCst);
     // The extra `Ok` is what keeps a failed wait from ending `try_join!`.
     let waiting = async { Ok(reading::read(&cx, &job, &args.read).await) };

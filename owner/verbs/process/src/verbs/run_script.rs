@@ -102,7 +102,8 @@ async fn run(cx: Cx, planned: Planned) -> Result<ScriptOutput> {
         if interpreter == Interpreter::Cmd && !allow_popup_risk {
             popup_risk::check(&script, &cwd)?;
         }
-        // The script runs from a file. On standard input, a command that reads would eat the rest.
+        // The script runs from a file. If it came on standard input, any command in it that reads
+        // input would consume the rest of the script.
         let file = write_script(cx, interpreter.extension(), &interpreter.file_content(&script))?;
         interpreter.prepare(file)
     });
@@ -170,12 +171,13 @@ impl Interpreter {
     fn file_content(self, script: &str) -> String {
         match self {
             // On Windows the file is bash's standard input. Bash reads the braces whole before it
-            // runs anything, so no command can eat the rest.
+            // runs anything, so no command can consume the rest of the script.
             Self::Posix(_) if cfg!(windows) => format!("{{ :; {script}\n}} </dev/null\n"),
             Self::Posix(_) => script.to_owned(),
             // cmd misses labels in a file with bare line feeds.
             Self::Cmd => script.replace('\n', "\r\n"),
-            // Without the mark, Windows PowerShell reads a file in the system's code page.
+            // Without the byte-order mark, Windows PowerShell reads a file in the system's code
+            // page.
             Self::PowerShell => format!("{BYTE_ORDER_MARK}{script}"),
         }
     }

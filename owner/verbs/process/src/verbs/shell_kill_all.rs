@@ -46,7 +46,7 @@ struct Killed {
 }
 
 async fn run(cx: Cx, args: Args) -> Result<Killed> {
-    // Work that was started with no thread's name is selected by every thread.
+    // Work that was started with no thread's name can be killed by any thread.
     let is_selected = |caller: &Caller| {
         args.all || caller.ai_thread.is_none() || caller.ai_thread == cx.caller().ai_thread
     };

@@ -1,6 +1,6 @@
 //! The verbs for the clipboard.
 //!
-//! The clipboard often holds a password, so both need the `private` permission.
+//! The clipboard often holds a password, so both verbs need the `private` permission.
 
 mod get;
 mod set;

@@ -12,7 +12,7 @@ use crate::observe::Observed;
 use crate::{input, spec};
 
 const MAX_CHARACTERS: usize = 100_000;
-/// A call gets this long, and on top of it the time that its text takes at the slowest speed.
+/// A call's timeout is this, plus the time that its text takes to type at the slowest speed.
 const BASE_TIMEOUT: Duration = Duration::from_secs(30);
 const MIN_CHARACTERS_PER_SECOND: u64 = 100;
 

@@ -113,7 +113,8 @@ impl MouseArgs {
         })
     }
 
-    /// Shows the drawn cursor, and returns any note for the agent. A failure is only such a note.
+    /// Shows the drawn cursor, and returns any note for the agent. A failure to draw it becomes a
+    /// note, and does not fail the call.
     fn draw_cursor(&self, cx: &Cx, point: Point) -> Option<String> {
         let placing = self.drawn_cursor.place(cx, Some(point));
         match Handle::current().block_on(placing) {

@@ -65,7 +65,7 @@ async fn drag(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
         }
         path.push(end.point);
 
-        // A drag belongs to the window where it starts, and is reported where it ends.
+        // The input goes to the window where the drag starts, but the reply gives the end point.
         let window = start.window;
         args.mouse.act_at(cx, Location { point: end.point, window }, || {
             input::send_until_stopped(cx, |is_stopped| {

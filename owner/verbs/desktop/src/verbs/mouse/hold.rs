@@ -18,7 +18,8 @@ use crate::observe::Observed;
 use crate::point::{Location, PointArgs};
 use crate::spec;
 
-/// How long a button stays down. One that an agent forgot would otherwise spoil the owner's mouse.
+/// The longest that a button stays down. Without a limit, a button that an agent forgot to release
+/// would interfere with the owner's mouse.
 const HOLD_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Declares the verb that this file implements.
@@ -37,7 +38,7 @@ pub fn verbs() -> Vec<Verb> {
 
 #[derive(Deserialize, JsonSchema)]
 struct Args {
-    /// What to do. Only up may be given no point.
+    /// What to do. Only `up` works without a point.
     action: MouseAction,
     /// The button to press or release. Default left.
     button: Option<Button>,

@@ -61,7 +61,7 @@ struct Args {
     /// Keep it until it is hidden.
     #[serde(default)]
     persist: bool,
-    /// Default show. hide removes the caption with that id, or with no id all.
+    /// Default `show`. `hide` removes the caption `id`, or all if no id is given.
     action: Option<CaptionAction>,
 }
 

@@ -1,7 +1,7 @@
 //! The state that the recording verbs share: who may record, and the latest video.
 //!
 //! One agent at a time has a session, which lasts as long as the indicator window is on the owner's
-//! screen. When the indicator goes, for whatever reason, the recording stops.
+//! screen. When the indicator closes, for whatever reason, the recording stops.
 //!
 //! A *principal* is who a call is proved to come from, such as one relay with all its agents.
 
@@ -205,7 +205,8 @@ impl Recorder {
         Ok(())
     }
 
-    /// Closes a session that was for one video, or shows that any other is idle.
+    /// Closes the session if it was for one video. Otherwise the indicator shows that the session
+    /// is idle.
     fn note_video_ended(&self, cx: &Cx) {
         let mut current = self.session.lock();
         let ended = current.take_if(|session| session.scope == SessionScope::OneVideo);

@@ -69,7 +69,7 @@ fn plan_screen(args: ScreenArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {
 
 fn plan_window(args: WindowArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {
     find_ffmpeg()?;
-    // An agent that has a session got the permission when it opened that.
+    // An agent with a session already got the permission when it opened the session.
     let has_session = plan.shared::<Recorder>().is_open_to(plan.principal());
     if !has_session {
         plan.need(Class::Private)?;

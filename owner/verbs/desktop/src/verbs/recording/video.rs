@@ -1,6 +1,6 @@
 //! Makes one video by feeding captured frames to ffmpeg.
 //!
-//! The file is written in fragments, so it can be played however the recording ends.
+//! The file is written in fragments, so that it can be played even if the recording ends abruptly.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -47,7 +47,8 @@ pub fn find_ffmpeg() -> Result<PathBuf> {
 }
 
 impl Video {
-    /// Starts recording `window`, or the screen. `on_end` is called however the recording ends.
+    /// Starts recording `window`, or the screen. `on_end` is called when the recording ends, for
+    /// any reason.
     pub fn start(
         cx: &Cx,
         window: Option<WindowId>,
@@ -74,7 +75,8 @@ impl Video {
         };
         let thread = std::thread::spawn(move || {
             if let Some(pipe) = ffmpeg.stdin.take() {
-                // ffmpeg closes the pipe when the file is full. Its exit status tells of a failure.
+                // ffmpeg closes the pipe when the file reaches its size limit, so a failed write
+                // need not be a fault. ffmpeg's exit status shows a real failure.
                 feeder.run(pipe).or_debug("cannot send a frame to ffmpeg");
             }
             on_end();
@@ -157,7 +159,7 @@ fn capture_frame(desktop: &Desktop, window: Option<WindowId>) -> adom_platform::
 struct Feeder {
     desktop: Arc<Desktop>,
     window: Option<WindowId>,
-    /// The latest picture, at the size of the first.
+    /// The latest picture, cut or padded to the size of the first frame.
     canvas: Frame,
     stop_requests: Receiver<()>,
     started: Instant,

@@ -53,7 +53,8 @@ pub fn is_language_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(is_allowed)
 }
 
-/// Returns the words in a PNG, in reading order and in its pixels. It ends if the call is stopped.
+/// Returns the words in a PNG, in reading order and measured in the PNG's pixels. Tesseract is
+/// killed if the call is stopped.
 pub async fn recognize(cx: &Cx, program: &Path, language: &str, png: Vec<u8>) -> Result<Vec<Word>> {
     let child = Command::new(program)
         .args(["stdin", "stdout", "-l", language, "--psm", SPARSE_TEXT_MODE, "--dpi", "200", "tsv"])

@@ -132,7 +132,8 @@ fn press_shortcut(test: &TestWindow<'_>, letter: char) -> Result<()> {
         .explained()
 }
 
-/// Lets each short piece of input finish. The self-test is stopped between its steps instead.
+/// Never interrupts input, because each piece of input is short. The self-test checks for a request
+/// to stop between its steps instead.
 fn never_stop() -> bool {
     false
 }

@@ -151,7 +151,8 @@ impl<'a> TestWindow<'a> {
         self.desktop().change_window(id, change).explained()
     }
 
-    /// Repeats `attempt` until it returns a value. A timeout's error calls that value `expected`.
+    /// Repeats `attempt` until it returns a value. `expected` describes that value in the error for
+    /// a timeout.
     ///
     /// An error ends the wait, unless it may be transient.
     pub fn wait_for<T>(

@@ -63,7 +63,7 @@ fn control_at<'a>(window: &AppWindow, root: &'a Node, point: Point) -> Option<&'
     let at_point = placed.filter(|(_node, rect)| rect.contains(point));
     let (node, _rect) = at_point.min_by_key(|(node, rect)| {
         let is_inert = !node.invokable && !node.settable;
-        // `false` sorts first, so an inert control loses whatever its size.
+        // `false` sorts first, so an inert control loses to an operable one, even if it is smaller.
         (is_inert, Size::of(*rect).area())
     })?;
     Some(node)

@@ -1,6 +1,6 @@
 //! The verbs that read and operate other applications' controls, without moving the pointer.
 //!
-//! `target` holds the arguments and the result that the verbs which operate a control share, and
+//! `target` holds the arguments and the result that are shared by all verbs that operate a control.
 //! `event_queue` is the buffer behind `watch`.
 
 mod capabilities;
@@ -30,7 +30,7 @@ use adom_protocol::args::Nothing;
 
 /// Returns the verbs of this folder, in the order in which `help` lists them.
 pub fn verbs() -> Vec<Verb> {
-    // This verb reports on the whole list, so it is given this very function.
+    // This verb reports on all the verbs of this folder, so it is given `verbs` itself to call.
     let capabilities_verb =
         Verb::new(capabilities::spec(), |cx, _: Nothing| capabilities::report(cx, verbs));
     let families = [

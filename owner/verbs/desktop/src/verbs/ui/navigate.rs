@@ -58,7 +58,8 @@ fn enter_address(cx: &Cx, window: WindowId, url: &str) -> Result<()> {
     let focus_address_bar = vec![cx.desktop().shortcut_key(), Key::Character('l')];
     press(cx, window, focus_address_bar)?;
     input::type_text(cx, url, Some(window))?;
-    // The browser may have completed the text to a longer address from its history.
+    // The browser may have completed the text to a longer address from its history. Delete removes
+    // that completion.
     press(cx, window, vec![Key::Delete])?;
     press(cx, window, vec![Key::Enter])
 }

@@ -73,7 +73,8 @@ fn move_scroll_bar(cx: &Cx, control: &Control, direction: Direction, percent: f6
     // `clamp` would panic if an application reported a minimum above its maximum.
     let position = position.max(range.minimum).min(range.maximum).round();
 
-    // A bar stops a page short of its maximum, so its new position is reported and not confirmed.
+    // A bar stops a page short of its maximum, so its new position is only reported, and is not
+    // compared with `position`.
     operate::perform(cx, &control.window, bar, &Action::SetValue(position))?;
     read_node(cx, &bar.id)
 }
@@ -82,8 +83,9 @@ fn cannot_scroll(control: &Control) -> Error {
     operate::cannot_be(&control.node, "scrolled that way").hint("desktop_scroll turns the wheel.")
 }
 
-/// Searches below `node` for a bar inside the control `target`, or else for one that is a child of
-/// the closest ancestor of `target` that has such a child.
+/// Searches below `node` for the scroll bar that is nearest to the control `target`. It looks
+/// inside `target` first. Then it looks among the children of each ancestor of `target`, starting
+/// with the closest.
 fn nearest_scroll_bar<'a>(
     node: &'a Node,
     target: &NodeId,

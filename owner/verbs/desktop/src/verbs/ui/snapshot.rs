@@ -131,7 +131,8 @@ fn take_snapshot(cx: &Cx, args: &Args) -> Result<Reply> {
     })
 }
 
-/// Lists those of a window's popups that are windows in their own right, unlike menus and tooltips.
+/// Lists a window's dialogs. These are its popups that are also in the window list, which menus and
+/// tooltips are not.
 fn open_dialogs(cx: &Cx, id: WindowId) -> Result<Vec<Dialog>> {
     let popups = cx.desktop().popups(id).explained()?;
     if popups.is_empty() {

@@ -1,4 +1,4 @@
-//! The arguments and the result that the verbs which operate a control share.
+//! The arguments and the result that are shared by all verbs that operate a control.
 
 use adom_accessibility::Node;
 use adom_daemon::Cx;

@@ -15,7 +15,7 @@ use crate::controls::{
 use crate::spec;
 use crate::window_query::WindowQuery;
 
-/// How often to search again if no application announces a change. Some never announce any.
+/// How often to search again if no application announces a change. Some applications never do.
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 /// The shortest pause between searches, so that a busy application is not read without a break.
 const MIN_PAUSE: Duration = Duration::from_millis(50);
@@ -167,7 +167,7 @@ fn search_window(cx: &Cx, args: &Args, open_window: &OpenWindow) -> Result<Optio
         tree.root.descendants().collect()
     };
 
-    // With no `text` this is empty, and every control contains it.
+    // If the call has no `text`, `wanted` is empty, and so it matches every control.
     let wanted = args.text.as_deref().unwrap_or_default().to_lowercase();
     for node in candidates {
         if contains_text(cx, node, &wanted) {

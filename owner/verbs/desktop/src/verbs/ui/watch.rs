@@ -204,7 +204,7 @@ async fn read_events(cx: Cx, args: EventsArgs) -> Result<EventsReply> {
 
 fn describe_events(cx: &Cx, events: Vec<Event>) -> Vec<EventInfo> {
     let mut described = Vec::new();
-    // After one timeout no more controls are read, since each could take as long.
+    // After one timeout no more controls are read, because each read could time out too.
     let mut is_hung = false;
     for event in events {
         let mut info = EventInfo { kind: event.kind.into(), role: None, name: None, value: None };

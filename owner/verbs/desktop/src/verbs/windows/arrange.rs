@@ -25,7 +25,7 @@ struct Args {
     target: WindowTarget,
     /// What to do to the window.
     action: Arrangement,
-    /// For move and resize: the new left edge. What is left out stays.
+    /// For `move` and `resize`: the new left edge. Omitted values stay.
     x: Option<i16>,
     /// The new top edge.
     y: Option<i16>,

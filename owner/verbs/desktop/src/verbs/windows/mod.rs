@@ -1,6 +1,6 @@
 //! The verbs that list and arrange windows, and describe the monitors that they are on.
 //!
-//! `target` holds the arguments and the result that the verbs which change a window share.
+//! `target` holds the arguments and the result that are shared by all verbs that change a window.
 
 mod arrange;
 mod bring_to_front;

@@ -25,7 +25,7 @@ struct Args {
     target: WindowTarget,
     /// The state to put the window in.
     state: State,
-    /// With bottom: do it even to the window that the owner is using.
+    /// With `bottom`: lower even the window that the owner is using.
     #[serde(default)]
     force: bool,
 }
@@ -55,7 +55,8 @@ async fn set_state(cx: Cx, args: Args) -> Result<Observed<ChangedWindow>> {
     target.change(cx, change).await
 }
 
-/// Lowers a window. One that has the focus, itself or in a dialog, is only lowered with `force`.
+/// Lowers a window. If the window or one of its dialogs has the focus, it is lowered only with
+/// `force`.
 fn send_to_back(cx: &Cx, window: &Window, force: bool) -> Result<ChangeDetails> {
     let focused = cx.desktop().focused().explained()?;
     let was_foreground = cx.desktop().belongs_to(focused, window.id).explained()?;

@@ -1,4 +1,4 @@
-//! The arguments and the result that the verbs which change a window share.
+//! The arguments and the result that are shared by all verbs that change a window.
 
 use adom_daemon::Cx;
 use adom_platform::{Window, WindowChange};
@@ -21,14 +21,14 @@ pub struct WindowTarget {
     observe: Observe,
 }
 
-/// A window as a change has left it.
+/// A window's state after a change.
 #[derive(Serialize, JsonSchema)]
 pub struct ChangedWindow {
     /// The window's id.
     hwnd: u64,
     /// The window's title.
     title: String,
-    /// The window's bounds afterwards. Absent if it is not listed any more.
+    /// The window's bounds afterwards. Absent if the window is no longer listed.
     #[serde(skip_serializing_if = "Option::is_none")]
     rect: Option<Rect>,
     #[serde(flatten)]
@@ -39,13 +39,13 @@ pub struct ChangedWindow {
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ChangeDetails {
-    /// For the state bottom: whether the window had the focus.
+    /// When `state` is `bottom`: whether the window had the focus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub was_foreground: Option<bool>,
-    /// For the state bottom: whether the window was lowered.
+    /// When `state` is `bottom`: whether the window was lowered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent_to_back: Option<bool>,
-    /// For a flash: until_focused or stop.
+    /// From desktop_flash_window: `until_focused`, or `stop` if it cleared the mark.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<&'static str>,
 }
