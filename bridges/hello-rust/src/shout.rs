@@ -18,7 +18,8 @@ pub struct ShoutArgs {
     /// The file to read, on the desktop.
     path: Option<ReadPath>,
     /// The file to read from your machine, in place of `path`.
-    // The daemon knows this name, and passes on the paths of copies in the scratch folder.
+    // The daemon treats an argument called `agentFiles` specially: the verb gets the paths of
+    // copies of those files in the scratch folder.
     #[serde(default)]
     agent_files: Vec<PathBuf>,
     /// A path on the desktop at which to save the copy too.

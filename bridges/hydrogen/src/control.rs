@@ -24,7 +24,8 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
 /// The timeout for a question that Hydrogen answers from memory.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// The client follows no redirect, which could lead past the denylist or off this computer.
+/// The client follows no redirect, because a redirect could lead past the denylist or off this
+/// computer.
 static HTTP_CLIENT: LazyLock<ureq::Agent> = LazyLock::new(|| {
     // Each request sets a timeout of its own.
     let no_timeout = None;
@@ -162,7 +163,8 @@ impl Request {
 }
 
 fn configure<B>(request: RequestBuilder<B>, timeout: Duration) -> RequestBuilder<B> {
-    // If a kept connection went stale, its failure would look like an answer that was lost.
+    // Connections are not reused, because the failure of a stale connection would look like an
+    // answer that was lost.
     let request = request.header("connection", "close");
     request.config().timeout_global(Some(timeout)).build()
 }

@@ -32,7 +32,8 @@ impl Build {
         flavor: Flavor,
         _lock: &BuildLock,
     ) -> Result<Self> {
-        // A manifest that Cargo cannot read is for the build to report, and a pull may mend it.
+        // A `Cargo.toml` that Cargo cannot read is not an error yet. A `git pull` may mend it, and
+        // otherwise the build itself reports it.
         let executable = checkout
             .executable()
             .await
@@ -81,7 +82,7 @@ impl Build {
     /// Waits for the step that [`Self::start_step`] started, and fails if it does.
     pub async fn finish_step(&mut self, checkout: &Checkout, mut child: Child) -> Result<()> {
         let status = child.wait().await?;
-        // A pull changes the commit.
+        // The step may have been `git pull`, which changes the commit.
         self.record.commit = checkout.head().await?;
         self.record.process = None;
 

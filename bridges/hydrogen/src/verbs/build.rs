@@ -86,7 +86,8 @@ async fn start(cx: Cx, args: Args, flavor: Flavor) -> Result<Started> {
     let lock = BuildLock::acquire()?;
     let checkout = Checkout::find(&cx).await?;
 
-    // These checks come first, so that a build that cannot start keeps the last one's record.
+    // These checks come first, so that the previous build's record survives if this one cannot
+    // start.
     let (first_step, later_steps) = steps_of(flavor);
     for step in later_steps {
         step.require_tool()?;
@@ -133,7 +134,8 @@ async fn run_remaining_steps(
     Ok(())
 }
 
-/// Waits until the owner pauses the daemon. A pause ends only calls, and a build outlives its call.
+/// Waits until the owner pauses the daemon. The bridge has to watch for that itself, because a
+/// pause ends only calls and a build outlives its call.
 async fn wait_for_pause(host: &Host) {
     loop {
         let status = host

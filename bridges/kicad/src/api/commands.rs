@@ -224,7 +224,7 @@ pub struct ItemResult {
     pub item: Any,
 }
 
-/// Whether KiCad accepted an item, and why not.
+/// Whether KiCad accepted an item, and if it did not, the reason.
 #[derive(Message)]
 pub struct ItemStatus {
     #[prost(int32, tag = "1")]

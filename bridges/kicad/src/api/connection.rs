@@ -54,7 +54,7 @@ struct ResponseStatus {
 pub struct Connection {
     socket: Socket,
     /// The name by which KiCad knows this client. KiCad collects the changes of an unfinished undo
-    /// step under it, so each connection has a name of its own.
+    /// step under this name, so each connection has a name of its own.
     client_name: String,
 }
 
@@ -71,8 +71,8 @@ impl Connection {
         self.send_retrying_for(BUSY_TIMEOUT, command).await
     }
 
-    /// Sends a command, and retries it until `timeout` while KiCad is busy. That is safe, since a
-    /// busy KiCad has done nothing with it.
+    /// Sends a command, and retries it until `timeout` while KiCad is busy. Retrying is safe,
+    /// because a KiCad that answers "busy" has not carried out the command.
     pub async fn send_retrying_for<C: Command>(
         &mut self,
         timeout: Duration,

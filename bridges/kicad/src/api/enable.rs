@@ -21,7 +21,8 @@ pub async fn enable_in_settings(cx: &Cx, kicad: &Kicad) -> Result<bool> {
     }
 
     // On its first start, a new version offers to import an older one's settings, but only if it
-    // finds none of its own. So settings are made from nothing only if no version has any.
+    // finds no settings of its own. To preserve that offer, a new settings file is created only if
+    // no version has one.
     let is_first_start = !any_version_has_settings(kicad);
     let settings = if is_first_start {
         Some(Value::Object(Fields::new()))

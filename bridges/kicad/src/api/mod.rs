@@ -6,7 +6,7 @@
 //!
 //! - Commands, responses and new items are `prost` structs, in `commands` and `types`.
 //! - An item that is changed has to be sent back whole, and those structs would drop every field
-//!   that they do not declare. So such items are `prost-reflect` messages, which keep them.
+//!   that they do not declare. So such items are `prost-reflect` messages, which keep every field.
 //!   `schema` declares their fields, and `dynamic` reads and writes those.
 //!
 //! `socket` carries bytes and `connection` carries commands. [`OpenBoard`] is what callers use.

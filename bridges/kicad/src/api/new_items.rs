@@ -71,7 +71,8 @@ struct Drill {
     shape: i32,
 }
 
-/// The copper of a [`PadStack`] on one layer. If it is the same on all, the front stands for them.
+/// The copper of a [`PadStack`] on one layer. If the copper is the same on all layers, only the
+/// front layer is described.
 #[derive(Message)]
 struct CopperLayer {
     #[prost(int32, tag = "1")]

@@ -131,7 +131,8 @@ impl OpenBoard {
 
     /// Waits until any filling of zones has finished.
     pub async fn wait_for_zones(&mut self) -> Result<()> {
-        // KiCad answers every command with "busy" while it fills, so any harmless one will do.
+        // KiCad answers every command with "busy" while it fills, so this retries a harmless
+        // command until it succeeds.
         let command = GetItems { header: self.item_header(), item_type: ItemType::Zone as i32 };
         self.connection.send_retrying_for(FILL_TIMEOUT, &command).await?;
         Ok(())

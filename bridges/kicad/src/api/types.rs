@@ -14,7 +14,8 @@ const MAX_COORDINATE_MM: f64 = 2000.0;
 /// A message that is kept as its bytes, so that it goes back to KiCad with all of its fields.
 pub type Encoded = Vec<u8>;
 
-/// A text from KiCad. It is kept as bytes, so that one which is not UTF-8 spoils no response.
+/// A text from KiCad. It is kept as bytes, so that a response can be decoded even if a text in it
+/// is not UTF-8.
 pub type RawText = Vec<u8>;
 
 /// Converts a text from KiCad to a string, replacing whatever is not UTF-8.

@@ -37,12 +37,12 @@ pub struct Owner<'a> {
 pub type Owners<'a> = HashMap<&'a str, Owner<'a>>;
 
 impl<'a> Owner<'a> {
-    /// Describes an object of a part that is on no net.
+    /// Describes an object that belongs to a part, and to no net.
     pub fn part(reference: &'a str) -> Self {
         Self { part: reference, ..Self::default() }
     }
 
-    /// Describes an object of a net that belongs to no part.
+    /// Describes an object that belongs to a net, and to no part.
     pub fn net(name: &'a str) -> Self {
         Self { net: name, ..Self::default() }
     }

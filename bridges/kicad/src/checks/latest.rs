@@ -40,8 +40,8 @@ pub async fn check(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Arc<Report>> {
     check_prepared_board(cx, kicad, &design, &filled).await
 }
 
-/// Returns the latest report if it is on `file` and the design has not changed. Otherwise it
-/// checks.
+/// Returns the latest report if it is on `file` and the design has not changed. Otherwise it runs a
+/// new check.
 pub async fn latest_or_check(cx: &Cx, kicad: &Kicad, file: &Path) -> Result<Arc<Report>> {
     match latest_report_on(cx, file) {
         Some(report) if report.stamps.are_current() => Ok(report),

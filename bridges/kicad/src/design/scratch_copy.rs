@@ -130,7 +130,8 @@ fn with_absolute_drawing_sheet(project_text: &str, original_folder: &Path) -> Op
     Some(project.to_string())
 }
 
-/// Replaces the variable for the project's folder, which in a copy would lead to the wrong place.
+/// Replaces the variable for the project's folder, because in a copy it would stand for the copy's
+/// folder.
 fn expand_project_folder(text: &str, folder: &str) -> String {
     text.replace("${KIPRJMOD}", folder).replace("$(KIPRJMOD)", folder)
 }

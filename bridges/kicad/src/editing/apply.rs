@@ -1,8 +1,8 @@
 //! Making a request's changes in the editor, and refilling the zones.
 //!
 //! A *commit* is a set of changes that the editor makes as one undo step. KiCad's API drops some
-//! settings from the items in a commit; these *losses* refuse the edit unless the caller allows
-//! them.
+//! settings from the items in a commit; an edit that causes such *losses* is refused unless the
+//! caller allows them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -66,7 +66,8 @@ pub async fn apply(
         result.added = editor.commit(changes).await?;
         result.undo_steps += 1;
 
-        // The other losses show only in the result, which is then undone.
+        // The other losses can be seen only after the commit. So if they are not allowed, the
+        // commit has to be undone.
         let new_text = editor.text().await?;
         let after = parse_root(&new_text, path)?;
         result.lost.extend(lost_settings(before, after, &ids));

@@ -12,7 +12,8 @@ use crate::api::{FIRST_VERSION_WITH_API, OpenBoard};
 use crate::editors::{self, LoadedFiles, TitleMark};
 use crate::installation::Kicad;
 
-/// Is held for the whole of an edit. A failed edit is undone, and must not undo another's step.
+/// This lock is held for the whole of an edit, so that undoing a failed edit cannot take back
+/// another edit's step.
 static EDITING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 /// Carries out `request` on the board at `path`, which must be open in an editor.
@@ -34,7 +35,8 @@ pub async fn edit_board(
     let mut session = Session { cx, kicad, path, editor, loaded };
     session.require_can_be_saved(&request).await?;
 
-    // As a task of its own it goes on if the call is cancelled, so no commit is left half made.
+    // The edit runs as a task of its own, so that it goes on even if the call is cancelled.
+    // Otherwise a commit could be left half made.
     let task = tokio::spawn(async move {
         let _guard = guard;
         session.run(&request).await
@@ -53,8 +55,8 @@ struct Session {
 }
 
 impl Session {
-    /// Fails if the files have changed on the disk, so that the edit could never be saved. An
-    /// editor that has unsaved changes already may get more, as long as the request does not save.
+    /// Fails if the files have changed on the disk, because the edit could then never be saved. The
+    /// check is skipped if the editor already has unsaved changes and the request does not save.
     async fn require_can_be_saved(&self, request: &EditRequest) -> Result<()> {
         if !request.save {
             let is_edited = editors::has_unsaved_changes(&self.cx, &self.kicad, &self.path).await;

@@ -64,7 +64,8 @@ pub async fn close_windows(
     restore(backups)?;
     closed?;
 
-    // Recording accepts the project file as KiCad's own, which is untrue of one that was put back.
+    // `record_closed` notes the project file as written by KiCad. That would be untrue of a file
+    // that was put back from a backup.
     if !has_changed_project {
         for loaded in &all_loaded {
             loaded.record_closed(cx).await?;
@@ -120,7 +121,7 @@ async fn close_in_order(
         }
     }
 
-    // A process with no window left is ending, but goes on writing its settings until it has.
+    // A process with no window left is ending, but goes on writing its settings until it has ended.
     let remaining = list_windows(cx, kicad).await?;
     processes.retain(|process| remaining.iter().all(|open| open.window.pid != Some(process.pid)));
     let deadline = Instant::now() + EXIT_TIMEOUT;

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 const RECORDS_FILE: &str = "held-files.json";
 const MAX_RECORDS: usize = 100;
 
-/// Is held from reading the file until it has been written back.
+/// This lock is held from reading the file until it has been written back.
 static RECORDS_LOCK: Mutex<()> = Mutex::new(());
 
 /// The records of all editors.

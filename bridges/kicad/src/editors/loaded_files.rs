@@ -57,8 +57,8 @@ impl LoadedFiles {
         Self { process_start, ..Self::of_document(cx, document).await }
     }
 
-    /// Returns the files of any window, or `None` if it saves no file of its own. Fails if it does
-    /// save one, but it cannot be told which.
+    /// Returns the files of any window, or `None` if it saves no file of its own. Fails if the
+    /// window does save a file, but the bridge cannot tell which file.
     pub async fn of_window(cx: &Cx, kicad: &Kicad, window: &EditorWindow) -> Result<Option<Self>> {
         let library_kind = match window.editor {
             Editor::Viewer | Editor::Dialog => return Ok(None),
@@ -153,8 +153,8 @@ impl LoadedFiles {
 
     /// Records what an editor that has just been opened has read.
     ///
-    /// An editor that a project `manager` opened does not read the project file itself, and has it
-    /// as the manager read it.
+    /// An editor that a project `manager` opened does not read the project file itself. It uses the
+    /// content that the manager read, so it inherits the manager's digests.
     pub(super) async fn record_opened(&self, cx: &Cx, manager: Option<Self>) -> Result<()> {
         if let Some(manager) = manager {
             let loaded = self.clone();
@@ -188,7 +188,7 @@ impl LoadedFiles {
         .await
     }
 
-    /// Records that the editor has closed, which it does by writing the project file.
+    /// Records that the editor has closed, and that it wrote the project file as it did so.
     pub(super) async fn record_closed(&self, cx: &Cx) -> Result<()> {
         let loaded = self.clone();
         LoadRecords::update(cx, move |records| {

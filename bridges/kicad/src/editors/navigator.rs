@@ -28,7 +28,8 @@ const STABLE_TIME: Duration = Duration::from_millis(900);
 /// after this long.
 const UNREADABLE_DIALOG_TIME: Duration = Duration::from_secs(18);
 
-/// Is held while a window is being opened, so that two agents who open one board get one window.
+/// This lock is held while a window is being opened, so that two agents who open one board get one
+/// window.
 static OPENING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 /// The result of opening a window.
@@ -273,7 +274,7 @@ impl Navigator {
         stable_for: Duration,
     ) -> Result<()> {
         let mut dialogs = read_dialogs(&self.cx, windows).await;
-        // One that shows progress will close by itself.
+        // A dialog that shows progress will close by itself.
         dialogs.retain(|dialog| !dialog.working);
         if stable_for <= UNREADABLE_DIALOG_TIME {
             dialogs.retain(|dialog| !dialog.buttons.is_empty());

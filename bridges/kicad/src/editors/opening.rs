@@ -52,7 +52,8 @@ impl Navigator {
         let is_starting = self.pending_pid(&file).is_some();
         let holder = windows.iter().find(|window| window.holds(&self.kicad, &file));
         let manager = windows.iter().find(|window| window.holds(&self.kicad, &project));
-        // A manager runs one editor of each kind, so it is of no use if that one is taken.
+        // A manager runs one editor of each kind, so it is of no use if it already has an editor of
+        // this kind open.
         let manager = manager.filter(|manager| sibling(&windows, manager, kind.into()).is_none());
 
         let is_wanted = |window: &EditorWindow| window.is_titled_for(&file);

@@ -105,7 +105,7 @@ async fn differs_from_file(board: &mut OpenBoard, file: &Path) -> Result<bool> {
 /// whatever their layout.
 fn atoms_of<'a>(text: &'a str, file: &Path) -> Vec<&'a str> {
     let mut atoms = Vec::new();
-    // A text that is no board gives next to nothing, and so differs from any board.
+    // A text that cannot be parsed gives only one empty atom, and so differs from any board.
     collect_atoms(parse_root(text, file).unwrap_or_default(), &mut atoms);
     atoms
 }

@@ -98,7 +98,7 @@ impl Options {
 
     /// Adds the flags to `job`. Fails for one that the command lacks, or that is not offered.
     ///
-    /// With a `board`, names of layers are checked too, since `kicad-cli` skips an unknown one.
+    /// With a `board`, names of layers are checked too, because `kicad-cli` skips an unknown layer.
     pub(super) fn apply_to(&self, job: &mut Job, board: Option<&Board>) -> Result<()> {
         let usage = job.usage.clone();
         let offered: Vec<_> = usage.flags().filter(is_offered).collect();

@@ -7,7 +7,8 @@ use adom_assembly::{LeftOutReason, marks};
 
 use crate::formats::board::Part;
 
-/// Returns whether a part is marked as not fitted, by KiCad's flag or in its value or fields.
+/// Returns whether a part is marked as not fitted, either by KiCad's "do not populate" flag or by a
+/// text such as "DNP" in its value or fields. [`Part::is_dnp`] tests only the flag.
 pub fn is_unfitted(part: &Part) -> bool {
     part.is_dnp() || marks::is_unfitted(&part.reference, &part.value, &part.fields)
 }

@@ -47,7 +47,7 @@ pub async fn write_gerber_archive(
     drills.enable("excellon-separate-th");
     drills.run(&filled.path, &folder).await?;
 
-    // There must be a file for each layer, and at least one of holes.
+    // There must be a file for each layer, and at least one drill file.
     let files = files_in(&folder);
     let min_count = layers.len() + 1;
     if files.len() < min_count {

@@ -23,7 +23,7 @@ use crate::installation::Kicad;
 pub struct UnfittedSymbols<'a> {
     /// The references of all of them.
     pub left_out: LeftOut,
-    /// The ids of the ones that lack KiCad's flag, since their mark is in a text.
+    /// The ids of the symbols that are marked only by a text, and so still need KiCad's flag.
     pub ids_to_flag: HashSet<&'a str>,
 }
 

@@ -1,6 +1,10 @@
 //! Finding how a board's parts differ from those that its schematic calls for.
 //!
 //! Throughout, `part` is a part on the board, and `drawn` is the same part as the schematic has it.
+//!
+//! A part can be marked as not to be put on the board in two ways. `is_dnp` tests only KiCad's own
+//! "do not populate" (DNP) flag. `is_unfitted` is wider: it is true for that flag, and also for a
+//! text such as "DNP" in the part's value or fields.
 
 use std::collections::HashMap;
 
@@ -33,8 +37,8 @@ pub fn find_mismatches(
         mismatches.extend(footprint_mismatch(part, drawn));
         mismatches.extend(fitted_mismatch(part, drawn));
 
-        // A variable that belongs to a sheet can be resolved only in the schematic. So it is enough
-        // that both use the same variable.
+        // A variable that belongs to a sheet can be resolved only in the schematic. So the values
+        // count as equal if the board and the schematic use the same variable.
         let units = schematic.units_of(&part.reference);
         let has_same_variable =
             is_unresolved(&written.value) && units.iter().any(|unit| unit.value == written.value);
@@ -91,8 +95,8 @@ fn reference_mismatch(
     Some(Mismatch::new(&part.reference, Aspect::Reference, in_schematic, &part.reference))
 }
 
-/// Compares footprints without their libraries, since archiving a project's footprints moves them
-/// to another library and changes nothing else.
+/// Compares the footprints' names and ignores their libraries, because archiving a project's
+/// footprints moves them to another library and changes nothing else.
 fn footprint_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
     if drawn.footprint.is_empty() || drawn.footprint_name() == part.footprint_name() {
         return None;
@@ -100,8 +104,13 @@ fn footprint_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
     Some(Mismatch::new(&part.reference, Aspect::Footprint, &drawn.footprint, &part.footprint))
 }
 
-/// Finds a "do not populate" flag that only the board has. Updating a board copies that flag from
-/// the schematic, so the schematic's may have been cleared since.
+/// Finds a part that the schematic wants fitted, but that has the DNP flag on the board.
+///
+/// Updating a board copies that flag from the schematic. So a flag that only the board has may be
+/// left over from an older schematic, and obeying it would leave a wanted part out of the order.
+///
+/// The opposite case is no mismatch, because the order takes over the schematic's flags. A "DNP"
+/// text that only the board's fields have is no mismatch either, and `Order` only warns of it.
 fn fitted_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
     let is_wanted = !is_unfitted(drawn) && !drawn.is_excluded_from_bom();
     if is_wanted && part.is_dnp() && part.has_contacts() {

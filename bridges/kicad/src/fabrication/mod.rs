@@ -1,10 +1,10 @@
 //! What a board house needs: the Gerber files, and the parts to buy and to place.
 //!
-//! The schematic decides what each part is, and the board where it goes. `schematic_parts` reads
-//! the schematic through KiCad's `netlist`, and `mismatches` compares it with the board. An
-//! [`Order`] joins schematic and board, with its `text_variables` resolved and `fitting` deciding
-//! which parts are left out. [`PlacementRules`] then gives each part's position as an assembler
-//! measures it.
+//! The schematic decides what each part is, and the board decides where it goes. `schematic_parts`
+//! reads the schematic through KiCad's `netlist`, and `mismatches` compares it with the board. An
+//! [`Order`] joins schematic and board. It uses `text_variables` to resolve the parts' texts, and
+//! `fitting` to decide which parts are left out. [`PlacementRules`] then gives each part's position
+//! as an assembler measures it.
 //!
 //! KiCad's own exports know nothing of that work, so `kicad_exports` prepares their input.
 

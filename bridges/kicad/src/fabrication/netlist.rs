@@ -1,7 +1,8 @@
 //! KiCad's own netlist of a schematic.
 //!
 //! Which pins meet depends on wires, buses and labels across sheets. A field's text may depend on
-//! its sheet, and a flag on an area drawn around the symbol. So KiCad itself is asked for these.
+//! its sheet. A symbol's flag may depend on an area that is drawn around the symbol. So KiCad
+//! itself is asked for all of these.
 
 use std::path::{Path, PathBuf};
 

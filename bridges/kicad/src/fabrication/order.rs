@@ -138,8 +138,8 @@ impl Order {
     }
 }
 
-/// Returns the variables that any text of the design may use. The project's own win over the
-/// board's copies of them.
+/// Returns the variables that any text of the design may use. The project's own variables take
+/// precedence over the board's copies of them.
 fn design_variables(design: &SavedDesign) -> BTreeMap<String, String> {
     let mut variables = design.board.variables.clone();
     variables.insert("PROJECTNAME".into(), stem(&design.board_file));

@@ -79,8 +79,8 @@ impl<'a> SchematicParts<'a> {
     }
 }
 
-/// Fails for references that are unnumbered or used twice. KiCad's netlist would silently take two
-/// symbols with one reference for one part.
+/// Fails for references that are unnumbered or used twice. KiCad's netlist would silently treat two
+/// symbols that share a reference as one part.
 fn require_annotated(units: &HashMap<&str, Vec<&Symbol>>) -> Result<()> {
     let mut faulty = Vec::new();
     for (reference, symbols) in units {
@@ -123,8 +123,8 @@ fn complete_from_units(part: &mut Part, units: &[&Symbol]) {
     }
 }
 
-/// KiCad takes any variable that starts with OP, even `${OPTION}`, for a simulation's operating
-/// point.
+/// KiCad mistakes any variable whose name starts with `OP`, even `${OPTION}`, for a simulation's
+/// operating point.
 fn is_misread_by_kicad(text: &str) -> bool {
     text.contains("${OP")
 }

@@ -110,7 +110,7 @@ impl<'a> Resolver<'a> {
     /// part.
     fn definition_of(&self, name: &str, part: &'a Part) -> Option<Definition<'a>> {
         if let Some(text) = variable_of_part(part, name) {
-            // A field MPN that holds ${MPN} means the design's variable, not itself.
+            // In a field called `MPN`, `${MPN}` means the design's variable and not the field.
             let names_itself = text.contains(&format!("${{{name}}}"));
             if !names_itself {
                 return Some(Definition { text, owner: part });
@@ -120,7 +120,7 @@ impl<'a> Resolver<'a> {
             return Some(Definition { text, owner: part });
         }
 
-        // The other part may be given as a path of ids, of which the last is its own.
+        // The other part may be given as a path of ids, and the last id is then the part's own.
         let (path, field) = name.split_once(':')?;
         let key = path.rsplit('/').next()?;
         let owner = *self.parts.get(key)?;

@@ -8,7 +8,7 @@ use adom_bridge_sdk::{Code, Error, Result};
 
 const MAX_FILE_MIB: u64 = 1024;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
-/// How the names begin of the metadata files that macOS leaves, and of KiCad's automatic saves.
+/// The prefixes of two kinds of file name: macOS's metadata files, and KiCad's automatic saves.
 const IGNORED_PREFIXES: [&str; 2] = ["._", "_autosave-"];
 
 /// Reads a UTF-8 file exactly as it is on the disk, including any byte-order mark.

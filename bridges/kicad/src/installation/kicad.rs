@@ -72,8 +72,8 @@ impl Kicad {
             && program != "kicad-cli"
             && let Some(app) = self.macos_app(program)
         {
-            // It is started through `open`, since as the bridge's child it would share the bridge's
-            // permissions to see and control the screen.
+            // The program is started through `open`. As a child of the bridge, it would share the
+            // bridge's permissions to see and control the screen.
             let open = "/usr/bin/open";
             return vec![open.into(), "-n".into(), "-a".into(), app.into(), "--args".into()];
         }

@@ -71,7 +71,7 @@ pub async fn install_kicad(cx: &Cx) -> Result<Kicad> {
     cx.need(PermissionRequest::for_class(Class::Execute, &shown)).await?;
     cx.progress(Progress::message(&shown)).await;
 
-    // The command is not killed with the call, since a package manager that is cut short breaks the
+    // The command is not killed with the call, because interrupting a package manager can break the
     // system.
     tracing::info!(manager = manager.program, "installing KiCad");
     let program = command_line[0];

@@ -14,7 +14,7 @@ use super::search::installation_paths;
 use super::version::{Version, VersionKey};
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
-/// The variables that move the folders which any run of `kicad-cli` creates.
+/// Any run of `kicad-cli` creates some folders. These environment variables say where.
 const FOLDER_VARIABLES: [&str; 3] =
     ["KICAD_CONFIG_HOME", "KICAD_DOCUMENTS_HOME", "KICAD_CACHE_HOME"];
 

@@ -77,7 +77,8 @@ pub async fn run_program(
     let mut command = Command::new(program);
     command.args(args).current_dir(cx.scratch()).stdin(Stdio::null());
     // Any run creates the settings folder. KiCad would then not offer, on its first real start, to
-    // import an older version's settings.
+    // import an older version's settings. So until KiCad has settings, the program is pointed at a
+    // folder of the bridge's.
     if !kicad.settings_folder.join(COMMON_SETTINGS).is_file() {
         command.env("KICAD_CONFIG_HOME", cx.host.data_folder().join("settings"));
     }

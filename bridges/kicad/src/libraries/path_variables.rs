@@ -100,8 +100,8 @@ impl<'a> PathVariables<'a> {
     }
 }
 
-/// Returns an environment variable only if it names a folder. Any other could be a secret, which
-/// a project's table could then reveal by using it in a path.
+/// Returns an environment variable only if it names a folder. Any other variable could hold a
+/// secret, and a project's library table could reveal that secret by using the variable in a path.
 fn folder_from_environment(name: &str) -> Option<PathBuf> {
     let value = PathBuf::from(std::env::var_os(name)?);
     let is_folder = value.is_absolute() && value.is_dir();

@@ -41,7 +41,8 @@ pub struct SearchResults {
 /// How good a hit is. The smaller sorts first, and earlier fields weigh more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    /// One for each term that is only part of a word of the name, and two for each not in the name.
+    /// The sum over the search terms: 0 for a term that is a whole word of the name, 1 for a term
+    /// that is elsewhere in the name, and 2 for a term that is not in the name.
     name_penalty: usize,
     /// The owner's own libraries come before KiCad's.
     is_stock: bool,

@@ -20,8 +20,8 @@ const MAX_TABLES: usize = 50;
 
 /// Every library that KiCad knows.
 pub struct Libraries {
-    /// The project's come first, since they hide global ones of the same name. Within each scope,
-    /// the owner's come before those that came with KiCad.
+    /// The project's libraries come first, because they hide global ones of the same name. Within
+    /// each scope, the owner's libraries come before those that came with KiCad.
     pub all: Vec<Library>,
 }
 

@@ -70,7 +70,8 @@ impl<'a> BoardView<'a> {
         })
     }
 
-    /// Plots `layers` from the lowest to the topmost, or with none the usual layers for the side.
+    /// Plots `layers` from the lowest to the topmost. If `layers` is `None`, it plots the usual
+    /// layers for the side.
     pub async fn plot(&self, layers: Option<Vec<String>>) -> Result<Plot> {
         let layers = match layers {
             Some(names) => self.board.layer_list(&names.join(","))?,
@@ -162,7 +163,7 @@ fn aim_camera(job: &mut Job, whole: Extent, zoomed: Extent) {
     let [x, y] = middle_of(zoomed);
     let pivot_x = (x - board_x) / MM_PER_CM;
     let pivot_y = (board_y - y) / MM_PER_CM;
-    // `kicad-cli` removes these quotes, which keep it from taking a minus sign for a flag.
+    // The quotes keep `kicad-cli` from mistaking a minus sign for a flag. It removes them.
     job.set("pivot", format!("'{pivot_x},{pivot_y},0'"));
 
     let factor = whole.width.max(whole.height) / zoomed.width.max(zoomed.height);

@@ -35,7 +35,8 @@ pub async fn plot_sheet(
     let root_index = 0;
     let sheet = &schematic.sheets[sheet_index.unwrap_or(root_index)];
 
-    // Every sheet is plotted, since `--pages` gives the first page whichever is asked for.
+    // Every sheet is plotted, because `--pages` gives the first page no matter which page is asked
+    // for.
     let folder = cx.scratch().join("sheets");
     let job = Job::new(cx, kicad, &["sch", "export", "svg"]).await?;
     job.run(file, &folder).await?;

@@ -52,8 +52,8 @@ async fn close(cx: Cx, args: CloseArgs) -> Result<CloseResult> {
     Ok(CloseResult { closed })
 }
 
-/// Returns the windows that match `filter`, and those that a matching project manager would take
-/// with it.
+/// Returns the windows that match `filter`, and those that a matching project manager would close
+/// along with itself.
 fn windows_to_close<'a>(
     windows: &'a [EditorWindow],
     filter: &WindowFilter,

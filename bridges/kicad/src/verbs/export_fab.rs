@@ -89,7 +89,8 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let board = &design.board;
     require_up_to_date(&cx, &kicad, &design).await?;
 
-    // The parts lists are made before the design rule check (DRC), which takes much longer to fail.
+    // The parts lists are made before the design rule check (DRC). The check is slow, and this way
+    // a fault in the lists is reported without waiting for it.
     let order = Order::of(&cx, &kicad, &design).await?;
     let mut parts = listed_parts(&order, &args.rules, board.origin)?;
     let on_board = order.parts.iter().map(|part| part.reference.as_str());

@@ -16,7 +16,7 @@ use crate::libraries::install::{Installer, NewParts};
 
 const MAX_NAME_BYTES: usize = 100;
 
-/// Is held from reading the library tables until they have been written back.
+/// This lock is held from reading the library tables until they have been written back.
 static INSTALLING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 /// Which of the things in the caller's files a verb installs.

@@ -51,8 +51,8 @@ async fn send_key(cx: Cx, args: SendKeyArgs) -> Result<SendKeyResult> {
         for editor in editors_saved_by_dialog(&cx, &windows, target, &keys).await {
             LoadedFiles::check_before_saving(&cx, &kicad, editor).await?;
         }
-        // Typed text could name a path or a program, since the file choosers and the Python console
-        // are dialogs. In an editor, letters are only hotkeys.
+        // The file choosers and the Python console are dialogs, so text typed into a dialog could
+        // name a path or a program. In an editor, letters are only hotkeys.
         cx.press_without_typing(target.hwnd(), &keys).await?;
     } else {
         let mut loaded = None;

@@ -57,8 +57,8 @@ fn require_project_loads(project: &Path) -> Result<()> {
     Err(Error::new(Code::INVALID_RULES, message))
 }
 
-/// Runs DRC on a trial board, with the custom rules and one more rule after them that must be
-/// broken. If the report lacks that violation, KiCad has dropped the rules.
+/// Runs DRC on a trial board, with the custom rules and one more rule after them, which the board
+/// is certain to violate. If the report lacks that violation, KiCad has dropped the rules.
 async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
     let rules_file = board.with_extension(RULES_EXTENSION);
     if !rules_file.is_file() {

@@ -40,8 +40,8 @@ pub fn encode(headings: &[&str], rows: impl IntoIterator<Item = Row>) -> io::Res
     }
     let content = writer.into_inner().map_err(|error| error.into_error())?;
 
-    // Without a byte-order mark Excel misreads µ and Ω. Other readers fail on one, so a file
-    // that is plain ASCII goes without.
+    // Without a byte-order mark Excel misreads µ and Ω. Other readers fail on that mark, so it is
+    // left out of a file that is plain ASCII.
     if content.is_ascii() {
         return Ok(content);
     }

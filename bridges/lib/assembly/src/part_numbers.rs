@@ -62,7 +62,8 @@ pub fn is_part_number(field_name: &str) -> bool {
 /// Fails if the part has two different LCSC numbers. The error calls the part `reference`.
 pub fn part_numbers(reference: &str, fields: &Fields) -> Result<BTreeMap<&'static str, String>> {
     // Where several fields fill one column, the first wins. So a number goes before its numbered
-    // alternatives, and the designer's MPN before the MP that a library supplies.
+    // alternatives, and the designer's field `MPN` goes before the field `MP` that a library
+    // supplies.
     let mut ranked: Vec<_> = fields.iter().collect();
     ranked.sort_by_key(|(name, _)| {
         let rank = match normalize(name).as_str() {
@@ -107,8 +108,8 @@ fn column_of(field_name: &str) -> Option<&'static str> {
     // EAGLE's own libraries write OC_FARNELL, for "order code".
     let name = normalized.strip_prefix("OC").unwrap_or(&normalized);
 
-    // Alone, a word such as Manufacturer names a company. It takes a word or a # after it to
-    // name a number.
+    // A field called only `Manufacturer` holds a company's name. It holds a part number only if a
+    // word such as `Number`, or a `#`, follows.
     let says_number = |rest: &str| {
         has_only_number_words(rest) && (has_number_sign || rest.contains(char::is_alphabetic))
     };

@@ -96,7 +96,7 @@ pub fn read_attributes<'a>(
 ) -> BTreeMap<String, String> {
     let mut attributes = BTreeMap::new();
     for element in elements {
-        // One with no value only says where a label is drawn.
+        // An attribute with no value only says where a label is drawn.
         let Some(value) = element.find_attr("value") else { continue };
         attributes.insert(element.attr("name").to_uppercase(), value.trim().to_owned());
     }

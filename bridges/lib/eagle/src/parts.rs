@@ -38,12 +38,13 @@ pub fn follow_schematic(
     for part in on_board {
         let Some(symbol) = symbols.get(&part.name) else { continue };
 
-        // What the board says of populating applies only to the variant that it was saved in.
+        // The board's own `populate` setting applies only to the variant that it was saved in.
         let is_unpopulated_on_board = variant.is_none() && !part.is_populated;
         part.is_populated = symbol.is_populated && !is_unpopulated_on_board;
         part.value = symbol.value.clone();
         for (name, text) in &symbol.attributes {
-            // An empty one is often a library's blank, which the designer filled in on the board.
+            // An empty attribute in the schematic does not replace the board's. It is often a blank
+            // from the library, which the designer has filled in on the board.
             if !text.is_empty() || !part.attributes.contains_key(name) {
                 part.attributes.insert(name.clone(), text.clone());
             }
@@ -99,8 +100,8 @@ pub fn unfitted(components: &[Component]) -> Vec<bool> {
 
 /// Returns whether, in this design, an attribute such as DNP marks a part even when it is empty.
 ///
-/// It does not if most parts have one, or if some parts fill theirs in. Then an empty one is only a
-/// blank that a library supplies.
+/// An empty attribute is no mark if most parts have such an attribute, or if some parts have it
+/// filled in. The empty attribute is then only a blank that a library supplies.
 fn blank_marks_are_meant(components: &[Component]) -> bool {
     let attributes = components.iter().flat_map(|part| &part.attributes);
     let mark_attributes: Vec<_> = attributes.filter(|(name, _)| marks::holds_mark(name)).collect();

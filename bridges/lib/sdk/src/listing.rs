@@ -1,4 +1,4 @@
-//! Paging and filtering, which keep the result of a verb that lists things small.
+//! Paging and filtering, so that a verb which lists things can keep its result small.
 
 use adom_os::wildcard::Wildcard;
 use adom_protocol::args::OneOrMany;

@@ -71,7 +71,8 @@ impl Bridge {
                 _ = input_closed => Ok(()),
             }
         });
-        // Dropping the connections cancels the calls in progress, which must precede the clean-up.
+        // Dropping the connections cancels the calls in progress. That must happen before the
+        // clean-up.
         drop(http_runtime);
 
         let stopped = verb_runtime

@@ -65,7 +65,8 @@ impl Verb {
         Self { spec: spec.typed::<Args, Output>(), handler: Box::new(erased) }
     }
 
-    /// Keeps the handler and changes the declaration, as to give it another name or class.
+    /// Keeps the handler and changes the declaration, for example to give the verb another name or
+    /// class.
     #[must_use]
     pub fn redeclared(self, change: impl FnOnce(VerbSpec) -> VerbSpec) -> Self {
         Self { spec: change(self.spec), ..self }

@@ -38,7 +38,7 @@ impl Schematic {
     /// Fails for a schematic of which `kicad-cli` would load only a part. It silently skips a sheet
     /// whose file name uses a variable.
     pub async fn require_loadable_by_cli(cx: &Cx, root: &Path) -> Result<()> {
-        // One that cannot be read at all is left for `kicad-cli` to report.
+        // A schematic that cannot be read at all is left for `kicad-cli` to report.
         let Ok(schematic) = Self::read_sheets(cx, root, Permission::NotRequired).await else {
             return Ok(());
         };

@@ -189,7 +189,8 @@ impl<'a> Installer<'a> {
 
         let merged = sexpr::edited(&old_text, edits);
         let merged = without_byte_order_mark(&merged);
-        // This only checks that KiCad can load the result. Its own layout of it is not used.
+        // This only checks that KiCad can load the result. The reformatted text that KiCad returns
+        // is not used.
         upgrade_symbols(self.cx, self.kicad, merged, "kicad_sym").await?;
         let placement = self.write_to_scratch(path, merged.as_bytes())?;
         self.staged_files.push(placement);
@@ -206,7 +207,7 @@ impl<'a> Installer<'a> {
             let generator = r#"(generator "adom_bridge")"#;
             return Ok(format!("(kicad_symbol_lib\n\t{symbol_format}\n\t{generator}\n)\n"));
         }
-        // The global tables are the owner's, but a project's could name any path.
+        // The global tables are the owner's, but a project's table could name any path.
         if self.project_folder.is_none() {
             return read_text(path);
         }
@@ -309,7 +310,8 @@ impl<'a> Installer<'a> {
     }
 }
 
-/// Fails for a library that cannot be added to. One that is only missing will be created.
+/// Fails for a library that cannot be added to. A library that is merely missing passes, because it
+/// will be created.
 fn require_writable(library: &Library) -> Result<()> {
     let reason = match &library.problem {
         Some(problem) if *problem != Problem::Missing => problem.to_string(),

@@ -143,8 +143,8 @@ fn insert_unless_conflicting(
     Ok(())
 }
 
-/// Returns the error for two different things with one name, of which a part might get the wrong
-/// one.
+/// Returns the error for two different things with one name. They are refused because a part might
+/// be linked to the wrong one.
 fn name_conflict(name: &str) -> Error {
     Error::invalid(format!("The files hold two different things called {name}."))
         .hint("Install each into a library of its own.")

@@ -1,7 +1,7 @@
 //! Deciding whether any of a part's fields, such as `Populate=No`, marks it as not fitted.
 //!
-//! A *mark* is a word or phrase that says so, such as `DNP` ("do not populate"). A field is read as
-//! a question, its name, and an answer, its text. The word lists are in upper case with no
+//! A *mark* is a word or phrase that says so, such as `DNP` ("do not populate"). A field's name is
+//! read as a question, and its text as the answer. The word lists are in upper case with no
 //! punctuation, as `normalize` gives them.
 
 use super::phrases::{FITTING_VERBS, has_clause_that_is_mark, holds_mark};
@@ -17,7 +17,7 @@ const EXCLUDING_ANSWERS: &[&str] = &["EXCLUDE", "EXCLUDED"];
 const INCLUDING_FIELDS: &[&str] = &["BESTÜCKT", "BOM", "INBOM", "INCLUDEINBOM", "LOADED"];
 /// Besides the marks themselves, the names of fields that ask whether a part is left out.
 const EXCLUDING_FIELDS: &[&str] = &["EXCLUDE", "EXCLUDEFROMBOM", "IGNORE", "NOBOM", "OMIT"];
-/// The names of fields whose text is judged as a value is.
+/// The names of fields whose text is judged by the same rules as a part's value.
 const OPTION_FIELDS: &[&str] =
     &["ASSEMBLYOPTION", "BOMOPTION", "CONFIG", "OPTION", "VALUE", "VARIANT"];
 

@@ -14,7 +14,8 @@ const AMBIGUOUS_MARKS: &[&str] =
 const CONTACT_STATES: &[&str] = &["NC", "NOTCONNECTED", "NOTUSED", "OPEN", "UNUSED"];
 /// How the references of passive parts begin.
 const PASSIVE_PREFIXES: &[&str] = &["C", "FB", "L", "R", "RN"];
-/// How the references begin of the other parts that have no contacts to describe.
+/// The reference prefixes of the other parts on which a word such as `NC` cannot describe a
+/// contact.
 const ACTIVE_PREFIXES: &[&str] = &["D", "IC", "LED", "Q", "TVS", "U", "Y", "ZD"];
 const CAPACITOR_PREFIX: &str = "C";
 

@@ -20,7 +20,8 @@ use crate::xml::Element;
 pub const EXTENDED_BOTTOM: u16 = 64;
 /// What is added to a setup number above 16 to get the stored number.
 const EXTENDED_SHIFT: u16 = 240;
-/// Stands for copper that is not in the stack, and whose number belongs to a layer that is.
+/// The classic number given to a copper layer that is not in the stack, when its stored number is
+/// already the classic number of a layer in the stack.
 const NO_LAYER: u16 = 0;
 
 /// The two numbers of one copper layer.
@@ -140,8 +141,8 @@ fn numbers_in_setup(setup: &str) -> Vec<u16> {
     numbers.into_iter().collect()
 }
 
-/// Numbers the layers as Fusion's own export does: the upper ones keep their distance from the
-/// top, and the lower ones theirs from the bottom. In a deep stack the results can collide.
+/// Numbers the layers as Fusion's own export does: the upper ones keep their distance from the top,
+/// and the lower ones keep their distance from the bottom. In a deep stack the results can collide.
 fn number_from_each_end(setup_numbers: &[u16]) -> Vec<u16> {
     let to_classic = |&number: &u16| match number {
         ..=BOTTOM => number,

@@ -97,7 +97,7 @@ fn choose_design(entries: &[Entry], preferred: &[Kind]) -> Result<usize, Refusal
 
 impl Entry {
     fn is_design(&self, kind: Kind) -> bool {
-        // In this folder, macOS adds a namesake of each file that holds only metadata.
+        // In this folder, macOS adds a metadata file for each real file, with the same extension.
         let is_metadata = self.lowercase_path.starts_with("__macosx");
         Kind::of(Path::new(&self.lowercase_path)) == Some(kind) && !is_metadata
     }

@@ -27,8 +27,8 @@ impl Cx {
         let full_name = PathBuf::from(format!("{hwnd}.full.png"));
         self.copy_to_scratch(&screenshot.local_full_path, &full_name).await?;
 
-        // The "safe" picture is the one reduced to a size that a model can read. A picture that
-        // is small enough already has no such copy.
+        // The "safe" picture is the one reduced to a size that a model can read. No such copy is
+        // made of a picture that is small enough as it is.
         let mut safe_name = full_name.clone();
         if screenshot.local_safe_path != screenshot.local_full_path {
             safe_name = PathBuf::from(format!("{hwnd}.safe.png"));

@@ -38,7 +38,7 @@ impl Cx {
         self.press(hwnd, &[format!("{SHORTCUT_MODIFIER}+{key}")]).await
     }
 
-    /// Types text into the control of a window that has the focus.
+    /// Types text into a window's focused control.
     pub async fn type_into(&self, hwnd: u64, text: &str) -> Result<()> {
         self.send(TypeText { hwnd, text }).await?;
         Ok(())
