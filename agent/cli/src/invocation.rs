@@ -82,7 +82,7 @@ fn parse_json_word(verb: &str, word: &str) -> Result<Fields> {
     args::parse_json(&text).map_err(|error| with_example(verb, error))
 }
 
-/// Gives an error that has no hint the verb's example as its hint.
+/// Adds the verb's example to an error as its hint, unless the error has a hint already.
 fn with_example(verb: &str, error: Error) -> Error {
     if error.hint.is_some() {
         return error;

@@ -7,7 +7,8 @@ use adom_log::LogError;
 use adom_protocol::Reply;
 use adom_protocol::text::visible;
 
-/// Prints a reply: indented for a person, and compact for a program, which may pay for each byte.
+/// Prints a reply. It is indented for a person. It is compact for a program, because an agent may
+/// pay for each byte.
 pub fn print_reply(reply: &Reply) {
     let encoded = if std::io::stdout().is_terminal() {
         serde_json::to_string_pretty(reply)

@@ -27,7 +27,7 @@ pub struct Ports {
     pub api: u16,
 }
 
-/// Returns the ports that this state folder's relay has published, if it has.
+/// Returns the ports that this state folder's relay has published, or `None` if there are none.
 pub fn published(home: &Home) -> Option<Ports> {
     store::load(&ports_file(home)).or_warn("cannot read the relay's ports")?
 }
@@ -36,7 +36,7 @@ pub fn publish(home: &Home, ports: Ports) -> io::Result<()> {
     store::save(&ports_file(home), &ports)
 }
 
-/// Removes the published ports, unless another relay has published its own since.
+/// Removes the published ports, unless another relay has replaced them with its own.
 pub fn unpublish(home: &Home, ports: Ports) {
     if published(home) == Some(ports) {
         folders::remove_file(&ports_file(home));
@@ -44,9 +44,13 @@ pub fn unpublish(home: &Home, ports: Ports) {
 }
 
 /// Returns the port to call: `ADOM_HTTP_PORT`, or else the published port, or else the default.
+///
+/// If `ADOM_HTTP_PORT` is 0, only the published port will do. When none is published, this returns
+/// 0, so that connecting fails.
 pub fn api_port_to_call(home: &Home) -> Result<u16> {
     let fallback = match env::port("ADOM_HTTP_PORT")? {
-        // The system chose the port, so only the published file can say which it is.
+        // The relay was told to take any free port, so only the published file can say which. The
+        // default port is no fallback here, because a different relay may be listening on it.
         Some(ANY_PORT) => ANY_PORT,
         Some(port) => return Ok(port),
         None => DEFAULT_API_PORT,

@@ -20,8 +20,8 @@ pub struct Request {
     pub call: Call,
     /// Whether other desktops are getting the same call.
     pub is_part_of_broadcast: bool,
-    /// Whether the caller is a mirror, which keeps a local copy of a desktop's folder. Its syncs
-    /// remove only the files that they brought.
+    /// Whether the caller is a mirror, which keeps a local copy of a desktop's folder. A mirror's
+    /// sync removes only the files that its earlier syncs brought.
     pub is_from_mirror: bool,
     pub observer: Observer,
 }
@@ -79,7 +79,7 @@ pub fn new_call(caller: Caller, verb: &str, args: Fields) -> Call {
     Call { caller, streams: true, ..Call::new(verb, args) }
 }
 
-/// Makes the arguments of a call that has only one.
+/// Makes the arguments of a call that has only one argument.
 pub fn one_arg(name: &str, value: impl Into<Value>) -> Fields {
     let mut args = Fields::new();
     args.insert(name.to_owned(), value.into());

@@ -16,7 +16,7 @@ use crate::desktops::Desktops;
 use crate::routing;
 use crate::store::{Pairing, Store};
 
-/// A desktop that connects later than this after the relay starts has not noticed the restart.
+/// The restart notice is given only to desktops that connect this soon after the relay starts.
 const NOTICE_LIFETIME: Duration = Duration::from_secs(120);
 
 /// A message that tells the desktops that reconnect why the relay was restarted.

@@ -19,7 +19,8 @@ use crate::desktops::{Desktop, Desktops};
 use crate::loopback::Leases;
 use crate::tunnels::Tunnels;
 
-/// Past this many, the oldest handshake is dropped, so idle connections cannot keep a desktop out.
+/// When more handshakes than this are pending, the oldest is dropped. So idle connections cannot
+/// keep a desktop out.
 const MAX_PENDING_HANDSHAKES: usize = 1024;
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 const MAX_LOGGED_REASON_BYTES: usize = 300;

@@ -129,7 +129,7 @@ impl Leases {
         }
 
         let mut tunnel_ends = self.tunnel_ends.lock();
-        // Only a listening end sends its id, so this one needs none.
+        // The id is empty, because only a listening end sends its id and this end only dials.
         let end = tunnel_ends
             .entry(desktop)
             .or_insert_with(|| Arc::new(TunnelEnd::new(String::new())));

@@ -52,12 +52,14 @@ pub async fn find_by_key(
 /// Says whether there is no point in waiting for more desktops to reconnect.
 fn is_choice_final(table: &Table, target: Option<&str>) -> bool {
     let Some(target) = target else {
-        // The first desktop to come back is not necessarily the one that the caller means.
+        // With one desktop back, the wait goes on, because the caller may mean another. With two,
+        // the call is ambiguous however many more come back.
         return table.connected().len() > 1;
     };
     match table.key_of(target) {
         Some(key) => table.is_connected(key),
-        // It is no paired name, so no desktop in particular can be waited for.
+        // `target` is not the name of a paired desktop, so there is no particular desktop to wait
+        // for.
         None => true,
     }
 }
@@ -71,7 +73,7 @@ fn choose_only_one(table: &Table) -> Result<Arc<Desktop>> {
 }
 
 fn choose_by_name(table: &Table, target: &str) -> Result<Arc<Desktop>> {
-    // A paired name never falls through to a host name, which any desktop could claim.
+    // A paired name is never tried as a host name, because any desktop could claim that host name.
     if let Some(key) = table.key_of(target) {
         let desktop = table.get(key).cloned();
         return desktop.ok_or_else(|| target_not_found(table, target));

@@ -1,4 +1,4 @@
-//! Connecting to a URL, directly or through the environment's proxy, and with TLS if it asks.
+//! Connecting to a URL, directly or through the environment's proxy, with TLS if the URL needs it.
 
 use std::io;
 use std::net::IpAddr;
@@ -60,7 +60,7 @@ impl Address {
         if host.is_empty() {
             return None;
         }
-        // This also refuses a user name before the host.
+        // This fails, as it should, if the URL has a user name before the host.
         let after_host = authority.as_str().strip_prefix(host)?;
         let port = match after_host {
             "" if secure => DEFAULT_TLS_PORT,

@@ -22,7 +22,7 @@ const KIND_CREDIT: u8 = 2;
 const KIND_FINISH: u8 = 3;
 const KIND_CLOSE: u8 = 4;
 const KIND_DELIVERED: u8 = 5;
-/// A data frame's kind is this, with either or both of the two flags added.
+/// The kind of a data frame. Either or both of the two flags may be added to it.
 const KIND_DATA: u8 = 8;
 const FLAG_LAST: u8 = 1;
 const FLAG_PACED: u8 = 2;
@@ -54,7 +54,7 @@ pub enum Frame {
         /// The bytes of this part.
         payload: Bytes,
     },
-    /// Allows the receiver to send more data on a stream.
+    /// Allows the side that receives this frame to send more data on a stream.
     Credit {
         /// The stream whose reader has made room.
         stream: u32,

@@ -20,8 +20,8 @@ pub const INITIAL_CREDIT_BYTES: usize = 512 << 10;
 const MAX_CREDIT_BYTES: usize = 1 << 30;
 /// The extra cost of each frame, so that tiny frames cannot fill memory unnoticed.
 const FRAME_OVERHEAD_BYTES: usize = 64;
-/// A shorter payload is copied, since as a slice it would keep in memory the whole decrypted
-/// message that it came in.
+/// A payload shorter than this is copied. As a slice, it would keep the whole decrypted message
+/// that it came in alive in memory.
 const MIN_SHARED_PAYLOAD_BYTES: usize = 16 << 10;
 
 /// Returns the credit that a frame with this much payload uses up.

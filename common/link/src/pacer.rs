@@ -16,7 +16,8 @@ const INITIAL_WINDOW_BYTES: u64 = 256 << 10;
 const MAX_WINDOW_BYTES: u64 = 16 << 20;
 /// Frames are kept small enough for the window to hold this many.
 const MIN_FRAMES_PER_WINDOW: usize = 4;
-/// The queueing that is accepted to keep the path full, on top of a quarter of the round trip.
+/// How long data may wait in queues, so that the path stays full. A quarter of the base round trip
+/// is allowed on top of this.
 const ALLOWED_QUEUE_DELAY: Duration = Duration::from_millis(30);
 /// A shorter round trip counts as this, so that a rate can always be calculated.
 const CLOCK_RESOLUTION: Duration = Duration::from_micros(1);
@@ -93,7 +94,8 @@ impl Pacer {
     }
 
     fn update_base_round_trip(&mut self, round_trip: Duration) {
-        // Nothing queues at the smallest window, so a longer round trip there means a new path.
+        // At the smallest window nothing waits in a queue. So a longer round trip at that size
+        // means that the network path has changed.
         if self.window_bytes == MIN_WINDOW_BYTES || round_trip < self.base_round_trip {
             self.base_round_trip = round_trip;
         }
@@ -104,7 +106,8 @@ impl Pacer {
             self.base_round_trip + self.base_round_trip / 4 + ALLOWED_QUEUE_DELAY;
         let target_window = (bytes_per_second * target_round_trip.as_secs_f64()) as u64;
 
-        // A sender with little to send measures a low rate, so only queueing shrinks the window.
+        // The window shrinks only when data is queueing. A low rate alone is no reason to shrink
+        // it, because the sender may just have had little to send.
         let is_queueing = round_trip > target_round_trip;
         let window = if is_queueing {
             target_window

@@ -175,7 +175,7 @@ impl Tx for StreamTx {
 
             let cost = frame_cost(length) as u32;
             let credit = self.flow.send_credit.acquire_many(cost).await.map_err(|_| Closed)?;
-            // Only the peer gives credit back.
+            // Dropping the permit would give the credit back, and only the peer may do that.
             credit.forget();
 
             if has_priority {

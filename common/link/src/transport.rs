@@ -29,8 +29,9 @@ pub trait Rx: Send {
 
 /// Copies messages from `source` to `destination` until `source` closes.
 ///
-/// If `destination` closes first, this never returns. Callers run one `forward` in each direction
-/// and stop when either returns, so returning would cut off messages still going the other way.
+/// If `destination` closes first, this never returns. Callers run one `forward` in each direction,
+/// and stop when either returns. So returning would cut off the messages that are still going the
+/// other way.
 pub async fn forward(source: &mut impl Rx, destination: &mut impl Tx) {
     while let Ok(message) = source.recv().await {
         let sent = destination.send(message).await;

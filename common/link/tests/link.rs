@@ -184,7 +184,8 @@ async fn closing_a_link_ends_the_incoming_streams_and_refuses_new_ones() {
 #[tokio::test(start_paused = true)]
 async fn a_proxy_cannot_read_or_change_what_it_carries() {
     let tamper_from = Instant::now() + Duration::from_secs(1);
-    // The proxy corrupts any message that it can read, and after a second every message.
+    // The proxy corrupts any message in which it can read "private". Once a second has passed, it
+    // corrupts every message.
     let mut pair = Pair::through_proxy(move |bytes| {
         let is_readable = bytes.windows(7).any(|window| window == b"private");
         if is_readable || Instant::now() >= tamper_from {

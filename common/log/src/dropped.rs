@@ -1,4 +1,4 @@
-//! The logging of errors that the code carries on after.
+//! Logging an error when the code carries on in spite of it.
 
 use std::any::{Any, type_name};
 use std::io;

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// The size at which a log file is moved to [`previous_path`]. The two files take twice this.
+/// The size at which a log file is moved to [`previous_path`]. Together, the two files take up to
+/// twice this size.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// A longer line is cut, so that one event cannot push the others out.
@@ -25,7 +26,8 @@ impl BoundedFile {
         Self { path }
     }
 
-    /// Adds a line. The file is opened each time, so the log outlives a full disk or its deletion.
+    /// Adds a line. The file is opened each time, so logging recovers after the disk was full or
+    /// the file was deleted.
     pub fn append(&mut self, line: &[u8]) -> io::Result<()> {
         let line = shortened(line);
         let size = self.path.metadata().map_or(0, |metadata| metadata.len());

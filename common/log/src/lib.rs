@@ -34,7 +34,8 @@ pub fn to_file(path: &Path) {
     log_panics();
 }
 
-/// Logs where each panic happens. Its message may quote data, so that goes only to standard error.
+/// Logs where each panic happens. A panic's message may quote data, so the message goes only to
+/// standard error.
 fn log_panics() {
     let print_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

@@ -78,9 +78,10 @@ pub(crate) fn split(given: Fields, params: &[Param]) -> Result<SplitArgs> {
     Ok(split)
 }
 
-/// Splits the common arguments from those of a verb whose own are not known.
+/// Splits off the common arguments, for a verb that does not declare its own arguments.
 pub(crate) fn split_unchecked(given: Fields) -> SplitArgs {
-    // Aliases do not count here, since the verb may have a `timeout` of its own.
+    // Only the common arguments' main names count here. An alias such as `timeout` may be the name
+    // of one of the verb's own arguments.
     let is_common = |name: &str| COMMON.iter().any(|param| param.name == name);
     let (common, own) = given.into_iter().partition(|(name, _)| is_common(name));
     SplitArgs { own, common }

@@ -201,7 +201,8 @@ impl<T: Serialize> From<Result<T>> for Reply {
     }
 }
 
-/// Returns the `screenshots` list that a reply's field is, or that it holds.
+/// Returns a reply's field if it is the `screenshots` list, or else the `screenshots` list inside
+/// that field.
 fn screenshot_list<'a>(name: &str, value: &'a mut Value) -> Option<&'a mut Vec<Value>> {
     if name == "screenshots" {
         return value.as_array_mut();

@@ -8,7 +8,8 @@ use crate::args::{self, Param};
 use crate::text::clipped;
 use crate::{Class, Error, Fields, Options, Result};
 
-/// A result may set these fields of the reply's envelope, but they are not its own.
+/// A verb's result may set these fields, but they belong to the reply's envelope and not to the
+/// verb.
 const ENVELOPE_FIELDS: [&str; 2] = ["success", "_hint"];
 const MAX_CAUSE_BYTES: usize = 400;
 
@@ -219,7 +220,7 @@ impl VerbSpec {
         self.decode(own)
     }
 
-    /// Gives the verb's example as the hint of an error that has none.
+    /// Adds the verb's example to an error as its hint, unless the error has a hint already.
     fn with_usage(&self, error: Error) -> Error {
         if error.hint.is_some() {
             return error;

@@ -15,8 +15,8 @@ const RDP_LOCAL_PORT: u16 = 13389;
 /// The number that names a tunnel at both of its ends.
 pub type TunnelId = u32;
 
-/// A stream that starts with this and a port, in place of a tunnel's id, leads to that port on the
-/// agent's loopback.
+/// In place of a tunnel's id, a stream may start with this prefix and a port number. The stream
+/// then leads to that port on the agent's loopback.
 pub const LOOPBACK: &str = "loopback:";
 
 /// What the `tunnel` verb is to do.

@@ -16,7 +16,8 @@ use super::steps::Steps;
 use crate::client::{Conversation, Endpoint, Event, FileReader, FileWriter};
 use crate::request::Request;
 
-/// These verbs are used to check on a link, so they report a bad one rather than wait for it.
+/// These verbs are used to check on a link. So they report a bad link, and do not wait for it to
+/// recover.
 const PROBE_VERBS: [&str; 3] = ["ping", "status", "list_commands"];
 const PROBE_RESUME_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -47,7 +48,8 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
                 None => Ok(()),
             },
             Event::Restart => steps.restart(),
-            // A file stream is read by `transfer_files`, so this data belongs to none.
+            // `transfer_files` reads all of a file stream, so data that arrives here is part of no
+            // stream.
             Event::Data(_) => Ok(()),
         };
 

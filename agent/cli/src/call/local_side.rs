@@ -132,7 +132,8 @@ impl LocalSide {
     }
 }
 
-/// Returns the reply's field for an undo id. A bridge's verb may have an `id` of its own.
+/// Returns the name of the reply's field for an undo id. Only the file verbs use `id`, because
+/// another verb, such as a bridge's, may have an `id` of its own in its result.
 fn undo_id_field(verb: &str) -> &'static str {
     match catalog::desktop_verb(verb) {
         Some(spec) if spec.topic == "files" => "id",

@@ -24,7 +24,8 @@ impl Steps {
             prepare_batch(request)?
         } else {
             let mut side = LocalSide::prepare(request.clone())?;
-            // A step of a batch is scanned later, because it must see what earlier steps did.
+            // A single verb's folder is scanned now. In a batch the scan comes later, because it
+            // must see what the earlier steps did.
             side.scan_folder_to_sync()?;
             vec![side]
         };
@@ -43,7 +44,7 @@ impl Steps {
         all_offered
     }
 
-    /// Returns the step that the desktop has reached, or `None` if it named one that is not there.
+    /// Returns the step that the desktop has reached, or `None` if the call has no such step.
     pub fn current(&mut self) -> Option<&mut LocalSide> {
         self.sides.get_mut(self.current_index)
     }
@@ -52,7 +53,7 @@ impl Steps {
         self.current_index = index;
     }
 
-    /// Goes back to the beginning, because the desktop has.
+    /// Goes back to the first step, because the desktop has started the call again.
     pub fn restart(&mut self) -> Result<()> {
         self.current_index = 0;
         let old_sides = std::mem::take(&mut self.sides);

@@ -70,7 +70,7 @@ impl<'a> Conversation<'a> {
         };
         let (mut socket, route) = connect(endpoint, &path, resume_timeout)?;
 
-        // If this fails then so does the next read, which resends the call.
+        // If sending fails, the next read fails too, and the call is then resumed and sent again.
         let open = Signal::Open { call: call.clone(), resend: None };
         socket.send(open.encode()).or_debug("cannot send the call");
         observer.report(|| {

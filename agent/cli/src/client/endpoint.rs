@@ -14,7 +14,8 @@ use super::socket::{ConnectError, Socket};
 use crate::request::Request;
 use crate::{env, relay_ports};
 
-/// The timeout of a health check at the address that a daemon published, where it may be busy.
+/// The timeout of a health check at the address that a daemon published. It is long, because the
+/// daemon may be busy.
 const PUBLISHED_ADDRESS_TIMEOUT: Duration = Duration::from_secs(30);
 /// The timeout of a health check at any other address.
 const GUESSED_ADDRESS_TIMEOUT: Duration = Duration::from_secs(5);
@@ -33,7 +34,8 @@ pub enum Endpoint {
 impl Endpoint {
     /// Chooses the server for a request.
     ///
-    /// Without a target and without `ADOM_API`, a daemon on this computer comes before the relay.
+    /// If there is no target and `ADOM_API` is unset, a daemon on this computer is preferred to the
+    /// relay.
     pub fn for_request(request: &Request) -> Result<Self> {
         let home = &request.home;
         if request.target.is_some() || env::text("ADOM_API").is_some() {
@@ -130,7 +132,8 @@ fn find_local_daemon(home: &Home) -> Option<SocketAddr> {
     None
 }
 
-/// Says whether a daemon that is found by chance could be the one that the caller means.
+/// Says whether to search for a daemon that has not published its address. The answer is no if the
+/// caller means a particular server, because the search could find a different one.
 ///
 /// A caller means a particular server if it chose a state folder or a token, or if a relay has run
 /// on this machine.

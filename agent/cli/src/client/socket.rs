@@ -1,6 +1,6 @@
 //! A blocking WebSocket client.
 //!
-//! To this machine it needs neither an async runtime nor TLS, which keeps a call quick.
+//! A connection to this machine needs neither an async runtime nor TLS, so a local call is quick.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;

@@ -21,7 +21,8 @@ use crate::{env, folders};
 
 const ONE_DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const SWEEP_INTERVAL: Duration = ONE_DAY;
-/// A sidecar is made before its images, so one without images is an orphan only after this long.
+/// A sidecar is made before its images. So a sidecar without images counts as left over only when
+/// it is this old.
 const ORPHAN_AGE: Duration = Duration::from_secs(10 * 60);
 const BYTES_PER_GB: f64 = 1e9;
 /// A limit in an environment variable must be less than this, whatever its unit.

@@ -101,7 +101,7 @@ struct SidecarImage<'a> {
 }
 
 impl Screenshots {
-    /// Saves the images of a stream in `save_to`, or without that in the cache.
+    /// Saves the images of a stream in the folder `save_to`, or in the cache if that is `None`.
     pub fn receive(
         home: &Home,
         save_to: Option<PathBuf>,
@@ -111,7 +111,7 @@ impl Screenshots {
         let uses_cache = save_to.is_none();
         let is_first_in_cache = uses_cache && !KINDS.iter().any(|kind| cache.join(kind).exists());
         if uses_cache && cache.starts_with(home.root()) {
-            // This keeps the state folder private, if the cache is the first thing in it.
+            // The state folder may not exist yet. `create_folder` makes it closed to other users.
             home.create_folder(&cache)?;
         }
 
@@ -158,7 +158,7 @@ impl Screenshots {
 
     /// Makes an empty sidecar, which reserves the capture's time as a name.
     ///
-    /// If another agent took a capture in the same millisecond, this one's time moves on.
+    /// If another agent took a capture in the same millisecond, this capture gets a later time.
     fn reserve_sidecar(&mut self, folder: &Path, label: &str) -> io::Result<PathBuf> {
         loop {
             let path = folder.join(self.file_name(&format!("{label}.json")));

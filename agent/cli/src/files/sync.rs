@@ -31,7 +31,7 @@ pub struct FolderSync {
     args: SyncArgs,
     listing: Listing,
     is_scanned: bool,
-    /// The problems on this machine, which the desktop does not hear of.
+    /// The problems on this machine. The desktop is not told of them.
     report: Report,
     /// The orders of a pull, from when they are given until its files come.
     pending_orders: Option<SyncOrders>,
@@ -40,7 +40,8 @@ pub struct FolderSync {
 }
 
 impl FolderSync {
-    /// Prepares a sync of `folder`, which is not read until [`Self::scan`] or the desktop asks.
+    /// Prepares a sync of `folder`. The folder is not read until [`Self::scan`] is called, or the
+    /// desktop asks about it.
     pub fn new(args: SyncArgs, folder: PathBuf, request: &Request) -> Self {
         let listing = Listing {
             folder: String::new(),
@@ -200,8 +201,8 @@ impl FolderSync {
     }
 }
 
-/// Says whether the orders make way for each arrival by removing only its own name, and not also
-/// the contents of a folder that is there.
+/// Says whether the orders make room for each arriving entry by removing only the entry of the same
+/// name. It is false if they also remove the contents of a folder that is in the way.
 fn clears_only_what_is_replaced(orders: &SyncOrders) -> bool {
     orders
         .clear

@@ -72,7 +72,8 @@ fn resolve(text: &str) -> Result<PathBuf> {
     paths::resolve_entry(&path)
 }
 
-/// Opens the pull with `id`, or without an id the latest pull that changed something under `path`.
+/// Opens the pull that has `id`. If there is no `id`, it opens the latest pull that changed
+/// something under `path`.
 fn find_record(home: &Home, id: Option<i64>, path: Option<&Path>) -> Result<Option<PullRecord>> {
     match (id, path) {
         (Some(id), _) => PullRecord::open(home, id),

@@ -86,7 +86,8 @@ impl Uploads {
         Ok(())
     }
 
-    /// Adds the files that could not be sent, which the desktop may never have heard of.
+    /// Adds to the reply the files that could not be sent, because the desktop may not know of
+    /// them.
     pub fn complete_reply(self, reply: &mut Reply) {
         if let Some(report) = self.report {
             add_report_to_reply(reply, report);
@@ -122,7 +123,8 @@ impl Source {
     }
 }
 
-/// Returns the name that the caller wrote, or for a path such as `..` the name that it leads to.
+/// Returns the name that the caller wrote. For a path that ends in no name, such as `..`, it
+/// returns the name of the folder that the path leads to.
 fn name_to_send(given_path: &Path, resolved_path: &Path) -> String {
     match given_path.file_name().or(resolved_path.file_name()) {
         Some(name) => path_text::to_text(name),

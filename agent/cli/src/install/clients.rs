@@ -23,7 +23,8 @@ struct Client {
     program: Option<&'static str>,
     mcp_config: PathBuf,
     format: ConfigFormat,
-    /// The folder that it reads skills from, unless it reads none or reads Claude Code's.
+    /// The folder that the client reads skills from. It is `None` if the client reads no skills, or
+    /// reads them from Claude Code's folder.
     skills: Option<PathBuf>,
 }
 
@@ -120,7 +121,8 @@ fn known_clients(user_home: &Path) -> Vec<Client> {
 fn claude_code(user_home: &Path) -> Client {
     let folder = env::path_or("CLAUDE_CONFIG_DIR", user_home.to_owned());
     let mut client = Client::new("Claude Code", folder, ".claude.json", JSON_WITH_TRANSPORT);
-    // Its folder is normally the user's home, which exists whether or not it is installed.
+    // `folder` is normally the user's home, which exists even without Claude Code. So the config
+    // file is the sign that Claude Code is installed.
     client.marker = client.mcp_config.clone();
     client.with_program("claude")
 }

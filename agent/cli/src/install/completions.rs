@@ -34,7 +34,8 @@ impl ShellSetup {
 /// Writes the completion script of each shell that is installed.
 pub fn install(home: &Home, catalog: &'static Catalog) -> Result<Vec<FileReport>> {
     let shells = known_shells(home)?;
-    // This keeps the state folder private, if PowerShell's script is the first thing in it.
+    // PowerShell's script goes in the state folder, which may not exist yet. `create_folder` makes
+    // it closed to other users.
     let state_folder_itself = "";
     home.create_folder(state_folder_itself)?;
 

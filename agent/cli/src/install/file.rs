@@ -17,7 +17,8 @@ pub fn read_if_exists(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces a file in one step and keeps its permissions, unless it has this content already.
+/// Replaces a file in one step, and keeps its permissions. A file that already has this content is
+/// left alone.
 pub fn write_if_changed(path: &Path, content: &[u8]) -> Result<Outcome> {
     let old_content = read_if_exists(path)?;
     if old_content.as_deref() == Some(content) {

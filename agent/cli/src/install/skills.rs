@@ -96,7 +96,8 @@ fn describe_skill_of(bridge: &str) -> String {
 /// What this program remembers about a skill that it wrote.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Record {
-    /// The SHA-256 of the text. There are two while the text is being replaced.
+    /// The SHA-256 of the text. While the text is being replaced, both the old and the new hash are
+    /// here.
     #[serde(rename = "written")]
     hashes: Vec<String>,
     /// The desktops that have the skill's bridge.
@@ -152,7 +153,8 @@ impl SkillFolder {
         Ok(outcome)
     }
 
-    /// Records that `desktop` does not have the bridge, and removes the skill if no other does.
+    /// Records that `desktop` does not have the bridge. The skill is removed if no other desktop
+    /// has the bridge either.
     ///
     /// It returns `None` if `desktop` never had the bridge, or if another desktop still has it.
     fn release(&self, desktop: &str) -> Result<Option<Outcome>> {

@@ -22,7 +22,8 @@ pub fn tool_result(answer: Answer) -> CallToolResult {
     if is_still_running {
         reply.hint = Some(STILL_RUNNING_HINT.into());
     }
-    // `shell_execute` repeats `stdout` as `output` for scripts, which a model need not pay for.
+    // `shell_execute` repeats `stdout` as `output`, for scripts. The copy is dropped here, because
+    // a model would pay for the same text twice.
     if reply.fields.get("output") == reply.fields.get("stdout") {
         reply.fields.shift_remove("output");
     }
@@ -37,7 +38,8 @@ pub fn tool_result(answer: Answer) -> CallToolResult {
         content.push(ContentBlock::text(notice));
     }
 
-    // A model that is told of an error tends to try again, which would run a waiting call twice.
+    // A call that is still running is not marked as an error. A model that is told of an error
+    // tends to try again, and the verb would then run twice.
     if reply.succeeded() || is_still_running {
         CallToolResult::success(content)
     } else {

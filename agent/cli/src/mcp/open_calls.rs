@@ -1,10 +1,15 @@
-//! Answering within a client's timeout, and keeping the calls that take longer.
+//! Answering each tool call before the MCP client times out, even if its verb takes longer.
 //!
-//! A desktop can keep a call itself, if the call has `waitSeconds`. It cannot keep one that moves
-//! files, since that needs its connection to this machine. So any call that might is kept here.
+//! A *tool call* is one request of the MCP client. A *call* is one run of a verb. It may outlast
+//! the tool call that started it, and a later tool call may collect its reply.
 //!
-//! A *tool call* is one request of the MCP client. A *call* is one run of a verb, which may outlast
-//! the tool call that started it, and be collected by a later one.
+//! A call that takes too long goes on running, and the client collects its reply later with
+//! `get_deferred_result`. Usually the desktop *keeps* such a call: it runs the call with no caller
+//! connected, and holds the reply. Passing `waitSeconds` asks it to do so.
+//!
+//! A desktop cannot keep a call that moves files, because the transfer needs the connection to this
+//! machine. So this process keeps every call that might move files, and also the calls that the CLI
+//! or the relay answers.
 
 use std::time::Duration;
 
@@ -27,7 +32,7 @@ const DESKTOP_ANSWER_GRACE: Duration = Duration::from_secs(3);
 
 /// How a tool call is to be answered.
 pub enum Plan {
-    /// Wait for a call that this tool call started. Cancelling the tool call cancels it.
+    /// Wait for a call that this tool call started. Cancelling the tool call cancels the call too.
     WaitForNew { call: RunningCall, timeout: Duration },
     /// Wait for a call that an earlier tool call started. Cancelling only ends the wait.
     WaitForEarlier { call: RunningCall, timeout: Duration },
@@ -65,7 +70,10 @@ impl OpenCalls {
         let args = &mut request.call.args;
         let spec = CATALOG.find(verb);
 
-        // Some verbs have a `waitSeconds` with a meaning of their own, which is left for them.
+        // Some verbs declare a `waitSeconds` with a meaning of their own, so it is passed on
+        // untouched. `get_deferred_result` declares one too, but there it means how long to wait
+        // for a reply. It is read here, because the awaited call may be kept in this process, and
+        // because the wait must not exceed `max_wait`.
         let has_own_wait =
             verb != GET_DEFERRED_RESULT && spec.is_some_and(|spec| takes_arg(spec, WAIT_SECONDS));
         let mut timeout = if has_own_wait {
@@ -80,7 +88,8 @@ impl OpenCalls {
             if verb == GET_DEFERRED_RESULT {
                 return Ok(Plan::WaitForEarlier { call: earlier, timeout });
             }
-            // The verb is `call_cancel`. For a call that has finished, it goes on to the desktop.
+            // The verb is `call_cancel`. If the earlier call has finished here, the desktop may
+            // still be keeping it, so the cancellation is sent on to the desktop below.
             if !earlier.is_finished() {
                 let cancelled = earlier.cancel().await?;
                 return Ok(Plan::Reply(Reply::of(Cancelled { cancelled })));

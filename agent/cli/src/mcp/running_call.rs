@@ -126,7 +126,8 @@ impl RunningCall {
         }
     }
 
-    /// Asks again and again, because the desktop may not have received the call yet.
+    /// Sends the cancellation repeatedly until the call ends, because the desktop may not have
+    /// received the call yet.
     async fn cancel_until_finished(&self) -> Answer {
         while !self.is_finished() {
             let sent_calls = self.state.borrow().sent_calls.clone();

@@ -104,7 +104,7 @@ fn simplify_union(alternatives: &[Value]) -> Value {
 
     match alternatives.as_slice() {
         [only] => return only.clone(),
-        // A list that may also be written as its only item is offered as the list.
+        // An argument that takes either one item or a list of such items is offered only as a list.
         [item, list] if list["items"] == *item => return list.clone(),
         _ => {}
     }

@@ -96,7 +96,7 @@ impl ServerHandler for Server {
         params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        // A client approves tools by name, so one that was not offered is not served.
+        // A client approves tools by name, so a tool that was not offered is refused.
         if !self.tools.iter().any(|tool| tool.name == params.name) {
             let name = clipped(&params.name, MAX_QUOTED_NAME_BYTES);
             let message = format!("There is no tool `{name}`. call_verb calls any verb.");

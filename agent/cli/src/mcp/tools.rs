@@ -18,8 +18,8 @@ use crate::verbs::{self, CATALOG};
 const ALL_TOPICS: &str = "all";
 const NO_UNLISTED_ARGS: &[&str] = &[];
 
-/// The verbs that are offered by default, each with its unlisted arguments. A tool accepts those,
-/// but leaves them out of its schema to keep it short.
+/// The verbs that are offered by default. Beside each verb are the arguments that its tool accepts
+/// but leaves out of its schema, to keep the schema short.
 const DEFAULT_TOOLS: [(&str, &[&str]); 14] = [
     ("shell_execute", &["allowPopupRisk", "maxOutputBytes"]),
     ("read_file", &["offset", "length", "encoding"]),
@@ -117,8 +117,8 @@ fn optional_arg(name: &str, json_type: &str) -> Param {
 
 /// Says whether a client may run a verb without asking its user.
 ///
-/// `changes` marks only what must not happen twice, so a verb without it may still have an effect.
-/// In the topics that are named here, a verb without `changes` really has no effect.
+/// `spec.changes` marks only the verbs that must not run twice, so an unmarked verb may still have
+/// an effect. The topics named here are those in which an unmarked verb really has none.
 fn is_read_only(spec: &VerbSpec) -> bool {
     if spec.changes || spec.transfer != Transfer::None {
         return false;

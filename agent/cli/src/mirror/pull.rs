@@ -42,9 +42,11 @@ struct ProjectChanges {
 }
 
 impl Mirror {
-    /// Pulls what has changed, and removes the files that it brought and the owner has removed.
+    /// Pulls what has changed. It also removes each file that an earlier pull brought, if that file
+    /// is now gone from the desktop.
     pub fn pull(&self, home: &Home) -> Result<LeftAlone> {
-        // Two pulls at once would each mistake the other's files for local edits.
+        // The lock allows one pull at a time. Two at once would each mistake the other's files for
+        // local edits.
         home.create_folder(MIRRORS_FOLDER)?;
         let _lock = Lock::take(&self.file(home, PULL_LOCK))?;
 

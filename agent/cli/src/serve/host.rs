@@ -36,7 +36,8 @@ async fn serve_until_stopped(home: &Home, options: ServeOptions) -> anyhow::Resu
     let ports = Ports { link: relay.link_address().port(), api: relay.api_address()?.port() };
     let _run = Run::register(home, ServeRole::Relay, ports)?;
 
-    // A second relay is reached by naming its port, and leaves the first one's ports published.
+    // A second relay does not publish its ports, so that the first relay's ports stay published.
+    // Callers reach the second relay by naming its port.
     let is_second_relay = options.force_bind && is_another_relay_published(home, ports);
     if !is_second_relay {
         relay_ports::publish(home, ports)?;

@@ -1,7 +1,7 @@
 //! The records of the relays and watchdogs that are running, and stopping them.
 //!
-//! Each process holds a lock beside its record. So a record's process id is trusted only while
-//! that process lives, and never once the system has given the id to another.
+//! Each process holds a lock beside its record, and the record's process id is trusted only while
+//! that lock is held. So an id that the system has given to another process is never used.
 
 use std::io;
 use std::path::{Path, PathBuf};

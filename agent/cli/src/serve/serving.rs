@@ -9,7 +9,7 @@ use crate::relay_ports::Ports;
 pub struct Serving {
     /// Whether a relay was running before, so that none was started.
     pub already_running: bool,
-    /// These are unknown for a relay that was running before and uses another state folder.
+    /// The ports are unknown if the relay was running already and uses another state folder.
     #[serde(flatten)]
     pub ports: Option<Ports>,
     /// The id of the relay's process.

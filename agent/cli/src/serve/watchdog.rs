@@ -18,7 +18,7 @@ use crate::relay_ports::Ports;
 
 const FIRST_RESTART_DELAY: Duration = Duration::from_secs(2);
 const MAX_RESTART_DELAY: Duration = Duration::from_secs(300);
-/// After a relay has run for this long, the delays start again from the first.
+/// After a relay has run for this long, the delay before a restart goes back to its shortest.
 const HEALTHY_UPTIME: Duration = Duration::from_secs(60);
 
 /// Starts a watchdog, and returns its reply once its relay is listening.
@@ -145,7 +145,7 @@ fn serve_command(program: &Path, role: ServeRole, home: &Home, options: &ServeOp
     command
 }
 
-/// Reads the line that a child prints once it is serving, or has failed to.
+/// Reads the line that a child prints when it has started serving, or has failed to start.
 fn read_reply(child: &mut Child) -> Result<Reply> {
     let mut line = String::new();
     if let Some(stdout) = child.stdout.take() {

@@ -52,8 +52,8 @@ fn send(request: &Request) -> Result<Reply> {
 
 /// Returns a more useful error than the one in `reply`, if the verb's name is what is wrong.
 fn clearer_error(verb: &str, reply: &Reply) -> Option<Error> {
-    // Only a verb that ran has a timeout in its reply. So the desktop knew the name, and any
-    // `unknown_verb` error came from a bridge and is left as it is.
+    // A reply has a timeout only if the verb ran. In that case the desktop knew the verb's name, so
+    // any `unknown_verb` error came from a bridge and is left as it is.
     if reply.timeout_seconds != 0 {
         return None;
     }
@@ -73,8 +73,9 @@ fn clearer_error(verb: &str, reply: &Reply) -> Option<Error> {
         };
     }
 
-    // A desktop that answered has made the better guess among its own verbs, since it also knows
-    // those of its bridges. But it does not know the CLI's and the relay's.
+    // If a desktop answered, its suggestion is usually better than ours, because it also knows its
+    // bridges' verbs. But it does not know the verbs of the CLI or the relay, so those are
+    // suggested here.
     let likely_meant = likely_meant_verb(verb)?;
     if is_out_of_reach || is_local(likely_meant) {
         return Some(unknown_verb(verb, CATALOG.verbs()));

@@ -9,7 +9,8 @@ use crate::catalog::Catalog;
 use crate::request::Request;
 
 pub struct LocalVerb {
-    /// The verb's name and aliases. They repeat the spec, so that no spec is built to find a verb.
+    /// The verb's name and aliases. The spec has them too, but this copy lets a verb be found
+    /// without building any spec.
     pub names: &'static [&'static str],
     pub spec: fn() -> VerbSpec,
     pub run: fn(&LocalCall<'_>) -> Result<Reply>,

@@ -52,7 +52,7 @@ fn trigger_spec() -> VerbSpec {
         .class(Class::Files)
 }
 
-/// The two folders of a mirror. One that is left out matches every mirror.
+/// The two folders of a mirror. A folder that is left out matches every mirror.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Folders {
@@ -119,7 +119,8 @@ impl Watch {
         })
     }
 
-    /// Describes a mirror that this call has just pulled, which its process may not have done yet.
+    /// Describes a mirror that this call has just pulled. `left_alone` comes from that pull,
+    /// because the mirror's own process may not have pulled yet.
     fn describe_after_pull(mirror: Mirror, home: &Home, left_alone: LeftAlone) -> Result<Self> {
         let mut watch = Self::describe(mirror, home)?;
         if let Some(status) = &mut watch.status {

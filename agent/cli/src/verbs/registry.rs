@@ -28,7 +28,8 @@ static CLI_VERBS: [LocalVerb; 13] = [
     watch::WATCH,
 ];
 
-/// Every verb that this CLI knows of. Building it takes milliseconds, so ordinary calls do not.
+/// Every verb that this CLI knows of. Building the list takes milliseconds, so ordinary calls avoid
+/// using it.
 pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     let cli_specs = CLI_VERBS.iter().map(|verb| (verb.spec)()).collect();
     Catalog::new(cli_specs)

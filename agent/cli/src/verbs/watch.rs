@@ -50,7 +50,8 @@ struct EventLine {
     result: Option<Fields>,
 }
 
-/// Refuses a `watch` that does not come from the command line, where it has standard output.
+/// Refuses a `watch` that does not come from the command line. Only there can `watch` print its
+/// progress on standard output.
 fn refuse(_call: &LocalCall<'_>) -> Result<Reply> {
     Err(Error::new(Code::CLI_REQUIRED, "`watch` runs only by itself, on the command line.")
         .hint("Call the verb directly."))

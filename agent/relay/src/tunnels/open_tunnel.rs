@@ -45,7 +45,8 @@ pub struct OpenTunnel {
 impl OpenTunnel {
     /// Opens the relay's end of a tunnel.
     ///
-    /// A reverse tunnel listens with `listener`, or without one binds the port in its record.
+    /// A reverse tunnel listens with `listener`. If that is `None`, it binds the port in its
+    /// record.
     pub fn start(
         record: Record,
         listener: Option<TcpListener>,

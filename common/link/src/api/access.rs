@@ -18,8 +18,8 @@ pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
 
 /// Fails if a request may come from a web page.
 ///
-/// Listening on loopback keeps no web page out: any page can send requests there, or can point its
-/// own host name there.
+/// Listening only on loopback does not keep web pages out. Any page can send requests to a loopback
+/// address, or can make its own host name resolve to one.
 pub fn refuse_web_pages(headers: &HeaderMap, has_valid_token: bool) -> Result<()> {
     if is_from_web_page(headers) {
         return Err(Error::new(Code::FORBIDDEN, "Web pages may not use this API."));

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
-/// The version of the link's protocol. Only a change that an older peer cannot skip raises it.
+/// The version of the link's protocol. It is raised only for a change that an older peer cannot
+/// ignore.
 pub const PROTOCOL: u32 = 1;
 
 /// A desktop's description of itself.

@@ -68,7 +68,8 @@ impl JoinRequest {
     }
 }
 
-/// Refuses a WebSocket that a web page opens, which a browser always marks with `Origin`.
+/// Refuses a WebSocket that a web page opens. A browser always sends an `Origin` header with such a
+/// request.
 #[allow(clippy::result_large_err, reason = "the callback's signature is the library's")]
 fn refuse_web_pages(request: &Request, response: Response) -> Result<Response, ErrorResponse> {
     if !request.headers().contains_key(http::header::ORIGIN) {

@@ -81,7 +81,8 @@ impl TunnelEnd {
 
             let link = current_link();
             let id = self.id.clone();
-            // The permit only makes `Self::connections` count it. `has_room` is the limit.
+            // The permit only lets `Self::connections` count this connection. The limit is enforced
+            // by `has_room`.
             let slot = self.connection_slots.clone().try_acquire_owned();
             connections.spawn(async move {
                 forward(tcp, link, id).await;

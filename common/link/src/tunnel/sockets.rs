@@ -50,7 +50,7 @@ pub async fn listen_again(port: u16) -> TcpListener {
     }
 }
 
-/// Connects to `host_and_port`, unless any address that it resolves to is not allowed.
+/// Connects to `host_and_port`, but only if every address that it resolves to is allowed.
 pub async fn dial(
     host_and_port: &str,
     is_allowed: impl Fn(SocketAddr) -> bool,

@@ -20,8 +20,8 @@ const OVERHEAD: usize = 64;
 /// Keeps our messages until the peer acknowledges them, and counts the messages that the peer has
 /// sent.
 ///
-/// It does no I/O. Its owner queues messages, writes what [`Self::next_to_write`] returns, and
-/// passes on the counts that the two sides exchange.
+/// It does no I/O. The code that uses it queues messages, writes what [`Self::next_to_write`]
+/// returns, and passes on the counts that the two sides exchange.
 #[derive(Debug, Default)]
 pub struct Ledger {
     /// Our messages that the peer has not acknowledged, oldest first.
@@ -107,7 +107,8 @@ impl Ledger {
         self.cost_since_ack >= ACK_INTERVAL
     }
 
-    /// Returns how many messages have been received in all, which the caller then acknowledges.
+    /// Returns how many messages have been received in all. This side must then send that number to
+    /// the peer as an acknowledgement.
     pub fn take_ack(&mut self) -> u64 {
         self.cost_since_ack = 0;
         self.received

@@ -30,7 +30,8 @@ pub enum SyncStep {
 pub struct SyncOrders {
     /// The files, links and folders that will arrive.
     pub copy: Vec<String>,
-    /// The names to remove first, for each arrival that has something of another kind in its way.
+    /// For each arriving entry that has an entry of another kind in its way, the names to remove
+    /// first.
     pub clear: BTreeMap<String, Vec<String>>,
     /// The names to remove once everything has arrived.
     pub remove: Vec<String>,

@@ -9,7 +9,7 @@ use adom_os::Home;
 use crate::folders;
 
 pub const HISTORY_FOLDER: &str = "pulled";
-/// This has an empty file for each pull or undo that is running, or that a crash cut short.
+/// This folder has an empty file for each pull or undo that is running, or that a crash cut short.
 pub const UNFINISHED_FOLDER: &str = "pulled/unfinished";
 
 pub const LOG_FILE: &str = "log";
@@ -17,7 +17,8 @@ pub const LOCK_FILE: &str = "lock";
 /// This holds the size of a finished pull's folder, so that pruning need not measure it.
 pub const SIZE_FILE: &str = "size";
 
-/// A pull's id is its time in milliseconds, and no desktop counts its own calls this high.
+/// Every pull's id is at least this, because the id is the pull's time in milliseconds since 1970.
+/// The ids that a desktop gives its own calls never get this high.
 pub const MIN_PULL_ID: i64 = 1_000_000_000_000;
 
 /// Says whether an id is that of a pull to this machine, rather than of a call on a desktop.

@@ -16,10 +16,11 @@ const MAX_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const MAX_BYTES: u64 = 4 << 30;
 const MAX_PULLS: usize = 2000;
 const PRUNE_INTERVAL: Duration = Duration::from_secs(10 * 60);
-/// A pull that adds this much to the history prunes it at once.
+/// After a pull that adds this much, the history is pruned at once.
 const LARGE_PULL_BYTES: u64 = 64 << 20;
 
-/// Prunes the history after a pull that added `new_bytes`, unless that was done a short while ago.
+/// Prunes the history after a pull that added `new_bytes`. After a small pull, it does nothing if
+/// the history was pruned a short while ago.
 pub fn prune_if_due(home: &Home, new_bytes: u64) -> Result<()> {
     let marker = home.join(HISTORY_FOLDER).join("last-pruned");
     let was_pruned_recently = age_of(&marker).is_some_and(|age| age < PRUNE_INTERVAL);

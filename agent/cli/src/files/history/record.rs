@@ -125,7 +125,7 @@ impl Drop for PullRecord {
     }
 }
 
-/// Cleans up after the pulls that were killed. One that fails now is tried again next time.
+/// Cleans up after the pulls that were killed. A cleanup that fails is tried again next time.
 pub fn recover_crashed_pulls(home: &Home) {
     for id in unfinished_ids(home) {
         let is_running = is_locked(home, id);
@@ -178,7 +178,8 @@ fn undoable_changes_in(log: &Log, under: Option<&Path>) -> Result<Vec<NumberedCh
     let mut has_undo_begun = false;
     for line in log.records()? {
         match line?.entry {
-            // The changes that follow the first undo are the undoing, and no part of the pull.
+            // The changes after the first `Undoing` entry were made by an undo, and not by the
+            // pull.
             Entry::Undoing => has_undo_begun = true,
             Entry::Changed(change) if !has_undo_begun => changes.push(change),
             Entry::Undid(number) => {

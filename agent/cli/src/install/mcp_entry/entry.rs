@@ -12,7 +12,8 @@ pub const SERVER_NAME: &str = "adom-desktop";
 pub struct ServerEntry {
     /// The path of this program.
     pub(super) command: String,
-    /// The state folder, if it is not the default. Clients pass few variables on by themselves.
+    /// The state folder, if it is not the default. The entry has to name it, because clients pass
+    /// few environment variables on to their servers.
     pub(super) state_folder: Option<String>,
 }
 

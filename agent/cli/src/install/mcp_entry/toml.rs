@@ -25,7 +25,8 @@ pub fn with_entry(text: &str, entry: &ServerEntry) -> Result<Option<String>> {
         servers.insert(SERVER_NAME, new_entry(entry));
     }
 
-    // The library ends every line with a bare line feed.
+    // The library ends every line with a bare line feed, so a file that used CRLF is converted
+    // back.
     let new_text = document.to_string();
     if text.contains("\r\n") {
         return Ok(Some(new_text.replace("\r\n", "\n").replace('\n', "\r\n")));

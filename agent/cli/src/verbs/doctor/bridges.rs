@@ -69,7 +69,8 @@ impl Bridge {
         match self.health.led {
             Led::Green => Check::ok(&subject, detail),
             Led::Yellow => Check::warning(&subject, detail, self.fix_for_bad_health()),
-            // A stopped bridge has a tooltip only to say why it failed.
+            // A stopped bridge has a tooltip only if it failed. Without one, it is merely not
+            // running.
             Led::Gray if self.health.tooltip.is_empty() => {
                 Check::ok(&subject, "It starts on first use.")
             }

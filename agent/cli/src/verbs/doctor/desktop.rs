@@ -104,7 +104,8 @@ fn is_newer_than_this_cli(version: &str) -> bool {
     theirs.is_newer_than(&ours)
 }
 
-/// Asks a desktop that cannot list its windows to do so anyway, because its error says why.
+/// Explains why a desktop cannot list its windows. It asks for the list anyway, because the
+/// resulting error gives the reason.
 fn explain_missing_window_list(request: &Request, status: &DesktopStatus) -> Option<Error> {
     if status.has("windows") {
         return None;
@@ -115,7 +116,8 @@ fn explain_missing_window_list(request: &Request, status: &DesktopStatus) -> Opt
 fn check_capabilities(status: &DesktopStatus, window_list_error: Option<Error>) -> Vec<Check> {
     let mut checks = vec![Check::ok("capabilities", status.capabilities.join(", "))];
 
-    // A server has no display and Wayland desktops differ, so a gap there is not a fault.
+    // A server has no display, and Wayland desktops differ in what they allow. So on those two, a
+    // missing capability is not a fault.
     let verdict_of_gap = match status.session {
         Session::Headless | Session::Wayland => Verdict::Warning,
         _ => Verdict::Failed,

@@ -114,7 +114,8 @@ impl DesktopListing {
         for (topic, entries) in commands {
             let Value::Object(entries) = entries else { continue };
             for (name, entry) in entries {
-                // Where the CLI does part of a verb's work, its own description is the whole one.
+                // Some verbs exist both here and on the desktop. The desktop's entry is then
+                // skipped, because the local description covers the whole verb.
                 if !catalog.is_local(&name) {
                     verbs.push(DesktopVerb::new(&topic, &name, entry));
                 }
@@ -123,7 +124,8 @@ impl DesktopListing {
         Ok(Self { verbs, bridges })
     }
 
-    /// Asks for the verbs that the catalog lacks. There are none unless one desktop answers.
+    /// Asks the desktop for the verbs that the catalog lacks. The list is empty unless one desktop
+    /// answers.
     pub fn fetch_extra_verbs(request: &Request, catalog: &Catalog, detail: Detail) -> Self {
         let fetched = Self::fetch(request, catalog, detail);
         let mut listing = fetched.or_debug("no desktop lists its verbs").unwrap_or_default();

@@ -15,7 +15,7 @@ use super::halves::{args_for, ask_desktop, ask_relay, command_line_for, join_vie
 use super::survey::Survey;
 use crate::request::Request;
 
-/// A caller that prefers this port accepts any.
+/// As the preferred port, this means that any free port will do.
 const ANY_PORT: u16 = 0;
 
 /// The result of `tunnel open` and `tunnel check`.
@@ -95,7 +95,8 @@ fn only_tunnel(mut views: Vec<TunnelView>) -> Result<TunnelView> {
 
 /// Closes the relay's half after the desktop failed to open its own.
 ///
-/// It stays if the desktop has its half already, which means that this was a repeated request.
+/// The relay's half stays open if the desktop has its half already, because then this was a
+/// repeated request.
 fn close_if_useless(request: &Request, relay_half: &TunnelView) {
     let id = Some(relay_half.tunnel_id);
     let listed = ask_desktop(request, &relay_half.target, &args_for(TunnelAction::List, id));

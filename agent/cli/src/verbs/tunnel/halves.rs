@@ -14,7 +14,7 @@ use crate::request::{Request, to_args};
 /// The caller's common arguments that also apply to the desktop's half.
 const FORWARDED_ARGS: [&str; 3] = ["reason", "caller", "timeoutSeconds"];
 
-/// Makes the arguments for an action on one tunnel, or without an id on every tunnel.
+/// Makes the arguments for an action on one tunnel, or on every tunnel if `tunnel_id` is `None`.
 pub fn args_for(action: TunnelAction, tunnel_id: Option<TunnelId>) -> TunnelArgs {
     TunnelArgs { sub: Some(action), tunnel_id, ..TunnelArgs::default() }
 }

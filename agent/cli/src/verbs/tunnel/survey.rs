@@ -52,7 +52,8 @@ impl fmt::Display for Side {
 }
 
 impl Survey {
-    /// Lists or checks the tunnels of the request's target, or without one those of all desktops.
+    /// Lists or checks the tunnels of the request's target. If the request has no target, it covers
+    /// all desktops.
     pub fn take(
         request: &Request,
         action: TunnelAction,

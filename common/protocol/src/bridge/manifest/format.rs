@@ -14,7 +14,7 @@ use crate::bridge::version::Version;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Manifest {
-    /// The name by which the bridge is installed, and which its permission `app:<name>` has.
+    /// The name by which the bridge is installed. Its permission is `app:<name>`.
     pub name: String,
     /// The bridge's version, which is `0` if the manifest gives none.
     #[serde(default)]
@@ -30,7 +30,7 @@ pub struct Manifest {
     /// Another place to give [`Spawn::health_endpoint`]. The one in `spawn` wins if both are given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub health_endpoint: Option<String>,
-    /// The bridge gets every verb whose name starts with one of these, which end in an underscore.
+    /// The bridge gets every verb whose name starts with one of these. Each ends in an underscore.
     #[serde(default)]
     pub verb_prefixes: Vec<String>,
     /// The names of the bridge's verbs.
@@ -85,7 +85,7 @@ impl Manifest {
 pub struct Detect {
     /// The application's name.
     pub host_app: String,
-    /// For each operating system, patterns of which one matches where the application is installed.
+    /// For each operating system, patterns for the paths where the application may be installed.
     ///
     /// A pattern may start with `~`, and may hold `%VARIABLES%`.
     pub paths: Fields,

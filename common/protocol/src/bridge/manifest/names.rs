@@ -9,7 +9,7 @@ pub fn is_valid_name(name: &str) -> bool {
     (1..=MAX_NAME_LENGTH).contains(&name.len()) && name.chars().all(is_allowed)
 }
 
-/// Says whether a verb prefix is a valid name that ends in an underscore, and is more than that.
+/// Says whether a verb prefix is a valid name that ends in an underscore, and is not just `_`.
 pub fn is_valid_prefix(prefix: &str) -> bool {
     is_valid_name(prefix) && prefix.ends_with('_') && prefix != "_"
 }

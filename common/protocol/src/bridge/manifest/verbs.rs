@@ -71,7 +71,8 @@ impl Manifest {
         stripped.unwrap_or(verb)
     }
 
-    /// Describes a declared verb. What its declaration leaves out is as for an undeclared one.
+    /// Describes a declared verb. Each field that the declaration leaves out has the value that
+    /// [`Self::undeclared`] gives it, except that `takes_any_args` defaults to false.
     pub(super) fn declared(&self, declaration: &Fields) -> Result<VerbSpec, DeclarationError> {
         let Some(name) = declaration.get("name").and_then(Value::as_str) else {
             return Err(DeclarationError::new("name", "a declaration has no `name`".to_owned()));

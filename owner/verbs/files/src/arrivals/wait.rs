@@ -32,7 +32,7 @@ pub struct WaitArgs {
 }
 
 impl WaitArgs {
-    /// Plans the query, and gives the call time for the wait and `extra_time` after it.
+    /// Plans the query. The call's timeout is set to the length of the wait plus `extra_time`.
     pub fn plan(self, plan: &mut Plan<'_>, extra_time: Duration) -> Result<Wait> {
         let timeout_ms = self.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS).min(MAX_TIMEOUT_MS);
         let timeout = Duration::from_millis(timeout_ms);
@@ -56,8 +56,8 @@ impl Wait {
         let watcher = self.start_watcher(cx).await?;
         let initial_files = scan(cx, &self.query).await?.files;
 
-        // A file that is already there needs one quiet period and two scans to count as whole. So
-        // there is time for that, however short the timeout.
+        // A file that is already there needs one quiet period and two scans to count as whole. The
+        // limit leaves time for that, however short the caller's timeout is.
         let time_limit = self.timeout.max(QUIET_PERIOD * 2);
         let arrival = self.rescan_until_arrival(cx, &watcher, initial_files);
         tokio::select! {

@@ -89,7 +89,8 @@ impl Session<'_> {
         let AppliedSync { sent, outcome } = self.apply(&plan.orders, &inputs, summary.bytes)?;
         let next_baseline = comparison.next_baseline(&plan, &sent, &outcome);
         if next_baseline != inputs.baseline {
-            // With the old baseline the next sync may see false conflicts, but it loses nothing.
+            // A failure to save is only logged. With the old baseline the next sync may see false
+            // conflicts, but it loses nothing.
             stored_baseline
                 .save(next_baseline)
                 .or_warn("cannot save the baseline of a sync");
@@ -207,7 +208,7 @@ impl Session<'_> {
         Ok(entries)
     }
 
-    /// Hashes the files that only their content can tell apart, and then makes the plan.
+    /// Hashes the files that can be compared only by their content, and then makes the plan.
     fn make_plan(&self, comparison: &Comparison<'_>) -> Result<Plan> {
         let source_names = comparison.to_hash_at_source();
         let destination_names = comparison.to_hash_at_destination();

@@ -46,7 +46,8 @@ impl TryFrom<String> for Charset {
                 clipped(&label, MAX_QUOTED_LABEL_LENGTH)
             ));
         };
-        // Its bytes depend on all that came before, so no part can be read or changed alone.
+        // In ISO-2022-JP the meaning of a byte depends on all that came before it. So no part of a
+        // file can be read or changed alone.
         if encoding == ISO_2022_JP {
             return Err("ISO-2022-JP is not supported".into());
         }
@@ -186,7 +187,8 @@ impl Charset {
             return Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
         }
 
-        // Reading back catches substitutes too: Shift-JIS writes a yen sign as a backslash.
+        // The bytes are decoded again and compared with the text. This also catches a character
+        // that the encoder silently replaces: Shift-JIS writes a yen sign as a backslash.
         let (bytes, _encoding, _had_errors) = self.0.encode(text);
         let read_back = self.0.decode_without_bom_handling_and_without_replacement(&bytes)?;
         if read_back != text {

@@ -125,8 +125,8 @@ impl<F: Read + Seek> TextFile<F> {
         Ok(start + first_byte.unwrap_or(0) as u64)
     }
 
-    /// Searches backward for a byte below 0x30, which is the digit `0`. Such a byte is always a
-    /// whole character, whereas in the East Asian charsets any other may be the later part of one.
+    /// Searches backward for a byte below 0x30 (the digit `0`). Such a byte is always a whole
+    /// character. In the East Asian charsets, any higher byte may be a later part of a character.
     fn east_asian_boundary(&mut self, offset: u64) -> io::Result<u64> {
         let mut end = offset + 1;
         while end > 0 {

@@ -4,7 +4,8 @@ use encoding_rs::Encoding;
 
 use super::charset::Charset;
 
-/// The byte-order mark of UTF-32, which is not supported. It begins as that of UTF-16 does.
+/// The byte-order mark of UTF-32, which is not supported. Its first two bytes are the same as the
+/// mark of UTF-16LE.
 const UTF_32LE_BOM: &[u8] = b"\xff\xfe\0\0";
 /// The most bytes of a UTF-8 character that can be left when its end is cut off.
 const MAX_PARTIAL_CHARACTER_BYTES: usize = 3;
@@ -61,9 +62,10 @@ fn looks_binary(head: &[u8]) -> bool {
         follows_nul = byte == 0;
     }
 
-    // One byte in eleven of compressed data is a control byte, and every second one of UTF-16.
-    // UTF-16 can pass for UTF-8 but compressed data cannot, so each limit lies well below the share
-    // of the kind that it must catch. A single control byte is always allowed.
+    // In compressed data, one byte in eleven is a control byte. In UTF-16, every second byte is.
+    // UTF-16 can pass for UTF-8, so the limit for valid UTF-8 is well below a half. Compressed data
+    // cannot pass for UTF-8, so the other limit is well below an eleventh. A single control byte is
+    // always allowed.
     let max_controls = if is_utf8 { length / 4 } else { length / 32 };
     if control_count <= max_controls.max(1) {
         return false;

@@ -39,7 +39,8 @@ impl NewText {
             return Err(Error::new(Code::NOT_TEXT, "It ends in half of a UTF-16 character"));
         }
 
-        // ASCII is the same in every charset but UTF-16, so only other text depends on the file's.
+        // ASCII has the same bytes in every charset except UTF-16. So the file's assumed charset
+        // needs checking only if the new text is not ASCII.
         let is_charset_assumed = !format.has_bom() && !format.charset.is_utf16();
         if is_charset_assumed && !self.text.is_ascii() {
             old_file.check_charset(check_stopped)?;

@@ -71,7 +71,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     let holds_key = false;
     let requested = files::expand(&args.path)?;
     let path = plan.write_content(&requested, holds_key)?;
-    // The diff is made only if the owner will be prompted, and so see it.
+    // Only the owner's prompt shows the diff, so the diff is made only if there will be a prompt.
     if plan.will_ask() {
         let removed = prefix_lines('-', &args.old);
         let added = prefix_lines('+', &args.new);
@@ -94,7 +94,8 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
 fn edit(cx: &Cx, job: &Job) -> Result<Reply> {
     let Job { path, args } = job;
     let files = cx.files()?;
-    // `rewrite` makes missing folders, which a mistyped path must not leave behind.
+    // The file must exist. `rewrite` makes any missing folders, so a mistyped path would otherwise
+    // leave new folders behind.
     files.metadata(path)?.ok_or_else(no_such_file)?;
 
     let mut line = 0;

@@ -70,9 +70,9 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         destination.push(name);
     }
 
-    // Each method of `plan` returns its path resolved, and takes the words that the owner's prompt
-    // shows before that path: "move A", "to B". `make` declares an entry that will be made or moved
-    // away.
+    // These methods of `plan` return the resolved path. Their first argument is the words that the
+    // owner's prompt shows before that path: "move A", "to B". `change_entry` declares an entry
+    // that will be made or moved away.
     let from = plan.change_entry("move", &source)?;
     let to = if args.overwrite {
         plan.delete("in place of", &destination)?

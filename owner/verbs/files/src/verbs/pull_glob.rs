@@ -80,7 +80,8 @@ fn send_whole_files(cx: &Cx, matches: Scan) -> Result<Reply> {
             sources.push(Source { name: names.claim(&file.name), path: file.path });
         }
     }
-    // The check refuses an empty list too, but here it is no failure if nothing matches.
+    // `check_path_count` would refuse an empty list, but a glob that matches nothing is not a
+    // failure.
     if !sources.is_empty() {
         check_path_count(sources.len())?;
     }
@@ -91,7 +92,8 @@ fn send_whole_files(cx: &Cx, matches: Scan) -> Result<Reply> {
         report.errors.add(name, Error::new(Code::NEEDS_APPROVAL, message));
     }
 
-    // Only whole files were asked for, so the unfinished ones are added after the outcome is known.
+    // An unfinished file must not fail the call, because only whole files were asked for. So the
+    // outcome is decided before the unfinished files are listed as skipped.
     let outcome = report.outcome();
     for name in unfinished_names {
         report
