@@ -11,7 +11,7 @@ pub struct Activity {
     pub at: String,
     /// The call's id, for get_deferred_result.
     pub call_id: String,
-    /// The relay that it came through, or local, owner or bridges.
+    /// The relay that it came through, or `local`, `owner` or `bridges`.
     pub relay: String,
     /// The name that the caller gave.
     pub caller: String,
@@ -23,7 +23,7 @@ pub struct Activity {
     /// What the call asked for, as the owner saw it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
-    /// waiting, running, ok, failed or an error code.
+    /// `waiting`, `running`, `ok`, `failed` or an error code.
     pub outcome: String,
     /// How long it took. Absent until it ends.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -21,9 +21,9 @@ const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GrantView {
-    /// Who holds it: a relay's name, local, bridges or everyone.
+    /// Who holds it: a relay's name, `local`, `bridges` or `everyone`.
     pub to: String,
-    /// What it covers: a class, a path or all.
+    /// What it covers: a class, a path or `all`.
     pub scope: String,
     /// When it ends. Absent when it does not expire.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -114,7 +114,7 @@ pub enum GrantDuration {
 impl GrantDuration {
     /// One hour, which is the default wherever a duration is optional.
     pub const HOUR: Self = Self::For(Duration::from_secs(3600));
-    /// Twenty-four hours, the longest time that a prompt offers short of always.
+    /// Twenty-four hours, the longest time that a prompt offers, apart from `Always`.
     pub const DAY: Self = Self::For(Duration::from_secs(86_400));
 
     /// Returns when a grant that is given now would end, or `None` if it never would.

@@ -36,7 +36,7 @@ pub enum Request {
     },
     /// Pairs with a relay. The reply is [`Connected`](crate::Connected).
     Connect {
-        /// The relay to add, or to update if one has its name or its key.
+        /// The relay to add. It replaces any paired relay that has the same name or key.
         server: Server,
         /// What the relay's agents may always do without asking.
         grant: Vec<Scope>,
@@ -60,7 +60,7 @@ pub enum Request {
     Revoke {
         /// The scopes to take back. An empty list takes back all of them.
         scopes: Vec<Scope>,
-        /// Whose grants to end. Without it everyone's are ended.
+        /// Whose grants to end. Without it, everyone's grants are ended.
         from: Option<String>,
     },
     /// Lets every agent use a folder, except for its secrets and start-up files.

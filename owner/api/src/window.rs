@@ -93,7 +93,7 @@ pub enum FromWindow {
 pub struct WindowState {
     /// The relays, grants and shared folders.
     pub overview: Overview,
-    /// Why `config.json` cannot be read, while it cannot.
+    /// Why `config.json` cannot be read, or `None` if it can be.
     #[serde(rename = "trouble")]
     pub config_error: Option<String>,
     /// The owner's settings.

@@ -26,9 +26,9 @@ use crate::verb::{Registry, Verb};
 pub struct Settings {
     /// What agents call this computer. It wins over the config and the host name.
     pub client_name: Option<String>,
-    /// The duration of a grant of everything to every agent, which holds for this run only.
+    /// How long every agent may do everything without asking. This grant is for this run only.
     pub shell_approval: Option<GrantDuration>,
-    /// The variables that lead a program to the virtual display, if there is one.
+    /// The environment variables that make a program use the virtual display, if there is one.
     pub virtual_display_env: Vec<(String, String)>,
     /// Whether to show the tray item, the prompt and the main window.
     pub has_windows: bool,

@@ -61,7 +61,7 @@ impl Daemon {
         }))
     }
 
-    /// Takes up the stored state, and opens the direct API, which is the HTTP server on loopback.
+    /// Recovers the stored state, and opens the direct API, which is the HTTP server on loopback.
     /// It does not publish that server's address, dial any relay or show any window.
     ///
     /// Without a `direct_port` it takes the first free one of the usual ports. Port 0 means any.
@@ -86,7 +86,7 @@ impl Daemon {
         tracing::info!(version = VERSION, os = os_name(), "daemon starting");
         let address = self.listen(direct_port).await?;
         embedding.start().await?;
-        // The address tells others that the daemon is ready.
+        // Publishing the address tells other programs that the daemon is ready.
         self.publisher
             .publish(services.home.direct_api_file(), format!("{address}\n"));
         connections.start(&services.home).await?;

@@ -225,7 +225,8 @@ fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     Some(headers.get(name)?.to_str().unwrap_or_default())
 }
 
-/// Upgrades to a WebSocket, which carries one call with its files, as a relay's does for the CLI.
+/// Upgrades to a WebSocket, which carries one call with its files, as a relay's WebSocket does for
+/// the CLI.
 async fn conversation(
     State(state): ApiState,
     Extension(origin): Extension<Origin>,

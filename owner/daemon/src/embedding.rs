@@ -29,9 +29,11 @@ pub(crate) const PARENT_NAME: &str = "Adom Hydrogen";
 const MARKER_FILE: &str = "embedded.json";
 const PROBE_INTERVAL: Duration = Duration::from_secs(2);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long a parent has to answer at first. It may start the daemon before it opens its own port.
+/// How long the daemon waits for a parent's first answer. The parent may start the daemon before it
+/// opens its own port.
 const PARENT_START_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long a parent that has answered may be silent. It may only be restarting its server.
+/// How long a parent may be silent after it has once answered. A short silence may only mean that
+/// it is restarting its server.
 const PARENT_SILENCE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What told the daemon that it is embedded.
@@ -66,7 +68,7 @@ pub struct LaunchOptions {
     pub signal: Option<EmbedSignal>,
     /// Whether to open no window at launch.
     pub start_hidden: bool,
-    /// Whether to end when the parent has gone, and not stand alone.
+    /// Whether to end when the parent has gone, instead of standing alone.
     pub exit_with_parent: bool,
     /// A relay that the parent named, but gave no join token for.
     pub pending_relay: Option<PendingRelay>,

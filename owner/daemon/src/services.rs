@@ -25,7 +25,7 @@ const CONFIG_FILE: &str = "config.json";
 pub(crate) struct ServiceOptions {
     /// The computer's name, if it is to differ from the config's.
     pub client_name: Option<String>,
-    /// The variables that lead a program to the virtual display, if there is one.
+    /// The environment variables that make a program use the virtual display, if there is one.
     pub virtual_display_env: Vec<(String, String)>,
     /// Whether to show the tray item, the prompt and the main window.
     pub has_windows: bool,
@@ -56,7 +56,7 @@ pub struct Services {
     pub(crate) workload: Arc<Workload>,
     /// The owner's windows, screen, input and clipboard.
     pub(crate) desktop: Arc<Desktop>,
-    /// The environment that leads a program to that desktop.
+    /// The environment variables that make a program use that desktop.
     pub(crate) desktop_env: Arc<DesktopEnv>,
     /// The daemon's own windows, tray item, notifications and overlays.
     pub(crate) gui: Gui,

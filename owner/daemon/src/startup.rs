@@ -1,4 +1,4 @@
-//! What a start reads from the disk and writes to it.
+//! What the daemon reads from the disk and writes to it as it starts.
 //!
 //! On a full disk the daemon runs without those writes, and makes them once there is room.
 
@@ -19,8 +19,8 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Ends the processes, calls and changes to files that an earlier run left open.
 ///
-/// This must come before the first call. It removes each copy kept for an undo that has no record,
-/// and a running call may have made a copy that it is about to record.
+/// This must come before the first call, because it removes each undo copy of a file that the
+/// journal has no record of. A running call may have made such a copy, and not yet recorded it.
 pub async fn recover_from_earlier_run(services: &Arc<Services>) -> Result<()> {
     let recovering = services.clone();
     run_blocking(move || {

@@ -46,7 +46,7 @@ struct OutgoingFile {
     file: File,
 }
 
-/// Takes the caller's files into the scratch folder, and returns the path of each one it named.
+/// Takes the caller's files into the scratch folder, and returns the path of each file.
 pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
     if !cx.can_stream() {
         return Err(Error::new(Code::CLI_REQUIRED, "A plain request cannot carry `agentFiles`.")
@@ -72,7 +72,8 @@ pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
                 report.count_file(&name, &content);
                 staged.publish(file_name.as_ref())?;
             }
-            // A bridge would follow a link, to whichever of the owner's files the link names.
+            // A link is refused, because the bridge would follow it to whichever of the owner's
+            // files it names.
             Item::Link { name, .. } => {
                 let message = format!("{name} is a link, which `agentFiles` cannot carry.");
                 return Err(Error::invalid(message));
@@ -83,7 +84,8 @@ pub fn receive(cx: &Cx, scratch: &Scratch) -> Result<Vec<String>> {
     Ok(report.files.into_iter().map(|file| file.path).collect())
 }
 
-/// Hands over the screenshots and files that a bridge's reply names, and says in it where they are.
+/// Hands over the screenshots and files that a bridge's reply names, and adds their new locations
+/// to the reply.
 pub fn deliver(
     cx: &Cx,
     scratch: &Scratch,
@@ -92,7 +94,8 @@ pub fn deliver(
 ) -> Result<Reply> {
     deliver_screenshots(cx, scratch, &mut reply)?;
 
-    // The bridge lists the files to hand over in this field, which the caller is not sent.
+    // The bridge lists the files to hand over in this field. It is removed, so that the caller does
+    // not see it.
     let Some(names) = reply.fields.shift_remove(DELIVER) else { return Ok(reply) };
     let names: Vec<String> = serde_json::from_value(names).map_err(Error::internal)?;
     let mut files = Vec::new();
@@ -230,7 +233,7 @@ impl Screenshot {
 }
 
 impl Places {
-    /// Sets the two named fields, and points a `savedTo` field at the safe copy if there is one.
+    /// Sets the two named fields, and points any existing `savedTo` field at the safe copy.
     fn write_to(self, fields: &mut Fields, safe_field: &str, full_field: &str) {
         if let Some(saved_to) = fields.get_mut("savedTo") {
             *saved_to = Value::from(self.safe.as_str());

@@ -53,7 +53,7 @@ impl Bridge {
     /// Says whether the bridge may have a verb of this name that its manifest does not list.
     ///
     /// A bridge that declares its verbs' arguments has no others. Any other bridge may have more
-    /// under its prefixes.
+    /// verbs, whose names start with one of its prefixes.
     pub(super) fn may_have_unlisted_verb(&self, name: &str) -> bool {
         let declares_no_arguments = self.specs().all(|spec| spec.takes_any_args);
         let has_own_prefix = self.manifest.claims(name);

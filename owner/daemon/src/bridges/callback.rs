@@ -27,7 +27,8 @@ enum Authority {
 /// Dispatches a call that a bridge has sent, and waits for its answer.
 ///
 /// `bridge_token` proves which bridge it is. `call_token` names the call that the bridge is
-/// serving, is empty if it serves none, and is absent if the bridge does not know of call tokens.
+/// serving. It is empty if the bridge serves no call, and absent if the bridge does not know of
+/// call tokens.
 pub async fn answer_callback(
     host: &BridgeHost,
     dispatcher: &Dispatcher,

@@ -25,7 +25,7 @@ pub fn parse_reply(http_status: StatusCode, body: &[u8]) -> Result<Reply> {
     fields.insert("success".into(), succeeded.into());
 
     let mut reply = Reply::of(fields);
-    // A reply may be unsuccessful and yet no error, as when a command exits with 1.
+    // A reply may be unsuccessful without being an error, as when a command exits with 1.
     if !succeeded && (has_error_status || names_an_error) {
         reply.fail(envelope.to_error());
         if let Some(status) = envelope.status

@@ -80,7 +80,8 @@ impl Exchange<'_> {
             // A cooperative bridge stops when its connection closes, as it does when `run` returns.
             return true;
         }
-        // Any other bridge can only be killed, which nothing short of the owner's pause justifies.
+        // Any other bridge can be stopped only by killing it. That is done only if the owner has
+        // paused all agents.
         let is_alive = !self.process.gone.initialized();
         if self.cx.services().gate.is_paused() && is_alive {
             self.bridge.supervisor.stop_until_next_use().await;
@@ -99,7 +100,8 @@ impl Exchange<'_> {
             .hint(format!("Do not repeat it; ask {status_verb}."))
     }
 
-    /// Words the error for a bridge that broke off. Only a verb with no effect is safe to repeat.
+    /// Rewrites the error for a bridge whose connection broke during the call. Only a verb with no
+    /// effect is safe to repeat.
     fn explain_broken_connection(&self, error: Error) -> Error {
         if error.code != Code::OUTCOME_UNKNOWN {
             return error;

@@ -100,7 +100,8 @@ impl Forwarder {
 
     async fn run(&self, cx: Cx, call: BridgeCall) -> Result<Reply> {
         let BridgeCall { spec, mut args, written_paths, takes_agent_files } = call;
-        // The bridge is looked up again, since it may have been updated while the owner thought.
+        // The bridge is looked up again, because it may have been updated while the call waited for
+        // the owner's approval.
         let bridge = self.bridge_of(&spec)?;
         let scratch = scratch_for(&cx, &spec)?;
         if takes_agent_files && let Some(scratch) = scratch.clone() {
@@ -171,7 +172,8 @@ async fn record_writes(
     let record = move |cx: &Cx| watched.record(cx.file_guard()?);
     let Some(pending_reply) = still_running else { return cx.blocking(record).await };
 
-    // The bridge may write them yet, so their copies are kept until it has answered or gone.
+    // The bridge may still write the files, so their copies are kept until the bridge has answered
+    // or gone.
     let cx = cx.clone();
     tokio::spawn(async move {
         pending_reply
@@ -184,7 +186,8 @@ async fn record_writes(
     Ok(())
 }
 
-/// Declares the arguments that the verb's schema marks as paths, and resolves them in place.
+/// Adds to the plan each argument that the verb's schema marks as a path, and replaces it with the
+/// resolved path.
 ///
 /// It returns the paths that the bridge will write.
 fn plan_path_arguments(

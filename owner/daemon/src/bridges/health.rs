@@ -48,7 +48,8 @@ impl HealthMonitor<'_> {
             if elapsed > START_TIMEOUT {
                 return false;
             }
-            // Polling at a tenth of the time so far adds at most a tenth to a bridge's start.
+            // Each wait is a tenth of the time so far, so polling makes a bridge's start only about
+            // a tenth slower.
             sleep((elapsed / 10).clamp(MIN_START_POLL_INTERVAL, MAX_START_POLL_INTERVAL)).await;
         }
     }

@@ -64,7 +64,7 @@ pub struct BridgeHost {
 }
 
 impl BridgeHost {
-    /// Makes a host with no bridge in use. [`Self::load_all`] takes them up.
+    /// Makes a host with no bridge in use. [`Self::load_all`] loads the bridges.
     pub fn new(setup: BridgeSetup, services: &Services, registry: Arc<Registry>) -> Self {
         let table = Arc::new(BridgeTable::default());
         let records = Arc::new(setup.records);
@@ -164,7 +164,7 @@ impl BridgeHost {
         Ok(())
     }
 
-    /// Ends a bridge's pause. An agent cannot end the owner's. It blocks.
+    /// Ends a bridge's pause. An agent cannot end a pause that the owner began. It blocks.
     pub fn resume(&self, bridge: &Bridge, by: PausedBy) -> Result<()> {
         self.records.edit(bridge.name(), |record| {
             if record.paused_by == Some(PausedBy::Owner) && by == PausedBy::Agent {
@@ -255,7 +255,7 @@ impl BridgeHost {
 
     /// Kills the bridges' processes that an earlier run of the daemon left.
     ///
-    /// One that was still starting has no recorded id. It is found by its *mark*, which is a
+    /// A process that was still starting has no recorded id. It is found by its *mark*, which is a
     /// random value in its environment.
     fn kill_leftover_processes(&self) -> Result<()> {
         let mut starting_marks = Vec::new();

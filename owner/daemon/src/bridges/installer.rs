@@ -141,7 +141,8 @@ impl BridgeInstaller {
         Err(Error::new(Code::BUSY, message).hint("Try again."))
     }
 
-    /// Stops the old version, tries the new one, and puts whichever of them works in use.
+    /// Stops the old version, and starts the new one as a trial. The new version is put in use if
+    /// it comes up, and otherwise the old one is.
     async fn swap(&self, staged: &StagedBridge, old: Option<&Arc<Bridge>>) -> Result<()> {
         let new = &staged.bridge;
         let was_running = match old {
@@ -236,7 +237,8 @@ impl BridgeInstaller {
     }
 }
 
-/// Says whether a staged release is no newer than the version in use. A folder is always new.
+/// Says whether a staged release is no newer than the version in use. A package that comes from a
+/// folder always counts as newer.
 fn is_release_and_no_newer(staged: &StagedBridge, old: &Bridge) -> bool {
     let is_release = matches!(staged.installed.source, Source::ManifestUrl(_));
     is_release && !staged.bridge.manifest.version.is_newer_than(&old.manifest.version)

@@ -32,7 +32,8 @@ pub struct BridgeProgram {
 }
 
 impl BridgeProgram {
-    /// Makes the error for a failure of the process. `what` completes "The … bridge".
+    /// Makes the error for a failure of the process. `what` is the rest of a sentence that starts
+    /// "The NAME bridge".
     pub fn failure(&self, what: &str) -> Error {
         Error::new(Code::BRIDGE_UNAVAILABLE, format!("The {} bridge {what}.", self.manifest.name))
             .hint("bridge_log_read shows what it printed.")

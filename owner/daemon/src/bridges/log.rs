@@ -33,7 +33,8 @@ pub struct BridgeLog {
 }
 
 impl BridgeLog {
-    /// Returns the log of the bridge with this name. Its file is made by the first note.
+    /// Returns the log of the bridge with this name. Its file is made when the first line is
+    /// written.
     pub fn new(home: Home, name: &str) -> Self {
         let path = home.join(FOLDER).join(format!("{name}.log"));
         Self { home, path, dropped_bytes: Mutex::new(0) }
@@ -93,7 +94,8 @@ impl BridgeLog {
         }
     }
 
-    /// Reads up to `max_bytes` from the offset `since`, or without one the last `max_bytes`.
+    /// Reads up to `max_bytes` from the offset `since`. Without `since`, it reads the last
+    /// `max_bytes` of the log.
     pub fn read(&self, since: Option<u64>, max_bytes: usize) -> io::Result<LogExcerpt> {
         let dropped_bytes = self.dropped_bytes.lock();
         let mut file = match File::open(&self.path) {

@@ -6,7 +6,7 @@
 //! | Job | Modules |
 //! |---|---|
 //! | knowing the bridges | `host`, `table`, `bridge`, `bundled`, `names`, `records`, `layout` |
-//! | running one's process | `supervisor`, `launcher`, `process`, `health`, `log`, [`runtimes`] |
+//! | running its process | `supervisor`, `launcher`, `process`, `health`, `log`, [`runtimes`] |
 //! | sending it a call | `forward`, `exchange`, `envelope`, `artifacts`, `http` |
 //! | taking its callbacks | `served`, `callback` |
 //! | installing and updating | `installer`, `package`, `updates` |

@@ -5,7 +5,7 @@ use adom_protocol::{Code, Error, Result};
 
 use crate::verb::Registry;
 
-/// The keys of `bridge-ports.json` are the bridges' names and this one, so no bridge may have it.
+/// `bridge-ports.json` has this key beside the bridges' names, so no bridge may have this name.
 const RESERVED_NAME: &str = "version";
 const DAEMON: &str = "the daemon";
 

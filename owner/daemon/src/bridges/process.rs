@@ -27,7 +27,7 @@ pub struct Process {
     pub ready: SetOnce<()>,
     /// Set once the supervisor has begun to shut it down.
     pub ending: SetOnce<()>,
-    /// Set once it has gone, to the error for any call that was waiting for it.
+    /// Set once it has gone. The value is the error for any call that was waiting for it.
     pub gone: SetOnce<Error>,
 }
 

@@ -26,8 +26,8 @@ pub struct Record {
     pub paused_by: Option<PausedBy>,
     /// Its last process, which a crash of the daemon may have left running.
     pub process: Option<Identity>,
-    /// A random value in the environment of a process that is being started. After a crash it
-    /// finds a process whose id had not been recorded yet.
+    /// A random value in the environment of a process that is being started. After a crash, the
+    /// daemon uses it to find a process whose id had not been recorded yet.
     pub starting: Option<String>,
 }
 
@@ -114,8 +114,8 @@ impl Records {
 
     /// Picks a free port for a bridge, and remembers it.
     ///
-    /// It prefers the `requested` port, or if that is 0 the port that the bridge had before. If
-    /// the preferred port is taken, it picks any other.
+    /// It prefers the `requested` port. If `requested` is 0, it prefers the port that the bridge
+    /// had before. If the preferred port is taken, it picks any other.
     pub fn claim_port(&self, name: &str, requested: u16) -> io::Result<u16> {
         let mut ports = self.ports.lock();
         let previous = ports.get(name).copied();

@@ -1,7 +1,7 @@
 //! Node and Python, which third-party bridges run on.
 //!
-//! The daemon uses a portable build that it has fetched into the state folder, or else the
-//! computer's own. Everything here blocks.
+//! The daemon uses a portable build that it has fetched into the state folder, or else the Node or
+//! Python that is installed on the computer. Everything here blocks.
 
 use std::env::consts::{ARCH, OS};
 use std::fs::File;

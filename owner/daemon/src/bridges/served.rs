@@ -15,7 +15,7 @@ use crate::calls::Delegation;
 use crate::scratch::Scratch;
 use crate::verb::Cx;
 
-/// This keeps a bridge that hangs from using up all of the daemon's calls.
+/// Without this limit, a bridge that hangs could fill the daemon's whole table of calls.
 const MAX_CALLS_PER_BRIDGE: usize = 100;
 
 /// A call that a bridge is working on.

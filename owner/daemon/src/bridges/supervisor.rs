@@ -37,7 +37,7 @@ pub struct Supervisor {
 
 struct State {
     process: Option<Arc<Process>>,
-    /// Why the last process ended, unless it was asked to.
+    /// Why the last process ended. It is `None` if the daemon asked that process to stop.
     last_failure: Option<String>,
     /// Whether this version is not to be started, because it is being replaced or removed.
     is_retired: bool,
@@ -72,7 +72,8 @@ impl Supervisor {
         self.state.lock().process.clone()
     }
 
-    /// Returns why the last process ended, unless it was asked to or a later one has come up.
+    /// Returns why the last process ended. It returns `None` if the daemon asked that process to
+    /// stop, or if a later process has come up.
     pub fn last_failure(&self) -> Option<String> {
         self.state.lock().last_failure.clone()
     }
@@ -198,7 +199,8 @@ impl Supervisor {
     /// Waits until the process exits, stops answering or is asked to stop, and then shuts it down.
     /// The error that it returns says which of those happened.
     async fn run_to_end(&self, process: &Process, mut child: Child) -> Error {
-        // The input is taken out, since `wait` would close it and make a cooperative bridge exit.
+        // The standard input is taken out of `child`, because `wait` would close it. Closing it
+        // makes a cooperative bridge exit.
         let input = child.stdin.take();
         let error = tokio::select! {
             exit = child.wait() => match exit {
@@ -251,7 +253,8 @@ impl Supervisor {
         child.kill().await.or_debug("cannot kill a bridge's process");
     }
 
-    /// Notes that the process has gone. One that ended unasked delays the next start.
+    /// Notes that the process has gone. If the daemon did not ask it to stop, the next start is
+    /// delayed.
     fn record_end(&self, stop_request: Option<StopKind>, uptime: Duration, error: &Error) {
         let mut state = self.state.lock();
         state.process = None;

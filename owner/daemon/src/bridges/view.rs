@@ -18,8 +18,8 @@ impl BridgeHost {
     pub fn views(&self) -> Vec<BridgeView> {
         let mut views: Vec<_> = self.table.all().iter().map(|bridge| self.view(bridge)).collect();
         for (name, reason) in self.table.broken() {
-            // The daemon's own version of this bridge may be in use in place of the broken one.
-            // Its view is dropped, so that the fault is seen.
+            // The bundled version of this bridge may be in use in place of the broken one. The
+            // bundled version's view is dropped, so that the fault is seen.
             views.retain(|view| view.name != name);
             views.push(BridgeView {
                 display_name: name.clone(),
@@ -54,7 +54,7 @@ impl BridgeHost {
         }
     }
 
-    /// Says where a version came from. One with no folder is part of the daemon's executable.
+    /// Says where a version came from. A version with no folder is part of the daemon's executable.
     pub(super) fn provenance_of(&self, bridge: &Bridge) -> Provenance {
         if bridge.folder.is_none() {
             Provenance::Bundled

@@ -72,7 +72,7 @@ fn plan_permissions(request: PermissionRequest, plan: &mut Plan<'_>) -> Result<P
         paths.write.push(plan.write(&expand_path(path)?)?);
     }
 
-    // A bridge that asks quietly wants a refusal in place of a prompt to the owner.
+    // A bridge that sets `quietly` wants a refusal in place of a prompt to the owner.
     if request.quietly && plan.will_ask() {
         return Err(Error::new(Code::NEEDS_APPROVAL, "The call does not have that."));
     }

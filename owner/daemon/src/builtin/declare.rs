@@ -54,7 +54,8 @@ parts_by_field! {
     VerbCatalog => catalog,
 }
 
-/// A reference to the daemon's parts, which the verbs hold from before those parts exist.
+/// A reference to the daemon's parts, for the verbs to hold. It is weak, and is made before those
+/// parts exist.
 #[derive(Clone)]
 pub struct PartsHandle(Weak<Parts>);
 

@@ -118,7 +118,8 @@ struct Cancelled {
 
 async fn call_cancel(cx: Cx, args: CallArgs) -> Result<Cancelled> {
     let Some(earlier) = find_in_memory(&cx, &args.call_id) else {
-        // An id that the journal does not know fails here. Any other call has already ended.
+        // This fails if the journal does not know the id. A call that is in the journal but not in
+        // memory has already ended.
         find_in_journal(&cx, args.call_id).await?;
         return Ok(Cancelled { cancelled: false });
     };

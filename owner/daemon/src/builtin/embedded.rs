@@ -17,7 +17,7 @@ use crate::embedding::{EmbedSignal, Embedding, EnteredVia};
 use crate::principal::Principal;
 use crate::verb::{Cx, Verb};
 
-/// The id by which the parent application knows itself in a status.
+/// The parent application's id, which a status gives in its `owner` field.
 const PARENT_ID: &str = "adom-hydrogen";
 
 /// Declares the `desktop_embedded_*` verbs and `desktop_logout`.
@@ -97,7 +97,8 @@ async fn status(cx: Cx, embedding: Arc<Embedding>, _: Nothing) -> Result<Embedde
 }
 
 async fn enter(cx: Cx, embedding: Arc<Embedding>, _: Nothing) -> Result<EmbeddedStatus> {
-    // Embedding takes the tray item away, and with it the owner's sight of agents at work.
+    // Only the owner may do this, because embedding removes the tray item, which shows the owner
+    // when agents are at work.
     if cx.principal() != Principal::Owner {
         let message = "Only a holder of the owner's token can adopt the daemon.";
         return Err(Error::new(Code::HUMAN_ONLY, message));

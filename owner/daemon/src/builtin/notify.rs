@@ -121,7 +121,7 @@ struct Response {
     action: Option<String>,
 }
 
-/// When each source of calls, such as a relay, showed its notifications of the last minute.
+/// The times of the last minute's notifications, for each source of calls, such as a relay.
 #[derive(Default)]
 struct RateLimit {
     times_by_principal: Mutex<HashMap<Principal, VecDeque<Instant>>>,

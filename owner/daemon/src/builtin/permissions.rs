@@ -268,7 +268,7 @@ async fn shell_auto_approve(cx: Cx, args: AutoApproveArgs) -> Result<Grants> {
     Ok(Grants { grants: own_grants(&cx) })
 }
 
-/// Allows every agent everything. A grant for good is kept in the config. It blocks.
+/// Allows every agent everything. A permanent grant is stored in the config. It blocks.
 fn grant_everything(services: &Services, duration: GrantDuration) -> Result<()> {
     if duration != GrantDuration::Always {
         return services.gate.grant(Holder::Everyone, &[Scope::Everything], duration);

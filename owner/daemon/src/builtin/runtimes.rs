@@ -24,7 +24,8 @@ pub fn verbs() -> Vec<Verb> {
     let node_spec =
         spec("desktop_install_node", "Fetch Node for bridges, unless the desktop has it.");
     vec![
-        // Only a download needs the `execute` class, so each plan says whether its call does.
+        // Only a download needs the `execute` class, so each plan says whether its call needs that
+        // class.
         Verb::planned(runtimes_spec, plan_runtimes, runtimes).plans_its_class(),
         Verb::planned(node_spec, plan_install_node, install_node).plans_its_class(),
     ]
@@ -105,7 +106,7 @@ struct InstalledNode {
     runtimes: Runtimes,
     /// The path of Node's program.
     node_path: Option<PathBuf>,
-    /// managed-portable, or system for a Node that the desktop had.
+    /// `managed-portable`, or `system` for a Node that the desktop had.
     source: NodeSource,
 }
 

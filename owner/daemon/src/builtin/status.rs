@@ -45,7 +45,7 @@ pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
 
 #[derive(Serialize, JsonSchema)]
 struct Pong {
-    /// Always pong.
+    /// Always `pong`.
     echo: &'static str,
     /// Always true.
     connected: bool,
@@ -74,7 +74,7 @@ struct DesktopStatus {
     os: &'static str,
     /// The daemon's version.
     version: &'static str,
-    /// x11, wayland, macos, windows or none.
+    /// `x11`, `wayland`, `macos`, `windows` or `none`.
     session: &'static str,
     /// The features that work right now.
     capabilities: Vec<&'static str>,

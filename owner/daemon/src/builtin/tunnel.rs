@@ -77,7 +77,8 @@ fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<T
     Ok(TunnelCall { args, client: Some(client) })
 }
 
-/// Refuses a target that is one of the daemon's ports, as far as that shows without a lookup.
+/// Refuses a target that is one of the daemon's ports, if that can be seen without looking up a
+/// host name.
 ///
 /// A host name is looked up only once the owner has agreed, and again for each connection.
 fn refuse_plainly_own_port(target: &str, own_ports: &OwnPorts) -> Result<()> {
@@ -160,8 +161,8 @@ async fn finish_opening(cx: &Cx, tunnel: &Tunnel, client: Option<RdpClient>) -> 
         wait_at_most(CLIENT_START_TIME, process.wait()).await;
         tunnel.set_client(process);
     }
-    // A pause that came while the tunnel was opening has not closed it. Failing here makes `open`
-    // do so.
+    // If the owner paused agents while the tunnel was opening, the pause missed this tunnel.
+    // Failing here makes `open` close it.
     cx.check_stopped()
 }
 

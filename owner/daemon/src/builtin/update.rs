@@ -20,8 +20,8 @@ use crate::verb::{Cx, Verb};
 /// The timeout of a verb that may have to read the feed.
 const FEED_TIMEOUT_SECONDS: u64 = 60;
 
-/// How many of the calls in progress are the asking call itself, which must not make the daemon
-/// seem busy. A call counts as in progress only if its verb goes in the activity log.
+/// A call that asks whether the daemon is busy must not count itself, so these say how many calls
+/// to leave out. A call counts as in progress only if its verb goes in the activity log.
 const OWN_CALLS_IF_LOGGED: usize = 1;
 const OWN_CALLS_IF_UNLOGGED: usize = 0;
 
@@ -105,7 +105,8 @@ async fn check(cx: Cx, updater: Arc<Updater>, _: Nothing) -> Result<UpdateStatus
     Ok(UpdateStatus::of(&cx, &updater, OWN_CALLS_IF_UNLOGGED))
 }
 
-/// Returns the version that is staged. If none is, it starts to fetch one, and fails.
+/// Returns the version that is staged. If none is staged, it starts to fetch any newer release, and
+/// fails.
 async fn require_staged_version(cx: &Cx, updater: &Arc<Updater>) -> Result<Option<String>> {
     if updater.progress().stage != UpdateStage::Ready {
         updater.check().await?;

@@ -53,7 +53,8 @@ async fn show(cx: Cx, _: Nothing) -> Result<Visibility> {
     // A window that has just opened is in view already.
     let is_in_view = if was_open { window.raise().await } else { true };
     if !is_in_view {
-        // Some desktops let no window bring itself back, but all of them show a new one.
+        // Some desktops do not let a window bring itself to the front. All of them show a new
+        // window, so the window is closed and opened again.
         window.close();
         window.gone().await;
         windows.show(WindowKind::Main)?.shown().await?;

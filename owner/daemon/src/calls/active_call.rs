@@ -51,7 +51,8 @@ pub struct ActiveCall {
     pub received: Instant,
     /// Whether the call first went to an earlier run of the daemon.
     pub was_resent_after_restart: bool,
-    /// The way to the caller. A batch's steps and a bridge's callbacks share their parent's.
+    /// The way to the caller. A batch's steps and a bridge's callbacks share their parent's
+    /// channel.
     pub channel: Arc<CallerChannel>,
     /// The authority that the call acts under, if a bridge made it while serving another call.
     pub delegation: Option<Arc<Delegation>>,
@@ -103,7 +104,7 @@ impl ActiveCall {
 
     /// Says whether files can travel to and from whoever made the call.
     ///
-    /// They cannot for a bridge's callback, even though it shares the channel of a call that can.
+    /// A bridge's callback can never move files, even if it shares the channel of a call that can.
     pub fn can_stream(&self) -> bool {
         self.channel.conversation().is_some() && self.delegation.is_none()
     }
@@ -194,7 +195,7 @@ impl ActiveCall {
         self.reply().await
     }
 
-    /// Makes the error that tells a caller who will wait no longer how to get the reply later.
+    /// Makes the error for a caller who will wait no longer. It says how to get the reply later.
     pub fn unfinished_error(&self) -> Error {
         let command = format!(r#"adom-desktop get_deferred_result '{{"callId":"{}"}}'"#, self.id);
         let error = match self.channel.prompt_id() {

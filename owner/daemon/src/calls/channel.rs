@@ -108,7 +108,8 @@ impl CallerChannel {
         self.prompt_id.send_replace(Some(id));
     }
 
-    /// Notes that the call is not waiting on any prompt. Watchers are woken only if it was.
+    /// Notes that the call is not waiting on any prompt. Watchers are woken only if that is a
+    /// change.
     pub fn clear_prompt(&self) {
         self.prompt_id.send_if_modified(|id| id.take().is_some());
     }
@@ -169,7 +170,7 @@ impl CallerChannel {
         wait_until(&self.waiters, |waiters| !waiters.is_anyone_present()).await;
     }
 
-    /// Resolves once no client has been waiting on the call for the whole of `grace_period`.
+    /// Resolves once the whole of `grace_period` has passed with no client waiting on the call.
     pub async fn abandoned(&self, grace_period: Duration) {
         loop {
             self.unattended().await;

@@ -3,8 +3,8 @@
 //! Each side keeps the messages that the other has not acknowledged. After a cut, a new connection
 //! attaches to the conversation and both sides go on from where the other had got to.
 //!
-//! The daemon sends *notes*, such as progress reports, and any file data, and last the call's
-//! *answer*. A sender waits once [`WINDOW`] bytes are unacknowledged.
+//! The daemon sends *notes*, such as progress reports, and any file data. Its last message is the
+//! call's *answer*. A sender waits once [`WINDOW`] bytes are unacknowledged.
 
 use std::collections::VecDeque;
 
@@ -18,7 +18,7 @@ use tokio::time::Instant;
 
 use crate::support::wait::{wait_at_most, wait_until};
 
-/// A caller that keeps to the protocol's window never comes near this much unread data.
+/// The limit on unread data. A caller that keeps to the protocol's window never comes near it.
 const MAX_INBOX_COST: usize = 2 * WINDOW;
 
 /// The messages between one call and its caller.
@@ -65,7 +65,8 @@ impl Conversation {
         self.state.send_modify(|state| state.ledger.queue(note));
     }
 
-    /// Queues a note that is not essential. It is dropped if the caller is behind or is answered.
+    /// Queues a note that is not essential. It is dropped if the caller is behind, or has already
+    /// been answered.
     pub fn queue_note_if_room(&self, note: Bytes) {
         self.state.send_modify(|state| {
             if state.ledger.has_room() && !state.is_concluded {

@@ -28,7 +28,8 @@ impl InputQueue {
             let suspended_until = *self.suspended_until.lock();
             match suspended_until {
                 Some(end) if end > Instant::now() => {
-                    // Holding the lock would make `was_used_since` take this wait for a turn.
+                    // The lock is released for the sleep, because `was_used_since` treats a held
+                    // lock as an agent's turn.
                     drop(guard);
                     tokio::time::sleep_until(end.into()).await;
                 }

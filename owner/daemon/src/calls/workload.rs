@@ -1,4 +1,5 @@
-//! A count of what agents have in progress. The tray shows it, and it holds an update back.
+//! A count of what agents have in progress. The tray shows it, and an update waits until nothing is
+//! in progress.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

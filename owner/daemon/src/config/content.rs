@@ -69,7 +69,7 @@ impl Config {
         is_new
     }
 
-    /// Lists each paired relay as the source of calls that it is, with its key and its name.
+    /// Lists the [`Origin`] of each paired relay, which holds the relay's key and its name.
     pub(crate) fn relay_origins(&self) -> impl Iterator<Item = Origin> {
         self.servers.iter().filter_map(|server| Origin::of_relay(server).ok())
     }

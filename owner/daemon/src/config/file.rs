@@ -167,7 +167,8 @@ fn read(path: &Path, known_version: Option<FileVersion>) -> Result<Config> {
     match load(path) {
         Ok(Some(config)) => Ok(config),
         Ok(None) if known_version.is_none() => Ok(Config::default()),
-        // Editors move the file away for a moment as they save, which must not unpair the relays.
+        // Editors move the file away for a moment as they save. This is an error, because reading
+        // it as an empty config would unpair the relays.
         Ok(None) => Err(unreadable(format!("{} has gone.", path.display()))),
         Err(cause) => Err(unreadable(format!("{cause}."))),
     }

@@ -30,7 +30,7 @@ use crate::support::system::{hostname, os_name};
 use crate::support::wait::wait_at_most;
 use crate::tunnels::{OwnPorts, Tunnels};
 
-/// A link that lasted this long was working, so its loss is retried at once.
+/// A link that lasted this long was working, so after its loss the relay is dialled again at once.
 const STABLE_AFTER: Duration = Duration::from_secs(5);
 /// How long the replies that are on their way may take when a relay is removed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);

@@ -143,7 +143,8 @@ impl Connections {
         let is_new = self.config.edit(|config| Ok(config.put_server(server)))?;
 
         if let Some(diallers) = &mut *self.diallers.lock() {
-            // A failing relay that is asked for again is tried now, and not after its backoff.
+            // If a failing relay is added again, it is dialled now, without waiting for its
+            // backoff.
             let is_failing = |dialler: &Dialler| dialler.state.borrow().last_error.is_some();
             if diallers.get(&name).is_some_and(is_failing) {
                 diallers.remove(&name);

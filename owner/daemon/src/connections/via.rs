@@ -8,8 +8,8 @@ const CLI_NAME: &str = "adom-desktop";
 
 /// Builds the command that runs `adom-desktop` with `args` on the machine that `via` reaches.
 ///
-/// If `via` ends with the path of `adom-desktop`, that one is run. This serves a machine where it
-/// is not on the `PATH`.
+/// If `via` ends with the path of `adom-desktop`, that program is run. This is for a machine where
+/// `adom-desktop` is not on the `PATH`.
 pub fn via_command(via: &str, args: &[&str]) -> anyhow::Result<Command> {
     // On Windows a backslash separates folders, so it is doubled to keep it from being read as an
     // escape.

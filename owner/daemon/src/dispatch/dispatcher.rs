@@ -70,7 +70,7 @@ impl Dispatcher {
     }
 }
 
-/// Sees a call through to its reply, and forgets it once its caller has that or has gone.
+/// Sees a call through to its reply, and forgets it once its caller has the answer or has gone.
 async fn supervise(
     services: Arc<Services>,
     verbs: Arc<dyn VerbSource>,

@@ -85,7 +85,8 @@ fn on_wait_over(call: &ActiveCall) {
     if !call.channel.moves_files() {
         call.set_answer(call.unfinished_error().into());
     } else if call.channel.prompt_id().is_some() {
-        // Files cannot be fetched later, so this call ends, and its prompt stays for a retry.
+        // Files cannot be fetched later with `get_deferred_result`, so this call ends. Its prompt
+        // stays open for a retry.
         let mut error = call
             .unfinished_error()
             .hint("Repeat this same call once they have approved.");

@@ -1,7 +1,8 @@
 //! The stages that a new call goes through, in order: validate, plan, ask, run and record.
 //!
 //! The journal may only be used on a blocking thread, and each move to one costs time. A call that
-//! needs no prompt makes two: one to be planned and journalled, and one to record its outcome.
+//! needs no prompt makes two such moves: one to be planned and journalled, and one to record its
+//! outcome.
 //!
 //! A verb *is logged* if its calls go in the journal's activity log. A call *has an effect* if its
 //! verb changes something, and so must not run twice.
@@ -139,7 +140,8 @@ impl Pipeline {
 
         let max_wait = planned.max_wait;
         tokio::select! {
-            // The call goes first, so that even the shortest wait learns of its prompt.
+            // The call is polled first, so that the early answer names the call's prompt even if
+            // `waitSeconds` is 0.
             biased;
             reply = self.run_once_allowed(planned, prompt) => reply,
             never = execution::answer_early(call, max_wait) => match never {},

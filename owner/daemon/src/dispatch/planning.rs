@@ -91,7 +91,8 @@ pub fn plan_call(
     })
 }
 
-/// Works out what a call may do. A bridge's callback also has the approvals of the call it serves.
+/// Works out what a call may do. A bridge's callback also has the approvals of the call that the
+/// bridge serves.
 fn clearance_of(services: &Services, details: &CallDetails) -> Result<Clearance> {
     let mut clearance = services.gate.clearance(details.call.origin.principal)?;
     if let Some(delegation) = &details.call.delegation {
@@ -125,7 +126,8 @@ fn reaches_only_own_app(desktop: &Desktop, delegation: &Delegation, args: &Field
     windows.iter().any(|window| window.id.0 == hwnd)
 }
 
-/// Says whether the `keys` argument has a chord that the system takes, whichever window is active.
+/// Says whether the `keys` argument has a shortcut that the system itself handles, whichever window
+/// is active.
 ///
 /// Keys that cannot be parsed count as harmless, since the verb refuses them.
 fn presses_system_shortcut(args: &Fields) -> bool {

@@ -64,7 +64,7 @@ impl CallRecord {
     /// Journals a new call as waiting or running.
     ///
     /// A call with an effect must not run unless it is journalled, so for one of those a failure is
-    /// an error. A call that only looks goes on without a row.
+    /// an error. A call with no effect goes on without a row.
     pub fn begin(&self, state: CallState) -> Result<()> {
         let stage = self.stage.lock();
         if *stage != Stage::New {
@@ -104,7 +104,8 @@ impl CallRecord {
             return earlier_reply;
         }
 
-        // Any effect has happened, so the caller hears of it even if the journal cannot.
+        // The call has already had any effect, so the caller gets the reply even if the journal
+        // cannot store it.
         self.write_outcome(&reply, duration)
             .or_warn("cannot record a call's outcome");
         reply

@@ -1,11 +1,10 @@
-//! The operations on the owner's files that a running verb has.
+//! The operations that a running verb can perform on the owner's files.
 //!
 //! Each takes a path whose links have been resolved, and reaches it through directory handles
 //! without following a link. The [`CallGuard`] then checks what is there against the call's
 //! permissions. So a verb cannot use more than its call is allowed, whatever it planned.
 //!
-//! Each change is written to the call's [`Log`], from which it can be undone. A *foreign* change is
-//! one that a bridge makes by itself.
+//! Each change is written to the call's [`Log`], from which it can be undone.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -46,8 +45,8 @@ impl<'a> Files<'a> {
 
     /// Returns the metadata of what is at `path`, or `None` when nothing is.
     pub fn metadata(&self, path: &Path) -> Result<Option<Metadata>> {
-        // Even a failure to look would tell something of a private path, so the failure is
-        // returned only after the check.
+        // Even an error from reading the metadata would reveal something about a private path, so
+        // the failure is returned only after the check.
         let outcome = paths::metadata(path);
         let found = match &outcome {
             Ok(found) => found.as_ref(),

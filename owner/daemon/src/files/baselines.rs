@@ -50,7 +50,8 @@ impl StoredBaseline {
         Ok(Self { home: home.clone(), path, direction })
     }
 
-    /// Returns the baseline, or that of a first sync if there is none that can be read.
+    /// Returns the stored baseline. If none can be read, it returns an empty one, as for a first
+    /// sync.
     pub fn load(&self) -> Baseline {
         match self.read_file() {
             Some(file) if file.version == store::FORMAT => self.oriented(file.baseline),

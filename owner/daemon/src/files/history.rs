@@ -161,7 +161,8 @@ impl History {
 
     /// Finishes or rolls back the changes that an earlier run left half done, and tidies up.
     ///
-    /// The daemon starts whatever goes wrong here, and whatever can be tried again is kept.
+    /// No failure here keeps the daemon from starting. Anything that can be tried again later is
+    /// kept.
     pub fn recover(&self) {
         let mut logs = Vec::new();
         for path in self.files_in_store().into_iter().filter(|path| is_log(path)) {

@@ -49,8 +49,8 @@ impl Undo {
             None => journal.last_episode(filter)?.ok_or_else(nothing_to_undo_error)?,
         };
 
-        // All of the call's changes are read, since `narrow` also keeps the deletion of any folder
-        // above `under`.
+        // All of the call's changes are read, because `narrow_to_path` also keeps the deletion of
+        // any folder above `under`.
         let mut changes = journal.undoable_changes(ChangeFilter { under: None, ..filter }, id)?;
         if let Some(under) = under {
             adom_changes::narrow_to_path(&mut changes, under);

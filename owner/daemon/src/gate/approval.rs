@@ -34,7 +34,8 @@ pub enum OnDuplicate {
     AskAgain,
 }
 
-/// Returns the prompt that a call is to wait on. A call with no reason can only join an open one.
+/// Returns the prompt that a call is to wait on. A call that gives no `reason` can only join a
+/// prompt that is already open.
 pub fn ask(gate: &Gate, question: Question, lifetime: Duration) -> Result<Arc<Prompt>> {
     if let Some(prompt) = gate.prompts.find_joinable(&question) {
         return Ok(prompt);

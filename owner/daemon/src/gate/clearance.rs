@@ -93,7 +93,8 @@ impl Clearance {
         self.approved.contains(need) || self.scopes.iter().any(|scope| need.is_covered_by(scope))
     }
 
-    /// Does what [`Self::has`] does, but also accepts a need for a path that has been shared since.
+    /// Does what [`Self::has`] does, but also accepts a need for a path that has been shared after
+    /// the need arose.
     pub fn meets(&self, need: &Need) -> bool {
         if self.has(need) {
             return true;
@@ -143,7 +144,8 @@ impl Clearance {
 
     /// Does what [`Self::lacks`] does, for a path that the caller gave as `spelled`.
     ///
-    /// A path that reaches the temp folder through a link does not get that folder's freedom.
+    /// A path that reaches the temp folder through a link is treated as private, even if the file
+    /// is new or the caller's own.
     pub fn lacks_as_spelled(
         &self,
         spelled: &Path,

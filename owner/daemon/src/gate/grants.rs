@@ -22,7 +22,8 @@ const NEVER_EXPIRES: Option<SystemTime> = None;
 
 /// Every grant that the owner has given.
 pub struct Grants {
-    /// A copy of the journal's grants. Async code reads it, so it is never held across a write.
+    /// A copy of the journal's grants. Async code reads it, so its lock is never held during a
+    /// write to the journal.
     stored: Mutex<Vec<Grant>>,
     /// Held across each write to the journal, so that writes land in the order of their changes.
     saving: Mutex<()>,

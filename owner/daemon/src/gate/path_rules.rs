@@ -23,7 +23,7 @@ pub enum Privacy {
     Open,
     /// It is in the temp folder. It is open if it is new or a call made it, and otherwise private.
     Temporary(Need),
-    /// It takes this permission.
+    /// Using it requires this permission.
     Private(Need),
     /// No permission opens it.
     OwnerOnly,
@@ -149,7 +149,7 @@ impl PathRules {
 
     /// Says whether `path` is in a home folder that is itself inside `temp_folder`.
     ///
-    /// A home folder is no less private for being there.
+    /// A home folder stays private even when it is inside a temp folder.
     fn is_in_home_within(&self, temp_folder: &Path, path: &Path) -> bool {
         path.starts_with(&self.user_home) && self.user_home.starts_with(temp_folder)
     }
@@ -258,7 +258,8 @@ fn reaches(folder: &Path, path: &Path, boundary: Option<&Path>) -> bool {
 
 /// Says whether writing `path` would make a git repository of its folder.
 ///
-/// Git takes any folder with a `HEAD` file for one, and obeys the `config` beside that file.
+/// Git treats any folder with a `HEAD` file as a repository, and obeys the `config` beside that
+/// file.
 fn makes_repository(path: &Path, facts: FileFacts, access: Access) -> bool {
     let writes_head = access == Access::Write && !facts.is_folder && path.ends_with("HEAD");
     writes_head && !path.iter().any(|name| name == ".git")

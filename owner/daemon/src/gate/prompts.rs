@@ -32,7 +32,8 @@ impl Prompts {
         Self { open: Mutex::default(), changes }
     }
 
-    /// Asks the owner, unless an identical question is open already. It then returns that prompt.
+    /// Asks the owner, and returns the new prompt. If an identical question is open already, it
+    /// returns that question's prompt instead.
     pub fn raise(&self, question: Question, lifetime: Duration) -> Result<Arc<Prompt>> {
         let mut open = self.open.lock();
         open.retain(|prompt| prompt.is_open());
@@ -95,10 +96,10 @@ impl Prompts {
         self.pending().iter().map(|prompt| prompt.view()).collect()
     }
 
-    /// Spends any approval that is held for a call which is about to run without asking.
+    /// Spends any approval that is held for `call`, which is about to run without asking.
     ///
-    /// That call is the retry which the approval was held for. If the approval stayed, the same
-    /// call could run once more after the grant that let this one run has ended.
+    /// That call is the retry which the approval was held for. If the approval stayed, it could run
+    /// the same call once more, even after the caller's grant has ended.
     pub fn spend_held_approvals(&self, call: &Arc<ActiveCall>, caller: &Caller) {
         for prompt in self.open.lock().iter() {
             let question = &prompt.question;

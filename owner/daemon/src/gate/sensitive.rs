@@ -9,7 +9,8 @@ use adom_changes::Access;
 
 /// The places under the owner's home folder where credentials are kept.
 ///
-/// The hidden ones are listed too, since any of them may be a link into a shared folder.
+/// Hidden names in the home folder are private anyway. They are listed too, because any of them may
+/// be a link into a shared folder.
 pub const SECRET_STORES: &[&str] = &[
     ".ssh",
     ".gnupg",
@@ -85,7 +86,7 @@ const HIDDEN_SECRETS: &[&str] = &[
     ".wgetrc",
     ".curlrc",
     ".xauthority",
-    // A disk's bin holds whatever was deleted, from anywhere.
+    // A disk's trash folder holds whatever was deleted, from anywhere.
     ".trash",
     ".trashes",
 ];

@@ -46,10 +46,11 @@ impl PathRules {
         }
     }
 
-    /// Lists, folded, every place that the system passes through to reach one that the rules name.
+    /// Lists the folded path of every place that the system passes through on its way to a place
+    /// that the rules name.
     ///
-    /// A link put at one of them would move that place, and could turn a shared folder into the
-    /// whole disk.
+    /// A link put at one of these waypoints would redirect the rule, and could turn a shared folder
+    /// into the whole disk.
     pub fn waypoints(&self) -> HashSet<PathBuf> {
         let mut waypoints = HashSet::new();
         for path in &self.unresolved {
@@ -77,7 +78,7 @@ fn temp_folders() -> Vec<PathBuf> {
 fn secret_stores(home: &Path, program: Option<&Path>) -> Vec<PathBuf> {
     let mut stores: Vec<_> = SECRET_STORES.iter().map(|store| home.join(store)).collect();
     stores.extend(links_in(&home.join(".ssh")));
-    // If the daemon runs from Downloads, replacing one of its programs would be running code.
+    // If the daemon runs from Downloads, replacing one of its programs would let an agent run code.
     if let Some(program) = program {
         stores.push(adom_os::sibling_executable(program, adom_os::WINDOW_PROGRAM));
         stores.push(program.to_owned());

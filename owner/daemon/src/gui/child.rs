@@ -21,7 +21,8 @@ use crate::support::wait::wait_at_most;
 /// How long a process whose input has been closed may take to end by itself.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// How many messages may wait to be written to a process. One that is so far behind has hung.
+/// How many messages may wait to be written to a process. A process that is this far behind has
+/// hung.
 pub const QUEUE_LENGTH: usize = 256;
 
 /// Starts processes of the window program on the daemon's desktop.

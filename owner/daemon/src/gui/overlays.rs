@@ -158,7 +158,7 @@ impl OverlayLayer {
         }
         let process = self.presence.ensure_running()?;
         let mut shown = process.scene.lock().await;
-        // The scene is read again, since it may have changed during the wait for the lock.
+        // The scene is read again, because it may have changed during the wait for the lock.
         let mut scene = self.scene();
         if scene != empty_scene {
             scene.keep_clear = self.recording_indicator_areas().await?;

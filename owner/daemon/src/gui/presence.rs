@@ -20,7 +20,7 @@ use crate::support::signals::ChangeSignal;
 use crate::support::wait::wait_at_most;
 
 const ORDER_TIMEOUT: Duration = Duration::from_secs(20);
-/// This keeps a process that cannot start from being tried over and over.
+/// Without this delay, a process that fails as it starts would be restarted in a tight loop.
 const RESTART_DELAY: Duration = Duration::from_secs(3);
 
 /// Starts the presence process when it is needed, and again after it has ended.
@@ -124,7 +124,8 @@ pub struct PresenceProcess {
 #[derive(Default)]
 struct PendingOrders {
     last_serial: u64,
-    /// Each order's waiter, by its serial number. It is sent why the order failed, if it did.
+    /// Each order's waiter, by its serial number. The waiter is sent the cause of the order's
+    /// failure, or `None` on success.
     waiters: HashMap<u64, oneshot::Sender<Option<String>>>,
 }
 

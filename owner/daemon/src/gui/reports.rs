@@ -31,7 +31,7 @@ pub struct ReportHandler {
     journal: Arc<Journal>,
     changes: ChangeSignal,
     quit: QuitSignal,
-    /// Whether to open the main window at launch is decided once in each run.
+    /// Makes sure that each run decides only once whether to open the main window at launch.
     launch: Once,
 }
 

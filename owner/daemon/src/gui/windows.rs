@@ -206,8 +206,8 @@ impl Windows {
 
     /// Refuses a request that an agent's click or key may have made.
     ///
-    /// The input verbs keep away from these windows where they can tell which window they would
-    /// reach. This check holds even where they cannot.
+    /// The input verbs avoid the daemon's windows, but only on systems where they can tell which
+    /// window their input would reach. This check works on the other systems too.
     fn check_made_by_owner(&self, request: &Request) -> Result<()> {
         let Some(earliest_cause) = Instant::now().checked_sub(INPUT_LATENCY) else { return Ok(()) };
         if is_harmless(request) || !self.input.was_used_since(earliest_cause) {

@@ -50,7 +50,7 @@ impl Journal {
     /// Reads the rows with these numbers, leaving out any that have been pruned.
     pub fn activity_rows(&self, numbers: &[i64]) -> Result<Vec<ActivityRow>> {
         // The last column says whether all of the call's changes to files are undone. It is NULL if
-        // the call made none.
+        // the call changed no files.
         let select = "SELECT row, started, call_id, origin, caller, verb, reason, detail, outcome,
                 duration, (SELECT min(undone) FROM changes WHERE call = row)
             FROM calls WHERE row = ?";

@@ -20,7 +20,8 @@ use crate::support::clock::to_millis;
 const MAX_CALLS: i64 = 100_000;
 /// The journal keeps this many bytes of replies in all.
 pub(super) const MAX_STORED_REPLY_BYTES: i64 = 64 << 20;
-/// Each reply counts as this much larger than it is, for the pages that it half fills.
+/// Each reply counts as this much larger than it is, to allow for the database pages that it only
+/// partly fills.
 const OVERHEAD_BYTES_PER_REPLY: i64 = 8192;
 const MAX_VERB_BYTES: usize = 80;
 const MAX_DETAIL_BYTES: usize = 2000;
@@ -192,7 +193,8 @@ impl Journal {
         })
     }
 
-    /// Lists the marks of the processes that runs other than `instance` may have left behind.
+    /// Lists the marks of the processes that other runs of the daemon may have left behind.
+    /// `instance` is the current run.
     pub fn interrupted_marks(&self, instance: &str) -> Result<Vec<String>> {
         let select_calls =
             "SELECT instance, row FROM calls WHERE outcome = 'running' AND instance != ?";
@@ -210,7 +212,8 @@ impl Journal {
         })
     }
 
-    /// Closes the records of the calls and jobs that runs other than `instance` left open.
+    /// Closes the records of the calls and jobs that other runs of the daemon left open. `instance`
+    /// is the current run.
     pub fn close_interrupted(&self, instance: &str) -> Result<()> {
         let close = "UPDATE calls SET outcome = ? WHERE outcome = ? AND instance != ?";
         self.write(|db| {

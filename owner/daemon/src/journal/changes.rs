@@ -177,12 +177,14 @@ impl Journal {
         self.read(|db| kept_by_actions(db, "SELECT action FROM changes WHERE kept_bytes > 0", []))
     }
 
-    /// Forgets the oldest changes until the rest are within the limits, and lists what they kept.
+    /// Forgets the oldest changes until the rest are within the limits, and lists the content that
+    /// was kept for the forgotten changes.
     ///
-    /// A call's changes go together, since undoing half of a call would look like success.
+    /// A call's changes are all forgotten together, because undoing half of a call would look like
+    /// success.
     pub fn prune_changes(&self, oldest: SystemTime, max_kept_bytes: u64) -> Result<Vec<KeptFile>> {
-        // A call goes if it is too old, if too many changes have followed it, or if its kept
-        // content and that of all newer changes is too large.
+        // A call's changes are deleted if it is too old, if too many changes have followed it, or
+        // if its kept content and that of all newer changes is too large.
         let delete = "DELETE FROM changes WHERE call IN (
                 SELECT call FROM changes WHERE at < ?1 OR id <= (SELECT max(id) FROM changes) - ?2
                 UNION

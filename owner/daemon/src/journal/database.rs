@@ -25,7 +25,8 @@ const CACHED_STATEMENTS: usize = 32;
 /// The open journal. It locks its file against other processes until it is dropped.
 pub struct Journal {
     connection: Mutex<Connection>,
-    /// This is false while a full disk keeps the file in an earlier format.
+    /// This is false while the file is still in an earlier format, because the disk was too full to
+    /// migrate it.
     is_migrated: AtomicBool,
     /// The state folder, which holds the file.
     pub(super) home: Home,
@@ -99,7 +100,8 @@ impl Journal {
 
     /// Runs a query on tables that are the same in every format, without migrating the file.
     ///
-    /// The daemon reads what it needs to start in this way, so that it starts on a full disk.
+    /// The daemon uses this for the reads that it needs at its start, so that it can start on a
+    /// full disk.
     pub(super) fn read_in_any_format<T>(
         &self,
         query: impl FnOnce(&Connection) -> rusqlite::Result<T>,

@@ -45,8 +45,9 @@ pub enum NotificationState {
 impl Journal {
     /// Stores a notification, and returns the key under which to show it.
     ///
-    /// It gets the key of an unanswered one with the same id, so that it replaces that one on the
-    /// screen. The buttons must be the same too, or a click could be read as another button's.
+    /// If an unanswered notification has the same id, the new one gets its key, and so replaces it
+    /// on the screen. The buttons must be the same too, or a click could be read as another
+    /// button's.
     pub fn add_notification(
         &self,
         principal: Principal,

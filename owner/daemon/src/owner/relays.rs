@@ -16,10 +16,10 @@ use crate::support::blocking::run_blocking;
 
 /// A name that is made unique keeps at most this many of its own characters.
 const KEPT_NAME_LENGTH: usize = 50;
-/// It gains this many characters of the relay's id.
+/// A name that is made unique gains this many characters of the relay's id.
 const ID_SUFFIX_LENGTH: usize = 4;
 
-/// Pairs with a relay, and grants its agents `scopes` for good.
+/// Pairs with a relay, and grants `scopes` to its agents permanently.
 pub async fn connect(
     services: &Arc<Services>,
     connections: &Arc<Connections>,
@@ -68,7 +68,7 @@ fn make_name_unique(server: &mut Server, config: &Config) {
 /// Puts a relay's grants in place before its first call can come. It blocks.
 fn grant_before_dialling(services: &Services, server: Server, scopes: &[Scope]) -> Result<()> {
     let holder = Holder::One(Origin::of_relay(&server)?.principal);
-    // The relay is stored first, since the grants of one that is not in the config are revoked.
+    // The relay is stored first, because a relay that is not in the config has its grants revoked.
     let not_dialled = Server { auto_connect: false, ..server };
     services.config.edit(|config| Ok(config.put_server(not_dialled)))?;
     services.gate.grant(holder, scopes, GrantDuration::Always)

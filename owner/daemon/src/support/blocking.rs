@@ -1,4 +1,5 @@
-//! Keeping work that blocks off the runtime's few worker threads, which also serve the links.
+//! Running blocking work on threads of its own, because the runtime's few worker threads also serve
+//! the links.
 
 use adom_protocol::{Error, Result};
 

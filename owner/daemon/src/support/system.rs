@@ -25,7 +25,8 @@ pub fn os_name() -> &'static str {
 pub fn downloads() -> PathBuf {
     let home = adom_os::user_home_dir().unwrap_or_default();
     match dirs::download_dir() {
-        // A desktop with no Downloads folder names the home folder as one.
+        // A desktop with no Downloads folder reports the home folder in its place. That answer is
+        // ignored, because it would open the whole home folder to agents.
         Some(folder) if folder != home => folder,
         _ => home.join("Downloads"),
     }

@@ -8,7 +8,7 @@ use tokio::sync::watch;
 /// Waits until the value that `sender` holds meets a condition, which it may do already.
 pub async fn wait_until<T>(sender: &watch::Sender<T>, is_met: impl FnMut(&T) -> bool) {
     let mut receiver = sender.subscribe();
-    // This fails only when the sender has gone, which the borrow rules out.
+    // This fails only when the sender has gone, and it cannot go while it is borrowed here.
     receiver.wait_for(is_met).await.or_warn("a watched value has gone");
 }
 

@@ -22,7 +22,8 @@ pub struct Tunnel {
     pub id: TunnelId,
     /// The loopback port that it listens on here. A reverse tunnel has none.
     pub port: Option<u16>,
-    /// The address that it leads to: on the agent's side, or for a reverse tunnel on this one.
+    /// The address that it leads to: on the agent's side, or on the desktop's side for a reverse
+    /// tunnel.
     pub(super) target: String,
     /// What carries and counts its connections.
     pub(super) end: TunnelEnd,

@@ -1,8 +1,8 @@
 //! The installed executables, and exchanging them for a release's.
 //!
 //! The work is done in a staging folder beside the executables, since a rename cannot leave its
-//! disk. A release is unpacked there, its parts are moved to `new`, and the installed ones to
-//! `old`.
+//! disk. A release is unpacked there, its parts are moved to `new`, and the installed parts are
+//! moved to `old`.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs::File;

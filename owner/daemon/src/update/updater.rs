@@ -31,7 +31,7 @@ const STAGING_TAG_BYTES: usize = 4;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum UpdateStage {
-    /// No release is being fetched, or has been.
+    /// No release is being fetched, and none is staged.
     #[default]
     Idle,
     /// A newer release is being fetched.

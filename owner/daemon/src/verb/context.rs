@@ -147,7 +147,7 @@ impl Cx {
         self.call().check_stopped()
     }
 
-    /// Resolves when nobody has been waiting for the call for so long that they will not come back.
+    /// Resolves once the call's caller has been gone for so long that it will not come back.
     pub async fn abandoned(&self) {
         self.call().channel.abandoned(RESUME_WITHIN).await;
     }
@@ -280,7 +280,7 @@ impl Drop for JobRecord {
     fn drop(&mut self) {
         let journal = self.journal.clone();
         let mark = std::mem::take(&mut self.process_mark);
-        // A record that stays only makes the next run look for processes that have gone.
+        // A failure is harmless: the next run would only look for processes that have gone.
         let remove_record = move || {
             journal.remove_job(&mark).or_warn("cannot record the end of a job");
         };

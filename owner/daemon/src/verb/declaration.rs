@@ -14,8 +14,8 @@ use super::context::Cx;
 use super::plan::Plan;
 use crate::services::Services;
 
-/// A call that has been planned, and needs only its context to run. It is no relation of the jobs
-/// that `launch_process` starts.
+/// A call that has been planned, and needs only its context to run. It has nothing to do with the
+/// jobs that `launch_process` starts.
 pub(crate) type Job = Box<dyn FnOnce(Cx) -> BoxFuture<'static, Reply> + Send>;
 
 /// Plans a call, given its verb's description and its validated arguments.
@@ -24,7 +24,7 @@ type Planner = dyn Fn(&VerbSpec, Fields, &mut Plan<'_>) -> Result<Job> + Send + 
 /// Ends whatever a verb's calls have left running.
 type HaltHook = dyn Fn(&Services) -> BoxFuture<'static, ()> + Send + Sync;
 
-/// Something that `status` lists while it works.
+/// A feature that `status` lists whenever the feature works.
 pub(super) struct Capability {
     pub name: &'static str,
     pub works_now: fn(&Cx) -> bool,
@@ -107,7 +107,8 @@ impl Verb {
         &self.spec
     }
 
-    /// Marks a verb that only reports on the daemon itself. It is unlogged, and works paused.
+    /// Marks a verb that only reports on the daemon itself. It stays out of the activity log, and
+    /// works even during a pause.
     #[must_use]
     pub fn quiet(self) -> Self {
         self.unlogged().works_paused()

@@ -105,7 +105,7 @@ impl Plan<'_> {
 
     /// Declares that the call will delete this path with all that is in it.
     ///
-    /// Whatever is private in there is asked for too.
+    /// The call also needs permission for every private path in there.
     pub fn delete_all(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
         let resolved = self.delete(label, path)?;
 
@@ -223,7 +223,8 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Asks for the loss of what is at a path, if that is too large to keep for an undo.
+    /// Makes the call need the owner's approval to destroy what is at a path, if that content is
+    /// too large to keep for an undo.
     fn need_to_displace(&mut self, resolved: &Path, found: Option<&Metadata>) -> Result<()> {
         if found.is_some_and(|file| file.len() > MAX_KEPT_BYTES_PER_FILE) {
             self.add_need(Need::Irreversible(resolved.to_owned()))?;
@@ -259,7 +260,7 @@ struct PrivatePaths {
 }
 
 impl PrivatePaths {
-    /// Starts the list for a call that will ask for `asked` anyway.
+    /// Starts an empty list, which will leave out any path that the needs in `asked` already cover.
     fn beyond(asked: &[Need]) -> Self {
         let covered = asked.iter().filter_map(Need::scope_for_one_call).collect();
         Self { needs: Vec::new(), covered }
@@ -283,7 +284,7 @@ impl PrivatePaths {
 /// Returns the metadata of what is at a path, or `None` if nothing is or it cannot be looked at.
 ///
 /// Reporting a failure here would tell the caller about a private path before the owner was asked.
-/// So it is left for the running verb to meet.
+/// So the failure is ignored here, and the verb meets it again when it runs.
 fn metadata_of(path: &Path) -> Option<Metadata> {
     paths::metadata(path)
         .or_debug("a planned path cannot be looked at")

@@ -150,7 +150,8 @@ fn a_repeat_that_is_stopped_before_it_is_looked_up_leaves_the_first_record_alone
     let journal_lock = fixture.services.journal.hold_connection();
     let repeat = fixture.start(&call);
     repeat.stop(Error::new(Code::CANCELLED, "Stopped."));
-    // The runtime has one worker thread, which has seen the stop once a later call has ended.
+    // The runtime has one worker thread. So once this later call has ended, that thread has seen
+    // the stop.
     fixture.call(&call_of("ping", json!({})));
     drop(journal_lock);
 
