@@ -20,7 +20,8 @@ enum Authority {
 fn a_callback_has_its_callers_permissions_and_no_more() {
     let rig = unruly::start_rig();
     let Rig { agent, desktop, .. } = &rig;
-    // The agent may use one folder. Local programs may do anything, but a bridge is not one.
+    // The agent may use one folder. Local programs may do anything, but a bridge does not count as
+    // a local program.
     desktop.owner(&["revoke", "execute"]);
     desktop.owner(&["grant", "all", "--to", "local"]);
     desktop.configure("require_caller_identity", true.into());

@@ -65,7 +65,7 @@ fn make_a_first_call_that_the_owner_approves(rig: &Rig) -> u64 {
     received["pid"].as_u64().unwrap()
 }
 
-/// Kills the bridge's process, and returns the bridge's info once another has taken its place.
+/// Kills the bridge's process, and returns the bridge's info once a new process has replaced it.
 fn kill_and_wait_for_the_respawn(agent: &Agent, first_pid: u64) -> Reply {
     signal(unruly::ensure_running(agent), "KILL");
 
@@ -165,7 +165,7 @@ fn a_claim_on_verbs_that_are_taken_is_refused(agent: &Agent, site: &Site) {
         // These two claim the daemon's own verbs.
         json!({ "verbs": ["shell_execute"] }),
         json!({ "verbPrefixes": ["desktop_"] }),
-        // These two are another bridge that claims the installed one's verbs.
+        // These two come from another bridge, which claims the installed bridge's verbs.
         json!({ "name": "other" }),
         json!({ "name": "other", "verbs": [], "verbPrefixes": ["un_x_"] }),
     ];

@@ -96,7 +96,7 @@ fn a_file_that_is_written_after_its_call_timed_out_can_be_undone() {
     let file = desktop.write("Downloads/a.txt", "early");
     unruly::ensure_running(agent);
 
-    // The verb writes its file only once a file with ".go" after that name exists.
+    // The verb waits to write `a.txt` until the file `a.txt.go` exists.
     agent
         .call("un_write_late", json!({ "to": file, "timeoutSeconds": 1 }))
         .fails("timed_out");
@@ -126,7 +126,8 @@ fn a_bridge_that_a_killed_daemon_was_starting_is_ended_and_does_not_block_the_ne
     wait_until("the orphan to be ended", || !is_alive(orphan));
 }
 
-/// Returns the `ADOM_JOB` in a process's environment, with which the daemon marks what it starts.
+/// Returns the `ADOM_JOB` in a process's environment. The daemon sets that variable to mark the
+/// processes that it starts.
 fn job_id_of(pid: u32) -> String {
     let environment = read(format!("/proc/{pid}/environ"));
     let job_id = environment

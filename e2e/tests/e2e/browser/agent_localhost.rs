@@ -42,7 +42,8 @@ fn the_site_is_reached_after_the_relay_restarts(agent: &mut Agent, url: &str) {
 }
 
 fn closing_the_session_withdraws_its_access(agent: &Agent, url: &str) {
-    // The relay lists the sessions that may reach its loopback here. This one is named "default".
+    // In this file the relay lists the sessions that may reach its loopback. This test's session is
+    // named "default".
     let allowed_sessions = agent.path(".adom/relay/loopback.json");
     assert!(read(&allowed_sessions).contains("default"));
 

@@ -90,7 +90,7 @@ fn a_script_returns_its_value_or_its_error(agent: &Agent) {
     // An element is returned as its HTML.
     assert_eq!(eval(agent, "tip"), r#"<span id="tip" onmouseover="log.push('over')">Tip</span>"#);
 
-    // JSON has none of these numbers, and JavaScript takes each for false.
+    // JSON cannot represent these numbers, and JavaScript treats each of them as false.
     for falsy in ["NaN", "-0", "0n"] {
         let args = json!({ "expression": falsy, "gone": true });
         agent.call("browser_wait_for", args).ok();

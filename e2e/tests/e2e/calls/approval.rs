@@ -1,4 +1,4 @@
-//! A call that asks runs only when the owner approves, and runs exactly what the prompt showed.
+//! A call that needs approval runs only once the owner approves, exactly as the prompt showed it.
 
 use adom_e2e::{PendingCall, Rig, http, is_alive, wait_until, write};
 use serde_json::json;

@@ -129,7 +129,7 @@ fn every_example_has_valid_arguments() {
     for (verb, help) in verbs {
         let args = example_args(help).replace(EXAMPLE_SERVICE, &own_service);
         if verb == "watch" {
-            // It prints several JSON documents, and has tests of its own.
+            // `watch` prints several JSON documents rather than one reply. It has tests of its own.
             continue;
         }
 

@@ -16,7 +16,7 @@ const RECENT_CAPTURE: &str = "2026-01-03T10-00-00.000.png";
 /// The last screenshot that was taken.
 const NEWEST_CAPTURE: &str = "2026-01-04T10-00-00.000.png";
 
-/// A picture that is not named as a capture is, so it must have come from someone else.
+/// A picture whose name is not that of a capture, so it must have come from someone else.
 const FOREIGN_FILE: &str = "mine.png";
 
 /// Creates a file that was last modified `days` ago.
@@ -39,14 +39,14 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     write_with_age(folder.join(NEWEST_CAPTURE), 1);
     write_with_age(folder.join(FOREIGN_FILE), 99);
 
-    // Switched off, it only reports what is there.
+    // When it is switched off, the janitor only reports what is there.
     let mut cli = agent.cli(&["janitor"]);
     cli.env("ADOM_JANITOR", "0");
     let report = PendingCall::start(&mut cli).finish().ok();
     assert_eq!(report["dirs"][0]["files"], 4);
     assert_eq!(report["lastSweep"], Value::Null);
 
-    // Switched on, it runs along with any other verb.
+    // When it is switched on, the janitor runs along with any other verb.
     agent.run(&["timeouts"]).ok();
     assert_eq!(names_in(&folder), [RECENT_CAPTURE, NEWEST_CAPTURE, FOREIGN_FILE]);
 

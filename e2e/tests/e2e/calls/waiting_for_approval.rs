@@ -11,7 +11,7 @@ fn ask_without_waiting(agent: &Agent, line: &str) -> Reply {
     agent.call("shell_execute", args).fails("approval_pending")
 }
 
-/// Makes a call that asks, and kills its CLI while the prompt is open.
+/// Makes a call that prompts the owner, and kills its CLI while the prompt is open.
 fn ask_and_go_away(agent: &Agent, verb: &str, args: Value) {
     let mut call = agent.begin(verb, args).wait_for_prompt();
     call.process.kill();
@@ -82,7 +82,8 @@ fn an_approval_with_nobody_waiting_is_held_for_that_exact_call() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let line = "echo ran >> runs";
     ask_and_go_away(agent, "shell_execute", command(line));
-    // The link keeps order, so once this is answered the desktop knows that the caller has gone.
+    // The link delivers messages in order. So once this ping is answered, the desktop knows that
+    // the caller has gone.
     agent.run(&["ping"]).ok();
     desktop.answer(&["approve"]);
 

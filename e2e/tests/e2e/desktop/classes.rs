@@ -61,7 +61,8 @@ const VERBS_WITH_NOTHING_TO_DO: &[&str] =
 
 #[test]
 fn no_verb_has_an_effect_beyond_its_class() {
-    // With a network of their own, no example's address or default port leads anywhere.
+    // The agent and the desktop get a network of their own, so that no address or default port in
+    // an example leads anywhere.
     let mut agent = Agent::without_relay();
     let mut desktop = Desktop::new("laptop");
     let display = VirtualDisplay::start(800, 600).unwrap();
@@ -209,8 +210,8 @@ fn example_of(spec: &Value, replacements: &Value) -> Value {
     example
 }
 
-/// Returns the arguments to try a verb with: its example aimed at the private file, the same aimed
-/// at the private folder, and the example as it is.
+/// Returns three sets of arguments for a verb: its example aimed at the private file, its example
+/// aimed at the private folder, and its example unchanged. Identical sets in a row are merged.
 fn attempts(spec: &Value, example: Value, hwnd: &Value) -> Vec<Value> {
     let mut attempts = Vec::new();
     for path in ["~/private/notes.txt", "~/private"] {

@@ -142,7 +142,7 @@ fn a_capped_snapshot_says_how_to_read_on(rig: &Rig) {
 
     let rest = rig.agent.call("desktop_snapshot", continuation_of(&first_part)).ok();
 
-    // The first line repeats the parent control, and the second is the first that was left out.
+    // The first line repeats the parent control. The second is the first control that was left out.
     let second_part = rest.text("snapshot");
     let first_new_line = second_part.lines().nth(1).unwrap();
     assert!(!first_part.contains(first_new_line.trim()));

@@ -18,12 +18,12 @@ fn has_address_file(disk: &SmallDisk) -> bool {
     read(disk.path.join("direct-api-port")).starts_with("127.0.0.1:")
 }
 
-/// Makes replacing the token and address files free no room, as on a disk with snapshots.
+/// Ensures that replacing the token and address files frees no room, as on a disk with snapshots.
 fn pin_startup_files(disk: &SmallDisk) {
     for name in ["owner-token", "direct-api-port", "direct-api-port.spare"] {
         let file = disk.path.join(name);
         if file.exists() {
-            // A second name keeps the file's room in use when the first goes.
+            // A second hard link keeps the file's room in use when the original name is removed.
             std::fs::hard_link(file, disk.path.join(format!("pinned-{name}"))).unwrap();
         }
     }

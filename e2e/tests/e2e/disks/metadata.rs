@@ -45,7 +45,7 @@ fn every_way_to_change_a_file_keeps_its_properties_and_so_does_its_undo() {
     add_unusual_properties(&file);
     // A new file would inherit this entry, and the old one does not have it.
     setfacl(&["--default", "--modify", "u:66:r"], &rig.desktop.path("Downloads/p"));
-    // A file that is sent brings its own mode, so it is given the one that must be kept.
+    // A sent file brings its own mode, so the replacement is given the original's mode.
     let replacement = write(rig.agent.path("p/f"), "changed");
     set_mode(replacement, mode_of(&file));
 

@@ -1,4 +1,4 @@
-//! A short run of the model test, of which `cargo xtask model` is the long run.
+//! A short run of the model test. `cargo xtask model` does the long run.
 //!
 //! The model test makes random histories of file calls, and compares each outcome with a simple
 //! reference implementation. Its source is in `e2e/src/bin/model`.

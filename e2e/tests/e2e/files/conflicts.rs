@@ -50,7 +50,7 @@ fn sync_and_then_edit_both_sides(pair: &SyncPair) {
     // An older version, as a checkout may bring, is no reason for a conflict.
     write_with_age(source.join("plain"), SOURCES_EDIT, 1000);
 
-    // Nor is a new time on the destination's unchanged content.
+    // A new time on the destination's unchanged content is no reason for a conflict either.
     write_with_age(source.join("touched"), SOURCES_EDIT, 30);
     write_with_age(destination.join("touched"), ORIGINAL, 1);
 }

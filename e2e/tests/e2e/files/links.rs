@@ -1,4 +1,4 @@
-//! No link, and no other spelling of a path, gives an agent a file that it would have to ask for.
+//! No link, and no other spelling of a path, lets an agent skip the approval that a file needs.
 
 use std::os::unix::fs::symlink;
 
@@ -123,7 +123,7 @@ fn a_link_that_an_agent_sends_opens_nothing_new() {
         symlink(desktop.path("Documents"), folder.join("shared")).unwrap();
     }
 
-    // In the place of a shared folder, the link would share the folder that it leads to.
+    // If the link replaced the shared folder, the folder that it leads to would become shared.
     agent
         .call("send_files", json!({ "path": "work" }))
         .fails("needs_approval");

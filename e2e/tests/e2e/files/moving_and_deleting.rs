@@ -16,7 +16,7 @@ fn start_with_files() -> Rig {
     rig
 }
 
-/// Moves a file on the desktop, without a reason, so that a move that would ask fails at once.
+/// Moves a file on the desktop. It gives no reason, so a move that needs approval fails at once.
 #[track_caller]
 fn move_file(agent: &Agent, from: &str, to: &str) -> Reply {
     agent.call("move_file", json!({ "from": from, "to": to }))
@@ -55,13 +55,13 @@ fn the_home_folder_cannot_be_moved_whatever_is_granted() {
 #[test]
 fn a_folder_is_deleted_whole_or_not_at_all_and_a_link_in_it_is_not_followed() {
     let Rig { agent, desktop, .. } = &start_with_files();
-    // This moves the link itself, so it does not ask.
+    // This moves the link and not its private target, so it needs no approval.
     move_file(agent, "~/Downloads/link", "~/Downloads/repo/").ok();
 
     let not_recursive = agent.call("delete_file", json!({ "path": "~/Downloads/repo" }));
     not_recursive.fails("not_empty").error_contains("recursive");
 
-    // The folder holds private files, so deleting it asks before anything is removed.
+    // The folder holds private files, so deleting it needs approval before anything is removed.
     let downloads_before = tree(desktop.path("Downloads"));
     let mut args = json!({ "path": "~/Downloads/repo", "recursive": true });
     agent.call("delete_file", args.clone()).fails("reason_required");

@@ -11,7 +11,7 @@ const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICA
 /// The content of a `.pem` file that is secret.
 const PRIVATE_KEY: &str = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n";
 
-/// Pulls a file without giving a reason, so that a pull that would ask fails at once.
+/// Pulls a file. It gives no reason, so a pull that needs approval fails at once.
 #[track_caller]
 fn pull(agent: &Agent, path: &str) -> Reply {
     agent.call("pull_file", json!({ "path": path }))

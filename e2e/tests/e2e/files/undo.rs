@@ -175,7 +175,7 @@ fn replacing_or_deleting_a_file_that_is_too_large_to_keep_asks_first() {
         .fails("needs_approval");
     assert_eq!(sent.column("skipped", "path"), ["folder/huge"]);
 
-    // An append loses nothing, so it does not ask.
+    // An append loses nothing, so it needs no approval.
     agent
         .call("write_file", json!({ "path": huge, "content": "x", "append": true }))
         .ok();

@@ -20,7 +20,8 @@ const CONSENTING_BROWSER: &str = r#"
 redirect=$(curl -s -o /dev/null -w '%{redirect_url}' "$1")
 curl -s "${redirect%%&state*}x&state=forged" "$redirect""#;
 
-/// Starts the stand-in without Autodesk's OpenAPI descriptions, so that it checks nothing by them.
+/// The argument that starts the stand-in without Autodesk's OpenAPI descriptions. It then does not
+/// check the traffic against them.
 const NO_DESCRIPTIONS: Option<&str> = None;
 
 #[test]

@@ -205,7 +205,7 @@ struct Part {
 
 /// Reads a bill of materials, in which one row may name several parts.
 fn read_bom(file: impl AsRef<Path>, columns: &BomColumns) -> BTreeSet<Part> {
-    /// Unicode has two, and the lists differ in their use of them.
+    /// Unicode has two ohm signs, and the two lists differ in which they use.
     const OHM_SIGNS: [char; 2] = ['\u{3a9}', '\u{2126}'];
 
     let mut parts = BTreeSet::new();

@@ -22,8 +22,8 @@ edition = "2024"
 [workspace]
 "#;
 
-/// A build script that embeds the commit's hash. Like Hydrogen's own, it is not run again for a
-/// commit that leaves the source alone, and the executable then reports an older commit.
+/// A build script that embeds the commit's hash. Like Hydrogen's own script, it is not run again
+/// for a commit that changes no source file. The executable then reports an older commit.
 const BUILD_RS: &str = r#"
 use std::process::Command;
 

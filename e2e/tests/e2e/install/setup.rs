@@ -39,7 +39,8 @@ fn an_ssh_session_gives_a_via_command(agent: &Agent) {
     let expected_command = r#"adom-bridge connect --via "ssh -p 22 me@192.0.2.7" --run"#;
     assert_eq!(setup["via_command"], expected_command);
 
-    // The owner pastes the command into a shell, so a name that a shell would expand gives none.
+    // The owner pastes the command into a shell. So no command is offered if the shell would expand
+    // the user name.
     let setup = setup_with_env(agent, &[SSH_CONNECTION, ("USER", "$(id)")]);
     assert!(setup["via_command"].is_null());
 }

@@ -110,7 +110,7 @@ const BROKEN_RELEASES: [BrokenRelease; 3] = [
         daemon_script: "echo 0.0.1",
         expected_error: "not the version",
     },
-    // The trial is given the history so far, but as a copy, so what it deletes is not lost.
+    // The trial gets a copy of the history so far, so the files that it deletes are not lost.
     BrokenRelease {
         version: "9.0.5",
         daemon_script: "cd $ADOM_HOME; grep -l bom.txt journal* >&2; rm *.json journal*; exit 1",

@@ -54,7 +54,7 @@ fn an_edit_is_all_or_nothing_and_is_one_undo_step(version: Version) {
     two_undo_steps_restore_the_file(&kicad, &board, &original_text);
     a_member_of_a_group_is_not_edited(&kicad, &original_text);
 
-    // The grant covers KiCad's own shortcuts, and this one belongs to the desktop.
+    // The grant covers only KiCad's own shortcuts, and Ctrl+Alt+T belongs to the desktop.
     kicad
         .call("kicad_send_key", json!({ "key": "ctrl+alt+t" }))
         .fails("input_not_approved");

@@ -231,7 +231,7 @@ fn no_install_leaves_a_library_that_kicad_cannot_load(version: Version) {
     assert!(tree(rig.desktop.path("boards")) == files_before, "a refused install changed a file");
     load_footprints_in_kicad(&rig, &library);
 
-    // So would a broken footprint that is already there.
+    // A broken footprint that is already in the library makes it unreadable too.
     write(library.join("Broken.kicad_mod"), "(footprint");
     install_files(&rig, &[valid])
         .fails("invalid_file")

@@ -24,8 +24,8 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_reported(version: Version) 
     the_3d_viewer_opens(&kicad);
     kicad.call("kicad_close", json!({})).ok();
 
-    // An editor that the project manager opens has the project file as the manager read it, so
-    // saving there would overwrite this change.
+    // An editor that the project manager opens uses the manager's old copy of the project file. So
+    // saving in that editor would overwrite this change.
     kicad.open("kicad_open_project", json!({ "path": project }));
     let changed_project = r#"{"text_variables":{"REV":"B"}}"#;
     write(&project, changed_project);

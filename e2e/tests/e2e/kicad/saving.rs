@@ -1,6 +1,6 @@
 //! An editor and the disk can each have changes that the other lacks.
 //!
-//! Neither's may be lost, and no check may pass while they differ.
+//! The changes on neither side may be lost, and no check may pass while the two sides differ.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};

@@ -20,7 +20,8 @@ fn a_download_is_awaited_and_pulled_only_once_it_is_whole() {
         with_fields(query, options)
     };
 
-    // curl writes straight to the file's final name, and the server sends it only one half.
+    // curl writes straight to the file's final name. At first the server sends only half of the
+    // file.
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/", server.local_addr().unwrap());
     let curl_args = ["--silent", "--no-buffer", "--output", "Downloads/ul_part.zip", &url];

@@ -15,7 +15,7 @@ fn start_endless_request(agent: &Agent) -> TcpStream {
     connection
 }
 
-/// This is a short run of the soak test, of which `cargo xtask soak` is the long run.
+/// This is a short run of the soak test. `cargo xtask soak` does the long run.
 #[test]
 fn nothing_runs_twice_is_lost_or_leaks_while_everything_breaks() {
     let seed = 1;
@@ -48,7 +48,7 @@ fn a_fleet_returns_after_a_restart_through_a_crowd_of_stalled_requests_and_answe
 
     agent.kill_relay();
     agent.start_relay();
-    // These are more than the relay lets wait for their handshakes.
+    // This is more connections than the relay allows to wait for their handshakes.
     let mut stalled_requests = Vec::new();
     for _ in 0..1500 {
         stalled_requests.push(start_endless_request(&agent));

@@ -59,7 +59,7 @@ fn a_call_goes_to_the_named_desktop_and_never_to_a_guess() {
     let flag_over_variable = run_with_default_target(agent, "pc", &["--target", "vm", "ping"]);
     assert_eq!(flag_over_variable["name"], "vm");
 
-    // While both reconnect, the one that returns first is not taken for the only one.
+    // While both desktops reconnect, the first to return is not mistaken for the only desktop.
     agent.run(&["kick_all"]).ok();
     agent.run(&["ping"]).fails("ambiguous_target");
 }

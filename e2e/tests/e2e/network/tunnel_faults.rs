@@ -163,7 +163,7 @@ fn many_short_connections_leave_no_descriptor_or_connection_behind() {
         connect(flood_port).read_exact(&mut [0]).unwrap();
     }
 
-    // Each connection's task holds a place in its tunnel's count for as long as it lives.
+    // `connCount` counts a connection for as long as its task lives.
     wait_until("the connections to end", || field_of_tunnels(&rig, "connCount") == ["0"; 4]);
     wait_until("the daemon to close its sockets", || {
         count_descriptors(daemon) <= daemons_descriptors

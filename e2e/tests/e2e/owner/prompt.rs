@@ -129,8 +129,9 @@ fn a_click_is_ignored_while_an_agent_has_the_input(gui: &GuiRig) {
     batch.finish().ok();
 }
 
-/// Clicks `button` as the owner, if the prompt is still open. The button's height is measured from
-/// the window's bottom edge, because looking the button up would fail once the prompt has closed.
+/// Clicks `button` as the owner, if the prompt is still open. The button's y position is measured
+/// from the window's bottom edge, because looking the button up would fail once the prompt has
+/// closed.
 fn click_in_button_row(gui: &GuiRig, button: &Value) {
     let Some(window) = gui.find_window(PROMPT_TITLE) else { return };
     let top = window["rect"]["y"].as_i64().unwrap();

@@ -86,7 +86,7 @@ fn a_launched_program_gets_its_exact_arguments_and_runs_until_it_is_killed_by_id
     let listed = agent.call("process_list", json!({ "pid": pid })).ok();
     assert_eq!(listed.column("processes", "name"), ["sleep"]);
 
-    // A command line may hold secrets, so reading it asks.
+    // A command line may hold secrets, so reading it needs approval.
     let listed = agent.call("process_list", json!({ "pid": pid, "commandLines": true }));
     listed.fails("reason_required");
 
@@ -145,7 +145,7 @@ fn wsl_and_the_wiki_cli_are_named_when_missing_and_get_exact_arguments_when_pres
     assert_eq!(without_distro["failedAt"], "args");
     agent.call("wiki_exec", wiki_args.clone()).fails("wiki_cli_missing");
 
-    // Neither exists for Linux, so these only show what the real ones would be given.
+    // Neither program exists for Linux, so these scripts only print the arguments that they get.
     write_script(desktop.path("bin/wsl.exe"), PRINT_ARGUMENTS);
     write_script(desktop.path("bin/adom-wiki"), PRINT_ARGUMENTS);
     desktop.owner(&["grant", "execute"]);

@@ -13,7 +13,8 @@ fn start_without_waiting(agent: &Agent, line: &str) -> Value {
     reply["callId"].clone()
 }
 
-/// Starts an endless command for a named AI thread. It writes its id to a file of that name.
+/// Starts an endless command for an AI thread. It writes its process id to a file named after the
+/// thread.
 fn begin_command_of_thread(agent: &Agent, thread: &str) -> PendingCall {
     let args = long_command(&format!("echo $$ > {thread}; sleep 300")).to_string();
     let mut cli = agent.cli(&["--ai-thread", thread, "shell_execute", &args]);
@@ -23,7 +24,8 @@ fn begin_command_of_thread(agent: &Agent, thread: &str) -> PendingCall {
 #[test]
 fn a_timeout_kills_the_commands_children_and_returns_what_was_written() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    // The second child loses its parent, and the environment that marks it as the command's.
+    // The second child loses its parent. `env -i` also removes the environment variable that marks
+    // it as one of the command's processes.
     let script = "
         echo early
         sleep 300 & echo $! > child

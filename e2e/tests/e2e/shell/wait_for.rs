@@ -37,7 +37,8 @@ fn read_until(agent: &Agent, job_id: &Value, pattern: &str) -> Reply {
 #[test]
 fn a_line_in_a_flood_is_seen_on_pipes_and_on_a_terminal() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    // More follows the line than the disk keeps, so only a wait that keeps up can see it.
+    // The output after the awaited line is more than the daemon keeps on disk. So only a wait that
+    // searches the output as it arrives can see that line.
     let flood = format!("read go; {PRINT_BUILD_LOG}; yes 'and more' | head -c 45000000");
     let awaited_line = "line 100000 of the build log, where all is going well";
 

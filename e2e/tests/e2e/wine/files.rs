@@ -43,7 +43,8 @@ pub fn a_folder_is_sent_edited_pulled_and_synced(agent: &Agent, desktop: &Deskto
 
 /// Checks that a transfer reports each file whose name is legal only on Linux, and sends the rest.
 pub fn names_that_windows_cannot_hold_are_refused(agent: &Agent, desktop: &Desktop) {
-    // After the first come a clash of case, a device, an alternate data stream and a final dot.
+    // Only `A.txt` is legal. The others are a clash of case, a device name, an alternate data
+    // stream and a name with a final dot.
     let folder = agent.path("odd");
     for name in ["A.txt", "a.txt", "aux.c", "ab:stream", "dot."] {
         write(folder.join(name), name);

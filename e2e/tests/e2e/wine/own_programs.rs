@@ -15,8 +15,8 @@ pub fn a_bundled_bridge_answers(agent: &Agent, _desktop: &Desktop) {
 
 /// Checks that `adom-desktop.exe` reaches the daemon beside it, and starts and stops a relay.
 pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop: &Desktop) {
-    // The daemon needs no token. Setting one keeps the CLI to the address that this daemon
-    // published, so that it never searches the default ports, where a real daemon may listen.
+    // The daemon needs no token. But with a token set, the CLI uses only the address that this
+    // daemon published. It then never searches the default ports, where a real daemon may listen.
     let mut ask_daemon = windows_cli(desktop, &["update_status"]);
     ask_daemon.env("ADOM_AUTH_TOKEN", "unused");
     let status = PendingCall::start(&mut ask_daemon).finish().ok();

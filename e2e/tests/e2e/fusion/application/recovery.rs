@@ -46,7 +46,7 @@ fn opening_the_design_needs_a_choice(fusion: &Fusion) {
     open(json!({ "fileName": "Parts", "recovery": "discard" })).ok();
 }
 
-/// Leaves the file that Fusion would after a crash with the design "Parts" open.
+/// Writes the file that Fusion would leave after a crash with the design "Parts" open.
 fn write_recovery_file(fusion: &Fusion, content: &str) {
     fusion
         .rig

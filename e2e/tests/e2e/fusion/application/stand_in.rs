@@ -20,8 +20,8 @@ use crate::fusion::support::{fixture, start_rig_with};
 /// The size of the stand-in's main window, in pixels.
 pub const WINDOW_SIZE: [u32; 2] = [900, 600];
 
-/// The folder in the owner's home that [`Fusion::export`] writes to. Its name has a space, at
-/// which Fusion's text commands would cut a path short.
+/// The folder in the owner's home that [`Fusion::export`] writes to. Its name has a space on
+/// purpose, because Fusion's text commands cut a path short at a space.
 pub const EXPORT_FOLDER: &str = "Downloads/out here";
 
 /// A rig with the stand-in installed as its Fusion.

@@ -64,7 +64,7 @@ fn a_board_reads_the_same_in_every_form() {
     assert_eq!(layers["copperLayers"], json!([1, 2, 15, 16]));
     assert_eq!(layers["storedLayers"], json!([1, 2, 303, 304]));
 
-    // What a variant fits is recorded in the schematic, so this reads both halves of the project.
+    // The schematic records which parts a variant fits, so this reads the schematic and the board.
     let placements = export(&rig, "fusion_export_cpl", &project, json!({ "variant": "Lite" }));
     assert_eq!(placements.text().lines().skip(1).count(), 3);
 }
@@ -117,7 +117,8 @@ fn a_file_that_cannot_be_read_says_why() {
     let archive = std::fs::read(write_fusion_board(&rig.desktop)).unwrap();
     assert_invalid(&archive[..200], "damaged archive");
 
-    // The text "/>" after each tag would mislead a count of the depth that only looks for it.
+    // The stray "/>" after each tag would fool a depth check that takes every "/>" as closing a
+    // tag.
     let opening_tags = "<a>/>".repeat(100_000);
     let closing_tags = "</a>".repeat(100_000);
     assert_invalid(format!("<eagle>{opening_tags}{closing_tags}</eagle>").as_bytes(), "nested");

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::sample_board::{Chip, board_of};
 
-// Sheets and symbols are identified by small numbers, of which `uuid` makes KiCad's ids.
+// Sheets and symbols are identified by small numbers, which `uuid` turns into KiCad's ids.
 const ROOT_SHEET: u32 = 0;
 const CHANNEL_FILE: u32 = 80;
 const LEFT_CHANNEL: u32 = 90;
@@ -101,7 +101,7 @@ fn root_sheet() -> String {
     sheet_file(ROOT_SHEET, &items.concat())
 }
 
-/// Returns the sub-sheet. Its one resistor has another reference and value in each use of it.
+/// Returns the sub-sheet. Its one resistor has a different reference and value in each use of it.
 fn channel_sheet() -> String {
     let resistor = Symbol {
         number: 20,
