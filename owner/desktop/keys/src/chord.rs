@@ -64,7 +64,7 @@ impl Chord {
         &self.0[..self.modifier_count()]
     }
 
-    /// Returns the key that is pressed under the modifiers, or `None` unless there is exactly one.
+    /// Returns the one key that is not a modifier, or `None` if there is not exactly one.
     pub fn main_key(&self) -> Option<Key> {
         match self.0[self.modifier_count()..] {
             [key] => Some(key),

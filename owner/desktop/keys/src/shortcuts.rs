@@ -20,9 +20,9 @@ impl Conventions {
 impl Chord {
     /// Returns whether the chord is a shortcut of the system and not of one application.
     ///
-    /// Such a chord either switches or starts applications on some desktop, so that no window
-    /// receives it, or pastes, which reveals the owner's clipboard. Letters must be in lower case,
-    /// as [`Chord::parse_all`] gives them.
+    /// There are two kinds. One kind switches or starts applications on some desktop, so no window
+    /// receives it. The other kind pastes, and so reveals the owner's clipboard. Letters must be in
+    /// lower case, as [`Chord::parse_all`] gives them.
     pub fn is_system_shortcut(&self, conventions: Conventions) -> bool {
         // Only a Mac gives applications the Meta key, which it calls Command.
         if self.contains(Key::Meta) && conventions == Conventions::Pc {
@@ -45,7 +45,8 @@ impl Chord {
         self.has_shortcut_modifier() && self.0.iter().any(is_switching_key)
     }
 
-    /// Returns whether the chord adds a modifier to Command, as the screenshot `cmd+shift+3` does.
+    /// Returns whether the chord has Command and at least two other keys, like `cmd+shift+3`, which
+    /// takes a screenshot.
     fn is_global_mac_shortcut(&self) -> bool {
         // Redo, `cmd+shift+z`, is the exception that is left to the application.
         let is_redo = self.contains(Key::Character('z'));
@@ -58,7 +59,7 @@ impl Chord {
         pastes_with_v || pastes_with_insert
     }
 
-    /// Returns whether the chord has Alt or Meta, or has Control and is not about Tab.
+    /// Returns whether the chord has Alt or Meta, or has Control without Tab.
     fn has_shortcut_modifier(&self) -> bool {
         if self.contains(Key::Alt) || self.contains(Key::Meta) {
             return true;

@@ -1,7 +1,7 @@
 //! The traits that each window system implements.
 //!
 //! An adapter only translates to its window system. The decisions are made in the portable code
-//! above it. A method with a default reports that the window system cannot do the job.
+//! above it. The default body of a method reports that the window system cannot do the job.
 
 use crate::{
     Button, Capability, ClipboardKind, Error, Frame, Key, Monitor, Point, Result, Window,
@@ -86,7 +86,7 @@ pub trait Input: Send + Sync {
         Err(Error::unsupported("press keys"))
     }
 
-    /// Releases a key that [`Input::press_key`] has pressed, or has tried to.
+    /// Releases a key that [`Input::press_key`] has pressed, or has tried to press.
     fn release_key(&self, _key: Key) -> Result<()> {
         Err(Error::unsupported("press keys"))
     }

@@ -14,12 +14,13 @@ use crate::{
 /// A desktop to see and control. It connects on first use, and again after the display went away.
 ///
 /// Input methods take an optional `window`. With one, the input reaches that window, its popup or
-/// its dialog, or else the call fails. Without, it reaches whatever is there.
+/// its dialog, or else the call fails. Without a `window`, the input reaches whatever is under the
+/// pointer or has the focus.
 ///
 /// A *protected* window is one of the daemon's own, which refuses input and changes so that no
 /// agent can approve its own request.
 ///
-/// Slow methods take a `stop` function, which they ask often. Once it returns true they let go of
+/// Slow methods take a `stop` function, which they call often. Once it returns true they let go of
 /// every key and button, and fail.
 pub struct Desktop {
     window_system: WindowSystem,
@@ -205,7 +206,7 @@ impl Desktop {
 
     /// Types a text. An error says how many characters were typed.
     ///
-    /// Without `window`, the text follows the focus. `stop` is asked before each character.
+    /// Without `window`, the text follows the focus. `stop` is called before each character.
     pub fn type_text(
         &self,
         text: &str,
@@ -237,7 +238,7 @@ impl Desktop {
         self.protected.remove(pid);
     }
 
-    /// Fails if this process is protected. An unknown process passes.
+    /// Fails if this process is protected. A `pid` of `None`, for an unknown process, passes.
     pub fn check_not_protected(&self, pid: Option<u32>) -> Result<()> {
         self.protected.check_process(pid)
     }
@@ -253,7 +254,8 @@ impl Desktop {
         Ok(adapter)
     }
 
-    /// Returns the adapter, unless `window`, or else the window at the point, is protected.
+    /// Returns the adapter, but fails if the target is protected. The target is `window` if that is
+    /// given, and otherwise the window at the point.
     fn adapter_for_pointer(
         &self,
         at: Option<Point>,
@@ -266,7 +268,8 @@ impl Desktop {
         }
     }
 
-    /// Returns the adapter, unless `window`, or else the focused window, is protected.
+    /// Returns the adapter, but fails if the target is protected. The target is `window` if that is
+    /// given, and otherwise the focused window.
     fn adapter_for_keyboard(&self, window: Option<WindowId>) -> Result<&dyn Adapter> {
         match window {
             Some(id) => self.adapter_for(Target::Window(id)),
@@ -274,7 +277,8 @@ impl Desktop {
         }
     }
 
-    /// Returns whether keys that follow the focus must stop, because a protected window has it.
+    /// Returns whether keys that follow the focus must stop, because a protected window has the
+    /// focus.
     fn would_keys_reach_protected(&self, window: Option<WindowId>) -> bool {
         window.is_none() && self.adapter_for(Target::Focus).is_err()
     }

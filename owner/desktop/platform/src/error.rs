@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    /// The class of failure, for callers that react to some.
+    /// The class of failure, for callers that handle some classes specially.
     pub kind: ErrorKind,
     /// What went wrong, in lower case and with no full stop.
     pub message: String,

@@ -68,13 +68,14 @@ pub enum WindowChange {
     Minimize,
     /// Makes the window neither maximized nor minimized.
     Restore,
-    /// Brings back a minimized or hidden window, as maximized as it was.
+    /// Brings back a minimized or hidden window, maximized again if it was maximized before.
     Show,
     /// Takes the window out of sight. It is still listed, as minimized.
     Hide,
     /// Puts the window behind all others.
     Bottom,
-    /// Asks the window to close. This does not wait, since it may ask the owner to save.
+    /// Asks the window to close. This does not wait, because the application may ask the owner to
+    /// save first.
     Close,
     /// Moves and resizes the window so that this becomes its [`Window::rect`].
     Bounds(Rect),

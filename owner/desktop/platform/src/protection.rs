@@ -36,7 +36,7 @@ impl ProtectedProcesses {
         self.lock().retain(|protected| *protected != pid);
     }
 
-    /// Fails if this process is protected. An unknown process passes.
+    /// Fails if this process is protected. A `pid` of `None`, for an unknown process, passes.
     pub fn check_process(&self, pid: Option<u32>) -> Result<()> {
         let Some(pid) = pid else { return Ok(()) };
         let is_protected = self.lock().contains(&pid);

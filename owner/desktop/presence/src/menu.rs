@@ -4,7 +4,8 @@ use adom_protocol::presence::{MenuChoice, Tray, TrayState};
 
 use crate::text;
 
-/// The limit on the status line. It is also the tooltip, which on Windows holds little more.
+/// The limit on the status line. The line is also the tooltip, and a tooltip on Windows cannot be
+/// much longer.
 const MAX_STATUS_CHARACTERS: usize = 120;
 
 /// Returns the line of text at the top of the menu.

@@ -1,7 +1,8 @@
 //! Tracks the notifications on the screen, and makes sure that each is answered at most once.
 //!
-//! A notification has two ids. Its *key* is the daemon's, and stays the same when the text is
-//! replaced. Its [`Ticket`] is the [`Notifier`]'s, and is new each time that it is shown.
+//! A notification has two ids. Its *key* comes from the daemon, and stays the same when the text is
+//! replaced. Its [`Ticket`] comes from the [`Notifier`], and is new each time that the notification
+//! is shown.
 
 use std::sync::mpsc::{Receiver, Sender, SyncSender};
 
@@ -36,8 +37,8 @@ pub type OpenNotifier = fn(Answers) -> Result<Box<dyn Notifier>>;
 
 /// A job for the notifications' thread.
 pub enum Event {
-    /// The daemon orders a notification, which replaces any other with the same key.
-    /// The report on whether it was shown repeats `serial`.
+    /// The daemon asks to show a notification. It replaces any other with the same key. The report
+    /// on whether it was shown repeats `serial`.
     Show { serial: u64, notification: Notification },
     /// The daemon takes back the notification with this key.
     Withdraw { key: u64 },
@@ -161,7 +162,8 @@ impl Tracker {
         Self { notifier, visible: Vec::new() }
     }
 
-    /// Shows a notification, and returns the dismissal of the one that had to make room, if any.
+    /// Shows a notification, and, if an older one was withdrawn to make room, returns the report of
+    /// its dismissal.
     fn show(&mut self, notification: Notification) -> Result<Option<Report>> {
         let notification = sanitize(notification);
         self.withdraw(notification.key);

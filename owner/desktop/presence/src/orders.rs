@@ -82,7 +82,8 @@ impl Workers {
         }
     }
 
-    /// Withdraws the notifications. Unlike the tray item and overlays, they outlive this process.
+    /// Withdraws the notifications. Unlike the tray item and overlays, they would otherwise stay
+    /// after this process has ended.
     fn shut_down(self) {
         let (finished, wait_for_finish) = mpsc::channel();
         let is_queued = self.notifications.finish_with(Event::Shutdown { finished });

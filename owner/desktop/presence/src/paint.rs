@@ -23,7 +23,8 @@ pub struct RoundedRect {
     pub top: f32,
     pub width: f32,
     pub height: f32,
-    /// The radius of the corners. Any above half of the shorter side gives the shape of a pill.
+    /// The radius of the corners. A radius above half of the shorter side gives the shape of a
+    /// pill.
     pub radius: f32,
 }
 

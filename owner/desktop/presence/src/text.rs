@@ -24,7 +24,7 @@ fn replacement(character: char) -> Option<char> {
     match character {
         // These are the line feed, and Unicode's other line and paragraph separators.
         '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => Some('\n'),
-        // XML forbids the last two, which are not characters.
+        // U+FFFE and U+FFFF are not characters, and XML forbids them.
         '\r' | '\u{fffe}' | '\u{ffff}' => None,
         control if control.is_control() => Some(' '),
         other => Some(other),

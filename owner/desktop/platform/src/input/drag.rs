@@ -65,7 +65,7 @@ fn move_through(
     sleep_unless_stopped(PAUSE_BEFORE_DROP, stop)
 }
 
-/// Returns every point that the pointer visits after the first, the path's own among them.
+/// Returns every point that the pointer visits after the start, including the points of `path`.
 fn steps_along(path: &[Point]) -> Vec<Point> {
     let mut steps = Vec::new();
     for &[from, to] in path.array_windows() {

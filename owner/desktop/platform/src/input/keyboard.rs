@@ -107,7 +107,7 @@ pub(super) fn has_focus(adapter: &dyn Adapter, window: WindowId) -> Result<bool>
     adapter.belongs_to(focused, window)
 }
 
-/// Gives a window the focus, unless it has that already.
+/// Gives a window the focus, unless it has the focus already.
 pub(super) fn ensure_focus(adapter: &dyn Adapter, window: WindowId) -> Result<()> {
     // Activating a window that is in use would take the focus from its dialog.
     if has_focus(adapter, window)? {

@@ -89,7 +89,8 @@ pub(crate) fn button_up(adapter: &dyn Adapter, at: Option<Point>, button: Button
     adapter.wait_until_handled()
 }
 
-/// Moves the pointer to a point. If `window` is given, it is first brought to the top there.
+/// Moves the pointer to a point. If `window` is given, that window is first made the topmost one at
+/// the point.
 pub(crate) fn aim(adapter: &dyn Adapter, at: Point, window: Option<WindowId>) -> Result<()> {
     let monitors = adapter.monitors()?;
     check_on_screen(&monitors, at)?;
@@ -113,7 +114,8 @@ pub(super) fn with_button_down(
     let released = adapter.release(button);
     result.and(released)?;
 
-    // Two clicks merge if the second begins while the window manager is holding back the first.
+    // Two clicks merge if the second begins while the window manager is holding back the first. So
+    // this waits until the first has been handled.
     adapter.wait_until_handled()
 }
 

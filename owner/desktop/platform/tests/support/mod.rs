@@ -81,7 +81,8 @@ pub fn command(arguments: &[&str]) -> Command {
 
 /// Returns the command that runs the calling test again, with an almost empty environment.
 ///
-/// A test that depends on the environment needs this, since threads cannot safely change that.
+/// A test that depends on the environment needs this, because threads cannot safely change the
+/// environment.
 pub fn this_test_in_child() -> Command {
     // The test harness names each thread after its test.
     let thread = std::thread::current();

@@ -75,8 +75,8 @@ fn check_refusal_and_then_consent(desktop: &Desktop, dialog: &ConsentDialog) {
 }
 
 fn check_typing(desktop: &Desktop, terminal: &Terminal) {
-    // The portal types only what the layout has. 'Ж' is the first that it lacks, so nothing is
-    // typed.
+    // The portal types only what the layout has. It refuses the whole text, and names 'Ж' as the
+    // first character that the layout lacks.
     let error = desktop.type_text("y:z#@Ж中😀", ANY_WINDOW, &never_stop).unwrap_err();
     assert_eq!(error.kind, ErrorKind::Untypeable, "{error}");
     assert!(error.message.contains("'Ж'; typed 0"), "{error}");

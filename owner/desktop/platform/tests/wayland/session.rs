@@ -48,7 +48,8 @@ pub fn in_session(variables: &[(&str, &str)], body: impl FnOnce()) {
 
     let log = fs::read(log_path).unwrap();
     let report = String::from_utf8_lossy(&log);
-    // A name that matched no test would succeed too, so the count is checked.
+    // The child would also succeed if the name matched no test, so the count of passed tests is
+    // checked.
     assert!(status.success() && report.contains("1 passed"), "{report}");
 }
 

@@ -130,7 +130,7 @@ fn a_click_that_would_miss_does_not_happen() {
         assert_eq!(right_click_error(Point { x, y }, ANY_WINDOW), ErrorKind::OffScreen);
     }
 
-    // The first click that each window hears is this one.
+    // No refused click got through, so this is the first click that each window receives.
     for (log, window) in [(log, window), (other_log, other)] {
         rig.click(window.rect.center(), ANY_WINDOW).unwrap();
         expect_click(&log, LEFT, window.rect.center());

@@ -77,7 +77,8 @@ fn chords_edit_text_on_every_layout() {
         let zenity = ["zenity", "--entry", "--entry-text=old", "--title", layout];
         let (entry, window) = rig.open(layout, &zenity);
         press(&rig, &window, "end").unwrap();
-        // The first key makes the server use the synthetic keyboard's keymap, so that is read now.
+        // The first key makes the server use the synthetic keyboard's keymap, so the keymap is read
+        // only after that key.
         let keymap_before = rig.keymap();
 
         press(&rig, &window, "ctrl+a z plus ? shift+y 1 2 left backspace space enter").unwrap();

@@ -25,7 +25,8 @@ use crate::support::{
 fn pass_in_child(variables: &[(&str, &str)]) {
     let output = this_test_in_child().envs(variables.iter().copied()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    // A name that matched no test would succeed too, so the count is checked.
+    // The child would also succeed if the name matched no test, so the count of passed tests is
+    // checked.
     assert!(output.status.success() && report.contains("1 passed"), "{report}");
 }
 

@@ -1,7 +1,7 @@
 //! Tests that typed text arrives exactly, in the right window, and leaves the keyboard unchanged.
 //!
-//! A *spare* key is one that the layout does not use, to which a character that it lacks is mapped
-//! for a while. XKB calls each of a keymap's layouts a *group*.
+//! A *spare* key is one that the layout does not use, and to which a character that the layout
+//! lacks is mapped for a while. XKB calls each of a keymap's layouts a *group*.
 
 use std::cell::Cell;
 use std::thread;
@@ -74,7 +74,7 @@ fn set_locks_and_layout(rig: &Rig, locks: ModMask, group: Group) {
         locks,
         sets_group,
         group,
-        // The rest latches nothing.
+        // The remaining arguments latch no modifier and no group.
         ModMask::default(),
         false,
         0,
@@ -180,7 +180,7 @@ fn stopping_says_how_far_it_got_and_puts_the_keyboard_back() {
     let before = keyboard_state(&rig);
 
     let times_asked = Cell::new(0);
-    // Typing asks its `stop` function once before each character.
+    // Typing calls its `stop` function once before each character.
     let stop_at_fourth_character = || {
         times_asked.set(times_asked.get() + 1);
         times_asked.get() == 4
@@ -204,7 +204,7 @@ fn nothing_leaks_into_a_window_that_takes_the_focus() {
     let (thief, thief_window) = rig.open_terminal("thief");
 
     let times_asked = Cell::new(0);
-    // Typing asks its `stop` function once before each character. This one never says to stop.
+    // Typing calls its `stop` function once before each character. This one never says to stop.
     let steal_focus_at_third_character = || {
         times_asked.set(times_asked.get() + 1);
         if times_asked.get() == 3 {

@@ -71,7 +71,8 @@ fn expect_same_when_covered(rig: &Rig, window: &Window, is_painted: impl Fn(&Fra
     assert_eq!(top.id, cover.id);
     assert!(top.focused);
 
-    // Moving the cover aside keeps the focus where it is, and with it the window's looks.
+    // Moving the cover aside keeps the focus where it is, so the window's appearance does not
+    // change.
     let aside = WindowChange::Bounds(Rect { x: 900, y: 700, w: 100, h: 50 });
     rig.desktop.change_window(cover.id, &aside).unwrap();
     wait_until("the screen to show what was captured", || is_on_screen(rig, &frame));

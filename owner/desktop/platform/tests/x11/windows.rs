@@ -84,7 +84,7 @@ fn windows_are_described_topmost_first() {
     let size = format!("Width: {} Height: {}", rect.w, rect.h);
     assert!(report.contains(&position) && report.contains(&size), "{report}");
 
-    // Typing nothing only brings the window up.
+    // Typing an empty text only raises and focuses the window.
     rig.type_into(bottom, "").unwrap();
     let new_top = rig.desktop.windows().unwrap().remove(0);
     assert_eq!(new_top.title, "terminal");

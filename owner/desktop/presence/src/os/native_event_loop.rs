@@ -16,7 +16,8 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
     })?;
     event_loop.run();
 
-    // Windows would go on showing the icon until the mouse next passed over it.
+    // If the icon were not removed, Windows would go on showing it until the mouse next passed over
+    // it.
     native_tray::remove();
     // The outer result is the thread's, and the inner one says whether `work` panicked.
     match worker.join() {

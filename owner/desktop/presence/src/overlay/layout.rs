@@ -98,7 +98,7 @@ impl Canvas {
         Some(Rect { x: self.area.x + covered.x, y: self.area.y + covered.y, ..covered })
     }
 
-    /// Returns how many drawn pixels along one side of the canvas a caption begins.
+    /// Returns the offset, in drawn pixels, at which a caption begins along one side of the canvas.
     fn caption_offset(&self, middle: f32, caption_length: u32, side_length: u32) -> i32 {
         let slack = side_length.saturating_sub(caption_length) as f32;
         let margin = (MARGIN * self.scale).min(slack / 2.0);

@@ -30,7 +30,8 @@ pub enum Motion {
 /// The scene on the screen, and what it takes to draw its next frame.
 pub struct Renderer {
     open_screen: OpenScreen,
-    /// This is `None` while nothing is shown, so that the window system has nobody to wake.
+    /// This is `None` while nothing is shown, so that the window system's events do not wake this
+    /// process.
     connection: Option<Connection>,
     typesetter: Typesetter,
     scene: Scene,
@@ -195,7 +196,8 @@ fn monitors() -> Result<Vec<Monitor>> {
     })
 }
 
-/// Returns the parts of one monitor's canvas, in its pixels, on which the scene wants nothing.
+/// Returns the parts of one monitor's canvas, in its pixels, that the scene wants kept clear of
+/// overlays.
 fn areas_to_keep_clear(scene: &Scene, canvas: &Canvas) -> Vec<Rect> {
     scene
         .keep_clear

@@ -44,7 +44,8 @@ pub fn serve(orders: Receiver<SceneOrder>, open_screen: OpenScreen) {
             Ok(Motion::Gliding) => {}
             Ok(Motion::AtRest) => service.report(&Ok(())),
             Err(error) => {
-                // What is left on the screen might lie where the new scene wants nothing.
+                // What is left on the screen might lie in an area that the new scene wants kept
+                // clear.
                 service.renderer.clear();
                 service.report(&Err(error));
             }
@@ -63,7 +64,8 @@ impl Service {
     fn begin(&mut self, SceneOrder { serial, scene }: SceneOrder) -> Result<Motion> {
         let destination = scene.cursor.as_ref().map(|cursor| cursor.tip);
         if destination != self.renderer.cursor_destination() {
-            // The cursor will never arrive where the earlier orders sent it.
+            // The cursor will never arrive where the earlier orders sent it, so those orders are
+            // reported as done now.
             for superseded in self.unreported.drain(..) {
                 reports::done(superseded, &Ok(()));
             }

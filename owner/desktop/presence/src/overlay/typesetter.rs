@@ -57,7 +57,8 @@ impl Typesetter {
         buffer.set_wrap(Wrap::WordOrGlyph);
         buffer.set_ellipsize(Ellipsize::End(EllipsizeHeightLimit::Lines(max_lines)));
         let buffer_width = max_size.width.max(font_size);
-        // Half a pixel less keeps out the next line, whose top would lie on the very edge.
+        // Half a pixel is taken off to keep out the next line, whose top would otherwise lie
+        // exactly on the buffer's edge.
         let buffer_height = max_lines as f32 * line_height - 0.5;
         buffer.set_size(Some(buffer_width), Some(buffer_height));
         set_text(&mut buffer, fonts, text);
@@ -89,7 +90,8 @@ impl Paragraph<'_> {
         let left = left.round() as i32;
         let top = top.round() as i32;
 
-        // A cache that was kept would grow with every font size and script.
+        // The cache is new for each drawing, because a lasting one would grow with every font size
+        // and script.
         let mut glyph_cache = SwashCache::new();
         self.buffer.draw(
             self.fonts,
@@ -114,7 +116,8 @@ fn load_system_fonts() -> Result<FontSystem> {
 /// Fills the buffer with centred text, whose emoji are in an emoji font.
 fn set_text(buffer: &mut Buffer, fonts: &FontSystem, text: &str) {
     let text_font = Attrs::new().family(first_installed(fonts, &TEXT_FAMILIES));
-    // Text fonts have colourless forms of many emoji, which would otherwise come first.
+    // Text fonts have colourless forms of many emoji. Those would be used if the emoji font were
+    // not named.
     let emoji_font = Attrs::new().family(first_installed(fonts, &EMOJI_FAMILIES));
 
     let extended_clusters = true;

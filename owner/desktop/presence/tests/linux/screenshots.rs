@@ -33,7 +33,7 @@ pub fn count_pixels(frame: &Frame, area: Rect, matches: impl Fn(Rgb) -> bool) ->
 /// Returns whether there is white text on a dark box around this point.
 pub fn has_caption(frame: &Frame, x: i32, y: i32) -> bool {
     let area = Rect { x: x - 50, y: y - 20, w: 100, h: 40 };
-    // Of the area's 4000 pixels, many must be the box's and some the letters'.
+    // Of the area's 4000 pixels, many must belong to the box, and some to the letters.
     count_pixels(frame, area, is_dark_grey) > 1500 && count_pixels(frame, area, is_white) > 100
 }
 

@@ -76,7 +76,7 @@ fn a_caption_shows_but_takes_neither_click_nor_focus() {
         .unwrap();
     assert!(has_caption(&rig.screenshot(), MIDDLE.x, MIDDLE.y));
 
-    // The overlays are no window's popups, and are no part of a window's capture.
+    // The overlays are not listed as windows or as popups, and do not show in a window's capture.
     assert_eq!(desktop.windows().unwrap(), std::slice::from_ref(&window));
     assert_eq!(desktop.popups(window.id).unwrap(), []);
     let capture = desktop.capture_window(window.id).unwrap();

@@ -23,8 +23,8 @@ use crate::WindowSystem;
 
 /// Picks the adapter for the session that the environment describes. Nothing is connected yet.
 pub(crate) fn detect() -> Detected {
-    // This comes first because XWayland sets DISPLAY too, but shows only some of the windows and
-    // none of the screen.
+    // Wayland is checked first, because XWayland sets DISPLAY too, but shows only some of the
+    // windows and none of the screen.
     if is_wayland_session() {
         return (WindowSystem::Wayland, Ok(Box::new(Wayland::default())));
     }

@@ -1,8 +1,8 @@
 //! A process group that cannot outlive this process, even if that is ended by SIGKILL.
 //!
 //! A shell, called the watcher, leads the group and waits for its standard input to close. The
-//! kernel closes that however this process ends. A parent-death signal would not do: it fires when
-//! the spawning *thread* ends, and it removes no files.
+//! kernel closes that input in whatever way this process ends. A parent-death signal would not be
+//! enough, because it fires when the spawning *thread* ends, and it removes no files.
 
 use std::io::{self, Read};
 use std::net::Shutdown;
@@ -19,11 +19,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 /// The script of the group's leader. `$0` is the folder to remove, and `$@` is the command.
 const WATCHER_SCRIPT: &str = concat!(
     r#""$@" & "#,
-    // Giving up its copy of standard output lets a reader see the end of it if the command dies.
+    // The watcher closes its own copy of standard output, so that a reader sees the end of the
+    // output if the command dies.
     "exec >/dev/null; ",
     // The watcher has to survive the signal that it sends to its own group below.
     "trap '' TERM; ",
-    // This returns when this process closes the other end, or dies.
+    // `read` returns when our process closes the other end of the socket, or dies.
     "read -r _; ",
     // The process id 0 stands for the whole group.
     "kill 0; wait; ",
@@ -88,7 +89,7 @@ impl Drop for ProcessGroup {
             .read_to_end(&mut Vec::new())
             .or_warn("a process group did not end in time");
 
-        // Until the watcher is reaped, the group's id cannot have been given to another.
+        // Until the watcher is reaped, the group's id cannot have been given to another group.
         kill_process_group(self.id(), Signal::KILL).or_debug("cannot kill a process group");
         for member in &mut self.members {
             member.wait().or_warn("cannot reap a member of a process group");

@@ -173,7 +173,8 @@ fn random_cookie() -> io::Result<Cookie> {
     Ok(cookie)
 }
 
-/// Returns an Xauthority entry for any host and any display number, as that is not yet known.
+/// Returns an Xauthority entry for any host and any display number, because the server has not
+/// picked its number yet.
 fn authority_entry(cookie: &Cookie) -> Vec<u8> {
     const ANY_FAMILY: u16 = 0xffff;
     const ANY_HOST: &[u8] = b"";

@@ -66,7 +66,7 @@ impl Windows for MacOs {
     }
 
     fn focused(&self) -> Result<Option<WindowId>> {
-        // This fails if there is no login session, in which nothing could have the focus.
+        // This fails if there is no login session, because then nothing can have the focus.
         session::current()?;
         focus::focused_window()
     }

@@ -132,10 +132,12 @@ impl Element {
 
     /// Carries out an action.
     ///
-    /// Silence counts as success, so call it only on an element that has just answered a request.
+    /// No answer counts as success, so call this only on an element that has just answered a
+    /// request.
     pub fn perform(&self, action: &'static str) -> Result<()> {
         match self.0.perform(action) {
-            // An action that opens a modal dialog or quits is carried out and never answered.
+            // An action that opens a modal dialog or quits is carried out, but the application
+            // never answers the request.
             Ok(()) | Err(AxError::CANNOT_COMPLETE) => Ok(()),
             Err(error) => Err(explain(error)),
         }

@@ -54,7 +54,8 @@ impl PreparedCapture {
                 .with_remedy("Update macOS. desktop_snapshot reads a window without a picture.")
         })?;
         session::require_access(Consent::ScreenRecording)?;
-        // This must come first, since it connects to the window server.
+        // Reading the layout must come before the capture, because it connects to the window
+        // server.
         let layout = displays::layout()?;
 
         let deadline = Instant::now() + TIMEOUT;

@@ -174,8 +174,9 @@ impl Target<'_> {
     }
 
     fn request_frame(&self, wanted: Rect) -> Result<()> {
-        // macOS cuts a size to the window's monitor, and a move to what fits, so the size is set
-        // both before and after the move. A window of fixed size refuses that, and still moves.
+        // macOS limits a size to the window's current monitor, and limits a move to where the
+        // window fits. So the size is set both before and after the move. A window of fixed size
+        // refuses the resizing, but still moves.
         self.element.resize_to(wanted).or_debug("cannot resize a window");
         self.element.move_to(wanted)?;
         self.element.resize_to(wanted).or_debug("cannot resize a window");
@@ -192,7 +193,7 @@ impl Target<'_> {
             return change();
         }
 
-        // Applications report an error for these two requests, and obey them.
+        // Applications report an error when the mode is turned off or on, but they do obey.
         application
             .turn_off(ENHANCED_MODE)
             .or_debug("cannot turn off an application's animations");

@@ -1,4 +1,5 @@
-//! What applications say of their own windows, which tells a real window from another surface.
+//! What applications say about their own windows. This is how a real window is told apart from
+//! other surfaces.
 //!
 //! A [`Surface`] is anything that the window server draws, which includes menus and shadows. An
 //! [`Element`] is a window as its application offers it through accessibility.
@@ -58,7 +59,7 @@ pub fn element_of(surface: &Surface) -> Result<Option<Element>> {
     Ok(window.map(|window| window.element))
 }
 
-/// Asks all the applications at once, so that the hung ones cost one timeout between them.
+/// Asks all the applications at once, so that all the hung ones together cost only one timeout.
 ///
 /// An application that does not answer is left out.
 pub fn describe_all(pids: BTreeSet<i32>) -> HashMap<i32, Vec<WindowDescription>> {

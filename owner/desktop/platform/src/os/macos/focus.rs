@@ -1,4 +1,4 @@
-//! Which window has the keyboard, and the handing of it to another.
+//! Finds out which window has the keyboard, and gives the keyboard to another window.
 //!
 //! A [`Surface`] is anything that the window server draws, and an [`Element`] is a window or
 //! control as its application offers it through accessibility. A *sheet* is a dialog that is
@@ -28,7 +28,8 @@ pub fn focused_window() -> Result<Option<WindowId>> {
 
     match focused_window_number(&application).or_debug("cannot ask for the focused window") {
         Some(Some(number)) => return Ok(Some(WindowId(number.into()))),
-        // The application has windows and none has the keyboard, as when Finder's desktop has it.
+        // The application has windows and none has the keyboard. This happens when Finder's desktop
+        // has the keyboard.
         Some(None) if has_windows(&application) => return Ok(None),
         _ => {}
     }
@@ -118,7 +119,8 @@ pub fn is_behind_foreign_menu(id: WindowId) -> Result<bool> {
     Ok(false)
 }
 
-/// Asks what a surface is. Utilities keep panels in the layer of menus, which block no input.
+/// Asks the application whether a surface is a menu. Some utilities keep panels in the same layer
+/// as menus, and those panels block no input.
 fn is_real_menu(surface: &Surface) -> bool {
     let center = surface.points.center();
     let Some(control) = Element::at(Position { x: center.x.into(), y: center.y.into() }) else {

@@ -85,7 +85,8 @@ impl Typist for TextTypist {
         }
 
         down.post(typed.stroke.flags);
-        // The last event's flags linger, and must not leave Shift on.
+        // The last event's flags stay in force, so the release carries none. Otherwise Shift could
+        // stay on.
         up.post(NO_FLAGS);
 
         // Return and Tab may move the focus, which the check before the next character has to see.

@@ -16,7 +16,7 @@ use crate::{Consent, Point, Rect, Result, Window, WindowId};
 /// Lists the windows on the screen, topmost first, and after them the minimized ones.
 pub fn windows() -> Result<Vec<Window>> {
     let layout = displays::layout()?;
-    // Either permission gives the titles.
+    // Either of the two permissions is enough to read the windows' titles.
     if !consent::is_given(Consent::Accessibility) && !consent::is_given(Consent::ScreenRecording) {
         return Err(consent::refusal(Consent::Accessibility));
     }

@@ -36,7 +36,8 @@ pub fn require_access(consent: Consent) -> Result<Session> {
 pub fn require_no_secure_input(session: &Session) -> Result<()> {
     let Some(pid) = session.secure_input_pid else { return Ok(()) };
 
-    // The session's record may be stale, so the system is asked too. Silence counts as a yes.
+    // The session's record may be stale, so the system is asked too. If no answer comes, secure
+    // input counts as still on.
     let is_still_on = main_thread::ask(is_secure_input_on).unwrap_or(true);
     if !is_still_on {
         return Ok(());

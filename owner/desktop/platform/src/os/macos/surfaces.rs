@@ -14,7 +14,8 @@ pub fn on_screen() -> Result<Vec<Surface>> {
     list(Scope::OnScreen)
 }
 
-/// Lists minimized windows, those of other Spaces, and many that were closed or never shown.
+/// Lists minimized windows, windows on other Spaces (virtual desktops), and many windows that were
+/// closed or never shown.
 pub fn off_screen() -> Result<Vec<Surface>> {
     let mut surfaces = list(Scope::All)?;
     surfaces.retain(|surface| !surface.is_on_screen);

@@ -25,8 +25,8 @@ pub fn poll_until(timeout: Duration, mut condition: impl FnMut() -> Result<bool>
         if elapsed >= timeout {
             return Ok(false);
         }
-        // Pausing for a quarter of the time so far notices a quick effect soon, and a slow one
-        // cheaply.
+        // Pausing for a quarter of the time so far means that a quick effect is noticed soon, and
+        // that a slow effect costs few checks.
         sleep((elapsed / 4).clamp(MIN_POLL_INTERVAL, MAX_POLL_INTERVAL));
     }
 }

@@ -60,8 +60,8 @@ pub fn fixed_stroke(key: Key) -> Option<Stroke> {
             let index = usize::from(number).checked_sub(1)?;
             Stroke::new(*FUNCTION_KEYS.get(index)?, FUNCTION)
         }
-        // The key in Insert's place is Help, after which an application takes no keys until a
-        // click.
+        // A Mac has the Help key in Insert's place. It is not used, because after Help an
+        // application takes no keys until the next click.
         Key::Insert | Key::Character(_) => return None,
     };
     Some(stroke)

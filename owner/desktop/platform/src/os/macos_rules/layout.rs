@@ -21,8 +21,8 @@ const LEVELS: [(u32, u64); 5] = [
     (WITH_SHIFT | WITH_OPTION, SHIFT | OPTION),
     (WITH_COMMAND, COMMAND),
 ];
-/// The codes of the main block's keys. The keypad is left out, since applications tell its keys
-/// apart.
+/// The codes of the main block's keys. The keypad is left out, because applications treat its keys
+/// differently from the main block's.
 const MAIN_BLOCK_KEYS: RangeInclusive<u16> = 0..=50;
 const JAPANESE_EXTRA_KEYS: [u16; 2] = [93, 94];
 /// The stroke for a character that no key types. Its event carries the character itself.

@@ -7,7 +7,7 @@ use super::coordinates::Position;
 use crate::Button;
 
 /// The longest pause within a double click. It can be generous, because each separate click starts
-/// with a move, which ends the series before it.
+/// with a move, and a move ends the previous series of clicks.
 const MULTI_CLICK_INTERVAL: Duration = Duration::from_secs(1);
 const LINES_PER_NOTCH: i32 = 3;
 

@@ -42,7 +42,8 @@ pub fn locked() -> Error {
 
 /// Makes the error for secure keyboard input, given the executable that macOS blames for it.
 ///
-/// That is the application that was in front at the time, which is usually the one that asked.
+/// That is the application that was in front at the time, which is usually the one that turned
+/// secure input on.
 pub fn secure_input(executable: Option<&str>) -> Error {
     let holder = executable.map(name_in_settings).unwrap_or("a password field");
     Error::new(ErrorKind::Locked, format!("secure keyboard input is on, probably for {holder}"))

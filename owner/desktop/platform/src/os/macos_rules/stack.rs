@@ -16,7 +16,7 @@ const DRAGGING_LAYER: i64 = 500;
 /// The shortest side of a window, in points. Applications keep smaller surfaces for their own use.
 const MIN_WINDOW_SIDE: u32 = 40;
 
-/// Anything that the window server draws apart: a window, a menu, a shadow, the Dock.
+/// Anything that the window server draws separately: a window, a menu, a shadow, the Dock.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Surface {
     pub id: u32,
@@ -64,7 +64,8 @@ impl Surface {
         descriptions.iter().find(|description| description.id == self.id)
     }
 
-    /// Says whether this is a window to list. `descriptions` is empty if its application is silent.
+    /// Says whether this is a window to list. `descriptions` is empty if its application does not
+    /// answer.
     pub fn is_window(&self, descriptions: &[WindowDescription]) -> bool {
         match self.description_in(descriptions) {
             Some(description) => self.is_visible() || description.is_minimized,
@@ -112,7 +113,8 @@ pub fn popups<'a>(
     popups
 }
 
-/// Judges a surface that lies above `owner`. `below` has the same application's surfaces under it.
+/// Says whether a surface that lies above `owner` is one of its popups. `below` lists the same
+/// application's surfaces that lie under `surface`.
 fn is_popup_of(
     owner: &Surface,
     surface: &Surface,
@@ -258,7 +260,7 @@ mod tests {
             surface(1, APP, MENU_LAYER),
             surface(2, APP, STATUS_ITEM_LAYER),
             surface(3, APP, MODAL_PANEL_LAYER),
-            // This one is not described, so it is a sheet on the next.
+            // Surface 4 is not described, so it is a sheet on surface 5.
             surface(4, APP, ORDINARY_LAYER),
             surface(5, APP, ORDINARY_LAYER),
             surface(6, APP, ORDINARY_LAYER),

@@ -32,7 +32,7 @@ struct Win32 {
     icons: IconStore,
 }
 
-/// Runs `work` in physical pixels, even if something else chose scaled ones for the process first.
+/// Runs `work` in physical pixels, even if other code has already set the process to scaled pixels.
 fn in_physical_pixels<T>(work: impl FnOnce() -> T) -> T {
     let _pixels = ThreadPixels::physical();
     work()

@@ -20,7 +20,8 @@ pub fn screen_area(rect: Rect) -> Result<Frame> {
     Ok(Frame { rect, pixels })
 }
 
-/// Has a window draw itself. If it will not, and nothing covers it, copies it from the screen.
+/// Has a window draw itself. If that fails and nothing covers the window, this copies its area from
+/// the screen.
 pub fn window(window: Window) -> Result<Frame> {
     require_capturable(window)?;
     let error = match ask_to_draw(window) {
@@ -85,7 +86,8 @@ fn draw(window: Window) -> Result<Frame> {
     as_on_screen.crop(visible).ok_or_else(|| nothing_drawn(window))
 }
 
-/// Measures a window as its own program does, which is smaller where Windows scales it up.
+/// Measures a window as its own program does. The result is smaller than on the screen if Windows
+/// scales the window up.
 fn unscaled_rect(window: Window) -> Rect {
     let _pixels = ThreadPixels::as_seen_by(window);
     inspect::outer_rect(window)
@@ -97,7 +99,7 @@ fn nothing_drawn(window: Window) -> Error {
         .with_remedy("Bring it to the front, then try again.")
 }
 
-/// Says whether the screen shows the window under nothing but its own popups.
+/// Says whether the screen shows the window with nothing on top of it but its own popups.
 fn is_uncovered(window: Window) -> Result<bool> {
     let own = inspect::properties(window);
     let topmost_first = inspect::visible_windows()?;

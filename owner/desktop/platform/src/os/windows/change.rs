@@ -23,7 +23,8 @@ const SIZE_TOLERANCE: u32 = 32;
 
 pub fn apply(window: Window, change: &WindowChange, icons: &IconStore) -> Result<()> {
     rights::require_not_elevated(window)?;
-    // What is queued for a hung window would happen long after it was reported as failed.
+    // A change that is queued for a hung window could happen long after it was reported as failed.
+    // `Close` is exempt: it is only posted, and its effect is not awaited.
     if *change != WindowChange::Close && !window.answers_within(RESPONSE_TIMEOUT) {
         return Err(not_responding(window));
     }
@@ -121,7 +122,7 @@ fn set_bounds(window: Window, wanted: Rect) -> Result<()> {
         }
     }
 
-    // Any change counts, since the window may limit its own place and size.
+    // Any change counts as success, because the window may limit its own place and size.
     show::confirm(window, "moved or resized", || {
         let now = inspect::visible_rect(window);
         now != before || is_close_to(now, wanted)

@@ -70,7 +70,8 @@ fn with_clipboard<T: Send + 'static>(
 }
 
 fn read_first_offered(clipboard: &OpenedClipboard, best_first: &[Format]) -> Result<Option<Block>> {
-    // This is asked while the clipboard is open, so that it is about the content that is then read.
+    // This is asked while the clipboard is open, so that the answer is about the same content that
+    // is then read.
     if holds_secret(clipboard) {
         return Err(Error::secret_on_clipboard());
     }

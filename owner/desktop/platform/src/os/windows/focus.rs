@@ -28,7 +28,8 @@ const REQUESTS: [Request; 4] =
 
 /// Restores and raises a window, and waits until it or its dialog has the keyboard.
 pub fn activate(window: Window) -> Result<()> {
-    // A silent window may also be of a program with more rights, or closed. Those errors go first.
+    // A window that does not answer may belong to a program with more rights, or may have closed.
+    // Those errors are reported in preference to a hang.
     if !window.answers_within(RESPONSE_TIMEOUT) {
         rights::require_not_elevated(window)?;
         inspect::require_open(window)?;
@@ -58,7 +59,8 @@ pub fn activate(window: Window) -> Result<()> {
         .with_remedy("Close the Start menu or any other open menu with Escape, then try again."))
 }
 
-/// Asks for `target`, which is `window` or its dialog, and says whether that brought the keyboard.
+/// Requests the focus for `target`, which is `window` or its dialog. Says whether `window` or its
+/// dialog then has the keyboard.
 fn try_request(request: Request, window: Window, target: Window) -> bool {
     let asked = waiting::run_with_timeout(window, move || request(target));
     if asked.or_debug("a request for the focus failed").is_none() {
@@ -69,7 +71,8 @@ fn try_request(request: Request, window: Window, target: Window) -> bool {
         return false;
     }
 
-    // Being in the foreground does not lift a window that was sent to the back while it was there.
+    // A window that was sent to the back while it had the focus is not raised by the request, so it
+    // is raised here.
     target.restack(StackPosition::Top).or_debug("cannot raise a window");
     waiting::wait_for_delivery();
     has_keyboard(window)
@@ -137,8 +140,8 @@ fn ask_as_foreground_thread(window: Window) -> Result<()> {
     Ok(())
 }
 
-/// Uses the rule that Alt lifts the restriction for everyone. Programs see that key, so this is
-/// last.
+/// Uses the rule that Alt lifts the restriction for everyone. Programs see that key press, so this
+/// way is tried last.
 fn ask_holding_alt(window: Window) -> Result<()> {
     let alt = KeyCode::Virtual(ALT);
     let pressed = keyboard::send_strokes(&[

@@ -19,7 +19,8 @@ struct AssignedIcon {
     _icon: taskbar::Icon,
 }
 
-/// The icons that windows have been given, oldest first. A window only borrows its icon.
+/// The icons that windows have been given, oldest first. A window only borrows its icon, so the
+/// icon is kept alive here.
 #[derive(Default)]
 pub struct IconStore(Mutex<Vec<AssignedIcon>>);
 

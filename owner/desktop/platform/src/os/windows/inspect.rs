@@ -82,7 +82,8 @@ fn with_ellipsis_if_cut(WindowText { text, is_cut }: WindowText) -> String {
     if is_cut { text + "…" } else { text }
 }
 
-/// Returns what is seen of a window, or for a minimized one about where it will come back to.
+/// Returns the visible area of a window. For a minimized window, it returns roughly the area that
+/// the window will have once it is restored.
 pub fn visible_rect(window: Window) -> Rect {
     if window.is_minimized() {
         return from_native(window.restored_rect());
@@ -112,7 +113,7 @@ fn owner_of(window: Window) -> Option<Window> {
     if owner == window { None } else { Some(owner) }
 }
 
-/// Finds the owner of a menu or a tooltip that names none, from the state of its thread.
+/// Finds the owner of a menu or a tooltip that names no owner, by the state of its thread.
 fn implied_owner(window: Window) -> Option<Window> {
     if !properties(window).is_transient() {
         return None;

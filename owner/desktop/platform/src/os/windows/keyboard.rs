@@ -59,7 +59,8 @@ fn to_event(stroke: Stroke, layout: KeyboardLayout) -> InputEvent {
     }
 }
 
-/// Types text as Unicode. That depends on neither the layout nor Caps Lock, so it changes neither.
+/// Types text as Unicode. That depends on neither the layout nor Caps Lock, so neither has to be
+/// changed.
 #[derive(Default)]
 pub struct TextTypist {
     /// The window that got the last character. Its program has no more rights than this one.

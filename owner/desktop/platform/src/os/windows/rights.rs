@@ -29,7 +29,8 @@ pub fn require_foreground_not_elevated() -> Result<()> {
     }
 }
 
-/// Sends input, and if Windows refuses it, finds out whether a lock or missing rights are why.
+/// Sends input, and if Windows refuses it, finds out whether the cause is a locked session or
+/// missing rights.
 pub fn send_input(events: &[InputEvent]) -> Result<()> {
     let Err(cause) = input::send(events) else { return Ok(()) };
     session::require_unlocked()?;

@@ -31,7 +31,7 @@ struct ThreadPermit;
 impl ThreadPermit {
     fn acquire() -> Option<Self> {
         let count_before = THREAD_COUNT.fetch_add(1, Ordering::Relaxed);
-        // If this is not returned, dropping it undoes the addition.
+        // If the permit is not returned, dropping it undoes the addition.
         let permit = Self;
         if count_before < MAX_THREADS { Some(permit) } else { None }
     }

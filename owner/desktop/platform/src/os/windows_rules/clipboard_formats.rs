@@ -17,7 +17,8 @@ const SECRET_MARKS: [&str; 2] =
 /// This format holds a 32-bit number, which is zero for a secret.
 const HISTORY_PERMISSION: &str = "CanIncludeInClipboardHistory";
 
-/// Says whether a password manager has marked the content. They differ in which mark they set.
+/// Says whether a password manager has marked the content. Password managers differ in which mark
+/// they set.
 ///
 /// `is_offered` and `read` each take the name of a clipboard format.
 pub fn is_secret(

@@ -33,7 +33,8 @@ type Masks = [u32; 4];
 const FIVE_BIT_MASKS: Masks = [0x7C00, 0x03E0, 0x001F, 0];
 const EIGHT_BIT_MASKS: Masks = [0xFF_0000, 0xFF00, 0xFF, 0];
 
-/// Encodes with 24 bits a pixel over white, since programs disagree on what a fourth byte means.
+/// Encodes a picture with 24 bits per pixel, blended over a white background. It has no alpha,
+/// because programs disagree on what a fourth byte means.
 pub fn encode(picture: &Picture) -> Vec<u8> {
     const DEPTH: u32 = 24;
     const PLANES: u32 = 1;

@@ -12,7 +12,8 @@ const NEEDS_CONTROL_AND_ALT: u8 = 2 | 4;
 
 struct HeldKey {
     key: Key,
-    /// What went down for it. Its release undoes just that, even if the layout has changed since.
+    /// The codes that were pressed for this key. Exactly these are released, even if the layout has
+    /// changed since.
     codes: Vec<KeyCode>,
 }
 
@@ -82,7 +83,8 @@ impl HeldKeys {
 
 /// Turns an answer of `VkKeyScanEx` into the modifiers to press, followed by the key itself.
 fn parse_key_scan(answer: i16) -> Option<Vec<KeyCode>> {
-    // The answer for a character with no key is -1, whose unknown modifiers give `None` below.
+    // The answer for a character with no key is -1. That sets unknown modifier bits, so the `match`
+    // below returns `None`.
     let [key, modifiers] = answer.to_le_bytes();
     let mut keys = Vec::new();
     if modifiers & NEEDS_SHIFT != 0 {

@@ -33,7 +33,8 @@ pub enum Stroke {
     Up(KeyCode),
 }
 
-/// Says whether a key's event needs the "extended" flag. An arrow without it is the keypad's.
+/// Says whether a key's event needs the "extended" flag. Without the flag, an arrow key counts as
+/// the keypad's arrow.
 pub fn is_extended(virtual_key: u16) -> bool {
     // The first range is the paging keys, Home, End and the arrows.
     matches!(

@@ -1,4 +1,5 @@
-//! Which of the system's many top-level windows are windows to a person, and whose they are.
+//! Which of the system's many top-level windows a person would call windows, and which window owns
+//! which.
 
 use std::ops::Range;
 
@@ -11,10 +12,11 @@ const MENU_CLASS: &str = "#32768";
 const SHADOW_CLASS: &str = "SysShadow";
 /// Owners can change while they are being followed, and so seem to form a loop.
 const MAX_OWNERS: usize = 32;
-/// The values that the upper 16 bits of a real window's handle can have. They count its reuses.
+/// The values that the upper 16 bits of a real window's handle can have. Those bits count how often
+/// the handle has been reused.
 ///
-/// With 0 or 0xFFFF there, the handle is a small positive or negative number. Windows gives those
-/// meanings of their own, such as "every window".
+/// With 0 or 0xFFFF there, the handle is a small positive or negative number. Windows gives such
+/// numbers special meanings, such as "every window".
 const REUSE_COUNTS: Range<u32> = 1..0xFFFF;
 
 /// What the window system says of a top-level window.
@@ -57,7 +59,7 @@ impl WindowProperties {
         self.is_drawn() && self.class != SHADOW_CLASS
     }
 
-    /// Says whether it would hide a part of `area` if it lay above that.
+    /// Says whether it would hide a part of `area` if it lay above that area.
     pub fn covers(&self, area: Rect) -> bool {
         self.can_be_popup() && !self.is_click_through && self.rect.intersect(area).is_some()
     }

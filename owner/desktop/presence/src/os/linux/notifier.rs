@@ -71,7 +71,7 @@ struct Server {
     name: Option<UniqueName<'static>>,
     /// Whether it can show buttons and report clicks, both of which the protocol calls actions.
     has_actions: bool,
-    /// Whether it takes tags such as `<b>` in a notification's body for formatting.
+    /// Whether it treats tags such as `<b>` in a notification's body as formatting.
     reads_markup: bool,
 }
 

@@ -99,7 +99,7 @@ impl ksni::Tray for Item {
         reports::send_has_tray(true);
     }
 
-    /// Returns true, which keeps the service running until a panel comes back.
+    /// Returns true, so that the service keeps running until a panel comes back.
     fn watcher_offline(&self, _: OfflineReason) -> bool {
         reports::send_has_tray(false);
         true

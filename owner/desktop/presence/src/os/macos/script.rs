@@ -1,7 +1,8 @@
 //! Notifications through `osascript`, for a process outside an application bundle.
 //!
-//! AppleScript's banners have no buttons and do not stay, so a dialog stands in where those matter.
-//! A [`Ticket`] is the id under which a notification's answer is passed on.
+//! AppleScript's banners have no buttons and do not stay, so a dialog is used for a notification
+//! that has buttons or is urgent. A [`Ticket`] is the id under which a notification's answer is
+//! passed on.
 
 use std::collections::HashMap;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -27,7 +28,8 @@ end run";
 /// Shows a dialog, and prints the label of the button that was pressed.
 ///
 /// It takes the banner's arguments, then the seconds to wait, and then the buttons. It names no
-/// default button, which a stray Return would press. A button called "Cancel" raises error -128.
+/// default button, because a stray Return would press that button. A button called "Cancel" raises
+/// error -128.
 const DIALOG_SCRIPT: &str = r#"on run argv
     set theText to (item 2 of argv) & linefeed & linefeed & (item 3 of argv)
     set theButtons to items 5 thru -1 of argv

@@ -177,7 +177,8 @@ impl Client {
             Err(error) if would_block(&error) => PollFlags::IN | PollFlags::OUT,
             Err(error) => return Err(connection_lost(error)),
         };
-        // There is no reader while events that were read earlier are still to be dispatched.
+        // `prepare_read` gives no reader while events that were read earlier are still to be
+        // dispatched.
         let Some(reader) = self.connection.prepare_read() else { return Ok(()) };
 
         poll::require_ready(reader.connection_fd(), awaited, deadline).map_err(|error| {

@@ -38,9 +38,11 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::{
 #[derive(Default)]
 pub struct Inbox(pub VecDeque<Event>);
 
-/// Defines [`Event`] with a variant for each `Variant(Interface)`, and has the inbox queue them.
+/// Defines [`Event`] with a variant for each `Variant(Interface)`, and makes [`Inbox`] queue those
+/// events.
 ///
-/// An interface with an event that creates an object names that event and object in braces.
+/// If one of an interface's events creates an object, that event and the object's type follow the
+/// interface in braces.
 macro_rules! define_events {
     ($($variant:ident($interface:ty) $({ $($children:tt)* })?,)*) => {
         /// An event from the compositor. Each variant holds the sending object, and then the event.

@@ -1,8 +1,9 @@
 //! Reads the monitors, which Wayland calls outputs, and converts between its coordinates and ours.
 //!
-//! The compositor places monitors in logical units, and has no pixel grid that spans them. Our
-//! grid keeps each monitor at its own resolution and multiplies their corners by the greatest
-//! scale, so that they never overlap and no picture is resampled.
+//! The compositor places monitors in logical units, and has no pixel grid that spans them. Our grid
+//! keeps each monitor at its own resolution, so that no picture is resampled. It multiplies the
+//! position of each monitor's corner by the greatest scale of any monitor, so that monitors never
+//! overlap.
 
 use std::mem;
 
@@ -119,7 +120,7 @@ impl Output {
 
     /// Swaps the physical width and height of a rotated monitor.
     ///
-    /// They come from its video mode, which ignores the rotation.
+    /// The width and height come from its video mode, which ignores the rotation.
     fn apply_rotation(&mut self) {
         let is_mode_wide = self.physical.w > self.physical.h;
         let is_shown_wide = self.logical.w > self.logical.h;
@@ -182,7 +183,7 @@ impl Outputs {
         bounding_rect(self.iter().map(|output| output.logical))
     }
 
-    /// Describes the monitors. Wayland has no primary monitor, so the first stands in.
+    /// Describes the monitors. Wayland has no primary monitor, so the first one counts as primary.
     pub fn monitors(&self) -> Vec<Monitor> {
         self.iter()
             .enumerate()

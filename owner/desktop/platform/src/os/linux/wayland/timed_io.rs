@@ -17,7 +17,8 @@ use crate::os::linux::poll;
 pub fn connect(path: &Path, timeout: Duration) -> io::Result<UnixStream> {
     let socket = socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
     let stream = UnixStream::from(socket);
-    // These come first, because connecting blocks too once a stopped server's backlog is full.
+    // The timeouts are set before connecting, because connecting also blocks once a stopped
+    // server's backlog is full.
     stream.set_read_timeout(Some(timeout))?;
     stream.set_write_timeout(Some(timeout))?;
 

@@ -1,8 +1,8 @@
 //! Implements the platform's traits for X11, choosing a connection for each call.
 //!
 //! Queries share one lasting connection, and screen captures have another. A call that waits for
-//! events opens a connection of its own, so that nobody takes another's events and its
-//! subscriptions end with it.
+//! events opens a connection of its own, so that no call takes another call's events. Its
+//! subscriptions also end with that connection.
 
 use std::sync::Arc;
 
@@ -30,7 +30,8 @@ pub struct X11 {
     shared_connection: Mutex<Option<Arc<Display>>>,
     screen_capturer: Mutex<Option<ScreenCapturer>>,
     /// Lets one window capture run at a time. A capture gives the window storage of its own, and
-    /// waits for that to be painted. A second would find the storage there, and would not wait.
+    /// waits for that to be painted. A second capture at the same time would find the storage
+    /// already there, and would not wait for the painting.
     window_capture_lock: Mutex<()>,
     /// This is `None` while no key is down.
     held_keys: Mutex<Option<HeldKeys>>,
@@ -68,7 +69,8 @@ impl X11 {
 
     fn working_capabilities(&self) -> Result<Vec<Capability>> {
         let display = self.shared_connection()?;
-        // Only a round trip shows up a server that hangs, since that keeps its connections open.
+        // Only a round trip detects a hung server, because a hung server keeps its connections
+        // open.
         display.sync()?;
 
         let mut capabilities = vec![Capability::Windows];

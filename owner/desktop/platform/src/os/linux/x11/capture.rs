@@ -72,8 +72,8 @@ impl ScreenCapturer {
 
         match SharedMemory::attach(&self.display, length) {
             Ok(memory) => self.shared_memory = Some(memory),
-            // An old server refuses, and so does one behind a forwarded socket, which drops
-            // file descriptors.
+            // An old server refuses. So does a server behind a forwarded socket, because forwarding
+            // drops file descriptors.
             Err(error) => {
                 tracing::info!(%error, "capturing the screen without shared memory");
                 self.can_share_memory = false;

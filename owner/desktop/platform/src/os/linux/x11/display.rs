@@ -232,7 +232,8 @@ impl Display {
     }
 }
 
-/// Returns the items of a property that lists windows, atoms or numbers. Any other gives none.
+/// Returns the items of a property that lists windows, atoms or numbers. Any other kind of property
+/// gives an empty list.
 pub fn list_items(property: &GetPropertyReply) -> Vec<u32> {
     match property.value32() {
         Some(items) => items.collect(),

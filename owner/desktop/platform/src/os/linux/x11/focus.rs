@@ -77,8 +77,8 @@ pub fn await_restore_animation(display: &Display, window: Window) -> Result<()> 
 
 /// Returns whether something other than a window's own popup has grabbed the keyboard.
 ///
-/// X11 does not say who holds a grab, so one counts as the window's own only while the topmost
-/// popup is of the same application.
+/// X11 does not say who holds a grab, so a grab counts as the window's own only while the topmost
+/// popup belongs to the same application.
 pub fn is_keyboard_grabbed_by_another(display: &Display, window: Window) -> Result<bool> {
     if !is_keyboard_grabbed(display)? {
         return Ok(false);
@@ -119,7 +119,8 @@ fn activate_through_window_manager(display: &Display, window: Window) -> Result<
 
     let arguments = [SOURCE_PAGER, CURRENT_TIME, 0, 0, 0];
     window_manager::request(display, window, display.atoms._NET_ACTIVE_WINDOW, arguments)?;
-    // A window that has the focus already gives no other sign of having been raised.
+    // If the window has the focus already, no change of focus will show that it has been raised. So
+    // this waits for the window manager.
     window_manager::catch_up(display)
 }
 

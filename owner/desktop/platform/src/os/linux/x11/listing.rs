@@ -131,8 +131,8 @@ impl<'a> WindowQuery<'a> {
             legacy_title
         };
 
-        // The property holds the running program's name and then its application's. Each ends in a
-        // NUL.
+        // The property holds the name of the running program and then the name of its application.
+        // Each ends in a NUL.
         let class_names = decode_text(&self.class.reply()?, atoms);
         let class = class_names.split_terminator('\0').next_back();
         let pids = list_items(&self.pid.reply()?);

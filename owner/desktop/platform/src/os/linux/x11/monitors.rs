@@ -26,7 +26,7 @@ pub fn list(display: &Display) -> Result<Vec<Monitor>> {
         let rect = Rect { x: 0, y: 0, w: size.width.into(), h: size.height.into() };
         monitors.push(Monitor { name: "screen".into(), rect, scale, primary: true });
     }
-    // X11 needs no primary monitor, but every other window system has one.
+    // X11 need not have a primary monitor, but callers are promised one.
     if !monitors.iter().any(|monitor| monitor.primary) {
         monitors[0].primary = true;
     }

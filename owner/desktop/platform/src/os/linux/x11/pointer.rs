@@ -103,7 +103,7 @@ fn logical_button(button: Button) -> u8 {
 
 /// Returns the physical button that applications see as `logical`.
 ///
-/// XTEST presses physical buttons, which a left-handed owner has swapped.
+/// XTEST presses physical buttons, and a left-handed owner may have swapped left and right.
 fn physical_button(display: &Display, logical: u8) -> Result<u8> {
     // The mapping has at most 255 entries, of which the first is for button 1.
     let mapping = display.connection.get_pointer_mapping()?.reply()?.map;

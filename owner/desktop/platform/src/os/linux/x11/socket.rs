@@ -48,7 +48,8 @@ pub fn connect(address: &Address) -> Result<(RustConnection<Socket>, usize), Con
     let mut last_error = ConnectError::from(DisplayParsingError::Unknown);
     for route in parsed.connect_instruction() {
         let is_local = matches!(route, ConnectAddress::Socket(_));
-        // x11rb would go on to try TCP for a plain ":0", where any local user could be listening.
+        // x11rb would go on to try TCP for a plain ":0". That is skipped, because any local user
+        // could be listening on the port.
         if !is_local && parsed.host.is_empty() {
             continue;
         }
@@ -80,7 +81,8 @@ fn stored_credentials(family: Family, host: &[u8], display_number: u16) -> (Vec<
     entry.flatten().unwrap_or_default()
 }
 
-/// A stream to an X server that gives up after [`IO_TIMEOUT`], where x11rb's own waits for ever.
+/// A stream to an X server that gives up after [`IO_TIMEOUT`]. x11rb's own stream would wait for
+/// ever.
 pub struct Socket {
     stream: DefaultStream,
     /// Whether this is a Unix socket, which can pass file descriptors, and not TCP.

@@ -119,7 +119,7 @@ pub fn transient_for(display: &Display, window: Window) -> Result<Option<Window>
 
 /// Returns whether `window` is `owner` itself or one of its popups or dialogs.
 ///
-/// An owner that has closed is an error, but a popup that has closed is only a no.
+/// Fails if `owner` has closed. If `window` has closed, the answer is false.
 pub fn belongs_to(display: &Display, window: Option<Window>, owner: Window) -> Result<bool> {
     if window == Some(owner) {
         return Ok(true);
@@ -139,7 +139,8 @@ pub fn popups(display: &Display, owner: Window) -> Result<Vec<Window>> {
             continue;
         }
         let found = unless_gone(popup_within(display, top_level.window, owner))?;
-        // The outer `None` means that the window has closed, and the inner that it is no popup.
+        // The outer `None` means that the window has closed, and the inner `None` means that it is
+        // not a popup of `owner`.
         if let Some(Some(popup)) = found {
             popups.push(popup);
         }
@@ -147,7 +148,7 @@ pub fn popups(display: &Display, owner: Window) -> Result<Vec<Window>> {
     Ok(popups)
 }
 
-/// Returns whether one connection created both windows. Each has its own range of ids.
+/// Returns whether one connection created both windows. Each connection has its own range of ids.
 pub fn is_same_application(display: &Display, one: Window, other: Window) -> bool {
     let connection_bits = !display.connection.setup().resource_id_mask;
     (one & connection_bits) == (other & connection_bits)

@@ -28,7 +28,8 @@ use crate::{Error, ErrorKind, Frame, Rect, Result};
 const HANG_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long to wait for painting to begin. A window that is all background never paints.
 const FIRST_PAINT_TIMEOUT: Duration = Duration::from_secs(1);
-/// The pause that ends painting. It is a few frames long, since an application may paint in stages.
+/// A pause of this length means that painting has ended. It is a few frames long, since an
+/// application may paint in stages.
 const QUIET_PERIOD: Duration = Duration::from_millis(60);
 /// How long painting may go on. An animated window never pauses.
 const MAX_PAINTING_TIME: Duration = Duration::from_millis(400);
@@ -51,7 +52,7 @@ pub fn capture(address: &Address, window: Window) -> Result<Frame> {
     // A client has to agree on a major and minor version before it may use these extensions.
     display.connection.composite_query_version(0, 4)?.reply()?;
     display.connection.damage_query_version(1, 1)?.reply()?;
-    // This only fails early. The bounds that count are read after the painting.
+    // This call is only here to fail early. The bounds that are used are read after the painting.
     capturable_bounds(&display, window)?;
     watch_exposures(&display, window)?;
 
@@ -103,7 +104,7 @@ fn has_no_picture(window: Window, state: &str) -> Error {
 
 /// Subscribes to the events by which the server asks a window and its descendants to paint.
 ///
-/// Older toolkits build a window out of many, and each is exposed separately.
+/// Older toolkits build a window out of many child windows, and each is exposed separately.
 fn watch_exposures(display: &Display, window: Window) -> Result<()> {
     let mut queue = VecDeque::from([window]);
     for _ in 0..MAX_WATCHED_WINDOWS {
@@ -116,11 +117,12 @@ fn watch_exposures(display: &Display, window: Window) -> Result<()> {
     Ok(())
 }
 
-/// Gives a window its own storage, and returns whether that left its application parts to paint.
+/// Gives a window its own storage, and returns whether its application now has to paint parts of
+/// it.
 fn redirect(display: &Display, window: Window) -> Result<bool> {
     let connection = &display.connection;
-    // With other clients held back, the damage so far is the server's own. All damage that follows
-    // is then the application's painting.
+    // Grabbing the server holds back all other clients, so the damage until the grab ends comes
+    // from the server itself. All damage that follows is then the application's painting.
     connection.grab_server()?;
     connection
         .composite_redirect_window(window, Redirect::AUTOMATIC)?

@@ -24,8 +24,8 @@ pub fn own_window(display: &Display) -> Result<Option<Window>> {
         return Ok(None);
     };
 
-    // A window manager that has crashed leaves its properties on the root window behind. The
-    // window of a live one names itself in the same property.
+    // A window manager that has crashed leaves its properties on the root window behind. The window
+    // of a running window manager names itself in the same property.
     match unless_gone(display.list_property(window, property))? {
         Some(named) if named == [window] => Ok(Some(window)),
         _ => Ok(None),

@@ -200,8 +200,8 @@ impl Pane {
 
     /// Sets the place that the next commit moves the pane to, in the monitor's logical units.
     fn move_to(&self, place: Rect) {
-        // sway 1.7 does not always repaint the place that a surface leaves, so that is marked for
-        // repainting first.
+        // sway 1.7 does not always repaint the place that a surface leaves, so that place is marked
+        // for repainting first.
         if let Some(buffer) = &self.buffer {
             self.commit(buffer);
         }

@@ -128,7 +128,8 @@ impl X11Screen {
             WINDOW_CLASS,
         )?;
 
-        // Compositors give no shadow or animation to something that is being dragged.
+        // The window is marked as something that is being dragged, because compositors give such a
+        // window no shadow or animation.
         let window_type = intern_atom(&self.connection, "_NET_WM_WINDOW_TYPE")?;
         let drag_and_drop = intern_atom(&self.connection, "_NET_WM_WINDOW_TYPE_DND")?;
         self.connection.change_property32(
@@ -169,7 +170,7 @@ impl X11Screen {
         if self.is_translucent() {
             return paint::premultiplied_bgra(&sprite.picture);
         }
-        // Nothing will blend these, so premultiplied colours would look too dark.
+        // An opaque window's pixels are not blended, so premultiplied colours would look too dark.
         let mut pixels = paint::straight_rgba(&sprite.picture);
         for pixel in pixels.chunks_exact_mut(BYTES_PER_PIXEL) {
             // Red and blue change places.

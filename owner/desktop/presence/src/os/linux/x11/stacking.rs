@@ -15,7 +15,8 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::rust_connection::RustConnection;
 
-/// The pause after each raise, which keeps a contest with another always-on-top program cheap.
+/// The pause after each raise. It limits the load if another always-on-top program keeps raising
+/// itself too.
 const RAISE_INTERVAL: Duration = Duration::from_millis(30);
 
 /// A list of windows that a background thread keeps on top. Dropping it closes the connection.
@@ -83,7 +84,8 @@ impl Shared {
         let mut next_event = Some(self.connection.wait_for_event()?);
         while let Some(event) = next_event {
             if let Some(other) = self.foreign_restacked_window(&event) {
-                // A screen lock is left on top: it would fight back, and is there to hide things.
+                // A screen lock is left on top, because it would raise itself again and is meant to
+                // hide what is on the screen.
                 must_raise = !self.is_screen_lock(&other);
             }
             next_event = self.connection.poll_for_event()?;

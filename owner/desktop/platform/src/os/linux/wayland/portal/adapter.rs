@@ -146,13 +146,14 @@ impl Input for Portal {
 fn to_portal_key(key: Key) -> Result<PortalKey> {
     match key {
         Key::Character(character) => character_key(character),
-        // F13 and above go by their place, because layouts give those keys other meanings.
+        // F13 and above are named by their key code, because layouts give those keys other
+        // meanings.
         Key::Function(13..) => Ok(PortalKey::Code(named_key(key)?.code)),
         _ => Ok(PortalKey::Keysym(named_key(key)?.keysym)),
     }
 }
 
-/// Names a character by its keysym if every layout has that, and otherwise by its key's place.
+/// Names a character by its keysym if every layout has that keysym, and otherwise by its key code.
 fn character_key(character: char) -> Result<PortalKey> {
     let layouts = Layouts::read()?;
     match layouts.keysym_for(character) {

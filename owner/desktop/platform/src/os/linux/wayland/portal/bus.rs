@@ -1,6 +1,7 @@
 //! A connection to the portal on the session bus.
 //!
-//! The portal ends a program's session when its connection closes, so each session has its own.
+//! The portal ends a program's session when its connection closes, so each session has its own
+//! connection.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,7 +30,7 @@ pub struct Bus {
 }
 
 impl Bus {
-    /// Joins the session bus and finds the portal, which starts that if it is not running.
+    /// Joins the session bus and finds the portal. This starts the portal if it is not running.
     pub async fn connect() -> Result<Self> {
         // Method calls have a timeout of their own, but joining and reading properties do not.
         let timeout = async {
@@ -50,7 +51,8 @@ impl Bus {
 
     /// Waits until the portal or the bus goes away, and then fails.
     ///
-    /// A portal that has crashed sends no answer, so every wait for one is raced against this.
+    /// A portal that has crashed sends no answer, so a wait for an answer is raced against this
+    /// function.
     pub async fn fail_when_portal_exits(&self) -> Result<()> {
         let subscribed = self.remote_desktop.receive_owner_changed().await;
         let mut owner_changes = subscribed.map_err(could_not("listen to the desktop portal"))?;

@@ -1,7 +1,8 @@
 //! Works out which characters the owner's keyboard layouts can type.
 //!
 //! The compositor silently drops any keysym that its active layout lacks, and tells only the
-//! focused window which layout that is. So a character counts only if every layout has it.
+//! focused window which layout that is. So a character counts as typeable only if every layout has
+//! it.
 //!
 //! A keysym is XKB's number for what a key means. A key has several *levels*, which are what it
 //! gives by itself, with Shift, with AltGr and so on.
@@ -32,7 +33,8 @@ type Levels = Vec<Option<Keysym>>;
 struct KeyDefinition {
     /// The kernel's code for the key, if the keymap gives one.
     code: Option<u32>,
-    /// What the key gives in each layout. If there are more layouts than entries, these repeat.
+    /// What the key gives in each layout. If the keymap has more layouts than this list has
+    /// entries, the entries repeat.
     layouts: Vec<Levels>,
 }
 
@@ -64,7 +66,7 @@ impl Layouts {
 
     /// Returns the code of the key that gives a character with no modifier on some layout.
     ///
-    /// That is how applications match a shortcut, whichever layout is active.
+    /// Applications match a shortcut by that key, whichever layout is active.
     pub fn key_code_for(&self, character: char) -> Option<u32> {
         let keysyms = keysyms_meaning(character);
         let gives_character = |levels: &Levels| match levels.first() {
@@ -96,7 +98,8 @@ impl Layouts {
         })
     }
 
-    /// Returns a keysym's level on the first key that has it, which is what the compositor presses.
+    /// Returns a keysym's level on the first key that has it. That is the key which the compositor
+    /// presses.
     fn level_of(&self, keysym: Keysym, layout: usize) -> Option<usize> {
         self.keys
             .iter()
@@ -185,7 +188,8 @@ fn parse_keysym(text: &str) -> Option<Keysym> {
     Some(Keysym::new(UNICODE_KEYSYM_FLAG | code_point))
 }
 
-/// Builds the table that xkeysym lacks, by asking it the name of each keysym that may have one.
+/// Builds a table from names to keysyms, which the `xkeysym` crate lacks. It looks up the name of
+/// each keysym that may have a name.
 fn keysyms_by_name() -> HashMap<&'static str, Keysym> {
     let legacy = 0..0x1_0000;
     let named_unicode = UNICODE_KEYSYM_FLAG..UNICODE_KEYSYM_FLAG + 0x3000;

@@ -14,13 +14,14 @@ use super::session::{Handle, Session, SharedOutput};
 use crate::os::linux::wayland::input::{NEW_DEVICE_PAUSE, button_code};
 use crate::{Button, Point, Result};
 
-/// The time that the compositor is given to act on input. The portal answers before it has, and
-/// nothing says when it has.
+/// The time that the compositor is given to act on input. The portal answers before the compositor
+/// has acted, and nothing says when the compositor is done.
 pub const SETTLING_TIME: Duration = Duration::from_millis(20);
-/// How far a position stays from a monitor's right and bottom edges, which the portal refuses.
+/// How far a position stays from a monitor's right and bottom edges, because the portal refuses a
+/// position on those edges.
 const EDGE_MARGIN: f64 = 0.01;
 
-/// A key, in one of the two ways in which the portal can be told it.
+/// A key, in one of the two ways in which a key can be named to the portal.
 #[derive(Clone, Copy)]
 pub enum PortalKey {
     /// The key that has this meaning on the active layout.

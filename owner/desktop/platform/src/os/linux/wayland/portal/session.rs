@@ -51,8 +51,8 @@ pub struct SharedOutput<'a> {
 impl Session {
     /// Asks the owner for a session, and returns the channel on which the answer will come.
     ///
-    /// The asking is done by a thread, which waits for as long as the owner takes and then watches
-    /// for the session's end.
+    /// A new thread does the asking. It waits for as long as the owner takes, and then watches for
+    /// the session's end.
     pub fn request() -> io::Result<Receiver<Answer>> {
         let (sender, answer) = mpsc::channel();
         thread::Builder::new().name("portal".into()).spawn(move || {
@@ -162,7 +162,7 @@ async fn start_and_watch(bus: &Arc<Bus>, sender: &Sender<Answer>) -> Result<()> 
 
 async fn select_devices(bus: &Bus, handle: &Handle) -> Result<()> {
     // The token stands for the owner's earlier consent, and spares them the dialog. A portal that
-    // is too old to remember consent ignores the options for that.
+    // is too old to remember consent ignores the token and the persist mode.
     let restore_token = token::take();
     let options = SelectDevicesOptions::default()
         .set_devices(POINTER_AND_KEYBOARD)

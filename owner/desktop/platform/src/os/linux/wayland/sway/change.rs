@@ -16,7 +16,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// The time that an application is given to take a new size. sway itself waits up to 200 ms.
 const RESIZE_DELAY: Duration = Duration::from_millis(250);
 
-/// Gives a window the focus, and returns once it has that.
+/// Gives a window the focus, and returns once it has the focus.
 pub fn focus(id: WindowId) -> Result<()> {
     let mut sway = Ipc::connect()?;
     // Looking the window up first reports a closed one as gone, and not as a failed command.
@@ -33,7 +33,7 @@ pub fn focus(id: WindowId) -> Result<()> {
     ))
 }
 
-/// Changes a window, as nearly as sway can.
+/// Changes a window, or makes the closest change that sway offers.
 pub fn apply_change(id: WindowId, change: &WindowChange) -> Result<()> {
     let sway = &mut Ipc::connect()?;
     let view = sway.view(id)?;
@@ -77,7 +77,8 @@ fn restore(sway: &mut Ipc, view: &View) -> Result<()> {
 }
 
 fn maximize(sway: &mut Ipc, view: &View) -> Result<()> {
-    // Full screen is the nearest that sway has, and it would take the focus from another window.
+    // sway's closest match for maximizing is full screen. That would take the focus from another
+    // window, so only the focused window can be maximized.
     if !view.is_focused {
         return Err(Error::unsupported("maximize a window that lacks the focus"));
     }

@@ -89,7 +89,8 @@ fn socket_paths() -> Result<Vec<PathBuf>> {
         let pid = compositor.pid.as_raw_pid();
         paths.push(runtime_folder().join(format!("sway-ipc.{uid}.{pid}.sock")));
     }
-    // This comes second, because it goes stale when sway restarts and a service often lacks it.
+    // `SWAYSOCK` comes second, because it goes stale when sway restarts. A service often lacks the
+    // variable, too.
     if let Some(path) = std::env::var_os("SWAYSOCK") {
         paths.push(path.into());
     }

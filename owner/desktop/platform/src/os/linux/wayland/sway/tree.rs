@@ -43,7 +43,7 @@ pub fn window_gone(id: WindowId) -> Error {
 /// Appends the windows at and below a node, topmost first.
 fn collect_views(node: &Node, views: &mut Vec<View>) {
     let first_added = views.len();
-    // Only a window says whether it is visible.
+    // Only a window's node has the field `visible`, so that field tells windows from other nodes.
     if node.visible.is_some() {
         views.push(to_view(node));
     }

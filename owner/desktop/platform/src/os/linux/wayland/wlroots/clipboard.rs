@@ -50,7 +50,7 @@ pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     Ok(Some(content))
 }
 
-/// Takes the clipboard, and starts a thread that serves it until another takes it over.
+/// Takes the clipboard, and starts a thread that serves it until another program takes it over.
 pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     let DataControl { mut client, manager, device } = DataControl::connect()?;
     let source = manager.create_data_source(&client.handle(), ());
@@ -171,7 +171,8 @@ impl Owner {
         }
     }
 
-    /// Sends the content on a thread of its own, so that a reader that stalls holds up no other.
+    /// Sends the content on a thread of its own, so that a reader that stalls holds up no other
+    /// reader.
     fn start_sending(&self, pipe: OwnedFd) {
         let content = Arc::clone(&self.content);
         let spawned = thread::Builder::new().spawn(move || {

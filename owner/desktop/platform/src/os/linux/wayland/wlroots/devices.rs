@@ -32,8 +32,8 @@ const PROTOCOL_VERSION: u32 = 1;
 const STEPS_PER_UNIT: f64 = 256.0;
 /// How far one notch of a real wheel scrolls, in logical units.
 const NOTCH_DISTANCE: f64 = 15.0;
-/// How long a keymap stays after its last key. An X11 application looks a key up only when it gets
-/// round to it.
+/// How long a keymap stays after its last key. An X11 application looks a key up only when it
+/// handles the event, which may be later.
 const KEYMAP_LINGER: Duration = Duration::from_millis(100);
 
 /// Returns whether the compositor lets a program create a pointer and a keyboard.
@@ -166,7 +166,7 @@ fn to_steps(logical_units: f64) -> u32 {
     (logical_units * STEPS_PER_UNIT) as u32
 }
 
-/// Returns milliseconds on the clock of real input events, by which applications tell double
+/// Returns milliseconds on the clock of real input events, by which applications recognize double
 /// clicks. The number wraps around, as the protocol expects.
 fn timestamp() -> u32 {
     let time = clock_gettime(ClockId::Monotonic);

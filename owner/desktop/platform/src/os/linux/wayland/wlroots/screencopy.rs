@@ -1,7 +1,7 @@
 //! Captures the monitors by wlr-screencopy.
 //!
-//! The compositor first says what buffer it needs for a monitor. It is given one in shared memory,
-//! and then says when it has filled that.
+//! The compositor first says what buffer it needs for a monitor. We give it such a buffer in shared
+//! memory, and it says when it has filled the buffer.
 
 use std::fs::File;
 use std::os::fd::AsFd;
@@ -123,7 +123,8 @@ fn await_copy(client: &mut Client, deadline: Instant) -> Result<RowOrder> {
     }
 }
 
-/// Returns the next event about the capture, or fails if that says the capture has failed.
+/// Returns the next event about the capture, or fails if the event reports that the capture has
+/// failed.
 fn next_copy_event(client: &mut Client, deadline: Instant) -> Result<CopyEvent> {
     loop {
         match client.next_event(Some(deadline))? {
@@ -195,7 +196,7 @@ impl PanelMapping {
         Some(mapping)
     }
 
-    /// Returns the index among the panel's pixels of the one that is seen at `x` and `y`.
+    /// Returns the index of the panel's pixel that the owner sees at `x` and `y`.
     fn pixel_index(&self, panel: Rect, x: u32, y: u32) -> usize {
         let (x, y) = if self.swap_axes { (y, x) } else { (x, y) };
         let x = if self.mirror_x { panel.w - 1 - x } else { x };

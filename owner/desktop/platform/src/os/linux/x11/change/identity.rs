@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, Icon, Result};
 
 const MAX_ICON_SIDE: u32 = 1024;
 
-/// Sets those of the title, the application's id and the icon that are given.
+/// Sets the title, the application's id and the icon. Any that is `None` is left as it is.
 pub fn set(
     target: Target,
     title: Option<&str>,

@@ -1,5 +1,5 @@
-//! Changes windows. Most changes are the window manager's to grant, so each is asked for and then
-//! confirmed.
+//! Changes windows. The window manager decides on most changes, so each change is requested and
+//! then confirmed.
 //!
 //! `state` maximizes, minimizes and closes, `placement` moves and restacks, and `identity` sets the
 //! title and icon. `target` holds the steps that they share.

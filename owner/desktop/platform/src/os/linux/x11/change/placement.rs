@@ -12,11 +12,13 @@ use crate::{Error, ErrorKind, Rect, Result};
 
 /// The flags by which a `_NET_MOVERESIZE_WINDOW` request says that it sets x, y, width and height.
 const SETS_WHOLE_RECT: u32 = 0b1111 << 8;
-/// How far left the request's sender, such as [`SOURCE_PAGER`], is shifted among those flags.
+/// The bit of those flags at which the request's source, such as [`SOURCE_PAGER`], begins.
 const SOURCE_SHIFT: u32 = 12;
-/// How many pixels a size may be off and still count. A terminal's is rounded to whole characters.
+/// How many pixels a size may be off and still count as reached. A terminal's size is rounded to
+/// whole characters.
 const SIZE_TOLERANCE: u32 = 32;
-/// The widest border in pixels. A position that is further off than this was limited on purpose.
+/// The widest border in pixels. A window that lands further than this from the wanted position
+/// counts as placed there on purpose, and is not moved again.
 const MAX_BORDER_WIDTH: i32 = 8;
 
 /// Moves and resizes the window, as near to `wanted` as it and the window manager allow.
@@ -37,7 +39,7 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
         request_bounds(target, corrected)?;
     }
 
-    // Any change counts, since the window or its manager may limit the place and size.
+    // Any change counts as success, because the window or its manager may limit the place and size.
     target.confirm("moved or resized", || {
         let bounds = current_bounds(target)?;
         Ok(bounds != before || is_close_enough(bounds, wanted))
@@ -54,7 +56,7 @@ pub fn lower(target: Target) -> Result<()> {
         target.configure(&ConfigureWindowAux::new().stack_mode(StackMode::BELOW))?;
     }
 
-    // A dialog stays above its parent, wherever that is.
+    // A dialog stays above its parent, wherever the parent is, so a dialog's place is not checked.
     let is_dialog = tree::transient_for(target.display, target.window)?.is_some();
     if is_dialog {
         return Ok(());

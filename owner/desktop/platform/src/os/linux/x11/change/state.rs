@@ -77,7 +77,8 @@ pub fn show(target: Target) -> Result<()> {
 
 /// Asks the application to close the window, without waiting for that.
 ///
-/// The window manager is not asked, because it would kill an application that takes no requests.
+/// The window manager is not asked, because it would kill an application that does not take
+/// requests to close.
 pub fn close(Target { display, window }: Target) -> Result<()> {
     let delete_window = display.atoms.WM_DELETE_WINDOW;
     if !display.supports_protocol(window, delete_window)? {
@@ -119,7 +120,7 @@ fn maximized_states(target: Target) -> StatePair {
     [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
 }
 
-/// Takes both states from the window, if it has either.
+/// Removes both states from the window, if it has either.
 fn remove_states(target: Target, [first, second]: StatePair) -> Result<()> {
     let has_neither = || Ok(!target.has_state(first)? && !target.has_state(second)?);
     if has_neither()? {

@@ -27,9 +27,9 @@ const CHUNK_BYTES: usize = 192 << 10;
 const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const CLOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Takes the clipboard, and starts a thread that serves it until another takes it over.
+/// Takes the clipboard, and starts a thread that serves it until another program takes it over.
 pub fn write(display: Display, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
-    // Text is offered in Latin-1 too, where that can hold it.
+    // Text is offered in Latin-1 too, if Latin-1 has all of its characters.
     let latin1 = match kind {
         ClipboardKind::Text => to_latin1(&content),
         ClipboardKind::Png => None,
@@ -61,7 +61,7 @@ fn to_latin1(text: &[u8]) -> Option<Vec<u8>> {
 /// Makes our hidden window the clipboard's owner, and returns the server's time at which it did.
 fn take_ownership(display: &Display) -> Result<Timestamp> {
     let clipboard = display.atoms.CLIPBOARD;
-    // Clipboard managers tell one copy from the next by its time, so a real one is needed.
+    // Clipboard managers tell one copy from the next by its time, so a real timestamp is needed.
     let time = server_time(display)?;
     display
         .connection
@@ -75,8 +75,8 @@ fn take_ownership(display: &Display) -> Result<Timestamp> {
     Ok(time)
 }
 
-/// Returns the server's time. Only events carry that, so this causes one by appending nothing to a
-/// property.
+/// Returns the server's time. Only events carry the time, so this causes an event by appending an
+/// empty value to a property.
 fn server_time(display: &Display) -> Result<Timestamp> {
     display.connection.change_property32(
         PropMode::APPEND,
@@ -200,7 +200,7 @@ impl<'a> Owner<'a> {
         Ok(())
     }
 
-    /// Writes the content in a format, and returns false if that is not one that we have.
+    /// Writes the content in a format, and returns false if we do not offer that format.
     fn write_format(&mut self, destination: Destination, format: Atom) -> Result<bool> {
         let atoms = &self.display.atoms;
         // Two formats are questions: which formats there are, and when the content was copied.

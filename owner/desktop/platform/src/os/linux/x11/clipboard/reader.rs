@@ -14,9 +14,11 @@ use crate::os::linux::clipboard::{MAX_BYTES, PASSWORD_HINT, too_large};
 use crate::os::linux::x11::display::Display;
 use crate::{ClipboardKind, Error, ErrorKind, Result};
 
-/// How long the owner has to list its formats. That is no work, so one that takes longer has hung.
+/// How long the owner has to list its formats. Listing them is quick, so an owner that takes longer
+/// has hung.
 const FORMATS_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the owner has for each answer. It may only begin to encode an image when asked.
+/// How long the owner has for each answer. It may not begin to encode an image until it is asked
+/// for one.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the owner has for all the chunks of large content.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(20);
@@ -54,7 +56,8 @@ fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
     if offered.contains(&password_hint.atom) {
         return Err(Error::secret_on_clipboard());
     }
-    // Some owners send what they have whatever is asked for, so only listed formats are tried.
+    // Some owners ignore the requested format and send what they have, so only listed formats are
+    // tried.
     formats.retain(|format| offered.contains(format));
     Ok(formats)
 }
@@ -138,8 +141,8 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
     }
 }
 
-/// Lets a transfer run to its end. An owner that is left in the middle of one may serve nobody
-/// else.
+/// Lets a transfer run to its end. An owner that is left in the middle of a transfer might not
+/// serve anybody else.
 fn discard_chunks(display: &Display, deadline: Instant) -> Result<()> {
     loop {
         let chunk = next_chunk(display, deadline)?;

@@ -2,7 +2,7 @@
 //!
 //! A keycode is a key's place, a keysym is what it means, and the keymap maps one to the other. Our
 //! keys come from the server's XTEST keyboard. The *core* keyboard is the one that applications
-//! see, which merges that with the real ones.
+//! see, and it merges the XTEST keyboard with the real keyboards.
 
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xkb::{
@@ -33,7 +33,7 @@ pub struct Mapping {
 
 /// Presses the keys in order, and releases them in reverse.
 ///
-/// All of it leaves in one write, so that no failure of ours can leave a key down.
+/// All the events are sent in one write, so that no failure of ours can leave a key down.
 pub fn tap(display: &Display, keycodes: &[Keycode]) -> Result<()> {
     queue_presses(display, keycodes)?;
     release(display, keycodes)
@@ -70,9 +70,9 @@ pub fn unlock(display: &Display, locks: ModMask) -> Result<()> {
 
 /// Returns the keymap by which our own keystrokes will be read.
 pub fn keymap(display: &Display) -> Result<GetMapReply> {
-    // Each keyboard has its own keymap, and the core keyboard takes that of the last one used.
-    // Releasing a key that is not down makes the XTEST keyboard the last one used, and reaches no
-    // application.
+    // Each keyboard has its own keymap, and the core keyboard takes the keymap of the keyboard that
+    // was used last. Releasing a key that is not down makes the XTEST keyboard the last one used,
+    // and reaches no application.
     let any_keycode = display.connection.setup().min_keycode;
     queue_key_event(display, KEY_RELEASE_EVENT, any_keycode)?;
 
@@ -93,8 +93,8 @@ pub fn first_keysym(display: &Display, keycode: Keycode) -> Result<Option<Keysym
 
 /// Changes what some keycodes mean.
 ///
-/// It makes a single request, because every application reloads the keymap after each, which can
-/// take a window manager tens of milliseconds.
+/// It makes a single request, because every application reloads the keymap after each request. One
+/// reload can take a window manager tens of milliseconds.
 pub fn remap(display: &Display, mappings: &[Mapping]) -> Result<()> {
     let mut keymap = keymap(display)?;
     let mut keys = keymap.map.syms_rtrn.take().unwrap_or_default();
@@ -106,7 +106,8 @@ pub fn remap(display: &Display, mappings: &[Mapping]) -> Result<()> {
     }
     replace_keysyms(display, &keymap, keys)?;
 
-    // Changes that outran the window manager would leave the desktop frozen after the typing.
+    // If the changes came faster than the window manager handles them, the desktop would stay
+    // frozen after the typing.
     window_manager::catch_up(display)
 }
 
@@ -126,7 +127,8 @@ fn key_giving(keysym: Option<Keysym>) -> KeySymMap {
 // The arguments are grouped by the part of the keymap that they are about.
 #[rustfmt::skip]
 fn replace_keysyms(display: &Display, keymap: &GetMapReply, keys: Vec<KeySymMap>) -> Result<()> {
-    // Addressed as the core keyboard, the change would overwrite the owner's keyboards too.
+    // The request names the device by its own id. If it named the core keyboard, it would overwrite
+    // the owner's keyboards too.
     let device = keymap.device_id.into();
     let keysym_count = keys.iter().map(|key| key.syms.len()).sum::<usize>() as u16;
     let changes = SetMapAux::new().syms(keys);
@@ -155,7 +157,7 @@ fn set_locks(display: &Display, affected: ModMask, locked: ModMask) -> Result<()
         core_keyboard(),
         affected,
         locked,
-        // The rest leaves the active layout and the latched modifiers as they are.
+        // The remaining arguments leave the active layout and the latched modifiers as they are.
         false,
         Group::M1,
         no_modifiers,

@@ -46,8 +46,8 @@ impl HeldKeys {
             used_spares: Vec::new(),
             has_pressed_main_key: false,
         };
-        // The owner's own modifier would make a different chord. Returning drops `held_keys`,
-        // which ends the takeover.
+        // A modifier that the owner is holding down would make a different chord. Returning drops
+        // `held_keys`, which ends the takeover.
         if held_keys.keyboard.began_with_modifier_held() {
             return Err(keyboard_in_use());
         }
@@ -113,7 +113,8 @@ impl HeldKeys {
         self.held.iter().any(|held| held.keycodes.contains(&keycode))
     }
 
-    /// Returns the keycodes that make a key on the active layout, if that has the key.
+    /// Returns the keycodes that make a key on the active layout, or `None` if the layout lacks the
+    /// key.
     fn find_in_layout(&self, key: Key) -> Option<Vec<Keycode>> {
         let layout = &self.keyboard.layout;
         if let Key::Character(character) = key {
@@ -134,7 +135,8 @@ impl HeldKeys {
         Ok(keycode)
     }
 
-    /// Returns the keysym that a spare keycode needs to act as this key, if it can.
+    /// Returns the keysym that a spare keycode needs to act as this key, or `None` if a spare
+    /// keycode cannot do so.
     fn keysym_for_spare(&self, key: Key) -> Option<Keysym> {
         // A spare keycode would carry a modifier's name without its effect.
         if key.is_modifier() {

@@ -11,10 +11,12 @@ use x11rb::protocol::xkb::{GetMapReply, KeySymMap};
 use x11rb::protocol::xproto::{Keycode, ModMask};
 use xkeysym::Keysym;
 
-/// The first keycode to use. Keycode 8 is the kernel's "no key", which input methods treat apart.
+/// The first keycode to use. Keycode 8 is the kernel's "no key", which input methods treat
+/// specially.
 const FIRST_REAL_KEYCODE: Keycode = 9;
 
-// The parts of a key's `group_info`: how many groups it has, and which stands in for one it lacks.
+// The parts of a key's `group_info`: how many groups it has, and which group stands in for a group
+// that it lacks.
 const GROUP_COUNT_MASK: u8 = 0x0f;
 const REDIRECT_TARGET_MASK: u8 = 0x30;
 const REDIRECT_TARGET_SHIFT: u8 = 4;
@@ -164,7 +166,8 @@ impl ActiveGroup<'_> {
         let type_index = usize::from(*key.kt_index.get(group)?);
         let key_type = self.keymap.map.types_rtrn.as_deref()?.get(type_index)?;
 
-        // The type lists the modifiers that select each level. Any others select the first.
+        // The type lists the modifiers that select each level. Any other combination selects the
+        // first level.
         let relevant = modifiers & key_type.mods_mask;
         let entry = key_type
             .map
@@ -194,7 +197,8 @@ fn typed_character(keysym: Keysym) -> Option<char> {
 
 /// Returns the group that a key uses while `group` is active, or `None` if the key has no group.
 ///
-/// A key with fewer groups than the keyboard says for itself which one stands in.
+/// A key with fewer groups than the keyboard has flags that say which of its groups stands in for a
+/// missing one.
 fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
     let group_count = key.group_info & GROUP_COUNT_MASK;
     if group_count == 0 {

@@ -1,8 +1,8 @@
 //! Presses keys and types text, through the XTEST and XKB extensions.
 //!
-//! A key event carries only a keycode, which the application looks up in the keymap when it gets
-//! round to the event. A character that the layout lacks is therefore mapped to a spare keycode,
-//! and that mapping must last until the application has read the event.
+//! A key event carries only a keycode, which the application looks up in the keymap only when it
+//! handles the event. A character that the layout lacks is therefore mapped to a spare keycode, and
+//! that mapping must last until the application has read the event.
 //!
 //! - `typist` types text, and `held_keys` holds keys down for chords.
 //! - `takeover` prepares the keyboard for either, and puts it back afterwards.

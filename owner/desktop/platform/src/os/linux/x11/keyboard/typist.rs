@@ -110,8 +110,8 @@ impl Typist for X11Typist {
         {
             responsiveness::allow_to_react(&self.keyboard.display, window)?;
         }
-        // Return may close the window or keep it busy. It could then no longer confirm that it has
-        // read the spare keycodes, so that is awaited first.
+        // Return may close the window or keep it busy. The window could then no longer confirm that
+        // it has read the spare keycodes, so this waits for the confirmation first.
         if next == '\n' {
             self.await_readers()?;
         }
