@@ -12,7 +12,8 @@ use crate::outcome::accept_any;
 /// The roles that the controls of a made-up window get, in turn.
 const ROLES: [Role; 3] = [Role::Button, Role::Text, Role::Edit];
 
-/// Searches a made-up window. The first line is a filter's JSON, and each other names a control.
+/// Searches a made-up window. The first line is a filter's JSON, and each further line is the name
+/// of a control.
 pub fn selectors(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let mut lines = text.lines();

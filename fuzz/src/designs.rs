@@ -32,7 +32,7 @@ fn check_quoting_round_trip(text: &str, path: &Path) {
     assert_eq!(root.text_at(0), text);
 }
 
-/// Checks that a board which parses still does, and has the new item, after one is appended.
+/// Appends an item to a board that parses. Checks that the result parses too, and has the new item.
 fn check_appending(text: &str, path: &Path) {
     let Ok(root) = sexpr::parse(text, &["kicad_pcb"], path) else {
         return;

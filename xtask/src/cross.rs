@@ -24,7 +24,8 @@ pub fn lint() -> Result<()> {
         let mut clippy = toolchain.cargo()?;
         clippy.args(["clippy", "--workspace", "--all-targets", "--keep-going", "--locked"]);
         clippy.args(["--target", target, "--", "-D", "warnings"]);
-        // Dependencies' build scripts compile C for the target, with the tools that these name.
+        // Dependencies' build scripts compile C for the target, with the tools that these variables
+        // name.
         clippy.env("CC_aarch64_apple_darwin", &empty_cc);
         clippy.env("AR_x86_64_pc_windows_msvc", "llvm-lib");
         clippy.env("CC_x86_64_pc_windows_msvc", "x86_64-w64-mingw32-gcc");

@@ -59,7 +59,8 @@ fn fuzz(parser: &str, seeds: &Path, seconds: u32) -> Result<()> {
     fuzzer.arg(format!("-dict={}", root().join("fuzz/extremes.dict").display()));
     fuzzer.args(["-verbosity=0", "-print_funcs=0", "-print_final_stats=1", "-timeout=10"]);
     fuzzer.arg(format!("-max_total_time={seconds}"));
-    // A finding lands among the seeds, where it is a failing test until it is fixed.
+    // An input that makes the parser fail is saved among the seeds, where it is a failing test
+    // until it is fixed.
     fuzzer.arg(format!("-artifact_prefix={}/", seeds.display()));
     // libFuzzer reads both folders, and saves the new inputs that it finds useful in the first.
     fuzzer.arg(corpus).arg(seeds);

@@ -22,7 +22,7 @@ pub fn style() -> Result<()> {
     tidy::run(root(), &no_path_filter)
 }
 
-/// Runs ruff on all Python, and mypy on that which is not a test.
+/// Runs ruff on all Python, and mypy on the Python that is not a test.
 pub fn python() -> Result<()> {
     run(python::tool("ruff").arg("check"))?;
     run(python::tool("ruff").args(["format", "--check"]))?;

@@ -184,7 +184,8 @@ fn stop_daemon() -> Result<bool> {
     if !pid_file.exists() {
         return Ok(false);
     }
-    // The daemon holds this lock while it lives, so while it is held the process id is its own.
+    // The daemon holds this lock for as long as it runs. So if the lock is held, the recorded
+    // process id still belongs to the daemon.
     let lock_file = demo_path("desktop/daemon.lock");
     let is_running = adom_os::Lock::try_take(&lock_file)?.is_none();
     if is_running {

@@ -76,8 +76,8 @@ pub fn cargo() -> Command {
 pub fn cargo_at(program: impl AsRef<OsStr>) -> Command {
     let mut cargo = Command::new(program);
     cargo.current_dir(root());
-    // `cargo run` set these variables for this program. Dependencies' build scripts watch them, so
-    // passing them on would rebuild everything.
+    // `cargo run` has set these variables for this program. Dependencies' build scripts watch them,
+    // so passing them on would rebuild everything.
     for (variable, _value) in std::env::vars_os() {
         let name = variable.to_string_lossy();
         if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {

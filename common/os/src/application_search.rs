@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 3;
 
 /// Lists what has the given extension in `folders` and their subfolders, shallowest first.
 ///
-/// A match is not searched in turn, so a bundle inside another bundle is left out.
+/// The search does not look inside a match, so a bundle inside another bundle is left out.
 pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for _ in 0..MAX_DEPTH {

@@ -34,7 +34,7 @@ impl OwnerAndAttributes {
     }
 
     /// Takes the owner, group, special bits and attributes of `earlier`, which is an older reading
-    /// of the same file. The attributes that have been added since are kept.
+    /// of the same file. Attributes that were added after that reading are kept.
     #[must_use]
     pub fn restoring(mut self, earlier: &Self) -> Self {
         self.user = earlier.user.or(self.user);

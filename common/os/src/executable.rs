@@ -12,7 +12,7 @@ pub const WINDOW_PROGRAM: &str = "adom-bridge-window";
 
 /// Returns the path that this executable had when this function was first called.
 ///
-/// The path is remembered because the system reports another one, or none, once an update has
+/// The path is remembered because the system reports another path, or none, once an update has
 /// replaced the file.
 pub fn current_executable() -> io::Result<&'static Path> {
     static PROGRAM: LazyLock<Option<PathBuf>> =

@@ -12,7 +12,8 @@ pub fn fold(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
     }
-    // The trip through upper case unites letters with several lower-case forms, such as ß and ss.
+    // Some letters have several lower-case forms, such as ß and ss. Converting to upper case and
+    // back gives them all the same form.
     name.nfd()
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)

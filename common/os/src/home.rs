@@ -59,7 +59,8 @@ impl Home {
         Ok(folder)
     }
 
-    /// Returns the file that holds the account token from an application that embeds the daemon.
+    /// Returns the file that holds the account token. An application that embeds the daemon
+    /// supplies that token.
     pub fn session_file(&self) -> PathBuf {
         self.join("session.json")
     }

@@ -1,4 +1,5 @@
-//! The decoding of output that is not UTF-8, which some Windows programs write whatever is asked.
+//! The decoding of output that is not UTF-8, which some Windows programs write even when they are
+//! asked for UTF-8.
 
 use encoding_rs::UTF_16LE;
 

@@ -1,8 +1,9 @@
 //! The short files by which a running daemon is found, such as its address and its token.
 //!
 //! They must be written even on a full disk, or the owner could not reach the daemon. So a
-//! withdrawn file is kept as a spare, whose room the next start uses. Where that is not enough, the
-//! text goes into the name of an empty fallback file, such as `direct-api-port=127.0.0.1_47200`.
+//! withdrawn file is kept as a spare. The next start deletes the spare to free disk space. Where
+//! that is not enough, the text goes into the name of an empty fallback file, such as
+//! `direct-api-port=127.0.0.1_47200`.
 
 use std::fs::{self, File};
 use std::io;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-/// The version of every JSON state file. A file without one is taken to be of version 1.
+/// The version of every JSON state file. A file that states no version is taken to be of version 1.
 pub const FORMAT: u32 = 1;
 
 /// A state file's content, with the version field beside its own fields.
@@ -32,7 +32,8 @@ pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
 }
 
 fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    // A file that is kept elsewhere and linked here, as dotfile managers do, stays linked.
+    // `path` may be a symbolic link, such as dotfile managers make. Replacing the link's target
+    // leaves the link in place.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().unwrap_or(Path::new("."));
 

@@ -1,7 +1,7 @@
 //! The application bundle for macOS.
 //!
-//! macOS ties the permissions that the owner gives to the bundle's identifier and its signer, so
-//! they outlast an update that keeps both.
+//! When the owner gives a permission, macOS ties it to the bundle's identifier and its signer. So
+//! the permissions outlast an update that keeps both the same.
 
 use std::path::Path;
 use std::process::Command;

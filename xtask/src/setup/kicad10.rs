@@ -75,7 +75,8 @@ pub fn unpack() -> Result<()> {
 
 fn extract_packages(root: &Path) -> Result<()> {
     let mut mmdebstrap = Command::new("mmdebstrap");
-    // The skipped check guards against packages' scripts running outside a chroot, and none run.
+    // The skipped check guards against packages' scripts running outside a chroot. It is not
+    // needed, because extracting runs no scripts.
     mmdebstrap.args(["--variant=extract", "--mode=chrootless", "--skip=check/chrootless"]);
     mmdebstrap.arg(r#"--aptopt=APT::Default-Release "trixie-backports""#);
     mmdebstrap.arg(format!("--include={PACKAGES}"));

@@ -119,7 +119,8 @@ impl PackageInstall {
     }
 }
 
-/// Returns the options that show apt the backports for one install, without adding them for good.
+/// Returns the options that let apt use the backports for one install, without adding them to the
+/// system's sources.
 fn backports_options() -> Result<Vec<String>> {
     let mut grep = Command::new("grep");
     grep.args(["-rqs", &format!("^[^#]*{BACKPORTS_SUITE}")]);

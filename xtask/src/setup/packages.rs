@@ -99,7 +99,7 @@ const WIDGET_FACTORY: Package = program("gtk3-widget-factory", "gtk-3-examples")
 /// What `adom-bridge --virtual-display` starts.
 pub const VIRTUAL_DISPLAY: &[Package] = &[XVFB, OPENBOX, DBUS, AT_SPI];
 
-/// What the model test fills disks and kills processes with.
+/// The tools with which the model test fills disks and kills processes.
 pub const MODEL: &[Package] = &[UNSHARE, STRACE];
 
 /// The peers and applications of the benchmarks.
@@ -166,7 +166,8 @@ pub const GIT: &[Package] = &[program("git", "git")];
 /// The HTTP client that the manual's examples use.
 pub const CURL: &[Package] = &[program("curl", "curl")];
 
-/// What the macOS code asks about open files. Its unit tests run on Linux too.
+/// The program from which the macOS code learns about open files. That code's unit tests run on
+/// Linux too.
 pub const LSOF: &[Package] = &[program("lsof", "lsof")];
 
 /// What gives a test a disk or a network of its own, and kills at a chosen system call.

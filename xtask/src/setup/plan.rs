@@ -76,7 +76,8 @@ impl fmt::Display for Step {
     }
 }
 
-/// Lists the installations that `needs` still take. Packages come first, since the rest use them.
+/// Lists the installations that are still required to meet `needs`. The system's packages come
+/// first, because the other steps use them.
 pub fn steps_for(needs: &[Need]) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
 

@@ -43,7 +43,7 @@ pub(super) fn install_components(components: &[&str]) -> Result<()> {
 pub enum CrossToolchain {
     /// The usual compiler, to which rustup has added the targets.
     Rustup,
-    /// A second compiler from conda-forge, for a machine on which rustup cannot add them.
+    /// A second compiler from conda-forge, for a machine on which rustup cannot add the targets.
     Conda,
 }
 

@@ -12,9 +12,9 @@ use anyhow::Result;
 
 use crate::process::run;
 
-/// This script runs its arguments with a `policy-rc.d` in place that exits with 101, which is
-/// Debian's way to forbid packages to start their services. A policy that the machine already has
-/// is left in force.
+/// This script runs its arguments while a temporary `policy-rc.d` is in place. That file exits with
+/// 101, which is Debian's way to forbid packages to start their services. A policy that the machine
+/// already has is left in force.
 const WITHOUT_STARTING: &str = r#"policy=/usr/sbin/policy-rc.d
 if [ ! -e $policy ]; then
     trap 'rm -f $policy' EXIT

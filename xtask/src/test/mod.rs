@@ -65,7 +65,7 @@ fn run_everything() -> Result<()> {
     run_linters()?;
     cross::build_for_wine()?;
     generate::check(Profile::Dev)?;
-    // This takes every test of the workspace, so one that is in no area still runs.
+    // This takes every test of the workspace, so a test that is in no area still runs.
     process::run(&mut cargo_test(Profile::Dev, &["--tests"]))?;
     process::run(&mut cargo_test(Profile::Dev, &["--doc"]))
 }
@@ -139,7 +139,8 @@ fn run_tests_of(area: &Area, profile: Profile, filter: Option<&str>) -> Result<(
 
 /// Runs the tests of `target` whose names start with `prefix` and hold `filter`.
 ///
-/// Says whether there were any. The test runner's own filters cannot ask for both at once.
+/// Says whether there were any. The test runner's own filters cannot require both a prefix and a
+/// substring.
 fn run_matching(
     target: &str,
     prefix: &str,

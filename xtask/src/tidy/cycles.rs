@@ -63,7 +63,8 @@ impl Crate {
                 if home == *user {
                     continue;
                 }
-                // The use links the two siblings at which the modules' paths part.
+                // The edge links the two siblings at which the paths of `user` and `home` first
+                // differ.
                 let shared_depth = user
                     .iter()
                     .zip(&home)
@@ -81,7 +82,7 @@ impl Crate {
     fn home_of(&self, name: &[String]) -> Option<ModulePath> {
         let mut name = name.to_vec();
         for _ in 0..MAX_REEXPORT_HOPS {
-            // The longest start of the name that is a module is where the item is looked up.
+            // The item is looked up in the longest prefix of `name` that is a module.
             let depth =
                 (0..=name.len()).rfind(|depth| self.modules.contains_key(&name[..*depth]))?;
             let (home, rest) = name.split_at(depth);

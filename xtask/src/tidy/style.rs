@@ -9,7 +9,8 @@ use super::source::{Source, has_attribute, is_test_only, macro_arguments};
 
 const MAX_LINES: usize = 600;
 
-/// These may make an error code from a string: the catalog, and the example of a bridge's own code.
+/// The code in these folders may make an error code from a string: the catalog, and the example of
+/// a bridge's own code.
 const MAY_NAME_CODES: [&str; 2] = ["common/protocol/", "bridges/hello-rust/"];
 
 pub fn check(source: &Source) -> Vec<Finding> {
@@ -129,7 +130,8 @@ impl<'ast> Visit<'ast> for Checker<'_> {
         if !is_test_only(&module.attrs) {
             return visit::visit_item_mod(self, module);
         }
-        // The verbs that tests declare reach no reference, so their structs are let off.
+        // The verbs that tests declare do not appear in the verb reference, so the structs in a
+        // test module are not checked.
         let items = module.content.iter().flat_map(|(_brace, items)| items);
         for item in items.filter(|item| !matches!(item, syn::Item::Struct(_))) {
             self.visit_item(item);

@@ -81,7 +81,8 @@ fn is_ordinary_name(name: &str) -> bool {
 
 /// Refuses one name of a path, if Windows would take it for something else.
 ///
-/// `*` and `?` pass, so that a glob does. Windows itself refuses them in a file's name.
+/// `*` and `?` are accepted, so that a path may be a glob. Windows itself refuses them in a file's
+/// name.
 pub fn check_name(name: &str) -> io::Result<()> {
     let fault = if name.contains(':') {
         "names an alternate data stream"

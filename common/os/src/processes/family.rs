@@ -69,7 +69,8 @@ fn kill_with_descendants<'a>(
 }
 
 fn is_child_of(parent: &Process, process: &Process) -> bool {
-    // A process that is older than its parent is the child of an earlier holder of that id.
+    // Process ids are reused. If `process` is older than `parent`, its real parent was an earlier
+    // process with the same id.
     process.parent() == Some(parent.pid()) && process.start_time() >= parent.start_time()
 }
 

@@ -10,7 +10,7 @@ use super::snapshot;
 /// Linux derives a start time from the time of boot, which moves a little with the clock.
 const START_TOLERANCE_SECONDS: u64 = 2;
 
-/// One process, and no later one that is given the same id.
+/// Identifies one process. It does not match a later process that is given the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
     /// The process id, which alone does not identify the process for long.

@@ -18,14 +18,15 @@ use crate::native;
 /// They inherit it even when they leave the command's session.
 pub const JOB_VARIABLE: &str = "ADOM_JOB";
 
-/// Sweeps end when one finds nothing new. This bounds them against a process that cannot be killed.
+/// The sweeps normally end when one of them finds nothing new. This limit ends them even if a
+/// process that cannot be killed keeps starting others.
 const MAX_SWEEPS: usize = 20;
 
 /// Kills the processes that carry one of `marks`, or that were put in a Windows job object by
 /// [`put_in_job`](super::put_in_job), and returns how many of the marks were found.
 ///
-/// `leader` is the id of a command's first process, which is killed too. So, on Unix, are the
-/// members of its session and the descendants of all these processes.
+/// `leader` is the id of a command's first process, which is killed too. On Unix, this also kills
+/// the members of the leader's session, and the descendants of all these processes.
 pub fn kill_marked(marks: &[String], leader: Option<u32>) -> io::Result<usize> {
     let mut search = Search::default();
     for mark in marks {
@@ -134,7 +135,8 @@ impl Search {
     }
 }
 
-/// A process, with the two relatives that make it a target if either of them is one.
+/// A process with its parent and its session leader. If either of those two is a target, the
+/// process becomes a target too.
 struct Relatives {
     pid: Pid,
     parent: Option<Pid>,

@@ -40,7 +40,8 @@ impl OwnerAndAttributes {
             outcomes.push(fchown(file, self.user, None));
         }
 
-        // A new file inherits its folder's default access list, which the old one may have lacked.
+        // A new file inherits its folder's default access list, which the file that it replaces may
+        // have lacked.
         for name in current.attributes.keys() {
             if !self.attributes.contains_key(name) {
                 outcomes.push(file.remove_xattr(path_text::to_path(name)));

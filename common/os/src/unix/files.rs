@@ -27,7 +27,8 @@ pub fn status_changed(metadata: &cap_std::fs::Metadata) -> Option<i64> {
     whole_seconds.checked_add(fraction)
 }
 
-/// Gives a file from [`create_unnamed_file`](crate::create_unnamed_file) a name that is still free.
+/// Gives a name to a file from [`create_unnamed_file`](crate::create_unnamed_file). The name must
+/// not be in use.
 pub fn name_open_file(file: &cap_std::fs::File, folder: &Dir, name: &OsStr) -> io::Result<()> {
     let descriptor_path = format!("/proc/self/fd/{}", file.as_raw_fd());
     rustix::fs::linkat(CWD, descriptor_path, folder, name, AtFlags::SYMLINK_FOLLOW)?;

@@ -26,7 +26,8 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     set_all_bits(file, (mode & PERMISSION_BITS) | special_bits)
 }
 
-/// Sets a file's whole mode. The refusal of a disk that has no modes, such as FAT, is no error.
+/// Sets a file's whole mode. A disk that has no modes, such as a FAT disk, may refuse. That does
+/// not count as an error.
 pub fn set_all_bits(file: &File, mode: u32) -> io::Result<()> {
     match file.set_permissions(Permissions::from_mode(mode)) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(()),

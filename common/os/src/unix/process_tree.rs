@@ -1,7 +1,7 @@
 //! The links between a command's processes, which here are their parents and their sessions.
 //!
-//! The two functions about jobs exist for Windows, which keeps a job object for each command's
-//! mark: its value of [`JOB_VARIABLE`](crate::processes::JOB_VARIABLE).
+//! The two functions about jobs exist for Windows, where each command has a job object. A command's
+//! mark is its value of [`JOB_VARIABLE`](crate::processes::JOB_VARIABLE).
 
 use sysinfo::{Pid, Process};
 
@@ -13,7 +13,7 @@ pub(crate) fn kill_job(_mark: &str) -> bool {
     false
 }
 
-/// Returns the parent, which is always current because an orphan is given a new one.
+/// Returns the parent, which is always current because an orphan is given a new parent.
 pub(crate) fn trusted_parent_of(process: &Process) -> Option<Pid> {
     process.parent()
 }

@@ -64,8 +64,8 @@ pub fn keep_freed_memory() {
         unsafe {
             libc::mallopt(libc::M_TRIM_THRESHOLD, 8 * MEBIBYTE);
             libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * MEBIBYTE);
-            // An arena is a pool of memory for some of the threads. Each extra one would keep as
-            // much freed memory again, out of the reach of `malloc_trim`.
+            // An arena is a pool of memory for some of the threads. Each extra arena would keep the
+            // same amount of freed memory, and `malloc_trim` could not release it.
             libc::mallopt(libc::M_ARENA_MAX, 1);
         }
     }

@@ -112,7 +112,7 @@ fn target_of(shortcut: &Path) -> windows::core::Result<PathBuf> {
     Ok(text_before_nul(&target).into())
 }
 
-/// Runs `work` on a thread of its own, since the shell can hang, and since it wants a kind of
+/// Runs `work` on a thread of its own, because the shell can hang. The shell also needs a kind of
 /// COM apartment (a threading mode) that the caller's thread may not be in.
 fn on_shell_thread<T: Send + 'static>(
     work: impl FnOnce() -> windows::core::Result<T> + Send + 'static,

@@ -54,8 +54,8 @@ pub fn exchange(
 
 /// Always fails, so that the caller overwrites the old file where it is.
 ///
-/// A new file cannot be given all that an old one has on Windows: its access list, owner, streams
-/// and time of creation.
+/// On Windows, a new file cannot be given everything that the old file has: its access list, owner,
+/// streams and time of creation.
 pub fn copy_access_list(_old: &File, _new: &File) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
@@ -66,7 +66,8 @@ pub fn has_writer(_file: &File) -> bool {
     false
 }
 
-/// Always succeeds, since Windows tells this only when a name is really added or removed.
+/// Always succeeds, because Windows reveals whether a folder is writable only when a name is really
+/// added or removed.
 pub fn check_folder_writable(_folder: &Dir) -> io::Result<()> {
     Ok(())
 }
@@ -109,7 +110,8 @@ pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSe
     written
 }
 
-/// Tries to open the file while denying writers, which Windows refuses if there already is one.
+/// Tries to open the file while denying writers, which Windows refuses if the file already has a
+/// writer.
 fn is_being_written(path: &Path) -> bool {
     let all_but_writers = FILE_SHARE_READ | FILE_SHARE_DELETE;
     match File::options().read(true).share_mode(all_but_writers.0).open(path) {

@@ -28,7 +28,8 @@ static JOBS: Mutex<BTreeMap<String, Job>> = Mutex::new(BTreeMap::new());
 
 /// Puts a process that has just been started, and not yet waited for, in a job of its own.
 ///
-/// If this fails, or the process has already started others, those are still found by the mark.
+/// A process stays outside the job if this fails, or if it was started by `pid` before this call.
+/// Such a process is still found by its mark.
 pub fn put_in_job(mark: &str, pid: u32) {
     let mut jobs = lock_jobs();
     jobs.retain(|_, job| job.is_in_use());

@@ -67,7 +67,7 @@ fn ipv4(in_network_order: u32) -> IpAddr {
     Ipv4Addr::from(u32::from_be(in_network_order)).into()
 }
 
-/// Converts an address, and gives one that only wraps an IPv4 address as that address.
+/// Converts an IPv6 address. If it only wraps an IPv4 address, this returns the IPv4 address.
 fn ipv6(octets: [u8; 16]) -> IpAddr {
     Ipv6Addr::from(octets).to_canonical()
 }

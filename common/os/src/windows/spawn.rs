@@ -61,7 +61,8 @@ pub fn new_session(command: &mut Command) {
 }
 
 /// Does what [`new_session`] does, and keeps the command from inheriting any pipe that our own
-/// caller may be waiting on, or a job object that would end it.
+/// caller may be waiting on. If our job object allows it, the command also leaves that job, so that
+/// it does not end with the job.
 pub fn detach(command: &mut Command) {
     for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
         stop_inheritance(stream).or_debug("cannot keep a standard stream from being inherited");

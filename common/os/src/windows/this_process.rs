@@ -37,7 +37,7 @@ pub fn discard_typed_ahead() {
 }
 
 fn flush_console_input() -> windows::core::Result<()> {
-    // SAFETY: the handle is the process's own, and one that is no console only makes the call fail.
+    // SAFETY: the handle is the process's own, and if it is not a console, the call merely fails.
     unsafe {
         let input = GetStdHandle(STD_INPUT_HANDLE)?;
         FlushConsoleInputBuffer(input)

@@ -84,7 +84,8 @@ impl ScreenCaptureKit {
         })
     }
 
-    /// Lists the displays, and only the windows on the screen, since the rest can take seconds.
+    /// Lists the displays and the windows that are on the screen. Other windows are left out,
+    /// because listing them can take seconds.
     pub fn on_screen_content(&self, deadline: Instant) -> Result<Content, CaptureError> {
         let (sender, receiver) = mpsc::channel();
         let handler = RcBlock::new(move |content: *mut AnyObject, error: *mut NSError| {
@@ -163,8 +164,8 @@ impl ScreenCaptureKit {
 
         autoreleasepool(|_| {
             let configuration = self.configuration(size).ok_or(CaptureError::Refused(None))?;
-            // SAFETY: the method takes these two objects and a block of this signature, and copies
-            // it.
+            // SAFETY: the method takes these two objects and a block of this signature. It copies
+            // the block.
             unsafe {
                 let () = msg_send![
                     self.screenshot_class,

@@ -1,4 +1,4 @@
-//! Positions and sizes in points, of which a Retina monitor has one for every two pixels.
+//! Positions and sizes, measured in points. On a Retina monitor, one point is two pixels wide.
 //!
 //! Most of macOS measures down from the primary monitor's top left corner. AppKit measures up from
 //! its bottom left corner, and each function that does so says that.

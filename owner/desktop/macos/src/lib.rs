@@ -2,7 +2,8 @@
 //!
 //! The owner's computer runs this crate, and on other systems it compiles to nothing. It holds all
 //! the `unsafe` code that the macOS adapters of `adom-platform`, `adom-accessibility` and
-//! `adom-presence` need. It makes no decisions: retries and messages for people belong to them.
+//! `adom-presence` need. It makes no decisions: retries and messages for people belong to those
+//! adapters.
 //!
 //! - [`window_list`], [`accessibility`] and [`process`] read and operate other applications.
 //! - [`displays`], [`capture`], [`session`] and [`permissions`] describe and capture the screen.

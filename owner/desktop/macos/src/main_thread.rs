@@ -23,12 +23,13 @@ const TURN_DURATION: Duration = Duration::from_secs(60);
 /// The worker gets as much stack as the main thread has.
 const WORKER_STACK_BYTES: usize = 8 << 20;
 
-/// Set while a question is overdue, so that no more pile up behind it.
+/// Set while the main thread is late in answering an [`ask`], so that no more questions pile up.
 static IS_STALLED: AtomicBool = AtomicBool::new(false);
 
 /// Runs `work` on a new thread, and turns the main thread's run loop until it has returned.
 ///
-/// On any other thread it simply runs `work`. It fails only if no thread can be started.
+/// When it is called from a thread other than the main thread, it simply runs `work`. It fails only
+/// if no thread can be started.
 pub fn serve_during<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
     if MainThreadMarker::new().is_none() {
         return Ok(work());
@@ -64,7 +65,8 @@ pub fn post(job: impl FnOnce(MainThreadMarker) + Send + 'static) {
     });
 }
 
-/// Runs `question` on the main thread, or returns `None` if that does not answer in two seconds.
+/// Runs `question` on the main thread, or returns `None` if that thread does not answer in two
+/// seconds.
 ///
 /// The question may then still run later, so it must only read.
 pub fn ask<T: Send + 'static>(

@@ -120,7 +120,8 @@ pub struct NotificationCenter {
     center: Retained<UNUserNotificationCenter>,
     /// The centre holds its delegate only weakly.
     _delegate: Retained<Delegate>,
-    /// Buttons belong to a category, so each notification has one of its own, under the same id.
+    /// Buttons belong to a category, so each notification has a category of its own, under the same
+    /// id.
     categories: HashMap<String, Retained<UNNotificationCategory>>,
     timeout: Duration,
 }
@@ -167,7 +168,8 @@ impl NotificationCenter {
         }
     }
 
-    /// Shows a notification. Even if this fails, [`Self::withdraw`] has something to clean up.
+    /// Shows a notification. Its category is kept even if this fails, so call [`Self::withdraw`] in
+    /// either case.
     pub fn post(&mut self, id: &str, content: &Content) -> Result<(), PostError> {
         autoreleasepool(|_| {
             let identifier = NSString::from_str(id);

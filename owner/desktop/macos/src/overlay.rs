@@ -133,7 +133,8 @@ impl Overlay {
     }
 }
 
-/// Sends the changes so far to the window server. AppKit would wait for the end of the loop's turn.
+/// Sends the changes so far to the window server. Without this, AppKit would wait for the end of
+/// the loop's turn.
 pub fn flush(_main: MainThreadMarker) {
     CATransaction::flush();
 }

@@ -18,7 +18,7 @@ pub static GET_WINDOW: LazyLock<Option<GetWindow>> = LazyLock::new(|| {
     unsafe { std::mem::transmute::<*mut c_void, Option<GetWindow>>(address) }
 });
 
-/// The function that names the process whose permissions apply to another.
+/// The function that finds, for a given process, the process whose permissions apply to it.
 pub static GET_RESPONSIBLE_PID: LazyLock<Option<GetResponsiblePid>> = LazyLock::new(|| {
     let address = look_up(c"responsibility_get_pid_responsible_for_pid");
     // SAFETY: the function has this signature, and a null address becomes `None`.

@@ -15,7 +15,7 @@ pub fn use_physical_pixels_in_process() {
         .or_debug("cannot set the process's DPI awareness");
 }
 
-/// A kind of pixels for the current thread, which goes back to the earlier kind when dropped.
+/// Sets the kind of pixels that the current thread uses. Dropping this restores the earlier kind.
 #[must_use = "the thread's pixels change only while this lives"]
 pub struct ThreadPixels {
     earlier: DPI_AWARENESS_CONTEXT,

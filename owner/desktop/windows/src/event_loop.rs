@@ -61,7 +61,8 @@ impl EventLoop {
 
 /// A hidden window that takes jobs for the loop's thread.
 ///
-/// A window's messages are delivered even while a menu is open, where a thread's would be lost.
+/// Messages to a window are delivered even while a menu is open. Messages that are posted to the
+/// thread itself would be lost then.
 #[derive(Clone, Copy)]
 pub struct Mailbox(Window);
 

@@ -113,7 +113,8 @@ extern "system" fn on_event(
     _time: u32,
 ) {
     HANDLER.with(|handler| {
-        // A handler that waits on a window lets the next event in before it has returned.
+        // If the handler waits on a window, the next event can arrive before the handler has
+        // returned. Such an event is dropped.
         let Ok(mut handler) = handler.try_borrow_mut() else { return };
         if let Some(handler) = handler.as_mut() {
             handler(WinEvent { code, window: Window::from_raw(window), object, child });

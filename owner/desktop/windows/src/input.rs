@@ -162,7 +162,7 @@ impl KeyboardLayout {
         Self(unsafe { GetKeyboardLayout(0) })
     }
 
-    /// Returns a thread's layout, or `None` if it cannot be read, as a console's cannot.
+    /// Returns a thread's layout, or `None` if it cannot be read, as is the case for a console.
     pub fn of_thread(thread_id: u32) -> Option<Self> {
         // SAFETY: the call takes only a number.
         let layout = unsafe { GetKeyboardLayout(thread_id) };

@@ -2,7 +2,8 @@
 //!
 //! The owner's computer runs this crate, and on other systems it compiles to nothing. It holds all
 //! the `unsafe` code that the Windows adapters of `adom-platform`, `adom-accessibility` and
-//! `adom-presence` need. It makes no decisions: timeouts, retries and messages belong to them.
+//! `adom-presence` need. It makes no decisions: timeouts, retries and messages belong to those
+//! adapters.
 //!
 //! - [`window`], [`menu`], [`taskbar`] and [`process`] read and operate other programs' windows.
 //! - [`automation`] and [`events`] read and watch the controls inside those windows.

@@ -54,7 +54,8 @@ impl Icon {
         Ok(Self { handle: icon.0 as isize })
     }
 
-    /// Makes this the window's small and large icon, and says whether it answered both times.
+    /// Makes this the window's small and large icon, and says whether the window answered both
+    /// messages.
     pub fn send_to(&self, window: Window, timeout: Duration) -> bool {
         let took_small = self.send_as(ICON_SMALL, window, timeout);
         let took_large = self.send_as(ICON_BIG, window, timeout);

@@ -23,7 +23,7 @@ pub struct ToastContent<'a> {
     pub is_reminder: bool,
 }
 
-/// How a toast ended. One that times out has not ended, but moves to the notification centre.
+/// How a toast ended. A toast that times out has not ended, but moves to the notification centre.
 #[derive(Debug, Clone, Copy)]
 pub enum ToastResponse {
     /// The owner clicked the toast itself.

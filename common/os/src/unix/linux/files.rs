@@ -39,10 +39,11 @@ pub fn create_unnamed_file(folder: &Dir) -> io::Result<File> {
 /// Says whether any program has this file open for writing. `file` must be open for reading only.
 ///
 /// A read lease is Linux's promise to signal us when somebody opens a file for writing. The kernel
-/// refuses one while there is a writer already, and asking is far quicker than looking at every
-/// process.
+/// refuses a lease if the file already has a writer. Asking for a lease is far quicker than looking
+/// at every process.
 pub fn has_writer(file: &File) -> bool {
-    // A writer that comes during the lease signals us. The default signal would end this process.
+    // If a writer opens the file during the lease, the kernel signals us. The default signal would
+    // end this process, so this chooses `SIGURG`, which is ignored.
     let made_harmless = fcntl(file, F_SETSIG, libc::SIGURG);
     if made_harmless.is_err() {
         return false;

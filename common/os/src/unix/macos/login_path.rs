@@ -1,4 +1,4 @@
-//! The `PATH` of the owner's login shell, for a process that launchd started with a bare one.
+//! The `PATH` of the owner's login shell, for a process that launchd started with a minimal `PATH`.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -35,7 +35,8 @@ pub unsafe fn adopt_login_path() {
 
 /// Has a login shell write its `PATH` to a file.
 ///
-/// A pipe would not do, since start-up scripts print things and leave children that hold it open.
+/// A pipe would not work, because start-up scripts print other text and leave child processes that
+/// hold the pipe open.
 fn read_login_path(mut shell: Command) -> io::Result<OsString> {
     let file = NamedTempFile::new()?;
     shell

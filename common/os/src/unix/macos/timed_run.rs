@@ -1,4 +1,4 @@
-//! The running of a helper program that might hang, as any can on a dead network disk.
+//! The running of a helper program that might hang, as any program can on a dead network disk.
 
 use std::io;
 use std::process::{Command, Stdio};

@@ -47,7 +47,8 @@ fn push_states(node: &Node, parts: &mut Vec<String>) {
     match node.checked {
         Some(Checked::On) => parts.push("checked".into()),
         Some(Checked::Mixed) => parts.push("mixed".into()),
-        // A check box that is not called checked is plainly unchecked. Another role needs the word.
+        // For a role such as a check box, the absence of "checked" is clear enough. Other roles
+        // need the word "unchecked".
         Some(Checked::Off) if !node.role.is_checkable() => parts.push("unchecked".into()),
         Some(Checked::Off) | None => {}
     }

@@ -77,7 +77,8 @@ fn line_count(item: &Item<'_>, max_children: usize) -> usize {
 /// Finds by binary search how many children each list can keep, which is at least one.
 fn max_children_that_fit(root: &Item<'_>, max_lines: usize) -> usize {
     let candidates: Vec<usize> = (1..=max_lines).collect();
-    // The candidates start at 1, so the number of those that fit is also the largest that does.
+    // The candidates start at 1, so the count of the candidates that fit equals the largest
+    // candidate that fits.
     let largest = candidates.partition_point(|&candidate| line_count(root, candidate) <= max_lines);
     largest.max(1)
 }
@@ -89,7 +90,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Writes an item and its children. `offset` is how many of those the caller has skipped.
+    /// Writes an item and its children. `offset` is how many of its children the caller has
+    /// skipped.
     fn write(&mut self, item: &Item<'_>, depth: usize, offset: usize) {
         let id = &item.node.id;
         let reference = (self.reference)(item.node);

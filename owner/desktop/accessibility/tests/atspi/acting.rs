@@ -1,7 +1,7 @@
 //! Tests of operating controls.
 //!
 //! The names are those of the controls in the applications of `tests/apps`. `act_and_expect`
-//! operates one, and checks the line that the application prints as a result.
+//! operates one control, and checks the line that the application prints as a result.
 
 use adom_accessibility::Action::{
     Focus, Invoke, RemoveFromSelection, ScrollIntoView, Select, SetText, SetValue, ToggleExpanded,

@@ -174,7 +174,8 @@ fn an_application_that_hangs_midway_gives_a_partial_tree() {
     let tree = std::thread::scope(|scope| {
         let endless_walk =
             scope.spawn(|| adapter.tree(window, Limits { max_nodes: usize::MAX, ..EVERYTHING }));
-        // Requests are served in turn, so the endless walk gets as far as this short one.
+        // Requests are served in turn, so when this short walk ends, the endless walk has read
+        // about as much.
         app.tree(Limits { max_nodes: 100, ..EVERYTHING });
         app.freeze();
         endless_walk.join().unwrap().unwrap()

@@ -52,7 +52,7 @@ impl Element {
         Some(Self::new(element.retain(), timeout))
     }
 
-    /// Makes an attribute's value of a list of elements.
+    /// Turns a list of elements into an attribute's value.
     pub fn list_value<'a>(elements: impl IntoIterator<Item = &'a Self>) -> Value {
         let objects: Vec<&AXUIElement> = elements.into_iter().map(|element| &*element.0).collect();
         Value::retaining(CFArray::from_objects(&objects).as_opaque())
@@ -174,7 +174,8 @@ impl Element {
         AxError::check(unsafe { self.0.set_attribute_value(&name, &value.0) })
     }
 
-    /// Carries out an action. One that opens a menu or a modal dialog, or quits, is never answered.
+    /// Carries out an action. The application never answers an action that opens a menu or a modal
+    /// dialog, or that makes it quit.
     pub fn perform(&self, action: &'static str) -> Result<()> {
         let action = CFString::from_static_str(action);
         // SAFETY: the element and the name are live.

@@ -25,7 +25,8 @@ struct Context {
 
 /// A listener to one application, which stays on its thread and stops when it is dropped.
 pub struct Observer {
-    /// Releasing this takes it out of the run loop. It comes first, so it goes before the context.
+    /// Releasing this takes it out of the run loop. This field is declared first, so that it is
+    /// dropped before `context`.
     observer: CFRetained<AXObserver>,
     context: Rc<Context>,
 }

@@ -1,7 +1,7 @@
 //! The connection to UI Automation, through which elements are found.
 //!
 //! An element is UI Automation's handle for a control. An apartment is COM's rule for which threads
-//! may call an object. Any thread may call those of the multithreaded apartment.
+//! may call an object. Any thread may call the objects of the multithreaded apartment.
 
 use std::time::Duration;
 
@@ -72,7 +72,8 @@ impl Client {
                 properties.AddProperty(property)?;
             }
 
-            // Elements die with their apartment, which would otherwise end with its last thread.
+            // This keeps the apartment alive for good. Otherwise it would end when its last thread
+            // leaves, and the elements would stop working.
             CoIncrementMTAUsage()?;
             Ok(Self { automation, walker, properties })
         }
@@ -168,8 +169,8 @@ impl EventSource {
     }
 }
 
-/// Tells "no element" from a failure. The bindings give "no element" as an error whose code means
-/// success.
+/// Distinguishes "no element" from a failure. The bindings give "no element" as an error whose code
+/// means success.
 fn optional(answer: Result<IUIAutomationElement>) -> Result<Option<Element>> {
     match answer {
         Ok(element) => Ok(Some(Element(element))),

@@ -1,7 +1,7 @@
 //! One control of another application, with the properties that were fetched along with it.
 //!
-//! An apartment is COM's rule for which threads may call an object. Any thread may call those of
-//! the multithreaded apartment.
+//! An apartment is COM's rule for which threads may call an object. Any thread may call the objects
+//! of the multithreaded apartment.
 
 use windows::Win32::System::Variant::{VARIANT, VariantToInt32Array};
 use windows::Win32::UI::Accessibility::IUIAutomationElement;

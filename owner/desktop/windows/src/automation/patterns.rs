@@ -114,7 +114,8 @@ pattern! {
 }
 
 impl SelectionPattern {
-    /// Reads up to `max_units` UTF-16 units of the first selected item's name. Fails if none is.
+    /// Reads up to `max_units` UTF-16 units of the first selected item's name. Fails if no item is
+    /// selected.
     pub fn first_selected_name(&self, max_units: usize) -> Result<String> {
         // SAFETY: the objects are live, and the array checks the index.
         let name = unsafe { self.0.GetCurrentSelection()?.GetElement(0)?.CurrentName() }?;

@@ -59,7 +59,7 @@ impl Window {
     }
 
     pub(crate) fn raw(self) -> HWND {
-        // Windows widens a handle with its sign.
+        // Windows sign-extends a 32-bit handle to the size of a pointer.
         HWND(self.0.cast_signed() as isize as *mut c_void)
     }
 

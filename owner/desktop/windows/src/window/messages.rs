@@ -61,7 +61,7 @@ impl Window {
         // SAFETY: the text ends in NUL, and is freed only if the window has answered.
         let has_answered = unsafe { self.send(WM_SETTEXT, 0, text.as_ptr() as isize, timeout) };
         if !has_answered {
-            // The window may still get round to reading it.
+            // The text is leaked on purpose, because the window may still read it later.
             std::mem::forget(text);
         }
         has_answered
@@ -71,7 +71,7 @@ impl Window {
     ///
     /// # Safety
     ///
-    /// The message must not take either argument for a pointer.
+    /// The message must not treat either argument as a pointer.
     pub(crate) unsafe fn post(self, message: u32, wparam: usize, lparam: isize) -> Result<()> {
         // SAFETY: the call takes any handle, and the caller vouches for the arguments.
         unsafe { PostMessageW(Some(self.raw()), message, WPARAM(wparam), LPARAM(lparam)) }

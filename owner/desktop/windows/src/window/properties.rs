@@ -1,4 +1,4 @@
-//! What the window system itself knows of a window, which a hung program cannot hold up.
+//! What the window system itself knows of a window. A hung program cannot delay these answers.
 
 use adom_log::LogError;
 use windows::Win32::Foundation::RECT;
@@ -135,7 +135,7 @@ impl Window {
         Rect::from_edges(edges)
     }
 
-    /// Returns about where the window is when it is neither minimized nor maximized.
+    /// Returns roughly where the window is when it is neither minimized nor maximized.
     pub fn restored_rect(self) -> Rect {
         Rect::from_edges(self.placement().rcNormalPosition)
     }

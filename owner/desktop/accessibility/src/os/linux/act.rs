@@ -21,7 +21,7 @@ const COMPARED_CHARACTERS: usize = 4096;
 /// Carries out an action, unless the control is disabled or cannot do it.
 pub async fn perform(client: &Client<'_>, object: &Object, action: &Action) -> Result<()> {
     let control = &Summary::read(client, object).await?;
-    // Scrolling operates only what is around a control.
+    // A disabled control can still be scrolled into view, because that operates only its container.
     if !control.is_enabled() && *action != Action::ScrollIntoView {
         return Err(unsupported("the control is disabled"));
     }
@@ -88,7 +88,8 @@ async fn set_text(client: &Client<'_>, control: &Summary, new_text: &str) -> Res
         .command(&control.object, EDITABLE_TEXT, "SetTextContents", &new_text)
         .await?;
 
-    // An application may reformat what it is given, so only no change at all is a refusal.
+    // An application may reformat what it is given, so any change counts as success. Only a text
+    // that stays the same counts as a refusal.
     let must_change = before
         .as_ref()
         .is_some_and(|before| !before.truncated && before.text != new_text);

@@ -33,7 +33,8 @@ pub struct NamedAction {
 }
 
 impl NamedAction {
-    /// Finds the control's action with the first of `wanted_names` that it has, in any letter case.
+    /// Tries `wanted_names` in order, and returns the control's first action with such a name.
+    /// Letter case is ignored.
     pub async fn find(
         client: &Client<'_>,
         control: &Summary,

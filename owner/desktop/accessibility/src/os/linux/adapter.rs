@@ -42,7 +42,8 @@ impl AtSpi {
         if let Some(bus) = self.open_bus() {
             return Ok(bus);
         }
-        // The lock is not held here, or callers would queue behind a service that does not answer.
+        // The lock is not held while connecting, so that other callers do not have to wait for a
+        // service that does not answer.
         let bus = block_on(Bus::connect(self.session_address.as_deref()))?;
         let bus = Arc::new(bus);
         *self.bus.lock() = Some(bus.clone());

@@ -62,7 +62,8 @@ impl Bus {
         let address: String = reply.body().deserialize()?;
         let connection = Builder::address(address.as_str())?.build().await?;
 
-        // A sandbox may forbid the switch, and GTK applications can be read without it.
+        // A sandbox may forbid switching accessibility on. That is not an error, because GTK
+        // applications can be read while it is off.
         let enabled_at = enable_accessibility(&session)
             .await
             .or_warn("cannot switch accessibility on")

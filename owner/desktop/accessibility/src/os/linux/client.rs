@@ -212,7 +212,7 @@ impl<'bus> Client<'bus> {
     /// Awaits the reply to `request`, or returns `None` if a later request is answered first.
     ///
     /// Qt replies to an action that opens a modal dialog only when the dialog closes. It takes
-    /// requests in order, so the answer to a later one shows that it has taken this one.
+    /// requests in order, so the answer to a later request shows that it has accepted `request`.
     async fn reply_unless_in_dialog(
         &self,
         app: &str,

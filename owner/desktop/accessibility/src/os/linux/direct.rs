@@ -1,7 +1,7 @@
 //! Keeps idle direct connections to applications for reuse.
 //!
-//! An application that is built on the accessibility library ATK, as those of GTK 3 are, offers a
-//! socket of its own. Requests over it bypass the shared accessibility bus.
+//! An application that is built on the accessibility library ATK, such as a GTK 3 application,
+//! offers a socket of its own. Requests over it bypass the shared accessibility bus.
 
 use std::collections::HashMap;
 

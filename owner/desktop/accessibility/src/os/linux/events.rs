@@ -53,7 +53,7 @@ pub async fn watch(bus: Arc<Bus>, pid: Option<u32>, listener: Listener) -> Resul
     let signals = subscribed.map_err(cannot_listen)?;
 
     // Listing the windows also waits for the registrations to take effect: they were sent first, so
-    // an application that has answered has seen them.
+    // any application that answers the listing has already seen them.
     let open_windows = list_open_windows(&bus, pid).await?;
     let translator = Translator::new(bus, pid, open_windows);
 

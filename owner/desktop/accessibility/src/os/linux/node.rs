@@ -150,10 +150,10 @@ fn checked_state(control: &Summary) -> Option<Checked> {
     }
 }
 
-/// Recognizes an unchecked check box in a GTK table, which only its action gives away.
+/// Recognizes an unchecked check box in a GTK table. The only sign of it is its "toggle" action.
 async fn checked_state_of_empty_cell(client: &Client<'_>, cell: &Summary) -> Option<Checked> {
     let action = NamedAction::find(client, cell, &["toggle"]).await?;
-    // Every cell of Qt's has a "Toggle", with a capital, which flips its selection.
+    // The letter case matters. In Qt every cell has a "Toggle" action, which flips its selection.
     if action.name == "toggle" {
         Some(Checked::Off)
     } else {

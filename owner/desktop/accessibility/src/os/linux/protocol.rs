@@ -53,7 +53,8 @@ pub struct Object {
 }
 
 impl Object {
-    /// Returns the parent of an application's windows, or for the registry, of all applications.
+    /// Returns an application's root object, which is the parent of its windows. The registry's
+    /// root is the parent of all applications.
     pub fn root_of(app: &str) -> Self {
         Self::at(app, ROOT_PATH)
     }

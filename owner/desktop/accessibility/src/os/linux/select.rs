@@ -33,7 +33,8 @@ pub async fn apply(client: &Client<'_>, item: &Summary, change: SelectionChange)
     }
 
     let should_be_selected = change != SelectionChange::Remove;
-    // Replacing has work to do even for an item that is selected, since others may be selected too.
+    // `Replace` has work to do even if the item is already selected, because other items may have
+    // to be deselected.
     let affects_only_item = change != SelectionChange::Replace;
     if affects_only_item && item.is(State::Selected) == should_be_selected {
         return Ok(());
@@ -79,7 +80,7 @@ async fn place_in_container(client: &Client<'_>, item: &Summary) -> Result<Place
     Ok(place)
 }
 
-/// Returns the combo box whose drop-down list is `container`, if it is one.
+/// If `container` is the drop-down list of a combo box, returns that combo box.
 async fn combo_box_around(client: &Client<'_>, container: &Summary) -> Option<Summary> {
     if !matches!(container.role(), Role::Menu | Role::List) {
         return None;

@@ -23,8 +23,8 @@ pub async fn read(
         return Ok(Excerpt::default());
     }
 
-    // One character more shows whether the text goes on. Qt counts UTF-16 units, of which a
-    // character may take two.
+    // One extra character is read, to see whether the text goes on. The count is doubled because Qt
+    // counts UTF-16 units, and a character may take two of them.
     let max_units = max_characters.saturating_add(1).saturating_mul(2);
     let end = length.min(i32::try_from(max_units).unwrap_or(i32::MAX));
     let start = 0;

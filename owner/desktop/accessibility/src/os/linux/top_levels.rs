@@ -27,7 +27,8 @@ pub struct Application {
 /// Lists the windows of the process `pid`, or of every application that answers promptly.
 pub async fn list(bus: &Bus, pid: Option<u32>) -> Result<Vec<TopLevel>> {
     let apps = wait_for_applications(bus, pid).await?;
-    // When all applications are asked, a hung one is given up sooner and is merely left out.
+    // When all applications are asked, the timeout is shorter, and a hung application is merely
+    // left out.
     let reply_timeout = if pid.is_some() {
         REPLY_TIMEOUT
     } else {
@@ -48,7 +49,8 @@ pub async fn list(bus: &Bus, pid: Option<u32>) -> Result<Vec<TopLevel>> {
     Ok(all_windows)
 }
 
-/// Lists the applications, and if accessibility has only just been switched on, lets them join.
+/// Lists the applications. If accessibility has only just been switched on, this gives them time to
+/// join the bus.
 async fn wait_for_applications(bus: &Bus, pid: Option<u32>) -> Result<Vec<Application>> {
     loop {
         let apps = applications(bus, pid).await?;
@@ -121,7 +123,7 @@ async fn read_window(
     pid: Option<u32>,
 ) -> Option<TopLevel> {
     let window = Summary::read(client, object).await.ok()?;
-    // A minimized window is visible without showing.
+    // A minimized window has the state `Visible`, but not `Showing`.
     let is_open = window.is(State::Showing) || window.is(State::Visible);
     if !is_open || window.atspi_role == AtspiRole::TOOL_TIP {
         return None;

@@ -77,7 +77,8 @@ impl Walk {
     pub async fn run(&mut self, client: &Client<'_>, root: &Object) -> Result<()> {
         let summary = Summary::read(client, root).await?;
         let node = node::read(client, &summary).await;
-        // Only GTK's cache is read. A browser's holds every open page, and takes seconds to list.
+        // Only GTK's cache is read. A browser's cache holds every open page, and takes seconds to
+        // list.
         let should_read_cache = self.is_worth_a_cache_read(&node) && client.is_direct_to_gtk();
         let mut level = vec![self.add(None, Control { summary, node })];
 
@@ -96,8 +97,8 @@ impl Walk {
             }
         }
 
-        // This fails if the root has gone. Controls that vanish meanwhile are skipped, so without
-        // it a window that has closed would look empty.
+        // This fails if the root has gone. Controls that vanish during the walk are skipped, so
+        // without this check a window that has closed would look empty.
         read_states(client, root).await?;
         Ok(())
     }
@@ -155,7 +156,8 @@ impl Walk {
             Err(error) => return Err(error),
         };
 
-        // Going backwards, a node has received all its children, last first, before it is moved.
+        // The entries are taken from the end, so each node has all its children before it moves
+        // into its parent. The children arrive in reverse order.
         while let Some(Entry { parent, mut node }) = self.entries.pop() {
             node.children.reverse();
             match parent {

@@ -67,7 +67,7 @@ impl AxElement {
         Ok(self.ask_optional(request)?.and_then(|value| value.as_list()))
     }
 
-    /// Reads attributes with a message each, for the applications that take no batch.
+    /// Reads attributes with one message each, for applications that cannot answer several at once.
     fn read_one_by_one<const N: usize>(
         &self,
         names: [&'static str; N],

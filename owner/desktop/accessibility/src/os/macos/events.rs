@@ -24,8 +24,9 @@ use crate::{Error, ErrorKind, Event, EventKind, Listener, Result};
 /// How often the thread looks for applications that have started or ended, and for its own end.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const START_TIMEOUT: Duration = Duration::from_millis(2500);
-/// How often observing an application may fail before it is given up. One that is still starting
-/// does not listen yet, but a background service never will.
+/// How many attempts to observe an application may fail. Several are needed, because an application
+/// that is still starting does not listen yet. They are limited, because a background service never
+/// listens.
 const MAX_FAILURES: u8 = 10;
 /// A hang counts for several failures, since each wait holds up every other application's events.
 const FAILURES_PER_HANG: u8 = MAX_FAILURES / 2;
@@ -64,7 +65,7 @@ pub fn watch(
     match started.recv_timeout(START_TIMEOUT) {
         Ok(Ok(())) => Ok(guard),
         Ok(Err(error)) => Err(error),
-        // One hung application is no reason not to hear the others.
+        // When all applications are watched, one that hangs does not make the watch fail.
         Err(_) if pid.is_none() => Ok(guard),
         Err(_) => Err(hung()),
     }

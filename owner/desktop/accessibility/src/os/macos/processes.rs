@@ -10,7 +10,8 @@ const MAX_APPLICATIONS: usize = 128;
 /// Ordinary windows, palettes and modal panels lie below the Dock, which is in layer 20.
 const WINDOW_LAYERS: Range<i64> = 0..20;
 
-/// Lists the processes that have a window, other than this one, which would wait on itself.
+/// Lists the processes that have a window, apart from this process. It is left out because it would
+/// wait for its own answer.
 pub fn with_windows() -> Vec<i32> {
     let entries = window_list::list(Scope::All).unwrap_or_default();
     let mut pids: BTreeSet<_> = entries.iter().filter_map(owner_if_window).collect();

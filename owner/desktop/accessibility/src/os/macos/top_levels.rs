@@ -66,14 +66,15 @@ fn enable_and_list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> 
     list(ids, pid)
 }
 
-/// Shows an interest in a browser's pages, without which it does not describe them.
+/// Makes a browser describe its pages, which it does only once a program shows an interest in them.
 ///
-/// Chromium and Firefox start when the application's role is read, and Electron when
+/// Chromium and Firefox start doing so when the application's role is read. Electron starts when
 /// `AXManualAccessibility` is set.
 fn enable_web_content(application: &AxElement) -> Result<()> {
     let [_role, is_enabled] = application.read(["AXRole", "AXManualAccessibility"])?;
     if is_enabled.flag() != Some(true) {
-        // Other applications refuse this, and some versions of Electron refuse it and yet obey.
+        // An error is ignored. Applications other than Electron refuse this attribute, and some
+        // versions of Electron report an error although they obey it.
         application
             .write("AXManualAccessibility", Value::Flag(true))
             .or_debug("an application refused manual accessibility");

@@ -25,7 +25,7 @@ pub fn perform<E: Element>(control: &Control<E>, action: &Action) -> Result<()> 
         aim_menu_bar_at(window)?;
     }
     let is_enabled = is_enabled_now(control)?;
-    // Scrolling operates only what lies around a control.
+    // A disabled control can still be scrolled into view, because that operates only its container.
     if !is_enabled && *action != Action::ScrollIntoView {
         return Err(disabled(control));
     }
@@ -53,7 +53,7 @@ pub fn perform<E: Element>(control: &Control<E>, action: &Action) -> Result<()> 
     }
 }
 
-/// Makes `window` the main one, on which its application's one menu bar acts.
+/// Makes `window` its application's main window, because the menu bar acts on the main window.
 fn aim_menu_bar_at<E: Element>(window: &E) -> Result<()> {
     const FAILURE: &str =
         "the menu would act on another of the application's windows; focus this one first";

@@ -286,7 +286,8 @@ impl<E: Element> Control<E> {
         Ok(self.content(MAX_VALUE_CHARACTERS)?.map(|content| content.text))
     }
 
-    /// Reads the control's value as text, if it is a text or a number that means one.
+    /// Reads the control's value as text, if the value is a text, or a number that the control
+    /// shows as text.
     fn content(&self, max_characters: usize) -> Result<Option<Excerpt>> {
         self.require_readable()?;
         if let Some(start) = self.start_of_long_text(enough_units_for(max_characters))? {

@@ -26,7 +26,8 @@ pub fn write_or_refuse<E: Element>(
     element.write(attribute, value)
 }
 
-/// Says whether `has_effect` comes true in time. A control that has vanished has reacted too.
+/// Says whether `has_effect` comes true in time. If the control vanishes, that counts as an effect
+/// too.
 pub fn wait_for_effect(has_effect: impl Fn() -> Result<bool>) -> Result<bool> {
     let started = Instant::now();
     loop {

@@ -38,7 +38,8 @@ pub trait Element: Clone + Eq + Hash {
     /// Returns the element of the whole application that this one is part of.
     fn application(&self) -> Option<Self>;
 
-    /// Returns when the element's process started, which tells it from a later one of the same id.
+    /// Returns when the element's process started, which distinguishes that process from a later
+    /// process with the same id.
     fn process_start(&self) -> u64;
 
     /// Reads one attribute.

@@ -8,7 +8,7 @@ const INVALID_ELEMENT: i32 = -25202;
 const CANNOT_COMPLETE: i32 = -25204;
 const API_DISABLED: i32 = -25211;
 
-/// What was so when a request failed, which tells the meanings of [`CANNOT_COMPLETE`] apart.
+/// The situation in which a request failed. It decides which meaning [`CANNOT_COMPLETE`] has.
 #[derive(Clone, Copy)]
 pub struct Circumstances {
     /// Whether the request took long enough to have timed out.
@@ -34,7 +34,8 @@ pub fn explain(code: i32, circumstances: Circumstances) -> Error {
         INVALID_ELEMENT => gone(),
         CANNOT_COMPLETE if !circumstances.is_running => gone(),
         CANNOT_COMPLETE if circumstances.has_waited => hung(),
-        // Our permission is checked before each call, so a disabled API is the application's own.
+        // Our permission is checked before each call, so `API_DISABLED` means that the application
+        // has turned the API off.
         CANNOT_COMPLETE | API_DISABLED => {
             Error::new(ErrorKind::Failed, "the application is not taking accessibility requests")
         }

@@ -95,8 +95,8 @@ impl<E: Element> Walk<'_, E> {
             }
         }
 
-        // Controls that vanish on the way are left out, which must not make a closed window look
-        // empty.
+        // Controls that vanish during the walk are left out. Without this check, a window that has
+        // closed would look empty.
         let still_exists = root.get("AXRole")?.text().is_some();
         if still_exists { Ok(()) } else { Err(gone()) }
     }
@@ -156,7 +156,8 @@ impl<E: Element> Walk<'_, E> {
     }
 
     fn child_elements(&self, control: &Control<E>) -> Result<Vec<E>> {
-        // More children than this are sure to reach one of the walk's limits.
+        // Asking for more children than this is useless, because the walk would reach a limit
+        // first.
         let max_count = self.limits.max_nodes.saturating_add(MAX_SKIPPED + 1);
         let element = &control.element;
 

@@ -31,7 +31,7 @@ impl Viewport {
     /// Returns the viewport for the content of a control that lies in this viewport.
     pub fn for_child(self, native_role: &str, frame: Option<Rect>) -> Self {
         let Some(frame) = frame else {
-            // A closed menu has no area. Other containers without one may still have content.
+            // A closed menu has no area. Other containers that have no area may still have content.
             return if native_role.starts_with("AXMenu") {
                 Self::Nothing
             } else {

@@ -22,7 +22,8 @@ impl FlatTree {
 
     /// Nests each node in its parent, and returns the root. It is `None` if nothing was added.
     pub fn into_root(mut self) -> Option<Node> {
-        // Going backwards gives each node all of its children before it is moved, last child first.
+        // The entries are taken from the end, so each node has all its children before it moves
+        // into its parent. The children arrive in reverse order.
         while let Some(Entry { parent, mut node }) = self.entries.pop() {
             node.children.reverse();
             match parent {

@@ -1,7 +1,7 @@
 //! The implementation of the portable trait, which hands each call to a worker thread.
 //!
-//! A control's id names its host, which is its window with that window's process, and which
-//! [`Part`] of the host it is.
+//! A control's id names a host and a [`Part`]. The host is the control's window together with that
+//! window's process. The part says which control in the window is meant.
 
 use std::sync::Arc;
 

@@ -96,7 +96,8 @@ impl Call<'_> {
         if matches!(answer, Ok(Some(_))) {
             return Ok(answer);
         }
-        // UI Automation refuses some sources. The one that has the focus can be found another way.
+        // UI Automation refuses some sources. If this source has the focus, it can be found as the
+        // focused element instead.
         match self.element_if_focused(&source) {
             Some(focused) => Ok(Ok(Some(focused))),
             None => Ok(answer),

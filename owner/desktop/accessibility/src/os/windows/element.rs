@@ -76,8 +76,9 @@ impl Element {
         self.key_in(&ElementKey::default(), 0)
     }
 
-    /// Says whether this can be the element with that key. One without a runtime id always can,
-    /// since nothing else would tell. For the others, the parent has no part in the key.
+    /// Says whether this can be the element that `key` names. An element without a runtime id
+    /// always passes, because there is nothing to compare. The key of any other element does not
+    /// depend on its parent, so it is compared with `key_as_root`.
     pub fn may_have_key(&self, key: &ElementKey) -> bool {
         self.properties.runtime_id.is_empty() || self.key_as_root() == *key
     }
@@ -99,7 +100,7 @@ impl Cache<'_> {
             is_offscreen: self.flag(property::IS_OFFSCREEN),
             is_enabled: self.flag(property::IS_ENABLED),
             is_focused: self.flag(property::HAS_KEYBOARD_FOCUS),
-            // A control that does not say is taken for a password field.
+            // If this property cannot be read, the control is treated as a password field.
             is_password: self.0.cached_is_password().unwrap_or(true),
             is_modal: self.flag(property::IS_MODAL),
             is_cell: self.flag(property::HAS_GRID_ITEM_PATTERN),

@@ -1,7 +1,8 @@
-//! Changes, from Windows's older WinEvents, to which UI Automation forwards its common events.
+//! Reports changes through WinEvents, which are Windows's older accessibility events. UI Automation
+//! forwards its common events to them.
 //!
 //! UI Automation's own handlers are added one at a time for the whole process, and each waits for
-//! its application. A hung application would hold up every watch, so those are not used.
+//! its application. A hung application would hold up every watch, so those handlers are not used.
 
 use std::sync::mpsc::{self, SyncSender};
 
@@ -23,7 +24,7 @@ pub fn watch(pid: Option<u32>, listener: Listener) -> Result<StopGuard> {
         .map_err(|_| Error::new(ErrorKind::Failed, "Windows refused to report changes"))
 }
 
-/// Subscribes, sends the caller the guard that ends this, and reports events until it is dropped.
+/// Subscribes, sends a [`StopGuard`] to the caller, and reports events until that guard is dropped.
 fn serve(pid: Option<u32>, listener: Listener, guard_sender: &SyncSender<StopGuard>) {
     let Some(hooks) = EventHooks::install(&WATCHED_CODES, pid) else { return };
     let already_open = window::top_levels(pid).into_iter().map(|host| host.window);

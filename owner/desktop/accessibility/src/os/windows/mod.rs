@@ -1,7 +1,11 @@
 //! The adapter for Windows's UI Automation, built on the wrappers of `adom-windows`.
 //!
-//! Classic menus and events come from older APIs beside it. Each call runs on a `worker` thread,
-//! where a `call` finds its elements. What can be decided without Windows is in `windows_rules`.
+//! Two modules use older APIs instead: `menu` reads Win32's own menus, and `events` listens for
+//! changes.
+//!
+//! Each request to the adapter runs on a thread of its own, which the `worker` module starts. The
+//! `call` module finds the controls that the request is about. The logic that needs no Windows API
+//! is in `windows_rules`.
 
 mod act;
 mod adapter;

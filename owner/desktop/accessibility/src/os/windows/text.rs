@@ -1,4 +1,5 @@
-//! The text inside a control. Nothing else asks for it, so one check keeps passwords unread.
+//! The text inside a control. No other module reads that text, so the one check here keeps
+//! passwords unread.
 
 use adom_log::LogError;
 use adom_windows::automation::patterns::{SelectionPattern, TextPattern, ValuePattern};

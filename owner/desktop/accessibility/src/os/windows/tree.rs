@@ -21,8 +21,8 @@ use crate::{ErrorKind, Excerpt, Limits, Node, NodeId, Result, Role};
 
 /// The limit on a whole walk, for an application that answers each request but slowly.
 const WALK_TIMEOUT: Duration = Duration::from_secs(15);
-/// The most siblings that are read. It matters only for a faulty list that runs in a circle of
-/// elements which are all left out, since any other list meets the walk's limits first.
+/// The most siblings that are read. It matters only for a faulty list whose elements form a loop
+/// and are all left out of the tree. Any other list reaches the walk's limits first.
 const MAX_SIBLINGS: i32 = 100_000;
 
 /// Something whose children can be listed.
@@ -54,12 +54,13 @@ pub fn read(
     };
     let coverage = walk(read_part(call, root)?, limits, list_content, keep, is_overdue)?;
 
-    // Controls that vanish on the way are left out, which must not make a closed window look empty.
+    // Controls that vanish during the walk are left out. Without this check, a window that has
+    // closed would look empty.
     window::require_open(call.host)?;
     Ok(coverage)
 }
 
-/// Reads a control's text. One that has none gives its number, or else its name.
+/// Reads a control's text. If it has no text, this returns its number, or else its name.
 pub fn text_of(call: &Call, part: &Part, max_characters: usize) -> Result<Excerpt> {
     let Found { node, container } = read_part(call, part)?;
     if let Some(Container::Element(keyed)) = container
@@ -161,7 +162,8 @@ fn read_child(
     key: ElementKey,
     limits: Limits,
 ) -> Result<Found<Container>> {
-    // The walk will pass over this one, so it is neither remembered nor asked for its text.
+    // The walk will skip an unwanted child, so such a child is neither remembered nor asked for its
+    // text.
     let is_unwanted = child.properties.is_offscreen && !limits.hidden;
     let node = if is_unwanted {
         child.properties.to_node(call.host.id(Part::Element(key.clone())))

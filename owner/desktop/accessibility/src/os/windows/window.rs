@@ -1,4 +1,4 @@
-//! What the window system itself knows of windows, which no hung application can hold up.
+//! What the window system itself knows of windows. A hung application cannot delay these answers.
 //!
 //! A [`Host`] is a window's handle together with its process, since Windows reuses handles.
 
@@ -76,7 +76,7 @@ fn app_name(pid: u32) -> Option<String> {
     Some(name.to_owned())
 }
 
-/// Fails if the window has closed, even if another process has been given its handle since.
+/// Fails if the window has closed, even if its handle now belongs to a window of another process.
 pub fn require_open(host: Host) -> Result<()> {
     let is_open = host.pid != 0 && of_host(host).process_id() == host.pid;
     if is_open { Ok(()) } else { Err(gone()) }
@@ -84,7 +84,7 @@ pub fn require_open(host: Host) -> Result<()> {
 
 /// Fails if the window has closed, or its program has more rights than this one.
 ///
-/// Of such a program, UI Automation would show an empty frame and no error.
+/// For a program with more rights, UI Automation would show an empty frame and report no error.
 pub fn require_accessible(host: Host) -> Result<()> {
     require_open(host)?;
     if of_host(host).is_elevated() {
@@ -94,7 +94,8 @@ pub fn require_accessible(host: Host) -> Result<()> {
     }
 }
 
-/// Fails while the window has a modal dialog, which stops a click but not a posted command.
+/// Fails while the window has a modal dialog. Such a dialog blocks a real click, but it would not
+/// block a command that we post.
 pub fn require_no_dialog(host: Host) -> Result<()> {
     if of_host(host).is_disabled() {
         return Err(unsupported("the window is waiting for an answer to a dialog"));

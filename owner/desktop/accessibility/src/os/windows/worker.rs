@@ -1,4 +1,5 @@
-//! A COM thread for each call, which is left behind when its application stops answering.
+//! Runs each call on a COM thread of its own. If the application stops answering, the caller stops
+//! waiting and leaves that thread behind.
 //!
 //! The caller waits while the thread, a worker, reports [`Progress`]. The call's [`Host`] is the
 //! window that it is about, with that window's process.
@@ -19,7 +20,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// The time after which an application that has not answered counts as hung.
 pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(2);
-/// An action that takes longer, in an application that still takes messages, is showing a dialog.
+/// If an action takes longer than this while its application still answers messages, the action is
+/// assumed to be showing a dialog.
 const DIALOG_THRESHOLD: Duration = Duration::from_millis(400);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// This keeps one hung application from using up the threads of all the others.
@@ -161,7 +163,8 @@ impl Progress {
         self.try_enter(Stage::Reading);
     }
 
-    /// Reports an action just before it starts, so that none starts after its caller has given up.
+    /// Reports an action just before it starts. This fails if the caller has given up, so that the
+    /// action does not start then.
     pub fn begin_action(&self) -> Result<()> {
         self.enter(Stage::Acting)
     }

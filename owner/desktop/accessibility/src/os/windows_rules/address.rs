@@ -14,10 +14,11 @@ const WINDOW_OBJECT: i32 = 0;
 pub const CLIENT_OBJECT: i32 = -4;
 /// An event is about its object as a whole, and not about a child of it.
 const NO_CHILD: i32 = 0;
-/// In a key, this stands where a runtime id would start.
+/// In the key of an element that has no runtime id, this number takes the place of that id.
 const NO_RUNTIME_ID: i32 = -1;
 
-/// The window that a node is in, with its process, since Windows reuses a closed window's handle.
+/// The window that a node is in. Its process is included because Windows reuses a closed window's
+/// handle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Host {
     pub window: u32,

@@ -1,6 +1,6 @@
 //! The nodes of classic menus, which UI Automation shows only while they are open.
 //!
-//! A classic menu or control is one of Win32's own, rather than one that a toolkit draws.
+//! A classic menu is one of Win32's own, rather than one that a toolkit draws.
 
 use crate::{Checked, Node, NodeId, Role};
 
@@ -34,7 +34,8 @@ impl MenuItem {
             showing: depth <= 1,
             enabled: self.is_enabled,
             invokable: role == Role::MenuItem,
-            // An item without its check mark looks just like one that can never have it.
+            // An item without its check mark looks just like an item that cannot be checked, so
+            // neither is reported as unchecked.
             checked: if self.is_checked { Some(Checked::On) } else { None },
             ..Node::new(id, role, display_name(&self.label))
         }

@@ -1,6 +1,6 @@
 //! The choice of the way in which an element carries out an action.
 //!
-//! A classic menu or control is one of Win32's own, rather than one that a toolkit draws.
+//! A classic control is one of Win32's own, rather than one that a toolkit draws.
 
 use super::line_ends::to_crlf;
 use super::properties::{ClickBehavior, Properties};
@@ -12,8 +12,8 @@ use crate::{Action, Result, Role};
 pub enum Operation {
     /// Tells the parent of the classic button with this handle that the button was clicked.
     ///
-    /// Some toolkits answer nothing else until an `Invoke` has returned, and for a button that
-    /// opens a dialog that is only when the dialog closes.
+    /// Some toolkits answer nothing else until an `Invoke` has returned. If the button opens a
+    /// dialog, `Invoke` returns only when that dialog closes.
     NotifyParent(u32),
     Invoke,
     DefaultAction,

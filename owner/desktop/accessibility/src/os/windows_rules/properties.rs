@@ -49,7 +49,7 @@ pub struct Properties {
     pub name: String,
     pub help: String,
     pub class: String,
-    /// The element's handle, if the system sees it as a window, as it does each classic control.
+    /// The element's handle, if the system sees it as a window. Every classic control is a window.
     pub window: Option<u32>,
     pub rect: Option<Rect>,
     pub is_offscreen: bool,
@@ -120,8 +120,8 @@ impl Properties {
 
     /// Says whether the element's text is best read from its value.
     ///
-    /// A field's value is exact, where its document may be a placeholder. The value of a page or a
-    /// link is only its address.
+    /// A field's value is exact, whereas the text pattern may give the field's placeholder. The
+    /// value of a page or a link is only its address.
     pub fn is_value_its_text(&self) -> bool {
         let is_page_or_link = self.has_text || self.role() == Role::Link;
         self.value_access.is_some() && (self.shows_value() || !is_page_or_link)
@@ -130,7 +130,8 @@ impl Properties {
     /// Says whether a child of this element belongs in the tree.
     pub fn includes_child(&self, child: &Self) -> bool {
         match child.role() {
-            // The bar in a title bar holds only the window's own menu, with Move and Size.
+            // The menu bar inside a title bar holds only the system menu, with items such as "Move"
+            // and "Size".
             Role::MenuBar => self.control_type != role::TITLE_BAR,
             // The bars that `scroll_bar_node` makes up take the place of the real ones.
             Role::ScrollBar => !self.scrolls(),

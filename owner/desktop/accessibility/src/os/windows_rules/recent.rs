@@ -22,7 +22,8 @@ impl<T: Clone> RecentlyUsed<T> {
 
     /// Stores a value, and returns those that it displaces.
     ///
-    /// The caller drops them outside its lock, since releasing an element may wait for its program.
+    /// The caller drops them outside its lock, because the values are UI Automation's elements, and
+    /// releasing an element may wait for its application.
     #[must_use]
     pub fn insert(&mut self, id: NodeId, value: T) -> Vec<T> {
         let mut evicted = Vec::new();

@@ -79,7 +79,7 @@ pub fn walk<C>(
             Err(error) if parent.depth == ROOT_DEPTH || error.kind == ErrorKind::Hung => {
                 return Err(error);
             }
-            // A control that vanishes or misbehaves on the way costs only what is inside it.
+            // If a control vanishes or misbehaves during the walk, only its content is left out.
             listed => listed.or_debug("leaving out the content of a control that cannot be read"),
         };
         if is_truncated || (is_overdue() && !state.pending.is_empty()) {
@@ -89,7 +89,8 @@ pub fn walk<C>(
     Ok(Coverage::Complete)
 }
 
-/// Makes a tree of the nodes that [`walk`] kept, given how it ended. A hang keeps what was read.
+/// Makes a tree of the nodes that [`walk`] kept, given how it ended. If the application hung, the
+/// tree holds what was read until then.
 pub fn into_tree(nodes: FlatTree, outcome: Result<Coverage>) -> Result<Tree> {
     let root = nodes.into_root();
     match (root, outcome) {
