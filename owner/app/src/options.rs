@@ -104,20 +104,21 @@ mod tests {
 
     use super::*;
 
-    fn parse(flags: &str) -> DaemonOptions {
-        let command_line = format!("adom-bridge {flags}");
-        crate::CommandLine::parse_from(command_line.split(' ')).daemon
+    fn parse(flags: Vec<String>) -> DaemonOptions {
+        let program = std::iter::once("adom-bridge".to_owned());
+        crate::CommandLine::parse_from(program.chain(flags)).daemon
     }
 
     #[test]
     fn options_come_back_from_their_own_flags() {
         for duration in ["prompt", "permanent", "90m"] {
-            let options = parse(&format!(
+            let command_line = format!(
                 "--client-name=-é --shell-approval {duration} --direct-port 0 \
                  --headless --start-hidden --virtual-display"
-            ));
+            );
+            let options = parse(command_line.split(' ').map(str::to_owned).collect());
 
-            assert_eq!(parse(&options.to_flags().join(" ")), options);
+            assert_eq!(parse(options.to_flags()), options);
         }
     }
 }
