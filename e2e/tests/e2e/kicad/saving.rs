@@ -6,6 +6,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::UNIX_EPOCH;
+use std::time::{Duration, Instant};
 
 use adom_e2e::{Process, read, wait_until, write};
 use adom_platform::VirtualDisplay;
@@ -90,9 +91,7 @@ fn an_unsaved_schematic_stops_checks_and_exports_and_does_not_overwrite_a_newer_
     let kicad = KicadGui::start(version);
     let project = kicad.copy_demo("pic_programmer");
     kicad.open("kicad_open_schematic", json!({ "path": project }));
-    let select_all_and_rotate = json!({ "key": ["ctrl+a", "r"] });
-    kicad.call("kicad_send_key", select_all_and_rotate).ok();
-    wait_until("the change", || kicad.window_info()["windows"][0]["unsaved"] == true);
+    rotate_the_whole_schematic(&kicad);
 
     let checked = kicad.call_on("kicad_run_drc", &project, json!({})).ok();
     assert_eq!(checked["counts"]["errors"], 0);
@@ -154,4 +153,21 @@ fn nudge_r1_and_save() -> Value {
     let mut edit = nudge_r1();
     edit["save"] = true.into();
     edit
+}
+
+/// Gives the open schematic an unsaved change.
+///
+/// On a busy machine, an editor that has only just opened may ignore keys. So they are sent again
+/// if nothing has come of them.
+fn rotate_the_whole_schematic(kicad: &KicadGui) {
+    const RESEND_AFTER: Duration = Duration::from_secs(10);
+    let mut next_attempt = Instant::now();
+    wait_until("the change", || {
+        if Instant::now() >= next_attempt {
+            let select_all_and_rotate = json!({ "key": ["ctrl+a", "r"] });
+            kicad.call("kicad_send_key", select_all_and_rotate).ok();
+            next_attempt = Instant::now() + RESEND_AFTER;
+        }
+        kicad.window_info()["windows"][0]["unsaved"] == true
+    });
 }
