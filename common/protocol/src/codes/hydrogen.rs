@@ -47,7 +47,8 @@ error_codes! {
     NO_TERMINAL = "no_terminal",
         remedy: "Leave `show` out, and read `hd_build_log`.";
 
-    /// That endpoint would destroy the owner's workspace.
+    /// That endpoint would destroy the owner's workspace, so public builds of Adom Bridge, such as
+    /// this one, refuse it.
     NOT_ALLOWED_IN_PUBLIC = "not_allowed_in_public",
         remedy: "Ask the owner to do it themselves.";
 

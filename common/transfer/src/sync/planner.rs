@@ -6,7 +6,10 @@
 //!
 //! A name that only the destination has is *extra*. It is *spared* if a rule protects it from
 //! removal, as for an ignored file. To *clear* a name is to remove it so that a copy can take its
-//! place. A *mirror* is a destination that loses only what earlier syncs brought.
+//! place. The plan's *orders* are what the destination is told to copy, clear and remove.
+//!
+//! A *mirror* is a folder that `set_project_watch` keeps up to date. A sync into a mirror may
+//! remove only what an earlier sync put there.
 
 use std::collections::{HashMap, HashSet};
 
@@ -46,6 +49,16 @@ fn folders_with_unlisted_content(manifest: &Manifest) -> HashSet<&str> {
     unlisted.flat_map(|name| folders_above(name)).collect()
 }
 
+/// Says whether `rules` would ignore the entry that `manifest` has at `name`.
+fn would_ignore(rules: &Ignores, name: &str, manifest: &Manifest) -> bool {
+    if rules.find_ignoring_prefix(name, manifest.has_folder(name)).is_some() {
+        return true;
+    }
+    // That tested only the name itself. Ignoring a folder also ignores everything in it.
+    let is_folder = true;
+    folders_above(name).any(|folder| rules.find_ignoring_prefix(folder, is_folder).is_some())
+}
+
 /// Returns the names that only the destination has, if its disk ignores case.
 fn extra_by_folded_name<'a>(comparison: &Comparison<'a>) -> HashMap<String, &'a str> {
     let Comparison { source, destination, .. } = comparison;
@@ -61,6 +74,18 @@ fn extra_by_folded_name<'a>(comparison: &Comparison<'a>) -> HashMap<String, &'a 
 enum Decision {
     Planned,
     Conflict,
+}
+
+/// What becomes of a name that only the destination has.
+#[derive(PartialEq)]
+enum Fate {
+    /// It stays, and the reply does not mention it.
+    Unmentioned,
+    /// It stays, and the reply lists it as extra.
+    Extra,
+    /// It stays, and the reply lists it as a conflict.
+    Conflict,
+    Removed,
 }
 
 /// A [`Plan`] that is being made.
@@ -145,22 +170,16 @@ impl Planner<'_> {
     /// Plans to copy `name` once `obstacle` has been removed with all that is in it. It is a
     /// conflict if any of that must stay.
     fn plan_clearing(&mut self, name: &str, obstacle: &str) -> Decision {
-        let Comparison { destination, policy, .. } = self.comparison;
         self.decided.insert(obstacle.to_owned());
         let mut to_remove = vec![obstacle.to_owned()];
-        to_remove.extend(destination.names_inside(obstacle).cloned());
+        to_remove.extend(self.comparison.destination.names_inside(obstacle).cloned());
 
-        let has_contents = to_remove.len() > 1;
-        let is_empty_folder = !has_contents && destination.has_folder(obstacle);
-        // A folder whose name differs only in case holds files that the source never had. Removing
-        // those files requires the `delete` option.
-        let holds_unrelated_files = has_contents && obstacle != name;
-        let may_overwrite = policy.overwrite && !holds_unrelated_files;
-        let may_remove = policy.delete || may_overwrite || is_empty_folder;
-        if !may_remove || self.occupied_folders.contains(obstacle) {
+        let holds_something_that_stays = self.occupied_folders.contains(obstacle);
+        if holds_something_that_stays || !self.policy_allows_clearing(name, obstacle) {
             return Decision::Conflict;
         }
         for candidate in &to_remove {
+            // Sparing is for names that the source lacks, and the source has `name` itself.
             let is_spared = candidate != name && self.is_spared(candidate);
             if is_spared
                 || self.is_unknown_to_mirror(candidate)
@@ -175,30 +194,62 @@ impl Planner<'_> {
         Decision::Planned
     }
 
+    /// Says whether the call's options allow `obstacle` to be removed to make room for `name`.
+    fn policy_allows_clearing(&self, name: &str, obstacle: &str) -> bool {
+        let Comparison { destination, policy, .. } = self.comparison;
+        if policy.delete {
+            return true;
+        }
+        let has_contents = destination.names_inside(obstacle).next().is_some();
+        if !has_contents {
+            let is_empty_folder = destination.has_folder(obstacle);
+            return is_empty_folder || policy.overwrite;
+        }
+        // A folder whose name differs only in case holds files that the source never had. Removing
+        // those files takes the `delete` option.
+        policy.overwrite && obstacle == name
+    }
+
     /// Plans for the names that only the destination has.
     fn plan_removals(&mut self) {
-        let Comparison { source, destination, policy, .. } = self.comparison;
+        let Comparison { source, destination, .. } = self.comparison;
         // In reverse order, what is in a folder is decided before the folder is.
         for name in destination.entries.keys().rev() {
             if source.has(name) || self.decided.covers(name) {
                 continue;
             }
 
-            if self.is_spared(name) {
-                // It is no part of the sync, and goes unmentioned.
-            } else if !policy.delete || self.is_unknown_to_mirror(name) {
-                self.plan.extra.push(name.clone());
-            } else if self.is_protected_edit(name) {
-                self.plan.conflicts.push(name.clone());
-            } else if !self.occupied_folders.contains(name.as_str()) {
-                self.plan.orders.remove.push(name.clone());
-                continue;
+            let fate = self.fate_of_extra(name);
+            match fate {
+                Fate::Unmentioned => {}
+                Fate::Extra => self.plan.extra.push(name.clone()),
+                Fate::Conflict => self.plan.conflicts.push(name.clone()),
+                Fate::Removed => self.plan.orders.remove.push(name.clone()),
             }
-            // The name stays, so the folders above it must stay too.
-            self.occupied_folders.extend(folders_above(name));
+            // If the name stays, the folders above it must stay too.
+            if fate != Fate::Removed {
+                self.occupied_folders.extend(folders_above(name));
+            }
         }
         self.plan.orders.remove.reverse();
         self.plan.extra.reverse();
+    }
+
+    fn fate_of_extra(&self, name: &str) -> Fate {
+        if self.is_spared(name) {
+            return Fate::Unmentioned;
+        }
+        if !self.comparison.policy.delete || self.is_unknown_to_mirror(name) {
+            return Fate::Extra;
+        }
+        if self.is_protected_edit(name) {
+            return Fate::Conflict;
+        }
+        let holds_something_that_stays = self.occupied_folders.contains(name);
+        if holds_something_that_stays {
+            return Fate::Unmentioned;
+        }
+        Fate::Removed
     }
 
     /// Works out what later syncs must spare. That includes what earlier syncs spared. If this sync
@@ -278,12 +329,15 @@ impl Planner<'_> {
             if current_hash == synced_hash {
                 return false;
             }
-            // The content is new, although the size and time are those that the last sync left.
-            let synced = agreement.destination.first();
-            if synced.is_some_and(|synced| synced.looks_like(current)) {
+            // The baseline lists the state that the last sync left, and after it the older states
+            // that an undo would bring back. The hash is only of the first.
+            let left_by_sync = agreement.destination.first();
+            if left_by_sync.is_some_and(|state| state.looks_like(current)) {
+                // The content is new, although the size and the time have not changed.
                 return true;
             }
         }
+        // Going back to one of the older states, by an undo, does not count as an edit.
         !agreement.knows_destination(current)
     }
 
@@ -304,13 +358,7 @@ impl Planner<'_> {
         }
 
         let Some(rules) = &self.source_rules else { return false };
-        let is_ignored = |name, is_folder| rules.find_ignoring_prefix(name, is_folder).is_some();
-        let is_ignored_folder = |folder| {
-            let is_folder = true;
-            is_ignored(folder, is_folder)
-        };
-        let source_would_ignore = is_ignored(name, destination.has_folder(name))
-            || folders_above(name).any(is_ignored_folder);
+        let source_would_ignore = would_ignore(rules, name, destination);
         // Removing a `.gitignore` would expose what it names to the next sync's deletions.
         let protects_other_files = destination.ignore_files_in_use.contains(name);
         source_would_ignore || protects_other_files || baseline.spared_at_destination.covers(name)

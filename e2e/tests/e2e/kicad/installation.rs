@@ -3,7 +3,8 @@
 use adom_e2e::{Agent, Rig, scratch, write_script};
 use serde_json::json;
 
-/// A `flatpak` that "installs" KiCad by linking the system's into the one folder on its PATH.
+/// A stand-in for `flatpak`. To "install" KiCad, it links the system's own KiCad into the one
+/// folder on its PATH.
 const FAKE_FLATPAK: &str = r#"
 [ "$*" = 'install --noninteractive flathub org.kicad.KiCad' ] || exit 1
 /bin/ln -s /usr/bin/kicad-cli $PATH"#;

@@ -131,10 +131,12 @@ fn disagreeing_parts() -> Vec<Chip> {
             "U1" => part.footprint = "Lib:Other",
             "U2" => {
                 part.reference = "U9".into();
+                // The value is spelt out as the schematic has it, so only the reference differs.
                 part.value = "LM358".into();
             }
             "R101" => part.value = "DNP".into(),
             "R201" => {
+                // The value is the schematic's, so only the DNP flag differs.
                 part.value = "2k".into();
                 part.items = "(attr smd dnp)".into();
             }
@@ -188,10 +190,11 @@ fn a_sheet_that_kicad_cli_would_skip_stops_every_list(version: Version) {
         ("kicad_export_fab", json!({ "saveTo": folder, "allowViolations": true })),
         ("kicad_export", json!({ "format": "bom", "saveTo": folder })),
     ];
+    let skipped_sheet = "/left/";
     for (verb, args) in exports {
         rig.call_on(verb, &project, args)
             .fails("kicad_unsupported")
-            .error_contains("/left/");
+            .error_contains(skipped_sheet);
     }
 
     assert!(!folder.exists());

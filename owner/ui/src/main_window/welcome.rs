@@ -12,6 +12,8 @@ use crate::theme;
 use crate::widgets::{self, note};
 
 const COLUMN_WIDTH: f32 = 560.0;
+/// The scroll area would clip the ring round a focused button that touched its edge.
+const FOCUS_RING_WIDTH: f32 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
@@ -63,7 +65,7 @@ pub struct Welcome {
 }
 
 impl Welcome {
-    /// Makes a welcome, which is over from the start unless this computer has yet to be set up.
+    /// Makes a welcome. On a first run it starts at the first step, and otherwise it is over.
     pub fn for_state(overview: &Overview) -> Self {
         let is_first_run = overview.servers.is_empty() && overview.managed_by.is_none();
         Self { passed: if is_first_run { 0 } else { STEPS.len() } }
@@ -97,7 +99,7 @@ impl Welcome {
             show_content(ui, step, parts);
             ui.add_space(8.0);
 
-            let size = vec2(ui.available_width() - 3.0, 36.0);
+            let size = vec2(ui.available_width() - FOCUS_RING_WIDTH, 36.0);
             let from_right = Layout::right_to_left(Align::Center);
             ui.allocate_ui_with_layout(size, from_right, |ui| self.show_footer(ui, step));
         });

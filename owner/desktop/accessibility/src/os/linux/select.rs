@@ -133,7 +133,9 @@ async fn change_table_row(
     }
 
     if !table.offers(SELECTION) {
-        // Qt's cells select themselves, their row or their column, as their table prefers.
+        // Qt's tables lack that interface. Their cells have a toggle, which selects the cell, its
+        // row or its column, as the table prefers. A cell that was in the wanted state has been
+        // dealt with by now, so a toggle is right for every kind of change.
         if let Some(action) = NamedAction::find(client, cell, &["toggle"]).await {
             return action.run(client, cell).await;
         }
