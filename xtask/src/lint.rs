@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::process::run;
 use crate::setup::{python, rust};
 use crate::tidy;
-use crate::workspace::{cargo, root};
+use crate::workspace::{Profile, cargo, root};
 
 /// These folders hold the Python that ships or runs beside the tests. Tests need no annotations.
 const TYPED_PYTHON: [&str; 4] =
@@ -34,8 +34,9 @@ pub fn python() -> Result<()> {
 }
 
 /// Runs clippy on all Rust, with warnings denied.
-pub fn clippy() -> Result<()> {
+pub fn clippy(profile: Profile) -> Result<()> {
     let mut clippy = cargo();
     clippy.args(["clippy", "--workspace", "--all-targets", "--locked"]);
+    clippy.args(["--profile", profile.name()]);
     run(clippy.args(["--", "-D", "warnings"]))
 }

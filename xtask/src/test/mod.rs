@@ -44,7 +44,10 @@ pub fn run(options: &Options) -> Result<()> {
     match options.area.as_deref() {
         None if options.quick => run_quick(),
         None => run_everything(),
-        Some(LINT) if options.quick => lint::style(),
+        Some(LINT) if options.quick => {
+            lint::style()?;
+            lint::clippy(Profile::Quick)
+        }
         Some(LINT) => {
             setup::ensure(&LINT_NEEDS)?;
             run_linters()
@@ -91,7 +94,7 @@ fn run_quick() -> Result<()> {
 fn run_linters() -> Result<()> {
     lint::style()?;
     lint::python()?;
-    lint::clippy()?;
+    lint::clippy(Profile::Dev)?;
     cross::lint()
 }
 
