@@ -35,6 +35,7 @@ pub fn check(host: &Host) -> Health {
     let is_connected = Connection::find(host).is_some();
     let report = Report {
         installed: last_seen.is_installed,
+        // Listing the processes takes time, so it is done only to confirm what a verb last saw.
         running: is_connected || (last_seen.is_running && process::exists()),
         addin_installed: install::is_installed(),
         addin_connected: is_connected,

@@ -61,6 +61,7 @@ impl OutputArgs {
         default_name: &str,
         content: &[u8],
     ) -> Result<SavedFile> {
+        // Any name will do here, because `save_file` gives the file its real one.
         let file = cx.scratch().join("made");
         tokio::fs::write(&file, content).await?;
         self.save_file(cx, default_name, &file).await

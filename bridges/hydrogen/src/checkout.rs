@@ -74,6 +74,7 @@ impl Checkout {
         }
 
         self.require_no_local_work(&upstream).await?;
+        // Without `--no-overwrite-ignore`, git would silently replace the owner's ignored files.
         self.git(&["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", &upstream])
             .await?;
         Ok(upstream)

@@ -18,6 +18,8 @@ pub fn find_match(target: &str) -> Option<&'static str> {
     // The path is checked after each segment, since servers differ on whether `..` undoes one.
     let mut resolved = Vec::new();
     for segment in path.split(['/', '\\']) {
+        // A server may end a segment at any of these characters. A `?` or `#` that is still here
+        // was percent-encoded.
         match before_any(segment, &[';', '?', '#', '\0']).trim() {
             "" | "." => {}
             ".." => {
@@ -25,6 +27,7 @@ pub fn find_match(target: &str) -> Option<&'static str> {
             }
             name => resolved.push(name),
         }
+        // Every denied path has two segments, and is refused under any prefix.
         let Some([parent, name]) = resolved.last_chunk() else { continue };
         let ending = format!("/{parent}/{name}");
         if let Some(denied) = DENIED_PATHS.into_iter().find(|denied| *denied == ending) {

@@ -53,7 +53,8 @@ impl LogPart {
         self.bytes.len() as u64 == MAX_BYTES
     }
 
-    /// Leaves an unfinished last line for a later read, unless no read could hold all of it.
+    /// Leaves an unfinished last line for a later read. A line that fills a whole read is kept,
+    /// because a later read would get no more of it.
     pub fn drop_unfinished_line(&mut self) {
         match self.bytes.iter().rposition(|byte| *byte == b'\n') {
             Some(last_line_feed) => self.bytes.truncate(last_line_feed + 1),

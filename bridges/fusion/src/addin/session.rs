@@ -183,6 +183,7 @@ impl Fusion {
     async fn answer_new_dialogs(&self, earlier_dialogs: &[AppWindow]) -> Vec<Dialog> {
         let mut questions = Vec::new();
         for window in windows::dialogs_or_none(&self.cx).await {
+            // A dialog that was open before the operation was sent was not raised by it.
             if earlier_dialogs.iter().any(|earlier| earlier.hwnd == window.hwnd) {
                 continue;
             }
@@ -220,6 +221,7 @@ impl Fusion {
 
     /// Explains why an operation could not start.
     fn withdrawn_error(&self, status: Status, open_dialogs: Vec<Dialog>) -> Error {
+        // If an earlier operation is still running and no dialog holds it up, Fusion is only busy.
         if status.running.is_some() && open_dialogs.is_empty() {
             return busy_error(activity::busy_with(&self.cx.host, status, Some(&self.activity)));
         }
@@ -243,6 +245,8 @@ async fn connect(cx: &Cx) -> Result<Connection> {
 async fn take_turn(cx: &Cx, max_wait: Duration) -> Result<OwnedMutexGuard<()>> {
     let lock = cx.host.state::<TurnLock>().0.clone();
     let turn = timeout(max_wait, lock.lock_owned()).await;
+    // This call did not get to ask the add-in, so the status is empty. No activity is left out of
+    // the report as the call's own.
     let own_activity = None;
     turn.map_err(|_| busy_error(activity::busy_with(&cx.host, Status::default(), own_activity)))
 }

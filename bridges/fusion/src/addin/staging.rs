@@ -56,6 +56,8 @@ fn is_plain(character: char) -> bool {
     character.is_ascii_alphanumeric() || "._-".contains(character)
 }
 
+/// Says whether a path is made of plain names. It may also have separators, a drive's colon, and
+/// the `~` of a short Windows name such as `PROGRA~1`.
 fn is_plain_path(path: &Path) -> bool {
     let Some(text) = path.to_str() else { return false };
     text.chars()

@@ -201,6 +201,8 @@ impl Walk<'_> {
         }
 
         let max_files = self.limits.max_files;
+        // Exactly `max_files` files count as hitting the limit only if a folder that is still to be
+        // listed might hold more.
         let is_full_with_folders_left = findings.files.len() == max_files && !self.queue.is_empty();
         findings.hit_file_limit = findings.files.len() > max_files || is_full_with_folders_left;
         findings.files.truncate(max_files);

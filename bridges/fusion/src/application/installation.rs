@@ -68,6 +68,7 @@ fn newest_in_usual_places() -> Option<PathBuf> {
         .into_iter()
         .filter(|path| !is_helper(path))
         .max_by_key(|path| adom_os::modified_time(path))?;
+    // A folder is a macOS bundle.
     if newest.is_dir() {
         return Some(newest);
     }

@@ -22,7 +22,8 @@ pub fn exists() -> bool {
 
 /// Says whether the process `pid` is still the Fusion that was running at `moment`.
 ///
-/// Another program that started later may have been given the same id.
+/// Another program that started later may have been given the same id. So the process counts only
+/// if it had started by `moment`, or if it has one of Fusion's names.
 pub fn has_run_since(pid: u32, moment: SystemTime) -> bool {
     let moment_seconds = moment.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     let latest_start = moment_seconds + START_TIME_TOLERANCE_SECONDS;

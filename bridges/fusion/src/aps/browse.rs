@@ -95,6 +95,8 @@ impl Aps {
             None => self.hubs()?.into_iter().map(|hub| hub.id).collect(),
         };
 
+        // A project that one hub lacks may be in the next. If no hub has it, the first hub's error
+        // is returned.
         let mut first_error = None;
         for hub_id in hub_ids {
             let projects = self.projects_of_hub(&hub_id)?;

@@ -123,8 +123,8 @@ impl<'a> Creation<'a> {
         Self::new("versions", version.related("item", "items", item_id))
     }
 
-    /// Asks for a version that marks a file as deleted. That is the only way to delete a file that
-    /// Autodesk describes.
+    /// Asks for a version that marks a file as deleted. Autodesk documents no other way to delete a
+    /// file.
     pub fn deletion(item_id: &'a str, name: &'a str) -> Self {
         let extension = Extension::new("versions:autodesk.core:Deleted".to_owned());
         let version = NewResource::new("versions", Attributes::named(name, Some(extension)))

@@ -47,6 +47,7 @@ impl Aps {
         let searched_count = search.search_projects(&projects, max_projects)?;
         let Search { files_by_id, mut gaps, .. } = search;
 
+        // With neither a hub nor a project named, only the first hub was searched.
         if scope.project.hub_id.is_none() && !scope.project.names_a_project() {
             for Named { id, name } in self.hubs()? {
                 if id != hub_id {
@@ -78,6 +79,9 @@ impl Search<'_> {
             tried += 1;
             let Err(error) = self.search_project(project) else { continue };
 
+            // A lost sign-in or a cancelled call would fail every other project too. A folder may
+            // be missing from one of several projects, but if the only project lacks it, the path
+            // is wrong.
             let ends_call = error.code == Code::APS_NOT_SIGNED_IN || error.code == Code::CANCELLED;
             let is_wrong_path = error.code == Code::NOT_FOUND && projects.len() == 1;
             if ends_call || is_wrong_path {
@@ -108,6 +112,7 @@ impl Search<'_> {
                 Err(error) => return Err(error),
             }
         }
+        // The files that were found are kept. This error only becomes a sentence in `gaps`.
         if is_too_large {
             let message = "it has more files than Autodesk lists; give `folderPath`.";
             return Err(Error::new(Code::TOO_LARGE, message));

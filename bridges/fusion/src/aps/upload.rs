@@ -78,6 +78,8 @@ impl Aps {
             return Ok(uploaded);
         }
         let item = self.create(project, &Creation::item(project, &folder.id, name, &storage_id))?;
+        // Only the item is read from the response, so its first version's details are filled in
+        // here.
         let mut uploaded = FileInfo::of_item(&item, &Resource::default());
         uploaded.version = Some(1);
         uploaded.size = Some(size);

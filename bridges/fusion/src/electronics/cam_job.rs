@@ -112,6 +112,8 @@ fn side_gerbers(side: &Side) -> [Value; 3] {
     [solder_mask, paste, silkscreen]
 }
 
+/// Describes the Gerber file that plots `layers`. In a file's name, `%N` stands for the board's
+/// name.
 fn gerber(extension: &str, layers: &[u16], config: Value) -> Value {
     let is_outline = extension == OUTLINE_EXTENSION;
     json!({

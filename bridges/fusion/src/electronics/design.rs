@@ -66,6 +66,8 @@ impl DesignArg {
         let permitted_path = cx.need_to_read(&path).await?;
         let schematic = read_file(cx, permitted_path, &[Kind::Schematic]).await?;
 
+        // The path is the board's own only for an archive, which yields another kind of design if
+        // it holds no schematic.
         let is_archive_without_schematic = path == *board_path && schematic.kind != Kind::Schematic;
         if is_archive_without_schematic {
             return Ok(None);

@@ -44,6 +44,7 @@ impl Parser {
                 return Some(());
             }
             (_, '\t') | (None, ' ') => self.end_word(),
+            // A semicolon may stand inside quotes, but not inside brackets.
             (Some(')'), ';') => return None,
             _ if character.is_control() => return None,
             (None, '(') => self.open_group('(', ')'),

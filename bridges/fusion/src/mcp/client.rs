@@ -111,6 +111,8 @@ impl McpClient {
                 Err(error) => Failure::from(error),
             };
 
+            // A refusal is an answer, so its session still works. After any other failure it may
+            // not.
             if !matches!(failure, Failure::Refused(_)) {
                 self.discard(&session).await;
             }
@@ -168,6 +170,7 @@ impl McpClient {
 
     /// Checks the server's name, because other programs use the same port.
     fn require_fusion(&self, server_name: &str) -> Result<(), Failure> {
+        // Fusion's server calls itself "MCP Server Adapter".
         if server_name == "MCP Server Adapter" || server_name.to_lowercase().contains("fusion") {
             return Ok(());
         }

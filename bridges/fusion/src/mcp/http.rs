@@ -190,6 +190,7 @@ fn status_failure(mut response: Response<Body>, session_id: Option<&str>) -> Fai
     if session_id.is_some() && blames_session {
         return Failure::SessionExpired;
     }
+    // The server may have acted before it failed.
     if status.is_server_error() {
         return Failure::answer_lost(status);
     }

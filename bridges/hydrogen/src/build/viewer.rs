@@ -51,6 +51,8 @@ fn prepare_powershell(folder: &Path, linger_seconds: u32) -> Result<Command> {
     Ok(command)
 }
 
+/// Writes a script that titles the window, and shows the log until its last line is `BUILD_OK` or
+/// `BUILD_FAILED`. Returns the command that runs the script in a terminal.
 fn prepare_sh(folder: &Path, linger_seconds: u32) -> Result<Command> {
     let notice = closing_notice(linger_seconds);
     let script = format!(

@@ -58,6 +58,7 @@ async fn run(cx: Cx, _: Nothing) -> Result<Checked> {
     for name in fusion.run(FindMissingApi { names: api_names() }).await? {
         problems.push(format!("its API has no {name}"));
     }
+    // This command only prints the latest entry of Fusion's log, so it is harmless to try.
     if let Err(error) = fusion.text_command("Diagnostics.RecentOperations 1").await {
         problems.push(format!("text commands fail ({})", error.message));
     }

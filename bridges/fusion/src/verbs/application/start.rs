@@ -143,6 +143,8 @@ impl Startup {
             .try_wait()
             .or_warn("cannot check Fusion's launcher")
             .flatten();
+        // A launcher may hand over to Fusion and end, so only a failure means that Fusion has
+        // ended.
         if exit_status.is_some_and(|status| !status.success()) {
             return Err(Error::new(Code::LAUNCH_FAILED, "Fusion ended as it started."));
         }

@@ -78,6 +78,8 @@ impl AssemblyArgs {
     }
 }
 
+/// Says whether a board stores all of its variants itself, as EAGLE 6 did. Other boards store only
+/// the variant that was chosen last.
 fn has_own_variants(board: &Source) -> bool {
     let elements = board.body().list("elements");
     elements
@@ -98,6 +100,7 @@ fn components_of(
         let variant = variant.map(|name| variant_named(source.body(), name)).transpose()?;
         return Ok(Component::on(&Board::of(source)?, variant));
     };
+    // The board is read as it stands, and `variant` is then applied from the schematic.
     let board_variant = None;
     let mut components = Component::on(&Board::of(source)?, board_variant);
     follow_schematic(&mut components, &Schematic::of(schematic)?, variant)?;

@@ -113,6 +113,7 @@ async fn run(cx: Cx, args: Args) -> Result<Drawn> {
         let board = Board::of(&source)?;
         let layers = match args.layers {
             Some(layers) => Some(to_classic_numbers(&board, layers)),
+            // The empty preset stands for every layer, which `draw` takes as `None`.
             None if preset_layers.is_empty() => None,
             None => Some(preset_layers.to_vec()),
         };

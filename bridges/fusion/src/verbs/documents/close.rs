@@ -127,6 +127,8 @@ fn require_no_lost_work(documents: &[&Document], changes: Changes) -> Result<()>
             "Say whether to save them: true, or false to discard. If they are the owner's, ask."
         }
         Changes::Save => {
+            // Saving protects only a document that has a cloud file already, which is what
+            // `is_saved` says.
             at_risk.retain(|document| !document.is_saved);
             "They have never been saved. fusion_save_to_cloud gives each a name."
         }

@@ -35,6 +35,8 @@ impl DocumentSelector {
                 .with("openDocuments", &state.documents));
         }
 
+        // A whole name wins over a part of one. Then the exact kind wins over those that it also
+        // covers.
         prefer(&mut matches, |document| document.name.to_lowercase() == name);
         prefer(&mut matches, |document| self.document_type == Some(document.kind));
         Ok(matches)

@@ -82,6 +82,7 @@ async fn run(cx: Cx, args: Args) -> Result<Plotted> {
 
     let state = fusion.state().await?;
     let document = state.require_document()?;
+    // A board that has never been saved has no older version that Fusion could plot instead.
     if document.is_saved && document.is_modified && !args.allow_unsaved {
         let message = "The board has unsaved changes, and Fusion may plot its last saved version.";
         return Err(Error::new(Code::UNSAVED_CHANGES, message).hint("Have it saved first."));

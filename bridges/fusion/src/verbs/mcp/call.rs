@@ -150,6 +150,7 @@ fn parse_if_json(text: String) -> Value {
 }
 
 fn tool_error(failure: &Value) -> Error {
+    // A failure is either plain text, or an object with the text in one of two fields.
     let candidates = [failure, &failure["error"], &failure["message"]];
     let message = match candidates.into_iter().find_map(Value::as_str) {
         Some(text) => text.to_owned(),
@@ -168,6 +169,7 @@ impl ToolOutput {
         let name = safe_file_name(&format!("content-{number}.{extension}"));
         std::fs::write(cx.scratch().join(&name), content)?;
 
+        // A file that is listed in `screenshots` reaches the caller without `deliver`.
         if mime_type == "image/png" {
             self.screenshots.push(Picture { local_safe_path: name });
         } else {

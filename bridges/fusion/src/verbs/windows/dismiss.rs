@@ -51,6 +51,8 @@ async fn dismiss_recovery(cx: Cx, _: Nothing) -> Result<Dismissed> {
 
     let mut dismissed = Vec::new();
     for dialog in dialogs::read_all(&cx).await? {
+        // Answering No makes Fusion delete the recovery file. If none was moved, that file may be
+        // where the bridge does not look, so the question is left open.
         if relocation.relocated > 0 && dialogs::mentions(&dialog, RECOVERY_QUESTION) {
             dialogs::press(&cx, &dialog, "No").await?;
         } else if dialogs::mentions(&dialog, RECOVERY_LIST) {

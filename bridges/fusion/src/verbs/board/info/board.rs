@@ -32,6 +32,7 @@ pub fn describe<'a>(board: &'a Board<'a>, query: &'a Query) -> Info {
 }
 
 fn construction(board: &Board<'_>) -> Construction {
+    // The board draws its own outline, and packages may add to it, as an edge connector's tab does.
     let bounds = board.outline_bounds();
     let own = bounds.own.extent();
     let with_packages = bounds.with_packages.extent();
@@ -79,6 +80,7 @@ impl<'a> FilteredBoard<'a> {
         let bottom_parts = parts.iter().filter(|part| part.side() == Side::Bottom).count();
         let padless_parts = parts.iter().filter(|part| part.pads().next().is_none()).count();
         let all_vias = self.signals().flat_map(vias_of).count();
+        // A stitching via is one of a pattern that Fusion places to tie copper pours together.
         let stitching_vias = self
             .signals()
             .flat_map(vias_of)

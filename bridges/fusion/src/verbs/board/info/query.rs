@@ -65,6 +65,8 @@ impl From<Args> for Query {
         let nets = Patterns::new(args.net);
         let filters_parts = parts.are_given() || args.side.is_some();
 
+        // Without `show`, the filters choose the list. A filter on parts wins, and keeps the main
+        // list.
         let mut show = args.show;
         if show.is_none() && !filters_parts {
             if args.layer.is_some() {
@@ -74,6 +76,7 @@ impl From<Args> for Query {
             }
         }
 
+        // A call that asks for no list, filter or later page gets the summary as well.
         let is_first_look = show.is_none() && !filters_parts && args.paging.offset == 0;
         Self {
             show,
