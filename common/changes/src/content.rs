@@ -100,6 +100,8 @@ pub fn remove_partial_append(
     open_at(path, old_size)?.take(max_length).read_to_end(&mut tail)?;
 
     let metadata = paths::metadata(path)?;
+    // A file that has been cut below its old size has an empty tail too, and `truncate` would make
+    // it longer.
     let is_long_enough = metadata.is_some_and(|metadata| metadata.len() >= old_size);
     if is_long_enough && appended.starts_with(&tail) {
         truncate(path, old_size, old_modified)?;

@@ -34,6 +34,7 @@ pub async fn need_to_read_models(
 /// Returns KiCad's own folders, and those that the owner has given a variable in KiCad's settings.
 fn library_folders(kicad: &Kicad) -> Vec<PathBuf> {
     let mut folders = vec![kicad.stock_folder(), kicad.documents_folder()];
+    // A project's own folder and variables are left out, since only the owner's are trusted.
     let no_project = None;
     folders.extend(PathVariables::new(kicad, no_project).defined_folders());
     folders

@@ -72,6 +72,7 @@ impl<'a> PathVariables<'a> {
             return self.project_folder.clone();
         }
         if name == LEGACY_MODEL_FOLDER && !self.defined.contains_key(name) {
+            // `built_in` knows this name, with or without a version number after `KICAD`.
             name = "KICAD_3DMODEL_DIR";
         }
         if let Some(folder) = folder_from_environment(name) {

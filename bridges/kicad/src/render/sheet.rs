@@ -1,4 +1,6 @@
 //! Plotting one sheet of a schematic.
+//!
+//! A *unit* is one placed symbol of a part. A part may have several, such as the gates of a chip.
 
 use std::path::{Path, PathBuf};
 

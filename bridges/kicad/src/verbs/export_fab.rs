@@ -91,8 +91,11 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
 
     // The parts lists are made before the design rule check (DRC). The check is slow, and this way
     // a fault in the lists is reported without waiting for it.
+    // The *order* is what the board house is asked to assemble: the parts, as the schematic has
+    // them.
     let order = Order::of(&cx, &kicad, &design).await?;
     let mut parts = listed_parts(&order, &args.rules, board.origin)?;
+    // A renamed part must not take the reference of any other part, even one that is left out.
     let on_board = order.parts.iter().map(|part| part.reference.as_str());
     let all_references = on_board.chain(order.left_out.references());
     let has_renamed = make_references_unique(&mut parts, all_references)?;

@@ -99,6 +99,7 @@ async fn open_library_editor(
         );
     }
 
+    // `editor` and `window` are `None` if a dialog is in the way, which `finish` reports.
     let editor = navigator.open_library_editor(kind, design).await?;
     let window = match (editor, search_text) {
         (Some(editor), Some(text)) => navigator.show_in_library_editor(editor, &text).await?,

@@ -87,11 +87,14 @@ struct RenderResult {
 
 impl RenderArgs {
     fn view_of(&self, design: &Design) -> View {
+        // Without `path`, the design is named by the topmost editor's file, which the caller did
+        // not choose.
         let names_schematic =
             self.design.path.is_some() && design.was_named_by(FileKind::Schematic);
         match self.view {
             Some(view) => view,
             None if self.sheet.is_some() => View::Schematic,
+            // Only a board has layers, so giving `layers` asks for the board.
             None if names_schematic && self.layers.is_none() => View::Schematic,
             None => View::Board,
         }

@@ -1,4 +1,6 @@
 //! The verb `kicad_schematic_info`, which reads a schematic in replies that stay small.
+//!
+//! A *unit* is one placed symbol of a part. A part may have several, such as the gates of a chip.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

@@ -85,6 +85,7 @@ async fn editors_saved_by_dialog<'a>(
     }
 
     let buttons = cx.read_dialog(&dialog.window).await.buttons;
+    // The dialog that asks whether to save is recognized by its button for discarding the changes.
     let asks_whether_to_save = buttons.iter().any(|button| button.starts_with("Discard"));
     if asks_whether_to_save { unsaved } else { Vec::new() }
 }

@@ -95,6 +95,8 @@ async fn fill_with_python(cx: &Cx, kicad: &Kicad, copy: &Path) -> Result<()> {
 }
 
 fn fill_failed(kicad: &Kicad, cause: &Error) -> Error {
+    // `require_success` gives this code when the script's exit code says that it cannot load the
+    // board.
     if cause.code == Code::INVALID_FILE {
         let message = format!(
             "KiCad {} cannot load the board. It is damaged, or from a later KiCad.",

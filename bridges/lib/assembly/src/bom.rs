@@ -157,6 +157,8 @@ mod tests {
         let grouped = bom(&parts, Grouping::ByKind).unwrap();
         let ungrouped = bom(&parts, Grouping::Ungrouped).unwrap();
 
+        // The Ω makes the file start with a byte-order mark. The apostrophe before U1's value keeps
+        // a spreadsheet from running it as a formula.
         let expected = concat!(
             "\u{feff}Comment,Designator,Footprint,Quantity,MPN\r\n",
             "10kΩ,\"R2,R10\",0402,2,\r\n",

@@ -132,6 +132,7 @@ fn column_of(field_name: &str) -> Option<&'static str> {
     if strip_any_prefix(name, MAKER_PREFIXES).is_some_and(says_number) {
         return Some(MPN_COLUMN);
     }
+    // SPN stands for "supplier part number".
     if name == "SPN" || strip_any_prefix(name, SUPPLIER_PREFIXES).is_some_and(says_number) {
         return Some(OTHER_SUPPLIER_COLUMN);
     }

@@ -1,7 +1,8 @@
 //! A part's name, value and attributes, in one form whether a board or a schematic gave them.
 //!
 //! An *assembly variant* is a named version of the design, in which some parts have other values or
-//! are left off.
+//! are left off. A part's *attributes* are its named fields, such as `MPN`. Each is an `attribute`
+//! element, and is not to be confused with an XML attribute.
 
 use std::collections::BTreeMap;
 

@@ -2,7 +2,9 @@
 
 use crate::xml::{Element, parse_number};
 
-/// Converts a length with a unit, such as `8mil`, to millimetres. Other text gives 0.
+/// Converts a length with a unit, such as `8mil`, to millimetres.
+///
+/// A number with no unit, or with an unknown one, is taken as millimetres. Other text gives 0.
 pub fn length(text: &str) -> f64 {
     let text = text.trim();
     let unit_start = text.find(char::is_alphabetic).unwrap_or(text.len());

@@ -74,6 +74,7 @@ fn mismatches(on_board: &[Component], in_schematic: &[Component]) -> Vec<Mismatc
         if symbol.package != part.package {
             mismatches.push(Mismatch::new(name, Aspect::Footprint, &symbol.package, &part.package));
         }
+        // A different value matters only for a part that the assembler will buy.
         let is_ordered = part.has_pads && !marks::is_unfitted_value(name, &symbol.value);
         if is_ordered && symbol.value != part.value {
             mismatches.push(Mismatch::new(name, Aspect::Value, &symbol.value, &part.value));

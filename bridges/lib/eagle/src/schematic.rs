@@ -135,6 +135,8 @@ impl<'a> Schematic<'a> {
 
     fn component(&self, part: &'a Element, instance: &ModuleInstance) -> Result<Component> {
         let device_set = self.device_sets.find(part)?;
+        // If no device has that name, `child` gives an empty element, and so the part has no
+        // package.
         let device = device_set
             .find_in_list("devices", part.attr("device"))
             .unwrap_or(device_set.child("device"));
@@ -157,6 +159,7 @@ impl<'a> Schematic<'a> {
             value,
             package: device.attr("package").into(),
             library: part.attr("library").into(),
+            // `connects` joins the symbol's pins to the package's pads.
             has_pads: !device.list("connects").is_empty(),
             is_populated: attr_in_variant(part, variant, "populate") != Some("no"),
             attributes,

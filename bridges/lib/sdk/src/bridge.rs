@@ -60,6 +60,8 @@ impl Bridge {
             version,
             display_name: Some(self.display_name.into()),
             description: Some(self.description.into()),
+            // A cooperative bridge drops a call whose connection closes, and exits when its input
+            // ends. This library does both.
             spawn: Spawn { entrypoint: entrypoint.into(), cooperative: true, ..Spawn::default() },
             verb_prefixes: self.prefixes.iter().map(ToString::to_string).collect(),
             verbs: self.verbs.iter().map(|verb| verb.spec.name.clone()).collect(),

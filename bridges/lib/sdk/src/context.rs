@@ -28,6 +28,7 @@ pub struct Cx {
     pub verb: String,
     /// The names that the caller gives itself. They tell threads apart, but prove nothing.
     pub caller: Caller,
+    /// What the daemon provides for the call, such as its scratch folder.
     pub(crate) context: Context,
     /// The token that gives a callback this call's permissions.
     pub(crate) call_token: String,

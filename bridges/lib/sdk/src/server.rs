@@ -65,6 +65,7 @@ impl Server {
     /// Runs one call. The daemon cancels it by hanging up, which drops this future.
     async fn run_call(&self, headers: &HeaderMap, command: Command) -> Result<Reply> {
         let verb = self.find_verb(&command.command)?;
+        // The daemon sends a context only with a verb that the manifest declares.
         let Some(context) = command.context else {
             return Err(Error::internal(
                 "bridge.json does not declare this verb; write it again with --package",

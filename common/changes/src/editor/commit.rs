@@ -122,6 +122,8 @@ impl<'a> Editor<'a> {
                 self.guard.check_loss(path)?;
                 Ok(false)
             }
+            // An undo goes on even without room, since it displaces only what the undone call
+            // wrote.
             Phase::Changing | Phase::Undoing => Ok(has_room),
         }
     }
@@ -143,6 +145,7 @@ impl<'a> Editor<'a> {
         }
 
         let kept = action.kept().cloned();
+        // A deleted link is not kept, since its action holds all that is needed to make it again.
         let displaces = kept.is_some() || matches!(action, Action::DeletedLink { .. });
         if let Err(error) = self.record_and_make(path, action, make) {
             if let Some(kept) = &kept {
@@ -167,6 +170,8 @@ impl<'a> Editor<'a> {
         make: impl FnOnce() -> Result<Option<Metadata>>,
     ) -> Result<()> {
         let entry = self.new_entry(Change { path: path.to_owned(), action });
+        // The log's line is *in doubt* until it is marked as done, which tells recovery after a
+        // crash to examine the disk.
         let offset = self.log().add_in_doubt(&entry)?;
         match make() {
             Ok(metadata) => {

@@ -52,6 +52,7 @@ impl Editor<'_> {
         }
 
         for watched in watched_files {
+            // Inserting the path also skips a second entry for a file that was watched twice.
             let is_unrecorded = recorded_paths.insert(watched.path.clone());
             if is_unrecorded {
                 self.record_external_change(watched)?;

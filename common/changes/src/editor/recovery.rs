@@ -113,6 +113,8 @@ impl Editor<'_> {
         if file.is_none() {
             return Ok(false);
         }
+        // A half-written file is neither as it was before the change, nor as the change would leave
+        // it.
         Ok(self.examine(change)? == Status::Diverged)
     }
 
@@ -135,6 +137,8 @@ impl Editor<'_> {
             let is_old_file_there = current.is_some_and(|metadata| kept.looks_like(&metadata));
             return Ok(self.store.has(kept) && !is_old_file_there);
         }
+        // If something else has happened to the path, the change counts as made, so that its record
+        // and what it kept are not discarded.
         Ok(self.examine(change)? != Status::NotApplied)
     }
 

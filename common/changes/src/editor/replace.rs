@@ -78,6 +78,8 @@ impl Editor<'_> {
     ) -> Result<()> {
         let (old, old_extras) = self.open_old_file(target, existing)?;
         let properties = NewProperties {
+            // An undo brings back the earlier extras. New content gets the old file's, less the
+            // privileges that were given to the old content.
             extras: match options.restored_extras {
                 Some(restored) => old_extras.restoring(restored),
                 None => old_extras.without_privileges(),
@@ -94,6 +96,8 @@ impl Editor<'_> {
 
         let has_hard_links = old.metadata.nlink() > 1;
         let must_stay_same_file = self.guard.preserves_file_identity();
+        // The file's other names are left with the old content if the caller asks for that, or if
+        // the guard lets a new file take the old one's place.
         let may_break_links = options.breaks_hard_link || !must_stay_same_file;
         if has_hard_links && may_break_links && draft.is_beside_target {
             // Deleting puts the old file itself in the store, so that an undo restores its hard
@@ -103,6 +107,9 @@ impl Editor<'_> {
             return self.create(target, draft, WriteOptions::default());
         }
 
+        // Renaming needs a draft in the target's folder that is as good as the old file, unless the
+        // guard accepts less. And a program that is writing to the old file would go on writing
+        // there.
         let is_equivalent = has_access_list && has_extras && !has_hard_links;
         let can_stand_in = is_equivalent || !must_stay_same_file;
         if draft.is_beside_target && can_stand_in && !adom_os::has_writer(&old.file) {

@@ -78,7 +78,8 @@ fn starts_with_mark(words: &[String]) -> bool {
             return true;
         }
 
-        // A phrase that goes on, as in "no mount holes", is about something else.
+        // A phrase that goes on, as in "no mount holes", is about something else. But a quantity
+        // may follow it, as in "not installed 10k".
         let is_complete = match words.get(length) {
             Some(next_word) => starts_with_digit(next_word),
             None => true,

@@ -34,6 +34,8 @@ pub fn rewrite(element: &mut Element, copper: &Copper) {
         .retain(|(name, _)| !FUSION_ONLY_ATTRIBUTES.contains(&name.as_str()));
     rewrite_mask_and_paste(element);
 
+    // EAGLE has attributes called `version` and `name`, but not on these elements, so they cannot
+    // be in `FUSION_ONLY_ATTRIBUTES`.
     match element.name.as_str() {
         "layer" => rewrite_layer_definition(element, copper),
         "designrules" => {
@@ -112,6 +114,7 @@ fn renumber_layers(element: &mut Element, copper: &Copper) {
 /// Replaces each layer number in a text such as `(1+2*63+64)` or `1-64` with the classic one.
 fn renumber_in_text(text: &str, copper: &Copper) -> String {
     let mut renumbered = String::new();
+    // Each piece is any digits and then one other character, the `sign`, such as `63+` or `(`.
     for piece in text.split_inclusive(|c: char| !c.is_ascii_digit()) {
         let digits = piece.trim_end_matches(|c: char| !c.is_ascii_digit());
         let sign = &piece[digits.len()..];

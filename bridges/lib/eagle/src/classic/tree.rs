@@ -136,6 +136,7 @@ impl Conversion {
         }
 
         self.rewrite(&mut child);
+        // A `setting` holds only attributes, so nothing is left of one that had only Fusion's.
         let is_emptied_setting = child.name == "setting" && child.attributes.is_empty();
         if is_emptied_setting { None } else { Some(child) }
     }

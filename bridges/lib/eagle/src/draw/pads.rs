@@ -136,6 +136,8 @@ fn via_has_mask_opening(via: &Element, rules: &Element) -> bool {
     if let Some(fusion_setting) = via.find_attr("solderMask") {
         return fusion_setting != "off";
     }
+    // In EAGLE, the mask covers a via unless the via says otherwise or its hole is above this
+    // limit.
     via.attr("alwaysstop") == "yes"
         || via.number("drill") > design_rules::value(rules, "mlViaStopLimit")
 }

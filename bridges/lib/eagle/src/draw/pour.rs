@@ -32,6 +32,7 @@ pub fn fill_pours(mask: &mut Mask, canvas: Canvas, figures: &Figures, rules: &El
         return;
     }
     // Where two overlap, the one with the lower rank wins.
+    // A missing rank reads as 0, and counts as 1.
     pours.sort_by_key(|pour| pour.polygon.number("rank").max(1.0) as u8);
     let Some(is_outside) = pixels_outside_board(canvas, figures) else { return };
 
@@ -202,6 +203,7 @@ impl<'a> Filler<'a> {
     /// Returns where the pour may not go: near other nets, in restricted areas and cutouts, and
     /// near the board's edge.
     fn forbidden_areas(&self, other_nets: &[&Figure]) -> Option<Mask> {
+        // The gap is the pour's own `isolate`, but at least the rules' distance between two wires.
         let min_clearance = design_rules::value(self.rules, "mdWireWire");
         let clearance = self.pour.polygon.number("isolate").max(min_clearance);
         let mut forbidden = self.canvas.mask_of(other_nets.iter().copied(), clearance)?;

@@ -62,6 +62,8 @@ impl Copper {
         }
 
         let mut classic_numbers = number_from_each_end(&setup_numbers);
+        // The numbers must rise from top to bottom, and none may be 0. With extended layers, setup
+        // number 16 is an inner layer, and must not keep the number of the classic bottom.
         let are_usable = classic_numbers.is_sorted_by(|upper, lower| upper < lower)
             && !classic_numbers.contains(&NO_LAYER)
             && !setup_numbers.contains(&BOTTOM);

@@ -84,6 +84,7 @@ impl Copper {
         });
 
         let mut strata = Vec::new();
+        // `mtCopper` lists each layer's thickness, and `mtIsolate` that of the insulation below it.
         for layer in self.numbers() {
             let thickness = thickness_at(rules, "mtCopper", layer);
             strata.push(Stratum { material: Material::Copper, layer: Some(layer), thickness });

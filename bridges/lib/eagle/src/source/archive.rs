@@ -29,6 +29,7 @@ struct Entry {
 ///
 /// If an archive has several kinds of design, the first of `preferred` that it has is taken.
 pub fn unpack(mut content: Vec<u8>, preferred: &[Kind]) -> Result<Vec<u8>, Refusal> {
+    // An `.f3z` holds an archive such as an `.fbrd`, which in turn holds the XML.
     const MAX_NESTING: usize = 2;
 
     for _ in 0..MAX_NESTING {

@@ -1,6 +1,7 @@
 //! The windows of a bridge's application: listing, capturing, reading and typing into them.
 //!
-//! These are methods of [`Cx`](crate::Cx). They call the daemon with the served call's permissions.
+//! These are methods of [`Cx`](crate::Cx). They call the daemon with the permissions of
+//! the call that the bridge is serving.
 
 mod capture;
 mod dialog;
