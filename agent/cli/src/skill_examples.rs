@@ -192,6 +192,8 @@ fn every_example_in_every_skill_is_valid() {
 fn a_wrong_example_is_caught() {
     let known: Vec<_> = CATALOG.verbs().cloned().collect();
 
+    // The mistakes are, in order: a misspelt verb, an unknown flag, a wrong argument name, a value
+    // that is not allowed, and a step that lacks a required argument.
     for line in [
         "adom-desktop shel_execute",
         "adom-desktop --thread me ping",

@@ -118,6 +118,7 @@ fn print_event(event: &str, details: impl Serialize) {
     let mut line = Fields::new();
     line.insert("event".into(), event.into());
     if let Value::Object(details) = json!(details) {
+        // A verb's progress may have an `event` field too, which must not replace the line's own.
         line.extend(details.into_iter().filter(|(name, _)| name != "event"));
     }
     adom_os::print_line(&Value::Object(line).to_string());
@@ -150,6 +151,7 @@ mod tests {
 
         let shown = shown(&updates, Duration::from_secs(600));
 
+        // The very first update is shown at once, since no interval has begun yet.
         assert_eq!(shown, [step(0), Progress::Approved, step(3)]);
     }
 

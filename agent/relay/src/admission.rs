@@ -257,6 +257,8 @@ mod tests {
 
         assert!(!laptop.at_relay.link.is_up());
         assert_eq!(paired_names(&temp), ["tower"]);
+        // The old secret no longer pairs anything, but the tower is still admitted by its key. A
+        // third computer can take the freed name with the new secret.
         admission.admit(key(1), &hello("laptop"), &old_secret).unwrap_err();
         admission.admit(key(2), &hello("tower"), &old_secret).unwrap();
         admission

@@ -253,6 +253,7 @@ mod tests {
         let old = connect(&desktops, "laptop").await;
 
         let new = connect(&desktops, "laptop").await;
+        // The relay gets time to notice that the old link has ended, which must not unlist the new.
         old.link.ended().await;
         tokio::time::sleep(Duration::from_secs(1)).await;
 
@@ -296,6 +297,7 @@ mod tests {
         let laptop = connect(&desktops, "laptop").await;
         desktops.remove(laptop_key(), "laptop");
 
+        // This plays a connection that was admitted before the revocation, and is listed after it.
         desktops
             .table
             .send_modify(|table| table.add_connection(&laptop.at_relay));

@@ -145,6 +145,7 @@ impl LinkPort {
     }
 
     async fn serve_tunnel_stream(self: Arc<Self>, desktop: PublicKey, mut stream: Stream) {
+        // If no id comes, the empty one matches no tunnel, and the stream is refused.
         let tunnel_id = tunnel::read_tunnel_id(&mut stream).await.unwrap_or_default();
         match loopback_port(&tunnel_id) {
             Some(port) => self.leases.serve(desktop, port, stream).await,
@@ -176,12 +177,14 @@ mod tests {
         let mut oldest = pending.add();
         let mut others: Vec<_> = (1..MAX_PENDING_HANDSHAKES).map(|_| pending.add()).collect();
 
+        // A finished handshake frees its place, so the oldest still waits (`Empty`).
         let finished = others.pop();
         drop(finished);
         others.push(pending.add());
         assert_eq!(oldest.try_recv(), Err(TryRecvError::Empty));
 
         others.push(pending.add());
+        // That was one too many, so the oldest has been dropped (`Closed`), and no other.
         assert_eq!(oldest.try_recv(), Err(TryRecvError::Closed));
         assert_eq!(others[0].try_recv(), Err(TryRecvError::Empty));
     }

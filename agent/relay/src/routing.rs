@@ -215,6 +215,8 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_resent_call_waits_for_its_own_desktop() {
         let temp = TempStore::new();
+        // `paired_desktops` gives `key(0)` to its first name. The store needs that pairing too, or
+        // the laptop would count as revoked.
         temp.store
             .save_pairing(&Pairing { name: "laptop".into(), key: key(0) })
             .unwrap();

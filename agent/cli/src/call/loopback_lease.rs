@@ -24,7 +24,8 @@ pub fn take_if_opening(request: &Request) -> Result<()> {
     send_to_relay(request, lease)
 }
 
-/// Releases the lease if `request` has closed a session, or has found it gone already.
+/// Releases the lease if `request` was to close a session. It does so even if the call failed,
+/// because the session may have been gone already.
 pub fn release_if_closing(request: &Request, reply: &Reply) -> Result<()> {
     if request.call.verb != "browser_close_window" {
         return Ok(());

@@ -69,6 +69,7 @@ fn expected_names(call: &Call) -> Option<HashSet<String>> {
 /// Returns the last part of a desktop's path, or `None` if only the desktop can tell what it is.
 fn file_name_in(path: &str) -> Option<&str> {
     let (_parent, name) = path.trim_end_matches('/').rsplit_once('/')?;
+    // A backslash separates folders on Windows, but can be part of a name elsewhere.
     if name == "." || name == ".." || name.contains('\\') {
         return None;
     }

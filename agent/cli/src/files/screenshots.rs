@@ -67,7 +67,8 @@ impl<'a> ImageName<'a> {
         if is_valid { Some(Self { kind, suffix }) } else { None }
     }
 
-    /// Returns the part of the suffix that comes before its first dot, which is often empty.
+    /// Returns the part of the suffix before its first dot, such as `-12` for the window with the
+    /// id 12. It is empty for a screen.
     fn label(&self) -> &str {
         self.suffix.split('.').next().unwrap_or_default()
     }
@@ -183,6 +184,7 @@ impl Screenshots {
 
         let not_a_popup = None;
         finisher.finish(&mut reply.fields, not_a_popup)?;
+        // The reply's `screenshots` list holds the shots of the popups.
         for (index, popup) in reply.screenshots().enumerate() {
             let popup_index = Some(index + 1);
             finisher.finish(popup, popup_index)?;
@@ -237,6 +239,7 @@ impl ShotFinisher<'_> {
 
         let full_path = json!(sidecar.full.path);
         let safe_path = json!(sidecar.safe.path);
+        // A bridge's reply may also name the image in `savedTo`.
         if let Some(saved_to) = shot.get_mut("savedTo") {
             *saved_to = safe_path.clone();
         }

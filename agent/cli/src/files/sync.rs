@@ -74,9 +74,11 @@ impl FolderSync {
         if is_push || self.root.exists() {
             let folder = disk::open_ambient(&self.root)
                 .map_err(|cause| Error::io(self.root.display(), cause))?;
+            // The closure could refuse a subfolder, but here the caller may read them all.
             let (manifest, left_out) = Manifest::scan(&folder, self.walk()?, |_| Ok(()))?;
             self.listing.manifest = manifest;
             self.report.errors = left_out.errors;
+            // A skipped file is one that is not sent, and only a push sends from here.
             if is_push {
                 self.report.skipped = left_out.skipped;
             }
@@ -129,6 +131,7 @@ impl FolderSync {
 
         let stamps = self.reader().states(names);
         sender.document(&stamps)?;
+        // These files are part of the listing from now on.
         self.listing.manifest.reveal(stamps);
         Ok(())
     }
@@ -156,6 +159,7 @@ impl FolderSync {
         let SyncArgs { direction, dry_run, delete, overwrite, .. } = self.args;
         require(self.is_scanned && direction == Direction::Pull && !dry_run)?;
         require(delete || orders.remove.is_empty())?;
+        // Emptying a folder that is in the way of an arriving entry takes one of these two options.
         require(delete || overwrite || clears_only_what_is_replaced(&orders))?;
 
         self.pending_orders = Some(orders);

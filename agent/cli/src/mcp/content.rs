@@ -50,6 +50,7 @@ pub fn tool_result(answer: Answer) -> CallToolResult {
 /// Says whether a reply only tells that the call goes on, and can be collected later.
 fn is_still_running(reply: &Reply) -> bool {
     let awaits_approval = reply.error_code == Some(Code::APPROVAL_PENDING);
+    // `statusVerb` names the verb that collects the reply of a call that is still running.
     let is_deferred = reply
         .fields
         .get("statusVerb")

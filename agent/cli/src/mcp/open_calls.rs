@@ -167,6 +167,7 @@ impl OpenCalls {
 
 /// Says whether a desktop can carry on with a verb after this machine has stopped waiting.
 fn can_desktop_keep(spec: &VerbSpec) -> bool {
+    // Any step of a batch might move files.
     let may_move_files = spec.transfer != Transfer::None || spec.name == "batch";
     !may_move_files && !verbs::is_local(&spec.name)
 }

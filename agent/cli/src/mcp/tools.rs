@@ -94,6 +94,7 @@ fn describe(spec: &VerbSpec, unlisted_args: &[&str]) -> Tool {
 /// They have no descriptions, because the server's instructions explain them once for all tools.
 fn common_args_of(spec: &VerbSpec) -> Vec<Param> {
     let mut args = Vec::new();
+    // Verbs that only observe need no approval, but those about permissions may request it.
     let may_ask_owner = spec.class != Class::Observe || spec.topic == "permissions";
     if may_ask_owner {
         args.push(optional_arg("reason", "string"));
@@ -168,6 +169,8 @@ mod tests {
         // `find_verb` and `call_verb` are added, and `watch` is left out.
         assert_eq!(tools.len(), CATALOG.verbs().count() + 1);
 
+        // Each is how something that `schema` drops or rewrites would look in compact JSON.
+        // `aliases` and `path` are this project's own keywords.
         let unsupported_syntax = [
             r#""null""#,
             "null]",

@@ -39,7 +39,8 @@ impl Surroundings {
             .or_else(docker)
     }
 
-    /// Describes a machine that a desktop can reach only by a command, if it meets `requirement`.
+    /// Describes a machine that a desktop can reach only by the command `via`. `requirement` is
+    /// what the desktop must be able to do for that command to work.
     fn without_open_port(environment: Environment, via: String, requirement: &str) -> Self {
         let advice = format!(
             "`command` works only through a forwarded port. `via_command` needs none, if the \

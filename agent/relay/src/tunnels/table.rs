@@ -53,8 +53,8 @@ struct WantedTunnel {
 impl WantedTunnel {
     /// Returns the id to try first.
     ///
-    /// The same request always gets the same id. So a retry joins the owner's open prompt, and
-    /// opens nothing twice.
+    /// The same request always gets the same id. So a retry waits on the prompt that the owner has
+    /// been shown already, and opens no second tunnel.
     fn preferred_id(&self) -> TunnelId {
         let Self { desktop, upstream, is_reverse, preferred_port } = self;
         let description = format!("{} {upstream} {is_reverse} {preferred_port}", desktop.key);
@@ -111,6 +111,7 @@ impl Tunnels {
 
         let mut views: Vec<_> = affected.iter().map(|open| open.view(&self.desktops)).collect();
         for view in &mut views {
+            // A reverse tunnel's service is on the desktop's side, so the desktop checks that one.
             if action == TunnelAction::Check && !view.reverse {
                 let connection = tunnel::dial(&view.to, allow_any_address).await;
                 view.upstream_reachable = Some(connection.is_ok());
@@ -266,6 +267,7 @@ fn explain_routing_error(error: Error) -> Error {
     if error.code == Code::AMBIGUOUS_TARGET {
         error.hint("A tunnel is to one desktop. Add --target NAME.")
     } else {
+        // The leg is the part of the path that failed: here, the link from relay to desktop.
         error.with("failedLeg", Leg::RelayToAd)
     }
 }

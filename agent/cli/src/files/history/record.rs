@@ -37,6 +37,7 @@ impl PullRecord {
         let id = create_pull_folder(home)?;
         let folder = pull_folder(home, id);
         let lock = Lock::take(&folder.join(LOCK_FILE))?;
+        // The second argument is the content of the log's header, and a pull has none.
         let log = Log::new(folder.join(LOG_FILE), &Nothing {})?;
         let last_number = 0;
         Self::new(home, id, log, lock, last_number)
@@ -70,6 +71,7 @@ impl PullRecord {
                 continue;
             }
 
+            // The check is repeated with the lock held, because an undo may have run meanwhile.
             let Some(record) = Self::open(home, id)? else { continue };
             let changes = record.undoable_changes(Some(path))?;
             if !changes.is_empty() {

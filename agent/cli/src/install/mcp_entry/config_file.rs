@@ -93,6 +93,7 @@ mod tests {
         let program = std::env::temp_dir().join(folder).join("adom-desktop");
         ServerEntry {
             command: program.to_str().unwrap().into(),
+            // The quotes and the backslash have to be escaped in both formats.
             state_folder: Some("é \"q\" \\".into()),
         }
     }
@@ -123,6 +124,7 @@ mod tests {
     fn only_the_path_changes_when_another_copy_of_the_program_is_installed() {
         for (format, old) in VALID_FILES {
             let installed = entry_in("one").add_to_text(old, format).unwrap().unwrap();
+            // The user adds an argument to the entry, and the update has to keep it.
             let adjusted = installed.replace("\"mcp\"", "\"mcp\", \"--topics=ui\"");
 
             let updated = entry_in("two").add_to_text(&adjusted, format);

@@ -137,6 +137,7 @@ fn check_capabilities(status: &DesktopStatus, window_list_error: Option<Error>) 
         }
     }
     for (capability, program) in OPTIONAL_CAPABILITIES {
+        // Both work on pictures of the screen, so without screenshots the program would not help.
         if status.has("screenshot") && !status.has(capability) {
             let fix = format!("If you need it, ask the owner to install {program}.");
             checks.push(Check::warning(capability, format!("{program} is missing."), fix));

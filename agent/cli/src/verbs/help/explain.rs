@@ -97,6 +97,7 @@ fn run(call: &LocalCall<'_>) -> Result<Reply> {
     explain_with_desktop(query, catalog, extra.verbs)
 }
 
+/// Turns another name for a topic into its real name. Any other query is returned as it is.
 fn resolve_topic_alias(query: &str) -> &str {
     match query {
         "pup" => "browser",

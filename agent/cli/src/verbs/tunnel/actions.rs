@@ -45,6 +45,7 @@ impl OpenTunnel {
 
         let mut hint =
             format!("On {listening_side}, 127.0.0.1:{port} leads to {service} of {service_side}.");
+        // Only `rdp` sets this. It starts a remote desktop client on the owner's computer.
         if tunnel.client_alive == Some(false) {
             hint += " The remote desktop client has ended.";
         }
@@ -132,6 +133,7 @@ pub fn check(request: &Request, args: &TunnelArgs) -> Result<OpenTunnel> {
 
 fn first_fault(tunnel: &TunnelView) -> Option<Error> {
     if !tunnel.relay_connected {
+        // `RelayToAd` is the link between the relay and the desktop.
         Some(Leg::RelayToAd.failed(&tunnel.target))
     } else if tunnel.listening == Some(false) {
         Some(Leg::LocalBind.failed("something else has taken it"))

@@ -52,6 +52,9 @@ pub fn ask_desktop(request: &Request, desktop: &str, args: &TunnelArgs) -> Resul
 }
 
 /// Joins what the relay and the desktop each know of the same tunnel.
+///
+/// Only the side that listens knows the port, and only the other side can try the service. Which
+/// side is which depends on the tunnel's direction.
 pub fn join_views(at_relay: TunnelView, at_desktop: TunnelView) -> TunnelView {
     TunnelView {
         local_port: at_relay.local_port.or(at_desktop.local_port),
