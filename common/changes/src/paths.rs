@@ -44,6 +44,7 @@ fn follow_links(path: &Path, link_count: &mut usize) -> io::Result<PathBuf> {
 
     let path = parent.join(last_part);
     let Ok(target) = path.read_link() else {
+        // It is not a link. It may exist after all, if a `..` cancelled the missing part.
         return names::normalize(std::fs::canonicalize(&path).unwrap_or(path));
     };
     *link_count += 1;
@@ -58,12 +59,14 @@ fn follow_links(path: &Path, link_count: &mut usize) -> io::Result<PathBuf> {
 /// path that goes through a file or a link as if it were a folder.
 pub fn metadata(path: &Path) -> io::Result<Option<Metadata>> {
     let Ok((parent, name)) = disk::split_name(path) else {
+        // Only a root, such as `/`, has no parent and no name.
         let root = disk::open_ambient(path)?;
         return Ok(Some(root.dir_metadata()?));
     };
     match open_folder(parent) {
         Ok(folder) => disk::metadata(&folder, name),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        // Failing to open the parent is an error only if the parent really is a folder.
         Err(cause) => match metadata(parent)? {
             Some(parent_metadata) if parent_metadata.is_dir() => Err(cause),
             _ => Ok(None),

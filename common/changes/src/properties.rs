@@ -38,6 +38,7 @@ pub fn folder_as_file(folder: &Dir) -> io::Result<File> {
     if cfg!(windows) {
         return Ok(folder.try_clone()?.into_std_file());
     }
+    // On Linux a `Dir` is an `O_PATH` handle, which cannot set a mode, so it is opened anew.
     Ok(folder.open(".")?.into_std())
 }
 

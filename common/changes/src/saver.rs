@@ -166,8 +166,9 @@ impl<'a> StreamSaver<'a> {
             paths::metadata(path)?.as_ref().and_then(adom_os::mode_of)
         };
 
-        // A folder that is read-only at both ends is assumed to have got its mode from an earlier
-        // transfer. So this transfer may make the folder writable until the transfer ends.
+        // `mode` is the folder's mode at the source, and `final_mode` is its mode here. If both are
+        // read-only, the mode here is assumed to have come from this transfer or an earlier one. So
+        // the folder may be made writable until the transfer ends.
         if let Some(final_mode) = final_mode
             && is_read_only_folder(final_mode)
             && mode.is_some_and(is_read_only_folder)
@@ -190,6 +191,7 @@ impl<'a> StreamSaver<'a> {
                 self.save_file(name, path, *attributes, receiver, destination)
             }
             Item::Link { name, target } => {
+                // For a file, `Receiver::content` makes this check.
                 receiver.check_name_collision()?;
                 self.save_link(name, path, &path_text::to_path(target), destination)?;
                 self.report.count_link(name);
@@ -213,6 +215,7 @@ impl<'a> StreamSaver<'a> {
     ) -> Result<Sent> {
         let mut options = WriteOptions { attributes, ..WriteOptions::default() };
         match self.editor.metadata_via_cached_folder(path)? {
+            // The editor writes over regular files only, so a symbolic link is deleted first.
             Some(existing) if existing.is_symlink() => {
                 destination.check_displaceable(name, &existing)?;
                 self.editor.delete(path)?;

@@ -1,8 +1,8 @@
 //! Carrying out the orders of a sync, at its destination.
 //!
-//! The [`SyncOrders`] say what to copy, what to remove and which modes to set. The [`Manifest`] is
-//! the listing of the destination from which they were planned. A *name* is a path relative to the
-//! synchronized folder.
+//! The [`SyncOrders`] say what to `copy`, what to `clear` out of each copy's way, what to `remove`
+//! afterwards and which `modes` to set. The [`Manifest`] is the listing of the destination from
+//! which the orders were planned. A *name* is a path relative to the synchronized folder.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};

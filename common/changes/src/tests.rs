@@ -104,6 +104,7 @@ fn a_file_that_was_half_overwritten_gets_its_old_content_back() {
     write(&editor, &path, "new new new").unwrap();
 
     crash_in_last_change(&editor);
+    // This is the content that a crash in the middle of the write would leave.
     scratch.write_externally("file", "new old old");
 
     assert!(logged_changes(&scratch.recover()).is_empty());
@@ -124,6 +125,7 @@ fn an_overwrite_that_had_yet_to_set_the_mode_is_taken_back() {
         .unwrap();
 
     crash_in_last_change(&editor);
+    // The crash came after the content was written, and before the mode was set.
     adom_os::set_mode(&std::fs::File::open(&path).unwrap(), old_mode).unwrap();
 
     assert!(logged_changes(&scratch.recover()).is_empty());
@@ -154,6 +156,7 @@ fn half_an_append_is_cut_off_but_another_programs_line_is_not() {
 fn a_log_cut_at_any_byte_gives_the_changes_before_the_cut() {
     let scratch = Scratch::new();
     let editor = scratch.editor();
+    // Each name takes two bytes, so some cuts fall inside a character.
     write(&editor, &scratch.path("é"), "new").unwrap();
     write(&editor, &scratch.path("ü"), "new").unwrap();
     let all_changes = logged_changes(&editor);
@@ -174,6 +177,7 @@ fn a_log_cut_at_any_byte_gives_the_changes_before_the_cut() {
 
 #[test]
 fn a_moved_files_size_and_time_are_stored_as_an_array() {
+    // The size is 3 bytes, and the time is 7 nanoseconds after the start of 1970.
     let json = r#"{"kind":"moved","from":"/a","file":[3,7]}"#;
     let action: Action = serde_json::from_str(json).unwrap();
 

@@ -27,7 +27,8 @@ const KIND_DATA: u8 = 8;
 const FLAG_LAST: u8 = 1;
 const FLAG_PACED: u8 = 2;
 
-/// The stream id of a frame that is about the whole link.
+/// What fills the stream id of a frame that is about the whole link. The receiver ignores it, so a
+/// real stream may have this id too.
 const NO_STREAM: u32 = 0;
 
 /// The unit of what one side of a link says to the other.

@@ -65,6 +65,7 @@ impl Bundle {
         let contents = path.join("Contents");
         let stated: Self = plist::from_file(contents.join("Info.plist")).ok()?;
 
+        // `Info.plist` gives only the name of the program, which is in `Contents/MacOS`.
         let executable = contents.join("MacOS").join(stated.executable.file_name()?);
         Some(Self { executable, version: stated.version })
     }

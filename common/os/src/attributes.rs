@@ -10,7 +10,8 @@ const CAPABILITIES: &str = "security.capability";
 /// A file's owner, group, special mode bits and extended attributes.
 ///
 /// On Linux the attributes include the access control list. On Windows all of this is empty.
-/// Each system's folder implements [`OwnerAndAttributes::of`] and [`OwnerAndAttributes::apply`].
+/// The `unix` and `windows` modules each implement [`OwnerAndAttributes::of`] and
+/// [`OwnerAndAttributes::apply`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct OwnerAndAttributes {

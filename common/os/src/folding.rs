@@ -33,6 +33,7 @@ mod tests {
 
     #[test]
     fn case_and_composition_fold_away() {
+        // U+0308 puts two dots on the letter before it. `ſ` is a long s, and `ẞ` is a capital ß.
         assert_eq!(fold("BÜRO"), fold("bu\u{308}ro"));
         assert_eq!(fold(".ſSH"), fold(".ssh"));
         assert_eq!(fold(".ẞh"), fold(".ssh"));

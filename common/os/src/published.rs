@@ -37,6 +37,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<Location> {
     let new_fallback = fallback_path(path, text);
     File::create(&new_fallback).map_err(|error| store::with_path(path, error))?;
     for fallback in list_fallbacks(path) {
+        // The other fallbacks hold text that was published earlier.
         if fallback.path != new_fallback {
             remove(&fallback.path);
         }

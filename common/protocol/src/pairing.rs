@@ -133,6 +133,7 @@ pub fn check_name(name: &str) -> Result<()> {
     let has_usable_length = (1..=64).contains(&name.chars().count());
     let shows_as_it_is = name == name.trim() && name == visible(name);
     let is_plain_folder_name = !name.starts_with('.') && !name.contains(['/', '\\', ':']);
+    // `all` is the target that means every desktop, and `local` is the agent of the direct API.
     let is_reserved = matches!(name.to_lowercase().as_str(), "all" | "local");
     if has_usable_length && shows_as_it_is && is_plain_folder_name && !is_reserved {
         return Ok(());
@@ -170,9 +171,11 @@ mod tests {
             let config = ServerConfig { name, url, auth_token: token.to_string() };
             let mut code = config.pairing_code();
 
+            // A code that has lost its end is refused.
             let shortened = &code[..code.len() - 1 - cut];
             prop_assert!(shortened.parse::<ServerConfig>().is_err());
 
+            // A code that was wrapped onto a second line is accepted.
             code.insert_str(cut, "\r\n  ");
             prop_assert_eq!(&code.parse::<ServerConfig>().unwrap(), &config);
 
@@ -184,6 +187,7 @@ mod tests {
 
     #[test]
     fn names_that_could_mislead_are_refused() {
+        // U+202E makes the text after it show from right to left.
         for name in ["", "ALL", "local", "..", "a/b", "a\u{202e}b", " a"] {
             assert!(check_name(name).is_err(), "{name:?}");
         }

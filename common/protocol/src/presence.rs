@@ -1,7 +1,7 @@
 //! The messages between the daemon and its presence process, which shows the tray item,
 //! notifications and overlays.
 //!
-//! Each message is one line of JSON. Positions are in physical pixels of the whole desktop.
+//! Each message is one line of JSON. Positions are in physical pixels, across all monitors.
 //!
 //! The daemon sends [`Order`]s, and the presence process sends [`Report`]s.
 

@@ -97,6 +97,7 @@ impl Editor<'_> {
             return Err(Error::new(Code::PERMISSION_DENIED, "It is read-only"));
         }
         let (file, opened) = disk::open_file(&target.folder, target.name)?;
+        // The guard judges the file that was really opened, which may have been swapped in since.
         self.check_write(target.path, Some(&opened))?;
         Ok(file)
     }
@@ -128,6 +129,7 @@ impl Editor<'_> {
             Ok(staged) => staged,
             Err(error) => {
                 let is_folder_read_only = error.code == Code::PERMISSION_DENIED;
+                // A read-only folder takes no new file, but a file in it can be overwritten.
                 if !is_folder_read_only || !target.folder.is_file(target.name) {
                     return Err(error);
                 }

@@ -79,6 +79,8 @@ impl Editor<'_> {
 
         let path = &change.path;
         match &change.action {
+            // `Restored` means that an undo moved a deleted file out of the store. If that undo is
+            // rolled back, the file returns to the store, so that the undo can be tried again.
             Action::Restored { original } if self.is_rolling_back() => {
                 self.return_to_store(path, original)
             }

@@ -101,6 +101,7 @@ impl Editor<'_> {
             self.create(target, draft, options)?;
             return Ok(checksum);
         };
+        // This is checked again, since the path may have changed while the draft was written.
         self.check_replaceable(target.path, Some(&existing))?;
 
         // This call may have overwritten the file already, through another hard link. The same

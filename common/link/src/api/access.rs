@@ -24,6 +24,8 @@ pub fn refuse_web_pages(headers: &HeaderMap, has_valid_token: bool) -> Result<()
     if is_from_web_page(headers) {
         return Err(Error::new(Code::FORBIDDEN, "Web pages may not use this API."));
     }
+    // A page whose host name resolves to loopback still sends that name as `Host`. Such a page
+    // does not know the token, so a caller that has the token may use any host name.
     if !has_valid_token && !is_addressed_to_loopback(headers) {
         let message = "Without a token, this API answers only to 127.0.0.1 or localhost.";
         return Err(Error::new(Code::FORBIDDEN, message));

@@ -51,6 +51,8 @@ pub async fn listen_again(port: u16) -> TcpListener {
 }
 
 /// Connects to `host_and_port`, but only if every address that it resolves to is allowed.
+///
+/// The daemon uses `is_allowed` to refuse its own ports. The relay allows every address.
 pub async fn dial(
     host_and_port: &str,
     is_allowed: impl Fn(SocketAddr) -> bool,

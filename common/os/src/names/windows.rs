@@ -75,6 +75,8 @@ fn check_share(share: &str) -> io::Result<()> {
     Ok(())
 }
 
+/// Says whether a server or a share may have this name. `?` is refused because `\\?\` starts the
+/// path of a device.
 fn is_ordinary_name(name: &str) -> bool {
     !name.is_empty() && !name.contains('?') && check_name(name).is_ok()
 }

@@ -11,7 +11,7 @@ use crate::native;
 /// Kills `head` and its descendants, and says whether `head` was running.
 ///
 /// `list_spared` returns the ids of descendants to leave running, along with their own descendants.
-/// If it returns `None`, every descendant is spared.
+/// It returns `None` if it cannot tell which to spare, and then every descendant is spared.
 pub fn kill_family(head: Identity, list_spared: impl FnOnce() -> Option<Vec<u32>>) -> bool {
     let Some(system) = snapshot::of_all() else { return false };
     let Some(head) = head.find_in(&system) else { return false };

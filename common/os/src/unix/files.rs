@@ -30,6 +30,7 @@ pub fn status_changed(metadata: &cap_std::fs::Metadata) -> Option<i64> {
 /// Gives a name to a file from [`create_unnamed_file`](crate::create_unnamed_file). The name must
 /// not be in use.
 pub fn name_open_file(file: &cap_std::fs::File, folder: &Dir, name: &OsStr) -> io::Result<()> {
+    // Only Linux makes unnamed files, so this never runs on macOS, which has no `/proc`.
     let descriptor_path = format!("/proc/self/fd/{}", file.as_raw_fd());
     rustix::fs::linkat(CWD, descriptor_path, folder, name, AtFlags::SYMLINK_FOLLOW)?;
     Ok(())

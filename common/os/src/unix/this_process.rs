@@ -62,6 +62,8 @@ pub fn keep_freed_memory() {
 
         // SAFETY: `mallopt` takes the allocator's own lock, and only sets numbers.
         unsafe {
+            // Up to 8 MiB of freed memory is kept. Only a block of 2 MiB or more gets a mapping of
+            // its own, which goes back to the kernel as soon as it is freed.
             libc::mallopt(libc::M_TRIM_THRESHOLD, 8 * MEBIBYTE);
             libc::mallopt(libc::M_MMAP_THRESHOLD, 2 * MEBIBYTE);
             // An arena is a pool of memory for some of the threads. Each extra arena would keep the

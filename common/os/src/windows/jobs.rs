@@ -1,5 +1,7 @@
 //! A job object for each command, which holds every process that the command starts.
 //!
+//! In this file, *job* always means Windows's job object, and not a job of `launch_process`.
+//!
 //! A command is known here by its mark, which is the random value of
 //! [`JOB_VARIABLE`](crate::processes::JOB_VARIABLE) that all its processes inherit.
 

@@ -50,6 +50,7 @@ pub fn shell(command_line: &str) -> Command {
         .args(["/d", "/q", "/v:off", "/s", "/c", "!ADOM_LINE!"]);
     command
         .env("ADOM_LINE", format!("\"{command_line}\""))
+        // `wsl.exe` and Python choose their own encodings, so each is told to use UTF-8.
         .env("WSL_UTF8", "1")
         .env("PYTHONIOENCODING", "utf-8");
     command

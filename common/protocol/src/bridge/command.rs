@@ -20,7 +20,7 @@ pub const DATA_VARIABLE: &str = "ADOM_BRIDGE_DATA";
 
 /// The argument that lists files on the caller's machine. The bridge is given copies of them.
 pub const AGENT_FILES: &str = "agentFiles";
-/// The result field that lists the files in the scratch folder that go to the caller.
+/// The result field that lists the files in [`Context::scratch`] that go to the caller.
 pub const DELIVER: &str = "_deliver";
 
 /// The body of `POST /command`, which asks a bridge or the daemon to run a verb.

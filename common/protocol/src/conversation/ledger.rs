@@ -1,6 +1,7 @@
 //! One side's record of a conversation, from which it resumes after the link has dropped.
 //!
-//! A conversation is the messages that a caller and a desktop exchange during one call.
+//! A conversation is the messages that a caller and a desktop exchange during one call. The
+//! ledger holds the two kinds that must not be lost: *notes* about the call, and file data.
 
 use std::collections::VecDeque;
 

@@ -3,6 +3,8 @@
 //! A message is one tag byte and then its body, which is JSON unless it is file data.
 //!
 //! A conversation is everything that a caller and a desktop send each other during one call.
+//! Each side *counts* the notes and data that it receives, so that after a dropped link it can tell
+//! the other side where to go on from.
 
 use bytes::{BufMut, Bytes};
 use serde::{Deserialize, Serialize};

@@ -13,6 +13,7 @@ use tempfile::NamedTempFile;
 
 use super::timed_run::run_with_timeout;
 
+/// The tests also run this module on Linux, where the `PATH` finds the program.
 const LSOF: &str = if cfg!(target_os = "macos") {
     "/usr/sbin/lsof"
 } else {
@@ -114,6 +115,7 @@ mod tests {
     #[test]
     fn a_file_being_written_is_told_from_one_being_read() {
         let folder = tempfile::tempdir().unwrap();
+        // `lsof` would print this name with escapes.
         let written = folder.path().join("-é\n");
         let read = folder.path().join("read");
         std::fs::write(&read, "").unwrap();
