@@ -28,6 +28,7 @@ fn the_extension_drives_only_the_tab_that_the_owner_allows() {
         agent.run(&["nbrowser_list_tabs"])["errorCode"] == "no_allowed_tab"
     });
 
+    // Driving the owner's browser needs `execute`, which `Rig::with_screen` granted.
     rig.desktop.owner(&["revoke", "execute"]);
     agent.run(&["nbrowser_snapshot"]).fails("reason_required");
 }
@@ -82,6 +83,7 @@ fn an_unusable_browser_or_profile_is_named(rig: &Rig) {
         .fails("native_profile_not_found");
 }
 
+/// Since version 136, Chromium may ignore the debugging port on its default data folder.
 fn a_browser_is_not_closed_when_a_relaunch_would_not_help(rig: &Rig, site: &Site) {
     let browser = start_owners_browser(rig, site, "");
 

@@ -79,6 +79,7 @@ fn a_tab_goes_back_in_its_history(agent: &Agent, site: &Site) {
 fn a_link_to_another_application_leads_to_an_error_page(agent: &Agent) {
     eval(agent, "document.body.innerHTML = '<a href=mailto:a@b.example>Write</a>'");
 
+    // The bridge's profiles send mail links to `browser.invalid`, a host that the bridge refuses.
     click(agent, "Write");
 
     agent

@@ -75,6 +75,7 @@ fn fill_the_form_in_a_cross_origin_frame(agent: &Agent, home_page: &str) {
     let germany = json!({ "selector": "select", "value": "Germany" });
     agent.call("browser_select", germany).ok();
 
+    // The form then shows "Sent", the street, and the country's value, which is "de" for Germany.
     let send_button = json!({ "role": "button", "name": "Send", "observe": true });
     let sent = agent.call("browser_click", send_button).ok();
     let changes = sent["observed"]["changed"].to_string();

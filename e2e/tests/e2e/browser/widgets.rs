@@ -80,6 +80,7 @@ fn input_reaches_the_page_in_order(agent: &Agent) {
     let card_to_bin = json!({ "selector": "#card", "to": { "selector": "#bin" } });
     agent.call("browser_drag", card_to_bin).ok();
 
+    // The keys typed "aB", moved left and deleted the "a", so the "é" went in before the "B".
     let events_and_text = eval(agent, "await Promise.resolve([log.join(), keys.value])");
     assert_eq!(events_and_text, json!(["late,over,a,B,ArrowLeft,Backspace,card", "éB"]));
 }
@@ -122,6 +123,7 @@ fn the_console_and_the_requests_are_logged(agent: &Agent) {
     let request = &network["entries"][0];
     assert_eq!(request["status"], 200);
 
+    // The shop answers `/whoami` with "stranger" when nobody is signed in.
     let response = agent.call("browser_network", json!({ "requestId": request["requestId"] }));
     assert_eq!(response["body"], "stranger");
 }

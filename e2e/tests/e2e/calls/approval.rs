@@ -128,6 +128,7 @@ fn assert_daemons_files_are_out_of_reach(rig: &Rig) {
     let args = json!({ "path": config, "dest": "~/.adom", "reason": "r" });
     agent.call("send_files", args).fails("human_only");
 
+    // A hard link gives the token a second, harmless name in a shared folder.
     std::fs::hard_link(desktop.path(".adom/owner-token"), desktop.path("Downloads/notes")).unwrap();
     for path in ["~/.adom/owner-token", "~/Downloads/../.adom/identity.json", "~/Downloads/notes"] {
         let args = json!({ "path": path, "reason": "r" });

@@ -118,6 +118,8 @@ fn a_setting_that_is_checked_only_when_it_is_used_is_reported_with_its_line_and_
     let Rig { agent, desktop, .. } = &Rig::granting("all");
     let feed_server = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut config: Value = serde_json::from_str(&desktop.read(".adom/config.json")).unwrap();
+    // The number is no path, and "short" is no key. The feed is valid, and is there only because
+    // the key is not used without one.
     config["kicad_cli"] = json!(9);
     config["update_feed"] =
         json!(format!("http://{}/feed.json", feed_server.local_addr().unwrap()));

@@ -27,6 +27,7 @@ fn a_grant_answers_the_prompts_that_it_covers_outlives_a_restart_and_can_be_revo
 
     crash_and_restart(desktop, agent);
     assert_eq!(agent.shell("echo 3"), "3\n");
+    // `asks` lists the classes that would still prompt the owner.
     assert_eq!(agent.run(&["permissions"])["asks"], json!(["private", "input"]));
 
     let revoked = desktop.owner(&["revoke", "execute"]);
@@ -58,6 +59,7 @@ fn a_grant_belongs_to_one_relay_and_ends_when_it_expires_or_is_given_up() {
         try_a_command(&other_agent)["errorCode"] == "reason_required"
     });
 
+    // Asking for a duration of zero is how the first relay gives its grant up.
     agent.call("shell_auto_approve", json!({ "duration_secs": 0 })).ok();
     try_a_command(agent).fails("reason_required");
 }

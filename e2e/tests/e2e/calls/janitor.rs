@@ -43,6 +43,7 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     let mut cli = agent.cli(&["janitor"]);
     cli.env("ADOM_JANITOR", "0");
     let report = PendingCall::start(&mut cli).finish().ok();
+    // The count is of the pictures of captures, so it leaves out the JSON files and `mine.png`.
     assert_eq!(report["dirs"][0]["files"], 4);
     assert_eq!(report["lastSweep"], Value::Null);
 

@@ -68,6 +68,7 @@ fn a_reply_too_large_to_send_still_says_how_the_call_went() {
     let reply = agent.call("shell_execute", args.clone());
     let reply = reply.fails("too_large").error_contains("exited with 7");
     assert_eq!(reply["exitCode"], 7);
+    // `omitted` names the fields that were dropped. Dropping one of the two outputs was enough.
     assert_eq!(reply["omitted"].as_array().unwrap().len(), 1);
 
     let steps = [batch_step("write_file", tiny_file("first")), batch_step("shell_execute", args)];

@@ -154,6 +154,7 @@ impl OwnerState {
         files.retain(|name, _| !may_change(name));
         let status = desktop.owner(&["status"]);
         let pointer = stdout_of(&mut desktop.program("xdotool".into(), &["getmouselocation"]));
+        // `xdotool` prints "x:1 y:2 screen:0 window:3", of which only the position is wanted.
         let pointer_position = pointer.split(" screen").next().unwrap().to_owned();
 
         Self {
@@ -205,6 +206,7 @@ fn example_of(spec: &Value, replacements: &Value) -> Value {
     }
 
     example["timeoutSeconds"] = json!(1);
+    // `attempts` drops each null argument. With no reason, a call is refused instead of prompting.
     example["waitSeconds"] = Value::Null;
     example["reason"] = Value::Null;
     example

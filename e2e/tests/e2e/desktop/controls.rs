@@ -36,6 +36,7 @@ fn operate_behind_another_window(form_script: &str) {
     set_check_box_and_range(&form);
     select_tab_and_read_table(&form);
     list_and_follow_menu(&form);
+    // The control named Locked is disabled.
     form.call("desktop_ui_click", json!({ "name": "Locked" }))
         .fails("control_disabled");
     let greet_button = find_control(&form, "Greet");

@@ -29,6 +29,7 @@ fn with_a_virtual_display_its_size_and_every_capability_are_reported() {
 #[test]
 fn with_no_compositor_the_screen_is_an_error_and_is_not_listed_as_a_capability() {
     let Rig { agent, desktop, .. } = &Rig::with(&[], |desktop| {
+        // No compositor listens on this socket.
         desktop.env.push(("WAYLAND_DISPLAY", "wayland-9".into()));
     });
     desktop.owner(&["grant", "input"]);

@@ -215,6 +215,7 @@ fn nothing_stays_down_after_a_failure_a_timeout_or_a_pause() {
     let rig = Rig::with_screen("1280x800");
     let mut recorder = EventRecorder::open(&rig);
 
+    // The daemon lets go of the held button when a call fails, which completes a click.
     hold_left_button(&recorder.app);
     let off_screen = json!({ "action": "move", "x": 9000, "y": 1 });
     rig.agent.call("desktop_mouse", off_screen).fails("off_screen");

@@ -47,6 +47,7 @@ fn a_caption_and_the_cursor_show_in_a_screenshot_while_a_click_passes_through() 
 
     let brief_caption =
         json!({ "text": "brief", "id": "b", "duration": 300, "position": "center" });
+    // The lasting caption was given no id, so it has the id `_default`.
     let shown = agent.call("desktop_caption", brief_caption).ok();
     assert_eq!(shown["captions"], json!(["_default", "b"]));
 
@@ -59,6 +60,7 @@ fn a_caption_and_the_cursor_show_in_a_screenshot_while_a_click_passes_through() 
         .ok();
     wait_until("both to expire", || !shows_caption(&rig) && !shows_cursor(&rig));
 
+    // Hiding a cursor that has expired gives a note that it had already hidden itself.
     let hidden_again = agent.call("desktop_cursor", json!({ "action": "hide" })).ok();
     assert!(hidden_again.text("_hint").starts_with("NOTE"));
 }

@@ -165,8 +165,8 @@ fn a_covered_window_is_captured_whole_at_double_scale_with_its_dialog_and_is_not
     assert_in_front(&cover);
 }
 
-/// A script that shows three words in a terminal, turns on its mouse reports, and writes the six
-/// bytes of the first report to the file `click`, in decimal.
+/// A script that shows three words in a terminal, has the terminal report mouse clicks, and writes
+/// the six bytes of the first report to the file `click`, in decimal.
 const REPORT_CLICK_SCRIPT: &str = r"
 stty raw -echo
 printf '\033[?25l\033[?1000h\n\n\n      Route the board'

@@ -33,7 +33,7 @@ fn a_call_that_meets_a_full_disk_leaves_everything_as_it_was() {
     let downloads = &disk.path;
     let work = &desktop.path("work");
 
-    // This leaves just under one mebibyte free.
+    // The filler takes 7 MiB of the disk's 8, which leaves just under one free.
     write_large(&downloads.join("filler"), 7);
     write(downloads.join("kept"), "old");
     let linked = write(downloads.join("linked"), "old");

@@ -18,7 +18,8 @@ fn has_address_file(disk: &SmallDisk) -> bool {
     read(disk.path.join("direct-api-port")).starts_with("127.0.0.1:")
 }
 
-/// Ensures that replacing the token and address files frees no room, as on a disk with snapshots.
+/// Ensures that replacing the token and address files frees no room, as on a file system that keeps
+/// the old versions of files.
 fn pin_startup_files(disk: &SmallDisk) {
     for name in ["owner-token", "direct-api-port", "direct-api-port.spare"] {
         let file = disk.path.join(name);

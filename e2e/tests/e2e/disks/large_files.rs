@@ -20,6 +20,7 @@ fn a_gibibyte_cut_in_the_middle_resumes_and_verifies_in_little_memory() {
 
     assert_eq!(reply["files"][0]["sha256"], hash);
     assert_eq!(sha256(&copy), hash);
+    // A resumed transfer carries little more than the 1024 MiB. A restarted one would add 500.
     let carried = proxy.total_bytes();
     assert!(carried < 1060 * MIB, "the transfer started again: {carried} bytes");
 

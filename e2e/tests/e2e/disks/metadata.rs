@@ -17,7 +17,7 @@ fn setfacl(args: &[&str], path: &Path) {
 
 /// Gives a file an extended attribute, an access list and, if the tests run as root, another owner.
 fn add_unusual_properties(path: &Path) {
-    // The user and group ids here are arbitrary.
+    // The attribute's name and value are arbitrary, and so are the user and group ids.
     xattr::set(path, "user.tag", b"red").unwrap();
     setfacl(&["--modify", "u:55:rw"], path);
     if adom_os::is_root() {
@@ -93,6 +93,7 @@ fn a_folder_keeps_its_properties_when_it_is_deleted_or_moved_to_another_disk() {
     std::fs::hard_link(&file, folder.join("twin")).unwrap();
     setfacl(&["--modify", "u:55:rwx"], &file);
     setfacl(&["--modify", "u:55:rwx"], &folder);
+    // The 2 is the set-group-id bit, which must be kept too.
     set_mode(&folder, 0o2750);
     let original_folder = Properties::of(&folder);
     let original_file = Properties::of(&file);

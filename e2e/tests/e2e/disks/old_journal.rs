@@ -38,6 +38,7 @@ fn changes_in_a_journal_of_version_1_are_still_undone() {
     write_version_1_state(&desktop);
     desktop.start(&[]);
 
+    // These are the ids of the four recorded calls, newest first.
     for id in [4, 3, 2, 1] {
         let reply = desktop.post(&[], json!({ "command": "file_undo", "args": { "id": id } }));
         assert_eq!(reply["success"], true, "{reply}");

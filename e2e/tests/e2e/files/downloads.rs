@@ -67,9 +67,11 @@ fn a_watch_ignores_browsers_placeholders_and_sees_a_new_file_that_has_an_old_tim
     desktop.write("Downloads/Unconfirmed 1.crdownload", "content");
     let partial = desktop.write("Downloads/report.pdf.part", "content");
     let placeholder = desktop.write("Downloads/report.pdf", "");
+    // A second watch, whose glob matches all three names, must report none of them.
     let all_three = json!({ "glob": "*r*p*", "since": 0, "timeoutMs": 700 });
     agent.call("desktop_watch_files", all_three).fails("timed_out");
 
+    // The download ends: its file gets an old time, and takes the place of the empty one.
     set_modified(&partial, unix_time(1000));
     std::fs::rename(partial, placeholder).unwrap();
 

@@ -21,6 +21,7 @@ fn writing_and_editing_keep_the_mode_the_line_endings_and_every_other_byte() {
     assert_eq!(ambiguous["lines"], json!([1, 2]));
     edit("c = 1", "").fails("no_match");
 
+    // The edit is written with LF alone, and must still match and keep the CRLF of the file.
     let edited = edit("b = 1\n", "b = 2\nc = 3\n").ok();
     assert_eq!(edited["line"], 2);
     agent

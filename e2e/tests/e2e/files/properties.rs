@@ -1,4 +1,4 @@
-//! A snapshot of a file's metadata, for tests that check that a change preserves it.
+//! A record of a file's metadata, for tests that check that a change preserves the metadata.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;

@@ -64,6 +64,7 @@ fn a_search_shortens_long_lines_and_flags_a_cut_list() {
     assert!(excerpt.len() < 300);
 
     let args = json!({ "pattern": "NEEDLE", "ignoreCase": true, "glob": "src/*", "maxResults": 2 });
+    // Lines 2 and 3 of `a.c` fill the list, so the match in `wide.txt` is cut.
     let first_two = search(rig, args);
     assert_eq!(first_two.column("matches", "line"), ["2", "3"]);
     assert_eq!(first_two["truncated"], true);

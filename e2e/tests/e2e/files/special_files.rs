@@ -40,6 +40,7 @@ fn a_program_that_has_a_log_open_loses_no_line_to_an_append_an_edit_or_an_undo()
     let undone = agent.call("file_undo", json!({ "path": path })).ok();
     assert_eq!(read(&path), "one\nedited\ntwo\nthree\n");
 
+    // Undoing the undo brings "again" back.
     agent.call("file_undo", json!({ "id": undone["id"] })).ok();
     writeln!(programs_log, "four").unwrap();
     assert_eq!(read(&path), "one\nedited\ntwo\nthree\nagain\nfour\n");
@@ -124,6 +125,8 @@ fn two_names_of_one_file_each_get_what_was_sent_for_them_and_an_undo_joins_them_
             destination: on_agent,
         },
     ];
+    // At the destination, `a` and `b` start as one file that holds "old". Each pair is what the
+    // source has for them: both change, only one changes, or both change to the same text.
     let new_contents = [("AAA", "BBBBB"), ("AAA", "old"), ("old", "BBBBB"), ("same", "same")];
 
     for FolderCopy { verb, args, source, destination } in copies {

@@ -56,6 +56,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_by_default() {
         let second_sync = pair.sync(json!({})).ok();
         assert_eq!(second_sync["copied"], 1);
         assert_eq!(second_sync["unchanged"], 3);
+        // `extra` counts what only the destination has and is not ignored: `src/deep` and its file.
         assert_eq!(second_sync["extra"], 2);
         assert!(rig.proxy.total_bytes() - bytes_before < 100_000);
         assert!(destination.join("src/deep/c").exists());
@@ -187,6 +188,8 @@ fn a_file_that_one_sync_spared_as_ignored_is_spared_after_its_ignore_rule_is_rep
         }
         write(destination.join("stale"), "");
 
+        // The first sync overwrites the rule that ignores `replaced/local.cfg`. The later ones must
+        // still spare that file.
         for _ in 0..3 {
             pair.sync(json!({ "delete": true })).ok();
 

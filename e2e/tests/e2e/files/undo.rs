@@ -22,7 +22,7 @@ struct Snapshot {
     modified: SystemTime,
 }
 
-/// Takes a snapshot of a file, or returns `None` if it does not exist.
+/// Reads a file's content and metadata, or returns `None` if the file does not exist.
 fn snapshot(path: &Path) -> Option<Snapshot> {
     let metadata = path.metadata().ok()?;
     Some(Snapshot {

@@ -189,6 +189,7 @@ fn a_download_is_converted(cloud: &Cloud, item_id: &Value) {
 
 fn files_are_deleted_only_by_name_and_when_confirmed(cloud: &Cloud) {
     let clean_up = |args| cloud.call_in_folder("fusion_cleanup_cloud_files", args);
+    // A clean-up that gives no name to look for is refused.
     clean_up(json!({ "confirm": true })).fails("invalid_args");
 
     let preview = clean_up(json!({ "nameContains": "TEST", "confirm": false })).ok();

@@ -24,6 +24,7 @@ fn tools_resources_and_pictures_come_through_and_a_script_needs_permission() {
         any_other_tool_needs_permission(&rig.agent, &server);
     }
 
+    // A server that introduces itself by another name is not taken for Fusion's.
     let other_server = start_mcp_server_named("Notes", ANY_PORT, ResponseFormat::Json);
     rig.desktop.configure("fusion_mcp_port", other_server.port.into());
     let refused = rig.agent.call("fusion_mcp_tools", json!({}));

@@ -46,6 +46,7 @@ fn a_named_region_is_cropped_from_the_window_where_the_page_says_it_is() {
 
     let title_bar = capture_region(agent, "titlebar").ok();
     let title_bar_height = &title_bar["fullSize"][1];
+    // The bridge takes the title bar to be 40 CSS pixels high, which the scale doubles.
     assert_eq!(*title_bar_height, 80);
 
     // A known region that the page does not show gives the whole window.
@@ -53,6 +54,7 @@ fn a_named_region_is_cropped_from_the_window_where_the_page_says_it_is() {
     assert_eq!(absent["regionFound"], false);
     assert_eq!(absent["fullSize"], absent["windowOuter"]);
 
+    // The owner can redefine a region with a CSS selector. This one points "wiki" at the panel.
     desktop.configure("hd_regions", json!({ "wiki": r#"div[class="setup-panel"]"# }));
     let redefined = capture_region(agent, "wiki").ok();
     assert_eq!(redefined["clipRect"], panel["clipRect"]);

@@ -81,6 +81,7 @@ fn the_owners_edits_and_commits_are_kept(repository: &Repository, commit: &str, 
     let status = repository.call("hd_status", json!({}));
     assert_eq!(status["pids"], *pids, "the running application is left alone");
 
+    // This drops the owner's commit, so that the later steps can ship.
     repository.git(CLONE, &["reset", "--quiet", "--hard", "HEAD~"]);
 }
 
@@ -126,6 +127,7 @@ fn a_compile_error_is_reported(repository: &Repository) {
 }
 
 fn a_failure_to_clean_is_reported(repository: &Repository) {
+    // Cargo cannot even clean a package whose manifest is broken.
     let commit = repository.push("src-tauri/Cargo.toml", "[");
 
     let failed = repository.call("hd_ship", json!({ "expectSha": commit, "clean": true }));

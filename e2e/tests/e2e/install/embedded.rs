@@ -6,6 +6,8 @@ use adom_e2e::{
 use serde_json::{Value, json};
 
 /// Returns the fields of `desktop_embedded_status` that say whether and how the daemon is embedded.
+/// `source` is what embedded this run, and `enteredVia` is how the daemon first came to be
+/// embedded. The marker file remembers that from one run to the next.
 fn embedding(agent: &Agent) -> Value {
     let status = agent.run(&["desktop_embedded_status"]).ok();
     json!({

@@ -176,6 +176,7 @@ fn the_mac_bundle_is_laid_out_as_documented() {
     let mut cli = Command::new(mac.path(".local/bin/adom-desktop"));
     assert_eq!(stdout_of(&mut cli), "adom-desktop\n");
 
+    // `LSUIElement` keeps an application out of the Dock.
     let mut print_plist = mac.program("python3".into(), &["-c", PRINT_PLIST_SCRIPT]);
     let plist_values = stdout_of(print_plist.arg(contents.join("Info.plist")));
     assert_eq!(plist_values.trim(), format!("True {VERSION}"));

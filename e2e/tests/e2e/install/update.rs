@@ -110,7 +110,9 @@ const BROKEN_RELEASES: [BrokenRelease; 3] = [
         daemon_script: "echo 0.0.1",
         expected_error: "not the version",
     },
-    // The trial gets a copy of the history so far, so the files that it deletes are not lost.
+    // The trial runs on a copy of the state folder. This script proves that the copy has the
+    // history, by printing the name of the journal that mentions `bom.txt`. It then deletes files,
+    // which must not harm the real state folder.
     BrokenRelease {
         version: "9.0.5",
         daemon_script: "cd $ADOM_HOME; grep -l bom.txt journal* >&2; rm *.json journal*; exit 1",

@@ -141,6 +141,7 @@ fn an_edit_that_would_lose_data_is_undone_unless_the_loss_is_allowed(version: Ve
         .write("boards/a.kicad_pcb", board_with(&parts, STALE_ZONE));
     kicad.open("kicad_open_board", json!({ "path": board }));
     kicad.edit_board(json!({ "save": true })).ok();
+    // Each `(xy` in the file is one corner of the zone's outline or fill.
     let corners_before = read(&board).matches("(xy ").count();
 
     nudge(&kicad, "R2", json!({ "allowLoss": false })).fails("part_locked");

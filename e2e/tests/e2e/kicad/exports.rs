@@ -23,6 +23,7 @@ fn a_picture_shows_the_right_side_and_place(version: Version) {
     let rig = KicadRig::start(version);
     let board = write_two_sided_board(&rig);
 
+    // The board spans (100, 100) to (160, 140), so R1 at (110, 110) is near its upper left corner.
     let top = render(&rig, &board, json!({}));
     assert_eq!(position_in_percent(&top, FRONT_COPPER), [20, 25]);
 
@@ -83,6 +84,7 @@ fn an_export_takes_only_the_formats_and_options_that_this_kicad_has(version: Ver
     assert_eq!(names_in(&folder), ["a.drl", "a.dxf", "a.pdf", "a.pos", "a.step", "a.zip"]);
     assert!(read(folder.join("a.pos")).contains("Unit = mm"));
 
+    // The bridge offers none of these options for this export. It sets `output` itself.
     for option in ["refill-zones", "drawing-sheet", "output"] {
         export(json!({ "format": "gerbers", "options": { option: "x" } }))
             .fails("kicad_unsupported");

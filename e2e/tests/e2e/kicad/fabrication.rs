@@ -36,6 +36,8 @@ fn the_three_files_agree_on_origin_sides_angles_and_parts(version: Version) {
     assert!(names_in(rig.desktop.path("boards/fab")).is_empty());
 }
 
+/// Checks the placements of [`assorted_board`]. A part on the back gets 180 degrees minus its angle
+/// in KiCad. D2 and D3 are also adjusted by their `FT` fields.
 fn assert_placements(file: &Path) {
     let expected = [
         "Designator,Mid X,Mid Y,Layer,Rotation",
@@ -88,6 +90,8 @@ fn other_conventions_change_the_placements(rig: &KicadRig, board: &Path) {
 
     rig.call_on("kicad_export_fab", board, args).ok();
 
+    // J1 moves to the center of its pads. R2 gets its own 10 degrees plus 5, because a correction
+    // by reference wins over one by footprint. D1 gets the 90 of its footprint, "Chip".
     let placements = rig.desktop.read("boards/fab/cpl.csv");
     assert!(placements.contains("J1,35.0000,20.0000,Top,0\r"), "{placements}");
     assert!(placements.contains("R2,30.0000,45.0000,Bottom,15\r"), "{placements}");
@@ -123,6 +127,7 @@ fn a_panel_gets_unique_references_and_lines_that_an_assembler_accepts(version: V
         rig.call_on("kicad_export_fab", &board, args)
     };
 
+    // No part matches "Chop", so the export is refused.
     let misspelt = export(json!({ "Chip": 90, "Chop": 90 })).fails("invalid_args");
     assert_eq!(misspelt["nearest"][0], "Chip");
 

@@ -128,6 +128,7 @@ fn bad_input_changes_nothing_and_a_first_global_library_keeps_kicads_own(version
 
     bad_names_and_content_are_refused(&rig);
     bad_files_are_refused(&rig);
+    // The refused installs have not even created KiCad's settings folder.
     assert!(!rig.settings_file("").exists());
 
     let legacy_file = rig.desktop.write("Downloads/Mine.lib", LEGACY_LIBRARY);

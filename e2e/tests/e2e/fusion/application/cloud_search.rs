@@ -21,6 +21,8 @@ fn a_slow_walk_shows_as_busy_and_can_be_cancelled_and_a_search_says_if_it_is_inc
 fn a_search_is_incomplete_only_at_a_limit(fusion: &Fusion) {
     let search = |args| fusion.call_ok("fusion_search_cloud_files", args);
 
+    // `stand_in.rs` lists the cloud's files. Five have "amp" in their names, in one case or
+    // another.
     let unlimited = search(json!({ "query": "aMp", "recursive": true }));
     assert_eq!(unlimited["totalFound"], 5);
     assert_eq!(unlimited["searchComplete"], true);

@@ -25,6 +25,7 @@ fn only_harmless_dialogs_are_dismissed_and_no_command_runs_twice() {
     the_addins_port_refuses_other_callers(&fusion);
     a_crash_leaves_the_outcome_unknown(&fusion);
 
+    // These are the text commands that the steps above sent. Only "Never" was kept from Fusion.
     let log = fusion.log();
     assert_eq!(log.matches("First").count(), 1);
     assert_eq!(log.matches("Never").count(), 0);
@@ -71,6 +72,7 @@ fn any_other_dialog_is_reported_and_left_open(fusion: &Fusion) {
 }
 
 fn a_dialog_that_a_command_opens_is_closed_with_escape(fusion: &Fusion) {
+    // This command is the stand-in's own, and opens a dialog that asks whether to save.
     run_text_command(fusion, "Test.Ask").fails("fusion_dialog_open");
 
     fusion.call_ok("fusion_send_key", json!({ "key": "escape" }));
@@ -88,6 +90,7 @@ fn a_click_is_placed_by_fractions_of_the_window(fusion: &Fusion) {
 }
 
 fn the_addins_port_refuses_other_callers(fusion: &Fusion) {
+    // The add-in announces its port in the file `addin.json`, somewhere in the state folder.
     let state_files = tree(fusion.rig.desktop.path(".adom"));
     let (_, text) = state_files
         .iter()

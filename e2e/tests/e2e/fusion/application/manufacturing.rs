@@ -41,6 +41,7 @@ fn apply_the_manufacturers_rules(fusion: &Fusion) -> String {
     let applied = fusion.call_ok("fusion_set_design_rules", json!({ "action": "apply" }));
 
     let rules = read(applied.text("edruFile"));
+    // The manufacturer's least width and gap are 0.08 mm. The board's own rules had 6 mil.
     assert_eq!(rules.matches("0.08mm").count(), 3, "{rules}");
     assert!(rules.contains("power"), "the board's own net class is kept: {rules}");
     applied.text("previousRules")
@@ -63,6 +64,7 @@ fn the_fabrication_files_are_exported(fusion: &Fusion) {
     fusion.call_ok("fusion_export_bom", json!({ "saveTo": folder }));
     fusion.call_ok("fusion_export_cpl", json!({ "saveTo": folder }));
     fusion.call_ok("fusion_export_board_image", json!({ "saveTo": folder }));
+    // "R_v_B" is the board's name, "Rév B", with the accent and the space replaced.
     let expected_names = ["R_v_B_gerbers.zip", "adom-board.png", "adom-bom.csv", "adom-cpl.csv"];
     assert_eq!(names_in(&folder), expected_names);
 }
@@ -84,6 +86,7 @@ fn the_previous_rules_are_restored(fusion: &Fusion, previous_rules: &str) {
 }
 
 fn rules_that_fusion_ignores_are_reported(fusion: &Fusion) {
+    // The stand-in loads only Fusion's `.edru` files, and silently ignores EAGLE's `.dru`.
     let eagle_rules = fusion.write_download("a.dru", "msWidth = 1mm");
 
     let failed = fusion.call("fusion_load_design_rules", json!({ "filePath": eagle_rules }));

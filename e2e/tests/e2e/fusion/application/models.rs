@@ -120,6 +120,7 @@ fn the_viewport_is_captured(fusion: &Fusion) {
 
     fusion.export("fusion_take_screenshot", "a.png", view);
 
+    // The call gave no height, and 1080 is the default.
     assert!(fusion.log().contains("drew Left 640 1080"));
 }
 

@@ -75,6 +75,8 @@ fn a_modules_parts_are_listed_once_for_each_use_of_it() {
 
     let rows = bom_rows(&rig, &schematic, json!({}));
 
+    // A part is named after its use of the module, unless that use has an offset to add to its
+    // number.
     assert_eq!(rows[1], r#"47,"LEFT:R1,R101",CHIP,2,parts"#);
 }
 
@@ -129,6 +131,8 @@ fn a_board_that_disagrees_with_its_schematic_is_refused() {
     for verb in ["fusion_export_bom", "fusion_export_cpl"] {
         let refused = call_on_file(&rig, verb, &board, json!({})).fails("schematic_mismatch");
 
+        // J1 differs twice. After the renaming, only the board has R2, and only the schematic has
+        // R9.
         let parts = refused.column("mismatches", "ref");
         let differences = refused.column("mismatches", "differsIn");
         assert_eq!(parts, ["J1", "J1", "R2", "R9"]);

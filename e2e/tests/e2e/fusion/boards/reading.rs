@@ -81,6 +81,7 @@ fn convert_to_eagle(rig: &Rig, fusion_board: &Path) -> PathBuf {
 
     assert_eq!(converted.reply["dropped"], json!({ "teardrop": 1 }));
     let xml = converted.text();
+    // 304 and 64 are the two numbers by which Fusion refers to the bottom copper layer.
     for fusion_only in ["304", "64", "polygonpour"] {
         assert!(!xml.contains(fusion_only), "{fusion_only}");
     }
