@@ -59,6 +59,7 @@ struct Tail {
 async fn tail(cx: Cx, args: TailArgs) -> Result<Tail> {
     let last_build = LastBuild::load(&cx.host)?;
     let mut part = LogPart::read_from(&build::log::path(&cx.host), args.offset)?;
+    // The last line may be incomplete, if the build is still writing it or the read stopped short.
     if last_build.is_running || part.is_at_limit() {
         part.drop_unfinished_line();
     }

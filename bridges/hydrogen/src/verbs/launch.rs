@@ -44,6 +44,7 @@ struct LaunchReport {
 }
 
 async fn launch(cx: Cx, args: LaunchArgs) -> Result<LaunchReport> {
+    // Hydrogen may have several processes, and the report has room for only one id.
     let pid = application::running_pids()?.into_iter().min();
     let mut report = LaunchReport { was_already_running: pid.is_some(), pid, ..Default::default() };
     match try_launch(&cx, &args, &mut report).await {
@@ -67,7 +68,7 @@ async fn try_launch(cx: &Cx, args: &LaunchArgs, report: &mut LaunchReport) -> Re
 
     let checkout = Checkout::find(cx).await?;
     let executable = checkout.executable().await?;
-    // A running Hydrogen is left alone if there is nothing to start in its place.
+    // If the executable is missing, `start` fails below, so a running Hydrogen is left alone.
     if executable.is_file() {
         report.killed_first = application::stop().await?;
     }

@@ -41,6 +41,7 @@ async fn run(cx: Cx, _: Nothing) -> Result<Status> {
         checked_out_commit(&cx),
     );
 
+    // An answer from the control API shows that Hydrogen runs, even if no process was recognized.
     let running = !pids.is_empty() || buildinfo.is_some() || workspace_health.is_some();
     Ok(Status { running, pids, port, repo_sha, buildinfo, workspace_health })
 }

@@ -21,8 +21,9 @@ pub async fn enable_in_settings(cx: &Cx, kicad: &Kicad) -> Result<bool> {
     }
 
     // On its first start, a new version offers to import an older one's settings, but only if it
-    // finds no settings of its own. To preserve that offer, a new settings file is created only if
-    // no version has one.
+    // finds no settings of its own. So a settings file is created only when there is nothing to
+    // import. If only another version has settings, `read_settings` gives `None` and the API stays
+    // off for now.
     let is_first_start = !any_version_has_settings(kicad);
     let settings = if is_first_start {
         Some(Value::Object(Fields::new()))

@@ -33,12 +33,15 @@ pub async fn run_drc(
 ) -> Result<Report> {
     let mut report = Report::new(FileKind::Board, design.stamps.clone());
 
+    // The check is first tried together with the comparison. If that gives no report, the board is
+    // checked alone.
     let mut with_parity = None;
     match &design.schematic {
         Ok(Some(schematic)) => {
             let is_copy = filled.path != design.board_file;
             if is_copy {
-                // KiCad looks for the schematic beside the board that it checks.
+                // KiCad looks for the schematic beside the board that it checks. The copy is to
+                // keep the design as it is, so no symbol gets a new "do not populate" flag.
                 let symbols_to_flag = HashSet::new();
                 copy_schematic(cx, schematic, &symbols_to_flag)?;
             }

@@ -15,7 +15,7 @@ use crate::installation::Kicad;
 
 /// KiCad 9 writes every position in an ERC report this many times too small.
 const SHRINK_FACTOR: f64 = 100.0;
-/// The width of the largest sheet, after being shrunk like that.
+/// The width of KiCad's largest sheet, divided by [`SHRINK_FACTOR`].
 const MAX_SHRUNK_COORDINATE_MM: f64 = 12.2;
 
 /// Checks the schematic whose root sheet is `file`.

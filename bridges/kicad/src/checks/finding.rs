@@ -24,7 +24,8 @@ pub enum Category {
     Parity,
 }
 
-/// What an object of the design belongs to. A name is empty where it does not apply.
+/// The part and the net that an object of the design belongs to. It has nothing to do with the
+/// desktop's owner. A name is empty where it does not apply.
 #[derive(Clone, Copy, Default)]
 pub struct Owner<'a> {
     pub part: &'a str,
@@ -108,8 +109,8 @@ impl Finding {
             }
         }
 
-        // A zone's corner says little about where a clearance is broken, so zones are passed over
-        // unless there is nothing else.
+        // A zone's position is one of its corners, which says little about where a rule is broken.
+        // So for a broken rule, zones are passed over unless it involves nothing else.
         let is_ignored_zone = |item: &&Item| {
             let is_zone = owners.get(item.uuid.as_str()).is_some_and(|owner| owner.is_zone);
             is_zone && category == Category::Violation

@@ -13,7 +13,8 @@ use crate::formats::schematic::Schematic;
 pub struct SavedDesign {
     pub board_file: PathBuf,
     pub board: Board,
-    /// This is `None` if the board has no schematic, and an error if it has one that is unreadable.
+    /// This is `None` if the board has no schematic, or one with no parts. It is an error if the
+    /// schematic cannot be read.
     pub schematic: Result<Option<Schematic>>,
     /// The state of the files when they were read.
     pub stamps: FileStamps,

@@ -50,6 +50,7 @@ pub async fn apply(
         return Err(would_lose(&result.lost));
     }
 
+    // The refill shares the commit's undo step, if there is a commit and it would not harm a zone.
     let refill = if !request.refill_zones {
         Refill::NotAsked
     } else if has_changes && !has_smoothed_zone(before) {

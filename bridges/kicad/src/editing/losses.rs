@@ -117,6 +117,7 @@ fn count_lists_in(parent: Node, parent_path: &str, counts: &mut Counts) {
 
 /// Returns a list's atoms, or nothing if an edit is meant to change them.
 fn stable_atoms(list: Node) -> String {
+    // An edit may set a part's value, and a refill may change the `yes` in a zone's `(fill yes …)`.
     let is_value = list.head() == "property" && list.text_at(0) == "Value";
     if is_value || list.head() == "fill" {
         return String::new();

@@ -55,9 +55,10 @@ struct Session {
 }
 
 impl Session {
-    /// Fails if the files have changed on the disk, because the edit could then never be saved. The
-    /// check is skipped if the editor already has unsaved changes and the request does not save.
+    /// Fails if the files have changed on the disk, because the edit could then never be saved.
     async fn require_can_be_saved(&self, request: &EditRequest) -> Result<()> {
+        // An editor that has unsaved changes already is no worse off for one more, so the check is
+        // skipped unless the request saves.
         if !request.save {
             let is_edited = editors::has_unsaved_changes(&self.cx, &self.kicad, &self.path).await;
             if is_edited {

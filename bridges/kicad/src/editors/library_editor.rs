@@ -53,6 +53,7 @@ impl Navigator {
         kind: LibraryKind,
         design: Option<&Design>,
     ) -> Result<Option<EditorWindow>> {
+        // These are the project manager's shortcuts for the two editors.
         let (editor, hotkey) = match kind {
             LibraryKind::Symbols => (Editor::Symbol, Hotkey::Shortcut("l")),
             LibraryKind::Footprints => (Editor::Footprint, Hotkey::Shortcut("f")),
@@ -107,6 +108,7 @@ impl Navigator {
             let no_new_process = None;
             match self.wait_for_window(&old_windows, is_editor, no_new_process).await? {
                 Some(window) if window.document_name() == search_text => return Ok(Some(window)),
+                // The title does not name the entry yet, so Enter is tried again.
                 Some(_) => {}
                 None => return Ok(None),
             }

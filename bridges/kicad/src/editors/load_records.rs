@@ -72,6 +72,8 @@ impl LoadRecords {
     pub fn take(&mut self, document: &Path, synced_at: Option<SystemTime>) -> LoadRecord {
         if let Some(index) = self.editors.iter().position(|record| record.document == document) {
             let record = self.editors.remove(index);
+            // With no time to compare, as when the editor's lock file is gone, the record is
+            // trusted.
             if synced_at.is_none() || record.synced_at == synced_at {
                 return record;
             }

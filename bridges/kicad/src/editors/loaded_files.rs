@@ -122,6 +122,8 @@ impl LoadedFiles {
                 let Some(digest) = digest_of(&file) else { continue };
                 let is_unchanged = match record.digests.get(&file) {
                     Some(recorded) => *recorded == digest,
+                    // With no digest, the file must be no newer than the editor's reading of it. If
+                    // the time of that reading is unknown, the file counts as changed.
                     None => last_written(&file) <= record.synced_at,
                 };
                 if is_unchanged {

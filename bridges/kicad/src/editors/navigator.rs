@@ -108,6 +108,7 @@ impl Navigator {
         {
             let mut siblings = self.windows().await?;
             siblings.retain(|other| other.shares_process_with(window));
+            // Such a dialog counts as old, so it is reported even if its buttons cannot be read.
             let stable_for = Duration::MAX;
             self.report_blocking_dialogs(&siblings, stable_for).await?;
         }
@@ -140,6 +141,8 @@ impl Navigator {
         is_wanted: impl Fn(&EditorWindow) -> bool,
     ) -> Result<Option<EditorWindow>> {
         let windows = self.windows().await?;
+        // The dialogs of `source`'s process are kept out of `others`, so that the wait below takes
+        // them for new and reports them.
         let (own_dialogs, others): (Vec<_>, Vec<_>) = windows
             .into_iter()
             .partition(|window| window.is_dialog() && window.shares_process_with(source));
@@ -178,6 +181,7 @@ impl Navigator {
 
         let mut child = None;
         if let Some(pid) = self.pending_pid(key) {
+            // That process's windows must count as new, since the wanted one may be among them.
             other_windows.retain(|other| other.window.pid != Some(pid));
         } else {
             // KiCad's settings can be changed only while it is not running.

@@ -48,7 +48,8 @@ impl Navigator {
         let windows = self.windows().await?;
         remember_opened(&self.cx, &file);
 
-        // An earlier call started a program for this file and stopped at a dialog.
+        // If an earlier call started a program for this file and stopped at a dialog, its window is
+        // not simply reused. It may not be ready, so it has to be waited for.
         let is_starting = self.pending_pid(&file).is_some();
         let holder = windows.iter().find(|window| window.holds(&self.kicad, &file));
         let manager = windows.iter().find(|window| window.holds(&self.kicad, &project));
@@ -66,6 +67,7 @@ impl Navigator {
         };
         let Some(window) = opened else { return Ok(None) };
 
+        // An editor in the manager's process has the project file as the manager read it.
         let manager_files = match manager {
             Some(manager) if manager.shares_process_with(&window) => {
                 Some(LoadedFiles::of_document_in(&self.cx, &project, manager).await)

@@ -87,6 +87,7 @@ pub async fn wait_for_goal(
             windows.retain(|window| !window.is_among(old_windows));
         }
         let dialogs = read_dialogs(cx, &windows).await;
+        // A dialog that shows progress, or has no buttons to answer with, is not a question.
         let is_asking = dialogs
             .iter()
             .any(|dialog| !dialog.working && !dialog.buttons.is_empty());

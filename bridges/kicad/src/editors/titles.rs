@@ -113,6 +113,8 @@ impl EditorNames {
 /// Returns every path at which the translations into some language may be.
 fn catalog_paths(kicad: &Kicad) -> Vec<PathBuf> {
     let mut paths = Vec::new();
+    // Depending on the system, the languages are in KiCad's own `internat` folder, or in the shared
+    // `locale` folder beside KiCad's.
     for folder in ["internat", "../locale"] {
         for language in files_in(&kicad.stock_folder().join(folder)) {
             paths.push(language.join("kicad.mo"));

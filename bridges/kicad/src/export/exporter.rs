@@ -152,7 +152,8 @@ impl Exporter<'_> {
         let board = Board::read(self.cx, self.file).await?;
         self.options.apply_to(&mut job, Some(&board))?;
 
-        // New versions add 3D formats, so those are recognized by their flags.
+        // New versions add 3D formats, so those are recognized by flags that only 3D exports take.
+        // VRML is named too, in case its export has neither flag.
         let is_3d = job.usage.has_flag("no-dnp")
             || job.usage.has_flag("subst-models")
             || self.format == "vrml";

@@ -65,6 +65,7 @@ impl Options {
         }
         if source == FileKind::Board && PLOT_FORMATS.contains(&format) {
             defaults.push(("layers", OptionValue::Text(DEFAULT_PLOT_LAYERS.into())));
+            // The `mode-` flags choose between one file and several. The default is one file.
             if !options.keys().any(|name| name.starts_with("mode-")) {
                 defaults.push(("mode-single", OptionValue::Switch(true)));
             }

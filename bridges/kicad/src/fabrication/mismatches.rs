@@ -53,6 +53,8 @@ pub fn find_mismatches(
 fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     let mut counts: HashMap<&str, usize> = HashMap::new();
+    // A part that the schematic lacks is a mismatch only if it would be ordered, and the designer
+    // has not flagged it "Not in schematic" (`board_only`).
     for part in board_parts {
         if schematic.parts.contains_key(&part.reference) {
             *counts.entry(&part.reference).or_default() += 1;
@@ -67,6 +69,7 @@ fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mis
     let expected = counts.values().copied().min().unwrap_or(1);
     for (reference, drawn) in &schematic.parts {
         let count = counts.get(reference.as_str()).copied().unwrap_or(0);
+        // A symbol that has no footprint and is not to be bought needs no part on the board.
         let is_schematic_only =
             drawn.footprint.is_empty() && (drawn.is_dnp() || drawn.is_excluded_from_bom());
         let is_rightly_absent = count == 0 && is_schematic_only;
@@ -122,6 +125,8 @@ fn fitted_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
 }
 
 fn value_mismatch(part: &Part, drawn: &Part) -> Option<Mismatch> {
+    // The values need not agree if there is nothing to solder, or if the schematic's value is a
+    // mark such as "DNP", since the part is then not ordered.
     let is_ordered =
         part.has_contacts() && !marks::is_unfitted_value(&part.reference, &drawn.value);
     if is_ordered && drawn.value != part.value {

@@ -99,6 +99,7 @@ impl Order {
             if has_lost_number && is_listed(part) {
                 with_dropped_numbers.push(part.reference.clone());
             }
+            // A part with nothing to solder is left out anyway, so its mark deserves no warning.
             if is_unfitted(part) && !is_unfitted(drawn) && part.has_contacts() {
                 unfitted_only_on_board.push(part.reference.clone());
             }

@@ -41,7 +41,7 @@ impl<'a> SchematicParts<'a> {
             units.entry(&symbol.reference).or_default().push(symbol);
         }
         require_annotated(&units)?;
-        // KiCad silently skips a sheet that it cannot load.
+        // KiCad cannot load a sheet that starts with a byte-order mark, and silently skips it.
         for sheet in &schematic.sheets {
             require_no_byte_order_mark(&sheet.file)?;
         }
@@ -84,6 +84,7 @@ impl<'a> SchematicParts<'a> {
 fn require_annotated(units: &HashMap<&str, Vec<&Symbol>>) -> Result<()> {
     let mut faulty = Vec::new();
     for (reference, symbols) in units {
+        // An unnumbered reference is like `R?`. One that is used twice has the same unit twice.
         let distinct_units: HashSet<_> = symbols.iter().map(|symbol| &symbol.unit).collect();
         if reference.ends_with('?') || distinct_units.len() < symbols.len() {
             faulty.push(*reference);
@@ -115,6 +116,7 @@ fn complete_from_units(part: &mut Part, units: &[&Symbol]) {
         }
         for (name, text) in &unit.fields {
             let in_netlist = part.fields.entry(name.clone()).or_default();
+            // Up to KiCad 9, a lone tilde stands for an empty text.
             let is_blank = in_netlist.is_empty() || in_netlist == "~";
             if (is_blank && units.len() > 1) || is_misread_by_kicad(text) {
                 in_netlist.clone_from(text);

@@ -147,6 +147,7 @@ fn variable_of_part<'a>(part: &'a Part, name: &str) -> Option<&'a str> {
         return Some(text);
     }
     match name {
+        // KiCad's own `${DNP}` shows whether the part has the "do not populate" flag.
         "DNP" if part.is_dnp() => Some("DNP"),
         "DNP" => Some(""),
         _ => None,
@@ -185,6 +186,8 @@ mod tests {
         let project =
             texts_by_name(&[("MPN", "LM358{slash}NOPB"), ("GAIN", "${OHMS}k"), ("OHMS", "47")]);
         let parts = [
+            // U1's value names its own field in another letter case, and that field names the
+            // project's variable.
             part("U1", "${mpn}", "${MPN}"),
             part("R1", "${GAIN} ${NOWHERE}", "for ${REFERENCE}"),
             part("R2", "${R1:MPN}", "~"),

@@ -17,7 +17,8 @@ use crate::formats::schematic::Schematic;
 /// The most characters of an unknown command that an error quotes.
 const MAX_QUOTED_COMMAND: usize = 60;
 
-/// A command of `kicad-cli`, and the flags to run it with.
+/// A command of `kicad-cli`, and the flags to run it with. It ends with its call, unlike the jobs
+/// that `launch_process` starts.
 pub struct Job<'a> {
     cx: &'a Cx,
     kicad: &'a Kicad,

@@ -74,6 +74,8 @@ impl Kicad {
         {
             // The program is started through `open`. As a child of the bridge, it would share the
             // bridge's permissions to see and control the screen.
+            // `-n` starts a new process even if the application is running, and whatever follows
+            // `--args` is passed on to it.
             let open = "/usr/bin/open";
             return vec![open.into(), "-n".into(), "-a".into(), app.into(), "--args".into()];
         }

@@ -38,6 +38,7 @@ impl ProcessOutput {
         } else {
             &self.stderr
         };
+        // After an error in its arguments, `kicad-cli` prints its whole help, which is left out.
         let without_usage = output.split("Usage:").next().unwrap_or_default().trim();
         let quoted = clipped(without_usage, MAX_QUOTED_OUTPUT);
         let code = match self.status.code() {

@@ -95,6 +95,7 @@ mod tests {
 
     #[test]
     fn flags_and_subcommands_are_read_from_the_synopsis_alone() {
+        // The help is in German, with a wrapped synopsis. `--other` is in a later paragraph.
         let help =
             "Aufruf: x [--help] [--output OUTPUT_DIR]\r\n  [--mirror] {a,b}\r\n\r\n [--other]";
 

@@ -131,6 +131,8 @@ fn read_footprint(file: &Path) -> Result<Entry> {
         .read_to_end(&mut header)?;
 
     let header = String::from_utf8_lossy(&header);
+    // The header is a list that is cut off, which `sexpr::parse` would refuse. So it is read
+    // unchecked, from its first bracket.
     let footprint = Node::new(header.trim_start_matches(|c| c != '('));
     Ok(Entry {
         name: stem(file),

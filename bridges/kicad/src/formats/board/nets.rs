@@ -35,6 +35,7 @@ impl NetNames {
         let net = item.child("net");
         let last = net.items().last().unwrap_or_default();
         let is_only_item = net.items().count() == 1;
+        // The last item is a number only in `(net 3)`. In the other two forms it is the name.
         match self.by_number.get(last.source()) {
             Some(name) if is_only_item => name.clone(),
             _ if last.source() == UNCONNECTED => String::new(),

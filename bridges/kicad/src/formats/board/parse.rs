@@ -60,6 +60,7 @@ impl Board {
                 "layers" => board.layers = item.items().map(parse_layer).collect(),
                 "setup" => board.add_setup(item),
                 "net" => nets.declare(item),
+                // Up to KiCad 5, a footprint was called a module.
                 "footprint" | "module" => board.add_part(item, item.offset_in(text), &nets),
                 "segment" | "arc" => board.tracks.push(Track::parse(item, &nets)),
                 "via" => board.vias.push(Via::parse(item, &nets)),
@@ -154,7 +155,7 @@ fn is_board_shape(head: &str) -> bool {
     head.starts_with("gr_") && !head.contains("text")
 }
 
-/// Reads an entry such as `(1 "In1.Cu" signal "Ground")`.
+/// Reads an entry such as `(1 "In1.Cu" signal "Ground")`, whose number counts as its head.
 fn parse_layer(entry: Node) -> Layer {
     Layer { name: entry.text_at(0).into(), user_name: entry.text_at(2).into() }
 }

@@ -24,7 +24,7 @@ pub struct Schematic {
     pub symbols: Vec<Symbol>,
     /// The text of each label, by the label's id.
     pub labels: HashMap<String, String>,
-    /// The path of the first sheet whose file name uses a variable.
+    /// The path of the first sheet whose file name uses a variable. `kicad-cli` skips such a sheet.
     pub sheet_with_variable: Option<String>,
 }
 
@@ -105,7 +105,7 @@ impl Schematic {
 
     /// Returns one unit of each physical part.
     pub fn parts(&self) -> impl Iterator<Item = &Symbol> {
-        // Symbols that have yet to be numbered are all called like R?, but are different parts.
+        // Unnumbered symbols share a reference such as `R?`, but are different parts.
         let is_same_part = |first: &Symbol, second: &Symbol| {
             first.reference == second.reference && !first.reference.ends_with('?')
         };

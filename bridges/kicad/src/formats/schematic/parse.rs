@@ -69,6 +69,7 @@ impl Schematic {
             self.sheet_with_variable = Some(path.clone());
         }
 
+        // `${KIPRJMOD}` is KiCad's variable for the project's folder.
         let project_folder = folder_of(self.root_file());
         let file = file
             .replace('\\', "/")

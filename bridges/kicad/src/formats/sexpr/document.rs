@@ -35,6 +35,7 @@ pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>>
         ListError::Unclosed => invalid("is cut off: a bracket or a quote is never closed"),
     })?;
     let (list, trailer) = text.split_at(end);
+    // Only blanks, comments and a padding of NUL bytes may follow the list.
     if !skip_blank(trailer).trim_end_matches('\0').is_empty() {
         return Err(invalid("has a closing bracket too many"));
     }
@@ -100,6 +101,7 @@ mod tests {
 
         #[test]
         fn no_text_causes_a_panic_or_an_endless_loop(text in "\\(a[()\"\\\\# \né1]{0,30}") {
+            // Every node takes at least one byte, so a text cannot have more nodes than bytes.
             prop_assert!(read_all(Node::new(&text)) <= text.len());
             if let Ok(root) = parse_list_a(&text) {
                 prop_assert!(read_all(root) <= text.len());

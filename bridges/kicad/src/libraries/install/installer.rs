@@ -89,6 +89,7 @@ impl<'a> Installer<'a> {
 
     /// Links `parts` to each other, and stages every file that installing them would change.
     pub async fn stage(&mut self, parts: &mut NewParts) -> Result<()> {
+        // KiCad's name for a library's folder of models is `NAME.3dshapes`.
         let model_folder = self.new_location("3dmodels", "3dshapes");
         link_symbols_to_footprints(parts, &self.library_name);
         link_footprints_to_models(parts, &model_folder.uri);
@@ -126,6 +127,7 @@ impl<'a> Installer<'a> {
 
     async fn stage_footprints(&mut self, parts: &NewParts) -> Result<()> {
         let folder = self.find_or_add_library(LibraryKind::Footprints).await?;
+        // This collects the library as it will be, new footprints and old, for KiCad to try below.
         let mut whole_library = Vec::new();
         for (name, text) in &parts.footprints {
             let name = format!("{name}.kicad_mod");
@@ -242,6 +244,8 @@ impl<'a> Installer<'a> {
         let old_text = if source.exists() {
             read_text(&source)?
         } else if self.project_folder.is_some() {
+            // A project with no table gets an empty one. The 7 is the version of the table's
+            // format.
             format!("({}\n\t(version 7)\n)\n", kind.table_head())
         } else {
             let message = "KiCad has yet to make its global tables, and one made here would lack \
@@ -269,6 +273,7 @@ impl<'a> Installer<'a> {
         let name = format!("{}.{extension}", self.library_name);
         if let Some(project) = self.project_folder {
             let path = project.join("libs").join(&name);
+            // `${KIPRJMOD}` is KiCad's variable for the project's folder.
             return Location { path, uri: format!("${{KIPRJMOD}}/libs/{name}") };
         }
         let path = self.kicad.documents_folder().join(global_folder).join(name);
@@ -294,6 +299,8 @@ impl<'a> Installer<'a> {
         let name = format!("new-{}", self.staged_files.len() + self.staged_tables.len());
         std::fs::write(self.cx.scratch().join(&name), content)?;
 
+        // The permission for KiCad covers a file that is marked as a setting. Any other file needs
+        // permission to write its path.
         let is_in_kicads_folders = destination.starts_with(self.kicad.documents_folder())
             || destination.starts_with(&self.kicad.settings_folder);
         let is_setting = self.project_folder.is_none() && is_in_kicads_folders;

@@ -10,6 +10,7 @@ use crate::formats::sexpr::{self, Node, quoted};
 
 /// Makes each symbol name its footprint as `library:Name`, if that footprint is among the parts.
 pub fn link_symbols_to_footprints(parts: &mut NewParts, library: &str) {
+    // A lone symbol that names no footprint is taken to mean the lone footprint that came with it.
     let is_single_pair = parts.symbols.len() == 1 && parts.footprints.len() == 1;
 
     for text in parts.symbols.values_mut() {
@@ -38,7 +39,9 @@ pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
     models.sort_by_key(|name| !has_extension(name, &["step", "stp"]));
     let model_path = |model: &str| quoted(&format!("{model_folder}/{model}"));
 
-    // If the files describe a single part, its model need not be named like its footprint.
+    // If the files describe a single part, its model need not be named like its footprint. Files
+    // with one stem are one model in several formats. One symbol is one part however many
+    // footprints it has, and with no symbol each footprint is a part.
     let has_one_model = models.iter().all(|name| stem(name) == stem(models[0]));
     let has_one_part = match parts.symbols.len() {
         0 => parts.footprints.len() == 1,

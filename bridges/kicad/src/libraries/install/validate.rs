@@ -28,6 +28,7 @@ pub async fn upgrade_symbols(
     std::fs::write(&input, library)?;
 
     let mut job = Job::new(cx, kicad, &["sym", "upgrade"]).await?;
+    // This makes KiCad write the library even if it is in the current format already.
     job.enable("force");
     job.run(&input, &output).await?;
     read_text(&output)
@@ -62,6 +63,7 @@ async fn can_load(cx: &Cx, kicad: &Kicad, footprints: &[FootprintFile]) -> Resul
         std::fs::write(library.join(&footprint.name), &footprint.content)?;
     }
 
+    // The upgrade is run only because it makes KiCad load every footprint. Its output is not used.
     let job = Job::new(cx, kicad, &["fp", "upgrade"]).await?;
     let upgraded = job.run(&library, &folder.path().join("new.pretty")).await;
     Ok(upgraded.is_ok())
