@@ -25,7 +25,8 @@ const TARGET_REVOKE: &str = "target_revoke";
 
 /// The unlisted verb that `setup_desktop` calls. It gives [`JoinDetails`].
 pub const JOIN_TOKEN: &str = "relay_join_token";
-/// The unlisted verb that `tunnel` calls. It takes a [`crate::tunnels::TunnelRequest`].
+/// The unlisted verb that `tunnel` calls for the relay's half of a tunnel. The desktop keeps the
+/// other half. It takes a [`crate::tunnels::TunnelRequest`].
 pub const TUNNEL_HALF: &str = "relay_tunnel";
 /// The unlisted verb that the CLI calls for a browser session. It takes a [`LeaseRequest`].
 pub const LOOPBACK_LEASE: &str = "relay_loopback";
@@ -103,6 +104,7 @@ impl Target {
             hostname: desktop.hello.hostname.clone(),
             version: desktop.hello.version.clone(),
             os: desktop.hello.os.clone(),
+            // `.0` leaves out the fraction of a second.
             connected_at: format!("{:.0}", desktop.connected_at),
             last_pong: format!("{last_heard:.0}"),
         }
@@ -156,7 +158,8 @@ impl Verbs {
             _ => {}
         }
 
-        // A list taken while desktops are reconnecting would leave some out of a broadcast.
+        // The CLI uses `targets` to send one call to every desktop. A list taken while desktops are
+        // reconnecting would leave some out.
         self.desktops.wait_for_reconnects().await;
         let verbs = self.clone();
         match tokio::task::spawn_blocking(move || verbs.answer_blocking(call)).await {

@@ -77,6 +77,7 @@ impl Download {
         matches!(self.state, DownloadState::Completed | DownloadState::Failed)
     }
 
+    /// A download that belongs to no session, such as one from the owner's tab, is visible to all.
     fn is_visible_to(&self, session_number: u64) -> bool {
         self.session_number == session_number || self.session_number == NO_SESSION
     }
@@ -190,6 +191,7 @@ impl Downloads {
         };
         let mut name_to_save = None;
         self.update(&progress.guid, |download| {
+            // A download that `admit` refused stays failed, and one that arrived is saved once.
             if download.state != DownloadState::InProgress {
                 return;
             }

@@ -63,7 +63,7 @@ impl Browser {
     }
 
     /// Sets up a new tab, frame or worker. It stays paused until it is set up, so that nothing runs
-    /// unguarded.
+    /// unguarded. `parent` is the tab that a frame or a worker runs in, and a new tab has none.
     fn on_attached(&self, parent: Option<Arc<Tab>>, cdp_session: &str, target: &TargetInfo) {
         if self.isolation.is_some() {
             // Files are not fetched through the proxy, so the guard has to see them here.
@@ -95,6 +95,7 @@ impl Browser {
     }
 
     fn is_new_tab(&self, target: &TargetInfo) -> bool {
+        // Only a special page, such as a prerendered one, has a subtype.
         let is_ordinary_page = target.kind == TargetKind::Page && target.subtype.is_none();
         is_ordinary_page && self.tab_of_target(&target.target_id).is_none()
     }
@@ -120,6 +121,7 @@ impl Browser {
         client.send_and_forget(cdp_session, EnableInspector {});
         let enable_network = cdp::network::Enable {
             max_total_buffer_size: RESPONSE_BUFFER_BYTES,
+            // The bridge never reads the body of a request.
             max_post_data_size: 0,
         };
         client.send_and_forget(cdp_session, enable_network);

@@ -1,4 +1,4 @@
-//! What the bridge keeps for a browser that it launched, apart from the owner's own.
+//! What the bridge keeps for a browser that it launched, as opposed to the owner's everyday one.
 //!
 //! Such a browser is called *isolated*. Its *guard* decides which addresses and files its pages may
 //! reach.

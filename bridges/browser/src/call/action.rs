@@ -77,12 +77,14 @@ struct Observation {
     unsettled: bool,
 }
 
-/// How things stood just before an action.
+/// How things stood just before an action. It is unrelated to the baseline of a folder sync.
 struct Baseline {
     /// The whole page, if the caller observes it and it could be read.
     snapshot: Option<Outline>,
     url: String,
+    /// How many navigations the tab had begun.
     navigation_count: u64,
+    /// How many of those had brought a new document.
     document_count: u64,
     newest_tab_id: u64,
     download_count: u64,
@@ -116,6 +118,7 @@ impl TabCall {
         }
 
         let mut new_tabs: Vec<u64> = self.session.tabs().iter().map(|tab| tab.id).collect();
+        // Tab ids count upwards, so a higher id is a tab that opened during the action.
         new_tabs.retain(|id| *id > baseline.newest_tab_id);
 
         let mut failed = self.take_network_failures();

@@ -85,6 +85,7 @@ impl TabCall {
     /// Returns a hint if `url` leads to the owner's computer, because the agent may have meant its
     /// own machine.
     fn wrong_machine_hint(&self, url: &Url) -> Option<&'static str> {
+        // This is the machine that `localhost` means in the browser's pages.
         let localhost = match self.browser().guard() {
             Some(guard) => guard.localhost(),
             None => Side::Desktop,
@@ -159,6 +160,7 @@ impl TabCall {
     /// Does what [`Self::report_page`] does, but fails if the tab or its page has failed.
     async fn report_loaded_page(&self) -> Result<PageReport> {
         let report = self.report_page().await;
+        // An open dialog is not a failure, because the report shows it.
         if let Err(error) = self.tab.check_usable()
             && error.code != Code::DIALOG_OPEN
         {

@@ -17,7 +17,7 @@ const MAC_BUNDLE: &str = "Google Chrome for Testing.app";
 
 const RELEASES_URL: &str = "https://googlechromelabs.github.io/chrome-for-testing/\
                             last-known-good-versions-with-downloads.json";
-/// The environment variable that names a mirror of [`RELEASES_URL`].
+/// The environment variable that gives an address to use in place of [`RELEASES_URL`].
 const RELEASES_VARIABLE: &str = "ADOM_CHROME_VERSIONS";
 const MAX_RELEASES_BYTES: u64 = 1 << 20;
 const ARCHIVE_LIMITS: Limits = Limits { bytes: 2 << 30, entries: 20_000, allows_links: true };

@@ -17,6 +17,7 @@ pub const ISOLATED: &[&str] = &[
     // This keeps session cookies, so that sign-ins last. It would restore the tabs too, but
     // `profile::prepare` deletes the saved tabs first.
     "--restore-last-session",
+    // These two keep the browser from using the system's keychain.
     "--password-store=basic",
     "--use-mock-keychain",
     HIDE_AUTOMATION,
@@ -27,6 +28,7 @@ pub const ISOLATED: &[&str] = &[
     "--disable-back-forward-cache",
     "--disable-hang-monitor",
     // These send all traffic through the guard, and leave it to the guard to look up host names.
+    // `<-loopback>` cancels Chrome's rule that loopback addresses bypass the proxy.
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",

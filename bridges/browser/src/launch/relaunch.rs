@@ -25,7 +25,7 @@ pub enum Decision {
 }
 
 impl Situation<'_> {
-    /// Chooses the step. A browser is never closed unless it is known to open the port.
+    /// Chooses the step. A browser is closed only if its version is known to open the port.
     pub fn decide(&self) -> Decision {
         let is_known_to_open_port = self
             .major_version()

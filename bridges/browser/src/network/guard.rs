@@ -108,9 +108,11 @@ impl Guard {
         if url.scheme() == "file" {
             return authorize_file(cx, url).await;
         }
+        // Such an address leads to the agent's own machine, so the owner need not be asked.
         if self.localhost() == Side::Agent && is_loopback(url) {
             return Ok(());
         }
+        // An address with no host or port, such as `about:blank`, makes no connection.
         let Some(host) = url.host_str() else {
             return Ok(());
         };

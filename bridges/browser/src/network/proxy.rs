@@ -107,6 +107,8 @@ async fn connect(
     let addresses = resolve(&destination.host, destination.port).await?;
     let mut private = addresses.clone();
     private.retain(|address| !is_public(address));
+    // Any user of this computer can connect to the proxy, but the owner's permission to reach
+    // private addresses is only for the browser.
     if !private.is_empty() {
         require_same_user(client).await?;
     }

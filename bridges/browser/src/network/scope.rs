@@ -32,7 +32,8 @@ impl Scope {
             [10, ..] | [172, 16..32, ..] | [192, 168, ..] => Self::Local,
             // Carrier-grade NAT, and link-local addresses, where clouds serve their metadata.
             [100, 64..128, ..] | [169, 254, ..] => Self::Local,
-            // Reserved, multicast and benchmarking ranges.
+            // Reserved, multicast and benchmarking ranges. 127 gets here only from inside an IPv6
+            // gateway's address, and then means that gateway.
             [0 | 127 | 224..=255, ..] | [192, 0, 0, _] | [198, 18 | 19, ..] => Self::Local,
             // Azure serves its machines' secrets at a public address.
             [168, 63, 129, 16] => Self::Local,

@@ -84,6 +84,7 @@ impl Tab {
         let command = Evaluate {
             repl_mode: true,
             await_promise: true,
+            // The group's name is only a label. Nothing else refers to it.
             object_group: Some("eval"),
             ..Evaluate::new(expression)
         };

@@ -79,6 +79,7 @@ impl<'a> Converter<'a> {
     fn id_of(&self, source: &AxNode) -> NodeId {
         match source.backend_node_id {
             Some(backend_node_id) => self.frame.node_id(backend_node_id),
+            // `ax` keeps this id from being read as a backend node id.
             None => NodeId(format!("{}/ax{}", self.frame.id, source.node_id)),
         }
     }
@@ -132,6 +133,8 @@ fn role_of(source: &AxNode) -> Role {
     {
         return role;
     }
+    // The browser has no role for a `contenteditable` element. Its descendants are editable too,
+    // but only the element itself takes the focus.
     let is_content_editable =
         source.property("editable").is_string() && source.has_flag("focusable");
     if is_content_editable { Role::Edit } else { Role::Group }

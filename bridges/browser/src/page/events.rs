@@ -20,6 +20,7 @@ impl Tab {
         let is_main = |frame_id: &str| frame_id == self.target_id;
         match event {
             Event::NavigationRequested { frame_id, disposition, url } if is_main(&frame_id) => {
+                // Other addresses, such as `mailto:` ones, may load nothing in the tab.
                 let leaves_page = disposition == Disposition::CurrentTab && url.starts_with("http");
                 if leaves_page {
                     self.on_navigation_started();
@@ -39,6 +40,7 @@ impl Tab {
                 self.state.send_modify(|state| state.dialog = Some(dialog));
             }
             Event::DialogClosed {} => self.state.send_modify(|state| state.dialog = None),
+            // If only the process of an inner frame has crashed, the tab is still usable.
             Event::Crashed {} if cdp_session == self.cdp_session => {
                 tracing::info!(tab = self.id, "a tab has crashed");
                 self.state.send_modify(|state| state.is_crashed = true);
@@ -113,6 +115,8 @@ impl Tab {
     fn on_request_updated(&self, cdp_session: &str, update: RequestUpdate) {
         let status = update.response.map(|response| response.status);
         let redirect_status = update.redirect_response.map(|response| response.status);
+        // This request is for the tab's page itself. Its start clears the old page's status, and
+        // its response sets the new one.
         if update.frame_id == self.target_id && update.resource_type == "Document" {
             self.state.send_modify(|state| state.http_status = status);
         }

@@ -72,6 +72,7 @@ impl Keystroke {
             self.modifiers.contains(Modifiers::CONTROL) || self.modifiers.contains(Modifiers::META);
         match self.key.code.as_str() {
             "KeyC" | "KeyV" | "KeyX" | "KeyY" => has_shortcut_modifier,
+            // Ctrl+Insert copies, Shift+Insert pastes, and Shift+Delete cuts.
             "Insert" | "Delete" => self.modifiers != Modifiers::NONE,
             // These open the context menu, or are the copy, paste and cut keys of some keyboards.
             "ContextMenu" | "F10" | "F18" | "F19" | "F20" => true,
@@ -174,6 +175,8 @@ impl DomKey {
         }
 
         let upper_case = character.to_ascii_uppercase();
+        // A letter alone keeps the case that it was given in. In a chord only Shift makes it a
+        // capital, so `Control+A` is the same as `ctrl+a`.
         let value = if modifiers.contains(Modifiers::SHIFT) {
             upper_case
         } else if modifiers == Modifiers::NONE {
@@ -185,6 +188,7 @@ impl DomKey {
         Self {
             value: value.to_string(),
             code: format!("{code_prefix}{upper_case}"),
+            // The key code of a digit or a letter is the ASCII code of that digit or capital.
             virtual_key_code: upper_case.into(),
         }
     }

@@ -118,6 +118,7 @@ struct NameQuery {
 }
 
 /// How poorly a node matches. A whole name beats a part of one, and then a control beats text.
+/// The derived order gives this, because it compares the fields in turn and puts `false` first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Penalty {
     is_partial_name: bool,

@@ -51,6 +51,8 @@ impl Operation for IsVisible {
 pub struct Aim {
     /// Whether being disabled counts as an obstacle.
     pub needs_enabled: bool,
+    /// Whether the element is in an `<iframe>`. If so it is always scrolled, because the script
+    /// cannot tell whether the `<iframe>` itself is in view.
     pub is_in_iframe: bool,
 }
 

@@ -100,6 +100,7 @@ fn usable_point(report: PointReport, locator: &Locator) -> Result<Point> {
         return Err(stale_ref());
     }
     if let Some(obstacle) = report.obstacle {
+        // The agent sees this error only once `retry` has given up.
         let seconds = ELEMENT_TIMEOUT.as_secs();
         let message = format!("After {seconds} s, {}.", clipped(&obstacle, MAX_OBSTACLE_LENGTH));
         return Err(Error::new(Code::ELEMENT_NOT_ACTIONABLE, message));

@@ -244,6 +244,8 @@ impl Tab {
             let dismiss = HandleJavaScriptDialog { accept: false, prompt_text: "" };
             self.send_unchecked(dismiss).await?;
         }
+        // The navigation that follows revives a crashed tab. These are cleared now, because `send`
+        // refuses every command while either is set.
         self.state.send_modify(|state| {
             state.dialog = None;
             state.is_crashed = false;

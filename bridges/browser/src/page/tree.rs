@@ -56,7 +56,8 @@ impl Tab {
         self.snapshot_under(reference, max_lines, offset).await
     }
 
-    /// Outlines what is under a ref, or else the page, and skips its first `offset` children.
+    /// Outlines the node that a ref names, or the whole page if there is no ref. The first `offset`
+    /// children of the top node are skipped.
     pub async fn snapshot_under(
         &self,
         reference: Option<&str>,

@@ -94,6 +94,7 @@ impl Sessions {
 
     /// Adds a session, which has no tabs of its own yet, to a browser that is running.
     pub fn add(&self, key: SessionKey, browser: Arc<Browser>) -> Arc<Session> {
+        // Numbers start at 1, because 0 marks a tab that has no session.
         let number = self.last_number.fetch_add(1, Ordering::SeqCst) + 1;
         let session = Arc::new(Session::new(key, number, browser));
         self.sessions.lock().push(session.clone());
@@ -185,6 +186,8 @@ impl Sessions {
 
         let browser = &session.browser;
         let is_shared = self.all().iter().any(|other| Arc::ptr_eq(&other.browser, browser));
+        // Closing an isolated browser closes its tabs too. Closing the owner's only disconnects
+        // from it, so there the tabs must be closed one by one.
         let browser_keeps_running = is_shared || browser.is_owners();
         if browser_keeps_running {
             for tab in session.own_tabs() {

@@ -18,7 +18,7 @@ use crate::cdp::page::{
 use crate::cdp::runtime::Evaluate;
 use crate::page::{Locator, Tab};
 
-/// The longest side of the reduced picture, in pixels. Models shrink anything larger.
+/// The longest side of the safe picture, in pixels. Models shrink anything larger.
 const SAFE_SIDE: f64 = 1400.0;
 /// The longest side of what is captured, in CSS pixels.
 const MAX_SIDE: f64 = 16_000.0;
@@ -115,6 +115,8 @@ async fn screenshot(cx: Cx, args: ScreenshotArgs) -> Result<ScreenshotResult> {
         safe_width = width;
     }
 
+    // The files are named within the call's scratch folder. The daemon hands them over, and
+    // replaces these names with their new paths.
     Ok(ScreenshotResult {
         local_safe_path: safe_file,
         local_full_path: FULL_FILE,
@@ -158,6 +160,7 @@ async fn measure_page(tab: &Tab) -> Result<PageGeometry> {
 
 /// Saves a PNG of a region in the scratch folder, and returns its width and height.
 async fn save_picture(call: &TabCall, region: &Region, scale: f64, name: &str) -> Result<[u32; 2]> {
+    // With no clip, the browser captures the view at full size. Only a clip can carry a scale.
     let needs_clip = !region.is_view || scale < 1.0;
     let command = CaptureScreenshot {
         format: ImageFormat::Png,

@@ -107,6 +107,8 @@ async fn fetch(call: &TabCall, url: &Url, args: &FetchArgs) -> Result<FetchResul
     };
     let resource = call.tab.send(command).await?.resource;
 
+    // The browser counts an error status, such as 404, as a failure. A server did answer, so that
+    // status is reported as a result.
     let http_status = match resource.http_status_code {
         Some(status) if resource.success || status >= FIRST_ERROR_STATUS => status as u64,
         _ => {

@@ -58,6 +58,7 @@ async fn input_dispatch(cx: Cx, args: InputArgs) -> Result<ActionReport<Nothing>
         InputKind::Type => Some(args.text.ok_or_else(|| missing_argument("text"))?),
         InputKind::Click | InputKind::Move | InputKind::Down | InputKind::Up => None,
     };
+    // Only `Type` has text. It uses the mouse just to click its target first, if it has one.
     let uses_mouse = text.is_none() || args.target.is_given();
 
     let call = TabCall::with_content(cx, &args.action.tab).await?;
@@ -92,6 +93,7 @@ fn mouse_events(kind: InputKind, point: Point) -> Vec<DispatchMouseEvent> {
         InputKind::Click | InputKind::Type => vec![movement, press, release],
         InputKind::Down => vec![movement, press],
         InputKind::Up => vec![movement, release],
+        // `Key` never gets here, because `dispatch_key` handles it.
         InputKind::Move | InputKind::Key => vec![movement],
     }
 }

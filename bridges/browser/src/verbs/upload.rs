@@ -41,6 +41,7 @@ async fn upload(cx: Cx, args: UploadArgs) -> Result<ActionReport<Nothing>> {
     if let Some(paths) = args.file_paths {
         sources.extend(paths.into_vec().into_iter().map(|ReadPath(path)| path));
     }
+    // The agent's files have already been sent to the desktop, and these are their paths there.
     if let Some(paths) = args.agent_files {
         sources.extend(paths.into_vec());
     }

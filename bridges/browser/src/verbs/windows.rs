@@ -278,6 +278,8 @@ async fn alert_window(cx: Cx, args: TabArgs) -> Result<Nothing> {
 
     let mut windows = call.cx.send(ListWindows {}).await?.windows;
     windows.retain(|window| window.pid == Some(pid));
+    // A window's title starts with that of the tab it shows. If the tab is behind another, any
+    // window of its browser will do.
     let showing_the_tab = windows.iter().find(|window| window.title.starts_with(&title));
     let Some(window) = showing_the_tab.or(windows.first()) else {
         return Err(Error::new(Code::WINDOW_NOT_FOUND, "The session has no window on the screen.")

@@ -103,6 +103,7 @@ impl Connection {
             return Ok(connection);
         }
         if !is_fusion_running(cx).await {
+            // If Fusion is not even installed, this gives the more useful error.
             installation::require(cx).await?;
             return Err(process::not_running_error());
         }
@@ -159,7 +160,8 @@ impl Connection {
     }
 }
 
-/// Says whether Fusion is running, with or without the add-in.
+/// Says whether Fusion is running, with or without the add-in. It also records the answer for the
+/// bridge's health report.
 pub async fn is_fusion_running(cx: &Cx) -> bool {
     let is_running = has_any_sign_of_fusion(cx).await;
     LastSeen::update(&cx.host, |seen| seen.is_running = is_running);

@@ -64,6 +64,7 @@ pub async fn check(cx: &Cx) -> Result<Heartbeat> {
         let listed = dialogs::read_all(cx).await.or_debug("cannot list Fusion's dialogs");
         open_dialogs = listed.unwrap_or_default();
     }
+    // An operation of ours cannot finish while a dialog waits for an answer.
     if has_operation && open_dialogs.iter().any(dialogs::needs_answer) {
         main_thread_stalled = true;
     }
@@ -82,6 +83,7 @@ pub async fn check(cx: &Cx) -> Result<Heartbeat> {
 /// Finds the add-in. Unlike [`Connection::require`], this installs nothing.
 async fn connect(cx: &Cx) -> Result<Connection> {
     let connection = Connection::find(&cx.host);
+    // This runs even if the add-in was found, because it records its answer for the health report.
     let is_running = is_fusion_running(cx).await;
     if let Some(connection) = connection {
         return Ok(connection);

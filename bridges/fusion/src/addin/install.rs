@@ -52,6 +52,8 @@ pub async fn ensure_installed(cx: &Cx) -> Result<()> {
             if needs_writing(&path, content) {
                 // The daemon puts the file in place, and takes it from this call's scratch folder.
                 std::fs::write(cx.scratch().join(name), content)?;
+                // `is_setting` marks it as one of Fusion's files, at a path the caller did not
+                // choose.
                 placements.push(Placement { from: name.into(), to: path, is_setting: true });
             }
         }

@@ -117,7 +117,7 @@ impl Command for NavigateToHistoryEntry {
 #[serde(rename_all = "camelCase")]
 pub struct HandleJavaScriptDialog<'a> {
     pub accept: bool,
-    /// The answer to a prompt.
+    /// The text to enter, if the dialog is JavaScript's `prompt()`.
     pub prompt_text: &'a str,
 }
 

@@ -142,8 +142,10 @@ pub struct RemoteObject {
     pub unserializable_value: Option<String>,
     /// The reference, if this is one.
     pub object_id: Option<String>,
+    /// The JavaScript type, such as `object` or `undefined`.
     #[serde(rename = "type")]
     kind: String,
+    /// The kind of object, such as `array`, `error` or `null`.
     subtype: Option<String>,
     description: Option<String>,
     preview: Option<ObjectPreview>,
