@@ -65,6 +65,7 @@ impl Agent {
             .stderr(Stdio::null());
         let mut relay = Process::spawn(&mut serve);
 
+        // A port that was 0 has now been picked by the system, and is kept for any restart.
         let announcement = first_json_line(&mut relay);
         self.link_port = port_in(&announcement, "wsPort");
         self.api_port = port_in(&announcement, "httpPort");
@@ -170,6 +171,7 @@ impl Agent {
 
     /// Returns a pairing code for a desktop that reaches the relay at `url`.
     pub fn code_for(&self, url: &str) -> String {
+        // The port makes the name differ from that of any other relay that is running.
         let relay_name = format!("box{}", self.api_port);
         let args = json!({ "url": url, "name": relay_name });
         self.call("setup_desktop", args).ok().text("pairing_code")

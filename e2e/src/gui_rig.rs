@@ -157,6 +157,7 @@ impl GuiRig {
     fn find_enabled_control(&self, title: &str, name: &str) -> Option<Value> {
         let reply =
             self.call_as_owner("desktop_find_control", json!({ "window": title, "name": name }));
+        // `best` is the first match. It has a `disabled` field only if it is disabled.
         let control = &reply["best"];
         let is_usable = control["rect"].is_object() && control["disabled"].is_null();
         if is_usable { Some(control.clone()) } else { None }

@@ -4,7 +4,7 @@
 //! # Writing a test
 //!
 //! Add a function to a file in `tests/e2e/<area>/`, and run it with `cargo xtask test <area>`.
-//! Add `--quick` for the areas that need no package: `calls`, `files` and `shell`.
+//! Add `--quick` for the areas that need nothing installed: `calls`, `files` and `shell`.
 //!
 //! ```no_run
 //! use adom_e2e::Rig;

@@ -26,7 +26,7 @@ impl Rig {
         Self::with(&[], |_| {})
     }
 
-    /// Starts a rig with lasting grants of these scopes, such as `execute,input`.
+    /// Starts a rig with lasting grants. `scopes` lists what is granted, such as `execute,input`.
     pub fn granting(scopes: &str) -> Self {
         let rig = Self::start();
         rig.desktop.owner(&["grant", scopes]);

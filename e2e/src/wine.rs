@@ -78,6 +78,8 @@ impl Wine {
 
     /// Makes a command that runs one of Wine's own Linux programs on this prefix.
     fn tool(&self, name: &str) -> Command {
+        // Without `ADOM_HOME`, the product keeps its state in the Windows user's profile.
+        // `WINEDEBUG=-all` silences Wine's own messages.
         let mut command = isolated_command(Path::new(name), self.home.path());
         command
             .env_remove("ADOM_HOME")

@@ -106,6 +106,8 @@ impl Reply {
     }
 
     /// Returns the pictures in any `screenshots` list, at the top of the reply or one level down.
+    /// An entry counts as a picture only if it names a file, either the reduced copy
+    /// (`localSafePath`) or the full-size one (`localFullPath`).
     pub fn screenshots(&mut self) -> impl Iterator<Item = &mut Fields> {
         self.fields
             .iter_mut()

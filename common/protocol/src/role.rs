@@ -191,7 +191,8 @@ impl Role {
         )
     }
 
-    /// Returns whether such a control often has the name of a neighbour that can be operated.
+    /// Returns whether such a control is often only a label, which repeats the name of a button or
+    /// another control that can be operated.
     pub fn is_passive(self) -> bool {
         matches!(self, Self::Text | Self::Group | Self::Image | Self::Other | Self::TabList)
     }

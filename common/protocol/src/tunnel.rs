@@ -148,7 +148,7 @@ pub struct TunnelViews {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Leg {
-    /// The link between the relay and the desktop is down.
+    /// The link between the relay and the desktop is down. `Ad` stands for the desktop.
     RelayToAd,
     /// The listening end cannot have its port.
     LocalBind,

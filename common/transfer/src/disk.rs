@@ -1,5 +1,5 @@
-//! Opening files and folders through folder handles, so that a link which someone swaps into a path
-//! is never followed.
+//! Opening files and folders through folder handles, so that a symbolic link which someone swaps
+//! into a path is never followed.
 
 use std::ffi::OsStr;
 use std::io;

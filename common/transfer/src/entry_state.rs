@@ -117,6 +117,7 @@ impl EntryState {
 
     /// Says whether nothing has been done to the entry since `earlier`, on the same machine.
     pub fn is_untouched_since(&self, earlier: &Self) -> bool {
+        // The test is `<=` because the change time in `earlier` may be only an upper bound.
         self.looks_like(earlier) && self.change_time() <= earlier.change_time()
     }
 

@@ -66,7 +66,7 @@ impl Ignores {
     }
 
     /// Returns the prefix of the file that ignores `name`, if one does. The nearest file that
-    /// mentions the name decides. Rules for the folders above the name are not considered.
+    /// mentions the name decides. This does not check whether a folder above the name is ignored.
     pub fn find_ignoring_prefix<'a>(&self, name: &'a str, is_folder: bool) -> Option<&'a str> {
         // For `a/b/c`, the prefixes are `a/b/`, `a/` and the empty one, in that order.
         let prefix_lengths = name.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);

@@ -46,6 +46,7 @@ pub fn holds_key(path: &Path, content: impl Read) -> bool {
     if text.contains("PRIVATE KEY") || text.contains("Private-Key") {
         return true;
     }
+    // A `.key` file is secret only if it shows a key. A `.pem` file has to prove that it is public.
     if !is_pem_name(path) {
         return false;
     }

@@ -3,7 +3,8 @@
 //!
 //! - `wire` defines the stream that files travel in. A [`Sender`] writes it, a [`Receiver`] reads
 //!   it, and a [`Report`] says how the transfer went.
-//! - [`walk`] goes through a folder, leaving out what `ignores` and `tracked` say.
+//! - [`walk`] goes through a folder. `ignores` says what it leaves out, and `tracked` finds the
+//!   ignored files that it still visits because git tracks them.
 //! - [`manifest`] lists a folder, and [`sync`] works out how to make one folder like another.
 //! - [`disk`] opens files without following links, and [`Staged`] writes one so that it appears
 //!   whole.

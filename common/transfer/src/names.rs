@@ -37,6 +37,7 @@ pub fn check_relative(name: &str) -> Result<()> {
 /// Says whether this system takes `part` for one ordinary name, unlike `..`, or `C:` on Windows.
 fn is_plain_part(part: &str) -> bool {
     let Some(Component::Normal(first)) = Path::new(part).components().next() else { return false };
+    // `first` is shorter than `part` if this system sees a separator in it, such as `\` on Windows.
     first == part && !part.contains('\0')
 }
 

@@ -199,6 +199,7 @@ fn check_unchanged(mut file: &File, before: &Metadata, sent: &Checksum) -> Resul
     let has_grown = after.len() > before.len();
     let was_read_whole = sent.size >= before.len();
     if has_grown && was_read_whole {
+        // The file may have been rewritten as well as extended, so the sent part is hashed again.
         file.rewind()?;
         let current_start = Checksum::of(file.take(sent.size))?;
         if current_start == *sent {

@@ -51,8 +51,8 @@ impl Fault {
         }
     }
 
-    /// Injects the fault, and returns once it is over. `duration` sets the length of a stall, a
-    /// slow period or the relay's pause.
+    /// Injects the fault, and returns once it is over. `duration` is the length of a stall or a
+    /// slow period. A killed relay stays down for a quarter of that.
     pub fn inject(self, rig: &mut Rig, workload: &Workload, duration: Duration) {
         match self {
             Self::Cut => rig.proxy.cut(),

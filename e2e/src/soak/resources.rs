@@ -34,7 +34,8 @@ impl Usage {
         }
     }
 
-    /// Waits until the rig holds no more than `baseline`, and returns what it then holds.
+    /// Waits until the rig holds no more than `baseline`, which is its usage before the faults.
+    /// Returns what it then holds.
     pub fn wait_for_return_to(baseline: &Self, rig: &Rig) -> Self {
         let started = Instant::now();
         loop {
@@ -43,6 +44,8 @@ impl Usage {
                 return usage;
             }
             if started.elapsed() >= RELEASE_TIMEOUT {
+                // Each entry of this folder is a symbolic link to something that the daemon has
+                // open.
                 let open_files = tree(format!("/proc/{}/fd", rig.desktop.pid()));
                 let open_files = open_files.values();
                 panic!("it was {baseline:?}, and stays {usage:?}, with {open_files:?} open");

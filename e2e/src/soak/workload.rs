@@ -66,7 +66,7 @@ impl Operation {
     }
 }
 
-/// A call that appends its name to the run log each time that it runs.
+/// A call that appends its name to a file on the desktop, the *run log*, each time that it runs.
 struct LoggedCall {
     name: String,
     outcome: String,

@@ -51,7 +51,9 @@ impl Comparison<'_> {
         sorted_and_unique(tracked.filter(|name| self.source.ignored.covers(name)))
     }
 
-    /// Returns, in order, the names that matter to this sync although the destination ignores them.
+    /// Returns, in order, the names that the destination ignores but that this sync must see. Those
+    /// are the names that the source has, and those that were synced earlier and that the source
+    /// does not ignore.
     pub fn hidden_at_destination(&self) -> Vec<String> {
         if self.destination.ignored.is_empty() {
             return Vec::new();

@@ -125,7 +125,8 @@ impl Planner<'_> {
     /// Plans for a name that the destination lacks.
     fn plan_addition(&mut self, name: &str) -> Decision {
         // To fold a name is to drop its differences of case and accents. The map is empty on a disk
-        // that does not ignore case, and testing that first saves folding every name.
+        // that does not ignore case, and testing that first saves folding every name. The other
+        // spelling is skipped if its fate is already decided, as when its folder is being cleared.
         if !self.extra_by_folded_name.is_empty()
             && let Some(&other_spelling) = self.extra_by_folded_name.get(&fold(name))
             && !self.decided.covers(other_spelling)
@@ -271,6 +272,8 @@ impl Planner<'_> {
     fn still_needs_sparing(&self, name: &str) -> bool {
         let Comparison { source, destination, .. } = self.comparison;
         let is_at_destination = destination.has(name) || destination.ignored.covers(name);
+        // A file that the source now has is synced like any other. A folder that the source has may
+        // still hold spared files at the destination.
         let is_synced_file = source.has(name) && !source.has_folder(name);
         is_at_destination && !is_synced_file
     }
@@ -278,6 +281,7 @@ impl Planner<'_> {
     /// Says whether the two ends have the same content at this name.
     fn is_alike(&self, name: &str, wanted: &EntryState, current: &EntryState) -> bool {
         if self.comparison.must_compare_content(name) {
+            // A file that could not be read has no hash, and counts as different.
             let source_hash = self.source_hashes.get(name);
             return source_hash.is_some() && source_hash == self.destination_hashes.get(name);
         }

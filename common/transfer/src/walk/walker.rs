@@ -55,6 +55,7 @@ enum IgnoreStatus {
 /// A walk through a folder. By default it visits regular files and folders, at every depth.
 pub struct Walk<'a> {
     admit: Admit<'a>,
+    /// The depth at which the walk stops without an error. Going beyond [`MAX_DEPTH`] is an error.
     max_depth: usize,
     visits_links: bool,
     visits_special_files: bool,
@@ -220,6 +221,8 @@ impl<'a> Walk<'a> {
     }
 
     fn is_excluded(&self, entry: &Entry<'_>) -> bool {
+        // `ignores` is set only if `.gitignore` files are honoured, and `.git` is left out only
+        // then.
         let is_git_folder = self.left_out.ignores.is_some() && entry.file_name == ".git";
         is_git_folder
             || self.excluded_name.as_deref() == Some(entry.name)

@@ -21,6 +21,7 @@ const MAX_SNAPSHOT_SIZE_RATIO: f64 = 0.6;
 /// Times a snapshot of the page. It also prints a row that compares the sizes of the snapshots.
 pub fn compare_snapshot(testbed: &Testbed) -> Comparison {
     let browsers = Browsers::open(testbed);
+    // This is the most lines that the verb allows. Its default would cut the table short.
     let args = json!({ "maxNodes": 20_000 });
 
     let our_snapshot = stdout_of(&mut testbed.verb_command("browser_snapshot", &args));
@@ -38,7 +39,7 @@ pub fn compare_eval(testbed: &Testbed) -> Comparison {
     browsers.compare("browser_eval", &args, &["eval", "document.title"])
 }
 
-/// Times a click on a button.
+/// Times a click on a button. `#b5` is the one in row 5 of the page's table.
 pub fn compare_click(testbed: &Testbed) -> Comparison {
     let browsers = Browsers::open(testbed);
     browsers.compare("browser_click", &json!({ "selector": "#b5" }), &["click", "#b5"])

@@ -53,6 +53,7 @@ fn print_command_row(testbed: &Testbed) {
 fn print_screenshot_row(testbed: &Testbed) {
     let bytes = screenshot_bytes(testbed);
     let mut scrot = scrot_command(testbed);
+    // With `-`, scrot writes the picture to its output, which ssh carries back over the link.
     let remote_scrot = format!("{}scrot -", shell_assignments(&scrot));
     // This untimed run checks that scrot works on the desktop.
     time_command(&mut scrot);
@@ -120,7 +121,8 @@ fn measure_under_load(
     LoadResult { link_percent, ping_p99: ping_times[p99_rank - 1] }
 }
 
-/// Takes a screenshot, and returns the total size of the two images that it delivers.
+/// Takes a screenshot, and returns the total size of the two images that it delivers: the full-size
+/// one, and the "safe" one that is reduced for a model to read.
 fn screenshot_bytes(testbed: &Testbed) -> u64 {
     let reply = testbed.agent.run(&["desktop_screenshot_screen"]).ok();
     let full_image = std::fs::metadata(reply.text("localFullPath")).unwrap();

@@ -40,7 +40,7 @@ pub fn start_download_server(mebibytes: usize) -> SocketAddr {
     address
 }
 
-/// Opens the product's tunnel to a server, and returns the port at the agent's end.
+/// Opens the product's tunnel to a server, and returns the port at the desktop's end.
 pub fn open_tunnel(testbed: &Testbed, server: SocketAddr) -> u16 {
     let args = json!({ "to": server.to_string() });
     let reply = testbed.agent.call("tunnel", args).ok();

@@ -24,6 +24,7 @@ fn a_callback_has_its_callers_permissions_and_no_more() {
     // a local program.
     desktop.owner(&["revoke", "execute"]);
     desktop.owner(&["grant", "all", "--to", "local"]);
+    // Every call must now name its thread, so a callback has to carry its caller's.
     desktop.configure("require_caller_identity", true.into());
     desktop.write("project/a.txt", "one");
     desktop.owner(&["grant", desktop.path("project").to_str().unwrap()]);
@@ -35,6 +36,7 @@ fn a_callback_has_its_callers_permissions_and_no_more() {
     let activity = agent.call("activity_list", json!({ "text": "read_file", "limit": 1 }));
     assert_eq!(activity["activity"][0]["caller"], "layout (via unruly)");
 
+    // `reason_required` shows that a call lacks permission, and would have to ask the owner.
     let run_as_caller = call_back(agent, Authority::Caller, "shell_execute", &shell_args);
     assert_eq!(run_as_caller["errorCode"], "reason_required");
 

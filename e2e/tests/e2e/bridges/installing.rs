@@ -20,7 +20,7 @@ fn a_bridge_is_installed_called_killed_respawned_updated_and_removed() {
 
     let info = unruly::info(&rig.agent);
     assert_eq!(info["led"], "yellow");
-    // The bridge gives its version as its summary.
+    // The bridge gives its version as its summary. `unruly::write_bridge` sets it to 1.0.9.
     assert_eq!(info["summary"], "1.0.9");
     let port = &info["spawn"]["runtimePort"];
 
@@ -115,6 +115,7 @@ fn uninstall_leaving_nothing_behind(rig: &Rig, bridge_pid: u32) {
     agent.run(&["un_whoami"]).fails("unknown_verb");
     assert!(!is_alive(bridge_pid));
     assert!(names_in(desktop.path(".adom/bridges")).is_empty());
+    // The lasting grant that the owner gave at the first call has gone with the bridge.
     assert_eq!(desktop.owner(&["status"])["grants"], json!([]));
 }
 
@@ -182,6 +183,7 @@ fn an_archive_with_the_wrong_checksum_is_refused(agent: &Agent, site: &Site) {
 
     install(agent, &release_url).fails("checksum_mismatch");
 
+    // An update finds the same damaged release, and fails too.
     let actions = agent.run(&["refresh_bridges"]).column("bridges", "action");
     let failures = actions.iter().filter(|action| *action == "failed").count();
     assert_eq!(failures, 1);

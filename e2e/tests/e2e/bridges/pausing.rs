@@ -43,6 +43,7 @@ fn a_killed_bridge_loses_its_children_and_is_restarted(agent: &Agent) {
 
     assert_eq!(killed["killed"], true);
     wait_until("the bridge's child to end", || !is_alive(child));
+    // The manifest marks this bridge as `persistent`, so the daemon starts it again by itself.
     wait_until("the persistent bridge to restart", || unruly::info(agent)["led"] == "yellow");
 }
 

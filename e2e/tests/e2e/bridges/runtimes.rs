@@ -15,6 +15,7 @@ const FAKE_NODE: &str = r#"[ $1 = --version ] && echo v24.1.0 || exec /usr/bin/p
 fn a_missing_runtime_is_named_downloaded_verified_and_used() {
     let site = Site::start();
     let rig = Rig::with(&[], |desktop| {
+        // The daemon must find no `node` on its `PATH`, and must download one from `site`.
         desktop.env.push(("PATH", "/nowhere".into()));
         desktop.env.push(("ADOM_NODE_CHECKSUMS", site.url("SHASUMS256.txt")));
         desktop.owner(&["grant", "app:unruly"]);
@@ -26,6 +27,7 @@ fn a_missing_runtime_is_named_downloaded_verified_and_used() {
     let install_node = || agent.run(&["desktop_install_node"]);
 
     assert_eq!(agent.run(&["runtimes"]).ok()["node"], Value::Null);
+    // Without a grant of `execute`, installing a runtime has to ask the owner.
     install_node().fails("reason_required");
     desktop.owner(&["grant", "execute"]);
     install_bridge()

@@ -74,10 +74,12 @@ fn its_port_refuses_other_callers(agent: &Agent) {
 }
 
 fn a_verb_that_times_out_is_cancelled(agent: &Agent) {
+    // The verb would count for 60 seconds.
     let args = json!({ "to": 60, "timeoutSeconds": 0.3 });
 
     let timed_out = agent.call("hellors_count", args).fails("timed_out");
 
+    // A verb that had been left running would have this field.
     assert_eq!(timed_out["stillRunning"], Value::Null);
 }
 

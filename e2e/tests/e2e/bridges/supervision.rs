@@ -126,8 +126,8 @@ fn a_bridge_that_a_killed_daemon_was_starting_is_ended_and_does_not_block_the_ne
     wait_until("the orphan to be ended", || !is_alive(orphan));
 }
 
-/// Returns the `ADOM_JOB` in a process's environment. The daemon sets that variable to mark the
-/// processes that it starts.
+/// Returns a process's *job id*, which is the `ADOM_JOB` in its environment. The daemon sets that
+/// variable to mark the processes that it starts.
 fn job_id_of(pid: u32) -> String {
     let environment = read(format!("/proc/{pid}/environ"));
     let job_id = environment

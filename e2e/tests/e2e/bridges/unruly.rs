@@ -24,6 +24,7 @@ pub fn write_bridge(folder: &Path, overrides: Value) {
         "verbPrefixes": ["un_"],
         "verbs": ["un_whoami"],
         "statusVerb": "un_status",
+        // `un_sleep` gets one second. The verb is named here without its prefix.
         "timeouts": { "verbs": { "sleep": 1 } },
     });
     for (key, value) in overrides.as_object().unwrap() {
@@ -43,6 +44,7 @@ pub fn start_rig() -> Rig {
 /// Does as [`start_rig`] does, with the fields of `overrides` in the bridge's manifest.
 pub fn start_rig_with_manifest(overrides: Value) -> Rig {
     let rig = Rig::granting("execute,app:unruly");
+    // The folder's name tests a path with an accent and a space.
     write_bridge(&rig.desktop.path("Downloads/é b"), overrides);
     rig.agent
         .call("bridge_install", json!({ "path": "~/Downloads/é b" }))

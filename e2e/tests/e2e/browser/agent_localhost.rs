@@ -73,6 +73,7 @@ fn a_caller_that_bypasses_the_cli_has_no_access(agent: &Agent, url: &str) {
 
 /// Starts a desktop that reaches the relay by running the agent's CLI, as it would through `ssh`.
 fn start_desktop_connected_by_pipe(agent: &Agent) -> Desktop {
+    // This command is `nsenter`, its flags and then the CLI, so it enters the agent's network.
     let cli = agent.cli(&[]);
     let mut words = vec![cli.get_program().to_str().unwrap()];
     for argument in cli.get_args() {

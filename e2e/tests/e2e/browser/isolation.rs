@@ -48,6 +48,7 @@ fn the_owner_opens_localhost_by_approving(rig: &Rig, site: &Site) {
     let prompt = rig.desktop.answer(&["approve"]);
 
     assert_eq!(prompt["needs"], json!(["private"]));
+    // The call succeeds. `error_contains` here reads its hint, which says whose localhost this is.
     navigating.finish().ok().error_contains("owner's computer");
     assert_eq!(fetch_from_page(&rig.agent, &site.url("whoami")), "reached");
 }

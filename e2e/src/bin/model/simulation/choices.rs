@@ -121,6 +121,8 @@ impl Chooser {
         let folder = self.pick(&[synced_folder, synced_folder, on_first_disk, &on_second_disk]);
         let path = self.path_in(folder);
 
+        // A path that leads through a link is cut off at that link, because the reference model
+        // does not follow links.
         let outermost_link = path
             .ancestors()
             .filter(|ancestor| tree.get(*ancestor).is_some_and(Node::is_link))

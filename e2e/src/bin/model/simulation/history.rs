@@ -36,7 +36,8 @@ pub struct History<'a> {
     pub undo_stack: Vec<Change>,
     /// Each synchronized path as it was when the two sides last agreed on it.
     ///
-    /// It is `None` once a fault or an undo has made it uncertain what the product remembers.
+    /// It is `None` before the first sync, and once a fault or an undo has made it uncertain what
+    /// the product remembers.
     pub baseline: Option<Tree>,
     /// Everything that both sides have ever had at the same path.
     ///

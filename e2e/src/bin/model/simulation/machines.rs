@@ -91,7 +91,7 @@ impl Machines {
         std::fs::create_dir(agent.path("work")).unwrap();
 
         agent.start_relay();
-        // The daemon treats a file that has hard links as private.
+        // The test gives some files hard links, and the daemon treats such a file as private.
         desktop.owner(&["connect", &agent.code(), "--grant", "private"]);
         desktop.start(&[]);
         agent.wait_for(DESKTOP_NAME);
@@ -153,7 +153,7 @@ impl Machines {
         let records = self.agent.path(".adom/pulled");
         for id in names_in(&records).iter().rev() {
             let log = read(records.join(id).join("log"));
-            // A log with no such entry belongs to a pull that changed nothing.
+            // A pull that changed nothing has no `changed` entry in its log.
             if log.contains(r#"{"changed""#) {
                 return id.parse().ok();
             }

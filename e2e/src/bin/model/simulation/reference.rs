@@ -127,6 +127,7 @@ impl SyncDir {
             if self.is_blocked(path, conflicts) {
                 continue;
             }
+            // A file or a link may replace a folder, whose contents then go too.
             if !wanted.is_folder() {
                 after = without(&after, path);
             }
@@ -191,6 +192,7 @@ impl SyncDir {
     /// Returns whether a conflict at `path`, or at a folder above it, stops `path` from being
     /// copied.
     fn is_blocked(&self, path: &Path, conflicts: &BTreeSet<PathBuf>) -> bool {
+        // A conflict at a path that the source lacks stops a deletion, and not a copy.
         path.ancestors()
             .any(|ancestor| conflicts.contains(ancestor) && self.source.contains_key(ancestor))
     }
@@ -204,6 +206,7 @@ impl SyncDir {
     /// Returns the baseline after this sync has left the destination as `destination_after`.
     pub fn baseline_after(&self, baseline: &Tree, destination_after: &Tree) -> Tree {
         let mut next = baseline.clone();
+        // The product forgets a path only once a sync starts with it missing from the destination.
         next.retain(|path, _| self.destination.contains_key(path));
         for (path, node) in &self.source {
             if has_content_at(destination_after, path, node) {

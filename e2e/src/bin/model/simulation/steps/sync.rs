@@ -138,8 +138,10 @@ fn check_repeat_changes_nothing(
     let folder_after = history.read_synced_folder(call.side);
     assert_eq!(folder_after, model.destination, "a second sync changed something");
     assert_eq!(reply["conflicts"], first_outcome.reply["conflicts"]);
+    // A call that changed nothing has no `id` for `file_undo`.
     assert!(reply["id"].is_null(), "{reply}");
 
+    // The baseline still moves on, because the repeat forgets what the first sync deleted.
     if let Some(baseline) = &history.baseline {
         history.baseline = Some(model.baseline_after(baseline, &folder_after));
     }

@@ -52,6 +52,7 @@ fn undo(history: &mut History, change: &Change, fault: &Fault) {
         assert_eq!(after, change.before);
         history.tally.count("undos that restored the tree exactly");
     } else if is_undone || was_interrupted {
+        // An interrupted undo may have done part of its work, even if its retry was refused.
         assert_later_work_survives(change, &before, &after);
     } else {
         assert_eq!(after, before, "an undo that was refused changed something");
