@@ -101,6 +101,7 @@ impl ZipUnpacker<'_> {
         let is_executable = entry.unix_mode().is_some_and(|mode| mode & OWNER_EXECUTE != 0);
         let mode = if is_executable { 0o755 } else { 0o644 };
 
+        // A staged file gets its real name only when it is published.
         let mut staged = Staged::new(parent)?;
         // One extra byte is read, to find out whether the file goes over the limit.
         let mut content = entry.take(self.bytes_left + 1);
@@ -164,6 +165,7 @@ mod tests {
         unpack_zip(archive, folder.path(), LIMITS).unwrap();
 
         assert_eq!(std::fs::read(folder.path().join("lib/é b.py")).unwrap().len(), 3);
+        // The folder holds `a` and `lib`, and no `__MACOSX`.
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     }
 

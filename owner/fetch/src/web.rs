@@ -20,7 +20,7 @@ const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 /// Parses an address, which may be relative to the document at `base`, and checks that it is safe.
 ///
 /// It must be https. Plain http is allowed for this computer's own ports, unless `base` is on
-/// another computer.
+/// another computer: a remote document must not steer a request to those ports.
 pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
     let url = Url::options().base_url(base).parse(text.trim()).map_err(|cause| {
         Error::invalid(format!(

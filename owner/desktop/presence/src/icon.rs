@@ -102,6 +102,7 @@ impl Icon {
 
     /// Draws an exclamation mark on an amber disc in the top right corner.
     fn draw_alert_badge(&mut self, foreground: &Paint) {
+        // Erasing a slightly larger circle first sets the disc apart from the bridge.
         let gap = PathBuilder::from_circle(12.0, 4.0, 4.9);
         fill(&mut self.picture, gap, &eraser(), self.grid);
         let disc = PathBuilder::from_circle(12.0, 4.0, 4.0);

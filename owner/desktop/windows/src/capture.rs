@@ -11,10 +11,11 @@ use crate::canvas::Canvas;
 use crate::geometry::Rect;
 use crate::window::Window;
 
-/// The value of every byte that nothing has drawn on. It tells a blank picture from a black one.
+/// The value of every byte that nothing has drawn on. It sets a blank picture apart from a black
+/// one.
 pub const UNDRAWN: u8 = 0x5A;
 
-/// Copies an area of the screen, with the layered windows on it.
+/// Copies an area of the screen. `CAPTUREBLT` includes layered windows, such as translucent ones.
 pub fn screen_area(area: Rect) -> Result<Vec<u8>> {
     let mut canvas = blank_canvas(area.w, area.h)?;
     let width = area.w.cast_signed();

@@ -41,6 +41,7 @@ impl EventLoop {
         // SAFETY: the class names a static string, and a procedure that takes any message.
         unsafe { RegisterClassW(&raw const class) };
 
+        // With `HWND_MESSAGE` as its parent, a window is never shown and only takes messages.
         let window = create_window(WINDOW_EX_STYLE(0), Some(HWND_MESSAGE))?;
         Ok(Self { mailbox: Mailbox(Window::from_raw(window)), _thread_bound: PhantomData })
     }

@@ -17,6 +17,7 @@ use windows::core::{Error, Result};
 
 use crate::geometry::Point;
 
+/// `VK_MENU` is Windows's name for Alt.
 const MODIFIER_KEYS: [VIRTUAL_KEY; 5] = [VK_SHIFT, VK_CONTROL, VK_MENU, VK_LWIN, VK_RWIN];
 
 /// Which way a key or a button moves.
@@ -76,6 +77,7 @@ impl InputEvent {
 
     /// Presses or releases an imaginary key that types one UTF-16 unit, whatever the layout.
     pub fn text_unit(unit: u16, direction: Direction) -> Self {
+        // Such an event has the virtual-key code 0, and carries the unit in place of a scan code.
         Self::keyboard(0, unit, KEYEVENTF_UNICODE, direction)
     }
 
@@ -156,7 +158,7 @@ pub fn send(events: &[InputEvent]) -> Result<()> {
 pub struct KeyboardLayout(HKL);
 
 impl KeyboardLayout {
-    /// Returns the current thread's layout.
+    /// Returns the layout of the current thread, for which Windows takes the thread id 0.
     pub fn of_this_thread() -> Self {
         // SAFETY: the call takes only a number.
         Self(unsafe { GetKeyboardLayout(0) })

@@ -31,6 +31,7 @@ pub struct Overlay(HWND);
 impl Overlay {
     /// Makes a hidden overlay. Call it on the thread of the [event loop](crate::event_loop).
     pub fn new() -> Result<Self> {
+        // These let clicks through, refuse the focus, and keep the window off the taskbar.
         let passive = WS_EX_TRANSPARENT | WS_EX_NOACTIVATE | WS_EX_TOOLWINDOW;
         let window = event_loop::create_window(WS_EX_LAYERED | WS_EX_TOPMOST | passive, None)?;
         Ok(Self(window))

@@ -45,6 +45,7 @@ impl Icon {
                 None,
                 width.cast_signed(),
                 height.cast_signed(),
+                // This is the number of colour planes.
                 1,
                 BITS_PER_PIXEL,
                 mask.as_ptr(),
@@ -114,7 +115,8 @@ impl ShellProperties {
         // SAFETY: the call takes any handle, and this thread is in an apartment.
         let store: IPropertyStore = unsafe { SHGetPropertyStoreForWindow(window.raw()) }?;
 
-        // The bindings make a BSTR, so the text is converted to a plain wide string (`VT_LPWSTR`).
+        // The bindings make a BSTR, which is COM's own kind of string. It is converted to a plain
+        // wide string (`VT_LPWSTR`), the type of this property.
         let as_bstr = PROPVARIANT::from(app_id);
         let mut value = PROPVARIANT::default();
         // SAFETY: every pointer is to a constant or to a local that frees itself.

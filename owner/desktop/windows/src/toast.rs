@@ -36,7 +36,8 @@ pub enum ToastResponse {
     Failed,
 }
 
-/// Tells Windows of an unpackaged program, whose toasts it would otherwise drop.
+/// Registers a program that was not installed as an app package. Windows would otherwise drop its
+/// toasts.
 pub fn register_app(app_id: &str, display_name: &str) -> Result<()> {
     let path = format!(r"Software\Classes\AppUserModelId\{app_id}");
     let key = windows_registry::CURRENT_USER.create(path)?;
@@ -120,6 +121,7 @@ impl Toast {
 
         let on_dismissal = handler.clone();
         let dismissed = TypedEventHandler::<_, ToastDismissedEventArgs>::new(move |_, event| {
+            // The other reasons are that the toast timed out, or that this program hid it.
             if event.ok()?.Reason()? == ToastDismissalReason::UserCanceled {
                 on_dismissal(ToastResponse::Dismissed);
             }

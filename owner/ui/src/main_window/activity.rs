@@ -55,6 +55,7 @@ impl ActivityPanel {
             self.show_empty_state(ui);
         }
 
+        // The list scrolls down by the height of the new rows, so that what is in view stays put.
         let added_above = self.cache.take_new_row_count() as f32 * ROW_HEIGHT;
         let area = scrolling.area(Panel::Activity, added_above);
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -137,6 +138,7 @@ impl ActivityPanel {
     }
 
     fn show_rows(&mut self, ui: &mut Ui, daemon: &mut Daemon, in_view: Range<usize>) {
+        // While a text field has the focus, the keys are meant for that field.
         if !ui.ctx().text_edit_focused() {
             widgets::scroll_by_keys(ui, ui.clip_rect().height() - ROW_HEIGHT);
         }

@@ -174,10 +174,12 @@ impl ActivityCache {
             .into_result::<SearchResult>()
             .or_warn("cannot search the activity");
         let Some(result) = result else { return };
+        // The reply brings the content of its first few rows, so that a new row is never blank.
         let first_matches = result.first;
         self.keep(first_matches);
 
         let mut ids = result.rows;
+        // A search of only the latest rows says nothing of the older ones, so those ids are kept.
         if let Some(after) = search.after {
             self.new_row_count += ids.iter().take_while(|id| **id > self.newest_id).count();
             let not_searched = self.ids().iter().filter(|id| **id <= after);
@@ -254,6 +256,7 @@ mod tests {
         assert_eq!(refresh(&mut cache, 100_000), 0);
 
         cache.mark_stale();
+        // The log has grown by three rows.
         assert_eq!(refresh(&mut cache, 100_003), RECHECKED_ROWS as usize + 3);
         assert_eq!(cache.take_new_row_count(), 3);
         assert!(cache.ids().iter().copied().eq((1..=100_003).rev()));

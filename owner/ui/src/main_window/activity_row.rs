@@ -142,6 +142,7 @@ impl<'a> Cells<'a> {
         let from_right = Layout::right_to_left(Align::Center);
 
         let mut first = self.cell("outcome", self.outcome_start..=end, FIRST_LINE, from_right);
+        // An error code that is too long for the cell is shown as a plain failure.
         let fits = outcome.label.len() <= MAX_OUTCOME_BYTES;
         let label = if fits { &outcome.label } else { "Failed" };
         one_line(&mut first, note(label).color(outcome.colour));

@@ -68,6 +68,7 @@ impl BridgeDetails {
         let buttons = ui.horizontal(|ui| {
             show_process_buttons(ui, daemon, bridge);
             let show_activity = widgets::button(ui, "Show its activity");
+            // A bundled bridge is part of the daemon's executable, so it cannot be removed.
             if bridge.source != Provenance::Bundled {
                 self.show_removal(ui, daemon);
             }

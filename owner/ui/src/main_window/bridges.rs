@@ -183,6 +183,7 @@ fn status_colour(bridge: &BridgeView, palette: &Palette) -> Color32 {
 
 /// Joins a bridge's state, version and description in one line.
 fn subtitle(bridge: &BridgeView) -> String {
+    // The daemon gives a summary to every bridge that is not running.
     let state = if bridge.paused {
         "Paused"
     } else if bridge.health.summary.is_empty() {

@@ -63,6 +63,7 @@ impl ConnectionsPanel {
                     return;
                 }
                 if widgets::button(ui, "Connect").clicked() {
+                    // This dials every enabled relay, and so this one too.
                     daemon.request(Request::ConnectAll);
                 }
             });

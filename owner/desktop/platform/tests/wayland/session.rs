@@ -42,7 +42,8 @@ pub fn in_session(variables: &[(&str, &str)], body: impl FnOnce()) {
 
     let mut child = command.spawn().unwrap();
     let status = child.wait().unwrap();
-    // The services that the bus started are in the child's group too, which is otherwise empty.
+    // This ends the services that the bus started, which are in the child's process group. If none
+    // is left, the group is empty and the error is `SRCH`.
     let killed = kill_process_group(Pid::from_child(&child), Signal::KILL);
     assert!(matches!(killed, Ok(()) | Err(Errno::SRCH)), "{killed:?}");
 

@@ -14,6 +14,7 @@ use crate::support::{
 };
 use crate::terminal::Terminal;
 
+/// The session's environment. `wayland-1` is the name that sway gives to its socket.
 const VARIABLES: &[(&str, &str)] = &[("WAYLAND_DISPLAY", "wayland-1")];
 /// The user and group called nobody.
 const NOBODY: u32 = 65534;
@@ -24,6 +25,7 @@ const TEXT_CURSOR: Rgb = [0xdc, 0xdc, 0xcc];
 
 /// Starts sway with a German layout, and a monitor for each of these settings.
 fn start_sway(desktop: &Desktop, monitors: &[&str]) -> Process {
+    // `swaybg_command -` turns off the program that draws the wallpaper.
     let mut config = String::from("xwayland disable\nswaybg_command -\ninput * xkb_layout de\n");
     for (index, settings) in monitors.iter().enumerate() {
         config += &format!("output HEADLESS-{} {settings}\n", index + 1);
@@ -100,6 +102,7 @@ fn input_reaches_the_window_that_it_is_aimed_at() {
             .unwrap();
         left.expect_click(Button::Right, 31, 47);
 
+        // Dropping a terminal kills it, which closes its window.
         drop(right);
         wait_until("the window to close", || desktop.windows().unwrap().len() == 1);
         let error = desktop

@@ -35,11 +35,13 @@ fn states_and_bounds_hold_on_return_and_leave_the_focus_alone() {
     assert_eq!(shown.rect.w, screen_width);
     assert!(!shown.minimized);
 
+    // A hidden window is listed as minimized.
     assert!(apply(WindowChange::Hide).minimized);
     let restored = apply(WindowChange::Restore);
     assert_eq!(restored.rect, window.rect);
     assert!(!restored.minimized);
 
+    // Setting the bounds must work on a maximized window too.
     apply(WindowChange::Maximize);
     for rect in [Rect { x: 40, y: 60, w: 333, h: 222 }, Rect { x: -50, y: 300, w: 200, h: 100 }] {
         let placed = apply(WindowChange::Bounds(rect));
@@ -83,6 +85,7 @@ fn a_window_is_lowered_renamed_and_closed() {
     assert_eq!(renamed.app, "org.example.Board");
 
     let id = window.id.to_string();
+    // `32x` and ` $0+` make xprop print all of the property's 32-bit numbers in hexadecimal.
     let icon = rig.run(&["xprop", "-id", &id, "-f", "_NET_WM_ICON", "32x", " $0+", "_NET_WM_ICON"]);
     // These are the width, the height, and the one pixel as alpha, red, green and blue.
     assert!(icon.contains("0x1, 0x1, 0x4010203"), "{icon}");

@@ -30,6 +30,7 @@ fn expect_click(log: &App, button: u8, at: Point) {
 
 fn swap_left_and_right_buttons(XClient { connection, .. }: &XClient) {
     let mut mapping = connection.get_pointer_mapping().unwrap().reply().unwrap().map;
+    // Buttons are numbered from 1, and the list from 0.
     mapping.swap(usize::from(LEFT - 1), usize::from(RIGHT - 1));
     connection.set_pointer_mapping(&mapping).unwrap().reply().unwrap();
 }
@@ -81,6 +82,7 @@ fn each_button_clicks_as_often_as_asked_for_either_hand() {
         }
     }
 
+    // With the buttons swapped for a left hand, a left click must still arrive as a left click.
     swap_left_and_right_buttons(&rig.connect());
     rig.click(at, ANY_WINDOW).unwrap();
     expect_click(&log, LEFT, at);

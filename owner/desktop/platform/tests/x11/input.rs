@@ -152,6 +152,7 @@ fn the_wheel_and_the_buttons_carry_modifiers() {
     desktop.hover(at, aimed_at).unwrap();
     expect_event(&log, "MotionNotify", NOTHING, &xev_position(at));
 
+    // These count notches of the wheel. Negative ones scroll left and up.
     let right = -1;
     let down = 2;
     desktop.scroll(at, right, down, &[Key::Control], aimed_at).unwrap();
@@ -207,6 +208,7 @@ fn a_drag_passes_its_corners_in_small_steps_and_lets_go_when_stopped() {
     assert!(motions.last().unwrap().contains(&xev_position(end)));
     assert!(motions.iter().all(|motion| has_state(motion, SHIFT | LEFT_BUTTON)));
 
+    // A drag keeps asking `stop` as it goes. The seventh time comes before it reaches the corner.
     let times_asked = Cell::new(0);
     let stop_early = || {
         times_asked.set(times_asked.get() + 1);

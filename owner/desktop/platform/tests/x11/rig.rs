@@ -46,6 +46,7 @@ impl Rig {
         command.env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command.envs(self.display.env());
+        // The last three keep GTK away from the accessibility, settings and session services.
         command.envs([
             ("LANG", "C.UTF-8"),
             ("NO_AT_BRIDGE", "1"),
@@ -100,6 +101,7 @@ impl Rig {
     /// `geometry` is its size and place in pixels, as `WIDTHxHEIGHT+X+Y`.
     pub fn open_event_log(&self, title: &str, geometry: &str, events: &str) -> (App, Window) {
         let xev = ["xev", "-name", title, "-geometry", geometry, "-event", events];
+        // `stdbuf -oL` makes xev pass on each line at once, although its output is a pipe.
         self.open(title, &[&["stdbuf", "-oL"], &xev[..]].concat())
     }
 

@@ -76,6 +76,8 @@ struct BareServer {
 impl BareServer {
     fn start(options: &[&str]) -> Self {
         let mut xvfb = Command::new("Xvfb");
+        // `-displayfd 1` makes the server print its display's number once it is ready. `-noreset`
+        // keeps it from resetting each time that its last client leaves.
         xvfb.args(options).args(["-displayfd", "1", "-noreset"]);
         let process = App::spawn(&mut xvfb);
         let display_name = format!(":{}", process.next_line());
@@ -191,6 +193,7 @@ fn a_display_that_comes_back_is_connected_again() {
 
     let desktop = Desktop::detect();
     let display_name = std::env::var("DISPLAY").unwrap();
+    // Each round starts a new server on the same display, which ends with the round.
     for width in [320, 640, 800] {
         let size = format!("{width}x200x24");
         let _server = BareServer::start(&[&display_name, "-screen", "0", &size]);

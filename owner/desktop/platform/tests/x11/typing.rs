@@ -87,6 +87,8 @@ fn text_is_exact_on_every_layout_and_the_keyboard_is_left_as_it_was() {
     let rig = Rig::new();
     let (terminal, terminal_window) = rig.open_terminal("terminal");
     let no_locks = ModMask::default();
+    // Each is the keymap's layouts, the locks that are on, and the active layout (`M1` is the
+    // first).
     let keyboards = [
         ("us", no_locks, Group::M1),
         ("de", no_locks, Group::M1),
@@ -219,6 +221,7 @@ fn nothing_leaks_into_a_window_that_takes_the_focus() {
     let error = result.unwrap_err();
     assert_eq!(error.kind, ErrorKind::FocusLost);
     assert!(error.message.contains("typed 2 of 6"), "{error}");
+    // Ending each terminal's line makes it print all that it has received.
     rig.type_into(&thief_window, ".\n").unwrap();
     assert_eq!(thief.next_line(), ".");
     rig.type_into(&target_window, ".\n").unwrap();

@@ -67,6 +67,7 @@ fn expect_same_when_covered(rig: &Rig, window: &Window, is_painted: impl Fn(&Fra
     let _partly_off_screen = capture_at(-40, 700);
     let frame = capture_at(50, 50);
 
+    // Capturing has neither raised the window nor given it the focus.
     let top = rig.desktop.windows().unwrap().remove(0);
     assert_eq!(top.id, cover.id);
     assert!(top.focused);

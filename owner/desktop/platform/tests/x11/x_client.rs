@@ -21,6 +21,7 @@ impl XClient {
         let cookie = authority[authority.len() - COOKIE_LENGTH..].to_vec();
         let protocol = b"MIT-MAGIC-COOKIE-1".to_vec();
 
+        // The display `:3` listens on the socket `/tmp/.X11-unix/X3`.
         let socket = UnixStream::connect(display_name.replace(':', "/tmp/.X11-unix/X")).unwrap();
         let (stream, _) = DefaultStream::from_unix_stream(socket).unwrap();
         let screen = 0;

@@ -111,6 +111,7 @@ impl ShownItem {
         for group in menu::groups(state) {
             self.menu.append(&PredefinedMenuItem::separator())?;
             for choice in group {
+                // `report_choice` reads the choice back from this id.
                 let id = serde_json::to_string(choice)?;
                 let shortcut = None;
                 self.menu.append(&MenuItem::with_id(

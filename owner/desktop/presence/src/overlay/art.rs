@@ -50,6 +50,7 @@ struct BoxStyle {
 pub fn caption(typesetter: &mut Typesetter, caption: &Caption, canvas: &Canvas) -> Result<Pixmap> {
     let usable = canvas.usable_size();
     let wanted_font_size = f32::from(caption.font_size) * canvas.scale;
+    // A font of a third of the shorter side leaves room for a line of text with its padding.
     let max_font_size = usable.width.min(usable.height) / 3.0;
     let font_size = wanted_font_size.min(max_font_size).max(MIN_CAPTION_FONT_SIZE);
 

@@ -101,6 +101,7 @@ impl Canvas {
     /// Returns the offset, in drawn pixels, at which a caption begins along one side of the canvas.
     fn caption_offset(&self, middle: f32, caption_length: u32, side_length: u32) -> i32 {
         let slack = side_length.saturating_sub(caption_length) as f32;
+        // If there is too little room for both margins, each gets half of what there is.
         let margin = (MARGIN * self.scale).min(slack / 2.0);
         let centred = middle * side_length as f32 - caption_length as f32 / 2.0;
         // Unlike `clamp`, this turns a `middle` that is not a number into the margin.

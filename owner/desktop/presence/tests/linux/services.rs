@@ -83,6 +83,7 @@ impl Sway {
 
         let control_socket = wait_for("sway", || find_control_socket(folder.path()));
         env.push(("SWAYSOCK".into(), control_socket.display().to_string()));
+        // sway gives its Wayland socket this name.
         env.push(("WAYLAND_DISPLAY".into(), "wayland-1".into()));
         wait_until("sway's answer", || {
             let output = command(&env, &["swaymsg", "nop"]).output().unwrap();

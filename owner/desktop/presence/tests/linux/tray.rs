@@ -101,6 +101,7 @@ fn it_shows_in_a_bar_that_comes_and_goes() {
 
     // The second round shows that the item also finds a bar that has been restarted.
     for _ in 0..2 {
+        // `bar-0` is sway's name for the first bar in its settings.
         let bar = Process::spawn(&mut command(&env, &["swaybar", "-b", "bar-0"]));
         assert_eq!(presence.next_report(), Report::HasTray(true));
         wait_until("the icon", || icon_pixels() > MIN_ICON_PIXELS);

@@ -15,7 +15,7 @@ const DENSE_MONITOR: u8 = 2;
 /// It is sway's position, 800, multiplied by the greatest scale of any monitor.
 const DENSE_MONITOR_X: i32 = 1600;
 
-/// Returns how many pixels the cursor and its label cover, near the top of a monitor.
+/// Returns how many teal pixels the cursor and its label have, near the top of a monitor.
 fn cursor_area(screenshot: &Frame) -> usize {
     count_pixels(screenshot, Rect { x: 0, y: 0, w: 800, h: 200 }, is_teal)
 }

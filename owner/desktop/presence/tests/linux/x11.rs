@@ -119,6 +119,7 @@ fn a_caption_rises_above_a_new_window_and_has_round_corners() {
     });
 
     // The white window shows through the corner of the caption's bounding box.
+    // Each search starts on the white window, and stops at the caption's edge.
     let left = (200..MIDDLE.x).find(|&x| !is_white_at(&frame, x, MIDDLE.y)).unwrap();
     let top = (200..MIDDLE.y).find(|&y| !is_white_at(&frame, MIDDLE.x, y)).unwrap();
     let corner = Rect { x: left, y: top, w: 3, h: 3 };
@@ -177,6 +178,7 @@ fn nothing_wakes_the_process_while_it_is_idle() {
 #[test]
 fn with_no_desktop_each_order_fails_by_itself() {
     let presence = Presence::start(&[]);
+    // A line that cannot be read gets no report, and does not stop the orders after it.
     presence.process.write_line("not an order");
 
     let failure = presence.show(caption_scene()).unwrap_err();

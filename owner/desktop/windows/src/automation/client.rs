@@ -53,7 +53,7 @@ unsafe impl Sync for Client {}
 impl Client {
     /// Connects. No call will wait longer than `timeout`, or move the focus by itself.
     ///
-    /// UI Automation fails when two threads are the first to start it at the same time.
+    /// Call it on one thread at a time: UI Automation fails if two threads start it at once.
     pub fn new(timeout: Duration, cached_properties: &[Property]) -> Result<Self> {
         let _apartment = SharedApartment::enter()?;
         let milliseconds = timeout.as_millis() as u32;

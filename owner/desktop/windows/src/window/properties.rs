@@ -36,7 +36,8 @@ pub struct ExtendedStyle {
 }
 
 impl Window {
-    /// Says whether the window is shown. A minimized, covered or cloaked window is shown too.
+    /// Says whether the window is marked as shown. That includes a minimized or covered window, and
+    /// one that [is cloaked](Self::is_cloaked).
     pub fn is_visible(self) -> bool {
         self.has_style(WS_VISIBLE)
     }

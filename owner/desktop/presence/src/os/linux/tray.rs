@@ -67,6 +67,7 @@ impl Item {
 }
 
 impl ksni::Tray for Item {
+    // A left click opens the menu.
     const MENU_ON_ACTIVATE: bool = true;
 
     fn id(&self) -> String {

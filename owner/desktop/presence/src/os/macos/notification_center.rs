@@ -51,6 +51,7 @@ impl Notifier for CenterNotifier {
             buttons: &notification.buttons,
         };
         if let Err(error) = self.center.post(&ticket, &content) {
+            // Even a failed post leaves its buttons registered with the centre.
             self.center.withdraw(&ticket);
             return Err(explain(error));
         }

@@ -90,6 +90,7 @@ impl Notifier for ScriptNotifier {
             return Ok(ticket);
         }
         if let Err(error) = self.show_dialog(ticket.clone(), notification) {
+            // The dialog may have opened, with no thread to wait for its answer.
             self.withdraw(&ticket);
             return Err(error);
         }

@@ -2,7 +2,7 @@
 //!
 //! A [`Sprite`] is one picture with its place on a monitor, and a [`Pane`] is the surface that
 //! shows it. Wayland calls a monitor an output, and places surfaces in logical units, each of which
-//! may be several pixels wide.
+//! may be several pixels wide. A surface's *viewport* scales its picture to a size in those units.
 
 use std::fs::File;
 use std::io::Write;
