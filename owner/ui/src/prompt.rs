@@ -2,6 +2,9 @@
 //!
 //! What will be done is the *detail*, such as the text of a script. A *lasting* answer also gives a
 //! grant, so that calls of the same kind do not ask again for a time.
+//!
+//! Some prompts ask for a grant itself, and not to run one call. Only those have a `grant_for`,
+//! which is how long the grant would last.
 
 use std::time::{Duration, Instant};
 
@@ -114,6 +117,8 @@ impl PromptWindow {
             }
             // Space presses a button, so it is no sign that the owner is typing.
             Event::Text(text) if text == " " => false,
+            // The owner's keys may be meant for another window. So keys are ignored again, and the
+            // focused button loses the focus, so that a stray key cannot press it.
             Event::Text(_) | Event::WindowFocused(_) => {
                 self.guard.ignore_keys(now);
                 context.memory_mut(|memory| memory.stop_text_input());
@@ -284,6 +289,7 @@ fn allow_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
         // With no duration, the daemon allows what was asked: one call, or `grant_for`.
         answer = approve(None);
     }
+    // If a grant would allow nothing, no lasting answer is offered.
     if prompt.lasting_allows.is_empty() {
         return answer;
     }

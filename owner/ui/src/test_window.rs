@@ -14,6 +14,7 @@ struct TestWindow {
     /// How much green is mixed into the pad's magenta.
     shade: u8,
     text: String,
+    /// The text of the password field, which the test must be unable to read.
     secret: String,
     is_checked: bool,
     level: u8,
@@ -48,6 +49,7 @@ impl TestWindow {
     fn show_controls(&mut self, ui: &mut egui::Ui) {
         let field_label = ui.label("Field");
         let field = ui.text_edit_singleline(&mut self.text).labelled_by(field_label.id);
+        // The test types without clicking the field first, so the field takes any free focus.
         if ui.memory(|memory| memory.focused().is_none()) {
             field.request_focus();
         }

@@ -144,6 +144,7 @@ impl MainWindow {
             self.show_panel(ui);
             return;
         }
+        // Only the Activity panel has to make up for rows that are added at its top.
         let added_above = 0.0;
         let shown = self.scrolling.area(self.panel, added_above).show(ui, |ui| {
             Frame::new()
@@ -152,6 +153,7 @@ impl MainWindow {
         });
         self.scrolling.after_drawing(&shown, Content::Loaded);
 
+        // In the Bridges panel, the owner may just have asked to see one bridge's calls.
         if let Some(bridge) = self.bridges.activity_wanted.take() {
             let topics = TopicFilter { label: bridge.clone(), names: vec![bridge] };
             self.activity.set_filter(Some(topics), String::new());

@@ -73,6 +73,7 @@ impl PairingForm {
         match self.code.parse::<ServerConfig>() {
             Ok(config) => {
                 let server = Server::new(config.name, config.url, config.auth_token);
+                // `grant` is what the relay's agents may always do unasked. This form gives none.
                 let serial = daemon.request(Request::Connect { server, grant: Vec::new() });
                 self.pending = Some(serial);
             }

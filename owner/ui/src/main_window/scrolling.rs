@@ -96,6 +96,7 @@ impl Scrolling {
 
         let Some(request) = &mut self.request else { return };
         request.turns_undrawn = 0;
+        // Positions are fractional, so anywhere within one point counts as the bottom.
         let at_bottom = self.offset + view_height >= content_height - 1.0;
         let wants_bottom = request.distance >= TO_THE_BOTTOM;
         match request.stage {

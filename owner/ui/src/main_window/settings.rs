@@ -83,6 +83,7 @@ impl SettingsPanel {
             return;
         }
 
+        // Despite its name, this preference covers every permission, and not only the shell.
         let never_asks = &mut preferences.shell_auto_approve_permanent;
         let row = Row::new(title, "Every agent of every relay gets full control of this computer.");
         let switch = row.show(ui, |ui| widgets::switch(ui, *never_asks, title));
@@ -125,6 +126,7 @@ fn show_prompt_settings(ui: &mut Ui, preferences: &mut Preferences) {
     let explanation = "After that the agent is told that you did not answer.";
     let row = Row::new("A prompt waits for", explanation);
     row.show(ui, |ui| widgets::choice(ui, &mut chosen, &PROMPT_SECONDS));
+    // Storing it every time would write the default into a preference that was left unset.
     if chosen != current {
         preferences.approval_timeout_seconds = Some(chosen);
     }

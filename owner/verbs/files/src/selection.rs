@@ -58,6 +58,7 @@ fn compile(glob: &str) -> Result<Override, ignore::Error> {
 /// keeps a last space or `/` literal. That `{}` is left off after `**`, which spans folders only if
 /// it stands alone, and after a backslash, which would escape it.
 fn as_gitignore_line(glob: &str) -> String {
+    // A glob of nothing but `**/`, once or repeated, selects every file.
     let is_any_folder = glob.ends_with("**/") && glob.trim_start_matches("**/").is_empty();
     if is_any_folder {
         "/**".to_owned()

@@ -42,6 +42,8 @@ pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
         return Ok(top_level.clone());
     }
 
+    // No title matches. A window of the same process will do if its bounds are similar, or if it is
+    // the process's only window and has no title that could contradict the match.
     for candidate in candidates {
         let is_only_choice = process_has_one_window && candidate.title.is_empty();
         let is_likely = is_only_choice || has_similar_bounds(&candidate, window);

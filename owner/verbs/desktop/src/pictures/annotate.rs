@@ -46,6 +46,7 @@ fn draw_label(frame: &mut Frame, mark: &Mark, zoom: u32) {
     let height = (GLYPH_DOTS + 2 * MARGIN_DOTS) * zoom;
     // The label goes in the top right corner, where it hides the least of the control's own text.
     let x = mark.rect.x.saturating_add_unsigned(mark.rect.w.saturating_sub(width));
+    // A third of it sticks out above the control, as far as the picture has room.
     let y = mark.rect.y.saturating_sub_unsigned(height / 3).max(frame.rect.y);
     fill(frame, Rect { x, y, w: width, h: height }, RED);
 

@@ -124,6 +124,7 @@ impl ShotHistory {
         let maps = self.maps.lock();
         let map = find(&maps, shot_id)?;
         let corner = map.point_on_screen(area.x.into(), area.y.into())?;
+        // The copy keeps its proportions, so one scale serves for the width and the height.
         let scale = map.image_to_screen.sx;
         Ok(Rect {
             x: corner.x,

@@ -253,6 +253,7 @@ impl Session<'_> {
             }
         }
         orders.copy.retain(|name| !forbidden.covers(name));
+        // `clear` lists, for each name to copy, what is in its way and must be removed first.
         orders.clear.retain(|name, _| !forbidden.covers(name));
     }
 
@@ -261,6 +262,7 @@ impl Session<'_> {
         let has_no_orders =
             orders.copy.is_empty() && orders.remove.is_empty() && orders.modes.is_empty();
         let destination_exists = inputs.destination.root.is_some();
+        // A missing destination folder still has to be made, even if nothing goes into it.
         if has_no_orders && destination_exists {
             return Ok(AppliedSync::default());
         }

@@ -89,6 +89,7 @@ fn act(cx: &Cx, args: &Args, held: &HeldButtons) -> Result<Observed<Reply>> {
     args.mouse.observe.around(cx, window, || {
         match location {
             Some(Location { point, .. }) if args.action == MouseAction::Move => {
+                // Naming a window would raise it at the point, but a drag may leave its window.
                 let any_window = None;
                 cx.desktop().hover(point, any_window).explained()?;
             }

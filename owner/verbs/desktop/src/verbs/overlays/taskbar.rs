@@ -73,6 +73,7 @@ async fn update_taskbar(cx: Cx, args: Args) -> Result<Reply> {
     }
 
     let has_tray_text = badge.is_some() || progress.is_some();
+    // `has_windows` says whether the daemon runs with its own windows and its tray item.
     if has_tray_text && cx.services().has_windows() {
         let mut parts = Vec::new();
         if let Some(badge) = badge {

@@ -2,6 +2,9 @@
 //!
 //! Recording needs a *session*: one agent's permission to record, which lasts while an indicator is
 //! on the owner's screen. These verbs open one if the agent has none.
+//!
+//! Only a call that opens a session needs the `private` permission. `plans_its_class` leaves that
+//! decision to `plan_window`.
 
 use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Class, Code, Error, Result};

@@ -120,6 +120,7 @@ fn spawn_ffmpeg(program: &Path, size: Size, fps: u32, path: &Path) -> io::Result
         .args(["-g", &fps])
         // Every player takes this pixel format, with even sides and a width of up to 2560.
         .args(["-vf", r"scale=trunc(min(iw\,2560)/2)*2:-2", "-pix_fmt", "yuv420p"])
+        // These favour speed, so that the encoding keeps up with the screen.
         .args(["-preset", "ultrafast", "-tune", "zerolatency", "-q:v", "5"])
         // Each key frame starts a fragment, which is written out at once.
         .args(["-movflags", "+frag_keyframe+empty_moov+default_base_moof", "-flush_packets", "1"])

@@ -32,6 +32,7 @@ pub async fn report(cx: Cx, list_verbs: fn() -> Vec<Verb>) -> Result<Capabilitie
     cx.blocking(move |cx| {
         let verbs = list_verbs();
         let available = accessibility(cx).is_available();
+        // A control's place on the screen is worked out from its window's bounds in this list.
         let lists_windows = cx.desktop().capabilities().contains(&Capability::Windows);
         Ok(Capabilities {
             available,

@@ -19,11 +19,13 @@ pub fn verbs() -> Vec<Verb> {
 
 fn click(cx: &Cx, control: &Control) -> Result<Node> {
     let node = &control.node;
+    // A click flips a check box, so its effect can be confirmed. What a button does is unknown.
     if node.role == Role::CheckBox && node.checked.is_some() {
         let has_flipped = |current: &Node| current.checked != node.checked;
         return operate::perform_and_confirm(cx, control, &Action::Invoke, has_flipped);
     }
 
+    // A tab or a row may have no action to invoke. A click would select it.
     let is_only_selectable = !node.invokable && node.selected.is_some();
     if is_only_selectable {
         return operate::change_selection(cx, control, &Action::Select);

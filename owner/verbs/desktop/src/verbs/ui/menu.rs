@@ -105,6 +105,7 @@ fn choose_or_list(
                     Ok(Reply { chosen: None, items: Some(describe_items(&items)) })
                 });
             }
+            // This menu has been opened already, and its items have yet to come.
             Destination::EmptyMenu(menu) if last_opened.as_ref() == Some(&menu.id) => {
                 wait_for_items(&signal, menu)?;
             }

@@ -32,6 +32,7 @@ struct Args {
 
 fn set_text(cx: &Cx, control: &Control, text: &str) -> Result<Node> {
     let node = &control.node;
+    // A spin box or a slider holds a number, so text that is a number is set as one.
     if node.range.is_some()
         && let Ok(number) = text.trim().parse()
     {

@@ -162,6 +162,7 @@ fn marks(cx: &Cx, window: &AppWindow, root: &Node, lines: &[Line]) -> Vec<Mark> 
 }
 
 fn is_operable(node: &Node) -> bool {
+    // `range` is set for a control that holds a number, and `selected` for one that is selectable.
     node.invokable || node.settable || node.range.is_some() || node.selected.is_some()
 }
 

@@ -60,6 +60,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         return Ok(Planned { args, icon: None });
     };
     let icon = plan.read(&files::expand(icon_path)?)?;
+    // In the owner's prompt, this says what the file is read for.
     plan.show(&format!(
         "as the icon of the window {:?} {:?}, with title {:?} and id {:?}",
         args.target.query.window, args.target.query.hwnd, args.title, args.app_id
