@@ -34,6 +34,7 @@ impl ConsentDialog {
     /// Connects to the session's accessibility bus.
     pub fn connect() -> Self {
         let session = Connection::session().unwrap();
+        // This is the name of both the service that starts that bus and its interface.
         let launcher = Some("org.a11y.Bus");
         let reply = session.call_method(launcher, "/org/a11y/bus", launcher, "GetAddress", &());
         let address: String = reply.unwrap().body().deserialize().unwrap();
@@ -72,6 +73,7 @@ impl ConsentDialog {
 
         if role == query.role && name.contains(query.name) {
             let state: Vec<u32> = self.call(control, ACCESSIBLE, "GetState", &())?;
+            // The state's bits come as 32-bit words, and this bit is in the first.
             let is_sensitive = state[0] & STATE_SENSITIVE != 0;
             return if is_sensitive { Some(control.clone()) } else { None };
         }

@@ -29,11 +29,14 @@ fn start_server(arguments: &[&str], socket: &Path) -> Process {
 /// Starts mutter with no monitor attached, and the services that the portal needs.
 fn start_gnome() -> Vec<Process> {
     let mut processes = Vec::new();
+    // The session bus and the system bus each get a server, whose socket is named after the
+    // variable that holds its address.
     for variable in BUS_VARIABLES {
         let address = std::env::var(variable).unwrap();
         let dbus = ["dbus-daemon", "--session", "--address", &address];
         processes.push(start_server(&dbus, &folder().join(variable)));
     }
+    // PipeWire carries the portal's pictures, and WirePlumber connects its streams.
     processes.push(start_server(&["pipewire"], &folder().join("pipewire-0")));
     processes.push(Process::spawn(&mut command(&["wireplumber"])));
     let mutter = ["mutter", "--headless", "--wayland", "--no-x11", "--virtual-monitor", "800x600"];
@@ -50,6 +53,7 @@ fn start_gnome() -> Vec<Process> {
 /// would fail the test.
 fn start_xwayland() -> Process {
     let display = std::env::var("DISPLAY").unwrap();
+    // The socket of display `:500` is `/tmp/.X11-unix/X500`.
     let socket = display.replace(':', "/tmp/.X11-unix/X");
     start_server(&["Xwayland", &display, "-rootless"], Path::new(&socket))
 }
@@ -112,6 +116,7 @@ fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
         ("DISPLAY", &x_display),
         ("XDG_CURRENT_DESKTOP", "GNOME"),
         ("XDG_SESSION_TYPE", "wayland"),
+        // Settings stay in memory, and the dialog is drawn without a graphics card.
         ("GSETTINGS_BACKEND", "memory"),
         ("GSK_RENDERER", "cairo"),
     ];
@@ -129,6 +134,7 @@ fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
         check_refusal_and_then_consent(&desktop, &dialog);
 
         let terminal = Terminal::open("terminal", ORANGE, &["--fullscreen"]);
+        // The screen's last pixel turns orange once the terminal fills the screen.
         expect_colour(&desktop, Point { x: 799, y: 599 }, ORANGE);
         terminal.await_pointer_and_keyboard(&desktop, WHOLE_SCREEN.center());
         desktop

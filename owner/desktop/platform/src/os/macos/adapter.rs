@@ -37,9 +37,11 @@ impl Adapter for MacOs {
         let is_usable = has_monitor && !session::is_locked(&session);
 
         let mut capabilities = Vec::new();
+        // Either permission is enough to list the windows, and listing works on a locked screen.
         if has_monitor && (may_record || may_control) {
             capabilities.push(Capability::Windows);
         }
+        // ScreenCaptureKit takes the pictures, which needs macOS 14 or later.
         if is_usable && may_record && ScreenCaptureKit::get().is_some() {
             capabilities.push(Capability::Screenshot);
             capabilities.push(Capability::WindowScreenshot);

@@ -132,7 +132,7 @@ impl Element {
 
     /// Carries out an action.
     ///
-    /// No answer counts as success, so call this only on an element that has just answered a
+    /// A timeout counts as success, so call this only on an element that has just answered a
     /// request.
     pub fn perform(&self, action: &'static str) -> Result<()> {
         match self.0.perform(action) {

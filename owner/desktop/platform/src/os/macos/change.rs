@@ -51,6 +51,7 @@ fn with_window(id: WindowId, operate: impl FnOnce(Target) -> Result<()>) -> Resu
         None if surface.is_on_screen => {
             Err(unsupported("change a window that its application does not describe"))
         }
+        // The window server may still list a closed window, off the screen.
         None => Err(window_gone(id)),
     }
 }
@@ -111,6 +112,7 @@ impl Target<'_> {
     fn maximize(&self, saved_frames: &Mutex<SavedFrames>) -> Result<()> {
         let frame = self.show_as_ordinary_window()?;
         let work_area = work_area_around(frame)?;
+        // A window that is maximized already keeps the frame that was saved before.
         if !is_close_to(frame, work_area) {
             saved_frames.lock().save(self.surface.id, frame);
         }
@@ -165,6 +167,7 @@ impl Target<'_> {
                 ));
         }
 
+        // A window that is out of sight is not drawn, so the wait below would never succeed.
         let is_out_of_sight =
             self.element.flag("AXMinimized")? || self.application().flag("AXHidden")?;
         if is_out_of_sight {
@@ -211,7 +214,7 @@ impl Target<'_> {
             if !drawn.is_on_screen {
                 return Ok(false);
             }
-            // An application may not answer while it animates.
+            // An application sometimes gives no answer while it animates.
             let Ok(frame) = self.element.frame() else { return Ok(false) };
             Ok(is_close_to(drawn.points, frame))
         })

@@ -41,7 +41,7 @@ pub fn find(id: WindowId) -> Result<DescribedSurface> {
     Ok(DescribedSurface { surface, descriptions })
 }
 
-/// Says whether `id` is `owner` itself, or one of its popups.
+/// Says whether `id` is the window `owner` itself, or one of that window's popups.
 pub fn belongs_to(id: Option<WindowId>, owner: WindowId) -> Result<bool> {
     if id == Some(owner) {
         return Ok(true);
@@ -95,6 +95,7 @@ fn describe(pid: i32) -> Result<Vec<WindowDescription>> {
     let mut descriptions = Vec::new();
     for NumberedWindow { number, element } in application.windows()? {
         ax::require_series_in_time(started)?;
+        // The windows of a hidden application count as minimized.
         let is_minimized = if is_hidden { true } else { element.flag("AXMinimized")? };
         descriptions.push(WindowDescription {
             id: number,

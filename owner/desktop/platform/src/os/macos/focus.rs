@@ -126,6 +126,7 @@ fn is_real_menu(surface: &Surface) -> bool {
     let Some(control) = Element::at(Position { x: center.x.into(), y: center.y.into() }) else {
         return false;
     };
+    // Another process's control says nothing about this surface.
     if control.pid() != Some(surface.pid) {
         return false;
     }

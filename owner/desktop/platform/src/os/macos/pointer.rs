@@ -65,6 +65,7 @@ impl Pointer {
     /// Releases a button, even if the screen has locked since it was pressed.
     pub fn release(&self, button: Button, keyboard: &Keyboard) -> Result<()> {
         let mut state = self.state.lock();
+        // The release is recorded first, so that a refusal does not turn later moves into drags.
         let click = state.release(button);
         consent::require(Consent::Accessibility)?;
 

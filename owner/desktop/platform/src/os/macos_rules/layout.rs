@@ -91,6 +91,7 @@ impl Layout {
         if is_command_down && let Some(moved) = self.find(character, |flags| flags == COMMAND) {
             return Some(moved);
         }
+        // Otherwise the character's usual key serves, with Shift or Option if it needs them.
         self.find(character, |flags| flags != COMMAND)
     }
 

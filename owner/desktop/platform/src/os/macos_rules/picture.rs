@@ -27,6 +27,7 @@ pub fn join(mut parts: Vec<Frame>) -> Result<Frame> {
     let rect = bounding_rect(&parts);
     let mut whole = Frame { rect, pixels: vec![0; checked_byte_length(rect)?] };
     for part in &parts {
+        // `paste` cuts a part into rows, which would panic for rows of no length.
         if part.rect.w > 0 {
             paste(part, &mut whole);
         }

@@ -2,6 +2,7 @@
 //!
 //! The server knows the order and the place of each surface, but not what it is for. Only an
 //! application knows its real windows. A `stack` here is the surfaces on the screen, topmost first.
+//! An *owner* is the window that a popup belongs to, and a *sheet* is a dialog attached to one.
 
 use crate::{Point, Rect, WindowId};
 
@@ -125,7 +126,8 @@ fn is_popup_of(
         return surface.is_modal(descriptions);
     }
     if surface.may_be_window() && surface.layer == owner.layer {
-        // A sheet or a popover is stacked directly on the window that it hangs from.
+        // A sheet or a popover is stacked directly on the window that it hangs from. One that hangs
+        // from a modal dialog counts too, since that dialog is itself a popup of `owner`.
         let parent = below.iter().find(|lower| lower.is_window(descriptions));
         return parent.is_some_and(|parent| parent.id == owner.id || parent.is_modal(descriptions));
     }
@@ -143,6 +145,7 @@ pub fn click_target(
     monitor: Rect,
     hit_test: impl FnOnce() -> Option<i32>,
 ) -> Option<&Surface> {
+    // `floating` gathers the surfaces at the point that lie above the topmost ordinary one.
     let mut floating = Vec::new();
     let mut top_ordinary = None;
     for surface in stack {
@@ -165,6 +168,7 @@ pub fn click_target(
             return Some(surface);
         }
     }
+    // The hit test named none of these surfaces, so this guesses.
     let solid = floating
         .into_iter()
         .find(|surface| likely_takes_clicks(surface, monitor));

@@ -115,6 +115,7 @@ impl Input for Win32 {
     }
 
     fn release(&self, button: Button) -> Result<()> {
+        // This skips the check for a locked session, so that a release is always attempted.
         pointer::release(button)
     }
 

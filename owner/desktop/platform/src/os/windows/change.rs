@@ -47,6 +47,8 @@ pub fn apply(window: Window, change: &WindowChange, icons: &IconStore) -> Result
 
 /// Makes a change, and hands the focus back if the window took it. Maximizing always takes it.
 fn keeping_focus(window: Window, change: impl FnOnce(Window) -> Result<()>) -> Result<()> {
+    // The focus is not handed back to the window's own dialog, nor to a minimized window, which
+    // activating would restore.
     let earlier_focus = inspect::foreground()
         .filter(|&other| !inspect::belongs_to(other, window) && !other.is_minimized());
     change(window)?;
@@ -71,12 +73,13 @@ fn lower(window: Window) -> Result<()> {
     window
         .restack(StackPosition::Bottom)
         .map_err(|cause| failed("move the window", cause))?;
-    // A dialog stays above its owner, and so above that owner's other dialogs.
+    // A dialog stays above its owner, the window that it belongs to, and so above that owner's
+    // other dialogs.
     let root_owner = inspect::with_owners(window).last().unwrap_or(window);
     show::confirm(window, "put behind the others", || is_at_bottom(window, root_owner))
 }
 
-/// Says whether no visible window lies under `window`, apart from `root_owner` and its dialogs.
+/// Says whether the only windows that can be seen under `window` are `root_owner` and its dialogs.
 fn is_at_bottom(window: Window, root_owner: Window) -> bool {
     let Some(topmost_first) = inspect::visible_windows().or_debug("cannot list the windows") else {
         return false;
@@ -88,6 +91,7 @@ fn is_at_bottom(window: Window, root_owner: Window) -> bool {
 }
 
 fn close(window: Window) -> Result<()> {
+    // Windows disables a window for as long as its modal dialog is open.
     if window.is_disabled() {
         let message = format!("{window} is waiting for an answer to a dialog");
         return Err(

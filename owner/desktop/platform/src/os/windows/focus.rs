@@ -36,7 +36,7 @@ pub fn activate(window: Window) -> Result<()> {
         return Err(Error { kind: ErrorKind::FocusLost, ..not_responding(window) });
     }
 
-    // A dialog is hidden for as long as its owner is minimized.
+    // A dialog is hidden for as long as its owner, the window that it belongs to, is minimized.
     for relative in inspect::with_owners(window) {
         if relative.is_minimized() {
             rights::require_not_elevated(relative)?;

@@ -89,6 +89,8 @@ pub fn visible_rect(window: Window) -> Rect {
         return from_native(window.restored_rect());
     }
     let outer = outer_rect(window);
+    // The drawn frame leaves out the invisible borders. It is empty where there is no compositor,
+    // and the outer rectangle then stands in.
     from_native(window.frame_rect()).intersect(outer).unwrap_or(outer)
 }
 
@@ -119,6 +121,7 @@ fn implied_owner(window: Window) -> Option<Window> {
         return None;
     }
     let thread = window.thread_state()?;
+    // That is the window whose menu is open, or else the thread's active window.
     let menu_owner = thread.menu_owner.and_then(Window::root);
     menu_owner.or_else(|| thread.active?.root())
 }

@@ -78,6 +78,7 @@ impl Typist for TextTypist {
         }
         wait_for_modifiers_to_be_released()?;
 
+        // With no window in the foreground, only the session can be checked.
         let Some(window) = inspect::foreground() else { return session::require_unlocked() };
         if self.checked_window != Some(window) {
             self.checked_window = Some(window);

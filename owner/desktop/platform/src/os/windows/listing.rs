@@ -43,6 +43,7 @@ pub fn popups(owner: Window) -> Result<Vec<crate::Window>> {
 fn describe(entry: VisibleWindow, focused: Option<Window>) -> crate::Window {
     let VisibleWindow { window, properties } = entry;
     let pid = match window.process_id() {
+        // The window has closed.
         0 => None,
         pid => Some(pid),
     };

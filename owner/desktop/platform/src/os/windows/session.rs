@@ -4,7 +4,7 @@ use adom_windows::session::{self, SessionState};
 
 use crate::{Error, ErrorKind, Result};
 
-/// The only window station that has a screen.
+/// The only window station that has a screen. A station is Windows's container for desktops.
 const INTERACTIVE_STATION: &str = "WinSta0";
 
 /// Fails if this process can never have a desktop, as in a service.

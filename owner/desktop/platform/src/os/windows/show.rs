@@ -25,6 +25,8 @@ pub fn minimize(window: Window) -> Result<()> {
 
 /// Brings back a minimized or hidden window, without activating it where Windows allows that.
 pub fn reveal(window: Window) -> Result<()> {
+    // `RestoreInactive` gives a window its normal size. So one that is to come back maximized needs
+    // `Restore`, although that activates it.
     let command = if !window.is_minimized() {
         ShowCommand::ShowInactive
     } else if window.restores_to_maximized() {

@@ -118,6 +118,7 @@ mod tests {
         for mark in SECRET_MARKS {
             assert!(is_secret_with(mark, Some(&[1, 0, 0, 0])));
         }
+        // The first four bytes are the number, and the 7 is padding.
         assert!(is_secret_with(HISTORY_PERMISSION, Some(&[0, 0, 0, 0, 7])));
         assert!(is_secret_with(HISTORY_PERMISSION, None));
         assert!(!is_secret_with(HISTORY_PERMISSION, Some(&[1, 0, 0, 0])));

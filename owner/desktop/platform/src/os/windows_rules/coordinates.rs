@@ -93,6 +93,7 @@ mod tests {
         let outer = Rect { x: 100, y: 50, w: 400, h: 300 };
         let wanted = Rect { x: -800, y: 0, w: 800, h: 600 };
 
+        // The borders are 7 wide on the left, on the right and at the bottom.
         assert_eq!(add_borders(wanted, visible, outer), Rect { x: -807, y: 0, w: 814, h: 607 });
     }
 
@@ -127,6 +128,7 @@ mod tests {
 
             let units = to_absolute_mouse_units(Point { x: pixel, y: pixel }, screen);
 
+            // This is how Windows converts the units back to a pixel.
             let landed = i64::from(start) + i64::from(units.x) * i64::from(side) / MOUSE_UNITS;
             prop_assert_eq!(landed, i64::from(pixel));
             prop_assert_eq!(units.y, units.x);

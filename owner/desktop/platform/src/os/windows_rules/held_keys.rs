@@ -92,6 +92,7 @@ fn parse_key_scan(answer: i16) -> Option<Vec<KeyCode>> {
     }
     match modifiers & !NEEDS_SHIFT {
         0 => {}
+        // Windows reports AltGr as Control and Alt.
         NEEDS_CONTROL_AND_ALT => keys.extend([CONTROL, RIGHT_ALT]),
         _ => return None,
     }
@@ -148,13 +149,16 @@ mod tests {
 
     #[test]
     fn a_character_brings_the_modifiers_that_its_layout_needs() {
+        // The codes are the low bytes of `french`'s answers.
         assert_eq!(press(&[], '1').unwrap(), [down(SHIFT), down(0x31)]);
         assert_eq!(press(&[], '@').unwrap(), [down(CONTROL), down(RIGHT_ALT), down(0x30)]);
+        // Shift is down already, so it is not pressed again.
         assert_eq!(press(&[Key::Shift], '?').unwrap(), [down(0xBC)]);
     }
 
     #[test]
     fn letter_and_digit_shortcuts_work_on_any_layout() {
+        // The codes are those of `1` and `C` in ASCII.
         assert_eq!(press(&[Key::Control], '1').unwrap(), [down(0x31)]);
         assert_eq!(press(&[Key::Control], 'c').unwrap(), [down(0x43)]);
     }

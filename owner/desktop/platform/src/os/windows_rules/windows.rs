@@ -148,6 +148,7 @@ mod tests {
         let area = notepad().rect;
 
         assert!(notepad().covers(area));
+        // This area begins where the window ends.
         assert!(!notepad().covers(Rect { x: -100, ..area }));
         assert!(!WindowProperties { is_click_through: true, ..notepad() }.covers(area));
         assert!(!WindowProperties { class: SHADOW_CLASS.into(), ..notepad() }.covers(area));
@@ -156,7 +157,9 @@ mod tests {
     #[test]
     fn a_handle_may_be_negative_but_not_special() {
         assert_eq!(handle_number(0x1_0010), Some(0x1_0010));
+        // This one is negative as a signed number.
         assert_eq!(handle_number(0xC8D3_0DE2), Some(0xC8D3_0DE2));
+        // The first four have 0 or 0xFFFF in their upper 16 bits, and the last exceeds 32 bits.
         for id in [0, 0xFFFF, 0xFFFF_FFFD, 0xFFFF_FFFF, 0x1_0001_0010] {
             assert_eq!(handle_number(id), None, "{id:x}");
         }

@@ -236,7 +236,7 @@ fn to_window_id(window: xproto::Window) -> WindowId {
     WindowId(window.into())
 }
 
-/// Converts an id to X11's 32 bits. No window has an id that does not fit.
+/// Converts an id to X11's 32 bits. A larger id names no window, so it is reported as gone.
 fn to_x_window(id: WindowId) -> Result<xproto::Window> {
     u32::try_from(id.0).map_err(|_| errors::window_gone(id.0))
 }

@@ -1,4 +1,7 @@
 //! Captures the whole screen, through shared memory where the server allows that.
+//!
+//! `Z_PIXMAP` is X11's name for an image that is stored pixel after pixel. A *visual* says which
+//! bits of a pixel hold which colour.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;

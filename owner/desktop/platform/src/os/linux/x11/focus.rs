@@ -39,6 +39,7 @@ pub fn focused(display: &Display) -> Result<Option<Window>> {
 
 /// Restores and raises a window, and returns once it or its dialog has the focus.
 pub fn activate(display: &Display, window: Window) -> Result<()> {
+    // The waits below check again after each event, so they need these events.
     display.subscribe(window, EventMask::FOCUS_CHANGE | EventMask::STRUCTURE_NOTIFY)?;
     display.subscribe(display.root, EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY)?;
     let was_hidden = !tree::is_viewable(display, window)?;
@@ -117,6 +118,7 @@ fn activate_through_window_manager(display: &Display, window: Window) -> Result<
     // Some window managers will not activate a window on another workspace.
     switch_to_workspace_of(display, window)?;
 
+    // The source marks the request as the user's own, so it does not count as stealing the focus.
     let arguments = [SOURCE_PAGER, CURRENT_TIME, 0, 0, 0];
     window_manager::request(display, window, display.atoms._NET_ACTIVE_WINDOW, arguments)?;
     // If the window has the focus already, no change of focus will show that it has been raised. So
@@ -131,6 +133,7 @@ fn activate_directly(display: &Display, window: Window) -> Result<()> {
     connection.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
 
     let is_shown = display.await_condition(FOCUS_TIMEOUT, || tree::is_viewable(display, window))?;
+    // `POINTER_ROOT` says that keys follow the pointer if the window is later hidden.
     if is_shown {
         connection
             .set_input_focus(InputFocus::POINTER_ROOT, window, CURRENT_TIME)?

@@ -25,7 +25,7 @@ const WHEEL_DOWN: u8 = 5;
 const WHEEL_LEFT: u8 = 6;
 const WHEEL_RIGHT: u8 = 7;
 
-/// The detail of a motion event whose position is absolute.
+/// The argument that makes a motion event's position absolute, and not relative to the pointer.
 const ABSOLUTE: u8 = 0;
 
 /// Moves the pointer, and fails if it does not get there.

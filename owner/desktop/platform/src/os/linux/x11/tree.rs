@@ -3,7 +3,7 @@
 //! A child of the root window is called a top-level window. The window manager wraps each
 //! application's window, which X11 calls a client, in a top-level frame with decorations. Menus
 //! and tooltips are top-level themselves, and are marked "override-redirect" to keep the window
-//! manager away from them.
+//! manager away from them. An *owner* here is the window that a popup or dialog belongs to.
 
 use std::collections::VecDeque;
 
@@ -37,6 +37,8 @@ pub fn window_at(display: &Display, point: Point) -> Result<Option<Window>> {
     let Ok(x) = i16::try_from(point.x) else { return Ok(None) };
     let Ok(y) = i16::try_from(point.y) else { return Ok(None) };
 
+    // Translating from the root to itself moves nothing, but the reply names the child that is
+    // at the point.
     let root = display.root;
     let top_level = display
         .connection
@@ -169,6 +171,8 @@ fn popup_within(display: &Display, top_level: Window, owner: Window) -> Result<O
 /// Returns whether a popup says that it is for a different one of its application's windows.
 fn names_another_owner(display: &Display, popup: Window, owner: Window) -> Result<bool> {
     let Some(named) = transient_for(display, popup)? else { return Ok(false) };
+    // Only an application's window can be another owner. A popup may name any window, such as
+    // another popup.
     Ok(is_client(display, named)? && !belongs_to(display, Some(named), owner)?)
 }
 

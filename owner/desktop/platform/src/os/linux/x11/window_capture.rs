@@ -132,6 +132,7 @@ fn redirect(display: &Display, window: Window) -> Result<bool> {
         .damage_create(damage, window, ReportLevel::RAW_RECTANGLES)?
         .check()?;
 
+    // Reading the events so far also discards the server's own damage.
     let mut was_exposed = false;
     while let Some(event) = connection.poll_for_event()? {
         if matches!(event, Event::Expose(_)) {
@@ -184,6 +185,7 @@ fn read_pixels(display: &Display, window: Window) -> Result<Frame> {
     // The storage includes the window's border, which the capture leaves out.
     let area = Rectangle { x: border, y: border, width: rect.w as u16, height: rect.h as u16 };
     let image = get_image(display, storage, area)?;
+    // These two depths have one byte for each colour. The second has a byte of alpha too.
     if !matches!(image.depth, 24 | 32) || image.pixels.len() != byte_length(area) {
         let depth = image.depth;
         let message = format!("cannot read the pixels of window {window}, of depth {depth}");

@@ -43,6 +43,7 @@ pub fn supports(display: &Display, feature: Atom) -> Result<bool> {
 /// Asks the window manager to do something to a window, without waiting for it to be done.
 pub fn request(display: &Display, window: Window, action: Atom, arguments: [u32; 5]) -> Result<()> {
     let message = ClientMessageEvent::new(FORMAT_32_BITS, window, action, arguments);
+    // The window manager listens for these kinds of event on the root window.
     let recipients = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
     let propagate = false;
     display
@@ -54,6 +55,7 @@ pub fn request(display: &Display, window: Window, action: Atom, arguments: [u32;
 
 /// Gives the window manager time to deal with everything that it has been sent.
 pub fn catch_up(display: &Display) -> Result<()> {
+    // `ping` relies on this request, so without it no answer would come.
     if !supports(display, display.atoms._NET_REQUEST_FRAME_EXTENTS)? {
         return Ok(());
     }

@@ -90,8 +90,9 @@ fn set_bounds(sway: &mut Ipc, view: &View, wanted: Rect) -> Result<()> {
     let id = view.id;
     restore(sway, view)?;
     sway.command(id, "floating enable")?;
-    // An application that starts to float takes a size of its own, and no event says when. If that
-    // came after the resize below, the resize would be undone.
+    // An application that starts to float, or leaves full screen, takes a size of its own, and no
+    // event says when. If that came after the resize below, the resize would be undone.
+    // `view` still describes the window as it was before the two steps above.
     if !view.is_floating || view.is_fullscreen {
         sleep(RESIZE_DELAY);
     }

@@ -116,6 +116,7 @@ mod tests {
 
     #[test]
     fn a_reply_that_is_not_valid_utf8_is_still_read() {
+        // A reply is framed as a request is. The byte 0xe9 is `é` in Latin-1, and invalid UTF-8.
         let message = CommandType::GetTree.encode_with(b"[\"caf\xe9\"]");
 
         let titles: Vec<String> = read_reply(&mut message.as_slice()).unwrap();

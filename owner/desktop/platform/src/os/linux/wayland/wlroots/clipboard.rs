@@ -40,6 +40,7 @@ pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let Some(offer) = current_offer(&events) else { return Ok(None) };
 
     let offered = offered_media_types(&events, offer);
+    // Password managers offer this type beside what they copy, to mark it as secret.
     if offered.contains(&PASSWORD_HINT) {
         return Err(Error::secret_on_clipboard());
     }
@@ -73,7 +74,8 @@ pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     Ok(())
 }
 
-/// A connection on which the compositor reports the first seat's clipboard.
+/// A connection on which the compositor reports the clipboard of the first seat, which is one
+/// user's set of input devices.
 struct DataControl {
     client: Client,
     manager: ZwlrDataControlManagerV1,
@@ -143,7 +145,7 @@ fn receive(
     Ok(content)
 }
 
-/// The state of the thread that serves the clipboard.
+/// The state of the thread that serves the clipboard. Whoever copied last is the clipboard's owner.
 struct Owner {
     content: Arc<[u8]>,
     /// Whether somebody else has taken the clipboard.

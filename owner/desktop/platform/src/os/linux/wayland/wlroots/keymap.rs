@@ -8,7 +8,8 @@ use crate::os::linux::keysyms::{character_keysym, first_distinct, named_keys};
 use crate::os::linux::wayland::input::{XKB_KEYCODE_OFFSET, named_key};
 use crate::{Key, Result};
 
-// The bits of the modifiers, as the keymap's text assigns them.
+// The bits of the modifiers, as the keymap's text assigns them. There, Alt is `Mod1`, Super is
+// `Mod4`, and the modifier that selects the third level is `Mod5`.
 const NO_MODIFIERS: u32 = 0;
 const SHIFT: u32 = 1;
 const CONTROL: u32 = 1 << 2;
@@ -150,6 +151,7 @@ impl Keymap {
         let mut definitions = Vec::new();
         for named in named_keys() {
             let definition = match named.key {
+                // With Shift, a real keyboard's Tab gives the keysym for tabbing backwards.
                 Key::Tab => "[ Tab, ISO_Left_Tab ]".to_owned(),
                 _ => format!("[ {:#x} ]", named.keysym.raw()),
             };

@@ -63,6 +63,7 @@ fn check_icon(icon: &Icon) -> Result<()> {
 
 fn set_title(Target { display, window }: Target, title: &str) -> Result<()> {
     let atoms = &display.atoms;
+    // These are the title, the title while minimized, and the title that old programs read.
     for property in [atoms._NET_WM_NAME, atoms._NET_WM_ICON_NAME, AtomEnum::WM_NAME.into()] {
         display.set_bytes_property(window, property, atoms.UTF8_STRING, title.as_bytes())?;
     }

@@ -1,4 +1,7 @@
 //! Moves and resizes a window, and puts it behind the others.
+//!
+//! [`Target`] is the window with its connection. [`SOURCE_PAGER`] marks a request to the window
+//! manager as made on the user's behalf, as a taskbar's would be.
 
 use x11rb::NONE;
 use x11rb::protocol::xproto::{ConfigureWindowAux, Gravity, StackMode};
@@ -50,6 +53,7 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
 pub fn lower(target: Target) -> Result<()> {
     let restack = target.display.atoms._NET_RESTACK_WINDOW;
     if window_manager::supports(target.display, restack)? {
+        // With no sibling named, "below" means below all. The last two arguments are unused.
         let sibling = NONE;
         target.request(restack, [SOURCE_PAGER, sibling, StackMode::BELOW.into(), 0, 0])?;
     } else {
@@ -105,6 +109,7 @@ fn is_lowest(target: Target) -> Result<bool> {
             break;
         }
         let may_stay = unless_gone(may_stay_below(Target { window, ..target }))?;
+        // `None` is a window that has closed, and so is no longer below this one.
         if may_stay == Some(false) {
             return Ok(false);
         }

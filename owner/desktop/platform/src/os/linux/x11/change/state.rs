@@ -1,7 +1,8 @@
 //! Maximizes, minimizes, restores and closes a window, and has it ask for attention.
 //!
 //! [`Target`] is the window with its connection. A request to the window manager has five numbers
-//! as its arguments, of which the unused ones are 0.
+//! as its arguments, of which the unused ones are 0. [`SOURCE_PAGER`] among them marks the request
+//! as made on the user's behalf, as a taskbar's would be.
 
 use x11rb::protocol::xproto::{Atom, ConnectionExt};
 use x11rb::{CURRENT_TIME, NONE};
@@ -60,6 +61,7 @@ pub fn show(target: Target) -> Result<()> {
     // Not every window manager honours this request, but those that do leave the focus alone.
     request_states(target, StateAction::Remove, [display.atoms._NET_WM_STATE_HIDDEN, NONE])?;
     if is_minimized(target)? {
+        // The request was ignored. Mapping is X11's basic way of showing a window.
         display.connection.map_window(window)?.check()?;
         window_manager::catch_up(display)?;
     }
@@ -99,6 +101,7 @@ pub fn demand_attention(target: Target) -> Result<()> {
 /// Takes back [`demand_attention`].
 pub fn stop_demanding_attention(target: Target) -> Result<()> {
     request_attention(target, StateAction::Remove)?;
+    // As in `demand_attention`, the focused window passes whatever its mark.
     target.confirm("unmarked", || Ok(!is_demanding_attention(target)? || target.is_focused()?))
 }
 

@@ -156,6 +156,7 @@ impl<'a> Owner<'a> {
             self.transfers
                 .retain(|_, transfer| transfer.last_progress.elapsed() < STALL_TIMEOUT);
         }
+        // This delivers the last answer before the connection closes.
         self.display.sync()
     }
 
@@ -191,6 +192,7 @@ impl<'a> Owner<'a> {
             requestor: window,
             selection: request.selection,
             target: format,
+            // Naming no property tells the window that the format was refused.
             property: if was_written { property } else { NONE },
         };
         let propagate = false;

@@ -17,8 +17,8 @@ use crate::{ClipboardKind, Error, ErrorKind, Result};
 /// How long the owner has to list its formats. Listing them is quick, so an owner that takes longer
 /// has hung.
 const FORMATS_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long the owner has for each answer. It may not begin to encode an image until it is asked
-/// for one.
+/// How long the owner has for each answer. Some owners only begin to encode an image once they are
+/// asked for it.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the owner has for all the chunks of large content.
 const TRANSFER_TIMEOUT: Duration = Duration::from_secs(20);
@@ -106,6 +106,7 @@ fn fetch(display: &Display, format: Atom, timeout: Duration) -> Result<Option<Ve
     }
 
     let answer = take_answer(display)?;
+    // A property that does not exist has no type: the owner answered, but wrote nothing.
     if answer.type_ == NONE {
         return Ok(None);
     }
@@ -146,6 +147,8 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
 fn discard_chunks(display: &Display, deadline: Instant) -> Result<()> {
     loop {
         let chunk = next_chunk(display, deadline)?;
+        // The server deletes a chunk only once it is read whole. So after a chunk with bytes left
+        // over, the owner is never told to go on.
         if chunk.bytes_after > 0 || is_last_chunk(&chunk) {
             return Ok(());
         }

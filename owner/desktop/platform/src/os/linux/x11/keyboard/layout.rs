@@ -212,6 +212,7 @@ fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
         CLAMP_INTO_RANGE => group_count - 1,
         REDIRECT_INTO_RANGE => {
             let target = (key.group_info & REDIRECT_TARGET_MASK) >> REDIRECT_TARGET_SHIFT;
+            // If the key lacks the target group too, its first group stands in.
             if target < group_count { target } else { 0 }
         }
         _ => group % group_count,
