@@ -7,7 +7,8 @@ use crate::setup::rust::{CrossToolchain, LINTED_TARGETS, WINE_TARGET};
 use crate::workspace::target_folder;
 
 /// This stands in for the C compiler of macOS. Clippy links nothing, so each C file of a dependency
-/// can be compiled as if it were empty, which needs no SDK.
+/// can be compiled as if it were empty, which needs no SDK. The script finds the output file after
+/// `-o`, and compiles `/dev/null` into it. A call without `-o` goes to clang as it is.
 const EMPTY_CC: &str = r#"for word; do
     [ "$last" = -o ] && exec clang --target=arm64-apple-macos11 -c -x c /dev/null -o "$word"
     last=$word

@@ -32,6 +32,7 @@ enum Screen {
 
 /// Builds, starts and pairs the two sides, takes a screenshot, and says what to try next.
 pub fn start() -> Result<()> {
+    // A Wayland desktop sets `DISPLAY` too, for Xwayland, but that is not its whole screen.
     let has_x11 = is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY");
     let screen = if has_x11 { Screen::Own } else { Screen::Virtual };
     match screen {

@@ -48,6 +48,7 @@ pub fn sha256(file: &Path) -> Result<String> {
 pub fn write_checksums(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
     let mut lines = String::new();
     for name in names_in(folder)? {
+        // The name of every archive and package starts with the daemon's name.
         if name.starts_with(DAEMON) && is_wanted(&name) {
             let digest = sha256(&folder.join(&name))?;
             lines += &format!("{digest}  {name}\n");

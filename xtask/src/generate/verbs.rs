@@ -117,6 +117,7 @@ fn row(field: &Param) -> [String; 3] {
 /// Names a field's type. The fields of an object are left out, since they get rows of their own.
 fn type_name(field: &Param) -> String {
     let mut name = String::new();
+    // A shape lists an object's fields in braces, and separates alternatives with `|`.
     let mut depth = 0;
     for character in field.shape().chars() {
         match character {

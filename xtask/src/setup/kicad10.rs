@@ -19,6 +19,7 @@ const PACKAGES: &str = "kicad,kicad-demos,kicad-symbols,kicad-footprints,libgl1-
 const PROGRAMS: [&str; 4] = ["kicad-cli", "kicad", "pcbnew", "eeschema"];
 
 /// This script runs its arguments under Debian 13's `/usr`, as the same user and process.
+/// `${0%/*}` is the script's own folder. The inner shell gets the folder to mount as its `$0`.
 const ENTER: &str = r#"exec unshare --map-current-user --keep-caps --mount \
     sh -c 'mount --bind "$0" /usr && exec "$@"' "${0%/*}/../root/usr" "$@""#;
 

@@ -297,6 +297,7 @@ pub const PACKAGING: &[Package] = &[
 
 /// KiCad 9, with its libraries and its demo projects.
 pub const KICAD: &[Package] = &[
+    // The `render` command is new in KiCad 9, so an older KiCad fails this probe.
     command("kicad-cli pcb render --help", "kicad"),
     file("/usr/share/kicad/demos/video", "kicad-demos").on_fedora("kicad-doc"),
     file("/usr/share/kicad/symbols/Device.kicad_sym", "kicad-symbols")

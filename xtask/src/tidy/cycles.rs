@@ -88,6 +88,7 @@ impl Crate {
             let (home, rest) = name.split_at(depth);
             let import = rest.first().and_then(|item| self.modules[home].imports.get(item));
             match import {
+                // That module only imports the item, so the search goes on at its origin.
                 Some(origin) => name = origin.clone()?,
                 None => return Some(home.to_vec()),
             }
@@ -182,6 +183,7 @@ impl Module {
                 return;
             }
         };
+        // In `use a::{self}`, the thing imported is `a`, which `prefix` already ends with.
         if original != "self" {
             prefix.push(original.to_string());
         }
@@ -204,6 +206,7 @@ impl Module {
                 let (_own_name, parent) = self.path.split_last()?;
                 parent.to_vec()
             }
+            // A lone name is not taken for the child module, since a variable may have that name.
             child if self.children.contains(child) && !rest.is_empty() => {
                 [self.path.as_slice(), std::slice::from_ref(first)].concat()
             }

@@ -66,6 +66,7 @@ fn may_be_change(event: &notify::Result<Event>) -> bool {
     // An event that was lost may have been anything.
     let Ok(event) = event else { return true };
     match event.kind {
+        // A program has closed a file that it had open for writing.
         EventKind::Access(AccessKind::Close(AccessMode::Write)) => true,
         // Scanning a folder is an access, and must not cause another scan.
         EventKind::Access(_) => false,

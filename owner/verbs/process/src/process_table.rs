@@ -84,6 +84,7 @@ impl ProcessTable {
 }
 
 fn is_live_user_process(process: &sysinfo::Process) -> bool {
+    // A zombie has already ended. An entry with a thread kind is a thread, such as the kernel's.
     process.status() != ProcessStatus::Zombie && process.thread_kind().is_none()
 }
 

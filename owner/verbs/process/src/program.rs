@@ -74,6 +74,8 @@ impl Search {
             let fixed_part: PathBuf =
                 candidate.iter().take_while(|part| !has_wildcard(part)).collect();
             let path = files::resolve(&fixed_part)?;
+            // From a folder above the home folder, a wildcard can lead into it. So can the links in
+            // `/proc`, which point to each process's folders and files.
             if path.starts_with(&home) || home.starts_with(&path) || path.starts_with("/proc") {
                 private.push(path);
             }

@@ -20,6 +20,7 @@ pub fn invalid_suffix(bytes: &[u8]) -> &[u8] {
 /// Counts the bytes at the end of `bytes` that begin a character whose rest is still to come.
 pub fn trailing_incomplete_bytes(bytes: &[u8]) -> usize {
     let suffix = invalid_suffix(bytes);
+    // An error has no length when the bytes ran out, as opposed to being wrong.
     let is_incomplete = str::from_utf8(suffix).is_err_and(|error| error.error_len().is_none());
     if is_incomplete { suffix.len() } else { 0 }
 }

@@ -46,6 +46,8 @@ pub struct Summary {
 impl Summary {
     /// Fills in the counts and names of what `plan` would do.
     pub fn describe_plan(&mut self, plan: &Plan, source: &Manifest) {
+        // The orders are what the destination must do. `clear` lists, for each arriving entry, the
+        // names that are in its way. `modes` has the names that need only new permission bits.
         let SyncOrders { copy, clear, remove, modes, .. } = &plan.orders;
         let cleared_count: usize = clear.values().map(Vec::len).sum();
         self.set_copied(copy.iter().filter_map(|name| source.entries.get(name)));
@@ -81,6 +83,7 @@ impl Summary {
         if let Some(name) = self.conflicts.first() {
             return Some(conflict(name));
         }
+        // A `Report` turns the first skipped name into an error with a suitable hint.
         let report = Report { skipped: self.skipped.clone(), ..Report::default() };
         report.outcome().err()
     }

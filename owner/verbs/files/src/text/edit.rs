@@ -38,6 +38,7 @@ impl Edit {
         })?;
 
         let found = find_only_match(&text, old)?;
+        // A match does not count if it starts or ends inside one character of the charset.
         let start = charset.byte_offset(body, found.start).ok_or_else(no_match)?;
         let end = charset.byte_offset(body, found.end).ok_or_else(no_match)?;
         let new = if uses_crlf(&text, &found) {
@@ -219,6 +220,7 @@ mod tests {
         #[test]
         fn an_edit_is_the_same_however_the_file_was_saved(
             before in "[aé中\n]{0,8}",
+            // Only `old` has a `!`, so it occurs once in the file.
             old in "[bé\n]{0,4}!",
             new in "[cé\n]{0,4}",
             after in "[aé中\n]{0,8}",

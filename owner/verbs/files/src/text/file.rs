@@ -149,6 +149,7 @@ impl<F: Read + Seek> TextFile<F> {
             let rough_start = end.saturating_sub(CHECKED_BLOCK_BYTES).max(self.text_start());
             let start = self.boundary_at_or_before(rough_start)?;
             let block = self.bytes_at(start, end - start)?;
+            // ASCII is valid in any charset but UTF-16, so a block of it proves nothing.
             if !block.is_ascii() {
                 return match self.format.charset.decode(&block) {
                     Ok(_) => Ok(()),

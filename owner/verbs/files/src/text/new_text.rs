@@ -31,6 +31,8 @@ impl NewText {
         }
 
         let format = old_file.format;
+        // A file that looks binary is accepted if the caller's charset applies to it. That charset
+        // does not apply if the file has a byte-order mark.
         let uses_named_charset = self.charset.is_some() && !format.has_bom();
         if format.is_binary && !uses_named_charset {
             return Err(binary_error());

@@ -25,6 +25,7 @@ pub fn charset_and_text() -> impl Strategy<Value = (Charset, String)> {
     let texts = |label, regex: &'static str| (Just(charset(label)), regex);
     prop_oneof![
         texts("utf-8", "[a\\\\é中😀\r\n]{0,40}"),
+        // U+0A0A and U+0A00 also have a line feed's byte, which is 0x0A.
         texts("utf-16le", "[aĊ\u{a0a}\u{a00}中😀\r\n]{0,40}"),
         texts("utf-16be", "[aĊ\u{a0a}\u{a00}中😀\r\n]{0,40}"),
         texts("windows-1252", "[a±µ€é\r\n]{0,40}"),

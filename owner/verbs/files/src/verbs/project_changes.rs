@@ -30,6 +30,7 @@ pub fn verb() -> Verb {
         )
         .example(r#"{"path":"~/Downloads/firmware"}"#)
         .timeout(TIMEOUT_SECONDS);
+    // The CLI repeats this call without end, so it is kept out of the activity log.
     Verb::planned(spec, plan, run).unlogged()
 }
 
@@ -88,6 +89,7 @@ fn snapshot(cx: &Cx, root: &Path) -> Result<Snapshot> {
     let (folder, walk) = files.walk(root)?;
     watcher.add(root)?;
 
+    // The walk leaves out what `.gitignore` names, unless git tracks it.
     let honours_gitignore = true;
     let walk = walk.gitignore(honours_gitignore).with_tracked_files(root);
     let (manifest, _left_out) =

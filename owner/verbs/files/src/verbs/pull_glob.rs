@@ -54,6 +54,7 @@ struct Job {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
+    // The call's timeout becomes the length of the wait plus this time.
     let transfer_time = Duration::from_secs(STALL_TIMEOUT_SECONDS);
     let wait = args.wait_args.plan(plan, transfer_time)?;
     Ok(Job { wait, should_wait: args.wait })

@@ -194,6 +194,8 @@ fn find_range(
     } else {
         offset.unsigned_abs()
     };
+    // Past the end there is no character whose start could be found. Offset 0 never counts as past
+    // the end, even in an empty file.
     let is_past_end = requested_start > 0 && requested_start >= file.size;
     if !args.wants_text() || is_past_end {
         return Ok(ByteRange { start: requested_start, length });
@@ -223,6 +225,7 @@ fn decode_whole_characters(
     // The first try succeeds unless it holds no whole character. Each further try adds a byte.
     for length in wanted_length..bytes.len() {
         let decoded = charset.decode_prefix(&bytes[..length])?;
+        // A `length` of 0 means that no bytes were wanted, so empty text is the right answer.
         if decoded.byte_count > 0 || length == 0 {
             return Ok(decoded);
         }
@@ -297,6 +300,8 @@ mod tests {
                 prop_assert!(!reply.truncated);
             }
 
+            // A read from the end may grow backward to a character's start. It is shorter than was
+            // asked only if it is the whole text, which leaves out the byte-order mark.
             for from_end in 1..=bytes.len() {
                 let tail = read(at_offset(-(from_end as i64))).content;
                 let tail_bytes = charset.encode(&tail).unwrap().len();

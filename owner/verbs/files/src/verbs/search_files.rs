@@ -155,6 +155,7 @@ fn compile(pattern: &str, args: &Args) -> Result<RegexMatcher> {
     let result = RegexMatcherBuilder::new()
         .fixed_strings(args.literal)
         .case_insensitive(args.ignore_case)
+        // These two make `^` and `$` match at each line, which may end in CRLF.
         .multi_line(true)
         .crlf(true)
         .size_limit(MAX_REGEX_BYTES)

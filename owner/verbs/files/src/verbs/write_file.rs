@@ -101,6 +101,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         None => String::new(),
     };
     plan.show(&format!("{preposition} these {} bytes{charset_note}:", bytes.len()));
+    // The content itself is shown only if the owner has to approve it.
     if plan.will_ask() {
         plan.show(&String::from_utf8_lossy(bytes));
     }

@@ -46,6 +46,7 @@ struct ChromiumProfile {
 pub fn parse_chromium(text: &str) -> Option<Vec<Profile>> {
     let state: LocalState =
         serde_json::from_str(text).or_warn("cannot parse Chromium's profile list")?;
+    // `Default` is the folder of the first profile that Chromium makes.
     let default_id = state.profile.last_used.as_deref().unwrap_or("Default");
 
     let mut profiles = Vec::new();

@@ -105,6 +105,7 @@ impl Capture {
     /// Ends the capture, and returns the output.
     pub async fn finish(mut self) -> Captured {
         let decoded = self.excerpt.decode();
+        // The text does not give the exact bytes, so even a short output needs its file.
         if decoded.is_lossy {
             self.start_file().await;
         }

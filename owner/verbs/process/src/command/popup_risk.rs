@@ -37,6 +37,8 @@ pub fn check(script: &str, cwd: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Says whether `name` is a path from `cwd`, a program on the PATH, a program in `cwd` that is
+/// named without its extension, or an installed application.
 fn exists(name: &str, cwd: &Path) -> bool {
     cwd.join(name).exists()
         || which::which_in(name, std::env::var_os("PATH"), cwd).is_ok()

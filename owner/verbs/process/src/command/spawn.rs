@@ -25,6 +25,7 @@ pub fn prepare(cx: &Cx, command: &mut Command, cwd: &Path) -> Result<()> {
             .hint("Make it first, or leave out `cwd`.");
         return Err(Stage::Spawn.fail(error));
     }
+    // A network folder's path looks like `\\server\share`.
     if is_run_by_cmd(command) && cwd.to_string_lossy().starts_with(r"\\") {
         // cmd would run in the Windows folder instead, and say so only in passing.
         return Err(Error::invalid("cmd cannot work in a network folder.")

@@ -69,6 +69,8 @@ impl Followers {
             self.queues.push(sender);
         }
 
+        // `buffered` is the part that is still in memory. The follower starts before that part only
+        // if `cursor` is earlier and the archive reaches further back.
         let buffered = output.bytes_from(cursor);
         let buffered_start = output.end() - buffered.len() as u64;
         let start = match self.archive.start() {

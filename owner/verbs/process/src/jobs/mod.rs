@@ -1,4 +1,4 @@
-//! Jobs are processes that outlive the call that started them, and that later calls drive.
+//! Jobs are processes that outlive the call that started them, and that later calls control.
 //!
 //! A position in a job's output is a *cursor*: the number of bytes that the job wrote before it.
 

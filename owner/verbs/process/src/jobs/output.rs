@@ -68,6 +68,7 @@ impl Output {
 
         let mut bytes: Vec<u8> = self.kept.range(index..).take(max_bytes).copied().collect();
         let reaches_end = index + bytes.len() == self.kept.len();
+        // An unfinished character is left for the next read, unless the rest of it can never come.
         if stream == Stream::Open || !reaches_end {
             bytes.truncate(bytes.len() - utf8::trailing_incomplete_bytes(&bytes));
         }

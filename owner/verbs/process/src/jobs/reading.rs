@@ -150,6 +150,7 @@ impl<'a> Reader<'a> {
 
     fn read_from(&self, state: &State, start: u64) -> JobOutput {
         let mut slice = slice_of(state, start, self.max_bytes);
+        // What lies between this reader's cursor and `start` is skipped, so it counts as dropped.
         slice.dropped += start - self.cursor;
         let next_character = slice_of(state, slice.end, MAX_CHARACTER_BYTES);
         let more = !next_character.bytes.is_empty();
@@ -211,6 +212,7 @@ pub async fn read(cx: &Cx, job: &Job, args: &ReadArgs) -> Result<JobOutput> {
     };
 
     let follower = job.follow(reader.cursor);
+    // The follower starts later than the reader if the output between them is no longer kept.
     let unsearched = follower.cursor.saturating_sub(reader.cursor);
     let scanner = Scanner::new(pattern, reader.escapes, follower.cursor);
     let hint = "To go on waiting, read again with the cursor that you started from.";

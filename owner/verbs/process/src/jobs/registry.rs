@@ -45,7 +45,7 @@ pub struct JobSummary {
 }
 
 impl Jobs {
-    /// Finds a job that `principal` may drive.
+    /// Finds a job that `principal` may control: one of its own, or any if it is the owner.
     pub fn find(&self, principal: Principal, id: JobId) -> Result<Arc<Job>> {
         let jobs = self.0.lock();
         let found = jobs.iter().find(|job| job.id == id && principal.owns(job.principal));
@@ -55,7 +55,7 @@ impl Jobs {
         })
     }
 
-    /// Lists the jobs that the caller may drive.
+    /// Lists the jobs that the caller may control.
     pub fn summaries(&self, cx: &Cx) -> Vec<JobSummary> {
         let jobs = self.0.lock();
         jobs.iter()

@@ -185,6 +185,8 @@ mod tests {
             before in "[aé\n]{0,20}",
             chunk_size in 1..12usize,
         ) {
+            // The lines `step 1é` and `step 10` are decoys: each matches tentatively if a chunk
+            // ends after its `1`. The real match is coloured with escape sequences.
             let through_match =
                 format!("{before}\r\nstep 1é\r\nstep 10\r\n\x1b[32mstep\x1b[0m 1\r\n");
             let output = format!("{through_match}after\r\n");

@@ -146,6 +146,7 @@ fn start_job(
     command.envs(&args.env);
 
     let job = cx.shared::<Jobs>().add(cx.principal(), || {
+        // The call may have been stopped while it waited for the list of jobs to be unlocked.
         cx.check_stopped()?;
         let process = if args.pty {
             Process::on_terminal(&command, args.terminal_size())?

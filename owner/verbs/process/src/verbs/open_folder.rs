@@ -73,6 +73,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
 fn has_file_manager_service(plan: &Plan<'_>) -> bool {
     let no_args = &[];
+    // The first lists the running services, and the second those that start on demand.
     for method in ["ListNames", "ListActivatableNames"] {
         let names = call_session_bus(plan.desktop_env(), MESSAGE_BUS, method, no_args)
             .or_debug("cannot list the session bus's services");
@@ -139,6 +140,7 @@ fn call_session_bus<'a>(
     method: &str,
     args: &[&str],
 ) -> Result<String> {
+    // Both services that are called here name their object and their interface after themselves.
     let mut command = Command::new("dbus-send");
     command
         .args(["--session", "--print-reply", "--reply-timeout=20000"])

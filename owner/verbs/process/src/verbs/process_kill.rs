@@ -24,6 +24,7 @@ pub fn verb() -> Verb {
         .example(r#"{"pid":4242,"reason":"It has hung."}"#)
         .class(Class::Execute)
         .changes();
+    // Ending one's own job needs no class, so `plan` asks for one only in the other cases.
     Verb::planned(spec, plan, run).plans_its_class()
 }
 
@@ -113,6 +114,7 @@ async fn kill_job(cx: &Cx, job_id: JobId) -> Result<Killed> {
     let tracker = cx.shared::<Tracker>();
     let running = tracker.kill_running(is_job).await;
     let leftovers = tracker.kill_leftovers(is_job).await?;
+    // The job's pid stands for all its processes. It is listed only if there was something to kill.
     let killed = match job.pid {
         Some(pid) if running + leftovers > 0 => vec![pid],
         _ => Vec::new(),

@@ -171,7 +171,8 @@ impl Interpreter {
     fn file_content(self, script: &str) -> String {
         match self {
             // On Windows the file is bash's standard input. Bash reads the braces whole before it
-            // runs anything, so no command can consume the rest of the script.
+            // runs anything, so no command can consume the rest of the script. The `:` does
+            // nothing, but keeps the braces valid around a script that has only comments.
             Self::Posix(_) if cfg!(windows) => format!("{{ :; {script}\n}} </dev/null\n"),
             Self::Posix(_) => script.to_owned(),
             // cmd misses labels in a file with bare line feeds.

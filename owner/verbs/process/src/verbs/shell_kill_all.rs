@@ -17,8 +17,9 @@ pub fn verb() -> Verb {
          so is what `launch` started.",
     );
 
-    // A pause kills what is running. It spares what finished commands left behind, since that may
-    // be an application that the owner is working in.
+    // `on_halt` runs when the owner pauses agents or the daemon shuts down, and kills what is
+    // running. It spares what finished commands left behind, since that may be an application that
+    // the owner is working in.
     Verb::new(spec, run).works_paused().on_halt(|services| {
         let tracker = services.shared::<Tracker>();
         Box::pin(async move {

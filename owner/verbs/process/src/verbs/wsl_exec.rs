@@ -75,6 +75,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     command.args(["--distribution", &distro, "--user", &user]);
     // `--exec` passes the arguments as they are. After `--`, a shell would read them first.
     command.args(["--exec", "bash", "-lc", &script]);
+    // Without this, `wsl` prints its own messages in UTF-16.
     command.env("WSL_UTF8", "1");
     Ok(Planned { command, options, distro, user })
 }
