@@ -45,6 +45,7 @@ pub fn chords(input: &[u8]) {
     for chord in chords {
         let Chord(keys) = &chord;
         assert!(!keys.is_empty());
+        // `false` sorts before `true`, so this key puts the modifiers first.
         assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
 
         accept_any(chord.is_system_shortcut(Conventions::Mac));
@@ -63,6 +64,7 @@ pub fn manifests(input: &[u8]) {
 fn use_manifest(manifest: &Manifest) {
     assert!(!manifest.version.is_newer_than(&manifest.version));
     accept_any(manifest.health_path());
+    // This is an arbitrary name, in the form that verbs have.
     let verb_name = "a_b";
     accept_any(manifest.claims(verb_name));
     accept_any(manifest.undeclared(verb_name));

@@ -24,8 +24,8 @@ pub enum Request {
     Approve {
         /// The prompt's id, in any letter case.
         id: String,
-        /// How long to grant what the prompt needs. Without it, only what the prompt asks for is
-        /// allowed.
+        /// How long to grant what the prompt needs. Without it, the owner allows just what the
+        /// prompt asks for: one call, or a grant for the time that the prompt names.
         #[serde(rename = "lasting")]
         duration: Option<GrantDuration>,
     },

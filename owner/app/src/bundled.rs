@@ -52,6 +52,7 @@ pub fn manifests() -> adom_protocol::Result<Vec<Bundled>> {
 /// that code would stay in its memory.
 pub fn manifests_from_child() -> anyhow::Result<Vec<Bundled>> {
     let mut child = Command::new(adom_os::current_executable()?);
+    // `adom-bridge bundled` is a hidden command that prints the manifests as JSON.
     child.arg("bundled").stdin(Stdio::null());
     adom_os::new_session(&mut child);
 

@@ -60,6 +60,7 @@ fn pass_to_running_daemon(
         let reply = client.call_verb("desktop_embedded_enter", Nothing {})?;
         reply.into_result::<Nothing>()?;
     }
+    // A launch that only hands settings to the running daemon does not show its window.
     if is_embedded || options.shell_approval.is_some() {
         client.request::<Nothing>(Request::Relaunch {
             shell_approval: options.shell_approval,

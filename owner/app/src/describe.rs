@@ -55,6 +55,7 @@ pub fn prompt(prompt: &PromptView) -> String {
         lines.push("  Irreversible: what this destroys is too large to keep for undo.".into());
     }
 
+    // If the prompt asks for a grant, any yes gives one. Otherwise only a yes for a time does.
     let answer = if prompt.grant_for.is_some() {
         "A yes"
     } else {

@@ -46,6 +46,7 @@ fn main() -> ExitCode {
         adom_os::adopt_login_path();
     }
 
+    // macOS needs the main thread for its event loop, so there the work runs on another thread.
     adom_platform::beside_main_thread(|| match run(command_line) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -42,6 +42,7 @@ pub fn install_and_restart(
         return restart(options);
     }
     drop(state_lock);
+    // If the new version cannot be started, the old one is put back and started instead.
     let Err(cause) = restart(options) else { return Ok(()) };
     roll_back(home, handover, &cause)?;
     restart(options)

@@ -25,7 +25,7 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_reported(version: Version) 
     kicad.call("kicad_close", json!({})).ok();
 
     // An editor that the project manager opens uses the manager's old copy of the project file. So
-    // saving in that editor would overwrite this change.
+    // saving in that editor would overwrite the change that is written here.
     kicad.open("kicad_open_project", json!({ "path": project }));
     let changed_project = r#"{"text_variables":{"REV":"B"}}"#;
     write(&project, changed_project);

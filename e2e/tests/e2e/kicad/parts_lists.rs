@@ -166,6 +166,7 @@ fn a_schematic_that_cannot_be_trusted_is_refused(version: Version) {
         .fails("unresolved_variable")
         .error_contains("R1 (${UNDEFINED})");
 
+    // This gives two parts the reference R2.
     write_edited_root_sheet(&rig.desktop, r#""R3""#, r#""R2""#);
     let refused = export().fails("not_annotated");
     assert_eq!(refused["references"], json!(["R2"]));
@@ -190,6 +191,7 @@ fn a_sheet_that_kicad_cli_would_skip_stops_every_list(version: Version) {
         ("kicad_export_fab", json!({ "saveTo": folder, "allowViolations": true })),
         ("kicad_export", json!({ "format": "bom", "saveTo": folder })),
     ];
+    // The root sheet uses its sub-sheet twice, as "left" and "right". The error names the first.
     let skipped_sheet = "/left/";
     for (verb, args) in exports {
         rig.call_on(verb, &project, args)

@@ -118,6 +118,7 @@ fn a_board_that_was_saved_on_windows_reads_the_same() {
     let from_windows =
         write_and_read_r1(&rig, "Révision 2.KICAD_PCB", windows_text.as_bytes()).ok();
 
+    // Pad 1 is 1 mm left of R1's origin, and the quarter turn puts it 1 mm below.
     let first_pad = json!({ "pad": "1", "x": 110.0, "y": 111.0, "size": [0.8, 0.8] });
     assert_eq!(from_unix["parts"][0]["pads"][0], first_pad);
     assert_eq!(from_windows["parts"], from_unix["parts"]);
@@ -138,11 +139,12 @@ fn a_board_that_cannot_be_read_says_why() {
         .fails("invalid_file")
         .error_contains("UTF-8");
 
-    // An EAGLE board is for the other bridge.
+    // An EAGLE board is for the Fusion bridge.
     write_and_read_r1(&rig, "d.brd", b"")
         .fails("invalid_args")
         .error_contains("fusion_board_info");
 
+    // The folder now holds two KiCad boards, so it does not name one design.
     let folder = rig.desktop.path("boards");
     rig.call_on("kicad_board_info", &folder, json!({}))
         .fails("invalid_args")
@@ -167,6 +169,7 @@ fn a_sub_sheet_that_is_private_or_includes_itself_is_refused() {
     let rig = KicadRig::start(Version::Nine);
     let desktop = &rig.desktop;
 
+    // This sheet is outside the shared folder.
     desktop.write("secret.kicad_sch", "(kicad_sch)");
     let escaping = desktop.write("boards/out.kicad_sch", sheet_including("../secret.kicad_sch"));
     rig.call_on("kicad_schematic_info", &escaping, json!({}))

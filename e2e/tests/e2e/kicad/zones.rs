@@ -40,6 +40,7 @@ fn a_stale_fill_reaches_no_check_and_no_export(version: Version) {
     unzip_gerbers(&folder);
     assert_eq!(top_copper_extent_mm(&folder), [13, 40]);
 
+    // A plain export keeps the board's own coordinates.
     let folder = rig.agent.path("plain");
     let args = json!({ "format": "gerbers", "options": { "layers": "F.Cu" }, "saveTo": folder });
     rig.call_on("kicad_export", &board, args).ok();

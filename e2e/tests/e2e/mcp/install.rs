@@ -9,7 +9,8 @@ use adom_e2e::{Agent, PendingCall, Reply, executable, read, tree, write};
 use serde_json::{Value, json};
 
 /// Runs `install` with an empty file named `bash` as the only program on the PATH, so that the
-/// clients of the machine that runs the test are not found.
+/// clients of the machine that runs the test are not found. That file makes `install` set up
+/// bash's completion.
 fn install(agent: &Agent) -> Reply {
     let bash = write(agent.path("bin/bash"), "");
     fs::set_permissions(bash, Permissions::from_mode(0o755)).unwrap();

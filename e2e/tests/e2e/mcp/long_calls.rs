@@ -26,6 +26,7 @@ fn wait_for_result(client: &McpClient, call_id: &Value) -> Value {
 #[test]
 fn a_command_runs_across_an_approval_in_the_clients_name() {
     let Rig { agent, desktop, .. } = &Rig::start();
+    // "auto" is the newest protocol that both sides share, and "legacy" begins with a handshake.
     for protocol_mode in ["auto", "legacy"] {
         let client = McpClient::start(agent, protocol_mode, &[]);
 
@@ -36,6 +37,7 @@ fn a_command_runs_across_an_approval_in_the_clients_name() {
         });
         let prompt = desktop.answer(&["approve"]);
 
+        // This is the name that the test's MCP client gives itself.
         assert!(prompt["caller"].to_string().contains("python-client"));
         assert_eq!(client.finish(call).ok()["stdout"], "é\n");
     }

@@ -16,6 +16,7 @@ fn tool_names(listing: &Value) -> Vec<&str> {
 #[test]
 fn the_tools_are_listed_and_any_verb_is_found_with_no_desktop() {
     let agent = Agent::without_relay();
+    // "auto" is the newest protocol that both sides share, and "legacy" begins with a handshake.
     let default_client = McpClient::start(&agent, "auto", &[]);
     let client_with_topics = McpClient::start(&agent, "legacy", &["--topics", "ui,shell"]);
 

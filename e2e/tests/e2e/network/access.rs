@@ -61,6 +61,7 @@ fn a_wrong_token_a_taken_name_and_a_revoked_desktop_are_refused() {
     let wrong_key = with_altered_token(&pairing, IN_RELAYS_KEY);
     Desktop::start_paired("misled", &wrong_key)
         .wait_for_log("not the relay that the pairing code names");
+    // Names are compared without regard to case, so "kept" has taken this one.
     Desktop::start_paired("KEPT", &code).wait_for_log("belongs to another computer");
 
     // Revoking a desktop also voids the code that it knows.

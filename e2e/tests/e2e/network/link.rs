@@ -83,6 +83,7 @@ fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
     let sent = agent.call("send_files", json!({ "path": "file" })).ok();
     assert_eq!(sent["files"][0]["sha256"], hash);
 
+    // The program `false` stands for a command that fails without reaching the CLI.
     let error = desktop.try_owner(&["connect", "--via", "false"]).unwrap_err();
     assert_contains(&error, "did not reach adom-desktop");
 }

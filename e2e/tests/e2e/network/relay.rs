@@ -13,6 +13,7 @@ use crate::support::{as_pid, as_port, assert_contains, server_config};
 /// Starts a supervised relay that will tell the desktop named "Owner" about its restarts.
 ///
 /// The CLI's output is piped, so this returns only if the relay does not keep the pipe open.
+/// `3>&1` gives the CLI one more copy of that pipe, which the relay must not keep either.
 fn serve_through_a_pipe(agent: &Agent) -> Reply {
     let mut shell = Command::new("sh");
     shell.args(["-c", r#""$0" serve --supervise --owner Owner 2>&1 3>&1 | cat"#]);

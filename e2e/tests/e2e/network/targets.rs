@@ -90,6 +90,7 @@ fn a_kicked_desktop_comes_back() {
     assert_eq!(reply["kicked"], 1);
 
     agent.wait_for("laptop");
+    // The desktop has connected once at its start, and once after the kick.
     assert_eq!(proxy.accepted(), 2);
     assert_eq!(agent.run(&["ping"]).ok()["echo"], "pong");
 }

@@ -54,6 +54,7 @@ fn tunnels_go_down_with_the_link_and_come_back_on_the_same_ports() {
     wait_until_closed(forward_port);
     assert_eq!(field_of_tunnels(&rig, "relayConnected"), ["false"; 3]);
     let checked = tunnel(&rig, "check", json!({ "local": reverse_port }));
+    // A leg is one part of a tunnel's path. This one is the link from the relay to the desktop.
     assert_eq!(checked["failedLeg"], "relay-to-ad");
 
     rig.proxy.accept_connections();

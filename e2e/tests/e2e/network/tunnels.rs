@@ -66,6 +66,7 @@ fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() 
     assert_eq!(opened["localPort"], port);
     assert_eq!(opened["fellBack"], Value::Null);
     assert_eq!(opened["listening"], true);
+    // `_next` suggests commands, of which the second closes the tunnel.
     assert_contains(opened["_next"][1].as_str().unwrap(), &tunnel_id.to_string());
     let owners_status = rig.desktop.owner(&["status"]);
     assert_eq!(owners_status["tunnels"].as_array().unwrap().len(), 1);

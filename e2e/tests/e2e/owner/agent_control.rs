@@ -27,9 +27,9 @@ fn an_agent_shows_scrolls_and_hides_the_window_and_launching_again_summons_it() 
     agent.run(&["desktop_ad_scroll"]).fails("window_hidden");
     fill_activity_list(agent);
 
-    // The list shows the newest call, which is the very one that looks for this text.
     let second_launch = desktop.bridge(&[]).output().unwrap();
     assert!(second_launch.status.success());
+    // The list shows the newest call, which is the very one that looks for this text.
     gui.wait_for_text(MAIN_WINDOW, "desktop_wait_for");
 
     assert_eq!(scroll(agent, json!({ "to": "bottom" }))["atBottom"], true);

@@ -31,6 +31,7 @@ fn assert_found(reply: Reply, expected_path: impl AsRef<Path>, source: &str) {
 fn a_program_is_found_by_name_by_path_or_as_the_newest_match_of_a_glob() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let find = |args| agent.call("find_exe", args);
+    // The folders' numbers run against the files' ages, so that choosing by name would fail.
     let older_tool = write_script(desktop.path("Downloads/app [x]/2/tool"), "");
     set_modified(older_tool, unix_time(0));
     let newer_tool = write_script(desktop.path("Downloads/app [x]/1/tool"), "");

@@ -94,6 +94,7 @@ fn a_web_address_opens_in_the_real_browsers_chosen_profile_and_nothing_else_does
     let browsers = listed["browsers"].as_array().unwrap();
     let chromium = browsers.iter().find(|browser| browser["name"] == "chromium").unwrap();
     assert!(chromium["version"].is_string(), "{chromium}");
+    // `gaia` is the account that is signed in to the profile.
     assert_eq!(chromium["profiles"][1]["gaia"], "w@example.com", "{chromium}");
 
     let server = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -90,5 +90,6 @@ fn a_transfer_shows_progress_only_on_a_terminal() {
 
     let displayed = run_cli_in_terminal(agent, r#"pull_file '{"path":"~/Downloads/file"}'"#);
     assert_contains(&displayed, "of 4.00 MiB");
+    // The two spaces show that the JSON is indented for a person to read.
     assert_contains(&displayed, "  \"success\": true");
 }

@@ -13,6 +13,7 @@ fn a_command_runs_in_the_given_folder_and_returns_its_output_and_exit_code() {
 
     let reply = agent.call("shell_execute", args);
 
+    // `status` says that the command was run, and `success` whether it exited with 0.
     assert_eq!(reply["status"], "ok");
     assert_eq!(reply["success"], false);
     assert_eq!(reply["exitCode"], 3);

@@ -38,6 +38,7 @@ fn a_wait_that_times_out_leaves_the_job_running_and_its_input_can_be_closed() {
     let input = json!({ "jobId": job_id, "text": "12345", "eof": true });
     agent.call("process_write", input).ok();
     desktop.write("go", "");
+    // The job never prints "never", so this reads until the job ends.
     let reply = agent.call("process_read", json!({ "jobId": job_id, "waitFor": "never" }));
 
     assert_eq!(reply.fails("pattern_not_seen")["output"], "5\n");

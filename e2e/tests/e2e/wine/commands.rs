@@ -67,6 +67,7 @@ pub fn a_timeout_ends_the_whole_process_tree(agent: &Agent, desktop: &Desktop) {
     // winemine outlives its parent and lacks the ADOM_JOB variable that marks a command's
     // processes, so only the Windows job object still holds it.
     desktop.write("orphan.cmd", "set ADOM_JOB=\r\nstart /b winemine\r\n");
+    // `clock`, like `winemine`, is a program of Wine's that runs until it is ended.
     let line = "echo begun& cmd /c orphan.cmd >nul& clock& pause";
     let call = agent.begin("shell_execute", json!({ "command": line, "timeoutSeconds": 15 }));
     wait_until("the orphan", || count_processes(agent, "winemine") == 1);

@@ -15,6 +15,7 @@ const IMPORT_SCREEN: [&str; 5] =
     ["import-environment", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE"];
 
 pub fn install(service: &Service, home: &Home) -> Result<()> {
+    // This changes nothing, and only tests that systemd answers.
     systemctl(&["show-environment"])
         .context("this session has no systemd; start adom-bridge by its own means")?;
 
@@ -31,6 +32,7 @@ pub fn install(service: &Service, home: &Home) -> Result<()> {
 
     stop_daemon(home)?;
     systemctl(&["daemon-reload"])?;
+    // Unlike `enable`, this also unlinks the unit from the target of an earlier installation.
     systemctl(&["reenable", UNIT])?;
     systemctl(&["restart", UNIT])
 }

@@ -36,6 +36,8 @@ fn task_name() -> Result<String> {
 }
 
 /// Describes the task. It runs the window program, which starts the daemon without a console.
+///
+/// The time limit `PT0S` means no limit. Priority 5 is normal, whereas a task's default is lower.
 fn task_xml(service: &Service, user: &str) -> String {
     let launcher = adom_os::sibling_executable(service.program.as_ref(), adom_os::WINDOW_PROGRAM);
     let mut args = vec![quoted(&service.state_folder)];

@@ -93,6 +93,7 @@ fn guess_authority(mut candidates: Vec<Arc<ServedCall>>, call: &Call) -> Authori
     let thread = call.caller.clone().sanitized().ai_thread;
     candidates.retain(|served| served.cx.caller().ai_thread == thread);
 
+    // With no match, or with matches from several principals, nobody's grants can be assumed.
     let Some(first) = candidates.first() else { return Authority::Own };
     if candidates
         .iter()
@@ -100,6 +101,7 @@ fn guess_authority(mut candidates: Vec<Arc<ServedCall>>, call: &Call) -> Authori
     {
         return Authority::Own;
     }
+    // Only a named thread with one call identifies that call. Otherwise just the origin is known.
     if candidates.len() == 1 && thread.is_some() {
         return Authority::Call(first.clone());
     }

@@ -18,6 +18,8 @@ pub fn parse_reply(http_status: StatusCode, body: &[u8]) -> Result<Reply> {
     let mut fields = parse_object(http_status, body)?;
     let envelope = Envelope::take_from(&mut fields);
 
+    // An error status always means failure. Otherwise `success` decides, and without that field the
+    // call has succeeded unless the reply names an error.
     let has_error_status = !http_status.is_success()
         || matches!(envelope.status, Some(Status::Error | Status::Timeout | Status::Busy));
     let names_an_error = envelope.error_code.is_some() || envelope.error.is_some();
@@ -34,6 +36,7 @@ pub fn parse_reply(http_status: StatusCode, body: &[u8]) -> Result<Reply> {
             reply.status = status;
         }
     } else if let Some(warning) = envelope.error {
+        // The call succeeded, so the bridge's `error` is passed on as a warning.
         reply.set("warning", warning);
     }
     reply.hint = envelope.hint.as_ref().map(to_text);

@@ -122,6 +122,8 @@ impl Exchange<'_> {
     /// This is for verbs that take any arguments because the manifest does not declare them. Their
     /// bridges do not report progress by themselves.
     async fn forward_progress(&self) -> Infallible {
+        // The status verb is not polled during a call of itself, nor for a caller that takes only
+        // the final reply.
         if let Some(status_verb) = &self.bridge.manifest.status_verb
             && self.spec.takes_any_args
             && *status_verb != self.spec.name

@@ -244,6 +244,7 @@ impl BridgeHost {
         let installed = self.records.installed();
         for entry in entries_of(&self.home.join(CODE_FOLDER)) {
             let name = entry.file_name();
+            // A record may name a subfolder of the version's folder, so only the start is compared.
             let is_used = installed
                 .iter()
                 .any(|used| Path::new(&used.folder).starts_with(&name));

@@ -122,6 +122,7 @@ impl BridgeInstaller {
     fn check_is_no_downgrade(&self, new: &Bridge, old: &Bridge, mode: InstallMode) -> Result<()> {
         let new_version = &new.manifest.version;
         let old_version = &old.manifest.version;
+        // `Force` allows a downgrade, but never to below the bundled version.
         let is_refused_as_older =
             mode != InstallMode::Force && old_version.is_newer_than(new_version);
         if !is_refused_as_older && !self.host.is_older_than_bundled(&new.manifest) {
@@ -159,6 +160,8 @@ impl BridgeInstaller {
         if let Some(working) = working {
             working.supervisor.reinstate();
             self.host.put_in_use(working.clone());
+            // A persistent bridge is kept running once it has been used. Any other waits for a
+            // call.
             if was_running && working.manifest.spawn.persistent {
                 working
                     .supervisor
@@ -208,6 +211,7 @@ impl BridgeInstaller {
         host.records.edit(&name, |record| {
             record.installed = None;
             if replacement.is_none() {
+                // The bridge is gone, so a later bridge of its name must not start out paused.
                 record.paused_by = None;
             }
             Ok(())

@@ -169,6 +169,8 @@ impl Launcher {
 }
 
 /// Gives a command a pipe for its input, and returns one pipe that carries both of its outputs.
+///
+/// The input pipe is there to be closed, which tells a cooperative bridge to exit.
 fn connect_pipes(command: &mut Command) -> io::Result<PipeReader> {
     let (reader, writer) = io::pipe()?;
     command

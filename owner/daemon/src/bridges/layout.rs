@@ -54,6 +54,7 @@ pub fn find_entrypoint(folder: &Path, manifest: &Manifest) -> Result<PathBuf> {
 
     for candidate in [native_name.as_str(), name] {
         let path = folder.join(candidate);
+        // The name comes from the manifest, and must not lead out of the bridge's folder.
         if check_relative(candidate).is_ok() && path.is_file() {
             return Ok(path);
         }

@@ -123,6 +123,7 @@ impl BridgeLog {
         Ok(LogExcerpt {
             text: String::from_utf8_lossy(&bytes[..text_length]).into_owned(),
             next_offset: start + text_length as u64,
+            // The text does not begin where the caller asked, which by default is the log's start.
             truncated: start != since.unwrap_or(0),
             more: start + (bytes.len() as u64) < end,
         })

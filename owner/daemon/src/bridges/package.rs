@@ -148,6 +148,7 @@ impl SourceFolder {
             Ok(Next::Continue)
         })?;
 
+        // These are the entries that could not be read. Hidden ones are not among them.
         match left_out.errors.first() {
             Some(error) => Err(error),
             None => Ok(Self { path, files }),

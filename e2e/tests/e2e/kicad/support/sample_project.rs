@@ -47,6 +47,7 @@ pub fn write_edited_root_sheet(desktop: &Desktop, old: &str, new: &str) {
 /// Returns the parts of the board, which is older than the schematic.
 ///
 /// R2, R3 and R4 are not yet marked as unfitted, and C1 has a part number that the schematic lacks.
+/// That number is the text "a resistor's", which stands for one that is left from another part.
 pub fn board_parts() -> Vec<Chip> {
     vec![
         Chip::new("R1", "${RSET}", [105.0, 105.0]).with(&link_to_symbol(R1_SYMBOL)),

@@ -40,6 +40,7 @@ impl Version {
         let cli = executable("adom-desktop");
         let profile_folder = cli.parent().unwrap();
         let prefix = profile_folder.with_file_name("kicad-10");
+        // `cargo xtask test` writes this file last, once the copy is whole.
         let is_unpacked = prefix.join("receipt").exists();
         assert!(is_unpacked, "KiCad 10 is not unpacked; run `cargo xtask test`");
         prefix
