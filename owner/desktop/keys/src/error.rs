@@ -25,6 +25,7 @@ impl fmt::Display for ParseError {
         };
 
         write!(f, "unknown key {name:?}")?;
+        // A chord of one key is the same text as that name, so it is not repeated.
         if name != chord {
             write!(f, " in {chord:?}")?;
         }

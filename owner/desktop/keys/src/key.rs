@@ -85,6 +85,7 @@ impl Key {
     /// A name is a word such as `enter`, a function key such as `f5`, or a single printable
     /// character. Words may be in any letter case. A character keeps the case that it is given in.
     pub fn from_name(name: &str) -> Option<Key> {
+        // A lone space is checked first, because trimming would leave nothing of it.
         if name == " " {
             return Some(Key::Space);
         }
@@ -119,6 +120,7 @@ impl fmt::Display for Key {
         match self {
             Key::Function(number) => write!(f, "f{number}"),
             Key::Character(character) => write!(f, "{character}"),
+            // This is never reached, since every other key is in `NAMED_KEYS`.
             other => write!(f, "{other:?}"),
         }
     }

@@ -32,6 +32,7 @@ impl Chord {
         if self.has_only_modifiers() {
             return true;
         }
+        // Desktops keep such chords for themselves, like `ctrl+alt+t`, which opens a terminal.
         if self.contains(Key::Control) && self.contains(Key::Alt) {
             return true;
         }

@@ -156,6 +156,7 @@ proptest! {
     fn whatever_parses_has_its_modifiers_first(text in r"(ctrl|Alt|f1|up|\+|\+| |.){0,6}") {
         if let Ok(Chord(keys)) = Chord::parse(&text) {
             prop_assert!(!keys.is_empty());
+            // `false` sorts before `true`, so this order has the modifiers first.
             prop_assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
         }
     }

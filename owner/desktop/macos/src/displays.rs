@@ -42,6 +42,7 @@ impl DisplayId {
 
     /// Says whether this monitor only repeats the picture of another.
     pub fn is_mirror(self) -> bool {
+        // The call returns the id of the monitor that is repeated, or 0 if there is none.
         CGDisplayMirrorsDisplay(self.0) != 0
     }
 

@@ -47,6 +47,7 @@ pub fn pointer_position() -> Option<Point> {
 impl Event {
     /// Makes a move of the pointer with no button down.
     pub fn pointer_move(to: Point) -> Option<Self> {
+        // Quartz requires a button, and ignores it for this kind of event.
         Self::mouse(CGEventType::MouseMoved, to, CGMouseButton::Left)
     }
 
@@ -83,6 +84,7 @@ impl Event {
     pub fn wheel(lines_up: i32, lines_left: i32) -> Option<Self> {
         const AXIS_COUNT: u32 = 2;
 
+        // The last argument is for a third axis, which is not used.
         let event = CGEvent::new_scroll_wheel_event2(
             source().as_deref(),
             CGScrollEventUnit::Line,

@@ -41,6 +41,7 @@ pub struct KeyboardLayout {
     table: CFRetained<CFData>,
     keyboard_type: u32,
     _source: CFRetained<CFType>,
+    /// This keeps the layout on the main thread.
     _main: MainThreadMarker,
 }
 

@@ -90,6 +90,7 @@ pub fn ask<T: Send + 'static>(
         Err(error) => {
             tracing::warn!(%error, "the main thread is not answering");
             IS_STALLED.store(true, Ordering::SeqCst);
+            // This job runs only once the main thread has caught up, which ends the stall.
             post(|_| IS_STALLED.store(false, Ordering::SeqCst));
             None
         }

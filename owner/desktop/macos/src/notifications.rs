@@ -236,6 +236,7 @@ fn make_request(identifier: &NSString, content: &Content) -> Retained<UNNotifica
     native.setTitle(&NSString::from_str(content.title));
     native.setBody(&NSString::from_str(content.body));
     native.setCategoryIdentifier(identifier);
+    // With no trigger (`None`), the notification is shown at once.
     UNNotificationRequest::requestWithIdentifier_content_trigger(identifier, &native, None)
 }
 
@@ -253,6 +254,7 @@ fn make_category(identifier: &NSString, buttons: &[String]) -> Retained<UNNotifi
         identifier,
         &NSArray::from_retained_slice(&actions),
         &NSArray::new(),
+        // Without this, macOS would not report that the owner closed the notification.
         UNNotificationCategoryOptions::CustomDismissAction,
     )
 }

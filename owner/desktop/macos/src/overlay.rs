@@ -103,6 +103,8 @@ impl Overlay {
         window.setCanHide(false);
         window.setLevel(NSScreenSaverWindowLevel);
         window.setAnimationBehavior(NSWindowAnimationBehavior::None);
+        // The window shows on every Space and over full-screen applications. Mission Control leaves
+        // it in place, and cycling through windows skips it.
         window.setCollectionBehavior(
             NSWindowCollectionBehavior::CanJoinAllSpaces
                 | NSWindowCollectionBehavior::FullScreenAuxiliary

@@ -23,6 +23,7 @@ pub fn is_running(pid: i32) -> bool {
     }
     // SAFETY: signal 0 sends nothing.
     let status = unsafe { libc::kill(pid, 0) };
+    // `EPERM` means that the process exists, but that we may not signal it.
     status == 0 || io::Error::last_os_error().raw_os_error() == Some(libc::EPERM)
 }
 

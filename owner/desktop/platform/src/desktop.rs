@@ -264,6 +264,7 @@ impl Desktop {
         match (window, at) {
             (Some(id), _) => self.adapter_for(Target::Window(id)),
             (None, Some(point)) => self.adapter_for(Target::Point(point)),
+            // With neither a window nor a point, there is no target to check.
             (None, None) => self.adapter(),
         }
     }

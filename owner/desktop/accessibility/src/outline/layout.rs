@@ -173,6 +173,7 @@ mod tests {
 
     #[test]
     fn an_offset_gives_the_next_page_of_a_list() {
+        // This is the offset that the last line of the cut list gives in the test above.
         let offset = 46;
         let outline = outline(&list_of_ten_thousand_buttons(), MAX_LINES, offset);
 

@@ -113,6 +113,7 @@ fn reports_what_cannot_be_done(toolkit: Toolkit) {
     // This button destroys itself when it is pressed.
     let vanish = app.find("Vanish").id;
     app.adapter.act(&vanish, &Invoke).unwrap();
+    // Any length will do, since only the error matters.
     let max_characters = 9;
     let read_error =
         wait_for("the button to go", || app.adapter.text(&vanish, max_characters).err());
@@ -159,6 +160,7 @@ fn claims_no_success_for_what_qt_ignores() {
         assert_eq!(error.kind, ErrorKind::Unsupported, "{name}");
     }
 
+    // "More" is an item of a tree. Qt does select it, although it would not expand it.
     app.act("More", Select).unwrap();
     assert_eq!(app.find("More").selected, Some(true));
 }

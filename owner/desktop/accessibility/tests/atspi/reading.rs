@@ -64,6 +64,7 @@ fn check_password_is_unread(app: &App<'_>) {
     let secret = app.find("Secret");
     assert!(secret.password);
     assert_eq!(secret.value, None);
+    // Any length will do, since only the error matters.
     let max_characters = 99;
     assert_eq!(app.adapter.text(&secret.id, max_characters).unwrap_err().kind, ErrorKind::Password);
 }

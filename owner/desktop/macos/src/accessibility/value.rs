@@ -79,7 +79,8 @@ impl Value {
         unsafe { self.unpack(AXValueType::CGSize) }
     }
 
-    /// Reads the error that stands in a batch for an attribute that could not be read.
+    /// Reads the error that takes the place of an unreadable attribute, when several attributes are
+    /// read at once.
     pub fn as_error(&self) -> Option<AxError> {
         // SAFETY: the tag names a 32-bit integer.
         let code: i32 = unsafe { self.unpack(AXValueType::AXError) }?;

@@ -53,6 +53,7 @@ fn move_through(
 ) -> Result<()> {
     let step_count = u32::try_from(steps.len()).unwrap_or(u32::MAX);
     let interval = duration / step_count.max(1);
+    // The press of the button is handled before the pointer starts to move.
     adapter.wait_until_handled()?;
 
     let start = Instant::now();

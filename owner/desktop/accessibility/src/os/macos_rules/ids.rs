@@ -45,6 +45,8 @@ impl<E: Element> IdTable<E> {
 
     /// Returns the id of an element that has not been read, and may be gone already.
     pub fn id_of_element(&self, element: &E) -> NodeId {
+        // Only a part of the menu bar has a menu window: the window through which it was reached.
+        // This element came from an event or a list of windows, so it has none.
         let menu_window = None;
         let unknown_role = None;
         self.id_of(Key::new(element, menu_window), unknown_role)

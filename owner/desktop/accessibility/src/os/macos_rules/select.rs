@@ -54,6 +54,7 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
     if items.len() == MAX_SELECTED {
         return Err(unsupported("the selection is too large to change"));
     }
+    // The item is taken out in every case, so that adding it cannot list it twice.
     items.retain(|other| *other != item);
     if wants_selected {
         items.push(item.clone());
@@ -62,6 +63,7 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
         .container
         .write(selection.attribute, Value::Elements(items))?;
 
+    // The change counts as made if either the item's state or the container's list shows it.
     require_effect(NO_EFFECT, || {
         if item_has_wanted_state()? {
             return Ok(true);

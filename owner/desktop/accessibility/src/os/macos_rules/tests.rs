@@ -113,6 +113,7 @@ struct AppWithMenu {
 impl AppWithMenu {
     fn new() -> Self {
         let close_item = Fake::new("AXMenuItem").with("AXTitle", "Close").pressable();
+        // macOS describes a dividing line as a disabled item with no name.
         let separator = Fake::new("AXMenuItem").with("AXEnabled", false);
         // A menu is closed when it has no height.
         let menu = Fake::new("AXMenu")

@@ -161,6 +161,8 @@ impl<E: Element> Walk<'_, E> {
         let max_count = self.limits.max_nodes.saturating_add(MAX_SKIPPED + 1);
         let element = &control.element;
 
+        // When hidden controls are not wanted, a table is asked only for its header and the rows in
+        // view. If it lists no such rows, it is read like any other control.
         let is_table = matches!(control.native_role.as_str(), "AXTable" | "AXOutline");
         if is_table && !self.limits.hidden {
             let mut visible = element.list("AXVisibleRows", 0, max_count)?.unwrap_or_default();

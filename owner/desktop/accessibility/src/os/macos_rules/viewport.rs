@@ -39,6 +39,8 @@ impl Viewport {
             };
         };
 
+        // A floating control, such as a window or a menu, is not clipped by its containers, but
+        // clips its own content. The only other control that clips is a scroll area.
         let is_floating = role::is_floating(native_role);
         let visible_part = match self {
             Self::Nothing => None,

@@ -90,6 +90,7 @@ impl Target<'_> {
 
     /// Posts the message that a click on `button` would send to the window that holds it.
     fn notify_parent(&self, button: Window) -> Result<()> {
+        // A modal dialog would block a real click, but it would not block the posted message.
         window::require_no_dialog(self.call.host)?;
         let parent = button.parent()?;
         let control_id = button.control_id();

@@ -87,6 +87,8 @@ impl Call<'_> {
     }
 
     /// Finds the element that a system event was about.
+    /// The outer error says that the source of the event is gone. The [`Answer`] holds any error
+    /// from UI Automation.
     fn find_target(&self, target: EventTarget) -> Result<Answer> {
         let client = &self.connection.client;
         let source = client.event_source(window::of_host(self.host), target.object, target.child);
@@ -114,6 +116,7 @@ impl Call<'_> {
         let focused = self.connection.client.focused_element();
         let focused = focused.or_debug("cannot find the focused control")??;
         let pid = focused.process_id().or_debug("cannot read a control's process")?;
+        // The focused element is that of the whole desktop, so it may be another application's.
         if pid == self.host.pid { Some(focused) } else { None }
     }
 

@@ -66,6 +66,7 @@ pub fn choose(call: &Call, path: &MenuPath) -> Result<()> {
     }
 
     let window = window::of_host(call.host);
+    // An application can ask to be told the chosen item's position instead of its command.
     let wants_position = Menu::bar_of(window).is_some_and(Menu::notifies_by_position);
     call.progress.begin_action()?;
     let posted = if wants_position {
@@ -133,6 +134,7 @@ impl OpenableMenu {
 
         let mut positions = self.positions.clone();
         positions.push(position);
+        // An item that opens a submenu has no command, which a path writes as 0.
         let command = if item.has_submenu {
             0
         } else {

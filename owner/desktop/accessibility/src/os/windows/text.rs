@@ -23,6 +23,8 @@ pub fn read_content(
     }
 
     let max_units = enough_units_for(max_characters);
+    // The value comes first, because the text pattern may give a field's placeholder. A combo box
+    // that has neither is read by the name of its chosen item.
     let text = if properties.is_value_its_text() {
         ValuePattern::of(native)?.value(max_units)?
     } else if properties.has_text {

@@ -35,6 +35,7 @@ pub fn non_empty_rect(rect: adom_windows::Rect) -> Option<Rect> {
 /// Says whether this is a window in its own right, and not a control, menu, tooltip or palette.
 pub fn is_top_level(window: Window) -> bool {
     let style = window.extended_style();
+    // A tool window, such as a palette, counts only if it asks for a taskbar button (`is_app`).
     !window.is_child() && (style.is_app || !style.is_tool)
 }
 
@@ -45,6 +46,7 @@ pub fn top_levels(pid: Option<u32>) -> Vec<Host> {
     for window in all_windows.unwrap_or_default() {
         let host = host_of(window);
         let is_wanted = pid.is_none() || pid == Some(host.pid);
+        // A cloaked window is one that the compositor hides, as on another virtual desktop.
         if is_wanted && window.is_visible() && is_top_level(window) && !window.is_cloaked() {
             hosts.push(host);
         }

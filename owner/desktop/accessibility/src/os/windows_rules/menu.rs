@@ -31,6 +31,7 @@ impl MenuItem {
             Role::MenuItem
         };
         Node {
+            // Only the bar and the items on it can be seen while the menus are closed.
             showing: depth <= 1,
             enabled: self.is_enabled,
             invokable: role == Role::MenuItem,

@@ -154,6 +154,7 @@ impl Properties {
             checked: self.toggle_state,
             expanded: self.is_expanded(),
             selected: self.is_selected,
+            // A password field's number could be the password itself.
             range: if self.is_password {
                 None
             } else {
@@ -303,6 +304,7 @@ mod tests {
     }
 
     fn scrolled_down_by(percent: f64) -> Option<ScrollPercent> {
+        // The negative number says that the view does not scroll sideways.
         Some(ScrollPercent { horizontal: -1.0, vertical: percent })
     }
 

@@ -76,6 +76,8 @@ pub fn walk<C>(
         });
 
         match listed {
+            // A failure at the root would look like an empty tree, and a hang affects every
+            // control. So both end the walk.
             Err(error) if parent.depth == ROOT_DEPTH || error.kind == ErrorKind::Hung => {
                 return Err(error);
             }

@@ -70,7 +70,7 @@ pub fn character_keysym(character: char) -> Keysym {
 
 /// Returns the first `limit` different characters.
 ///
-/// With `limit` keys free to be remapped, these are the characters of a text to put on them next.
+/// A caller that can remap `limit` keys uses this to choose which characters of a text get a key.
 pub fn first_distinct(characters: impl Iterator<Item = char>, limit: usize) -> Vec<char> {
     let mut distinct = Vec::new();
     for character in characters {

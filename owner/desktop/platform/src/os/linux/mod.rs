@@ -34,6 +34,7 @@ pub(crate) fn detect() -> Detected {
             Err(no_display("there is no display: DISPLAY is not set")),
         );
     };
+    // Given no cookie, the adapter takes the server's secret from the user's Xauthority file.
     let adapter = X11::new(Address { name, cookie: None });
     (WindowSystem::X11, Ok(Box::new(adapter)))
 }

@@ -110,6 +110,7 @@ impl VirtualDisplay {
 
     fn start_window_manager(&mut self, openbox: &Path) -> io::Result<()> {
         let mut command = Command::new(openbox);
+        // `--sm-disable` keeps Openbox from connecting to the owner's session manager.
         command.arg("--sm-disable").envs(self.env());
         // The owner's own Openbox settings and log are no part of this desktop.
         command.env("XDG_CONFIG_HOME", self.folder.path());
@@ -127,6 +128,7 @@ impl VirtualDisplay {
     fn start_bus(&mut self, dbus: &Path) -> io::Result<()> {
         let (output, far_end) = UnixStream::pair()?;
         let mut command = Command::new(dbus);
+        // `runtime=yes` puts the socket in `XDG_RUNTIME_DIR`, which is set to our folder below.
         command.args(["--session", "--nofork", "--print-address", "--address=unix:runtime=yes"]);
         command.envs(self.env());
         command.env("XDG_RUNTIME_DIR", self.folder.path());

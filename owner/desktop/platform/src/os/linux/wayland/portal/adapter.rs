@@ -33,6 +33,7 @@ pub struct Support {
 pub fn support() -> Support {
     let offered = block_on(offers_remote_control()).or_debug("cannot query the desktop portal");
     let has_input = offered == Some(true);
+    // Pictures come from the same session as input, and GStreamer fetches them.
     let has_screenshots = has_input && pipewire::require_gstreamer().is_ok();
     Support { has_screenshots, has_input }
 }
@@ -62,6 +63,7 @@ impl Portal {
         let mut frames = Vec::new();
         for shared in session.shared_outputs(&outputs)? {
             let connection = session.open_pipewire()?;
+            // The node is the PipeWire stream that carries the picture of this monitor.
             frames.push(pipewire::capture(connection, shared.node, shared.output.physical)?);
         }
         Ok(stitch(frames))
@@ -72,6 +74,7 @@ impl Portal {
         let session = self.consent.obtain_session()?;
         if !session.allows_input() {
             let reason = "the owner shared the screen but did not allow remote interaction";
+            // Abandoning ends the session, so that the next call asks the owner afresh.
             return Err(session.abandon(reason));
         }
         let input = RemoteInput { session };
@@ -113,6 +116,7 @@ impl Input for Portal {
     }
 
     fn wait_until_handled(&self) -> Result<()> {
+        // The portal does not say when the compositor has acted, so this waits for a fixed time.
         sleep(SETTLING_TIME);
         Ok(())
     }

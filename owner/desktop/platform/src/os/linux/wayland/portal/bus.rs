@@ -54,6 +54,7 @@ impl Bus {
     /// A portal that has crashed sends no answer, so a wait for an answer is raced against this
     /// function.
     pub async fn fail_when_portal_exits(&self) -> Result<()> {
+        // Here "owner" is D-Bus's word for the process that holds the portal's name on the bus.
         let subscribed = self.remote_desktop.receive_owner_changed().await;
         let mut owner_changes = subscribed.map_err(could_not("listen to the desktop portal"))?;
         owner_changes.next().await;

@@ -105,6 +105,7 @@ impl Layouts {
             .iter()
             .filter(|key| !key.layouts.is_empty())
             .find_map(|key| {
+                // A key that lists fewer layouts than the keymap has repeats them.
                 let levels = &key.layouts[layout % key.layouts.len()];
                 levels.iter().position(|&given| given == Some(keysym))
             })
@@ -191,6 +192,8 @@ fn parse_keysym(text: &str) -> Option<Keysym> {
 /// Builds a table from names to keysyms, which the `xkeysym` crate lacks. It looks up the name of
 /// each keysym that may have a name.
 fn keysyms_by_name() -> HashMap<&'static str, Keysym> {
+    // The legacy keysyms are those from before Unicode. Of the Unicode keysyms, only some below
+    // U+3000 have names.
     let legacy = 0..0x1_0000;
     let named_unicode = UNICODE_KEYSYM_FLAG..UNICODE_KEYSYM_FLAG + 0x3000;
 

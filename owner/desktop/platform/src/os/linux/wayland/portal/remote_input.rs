@@ -76,6 +76,7 @@ impl RemoteInput {
         block_on(call).map_err(call_failed("NotifyPointerMotionAbsolute"))?;
 
         if x < wanted_x || y < wanted_y {
+            // A relative move is in logical units even on GNOME, so the scale is divided out.
             self.move_by(target.right - x / scale, target.down - y / scale)?;
         }
         Ok(())

@@ -103,6 +103,8 @@ impl Session {
         let mut unmatched: Vec<_> = outputs.iter().collect();
         let mut shared = Vec::new();
         for stream in streams {
+            // A changed monitor is no refusal by the owner, so closing keeps their remembered
+            // consent, which `abandon` would forget.
             let Some(index) = unmatched.iter().position(|output| could_show(stream, output)) else {
                 self.close();
                 let message = "the monitors have changed since they were shared";
