@@ -91,6 +91,7 @@ impl Daemon {
             .publish(services.home.direct_api_file(), format!("{address}\n"));
         connections.start(&services.home).await?;
 
+        // The daemon is *embedded* while a parent application manages it.
         if services.has_windows() && (embedding.launch.start_hidden || embedding.is_embedded()) {
             services.gui.start_hidden();
         }

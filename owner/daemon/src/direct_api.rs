@@ -120,6 +120,7 @@ async fn authenticate(
 async fn identify(state: &DirectApi, headers: &HeaderMap, peer: SocketAddr) -> Result<Origin> {
     let token = api::bearer_token(headers);
     let is_owner = token.is_some_and(|token| secret::matches(token, &state.owner_token));
+    // No web page knows the owner's token, so a request that has it may use any host name.
     api::refuse_web_pages(headers, is_owner)?;
     if is_owner {
         return Ok(Origin::owner());

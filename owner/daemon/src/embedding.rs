@@ -138,6 +138,7 @@ impl Embedding {
         } else if let Some(entered_via) = self.earlier_embedding().await? {
             self.enter(EmbedSignal::Marker, entered_via);
         } else {
+            // This removes any marker file that an earlier run left.
             self.release()?;
         }
         tokio::spawn(self.clone().watch_parent());

@@ -44,6 +44,8 @@ pub struct ServedCalls {
 
 impl ServedCalls {
     /// Notes that `bridge` is serving a call, until the guard is dropped.
+    ///
+    /// `scratch` is the temporary folder through which the call's files pass, if it has one.
     pub fn begin(
         &self,
         cx: &Cx,

@@ -122,6 +122,7 @@ impl Supervisor {
 
     async fn stop(&self, kind: StopKind) -> bool {
         let Some(process) = self.process() else {
+            // Stopping a bridge that has crashed ends the delay before its next start.
             self.state.lock().forget_failures();
             return false;
         };

@@ -20,7 +20,7 @@ pub struct BridgeTable {
 }
 
 impl BridgeTable {
-    /// Lists the bridges that are in use, by name.
+    /// Lists the bridges that are in use, in the order of their names.
     pub fn all(&self) -> Vec<Arc<Bridge>> {
         self.in_use.lock().values().cloned().collect()
     }

@@ -59,6 +59,7 @@ impl BridgeHost {
         if bridge.folder.is_none() {
             Provenance::Bundled
         } else if self.bundled(bridge.name()).is_some() {
+            // This is an installed version that is used in place of the bundled one.
             Provenance::Cache
         } else {
             Provenance::ThirdParty

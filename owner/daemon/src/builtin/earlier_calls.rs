@@ -69,6 +69,8 @@ fn plan_wait(args: WaitArgs, plan: &mut Plan<'_>) -> Result<PlannedWait> {
 
 async fn get_deferred_result(cx: Cx, wait: PlannedWait) -> Result<EarlierReply> {
     if let Some(earlier) = find_in_memory(&cx, &wait.call_id) {
+        // Only a call's own caller can carry its files, so nobody else may wait for a transfer.
+        // Once a transfer has ended, it is looked up in the journal like any past call.
         if !earlier.channel.moves_files() {
             return collect_reply(&cx, &earlier, wait.max_wait).await.map(EarlierReply);
         }

@@ -2,7 +2,8 @@
 //!
 //! These sit above every part of the daemon. A handler that needs a part names it in its signature,
 //! and the `declare` module hands that part over. A verb that is declared as `quiet` stays out of
-//! the activity log, and works even while the owner has paused all agents.
+//! the activity log, and works even while the owner has paused all agents. An `unlogged` verb
+//! only stays out of the log.
 
 mod activity;
 mod app;

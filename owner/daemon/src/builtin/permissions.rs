@@ -277,6 +277,7 @@ fn grant_everything(services: &Services, duration: GrantDuration) -> Result<()> 
         config.preferences.shell_auto_approve_permanent = true;
         Ok(())
     })?;
+    // A grant from the `--shell-approval` flag would otherwise overrule this setting.
     services.gate.grants.clear_launch_grant();
     Ok(())
 }

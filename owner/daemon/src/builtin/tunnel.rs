@@ -1,7 +1,8 @@
 //! The desktop's half of `tunnel`. The CLI does the relay's half first, and joins the two answers.
 //!
 //! A forward tunnel listens here, and leads to a target on the agent's side. A reverse tunnel lets
-//! the agent's side reach a target from here. `rdp` also starts a remote desktop client on it.
+//! the agent's side reach a target from here. `rdp` opens a tunnel, and also starts a remote
+//! desktop client that connects through it.
 
 use std::io;
 use std::sync::Arc;
@@ -147,6 +148,7 @@ fn id_from_relay(cx: &Cx, args: &TunnelArgs) -> Result<TunnelId> {
 async fn check_target_answers(target: &str, own_ports: &OwnPorts) -> Result<()> {
     let probed = probe(target, |address| !own_ports.contains(address)).await;
     probed.map_err(|cause| match cause.kind() {
+        // This is how `probe` reports an address that the closure above has refused.
         io::ErrorKind::PermissionDenied => own_port_error(),
         _ => Leg::UpstreamRefused.failed(format_args!("{target}: {cause}")),
     })

@@ -38,7 +38,8 @@ impl InputQueue {
         }
     }
 
-    /// Lets no new turn begin for `duration`.
+    /// Lets no new turn begin for `duration`, so that the owner can use the daemon's windows with
+    /// no agent's input in between.
     pub fn suspend(&self, duration: Duration) {
         *self.suspended_until.lock() = Some(Instant::now() + duration);
     }

@@ -63,7 +63,7 @@ impl Config {
         let replaced: Vec<_> = self.servers.extract_if(.., is_same).collect();
         let is_new = replaced.is_empty();
 
-        // The keys that this release does not know are carried over from the replaced entries.
+        // The settings that this release does not know are carried over from the replaced entries.
         server.unknown = replaced.into_iter().flat_map(|old| old.unknown).collect();
         self.servers.push(server);
         is_new
@@ -125,6 +125,7 @@ fn check_server_is_unique(server: &Server, earlier: &[Server]) -> Result<(), Inv
         let repeated_key = if is_same_name(&other.name, &server.name) {
             "name"
         } else if other.id() == server.id() {
+            // The id comes from the relay's public key, which the token holds.
             "authToken"
         } else {
             continue;

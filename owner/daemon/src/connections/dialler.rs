@@ -264,6 +264,7 @@ impl DialTask {
 
 /// Starts a `via` command, and returns its pipes as one connection, with its process.
 fn start_carrier(via: &str) -> anyhow::Result<(Box<dyn Io>, Child)> {
+    // This runs `adom-desktop link`, which joins its standard input and output to the relay.
     let mut command = Command::from(via_command(via, &["link"])?);
     command
         .stdin(Stdio::piped())

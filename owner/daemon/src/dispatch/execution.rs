@@ -1,4 +1,6 @@
 //! The last stage of a call: running its verb under a deadline.
+//!
+//! A [`Job`] here is the verb's planned work, and not a program that `launch_process` started.
 
 use std::convert::Infallible;
 use std::time::Duration;

@@ -127,6 +127,8 @@ impl Pipeline {
     /// Asks the owner if the call lacks a permission, and runs it once it may.
     async fn gate_and_run(&self, planned: PlannedCall) -> Result<Reply> {
         let call = &self.details.call;
+        // A callback shares the channel of the call that its bridge serves. It can move no files,
+        // so it must not mark that call as a transfer.
         let is_bridge_callback = call.delegation.is_some();
         if planned.moves_files && !is_bridge_callback {
             call.channel.set_moves_files();
@@ -181,6 +183,7 @@ impl Pipeline {
             self.services.gate.prompts.spend_held_approvals(call, caller);
         }
 
+        // The `job` is the verb's planned work, which needs only a context to run.
         let (job, clearance) = planned.into_approved();
         let info = CallInfo {
             call: call.clone(),

@@ -3,6 +3,8 @@
 //! A [`Need`] is one permission that a call requires. Its [`Clearance`] is what it may already do.
 //! A [`Delegation`] is what a call has lent to the bridge that serves it, for that bridge's
 //! callbacks. An `hwnd` is a window's id.
+//!
+//! A [`Job`] here is the verb's planned work, and not a program that `launch_process` started.
 
 use std::time::Duration;
 

@@ -191,6 +191,7 @@ impl History {
     /// Opens a log from an earlier run, and makes sure that its numbers are not given out again.
     fn open_abandoned_log(&self, path: PathBuf) -> Result<Option<Log>> {
         let Some(log) = Log::open(path.clone())? else {
+            // A crash came before the log's header was whole, so the log records no change.
             std::fs::remove_file(path)?;
             return Ok(None);
         };

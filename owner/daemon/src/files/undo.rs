@@ -71,6 +71,7 @@ fn is_meant(log: &OpenLog, id: Option<i64>, under: Option<&Path>) -> bool {
             // The log has no file until its first change, and none once its call has ended.
             outcome.or_debug("cannot read a running call's log") == Some(true)
         }
+        // With neither an id nor a path, the undo is about the last call that has ended.
         (None, None) => false,
     }
 }

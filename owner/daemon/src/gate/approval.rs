@@ -21,7 +21,7 @@ use crate::permission::Need;
 pub enum Approval {
     /// The call has claimed the approval, and is to run.
     Run,
-    /// This identical call has claimed the approval, and its reply serves for both.
+    /// Another, identical call has claimed the approval. Its reply serves for both.
     ShareReplyOf(Arc<ActiveCall>),
 }
 

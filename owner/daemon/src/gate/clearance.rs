@@ -169,6 +169,7 @@ impl Clearance {
         let rules = self.rules();
         let found = paths::metadata(place).unwrap_or(None);
         let facts = FileFacts {
+            // Even a file counts as a folder here, or the need would offer a grant of its parent.
             is_folder: true,
             is_hard_linked: found.as_ref().is_some_and(is_hard_linked),
             // The grant may be for a key's file that is still to be written.

@@ -125,6 +125,8 @@ impl Grants {
     pub fn revoke(&self, matches: impl Fn(&Grant) -> bool) -> Result<usize> {
         let revoked_count = self.in_force().iter().filter(|grant| matches(grant)).count();
         let stored_count = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
+        // The blanket grants of the flag and the config are not in `stored`, so `matches` is tried
+        // on a grant that stands in for them.
         if matches(&Grant::blanket(NEVER_EXPIRES)) {
             self.revoke_unstored_blanket_grants()?;
         }

@@ -125,6 +125,8 @@ impl PathRules {
         if spelled == resolved {
             return false;
         }
+        // No link counts if `spelled` names a temp folder, and goes straight from there to
+        // `resolved`.
         for ancestor in spelled.ancestors() {
             let Ok(real_ancestor) = resolve(ancestor) else { continue };
             let Ok(rest) = spelled.strip_prefix(ancestor) else { continue };
@@ -262,6 +264,7 @@ fn reaches(folder: &Path, path: &Path, boundary: Option<&Path>) -> bool {
 /// file.
 fn makes_repository(path: &Path, facts: FileFacts, access: Access) -> bool {
     let writes_head = access == Access::Write && !facts.is_folder && path.ends_with("HEAD");
+    // A `.git` folder is a repository already, and has its own rule in `sensitive`.
     writes_head && !path.iter().any(|name| name == ".git")
 }
 

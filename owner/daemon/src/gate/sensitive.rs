@@ -199,6 +199,7 @@ pub fn boundary_for(place: &Path, access: Access) -> Option<&Path> {
 
     let parent = place.parent()?;
     let is_in_vscode_folder = parent.file_name().is_some_and(|folder| folder == ".vscode");
+    // `extensions.json` only recommends extensions, and runs nothing.
     if is_in_vscode_folder && name != "extensions.json" {
         return Some(parent);
     }
@@ -236,6 +237,7 @@ fn is_sensitive_hidden_name(name: &str) -> bool {
 
 fn suggests_secrets(hidden_name: &str) -> bool {
     let mut words = hidden_name.split(|character: char| !character.is_alphabetic());
+    // On Linux, a disk has a trash folder for each user id, such as `.trash-1000`.
     hidden_name.starts_with(".trash-")
         || HIDDEN_SECRETS.contains(&hidden_name)
         || SECRET_FRAGMENTS.iter().any(|fragment| hidden_name.contains(fragment))

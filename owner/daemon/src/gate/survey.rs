@@ -26,6 +26,7 @@ impl PathRules {
         let home = adom_os::user_home_dir().unwrap_or_default();
         let program = adom_os::current_executable().ok();
 
+        // The default state folder, `~/.adom`, is protected even if this daemon uses another.
         let owner_only =
             vec![state_folder.root().to_owned(), home.join(".adom"), config_file.to_owned()];
         let open = open_folders(config);
@@ -77,6 +78,7 @@ fn temp_folders() -> Vec<PathBuf> {
 
 fn secret_stores(home: &Path, program: Option<&Path>) -> Vec<PathBuf> {
     let mut stores: Vec<_> = SECRET_STORES.iter().map(|store| home.join(store)).collect();
+    // A link in `.ssh` may lead to a key that is kept elsewhere, even in a shared folder.
     stores.extend(links_in(&home.join(".ssh")));
     // If the daemon runs from Downloads, replacing one of its programs would let an agent run code.
     if let Some(program) = program {

@@ -147,6 +147,7 @@ fn a_repeat_that_is_stopped_before_it_is_looked_up_leaves_the_first_record_alone
     let call = call_of("change", json!({}));
     let reply = fixture.call(&call);
 
+    // While this lock is held, the repeat cannot be looked up.
     let journal_lock = fixture.services.journal.hold_connection();
     let repeat = fixture.start(&call);
     repeat.stop(Error::new(Code::CANCELLED, "Stopped."));

@@ -67,6 +67,7 @@ fn a_call_that_has_run_gets_its_reply_even_if_that_cannot_be_journalled() {
     running.stop(Error::new(Code::CANCELLED, "Stopped."));
 
     assert_eq!(fixture.reply_of(&running).fields["cleanedUp"], true);
+    // The journal has the start of the call but not its reply, so a repeat is refused.
     assert_fails(&fixture.call(&call), Code::OUTCOME_UNKNOWN);
 }
 

@@ -119,6 +119,7 @@ fn a_revocation_takes_effect_while_the_journal_hangs_and_a_grant_in_flight_does_
     assert!(!fixture.may_execute(Local));
     let stored = fixture.journal.grants().unwrap();
     assert_eq!(stored, gate.grants.in_force());
+    // Only the new grant to `Bridges` is left.
     assert_eq!(stored.len(), 1);
 }
 
