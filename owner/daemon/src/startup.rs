@@ -43,6 +43,7 @@ fn kill_orphans(services: &Services) -> Result<()> {
     let marks = services.journal.interrupted_marks(&services.identity.instance)?;
     if !marks.is_empty() {
         tracing::info!(count = marks.len(), "an earlier run left calls or jobs running");
+        // The journal holds only the marks, and not the id of any command's first process.
         let session_leader = None;
         processes::kill_marked(&marks, session_leader)?;
     }

@@ -100,6 +100,8 @@ impl Gui {
 
     /// Keeps the main window from opening at launch, unless the owner's settings ask for it.
     pub fn start_hidden(&self) {
+        // Only the first `finish_launch` counts, so this forestalls the one that the presence's
+        // report about the tray would cause.
         let needs_window = false;
         self.reports.finish_launch(needs_window);
     }

@@ -147,6 +147,7 @@ impl OverlayLayer {
         Scene {
             captions: overlays.captions.iter().map(|(caption, _)| caption.clone()).collect(),
             cursor: overlays.cursor.as_ref().map(|(cursor, _)| cursor.clone()),
+            // These are the areas that no overlay may cover. `update_screen` fills them in.
             keep_clear: Vec::new(),
         }
     }

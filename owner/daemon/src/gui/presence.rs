@@ -85,6 +85,7 @@ impl Presence {
         while let Some(report) = reader.next().await {
             match report {
                 Report::Done { serial, failure, cursor_window } => {
+                    // A notification's report has no such id, and must not erase the known one.
                     if cursor_window.is_some() {
                         *process.cursor_window.lock() = cursor_window;
                     }

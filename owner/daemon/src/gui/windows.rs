@@ -143,6 +143,7 @@ impl Windows {
                 tokio::time::sleep_until(next_state_allowed).await;
                 changes.changed().await;
             };
+            // `biased` sends a state that is due before any message that is queued.
             next_message = tokio::select! {
                 biased;
                 () = state_is_due => {
@@ -209,6 +210,7 @@ impl Windows {
     /// The input verbs avoid the daemon's windows, but only on systems where they can tell which
     /// window their input would reach. This check works on the other systems too.
     fn check_made_by_owner(&self, request: &Request) -> Result<()> {
+        // Any input by an agent since this moment could have caused the request.
         let Some(earliest_cause) = Instant::now().checked_sub(INPUT_LATENCY) else { return Ok(()) };
         if is_harmless(request) || !self.input.was_used_since(earliest_cause) {
             return Ok(());

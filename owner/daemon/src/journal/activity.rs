@@ -34,6 +34,7 @@ impl Journal {
     ) -> Result<Matches> {
         let search = Search::new(principal, filter);
         let (oldest_row, newest_row) = self.oldest_and_newest_row()?;
+        // Only the rows above `floor` are searched, in slices from the newest down.
         let floor = after.max(oldest_row - 1);
 
         let mut rows = Vec::new();
@@ -124,6 +125,8 @@ impl Search {
             ActivityKind::FileChanges => "EXISTS (SELECT 1 FROM changes WHERE call = row)",
             ActivityKind::Problems => "outcome NOT IN ('ok', 'running', 'waiting')",
         };
+        // Parameters 1 and 2 bound the row numbers, 3 is the principal, 4 is the topics, and 5
+        // says whether the text is needed.
         let select = format!(
             "SELECT row, iif(?5, concat_ws(' ', origin, caller, verb, reason, detail, outcome), '')
              FROM calls

@@ -2,6 +2,9 @@
 //!
 //! An [`Episode`] is all the changes of one call. In the table, `origin` is the path that a file
 //! was moved from, and `stamp` is the identity of the file that the change left at `path`.
+//!
+//! A call first writes its changes to a *log* file of its own, from which they are imported here.
+//! *Kept* content is what a change replaced or deleted, which is saved for an undo.
 
 use std::path::Path;
 use std::time::SystemTime;

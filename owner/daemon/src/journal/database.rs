@@ -85,6 +85,7 @@ impl Journal {
     /// Its files cannot simply be copied, since SQLite rewrites and removes them as it goes.
     pub fn copy_into(&self, folder: &Path) -> Result<()> {
         let path = folder.join(FILE_NAME);
+        // A path need not be UTF-8, so it is passed as bytes, which the SQL casts to text.
         let path_bytes = path.as_os_str().as_encoded_bytes();
         self.write(|db| db.execute("VACUUM INTO CAST(? AS TEXT)", [path_bytes]))?;
         Ok(())

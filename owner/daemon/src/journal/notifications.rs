@@ -56,6 +56,7 @@ impl Journal {
     ) -> Result<i64> {
         let find_replaced = "SELECT key FROM notifications
             WHERE principal = ? AND id = ? AND buttons = ? AND action IS NULL ORDER BY key DESC";
+        // From now on the id stands only for the new notification.
         let retire_earlier = "UPDATE notifications SET is_asked = 0 WHERE principal = ? AND id = ?";
         let insert = "INSERT OR REPLACE INTO notifications (key, principal, id, buttons)
             VALUES (?, ?, ?, ?) RETURNING key";
@@ -71,6 +72,7 @@ impl Journal {
                 .optional()?;
             db.execute(retire_earlier, params![principal, id])?;
 
+            // If nothing is replaced, the key is NULL, and SQLite picks a new one.
             let values = params![replaced_key, principal, id, buttons];
             let key = db.query_row(insert, values, |row| row.get(0))?;
             db.execute(prune, params![principal, MAX_PER_PRINCIPAL])?;

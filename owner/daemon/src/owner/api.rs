@@ -92,10 +92,12 @@ impl OwnerApi {
             Request::RestartBridge { name } => self.restart_bridge(&name).await.into(),
 
             Request::Update { now: true } => self.call_verb("apply_update", Fields::new()).await,
+            // The owner has dismissed the offer of an update.
             Request::Update { now: false } => {
                 updater.set_offered(false);
                 Reply::of(())
             }
+            // A second launch found this daemon running, and passes on its flags.
             Request::Relaunch { shell_approval, exit_with_parent } => {
                 self.parts.embedding.set_exits_with_parent(exit_with_parent);
                 apply_shell_approval(services, shell_approval);

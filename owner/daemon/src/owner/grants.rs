@@ -51,6 +51,7 @@ pub fn revoke(parts: &Parts, scopes: &[Scope], from: Option<&str>) -> Result<Rev
         .grants
         .revoke(|grant| is_held_by_target(grant) && is_taken_back(&grant.scope, scopes))?;
 
+    // A prompt stays open after the owner approves it, until its call uses the approval.
     let is_held_approval =
         |prompt: &Prompt| !prompt.is_pending() && target.includes(prompt.question.origin.principal);
     gate.prompts.withdraw(is_held_approval, &denied_error());

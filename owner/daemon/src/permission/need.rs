@@ -48,6 +48,9 @@ impl Need {
     }
 
     /// Returns what else an approval of this need covers, for the rest of the call that asked.
+    ///
+    /// A path covers what is inside it, and the `private` class covers every path. Any other need
+    /// has no such scope.
     pub fn scope_for_one_call(&self) -> Option<Scope> {
         match self {
             Self::Path { path, .. } => Some(Scope::Path(path.clone())),

@@ -102,6 +102,8 @@ impl AgentLoopbacks {
         } else {
             self.links.get(principal)
         };
+        // The relay takes this prefix and a port, in place of a tunnel's id, to mean that port on
+        // its own loopback.
         let tunnel_id = format!("{LOOPBACK}{port}");
         forward(stream, link, tunnel_id).await;
     }

@@ -26,10 +26,12 @@ impl OwnPorts {
     /// Says whether a connection to `address` could reach this daemon, or another daemon here.
     pub fn contains(&self, address: SocketAddr) -> bool {
         let ip = address.ip().to_canonical();
+        // A connection to the unspecified address, such as 0.0.0.0, can reach this computer too.
         if !ip.is_loopback() && !ip.is_unspecified() {
             return false;
         }
         let port = address.port();
+        // `DIRECT_PORTS` are those that any daemon tries for its direct API.
         DIRECT_PORTS.contains(&port)
             || self.direct_port.get() == Some(&port)
             || self.tunnels.listens_on(port)

@@ -101,6 +101,7 @@ impl Tunnel {
             if let Some(link) = links.get(self.principal) {
                 self.is_listening.store(true, Ordering::SeqCst);
                 tokio::select! {
+                    // `accept` ends only when the tunnel is closed.
                     () = self.end.accept(&listener, || Some(link.clone())) => return,
                     _ = link.ended() => {}
                 }

@@ -87,6 +87,7 @@ impl Installation {
     }
 
     fn not_writable_error(&self, cause: &io::Error) -> Error {
+        // The empty name leaves the folder that holds the staging folder and the installed parts.
         let folder = self.staging.with_file_name("");
         let message = format!("{} cannot be changed: {cause}.", folder.display());
         Error::new(Code::INSTALL_NOT_WRITABLE, message)
@@ -132,6 +133,7 @@ impl Installation {
             let new = self.new_path(part);
             let old = self.old_path(part);
             let was_swapped = old.exists() && !new.exists();
+            // This is the swap in reverse: `old` is installed, and the release returns to `new`.
             if was_swapped {
                 adom_os::replace(&part.installed_path, &old, &new)?;
             }

@@ -146,6 +146,7 @@ impl Updater {
     /// Removes what an earlier run had staged, and recalls why its update failed if it did.
     pub(super) async fn take_up_earlier_run(self: &Arc<Self>) {
         let checking = self.checking.lock().await;
+        // At any other stage, a check in this run came first, and the staging folder is in use.
         if self.progress().stage == UpdateStage::Idle {
             let updater = self.clone();
             let removal = run_blocking(move || {
@@ -220,6 +221,8 @@ impl Updater {
             .latest
             .as_ref()
             .is_some_and(|old| old.sha256 == found.release.sha256);
+        // A staged release gives way only to a different one. One that is being downloaded or
+        // installed is left to finish.
         let replaces_latest = match progress.stage {
             UpdateStage::Idle => true,
             UpdateStage::Ready => !is_known,

@@ -250,6 +250,7 @@ impl Cx {
                 reason = self.stopped() => return Err(reason),
             },
         };
+        // The context holds the turn for this call, and the channel for a batch's later steps.
         let turn = self.context.input_turn.get_or_init(|| turn);
         channel.keep_input_turn(turn.clone());
         Ok(())

@@ -214,6 +214,7 @@ impl Plan<'_> {
     }
 
     fn need_to_write_key(&mut self, resolved: &Path) -> Result<()> {
+        // Only a `.pem` or `.key` file becomes a secret because of its content.
         if !keys::may_hold_key(resolved) {
             return Ok(());
         }

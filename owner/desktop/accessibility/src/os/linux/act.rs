@@ -43,6 +43,7 @@ pub async fn perform(client: &Client<'_>, object: &Object, action: &Action) -> R
 async fn invoke(client: &Client<'_>, control: &Summary) -> Result<()> {
     let role = control.role();
     let Some(action) = NamedAction::find(client, control, INVOKE_NAMES).await else {
+        // A tab that has no action is invoked by selecting it.
         if role == Role::Tab {
             return select::apply(client, control, SelectionChange::Replace).await;
         }
@@ -89,7 +90,8 @@ async fn set_text(client: &Client<'_>, control: &Summary, new_text: &str) -> Res
         .await?;
 
     // An application may reformat what it is given, so any change counts as success. Only a text
-    // that stays the same counts as a refusal.
+    // that stays the same counts as a refusal. That can be judged only if the whole old text was
+    // read, and differs from the new one.
     let must_change = before
         .as_ref()
         .is_some_and(|before| !before.truncated && before.text != new_text);

@@ -20,6 +20,7 @@ use crate::{
 
 /// Creates the adapter, for the session bus that `env` names or else for this process's own.
 pub(crate) fn adapter(env: &[(String, String)]) -> Box<dyn Accessibility> {
+    // If the variable is listed more than once, the last entry wins.
     let variable = env.iter().rfind(|(name, _value)| name == "DBUS_SESSION_BUS_ADDRESS");
     let session_address = variable.map(|(_name, value)| value.clone());
     Box::new(AtSpi { session_address, bus: Mutex::default() })

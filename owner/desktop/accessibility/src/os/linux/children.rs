@@ -71,6 +71,7 @@ pub async fn list(
             .await
             .unwrap_or_default();
     }
+    // If the children were too many for one request, or it failed, they are fetched one by one.
     let indexes = if fetched.is_empty() {
         indexes_to_fetch(client, parent, viewport, count).await
     } else {
@@ -131,6 +132,7 @@ async fn indexes_in_view(
 /// Returns the indexes of the children at a few points near the top of `viewport`.
 async fn probe_top_rows(client: &Client<'_>, table: &Object, viewport: Rect) -> Vec<i32> {
     let mut probes = Vec::new();
+    // The points lie on two vertical lines: one near the left edge, and one in the middle.
     for inset in [viewport.w / 8, viewport.w / 2] {
         for depth in PROBE_DEPTHS {
             let x = viewport.x.saturating_add_unsigned(inset);

@@ -195,6 +195,8 @@ impl<'bus> Client<'bus> {
         let is_accepted = match reply {
             // Some methods return nothing, which is not a refusal.
             Ok(reply) => reply.body().deserialize::<bool>().unwrap_or(true),
+            // Either the command made the application quit, or only the control is gone. A ping
+            // tells which.
             Err(error) if error.kind == ErrorKind::Gone => {
                 let has_quit = self.ping(&object.app).await.is_err();
                 return if has_quit { Ok(()) } else { Err(error) };

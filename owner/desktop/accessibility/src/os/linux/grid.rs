@@ -10,6 +10,7 @@ use super::tree::Walk;
 use crate::os::failures::{self, not_a_table};
 use crate::{CellPosition, Grid, Limits, Result};
 
+/// How much is read of one cell. `hidden` includes the parts of it that are not showing.
 const CELL_LIMITS: Limits = Limits { max_nodes: 50, max_depth: 4, hidden: true };
 
 /// Reads the size of `table`, and the cell at `position` if one is given.

@@ -57,6 +57,7 @@ async fn search_with_scroll_bar(client: &Client<'_>, control: &Summary) -> Resul
         }
     }
 
+    // The offsets run past the end and are clamped to it, so that the very bottom is tried too.
     let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * page_height / 2.0);
     for offset in offsets.take_while(|offset| *offset < scrollable_height + page_height) {
         value::write(client, &bar, range.minimum + offset.min(scrollable_height)).await?;

@@ -45,6 +45,7 @@ pub async fn apply(client: &Client<'_>, item: &Summary, change: SelectionChange)
             return Err(unsupported("it is deselected only by selecting another"));
         }
         if let Some(action) = NamedAction::find(client, item, CHOOSE_NAMES).await {
+            // It is chosen already, and an action such as "toggle" could undo that.
             if item.is(State::Checked) {
                 return Ok(());
             }

@@ -132,6 +132,7 @@ async fn read_window(
     let placement = window.placement(client).await;
     Some(TopLevel {
         id: client.bus.id_of(object),
+        // This is the window system's id for the window, which AT-SPI does not give.
         window: None,
         active: window.is(State::Active),
         title: window.name,

@@ -152,6 +152,7 @@ impl Walk {
     pub fn finish(mut self, outcome: Result<()>) -> Result<Tree> {
         let timed_out = match outcome {
             Ok(()) => false,
+            // If the application hung part way, what was read until then is still returned.
             Err(error) if error.kind == ErrorKind::Hung && !self.entries.is_empty() => true,
             Err(error) => return Err(error),
         };

@@ -88,6 +88,7 @@ impl AxElement {
 
     fn circumstances(&self, started: Instant) -> Circumstances {
         Circumstances {
+            // This tells a request that timed out from one that failed at once.
             has_waited: started.elapsed() >= REQUEST_TIMEOUT / 2,
             is_running: self.pid().is_some_and(process::is_running),
         }

@@ -157,6 +157,7 @@ impl Watcher {
 
         while !self.reporter.is_stopped() {
             let turn = run_loop::run_for(POLL_INTERVAL);
+            // With no observer the run loop returns at once, so this loop would spin.
             if turn == Turn::NoSources {
                 std::thread::sleep(POLL_INTERVAL);
             }
@@ -190,6 +191,7 @@ impl Watcher {
             let earlier_failures = match self.observations.get(&pid) {
                 None => 0,
                 Some(&Observation::Failed { failures }) if failures < MAX_FAILURES => failures,
+                // It is observed already, or has failed too often.
                 Some(_) => continue,
             };
 

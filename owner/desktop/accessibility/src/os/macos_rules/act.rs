@@ -177,6 +177,7 @@ fn toggle_expanded<E: Element>(control: &Control<E>) -> Result<()> {
     } else {
         "AXExpanded"
     };
+    // A button, such as a disclosure triangle, is always toggled by pressing it.
     let can_write = match control.role {
         Role::Button => false,
         _ => control.element.is_settable(attribute)?,
@@ -188,6 +189,7 @@ fn toggle_expanded<E: Element>(control: &Control<E>) -> Result<()> {
     }
 
     require_effect("the control neither expanded nor collapsed", || {
+        // This control is only read, so it needs no window for a menu to act on.
         let menu_window = None;
         let now = Control::read(control.element.clone(), menu_window)?;
         Ok(now.is_expanded()? != Some(was_expanded))

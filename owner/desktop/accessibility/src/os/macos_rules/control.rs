@@ -155,6 +155,8 @@ impl<E: Element> Control<E> {
         if self.native_role == "AXDisclosureTriangle" {
             return Ok(self.value()?.flag());
         }
+        // macOS calls an expanded row "disclosing". A collapsed row can expand if that attribute
+        // can be set.
         if self.role == Role::TreeItem {
             if self.is_disclosing {
                 return Ok(Some(true));
@@ -264,6 +266,7 @@ impl<E: Element> Control<E> {
     /// Reads the text of the control's label, if that is a plain text and not another control.
     fn label_text(&self) -> Result<Option<String>> {
         let Some(element) = &self.label else { return Ok(None) };
+        // The label is only read, so it needs no window for a menu to act on.
         let menu_window = None;
         let label = match Self::read(element.clone(), menu_window) {
             Err(error) if error.kind == ErrorKind::Hung => return Err(error),
