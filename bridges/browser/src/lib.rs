@@ -39,6 +39,7 @@ pub fn bridge() -> Bridge {
         display_name: "Browser",
         description: env!("CARGO_PKG_DESCRIPTION"),
         version: env!("CARGO_PKG_VERSION"),
+        // The `nbrowser_` verbs ("native browser") work in the owner's own browser.
         prefixes: &["browser_", "nbrowser_"],
         verbs: verbs::all(),
         skill: include_str!("../SKILL.md"),

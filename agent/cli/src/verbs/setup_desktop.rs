@@ -40,15 +40,16 @@ fn setup_spec() -> VerbSpec {
 }
 
 fn register_spec() -> VerbSpec {
-    let summary = "Adom's accounts are private, so this fails, with the pairing to use instead.";
+    let summary =
+        "Always fails, as this relay has no Adom account; the error holds a pairing code.";
     VerbSpec::new("setup", "register_container", summary).typed::<PublicSettings, Pairing>()
 }
 
 /// How the relay appears to desktops. These are the verb's arguments, and they are also stored.
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct PublicSettings {
-    /// Where the desktop can reach the relay's link port. Default: a recognised proxy's, or this
-    /// machine's loopback.
+    /// Where the desktop can reach the relay's link port. Default: the URL of the proxy in front of
+    /// this machine, if one is detected, or else loopback.
     #[schemars(extend("aliases" = ["publicUrl"]))]
     url: Option<String>,
     /// The name that the owner sees for this relay. Default: the host name.

@@ -55,7 +55,7 @@ impl TabCall {
     /// Starts a call that reads or changes what the tab shows.
     ///
     /// The owner may have opened a file in the tab. Then the call needs permission to read it.
-    pub async fn with_content(cx: Cx, args: &TabArgs) -> Result<Self> {
+    pub async fn with_page_access(cx: Cx, args: &TabArgs) -> Result<Self> {
         let call = Self::without_content(cx, args).await?;
         let shown_url = Url::parse(&call.tab.state.borrow().url);
         if let Ok(url) = shown_url

@@ -97,7 +97,7 @@ struct Region {
 }
 
 async fn screenshot(cx: Cx, args: ScreenshotArgs) -> Result<ScreenshotResult> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let mut region = choose_region(&call.tab, &args).await?;
     let truncated = region.rect.height > MAX_SIDE;
     region.rect.width = region.rect.width.min(MAX_SIDE);
@@ -210,7 +210,7 @@ struct PdfArgs {
 }
 
 async fn pdf(cx: Cx, args: PdfArgs) -> Result<Nothing> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let command = PrintToPdf {
         landscape: args.landscape,
         page_ranges: args.pages.as_deref().unwrap_or_default(),

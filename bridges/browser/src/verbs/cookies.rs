@@ -38,7 +38,7 @@ struct CookiesResult {
 }
 
 async fn cookies(cx: Cx, args: CookiesArgs) -> Result<CookiesResult> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let url = args.url.unwrap_or_else(|| call.tab.url());
     if let Some(profile) = call.browser().profile() {
         let purpose = format!(

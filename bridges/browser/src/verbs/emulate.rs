@@ -71,7 +71,7 @@ impl EmulateArgs {
 }
 
 async fn emulate(cx: Cx, args: EmulateArgs) -> Result<Nothing> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let tab = &call.tab;
     if args.reset {
         tab.send(ClearDeviceMetricsOverride {}).await?;

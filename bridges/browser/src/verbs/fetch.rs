@@ -78,7 +78,7 @@ async fn fetch_url(cx: Cx, args: FetchArgs) -> Result<FetchResult> {
         let task = tokio::spawn(fetch_in_temporary_session(cx, url, args));
         return task.await.map_err(Error::internal)?;
     }
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     fetch(&call, &url, &args).await
 }
 

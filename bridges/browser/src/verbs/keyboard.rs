@@ -52,7 +52,7 @@ struct FillResult {
 }
 
 async fn fill(cx: Cx, args: FillArgs) -> Result<ActionReport<FillResult>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     call.run_input(&args.action, fill_field(&call.tab, &args)).await
 }
 
@@ -106,7 +106,7 @@ struct SelectResult {
 }
 
 async fn select(cx: Cx, args: SelectArgs) -> Result<ActionReport<SelectResult>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let wanted = args.value.into_vec();
     let action = async {
         let list = call.tab.reach(&args.element, IfDisabled::Wait).await?.element;
@@ -137,7 +137,7 @@ pub struct PressKeyArgs {
 
 /// Handles `browser_press_key`.
 pub async fn press_key(cx: Cx, args: PressKeyArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let mut keystrokes = Vec::new();
     for chord in args.key.into_vec() {
         keystrokes.push(Keystroke::parse(&chord)?);

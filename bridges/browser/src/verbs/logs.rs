@@ -84,7 +84,7 @@ fn console_spec() -> VerbSpec {
 }
 
 async fn console(cx: Cx, query: LogQuery) -> Result<LogExcerpt<ConsoleMessage>> {
-    let call = TabCall::with_content(cx, &query.tab).await?;
+    let call = TabCall::with_page_access(cx, &query.tab).await?;
     let messages = call.tab.console.lock();
     Ok(query.select(&messages))
 }
@@ -119,7 +119,7 @@ struct NetworkResult {
 }
 
 async fn network(cx: Cx, args: NetworkArgs) -> Result<NetworkResult> {
-    let call = TabCall::with_content(cx, &args.query.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.query.tab).await?;
     if let Some(request_id) = &args.request_id {
         let body = read_response(&call.tab, request_id).await?;
         return Ok(NetworkResult { requests: None, body: Some(body), hosts: None });

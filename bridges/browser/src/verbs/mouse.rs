@@ -79,7 +79,7 @@ struct ClickArgs {
 }
 
 async fn click(cx: Cx, args: ClickArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let modifiers = parse_modifiers(&args.modifiers)?;
     let count = args.count.unwrap_or(1).clamp(1, MAX_CLICK_COUNT);
     if args.button == MouseButton::Middle {
@@ -116,7 +116,7 @@ struct HoverArgs {
 }
 
 async fn hover(cx: Cx, args: HoverArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {
         let point = args.target.point(&call.tab, IfDisabled::Proceed).await?;
         call.tab.dispatch(vec![DispatchMouseEvent::move_to(point)]).await?;
@@ -142,7 +142,7 @@ struct DragArgs {
 }
 
 async fn drag(cx: Cx, args: DragArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {
         let start = args.from.point(&call.tab, IfDisabled::Wait).await?;
         let drag = call.tab.begin_drag(start).await?;
@@ -173,7 +173,7 @@ struct ScrollArgs {
 }
 
 async fn scroll(cx: Cx, args: ScrollArgs) -> Result<ActionReport<ScrollPosition>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let is_plain_scroll = !args.target.is_given() && args.dx == 0.0;
     let default_dy = if is_plain_scroll { DEFAULT_SCROLL_PIXELS } else { 0.0 };
     let dy = args.dy.unwrap_or(default_dy);

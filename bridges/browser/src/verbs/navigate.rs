@@ -48,7 +48,7 @@ fn reload_spec() -> VerbSpec {
 }
 
 async fn reload(cx: Cx, args: TabArgs) -> Result<PageReport> {
-    let call = TabCall::with_content(cx, &args).await?;
+    let call = TabCall::with_page_access(cx, &args).await?;
     call.navigate_with(Reload {}).await
 }
 
@@ -96,7 +96,7 @@ struct DialogArgs {
 }
 
 async fn dialog(cx: Cx, args: DialogArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     if call.tab.state.borrow().dialog.is_none() {
         return Err(Error::new(Code::NO_DIALOG, "The page has no dialog open."));
     }

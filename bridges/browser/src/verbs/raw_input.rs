@@ -61,7 +61,7 @@ async fn input_dispatch(cx: Cx, args: InputArgs) -> Result<ActionReport<Nothing>
     // Only `Type` has text. It uses the mouse just to click its target first, if it has one.
     let uses_mouse = text.is_none() || args.target.is_given();
 
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {
         if uses_mouse {
             let point = args.target.point(&call.tab, IfDisabled::Proceed).await?;

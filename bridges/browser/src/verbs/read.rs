@@ -61,7 +61,7 @@ struct SnapshotResult {
 }
 
 async fn snapshot(cx: Cx, args: SnapshotArgs) -> Result<SnapshotResult> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let max_lines = args
         .max_nodes
         .unwrap_or(DEFAULT_SNAPSHOT_LINES)
@@ -104,7 +104,7 @@ struct TextResult {
 }
 
 async fn text(cx: Cx, args: TextArgs) -> Result<TextResult> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     let whole_text = if args.element.is_given() {
         let element = call.tab.find(&args.element).await?;
         element.run(ReadText {}).await?
@@ -143,7 +143,7 @@ struct EvalResult {
 }
 
 async fn eval(cx: Cx, args: EvalArgs) -> Result<ActionReport<EvalResult>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {
         let result = call.tab.evaluate(&args.expression).await?;
         Ok(EvalResult { result })

@@ -25,7 +25,7 @@ fn start_spec() -> VerbSpec {
 }
 
 async fn start(cx: Cx, args: TabArgs) -> Result<Nothing> {
-    let call = TabCall::with_content(cx, &args).await?;
+    let call = TabCall::with_page_access(cx, &args).await?;
 
     // A page that does not change sends no picture, so the video needs one to begin with.
     let command = CaptureScreenshot {

@@ -35,7 +35,7 @@ struct UploadArgs {
 }
 
 async fn upload(cx: Cx, args: UploadArgs) -> Result<ActionReport<Nothing>> {
-    let call = TabCall::with_content(cx, &args.action.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
 
     let mut sources = Vec::new();
     if let Some(paths) = args.file_paths {

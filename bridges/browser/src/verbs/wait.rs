@@ -48,7 +48,7 @@ struct WaitResult {
 
 /// Polls until the conditions are met. It has no time limit besides the call's own timeout.
 async fn wait_for(cx: Cx, args: WaitArgs) -> Result<WaitResult> {
-    let call = TabCall::with_content(cx, &args.tab).await?;
+    let call = TabCall::with_page_access(cx, &args.tab).await?;
     loop {
         match are_conditions_met(&call.tab, &args).await {
             Ok(true) => return Ok(WaitResult { url: call.tab.url() }),

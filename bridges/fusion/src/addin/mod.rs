@@ -7,7 +7,8 @@
 //! - `connection` sends one request over loopback HTTP.
 //! - `activity` records which verbs are using Fusion, and `heartbeat` asks whether it is free.
 //! - `session` gives one verb the use of Fusion, and deals with the dialogs that get in its way.
-//! - `cloud` and `walk` list cloud folders through a session, and `staging` passes files to one.
+//! - `cloud` and `walk` list cloud folders through a session.
+//! - `staging` passes files between a session and Fusion.
 
 pub mod activity;
 pub mod cloud;

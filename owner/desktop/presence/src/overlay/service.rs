@@ -1,7 +1,8 @@
 //! The overlays' thread, which draws each scene and reports once its cursor has arrived.
 //!
-//! A [`Scene`] is all the captions and the agent's cursor. The cursor glides to its new place over
-//! several frames, and the daemon's order counts as done only when it is there.
+//! A [`Scene`] is all the captions and the agent's cursor. It also lists the areas to keep clear,
+//! so that nothing hides the indicator which tells the owner of a recording. The cursor glides to
+//! its new place over several frames, and the daemon's order counts as done only when it is there.
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
