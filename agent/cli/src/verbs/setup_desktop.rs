@@ -1,4 +1,7 @@
 //! `setup_desktop`, which starts the relay and gives the command that pairs a desktop with it.
+//!
+//! `register_container` is here too, because agents know it from Adom's published interface. It
+//! would need an Adom account, so it prepares the same pairing and returns that inside an error.
 
 use std::path::PathBuf;
 

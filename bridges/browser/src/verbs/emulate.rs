@@ -91,6 +91,7 @@ async fn emulate(cx: Cx, args: EmulateArgs) -> Result<Nothing> {
         tab.send(EmulateNetworkConditions::ONLINE).await?;
     }
 
+    // The position is set above. Letting pages ask for it is a second step, which may prompt.
     if args.geolocation.is_some() {
         grant_geolocation(&call).await?;
     }

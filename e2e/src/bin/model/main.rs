@@ -19,6 +19,7 @@ fn main() {
     let history_count: u64 = history_count.parse().expect("HISTORIES must be a number");
     let first_seed: u64 = first_seed.parse().expect("SEED must be a number");
 
+    // In a user and mount namespace of its own, the test can mount small disks without being root.
     simulation::enter_namespace();
     let tally = simulation::run_histories(first_seed..first_seed + history_count);
     println!("{}", tally.to_json());

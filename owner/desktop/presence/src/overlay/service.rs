@@ -66,7 +66,7 @@ impl Service {
         let destination = scene.cursor.as_ref().map(|cursor| cursor.tip);
         if destination != self.renderer.cursor_destination() {
             // The cursor will never arrive where the earlier orders sent it, so those orders are
-            // reported as done now.
+            // reported as done now. The report of the new scene will name the cursor's window.
             for superseded in self.unreported.drain(..) {
                 reports::done(superseded, &Ok(()));
             }
