@@ -51,6 +51,9 @@ impl Canvas {
         let format = BITMAPINFO { bmiHeader: header, ..Default::default() };
 
         let mut pixels = std::ptr::null_mut();
+        // Without a file mapping, Windows allocates the bitmap's memory itself.
+        let file_mapping = None;
+        let mapping_offset = 0;
         // SAFETY: the pointers are to locals. The bitmap is new, so nothing else deletes it.
         let bitmap = unsafe {
             let handle = CreateDIBSection(
@@ -58,8 +61,8 @@ impl Canvas {
                 &raw const format,
                 DIB_RGB_COLORS,
                 &raw mut pixels,
-                None,
-                0,
+                file_mapping,
+                mapping_offset,
             )?;
             Owned::new(handle)
         };

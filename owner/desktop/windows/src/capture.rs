@@ -11,8 +11,8 @@ use crate::canvas::Canvas;
 use crate::geometry::Rect;
 use crate::window::Window;
 
-/// The value of every byte that nothing has drawn on. It sets a blank picture apart from a black
-/// one.
+/// The value of every byte that nothing has drawn on. It is not 0, so that a picture on which
+/// nothing was drawn differs from a black picture.
 pub const UNDRAWN: u8 = 0x5A;
 
 /// Copies an area of the screen. `CAPTUREBLT` includes layered windows, such as translucent ones.

@@ -41,18 +41,20 @@ pub struct ClipboardWindow(HWND);
 impl ClipboardWindow {
     /// Makes the window, which has no size, takes only messages and belongs to the current thread.
     pub fn new() -> Result<Self> {
+        let class = w!("STATIC");
+        let parent = Some(HWND_MESSAGE);
         // SAFETY: the class is one of the system's, and there is no creation data.
         let window = unsafe {
             CreateWindowExW(
                 WINDOW_EX_STYLE(0),
-                w!("STATIC"),
+                class,
                 None,
                 WINDOW_STYLE(0),
                 0,
                 0,
                 0,
                 0,
-                Some(HWND_MESSAGE),
+                parent,
                 None,
                 None,
                 None,
@@ -118,7 +120,7 @@ impl OpenedClipboard<'_> {
         unsafe { EmptyClipboard() }
     }
 
-    /// Adds the content in one format. Call [`Self::clear`] before the first.
+    /// Adds the content in one format. Call [`Self::clear`] before writing the first format.
     pub fn write(&self, format: Format, bytes: &[u8]) -> Result<()> {
         // SAFETY: the call takes only numbers.
         let block = unsafe { GlobalAlloc(GMEM_MOVEABLE, bytes.len()) }?;
@@ -164,6 +166,7 @@ unsafe fn fill_and_hand_over(block: HGLOBAL, format: Format, bytes: &[u8]) -> Re
 ///
 /// The caller must have locked `block`, and must not use its address again.
 unsafe fn unlock(block: HGLOBAL) {
-    // SAFETY: the caller vouches for the block. The binding reports the last unlock as an error.
+    // The result is ignored, because it is an error even when the last lock was released properly.
+    // SAFETY: the caller vouches for the block.
     let _is_still_locked = unsafe { GlobalUnlock(block) };
 }

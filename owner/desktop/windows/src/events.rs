@@ -1,8 +1,7 @@
 //! The system's accessibility events, which Windows calls WinEvents.
 //!
-//! The hooks here wait for no application, and the events carry no content.
-//!
-//! A hook is a callback that Windows calls for each event in a range of codes.
+//! They arrive through hooks. A hook is a callback that Windows calls for each event in a range of
+//! event codes. The hooks here wait for no application, and the events carry no content.
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
@@ -47,9 +46,11 @@ pub struct EventHooks {
 }
 
 impl EventHooks {
-    /// Subscribes to ranges of event codes, in one process or in all. Windows may refuse.
+    /// Subscribes to ranges of event codes, in the process `pid` or else in all processes.
+    ///
+    /// It returns `None` if Windows refuses a hook.
     pub fn install(codes: &[RangeInclusive<u32>], pid: Option<u32>) -> Option<Self> {
-        // The stop guard posts to this queue, perhaps before `run` has started.
+        // A `StopGuard` posts to this thread's queue, and may do so before `run` has started.
         message_queue::create();
 
         let mut hooks = Vec::new();

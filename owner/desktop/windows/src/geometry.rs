@@ -28,11 +28,8 @@ impl Rect {
     /// Converts Windows's form. Edges that are the wrong way round give an empty rectangle.
     pub(crate) fn from_edges(edges: RECT) -> Self {
         let RECT { left, top, right, bottom } = edges;
-        Self {
-            x: left,
-            y: top,
-            w: right.max(left).abs_diff(left),
-            h: bottom.max(top).abs_diff(top),
-        }
+        let w = if right > left { right.abs_diff(left) } else { 0 };
+        let h = if bottom > top { bottom.abs_diff(top) } else { 0 };
+        Self { x: left, y: top, w, h }
     }
 }

@@ -173,7 +173,8 @@ impl KeyboardLayout {
 
     /// Finds the key that types a UTF-16 unit, as `VkKeyScanEx` does.
     ///
-    /// The low byte is the virtual-key code and the high byte the modifiers. It is -1 for no key.
+    /// The result's low byte is the virtual-key code, and its high byte holds the modifiers. The
+    /// result is -1 if no key types the unit.
     pub fn key_for(self, unit: u16) -> i16 {
         // SAFETY: the call takes a number, and a layout that Windows returned.
         unsafe { VkKeyScanExW(unit, self.0) }

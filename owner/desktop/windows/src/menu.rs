@@ -77,8 +77,10 @@ impl Menu {
             cch: MAX_LABEL_UNITS as u32,
             ..Default::default()
         };
+        let by_position = true;
         // SAFETY: the structure is a local that states its own size and the label's.
-        unsafe { GetMenuItemInfoW(self.0, position.cast_unsigned(), true, &raw mut info) }.ok()?;
+        unsafe { GetMenuItemInfoW(self.0, position.cast_unsigned(), by_position, &raw mut info) }
+            .ok()?;
 
         let submenu = if info.hSubMenu.is_invalid() {
             None
@@ -112,13 +114,15 @@ impl Menu {
             MenuNotice::SubmenuOpening { position } => (WM_INITMENUPOPUP, position),
             MenuNotice::SubmenuClosed => (WM_UNINITMENUPOPUP, 0),
         };
+        let Self(handle) = self;
         // SAFETY: the arguments are a menu handle and a number.
-        unsafe { window.send(message, self.0.0 as usize, position as isize, timeout) }
+        unsafe { window.send(message, handle.0 as usize, position as isize, timeout) }
     }
 
     /// Tells `window` that the item at `position` in this menu was chosen.
     pub fn post_choice(self, window: Window, position: i32) -> Result<()> {
+        let Self(handle) = self;
         // SAFETY: the arguments are a number and a menu handle.
-        unsafe { window.post(WM_MENUCOMMAND, position as usize, self.0.0 as isize) }
+        unsafe { window.post(WM_MENUCOMMAND, position as usize, handle.0 as isize) }
     }
 }

@@ -77,12 +77,13 @@ unsafe extern "system" fn push_monitor(
 fn describe(monitor: HMONITOR) -> Option<Monitor> {
     let mut info = MONITORINFOEXW::default();
     info.monitorInfo.cbSize = size_of::<MONITORINFOEXW>() as u32;
-    // SAFETY: the structure is a local, which states by its size that it is the longer kind.
+    // SAFETY: the structure is a local, and its `cbSize` says that it is a `MONITORINFOEXW`.
     let is_read = unsafe { GetMonitorInfoW(monitor, (&raw mut info).cast()) };
     if !is_read.as_bool() {
         return None;
     }
 
+    // Windows gives a horizontal and a vertical DPI. They are always equal, so only one is kept.
     let mut dpi = UNSCALED_DPI;
     let mut vertical_dpi = 0;
     // SAFETY: the pointers are to locals.

@@ -16,7 +16,7 @@ use crate::event_loop;
 use crate::geometry::Rect;
 use crate::window::Window;
 
-/// Each pixel is blended by its own alpha alone.
+/// Blends each pixel by its own alpha, with no further fading of the whole window.
 const PER_PIXEL_ALPHA: BLENDFUNCTION = BLENDFUNCTION {
     BlendOp: AC_SRC_OVER as u8,
     BlendFlags: 0,
@@ -33,7 +33,8 @@ impl Overlay {
     pub fn new() -> Result<Self> {
         // These let clicks through, refuse the focus, and keep the window off the taskbar.
         let passive = WS_EX_TRANSPARENT | WS_EX_NOACTIVATE | WS_EX_TOOLWINDOW;
-        let window = event_loop::create_window(WS_EX_LAYERED | WS_EX_TOPMOST | passive, None)?;
+        let parent = None;
+        let window = event_loop::create_window(WS_EX_LAYERED | WS_EX_TOPMOST | passive, parent)?;
         Ok(Self(window))
     }
 
@@ -42,7 +43,9 @@ impl Overlay {
         Window::from_raw(self.0)
     }
 
-    /// Sets the place and the picture, whose rows are of premultiplied blue, green, red and alpha.
+    /// Moves the overlay to `rect`, and sets its picture.
+    ///
+    /// Each pixel is four bytes: blue, green, red and alpha. The colours must be premultiplied.
     pub fn draw(&self, rect: Rect, pixels: &[u8]) -> Result<()> {
         let mut canvas = Canvas::new(rect.w, rect.h)?;
         let target = canvas.pixels().get_mut(..pixels.len()).ok_or(E_INVALIDARG)?;

@@ -85,8 +85,10 @@ pub fn window_station_name() -> Option<String> {
 ///
 /// It is not while Windows shows a secure screen, such as a User Account Control prompt.
 pub fn has_input_desktop() -> bool {
+    let no_flags = DESKTOP_CONTROL_FLAGS(0);
+    let is_inheritable = false;
     // SAFETY: the call takes only constants.
-    let opened = unsafe { OpenInputDesktop(DESKTOP_CONTROL_FLAGS(0), false, DESKTOP_READOBJECTS) };
+    let opened = unsafe { OpenInputDesktop(no_flags, is_inheritable, DESKTOP_READOBJECTS) };
     let Ok(input_desktop) = opened else { return false };
     let input_name = object_name(HANDLE(input_desktop.0));
     // SAFETY: the handle is ours, and is not used again.

@@ -35,9 +35,11 @@ impl Icon {
         if pixels.len() != byte_length(width, height)? {
             return Err(E_INVALIDARG.into());
         }
-        // The mask has a bit for each pixel, in rows of whole 32-bit words. The alpha overrides it.
+        // `CreateIcon` needs a transparency mask, which stays empty since the pixels' alpha
+        // overrides it. The mask has a bit for each pixel, in rows of whole 32-bit words.
         let mask_row_bytes = width.div_ceil(u32::BITS) as usize * size_of::<u32>();
         let mask = vec![0; mask_row_bytes * height as usize];
+        let colour_planes = 1;
 
         // SAFETY: both buffers cover the size that is given, and Windows copies them.
         let icon = unsafe {
@@ -45,8 +47,7 @@ impl Icon {
                 None,
                 width.cast_signed(),
                 height.cast_signed(),
-                // This is the number of colour planes.
-                1,
+                colour_planes,
                 BITS_PER_PIXEL,
                 mask.as_ptr(),
                 pixels.as_ptr(),
@@ -105,7 +106,7 @@ pub struct ShellProperties {
 impl ShellProperties {
     /// Starts COM on this thread, which must not be in the multithreaded apartment.
     pub fn open() -> Result<Self> {
-        // SAFETY: the only method drops its COM objects before it returns.
+        // SAFETY: only `set_app_id` makes COM objects, and it drops them before it returns.
         let apartment = unsafe { Apartment::enter_single_threaded() }?;
         Ok(Self { _apartment: apartment })
     }

@@ -151,12 +151,9 @@ fn build_document(content: &ToastContent) -> Result<XmlDocument> {
 
     let actions = append(&document, &toast, "actions", &[])?;
     for (index, label) in content.buttons.iter().enumerate() {
-        append(
-            &document,
-            &actions,
-            "action",
-            &[("content", label), ("arguments", &index.to_string())],
-        )?;
+        let argument = index.to_string();
+        let button = [("content", label.as_str()), ("arguments", argument.as_str())];
+        append(&document, &actions, "action", &button)?;
     }
 
     if content.is_reminder {
