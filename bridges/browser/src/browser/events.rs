@@ -63,17 +63,18 @@ impl Browser {
     }
 
     /// Sets up a new tab, frame or worker. It stays paused until it is set up, so that nothing runs
-    /// unguarded. `parent` is the tab that a frame or a worker runs in, and a new tab has none.
-    fn on_attached(&self, parent: Option<Arc<Tab>>, cdp_session: &str, target: &TargetInfo) {
+    /// unguarded. `parent_tab` is the tab that a frame or a worker runs in. A new tab has none.
+    fn on_attached(&self, parent_tab: Option<Arc<Tab>>, cdp_session: &str, target: &TargetInfo) {
         if self.isolation.is_some() {
-            // Files are not fetched through the proxy, so the guard has to see them here.
+            // The guard sees network requests through its proxy, but files bypass that proxy. So
+            // the browser is told to pause each request for a file.
             let patterns = vec![RequestPattern { url_pattern: "file://*" }];
             self.client
                 .send_and_forget(cdp_session, cdp::fetch::Enable { patterns });
         }
 
         let mut new_tab = None;
-        match parent {
+        match parent_tab {
             None if self.is_new_tab(target) => {
                 let tab = self.create_tab(cdp_session, target);
                 self.subscribe(cdp_session, tab.clone());
@@ -110,7 +111,7 @@ impl Browser {
         Arc::new(tab)
     }
 
-    /// Switches on the events of a protocol session, and routes them to `tab`.
+    /// Switches on the events of `cdp_session`, and routes them to `tab`.
     fn subscribe(&self, cdp_session: &str, tab: Arc<Tab>) {
         self.tabs_by_cdp_session.lock().insert(cdp_session.to_owned(), tab);
 
@@ -137,7 +138,8 @@ impl Browser {
         };
         tab.frame_sessions.lock().retain(|_, other| other != cdp_session);
         // If only one of its frames has gone, the tab itself stays.
-        if tab.cdp_session != cdp_session {
+        let is_frame = tab.cdp_session != cdp_session;
+        if is_frame {
             return;
         }
 

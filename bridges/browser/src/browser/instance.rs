@@ -143,7 +143,8 @@ impl Browser {
             return Err(error.hint("Close one first."));
         }
 
-        // Unless a profile is named, the owner's browser opens the tab in the one last used.
+        // A browser context is a profile. Unless the neighbor's profile is named, the owner's
+        // browser opens the tab in whichever profile was used last.
         let browser_context_id = match neighbor {
             Some(neighbor) if self.is_owners() => Some(neighbor.browser_context_id.as_str()),
             _ => None,
@@ -167,7 +168,8 @@ impl Browser {
         let tab = tab.ok_or_else(browser_closed)?;
         tab.assign_to_session(session_number);
 
-        // Chromium can crash a tab that navigates before its first page has loaded.
+        // Chromium can crash a tab that navigates before its first page has loaded. So this waits
+        // until that page answers, and then until it has loaded.
         tab.send(Evaluate::PING).await?;
         tab.wait_for_load(FIRST_LOAD_TIMEOUT).await;
         Ok(tab)

@@ -77,8 +77,8 @@ struct Observation {
     unsettled: bool,
 }
 
-/// How things stood just before an action. It is unrelated to the baseline of a folder sync.
-struct Baseline {
+/// How things stood just before an action.
+struct StartingPoint {
     /// The whole page, if the caller observes it and it could be read.
     snapshot: Option<Outline>,
     url: String,
@@ -107,22 +107,22 @@ impl TabCall {
         args: &ActionArgs,
         action: impl Future<Output = Result<T>>,
     ) -> Result<ActionReport<T>> {
-        let baseline = self.take_baseline(args).await;
+        let start = self.record_start(args).await;
         let outcome = action.await?;
 
         let mut observed = None;
         if args.observe {
-            observed = self.observe(&baseline).await;
+            observed = self.observe(&start).await;
         } else {
-            self.wait_for_navigation(&baseline).await;
+            self.wait_for_navigation(&start).await;
         }
 
         let mut new_tabs: Vec<u64> = self.session.tabs().iter().map(|tab| tab.id).collect();
         // Tab ids count upwards, so a higher id is a tab that opened during the action.
-        new_tabs.retain(|id| *id > baseline.newest_tab_id);
+        new_tabs.retain(|id| *id > start.newest_tab_id);
 
         let mut failed = self.take_network_failures();
-        if self.has_navigated(&baseline) {
+        if self.has_navigated(&start) {
             failed.extend(self.tab.state.borrow().load_failure());
         }
 
@@ -130,16 +130,16 @@ impl TabCall {
         let dialog = self.tab.state.borrow().dialog.clone();
         Ok(ActionReport {
             outcome,
-            url: if url == baseline.url { None } else { Some(url) },
+            url: if url == start.url { None } else { Some(url) },
             dialog,
             new_tabs,
-            downloading: self.download_count() != baseline.download_count,
+            downloading: self.download_count() != start.download_count,
             failed,
             observed,
         })
     }
 
-    async fn take_baseline(&self, args: &ActionArgs) -> Baseline {
+    async fn record_start(&self, args: &ActionArgs) -> StartingPoint {
         let mut snapshot = None;
         if args.observe {
             snapshot = self.try_snapshot(ALL_LINES).await;
@@ -149,7 +149,7 @@ impl TabCall {
         let download_count = self.download_count();
 
         let state = self.tab.state.borrow();
-        Baseline {
+        StartingPoint {
             snapshot,
             url,
             navigation_count: state.navigation_count,
@@ -166,30 +166,32 @@ impl TabCall {
         }
     }
 
-    fn has_navigated(&self, baseline: &Baseline) -> bool {
-        self.tab.state.borrow().navigation_count != baseline.navigation_count
+    fn has_navigated(&self, start: &StartingPoint) -> bool {
+        self.tab.state.borrow().navigation_count != start.navigation_count
     }
 
-    async fn wait_for_navigation(&self, baseline: &Baseline) {
-        if self.has_navigated(baseline) {
+    async fn wait_for_navigation(&self, start: &StartingPoint) {
+        if self.has_navigated(start) {
             self.tab.wait_for_load(LOAD_TIMEOUT).await;
         }
     }
 
     /// Lets the page settle, and describes how it differs. Returns `None` if it cannot be read.
-    async fn observe(&self, baseline: &Baseline) -> Option<Observation> {
+    async fn observe(&self, start: &StartingPoint) -> Option<Observation> {
         let settled = self.wait_until_settled().await;
         let is_settled = settled.or_debug("cannot watch a page settle").unwrap_or(false);
-        self.wait_for_navigation(baseline).await;
+        self.wait_for_navigation(start).await;
 
-        let is_same_document = self.tab.state.borrow().document_count == baseline.document_count;
-        let before = match &baseline.snapshot {
-            Some(before) if is_same_document => before,
-            _ => return self.observe_new_page().await,
+        let is_same_document = self.tab.state.borrow().document_count == start.document_count;
+        if !is_same_document {
+            return self.observe_new_page().await;
+        }
+        let Some(before) = &start.snapshot else {
+            return self.observe_new_page().await;
         };
         // A navigation cuts short the wait for the page to settle. That does not mean that the page
         // keeps changing.
-        let unsettled = !is_settled && !self.has_navigated(baseline);
+        let unsettled = !is_settled && !self.has_navigated(start);
 
         let after = self.try_snapshot(ALL_LINES).await?;
         let mut changed = outline::differences(&before.lines, &after.lines);

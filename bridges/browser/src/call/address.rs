@@ -24,8 +24,9 @@ pub fn parse_address(typed: &str) -> Result<Url> {
 fn parse_with_scheme(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
     // `localhost:3000` parses too, as the scheme `localhost` with the path `3000`.
-    let is_host_and_port =
-        url.cannot_be_a_base() && url.path().starts_with(|first: char| first.is_ascii_digit());
+    let has_no_slash_after_scheme = url.cannot_be_a_base();
+    let path_starts_with_digit = url.path().starts_with(|first: char| first.is_ascii_digit());
+    let is_host_and_port = has_no_slash_after_scheme && path_starts_with_digit;
     if is_host_and_port { None } else { Some(url) }
 }
 

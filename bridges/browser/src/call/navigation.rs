@@ -28,7 +28,8 @@ const MAX_QUOTED_URL_LENGTH: usize = 200;
 
 /// The identity that the daemon gives to callers on the owner's computer itself.
 const LOCAL_PRINCIPAL: &str = "local";
-/// The browser's error for a response such as a 404 with no body, which is still an answer.
+/// The browser's error for a response such as a 404 with no body. The server did answer, so this
+/// does not count as a failed navigation.
 const EMPTY_ERROR_RESPONSE: &str = "ERR_HTTP_RESPONSE_CODE_FAILURE";
 
 const OWNERS_COMPUTER_HINT: &str = "That address is on the owner's computer. For your own server, \
@@ -85,12 +86,11 @@ impl TabCall {
     /// Returns a hint if `url` leads to the owner's computer, because the agent may have meant its
     /// own machine.
     fn wrong_machine_hint(&self, url: &Url) -> Option<&'static str> {
-        // This is the machine that `localhost` means in the browser's pages.
-        let localhost = match self.browser().guard() {
+        let side_of_localhost = match self.browser().guard() {
             Some(guard) => guard.localhost(),
             None => Side::Desktop,
         };
-        let is_desktop_server = is_loopback(url) && localhost == Side::Desktop;
+        let is_desktop_server = is_loopback(url) && side_of_localhost == Side::Desktop;
         let is_on_desktop = url.scheme() == "file" || is_desktop_server;
         let is_agent_elsewhere = self.cx.principal() != LOCAL_PRINCIPAL;
         if is_on_desktop && is_agent_elsewhere {
@@ -149,7 +149,9 @@ impl TabCall {
 
         // The browser answers such a command before it has begun to load.
         let started = self.tab.wait_until(|state| {
-            state.navigation_count != earlier_count || state.dialog.is_some() || state.is_closed
+            let has_begun = state.navigation_count != earlier_count;
+            let is_blocked = state.dialog.is_some() || state.is_closed;
+            has_begun || is_blocked
         });
         timeout(START_TIMEOUT, started)
             .await

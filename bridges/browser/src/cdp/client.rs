@@ -98,8 +98,8 @@ impl Client {
     /// Sends a command, and returns the future of its reply.
     ///
     /// The command is queued before this returns. So commands reach the browser in the order in
-    /// which this function was called, no matter when their replies are awaited. A refusal has the
-    /// code `cdp_error`.
+    /// which this function was called, no matter when their replies are awaited. If the browser
+    /// refuses the command, the error has the code `cdp_error`.
     pub fn send<C: Command>(
         &self,
         cdp_session: &str,
@@ -124,7 +124,8 @@ impl Client {
         drop(reply);
     }
 
-    /// Queues a command. If it cannot be queued, the returned channel is already closed.
+    /// Queues a command, and returns the channel that its reply will come through. If the command
+    /// cannot be queued, that channel is already closed.
     fn enqueue(
         &self,
         cdp_session: &str,

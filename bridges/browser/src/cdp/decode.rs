@@ -9,7 +9,8 @@ use base64::prelude::BASE64_STANDARD;
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 
-/// Matches the JSON escapes that matter for finding half of a surrogate pair.
+/// Finds a JSON escape that is half of a surrogate pair, as the group `lone`. Escaped backslashes
+/// and whole pairs are matched too, so that no part of them is mistaken for such a half.
 static ESCAPES: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let pattern = r"(?ix)
           \\\\                          # an escaped backslash, which starts no other escape
