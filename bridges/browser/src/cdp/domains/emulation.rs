@@ -18,7 +18,7 @@ impl Command for SetFocusEmulationEnabled {
     type Reply = IgnoredAny;
 }
 
-/// Overrides the screen. A zero leaves that measure as it really is.
+/// Overrides the screen. A width, height or scale factor of zero keeps its real value.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SetDeviceMetricsOverride {

@@ -48,7 +48,7 @@ pub enum MouseButton {
     Right,
 }
 
-/// The details that a button's press and its release share.
+/// The details that are sent both when a button is pressed and when it is released.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Click {
@@ -86,7 +86,8 @@ impl DispatchMouseEvent {
 
     /// Moves the mouse with its left button held.
     pub fn drag_to(point: Point) -> Self {
-        let action = MouseAction::Drag { button: MouseButton::Left, buttons: LEFT_BUTTON_BIT };
+        let action =
+            MouseAction::Drag { button: MouseButton::Left, held_button_bits: LEFT_BUTTON_BIT };
         Self { action, point }
     }
 
@@ -112,7 +113,11 @@ enum MouseAction {
     #[serde(rename = "mouseMoved")]
     Move,
     #[serde(rename = "mouseMoved")]
-    Drag { button: MouseButton, buttons: u8 },
+    Drag {
+        button: MouseButton,
+        #[serde(rename = "buttons")]
+        held_button_bits: u8,
+    },
     #[serde(rename = "mousePressed")]
     Press(Click),
     #[serde(rename = "mouseReleased")]
@@ -183,7 +188,7 @@ impl Command for SetInterceptDrags {
     type Reply = IgnoredAny;
 }
 
-/// What an intercepted drag carries. The bridge only hands it back.
+/// What an intercepted drag carries. The bridge passes it back to the browser unread.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct DragData(serde_json::Value);
 

@@ -26,13 +26,13 @@ impl Command for Enable {
     type Reply = IgnoredAny;
 }
 
-/// The fields of the events about a request's start, redirect, response and failure.
+/// News of a request: it has started, been redirected, been answered or failed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RequestUpdate {
     pub request_id: String,
     pub frame_id: String,
-    /// What the page wants it for, such as `Document`, `Image` or `Fetch`.
+    /// What kind of thing is requested, such as `Document`, `Image` or `Fetch`.
     #[serde(rename = "type")]
     pub resource_type: String,
     /// The request, if it is starting.

@@ -28,7 +28,7 @@ pub struct FrameInfo {
     pub unreachable_url: Option<String>,
 }
 
-/// Where a navigation that a page asks for will be shown.
+/// Where the new page will be shown, when a page asks to navigate.
 #[derive(PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Disposition {
@@ -86,7 +86,7 @@ pub struct NavigationHistory {
 }
 
 impl NavigationHistory {
-    /// Returns the entry that is `steps` after the current one, or before it if negative.
+    /// Returns the entry that is `steps` after the current one. Negative `steps` count backwards.
     pub fn entry_at(&self, steps: isize) -> Option<&HistoryEntry> {
         let current = usize::try_from(self.current_index).ok()?;
         self.entries.get(current.checked_add_signed(steps)?)
@@ -216,7 +216,7 @@ impl Command for StartScreencast {
     type Reply = IgnoredAny;
 }
 
-/// Acknowledges a screencast's picture. The browser sends no more until it has this.
+/// Acknowledges a screencast's picture. The browser waits for this before it sends more.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct AcknowledgeScreencastFrame {

@@ -15,7 +15,7 @@ impl Command for Enable {
     type Reply = IgnoredAny;
 }
 
-/// Lets a new tab, frame or worker run, which was paused until the bridge had set it up.
+/// Resumes a new tab, frame or worker. Each starts paused, so that the bridge can set it up.
 #[derive(Serialize)]
 pub struct RunIfWaitingForDebugger {}
 
@@ -167,8 +167,8 @@ impl RemoteObject {
         if !is_error && let Some(preview) = &self.preview {
             return preview.describe();
         }
-        let description = self.description.as_ref().or(self.subtype.as_ref());
-        description.unwrap_or(&self.kind).clone()
+        let type_name = self.subtype.as_ref().unwrap_or(&self.kind);
+        self.description.as_ref().unwrap_or(type_name).clone()
     }
 }
 

@@ -14,7 +14,7 @@ pub struct TargetInfo {
     pub target_id: String,
     #[serde(rename = "type")]
     pub kind: TargetKind,
-    /// What is special about a page that is no ordinary tab, such as a prerendered one.
+    /// The kind of a special page, such as a prerendered one. An ordinary tab has none.
     pub subtype: Option<String>,
     pub url: String,
     pub title: String,
@@ -68,7 +68,7 @@ impl Command for SetDiscoverTargets {
 pub struct SetAutoAttach {
     auto_attach: bool,
     wait_for_debugger_on_start: bool,
-    /// Whether each session's messages share the browser's connection, as the client requires.
+    /// Whether each session's messages share the browser's connection. Our client needs them to.
     flatten: bool,
 }
 
@@ -88,7 +88,7 @@ impl SetAutoAttach {
 #[serde(rename_all = "camelCase")]
 pub struct AttachToTarget<'a> {
     target_id: &'a str,
-    /// Whether the session's messages share the browser's connection, as the client requires.
+    /// Whether the session's messages share the browser's connection. Our client needs them to.
     flatten: bool,
 }
 
