@@ -178,14 +178,17 @@ mod tests {
 
     #[test]
     fn a_name_that_occurs_twice_is_refused() {
+        // The backslash is read as a slash, so these are the same name.
         assert_refused(zip_of(&["a/b", "a\\b"], 1));
     }
 
     #[test]
     fn too_many_bytes_or_entries_are_refused() {
-        // Each of these files is within `LIMITS.bytes`, but the two together are not.
-        assert_refused(zip_of(&["a", "b"], 600_000));
-        assert_refused(zip_of(&["a", "b", "c", "d", "e", "f"], 1));
+        let over_half_the_limit = LIMITS.bytes as usize / 2 + 1;
+        assert_refused(zip_of(&["a", "b"], over_half_the_limit));
+
+        let one_too_many: [&str; LIMITS.entries + 1] = ["a", "b", "c", "d", "e", "f"];
+        assert_refused(zip_of(&one_too_many, 1));
     }
 
     #[test]

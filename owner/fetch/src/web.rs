@@ -28,10 +28,10 @@ pub fn address(text: &str, base: Option<&Url>) -> Result<Url> {
             clipped(text, MAX_QUOTED_URL_BYTES)
         ))
     })?;
-    let comes_from_elsewhere = base.is_some_and(|base| !is_loopback(base));
+    let has_remote_base = base.is_some_and(|base| !is_loopback(base));
     let is_safe = match url.scheme() {
         "https" => true,
-        "http" => is_loopback(&url) && !comes_from_elsewhere,
+        "http" => is_loopback(&url) && !has_remote_base,
         _ => false,
     };
     if !is_safe {
@@ -53,7 +53,7 @@ pub fn get(url: &Url, max_bytes: u64) -> Result<Vec<u8>> {
 
 /// Downloads into a temporary file, which is returned ready to be read.
 ///
-/// If its maker has published a `sha256`, the download fails unless it has that checksum.
+/// `sha256` is the checksum that the file's maker published, if any. A mismatch is an error.
 pub fn download(url: &Url, sha256: Option<&str>, max_bytes: u64) -> Result<File> {
     let mut file = tempfile::tempfile()?;
     let body = open(url, max_bytes, DOWNLOAD_TIMEOUT)?;
@@ -109,7 +109,7 @@ fn failed(url: &Url, cause: impl std::fmt::Display) -> Error {
 }
 
 /// Returns an address for an error message. The query is left out, because it could hold a
-/// signature.
+/// secret, such as the signature of a signed link.
 fn without_query(url: &Url) -> &str {
     &url[..Position::AfterPath]
 }

@@ -1,5 +1,6 @@
 //! A window's connection to the daemon, which is its standard input and output.
 
+use std::cmp::Ordering;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -28,7 +29,7 @@ pub struct Daemon {
     pending_raise: Option<PendingRaise>,
 }
 
-/// The daemon's request that the window come to the front, until the window confirms that it has.
+/// A request from the daemon to bring the window to the front, which is not yet confirmed.
 #[derive(Clone, Copy)]
 struct PendingRaise {
     /// The number of the frame that confirms the raise. A window that is out of sight draws no
@@ -120,11 +121,12 @@ impl Daemon {
         }
     }
 
+    /// Asks for frames until the window is on the screen, and then tells the daemon once.
     fn report_shown(&mut self, context: &egui::Context) {
-        match self.frames_started {
-            ..FRAMES_UNTIL_VISIBLE => context.request_repaint(),
-            FRAMES_UNTIL_VISIBLE => tell(&FromWindow::Shown),
-            _ => {}
+        match self.frames_started.cmp(&FRAMES_UNTIL_VISIBLE) {
+            Ordering::Less => context.request_repaint(),
+            Ordering::Equal => tell(&FromWindow::Shown),
+            Ordering::Greater => {}
         }
         self.frames_started = self.frames_started.saturating_add(1);
     }

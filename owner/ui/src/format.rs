@@ -33,13 +33,13 @@ pub fn time_until(timestamp: &str) -> SignedDuration {
 pub fn rounded_duration(seconds: i64) -> String {
     // Minutes are rounded up, so that a time that has not run out is never shown as `0 minutes`.
     let minutes = (seconds.max(1) + 59) / 60;
-    let nearest = |unit: i64| (minutes + unit / 2) / unit;
+    let rounded_to = |unit_minutes: i64| (minutes + unit_minutes / 2) / unit_minutes;
     if minutes < MINUTES_PER_HOUR {
         counted(minutes, "minute")
     } else if minutes <= 2 * MINUTES_PER_DAY {
-        counted(nearest(MINUTES_PER_HOUR), "hour")
+        counted(rounded_to(MINUTES_PER_HOUR), "hour")
     } else {
-        counted(nearest(MINUTES_PER_DAY), "day")
+        counted(rounded_to(MINUTES_PER_DAY), "day")
     }
 }
 
@@ -62,7 +62,7 @@ pub fn grant_duration(duration: GrantDuration) -> String {
 /// Shortens the paths in a line of text by writing `~` for the home folder.
 pub fn with_tilde(text: &str) -> String {
     let Ok(home) = adom_os::user_home_dir() else { return text.into() };
-    // The space before it keeps the home folder from matching in the middle of a path.
+    // The leading space ensures that the home folder matches only at the start of a path.
     let spelt_out = format!(" {}{MAIN_SEPARATOR}", home.display());
     text.replace(&spelt_out, &format!(" ~{MAIN_SEPARATOR}"))
 }

@@ -19,7 +19,7 @@ pub struct InputGuard {
 }
 
 enum Keyboard {
-    /// The owner may still be typing for another window. They last did so at this time.
+    /// The owner may still be typing for another window. A pause is measured from `last_key_at`.
     Ignored { last_key_at: Instant },
     /// The owner has shown that their keys are meant for the prompt.
     Accepted,
@@ -84,6 +84,7 @@ mod tests {
                 prop_assert_eq!(guard.admit_key(now, key), should_count);
             }
 
+            // After `ignore_keys`, a Tab needs a whole new pause.
             guard.ignore_keys(now);
             prop_assert!(!guard.admit_key(now + TYPING_PAUSE / 2, Key::Tab));
         }

@@ -28,7 +28,7 @@ const KINDS: [(ActivityKind, &str); 3] = [
 pub struct ActivityPanel {
     pub cache: ActivityCache,
     filter: ActivityFilter,
-    /// The name of the topics that the list has been narrowed to, if it has been.
+    /// If the list has been narrowed to some topics, this is what the owner sees them called.
     topics_label: Option<String>,
     /// The id of the row whose details are open.
     selected: Option<i64>,
@@ -77,7 +77,8 @@ impl ActivityPanel {
 
     fn show_toolbar(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
-            widgets::field(ui, &mut self.filter.text, "Search", 190.0);
+            let search_width = 190.0;
+            widgets::field(ui, &mut self.filter.text, "Search", search_width);
             widgets::choice(ui, &mut self.filter.kind, &KINDS);
             let total = match self.cache.ids().len() {
                 0 => return,
@@ -140,7 +141,8 @@ impl ActivityPanel {
     fn show_rows(&mut self, ui: &mut Ui, daemon: &mut Daemon, in_view: Range<usize>) {
         // While a text field has the focus, the keys are meant for that field.
         if !ui.ctx().text_edit_focused() {
-            widgets::scroll_by_keys(ui, ui.clip_rect().height() - ROW_HEIGHT);
+            let page_height = ui.clip_rect().height() - ROW_HEIGHT;
+            widgets::scroll_by_keys(ui, page_height);
         }
         for &id in self.cache.ids_at(in_view) {
             // A row whose content has not arrived yet still takes up its space.

@@ -111,7 +111,8 @@ impl ActivityCache {
     fn search_if_needed(&mut self, filter: &ActivityFilter, send: impl FnOnce(Request) -> u64) {
         // For a new filter, the whole log is searched. After a change to the log, only the latest
         // rows are searched.
-        let after = if self.filter.as_ref() != Some(filter) {
+        let is_new_filter = self.filter.as_ref() != Some(filter);
+        let after = if is_new_filter {
             None
         } else if self.are_ids_stale {
             self.are_ids_stale = false;
@@ -181,7 +182,8 @@ impl ActivityCache {
         let mut ids = result.rows;
         // A search of only the latest rows says nothing of the older ones, so those ids are kept.
         if let Some(after) = search.after {
-            self.new_row_count += ids.iter().take_while(|id| **id > self.newest_id).count();
+            let new_ids = ids.iter().take_while(|id| **id > self.newest_id);
+            self.new_row_count += new_ids.count();
             let not_searched = self.ids().iter().filter(|id| **id <= after);
             ids.extend(not_searched);
         }
@@ -190,9 +192,13 @@ impl ActivityCache {
     }
 
     fn receive_rows(&mut self, fetch: PendingFetch, reply: Reply) {
-        // The newest rows stay, so that going back to the top shows them at once.
-        self.rows.retain(|id, _| self.newest_id - id < PREFETCHED_ROWS as i64);
-        // Any row that the reply lacks has been pruned, and must not be asked for again.
+        // The contents from earlier fetches are dropped. Only the newest rows stay, so that going
+        // back to the top shows them at once.
+        let newest_dropped_id = self.newest_id - PREFETCHED_ROWS as i64;
+        self.rows.retain(|id, _| *id > newest_dropped_id);
+
+        // Every requested row is first marked as pruned, and the reply then overwrites those that
+        // still exist. So a pruned row does not count as a gap that needs another fetch.
         for id in fetch.ids {
             self.rows.insert(id, None);
         }

@@ -13,7 +13,9 @@ use windows::core::{BOOL, Result};
 
 use crate::geometry::Point;
 
-/// The handle of a window, which may have closed. Only 32 bits count, on every kind of Windows.
+/// The handle of a window, which may have closed.
+///
+/// A handle has only 32 significant bits, even on 64-bit Windows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window(u32);
 
@@ -71,7 +73,7 @@ impl Window {
         Ok(windows)
     }
 
-    /// Returns the window that the user is working in. There is none during a change of window.
+    /// Returns the window that the user is working in, or `None` while the focus is moving.
     pub fn foreground() -> Option<Self> {
         // SAFETY: the call takes no arguments.
         Self::unless_null(unsafe { GetForegroundWindow() })

@@ -49,7 +49,8 @@ impl Window {
 
     /// Tells the window that `button`, which it knows by `control_id`, was clicked.
     pub fn post_button_click(self, button: Window, control_id: i32) -> Result<()> {
-        // The high word holds the kind of notification, which for a click is 0.
+        // The low 16 bits hold the control's id. The next 16 hold the kind of notification, which
+        // for a click is 0.
         let id_and_kind = usize::from(control_id as u16);
         // SAFETY: the arguments are a number and a window handle.
         unsafe { self.post(WM_COMMAND, id_and_kind, button.raw().0 as isize) }
@@ -81,7 +82,7 @@ impl Window {
     ///
     /// # Safety
     ///
-    /// Where the message takes a pointer, that must stay valid until the window has answered.
+    /// Any pointer that the message takes must stay valid until the window has answered.
     pub(crate) unsafe fn send(
         self,
         message: u32,

@@ -62,7 +62,8 @@ impl Window {
             StackPosition::Top => HWND_TOP,
             StackPosition::Bottom => HWND_BOTTOM,
         };
-        self.set_position(Some(insert_after), Rect::default(), SWP_NOMOVE | SWP_NOSIZE)
+        let ignored_rect = Rect::default();
+        self.set_position(Some(insert_after), ignored_rect, SWP_NOMOVE | SWP_NOSIZE)
     }
 
     /// Queues a change of the window's [outer rectangle](Self::outer_rect), without activating it.
@@ -83,7 +84,9 @@ impl Window {
         unsafe { SetWindowPos(self.raw(), insert_after, rect.x, rect.y, width, height, flags) }
     }
 
-    /// Asks Windows to make this the foreground window. Only looking afterwards tells if it did.
+    /// Asks Windows to make this the foreground window.
+    ///
+    /// To learn whether Windows did so, look at [`Self::foreground`] afterwards.
     pub fn request_foreground(self) {
         // SAFETY: the call takes any handle.
         let _unreliable_answer = unsafe { SetForegroundWindow(self.raw()) };
@@ -92,7 +95,7 @@ impl Window {
 
 /// While this lives, the current thread shares the input state of another window's thread.
 ///
-/// It then also shares any hang of that thread.
+/// If the other thread hangs meanwhile, the current thread can hang with it.
 pub struct SharedInput {
     own_thread: u32,
     other_thread: u32,
@@ -107,8 +110,9 @@ impl SharedInput {
         let own_thread = unsafe { GetCurrentThreadId() };
         let other_thread = window.thread_id();
 
+        let attach = true;
         // SAFETY: the call takes only numbers.
-        let is_attached = unsafe { AttachThreadInput(own_thread, other_thread, true) };
+        let is_attached = unsafe { AttachThreadInput(own_thread, other_thread, attach) };
         is_attached.ok().or_debug("cannot share another thread's input");
         Self { own_thread, other_thread }
     }
@@ -116,8 +120,9 @@ impl SharedInput {
 
 impl Drop for SharedInput {
     fn drop(&mut self) {
+        let attach = false;
         // SAFETY: the call takes only numbers.
-        let is_detached = unsafe { AttachThreadInput(self.own_thread, self.other_thread, false) };
+        let is_detached = unsafe { AttachThreadInput(self.own_thread, self.other_thread, attach) };
         is_detached
             .ok()
             .or_debug("cannot stop sharing another thread's input");

@@ -94,6 +94,7 @@ impl Window {
 
     /// Says whether the window's program has excluded it from screenshots.
     pub fn forbids_capture(self) -> bool {
+        // A display affinity limits where a window may be shown, and 0 means that it has no limit.
         let mut affinity = 0;
         // SAFETY: the call takes any handle, and the pointer is to a local.
         let outcome = unsafe { GetWindowDisplayAffinity(self.raw(), &raw mut affinity) };
@@ -155,7 +156,7 @@ impl Window {
         placement
     }
 
-    /// Reads an attribute from the compositor. It is the default where there is no compositor.
+    /// Reads an attribute from the compositor, or returns `T`'s default if there is no compositor.
     ///
     /// # Safety
     ///
