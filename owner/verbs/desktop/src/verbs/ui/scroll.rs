@@ -91,8 +91,9 @@ fn nearest_scroll_bar<'a>(
     target: &NodeId,
     direction: Direction,
 ) -> Option<&'a Node> {
-    let towards_target = node.children.iter().find(|child| contains(child, target));
-    if let Some(child) = towards_target
+    // The search goes down to `target` first, so that a closer bar wins over one at this level.
+    let child_holding_target = node.children.iter().find(|child| contains(child, target));
+    if let Some(child) = child_holding_target
         && let Some(bar) = nearest_scroll_bar(child, target, direction)
     {
         return Some(bar);

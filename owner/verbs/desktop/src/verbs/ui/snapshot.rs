@@ -106,6 +106,7 @@ fn take_snapshot(cx: &Cx, args: &Args) -> Result<Reply> {
     let Subtree { window, tree } =
         Subtree::read(cx, &args.window, args.reference.as_deref(), SHOWING_CONTROLS)?;
     let max_lines = args.max_nodes.unwrap_or(DEFAULT_LINES).clamp(MIN_LINES, MAX_LINES);
+    // The closure gives each listed control its ref.
     let listed =
         outline::lines(&tree.root, max_lines, args.offset, &|node| refs::assign(cx, &window, node));
 
@@ -131,8 +132,8 @@ fn take_snapshot(cx: &Cx, args: &Args) -> Result<Reply> {
     })
 }
 
-/// Lists a window's dialogs. These are its popups that are also in the window list, which menus and
-/// tooltips are not.
+/// Lists a window's dialogs. A dialog is a popup that is also in the list of open windows. Menus
+/// and tooltips are popups too, but they are not in that list.
 fn open_dialogs(cx: &Cx, id: WindowId) -> Result<Vec<Dialog>> {
     let popups = cx.desktop().popups(id).explained()?;
     if popups.is_empty() {
@@ -175,6 +176,7 @@ fn annotated_screenshot(cx: &Cx, window: &AppWindow, marks: &[Mark]) -> Result<S
     let stem = format!("window/shot-{}", window.id);
     let mut batch = PictureBatch::new(cx);
 
+    // A frame takes much memory, so the lock lets only one call hold one at a time.
     let capture_lock = capture::lock();
     let mut frame = cx.desktop().capture_window(window.id).explained()?;
     // Agents read a copy that is shrunk to `DEFAULT_SAFE_SIDE`, so the marks are enlarged to match.

@@ -53,6 +53,7 @@ fn toggle(cx: &Cx, control: &Control, state: Option<WantedState>) -> Result<Node
         None if before == Checked::On => Checked::Off,
         None => Checked::On,
     };
+    // `Invoke` flips the control. It is not sent if the control is already in the wanted state.
     operate::perform_and_confirm(cx, control, &Action::Invoke, |current| {
         current.checked == Some(wanted)
     })

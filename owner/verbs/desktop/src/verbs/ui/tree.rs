@@ -77,13 +77,14 @@ fn describe_tree(cx: &Cx, args: Args) -> Result<Reply> {
         name_part: args.name_contains.map(|part| part.to_lowercase()),
     };
     let max_nodes = args.max_nodes.unwrap_or(DEFAULT_NODES).clamp(1, MAX_NODES);
+    // What a filter asks for may be anywhere, so more is read than will be given.
+    let max_nodes_to_read = if filter.is_given() {
+        ALL_CONTROLS.max_nodes
+    } else {
+        max_nodes
+    };
     let limits = Limits {
-        // What a filter asks for may be anywhere, so more is read than will be given.
-        max_nodes: if filter.is_given() {
-            ALL_CONTROLS.max_nodes
-        } else {
-            max_nodes
-        },
+        max_nodes: max_nodes_to_read,
         max_depth: args.max_depth.unwrap_or(MAX_DEPTH).min(MAX_DEPTH),
         hidden: true,
     };

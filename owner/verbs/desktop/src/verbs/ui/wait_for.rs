@@ -90,10 +90,10 @@ fn search_until_done(cx: &Cx, args: &Args) -> Result<Reply> {
     let every_application = None;
     let signal = ChangeSignal::subscribe(cx, every_application);
     let started = Instant::now();
-    // Windows are listed by the window system, or else by the accessibility service. If neither
-    // works, everything would seem to have gone, so the call fails.
-    let can_list_windows = cx.desktop().windows().is_ok();
-    if !can_list_windows {
+    let window_system_works = cx.desktop().windows().is_ok();
+    if !window_system_works {
+        // Only the accessibility service can list the windows now. If subscribing to it failed too,
+        // every window would seem to have gone, so the call fails.
         signal.check_subscribed()?;
     }
 

@@ -22,7 +22,7 @@ use crate::reply::{is_false, nonzero};
 use crate::spec;
 use crate::window_query::WindowQuery;
 
-const MAX_WATCHES_PER_AGENT: usize = 16;
+const MAX_WATCHES_PER_PRINCIPAL: usize = 16;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_WAIT_MS: u64 = 25_000;
 /// A watch that is not read for this long ends.
@@ -138,8 +138,8 @@ impl From<EventKind> for Kind {
 
 async fn start_watch(cx: Cx, args: WatchArgs) -> Result<WatchId> {
     let watches = cx.shared::<Watches>();
-    if watches.count_of(cx.principal()) >= MAX_WATCHES_PER_AGENT {
-        let message = format!("{MAX_WATCHES_PER_AGENT} watches are running.");
+    if watches.count_of(cx.principal()) >= MAX_WATCHES_PER_PRINCIPAL {
+        let message = format!("{MAX_WATCHES_PER_PRINCIPAL} watches are running.");
         return Err(Error::new(Code::BUSY, message).hint("End one with desktop_ui_unwatch."));
     }
 
@@ -147,6 +147,7 @@ async fn start_watch(cx: Cx, args: WatchArgs) -> Result<WatchId> {
     let listener = queueing_listener(queue.clone(), args.events);
     let subscription = cx.blocking(move |cx| subscribe(cx, &args.window, listener)).await?;
 
+    // The number of this call in the daemon's journal serves as the watch's id.
     let id = cx.journal_id();
     let watch = Watch {
         id,
@@ -173,10 +174,11 @@ fn queueing_listener(queue: Arc<EventQueue>, kinds: Option<Vec<Kind>>) -> Listen
 }
 
 fn subscribe(cx: &Cx, query: &WindowQuery, listener: Listener) -> Result<Subscription> {
+    let every_application = None;
     let pid = if query.is_given() {
         AppWindow::find(cx, query)?.pid()
     } else {
-        None
+        every_application
     };
     accessibility(cx).watch(pid, listener).explained()
 }

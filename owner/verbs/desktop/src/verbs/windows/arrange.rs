@@ -79,8 +79,9 @@ impl BoundsChange {
     fn applied_to(&self, current: Rect) -> Result<Rect> {
         let moves = self.x.is_some() || self.y.is_some();
         let resizes = self.width.is_some() || self.height.is_some();
+        let changes_nothing = !moves && !resizes;
         let has_empty_side = self.width == Some(0) || self.height == Some(0);
-        if !(moves || resizes) || has_empty_side {
+        if changes_nothing || has_empty_side {
             return Err(Error::invalid("Give `x`, `y`, or a `width` or `height` above 0."));
         }
         Ok(Rect {
