@@ -24,7 +24,8 @@ impl Chord {
     /// receives it. The other kind pastes, and so reveals the owner's clipboard. Letters must be in
     /// lower case, as [`Chord::parse_all`] gives them.
     pub fn is_system_shortcut(&self, conventions: Conventions) -> bool {
-        // Only a Mac gives applications the Meta key, which it calls Command.
+        // On a PC the Meta key belongs to the system. On a Mac it is Command, which applications
+        // use for their own shortcuts.
         if self.contains(Key::Meta) && conventions == Conventions::Pc {
             return true;
         }
@@ -43,7 +44,8 @@ impl Chord {
     fn switches_applications(&self) -> bool {
         let is_switching_key =
             |key: &Key| matches!(key, Key::Tab | Key::Space | Key::Escape | Key::Function(_));
-        self.has_shortcut_modifier() && self.0.iter().any(is_switching_key)
+        let has_switching_key = self.0.iter().any(is_switching_key);
+        self.has_shortcut_modifier() && has_switching_key
     }
 
     /// Returns whether the chord has Command and at least two other keys, like `cmd+shift+3`, which
@@ -51,7 +53,8 @@ impl Chord {
     fn is_global_mac_shortcut(&self) -> bool {
         // Redo, `cmd+shift+z`, is the exception that is left to the application.
         let is_redo = self.contains(Key::Character('z'));
-        self.contains(Key::Meta) && self.0.len() > 2 && !is_redo
+        let has_three_keys_or_more = self.0.len() >= 3;
+        self.contains(Key::Meta) && has_three_keys_or_more && !is_redo
     }
 
     fn pastes(&self) -> bool {

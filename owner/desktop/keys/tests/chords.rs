@@ -72,6 +72,7 @@ fn a_single_chord_keeps_the_case_of_its_letter() {
 #[test]
 fn a_chord_may_have_no_main_key() {
     assert_eq!(chord("ctrl+shift").main_key(), None);
+    // With two keys besides the modifiers, neither is the main one.
     assert_eq!(chord("ctrl+a+b").main_key(), None);
 }
 
@@ -156,8 +157,9 @@ proptest! {
     fn whatever_parses_has_its_modifiers_first(text in r"(ctrl|Alt|f1|up|\+|\+| |.){0,6}") {
         if let Ok(Chord(keys)) = Chord::parse(&text) {
             prop_assert!(!keys.is_empty());
-            // `false` sorts before `true`, so this order has the modifiers first.
-            prop_assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
+            let mut after_leading_modifiers = keys.iter().skip_while(|key| key.is_modifier());
+            let has_late_modifier = after_leading_modifiers.any(|key| key.is_modifier());
+            prop_assert!(!has_late_modifier);
         }
     }
 }

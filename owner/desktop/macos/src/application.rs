@@ -31,14 +31,15 @@ impl Application {
     pub fn stop(&self) {
         self.0.stop(None);
         // The loop notices a stop only after an event.
-        if let Some(event) = meaningless_event() {
-            self.0.postEvent_atStart(&event, true);
+        if let Some(event) = wake_up_event() {
+            let at_front_of_queue = true;
+            self.0.postEvent_atStart(&event, at_front_of_queue);
         }
     }
 }
 
 /// Makes an event that only wakes the loop. Its time, window, subtype and data are all zero.
-fn meaningless_event() -> Option<Retained<NSEvent>> {
+fn wake_up_event() -> Option<Retained<NSEvent>> {
     NSEvent::otherEventWithType_location_modifierFlags_timestamp_windowNumber_context_subtype_data1_data2(
         NSEventType::ApplicationDefined,
         Point::ZERO,

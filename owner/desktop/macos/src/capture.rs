@@ -93,7 +93,7 @@ impl ScreenCaptureKit {
             let content = unsafe { Retained::retain(content) };
             // SAFETY: it is null, or an error that lives until the handler returns.
             let error = unsafe { error.as_ref() };
-            let outcome = content.map(Content).ok_or_else(|| classify(error));
+            let outcome = content.map(Content).ok_or_else(|| to_capture_error(error));
             sender
                 .send(outcome)
                 .or_debug("the list of windows to capture came too late");
@@ -157,7 +157,7 @@ impl ScreenCaptureKit {
             let error = unsafe { error.as_ref() };
             let outcome = match image {
                 Some(image) => to_pixels(image, size).ok_or(CaptureError::NotConverted),
-                None => Err(classify(error)),
+                None => Err(to_capture_error(error)),
             };
             sender.send(outcome).or_debug("a screenshot came too late");
         });
@@ -180,8 +180,8 @@ impl ScreenCaptureKit {
 
     /// Makes an `SCStreamConfiguration`.
     fn configuration(&self, size: PixelSize) -> Option<Retained<AnyObject>> {
-        // SAFETY: the types are those of the framework's headers. Only the last setter is newer
-        // than `SCScreenshotManager`, and that one is checked for.
+        // SAFETY: the types are those of the framework's headers. Every macOS that can take
+        // screenshots has these setters, except `setIncludeChildWindows:`, which is checked for.
         unsafe {
             let configuration: Option<Retained<AnyObject>> =
                 msg_send![self.configuration_class, new];
@@ -211,7 +211,8 @@ fn to_pixels(image: &CGImage, size: PixelSize) -> Option<Vec<u8>> {
 
     // SAFETY: the name is a constant of the framework.
     let color_space = CGColorSpace::with_name(Some(unsafe { kCGColorSpaceSRGB }));
-    // "Unused, red, green, blue" as a little-endian word puts blue first in memory.
+    // `NoneSkipFirst` orders a pixel as unused, red, green, blue.
+    // Little-endian storage reverses that order.
     let blue_first = CGImageAlphaInfo::NoneSkipFirst.0 | CGImageByteOrderInfo::Order32Little.0;
     // SAFETY: the buffer holds `height` such rows, and is left alone until the context is dropped.
     let context = unsafe {
@@ -240,7 +241,7 @@ fn receive<T>(
     receiver.recv_timeout(timeout).unwrap_or(Err(CaptureError::TimedOut))
 }
 
-fn classify(error: Option<&NSError>) -> CaptureError {
+fn to_capture_error(error: Option<&NSError>) -> CaptureError {
     match error {
         Some(error) if error.code() == USER_DECLINED => CaptureError::Declined,
         Some(error) => CaptureError::Refused(Some(error.localizedDescription().to_string())),

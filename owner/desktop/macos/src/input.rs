@@ -96,14 +96,16 @@ impl Event {
         Some(Self(event))
     }
 
-    /// Makes the press of a key. For a modifier's code, Quartz makes it a change of flags.
+    /// Makes the press of a key. If the key is a modifier, Quartz makes a "flags changed" event.
     pub fn key_down(key_code: u16) -> Option<Self> {
-        CGEvent::new_keyboard_event(source().as_deref(), key_code, true).map(Self)
+        let is_down = true;
+        CGEvent::new_keyboard_event(source().as_deref(), key_code, is_down).map(Self)
     }
 
     /// Makes the release of a key.
     pub fn key_up(key_code: u16) -> Option<Self> {
-        CGEvent::new_keyboard_event(source().as_deref(), key_code, false).map(Self)
+        let is_down = false;
+        CGEvent::new_keyboard_event(source().as_deref(), key_code, is_down).map(Self)
     }
 
     /// States how far a move has gone, in points to the right and down.

@@ -1,6 +1,6 @@
 //! The keyboard layouts, from Text Input Sources.
 //!
-//! That API aborts a process that asks from any thread but the main one.
+//! That API must be called on the main thread. On any other thread it aborts the process.
 
 use std::ffi::c_ulong;
 use std::ptr::NonNull;
@@ -10,7 +10,8 @@ use objc2_core_foundation::{CFData, CFRetained, CFString, CFType, Type};
 
 const KEY_ACTION_DOWN: u16 = 0;
 const NO_OPTIONS: u32 = 0;
-/// One key types no more UTF-16 units than this.
+const NO_ERROR: i32 = 0;
+/// The most UTF-16 units that one key can type.
 const MAX_UNITS: usize = 4;
 
 #[link(name = "Carbon", kind = "framework")]
@@ -94,7 +95,7 @@ impl KeyboardLayout {
                 units.as_mut_ptr(),
             )
         };
-        if status != 0 || length != 1 {
+        if status != NO_ERROR || length != 1 {
             return None;
         }
         char::from_u32(units[0].into())

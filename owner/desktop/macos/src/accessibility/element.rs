@@ -122,7 +122,7 @@ impl Element {
         unsafe {
             copy(|out| {
                 self.0
-                    .copy_attribute_values(&name, index(start), index(max_count), out)
+                    .copy_attribute_values(&name, to_cf_index(start), to_cf_index(max_count), out)
             })
         }
     }
@@ -139,7 +139,7 @@ impl Element {
     /// Reads the first `units` UTF-16 units of the element's text, which must have that many.
     pub fn text_start(&self, units: usize) -> Result<Option<Value>> {
         let name = CFString::from_static_str("AXStringForRange");
-        let Some(range) = Value::range(CFRange { location: 0, length: index(units) }) else {
+        let Some(range) = Value::range(CFRange { location: 0, length: to_cf_index(units) }) else {
             return Ok(None);
         };
         // SAFETY: this is a Copy function, and the attribute's parameter is a range.
@@ -167,7 +167,7 @@ impl Element {
         Ok(answer != 0)
     }
 
-    /// Writes an attribute. Applications report success for much that they ignore.
+    /// Writes an attribute. An application may ignore the write and still report success.
     pub fn set_attribute(&self, name: &'static str, value: &Value) -> Result<()> {
         let name = CFString::from_static_str(name);
         // SAFETY: the value is only sent to the application, which checks its type.
@@ -200,7 +200,8 @@ unsafe fn copy<T: Type + AsRef<CFType>>(
     Ok(Some(Value(object)))
 }
 
-/// Converts an index or a count, which travels to the application in 32 bits.
-fn index(number: usize) -> isize {
+/// Converts an index or a count to Core Foundation's type. The number is capped, because it travels
+/// to the application in 32 bits.
+fn to_cf_index(number: usize) -> isize {
     number.min(i32::MAX as usize).cast_signed()
 }

@@ -12,6 +12,7 @@ use super::element::Element;
 use super::error::AxError;
 use crate::{core_foundation, run_loop};
 
+/// A notification's name is cut to this many UTF-16 units.
 const MAX_NAME_UNITS: usize = 256;
 
 /// Takes a notification's name, and the element that it is about.
@@ -25,8 +26,8 @@ struct Context {
 
 /// A listener to one application, which stays on its thread and stops when it is dropped.
 pub struct Observer {
-    /// Releasing this takes it out of the run loop. This field is declared first, so that it is
-    /// dropped before `context`.
+    /// Dropping this field stops the callbacks, which use `context`. So it is declared first, in
+    /// order to be dropped first.
     observer: CFRetained<AXObserver>,
     context: Rc<Context>,
 }
