@@ -51,9 +51,10 @@ impl Comparison<'_> {
         sorted_and_unique(tracked.filter(|name| self.source.ignored.covers(name)))
     }
 
-    /// Returns, in order, the names that the destination ignores but that this sync must see. Those
-    /// are the names that the source has, and those that were synced earlier and that the source
-    /// does not ignore.
+    /// Returns, in order, the names that the destination ignores but that this sync must see.
+    ///
+    /// It must see every name that the source has. It must also see every name that was synced
+    /// earlier, unless the source now ignores that name.
     pub fn hidden_at_destination(&self) -> Vec<String> {
         if self.destination.ignored.is_empty() {
             return Vec::new();
@@ -82,16 +83,19 @@ impl Comparison<'_> {
             .collect()
     }
 
-    /// Says whether both ends have a file of one size here, and nothing shows them to be the same.
+    /// Says whether both ends have a file of the same size at `name`, and only their hashes can
+    /// show whether the two are alike.
     pub(super) fn must_compare_content(&self, name: &str) -> bool {
         let Some(source) = self.source.entries.get(name) else { return false };
         let Some(destination) = self.destination.entries.get(name) else { return false };
         if !are_files_of_one_size(source, destination) {
             return false;
         }
-        let agreement = self.baseline.entries.get(name);
-        let are_untouched = agreement.is_some_and(|agreed| agreed.still_holds(source, destination));
-        self.policy.checksum || !are_untouched
+        if self.policy.checksum {
+            return true;
+        }
+        let Some(agreement) = self.baseline.entries.get(name) else { return true };
+        !agreement.still_holds(source, destination)
     }
 
     /// Says whether the destination's file has been touched since the last sync, and only its hash
@@ -99,10 +103,11 @@ impl Comparison<'_> {
     fn may_be_only_touched(&self, name: &str) -> bool {
         let Some(current) = self.destination.entries.get(name) else { return false };
         let Some(agreement) = self.baseline.entries.get(name) else { return false };
-        let Some(synced) = agreement.destination.first() else { return false };
-        are_files_of_one_size(current, synced)
-            && agreement.sha256.is_some()
-            && !current.is_untouched_since(synced)
+        let Some(last_synced) = agreement.destination.first() else { return false };
+
+        let was_touched = !current.is_untouched_since(last_synced);
+        let has_hash_to_compare = agreement.sha256.is_some();
+        was_touched && has_hash_to_compare && are_files_of_one_size(current, last_synced)
     }
 }
 

@@ -33,8 +33,10 @@ impl Comparison<'_> {
             self.record_alike(&mut next, name, sha256.as_ref());
         }
         for name in &plan.orders.copy {
-            // Work that `overwrite` displaced is an edit again if an undo brings it back.
-            if !plan.overwritten.contains(name) {
+            // A file that the `overwrite` option displaced held somebody's edit. It is not recorded
+            // as outdated, so that it counts as an edit again if an undo brings it back.
+            let displaced_an_edit = plan.overwritten.contains(name);
+            if !displaced_an_edit {
                 self.record_outdated(&mut next, name);
             }
             if let Some(sent) = sent.get(name)
@@ -53,14 +55,16 @@ impl Comparison<'_> {
         baseline
     }
 
-    /// Says whether a name stays in the baseline. It is forgotten once the source ignores it, or
-    /// once a sync starts with the name missing from the destination. So a name that this sync
-    /// removes is still known if an undo brings it back.
+    /// Says whether a name stays in the baseline.
     fn is_worth_remembering(&self, name: &str) -> bool {
-        let is_at_destination =
-            self.destination.has(name) || self.destination.withheld.covers(name);
+        // The source can have a name in spite of an ignore rule, as when git tracks it.
         let is_ignored_at_source = self.source.ignored.covers(name) && !self.source.has(name);
-        is_at_destination && !is_ignored_at_source
+        if is_ignored_at_source {
+            return false;
+        }
+        // The destination was listed before this sync changed it. So a name that this sync removes
+        // stays in the baseline, and is still known if an undo brings it back.
+        self.destination.has(name) || self.destination.withheld.covers(name)
     }
 
     /// Records a name that was found to be the same at both ends.

@@ -59,7 +59,8 @@ fn would_ignore(rules: &Ignores, name: &str, manifest: &Manifest) -> bool {
     folders_above(name).any(|folder| rules.find_ignoring_prefix(folder, is_folder).is_some())
 }
 
-/// Returns the names that only the destination has, if its disk ignores case.
+/// Returns the names that only the destination has, by their folded forms. To fold a name is to
+/// drop its differences of case and accents. The map is empty unless the disk ignores case.
 fn extra_by_folded_name<'a>(comparison: &Comparison<'a>) -> HashMap<String, &'a str> {
     let Comparison { source, destination, .. } = comparison;
     if !destination.folds_names {
@@ -103,7 +104,7 @@ struct Planner<'a> {
     plan: Plan,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
     fn plan_copies(&mut self) {
         let Comparison { source, destination, .. } = self.comparison;
         let mut conflicting = Subtrees::default();
@@ -124,17 +125,25 @@ impl Planner<'_> {
 
     /// Plans for a name that the destination lacks.
     fn plan_addition(&mut self, name: &str) -> Decision {
-        // To fold a name is to drop its differences of case and accents. The map is empty on a disk
-        // that does not ignore case, and testing that first saves folding every name. The other
-        // spelling is skipped if its fate is already decided, as when its folder is being cleared.
-        if !self.extra_by_folded_name.is_empty()
-            && let Some(&other_spelling) = self.extra_by_folded_name.get(&fold(name))
-            && !self.decided.covers(other_spelling)
-        {
+        if let Some(other_spelling) = self.colliding_spelling(name) {
             return self.plan_clearing(name, other_spelling);
         }
         self.plan.orders.copy.push(name.to_owned());
         Decision::Planned
+    }
+
+    /// Returns the extra name that is in the way of `name` on a disk that ignores case.
+    fn colliding_spelling(&self, name: &str) -> Option<&'a str> {
+        // This saves folding every name when none can collide.
+        if self.extra_by_folded_name.is_empty() {
+            return None;
+        }
+        let other_spelling = *self.extra_by_folded_name.get(&fold(name))?;
+        // Its fate may be decided already, as when its folder is being cleared.
+        if self.decided.covers(other_spelling) {
+            return None;
+        }
+        Some(other_spelling)
     }
 
     /// Plans for a name that both ends have.
@@ -206,9 +215,12 @@ impl Planner<'_> {
             let is_empty_folder = destination.has_folder(obstacle);
             return is_empty_folder || policy.overwrite;
         }
-        // A folder whose name differs only in case holds files that the source never had. Removing
-        // those files takes the `delete` option.
-        policy.overwrite && obstacle == name
+        let differs_in_case = obstacle != name;
+        if differs_in_case {
+            // The folder holds files that the source never had. Only `delete` may remove those.
+            return false;
+        }
+        policy.overwrite
     }
 
     /// Plans for the names that only the destination has.

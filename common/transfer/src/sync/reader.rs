@@ -40,14 +40,15 @@ impl FolderReader<'_> {
     pub fn states(&self, names: &[String]) -> BTreeMap<String, EntryState> {
         let mut states = BTreeMap::new();
         for name in names {
-            let state = self.state(name).or_debug("cannot examine an ignored file for a sync");
-            if let Some(Some(state)) = state {
+            let examined = self.state(name).or_debug("cannot examine an ignored file for a sync");
+            if let Some(state) = examined.flatten() {
                 states.insert(name.clone(), state);
             }
         }
         states
     }
 
+    /// Returns `None` if nothing has this name.
     fn state(&self, name: &str) -> Result<Option<EntryState>> {
         let path = path_under(self.root, name);
         let Some(metadata) = self.files.metadata(&path)? else { return Ok(None) };

@@ -41,9 +41,18 @@ fn any_manifest() -> impl Strategy<Value = Manifest> {
     let state = prop_oneof![
         Just(FOLDER),
         "[xy]".prop_map(EntryState::Link),
-        (0..4u64).prop_map(|version| file(version, version as i64)),
+        (0..4u64).prop_map(file_at_version),
     ];
-    prop::collection::btree_map("[ab](/[ab]){0,2}", state, 0..8).prop_map(manifest_of)
+    let name = "[ab](/[ab]){0,2}";
+    let entry_count = 0..8;
+    prop::collection::btree_map(name, state, entry_count).prop_map(manifest_of)
+}
+
+/// Makes a file that is both larger and newer at each later version.
+fn file_at_version(version: u64) -> EntryState {
+    let size = version;
+    let modified = version as i64;
+    file(size, modified)
 }
 
 /// Gives every file the same hash, since in these tests files of one size have one content.
@@ -90,8 +99,9 @@ fn deleting() -> Policy {
 #[test]
 fn what_the_source_ignores_or_withholds_is_never_removed() {
     let mut source = files_named(&[]);
+    let top_folder = String::new();
     source.ignore_rules = Some(BTreeMap::from([
-        (String::new(), "target/\n*.log\r\n".into()),
+        (top_folder, "target/\n*.log\r\n".into()),
         ("src/".into(), "!keep.log\n/gen".into()),
     ]));
     source.withheld.insert(".git".into());
@@ -109,7 +119,8 @@ fn what_the_source_ignores_or_withholds_is_never_removed() {
 
     let plan = first_sync(&source, &destination, deleting());
 
-    // `/gen` is a rule of `src/` alone, and `!keep.log` takes that file out of `*.log`.
+    // The source would ignore neither of these. The rule `/gen` matches only `src/gen`, and the
+    // rule `!keep.log` makes an exception to `*.log`.
     assert_eq!(plan.orders.remove, ["gen", "src/keep.log"]);
 }
 

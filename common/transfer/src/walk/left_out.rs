@@ -16,13 +16,13 @@ pub struct LeftOut {
     pub errors: Problems,
     /// Every name that was skipped or could not be read, even beyond the limits of those lists.
     pub names: Vec<String>,
-    /// What the caller's patterns name, and `.git` where `.gitignore` files are honoured.
+    /// What matches the caller's patterns, and also `.git` if `.gitignore` files are honoured.
     pub excluded: Vec<String>,
-    /// What `.gitignore` files name.
+    /// What matches a rule in a `.gitignore` file.
     pub ignored: Vec<String>,
-    /// What `.gitignore` files name, but was visited anyway because git tracks it.
+    /// What matches such a rule, but was visited anyway because git tracks it.
     pub tracked: Vec<String>,
-    /// The `.gitignore` files that name anything in `ignored` or `tracked`.
+    /// The `.gitignore` files whose rules match anything in `ignored` or `tracked`.
     pub ignore_files_in_use: BTreeSet<String>,
     /// The rules of all the `.gitignore` files, or `None` if they are not honoured.
     pub ignores: Option<Ignores>,

@@ -207,7 +207,8 @@ impl<'a> Walk<'a> {
             self.left_out.tracked.push(name.clone());
         }
         let next = visit(&entry)?;
-        if next == Next::Stop || !metadata.is_dir() || level.depth >= self.max_depth {
+        let can_descend = metadata.is_dir() && level.depth < self.max_depth;
+        if next == Next::Stop || !can_descend {
             return Ok(next);
         }
 
@@ -221,11 +222,11 @@ impl<'a> Walk<'a> {
     }
 
     fn is_excluded(&self, entry: &Entry<'_>) -> bool {
-        // `ignores` is set only if `.gitignore` files are honoured, and `.git` is left out only
-        // then.
-        let is_git_folder = self.left_out.ignores.is_some() && entry.file_name == ".git";
-        is_git_folder
-            || self.excluded_name.as_deref() == Some(entry.name)
+        let honours_gitignore = self.left_out.ignores.is_some();
+        if honours_gitignore && entry.file_name == ".git" {
+            return true;
+        }
+        self.excluded_name.as_deref() == Some(entry.name)
             || self.exclusions.excludes(entry.name, entry.metadata.is_dir())
     }
 
@@ -243,6 +244,7 @@ impl<'a> Walk<'a> {
             None => return Ok(IgnoreStatus::NotIgnored),
         }
 
+        // Only a walk that visits tracked files has a `top_path`.
         let Some(top_path) = &self.top_path else { return Ok(IgnoreStatus::Ignored) };
         let is_tracked = self.git_indexes.is_tracked(&path_under(top_path, entry.name))?;
         if is_tracked {
