@@ -28,6 +28,7 @@ pub fn read_messages(pipe: PipeReader, on_message: impl Fn(&str)) -> io::Result<
         let mut limited = reader.by_ref().take(MAX_MESSAGE_BYTES);
         limited.read_until(TERMINATOR, &mut message)?;
 
+        // The terminator is missing if the pipe has closed, or if the message is too long.
         let last_byte = message.pop();
         if last_byte != Some(TERMINATOR) {
             return Ok(());

@@ -111,8 +111,8 @@ pub fn install(data_folder: &Path) -> Result<()> {
         return Err(error.hint("Ask the owner to install Chromium."));
     };
     let archive_url = adom_fetch::address(&build.url, Some(&releases_url))?;
-    let sha256 = None;
-    let archive = adom_fetch::download(&archive_url, sha256, ARCHIVE_LIMITS.bytes)?;
+    let no_checksum = None;
+    let archive = adom_fetch::download(&archive_url, no_checksum, ARCHIVE_LIMITS.bytes)?;
 
     unpack_and_replace(archive, &release.version, data_folder)?;
     tracing::info!("installed Chrome for Testing");
@@ -125,7 +125,7 @@ fn releases_url() -> Result<Url> {
     adom_fetch::address(mirror.as_deref().unwrap_or(RELEASES_URL), relative_to)
 }
 
-/// Unpacks an archive out of the way, and moves it into place only once it proves usable.
+/// Unpacks an archive in a temporary folder. If it holds a browser, that replaces the earlier one.
 fn unpack_and_replace(archive: File, version: &str, data_folder: &Path) -> Result<()> {
     let staging = tempfile::tempdir_in(data_folder)?;
     let unpacked = staging.path().join("new");

@@ -11,8 +11,8 @@ use super::chrome_for_testing;
 /// The browsers that speak the protocol, the most preferred first.
 const CDP_BROWSERS: [&str; 4] = ["chrome", "chromium", "edge", "brave"];
 
-/// The last choice of [`best_browser`]. It is cached, because listing the browsers runs each of
-/// them.
+/// The last choice of [`best_browser`]. It is cached, because making the list of browsers means
+/// running each of them.
 #[derive(Default)]
 struct CachedChoice(Mutex<Option<InstalledBrowser>>);
 

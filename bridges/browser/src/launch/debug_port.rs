@@ -71,7 +71,10 @@ impl OwnersBrowser {
             return true;
         }
         // On Windows no lock names the process, so it is recognized by its program and arguments.
-        if !cfg!(windows) || process.exe() != Some(&self.program) {
+        if !cfg!(windows) {
+            return false;
+        }
+        if process.exe() != Some(&self.program) {
             return false;
         }
         let command_line = command_line(process);
@@ -98,7 +101,8 @@ impl OwnersBrowser {
     }
 }
 
-/// Returns the id of the process that has locked a data folder. The lock is a link to `host-pid`.
+/// Returns the id of the process that has locked a data folder. The lock is a symbolic link, whose
+/// target is `<host name>-<process id>`.
 fn lock_holder(data_folder: &Path) -> Option<u32> {
     let target = data_folder.join("SingletonLock").read_link().ok()?;
     let pid = target.to_str()?.rsplit('-').next()?;
@@ -131,7 +135,8 @@ async fn ask_for_endpoint(port: u16) -> Option<Endpoint> {
     Some(Endpoint { port, path: socket_url.path().to_owned() })
 }
 
-/// Reads the file in which a browser that chose its own port gives that port and its path.
+/// Reads the endpoint of a browser that chose its own port. Such a browser writes the port and the
+/// WebSocket's path to a file, on one line each.
 fn read_endpoint(data_folder: &Path) -> Option<Endpoint> {
     let text = std::fs::read_to_string(data_folder.join("DevToolsActivePort")).ok()?;
     let (port, path) = text.split_once('\n')?;

@@ -1,4 +1,5 @@
-//! The listener for the extension, which passes commands on to the tabs that the owner allows.
+//! Listening for the extension in the owner's browser. That extension passes the bridge's commands
+//! on to the tabs that the owner allows.
 //!
 //! The extension's folder is closed to agents and to other users. Each run of the bridge writes a
 //! port and two secrets there, so that the bridge and the extension can each prove who they are.
@@ -25,8 +26,8 @@ use crate::network::OwnPorts;
 const MANIFEST: &str = include_str!("../../extension/manifest.json");
 const WORKER: &str = include_str!("../../extension/worker.js");
 
-/// How long a call waits for the extension, which tries to connect every second while the owner has
-/// allowed it a tab.
+/// How long a call waits for the extension. Once the owner has allowed a tab, the extension tries
+/// to connect every second.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(4);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_secs(4);
@@ -48,7 +49,8 @@ struct Pairing {
     bridge_secret: String,
 }
 
-/// Writes out the extension and listens for it, once. Returns the folder that the owner loads.
+/// Returns the folder from which the owner loads the extension. The first call also writes the
+/// extension's files there, and starts to listen.
 pub async fn listen(host: &Host) -> Result<PathBuf> {
     let folder = host.data_folder().join("extension");
     let extension = host.state::<Extension>();

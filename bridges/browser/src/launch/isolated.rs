@@ -31,7 +31,8 @@ const STARTUP_TIMEOUT: Duration = Duration::from_secs(45);
 /// How long a browser has to exit before it is killed.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A shell script that runs its arguments with its input on descriptor 3 and its output on 4.
+/// A shell script that runs the command in its arguments. That command gets the script's standard
+/// input as descriptor 3, and the script's standard output as descriptor 4.
 const MOVE_DESCRIPTORS: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
 
 /// The choices for an isolated browser.
@@ -63,8 +64,8 @@ pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
     let (browser_input, to_browser) = io::pipe()?;
     let (from_browser, browser_output) = io::pipe()?;
     let mut command = piped_command(&program, &browser_input, &browser_output)?;
-    // Whatever its profile, a browser would otherwise put its crash reports in the data folder of
-    // the owner's browser.
+    // Without this, crash reports would go to the data folder of the owner's browser, even though
+    // this browser has a profile of its own.
     command.env("BREAKPAD_DUMP_LOCATION", temp_folder.path().join("crashes"));
     command.args(flags::sandbox_flag()).args(flags::ISOLATED);
     if is_headless {
@@ -151,8 +152,8 @@ async fn supervise(browser: Arc<Browser>, mut child: Child, temp_folder: TempDir
     let has_exited = timeout(EXIT_TIMEOUT, child.wait()).await.is_ok();
     if !has_exited {
         tracing::warn!(pid, "a browser did not exit, and is being killed");
-        // The closure lists the descendants to spare, and there are none.
-        kill_family(identity, || Some(Vec::new()));
+        let spare_no_descendants = || Some(Vec::new());
+        kill_family(identity, spare_no_descendants);
         child.kill().await.or_debug("cannot kill a browser");
     }
     tracing::info!(pid, "a browser has exited");

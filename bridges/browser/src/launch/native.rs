@@ -72,8 +72,8 @@ pub async fn open_window(cx: &Cx, options: NativeOptions) -> Result<NativeWindow
         None => selection.prepare_to_launch(&options).await?,
     };
 
-    // Only the command line can choose a profile. So the window is opened that way, and is then
-    // recognized by its address.
+    // Only the command line can choose a profile. So the window is opened by running the browser's
+    // program, and is then found by the unique address that it shows.
     let marker_url = format!("data:text/plain,adom-{}", secret::random_hex::<8>());
     selection.run_browser(startup, &marker_url)?;
     let browser = match connected {
@@ -177,6 +177,7 @@ impl Selection {
         command.arg(format!("--profile-directory={}", self.profile_id));
         command.args(flags::sandbox_flag());
         if startup != Startup::AlreadyOpen {
+            // Port 0 lets the browser choose a free one.
             command.arg("--remote-debugging-port=0");
         }
         if startup == Startup::Relaunch {

@@ -10,7 +10,7 @@ use adom_bridge_sdk::Cx;
 use adom_log::LogError;
 use serde_json::{Value, json};
 
-/// How many characters of a relay's identity name the folder of its profiles.
+/// A caller's identity is its *principal*. This many characters of it name its profiles' folder.
 const PRINCIPAL_PREFIX_LENGTH: usize = 16;
 /// The link schemes that would start the owner's mail program.
 const MAIL_SCHEMES: [&str; 3] = ["mailto", "news", "snews"];
@@ -45,7 +45,8 @@ pub fn prepare(user_data_folder: &Path) -> io::Result<()> {
     let profile = user_data_folder.join("Default");
     std::fs::create_dir_all(&profile)?;
 
-    // `--restore-last-session` must bring back the session cookies, but not the tabs.
+    // The browser is started with `--restore-last-session`, to keep its session cookies. That flag
+    // would bring back the saved tabs too, so they are deleted.
     std::fs::remove_dir_all(profile.join("Sessions")).or_debug("cannot remove the saved tabs");
 
     let preferences = profile.join("Preferences");

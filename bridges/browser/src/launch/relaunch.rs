@@ -30,13 +30,23 @@ impl Situation<'_> {
         let is_known_to_open_port = self
             .major_version()
             .is_some_and(|major| major < FIRST_VERSION_WITHOUT_PORT);
-        match self.running_pid {
+        let Some(pid) = self.running_pid else {
             // A browser other than Chrome may still open the port. It is not running, so nothing is
             // lost by starting it to find out.
-            None if is_known_to_open_port || self.name != "chrome" => Decision::Launch,
-            Some(pid) if is_known_to_open_port && self.may_relaunch => Decision::Relaunch { pid },
-            Some(_) if is_known_to_open_port => Decision::AskToRelaunch,
-            _ => Decision::Refuse,
+            let may_open_port = is_known_to_open_port || self.name != "chrome";
+            return if may_open_port {
+                Decision::Launch
+            } else {
+                Decision::Refuse
+            };
+        };
+
+        if !is_known_to_open_port {
+            Decision::Refuse
+        } else if self.may_relaunch {
+            Decision::Relaunch { pid }
+        } else {
+            Decision::AskToRelaunch
         }
     }
 
@@ -72,7 +82,7 @@ mod tests {
     }
 
     #[test]
-    fn of_the_new_browsers_only_chrome_is_not_worth_starting() {
+    fn a_recent_browser_is_launched_unless_it_is_chrome() {
         let version = Some("150.0");
         let chrome = Situation { name: "chrome", version, running_pid: None, may_relaunch: false };
         let chromium = Situation { name: "chromium", ..chrome };

@@ -108,8 +108,9 @@ impl Guard {
         if url.scheme() == "file" {
             return authorize_file(cx, url).await;
         }
-        // Such an address leads to the agent's own machine, so the owner need not be asked.
-        if self.localhost() == Side::Agent && is_loopback(url) {
+        // The owner need not be asked about an address on the agent's own machine.
+        let is_on_agents_machine = self.localhost() == Side::Agent && is_loopback(url);
+        if is_on_agents_machine {
             return Ok(());
         }
         // An address with no host or port, such as `about:blank`, makes no connection.
@@ -156,7 +157,7 @@ impl Guard {
         };
 
         let newest_call = self.active_calls.lock().iter().rev().find_map(Weak::upgrade);
-        // A quiet request is refused where it would otherwise prompt the owner.
+        // With `quietly`, a request that would need the owner's approval is refused instead.
         let request = PermissionRequest { quietly: true, ..PermissionRequest::to_read(&path) };
         let is_allowed = match newest_call {
             Some(cx) => cx.need(request).await.is_ok(),
