@@ -57,7 +57,7 @@ impl Keyboard {
 
 /// Types text with events that each carry their character, and so work on any layout.
 pub struct TextTypist {
-    /// This gives the events a fitting key code too, for the applications that read it.
+    /// Some applications read an event's key code, and the layout supplies a fitting one.
     layout: Layout,
 }
 
@@ -89,7 +89,8 @@ impl Typist for TextTypist {
         // stay on.
         up.post(NO_FLAGS);
 
-        // Return and Tab may move the focus, which the check before the next character has to see.
+        // Return and Tab may move the focus. The caller checks the focus before each character, so
+        // the move has to be over by then.
         if matches!(character, '\n' | '\t') {
             sleep(DELIVERY_TIME);
         }

@@ -17,17 +17,19 @@ use crate::{Consent, Point, Rect, Result, Window, WindowId};
 pub fn windows() -> Result<Vec<Window>> {
     let layout = displays::layout()?;
     // Either of the two permissions is enough to read the windows' titles.
-    if !consent::is_given(Consent::Accessibility) && !consent::is_given(Consent::ScreenRecording) {
+    let can_read_titles =
+        consent::is_given(Consent::Accessibility) || consent::is_given(Consent::ScreenRecording);
+    if !can_read_titles {
         return Err(consent::refusal(Consent::Accessibility));
     }
 
     let on_screen = surfaces::on_screen()?;
     let mut off_screen = surfaces::off_screen()?;
-    // A window may be minimized between the two readings.
+    // A window that was minimized between the two readings is in both lists.
     off_screen.retain(|surface| on_screen.iter().all(|other| other.id != surface.id));
 
-    let mut pids = window_owners(&on_screen);
-    for pid in window_owners(&off_screen) {
+    let mut pids = pids_that_may_have_windows(&on_screen);
+    for pid in pids_that_may_have_windows(&off_screen) {
         // Services keep many surfaces off the screen, and are slow to say that none is a window.
         if process::is_regular_application(pid) {
             pids.insert(pid);
@@ -48,9 +50,9 @@ pub fn windows() -> Result<Vec<Window>> {
 }
 
 /// Lists a window's menus, sheets and modal dialogs, bottom first.
-pub fn popups(owner: WindowId) -> Result<Vec<Window>> {
+pub fn popups(owner_id: WindowId) -> Result<Vec<Window>> {
     let layout = displays::layout()?;
-    let owner = descriptions::find(owner)?;
+    let owner = descriptions::find(owner_id)?;
     let on_screen = surfaces::on_screen()?;
     let focused = focus::focused_window()?;
 
@@ -68,16 +70,14 @@ pub fn window_at(pixel: Point) -> Result<Option<WindowId>> {
     let Ok(position) = layout.to_position(pixel) else { return Ok(None) };
 
     let point = position.floor();
-    let monitor = layout
-        .nearest_display(Rect { x: point.x, y: point.y, w: 1, h: 1 })
-        .points;
+    let spot = Rect { x: point.x, y: point.y, w: 1, h: 1 };
+    let monitor = layout.nearest_display(spot).points;
     let pid_of_control_there = || Element::at(position)?.pid();
     let surface = stack::click_target(&on_screen, point, monitor, pid_of_control_there);
     Ok(surface.map(Surface::window_id))
 }
 
-/// Returns the processes that have a surface which may be a window.
-fn window_owners(surfaces: &[Surface]) -> BTreeSet<i32> {
+fn pids_that_may_have_windows(surfaces: &[Surface]) -> BTreeSet<i32> {
     surfaces
         .iter()
         .filter(|surface| surface.may_be_window())

@@ -1,8 +1,8 @@
 //! The conversion between macOS's points and physical pixels.
 //!
 //! Points start at the primary monitor's top left corner and grow downwards. macOS has no grid of
-//! pixels that spans monitors, so this module makes one. It keeps each monitor at its own
-//! resolution, and multiplies the monitor's corner by the greatest scale, so that none overlap.
+//! pixels that spans monitors, so this module makes one. A monitor's size is multiplied by its own
+//! scale. Its position is multiplied by the greatest scale of any monitor, so that no two overlap.
 
 use crate::{Error, ErrorKind, Monitor, Point, Rect, Result};
 
@@ -157,7 +157,9 @@ fn distance_on_axis(coordinate: i32, start: i32, length: u32) -> i64 {
     let coordinate = i64::from(coordinate);
     let first = i64::from(start);
     let last = first + i64::from(length) - 1;
-    (first - coordinate).max(coordinate - last).max(0)
+    let distance_before = first - coordinate;
+    let distance_after = coordinate - last;
+    distance_before.max(distance_after).max(0)
 }
 
 #[cfg(test)]
@@ -214,6 +216,7 @@ mod tests {
         let position_of = |x, y| layout.to_position(Point { x, y });
 
         assert_eq!(position_of(101, 40), Ok(Position { x: 50.5, y: 20.0 }));
+        // The plain monitor begins at the pixel (2880, -200), which is the point (1440, -100).
         assert_eq!(position_of(2890, -190), Ok(Position { x: 1450.0, y: -90.0 }));
         assert_eq!(position_of(2890, 1000).unwrap_err().kind, ErrorKind::OffScreen);
     }

@@ -50,8 +50,8 @@ impl HeldKeys {
     pub fn release(&mut self, key: Key) -> Option<Stroke> {
         let index = self.keys.iter().position(|held| held.key == key)?;
         let released = self.keys.remove(index);
-        // The key's own flags are left out. The last event's flags linger, and with Fn left on, the
-        // next letter would be a system shortcut.
+        // The key's own flags are left out, because the last event's flags stay in force. If an
+        // arrow's Fn flag stayed on, the next letter would be a system shortcut.
         Some(Stroke::new(released.stroke.code, self.modifier_flags()))
     }
 }
@@ -74,8 +74,12 @@ mod tests {
     use crate::os::macos_rules::key_codes::{COMMAND, FUNCTION, KEYPAD, SHIFT};
     use crate::os::macos_rules::layout::{Layout, WITH_COMMAND, WITH_NOTHING};
 
-    // In these tests, 12 is the code of the French A key, 18 that of its 1 key, and 123 that of the
-    // left arrow. Dvorak has its C at code 34, and the American layout at code 8.
+    const FRENCH_A_KEY: u16 = 12;
+    const FRENCH_1_KEY: u16 = 18;
+    const DVORAK_C_KEY: u16 = 34;
+    const AMERICAN_C_KEY: u16 = 8;
+    const RUSSIAN_EF_KEY: u16 = 0;
+    const LEFT_ARROW_KEY: u16 = 123;
 
     fn french() -> Result<Layouts> {
         Ok(Layouts { current: Layout::french(), latin: Layout::french() })
@@ -84,7 +88,7 @@ mod tests {
     /// Dvorak's letters, which go back to their American places while Command is down.
     fn dvorak() -> Result<Layouts> {
         let current = Layout::read(|code, modifier_bits| match (code, modifier_bits) {
-            (34, WITH_NOTHING) | (8, WITH_COMMAND) => Some('c'),
+            (DVORAK_C_KEY, WITH_NOTHING) | (AMERICAN_C_KEY, WITH_COMMAND) => Some('c'),
             _ => None,
         });
         Ok(Layouts { current, latin: Layout::default() })
@@ -92,7 +96,7 @@ mod tests {
 
     fn russian() -> Result<Layouts> {
         let current = Layout::read(|code, modifier_bits| match (code, modifier_bits) {
-            (0, WITH_NOTHING) => Some('ф'),
+            (RUSSIAN_EF_KEY, WITH_NOTHING) => Some('ф'),
             _ => None,
         });
         Ok(Layouts { current, latin: Layout::french() })
@@ -116,28 +120,34 @@ mod tests {
 
     #[test]
     fn a_shortcut_follows_the_layout_and_adds_the_modifiers_that_its_character_needs() {
-        assert_eq!(shortcut(Key::Meta, 'a', french), Ok(Stroke::new(12, COMMAND)));
-        assert_eq!(shortcut(Key::Meta, '1', french), Ok(Stroke::new(18, COMMAND | SHIFT)));
+        assert_eq!(shortcut(Key::Meta, 'a', french), Ok(Stroke::new(FRENCH_A_KEY, COMMAND)));
+        assert_eq!(
+            shortcut(Key::Meta, '1', french),
+            Ok(Stroke::new(FRENCH_1_KEY, COMMAND | SHIFT))
+        );
         assert_eq!(shortcut(Key::Meta, '中', french).unwrap_err().kind, ErrorKind::Untypeable);
     }
 
     #[test]
     fn command_may_move_the_letters() {
-        assert_eq!(shortcut(Key::Meta, 'c', dvorak).unwrap().code, 8);
-        assert_eq!(shortcut(Key::Control, 'c', dvorak).unwrap().code, 34);
+        assert_eq!(shortcut(Key::Meta, 'c', dvorak).unwrap().code, AMERICAN_C_KEY);
+        assert_eq!(shortcut(Key::Control, 'c', dvorak).unwrap().code, DVORAK_C_KEY);
     }
 
     #[test]
     fn a_layout_without_latin_letters_falls_back() {
-        assert_eq!(shortcut(Key::Control, 'a', russian).unwrap().code, 12);
+        assert_eq!(shortcut(Key::Control, 'a', russian).unwrap().code, FRENCH_A_KEY);
     }
 
     #[test]
     fn an_arrow_goes_down_with_fn_and_comes_up_without() {
         let mut held = HeldKeys::default();
 
-        assert_eq!(held.press(Key::Left, french), Ok(Stroke::new(123, FUNCTION | KEYPAD)));
-        assert_eq!(held.release(Key::Left), Some(Stroke::new(123, NO_FLAGS)));
+        assert_eq!(
+            held.press(Key::Left, french),
+            Ok(Stroke::new(LEFT_ARROW_KEY, FUNCTION | KEYPAD))
+        );
+        assert_eq!(held.release(Key::Left), Some(Stroke::new(LEFT_ARROW_KEY, NO_FLAGS)));
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use crate::Key;
 
 pub const NO_FLAGS: u64 = 0;
-// Each modifier also has the bit of its left-hand key, which terminals and virtual machines read.
+// The first number is the modifier's own bit. The second says that its left-hand key is the one
+// that is down, which terminals and virtual machines read.
 pub const SHIFT: u64 = 0x2_0000 | 0x02;
 pub const CONTROL: u64 = 0x4_0000 | 0x01;
 pub const OPTION: u64 = 0x8_0000 | 0x20;

@@ -13,8 +13,9 @@ pub const WITH_COMMAND: u32 = 1;
 pub const WITH_SHIFT: u32 = 2;
 pub const WITH_OPTION: u32 = 8;
 
-/// The combinations of modifiers that are tried, plainest first, as those bits and as flags.
-const LEVELS: [(u32, u64); 5] = [
+/// The combinations of modifiers that are tried, plainest first. Each is given twice: as the bits
+/// for `UCKeyTranslate`, and as an event's flags.
+const MODIFIER_COMBINATIONS: [(u32, u64); 5] = [
     (WITH_NOTHING, NO_FLAGS),
     (WITH_SHIFT, SHIFT),
     (WITH_OPTION, OPTION),
@@ -26,7 +27,7 @@ const LEVELS: [(u32, u64); 5] = [
 const MAIN_BLOCK_KEYS: RangeInclusive<u16> = 0..=50;
 const JAPANESE_EXTRA_KEYS: [u16; 2] = [93, 94];
 /// The stroke for a character that no key types. Its event carries the character itself.
-const ANY_KEY: Stroke = Stroke::new(0, NO_FLAGS);
+const STAND_IN_KEY: Stroke = Stroke::new(0, NO_FLAGS);
 
 /// The layouts in which a shortcut's character is looked up, in this order.
 #[derive(Default)]
@@ -63,7 +64,7 @@ impl Layout {
     /// Reads a layout. `translate` gives the character of a key code under some modifier bits.
     pub fn read(translate: impl Fn(u16, u32) -> Option<char>) -> Self {
         let mut entries = Vec::new();
-        for (modifier_bits, flags) in LEVELS {
+        for (modifier_bits, flags) in MODIFIER_COMBINATIONS {
             for code in MAIN_BLOCK_KEYS.chain(JAPANESE_EXTRA_KEYS) {
                 if let Some(character) = translate(code, modifier_bits) {
                     entries.push((character, Stroke { code, flags }));
@@ -80,7 +81,7 @@ impl Layout {
             _ => {
                 // Text is never typed with Option, which a terminal may take for Meta.
                 let stroke = self.find(character, |flags| flags == NO_FLAGS || flags == SHIFT);
-                TextStroke { stroke: stroke.unwrap_or(ANY_KEY), carries_character: true }
+                TextStroke { stroke: stroke.unwrap_or(STAND_IN_KEY), carries_character: true }
             }
         }
     }

@@ -44,10 +44,9 @@ impl MouseState {
         self.held.first().copied()
     }
 
-    /// Returns exactly where the pointer was sent, since the position that macOS reports is
-    /// rounded.
+    /// Undoes the rounding in the position that macOS reports, by returning the last move's target.
     ///
-    /// If the owner has moved the pointer since, it returns the reported position.
+    /// If the owner has moved the pointer away from that target, it returns the reported position.
     pub fn exact_position(&self, reported: Position) -> Position {
         match self.target {
             Some(target) if target.is_near(reported) => target,

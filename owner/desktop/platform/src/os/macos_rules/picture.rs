@@ -36,13 +36,15 @@ pub fn join(mut parts: Vec<Frame>) -> Result<Frame> {
 }
 
 fn bounding_rect(parts: &[Frame]) -> Rect {
-    let x = parts.iter().map(|part| part.rect.x).min().unwrap_or(0);
-    let y = parts.iter().map(|part| part.rect.y).min().unwrap_or(0);
+    let left = parts.iter().map(|part| part.rect.x).min().unwrap_or(0);
+    let top = parts.iter().map(|part| part.rect.y).min().unwrap_or(0);
 
-    let mut bounds = Rect { x, y, w: 0, h: 0 };
+    let mut bounds = Rect { x: left, y: top, w: 0, h: 0 };
     for Frame { rect, .. } in parts {
-        bounds.w = bounds.w.max(rect.x.abs_diff(x).saturating_add(rect.w));
-        bounds.h = bounds.h.max(rect.y.abs_diff(y).saturating_add(rect.h));
+        let width_needed = rect.x.abs_diff(left).saturating_add(rect.w);
+        let height_needed = rect.y.abs_diff(top).saturating_add(rect.h);
+        bounds.w = bounds.w.max(width_needed);
+        bounds.h = bounds.h.max(height_needed);
     }
     bounds
 }
@@ -50,7 +52,7 @@ fn bounding_rect(parts: &[Frame]) -> Rect {
 /// Copies `part` into `whole`, which must contain its rectangle.
 fn paste(part: &Frame, whole: &mut Frame) {
     let first_row = part.rect.y.abs_diff(whole.rect.y) as usize;
-    let row_offset = byte_count(part.rect.x.abs_diff(whole.rect.x));
+    let left_margin = byte_count(part.rect.x.abs_diff(whole.rect.x));
 
     let source_rows = part.pixels.chunks_exact(byte_count(part.rect.w));
     let target_rows = whole
@@ -58,7 +60,7 @@ fn paste(part: &Frame, whole: &mut Frame) {
         .chunks_exact_mut(byte_count(whole.rect.w))
         .skip(first_row);
     for (source, target) in source_rows.zip(target_rows) {
-        target[row_offset..row_offset + source.len()].copy_from_slice(source);
+        target[left_margin..left_margin + source.len()].copy_from_slice(source);
     }
 }
 

@@ -84,11 +84,13 @@ mod tests {
     fn only_recent_frames_are_remembered() {
         let mut frames = SavedFrames::default();
         let narrow = Rect { w: 300, ..WORK_AREA };
-        for window in 0..100 {
+        let newest = 99;
+        // These are more windows than `MAX_SAVED_FRAMES`.
+        for window in 0..=newest {
             frames.save(window, narrow);
         }
 
-        assert_eq!(frames.frame_to_restore(99, WORK_AREA), narrow);
+        assert_eq!(frames.frame_to_restore(newest, WORK_AREA), narrow);
         // The oldest was forgotten, so it gets the central three quarters of the work area.
         assert_eq!(frames.frame_to_restore(0, WORK_AREA), Rect { x: 180, y: 125, w: 1080, h: 600 });
     }

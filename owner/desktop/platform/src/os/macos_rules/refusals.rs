@@ -42,8 +42,8 @@ pub fn locked() -> Error {
 
 /// Makes the error for secure keyboard input, given the executable that macOS blames for it.
 ///
-/// That is the application that was in front at the time, which is usually the one that turned
-/// secure input on.
+/// macOS blames the application that was in front when secure input came on. That is usually the
+/// one that turned it on.
 pub fn secure_input(executable: Option<&str>) -> Error {
     let holder = executable.map(name_in_settings).unwrap_or("a password field");
     Error::new(ErrorKind::Locked, format!("secure keyboard input is on, probably for {holder}"))
@@ -52,7 +52,7 @@ pub fn secure_input(executable: Option<&str>) -> Error {
         )
 }
 
-/// Returns the outermost application around an executable, which is what System Settings lists.
+/// Returns the name of the outermost `.app` folder in a path, which is what System Settings lists.
 ///
 /// An executable outside any application has to be added there by its path.
 fn name_in_settings(path: &str) -> &str {
