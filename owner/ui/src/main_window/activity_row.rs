@@ -87,23 +87,36 @@ pub fn show(
         WidgetInfo::selected(Role::Button, is_enabled, is_selected, name)
     });
     if is_selected || response.hovered() {
-        let strength = if is_selected { 1.0 } else { 0.5 };
-        let highlight = palette.hover.gamma_multiply(strength);
-        ui.painter().rect_filled(rect.shrink2(vec2(0.0, 2.0)), 8.0, highlight);
+        paint_highlight(ui, rect, is_selected);
     }
-    let separator = (1.0, palette.line.gamma_multiply(0.6));
-    ui.painter()
-        .hline(rect.x_range().shrink(8.0), rect.bottom(), separator);
-    let icon_centre = rect.left_center() + vec2(18.0, 0.0);
-    let font = theme::icons(16.0);
-    ui.painter()
-        .text(icon_centre, Align2::CENTER_CENTER, outcome.symbol, font, outcome.colour);
+    paint_separator(ui, rect);
+    paint_icon(ui, rect, &outcome);
 
     let mut cells = Cells::of(ui, rect, row);
     cells.show_description(call);
     cells.show_outcome(call, outcome);
     cells.show_undo(row, daemon);
     widgets::focusable(ui, response)
+}
+
+fn paint_highlight(ui: &Ui, rect: Rect, is_selected: bool) {
+    let strength = if is_selected { 1.0 } else { 0.5 };
+    let colour = theme::of(ui).hover.gamma_multiply(strength);
+    let corner_radius: f32 = 8.0;
+    ui.painter()
+        .rect_filled(rect.shrink2(vec2(0.0, 2.0)), corner_radius, colour);
+}
+
+fn paint_separator(ui: &Ui, rect: Rect) {
+    let stroke = egui::Stroke::new(1.0_f32, theme::of(ui).line.gamma_multiply(0.6));
+    ui.painter().hline(rect.x_range().shrink(8.0), rect.bottom(), stroke);
+}
+
+fn paint_icon(ui: &Ui, rect: Rect, outcome: &Outcome) {
+    let centre = rect.left_center() + vec2(18.0, 0.0);
+    let font = theme::icons(16.0);
+    ui.painter()
+        .text(centre, Align2::CENTER_CENTER, outcome.symbol, font, outcome.colour);
 }
 
 /// Places the parts of one row.
@@ -119,7 +132,9 @@ struct Cells<'a> {
 impl<'a> Cells<'a> {
     fn of(ui: &'a mut Ui, rect: Rect, row: &ActivityRow) -> Self {
         let outcome_start = rect.right() - OUTCOME_WIDTH;
-        let undo_width = if row.is_undone.is_some() { UNDO_WIDTH } else { 0.0 };
+        // `is_undone` is `None` for a call that changed no file.
+        let has_undo_cell = row.is_undone.is_some();
+        let undo_width = if has_undo_cell { UNDO_WIDTH } else { 0.0 };
         let description_end = outcome_start - undo_width;
         Self { ui, rect, row_id: row.row, description_end, outcome_start }
     }

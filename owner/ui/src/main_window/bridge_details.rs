@@ -12,9 +12,9 @@ use crate::widgets::{self, note};
 const LOG_HEIGHT: f32 = 160.0;
 
 /// Makes the request that runs a bridge verb with one argument.
-pub fn bridge_request(verb: BridgeVerb, argument: &str, value: &str) -> Request {
+pub fn bridge_request(verb: BridgeVerb, argument_name: &str, value: &str) -> Request {
     let mut args = Fields::new();
-    args.insert(argument.to_owned(), value.into());
+    args.insert(argument_name.to_owned(), value.into());
     Request::Bridges { verb, args }
 }
 
@@ -49,7 +49,7 @@ impl BridgeDetails {
         };
     }
 
-    /// Shows the details, and returns the response of the button that asks for the bridge's calls.
+    /// Shows the details, and returns the response of the "Show its activity" button.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -67,12 +67,12 @@ impl BridgeDetails {
         self.show_log(ui);
         let buttons = ui.horizontal(|ui| {
             show_process_buttons(ui, daemon, bridge);
-            let show_activity = widgets::button(ui, "Show its activity");
+            let activity_button = widgets::button(ui, "Show its activity");
             // A bundled bridge is part of the daemon's executable, so it cannot be removed.
             if bridge.source != Provenance::Bundled {
                 self.show_removal(ui, daemon);
             }
-            show_activity
+            activity_button
         });
         buttons.inner
     }

@@ -39,8 +39,10 @@ impl BridgesPanel {
     /// Says whether the reply with this serial number is to a request of this panel.
     pub fn awaits(&self, serial: u64) -> bool {
         let is_log = self.details.as_ref().is_some_and(|details| details.awaits(serial));
-        let is_install =
-            matches!(self.install, Install::Running { serial: ours, .. } if ours == serial);
+        let is_install = match self.install {
+            Install::Running { serial: awaited, .. } => awaited == serial,
+            _ => false,
+        };
         is_log || is_install
     }
 
@@ -94,8 +96,8 @@ impl BridgesPanel {
         if let Some(details) = &mut self.details
             && details.name == bridge.name
         {
-            let show_activity = details.show(ui, daemon, bridge);
-            if show_activity.clicked() {
+            let activity_button = details.show(ui, daemon, bridge);
+            if activity_button.clicked() {
                 self.activity_wanted = Some(bridge.name.clone());
             }
         }
@@ -137,6 +139,7 @@ impl BridgesPanel {
         ui.label(status);
     }
 
+    /// Adds the controls from right to left, so that the field can take the remaining width.
     fn show_install_controls(&mut self, ui: &mut Ui, daemon: &mut Daemon) {
         if widgets::button(ui, "Update all").clicked() {
             let request =

@@ -51,22 +51,24 @@ impl ConnectionsPanel {
             LinkStatus::Reconnecting => palette.warn,
             LinkStatus::Disconnected => palette.weak,
         };
-        Row::new(&relay.name, &describe_link(relay))
-            .dot(colour)
-            .show(ui, |ui| {
-                let spoken_label = format!("Remove {}", relay.name);
-                if widgets::button(ui, "Remove").accessible_name(spoken_label).clicked() {
-                    self.removing = Some(relay.name.clone());
-                }
-                let can_connect = relay.status == LinkStatus::Disconnected && relay.enabled;
-                if !can_connect {
-                    return;
-                }
-                if widgets::button(ui, "Connect").clicked() {
-                    // This dials every enabled relay, and so this one too.
-                    daemon.request(Request::ConnectAll);
-                }
-            });
+        let subtitle = describe_link(relay);
+        let row = Row::new(&relay.name, &subtitle).dot(colour);
+        row.show(ui, |ui| self.show_buttons(ui, daemon, relay));
+    }
+
+    fn show_buttons(&mut self, ui: &mut Ui, daemon: &mut Daemon, relay: &ServerView) {
+        let spoken_label = format!("Remove {}", relay.name);
+        if widgets::button(ui, "Remove").accessible_name(spoken_label).clicked() {
+            self.removing = Some(relay.name.clone());
+        }
+        let can_connect = relay.status == LinkStatus::Disconnected && relay.enabled;
+        if !can_connect {
+            return;
+        }
+        if widgets::button(ui, "Connect").clicked() {
+            // This dials every enabled relay, and so this one too.
+            daemon.request(Request::ConnectAll);
+        }
     }
 
     fn show_removal(&mut self, ui: &mut Ui, daemon: &mut Daemon, relay: &ServerView) {

@@ -30,8 +30,11 @@ impl SharedFolders {
             // The daemon lists Downloads first, and that folder is always open to agents.
             if index == 0 {
                 row.show(ui, |ui| ui.label(note("Always shared")));
-            } else if row.show(ui, |ui| stop_sharing_button(ui, &name)).clicked() {
-                daemon.request(Request::Unshare { folder: folder.into() });
+            } else {
+                let stop_sharing = row.show(ui, |ui| stop_sharing_button(ui, &name));
+                if stop_sharing.clicked() {
+                    daemon.request(Request::Unshare { folder: folder.into() });
+                }
             }
             ui.separator();
         }

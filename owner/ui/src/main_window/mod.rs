@@ -144,7 +144,7 @@ impl MainWindow {
             self.show_panel(ui);
             return;
         }
-        // Only the Activity panel has to make up for rows that are added at its top.
+        // Only the Activity panel shifts its scroll position when rows are added at its top.
         let added_above = 0.0;
         let shown = self.scrolling.area(self.panel, added_above).show(ui, |ui| {
             Frame::new()

@@ -73,7 +73,8 @@ impl PairingForm {
         match self.code.parse::<ServerConfig>() {
             Ok(config) => {
                 let server = Server::new(config.name, config.url, config.auth_token);
-                // `grant` is what the relay's agents may always do unasked. This form gives none.
+                // `grant` lists the permissions to give the new relay's agents.
+                // This form gives none.
                 let serial = daemon.request(Request::Connect { server, grant: Vec::new() });
                 self.pending = Some(serial);
             }
@@ -84,22 +85,22 @@ impl PairingForm {
 
 /// Tells the owner what an agent can do as soon as it is paired.
 pub fn show_what_it_allows(ui: &mut Ui) {
-    let mut point = |symbol, title, explanation| {
+    let mut show_point = |symbol, title, explanation| {
         Row::new(title, explanation)
             .icon(symbol, theme::of(ui).accent)
             .show(ui, |_ui| ());
     };
-    point(
+    show_point(
         icon::EYE,
         "It sees your screen",
         "And the text in your open windows, though never a password field.",
     );
-    point(
+    show_point(
         icon::FOLDER,
         "It uses Downloads and the folders that you share",
         "Less their secrets and start-up files. What it changes there can be undone.",
     );
-    point(
+    show_point(
         icon::HAND,
         "It asks before anything else",
         "Commands, the mouse and keyboard, the clipboard and all other files.",

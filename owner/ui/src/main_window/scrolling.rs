@@ -23,7 +23,7 @@ pub struct Scrolling {
 }
 
 struct Request {
-    /// How many pixels to scroll down. A negative distance scrolls up.
+    /// How many points to scroll down. A negative distance scrolls up.
     distance: f32,
     stage: Stage,
     /// How many turns of the event loop have passed since the panel was last drawn.
@@ -50,7 +50,7 @@ pub enum Content {
 }
 
 impl Scrolling {
-    /// Starts to scroll by `distance` pixels.
+    /// Starts to scroll by `distance` points.
     pub fn request(&mut self, distance: f32) {
         self.request = Some(Request { distance, stage: Stage::Measure, turns_undrawn: 0 });
     }
@@ -74,7 +74,8 @@ impl Scrolling {
     /// top, it scrolls down by as much, so that what the owner is reading stays put.
     pub fn area(&self, panel: Panel, added_above: f32) -> egui::ScrollArea {
         let area = egui::ScrollArea::vertical().id_salt(panel as u8).auto_shrink(false);
-        let mut distance = if self.offset > 0.0 { added_above } else { 0.0 };
+        let is_scrolled_down = self.offset > 0.0;
+        let mut distance = if is_scrolled_down { added_above } else { 0.0 };
         if let Some(request) = &self.request
             && request.stage == Stage::Move
         {
@@ -83,7 +84,9 @@ impl Scrolling {
         if distance == 0.0 {
             return area;
         }
-        let offset = (self.offset + distance).min(self.max_offset + added_above).max(0.0);
+        // `self.max_offset` is from the last frame, before anything was added.
+        let new_max_offset = self.max_offset + added_above;
+        let offset = (self.offset + distance).min(new_max_offset).max(0.0);
         area.vertical_scroll_offset(offset)
     }
 

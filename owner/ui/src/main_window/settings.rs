@@ -28,7 +28,7 @@ impl SettingsPanel {
     pub fn show(&mut self, ui: &mut Ui, daemon: &mut Daemon) {
         let mut preferences = daemon.state.preferences.clone();
         let overview = &daemon.state.overview;
-        let parent = overview.managed_by.as_deref();
+        let managing_app = overview.managed_by.as_deref();
 
         ui.label(widgets::strong("General").weak());
         widgets::card(ui, |ui| {
@@ -41,10 +41,10 @@ impl SettingsPanel {
         widgets::card(ui, |ui| {
             show_prompt_settings(ui, &mut preferences);
             ui.separator();
-            self.show_never_ask(ui, parent, &mut preferences);
+            self.show_never_ask(ui, managing_app, &mut preferences);
         });
 
-        if preferences.update_feed.is_some() && parent.is_none() {
+        if preferences.update_feed.is_some() && managing_app.is_none() {
             widgets::section(ui, "Updates");
             widgets::card(ui, |ui| show_update_mode(ui, &mut preferences));
         }
@@ -73,12 +73,16 @@ impl SettingsPanel {
         }
     }
 
-    /// `parent` is the application that manages this daemon, if there is one. The setting can then
-    /// be changed only in that application.
-    fn show_never_ask(&mut self, ui: &mut Ui, parent: Option<&str>, preferences: &mut Preferences) {
+    /// If another application manages this daemon, the setting can be changed only there.
+    fn show_never_ask(
+        &mut self,
+        ui: &mut Ui,
+        managing_app: Option<&str>,
+        preferences: &mut Preferences,
+    ) {
         let title = "Never ask";
-        if let Some(parent) = parent {
-            let explanation = format!("Set in {parent}. Permissions shows what is in force.");
+        if let Some(app) = managing_app {
+            let explanation = format!("Set in {app}. Permissions shows what is in force.");
             Row::new(title, &explanation).show(ui, |_ui| ());
             return;
         }
@@ -88,9 +92,13 @@ impl SettingsPanel {
         let row = Row::new(title, "Every agent of every relay gets full control of this computer.");
         let switch = row.show(ui, |ui| widgets::switch(ui, *never_asks, title));
         if switch.clicked() {
-            // Switching it off works at once, and switching it on has to be confirmed.
-            self.is_confirming_never_ask = !*never_asks;
-            *never_asks = false;
+            if *never_asks {
+                *never_asks = false;
+                self.is_confirming_never_ask = false;
+            } else {
+                // Switching it on takes effect only once the owner has confirmed it below.
+                self.is_confirming_never_ask = true;
+            }
         }
         if !self.is_confirming_never_ask {
             return;

@@ -11,6 +11,8 @@ use crate::daemon::Daemon;
 use crate::theme::{self, icon};
 use crate::widgets::{self, note};
 
+const ITEM_CORNER_RADIUS: f32 = 7.0;
+
 const PANELS: [(Panel, &str); 5] = [
     (Panel::Activity, icon::ACTIVITY),
     (Panel::Connections, icon::LINK),
@@ -103,8 +105,9 @@ fn show_pause_button(ui: &mut Ui, daemon: &mut Daemon) {
         }
     };
     let response = item.show(ui);
+    let outline = egui::Stroke::new(1.0_f32, palette.line);
     ui.painter()
-        .rect_stroke(response.rect, 7.0, (1.0, palette.line), StrokeKind::Inside);
+        .rect_stroke(response.rect, ITEM_CORNER_RADIUS, outline, StrokeKind::Inside);
     let is_enabled = true;
     response.widget_info(|| WidgetInfo::labeled(Role::Button, is_enabled, item.label));
     if response.clicked() {
@@ -151,7 +154,7 @@ impl Item {
         let painter = ui.painter();
 
         let fill = if response.hovered() { palette.hover } else { self.fill };
-        painter.rect_filled(rect, 7.0, fill);
+        painter.rect_filled(rect, ITEM_CORNER_RADIUS, fill);
 
         let icon_centre = rect.left_center() + vec2(18.0, 0.0);
         let icon_font = theme::icons(16.0);
