@@ -62,10 +62,16 @@ impl WindowQuery {
         matches: impl IntoIterator<Item = T>,
         title_of: impl Fn(&T) -> &str,
     ) -> Option<T> {
-        // `false` sorts first, and `min_by_key` keeps the earliest of equals.
-        matches
-            .into_iter()
-            .min_by_key(|window| !self.is_whole_title(title_of(window)))
+        let mut first_match = None;
+        for window in matches {
+            if self.is_whole_title(title_of(&window)) {
+                return Some(window);
+            }
+            if first_match.is_none() {
+                first_match = Some(window);
+            }
+        }
+        first_match
     }
 
     fn is_whole_title(&self, title: &str) -> bool {

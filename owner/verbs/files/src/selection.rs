@@ -54,17 +54,18 @@ fn compile(glob: &str) -> Result<Override, ignore::Error> {
 
 /// Writes a glob as a line of `.gitignore`, in which none of its characters gains a meaning.
 ///
-/// The leading `/` keeps a first `!` or `#` literal. The trailing `{}` matches the empty text, and
-/// keeps a last space or `/` literal. That `{}` is left off after `**`, which spans folders only if
-/// it stands alone, and after a backslash, which would escape it.
+/// The line starts with `/`, so that a `!` or `#` at the start of the glob stays literal.
 fn as_gitignore_line(glob: &str) -> String {
     // A glob of nothing but `**/`, once or repeated, selects every file.
     let is_any_folder = glob.ends_with("**/") && glob.trim_start_matches("**/").is_empty();
     if is_any_folder {
         "/**".to_owned()
     } else if glob.ends_with("**") || glob.ends_with('\\') {
+        // Nothing may be appended. `**` spans folders only if it stands alone, and a backslash
+        // would escape whatever followed it.
         format!("/{glob}")
     } else {
+        // The appended `{}` matches the empty text. It keeps a final space or `/` literal.
         format!("/{glob}{{}}")
     }
 }

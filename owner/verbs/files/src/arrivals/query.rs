@@ -98,6 +98,7 @@ fn scan_blocking(cx: &Cx, query: &Query) -> Result<Scan> {
         .map_err(|error| files::about(&query.folder, error))?;
 
     let mut found = Vec::new();
+    // The final names of the partial downloads. A file with such a name is unfinished too, because
     // Firefox keeps an empty file under the final name while it fills the partial one.
     let mut downloading_names = HashSet::new();
     let left_out = walk.levels(1).run(&folder, &mut |entry| {

@@ -100,6 +100,8 @@ impl Wait {
         let mut previous = initial_files;
         loop {
             let has_candidate = previous.iter().any(|file| is_new(file) && !file.unfinished);
+            // A file that may already be whole will cause no further change, so the loop waits for
+            // a change only if there is no such file.
             if !has_candidate {
                 watcher.changed().await;
             }

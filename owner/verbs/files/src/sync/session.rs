@@ -82,7 +82,8 @@ impl Session<'_> {
             return Ok(summary);
         }
 
-        // What the plan protects from deletion is saved first, so that a crash cannot lose it.
+        // The baseline also records which entries are spared from deletion. That record is saved
+        // before the orders run, so that a crash in the middle cannot lose it.
         if let Some(provisional) = comparison.provisional_baseline(&plan) {
             stored_baseline.save(provisional)?;
         }
@@ -97,7 +98,7 @@ impl Session<'_> {
         }
 
         let arrived = sent.iter().filter(|(name, _)| !outcome.missing.contains(*name));
-        summary.set_copied(arrived.map(|(_, sent)| &sent.state));
+        summary.set_copied(arrived.map(|(_, entry)| &entry.state));
         summary.deleted = outcome.deleted;
         summary.errors.extend(outcome.errors);
         summary.skipped.extend(outcome.skipped);
@@ -180,7 +181,8 @@ impl Session<'_> {
         Inputs { source, destination, baseline, policy }
     }
 
-    /// Adds to each manifest the entries that its scan ignored but that matter to this sync.
+    /// Adds to each manifest the entries that its scan ignored but that matter to this sync. An
+    /// example is a file that the source ignores but that git tracks at the destination.
     fn reveal_ignored_entries(&self, inputs: &mut Inputs) -> Result<()> {
         let names = inputs.comparison().hidden_at_source();
         let entries = self.read_entries(self.source_side(), names)?;

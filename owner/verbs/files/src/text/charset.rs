@@ -12,6 +12,8 @@ use serde::Deserialize;
 const MAX_CHARACTER_BYTES: usize = 4;
 /// The most bytes that [`Charset::byte_offset`] decodes in one step.
 const MAX_STEP_BYTES: usize = 4 << 10;
+/// A generous bound on the bytes of text that one byte of input can add.
+const MAX_TEXT_BYTES_PER_BYTE: usize = 2 * MAX_CHARACTER_BYTES;
 const MAX_QUOTED_LABEL_LENGTH: usize = 40;
 
 /// A character encoding, which a caller names by one of the labels that browsers know.
@@ -115,10 +117,12 @@ impl Charset {
                 DecoderResult::InputEmpty => return Ok(text),
                 DecoderResult::OutputFull => {
                     let remaining = bytes.len() - position;
-                    text.reserve(remaining + 2 * MAX_CHARACTER_BYTES);
+                    let room_for_two_characters = 2 * MAX_CHARACTER_BYTES;
+                    text.reserve(remaining + room_for_two_characters);
                 }
                 DecoderResult::Malformed(bad_bytes, bytes_read_after) => {
-                    let offset = position.saturating_sub(usize::from(bad_bytes + bytes_read_after));
+                    let bytes_back = usize::from(bad_bytes + bytes_read_after);
+                    let offset = position.saturating_sub(bytes_back);
                     return Err(Malformed { offset });
                 }
             }
@@ -127,8 +131,8 @@ impl Charset {
 
     /// Converts an offset in the decoded text of well-formed `bytes` to an offset in those bytes.
     ///
-    /// It returns `None` inside a character of the charset, which in Big5 may be a letter together
-    /// with its accent.
+    /// It returns `None` if the offset is inside one character of the charset. For example, one
+    /// character of Big5 may decode to a letter and a separate accent.
     pub fn byte_offset(self, bytes: &[u8], text_offset: usize) -> Option<usize> {
         if self == Self::UTF_8 {
             return Some(text_offset);
@@ -140,10 +144,9 @@ impl Charset {
         let mut text_length = 0;
         let is_last = false;
         while text_length < text_offset {
-            // One byte adds only a few bytes of text, so a step of an eighth of the distance cannot
-            // overshoot. Near the goal, the steps shrink to one byte.
+            // A step this short cannot overshoot. Near the goal, the steps shrink to one byte.
             let distance = text_offset - text_length;
-            let step = (distance / (2 * MAX_CHARACTER_BYTES)).clamp(1, MAX_STEP_BYTES);
+            let step = (distance / MAX_TEXT_BYTES_PER_BYTE).clamp(1, MAX_STEP_BYTES);
             let input = bytes.get(bytes_read..bytes_read + step)?;
             let (_, read, written) =
                 decoder.decode_to_utf8_without_replacement(input, &mut scratch, is_last);

@@ -48,8 +48,8 @@ struct Planned {
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let changes_nothing = args.title.is_none() && args.app_id.is_none() && args.icon_path.is_none();
-    let mut texts = args.title.iter().chain(&args.app_id);
-    let texts_are_valid = texts.all(|text| is_one_short_line(text));
+    let texts_are_valid = args.title.as_deref().is_none_or(is_one_short_line)
+        && args.app_id.as_deref().is_none_or(is_one_short_line);
     if changes_nothing || !texts_are_valid {
         return Err(Error::invalid(
             "Give a `title`, an `appId` or an `iconPath`; the first two are one short line.",
