@@ -1,8 +1,7 @@
 //! The main thread, which AppKit and the keyboard layouts demand.
 //!
-//! Its run loop must keep turning, both to run jobs and to keep AppKit's facts current.
-//!
-//! The run loop is macOS's event loop, and a turn is one stretch of running it.
+//! A run loop is macOS's event loop, and a turn is one stretch of running it. The main thread's run
+//! loop must keep turning, both to run jobs and to keep what AppKit reports up to date.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -42,7 +41,7 @@ pub fn serve_during<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
     worker.spawn(move || {
         let outcome = catch_unwind(AssertUnwindSafe(work));
         sender.send(outcome).or_debug("the main thread has stopped waiting");
-        // The loop is stopped from inside, since a stop that comes between two turns is lost.
+        // A stop that comes between two turns is lost. A queued job always runs during a turn.
         DispatchQueue::main().exec_async(run_loop::stop);
     })?;
 

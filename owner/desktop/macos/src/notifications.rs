@@ -96,13 +96,13 @@ define_class!(
         ) {
             let id = response.notification().request().identifier().to_string();
             let handler = self.ivars();
-            handler(id, classify(&response.actionIdentifier()));
+            handler(id, response_for(&response.actionIdentifier()));
             finish.call(());
         }
     }
 );
 
-fn classify(action: &NSString) -> Response {
+fn response_for(action: &NSString) -> Response {
     // SAFETY: this is a constant of the framework.
     let default_action = unsafe { UNNotificationDefaultActionIdentifier };
     if action == default_action {
@@ -120,8 +120,8 @@ pub struct NotificationCenter {
     center: Retained<UNUserNotificationCenter>,
     /// The centre holds its delegate only weakly.
     _delegate: Retained<Delegate>,
-    /// Buttons belong to a category, so each notification has a category of its own, under the same
-    /// id.
+    /// Each notification's category, by the notification's id. macOS attaches buttons to a
+    /// category, so every notification needs one of its own.
     categories: HashMap<String, Retained<UNNotificationCategory>>,
     timeout: Duration,
 }
@@ -130,7 +130,7 @@ impl NotificationCenter {
     /// Connects, or returns `None` outside an application bundle, where macOS would abort.
     ///
     /// Each later wait for the centre lasts up to `timeout`. `on_response` gets a notification's
-    /// id.
+    /// id and the owner's response to it.
     pub fn connect(
         timeout: Duration,
         on_response: impl Fn(String, Response) + Send + Sync + 'static,

@@ -41,17 +41,19 @@ fn copy_to_bitmap(
     height: isize,
 ) -> Option<Retained<NSBitmapImageRep>> {
     let row_length = width * CHANNELS;
-    if row_length.checked_mul(height)? != pixels.len().cast_signed() {
+    let expected_length = row_length.checked_mul(height)?;
+    if expected_length != pixels.len().cast_signed() {
         return None;
     }
 
     let has_alpha = true;
     let is_planar = false;
-    // SAFETY: given no planes, AppKit allocates the rows itself.
+    let no_buffers = std::ptr::null_mut();
+    // SAFETY: given no buffers, AppKit allocates the rows itself.
     let bitmap = unsafe {
         NSBitmapImageRep::initWithBitmapDataPlanes_pixelsWide_pixelsHigh_bitsPerSample_samplesPerPixel_hasAlpha_isPlanar_colorSpaceName_bytesPerRow_bitsPerPixel(
             NSBitmapImageRep::alloc(),
-            std::ptr::null_mut(),
+            no_buffers,
             width,
             height,
             BITS_PER_CHANNEL,
@@ -83,6 +85,7 @@ pub struct Overlay {
 impl Overlay {
     /// Makes an overlay that is empty and not yet on the screen.
     pub fn new(main: MainThreadMarker, frame: Rect) -> Self {
+        let defer_creation = false;
         // SAFETY: the window is told not to release itself on closing, so `Retained` alone owns it.
         let window = unsafe {
             let window = NSWindow::initWithContentRect_styleMask_backing_defer(
@@ -90,7 +93,7 @@ impl Overlay {
                 frame,
                 NSWindowStyleMask::Borderless,
                 NSBackingStoreType::Buffered,
-                false,
+                defer_creation,
             );
             window.setReleasedWhenClosed(false);
             window
@@ -120,7 +123,8 @@ impl Overlay {
     /// Shows `image` in `frame`, in front of the other overlays.
     pub fn show(&self, image: &Image, frame: Rect) {
         self.view.setImage(Some(&image.0));
-        self.window.setFrame_display(frame, true);
+        let redraw = true;
+        self.window.setFrame_display(frame, redraw);
         self.window.orderFrontRegardless();
     }
 
@@ -136,7 +140,7 @@ impl Overlay {
 }
 
 /// Sends the changes so far to the window server. Without this, AppKit would wait for the end of
-/// the loop's turn.
+/// the event loop's current pass.
 pub fn flush(_main: MainThreadMarker) {
     CATransaction::flush();
 }

@@ -23,6 +23,8 @@ pub enum PasteboardError {
 }
 
 /// Runs `work` while no other thread of this process uses the pasteboard.
+///
+/// It waits for the other threads until `latest_start`.
 pub fn with_pasteboard<T>(
     latest_start: Instant,
     work: impl FnOnce(&Pasteboard) -> T,

@@ -33,9 +33,16 @@ pub fn is_running(pid: i32) -> bool {
 pub fn start_time(pid: i32) -> Option<u64> {
     let mut info = MaybeUninit::<libc::proc_bsdinfo>::zeroed();
     let size = size_of::<libc::proc_bsdinfo>() as i32;
+    let unused_argument = 0;
     // SAFETY: the buffer comes with its size.
     let written = unsafe {
-        libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), size)
+        libc::proc_pidinfo(
+            pid,
+            libc::PROC_PIDTBSDINFO,
+            unused_argument,
+            info.as_mut_ptr().cast(),
+            size,
+        )
     };
     if written != size {
         return None;
@@ -43,8 +50,8 @@ pub fn start_time(pid: i32) -> Option<u64> {
 
     // SAFETY: the structure is plain numbers, and has been filled.
     let info = unsafe { info.assume_init() };
-    let whole_seconds = info.pbi_start_tvsec.wrapping_mul(MICROSECONDS_PER_SECOND);
-    Some(whole_seconds.wrapping_add(info.pbi_start_tvusec))
+    let whole_seconds_in_microseconds = info.pbi_start_tvsec.wrapping_mul(MICROSECONDS_PER_SECOND);
+    Some(whole_seconds_in_microseconds.wrapping_add(info.pbi_start_tvusec))
 }
 
 /// Returns the path of a process's executable, or `None` if the process has ended.

@@ -17,8 +17,9 @@ pub enum Turn {
 
 /// Runs this thread's loop for `duration`.
 pub fn run_for(duration: Duration) -> Turn {
-    // `false` keeps the loop running after it has handled an event.
-    let result = CFRunLoop::run_in_mode(default_mode(), duration.as_secs_f64(), false);
+    let return_after_first_event = false;
+    let result =
+        CFRunLoop::run_in_mode(default_mode(), duration.as_secs_f64(), return_after_first_event);
     if result == CFRunLoopRunResult::Finished {
         Turn::NoSources
     } else {

@@ -28,9 +28,10 @@ impl Session {
         let properties = unsafe { PropertyList::new(dictionary) };
 
         let secure_input_pid = properties.integer::<i32>("kCGSSessionSecureInputPID");
+        let has_the_screen = properties.flag("kCGSSessionOnConsoleKey");
         Some(Self {
             is_screen_locked: properties.flag("CGSSessionScreenIsLocked") == Some(true),
-            is_switched_out: properties.flag("kCGSSessionOnConsoleKey") == Some(false),
+            is_switched_out: has_the_screen == Some(false),
             secure_input_pid: secure_input_pid.filter(|&pid| pid > 0),
         })
     }

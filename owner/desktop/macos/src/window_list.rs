@@ -12,6 +12,7 @@ use objc2_core_graphics::{
 use crate::core_foundation::{self, PropertyList};
 use crate::geometry::Rect;
 
+/// A title or a name is cut to this many UTF-16 units.
 const MAX_NAME_UNITS: usize = 4096;
 
 /// Which entries to list. The desktop's picture and icons are always left out.
@@ -43,7 +44,7 @@ pub fn list(scope: Scope) -> Option<Vec<WindowInfo>> {
     Some(windows)
 }
 
-/// One entry of the list: a window, a menu, a shadow or anything else that is drawn apart.
+/// One entry of the list: a window, a menu, a shadow or anything else that is drawn separately.
 ///
 /// A method returns `None` if the entry lacks that fact.
 pub struct WindowInfo(PropertyList);

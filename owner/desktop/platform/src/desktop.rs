@@ -278,10 +278,10 @@ impl Desktop {
         }
     }
 
-    /// Returns whether keys that follow the focus must stop, because a protected window has the
-    /// focus.
+    /// Returns whether the next keys could land in a protected window.
     fn would_keys_reach_protected(&self, window: Option<WindowId>) -> bool {
-        window.is_none() && self.adapter_for(Target::Focus).is_err()
+        let keys_follow_focus = window.is_none();
+        keys_follow_focus && self.adapter_for(Target::Focus).is_err()
     }
 }
 

@@ -16,15 +16,16 @@ pub struct Frame {
 impl Frame {
     /// Returns the part that lies within an area of the desktop, or `None` if none does.
     pub fn crop(&self, area: Rect) -> Option<Frame> {
-        let rect = self.rect.intersect(area)?;
-        let first_row = rect.y.abs_diff(self.rect.y) as usize;
-        let row_count = rect.h as usize;
-        let first_byte = rect.x.abs_diff(self.rect.x) as usize * BYTES_PER_PIXEL;
-        let end_byte = first_byte + rect.w as usize * BYTES_PER_PIXEL;
+        let cropped = self.rect.intersect(area)?;
+        let first_row = cropped.y.abs_diff(self.rect.y) as usize;
+        let row_count = cropped.h as usize;
+        let first_byte = cropped.x.abs_diff(self.rect.x) as usize * BYTES_PER_PIXEL;
+        let end_byte = first_byte + cropped.w as usize * BYTES_PER_PIXEL;
 
+        let full_row_bytes = self.rect.w as usize * BYTES_PER_PIXEL;
         let rows: Vec<_> = self
             .pixels
-            .chunks_exact(self.rect.w as usize * BYTES_PER_PIXEL)
+            .chunks_exact(full_row_bytes)
             .skip(first_row)
             .take(row_count)
             .map(|row| &row[first_byte..end_byte])
@@ -33,7 +34,7 @@ impl Frame {
         if rows.len() != row_count {
             return None;
         }
-        Some(Frame { rect, pixels: rows.concat() })
+        Some(Frame { rect: cropped, pixels: rows.concat() })
     }
 }
 
