@@ -102,7 +102,8 @@ fn splits_crlf(text: &str, position: usize) -> bool {
     text[..position].ends_with('\r') && text[position..].starts_with('\n')
 }
 
-/// Says whether the lines of a match end in CRLF.
+/// Says whether all the lines of a match end in CRLF. If the match holds no line end, the end of
+/// the line that it is on decides.
 fn uses_crlf(text: &str, found: &Range<usize>) -> bool {
     let follows_carriage_return = |line_feed: usize| splits_crlf(text, line_feed);
     let matched = &text[found.clone()];
@@ -174,17 +175,20 @@ mod tests {
 
     #[test]
     fn a_crlf_is_never_split_and_new_lines_end_as_their_neighbours_do() {
+        // A `\n` in `old` matches a whole CRLF, and a `\r` never matches half of one.
         assert_eq!(edited(b"a\r\nb\r\nc\n", "\nb", ""), b"a\r\nc\n");
         assert_eq!(error_code(b"a\r\nb\n", "a\r", "x"), Code::NO_MATCH);
         assert_eq!(error_code(b"a\r\nb\nb", "\nb", ""), Code::AMBIGUOUS_MATCH);
+
+        // The line of `a` ends in CRLF, and the line of `b` in a bare line feed.
         assert_eq!(edited(b"a\r\nb\n", "a", "x\ny"), b"x\r\ny\r\nb\n");
         assert_eq!(edited(b"a\r\nb\n", "b", "x\ny"), b"a\r\nx\ny\n");
     }
 
     #[test]
     fn a_character_with_two_encodings_keeps_the_one_that_it_has() {
-        // Shift-JIS has `≒` at both 87 90 and 81 E0, and encoders write the second. The bytes 95 5C
-        // are one character, although the second is also that of a backslash.
+        // Shift-JIS has `≒` at both 87 90 and 81 E0, and encoders write 81 E0. The bytes 95 5C
+        // are one character, although 5C on its own is a backslash.
         let edited = edited_in(Some(charset("shift_jis")), b"\x87\x90 \x95\\ \\", "\\", "/");
         assert_eq!(edited, b"\x87\x90 \x95\\ /");
     }

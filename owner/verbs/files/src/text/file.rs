@@ -120,9 +120,10 @@ impl<F: Read + Seek> TextFile<F> {
 
     fn utf8_boundary(&mut self, offset: u64) -> io::Result<u64> {
         let start = offset.saturating_sub(MAX_CONTINUATION_BYTES).max(self.text_start());
-        let bytes = self.bytes_at(start, offset + 1 - start)?;
-        let first_byte = bytes.iter().rposition(|byte| !is_utf8_continuation(*byte));
-        Ok(start + first_byte.unwrap_or(0) as u64)
+        let end = offset + 1;
+        let bytes = self.bytes_at(start, end - start)?;
+        let last_character_start = bytes.iter().rposition(|byte| !is_utf8_continuation(*byte));
+        Ok(start + last_character_start.unwrap_or(0) as u64)
     }
 
     /// Searches backward for a byte below 0x30 (the digit `0`). Such a byte is always a whole

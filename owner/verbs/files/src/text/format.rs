@@ -44,8 +44,10 @@ impl Format {
 
 fn looks_binary(head: &[u8]) -> bool {
     // The head may end in the middle of a character.
-    let is_utf8 = Encoding::utf8_valid_up_to(head) + MAX_PARTIAL_CHARACTER_BYTES >= head.len();
-    if is_utf8 && memchr::memchr(0, head).is_none() {
+    let bytes_after_valid_utf8 = head.len() - Encoding::utf8_valid_up_to(head);
+    let is_utf8 = bytes_after_valid_utf8 <= MAX_PARTIAL_CHARACTER_BYTES;
+    let has_nul = memchr::memchr(0, head).is_some();
+    if is_utf8 && !has_nul {
         return false;
     }
 
@@ -62,11 +64,16 @@ fn looks_binary(head: &[u8]) -> bool {
         follows_nul = byte == 0;
     }
 
-    // In compressed data, one byte in eleven is a control byte. In UTF-16, every second byte is.
-    // UTF-16 can pass for UTF-8, so the limit for valid UTF-8 is well below a half. Compressed data
-    // cannot pass for UTF-8, so the other limit is well below an eleventh. A single control byte is
-    // always allowed.
-    let max_controls = if is_utf8 { length / 4 } else { length / 32 };
+    let max_controls = if is_utf8 {
+        // This may be UTF-16, which can pass for UTF-8. There every second byte is a control byte,
+        // so the limit is well below a half.
+        length / 4
+    } else {
+        // This may be compressed data. There one byte in eleven is a control byte, so the limit is
+        // well below an eleventh.
+        length / 32
+    };
+    // A single control byte is always allowed.
     if control_count <= max_controls.max(1) {
         return false;
     }
@@ -84,8 +91,8 @@ fn bytes_in_clean_lines(head: &[u8]) -> usize {
         .sum()
 }
 
-/// Says whether a byte is a control byte that text does not use. Text has white space, and
-/// terminal logs have bells, backspaces and escapes.
+/// Says whether a byte is a control byte that text does not use. The gaps in the ranges are the
+/// bell (7), backspace (8) and escape (27) of terminal logs, and white space (9 to 13).
 fn is_control(byte: u8) -> bool {
     matches!(byte, 0..=6 | 14..=26 | 28..=31)
 }

@@ -65,6 +65,8 @@ impl NewText {
             return self.encode_as_new_file();
         }
 
+        // With no named charset and no byte-order mark, the file is assumed to be UTF-8. That needs
+        // checking only if the new text is not ASCII.
         let is_charset_assumed = self.charset.is_none() && !old_format.has_bom();
         if is_charset_assumed && !self.text.is_ascii() {
             old_file.check_charset(check_stopped).map_err(suggest_conversion)?;

@@ -115,6 +115,7 @@ impl<F: Read> Read for Utf8Stream<'_, F> {
             if output.len() >= MIN_OUTPUT_BYTES {
                 return self.decode_into(output);
             }
+            // `output` may be too small for a character, so the text is handed over in pieces.
             let mut buffer = [0; MIN_OUTPUT_BYTES];
             let count = self.decode_into(&mut buffer)?;
             self.pending.extend(&buffer[..count]);
@@ -162,10 +163,11 @@ mod tests {
 
     #[test]
     fn malformed_bytes_are_marked_and_located_and_the_rest_follows() {
-        // 0xb5 at offset 6 starts no character, and the last one is cut off after 0xe2.
+        // 0xb5 at offset 6 starts no character. 0xe2 starts one, but the file ends there.
         let file: &[u8] = b"a\0\0\0b\n\xb5F\nc\xe2";
         let mut block = [0; Format::HEAD_BYTES];
-        let mut stream = Utf8Stream::open(file, None, &mut block).unwrap();
+        let named_charset = None;
+        let mut stream = Utf8Stream::open(file, named_charset, &mut block).unwrap();
 
         let mut text = Vec::new();
         stream.read_to_end(&mut text).unwrap();

@@ -67,7 +67,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
         return Err(Error::invalid("`old` is empty.").hint(hint));
     }
 
-    // Only the edited content shows whether it holds a private key, so that is checked later.
+    // Whether the file will hold a private key is known only after the edit, and is checked then.
     let holds_key = false;
     let requested = files::expand(&args.path)?;
     let path = plan.write_content(&requested, holds_key)?;
@@ -116,6 +116,7 @@ fn edit(cx: &Cx, job: &Job) -> Result<Reply> {
 
 fn read_whole(file: File) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    // Reading one byte more shows whether the file is over the limit.
     file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::new(Code::TOO_LARGE, format!("It is larger than {MAX_FILE_MIB} MiB")));

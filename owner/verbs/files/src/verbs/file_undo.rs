@@ -50,6 +50,7 @@ struct Reply {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Undo> {
+    // The CLI handles `localPath` on the agent's machine, so the daemon can only refuse it.
     if args.local_path.is_some() {
         let message = "A pull is undone by the CLI, in a call of its own.";
         return Err(Error::new(Code::CLI_REQUIRED, message));
