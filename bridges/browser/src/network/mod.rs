@@ -1,8 +1,8 @@
-//! The guard on an isolated browser's network.
+//! The guard on the network of an *isolated* browser, which is one that the bridge launched.
 //!
 //! The browser reaches everything through a SOCKS proxy of the bridge. The proxy looks a name up,
-//! checks the addresses, and connects to those very addresses. So redirects, scripts, and names
-//! whose answers change all meet the same rules.
+//! checks the addresses, and connects to those very addresses. So the same rules hold for a
+//! redirect, for a script's request, and for a name whose addresses change between lookups.
 //!
 //! - `scope` says whether an address is loopback, local or public.
 //! - `activity` records the hosts that were asked for and the requests that failed.

@@ -28,7 +28,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
 /// How many of a host's addresses are tried.
 const MAX_ATTEMPTS: usize = 16;
-/// The head start that each of those addresses has on the next.
+/// How long after one address the next one is tried.
 const ATTEMPT_STAGGER: Duration = Duration::from_millis(200);
 
 /// Starts a proxy on a free loopback port. It runs until the returned guard is closed.
@@ -113,8 +113,8 @@ async fn connect(
         require_same_user(client).await?;
     }
 
-    // This tests the host's name and not the addresses that it resolves to, because any site can
-    // make its own name resolve to a loopback address.
+    // In some browsers `localhost` means the agent's machine. That is decided by the host's name,
+    // not by its addresses, because any site can make its own name resolve to a loopback address.
     if let Some(route) = &guard.agent_loopback
         && is_loopback_host(&destination.host)
     {

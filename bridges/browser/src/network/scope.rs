@@ -32,9 +32,11 @@ impl Scope {
             [10, ..] | [172, 16..32, ..] | [192, 168, ..] => Self::Local,
             // Carrier-grade NAT, and link-local addresses, where clouds serve their metadata.
             [100, 64..128, ..] | [169, 254, ..] => Self::Local,
-            // Reserved, multicast and benchmarking ranges. 127 gets here only from inside an IPv6
-            // gateway's address, and then means that gateway.
-            [0 | 127 | 224..=255, ..] | [192, 0, 0, _] | [198, 18 | 19, ..] => Self::Local,
+            // Reserved, multicast and benchmarking ranges.
+            [0 | 224..=255, ..] | [192, 0, 0, _] | [198, 18 | 19, ..] => Self::Local,
+            // A loopback address gets here only when `of_ipv6` finds it inside a gateway's address.
+            // It then means that gateway, and not this computer.
+            [127, ..] => Self::Local,
             // Azure serves its machines' secrets at a public address.
             [168, 63, 129, 16] => Self::Local,
             _ => Self::Public,
@@ -83,9 +85,9 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// Says whether a bare host name or IP address names this computer, without looking it up.
 pub fn is_loopback_host(host: &str) -> bool {
+    let as_name_or_ipv4 = Url::parse(&format!("http://{host}"));
     // In a URL, an IPv6 address needs brackets.
-    let url =
-        Url::parse(&format!("http://{host}")).or_else(|_| Url::parse(&format!("http://[{host}]")));
+    let url = as_name_or_ipv4.or_else(|_| Url::parse(&format!("http://[{host}]")));
     url.is_ok_and(|url| is_loopback(&url))
 }
 

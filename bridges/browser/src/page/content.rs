@@ -65,7 +65,9 @@ impl Tab {
     pub async fn is_truthy(&self, expression: &str) -> Result<bool> {
         let result = self.run_expression(expression).await?;
         if let Some(number) = result.unserializable_value {
-            return Ok(!matches!(number.as_str(), "NaN" | "-0" | "0n"));
+            // JSON cannot represent these numbers, so they come as text. `0n` is a BigInt's zero.
+            let is_falsy = matches!(number.as_str(), "NaN" | "-0" | "0n");
+            return Ok(!is_falsy);
         }
         Ok(match result.value {
             Value::Null => false,

@@ -43,7 +43,7 @@ impl<'a> Converter<'a> {
         let mut node = Node::new(self.id_of(source), role, name.to_owned());
         copy_state(source, &mut node);
 
-        // The children of these roles are only the browser's own parts, or repeat the node's value.
+        // Under these roles, the children are the browser's internal parts or copies of the value.
         let is_leaf = matches!(role, Role::Text | Role::Edit | Role::Spinner);
         if !is_leaf && depth < MAX_DEPTH {
             node.children = self.convert_children(source, depth + 1);
@@ -56,6 +56,7 @@ impl<'a> Converter<'a> {
         match role {
             // A cell is named after its content, which would then be shown twice.
             Role::Cell | Role::Header if !node.children.is_empty() => node.name.clear(),
+            // A row is named after the first named thing in it, so that a reader can recognize it.
             Role::Row => node.name = first_name_within(&node).unwrap_or("…").to_owned(),
             _ => {}
         }
@@ -79,7 +80,8 @@ impl<'a> Converter<'a> {
     fn id_of(&self, source: &AxNode) -> NodeId {
         match source.backend_node_id {
             Some(backend_node_id) => self.frame.node_id(backend_node_id),
-            // `ax` keeps this id from being read as a backend node id.
+            // This node has no DOM node. The prefix `ax` keeps its number from being mistaken for a
+            // backend node id.
             None => NodeId(format!("{}/ax{}", self.frame.id, source.node_id)),
         }
     }
@@ -183,7 +185,7 @@ fn range_of(source: &AxNode) -> Option<Range> {
     Some(Range { value, minimum, maximum })
 }
 
-/// Returns the first name among a node's descendants, by which a table's row is recognized.
+/// Returns the first name among a node's descendants.
 fn first_name_within(node: &Node) -> Option<&str> {
     node.children.iter().find_map(|child| {
         if child.name.is_empty() {

@@ -69,7 +69,8 @@ impl<'tab> Element<'tab> {
         serde_json::from_value(result.value).map_err(Error::internal)
     }
 
-    /// Runs an operation that returns either another element or a count of matches.
+    /// Runs an operation that looks for an element. The script returns the element if exactly one
+    /// matched, and otherwise the number of matches.
     pub async fn query<O>(&self, operation: O) -> Result<Matches<'tab>>
     where
         O: Operation<Output = AnElement>,
@@ -101,10 +102,11 @@ impl<'tab> Element<'tab> {
         };
         let evaluation = self.tab.send_in(&self.frame.cdp_session, command).await?;
 
-        // The script throws a sentence for the agent when the element does not suit the operation.
         let Some(exception) = evaluation.exception_details else {
             return Ok(evaluation.result);
         };
+        // The script throws when the element does not suit the operation. The first line of the
+        // exception is a sentence for the agent.
         let description = exception.describe();
         let first_line = description.lines().next().unwrap_or_default();
         Err(Error::invalid(clipped(first_line, MAX_ERROR_LENGTH)))

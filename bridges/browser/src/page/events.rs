@@ -20,7 +20,7 @@ impl Tab {
         let is_main = |frame_id: &str| frame_id == self.target_id;
         match event {
             Event::NavigationRequested { frame_id, disposition, url } if is_main(&frame_id) => {
-                // Other addresses, such as `mailto:` ones, may load nothing in the tab.
+                // Only http and https count. An address such as `mailto:` may load nothing here.
                 let leaves_page = disposition == Disposition::CurrentTab && url.starts_with("http");
                 if leaves_page {
                     self.on_navigation_started();
@@ -101,7 +101,9 @@ impl Tab {
         self.state.send_modify(|state| {
             state.document_count += 1;
             state.shows_error_page = frame.unreachable_url.is_some();
-            state.url = frame.unreachable_url.unwrap_or(frame.url) + &frame.url_fragment;
+            // On an error page, the tab reports the address that failed to load.
+            let url = frame.unreachable_url.unwrap_or(frame.url);
+            state.url = url + &frame.url_fragment;
             state.is_awaiting_server = false;
             state.is_crashed = false;
         });
@@ -115,13 +117,14 @@ impl Tab {
     fn on_request_updated(&self, cdp_session: &str, update: RequestUpdate) {
         let status = update.response.map(|response| response.status);
         let redirect_status = update.redirect_response.map(|response| response.status);
-        // This request is for the tab's page itself. Its start clears the old page's status, and
-        // its response sets the new one.
-        if update.frame_id == self.target_id && update.resource_type == "Document" {
+        let is_for_main_page =
+            update.frame_id == self.target_id && update.resource_type == "Document";
+        if is_for_main_page {
+            // The request's start clears the old page's status, and its response sets the new one.
             self.state.send_modify(|state| state.http_status = status);
         }
 
-        // Every step of a redirect has the same id, so an update is about the latest of them.
+        // Every step of a redirect has the same id, so an update is about the latest step.
         let mut requests = self.requests.lock();
         let latest = requests
             .entries

@@ -54,6 +54,7 @@ impl Tab {
     /// Presses the left button at `start`, and moves just far enough to begin a drag.
     pub async fn begin_drag(&self, start: Point) -> Result<Drag<'_>> {
         self.state.send_modify(|state| state.intercepted_drag = None);
+        // The `Drag` is made first, so that dropping it cleans up if a step below fails.
         let drag = Drag { tab: self, start, is_button_down: true };
         self.send(SetInterceptDrags { enabled: true }).await?;
 
@@ -89,9 +90,10 @@ impl Drag<'_> {
         self.tab.dispatch(vec![release]).await
     }
 
-    /// Plays the operating system's part, if the page has handed the drag over to it.
+    /// Sends the events that drop an intercepted drag at `end`, if the page has started one.
     ///
-    /// Left to itself, the operating system would carry on the drag with the owner's pointer.
+    /// A page normally hands such a drag to the operating system, which would carry it on with the
+    /// owner's pointer. So the drag is intercepted, and the bridge finishes it instead.
     async fn replay_intercepted_drag(&self, end: Point) -> Result<()> {
         let intercepted = self.tab.wait_until(|state| state.intercepted_drag.is_some());
         let waited = tokio::time::timeout(INTERCEPT_TIMEOUT, intercepted).await;

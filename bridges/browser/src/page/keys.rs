@@ -109,8 +109,8 @@ impl Keystroke {
             return Some("\r");
         }
         let is_character = self.key.value.chars().count() == 1;
-        let is_shortcut = self.modifiers != Modifiers::NONE && self.modifiers != Modifiers::SHIFT;
-        if is_character && !is_shortcut {
+        let is_plain_or_shifted = matches!(self.modifiers, Modifiers::NONE | Modifiers::SHIFT);
+        if is_character && is_plain_or_shifted {
             Some(&self.key.value)
         } else {
             None
@@ -121,7 +121,8 @@ impl Keystroke {
     ///
     /// There the editing shortcuts belong to the menu bar, which these events never reach.
     fn macos_editing_command(&self) -> Option<&'static str> {
-        if !cfg!(target_os = "macos") || self.modifiers != Modifiers::META {
+        let is_macos_shortcut = cfg!(target_os = "macos") && self.modifiers == Modifiers::META;
+        if !is_macos_shortcut {
             return None;
         }
         match self.key.code.as_str() {

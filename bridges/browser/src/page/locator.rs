@@ -58,7 +58,7 @@ impl Tab {
         self.find_by_role_and_name(locator).await
     }
 
-    /// Searches the main frame. Only if it has no match are the other frames searched.
+    /// Searches the main frame. If nothing matches there, searches the other frames.
     async fn find_by_selector(
         &self,
         selector: &str,
@@ -117,8 +117,8 @@ struct NameQuery {
     name: String,
 }
 
-/// How poorly a node matches. A whole name beats a part of one, and then a control beats text.
-/// The derived order gives this, because it compares the fields in turn and puts `false` first.
+/// How poorly a node matches. A whole name beats a part of one. If that is a tie, a control beats
+/// text. The derived `Ord` does this, since it compares the fields in turn and puts `false` first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Penalty {
     is_partial_name: bool,
