@@ -68,10 +68,11 @@ impl Surface {
     /// Says whether this is a window to list. `descriptions` is empty if its application does not
     /// answer.
     pub fn is_window(&self, descriptions: &[WindowDescription]) -> bool {
-        match self.description_in(descriptions) {
-            Some(description) => self.is_visible() || description.is_minimized,
-            None => descriptions.is_empty() && self.looks_like_window(),
+        if descriptions.is_empty() {
+            return self.looks_like_window();
         }
+        let Some(description) = self.description_in(descriptions) else { return false };
+        self.is_visible() || description.is_minimized
     }
 
     /// Guesses whether this is a window, without its application's help.
@@ -169,10 +170,10 @@ pub fn click_target(
         }
     }
     // The hit test named none of these surfaces, so this guesses.
-    let solid = floating
+    let likely_target = floating
         .into_iter()
         .find(|surface| likely_takes_clicks(surface, monitor));
-    solid.or(top_ordinary)
+    likely_target.or(top_ordinary)
 }
 
 fn likely_takes_clicks(surface: &Surface, monitor: Rect) -> bool {
@@ -191,7 +192,9 @@ pub fn front_window(stack: &[Surface], pid: i32) -> Option<&Surface> {
 /// Says whether no ordinary window of another application lies above `window`.
 pub fn is_raised(stack: &[Surface], window: &Surface) -> bool {
     let mut above = stack.iter().take_while(|surface| surface.id != window.id);
-    !above.any(|surface| surface.pid != window.pid && surface.looks_like_window())
+    let is_under_another_application =
+        above.any(|surface| surface.pid != window.pid && surface.looks_like_window());
+    !is_under_another_application
 }
 
 #[cfg(test)]
@@ -255,6 +258,7 @@ mod tests {
     fn a_silent_application_still_has_its_visible_windows() {
         assert!(surface(1, APP, ORDINARY_LAYER).is_window(&[]));
         assert!(!surface(1, APP, MENU_LAYER).is_window(&[]));
+        // An application that describes another window is not silent, so nothing is guessed.
         assert!(!surface(1, APP, ORDINARY_LAYER).is_window(&[description(2)]));
     }
 

@@ -103,7 +103,8 @@ fn nothing_drawn(window: Window) -> Error {
 fn is_uncovered(window: Window) -> Result<bool> {
     let own = inspect::properties(window);
     let topmost_first = inspect::visible_windows()?;
-    if !own.is_drawn() || !monitors::virtual_screen().contains(own.rect.center()) {
+    let is_on_screen = own.is_drawn() && monitors::virtual_screen().contains(own.rect.center());
+    if !is_on_screen {
         return Ok(false);
     }
 
@@ -111,10 +112,8 @@ fn is_uncovered(window: Window) -> Result<bool> {
         if other == window {
             break;
         }
-        if properties.covers(own.rect)
-            && !other.is_minimized()
-            && !inspect::belongs_to(other, window)
-        {
+        let is_in_the_way = properties.covers(own.rect) && !other.is_minimized();
+        if is_in_the_way && !inspect::belongs_to(other, window) {
             return Ok(false);
         }
     }

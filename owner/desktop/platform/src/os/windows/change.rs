@@ -47,8 +47,8 @@ pub fn apply(window: Window, change: &WindowChange, icons: &IconStore) -> Result
 
 /// Makes a change, and hands the focus back if the window took it. Maximizing always takes it.
 fn keeping_focus(window: Window, change: impl FnOnce(Window) -> Result<()>) -> Result<()> {
-    // The focus is not handed back to the window's own dialog, nor to a minimized window, which
-    // activating would restore.
+    // The focus is not handed back to the window's own dialog. Nor is it handed back to a minimized
+    // window, because that would restore it.
     let earlier_focus = inspect::foreground()
         .filter(|&other| !inspect::belongs_to(other, window) && !other.is_minimized());
     change(window)?;
@@ -84,10 +84,14 @@ fn is_at_bottom(window: Window, root_owner: Window) -> bool {
     let Some(topmost_first) = inspect::visible_windows().or_debug("cannot list the windows") else {
         return false;
     };
-    let mut from_window_down = topmost_first.iter().skip_while(|entry| entry.window != window);
-    from_window_down.all(|&VisibleWindow { window: other, ref properties }| {
-        !properties.is_listed() || other.is_minimized() || inspect::belongs_to(other, root_owner)
-    })
+    let from_window_down = topmost_first.into_iter().skip_while(|entry| entry.window != window);
+    for VisibleWindow { window: other, properties } in from_window_down {
+        let can_be_seen = properties.is_listed() && !other.is_minimized();
+        if can_be_seen && !inspect::belongs_to(other, root_owner) {
+            return false;
+        }
+    }
+    true
 }
 
 fn close(window: Window) -> Result<()> {

@@ -70,8 +70,8 @@ fn with_clipboard<T: Send + 'static>(
 }
 
 fn read_first_offered(clipboard: &OpenedClipboard, best_first: &[Format]) -> Result<Option<Block>> {
-    // This is asked while the clipboard is open, so that the answer is about the same content that
-    // is then read.
+    // The check for a secret is made while the clipboard is open, so that the content cannot change
+    // between the check and the read.
     if holds_secret(clipboard) {
         return Err(Error::secret_on_clipboard());
     }
@@ -82,6 +82,7 @@ fn read_first_offered(clipboard: &OpenedClipboard, best_first: &[Format]) -> Res
 }
 
 fn holds_secret(clipboard: &OpenedClipboard) -> bool {
+    // Password managers mark a secret by putting an extra format on the clipboard.
     formats::is_secret(
         |name| clipboard.offers(Format::named(name)),
         |name| read_format(clipboard, Format::named(name)).or_debug("cannot read a clipboard mark"),

@@ -36,7 +36,7 @@ pub fn activate(window: Window) -> Result<()> {
         return Err(Error { kind: ErrorKind::FocusLost, ..not_responding(window) });
     }
 
-    // A dialog is hidden for as long as its owner, the window that it belongs to, is minimized.
+    // A dialog is hidden while the window that owns it is minimized, so owners are restored too.
     for relative in inspect::with_owners(window) {
         if relative.is_minimized() {
             rights::require_not_elevated(relative)?;
@@ -82,7 +82,9 @@ fn try_request(request: Request, window: Window, target: Window) -> bool {
 pub fn is_behind_foreign_menu(window: Window) -> bool {
     let Some(menu_owner) = owner_of_open_menu() else { return false };
     // Toolkits often give their menus to a hidden window of the same program.
-    !inspect::belongs_to(menu_owner, window) && menu_owner.process_id() != window.process_id()
+    let is_own_menu =
+        inspect::belongs_to(menu_owner, window) || menu_owner.process_id() == window.process_id();
+    !is_own_menu
 }
 
 fn owner_of_open_menu() -> Option<Window> {

@@ -121,7 +121,7 @@ fn implied_owner(window: Window) -> Option<Window> {
         return None;
     }
     let thread = window.thread_state()?;
-    // That is the window whose menu is open, or else the thread's active window.
+    // The owner is the window whose menu is open, or else the thread's active window.
     let menu_owner = thread.menu_owner.and_then(Window::root);
     menu_owner.or_else(|| thread.active?.root())
 }

@@ -63,7 +63,7 @@ fn to_event(stroke: Stroke, layout: KeyboardLayout) -> InputEvent {
 /// changed.
 #[derive(Default)]
 pub struct TextTypist {
-    /// The window that got the last character. Its program has no more rights than this one.
+    /// The window whose rights were last checked. They are not checked again for each character.
     checked_window: Option<Window>,
     /// Whether the last character was Return or Tab, which often move the focus.
     focus_may_have_moved: bool,
@@ -86,7 +86,8 @@ impl Typist for TextTypist {
             rights::require_not_elevated(window)?;
         }
 
-        // A window that has lost the focus meanwhile is left to the caller's check of the focus.
+        // A hang matters only if the window still has the focus. If the focus has moved meanwhile,
+        // the caller's own check of the focus deals with that.
         let has_answered = window.answers_within(RESPONSE_TIMEOUT);
         if !has_answered && inspect::foreground() == Some(window) {
             return Err(not_responding(window));

@@ -17,10 +17,11 @@ pub fn list() -> Result<Vec<Monitor>> {
 }
 
 fn describe(monitor: &monitors::Monitor) -> Monitor {
+    let dpi = monitor.dpi.max(UNSCALED_DPI);
     Monitor {
         name: monitor.device.trim_start_matches(DEVICE_PREFIX).to_owned(),
         rect: from_native(monitor.rect),
-        scale: f64::from(monitor.dpi.max(UNSCALED_DPI)) / f64::from(UNSCALED_DPI),
+        scale: f64::from(dpi) / f64::from(UNSCALED_DPI),
         primary: monitor.is_primary,
     }
 }
