@@ -3,8 +3,8 @@
 //! What will be done is the *detail*, such as the text of a script. A *lasting* answer also gives a
 //! grant, so that calls of the same kind do not ask again for a time.
 //!
-//! Some prompts ask for a grant itself, and not to run one call. Only those have a `grant_for`,
-//! which is how long the grant would last.
+//! Most prompts ask to run one call, but some ask directly for a grant. Only the latter have a
+//! `grant_for`, which is how long the grant would last.
 
 use std::time::{Duration, Instant};
 
@@ -84,7 +84,7 @@ impl eframe::App for PromptWindow {
             self.prompt_id = prompt.id.clone();
             self.guard = InputGuard::new(Instant::now());
             self.error = None;
-            ui.memory_mut(|memory| memory.stop_text_input());
+            clear_focus(ui.ctx());
         }
 
         let frame = Frame::new().fill(theme::of(ui).page).inner_margin(Margin::same(22));
@@ -115,13 +115,14 @@ impl PromptWindow {
                 let would_click_again = *repeat && matches!(key, Key::Enter | Key::Space);
                 is_deliberate && !would_click_again
             }
-            // Space presses a button, so it is no sign that the owner is typing.
+            // Space arrives both as a key and as text. The key presses a button, so the text is
+            // dropped rather than taken as a sign that the owner is typing.
             Event::Text(text) if text == " " => false,
             // The owner's keys may be meant for another window. So keys are ignored again, and the
             // focused button loses the focus, so that a stray key cannot press it.
             Event::Text(_) | Event::WindowFocused(_) => {
                 self.guard.ignore_keys(now);
-                context.memory_mut(|memory| memory.stop_text_input());
+                clear_focus(context);
                 true
             }
             _ => true,
@@ -161,7 +162,9 @@ impl PromptWindow {
         });
 
         let height = footer.response.rect.height();
-        if (height - expected_height).abs() > 0.5 {
+        let was_misjudged = (height - expected_height).abs() > 0.5;
+        if was_misjudged {
+            // The frame is thrown away, and laid out again with the true height.
             ui.data_mut(|data| data.insert_temp(height_id, height));
             ui.ctx().request_discard("the footer's height was not known");
         }
@@ -196,12 +199,19 @@ impl PromptWindow {
         ui.add_space(4.0);
 
         let is_enabled = self.guard.time_until_enabled(Instant::now()).is_zero();
-        let buttons = ui
-            .add_enabled_ui(is_enabled, |ui| ui.horizontal(|ui| answer_buttons(ui, prompt)).inner);
+        let buttons = ui.add_enabled_ui(is_enabled, |ui| {
+            let row = ui.horizontal(|ui| answer_buttons(ui, prompt));
+            row.inner
+        });
         if let Some(answer) = buttons.inner {
             self.daemon.request(answer);
         }
     }
+}
+
+/// Takes the keyboard focus away from whichever widget has it.
+fn clear_focus(context: &egui::Context) {
+    context.memory_mut(|memory| memory.stop_text_input());
 }
 
 fn show_heading(ui: &mut Ui, prompt: &PromptView) {

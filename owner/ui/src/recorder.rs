@@ -1,4 +1,4 @@
-//! The indicator that shows for as long as an agent may record. Closing it ends the recording.
+//! The indicator that is on show while an agent may record. Closing it ends the recording.
 
 use std::time::Duration;
 
@@ -37,8 +37,8 @@ impl eframe::App for RecorderWindow {
             return;
         }
         let Some(monitor) = context.input(|input| input.viewport().monitor_size) else { return };
-        let top_right = egui::pos2(monitor.x - SIZE.x - MARGIN.x, MARGIN.y);
-        context.send_viewport_cmd(ViewportCommand::OuterPosition(top_right));
+        let position = egui::pos2(monitor.x - SIZE.x - MARGIN.x, MARGIN.y);
+        context.send_viewport_cmd(ViewportCommand::OuterPosition(position));
         self.is_placed = true;
     }
 

@@ -21,10 +21,7 @@ struct TestWindow {
 }
 
 pub fn run(title: &str, shade: u8) -> anyhow::Result<()> {
-    std::thread::spawn(|| {
-        std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).or_debug("the input broke");
-        std::process::exit(0)
-    });
+    std::thread::spawn(exit_when_input_ends);
     let viewport = egui::ViewportBuilder::default()
         .with_title(title)
         .with_inner_size([360.0, 300.0]);
@@ -33,6 +30,11 @@ pub fn run(title: &str, shade: u8) -> anyhow::Result<()> {
     let window = TestWindow { shade, secret: "not to be read".into(), ..TestWindow::default() };
     eframe::run_native("adom-self-test", options, Box::new(|_creation| Ok(Box::new(window))))
         .map_err(|cause| anyhow::anyhow!("{cause}"))
+}
+
+fn exit_when_input_ends() {
+    std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).or_debug("the input broke");
+    std::process::exit(0);
 }
 
 impl eframe::App for TestWindow {
@@ -78,8 +80,8 @@ impl TestWindow {
     /// Paints the pad, and prints the pointer's presses in pixels from the pad's middle.
     fn show_pad(&self, ui: &mut egui::Ui) {
         let (pad, _) = ui.allocate_exact_size(ui.available_size(), Sense::hover());
-        ui.painter()
-            .rect_filled(pad, 0.0, Color32::from_rgb(255, self.shade, 255));
+        let magenta = Color32::from_rgb(255, self.shade, 255);
+        ui.painter().rect_filled(pad, 0.0, magenta);
 
         for event in ui.input(|input| input.events.clone()) {
             match event {

@@ -11,7 +11,8 @@ use unicode_width::UnicodeWidthChar;
 use crate::{theme, widgets};
 
 const ROW_HEIGHT: f32 = 18.0;
-/// This starts a row that goes on from the one above, so that wrapping cannot pass for a new line.
+/// This mark starts each row that continues the row above, so that a wrapped line cannot be
+/// mistaken for two lines.
 const CONTINUATION_MARK: &str = "↪ ";
 const CONTINUATION_COLUMNS: usize = 2;
 /// The frame's margins and the scroll bar take this much of the width.
@@ -147,18 +148,18 @@ fn wrap(text: &str, columns: usize) -> Vec<Range<usize>> {
         let own_width = columns_of(character);
         let overflows = row_width + own_width > columns && offset > row_start;
         if overflows {
-            // A word is short if it takes up less than a third of a row.
-            let is_in_short_word = word_start.offset > row_start
-                && row_width - word_start.width + own_width < columns / 3;
-            let end = if is_in_short_word {
-                word_start
-            } else {
-                Break { offset, width: row_width }
-            };
+            let here = Break { offset, width: row_width };
+            let mut end = here;
+            let word_starts_mid_row = word_start.offset > row_start;
+            if word_starts_mid_row {
+                let word_width = here.width - word_start.width + own_width;
+                let is_short_word = word_width < columns / 3;
+                end = if is_short_word { word_start } else { here };
+            }
             rows.push(row_start..end.offset);
             row_start = end.offset;
-            // The new row starts with the arrow, and whatever was moved down to it.
-            row_width = CONTINUATION_COLUMNS + row_width - end.width;
+            let width_moved_down = here.width - end.width;
+            row_width = CONTINUATION_COLUMNS + width_moved_down;
         }
         row_width += own_width;
         if character == ' ' {

@@ -207,7 +207,7 @@ fn apply_colours(visuals: &mut egui::Visuals, palette: &Palette) {
 mod tests {
     use super::*;
 
-    /// Returns the relative luminance, as WCAG defines it.
+    /// Returns the relative luminance, as the web's accessibility guidelines (WCAG) define it.
     fn luminance(colour: Color32) -> f32 {
         let linear = egui::Rgba::from(colour);
         0.2126 * linear.r() + 0.7152 * linear.g() + 0.0722 * linear.b()
@@ -215,9 +215,11 @@ mod tests {
 
     #[track_caller]
     fn assert_readable(text: Color32, background: Color32) {
-        // This is WCAG's contrast ratio, of which its level AA asks 4.5 for text.
-        let ratio = (luminance(text) + 0.05) / (luminance(background) + 0.05);
-        assert!(ratio.max(1.0 / ratio) >= 4.5, "{text:?} on {background:?}");
+        let lighter = luminance(text).max(luminance(background));
+        let darker = luminance(text).min(luminance(background));
+        // The formula is WCAG's, and its level AA asks for a contrast of at least 4.5 for text.
+        let contrast = (lighter + 0.05) / (darker + 0.05);
+        assert!(contrast >= 4.5, "{text:?} on {background:?}");
     }
 
     #[test]

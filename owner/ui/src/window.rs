@@ -15,11 +15,12 @@ pub fn show<A: eframe::App + 'static>(
     viewport: ViewportBuilder,
     make_app: impl FnOnce(Daemon) -> A + 'static,
 ) -> anyhow::Result<()> {
-    // Messages start to arrive before there is a window to repaint.
-    let context = Arc::new(OnceLock::<egui::Context>::new());
-    let context_to_wake = context.clone();
+    // Each message from the daemon repaints the window. Messages start to arrive before the window
+    // exists, so this slot stays empty until it does.
+    let context_slot = Arc::new(OnceLock::<egui::Context>::new());
+    let slot_for_waking = context_slot.clone();
     let daemon = Daemon::connect(move || {
-        if let Some(context) = context_to_wake.get() {
+        if let Some(context) = slot_for_waking.get() {
             context.request_repaint();
         }
     })?;
@@ -36,7 +37,7 @@ pub fn show<A: eframe::App + 'static>(
         ..Default::default()
     };
     let create_app: eframe::AppCreator<'_> = Box::new(move |creation| {
-        let context = context.get_or_init(|| creation.egui_ctx.clone());
+        let context = context_slot.get_or_init(|| creation.egui_ctx.clone());
         theme::install(context);
         Ok(Box::new(make_app(daemon)))
     });

@@ -107,12 +107,14 @@ impl Welcome {
 
     fn show_footer(&mut self, ui: &mut Ui, step: Step) {
         let number = self.passed + 1;
+        let is_last_step = number >= STEPS.len();
         let button = if step == Step::Pair {
+            // Once a relay is paired, this step ends by itself, so it needs no Continue.
             widgets::button(ui, "Skip for now")
-        } else if number < STEPS.len() {
-            widgets::primary(ui, "Continue")
-        } else {
+        } else if is_last_step {
             widgets::primary(ui, "Done")
+        } else {
+            widgets::primary(ui, "Continue")
         };
         if button.clicked() {
             self.passed += 1;

@@ -110,15 +110,16 @@ pub fn banner<R>(
         .inner_margin(Margin::symmetric(12, 8));
     let band = frame.show(ui, |ui| {
         let size = vec2(ui.available_width(), CONTROL_HEIGHT);
-        let content =
-            ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), |ui| {
-                let outcome = controls(ui);
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    icon(ui, symbol, 16.0, colour);
-                    ui.add(Label::new(text).wrap());
-                });
-                outcome
+        let from_right = Layout::right_to_left(Align::Center);
+        let content = ui.allocate_ui_with_layout(size, from_right, |ui| {
+            // The controls come before the text, which then gets the width that they leave.
+            let outcome = controls(ui);
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                icon(ui, symbol, 16.0, colour);
+                ui.add(Label::new(text).wrap());
             });
+            outcome
+        });
         content.inner
     });
     band.inner

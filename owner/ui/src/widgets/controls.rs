@@ -12,6 +12,8 @@ use crate::theme;
 /// The height of a button or a field.
 pub const CONTROL_HEIGHT: f32 = 30.0;
 
+const SWITCH_SIZE: egui::Vec2 = egui::vec2(36.0, 20.0);
+
 /// A scroll by this much reaches the end of any list.
 const ALL_THE_WAY: f32 = 1e9;
 
@@ -73,7 +75,7 @@ pub fn is_submitted(ui: &Ui, field: &Response) -> bool {
 
 /// Shows an on-off switch. The caller flips its own state when the switch is clicked.
 pub fn switch(ui: &mut Ui, is_on: bool, name: &str) -> Response {
-    let (rect, response) = ui.allocate_exact_size(vec2(36.0, 20.0), Sense::click());
+    let (rect, response) = ui.allocate_exact_size(SWITCH_SIZE, Sense::click());
     let is_enabled = true;
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, is_enabled, is_on, name));
 
@@ -83,11 +85,13 @@ pub fn switch(ui: &mut Ui, is_on: bool, name: &str) -> Response {
     } else {
         palette.weak.gamma_multiply(0.5)
     };
-    ui.painter().rect_filled(rect, 10.0, track_colour);
+    let end_radius = SWITCH_SIZE.y / 2.0;
+    ui.painter().rect_filled(rect, end_radius, track_colour);
 
     // This goes from 0 to 1 as the knob slides from off to on.
-    let travel = ui.ctx().animate_bool(response.id, is_on);
-    let knob = rect.left_center() + vec2(10.0 + 16.0 * travel, 0.0);
+    let progress = ui.ctx().animate_bool(response.id, is_on);
+    let slide_length = SWITCH_SIZE.x - 2.0 * end_radius;
+    let knob = rect.left_center() + vec2(end_radius + slide_length * progress, 0.0);
     ui.painter().circle_filled(knob, 7.5, Color32::WHITE);
     focusable(ui, response)
 }
@@ -109,6 +113,7 @@ pub fn choice<T: Copy + PartialEq>(ui: &mut Ui, current: &mut T, options: &[(T, 
     let (track_rect, track) = ui.allocate_exact_size(vec2(width, CONTROL_HEIGHT), Sense::hover());
     ui.painter().rect_filled(track_rect, 8.0, palette.hover);
 
+    // A click changes `current` inside the loop, but one frame must show only one option as chosen.
     let shown_as_chosen = *current;
     let mut corner = track_rect.min + vec2(BORDER, BORDER);
     for (&(value, name), label) in options.iter().zip(labels) {

@@ -64,9 +64,10 @@ impl AppWindow {
         if let Some(window) = OpenWindow::find(cx, query) {
             return Self::new(cx, &window);
         }
-        // If there is no accessibility service, that is the cause to report. The request for our
-        // own windows is only a test that the service answers.
-        accessibility(cx).top_levels(Some(std::process::id())).explained()?;
+        // If the accessibility service is missing, that is the error to report, not the missing
+        // window. This asks for our own windows only to test that the service answers.
+        let own_pid = std::process::id();
+        accessibility(cx).top_levels(Some(own_pid)).explained()?;
 
         let open = open_windows(cx);
         Err(no_such_window(open.iter().map(|window| window.title().to_owned())))
