@@ -96,7 +96,8 @@ mod tests {
 
     #[test]
     fn the_largest_rectangles_do_not_overflow() {
-        // `all` ends just before `i32::MAX`, so `far` shares its last column and last two rows.
+        // The last column and the last row of `all` are at `i32::MAX - 1`. So `far` overlaps `all`
+        // by one column and two rows.
         let all = Rect { x: i32::MIN, y: i32::MIN, w: u32::MAX, h: u32::MAX };
         let far = Rect { x: i32::MAX - 1, y: i32::MAX - 2, ..all };
         assert_eq!(all.intersect(far), Some(Rect { w: 1, h: 2, ..far }));

@@ -26,7 +26,7 @@ pub(crate) fn drag(
     window: Option<WindowId>,
     stop: &dyn Fn() -> bool,
 ) -> Result<()> {
-    let &[start, _, ..] = path else {
+    let &[start, _second, ..] = path else {
         return Err(Error::new(ErrorKind::Failed, "a drag needs at least two points"));
     };
     let monitors = adapter.monitors()?;
@@ -57,10 +57,11 @@ fn move_through(
     adapter.wait_until_handled()?;
 
     let start = Instant::now();
-    let mut next_step_time = Duration::ZERO;
+    let mut step_due_after = Duration::ZERO;
     for &step in steps {
-        next_step_time = next_step_time.saturating_add(interval);
-        sleep_unless_stopped(next_step_time.saturating_sub(start.elapsed()), stop)?;
+        step_due_after = step_due_after.saturating_add(interval);
+        let time_until_due = step_due_after.saturating_sub(start.elapsed());
+        sleep_unless_stopped(time_until_due, stop)?;
         adapter.move_pointer(step)?;
     }
     sleep_unless_stopped(PAUSE_BEFORE_DROP, stop)

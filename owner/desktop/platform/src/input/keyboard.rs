@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::adapter::Adapter;
 use crate::{Chord, Error, ErrorKind, Key, Result, WindowId};
 
-/// How long a held key may stay down after a stop, or after its window has lost the focus.
+/// While keys are held, this is how often we check for a stop or a loss of the focus.
 const HOLD_CHECK_INTERVAL: Duration = Duration::from_millis(15);
 
 /// Presses the chords in turn, holding each for `hold`. An error says how many were finished.
@@ -80,10 +80,10 @@ pub(super) fn with_keys_down(
     action: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     let mut result = Ok(());
-    let mut attempted = 0;
+    let mut attempted_presses = 0;
     for &key in keys {
         // A press that reports a failure may still have gone through, so it is released too.
-        attempted += 1;
+        attempted_presses += 1;
         result = adapter.press_key(key);
         if result.is_err() {
             break;
@@ -94,7 +94,7 @@ pub(super) fn with_keys_down(
         result = action();
     }
 
-    for &key in keys[..attempted].iter().rev() {
+    for &key in keys[..attempted_presses].iter().rev() {
         let released = adapter.release_key(key);
         result = result.and(released);
     }

@@ -68,6 +68,7 @@ pub(crate) fn button_down(
         result = adapter.wait_until_handled();
     }
     if result.is_err() {
+        // A press that reports a failure may still have gone through.
         adapter
             .release(button)
             .or_warn("cannot release a button whose press failed");
@@ -114,8 +115,8 @@ pub(super) fn with_button_down(
     let released = adapter.release(button);
     result.and(released)?;
 
-    // Two clicks merge if the second begins while the window manager is holding back the first. So
-    // this waits until the first has been handled.
+    // The window manager may hold this click back for a moment. Without this wait, the next click
+    // could begin during that moment, and the two would merge.
     adapter.wait_until_handled()
 }
 

@@ -7,9 +7,10 @@ use xkeysym::Keysym;
 
 use crate::Key;
 
-/// The bit that makes a keysym of a Unicode code point.
+/// Setting this bit in a Unicode code point turns it into a keysym.
 pub const UNICODE_KEYSYM_FLAG: u32 = 0x0100_0000;
 const LAST_FUNCTION_KEY: u8 = 24;
+const LAST_LATIN_1: char = '\u{ff}';
 
 /// A key that types no character, and so is in the same place on every layout.
 #[derive(Clone, Copy)]
@@ -57,13 +58,13 @@ pub fn find_named_key(key: Key) -> Option<NamedKey> {
 
 /// Returns the keysym that types a character. `'\n'` stands for Return and `'\t'` for Tab.
 ///
-/// Beyond Latin-1 this is the Unicode keysym. Many such characters have an older keysym too, but
-/// toolkits disagree on what some of those mean.
+/// A Latin-1 character's keysym is its code point. Any other character gets its Unicode keysym.
+/// Many of those have an older keysym too, but toolkits disagree on what some older keysyms mean.
 pub fn character_keysym(character: char) -> Keysym {
     match character {
         '\n' => Keysym::Return,
         '\t' => Keysym::Tab,
-        ..='\u{ff}' => Keysym::new(character.into()),
+        ..=LAST_LATIN_1 => Keysym::new(character.into()),
         _ => Keysym::new(UNICODE_KEYSYM_FLAG | u32::from(character)),
     }
 }

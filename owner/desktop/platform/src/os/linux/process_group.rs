@@ -1,8 +1,9 @@
 //! A process group that cannot outlive this process, even if that is ended by SIGKILL.
 //!
-//! A shell, called the watcher, leads the group and waits for its standard input to close. The
-//! kernel closes that input in whatever way this process ends. A parent-death signal would not be
-//! enough, because it fires when the spawning *thread* ends, and it removes no files.
+//! A shell, called the watcher, leads the group and waits for its standard input to close. It then
+//! ends the group's programs and removes their folder. No matter how this process ends, the kernel
+//! closes that input. Linux's parent-death signal would not be enough, because it fires when the
+//! spawning *thread* ends, and it removes no files.
 
 use std::io::{self, Read};
 use std::net::Shutdown;
@@ -18,6 +19,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 /// The script of the group's leader. `$0` is the folder to remove, and `$@` is the command.
 const WATCHER_SCRIPT: &str = concat!(
+    // The command runs in the background.
     r#""$@" & "#,
     // The watcher closes its own copy of standard output, so that a reader sees the end of the
     // output if the command dies.
@@ -84,7 +86,7 @@ impl Drop for ProcessGroup {
         self.watcher_input
             .shutdown(Shutdown::Write)
             .or_debug("cannot tell a process group to end");
-        // This read ends when the watcher does.
+        // This read waits until the watcher exits, or until `EXIT_TIMEOUT` has passed.
         self.watcher_input
             .read_to_end(&mut Vec::new())
             .or_warn("a process group did not end in time");

@@ -132,6 +132,7 @@ impl VirtualDisplay {
         command.args(["--session", "--nofork", "--print-address", "--address=unix:runtime=yes"]);
         command.envs(self.env());
         command.env("XDG_RUNTIME_DIR", self.folder.path());
+        // The services that the bus starts must not find the owner's Wayland desktop.
         command.env_remove("WAYLAND_DISPLAY");
         command
             .stdin(Stdio::null())
@@ -183,6 +184,7 @@ fn authority_entry(cookie: &Cookie) -> Vec<u8> {
     const ANY_DISPLAY: &[u8] = b"";
 
     let mut entry = ANY_FAMILY.to_be_bytes().to_vec();
+    // Each of the remaining fields is preceded by its length.
     for field in [ANY_HOST, ANY_DISPLAY, COOKIE_PROTOCOL, cookie] {
         entry.extend((field.len() as u16).to_be_bytes());
         entry.extend(field);

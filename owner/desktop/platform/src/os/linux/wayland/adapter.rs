@@ -44,16 +44,16 @@ impl Adapter for Wayland {
             return Vec::new();
         };
         // The portal is asked only if the compositor's own protocols fall short.
-        let portal = LazyCell::new(portal::support);
+        let portal_support = LazyCell::new(portal::support);
 
         let mut capabilities = Vec::new();
         if sway::is_running() {
             capabilities.push(Capability::Windows);
         }
-        if screencopy::is_offered(&client) || portal.has_screenshots {
+        if screencopy::is_offered(&client) || portal_support.has_screenshots {
             capabilities.push(Capability::Screenshot);
         }
-        if devices::is_offered(&client) || portal.has_input {
+        if devices::is_offered(&client) || portal_support.has_input {
             capabilities.push(Capability::Input);
         }
         if clipboard::is_offered(&client) {
@@ -80,7 +80,8 @@ impl Windows for Wayland {
         sway::focused()
     }
 
-    /// sway does not say whose dialog a window is, and a guess could send input to the wrong one.
+    /// A window belongs only to itself here. sway does not say which window owns a dialog, and a
+    /// guess could send input to the wrong window.
     fn belongs_to(&self, id: Option<WindowId>, owner: WindowId) -> Result<bool> {
         sway::require_exists(owner)?;
         Ok(id == Some(owner))

@@ -168,8 +168,8 @@ impl Client {
         }
     }
 
-    /// Sends what fits in the socket, waits until it can be read or written, and reads what has
-    /// come.
+    /// Sends as many requests as the socket takes. Then waits for the socket to be ready, and reads
+    /// any events that have arrived.
     fn exchange(&self, deadline: Option<Instant>) -> Result<()> {
         let awaited = match self.connection.flush() {
             Ok(()) => PollFlags::IN,
@@ -185,8 +185,9 @@ impl Client {
             Error::new(ErrorKind::Failed, format!("the Wayland compositor did not answer: {error}"))
         })?;
         match reader.read() {
-            Err(error) if !would_block(&error) => Err(connection_lost(error)),
-            _ => Ok(()),
+            Ok(_event_count) => Ok(()),
+            Err(error) if would_block(&error) => Ok(()),
+            Err(error) => Err(connection_lost(error)),
         }
     }
 
