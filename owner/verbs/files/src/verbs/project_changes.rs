@@ -70,10 +70,12 @@ async fn run(cx: Cx, job: Job) -> Result<Reply> {
         let Snapshot { state, watcher } = cx
             .blocking(move |cx| snapshot(cx, &root).map_err(|error| files::about(&root, error)))
             .await?;
-        if job.known_state.as_ref() != Some(&state) {
+        let is_news_to_caller = job.known_state.as_ref() != Some(&state);
+        if is_news_to_caller {
             return Ok(Reply { state });
         }
 
+        // A change may be to an ignored file, so the loop then compares the states again.
         tokio::select! {
             () = watcher.changed() => watcher.debounce(QUIET_PERIOD, MAX_DEBOUNCE).await,
             // For this verb the timeout is no failure. It means that nothing has changed.

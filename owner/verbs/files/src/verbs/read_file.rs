@@ -91,8 +91,9 @@ struct Job {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
+    let first_line = args.first_line();
     let last_line = args.end_line.unwrap_or(u64::MAX);
-    let are_lines_valid = (1..=last_line).contains(&args.first_line());
+    let are_lines_valid = first_line >= 1 && first_line <= last_line;
     let has_lines = args.start_line.is_some() || args.end_line.is_some();
     let has_lines_and_offset = has_lines && args.offset.is_some();
     if !are_lines_valid || has_lines_and_offset {
@@ -143,9 +144,10 @@ fn read(
 
     let ByteRange { start, length } = find_range(&mut file, args, check_stopped)?;
     let bytes = file.bytes_at(start, length + LOOKAHEAD_BYTES)?;
-    let available = bytes.len().min(length as usize);
-    let last_line_end = find_last_line_end(&bytes[..available], format.charset, args);
-    let wanted_length = last_line_end.unwrap_or(available);
+    let length_without_lookahead = bytes.len().min(length as usize);
+    let last_line_end =
+        find_last_line_end(&bytes[..length_without_lookahead], format.charset, args);
+    let wanted_length = last_line_end.unwrap_or(length_without_lookahead);
 
     let Decoded { text: content, byte_count } = if args.wants_text() {
         decode_whole_characters(format.charset, &bytes, wanted_length)
@@ -162,11 +164,12 @@ fn read(
     }
 
     let has_more = byte_count < bytes.len();
+    let reached_end_line = last_line_end.is_some();
     let end = start + byte_count as u64;
     Ok(Reply {
         content,
         size: file.size,
-        truncated: has_more && last_line_end.is_none(),
+        truncated: has_more && !reached_end_line,
         next_offset: if has_more { Some(end) } else { None },
         encoding: describe_bom(format),
     })

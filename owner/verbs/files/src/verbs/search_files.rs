@@ -235,6 +235,7 @@ impl<'a> Search<'a> {
                 let outcome = self.search_file(entry.name, || entry.open());
                 self.reply.add_outcome(entry.name, outcome);
             }
+            // If the call times out or is cancelled, its error carries the matches so far.
             self.cx.check_stopped().map_err(|error| error.with_all(&self.reply))?;
             if self.reply.truncated {
                 return Ok(Next::Stop);
@@ -264,14 +265,15 @@ impl<'a> Search<'a> {
             return Ok(FileKind::Binary);
         }
 
-        // The sink is given each matching line, and says whether to go on.
+        // The sink is given each matching line, and returns `Ok(true)` to go on to the next.
         let sink = sinks::Bytes(|line_number, bytes: &[u8]| {
             // What matches in a malformed line may be half of a character, so the line is skipped.
             let Ok(line) = str::from_utf8(bytes) else { return Ok(true) };
             let text = excerpt(line, find_match_start(matcher, bytes));
             let found = Match { path: name.to_owned(), line: Some(line_number), text: Some(text) };
             self.reply.add_match(found, limit);
-            Ok(!self.reply.truncated && !args.files_only)
+            let is_done_with_file = self.reply.truncated || args.files_only;
+            Ok(!is_done_with_file)
         });
         self.searcher.search_reader(matcher, &mut stream, sink)?;
 

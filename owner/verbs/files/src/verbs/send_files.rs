@@ -80,10 +80,11 @@ struct Target {
 
 impl Destination for Job {
     fn path_of(&self, name: &str) -> Result<PathBuf> {
-        let (top_name, rest) = name.split_once('/').unwrap_or((name, ""));
-        match self.targets.get(top_name) {
-            Some(target) if rest.is_empty() => Ok(target.path.clone()),
-            Some(target) if target.is_folder => Ok(path_under(&target.path, rest)),
+        // A name is that of an offered file or folder, followed by a path inside it, if any.
+        let (offered_name, inner_path) = name.split_once('/').unwrap_or((name, ""));
+        match self.targets.get(offered_name) {
+            Some(target) if inner_path.is_empty() => Ok(target.path.clone()),
+            Some(target) if target.is_folder => Ok(path_under(&target.path, inner_path)),
             _ => Err(protocol_violation("it sent a file that it had not offered")),
         }
     }

@@ -35,7 +35,8 @@ fn plan(args: SyncArgs, plan: &mut Plan<'_>) -> Result<Job> {
     // A malformed pattern is refused before the owner is asked anything.
     args.excluding.compile()?;
     let requested = files::expand(&args.path)?;
-    if args.direction == Direction::Pull || args.dry_run {
+    let only_reads_desktop = args.direction == Direction::Pull || args.dry_run;
+    if only_reads_desktop {
         let root = plan.read(&requested)?;
         return Ok(Job { root, args });
     }

@@ -88,6 +88,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
     };
 
     let bytes = content.as_bytes();
+    // Content that holds a private key would make the file a secret, so the plan must know of it.
     let holds_key = keys::holds_key(&requested, bytes);
     let path = if args.append {
         plan.append(&requested, holds_key)?
