@@ -23,7 +23,7 @@ const ANY_PORT: u16 = 0;
 pub enum Direction {
     /// The desktop listens, on this port if it is free.
     Forward { preferred_port: u16 },
-    /// The relay listens.
+    /// The relay listens, and the desktop dials the target.
     Reverse,
 }
 
@@ -51,15 +51,15 @@ impl Tunnels {
         direction: Direction,
     ) -> Result<Arc<Tunnel>> {
         let _opening = self.opening.lock().await;
-        let of_relay = self.find(|tunnel| tunnel.principal == origin.principal);
-        if let Some(existing) = of_relay.iter().find(|tunnel| tunnel.id == id) {
+        let relay_tunnels = self.find(|tunnel| tunnel.principal == origin.principal);
+        if let Some(existing) = relay_tunnels.iter().find(|tunnel| tunnel.id == id) {
             let has_same_direction = existing.is_reverse() == (direction == Direction::Reverse);
             if existing.target != target || !has_same_direction {
                 return Err(Error::invalid("That tunnelId is another tunnel's."));
             }
             return Ok(existing.clone());
         }
-        if of_relay.len() >= MAX_PER_RELAY {
+        if relay_tunnels.len() >= MAX_PER_RELAY {
             let message = format!("A relay may have {MAX_PER_RELAY} tunnels.");
             return Err(Error::new(Code::BUSY, message).hint("Close one first."));
         }
@@ -124,12 +124,12 @@ impl Tunnels {
         mut stream: Stream,
         is_allowed: impl Fn(SocketAddr) -> bool,
     ) {
-        let id = read_tunnel_id(&mut stream).await;
-        let named = self.find(|tunnel| {
-            let is_named = id.as_ref() == Some(&tunnel.end.id);
-            is_named && tunnel.principal == principal && tunnel.is_reverse()
+        let requested_id = read_tunnel_id(&mut stream).await;
+        let matching = self.find(|tunnel| {
+            let has_requested_id = requested_id.as_ref() == Some(&tunnel.end.id);
+            has_requested_id && tunnel.principal == principal && tunnel.is_reverse()
         });
-        match named.first() {
+        match matching.first() {
             Some(tunnel) => tunnel.end.serve(stream, dial(&tunnel.target, is_allowed)).await,
             None => refuse(stream, "the desktop has no such tunnel").await,
         }

@@ -1,7 +1,8 @@
-//! What a daemon that has ended for an update leaves for the executable's `main`.
+//! Handing an update over from the daemon to the executable's `main`.
 //!
-//! By then the release is *staged*, which means unpacked beside the installed executables. `main`
-//! tries it on a copy of the state, swaps it in, and notes how that went.
+//! The daemon *stages* a release, which means that it unpacks the release beside the installed
+//! executables. Then the daemon ends. `main` tries the release on a copy of the state, swaps it in,
+//! and notes how that went.
 
 use std::io;
 

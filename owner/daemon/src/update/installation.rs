@@ -49,7 +49,8 @@ pub struct Installation {
 impl Installation {
     /// Finds the installation that the executable `daemon` belongs to.
     ///
-    /// `tag` names the staging folder, and keeps apart the daemons that share one installation.
+    /// `tag` goes in the staging folder's name, so that daemons which share one installation each
+    /// have a staging folder of their own.
     pub(super) fn of(daemon: &Path, tag: &str) -> Self {
         let staging_name = format!(".adom-update-{tag}");
         if let Some(bundle) = bundle_of(daemon) {
@@ -110,7 +111,8 @@ impl Installation {
 
     /// Returns the path of the new daemon's executable, as it waits to be swapped in.
     pub fn staged_daemon(&self) -> PathBuf {
-        match self.parts.last() {
+        let part_with_daemon = self.parts.last();
+        match part_with_daemon {
             Some(part) if part.name != MAC_BUNDLE => self.new_path(part),
             _ => {
                 let bundle = self.staging.join(NEW_FOLDER).join(MAC_BUNDLE);

@@ -146,7 +146,7 @@ impl Updater {
     /// Removes what an earlier run had staged, and recalls why its update failed if it did.
     pub(super) async fn take_up_earlier_run(self: &Arc<Self>) {
         let checking = self.checking.lock().await;
-        // At any other stage, a check in this run came first, and the staging folder is in use.
+        // If the stage is past `Idle`, this run has already begun to use the staging folder.
         if self.progress().stage == UpdateStage::Idle {
             let updater = self.clone();
             let removal = run_blocking(move || {
@@ -217,15 +217,15 @@ impl Updater {
     fn record_check(&self, found: &FeedResult, source: FeedSource) -> bool {
         let mut progress = self.progress.lock();
         progress.last_error.clone_from(&found.earlier_failure);
-        let is_known = progress
+        let is_different_release = progress
             .latest
             .as_ref()
-            .is_some_and(|old| old.sha256 == found.release.sha256);
+            .is_none_or(|previous| previous.sha256 != found.release.sha256);
         // A staged release gives way only to a different one. One that is being downloaded or
         // installed is left to finish.
         let replaces_latest = match progress.stage {
             UpdateStage::Idle => true,
-            UpdateStage::Ready => !is_known,
+            UpdateStage::Ready => is_different_release,
             UpdateStage::Downloading | UpdateStage::Applying => false,
         };
         if !replaces_latest {
@@ -281,7 +281,8 @@ impl Updater {
         staged
     }
 
-    /// Decides that the daemon's next end is an update. The caller must then make it quit.
+    /// Marks the staged release to be installed when the daemon ends. The caller must then make the
+    /// daemon quit.
     ///
     /// `own_calls` is how many of the calls in progress are the caller's own, and do not count as
     /// work that the update would cut short.

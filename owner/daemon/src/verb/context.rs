@@ -158,10 +158,10 @@ impl Cx {
         &self.context.process_mark
     }
 
-    /// Records that this call's processes go on after it, until the guard is dropped.
+    /// Records that this call's processes outlive the call. The record lasts until it is dropped.
     ///
-    /// If the daemon crashes before then, its next run kills them. This blocks on the journal, so
-    /// call it on a blocking thread.
+    /// If the daemon crashes before then, its next run kills the processes. This blocks on the
+    /// journal, so call it on a blocking thread.
     pub fn record_job(&self) -> Result<JobRecord> {
         let services = self.services();
         services.journal.add_job(self.mark())?;
@@ -175,11 +175,11 @@ impl Cx {
     /// Withdraws this principal's prompts whose caller matches, and returns how many there were.
     pub fn withdraw_own_prompts(&self, matches: impl Fn(&Caller) -> bool) -> usize {
         let message = format!("Its prompt was withdrawn by {}.", self.call().verb);
-        let is_meant = |prompt: &Prompt| {
+        let should_withdraw = |prompt: &Prompt| {
             self.owns(prompt.question.origin.principal) && matches(&prompt.question.caller)
         };
         let prompts = &self.services().gate.prompts;
-        prompts.withdraw(is_meant, &Error::new(Code::CANCELLED, message))
+        prompts.withdraw(should_withdraw, &Error::new(Code::CANCELLED, message))
     }
 
     /// Tells a caller who is watching how the call is going.

@@ -66,7 +66,7 @@ impl Verb {
     /// Declares a verb that first works out what it will do.
     ///
     /// `plan_call` runs on a blocking thread. It may look at the disk, but must change nothing.
-    /// The owner approves what it declares, and `run` is given what it returns.
+    /// The owner approves what it declares in the [`Plan`]. Its result is then passed to `run`.
     pub fn planned<Args, Planned, Output, Run>(
         spec: VerbSpec,
         plan_call: fn(Args, &mut Plan<'_>) -> Result<Planned>,
@@ -80,7 +80,8 @@ impl Verb {
     {
         Self::untyped(spec.typed::<Args, Output>(), move |spec, args, plan| {
             let planned = plan_call(spec.decode(args)?, plan)?;
-            Ok(Box::new(move |cx| run(cx, planned).map(Reply::from).boxed()))
+            let job: Job = Box::new(move |cx| run(cx, planned).map(Reply::from).boxed());
+            Ok(job)
         })
     }
 
