@@ -18,10 +18,18 @@ pub fn broadcast(request: &Request) -> Result<Reply> {
     if targets.is_empty() {
         return Err(Error::no_desktop());
     }
-    let thread_count = targets.len().min(MAX_CONCURRENT_CALLS);
-    let queue = Mutex::new(targets.into_iter().map(|target| target.name).collect());
+    let names = targets.into_iter().map(|target| target.name).collect();
+    let mut replies = call_concurrently(request, names)?;
+    replies.sort_by_cached_key(|(name, _reply)| name.to_lowercase());
+    Ok(Reply::broadcast(replies))
+}
 
-    let mut replies = std::thread::scope(|scope| {
+/// Calls the named desktops from several threads, and returns each name with its reply.
+fn call_concurrently(request: &Request, names: VecDeque<String>) -> Result<Vec<(String, Reply)>> {
+    let thread_count = names.len().min(MAX_CONCURRENT_CALLS);
+    let queue = Mutex::new(names);
+
+    std::thread::scope(|scope| {
         let mut threads = Vec::new();
         for _ in 0..thread_count {
             threads.push(scope.spawn(|| call_queued_desktops(request, &queue)));
@@ -31,11 +39,8 @@ pub fn broadcast(request: &Request) -> Result<Reply> {
             let from_thread = thread.join().map_err(|_| Error::internal("a thread failed"))?;
             replies.extend(from_thread);
         }
-        Result::<_>::Ok(replies)
-    })?;
-
-    replies.sort_by_cached_key(|(name, _reply)| name.to_lowercase());
-    Ok(Reply::broadcast(replies))
+        Ok(replies)
+    })
 }
 
 /// Calls one desktop after another until the queue is empty, and returns each name with its reply.

@@ -53,7 +53,8 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
             Event::Data(_) => Ok(()),
         };
 
-        // If the desktop broke off the transfer, its next message gives the real reason.
+        // An error ends the call, unless the desktop broke off a transfer. In that case the loop
+        // goes on, because the next event gives the real reason.
         if let Err(error) = handled
             && !conversation.was_interrupted()
         {
@@ -63,7 +64,7 @@ pub fn call_desktop(request: &Request) -> Result<Reply> {
     }
 }
 
-/// Runs a verb that needs no arguments on the desktop that `request` is for, and gives its result.
+/// Runs `verb`, with no arguments, on the same desktop as `request`, and returns its result.
 pub fn ask_desktop<T: DeserializeOwned>(request: &Request, verb: &str) -> Result<T> {
     call_desktop(&request.for_verb(verb, Fields::new()))?.into_result()
 }
@@ -73,7 +74,7 @@ struct PingResult {
     name: String,
 }
 
-/// Asks the desktop that `request` is for what its name is.
+/// Returns the name of the desktop that `request` is addressed to.
 pub fn desktop_name(request: &Request) -> Result<String> {
     let PingResult { name } = ask_desktop(request, "ping")?;
     Ok(name)

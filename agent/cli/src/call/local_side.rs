@@ -19,7 +19,7 @@ pub struct LocalSide {
     uploads: Uploads,
     /// Only `sync_dir` has this.
     sync: Option<FolderSync>,
-    /// The record for `file_undo`, which is made when the first file comes.
+    /// The record that lets `file_undo` undo a pull. It is begun when the first file arrives.
     pull_record: Option<PullRecord>,
     downloaded: Option<Report>,
     screenshots: Option<Screenshots>,
@@ -160,7 +160,8 @@ fn save_to(request: &Request) -> Result<Option<PathBuf>> {
     request.text_arg("saveTo").map(local_path).transpose()
 }
 
-/// Returns the folder for a call's files. Only a verb that just fetches files can omit `saveTo`.
+/// Returns the folder in which to save a call's files. The call must name it in `saveTo`, unless
+/// the verb does nothing but fetch files.
 fn download_folder(request: &Request) -> Result<PathBuf> {
     let folder = match save_to(request)? {
         Some(folder) => folder,

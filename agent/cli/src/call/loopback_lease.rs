@@ -56,9 +56,9 @@ fn owning_thread(request: &Request) -> Option<&str> {
 }
 
 fn send_to_relay(request: &Request, lease: LeaseRequest) -> Result<()> {
-    // A daemon on this computer shares its loopback with the agent already.
     let endpoint = Endpoint::for_request(request)?;
     if !endpoint.is_relay() {
+        // The call goes to a daemon on this machine, whose browser can already reach the loopback.
         return Ok(());
     }
     let reply = call_relay(&request.for_verb(LOOPBACK_LEASE, to_args(lease)))?;

@@ -39,6 +39,7 @@ pub fn fields_added_by_cli(verb: &str) -> Vec<Param> {
 
 /// Describes the fields of `T` as result fields that are not always present.
 pub fn optional_fields_of<T: JsonSchema>() -> Vec<Param> {
+    // A verb's description can derive fields from a type, so a throwaway one is made for `T`.
     let nameless_verb = VerbSpec::new("", "", "").typed::<Nothing, T>();
     let mut fields = nameless_verb.returns;
     for field in &mut fields {

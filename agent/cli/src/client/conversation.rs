@@ -1,7 +1,7 @@
 //! The caller's side of one call's messages.
 //!
-//! When the connection is lost, this goes back to the same desktop and carries on from the last
-//! message that each side has seen. The code above it does not notice.
+//! When the connection is lost, a [`Conversation`] reconnects to the same desktop and carries on
+//! from the last message that each side has seen. The code that uses it does not notice.
 //!
 //! A *signal* is a message about the connection, and a *note* is a message about the call.
 
@@ -127,7 +127,7 @@ impl<'a> Conversation<'a> {
     /// Sends a piece of a file stream, and waits until there is room for another.
     pub(super) fn send_data(&mut self, data: &[u8]) -> io::Result<()> {
         self.ledger.queue(Message::data(data));
-        // The next exchange meets the same failure, and resumes the call.
+        // If sending fails, the next exchange fails too, and the call is then resumed.
         self.send_pending().or_debug("cannot send file data");
 
         while !self.ledger.has_room() {
@@ -217,9 +217,10 @@ impl<'a> Conversation<'a> {
         self.socket.send(Signal::Ack { seen }.encode())
     }
 
-    /// Tries to get back to the call after the connection was lost, until the timeout. It returns
-    /// [`Event::Restart`] if the desktop starts the call again, and `None` if the call just goes
-    /// on.
+    /// Reconnects after the connection was lost, and keeps trying until `resume_timeout`.
+    ///
+    /// Returns [`Event::Restart`] if the desktop starts the call again from its beginning, and
+    /// `None` if the call carries on from where it was.
     fn resume(&mut self) -> Result<Option<Event>> {
         if self.may_keep_trying() {
             let desktop = &self.route.name;

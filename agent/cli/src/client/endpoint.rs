@@ -134,11 +134,12 @@ fn find_local_daemon(home: &Home) -> Option<SocketAddr> {
 
 /// Says whether to search for a daemon that has not published its address. The answer is no if the
 /// caller means a particular server, because the search could find a different one.
-///
-/// A caller means a particular server if it chose a state folder or a token, or if a relay has run
-/// on this machine.
 fn may_search_for_daemon(home: &Home) -> bool {
-    home.is_default() && env::text("ADOM_AUTH_TOKEN").is_none() && !Store::folder_in(home).exists()
+    let chose_state_folder = !home.is_default();
+    let chose_token = env::text("ADOM_AUTH_TOKEN").is_some();
+    let relay_has_run_here = Store::folder_in(home).exists();
+    let means_particular_server = chose_state_folder || chose_token || relay_has_run_here;
+    !means_particular_server
 }
 
 fn service_answers(address: SocketAddr, service: &str, timeout: Duration) -> bool {

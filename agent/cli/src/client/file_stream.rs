@@ -58,7 +58,8 @@ impl Write for FileWriter<'_, '_> {
         if self.unsent.len() == CHUNK {
             self.flush()?;
         }
-        let count = bytes.len().min(CHUNK - self.unsent.len());
+        let room = CHUNK - self.unsent.len();
+        let count = bytes.len().min(room);
         self.unsent.extend_from_slice(&bytes[..count]);
         Ok(count)
     }
