@@ -50,8 +50,8 @@ impl ProtectedProcesses {
 
     /// Fails if the target is a protected window. It costs nothing while no process is protected.
     pub fn check_target(&self, adapter: &dyn Adapter, target: Target) -> Result<()> {
-        let is_anything_protected = !self.lock().is_empty();
-        if !is_anything_protected {
+        let is_nothing_protected = self.lock().is_empty();
+        if is_nothing_protected {
             return Ok(());
         }
 
@@ -62,7 +62,7 @@ impl ProtectedProcesses {
         };
         // A desktop that hides its windows, as GNOME on Wayland does, cannot be checked.
         let found = found.or_debug("cannot tell which window an action would reach");
-        let Some(Some(id)) = found else { return Ok(()) };
+        let Some(id) = found.flatten() else { return Ok(()) };
 
         let windows = adapter.list()?;
         match windows.iter().find(|window| window.id == id) {

@@ -21,8 +21,8 @@ pub fn require_interactive() -> Result<()> {
 
 /// Fails while something other than the owner's desktop is on the screen.
 pub fn require_unlocked() -> Result<()> {
-    // The lock screen leaves the ordinary desktop active, and a secure screen leaves the session
-    // unlocked. So the session and the desktop are both checked.
+    // Two checks are needed. The lock screen shows only in the session's state. A secure screen
+    // shows only in that the ordinary desktop no longer gets the input.
     match session::state() {
         Some(SessionState::Disconnected) => Err(locked(
             "the Windows session is disconnected",

@@ -12,8 +12,8 @@ pub fn maximize(window: Window) -> Result<()> {
 }
 
 pub fn minimize(window: Window) -> Result<()> {
-    // `MinimizeInactive` leaves the focus alone. So it is not used on the focused window, because
-    // the focus would stay on a window that is out of sight.
+    // `MinimizeInactive` leaves the focus alone. The focused window needs `Minimize`, or it would
+    // keep the focus while out of sight.
     let has_keyboard = inspect::foreground() == Some(window);
     let command = if has_keyboard {
         ShowCommand::Minimize

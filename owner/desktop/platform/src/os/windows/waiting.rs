@@ -31,9 +31,11 @@ struct ThreadPermit;
 impl ThreadPermit {
     fn acquire() -> Option<Self> {
         let count_before = THREAD_COUNT.fetch_add(1, Ordering::Relaxed);
-        // If the permit is not returned, dropping it undoes the addition.
-        let permit = Self;
-        if count_before < MAX_THREADS { Some(permit) } else { None }
+        if count_before >= MAX_THREADS {
+            THREAD_COUNT.fetch_sub(1, Ordering::Relaxed);
+            return None;
+        }
+        Some(Self)
     }
 }
 

@@ -14,7 +14,8 @@ const PNG_END: &[u8] = b"\0\0\0\0IEND\xAE\x42\x60\x82";
 /// These formats mark a secret by being there at all.
 const SECRET_MARKS: [&str; 2] =
     ["ExcludeClipboardContentFromMonitorProcessing", "Clipboard Viewer Ignore"];
-/// This format holds a 32-bit number, which is zero for a secret.
+/// This format says whether the content may be kept in the clipboard's history. It holds a 32-bit
+/// number, which is zero for a secret.
 const HISTORY_PERMISSION: &str = "CanIncludeInClipboardHistory";
 
 /// Says whether a password manager has marked the content. Password managers differ in which mark
@@ -32,7 +33,7 @@ pub fn is_secret(
         return false;
     }
 
-    // A permission that cannot be read counts as a refusal.
+    // If the number cannot be read, the content counts as a secret.
     let Some(bytes) = read(HISTORY_PERMISSION) else { return true };
     let Some(&number) = bytes.first_chunk() else { return true };
     u32::from_le_bytes(number) == 0

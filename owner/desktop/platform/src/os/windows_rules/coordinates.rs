@@ -21,9 +21,10 @@ pub fn to_absolute_mouse_units(pixel: Point, screen: Rect) -> Point {
 fn to_mouse_units(pixel: i32, screen_start: i32, screen_length: u32) -> i32 {
     // Windows rounds down when it converts back to pixels, so this aims at the pixel's middle.
     // Counting in half pixels keeps that a whole number.
-    let half_pixels = 2 * (i64::from(pixel) - i64::from(screen_start)) + 1;
+    let offset = i64::from(pixel) - i64::from(screen_start);
+    let half_pixels_to_middle = 2 * offset + 1;
     let screen_half_pixels = 2 * i64::from(screen_length.max(1));
-    let units = half_pixels * MOUSE_UNITS / screen_half_pixels;
+    let units = half_pixels_to_middle * MOUSE_UNITS / screen_half_pixels;
     units.clamp(0, MOUSE_UNITS - 1) as i32
 }
 

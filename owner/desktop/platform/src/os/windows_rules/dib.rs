@@ -40,14 +40,15 @@ pub fn encode(picture: &Picture) -> Vec<u8> {
     const PLANES: u32 = 1;
 
     let stride = row_stride(picture.width, DEPTH as usize);
-    // These are the first fields in order, up to the size of the pixels. The rest are zero.
+    let size_of_all_rows = stride as u32 * picture.height;
+    // These are the header's first fields, in order. The rest are zero.
     let header = [
         BASIC_HEADER_SIZE as u32,
         picture.width,
         picture.height,
         (DEPTH << 16) | PLANES,
         STANDARD_MASKS,
-        stride as u32 * picture.height,
+        size_of_all_rows,
     ];
     let mut dib: Vec<_> = header.into_iter().flat_map(u32::to_le_bytes).collect();
     dib.resize(BASIC_HEADER_SIZE, 0);
@@ -127,7 +128,8 @@ impl Header {
 
         let mut palette_offset = size;
         if compression == OWN_MASKS {
-            // The masks follow a basic header, and some programs repeat them after a longer one.
+            // Masks that follow the header lie before the palette, and are skipped. They always
+            // follow a basic header. A longer header contains them, but some programs repeat them.
             let colour_masks = dib.get(RED_MASK_FIELD..ALPHA_MASK_FIELD)?;
             if dib.get(size..)?.starts_with(colour_masks) {
                 palette_offset += colour_masks.len();
@@ -193,8 +195,9 @@ fn pixel_value(row: &[u8], column: usize, depth: usize, palette: &[u8]) -> u32 {
 
     // Where a byte holds several pixels, the leftmost is in its highest bits.
     let shift = 8 - depth - bit_offset % 8;
-    let index = (usize::from(row[byte_offset]) >> shift) & ((1 << depth) - 1);
-    field(palette, index * FIELD_SIZE).unwrap_or(0)
+    let index_mask: usize = (1 << depth) - 1;
+    let palette_index = (usize::from(row[byte_offset]) >> shift) & index_mask;
+    field(palette, palette_index * FIELD_SIZE).unwrap_or(0)
 }
 
 /// Scales the bits under `mask` to the range of a byte. An empty mask gives 0.

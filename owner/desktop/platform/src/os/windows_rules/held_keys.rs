@@ -8,7 +8,9 @@ use crate::{Error, ErrorKind, Key, Result};
 
 // These are the bits by which `VkKeyScanEx` says which modifiers a character needs.
 const NEEDS_SHIFT: u8 = 1;
-const NEEDS_CONTROL_AND_ALT: u8 = 2 | 4;
+const NEEDS_CONTROL: u8 = 2;
+const NEEDS_ALT: u8 = 4;
+const NEEDS_CONTROL_AND_ALT: u8 = NEEDS_CONTROL | NEEDS_ALT;
 
 struct HeldKey {
     key: Key,
@@ -72,7 +74,8 @@ impl HeldKeys {
         {
             return Some(codes);
         }
-        // A character that has no key can be sent as text, but modifiers would not apply to that.
+        // A character that has no key can be sent as text. Modifiers do not apply to text, so that
+        // is done only while no key is down.
         if self.keys.is_empty() {
             Some(text_units(character))
         } else {

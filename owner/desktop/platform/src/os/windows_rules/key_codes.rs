@@ -36,7 +36,8 @@ pub enum Stroke {
 /// Says whether a key's event needs the "extended" flag. Without the flag, an arrow key counts as
 /// the keypad's arrow.
 pub fn is_extended(virtual_key: u16) -> bool {
-    // The first range is the paging keys, Home, End and the arrows.
+    // The first range is the paging keys, Home, End and the arrows. The second is the two Windows
+    // keys and the menu key.
     matches!(
         virtual_key,
         PAGE_UP..=DOWN_ARROW | INSERT | DELETE | LEFT_WINDOWS..=CONTEXT_MENU | RIGHT_ALT

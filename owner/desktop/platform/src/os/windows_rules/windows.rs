@@ -10,7 +10,8 @@ const SHELL_CLASSES: &[&str] =
     &["Progman", "WorkerW", "Shell_TrayWnd", "Shell_SecondaryTrayWnd", "Ghost"];
 const MENU_CLASS: &str = "#32768";
 const SHADOW_CLASS: &str = "SysShadow";
-/// Owners can change while they are being followed, and so seem to form a loop.
+/// The limit on a chain of owners. They can change while the chain is being followed, and so seem
+/// to form a loop.
 const MAX_OWNERS: usize = 32;
 /// The values that the upper 16 bits of a real window's handle can have. Those bits count how often
 /// the handle has been reused.
@@ -45,9 +46,13 @@ impl WindowProperties {
 
     /// Says whether a person would call it a window.
     pub fn is_listed(&self) -> bool {
-        let is_ordinary = !self.is_tool && (self.has_caption || !self.title.is_empty());
         let is_of_shell = SHELL_CLASSES.contains(&self.class.as_str());
-        self.is_drawn() && (self.is_app || is_ordinary) && !is_of_shell
+        if is_of_shell || !self.is_drawn() {
+            return false;
+        }
+        let is_titled = self.has_caption || !self.title.is_empty();
+        let is_ordinary = is_titled && !self.is_tool;
+        self.is_app || is_ordinary
     }
 
     /// Says whether it is a menu, a drop-down list or a tooltip. These often name no owner.
