@@ -46,9 +46,10 @@ impl CursorArgs {
     pub async fn place(&self, cx: &Cx, point: Option<Point>) -> Result<CursorUpdate> {
         let label = clipped(self.label.as_deref().unwrap_or_default(), MAX_LABEL_BYTES);
         let change = |overlays: &mut Overlays| {
-            overlays.cursor =
-                point.map(|point| (Cursor { tip: [point.x, point.y], label }, self.expiry()));
-            Ok(std::mem::take(&mut overlays.cursor_expired))
+            let cursor = point.map(|point| Cursor { tip: [point.x, point.y], label });
+            overlays.cursor = cursor.map(|cursor| (cursor, self.expiry()));
+            let had_expired = std::mem::take(&mut overlays.cursor_expired);
+            Ok(had_expired)
         };
         let OverlayChange { value: had_expired, is_withheld } =
             cx.services().change_overlays(change).await?;

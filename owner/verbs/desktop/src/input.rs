@@ -32,11 +32,12 @@ pub fn send_until_stopped(
     send: impl FnOnce(&dyn Fn() -> bool) -> adom_platform::Result<()>,
 ) -> Result<()> {
     let is_stopped = || cx.check_stopped().is_err();
-    let Err(error) = send(&is_stopped).explained() else {
+    let Err(input_error) = send(&is_stopped).explained() else {
         return Ok(());
     };
-    let Err(stop) = cx.check_stopped() else {
-        return Err(error);
+    let Err(stop_error) = cx.check_stopped() else {
+        return Err(input_error);
     };
-    Err(Error { message: format!("{} {}", stop.message, error.message), ..stop })
+    let message = format!("{} {}", stop_error.message, input_error.message);
+    Err(Error { message, ..stop_error })
 }

@@ -166,7 +166,9 @@ fn short_snapshot(cx: &Cx, window: &OpenWindow) -> Result<String> {
 }
 
 fn read_lines(cx: &Cx, window: Option<&AppWindow>) -> Option<Vec<Line>> {
-    refs::outline_window(cx, window?, usize::MAX).or_debug("cannot read the observed window")
+    let window = window?;
+    let no_line_limit = usize::MAX;
+    refs::outline_window(cx, window, no_line_limit).or_debug("cannot read the observed window")
 }
 
 /// Waits for the application to stop announcing changes, and returns whether it did so in time.
@@ -184,7 +186,8 @@ fn all_except<'a>(
     windows: &'a [OpenWindow],
     excluded: &'a [OpenWindow],
 ) -> impl Iterator<Item = &'a OpenWindow> {
-    windows
-        .iter()
-        .filter(|window| !excluded.iter().any(|other| other.is_same(window)))
+    windows.iter().filter(move |window| {
+        let is_excluded = excluded.iter().any(|other| other.is_same(window));
+        !is_excluded
+    })
 }

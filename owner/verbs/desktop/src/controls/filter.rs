@@ -75,7 +75,7 @@ impl Filter {
             Some(wanted) => nearest(wanted, names),
             None => Vec::new(),
         };
-        let similar = tree
+        let similar_controls = tree
             .root
             .descendants()
             .filter(|node| similar_names.contains(&node.name.as_str()));
@@ -83,7 +83,7 @@ impl Filter {
         let caveat = if tree.truncated { ", as far as it was read" } else { "" };
         let message = format!("No such control is in {:?}{caveat}.", window.title());
         Error::new(Code::CONTROL_NOT_FOUND, message)
-            .with("candidates", refs::candidates(cx, window, similar))
+            .with("candidates", refs::candidates(cx, window, similar_controls))
             .hint("desktop_snapshot shows what is there. A dialog is a window of its own.")
     }
 }
@@ -108,6 +108,7 @@ fn remove_redundant_labels(matches: &mut Vec<&Node>) {
     });
 }
 
+/// Returns whether a node only shows something, and cannot be pressed.
 fn is_label(node: &Node) -> bool {
     node.role.is_passive() && !node.invokable
 }
@@ -153,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn only_contains_matches_part_of_a_name() {
+    fn part_of_a_name_matches_as_contains_but_not_as_name() {
         let containing = Filter { contains: Some("SAVE".into()), ..Filter::default() };
 
         assert_eq!(matching_roles(containing), [Role::Button, Role::Text]);

@@ -22,7 +22,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// The relative error that a toolkit may introduce in storing a number.
 const NUMBER_TOLERANCE: f64 = 1e-6;
 
-/// Sends an action to a control, unless it is disabled or in a window that only a human may use.
+/// Sends an action to a control.
+///
+/// This fails if the control is disabled, or is in a window that only a human may use.
 pub fn perform(cx: &Cx, window: &AppWindow, node: &Node, action: &Action) -> Result<()> {
     cx.desktop().check_not_protected(window.pid()).explained()?;
     if !node.enabled {
@@ -83,7 +85,8 @@ pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
     let Some(range) = control.node.range else {
         return Err(cannot_be(&control.node, "given a number"));
     };
-    if !(range.minimum..=range.maximum).contains(&number) {
+    let allowed = range.minimum..=range.maximum;
+    if !allowed.contains(&number) {
         return Err(Error::invalid(format!(
             "It goes from {} to {}.",
             range.minimum, range.maximum
@@ -92,17 +95,16 @@ pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
 
     let tolerance = NUMBER_TOLERANCE * number.abs().max(1.0);
     perform_and_confirm(cx, control, &Action::SetValue(number), |current| {
-        current
-            .range
-            .is_some_and(|range| (range.value - number).abs() <= tolerance)
+        let Some(current_range) = current.range else { return false };
+        (current_range.value - number).abs() <= tolerance
     })
 }
 
 /// Raises a control's window if need be, and gives the control the keyboard focus.
 pub fn focus(cx: &Cx, control: &Control) -> Result<Node> {
     if let Some(id) = control.window.id() {
-        // Typing an empty text has the effect of raising the window. On Wayland it also gives the
-        // seat (the set of input devices) a keyboard. Without a keyboard, no control has the focus.
+        // Typing an empty text has the effect of raising the window. On Wayland it also makes sure
+        // that there is a keyboard device, without which no control can have the focus.
         let never_stop = || false;
         cx.desktop().type_text("", Some(id), &never_stop).explained()?;
     }

@@ -26,10 +26,11 @@ pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
         return Ok(top_level.clone());
     }
 
-    let process_has_one_window = candidates.len() == 1 && window.pid.is_some();
-    if candidates.is_empty() && window.pid.is_some() {
+    let is_process_known = window.pid.is_some();
+    let process_has_one_window = is_process_known && candidates.len() == 1;
+    if is_process_known && candidates.is_empty() {
         // A sandboxed application reports the process id that it has inside its sandbox, which is
-        // not the one that the window system knows.
+        // not the one that the window system knows. So the windows of every process are searched.
         let any_process = None;
         candidates = accessibility(cx).top_levels(any_process).explained()?;
     }
@@ -42,12 +43,12 @@ pub fn top_level_of(cx: &Cx, window: &Window) -> Result<TopLevel> {
         return Ok(top_level.clone());
     }
 
-    // No title matches. A window of the same process will do if its bounds are similar, or if it is
-    // the process's only window and has no title that could contradict the match.
+    // No title matches, so a likely window of the same process has to do.
+    candidates.retain(|candidate| candidate.pid == window.pid);
     for candidate in candidates {
-        let is_only_choice = process_has_one_window && candidate.title.is_empty();
-        let is_likely = is_only_choice || has_similar_bounds(&candidate, window);
-        if candidate.pid == window.pid && is_likely {
+        // An empty title cannot contradict the match, as a different title would.
+        let is_sole_and_untitled = process_has_one_window && candidate.title.is_empty();
+        if is_sole_and_untitled || has_similar_bounds(&candidate, window) {
             return Ok(candidate);
         }
     }

@@ -10,7 +10,8 @@ use crate::geometry::scaled;
 
 /// Desktops scale in steps of a quarter.
 const SCALE_STEP: f64 = 0.25;
-/// In a window narrower than this, decorations spoil the ratio that the scale is inferred from.
+/// The scale is inferred from a window's width. In a window narrower than this, the borders are
+/// enough to put the result out by a step.
 const NARROW_WINDOW_WIDTH: u32 = 400;
 
 /// How the positions that a toolkit reports relate to the screen.
@@ -60,7 +61,8 @@ pub fn to_screen(
 /// Works out a toolkit's scale, which it does not report, from the two widths of its window.
 fn infer_scale(toolkit_width: u32, screen_width: u32) -> f64 {
     let ratio = f64::from(screen_width) / f64::from(toolkit_width.max(1));
-    let scale = ((ratio / SCALE_STEP).round() * SCALE_STEP).max(1.0);
+    let nearest_step = (ratio / SCALE_STEP).round() * SCALE_STEP;
+    let scale = nearest_step.max(1.0);
 
     let is_nearly_whole = (scale - scale.round()).abs() <= SCALE_STEP;
     if is_nearly_whole && toolkit_width < NARROW_WINDOW_WIDTH {
@@ -78,6 +80,7 @@ mod tests {
 
     #[test]
     fn a_windows_decorations_are_not_taken_for_a_scale() {
+        // This is `WINDOW` with a thin border and a title bar around it.
         let window = ToolkitRect { x: 199, y: 80, w: 1002, h: 625 };
         let control = ToolkitRect { x: 220, y: 140, w: 60, h: 20 };
 
@@ -86,6 +89,7 @@ mod tests {
 
     #[test]
     fn logical_pixels_become_physical_ones() {
+        // At a scale of 2, the toolkit reports half of each number. The window includes its frame.
         let window = ToolkitRect { x: 100, y: 40, w: 501, h: 312 };
         let control = ToolkitRect { x: 110, y: 70, w: 30, h: 10 };
 
@@ -94,6 +98,7 @@ mod tests {
 
     #[test]
     fn positions_in_a_window_become_positions_on_the_screen() {
+        // The scale is 2, and the toolkit takes its window to be at the origin.
         let window = ToolkitRect { x: 0, y: 0, w: 500, h: 300 };
         let control = ToolkitRect { x: 10, y: 20, w: 30, h: 10 };
 

@@ -1,6 +1,7 @@
 //! Refs: the short names, such as `ak12`, that snapshots give to controls.
 //!
-//! A ref names a control as it was seen, and never anything else.
+//! A ref names a control as it was seen. If that control goes, or changes its role or name, the ref
+//! is *stale* and using it fails.
 //!
 //! A *snapshot* is a text outline of a window, with one line for each control.
 
@@ -64,8 +65,9 @@ pub fn resolve(cx: &Cx, reference: &str) -> Result<Control> {
     };
     match read_node(cx, &identity.id) {
         Ok(node) if identity.has_role_and_name_of(&node) => return Ok(Control { window, node }),
-        Err(error) if error.code != Code::STALE_REF => return Err(error),
-        _changed_or_gone => {}
+        Ok(_changed) => {}
+        Err(gone) if gone.code == Code::STALE_REF => {}
+        Err(error) => return Err(error),
     }
 
     // The ref is stale. The error offers the controls that the agent may have meant.

@@ -33,7 +33,8 @@ impl Selector {
         if let Some(reference) = &self.reference {
             return refs::resolve(cx, reference);
         }
-        if !self.filter.is_given() || !self.window.is_given() {
+        let is_described = self.filter.is_given() && self.window.is_given();
+        if !is_described {
             return Err(Error::invalid(
                 "Give `ref`; or `window` or `hwnd`, with `name`, `contains` or `role`.",
             ));
@@ -53,11 +54,15 @@ impl Selector {
         };
         match chosen {
             Ok(&node) => {
-                Ok(Control { window, node: Node { children: Vec::new(), ..node.clone() } })
+                let without_children = Node { children: Vec::new(), ..node.clone() };
+                Ok(Control { window, node: without_children })
             }
-            Err(code) => Err(Error::new(code, format!("{} controls match.", matches.len()))
-                .with("candidates", refs::candidates(cx, &window, matches))
-                .hint("Give one's ref, or its place in this list as `nth`.")),
+            Err(code) => {
+                let error = Error::new(code, format!("{} controls match.", matches.len()))
+                    .with("candidates", refs::candidates(cx, &window, matches))
+                    .hint("Give one's ref, or its place in this list as `nth`.");
+                Err(error)
+            }
         }
     }
 }

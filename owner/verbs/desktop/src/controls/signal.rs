@@ -13,7 +13,7 @@ use crate::errors::Explain;
 /// A flag that is raised whenever an application announces a change of any kind.
 pub struct ChangeSignal {
     changes: Receiver<()>,
-    /// Keeps the channel open when there is no subscription, so that a wait still takes its time.
+    /// Keeps the channel open if subscribing failed. Otherwise a wait would return at once.
     _sender: SyncSender<()>,
     subscription: Result<Subscription>,
 }
