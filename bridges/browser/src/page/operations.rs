@@ -21,8 +21,8 @@ pub trait Operation: Serialize {
 /// The marker for a result that is an element, which stays in the page.
 pub enum AnElement {}
 
-/// Searches a document and its open shadow roots. Unless exactly one element matches, the result is
-/// the number of matches.
+/// Searches a document and its open shadow roots. The result is the element if exactly one matches,
+/// and otherwise the number of matches.
 #[derive(Serialize)]
 pub struct Find<'a> {
     pub selector: &'a str,

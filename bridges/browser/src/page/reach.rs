@@ -95,7 +95,8 @@ impl Element<'_> {
 
 /// Returns the point of a report, or the error that says why the element cannot be reached.
 fn usable_point(report: PointReport, locator: &Locator) -> Result<Point> {
-    // A selector or a name may yet match a replacement, but a ref names one node, which has gone.
+    // A ref, from a snapshot, names one node, so it is useless once that node has gone. A selector
+    // or a name may still match the node's replacement.
     if report.is_gone && locator.reference.is_some() {
         return Err(stale_ref());
     }

@@ -37,7 +37,7 @@ pub struct Video {
 }
 
 impl Recording {
-    /// Starts ffmpeg, which writes a video to `file` that begins with the JPEG `first_picture`.
+    /// Starts ffmpeg, which writes a video to `file`. The video opens on `first_picture`, a JPEG.
     pub fn start(first_picture: Vec<u8>, file: TempPath) -> Result<Self> {
         let ffmpeg = spawn_ffmpeg(&file)?;
         let (latest_picture, pictures) = watch::channel(Jpeg::from(first_picture));
@@ -45,7 +45,7 @@ impl Recording {
         Ok(Self { latest_picture, encoding })
     }
 
-    /// Makes a JPEG, given in Base64, the picture that the video shows until the next one.
+    /// Shows `picture` in the video until the next one comes. It is a JPEG, given in Base64.
     pub fn show(&self, picture: &str) {
         let jpeg = decode_base64(picture).or_debug("cannot decode a screencast frame");
         if let Some(jpeg) = jpeg {
@@ -57,6 +57,7 @@ impl Recording {
 
     /// Ends the recording, and waits until ffmpeg has written the whole file.
     pub async fn finish(self) -> Result<Video> {
+        // Dropping the sender is what tells `encode` to stop.
         drop(self.latest_picture);
         self.encoding.await.map_err(Error::internal)?
     }
@@ -66,6 +67,7 @@ fn spawn_ffmpeg(output: &Path) -> Result<Child> {
     let frame_rate = FRAMES_PER_SECOND.to_string();
     let mut command = Command::new("ffmpeg");
     command.args(["-y", "-loglevel", "error"]);
+    // The input is a series of JPEGs on standard input.
     command.args(["-f", "image2pipe", "-c:v", "mjpeg", "-framerate", &frame_rate, "-i", "-"]);
     // This pixel format plays everywhere, but needs an even width and height.
     command.args(["-vf", "scale=trunc(iw/2)*2:trunc(ih/2)*2", "-pix_fmt", "yuv420p"]);
@@ -97,6 +99,7 @@ async fn encode(
         input.write_all(&picture).await?;
         frame_count += 1;
 
+        // `has_changed` fails once the sender has been dropped.
         let is_stopped = pictures.has_changed().is_err();
         if is_stopped || frame_count == MAX_FRAMES {
             break;

@@ -97,7 +97,8 @@ impl Refs {
 
     /// Drops the refs of a frame that has a new document, and those of the frames within it.
     ///
-    /// The new document may run in another process, which would reuse the old nodes' numbers.
+    /// The new document may run in another process, which would reuse the old nodes' ids. An old
+    /// ref could then name the wrong element.
     pub fn forget_frame(&mut self, frame_id: &str) {
         let entries = &mut self.entries_by_number;
         entries.retain(|_, entry| !entry.handle.frame.is_within(frame_id));
@@ -162,13 +163,15 @@ mod tests {
 
     #[test]
     fn a_new_document_drops_the_refs_of_its_frame_and_of_those_within() {
+        let iframe_id = 1;
+        let element_id = 2;
         let main = frame("main", None);
-        let child = frame("child", Some(node(&main, 1)));
-        let grandchild = frame("grandchild", Some(node(&child, 1)));
+        let child = frame("child", Some(node(&main, iframe_id)));
+        let grandchild = frame("grandchild", Some(node(&child, iframe_id)));
         let mut refs = Refs::new(RefCounter::default());
-        let in_main = refs.assign(node(&main, 2));
-        let in_child = refs.assign(node(&child, 2));
-        let in_grandchild = refs.assign(node(&grandchild, 2));
+        let in_main = refs.assign(node(&main, element_id));
+        let in_child = refs.assign(node(&child, element_id));
+        let in_grandchild = refs.assign(node(&grandchild, element_id));
 
         refs.forget_frame("child");
 

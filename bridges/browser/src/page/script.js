@@ -3,7 +3,7 @@ function (operationName, args) {
   // operations.rs gives the types of their arguments and results. A caller's text arrives in
   // `args`, and is never code. A thrown string becomes the error that the agent reads.
 
-  const FRAME_TIMEOUT_MS = 100;
+  const REDRAW_TIMEOUT_MS = 100;
   const MAX_SCROLL_CHECKS = 20;
   const MAX_DESCRIBED_CHARACTERS = 60;
   const MAX_LISTED_OPTIONS = 40;
@@ -11,16 +11,17 @@ function (operationName, args) {
   const TEXT_FIELDS =
     "textarea, input:not([type=checkbox], [type=radio], [type=file], [type=button], [type=submit])";
 
-  // A text node stands for the element around it. For a <label>, `subject.control` is its field.
+  // The subject is what an operation works on. A text node stands for the element around it.
+  // If the subject is a <label>, then `subject.control` is the field that it labels.
   const isTextNode = this.nodeType === Node.TEXT_NODE;
   const subject = isTextNode ? (this.parentElement ?? this.parentNode.host) : this;
   const page = subject.ownerDocument ?? subject;
   const view = page.defaultView;
 
-  // Waits until some frames are drawn. A hidden page draws none, hence the timeout.
-  function waitForFrames(count) {
+  // Waits until the page is drawn `count` times. A hidden page is never drawn, hence the timeout.
+  function waitForRedraws(count) {
     return new Promise((resolve) => {
-      setTimeout(resolve, FRAME_TIMEOUT_MS);
+      setTimeout(resolve, REDRAW_TIMEOUT_MS);
       function countDown(remaining) {
         if (remaining === 0) resolve();
         else view.requestAnimationFrame(() => countDown(remaining - 1));
@@ -29,7 +30,7 @@ function (operationName, args) {
     });
   }
 
-  // Returns the first box of an element that has an area. Wrapped text has several.
+  // Returns an element's first box that is not empty. Wrapped text has one box for each line.
   function firstBox(element) {
     return [...element.getClientRects()].find((box) => box.width > 0 && box.height > 0);
   }
@@ -77,7 +78,8 @@ function (operationName, args) {
 
   // Returns what to click for an element. A styled checkbox hides the real one behind its label.
   function clickTarget(element) {
-    if (isVisible(element) && firstBox(element).width > 1) return element;
+    const isBigEnoughToClick = isVisible(element) && firstBox(element).width > 1;
+    if (isBigEnoughToClick) return element;
     const labels = [...(element.labels ?? [])];
     return labels.find(isVisible) ?? element;
   }
@@ -117,18 +119,21 @@ function (operationName, args) {
   }
 
   function textInside(element) {
+    // A shadow host draws its shadow root's children, and a <slot> draws the nodes assigned to it.
     const drawnChildren =
       element.shadowRoot?.childNodes ?? element.assignedNodes?.({ flatten: true });
     if (drawnChildren) return [...drawnChildren].map(textOf).join("");
 
     const descendants = [...element.querySelectorAll("*")];
-    const hasShadowContent = descendants.some((inner) => inner.shadowRoot || inner.assignedNodes);
+    const isSlot = (inner) => Boolean(inner.assignedNodes);
+    const hasShadowContent = descendants.some((inner) => inner.shadowRoot || isSlot(inner));
     if (hasShadowContent) return [...element.childNodes].map(textOf).join("");
     return element.innerText ?? element.textContent;
   }
 
   const operations = {
-    // Returns the one match, or else their count. If any is visible, hidden ones are left out.
+    // Returns the element if exactly one matches, and otherwise the number of matches. Hidden
+    // matches count only if no match is visible.
     find({ selector, index }) {
       let matches = queryDeep(page, selector);
       if (matches.length > 1 && matches.some(isVisible)) matches = matches.filter(isVisible);
@@ -152,11 +157,11 @@ function (operationName, args) {
         target.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
       }
       // The browser routes input to a frame by what was last drawn.
-      if (isInIframe) await waitForFrames(2);
+      if (isInIframe) await waitForRedraws(2);
 
       const point = visibleCenter(target);
       if (isAnimated(target)) {
-        await waitForFrames(2);
+        await waitForRedraws(2);
         const later = visibleCenter(target);
         const distance = Math.hypot(later.x - point.x, later.y - point.y);
         if (distance > 1) return { obstacle: "it is moving" };
@@ -167,6 +172,7 @@ function (operationName, args) {
     toParentFrame({ x, y }) {
       const box = subject.getBoundingClientRect();
       const style = view.getComputedStyle(subject);
+      // A CSS transform may draw the <iframe> at another size than its layout has.
       const scale = box.width / (subject.offsetWidth || 1);
       const contentLeft = subject.clientLeft + parseFloat(style.paddingLeft);
       const contentTop = subject.clientTop + parseFloat(style.paddingTop);
@@ -270,7 +276,7 @@ function (operationName, args) {
     async readScrollPosition() {
       for (let check = 0; check < MAX_SCROLL_CHECKS; check++) {
         const { scrollX, scrollY } = view;
-        await waitForFrames(3);
+        await waitForRedraws(3);
         if (view.scrollX === scrollX && view.scrollY === scrollY) break;
       }
       return {

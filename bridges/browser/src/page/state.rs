@@ -71,7 +71,9 @@ impl TabState {
 
     /// Describes the failure of the last navigation, if no server answered it.
     pub fn load_failure(&self) -> Option<String> {
-        if !self.shows_error_page || self.http_status.is_some() {
+        let has_server_answered = self.http_status.is_some();
+        let has_failed = self.shows_error_page && !has_server_answered;
+        if !has_failed {
             return None;
         }
         Some(format!("{} did not load", clipped(&self.url, MAX_URL_LENGTH_IN_MESSAGE)))

@@ -102,7 +102,7 @@ impl Tab {
         self.session_number.store(session_number, Ordering::SeqCst);
     }
 
-    /// Takes over the address and the title that the browser reports.
+    /// Records the address and the title that the browser reports.
     pub fn update_url_and_title(&self, target: &TargetInfo) {
         self.state.send_modify(|state| {
             state.url = target.url.clone();
@@ -228,12 +228,14 @@ impl Tab {
 
             // A slow server holds the ping back too, and that is no fault of the page.
             let was_held_back = was_awaiting_server || self.state.borrow().is_awaiting_server;
-            if !is_answered && !was_held_back {
-                tracing::info!(tab = self.id, "a page has stopped answering");
-                self.state.send_modify(|state| state.is_frozen = true);
-                return Error::new(Code::PAGE_FROZEN, "The page is not responding.")
-                    .hint("browser_reload stops its script; browser_close_tab gives up on it.");
+            if is_answered || was_held_back {
+                continue;
             }
+
+            tracing::info!(tab = self.id, "a page has stopped answering");
+            self.state.send_modify(|state| state.is_frozen = true);
+            return Error::new(Code::PAGE_FROZEN, "The page is not responding.")
+                .hint("browser_reload stops its script; browser_close_tab gives up on it.");
         }
     }
 
@@ -244,8 +246,8 @@ impl Tab {
             let dismiss = HandleJavaScriptDialog { accept: false, prompt_text: "" };
             self.send_unchecked(dismiss).await?;
         }
-        // The navigation that follows revives a crashed tab. These are cleared now, because `send`
-        // refuses every command while either is set.
+        // The caller navigates next, and that revives a crashed tab. But `send` refuses every
+        // command while a dialog or a crash is on record, so both records are cleared now.
         self.state.send_modify(|state| {
             state.dialog = None;
             state.is_crashed = false;

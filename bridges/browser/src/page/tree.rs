@@ -94,7 +94,7 @@ impl Tab {
         self.read_frame(self.main_frame(), depth).await
     }
 
-    /// Reads one frame, and then all the frames within it at once.
+    /// Reads one frame, and then the frames within it, which are read concurrently.
     async fn read_frame(&self, frame: Arc<Frame>, depth: usize) -> Result<PageTree> {
         let command = GetFullAxTree { frame_id: &frame.id };
         let nodes = self.send_in(&frame.cdp_session, command).await?.nodes;
@@ -138,6 +138,7 @@ impl Tab {
             let command = DescribeNode { backend_node_id: iframe.backend_node_id };
             let id = self.send_in(parent_session, command).await?.node.frame_id;
 
+            // Only a frame in another process has a protocol session of its own.
             let own_session = self.frame_sessions.lock().get(&id).cloned();
             let cdp_session = own_session.unwrap_or_else(|| parent_session.clone());
             let frame = Frame { id, cdp_session, iframe: Some(iframe) };

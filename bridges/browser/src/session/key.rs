@@ -7,8 +7,8 @@ use adom_bridge_sdk::Cx;
 
 /// The name of a session that was opened without one.
 pub const DEFAULT_SESSION_ID: &str = "default";
-/// The name of the session on the extension's tabs. No agent can choose it, because an agent's
-/// `sessionId` may not be empty.
+/// The name of the session for the tabs that the owner allows through the browser extension. No
+/// agent can choose this name, because an agent's `sessionId` may not be empty.
 const EXTENSION_SESSION_ID: &str = "";
 
 /// One agent, which is one thread behind one relay.
