@@ -1,6 +1,9 @@
 """`mcp_client.py MODE SERVER [ARGUMENT...]` runs the official MCP client, driven by JSON lines.
 
-It reads these commands from standard input:
+MODE is "auto" for the newest protocol that both sides share, or "legacy" for the one that begins
+with a handshake. SERVER is the program to start as the MCP server.
+
+The client reads these commands from standard input:
 
     {"id": 1, "tool": "ping", "args": {}}    starts a call
     {"cancel": 1}                            cancels one

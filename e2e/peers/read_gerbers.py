@@ -17,6 +17,7 @@ from gerbonara.utils import MM  # type: ignore[import-untyped]
 def flash_positions(layer: Any) -> list[list[float]]:
     """Returns the [x, y] of each flash, which is a pad on a copper layer and a hole on a drill layer."""
     flashes = [shape for shape in layer.objects if isinstance(shape, Flash)]
+    # `MM` converts a length from the given unit to millimetres.
     return [[MM(flash.x, flash.unit), MM(flash.y, flash.unit)] for flash in flashes]
 
 

@@ -47,8 +47,8 @@ impl Agent {
     /// Makes an agent's machine, and starts its relay.
     pub fn with_relay() -> Self {
         let mut agent = Self::without_relay();
-        // The ports are chosen here, because a port that the system picked could be given to
-        // another test while the relay restarts.
+        // The ports are chosen here rather than left to the system. The system could give a port of
+        // its own choosing to another test while the relay restarts.
         agent.link_port = free_port();
         agent.api_port = free_port();
         agent.start_relay();
@@ -65,7 +65,8 @@ impl Agent {
             .stderr(Stdio::null());
         let mut relay = Process::spawn(&mut serve);
 
-        // A port that was 0 has now been picked by the system, and is kept for any restart.
+        // An agent made by `without_relay` asks for port 0, so the system picks its ports. They are
+        // kept for any restart.
         let announcement = first_json_line(&mut relay);
         self.link_port = port_in(&announcement, "wsPort");
         self.api_port = port_in(&announcement, "httpPort");

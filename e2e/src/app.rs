@@ -1,4 +1,6 @@
-//! Applications on a rig's screen, for the agent to drive.
+//! Applications on a desktop's screen, for the agent to drive.
+//!
+//! A [`Rig`] is an agent's machine together with a desktop that is connected to it.
 
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -23,6 +25,7 @@ impl Rig {
     /// Starts a command on the desktop, and waits for its window, which must have this title.
     pub fn open(&self, title: &str, command_line: &str) -> App<'_> {
         let output_path = self.desktop.path(&format!("app-{}", fastrand::u64(..)));
+        // The shell starts the command in the background, and prints its process ID.
         let launch = format!("env {command_line} >{} 2>/dev/null & echo $!", output_path.display());
         let pid = self.agent.shell(&launch).trim().parse().unwrap();
 

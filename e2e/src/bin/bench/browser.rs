@@ -129,7 +129,8 @@ fn parts_page() -> String {
 /// Asserts that the snapshot has every cell, so that it does not win on size by leaving some out.
 fn assert_snapshot_is_complete(reply_json: &str) {
     for row in 0..TABLE_ROWS {
-        // The snapshot is a string inside JSON, so its quotation marks are escaped.
+        // The snapshot is a string inside JSON, so each of its quotation marks appears as `\"`.
+        // The first pattern ends with that backslash, so that "Part 1" does not match "Part 10".
         let cells = [
             format!(r#""Part {row}\"#),
             format!(r#""{row} in stock"#),

@@ -1,4 +1,6 @@
 //! Measurements of single calls: a command, a screenshot and an accessibility tree.
+//!
+//! The *widget factory* is GTK's sample application, which shows every kind of control.
 
 use std::process::Command;
 use std::time::Duration;

@@ -33,7 +33,8 @@ impl Payload {
     fn write(self, path: &Path, scale: u32) {
         match self {
             Self::LargeFile => {
-                write_large(path, 100 * scale);
+                let mebibytes = 100 * scale;
+                write_large(path, mebibytes);
             }
             Self::SmallFiles => write_small_files(path, SMALL_FILE_COUNT * scale),
         }
@@ -54,8 +55,10 @@ pub fn print_table() {
 }
 
 fn print_transfer_row(testbed: &Testbed, direction: Direction, payload: Payload) {
-    let base = prepare_transfer(testbed, direction, payload, 1);
-    let tenfold = prepare_transfer(testbed, direction, payload, 10);
+    let base_scale = 1;
+    let tenfold_scale = 10;
+    let base = prepare_transfer(testbed, direction, payload, base_scale);
+    let tenfold = prepare_transfer(testbed, direction, payload, tenfold_scale);
     print_row(
         &format!("{} {}", direction.label(), payload.label()),
         || base.with_empty_destination(Transfer::time_ours),

@@ -3,6 +3,8 @@
 //! With no argument it prints all four tables. An argument picks one: `peers`, `growth`, `network`
 //! or `fleet`. Any other argument picks the rows of the `peers` table whose names contain it.
 //!
+//! The modules are these:
+//!
 //! - `peers`, `growth`, `network` and `fleet` each print one table.
 //! - `calls`, `transfers`, `tunnels` and `browser` hold the measurements.
 //! - `testbed` is what they run on, `slow_link` simulates a distant network, and `timing` times.
@@ -21,6 +23,7 @@ mod tunnels;
 
 fn main() {
     let filter = std::env::args().nth(1).unwrap_or_default();
+    // This table applies the filter itself, row by row, and prints nothing if no row matches.
     peers::print_table(&filter);
 
     if is_selected("growth", &filter) {

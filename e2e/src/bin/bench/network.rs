@@ -113,12 +113,18 @@ fn measure_under_load(
         transfer.join().unwrap()
     });
 
-    let ideal_time = transmission_time(u64::from(FILE_MIB) << 20);
+    let file_bytes = u64::from(FILE_MIB) << 20;
+    let ideal_time = transmission_time(file_bytes);
     let link_percent = 100.0 * ideal_time.div_duration_f64(transfer_time);
 
-    ping_times.sort();
-    let p99_rank = (ping_times.len() * 99).div_ceil(100);
-    LoadResult { link_percent, ping_p99: ping_times[p99_rank - 1] }
+    LoadResult { link_percent, ping_p99: percentile_99(ping_times) }
+}
+
+/// Returns the time within which 99 in 100 of `times` fall.
+fn percentile_99(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    let count_within = (times.len() * 99).div_ceil(100);
+    times[count_within - 1]
 }
 
 /// Takes a screenshot, and returns the total size of the two images that it delivers: the full-size
