@@ -44,7 +44,7 @@ pub struct Inbox(pub VecDeque<Event>);
 /// If one of an interface's events creates an object, that event and the object's type follow the
 /// interface in braces.
 macro_rules! define_events {
-    ($($variant:ident($interface:ty) $({ $($children:tt)* })?,)*) => {
+    ($($variant:ident($interface:ty) $({ $($created_objects:tt)* })?,)*) => {
         /// An event from the compositor. Each variant holds the sending object, and then the event.
         #[expect(dead_code, reason = "every event names its sender, which not every reader needs")]
         pub enum Event {
@@ -63,7 +63,7 @@ macro_rules! define_events {
                 inbox.0.push_back(Event::$variant(sender.clone(), event));
             }
 
-            $(event_created_child!(Inbox, $interface, [$($children)*]);)?
+            $(event_created_child!(Inbox, $interface, [$($created_objects)*]);)?
         })*
     };
 }

@@ -7,8 +7,8 @@ use crate::{Button, Error, ErrorKind, Key, Result};
 
 /// The pause after a seat, which is one user's set of devices, gets its first pointer or keyboard.
 ///
-/// Applications hear nothing from the device until they have asked for it, and nobody is told when
-/// they have.
+/// An application gets no events from a new device until it has subscribed to that device. Nothing
+/// tells us when it has subscribed, so we wait for a fixed time.
 pub const NEW_DEVICE_PAUSE: Duration = Duration::from_millis(300);
 /// The pause between typed keys. A compositor disconnects an application that falls far behind.
 pub const KEY_INTERVAL: Duration = Duration::from_millis(2);

@@ -1,9 +1,11 @@
 //! Reads the monitors, which Wayland calls outputs, and converts between its coordinates and ours.
 //!
 //! The compositor places monitors in logical units, and has no pixel grid that spans them. Our grid
-//! keeps each monitor at its own resolution, so that no picture is resampled. It multiplies the
-//! position of each monitor's corner by the greatest scale of any monitor, so that monitors never
-//! overlap.
+//! keeps each monitor at its own resolution, so that no picture is resampled.
+//!
+//! A monitor's *density* is its number of pixels per logical unit. To place a monitor on our grid,
+//! we multiply the logical position of its corner by the greatest density of any monitor. That
+//! way, monitors never overlap.
 
 use std::mem;
 
@@ -20,7 +22,7 @@ use super::stitch::{EMPTY_RECT, bounding_rect};
 use crate::os::linux::errors::{no_display, off_screen};
 use crate::{Monitor, Point, Rect, Result};
 
-/// The first version of `wl_output` that gives a scale, and of `xdg_output` that gives a name.
+/// From this version on, `wl_output` gives a scale and `xdg_output` gives a name.
 const OUTPUT_VERSION: u32 = 2;
 
 /// One monitor.
@@ -132,7 +134,8 @@ impl Output {
     /// Returns the factor by which the owner sees things enlarged on this monitor.
     fn scale(&self) -> f64 {
         // GNOME can lay monitors out in pixels and still scale what is on them.
-        if self.logical.w == self.physical.w {
+        let is_laid_out_in_pixels = self.logical.w == self.physical.w;
+        if is_laid_out_in_pixels {
             self.buffer_scale.into()
         } else {
             self.density()

@@ -95,11 +95,13 @@ impl Input for Portal {
     fn move_pointer(&self, to: Point) -> Result<()> {
         let input = self.obtain_input()?;
         let outputs = Outputs::current()?;
-        // A point that is on no monitor at all fails here, before it could end the session below.
+        // A point on an unshared monitor ends the session below. A point that is on no monitor at
+        // all should not end it, so that case fails here first.
         outputs.containing(to)?;
 
         let shared = input.session.shared_outputs(&outputs)?;
-        let Some(monitor) = shared.iter().find(|shared| shared.output.physical.contains(to)) else {
+        let found = shared.iter().find(|monitor| monitor.output.physical.contains(to));
+        let Some(monitor) = found else {
             let reason = format!("{to} is on a monitor that the owner did not share");
             return Err(input.session.abandon(&reason));
         };

@@ -51,8 +51,8 @@ impl Bus {
 
     /// Waits until the portal or the bus goes away, and then fails.
     ///
-    /// A portal that has crashed sends no answer, so a wait for an answer is raced against this
-    /// function.
+    /// A portal that has crashed never answers. So a caller that waits for an answer also waits for
+    /// this function, and takes whichever finishes first.
     pub async fn fail_when_portal_exits(&self) -> Result<()> {
         // Here "owner" is D-Bus's word for the process that holds the portal's name on the bus.
         let subscribed = self.remote_desktop.receive_owner_changed().await;

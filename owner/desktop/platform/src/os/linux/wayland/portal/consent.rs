@@ -41,7 +41,7 @@ impl Consent {
         let deadline = Instant::now() + CONSENT_TIMEOUT;
         // Another call holds this lock for as long as it waits for the dialog.
         let mut state = self.0.try_lock_until(deadline).ok_or_else(not_answered)?;
-        if let Some(session) = state.open_session() {
+        if let Some(session) = state.session_if_open() {
             return Ok(session);
         }
 
@@ -61,14 +61,14 @@ impl Consent {
                 *state = State::Pending(pending);
                 Err(not_answered())
             }
-            Err(error) => Err(could_not("ask the desktop portal")(error)),
+            Err(disconnected) => Err(could_not("ask the desktop portal")(disconnected)),
         }
     }
 
     /// Returns the open session if there is one, without asking the owner.
     pub fn current_session(&self) -> Option<Arc<Session>> {
         let state = self.0.try_lock_for(REQUEST_TIMEOUT)?;
-        state.open_session()
+        state.session_if_open()
     }
 }
 
@@ -81,7 +81,7 @@ impl Drop for Consent {
 }
 
 impl State {
-    fn open_session(&self) -> Option<Arc<Session>> {
+    fn session_if_open(&self) -> Option<Arc<Session>> {
         match self {
             State::Granted(session) if session.is_open() => Some(Arc::clone(session)),
             _ => None,

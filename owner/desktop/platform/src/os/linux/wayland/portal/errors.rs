@@ -1,4 +1,4 @@
-//! Words the portal's failures, and says what the owner can do about them.
+//! Turns the portal's failures into errors, and says what the owner can do about them.
 
 use std::fmt::Display;
 
@@ -25,7 +25,7 @@ pub fn no_portal(cause: impl Display) -> Error {
     )
 }
 
-/// Returns a function for `map_err` that words the failure of one of the portal's methods.
+/// Returns a function for `map_err` that describes the failure of one of the portal's methods.
 pub fn call_failed(method: &str) -> impl Fn(ashpd::Error) -> Error {
     move |error| match error {
         ashpd::Error::Response(ResponseError::Cancelled) => {

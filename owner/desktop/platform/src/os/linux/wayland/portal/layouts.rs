@@ -101,14 +101,17 @@ impl Layouts {
     /// Returns a keysym's level on the first key that has it. That is the key which the compositor
     /// presses.
     fn level_of(&self, keysym: Keysym, layout: usize) -> Option<usize> {
-        self.keys
-            .iter()
-            .filter(|key| !key.layouts.is_empty())
-            .find_map(|key| {
-                // A key that lists fewer layouts than the keymap has repeats them.
-                let levels = &key.layouts[layout % key.layouts.len()];
-                levels.iter().position(|&given| given == Some(keysym))
-            })
+        for key in &self.keys {
+            if key.layouts.is_empty() {
+                continue;
+            }
+            // If the key's list of layouts is too short, the list starts over.
+            let levels = &key.layouts[layout % key.layouts.len()];
+            if let Some(level) = levels.iter().position(|&given| given == Some(keysym)) {
+                return Some(level);
+            }
+        }
+        None
     }
 }
 
@@ -154,7 +157,8 @@ fn parse_key(statement: &str, codes: &HashMap<&str, u32>) -> Option<KeyDefinitio
     let mut layouts = Vec::new();
     for (position, _) in body.match_indices('[') {
         if introduces_keysyms(&body[..position]) {
-            let list = body[position + 1..].split(['[', ']']).next()?;
+            let after_bracket = &body[position + 1..];
+            let list = after_bracket.split(['[', ']']).next()?;
             layouts.push(list.split(',').map(parse_keysym).collect());
         }
     }
@@ -249,8 +253,9 @@ mod tests {
     fn a_shortcut_finds_its_key_on_any_layout() {
         let layouts = Layouts::parse(ENGLISH_AND_RUSSIAN);
         // The keymap numbers the key <AB03> as 54, and the kernel's code is 8 less.
-        assert_eq!(layouts.key_code_for('c'), Some(46));
-        assert_eq!(layouts.key_code_for(CYRILLIC_ES), Some(46));
+        let kernel_code = 54 - 8;
+        assert_eq!(layouts.key_code_for('c'), Some(kernel_code));
+        assert_eq!(layouts.key_code_for(CYRILLIC_ES), Some(kernel_code));
         assert_eq!(layouts.key_code_for('v'), None);
     }
 }

@@ -6,7 +6,7 @@
 //! - `remote_input` sends a session's input events, and `pipewire` fetches its pictures.
 //! - `layouts` knows which characters the owner's keyboard layouts can type.
 //! - `token` remembers the owner's consent between runs.
-//! - `bus` is the connection to the portal, and `errors` words its failures.
+//! - `bus` is the connection to the portal, and `errors` describes its failures.
 
 mod adapter;
 mod bus;

@@ -19,7 +19,7 @@ use crate::{Error, ErrorKind, Frame, Rect, Result};
 
 /// How long one of GStreamer's programs may take. The first run also indexes its plugins.
 const GSTREAMER_TIMEOUT: Duration = Duration::from_secs(15);
-/// The elements of the pipeline that GStreamer itself does not include.
+/// The stages of our pipeline that come from plugins. GStreamer calls a stage an element.
 const REQUIRED_ELEMENTS: [&str; 3] = ["pipewiresrc", "videoconvert", "videoscale"];
 
 /// Fails unless GStreamer is installed with the plugins that a capture needs.
@@ -47,9 +47,9 @@ pub fn capture(pipewire_connection: OwnedFd, node: u32, rect: Rect) -> Result<Fr
     let mut command = Command::new("gst-launch-1.0");
     command.arg("-q").args(pipeline.split(' ')).stdin(pipewire_connection);
 
-    let size = u64::from(width) * u64::from(height) * BYTES_PER_PIXEL as u64;
-    match read_output(command, size) {
-        Ok(pixels) if pixels.len() as u64 == size => Ok(Frame { rect, pixels }),
+    let frame_bytes = u64::from(width) * u64::from(height) * BYTES_PER_PIXEL as u64;
+    match read_output(command, frame_bytes) {
+        Ok(pixels) if pixels.len() as u64 == frame_bytes => Ok(Frame { rect, pixels }),
         Ok(_) => Err(no_picture("the stream ended")),
         Err(error) => Err(no_picture(&error.to_string())),
     }
@@ -60,7 +60,8 @@ fn require_element(element: &str) -> Result<()> {
     command.arg(element).stdin(Stdio::null());
     let no_limit = u64::MAX;
     let description = read_output(command, no_limit).or_debug("cannot run gst-inspect-1.0");
-    if description.is_some_and(|description| !description.is_empty()) {
+    let is_installed = description.is_some_and(|text| !text.is_empty());
+    if is_installed {
         return Ok(());
     }
 

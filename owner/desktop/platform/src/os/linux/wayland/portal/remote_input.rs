@@ -38,8 +38,9 @@ pub struct RemoteInput {
 impl RemoteInput {
     /// Has the compositor create the session's devices, unless it has done so already.
     ///
-    /// The compositor creates a device at its first event, which no application hears. So a move of
-    /// no distance and a tap of Shift are sent first.
+    /// The compositor creates a device when that device sends its first event, and no application
+    /// gets that event. So this sends two harmless events: a move of no distance, and a tap of
+    /// Shift.
     pub fn ensure_devices(&self) -> Result<()> {
         if self.session.has_devices.load(Ordering::Relaxed) {
             return Ok(());
@@ -75,9 +76,12 @@ impl RemoteInput {
         );
         block_on(call).map_err(call_failed("NotifyPointerMotionAbsolute"))?;
 
-        if x < wanted_x || y < wanted_y {
+        let fell_short = x < wanted_x || y < wanted_y;
+        if fell_short {
             // A relative move is in logical units even on GNOME, so the scale is divided out.
-            self.move_by(target.right - x / scale, target.down - y / scale)?;
+            let remaining_right = target.right - x / scale;
+            let remaining_down = target.down - y / scale;
+            self.move_by(remaining_right, remaining_down)?;
         }
         Ok(())
     }

@@ -103,9 +103,9 @@ impl Session {
         let mut unmatched: Vec<_> = outputs.iter().collect();
         let mut shared = Vec::new();
         for stream in streams {
-            // A changed monitor is no refusal by the owner, so closing keeps their remembered
-            // consent, which `abandon` would forget.
             let Some(index) = unmatched.iter().position(|output| could_show(stream, output)) else {
+                // The owner has refused nothing here. So this calls `close`, which keeps their
+                // remembered consent, and not `abandon`, which forgets it.
                 self.close();
                 let message = "the monitors have changed since they were shared";
                 return Err(Error::new(ErrorKind::Failed, message).with_remedy("Try again."));
@@ -206,7 +206,9 @@ async fn ask_owner(bus: &Bus, handle: &Handle) -> Result<SelectedDevices> {
     Ok(granted)
 }
 
-/// Returns whether a stream could be of this monitor. A portal need not say where a stream lies.
+/// Returns whether a stream could be the picture of this monitor.
+///
+/// A portal may leave out a stream's position or size. A missing value matches any monitor.
 fn could_show(stream: &Stream, output: &Output) -> bool {
     let monitor = output.logical;
     let has_same_position = match stream.position() {
