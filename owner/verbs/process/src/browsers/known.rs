@@ -122,6 +122,7 @@ impl Browser {
                 return Some(path);
             }
         }
+        // The program is not on the PATH, so the system's list of applications is asked.
         match self.programs.last() {
             Some(registered_name) if cfg!(windows) => applications::find(registered_name),
             _ => applications::find(self.display_name),

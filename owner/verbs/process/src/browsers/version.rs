@@ -69,6 +69,7 @@ mod tests {
         std::fs::write(ini, "[App]\r\nVersion=140.2\r\n").unwrap();
         assert_eq!(installed_version(folder.path()).unwrap(), "140.2");
 
+        // Versions are compared as numbers, since as text "99" would sort after "146".
         for name in ["99.0.1", "146.0.3", "SetupMetrics"] {
             std::fs::create_dir(folder.path().join(name)).unwrap();
         }

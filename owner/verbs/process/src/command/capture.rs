@@ -34,8 +34,8 @@ impl DiskReservation {
     /// Reserves `bytes` more, and says whether the limits allow them to be written.
     fn grow(&mut self, bytes: u64) -> bool {
         self.bytes += bytes;
-        let unfinished = UNFINISHED_BYTES.fetch_add(bytes, Ordering::Relaxed);
-        unfinished < MAX_UNFINISHED_BYTES && self.bytes <= MAX_FILE_BYTES
+        let unfinished_before = UNFINISHED_BYTES.fetch_add(bytes, Ordering::Relaxed);
+        unfinished_before < MAX_UNFINISHED_BYTES && self.bytes <= MAX_FILE_BYTES
     }
 }
 
@@ -95,6 +95,7 @@ impl Capture {
 
     /// Takes in the next bytes of the stream.
     pub async fn push(&mut self, bytes: &[u8]) {
+        // The file starts as a copy of the excerpt, so it is made before any byte is dropped.
         if self.excerpt.would_truncate(bytes) {
             self.start_file().await;
         }

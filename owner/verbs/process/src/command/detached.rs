@@ -15,9 +15,10 @@ const MAC_OPENER_TIMEOUT: Duration = Duration::from_secs(20);
 /// A program that fails within this time counts as not having started.
 const STARTUP_TIME: Duration = Duration::from_millis(250);
 
-/// Starts a program or a macOS application, and returns its process id as [`start`] does.
+/// Starts a program or a macOS application, and returns its process id.
 ///
-/// A macOS application is not our child, so it has no id to return.
+/// The id is `None` if the program has already ended successfully. It is also `None` for a macOS
+/// application, which is not our child.
 pub async fn start_program(
     cx: &Cx,
     program: &Path,
@@ -49,8 +50,8 @@ fn open_bundle(bundle: &Path, args: &[String]) -> Command {
 /// Starts a command, and returns its process id, or `None` if it has already ended successfully.
 pub async fn start(cx: &Cx, mut command: Command, cwd: &Path) -> Result<Option<u32>> {
     spawn::prepare(cx, &mut command, cwd)?;
-    // This variable is removed, so that the application is not killed along with the agent's
-    // commands.
+    // `prepare` has set the variable by which the agent's commands are found and killed. It is
+    // removed again, so that the application is not killed along with them.
     command
         .env_remove(adom_os::processes::JOB_VARIABLE)
         .stdin(Stdio::null())

@@ -98,9 +98,11 @@ impl Excerpt {
         // Both ends keep whole 16-bit units, in case the encoding is UTF-16.
         let head_length = round_down_to_even(self.head.len());
         let tail_length = round_down_to_even(self.tail.len());
+        let tail_start = bytes.len() - tail_length;
         let DecodedText { text: head, is_lossy } = encoding.decode(&bytes[..head_length]);
-        let tail = encoding.decode(&bytes[bytes.len() - tail_length..]).text;
-        let notice = omission_notice(self.total_bytes - (head_length + tail_length) as u64);
+        let tail = encoding.decode(&bytes[tail_start..]).text;
+        let shown_bytes = head_length + tail_length;
+        let notice = omission_notice(self.total_bytes - shown_bytes as u64);
         Decoded { text: format!("{head}{notice}{tail}"), is_lossy }
     }
 }

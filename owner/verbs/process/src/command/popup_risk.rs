@@ -123,7 +123,7 @@ fn checkable_target(words: &[String]) -> Option<String> {
     }
     let target = target_word(args)?.replace('"', "");
 
-    // One letter before the colon is a drive.
+    // A web address has a colon after its scheme. One letter before a colon is a drive instead.
     let is_address = target.split_once(':').is_some_and(|(scheme, _)| scheme.len() > 1);
     let is_built_in = BUILT_IN_COMMANDS.contains(&target.to_lowercase().as_str());
     if is_address || is_built_in {
@@ -132,7 +132,9 @@ fn checkable_target(words: &[String]) -> Option<String> {
     expand_variables(&target)
 }
 
-/// Picks the target among the arguments of `start`. There is none to check after `/d FOLDER`.
+/// Picks the target among the arguments of `start`.
+///
+/// It returns `None` after `/d FOLDER`, because the target then depends on that other folder.
 fn target_word(args: &[String]) -> Option<&str> {
     let mut has_title = false;
     let mut args = args.iter();
@@ -142,7 +144,7 @@ fn target_word(args: &[String]) -> Option<&str> {
             return None;
         }
         if SWITCHES_WITH_VALUES.contains(&lower_case.as_str()) {
-            args.next();
+            let _switch_value = args.next();
         } else if word.starts_with('"') && !has_title {
             // The first quoted word is the new window's title, whatever it says.
             has_title = true;
@@ -196,6 +198,8 @@ mod tests {
             start /d C:\elsewhere e
             echo "a & start quoted""#;
 
+        // Lines 3 and 8 run no `start`, and line 4 gives it no target. The targets in lines 6 and 7
+        // depend on the script's variables or on another folder.
         let expected = [target(1, r"C:\My Tools\a.exe"), target(2, "b&c"), target(5, "d")];
         assert_eq!(find_targets(script), expected);
     }

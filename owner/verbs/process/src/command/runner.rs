@@ -186,12 +186,12 @@ async fn read_pipe(
 
     let is_still_open = loop {
         buffer.clear();
-        // Reading comes first, so that the timeout cannot cut off output that is waiting. But
-        // reading stops when more bytes than a pipe can hold have arrived since the command ended,
-        // because the rest must come from a background child.
+        // An ended command has left at most one full pipe. Any more comes from a background child.
+        let may_have_own_output = bytes_since_end <= MAX_PIPE_BYTES;
+        // Reading comes first, so that the timeout cannot cut off output that is waiting.
         let read = tokio::select! {
             biased;
-            read = pipe.read_buf(&mut buffer), if bytes_since_end <= MAX_PIPE_BYTES => read,
+            read = pipe.read_buf(&mut buffer), if may_have_own_output => read,
             () = &mut close_timeout => break true,
         };
         // A read of no bytes means that the pipe has closed.

@@ -24,7 +24,7 @@ pub struct ScriptArgs {
 impl ScriptArgs {
     /// Returns the script without a byte-order mark, and with a line feed alone ending each line.
     ///
-    /// If the decoded bytes are not text, the error's `failedAt` is `not_text_stage`.
+    /// `not_text_stage` is the stage to blame if the base64 decodes to bytes that are not text.
     pub fn into_text(self, not_text_stage: Stage) -> Result<String> {
         let hint = "Put the script's text in `script`.";
         let text = match (self.script, self.script_b64) {

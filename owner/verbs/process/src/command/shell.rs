@@ -19,7 +19,7 @@ pub fn plan_command_line(line: &str, plan: &mut Plan<'_>) -> Result<Command> {
     }
     plan.show(line);
 
-    // `fits_cmd` lets a final line end pass, but cmd takes only one line.
+    // `fits_cmd` accepts a trailing newline. cmd takes only one line, so that newline is removed.
     let line = if cfg!(windows) { line.trim_end() } else { line };
     Ok(adom_os::shell(line))
 }

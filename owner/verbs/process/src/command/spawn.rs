@@ -26,7 +26,8 @@ pub fn prepare(cx: &Cx, command: &mut Command, cwd: &Path) -> Result<()> {
         return Err(Stage::Spawn.fail(error));
     }
     // A network folder's path looks like `\\server\share`.
-    if is_run_by_cmd(command) && cwd.to_string_lossy().starts_with(r"\\") {
+    let is_network_folder = cwd.to_string_lossy().starts_with(r"\\");
+    if is_run_by_cmd(command) && is_network_folder {
         // cmd would run in the Windows folder instead, and say so only in passing.
         return Err(Error::invalid("cmd cannot work in a network folder.")
             .hint("Use a mapped drive, or run_script with PowerShell."));
