@@ -1,5 +1,6 @@
 //! What a verb declares before it runs: the permissions that it needs, and what the owner is shown.
 //!
+//! A [`Need`] is one such permission: either a *class*, such as `execute`, or the use of a path.
 //! The declarations about paths are in `plan_paths`.
 
 use std::path::Path;
@@ -33,7 +34,8 @@ pub struct Plan<'a> {
 pub(crate) struct PlanOutcome {
     /// The needs that no grant covers, and that the owner is to be asked for.
     pub needs: Vec<Need>,
-    /// The needs for paths that the call gets without asking, because a class stands in for them.
+    /// The needs for paths that the owner is not asked for, because the call needs a permission
+    /// class in their place.
     pub waived_needs: Vec<Need>,
     /// The lines that the prompt and the activity log show in place of the arguments.
     pub shown: Vec<String>,

@@ -76,6 +76,7 @@ impl Plan<'_> {
         let first_new_need = self.outcome.needs.len();
         let resolved = self.write(path)?;
 
+        // `write` may have added needs for paths. They are taken out of what the owner is asked.
         let is_for_path = |need: &mut Need| matches!(need, Need::Path { .. });
         let waived = self.outcome.needs.extract_if(first_new_need.., is_for_path);
         self.outcome.waived_needs.extend(waived);
@@ -109,7 +110,7 @@ impl Plan<'_> {
     pub fn delete_all(&mut self, label: &str, path: &Path) -> Result<PathBuf> {
         let resolved = self.delete(label, path)?;
 
-        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        let mut private = PrivatePaths::not_covered_by(&self.outcome.needs);
         let mut largest_bytes = 0;
         let mut total_bytes = 0;
         visit_contents(&resolved, |inner, found| {
@@ -131,7 +132,7 @@ impl Plan<'_> {
     /// Both paths must be resolved, and declared already. A folder cannot be moved in part, so
     /// whatever in it is private at either place is asked for too.
     pub fn move_contents(&mut self, from: &Path, to: &Path) -> Result<()> {
-        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        let mut private = PrivatePaths::not_covered_by(&self.outcome.needs);
         visit_contents(from, |source, found| {
             let destination = to.join(source.strip_prefix(from).unwrap_or(source));
             private.add(self.lacks_to_write(source, Some(found))?);
@@ -156,7 +157,7 @@ impl Plan<'_> {
             .collect();
         // This puts each folder before its contents, so that asking for the folder covers them.
         paths.sort();
-        let mut private = PrivatePaths::beyond(&self.outcome.needs);
+        let mut private = PrivatePaths::not_covered_by(&self.outcome.needs);
         for path in paths {
             private.add(self.lacks_to_write(path, metadata_of(path).as_ref())?);
         }
@@ -247,13 +248,15 @@ impl Plan<'_> {
         Ok(())
     }
 
+    /// Returns the permission that the call lacks to write at `path`, if it lacks one.
     fn lacks_to_write(&self, path: &Path, found: Option<&Metadata>) -> Result<Option<Need>> {
         let lacking = self.clearance()?.lacks(path, found, Access::Write);
         lacking.map_err(|error| about(path, error))
     }
 }
 
-/// The private paths that a call meets inside a folder, except those that another one covers.
+/// The private paths that a call meets inside a folder. A path is left out if the permission for an
+/// earlier path covers it.
 struct PrivatePaths {
     needs: Vec<Need>,
     /// What the call will have if the owner approves all that it has asked for so far.
@@ -262,7 +265,7 @@ struct PrivatePaths {
 
 impl PrivatePaths {
     /// Starts an empty list, which will leave out any path that the needs in `asked` already cover.
-    fn beyond(asked: &[Need]) -> Self {
+    fn not_covered_by(asked: &[Need]) -> Self {
         let covered = asked.iter().filter_map(Need::scope_for_one_call).collect();
         Self { needs: Vec::new(), covered }
     }

@@ -1,4 +1,7 @@
-//! Operates a control. Toolkits report success for much that they ignore, so effects are checked.
+//! Operates a control.
+//!
+//! Toolkits such as GTK and Qt often report success for a request that they have ignored. So this
+//! module checks that the request had its effect.
 
 use super::actions::{INVOKE_NAMES, NamedAction};
 use super::client::Client;
@@ -50,7 +53,8 @@ async fn invoke(client: &Client<'_>, control: &Summary) -> Result<()> {
         return Err(unsupported("the control has no action to invoke"));
     };
 
-    // The only action of Qt's items flips their selection, whereas a click would select them.
+    // In Qt, an item's only action is "Toggle", which would deselect an item that is selected.
+    // Invoking should act like a click, so the item is selected instead.
     let is_qt_item =
         action.name == "Toggle" && matches!(role, Role::Cell | Role::ListItem | Role::TreeItem);
     if is_qt_item {

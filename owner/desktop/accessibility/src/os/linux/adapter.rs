@@ -33,14 +33,14 @@ struct AtSpi {
 }
 
 impl AtSpi {
-    fn open_bus(&self) -> Option<Arc<Bus>> {
+    fn connected_bus(&self) -> Option<Arc<Bus>> {
         let latest = self.bus.lock().clone();
         latest.filter(|bus| !bus.connection.is_closed())
     }
 
     /// Returns the open connection, or makes a new one.
     fn connect(&self) -> Result<Arc<Bus>> {
-        if let Some(bus) = self.open_bus() {
+        if let Some(bus) = self.connected_bus() {
             return Ok(bus);
         }
         // The lock is not held while connecting, so that other callers do not have to wait for a
@@ -74,7 +74,7 @@ impl AtSpi {
 
 impl Accessibility for AtSpi {
     fn is_available(&self) -> bool {
-        if self.open_bus().is_some() {
+        if self.connected_bus().is_some() {
             return true;
         }
         block_on(bus::is_offered(self.session_address.as_deref()))

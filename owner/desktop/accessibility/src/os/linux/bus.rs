@@ -33,8 +33,8 @@ pub struct Bus {
     pub enabled_at: Option<Instant>,
     /// The idle connections to applications' own sockets, which bypass the bus.
     pub direct_pool: DirectPool,
-    /// The start of the bus's own id. A restarted bus hands out the same names again, so every
-    /// [`NodeId`] begins with this.
+    /// The start of the bus's own id, with which every [`NodeId`] begins. A restarted bus hands out
+    /// the same names again, and this prefix keeps an old id from naming a new control.
     id_prefix: String,
 }
 
@@ -91,7 +91,8 @@ impl Bus {
 
     fn parse_id(&self, id: &NodeId) -> Option<Object> {
         let app_and_path = id.0.strip_prefix(&self.id_prefix)?;
-        let (app, path) = app_and_path.split_at(app_and_path.find('/')?);
+        let path_start = app_and_path.find('/')?;
+        let (app, path) = app_and_path.split_at(path_start);
         let path = OwnedObjectPath::try_from(path).ok()?;
         Object { app: app.into(), path }.non_null()
     }

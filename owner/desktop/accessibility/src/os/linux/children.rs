@@ -14,7 +14,7 @@ use super::protocol::{Object, SCREEN_COORDINATES};
 use super::summary::Summary;
 use crate::Rect;
 
-/// More children than this are fetched one by one, and only as far as they are needed.
+/// If a control has more children than this, they are fetched one by one, as they are needed.
 const MAX_CHILDREN_AT_ONCE: i32 = 128;
 /// Every row is at least this many pixels high, which bounds the number of rows in view.
 const MIN_ROW_HEIGHT: u32 = 12;
@@ -113,20 +113,19 @@ async fn indexes_in_view(
     let columns: i32 = client.property(table, TABLE, "NColumns").await.ok()?;
     // A row may have a header besides its cells.
     let row_length = columns.max(0).saturating_add(1).min(child_count);
+    // The first row of children is taken to be the column headers.
+    let headers_end = row_length;
 
     let probed = probe_top_rows(client, table, viewport).await;
-    // The first `row_length` children are taken for the column headers, so a hit on one is ignored.
-    let first_in_view = probed.into_iter().filter(|index| *index >= row_length).min()?;
+    let first_in_view = probed.into_iter().filter(|index| *index >= headers_end).min()?;
     let max_rows_in_view = i32::try_from(viewport.h / MIN_ROW_HEIGHT + 1).ok()?;
 
     // The probes may have missed the topmost rows, so the range starts two rows earlier.
-    let start = first_in_view
-        .saturating_sub(row_length.saturating_mul(2))
-        .max(row_length);
-    let end = first_in_view
-        .saturating_add(row_length.saturating_mul(max_rows_in_view))
-        .min(child_count);
-    Some(Indexes { headers: 0..row_length, rest: start..end })
+    let two_rows = row_length.saturating_mul(2);
+    let start = first_in_view.saturating_sub(two_rows).max(headers_end);
+    let max_children_in_view = row_length.saturating_mul(max_rows_in_view);
+    let end = first_in_view.saturating_add(max_children_in_view).min(child_count);
+    Some(Indexes { headers: 0..headers_end, rest: start..end })
 }
 
 /// Returns the indexes of the children at a few points near the top of `viewport`.

@@ -225,8 +225,8 @@ impl<'bus> Client<'bus> {
             return Some(reply);
         }
 
-        // ATK serves nothing more on a connection whose request is still running, so the ping and
-        // all that follows go over the bus.
+        // ATK serves nothing more on a connection whose request is still running. So the direct
+        // connection is taken out of use, which sends the ping and all later requests over the bus.
         let _busy_connection = self.direct.lock().take();
         match select(request, pin!(self.ping(app))).await {
             Either::Left((reply, _ping)) => Some(reply),
