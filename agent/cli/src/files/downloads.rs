@@ -47,7 +47,8 @@ pub fn save_downloads(
     Ok(report)
 }
 
-/// Returns the only top-level names that a call may bring, or `None` if they cannot be known here.
+/// Returns the names of the top-level files and folders that the call asked for. It returns `None`
+/// if only the desktop can know them, and then any name is accepted.
 fn expected_names(call: &Call) -> Option<HashSet<String>> {
     if call.verb != "pull_file" {
         return None;

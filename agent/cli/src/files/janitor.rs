@@ -162,14 +162,15 @@ pub fn sweep(home: &Home, policy: &Policy) -> Result<Removed> {
 
     let mut total_images = 0;
     let mut total_bytes = 0;
-    // The newest come first, so the totals pass a limit at the captures that should go.
+    // Going from the newest to the oldest, each total covers one capture and all the newer ones.
     for capture in captures.into_iter().rev() {
         let is_newest = total_images == 0;
         total_images += capture.image_count;
         total_bytes += capture.bytes;
 
         let age = capture.modified.elapsed().unwrap_or_default();
-        let should_remove = if capture.image_count == 0 {
+        let has_only_sidecars = capture.image_count == 0;
+        let should_remove = if has_only_sidecars {
             age > ORPHAN_AGE
         } else {
             !is_newest && policy.is_exceeded_by(age, total_bytes, total_images)

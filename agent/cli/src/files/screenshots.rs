@@ -110,7 +110,7 @@ impl Screenshots {
     ) -> Result<Self> {
         let cache = cache_folder(home);
         let uses_cache = save_to.is_none();
-        let is_first_in_cache = uses_cache && !KINDS.iter().any(|kind| cache.join(kind).exists());
+        let is_first_in_cache = uses_cache && !has_been_used(&cache);
         if uses_cache && cache.starts_with(home.root()) {
             // The state folder may not exist yet. `create_folder` makes it closed to other users.
             home.create_folder(&cache)?;
@@ -212,7 +212,7 @@ impl Screenshots {
     }
 }
 
-/// What the main shot of a reply and the shots of its popups have in common.
+/// Finishes each shot of one reply: the main shot, and the shots of its popups.
 struct ShotFinisher<'a> {
     screenshots: &'a Screenshots,
     main_sidecar: &'a MainSidecar,
@@ -264,6 +264,10 @@ impl ShotFinisher<'_> {
             popup_index,
         }
     }
+}
+
+fn has_been_used(cache: &Path) -> bool {
+    KINDS.iter().any(|kind| cache.join(kind).exists())
 }
 
 /// Returns a field of a shot, or `null` if the shot does not have it.

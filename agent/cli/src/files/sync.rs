@@ -33,9 +33,9 @@ pub struct FolderSync {
     is_scanned: bool,
     /// The problems on this machine. The desktop is not told of them.
     report: Report,
-    /// The orders of a pull, from when they are given until its files come.
+    /// The orders of a pull, which are kept until the pull's files arrive.
     pending_orders: Option<SyncOrders>,
-    /// How a pull went, from when it ends until the desktop asks.
+    /// The outcome of a finished pull, which is kept until the desktop asks for it.
     outcome: Option<Outcome>,
 }
 
@@ -158,9 +158,12 @@ impl FolderSync {
     fn accept_orders(&mut self, orders: SyncOrders) -> Result<()> {
         let SyncArgs { direction, dry_run, delete, overwrite, .. } = self.args;
         require(self.is_scanned && direction == Direction::Pull && !dry_run)?;
-        require(delete || orders.remove.is_empty())?;
-        // Emptying a folder that is in the way of an arriving entry takes one of these two options.
-        require(delete || overwrite || clears_only_what_is_replaced(&orders))?;
+        if !orders.remove.is_empty() {
+            require(delete)?;
+        }
+        if empties_a_folder_in_the_way(&orders) {
+            require(delete || overwrite)?;
+        }
 
         self.pending_orders = Some(orders);
         Ok(())
@@ -205,13 +208,13 @@ impl FolderSync {
     }
 }
 
-/// Says whether the orders make room for each arriving entry by removing only the entry of the same
-/// name. It is false if they also remove the contents of a folder that is in the way.
-fn clears_only_what_is_replaced(orders: &SyncOrders) -> bool {
+/// Says whether the orders make room for an arriving entry by removing more than the entry of the
+/// same name. That happens when a folder with contents is in the way.
+fn empties_a_folder_in_the_way(orders: &SyncOrders) -> bool {
     orders
         .clear
         .iter()
-        .all(|(name, obstacles)| obstacles == std::slice::from_ref(name))
+        .any(|(name, obstacles)| obstacles != std::slice::from_ref(name))
 }
 
 fn require(is_allowed: bool) -> Result<()> {

@@ -75,11 +75,11 @@ fn resolve(text: &str) -> Result<PathBuf> {
 /// Opens the pull that has `id`. If there is no `id`, it opens the latest pull that changed
 /// something under `path`.
 fn find_record(home: &Home, id: Option<i64>, path: Option<&Path>) -> Result<Option<PullRecord>> {
-    match (id, path) {
-        (Some(id), _) => PullRecord::open(home, id),
-        (None, Some(path)) => PullRecord::open_latest_under(home, path),
-        (None, None) => Ok(None),
+    if let Some(id) = id {
+        return PullRecord::open(home, id);
     }
+    let Some(path) = path else { return Ok(None) };
+    PullRecord::open_latest_under(home, path)
 }
 
 fn nothing_to_undo() -> Error {

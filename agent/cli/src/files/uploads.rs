@@ -103,8 +103,8 @@ struct Source {
 }
 
 impl Source {
-    fn find(path_text: &str, unique_names: &mut UniqueNames) -> Result<Self> {
-        let given_path = local_path(path_text)?;
+    fn find(given_text: &str, unique_names: &mut UniqueNames) -> Result<Self> {
+        let given_path = local_path(given_text)?;
         let explain = |cause| {
             Error::io(given_path.display(), cause)
                 .hint("The files to be sent are named by their paths on this machine.")

@@ -43,8 +43,9 @@ fn prune(home: &Home) -> Result<()> {
         total_bytes += recorded_size(&folder).unwrap_or(0);
 
         let is_newest = index == 0;
-        let is_past_limit = id < oldest_id_to_keep || total_bytes > MAX_BYTES || index >= MAX_PULLS;
-        if is_newest || !is_past_limit {
+        let is_within_limits =
+            id >= oldest_id_to_keep && total_bytes <= MAX_BYTES && index < MAX_PULLS;
+        if is_newest || is_within_limits {
             continue;
         }
         let is_idle = Lock::try_take(&folder.join(LOCK_FILE))?.is_some();

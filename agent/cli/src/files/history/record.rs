@@ -37,8 +37,8 @@ impl PullRecord {
         let id = create_pull_folder(home)?;
         let folder = pull_folder(home, id);
         let lock = Lock::take(&folder.join(LOCK_FILE))?;
-        // The second argument is the content of the log's header, and a pull has none.
-        let log = Log::new(folder.join(LOG_FILE), &Nothing {})?;
+        let empty_header = Nothing {};
+        let log = Log::new(folder.join(LOG_FILE), &empty_header)?;
         let last_number = 0;
         Self::new(home, id, log, lock, last_number)
     }
@@ -66,7 +66,8 @@ impl PullRecord {
         for id in ids_newest_first(home) {
             // The log is read without its lock first, so that unrelated pulls are not waited for.
             let opened = Log::open(pull_folder(home, id).join(LOG_FILE));
-            let Some(Some(log)) = opened.or_warn("cannot read a pull's log") else { continue };
+            let log_if_any = opened.or_warn("cannot read a pull's log").flatten();
+            let Some(log) = log_if_any else { continue };
             if undoable_changes_in(&log, Some(path))?.is_empty() {
                 continue;
             }
@@ -81,8 +82,8 @@ impl PullRecord {
         Ok(None)
     }
 
-    /// Marks the pull as unfinished until it is dropped. `last_number` is that of the log's last
-    /// change.
+    /// Marks the pull as unfinished until the record is dropped. `last_number` is the number of the
+    /// last change in `log`, or 0 if there is none.
     fn new(home: &Home, id: i64, log: Log, lock: Lock, last_number: i64) -> Result<Self> {
         home.create_folder(UNFINISHED_FOLDER)?;
         std::fs::File::create(unfinished_marker(home, id))?;
