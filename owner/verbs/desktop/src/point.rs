@@ -50,13 +50,15 @@ impl PointArgs {
         window: &WindowQuery,
     ) -> Result<Location> {
         let shot_id = space.shot_id()?;
-        let point = match (self.coordinates(), &self.reference) {
+        let (x, y) = match (self.coordinates(), &self.reference) {
+            (Some(coordinates), None) => coordinates,
             (None, Some(reference)) => return middle_of_control(cx, reference),
-            (Some((x, y)), None) => match shot_id {
-                Some(shot_id) => cx.shared::<ShotHistory>().point_on_screen(shot_id, x, y)?,
-                None => Point { x: x.round() as i32, y: y.round() as i32 },
-            },
-            _ => return Err(Error::invalid("Give `x` and `y`, or `ref`.")),
+            _both_or_neither => return Err(Error::invalid("Give `x` and `y`, or `ref`.")),
+        };
+        let point = match shot_id {
+            // The coordinates are pixels of an earlier screenshot.
+            Some(shot_id) => cx.shared::<ShotHistory>().point_on_screen(shot_id, x, y)?,
+            None => Point { x: x.round() as i32, y: y.round() as i32 },
         };
         Ok(Location { point, window: window.find_id_if_given(cx)? })
     }

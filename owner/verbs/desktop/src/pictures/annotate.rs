@@ -9,8 +9,9 @@ type Colour = [u8; 4];
 const RED: Colour = [0x30, 0x10, 0xd0, 0];
 const WHITE: Colour = [0xff, 0xff, 0xff, 0];
 
-/// The width and height of a character, and the margin around a label's text, in dots of the font.
+/// The width and height of a character. The font draws each character as a square grid of dots.
 const GLYPH_DOTS: u32 = 8;
+/// The margin around a label's text.
 const MARGIN_DOTS: u32 = 1;
 
 /// A control to mark.
@@ -21,7 +22,7 @@ pub struct Mark {
     pub label: String,
 }
 
-/// Draws the marks. A border's thickness, and the side of one dot of the font, is `zoom` pixels.
+/// Draws the marks. Borders are `zoom` pixels thick, and each dot of the font is that wide.
 pub fn draw(frame: &mut Frame, marks: &[Mark], zoom: u32) {
     for mark in marks {
         draw_border(frame, mark.rect, zoom);
@@ -45,8 +46,9 @@ fn draw_label(frame: &mut Frame, mark: &Mark, zoom: u32) {
     let width = (mark.label.len() as u32 * GLYPH_DOTS + 2 * MARGIN_DOTS) * zoom;
     let height = (GLYPH_DOTS + 2 * MARGIN_DOTS) * zoom;
     // The label goes in the top right corner, where it hides the least of the control's own text.
-    let x = mark.rect.x.saturating_add_unsigned(mark.rect.w.saturating_sub(width));
-    // A third of it sticks out above the control, as far as the picture has room.
+    let spare_width = mark.rect.w.saturating_sub(width);
+    let x = mark.rect.x.saturating_add_unsigned(spare_width);
+    // A third of the label sticks out above the control, as far as the picture has room.
     let y = mark.rect.y.saturating_sub_unsigned(height / 3).max(frame.rect.y);
     fill(frame, Rect { x, y, w: width, h: height }, RED);
 

@@ -102,8 +102,9 @@ impl<'a> PictureBatch<'a> {
         safe: Option<Vec<u8>>,
     ) -> Result<PicturePaths> {
         let Some(safe) = safe else {
-            let path = self.add_file(stem, ".png", full)?;
-            return Ok(self.paths(path.clone(), path));
+            let full_path = self.add_file(stem, ".png", full)?;
+            let safe_path = full_path.clone();
+            return Ok(self.paths(safe_path, full_path));
         };
         let safe_path = self.add_file(stem, ".safe.png", safe)?;
         let full_path = self.add_file(stem, ".full.png", full)?;
@@ -122,6 +123,7 @@ impl<'a> PictureBatch<'a> {
         Ok(path.display().to_string())
     }
 
+    /// Fills the fields that suit the caller. The `local_` ones are paths on the agent's machine.
     fn paths(&self, safe: String, full: String) -> PicturePaths {
         let mut paths = PicturePaths::default();
         if self.cx.can_stream() {

@@ -37,9 +37,10 @@ pub fn encode_frame(frame: &Frame, max_safe_side: u32) -> Result<EncodedFrame> {
     std::thread::scope(|scope| {
         let resizing = scope.spawn(|| encode_resized(frame, safe_size));
         let full = encode_png(&frame.pixels, full_size)?;
-        let safe = resizing
-            .join()
-            .map_err(|_panic| Error::internal("resizing failed"))??;
+        let safe = match resizing.join() {
+            Ok(encoded) => encoded?,
+            Err(_panic) => return Err(Error::internal("resizing failed")),
+        };
         Ok(EncodedFrame { full, full_size, safe: Some(safe), safe_size })
     })
 }
@@ -108,6 +109,7 @@ pub struct DecodedPng {
 /// Decodes a PNG, unless one of its sides is longer than `max_side`.
 pub fn decode_png(file: &[u8], max_side: u32) -> Result<DecodedPng> {
     let mut decoder = png::Decoder::new(Cursor::new(file));
+    // With these, every PNG decodes to 8-bit channels with alpha: either RGBA, or grey and alpha.
     decoder.set_transformations(Transformations::ALPHA | Transformations::normalize_to_color8());
     let mut reader = decoder.read_info().map_err(not_a_png)?;
 

@@ -84,8 +84,10 @@ impl CoordMap {
             return Err(Error::invalid(format!("({x}, {y}) is outside that {w}x{h} image."))
                 .hint("Measure on the safe copy, not the full one."));
         }
-        let Transform { sx, sy, ox, oy } = self.image_to_screen;
-        Ok(Point { x: ox + (x * sx).round() as i32, y: oy + (y * sy).round() as i32 })
+        let transform = self.image_to_screen;
+        let across = (x * transform.sx).round() as i32;
+        let down = (y * transform.sy).round() as i32;
+        Ok(Point { x: transform.ox + across, y: transform.oy + down })
     }
 }
 

@@ -84,8 +84,9 @@ fn read_text(cx: &Cx) -> Result<Option<Content>> {
     let text = clipped(&String::from_utf8_lossy(&bytes), MAX_TEXT_BYTES);
 
     let mut text_file = None;
-    // The text was cut or was not UTF-8, so the exact bytes go into a file.
-    if text.as_bytes() != bytes {
+    // If the text was cut or was not UTF-8, the exact bytes also go into a file.
+    let is_exact = text.as_bytes() == bytes;
+    if !is_exact {
         let SpoolFile { mut file, path } = cx.spool().create(".txt")?;
         file.write_all(&bytes)?;
         text_file = Some(path);

@@ -55,9 +55,10 @@ struct Reply {
 async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
     let Args { keys, repeat, hold_ms, recipient } = args;
     let chords = Chord::parse_all(&keys.into_vec()).map_err(Error::invalid)?;
-    let total = chords.len().saturating_mul(repeat.unwrap_or(1));
+    let press_count = chords.len().saturating_mul(repeat.unwrap_or(1));
     let hold_ms = hold_ms.unwrap_or(0);
-    if !(1..=MAX_CHORDS).contains(&total) || hold_ms > MAX_HOLD_MS {
+    let is_within_limits = (1..=MAX_CHORDS).contains(&press_count) && hold_ms <= MAX_HOLD_MS;
+    if !is_within_limits {
         return Err(Error::invalid(format!(
             "Press 1 to {MAX_CHORDS} chords, each held for at most {MAX_HOLD_MS} ms."
         )));
@@ -65,7 +66,7 @@ async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
 
     cx.blocking(move |cx| {
         let window = recipient.prepare(cx)?;
-        let repeated: Vec<_> = chords.iter().cycle().take(total).cloned().collect();
+        let repeated: Vec<_> = chords.iter().cycle().take(press_count).cloned().collect();
         recipient.observe.around(cx, window, || {
             input::press_chords(cx, &repeated, Duration::from_millis(hold_ms), window)?;
             Ok(Reply {

@@ -125,10 +125,16 @@ impl MouseArgs {
 
     /// Returns the window that the call names, or else the one under the pointer.
     fn window_to_observe(&self, cx: &Cx, location: Location) -> Option<WindowId> {
-        if location.window.is_some() || !self.observe.is_wanted() {
+        if location.window.is_some() {
             return location.window;
         }
+        if !self.observe.is_wanted() {
+            // Nothing will be observed, so the lookup is spared.
+            return None;
+        }
         let under_pointer = cx.desktop().window_at(location.point).explained();
-        under_pointer.or_debug("cannot find the window under the pointer")?
+        under_pointer
+            .or_debug("cannot find the window under the pointer")
+            .flatten()
     }
 }

@@ -59,6 +59,7 @@ async fn drag(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
         let end = args.mouse.locate(cx, &args.to)?;
         let mut path = vec![start.point];
         for via in &args.via {
+            // Only the point is used, so the call's window is not looked up again.
             let any_window = WindowQuery::default();
             let location = via.locate(cx, &args.mouse.space, &any_window)?;
             path.push(location.point);

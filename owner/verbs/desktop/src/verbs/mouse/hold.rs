@@ -89,7 +89,8 @@ fn act(cx: &Cx, args: &Args, held: &HeldButtons) -> Result<Observed<Reply>> {
     args.mouse.observe.around(cx, window, || {
         match location {
             Some(Location { point, .. }) if args.action == MouseAction::Move => {
-                // Naming a window would raise it at the point, but a drag may leave its window.
+                // If `hover` were given the window, the point would have to be on that window.
+                // But a drag may go outside the window where it began.
                 let any_window = None;
                 cx.desktop().hover(point, any_window).explained()?;
             }
@@ -116,6 +117,7 @@ fn press_or_release(
     }
 
     let mut presses = held.presses.lock();
+    // Any earlier press of this button is over: it has been released, or is replaced below.
     presses.retain(|press| press.button != button);
     if is_down {
         presses.push(Press { call: cx.journal_id(), button, desktop: cx.desktop().clone() });
