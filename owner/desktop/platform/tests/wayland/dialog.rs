@@ -34,7 +34,7 @@ impl ConsentDialog {
     /// Connects to the session's accessibility bus.
     pub fn connect() -> Self {
         let session = Connection::session().unwrap();
-        // This is the name of both the service that starts that bus and its interface.
+        // The launcher is the service that starts the bus. Its interface has the same name.
         let launcher = Some("org.a11y.Bus");
         let reply = session.call_method(launcher, "/org/a11y/bus", launcher, "GetAddress", &());
         let address: String = reply.unwrap().body().deserialize().unwrap();

@@ -29,12 +29,13 @@ fn start_server(arguments: &[&str], socket: &Path) -> Process {
 /// Starts mutter with no monitor attached, and the services that the portal needs.
 fn start_gnome() -> Vec<Process> {
     let mut processes = Vec::new();
-    // The session bus and the system bus each get a server, whose socket is named after the
-    // variable that holds its address.
+    // The session bus and the system bus each get a server.
     for variable in BUS_VARIABLES {
         let address = std::env::var(variable).unwrap();
         let dbus = ["dbus-daemon", "--session", "--address", &address];
-        processes.push(start_server(&dbus, &folder().join(variable)));
+        // `in_session` names each bus's socket after its variable.
+        let socket = folder().join(variable);
+        processes.push(start_server(&dbus, &socket));
     }
     // PipeWire carries the portal's pictures, and WirePlumber connects its streams.
     processes.push(start_server(&["pipewire"], &folder().join("pipewire-0")));
@@ -135,7 +136,8 @@ fn the_portal_sees_clicks_and_types_once_the_owner_agrees() {
 
         let terminal = Terminal::open("terminal", ORANGE, &["--fullscreen"]);
         // The screen's last pixel turns orange once the terminal fills the screen.
-        expect_colour(&desktop, Point { x: 799, y: 599 }, ORANGE);
+        let last_pixel = Point { x: WHOLE_SCREEN.w as i32 - 1, y: WHOLE_SCREEN.h as i32 - 1 };
+        expect_colour(&desktop, last_pixel, ORANGE);
         terminal.await_pointer_and_keyboard(&desktop, WHOLE_SCREEN.center());
         desktop
             .click(Point { x: 123, y: 234 }, Button::Right, ONCE, NO_MODIFIERS, ANY_WINDOW)

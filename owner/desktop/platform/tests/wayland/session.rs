@@ -49,8 +49,8 @@ pub fn in_session(variables: &[(&str, &str)], body: impl FnOnce()) {
 
     let log = fs::read(log_path).unwrap();
     let report = String::from_utf8_lossy(&log);
-    // The child would also succeed if the name matched no test, so the count of passed tests is
-    // checked.
+    // The child selects the test by its name. It would also succeed if that name matched no test,
+    // so the count of passed tests is checked.
     assert!(status.success() && report.contains("1 passed"), "{report}");
 }
 

@@ -94,6 +94,7 @@ fn input_reaches_the_window_that_it_is_aimed_at() {
         right.expect(&format!("{text}\t\r"));
 
         let on_left = point_in(&left_window, 31, 47);
+        // The first click names the wrong window, and the second the one that is at the point.
         let missed =
             desktop.click(on_left, Button::Left, ONCE, NO_MODIFIERS, Some(right_window.id));
         assert_eq!(missed.unwrap_err().kind, ErrorKind::Covered);
@@ -159,6 +160,7 @@ fn monitors_of_different_scales_keep_their_own_pixels() {
             .click(Point { x: 1700, y: 100 }, Button::Left, ONCE, NO_MODIFIERS, ANY_WINDOW)
             .unwrap();
         let (terminal, window) = open_terminal(&desktop, "dense", ORANGE);
+        // The window nearly fills the dense monitor, which begins at 1000 and is 800 wide.
         assert!(window.rect.x >= 1000 && window.rect.w > 700, "{window:?}");
         let last_pixel = point_in(&window, window.rect.w as i32 - 1, window.rect.h as i32 - 1);
         expect_colour(&desktop, last_pixel, ORANGE);
@@ -187,6 +189,7 @@ fn a_restarted_compositor_with_a_turned_monitor_is_seen_upright() {
             expect_colour(&desktop, point_in(&window, 2, 4), TEXT_CURSOR);
         }
 
+        // The last sway has ended too.
         assert_eq!(desktop.screen().unwrap_err().kind, ErrorKind::NoDisplay);
         assert!(desktop.capabilities().is_empty());
     });
@@ -199,7 +202,8 @@ fn the_clipboard_is_shared_with_other_programs() {
         let _sway = start_sway(&desktop, &["resolution 800x600"]);
         assert_eq!(desktop.read_clipboard(ClipboardKind::Text), Ok(None));
 
-        let large: Vec<u8> = (0..=255).cycle().take(3 << 20).collect();
+        let mebibyte = 1 << 20;
+        let large: Vec<u8> = (0..=255).cycle().take(3 * mebibyte).collect();
         desktop.write_clipboard(ClipboardKind::Png, large.clone()).unwrap();
         let pasted = command(&["wl-paste", "--type", "image/png"]).output().unwrap();
         assert!(pasted.status.success(), "{}", String::from_utf8_lossy(&pasted.stderr));

@@ -14,7 +14,8 @@ use crate::support::{
 
 /// The script that copies the terminal's input to the file `$0`.
 ///
-/// It first asks for mouse reports in pixels, and then for a status report.
+/// Its three escape sequences ask the terminal to report clicks (`1000h`), to give their positions
+/// in pixels (`1016h`), and to send a status report (`5n`).
 const RECORDER: &str = r#"stty raw -echo; printf '\033[?1000h\033[?1016h\033[5n'; exec cat >"$0""#;
 /// The terminal's status report, whose arrival shows that it has read the requests before it.
 const STATUS_REPORT: &str = "\x1b[0n";

@@ -47,9 +47,10 @@ impl App {
             .expect("the application printed nothing")
     }
 
-    /// Returns the next event that xev prints whose name starts with one of these, on one line.
+    /// Waits for xev's next event whose name starts with one of `names`, and returns it as a line.
     ///
     /// xev is a program that opens a window and prints each event there, in three lines or more.
+    /// The first three are joined.
     pub fn next_xev_event(&self, names: &[&str]) -> String {
         loop {
             let heading = self.next_line();

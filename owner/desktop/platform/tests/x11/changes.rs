@@ -66,14 +66,14 @@ fn a_window_is_lowered_renamed_and_closed() {
     let apply = |change| rig.desktop.change_window(window.id, &change);
 
     apply(WindowChange::Bottom).unwrap();
-    let order: Vec<_> = rig
+    let topmost_first: Vec<_> = rig
         .desktop
         .windows()
         .unwrap()
         .iter()
         .map(|listed| listed.id)
         .collect();
-    assert_eq!(order, [other.id, window.id]);
+    assert_eq!(topmost_first, [other.id, window.id]);
 
     let valid_width = 1;
     let invalid_width = 2;

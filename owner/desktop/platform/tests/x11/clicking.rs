@@ -94,7 +94,7 @@ fn a_covered_minimized_or_distant_window_is_brought_up_for_its_click() {
     let (log, window) = rig.open_button_log("log", "300x200+100+100");
     let _cover = rig.open_button_log("cover", "500x400+50+50");
     let id = window.id.to_string();
-    let last_pixel = Point { x: window.rect.x + 299, y: window.rect.y + 199 };
+    let last_pixel = Point { x: window.rect.x + 300 - 1, y: window.rect.y + 200 - 1 };
     let click_and_check = || {
         rig.click(last_pixel, Some(window.id)).unwrap();
         expect_click(&log, LEFT, last_pixel);
@@ -105,7 +105,7 @@ fn a_covered_minimized_or_distant_window_is_brought_up_for_its_click() {
     wait_until("the window to be minimized", || find_window(&rig.desktop, "log").minimized);
     click_and_check();
 
-    // This sends the window to another workspace.
+    // This sends the window to another workspace, so the focus passes to the cover.
     rig.run(&["xdotool", "set_desktop_for_window", &id, "1"]);
     wait_until("the window to leave", || find_window(&rig.desktop, "cover").focused);
     click_and_check();
@@ -127,7 +127,8 @@ fn a_click_that_would_miss_does_not_happen() {
     let on_other = other.rect.center();
     assert_eq!(right_click_error(on_other, Some(window.id)), ErrorKind::Covered);
     assert_eq!(right_click_error(on_other, Some(NO_SUCH_WINDOW)), ErrorKind::WindowGone);
-    // The last of these would land on the window if it were cut to X11's 16 bits.
+    // The screen is 1024 by 768. The last of these points would land on the window if it were cut
+    // to X11's 16 bits.
     for (x, y) in [(-1, 0), (1024, 0), (0, 768), (65536 + 200, 200)] {
         assert_eq!(right_click_error(Point { x, y }, ANY_WINDOW), ErrorKind::OffScreen);
     }

@@ -113,14 +113,15 @@ fn older_programs_use_latin1() {
 #[test]
 fn too_much_and_a_hung_owner_are_errors() {
     let rig = Rig::new();
-    // This is one byte more than the 32 MiB that are read.
-    let owner = copy(&rig, UTF8, &vec![b'a'; (32 << 20) + 1]);
+    let max_bytes_read: usize = 32 << 20;
+    let owner = copy(&rig, UTF8, &vec![b'a'; max_bytes_read + 1]);
     let read_error = || match rig.desktop.read_clipboard(ClipboardKind::Text) {
         Ok(_) => panic!("the clipboard was read"),
         Err(error) => error.message,
     };
 
     assert!(read_error().contains("32 MiB"));
+    // The owner has no picture, but must still be able to say so.
     let next_read = rig.desktop.read_clipboard(ClipboardKind::Png);
     assert_eq!(next_read, Ok(None), "the owner was left in the middle of a transfer");
 

@@ -81,6 +81,7 @@ fn chords_edit_text_on_every_layout() {
         // only after that key.
         let keymap_before = rig.keymap();
 
+        // Ctrl+A selects the old text, which the next key replaces. Later, a space replaces the 1.
         press(&rig, &window, "ctrl+a z plus ? shift+y 1 2 left backspace space enter").unwrap();
         assert_eq!(entry.next_line(), "z+?Y 2", "{layout}");
         assert!(rig.keymap() == keymap_before, "the keymap changed on {layout}");
@@ -124,11 +125,12 @@ fn a_held_chord_comes_up_on_time_on_a_stop_and_on_a_failure() {
     let stop_once_down = || is_anything_down(&rig);
     assert_eq!(hold(Duration::MAX, &stop_once_down), Err(ErrorKind::Interrupted));
 
+    // `stop` is called during the hold, so it serves here as a hook to move the focus.
     let steal_focus_once_down = || {
         if is_anything_down(&rig) {
             rig.desktop.focus(other.id).unwrap();
         }
-        false
+        never_stop()
     };
     assert_eq!(hold(Duration::MAX, &steal_focus_once_down), Err(ErrorKind::FocusLost));
 
