@@ -58,6 +58,7 @@ impl Tracker {
 
         let tracker = cx.shared::<Self>();
         let mut running = tracker.running.lock();
+        // The commands that are gone are forgotten here.
         running.retain(|other| other.strong_count() > 0);
         running.push(Arc::downgrade(&command));
         drop(running);
@@ -93,7 +94,8 @@ impl Tracker {
             .filter(|origin| filter(origin))
             .map(|origin| origin.mark.clone())
             .collect();
-        kill_marked(marks, None).await
+        let no_running_process = None;
+        kill_marked(marks, no_running_process).await
     }
 
     fn select_running(&self, filter: impl Fn(&Origin) -> bool) -> Vec<Arc<RunningCommand>> {
@@ -125,6 +127,7 @@ impl Registration {
     /// Records that the command has exited by itself, perhaps leaving children.
     pub fn finish(self) {
         let mut finished = self.tracker.finished.lock();
+        // This drops the oldest, if need be, to make room for one more.
         finished.truncate(MAX_FINISHED_COMMANDS - 1);
         finished.push_front(self.command.origin.clone());
     }

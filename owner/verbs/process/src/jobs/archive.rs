@@ -44,9 +44,10 @@ impl Archive {
         let Err(error) = self.try_push(spool, cursor, bytes) else {
             return;
         };
-        // On a full disk this fails for every new piece of output. So the failure is logged only
-        // when archived output is lost.
-        if self.segments.iter().any(|segment| segment.length > 0) {
+        // On a full disk the write fails for every new piece of output. So the failure is logged
+        // only when archived output is lost.
+        let loses_output = self.segments.iter().any(|segment| segment.length > 0);
+        if loses_output {
             tracing::warn!(kind = %error.kind(), "dropped a job's archived output");
         }
         self.segments.clear();

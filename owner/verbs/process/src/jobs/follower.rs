@@ -74,7 +74,10 @@ impl Followers {
         let buffered = output.bytes_from(cursor);
         let buffered_start = output.end() - buffered.len() as u64;
         let start = match self.archive.start() {
-            Some(archive_start) => cursor.max(archive_start).min(buffered_start),
+            Some(archive_start) => {
+                let start_in_archive = cursor.max(archive_start);
+                start_in_archive.min(buffered_start)
+            }
             None => buffered_start,
         };
         Follower {

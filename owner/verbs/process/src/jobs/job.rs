@@ -109,6 +109,7 @@ impl Job {
         followers.archive(spool, self.output_end(), bytes);
         self.state.send_modify(|state| state.output.push(bytes));
         let queues = followers.open_queues();
+        // Sending may block, so the lock is released first.
         drop(followers);
 
         let shared: Arc<[u8]> = bytes.into();

@@ -68,8 +68,9 @@ impl Output {
 
         let mut bytes: Vec<u8> = self.kept.range(index..).take(max_bytes).copied().collect();
         let reaches_end = index + bytes.len() == self.kept.len();
-        // An unfinished character is left for the next read, unless the rest of it can never come.
-        if stream == Stream::Open || !reaches_end {
+        let more_may_follow = stream == Stream::Open || !reaches_end;
+        if more_may_follow {
+            // An unfinished character is left for the next read.
             bytes.truncate(bytes.len() - utf8::trailing_incomplete_bytes(&bytes));
         }
 
@@ -114,7 +115,7 @@ mod tests {
         fn reading_as_it_arrives_gives_the_text_exactly(
             text in "[aé中😀]{0,40}",
             chunk_size in 1..9usize,
-            max_bytes in 4..12usize,
+            max_bytes in utf8::MAX_CHARACTER_BYTES..12usize,
         ) {
             let mut output = Output::default();
             let mut cursor = 0;

@@ -168,10 +168,12 @@ impl<'a> Reader<'a> {
 
         let matched = Some(found.line);
         let unread_bytes = output_end.saturating_sub(self.cursor);
-        if unread.dropped == 0 && unread_bytes <= self.max_bytes as u64 {
+        let all_unread_fits = unread.dropped == 0 && unread_bytes <= self.max_bytes as u64;
+        if all_unread_fits {
             return JobOutput { matched, ..self.deliver(&unread, exit_code) };
         }
 
+        // The job may have dropped the matched line from memory by now, but the scanner has it.
         let bytes = scanner.output_before(found.end, self.max_bytes).to_vec();
         let start = found.end - bytes.len() as u64;
         let slice = Slice { bytes, dropped: start.saturating_sub(self.cursor), end: found.end };

@@ -41,8 +41,8 @@ pub struct Scanner {
     window: Vec<u8>,
     /// The cursor of the window's first byte.
     window_start: u64,
-    /// Whether older output has left the window. Its first character is then only context, so that
-    /// `^` does not take the cut for the start of a line.
+    /// Whether older output has left the window. If so, the search skips the window's first
+    /// character, so that `^` does not take the cut for the start of a line.
     is_cut: bool,
 }
 
@@ -88,7 +88,8 @@ impl Scanner {
         let shown_start = text.ceil_char_boundary(line_start.max(earliest_shown));
         let line = text[shown_start..line_end].trim_end_matches('\r');
 
-        // The text has the same line feeds as the bytes, though not at the same positions.
+        // Positions in `text` differ from those in the window's bytes, but both have the same line
+        // feeds. So the line is found in the bytes by its index.
         let line_index = text[..line_end].matches('\n').count();
         // A replacement character at the end may be a character that has only partly arrived.
         let is_at_end = matches!(&text[found.end()..], "" | "\u{fffd}");
@@ -124,7 +125,8 @@ impl Scanner {
         }
         let surplus = self.window.len() - OVERLAP_BYTES;
         let last_line_feed = memchr::memrchr(b'\n', &self.window[..surplus]).unwrap_or(0);
-        let is_line_too_long = surplus - last_line_feed >= OVERLAP_BYTES;
+        let extra_bytes_kept = surplus - last_line_feed;
+        let is_line_too_long = extra_bytes_kept >= OVERLAP_BYTES;
         let cut = if is_line_too_long { surplus } else { last_line_feed };
         if cut == 0 {
             return;

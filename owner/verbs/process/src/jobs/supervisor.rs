@@ -178,10 +178,11 @@ async fn wait_for_last_output(job: &Job, mut output_closed: oneshot::Receiver<()
     loop {
         let was_blocked = job.is_blocked_by_follower();
         let has_closed = timeout(LAST_OUTPUT_TIMEOUT, &mut output_closed).await.is_ok();
-        let may_have_more = was_blocked || job.is_blocked_by_follower();
+        let had_time_to_read = !was_blocked && !job.is_blocked_by_follower();
         let bytes_since_exit = job.output_end() - end_at_exit;
         // More bytes than a pipe can hold must come from a child of the job, and are not awaited.
-        if has_closed || !may_have_more || bytes_since_exit > MAX_PIPE_BYTES as u64 {
+        let is_rest_from_child = bytes_since_exit > MAX_PIPE_BYTES as u64;
+        if has_closed || had_time_to_read || is_rest_from_child {
             return;
         }
     }
