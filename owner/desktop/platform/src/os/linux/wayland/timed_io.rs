@@ -15,7 +15,13 @@ use crate::os::linux::poll;
 
 /// Connects to a Unix socket. Connecting, and each read and write, may take at most `timeout`.
 pub fn connect(path: &Path, timeout: Duration) -> io::Result<UnixStream> {
-    let socket = socket_with(AddressFamily::UNIX, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
+    let default_protocol = None;
+    let socket = socket_with(
+        AddressFamily::UNIX,
+        SocketType::STREAM,
+        SocketFlags::CLOEXEC,
+        default_protocol,
+    )?;
     let stream = UnixStream::from(socket);
     // The timeouts are set before connecting, because connecting also blocks once a stopped
     // server's backlog is full.

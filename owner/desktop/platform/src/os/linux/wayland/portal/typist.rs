@@ -1,4 +1,4 @@
-//! Types text through the portal, as far as the owner's keyboard layouts have its characters.
+//! Types text through the portal. Only characters on the owner's keyboard layouts can be typed.
 //!
 //! The desktop portal is told each key by its keysym, which is XKB's number for what a key means.
 
@@ -35,7 +35,8 @@ impl PortalTypist {
 
 impl Typist for PortalTypist {
     fn prepare(&mut self, upcoming: &[char]) -> Result<()> {
-        // A text that cannot be finished is refused whole, so that no part of it is typed.
+        // On the first call, `upcoming` is the whole text. Checking it now means that nothing is
+        // typed if any character is untypeable.
         if !self.is_text_checked {
             self.is_text_checked = true;
             for &character in upcoming {

@@ -19,7 +19,7 @@ const RESIZE_DELAY: Duration = Duration::from_millis(250);
 /// Gives a window the focus, and returns once it has the focus.
 pub fn focus(id: WindowId) -> Result<()> {
     let mut sway = Ipc::connect()?;
-    // Looking the window up first reports a closed one as gone, and not as a failed command.
+    // If the window has closed, this lookup says so. The command would only say that it failed.
     sway.view(id)?;
     sway.command(id, "focus")?;
 
@@ -88,21 +88,26 @@ fn maximize(sway: &mut Ipc, view: &View) -> Result<()> {
 /// Makes a window float with its content at `wanted`, which is in logical units.
 fn set_bounds(sway: &mut Ipc, view: &View, wanted: Rect) -> Result<()> {
     let id = view.id;
+    let will_resize_itself = !view.is_floating || view.is_fullscreen;
     restore(sway, view)?;
     sway.command(id, "floating enable")?;
     // An application that starts to float, or leaves full screen, takes a size of its own, and no
     // event says when. If that came after the resize below, the resize would be undone.
-    // `view` still describes the window as it was before the two steps above.
-    if !view.is_floating || view.is_fullscreen {
+    if will_resize_itself {
         sleep(RESIZE_DELAY);
     }
 
     // sway's commands measure the frame, whose size is only known once the window floats.
     let View { frame, content, .. } = sway.view(id)?;
-    let x = wanted.x.saturating_sub_unsigned(content.x.abs_diff(frame.x));
-    let y = wanted.y.saturating_sub_unsigned(content.y.abs_diff(frame.y));
-    let width = wanted.w.saturating_add(frame.w.saturating_sub(content.w));
-    let height = wanted.h.saturating_add(frame.h.saturating_sub(content.h));
+    let left_margin = content.x.abs_diff(frame.x);
+    let top_margin = content.y.abs_diff(frame.y);
+    let extra_width = frame.w.saturating_sub(content.w);
+    let extra_height = frame.h.saturating_sub(content.h);
+
+    let x = wanted.x.saturating_sub_unsigned(left_margin);
+    let y = wanted.y.saturating_sub_unsigned(top_margin);
+    let width = wanted.w.saturating_add(extra_width);
+    let height = wanted.h.saturating_add(extra_height);
     let command = format!("resize set {width} px {height} px, move absolute position {x} {y}");
     sway.command(id, &command)?;
 

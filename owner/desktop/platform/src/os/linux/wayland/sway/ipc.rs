@@ -101,8 +101,8 @@ fn socket_paths() -> Result<Vec<PathBuf>> {
 fn read_reply<T: DeserializeOwned>(socket: &mut impl Read) -> io::Result<T> {
     let mut header = [0; MAGIC.len() + 2 * size_of::<u32>()];
     socket.read_exact(&mut header)?;
-    let (numbers, _) = header[MAGIC.len()..].as_chunks();
-    let payload_length = u32::from_ne_bytes(numbers[0]);
+    let (length_and_type, _) = header[MAGIC.len()..].as_chunks();
+    let payload_length = u32::from_ne_bytes(length_and_type[0]);
 
     let mut payload = Vec::new();
     socket.take(payload_length.into()).read_to_end(&mut payload)?;

@@ -30,6 +30,7 @@ pub struct View {
 pub fn views(root: &Node) -> Vec<View> {
     let mut views = Vec::new();
     collect_views(root, &mut views);
+    // `false` sorts first, and the sort is stable, so each group keeps its stacking order.
     views.sort_by_key(|view| !view.is_visible);
     views
 }
@@ -42,7 +43,7 @@ pub fn window_gone(id: WindowId) -> Error {
 
 /// Appends the windows at and below a node, topmost first.
 fn collect_views(node: &Node, views: &mut Vec<View>) {
-    let first_added = views.len();
+    let first_index_of_subtree = views.len();
     // Only a window's node has the field `visible`, so that field tells windows from other nodes.
     if node.visible.is_some() {
         views.push(to_view(node));
@@ -55,7 +56,7 @@ fn collect_views(node: &Node, views: &mut Vec<View>) {
     let is_scratchpad =
         node.node_type == NodeType::Workspace && node.name.as_deref() == Some(SCRATCHPAD);
     if is_scratchpad {
-        for view in &mut views[first_added..] {
+        for view in &mut views[first_index_of_subtree..] {
             view.is_in_scratchpad = true;
         }
     }

@@ -1,7 +1,7 @@
 //! Answers questions about sway's windows, in the desktop's physical pixels.
 //!
-//! sway calls a window a [`View`], and places it in logical units. [`Outputs`], the monitors,
-//! convert those to pixels.
+//! sway calls a window a [`View`], and places it in logical units. [`Outputs`] describes the
+//! monitors, and converts those units to pixels.
 
 use super::ipc::Ipc;
 use super::tree::{self, View};

@@ -35,7 +35,7 @@ pub fn is_offered(client: &Client) -> bool {
 /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
 pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let DataControl { mut client, .. } = DataControl::connect()?;
-    // The compositor describes the clipboard to a new connection unasked.
+    // The compositor describes the clipboard to each new connection, so no request is needed.
     let events = client.sync()?;
     let Some(offer) = current_offer(&events) else { return Ok(None) };
 
@@ -65,8 +65,8 @@ pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     thread::Builder::new()
         .name("clipboard".into())
         .spawn(move || {
-            let mut owner = Owner { content: content.into(), is_replaced: false };
-            owner
+            let mut server = ContentServer { content: content.into(), is_replaced: false };
+            server
                 .serve(client, first_events)
                 .or_debug("stopped serving the clipboard");
         })
@@ -145,14 +145,14 @@ fn receive(
     Ok(content)
 }
 
-/// The state of the thread that serves the clipboard. Whoever copied last is the clipboard's owner.
-struct Owner {
+/// The state of the thread that hands our content to each program that pastes.
+struct ContentServer {
     content: Arc<[u8]>,
     /// Whether somebody else has taken the clipboard.
     is_replaced: bool,
 }
 
-impl Owner {
+impl ContentServer {
     fn serve(&mut self, mut client: Client, first_events: Vec<Event>) -> Result<()> {
         for event in first_events {
             self.handle(event);

@@ -76,6 +76,7 @@ impl Devices {
 
         let had_both_devices = seat.devices.contains(Capability::Pointer | Capability::Keyboard);
         if !had_both_devices {
+            // Applications need time to subscribe to a kind of device that is new to the seat.
             sleep(NEW_DEVICE_PAUSE);
         }
         Ok(devices)
@@ -153,12 +154,15 @@ impl Devices {
 
     /// Tells the compositor the modifiers, which it does not work out from a virtual keyboard.
     fn send_modifiers(&self) {
-        let held = self.held.values().fold(0, |all, keystroke| all | keystroke.modifiers);
+        let mut held_modifiers = 0;
+        for keystroke in self.held.values() {
+            held_modifiers |= keystroke.modifiers;
+        }
         // No modifier is latched or locked, and the keymap has only one layout.
         let latched = 0;
         let locked = 0;
         let layout = 0;
-        self.keyboard.modifiers(held, latched, locked, layout);
+        self.keyboard.modifiers(held_modifiers, latched, locked, layout);
     }
 }
 

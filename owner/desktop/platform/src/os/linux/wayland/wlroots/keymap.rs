@@ -1,8 +1,9 @@
 //! The virtual keyboard's own keymap, which makes the owner's layout irrelevant.
 //!
-//! It is a US keyboard, since some applications go by a key's place and not by its symbol. Any
-//! character beyond ASCII is an extra, which is put on the third level of a printing key.
-//! A key's first level is what it types by itself, and its second what it types with Shift.
+//! It is a US keyboard, since some applications go by a key's place and not by its symbol.
+//!
+//! A key has several *levels*. The first is what it types by itself, and the second is what it
+//! types with Shift. We use the third level for characters beyond ASCII, which we call *extras*.
 
 use crate::os::linux::keysyms::{character_keysym, first_distinct, named_keys};
 use crate::os::linux::wayland::input::{XKB_KEYCODE_OFFSET, named_key};

@@ -88,9 +88,11 @@ fn await_buffer_layout(client: &mut Client, deadline: Instant) -> Result<BufferL
         return Err(copy_failed());
     };
 
-    let size = i32::try_from(u64::from(stride) * u64::from(height)).map_err(|_| copy_failed())?;
-    let has_four_bytes_per_pixel = stride / BYTES_PER_PIXEL as u32 >= width;
-    if size == 0 || width == 0 || !has_four_bytes_per_pixel {
+    let byte_count = u64::from(stride) * u64::from(height);
+    let size = i32::try_from(byte_count).map_err(|_| copy_failed())?;
+    let is_empty = size == 0 || width == 0;
+    let pixels_that_fit_in_a_row = stride / BYTES_PER_PIXEL as u32;
+    if is_empty || pixels_that_fit_in_a_row < width {
         return Err(unknown_format(format));
     }
     Ok(BufferLayout { format, width, height, stride, size })
@@ -172,8 +174,8 @@ fn convert_to_bgrx(pixels: &mut [u8], format: Format) -> Result<()> {
     Ok(())
 }
 
-/// How to find a pixel, as the owner sees it, on the physical panel of a rotated or flipped
-/// monitor.
+/// The steps that lead from a position as the owner sees it to the position on the monitor's panel.
+/// The two differ when the monitor is rotated or flipped.
 struct PanelMapping {
     swap_axes: bool,
     mirror_x: bool,

@@ -129,7 +129,8 @@ impl Typist for VirtualInput {
         })
     }
 
-    /// There is nothing to put back: the owner's keyboard brings its own keymap with its next key.
+    /// There is nothing to put back. The compositor returns to the owner's keymap as soon as the
+    /// owner presses a key.
     fn finish(self: Box<Self>) -> Result<()> {
         Ok(())
     }
