@@ -12,8 +12,8 @@ use super::registry::Sessions;
 use super::tabs::Session;
 use crate::launch::extension;
 
-/// Returns the caller's session with this name, or, for an `nbrowser_*` verb, the caller's session
-/// on the extension's tabs.
+/// Returns the caller's session that is named `id`. An `nbrowser_*` verb ignores `id`, and gets the
+/// caller's session on the extension's tabs.
 pub async fn session_for_call(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>> {
     if cx.verb.starts_with("nbrowser_") {
         return extension_session(cx).await;

@@ -179,7 +179,7 @@ impl Sessions {
         Some(holder.browser.clone())
     }
 
-    /// Closes a session's tabs, and its browser too if no other session uses that.
+    /// Closes a session's tabs, and its browser too if no other session uses that browser.
     pub async fn close(&self, session: &Session) -> Result<()> {
         let _lifecycle = self.lifecycle_lock.lock().await;
         self.sessions.lock().retain(|other| other.number != session.number);
@@ -213,11 +213,11 @@ fn satisfies(browser: &Browser, options: &LaunchOptions) -> bool {
     let Some(isolation) = &browser.isolation else {
         return false;
     };
-    let has_profile = options.profile.is_none() || options.profile == isolation.profile;
-    // `Side::Desktop` is the default when the caller gives no `from`, so any browser satisfies it.
-    let has_localhost =
-        options.localhost == Side::Desktop || isolation.guard.localhost() == Side::Agent;
-    has_profile && has_localhost
+    let profile_fits = options.profile.is_none() || options.profile == isolation.profile;
+    // `localhost` comes from the verb's `from` argument, whose default is `Side::Desktop`.
+    let is_default_localhost = options.localhost == Side::Desktop;
+    let localhost_fits = is_default_localhost || options.localhost == isolation.guard.localhost();
+    profile_fits && localhost_fits
 }
 
 fn require_same_localhost(browser: &Browser, options: &LaunchOptions) -> Result<()> {

@@ -73,16 +73,20 @@ impl Session {
 
     /// Opens a blank tab next to the current one, and makes it the current one.
     pub async fn open_tab(&self) -> Result<Arc<Tab>> {
-        // In a browser that the bridge launched, a tab with no session is one that the owner
-        // opened. The new tab then gets a window of its own, and stays out of the owner's window.
-        let neighbor = self
-            .current_tab()
-            .ok()
-            .filter(|tab| self.browser.is_owners() || tab.session_number() != NO_SESSION);
-
+        let neighbor = self.current_tab().ok().filter(|tab| self.may_open_beside(tab));
         let tab = self.browser.open_tab(self.number, neighbor.as_deref()).await?;
         self.set_current_tab_id(tab.id);
         Ok(tab)
+    }
+
+    /// Says whether a new tab may share a window with `tab`. If not, it gets a window of its own.
+    fn may_open_beside(&self, tab: &Tab) -> bool {
+        if self.browser.is_owners() {
+            return true;
+        }
+        // In a browser that the bridge launched, a tab with no session is one that the owner
+        // opened. New tabs stay out of that window.
+        tab.session_number() != NO_SESSION
     }
 }
 

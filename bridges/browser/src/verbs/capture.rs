@@ -93,6 +93,7 @@ struct PageGeometry {
 /// The part of a page to capture, measured from the page's top left corner.
 struct Region {
     rect: Rect,
+    /// Whether it is exactly the view, as opposed to the whole page or one element.
     is_view: bool,
 }
 
@@ -106,6 +107,7 @@ async fn screenshot(cx: Cx, args: ScreenshotArgs) -> Result<ScreenshotResult> {
     let full_scale = 1.0;
     let [full_width, full_height] = save_picture(&call, &region, full_scale, FULL_FILE).await?;
 
+    // A picture that is small enough serves as the safe one too.
     let mut safe_file = FULL_FILE;
     let mut safe_width = full_width;
     let longest_side = f64::from(full_width.max(full_height));
@@ -145,7 +147,7 @@ async fn region_of_element(tab: &Tab, locator: &Locator) -> Result<Region> {
         return Err(Error::new(Code::ELEMENT_NOT_ACTIONABLE, "It is not visible."));
     }
 
-    // The element's box is measured from the view's corner, and a region from the page's.
+    // The element's box is measured from the view's corner. A region starts from the page's corner.
     let view = measure_page(tab).await?.view;
     rect.x += view.x;
     rect.y += view.y;

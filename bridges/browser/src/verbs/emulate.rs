@@ -106,7 +106,7 @@ async fn emulate_screen(tab: &Tab, args: &EmulateArgs) -> Result<()> {
     let mobile = args.mobile.unwrap_or(false);
 
     if changes_screen {
-        // A zero leaves that measure as it really is.
+        // A width, height or scale factor of zero tells the browser to keep the real one.
         let scale_factor = args.device_scale_factor.unwrap_or(0.0);
         let metrics = SetDeviceMetricsOverride {
             width: args.width.unwrap_or(0).min(MAX_SCREEN_SIDE),
@@ -141,8 +141,8 @@ async fn emulate_preferences(tab: &Tab, args: &EmulateArgs) -> Result<()> {
 
 /// Lets pages ask for their position.
 ///
-/// This needs the `private` permission, because it applies to the whole browser. Tabs with no
-/// emulated position could then learn where the owner really is.
+/// This needs the `private` permission, because the setting applies to the whole browser. A tab
+/// with no emulated position could then learn where the owner really is.
 async fn grant_geolocation(call: &TabCall) -> Result<()> {
     call.need_private("Let this browser's pages ask where this computer is.")
         .await?;

@@ -72,7 +72,8 @@ async fn fetch_url(cx: Cx, args: FetchArgs) -> Result<FetchResult> {
     }
 
     let open_sessions = cx.host.state::<Sessions>().of_agent(&Agent::of(&cx));
-    if args.tab.session_id.is_none() && open_sessions.is_empty() {
+    let needs_temporary_session = args.tab.session_id.is_none() && open_sessions.is_empty();
+    if needs_temporary_session {
         // The fetch runs in its own task, so that the session is closed even if the call is
         // cancelled.
         let task = tokio::spawn(fetch_in_temporary_session(cx, url, args));
@@ -128,7 +129,7 @@ async fn fetch(call: &TabCall, url: &Url, args: &FetchArgs) -> Result<FetchResul
 
     let mut body = None;
     if args.save_to.is_none() && bytes <= MAX_INLINE_BYTES {
-        // This fails for a body that is not text, which then goes as a file.
+        // This fails if the body is not text. Such a body is delivered as a file instead.
         body = std::fs::read_to_string(&path).ok();
     }
     if body.is_none() {

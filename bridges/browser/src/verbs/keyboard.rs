@@ -59,6 +59,7 @@ async fn fill(cx: Cx, args: FillArgs) -> Result<ActionReport<FillResult>> {
 async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
     let field = tab.reach(&args.element, IfDisabled::Wait).await?.element;
     match field.run(BeginFill { text: &args.text }).await? {
+        // The old text is selected by now, so Delete empties the field.
         FillStep::ReadyForTyping if args.text.is_empty() => press(tab, "Delete").await?,
         FillStep::ReadyForTyping => tab.insert_text(&args.text).await?,
         FillStep::Done => {}
@@ -66,8 +67,8 @@ async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
 
     // Reading the field can fail if typing opened a dialog or left the page. The text was still
     // entered, so that is not an error.
-    let value = field.run(ReadValue {}).await.or_debug("cannot read a filled field");
-    let value = match value.flatten() {
+    let read_back = field.run(ReadValue {}).await.or_debug("cannot read a filled field");
+    let altered_value = match read_back.flatten() {
         Some(value) if value != args.text => Some(clipped(&value, MAX_REPORTED_VALUE_LENGTH)),
         _ => None,
     };
@@ -75,7 +76,7 @@ async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
     if args.submit {
         press(tab, "Enter").await?;
     }
-    Ok(FillResult { value })
+    Ok(FillResult { value: altered_value })
 }
 
 async fn press(tab: &Tab, key: &str) -> Result<()> {

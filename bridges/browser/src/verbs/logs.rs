@@ -57,12 +57,14 @@ impl LogQuery {
             .cloned()
             .collect();
 
-        let over_limit = matching.len().saturating_sub(self.limit.unwrap_or(DEFAULT_LIMIT));
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        let excess_count = matching.len().saturating_sub(limit);
+        let latest = matching.split_off(excess_count);
         let has_missed_entries = self.since < log.dropped_count;
         LogExcerpt {
-            entries: matching.split_off(over_limit),
+            entries: latest,
             cursor: log.total_count(),
-            truncated: over_limit > 0 || has_missed_entries,
+            truncated: excess_count > 0 || has_missed_entries,
         }
     }
 }
