@@ -32,7 +32,7 @@ pub fn to_request(command_line: CommandLine, home: Home) -> Result<Option<Reques
     Ok(Some(request))
 }
 
-/// Returns the topic of `<topic> help` or of `help <words>`.
+/// Returns the topic if the words ask for help, as either `<topic> help` or `help <topic words>`.
 fn help_topic(verb: &str, rest: &[String]) -> Option<String> {
     match rest {
         [word] if word == HELP => Some(verb.to_owned()),

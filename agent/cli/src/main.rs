@@ -74,20 +74,22 @@ fn run(mut command_line: CommandLine) -> Result<Outcome> {
         _ => adom_log::to_stderr_on_request(),
     }
 
+    let Some(command) = command else { return run_verb(home, command_line) };
     match command {
-        None => return run_verb(home, command_line),
-        Some(Command::Mcp(options)) => {
-            return Ok(Outcome::Exit(mcp::run(home, options, command_line.flags)));
+        Command::Mcp(options) => Ok(Outcome::Exit(mcp::run(home, options, command_line.flags))),
+        Command::Serve(options) => match serve::run(&home, options)? {
+            Some(reply) => Ok(Outcome::Reply(reply)),
+            None => Ok(Outcome::Exit(ExitCode::SUCCESS)),
+        },
+        Command::Link => {
+            serve::run_stdio_link(&home)?;
+            Ok(Outcome::Exit(ExitCode::SUCCESS))
         }
-        Some(Command::Serve(options)) => {
-            if let Some(reply) = serve::run(&home, options)? {
-                return Ok(Outcome::Reply(reply));
-            }
+        Command::Mirror { record } => {
+            mirror::run(&home, &record)?;
+            Ok(Outcome::Exit(ExitCode::SUCCESS))
         }
-        Some(Command::Link) => serve::run_stdio_link(&home)?,
-        Some(Command::Mirror { record }) => mirror::run(&home, &record)?,
     }
-    Ok(Outcome::Exit(ExitCode::SUCCESS))
 }
 
 fn run_verb(home: Home, command_line: CommandLine) -> Result<Outcome> {

@@ -72,8 +72,8 @@ impl Clients {
     pub fn skill_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.claude_skills.clone()];
         folders.extend(self.installed.iter().filter_map(|client| client.skills.clone()));
-        // The clients that share a folder are listed next to each other, so this finds every
-        // repeat.
+        // `dedup` removes only adjacent repeats. That is enough, because `known_clients` lists the
+        // clients that share a folder next to each other.
         folders.dedup();
         folders
     }

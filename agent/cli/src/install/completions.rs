@@ -97,11 +97,13 @@ fn known_shells(home: &Home) -> Result<[ShellSetup; 4]> {
 }
 
 fn generate_script(shell: Shell, catalog: &'static Catalog) -> String {
-    // The generator for bash loses the subcommands' flags if the program's name has a dash. So it
-    // is given another name, and the real one is put back where the script registers itself.
+    // The generator for bash loses the subcommands' flags if the program's name has a dash. So that
+    // generator is given a name without one.
     let name = if shell == Shell::Bash { "adom_desktop" } else { PROGRAM };
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command_with_verbs(catalog), name, &mut script);
+
+    // The lines that register the script with the shell end with the name, and need the real one.
     String::from_utf8_lossy(&script).replace(&format!(" {name}\n"), &format!(" {PROGRAM}\n"))
 }
 

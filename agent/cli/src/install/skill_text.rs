@@ -28,7 +28,8 @@ pub fn sanitize(skill: &Skill) -> Result<SafeSkill> {
         return Err(Error::new(Code::TOO_LARGE, message));
     }
     let text = skill.text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let (header, body) = split_header(&text).unwrap_or(("", &text));
+    let no_header = "";
+    let (header, body) = split_header(&text).unwrap_or((no_header, &text));
 
     // A header can take another skill's name, allow tools and add hooks. So a new one is written,
     // and only the description is carried over.
@@ -38,7 +39,8 @@ pub fn sanitize(skill: &Skill) -> Result<SafeSkill> {
     let description = visible(&clipped(&description, MAX_DESCRIPTION_BYTES));
     let quoted_description = serde_json::json!(description);
 
-    // As Claude Code loads a skill, it runs any code that is marked with an exclamation mark.
+    // As Claude Code loads a skill, it runs any code that is marked with an exclamation mark. So
+    // both forms of that mark are disarmed: before inline code, and after a code fence.
     let body = body.trim_start().replace("!`", "! `").replace("```!", "```");
 
     let text = format!("---\nname: {name}\ndescription: {quoted_description}\n---\n\n{body}");

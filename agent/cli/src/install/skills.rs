@@ -60,8 +60,8 @@ fn write_bridge_skill(skills_folder: &Path, desktop: &str, skill: &Skill) -> Fil
     FileReport::new(what, &installed.skill_file, outcome)
 }
 
-/// Takes `desktop` off the record of each skill that it does not offer, and removes the skills that
-/// are then left with no desktop.
+/// Finds the installed skills that are not in `offered`, and takes `desktop` off their records. A
+/// skill whose record then names no desktop is removed.
 fn release_skills_not_offered(
     skills_folder: &Path,
     desktop: &str,

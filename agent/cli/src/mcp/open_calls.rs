@@ -70,12 +70,7 @@ impl OpenCalls {
         let args = &mut request.call.args;
         let spec = CATALOG.find(verb);
 
-        // Some verbs declare a `waitSeconds` with a meaning of their own, so it is passed on
-        // untouched. `get_deferred_result` declares one too, but there it means how long to wait
-        // for a reply. It is read here, because the awaited call may be kept in this process, and
-        // because the wait must not exceed `max_wait`.
-        let has_own_wait =
-            verb != GET_DEFERRED_RESULT && spec.is_some_and(|spec| takes_arg(spec, WAIT_SECONDS));
+        let has_own_wait = has_own_wait_arg(verb, spec);
         let mut timeout = if has_own_wait {
             self.max_wait
         } else {
@@ -88,12 +83,13 @@ impl OpenCalls {
             if verb == GET_DEFERRED_RESULT {
                 return Ok(Plan::WaitForEarlier { call: earlier, timeout });
             }
-            // The verb is `call_cancel`. If the earlier call has finished here, the desktop may
-            // still be keeping it, so the cancellation is sent on to the desktop below.
+            // Otherwise the verb is `call_cancel`.
             if !earlier.is_finished() {
                 let cancelled = earlier.cancel().await?;
                 return Ok(Plan::Reply(Reply::of(Cancelled { cancelled })));
             }
+            // The earlier call has finished here, but the desktop may still be keeping it. So the
+            // cancellation goes on to the desktop like any other call.
         }
 
         if !has_own_wait && spec.is_some_and(can_desktop_keep) {
@@ -163,6 +159,17 @@ impl OpenCalls {
         }
         cancellations.join_all().await;
     }
+}
+
+/// Says whether a verb gives `waitSeconds` a meaning of its own. The argument is then passed on
+/// untouched.
+fn has_own_wait_arg(verb: &str, spec: Option<&VerbSpec>) -> bool {
+    if verb == GET_DEFERRED_RESULT {
+        // This verb declares `waitSeconds`, but with the usual meaning. This process has to read
+        // the value, because it may be keeping the awaited call, and must enforce `max_wait`.
+        return false;
+    }
+    spec.is_some_and(|spec| takes_arg(spec, WAIT_SECONDS))
 }
 
 /// Says whether a desktop can carry on with a verb after this machine has stopped waiting.

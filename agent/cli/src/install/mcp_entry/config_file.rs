@@ -101,6 +101,7 @@ mod tests {
     /// Says whether `new` has all the characters of `old`, in their order.
     fn only_adds_to(old: &str, new: &str) -> bool {
         let mut rest_of_new = new.chars();
+        // Each search goes on from where the one before it stopped.
         old.chars()
             .all(|old_char| rest_of_new.any(|new_char| new_char == old_char))
     }

@@ -87,15 +87,16 @@ fn not_an_object(text: &str, parent: &CstObject, key: &str) -> Error {
 
 /// Returns the byte offset at which a node starts.
 ///
-/// The tree records no positions, but it holds every byte, so what comes before can be measured.
+/// The tree records no positions, but it holds every byte. So this adds up the text before the node
+/// within its parent, then the text before that parent, and so on up to the root.
 fn offset_of(node: CstNode) -> usize {
     let mut offset = 0;
-    let mut current = Some(node);
-    while let Some(node) = current {
-        for sibling in node.previous_siblings() {
+    let mut node_or_ancestor = Some(node);
+    while let Some(current) = node_or_ancestor {
+        for sibling in current.previous_siblings() {
             offset += sibling.to_string().len();
         }
-        current = node.parent().map(CstNode::from);
+        node_or_ancestor = current.parent().map(CstNode::from);
     }
     offset
 }
