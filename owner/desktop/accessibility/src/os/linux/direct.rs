@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use zbus::Connection;
 
-/// Past this many entries, the pool forgets which applications offer no socket. Most of
-/// them will have ended by then.
+/// Past this many entries, the pool forgets which applications offer no socket. Most of those
+/// applications will have ended by then.
 const MAX_APPLICATIONS: usize = 500;
 
 /// A connection to one application's own socket. Only one call uses it at a time.
@@ -44,6 +44,7 @@ impl DirectPool {
             return Some(PoolEntry::NotOffered);
         }
 
+        // The pool is tidied first, so that a closed connection is never handed out.
         by_app.retain(|_app, entry| !entry.is_closed());
         if by_app.len() > MAX_APPLICATIONS {
             by_app.retain(|_app, entry| matches!(entry, PoolEntry::Idle(_)));

@@ -26,16 +26,16 @@ pub async fn wait_until(condition: impl AsyncFn() -> bool) -> bool {
     }
 }
 
-/// Waits until a control has `state`, or lacks it if `wanted` is false. Returns whether that
+/// Waits until a control has `state`, or lacks it if `should_have` is false. Returns whether that
 /// happened in time.
 pub async fn wait_for_state(
     client: &Client<'_>,
     control: &Summary,
     state: State,
-    wanted: bool,
+    should_have: bool,
 ) -> bool {
     wait_until(async || match read_states(client, &control.object).await {
-        Ok(states) => states.has(state) == wanted,
+        Ok(states) => states.has(state) == should_have,
         // The control is gone, so its application has evidently reacted.
         Err(_gone) => true,
     })

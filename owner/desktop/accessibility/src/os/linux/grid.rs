@@ -23,9 +23,9 @@ pub async fn read(
     if !summary.offers(TABLE) {
         return Err(not_a_table());
     }
-    let rows = read_count(client, table, "NRows");
-    let columns = read_count(client, table, "NColumns");
-    let (rows, columns) = try_join(rows, columns).await?;
+    let rows_request = read_count(client, table, "NRows");
+    let columns_request = read_count(client, table, "NColumns");
+    let (rows, columns) = try_join(rows_request, columns_request).await?;
     let Some(position) = position else {
         return Ok(Grid { rows, columns, cell: None });
     };

@@ -1,4 +1,4 @@
-//! Describes one control, and asks it only what its role and interfaces call for.
+//! Describes one control, with only the requests that suit its role and its interfaces.
 
 use futures_util::future::join5;
 
@@ -37,6 +37,7 @@ pub async fn read(client: &Client<'_>, control: &Summary) -> Node {
         rect: placement.rect,
         showing: placement.is_showing,
         enabled: control.is_enabled(),
+        // On a Qt tab, `Focused` means that the tab is selected.
         focused: control.is(State::Focused) && !is_qt_tab(control),
         password: control.is_password(),
         invokable,
@@ -56,7 +57,7 @@ pub async fn read_text(
     max_characters: usize,
 ) -> Result<Excerpt> {
     let control = Summary::read(client, object).await?;
-    // `text::read` refuses a password field.
+    // A password field always goes to `text::read`, which returns the error that refuses it.
     if control.offers(TEXT) || control.is_password() {
         return text::read(client, &control, max_characters).await;
     }
@@ -113,7 +114,7 @@ async fn is_invokable(client: &Client<'_>, control: &Summary) -> bool {
         | Role::TreeItem
         | Role::Cell => true,
         Role::Edit | Role::Spinner | Role::Slider | Role::ScrollBar => false,
-        // Qt and Chromium offer the interface on nearly everything, so the actions' names decide.
+        // Qt and Chromium offer `ACTION` on nearly everything, so the actions' names decide.
         Role::Menu | Role::Header | Role::Image => has_invoke_action(client, control).await,
         _ if control.is(State::Focusable) => has_invoke_action(client, control).await,
         _ => false,
@@ -154,11 +155,8 @@ fn checked_state(control: &Summary) -> Option<Checked> {
 async fn checked_state_of_empty_cell(client: &Client<'_>, cell: &Summary) -> Option<Checked> {
     let action = NamedAction::find(client, cell, &["toggle"]).await?;
     // The letter case matters. In Qt every cell has a "Toggle" action, which flips its selection.
-    if action.name == "toggle" {
-        Some(Checked::Off)
-    } else {
-        None
-    }
+    let is_gtk_check_box = action.name == "toggle";
+    if is_gtk_check_box { Some(Checked::Off) } else { None }
 }
 
 fn expanded_state(control: &Summary) -> Option<bool> {

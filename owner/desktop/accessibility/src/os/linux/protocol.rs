@@ -120,7 +120,8 @@ impl States {
     /// Returns whether the bit of `state` is set.
     pub fn has(&self, state: State) -> bool {
         let bit = state as usize;
-        let mask = 1 << (bit % 32);
-        self.0.get(bit / 32).is_some_and(|word| word & mask != 0)
+        let Some(word) = self.0.get(bit / 32) else { return false };
+        let mask = 1_u32 << (bit % 32);
+        word & mask != 0
     }
 }

@@ -58,8 +58,10 @@ async fn search_with_scroll_bar(client: &Client<'_>, control: &Summary) -> Resul
     }
 
     // The offsets run past the end and are clamped to it, so that the very bottom is tried too.
-    let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * page_height / 2.0);
-    for offset in offsets.take_while(|offset| *offset < scrollable_height + page_height) {
+    let half_page = page_height / 2.0;
+    let offset_limit = scrollable_height + page_height;
+    let offsets = (0..MAX_STEPS).map(|step| f64::from(step) * half_page);
+    for offset in offsets.take_while(|offset| *offset < offset_limit) {
         value::write(client, &bar, range.minimum + offset.min(scrollable_height)).await?;
         if is_showing(client, control).await {
             return Ok(());
@@ -101,6 +103,7 @@ async fn fraction_down_table(client: &Client<'_>, cell: &PlaceInParent) -> Resul
     let table = &cell.parent.object;
     let row: i32 = client.call(table, TABLE, "GetRowAtIndex", &cell.index).await?;
     let rows: i32 = client.property(table, TABLE, "NRows").await?;
+    // This is at least 1, so that a table of one row causes no division by zero.
     let last_row = rows.saturating_sub(1).max(1);
     Ok(f64::from(row) / f64::from(last_row))
 }

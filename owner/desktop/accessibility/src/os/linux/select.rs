@@ -33,10 +33,10 @@ pub async fn apply(client: &Client<'_>, item: &Summary, change: SelectionChange)
     }
 
     let should_be_selected = change != SelectionChange::Remove;
+    let is_in_wanted_state = item.is(State::Selected) == should_be_selected;
     // `Replace` has work to do even if the item is already selected, because other items may have
     // to be deselected.
-    let affects_only_item = change != SelectionChange::Replace;
-    if affects_only_item && item.is(State::Selected) == should_be_selected {
+    if is_in_wanted_state && change != SelectionChange::Replace {
         return Ok(());
     }
 
@@ -135,8 +135,8 @@ async fn change_table_row(
 
     if !table.offers(SELECTION) {
         // Qt's tables lack that interface. Their cells have a toggle, which selects the cell, its
-        // row or its column, as the table prefers. A cell that was in the wanted state has been
-        // dealt with by now, so a toggle is right for every kind of change.
+        // row or its column, as the table prefers. A cell that is already in the wanted state never
+        // gets this far, so a toggle is right for every kind of change.
         if let Some(action) = NamedAction::find(client, cell, &["toggle"]).await {
             return action.run(client, cell).await;
         }
@@ -157,7 +157,8 @@ async fn deselect_other_rows(client: &Client<'_>, table: &Summary, kept_row: i32
         if row == kept_row {
             continue;
         }
-        // A table that insists on one selected row refuses, and later replaces that row by itself.
+        // Some tables always keep one row selected, and refuse this. Such a table deselects the row
+        // by itself when another row is selected.
         let outcome = client.command(&table.object, TABLE, "RemoveRowSelection", &row).await;
         outcome.or_debug("cannot deselect a row");
     }

@@ -27,8 +27,8 @@ pub struct Translator {
     watched_pid: Option<u32>,
     /// The process of each application that has sent a signal.
     pid_by_app: HashMap<String, Option<u32>>,
-    /// Toolkits announce a window in several ways. Thanks to this set, each opening and closing is
-    /// reported only once.
+    /// The windows that are known to be open. Toolkits announce a window in several ways, and this
+    /// set lets each opening and closing be reported only once.
     open_windows: HashSet<NodeId>,
 }
 
@@ -86,15 +86,16 @@ impl Translator {
         id: &NodeId,
         detail: &Detail,
     ) -> Option<EventKind> {
-        match (detail.name.as_str(), detail.is_set) {
-            ("focused", true) => Some(EventKind::Focus),
-            ("selected", _) => Some(EventKind::Value),
+        match detail.name.as_str() {
+            "focused" if detail.is_set => Some(EventKind::Focus),
+            "selected" => Some(EventKind::Value),
             // Qt announces its windows only by their showing and hiding.
-            ("showing", true) => {
+            "showing" if detail.is_set => {
                 let is_window = self.is_window(object).await;
                 if is_window { self.note_opened(id) } else { None }
             }
-            ("showing", false) | ("defunct", true) => self.note_closed(id),
+            "showing" => self.note_closed(id),
+            "defunct" if detail.is_set => self.note_closed(id),
             _ => None,
         }
     }

@@ -203,7 +203,8 @@ impl Summary {
 pub async fn read_states(client: &Client<'_>, object: &Object) -> Result<States> {
     match client.call::<States>(object, ACCESSIBLE, "GetState", &()).await {
         Ok(states) if states.has(State::Defunct) => Err(gone()),
-        // Every control has states, so this is how a toolkit says that it knows no such control.
+        // Every control supports `GetState`. So `Unsupported` can only mean that the toolkit knows
+        // no such control.
         Err(error) if error.kind == ErrorKind::Unsupported => Err(gone()),
         outcome => outcome,
     }
