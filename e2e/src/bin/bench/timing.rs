@@ -31,7 +31,7 @@ pub fn compare(
     Comparison { ours, theirs }
 }
 
-/// Returns the median times of two pieces of work, after one round to warm up.
+/// Returns the median times of two pieces of work.
 ///
 /// The two take turns, so that changes in the machine's load fall on both.
 pub fn alternating_medians(
@@ -39,6 +39,7 @@ pub fn alternating_medians(
     mut time_first: impl FnMut() -> Duration,
     mut time_second: impl FnMut() -> Duration,
 ) -> (Duration, Duration) {
+    // This round warms up, so its times are discarded.
     time_first();
     time_second();
 

@@ -87,6 +87,7 @@ impl<'a> Transfer<'a> {
     /// Runs a timed copy into an empty folder, with no earlier writes still on their way to disk.
     pub fn with_empty_destination(&self, time_copy: fn(&Self) -> Duration) -> Duration {
         std::fs::create_dir_all(&self.destination).unwrap();
+        // `sync -f` flushes the destination's disk. Its time is not counted.
         time_command(Command::new("sync").arg("-f").arg(&self.destination));
 
         let elapsed = time_copy(self);
@@ -103,6 +104,7 @@ impl<'a> Transfer<'a> {
 
     /// Times `rsync`'s copy, over the ssh master connection.
     fn time_rsync(&self) -> Duration {
+        // rsync's `-e` option takes the whole ssh command as one string.
         let mut remote_shell = String::from("ssh");
         for arg in self.testbed.ssh_client("ssh").get_args() {
             remote_shell.push(' ');

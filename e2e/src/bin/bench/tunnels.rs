@@ -71,6 +71,7 @@ fn open_ssh_tunnel(testbed: &Testbed, server: SocketAddr) -> u16 {
     let port = free_port();
     let forward = format!("127.0.0.1:{port}:{server}");
     let mut ssh = testbed.ssh_client("ssh");
+    // This only runs the command. Its time does not matter.
     time_command(ssh.args(["-O", "forward", "-R", &forward, Sshd::HOST]));
     port
 }

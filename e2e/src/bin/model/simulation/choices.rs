@@ -32,9 +32,9 @@ const MIN_TEXT_BYTES: u64 = 64;
 /// limit. A fault picks a row and a random `n` from 1 to that limit, and kills the process just
 /// before the `n`th such call.
 ///
-/// Each write to the undo log follows an `lseek`, so an `lseek` comes before and after each change.
-/// `lseek` has three rows, which makes it three times as likely to be picked. Their limits differ,
-/// so an early `lseek` is the likeliest to be hit, but a late one can be hit too.
+/// The product writes to its undo log before and after each change, and calls `lseek` before each
+/// of those writes. So `lseek` has three rows, which makes it three times as likely to be picked.
+/// The rows' limits differ, so that an early `lseek` is hit most often, and a late one sometimes.
 const KILL_POINTS: [(&str, u32); 12] = [
     ("lseek", 4),
     ("lseek", 12),
@@ -81,7 +81,9 @@ impl Chooser {
     pub fn text(&mut self) -> String {
         self.text_count += 1;
         let whole_blocks = self.random.u64(0..4);
-        let width = (whole_blocks * DISK_BLOCK_BYTES + MIN_TEXT_BYTES + self.text_count) as usize;
+        // The count is added to give each text a length of its own.
+        let extra_bytes = MIN_TEXT_BYTES + self.text_count;
+        let width = (whole_blocks * DISK_BLOCK_BYTES + extra_bytes) as usize;
         // The text is `t` and its number, padded with spaces.
         format!("t{:<width$}", self.text_count)
     }
@@ -140,6 +142,7 @@ impl Chooser {
 
     /// Returns a fault for a call that writes to these disks. Half of the calls have none.
     pub fn fault(&mut self, disks: &[PathBuf]) -> Fault {
+        // The width of each arm is its chance in ten.
         match self.number(0..10) {
             0..=1 => {
                 let disk = self.pick(disks);

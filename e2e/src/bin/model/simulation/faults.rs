@@ -31,6 +31,7 @@ impl KillPoint {
     pub fn strace_command(&self) -> Command {
         let Self { system_calls, nth } = self;
         let mut strace = Command::new("strace");
+        // `-f` follows every thread, and `-o` sends the trace itself to be discarded.
         strace
             .args(["-f", "-o", "/dev/null"])
             .args(["-e", &format!("trace={system_calls}")])

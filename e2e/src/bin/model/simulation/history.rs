@@ -41,7 +41,7 @@ pub struct History<'a> {
     pub baseline: Option<Tree>,
     /// Everything that both sides have ever had at the same path.
     ///
-    /// A sync without `overwrite` may replace nothing else.
+    /// A sync without `overwrite` may replace only what is in this list.
     pub ever_shared: Vec<(PathBuf, Node)>,
     /// A line for everything that has been done, to print if the history fails.
     pub transcript: Vec<String>,

@@ -178,7 +178,8 @@ impl Machines {
         copy_environment(cli, &mut traced_cli);
         let reply = run_cli(&mut traced_cli);
 
-        // The next sync cleans up after a CLI that was killed. A dry run does only that cleanup.
+        // The next sync cleans up after a CLI that was killed. A dry run does that cleanup, and
+        // changes nothing else.
         let dry_run = json!({
             "direction": "push",
             "localPath": "work",
@@ -203,7 +204,8 @@ impl Machines {
             .stderr(Stdio::piped());
         let mut tracer = Process::spawn(&mut strace);
 
-        // The pipe stays open to the end, because writing to a closed pipe would kill strace.
+        // strace's first line says that it has attached. The pipe then stays open until this
+        // function returns, because writing to a closed pipe would kill strace.
         let mut tracer_output = BufReader::new(tracer.child.stderr.take().unwrap());
         let mut first_line = String::new();
         tracer_output.read_line(&mut first_line).unwrap();
@@ -215,7 +217,8 @@ impl Machines {
             while !caller.is_finished() && tracer.is_running() {
                 std::thread::sleep(POLL_INTERVAL);
             }
-            // If it is only asked to stop, strace can wait for ever on a daemon that is dying.
+            // strace must be killed. If it were only asked to stop, it could wait for ever on a
+            // daemon that is dying.
             tracer.kill();
 
             let was_killed = !self.is_daemon_answering();
@@ -228,7 +231,8 @@ impl Machines {
 
     fn is_daemon_answering(&self) -> bool {
         let url = format!("http://127.0.0.1:{}/health", self.desktop.direct_port());
-        let response = adom_http::loopback_client(None).get(url).call();
+        let no_timeout = None;
+        let response = adom_http::loopback_client(no_timeout).get(url).call();
         response.is_ok_and(|response| response.status().is_success())
     }
 

@@ -107,8 +107,8 @@ impl SyncDir {
         }
 
         for (path, present) in &self.destination {
-            // A folder that the source has replaced is one conflict, with all that it holds.
-            // What the source merely lacks is judged path by path.
+            // Where the source has a file or a link in place of a folder, the folder is reported as
+            // one conflict, and its contents are not. In any other folder, each path is reported.
             let is_inside_conflict = conflicts.iter().any(|conflict| path.starts_with(conflict));
             if is_inside_conflict && self.is_inside_replaced_folder(path) {
                 continue;
@@ -161,7 +161,8 @@ impl SyncDir {
         is_new || self.was_edited(path, baseline)
     }
 
-    /// Returns whether a folder at the destination may not be replaced by a file or a link.
+    /// Returns whether a folder at the destination must stay, although the source has a file or a
+    /// link in its place.
     fn is_folder_protected(&self, folder: &Path, baseline: &Tree) -> bool {
         let has_contents = !subtree(&self.destination, folder).is_empty();
         if has_contents && !self.flags.delete {
@@ -183,9 +184,9 @@ impl SyncDir {
 
     /// Returns whether the source has a file or a link in place of a folder above `path`.
     fn is_inside_replaced_folder(&self, path: &Path) -> bool {
-        path.ancestors()
-            .skip(1)
-            .filter_map(|ancestor| self.source.get(ancestor))
+        let folders_above = path.ancestors().skip(1);
+        folders_above
+            .filter_map(|folder| self.source.get(folder))
             .any(|node| !node.is_folder())
     }
 

@@ -27,7 +27,8 @@ pub fn enter_namespace() {
     let this_program = std::env::current_exe().unwrap();
     let error = Command::new("unshare")
         .args(["--mount", "--map-root-user"])
-        // The reference model expects the modes that this umask gives.
+        // The reference model expects the modes that this umask gives. The last `sh` only fills
+        // `$0`, so that `$@` is this program and its arguments.
         .args(["sh", "-c", r#"umask 022 && exec "$@""#, "sh"])
         .arg(this_program)
         .args(std::env::args().skip(1))
