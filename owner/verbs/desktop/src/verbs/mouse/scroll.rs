@@ -42,9 +42,10 @@ struct Args {
 
 async fn scroll(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
     let Args { point, dy, dx, modifiers, mouse } = args;
-    let moves = dx != 0 || dy != 0;
+    let has_distance = dx != 0 || dy != 0;
     let is_in_range = VALID_NOTCHES.contains(&dx) && VALID_NOTCHES.contains(&dy);
-    if !moves || !is_in_range {
+    let is_valid = has_distance && is_in_range;
+    if !is_valid {
         let message = format!("Give `dy` or `dx`, in up to {MAX_NOTCHES} notches of the wheel.");
         return Err(Error::invalid(message));
     }

@@ -136,16 +136,16 @@ async fn caption(cx: Cx, args: Args) -> Result<Reply> {
 /// Shows or hides captions, and returns the ids of those that remain.
 fn apply(args: &Args, overlays: &mut Overlays) -> Result<Vec<String>> {
     let action = args.action.unwrap_or(CaptionAction::Show);
-    match (action, &args.id) {
-        (CaptionAction::Show, _) => show(args, overlays)?,
-        (CaptionAction::Hide, Some(id)) => remove(overlays, &clipped(id, MAX_ID_BYTES)),
-        (CaptionAction::Hide, None) | (CaptionAction::ForceClear, _) => overlays.captions.clear(),
+    match action {
+        CaptionAction::Show => show(args, overlays)?,
+        CaptionAction::Hide => match &args.id {
+            Some(id) => remove(overlays, &clipped(id, MAX_ID_BYTES)),
+            None => overlays.captions.clear(),
+        },
+        CaptionAction::ForceClear => overlays.captions.clear(),
     }
-    Ok(overlays
-        .captions
-        .iter()
-        .map(|(caption, _expiry)| caption.id.clone())
-        .collect())
+    let ids = overlays.captions.iter().map(|(caption, _expiry)| caption.id.clone());
+    Ok(ids.collect())
 }
 
 fn show(args: &Args, overlays: &mut Overlays) -> Result<()> {
@@ -177,7 +177,8 @@ impl Args {
         let named_size = self.size.unwrap_or(TextSize::Medium);
         let font_size = self.font_size.unwrap_or(named_size.pixels());
         let is_on_monitor = VALID_FRACTIONS.contains(&x) && VALID_FRACTIONS.contains(&y);
-        if !is_on_monitor || !VALID_FONT_SIZES.contains(&font_size) {
+        let is_valid = is_on_monitor && VALID_FONT_SIZES.contains(&font_size);
+        if !is_valid {
             return Err(Error::invalid(
                 "`x` and `y` are from 0 to 1, and `fontSize` from 8 to 400.",
             ));

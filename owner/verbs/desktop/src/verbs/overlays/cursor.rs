@@ -59,9 +59,8 @@ async fn show_or_hide(cx: Cx, args: Args) -> Result<Reply> {
     let tip: Option<Point> = if action == Some(CursorAction::Hide) {
         None
     } else {
-        let location = cx
-            .blocking(move |cx| point.locate(cx, &space, &WindowQuery::default()))
-            .await?;
+        let any_window = WindowQuery::default();
+        let location = cx.blocking(move |cx| point.locate(cx, &space, &any_window)).await?;
         Some(location.point)
     };
 

@@ -73,7 +73,7 @@ async fn update_taskbar(cx: Cx, args: Args) -> Result<Reply> {
     }
 
     let has_tray_text = badge.is_some() || progress.is_some();
-    // `has_windows` says whether the daemon runs with its own windows and its tray item.
+    // The daemon has a tray item only if it runs with windows of its own.
     if has_tray_text && cx.services().has_windows() {
         let mut parts = Vec::new();
         if let Some(badge) = badge {
@@ -96,7 +96,8 @@ async fn update_taskbar(cx: Cx, args: Args) -> Result<Reply> {
 
 fn flash_window(cx: &Cx, query: &WindowQuery, flash: Flash) -> Result<()> {
     let window = query.require(cx)?;
-    let change = WindowChange::Attention(flash == Flash::UntilFocused);
+    let should_flash = flash == Flash::UntilFocused;
+    let change = WindowChange::Attention(should_flash);
     cx.desktop().change_window(window.id, &change).explained()
 }
 

@@ -91,14 +91,12 @@ impl Recorder {
         let mut status = Status { recording: false, open, path: None, elapsed_seconds: None };
 
         let latest = self.video.lock();
-        if let Some(AgentVideo { principal: recorded_by, video }) = &*latest
-            && *recorded_by == principal
-        {
-            status.path = Some(video.path.clone());
-            if video.is_running() {
-                status.recording = true;
-                status.elapsed_seconds = Some(video.started.elapsed().as_secs());
-            }
+        let own = latest.as_ref().filter(|latest| latest.principal == principal);
+        let Some(AgentVideo { video, .. }) = own else { return status };
+        status.path = Some(video.path.clone());
+        if video.is_running() {
+            status.recording = true;
+            status.elapsed_seconds = Some(video.started.elapsed().as_secs());
         }
         status
     }
@@ -120,6 +118,7 @@ impl Recorder {
             if session.principal != cx.principal() {
                 return Err(Error::new(Code::BUSY, "Another relay's agent has the recorder."));
             }
+            // A session for one video can be extended, but a longer session is never shortened.
             if scope == SessionScope::UntilClosed {
                 session.scope = scope;
             }
@@ -145,12 +144,12 @@ impl Recorder {
             notice,
             scope,
         });
-        tokio::spawn(self.clone().end_session_with(indicator.clone(), services));
+        tokio::spawn(self.clone().end_session_when_over(indicator.clone(), services));
         Ok(indicator)
     }
 
     /// Waits for the indicator to go or the session to time out, and then stops any recording.
-    async fn end_session_with(self: Arc<Self>, indicator: Window, services: Arc<Services>) {
+    async fn end_session_when_over(self: Arc<Self>, indicator: Window, services: Arc<Services>) {
         let waited = tokio::time::timeout(SESSION_TIMEOUT, indicator.gone()).await;
         if waited.is_err() {
             tracing::info!("the recording session timed out");

@@ -3,8 +3,8 @@
 //! Recording needs a *session*: one agent's permission to record, which lasts while an indicator is
 //! on the owner's screen. These verbs open one if the agent has none.
 //!
-//! Only a call that opens a session needs the `private` permission. `plans_its_class` leaves that
-//! decision to `plan_window`.
+//! Only a call that opens a session needs the `private` permission. So both verbs are marked with
+//! `plans_its_class`: the daemon does not ask for that permission unless `plan_window` says to.
 
 use adom_daemon::{Cx, Plan, Verb};
 use adom_protocol::{Class, Code, Error, Result};
@@ -67,7 +67,8 @@ fn plan_screen(args: ScreenArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {
         return Err(Error::new(Code::DESKTOP_RECORD_NEEDS_CONFIRMATION, message)
             .hint(r#"If that is what you want, add "confirmDesktopNotTabRecording":true."#));
     }
-    plan_window(WindowArgs { window: WindowQuery::default(), fps: args.fps }, plan)
+    let whole_screen = WindowArgs { window: WindowQuery::default(), fps: args.fps };
+    plan_window(whole_screen, plan)
 }
 
 fn plan_window(args: WindowArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {

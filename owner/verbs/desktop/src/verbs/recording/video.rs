@@ -118,7 +118,8 @@ fn spawn_ffmpeg(program: &Path, size: Size, fps: u32, path: &Path) -> io::Result
         .args(["-f", "rawvideo", "-pix_fmt", "bgr0", "-s", &size, "-r", &fps, "-i", "-"])
         // There is one key frame a second.
         .args(["-g", &fps])
-        // Every player takes this pixel format, with even sides and a width of up to 2560.
+        // So that every player can show it, the picture is scaled to even sides and a width of at
+        // most 2560, and is stored in the most common pixel format.
         .args(["-vf", r"scale=trunc(min(iw\,2560)/2)*2:-2", "-pix_fmt", "yuv420p"])
         // These favour speed, so that the encoding keeps up with the screen.
         .args(["-preset", "ultrafast", "-tune", "zerolatency", "-q:v", "5"])
@@ -174,7 +175,8 @@ impl Feeder {
         loop {
             self.write_due_frames(&mut pipe)?;
 
-            let until_next_frame = self.duration().saturating_sub(self.started.elapsed());
+            let next_frame_at = self.duration();
+            let until_next_frame = next_frame_at.saturating_sub(self.started.elapsed());
             let request = self.stop_requests.recv_timeout(until_next_frame);
             // Anything but a timeout means stop: a request has come, or its sender was dropped.
             if request != Err(RecvTimeoutError::Timeout) {
@@ -196,8 +198,9 @@ impl Feeder {
     /// Writes the canvas once for each frame that is due, so that the video keeps to the clock even
     /// when capturing falls behind.
     fn write_due_frames(&mut self, pipe: &mut ChildStdin) -> io::Result<()> {
-        let last_due = self.started.elapsed().div_duration_f64(self.frame_interval) as u32;
-        while self.frames_written <= last_due {
+        // Frames are numbered from 0, and frame 0 is due at the very start.
+        let last_due_frame = self.started.elapsed().div_duration_f64(self.frame_interval) as u32;
+        while self.frames_written <= last_due_frame {
             pipe.write_all(&self.canvas.pixels)?;
             self.frames_written += 1;
         }

@@ -171,18 +171,18 @@ fn capture_window(cx: &Cx, args: &WindowArgs) -> Result<WindowReply> {
     let frame = args.picture.region.capture(cx, Some(window.id))?;
     let main = batch.add_frame(&stem, frame, max_safe_side, display.scale())?;
 
-    let mut screenshots = Vec::new();
+    let mut popup_shots = Vec::new();
     for popup in &popups {
-        if screenshots.len() == MAX_POPUPS {
+        if popup_shots.len() == MAX_POPUPS {
             break;
         }
         let captured = cx.desktop().capture_window(popup.id).explained();
         let Some(frame) = captured.or_debug("cannot capture a popup") else {
             continue;
         };
-        let popup_stem = format!("{stem}.popup-{:02}", screenshots.len() + 1);
+        let popup_stem = format!("{stem}.popup-{:02}", popup_shots.len() + 1);
         let screenshot = batch.add_frame(&popup_stem, frame, max_safe_side, display.scale())?;
-        screenshots.push(WindowScreenshot::new(popup, screenshot));
+        popup_shots.push(WindowScreenshot::new(popup, screenshot));
     }
     drop(capture_lock);
     batch.send()?;
@@ -192,8 +192,8 @@ fn capture_window(cx: &Cx, args: &WindowArgs) -> Result<WindowReply> {
         main: WindowScreenshot::new(&window, main),
         window_rect: WindowRect { x, y, w, h, monitor: display.monitor_of_window },
         display,
-        popups_left_out: nonzero(popups.len() - screenshots.len()),
-        screenshots,
+        popups_left_out: nonzero(popups.len() - popup_shots.len()),
+        screenshots: popup_shots,
     })
 }
 
