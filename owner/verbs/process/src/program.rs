@@ -76,7 +76,8 @@ impl Search {
             let path = files::resolve(&fixed_part)?;
             // From a folder above the home folder, a wildcard can lead into it. So can the links in
             // `/proc`, which point to each process's folders and files.
-            if path.starts_with(&home) || home.starts_with(&path) || path.starts_with("/proc") {
+            let may_lead_into_home = home.starts_with(&path) || path.starts_with("/proc");
+            if path.starts_with(&home) || may_lead_into_home {
                 private.push(path);
             }
         }
@@ -140,8 +141,8 @@ fn as_startable(path: &Path) -> Option<PathBuf> {
     if let Ok(executable) = which::which(path) {
         return Some(executable);
     }
-    Bundle::at(path)?;
-    Some(path.to_owned())
+    let is_application = Bundle::at(path).is_some();
+    if is_application { Some(path.to_owned()) } else { None }
 }
 
 fn newest_match(pattern: &Path) -> Option<PathBuf> {
@@ -174,6 +175,7 @@ impl PlannedProgram {
         let is_private = !search.private_paths()?.is_empty();
         match &found {
             Ok(path) => show_command_line(&path.to_string_lossy(), args, plan)?,
+            // The owner is asked as if the program existed, and the failure is held back.
             Err(_) if is_private => show_command_line(name, args, plan)?,
             Err(error) => return Err(error.clone()),
         }

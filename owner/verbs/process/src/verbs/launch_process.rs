@@ -118,7 +118,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
 fn may_set_variable(name: &str, value: &str) -> bool {
     let is_well_formed = !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0');
-    // That variable is how the job's processes are found when they have to be killed.
+    // `JOB_VARIABLE` is how the job's processes are found when they have to be killed.
     is_well_formed && name != adom_os::processes::JOB_VARIABLE
 }
 

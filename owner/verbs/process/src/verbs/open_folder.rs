@@ -64,8 +64,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         return Ok(Planned { path, viewer: Viewer::FileManagerService });
     }
 
-    // This needs `execute`, because xdg-open opens whatever it finds at the path. By the time that
-    // it runs, that may no longer be a folder.
+    // This needs `execute`, because xdg-open opens whatever it finds at the path. The folder could
+    // be replaced by a file before xdg-open runs.
     plan.need(Class::Execute)?;
     plan.show("and open its folder with xdg-open");
     Ok(Planned { path, viewer: Viewer::XdgOpen })
@@ -73,7 +73,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
 fn has_file_manager_service(plan: &Plan<'_>) -> bool {
     let no_args = &[];
-    // The first lists the running services, and the second those that start on demand.
+    // The first method lists the running services, and the second those that start on demand.
     for method in ["ListNames", "ListActivatableNames"] {
         let names = call_session_bus(plan.desktop_env(), MESSAGE_BUS, method, no_args)
             .or_debug("cannot list the session bus's services");

@@ -145,6 +145,7 @@ fn not_installed(browser: &str) -> Error {
 
 async fn run(cx: Cx, Planned { args, reply }: Planned) -> Result<Opened> {
     let home = files::expand("~")?;
+    // A macOS application is a folder, called a bundle.
     let is_bundle = reply.exe_path.is_dir();
     let has_only_the_address = args.len() == 1;
     if is_bundle && has_only_the_address {

@@ -24,7 +24,8 @@ pub fn verb() -> Verb {
         .example(r#"{"pid":4242,"reason":"It has hung."}"#)
         .class(Class::Execute)
         .changes();
-    // Ending one's own job needs no class, so `plan` asks for one only in the other cases.
+    // Ending one's own job needs no permission. So `plan` asks for the permission class itself, and
+    // only in the other cases.
     Verb::planned(spec, plan, run).plans_its_class()
 }
 
@@ -125,9 +126,9 @@ async fn kill_job(cx: &Cx, job_id: JobId) -> Result<Killed> {
 impl Targets {
     fn kill(&self, cx: &Cx) -> Result<Killed> {
         let table = ProcessTable::read(CommandLines::Omit)?;
-        let mut killed = self.running_in(&table);
+        let running = self.running_in(&table);
         let deadline = Instant::now() + EXIT_TIMEOUT;
-        for &pid in &killed {
+        for &pid in &running {
             if self.is_forced {
                 table.kill(pid);
             } else {
@@ -136,7 +137,7 @@ impl Targets {
         }
 
         let survivors = self.wait_for_exit(cx, deadline)?;
-        killed.retain(|pid| !survivors.contains(pid));
+        let killed: Vec<u32> = running.into_iter().filter(|pid| !survivors.contains(pid)).collect();
         if survivors.is_empty() {
             return Ok(Killed { killed });
         }

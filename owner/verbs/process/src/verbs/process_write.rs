@@ -66,18 +66,18 @@ async fn run(cx: Cx, args: Args) -> Result<Written> {
         return Ok(Written { written, answer: None });
     }
 
-    // The wait starts first and runs during the write, because a job may write a long answer before
-    // it has read all its input. If the write fails, the wait ends. If the wait fails, the write
-    // goes on.
-    let unread_cursor = job.unread_cursor.load(Ordering::SeqCst);
-    // The extra `Ok` is what keeps a failed wait from ending `try_join!`.
+    let unread_cursor_before = job.unread_cursor.load(Ordering::SeqCst);
+    // `try_join!` ends at the first error. A failed write should end the wait, but a failed wait
+    // should let the write go on. So the wait's result is wrapped in an extra `Ok`.
     let waiting = async { Ok(reading::read(&cx, &job, &args.read).await) };
+    // The wait starts first and runs during the write, because a job may write a long answer before
+    // it has read all its input.
     match tokio::try_join!(biased; waiting, sending) {
         Ok((Ok(answer), ())) => Ok(Written { written, answer: Some(answer) }),
         Ok((Err(wait_error), ())) => Err(wait_error.with("written", written)),
         Err(write_error) => {
             // The caller gets none of what the wait has read, so that counts as unread again.
-            job.unread_cursor.store(unread_cursor, Ordering::SeqCst);
+            job.unread_cursor.store(unread_cursor_before, Ordering::SeqCst);
             Err(write_error)
         }
     }

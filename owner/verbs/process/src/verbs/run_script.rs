@@ -87,7 +87,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         Some(name) => Interpreter::named(name)?,
         None => INTERPRETERS[0],
     };
-    let script = args.script.into_text(Stage::Decode)?;
+    let not_text_stage = Stage::Decode;
+    let script = args.script.into_text(not_text_stage)?;
 
     plan.show(&format!("# {} script", interpreter.name()));
     let options = args.run.plan(plan)?;
@@ -103,7 +104,8 @@ async fn run(cx: Cx, planned: Planned) -> Result<ScriptOutput> {
             popup_risk::check(&script, &cwd)?;
         }
         // The script runs from a file. If it came on standard input, any command in it that reads
-        // input would consume the rest of the script.
+        // input would consume the rest of the script. Bash on Windows is the one exception, which
+        // `file_content` deals with.
         let file = write_script(cx, interpreter.extension(), &interpreter.file_content(&script))?;
         interpreter.prepare(file)
     });
@@ -194,7 +196,8 @@ impl Interpreter {
         let mut command = Command::new(&program);
         let mut input = Stdio::null();
         match self {
-            // WSL's bash cannot open a file by its Windows path.
+            // On Windows, bash may be WSL's, which cannot open a file by its Windows path. So the
+            // file becomes its standard input.
             Self::Posix(_) if cfg!(windows) => input = File::open(&file)?.into(),
             Self::Posix(_) => {
                 command.arg(&file);
