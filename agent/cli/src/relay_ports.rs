@@ -44,21 +44,17 @@ pub fn unpublish(home: &Home, ports: Ports) {
 }
 
 /// Returns the port to call: `ADOM_HTTP_PORT`, or else the published port, or else the default.
-///
-/// If `ADOM_HTTP_PORT` is 0, only the published port will do. When none is published, this returns
-/// 0, so that connecting fails.
 pub fn api_port_to_call(home: &Home) -> Result<u16> {
-    let fallback = match env::port("ADOM_HTTP_PORT")? {
-        // The relay was told to take any free port, so only the published file can say which. The
-        // default port is no fallback here, because a different relay may be listening on it.
-        Some(ANY_PORT) => ANY_PORT,
-        Some(port) => return Ok(port),
-        None => DEFAULT_API_PORT,
+    let published_port = || published(home).map(|ports| ports.api);
+    let port = match env::port("ADOM_HTTP_PORT")? {
+        // The relay was told to take any free port, so only the published file can say which. If
+        // there is no such file, port 0 makes connecting fail. That is better than the default
+        // port, on which a different relay may be listening.
+        Some(ANY_PORT) => published_port().unwrap_or(ANY_PORT),
+        Some(configured_port) => configured_port,
+        None => published_port().unwrap_or(DEFAULT_API_PORT),
     };
-    match published(home) {
-        Some(ports) => Ok(ports.api),
-        None => Ok(fallback),
-    }
+    Ok(port)
 }
 
 fn ports_file(home: &Home) -> PathBuf {

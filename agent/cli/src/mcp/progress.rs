@@ -40,7 +40,10 @@ async fn notify_until_finished(
         let fields = json!(progress);
         // A verb may report `progress` out of `total`, and a transfer has `bytes` of `totalBytes`.
         let counted = fields["progress"].as_f64().or(fields["bytes"].as_f64());
-        let amount = counted.unwrap_or(min_amount).max(min_amount);
+        let amount = match counted {
+            Some(counted) => counted.max(min_amount),
+            None => min_amount,
+        };
         min_amount = amount + MIN_INCREASE;
 
         let mut notification =

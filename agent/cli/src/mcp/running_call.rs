@@ -61,7 +61,7 @@ impl CallState {
 #[derive(Clone)]
 pub struct RunningCall {
     pub id: CallId,
-    /// A request without arguments from the same caller, from which cancellations are made.
+    /// Each cancellation is a copy of this request, so that it comes from the call's own caller.
     cancel_template: Arc<Request>,
     state: watch::Receiver<CallState>,
 }
@@ -126,8 +126,8 @@ impl RunningCall {
         }
     }
 
-    /// Sends the cancellation repeatedly until the call ends, because the desktop may not have
-    /// received the call yet.
+    /// Sends the cancellation repeatedly until the call ends. Once is not enough, because a
+    /// cancellation may reach the desktop before the call does.
     async fn cancel_until_finished(&self) -> Answer {
         while !self.is_finished() {
             let sent_calls = self.state.borrow().sent_calls.clone();

@@ -132,7 +132,12 @@ mod tests {
 
     #[test]
     fn nulls_formats_ranges_and_our_own_keywords_are_dropped() {
-        let integer = json!({ "type": ["integer", "null"], "format": "uint", "minimum": 0, "aliases": ["n"] });
+        let integer = json!({
+            "type": ["integer", "null"],
+            "format": "uint",
+            "minimum": 0,
+            "aliases": ["n"],
+        });
         let string = json!({ "type": ["string", "null"], "enum": ["a", null], "path": "read" });
 
         assert_eq!(simplify(&integer), json!({ "type": "integer" }));

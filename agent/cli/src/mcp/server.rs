@@ -126,12 +126,13 @@ impl Server {
                 answer.ok_or_else(cancelled_by_client)
             }
             Plan::WaitForNew { call, timeout } => {
-                let answer = self.wait_unless_cancelled(&call, timeout, context).await;
-                if answer.is_none() {
+                let Some(answer) = self.wait_unless_cancelled(&call, timeout, context).await else {
+                    // This tool call started the call, so cancelling one cancels the other.
                     call.cancel().await?;
                     self.open_calls.forget(&call.id);
-                }
-                answer.ok_or_else(cancelled_by_client)
+                    return Err(cancelled_by_client());
+                };
+                Ok(answer)
             }
         }
     }

@@ -90,7 +90,8 @@ fn unwrap_call_verb(outer_args: Fields) -> Result<(String, Fields)> {
     let spec = call_verb_spec();
     let CallVerbArgs { verb, mut args } = spec.parse(outer_args.clone())?;
 
-    // A reason or a timeout that stands beside `verb` is meant for that verb.
+    // A model may put an argument such as `reason` beside `verb`, and not inside `args`. Any
+    // argument that `call_verb` does not take itself is therefore moved into `args`.
     for (name, value) in outer_args {
         if !takes_arg(&spec, &name) {
             args.entry(name).or_insert(value);

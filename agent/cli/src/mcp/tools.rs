@@ -119,7 +119,7 @@ fn optional_arg(name: &str, json_type: &str) -> Param {
 /// Says whether a client may run a verb without asking its user.
 ///
 /// `spec.changes` marks only the verbs that must not run twice, so an unmarked verb may still have
-/// an effect. The topics named here are those in which an unmarked verb really has none.
+/// an effect. An unmarked verb counts as read-only only in the topics where that is known to hold.
 fn is_read_only(spec: &VerbSpec) -> bool {
     if spec.changes || spec.transfer != Transfer::None {
         return false;

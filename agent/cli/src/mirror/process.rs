@@ -40,8 +40,7 @@ pub fn run(home: &Home, record_file: &Path) -> Result<()> {
             }
             Err(error) => {
                 tracing::warn!(code = error.code.as_str(), "the mirror failed, and will try again");
-                // Forgetting the state makes the next attempt pull, whether or not anything
-                // changes.
+                // With the state forgotten, the next attempt pulls even if nothing has changed.
                 pulled_state = None;
                 std::thread::sleep(backoff.next_delay());
             }

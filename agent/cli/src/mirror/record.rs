@@ -134,7 +134,7 @@ impl Mirror {
     pub fn stop(&self, home: &Home) -> Result<()> {
         if let Some(status) = self.status(home)? {
             adom_os::terminate(status.pid)?;
-            // The lock comes free when the process has ended.
+            // Taking the lock waits for the process to end, because the process holds it till then.
             Lock::take(&self.file(home, PROCESS_LOCK))?;
         }
         for extension in [PROCESS_LOCK, STATUS, RECORD, PULL_LOCK] {
