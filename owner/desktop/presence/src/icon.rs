@@ -177,7 +177,10 @@ mod tests {
     #[test]
     fn the_app_icon_is_a_rounded_teal_square() {
         let icon = app_icon(64);
-        let pixel = |x: usize, y: usize| &icon[(y * 64 + x) * BYTES_PER_PIXEL..][..BYTES_PER_PIXEL];
+        let pixel = |x: usize, y: usize| {
+            let start = (y * 64 + x) * BYTES_PER_PIXEL;
+            &icon[start..start + BYTES_PER_PIXEL]
+        };
 
         assert_eq!(icon.len(), 64 * 64 * BYTES_PER_PIXEL);
         // The corner is rounded off, and the middle of the top edge lies above the arch.

@@ -37,8 +37,8 @@ pub type OpenNotifier = fn(Answers) -> Result<Box<dyn Notifier>>;
 
 /// A job for the notifications' thread.
 pub enum Event {
-    /// The daemon asks to show a notification. It replaces any other with the same key. The report
-    /// on whether it was shown repeats `serial`.
+    /// The daemon asks to show a notification. It replaces any other with the same key.
+    /// `serial` is the order's number, which goes back in the report on whether it was shown.
     Show { serial: u64, notification: Notification },
     /// The daemon takes back the notification with this key.
     Withdraw { key: u64 },
@@ -162,8 +162,9 @@ impl Tracker {
         Self { notifier, visible: Vec::new() }
     }
 
-    /// Shows a notification, and, if an older one was withdrawn to make room, returns the report of
-    /// its dismissal.
+    /// Shows a notification.
+    ///
+    /// If an older one was withdrawn to make room, returns the report that it was dismissed.
     fn show(&mut self, notification: Notification) -> Result<Option<Report>> {
         let notification = sanitize(notification);
         self.withdraw(notification.key);

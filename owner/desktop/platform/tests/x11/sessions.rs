@@ -25,8 +25,8 @@ use crate::support::{
 fn pass_in_child(variables: &[(&str, &str)]) {
     let output = this_test_in_child().envs(variables.iter().copied()).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    // The child would also succeed if the name matched no test, so the count of passed tests is
-    // checked.
+    // The child selects the test by its name. It would also succeed if that name matched no test,
+    // so the count of passed tests is checked.
     assert!(output.status.success() && report.contains("1 passed"), "{report}");
 }
 
@@ -128,6 +128,7 @@ fn a_wayland_session_never_falls_back_to_xwayland() {
 
 #[test]
 fn only_the_cookie_opens_a_virtual_display() {
+    // The cookie is the display's secret. It is in the file that `XAUTHORITY` names.
     if !is_child() {
         let rig = Rig::new();
         let display = rig.variable("DISPLAY");
@@ -167,6 +168,7 @@ fn it_works_with_no_window_manager_and_no_shared_memory() {
 #[test]
 fn what_a_server_lacks_is_named() {
     if !is_child() {
+        // This server has too few colours for a capture, and lacks XTEST, which input needs.
         let server = BareServer::start(&["-screen", "0", "640x480x16", "-extension", "XTEST"]);
         return pass_in_child(&[("DISPLAY", &server.display_name)]);
     }
@@ -226,6 +228,7 @@ fn a_virtual_display_ends_on_drop() {
 
 #[test]
 fn a_virtual_display_outlives_its_thread_but_not_its_process() {
+    // Here the roles are reversed: the child starts the display, and the parent makes the checks.
     if is_child() {
         let rig = thread::spawn(Rig::new).join().unwrap();
         // The line feed ends whatever the test harness has begun to print.

@@ -1,7 +1,7 @@
 //! Tests that typed text arrives exactly, in the right window, and leaves the keyboard unchanged.
 //!
-//! A *spare* key is one that the layout does not use, and to which a character that the layout
-//! lacks is mapped for a while. XKB calls each of a keymap's layouts a *group*.
+//! A *spare* key is one that the layout does not use. To type a character that the layout lacks,
+//! the adapter maps it to a spare key for a while. XKB calls each of a keymap's layouts a *group*.
 
 use std::cell::Cell;
 use std::thread;
@@ -109,6 +109,7 @@ fn text_is_exact_on_every_layout_and_the_keyboard_is_left_as_it_was() {
             assert_eq!(app.next_line(), MIXED_TEXT, "{layouts} into {}", window.app);
             assert!(keyboard_state(&rig) == before, "the keyboard changed on {layouts}");
         }
+        // Return closes the entry, which leaves only the terminal.
         wait_until("the entry to close", || {
             let windows = rig.desktop.windows().unwrap();
             windows

@@ -88,8 +88,9 @@ fn gtk_settings(style: &str) -> TempDir {
     settings
 }
 
-/// Shows a popup of 50 by 40 pixels in `0x102030`, with an alpha channel and a border of 3.
-fn show_translucent_popup(XClient { connection, root }: &XClient) -> WindowId {
+/// Shows a popup of 50 by 40 pixels in the colour `0x102030`. It has an alpha channel, and a border
+/// of 3 pixels.
+fn show_popup_with_alpha(XClient { connection, root }: &XClient) -> WindowId {
     let depth = 32;
     let depths = &connection.setup().roots[0].allowed_depths;
     let allowed = depths.iter().find(|allowed| allowed.depth == depth).unwrap();
@@ -132,6 +133,7 @@ fn mark_as_dialog(rig: &Rig, dialog: &Window, parent: &Window) {
     let property = "WM_TRANSIENT_FOR";
     let dialog = dialog.id.to_string();
     let parent = parent.id.to_string();
+    // `32c` tells xprop that the property is a 32-bit number.
     rig.run(&["xprop", "-id", &dialog, "-f", property, "32c", "-set", property, &parent]);
 }
 
@@ -171,7 +173,7 @@ fn a_covered_window_at_double_scale_has_all_four_corners() {
 fn a_window_with_an_alpha_channel_and_a_border_is_captured() {
     let rig = Rig::new();
     let client = rig.connect();
-    let popup = show_translucent_popup(&client);
+    let popup = show_popup_with_alpha(&client);
 
     let frame = rig.desktop.capture_window(popup).unwrap();
     // The popup is at (-10, 20), and the capture leaves out its border of 3.
@@ -199,7 +201,7 @@ fn popups_are_a_windows_own_dialogs_and_menus() {
     let rig = Rig::new();
     let (_other_log, other) = rig.open_button_log("other", "100x100+0+0");
     let (_parent_log, parent) = rig.open_button_log("parent", "100x100+200+0");
-    let _form = rig.open_form();
+    let _form_app = rig.open_form();
     let form = find_window(&rig.desktop, "form");
     mark_as_dialog(&rig, &form, &parent);
     assert_eq!(popup_ids(&rig, &parent), [form.id]);

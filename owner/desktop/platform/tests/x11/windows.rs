@@ -48,8 +48,8 @@ fn show_and_destroy_windows(rig: &Rig, client: &XClient) {
     let last = WindowId(u64::from(*windows.last().unwrap()));
     wait_until("the windows", || match rig.desktop.windows() {
         Ok(listed) => listed.iter().any(|window| window.id == last),
-        // A panic here would leave the test's listing thread running for ever. That thread panics
-        // on a failed listing itself.
+        // A failure only ends the wait. The calling test lists the windows on a second thread,
+        // which reports such failures. A panic here would leave that thread running for ever.
         Err(_) => true,
     });
 
@@ -98,7 +98,8 @@ fn titles_in_older_encodings_are_decoded() {
     show_window(&client, b"caf\xe9");
     find_window(&rig.desktop, "café");
 
-    // xterm sets this title as compound text, and opening it waits until the title is listed.
+    // xterm sets this title in compound text, another of X11's old encodings. `open_terminal` is
+    // the check, since it waits until the title is listed.
     rig.open_terminal("Жук 中");
 }
 
