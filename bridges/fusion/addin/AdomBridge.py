@@ -1,7 +1,7 @@
 """Adom Bridge's add-in for Fusion. The bridge installs this file, and replaces it when it changes.
 
 Fusion's API may be used only on its main thread. So a small HTTP server takes the bridge's requests on
-threads of its own, puts each in a queue, and fires an event that makes the main thread work the queue off.
+threads of its own, puts each in a queue, and fires an event that makes the main thread run what is queued.
 
 The file has three parts: the operations, the queue, and the server with the add-in's entry points.
 `src/addin/operations.rs` is the bridge's side of the operations. An operation's parameters have the names
@@ -48,7 +48,7 @@ def operation_called(name: str) -> Callable[[Callable[..., Any]], Callable[..., 
 
 
 def require(result: Any, action: str) -> Any:
-    """Returns the result of an API call, or raises if it is None or False, as most failures are."""
+    """Returns the result of an API call, or raises on None or False, which is how most calls fail."""
     if result is None or result is False:
         raise RuntimeError(f"Fusion could not {action}")
     return result
@@ -317,7 +317,7 @@ class JobQueue:
         return {"running": {"operation": job.operation_name, "seconds": time.monotonic() - job.started_at}}
 
     def submit(self, job: Job, start_within: float) -> Json:
-        """Queues a job and waits for it. Unless it starts in `start_within` seconds, it never runs."""
+        """Queues a job and waits for it. A job that waits over `start_within` seconds is withdrawn."""
         with self.changed:
             self.waiting.append(job)
         app.fireCustomEvent(EVENT_NAME, "")

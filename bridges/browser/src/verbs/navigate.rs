@@ -106,6 +106,7 @@ async fn dialog(cx: Cx, args: DialogArgs) -> Result<ActionReport<Nothing>> {
         prompt_text: args.text.as_deref().unwrap_or_default(),
     };
     let action = async {
+        // The usual `send` would refuse, because the dialog is open.
         call.tab.send_unchecked(answer).await?;
         Ok(Nothing {})
     };

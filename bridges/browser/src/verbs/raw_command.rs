@@ -40,7 +40,8 @@ struct CommandResult {
 }
 
 async fn send_command(cx: Cx, args: CommandArgs) -> Result<CommandResult> {
-    // This verb has `execute`, so it needs no further permission for what the tab shows.
+    // `without_content` skips the permission to read what the tab shows. This verb can skip it,
+    // because it already needs the `execute` permission.
     let call = TabCall::without_content(cx, &args.tab).await?;
     let params = Value::Object(args.params);
     let result = if args.browser {

@@ -58,8 +58,9 @@ async fn input_dispatch(cx: Cx, args: InputArgs) -> Result<ActionReport<Nothing>
         InputKind::Type => Some(args.text.ok_or_else(|| missing_argument("text"))?),
         InputKind::Click | InputKind::Move | InputKind::Down | InputKind::Up => None,
     };
-    // Only `Type` has text. It uses the mouse just to click its target first, if it has one.
-    let uses_mouse = text.is_none() || args.target.is_given();
+    let is_typing = text.is_some();
+    // Typing uses the mouse only to click on a target first, if one is given.
+    let uses_mouse = !is_typing || args.target.is_given();
 
     let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {

@@ -49,7 +49,8 @@ async fn upload(cx: Cx, args: UploadArgs) -> Result<ActionReport<Nothing>> {
         return Err(Error::invalid("Give `filePaths` or `agentFiles`."));
     }
 
-    // The page reads a file whenever it likes, so it gets a copy of what this call may read.
+    // The page may read a file long after this call, whose permission ends with it. So the page is
+    // given copies, and never the files themselves.
     let folder = call.browser().files_folder(call.cx.host.data_folder())?;
     let copies = call.cx.blocking(move |_| copy_all(&sources, &folder)).await?;
 
@@ -77,7 +78,7 @@ fn copy_all(sources: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
                 return Err(Error::new(Code::NOT_FOUND, message));
             }
         };
-        // The subfolder is kept for now, and goes with `folder` when the browser closes.
+        // The subfolder outlives this call. It is deleted with `folder`, when the browser closes.
         let copy = tempfile::tempdir_in(folder)?.keep().join(name);
         std::fs::copy(source, &copy).map_err(|cause| Error::io(source.display(), cause))?;
         copies.push(copy);

@@ -53,7 +53,7 @@ async fn wait_for(cx: Cx, args: WaitArgs) -> Result<WaitResult> {
         match are_conditions_met(&call.tab, &args).await {
             Ok(true) => return Ok(WaitResult { url: call.tab.url() }),
             Ok(false) => {}
-            // The browser refuses commands for a document that is being replaced.
+            // Both errors come while the page's document is being replaced, so the wait goes on.
             Err(error) if error.code == Code::CDP_ERROR || error.code == Code::BUSY => {}
             Err(error) => return Err(error),
         }
@@ -81,8 +81,11 @@ async fn are_conditions_met(tab: &Tab, args: &WaitArgs) -> Result<bool> {
     if findings.is_empty() {
         return Ok(!tab.state.borrow().is_loading);
     }
-    let expected = !args.gone;
-    Ok(findings.iter().all(|finding| *finding == expected))
+    if args.gone {
+        Ok(findings.iter().all(|holds| !holds))
+    } else {
+        Ok(findings.iter().all(|holds| *holds))
+    }
 }
 
 async fn is_element_shown(tab: &Tab, args: &WaitArgs) -> Result<bool> {
@@ -91,7 +94,8 @@ async fn is_element_shown(tab: &Tab, args: &WaitArgs) -> Result<bool> {
         Ok(None) => Ok(false),
         // Several elements match, which counts as the element being there.
         Err(error) if error.code == Code::AMBIGUOUS_SELECTOR => Ok(true),
-        // A stale ref never comes back, so waiting for it to appear is an error.
+        // A stale ref names an element that has left the page for good. That satisfies `gone`. If
+        // the caller waits for it to appear, the error is passed on.
         Err(error) if error.code == Code::STALE_REF && args.gone => Ok(false),
         Err(error) => Err(error),
     }

@@ -143,7 +143,8 @@ async fn open_in_isolated_browser(
 fn parse_profile_name(name: &str) -> Result<String> {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
-    if !(1..=MAX_PROFILE_LENGTH).contains(&name.len()) || !name.chars().all(is_allowed) {
+    let is_valid = (1..=MAX_PROFILE_LENGTH).contains(&name.len()) && name.chars().all(is_allowed);
+    if !is_valid {
         return Err(Error::invalid(format!(
             "`profile` is 1 to {MAX_PROFILE_LENGTH} letters, digits, dashes or underscores."
         )));
@@ -166,6 +167,7 @@ async fn open_in_owners_browser(
             return Err(Error::new(Code::SESSION_IN_USE, "That session is in another browser.")
                 .hint("Choose another sessionId."));
         }
+        // The session is looked up again, because that also gets the permission to use it.
         let session = session_for_call(cx, Some(&key.id)).await?;
         return Ok(OpenSession { session, launched_owners_browser: false });
     }
