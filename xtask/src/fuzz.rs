@@ -10,8 +10,8 @@ use crate::setup::{self, Need, packages};
 use crate::workspace::{Profile, cargo, root, target_folder};
 
 /// This wrapper of rustc adds the coverage counters that guide libFuzzer, except to build scripts.
-/// Cargo runs it for the project's own crates alone, so the debug build's dependencies are used as
-/// they are.
+/// Cargo runs it only for the project's own crates. The dependencies are not compiled again, but
+/// are taken from the debug build.
 const RUSTC_WITH_COVERAGE: &str = r#"case "$*" in *build_script_*) exec "$@" ;; esac
 exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=4 \
@@ -26,7 +26,8 @@ pub fn run(only: Option<String>, seconds: u32) -> Result<()> {
     for entry in root().join("fuzz/inputs").read_dir()? {
         let entry = entry?;
         let parser = entry.file_name().to_string_lossy().into_owned();
-        if only.is_none() || only.as_ref() == Some(&parser) {
+        let is_wanted = only.as_ref().is_none_or(|name| *name == parser);
+        if is_wanted {
             fuzz(&parser, &entry.path(), seconds)?;
         }
     }

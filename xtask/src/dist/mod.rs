@@ -89,12 +89,13 @@ fn write_zip(content: &Path, archive: &Path) -> Result<()> {
 
 fn write_tarball(content: &Path, archive: &Path) -> Result<()> {
     let mut tar = Command::new("tar");
-    // Neither the builder's account nor a Mac's `._` files belong in the archive.
+    // The builder's account does not belong in the archive.
     if cfg!(target_os = "macos") {
         tar.args(["--uid=0", "--gid=0"]);
     } else {
         tar.args(["--owner=0", "--group=0"]);
     }
+    // This keeps a Mac's `._` files out of the archive.
     tar.env("COPYFILE_DISABLE", "1");
     tar.args(["--numeric-owner", "-czf"]).arg(archive);
     tar.arg("-C").arg(content).args(names_in(content)?);

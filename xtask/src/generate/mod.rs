@@ -59,8 +59,10 @@ fn generate(mode: Mode, profile: Profile) -> Result<()> {
 fn all_verbs(profile: Profile) -> Result<Vec<VerbSpec>> {
     let mut cli = Command::new(profile.executable("adom-desktop"));
     cli.args(["commands", r#"{"declarations":true}"#]);
-    // No desktop is addressed, and the user's cache of screenshots is not cleaned up.
-    cli.env_remove("ADOM_TARGET").env("ADOM_JANITOR", "0");
+    // The call must not address a desktop that the user's environment names.
+    cli.env_remove("ADOM_TARGET");
+    // This keeps the CLI from cleaning up the user's cache of screenshots.
+    cli.env("ADOM_JANITOR", "0");
     let reply: Declarations = serde_json::from_str(&output(&mut cli)?)?;
     Ok(reply.declarations)
 }

@@ -117,16 +117,17 @@ fn row(field: &Param) -> [String; 3] {
 /// Names a field's type. The fields of an object are left out, since they get rows of their own.
 fn type_name(field: &Param) -> String {
     let mut name = String::new();
-    // A shape lists an object's fields in braces, and separates alternatives with `|`.
-    let mut depth = 0;
+    // `shape` gives the type as text. That text lists an object's fields in braces, and separates
+    // alternatives with `|`.
+    let mut brace_depth = 0;
     for character in field.shape().chars() {
         match character {
-            '{' => depth += 1,
+            '{' => brace_depth += 1,
             '}' => {
-                depth -= 1;
+                brace_depth -= 1;
                 name += "object";
             }
-            _ if depth == 0 => name.push(character),
+            _ if brace_depth == 0 => name.push(character),
             _ => {}
         }
     }

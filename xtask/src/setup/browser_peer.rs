@@ -15,7 +15,8 @@ fn folder() -> PathBuf {
     target_folder().join("peers")
 }
 
-/// This file is named for the version and written last, so it marks a finished install of it.
+/// This file is named for the version and is written last. So it shows that this version has been
+/// installed completely.
 fn receipt() -> PathBuf {
     folder().join(PACKAGE)
 }

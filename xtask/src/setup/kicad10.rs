@@ -1,9 +1,9 @@
 //! KiCad 10 for the tests, beside the system's own KiCad.
 //!
-//! It is unpacked from Debian 13's packages into `target/kicad-10`, which needs no root. That
-//! folder is laid out as an installation is, and its `bin` holds launchers. Each launcher mounts
-//! Debian 13's `/usr` over the system's in a namespace of its own, so no mount is seen outside it
-//! or outlasts it.
+//! It is unpacked from the packages of Debian 13 ("trixie") into `target/kicad-10`, which needs no
+//! root. That folder is laid out as an installation is, and its `bin` holds launchers. Each
+//! launcher mounts Debian 13's `/usr` over the system's. It does so in a namespace of its own, so
+//! no other program sees the mount, and the mount ends with the launched program.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

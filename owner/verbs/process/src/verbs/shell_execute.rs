@@ -69,6 +69,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
 async fn run(cx: Cx, planned: Planned) -> Result<Executed> {
     let Planned { command, line, options, allow_popup_risk } = planned;
+    // On Windows, a `start` of something missing would open an error dialog on the owner's screen.
     if cfg!(windows) && !allow_popup_risk {
         let cwd = options.cwd.clone();
         cx.blocking(move |_| popup_risk::check(&line, &cwd)).await?;

@@ -48,8 +48,9 @@ struct Killed {
 
 async fn run(cx: Cx, args: Args) -> Result<Killed> {
     // Work that was started with no thread's name can be killed by any thread.
-    let is_selected = |caller: &Caller| {
-        args.all || caller.ai_thread.is_none() || caller.ai_thread == cx.caller().ai_thread
+    let is_selected = |starter: &Caller| {
+        let is_same_thread = starter.ai_thread == cx.caller().ai_thread;
+        args.all || is_same_thread || starter.ai_thread.is_none()
     };
     let should_kill = |origin: &Origin| cx.owns(origin.principal) && is_selected(&origin.caller);
     let is_spared = |origin: &Origin| cx.owns(origin.principal) && !is_selected(&origin.caller);

@@ -64,7 +64,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         let message = "`distro` and `user` must both be names.";
         return Err(Stage::Args.refuse(message, "`wsl -l -v` lists the distributions."));
     }
-    let script = script.into_text(Stage::Utf8)?;
+    let not_text_stage = Stage::Utf8;
+    let script = script.into_text(not_text_stage)?;
     let wsl = find_wsl()?;
 
     plan.show(&format!("# as {user} in the WSL distribution {distro}"));
@@ -73,7 +74,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
 
     let mut command = Command::new(wsl);
     command.args(["--distribution", &distro, "--user", &user]);
-    // `--exec` passes the arguments as they are. After `--`, a shell would read them first.
+    // `--exec` passes the arguments as they are. With `--` instead, a shell would read them first.
     command.args(["--exec", "bash", "-lc", &script]);
     // Without this, `wsl` prints its own messages in UTF-16.
     command.env("WSL_UTF8", "1");
