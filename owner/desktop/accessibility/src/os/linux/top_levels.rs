@@ -29,7 +29,8 @@ pub async fn list(bus: &Bus, pid: Option<u32>) -> Result<Vec<TopLevel>> {
     let apps = wait_for_applications(bus, pid).await?;
     // When all applications are asked, the timeout is shorter, and a hung application is merely
     // left out.
-    let reply_timeout = if pid.is_some() {
+    let asks_one_process = pid.is_some();
+    let reply_timeout = if asks_one_process {
         REPLY_TIMEOUT
     } else {
         SHORT_REPLY_TIMEOUT
@@ -40,7 +41,7 @@ pub async fn list(bus: &Bus, pid: Option<u32>) -> Result<Vec<TopLevel>> {
     for outcome in outcomes {
         match outcome {
             Ok(windows) => all_windows.extend(windows),
-            Err(error) if pid.is_some() && error.kind == ErrorKind::Hung => return Err(error),
+            Err(error) if asks_one_process && error.kind == ErrorKind::Hung => return Err(error),
             Err(error) => {
                 tracing::debug!(cause = ?error.kind, "cannot list an application's windows");
             }
@@ -70,14 +71,11 @@ pub async fn applications(bus: &Bus, pid: Option<u32>) -> Result<Vec<Application
     let client = Client::new(bus);
     let desktop = Object::root_of(REGISTRY);
     let request = client.call(&desktop, ACCESSIBLE, "GetChildren", &());
-    let roots: Vec<Object> =
-        client
-            .while_answering(REPLY_TIMEOUT, request)
-            .await
-            .map_err(|error| {
-                let message = format!("the accessibility registry cannot be read: {error}");
-                Error::new(ErrorKind::Unavailable, message)
-            })?;
+    let reply = client.while_answering(REPLY_TIMEOUT, request).await;
+    let roots: Vec<Object> = reply.map_err(|error| {
+        let message = format!("the accessibility registry cannot be read: {error}");
+        Error::new(ErrorKind::Unavailable, message)
+    })?;
 
     let mut apps = join_all(roots.into_iter().map(|root| identify(bus, root))).await;
     if pid.is_some() {

@@ -56,8 +56,8 @@ struct Parent {
     /// The index of its entry.
     index: usize,
     summary: Summary,
-    /// Its bounds, which limit the rows that are read of a long table. It is `None` if hidden
-    /// controls are wanted too.
+    /// Its bounds. If it is a long table, only the rows in or near these bounds are read. This is
+    /// `None` if hidden controls are wanted too.
     viewport: Option<Rect>,
 }
 
@@ -80,7 +80,8 @@ impl Walk {
         // Only GTK's cache is read. A browser's cache holds every open page, and takes seconds to
         // list.
         let should_read_cache = self.is_worth_a_cache_read(&node) && client.is_direct_to_gtk();
-        let mut level = vec![self.add(None, Control { summary, node })];
+        let no_parent = None;
+        let mut level = vec![self.add(no_parent, Control { summary, node })];
 
         let cache = if should_read_cache {
             Summary::read_cache(client, &root.app).await
@@ -227,6 +228,7 @@ impl ChildReader<'_> {
         Summary::read_with_states(self.client, object, states).await.ok()
     }
 
+    /// Says whether the tree is to include a control, given whether that control is showing.
     fn wants(&self, is_showing: bool) -> bool {
         is_showing || self.wants_hidden
     }

@@ -103,12 +103,12 @@ impl Element for AxElement {
             _ => return self.read_one_by_one(attributes),
         };
 
-        // An attribute that timed out must not count as missing. If that were the subrole, a
-        // password field would pass for a plain one.
-        if answers
+        // An attribute that timed out must not count as missing. For example, a password field
+        // whose `AXSubrole` was missing would pass for a plain field.
+        let any_timed_out = answers
             .iter()
-            .any(|answer| answer.as_error() == Some(AxError::CANNOT_COMPLETE))
-        {
+            .any(|answer| answer.as_error() == Some(AxError::CANNOT_COMPLETE));
+        if any_timed_out {
             return Err(self.explain(AxError::CANNOT_COMPLETE, started));
         }
         Ok(std::array::from_fn(|index| decode(&answers[index])))

@@ -21,7 +21,7 @@ use crate::os::macos_rules::ids::IdTable;
 use crate::os::macos_rules::notifications::{NOTIFICATIONS, OpenWindows};
 use crate::{Error, ErrorKind, Event, EventKind, Listener, Result};
 
-/// How often the thread looks for applications that have started or ended, and for its own end.
+/// How often the thread checks which applications have started or ended, and whether to stop.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const START_TIMEOUT: Duration = Duration::from_millis(2500);
 /// How many attempts to observe an application may fail. Several are needed, because an application
@@ -197,13 +197,13 @@ impl Watcher {
 
             if let Err(error) = self.observe(pid) {
                 tracing::debug!(pid, kind = ?error.kind, "cannot watch an application");
-                let cost = if error.kind == ErrorKind::Hung {
+                let new_failures = if error.kind == ErrorKind::Hung {
                     FAILURES_PER_HANG
                 } else {
                     1
                 };
-                self.observations
-                    .insert(pid, Observation::Failed { failures: earlier_failures + cost });
+                let failures = earlier_failures + new_failures;
+                self.observations.insert(pid, Observation::Failed { failures });
             } else if arrival == Arrival::DuringWatch {
                 self.reporter.report_first_windows(pid);
             }

@@ -29,8 +29,9 @@ fn owner_if_window(entry: &WindowInfo) -> Option<i32> {
 
 /// Says whether a process id from a caller may be sent accessibility requests.
 ///
-/// The bindings panic if macOS makes no element for an id. And a request to this very process is
-/// served on the asking thread, which AppKit does not allow.
+/// The process must be running, because the bindings panic if macOS makes no handle for an id. It
+/// must also be another process than this one. A request to this process would be served on the
+/// asking thread, which AppKit does not allow.
 pub fn can_be_asked(pid: i32) -> bool {
     process::is_running(pid) && pid != process::own_pid()
 }

@@ -22,7 +22,7 @@ pub fn of_process(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     if !processes::can_be_asked(pid) {
         return Ok(Vec::new());
     }
-    match enable_and_list(ids, pid) {
+    match enable_web_content_and_list(ids, pid) {
         Err(error) if error.kind == ErrorKind::Hung => Err(error),
         outcome => Ok(outcome
             .or_debug("an application did not list its windows")
@@ -30,7 +30,7 @@ pub fn of_process(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     }
 }
 
-/// Asks all the applications at once, so that the hung ones cost one timeout between them.
+/// Asks all the applications at once, so that several hung ones cause only one wait.
 pub fn of_all_processes(ids: &IdTable<AxElement>) -> Vec<TopLevel> {
     std::thread::scope(|scope| {
         let mut threads = Vec::new();
@@ -61,7 +61,7 @@ fn list_if_answered(ids: &IdTable<AxElement>, pid: i32) -> Vec<TopLevel> {
         .unwrap_or_default()
 }
 
-fn enable_and_list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
+fn enable_web_content_and_list(ids: &IdTable<AxElement>, pid: i32) -> Result<Vec<TopLevel>> {
     enable_web_content(&AxElement::of_process(pid))?;
     list(ids, pid)
 }

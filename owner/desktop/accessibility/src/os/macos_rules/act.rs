@@ -81,7 +81,8 @@ fn is_enabled_now<E: Element>(control: &Control<E>) -> Result<bool> {
     if control.is_enabled || control.menu_window.is_none() {
         return Ok(control.is_enabled);
     }
-    // The change of the main window may have enabled this menu item.
+    // This menu item was disabled when it was read. But `aim_menu_bar_at` may have changed the main
+    // window since then, which can enable it.
     Ok(control.element.get("AXEnabled")?.flag() == Some(true))
 }
 
@@ -120,8 +121,8 @@ fn set_value<E: Element>(control: &Control<E>, wanted: f64) -> Result<()> {
         step_towards(control, wanted)?;
     }
 
-    // A scroll bar stops at whole pixels, so a change of less than 1 in `SCROLL_BAR_MAXIMUM` may
-    // have no effect on it.
+    // A scroll bar's value runs from 0 to `SCROLL_BAR_MAXIMUM`. The bar stops only at whole pixels,
+    // so changing its value by less than 1 may have no effect.
     let was_already_there = if is_scroll_bar {
         (wanted - before.value).abs() < 1.0
     } else {

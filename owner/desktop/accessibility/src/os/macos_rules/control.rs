@@ -134,20 +134,22 @@ impl<E: Element> Control<E> {
 
     /// Reads the value and the limits of a control that holds a number.
     pub fn range(&self) -> Result<Option<Range>> {
-        let (minimum, maximum) = match (self.role, self.minimum, self.maximum) {
-            (Role::ScrollBar, _, _) => (0.0, SCROLL_BAR_MAXIMUM),
-            (Role::Slider | Role::Spinner | Role::ProgressBar, Some(minimum), Some(maximum)) => {
-                (minimum, maximum)
-            }
-            (Role::ProgressBar, _, _) => (0.0, 1.0),
-            _ => return Ok(None),
-        };
-
+        let Some((minimum, maximum)) = self.minimum_and_maximum() else { return Ok(None) };
         let Some(mut value) = self.value()?.number() else { return Ok(None) };
         if self.role == Role::ScrollBar {
             value *= SCROLL_BAR_MAXIMUM;
         }
         Ok(Some(Range { value, minimum, maximum }))
+    }
+
+    fn minimum_and_maximum(&self) -> Option<(f64, f64)> {
+        let reported = self.minimum.zip(self.maximum);
+        match self.role {
+            Role::ScrollBar => Some((0.0, SCROLL_BAR_MAXIMUM)),
+            Role::Slider | Role::Spinner => reported,
+            Role::ProgressBar => Some(reported.unwrap_or((0.0, 1.0))),
+            _ => None,
+        }
     }
 
     /// Reads whether the control is expanded, or returns `None` if it does not expand.
@@ -189,13 +191,13 @@ impl<E: Element> Control<E> {
             return Ok(Some(action));
         }
 
-        // On any other control, this action shows the context menu.
+        // `AXShowMenu` acts like a click only on a control that has a menu of its own. On other
+        // controls it shows the context menu.
         let has_own_menu = matches!(self.role, Role::Button | Role::ComboBox);
-        Ok(if has_own_menu && is_offered("AXShowMenu") {
-            Some("AXShowMenu")
-        } else {
-            None
-        })
+        if has_own_menu && is_offered("AXShowMenu") {
+            return Ok(Some("AXShowMenu"));
+        }
+        Ok(None)
     }
 
     fn is_invokable(&self) -> Result<bool> {
@@ -248,11 +250,12 @@ impl<E: Element> Control<E> {
     }
 
     fn name(&self) -> Result<String> {
-        let mut own_name = None;
-        if self.native_role == "AXStaticText" {
-            own_name = self.value()?.non_blank_text();
-        }
-        let own_name = own_name.or_else(|| self.title.clone());
+        let static_text = if self.native_role == "AXStaticText" {
+            self.value()?.non_blank_text()
+        } else {
+            None
+        };
+        let own_name = static_text.or_else(|| self.title.clone());
 
         // A pop-up button's title may be its current choice, so its label says more.
         let wants_label = own_name.is_none() || self.role == Role::ComboBox;
