@@ -69,7 +69,8 @@ impl ScreenCapturer {
         if let Some(memory) = wrong_size {
             self.display.connection.shm_detach(memory.segment)?;
         }
-        if !self.can_share_memory || self.shared_memory.is_some() {
+        let has_right_size = self.shared_memory.is_some();
+        if has_right_size || !self.can_share_memory {
             return Ok(());
         }
 
@@ -167,7 +168,8 @@ pub fn require_readable_pixels(display: &Display) -> Result<()> {
         .allowed_depths
         .iter()
         .flat_map(|allowed| &allowed.visuals)
-        .any(|visual| visual.visual_id == screen.root_visual && has_byte_per_colour(visual));
+        .filter(|visual| visual.visual_id == screen.root_visual)
+        .any(has_byte_per_colour);
     let has_blue_first = setup.image_byte_order == ImageOrder::LSB_FIRST;
     if has_four_bytes && has_byte_channels && has_blue_first {
         return Ok(());

@@ -25,7 +25,8 @@ pub fn unless_gone<T>(result: Result<T, impl Into<Error>>) -> Result<Option<T>> 
 impl From<X11Error> for Error {
     fn from(error: X11Error) -> Self {
         let kind = error.error_kind;
-        if matches!(kind, X11ErrorKind::Window | X11ErrorKind::Drawable) {
+        let names_missing_window = matches!(kind, X11ErrorKind::Window | X11ErrorKind::Drawable);
+        if names_missing_window {
             return window_gone(error.bad_value.into());
         }
         let request = error.request_name.unwrap_or("a request");

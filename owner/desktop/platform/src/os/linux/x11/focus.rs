@@ -93,8 +93,8 @@ pub fn is_keyboard_grabbed_by_another(display: &Display, window: Window) -> Resu
 }
 
 fn is_keyboard_grabbed(display: &Display) -> Result<bool> {
-    // A grab for a hidden window always fails, so it disturbs nobody. The refusal says whether
-    // somebody else holds a grab already.
+    // To find out, we try to grab the keyboard for our hidden window. That always fails, so it
+    // disturbs nobody. The refusal says whether somebody else holds a grab already.
     let owner_events = false;
     let attempt = display.connection.grab_keyboard(
         owner_events,
@@ -118,7 +118,7 @@ fn activate_through_window_manager(display: &Display, window: Window) -> Result<
     // Some window managers will not activate a window on another workspace.
     switch_to_workspace_of(display, window)?;
 
-    // The source marks the request as the user's own, so it does not count as stealing the focus.
+    // `SOURCE_PAGER` marks the request as the user's own, so it is not seen as stealing the focus.
     let arguments = [SOURCE_PAGER, CURRENT_TIME, 0, 0, 0];
     window_manager::request(display, window, display.atoms._NET_ACTIVE_WINDOW, arguments)?;
     // If the window has the focus already, no change of focus will show that it has been raised. So
@@ -133,11 +133,10 @@ fn activate_directly(display: &Display, window: Window) -> Result<()> {
     connection.configure_window(window, &ConfigureWindowAux::new().stack_mode(StackMode::ABOVE))?;
 
     let is_shown = display.await_condition(FOCUS_TIMEOUT, || tree::is_viewable(display, window))?;
-    // `POINTER_ROOT` says that keys follow the pointer if the window is later hidden.
     if is_shown {
-        connection
-            .set_input_focus(InputFocus::POINTER_ROOT, window, CURRENT_TIME)?
-            .check()?;
+        // If the window is later hidden, keys will follow the pointer.
+        let revert_to = InputFocus::POINTER_ROOT;
+        connection.set_input_focus(revert_to, window, CURRENT_TIME)?.check()?;
     }
     Ok(())
 }
@@ -167,5 +166,7 @@ fn has_full_size_frame(display: &Display, window: Window) -> Result<bool> {
     let frame_size = display.geometry(frame)?;
     let full_width = u64::from(window_size.width) + u64::from(left) + u64::from(right);
     let full_height = u64::from(window_size.height) + u64::from(top) + u64::from(bottom);
-    Ok(u64::from(frame_size.width) >= full_width && u64::from(frame_size.height) >= full_height)
+    let is_wide_enough = u64::from(frame_size.width) >= full_width;
+    let is_tall_enough = u64::from(frame_size.height) >= full_height;
+    Ok(is_wide_enough && is_tall_enough)
 }

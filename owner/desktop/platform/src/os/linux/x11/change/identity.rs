@@ -16,7 +16,7 @@ pub fn set(
     app_id: Option<&str>,
     icon: Option<&Icon>,
 ) -> Result<()> {
-    // The icon goes first, so that a bad one changes nothing.
+    // The icon goes first, so that nothing has changed yet if it turns out to be invalid.
     if let Some(icon) = icon {
         set_icon(target, icon)?;
     }
@@ -49,11 +49,11 @@ fn set_icon(Target { display, window }: Target, icon: &Icon) -> Result<()> {
 
 fn check_icon(icon: &Icon) -> Result<()> {
     let sides = 1..=MAX_ICON_SIDE;
-    let is_valid = sides.contains(&icon.width)
-        && sides.contains(&icon.height)
-        && icon.rgba.len() == (icon.width * icon.height) as usize * BYTES_PER_PIXEL;
-    if is_valid {
-        return Ok(());
+    if sides.contains(&icon.width) && sides.contains(&icon.height) {
+        let pixel_count = (icon.width * icon.height) as usize;
+        if icon.rgba.len() == pixel_count * BYTES_PER_PIXEL {
+            return Ok(());
+        }
     }
     let message = format!(
         "an icon needs sides of 1 to {MAX_ICON_SIDE} pixels, and four bytes for each pixel"

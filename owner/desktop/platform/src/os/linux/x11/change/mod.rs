@@ -18,8 +18,8 @@ use crate::{Result, WindowChange};
 
 /// Changes a window, and returns once the change has happened.
 pub fn apply(display: &Display, window: Window, change: &WindowChange) -> Result<()> {
-    // The wait for a change checks again after each event, so it needs the events about the
-    // window's state and place, and about the other windows.
+    // To confirm a change, we look at the window again after each event. So we subscribe to the
+    // events about this window's state and place, and to those about the other windows.
     display.subscribe(window, EventMask::PROPERTY_CHANGE | EventMask::STRUCTURE_NOTIFY)?;
     display.subscribe(display.root, EventMask::PROPERTY_CHANGE | EventMask::SUBSTRUCTURE_NOTIFY)?;
 

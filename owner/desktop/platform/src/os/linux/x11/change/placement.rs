@@ -37,7 +37,8 @@ pub fn set_bounds(target: Target, wanted: Rect) -> Result<()> {
     let missing_x = wanted.x - first_result.x;
     let missing_y = wanted.y - first_result.y;
     let position_error = missing_x.abs().max(missing_y.abs());
-    if (1..=MAX_BORDER_WIDTH).contains(&position_error) {
+    let is_off_by_a_border = (1..=MAX_BORDER_WIDTH).contains(&position_error);
+    if is_off_by_a_border {
         let corrected = Rect { x: wanted.x + missing_x, y: wanted.y + missing_y, ..wanted };
         request_bounds(target, corrected)?;
     }
@@ -109,8 +110,9 @@ fn is_lowest(target: Target) -> Result<bool> {
             break;
         }
         let may_stay = unless_gone(may_stay_below(Target { window, ..target }))?;
-        // `None` is a window that has closed, and so is no longer below this one.
-        if may_stay == Some(false) {
+        // A window that has closed is no longer below this one.
+        let Some(may_stay) = may_stay else { continue };
+        if !may_stay {
             return Ok(false);
         }
     }
@@ -125,5 +127,9 @@ fn may_stay_below(other: Target) -> Result<bool> {
     if display.property_contains(window, atoms._NET_WM_WINDOW_TYPE, background)? {
         return Ok(true);
     }
-    Ok(other.has_state(atoms._NET_WM_STATE_BELOW)? || !tree::is_viewable(display, window)?)
+    if other.has_state(atoms._NET_WM_STATE_BELOW)? {
+        return Ok(true);
+    }
+    let is_hidden = !tree::is_viewable(display, window)?;
+    Ok(is_hidden)
 }

@@ -1,8 +1,8 @@
 //! Maximizes, minimizes, restores and closes a window, and has it ask for attention.
 //!
 //! [`Target`] is the window with its connection. A request to the window manager has five numbers
-//! as its arguments, of which the unused ones are 0. [`SOURCE_PAGER`] among them marks the request
-//! as made on the user's behalf, as a taskbar's would be.
+//! as its arguments, and the unused ones are 0. The argument [`SOURCE_PAGER`] says that the request
+//! is made on the user's behalf, like a request from a taskbar.
 
 use x11rb::protocol::xproto::{Atom, ConnectionExt};
 use x11rb::{CURRENT_TIME, NONE};
@@ -101,8 +101,11 @@ pub fn demand_attention(target: Target) -> Result<()> {
 /// Takes back [`demand_attention`].
 pub fn stop_demanding_attention(target: Target) -> Result<()> {
     request_attention(target, StateAction::Remove)?;
-    // As in `demand_attention`, the focused window passes whatever its mark.
-    target.confirm("unmarked", || Ok(!is_demanding_attention(target)? || target.is_focused()?))
+    // As in `demand_attention`, the mark of a focused window does not matter.
+    target.confirm("unmarked", || {
+        let is_unmarked = !is_demanding_attention(target)?;
+        Ok(is_unmarked || target.is_focused()?)
+    })
 }
 
 fn request_attention(target: Target, action: StateAction) -> Result<()> {

@@ -30,7 +30,7 @@ impl Target<'_> {
         Ok(focused == Some(self.window))
     }
 
-    /// Sends the window manager a request about the window, and lets it handle that.
+    /// Sends the window manager a request about the window, and waits until it has been handled.
     pub fn request(self, action: Atom, arguments: [u32; 5]) -> Result<()> {
         window_manager::request(self.display, self.window, action, arguments)?;
         window_manager::catch_up(self.display)
@@ -45,7 +45,9 @@ impl Target<'_> {
         window_manager::catch_up(self.display)
     }
 
-    /// Waits until `is_done` is true. Otherwise it fails with "window 7 was not `outcome`".
+    /// Waits until `is_done` is true, and fails if that takes too long.
+    ///
+    /// `outcome` is the last part of the error's message, as in "window 7 was not *maximized*".
     pub fn confirm(self, outcome: &str, is_done: impl Fn() -> Result<bool>) -> Result<()> {
         let happened = self.display.await_condition(CHANGE_TIMEOUT, is_done)?;
         if happened {

@@ -147,10 +147,10 @@ struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     fn serve(mut self) -> Result<()> {
-        // A paste that has begun is finished even after the clipboard has changed hands.
-        while !self.is_replaced || !self.transfers.is_empty() {
+        while !self.is_finished() {
             let deadline = Instant::now() + STALL_TIMEOUT;
             if let Some(event) = self.display.next_event(deadline)? {
+                // A pasting window may close at any moment, which must not end the serving.
                 unless_gone(self.handle(&event))?;
             }
             self.transfers
@@ -158,6 +158,11 @@ impl<'a> Owner<'a> {
         }
         // This delivers the last answer before the connection closes.
         self.display.sync()
+    }
+
+    /// A paste that has begun is completed even after the clipboard has changed hands.
+    fn is_finished(&self) -> bool {
+        self.is_replaced && self.transfers.is_empty()
     }
 
     fn handle(&mut self, event: &Event) -> Result<()> {

@@ -46,6 +46,7 @@ fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
         }
         ClipboardKind::Png => vec![atoms.IMAGE_PNG],
     };
+    // Without a list from the owner, every format is worth a try.
     let Some(offered) = offered_formats(display)? else { return Ok(formats) };
 
     let only_if_exists = false;
@@ -113,8 +114,7 @@ fn fetch(display: &Display, format: Atom, timeout: Duration) -> Result<Option<Ve
     if answer.type_ == display.atoms.INCR {
         return Ok(Some(receive_chunks(display)?));
     }
-    // At most `MAX_BYTES` were read, and `bytes_after` counts what was left over.
-    if answer.bytes_after > 0 {
+    if is_cut_short(&answer) {
         return Err(too_large());
     }
     Ok(Some(answer.value))
@@ -126,7 +126,7 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
     let mut content = Vec::new();
     loop {
         let chunk = next_chunk(display, deadline)?;
-        if chunk.bytes_after > 0 {
+        if is_cut_short(&chunk) {
             return Err(too_large());
         }
         if is_last_chunk(&chunk) {
@@ -147,9 +147,9 @@ fn receive_chunks(display: &Display) -> Result<Vec<u8>> {
 fn discard_chunks(display: &Display, deadline: Instant) -> Result<()> {
     loop {
         let chunk = next_chunk(display, deadline)?;
-        // The server deletes a chunk only once it is read whole. So after a chunk with bytes left
-        // over, the owner is never told to go on.
-        if chunk.bytes_after > 0 || is_last_chunk(&chunk) {
+        // The server deletes a chunk only once it is read whole. So after a chunk that was cut
+        // short, the owner is never told to go on.
+        if is_cut_short(&chunk) || is_last_chunk(&chunk) {
             return Ok(());
         }
     }
@@ -167,6 +167,11 @@ fn next_chunk(display: &Display, deadline: Instant) -> Result<GetPropertyReply> 
         return Err(owner_does_not_answer());
     }
     take_answer(display)
+}
+
+/// Returns whether the property held more than [`MAX_BYTES`], which is the most that is read.
+fn is_cut_short(answer: &GetPropertyReply) -> bool {
+    answer.bytes_after > 0
 }
 
 fn is_last_chunk(chunk: &GetPropertyReply) -> bool {
