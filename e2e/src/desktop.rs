@@ -216,7 +216,9 @@ impl Desktop {
         approvals["pending"].as_array().unwrap().clone()
     }
 
-    /// Waits for a prompt, answers the oldest with an owner's command, and returns that prompt.
+    /// Waits for a prompt, answers the oldest, and returns that prompt.
+    ///
+    /// `command` is the owner's command that gives the answer. The prompt's ID is added to its end.
     #[track_caller]
     pub fn answer(&self, command: &[&str]) -> Value {
         let prompt = wait_for("a prompt", || self.prompts().into_iter().next());
@@ -251,7 +253,8 @@ impl Desktop {
         let bridge_logs = self.path(".adom/bridge-logs");
         for name in names_in(&bridge_logs) {
             let log = read(bridge_logs.join(&name));
-            let tail_start = log.floor_char_boundary(log.len().saturating_sub(LOG_TAIL_BYTES));
+            let skipped_bytes = log.len().saturating_sub(LOG_TAIL_BYTES);
+            let tail_start = log.floor_char_boundary(skipped_bytes);
             eprintln!("{name} ends:\n{}", &log[tail_start..]);
         }
     }

@@ -73,7 +73,7 @@ pub fn write_large(path: &Path, mebibytes: u32) -> String {
 
     let mut file = BufWriter::new(File::create(path).unwrap());
     for index in 0..mebibytes {
-        block[..4].copy_from_slice(&index.to_be_bytes());
+        block[..size_of::<u32>()].copy_from_slice(&index.to_be_bytes());
         file.write_all(&block).unwrap();
     }
     file.flush().unwrap();

@@ -73,6 +73,7 @@ impl GuiRig {
             desktop.owner(&["connect", &agent.code()]);
         }
         prepare(&mut desktop);
+        // The daemon runs without `--headless`, so that it shows its windows.
         let [_headless, other_flags @ ..] = desktop.daemon_flags();
         let daemon = desktop.bridge(&other_flags);
         desktop.start_with_command(daemon);
@@ -136,8 +137,8 @@ impl GuiRig {
 
         let mut actions = vec!["mousemove", "--sync", &x, &y];
         actions.extend(["click", LEFT_BUTTON]);
-        // `--sync` waits for the pointer to move, and the next click may be at the same place.
-        // So the pointer steps one pixel aside.
+        // The pointer then steps one pixel aside. Otherwise a second click at the same place would
+        // stall, because `--sync` waits for the pointer to move.
         actions.extend(["mousemove_relative", "1", "1"]);
         self.run("xdotool", &actions);
     }

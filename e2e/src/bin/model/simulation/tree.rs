@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use adom_log::LogError;
 
-/// The name of the folders that hold the second names of hard-linked files. Trees leave them out.
+/// The folder in which the test makes its hard links to files. A [`Tree`] leaves this folder out.
 pub const HARD_LINKS_FOLDER: &str = "twins";
 
 const TAG_ATTRIBUTE: &str = "user.tag";
@@ -95,7 +95,10 @@ pub fn subtree(tree: &Tree, folder: &Path) -> Tree {
 /// Returns a copy of `tree` in which `folder` holds `contents` and nothing else.
 pub fn with_subtree(tree: &Tree, folder: &Path, contents: &Tree) -> Tree {
     let mut result = tree.clone();
-    result.retain(|path, _| path == folder || !path.starts_with(folder));
+    result.retain(|path, _| {
+        let is_inside = path.starts_with(folder) && path != folder;
+        !is_inside
+    });
     for (relative, node) in contents {
         result.insert(folder.join(relative), node.clone());
     }

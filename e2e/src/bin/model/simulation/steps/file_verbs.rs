@@ -73,9 +73,12 @@ fn check_all_or_nothing(
     if outcome.succeeded() {
         assert_eq!(Some(after), expected);
     } else if outcome.was_killed {
-        assert_nothing_is_half_written(&after, before, &expected.unwrap_or_default());
+        // A call that must be refused has an empty goal, so it may leave nothing new.
+        let goal = expected.unwrap_or_default();
+        assert_nothing_is_half_written(&after, before, &goal);
     } else {
         assert_eq!(after, *before, "a call that failed changed something");
-        assert!(expected.is_none() || outcome.failed_with("disk_full"), "it should have worked");
+        let must_refuse = expected.is_none();
+        assert!(must_refuse || outcome.failed_with("disk_full"), "it should have worked");
     }
 }

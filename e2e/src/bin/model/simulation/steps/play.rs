@@ -46,7 +46,8 @@ fn clear_desktop(history: &History) {
 fn create_agent_files(history: &mut History) {
     let folder = history.machines.root(Side::Agent).join(SYNCED_FOLDER_NAME);
     tree::write_to_disk(&folder, &Node::Folder { mode: 0o755 });
-    // One file never changes, so that the product never mistakes a later sync for a first sync.
+    // The product takes a sync for the first one if it remembers no file that both sides had. No
+    // step changes this file, so there is always one to remember.
     std::fs::write(folder.join("kept"), "kept").unwrap();
 
     for _ in 0..INITIAL_EDITS {

@@ -57,6 +57,7 @@ pub fn sync_towards(history: &mut History, side: Side) {
     if !has_finished {
         assert!(outcome.was_killed || outcome.failed_with("disk_full"), "it should have worked");
         assert_nothing_is_half_written(&folder_after, &model.destination, &model.source);
+        // It is not known what the product remembers of a sync that was cut short.
         history.baseline = None;
         return;
     }
@@ -141,7 +142,8 @@ fn check_repeat_changes_nothing(
     // A call that changed nothing has no `id` for `file_undo`.
     assert!(reply["id"].is_null(), "{reply}");
 
-    // The baseline still moves on, because the repeat forgets what the first sync deleted.
+    // No file has changed, but the baseline has. The product forgets a path once a sync starts with
+    // it missing from the destination, and that is now true of what the first sync deleted.
     if let Some(baseline) = &history.baseline {
         history.baseline = Some(model.baseline_after(baseline, &folder_after));
     }
@@ -159,8 +161,9 @@ fn assert_no_edit_was_replaced(history: &History, model: &SyncDir, folder_after:
 }
 
 fn was_ever_shared(history: &History, path: &Path, node: &Node) -> bool {
-    let mut shared = history.ever_shared.iter();
-    shared
+    history
+        .ever_shared
+        .iter()
         .any(|(shared_path, shared_node)| shared_path == path && shared_node.has_same_content(node))
 }
 

@@ -38,13 +38,14 @@ fn undo(history: &mut History, change: &Change, fault: &Fault) {
     if met_full_disk || was_interrupted {
         outcome = history.call(&call, &Fault::None);
     }
-    // After undoing a sync, or a change that later work followed, the product's baseline is
-    // unknown.
+    // The baseline is what the product remembers of earlier syncs. The test cannot predict it once
+    // a sync is undone, or once a change is undone underneath later work.
     if change.is_sync || has_later_work {
         history.baseline = None;
     }
 
     let after = history.read_tree(side);
+    // If the killed undo had done all its work, the retry finds nothing to undo.
     let finished_before_kill = was_interrupted && outcome.failed_with("nothing_to_undo");
     let is_undone = outcome.succeeded() || finished_before_kill;
     if !has_later_work {
