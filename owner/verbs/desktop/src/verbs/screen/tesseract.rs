@@ -127,11 +127,10 @@ fn parse_pixels(number: &str) -> Option<i32> {
 pub fn find_phrase(words: &[Word], phrase: &str) -> Vec<Word> {
     let wanted_words: Vec<_> = phrase.split_whitespace().map(str::to_lowercase).collect();
     let wanted = wanted_words.join(" ");
-    words
-        .windows(wanted_words.len().max(1))
-        .filter_map(join)
-        .filter(|run| run.text.to_lowercase().contains(&wanted))
-        .collect()
+    // `windows` panics on a length of 0, which an empty phrase would give.
+    let run_length = wanted_words.len().max(1);
+    let runs = words.windows(run_length).filter_map(join);
+    runs.filter(|run| run.text.to_lowercase().contains(&wanted)).collect()
 }
 
 /// Joins neighbouring words into one box, or returns `None` if they span several lines.
@@ -157,6 +156,9 @@ mod tests {
     use super::*;
 
     /// "Save As…", some noise and "save" on one line, and then "as" in another block.
+    ///
+    /// The columns are level, page, block, paragraph, line, word, left, top, width, height,
+    /// confidence and text.
     const TABLE: &str = "level\tpage\n\
         5\t1\t1\t1\t1\t1\t10\t10\t40\t10\t95.1\tSave\n\
         5\t1\t1\t1\t1\t2\t60\t10\t20\t10\t91\tAs…\n\
@@ -171,6 +173,7 @@ mod tests {
         assert_eq!(words.len(), 4);
 
         let found = find_phrase(&words, "SAVE  as");
+        // "Save" starts at x = 10, and "As…" ends at x = 80.
         let expected = Word {
             text: "Save As…".into(),
             x: 45,

@@ -30,12 +30,15 @@ pub fn click(test: &TestWindow<'_>) -> Result<()> {
     };
 
     let offset = Point { x: 40, y: 10 };
-    click_at(offset, Button::Left, 2)?;
+    let twice = 2;
+    click_at(offset, Button::Left, twice)?;
     expect_mouse_event(test, "up left", offset)?;
     expect_mouse_event(test, "up left", offset)?;
 
     let offset = Point { x: -70, y: 10 };
-    click_at(offset, Button::Right, 1)?;
+    let once = 1;
+    click_at(offset, Button::Right, once)?;
+    // The window calls every button but the left one "other".
     expect_mouse_event(test, "up other", offset)
 }
 

@@ -94,13 +94,13 @@ fn run_checks(cx: &Cx, args: &Args) -> Result<Report> {
         match check(&window) {
             Ok(()) => report.passed.push(name),
             Err(error) if is_unsupported(&error) => {
-                report
-                    .unsupported
-                    .push(Finding { check: name, reason: error.message });
+                let finding = Finding { check: name, reason: error.message };
+                report.unsupported.push(finding);
             }
-            Err(error) => report
-                .failed
-                .push(Finding { check: name, reason: message_and_hint(&error) }),
+            Err(error) => {
+                let finding = Finding { check: name, reason: message_and_hint(&error) };
+                report.failed.push(finding);
+            }
         }
     }
     report.success = report.failed.is_empty() && !report.passed.is_empty();

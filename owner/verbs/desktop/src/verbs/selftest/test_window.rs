@@ -54,7 +54,9 @@ impl PadColour {
 
     /// Compares loosely, because colour management may shift the shade.
     fn matches(self, [blue, green, red, _padding]: [u8; 4]) -> bool {
-        blue > 215 && red > 215 && green.abs_diff(self.green) < 70
+        let nearly_full = 215;
+        let green_tolerance = 70;
+        blue > nearly_full && red > nearly_full && green.abs_diff(self.green) < green_tolerance
     }
 
     /// Returns the index of the pad's middle in a row of pixels, if the row crosses the pad.
@@ -120,6 +122,7 @@ impl<'a> TestWindow<'a> {
 
             let has_exited = self.process.try_wait()?.is_some();
             if has_exited || started.elapsed() > START_TIMEOUT {
+                // If windows cannot even be listed, that is the likelier cause.
                 let hint = match self.desktop().windows().explained() {
                     Ok(_) => "It needs OpenGL 2; the daemon's log says more.".to_owned(),
                     Err(error) => error.to_string(),
@@ -231,8 +234,8 @@ impl<'a> TestWindow<'a> {
 
         let top = row_middles.first()?;
         let bottom = row_middles.last()?;
-        let median = row_middles.get(row_middles.len() / 2)?;
-        Some(Point { x: median.x, y: top.y.midpoint(bottom.y) })
+        let middle_row = row_middles.get(row_middles.len() / 2)?;
+        Some(Point { x: middle_row.x, y: top.y.midpoint(bottom.y) })
     }
 }
 

@@ -19,7 +19,8 @@ pub fn is_listed(test: &TestWindow<'_>) -> Result<()> {
     let is_on_a_monitor = monitors
         .iter()
         .any(|monitor| monitor.rect.intersect(window.rect).is_some());
-    if window.pid != Some(pid) || !is_on_a_monitor {
+    let is_listed_correctly = window.pid == Some(pid) && is_on_a_monitor;
+    if !is_listed_correctly {
         return Err(check_failed(format!("{window:?} is not of process {pid} on {monitors:?}.")));
     }
     Ok(())
@@ -71,7 +72,7 @@ pub fn capture_while_covered(test: &TestWindow<'_>) -> Result<()> {
 
 fn capture_covered(test: &TestWindow<'_>, id: WindowId) -> Result<Frame> {
     match test.desktop().capture_window(id).explained() {
-        // Wayland draws only what can be seen.
+        // Wayland draws only what can be seen, so a failure there is a limit and not a fault.
         Err(error) if test.desktop().window_system() == WindowSystem::Wayland => {
             Err(Error { code: Code::UNSUPPORTED, ..error })
         }

@@ -32,7 +32,8 @@ pub async fn report(cx: Cx, list_verbs: fn() -> Vec<Verb>) -> Result<Capabilitie
     cx.blocking(move |cx| {
         let verbs = list_verbs();
         let available = accessibility(cx).is_available();
-        // A control's place on the screen is worked out from its window's bounds in this list.
+        // A control's place on the screen is worked out from its window's bounds, which are known
+        // only if the window system lists its windows.
         let lists_windows = cx.desktop().capabilities().contains(&Capability::Windows);
         Ok(Capabilities {
             available,

@@ -73,7 +73,8 @@ impl EventQueue {
     pub async fn wait_until_idle(&self, idle_time: Duration) {
         loop {
             let next_read = timeout(idle_time, self.reader_arrived.notified()).await;
-            if next_read.is_err() {
+            let has_timed_out = next_read.is_err();
+            if has_timed_out {
                 return;
             }
         }
@@ -106,15 +107,16 @@ mod tests {
     #[test]
     fn a_full_queue_drops_its_oldest_events_and_counts_them_once() {
         let queue = EventQueue::default();
-        for number in 0..MAX_QUEUED_EVENTS + 3 {
+        let excess = 3;
+        for number in 0..MAX_QUEUED_EVENTS + excess {
             // The second push is a repeat, which must take no room.
             queue.push(change_of_control(number));
             queue.push(change_of_control(number));
         }
 
         let batch = queue.take_batch();
-        assert_eq!(batch.dropped, 3);
-        assert_eq!(batch.events[0], change_of_control(3));
+        assert_eq!(batch.dropped, excess);
+        assert_eq!(batch.events[0], change_of_control(excess));
         assert_eq!(batch.events.len(), MAX_EVENTS_PER_BATCH);
         assert!(batch.has_more);
         assert_eq!(queue.take_batch().dropped, 0);

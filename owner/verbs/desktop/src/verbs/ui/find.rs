@@ -89,12 +89,10 @@ fn find(cx: &Cx, selector: &Selector, limit: usize) -> Result<Matches> {
     let nodes = selector.filter.matches(&tree.root);
     let count = nodes.len();
 
-    let (skipped, listed) = match selector.nth {
-        Some(nth) => (nth, 1),
-        None => (0, limit),
-    };
+    let first_listed = selector.nth.unwrap_or(0);
+    let max_listed = if selector.nth.is_some() { 1 } else { limit };
     let mut controls = Vec::new();
-    for (nth, node) in nodes.into_iter().enumerate().skip(skipped).take(listed) {
+    for (nth, node) in nodes.into_iter().enumerate().skip(first_listed).take(max_listed) {
         controls.push(Match { nth, control: ControlInfo::new(cx, &window, node) });
     }
     if controls.is_empty() {

@@ -37,11 +37,10 @@ async fn from_point(cx: Cx, args: Args) -> Result<ControlInfo> {
         let location = args.point.locate(cx, &args.space, &args.window)?;
         let id = match location.window {
             Some(id) => id,
-            None => cx
-                .desktop()
-                .window_at(location.point)
-                .explained()?
-                .ok_or_else(nothing_there)?,
+            None => {
+                let at_point = cx.desktop().window_at(location.point).explained()?;
+                at_point.ok_or_else(nothing_there)?
+            }
         };
 
         let window = AppWindow::find(cx, &WindowQuery::by_id(Some(id)))?;
@@ -63,7 +62,7 @@ fn control_at<'a>(window: &AppWindow, root: &'a Node, point: Point) -> Option<&'
     let at_point = placed.filter(|(_node, rect)| rect.contains(point));
     let (node, _rect) = at_point.min_by_key(|(node, rect)| {
         let is_inert = !node.invokable && !node.settable;
-        // `false` sorts first, so an inert control loses to an operable one, even if it is smaller.
+        // `false` sorts first, so even a large operable control wins over a small inert one.
         (is_inert, Size::of(*rect).area())
     })?;
     Some(node)

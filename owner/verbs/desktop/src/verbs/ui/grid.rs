@@ -93,7 +93,7 @@ fn text_in(cell: &Node) -> String {
         .map(|part| part.value.as_deref().unwrap_or(&part.name))
         .filter(|text| !text.is_empty())
         .collect();
-    // A cell is often named after the label inside it.
+    // A cell is often named after the label inside it, so the same text would come twice.
     texts.dedup();
     texts.join(" ")
 }

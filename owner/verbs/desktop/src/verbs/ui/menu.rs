@@ -171,9 +171,10 @@ fn items_of(menu: &Node) -> Vec<&Node> {
         if child.role == Role::Separator {
             continue;
         }
-        // Qt puts a second node, with the same name or none, between a menu and its items.
+        // Qt wraps a menu's items in an extra node, which is unnamed or repeats the menu's name.
         let is_popup_of_item = menu.role == Role::MenuItem && child.role == Role::Menu;
-        if child.name.is_empty() || is_popup_of_item {
+        let is_wrapper = child.name.is_empty() || is_popup_of_item;
+        if is_wrapper {
             items.extend(items_of(child));
         } else {
             items.push(child);
