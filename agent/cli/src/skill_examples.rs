@@ -111,18 +111,15 @@ fn commands_in(code: &str) -> Vec<Vec<String>> {
 
         let words = shlex::split(&command).unwrap();
         let is_shell_operator = |word: &String| word.starts_with(['|', '>', '&', ';']);
-        commands.push(
-            words
-                .into_iter()
-                .take_while(|word| !is_shell_operator(word))
-                .collect(),
-        );
+        let before_operator = words.into_iter().take_while(|word| !is_shell_operator(word));
+        commands.push(before_operator.collect());
     }
     commands
 }
 
 fn check_command(words: &[String], known: &[VerbSpec]) -> Result<()> {
     let command_line = CommandLine::try_parse_from(words).map_err(Error::internal)?;
+    // A subcommand such as `serve` has only flags, which the parser has just checked.
     if command_line.command.is_some() {
         return Ok(());
     }

@@ -68,7 +68,7 @@ pub fn stop(home: &Home) -> Result<Stopped> {
                 continue;
             }
             adom_os::terminate(record.pid)?;
-            // The lock comes free when the process has ended.
+            // Taking the lock waits for the process to end, because the process holds it till then.
             let _lock = Lock::take(&lock_file(&record_file))?;
             remove_record(&record_file);
             stopped = true;
@@ -81,8 +81,9 @@ pub fn stop(home: &Home) -> Result<Stopped> {
 fn list_running(home: &Home) -> io::Result<Vec<(PathBuf, Record)>> {
     let mut running = Vec::new();
     for record_file in folders::json_files(&runs_folder(home)) {
-        let free_lock = Lock::try_take(&lock_file(&record_file))?;
-        if free_lock.is_some() {
+        let taken_lock = Lock::try_take(&lock_file(&record_file))?;
+        let has_process_ended = taken_lock.is_some();
+        if has_process_ended {
             remove_record(&record_file);
         } else if let Some(record) = store::load(&record_file)? {
             running.push((record_file, record));

@@ -30,7 +30,8 @@ pub fn start(home: &Home, options: &ServeOptions) -> Result<Reply> {
     read_reply(&mut command.spawn()?)
 }
 
-/// Runs as the watchdog. It returns only if the first relay fails, or another relay takes over.
+/// Runs as the watchdog. It returns only if the first relay fails to start, or if another relay is
+/// found running.
 pub fn run(home: &Home, options: &ServeOptions) -> Result<Reply> {
     // The path is looked up only once. After an update has replaced the file, a new lookup could
     // name the old, deleted one.
@@ -75,6 +76,7 @@ impl Watchdog<'_> {
             }
 
             let restarted = self.restart(&end_reason);
+            // The new process found another relay running, and so did not start one.
             if restarted.serving.already_running {
                 return restarted.serving;
             }

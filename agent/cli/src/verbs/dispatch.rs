@@ -52,35 +52,45 @@ fn send(request: &Request) -> Result<Reply> {
 
 /// Returns a more useful error than the one in `reply`, if the verb's name is what is wrong.
 fn clearer_error(verb: &str, reply: &Reply) -> Option<Error> {
-    // A reply has a timeout only if the verb ran. In that case the desktop knew the verb's name, so
-    // any `unknown_verb` error came from a bridge and is left as it is.
-    if reply.timeout_seconds != 0 {
+    // The desktop fills in `timeout_seconds` only when it runs a verb.
+    let has_run = reply.timeout_seconds != 0;
+    if has_run {
+        // The desktop knew the verb's name, so any `unknown_verb` error came from a bridge.
         return None;
     }
     let code = reply.error_code.as_ref()?;
-    let is_unknown_to_desktop = *code == Code::UNKNOWN_VERB;
-    let is_out_of_reach = *code == Code::NO_DESKTOP || *code == Code::RELAY_UNREACHABLE;
-    if !is_unknown_to_desktop && !is_out_of_reach {
-        return None;
+    if *code == Code::UNKNOWN_VERB {
+        return explain_unknown_to_desktop(verb);
     }
+    if *code == Code::NO_DESKTOP || *code == Code::RELAY_UNREACHABLE {
+        return point_out_misspelling(verb);
+    }
+    None
+}
 
+/// Returns an error for a verb that the desktop does not know, or `None` if the desktop's own error
+/// is the best one.
+fn explain_unknown_to_desktop(verb: &str) -> Option<Error> {
     let is_known_here = find_spec(verb).is_some();
     if is_known_here {
-        return if is_unknown_to_desktop {
-            Some(outdated_desktop(verb))
-        } else {
-            None
-        };
+        return Some(outdated_desktop(verb));
     }
-
-    // If a desktop answered, its suggestion is usually better than ours, because it also knows its
-    // bridges' verbs. But it does not know the verbs of the CLI or the relay, so those are
-    // suggested here.
+    // The desktop's suggestion is usually better than ours, because it also knows its bridges'
+    // verbs. But it does not know the verbs of the CLI or the relay, so those are suggested here.
     let likely_meant = likely_meant_verb(verb)?;
-    if is_out_of_reach || is_local(likely_meant) {
+    if is_local(likely_meant) {
         return Some(unknown_verb(verb, CATALOG.verbs()));
     }
     None
+}
+
+/// Returns an error if `verb` looks misspelt. It is for when no desktop could be reached to say so.
+fn point_out_misspelling(verb: &str) -> Option<Error> {
+    let is_known_here = find_spec(verb).is_some();
+    if is_known_here || likely_meant_verb(verb).is_none() {
+        return None;
+    }
+    Some(unknown_verb(verb, CATALOG.verbs()))
 }
 
 fn outdated_desktop(verb: &str) -> Error {

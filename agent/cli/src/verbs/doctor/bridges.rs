@@ -78,6 +78,8 @@ impl Bridge {
         }
     }
 
+    /// Names the runtime that the bridge needs and the desktop lacks. `runtimes` is `None` if no
+    /// bridge needs one.
     fn missing_runtime(&self, runtimes: Option<&Runtimes>) -> Option<&'static str> {
         let runtimes = runtimes?;
         match self.spawn.kind {

@@ -147,23 +147,24 @@ fn check_capabilities(status: &DesktopStatus, window_list_error: Option<Error>) 
 }
 
 fn fix_for_missing(capability: &str, session: Session) -> &'static str {
-    match (session, capability) {
-        (Session::Macos, "screenshot") => {
+    match session {
+        Session::Macos if capability == "screenshot" => {
             "Ask the owner to unlock the screen, and to turn on Adom Bridge in System Settings > \
              Privacy & Security > Screen Recording."
         }
-        (Session::Macos, _) => {
+        Session::Macos => {
             "Ask the owner to unlock the screen, and to turn on Adom Bridge in System Settings > \
              Privacy & Security > Accessibility."
         }
-        (Session::Windows, _) => {
+        Session::Windows => {
             "Ask the owner to unlock the screen, and to answer any elevation prompt."
         }
-        (_, "accessibility") => {
+        // The remaining sessions are X11, Wayland and unknown kinds.
+        _ if capability == "accessibility" => {
             "Ask the owner to install at-spi2-core, and to start adom-bridge inside their desktop \
              session."
         }
-        (Session::Wayland, _) => {
+        Session::Wayland => {
             "Ask the owner to install their desktop's xdg-desktop-portal, or to use an X11 session."
         }
         _ => {

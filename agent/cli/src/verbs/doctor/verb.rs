@@ -21,7 +21,7 @@ fn spec() -> VerbSpec {
         .typed::<Args, Report>()
         .notes(
             "Without --target it checks every connected desktop. It changes nothing, and a warning \
-         does not fail it.",
+             does not fail it.",
         )
 }
 
@@ -67,7 +67,8 @@ fn check_relay_and_desktops(request: &Request) -> Result<Vec<Check>> {
 
     let Targets { count, targets: connected, offline } = list_targets(request)?;
     checks.push(Check::ok("relay", format!("It answers. Desktops connected: {count}.")));
-    if request.target.is_some() && !request.is_broadcast() {
+    let names_one_desktop = request.target.is_some() && !request.is_broadcast();
+    if names_one_desktop {
         checks.extend(check_desktop(request));
         return Ok(checks);
     }
