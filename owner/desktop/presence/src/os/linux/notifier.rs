@@ -121,7 +121,8 @@ impl Notifier for DbusNotifier {
         let arguments =
             (APP_NAME, REPLACES_NOTHING, NO_NAMED_ICON, title, body, actions, hints, expiry);
 
-        // Calling by the unique name reaches the very server whose capabilities were checked.
+        // The call goes to the server's own name and not to `SERVICE`, so that it reaches the very
+        // server whose capabilities were checked.
         let reply = self
             .bus
             .call_method(server.name, PATH, Some(SERVICE), "Notify", &arguments)

@@ -38,7 +38,8 @@ impl TrayItem {
         // At login the panel may start later than this process does, so its absence is no error.
         let service = Item::new(&tray).assume_sni_available(true).spawn()?;
         self.service = Some(service);
-        // If there is no panel, `watcher_offline` has already reported that.
+        // This tells the daemon that there is a tray, unless `watcher_offline` has already told it
+        // that there is none.
         reports::send_has_tray_if_unreported();
         Ok(())
     }

@@ -28,8 +28,8 @@ end run";
 /// Shows a dialog, and prints the label of the button that was pressed.
 ///
 /// It takes the banner's arguments, then the seconds to wait, and then the buttons. It names no
-/// default button, because a stray Return would press that button. A button called "Cancel" raises
-/// error -128.
+/// default button, because a stray Return would press that button. AppleScript reports a press of
+/// a button called "Cancel" as error -128, so the script turns that back into the label.
 const DIALOG_SCRIPT: &str = r#"on run argv
     set theText to (item 2 of argv) & linefeed & linefeed & (item 3 of argv)
     set theButtons to items 5 thru -1 of argv
@@ -146,7 +146,8 @@ fn wait_for_button(output: Option<ChildStdout>, buttons: &[String]) -> Option<us
 
 fn osascript(script: &str, notification: &Notification) -> Command {
     let mut command = Command::new("/usr/bin/osascript");
-    // The program's name comes first and ends the options, so a title may begin with a dash.
+    // osascript stops reading options at the first plain argument. That is `APP_NAME`, so a title
+    // that begins with a dash is not taken for an option.
     command.args(["-e", script, APP_NAME, &notification.title, &notification.body]);
     command.stdin(Stdio::null());
     command

@@ -112,7 +112,8 @@ impl Dispatch<ZxdgOutputV1, WlOutput> for Outputs {
     }
 }
 
-/// Globals that come and go are ignored: a change of monitors opens a new connection.
+/// The registry announces monitors that come and go. That is ignored, because a new connection is
+/// opened whenever the monitors change.
 impl Dispatch<WlRegistry, GlobalListContents> for Outputs {
     fn event(
         _: &mut Self,

@@ -145,6 +145,7 @@ impl LayerShellScreen {
 
 impl Screen for LayerShellScreen {
     fn put(&mut self, index: usize, sprite: Sprite) -> Result<()> {
+        // This brings the monitors' sizes and the panes' states up to date.
         self.queue.roundtrip(&mut self.outputs)?;
         let monitor_name = &sprite.canvas.monitor.name;
         let output = self.outputs.find(monitor_name).context("The monitor is gone.")?;
@@ -162,8 +163,8 @@ impl Screen for LayerShellScreen {
         Ok(())
     }
 
-    fn present(&mut self, count: usize) -> Result<()> {
-        self.panes.truncate(count);
+    fn present(&mut self, panes_in_use: usize) -> Result<()> {
+        self.panes.truncate(panes_in_use);
         self.queue.roundtrip(&mut self.outputs)?;
         Ok(())
     }

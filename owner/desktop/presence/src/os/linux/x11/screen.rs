@@ -185,6 +185,7 @@ impl X11Screen {
     /// at least half opaque.
     fn set_shape(&self, window: Window, sprite: &Sprite) -> Result<()> {
         let min_alpha = if self.is_translucent() { 1 } else { 128 };
+        // A run is a stretch of such pixels within one row.
         let runs: Vec<_> = sprite
             .opaque_runs(min_alpha)
             .into_iter()
@@ -202,8 +203,8 @@ impl X11Screen {
 
     /// Pairs each of the desktop's monitors with XWayland's description of it.
     ///
-    /// XWayland has other coordinates but the same arrangement, so monitors are matched by their
-    /// rank in the order of their top left corners.
+    /// XWayland has other coordinates but the same arrangement. So both sets of monitors are ranked
+    /// by their top left corners, and those of equal rank are paired.
     fn xwayland_canvases(&self, monitors: &[Monitor]) -> Result<Vec<Canvas>> {
         let only_active = true;
         let reply = self.connection.randr_get_monitors(self.root, only_active)?.reply()?;
@@ -268,9 +269,9 @@ impl Screen for X11Screen {
         Some(window.into())
     }
 
-    fn present(&mut self, count: usize) -> Result<()> {
+    fn present(&mut self, panes_in_use: usize) -> Result<()> {
         let mut windows = self.windows.lock();
-        let kept = count.min(windows.len());
+        let kept = panes_in_use.min(windows.len());
         for window in windows.drain(kept..) {
             self.connection.destroy_window(window)?;
         }
