@@ -1,4 +1,4 @@
-//! The record of which verbs are using Fusion, which tells other callers what it is busy with.
+//! The record of the verbs that are using Fusion. Other callers learn from it why Fusion is busy.
 
 use std::sync::{Arc, Weak};
 
@@ -59,6 +59,7 @@ impl Activity {
 
         let activities = cx.host.state::<Activities>();
         let mut activities = activities.0.lock();
+        // An activity that has ended has no strong reference left.
         activities.retain(|other| other.strong_count() > 0);
         activities.push(Arc::downgrade(&activity));
         activity

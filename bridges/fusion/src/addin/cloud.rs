@@ -19,7 +19,7 @@ use crate::names::{self, Named};
 
 /// How long the add-in may spend on the files of one folder.
 const LISTING_TIMEOUT: Duration = Duration::from_secs(60);
-/// The extension of an electronics design, whose board and schematic share its name.
+/// The extension of an electronics design. A design, its board and its schematic share one name.
 const ELECTRONICS_DESIGN: &str = "fprj";
 
 /// The arguments that name a cloud folder.
@@ -63,7 +63,7 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Returns the reference by which operations name this folder.
+    /// Returns the address by which the add-in finds this folder.
     pub fn address(&self) -> FolderAddress {
         FolderAddress { project_id: self.project.id.clone(), path: self.path.clone() }
     }

@@ -87,7 +87,7 @@ impl Connection {
         let connection: Self =
             serde_json::from_slice(&content).or_debug("cannot parse the add-in's announcement")?;
 
-        // The file stays behind when Fusion ends, so check that its writer is still running.
+        // The file stays behind when Fusion ends. So the process that wrote it must still be alive.
         let announced_at = adom_os::modified_time(&file)?;
         if !process::has_run_since(connection.pid, announced_at) {
             return None;
@@ -122,8 +122,8 @@ impl Connection {
         status.map_err(|_| not_responding_error("The add-in does not answer."))
     }
 
-    /// Queues an operation and waits for it. It is withdrawn unless it starts within
-    /// `start_timeout`.
+    /// Queues an operation and waits for it. If it has not started within `start_timeout`, the
+    /// add-in withdraws it, and it never runs.
     pub async fn submit<O: Operation>(
         &self,
         operation: &O,

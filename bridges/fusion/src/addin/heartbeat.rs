@@ -1,4 +1,7 @@
-//! Checking whether Fusion can run operations, without waiting for a turn to use it.
+//! Checking whether Fusion can run operations, without waiting for other verbs to finish with it.
+//!
+//! An *operation* is a function of the add-in, which Fusion's main thread runs. The add-in
+//! *withdraws* an operation that has not started in time.
 
 use std::time::Duration;
 
@@ -43,13 +46,13 @@ pub struct Heartbeat {
 pub async fn check(cx: &Cx) -> Result<Heartbeat> {
     let connection = connect(cx).await?;
     let status = connection.status().await?;
-    let has_operation = status.running.is_some();
+    let is_running_operation = status.running.is_some();
 
     let mut state = None;
     let mut main_thread_stalled = false;
     // Reading the state also tests Fusion's main thread. If the request is withdrawn while no
     // operation of ours is running, something else is holding that thread up.
-    if !has_operation {
+    if !is_running_operation {
         match connection.submit(&GetState {}, START_TIMEOUT).await? {
             Outcome::Done(reply) => {
                 state = serde_json::from_value(reply).or_warn("cannot parse Fusion's state");
@@ -65,7 +68,7 @@ pub async fn check(cx: &Cx) -> Result<Heartbeat> {
         open_dialogs = listed.unwrap_or_default();
     }
     // An operation of ours cannot finish while a dialog waits for an answer.
-    if has_operation && open_dialogs.iter().any(dialogs::needs_answer) {
+    if is_running_operation && open_dialogs.iter().any(dialogs::needs_answer) {
         main_thread_stalled = true;
     }
 

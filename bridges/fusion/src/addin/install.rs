@@ -50,10 +50,10 @@ pub async fn ensure_installed(cx: &Cx) -> Result<()> {
         for folder in addin_folders() {
             let path = folder.join(name);
             if needs_writing(&path, content) {
-                // The daemon puts the file in place, and takes it from this call's scratch folder.
+                // The daemon takes the file from this call's scratch folder, and puts it in place.
                 std::fs::write(cx.scratch().join(name), content)?;
-                // `is_setting` marks it as one of Fusion's files, at a path the caller did not
-                // choose.
+                // `is_setting` tells the daemon that the file belongs to Fusion, and that the
+                // caller did not choose its path.
                 placements.push(Placement { from: name.into(), to: path, is_setting: true });
             }
         }
@@ -71,7 +71,10 @@ fn needs_writing(path: &Path, content: &str) -> bool {
     };
     // An existing manifest is never replaced, because Fusion stores in it whether the owner runs
     // the add-in at startup.
-    !path.ends_with(MANIFEST_NAME) && existing != content.as_bytes()
+    if path.ends_with(MANIFEST_NAME) {
+        return false;
+    }
+    existing != content.as_bytes()
 }
 
 /// Returns the folders that the add-in belongs in.

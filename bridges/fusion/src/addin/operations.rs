@@ -133,7 +133,7 @@ pub struct ExportDesign {
 /// Zooms the view to fit the design.
 #[derive(Serialize)]
 pub struct FitView {
-    /// The API's name for the side to turn the view to first.
+    /// The side that the view is turned to before it zooms, by its name in Fusion's API.
     pub orientation: Option<&'static str>,
 }
 

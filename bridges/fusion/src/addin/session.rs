@@ -2,7 +2,7 @@
 //!
 //! Verbs take *turns*: only one at a time holds a [`Fusion`]. The add-in *withdraws* an operation
 //! that Fusion's main thread has not started in time, and that operation never runs. A *question*
-//! is a dialog that waits for an answer.
+//! is a dialog that waits for an answer. In a *stall*, the main thread starts no operation at all.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,7 +33,7 @@ const TURN_TIMEOUT: Duration = Duration::from_secs(5);
 const START_TIMEOUT: Duration = Duration::from_secs(5);
 const DIALOG_CHECK_INTERVAL: Duration = Duration::from_millis(700);
 const MAX_EXCEPTION_LENGTH: usize = 600;
-/// The error field that marks a *stall*, in which Fusion's main thread starts no operation.
+/// The error field that marks a stall.
 const STALLED_FIELD: &str = "mainThreadStalled";
 
 /// The lock that lets one verb at a time use Fusion.
@@ -140,10 +140,14 @@ impl Fusion {
         loop {
             match self.state().await {
                 Ok(state) if condition(&state) => return Ok(Some(state)),
-                Err(error) if !is_stall(&error) => return Err(error),
-                Err(stall) if is_blocked_by_dialog(&stall) => return Ok(None),
-                // Fusion is still working.
-                Ok(_) | Err(_) => {}
+                Ok(_) => {}
+                Err(error) if is_stall(&error) => {
+                    // Unless a dialog is in the way, a stall means that Fusion is still working.
+                    if is_blocked_by_dialog(&error) {
+                        return Ok(None);
+                    }
+                }
+                Err(error) => return Err(error),
             }
             if Instant::now() > deadline {
                 return Ok(None);
@@ -154,7 +158,8 @@ impl Fusion {
 
     /// Waits until Fusion runs operations again, and returns its state as [`Self::wait_for`] does.
     pub async fn wait_until_idle(&self) -> Result<Option<State>> {
-        self.wait_for(SWITCH_TIMEOUT, |_| true).await
+        let any_state = |_: &State| true;
+        self.wait_for(SWITCH_TIMEOUT, any_state).await
     }
 
     /// Deals with the dialogs that open during an operation.
@@ -245,10 +250,12 @@ async fn connect(cx: &Cx) -> Result<Connection> {
 async fn take_turn(cx: &Cx, max_wait: Duration) -> Result<OwnedMutexGuard<()>> {
     let lock = cx.host.state::<TurnLock>().0.clone();
     let turn = timeout(max_wait, lock.lock_owned()).await;
-    // This call did not get to ask the add-in, so the status is empty. No activity is left out of
-    // the report as the call's own.
-    let own_activity = None;
-    turn.map_err(|_| busy_error(activity::busy_with(&cx.host, Status::default(), own_activity)))
+    turn.map_err(|_| {
+        // This call never reached the add-in, so it has no status to go by.
+        let unknown_status = Status::default();
+        let own_activity = None;
+        busy_error(activity::busy_with(&cx.host, unknown_status, own_activity))
+    })
 }
 
 fn decode<T: DeserializeOwned>(reply: Value) -> Result<T> {

@@ -128,7 +128,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// Returns the reference by which operations name this document.
+    /// Returns the tab by which the add-in finds this document.
     pub fn tab(&self) -> Tab {
         Tab { index: self.index, name: self.name.clone() }
     }
@@ -169,10 +169,8 @@ impl DocumentKind {
     }
 }
 
-/// The classes that decide a document's kind. If a document has several, the first in this list
-/// wins.
-///
-/// Fusion's API calls each body of data in a document, such as its 3D design, a *product*.
+/// Fusion's API calls each body of data in a document, such as its 3D design, a *product*. These
+/// are the classes of product that decide a document's kind. If it has several, the first wins.
 const KINDS_BY_CLASS: [(&str, DocumentKind); 6] = [
     ("EcadDesign", DocumentKind::Electronics),
     ("Board", DocumentKind::Board),

@@ -1,7 +1,7 @@
 //! Walking a tree of cloud folders through the running Fusion.
 //!
 //! The walk goes breadth first. Only one verb at a time may use Fusion, so the walk lets go of it
-//! after each folder, and the owner and other calls can use it in between.
+//! after each folder. The owner and other calls can then use Fusion between two folders.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -200,11 +200,11 @@ impl Walk<'_> {
             }
         }
 
+        // The limit counts as hit only if it drops a file, or may keep one from being found.
         let max_files = self.limits.max_files;
-        // Exactly `max_files` files count as hitting the limit only if a folder that is still to be
-        // listed might hold more.
+        let has_too_many = findings.files.len() > max_files;
         let is_full_with_folders_left = findings.files.len() == max_files && !self.queue.is_empty();
-        findings.hit_file_limit = findings.files.len() > max_files || is_full_with_folders_left;
+        findings.hit_file_limit = has_too_many || is_full_with_folders_left;
         findings.files.truncate(max_files);
     }
 }
