@@ -140,14 +140,15 @@ fn set(call: &LocalCall<'_>) -> Result<Reply> {
         }
         return list_all(home);
     }
-    match (folders.path, folders.save_to) {
-        (Some(path), Some(save_to)) => {
-            let watch = start(call.request, path, local_path(&save_to)?)?;
-            Ok(Reply::of(Watches { watches: vec![watch] }))
-        }
-        (None, None) if enabled.is_none() => list_all(home),
-        _ => Err(Error::invalid("Give both `path` and `saveTo`.")),
+    let has_no_args = folders.path.is_none() && folders.save_to.is_none() && enabled.is_none();
+    if has_no_args {
+        return list_all(home);
     }
+    let Folders { path: Some(path), save_to: Some(save_to) } = folders else {
+        return Err(Error::invalid("Give both `path` and `saveTo`."));
+    };
+    let watch = start(call.request, path, local_path(&save_to)?)?;
+    Ok(Reply::of(Watches { watches: vec![watch] }))
 }
 
 fn list_all(home: &Home) -> Result<Reply> {
@@ -177,7 +178,7 @@ fn start(request: &Request, path: String, save_to: PathBuf) -> Result<Watch> {
     let caller = caller_in_args(request).unwrap_or_else(|| request.call.caller.clone());
     let mirror = Mirror { path, save_to, target, caller };
     let left_alone = mirror.pull(home)?;
-    // This stops any earlier mirror of the same local folder, since that folder identifies it.
+    // A mirror is identified by its local folder, so this stops any earlier mirror of that folder.
     mirror.stop(home)?;
     mirror.start(home)?;
     Watch::describe_after_pull(mirror, home, left_alone)

@@ -68,6 +68,7 @@ mod tests {
         if schema["description"].is_null() {
             found.push(path.to_owned());
         }
+        // An object has its fields in its own schema, and a list has them in that of its items.
         for holder in [schema, &schema["items"]] {
             let Some(properties) = holder["properties"].as_object() else { continue };
             for (name, property) in properties {

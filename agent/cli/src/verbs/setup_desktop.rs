@@ -100,6 +100,7 @@ fn setup(call: &LocalCall<'_>) -> Result<Reply> {
 
 fn register(call: &LocalCall<'_>) -> Result<Reply> {
     let mut pairing = prepare_pairing(call.request, call.args()?)?;
+    // The hint moves from the pairing to the error, so that the reply has it only once.
     let hint = std::mem::take(&mut pairing.hint);
     Err(Error::new(Code::NOT_ADOM_CLOUD, "This relay cannot be registered with an Adom account.")
         .hint(hint)

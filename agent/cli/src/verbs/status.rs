@@ -14,7 +14,8 @@ pub fn answer(request: &Request) -> Result<Reply> {
     }
 
     let Targets { count, targets, .. } = list_targets(request)?;
-    let mut reply = if request.target.is_some() || count == 1 {
+    let knows_which_desktop = request.target.is_some() || count == 1;
+    let mut reply = if knows_which_desktop {
         call_desktop(request).unwrap_or_else(Reply::from)
     } else {
         reply_without_desktop(count)

@@ -26,7 +26,7 @@ pub struct Surroundings {
     pub public_url: Option<String>,
     /// A command that a desktop can run in order to start a program on this machine.
     pub via: Option<String>,
-    /// What the agent should know about these.
+    /// What the agent should know about using the URL or the command.
     pub advice: String,
 }
 
@@ -84,6 +84,7 @@ fn code_server(port: u16) -> Option<Surroundings> {
 
 fn ssh() -> Option<Surroundings> {
     let connection = env::text("SSH_CONNECTION")?;
+    // Dropping an unsafe word leaves too few words, so the machine is then not recognised.
     let words: Vec<_> = connection.split(' ').filter(|word| is_shell_safe(word)).collect();
     let [_client_host, _client_port, host, port] = words.as_slice() else { return None };
     let user = shell_safe_variable("USER")?;

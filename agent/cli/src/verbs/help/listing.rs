@@ -87,6 +87,7 @@ impl DesktopVerb {
         // A verb without aliases has no such field.
         spec.aliases = Vec::deserialize(&entry["aliases"]).unwrap_or_default();
 
+        // The desktop does not know of the fields that the CLI adds to its replies.
         if let Some(Value::Object(result_fields)) = entry.get_mut("returns") {
             for (field, line) in describe_args(&fields_added_by_cli(name)) {
                 result_fields.entry(field).or_insert(line);
@@ -124,8 +125,8 @@ impl DesktopListing {
         Ok(Self { verbs, bridges })
     }
 
-    /// Asks the desktop for the verbs that the catalog lacks. The list is empty unless one desktop
-    /// answers.
+    /// Asks the desktop for the verbs that the catalog lacks. The list is empty if asking fails, as
+    /// it does when no desktop is connected, or several are and none was chosen.
     pub fn fetch_extra_verbs(request: &Request, catalog: &Catalog, detail: Detail) -> Self {
         let fetched = Self::fetch(request, catalog, detail);
         let mut listing = fetched.or_debug("no desktop lists its verbs").unwrap_or_default();

@@ -17,14 +17,17 @@ struct Match<'a> {
     score: f64,
 }
 
-/// Returns the verbs that best match a query in lower case, best first.
+/// Returns the verbs that match `query`, best first. The query must be in lower case.
 ///
-/// A word counts most in a verb's name, and it counts less the more verbs it is found in.
+/// A word counts most when it is in a verb's name. A word that many verbs have counts for less.
 pub fn search<'a>(query: &str, known: &[&'a VerbSpec]) -> Vec<&'a VerbSpec> {
     let mut matches: Vec<_> = known.iter().map(|spec| Match { spec, score: 0.0 }).collect();
     for word in search_words(query) {
         let weights: Vec<_> = known.iter().map(|spec| weight_in(spec, word)).collect();
-        let verbs_with_word = weights.iter().filter(|weight| **weight > 0.0).count().max(1);
+        let verbs_with_word = weights.iter().filter(|weight| **weight > 0.0).count();
+        if verbs_with_word == 0 {
+            continue;
+        }
         for (candidate, weight) in std::iter::zip(&mut matches, weights) {
             candidate.score += weight / verbs_with_word as f64;
         }

@@ -82,7 +82,7 @@ pub fn open(request: &Request, mut args: TunnelArgs) -> Result<OpenTunnel> {
     };
 
     let mut tunnel = join_views(relay_half, desktop_half);
-    // Opening fails unless the service answers.
+    // The service must have answered, or opening would have failed.
     tunnel.upstream_reachable = Some(true);
     let fell_back = preferred_port != ANY_PORT && tunnel.local_port != Some(preferred_port);
     Ok(OpenTunnel { fell_back, ..OpenTunnel::describe(tunnel) })
@@ -96,8 +96,8 @@ fn only_tunnel(mut views: Vec<TunnelView>) -> Result<TunnelView> {
 
 /// Closes the relay's half after the desktop failed to open its own.
 ///
-/// The relay's half stays open if the desktop has its half already, because then this was a
-/// repeated request.
+/// The relay's half stays open if the desktop has its half already. That means that an earlier
+/// request opened the same tunnel, and only this repeat of it failed.
 fn close_if_useless(request: &Request, relay_half: &TunnelView) {
     let id = Some(relay_half.tunnel_id);
     let listed = ask_desktop(request, &relay_half.target, &args_for(TunnelAction::List, id));
@@ -146,7 +146,8 @@ fn first_fault(tunnel: &TunnelView) -> Option<Error> {
 
 /// Closes both halves of each tunnel that the arguments select, including leaks.
 pub fn close(request: &Request, args: &TunnelArgs) -> Result<Closed> {
-    if !args.all && args.tunnel_id.is_none() && args.local.is_none() {
+    let says_what_to_close = args.all || args.tunnel_id.is_some() || args.local.is_some();
+    if !says_what_to_close {
         return Err(Error::invalid(r#"Give `tunnelId`, `local` or "all":true."#));
     }
     let Survey { mut tunnels, leaks, .. } =

@@ -73,7 +73,8 @@ impl Survey {
             survey.pair_up(relay_halves.collect(), at_desktop);
         }
 
-        // What is left belongs to desktops that are offline or were not asked for.
+        // The relay's remaining halves belong to desktops that are offline or not targeted. Those
+        // of a targeted desktop that is offline are listed as tunnels, and not as leaks.
         at_relay.retain(|view| is_targeted(request, &view.target));
         survey.tunnels.extend(at_relay);
 
