@@ -1,6 +1,7 @@
 //! The writing of an attribute, and the wait for its effect.
 //!
-//! Applications report success for much that they ignore, so an action is judged by what changes.
+//! Applications often report success for a request that they have ignored. So an action counts as
+//! done only once something has changed.
 
 use std::time::{Duration, Instant};
 

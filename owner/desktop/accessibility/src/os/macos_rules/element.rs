@@ -6,7 +6,8 @@ use std::hash::Hash;
 
 use crate::{Rect, Result};
 
-/// An application, a window or a control. A method that returns a `Result` sends it one message.
+/// An application, a window or a control. Each method that returns a `Result` sends one message to
+/// the application.
 pub trait Element: Clone + Eq + Hash {
     /// Reads several attributes, and returns their values in the same order.
     fn read<const N: usize>(&self, attributes: [&'static str; N]) -> Result<[Value<Self>; N]>;

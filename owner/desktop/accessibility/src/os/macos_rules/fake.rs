@@ -23,7 +23,7 @@ pub struct State {
     pub process_start: u64,
 }
 
-/// A fake element. Its clones are the same element, and only they are equal to it.
+/// A fake element. Clones share one state, and two fakes are equal only if they share it.
 #[derive(Clone, Default)]
 pub struct Fake(Rc<RefCell<State>>);
 
@@ -39,7 +39,8 @@ impl Fake {
 
     /// Reads this element as a control that is in no menu bar.
     pub fn control(&self) -> Control<Self> {
-        Control::read(self.clone(), None).unwrap()
+        let menu_window = None;
+        Control::read(self.clone(), menu_window).unwrap()
     }
 
     /// Says whether this attribute has been read, or this action performed.
@@ -91,6 +92,7 @@ impl Fake {
         }
     }
 
+    /// Records a request for the attribute or action `name`, and returns any value of that name.
     fn request(&self, name: &'static str) -> Result<Value<Self>> {
         self.state().requests.push(name);
         self.check_for_failure()?;

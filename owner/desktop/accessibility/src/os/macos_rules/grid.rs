@@ -20,7 +20,7 @@ pub fn read<E: Element>(
     if let Some(position) = position {
         let element =
             find_cell(table, position)?.ok_or_else(|| no_such_cell(position, rows, columns))?;
-        // Only the parts of a menu bar are reached through a window, and a cell is not one.
+        // Only a control in the menu bar has a menu window, which is the window that it acts on.
         let menu_window = None;
         let control = Control::read(element, menu_window)?;
         cell = Some(tree::read(ids, control, CELL_LIMITS)?.root);

@@ -12,8 +12,8 @@ use super::element::Element;
 use crate::os::failures::gone;
 use crate::{NodeId, Result, Role};
 
-/// A full table forgets its older half. The half that stays is more than the largest tree that is
-/// read.
+/// A full table forgets its older half. The newer half is still large enough to hold the ids of any
+/// one tree.
 const DEFAULT_CAPACITY: usize = 100_000;
 
 /// The most recently used controls, by their ids.
@@ -123,7 +123,8 @@ struct Known<E> {
 struct Numbers<E> {
     entries: HashMap<Key<E>, Entry>,
     keys: HashMap<u64, Key<E>>,
-    /// This counts every use, and so gives both new numbers and the times of use.
+    /// This goes up by one at every use of the table. Its value serves as the time in `last_used`,
+    /// and also as the number of a new control, since it never repeats.
     clock: u64,
     capacity: usize,
 }
@@ -137,6 +138,7 @@ impl<E: Element> Numbers<E> {
                 entry.last_used = self.clock;
                 return entry.number;
             }
+            // The element is now another control, so its old number must no longer find it.
             self.keys.remove(&entry.number);
         }
 

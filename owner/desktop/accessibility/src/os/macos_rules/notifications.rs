@@ -33,7 +33,7 @@ pub const NOTIFICATIONS: &[(&str, EventKind)] = &[
 ];
 
 /// The windows that are open, newest first. They are remembered because a destroyed element cannot
-/// be asked whether it was a window.
+/// be asked whether it was a window. Beyond [`MAX_WINDOWS`], the oldest are forgotten.
 pub struct OpenWindows<E>(VecDeque<E>);
 
 impl<E: Clone + PartialEq> OpenWindows<E> {
@@ -76,7 +76,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_windows_destruction_closes_one() {
+    fn a_destroyed_element_closes_a_window_only_if_it_was_one() {
         let mut open = OpenWindows::new();
 
         assert_eq!(open.translate("AXWindowCreated", &"window"), Some(EventKind::WindowOpened));

@@ -34,7 +34,7 @@ struct ScrollArea<E> {
     element: E,
     /// The part of the screen that the area takes.
     viewport: Rect,
-    /// The whole of what it scrolls, which reaches beyond the viewport.
+    /// The bounds of all that the area scrolls, which reach beyond the viewport.
     content: Rect,
 }
 
@@ -100,7 +100,8 @@ fn centering_position(target: Span, content: Span, viewport: Span) -> Option<f64
         return None;
     }
 
-    let wanted_offset = target_middle - content.start - viewport.length / 2.0;
+    let middle_in_content = target_middle - content.start;
+    let wanted_offset = middle_in_content - viewport.length / 2.0;
     Some((wanted_offset / max_offset).clamp(0.0, 1.0))
 }
 

@@ -39,7 +39,7 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
     let wants_selected = change != SelectionChange::Remove;
     let item_has_wanted_state = || Ok(item.get("AXSelected")?.flag() == Some(wants_selected));
 
-    // Where the container has no selection to write, the item itself is asked.
+    // If the container has no selection to write, the item's own `AXSelected` is written instead.
     let Some(selection) = selection_around(&item)? else {
         let value = Value::Flag(wants_selected);
         write_or_refuse(&item, "AXSelected", value, "the control cannot be selected")?;
@@ -50,7 +50,8 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
         SelectionChange::Replace => Vec::new(),
         SelectionChange::Add | SelectionChange::Remove => selection.items()?,
     };
-    // The list may have been cut, and writing it back would deselect the rest.
+    // A list of this length may have been cut short. Writing it back would deselect the items that
+    // were cut off.
     if items.len() == MAX_SELECTED {
         return Err(unsupported("the selection is too large to change"));
     }
@@ -68,7 +69,8 @@ pub fn change<E: Element>(element: &E, change: SelectionChange) -> Result<()> {
         if item_has_wanted_state()? {
             return Ok(true);
         }
-        Ok(selection.items()?.contains(&item) == wants_selected)
+        let is_listed = selection.items()?.contains(&item);
+        Ok(is_listed == wants_selected)
     })
 }
 

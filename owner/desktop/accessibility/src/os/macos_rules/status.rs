@@ -26,7 +26,8 @@ pub fn is_fault(code: i32) -> bool {
 ///
 /// An action that opens a menu or a modal dialog, or quits, is carried out and never answered.
 pub fn was_action_carried_out(code: i32, circumstances: Circumstances) -> bool {
-    code == CANNOT_COMPLETE && (circumstances.has_waited || !circumstances.is_running)
+    let timed_out_or_quit = circumstances.has_waited || !circumstances.is_running;
+    code == CANNOT_COMPLETE && timed_out_or_quit
 }
 
 pub fn explain(code: i32, circumstances: Circumstances) -> Error {

@@ -74,12 +74,15 @@ fn names_and_states_are_translated() {
 
     let nodes = read(&window(&[&pop_up, &check_box, &tab]), SHOWING).root.children;
 
-    assert_eq!(nodes[0].name, "Format:");
-    assert_eq!(nodes[0].value.as_deref(), Some("PDF"));
-    assert_eq!(nodes[1].checked, Some(Checked::Mixed));
-    assert_eq!(nodes[2].role, Role::Tab);
-    assert_eq!(nodes[2].selected, Some(true));
-    assert_eq!(nodes[2].checked, None);
+    let pop_up_node = &nodes[0];
+    assert_eq!(pop_up_node.name, "Format:");
+    assert_eq!(pop_up_node.value.as_deref(), Some("PDF"));
+    let check_box_node = &nodes[1];
+    assert_eq!(check_box_node.checked, Some(Checked::Mixed));
+    let tab_node = &nodes[2];
+    assert_eq!(tab_node.role, Role::Tab);
+    assert_eq!(tab_node.selected, Some(true));
+    assert_eq!(tab_node.checked, None);
 }
 
 #[test]
@@ -126,7 +129,7 @@ impl AppWithMenu {
 
         let main_window = window(&[]);
         let other_window = window(&[]);
-        // The windows keep the application alive, as their parent.
+        // The application needs no variable, because each window holds on to it as its parent.
         Fake::new("AXApplication")
             .with("AXMenuBar", &bar)
             .with("AXMainWindow", &main_window)
@@ -159,6 +162,7 @@ fn the_menu_bar_comes_only_with_hidden_controls() {
 fn a_menu_item_acts_only_on_the_window_that_it_was_reached_through() {
     let app = AppWithMenu::new();
 
+    // The fake ignores the request to make `other_window` the main window, on which a menu acts.
     assert!(choose_close_through(&app.other_window).is_err());
     assert!(!app.close_item.was_asked_for("AXPress"));
 

@@ -29,7 +29,8 @@ pub fn read<E: Element>(ids: &IdTable<E>, root: Control<E>, limits: Limits) -> R
         truncated: false,
         timed_out: false,
     };
-    walk.add(root, viewport, None)?;
+    let no_parent = None;
+    walk.add(root, viewport, no_parent)?;
 
     match walk.run(&root_element) {
         Ok(()) => {}
@@ -182,7 +183,8 @@ fn menu_bar_of<E: Element>(window: &E) -> Result<Option<E>> {
     Ok(application.get("AXMenuBar")?.element())
 }
 
-/// Keeps one control that has vanished, or will not be read, from spoiling the rest of the tree.
+/// Turns every error but a hang into `None`, so that one unreadable control does not spoil the rest
+/// of the tree.
 fn skip_unless_hung<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.kind == ErrorKind::Hung => Err(error),
