@@ -34,6 +34,7 @@ impl McpClient {
         let events_file = File::create(&events_path).unwrap();
 
         let mut command = isolated_command(&python(), &agent.path(""));
+        // The client passes its environment on to the server, which needs that of the agent's CLI.
         copy_environment(&agent.cli(&[]), &mut command);
         command
             .arg(crate_path("peers/mcp_client.py"))
@@ -100,6 +101,7 @@ impl McpClient {
 
     /// Ends the session as a client does, by closing the server's input, and asserts a clean exit.
     pub fn close(mut self) {
+        // The client closes the server's input once its own input is closed.
         self.process.child.stdin = None;
         let status = self.process.wait();
         assert!(status.success());

@@ -25,8 +25,10 @@ impl Picture {
         let mut samples = vec![0; reader.output_buffer_size().unwrap()];
         let frame = reader.next_frame(&mut samples).unwrap();
 
+        // A fourth sample is the pixel's opacity, and is dropped.
+        let samples_per_pixel = frame.color_type.samples();
         let pixels = samples
-            .chunks(frame.color_type.samples())
+            .chunks(samples_per_pixel)
             .map(|pixel| [pixel[0], pixel[1], pixel[2]])
             .collect();
         Self { size: [frame.width, frame.height], pixels }

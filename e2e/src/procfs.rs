@@ -36,6 +36,7 @@ pub fn peak_data_mb(pid: u32) -> Option<u64> {
 
 /// Returns the resident memory that a process holds at present, not counting its code.
 pub fn data_kb(pid: u32) -> u64 {
+    // Anonymous memory is that which is not mapped from a file.
     memory_kb(pid, "RssAnon:").unwrap()
 }
 

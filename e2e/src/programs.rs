@@ -12,7 +12,9 @@ pub(crate) const SYSTEM_PYTHON: &str = "/usr/bin/python3";
 pub fn executable(name: &str) -> PathBuf {
     // A benchmark lies beside the executables, and a test lies one folder below them, in `deps`.
     let caller = std::env::current_exe().unwrap();
-    for folder in caller.ancestors().skip(1).take(2) {
+    let own_folder = caller.parent();
+    let folder_above = own_folder.and_then(Path::parent);
+    for folder in [own_folder, folder_above].into_iter().flatten() {
         let path = folder.join(name);
         if path.is_file() {
             return path;

@@ -128,8 +128,8 @@ struct State {
     /// Both ends of every connection since the last cut.
     sockets: Vec<TcpStream>,
     accepted_count: usize,
-    /// How many connections are stalled, counting from the first. They forward nothing, not even
-    /// the end of the stream.
+    /// Connections are numbered from 0 as they are accepted, and each one with a number below this
+    /// is stalled. It forwards nothing, not even the end of the stream.
     stalled_count: usize,
     is_refusing: bool,
     total_bytes: u64,

@@ -23,7 +23,8 @@ pub struct Rig {
 impl Rig {
     /// Starts a rig on which the owner has granted nothing.
     pub fn start() -> Self {
-        Self::with(&[], |_| {})
+        let no_daemon_flags = &[];
+        Self::with(no_daemon_flags, |_desktop| {})
     }
 
     /// Starts a rig with lasting grants. `scopes` lists what is granted, such as `execute,input`.
@@ -49,7 +50,7 @@ impl Rig {
     ///
     /// `size` is in pixels, such as `1280x800`.
     pub fn with_screen(size: &str) -> Self {
-        let rig = Self::with(&["--virtual-display", size], |_| {});
+        let rig = Self::with(&["--virtual-display", size], |_desktop| {});
         rig.desktop.owner(&["grant", "execute,input"]);
         rig
     }

@@ -25,6 +25,7 @@ pub struct Site {
 impl Site {
     /// Starts a server of static files. Write them to [`Self::path`].
     pub fn start() -> Self {
+        // `-u` makes Python print at once, so that the port that it picks reaches the log.
         let args = ["-um", "http.server", "--bind", "127.0.0.1", "0"];
         Self::serve(Command::new(SYSTEM_PYTHON), &args)
     }

@@ -37,8 +37,7 @@ impl Sshd {
         write(path.join(CLIENT_CONFIG_FILE), client_settings(path, port));
         let server_config = write(path.join("server"), server_settings(path, port, env));
 
-        // sshd needs this folder only when it runs as root, so another user's failure here is
-        // harmless.
+        // Only root can create this folder, but sshd needs it only when it runs as root.
         std::fs::create_dir_all("/run/sshd").or_debug("cannot create sshd's runtime folder");
 
         let mut sshd = Command::new(system_program("sshd"));
@@ -59,7 +58,8 @@ impl Sshd {
 /// Writes a private key with no passphrase to `path`, and its public key beside it.
 fn generate_key(path: &Path) {
     let mut keygen = Command::new("ssh-keygen");
-    keygen.args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(path);
+    let passphrase = "";
+    keygen.args(["-q", "-t", "ed25519", "-N", passphrase, "-f"]).arg(path);
     run_to_success(&mut keygen);
 }
 

@@ -56,9 +56,11 @@ impl Fault {
     pub fn inject(self, rig: &mut Rig, workload: &Workload, duration: Duration) {
         match self {
             Self::Cut => rig.proxy.cut(),
-            // The delay is twice the fault's length, so no chunk that enters during the fault is
-            // forwarded before the fault is over.
-            Self::Stall => delay_link(&rig.proxy, duration * 2, duration),
+            Self::Stall => {
+                // Every chunk that enters during the fault is held until the fault is over.
+                let delay = duration * 2;
+                delay_link(&rig.proxy, delay, duration);
+            }
             Self::Slow => delay_link(&rig.proxy, SLOW_LINK_DELAY, duration),
             Self::KillBridge => {
                 let pid = wait_for_bridge(&rig.agent);

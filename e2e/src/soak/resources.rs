@@ -81,6 +81,7 @@ impl ProcessUsage {
 
 /// Counts a desktop's processes by their `HOME`, which they keep when their parent dies.
 fn count_processes(desktop: &Desktop) -> usize {
+    // In `environ`, each variable ends with a NUL.
     let home_variable = format!("HOME={}\0", desktop.path("").display());
     let mut count = 0;
     for pid in names_in("/proc") {

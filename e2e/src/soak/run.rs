@@ -26,7 +26,8 @@ pub fn soak(seed: u64, fault_count: usize) -> String {
     let workload = Workload::new(&rig);
     let mut random = Rng::with_seed(seed);
 
-    // Some descriptors are opened at their first use and kept, which is not a leak.
+    // Some file descriptors are opened at their first use and kept, which is not a leak. So the
+    // usage is measured only after a warm-up.
     for turn in 0..WARM_UP_OPERATIONS {
         workload.run_operation(&format!("first-{turn}"), &mut random);
     }
@@ -34,6 +35,7 @@ pub fn soak(seed: u64, fault_count: usize) -> String {
 
     let faults = inject_faults_under_load(&mut rig, &workload, fault_count, &mut random);
 
+    // A fault may have killed the bridge, and it has to come back.
     wait_for_bridge(&rig.agent);
     let usage_after = Usage::wait_for_return_to(&usage_before, &rig);
     let outcomes = workload.audit();

@@ -220,6 +220,7 @@ impl Workload {
 
 /// Returns up to 2 MiB of random bytes. Every order of magnitude of size is about equally likely.
 fn random_content(random: &mut Rng) -> Vec<u8> {
+    // The limit is a power of two, from 16 bytes to 2 MiB.
     let size_limit = 1 << random.u32(4..22);
     let size = random.usize(..size_limit);
     let mut content = vec![0; size];
