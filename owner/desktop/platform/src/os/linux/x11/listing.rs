@@ -81,6 +81,7 @@ fn describe_all(display: &Display, windows: &[xproto::Window]) -> Result<Vec<Win
 struct WindowQuery<'a> {
     window: xproto::Window,
     size: PendingReply<'a, GetGeometryReply>,
+    /// Where the window's own corner, (0, 0), lies on the screen.
     origin: PendingReply<'a, TranslateCoordinatesReply>,
     /// The title in UTF-8, which old applications do not set.
     title: PendingReply<'a, GetPropertyReply>,
@@ -122,10 +123,14 @@ impl<'a> WindowQuery<'a> {
         let title = self.title.reply()?;
         let legacy_title = self.legacy_title.reply()?;
         let visible_title = self.visible_title.reply()?;
-        let best_title = if title.type_ != NONE {
+        // A property that is not set has no type.
+        let has_title = title.type_ != NONE;
+        let has_visible_title = visible_title.type_ != NONE;
+        let is_legacy_title_iso_2022 = legacy_title.type_ == atoms.COMPOUND_TEXT;
+        let best_title = if has_title {
             title
-        } else if legacy_title.type_ == atoms.COMPOUND_TEXT && visible_title.type_ != NONE {
-            // The window manager has already decoded this ISO 2022 text for the title bar.
+        } else if is_legacy_title_iso_2022 && has_visible_title {
+            // We cannot decode ISO 2022, but the window manager has done so for the title bar.
             visible_title
         } else {
             legacy_title

@@ -21,6 +21,7 @@ pub fn list(display: &Display) -> Result<Vec<Monitor>> {
         monitors.push(describe(display, &info, scale)?);
     }
 
+    // If the server lists no monitors, the whole screen counts as one.
     if monitors.is_empty() {
         let size = display.geometry(display.root)?;
         let rect = Rect { x: 0, y: 0, w: size.width.into(), h: size.height.into() };

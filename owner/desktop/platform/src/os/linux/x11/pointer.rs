@@ -27,14 +27,17 @@ const WHEEL_RIGHT: u8 = 7;
 
 /// The argument that makes a motion event's position absolute, and not relative to the pointer.
 const ABSOLUTE: u8 = 0;
+/// The argument that names no particular device, so that XTEST uses its own pointer.
+const NO_DEVICE: u8 = 0;
 
 /// Moves the pointer, and fails if it does not get there.
 pub fn move_to(display: &Display, to: Point) -> Result<()> {
     let x = i16::try_from(to.x).map_err(|_| off_screen(to))?;
     let y = i16::try_from(to.y).map_err(|_| off_screen(to))?;
+    let root = display.root;
     display
         .connection
-        .xtest_fake_input(MOTION_NOTIFY_EVENT, ABSOLUTE, CURRENT_TIME, display.root, x, y, 0)?
+        .xtest_fake_input(MOTION_NOTIFY_EVENT, ABSOLUTE, CURRENT_TIME, root, x, y, NO_DEVICE)?
         .check()?;
 
     let pointer = display.connection.query_pointer(display.root)?.reply()?;
@@ -88,9 +91,15 @@ fn send_button_event(
     event_type: u8,
     physical: u8,
 ) -> Result<VoidCookie<'_, RustConnection<Socket>>> {
-    Ok(display
-        .connection
-        .xtest_fake_input(event_type, physical, CURRENT_TIME, NONE, 0, 0, 0)?)
+    Ok(display.connection.xtest_fake_input(
+        event_type,
+        physical,
+        CURRENT_TIME,
+        NONE,
+        0,
+        0,
+        NO_DEVICE,
+    )?)
 }
 
 fn logical_button(button: Button) -> u8 {

@@ -62,15 +62,17 @@ fn answers_pings(display: &Display, window: Window) -> Result<bool> {
 ///
 /// The ping queues behind the keys, so its answer shows that they have been read.
 fn ping(display: &Display, window: Window, timeout: Duration) -> Result<bool> {
-    // The serial number takes the place of a timestamp, which the application only echoes.
+    // A ping has a field for a timestamp, which the application only echoes. We put a serial number
+    // there, to recognize the answer.
     static NEXT_SERIAL: AtomicU32 = AtomicU32::new(1);
     let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
     let protocol = display.atoms._NET_WM_PING;
 
-    // The answer goes to the root window. GTK sends it to those who listen for the first of these
-    // kinds of event, and Qt to those who listen for the second.
+    // The answer goes to the root window. GTK sends it to those who listen for
+    // `SUBSTRUCTURE_NOTIFY`, and Qt to those who listen for `STRUCTURE_NOTIFY`.
     let answer_events = EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY;
     display.subscribe(display.root, answer_events)?;
+    // This subscription tells us if the window closes.
     display.subscribe(window, EventMask::STRUCTURE_NOTIFY)?;
     display.send_protocol_message(window, [protocol, serial, window, 0, 0])?;
 

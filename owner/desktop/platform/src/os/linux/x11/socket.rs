@@ -50,7 +50,8 @@ pub fn connect(address: &Address) -> Result<(RustConnection<Socket>, usize), Con
         let is_local = matches!(route, ConnectAddress::Socket(_));
         // x11rb would go on to try TCP for a plain ":0". That is skipped, because any local user
         // could be listening on the port.
-        if !is_local && parsed.host.is_empty() {
+        let is_tcp_fallback = !is_local && parsed.host.is_empty();
+        if is_tcp_fallback {
             continue;
         }
         let (stream, (family, host)) = match DefaultStream::connect(&route) {

@@ -70,9 +70,9 @@ pub fn unlock(display: &Display, locks: ModMask) -> Result<()> {
 
 /// Returns the keymap by which our own keystrokes will be read.
 pub fn keymap(display: &Display) -> Result<GetMapReply> {
-    // Each keyboard has its own keymap, and the core keyboard takes the keymap of the keyboard that
-    // was used last. Releasing a key that is not down makes the XTEST keyboard the last one used,
-    // and reaches no application.
+    // Each keyboard has its own keymap, and the core keyboard copies that of the keyboard that was
+    // used last. So we first use the XTEST keyboard, by releasing a key that is not down. No
+    // application gets such a release.
     let any_keycode = display.connection.setup().min_keycode;
     queue_key_event(display, KEY_RELEASE_EVENT, any_keycode)?;
 
@@ -117,10 +117,13 @@ fn key_giving(keysym: Option<Keysym>) -> KeySymMap {
         Some(keysym) => vec![keysym.raw()],
         None => Vec::new(),
     };
-    // The key has one layout (group) with one level, or none of either. Each of XKB's four groups
-    // needs a type all the same.
-    let count = syms.len() as u8;
-    KeySymMap { kt_index: [ONE_LEVEL_TYPE; 4], group_info: count, width: count, syms }
+    // XKB calls a layout a group. A key with one keysym has one group, and that group has one
+    // level. A key with no keysym has neither.
+    let group_count = syms.len() as u8;
+    let level_count = group_count;
+    // XKB wants a key type for each of its four groups, even for those that the key lacks.
+    let key_types = [ONE_LEVEL_TYPE; 4];
+    KeySymMap { kt_index: key_types, group_info: group_count, width: level_count, syms }
 }
 
 /// Replaces the keysyms of every key, and leaves the rest of the keymap as it is.
@@ -153,15 +156,17 @@ fn set_locks(display: &Display, affected: ModMask, locked: ModMask) -> Result<()
     if affected == no_modifiers {
         return Ok(());
     }
+    let changes_group = false;
+    let changes_group_latch = false;
     let request = display.connection.xkb_latch_lock_state(
         core_keyboard(),
         affected,
         locked,
         // The remaining arguments leave the active layout and the latched modifiers as they are.
-        false,
+        changes_group,
         Group::M1,
         no_modifiers,
-        false,
+        changes_group_latch,
         0,
     )?;
     Ok(request.check()?)

@@ -87,10 +87,10 @@ impl HeldKeys {
     pub fn restore(&mut self) -> Result<()> {
         let keycodes: Vec<_> = self.held.drain(..).flat_map(|held| held.keycodes).collect();
         let released = device::release(&self.keyboard.display, &keycodes);
-        let read = self.await_application();
+        let awaited = self.await_application();
         let used_spares = mem::take(&mut self.used_spares);
         let ended = self.keyboard.end(&used_spares);
-        released.and(read).and(ended)
+        released.and(awaited).and(ended)
     }
 
     /// Lets the focused application act on the chord, and makes sure that it read any spare key.
@@ -128,7 +128,8 @@ impl HeldKeys {
     fn map_to_spare_keycode(&mut self, key: Key) -> Result<Keycode> {
         let keysym = self.keysym_for_spare(key).ok_or_else(|| missing_key(key))?;
         let spares = self.keyboard.layout.spare_keycodes();
-        let keycode = *spares.get(self.used_spares.len()).ok_or_else(|| missing_key(key))?;
+        let next_unused = spares.get(self.used_spares.len());
+        let keycode = *next_unused.ok_or_else(|| missing_key(key))?;
 
         self.used_spares.push(keycode);
         device::remap(&self.keyboard.display, &[Mapping { keycode, keysym: Some(keysym) }])?;
@@ -138,7 +139,7 @@ impl HeldKeys {
     /// Returns the keysym that a spare keycode needs to act as this key, or `None` if a spare
     /// keycode cannot do so.
     fn keysym_for_spare(&self, key: Key) -> Option<Keysym> {
-        // A spare keycode would carry a modifier's name without its effect.
+        // A spare keycode could be given a modifier's keysym, but would not act as that modifier.
         if key.is_modifier() {
             return None;
         }

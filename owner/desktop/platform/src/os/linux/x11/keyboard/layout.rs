@@ -77,7 +77,7 @@ impl ActiveGroup<'_> {
     fn keys_by_character(&self) -> HashMap<char, Vec<Keycode>> {
         let mut keys_by_character = HashMap::new();
         for held in self.modifier_combinations() {
-            let modifiers = held.iter().fold(self.locks, |all, key| all | key.modifiers);
+            let modifiers = held.iter().fold(self.locks, |all, held_key| all | held_key.modifiers);
             for (keycode, key) in self.keys() {
                 let keysym = self.keysym(key, modifiers);
                 let Some(character) = keysym.and_then(typed_character) else { continue };
@@ -197,8 +197,7 @@ fn typed_character(keysym: Keysym) -> Option<char> {
 
 /// Returns the group that a key uses while `group` is active, or `None` if the key has no group.
 ///
-/// A key with fewer groups than the keyboard has flags that say which of its groups stands in for a
-/// missing one.
+/// A key may lack the active group. The key's flags then say which of its own groups stands in.
 fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
     let group_count = key.group_info & GROUP_COUNT_MASK;
     if group_count == 0 {
@@ -215,7 +214,7 @@ fn effective_group(key: &KeySymMap, group: u8) -> Option<u8> {
             // If the key lacks the target group too, its first group stands in.
             if target < group_count { target } else { 0 }
         }
-        _ => group % group_count,
+        _wrap_around => group % group_count,
     };
     Some(stand_in)
 }
@@ -244,7 +243,8 @@ mod tests {
 
     #[test]
     fn a_missing_group_wraps_clamps_or_redirects() {
-        // Groups count from 0, and a key with neither flag wraps around.
+        // Groups count from 0, so a key with two groups lacks group 2. A key with neither flag
+        // wraps around.
         let wrap = 0;
         assert_eq!(effective_group(&key(2, wrap), 2), Some(0));
         assert_eq!(effective_group(&key(2, CLAMP_INTO_RANGE), 2), Some(1));

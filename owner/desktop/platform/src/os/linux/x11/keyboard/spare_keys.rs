@@ -33,7 +33,8 @@ impl SpareKeys {
         Some(key.keycode)
     }
 
-    /// Assigns keycodes to as long a run of `upcoming` as fits, and returns those that changed.
+    /// Gives keycodes to the `upcoming` characters in order, until the keycodes run out. Returns
+    /// the assignments that are new.
     ///
     /// A character that has a keycode keeps it, because each change makes every application
     /// reload the keymap.
@@ -90,6 +91,7 @@ mod tests {
             let keycodes: Vec<_> = (0..spare_count).collect();
             let mut spare_keys = SpareKeys::new(&keycodes);
 
+            // This types the text as the typist does. A round is one call of `assign`.
             let mut keymap = BTreeMap::new();
             let mut round_count = 0;
             let mut change_count = 0;
@@ -107,6 +109,7 @@ mod tests {
             // Each round of assignments covers at least as many characters as there are keycodes.
             prop_assert!(round_count <= text.len().div_ceil(keycodes.len()));
             let distinct_count = text.iter().collect::<BTreeSet<_>>().len();
+            // If all the characters fit at once, each is assigned exactly once.
             if distinct_count <= keycodes.len() {
                 prop_assert_eq!(change_count, distinct_count);
             }

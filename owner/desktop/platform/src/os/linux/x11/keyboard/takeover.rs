@@ -59,7 +59,9 @@ impl Takeover {
         Ok(Self { display, layout, initial_state, suspended_locks })
     }
 
-    /// Returns whether a modifier key was held or latched when the takeover began.
+    /// Returns whether a modifier key was held when the takeover began.
+    ///
+    /// A *latched* modifier counts too. That is one which stays on for just the next key.
     pub fn began_with_modifier_held(&self) -> bool {
         let held = self.initial_state.base_mods | self.initial_state.latched_mods;
         held != ModMask::default()

@@ -45,7 +45,7 @@ impl X11Typist {
 
     /// Gives spare keycodes to the upcoming characters that the layout lacks, as many as fit.
     fn map_spare_keys(&mut self, upcoming: &[char]) -> Result<()> {
-        // The keycodes keep their meaning until everybody has read them.
+        // A spare keycode must not change its meaning while a window has yet to read it.
         self.await_readers()?;
 
         let layout = &self.keyboard.layout;
@@ -95,10 +95,10 @@ impl X11Typist {
 
     /// Puts the keyboard back as it was. Every step is tried, even after one has failed.
     fn restore(&mut self) -> Result<()> {
-        let read = self.await_readers();
+        let awaited = self.await_readers();
         let used_spares = self.spare_keys.clear();
         let ended = self.keyboard.end(&used_spares);
-        read.and(ended)
+        awaited.and(ended)
     }
 }
 
