@@ -45,7 +45,8 @@ fn run_and_print_progress(request: &Request, started: Instant) -> Result<Reply> 
         json!({ "command": command, "args": args, "interval": seconds_as_json(interval) }),
     );
 
-    // A reason or a timeout that stands beside `command` is meant for the verb.
+    // A caller may put an argument such as `reason` beside `command`, and not inside `args`. Any
+    // argument that `watch` does not take itself is therefore copied into `args`.
     for (name, value) in &request.call.args {
         if !takes_arg(&spec, name) {
             args.entry(name).or_insert_with(|| value.clone());
@@ -74,14 +75,18 @@ fn seconds_as_json(duration: Duration) -> Value {
     }
 }
 
-/// Shows the latest update once in each interval, if it is a new one, until the call ends.
+/// Shows updates until the call ends, at most one in each interval.
+///
+/// An update that comes too early is held back, and a later one replaces it. An update that equals
+/// the last one shown is dropped.
 fn throttle(updates: &Receiver<Progress>, interval: Duration, mut show: impl FnMut(&Progress)) {
     let mut last_shown = None;
     let mut held_back: Option<Progress> = None;
     let mut next_show_time = Instant::now();
     loop {
         let received = if held_back.is_some() {
-            updates.recv_timeout(next_show_time.saturating_duration_since(Instant::now()))
+            let time_until_due = next_show_time.saturating_duration_since(Instant::now());
+            updates.recv_timeout(time_until_due)
         } else {
             updates.recv().map_err(RecvTimeoutError::from)
         };

@@ -74,7 +74,8 @@ impl Admission {
         check_name(&hello.name)?;
         self.check_name_is_free(&hello.name, key)?;
 
-        if old_name.as_ref() != Some(&hello.name) {
+        let is_new_or_renamed = old_name.as_ref() != Some(&hello.name);
+        if is_new_or_renamed {
             self.store.save_pairing(&Pairing { name: hello.name.clone(), key })?;
             tracing::info!(desktop = hello.name, "a desktop was paired");
         }

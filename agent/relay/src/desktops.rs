@@ -219,7 +219,7 @@ impl Desktops {
         self.wait_for_reconnects_unless(|_table| false).await;
     }
 
-    /// Does the same as [`Self::wait_for_reconnects`], but stops as soon as `is_enough` holds.
+    /// Waits like [`Self::wait_for_reconnects`], but stops early once `is_enough` accepts the table.
     pub async fn wait_for_reconnects_unless(&self, is_enough: impl Fn(&Table) -> bool) {
         let grace_ends = self.read().grace_ends;
         if Instant::now() >= grace_ends {
@@ -253,7 +253,7 @@ mod tests {
         let old = connect(&desktops, "laptop").await;
 
         let new = connect(&desktops, "laptop").await;
-        // The relay gets time to notice that the old link has ended, which must not unlist the new.
+        // The relay gets time to notice that the old link has ended. The new link must stay listed.
         old.link.ended().await;
         tokio::time::sleep(Duration::from_secs(1)).await;
 

@@ -44,12 +44,12 @@ impl PendingHandshakes {
     /// Adds a handshake. The receiver resolves if that handshake is dropped to make room.
     fn add(&mut self) -> oneshot::Receiver<()> {
         // A handshake that has finished has dropped its receiver.
-        self.cancellers.retain(|handshake| !handshake.is_closed());
+        self.cancellers.retain(|canceller| !canceller.is_closed());
         if self.cancellers.len() >= MAX_PENDING_HANDSHAKES {
             self.drop_oldest();
         }
-        let (handshake, evicted) = oneshot::channel();
-        self.cancellers.push_back(handshake);
+        let (canceller, evicted) = oneshot::channel();
+        self.cancellers.push_back(canceller);
         evicted
     }
 
@@ -105,7 +105,8 @@ impl LinkPort {
     async fn handshake_in_time(&self, connection: TcpStream) -> Option<Admitted> {
         let in_time = timeout(handshake::TIMEOUT, self.handshake(connection)).await;
         let outcome = in_time.or_debug("a handshake timed out")?;
-        outcome.or_debug("a handshake failed")?
+        // The outer `None` is a failure, and the inner one is a refusal.
+        outcome.or_debug("a handshake failed").flatten()
     }
 
     /// Runs the relay's side of the handshake. It returns `None` if the desktop is refused.

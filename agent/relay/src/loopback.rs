@@ -75,9 +75,9 @@ impl Leases {
         let mut leases = self.leases.lock();
 
         let count_before = leases.len();
-        // Any old lease of this session goes too. Unless it is being released, a new one is added
-        // below.
-        leases.retain(|lease| lease.expires >= now && !lease.is_for(desktop, &request));
+        leases.retain(|lease| lease.expires >= now);
+        // A renewal also removes the session's old lease, and adds a new one below.
+        leases.retain(|lease| !lease.is_for(desktop, &request));
         let removed_nothing = leases.len() == count_before;
         if request.release && removed_nothing {
             return Ok(());

@@ -49,7 +49,7 @@ pub async fn find_by_key(
     desktop.ok_or_else(Error::no_desktop)
 }
 
-/// Says whether there is no point in waiting for more desktops to reconnect.
+/// Says whether the choice of desktop is settled, whichever other desktops may still reconnect.
 fn is_choice_final(table: &Table, target: Option<&str>) -> bool {
     let Some(target) = target else {
         // With one desktop back, the wait goes on, because the caller may mean another. With two,
