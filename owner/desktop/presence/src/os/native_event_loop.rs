@@ -16,8 +16,7 @@ pub fn beside_event_loop(work: fn() -> Result<()>) -> Result<()> {
     })?;
     event_loop.run();
 
-    // If the icon were not removed, Windows would go on showing it until the mouse next passed over
-    // it.
+    // Windows would otherwise go on showing the tray icon until the mouse next passed over it.
     native_tray::remove();
     // The outer result is the thread's, and the inner one says whether `work` panicked.
     match worker.join() {

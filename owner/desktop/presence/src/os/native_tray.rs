@@ -31,9 +31,12 @@ impl TrayItem {
     /// Shows the item, or updates it if it is already shown.
     pub fn show(&mut self, tray: Tray) -> Result<()> {
         on_main_thread(move || {
-            SHOWN_ITEM.with_borrow_mut(|shown| match shown {
-                Some(item) => item.update(&tray),
-                None => shown.insert(ShownItem::new()?).update(&tray),
+            SHOWN_ITEM.with_borrow_mut(|shown| {
+                let item = match shown {
+                    Some(item) => item,
+                    None => shown.insert(ShownItem::new()?),
+                };
+                item.update(&tray)
             })
         })?;
         reports::send_has_tray(true);

@@ -76,7 +76,7 @@ pub fn caption(typesetter: &mut Typesetter, caption: &Caption, canvas: &Canvas) 
 pub fn label(typesetter: &mut Typesetter, label: &str, canvas: &Canvas) -> Result<Pixmap> {
     let font_size = LABEL_FONT_SIZE * canvas.scale;
     let max_width = canvas.usable_size().width.min(MAX_LABEL_WIDTH * canvas.scale);
-    // The typesetter always allows one line, and this height allows no more.
+    // A height of 0 gives exactly one line, which is the least that the typesetter lays out.
     let max_text_size = Size { width: max_width, height: 0.0 };
     let text = text::one_line(label, MAX_LABEL_CHARACTERS);
     let paragraph = typesetter.lay_out(text.trim(), font_size, max_text_size)?;
@@ -164,7 +164,11 @@ mod tests {
         let typesetter = &mut Typesetter::default();
         let single = draw(typesetter, "Routing", 20, 1.0);
         let double = draw(typesetter, "Routing", 20, 2.0);
-        assert!(double.width().abs_diff(2 * single.width()) <= 3, "{single:?} {double:?}");
+        let rounding_error = 3;
+        assert!(
+            double.width().abs_diff(2 * single.width()) <= rounding_error,
+            "{single:?} {double:?}"
+        );
         assert_eq!(double.height(), 2 * single.height());
 
         let long = draw(typesetter, &"Routing ".repeat(20), 20, 1.0);

@@ -100,12 +100,13 @@ impl Canvas {
 
     /// Returns the offset, in drawn pixels, at which a caption begins along one side of the canvas.
     fn caption_offset(&self, middle: f32, caption_length: u32, side_length: u32) -> i32 {
-        let slack = side_length.saturating_sub(caption_length) as f32;
+        let spare_room = side_length.saturating_sub(caption_length) as f32;
         // If there is too little room for both margins, each gets half of what there is.
-        let margin = (MARGIN * self.scale).min(slack / 2.0);
+        let margin = (MARGIN * self.scale).min(spare_room / 2.0);
         let centred = middle * side_length as f32 - caption_length as f32 / 2.0;
-        // Unlike `clamp`, this turns a `middle` that is not a number into the margin.
-        centred.max(margin).min(slack - margin).round() as i32
+        let greatest_offset = spare_room - margin;
+        // If `middle` is NaN, `max` replaces it with the margin, which `clamp` would not do.
+        centred.max(margin).min(greatest_offset).round() as i32
     }
 
     fn to_drawn_pixels(&self, logical_length: f32) -> i32 {
@@ -176,6 +177,7 @@ pub mod tests {
 
     #[test]
     fn a_caption_too_large_for_the_margins_shares_what_is_left() {
+        // The caption is 10 narrower than the monitor, and taller than it.
         assert_eq!(canvas(0, 1.0).caption_corner([1.0, 1.0], 990, 900), Point { x: 5, y: 0 });
     }
 

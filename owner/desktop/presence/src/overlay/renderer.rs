@@ -59,6 +59,7 @@ impl Renderer {
     /// Returns the id of the window that shows the cursor's arrow, if there is one.
     pub fn cursor_window(&self) -> Option<u64> {
         let connection = self.connection.as_ref()?;
+        // The arrow's pane is the first after those of the captions.
         let arrow_pane = self.scene.captions.len();
         match self.scene.cursor {
             Some(_) => connection.screen.window_id(arrow_pane),
@@ -78,7 +79,7 @@ impl Renderer {
             return Ok(());
         }
 
-        let connection = self.take_connection(monitors()?)?;
+        let connection = self.reuse_or_open_connection(monitors()?)?;
         let connection = self.connection.insert(connection);
         let canvas = layout::primary(&connection.canvases).context("There is no monitor.")?;
         let clear_areas = areas_to_keep_clear(&scene, canvas);
@@ -106,8 +107,8 @@ impl Renderer {
             connection.screen.put(next_pane, sprite)?;
             next_pane += 1;
         }
-        let panes_to_keep = next_pane;
-        connection.screen.present(panes_to_keep)?;
+        let panes_in_use = next_pane;
+        connection.screen.present(panes_in_use)?;
 
         match self.glide {
             Some(glide) if glide.is_moving(now) => Ok(Motion::Gliding),
@@ -123,7 +124,7 @@ impl Renderer {
     }
 
     /// Returns the current connection, or a new one if there is none or the monitors have changed.
-    fn take_connection(&mut self, monitors: Vec<Monitor>) -> Result<Connection> {
+    fn reuse_or_open_connection(&mut self, monitors: Vec<Monitor>) -> Result<Connection> {
         let current = self.connection.take();
         let reusable = current.filter(|connection| connection.monitors == monitors);
         match reusable {
@@ -181,9 +182,9 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let panes_to_keep = 0;
+        let panes_in_use = 0;
         self.screen
-            .present(panes_to_keep)
+            .present(panes_in_use)
             .or_debug("cannot remove the overlays");
     }
 }

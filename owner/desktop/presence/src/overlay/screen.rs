@@ -27,6 +27,7 @@ pub trait Screen {
         None
     }
 
-    /// Removes all but the lowest `count` panes, and returns once the window system has caught up.
-    fn present(&mut self, count: usize) -> Result<()>;
+    /// Keeps the lowest `panes_in_use` panes and removes the rest. Returns once the window system
+    /// has caught up.
+    fn present(&mut self, panes_in_use: usize) -> Result<()>;
 }

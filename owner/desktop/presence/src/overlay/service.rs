@@ -28,12 +28,12 @@ pub struct SceneOrder {
 pub fn serve(orders: Receiver<SceneOrder>, open_screen: OpenScreen) {
     let mut service = Service { renderer: Renderer::new(open_screen), unreported: Vec::new() };
     loop {
-        // Only an order wakes this thread, unless the cursor needs more frames.
-        // It needs them exactly while some order is still to be reported.
-        let next = if service.unreported.is_empty() {
-            orders.recv().map_err(RecvTimeoutError::from)
-        } else {
+        // An order stays unreported for as long as its cursor glides.
+        let is_gliding = !service.unreported.is_empty();
+        let next = if is_gliding {
             orders.recv_timeout(FRAME_INTERVAL)
+        } else {
+            orders.recv().map_err(RecvTimeoutError::from)
         };
         let motion = match next {
             Ok(order) => service.begin(order),

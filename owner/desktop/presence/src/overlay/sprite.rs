@@ -81,10 +81,14 @@ impl Sprite {
         let monitor = &self.canvas.monitor;
         let (on_monitor, picture) = self.in_units(monitor.scale)?;
 
-        // The desktop's pixel grid multiplies each monitor's corner by the greatest scale.
+        // The desktop's pixel grid multiplies each monitor's corner by the greatest scale, so
+        // dividing by that scale gives the corner in points.
         let max_scale = monitors.iter().map(|other| other.scale).fold(monitor.scale, f64::max);
-        let left = (f64::from(monitor.rect.x) / max_scale).round() + f64::from(on_monitor.x);
-        let top = (f64::from(monitor.rect.y) / max_scale).round() + f64::from(on_monitor.y);
+        let monitor_left = (f64::from(monitor.rect.x) / max_scale).round();
+        let monitor_top = (f64::from(monitor.rect.y) / max_scale).round();
+
+        let left = monitor_left + f64::from(on_monitor.x);
+        let top = monitor_top + f64::from(on_monitor.y);
         let width = f64::from(on_monitor.w);
         let height = f64::from(on_monitor.h);
 
@@ -157,6 +161,7 @@ mod tests {
         let clear_column = Rect { x: 1, y: 0, w: 1, h: u32::MAX };
         let sprite = white_block(&canvas(0, 1.0), -1, 799, &[clear_column]);
 
+        // The block hangs one pixel over the left edge, and one over the bottom edge.
         assert_eq!(sprite.rect, Rect { x: 0, y: 799, w: 3, h: 1 });
         let pixel_at = |x| Rect { x, y: 0, w: 1, h: 1 };
         let min_alpha = 1;

@@ -116,8 +116,7 @@ fn load_system_fonts() -> Result<FontSystem> {
 /// Fills the buffer with centred text, whose emoji are in an emoji font.
 fn set_text(buffer: &mut Buffer, fonts: &FontSystem, text: &str) {
     let text_font = Attrs::new().family(first_installed(fonts, &TEXT_FAMILIES));
-    // Text fonts have colourless forms of many emoji. Those would be used if the emoji font were
-    // not named.
+    // The emoji font has to be named, or the text font's colourless emoji would be used.
     let emoji_font = Attrs::new().family(first_installed(fonts, &EMOJI_FAMILIES));
 
     let extended_clusters = true;

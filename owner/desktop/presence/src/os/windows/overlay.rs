@@ -42,12 +42,16 @@ impl Screen for LayeredWindows {
     }
 
     fn window_id(&self, pane: usize) -> Option<u64> {
-        on_main_thread(move || Ok(window_number(pane))).or_warn("cannot identify an overlay")?
+        let number = on_main_thread(move || Ok(window_number(pane)));
+        number.or_warn("cannot identify an overlay").flatten()
     }
 
-    fn present(&mut self, count: usize) -> Result<()> {
+    fn present(&mut self, panes_in_use: usize) -> Result<()> {
         on_main_thread(move || {
-            let unused = PANES.with_borrow_mut(|panes| panes.split_off(count.min(panes.len())));
+            let unused = PANES.with_borrow_mut(|panes| {
+                let kept = panes_in_use.min(panes.len());
+                panes.split_off(kept)
+            });
             for window in unused {
                 window.close();
             }
