@@ -1,4 +1,4 @@
-//! Whether a control can be seen. macOS gives a place even to what is scrolled out of sight.
+//! Whether a control can be seen. macOS gives a position even to one that is scrolled away.
 //!
 //! A frame is the rectangle that a control takes on the screen, and a native role is a name such as
 //! `AXMenu`.
@@ -55,7 +55,7 @@ impl Viewport {
         }
     }
 
-    /// Says whether the control whose content has this viewport can itself be seen.
+    /// Says whether a control can be seen, when `self` is the viewport for that control's content.
     pub fn visibility(self) -> Visibility {
         match self {
             Self::Nothing => Visibility::Hidden,
@@ -83,12 +83,12 @@ fn clipping_ancestors<E: Element>(control: &Control<E>) -> Result<Vec<Ancestor>>
             element.read(["AXRole", "AXPosition", "AXSize", "AXParent"])?;
         let native_role = native_role.text().unwrap_or_default();
 
-        next = if role::is_floating(&native_role) {
-            None
-        } else {
-            parent.element()
-        };
+        let is_outermost = role::is_floating(&native_role);
         ancestors.push(Ancestor { native_role, frame: frame(&position, &size) });
+        if is_outermost {
+            break;
+        }
+        next = parent.element();
     }
     Ok(ancestors)
 }

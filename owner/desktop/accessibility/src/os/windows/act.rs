@@ -35,12 +35,12 @@ fn scroll(call: &Call, scroll_bar: &Part, axis: Axis, action: &Action) -> Result
         Action::SetValue(percent) if (0.0..=100.0).contains(&percent) => percent,
         _ => return Err(unsupported("a scroll bar takes only a number from 0 to 100")),
     };
-    let view = ScrollPattern::of(&call.element(scroll_bar)?.native)?;
+    let pattern = ScrollPattern::of(&call.element(scroll_bar)?.native)?;
 
     call.progress.begin_action()?;
     match axis {
-        Axis::Horizontal => view.set_horizontal_percent(percent)?,
-        Axis::Vertical => view.set_vertical_percent(percent)?,
+        Axis::Horizontal => pattern.set_horizontal_percent(percent)?,
+        Axis::Vertical => pattern.set_vertical_percent(percent)?,
     }
     Ok(())
 }
@@ -55,21 +55,23 @@ impl Target<'_> {
     fn operate(&self, operation: Operation) -> Result<()> {
         match operation {
             Operation::NotifyParent(button) => self.notify_parent(Window::from_number(button))?,
-            Operation::Invoke => self.begin(InvokePattern::of)?.invoke()?,
-            Operation::DefaultAction => self.begin(LegacyPattern::of)?.do_default_action()?,
-            Operation::Toggle => self.begin(TogglePattern::of)?.toggle()?,
-            Operation::Expand => self.begin(ExpandPattern::of)?.expand()?,
-            Operation::Collapse => self.begin(ExpandPattern::of)?.collapse()?,
-            Operation::Select => self.begin(SelectionItemPattern::of)?.select()?,
+            Operation::Invoke => self.begin_with(InvokePattern::of)?.invoke()?,
+            Operation::DefaultAction => self.begin_with(LegacyPattern::of)?.do_default_action()?,
+            Operation::Toggle => self.begin_with(TogglePattern::of)?.toggle()?,
+            Operation::Expand => self.begin_with(ExpandPattern::of)?.expand()?,
+            Operation::Collapse => self.begin_with(ExpandPattern::of)?.collapse()?,
+            Operation::Select => self.begin_with(SelectionItemPattern::of)?.select()?,
             Operation::AddToSelection => {
-                self.begin(SelectionItemPattern::of)?.add_to_selection()?;
+                self.begin_with(SelectionItemPattern::of)?.add_to_selection()?;
             }
             Operation::RemoveFromSelection => {
-                self.begin(SelectionItemPattern::of)?.remove_from_selection()?;
+                self.begin_with(SelectionItemPattern::of)?.remove_from_selection()?;
             }
-            Operation::SetText(text) => self.begin(ValuePattern::of)?.set_value(&text)?,
-            Operation::SetValue(value) => self.begin(RangePattern::of)?.set_value(value)?,
-            Operation::ScrollIntoView => self.begin(ScrollItemPattern::of)?.scroll_into_view()?,
+            Operation::SetText(text) => self.begin_with(ValuePattern::of)?.set_value(&text)?,
+            Operation::SetValue(value) => self.begin_with(RangePattern::of)?.set_value(value)?,
+            Operation::ScrollIntoView => {
+                self.begin_with(ScrollItemPattern::of)?.scroll_into_view()?
+            }
             Operation::Focus => {
                 self.call.progress.begin_action()?;
                 self.element.focus()?;
@@ -79,7 +81,7 @@ impl Target<'_> {
     }
 
     /// Gets a pattern, and reports that an action through it is about to start.
-    fn begin<P>(
+    fn begin_with<P>(
         &self,
         get_pattern: fn(&automation::Element) -> adom_windows::Result<P>,
     ) -> Result<P> {

@@ -14,12 +14,15 @@ use super::{act, events, grid, tree, window};
 use crate::os::failures::gone;
 use crate::os::native_rules::flat_tree::FlatTree;
 use crate::os::native_rules::limits::CELL_LIMITS;
-use crate::os::windows_rules::address::{Address, Part};
+use crate::os::windows_rules::address::{Address, Host, Part};
 use crate::os::windows_rules::walk;
 use crate::{
     Accessibility, Action, CellPosition, Excerpt, Grid, Limits, Listener, NodeId, Result,
     Subscription, TopLevel, Tree,
 };
+
+/// Work that asks no application has no host.
+const NO_HOST: Option<Host> = None;
 
 /// Returns the Windows adapter. No environment variable affects it.
 pub(crate) fn adapter(_env: &[(String, String)]) -> Box<dyn Accessibility> {
@@ -39,8 +42,8 @@ impl Automation {
             return Ok(connection);
         }
         let lazy_connection = self.connection.clone();
-        // This work has no host, since it asks no application.
-        self.workers.run(None, move |_| lazy_connection.get_or_connect())
+        self.workers
+            .run(NO_HOST, move |_progress| lazy_connection.get_or_connect())
     }
 
     /// Runs `work` on the control `id`, for as long as the control's application keeps answering.
@@ -67,7 +70,7 @@ impl Accessibility for Automation {
 
     fn top_levels(&self, pid: Option<u32>) -> Result<Vec<TopLevel>> {
         self.connect()?;
-        self.workers.run(None, move |_| {
+        self.workers.run(NO_HOST, move |_progress| {
             let hosts = window::top_levels(pid);
             Ok(hosts.into_iter().map(window::describe).collect())
         })

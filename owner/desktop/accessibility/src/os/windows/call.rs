@@ -13,7 +13,7 @@ use super::element::Element;
 use super::window;
 use super::worker::Progress;
 use crate::os::failures::{gone, unsupported};
-use crate::os::windows_rules::address::{ElementKey, EventTarget, Host, Part};
+use crate::os::windows_rules::address::{ElementKey, Host, Part};
 use crate::{NodeId, Result};
 
 /// What UI Automation returns when it is asked for an element.
@@ -34,7 +34,15 @@ impl Call<'_> {
         let answer = match part {
             Part::Element(key) | Part::ScrollBar(_, key) => return self.remembered_element(key),
             Part::Menu(_) => return Err(unsupported("a menu item cannot do that")),
-            Part::EventTarget(target) if !target.is_whole_window() => self.find_target(*target)?,
+            Part::EventTarget(target) if !target.is_whole_window() => {
+                let window = window::of_host(self.host);
+                let source =
+                    self.connection
+                        .client
+                        .event_source(window, target.object, target.child);
+                let source = source.ok_or_else(gone)?;
+                self.element_of_source(&source)
+            }
             Part::EventTarget(_) | Part::Window => {
                 self.connection.client.element_of_window(window::of_host(self.host))
             }
@@ -87,22 +95,16 @@ impl Call<'_> {
     }
 
     /// Finds the element that a system event was about.
-    /// The outer error says that the source of the event is gone. The [`Answer`] holds any error
-    /// from UI Automation.
-    fn find_target(&self, target: EventTarget) -> Result<Answer> {
-        let client = &self.connection.client;
-        let source = client.event_source(window::of_host(self.host), target.object, target.child);
-        let source = source.ok_or_else(gone)?;
-
-        let answer = client.element_of_source(&source);
+    fn element_of_source(&self, source: &EventSource) -> Answer {
+        let answer = self.connection.client.element_of_source(source);
         if matches!(answer, Ok(Some(_))) {
-            return Ok(answer);
+            return answer;
         }
         // UI Automation refuses some sources. If this source has the focus, it can be found as the
         // focused element instead.
-        match self.element_if_focused(&source) {
-            Some(focused) => Ok(Ok(Some(focused))),
-            None => Ok(answer),
+        match self.element_if_focused(source) {
+            Some(focused) => Ok(Some(focused)),
+            None => answer,
         }
     }
 

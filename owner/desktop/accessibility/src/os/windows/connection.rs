@@ -28,7 +28,7 @@ pub struct Connection {
 #[derive(Default)]
 pub struct LazyConnection {
     connection: OnceLock<Arc<Connection>>,
-    /// UI Automation fails when two threads are the first to start it.
+    /// Held while connecting, because UI Automation fails if two threads start it at the same time.
     connecting: Mutex<()>,
 }
 

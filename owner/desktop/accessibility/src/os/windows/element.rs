@@ -73,14 +73,19 @@ impl Element {
 
     /// Returns the key of an element whose parent is not known.
     pub fn key_as_root(&self) -> ElementKey {
-        self.key_in(&ElementKey::default(), 0)
+        let no_parent = ElementKey::default();
+        let position = 0;
+        self.key_in(&no_parent, position)
     }
 
-    /// Says whether this can be the element that `key` names. An element without a runtime id
-    /// always passes, because there is nothing to compare. The key of any other element does not
-    /// depend on its parent, so it is compared with `key_as_root`.
+    /// Says whether this can be the element that `key` names.
     pub fn may_have_key(&self, key: &ElementKey) -> bool {
-        self.properties.runtime_id.is_empty() || self.key_as_root() == *key
+        // Without a runtime id there is nothing to compare.
+        if self.properties.runtime_id.is_empty() {
+            return true;
+        }
+        // A key that is made from a runtime id does not depend on the element's parent.
+        self.key_as_root() == *key
     }
 }
 

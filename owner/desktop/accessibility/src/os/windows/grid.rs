@@ -28,8 +28,8 @@ pub fn read(call: &Call, table: &Part, position: Option<CellPosition>) -> Result
     }
 
     let cell = call.refresh(&grid.cell(row, column)?)?;
-    // The key identifies the cell in later calls. Some cells have no id of their own, so it is
-    // built from the table, the row and the column.
+    // The key identifies the cell in later calls. Some cells have no id of their own, so the
+    // key is built from the table, the row and the column.
     let row_key = table.key_as_root().of_row(row.cast_signed());
     let key = cell.key_in(&row_key, column.cast_signed());
     Ok(GridSummary { rows, columns, cell_id: Some(call.remember(key, &cell)) })

@@ -57,8 +57,9 @@ pub fn choose(call: &Call, path: &MenuPath) -> Result<()> {
     window::require_no_dialog(call.host)?;
     let Entry { item, parent, .. } = find(call, path)?;
     let is_command = !item.has_submenu && !item.is_separator;
-    let (parent, position) = match (parent, path.positions.last()) {
-        (Some(parent), Some(&position)) if is_command => (parent, position),
+    // The bar itself has neither a parent nor a position.
+    let (parent, position) = match parent.zip(path.positions.last()) {
+        Some((parent, &position)) if is_command => (parent, position),
         _ => return Err(unsupported("that is not a command; choose one of the menu's items")),
     };
     if !item.is_enabled {
@@ -100,9 +101,10 @@ fn find(call: &Call, path: &MenuPath) -> Result<Entry> {
 
 /// Runs `read` while the application believes that the menu is opening.
 ///
-/// Only when it is told that does an application fill in a menu and enable its items.
+/// An application fills in a menu, and enables its items, only when it is told of the opening.
 fn while_prepared<T>(call: &Call, menu: &OpenableMenu, read: impl FnOnce() -> T) -> Result<T> {
     let Some(&position) = menu.positions.last() else {
+        // No item leads to this menu, so it is the bar.
         notify(call, menu.menu, MenuNotice::BarOpening)?;
         return Ok(read());
     };

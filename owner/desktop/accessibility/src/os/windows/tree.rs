@@ -130,8 +130,8 @@ fn list_children(
     } else {
         None
     };
-    // The classic bar takes the place of the first one that UI Automation shows.
-    let mut skips_menu_bar = classic_menu_bar.is_some();
+    // The classic menu bar replaces the first menu bar among the children, which is then skipped.
+    let mut must_skip_menu_bar = classic_menu_bar.is_some();
     for found in classic_menu_bar.into_iter().chain(scroll_bars(call, parent)) {
         let flow = visit(found);
         if flow.is_break() {
@@ -142,8 +142,9 @@ fn list_children(
     let mut next = call.first_child(&parent.element)?;
     for position in 0..MAX_SIBLINGS {
         let Some(child) = next else { break };
-        if skips_menu_bar && child.properties.role() == Role::MenuBar {
-            skips_menu_bar = false;
+        let is_replaced_menu_bar = must_skip_menu_bar && child.properties.role() == Role::MenuBar;
+        if is_replaced_menu_bar {
+            must_skip_menu_bar = false;
         } else if properties.includes_child(&child.properties) && !is_other_window(call, &child) {
             let key = child.key_in(&parent.key, position);
             let flow = visit(read_child(call, &child, key, limits)?);

@@ -35,8 +35,12 @@ pub fn non_empty_rect(rect: adom_windows::Rect) -> Option<Rect> {
 /// Says whether this is a window in its own right, and not a control, menu, tooltip or palette.
 pub fn is_top_level(window: Window) -> bool {
     let style = window.extended_style();
-    // A tool window, such as a palette, counts only if it asks for a taskbar button (`is_app`).
-    !window.is_child() && (style.is_app || !style.is_tool)
+    if window.is_child() {
+        return false;
+    }
+    // A tool window, such as a palette, counts only if it asks for a taskbar button.
+    let asks_for_taskbar_button = style.is_app;
+    asks_for_taskbar_button || !style.is_tool
 }
 
 /// Lists the visible top-level windows of the process `pid`, or of every process.

@@ -66,8 +66,8 @@ impl Workers {
         spawn(move || {
             let _permit = permit;
             let _pixels = ThreadPixels::physical();
-            // A thread must be in a COM apartment to use UI Automation. This one leaves it only
-            // after it has sent its outcome.
+            // A thread must be in a COM apartment to use UI Automation. This thread leaves the
+            // apartment only after it has sent its outcome.
             let apartment = SharedApartment::enter();
             let outcome = match &apartment {
                 Ok(_) => work(&workers_progress),
@@ -95,17 +95,17 @@ fn wait_for_outcome<T>(
     host: Option<Host>,
 ) -> Result<T> {
     loop {
-        let no_outcome = match receiver.recv_timeout(POLL_INTERVAL) {
+        let receive_error = match receiver.recv_timeout(POLL_INTERVAL) {
             Ok(outcome) => return outcome,
             Err(reason) => reason,
         };
         if let Some(host) = host
             && progress.is_waiting_on_dialog(host)
         {
-            // The action may have returned during that check.
+            // The action may have returned during `is_waiting_on_dialog`, so look once more.
             return receiver.try_recv().unwrap_or_else(|_| Err(still_acting()));
         }
-        if no_outcome == RecvTimeoutError::Disconnected {
+        if receive_error == RecvTimeoutError::Disconnected {
             return Err(Error::new(ErrorKind::Failed, "the call to UI Automation broke off"));
         }
         progress.abandon_if_overdue()?;
