@@ -59,7 +59,7 @@ impl Element {
         if !accessibility::Element::can_read_window_numbers() {
             return Err(failed("this macOS does not say which window is which"));
         }
-        optional(self.0.window_number())
+        none_if_lacking(self.0.window_number())
     }
 
     /// Lists an application's windows on this Space (virtual desktop), and its minimized ones.
@@ -139,37 +139,39 @@ impl Element {
             // An action that opens a modal dialog or quits is carried out, but the application
             // never answers the request.
             Ok(()) | Err(AxError::CANNOT_COMPLETE) => Ok(()),
-            Err(error) => Err(explain(error)),
+            Err(error) => Err(to_platform_error(error)),
         }
     }
 
     fn attribute(&self, name: &'static str) -> Result<Option<Value>> {
-        optional(self.0.attribute(name))
+        none_if_lacking(self.0.attribute(name))
     }
 
     fn set_attribute(&self, name: &'static str, value: &Value) -> Result<()> {
-        self.0.set_attribute(name, value).map_err(explain)
+        self.0.set_attribute(name, value).map_err(to_platform_error)
     }
 }
 
 /// Fails if a series of requests that began at `started` has gone on for too long.
 pub fn require_series_in_time(started: Instant) -> Result<()> {
     if started.elapsed() >= SERIES_TIMEOUT {
-        return Err(explain(AxError::CANNOT_COMPLETE));
+        return Err(to_platform_error(AxError::CANNOT_COMPLETE));
     }
     Ok(())
 }
 
 /// Turns the many ways in which applications say that they lack something into `None`.
-fn optional<T>(answer: Result<Option<T>, AxError>) -> Result<Option<T>> {
+fn none_if_lacking<T>(answer: Result<Option<T>, AxError>) -> Result<Option<T>> {
     match answer {
         Ok(value) => Ok(value),
-        Err(error @ (AxError::CANNOT_COMPLETE | AxError::API_DISABLED)) => Err(explain(error)),
-        Err(_) => Ok(None),
+        Err(error @ (AxError::CANNOT_COMPLETE | AxError::API_DISABLED)) => {
+            Err(to_platform_error(error))
+        }
+        Err(_lacks_it) => Ok(None),
     }
 }
 
-fn explain(error: AxError) -> Error {
+fn to_platform_error(error: AxError) -> Error {
     match error {
         AxError::API_DISABLED if !consent::is_given(Consent::Accessibility) => {
             consent::refusal(Consent::Accessibility)

@@ -59,7 +59,7 @@ impl PreparedCapture {
         let layout = displays::layout()?;
 
         let deadline = Instant::now() + TIMEOUT;
-        let content = kit.on_screen_content(deadline).map_err(explain)?;
+        let content = kit.on_screen_content(deadline).map_err(to_platform_error)?;
         Ok(Self { kit, layout, content, deadline })
     }
 
@@ -68,12 +68,15 @@ impl PreparedCapture {
         // This refuses an empty or enormous picture. The length itself is not needed.
         picture::checked_byte_length(rect)?;
         let size = PixelSize { width: rect.w, height: rect.h };
-        let pixels = self.kit.capture(filter, size, self.deadline).map_err(explain)?;
+        let pixels = self
+            .kit
+            .capture(filter, size, self.deadline)
+            .map_err(to_platform_error)?;
         Ok(Frame { rect, pixels })
     }
 }
 
-fn explain(error: CaptureError) -> Error {
+fn to_platform_error(error: CaptureError) -> Error {
     match error {
         CaptureError::Declined => consent::refusal(Consent::ScreenRecording),
         CaptureError::TimedOut => failed("macOS did not deliver the picture in time")

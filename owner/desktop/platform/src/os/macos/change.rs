@@ -91,7 +91,8 @@ impl Target<'_> {
             self.element.turn_on("AXMinimized")?;
         }
 
-        // Stage Manager keeps a thumbnail on the screen, so only the application's answer counts.
+        // macOS's Stage Manager keeps a thumbnail of a minimized window on the screen. So we go by
+        // what the application says, and not by what is drawn.
         self.wait_for("minimize", || Ok(self.element.flag("AXMinimized") == Ok(true)))?;
         // The window gets a moment to leave the screen, but it is no failure if it stays.
         poll_until(MOVE_TIMEOUT, || Ok(!self.current_surface()?.is_on_screen))?;
@@ -220,7 +221,9 @@ impl Target<'_> {
         })
     }
 
-    /// Waits for `condition`. `goal` completes the error "window 7 did not …".
+    /// Waits for `condition`, and fails if that takes too long.
+    ///
+    /// `goal` is the last part of the error's message, as in "window 7 did not *minimize*".
     fn wait_for(&self, goal: &str, condition: impl FnMut() -> Result<bool>) -> Result<()> {
         let has_happened = poll_until(ANIMATION_TIMEOUT, condition)?;
         if !has_happened {

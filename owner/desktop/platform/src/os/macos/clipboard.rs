@@ -80,8 +80,8 @@ fn on_clipboard_thread<T: Send + 'static>(
 ) -> Result<T> {
     // Outside a login session there is no clipboard.
     session::current()?;
-    // Work that cannot begin in the first half of the timeout is dropped, so that no write lands
-    // after its failure is reported.
+    // The work is dropped unless it can begin in the first half of the timeout. Otherwise a write
+    // could still happen after we have reported that it timed out.
     let latest_start = Instant::now() + TIMEOUT / 2;
 
     let (sender, receiver) = mpsc::channel();

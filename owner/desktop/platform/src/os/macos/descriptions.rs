@@ -33,9 +33,11 @@ pub fn find(id: WindowId) -> Result<DescribedSurface> {
         return Ok(DescribedSurface { surface, descriptions: Vec::new() });
     };
 
-    // The window server may still list a closed window, so one that is off the screen and that its
-    // application does not describe counts as closed.
-    if !surface.is_on_screen && surface.description_in(&descriptions).is_none() {
+    // The window server may still list a window that has closed. Such a window is off the screen,
+    // and its application no longer describes it.
+    let is_described = surface.description_in(&descriptions).is_some();
+    let is_open = surface.is_on_screen || is_described;
+    if !is_open {
         return Err(window_gone(id));
     }
     Ok(DescribedSurface { surface, descriptions })

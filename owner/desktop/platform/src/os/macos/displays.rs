@@ -34,6 +34,7 @@ fn describe(id: DisplayId) -> Display {
 /// Returns a monitor without its menu bar and Dock, or all of it if AppKit does not know it.
 pub fn work_area(display: &Display) -> Rect {
     let primary_height = to_whole_points(DisplayId::primary().bounds()).h;
+    // AppKit measures up from the bottom of the primary monitor, and we measure down from its top.
     let from_top = |frame| flip_vertically(to_whole_points(frame), primary_height);
 
     // AppKit's screens are matched to the monitor by their place.

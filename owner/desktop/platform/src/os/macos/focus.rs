@@ -26,12 +26,16 @@ pub fn focused_window() -> Result<Option<WindowId>> {
     let Some(pid) = focused_process() else { return Ok(None) };
     let application = Element::application(pid);
 
-    match focused_window_number(&application).or_debug("cannot ask for the focused window") {
-        Some(Some(number)) => return Ok(Some(WindowId(number.into()))),
-        // The application has windows and none has the keyboard. This happens when Finder's desktop
-        // has the keyboard.
-        Some(None) if has_windows(&application) => return Ok(None),
-        _ => {}
+    let answer = focused_window_number(&application).or_debug("cannot ask for the focused window");
+    if let Some(focused_number) = answer {
+        if let Some(number) = focused_number {
+            return Ok(Some(WindowId(number.into())));
+        }
+        // If the application lists windows but names none as focused, none has the keyboard. This
+        // happens when Finder's desktop has the keyboard.
+        if has_windows(&application) {
+            return Ok(None);
+        }
     }
 
     // The application does not say, so its topmost window is the best guess.
@@ -85,7 +89,8 @@ pub fn activate(id: WindowId) -> Result<()> {
         None => return Err(window_gone(id)),
     }
 
-    // Since macOS 14, AppKit's own activation may be ignored when a background process asks.
+    // This goes through accessibility and not AppKit. Since macOS 14, a background process's
+    // request to activate an application through AppKit may be ignored.
     let request_outcome = application.turn_on("AXFrontmost");
     let has_focus = poll_until(FOCUS_TIMEOUT, || descriptions::belongs_to(focused_window()?, id))?;
     if !has_focus {

@@ -156,12 +156,17 @@ pub fn is_same_application(display: &Display, one: Window, other: Window) -> boo
     (one & connection_bits) == (other & connection_bits)
 }
 
-/// Returns the popup or dialog of `owner` that a top-level window is or frames, if any.
+/// Returns the window inside `top_level`, or `top_level` itself, if that is a popup or dialog of
+/// `owner`.
 fn popup_within(display: &Display, top_level: Window, owner: Window) -> Result<Option<Window>> {
     let window = client_within(display, top_level)?;
-    if window == owner || !is_popup_or_dialog_of(display, window, owner)? {
+    if window == owner {
         return Ok(None);
     }
+    if !is_popup_or_dialog_of(display, window, owner)? {
+        return Ok(None);
+    }
+    // The check above accepts any menu of the application, even one for another of its windows.
     if names_another_owner(display, window, owner)? {
         return Ok(None);
     }
@@ -173,7 +178,11 @@ fn names_another_owner(display: &Display, popup: Window, owner: Window) -> Resul
     let Some(named) = transient_for(display, popup)? else { return Ok(false) };
     // Only an application's window can be another owner. A popup may name any window, such as
     // another popup.
-    Ok(is_client(display, named)? && !belongs_to(display, Some(named), owner)?)
+    if !is_client(display, named)? {
+        return Ok(false);
+    }
+    let is_same_owner = belongs_to(display, Some(named), owner)?;
+    Ok(!is_same_owner)
 }
 
 fn is_popup_or_dialog_of(display: &Display, window: Window, owner: Window) -> Result<bool> {

@@ -1,8 +1,8 @@
 //! Captures one window, whatever lies above it.
 //!
 //! Without a compositor, X11 keeps no pixels for the parts of a window that are out of sight.
-//! Redirecting the window gives it storage of its own and has the application paint those parts,
-//! while the screen looks the same.
+//! So we *redirect* the window, which is X11's word for giving it storage of its own. The
+//! application then paints those parts too, while the screen looks the same.
 //!
 //! X11 says that a window is *exposed* when it asks the application to paint it, and reports
 //! *damage* whenever pixels have changed.
@@ -185,8 +185,11 @@ fn read_pixels(display: &Display, window: Window) -> Result<Frame> {
     // The storage includes the window's border, which the capture leaves out.
     let area = Rectangle { x: border, y: border, width: rect.w as u16, height: rect.h as u16 };
     let image = get_image(display, storage, area)?;
-    // These two depths have one byte for each colour. The second has a byte of alpha too.
-    if !matches!(image.depth, 24 | 32) || image.pixels.len() != byte_length(area) {
+    // A depth of 24 bits is one byte for each colour. A depth of 32 adds a byte of alpha.
+    let has_byte_per_colour = matches!(image.depth, 24 | 32);
+    let has_expected_length = image.pixels.len() == byte_length(area);
+    let is_readable = has_byte_per_colour && has_expected_length;
+    if !is_readable {
         let depth = image.depth;
         let message = format!("cannot read the pixels of window {window}, of depth {depth}");
         let error = Error::new(ErrorKind::Unsupported, message);

@@ -24,8 +24,8 @@ pub fn own_window(display: &Display) -> Result<Option<Window>> {
         return Ok(None);
     };
 
-    // A window manager that has crashed leaves its properties on the root window behind. The window
-    // of a running window manager names itself in the same property.
+    // The root's property may be left over from a window manager that has crashed. If the window
+    // manager is still running, its window has the same property, which holds that window's own id.
     match unless_gone(display.list_property(window, property))? {
         Some(named) if named == [window] => Ok(Some(window)),
         _ => Ok(None),
