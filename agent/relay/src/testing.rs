@@ -86,7 +86,8 @@ async fn connect_with(desktops: &Arc<Desktops>, hello: Hello) -> TestDesktop {
     // Nothing here checks the keys of the handshake, so both ends can use one identity.
     let identity = Identity::generate().unwrap();
     let token = JoinToken { relay: identity.public, secret: [0; 16] };
-    let (desktop_io, relay_io) = tokio::io::duplex(64 << 10);
+    let buffer_bytes = 64 << 10;
+    let (desktop_io, relay_io) = tokio::io::duplex(buffer_bytes);
 
     let joining =
         handshake::join(Box::new(desktop_io), "ws://relay/", &identity, &token, hello.clone());

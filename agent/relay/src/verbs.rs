@@ -158,8 +158,8 @@ impl Verbs {
             _ => {}
         }
 
-        // The CLI uses `targets` to send one call to every desktop. A list taken while desktops are
-        // reconnecting would leave some out.
+        // This wait matters to `targets`, whose list the CLI uses in order to call every desktop.
+        // A list taken while desktops are reconnecting would leave some out.
         self.desktops.wait_for_reconnects().await;
         let verbs = self.clone();
         match tokio::task::spawn_blocking(move || verbs.answer_blocking(call)).await {

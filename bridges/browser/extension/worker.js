@@ -61,7 +61,8 @@ async function requireAllowedTab(targetId) {
 
 // Commands
 
-// The commands to the browser as a whole that are offered. An extension has to imitate them.
+// The bridge may send these commands to the browser as a whole. An extension cannot pass such
+// commands on to Chrome, so it imitates them.
 const browserCommands = {
   async "Target.attachToTarget"({ targetId }) {
     await requireAllowedTab(targetId);
@@ -141,7 +142,8 @@ function useSocket(trustedSocket) {
   socket = trustedSocket;
   socket.onmessage = (message) => answerCommand(JSON.parse(message.data));
 
-  // Frames in other processes are reported only when the bridge switches auto-attach on afresh.
+  // Chrome reports the frames in other processes only when auto-attach goes from off to on. So it
+  // is switched off here, before the bridge switches it on.
   const autoAttachOff = { autoAttach: false, waitForDebuggerOnStart: false };
   for (const tabId of allowedTabIds) {
     chrome.debugger

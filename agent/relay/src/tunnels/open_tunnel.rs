@@ -45,8 +45,8 @@ pub struct OpenTunnel {
 impl OpenTunnel {
     /// Opens the relay's end of a tunnel.
     ///
-    /// A reverse tunnel listens with `listener`. If that is `None`, it binds the port in its
-    /// record.
+    /// Only a reverse tunnel listens here. A new one is given its `listener`. One that is restored
+    /// after a restart is given `None`, and binds the port in its record again.
     pub fn start(
         record: Record,
         listener: Option<TcpListener>,

@@ -53,8 +53,8 @@ struct WantedTunnel {
 impl WantedTunnel {
     /// Returns the id to try first.
     ///
-    /// The same request always gets the same id. So a retry waits on the prompt that the owner has
-    /// been shown already, and opens no second tunnel.
+    /// The same request always gets the same id. So a retry opens no second tunnel, and shows the
+    /// owner no second prompt while the first is still open.
     fn preferred_id(&self) -> TunnelId {
         let Self { desktop, upstream, is_reverse, preferred_port } = self;
         let description = format!("{} {upstream} {is_reverse} {preferred_port}", desktop.key);
@@ -112,7 +112,8 @@ impl Tunnels {
         let mut views: Vec<_> = affected.iter().map(|open| open.view(&self.desktops)).collect();
         for view in &mut views {
             // A reverse tunnel's service is on the desktop's side, so the desktop checks that one.
-            if action == TunnelAction::Check && !view.reverse {
+            let is_service_on_this_side = !view.reverse;
+            if action == TunnelAction::Check && is_service_on_this_side {
                 let connection = tunnel::dial(&view.to, allow_any_address).await;
                 view.upstream_reachable = Some(connection.is_ok());
             }

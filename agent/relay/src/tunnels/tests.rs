@@ -123,14 +123,11 @@ async fn a_desktop_may_use_only_its_own_forward_tunnels() {
     let forward_id = fixture.open(fixture.forward_args()).await.tunnel_id.to_string();
     let reverse_id = fixture.open(fixture.reverse_args()).await.tunnel_id.to_string();
 
-    assert!(fixture.tunnels.forward_tunnel_of(laptop_key(), &forward_id).is_some());
-    assert!(
-        fixture
-            .tunnels
-            .forward_tunnel_of(other_desktops_key(), &forward_id)
-            .is_none()
-    );
-    assert!(fixture.tunnels.forward_tunnel_of(laptop_key(), &reverse_id).is_none());
+    let may_use =
+        |desktop: PublicKey, id: &str| fixture.tunnels.forward_tunnel_of(desktop, id).is_some();
+    assert!(may_use(laptop_key(), &forward_id));
+    assert!(!may_use(other_desktops_key(), &forward_id));
+    assert!(!may_use(laptop_key(), &reverse_id));
 }
 
 #[tokio::test]
@@ -157,7 +154,7 @@ async fn a_restart_restores_each_tunnel_with_its_id_and_port() {
     let after = fixture.list().await.remove(0);
     assert_eq!(after.tunnel_id, before.tunnel_id);
     assert_eq!(after.local_port, before.local_port);
-    // The first listener still holds the port.
+    // The tunnel from before the restart lives on in this process, and still holds the port.
     assert_eq!(after.listening, Some(false));
 }
 

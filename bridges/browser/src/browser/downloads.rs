@@ -191,7 +191,8 @@ impl Downloads {
         };
         let mut name_to_save = None;
         self.update(&progress.guid, |download| {
-            // A download that `admit` refused stays failed, and one that arrived is saved once.
+            // Later events are ignored, so that a download that `admit` refused stays failed, and a
+            // download that has arrived is saved only once.
             if download.state != DownloadState::InProgress {
                 return;
             }
