@@ -14,6 +14,7 @@ use crate::isolation::isolated_command;
 use crate::programs::{run_to_success, target_folder};
 
 /// The source of `bcryptprimitives.dll`, which Rust's standard library needs and Wine 8 lacks.
+/// It gets its random bytes from `SystemFunction036`, which is Windows's older function for that.
 const RANDOM_LIBRARY_SOURCE: &str = "\
 #include <windows.h>
 

@@ -20,12 +20,13 @@ enum Authority {
 fn a_callback_has_its_callers_permissions_and_no_more() {
     let rig = unruly::start_rig();
     let Rig { agent, desktop, .. } = &rig;
-    // The agent may use one folder. Local programs may do anything, but a bridge does not count as
-    // a local program.
+    // The agent may not run commands. Local programs may do anything, but a bridge does not count
+    // as a local program.
     desktop.owner(&["revoke", "execute"]);
     desktop.owner(&["grant", "all", "--to", "local"]);
     // Every call must now name its thread, so a callback has to carry its caller's.
     desktop.configure("require_caller_identity", true.into());
+    // The agent may use this one folder.
     desktop.write("project/a.txt", "one");
     desktop.owner(&["grant", desktop.path("project").to_str().unwrap()]);
     let read_args = json!({ "path": "~/project/a.txt" });
@@ -34,6 +35,7 @@ fn a_callback_has_its_callers_permissions_and_no_more() {
     let read_as_caller = call_back(agent, Authority::Caller, "read_file", &read_args);
     assert_eq!(read_as_caller["success"], true);
     let activity = agent.call("activity_list", json!({ "text": "read_file", "limit": 1 }));
+    // `call_back` names the agent's thread "layout".
     assert_eq!(activity["activity"][0]["caller"], "layout (via unruly)");
 
     // `reason_required` shows that a call lacks permission, and would have to ask the owner.

@@ -51,6 +51,7 @@ fn install_once_the_owner_approves(rig: &Rig, site: &Site) {
 
 /// Calls a verb that the bridge does not describe, and returns the id of the process that answered.
 fn make_a_first_call_that_the_owner_approves(rig: &Rig) -> u64 {
+    // `timeout` is an arbitrary argument for the verb itself.
     let args = json!({ "timeout": 500, "reason": "Déjà vu.", "caller": { "aiThread": "tâche" } });
     let calling = rig.agent.begin("un_whoami", args);
 
@@ -139,6 +140,7 @@ fn a_bad_release_leaves_the_old_version_running() {
 fn a_release_that_crashes_is_rolled_back(agent: &Agent, site: &Site) {
     let folder = scratch();
     unruly::write_bridge(folder.path(), json!({ "version": "2" }));
+    // The bridge exits as it starts if it finds this file.
     write(folder.path().join("crash-at-start"), "");
     let release_url = site.publish_bridge(folder.path());
 
@@ -149,6 +151,7 @@ fn a_release_that_crashes_is_rolled_back(agent: &Agent, site: &Site) {
 }
 
 fn an_older_release_is_refused(agent: &Agent, site: &Site) {
+    // The installed version is 1.0.9.
     let release_url = publish(site, json!({ "version": "1.0.2" }));
 
     install(agent, &release_url).fails("bridge_downgrade");

@@ -74,7 +74,7 @@ fn an_agent_cannot_resume_a_bridge_that_the_owner_paused(rig: &Rig) {
     let pause = json!({ "command": "bridge_pause", "args": { "name": "unruly" } });
     desktop.post(&[("Authorization", &owner_token)], pause);
 
-    // Pausing it again does not make the pause the agent's own.
+    // The agent pauses the bridge too, but the pause still counts as the owner's.
     manage_bridge(agent, "bridge_pause").ok();
 
     manage_bridge(agent, "bridge_resume").fails("human_only");

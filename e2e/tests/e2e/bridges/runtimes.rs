@@ -34,6 +34,7 @@ fn a_missing_runtime_is_named_downloaded_verified_and_used() {
         .fails("node_not_found")
         .error_contains("desktop_install_node");
 
+    // An archive that is damaged after its checksum was published is refused.
     let archive = publish_node(&site);
     let intact_content = std::fs::read(&archive).unwrap();
     write(&archive, "bad");

@@ -68,7 +68,9 @@ fn its_arguments_are_validated(agent: &Agent) {
 fn its_port_refuses_other_callers(agent: &Agent) {
     let port = rust_sample_process(agent)["runtimePort"].as_u64().unwrap() as u16;
 
-    let status = http(port, "/command", &[], Some(r#"{"command":"hellors_ping"}"#)).status;
+    let no_headers = &[];
+    let body = r#"{"command":"hellors_ping"}"#;
+    let status = http(port, "/command", no_headers, Some(body)).status;
 
     assert_eq!(status, 401);
 }
@@ -88,6 +90,7 @@ fn its_paths_need_permission(rig: &Rig) {
     let secret = desktop.write("secret.txt", "s");
     symlink(secret, desktop.path("Downloads/link")).unwrap();
 
+    // Downloads is open to the agent, but the file that the link leads to is not.
     agent
         .call("hellors_shout", json!({ "path": "~/Downloads/link" }))
         .fails("reason_required");
@@ -108,6 +111,7 @@ fn its_output_reaches_both_machines_and_can_be_undone(rig: &Rig) {
     assert_eq!(read(agent.path("got/shout.txt")), "QUIET");
     assert_eq!(desktop.read("Downloads/out.txt"), "QUIET");
 
+    // The undo brings back "before", which a second shout then reads.
     agent.call("file_undo", json!({ "path": "~/Downloads/out.txt" })).ok();
     let shouted = agent
         .call("hellors_shout", json!({ "path": "~/Downloads/out.txt" }))

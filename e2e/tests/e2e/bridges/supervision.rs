@@ -23,6 +23,7 @@ fn a_slow_verb_is_left_running_and_a_hung_bridge_is_replaced() {
     assert_eq!(slow["statusVerb"], "un_status");
     assert_eq!(unruly::ensure_running(agent), first_pid);
 
+    // A stopped process answers nothing, not even its health check.
     signal(first_pid, "STOP");
     agent
         .call("un_whoami", json!({ "timeoutSeconds": 0.5 }))
@@ -146,6 +147,8 @@ fn record_bridge_as_starting(desktop: &Desktop, job_id: &str) {
 }
 
 /// Stands in for a forked child, which shares the daemon's lock and listener until its `exec`.
+///
+/// It lets go of both when the next daemon connects to see whether the old one is still running.
 fn hold_the_daemons_lock_and_port_until_contacted(desktop: &Desktop) {
     let lock = adom_os::Lock::take(&desktop.path(".adom/daemon.lock")).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

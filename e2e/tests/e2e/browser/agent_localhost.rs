@@ -92,8 +92,11 @@ fn start_desktop_connected_by_pipe(agent: &Agent) -> Desktop {
 
 /// Says whether anything listens at `127.0.0.1:port` in the namespace of the test and the desktop.
 fn is_listening_in_this_namespace(port: u16) -> bool {
-    // The kernel lists a socket's own address, its peer's, and its state, which is 0A for LISTEN.
-    let listener = format!("0100007F:{port:04X} 00000000:0000 0A");
+    // The kernel lists each socket in hex, and writes 127.0.0.1 with its bytes reversed.
+    let own_address = format!("0100007F:{port:04X}");
+    let no_peer = "00000000:0000";
+    let listening_state = "0A";
+    let listener = format!("{own_address} {no_peer} {listening_state}");
     let sockets = std::fs::read_to_string("/proc/net/tcp").unwrap();
     sockets.contains(&listener)
 }

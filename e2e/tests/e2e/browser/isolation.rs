@@ -24,6 +24,7 @@ fn a_page_reaches_only_the_ports_and_files_that_the_owner_allows() {
 }
 
 fn the_owners_localhost_is_closed_at_first(agent: &Agent, site: &Site) {
+    // The refusal's hint suggests `"from":"agent"`, in case the agent meant its own localhost.
     agent
         .call("browser_open_window", json!({ "url": site.url("") }))
         .fails("reason_required")
@@ -100,9 +101,11 @@ fn a_link_downloads_no_private_file(agent: &Agent) {
 fn a_link_opens_no_private_file(rig: &Rig) {
     let Rig { agent, desktop, .. } = rig;
 
+    // Both links lead to the private file. "Other" goes first, because "Same" leaves the page.
     click(agent, "Other");
     click(agent, "Same");
 
+    // The file has been neither downloaded nor shown in either tab.
     assert!(!desktop.path("Downloads/secret.js").exists());
     let tab_ids = wait_for("the second tab", || {
         let tab_ids = agent.call("browser_list_tabs", json!({})).column("tabs", "tabId");

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::support::pid_in;
 
-/// A browser that starts, closes the two pipes of the debugging protocol, and goes on running.
+/// A browser that writes its process ID to `~/pid`, closes the two pipes of the debugging protocol
+/// (descriptors 3 and 4), and goes on running.
 const UNRESPONSIVE_BROWSER: &str = "
     [ $1 = --version ] && exit
     echo $$ > ~/pid

@@ -83,9 +83,11 @@ fn an_unusable_browser_or_profile_is_named(rig: &Rig) {
         .fails("native_profile_not_found");
 }
 
-/// Since version 136, Chromium may ignore the debugging port on its default data folder.
+/// Since version 136, Chromium may ignore the debugging port on its default data folder. Closing
+/// the owner's browser to relaunch it with that port would then gain nothing.
 fn a_browser_is_not_closed_when_a_relaunch_would_not_help(rig: &Rig, site: &Site) {
-    let browser = start_owners_browser(rig, site, "");
+    let no_extra_flags = "";
+    let browser = start_owners_browser(rig, site, no_extra_flags);
 
     let args = json!({ "nativeBrowser": "chromium", "nativeRelaunch": true });
     let refused = rig.agent.call("browser_open_window", args);

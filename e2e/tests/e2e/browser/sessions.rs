@@ -94,9 +94,10 @@ fn a_frozen_tab_is_reported_and_reloaded(agent: &Agent) {
 
     let listed = agent.call("browser_list_windows", json!({})).ok();
     let tabs = listed["windows"][0]["tabs"].as_array().unwrap();
-    assert_eq!(tabs.len(), 2);
+    assert_eq!(tabs.len(), 2, "the first tab and the frozen one");
 
     agent.call("browser_reload", json!({})).ok();
+    // The tab shows the address page, which has a field called "Street".
     wait_for_text(agent, "Street");
 }
 
