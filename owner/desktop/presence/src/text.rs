@@ -1,9 +1,10 @@
 //! Makes any text safe to hand to the system.
 
-/// Returns the text with no control characters other than line feeds.
+/// Returns the text with no control characters other than line feeds, and with an ellipsis in place
+/// of whatever exceeds `max_characters`.
 ///
-/// Text beyond `max_characters` is replaced by an ellipsis. D-Bus and XML refuse some control
-/// characters, and the text shaper needs every paragraph on a line of its own.
+/// D-Bus and XML refuse some control characters. Other line separators become line feeds, because
+/// the text shaper needs every paragraph on a line of its own.
 pub fn plain(text: &str, max_characters: usize) -> String {
     let mut characters = text.chars().filter_map(replacement);
     let mut kept: String = characters.by_ref().take(max_characters).collect();

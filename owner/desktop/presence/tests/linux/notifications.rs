@@ -66,8 +66,8 @@ impl ServerWithoutButtons {
 impl ServerWithoutButtons {
     /// Serves on a bus until the returned connection is dropped.
     ///
-    /// The builder waits until calls are being received before it takes the name. An object that
-    /// is added to an open connection starts receiving in the background, and may miss a call.
+    /// The server is given to the builder, which takes the name only once calls are being received.
+    /// If it were added to an open connection, it would start in the background and might miss one.
     fn start(bus: &Bus) -> zbus::Result<Connection> {
         connection::Builder::address(bus.address.as_str())?
             .serve_at(PATH, Self)?
@@ -123,7 +123,8 @@ fn only_the_server_can_answer() {
     let presence = Presence::start(&dunst.env);
     presence.notify(1, "ls", &BUTTONS).unwrap();
 
-    // Another program on the bus claims that "Allow" was pressed, under every likely id.
+    // Another program on the bus claims that button 0, "Allow", was pressed. It tries every id that
+    // the notification is likely to have.
     let impostor = &dunst.bus.connection;
     for id in 0..9u32 {
         impostor

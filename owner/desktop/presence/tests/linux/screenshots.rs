@@ -17,7 +17,8 @@ pub fn is_white(colour: Rgb) -> bool {
 
 /// Returns whether this is near the colour of a caption's background, which is translucent.
 pub fn is_dark_grey(colour: Rgb) -> bool {
-    colour.iter().all(|channel| (0x18..0x38).contains(channel))
+    let dark_levels = 0x18..0x38;
+    colour.iter().all(|channel| dark_levels.contains(channel))
 }
 
 /// Returns how many pixels of an area have a colour that matches.

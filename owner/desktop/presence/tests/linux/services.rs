@@ -16,8 +16,8 @@ use crate::process::{Process, Variable, command, run, wait_for, wait_until};
 const NOBODY: u32 = 65534;
 /// The start of sway's settings.
 ///
-/// In place of its bar, sway runs `true`, which does nothing. A test can then start a bar when it
-/// likes.
+/// `swaybg_command -` turns off the wallpaper. In place of its bar, sway runs `true`, which does
+/// nothing. A test can then start a bar when it likes.
 const SWAY_CONFIG: &str = "xwayland disable\nswaybg_command -\nbar {\nswaybar_command true\n}\n";
 
 /// A session bus that starts no service by itself.

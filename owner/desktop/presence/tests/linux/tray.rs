@@ -128,6 +128,7 @@ fn the_menu_follows_the_state_and_reports_choices() {
     let bus = Bus::start();
     let presence = Presence::start(&[bus.variable()]);
     presence.send(&tray_order(TrayState::Idle));
+    // There is no bar on this bus, but the report shows that the item has started.
     assert_eq!(presence.next_report(), Report::HasTray(false));
     // The item's name on the bus has its process's id, and its number within that process.
     let name = format!("org.kde.StatusNotifierItem-{}-1", presence.process.pid());

@@ -16,7 +16,7 @@ const DENSE_MONITOR: u8 = 2;
 const DENSE_MONITOR_X: i32 = 1600;
 
 /// Returns how many teal pixels the cursor and its label have, near the top of a monitor.
-fn cursor_area(screenshot: &Frame) -> usize {
+fn cursor_pixels(screenshot: &Frame) -> usize {
     count_pixels(screenshot, Rect { x: 0, y: 0, w: 800, h: 200 }, is_teal)
 }
 
@@ -36,14 +36,14 @@ fn overlays_follow_each_monitors_scale() {
     presence.show(cursor_scene(DENSE_MONITOR_X + 101, 51)).unwrap();
     let vacated = sway.screenshot(PLAIN_MONITOR);
     assert!(!has_caption(&vacated, 400, 300));
-    assert_eq!(cursor_area(&vacated), 0);
+    assert_eq!(cursor_pixels(&vacated), 0);
 
     let dense = sway.screenshot(DENSE_MONITOR);
     assert!(has_cursor(&dense, 101, 51));
-    let growth = cursor_area(&dense) / cursor_area(&plain);
+    let growth = cursor_pixels(&dense) / cursor_pixels(&plain);
     assert!((3..6).contains(&growth), "twice the scale is about four times the area");
 
     presence.show(Scene::default()).unwrap();
-    assert_eq!(cursor_area(&sway.screenshot(DENSE_MONITOR)), 0);
+    assert_eq!(cursor_pixels(&sway.screenshot(DENSE_MONITOR)), 0);
     presence.finish();
 }

@@ -118,10 +118,10 @@ fn a_caption_rises_above_a_new_window_and_has_round_corners() {
         }
     });
 
-    // The white window shows through the corner of the caption's bounding box.
     // Each search starts on the white window, and stops at the caption's edge.
     let left = (200..MIDDLE.x).find(|&x| !is_white_at(&frame, x, MIDDLE.y)).unwrap();
     let top = (200..MIDDLE.y).find(|&y| !is_white_at(&frame, MIDDLE.x, y)).unwrap();
+    // The white window shows through the corner of the caption's bounding box.
     let corner = Rect { x: left, y: top, w: 3, h: 3 };
     assert_eq!(count_pixels(&frame, corner, is_white), 3 * 3);
 }

@@ -39,8 +39,9 @@ impl SharedApartment {
 /// Its methods return `Ok(None)` where there is no such element.
 pub struct Client {
     automation: IUIAutomation2,
-    /// This passes over the elements that only serve the layout.
+    /// This steps through the tree of elements, and skips those that only serve the layout.
     walker: IUIAutomationTreeWalker,
+    /// The list of the properties that are fetched along with each element.
     properties: IUIAutomationCacheRequest,
 }
 

@@ -48,8 +48,10 @@ impl Failure {
             UIA_E_ELEMENTNOTENABLED => Self::Disabled,
             UIA_E_INVALIDOPERATION => Self::Refused,
             UIA_E_NOTSUPPORTED => Self::Unsupported,
-            // A code of success means that the call gave no object, as for a missing pattern.
-            _ if code.is_ok() || code == E_NOINTERFACE || code == E_NOTIMPL => Self::Unsupported,
+            // The bindings give an error with a code of success when a call returns no object. That
+            // happens when a control is asked for an ability, or "pattern", that it lacks.
+            _ if code.is_ok() => Self::Unsupported,
+            _ if code == E_NOINTERFACE || code == E_NOTIMPL => Self::Unsupported,
             _ if DISCONNECTED.contains(&code) => Self::Gone,
             _ if code == ERROR_TIMEOUT.to_hresult() => Self::TimedOut,
             _ => Self::Other,
