@@ -8,11 +8,11 @@
 
 use crate::NodeId;
 
-/// An event's object is the window itself, with its frame.
+/// The [`EventTarget::object`] that stands for the window itself, with its frame.
 const WINDOW_OBJECT: i32 = 0;
-/// An event's object is the inside of the window.
+/// The [`EventTarget::object`] that stands for the inside of the window.
 pub const CLIENT_OBJECT: i32 = -4;
-/// An event is about its object as a whole, and not about a child of it.
+/// The [`EventTarget::child`] of an event that is about its object as a whole.
 const NO_CHILD: i32 = 0;
 /// In the key of an element that has no runtime id, this number takes the place of that id.
 const NO_RUNTIME_ID: i32 = -1;
@@ -71,7 +71,8 @@ impl ElementKey {
 pub struct MenuPath {
     /// The item's position at each level below the bar.
     pub positions: Vec<i32>,
-    /// The item's command, which tells it from a later item in that place. It is 0 for a submenu.
+    /// The number that the application gets when the item is chosen. It tells the item from one
+    /// that later takes its place. It is 0 for a submenu.
     pub command: i32,
 }
 

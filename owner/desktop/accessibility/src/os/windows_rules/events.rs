@@ -52,7 +52,9 @@ impl OpenWindows {
         Self(windows.into_iter().collect())
     }
 
-    /// Translates an event, and keeps the set current. `is_top_level` judges the event's window.
+    /// Translates an event, and keeps the set current.
+    ///
+    /// `is_top_level` says whether the event's window is a top-level one.
     pub fn classify(
         &mut self,
         event: SystemEvent,
@@ -66,7 +68,8 @@ impl OpenWindows {
         let is_open = self.0.contains(&window);
         if target == EventTarget::WINDOW {
             let has_room = self.0.len() < MAX_OPEN_WINDOWS;
-            if code == SHOW && !is_open && has_room && is_top_level() {
+            let is_newly_shown = code == SHOW && !is_open;
+            if is_newly_shown && has_room && is_top_level() {
                 self.0.insert(window);
                 return Some(Change { kind: EventKind::WindowOpened, part: Part::Window });
             }

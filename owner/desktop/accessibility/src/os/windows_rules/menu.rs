@@ -55,8 +55,8 @@ fn display_name(label: &str) -> String {
 
 /// Removes the `(&F)` by which an East Asian menu adds an access key, if the text has one.
 fn without_appended_access_key(text: &str) -> Option<String> {
-    let (before, from_key) = text.split_once("(&")?;
-    let after_key = from_key.strip_prefix(|key: char| key.is_ascii_alphanumeric())?;
+    let (before, key_and_rest) = text.split_once("(&")?;
+    let after_key = key_and_rest.strip_prefix(|key: char| key.is_ascii_alphanumeric())?;
     let after = after_key.strip_prefix(')')?;
     Some(format!("{before}{after}"))
 }
@@ -92,7 +92,8 @@ mod tests {
 
     #[test]
     fn a_command_in_a_closed_menu_does_not_show_and_can_be_invoked() {
-        let node = node_at(2, &MenuItem::default());
+        let depth_inside_menu = 2;
+        let node = node_at(depth_inside_menu, &MenuItem::default());
 
         assert_eq!(node.role, Role::MenuItem);
         assert!(!node.showing);

@@ -31,6 +31,7 @@ pub enum Operation {
 
 /// Chooses the operation for an action, or fails if the element cannot do that.
 pub fn choose(element: &Properties, action: &Action) -> Result<Operation> {
+    // A disabled control can still be scrolled into view, because that operates only its container.
     if !element.is_enabled && *action != Action::ScrollIntoView {
         return Err(unsupported("the control is disabled"));
     }
@@ -96,7 +97,8 @@ fn toggle_expanded(element: &Properties) -> Result<Operation> {
 }
 
 fn if_selectable(element: &Properties, operation: Operation) -> Result<Operation> {
-    if element.is_selected.is_none() {
+    let is_selectable = element.is_selected.is_some();
+    if !is_selectable {
         return Err(unsupported("the control cannot be selected"));
     }
     Ok(operation)

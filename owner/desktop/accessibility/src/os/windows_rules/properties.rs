@@ -119,12 +119,17 @@ impl Properties {
     }
 
     /// Says whether the element's text is best read from its value.
-    ///
-    /// A field's value is exact, whereas the text pattern may give the field's placeholder. The
-    /// value of a page or a link is only its address.
     pub fn is_value_its_text(&self) -> bool {
+        if self.value_access.is_none() {
+            return false;
+        }
+        // A field's value is exact, whereas the text pattern may give the field's placeholder.
+        if self.shows_value() {
+            return true;
+        }
+        // The value of a page or a link is only its address.
         let is_page_or_link = self.has_text || self.role() == Role::Link;
-        self.value_access.is_some() && (self.shows_value() || !is_page_or_link)
+        !is_page_or_link
     }
 
     /// Says whether a child of this element belongs in the tree.
@@ -204,7 +209,7 @@ impl Properties {
             return Some(ClickBehavior::Select);
         }
 
-        // A click on an item that can be both toggled and invoked invokes it.
+        // If an item can be both toggled and invoked, a click invokes it.
         let is_item = matches!(
             role,
             Role::ListItem | Role::TreeItem | Role::Row | Role::Cell | Role::MenuItem
@@ -257,15 +262,13 @@ fn can_scroll(percent: f64) -> bool {
 fn scroll_bar_rect(area: Rect, axis: Axis) -> Rect {
     match axis {
         Axis::Horizontal => {
-            let y = area
-                .y
-                .saturating_add_unsigned(area.h.saturating_sub(SCROLL_BAR_THICKNESS));
+            let height_above_bar = area.h.saturating_sub(SCROLL_BAR_THICKNESS);
+            let y = area.y.saturating_add_unsigned(height_above_bar);
             Rect { y, h: SCROLL_BAR_THICKNESS, ..area }
         }
         Axis::Vertical => {
-            let x = area
-                .x
-                .saturating_add_unsigned(area.w.saturating_sub(SCROLL_BAR_THICKNESS));
+            let width_beside_bar = area.w.saturating_sub(SCROLL_BAR_THICKNESS);
+            let x = area.x.saturating_add_unsigned(width_beside_bar);
             Rect { x, w: SCROLL_BAR_THICKNESS, ..area }
         }
     }

@@ -61,7 +61,8 @@ mod tests {
 
                 prop_assert!(recent.newer.len() + recent.older.len() < 2 * GENERATION_SIZE);
                 prop_assert_eq!(recent.get(id), Some(time));
-                for latest in ids[..=time].iter().rev().take(GENERATION_SIZE) {
+                let inserted_so_far = &ids[..=time];
+                for latest in inserted_so_far.iter().rev().take(GENERATION_SIZE) {
                     prop_assert!(recent.get(latest).is_some());
                 }
             }

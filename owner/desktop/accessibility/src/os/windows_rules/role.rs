@@ -53,7 +53,8 @@ const CONTROL_TYPES: [(&str, Role); 41] = [
 
 /// Returns the portable role of a control type, which is `Other` for an unknown one.
 pub fn of_control_type(control_type: i32) -> Role {
-    let Ok(index) = usize::try_from(i64::from(control_type) - i64::from(FIRST_CONTROL_TYPE)) else {
+    let offset = i64::from(control_type) - i64::from(FIRST_CONTROL_TYPE);
+    let Ok(index) = usize::try_from(offset) else {
         return Role::Other;
     };
     match CONTROL_TYPES.get(index) {
@@ -86,7 +87,8 @@ mod tests {
 
     #[test]
     fn an_unknown_control_type_has_no_particular_role() {
-        for control_type in [i32::MIN, 0, 50041] {
+        let just_past_last = 50041;
+        for control_type in [i32::MIN, 0, just_past_last] {
             assert_eq!(of_control_type(control_type), Role::Other);
         }
     }

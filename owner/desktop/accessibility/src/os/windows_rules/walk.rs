@@ -54,7 +54,8 @@ pub fn walk<C>(
         skipped_count: 0,
         pending: VecDeque::new(),
     };
-    keep(None, state.accept(root, ROOT_DEPTH));
+    let no_parent = None;
+    keep(no_parent, state.accept(root, ROOT_DEPTH));
 
     while let Some(parent) = state.pending.pop_front() {
         if parent.depth >= limits.max_depth.min(MAX_DEPTH) {
@@ -84,7 +85,8 @@ pub fn walk<C>(
             // If a control vanishes or misbehaves during the walk, only its content is left out.
             listed => listed.or_debug("leaving out the content of a control that cannot be read"),
         };
-        if is_truncated || (is_overdue() && !state.pending.is_empty()) {
+        let has_more_to_read = !state.pending.is_empty();
+        if is_truncated || (is_overdue() && has_more_to_read) {
             return Ok(Coverage::Truncated);
         }
     }
@@ -94,16 +96,17 @@ pub fn walk<C>(
 /// Makes a tree of the nodes that [`walk`] kept, given how it ended. If the application hung, the
 /// tree holds what was read until then.
 pub fn into_tree(nodes: FlatTree, outcome: Result<Coverage>) -> Result<Tree> {
-    let root = nodes.into_root();
-    match (root, outcome) {
-        (Some(root), Ok(coverage)) => {
+    let Some(root) = nodes.into_root() else {
+        return Err(outcome.err().unwrap_or_else(gone));
+    };
+    match outcome {
+        Ok(coverage) => {
             Ok(Tree { root, truncated: coverage == Coverage::Truncated, timed_out: false })
         }
-        (Some(root), Err(error)) if error.kind == ErrorKind::Hung => {
+        Err(error) if error.kind == ErrorKind::Hung => {
             Ok(Tree { root, truncated: false, timed_out: true })
         }
-        (_, Err(error)) => Err(error),
-        (None, Ok(_)) => Err(gone()),
+        Err(error) => Err(error),
     }
 }
 
@@ -191,7 +194,8 @@ mod tests {
             {
                 return Err(Error::new(kind, ""));
             }
-            for child in (2 * parent + 1..self.size).take(2) {
+            let first_child = 2 * parent + 1;
+            for child in (first_child..self.size).take(2) {
                 let flow = visit(numbered_node(child));
                 if flow.is_break() {
                     break;
