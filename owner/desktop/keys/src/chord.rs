@@ -90,7 +90,7 @@ impl Chord {
         self.0.iter().take_while(|key| key.is_modifier()).count()
     }
 
-    /// Adds a key that the chord does not have yet, keeping the modifiers first.
+    /// Adds a key, unless the chord already has it. The modifiers are kept first.
     fn add(&mut self, key: Key) {
         if self.contains(key) {
             return;

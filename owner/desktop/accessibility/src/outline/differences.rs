@@ -17,6 +17,7 @@ pub fn differences(before: &[Line], after: &[Line]) -> Vec<String> {
             Some(_unchanged) => {}
         }
     }
+    // Whatever is still unmatched has gone. Going through `before` lists it in reading order.
     for line in before {
         if unmatched.contains_key(&line.id) {
             changes.push(format!("- {}", line.text));

@@ -71,16 +71,17 @@ fn line_count(item: &Item<'_>, max_children: usize) -> usize {
     let child_lines: usize = shown.map(|child| line_count(child, max_children)).sum();
     // A list that is cut ends with a line that counts the rest.
     let is_cut = item.children.len() > max_children;
-    1 + child_lines + usize::from(is_cut)
+    let own_line = 1;
+    own_line + child_lines + usize::from(is_cut)
 }
 
 /// Finds by binary search how many children each list can keep, which is at least one.
 fn max_children_that_fit(root: &Item<'_>, max_lines: usize) -> usize {
     let candidates: Vec<usize> = (1..=max_lines).collect();
-    // The candidates start at 1, so the count of the candidates that fit equals the largest
-    // candidate that fits.
-    let largest = candidates.partition_point(|&candidate| line_count(root, candidate) <= max_lines);
-    largest.max(1)
+    let fitting_count =
+        candidates.partition_point(|&candidate| line_count(root, candidate) <= max_lines);
+    // The candidates are 1, 2, 3 and so on. So if n of them fit, the largest of those is n.
+    fitting_count.max(1)
 }
 
 struct Writer<'a> {

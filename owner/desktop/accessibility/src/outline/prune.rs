@@ -46,7 +46,7 @@ fn adds_nothing(node: &Node, enclosing_name: &str) -> bool {
     node.role.is_wrapper() && !has_new_name && !has_value && !has_state
 }
 
-/// Removes each label that says no more than a neighbouring control which is named after it.
+/// Removes each label whose text is also the name of a control among `items`.
 fn remove_redundant_labels(items: &mut Vec<Item<'_>>) {
     let control_names: HashSet<&str> = items
         .iter()
@@ -55,6 +55,7 @@ fn remove_redundant_labels(items: &mut Vec<Item<'_>>) {
         .collect();
     items.retain(|item| {
         let is_plain_label = item.node.role == Role::Text && item.children.is_empty();
-        !(is_plain_label && control_names.contains(item.node.name.as_str()))
+        let is_redundant = is_plain_label && control_names.contains(item.node.name.as_str());
+        !is_redundant
     });
 }

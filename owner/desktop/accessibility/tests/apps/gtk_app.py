@@ -61,7 +61,7 @@ def submenu(label, *items):
 
 
 def ask_question(source):
-    """Runs a modal dialog over the window of the widget source, and returns when it closes."""
+    """Runs a modal dialog over the window that holds `source`, and returns when it closes."""
     dialog = Gtk.Dialog(title="Question", transient_for=source.get_toplevel(), modal=True)
     dialog.add_button("Yes", Gtk.ResponseType.YES)
     response = dialog.run()
@@ -149,7 +149,10 @@ def expander():
 
 
 def awkward_buttons():
-    """Returns two buttons of one name, one that blocks, one that goes, and a disabled one."""
+    """Returns the buttons that are hard to find or to press.
+
+    Two share a name, "Ask" blocks in a dialog, "Vanish" destroys itself, and "Locked" is disabled.
+    """
     return row(
         Gtk.Button(label="Twin"),
         Gtk.Button(label="Twin"),

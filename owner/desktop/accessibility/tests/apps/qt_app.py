@@ -54,7 +54,7 @@ def labelled(text, widget):
 
 
 def ask_question(source):
-    """Runs a modal dialog over the window of the widget source, and returns when it closes."""
+    """Runs a modal dialog over the window that holds `source`, and returns when it closes."""
     dialog = QtWidgets.QDialog(source.window(), windowTitle="Question")
     layout = QtWidgets.QVBoxLayout(dialog)
     layout.addWidget(button("Yes", lambda _button: dialog.accept()))
@@ -163,7 +163,10 @@ def expander():
 
 
 def awkward_buttons():
-    """Returns two buttons of one name, one that blocks, one that goes, and a disabled one."""
+    """Returns the buttons that are hard to find or to press.
+
+    Two share a name, "Ask" blocks in a dialog, "Vanish" destroys itself, and "Locked" is disabled.
+    """
     return row(
         QtWidgets.QPushButton("Twin"),
         QtWidgets.QPushButton("Twin"),

@@ -42,7 +42,8 @@ fn write_a_name_and_greet_twice(app: &App<'_>) {
     let character_count = whole.text.chars().count();
     assert_eq!(app.adapter.text(&field, character_count), Ok(whole));
     let start = Excerpt { text: "Zoë".into(), truncated: true };
-    assert_eq!(app.adapter.text(&field, 3), Ok(start));
+    let start_character_count = start.text.chars().count();
+    assert_eq!(app.adapter.text(&field, start_character_count), Ok(start));
 
     // Two presses in quick succession must not merge into one.
     let greet = app.find("Greet").id;

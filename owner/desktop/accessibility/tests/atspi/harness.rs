@@ -163,7 +163,8 @@ impl App<'_> {
         self.find_under(&self.window.id, name)
     }
 
-    /// Reads the control with this name under `root`, and not a label or tab list of the same name.
+    /// Reads the control with this name under `root`. Labels and tab lists are skipped, because
+    /// they can have the same name as the control that is wanted.
     pub fn find_under(&self, root: &NodeId, name: &str) -> Node {
         let tree = self.adapter.tree(root, EVERYTHING).unwrap();
         let mut controls = tree

@@ -149,7 +149,8 @@ fn a_hung_application_delays_only_its_own_calls(toolkit: Toolkit) {
 
         assert_eq!(adapter.top_levels(Some(healthy.pid)).unwrap().len(), 1);
         assert!(healthy.names(SHOWING).has("Greet"));
-        let all_windows = adapter.top_levels(None).unwrap();
+        let any_process = None;
+        let all_windows = adapter.top_levels(any_process).unwrap();
         let pids: Vec<_> = all_windows.iter().map(|window| window.pid).collect();
         assert_eq!(pids, [Some(healthy.pid)]);
 
@@ -194,7 +195,11 @@ fn asking_whether_it_is_available_starts_nothing() {
     assert!(!is_service_running(&desktop));
 
     // Any other call starts the service, even one that fails.
-    let error = desktop.adapter.text(&NodeId("nonsense".into()), 1).unwrap_err();
+    let max_characters = 1;
+    let error = desktop
+        .adapter
+        .text(&NodeId("nonsense".into()), max_characters)
+        .unwrap_err();
     assert_eq!(error.kind, ErrorKind::Gone);
     assert!(is_service_running(&desktop));
 }
