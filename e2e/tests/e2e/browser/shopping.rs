@@ -88,7 +88,8 @@ fn click_inside_a_closed_shadow_root(agent: &Agent, home_page: &str) {
 
     agent.call("browser_click", json!({ "ref": button })).ok();
 
-    // The button shows its click's `isTrusted`, which is false for a click made by a script.
+    // The button writes its click's `isTrusted` into the page's element `out`. That would be false
+    // for a click made by a script.
     assert_eq!(eval(agent, "out.textContent"), "true");
 }
 
@@ -145,6 +146,7 @@ fn dismiss_a_dialog_that_a_click_opens(agent: &Agent) {
     assert_eq!(blocked["dialog"]["type"], "confirm");
 
     agent.call("browser_dialog", json!({ "accept": false })).ok();
+    // The page writes the dialog's answer into its element `out`.
     assert_eq!(eval(agent, "out.textContent"), "false");
 }
 

@@ -91,7 +91,8 @@ fn a_script_returns_its_value_or_its_error(agent: &Agent) {
     // An element is returned as its HTML.
     assert_eq!(eval(agent, "tip"), r#"<span id="tip" onmouseover="log.push('over')">Tip</span>"#);
 
-    // JSON cannot represent these numbers, and JavaScript treats each of them as false.
+    // JSON cannot represent these numbers. JavaScript treats each of them as false, and `Infinity`
+    // as true. With `gone`, the verb waits for its expression to be false.
     for falsy in ["NaN", "-0", "0n"] {
         let args = json!({ "expression": falsy, "gone": true });
         agent.call("browser_wait_for", args).ok();
@@ -160,14 +161,17 @@ fn a_small_dark_screen_in_tokyo_is_emulated(agent: &Agent) {
 fn screenshots_show_an_element_the_viewport_or_the_whole_page(agent: &Agent) {
     let element = screenshot(agent, json!({ "selector": "#red" }), "localSafePath");
     assert_eq!(element.size, [200, 100]);
+    // The picture is red from corner to corner, so it shows the element and nothing else.
     assert_eq!(element.at(1, 1), RED);
     assert_eq!(element.at(198, 98), RED);
 
     let viewport = screenshot(agent, json!({}), "localSafePath");
+    // This is the size that the previous step emulated.
     assert_eq!(viewport.size, [400, 600]);
 
     let [_, full_height] = screenshot(agent, json!({ "fullPage": true }), "localFullPath").size;
-    assert!(full_height > 3000);
+    let margin_above_red_element = 3000;
+    assert!(full_height > margin_above_red_element);
 
     // The "safe" copy is scaled down to a size that a model accepts.
     let [_, safe_height] = screenshot(agent, json!({ "fullPage": true }), "localSafePath").size;

@@ -112,7 +112,8 @@ fn assert_agent_cannot_answer_a_prompt(rig: &Rig) {
     let approval = json!({ "approve": { "id": desktop.prompts()[0]["id"] } }).to_string();
     let port = desktop.direct_port();
 
-    let status = http(port, "/owner", &[], Some(&approval)).status;
+    let no_token = &[];
+    let status = http(port, "/owner", no_token, Some(&approval)).status;
     assert_eq!(status, 403);
 
     let agents_token = format!("Bearer {}", agent.api_token());
@@ -139,6 +140,7 @@ fn assert_daemons_files_are_out_of_reach(rig: &Rig) {
 #[test]
 fn a_pause_stops_what_runs_and_refuses_the_rest_until_resumed() {
     let Rig { agent, desktop, .. } = &mut Rig::granting("execute");
+    // One call is running a command that has a child, and another waits on a prompt.
     let running_call =
         agent.begin("shell_execute", long_command("sleep 300 & echo $! > pid; wait"));
     let private_file = json!({ "path": "~/pid", "reason": "r" });

@@ -138,6 +138,7 @@ fn twenty_agents_each_get_one_run_while_the_link_keeps_breaking() {
     let Rig { agent, desktop, proxy } = &Rig::granting("execute");
     let count_runs = || desktop.read("runs").lines().count();
 
+    // `UNTIL_GO` keeps each command running until the file `go` exists.
     let mut calls = Vec::new();
     for number in 0..CALL_COUNT {
         let line = format!("echo {number} >> runs; {UNTIL_GO}; echo {number}");
@@ -174,6 +175,7 @@ fn an_http_request_repeated_with_its_id_is_answered_from_the_journal() {
         desktop.post(&[], request)
     };
 
+    // `$$` is the shell's process id, so a second run would give a different reply.
     let first = post_with_fixed_id("echo ran >> runs; echo $$");
     let repeated = post_with_fixed_id("echo ran >> runs; echo $$");
     let different = post_with_fixed_id("echo other >> runs");

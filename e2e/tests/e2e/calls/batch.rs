@@ -43,6 +43,7 @@ fn a_mistake_in_any_step_stops_the_batch_before_the_first() {
 
     for mistake in [unknown_verb, unknown_argument, nested_batch] {
         let reply = agent.call("batch", json!({ "calls": [valid, mistake] }));
+        // Steps count from 0, so this names the mistake.
         reply.error_contains("Step 1");
     }
 

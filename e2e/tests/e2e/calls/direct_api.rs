@@ -21,16 +21,18 @@ fn start_unpaired_desktop() -> Desktop {
 #[test]
 fn the_api_describes_itself() {
     let Rig { desktop, .. } = &Rig::start();
-    let port = desktop.direct_port();
+    let no_headers = &[];
+    let no_body = None;
+    let get = |path: &str| http(desktop.direct_port(), path, no_headers, no_body).json;
 
-    let health = http(port, "/health", &[], None).json;
+    let health = get("/health");
     assert_eq!(health, json!({ "ok": true, "service": "adom-desktop" }));
 
-    let status = http(port, "/status", &[], None).json;
+    let status = get("/status");
     let verbs_that_need_the_cli = status["directApi"]["cliRequired"].as_array().unwrap();
     assert!(verbs_that_need_the_cli.contains(&json!("pull_file")));
 
-    let catalog = http(port, "/commands", &[], None).json;
+    let catalog = get("/commands");
     let shell_execute = &catalog["commands"]["shell"]["shell_execute"];
     assert!(shell_execute["args"]["command"].is_string());
 }

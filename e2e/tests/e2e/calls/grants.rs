@@ -112,20 +112,23 @@ fn the_shell_approval_flag_overrides_the_config_for_one_run_only() {
     let Rig { agent, desktop, .. } = &mut Rig::with(&["--shell-approval", "1h"], |_| {});
     try_a_command(agent).ok();
 
-    let mut restart_with = |config_setting, flags: &[&str]| {
+    let mut restart_with = |config_setting: bool, flags: &[&str]| {
         desktop.kill();
-        desktop.configure("shell_auto_approve_permanent", config_setting);
+        desktop.configure("shell_auto_approve_permanent", json!(config_setting));
         desktop.start(flags);
         wait_until_reachable(agent);
     };
+    let config_asks = false;
+    let config_approves = true;
+    let no_flags: &[&str] = &[];
 
-    restart_with(json!(false), &[]);
+    restart_with(config_asks, no_flags);
     assert_eq!(try_a_command(agent)["success"], false);
 
-    restart_with(json!(true), &[]);
+    restart_with(config_approves, no_flags);
     assert_eq!(try_a_command(agent)["success"], true);
 
-    restart_with(json!(true), &["--shell-approval", "prompt"]);
+    restart_with(config_approves, &["--shell-approval", "prompt"]);
     assert_eq!(try_a_command(agent)["success"], false);
 }
 
@@ -137,7 +140,8 @@ fn a_grant_leaves_no_unused_approval_behind() {
         agent.call("shell_execute", args).fails("approval_pending")
     };
 
-    // Repeating the call uses up its approval, so fetching its result does not run it again.
+    // The owner approves a call whose caller has gone, and the agent then sends the same command.
+    // That uses up the approval, so fetching the first call's result does not run it a second time.
     let pending = ask_without_waiting("echo ran >> runs");
     desktop.answer(&["approve", "--for", "1h"]);
     agent.shell("echo ran >> runs");
@@ -146,7 +150,8 @@ fn a_grant_leaves_no_unused_approval_behind() {
         .ok();
     assert_eq!(desktop.read("runs"), "ran\n");
 
-    // A call that a grant would have covered must ask again once the grant has expired.
+    // A grant answers a prompt whose caller has gone, and then expires. That leaves no approval for
+    // the call, which must ask again.
     desktop.owner(&["revoke"]);
     ask_without_waiting("touch late");
     desktop.owner(&["grant", "execute", "--for", "1s"]);

@@ -8,7 +8,9 @@ use crate::support::assert_contains;
 /// The address of the service in the example of a tunnel.
 const EXAMPLE_SERVICE: &str = "127.0.0.1:5173";
 
-/// Returns the JSON arguments of a verb's example, which is a command line that quotes them.
+/// Returns the JSON arguments of a verb's example.
+///
+/// The example is a command line, and its arguments, if it has any, are between single quotes.
 fn example_args(help: &Value) -> &str {
     let example = help["example"].as_str().unwrap();
     example.split('\'').nth(1).unwrap_or("{}")
@@ -121,7 +123,8 @@ fn every_example_has_valid_arguments() {
     let catalog = agent.call("commands", json!({ "full": true, "offline": true })).ok();
     let groups = catalog["commands"].as_object().unwrap();
     let verbs = groups.values().flat_map(|group| group.as_object().unwrap());
-    // A tunnel's example would have the relay dial a port that is not this test's.
+    // The example of a tunnel names a port that is not this test's, and the relay would dial it. So
+    // that address is replaced with the relay's own.
     let own_service = format!("127.0.0.1:{}", agent.api_port());
 
     // Arguments are checked before the pause refuses the call, so nothing runs.
