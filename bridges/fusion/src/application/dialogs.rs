@@ -75,7 +75,8 @@ pub async fn close_if_harmless(cx: &Cx, dialog: &Dialog) -> bool {
 pub async fn dismiss_harmless(cx: &Cx) -> Result<Dismissal> {
     let mut dismissal = Dismissal::default();
     for dialog in read_all(cx).await? {
-        if dismiss(cx, &dialog).await {
+        let is_gone = dismiss_if_harmless(cx, &dialog).await;
+        if is_gone {
             dismissal.dismissed.push(dialog);
         } else {
             dismissal.remaining.push(dialog);
@@ -91,7 +92,8 @@ pub async fn try_dismiss_harmless(cx: &Cx) -> Dismissal {
     dismissal.unwrap_or_default()
 }
 
-async fn dismiss(cx: &Cx, dialog: &Dialog) -> bool {
+/// Closes a dialog if it is harmless, waits, and says whether it has gone.
+async fn dismiss_if_harmless(cx: &Cx, dialog: &Dialog) -> bool {
     let was_asked = close_if_harmless(cx, dialog).await;
     if !was_asked {
         return false;

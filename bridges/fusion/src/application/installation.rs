@@ -9,8 +9,8 @@ use super::last_seen::LastSeen;
 
 /// The usual places of Fusion on each system.
 ///
-/// On Windows each update leaves a folder behind, and only the launcher that has an `.ini` file
-/// knows which is current.
+/// On Windows each update leaves an old folder behind. Only a launcher with an `.ini` file beside
+/// it starts the current version, so the patterns look for that file.
 pub const PATTERNS_BY_OS: [(&str, &[&str]); 3] = [
     ("linux", &[]),
     (
@@ -72,7 +72,7 @@ fn newest_in_usual_places() -> Option<PathBuf> {
     if newest.is_dir() {
         return Some(newest);
     }
-    // The match is `FusionLauncher.exe.ini`, which stands beside the launcher.
+    // A file is Windows's `FusionLauncher.exe.ini`. Dropping `.ini` gives the launcher's path.
     Some(newest.with_extension(""))
 }
 

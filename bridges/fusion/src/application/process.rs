@@ -50,13 +50,16 @@ fn has_fusions_name(process: &Process) -> bool {
 
 /// Starts Fusion's launcher or macOS bundle, as a program of the owner's that outlives the bridge.
 pub fn launch(program: &Path) -> Result<Child> {
-    let mut command = Command::new(program);
-    if program.is_dir() {
+    let is_macos_bundle = program.is_dir();
+    let mut command = if is_macos_bundle {
         // A macOS bundle is started through `open`, because as our child it would share our
         // permissions to see and control the screen.
-        command = Command::new("/usr/bin/open");
-        command.arg(program);
-    }
+        let mut open = Command::new("/usr/bin/open");
+        open.arg(program);
+        open
+    } else {
+        Command::new(program)
+    };
     command.current_dir(dirs::home_dir().unwrap_or_default());
 
     let child = adom_bridge_sdk::start_for_owner(command)?;

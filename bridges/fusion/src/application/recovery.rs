@@ -57,7 +57,8 @@ pub fn list_for_document(name: &str, id: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Says whether a term is in the name or text of `path`, or of an entry up to `levels_left` below.
+/// Says whether the name or text of `path` contains one of `terms`. A folder's entries are searched
+/// too, down to `levels_left` levels.
 fn mentions_any(path: &Path, terms: &[String], levels_left: usize) -> bool {
     let file_name = path.file_name().unwrap_or_default().display();
     let note = read_if_small(path).unwrap_or_default();
@@ -65,10 +66,12 @@ fn mentions_any(path: &Path, terms: &[String], levels_left: usize) -> bool {
     if terms.iter().any(|term| contains_whole_word(&text, term)) {
         return true;
     }
-    levels_left > 0
-        && paths_in(path)
-            .iter()
-            .any(|entry| mentions_any(entry, terms, levels_left - 1))
+    if levels_left == 0 {
+        return false;
+    }
+    paths_in(path)
+        .iter()
+        .any(|entry| mentions_any(entry, terms, levels_left - 1))
 }
 
 fn read_if_small(path: &Path) -> Option<Vec<u8>> {
@@ -112,11 +115,12 @@ pub fn relocate(paths: &[PathBuf]) -> Result<Relocation> {
 /// Moves `ACCOUNT/CrashRecovery/NAME` to `folder/ACCOUNT/NAME`, because two accounts may each have
 /// a file called NAME.
 fn move_into(path: &Path, folder: &Path) -> io::Result<()> {
-    let account = path.ancestors().nth(2).and_then(Path::file_name).unwrap_or_default();
-    let account_folder = folder.join(account);
-    std::fs::create_dir_all(&account_folder)?;
+    let old_account_folder = path.parent().and_then(Path::parent);
+    let account = old_account_folder.and_then(Path::file_name).unwrap_or_default();
+    let new_account_folder = folder.join(account);
+    std::fs::create_dir_all(&new_account_folder)?;
 
-    let destination = account_folder.join(path.file_name().unwrap_or_default());
+    let destination = new_account_folder.join(path.file_name().unwrap_or_default());
     if destination.exists() {
         return Err(io::ErrorKind::AlreadyExists.into());
     }

@@ -53,7 +53,7 @@ pub async fn has_main(cx: &Cx) -> bool {
     windows.is_some_and(|windows| windows.main.is_some())
 }
 
-/// Returns the window with the id `hwnd`. By default that is the main one, or else the topmost.
+/// Returns the window with the id `hwnd`. Without an id, it returns [`main_or_topmost`].
 pub async fn find(cx: &Cx, hwnd: Option<u64>) -> Result<AppWindow> {
     if let Some(hwnd) = hwnd {
         return cx.window(hwnd).await;
@@ -87,7 +87,8 @@ pub async fn wait_until_closed(cx: &Cx, hwnd: u64) -> bool {
 pub async fn click_at(cx: &Cx, window: &AppWindow, x: f64, y: f64) -> Result<()> {
     let width = f64::from(window.rect.w);
     let height = f64::from(window.rect.h);
-    if !(0.0..=width).contains(&x) || !(0.0..=height).contains(&y) {
+    let is_inside = (0.0..=width).contains(&x) && (0.0..=height).contains(&y);
+    if !is_inside {
         return Err(Error::invalid("That is outside the window.").with("rect", window.rect));
     }
 

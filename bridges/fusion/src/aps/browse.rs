@@ -105,6 +105,7 @@ impl Aps {
             } else if let Some(name) = &args.project_name {
                 names::find_by_name("project", name, projects, |project| &project.name)
             } else {
+                // No project is named, so the answer is all of the first hub's.
                 return Ok(HubProjects { hub_id, projects });
             };
             match found {
@@ -167,15 +168,16 @@ impl Aps {
         top_folders: Vec<Named>,
         name: &str,
     ) -> Result<Named> {
-        let [root] = top_folders.as_slice() else {
+        let [only_top_folder] = top_folders.as_slice() else {
             return names::find_folder(name, top_folders);
         };
-        let subfolders = self.contents(project, &root.id)?.folders;
-        match names::find_folder(name, subfolders) {
-            Ok(folder) => Ok(folder),
-            // Search results give paths that start with the top folder's own name.
-            Err(error) => names::find_folder(name, top_folders).map_err(|_| error),
-        }
+        let subfolders = self.contents(project, &only_top_folder.id)?.folders;
+        let subfolder_error = match names::find_folder(name, subfolders) {
+            Ok(folder) => return Ok(folder),
+            Err(error) => error,
+        };
+        // The path may also start with the top folder's own name, as those in search results do.
+        names::find_folder(name, top_folders).map_err(|_| subfolder_error)
     }
 
     /// Finds the one folder that `args` names.

@@ -16,8 +16,8 @@ use super::{errors, tokens};
 
 const MAX_RATE_LIMITED_ATTEMPTS: u32 = 6;
 const MAX_GATEWAY_ERROR_ATTEMPTS: u32 = 3;
-/// The longest wait before a retry. Autodesk counts its rate limits by the minute, so a request to
-/// wait longer has some other cause, and fails the call.
+/// The longest wait before a retry. Autodesk counts its rate limits by the minute. If it asks for a
+/// longer wait than this, the cause is something else, and the call fails.
 const MAX_RETRY_AFTER_SECONDS: u64 = 65;
 const MAX_BACKOFF_DOUBLINGS: u32 = 5;
 const GATEWAY_ERROR_DELAY: Duration = Duration::from_secs(1);
@@ -111,8 +111,8 @@ impl Aps {
     /// Sends a request. A POST is repeated only when the service says that it did not accept the
     /// request.
     fn send(&self, url: &Url, method: Method<'_>) -> Result<Response> {
-        let rejected_token = None;
-        let mut token = tokens::access_token(&self.service, rejected_token)?;
+        let no_rejected_token = None;
+        let mut token = tokens::access_token(&self.service, no_rejected_token)?;
         let mut has_renewed_token = false;
         let mut attempt = 0;
         loop {
@@ -130,7 +130,8 @@ impl Aps {
             let may_retry_gateway_error =
                 matches!(method, Method::Get) && attempt < MAX_GATEWAY_ERROR_ATTEMPTS;
             if status == StatusCode::UNAUTHORIZED && !has_renewed_token {
-                token = tokens::access_token(&self.service, Some(&token))?;
+                let rejected_token = token;
+                token = tokens::access_token(&self.service, Some(&rejected_token))?;
                 has_renewed_token = true;
             } else if status == StatusCode::TOO_MANY_REQUESTS {
                 self.wait_out_rate_limit(&response, attempt)?;

@@ -161,7 +161,7 @@ impl<'a> NewResource<'a> {
         Self::new("versions", attributes).related("storage", "objects", storage_id)
     }
 
-    /// Adds a relationship called `name` to the resource of this `kind` and `id`.
+    /// Adds a relationship called `name`, which points at another resource by its `kind` and `id`.
     fn related(mut self, name: &'static str, kind: &'static str, id: &'a str) -> Self {
         self.relationships
             .insert(name, Relationship { data: Identifier { kind, id } });
@@ -180,8 +180,8 @@ impl Extension {
         Self { kind, version: "1.0" }
     }
 
-    /// Names a type for a project. Projects of Autodesk Construction Cloud (BIM 360), whose ids
-    /// start with `b.`, have types of their own.
+    /// Builds the exact type that a resource has in `project`. Projects of Autodesk Construction
+    /// Cloud (BIM 360), whose ids start with `b.`, have types of their own.
     fn in_project(project: &Project, resource_kind: &str, type_name: &str) -> Self {
         let is_construction = project.id.starts_with("b.");
         let family = if is_construction { "bim360" } else { "core" };
