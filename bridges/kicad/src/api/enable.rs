@@ -22,19 +22,21 @@ pub async fn enable_in_settings(cx: &Cx, kicad: &Kicad) -> Result<bool> {
 
     // On its first start, a new version offers to import an older one's settings, but only if it
     // finds no settings of its own. So a settings file is created only when there is nothing to
-    // import. If only another version has settings, `read_settings` gives `None` and the API stays
-    // off for now.
-    let is_first_start = !any_version_has_settings(kicad);
-    let settings = if is_first_start {
+    // import.
+    let is_first_start_ever = !any_version_has_settings(kicad);
+    let settings = if is_first_start_ever {
         Some(Value::Object(Fields::new()))
     } else {
         kicad.read_settings(COMMON_SETTINGS)
     };
-    let Some(settings) = settings.and_then(with_api_enabled) else { return Ok(false) };
+    // If only another version has settings, there are none to change, and the API stays off.
+    let Some(settings) = settings else { return Ok(false) };
+    let Some(settings) = with_api_enabled(settings) else { return Ok(false) };
 
+    // The files are prepared in the scratch folder, and the daemon then puts them in place.
     std::fs::write(cx.scratch().join(COMMON_SETTINGS), format!("{settings:#}\n"))?;
     let mut names = vec![COMMON_SETTINGS];
-    if is_first_start {
+    if is_first_start_ever {
         names.extend(stage_default_tables(cx, kicad));
     }
     let placements = names.into_iter().map(|name| Placement {
@@ -64,8 +66,8 @@ fn with_api_enabled(mut settings: Value) -> Option<Value> {
     Some(settings)
 }
 
-/// Copies to the scratch folder the library tables (the files that list the libraries) that KiCad's
-/// first start would have set up, and returns their names.
+/// Copies KiCad's default library tables to the scratch folder, and returns their names. These
+/// files list the libraries, and KiCad's first start would have set them up.
 fn stage_default_tables(cx: &Cx, kicad: &Kicad) -> Vec<&'static str> {
     let mut staged = Vec::new();
     for table in LibraryKind::ALL.map(LibraryKind::table_file) {

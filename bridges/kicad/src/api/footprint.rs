@@ -11,8 +11,8 @@ use super::types::{Angle, Any, Vector, decode};
 
 /// KiCad's number for the state of being locked.
 const LOCKED: i32 = 2;
-/// The texts that every footprint has. Both the placed footprint and its `definition`, which holds
-/// its pads and drawings, have them.
+/// The texts that every footprint has. They appear twice: in the placed footprint, and in its
+/// `definition`, which is the part that holds its pads and drawings.
 const STANDARD_FIELDS: [&str; 4] =
     ["reference_field", "value_field", "datasheet_field", "description_field"];
 
@@ -77,9 +77,9 @@ fn move_items(definition: &mut DynamicMessage, motion: &Motion) -> Result<()> {
     definition.set("items", Value::List(moved))
 }
 
-fn move_standard_fields(owner: &mut DynamicMessage, motion: &Motion) -> Result<()> {
+fn move_standard_fields(message: &mut DynamicMessage, motion: &Motion) -> Result<()> {
     for name in STANDARD_FIELDS {
-        if let Some(field) = owner.optional_mut(&[name])? {
+        if let Some(field) = message.optional_mut(&[name])? {
             motion.move_field(field)?;
         }
     }
@@ -120,7 +120,7 @@ mod tests {
         unknown_number: f64,
     }
 
-    fn any_of(value: Vec<u8>) -> Any {
+    fn item_holding(value: Vec<u8>) -> Any {
         let mut item = Any::default();
         item.value = value;
         item
@@ -146,7 +146,7 @@ mod tests {
                 unknown_text: unknown_text.clone(),
             };
 
-            let mut footprint = Footprint::unpack(&any_of(before.encode_to_vec())).unwrap();
+            let mut footprint = Footprint::unpack(&item_holding(before.encode_to_vec())).unwrap();
             footprint.move_to([30.0, 40.0], 90.0).unwrap();
 
             let after: LaterFootprint = decode(&footprint.pack().value).unwrap();
@@ -162,7 +162,7 @@ mod tests {
 
         #[test]
         fn any_bytes_are_refused_or_survive_being_encoded_again(bytes: Vec<u8>) {
-            if let Ok(footprint) = Footprint::unpack(&any_of(bytes)) {
+            if let Ok(footprint) = Footprint::unpack(&item_holding(bytes)) {
                 let again = Footprint::unpack(&footprint.pack()).unwrap();
                 prop_assert_eq!(again.message, footprint.message);
             }

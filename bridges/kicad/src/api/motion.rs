@@ -97,7 +97,8 @@ impl Motion {
     fn move_drawing(&self, drawing: &mut DynamicMessage) -> Result<()> {
         if let Some(shape) = drawing.optional_mut(&["shape"])? {
             // KiCad's rectangles can only be upright.
-            if self.turn % 90.0 != 0.0 {
+            let stays_upright = self.turn % 90.0 == 0.0;
+            if !stays_upright {
                 convert_rectangle_to_polygon(shape)?;
             }
             for (geometry_name, point_fields) in GEOMETRY_POINTS {

@@ -84,6 +84,7 @@ impl Socket {
         let mut response = Vec::new();
         body.read_to_end(&mut response).await?;
 
+        // The response starts with the request's id, which is not part of the payload.
         let id_length = REQUEST_ID.len().min(response.len());
         response.drain(..id_length);
         Ok(response)

@@ -10,8 +10,8 @@ const COPPER_ZONE: i32 = 1;
 const GRAPHICAL_ZONE: i32 = 2;
 
 /// Returns a zone with its fill removed, or `None` if it is a rule area or a teardrop.
-pub fn without_fill(zone: &Any) -> Result<Option<Any>> {
-    let mut zone = decode_dynamic("Zone", &zone.value)?;
+pub fn without_fill(packed_zone: &Any) -> Result<Option<Any>> {
+    let mut zone = decode_dynamic("Zone", &packed_zone.value)?;
     if !matches!(zone.integer("type")?, COPPER_ZONE | GRAPHICAL_ZONE) {
         return Ok(None);
     }

@@ -33,28 +33,28 @@ pub async fn run_drc(
 ) -> Result<Report> {
     let mut report = Report::new(FileKind::Board, design.stamps.clone());
 
-    // The check is first tried together with the comparison. If that gives no report, the board is
-    // checked alone.
-    let mut with_parity = None;
+    // The check is first tried with "parity", which is KiCad's word for comparing the board with
+    // its schematic. If that gives no report, the board is checked alone.
+    let mut raw_with_parity = None;
     match &design.schematic {
         Ok(Some(schematic)) => {
-            let is_copy = filled.path != design.board_file;
-            if is_copy {
-                // KiCad looks for the schematic beside the board that it checks. The copy is to
-                // keep the design as it is, so no symbol gets a new "do not populate" flag.
-                let symbols_to_flag = HashSet::new();
-                copy_schematic(cx, schematic, &symbols_to_flag)?;
+            let is_board_a_copy = filled.path != design.board_file;
+            if is_board_a_copy {
+                // KiCad looks for the schematic beside the board that it checks, so the schematic
+                // is copied too, with no changes.
+                let symbols_to_leave_unpopulated = HashSet::new();
+                copy_schematic(cx, schematic, &symbols_to_leave_unpopulated)?;
             }
             match run_cli(cx, kicad, filled, Parity::Check).await {
-                Ok(raw) => with_parity = Some(raw),
+                Ok(raw) => raw_with_parity = Some(raw),
                 Err(error) => report.warnings.push(not_compared(&error)),
             }
         }
         Ok(None) => {}
         Err(error) => report.warnings.push(not_compared(error)),
     }
-    report.has_parity = with_parity.is_some();
-    let raw = match with_parity {
+    report.has_parity = raw_with_parity.is_some();
+    let raw = match raw_with_parity {
         Some(raw) => raw,
         None => run_cli(cx, kicad, filled, Parity::Skip).await?,
     };

@@ -65,10 +65,12 @@ fn owners_in<'a>(schematic: &'a Schematic, id_path: &str) -> Owners<'a> {
     }
 
     // A sheet's file may be used several times, with the same symbol ids but other references. The
-    // symbols of the sheet `id_path` sort last, so that they replace those of the other uses.
-    let mut symbols: Vec<_> = schematic.symbols.iter().collect();
-    symbols.sort_by_key(|symbol| schematic.sheets[symbol.sheet_index].id_path == id_path);
-    for symbol in symbols {
+    // symbols of the wanted sheet are inserted last, so that they replace those of the other uses.
+    let (on_this_sheet, on_other_sheets): (Vec<_>, Vec<_>) = schematic
+        .symbols
+        .iter()
+        .partition(|symbol| schematic.sheets[symbol.sheet_index].id_path == id_path);
+    for symbol in on_other_sheets.into_iter().chain(on_this_sheet) {
         // A power symbol's value is the name of its net.
         let owner = if symbol.is_power() {
             Owner::net(&symbol.value)

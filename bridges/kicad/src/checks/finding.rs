@@ -96,11 +96,8 @@ impl Finding {
     ) -> Self {
         let mut parts = BTreeSet::new();
         let mut nets = BTreeSet::new();
-        for owner in violation
-            .items
-            .iter()
-            .filter_map(|item| owners.get(item.uuid.as_str()))
-        {
+        for item in &violation.items {
+            let Some(owner) = owners.get(item.uuid.as_str()) else { continue };
             if !owner.part.is_empty() {
                 parts.insert(owner.part.to_owned());
             }
@@ -109,17 +106,7 @@ impl Finding {
             }
         }
 
-        // A zone's position is one of its corners, which says little about where a rule is broken.
-        // So for a broken rule, zones are passed over unless it involves nothing else.
-        let is_ignored_zone = |item: &&Item| {
-            let is_zone = owners.get(item.uuid.as_str()).is_some_and(|owner| owner.is_zone);
-            is_zone && category == Category::Violation
-        };
-        let mut placed: Vec<_> = violation.items.iter().collect();
-        if !placed.iter().all(is_ignored_zone) {
-            placed.retain(|item| !is_ignored_zone(item));
-        }
-        let places: Vec<_> = placed.iter().map(|item| [item.position.x, item.position.y]).collect();
+        let places = places_of(&violation.items, category, owners);
 
         Self {
             number: 0,
@@ -149,4 +136,17 @@ impl Finding {
     pub(super) fn is_in_group_of(&self, other: &Self) -> bool {
         self.kind == other.kind && self.severity == other.severity
     }
+}
+
+/// Returns the positions that show where a finding about `items` is.
+fn places_of(items: &[Item], category: Category, owners: &Owners) -> Vec<Point> {
+    let is_zone = |item: &Item| owners.get(item.uuid.as_str()).is_some_and(|owner| owner.is_zone);
+    let has_only_zones = items.iter().all(is_zone);
+
+    // A zone's position is one of its corners, which says little about where a rule is broken.
+    let mut shown: Vec<&Item> = items.iter().collect();
+    if category == Category::Violation && !has_only_zones {
+        shown.retain(|item| !is_zone(item));
+    }
+    shown.iter().map(|item| [item.position.x, item.position.y]).collect()
 }
