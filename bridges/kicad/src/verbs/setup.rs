@@ -15,6 +15,7 @@ pub fn verbs() -> Vec<Verb> {
         spec("list_versions", "List the installed KiCads. The first is the one in use.")
             .class(Class::Observe);
 
+    // `spec` is not used here, because it would put `kicad_` before the name.
     let summary = "Install KiCad with the desktop's package manager.";
     let install_spec = adom_bridge_sdk::spec(BRIDGE_NAME, "desktop_install_kicad", summary)
         .notes(

@@ -57,8 +57,8 @@ fn require_project_loads(project: &Path) -> Result<()> {
     Err(Error::new(Code::INVALID_RULES, message))
 }
 
-/// Runs DRC on a trial board, with the custom rules and one more rule after them, which the board
-/// is certain to violate. If the report lacks that violation, KiCad has dropped the rules.
+/// Adds [`TRIAL_RULE`] after the custom rules, and runs DRC on a trial board that is certain to
+/// violate that rule. If the report lacks the violation, KiCad has dropped all the rules.
 async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Result<()> {
     let rules_file = board.with_extension(RULES_EXTENSION);
     if !rules_file.is_file() {
@@ -72,14 +72,14 @@ async fn require_custom_rules_load(cx: &Cx, kicad: &Kicad, board: &Path) -> Resu
     }
 
     let trial_board = write_trial_design(cx, board, &rules)?;
-    let report = trial_board.with_extension("json");
+    let report_file = trial_board.with_extension("json");
     let mut job = Job::new(cx, kicad, &["pcb", "drc"]).await?;
     job.set("format", "json");
     job.set("units", "mm");
-    let checked = job.run(&trial_board, &report).await;
-    let checked = checked.or_debug("the trial of the custom rules failed");
-    if checked.is_some() {
-        let report = read_text(&report)?;
+    let outcome = job.run(&trial_board, &report_file).await;
+    let has_report = outcome.or_debug("the trial of the custom rules failed").is_some();
+    if has_report {
+        let report = read_text(&report_file)?;
         if report.lines().any(describes_trial_violation) {
             return Ok(());
         }

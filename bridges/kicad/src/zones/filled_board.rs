@@ -1,7 +1,7 @@
 //! Getting `kicad-cli` to work on a board whose zones are freshly filled.
 //!
 //! From KiCad 10, a flag makes a command refill the zones in memory. Before that, only KiCad's
-//! Python module can fill them without a window, which is done in a copy of the board.
+//! Python module can fill them without a window. It is run on a copy of the board.
 //!
 //! A *zone* is an area of copper. Its *fill* is the shape that is left once it keeps clear of other
 //! nets. DRC is the design rule check.
@@ -31,7 +31,8 @@ impl FilledBoard {
     /// Prepares a board for DRC, Gerbers and drawings. `board` is what `file` holds.
     pub async fn prepare(cx: &Cx, kicad: &Kicad, file: &Path, board: &Board) -> Result<Self> {
         require_rules_load(cx, kicad, file).await?;
-        if !board.has_pours {
+        let has_zones_to_fill = board.has_pours;
+        if !has_zones_to_fill {
             return Ok(Self { path: file.into(), needs_refill_flag: false });
         }
         let cli_can_refill = cli_can_refill(cx, kicad).await?;
@@ -66,11 +67,12 @@ impl FilledBoard {
     pub async fn run(&self, mut job: Job<'_>, output: &Path) -> Result<()> {
         if self.needs_refill_flag {
             let is_drc = job.usage.has_flag(REFILL_FLAG_OF_DRC);
-            job.enable(if is_drc {
+            let refill_flag = if is_drc {
                 REFILL_FLAG_OF_DRC
             } else {
                 REFILL_FLAG_OF_PLOTS
-            });
+            };
+            job.enable(refill_flag);
         }
         job.run(&self.path, output).await
     }
@@ -95,8 +97,7 @@ async fn fill_with_python(cx: &Cx, kicad: &Kicad, copy: &Path) -> Result<()> {
 }
 
 fn fill_failed(kicad: &Kicad, cause: &Error) -> Error {
-    // `require_success` gives this code when the script's exit code says that it cannot load the
-    // board.
+    // If the script exits because it cannot load the board, `require_success` gives `INVALID_FILE`.
     if cause.code == Code::INVALID_FILE {
         let message = format!(
             "KiCad {} cannot load the board. It is damaged, or from a later KiCad.",

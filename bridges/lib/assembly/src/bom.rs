@@ -76,14 +76,15 @@ fn extra_headings(parts: &[Part]) -> Vec<&'static str> {
 /// Groups the parts that are bought as one item. The groups are in order of their first reference.
 fn group_by_kind(parts: &[Part]) -> Vec<Vec<&Part>> {
     let mut kinds: Vec<Vec<&Part>> = Vec::new();
-    let mut index_of_kind = BTreeMap::new();
+    let mut index_of_kind: BTreeMap<_, usize> = BTreeMap::new();
     for part in sorted_by_reference(parts) {
         let key = (&part.value, &part.footprint, &part.columns);
-        let index = *index_of_kind.entry(key).or_insert_with(|| {
-            kinds.push(Vec::new());
-            kinds.len() - 1
-        });
-        kinds[index].push(part);
+        if let Some(&index) = index_of_kind.get(&key) {
+            kinds[index].push(part);
+        } else {
+            index_of_kind.insert(key, kinds.len());
+            kinds.push(vec![part]);
+        }
     }
     kinds
 }
@@ -93,12 +94,7 @@ fn rows_within_limits(parts: &[&Part], extra_headings: &[&str]) -> Result<Vec<Ro
     let mut rows = Vec::new();
     let mut remaining = parts;
     while let Some(first) = remaining.first() {
-        // A row only grows with each part, so a binary search finds the most that fit.
-        let counts: Vec<usize> = (1..=remaining.len().min(MAX_PARTS_PER_LINE)).collect();
-        let count = counts.partition_point(|&count| {
-            let row = bom_row(first, &remaining[..count], extra_headings);
-            csv_file::max_encoded_len(&row) <= MAX_LINE_BYTES
-        });
+        let count = how_many_fit_in_row(first, remaining, extra_headings);
         if count == 0 {
             let message = format!(
                 "The value and part numbers of {} are too long for a line of {MAX_LINE_BYTES} \
@@ -112,6 +108,17 @@ fn rows_within_limits(parts: &[&Part], extra_headings: &[&str]) -> Result<Vec<Ro
         remaining = &remaining[count..];
     }
     Ok(rows)
+}
+
+/// Returns how many of `parts`, taken from the start, fit in one row. All are like `sample`.
+fn how_many_fit_in_row(sample: &Part, parts: &[&Part], extra_headings: &[&str]) -> usize {
+    let max_count = parts.len().min(MAX_PARTS_PER_LINE);
+    let counts: Vec<usize> = (1..=max_count).collect();
+    // A row only grows with each part, so a binary search finds the most that fit.
+    counts.partition_point(|&count| {
+        let row = bom_row(sample, &parts[..count], extra_headings);
+        csv_file::max_encoded_len(&row) <= MAX_LINE_BYTES
+    })
 }
 
 /// Returns the row that lists `parts`, all of which are identical to `sample`.

@@ -81,11 +81,14 @@ impl Bounds {
         let Some([x, y]) = center_of_circle_through_origin(to_mid, to_end) else { return };
         let radius = x.hypot(y);
 
-        // A point of the circle is on the arc if it lies on the same side of the chord as `mid`.
+        // The arc can bulge only as far as the circle's extremes in x and y. An extreme is on the
+        // arc if it lies on the same side as `mid` of the straight line from `start` to `end`.
+        let side_of_mid = cross(to_mid, to_end);
         let extremes = [[x + radius, y], [x - radius, y], [x, y + radius], [x, y - radius]];
         for extreme in extremes {
-            let is_on_arc = cross(extreme, to_end) * cross(to_mid, to_end) > 0.0;
-            if is_on_arc {
+            let side_of_extreme = cross(extreme, to_end);
+            let is_on_same_side = side_of_extreme * side_of_mid > 0.0;
+            if is_on_same_side {
                 self.add([start[0] + extreme[0], start[1] + extreme[1]]);
             }
         }

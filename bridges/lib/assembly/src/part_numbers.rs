@@ -61,21 +61,8 @@ pub fn is_part_number(field_name: &str) -> bool {
 ///
 /// Fails if the part has two different LCSC numbers. The error calls the part `reference`.
 pub fn part_numbers(reference: &str, fields: &Fields) -> Result<BTreeMap<&'static str, String>> {
-    // Where several fields fill one column, the first wins. So a number goes before its numbered
-    // alternatives, and the designer's field `MPN` goes before the field `MP` that a library
-    // supplies.
-    let mut ranked: Vec<_> = fields.iter().collect();
-    ranked.sort_by_key(|(name, _)| {
-        let rank = match normalize(name).as_str() {
-            "MPN" => 0,
-            "MP" => 2,
-            _ => 1,
-        };
-        (index_in_name(name), rank)
-    });
-
     let mut numbers = BTreeMap::new();
-    for (name, text) in ranked {
+    for (name, text) in in_order_of_preference(fields) {
         let Some(mut column) = column_of(name) else { continue };
         if PLACEHOLDERS.contains(&normalize(text).as_str()) {
             continue;
@@ -88,17 +75,34 @@ pub fn part_numbers(reference: &str, fields: &Fields) -> Result<BTreeMap<&'stati
             number = lcsc_number(number);
         }
 
+        // Where several fields fill one column, the first wins.
         let chosen: &String = numbers.entry(column).or_insert_with(|| number.to_owned());
         // The assembler buys by the LCSC column, so two different numbers there are an error. A
         // field with an index, such as `LCSC 2`, is only an alternative.
         let is_alternative = !index_in_name(name).is_empty();
-        if column == LCSC_COLUMN && !is_alternative && !chosen.eq_ignore_ascii_case(number) {
+        let must_agree = column == LCSC_COLUMN && !is_alternative;
+        if must_agree && !chosen.eq_ignore_ascii_case(number) {
             let message =
                 format!("{reference} has two LCSC numbers, {chosen} and {number}. Remove one.");
             return Err(Error::new(Code::INVALID_FILE, message));
         }
     }
     Ok(numbers)
+}
+
+/// Sorts fields so that one such as `LCSC` goes before its alternatives, such as `LCSC 2`. The
+/// designer's field `MPN` also goes before the field `MP`, which a library supplies.
+fn in_order_of_preference(fields: &Fields) -> Vec<(&String, &String)> {
+    let mut sorted: Vec<_> = fields.iter().collect();
+    sorted.sort_by_key(|(name, _)| {
+        let rank = match normalize(name).as_str() {
+            "MPN" => 0,
+            "MP" => 2,
+            _ => 1,
+        };
+        (index_in_name(name), rank)
+    });
+    sorted
 }
 
 /// Returns the heading of the column that a field of this name fills, if it holds a part number.
@@ -111,7 +115,8 @@ fn column_of(field_name: &str) -> Option<&'static str> {
     // A field called only `Manufacturer` holds a company's name. It holds a part number only if a
     // word such as `Number`, or a `#`, follows.
     let says_number = |rest: &str| {
-        has_only_number_words(rest) && (has_number_sign || rest.contains(char::is_alphabetic))
+        let has_word = rest.contains(char::is_alphabetic);
+        has_only_number_words(rest) && (has_word || has_number_sign)
     };
 
     for (column, prefixes) in DISTRIBUTORS {

@@ -39,11 +39,12 @@ fn is_unfitted_field(reference: &str, name: &str, text: &str) -> bool {
 
     // A field such as DNP marks the part unless it is blank or says otherwise.
     if holds_mark(name) || EXCLUDING_FIELDS.contains(&question) {
-        // `~` and `-` are sought in the raw text. Normalizing would empty them, but also `*`, which
-        // does mark the part.
-        let is_blank = ["", "~", "-"].contains(&text.trim()) || ["NA", "NONE"].contains(&answer);
+        // The raw text is compared, because `*` marks the part but is empty once normalized.
+        let is_blank = ["", "~", "-"].contains(&text.trim());
+        let is_placeholder = ["NA", "NONE"].contains(&answer);
         let says_fitted = NEGATIVE_ANSWERS.contains(&answer) || FITTING_VERBS.contains(&answer);
-        return !is_blank && !says_fitted;
+        let is_unmarked = is_blank || is_placeholder || says_fitted;
+        return !is_unmarked;
     }
 
     // A field such as Populate marks the part only if it says so.
@@ -56,8 +57,8 @@ fn is_unfitted_field(reference: &str, name: &str, text: &str) -> bool {
         return is_unfitted_value(reference, text);
     }
 
-    // A part number is judged as one word, since a real one may well end in -NC.
-    // That is why the normalized `answer` is passed, and not `text`.
+    // A real part number may end in -NC. In the normalized `answer` that ending is no longer a word
+    // of its own, so it is not taken for a mark.
     let has_mark_in_place_of_number = is_part_number(name) && is_unfitted_value(reference, answer);
     has_mark_in_place_of_number || has_clause_that_is_mark(text)
 }

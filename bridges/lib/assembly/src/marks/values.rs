@@ -56,21 +56,30 @@ fn is_marked_quantity(prefix: &str, value: &str) -> bool {
     // A mark may be several words, as "n.f." is, so every place to cut the value in two is tried.
     (1..words.len()).any(|cut| {
         let (before, after) = words.split_at(cut);
-        let leading = before.concat();
-        if is_ambiguous_mark(&leading) && starts_with_digit(&after[0]) {
-            let means_non_polarised = is_capacitor && leading == "NP";
-            return !means_non_polarised;
-        }
-
-        let trailing = after.concat();
-        if is_ambiguous_mark(&trailing) && starts_with_digit(&before[0]) {
-            let follows_plain_number = before[cut - 1].chars().all(|c| c.is_ascii_digit());
-            let means_non_polarised = is_capacitor && trailing == "NP";
-            let means_nanofarads = is_capacitor && trailing == "NF" && follows_plain_number;
-            return !means_non_polarised && !means_nanofarads;
-        }
-        false
+        is_mark_then_quantity(before, after, is_capacitor)
+            || is_quantity_then_mark(before, after, is_capacitor)
     })
+}
+
+fn is_mark_then_quantity(mark: &[String], quantity: &[String], is_capacitor: bool) -> bool {
+    let mark = mark.concat();
+    let means_non_polarised = is_capacitor && mark == "NP";
+    if means_non_polarised {
+        return false;
+    }
+    is_ambiguous_mark(&mark) && starts_with_digit(&quantity[0])
+}
+
+fn is_quantity_then_mark(quantity: &[String], mark: &[String], is_capacitor: bool) -> bool {
+    let mark = mark.concat();
+    let word_before_mark = &quantity[quantity.len() - 1];
+    let follows_plain_number = word_before_mark.chars().all(|c| c.is_ascii_digit());
+    let means_non_polarised = is_capacitor && mark == "NP";
+    let means_nanofarads = is_capacitor && mark == "NF" && follows_plain_number;
+    if means_non_polarised || means_nanofarads {
+        return false;
+    }
+    starts_with_digit(&quantity[0]) && is_ambiguous_mark(&mark)
 }
 
 fn is_ambiguous_mark(normalized: &str) -> bool {
