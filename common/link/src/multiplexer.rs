@@ -22,8 +22,8 @@ use crate::transport::Closed;
 
 /// The most streams that one link can have open.
 pub const MAX_STREAMS: usize = 4096;
-/// Each stream's flow control already limits the queued data. This limits the other frames, which
-/// would pile up for a peer that keeps sending but never reads.
+/// The most frames that may wait to be sent. Flow control limits only the frames of data. Without
+/// this limit, the other frames would pile up for a peer that keeps sending but never reads.
 const MAX_QUEUED_FRAMES: usize = 1 << 18;
 /// One side uses the odd stream ids and the other side the even ones.
 const STREAM_ID_STEP: u32 = 2;
@@ -100,8 +100,10 @@ impl Multiplexer {
     /// Checks that the peer may open a stream with this id.
     pub fn check_peer_stream_id(&self, id: u32) -> Result<(), Error> {
         let streams = self.streams.lock();
-        let is_this_sides_id = id % STREAM_ID_STEP == streams.next_id % STREAM_ID_STEP;
-        if is_this_sides_id || streams.inboxes.contains_key(&id) {
+        let own_parity = streams.next_id % STREAM_ID_STEP;
+        let is_reserved_for_this_side = id % STREAM_ID_STEP == own_parity;
+        let is_in_use = streams.inboxes.contains_key(&id);
+        if is_reserved_for_this_side || is_in_use {
             return Err(Error::Protocol("it reused a stream number"));
         }
         Ok(())
@@ -158,6 +160,8 @@ impl Multiplexer {
     }
 
     /// Waits until the pacer has room, and then queues a frame of bulk data.
+    ///
+    /// `last` says whether the payload ends its message.
     pub async fn queue_paced(&self, stream: u32, last: bool, payload: Bytes) -> Result<(), Closed> {
         let _first_in_queue = self.pacer_queue.lock().await;
         while !self.pacer_has_room() {

@@ -1,8 +1,8 @@
 //! Limits a link's bulk data in flight to about the path's bandwidth-delay product.
 //!
 //! Left alone, TCP fills every buffer on the way, and each call then queues behind seconds of file
-//! data. The pacer measures the path from the peer's delivery reports, and keeps a window of bytes
-//! that is just large enough to use all of the bandwidth.
+//! data. The *window* is the number of bytes that may be in flight. The pacer measures the path
+//! from the peer's delivery reports, and keeps the window just large enough to fill that path.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -16,9 +16,8 @@ const INITIAL_WINDOW_BYTES: u64 = 256 << 10;
 const MAX_WINDOW_BYTES: u64 = 16 << 20;
 /// Frames are kept small enough for the window to hold this many.
 const MIN_FRAMES_PER_WINDOW: usize = 4;
-/// How long data may wait in queues, so that the path stays full. A quarter of the base round trip
-/// is allowed on top of this.
-const ALLOWED_QUEUE_DELAY: Duration = Duration::from_millis(30);
+/// How long data may wait in queues on even the shortest path. Some queueing keeps the path full.
+const MIN_ALLOWED_QUEUE_DELAY: Duration = Duration::from_millis(30);
 /// A shorter round trip counts as this, so that a rate can always be calculated.
 const CLOCK_RESOLUTION: Duration = Duration::from_micros(1);
 
@@ -96,14 +95,15 @@ impl Pacer {
     fn update_base_round_trip(&mut self, round_trip: Duration) {
         // At the smallest window nothing waits in a queue. So a longer round trip at that size
         // means that the network path has changed.
-        if self.window_bytes == MIN_WINDOW_BYTES || round_trip < self.base_round_trip {
+        let is_smallest_window = self.window_bytes == MIN_WINDOW_BYTES;
+        if is_smallest_window || round_trip < self.base_round_trip {
             self.base_round_trip = round_trip;
         }
     }
 
     fn resize_window(&mut self, round_trip: Duration, bytes_per_second: f64) {
-        let target_round_trip =
-            self.base_round_trip + self.base_round_trip / 4 + ALLOWED_QUEUE_DELAY;
+        let allowed_queue_delay = MIN_ALLOWED_QUEUE_DELAY + self.base_round_trip / 4;
+        let target_round_trip = self.base_round_trip + allowed_queue_delay;
         let target_window = (bytes_per_second * target_round_trip.as_secs_f64()) as u64;
 
         // The window shrinks only when data is queueing. A low rate alone is no reason to shrink
@@ -156,7 +156,8 @@ mod tests {
                 pacer.record_sent(bytes, now);
                 let time_to_send = Duration::from_secs_f64(bytes as f64 / path.bytes_per_second);
                 bottleneck_free_at = bottleneck_free_at.max(now) + time_to_send;
-                pending_reports.push_back((bottleneck_free_at + path.round_trip, pacer.total_sent));
+                let reported_at = bottleneck_free_at + path.round_trip;
+                pending_reports.push_back((reported_at, pacer.total_sent));
                 if now > measure_from {
                     measured_bytes += bytes;
                     max_queue_delay = max_queue_delay.max(bottleneck_free_at - now);

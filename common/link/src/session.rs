@@ -13,8 +13,7 @@ use tokio_tungstenite::tungstenite::{self, Message};
 use crate::error::Error;
 use crate::transport::Io;
 
-/// The nonce of the relay's verdict on whether it admits the desktop, which is the first message
-/// under the session's keys.
+/// The nonce of the relay's first record, its *verdict*, which says whether it admits the desktop.
 pub const VERDICT_NONCE: u64 = 0;
 
 pub type Socket = WebSocketStream<Box<dyn Io>>;
@@ -42,7 +41,7 @@ impl Side {
         }
     }
 
-    /// Returns the nonce of the first record that this side sends on the link.
+    /// Returns the nonce of the first record that this side sends once the desktop is admitted.
     pub fn first_nonce(self) -> u64 {
         match self {
             Self::Desktop => 0,

@@ -103,7 +103,7 @@ impl Stream {
     }
 }
 
-/// A stream's place on its link. Both halves share it, and the last to drop it closes the stream.
+/// A stream's link and id. The two halves share this, so the stream closes when both are dropped.
 struct Handle {
     multiplexer: Arc<Multiplexer>,
     id: u32,
@@ -197,7 +197,7 @@ pub struct StreamRx {
     arrivals: mpsc::UnboundedReceiver<Arrival>,
     /// The parts of the current message that have arrived so far.
     partial_message: BytesMut,
-    /// The credit that the peer has when everything that it sent has been read and credited.
+    /// The size of the *window*, which is the credit that the peer has when nothing is outstanding.
     window_bytes: usize,
     /// The cost of what has been read, but not yet given back to the peer as credit.
     credit_owed: usize,
@@ -232,13 +232,15 @@ impl StreamRx {
     /// Gives credit back to the peer, in batches of at least a quarter of the window.
     fn return_credit(&mut self, cost: usize) {
         self.credit_owed += cost;
-        if self.credit_owed < self.window_bytes / 4 {
+        let min_batch = self.window_bytes / 4;
+        if self.credit_owed < min_batch {
             return;
         }
         let mut amount = std::mem::take(&mut self.credit_owed);
 
-        // Only a reader that keeps up earns a larger window.
-        if self.arrivals.is_empty() {
+        // Only a reader that keeps up earns a larger window. The peer gets the growth as credit.
+        let is_keeping_up = self.arrivals.is_empty();
+        if is_keeping_up {
             let larger_window = MAX_WINDOW_BYTES.min(self.window_bytes * 2);
             amount += larger_window - self.window_bytes;
             self.window_bytes = larger_window;

@@ -29,9 +29,9 @@ pub trait Rx: Send {
 
 /// Copies messages from `source` to `destination` until `source` closes.
 ///
-/// If `destination` closes first, this never returns. Callers run one `forward` in each direction,
-/// and stop when either returns. So returning would cut off the messages that are still going the
-/// other way.
+/// Callers run one `forward` in each direction, and stop both when either returns. So if
+/// `destination` closes first, this waits forever. That lets the other direction deliver the
+/// messages that it still has.
 pub async fn forward(source: &mut impl Rx, destination: &mut impl Tx) {
     while let Ok(message) = source.recv().await {
         let sent = destination.send(message).await;

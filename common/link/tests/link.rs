@@ -87,10 +87,20 @@ fn hello() -> Hello {
 
 /// Returns messages of many sizes, among them one that fills a frame and one a byte longer.
 fn random_messages() -> Vec<Bytes> {
-    let full_frame = 65_512;
+    // A Noise message holds 65,535 bytes, of which its tag takes 16 and the frame's header 7.
+    let full_frame = 65_535 - 16 - 7;
+    let largest_to_overtake_bulk_data = 4096;
     let more_than_a_streams_credit = 3 << 20;
-    let mut sizes = vec![0, 1, 4096, full_frame, full_frame + 1, more_than_a_streams_credit];
-    sizes.extend((0..100).map(|step| step * 91));
+    let mut sizes = vec![
+        0,
+        1,
+        largest_to_overtake_bulk_data,
+        full_frame,
+        full_frame + 1,
+        more_than_a_streams_credit,
+    ];
+    let assorted_small_sizes = (0..100).map(|step| step * 91);
+    sizes.extend(assorted_small_sizes);
 
     let mut random = fastrand::Rng::with_seed(5);
     let mut messages = Vec::new();
@@ -138,7 +148,8 @@ async fn a_stalled_reader_holds_little_and_delays_no_other_stream() {
     let mut accepted_bytes = 0;
     loop {
         let sent = timeout(Duration::from_secs(1), stalled.tx.send(message.clone())).await;
-        if sent.is_err() {
+        let is_blocked = sent.is_err();
+        if is_blocked {
             break;
         }
         accepted_bytes += message.len();
@@ -187,7 +198,8 @@ async fn a_proxy_cannot_read_or_change_what_it_carries() {
     // The proxy corrupts any message in which it can read "private". Once a second has passed, it
     // corrupts every message.
     let mut pair = Pair::through_proxy(move |bytes| {
-        let is_readable = bytes.windows(7).any(|window| window == b"private");
+        let word = b"private";
+        let is_readable = bytes.windows(word.len()).any(|window| window == word);
         if is_readable || Instant::now() >= tamper_from {
             *bytes.last_mut().unwrap() ^= 1;
         }

@@ -61,7 +61,7 @@ impl TunnelEnd {
 
     /// Acts as the listening end until the tunnel is closed.
     ///
-    /// Each connection that `listener` accepts goes over the link that `current_link` returns then.
+    /// For each connection that `listener` accepts, `current_link` is asked which link to use.
     pub async fn accept(&self, listener: &TcpListener, current_link: impl Fn() -> Option<Link>) {
         let mut connections = JoinSet::new();
         loop {
@@ -119,7 +119,7 @@ async fn dial_and_splice(mut stream: Stream, dial: impl Future<Output = io::Resu
 ///
 /// The connection is reset if there is no link, or if the other end cannot connect.
 pub async fn forward(tcp: TcpStream, link: Option<Link>, id: String) {
-    // This comes first, because dropping a `Connection` is what resets it.
+    // A `Connection` resets when it is dropped. It is made first, so each early return resets it.
     let connection = Connection::new(tcp);
     let Some(link) = link else { return };
     let opened = link.open(Service::Tunnel);

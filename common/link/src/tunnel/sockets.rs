@@ -78,7 +78,8 @@ pub async fn probe(host_and_port: &str, is_allowed: impl Fn(SocketAddr) -> bool)
     loop {
         let Err(error) = dial(host_and_port, &is_allowed).await else { return Ok(()) };
         let may_be_starting = error.kind() == io::ErrorKind::ConnectionRefused;
-        if !may_be_starting || attempt == PROBE_ATTEMPTS {
+        let should_retry = may_be_starting && attempt < PROBE_ATTEMPTS;
+        if !should_retry {
             return Err(error);
         }
         sleep(PROBE_RETRY_DELAY).await;

@@ -36,13 +36,14 @@ pub struct Connection {
 impl Connection {
     pub fn new(tcp: TcpStream) -> Self {
         tcp.set_nodelay(true).or_debug("cannot turn off Nagle's algorithm");
-        // This is set from the start, so that it also holds if this process is killed.
+        // A linger time of zero makes closing reset the connection. It is set from the start, so
+        // that the connection is reset even if this process is killed.
         tcp.set_zero_linger()
             .or_debug("cannot make a tunnel's connection reset on close");
         Self { tcp, is_complete: false }
     }
 
-    /// Copies in both directions until both have ended. Each ends by itself, as in TCP.
+    /// Copies in both directions until both have ended. As in TCP, one may end before the other.
     pub async fn splice(mut self, stream: Stream, side: TunnelSide) {
         let (tcp_reader, tcp_writer) = self.tcp.split();
         let copied = tokio::try_join!(
@@ -54,7 +55,7 @@ impl Connection {
 }
 
 impl Drop for Connection {
-    #[allow(deprecated, reason = "it is a linger time that blocks, and this sets none")]
+    #[allow(deprecated, reason = "only a linger time can block a thread, and this sets none")]
     fn drop(&mut self) {
         if self.is_complete {
             self.tcp
@@ -113,7 +114,8 @@ fn try_read(tcp: &ReadHalf<'_>, buffer_bytes: usize) -> io::Result<Bytes> {
     let count = tcp.try_read_buf(&mut buffer)?;
 
     // A little data should not keep a large buffer alive while it waits to be sent.
-    if count < buffer_bytes / 4 {
+    let is_mostly_empty = count < buffer_bytes / 4;
+    if is_mostly_empty {
         return Ok(Bytes::copy_from_slice(&buffer));
     }
     Ok(buffer.freeze())
