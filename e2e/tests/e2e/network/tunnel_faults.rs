@@ -98,6 +98,7 @@ fn a_tunnel_that_only_one_side_knows_of_is_listed_as_a_leak_and_can_be_closed() 
     assert!(!echo_works(forgotten_by_desktop));
     assert_eq!(sides_with_leaks(&rig), ["relay"]);
 
+    // The relay forgets its tunnels if it restarts without the file that records them.
     let forgotten_by_relay = open_tunnel(&rig, service, Direction::Forward);
     rig.agent.kill_relay();
     std::fs::remove_file(rig.agent.path(".adom/relay/tunnels.json")).unwrap();
@@ -130,6 +131,7 @@ fn stalled_readers_delay_no_other_connection_or_call() {
     }
     wait_until_link_is_quiet(&rig);
 
+    // New clients still get their data, both on the same tunnels and on a new one.
     let mut buffer = vec![0; 8 * MIB as usize];
     for port in [forward_port, reverse_port] {
         connect(port).read_exact(&mut buffer).unwrap();
@@ -146,28 +148,30 @@ fn many_short_connections_leave_no_descriptor_or_connection_behind() {
     let rig = Rig::granting("private");
     let echo_service = start_echo_service();
     let flood_service = start_flood_service();
-    let mut port_pairs = Vec::new();
+    let mut echo_and_flood_ports = Vec::new();
     for direction in Direction::BOTH {
         let echo_port = open_tunnel(&rig, echo_service, direction);
         let flood_port = open_tunnel(&rig, flood_service, direction);
-        port_pairs.push((echo_port, flood_port));
+        echo_and_flood_ports.push((echo_port, flood_port));
     }
     let daemon = rig.desktop.pid();
     let relay = rig.agent.relay_pid();
-    let daemons_descriptors = count_descriptors(daemon);
-    let relays_descriptors = count_descriptors(relay);
+    let daemon_descriptors_before = count_descriptors(daemon);
+    let relay_descriptors_before = count_descriptors(relay);
 
     // One connection ends normally, one before it sends anything, and one with data unread.
-    for (echo_port, flood_port) in port_pairs.repeat(150) {
+    for (echo_port, flood_port) in echo_and_flood_ports.repeat(150) {
         assert!(echo_works(echo_port));
         drop(connect(echo_port));
         connect(flood_port).read_exact(&mut [0]).unwrap();
     }
 
-    // `connCount` counts a connection for as long as its task lives.
+    // Each of the four tunnels counts a connection for as long as the connection's task lives.
     wait_until("the connections to end", || field_of_tunnels(&rig, "connCount") == ["0"; 4]);
     wait_until("the daemon to close its sockets", || {
-        count_descriptors(daemon) <= daemons_descriptors
+        count_descriptors(daemon) <= daemon_descriptors_before
     });
-    wait_until("the relay to close its sockets", || count_descriptors(relay) <= relays_descriptors);
+    wait_until("the relay to close its sockets", || {
+        count_descriptors(relay) <= relay_descriptors_before
+    });
 }

@@ -51,7 +51,7 @@ fn a_tunnel_that_cannot_be_opened_says_why_and_leaves_nothing_behind() {
 #[test]
 fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() {
     let rig = Rig::start();
-    // On this other loopback address, the service leaves its port free on 127.0.0.1.
+    // The service listens on 127.0.0.2, so the tunnel can take the same port on 127.0.0.1.
     let service = TcpListener::bind("127.0.0.2:0").unwrap();
     let address = service.local_addr().unwrap();
     let port = address.port();
@@ -66,8 +66,8 @@ fn a_tunnel_asks_first_prefers_its_services_port_and_names_the_leg_that_fails() 
     assert_eq!(opened["localPort"], port);
     assert_eq!(opened["fellBack"], Value::Null);
     assert_eq!(opened["listening"], true);
-    // `_next` suggests commands, of which the second closes the tunnel.
-    assert_contains(opened["_next"][1].as_str().unwrap(), &tunnel_id.to_string());
+    let suggested_close_command = opened["_next"][1].as_str().unwrap();
+    assert_contains(suggested_close_command, &tunnel_id.to_string());
     let owners_status = rig.desktop.owner(&["status"]);
     assert_eq!(owners_status["tunnels"].as_array().unwrap().len(), 1);
 

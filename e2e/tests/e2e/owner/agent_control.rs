@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 
 const MAIN_WINDOW: &str = "Adom Bridge";
 
+/// The width in pixels of a [`GuiRig`]'s screen.
+const SCREEN_WIDTH: u32 = 1280;
+
 /// Makes a hundred calls of `desktop_display`, which fill several pages of the activity list.
 fn fill_activity_list(agent: &Agent) {
     let calls = vec![json!({ "verb": "desktop_display" }); 100];
@@ -29,7 +32,7 @@ fn an_agent_shows_scrolls_and_hides_the_window_and_launching_again_summons_it() 
 
     let second_launch = desktop.bridge(&[]).output().unwrap();
     assert!(second_launch.status.success());
-    // The list shows the newest call, which is the very one that looks for this text.
+    // `wait_for_text` calls `desktop_wait_for`, so that verb appears in the activity list.
     gui.wait_for_text(MAIN_WINDOW, "desktop_wait_for");
 
     assert_eq!(scroll(agent, json!({ "to": "bottom" }))["atBottom"], true);
@@ -80,7 +83,7 @@ fn cover_the_screen(gui: &GuiRig) -> Process {
     );
     wait_until("the cover", || {
         let window = gui.window("Cover");
-        window["z"] == 0 && window["rect"]["w"] == 1280
+        window["z"] == 0 && window["rect"]["w"] == SCREEN_WIDTH
     });
     process
 }

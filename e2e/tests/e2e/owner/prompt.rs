@@ -108,8 +108,10 @@ fn every_input_verb_is_refused(agent: &Agent, hwnd: &Value, allow_button: &Value
     }
 }
 
-/// Some desktops do not tell the daemon where its windows are, so it cannot refuse input that is
-/// aimed at them. The defence there is that no answer counts while an agent has the input.
+/// Clicks "Allow once" while an agent's batch has the mouse and keyboard.
+///
+/// Some desktops do not tell the daemon where its own windows are, so the daemon cannot refuse
+/// input that is aimed at them. The defence there is that no answer counts during an agent's input.
 fn a_click_is_ignored_while_an_agent_has_the_input(gui: &GuiRig) {
     // The batch holds the input until the prompt says that it has ignored a click.
     let notice =
@@ -129,9 +131,10 @@ fn a_click_is_ignored_while_an_agent_has_the_input(gui: &GuiRig) {
     batch.finish().ok();
 }
 
-/// Clicks `button` as the owner, if the prompt is still open. The button's y position is measured
-/// from the window's bottom edge, because looking the button up would fail once the prompt has
-/// closed.
+/// Clicks `button` as the owner, if the prompt is still open.
+///
+/// The button is not looked up again, because that would fail once the prompt has closed. Its y
+/// position is measured from the window's bottom edge instead.
 fn click_in_button_row(gui: &GuiRig, button: &Value) {
     let Some(window) = gui.find_window(PROMPT_TITLE) else { return };
     let top = window["rect"]["y"].as_i64().unwrap();
@@ -178,6 +181,7 @@ fn a_prompt_outlives_its_window_and_no_overlay_covers_it() {
     let call = request_command(agent, "touch ran");
     gui.control(PROMPT_TITLE, "Deny");
 
+    // An agent's caption is not drawn while the prompt is open.
     let args = json!({ "text": "Click Allow", "position": "center", "size": "large" });
     let caption = agent.call("desktop_caption", args).ok();
     assert_eq!(caption["withheld"], true);
@@ -208,7 +212,9 @@ fn shows_caption(agent: &Agent) -> bool {
     let screenshot = agent.run(&["desktop_screenshot_screen"]).ok();
     let screen = Picture::open(&screenshot.text("localFullPath"));
 
-    let line = (400..880).map(|x| screen.at(x, 420));
+    let central_columns = 400..880;
+    let central_row = 420;
+    let line = central_columns.map(|x| screen.at(x, central_row));
     let dark_pixels = line.filter(|pixel| pixel.iter().all(|channel| *channel < DARK_LIMIT));
     dark_pixels.count() > 100
 }

@@ -38,7 +38,7 @@ fn a_python_repl_is_driven_on_a_terminal_across_a_cut_link() {
     assert!(output.ends_with("\n 42 é 91\n>>> "), "{output:?}");
     assert!(!output.contains('\x1b'), "an escape sequence was left in {output:?}");
 
-    // The word is typed in two parts, so that the terminal's echo does not match the pattern.
+    // "asleep" is typed in two parts, so that only Python's output matches, and not the echo.
     type_and_wait_for("print('a' + 'sleep'); time.sleep(300)\n", "^asleep");
     let ctrl_c = "\x03";
     type_and_wait_for(ctrl_c, r"KeyboardInterrupt\n>>> $");

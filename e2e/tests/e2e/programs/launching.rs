@@ -31,7 +31,7 @@ fn assert_found(reply: Reply, expected_path: impl AsRef<Path>, source: &str) {
 fn a_program_is_found_by_name_by_path_or_as_the_newest_match_of_a_glob() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let find = |args| agent.call("find_exe", args);
-    // The folders' numbers run against the files' ages, so that choosing by name would fail.
+    // The newer tool is in the folder with the lower number, so choosing by name would fail.
     let older_tool = write_script(desktop.path("Downloads/app [x]/2/tool"), "");
     set_modified(older_tool, unix_time(0));
     let newer_tool = write_script(desktop.path("Downloads/app [x]/1/tool"), "");
@@ -88,8 +88,8 @@ fn a_launched_program_gets_its_exact_arguments_and_runs_until_it_is_killed_by_id
     assert_eq!(listed.column("processes", "name"), ["sleep"]);
 
     // A command line may hold secrets, so reading it needs approval.
-    let listed = agent.call("process_list", json!({ "pid": pid, "commandLines": true }));
-    listed.fails("reason_required");
+    let with_command_line = agent.call("process_list", json!({ "pid": pid, "commandLines": true }));
+    with_command_line.fails("reason_required");
 
     let killed = agent.call("process_kill", json!({ "pid": pid })).ok();
     assert_eq!(killed["killed"], json!([pid]));
@@ -124,6 +124,7 @@ fn a_process_that_will_not_end_is_reported_until_it_is_forced() {
     agent.call("launch", json!({ "path": program })).ok();
     let pid = pid_in(desktop, "pid");
 
+    // A name matches in any case.
     let asked_to_end = agent.call("process_kill", json!({ "name": name.to_uppercase() }));
     asked_to_end.fails("still_running");
 

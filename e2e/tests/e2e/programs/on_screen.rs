@@ -20,9 +20,10 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
     let Rig { agent, desktop, .. } = &rig;
     let dialog = rig.open("Shared", "zenity --entry --title Shared");
     let text_for_dialog = |text: &str| json!({ "text": text, "window": "Shared" });
+    let pause_until_go = format!("touch paused; {UNTIL_GO}");
     let steps = [
         batch_step("desktop_type", text_for_dialog("one ")),
-        batch_step("shell_execute", json!({ "command": format!("touch paused; {UNTIL_GO}") })),
+        batch_step("shell_execute", json!({ "command": pause_until_go })),
         batch_step("desktop_type", text_for_dialog("two ")),
         batch_step("desktop_screenshot_screen", json!({})),
     ];
@@ -35,6 +36,7 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
         let listed = agent.call("activity_list", json!({ "text": "three" }));
         listed["activity"] != json!([])
     });
+    // This file ends the batch's pause.
     desktop.write("go", "");
 
     let reply = batch.finish().ok();

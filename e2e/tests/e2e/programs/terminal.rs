@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::support::{assert_contains, command};
 
-/// The owner at the terminal in which the daemon runs. The daemon's log is what it displays.
+/// The terminal in which the daemon runs. `Desktop::log` returns what the terminal displays.
 struct OwnersTerminal {
     keyboard: ChildStdin,
     /// The number of questions that have been answered so far.
@@ -45,6 +45,7 @@ fn run_cli_in_terminal(agent: &Agent, args: &str) -> String {
     let mut script = Command::new(system_program("script"));
     script.args(["-qec", &line, "/dev/null"]);
 
+    // `script` gets the environment in which the agent's CLI usually runs.
     let cli = agent.cli(&[]);
     script.env_clear().env("TERM", "xterm");
     for (name, value) in cli.get_envs() {
@@ -83,7 +84,8 @@ fn the_daemon_prompts_at_its_terminal_and_ignores_what_an_agent_may_have_typed()
 #[test]
 fn a_transfer_shows_progress_only_on_a_terminal() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    write_large(&desktop.path("Downloads/file"), 4);
+    let size_mib = 4;
+    write_large(&desktop.path("Downloads/file"), size_mib);
 
     let without_terminal = agent.call("pull_file", json!({ "path": "~/Downloads/file" })).ok();
     assert_eq!(without_terminal.stderr, "");

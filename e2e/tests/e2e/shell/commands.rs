@@ -66,6 +66,7 @@ fn a_flood_of_output_returns_its_two_ends_and_a_file_of_all_of_it_in_bounded_mem
 fn a_character_that_is_written_in_two_parts_arrives_whole() {
     let Rig { agent, .. } = &Rig::granting("execute");
     // Running another program between the parts makes the daemon read them separately.
+    // The three bytes are the UTF-8 of 中.
     let line = r"printf '\344\270'; sync /dev/null 2>/dev/null; printf '\255'";
 
     let reply = agent.call("shell_execute", json!({ "command": line }));
