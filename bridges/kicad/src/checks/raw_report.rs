@@ -77,7 +77,7 @@ pub struct Position {
 }
 
 impl RawReport {
-    /// Returns the path in the scratch folder to have a report written to.
+    /// Returns the path in the scratch folder where a check is to write its report.
     pub fn path(cx: &Cx) -> PathBuf {
         cx.scratch().join("report.json")
     }

@@ -124,9 +124,11 @@ impl Report {
         counts
     }
 
-    /// Returns a group for every kind and severity, each with those of `listed` that belong in it.
+    /// Returns a group for every kind and severity. A group counts all of its findings, but holds
+    /// only those that are in `listed`.
     pub fn groups(&self, listed: &[&Finding]) -> Vec<FindingGroup> {
         let mut groups = Vec::new();
+        // The findings are sorted, so the members of a group are next to each other.
         for members in self.findings.chunk_by(Finding::is_in_group_of) {
             let first = &members[0];
             let shown = listed.iter().copied().filter(|finding| finding.is_in_group_of(first));

@@ -43,8 +43,8 @@ impl Design {
 
     fn in_folder(folder: &Path) -> Result<Self> {
         let files = files_in(folder);
-        // The first kind that the folder has decides. Projects come first and schematics last,
-        // since one design may have many schematic files.
+        // This looks for a project, then for a board, and then for a schematic. Schematics come
+        // last, since one design may have many schematic files.
         for kind in FileKind::ALL {
             let mut of_kind: Vec<_> = files.iter().filter(|file| kind.matches(file)).collect();
             match of_kind.as_slice() {

@@ -36,7 +36,8 @@ pub async fn copy_board(cx: &Cx, board: &Path, new_text: Option<String>) -> Resu
     .await
 }
 
-/// Copies all of a schematic's sheets beside any copy of its board, and returns the root's path.
+/// Copies all of a schematic's sheets into the folder that [`copy_board`] also uses. Returns the
+/// path of the root sheet's copy.
 ///
 /// In the copy, the symbols whose ids are in `dnp_ids` are flagged "do not populate".
 pub fn copy_schematic(cx: &Cx, schematic: &Schematic, dnp_ids: &HashSet<&str>) -> Result<PathBuf> {
@@ -117,6 +118,7 @@ fn copy_settings(original: &Path, copy: &Path) -> Result<()> {
 fn with_absolute_drawing_sheet(project_text: &str, original_folder: &Path) -> Option<String> {
     let mut project: Value = serde_json::from_str(project_text).ok()?;
     let Value::String(path) = project.pointer_mut(DRAWING_SHEET_SETTING)? else { return None };
+    // A sheet that is stored inside the board's file is named by a URL.
     let is_embedded = path.contains("://");
     if path.is_empty() || is_embedded {
         return None;
@@ -130,8 +132,8 @@ fn with_absolute_drawing_sheet(project_text: &str, original_folder: &Path) -> Op
     Some(project.to_string())
 }
 
-/// Replaces the variable for the project's folder, because in a copy it would stand for the copy's
-/// folder.
+/// Replaces `KIPRJMOD`, which is KiCad's variable for the project's folder. In a copy, the variable
+/// would stand for the copy's folder.
 fn expand_project_folder(text: &str, folder: &str) -> String {
     text.replace("${KIPRJMOD}", folder).replace("$(KIPRJMOD)", folder)
 }

@@ -36,7 +36,8 @@ pub async fn apply(
     let board = Board::parse(&old_text, path)?;
     let mut changes = plan(editor, request, &board).await?;
     let has_changes = !changes.is_empty();
-    if !has_changes && !request.refill_zones && !request.save {
+    let has_work = has_changes || request.refill_zones || request.save;
+    if !has_work {
         return Err(Error::invalid(
             "Give something to do: move, values, addTracks, addVias, remove, refillZones or save.",
         ));
@@ -46,7 +47,7 @@ pub async fn apply(
     let mut result = EditResult { path: path.into(), ..EditResult::default() };
     // Undo cannot put a part back in its group, so this loss is looked for before the commit.
     result.lost = group_memberships(before, &updated_ids(&changes));
-    if !result.lost.is_empty() && !request.allow_loss {
+    if has_forbidden_loss(&result, request) {
         return Err(would_lose(&result.lost));
     }
 
@@ -72,7 +73,7 @@ pub async fn apply(
         let new_text = editor.text().await?;
         let after = parse_root(&new_text, path)?;
         result.lost.extend(lost_settings(before, after, &ids));
-        if !result.lost.is_empty() && !request.allow_loss {
+        if has_forbidden_loss(&result, request) {
             editor.undo().await?;
             return Err(would_lose(&result.lost));
         }
@@ -85,6 +86,10 @@ pub async fn apply(
         result.undo_steps += 1;
     }
     Ok(result)
+}
+
+fn has_forbidden_loss(result: &EditResult, request: &EditRequest) -> bool {
+    !result.lost.is_empty() && !request.allow_loss
 }
 
 fn updated_ids(changes: &Changes) -> BTreeSet<String> {

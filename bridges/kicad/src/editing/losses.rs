@@ -38,7 +38,7 @@ struct Setting {
 /// How often each setting occurs.
 type Counts = HashMap<Setting, usize>;
 
-/// Describes those of the footprints with these `ids` that are in a group.
+/// Describes each footprint that is in a group and has one of these `ids`.
 ///
 /// An update takes a footprint out of its group, and not even undo puts it back. So this has to be
 /// known beforehand.
@@ -84,11 +84,10 @@ pub fn lost_settings(before: Node, after: Node, ids: &BTreeSet<String>) -> BTree
 
 fn count_settings(board: Node, ids: &BTreeSet<String>) -> Counts {
     let mut counts = Counts::new();
-    for item in board
-        .items()
-        .filter(|item| matches!(item.head(), "footprint" | "zone"))
-    {
-        if !ids.contains(item.uuid().as_ref()) {
+    for item in board.items() {
+        let is_footprint_or_zone = matches!(item.head(), "footprint" | "zone");
+        let is_wanted = is_footprint_or_zone && ids.contains(item.uuid().as_ref());
+        if !is_wanted {
             continue;
         }
         let item_name = match item.head() {

@@ -108,7 +108,9 @@ fn track_pieces(track: &NewTrack, board: &Board, nets: &HashMap<String, Net>) ->
 }
 
 fn via_item(via: &NewVia, nets: &HashMap<String, Net>) -> Result<Any> {
-    if !(MIN_SIZE_MM..via.diameter).contains(&via.drill) || via.diameter > MAX_SIZE_MM {
+    let drill_fits = (MIN_SIZE_MM..via.diameter).contains(&via.drill);
+    let is_too_wide = via.diameter > MAX_SIZE_MM;
+    if !drill_fits || is_too_wide {
         return Err(Error::invalid("A via's drill is above 0, and less than its diameter."));
     }
     let position = [via.x, via.y];

@@ -50,7 +50,7 @@ struct Session {
     kicad: Kicad,
     path: PathBuf,
     editor: OpenBoard,
-    /// The files that the editor has read, which must not have changed on the disk when it saves.
+    /// The files that the editor has read. It may save only while they are unchanged on the disk.
     loaded: LoadedFiles,
 }
 
@@ -76,7 +76,8 @@ impl Session {
             result.saved = true;
         }
 
-        // The next call learns from the title whether there is unsaved work.
+        // The next call reads the editor's title to learn whether there is unsaved work, so this
+        // call waits until the title is up to date.
         let expected_title = if request.save {
             TitleMark::Saved
         } else {
@@ -92,6 +93,7 @@ impl Session {
         // Filling zones can take minutes, in which the files may have changed.
         self.loaded.require_unchanged(&self.cx).await?;
 
+        // The editor answers the same whether or not it wrote the file, so the file is checked.
         let modified_before = modified_time(&self.editor.path);
         self.editor.save().await?;
         if modified_time(&self.editor.path) == modified_before {

@@ -45,7 +45,8 @@ pub async fn close_windows(
             continue;
         }
         let loaded = LoadedFiles::of_window(cx, kicad, window).await;
-        if let Some(Some(loaded)) = loaded.or_debug("cannot tell which file a window holds") {
+        let loaded = loaded.or_debug("cannot tell which file a window holds").flatten();
+        if let Some(loaded) = loaded {
             all_loaded.push(loaded);
         }
     }
@@ -123,7 +124,8 @@ async fn close_in_order(
 
     // A process with no window left is ending, but goes on writing its settings until it has ended.
     let remaining = list_windows(cx, kicad).await?;
-    processes.retain(|process| remaining.iter().all(|open| open.window.pid != Some(process.pid)));
+    let has_window = |pid| remaining.iter().any(|open| open.window.pid == Some(pid));
+    processes.retain(|process| !has_window(process.pid));
     let deadline = Instant::now() + EXIT_TIMEOUT;
     while processes.iter().any(Identity::is_alive) && Instant::now() < deadline {
         sleep(POLL_INTERVAL).await;

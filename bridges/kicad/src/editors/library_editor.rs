@@ -46,8 +46,8 @@ impl Navigator {
 
     /// Gets to the editor for this kind of library. Returns `None` if a dialog is in the way.
     ///
-    /// With a `design`, it is opened from that project's manager, so that it has the project's
-    /// libraries.
+    /// If a `design` is given, the editor is opened from that design's manager, so that the editor
+    /// has the project's libraries.
     pub async fn open_library_editor(
         &mut self,
         kind: LibraryKind,
@@ -58,12 +58,12 @@ impl Navigator {
             LibraryKind::Symbols => (Editor::Symbol, Hotkey::Shortcut("l")),
             LibraryKind::Footprints => (Editor::Footprint, Hotkey::Shortcut("f")),
         };
-        let source = match design {
+        let opener = match design {
             Some(design) => self.open_file(design, FileKind::Project).await?,
             None => self.any_editor_or_manager(editor).await?,
         };
-        let Some(source) = source else { return Ok(None) };
-        self.open_sibling(&source, hotkey, editor).await
+        let Some(opener) = opener else { return Ok(None) };
+        self.open_sibling(&opener, hotkey, editor).await
     }
 
     /// Returns an open `editor`, or else a project manager, which is started if none is running.
