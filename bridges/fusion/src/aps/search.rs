@@ -1,6 +1,7 @@
 //! Finding files in Autodesk's cloud by part of their name.
 //!
 //! The service's own filter is case-sensitive, so each project is listed whole and matched here.
+//! Only a project that is too large to list falls back on that filter.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -48,7 +49,8 @@ impl Aps {
         let Search { files_by_id, mut gaps, .. } = search;
 
         // With neither a hub nor a project named, only the first hub was searched.
-        if scope.project.hub_id.is_none() && !scope.project.names_a_project() {
+        let is_scoped = scope.project.hub_id.is_some() || scope.project.names_a_project();
+        if !is_scoped {
             for Named { id, name } in self.hubs()? {
                 if id != hub_id {
                     gaps.push(format!("The hub {name} was not searched; give its hubId, {id}."));
@@ -79,10 +81,9 @@ impl Search<'_> {
             tried += 1;
             let Err(error) = self.search_project(project) else { continue };
 
-            // A lost sign-in or a cancelled call would fail every other project too. A folder may
-            // be missing from one of several projects, but if the only project lacks it, the path
-            // is wrong.
+            // A lost sign-in or a cancelled call would fail every other project too.
             let ends_call = error.code == Code::APS_NOT_SIGNED_IN || error.code == Code::CANCELLED;
+            // One of several projects may well lack the folder, but the only project must have it.
             let is_wrong_path = error.code == Code::NOT_FOUND && projects.len() == 1;
             if ends_call || is_wrong_path {
                 return Err(error);

@@ -77,7 +77,9 @@ impl Service {
 
     /// Builds an address in one project's data.
     pub fn project_url(&self, project_id: &str, segments: &[&str]) -> Url {
-        self.url("data/v1/projects", &[&[project_id], segments].concat())
+        let mut all_segments = vec![project_id];
+        all_segments.extend_from_slice(segments);
+        self.url("data/v1/projects", &all_segments)
     }
 
     /// Builds the address of an action on a storage object.

@@ -1,7 +1,8 @@
 //! Signing the owner in to Autodesk through their browser, by OAuth with PKCE.
 //!
 //! The *callback* is the loopback address that Autodesk sends the browser back to, with a code.
-//! Only the holder of the random *code verifier* can exchange that code for tokens.
+//! Only the holder of the random *code verifier* can exchange that code for tokens. The random
+//! *state* comes back with the code, and shows which sign-in the code belongs to.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -54,7 +55,7 @@ struct PendingSignIn {
     answers: mpsc::Sender<CallbackQuery>,
 }
 
-/// Reads the state of the sign-in from the disk, without asking Autodesk.
+/// Reads from the disk whether the owner is signed in, without asking Autodesk.
 pub async fn status(cx: &Cx) -> Result<SignInStatus> {
     let Some(service) = Service::configured(cx).await? else {
         return Ok(SignInStatus { configured: false, signed_in: false });
@@ -97,6 +98,7 @@ async fn serve_callback(port: u16, pending: PendingSignIn) -> Result<JoinSet<io:
             Ok(listener) => {
                 servers.spawn(axum::serve(listener, router.clone()).into_future());
             }
+            // A computer may lack IPv6. But if another program has the port, it could get the code.
             Err(error) if address.is_ipv6() && error.kind() != io::ErrorKind::AddrInUse => {
                 tracing::debug!(%error, "the sign-in's callback has no IPv6");
             }

@@ -39,8 +39,8 @@ struct TokenResponse {
 
 /// Says whether there are tokens that should still work. It does not ask Autodesk.
 pub fn is_signed_in(service: &Service) -> bool {
-    let tokens = load(service).or_warn("cannot read the Autodesk tokens");
-    matches!(tokens, Some(Some(_)))
+    let tokens = load(service).or_warn("cannot read the Autodesk tokens").flatten();
+    tokens.is_some()
 }
 
 /// Returns an access token, renewed if it is about to expire or is the `rejected` one.
@@ -48,12 +48,13 @@ pub fn access_token(service: &Service, rejected: Option<&str>) -> Result<String>
     let _lock = lock()?;
     let tokens = load(service)?.ok_or_else(signed_out_error)?;
     let is_fresh = now() + RENEWAL_MARGIN_SECONDS < tokens.expires_at;
-    if is_fresh && rejected != Some(&tokens.access_token) {
+    let was_rejected = rejected == Some(tokens.access_token.as_str());
+    if is_fresh && !was_rejected {
         return Ok(tokens.access_token);
     }
 
-    // Saving the same tokens again tests the disk. If it is full, this fails while the refresh
-    // token is still unspent.
+    // Saving the same tokens again tests the disk. If the disk is full, this fails while the
+    // refresh token is still unspent.
     store::save(&token_file()?, &tokens)?;
     let grant = [("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)];
     match request_tokens(service, &grant) {

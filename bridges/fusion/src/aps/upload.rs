@@ -65,11 +65,12 @@ impl Aps {
 
         let project = &folder.project;
         let files = self.contents(project, &folder.id)?.files;
-        let existing = files.into_iter().find(|file| file.name == name);
+        let existing = files.into_iter().find(|listed| listed.name == name);
 
         let storage_id = self.create(project, &Creation::storage(&folder.id, name))?.id;
         let url = self.service.storage_url(&storage_id, "signeds3upload")?;
-        Upload { aps: self, url, key: None }.send(file, size)?;
+        let upload = Upload { aps: self, url, key: None };
+        upload.send(file, size)?;
 
         if let Some(existing) = existing {
             let creation = Creation::version(project, &existing.id, name, &storage_id);
@@ -80,7 +81,8 @@ impl Aps {
         let item = self.create(project, &Creation::item(project, &folder.id, name, &storage_id))?;
         // Only the item is read from the response, so its first version's details are filled in
         // here.
-        let mut uploaded = FileInfo::of_item(&item, &Resource::default());
+        let unknown_version = Resource::default();
+        let mut uploaded = FileInfo::of_item(&item, &unknown_version);
         uploaded.version = Some(1);
         uploaded.size = Some(size);
         Ok(uploaded)

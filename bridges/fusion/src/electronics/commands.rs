@@ -118,27 +118,26 @@ fn classify(words: &[String]) -> CommandType {
     let Some((command, options)) = words.split_first() else {
         return CommandType::Other;
     };
-    let has_only_numbers_and = |keywords: &[&str]| {
+    let options_are_numbers_or = |keywords: &[&str]| {
         options
             .iter()
             .all(|option| is_numeric(option) || keywords.contains(&option.as_str()))
     };
+    let grid_keywords = ["MM", "MIL", "MIC", "INCH", "ON", "OFF", "LAST"];
     match (command.as_str(), options) {
-        ("WINDOW", _) if has_only_numbers_and(&["FIT", "LAST"]) => CommandType::ViewControl,
-        ("DISPLAY", _) if has_only_numbers_and(&["ALL", "NONE", "LAST"]) => {
+        ("WINDOW", _) if options_are_numbers_or(&["FIT", "LAST"]) => CommandType::ViewControl,
+        ("DISPLAY", _) if options_are_numbers_or(&["ALL", "NONE", "LAST"]) => {
             CommandType::LayerControl
         }
-        ("GRID", _) if has_only_numbers_and(&["MM", "MIL", "MIC", "INCH", "ON", "OFF", "LAST"]) => {
-            CommandType::Grid
-        }
+        ("GRID", _) if options_are_numbers_or(&grid_keywords) => CommandType::Grid,
         ("DRC" | "ERC", []) => CommandType::DesignRule,
-        ("RATSNEST" | "RIPUP", _) if has_only_numbers_and(&["*"]) => CommandType::Routing,
+        ("RATSNEST" | "RIPUP", _) if options_are_numbers_or(&["*"]) => CommandType::Routing,
         ("BOARD" | "SCHEMATIC", []) => CommandType::Edit,
         ("EDIT", [name]) if is_own_sheet(name) || is_library_member(name) => CommandType::Edit,
         ("UNDO" | "REDO", []) => CommandType::History,
         // `SET CONFIRM` chooses the answer that Fusion assumes when it would ask for confirmation.
         ("SET", [setting, _])
-            if setting == "CONFIRM" && has_only_numbers_and(&["CONFIRM", "YES", "NO", "OFF"]) =>
+            if setting == "CONFIRM" && options_are_numbers_or(&["CONFIRM", "YES", "NO", "OFF"]) =>
         {
             CommandType::Setting
         }
@@ -248,7 +247,9 @@ mod tests {
             // Of the pieces, only `RUN` has an `R`. A quote or an `x` could name the program to
             // run.
             let may_run_a_program = checked.text.contains(['R', '\'', 'x']);
-            prop_assert!(!(checked.stays_in_design && may_run_a_program));
+            if may_run_a_program {
+                prop_assert!(!checked.stays_in_design);
+            }
             prop_assert!(!checked.text.contains('\n'));
             prop_assert_eq!(check(&checked.text).unwrap(), checked);
         }

@@ -66,10 +66,10 @@ impl DesignArg {
         let permitted_path = cx.need_to_read(&path).await?;
         let schematic = read_file(cx, permitted_path, &[Kind::Schematic]).await?;
 
-        // The path is the board's own only for an archive, which yields another kind of design if
-        // it holds no schematic.
-        let is_archive_without_schematic = path == *board_path && schematic.kind != Kind::Schematic;
-        if is_archive_without_schematic {
+        // Only an archive keeps the schematic in the same file as the board.
+        let is_archive = path == *board_path;
+        // Reading an archive that has no schematic yields another kind of design.
+        if is_archive && schematic.kind != Kind::Schematic {
             return Ok(None);
         }
         schematic.require(Kind::Schematic)?;
@@ -83,8 +83,8 @@ fn find_schematic_of(board: &Path) -> Option<PathBuf> {
     if extension == "f3z" {
         return Some(board.into());
     }
-    // A board in Fusion's format goes with a schematic in Fusion's format.
-    let schematic_extension = if extension.starts_with('f') { "fsch" } else { "sch" };
+    let is_fusion_format = extension.starts_with('f');
+    let schematic_extension = if is_fusion_format { "fsch" } else { "sch" };
     let stem = board.file_stem()?.to_str()?;
     let wanted = format!("{stem}.{schematic_extension}").to_lowercase();
 

@@ -46,18 +46,21 @@ const INNER_LAYER_LIMITS: [Limit; 2] = [
     Limit { parameter: "mdViaViaSameLayer", rule_id: None, value: "0.08mm" },
 ];
 
-/// Writes InstaPCB's limits into a board's own rules. Its stack, net classes and custom rules stay.
+/// Writes InstaPCB's limits into a board's own rules. The board's layer stack, net classes and
+/// custom rules stay as they are.
 pub fn with_instapcb_limits(saved_rules: &str, layer_count: usize) -> Result<String> {
     let mut root = Element::parse(saved_rules).map_err(|problem| {
         Error::new(Code::INVALID_FILE, format!("What Fusion saved of its rules {problem}."))
     })?;
     let mut limits: Vec<&Limit> = LIMITS.iter().collect();
-    if layer_count > 2 {
+    let has_inner_layers = layer_count > 2;
+    if has_inner_layers {
         limits.extend(&INNER_LAYER_LIMITS);
     }
 
     for rule_set in root.children.iter_mut().filter(|child| child.name == "designrules") {
         rule_set.set("name", format!("InstaPCB {layer_count} layers"));
+        // An entry may be a parameter or a list of rules. Both updates skip any other element.
         for entry in &mut rule_set.children {
             update_parameter(entry, &limits);
             for rule in &mut entry.children {

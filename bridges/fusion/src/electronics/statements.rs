@@ -4,8 +4,8 @@
 pub struct Statement {
     /// The statement as it was written, without its semicolon.
     pub text: String,
-    /// Its words in upper case, of which there is at least one. Text in quotes or in brackets
-    /// counts as one word.
+    /// Its words in upper case, of which there is at least one. A *group*, which is text in quotes
+    /// or in brackets, counts as one word.
     pub words: Vec<String>,
 }
 
@@ -31,26 +31,29 @@ struct Parser {
     words: Vec<String>,
     /// The word that is being read.
     word: String,
-    /// The character that closes the quote or bracket that is open.
+    /// The character that will close the open group, if one is open.
     closer: Option<char>,
 }
 
 impl Parser {
     /// Takes the next character, or returns `None` if it cannot stand there.
     fn read(&mut self, character: char) -> Option<()> {
-        match (self.closer, character) {
-            (None, ';' | '\n' | '\r') => {
+        let is_outside_group = self.closer.is_none();
+        let is_in_brackets = self.closer == Some(')');
+        match character {
+            ';' | '\n' | '\r' if is_outside_group => {
                 self.end_statement();
                 return Some(());
             }
-            (_, '\t') | (None, ' ') => self.end_word(),
+            '\t' => self.end_word(),
+            ' ' if is_outside_group => self.end_word(),
             // A semicolon may stand inside quotes, but not inside brackets.
-            (Some(')'), ';') => return None,
+            ';' if is_in_brackets => return None,
             _ if character.is_control() => return None,
-            (None, '(') => self.open_group('(', ')'),
-            (None, '\'') => self.open_group('\'', '\''),
-            (Some(closer), _) if character == closer => {
-                self.word.push(closer);
+            '(' if is_outside_group => self.open_group('(', ')'),
+            '\'' if is_outside_group => self.open_group('\'', '\''),
+            _ if self.closer == Some(character) => {
+                self.word.push(character);
                 self.end_word();
                 self.closer = None;
             }
