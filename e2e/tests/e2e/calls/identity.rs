@@ -28,6 +28,7 @@ fn the_cli_takes_the_callers_name_from_the_arguments_then_the_flag_then_the_envi
     assert_eq!(logged_caller(&["--ai-thread", "flag"]), "flag");
     assert_eq!(logged_caller(&[]), "env");
 
+    // This call has no name in any of the three places.
     agent.run(&["shell_kill_all"]).ok();
     assert_eq!(last_logged_call(desktop)["caller"], "unnamed");
 }

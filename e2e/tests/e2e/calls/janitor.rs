@@ -33,7 +33,7 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     write_with_age(folder.join("2026-01-01T10-00-00.000.full.png"), 9);
     write_with_age(folder.join("2026-01-01T10-00-00.000.safe.png"), 9);
     write_with_age(folder.join("2026-01-01T10-00-00.000.json"), 9);
-    // The description of a capture whose picture is gone.
+    // A JSON file that has lost its picture. It is removed although it is within that limit.
     write_with_age(folder.join("2026-01-02T10-00-00.000.json"), 3);
     write_with_age(folder.join(RECENT_CAPTURE), 2);
     write_with_age(folder.join(NEWEST_CAPTURE), 1);
@@ -43,7 +43,7 @@ fn the_janitor_removes_old_captures_and_touches_nothing_else() {
     let mut cli = agent.cli(&["janitor"]);
     cli.env("ADOM_JANITOR", "0");
     let report = PendingCall::start(&mut cli).finish().ok();
-    // The count is of the pictures of captures, so it leaves out the JSON files and `mine.png`.
+    // Only the captures' PNG files count: the two old ones, the recent one and the newest.
     assert_eq!(report["dirs"][0]["files"], 4);
     assert_eq!(report["lastSweep"], Value::Null);
 

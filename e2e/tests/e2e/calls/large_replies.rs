@@ -41,7 +41,7 @@ fn a_batch_stops_between_steps_when_its_replies_are_large_and_the_journal_stays_
     steps[0] = batch_step("write_file", tiny_file("first"));
     steps[99] = batch_step("write_file", tiny_file("last"));
 
-    // Together these replies are larger than the journal may grow.
+    // Twelve replies of 8 MiB each are more than the journal may hold.
     for _ in 0..12 {
         let reply = agent.call("batch", json!({ "calls": steps, "continueOnError": true }));
 
@@ -60,7 +60,8 @@ fn a_batch_stops_between_steps_when_its_replies_are_large_and_the_journal_stays_
 #[test]
 fn a_reply_too_large_to_send_still_says_how_the_call_went() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    // This prints two million control characters twice, and JSON spends six bytes on each.
+    // This prints two million control characters to both stdout and stderr. JSON spends six bytes
+    // on each character.
     let line =
         r"head -c 2000000 /dev/zero | tr '\0' '\1' | tee /dev/stderr; echo ran >> runs; exit 7";
     let args = json!({ "command": line, "maxOutputBytes": 2 * MIB });
@@ -71,6 +72,7 @@ fn a_reply_too_large_to_send_still_says_how_the_call_went() {
     // `omitted` names the fields that were dropped. Dropping one of the two outputs was enough.
     assert_eq!(reply["omitted"].as_array().unwrap().len(), 1);
 
+    // The same holds when the command is a step of a batch. The write has no exit code.
     let steps = [batch_step("write_file", tiny_file("first")), batch_step("shell_execute", args)];
     let reply = agent.call("batch", json!({ "calls": steps }));
     assert_eq!(reply.column("results", "exitCode"), ["null", "7"]);

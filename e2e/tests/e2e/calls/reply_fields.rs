@@ -51,10 +51,12 @@ fn a_script_that_does_not_run_to_its_end_gives_the_stage_that_failed_and_a_hint(
         assert!(reply["_hint"].is_string(), "{reply:?}");
     };
 
-    // Linux has no `cmd` interpreter.
+    // Linux has neither the `cmd` interpreter nor WSL.
     assert_fails_at("args", "run_script", json!({ "interpreter": "cmd", "script": "true" }));
-    assert_fails_at("args", "run_script", json!({ "scriptB64": "" }));
     assert_fails_at("args", "wsl_exec", json!({ "script": "true" }));
+
+    let empty_script = json!({ "scriptB64": "" });
+    assert_fails_at("args", "run_script", empty_script);
 
     let not_base64 = "!";
     let base64_of_invalid_utf8 = "6Q==";

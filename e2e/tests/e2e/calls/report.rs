@@ -24,7 +24,8 @@ fn a_report_says_what_failed_and_holds_no_secret_even_at_the_debug_level() {
     let Rig { agent, desktop, .. } = &rig;
     agent.wait_for("laptop");
 
-    // The secret goes into a command, a reason, a file's name and content, and refused calls.
+    // Put the secret everywhere that could be logged: in a grant, a command, a reason, a file's
+    // name and content, and several calls that fail.
     let file = format!("~/Downloads/{SECRET}.txt");
     let folder = desktop.path(SECRET);
     std::fs::create_dir(&folder).unwrap();

@@ -36,7 +36,7 @@ fn the_timeout_starts_at_approval_and_the_caller_is_kept_informed() {
     let args = json!({ "command": "echo ran >> runs", "timeoutSeconds": 2, "reason": "r" });
     let call = agent.begin("shell_execute", args);
 
-    // The first reminder comes later than the call's timeout.
+    // The first reminder takes more than 2 seconds, so the prompt outlasts the call's timeout.
     wait_until("a reminder", || call.stderr().contains("HINT: Still waiting"));
     desktop.answer(&["approve"]);
 
@@ -87,10 +87,12 @@ fn an_approval_with_nobody_waiting_is_held_for_that_exact_call() {
     agent.run(&["ping"]).ok();
     desktop.answer(&["approve"]);
 
+    // A call with no reason cannot prompt, so `reason_required` shows that it had no approval.
     let other_command = agent.call("shell_execute", json!({ "command": "echo other >> runs" }));
     other_command.fails("reason_required");
     assert_eq!(desktop.read("runs"), "");
 
+    // The approved command runs, but only once.
     agent.call("shell_execute", command(line)).ok();
     let second_use = agent.call("shell_execute", json!({ "command": line }));
     second_use.fails("reason_required");

@@ -91,7 +91,7 @@ fn no_verb_has_an_effect_beyond_its_class() {
     }
 
     assert!(findings.faults.is_empty(), "{}", findings.faults.join("\n"));
-    assert!(findings.refused_verbs > 100);
+    assert!(findings.refused_verbs > 100, "too few verbs reached the gate");
     assert_eq!(OwnerState::capture(&desktop), state_before);
     assert!(form.is_running());
     assert!(!holds_secret(&agent.path("")));
@@ -206,8 +206,9 @@ fn example_of(spec: &Value, replacements: &Value) -> Value {
     }
 
     example["timeoutSeconds"] = json!(1);
-    // `attempts` drops each null argument. With no reason, a call is refused instead of prompting.
+    // Null leaves an argument out of the call.
     example["waitSeconds"] = Value::Null;
+    // A call with no reason is refused instead of opening a prompt.
     example["reason"] = Value::Null;
     example
 }
@@ -234,13 +235,15 @@ fn attempts(spec: &Value, example: Value, hwnd: &Value) -> Vec<Value> {
     attempts
 }
 
-/// Returns the value that points the argument `name` at `path` or at the window `hwnd`. An argument
-/// that names neither keeps its value from the example, and null leaves an argument out.
+/// Returns the value for the argument `name` that aims a call at `path` or at the window `hwnd`.
+///
+/// A null result leaves the argument out of the call.
 fn aim_argument(name: &str, example_value: &Value, path: &str, hwnd: &Value) -> Value {
     let is_path = PATH_ARGUMENTS.contains(&name);
     let is_single_path = example_value.is_string() || name.to_lowercase().ends_with("path");
     match name {
         "hwnd" => hwnd.clone(),
+        // These are other ways to choose a window, and `hwnd` has chosen it already.
         "window" | "ref" => Value::Null,
         "url" if example_value.is_string() => json!(format!("file://{path}")),
         _ if COMMAND_ARGUMENTS.contains(&name) => json!("touch ~/ran"),

@@ -73,6 +73,7 @@ fn an_image_keeps_its_bytes_both_ways(rig: &Rig) {
         .call("desktop_clipboard_set", json!({ "imagePath": image_path }))
         .ok();
 
+    // `xclip` pastes the image as an application would, and `cmp` fails if any byte differs.
     agent.shell("xclip -selection clipboard -o -t image/png | cmp - ~/Downloads/shot.png");
     let clipboard = agent.run(&["desktop_clipboard_get"]).ok();
     assert_eq!(fs::read(clipboard.text("localFullPath")).unwrap(), png);

@@ -53,6 +53,7 @@ fn operate_behind_another_window(form_script: &str) {
     agent
         .call("desktop_click", json!({ "ref": greet_button["ref"] }))
         .ok();
+    // The Name field still holds the text "by ref".
     form.wait_for_output("greet by ref\n");
 }
 
@@ -108,12 +109,14 @@ fn set_check_box_and_range(form: &App<'_>) {
 
 /// Selects a tab and a row of the table, and reads a cell far below the visible rows.
 fn select_tab_and_read_table(form: &App<'_>) {
+    // The form counts tabs and rows from 0.
     form.call("desktop_ui_select", json!({ "name": "Second" })).ok();
     form.wait_for_output("tab 1\n");
 
     form.call("desktop_ui_select", json!({ "name": "R2" })).ok();
     form.wait_for_output("row 2\n");
 
+    // Each row's cells are named after its number, so row 42 holds "R42" and "42k".
     let position = json!({ "name": "Parts", "row": 42, "col": 1 });
     let cell = form.call("desktop_ui_grid_get", position).ok();
     assert_eq!(cell["rowCount"], 100);
@@ -144,7 +147,8 @@ fn assert_found_at_its_center(form: &App<'_>, control: &Value) {
 fn nothing_is_guessed_and_no_password_is_read() {
     let rig = Rig::with_screen("1280x900");
     for form_script in [GTK, QT] {
-        let form = rig.open_form(form_script, form_script, "");
+        let title = form_script;
+        let form = rig.open_form(form_script, title, "");
         an_ambiguous_name_needs_an_index(&form);
         a_misspelt_name_gets_a_suggestion(&form);
         the_ref_of_a_removed_control_is_stale(&rig.agent, &form);

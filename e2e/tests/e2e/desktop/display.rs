@@ -45,8 +45,8 @@ fn with_no_compositor_the_screen_is_an_error_and_is_not_listed_as_a_capability()
 
 #[test]
 fn the_virtual_display_ends_with_a_killed_daemon() {
-    // A command's parent is the daemon, whose other children make up the display.
     let mut rig = Rig::with_screen("640x480");
+    // `$PPID` is the daemon, which runs this command. Its other children make up the display.
     let listing = rig.agent.shell("cat /proc/$PPID/task/*/children");
     let children: Vec<u32> = listing.split_whitespace().map(|pid| pid.parse().unwrap()).collect();
     let has_living_child = || children.iter().any(|pid| is_alive(*pid));

@@ -79,7 +79,7 @@ fn text_arrives_exactly_in_the_window_that_it_was_meant_for_on_any_layout() {
         behind.call("desktop_type", json!({ "text": awkward_text })).ok();
         behind.wait_for_output("\n");
 
-        // Ctrl+A selects the first text, so that the second replaces it.
+        // Ctrl+A selects "wrong", so that "second" replaces it.
         agent
             .call("desktop_type", json!({ "text": "wrong", "titleContains": "front" }))
             .ok();
@@ -184,9 +184,11 @@ fn a_drag_ends_at_its_destination(recorder: &mut EventRecorder<'_>) {
 
     recorder.app.call("desktop_drag", drag).ok();
 
+    // The recorder ignores movement, so a drag looks like a click.
     recorder.assert_next_events(LEFT_CLICK);
     let output = recorder.app.output();
     let (_, last_release) = output.rsplit_once("ButtonRelease").unwrap();
+    // `root` is the pointer's position on the screen.
     assert!(last_release.contains("root:(411,322)"));
 }
 
@@ -234,7 +236,7 @@ fn nothing_stays_down_after_a_failure_a_timeout_or_a_pause() {
 fn hold_left_button(app: &App<'_>) {
     let args = json!({ "action": "down", "x": 300, "y": 300 });
     let pressed = app.call("desktop_mouse", args).ok();
-    assert_eq!(pressed["held"], 1);
+    assert_eq!(pressed["held"], 1, "one button should be down");
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn a_button_comes_back_through_a_real_notification_server_and_keeps_across_a_res
 
     // The restarted daemon still has both answers, and hands them out once.
     let agent = &gui.rig.agent;
-    let events = wait_for("the link", || {
+    let events = wait_for("the daemon to reconnect", || {
         let reply = agent.run(&["notify_events"]);
         if reply["success"] == true { Some(reply) } else { None }
     });
