@@ -113,9 +113,9 @@ async fn filter_activity(
         }
         topic => Some(TopicFilter { label: topic.into(), names: vec![topic.into()] }),
     };
-    let bridge = if topics.is_some() { bridge } else { "all".into() };
+    let shown_bridge = if topics.is_some() { bridge } else { "all".into() };
     require_main_window(&cx)?.send(ToWindow::Filter { topics, text: text.clone() });
-    Ok(AppliedFilter { bridge, text })
+    Ok(AppliedFilter { bridge: shown_bridge, text })
 }
 
 fn printable_or_empty(text: Option<String>) -> String {

@@ -36,8 +36,9 @@ pub enum CallSource<'a> {
 
 /// A call that is waiting, running, or being delivered.
 ///
-/// A call has one *answer*, which its caller is sent, and one *reply*, which is its result. They
-/// are the same unless the caller gave `waitSeconds`, and was answered that the call goes on.
+/// A call has one *reply*, which is its result, and one *answer*, which is what its caller is sent.
+/// The answer is usually the reply. But a caller who gave `waitSeconds` may stop waiting early, and
+/// its answer then says that the call is still going on.
 pub struct ActiveCall {
     /// The id that the caller gave the call.
     pub id: CallId,
@@ -106,7 +107,8 @@ impl ActiveCall {
     ///
     /// A bridge's callback can never move files, even if it shares the channel of a call that can.
     pub fn can_stream(&self) -> bool {
-        self.channel.conversation().is_some() && self.delegation.is_none()
+        let is_from_bridge = self.delegation.is_some();
+        self.channel.conversation().is_some() && !is_from_bridge
     }
 
     /// Asks the call to stop, and to fail with `reason`. Only the first reason counts.

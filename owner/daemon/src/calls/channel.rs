@@ -28,8 +28,8 @@ pub struct CallerChannel {
 /// A kind of client that waits on a call.
 #[derive(Clone, Copy)]
 pub enum Waiter {
-    /// The call's own caller, who leaves with the first *answer*. That is the call's reply, or
-    /// else the news that the call goes on.
+    /// The call's own caller, who leaves as soon as it is answered. The answer is either the call's
+    /// reply, or a message that the call is still going on.
     Caller,
     /// Someone who came back for the reply with `get_deferred_result`.
     Collector,

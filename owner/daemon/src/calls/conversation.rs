@@ -33,7 +33,7 @@ struct State {
     ledger: Ledger,
     /// The data from the caller that the verb has not taken.
     inbox: VecDeque<Bytes>,
-    /// The size of the inbox in bytes, as [`Ledger::cost`] counts it against the caller's window.
+    /// How many bytes of the caller's [`WINDOW`] the inbox takes up, by [`Ledger::cost`].
     inbox_cost: usize,
     /// The number of the latest connection, which is the only one that may act.
     connection: u64,
@@ -161,7 +161,8 @@ impl Conversation {
 
             let sent = tx.send(message).await;
             if sent.is_err() {
-                // The reader may still get the caller's last messages, so it decides when to end.
+                // Wait for ever. `read_messages` may still get the caller's last messages, so it
+                // is left to end the connection.
                 std::future::pending::<()>().await;
             }
         }
@@ -172,7 +173,7 @@ impl Conversation {
         let mut message = None;
         self.state.send_if_modified(|state| {
             if state.connection == connection {
-                message = Some(state.next_message());
+                message = Some(state.take_message_or_ack());
             }
             // Nobody waits for a message to be written, so nobody is woken.
             false
@@ -216,7 +217,7 @@ impl State {
 
     /// Takes the next message to send. An acknowledgement that is due goes first, and one is also
     /// sent as the keepalive when there is nothing else.
-    fn next_message(&mut self) -> Bytes {
+    fn take_message_or_ack(&mut self) -> Bytes {
         if !self.ledger.is_ack_due() {
             let queued = self.ledger.next_to_write();
             if let Some(message) = queued {

@@ -91,12 +91,12 @@ impl Config {
             check_name(name).map_err(|error| InvalidValue::at("client_name", error))?;
         }
         for (index, server) in self.servers.iter().enumerate() {
-            let in_list = |InvalidValue { key, error }| InvalidValue {
+            let with_full_key = |InvalidValue { key, error }| InvalidValue {
                 key: format!("servers[{index}].{key}"),
                 error,
             };
-            check_server_values(server).map_err(in_list)?;
-            check_server_is_unique(server, &self.servers[..index]).map_err(in_list)?;
+            check_server_values(server).map_err(with_full_key)?;
+            check_server_is_unique(server, &self.servers[..index]).map_err(with_full_key)?;
         }
         for (index, folder) in self.shared_folders.iter().enumerate() {
             if let Err(error) = expand_path(folder) {

@@ -104,9 +104,10 @@ impl ConfigFile {
     ///
     /// The error names the line that the setting is on.
     pub fn invalid_setting(&self, key: &str, cause: &str) -> Error {
-        let text =
-            store::read_json(&self.path).or_debug("cannot read the config for a line number");
-        let text = text.flatten().unwrap_or_default();
+        let text = store::read_json(&self.path)
+            .or_debug("cannot read the config for a line number")
+            .flatten()
+            .unwrap_or_default();
         let described = store::invalid_file(&self.path, Fault::at(&text, key, cause));
         Error::new(Code::INVALID_CONFIG, format!("{described}."))
     }
@@ -115,13 +116,13 @@ impl ConfigFile {
     pub fn reload_on_save(self: &Arc<Self>, folder: &Path) -> notify::Result<RecommendedWatcher> {
         // The journal is in the same folder, and each write to it would wake a watcher of
         // modifications. Only Linux can report instead that a written file was closed.
-        let saved = if cfg!(target_os = "linux") {
+        let saved_in_place = if cfg!(target_os = "linux") {
             EventKindMask::ACCESS_CLOSE
         } else {
             EventKindMask::ALL_MODIFY
         };
         let replaced = EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME;
-        let options = notify::Config::default().with_event_kinds(saved | replaced);
+        let options = notify::Config::default().with_event_kinds(saved_in_place | replaced);
 
         let file = self.clone();
         let mut watcher = RecommendedWatcher::new(move |event| file.on_event(event), options)?;
@@ -153,7 +154,7 @@ pub fn load(path: &Path) -> io::Result<Option<Config>> {
 
 fn parse(text: &str) -> Result<Config, Fault> {
     // `Config` flattens the preferences, and serde cannot say which key of a flattened struct is
-    // wrong. So they are first read alone.
+    // wrong. So the preferences are first parsed on their own, only for the better error.
     store::parse::<Preferences>(text)?;
     let config: Config = store::parse(text)?;
     if let Err(invalid) = config.check() {
