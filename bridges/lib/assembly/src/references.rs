@@ -22,6 +22,7 @@ pub fn make_references_unique<'a>(
     for part in parts {
         require_listable(part)?;
 
+        // The first part with a reference counts as number 1, although it gets no suffix.
         let suffix = last_suffixes.entry(part.reference.to_uppercase()).or_insert(0);
         *suffix += 1;
         let is_first_with_reference = *suffix == 1;
@@ -86,7 +87,9 @@ mod tests {
             for (part, old_name) in parts.iter().zip(listed) {
                 let is_in_design =
                     design.iter().any(|name| name.eq_ignore_ascii_case(&part.reference));
-                prop_assert!(part.reference == *old_name || !is_in_design);
+                if part.reference != *old_name {
+                    prop_assert!(!is_in_design);
+                }
             }
         }
     }

@@ -113,7 +113,8 @@ impl<'a> Board<'a> {
     /// Measures the board's edge.
     pub fn outline_bounds(&self) -> Outline {
         let mut own = Bounds::default();
-        self.add_outline(&mut own, self.body.list("plain"), Pose::default());
+        let board_pose = Pose::default();
+        self.add_outline(&mut own, self.body.list("plain"), board_pose);
 
         let mut with_packages = own;
         for part in &self.elements {

@@ -78,15 +78,15 @@ impl Component {
     }
 }
 
-/// Returns an XML attribute of a part, as the assembly variant overrides it if it does.
+/// Returns an XML attribute of a part. If `variant` overrides it, the override is returned.
 pub fn attr_in_variant<'a>(
     part: &'a Element,
     variant: Option<&str>,
     name: &str,
 ) -> Option<&'a str> {
-    let mut all_overrides = part.children_named("variant");
-    let overrides = all_overrides.find(|overrides| Some(overrides.attr("name")) == variant);
-    let overridden = overrides.and_then(|overrides| overrides.find_attr(name));
+    let mut variants = part.children_named("variant");
+    let chosen = variants.find(|element| Some(element.attr("name")) == variant);
+    let overridden = chosen.and_then(|element| element.find_attr(name));
     overridden.or(part.find_attr(name))
 }
 

@@ -34,8 +34,8 @@ pub fn rewrite(element: &mut Element, copper: &Copper) {
         .retain(|(name, _)| !FUSION_ONLY_ATTRIBUTES.contains(&name.as_str()));
     rewrite_mask_and_paste(element);
 
-    // EAGLE has attributes called `version` and `name`, but not on these elements, so they cannot
-    // be in `FUSION_ONLY_ATTRIBUTES`.
+    // `version` and `name` are removed here, and not through `FUSION_ONLY_ATTRIBUTES`, because
+    // EAGLE uses those attributes on other elements.
     match element.name.as_str() {
         "layer" => rewrite_layer_definition(element, copper),
         "designrules" => {
@@ -81,12 +81,14 @@ fn palette_index(layer: u16) -> u16 {
     const RED: u16 = 4;
     const YELLOW: u16 = 6;
     const GREY: u16 = 7;
-    const INNER_LAYER_OFFSET: u16 = 14;
+    const FIRST_INNER_LAYER: u16 = 2;
+    /// An inner layer's colour is its number plus this.
+    const INNER_COLOR_OFFSET: u16 = 14;
 
     match layer {
         TOP | SYMBOLS => RED,
         BOTTOM => BLUE,
-        2..BOTTOM => layer + INNER_LAYER_OFFSET,
+        FIRST_INNER_LAYER..BOTTOM => layer + INNER_COLOR_OFFSET,
         PADS | VIAS | NETS => GREEN,
         UNROUTED => YELLOW,
         _ => GREY,
@@ -114,15 +116,15 @@ fn renumber_layers(element: &mut Element, copper: &Copper) {
 /// Replaces each layer number in a text such as `(1+2*63+64)` or `1-64` with the classic one.
 fn renumber_in_text(text: &str, copper: &Copper) -> String {
     let mut renumbered = String::new();
-    // Each piece is any digits and then one other character, the `sign`, such as `63+` or `(`.
+    // Each piece is any digits and then one character of punctuation, such as `63+` or `(`.
     for piece in text.split_inclusive(|c: char| !c.is_ascii_digit()) {
         let digits = piece.trim_end_matches(|c: char| !c.is_ascii_digit());
-        let sign = &piece[digits.len()..];
+        let punctuation = &piece[digits.len()..];
         match digits.parse() {
             Ok(number) => renumbered.push_str(&copper.classic_from_setup(number).to_string()),
             Err(_) => renumbered.push_str(digits),
         }
-        renumbered.push_str(sign);
+        renumbered.push_str(punctuation);
     }
     renumbered
 }

@@ -122,11 +122,13 @@ impl Conversion {
 
     /// Returns what takes the place of `child`, or `None` if it is to be removed.
     fn rewrite_child(&mut self, mut child: Element, parent_tag: &str) -> Option<Element> {
-        if child.name.starts_with("polygon") && child.name != "polygon" {
+        let is_fusion_polygon = child.name.starts_with("polygon") && child.name != "polygon";
+        if is_fusion_polygon {
             child = classic_polygon(&child);
             self.has_changed = true;
         }
-        if !CLASSIC_TAGS.split_whitespace().any(|tag| tag == child.name) {
+        let is_classic = CLASSIC_TAGS.split_whitespace().any(|tag| tag == child.name);
+        if !is_classic {
             self.record_removal(child);
             return None;
         }
@@ -145,9 +147,11 @@ impl Conversion {
         self.has_changed = true;
 
         let is_empty = element.children.is_empty() && element.attributes.is_empty();
-        if !is_empty && !CONVERTED_TAGS.contains(&element.name.as_str()) {
-            *self.dropped.entry(element.name).or_default() += 1;
+        let is_converted = CONVERTED_TAGS.contains(&element.name.as_str());
+        if is_empty || is_converted {
+            return;
         }
+        *self.dropped.entry(element.name).or_default() += 1;
     }
 
     fn has_classic_number(&self, layer: &Element) -> bool {

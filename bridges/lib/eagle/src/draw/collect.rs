@@ -51,17 +51,20 @@ impl<'a> Collector<'a, '_> {
     }
 
     fn add_package(&mut self, part: &PlacedPart<'a>) {
-        // A "smashed" part has labels of its own in place of its package's, to move about freely.
+        // A "smashed" part has movable labels of its own, so its package's labels are not drawn.
         let is_smashed = part.element.attr("smashed") == "yes";
 
         for item in &part.package.children {
-            match (item.name.as_str(), placeholder_text(item, part)) {
-                ("pad" | "smd", _) => {
+            match item.name.as_str() {
+                "pad" | "smd" => {
                     let layer = self.layer_of(item, part.pose);
                     pads::add_pad(&mut self.figures, self.board, part, item, layer);
                 }
-                ("text", Some(_)) if is_smashed => {}
-                ("text", Some(text)) => self.add_text(item, text, part.pose),
+                "text" => match placeholder_text(item, part) {
+                    Some(_) if is_smashed => {}
+                    Some(label) => self.add_text(item, label, part.pose),
+                    None => self.add_text(item, &item.text, part.pose),
+                },
                 _ => self.add_item(item, part.pose, NO_NET),
             }
         }

@@ -32,7 +32,8 @@ pub fn text_figure<'a>(style: &Element, text: &str, mut pose: Pose) -> Figure<'a
 
     // Text that would be upside down covers the same area, but is turned so that it can be read.
     let is_upside_down = pose.angle > 90.0 && pose.angle <= 270.0;
-    if is_upside_down && !pose.is_spun {
+    let keeps_its_angle = pose.is_spun;
+    if is_upside_down && !keeps_its_angle {
         pose.angle -= 180.0;
         anchor_x = 1.0 - anchor_x;
         anchor_y = 1.0 - anchor_y;
@@ -46,11 +47,14 @@ pub fn text_figure<'a>(style: &Element, text: &str, mut pose: Pose) -> Figure<'a
     };
     let line_pitch = size * (1.0 + gap_percent / 100.0);
     let text: String = text.chars().take(MAX_CHARACTERS).collect();
-    let height = size + line_pitch * text.lines().count().saturating_sub(1) as f64;
+    let lines_below_first = text.lines().count().saturating_sub(1);
+    let height = size + line_pitch * lines_below_first as f64;
+    let top = height * (1.0 - anchor_y);
+    let first_baseline = top - size;
 
     let mut contours = Vec::new();
     for (row, line) in text.lines().enumerate() {
-        let baseline = height * (1.0 - anchor_y) - size - line_pitch * row as f64;
+        let baseline = first_baseline - line_pitch * row as f64;
         let anchor_column = anchor_x * line.chars().count() as f64;
         for (column, character) in line.chars().enumerate() {
             let left = (column as f64 - anchor_column) * CHARACTER_WIDTH * em;

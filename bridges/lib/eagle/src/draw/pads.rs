@@ -74,10 +74,11 @@ pub fn add_pad<'a>(
         drilled_land(pad, &PAD_RING, rules)
     };
 
-    let reach = outline.iter().map(|[x, y]| x.abs().max(y.abs())).fold(0.0, f64::max);
+    let reach = reach_along_longer_axis(&outline);
     let mut copper = Figure::filled(pose, outline);
     copper.net = board.net_of(part, pad);
     if pad.attr("thermals") != "no" {
+        // A thermal is the set of spokes that connect a pad to the copper poured around it.
         copper.thermal = Some(Thermal { pose, reach });
     }
 
@@ -101,6 +102,11 @@ pub fn add_pad<'a>(
         figures.add(paste_layer, Figure::filled(pose, paste.outline));
     }
     figures.add(smd_layer, copper);
+}
+
+/// Returns how far an outline extends from the origin in x or in y, whichever is farther.
+fn reach_along_longer_axis(outline: &[Point]) -> f64 {
+    outline.iter().map(|[x, y]| x.abs().max(y.abs())).fold(0.0, f64::max)
 }
 
 /// Adds a via, with its hole and any mask openings.
@@ -136,10 +142,9 @@ fn via_has_mask_opening(via: &Element, rules: &Element) -> bool {
     if let Some(fusion_setting) = via.find_attr("solderMask") {
         return fusion_setting != "off";
     }
-    // In EAGLE, the mask covers a via unless the via says otherwise or its hole is above this
-    // limit.
-    via.attr("alwaysstop") == "yes"
-        || via.number("drill") > design_rules::value(rules, "mlViaStopLimit")
+    let is_always_open = via.attr("alwaysstop") == "yes";
+    let largest_covered_drill = design_rules::value(rules, "mlViaStopLimit");
+    is_always_open || via.number("drill") > largest_covered_drill
 }
 
 /// Returns the opening in the solder mask over a figure that is `size` across.
