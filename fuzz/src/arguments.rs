@@ -23,7 +23,8 @@ pub fn selectors(input: &[u8]) {
 
     let mut window = control(Role::Window, "");
     for (index, name) in lines.enumerate() {
-        window.children.push(control(ROLES[index % ROLES.len()], name));
+        let role = ROLES[index % ROLES.len()];
+        window.children.push(control(role, name));
     }
     let matches = filter.matches(&window);
     assert!(matches.len() <= window.descendants().count());
@@ -45,8 +46,8 @@ pub fn chords(input: &[u8]) {
     for chord in chords {
         let Chord(keys) = &chord;
         assert!(!keys.is_empty());
-        // `false` sorts before `true`, so this key puts the modifiers first.
-        assert!(keys.is_sorted_by_key(|key| !key.is_modifier()));
+        let mut after_leading_modifiers = keys.iter().skip_while(|key| key.is_modifier());
+        assert!(!after_leading_modifiers.any(|key| key.is_modifier()));
 
         accept_any(chord.is_system_shortcut(Conventions::Mac));
     }

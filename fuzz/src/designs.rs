@@ -52,8 +52,8 @@ pub fn eagle(input: &[u8]) {
     if let Ok(board) = Board::of(&source) {
         use_board(&source, &board);
     }
-    // With no assembly variant named, the one that was chosen in the file applies.
     if let Ok(schematic) = Schematic::of(&source) {
+        // With no assembly variant named, the one that was chosen in the file applies.
         let variant = None;
         accept_any(schematic.components(variant));
         accept_any(schematic.nets());

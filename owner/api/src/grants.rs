@@ -14,7 +14,7 @@ use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A longer grant is cut to ten years, which keeps its expiry within the clock's range.
+/// Ten years. A longer grant is cut to this, which keeps its expiry within the clock's range.
 const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 
 /// A grant that is in force.
@@ -188,7 +188,7 @@ mod tests {
     }
 
     #[test]
-    fn a_duration_is_a_time_that_is_not_negative_or_always() {
+    fn a_duration_is_either_always_or_a_time_of_zero_or_more() {
         assert_eq!("1h".parse(), Ok(GrantDuration::HOUR));
         assert_eq!("Permanent".parse(), Ok(GrantDuration::Always));
         assert_eq!(GrantDuration::DAY.to_string(), "24h");

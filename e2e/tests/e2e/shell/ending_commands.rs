@@ -13,8 +13,8 @@ fn start_without_waiting(agent: &Agent, line: &str) -> Value {
     reply["callId"].clone()
 }
 
-/// Starts an endless command for an AI thread. It writes its process id to a file named after the
-/// thread.
+/// Starts an endless command for an AI thread, which is the name that an agent gives its task. The
+/// command writes its process id to a file named after the thread.
 fn begin_command_of_thread(agent: &Agent, thread: &str) -> PendingCall {
     let args = long_command(&format!("echo $$ > {thread}; sleep 300")).to_string();
     let mut cli = agent.cli(&["--ai-thread", thread, "shell_execute", &args]);
@@ -47,8 +47,8 @@ fn a_timeout_kills_the_commands_children_and_returns_what_was_written() {
 #[test]
 fn a_background_child_neither_holds_up_the_call_nor_ends_with_it() {
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let child = format!("{UNTIL_GO}; echo late && touch wrote; sleep 300");
-    let line = format!("({child}) & echo $! > noisy; echo now");
+    let noisy_child = format!("{UNTIL_GO}; echo late && touch wrote; sleep 300");
+    let line = format!("({noisy_child}) & echo $! > noisy; echo now");
 
     let reply = agent.call("shell_execute", json!({ "command": line })).ok();
     assert_eq!(reply["stdout"], "now\n");
@@ -58,7 +58,7 @@ fn a_background_child_neither_holds_up_the_call_nor_ends_with_it() {
     desktop.write("go", "");
     wait_until("the child to write", || desktop.path("wrote").exists());
 
-    // `shell_kill_all` finds that child, and also one that has closed its output.
+    // `shell_kill_all` finds that noisy child, and also a quiet one that has closed its output.
     agent.shell("nohup sleep 300 >/dev/null 2>&1 & echo $! > quiet");
     let killed = agent.run(&["shell_kill_all"]).ok();
     assert_eq!(killed["killed"], 2);

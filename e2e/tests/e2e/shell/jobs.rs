@@ -47,14 +47,16 @@ fn a_wait_that_times_out_leaves_the_job_running_and_its_input_can_be_closed() {
 
 #[test]
 fn a_job_that_floods_its_output_costs_bounded_memory_and_says_what_was_dropped() {
+    const FLOOD_BYTES: usize = 200_000_000;
+    const MAX_BYTES: usize = 8;
     let Rig { agent, desktop, .. } = &Rig::granting("execute");
-    let job_id = launch_job(agent, "yes | head -c 200000000; echo end");
+    let job_id = launch_job(agent, &format!("yes | head -c {FLOOD_BYTES}; echo end"));
 
-    let args = json!({ "jobId": job_id, "maxBytes": 8, "timeoutSeconds": 80 });
+    let args = json!({ "jobId": job_id, "maxBytes": MAX_BYTES, "timeoutSeconds": 80 });
     let ended = agent.call("process_wait", args).ok();
     assert_eq!(ended["output"], "y\ny\nend\n");
-    // The job printed 200,000,004 bytes, and all but the last 8 are dropped.
-    assert_eq!(ended["dropped"], 199_999_996);
+    let printed_bytes = FLOOD_BYTES + "end\n".len();
+    assert_eq!(ended["dropped"], printed_bytes - MAX_BYTES);
 
     let first_page = agent
         .call("process_read", json!({ "jobId": job_id, "cursor": 0 }))
@@ -69,6 +71,7 @@ fn writing_to_a_job_asks_but_reading_and_ending_it_do_not_and_other_relays_canno
     let Rig { agent, desktop, .. } = &Rig::start();
     let args = json!({ "command": "sleep 300 & echo $! > pid; sh", "pty": true, "reason": "r" });
     let call = agent.begin("launch_process", args);
+    // The owner allows only this one call, and gives no grant.
     desktop.answer(&["approve"]);
     let launched = call.finish().ok();
     let job_id = &launched["jobId"];

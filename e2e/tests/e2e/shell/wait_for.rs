@@ -9,7 +9,7 @@ use crate::support::{MIB, STREAMING_MEMORY_LIMIT_MB};
 const PRINT_BUILD_LOG: &str =
     "seq -f 'line %.0f of the build log, where all is going well' 1 200000";
 
-/// The amount of a job's newest output that can always still be searched.
+/// The daemon keeps at least this much of a job's newest output for a wait to search.
 const KEPT_OUTPUT_BYTES: u64 = 32 * MIB;
 
 /// Launches a job, and returns its id.
@@ -100,8 +100,8 @@ fn a_job_that_prints_much_before_it_has_read_all_its_input_does_not_deadlock() {
     let job_id = launch_job(agent, json!({ "command": "cat", "pty": false }));
     let text = format!("{}middle\n{}", "early\n".repeat(400_000), "late\n".repeat(400_000));
     let pattern = "early\nmiddle\nlate";
-    // These arguments are too long for a command line.
     let args = json!({ "jobId": job_id, "text": text, "waitFor": pattern, "timeoutSeconds": 80 });
+    // These arguments are too long for a command line, so the CLI reads them from a file.
     let args_file = write(agent.path("args.json"), args.to_string());
 
     let reply = agent

@@ -47,7 +47,7 @@ fn a_bridges_progress_comes_between_started_and_complete() {
         panic!("too few events: {events:?}");
     };
 
-    // The interval is raised to its minimum.
+    // The interval of 0 is raised to the minimum, which is 1.
     let expected_start = json!({
         "event": "started",
         "command": "hellors_count",
@@ -70,7 +70,8 @@ fn a_bridges_progress_comes_between_started_and_complete() {
 #[test]
 fn a_prompt_and_a_transfer_are_reported_as_progress() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    write_large(&desktop.path("big"), 3);
+    let size_mib = 3;
+    write_large(&desktop.path("big"), size_mib);
     let args = json!({
         "command": "pull_file",
         "args": { "path": "~/big", "saveTo": "got" },
@@ -101,6 +102,7 @@ fn each_step_of_a_batch_is_reported_as_progress() {
 
     let output = run_watch(agent, json!({ "command": "batch", "args": { "calls": steps } }));
 
+    // The first event is "started".
     assert_eq!(output.events[1]["step"], 0);
     assert_eq!(output.events[2]["step"], 1);
 }

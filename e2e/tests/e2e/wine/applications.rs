@@ -17,7 +17,7 @@ pub fn a_program_is_found_in_the_registry(agent: &Agent, _desktop: &Desktop) {
 
     let found = agent.call("find_exe", json!({ "name": "Jotter" })).ok();
 
-    // `startmenu` stands for all of Windows' list of applications, including `App Paths`.
+    // The source is called `startmenu` for `App Paths` too, and not only for shortcuts.
     assert_eq!(found["source"], "startmenu");
 }
 

@@ -64,10 +64,10 @@ pub fn a_batch_script_runs_and_a_risky_one_is_refused(agent: &Agent, _desktop: &
 
 /// Checks that a timeout ends every process that a command started, even an orphan.
 pub fn a_timeout_ends_the_whole_process_tree(agent: &Agent, desktop: &Desktop) {
-    // winemine outlives its parent and lacks the ADOM_JOB variable that marks a command's
-    // processes, so only the Windows job object still holds it.
+    // `winemine` and `clock` are programs of Wine's that run until they are ended.
+    // `winemine` is the orphan. It outlives its parent, and lacks the ADOM_JOB variable that marks
+    // a command's processes. So only the Windows job object still ties it to the command.
     desktop.write("orphan.cmd", "set ADOM_JOB=\r\nstart /b winemine\r\n");
-    // `clock`, like `winemine`, is a program of Wine's that runs until it is ended.
     let line = "echo begun& cmd /c orphan.cmd >nul& clock& pause";
     let call = agent.begin("shell_execute", json!({ "command": line, "timeoutSeconds": 15 }));
     wait_until("the orphan", || count_processes(agent, "winemine") == 1);

@@ -11,7 +11,8 @@ pub fn a_folder_is_sent_edited_pulled_and_synced(agent: &Agent, desktop: &Deskto
     let folder = agent.path("Büro");
     write(folder.join("a b.txt"), "one\r\n");
     fs::create_dir(folder.join("deep")).unwrap();
-    let large_hash = write_large(&folder.join("deep/large"), 8);
+    let size_mib = 8;
+    let large_hash = write_large(&folder.join("deep/large"), size_mib);
 
     let send = json!({ "path": folder, "dest": "%USERPROFILE%/Downloads" });
     agent.call("send_files", send).ok();

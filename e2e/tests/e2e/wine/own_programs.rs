@@ -15,14 +15,15 @@ pub fn a_bundled_bridge_answers(agent: &Agent, _desktop: &Desktop) {
 
 /// Checks that `adom-desktop.exe` reaches the daemon beside it, and starts and stops a relay.
 pub fn the_windows_cli_calls_the_daemon_and_runs_a_relay(_agent: &Agent, desktop: &Desktop) {
-    // The daemon needs no token. But with a token set, the CLI uses only the address that this
-    // daemon published. It then never searches the default ports, where a real daemon may listen.
+    // Setting a token keeps the CLI from searching the default ports, where a real daemon may
+    // listen. The CLI then uses only the address that this test's daemon published. Any value will
+    // do, because the daemon needs no token.
     let mut ask_daemon = windows_cli(desktop, &["update_status"]);
     ask_daemon.env("ADOM_AUTH_TOKEN", "unused");
     let status = PendingCall::start(&mut ask_daemon).finish().ok();
     assert_eq!(status["state"], "idle");
 
-    // This returns only once nothing holds the output pipe, so the relay must not inherit it.
+    // `output` waits until the output pipe closes, so it would hang if the relay inherited it.
     let mut serve = windows_cli(desktop, &["serve", "--supervise"]);
     let output = serve.stderr(Stdio::null()).output().unwrap();
     assert!(output.status.success());
