@@ -6,9 +6,9 @@ use std::panic::Location;
 
 /// Turns a `Result` into an `Option`, and logs the error that this drops.
 ///
-/// The line holds `what`, the caller's place in the source, and a summary of the error that cannot
-/// quote a user's data: the code of one of our errors, the system's text for an I/O error, and
-/// only the type's name for any other.
+/// The line holds `what`, the caller's place in the source, and a summary of the error. The summary
+/// never quotes a user's data. For one of our errors it is the code, for an I/O error it is the
+/// system's text, and for any other error it is the type's name.
 ///
 /// ```
 /// use adom_log::LogError;

@@ -72,7 +72,9 @@ mod tests {
             .lines()
             .map(|line| line.split(' ').next().unwrap().parse().unwrap())
             .collect();
-        assert_eq!(numbers, (numbers[0]..line_count).collect::<Vec<_>>());
+        let oldest_kept = numbers[0];
+        let without_gaps: Vec<usize> = (oldest_kept..line_count).collect();
+        assert_eq!(numbers, without_gaps);
     }
 
     #[test]

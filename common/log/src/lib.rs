@@ -10,6 +10,7 @@ mod file;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use dropped::LogError;
 pub use file::{MAX_FILE_BYTES, previous_path};
@@ -27,10 +28,11 @@ const OWN_CRATES_PREFIX: &str = "adom";
 
 /// Sends this process's log to the file at `path`, from the level `info` up by default.
 ///
-/// A file that reaches [`MAX_FILE_BYTES`] moves to [`previous_path`], over the one before it.
+/// A file that reaches [`MAX_FILE_BYTES`] moves to [`previous_path`], replacing any file there.
 pub fn to_file(path: &Path) {
-    let file = SharedFile(Mutex::new(file::BoundedFile::new(PathBuf::from(path))));
-    install(std::sync::Arc::new(file), chosen_level().unwrap_or(LevelFilter::INFO));
+    let bounded = file::BoundedFile::new(PathBuf::from(path));
+    let shared = Arc::new(SharedFile(Mutex::new(bounded)));
+    install(shared, chosen_level().unwrap_or(LevelFilter::INFO));
     log_panics();
 }
 

@@ -18,13 +18,11 @@ pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<Pa
         let mut matches = Vec::new();
         let mut subfolders = Vec::new();
         for path in folders.iter().flat_map(|folder| paths_in(folder)) {
-            if path
-                .extension()
-                .is_some_and(|own| own.eq_ignore_ascii_case(extension))
-            {
+            if has_extension(&path, extension) {
                 matches.push(path);
             } else {
-                // A plain file lands here too, which is harmless because it lists as empty.
+                // A plain file lands here too, which is harmless because `paths_in` finds
+                // nothing in it.
                 subfolders.push(path);
             }
         }
@@ -36,6 +34,11 @@ pub fn list_with_extension(mut folders: Vec<PathBuf>, extension: &str) -> Vec<Pa
         folders = subfolders;
     }
     found
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension()
+        .is_some_and(|actual| actual.eq_ignore_ascii_case(wanted))
 }
 
 /// Says whether the file at `path` is called `name`, with or without its extension, in any case.

@@ -34,8 +34,8 @@ impl OwnerAndAttributes {
         self
     }
 
-    /// Takes the owner, group, special bits and attributes of `earlier`, which is an older reading
-    /// of the same file. Attributes that were added after that reading are kept.
+    /// Puts back the owner, group, special bits and attributes that the same file had `earlier`.
+    /// Attributes that have been added since then are kept.
     #[must_use]
     pub fn restoring(mut self, earlier: &Self) -> Self {
         self.user = earlier.user.or(self.user);

@@ -12,8 +12,8 @@ pub fn fold(name: &str) -> String {
     if name.is_ascii() {
         return name.to_ascii_lowercase();
     }
-    // Some letters have several lower-case forms, such as ß and ss. Converting to upper case and
-    // back gives them all the same form.
+    // `nfd` separates each accent from its letter. Some letters have several forms in one case,
+    // and it takes three changes of case to make them all the same: ẞ becomes ß, then SS, then ss.
     name.nfd()
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)

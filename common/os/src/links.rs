@@ -22,7 +22,8 @@ pub fn make_link(_folder: &Dir, path: &Path, target: &Path) -> io::Result<()> {
 
     // Rebuilding the path turns any forward slashes into backslashes.
     let target: std::path::PathBuf = target.components().collect();
-    // This refuses a network share that the owner has not mapped, before anything contacts it.
+    // `is_dir` would contact a network share, so `normalize` first refuses any share that the owner
+    // does not already use.
     let destination = crate::names::normalize(path.with_file_name(&target))?;
     if destination.is_dir() {
         symlink_dir(target, path)

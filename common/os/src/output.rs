@@ -85,8 +85,8 @@ mod tests {
 
     #[test]
     fn only_invalid_utf8_is_taken_for_a_code_page() {
-        // The three characters take 1, 2 and 3 bytes.
-        let cut_inside_a_character = &"aé中".as_bytes()[..5];
+        let whole = "aé中".as_bytes();
+        let cut_inside_a_character = &whole[..whole.len() - 1];
 
         assert_eq!(Encoding::guess(cut_inside_a_character), None);
         let chinese_in_gbk = b"\xb2\xe2\xca\xd4";

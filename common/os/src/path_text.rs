@@ -71,7 +71,8 @@ fn push_unicode(text: &mut String, mut unicode: &str) {
     while let Some((before, after)) = unicode.split_once(ESCAPE) {
         text.push_str(before);
         if escaped_byte(after).is_some() {
-            // A real U+FFFD would read as an escape here, so its own bytes are escaped.
+            // The name itself holds a U+FFFD and two digits, which would be mistaken for an escape.
+            // So the bytes of that U+FFFD are escaped.
             push_escaped(text, ESCAPE.as_bytes());
         } else {
             text.push_str(ESCAPE);
@@ -90,7 +91,8 @@ fn push_escaped(text: &mut String, bytes: &[u8]) {
 /// Reads the byte that the text after a U+FFFD stands for, if it is an escape at all.
 fn escaped_byte(after_escape: &str) -> Option<u8> {
     let digits = after_escape.get(..ESCAPE_DIGITS)?;
-    if !digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F')) {
+    let is_upper_case_hex = digits.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'A'..=b'F'));
+    if !is_upper_case_hex {
         return None;
     }
     let byte = u8::from_str_radix(digits, 16).ok()?;

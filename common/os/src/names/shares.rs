@@ -15,10 +15,10 @@ const WSL_SERVERS: [&str; 2] = [r"\\wsl$\", r"\\wsl.localhost\"];
 pub fn share_of(path: &str) -> Option<&str> {
     let from_server = path.strip_prefix(SHARE_PREFIX)?;
     // The first backslash ends the server's name, and the second ends the share's.
-    match from_server.match_indices('\\').nth(1) {
-        Some((offset, _)) => Some(&path[..SHARE_PREFIX.len() + offset]),
-        None => Some(path),
-    }
+    let second_backslash = from_server.match_indices('\\').nth(1);
+    let Some((offset, _)) = second_backslash else { return Some(path) };
+    let share_end = SHARE_PREFIX.len() + offset;
+    Some(&path[..share_end])
 }
 
 /// Refuses a share that the owner does not already use.

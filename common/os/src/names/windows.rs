@@ -9,7 +9,7 @@ use super::shares::{SHARE_PREFIX, share_of};
 const DEVICES: [&str; 6] = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"];
 /// `COM` or `LPT` followed by one of these names a port, which is a device too.
 const PORT_DIGITS: &str = "0123456789¹²³";
-/// Control characters are forbidden as well.
+/// No name may hold one of these, or a control character.
 const FORBIDDEN_CHARACTERS: &str = r#"<>"|\/"#;
 /// These shares lead to a whole disk, or to something other than files.
 const SYSTEM_SHARES: [&str; 4] = ["ADMIN$", "IPC$", "PIPE", "MAILSLOT"];
@@ -46,7 +46,8 @@ fn without_verbatim_prefix(path: String) -> String {
     {
         return format!("{SHARE_PREFIX}{from_server}");
     }
-    let starts_with_drive = rest.get(1..2) == Some(":");
+    let second_character = rest.get(1..2);
+    let starts_with_drive = second_character == Some(":");
     if starts_with_drive { rest.to_owned() } else { path }
 }
 
@@ -68,8 +69,9 @@ fn check_share(share: &str) -> io::Result<()> {
     // Windows shares each whole drive under a name such as `C$`.
     let is_drive_share = name.len() == 2 && name.ends_with('$');
     let is_system_share = SYSTEM_SHARES.contains(&name.to_uppercase().as_str());
+    let has_ordinary_names = is_ordinary_name(server) && is_ordinary_name(name);
 
-    if is_drive_share || is_system_share || !is_ordinary_name(server) || !is_ordinary_name(name) {
+    if is_drive_share || is_system_share || !has_ordinary_names {
         return Err(refusal::because("it names a device or a system share"));
     }
     Ok(())
@@ -101,7 +103,8 @@ pub fn check_name(name: &str) -> io::Result<()> {
 }
 
 fn is_forbidden(character: char) -> bool {
-    character < ' ' || FORBIDDEN_CHARACTERS.contains(character)
+    let is_control = character < ' ';
+    is_control || FORBIDDEN_CHARACTERS.contains(character)
 }
 
 fn is_device(name: &str) -> bool {

@@ -8,6 +8,29 @@ use super::identity::Identity;
 use super::snapshot;
 use crate::native;
 
+/// The processes to leave running.
+enum Spared {
+    Only(Vec<u32>),
+    All,
+}
+
+impl Spared {
+    /// Spares every process if it is not known which ones to spare.
+    fn from_ids(ids: Option<Vec<u32>>) -> Self {
+        match ids {
+            Some(ids) => Self::Only(ids),
+            None => Self::All,
+        }
+    }
+
+    fn includes(&self, process: &Process) -> bool {
+        match self {
+            Self::Only(ids) => ids.contains(&process.pid().as_u32()),
+            Self::All => true,
+        }
+    }
+}
+
 /// Kills `head` and its descendants, and says whether `head` was running.
 ///
 /// `list_spared` returns the ids of descendants to leave running, along with their own descendants.
@@ -16,8 +39,8 @@ pub fn kill_family(head: Identity, list_spared: impl FnOnce() -> Option<Vec<u32>
     let Some(system) = snapshot::of_all() else { return false };
     let Some(head) = head.find_in(&system) else { return false };
 
-    let spared = list_spared();
-    kill_with_descendants(&system, vec![head], spared.as_deref());
+    let spared = Spared::from_ids(list_spared());
+    kill_with_descendants(&system, vec![head], &spared);
     true
 }
 
@@ -36,9 +59,9 @@ pub fn kill_orphans(leader: u32, list_spared: impl FnOnce() -> Option<Vec<u32>>)
         return;
     }
 
-    let spared = list_spared();
-    orphans.retain(|orphan| may_be_killed(orphan, spared.as_deref()));
-    kill_with_descendants(&system, orphans, spared.as_deref());
+    let spared = Spared::from_ids(list_spared());
+    orphans.retain(|orphan| !spared.includes(orphan));
+    kill_with_descendants(&system, orphans, &spared);
 }
 
 /// Says whether `process` is in the session while its parent is not.
@@ -48,11 +71,7 @@ fn is_orphan_in(session: Pid, process: &Process, system: &System) -> bool {
     is_member(process) && !parent.is_some_and(is_member)
 }
 
-fn kill_with_descendants<'a>(
-    system: &'a System,
-    mut pending: Vec<&'a Process>,
-    spared: Option<&[u32]>,
-) {
+fn kill_with_descendants<'a>(system: &'a System, mut pending: Vec<&'a Process>, spared: &Spared) {
     let mut killed = HashSet::new();
     while let Some(parent) = pending.pop() {
         let is_new = killed.insert(parent.pid());
@@ -60,7 +79,7 @@ fn kill_with_descendants<'a>(
             continue;
         }
         for process in system.processes().values() {
-            if is_child_of(parent, process) && may_be_killed(process, spared) {
+            if is_child_of(parent, process) && !spared.includes(process) {
                 pending.push(process);
             }
         }
@@ -72,12 +91,4 @@ fn is_child_of(parent: &Process, process: &Process) -> bool {
     // Process ids are reused. If `process` is older than `parent`, its real parent was an earlier
     // process with the same id.
     process.parent() == Some(parent.pid()) && process.start_time() >= parent.start_time()
-}
-
-/// Says whether `process` is not among the `spared` ids. `None` spares every process.
-fn may_be_killed(process: &Process, spared: Option<&[u32]>) -> bool {
-    match spared {
-        Some(spared) => !spared.contains(&process.pid().as_u32()),
-        None => false,
-    }
 }

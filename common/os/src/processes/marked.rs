@@ -22,8 +22,9 @@ pub const JOB_VARIABLE: &str = "ADOM_JOB";
 /// process that cannot be killed keeps starting others.
 const MAX_SWEEPS: usize = 20;
 
-/// Kills the processes that carry one of `marks`, or that were put in a Windows job object by
-/// [`put_in_job`](super::put_in_job), and returns how many of the marks were found.
+/// Kills the processes that carry one of `marks`, and returns how many of the marks were found.
+///
+/// On Windows, it also kills each mark's job object, which [`put_in_job`](super::put_in_job) made.
 ///
 /// `leader` is the id of a command's first process, which is killed too. On Unix, this also kills
 /// the members of the leader's session, and the descendants of all these processes.
@@ -97,7 +98,8 @@ impl Search {
         }
     }
 
-    /// Adds each process whose parent or session leader is a target, until no more are left.
+    /// Adds each process whose parent or session leader is a target, and repeats until that
+    /// adds nothing.
     fn add_relatives(&mut self, processes: &[&Process]) {
         // Reading a session takes a system call, so it is done once for each process.
         let all_relatives: Vec<_> =
@@ -125,7 +127,8 @@ impl Search {
         for process in processes {
             let pid = process.pid();
             let is_running = process.status() != ProcessStatus::Zombie;
-            if is_running && self.targets.contains(&pid) && !self.killed.contains(&pid) {
+            let is_new_target = self.targets.contains(&pid) && !self.killed.contains(&pid);
+            if is_running && is_new_target {
                 self.killed.insert(pid);
                 process.kill();
                 count += 1;
