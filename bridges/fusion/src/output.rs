@@ -36,22 +36,21 @@ impl OutputArgs {
 
     /// Fails if `outputPath` has none of the `allowed` extensions.
     ///
-    /// Returns the index of the one that it has, or `None` if the caller gave no path.
+    /// Returns the index of its extension in `allowed`, or `None` if the caller gave no path.
     pub fn require_extension(&self, allowed: &[impl AsRef<str>]) -> Result<Option<usize>> {
         if self.output_path.is_none() {
             return Ok(None);
         }
         let allowed: Vec<&str> = allowed.iter().map(AsRef::as_ref).collect();
         let given = self.extension().unwrap_or_default();
-        match allowed
+        let index = allowed
             .iter()
-            .position(|extension| extension.eq_ignore_ascii_case(given))
-        {
-            Some(index) => Ok(Some(index)),
-            None => {
-                Err(Error::invalid(format!("`outputPath` ends in .{}.", allowed.join(" or ."))))
-            }
+            .position(|extension| extension.eq_ignore_ascii_case(given));
+        if index.is_none() {
+            let message = format!("`outputPath` ends in .{}.", allowed.join(" or ."));
+            return Err(Error::invalid(message));
         }
+        Ok(index)
     }
 
     /// Saves `content`, under `default_name` unless the caller named the file.
@@ -75,9 +74,9 @@ impl OutputArgs {
             return Err(no_file_error());
         }
 
-        // The file is handed over from this call's scratch folder, as `name`. It is copied under
-        // another name first, because `file` may be that very path, and a copy onto itself would
-        // empty it.
+        // To be handed over, the file must be called `name` and be in this call's scratch folder.
+        // `file` may have that path already, and copying a file onto itself empties it. So the copy
+        // is made under another name, and then renamed.
         let copy = cx.scratch().join("taken");
         tokio::fs::copy(file, &copy).await?;
         tokio::fs::rename(copy, cx.scratch().join(&name)).await?;

@@ -96,12 +96,13 @@ impl McpClient {
             .await
     }
 
-    /// Sends a request. If it fails and is safe to repeat, sends it once more.
+    /// Sends a request. It is sent once more if the session had expired, or if the answer was lost
+    /// and `repeat` allows it.
     async fn request<T, F>(&self, repeat: Repeat, send: impl Fn(Peer<RoleClient>) -> F) -> Result<T>
     where
         F: Future<Output = Result<T, ServiceError>>,
     {
-        let mut is_retry = false;
+        let mut has_retried = false;
         loop {
             let session = self.session().await;
             // The request itself has not been sent yet, so its outcome is not in doubt.
@@ -111,9 +112,9 @@ impl McpClient {
                 Err(error) => Failure::from(error),
             };
 
-            // A refusal is an answer, so its session still works. After any other failure it may
-            // not.
-            if !matches!(failure, Failure::Refused(_)) {
+            // Only an answer shows that the session still works.
+            let was_answered = matches!(failure, Failure::Refused(_));
+            if !was_answered {
                 self.discard(&session).await;
             }
             let may_retry = match failure {
@@ -121,11 +122,11 @@ impl McpClient {
                 Failure::AnswerLost(_) => repeat == Repeat::Safe,
                 Failure::NotListening | Failure::Refused(_) => false,
             };
-            if is_retry || !may_retry {
+            if has_retried || !may_retry {
                 return Err(self.explain(failure, repeat));
             }
             tracing::info!("retrying an MCP request in a new session");
-            is_retry = true;
+            has_retried = true;
         }
     }
 

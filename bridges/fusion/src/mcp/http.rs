@@ -106,8 +106,8 @@ fn post(
     if !response.status().is_success() {
         return Err(status_failure(response, session_id));
     }
-    // Only a request gets an answer.
-    if !matches!(message, ClientJsonRpcMessage::Request(_)) {
+    let expects_answer = matches!(message, ClientJsonRpcMessage::Request(_));
+    if !expects_answer {
         return Ok(StreamableHttpPostResponse::Accepted);
     }
     read_answer(response)
@@ -185,8 +185,11 @@ fn status_failure(mut response: Response<Body>, session_id: Option<&str>) -> Fai
     let body = body.unwrap_or_default();
 
     // The protocol asks for a 404, but some servers answer an unknown session with a 400.
-    let blames_session = status == StatusCode::NOT_FOUND
-        || (status == StatusCode::BAD_REQUEST && body.to_lowercase().contains("session"));
+    let blames_session = match status {
+        StatusCode::NOT_FOUND => true,
+        StatusCode::BAD_REQUEST => body.to_lowercase().contains("session"),
+        _ => false,
+    };
     if session_id.is_some() && blames_session {
         return Failure::SessionExpired;
     }

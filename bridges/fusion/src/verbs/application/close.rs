@@ -32,8 +32,9 @@ async fn run(cx: Cx, args: CloseAllArgs) -> Result<Closed> {
     if !is_fusion_running(&cx).await {
         return Ok(Closed { was_running: false });
     }
-    // Without the add-in, Fusion itself asks about unsaved work.
-    if Connection::find(&cx.host).is_some_and(|connection| connection.is_up_to_date()) {
+    // The add-in closes the documents. Without it, Fusion itself will ask about unsaved work.
+    let has_addin = Connection::find(&cx.host).is_some_and(|connection| connection.is_up_to_date());
+    if has_addin {
         close_all(cx.clone(), args).await?;
     }
 

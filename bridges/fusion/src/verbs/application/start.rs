@@ -101,11 +101,14 @@ async fn run(cx: Cx, _: Nothing) -> Result<Started> {
         }
 
         startup.note_main_window(&cx).await;
-        let mut may_go_on = startup.check_not_blocked_or_ended(dismissal.remaining);
-        if may_go_on.is_ok() && !has_addin {
-            may_go_on = startup.check_addin_may_still_load();
+        // Even a failed start tells the caller where the recovery files were moved.
+        let with_recovery = |error: Error| error.with_all(&recovery);
+        startup
+            .check_not_blocked_or_ended(dismissal.remaining)
+            .map_err(with_recovery)?;
+        if !has_addin {
+            startup.check_addin_may_still_load().map_err(with_recovery)?;
         }
-        may_go_on.map_err(|error| error.with_all(&recovery))?;
         sleep(3 * POLL_INTERVAL).await;
     }
 }
@@ -115,8 +118,9 @@ async fn run(cx: Cx, _: Nothing) -> Result<Started> {
 /// It does not fail if another call is using Fusion.
 async fn require_current_addin(cx: &Cx) -> Result<()> {
     match Fusion::acquire(cx).await {
-        Err(error) if error.code != Code::MAIN_THREAD_BUSY => Err(error),
-        Ok(_) | Err(_) => Ok(()),
+        Ok(_) => Ok(()),
+        Err(error) if error.code == Code::MAIN_THREAD_BUSY => Ok(()),
+        Err(error) => Err(error),
     }
 }
 
@@ -155,11 +159,11 @@ impl Startup {
         let is_overdue = self
             .main_window_since
             .is_some_and(|since| since.elapsed() > ADDIN_LOAD_TIMEOUT);
-        if !is_overdue && !self.predates_addin {
-            return Ok(());
+        if is_overdue || self.predates_addin {
+            let message = "The add-in is installed, but Fusion has not loaded it.";
+            return Err(Error::new(Code::FUSION_ADDIN_NOT_RESPONDING, message)
+                .hint("The owner runs AdomBridge under Utilities > Add-Ins, or restarts Fusion."));
         }
-        let message = "The add-in is installed, but Fusion has not loaded it.";
-        Err(Error::new(Code::FUSION_ADDIN_NOT_RESPONDING, message)
-            .hint("The owner runs AdomBridge under Utilities > Add-Ins, or restarts Fusion."))
+        Ok(())
     }
 }

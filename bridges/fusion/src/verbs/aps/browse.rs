@@ -47,8 +47,9 @@ struct ProjectList {
 async fn projects(cx: Cx, HubArg { hub_id }: HubArg) -> Result<ProjectList> {
     let args = ProjectArgs { hub_id, ..ProjectArgs::default() };
     let hub = Aps::run(&cx, move |aps| aps.projects(&args)).await?;
-    let projects = hub.projects.into_iter();
-    let projects = projects
+    let projects = hub
+        .projects
+        .into_iter()
         .map(|project| Named { id: project.id, name: project.name })
         .collect();
     Ok(ProjectList { hub_id: hub.hub_id, projects })
@@ -83,7 +84,8 @@ struct Listing {
 
 async fn browse(cx: Cx, BrowseArgs { folder, paging }: BrowseArgs) -> Result<Listing> {
     let names_a_folder = folder.folder_path.is_some() || folder.folder_id.is_some();
-    if !names_a_folder && !folder.project.names_a_project() {
+    let names_a_place = names_a_folder || folder.project.names_a_project();
+    if !names_a_place {
         let projects = projects(cx, HubArg { hub_id: folder.project.hub_id }).await?;
         return Ok(Listing { projects: Some(projects), ..Listing::default() });
     }

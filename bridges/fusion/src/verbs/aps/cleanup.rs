@@ -41,7 +41,8 @@ struct Args {
 }
 
 impl Args {
-    fn name_part(&self) -> String {
+    /// Returns the text that a name must contain, in lower case. Empty text selects every name.
+    fn name_filter(&self) -> String {
         self.name_contains
             .as_deref()
             .unwrap_or_default()
@@ -50,8 +51,9 @@ impl Args {
     }
 
     fn has_filter(&self) -> bool {
-        let filters_age = self.older_than_days.is_some_and(|days| days > 0);
-        !self.name_part().is_empty() || filters_age || self.file_ids.is_some()
+        let filters_by_name = !self.name_filter().is_empty();
+        let filters_by_age = self.older_than_days.is_some_and(|days| days > 0);
+        filters_by_name || filters_by_age || self.file_ids.is_some()
     }
 
     fn selects(&self, file: &FileInfo) -> bool {
@@ -65,11 +67,11 @@ impl Args {
         {
             return false;
         }
-        file.name.to_lowercase().contains(&self.name_part())
+        file.name.to_lowercase().contains(&self.name_filter())
     }
 }
 
-/// Says whether a file is known not to have changed for this many days.
+/// Says whether a file last changed at least this many days ago. It is false if that is unknown.
 fn is_older_than(file: &FileInfo, days: u16) -> bool {
     let Some(modified_at) = file.modified_at() else { return false };
     let age = jiff::Timestamp::now().duration_since(modified_at);
@@ -103,8 +105,9 @@ fn clean_up(aps: &Aps, args: &Args) -> Result<CleanedUp> {
 
     if args.confirm {
         for (index, file) in files.iter().enumerate() {
+            let already_deleted = &files[..index];
             aps.delete_file(&folder.project, file)
-                .map_err(|error| interrupted_error(error, file, &files[..index]))?;
+                .map_err(|error| interrupted_error(error, file, already_deleted))?;
         }
     }
     Ok(CleanedUp {

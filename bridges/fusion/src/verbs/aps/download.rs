@@ -50,8 +50,7 @@ struct Downloaded {
     saved: SavedFiles,
 }
 
-/// A download that has reached the scratch folder, where a call keeps its files until it hands them
-/// over.
+/// A file that has been downloaded into the call's temporary folder, and not yet handed over.
 struct ScratchFile {
     name: String,
     version: Option<u64>,
@@ -95,7 +94,8 @@ fn choose_version(versions: Vec<Resource>, number: Option<u64>) -> Result<Resour
     })
 }
 
-/// Returns the version's name with its format's extension, which names in the cloud often lack.
+/// Returns the version's name as a file name. Names in the cloud often lack an extension, so the
+/// format's extension is added if it is missing.
 fn default_name(version: &Resource, format: Option<&str>) -> String {
     let mut name = version.name().to_owned();
     if let Some(extension) = format.or(version.attributes.file_type.as_deref()) {
