@@ -31,8 +31,8 @@ pub struct LoadRecords {
 pub struct LoadRecord {
     /// The file that the editor has open.
     document: PathBuf,
-    /// When the editor last had the same content as the disk. The time moves when the editor reads
-    /// the document again or saves a board, and the digests are then out of date.
+    /// When the editor last had the same content as the disk. If the editor has since read the
+    /// document again or saved a board, this whole record is out of date.
     #[serde(rename = "since")]
     pub synced_at: Option<SystemTime>,
     /// The digest of each file as the editor has it.
@@ -46,8 +46,8 @@ pub fn digest_of(file: &Path) -> Option<String> {
 }
 
 impl LoadRecords {
-    /// Loads the records, lets `change` work on them off the threads that serve calls, and stores
-    /// them again.
+    /// Loads the records, applies `change` to them, and stores them again. All of that runs on a
+    /// blocking thread.
     pub async fn update<T: Send + 'static>(
         cx: &Cx,
         change: impl FnOnce(&mut Self) -> T + Send + 'static,

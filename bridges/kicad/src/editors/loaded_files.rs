@@ -49,9 +49,9 @@ impl LoadedFiles {
 
     /// Does what [`Self::of_document`] does, for an editor whose window is known.
     pub(super) async fn of_document_in(cx: &Cx, document: &Path, window: &EditorWindow) -> Self {
-        // The project manager makes no lock file in KiCad 9.
+        // The project manager makes no lock file in KiCad 9, so its start time is used instead.
         let process_start = match window.editor {
-            Editor::Project => process_start(window),
+            Editor::Project => process_start_of(window),
             _ => None,
         };
         Self { process_start, ..Self::of_document(cx, document).await }
@@ -109,7 +109,7 @@ impl LoadedFiles {
             library.path.join(format!("{entry_name}.{}", kind.extension()))
         };
         let files = vec![document.clone()];
-        Ok(Some(Self { document, files, process_start: process_start(window) }))
+        Ok(Some(Self { document, files, process_start: process_start_of(window) }))
     }
 
     /// Returns the files that are not as the editor read them, and records the others' digests.
@@ -122,8 +122,8 @@ impl LoadedFiles {
                 let Some(digest) = digest_of(&file) else { continue };
                 let is_unchanged = match record.digests.get(&file) {
                     Some(recorded) => *recorded == digest,
-                    // With no digest, the file must be no newer than the editor's reading of it. If
-                    // the time of that reading is unknown, the file counts as changed.
+                    // With no digest, the file must not have been written since the editor read it.
+                    // An unknown `synced_at` is less than any time, so the file counts as changed.
                     None => last_written(&file) <= record.synced_at,
                 };
                 if is_unchanged {
@@ -218,7 +218,7 @@ fn last_written(file: &Path) -> Option<SystemTime> {
     metadata.modified().ok().max(metadata.created().ok())
 }
 
-fn process_start(window: &EditorWindow) -> Option<SystemTime> {
+fn process_start_of(window: &EditorWindow) -> Option<SystemTime> {
     let process = Identity::of(window.window.pid?);
     Some(process.started_at() + START_TIME_MARGIN)
 }

@@ -22,7 +22,8 @@ use super::window::{EditorWindow, list_windows, read_dialogs};
 use crate::api;
 use crate::installation::{self, Kicad};
 
-/// Windows that have stayed the same for this long are not ones that KiCad shows in passing.
+/// KiCad shows some windows only for a moment, so its windows must stay the same for this long
+/// before they are judged.
 const STABLE_TIME: Duration = Duration::from_millis(900);
 /// A dialog whose buttons cannot be read may be one that shows progress. It counts as blocking only
 /// after this long.
@@ -106,11 +107,11 @@ impl Navigator {
         if let Some(window) = &window
             && self.result.reused
         {
-            let mut siblings = self.windows().await?;
-            siblings.retain(|other| other.shares_process_with(window));
+            let mut same_process = self.windows().await?;
+            same_process.retain(|other| other.shares_process_with(window));
             // Such a dialog counts as old, so it is reported even if its buttons cannot be read.
             let stable_for = Duration::MAX;
-            self.report_blocking_dialogs(&siblings, stable_for).await?;
+            self.report_blocking_dialogs(&same_process, stable_for).await?;
         }
 
         self.result.ready = window.is_some() && self.result.dialogs.is_empty();
@@ -141,9 +142,9 @@ impl Navigator {
         is_wanted: impl Fn(&EditorWindow) -> bool,
     ) -> Result<Option<EditorWindow>> {
         let windows = self.windows().await?;
-        // The dialogs of `source`'s process are kept out of `others`, so that the wait below takes
-        // them for new and reports them.
-        let (own_dialogs, others): (Vec<_>, Vec<_>) = windows
+        // The wait below reports only the dialogs that are not among `old_windows`. Those of
+        // `source`'s process have to be reported even if they are open already.
+        let (own_dialogs, old_windows): (Vec<_>, Vec<_>) = windows
             .into_iter()
             .partition(|window| window.is_dialog() && window.shares_process_with(source));
 
@@ -161,7 +162,7 @@ impl Navigator {
         let is_target =
             |window: &EditorWindow| window.shares_process_with(source) && is_wanted(window);
         let no_new_process = None;
-        self.wait_for_window(&others, is_target, no_new_process).await
+        self.wait_for_window(&old_windows, is_target, no_new_process).await
     }
 
     /// Starts one of KiCad's programs, and waits for the wanted window.
@@ -174,7 +175,7 @@ impl Navigator {
         file: Option<&Path>,
         is_wanted: impl Fn(&EditorWindow) -> bool,
     ) -> Result<Option<EditorWindow>> {
-        let mut other_windows = self.windows().await?;
+        let mut old_windows = self.windows().await?;
         let pending = self.cx.host.state::<PendingLaunches>();
         // A program that is started with no file is kept under the empty path.
         let key = file.unwrap_or(Path::new(""));
@@ -182,10 +183,10 @@ impl Navigator {
         let mut child = None;
         if let Some(pid) = self.pending_pid(key) {
             // That process's windows must count as new, since the wanted one may be among them.
-            other_windows.retain(|other| other.window.pid != Some(pid));
+            old_windows.retain(|other| other.window.pid != Some(pid));
         } else {
             // KiCad's settings can be changed only while it is not running.
-            if other_windows.is_empty() {
+            if old_windows.is_empty() {
                 self.result.api_enabled = api::enable_in_settings(&self.cx, &self.kicad).await?;
             }
             let started = self.start_program(program, file)?;
@@ -195,9 +196,8 @@ impl Navigator {
             child = Some(started);
         }
 
-        let is_target =
-            |window: &EditorWindow| !window.is_among(&other_windows) && is_wanted(window);
-        let window = self.wait_for_window(&other_windows, is_target, child).await?;
+        let is_target = |window: &EditorWindow| !window.is_among(&old_windows) && is_wanted(window);
+        let window = self.wait_for_window(&old_windows, is_target, child).await?;
         if window.is_some() {
             pending.by_file.lock().remove(key);
         }

@@ -106,7 +106,7 @@ fn candidate_files(cx: &Cx, kicad: &Kicad, open_boards: &[OpenBoard]) -> Vec<Pat
         remembered.extend(history);
     }
 
-    // Any file of a design may have been opened from the one that is remembered.
+    // From a remembered file, the owner may have gone on to open any other file of its design.
     let kinds = [FileKind::Board, FileKind::Schematic, FileKind::Project];
     remembered
         .iter()

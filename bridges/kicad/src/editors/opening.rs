@@ -48,22 +48,28 @@ impl Navigator {
         let windows = self.windows().await?;
         remember_opened(&self.cx, &file);
 
-        // If an earlier call started a program for this file and stopped at a dialog, its window is
-        // not simply reused. It may not be ready, so it has to be waited for.
         let is_starting = self.pending_pid(&file).is_some();
-        let holder = windows.iter().find(|window| window.holds(&self.kicad, &file));
+        let mut holder = windows.iter().find(|window| window.holds(&self.kicad, &file));
+        // An earlier call may have started a program for this file and stopped at a dialog. That
+        // program's window may not be ready, so it is waited for instead of being reused.
+        if is_starting {
+            holder = None;
+        }
+
         let manager = windows.iter().find(|window| window.holds(&self.kicad, &project));
         // A manager runs one editor of each kind, so it is of no use if it already has an editor of
         // this kind open.
         let manager = manager.filter(|manager| sibling(&windows, manager, kind.into()).is_none());
 
         let is_wanted = |window: &EditorWindow| window.is_titled_for(&file);
-        let opened = match (holder, manager, manager_hotkey_for(kind)) {
-            (Some(holder), _, _) if !is_starting => Some(self.reuse(holder)),
-            (_, Some(manager), Some(hotkey)) => {
-                self.open_by_key(manager, hotkey, is_wanted).await?
-            }
-            _ => self.launch(program_for(kind), Some(&file), is_wanted).await?,
+        let opened = if let Some(holder) = holder {
+            Some(self.reuse(holder))
+        } else if let Some(manager) = manager
+            && let Some(hotkey) = manager_hotkey_for(kind)
+        {
+            self.open_by_key(manager, hotkey, is_wanted).await?
+        } else {
+            self.launch(program_for(kind), Some(&file), is_wanted).await?
         };
         let Some(window) = opened else { return Ok(None) };
 

@@ -20,7 +20,7 @@ pub enum Goal {
     Closed,
 }
 
-/// Saves each of `unsaved`, or none of them if any would overwrite a newer file.
+/// Saves each of `unsaved`. If any of them would overwrite a newer file, nothing is saved.
 ///
 /// `all_windows` are KiCad's windows as they were listed beforehand. A dialog that is not among
 /// them is a question that saving raised.
@@ -92,12 +92,10 @@ pub async fn wait_for_goal(
             .iter()
             .any(|dialog| !dialog.working && !dialog.buttons.is_empty());
         if has_timed_out || is_asking {
-            return Err(Error::new(
-                Code::DIALOG_OPEN,
-                format!("{} is still open.", window.title()),
-            )
-            .with("dialogs", dialogs)
-            .hint("Answer with kicad_send_key. Discarding work is the owner's choice."));
+            let message = format!("{} is still open.", window.title());
+            return Err(Error::new(Code::DIALOG_OPEN, message)
+                .with("dialogs", dialogs)
+                .hint("Answer with kicad_send_key. Discarding work is the owner's choice."));
         }
         sleep(POLL_INTERVAL).await;
     }

@@ -134,9 +134,9 @@ struct Catalog<'a> {
 
 impl Catalog<'_> {
     // The offsets of the header's fields.
-    const ENTRY_COUNT: usize = 8;
-    const ORIGINALS_TABLE: usize = 12;
-    const TRANSLATIONS_TABLE: usize = 16;
+    const ENTRY_COUNT_FIELD: usize = 8;
+    const ORIGINALS_TABLE_FIELD: usize = 12;
+    const TRANSLATIONS_TABLE_FIELD: usize = 16;
 
     const NUMBER_SIZE: usize = 4;
     const ENTRY_SIZE: usize = 2 * Self::NUMBER_SIZE;
@@ -144,20 +144,24 @@ impl Catalog<'_> {
     /// Returns the translated names of the editors.
     fn editor_names(&self) -> Vec<(String, Editor)> {
         // A damaged header may claim more entries than the file has bytes.
-        let count = self.number_at(Self::ENTRY_COUNT).unwrap_or(0).min(self.bytes.len());
+        let count = self
+            .number_at(Self::ENTRY_COUNT_FIELD)
+            .unwrap_or(0)
+            .min(self.bytes.len());
         (0..count).filter_map(|index| self.editor_name_at(index)).collect()
     }
 
     /// Returns the translation at `index`, if its original is the name of an editor.
     fn editor_name_at(&self, index: usize) -> Option<(String, Editor)> {
-        let original = self.text_at(Self::ORIGINALS_TABLE, index)?;
+        let original = self.text_at(Self::ORIGINALS_TABLE_FIELD, index)?;
         let (_, editor) = ENGLISH_NAMES.iter().find(|(name, _)| name.as_bytes() == original)?;
-        let translation = self.text_at(Self::TRANSLATIONS_TABLE, index)?;
+        let translation = self.text_at(Self::TRANSLATIONS_TABLE_FIELD, index)?;
         Some((String::from_utf8_lossy(translation).into_owned(), *editor))
     }
 
     fn text_at(&self, table_field: usize, index: usize) -> Option<&[u8]> {
-        let entry = self.number_at(table_field)? + index * Self::ENTRY_SIZE;
+        let table_start = self.number_at(table_field)?;
+        let entry = table_start + index * Self::ENTRY_SIZE;
         let length = self.number_at(entry)?;
         let offset = self.number_at(entry + Self::NUMBER_SIZE)?;
         self.bytes.get(offset..)?.get(..length)

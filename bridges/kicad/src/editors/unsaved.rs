@@ -37,13 +37,17 @@ pub async fn has_unsaved_changes(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
         return holders.iter().any(|window| window.unsaved);
     }
 
-    // The file may be open all the same, if the desktop cannot list windows or the lock file was
-    // deleted. A board's editor can then be asked.
+    // No window is known to hold the file. It may be open all the same, if the desktop cannot list
+    // windows, or if the lock file by which a holder is recognized was deleted.
     let has_unsaved_namesake = windows
         .iter()
         .any(|window| window.unsaved && window.is_titled_for(file));
     let may_be_open = windows.is_empty() || has_unsaved_namesake;
-    if !may_be_open || !FileKind::Board.matches(file) {
+    if !may_be_open {
+        return false;
+    }
+    // Only a board's editor has an API through which it can be asked.
+    if !FileKind::Board.matches(file) {
         return false;
     }
     let Some(mut board) = OpenBoard::find(kicad, file).await else { return false };
@@ -56,8 +60,11 @@ pub async fn has_unsaved_changes(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
 /// Does what [`has_unsaved_changes`] does, and for a board also considers its schematic.
 pub async fn design_has_unsaved_changes(cx: &Cx, kicad: &Kicad, file: &Path) -> bool {
     let is_unsaved = has_unsaved_changes(cx, kicad, file).await;
-    if is_unsaved || !FileKind::Board.matches(file) {
-        return is_unsaved;
+    if is_unsaved {
+        return true;
+    }
+    if !FileKind::Board.matches(file) {
+        return false;
     }
     match schematic_of_board(file) {
         Some(schematic) => has_unsaved_changes(cx, kicad, &schematic).await,

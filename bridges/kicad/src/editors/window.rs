@@ -110,9 +110,9 @@ pub struct WindowFilter {
 impl WindowFilter {
     /// Returns whether `window` meets every condition that the caller gave.
     pub fn matches(&self, window: &EditorWindow) -> bool {
-        let is_other_editor = self.editor.is_some_and(|editor| editor != window.editor);
-        let is_other_window = self.hwnd.is_some_and(|hwnd| hwnd != window.hwnd());
-        !is_other_editor && !is_other_window
+        let editor_matches = self.editor.is_none_or(|editor| editor == window.editor);
+        let hwnd_matches = self.hwnd.is_none_or(|hwnd| hwnd == window.hwnd());
+        editor_matches && hwnd_matches
     }
 }
 

@@ -47,7 +47,7 @@ pub struct Omissions {
     missing_models: MissingModels,
 }
 
-/// Exports `file`, which is a board or a schematic as `source` says, into the scratch folder.
+/// Exports `file` into the scratch folder. `source` says whether it is a board or a schematic.
 pub async fn export(
     cx: &Cx,
     kicad: &Kicad,
@@ -95,13 +95,13 @@ struct Exporter<'a> {
 impl Exporter<'_> {
     /// Returns whether the caller chose one of KiCad 10's assembly variants. A variant has flags
     /// and values of its own, which only KiCad reads.
-    fn is_of_variant(&self) -> bool {
+    fn has_variant(&self) -> bool {
         self.options.has("variant")
     }
 
     /// Returns whether the bridge has to see to it that unfitted parts are left out.
     fn leaves_out_unfitted(&self) -> bool {
-        self.options.is_on("exclude-dnp") && !self.is_of_variant()
+        self.options.is_on("exclude-dnp") && !self.has_variant()
     }
 
     async fn export_schematic(&self, mut job: Job<'_>) -> Result<Omissions> {
@@ -129,7 +129,7 @@ impl Exporter<'_> {
         let order = Order::of(self.cx, self.kicad, &design).await?;
 
         let mut new_text = None;
-        if !self.is_of_variant() {
+        if !self.has_variant() {
             new_text = Some(board_text_for(&order, &design)?);
         }
         let copy = copy_board(self.cx, self.file, new_text).await?;
@@ -184,8 +184,8 @@ impl Exporter<'_> {
         let missing_models = finished.missing_models(board, &variables);
 
         // For a model that it cannot use, KiCad 10 writes the rest and then reports failure.
-        let is_only_incomplete = self.output.is_file() && !missing_models.is_empty();
-        if !is_only_incomplete {
+        let lacks_only_models = self.output.is_file() && !missing_models.is_empty();
+        if !lacks_only_models {
             process.require_success()?;
         }
         Ok(Omissions { missing_models, ..Omissions::default() })
