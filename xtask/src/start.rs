@@ -42,6 +42,7 @@ pub fn start() -> Result<()> {
     Profile::Release.build()?;
     write_launcher(CLI, "agent")?;
     write_launcher(DAEMON, "desktop")?;
+    // An earlier demo may still be running.
     stop_both()?;
 
     // This starts the relay too.
@@ -58,18 +59,13 @@ pub fn start() -> Result<()> {
 
 /// Stops what [`start`] started.
 pub fn stop() -> Result<()> {
-    let mut was_running = false;
-    if launcher(CLI).exists() {
-        was_running = stop_both()?;
+    let was_ever_started = launcher(CLI).exists();
+    let was_running = if was_ever_started { stop_both()? } else { false };
+    if was_running {
+        println!("Stopped.");
+    } else {
+        println!("Nothing was running.");
     }
-    println!(
-        "{}",
-        if was_running {
-            "Stopped."
-        } else {
-            "Nothing was running."
-        }
-    );
     Ok(())
 }
 
@@ -180,6 +176,7 @@ fn stop_both() -> Result<bool> {
     Ok(daemon_was_running || relay_was_running)
 }
 
+/// Stops the daemon, and says whether it was running.
 fn stop_daemon() -> Result<bool> {
     let pid_file = demo_path("daemon.pid");
     if !pid_file.exists() {

@@ -95,14 +95,15 @@ impl PackageInstall {
     }
 
     pub fn perform(&self) -> Result<()> {
-        let mut command_line = vec![self.manager.program().to_owned()];
+        let mut program_and_options = vec![self.manager.program().to_owned()];
         if self.manager == Manager::Apt {
-            command_line.extend(APT_WAITS_FOR_LOCK.map(String::from));
+            program_and_options.extend(APT_WAITS_FOR_LOCK.map(String::from));
             if self.uses_backports {
-                command_line.extend(backports_options()?);
+                program_and_options.extend(backports_options()?);
             }
-            run(as_root().args(&command_line).arg("update"))?;
+            run(as_root().args(&program_and_options).arg("update"))?;
         }
+        let mut command_line = program_and_options;
         command_line.extend(self.manager.install_args().iter().map(ToString::to_string));
         command_line.extend(self.package_arguments());
         install_without_services(&command_line)
@@ -122,16 +123,17 @@ impl PackageInstall {
 /// Returns the options that let apt use the backports for one install, without adding them to the
 /// system's sources.
 fn backports_options() -> Result<Vec<String>> {
+    let uncommented_mention = format!("^[^#]*{BACKPORTS_SUITE}");
     let mut grep = Command::new("grep");
-    grep.args(["-rqs", &format!("^[^#]*{BACKPORTS_SUITE}")]);
+    grep.args(["-rqs", &uncommented_mention]);
     grep.args(["/etc/apt/sources.list", "/etc/apt/sources.list.d"]);
-    let system_has_them = succeeds(&mut grep);
-    if system_has_them {
+    let system_has_backports = succeeds(&mut grep);
+    if system_has_backports {
         return Ok(Vec::new());
     }
-    // A system that lists all its sources in `sources.list.d` has no such file.
-    let own_sources = std::fs::read_to_string("/etc/apt/sources.list").unwrap_or_default();
+    // A system that lists all its sources in `sources.list.d` has no `sources.list`.
+    let system_sources = std::fs::read_to_string("/etc/apt/sources.list").unwrap_or_default();
     let list = target_folder().join("backports.list");
-    std::fs::write(&list, format!("{own_sources}\n{BACKPORTS_SOURCE}\n"))?;
+    std::fs::write(&list, format!("{system_sources}\n{BACKPORTS_SOURCE}\n"))?;
     Ok(vec!["-o".to_owned(), format!("Dir::Etc::SourceList={}", list.display())])
 }

@@ -34,6 +34,7 @@ impl Package {
         }
     }
 
+    /// Describes a package that has the same name on every distribution.
     const fn new(probe: Probe, name: &'static str) -> Self {
         Self { probe, debian: name, fedora: name, arch: name }
     }
@@ -170,7 +171,7 @@ pub const CURL: &[Package] = &[program("curl", "curl")];
 /// Linux too.
 pub const LSOF: &[Package] = &[program("lsof", "lsof")];
 
-/// What gives a test a disk or a network of its own, and kills at a chosen system call.
+/// The tools that give a test its own disk or network, or kill a process at a chosen system call.
 pub const NAMESPACES: &[Package] = &[
     UNSHARE,
     STRACE,

@@ -86,7 +86,7 @@ pub fn steps_for(needs: &[Need]) -> Result<Vec<Step>> {
         steps.push(Step::Packages(install));
     }
     if needs.contains(&Need::Kicad) {
-        // KiCad has an install of its own, because it alone may come from the backports.
+        // KiCad's packages get a separate step, because only they may come from Debian's backports.
         if let Some(install) = PackageInstall::of_missing(packages::KICAD)? {
             steps.push(Step::Packages(install.preferring_backports()));
         }

@@ -25,7 +25,8 @@ pub fn tool(name: &str) -> Command {
     command
 }
 
-/// This file is named for the versions and written last, so it marks a finished install of them.
+/// Returns the path of the empty file that marks a finished install. Its name lists the tools'
+/// versions, so changing a version causes a new install.
 fn receipt() -> PathBuf {
     folder().join(TOOLS.join(" "))
 }

@@ -77,6 +77,7 @@ impl CrossToolchain {
             .args(["create", "-y", "-q", "-c", "conda-forge", "-p"])
             .arg(conda_folder());
         micromamba.arg(format!("rust={CONDA_RUST_VERSION}"));
+        // conda-forge has no standard library for `WINE_TARGET`, so that one is built from source.
         micromamba.arg(format!("rust-src={CONDA_RUST_VERSION}"));
         for target in LINTED_TARGETS {
             micromamba.arg(format!("rust-std-{target}={CONDA_RUST_VERSION}"));

@@ -24,7 +24,7 @@ if [ ! -e $policy ]; then
 fi
 "$@""#;
 
-/// A link that matches one of these starts a service at boot or at login.
+/// A symbolic link that matches this pattern or the next starts a service at boot or at login.
 const SYSTEMD_LINKS: &str = "/etc/systemd/*/*.wants/*";
 const SYSV_LINKS: &str = "/etc/rc?.d/S??*";
 /// This folder exists while systemd runs the machine.
@@ -49,14 +49,15 @@ pub fn install_without_services(command_line: &[String]) -> Result<()> {
     install.arg("DEBIAN_FRONTEND=noninteractive");
     // The second `sh` becomes the script's `$0`, so that the command line is its `$@`.
     install.args(["sh", "-c", WITHOUT_STARTING, "sh"]).args(command_line);
-    // An install that failed half-way may have enabled something too.
+    // A failure is returned only after the cleanup below, because an install that failed half-way
+    // may have enabled a service too.
     let outcome = run(&mut install);
 
     for link in links(SYSTEMD_LINKS).difference(&systemd_before) {
         disable_systemd_unit(link)?;
     }
-    let sysv_links = links(SYSV_LINKS);
-    let new_links = sysv_links.difference(&sysv_before);
+    let sysv_after = links(SYSV_LINKS);
+    let new_links = sysv_after.difference(&sysv_before);
     let sysv_names: BTreeSet<_> = new_links.map(|link| sysv_name(link)).collect();
     for name in sysv_names {
         run(as_root().args(["/usr/sbin/update-rc.d", &name, "disable"]))?;

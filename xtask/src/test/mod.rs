@@ -19,8 +19,9 @@ const LINT: &str = "lint";
 const UNIT: &str = "unit";
 
 const LINT_NEEDS: [Need; 3] = [Need::RustLinters, Need::PythonTools, Need::CrossCompiler];
-/// Only the unit tests of one module need a package, and `--quick` skips those.
+/// The only package that any unit test needs.
 const UNIT_NEED: Need = Need::Packages(packages::LSOF);
+/// Matches the names of the unit tests that need that package. `--quick` skips those tests.
 const UNIT_TESTS_WITH_NEED: &str = "lsof::";
 
 /// Most tests spend their time waiting on other processes, so more run at once than there are cores.
@@ -142,8 +143,8 @@ fn run_tests_of(area: &Area, profile: Profile, filter: Option<&str>) -> Result<(
 
 /// Runs the tests of `target` whose names start with `prefix` and hold `filter`.
 ///
-/// Says whether there were any. The test runner's own filters cannot require both a prefix and a
-/// substring.
+/// Says whether there were any. The tests are listed and picked here, because the test runner's own
+/// filters cannot require both a prefix and a substring.
 fn run_matching(
     target: &str,
     prefix: &str,
@@ -151,10 +152,11 @@ fn run_matching(
     filter: Option<&str>,
 ) -> Result<bool> {
     let listing = process::output(cargo_test(profile, &["--test", target]).arg("--list"))?;
+    let substring = filter.unwrap_or_default();
     let names: Vec<_> = listing
         .lines()
         .filter_map(|line| line.strip_suffix(": test"))
-        .filter(|name| name.starts_with(prefix) && name.contains(filter.unwrap_or_default()))
+        .filter(|name| name.starts_with(prefix) && name.contains(substring))
         .collect();
     if names.is_empty() {
         return Ok(false);

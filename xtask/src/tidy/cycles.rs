@@ -28,7 +28,9 @@ pub fn find(sources: &[Source]) -> Vec<Finding> {
     let mut crates: BTreeMap<&str, Crate> = BTreeMap::new();
     for source in sources {
         let Some((folder, file)) = source.path.split_once("/src/") else { continue };
-        if file.starts_with("bin/") || file.split(['/', '.']).any(|name| name == "tests") {
+        let is_separate_program = file.starts_with("bin/");
+        let is_test = file.split(['/', '.']).any(|name| name == "tests");
+        if is_separate_program || is_test {
             continue;
         }
         let path = module_path(file);
@@ -63,16 +65,16 @@ impl Crate {
                 if home == *user {
                     continue;
                 }
-                // The edge links the two siblings at which the paths of `user` and `home` first
-                // differ.
+                // The edge links the siblings at which the two paths first differ. So if `a::b::c`
+                // uses an item of `a::d`, the edge goes from `a::b` to `a::d`.
                 let shared_depth = user
                     .iter()
                     .zip(&home)
                     .take_while(|(left, right)| left == right)
                     .count();
                 let example = format!("{} uses {}", module.file, name.join("::"));
-                let edges = graph.entry(ancestor(user, shared_depth)).or_default();
-                edges.entry(ancestor(&home, shared_depth)).or_insert(example);
+                let edges = graph.entry(sibling_at(user, shared_depth)).or_default();
+                edges.entry(sibling_at(&home, shared_depth)).or_insert(example);
             }
         }
         graph
@@ -89,7 +91,9 @@ impl Crate {
             let import = rest.first().and_then(|item| self.modules[home].imports.get(item));
             match import {
                 // That module only imports the item, so the search goes on at its origin.
-                Some(origin) => name = origin.clone()?,
+                Some(Some(origin)) => name.clone_from(origin),
+                // The item is imported from another crate.
+                Some(None) => return None,
                 None => return Some(home.to_vec()),
             }
         }
@@ -97,9 +101,10 @@ impl Crate {
     }
 }
 
-/// Gives the first `depth + 1` names of `module`. If it has only `depth`, the last is
-/// [`OWN_ITEMS`].
-fn ancestor(module: &[String], depth: usize) -> ModulePath {
+/// Gives the module that stands for `module` among the siblings at `depth`.
+///
+/// At depth 1, that is `a::b` for `a::b::c`, and `a::self` for `a` itself.
+fn sibling_at(module: &[String], depth: usize) -> ModulePath {
     let mut path = module[..depth].to_vec();
     path.push(module.get(depth).map_or(OWN_ITEMS, String::as_str).to_owned());
     path
@@ -206,7 +211,7 @@ impl Module {
                 let (_own_name, parent) = self.path.split_last()?;
                 parent.to_vec()
             }
-            // A lone name is not taken for the child module, since a variable may have that name.
+            // A child module's name counts only if more follows it. Alone, it may be a variable.
             child if self.children.contains(child) && !rest.is_empty() => {
                 [self.path.as_slice(), std::slice::from_ref(first)].concat()
             }
