@@ -25,9 +25,9 @@ fn shows_cursor(rig: &Rig) -> bool {
 
 #[test]
 fn a_caption_and_the_cursor_show_in_a_screenshot_while_a_click_passes_through() {
-    // xev opens a white window, and prints each click that reaches it.
     let rig = Rig::with_screen("1280x800");
     let agent = &rig.agent;
+    // xev opens a white window, and prints each click that reaches it.
     let xev = "stdbuf -oL xev -name Events -geometry 1200x700+0+0 -event button";
     let app = rig.open("Events", xev);
     wait_until("a blank window", || !shows_caption(&rig));
@@ -47,20 +47,21 @@ fn a_caption_and_the_cursor_show_in_a_screenshot_while_a_click_passes_through() 
 
     let brief_caption =
         json!({ "text": "brief", "id": "b", "duration": 300, "position": "center" });
-    // The lasting caption was given no id, so it has the id `_default`.
     let shown = agent.call("desktop_caption", brief_caption).ok();
+    // The lasting caption was given no id, so it has the id `_default`.
     assert_eq!(shown["captions"], json!(["_default", "b"]));
 
-    // The lasting caption is hidden by its id. The brief one and the cursor expire by themselves.
+    // Hide the lasting caption, and cut the cursor's life to a millisecond. The brief caption
+    // expires by itself.
     agent
         .call("desktop_caption", json!({ "action": "hide", "id": "_default" }))
         .ok();
     agent
         .call("desktop_cursor", json!({ "x": 100, "y": 100, "ttlMs": 1 }))
         .ok();
-    wait_until("both to expire", || !shows_caption(&rig) && !shows_cursor(&rig));
+    wait_until("the captions and the cursor to go", || !shows_caption(&rig) && !shows_cursor(&rig));
 
-    // Hiding a cursor that has expired gives a note that it had already hidden itself.
-    let hidden_again = agent.call("desktop_cursor", json!({ "action": "hide" })).ok();
-    assert!(hidden_again.text("_hint").starts_with("NOTE"));
+    // The cursor has expired, so a call to hide it gets a note that it is hidden already.
+    let late_hide = agent.call("desktop_cursor", json!({ "action": "hide" })).ok();
+    assert!(late_hide.text("_hint").starts_with("NOTE"));
 }

@@ -28,6 +28,7 @@ impl Video {
         ffprobe.args(["-show_entries", "stream=width,nb_read_frames", path]);
         let output = ffprobe.output().unwrap();
 
+        // `ffprobe` prints the width and the number of frames, such as "1280,30".
         let line = String::from_utf8(output.stdout).unwrap();
         let (width, frames) = line.trim().split_once(',').unwrap_or_default();
         let frames: f64 = frames.parse().unwrap_or(0.0);
@@ -79,7 +80,8 @@ fn the_video_is_as_long_as_the_recording_ran(agent: &Agent) {
     let stopped = agent.call("desktop_record_stop", json!({ "saveTo": "films" })).ok();
 
     let video = Video::probe(&stopped.column("files", "path")[0]);
-    let max_seconds = started_at.elapsed().as_secs_f64() + 0.2;
+    let frame_seconds = 1.0 / FRAMES_PER_SECOND;
+    let max_seconds = started_at.elapsed().as_secs_f64() + 2.0 * frame_seconds;
     assert_eq!(video.width, 1280);
     assert!((3.0..max_seconds).contains(&video.seconds), "{video:?}");
 

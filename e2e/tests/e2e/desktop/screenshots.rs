@@ -53,7 +53,7 @@ fn a_button_found_in_a_downscaled_4k_screenshot_is_clicked() {
         .call("desktop_click", json!({ "x": 5000, "y": 1 }))
         .fails("off_screen");
 
-    // The small image leads to the same point on the screen as the close-up did.
+    // The downscaled screenshot leads to the same point as the close-up, within a few pixels.
     let in_screenshot = json!({ "space": "image", "shotId": shot_id, "x": x, "y": y });
     let clicked = agent.call("desktop_click", in_screenshot).ok();
     for axis in ["x", "y"] {
@@ -85,9 +85,9 @@ fn zoom_in_and_hover_over_button(rig: &Rig, shot_id: &Value, region: Value) -> R
     let args = json!({ "shotId": shot_id, "region": region });
     let close_up = rig.agent.call("desktop_screenshot_screen", args).ok();
 
-    // A close-up has the screen's own resolution.
+    // A close-up has the screen's own resolution. So the region of 100 by 60 in the downscaled
+    // screenshot grows by a factor of 3840 / 1400, and the close-up's own scale is 1.
     let image = safe_image(&close_up);
-    // The region of 100 by 60 is enlarged by 3840 / 1400.
     assert_eq!(image.size, [274, 165]);
     assert_eq!(close_up["coordMap"]["imageToScreen"]["sx"], json!(1.0));
 
@@ -149,8 +149,9 @@ fn a_covered_window_is_captured_whole_at_double_scale_with_its_dialog_and_is_not
     let [width, height] = image.size;
     assert_eq!(screenshot["windowRect"]["w"], width);
     assert_eq!(screenshot["windowRect"]["h"], height);
-    for x in [3, width - 4] {
-        for y in [3, height - 4] {
+    let inset = 3;
+    for x in [inset, width - 1 - inset] {
+        for y in [inset, height - 1 - inset] {
             assert_eq!(image.at(x, y), MAGENTA, "at {x}, {y}");
         }
     }
@@ -165,8 +166,8 @@ fn a_covered_window_is_captured_whole_at_double_scale_with_its_dialog_and_is_not
     assert_in_front(&cover);
 }
 
-/// A script that shows three words in a terminal, has the terminal report mouse clicks, and writes
-/// the six bytes of the first report to the file `click`, in decimal.
+/// A script that shows three words in a terminal, and asks the terminal to report mouse clicks.
+/// It writes the six bytes of the first report to the file `click`, in decimal.
 const REPORT_CLICK_SCRIPT: &str = r"
 stty raw -echo
 printf '\033[?25l\033[?1000h\n\n\n      Route the board'
@@ -190,6 +191,7 @@ fn words_are_read_off_an_application_with_no_tree_and_can_be_clicked() {
         .call("desktop_click", json!({ "x": found["x"], "y": found["y"] }))
         .ok();
 
-    // The terminal reports button 0 (the left one), column 17 and row 4, each plus 32.
+    // The terminal adds 32 to each number that it reports. So these stand for button 0 (the left
+    // one), column 17 and row 4.
     wait_until("the click", || rig.desktop.read("click").contains("32  49  36"));
 }

@@ -16,7 +16,7 @@ fn an_observed_action_says_what_changed_and_a_watch_records_it() {
     let watch = form
         .call("desktop_ui_watch", json!({ "events": ["windowOpened"] }))
         .ok();
-    let next_events = json!({ "watchId": watch["watchId"], "waitMs": 20_000 });
+    let poll_args = json!({ "watchId": watch["watchId"], "waitMs": 20_000 });
 
     expanding_reports_the_new_controls(&form);
 
@@ -26,7 +26,7 @@ fn an_observed_action_says_what_changed_and_a_watch_records_it() {
         .ok();
     let dialog = &clicked["observed"]["opened"][0];
     assert_eq!(dialog["title"], "Question", "{}", *clicked);
-    let events = agent.call("desktop_ui_events", next_events.clone()).ok();
+    let events = agent.call("desktop_ui_events", poll_args.clone()).ok();
     assert_eq!(events.column("events", "name"), ["Question"]);
     let snapshot = form.call("desktop_snapshot", json!({})).ok();
     assert_eq!(snapshot.column("dialogs", "title"), ["Question"]);
@@ -36,7 +36,7 @@ fn an_observed_action_says_what_changed_and_a_watch_records_it() {
     agent
         .call("desktop_ui_unwatch", json!({ "watchId": watch["watchId"] }))
         .ok();
-    agent.call("desktop_ui_events", next_events).fails("not_found");
+    agent.call("desktop_ui_events", poll_args).fails("not_found");
 
     a_wait_ends_when_its_text_scrolls_into_view(agent, &form);
     let capabilities = agent.run(&["desktop_ui_capabilities"]).ok();
@@ -53,7 +53,7 @@ fn expanding_reports_the_new_controls(form: &App<'_>) {
     assert!(changes.contains("expanded"), "{changes}");
 }
 
-/// Clicks Yes by its ref in the snapshot that came with the report of the `dialog` opening.
+/// Clicks Yes by its ref. `dialog` is the report of the dialog's opening, which has a snapshot.
 fn answering_reports_the_closed_dialog(agent: &Agent, form: &App<'_>, dialog: &Value) {
     let snapshot = dialog["snapshot"].as_str().unwrap();
     let yes_line = snapshot.lines().find(|line| line.contains("Yes")).unwrap();
@@ -94,7 +94,7 @@ fn a_hung_application_gives_a_flagged_partial_tree_and_holds_up_no_other() {
     hung.call("desktop_ui_click", json!({ "name": "Greet" }))
         .fails("app_not_responding");
 
-    // Once it runs again its tree is whole, and the refused click does not arrive late.
+    // Once the form runs again, its tree is whole and the refused click does not arrive late.
     signal(hung.pid, "CONT");
     let snapshot = hung.call("desktop_snapshot", json!({})).ok();
     assert!(snapshot["partial"].is_null());

@@ -13,6 +13,9 @@ use serde_json::json;
 
 use super::helpers::screen_pixels;
 
+/// The user id of `root`.
+const ROOT: u32 = 0;
+
 /// The user and group id of `nobody`.
 const NOBODY: u32 = 65534;
 
@@ -85,8 +88,8 @@ fn start_sway(runtime_dir: &Path) -> Process {
         .env("PATH", "/usr/bin")
         .stderr(Stdio::null());
 
-    // sway refuses to run as root.
-    let is_root = runtime_dir.metadata().unwrap().uid() == 0;
+    // sway refuses to run as root. The test made `runtime_dir`, so its owner is the test's user.
+    let is_root = runtime_dir.metadata().unwrap().uid() == ROOT;
     if is_root {
         chown(runtime_dir, Some(NOBODY), Some(NOBODY)).unwrap();
         sway.uid(NOBODY).gid(NOBODY);

@@ -59,7 +59,7 @@ fn a_window_is_maximized_minimized_and_moved(app: &App<'_>) {
         .ok();
     assert_eq!(app.window()["minimized"], true);
 
-    // It comes back as it was before it was minimized.
+    // The window comes back maximized, as it was before it was minimized.
     app.call("desktop_bring_to_front", json!({})).ok();
     let window = app.window();
     assert_eq!(window["focused"], true);
@@ -92,7 +92,7 @@ fn a_window_asks_for_attention_and_is_renamed(agent: &Agent, app: &App<'_>) {
     let identity = json!({ "title": "Stückliste", "appId": "parts" });
     app.call("desktop_set_window_identity", identity).ok();
     let properties = x11_properties();
-    assert!(!properties.contains("DEMANDS_ATTENTION"));
+    assert!(!properties.contains("DEMANDS_ATTENTION"), "the flashing has not stopped");
     assert!(properties.contains("\"parts\""));
     assert_eq!(app.window()["title"], "Stückliste");
 }

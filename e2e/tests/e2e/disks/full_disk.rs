@@ -42,8 +42,8 @@ fn a_call_that_meets_a_full_disk_leaves_everything_as_it_was() {
     write_large(&work.join("folder/large"), 2);
     let too_long = "x".repeat(2 * MIB as usize);
     let too_long_file = write(agent.path("long"), &too_long);
-    // The disk has room for one copy of this, the temporary file. It has no room for the second
-    // copy that overwriting the hard-linked file in place needs.
+    // Overwriting a hard-linked file takes two copies of the new content: a temporary file, and
+    // then the file itself. The disk has room for only one copy of this text.
     let fits_once = "x".repeat(700 * 1024);
 
     let names_before = names_in(downloads);

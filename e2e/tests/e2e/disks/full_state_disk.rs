@@ -18,8 +18,8 @@ fn has_address_file(disk: &SmallDisk) -> bool {
     read(disk.path.join("direct-api-port")).starts_with("127.0.0.1:")
 }
 
-/// Ensures that replacing the token and address files frees no room, as on a file system that keeps
-/// the old versions of files.
+/// Stops the daemon from gaining room by replacing its token and address files. This imitates a
+/// file system that keeps the old versions of files.
 fn pin_startup_files(disk: &SmallDisk) {
     for name in ["owner-token", "direct-api-port", "direct-api-port.spare"] {
         let file = disk.path.join(name);
@@ -80,7 +80,7 @@ fn after_a_crash_the_daemon_starts_ends_its_orphans_obeys_the_owner_and_recovers
 
     crash_and_restart_on(&disk, &mut rig);
 
-    // There was no room for these files, so the daemon must have published itself another way.
+    // There was no room for these files, so the daemon puts each value in an empty file's name.
     assert!(!disk.path.join("direct-api-port").exists());
     assert!(!disk.path.join("owner-token").exists());
     running_call.finish().fails("outcome_unknown");

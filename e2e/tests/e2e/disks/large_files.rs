@@ -8,7 +8,8 @@ use crate::support::{MIB, STREAMING_MEMORY_LIMIT_MB};
 #[test]
 fn a_gibibyte_cut_in_the_middle_resumes_and_verifies_in_little_memory() {
     let Rig { agent, desktop, proxy } = &Rig::start();
-    let hash = write_large(&desktop.path("Downloads/large"), 1024);
+    let size_mib = 1024;
+    let hash = write_large(&desktop.path("Downloads/large"), size_mib);
     let copy = agent.path("out/large");
 
     proxy.hold_after(500 * MIB);

@@ -43,7 +43,7 @@ fn every_way_to_change_a_file_keeps_its_properties_and_so_does_its_undo() {
     let rig = Rig::granting("private");
     let file = rig.desktop.write("Downloads/p/f", "original");
     add_unusual_properties(&file);
-    // A new file would inherit this entry, and the old one does not have it.
+    // New files in the folder inherit this entry, so a careless replacement would gain it.
     setfacl(&["--default", "--modify", "u:66:r"], &rig.desktop.path("Downloads/p"));
     // A sent file brings its own mode, so the replacement is given the original's mode.
     let replacement = write(rig.agent.path("p/f"), "changed");
@@ -57,7 +57,9 @@ fn every_way_to_change_a_file_keeps_its_properties_and_so_does_its_undo() {
     assert_eq!(inode_of(&file), inode_of(&second_name));
 }
 
-/// Changes `file` with each verb and undoes it. A change must show under `all_names` of the file.
+/// Changes `file` with each verb, and undoes each change.
+///
+/// `all_names` are the file's hard links, including `file`. A change must show in each of them.
 fn assert_changes_keep_properties(rig: &Rig, file: &Path, all_names: &[&Path]) {
     let original = Properties::of(file);
     let undo = |verb: &str, id| {
@@ -109,7 +111,8 @@ fn a_folder_keeps_its_properties_when_it_is_deleted_or_moved_to_another_disk() {
     let moved = other_disk.path().join("moved");
     agent.call("move_file", json!({ "from": folder, "to": moved })).ok();
     assert!(names_in(desktop.path("Downloads")).is_empty());
-    for (path, original) in [(&moved, &original_folder), (&moved.join("file"), &original_file)] {
+    let moved_file = moved.join("file");
+    for (path, original) in [(&moved, &original_folder), (&moved_file, &original_file)] {
         let copy = Properties::of(path);
         assert_eq!(copy.mode, original.mode);
         assert_eq!(copy.attributes, original.attributes);

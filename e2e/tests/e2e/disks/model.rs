@@ -22,8 +22,8 @@ fn random_histories_with_kills_and_full_disks_agree_with_the_reference() {
     let counts: Value = serde_json::from_str(&stdout_of(&mut model)).unwrap();
 
     assert_eq!(counts["histories"], HISTORY_COUNT);
-    for trouble in ["calls that were killed", "calls that met a full disk", "syncs with conflicts"]
-    {
+    let troubles = ["calls that were killed", "calls that met a full disk", "syncs with conflicts"];
+    for trouble in troubles {
         let count = counts[trouble].as_u64().unwrap_or(0);
         assert!(count >= MIN_OCCURRENCES, "too few {trouble}: {counts}");
     }

@@ -68,7 +68,8 @@ fn all_that_git_tracks_arrives_as_git_has_it() {
         let repeated = pair.sync(json!({ "delete": true })).ok();
         assert_eq!(repeated["copied"], 0);
 
-        // The destination has no git index, so its own rules ignore `libphy.a` and `blob.bin`.
+        // Changes to `libphy.a` and `blob.bin` must arrive too, although both match `.gitignore`
+        // and the destination has no git index to say that they are tracked.
         write(source.join("libphy.a"), "a newer blob");
         git(source, &["rm", "-q", "vendor/sdk/blob.bin"]);
         set_mode(source.join("run.sh"), 0o600);

@@ -34,6 +34,7 @@ impl SmallDisk {
         unshare.args(["--mount", "--map-root-user", "sh", "-c", MOUNT_SCRIPT]);
         let namespace_holder = Process::spawn(unshare.arg(&mount_point));
         let pid = namespace_holder.id();
+        // The script's last step turns its process into `sleep`.
         wait_until("the disk to be mounted", || read(format!("/proc/{pid}/comm")) == "sleep\n");
 
         let path = PathBuf::from(format!("/proc/{pid}/root{}", mount_point.display()));

@@ -99,6 +99,8 @@ fn with_its_charset_a_file_is_read_searched_and_changed_exactly() {
     // Appending ASCII needs no charset.
     file.call("write_file", json!({ "content": "!", "append": true }))
         .ok();
+
+    // In Windows-1252, `\x80` is € and `\xe9` is é. The edit's `\n` took the file's line ending.
     assert_eq!(file.bytes(), b"limits\r\n\xb15 V\r\nC1,22\xb5F\r\n5\x80\r\n\xe9!");
 }
 
@@ -138,6 +140,7 @@ fn a_utf16_byte_order_mark_decides_the_charset_until_the_file_is_replaced_in_ano
     file.call("write_file", append).ok();
     assert_eq!(file.bytes(), utf16le("\u{feff}R1,1k\r\nR2,22Ω\r\n"));
 
+    // The last three characters take two bytes each.
     let tail = file.call("read_file", json!({ "offset": -6 })).ok();
     assert_eq!(tail["content"], "Ω\r\n");
 
