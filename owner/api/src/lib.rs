@@ -13,7 +13,7 @@
 //! | `prompts` | a question that awaits the owner |
 //! | `relays` | a paired relay, and the state of the link to it |
 //! | `preferences` | the owner's settings |
-//! | `paths` | the expansion of `~` and its like in a typed path |
+//! | `paths` | the expansion of `~`, `%TEMP%` and so on in a path that someone typed |
 //! | [`window`] | the messages on the pipes of a window's process |
 
 mod activity;

@@ -27,7 +27,7 @@ pub fn expand_path(text: &str) -> Result<PathBuf> {
         return Err(Error::invalid(message));
     }
 
-    let path = expand_first_name(text)?;
+    let path = expand_first_component(text)?;
     if !path.is_absolute() {
         let hint = if cfg!(windows) {
             "Start it with a drive, such as C:/, or with ~/."
@@ -44,19 +44,21 @@ pub fn expand_path(text: &str) -> Result<PathBuf> {
     }
 }
 
-/// Replaces the first name in the path, if it stands for a well-known folder.
-fn expand_first_name(text: &str) -> Result<PathBuf> {
+/// Replaces the path's first component, if that stands for a well-known folder.
+fn expand_first_component(text: &str) -> Result<PathBuf> {
     let (first, rest) = text.split_once(SEPARATORS).unwrap_or((text, ""));
     let Some(mut path) = well_known_folder(first)? else {
         return Ok(path_text::to_path(text));
     };
 
     // A path that starts with a name such as `%TEMP%` may use backslashes on any system.
-    if first.starts_with('%') || cfg!(windows) {
+    let backslash_is_separator = first.starts_with('%') || cfg!(windows);
+    if backslash_is_separator {
         for name in rest.split(SEPARATORS) {
             path.push(path_text::to_path(name));
         }
     } else {
+        // Pushing a path that starts with a slash would replace the folder.
         path.push(path_text::to_path(rest.trim_start_matches('/')));
     }
     Ok(path)

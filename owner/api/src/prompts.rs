@@ -22,10 +22,10 @@ pub struct PromptView {
     pub detail: String,
     /// The permissions that the call lacks.
     pub needs: Vec<String>,
-    /// What the relay's agents may do if the owner approves for a time, and not only once.
+    /// What the relay's agents may go on doing if the owner answers with a lasting grant.
     pub lasting_allows: Vec<String>,
-    /// How long the grant lasts if the owner approves without choosing a time. It is `None` when
-    /// the prompt asks to run one call, and not for a grant.
+    /// For a prompt that asks for a grant, how long that lasts unless the owner chooses a time.
+    /// It is `None` for a prompt that asks to run one call.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_for: Option<GrantDuration>,
     /// Whether the call would destroy content that is too large to keep for an undo.

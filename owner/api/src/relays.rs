@@ -11,7 +11,7 @@ const ID_BYTES: usize = 6;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Server {
-    /// The owner's name for the relay. Letter case does not tell two names apart.
+    /// The owner's name for the relay. Names are compared in any letter case.
     pub name: String,
     /// The relay's `ws://` or `wss://` address.
     pub url: String,
@@ -26,7 +26,7 @@ pub struct Server {
     /// Whether the daemon may connect to the relay at all.
     #[serde(default = "default_true")]
     pub enabled: bool,
-    /// The keys that this release does not know, which are kept when the file is rewritten.
+    /// The JSON fields that this release does not know, which are kept when the file is rewritten.
     #[serde(flatten)]
     pub unknown: Fields,
 }

@@ -12,7 +12,7 @@ use crate::relays::Server;
 
 /// A request from one of the owner's commands or windows. No agent can make one.
 ///
-/// The reply has no fields of its own, unless the variant names a type for them.
+/// A variant's comment names the type of its reply. If it names none, the reply carries no data.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Request {
@@ -75,7 +75,7 @@ pub enum Request {
     },
     /// Asks for the most recent calls, as an [`ActivityLog`](crate::ActivityLog).
     Log {
-        /// The most calls to list.
+        /// The maximum number of calls to list.
         limit: u32,
         /// Text that each listed call must mention.
         text: Option<String>,

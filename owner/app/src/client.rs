@@ -83,7 +83,8 @@ pub struct RunningDaemon {
 
 impl RunningDaemon {
     fn find(home: &Home) -> Result<Option<Self>> {
-        // The daemon writes its token before its address, so they are read the other way round.
+        // The daemon writes its token before its address, so the token is there once the address
+        // is.
         let Some(address) = home.direct_api() else { return Ok(None) };
         let token = adom_os::published::read(&token_file(home))?;
         let authorization = format!("Bearer {token}");

@@ -60,13 +60,16 @@ fn pass_to_running_daemon(
         let reply = client.call_verb("desktop_embedded_enter", Nothing {})?;
         reply.into_result::<Nothing>()?;
     }
+
     // A launch that only hands settings to the running daemon does not show its window.
-    if is_embedded || options.shell_approval.is_some() {
+    let has_settings = is_embedded || options.shell_approval.is_some();
+    let wants_window = !options.headless && !options.start_hidden;
+    if has_settings {
         client.request::<Nothing>(Request::Relaunch {
             shell_approval: options.shell_approval,
             exit_with_parent: launch.exit_with_parent,
         })?;
-    } else if !options.headless && !options.start_hidden {
+    } else if wants_window {
         client.call_verb("desktop_window_show", Nothing {})?;
     }
 
@@ -106,7 +109,7 @@ fn run_here(
     options.shell_approval = daemon.launch_grant_left();
     let state_copy = daemon.copy_state();
     drop(daemon);
-    // Only Linux has a virtual display to shut down.
+    // This shuts the virtual display down. Only Linux has one, so elsewhere the drop does nothing.
     #[cfg_attr(not(target_os = "linux"), allow(clippy::drop_non_drop))]
     drop(display);
     update::install_and_restart(home, state_lock, &staged_release, state_copy, &options)

@@ -44,7 +44,9 @@ pub struct Args {
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
     let has_daemon_flags = args.daemon != DaemonOptions::default();
-    ensure!(args.run || !has_daemon_flags, "the daemon's flags need --run");
+    if has_daemon_flags {
+        ensure!(args.run, "the daemon's flags need --run");
+    }
 
     let config = server_config(&args)?;
     let mut server = Server::new(args.name.unwrap_or(config.name), config.url, config.auth_token);
@@ -85,6 +87,7 @@ fn server_config(args: &Args) -> Result<ServerConfig> {
             Ok(code.parse()?)
         }
         Some(code) => Ok(code.parse()?),
+        // clap requires `--via` when there is no code.
         None => fetch_server_config(args.via.as_deref().unwrap_or_default()),
     }
 }

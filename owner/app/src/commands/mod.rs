@@ -154,7 +154,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
 }
 
 fn run_owner_command(client: &Client, command: OwnerCommand) -> Result<()> {
-    // Sends a request whose answer has no fields, and confirms it in `message`.
+    // Sends a request whose answer has no fields. At a terminal, `message` confirms the success.
     let perform = |request: Request, message: &str| {
         let answer: Nothing = client.request(request)?;
         print_answer(&answer, message)

@@ -20,6 +20,7 @@ use super::output::print_answer;
 use crate::client::Client;
 use crate::{daemon, describe};
 
+/// How many of the latest calls the report lists.
 const CALL_COUNT: u32 = 100;
 
 #[derive(Serialize)]
@@ -32,12 +33,13 @@ pub fn run(home: &Home, file: Option<PathBuf>) -> Result<()> {
     let default_name = format!("adom-bridge-report-{}.txt", now.strftime("%Y%m%d-%H%M%S"));
     let path = std::path::absolute(file.unwrap_or(default_name.into()))?;
 
-    let log = daemon::log_file(home);
+    let current_log = daemon::log_file(home);
+    let previous_log = adom_log::previous_path(&current_log);
     let sections = [
         format!("Adom Bridge report, written at {now:.0}"),
         describe_system(),
         describe_daemon(home),
-        format!("Diagnostic log:\n{}{}", read_log(&adom_log::previous_path(&log)), read_log(&log)),
+        format!("Diagnostic log:\n{}{}", read_log(&previous_log), read_log(&current_log)),
     ];
     write_new(&path, &sections.join("\n\n"))
         .with_context(|| format!("cannot write {}", path.display()))?;
@@ -98,15 +100,18 @@ fn describe_relay(relay: &ServerView) -> String {
     // Only the scheme is shown. The rest of the address can hold a proxy's token, and so can the
     // last error, which may quote the address.
     let scheme = relay.url.split_once("://").map(|(scheme, _rest)| scheme);
-    let state = match &relay.last_error {
-        _ if relay.connected => "connected",
-        Some(_) => "failing to connect; `adom-bridge status` says why",
-        None => "not connected",
+    let state = if relay.connected {
+        "connected"
+    } else if relay.last_error.is_some() {
+        "failing to connect; `adom-bridge status` says why"
+    } else {
+        "not connected"
     };
     format!("{} ({}): {state}", relay.name, scheme.unwrap_or("no address"))
 }
 
 fn describe_grant(grant: &GrantView) -> String {
+    // A path is not shown, and neither is an unknown scope, which might be a path.
     let scope = match grant.scope.parse() {
         Ok(Scope::Path(_)) | Err(_) => "a file or folder",
         Ok(_) => &grant.scope,
