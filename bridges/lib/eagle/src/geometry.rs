@@ -76,11 +76,16 @@ impl Pose {
 pub fn point_on_arc(start: Point, end: Point, curve: f64, fraction: f64) -> Point {
     let half_angle = curve.clamp(-MAX_ARC_DEGREES, MAX_ARC_DEGREES).to_radians() / 2.0;
 
-    // The chord from `start` to the point is the whole arc's chord, scaled and turned.
-    let (scale, turn) = if half_angle == 0.0 {
+    // The straight line from `start` to the point is the one from `start` to `end`, scaled and
+    // turned.
+    let is_straight = half_angle == 0.0;
+    let (scale, turn) = if is_straight {
         (fraction, 0.0)
     } else {
-        ((half_angle * fraction).sin() / half_angle.sin(), half_angle * (fraction - 1.0))
+        // A chord's length is proportional to the sine of half the angle that it spans.
+        let scale = (half_angle * fraction).sin() / half_angle.sin();
+        let turn = half_angle * (fraction - 1.0);
+        (scale, turn)
     };
     let dx = end[0] - start[0];
     let dy = end[1] - start[1];

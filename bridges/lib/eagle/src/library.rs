@@ -48,6 +48,7 @@ impl<'a> LibraryIndex<'a> {
                     item: item.attr("name"),
                 };
                 items.insert(key, item);
+                // The fallback for a part whose URN matches no library is the first of that name.
                 items.entry(Key { urn: ANY_URN, ..key }).or_insert(item);
             }
         }

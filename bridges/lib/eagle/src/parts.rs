@@ -1,7 +1,8 @@
 //! Deciding which of a design's parts are fitted, and listing those for an assembler.
 //!
 //! A part is *unfitted* if it is not to be put on the board. The designer says so in an assembly
-//! variant, or with a *mark* such as `DNP` in its value or attributes.
+//! variant, or with a *mark* such as `DNP` in its value or attributes. Here a `symbol` is a part as
+//! the schematic has it.
 
 use std::collections::HashMap;
 
@@ -29,6 +30,7 @@ pub fn follow_schematic(
     schematic: &Schematic,
     variant: Option<&str>,
 ) -> Result<()> {
+    // The two are compared in the variant that was chosen when they were saved.
     let variant_as_saved = None;
     let as_saved = schematic.components(variant_as_saved)?;
     require_agreement(mismatches(on_board, &as_saved), MISMATCH_REMEDY)?;
@@ -45,7 +47,8 @@ pub fn follow_schematic(
         for (name, text) in &symbol.attributes {
             // An empty attribute in the schematic does not replace the board's. It is often a blank
             // from the library, which the designer has filled in on the board.
-            if !text.is_empty() || !part.attributes.contains_key(name) {
+            let keeps_board_text = text.is_empty() && part.attributes.contains_key(name);
+            if !keeps_board_text {
                 part.attributes.insert(name.clone(), text.clone());
             }
         }
@@ -101,8 +104,8 @@ pub fn unfitted(components: &[Component]) -> Vec<bool> {
 
 /// Returns whether, in this design, an attribute such as DNP marks a part even when it is empty.
 ///
-/// An empty attribute is no mark if most parts have such an attribute, or if some parts have it
-/// filled in. The empty attribute is then only a blank that a library supplies.
+/// It does if such attributes are all empty, and at most half as many as the parts. Otherwise an
+/// empty one is only a blank that a library supplies.
 fn blank_marks_are_meant(components: &[Component]) -> bool {
     let attributes = components.iter().flat_map(|part| &part.attributes);
     let mark_attributes: Vec<_> = attributes.filter(|(name, _)| marks::holds_mark(name)).collect();

@@ -148,10 +148,11 @@ impl<'a> Schematic<'a> {
 
         let from_library = device_attributes(device_set, device, technology);
         let attributes = read_attributes(from_library.chain(part.children_named("attribute")));
-        let value = match (attr_in_variant(part, variant, "value"), attributes.get("VALUE")) {
-            (Some(value), _) => value.to_owned(),
-            (None, Some(attribute)) if !attribute.is_empty() => attribute.clone(),
-            (None, _) => default_value(device_set, device, technology),
+        let own_value = attr_in_variant(part, variant, "value");
+        let value_attribute = attributes.get("VALUE").filter(|text| !text.is_empty());
+        let value = match own_value.or(value_attribute.map(String::as_str)) {
+            Some(value) => value.to_owned(),
+            None => default_value(device_set, device, technology),
         };
 
         Ok(Component {

@@ -67,7 +67,9 @@ pub fn picture(board: &Board, options: &Options) -> Result<Picture> {
     let mut transform = Transform::from_translate(-area.x as f32, -top as f32)
         .post_scale(pixels_per_mm as f32, -pixels_per_mm as f32);
     if options.is_mirrored {
-        transform = transform.post_scale(-1.0, 1.0).post_translate(width as f32, 0.0);
+        // Flipping puts the board left of the picture, so it is then moved back in.
+        let flipped = transform.post_scale(-1.0, 1.0);
+        transform = flipped.post_translate(width as f32, 0.0);
     }
     let canvas = Canvas {
         width: width as u32,
@@ -120,7 +122,8 @@ fn paint(canvas: Canvas, board: &Board, figures: &Figures, options: &Options) ->
     for layer in layers_in_painting_order(&copper_layers, figures, options) {
         let mut mask = canvas.mask_of(figures.on(layer), NO_MARGIN)?;
         fill_pours(&mut mask, canvas, figures, board.rules(), layer);
-        if copper_layers.contains(&layer) || matches!(layer, PADS | VIAS) {
+        let is_copper = copper_layers.contains(&layer) || matches!(layer, PADS | VIAS);
+        if is_copper {
             erase(&mut mask, &holes);
         }
 
@@ -140,6 +143,7 @@ fn layers_in_painting_order(
     options: &Options,
 ) -> Vec<u16> {
     let mut layers = copper_layers.to_vec();
+    // The copper is listed from top to bottom. Seen from above, the bottom is the far side.
     if !options.is_mirrored {
         layers.reverse();
     }
@@ -162,10 +166,12 @@ fn layers_in_painting_order(
 
 /// Returns a layer's colour, which is close to the one that EAGLE shows on a black background.
 fn colour(layer: u16) -> Rgba {
+    const FIRST_INNER_LAYER: u16 = TOP + 1;
+
     match layer {
         TOP => [200, 40, 36, 215],
         BOTTOM => [40, 110, 220, 215],
-        2..BOTTOM | EXTRA_COPPER_BASE.. => {
+        FIRST_INNER_LAYER..BOTTOM | EXTRA_COPPER_BASE.. => {
             INNER_COPPER_COLOURS[usize::from(layer) % INNER_COPPER_COLOURS.len()]
         }
         PADS | VIAS => [70, 190, 80, 255],

@@ -21,8 +21,6 @@ const HALF_COVERED: u8 = 128;
 const EDGE_MARGIN_PIXELS: f64 = 1.5;
 /// How many pixels around a pour's outline are computed with it.
 const POUR_MARGIN_PIXELS: f64 = 2.0;
-/// An edge that encloses less than one in this many of the picture's pixels is taken to have a gap.
-const MIN_INSIDE_DIVISOR: usize = 20;
 const MIN_SPOKE_WIDTH_MM: f64 = 0.2;
 
 /// Adds the pours on `layer` to `mask`, which has the size of `canvas`.
@@ -51,11 +49,14 @@ fn pixels_outside_board(canvas: Canvas, figures: &Figures) -> Option<Vec<bool>> 
 
     let edge = canvas.mask_of(figures.on(OUTLINE), EDGE_MARGIN_PIXELS * canvas.mm_per_pixel)?;
     let is_clear: Vec<bool> = edge.data().iter().map(|&coverage| coverage < HALF_COVERED).collect();
+    // The picture has a margin around the board, so its corner lies outside.
     let mut is_outside = flood(canvas.width as usize, &is_clear, [TOP_LEFT_PIXEL]);
 
     // If the edge has a gap, the flood has covered the board too. Then nothing counts as outside.
     let inside_count = count_true(&is_clear) - count_true(&is_outside);
-    if inside_count < is_clear.len() / MIN_INSIDE_DIVISOR {
+    let twentieth_of_picture = is_clear.len() / 20;
+    let edge_has_gap = inside_count < twentieth_of_picture;
+    if edge_has_gap {
         is_outside.fill(false);
     }
     Some(is_outside)
@@ -73,12 +74,13 @@ fn flood(width: usize, is_passable: &[bool], seeds: impl IntoIterator<Item = usi
     for seed in seeds {
         pending.push(seed);
         while let Some(pixel) = pending.pop() {
-            if is_passable.get(pixel) != Some(&true) || is_reached[pixel] {
+            let can_enter = is_passable.get(pixel) == Some(&true);
+            if !can_enter || is_reached[pixel] {
                 continue;
             }
             is_reached[pixel] = true;
 
-            // Above the first row this wraps to an index that the check above rejects.
+            // Above the first row this wraps to an index that is out of range, and is skipped.
             pending.push(pixel.wrapping_sub(width));
             pending.push(pixel + width);
             let column = pixel % width;

@@ -20,8 +20,7 @@ use crate::xml::Element;
 pub const EXTENDED_BOTTOM: u16 = 64;
 /// What is added to a setup number above 16 to get the stored number.
 const EXTENDED_SHIFT: u16 = 240;
-/// The classic number given to a copper layer that is not in the stack, when its stored number is
-/// already the classic number of a layer in the stack.
+/// A classic number that no layer has.
 const NO_LAYER: u16 = 0;
 
 /// The two numbers of one copper layer.
@@ -62,12 +61,7 @@ impl Copper {
         }
 
         let mut classic_numbers = number_from_each_end(&setup_numbers);
-        // The numbers must rise from top to bottom, and none may be 0. With extended layers, setup
-        // number 16 is an inner layer, and must not keep the number of the classic bottom.
-        let are_usable = classic_numbers.is_sorted_by(|upper, lower| upper < lower)
-            && !classic_numbers.contains(&NO_LAYER)
-            && !setup_numbers.contains(&BOTTOM);
-        if is_extended && !are_usable {
+        if is_extended && !are_usable(&classic_numbers, &setup_numbers) {
             classic_numbers = number_consecutively(&setup_numbers);
         }
 
@@ -88,7 +82,8 @@ impl Copper {
 
     /// Converts a stored number to a classic one. A layer that is not copper keeps its number.
     ///
-    /// Returns 0 for copper that is not in the stack and would be mistaken for a layer that is.
+    /// Copper that is not in the stack keeps its number too, unless that is the classic number of a
+    /// layer in the stack. In that case the result is 0, which is no layer.
     pub fn classic(&self, stored_number: u16) -> u16 {
         let in_stack = self.stack.iter().find(|layer| layer.stored == stored_number);
         if let Some(layer) = in_stack {
@@ -153,6 +148,15 @@ fn number_from_each_end(setup_numbers: &[u16]) -> Vec<u16> {
     setup_numbers.iter().map(to_classic).collect()
 }
 
+/// Returns whether the numbers from [`number_from_each_end`] can stand for these extended layers.
+fn are_usable(classic_numbers: &[u16], setup_numbers: &[u16]) -> bool {
+    let rise_from_top = classic_numbers.is_sorted_by(|upper, lower| upper < lower);
+    let are_all_layers = !classic_numbers.contains(&NO_LAYER);
+    // Setup number 16 is an inner layer, but it would keep that number, which is EAGLE's bottom.
+    let inner_layer_becomes_bottom = setup_numbers.contains(&BOTTOM);
+    rise_from_top && are_all_layers && !inner_layer_becomes_bottom
+}
+
 /// Numbers the layers by their place in the stack, except for the bottom.
 fn number_consecutively(setup_numbers: &[u16]) -> Vec<u16> {
     let mut classic_numbers = Vec::new();
@@ -200,6 +204,7 @@ mod tests {
     fn extended_numbers_become_classic_ones() {
         let copper = extended("(1+2*63+64)");
 
+        // Above 16, a stored number is the setup number plus 240.
         assert_eq!(copper.classic(64 + 240), 16);
         assert_eq!(copper.classic(63 + 240), 15);
         // The stack has no stored 16, and the classic 16 is taken by the bottom.

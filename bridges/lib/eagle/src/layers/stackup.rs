@@ -67,12 +67,14 @@ impl Copper {
 
     /// Returns the classic number of a `layerdef`, which may give a setup number or a stored one.
     fn defined_layer(&self, definition: &Element) -> u16 {
-        let as_setup_number = self.classic_from_setup(definition.number("layer") as u16);
-        // No classic number is this large, so the file gave a stored number.
-        if as_setup_number > EXTRA_COPPER_BASE + EXTENDED_BOTTOM {
+        const MAX_CLASSIC_NUMBER: u16 = EXTRA_COPPER_BASE + EXTENDED_BOTTOM;
+
+        // It is tried as a setup number first. An impossible result shows that it is a stored one.
+        let classic = self.classic_from_setup(definition.number("layer") as u16);
+        if classic > MAX_CLASSIC_NUMBER {
             return self.layer_of(definition);
         }
-        as_setup_number
+        classic
     }
 
     fn strata_from_rules(&self, rules: &Element) -> Vec<Stratum> {
