@@ -35,9 +35,8 @@ impl AssemblyArgs {
     /// `anchor` is the point of each part that counts as its position.
     pub async fn parts(&self, cx: &Cx, allowed: &[Kind], anchor: Anchor) -> Result<PartList> {
         let source = self.design.read(cx, allowed).await?;
-        // Every caller allows a board, so a design that is not allowed is never a board. `require`
-        // therefore always fails here, with an error that says that a board is needed.
         if !allowed.contains(&source.kind) {
+            // This fails and tells the caller to give a board, which every list allows.
             source.require(Kind::Board)?;
         }
         let schematic = match source.kind {
@@ -66,7 +65,8 @@ impl AssemblyArgs {
         if let Some(schematic) = self.design.read_schematic_beside(cx).await? {
             return Ok(Some(schematic));
         }
-        if self.variant.is_none() || has_own_variants(board) {
+        let needs_schematic = self.variant.is_some() && !has_own_variants(board);
+        if !needs_schematic {
             return Ok(None);
         }
         if self.design.is_file() {

@@ -49,8 +49,9 @@ async fn run(cx: Cx, args: Args) -> Result<Exported> {
     let allowed = [Kind::Board, Kind::Schematic];
     let PartList { mut parts, left_out } =
         args.assembly.parts(&cx, &allowed, Anchor::Origin).await?;
-    // A part's `columns` are its library and its part numbers.
-    if !args.part_numbers.unwrap_or(true) {
+    let wants_part_numbers = args.part_numbers.unwrap_or(true);
+    if !wants_part_numbers {
+        // Every column but the library's holds a part number.
         for part in &mut parts {
             part.columns.retain(|heading, _| *heading == LIBRARY_COLUMN);
         }

@@ -37,6 +37,7 @@ async fn run(cx: Cx, Args { design, output }: Args) -> Result<Converted> {
     // The output's extension also chooses among the designs in an archive.
     let extension_index = output.require_extension(&Kind::ALL.map(Kind::extension))?;
     let wanted = extension_index.map(|index| Kind::ALL[index]);
+    // With no `outputPath` the slice is empty, which allows any kind.
     let source = design.read(&cx, wanted.as_slice()).await?;
 
     let kind = source.kind;

@@ -23,9 +23,22 @@ const DEFAULT_PRESET: &str = "assembly_top";
 /// A name for a set of EAGLE's layer numbers. The empty set stands for every layer.
 type Preset = (&'static str, &'static [u16]);
 
-/// The presets. Their layers are 1 and 16 copper, 17 pads, 18 vias, 19 unrouted connections, 20
-/// outline, 21 and 22 silkscreen, 25 and 26 names, 29 and 30 solder mask, 31 and 32 paste, 44
-/// drills, 45 holes, and 51 and 52 documentation. Of each pair, the first is the top.
+/// The presets. In this key to their numbers, a pair is the top layer and then the bottom one.
+///
+/// | Number | Layer |
+/// |--------|-------|
+/// | 1, 16  | copper |
+/// | 17     | pads |
+/// | 18     | vias |
+/// | 19     | unrouted connections |
+/// | 20     | outline |
+/// | 21, 22 | silkscreen |
+/// | 25, 26 | names |
+/// | 29, 30 | solder mask |
+/// | 31, 32 | paste |
+/// | 44     | drills |
+/// | 45     | holes |
+/// | 51, 52 | documentation |
 const PRESETS: [Preset; 14] = [
     ("all", &[]),
     ("top_copper", &[1, 17, 18]),

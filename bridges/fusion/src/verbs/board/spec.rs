@@ -1,4 +1,4 @@
-//! The declaration that the verbs which make a file from a design share.
+//! Several verbs make a file from a design. This is the part of their declaration that they share.
 
 use adom_bridge_sdk::{Transfer, VerbSpec};
 

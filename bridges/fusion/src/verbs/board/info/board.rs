@@ -34,9 +34,9 @@ pub fn describe<'a>(board: &'a Board<'a>, query: &'a Query) -> Info {
 fn construction(board: &Board<'_>) -> Construction {
     // The board draws its own outline, and packages may add to it, as an edge connector's tab does.
     let bounds = board.outline_bounds();
-    let own = bounds.own.extent();
+    let own_outline = bounds.own.extent();
     let with_packages = bounds.with_packages.extent();
-    let packages_add_to_outline = own.is_some() && own != with_packages;
+    let packages_add_to_outline = own_outline.is_some() && own_outline != with_packages;
 
     let stackup = board.copper.stackup(board.rules());
     let thickness = stackup.strata.iter().map(|stratum| stratum.thickness).sum();
@@ -46,7 +46,7 @@ fn construction(board: &Board<'_>) -> Construction {
         ThicknessSource::Stackup
     };
     Construction {
-        outline: own.or(with_packages),
+        outline: own_outline.or(with_packages),
         outline_with_packages: if packages_add_to_outline { with_packages } else { None },
         layers: (&board.copper).into(),
         thickness: rounded(thickness),
@@ -144,8 +144,8 @@ impl<'a> FilteredBoard<'a> {
         })
     }
 
-    /// Applies the `layer` filter. That may be EAGLE's classic number, which is 1 to 16 for copper,
-    /// or the higher number that a newer file stores for the same layer.
+    /// Applies the `layer` filter. The caller may give EAGLE's classic number, which is 1 to 16 for
+    /// copper, or the higher number that a newer file stores for the same layer.
     fn is_on_wanted_layer(&self, wire: &Element) -> bool {
         let Some(wanted) = self.query.layer else { return true };
         let copper = &self.board.copper;

@@ -45,7 +45,8 @@ fn describe(source: &Source, query: &Query) -> Result<Info> {
         Kind::Library => library::describe(source.body(), query),
     };
     info.kind = source.kind.name();
-    if info.table.is_none() && query.show != Some(Show::Summary) {
+    let wants_table = query.show != Some(Show::Summary);
+    if wants_table && info.table.is_none() {
         let message = format!("A {} has nothing of that kind to `show`.", info.kind);
         return Err(Error::invalid(message));
     }

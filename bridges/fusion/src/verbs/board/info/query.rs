@@ -65,16 +65,18 @@ impl From<Args> for Query {
         let nets = Patterns::new(args.net);
         let filters_parts = parts.are_given() || args.side.is_some();
 
-        // Without `show`, the filters choose the list. A filter on parts wins, and keeps the main
-        // list.
-        let mut show = args.show;
-        if show.is_none() && !filters_parts {
-            if args.layer.is_some() {
-                show = Some(Show::Traces);
-            } else if nets.are_given() {
-                show = Some(Show::Nets);
-            }
-        }
+        // Without `show`, the filters choose the list.
+        let main_list = None;
+        let list_for_filters = if filters_parts {
+            main_list
+        } else if args.layer.is_some() {
+            Some(Show::Traces)
+        } else if nets.are_given() {
+            Some(Show::Nets)
+        } else {
+            main_list
+        };
+        let show = args.show.or(list_for_filters);
 
         // A call that asks for no list, filter or later page gets the summary as well.
         let is_first_look = show.is_none() && !filters_parts && args.paging.offset == 0;
@@ -91,15 +93,10 @@ impl From<Args> for Query {
 }
 
 impl Query {
-    /// Takes the wanted page of `rows`. `variant` is the constructor that wraps them, such as
-    /// `Rows::Pads`.
-    pub fn table<T>(
-        &self,
-        variant: fn(Vec<T>) -> Rows,
-        rows: impl IntoIterator<Item = T>,
-    ) -> Table {
+    /// Takes the wanted page of `rows`. `wrap` is a variant of [`Rows`], such as `Rows::Pads`.
+    pub fn table<T>(&self, wrap: fn(Vec<T>) -> Rows, rows: impl IntoIterator<Item = T>) -> Table {
         let (rows, page) = self.paging.take(rows);
-        Table { rows: variant(rows), page }
+        Table { rows: wrap(rows), page }
     }
 
     /// Says whether the `side` filter lets through a part on `side`. An unplaced part has no side.

@@ -21,22 +21,27 @@ pub fn components(
     pads_of: impl Fn(usize) -> Vec<PadRow>,
 ) -> Table {
     let is_on_wanted_net = |index| {
-        !query.nets.are_given() || query.nets.matches_any(pads_of(index).iter().map(|pad| &pad.net))
+        if !query.nets.are_given() {
+            return true;
+        }
+        query.nets.matches_any(pads_of(index).iter().map(|pad| &pad.net))
     };
     let mut matching_indexes = Vec::new();
     for (index, component) in components.iter().enumerate() {
         let side = component.placement.map(|placement| placement.side);
-        let matches = query.parts.matches(&component.name) && query.matches_side(side);
-        if matches && is_on_wanted_net(index) {
+        let matches_name_and_side =
+            query.parts.matches(&component.name) && query.matches_side(side);
+        if matches_name_and_side && is_on_wanted_net(index) {
             matching_indexes.push(index);
         }
     }
 
     let is_unfitted = unfitted(components);
+    let is_only_match = matching_indexes.len() == 1;
     let rows = matching_indexes.iter().map(|&index| {
         let mut row = brief_row(&components[index]);
         row.unfitted = is_unfitted[index];
-        if matching_indexes.len() == 1 {
+        if is_only_match {
             add_details(&mut row, &components[index], pads_of(index));
         }
         row
