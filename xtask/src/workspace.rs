@@ -31,6 +31,7 @@ impl Profile {
 
     /// Returns the folder that holds this profile's executables.
     pub fn folder(self) -> PathBuf {
+        // Cargo names each folder after its profile, except that `dev` builds into `debug`.
         let name = if self == Self::Dev { "debug" } else { self.name() };
         target_folder().join(name)
     }

@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 
 /// Checks every Rust file under `root`, and fails if any breaks a rule.
 ///
-/// With some `prefixes`, only the findings in paths that start with one of them count.
+/// If any `prefixes` are given, a finding counts only if its path starts with one of them.
 pub fn run(root: &Path, prefixes: &[String]) -> Result<()> {
     let sources = source::read_all(root)?;
     let mut findings = cycles::find(&sources);

@@ -21,9 +21,11 @@ impl Source {
 /// Reads every Rust file under `root` that git does not ignore.
 pub fn read_all(root: &Path) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
+    // `.gitignore` applies even if `root` is not a git repository.
     for entry in ignore::WalkBuilder::new(root).require_git(false).build() {
         let path = entry?.into_path();
-        if path.extension().is_none_or(|extension| extension != "rs") {
+        let is_rust = path.extension().is_some_and(|extension| extension == "rs");
+        if !is_rust {
             continue;
         }
         let name = path.strip_prefix(root)?.to_string_lossy().replace('\\', "/");

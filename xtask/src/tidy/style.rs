@@ -9,9 +9,9 @@ use super::source::{Source, has_attribute, is_test_only, macro_arguments};
 
 const MAX_LINES: usize = 600;
 
-/// The code in these folders may make an error code from a string: the catalog, and the example of
-/// a bridge's own code.
-const MAY_NAME_CODES: [&str; 2] = ["common/protocol/", "bridges/hello-rust/"];
+/// Only these folders may call `Code::new`, which makes an error code from a string. The first has
+/// the catalog of error codes, and the second shows how a bridge declares one of its own.
+const MAY_MAKE_CODES: [&str; 2] = ["common/protocol/", "bridges/hello-rust/"];
 
 pub fn check(source: &Source) -> Vec<Finding> {
     let mut checker = Checker { source, findings: Vec::new() };
@@ -52,19 +52,22 @@ impl Checker<'_> {
     }
 
     fn check_condition(&mut self, condition: &Expr) {
-        if matches!(condition, Expr::Binary(_)) && awaits(condition) {
+        let has_operator = matches!(condition, Expr::Binary(_));
+        if has_operator && awaits(condition) {
             self.report(condition, "await in a statement of its own, not inside a condition");
         }
     }
 
-    /// A verb's arguments and results are described to agents by their doc comments.
+    /// Reports each field that the verb reference shows but that has no doc comment. Those comments
+    /// describe a verb's arguments and results to agents.
     fn check_described(&mut self, item: &syn::ItemStruct) {
         for field in &item.fields {
-            let is_not_shown = has_attribute(&field.attrs, "serde", "flatten")
+            let is_hidden = has_attribute(&field.attrs, "serde", "flatten")
                 || has_attribute(&field.attrs, "serde", "skip")
                 || has_attribute(&item.attrs, "serde", "transparent")
                 || has_attribute(&field.attrs, "schemars", "skip");
-            if field.ident.is_some() && !is_not_shown && !has_doc(&field.attrs) {
+            let needs_doc = field.ident.is_some() && !is_hidden;
+            if needs_doc && !has_doc(&field.attrs) {
                 self.report(&field.ident, "describe this field, which the verb reference shows");
             }
         }
@@ -106,7 +109,10 @@ impl<'ast> Visit<'ast> for Checker<'_> {
     fn visit_expr_path(&mut self, expression: &'ast syn::ExprPath) {
         let names: Vec<_> = expression.path.segments.iter().map(|each| &each.ident).collect();
         let makes_code = matches!(names[..], [.., owner, name] if owner == "Code" && name == "new");
-        if makes_code && !MAY_NAME_CODES.iter().any(|path| self.source.path.starts_with(path)) {
+        let is_allowed = MAY_MAKE_CODES
+            .iter()
+            .any(|folder| self.source.path.starts_with(folder));
+        if makes_code && !is_allowed {
             self.report(expression, "add this error code to the catalog in `adom-protocol`");
         }
     }
