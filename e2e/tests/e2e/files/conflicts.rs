@@ -27,6 +27,8 @@ fn write_with_age(path: PathBuf, content: &str, age_seconds: u64) {
 }
 
 /// Syncs six files, and then changes each in the way that its name tells.
+///
+/// The numbers are ages in seconds, so the edit with the smaller number is the later one.
 fn sync_and_then_edit_both_sides(pair: &SyncPair) {
     let SyncPair { source, destination, .. } = pair;
     for name in
@@ -153,6 +155,7 @@ fn an_edit_made_while_the_file_is_being_copied_is_kept() {
         pair.sync(json!({})).ok();
         write_large(&source.join("large"), 32);
 
+        // Stall the copy partway, and edit the file. Cutting the link then lets the copy resume.
         rig.proxy.hold_after(8 * MIB);
         let call = rig.agent.begin("sync_dir", direction.sync_args(json!({})));
         rig.proxy.wait_until_held();

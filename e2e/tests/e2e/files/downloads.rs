@@ -49,8 +49,9 @@ fn files_are_listed_newest_first_by_glob_and_time() {
         "size": 1,
         "mtime": 3000.0,
     });
-    for same_time in [json!(2000), json!("2000"), json!("1970-01-01T01:33:20+01:00")] {
-        let later_files = list_files("~/Downloads", "ul_?.zip", same_time);
+    // Each of these spells the time of `ul_c.zip`, and only files later than that are listed.
+    for since in [json!(2000), json!("2000"), json!("1970-01-01T01:33:20+01:00")] {
+        let later_files = list_files("~/Downloads", "ul_?.zip", since);
         assert_eq!(later_files["files"], json!([newest]));
     }
 }
@@ -60,7 +61,7 @@ fn a_watch_ignores_browsers_placeholders_and_sees_a_new_file_that_has_an_old_tim
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Downloads/already there", "x");
     let watch = agent.begin("desktop_watch_files", json!({}));
-    // The daemon's other watcher is on its own config.
+    // The daemon always watches its own config, so this call's watcher is the second.
     wait_until("the watch to begin", || count_file_watchers(desktop.pid()) == 2);
 
     // These are the files that Chrome and Firefox keep while a download is under way.
@@ -77,5 +78,5 @@ fn a_watch_ignores_browsers_placeholders_and_sees_a_new_file_that_has_an_old_tim
 
     let reply = watch.finish().ok();
     assert_eq!(reply["file"]["name"], "report.pdf");
-    assert_eq!(reply["file"]["size"], 7);
+    assert_eq!(reply["file"]["size"], "content".len());
 }

@@ -11,9 +11,9 @@ fn writing_and_editing_keep_the_mode_the_line_endings_and_every_other_byte() {
     let path = desktop.path("Downloads/new/run.sh");
     let edit = |old, new| agent.call("edit_file", json!({ "path": path, "old": old, "new": new }));
     // This is "a = 1\r\nb = 1\r\n" after a byte-order mark.
-    let content = "77u/YSA9IDENCmIgPSAxDQo=";
+    let content_base64 = "77u/YSA9IDENCmIgPSAxDQo=";
     agent
-        .call("write_file", json!({ "path": path, "contentB64": content }))
+        .call("write_file", json!({ "path": path, "contentB64": content_base64 }))
         .ok();
     set_mode(&path, 0o750);
 

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::support::MIB;
 
-/// Starts to pull `~/Downloads/large` into `out`, and holds the link up after `byte_count` bytes.
+/// Starts to pull `~/Downloads/large` into `out`, and stalls the link after `byte_count` bytes.
 ///
 /// The transfer goes on when the test cuts the link, and the desktop connects again.
 fn begin_held_pull(rig: &Rig, byte_count: u64) -> PendingCall {
@@ -22,7 +22,7 @@ fn begin_held_pull(rig: &Rig, byte_count: u64) -> PendingCall {
     call
 }
 
-/// Starts to send the agent's file `large`, and holds the link up after `byte_count` bytes.
+/// Starts to send the agent's file `large`, and stalls the link after `byte_count` bytes.
 fn begin_held_send(rig: &Rig, byte_count: u64) -> PendingCall {
     rig.proxy.hold_after(byte_count);
     let call = rig.agent.begin("send_files", json!({ "path": "large" }));
@@ -53,6 +53,7 @@ fn a_send_resumes_after_the_relay_is_killed_and_replaces_the_old_file_only_when_
     assert_eq!(reply["files"][0]["sha256"], hash);
     assert_eq!(sha256(&destination), hash);
     assert_eq!(names_in(rig.desktop.path("Downloads")), ["large"]);
+    // A resumed transfer carries little more than the 64 MiB. A restarted one would add 30.
     let carried = rig.proxy.total_bytes();
     assert!(carried < 80 * MIB, "the transfer started again: {carried} bytes");
 }
@@ -130,7 +131,8 @@ fn a_file_that_is_rewritten_and_longer_is_not_taken_for_a_growing_log() {
     write_large(&path, 32);
     let call = begin_held_pull(&rig, MIB);
 
-    std::fs::write(&path, vec![7; 33 * MIB as usize]).unwrap();
+    let longer_content = vec![7; 33 * MIB as usize];
+    std::fs::write(&path, longer_content).unwrap();
     rig.proxy.cut();
 
     call.finish().fails("file_changed");

@@ -113,11 +113,15 @@ fn writing_through_a_link_does_not_leave_the_shared_folder() {
 fn a_link_that_an_agent_sends_opens_nothing_new() {
     let Rig { agent, desktop, .. } = &Rig::start();
     desktop.write("Documents/diary", "private");
+
+    // Share a folder and then delete it. Its path stays shared, with nothing there.
     desktop.write("Downloads/work/shared/a", "");
     desktop.owner(&["share", desktop.path("Downloads/work/shared").to_str().unwrap()]);
     let delete_work =
         || agent.call("delete_file", json!({ "path": "~/Downloads/work", "recursive": true }));
     delete_work().ok();
+
+    // Each of the agent's two folders holds a link named `shared` to the private documents.
     for folder in [agent.path("work"), agent.path("other")] {
         std::fs::create_dir(&folder).unwrap();
         symlink(desktop.path("Documents"), folder.join("shared")).unwrap();

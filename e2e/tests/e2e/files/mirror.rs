@@ -80,6 +80,7 @@ fn a_restarted_mirror_removes_what_it_brought_and_keeps_what_the_agent_edited() 
     write(agent.path("copy/edited"), "mine");
     write(agent.path("copy/notes"), "mine");
 
+    // The trigger restarts the mirror.
     let triggered = agent.run(&["trigger_project_watch"]).fails("conflict");
 
     assert_eq!(triggered["watches"][0]["conflicts"], json!(["edited"]));

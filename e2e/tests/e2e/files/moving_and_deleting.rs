@@ -61,7 +61,7 @@ fn a_folder_is_deleted_whole_or_not_at_all_and_a_link_in_it_is_not_followed() {
     let not_recursive = agent.call("delete_file", json!({ "path": "~/Downloads/repo" }));
     not_recursive.fails("not_empty").error_contains("recursive");
 
-    // The folder holds private files, so deleting it needs approval before anything is removed.
+    // The folder holds `.git`, which is private, so nothing is removed without approval.
     let downloads_before = tree(desktop.path("Downloads"));
     let mut args = json!({ "path": "~/Downloads/repo", "recursive": true });
     agent.call("delete_file", args.clone()).fails("reason_required");

@@ -131,9 +131,11 @@ fn a_folder_grant_covers_no_secret_and_no_file_that_programs_run_at_startup() {
         "fw/.envrc",
         "fw/.vscode/tasks.json",
     ] {
+        // The agent cannot create the file.
         write_in_home(agent, name, PRIVATE_KEY).fails("reason_required");
         assert_eq!(desktop.read(name), "", "{name}");
 
+        // Once the owner has written the file, the agent can neither read nor replace it.
         desktop.write(name, PRIVATE_KEY);
         read_in_home(agent, name).fails("reason_required");
         write_in_home(agent, name, CERTIFICATE).fails("reason_required");

@@ -13,7 +13,7 @@ fn read_file(agent: &Agent, options: Value) -> Reply {
     agent.call("read_file", with_fields(options, json!({ "path": "~/Downloads/f" })))
 }
 
-/// Reads the same file four bytes at a time, and joins the pieces.
+/// Reads `~/Downloads/f` four bytes at a time, and joins the pieces.
 fn read_in_small_pieces(agent: &Agent) -> String {
     let mut text = String::new();
     let mut offset = json!(0);
@@ -92,7 +92,7 @@ fn a_file_that_is_not_unicode_can_be_read_as_base64_or_in_its_valid_parts() {
     read_file(agent, json!({})).fails("not_text").error_contains("base64");
 
     let first_word = read_file(agent, json!({ "encoding": "base64", "length": 4 }));
-    assert_eq!(first_word["content"], "Y2Fm6Q==");
+    assert_eq!(first_word["content"], "Y2Fm6Q==", r"the base64 of caf\xe9");
 
     let last_word = read_file(agent, json!({ "offset": -4 }));
     assert_eq!(last_word["content"], "noir");

@@ -83,11 +83,13 @@ fn an_invalid_pattern_suggests_a_literal_search() {
 fn a_search_reads_past_nul_bytes_names_files_in_other_charsets_and_only_counts_binary_ones() {
     let rig = &Rig::start();
     let Rig { agent, desktop, .. } = rig;
+    // "ERROR two" is on line 50,003, after "ERROR one", the lines of "ok" and the line of the NUL.
     let stray_nul = format!("ERROR one\n{}\0\nERROR two\n", "ok\n".repeat(50_000));
     // A log that is truncated while a program writes to it starts with a run of NUL bytes.
     let truncated = format!("{}\nERROR three\n", "\0".repeat(20 * MIB as usize));
     desktop.write("Downloads/stray.log", stray_nul);
     desktop.write("Downloads/truncated.log", truncated);
+    // `\xb5` is not UTF-8. The line that has it is not matched, and the file is named in `errors`.
     desktop.write("Downloads/western.log", b"10\xb5F ERROR\nERROR four\n");
     write_binary_files(desktop, 200);
 
@@ -105,6 +107,7 @@ fn a_search_reads_past_nul_bytes_names_files_in_other_charsets_and_only_counts_b
         .fails("not_text")
         .error_contains("binary");
 
+    // `read_file` takes a stray NUL as text too.
     let end_of_log = json!({ "path": "~/Downloads/stray.log", "offset": -12 });
     assert_eq!(agent.call("read_file", end_of_log).ok()["content"], "\0\nERROR two\n");
 }

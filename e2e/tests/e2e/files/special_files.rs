@@ -22,7 +22,7 @@ fn a_program_that_has_a_log_open_loses_no_line_to_an_append_an_edit_or_an_undo()
         agent.call("write_file", args).ok()
     };
 
-    // Undoing an append would cut off what the program has written since.
+    // This undo is refused, because it would cut off what the program wrote after the append.
     writeln!(programs_log, "one").unwrap();
     let appended = append("agent\n");
     writeln!(programs_log, "two").unwrap();
@@ -79,13 +79,14 @@ fn a_name_that_is_not_utf8_is_listed_in_a_form_that_every_verb_takes() {
         .ok();
     assert_eq!(read(desktop.path("Downloads/back/old").join(&real_name)), "crème");
 
-    // The three undos take back the deletion, the move and the edit.
     agent
         .call("move_file", json!({ "from": "~/Downloads/old", "to": "~/Downloads/new" }))
         .ok();
     agent
         .call("delete_file", json!({ "path": "~/Downloads/new", "recursive": true }))
         .ok();
+
+    // The three undos take back the deletion, the move and the edit.
     for changed_path in ["~/Downloads/new", "~/Downloads/new", &path] {
         agent.call("file_undo", json!({ "path": changed_path })).ok();
     }

@@ -55,7 +55,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_by_default() {
         write(destination.join("build/theirs"), "built there");
         let second_sync = pair.sync(json!({})).ok();
         assert_eq!(second_sync["copied"], 1);
-        assert_eq!(second_sync["unchanged"], 3);
+        assert_eq!(second_sync["unchanged"], 3, ".gitignore, large and src/b");
         // `extra` counts what only the destination has and is not ignored: `src/deep` and its file.
         assert_eq!(second_sync["extra"], 2);
         assert!(rig.proxy.total_bytes() - bytes_before < 100_000);
@@ -65,7 +65,7 @@ fn only_what_differs_is_copied_and_nothing_is_deleted_by_default() {
         std::fs::remove_file(source.join("src/b")).unwrap();
         write(source.join("src/b/now a folder"), "");
         let third_sync = pair.sync(json!({ "delete": true })).ok();
-        assert_eq!(third_sync["deleted"], 3);
+        assert_eq!(third_sync["deleted"], 3, "src/b, src/deep and src/deep/c");
         let names: Vec<_> = tree(destination).into_keys().collect();
         assert_eq!(names, [".gitignore", "a", "build/theirs", "large", "src/b/now a folder"]);
         assert_eq!(read(destination.join("a")), "A");
@@ -86,6 +86,7 @@ fn a_push_is_undone_as_one_and_a_pull_spares_the_local_copy_of_a_private_file() 
     }
     let downloads_before = tree(desktop.path("Downloads"));
 
+    // `.env` is private, so the push skips it and fails. It still copies the rest.
     let pushed = push(json!({ "delete": true })).fails("needs_approval");
     assert_eq!(pushed.column("skipped", "path"), [".env"]);
     assert_eq!(names_in(desktop.path("Downloads/p")), [".env", "kept", "new", "replaced"]);
@@ -162,6 +163,7 @@ fn a_file_that_cannot_be_copied_fails_the_call_until_it_is_excluded_or_granted()
         assert_eq!(pair.sync(json!({}))["success"], false);
         assert_eq!(read(destination.join("main.c")), "code");
 
+        // With one of the two files excluded, the call fails for the other.
         pair.sync(json!({ "exclude": ".vscode/" })).fails("not_a_file");
         let without_pipe = pair.sync(json!({ "exclude": "pipe" }));
         without_pipe.fails("needs_approval").error_contains("request_access");
