@@ -51,19 +51,21 @@ impl FinishedExport<'_> {
                     .push(part.reference.clone());
             }
         }
-        parts_by_model
-            .retain(|model, _| self.lacks(model, &variables.expand(model, self.board_file)));
+        parts_by_model.retain(|model, _| {
+            let file = variables.expand(model, self.board_file);
+            self.lacks(model, &file)
+        });
         parts_by_model
     }
 
     /// Returns whether one of the switches leaves this part out.
     fn excludes(&self, part: &Part) -> bool {
-        let has_no_mounting_type =
-            !part.has_attribute("smd") && !part.has_attribute("through_hole");
-        self.options.is_on("board-only")
-            || self.options.is_on("no-components")
-            || (self.options.is_on("no-dnp") && part.is_dnp())
-            || (self.options.is_on("no-unspecified") && has_no_mounting_type)
+        let has_mounting_type = part.has_attribute("smd") || part.has_attribute("through_hole");
+
+        let excludes_all = self.options.is_on("board-only") || self.options.is_on("no-components");
+        let excludes_as_dnp = self.options.is_on("no-dnp") && part.is_dnp();
+        let excludes_as_unspecified = self.options.is_on("no-unspecified") && !has_mounting_type;
+        excludes_all || excludes_as_dnp || excludes_as_unspecified
     }
 
     /// Returns whether the export lacks a model. `model` is its path as written, and `file` is that
@@ -78,13 +80,13 @@ impl FinishedExport<'_> {
             return true;
         }
 
-        let needs_solid =
+        let is_unusable_mesh =
             SOLID_FORMATS.contains(&self.format) && has_extension(file, &MESH_EXTENSIONS);
         let has_substitute = self.options.is_on("subst-models")
             && SOLID_EXTENSIONS
                 .iter()
                 .any(|extension| file.with_extension(extension).is_file());
-        needs_solid && !has_substitute
+        is_unusable_mesh && !has_substitute
     }
 
     /// Returns whether the log names a model, which it does only if the model could not be used.

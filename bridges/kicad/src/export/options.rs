@@ -66,7 +66,8 @@ impl Options {
         if source == FileKind::Board && PLOT_FORMATS.contains(&format) {
             defaults.push(("layers", OptionValue::Text(DEFAULT_PLOT_LAYERS.into())));
             // The `mode-` flags choose between one file and several. The default is one file.
-            if !options.keys().any(|name| name.starts_with("mode-")) {
+            let has_mode = options.keys().any(|name| name.starts_with("mode-"));
+            if !has_mode {
                 defaults.push(("mode-single", OptionValue::Switch(true)));
             }
         }
@@ -108,7 +109,8 @@ impl Options {
             let Some(flag) = offered.iter().find(|flag| flag.name == name) else {
                 return Err(unknown_option(name, &offered));
             };
-            if flag.value_name.is_none() {
+            let is_switch = flag.value_name.is_none();
+            if is_switch {
                 let OptionValue::Switch(is_on) = value else {
                     return Err(Error::invalid(format!("The option {name} is true or false.")));
                 };

@@ -9,14 +9,15 @@ use super::options::Options;
 use crate::formats::files::{files_in, stem};
 use crate::installation::{Flag, Usage};
 
-/// Returns the file name to have `kicad-cli` write. It is empty if the export fills a folder.
+/// Returns the name of the file that `kicad-cli` is to write. The name is empty if the export
+/// fills a folder.
 pub fn output_name(usage: &Usage, options: &Options, format: &str, input: &Path) -> String {
     let output_as_folder = Flag { name: "output", value_name: Some("OUTPUT_DIR") };
     let takes_folder = usage.flags().any(|flag| flag == output_as_folder);
-    let writes_several_files = (takes_folder && !options.is_on("mode-single"))
-        || options.is_on("mode-multi")
-        || options.is_on("mode-separate");
-    if writes_several_files {
+    let asks_for_one_file = options.is_on("mode-single");
+    let asks_for_several_files = options.is_on("mode-multi") || options.is_on("mode-separate");
+    let fills_folder = asks_for_several_files || (takes_folder && !asks_for_one_file);
+    if fills_folder {
         return String::new();
     }
 

@@ -30,6 +30,7 @@ pub struct UnfittedSymbols<'a> {
 /// Returns the board's text, changed to have the flags, values and part numbers of `order`.
 pub fn board_text_for(order: &Order, design: &SavedDesign) -> Result<String> {
     let text = read_board_text(&design.board_file)?;
+    // A part is matched with its footprint by the place where that footprint starts in the text.
     let by_offset: HashMap<_, _> = order.parts.iter().map(|part| (part.offset, part)).collect();
 
     let mut edits = Vec::new();
@@ -96,7 +97,9 @@ pub async fn unfitted_symbols<'a>(
 
     let mut ids_to_flag = HashSet::new();
     for symbol in &schematic.symbols {
-        if part_of(symbol).is_some_and(|part| is_unfitted(part) && !part.is_dnp()) {
+        let Some(part) = part_of(symbol) else { continue };
+        let is_marked_only_by_text = is_unfitted(part) && !part.is_dnp();
+        if is_marked_only_by_text {
             ids_to_flag.insert(symbol.id.as_str());
         }
     }

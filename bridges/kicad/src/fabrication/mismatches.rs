@@ -53,19 +53,22 @@ pub fn find_mismatches(
 fn count_mismatches(schematic: &SchematicParts, board_parts: &[Part]) -> Vec<Mismatch> {
     let mut mismatches = Vec::new();
     let mut counts: HashMap<&str, usize> = HashMap::new();
-    // A part that the schematic lacks is a mismatch only if it would be ordered, and the designer
-    // has not flagged it "Not in schematic" (`board_only`).
     for part in board_parts {
         if schematic.parts.contains_key(&part.reference) {
             *counts.entry(&part.reference).or_default() += 1;
-        } else if !part.has_attribute("board_only") && is_listed(part) {
+            continue;
+        }
+        // The schematic lacks this part, which matters only if the part would be ordered.
+        let is_meant_for_board_only = part.has_attribute("board_only");
+        if is_listed(part) && !is_meant_for_board_only {
             let in_schematic = 0;
             let on_board = 1;
             mismatches.push(Mismatch::new(&part.reference, Aspect::Count, in_schematic, on_board));
         }
     }
 
-    // A panel, which is several copies of a board, has every part the same number of times.
+    // A board normally has each part once, but a panel holds several copies of the board. So every
+    // part is expected as many times as the rarest one.
     let expected = counts.values().copied().min().unwrap_or(1);
     for (reference, drawn) in &schematic.parts {
         let count = counts.get(reference.as_str()).copied().unwrap_or(0);

@@ -72,12 +72,8 @@ impl Netlist {
 
     /// Returns every part, with its texts and flags but with no position and no pads.
     pub(super) fn parts(&self) -> Result<Vec<Part>> {
-        Ok(self
-            .root()?
-            .child("components")
-            .find_all("comp")
-            .map(parse_component)
-            .collect())
+        let components = self.root()?.child("components");
+        Ok(components.find_all("comp").map(parse_component).collect())
     }
 
     fn root(&self) -> Result<Node<'_>> {
@@ -94,8 +90,10 @@ fn parse_component(component: Node) -> Part {
         ..Part::default()
     };
     for field in component.child("fields").find_all("field") {
-        part.fields
-            .insert(field.text_of("name").into(), field.text_at(1).into());
+        // A field is like `(field (name "MPN") "LM358")`.
+        let name = field.text_of("name");
+        let text = field.text_at(1);
+        part.fields.insert(name.into(), text.into());
     }
     // A property with no value is a flag, such as dnp.
     for property in component.find_all("property") {

@@ -87,8 +87,8 @@ impl Order {
             let Some(drawn) = schematic.parts.get(&part.reference) else { continue };
             let columns_before = number_columns(part);
 
-            // Updating a board leaves behind the fields that the schematic has dropped, so the
-            // board's part numbers may be of any age.
+            // KiCad does not remove a field from the board when the schematic drops it. So the
+            // board's own part numbers may be out of date, and are discarded.
             part.fields.retain(|name, _| !is_part_number(name));
             part.fields.extend(drawn.fields.clone());
             part.value.clone_from(&drawn.value);
@@ -100,7 +100,8 @@ impl Order {
                 with_dropped_numbers.push(part.reference.clone());
             }
             // A part with nothing to solder is left out anyway, so its mark deserves no warning.
-            if is_unfitted(part) && !is_unfitted(drawn) && part.has_contacts() {
+            let is_marked_only_on_board = is_unfitted(part) && !is_unfitted(drawn);
+            if is_marked_only_on_board && part.has_contacts() {
                 unfitted_only_on_board.push(part.reference.clone());
             }
         }

@@ -92,7 +92,7 @@ impl Placer<'_> {
         })
     }
 
-    /// Returns the point of a part that is listed, in the footprint's own coordinates.
+    /// Returns the point that the list gives as a part's position, in the footprint's coordinates.
     fn listed_point(&self, part: &Part, side: Side) -> Result<Point> {
         let [x, y] = match self.anchor_of(part)? {
             Anchor::Origin => [0.0, 0.0],
@@ -107,8 +107,8 @@ impl Placer<'_> {
         let (right, up) = offset.text.split_once(',').ok_or_else(|| offset.unreadable())?;
         let right = offset.parse_number(right)?;
         let up = offset.parse_number(up)?;
-        // The offset has y upwards, for the part as it lies on the top. KiCad stores a part on the
-        // bottom flipped over its x axis.
+        // The offset's y runs upwards and KiCad's runs downwards, so `up` is subtracted. KiCad
+        // stores a bottom part flipped over its x axis, which reverses the sign again.
         match side {
             Side::Top => Ok([x + right, y - up]),
             Side::Bottom => Ok([x + right, y + up]),

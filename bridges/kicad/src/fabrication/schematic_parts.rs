@@ -107,6 +107,7 @@ fn require_annotated(units: &HashMap<&str, Vec<&Symbol>>) -> Result<()> {
 ///
 /// For a part of several units, the netlist can lack a flag or a field that only one unit has.
 fn complete_from_units(part: &mut Part, units: &[&Symbol]) {
+    let has_several_units = units.len() > 1;
     for unit in units {
         if is_misread_by_kicad(&unit.value) {
             part.value.clone_from(&unit.value);
@@ -118,7 +119,8 @@ fn complete_from_units(part: &mut Part, units: &[&Symbol]) {
             let in_netlist = part.fields.entry(name.clone()).or_default();
             // Up to KiCad 9, a lone tilde stands for an empty text.
             let is_blank = in_netlist.is_empty() || in_netlist == "~";
-            if (is_blank && units.len() > 1) || is_misread_by_kicad(text) {
+            let may_be_missed = is_blank && has_several_units;
+            if may_be_missed || is_misread_by_kicad(text) {
                 in_netlist.clone_from(text);
             }
         }

@@ -100,6 +100,7 @@ impl<'a> Resolver<'a> {
                 let replacement = self.expand(definition.owner, definition.text, replacements_left);
                 expanded.push_str(&replacement);
             } else {
+                // The variable is undefined or a limit was reached, so it stays as it is written.
                 expanded.extend(["${", name, "}"]);
             }
         }
@@ -111,7 +112,8 @@ impl<'a> Resolver<'a> {
     fn definition_of(&self, name: &str, part: &'a Part) -> Option<Definition<'a>> {
         if let Some(text) = variable_of_part(part, name) {
             // In a field called `MPN`, `${MPN}` means the design's variable and not the field.
-            let names_itself = text.contains(&format!("${{{name}}}"));
+            let as_variable = ["${", name, "}"].concat();
+            let names_itself = text.contains(&as_variable);
             if !names_itself {
                 return Some(Definition { text, owner: part });
             }

@@ -51,8 +51,9 @@ fn add_point_list(bounds: &mut Bounds, shape: Node, to_board: &dyn Fn(Point) -> 
 
     let points: Vec<_> = list.find_all("xy").filter_map(Node::point).map(to_board).collect();
     let is_curve = shape.head().ends_with("curve");
-    match <[Point; 4]>::try_from(points.as_slice()) {
-        Ok(controls) if is_curve => {
+    match points[..] {
+        [start, first, second, end] if is_curve => {
+            let controls = [start, first, second, end];
             for step in 0..=CURVE_SEGMENTS {
                 let fraction = f64::from(step) / f64::from(CURVE_SEGMENTS);
                 bounds.add(point_on_bezier(controls, fraction));
