@@ -1,8 +1,8 @@
 //! The short files by which a running daemon is found, such as its address and its token.
 //!
-//! They must be written even on a full disk, or the owner could not reach the daemon. So a
-//! withdrawn file is kept as a spare. The next start deletes the spare to free disk space. Where
-//! that is not enough, the text goes into the name of an empty fallback file, such as
+//! They must be written even on a full disk, or the owner could not reach the daemon. So a daemon
+//! that stops renames each file to a *spare*, which the next daemon deletes to free disk space.
+//! Where that is not enough, the text goes into the name of an empty *fallback* file, such as
 //! `direct-api-port=127.0.0.1_47200`.
 
 use std::fs::{self, File};
@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use adom_log::LogError;
 
 use crate::store;
+
+/// A fallback's name has this in place of each colon, since Windows allows no colon in a name.
+const COLON_STAND_IN: &str = "_";
 
 /// Where [`write()`] was able to put the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,9 +83,10 @@ fn list_fallbacks(path: &Path) -> Vec<Fallback> {
     let mut fallbacks = Vec::new();
     for entry in entries.flatten() {
         let name = entry.file_name();
-        if let Some(encoded) = name.to_str().and_then(|name| name.strip_prefix(&prefix)) {
-            fallbacks.push(Fallback { path: entry.path(), text: encoded.replace('_', ":") });
-        }
+        let Some(name) = name.to_str() else { continue };
+        let Some(encoded) = name.strip_prefix(&prefix) else { continue };
+        let text = encoded.replace(COLON_STAND_IN, ":");
+        fallbacks.push(Fallback { path: entry.path(), text });
     }
     fallbacks
 }
@@ -98,8 +102,7 @@ fn remove(path: &Path) {
 }
 
 fn fallback_path(path: &Path, text: &str) -> PathBuf {
-    // Windows allows no colon in a name.
-    let encoded = text.trim_end().replace(':', "_");
+    let encoded = text.trim_end().replace(':', COLON_STAND_IN);
     with_suffix(path, &format!("={encoded}"))
 }
 

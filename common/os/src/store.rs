@@ -83,8 +83,9 @@ pub fn read_json(path: &Path) -> io::Result<Option<String>> {
 /// Decodes like [`decode`], with an error that says where in the JSON the encoding goes wrong.
 pub fn decode_json(bytes: &[u8]) -> Result<String, Fault> {
     decode(bytes).map_err(|error| {
-        // The first replacement character is taken for the place of the first bad byte.
-        let (lossy_text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        // Decoding turns each bad byte into a replacement character. So the text is valid up to the
+        // first of those.
+        let (lossy_text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let valid_start = lossy_text.split(char::REPLACEMENT_CHARACTER).next();
         Fault::after(valid_start.unwrap_or_default(), error)
     })
@@ -110,10 +111,11 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
         return Err(Fault::at(text, "version", reason));
     }
 
-    // The content is parsed twice. `Fault::check` can say where a wrong value is, but only
-    // `json::parse` notices a repeated key.
+    // This first parse of the content is only a check. Its error says where a wrong value is.
     fields.shift_remove("version");
     Fault::check::<T>(text, fields.into())?;
+
+    // The result comes from parsing the text itself, because only that notices a repeated key.
     let file: Versioned<T> = json::parse(text)?;
     Ok(file.content)
 }

@@ -50,9 +50,10 @@ pub(crate) fn paths_matching_glob(
     pattern: &str,
 ) -> impl Iterator<Item = PathBuf> + use<> {
     let whole_pattern = glob::Pattern::escape(literal_start) + pattern;
-    let mut search = glob::glob(&whole_pattern).or_warn("cannot parse a pattern for paths");
+    let search = glob::glob(&whole_pattern).or_warn("cannot parse a pattern for paths");
     // A malformed pattern has no match, and neither has a folder that cannot be read.
-    std::iter::from_fn(move || search.as_mut()?.find_map(Result::ok))
+    let results = search.into_iter().flatten();
+    results.filter_map(Result::ok)
 }
 
 /// Translates a pattern to glob syntax, where brackets and `**` would have a meaning.

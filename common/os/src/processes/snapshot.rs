@@ -15,6 +15,7 @@ pub fn of_one(pid: u32) -> Option<System> {
 
 fn read(selection: ProcessesToUpdate<'_>) -> Option<System> {
     let mut system = System::new().or_warn("cannot read the process table")?;
+    // The parent, status and start time are read even when no detail is asked for.
     let details = ProcessRefreshKind::nothing().without_tasks();
     let forget_ended = true;
     system.refresh_processes_specifics(selection, forget_ended, details);

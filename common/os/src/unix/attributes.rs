@@ -40,15 +40,15 @@ impl OwnerAndAttributes {
             outcomes.push(fchown(file, self.user, None));
         }
 
-        // A new file inherits its folder's default access list, which the file that it replaces may
-        // have lacked.
+        // Even a new file may have attributes to remove, since it inherits its folder's default
+        // access list.
         for name in current.attributes.keys() {
             if !self.attributes.contains_key(name) {
                 outcomes.push(file.remove_xattr(path_text::to_path(name)));
             }
         }
-        // Reverse order puts `user.*` before `system.*`, which holds the access list. That list can
-        // take away the permission to set the other attributes.
+        // The access list can take away the permission to set other attributes, so it must come
+        // after them. It is a `system.*` attribute, which reverse order puts after `user.*`.
         for (name, value) in self.attributes.iter().rev() {
             if current.attributes.get(name) != Some(value) {
                 let value = hex::decode(value).map_err(io::Error::other)?;
@@ -60,7 +60,8 @@ impl OwnerAndAttributes {
             let whole_mode = (mode & PERMISSION_BITS) | self.special_bits;
             outcomes.push(modes::set_all_bits(file, whole_mode));
         }
-        outcomes.into_iter().collect()
+        let first_failure = outcomes.into_iter().find(Result::is_err);
+        first_failure.unwrap_or(Ok(()))
     }
 }
 

@@ -22,9 +22,9 @@ const NANOSECONDS_PER_MICROSECOND: i64 = 1000;
 pub fn status_changed(metadata: &cap_std::fs::Metadata) -> Option<i64> {
     use cap_std::fs::MetadataExt;
 
-    let whole_seconds = metadata.ctime().checked_mul(MICROSECONDS_PER_SECOND)?;
-    let fraction = metadata.ctime_nsec() / NANOSECONDS_PER_MICROSECOND;
-    whole_seconds.checked_add(fraction)
+    let from_seconds = metadata.ctime().checked_mul(MICROSECONDS_PER_SECOND)?;
+    let from_nanoseconds = metadata.ctime_nsec() / NANOSECONDS_PER_MICROSECOND;
+    from_seconds.checked_add(from_nanoseconds)
 }
 
 /// Gives a name to a file from [`create_unnamed_file`](crate::create_unnamed_file). The name must
@@ -47,16 +47,17 @@ pub fn exchange(
     Ok(())
 }
 
-/// Puts the file or folder `new` at `path` in one step, and keeps what was there at `old`.
-pub fn replace(path: &Path, new: &Path, old: &Path) -> io::Result<()> {
+/// Moves the file or folder `new` to `path` in one step. What was at `path` ends up at `backup`.
+pub fn replace(path: &Path, new: &Path, backup: &Path) -> io::Result<()> {
     // A folder cannot be renamed over another that has content, so the two change places first.
     if path.is_dir() {
         rustix::fs::renameat_with(CWD, new, CWD, path, RenameFlags::EXCHANGE)?;
-        return fs::rename(new, old);
+        let displaced = new;
+        return fs::rename(displaced, backup);
     }
     File::open(new)?.sync_all()?;
     // A second name keeps the old file, without a moment in which `path` is missing.
-    fs::hard_link(path, old)?;
+    fs::hard_link(path, backup)?;
     fs::rename(new, path)
 }
 

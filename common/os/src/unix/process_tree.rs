@@ -5,7 +5,7 @@
 
 use sysinfo::{Pid, Process};
 
-/// Does nothing. Windows puts a new process in a job object, but here its session sets it apart.
+/// Does nothing, since here a command's processes are grouped by their session.
 pub fn put_in_job(_mark: &str, _pid: u32) {}
 
 /// Kills nothing and returns `false`, since there are no job objects.

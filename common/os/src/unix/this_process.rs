@@ -32,11 +32,13 @@ pub fn stop_requested() -> io::Result<impl Future<Output = ()>> {
 /// Lets this process hold `wanted` descriptors, or as near to that as the system allows.
 pub fn raise_open_file_limit(wanted: u64) {
     let mut limit = rustix::process::getrlimit(Resource::Nofile);
-    let mut allowed = wanted.min(limit.maximum.unwrap_or(u64::MAX));
+    // In both fields of `limit`, `None` means unlimited.
+    let system_maximum = limit.maximum.unwrap_or(u64::MAX);
+    let mut allowed = wanted.min(system_maximum);
     if cfg!(target_os = "macos") {
         allowed = allowed.min(MACOS_MAX_OPEN_FILES);
     }
-    // `None` means that there is no limit.
+    // A limit that is higher already is not lowered.
     limit.current = limit.current.map(|current| current.max(allowed));
 
     // A failure leaves the old limit, which is enough unless there are very many connections.
@@ -52,8 +54,8 @@ pub fn discard_typed_ahead() {
 
 /// Has the allocator keep a few megabytes of freed memory. Call it before any thread allocates.
 ///
-/// By default glibc hands each burst of buffers back to the kernel, and faulting them in again
-/// takes a third of a tunnel's time.
+/// By default glibc hands freed buffers back to the kernel at once. A busy tunnel then spends a
+/// third of its time on getting that memory again.
 #[allow(unsafe_code)]
 pub fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -1,4 +1,5 @@
-//! What the shell knows: registered programs, Start Menu shortcuts and the default browser.
+//! What Windows's shell (Explorer) knows: registered programs, Start Menu shortcuts and the default
+//! browser.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,9 @@ const SHELL_TIMEOUT: Duration = Duration::from_secs(20);
 const APP_PATHS_KEY: &str = r"Software\Microsoft\Windows\CurrentVersion\App Paths";
 const HTTPS_CHOICE_KEY: &str =
     r"Software\Microsoft\Windows\Shell\Associations\UrlAssociations\https\UserChoice";
+/// The default value of a registry key has an empty name.
+const DEFAULT_VALUE_NAME: &str = "";
+const NO_FLAGS: u32 = 0;
 const START_MENU: &str = r"Microsoft\Windows\Start Menu\Programs";
 /// The longest path or registry value that is read, in UTF-16 units.
 const MAX_TEXT_UNITS: usize = 1024;
@@ -48,8 +52,8 @@ fn select_in_explorer(path: &HSTRING) -> windows::core::Result<()> {
     let mut item = std::ptr::null_mut();
     // SAFETY: the shell allocates the item, which is used only after that succeeds and freed once.
     unsafe {
-        SHParseDisplayName(path, None, &raw mut item, 0, None)?;
-        let outcome = SHOpenFolderAndSelectItems(item, None, 0);
+        SHParseDisplayName(path, None, &raw mut item, NO_FLAGS, None)?;
+        let outcome = SHOpenFolderAndSelectItems(item, None, NO_FLAGS);
         ILFree(Some(item));
         outcome
     }
@@ -59,8 +63,7 @@ fn find_registered(name: &str) -> Option<PathBuf> {
     let name = name.to_lowercase();
     let key = format!(r"{APP_PATHS_KEY}\{}.exe", name.trim_end_matches(".exe"));
     for root in [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE] {
-        // The empty name asks for the default value of the key.
-        let Some(value) = read_registry_text(root, &key, "") else { continue };
+        let Some(value) = read_registry_text(root, &key, DEFAULT_VALUE_NAME) else { continue };
         let path = PathBuf::from(value.trim_matches('"'));
         if path.is_file() {
             return Some(path);
@@ -78,8 +81,8 @@ fn find_in_start_menu(name: &str) -> Option<PathBuf> {
     let shortcuts = list_with_extension(folders, "lnk");
 
     let name = name.to_owned();
-    on_shell_thread(move || Ok(find_among_shortcuts(&shortcuts, &name)))
-        .or_warn("cannot read the Start Menu")?
+    let search = move || Ok(find_among_shortcuts(&shortcuts, &name));
+    on_shell_thread(search).or_warn("cannot read the Start Menu")?
 }
 
 fn find_among_shortcuts(shortcuts: &[PathBuf], name: &str) -> Option<PathBuf> {
@@ -107,7 +110,7 @@ fn target_of(shortcut: &Path) -> windows::core::Result<PathBuf> {
     // SAFETY: the buffer comes with its length, and a null pointer asks for no details of the file.
     unsafe {
         file.Load(&HSTRING::from(shortcut), STGM_READ)?;
-        link.GetPath(&mut target, std::ptr::null_mut(), 0)?;
+        link.GetPath(&mut target, std::ptr::null_mut(), NO_FLAGS)?;
     }
     Ok(text_before_nul(&target).into())
 }

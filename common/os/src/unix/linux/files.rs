@@ -38,9 +38,8 @@ pub fn create_unnamed_file(folder: &Dir) -> io::Result<File> {
 
 /// Says whether any program has this file open for writing. `file` must be open for reading only.
 ///
-/// A read lease is Linux's promise to signal us when somebody opens a file for writing. The kernel
-/// refuses a lease if the file already has a writer. Asking for a lease is far quicker than looking
-/// at every process.
+/// It finds out by asking for a *read lease*, which the kernel refuses if the file has a writer.
+/// That is far quicker than looking at every process.
 pub fn has_writer(file: &File) -> bool {
     // If a writer opens the file during the lease, the kernel signals us. The default signal would
     // end this process, so this chooses `SIGURG`, which is ignored.
@@ -49,6 +48,7 @@ pub fn has_writer(file: &File) -> bool {
         return false;
     }
     if let Err(error) = fcntl(file, libc::F_SETLEASE, libc::F_RDLCK) {
+        // Only `EAGAIN` means a writer. Any other error means that leases cannot be used here.
         return error.raw_os_error() == Some(libc::EAGAIN);
     }
     fcntl(file, libc::F_SETLEASE, libc::F_UNLCK).or_debug("cannot give up a file's lease");

@@ -64,7 +64,8 @@ fn user_in_line(line: &str, source: &str, target: &str) -> Option<u32> {
     let columns: Vec<_> = line.split_whitespace().collect();
     // A closed socket has inode 0 and is listed as root's, whoever opened it.
     let is_open = *columns.get(INODE_COLUMN)? != "0";
-    if is_open && columns[SOURCE_COLUMN] == source && columns[TARGET_COLUMN] == target {
+    let has_both_addresses = columns[SOURCE_COLUMN] == source && columns[TARGET_COLUMN] == target;
+    if is_open && has_both_addresses {
         columns[USER_COLUMN].parse().ok()
     } else {
         None
@@ -87,7 +88,8 @@ mod tests {
 
         drop(client);
 
-        // A child that another test is starting holds a copy of the socket for a moment.
+        // A child that another test is starting may hold a copy of the socket for a moment, so the
+        // check is repeated.
         for _ in 0..10_000 {
             let is_ours = is_same_user(peer, local).unwrap_or(false);
             if !is_ours {

@@ -21,6 +21,10 @@ const LSOF: &str = if cfg!(target_os = "macos") {
 };
 /// This keeps a command line within the system's limit.
 const MAX_PATHS_PER_RUN: usize = 200;
+/// `lsof` prints each field on a line of its own, which starts with the field's letter.
+const ADDRESSES_FIELD: &str = "n";
+const ACCESS_FIELD: &str = "a";
+const INODE_FIELD: &str = "i";
 /// The lines by which `lsof` says that a file is open for writing, or for reading and writing.
 const WRITING_ACCESS_LINES: [&str; 2] = ["aw", "au"];
 
@@ -28,10 +32,10 @@ const WRITING_ACCESS_LINES: [&str; 2] = ["aw", "au"];
 pub fn is_same_user(peer: SocketAddr, local: SocketAddr) -> io::Result<bool> {
     let of_user = format!("-u{}", rustix::process::geteuid().as_raw());
     let on_port = format!("-iTCP:{}", peer.port());
-    // `-a` asks for what meets both conditions, and the field `n` holds a socket's addresses.
-    let sockets = lsof("n", &["-a".as_ref(), of_user.as_ref(), on_port.as_ref()])?;
+    let match_both = OsStr::new("-a");
+    let sockets = lsof(ADDRESSES_FIELD, &[match_both, of_user.as_ref(), on_port.as_ref()])?;
 
-    let wanted = format!("n{peer}->{local}");
+    let wanted = format!("{ADDRESSES_FIELD}{peer}->{local}");
     Ok(sockets.lines().any(|line| line == wanted))
 }
 
@@ -60,7 +64,7 @@ fn inodes_being_written(paths: &[&Path]) -> io::Result<Vec<u64>> {
     let mut selection = vec![OsStr::new("--")];
     selection.extend(paths.iter().map(|path| path.as_os_str()));
     // Each open file has a line for its access mode, and right after that a line for its inode.
-    let listing = lsof("ai", &selection)?;
+    let listing = lsof(&[ACCESS_FIELD, INODE_FIELD].concat(), &selection)?;
 
     let mut inodes = Vec::new();
     let mut is_being_written = false;
@@ -74,10 +78,10 @@ fn inodes_being_written(paths: &[&Path]) -> io::Result<Vec<u64>> {
 }
 
 fn parse_inode(line: &str) -> Option<u64> {
-    line.strip_prefix('i')?.parse().ok()
+    line.strip_prefix(INODE_FIELD)?.parse().ok()
 }
 
-/// Runs `lsof`. `fields` has a letter for each field wanted, and each line starts with its letter.
+/// Runs `lsof`. `fields` has a letter for each field wanted.
 fn lsof(fields: &str, selection: &[&OsStr]) -> io::Result<String> {
     let output = NamedTempFile::new()?;
     // `-nPw` prints hosts and ports as numbers, and prints no warnings.
