@@ -61,12 +61,11 @@ fn prepare_recovery(
         }
         Some(RecoveryChoice::Open) => "Yes",
         Some(RecoveryChoice::Discard) => {
-            // Answering No makes Fusion delete the recovery file, so it is moved aside first. If no
-            // recovery file is known to belong to this document, any of them might belong to it.
-            // Then they are all moved.
+            // If no recovery file is known to be this document's, any of them might be.
             if recovery_files.is_empty() {
                 recovery_files = recovery::list_all();
             }
+            // Answering No makes Fusion delete the recovery file, so the files are moved first.
             cx.add_reply_field("recovery", recovery::relocate(&recovery_files)?);
             "No"
         }

@@ -75,11 +75,9 @@ async fn run(cx: Cx, Args { name, folder, description }: Args) -> Result<Saved> 
         fusion.run(save_as).await?;
     }
 
-    // A file that is still uploading has no details yet, or an id that is not Autodesk's.
-    match active_cloud_file(&fusion)
-        .await
-        .or_debug("cannot read the saved document's file")
-    {
+    // A file that is still uploading has no details yet, or has an id that lacks Autodesk's `urn:`.
+    let saved_file = active_cloud_file(&fusion).await;
+    match saved_file.or_debug("cannot read the saved document's file") {
         Some(file) if file.id.starts_with("urn:") => Ok(Saved {
             file_id: Some(file.id.clone()),
             version_number: Some(file.version_number),

@@ -125,9 +125,10 @@ async fn run(cx: Cx, args: Args) -> Result<Found> {
 
     let missed_subfolders = args.recursive && findings.hit_depth_limit;
     let skipped_anything = findings.folders_skipped + findings.files_skipped > 0;
+    let is_incomplete = findings.stopped_early() || missed_subfolders || skipped_anything;
     Ok(Found {
         total_found: findings.files.len(),
-        search_complete: !findings.stopped_early() && !missed_subfolders && !skipped_anything,
+        search_complete: !is_incomplete,
         folders_searched: findings.folders_visited,
         folders_skipped: findings.folders_skipped,
         files_skipped: findings.files_skipped,

@@ -17,8 +17,8 @@ use crate::verbs::spec::spec;
 pub const MAX_FILES: usize = 20_000;
 /// The time for listing one folder, unless the caller gives another.
 pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(30);
-/// The time for a whole walk. It is less than the call's own timeout, so that what was found is not
-/// lost with the call.
+/// The time for a whole walk. It is less than the call's own timeout, so that a slow walk can still
+/// return what it has found.
 const WALK_TIMEOUT: Duration = Duration::from_secs(590);
 const DEFAULT_MAX_DEPTH: usize = 10;
 const DEFAULT_MAX_FOLDERS: usize = 500;
@@ -36,7 +36,8 @@ pub fn walk_spec(name: &str, summary: &str) -> VerbSpec {
     )
 }
 
-/// Finds a walk's first folder, and lets go of Fusion, which the walk takes anew for each folder.
+/// Finds a walk's first folder. Fusion is released afterwards, because the walk acquires it again
+/// for each folder.
 pub async fn find_start(cx: &Cx, folder: &FolderArgs) -> Result<Folder> {
     let fusion = Fusion::acquire(cx).await?;
     folder.find(&fusion).await

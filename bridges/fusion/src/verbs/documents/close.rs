@@ -105,10 +105,9 @@ async fn close_documents(
     for document in documents.iter().rev() {
         // Closing a design may close its board and schematic too, so each is looked up again.
         let open_documents = fusion.state().await?.documents;
-        let Some(open) = open_documents.iter().rfind(|open| is_same_document(open, document))
-        else {
-            continue;
-        };
+        let still_open = open_documents.iter().rfind(|open| is_same_document(open, document));
+        let Some(open) = still_open else { continue };
+        // If this is false, the add-in refuses to close a document that has just been changed.
         let may_be_modified = changes == Changes::Discard;
         fusion
             .run(CloseDocument { document: open.tab(), may_be_modified })
@@ -127,8 +126,8 @@ fn require_no_lost_work(documents: &[&Document], changes: Changes) -> Result<()>
             "Say whether to save them: true, or false to discard. If they are the owner's, ask."
         }
         Changes::Save => {
-            // Saving protects only a document that has a cloud file already, which is what
-            // `is_saved` says.
+            // Only a document that already has a cloud file (`is_saved`) can be saved here. The
+            // others remain at risk.
             at_risk.retain(|document| !document.is_saved);
             "They have never been saved. fusion_save_to_cloud gives each a name."
         }

@@ -35,9 +35,9 @@ impl DocumentSelector {
                 .with("openDocuments", &state.documents));
         }
 
-        // A whole name wins over a part of one. Then the exact kind wins over those that it also
-        // covers.
+        // A whole name wins over a part of one.
         prefer(&mut matches, |document| document.name.to_lowercase() == name);
+        // The exact kind wins over the other kinds that the filter accepts.
         prefer(&mut matches, |document| self.document_type == Some(document.kind));
         Ok(matches)
     }

@@ -96,11 +96,8 @@ async fn export_as_verb_says(cx: Cx, args: ExportArgs) -> Result<SavedFile> {
 }
 
 async fn export_as_caller_says(cx: Cx, args: AnyFormatArgs) -> Result<SavedFile> {
-    let name = args
-        .format
-        .as_deref()
-        .or(args.export.output.extension())
-        .unwrap_or("step");
+    let output_extension = args.export.output.extension();
+    let name = args.format.as_deref().or(output_extension).unwrap_or("step");
     let format = find_format(&name.to_lowercase())?;
     export(&cx, format, &args.export).await
 }
@@ -125,8 +122,8 @@ async fn export(cx: &Cx, format: &Format, args: &ExportArgs) -> Result<SavedFile
     let state = fusion.state().await?;
     let document_name = safe_file_name(&state.require_3d_document()?.name);
 
-    let extension = format.extensions[0];
-    let path = staging.path(&format!("model.{extension}"));
+    let usual_extension = format.extensions[0];
+    let path = staging.path(&format!("model.{usual_extension}"));
     let refinement = if format.is_mesh {
         Some(args.refinement.api_name())
     } else {
@@ -138,6 +135,6 @@ async fn export(cx: &Cx, format: &Format, args: &ExportArgs) -> Result<SavedFile
     wait_until_written(&path, WRITE_TIMEOUT).await?;
 
     args.output
-        .save_file(cx, &format!("{document_name}.{extension}"), path.as_ref())
+        .save_file(cx, &format!("{document_name}.{usual_extension}"), path.as_ref())
         .await
 }

@@ -63,7 +63,8 @@ impl Orientation {
 async fn run(cx: Cx, args: Args) -> Result<SavedFile> {
     let width = args.width.unwrap_or(DEFAULT_WIDTH);
     let height = args.height.unwrap_or(DEFAULT_HEIGHT);
-    if !SIZE_RANGE_PIXELS.contains(&width) || !SIZE_RANGE_PIXELS.contains(&height) {
+    let is_valid_size = SIZE_RANGE_PIXELS.contains(&width) && SIZE_RANGE_PIXELS.contains(&height);
+    if !is_valid_size {
         return Err(Error::invalid("`width` and `height` are from 16 to 8192."));
     }
     args.output.require_extension(&["png"])?;

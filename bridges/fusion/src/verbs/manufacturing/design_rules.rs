@@ -138,6 +138,7 @@ struct LoadArgs {
 
 async fn load(cx: Cx, args: LoadArgs) -> Result<RulesResult> {
     let ReadPath(file) = args.file_path;
+    // A file that cannot be examined is reported by `read_text` below.
     if let Ok(metadata) = file.metadata()
         && (!metadata.is_file() || metadata.len() > MAX_RULES_BYTES)
     {
@@ -173,7 +174,7 @@ async fn replace_board_rules(
         return Err(Error::new(Code::INVALID_FILE, message));
     }
     let stem = format!("adom-rules-{}", jiff::Timestamp::now().as_millisecond());
-    let previous_rules = keep_copy(cx, &format!("{stem}-before.edru"), old_rules).await?;
+    let old_rules_file = keep_copy(cx, &format!("{stem}-before.edru"), old_rules).await?;
 
     let is_xml = new_rules.trim_start().starts_with('<');
     let path = staging.path(if is_xml { "new.edru" } else { "new.dru" });
@@ -187,19 +188,19 @@ async fn replace_board_rules(
     // Fusion does not say whether it loaded the rules, so they are read back.
     let loaded_rules = read_board_rules(fusion).await?;
     let loaded_limits = rules::limits_in(&loaded_rules);
-    if wanted_limits
+    let has_every_limit = wanted_limits
         .iter()
-        .any(|(name, limit)| loaded_limits.get(name) != Some(limit))
-    {
+        .all(|(name, limit)| loaded_limits.get(name) == Some(limit));
+    if !has_every_limit {
         return Err(Error::new(Code::RULES_NOT_LOADED, "Fusion did not take the rules.")
-            .with("previousRules", previous_rules)
+            .with("previousRules", old_rules_file)
             .hint("The owner can load them in the DRC dialog."));
     }
 
     let edru_file = keep_copy(cx, &format!("{stem}.edru"), &loaded_rules).await?;
     let message = "The rules are in the open board, which is not saved.";
     let advice = Advice::new(message, STEPS_AFTER_CHANGE);
-    Ok(RulesResult { description: None, edru_file, previous_rules, advice })
+    Ok(RulesResult { description: None, edru_file, previous_rules: old_rules_file, advice })
 }
 
 /// Writes rules to the desktop's temp folder, and returns the file's path.
