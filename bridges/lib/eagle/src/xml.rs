@@ -72,8 +72,9 @@ impl Element {
 
         // White space alone is only indentation, except in a `text` element.
         let text = node.text().unwrap_or_default();
-        let is_meaningful = node.has_tag_name("text") || !text.trim().is_empty();
-        let text = if children.is_empty() && is_meaningful { text } else { "" };
+        let is_indentation = text.trim().is_empty() && !node.has_tag_name("text");
+        let keeps_text = children.is_empty() && !is_indentation;
+        let text = if keeps_text { text } else { "" };
 
         let attributes = node
             .attributes()
@@ -151,6 +152,7 @@ impl Element {
     pub fn write(&self, output: &mut String) {
         output.extend(["<", &self.name]);
         for (name, value) in &self.attributes {
+            // A parser would read a plain line break in an attribute as a space.
             let value = escape(value.as_str()).replace('\n', "&#10;");
             output.extend([" ", name, "=\"", &value, "\""]);
         }

@@ -34,7 +34,7 @@ pub struct Cx {
     pub(crate) call_token: String,
     /// The fields to add to the reply, whether the verb succeeds or fails.
     pub(crate) extra_fields: Arc<Mutex<Fields>>,
-    /// This can no longer be upgraded once the daemon has stopped waiting for the reply.
+    /// A weak reference to a value that lives only while the daemon waits for the reply.
     pub(crate) pending_request: Weak<()>,
 }
 
@@ -207,7 +207,8 @@ impl Cx {
 
     /// Fails if the call has ended, so that blocking work can stop when nobody waits for it.
     pub fn check_cancelled(&self) -> Result<()> {
-        if self.pending_request.strong_count() == 0 {
+        let has_ended = self.pending_request.strong_count() == 0;
+        if has_ended {
             return Err(Error::new(Code::CANCELLED, "The call has ended."));
         }
         Ok(())

@@ -38,7 +38,8 @@ impl Paging {
         let mut page_rows = Vec::new();
         let mut total = 0;
         for row in rows {
-            if (self.offset..end).contains(&total) {
+            let row_index = total;
+            if (self.offset..end).contains(&row_index) {
                 page_rows.push(row);
             }
             total += 1;
@@ -87,11 +88,13 @@ mod tests {
 
     #[test]
     fn following_next_offset_gives_every_row_once() {
-        for row_count in [0, 6, 7] {
+        const PAGE_SIZE: usize = 3;
+
+        for row_count in [0, 2 * PAGE_SIZE, 2 * PAGE_SIZE + 1] {
             let mut seen = Vec::new();
             let mut next_offset = Some(0);
             while let Some(offset) = next_offset {
-                let (rows, page) = Paging { offset, limit: Some(3) }.take(0..row_count);
+                let (rows, page) = Paging { offset, limit: Some(PAGE_SIZE) }.take(0..row_count);
                 assert_eq!(page.total, row_count);
                 seen.extend(rows);
                 next_offset = page.next_offset;

@@ -75,13 +75,7 @@ fn list_entries(archive: &mut Archive) -> Vec<Entry> {
 
 /// Returns the index of the one entry that is the design.
 fn choose_design(entries: &[Entry], preferred: &[Kind]) -> Result<usize, Refusal> {
-    let mut designs = Vec::new();
-    for &kind in preferred.iter().chain(&Kind::ALL) {
-        designs = entries.iter().filter(|entry| entry.is_design(kind)).collect();
-        if !designs.is_empty() {
-            break;
-        }
-    }
+    let mut designs = designs_of_first_kind_found(entries, preferred);
     if designs.iter().any(|entry| entry.is_active()) {
         designs.retain(|entry| entry.is_active());
     }
@@ -96,9 +90,20 @@ fn choose_design(entries: &[Entry], preferred: &[Kind]) -> Result<usize, Refusal
     }
 }
 
+/// Returns the designs of one kind. The `preferred` kinds are tried first, and then all the others.
+fn designs_of_first_kind_found<'a>(entries: &'a [Entry], preferred: &[Kind]) -> Vec<&'a Entry> {
+    for &kind in preferred.iter().chain(&Kind::ALL) {
+        let designs: Vec<_> = entries.iter().filter(|entry| entry.is_design(kind)).collect();
+        if !designs.is_empty() {
+            return designs;
+        }
+    }
+    Vec::new()
+}
+
 impl Entry {
     fn is_design(&self, kind: Kind) -> bool {
-        // In this folder, macOS adds a metadata file for each real file, with the same extension.
+        // For each real file, macOS adds a metadata file with the same extension to `__MACOSX`.
         let is_metadata = self.lowercase_path.starts_with("__macosx");
         Kind::of(Path::new(&self.lowercase_path)) == Some(kind) && !is_metadata
     }

@@ -10,8 +10,9 @@ use super::kind::Kind;
 use super::refusal::Refusal;
 use crate::xml::Element;
 
-/// The size limit on a file. It is above that on the XML, since an `.f3z` holds 3D models too.
+/// The size limit on a file. It exceeds the XML's limit, since an `.f3z` holds 3D models too.
 const MAX_FILE_MIB: u64 = 1024;
+const BYTES_PER_MIB: u64 = 1024 * 1024;
 /// How much of a file's start is examined to tell which program wrote it.
 const SNIFF_BYTES: usize = 4096;
 /// What KiCad's files, old and new, have near their start.
@@ -37,7 +38,7 @@ impl Source {
         if !metadata.is_file() {
             return Err(Refusal::invalid("is not a file").into_error(path));
         }
-        if metadata.len() > MAX_FILE_MIB << 20 {
+        if metadata.len() > MAX_FILE_MIB * BYTES_PER_MIB {
             let refusal = Refusal::too_large(format!("is larger than {MAX_FILE_MIB} MiB"));
             return Err(refusal.into_error(path));
         }
@@ -50,7 +51,7 @@ impl Source {
     pub fn decode(content: Vec<u8>, preferred: &[Kind]) -> Result<Self, Refusal> {
         let xml = archive::unpack(content, preferred)?;
         require_eagle_xml(&xml)?;
-        if xml.len() as u64 > MAX_XML_MIB << 20 {
+        if xml.len() as u64 > MAX_XML_MIB * BYTES_PER_MIB {
             return Err(Refusal::too_large(format!("is larger than {MAX_XML_MIB} MiB")));
         }
 
