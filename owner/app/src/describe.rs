@@ -55,7 +55,7 @@ pub fn prompt(prompt: &PromptView) -> String {
         lines.push("  Irreversible: what this destroys is too large to keep for undo.".into());
     }
 
-    // If the prompt asks for a grant, any yes gives one. Otherwise only a yes for a time does.
+    // If the prompt asks for a grant, any yes gives one. Otherwise only a lasting yes does.
     let answer = if prompt.grant_for.is_some() {
         "A yes"
     } else {
@@ -132,13 +132,12 @@ fn describe_grant(grant: &GrantView) -> String {
     format!("{}: {}, {end}", grant.to, visible(&grant.scope))
 }
 
-/// Lists calls oldest first, so that the newest ends up beside the terminal's cursor. `calls` is in
-/// the opposite order.
-pub fn activity(calls: &[Activity]) -> String {
-    if calls.is_empty() {
+/// Lists calls oldest first, so that the newest ends up beside the terminal's cursor.
+pub fn activity(newest_first: &[Activity]) -> String {
+    if newest_first.is_empty() {
         return "No activity yet.".into();
     }
-    let entries: Vec<_> = calls.iter().rev().map(describe_call).collect();
+    let entries: Vec<_> = newest_first.iter().rev().map(describe_call).collect();
     entries.join("\n")
 }
 

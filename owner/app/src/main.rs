@@ -36,7 +36,8 @@ struct CommandLine {
 
 fn main() -> ExitCode {
     let command_line = CommandLine::parse();
-    // The first call remembers the executable's path, before a package manager can replace it.
+    // `current_executable` remembers its first answer. It is called now, before a package manager
+    // can replace the file.
     adom_os::current_executable().or_warn("cannot find this executable");
 
     #[cfg(target_os = "macos")]

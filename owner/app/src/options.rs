@@ -6,7 +6,7 @@ use std::time::Duration;
 use adom_owner_api::GrantDuration;
 
 /// The lengths that a side of the virtual display may have, in pixels.
-const SCREEN_SIDES: RangeInclusive<u32> = 64..=8192;
+const ALLOWED_SIDE_LENGTHS: RangeInclusive<u32> = 64..=8192;
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 pub struct DaemonOptions {
@@ -91,7 +91,7 @@ fn parse_approval(text: &str) -> adom_protocol::Result<GrantDuration> {
 fn parse_screen_size(text: &str) -> Result<ScreenSize, &'static str> {
     const INVALID: &str = "a size is like 1920x1080, from 64 to 8192 a side";
     let parse_side = |side: &str| match side.parse() {
-        Ok(pixels) if SCREEN_SIDES.contains(&pixels) => Ok(pixels),
+        Ok(pixels) if ALLOWED_SIDE_LENGTHS.contains(&pixels) => Ok(pixels),
         _ => Err(INVALID),
     };
     let (width, height) = text.split_once('x').ok_or(INVALID)?;

@@ -62,8 +62,9 @@ impl ParentOptions {
         }
     }
 
-    /// Pairs with the parent's relay. If its join token is not known yet, returns the relay
-    /// unpaired.
+    /// Pairs with the relay that the parent named, if it named one.
+    ///
+    /// Returns a [`PendingRelay`] only if pairing has to wait, because no join token is known yet.
     fn add_relay(&self, home: &Home, client: &Client) -> anyhow::Result<Option<PendingRelay>> {
         let Some(url) = self.relay_url.clone() else { return Ok(None) };
         let name = self.relay_name.clone().unwrap_or(DEFAULT_RELAY_NAME.into());
@@ -89,7 +90,8 @@ impl ParentOptions {
         if !is_local {
             return Ok(None);
         }
-        // A token names its relay's key, so nothing else at that address can pass for the relay.
+        // Guessing that the relay is this user's own is safe. The token holds that relay's key, so
+        // no other program at the address can pass for the relay.
         Ok(Store::join_token_in(home).map(|token| token.to_string()))
     }
 }

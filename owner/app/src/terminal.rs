@@ -109,6 +109,7 @@ impl Terminal<'_> {
             tokio::select! {
                 () = self.changes.changed() => {}
                 line = self.lines.recv() => {
+                    // The `?` returns once the input has ended.
                     let _ignored = line?;
                 }
             }
@@ -121,13 +122,13 @@ impl Terminal<'_> {
         while let Ok(_stale_line) = self.lines.try_recv() {}
     }
 
+    fn is_pending(&self, prompt: &PromptView) -> bool {
+        let pending = self.daemon.prompt_views();
+        pending.iter().any(|other| other.id == prompt.id)
+    }
+
     async fn wait_for_answer(&mut self, prompt: &PromptView) -> Event {
-        while self
-            .daemon
-            .prompt_views()
-            .iter()
-            .any(|pending| pending.id == prompt.id)
-        {
+        while self.is_pending(prompt) {
             tokio::select! {
                 () = self.changes.changed() => {}
                 line = self.lines.recv() => {

@@ -42,10 +42,12 @@ pub fn install_and_restart(
         return restart(options);
     }
     drop(state_lock);
-    // If the new version cannot be started, the old one is put back and started instead.
-    let Err(cause) = restart(options) else { return Ok(()) };
-    roll_back(home, handover, &cause)?;
-    restart(options)
+    if let Err(cause) = restart(options) {
+        // The new version cannot be started, so the old one is put back and started instead.
+        roll_back(home, handover, &cause)?;
+        return restart(options);
+    }
+    Ok(())
 }
 
 /// Tries the new version, and swaps it with the installed one. In the errors, "it" is the new one.

@@ -36,14 +36,16 @@ fn every_verb_has_a_one_line_summary_and_an_example_if_it_needs_arguments() {
         assert!(spec.summary.ends_with('.'), "{name}'s summary is not a sentence");
         assert!(spec.summary.len() <= MAX_SUMMARY_BYTES, "{name}'s summary is too long");
         let needs_arguments = spec.args.iter().any(|arg| arg.required);
-        assert!(spec.example.is_some() || !needs_arguments, "{name} needs an example");
+        if needs_arguments {
+            assert!(spec.example.is_some(), "{name} needs an example");
+        }
     }
 }
 
 #[test]
 fn every_verb_that_takes_control_is_declared_to_change_something() {
     for spec in catalog() {
-        // Only a verb that `changes` something must be journalled before it runs.
+        // The journal keeps a call from running twice only if its verb declares `changes`.
         if matches!(spec.class, Class::Input | Class::Execute) {
             assert!(spec.changes, "{} could run twice", spec.name);
         }

@@ -75,8 +75,8 @@ pub(crate) fn assemble(
         direct_port: Arc::new(OnceLock::new()),
     };
 
-    // The built-in verbs use parts that are themselves built on the table of verbs, so they are
-    // given a weak reference to the parts before those exist.
+    // The built-in verbs need the parts, and the parts need the registry of verbs. So the verbs get
+    // a weak reference, which can be made before the parts exist.
     Ok(Arc::new_cyclic(|parts| {
         let registry = Arc::new(registry_of(parts.clone(), verbs));
         build_parts(services, registry, bridge_setup, settings.launch)

@@ -50,7 +50,7 @@ pub fn uninstall() -> Result<()> {
     let target = format!("{}/{LABEL}", user_domain()?);
     if is_loaded(&target) {
         run_tool(LAUNCHCTL, &["bootout", &target])?;
-        // `bootout` returns before the daemon has ended, and until then the label cannot be reused.
+        // `bootout` does not wait for the daemon to end. The label cannot be reused until it has.
         let deadline = Instant::now() + UNLOAD_TIMEOUT;
         while is_loaded(&target) && Instant::now() < deadline {
             std::thread::sleep(POLL_INTERVAL);
@@ -68,7 +68,7 @@ fn property_list(service: &Service) -> Result<Vec<u8>> {
         program_arguments: command_line,
         environment_variables: BTreeMap::from([("ADOM_HOME", &service.state_folder)]),
         run_at_load: true,
-        // A crash restarts the daemon, and Quit does not.
+        // launchd restarts the daemon only after an unsuccessful exit, so Quit ends it for good.
         keep_alive: KeepAlive { successful_exit: false },
         // launchd throttles a process of any other type.
         process_type: "Interactive",

@@ -10,7 +10,7 @@ use super::system::{run_tool, stop_daemon, write_file};
 
 const UNIT: &str = "adom-bridge.service";
 
-/// The command that tells systemd which screen the session has.
+/// The `systemctl` command that tells systemd which screen the session has.
 const IMPORT_SCREEN: [&str; 5] =
     ["import-environment", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE"];
 
@@ -19,7 +19,7 @@ pub fn install(service: &Service, home: &Home) -> Result<()> {
     systemctl(&["show-environment"])
         .context("this session has no systemd; start adom-bridge by its own means")?;
 
-    write_file(&unit_file()?, unit(service).as_bytes())?;
+    write_file(&unit_file()?, unit_text(service).as_bytes())?;
     if service.needs_screen {
         write_file(&autostart_file()?, autostart_entry().as_bytes())?;
         systemctl(&IMPORT_SCREEN)?;
@@ -67,7 +67,7 @@ fn systemctl(args: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Writes the entry that starts the unit at login.
+/// Returns the text of the autostart entry, which starts the unit at login.
 ///
 /// The entry is needed because not every desktop environment starts `graphical-session.target`, or
 /// tells systemd about its screen.
@@ -83,7 +83,7 @@ Exec=sh -c "systemctl --user {import_screen}; systemctl --user start {UNIT}"
     )
 }
 
-fn unit(service: &Service) -> String {
+fn unit_text(service: &Service) -> String {
     let mut command_line = quoted(&service.program);
     for arg in &service.args {
         // systemd would expand a `$` in an argument.

@@ -70,14 +70,17 @@ fn task_xml(service: &Service, user: &str) -> String {
 /// Quotes an argument for a Windows command line.
 ///
 /// A backslash is special there only before a quotation mark, so only the backslashes in that
-/// position are doubled.
+/// position are doubled. That includes those at the very end, before the closing mark.
 fn quoted(arg: &str) -> String {
     let mut pieces = Vec::new();
     for piece in arg.split('"') {
-        let trailing_backslashes = piece.len() - piece.trim_end_matches('\\').len();
-        pieces.push(format!("{piece}{}", r"\".repeat(trailing_backslashes)));
+        let without_backslashes = piece.trim_end_matches('\\');
+        let trailing_backslashes = &piece[without_backslashes.len()..];
+        pieces.push(format!("{piece}{trailing_backslashes}"));
     }
-    format!(r#""{}""#, pieces.join(r#"\""#))
+    let escaped_quote = r#"\""#;
+    let escaped = pieces.join(escaped_quote);
+    format!(r#""{escaped}""#)
 }
 
 /// Encodes text as the Task Scheduler reads it: little-endian UTF-16, with a byte-order mark.

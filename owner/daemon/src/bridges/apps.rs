@@ -1,7 +1,10 @@
 //! What `status` says of each bridge's application. It starts no bridge to find that out.
 //!
-//! There are three sources: the bridge's last health check, a *probe*, which is a function of a
-//! bundled bridge that the daemon calls itself, and the [`Detect`] section of the manifest.
+//! There are three sources:
+//!
+//! - the bridge's last health check;
+//! - a *probe*, which is a function of a bundled bridge that the daemon calls itself;
+//! - the [`Detect`] section of the bridge's manifest.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +35,7 @@ pub struct AppStatus {
     facts: Fields,
 }
 
-/// Describes each bridge's application, under that application's name as one word. It blocks.
+/// Describes each bridge's application, under a key such as `fusion360`. This blocks.
 pub fn app_statuses(host: &BridgeHost, config: &Config) -> BTreeMap<String, AppStatus> {
     let mut statuses = BTreeMap::new();
     for view in host.views() {
