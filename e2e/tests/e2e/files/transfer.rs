@@ -13,7 +13,9 @@ use crate::support::{set_mode, set_modified};
 fn files_go_both_ways_with_their_content_mode_and_time() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let modified = SystemTime::UNIX_EPOCH + Duration::new(1_600_000_000, 123_456_789);
-    let original = write(agent.path("Büro plan.sh"), b"\xef\xbb\xbf\r\n\0\xff");
+    // A byte-order mark, a CRLF, a NUL and a byte that is not UTF-8.
+    let awkward_bytes = b"\xef\xbb\xbf\r\n\0\xff";
+    let original = write(agent.path("Büro plan.sh"), awkward_bytes);
     set_mode(&original, 0o750);
     set_modified(&original, modified);
     write(agent.path("empty"), "");
@@ -36,7 +38,7 @@ fn files_go_both_ways_with_their_content_mode_and_time() {
     let expected_entry = json!({
         "name": "Büro plan.sh",
         "path": copy,
-        "size": 7,
+        "size": awkward_bytes.len(),
         "sha256": sha256(&original),
         "chunks": 1,
     });
@@ -59,6 +61,7 @@ fn getting_only_some_files_is_a_failure_that_lists_what_came_and_what_did_not() 
         .call("pull_file", json!({ "filePaths": paths }))
         .fails("not_found");
 
+    // With no `saveTo`, the file lands in the agent's temp folder.
     assert_eq!(reply.column("files", "path"), [agent.path("tmp/there").to_str().unwrap()]);
     assert_eq!(reply.column("errors", "errorCode"), ["not_found", "not_a_file"]);
 }
@@ -92,7 +95,8 @@ fn a_pulled_file_cannot_land_outside_its_folder_through_a_link() {
     let args = json!({ "filePaths": ["~/Downloads/folder", "~/Downloads/file"], "saveTo": "out" });
     let reply = agent.call("pull_file", args);
 
-    // The linked folder is refused, and the link to a file is itself replaced.
+    // The pull refuses to write into the linked folder. It replaces the link `out/file`, and not
+    // the file that the link leads to.
     assert_eq!(reply["success"], false);
     assert_eq!(read(outside), "untouched");
     assert_eq!(read(agent.path("out/file")), "pulled");

@@ -39,7 +39,7 @@ fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
     set_mode(&path, 0o640);
     write(agent.path("f"), "sent");
 
-    let mut snapshots = Vec::new();
+    let mut states_before = Vec::new();
     for (verb, args) in [
         ("send_files", json!({ "path": "f" })),
         ("edit_file", json!({ "path": path, "old": "sent", "new": "edited" })),
@@ -47,7 +47,7 @@ fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
         ("write_file", json!({ "path": path, "content": "written" })),
         ("delete_file", json!({ "path": path })),
     ] {
-        snapshots.push(snapshot(&path));
+        states_before.push(snapshot(&path));
         agent.call(verb, args).ok();
     }
     let history = agent.call("file_history", json!({ "path": path })).ok();
@@ -55,7 +55,7 @@ fn each_verbs_change_is_undone_in_turn_byte_for_byte_across_a_restart() {
     assert_eq!(history.column("changes", "action"), newest_first);
 
     crash_and_restart(desktop, agent);
-    for expected in snapshots.into_iter().rev() {
+    for expected in states_before.into_iter().rev() {
         agent.call("file_undo", json!({ "path": path })).ok();
         assert_eq!(snapshot(&path), expected);
     }
@@ -83,6 +83,7 @@ fn an_undo_refuses_when_anything_has_changed_since_and_can_itself_be_undone() {
         .fails("file_changed");
     assert_eq!(names_in(desktop.path("Downloads")), ["a", "b"]);
 
+    // The owner did not touch `b`, so it can still be undone alone.
     let undone = agent.call("file_undo", json!({ "path": "~/Downloads/b" })).ok();
     assert_eq!(names_in(desktop.path("Downloads")), ["a"]);
 
@@ -164,8 +165,8 @@ fn undoing_a_change_to_a_private_file_asks_again() {
 #[test]
 fn replacing_or_deleting_a_file_that_is_too_large_to_keep_asks_first() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    // The file is sparse, so it takes no room and no time.
-    // It is larger than the 1 GiB that the daemon keeps of one file for an undo.
+    // The daemon keeps at most 1 GiB of one file for an undo, and this file is larger. It is
+    // sparse, so it takes no room and no time.
     let huge = desktop.write("Downloads/folder/huge", "");
     File::create(&huge).unwrap().set_len(2048 * MIB).unwrap();
     write(agent.path("folder/huge"), "small");

@@ -14,8 +14,10 @@ use serde_json::{Value, json};
 
 use super::support::{fixture, start_rig_with};
 
-/// The owner's browser, as an `xdg-open` that consents at once. It follows the redirect back to
-/// the bridge twice: first with a wrong code and a forged `state`, and then as it was given.
+/// An `xdg-open` script that plays the owner's browser, and consents to the sign-in at once.
+///
+/// It follows the redirect back to the bridge twice. The first request has a wrong code and a
+/// forged `state`, and the second is the real one.
 const CONSENTING_BROWSER: &str = r#"
 redirect=$(curl -s -o /dev/null -w '%{redirect_url}' "$1")
 curl -s "${redirect%%&state*}x&state=forged" "$redirect""#;
@@ -62,7 +64,7 @@ fn check_token_refresh(cloud: &Cloud) {
     let mode = token_file.metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o7777, 0o600);
 
-    let old_tokens = expire_access_token(&token_file);
+    let tokens_before_refresh = expire_access_token(&token_file);
     let mut calls = Vec::new();
     for _ in 0..8 {
         calls.push(agent.begin("aps_hubs", json!({})));
@@ -84,7 +86,7 @@ fn check_token_refresh(cloud: &Cloud) {
         .fails("human_only");
 
     // The old refresh token has been spent, so going back to it signs the owner out.
-    write(&token_file, old_tokens);
+    write(&token_file, tokens_before_refresh);
     agent.run(&["aps_hubs"]).fails("aps_not_signed_in");
     assert_eq!(agent.run(&["aps_status"]).ok()["signedIn"], false);
 }
@@ -100,13 +102,15 @@ fn expire_access_token(token_file: &Path) -> String {
 fn check_searching(cloud: &Cloud) {
     let agent = &cloud.rig.agent;
 
+    // The project "Main" has five files, two of them chargers. The project "Big" has a third
+    // charger.
     cloud.fail_once(Fault::RateLimit);
     let in_main = agent
         .call("aps_search", json!({ "query": "Charger", "projectName": "Main" }))
         .ok();
     assert_eq!(in_main.column("results", "name"), ["Qi CHARGER.f3d", "charger case.step"]);
     assert_eq!(in_main["searchComplete"], true);
-    assert!(cloud.service.log().contains(" 429 "));
+    assert!(cloud.service.log().contains(" 429 "), "the rate limit was not met");
 
     // The project "Big" has more pages of files than the service will return.
     let everywhere = agent.call("fusion_aps_search", json!({ "query": "Charger" })).ok();

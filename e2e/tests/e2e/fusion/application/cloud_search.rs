@@ -21,8 +21,7 @@ fn a_slow_walk_shows_as_busy_and_can_be_cancelled_and_a_search_says_if_it_is_inc
 fn a_search_is_incomplete_only_at_a_limit(fusion: &Fusion) {
     let search = |args| fusion.call_ok("fusion_search_cloud_files", args);
 
-    // `stand_in.rs` lists the cloud's files. Five have "amp" in their names, in one case or
-    // another.
+    // `stand_in.rs` lists the cloud's files. Five have "amp" in their names, ignoring letter case.
     let unlimited = search(json!({ "query": "aMp", "recursive": true }));
     assert_eq!(unlimited["totalFound"], 5);
     assert_eq!(unlimited["searchComplete"], true);
@@ -36,6 +35,7 @@ fn a_search_is_incomplete_only_at_a_limit(fusion: &Fusion) {
 
 fn a_slow_walk_keeps_fusion_busy_until_it_is_cancelled(fusion: &Fusion) {
     let hang_file = fusion.rig.desktop.write(HANG_FILE, "");
+    // The call soon stops waiting, and the walk goes on without it.
     let walk = fusion.call("fusion_walk_cloud_tree", json!({ "waitSeconds": 0.1 }));
     wait_until("the walk to reach the slow folder", || {
         addin_status(fusion)["walkProgress"]["currentFolder"] == "Slow"
@@ -56,7 +56,7 @@ fn a_slow_walk_keeps_fusion_busy_until_it_is_cancelled(fusion: &Fusion) {
     let screenshot = fusion.call_ok("fusion_screenshot_fusion", json!({}));
     assert_eq!(Picture::open(&screenshot.text("localSafePath")).size, WINDOW_SIZE);
 
-    // Cancelling ends the walk, and leaves only the one listing that Fusion is stuck in.
+    // Cancelling ends the walk, but Fusion is still stuck in listing the slow folder.
     fusion.call_ok("call_cancel", json!({ "callId": walk["callId"] }));
     wait_until("the walk to end", || addin_status(fusion)["busyCommand"] == "list_folder");
 
@@ -87,6 +87,7 @@ fn a_watched_walk_prints_its_progress(fusion: &Fusion) {
 
     assert!(output.contains(r#""currentFolder""#), "{output}");
     let result = output.lines().last().unwrap();
+    // The four folders are the project's root, Boards, Boards/Old and Slow.
     assert!(result.contains(r#""foldersVisited":4"#), "{output}");
 }
 

@@ -25,7 +25,7 @@ fn only_harmless_dialogs_are_dismissed_and_no_command_runs_twice() {
     the_addins_port_refuses_other_callers(&fusion);
     a_crash_leaves_the_outcome_unknown(&fusion);
 
-    // These are the text commands that the steps above sent. Only "Never" was kept from Fusion.
+    // These are the text commands that the steps above sent. Only "Never" did not reach Fusion.
     let log = fusion.log();
     assert_eq!(log.matches("First").count(), 1);
     assert_eq!(log.matches("Never").count(), 0);
@@ -92,14 +92,13 @@ fn a_click_is_placed_by_fractions_of_the_window(fusion: &Fusion) {
 fn the_addins_port_refuses_other_callers(fusion: &Fusion) {
     // The add-in announces its port in the file `addin.json`, somewhere in the state folder.
     let state_files = tree(fusion.rig.desktop.path(".adom"));
-    let (_, text) = state_files
-        .iter()
-        .find(|(name, _)| name.ends_with("addin.json"))
-        .unwrap();
-    let announcement: Value = serde_json::from_str(text).unwrap();
+    let file_name = state_files.keys().find(|name| name.ends_with("addin.json")).unwrap();
+    let announcement: Value = serde_json::from_str(&state_files[file_name]).unwrap();
     let port = announcement["port"].as_u64().unwrap() as u16;
 
-    let status = http(port, "/run", &[], Some("")).status;
+    let no_headers = [];
+    let empty_body = Some("");
+    let status = http(port, "/run", &no_headers, empty_body).status;
 
     assert_eq!(status, 401);
 }

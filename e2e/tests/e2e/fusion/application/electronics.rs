@@ -65,13 +65,16 @@ fn commands_that_block_or_run_code_are_refused(fusion: &Fusion) {
 
     // "wri" is short for WRITE, which would wait on a dialog.
     run("RATSNEST; wri").fails("blocking_command");
+    // RUN runs a program, so it needs the owner's approval.
     run("RUN evil.ulp").fails("reason_required");
 
+    // Nothing reached Fusion, not even the harmless command before "wri".
     assert!(!fusion.log().contains("RATSNEST"));
     assert!(!fusion.log().contains("evil"));
 }
 
 fn a_document_is_activated_by_name_and_type(fusion: &Fusion) {
+    // Part of the name "Amp" is enough, in any letter case.
     let board = json!({ "name": "AM", "documentType": "PCB" });
 
     let activated = fusion.call_ok("fusion_activate_document", board);

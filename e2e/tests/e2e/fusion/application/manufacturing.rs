@@ -14,6 +14,7 @@ fn a_board_is_prepared_for_manufacture_and_its_changes_are_never_discarded_unask
 
     rules_for_another_layer_count_are_refused(&fusion);
     let previous_rules = apply_the_manufacturers_rules(&fusion);
+    // DRC is the design rule check.
     fusion.call_ok("fusion_electron_run", json!({ "command": "DRC" }));
     typing_text_needs_permission(&fusion);
 
@@ -59,6 +60,7 @@ fn the_fabrication_files_are_exported(fusion: &Fusion) {
     let gerbers = fusion.call_ok("fusion_export_gerbers", args);
     assert_eq!(gerbers.column("files", "name").len(), 12);
 
+    // `saveTo` delivers the files to the agent's machine.
     let folder = fusion.rig.agent.path("fab");
     fusion.call_ok("fusion_export_gerbers", json!({ "saveTo": folder }));
     fusion.call_ok("fusion_export_bom", json!({ "saveTo": folder }));
@@ -127,7 +129,8 @@ fn changes_are_discarded_on_request(fusion: &Fusion) {
     fusion.call_ok("fusion_close", json!({ "saveChanges": false }));
 
     assert!(fusion.log().contains("discarded R_v_B"));
-    assert!(!is_alive(fusion.pids()[0]));
+    let fusion_pid = fusion.pids()[0];
+    assert!(!is_alive(fusion_pid));
     fusion
         .call("fusion_document_info", json!({}))
         .fails("fusion_not_running");

@@ -93,7 +93,7 @@ fn every_format_is_exported(fusion: &Fusion) {
     let smt = fusion.export("fusion_export_cloud_file", "a.smt", json!({ "format": "smt" }));
     assert_eq!(smt, "SMT ");
 
-    // Fusion's API numbers the "high" refinement 0.
+    // The 0 is the number that Fusion's API gives to the "high" refinement.
     let contents_by_format = [
         ("step", "STEP "),
         ("iges", "IGES "),

@@ -43,6 +43,7 @@ fn opening_the_design_needs_a_choice(fusion: &Fusion) {
     open(json!({ "fileName": "Parts", "recovery": "open" })).ok();
     assert!(fusion.log().contains("Fusion: Yes"), "Fusion's question is answered");
 
+    // Even this choice only moves the file aside.
     open(json!({ "fileName": "Parts", "recovery": "discard" })).ok();
 }
 
