@@ -92,7 +92,8 @@ impl Daemon {
         connections.start(&services.home).await?;
 
         // The daemon is *embedded* while a parent application manages it.
-        if services.has_windows() && (embedding.launch.start_hidden || embedding.is_embedded()) {
+        let should_start_hidden = embedding.launch.start_hidden || embedding.is_embedded();
+        if services.has_windows() && should_start_hidden {
             services.gui.start_hidden();
         }
         services.gui.start(&services.gate, &services.workload);
@@ -181,6 +182,7 @@ async fn shrink_when_idle(mut changes: ChangeListener) {
         let change = wait_at_most(IDLE_TIME_BEFORE_SHRINKING, changes.changed()).await;
         if change.is_none() {
             adom_os::release_freed_memory();
+            // There is nothing more to release until more work has been done.
             changes.changed().await;
         }
     }

@@ -100,8 +100,8 @@ async fn bind(port: Option<u16>) -> io::Result<TcpListener> {
     Err(last_error)
 }
 
-/// Refuses a request that is neither the owner's nor from a process of the same user. The handler
-/// of any other request is given its [`Origin`].
+/// Admits a request only if it is the owner's, or comes from a process of the same user. It adds
+/// the request's [`Origin`] for the handler to read.
 async fn authenticate(
     State(state): ApiState,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,

@@ -30,7 +30,7 @@ use crate::support::system::{hostname, os_name};
 use crate::support::wait::wait_at_most;
 use crate::tunnels::{OwnPorts, Tunnels};
 
-/// A link that lasted this long was working, so after its loss the relay is dialled again at once.
+/// A link that lasted this long was working, so losing it resets the delay between attempts.
 const STABLE_AFTER: Duration = Duration::from_secs(5);
 /// How long the replies that are on their way may take when a relay is removed.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);
@@ -109,7 +109,7 @@ impl DialTask {
                 None => format!("no answer in {} s", handshake::TIMEOUT.as_secs()),
                 Some(Err(cause)) => format!("{cause:#}"),
                 Some(Ok(new_link)) => {
-                    let loss = self.use_link(new_link, &mut backoff, &mut stop).await;
+                    let loss = self.serve_until_lost(new_link, &mut backoff, &mut stop).await;
                     let Some(cause) = loss else { return };
                     cause
                 }
@@ -152,7 +152,7 @@ impl DialTask {
     }
 
     /// Serves a link until it is lost, and returns the cause. It returns `None` if `stop` resolves.
-    async fn use_link(
+    async fn serve_until_lost(
         &self,
         new_link: NewLink,
         backoff: &mut Backoff,
@@ -174,10 +174,10 @@ impl DialTask {
             }
         }
 
-        if connected_at.elapsed() > STABLE_AFTER {
+        let uptime = connected_at.elapsed();
+        if uptime > STABLE_AFTER {
             backoff.reset();
         }
-        let uptime = connected_at.elapsed();
         let cause = link.ended().await;
         tracing::warn!(relay = self.server.name, ?uptime, cause = cause.kind(), "link lost");
         Some(cause.to_string())

@@ -61,7 +61,7 @@ pub struct Connections {
     auto_connect: Mutex<AutoConnect>,
     /// Held while the config is being applied, so that an older config never follows a newer one.
     applying_config: Mutex<()>,
-    links: Arc<LinkContext>,
+    link_context: Arc<LinkContext>,
     config: Arc<ConfigFile>,
     gate: Arc<Gate>,
     calls: Arc<CallTable>,
@@ -70,7 +70,7 @@ pub struct Connections {
 impl Connections {
     /// Makes a manager that dials nothing until [`Self::start`].
     pub fn new(
-        links: LinkContext,
+        link_context: LinkContext,
         config: Arc<ConfigFile>,
         gate: Arc<Gate>,
         calls: Arc<CallTable>,
@@ -79,7 +79,7 @@ impl Connections {
             diallers: Mutex::default(),
             auto_connect: Mutex::new(AutoConnect::AsConfigured),
             applying_config: Mutex::default(),
-            links: Arc::new(links),
+            link_context: Arc::new(link_context),
             config,
             gate,
             calls,
@@ -133,7 +133,7 @@ impl Connections {
     /// Puts a relay in the config and starts to dial it, and says whether it is new. It blocks.
     fn store_and_dial(&self, server: Server) -> Result<bool> {
         {
-            // Whoever adds a relay wants it dialled, even after all links were dropped.
+            // Whoever adds a relay wants it dialled, even if dialling had been turned off.
             let mut auto_connect = self.auto_connect.lock();
             if *auto_connect == AutoConnect::Off {
                 *auto_connect = AutoConnect::AsConfigured;
@@ -143,8 +143,8 @@ impl Connections {
         let is_new = self.config.edit(|config| Ok(config.put_server(server)))?;
 
         if let Some(diallers) = &mut *self.diallers.lock() {
-            // If a failing relay is added again, it is dialled now, without waiting for its
-            // backoff.
+            // A failing relay that is added again should not wait out its backoff. So its dialler
+            // is removed here, and applying the config then starts a new one.
             let is_failing = |dialler: &Dialler| dialler.state.borrow().last_error.is_some();
             if diallers.get(&name).is_some_and(is_failing) {
                 diallers.remove(&name);
@@ -220,7 +220,7 @@ impl Connections {
         // The new config may share a folder or allow everything, which answers some prompts.
         self.gate.resolve_covered_prompts();
         self.update_diallers(&config);
-        self.links.changes.notify();
+        self.link_context.changes.notify();
     }
 
     /// Ends the prompts, calls, tunnels and grants of every relay that is not in `config`.
@@ -235,11 +235,11 @@ impl Connections {
             .prompts
             .withdraw(|prompt| is_removed(prompt.question.origin.principal), &error);
         self.calls.stop(is_removed, &error);
-        self.links.tunnels.close(|tunnel| is_removed(tunnel.principal));
+        self.link_context.tunnels.close(|tunnel| is_removed(tunnel.principal));
 
-        let is_theirs =
+        let is_held_by_removed =
             |grant: &Grant| matches!(grant.holder, Holder::One(principal) if is_removed(principal));
-        if let Err(cause) = self.gate.grants.revoke(is_theirs) {
+        if let Err(cause) = self.gate.grants.revoke(is_held_by_removed) {
             adom_os::print_error(&format!(
                 "A removed relay's grants are still on the disk: {cause}"
             ));
@@ -260,7 +260,7 @@ impl Connections {
         diallers.retain(|_, dialler| wanted.contains(&&dialler.server));
         for server in wanted {
             if !diallers.contains_key(&server.name) {
-                let dialler = Dialler::start(self.links.clone(), server.clone());
+                let dialler = Dialler::start(self.link_context.clone(), server.clone());
                 diallers.insert(server.name.clone(), dialler);
             }
         }

@@ -26,7 +26,8 @@ pub fn via_command(via: &str, args: &[&str]) -> anyhow::Result<Command> {
     let mut command = Command::new(program);
     command.args(via_args);
     let last_word = via_args.last().unwrap_or(program);
-    if !last_word.trim_end_matches(".exe").ends_with(CLI_NAME) {
+    let already_names_cli = last_word.trim_end_matches(".exe").ends_with(CLI_NAME);
+    if !already_names_cli {
         command.arg(CLI_NAME);
     }
     command.args(args);

@@ -63,10 +63,9 @@ async fn serve(
     let attached = attach(&opened);
     // A caller who resends is told whether its conversation goes on, or starts from nothing.
     if opened.resend.is_some() {
+        let was_in_memory = !opened.submitted.is_new;
         let signal = match &attached {
-            Some((_, attachment)) if !opened.submitted.is_new => {
-                Signal::Resume { seen: attachment.seen }
-            }
+            Some((_, attachment)) if was_in_memory => Signal::Resume { seen: attachment.seen },
             _ => Signal::Restart,
         };
         tx.send(signal.encode()).await?;
@@ -101,11 +100,13 @@ fn attach(opened: &OpenedCall) -> Option<(&Conversation, Attachment)> {
     if !opened.can_converse {
         return None;
     }
-    let seen_by_caller = match &opened.resend {
-        _ if opened.submitted.is_new => 0,
-        Some(resend) => resend.seen,
+    let seen_by_caller = if opened.submitted.is_new {
+        0
+    } else if let Some(resend) = &opened.resend {
+        resend.seen
+    } else {
         // Another caller has repeated a call that is in progress, and gets only its answer.
-        None => return None,
+        return None;
     };
     let conversation = opened.submitted.call.own_conversation()?;
     let attachment = conversation

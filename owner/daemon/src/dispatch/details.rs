@@ -27,7 +27,7 @@ pub struct CallDetails {
     /// The call's arguments, as the owner would see them.
     pub arguments_text: String,
     /// What the plan chose to show in place of the arguments.
-    planned_text: OnceLock<String>,
+    description_from_plan: OnceLock<String>,
     /// The timeout that the caller or the plan chose in place of the verb's default.
     chosen_timeout: OnceLock<Duration>,
 }
@@ -41,7 +41,7 @@ impl CallDetails {
             caller: caller.sanitized(),
             reason: None,
             arguments_text: String::new(),
-            planned_text: OnceLock::new(),
+            description_from_plan: OnceLock::new(),
             chosen_timeout: OnceLock::new(),
         }
     }
@@ -53,12 +53,12 @@ impl CallDetails {
 
     /// Returns what the prompt and the activity log say that the call asks for.
     pub fn description(&self) -> &str {
-        self.planned_text.get().unwrap_or(&self.arguments_text)
+        self.description_from_plan.get().unwrap_or(&self.arguments_text)
     }
 
     /// Replaces the arguments in the call's description with what its plan showed.
     pub fn set_description(&self, text: String) {
-        self.planned_text.get_or_init(|| text);
+        self.description_from_plan.get_or_init(|| text);
     }
 
     /// Returns how long the call's verb may run.

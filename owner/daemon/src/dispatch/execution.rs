@@ -24,8 +24,10 @@ pub async fn run(details: &CallDetails, job: Job, cx: Cx) -> Result<Reply> {
         reason = stop_when_overdue(&details.call, details.timeout()) => return Err(reason),
     };
 
-    // `drive` tells the caller whether the owner was disturbed. A verb may have set it itself.
-    if spec.drive != Drive::Neither && reply.succeeded() && !reply.fields.contains_key("drive") {
+    // `drive` tells the caller whether the verb took the focus or the pointer from the owner.
+    let declares_drive = spec.drive != Drive::Neither;
+    let is_set_by_verb = reply.fields.contains_key("drive");
+    if declares_drive && reply.succeeded() && !is_set_by_verb {
         reply.set("drive", spec.drive);
     }
     Ok(reply)
@@ -86,7 +88,10 @@ pub async fn answer_early(call: &ActiveCall, max_wait: Option<Duration>) -> Infa
 fn on_wait_over(call: &ActiveCall) {
     if !call.channel.moves_files() {
         call.set_answer(call.unfinished_error().into());
-    } else if call.channel.prompt_id().is_some() {
+        return;
+    }
+    let is_waiting_for_owner = call.channel.prompt_id().is_some();
+    if is_waiting_for_owner {
         // Files cannot be fetched later with `get_deferred_result`, so this call ends. Its prompt
         // stays open for a retry.
         let mut error = call
