@@ -177,13 +177,14 @@ impl Embedding {
         if let Err(cause) = store::save(&self.marker_file, &Marker { entered_via }) {
             print_error(&format!("Being embedded will not outlast a restart: {cause}"));
         }
+        // `--exit-with-parent` is about the parent that launched the daemon, and not about one that
+        // has adopted it since.
+        let is_adopted = signal == EmbedSignal::Verb;
         *state = Some(EmbeddedState {
             signal,
             entered_via,
             is_parent_alive: false,
-            // `--exit-with-parent` is about the parent that launched the daemon, and not about one
-            // that has adopted it since.
-            exits_with_parent: self.launch.exit_with_parent && signal != EmbedSignal::Verb,
+            exits_with_parent: self.launch.exit_with_parent && !is_adopted,
             parent_deadline: Instant::now() + PARENT_START_TIMEOUT,
         });
         tracing::info!(?signal, "embedded in a parent application");
@@ -236,7 +237,8 @@ impl Embedding {
         if is_alive {
             state.parent_deadline = Instant::now() + PARENT_SILENCE_TIMEOUT;
         } else if is_busy && state.exits_with_parent {
-            // The work in progress may be the very call that is rebuilding the parent.
+            // The work in progress may be the very call that is rebuilding the parent. Exiting
+            // would cut that call short, so the parent is given the time to start again.
             state.parent_deadline = Instant::now() + PARENT_START_TIMEOUT;
         }
         Some(*state)

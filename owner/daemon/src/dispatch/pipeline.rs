@@ -28,8 +28,9 @@ use crate::services::Services;
 use crate::support::blocking::run_blocking;
 use crate::verb::{CallInfo, Cx, VerbSource};
 
-/// A reply is cut to this size, which leaves room in a message for what is put around it.
-const MAX_REPLY_BYTES: usize = MAX_MESSAGE - (1 << 20);
+/// The room that is left in a message for what is put around a reply.
+const ENVELOPE_BYTES: usize = 1 << 20;
+const MAX_REPLY_BYTES: usize = MAX_MESSAGE - ENVELOPE_BYTES;
 
 /// Takes a new call through every stage, and gives it its reply.
 pub async fn complete(
@@ -203,8 +204,9 @@ impl Pipeline {
         // A grant may have come between the plan and the prompt.
         gate.resolve_covered_prompts();
 
-        // Two identical calls that change something run as one, unless each has files to move.
-        let on_duplicate = if verb.spec.changes && verb.spec.transfer == Transfer::None {
+        // Two identical calls that have an effect run as one, unless each has files to move.
+        let transfers_files = verb.spec.transfer != Transfer::None;
+        let on_duplicate = if self.details.has_effect() && !transfers_files {
             OnDuplicate::ShareReply
         } else {
             OnDuplicate::AskAgain

@@ -32,7 +32,8 @@ pub struct PlannedCall {
     pub max_wait: Option<Duration>,
     job: Job,
     clearance: Result<Clearance>,
-    /// The needs for paths that are not asked for, because the plan needs a class in their place.
+    /// The paths that the owner is not asked about, because the plan needs a whole permission class
+    /// instead.
     waived_needs: Vec<Need>,
 }
 
@@ -77,8 +78,9 @@ pub fn plan_call(
     let job = verb.plan(fields, &mut plan)?;
     let PlanOutcome { needs, waived_needs, shown, timeout, moves_files } = plan.into_outcome();
 
-    if let Some(timeout) = options.timeout()?.or(timeout) {
-        details.set_timeout(timeout);
+    let callers_timeout = options.timeout()?;
+    if let Some(chosen_timeout) = callers_timeout.or(timeout) {
+        details.set_timeout(chosen_timeout);
     }
     if !shown.is_empty() {
         details.set_description(shown.join("\n"));

@@ -113,10 +113,13 @@ impl CallRecord {
 
     fn write_outcome(&self, reply: &Reply, duration: Duration) -> Result<()> {
         let journal = &self.services.journal;
+        let existing_row = self.row();
         // A caller who was answered early will come back for the reply.
-        let mut keeps_reply = self.details.call.is_answered();
-        let row = if let Some(row) = self.row() {
-            keeps_reply |= self.details.has_effect();
+        let was_answered_early = self.details.call.is_answered();
+        let is_needed_for_repeats = existing_row.is_some() && self.details.has_effect();
+        let keeps_reply = was_answered_early || is_needed_for_repeats;
+
+        let row = if let Some(row) = existing_row {
             row
         } else if self.details.verb.is_logged {
             // A call refused outright has done nothing, so a repeat of it is judged afresh.
@@ -133,11 +136,14 @@ impl CallRecord {
         if *stage != Stage::MayBeRepeat {
             return None;
         }
-        let reply = self.look_up().unwrap_or_else(|error| Some(error.into()));
-        if reply.is_none() {
-            *stage = Stage::New;
+        match self.look_up() {
+            Ok(Some(earlier_reply)) => Some(earlier_reply),
+            Err(error) => Some(error.into()),
+            Ok(None) => {
+                *stage = Stage::New;
+                None
+            }
         }
-        reply
     }
 
     /// Returns the reply that an earlier run of this call gave, or `None` if the call may run.

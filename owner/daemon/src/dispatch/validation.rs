@@ -54,8 +54,9 @@ fn reason_in(options: &Options) -> Option<String> {
 /// Refuses a verb that this kind of caller cannot use.
 fn check_verb_is_available(details: &CallDetails) -> Result<()> {
     let CallDetails { call, verb, .. } = details;
-    // A bridge's call has a delegation if the bridge is serving another call as it makes it.
-    let is_from_bridge = call.delegation.is_some() || call.origin.principal == Principal::Bridges;
+    // A callback is a call that a bridge makes while it is serving another call.
+    let is_bridge_callback = call.delegation.is_some();
+    let is_from_bridge = is_bridge_callback || call.origin.principal == Principal::Bridges;
     if verb.is_for_bridges && !is_from_bridge {
         return Err(Error::new(Code::FORBIDDEN, "Only a bridge may call this."));
     }

@@ -126,7 +126,8 @@ fn after_a_crash_a_call_that_was_running_is_not_run_again_but_one_that_was_waiti
     let fixture = fixture.crash_and_restart();
 
     assert_fails(&fixture.call(&running), Code::OUTCOME_UNKNOWN);
-    fixture.wait_for_prompt(&fixture.start(&waiting));
+    let asking_again = fixture.start(&waiting);
+    fixture.wait_for_prompt(&asking_again);
     assert_eq!(fixture.runs(), 0);
 }
 

@@ -74,19 +74,15 @@ fn a_call_that_has_run_gets_its_reply_even_if_that_cannot_be_journalled() {
 #[test]
 fn a_stalled_journal_holds_up_only_the_calls_that_need_it() {
     let fixture = Fixture::new();
-    let ending = fixture.start(&call_of("hang", json!({})));
+    let recording_outcome = fixture.start(&call_of("hang", json!({})));
     wait_until(|| fixture.runs() == 1);
 
-    // These calls need the journal to record an outcome, to look for a repeat, to record a start,
-    // and to record a refusal, in that order.
     let journal_lock = fixture.services.journal.hold_connection();
-    ending.stop(Error::new(Code::CANCELLED, "Stopped."));
-    let held_up = [
-        ending,
-        fixture.start(&call_of("change", json!({}))),
-        fixture.start(&call_of("look", json!({}))),
-        fixture.start(&call_of("look", json!({ "unknown": 1 }))),
-    ];
+    recording_outcome.stop(Error::new(Code::CANCELLED, "Stopped."));
+    let checking_for_repeat = fixture.start(&call_of("change", json!({})));
+    let recording_start = fixture.start(&call_of("look", json!({})));
+    let recording_refusal = fixture.start(&call_of("look", json!({ "unknown": 1 })));
+    let held_up = [recording_outcome, checking_for_repeat, recording_start, recording_refusal];
 
     for _ in 0..3 {
         assert!(fixture.call(&call_of("ping", json!({}))).succeeded());
