@@ -57,6 +57,7 @@ impl<'a> Files<'a> {
     }
 
     fn check_may_read(&self, path: &Path) -> Result<()> {
+        // `metadata` is called only for the check that it makes.
         self.metadata(path)?;
         Ok(())
     }

@@ -20,7 +20,8 @@ const FOLDER: &str = "baselines";
 const MAX_BASELINES: usize = 200;
 const MAX_BYTES: u64 = 512 << 20;
 
-/// The content of a baseline's file. It is always stored as for a push, from the caller's folder.
+/// The content of a baseline's file. A baseline is always stored in the direction of a push, which
+/// is from the caller's folder to the desktop's.
 #[derive(Serialize, Deserialize)]
 struct BaselineFile {
     version: u32,

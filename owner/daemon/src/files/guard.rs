@@ -42,7 +42,8 @@ impl Guard for CallGuard<'_> {
 
     fn check_link(&self, path: &Path) -> Result<()> {
         let redirects_a_rule = self.clearance.would_link_redirect_a_rule(path);
-        if redirects_a_rule && !self.clearance.has(&Need::Class(Class::Private)) {
+        let has_private_class = self.clearance.has(&Need::Class(Class::Private));
+        if redirects_a_rule && !has_private_class {
             let message = "A link here would change which folders are shared or secret, \
                            which takes the `private` class";
             return Err(Error::new(Code::NEEDS_APPROVAL, message));

@@ -48,7 +48,7 @@ pub struct History {
     /// Wakes whoever waits for one of the open logs to be closed.
     log_closed: Condvar,
     /// The logs of calls that have ended, which the journal has not yet had room for.
-    unimported_logs: Mutex<Vec<PathBuf>>,
+    backlog: Mutex<Vec<PathBuf>>,
     usage: Mutex<Usage>,
 }
 
@@ -90,7 +90,7 @@ impl History {
             journal,
             open_logs: Mutex::default(),
             log_closed: Condvar::new(),
-            unimported_logs: Mutex::default(),
+            backlog: Mutex::default(),
             usage: Mutex::default(),
         })
     }
@@ -142,12 +142,11 @@ impl History {
             // An empty file that stays is removed at the next start.
             log.remove().or_debug("cannot remove an empty log of changes");
         } else {
-            let imported = self.import_after_backlog(log);
-            if imported
-                .or_warn("cannot move a log of changes into the journal")
-                .is_none()
-            {
-                self.unimported_logs.lock().push(log.path().to_owned());
+            let imported = self
+                .import_after_backlog(log)
+                .or_warn("cannot move a log of changes into the journal");
+            if imported.is_none() {
+                self.backlog.lock().push(log.path().to_owned());
             }
         }
         self.unregister(log);
@@ -180,7 +179,7 @@ impl History {
             if let Err(error) = editor.recover() {
                 report("A change that a crash cut short could not be settled", &error);
             }
-            self.unimported_logs.lock().push(editor.log().path().to_owned());
+            self.backlog.lock().push(editor.log().path().to_owned());
         }
 
         if let Err(error) = self.tidy() {
@@ -210,7 +209,7 @@ impl History {
 
     /// Imports, in order, the logs that the journal had no room for.
     fn import_backlog(&self) -> Result<()> {
-        let mut backlog = self.unimported_logs.lock();
+        let mut backlog = self.backlog.lock();
         while let Some(path) = backlog.first() {
             let log = if path.exists() { Log::open(path.clone())? } else { None };
             if let Some(mut log) = log {
@@ -272,9 +271,7 @@ impl History {
     fn tidy(&self) -> Result<()> {
         self.home.create_folder(STORE_FOLDER)?;
         // An undo's log must go in after the logs of the calls that it took back.
-        self.unimported_logs
-            .lock()
-            .sort_by_key(|path| call_number_of_log(path));
+        self.backlog.lock().sort_by_key(|path| call_number_of_log(path));
         self.import_backlog()?;
         let new_kept_bytes = 0;
         self.prune_if_due(new_kept_bytes)?;

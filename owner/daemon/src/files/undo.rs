@@ -37,7 +37,7 @@ impl Undo {
         // A running call's changes are in its own log, and not yet in the journal. Without this
         // wait, an earlier call would be undone in its place.
         for log in history.open_logs() {
-            if is_meant(&log, id, under) && principal.owns(log.call.origin.principal) {
+            if is_target_of_undo(&log, id, under) && principal.owns(log.call.origin.principal) {
                 wait_for_end(history, &log)?;
             }
         }
@@ -63,17 +63,16 @@ impl Undo {
 }
 
 /// Says whether an undo with this `id` and path is about the call that writes `log`.
-fn is_meant(log: &OpenLog, id: Option<i64>, under: Option<&Path>) -> bool {
-    match (id, under) {
-        (Some(id), _) => log.call_number == id,
-        (None, Some(under)) => {
-            let outcome = has_change_under(log, under);
-            // The log has no file until its first change, and none once its call has ended.
-            outcome.or_debug("cannot read a running call's log") == Some(true)
-        }
-        // With neither an id nor a path, the undo is about the last call that has ended.
-        (None, None) => false,
+fn is_target_of_undo(log: &OpenLog, id: Option<i64>, under: Option<&Path>) -> bool {
+    if let Some(id) = id {
+        return log.call_number == id;
     }
+    // With neither an id nor a path, the undo is about the last call that has ended.
+    let Some(under) = under else { return false };
+    // This can fail, because the log has no file before its first change or after its call's end.
+    has_change_under(log, under)
+        .or_debug("cannot read a running call's log")
+        .unwrap_or(false)
 }
 
 fn has_change_under(log: &OpenLog, under: &Path) -> Result<bool> {
@@ -94,7 +93,8 @@ fn wait_for_end(history: &History, log: &OpenLog) -> Result<()> {
     let call = &log.call;
     let deadline = Instant::now() + CALL_END_TIMEOUT;
     loop {
-        if call.channel.moves_files() && !call.channel.is_reply_awaited() {
+        let is_abandoned_transfer = call.channel.moves_files() && !call.channel.is_reply_awaited();
+        if is_abandoned_transfer {
             let message = "Its caller had gone, and file_undo was called.";
             call.stop(Error::new(Code::CANCELLED, message));
         }

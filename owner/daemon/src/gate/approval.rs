@@ -43,7 +43,8 @@ pub fn ask(gate: &Gate, question: Question, lifetime: Duration) -> Result<Arc<Pr
     if question.reason.is_some() {
         return gate.prompts.raise(question, lifetime);
     }
-    if question.needs != [Need::Class(Class::Input)] {
+    let needs_only_input = question.needs == [Need::Class(Class::Input)];
+    if !needs_only_input {
         return Err(reason_required_error(&question.needs));
     }
 
@@ -121,8 +122,8 @@ fn announce_waiting(call: &ActiveCall, prompt: &Prompt) {
 
 /// Waits until the approval has been spent, and returns the call that it was spent on.
 ///
-/// Of the calls that share the prompt, that is the first whose reply someone awaits, which may be
-/// `call` itself. The result is `None` if the prompt was covered by a grant that has ended since.
+/// The approval goes to the first call on the prompt whose reply someone awaits. That may be `call`
+/// itself. The result is `None` if a grant stood in for the approval, and that grant has now ended.
 async fn wait_for_claimant(
     gate: &Gate,
     prompt: &Prompt,

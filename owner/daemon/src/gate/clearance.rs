@@ -100,8 +100,9 @@ impl Clearance {
             return true;
         }
         let Need::Path { path, boundary, .. } = need else { return false };
-        if boundary.as_ref() == Some(path) {
-            // The file itself is sensitive, perhaps for its content, which is not read here.
+        let is_itself_sensitive = boundary.as_ref() == Some(path);
+        if is_itself_sensitive {
+            // The cause may be the file's content, which the check below would not see.
             return false;
         }
         self.rules().judge(path, FileFacts::default(), Access::Write) == Privacy::Open
@@ -169,7 +170,8 @@ impl Clearance {
         let rules = self.rules();
         let found = paths::metadata(place).unwrap_or(None);
         let facts = FileFacts {
-            // Even a file counts as a folder here, or the need would offer a grant of its parent.
+            // Even a file counts as a folder here. Otherwise the need would offer the owner a grant
+            // of the file's whole parent folder.
             is_folder: true,
             is_hard_linked: found.as_ref().is_some_and(is_hard_linked),
             // The grant may be for a key's file that is still to be written.

@@ -124,7 +124,7 @@ impl Grants {
     /// They are gone for this run even if this fails because the disk refuses the change.
     pub fn revoke(&self, matches: impl Fn(&Grant) -> bool) -> Result<usize> {
         let revoked_count = self.in_force().iter().filter(|grant| matches(grant)).count();
-        let stored_count = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
+        let removed_from_stored = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
         // The blanket grants of the flag and the config are not in `stored`, so `matches` is tried
         // on a grant that stands in for them.
         if matches(&Grant::blanket(NEVER_EXPIRES)) {
@@ -132,7 +132,7 @@ impl Grants {
         }
         self.changes.notify();
 
-        if stored_count > 0 {
+        if removed_from_stored > 0 {
             let _saving = self.saving.lock();
             let remaining = self.stored.lock().clone();
             self.journal.save_grants(&remaining)?;
@@ -142,9 +142,10 @@ impl Grants {
 
     /// Ends the blanket grants of the launch flag and the config.
     fn revoke_unstored_blanket_grants(&self) -> Result<()> {
-        // If the config cannot be edited, this expired launch grant stays, and so keeps the
-        // config's setting from granting anything in this run.
-        *self.launch_grant.lock() = Some(Grant::blanket(Some(SystemTime::UNIX_EPOCH)));
+        // A launch grant overrules the config even once it has expired. So if the edit below fails,
+        // this one stays, and keeps the config from granting anything in this run.
+        let expired_grant = Grant::blanket(Some(SystemTime::UNIX_EPOCH));
+        *self.launch_grant.lock() = Some(expired_grant);
         if self.config_grants_everything() {
             self.config.edit(|config| {
                 config.preferences.shell_auto_approve_permanent = false;
