@@ -79,9 +79,9 @@ impl PathRules {
 
         let boundary = self.boundary(path, facts, access);
         // An open folder that is inside a secret one, such as `.ssh`, opens nothing.
-        let is_secret =
-            facts.is_hard_linked || boundary.is_some_and(|place| self.is_within_secret(place));
-        let opens_path = |folder: &Path| !is_secret && reaches(folder, path, boundary);
+        let is_in_secret_place = boundary.is_some_and(|place| self.is_within_secret(place));
+        let may_be_secret = facts.is_hard_linked || is_in_secret_place;
+        let opens_path = |folder: &Path| !may_be_secret && reaches(folder, path, boundary);
         if self.open.iter().any(|folder| opens_path(folder)) {
             return Privacy::Open;
         }
@@ -125,12 +125,12 @@ impl PathRules {
         if spelled == resolved {
             return false;
         }
-        // No link counts if `spelled` names a temp folder, and goes straight from there to
-        // `resolved`.
         for ancestor in spelled.ancestors() {
             let Ok(real_ancestor) = resolve(ancestor) else { continue };
             let Ok(rest) = spelled.strip_prefix(ancestor) else { continue };
-            if self.temporary.contains(&real_ancestor) && real_ancestor.join(rest) == resolved {
+            let is_temp_folder = self.temporary.contains(&real_ancestor);
+            let rest_has_no_link = real_ancestor.join(rest) == resolved;
+            if is_temp_folder && rest_has_no_link {
                 return false;
             }
         }
@@ -265,7 +265,8 @@ fn reaches(folder: &Path, path: &Path, boundary: Option<&Path>) -> bool {
 fn makes_repository(path: &Path, facts: FileFacts, access: Access) -> bool {
     let writes_head = access == Access::Write && !facts.is_folder && path.ends_with("HEAD");
     // A `.git` folder is a repository already, and has its own rule in `sensitive`.
-    writes_head && !path.iter().any(|name| name == ".git")
+    let is_in_git_folder = path.iter().any(|name| name == ".git");
+    writes_head && !is_in_git_folder
 }
 
 /// Says whether a folded path is `/home`, `/users` or the like at the top of a drive.

@@ -118,7 +118,8 @@ impl Prompt {
 
     /// Says whether a call that asks `question` can wait on this prompt, and raise none of its own.
     pub(super) fn can_be_joined_by(&self, question: &Question) -> bool {
-        // A covered prompt is not joined: if a call has to ask, the grant that covered it has gone.
+        // A `Covered` prompt cannot be joined. A call is asking the same thing again, so the grant
+        // that covered the prompt must have ended.
         let is_joinable =
             matches!(*self.state.borrow(), PromptState::Pending | PromptState::Approved);
         is_joinable && !self.has_expired() && self.question.is_same_as(question)

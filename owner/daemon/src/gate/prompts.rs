@@ -135,9 +135,11 @@ impl Prompts {
                 prompt.state.send_replace(approval.clone());
             }
         }
-        // An answered request for a grant is done with, since no call will come to claim it.
+        // An answered prompt for a call stays, so that the call can claim its approval. An answered
+        // prompt for a grant is removed.
         open.retain(|prompt| {
-            prompt.is_pending() || matches!(prompt.question.subject, Subject::Call(_))
+            let is_for_call = matches!(prompt.question.subject, Subject::Call(_));
+            prompt.is_pending() || is_for_call
         });
         self.changes.notify();
     }

@@ -175,7 +175,7 @@ const BACKUP_ENDINGS: &[&str] = &[".swp", ".swo", "~"];
 
 /// Says whether a file or folder of this name holds keys.
 ///
-/// Not even a shared folder that is inside such a folder is open.
+/// Everything inside such a folder is private, even a folder that the owner has shared.
 pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
 }
@@ -256,10 +256,10 @@ fn is_git_setting(place: &Path, name: &str, access: Access) -> bool {
         return false;
     }
     let mut names_below_git = place.iter().skip_while(|part| *part != ".git").skip(1);
-    // `refs` and `logs` hold a file for each branch, and a branch may have any name.
-    names_below_git
-        .next()
-        .is_some_and(|first| first != "refs" && first != "logs")
+    let Some(first_below_git) = names_below_git.next() else { return false };
+    // `refs` and `logs` hold a file for each branch, and a branch may be called `config`.
+    let is_branch_file = first_below_git == "refs" || first_below_git == "logs";
+    !is_branch_file
 }
 
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {

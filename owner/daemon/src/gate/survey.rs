@@ -47,8 +47,8 @@ impl PathRules {
         }
     }
 
-    /// Lists the folded path of every place that the system passes through on its way to a place
-    /// that the rules name.
+    /// Lists the *waypoints*, as folded paths. These are all the folders and links that the system
+    /// passes through as it resolves the paths that the rules name.
     ///
     /// A link put at one of these waypoints would redirect the rule, and could turn a shared folder
     /// into the whole disk.

@@ -195,10 +195,10 @@ proptest! {
     #[test]
     fn a_folder_grant_stops_at_secrets_and_startup_files(
         names in any_names(),
-        depth in 0..6usize,
+        grant_depth in 0..6usize,
         is_hard_linked: bool,
     ) {
-        let (granted_names, names_below) = names.split_at(depth.min(names.len()));
+        let (granted_names, names_below) = names.split_at(grant_depth.min(names.len()));
         let grant = Scope::Path(Path::new("/data").join(granted_names.join("/")));
         let path = Path::new("/data").join(names.join("/"));
         let facts = FileFacts { is_hard_linked, ..FileFacts::default() };
