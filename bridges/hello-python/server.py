@@ -125,7 +125,7 @@ class RequestHandler(BaseHTTPRequestHandler):
         self.send_json(HTTPStatus.OK, reply)
 
     def is_from_daemon(self) -> bool:
-        """Check the token. Any local program can reach the port, but only the daemon has that."""
+        """Check the token, which only the daemon has. Any local program can reach the port."""
         token = self.headers.get(TOKEN_HEADER, "")
         return hmac.compare_digest(token.encode(), TOKEN.encode())
 

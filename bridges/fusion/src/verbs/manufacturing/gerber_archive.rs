@@ -35,7 +35,9 @@ struct ExpectedFile {
 impl ExpectedFile {
     fn is_met_by(&self, file: &ArchivedFile) -> bool {
         let has_extension = file.name.to_uppercase().ends_with(&format!(".{}", self.extension));
-        has_extension && file.size > 0 && (file.draws_lines || !self.must_draw_lines)
+        let lacks_lines = self.must_draw_lines && !file.draws_lines;
+        let is_blank = file.size == 0 || lacks_lines;
+        has_extension && !is_blank
     }
 }
 

@@ -82,8 +82,9 @@ async fn run(cx: Cx, args: Args) -> Result<Plotted> {
 
     let state = fusion.state().await?;
     let document = state.require_document()?;
-    // A board that has never been saved has no older version that Fusion could plot instead.
-    if document.is_saved && document.is_modified && !args.allow_unsaved {
+    // `is_saved` says that the board has a cloud file, not that the file is up to date.
+    let has_older_saved_version = document.is_saved && document.is_modified;
+    if has_older_saved_version && !args.allow_unsaved {
         let message = "The board has unsaved changes, and Fusion may plot its last saved version.";
         return Err(Error::new(Code::UNSAVED_CHANGES, message).hint("Have it saved first."));
     }
@@ -114,8 +115,10 @@ async fn run(cx: Cx, args: Args) -> Result<Plotted> {
 /// Fails if any via stops short of an outer layer, because the CAM job has only one drill file.
 fn require_through_vias(board: &Source, copper: &Copper) -> Result<()> {
     let mut vias = board.body().list("signals").iter().flat_map(vias_of);
-    let has_partial_via =
-        vias.any(|via| copper.span(via.element.attr("extent")).len() < copper.stack.len());
+    let has_partial_via = vias.any(|via| {
+        let spanned_layers = copper.span(via.element.attr("extent"));
+        spanned_layers.len() < copper.stack.len()
+    });
     if !has_partial_via {
         return Ok(());
     }

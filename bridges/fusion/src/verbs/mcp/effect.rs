@@ -26,13 +26,13 @@ impl Effect {
             return Self::RunsCode;
         }
         let text_of = |name| arguments.get(name).and_then(Value::as_str).unwrap_or_default();
-        match (tool, text_of("featureType")) {
-            ("fusion_mcp_read", _) if READING_QUERIES.contains(&text_of("queryType")) => {
-                Self::Reads
-            }
-            ("fusion_mcp_electronics_read", _) => Self::Reads,
-            ("fusion_mcp_update", "undo" | "redo") => Self::Edits,
-            ("fusion_mcp_execute", "document") => Self::Edits,
+        let query_type = text_of("queryType");
+        let feature_type = text_of("featureType");
+        match tool {
+            "fusion_mcp_read" if READING_QUERIES.contains(&query_type) => Self::Reads,
+            "fusion_mcp_electronics_read" => Self::Reads,
+            "fusion_mcp_update" if matches!(feature_type, "undo" | "redo") => Self::Edits,
+            "fusion_mcp_execute" if feature_type == "document" => Self::Edits,
             _ => Self::RunsCode,
         }
     }
@@ -58,7 +58,7 @@ mod tests {
     }
 
     #[test]
-    fn the_forms_that_autodesk_describes_are_less_than_code() {
+    fn the_forms_that_autodesk_describes_only_read_or_edit() {
         let projects = json!({ "queryType": "projects" });
         assert_eq!(effect_of("fusion_mcp_read", projects), Effect::Reads);
 

@@ -22,8 +22,8 @@ const CHECKBOX_LABEL: &str = "Fusion MCP Server";
 const CHECKBOX_TIMEOUT_SECONDS: u64 = 5;
 /// How long the dialog may take to open, and the server to start.
 const STEP_TIMEOUT: Duration = Duration::from_secs(30);
-/// The clicks that open the API page: on the arrow that unfolds General in the dialog's tree of
-/// pages, and then on API. Each is `[x, y]`, in fractions of the dialog's width and height.
+/// The two clicks that open the API page. The first unfolds General in the dialog's tree of pages,
+/// and the second selects API. Each is `[x, y]`, in fractions of the dialog's width and height.
 const API_PAGE_CLICKS: [[f64; 2]; 2] = [[0.029, 0.092], [0.071, 0.135]];
 /// The pause after each of those clicks, because the tree gives no sign of having unfolded.
 const UNFOLD_TIME: Duration = Duration::from_secs(1);
@@ -54,8 +54,9 @@ async fn run(cx: Cx, _: Destination) -> Result<Enabled> {
         return Ok(Enabled { already_enabled: true });
     }
     let connection = Connection::require(&cx).await?;
-    let Err(cause) = enable(&cx, connection).await else {
-        return Ok(Enabled { already_enabled: false });
+    let cause = match enable(&cx, connection).await {
+        Ok(()) => return Ok(Enabled { already_enabled: false }),
+        Err(cause) => cause,
     };
 
     let pictures = screenshots::capture_if_possible(&cx).await;

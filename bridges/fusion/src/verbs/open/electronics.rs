@@ -60,7 +60,8 @@ async fn check_file(cx: &Cx, file: &Path, wanted: Option<Kind>) -> Result<Kind> 
     }
 
     let kind = source.kind;
-    if Kind::of(file) != Some(kind) {
+    let kind_by_extension = Kind::of(file);
+    if kind_by_extension != Some(kind) {
         let extension = kind.extension();
         return Err(Error::invalid(format!(
             "Fusion goes by the ending, which for a {} is .{extension} or .f{extension}.",
@@ -83,8 +84,8 @@ async fn open(
         .await?;
 
     let has_opened = |state: &State| {
-        // The number of tabs may not change, because Fusion replaces the tab of a new, untouched
-        // document.
+        // Names are compared, because the number of tabs can stay the same: Fusion replaces the tab
+        // of a new, untouched document.
         let has_new_tab = document_names(state) != document_names(&before);
         let shows_design = state.workspace.editor() == Some(kind) || state.workspace.is_overview();
         has_new_tab && shows_design

@@ -1,4 +1,4 @@
-//! The argument and the result that the verbs which open something have in common.
+//! The argument and the result that are shared by the verbs that open something.
 
 use adom_bridge_sdk::{Code, Cx, Destination, Error, ReadPath, Result};
 use schemars::JsonSchema;
@@ -30,7 +30,7 @@ pub struct Opened {
 
 /// Adds pictures of Fusion to the outcome of opening something, whether it went well or not.
 ///
-/// The outcome holds Fusion's new state, or `None` if that did not come about in time.
+/// The outcome holds Fusion's new state, or `None` if the wait for that state timed out.
 pub async fn with_pictures(cx: &Cx, outcome: Result<Option<State>>) -> Result<Opened> {
     let pictures = screenshots::capture_if_possible(cx).await;
     let error = match outcome {

@@ -25,6 +25,7 @@ async fn show_2d(cx: Cx, _: Destination) -> Result<Opened> {
     with_pictures(&cx, outcome).await
 }
 
+/// Returns Fusion's state in the board editor, or `None` if the switch timed out.
 async fn switch_to_2d(fusion: &Fusion) -> Result<Option<State>> {
     let state = fusion.state().await?;
     state.require_document()?;
@@ -60,6 +61,7 @@ async fn show_3d(cx: Cx, _: Destination) -> Result<Opened> {
     with_pictures(&cx, outcome).await
 }
 
+/// Returns Fusion's state with the 3D board showing, or `None` if a switch timed out.
 async fn switch_to_3d(fusion: &Fusion) -> Result<Option<State>> {
     let workspace = fusion.state().await?.workspace;
     if !workspace.is_3d_board() {

@@ -49,18 +49,21 @@ async fn dismiss_recovery(cx: Cx, _: Nothing) -> Result<Dismissed> {
     // The files must be safe before any answer can make Fusion delete them.
     let relocation = recovery::relocate_all()?;
 
+    // Answering No makes Fusion delete the recovery file. If no file was moved, Fusion may have one
+    // in a place that the bridge does not know. The question is then left open.
+    let may_answer_no = relocation.relocated > 0;
+
     let mut dismissed = Vec::new();
     for dialog in dialogs::read_all(&cx).await? {
-        // Answering No makes Fusion delete the recovery file. If none was moved, that file may be
-        // where the bridge does not look, so the question is left open.
-        if relocation.relocated > 0 && dialogs::mentions(&dialog, RECOVERY_QUESTION) {
+        if may_answer_no && dialogs::mentions(&dialog, RECOVERY_QUESTION) {
             dialogs::press(&cx, &dialog, "No").await?;
         } else if dialogs::mentions(&dialog, RECOVERY_LIST) {
             cx.ask_to_close(dialog.hwnd).await?;
         } else {
             continue;
         }
-        if windows::wait_until_closed(&cx, dialog.hwnd).await {
+        let has_closed = windows::wait_until_closed(&cx, dialog.hwnd).await;
+        if has_closed {
             dismissed.push(dialog.title);
         }
     }

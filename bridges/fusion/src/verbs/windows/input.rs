@@ -97,7 +97,8 @@ async fn close_window(cx: Cx, CloseWindowArgs { hwnd }: CloseWindowArgs) -> Resu
     }
 
     cx.ask_to_close(hwnd).await?;
-    if windows::wait_until_closed(&cx, hwnd).await {
+    let has_closed = windows::wait_until_closed(&cx, hwnd).await;
+    if has_closed {
         return Ok(window.into());
     }
     let open_dialogs = dialogs::read_all(&cx).await?;
