@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use adom_bridge_sdk::{Code, Error, Result};
 
 const MAX_FILE_MIB: u64 = 1024;
+const MAX_FILE_BYTES: u64 = MAX_FILE_MIB << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// The prefixes of two kinds of file name: macOS's metadata files, and KiCad's automatic saves.
-const IGNORED_PREFIXES: [&str; 2] = ["._", "_autosave-"];
+const TEMPORARY_PREFIXES: [&str; 2] = ["._", "_autosave-"];
 
 /// Reads a UTF-8 file exactly as it is on the disk, including any byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     let io_error = |error| Error::io(path.display(), error);
 
     let metadata = path.metadata().map_err(io_error)?;
-    if !metadata.is_file() || metadata.len() > MAX_FILE_MIB << 20 {
+    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         let message = format!("{} is not a file of at most {MAX_FILE_MIB} MiB.", path.display());
         return Err(Error::new(Code::TOO_LARGE, message));
     }
@@ -59,7 +60,7 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
 
 fn is_temporary(file: &Path) -> bool {
     let stem = stem(file);
-    IGNORED_PREFIXES.iter().any(|prefix| stem.starts_with(prefix))
+    TEMPORARY_PREFIXES.iter().any(|prefix| stem.starts_with(prefix))
 }
 
 /// Returns a file's name without its extension.

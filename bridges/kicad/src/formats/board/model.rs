@@ -56,14 +56,14 @@ pub struct Layer {
 }
 
 impl Board {
-    /// Returns a layer's standard name, given that or the designer's name in any letter case.
+    /// Returns a layer's standard name. `wanted` is its standard name or the designer's name for
+    /// it, in any letter case.
     pub fn layer(&self, wanted: &str) -> Result<&str> {
         let normalized = wanted.trim().to_lowercase();
         let is_wanted = |name: &str| !name.is_empty() && name.to_lowercase() == normalized;
         let by_name = self.layers.iter().find(|layer| is_wanted(&layer.name));
-        let found =
-            by_name.or_else(|| self.layers.iter().find(|layer| is_wanted(&layer.user_name)));
-        if let Some(layer) = found {
+        let by_user_name = self.layers.iter().find(|layer| is_wanted(&layer.user_name));
+        if let Some(layer) = by_name.or(by_user_name) {
             return Ok(&layer.name);
         }
 

@@ -35,11 +35,15 @@ impl NetNames {
         let net = item.child("net");
         let last = net.items().last().unwrap_or_default();
         let is_only_item = net.items().count() == 1;
-        // The last item is a number only in `(net 3)`. In the other two forms it is the name.
-        match self.by_number.get(last.source()) {
-            Some(name) if is_only_item => name.clone(),
-            _ if last.source() == UNCONNECTED => String::new(),
-            _ => unescape_net_name(&last.text()),
+
+        // A lone item may be a net's number, as in `(net 3)`.
+        if is_only_item && let Some(name) = self.by_number.get(last.source()) {
+            return name.clone();
         }
+        if last.source() == UNCONNECTED {
+            return String::new();
+        }
+        // In the other two forms, the last item is the name.
+        unescape_net_name(&last.text())
     }
 }

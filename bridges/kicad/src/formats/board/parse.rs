@@ -66,8 +66,9 @@ impl Board {
                 "via" => board.vias.push(Via::parse(item, &nets)),
                 "zone" => board.add_zone(item, &nets),
                 head if is_board_shape(head) && item.text_of("layer") == OUTLINE_LAYER => {
-                    let already_on_board = |point| point;
-                    add_shape(&mut board.outline, item, &already_on_board);
+                    // The shape's points are in the board's coordinates already.
+                    let to_board = |point| point;
+                    add_shape(&mut board.outline, item, &to_board);
                 }
                 _ => {}
             }
@@ -164,8 +165,9 @@ fn copper_layers_from_top(layers: &[Layer]) -> Vec<String> {
     let copper = layers.iter().filter(|layer| layer.name.ends_with(".Cu"));
     let mut names: Vec<_> = copper.map(|layer| layer.name.clone()).collect();
 
-    // By name, F.Cu comes before In1.Cu, In2.Cu and so on. Only B.Cu is then out of place.
+    // Sorting by name gives B.Cu, F.Cu, In1.Cu, In2.Cu and so on.
     names.sort_by(|left, right| natural_order(left, right));
+    // This moves B.Cu to the end, and keeps the order of the rest.
     names.sort_by_key(|name| name == BOTTOM_COPPER);
     names
 }

@@ -76,7 +76,8 @@ impl Part {
         self.has_attribute("exclude_from_bom")
     }
 
-    /// Takes in a `property`, or an `fp_text` as older files have for the reference and the value.
+    /// Takes in a `property` or an `fp_text`. Older files use `fp_text` for the reference and the
+    /// value.
     pub(super) fn add_text(&mut self, item: Node) {
         self.graphic_ids.push(item.uuid().into());
 
@@ -99,11 +100,12 @@ impl Part {
         let in_footprint = pad.point_of("at");
         let [x, y] = turn_and_shift(in_footprint, self.position, self.rotation).map(rounded);
         let size = pad.point_of("size");
-        self.bounds.add_circle([x, y], size[0].max(size[1]) / 2.0);
+        let longer_side = size[0].max(size[1]);
+        self.bounds.add_circle([x, y], longer_side / 2.0);
 
         // A round hole is `(drill 1)`. A slot is `(drill oval 1 2)`, whose first number is taken.
-        let drill = pad.child("drill");
-        let drill = drill.number_at(0).or_else(|| drill.number_at(1));
+        let hole = pad.child("drill");
+        let drill = hole.number_at(0).or_else(|| hole.number_at(1));
         let has_copper = pad.child("layers").items().any(|layer| layer.text().ends_with(".Cu"));
         // A pad starts `(pad NUMBER TYPE SHAPE`.
         let is_unplated_hole = pad.text_at(1) == "np_thru_hole";

@@ -109,6 +109,7 @@ impl Schematic {
         let is_same_part = |first: &Symbol, second: &Symbol| {
             first.reference == second.reference && !first.reference.ends_with('?')
         };
+        // The symbols are in order of reference, so a part's units are next to each other.
         let first_units = self.symbols.chunk_by(is_same_part).filter_map(|units| units.first());
         first_units.filter(|symbol| !symbol.is_power())
     }

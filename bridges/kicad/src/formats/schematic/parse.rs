@@ -25,7 +25,7 @@ impl Schematic {
         let text = read_text(file)?;
         let root = sexpr::parse(&text, &["kicad_sch"], file)?;
 
-        // A top sheet has no parent to give it an id, and goes by that of its file.
+        // A top sheet has no parent to give it an id, so the id that is in its file is used.
         if self.sheets[index].id_path.is_empty() {
             self.sheets[index].id_path = format!("/{}", root.uuid());
         }
@@ -62,9 +62,9 @@ impl Schematic {
             return Err(Error::new(Code::TOO_LARGE, message));
         }
 
-        let name = first_non_empty(SHEET_NAME_PROPERTIES.map(|name| child.property(name)));
+        let name = first_non_empty(SHEET_NAME_PROPERTIES.map(|key| child.property(key)));
         let path = format!("{}{name}/", parent.path);
-        let file = first_non_empty(SHEET_FILE_PROPERTIES.map(|name| child.property(name)));
+        let file = first_non_empty(SHEET_FILE_PROPERTIES.map(|key| child.property(key)));
         if file.contains("${") && self.sheet_with_variable.is_none() {
             self.sheet_with_variable = Some(path.clone());
         }

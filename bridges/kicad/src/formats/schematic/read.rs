@@ -68,6 +68,7 @@ impl Schematic {
             }
             sheet.file = resolved_paths[&sheet.file].clone();
 
+            // The schematic moves to the blocking thread, which hands it back afterwards.
             let parsing = cx.blocking(move |_| {
                 schematic.parse_sheet(index)?;
                 Ok(schematic)
@@ -93,12 +94,8 @@ fn top_sheets(root: &Path) -> Vec<Sheet> {
     };
 
     let mut sheets = vec![root_sheet];
-    for listed in Project::beside(root)
-        .schematic
-        .top_level_sheets
-        .into_iter()
-        .take(MAX_SHEETS)
-    {
+    let listed_sheets = Project::beside(root).schematic.top_level_sheets;
+    for listed in listed_sheets.into_iter().take(MAX_SHEETS) {
         let file = folder_of(root).join(listed.filename);
         if file != root {
             sheets.push(Sheet { path: format!("/{}/", listed.name), file, ..Sheet::default() });

@@ -17,7 +17,8 @@ pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>>
         |reason: &str| Error::new(Code::INVALID_FILE, format!("{} {reason}.", path.display()));
 
     let mut text = without_byte_order_mark(text).trim_ascii_start();
-    // `skip_blank` recognizes a comment by the line break before it, which the first line lacks.
+    // `skip_blank` recognizes a comment by the line break before it. A comment on the first line
+    // has no such break, so it is skipped here.
     if text.starts_with('#') {
         text = &text[end_of_line(text.as_bytes(), 0)..];
     }
@@ -36,7 +37,8 @@ pub fn parse<'a>(text: &'a str, heads: &[&str], path: &Path) -> Result<Node<'a>>
     })?;
     let (list, trailer) = text.split_at(end);
     // Only blanks, comments and a padding of NUL bytes may follow the list.
-    if !skip_blank(trailer).trim_end_matches('\0').is_empty() {
+    let leftover = skip_blank(trailer).trim_end_matches('\0');
+    if !leftover.is_empty() {
         return Err(invalid("has a closing bracket too many"));
     }
     Ok(Node::new(list))

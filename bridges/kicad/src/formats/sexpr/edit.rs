@@ -41,7 +41,9 @@ pub fn quoted(text: &str) -> String {
 impl Node<'_> {
     /// Returns the byte offset at which this node starts in `text`.
     pub fn offset_in(self, text: &str) -> usize {
-        self.source().as_ptr().addr().saturating_sub(text.as_ptr().addr())
+        // The node is a slice of `text`, so its offset is the distance between their addresses.
+        let node_address = self.source().as_ptr().addr();
+        node_address.saturating_sub(text.as_ptr().addr())
     }
 
     /// Returns the edit that puts `replacement` in place of this node.
@@ -56,10 +58,10 @@ impl Node<'_> {
         let end_of_items = self.offset_in(text) + without_bracket.trim_ascii_end().len();
 
         let line_ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let new_line = format!("\n\t{}", item.replace("\r\n", "\n"));
+        let with_line_feeds = format!("\n\t{}", item.replace("\r\n", "\n"));
         Edit {
             range: end_of_items..end_of_items,
-            replacement: new_line.replace('\n', line_ending),
+            replacement: with_line_feeds.replace('\n', line_ending),
         }
     }
 

@@ -134,8 +134,11 @@ impl<'a> Node<'a> {
 
     /// Returns whether a flag is set. KiCad's versions write `flag`, `(flag)` or `(flag yes)`.
     pub fn has_flag(self, flag: &str) -> bool {
-        self.items()
-            .any(|item| item.source == flag || (item.head() == flag && item.text_at(0) != "no"))
+        self.items().any(|item| {
+            let is_set_as_atom = item.source == flag;
+            let is_set_as_list = item.head() == flag && item.text_at(0) != "no";
+            is_set_as_atom || is_set_as_list
+        })
     }
 
     /// Returns the name and the value of each of this list's `(property name value)`.
