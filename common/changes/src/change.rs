@@ -223,12 +223,12 @@ pub fn narrow_to_path(changes: &mut Vec<NumberedChange>, path: &Path) {
         return;
     }
 
-    // A move over a file is two changes, the file's deletion and the move. Only the move names the
-    // source, so all the changes stay, and the two are undone together.
-    if actions_there
+    // A move over a file is two changes that must be undone together: the file's deletion, and the
+    // move. Narrowing to the move's source would drop the deletion, so nothing is narrowed.
+    let has_move = actions_there
         .iter()
-        .any(|action| matches!(action, Action::Moved { .. }))
-    {
+        .any(|action| matches!(action, Action::Moved { .. }));
+    if has_move {
         return;
     }
 

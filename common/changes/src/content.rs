@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 
 use adom_log::LogError;
@@ -51,15 +52,15 @@ pub fn copy_over(source: &File, target: &File) -> io::Result<()> {
     target.set_len(new_length)?;
     // The part past the old end is written next. If the disk is full, that write fails before any
     // old content has been overwritten.
-    copy_range(source, target, common_length, new_length - common_length)?;
-    copy_range(source, target, 0, common_length)?;
+    copy_range(source, target, common_length..new_length)?;
+    copy_range(source, target, 0..common_length)?;
     target.sync_all()
 }
 
-fn copy_range(mut source: &File, mut target: &File, start: u64, length: u64) -> io::Result<()> {
-    source.seek(SeekFrom::Start(start))?;
-    target.seek(SeekFrom::Start(start))?;
-    io::copy(&mut source.take(length), &mut target)?;
+fn copy_range(mut source: &File, mut target: &File, range: Range<u64>) -> io::Result<()> {
+    source.seek(SeekFrom::Start(range.start))?;
+    target.seek(SeekFrom::Start(range.start))?;
+    io::copy(&mut source.take(range.end - range.start), &mut target)?;
     Ok(())
 }
 
@@ -103,7 +104,8 @@ pub fn remove_partial_append(
     // A file that has been cut below its old size has an empty tail too, and `truncate` would make
     // it longer.
     let is_long_enough = metadata.is_some_and(|metadata| metadata.len() >= old_size);
-    if is_long_enough && appended.starts_with(&tail) {
+    let tail_is_ours = appended.starts_with(&tail);
+    if is_long_enough && tail_is_ours {
         truncate(path, old_size, old_modified)?;
     }
     Ok(())

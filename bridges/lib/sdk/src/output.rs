@@ -68,7 +68,8 @@ impl Destination {
     pub async fn put(&self, cx: &Cx, name: &str, path: Option<&WritePath>) -> Result<SavedFiles> {
         let mut written = Vec::new();
         if let Some(WritePath(path)) = path {
-            // The daemon has already permitted this path and backed up its file.
+            // `Cx::write` is not needed, since the daemon has already permitted this path and
+            // backed up its file.
             let source = cx.scratch().join(name);
             let target = path.clone();
             cx.blocking(move |_| {

@@ -72,8 +72,8 @@ impl Server {
             ));
         };
 
-        // This is dropped with the future, which is how `Cx::check_cancelled` learns that the call
-        // has ended.
+        // This marker is dropped when the call ends or is cancelled. `Cx::check_cancelled` sees
+        // that through a weak reference.
         let pending_request = Arc::new(());
         let extra_fields = Arc::default();
         let cx = Cx {
@@ -119,7 +119,8 @@ async fn require_token(
 }
 
 async fn handle_health(State(server): State<Arc<Server>>) -> Json<Health> {
-    Json((server.bridge.health)(&server.host))
+    let check_health = server.bridge.health;
+    Json(check_health(&server.host))
 }
 
 async fn handle_command(

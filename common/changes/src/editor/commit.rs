@@ -105,15 +105,16 @@ impl<'a> Editor<'a> {
     pub(super) fn writable_metadata(&self, path: &Path) -> Result<Metadata> {
         let result = paths::metadata(path);
         // The guard comes first, so that a caller without permission cannot learn what exists.
-        match &result {
-            Ok(metadata) => self.check_write(path, metadata.as_ref())?,
-            Err(_) => self.check_write(path, None)?,
-        }
+        let known_metadata = match &result {
+            Ok(metadata) => metadata.as_ref(),
+            Err(_) => None,
+        };
+        self.check_write(path, known_metadata)?;
         result?.ok_or_else(|| Error::new(Code::NOT_FOUND, "No such file or folder"))
     }
 
-    /// Says whether to keep the `bytes` that are about to be displaced at `path`. It fails if there
-    /// is no room for them and they may not be lost either.
+    /// Says whether to keep the `bytes` that are about to be displaced at `path`. If there is no
+    /// room for them, it fails unless the guard allows their loss.
     pub(super) fn should_keep(&self, path: &Path, bytes: u64) -> Result<bool> {
         let has_room = self.guard.has_room(bytes, self.kept_bytes.get());
         match self.phase.get() {

@@ -18,6 +18,9 @@ use crate::properties::folder_extras;
 use crate::tree::{TreeEntry, list_contents};
 use crate::{Action, KeptFile};
 
+/// What a deletion reports to [`Editor::commit`] as the metadata of what is now at its path.
+const NOTHING_LEFT: Option<Metadata> = None;
+
 impl Editor<'_> {
     /// Deletes a file, a link or an empty folder.
     pub fn delete(&self, path: &Path) -> Result<()> {
@@ -61,7 +64,7 @@ impl Editor<'_> {
 
         let action = Action::DeletedFolder { mode, extras: Some(extras) };
         self.commit(path, action, || match parent.remove_dir(name) {
-            Ok(()) => Ok(None),
+            Ok(()) => Ok(NOTHING_LEFT),
             Err(cause) if cause.kind() == io::ErrorKind::DirectoryNotEmpty => {
                 Err(Error::new(Code::NOT_EMPTY, "The folder is not empty"))
             }
@@ -74,7 +77,7 @@ impl Editor<'_> {
         let target = folder.read_link_contents(name)?;
         self.commit(path, Action::DeletedLink { target }, || {
             folder.remove_file_or_symlink(name)?;
-            Ok(None)
+            Ok(NOTHING_LEFT)
         })
     }
 
@@ -82,7 +85,7 @@ impl Editor<'_> {
         let (folder, name) = paths::open_parent(path)?;
         let unlink = || {
             folder.remove_file(name)?;
-            Ok(None)
+            Ok(NOTHING_LEFT)
         };
         let should_keep = self.should_keep(path, metadata.len())?;
         if !should_keep {
@@ -95,7 +98,7 @@ impl Editor<'_> {
         let moved = self.commit(path, Action::Deleted { kept: Some(original.clone()) }, || {
             let store_folder = self.store.open_folder()?;
             folder.rename(name, &store_folder, &original.name)?;
-            Ok(None)
+            Ok(NOTHING_LEFT)
         });
         if moved.is_ok() {
             return Ok(());

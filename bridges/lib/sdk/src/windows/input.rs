@@ -49,8 +49,9 @@ impl Cx {
     /// A window that has gone already is no error.
     pub async fn ask_to_close(&self, hwnd: u64) -> Result<()> {
         match self.send(ActOnWindow { hwnd, action: WindowAction::Close }).await {
-            Err(error) if error.code != Code::WINDOW_NOT_FOUND => Err(error),
-            _ => Ok(()),
+            Ok(_) => Ok(()),
+            Err(error) if error.code == Code::WINDOW_NOT_FOUND => Ok(()),
+            Err(error) => Err(error),
         }
     }
 }
