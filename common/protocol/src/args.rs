@@ -53,7 +53,8 @@ pub(crate) struct SplitArgs {
     pub common: Fields,
 }
 
-/// Checks the names and types of `given`, and splits the verb's own `params` from the common ones.
+/// Checks the names and types of the `given` arguments, and splits them into the common ones and
+/// the verb's own. `params` declares the verb's own.
 ///
 /// An argument whose value is `null` counts as absent.
 pub(crate) fn split(given: Fields, params: &[Param]) -> Result<SplitArgs> {
@@ -87,7 +88,8 @@ pub(crate) fn split_unchecked(given: Fields) -> SplitArgs {
     SplitArgs { own, common }
 }
 
-/// Adds `value` to `args` under the main name of `param`. The caller wrote that name as `spelling`.
+/// Adds `value` to `args` under the main name of `param`. `spelling` is the name that the call
+/// used, which may be an alias.
 fn insert_checked(
     args: &mut Fields,
     param: &Param,
@@ -198,10 +200,10 @@ mod tests {
 
     #[test]
     fn deep_or_huge_json_is_refused() {
-        assert_eq!(parse_json::<Value>(&"[".repeat(100_000)).unwrap_err().code, Code::INVALID_ARGS);
-        assert_eq!(
-            parse_json::<Value>(&" ".repeat(MAX_BYTES + 1)).unwrap_err().code,
-            Code::TOO_LARGE
-        );
+        let deep = "[".repeat(100_000);
+        let huge = " ".repeat(MAX_BYTES + 1);
+
+        assert_eq!(parse_json::<Value>(&deep).unwrap_err().code, Code::INVALID_ARGS);
+        assert_eq!(parse_json::<Value>(&huge).unwrap_err().code, Code::TOO_LARGE);
     }
 }

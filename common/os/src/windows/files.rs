@@ -87,13 +87,13 @@ pub fn status_changed(_metadata: &cap_std::fs::Metadata) -> Option<i64> {
     None
 }
 
-/// Puts `new` at `path`, and keeps what was there at `old`.
+/// Moves `new` to `path`. What was at `path` ends up at `backup`.
 ///
 /// It takes two steps because a running executable can be moved, but not overwritten.
-pub fn replace(path: &Path, new: &Path, old: &Path) -> io::Result<()> {
-    fs::rename(path, old)?;
+pub fn replace(path: &Path, new: &Path, backup: &Path) -> io::Result<()> {
+    fs::rename(path, backup)?;
     if let Err(error) = fs::rename(new, path) {
-        fs::rename(old, path).or_warn("cannot put back a file that was to be replaced");
+        fs::rename(backup, path).or_warn("cannot put back a file that was to be replaced");
         return Err(error);
     }
     Ok(())
@@ -114,10 +114,9 @@ pub fn open_for_writing<'a>(paths: impl IntoIterator<Item = &'a Path>) -> HashSe
 /// writer.
 fn is_being_written(path: &Path) -> bool {
     let all_but_writers = FILE_SHARE_READ | FILE_SHARE_DELETE;
-    match File::options().read(true).share_mode(all_but_writers.0).open(path) {
-        Ok(_) => false,
-        Err(error) => error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.0.cast_signed()),
-    }
+    let opened = File::options().read(true).share_mode(all_but_writers.0).open(path);
+    let Err(error) = opened else { return false };
+    error.raw_os_error() == Some(ERROR_SHARING_VIOLATION.0.cast_signed())
 }
 
 /// Lists the network shares that have a drive letter, without contacting their servers.

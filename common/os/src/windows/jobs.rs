@@ -30,8 +30,8 @@ static JOBS: Mutex<BTreeMap<String, Job>> = Mutex::new(BTreeMap::new());
 
 /// Puts a process that has just been started, and not yet waited for, in a job of its own.
 ///
-/// A process stays outside the job if this fails, or if it was started by `pid` before this call.
-/// Such a process is still found by its mark.
+/// Children that the process has already started stay outside the job. If this fails, the process
+/// itself stays outside too. Any process outside the job can still be found by its mark.
 pub fn put_in_job(mark: &str, pid: u32) {
     let mut jobs = lock_jobs();
     jobs.retain(|_, job| job.is_in_use());
@@ -51,8 +51,8 @@ pub(crate) fn kill_job(mark: &str) -> bool {
     killed.is_some()
 }
 
-/// Returns `None`, since Windows's record of a parent cannot be trusted. It stays after the parent
-/// has ended, when the id may belong to another process.
+/// Returns `None`, since Windows's record of a parent cannot be trusted. The record keeps the
+/// parent's id after the parent has ended, and by then another process may have that id.
 pub(crate) fn trusted_parent_of(_process: &Process) -> Option<Pid> {
     None
 }
@@ -64,9 +64,10 @@ pub(crate) fn session_of(_process: &Process) -> Option<Pid> {
 
 /// Says whether this process is in a job that lets its children leave.
 pub fn own_job_allows_breakaway() -> bool {
+    let own_job = None;
     // SAFETY: the structure is the one that this class of information fills.
     let limits: Option<JOBOBJECT_BASIC_LIMIT_INFORMATION> =
-        unsafe { query(None, JobObjectBasicLimitInformation) };
+        unsafe { query(own_job, JobObjectBasicLimitInformation) };
     limits.is_some_and(|limits| limits.LimitFlags.contains(JOB_OBJECT_LIMIT_BREAKAWAY_OK))
 }
 

@@ -31,7 +31,8 @@ pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {
 
     // A folder that was deleted and made again has lost its own list, and can only inherit one.
     let has_own_list = !is_new && restricted.contains(folder);
-    let inherits_list = folder.ancestors().skip(1).any(|parent| restricted.contains(parent));
+    let mut folders_above = folder.ancestors().skip(1);
+    let inherits_list = folders_above.any(|above| restricted.contains(above));
     if has_own_list || inherits_list {
         return Ok(());
     }
@@ -42,8 +43,8 @@ pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 fn restrict_to(user: &str, folder: &Path) -> windows::core::Result<()> {
-    // This is a protected list (P) that allows (A) full access (FA) to one user, and which files
-    // and subfolders inherit (OICI).
+    // This access list (D) takes nothing from the parent folder (P). It allows (A) one user full
+    // access (FA). Files and subfolders inherit it (OICI).
     let definition = HSTRING::from(format!("D:P(A;OICI;FA;;;{user})"));
     let mut descriptor = PSECURITY_DESCRIPTOR::default();
     // SAFETY: Windows allocates the descriptor, and nothing else frees it.

@@ -76,8 +76,10 @@ fn address(ip: IpAddr, port_in_network_order: u32) -> SocketAddr {
     SocketAddr::new(ip, u16::from_be(port_in_network_order as u16))
 }
 
-/// Reads a family's table of sockets. Its first word is the number of rows, which follow it.
+/// Reads the IPv4 or IPv6 table of sockets, as 32-bit words: the number of rows, and then the rows.
 fn read_table(family: ADDRESS_FAMILY) -> io::Result<Vec<u32>> {
+    let should_sort = false;
+    let reserved = 0;
     let mut table = vec![0u32; INITIAL_TABLE_WORDS];
     loop {
         let mut size = size_of_val(table.as_slice()) as u32;
@@ -86,10 +88,10 @@ fn read_table(family: ADDRESS_FAMILY) -> io::Result<Vec<u32>> {
             GetExtendedTcpTable(
                 Some(table.as_mut_ptr().cast()),
                 &raw mut size,
-                false,
+                should_sort,
                 family.0.into(),
                 TCP_TABLE_OWNER_PID_ALL,
-                0,
+                reserved,
             )
         });
         if status != ERROR_INSUFFICIENT_BUFFER {

@@ -33,18 +33,18 @@ pub fn system_program(name: &str) -> PathBuf {
 
 /// Makes a command that runs `command_line` in `cmd`, on a console that speaks UTF-8.
 ///
-/// `cmd` fixes its code page as it starts, so an outer `cmd` sets the code page and then starts an
-/// inner one. The command line travels in a variable that the outer one expands only after parsing,
-/// so that the inner one alone interprets it.
+/// `cmd` reads the console's code page only as it starts. So an outer `cmd` sets the code page, and
+/// then starts an inner `cmd`. Only the inner one must interpret the command line. So the line
+/// travels in a variable, which the outer one expands after it has finished parsing.
 pub fn shell(command_line: &str) -> Command {
     let cmd = system_program("cmd.exe");
     let chcp = system_program("chcp.com");
 
     let mut command = Command::new(&cmd);
-    // `/d` skips start-up commands, `/v:on` enables the late `!NAME!` expansion, `/q` turns echo
-    // off, and `/s` strips the outer quotes from the line that `/c` runs.
+    // The outer `cmd` skips start-up commands (`/d`), and expands `!NAME!` after parsing (`/v:on`).
     command.args(["/d", "/v:on", "/c"]);
     command.arg(chcp).args([UTF8_CODE_PAGE, "<nul", ">nul", "&"]);
+    // The inner `cmd` echoes nothing (`/q`), and strips the quotes around the line (`/s`).
     command
         .arg(cmd)
         .args(["/d", "/q", "/v:off", "/s", "/c", "!ADOM_LINE!"]);
@@ -77,10 +77,11 @@ pub fn detach(command: &mut Command) {
 }
 
 fn stop_inheritance(stream: STD_HANDLE) -> windows::core::Result<()> {
+    let cleared = HANDLE_FLAGS(0);
     // SAFETY: the handle is the process's own, and stays open.
     unsafe {
         let handle = GetStdHandle(stream)?;
-        SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, HANDLE_FLAGS(0))
+        SetHandleInformation(handle, HANDLE_FLAG_INHERIT.0, cleared)
     }
 }
 

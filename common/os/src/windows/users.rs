@@ -43,6 +43,7 @@ pub fn user_of(pid: u32) -> io::Result<String> {
     }
 }
 
+/// Opens a process's *token*, which is Windows's record of its user and its rights.
 fn open_token(pid: u32) -> io::Result<Owned<HANDLE>> {
     let process = open_process(pid, PROCESS_QUERY_LIMITED_INFORMATION)?;
     let mut token = HANDLE::default();

@@ -20,8 +20,9 @@ pub fn text_before_nul(buffer: &[u16]) -> String {
 
 /// Opens a process with the given rights. The handle is closed when it is dropped.
 pub fn open_process(pid: u32, rights: PROCESS_ACCESS_RIGHTS) -> Result<Owned<HANDLE>> {
+    let is_inheritable = false;
     // SAFETY: the call takes only numbers.
-    let handle = unsafe { OpenProcess(rights, false, pid) }?;
+    let handle = unsafe { OpenProcess(rights, is_inheritable, pid) }?;
     // SAFETY: the handle is new, so nothing else closes it.
     Ok(unsafe { Owned::new(handle) })
 }

@@ -9,8 +9,8 @@ use crate::Fields;
 
 /// A function that describes a bundled bridge's application for `status`.
 ///
-/// It takes the bridge's settings and its data folder. The daemon runs it on a blocking thread of
-/// its own, whether or not the bridge is running.
+/// The function takes the bridge's settings and the bridge's data folder. It runs inside the
+/// daemon, on a blocking thread, whether or not the bridge is running.
 pub type AppProbe = fn(&Fields, &Path) -> Fields;
 
 /// A bridge's answer to a health check.

@@ -36,7 +36,7 @@ pub struct Manifest {
     /// The names of the bridge's verbs.
     #[serde(default)]
     pub verbs: Vec<String>,
-    /// The declared verbs. Each has the fields of a `VerbSpec` that differ from the defaults.
+    /// The verbs that are described in full. Each entry is a `VerbSpec`, less its default fields.
     #[serde(default)]
     pub declarations: Vec<Fields>,
     /// The verb that reports on a call which goes on after its timeout.
@@ -59,12 +59,9 @@ pub struct Manifest {
 impl Manifest {
     /// Returns the URL path of the bridge's health check, which starts with a slash.
     pub fn health_path(&self) -> String {
-        let endpoint = self
-            .spawn
-            .health_endpoint
-            .as_deref()
-            .or(self.health_endpoint.as_deref());
-        let endpoint = endpoint.unwrap_or("health");
+        let in_spawn = self.spawn.health_endpoint.as_deref();
+        let at_top_level = self.health_endpoint.as_deref();
+        let endpoint = in_spawn.or(at_top_level).unwrap_or("health");
         format!("/{}", endpoint.trim_start_matches('/'))
     }
 

@@ -45,7 +45,8 @@ impl Manifest {
         }
 
         for (index, declaration) in self.declarations.iter().enumerate() {
-            if let Err(error) = self.declared(declaration) {
+            let verb_spec = self.declared(declaration);
+            if let Err(error) = verb_spec {
                 let key = format!("declarations[{index}].{}", error.key);
                 return Err(invalid_key(text, &key, &error.cause));
             }
