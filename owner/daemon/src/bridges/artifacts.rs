@@ -163,17 +163,19 @@ struct ScreenshotDelivery<'a> {
 impl ScreenshotDelivery<'_> {
     /// Replaces a screenshot's names in the scratch folder with where the caller finds it.
     ///
-    /// It is sent under names that start with `stem`. It is kept on the desktop if the caller
-    /// cannot take files, and also if the bridge has left a `safePath` field to be filled in.
+    /// A caller that can take files is sent the screenshot, under names that start with `stem`.
     fn add(&mut self, fields: &mut Fields, stem: &str) -> Result<()> {
         let Some(screenshot) = Screenshot::take_from(fields) else { return Ok(()) };
 
-        if !self.cx.can_stream() || fields.contains_key("safePath") {
+        let caller_takes_files = self.cx.can_stream();
+        // A bridge asks for a copy on the desktop by leaving a `safePath` field to be filled in.
+        let bridge_wants_desktop_copy = fields.contains_key("safePath");
+        if bridge_wants_desktop_copy || !caller_takes_files {
             let places =
                 screenshot.put_each_file(|name, ending| self.keep_in_spool(name, ending))?;
             places.write_to(fields, "safePath", "fullPath");
         }
-        if self.cx.can_stream() {
+        if caller_takes_files {
             let places = screenshot.put_each_file(|name, ending| {
                 self.queue_for_caller(name, format!("{stem}{ending}"))
             })?;
@@ -212,11 +214,12 @@ impl Screenshot {
     fn take_from(fields: &mut Fields) -> Option<Self> {
         let full = take_text(fields, "localFullPath");
         let safe = take_text(fields, "localSafePath");
-        match (full, safe) {
-            (Some(full), Some(safe)) if safe != full => Some(Self { full, safe: Some(safe) }),
-            (Some(only), _) | (None, Some(only)) => Some(Self { full: only, safe: None }),
-            (None, None) => None,
-        }
+        let Some(full) = full else {
+            let only_file = safe?;
+            return Some(Self { full: only_file, safe: None });
+        };
+        let separate_copy = safe.filter(|name| *name != full);
+        Some(Self { full, safe: separate_copy })
     }
 
     /// Calls `put` with each file's name and the ending for its new name, such as `.safe.png`.

@@ -13,7 +13,7 @@ use crate::verb::Verb;
 
 /// A version of a bridge that has been loaded. Its process starts when a call first needs it.
 pub struct Bridge {
-    /// Its manifest, without the declarations of its verbs, which have been made into `verbs`.
+    /// Its manifest. The declarations of its verbs have been taken out and made into `verbs`.
     pub manifest: Arc<Manifest>,
     /// The folder of its code, or `None` if it is bundled, which means part of the daemon.
     pub folder: Option<PathBuf>,
@@ -35,7 +35,7 @@ impl Bridge {
         }
     }
 
-    /// Returns the bridge's name, which is in lower case and is also the topic of its verbs.
+    /// Returns the bridge's name, which is in lower case. Its verbs are listed under that name.
     pub fn name(&self) -> &str {
         &self.manifest.name
     }
@@ -55,8 +55,8 @@ impl Bridge {
     /// A bridge that declares its verbs' arguments has no others. Any other bridge may have more
     /// verbs, whose names start with one of its prefixes.
     pub(super) fn may_have_unlisted_verb(&self, name: &str) -> bool {
-        let declares_no_arguments = self.specs().all(|spec| spec.takes_any_args);
-        let has_own_prefix = self.manifest.claims(name);
-        declares_no_arguments && has_own_prefix
+        let all_verbs_are_undeclared = self.specs().all(|spec| spec.takes_any_args);
+        let name_has_bridges_prefix = self.manifest.claims(name);
+        all_verbs_are_undeclared && name_has_bridges_prefix
     }
 }

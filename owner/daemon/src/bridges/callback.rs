@@ -1,7 +1,9 @@
 //! A bridge calling the daemon. It has only the authority of the call that it serves.
 //!
 //! Such a call is a *callback*. An [`Origin`] is who a call is proved to come from, such as a
-//! relay. A caller's `delegate` is the bridge that acts for it, which the owner is shown.
+//! relay. Grants belong to its *principal*.
+//!
+//! A caller's `delegate` is the bridge that acts for it, which the owner is shown.
 
 use std::sync::Arc;
 
@@ -95,10 +97,10 @@ fn guess_authority(mut candidates: Vec<Arc<ServedCall>>, call: &Call) -> Authori
 
     // With no match, or with matches from several principals, nobody's grants can be assumed.
     let Some(first) = candidates.first() else { return Authority::Own };
-    if candidates
+    let has_several_principals = candidates
         .iter()
-        .any(|other| other.cx.principal() != first.cx.principal())
-    {
+        .any(|other| other.cx.principal() != first.cx.principal());
+    if has_several_principals {
         return Authority::Own;
     }
     // Only a named thread with one call identifies that call. Otherwise just the origin is known.
@@ -129,9 +131,9 @@ async fn answer_within(
     let callback = dispatcher.submit(parent.origin.clone(), call, source)?.call;
 
     // This is a task of its own, so that it goes on even if the bridge hangs up.
-    let supervised = callback.clone();
+    let callback_in_task = callback.clone();
     tokio::spawn(async move {
-        stop_with_served_call(&supervised, &served).await;
+        stop_with_served_call(&callback_in_task, &served).await;
         if !parent_had_input_turn {
             served.cx.call().channel.release_input_turn();
         }

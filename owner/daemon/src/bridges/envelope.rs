@@ -20,15 +20,17 @@ pub fn parse_reply(http_status: StatusCode, body: &[u8]) -> Result<Reply> {
 
     // An error status always means failure. Otherwise `success` decides, and without that field the
     // call has succeeded unless the reply names an error.
-    let has_error_status = !http_status.is_success()
-        || matches!(envelope.status, Some(Status::Error | Status::Timeout | Status::Busy));
+    let status_field_fails =
+        matches!(envelope.status, Some(Status::Error | Status::Timeout | Status::Busy));
+    let has_error_status = status_field_fails || !http_status.is_success();
     let names_an_error = envelope.error_code.is_some() || envelope.error.is_some();
     let succeeded = !has_error_status && envelope.success.unwrap_or(!names_an_error);
     fields.insert("success".into(), succeeded.into());
 
     let mut reply = Reply::of(fields);
     // A reply may be unsuccessful without being an error, as when a command exits with 1.
-    if !succeeded && (has_error_status || names_an_error) {
+    let is_error = has_error_status || (names_an_error && !succeeded);
+    if is_error {
         reply.fail(envelope.to_error());
         if let Some(status) = envelope.status
             && status != Status::Ok

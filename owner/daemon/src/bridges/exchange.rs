@@ -77,7 +77,7 @@ impl Exchange<'_> {
     /// Stops the bridge's work on a stopped call if that can be done, and says whether it was.
     async fn try_interrupt(&self) -> bool {
         if self.bridge.manifest.spawn.cooperative {
-            // A cooperative bridge stops when its connection closes, as it does when `run` returns.
+            // A cooperative bridge stops when its connection closes, and `run` is about to close it.
             return true;
         }
         // Any other bridge can be stopped only by killing it. That is done only if the owner has
@@ -119,21 +119,25 @@ impl Exchange<'_> {
 
     /// Polls the bridge's status verb for as long as it answers, and passes its progress on.
     ///
-    /// This is for verbs that take any arguments because the manifest does not declare them. Their
-    /// bridges do not report progress by themselves.
+    /// This never returns, even when there is nothing to poll.
     async fn forward_progress(&self) -> Infallible {
-        // The status verb is not polled during a call of itself, nor for a caller that takes only
-        // the final reply.
         if let Some(status_verb) = &self.bridge.manifest.status_verb
-            && self.spec.takes_any_args
-            && *status_verb != self.spec.name
-            && self.cx.can_stream()
+            && self.should_poll(status_verb)
         {
             self.poll_status(status_verb)
                 .await
                 .or_debug("a bridge's status verb failed");
         }
         std::future::pending().await
+    }
+
+    /// Says whether to poll during this call. That is only for a verb which the manifest does not
+    /// declare, because the bridge of such a verb does not report progress by itself.
+    fn should_poll(&self, status_verb: &str) -> bool {
+        let is_undeclared = self.spec.takes_any_args;
+        let is_another_verb = self.spec.name != status_verb;
+        let caller_takes_progress = self.cx.can_stream();
+        is_undeclared && is_another_verb && caller_takes_progress
     }
 
     async fn poll_status(&self, status_verb: &str) -> Result<Infallible> {

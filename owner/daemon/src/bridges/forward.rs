@@ -27,7 +27,7 @@ const MAX_PATHS_PER_ARGUMENT: usize = 1000;
 
 /// Makes the verbs that stand for bridges' verbs in the daemon.
 pub struct Forwarder {
-    /// The table holds each bridge's verbs, and each verb holds the forwarder, so this is weak.
+    /// This is weak to avoid a cycle: the table holds the verbs, and each verb holds the forwarder.
     table: Weak<BridgeTable>,
     records: Arc<Records>,
     served: Arc<ServedCalls>,
@@ -199,21 +199,27 @@ fn plan_path_arguments(
     for param in &spec.args {
         let Some(usage) = path_usage(&param.schema) else { continue };
         let values = match args.get_mut(&param.name) {
-            // A longer list falls to the next arm, and is then refused for not being a string.
+            // A list that is too long takes the next arm. The loop below then refuses it, because
+            // it is not a string.
             Some(Value::Array(values)) if values.len() <= MAX_PATHS_PER_ARGUMENT => &mut values[..],
             Some(value) => std::slice::from_mut(value),
             None => continue,
         };
         for value in values {
-            let path = expand_path(value.as_str().ok_or_else(|| not_a_path_error(&param.name))?)?;
-            let is_read = usage == "read";
-            let resolved = if is_read { plan.read(&path)? } else { plan.write(&path)? };
+            let text = value.as_str().ok_or_else(|| not_a_path_error(&param.name))?;
+            let path = expand_path(text)?;
+            let is_written = usage != "read";
+            let resolved = if is_written {
+                plan.write(&path)?
+            } else {
+                plan.read(&path)?
+            };
 
             let Some(resolved_text) = resolved.to_str() else {
                 return Err(Error::invalid("The path leads to a name that is not Unicode."));
             };
             *value = resolved_text.into();
-            if !is_read {
+            if is_written {
                 written_paths.push(resolved);
             }
         }

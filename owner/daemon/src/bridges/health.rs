@@ -50,7 +50,8 @@ impl HealthMonitor<'_> {
             }
             // Each wait is a tenth of the time so far, so polling makes a bridge's start only about
             // a tenth slower.
-            sleep((elapsed / 10).clamp(MIN_START_POLL_INTERVAL, MAX_START_POLL_INTERVAL)).await;
+            let delay = (elapsed / 10).clamp(MIN_START_POLL_INTERVAL, MAX_START_POLL_INTERVAL);
+            sleep(delay).await;
         }
     }
 
@@ -90,12 +91,13 @@ fn parse_health(body: &[u8]) -> Health {
     let fields: Fields = serde_json::from_slice(body).unwrap_or_default();
     let text_of = |name: &str| fields.get(name).and_then(|text| text.as_str()).unwrap_or_default();
 
-    // This is the colour of the bridge's status light.
+    // `led` is the colour of the bridge's status light.
     let led = match fields.get("led").map(Led::deserialize) {
         // Gray means "not running", which only the daemon can say.
         Some(Ok(led)) if led != Led::Gray => led,
         _ => Led::default(),
     };
+    // `app` holds facts about the application that the bridge drives.
     let app = match fields.get("app") {
         Some(app) if app.to_string().len() <= MAX_APP_JSON_BYTES => app.as_object().cloned(),
         _ => None,

@@ -154,7 +154,7 @@ impl BridgeHost {
     /// Makes a bridge's verbs fail until it is resumed. It blocks.
     pub fn pause(&self, bridge: &Bridge, by: PausedBy) -> Result<()> {
         self.records.edit(bridge.name(), |record| {
-            // If an agent's pause replaced the owner's, that agent could then end it.
+            // The owner's pause is never replaced by an agent's, which an agent could end.
             if record.paused_by != Some(PausedBy::Owner) {
                 record.paused_by = Some(by);
             }
@@ -248,7 +248,8 @@ impl BridgeHost {
             let is_used = installed
                 .iter()
                 .any(|used| Path::new(&used.folder).starts_with(&name));
-            if !is_used && name.to_str().is_some_and(is_version_folder_name) {
+            let is_version_folder = name.to_str().is_some_and(is_version_folder_name);
+            if is_version_folder && !is_used {
                 std::fs::remove_dir_all(entry.path()).or_warn("cannot remove an unused bridge");
             }
         }

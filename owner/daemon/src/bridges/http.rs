@@ -15,7 +15,7 @@ use hyper::client::conn::http1::{self, SendRequest};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
-/// This is half of the largest message that a caller can be sent.
+/// A bridge's response may be half as large as the largest message that a caller can be sent.
 const MAX_RESPONSE_BYTES: usize = MAX_MESSAGE / 2;
 
 /// Where a bridge's process listens, and the token that it expects.
@@ -69,7 +69,7 @@ pub async fn post_json(
     let request = Request::post(path).header(header::CONTENT_TYPE, "application/json");
     let mut request = with_host_and_token(request, to);
     for (name, value) in headers {
-        // As bytes, a value may hold letters outside ASCII.
+        // The value is passed as bytes, so that it may hold letters outside ASCII.
         request = request.header(*name, value.as_bytes());
     }
     send(to.port, request, Body::from(json)).await
