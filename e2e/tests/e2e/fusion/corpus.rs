@@ -158,6 +158,7 @@ fn placements_match_the_makers(rig: &Rig, board: &Path) {
     let their_rows = read_csv(board.with_extension("centroid"));
     assert_eq!(their_rows.len(), 97);
 
+    let tolerance_mm = 0.012;
     let number = |cell: &str| cell.parse::<f64>().unwrap();
     for theirs in &their_rows {
         let [name, their_side, x_inches, y_inches, their_angle] = theirs.first_chunk().unwrap();
@@ -166,8 +167,8 @@ fn placements_match_the_makers(rig: &Rig, board: &Path) {
 
         let x_error_mm = number(x_mm) - number(x_inches) * MM_PER_INCH;
         let y_error_mm = number(y_mm) - number(y_inches) * MM_PER_INCH;
-        assert!(x_error_mm.abs() < 0.012, "{name}");
-        assert!(y_error_mm.abs() < 0.012, "{name}");
+        assert!(x_error_mm.abs() < tolerance_mm, "{name}");
+        assert!(y_error_mm.abs() < tolerance_mm, "{name}");
         assert_eq!(our_side, their_side, "{name}");
         assert_eq!(number(our_angle), number(their_angle), "{name}");
     }
@@ -253,6 +254,8 @@ fn fusions_files_read_and_convert_as_fusion_itself_exports_them() {
 }
 
 /// Checks that Fusion's file, and our conversion of it, give the same `lists` as Fusion's export.
+///
+/// `extension` is that of the export. Fusion's own file has the same with an `f` before it.
 fn assert_matches_fusions_export(rig: &Rig, known: &KnownBoard, extension: &str, lists: &[&str]) {
     let their_export = corpus_file(known.path).with_extension(extension);
     let fusion_file = their_export.with_extension(format!("f{extension}"));

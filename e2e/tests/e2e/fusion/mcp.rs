@@ -72,6 +72,8 @@ fn a_dropped_session_is_renewed_but_a_script_that_may_have_run_is_not_repeated()
     let port = first_server.port;
     rig.desktop.configure("fusion_mcp_port", port.into());
     rig.desktop.owner(&["grant", "execute"]);
+
+    // This script makes the server answer with an error.
     run_script(agent, "raise")
         .fails("fusion_mcp_error")
         .error_contains("ran raise");

@@ -27,7 +27,7 @@ pub fn fixture(name: &str) -> PathBuf {
     crate_path("fixtures/fusion").join(name)
 }
 
-/// Calls a verb on a file of the desktop's, which needs no running Fusion.
+/// Calls a verb on a file that is on the desktop. Such a call needs no running Fusion.
 #[track_caller]
 pub fn call_on_file(rig: &Rig, verb: &str, file: &Path, mut args: Value) -> Reply {
     args["filePath"] = json!(file);

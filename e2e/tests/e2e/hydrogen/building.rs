@@ -50,6 +50,7 @@ fn only_whole_lines_of_a_running_build_are_returned(repository: &Repository) -> 
         }
     });
 
+    // The unfinished third line, "half", is held back.
     assert_eq!(tail["lines"].as_array().unwrap().len(), 2);
     assert_eq!(tail["done"], false);
     tail["newOffset"].clone()
@@ -80,6 +81,7 @@ fn a_full_build_is_shown_in_a_terminal(repository: &Repository) {
     assert_eq!(started["lingerSecs"], 0);
     wait_until("the terminal to open", || !rig.windows().is_empty());
 
+    // This lets the slow `pnpm` finish.
     rig.desktop.write("go", "");
     let built = wait_for_build(repository);
     assert_eq!(built["compiledCrates"], json!(["adom-hydrogen"]));

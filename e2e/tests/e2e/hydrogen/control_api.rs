@@ -10,6 +10,7 @@ fn a_hydrogen_that_is_not_running_is_reported_and_found_once_it_starts() {
     let rig = Rig::granting("app:hydrogen");
     let Rig { agent, desktop, .. } = &rig;
 
+    // Nothing listens on the port that Hydrogen is said to have.
     desktop.write_hydrogen_port(free_port());
     agent
         .call("hd_api", json!({ "path": "/health" }))
@@ -92,6 +93,7 @@ fn a_post_asks_the_owner(rig: &Rig) {
 }
 
 fn a_destructive_path_is_refused_however_it_is_spelt(rig: &Rig, hydrogen: &Site) {
+    // `%2572` is the letter "r", percent-encoded twice.
     for path in ["/workspace/reset", "//Workspace/./x/../%2572eset/?a=1"] {
         let request = json!({ "method": "POST", "path": path });
         let refused = rig.agent.call("hd_api", request).fails("not_allowed_in_public");

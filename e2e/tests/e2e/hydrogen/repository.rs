@@ -5,12 +5,16 @@ use std::path::Path;
 use adom_e2e::{Reply, Rig, free_port, stdout_of};
 use serde_json::{Value, json};
 
+/// The owner's home itself, as a folder for [`Repository::git`].
+const HOME: &str = "";
+
 /// The folder of the repository that others push to, in the owner's home.
 const ORIGIN: &str = "origin";
 
 /// The folder of the owner's clone, which the bridge builds.
 pub const CLONE: &str = "my clone";
 
+/// The source of the stand-in application.
 const MAIN_RS: &str = include_str!("../../../src/bin/hydrogen-stand-in.rs");
 
 const CARGO_TOML: &str = r#"
@@ -55,14 +59,14 @@ impl Repository {
 
         let repository = Self { rig };
         repository.create_origin();
-        repository.git("", &["clone", "--quiet", ORIGIN, CLONE]);
+        repository.git(HOME, &["clone", "--quiet", ORIGIN, CLONE]);
         repository
     }
 
     fn create_origin(&self) {
         let desktop = &self.rig.desktop;
         desktop.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
-        self.git("", &["init", "--quiet", "--initial-branch", "main", ORIGIN]);
+        self.git(HOME, &["init", "--quiet", "--initial-branch", "main", ORIGIN]);
 
         desktop.write("origin/.gitignore", "target\nCargo.lock\n");
         desktop.write("origin/src-tauri/Cargo.toml", CARGO_TOML);

@@ -80,7 +80,11 @@ fn wait_for_exact_capture_of_panel(agent: &Agent) -> Reply {
         if picture.size != PANEL_SIZE {
             return None;
         }
-        let are_corners_red = picture.at(2, 2) == RED && picture.at(397, 237) == RED;
+        let [width, height] = PANEL_SIZE;
+        let inset = 2;
+        let top_left = picture.at(inset, inset);
+        let bottom_right = picture.at(width - 1 - inset, height - 1 - inset);
+        let are_corners_red = top_left == RED && bottom_right == RED;
         if are_corners_red { Some(shot) } else { None }
     })
 }

@@ -24,7 +24,7 @@ fn a_push_is_built_launched_and_verified_and_never_overwrites_the_owners_work() 
 
     a_stale_executable_is_noticed_and_rebuilt(&repository, &second_commit);
     let first_pid = first_pids[0].as_u64().unwrap() as u32;
-    assert!(!is_alive(first_pid));
+    assert!(!is_alive(first_pid), "the application that was shipped first still runs");
 
     a_crash_at_launch_is_reported(&repository, &second_commit);
     a_compile_error_is_reported(&repository);
@@ -62,6 +62,7 @@ fn a_commit_that_is_not_the_newest_is_refused(repository: &Repository, old_commi
     assert_eq!(refused["failedAt"], "git");
 }
 
+/// `pids` are the processes of the running application, which a refused call must not restart.
 fn the_owners_edits_and_commits_are_kept(repository: &Repository, commit: &str, pids: &Value) {
     let desktop = &repository.rig.desktop;
     let readme = format!("{CLONE}/README");

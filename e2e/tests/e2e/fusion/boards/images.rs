@@ -26,12 +26,14 @@ fn every_preset_is_drawn() {
         let args = json!({ "preset": preset, "dpi": 127, "monochrome": true });
         let image = export(&rig, "fusion_export_board_image", &board, args);
 
-        // The board has nothing on its bottom silkscreen.
         let is_blank = Picture::open(&image.path).center_of(BLACK).is_none();
-        assert_eq!(is_blank, preset == "bottom_silkscreen", "{preset}");
+        // The board has nothing on its bottom silkscreen.
+        let should_be_blank = preset == "bottom_silkscreen";
+        assert_eq!(is_blank, should_be_blank, "{preset}");
     }
 }
 
+/// A pour is copper that fills the free area of a layer.
 #[test]
 fn a_pour_keeps_its_distance_from_the_edge_and_from_other_nets() {
     let rig = start_rig();
@@ -70,6 +72,7 @@ fn text_on_the_silkscreen_is_legible() {
 struct BottomCopper(Picture);
 
 impl BottomCopper {
+    /// An inch is 25.4 mm, so this resolution gives a whole number of pixels per millimetre.
     const DPI: u32 = 254;
     const PIXELS_PER_MM: f64 = 10.0;
     const MARGIN_MM: f64 = 1.5;

@@ -26,7 +26,7 @@ fn the_bom_groups_equal_parts_and_leaves_out_what_is_not_fitted() {
         bom_rows(&rig, &board, json!({ "includeUnpopulated": true, "grouped": false }));
     assert_eq!(every_part.len(), 8);
 
-    // Only R1 has a part number, so it is not grouped with R2 when those are listed.
+    // Only R1 has a part number. So a list with part numbers does not group R1 with R2.
     let with_part_numbers = bom_rows(&rig, &board, json!({}));
     assert_eq!(with_part_numbers[1], "10kΩ,R1,CHIP,1,parts,C1");
 }
@@ -75,8 +75,7 @@ fn a_modules_parts_are_listed_once_for_each_use_of_it() {
 
     let rows = bom_rows(&rig, &schematic, json!({}));
 
-    // A part is named after its use of the module, unless that use has an offset to add to its
-    // number.
+    // The use named LEFT puts its name before "R1". RIGHT instead adds its offset of 100 to the 1.
     assert_eq!(rows[1], r#"47,"LEFT:R1,R101",CHIP,2,parts"#);
 }
 
@@ -104,6 +103,7 @@ fn the_schematic_supplies_part_numbers_and_do_not_fit_notes() {
     let inside_r2 = r#"<variant name="Lite" populate="no"/>"#;
     let numbers = r#"<attribute name="LCSC" value="C2"/><attribute name="OC_FARNELL" value="9"/>"#;
     let note = r#"<attribute name="Note" value="Do not fit."/>"#;
+    // R1's variant is replaced with part numbers, and R2's with a note.
     write_schematic(&rig.desktop, &[(inside_r1, numbers), (inside_r2, note)]);
 
     let bom = export(&rig, "fusion_export_bom", &board, json!({}));
@@ -131,8 +131,7 @@ fn a_board_that_disagrees_with_its_schematic_is_refused() {
     for verb in ["fusion_export_bom", "fusion_export_cpl"] {
         let refused = call_on_file(&rig, verb, &board, json!({})).fails("schematic_mismatch");
 
-        // J1 differs twice. After the renaming, only the board has R2, and only the schematic has
-        // R9.
+        // J1 differs in two ways. R2 is now only on the board, and R9 only in the schematic.
         let parts = refused.column("mismatches", "ref");
         let differences = refused.column("mismatches", "differsIn");
         assert_eq!(parts, ["J1", "J1", "R2", "R9"]);

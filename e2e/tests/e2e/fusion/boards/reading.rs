@@ -10,6 +10,7 @@ use super::samples::{
     edited_fixture, write_eagle_board, write_fusion_board, write_schematic, write_zip,
 };
 use crate::fusion::support::{board_info, call_on_file, export, fixture, start_rig};
+use crate::support::MIB;
 
 #[test]
 fn a_boards_size_counts_and_pads_are_read() {
@@ -64,7 +65,7 @@ fn a_board_reads_the_same_in_every_form() {
     assert_eq!(layers["copperLayers"], json!([1, 2, 15, 16]));
     assert_eq!(layers["storedLayers"], json!([1, 2, 303, 304]));
 
-    // The schematic records which parts a variant fits, so this reads the schematic and the board.
+    // The schematic says which parts are in a variant, so this export reads both files.
     let placements = export(&rig, "fusion_export_cpl", &project, json!({ "variant": "Lite" }));
     assert_eq!(placements.text().lines().skip(1).count(), 3);
 }
@@ -118,8 +119,7 @@ fn a_file_that_cannot_be_read_says_why() {
     let archive = std::fs::read(write_fusion_board(&rig.desktop)).unwrap();
     assert_invalid(&archive[..200], "damaged archive");
 
-    // The stray "/>" after each tag would fool a depth check that takes every "/>" as closing a
-    // tag.
+    // The stray "/>" after each tag would fool a depth check that counts it as a closing tag.
     let opening_tags = "<a>/>".repeat(100_000);
     let closing_tags = "</a>".repeat(100_000);
     assert_invalid(format!("<eagle>{opening_tags}{closing_tags}</eagle>").as_bytes(), "nested");
@@ -132,7 +132,7 @@ fn a_file_that_cannot_be_read_says_why() {
 fn an_archive_that_expands_beyond_the_limit_is_refused() {
     let rig = start_rig();
     let zeros = rig.desktop.path("zeros");
-    File::create(&zeros).unwrap().set_len(129 << 20).unwrap();
+    File::create(&zeros).unwrap().set_len(129 * MIB).unwrap();
     let archive = write_zip(&rig.desktop, "bomb.fbrd", &[("a.brd", &zeros)]);
 
     let refused = call_on_file(&rig, "fusion_board_info", &archive, json!({}));

@@ -18,7 +18,7 @@ const EAGLE_TO_FUSION: &[(&str, &str)] = &[
     (r#"number="16""#, r#"number="304""#),
     (r#"layer="16""#, r#"layer="304""#),
     ("1-16", "1-64"),
-    // It has elements of its own for pours, and for teardrops, which EAGLE lacks.
+    // Fusion has XML elements for pours and for teardrops. EAGLE has neither element.
     (
         r#"<polygon width="0.2" layer="304">"#,
         r#"<teardrop layer="1"/><polygonpour width="0.2" layer="304"><polygonoutlineobjects>"#,
