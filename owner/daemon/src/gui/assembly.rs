@@ -100,8 +100,8 @@ impl Gui {
 
     /// Keeps the main window from opening at launch, unless the owner's settings ask for it.
     pub fn start_hidden(&self) {
-        // Only the first `finish_launch` counts, so this forestalls the one that the presence's
-        // report about the tray would cause.
+        // The presence will soon report whether there is a tray, and that calls `finish_launch`,
+        // which may open the window. Only the first call counts, so this one is made before it.
         let needs_window = false;
         self.reports.finish_launch(needs_window);
     }

@@ -105,6 +105,7 @@ impl MessageReader {
 /// A process that takes too long is killed.
 pub async fn reap(mut child: Child) -> bool {
     let status = wait_at_most(EXIT_TIMEOUT, child.wait()).await;
+    // This does no harm if the process has already exited.
     child.kill().await.or_debug("cannot kill a window's process");
     matches!(status, Some(Ok(status)) if status.success())
 }

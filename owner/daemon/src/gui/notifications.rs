@@ -13,7 +13,7 @@ use super::presence::Presence;
 use super::reports::{ANNOUNCEMENT_KEY, PROMPT_NOTIFICATION_KEY};
 use crate::gate::Question;
 
-/// The serial number of an order that nobody waits on. Those that are waited on start at 1.
+/// The serial number of an order that nobody waits on. All other serial numbers start at 1.
 const UNAWAITED_SERIAL: u64 = 0;
 
 /// Shows notifications, starting the presence process if need be.

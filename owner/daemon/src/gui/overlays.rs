@@ -155,6 +155,7 @@ impl OverlayLayer {
     async fn update_screen(&self) -> Result<()> {
         let empty_scene = Scene::default();
         if self.scene() == empty_scene && self.presence.running().is_none() {
+            // There is nothing to draw and nothing to erase, so no process is started.
             return Ok(());
         }
         let process = self.presence.ensure_running()?;

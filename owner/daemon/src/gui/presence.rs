@@ -173,14 +173,14 @@ impl PresenceProcess {
         let serial = self.register(waiter);
         self.send(make_order(serial));
 
-        // The outer `None` is a timeout, and `Err` means that the process has ended.
-        match wait_at_most(ORDER_TIMEOUT, completion).await {
-            Some(Ok(None)) => Ok(()),
-            Some(Ok(Some(failure))) => Err(Error::new(failure_code, failure)),
-            Some(Err(_)) | None => {
-                Err(Error::new(failure_code, "The process that shows it did not answer.")
-                    .hint("The daemon's log says more."))
-            }
+        let Some(Ok(failure)) = wait_at_most(ORDER_TIMEOUT, completion).await else {
+            // The wait has timed out, or the process has ended.
+            return Err(Error::new(failure_code, "The process that shows it did not answer.")
+                .hint("The daemon's log says more."));
+        };
+        match failure {
+            Some(cause) => Err(Error::new(failure_code, cause)),
+            None => Ok(()),
         }
     }
 

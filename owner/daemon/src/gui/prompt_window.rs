@@ -63,9 +63,10 @@ impl PromptWindowKeeper {
     fn update_pending_and_notify(&mut self) {
         let prompts = self.gate.prompts.pending();
         let new_prompt = prompts.iter().find(|prompt| !self.pending_ids.contains(&prompt.id));
+        let had_prompts = !self.pending_ids.is_empty();
         if let Some(prompt) = new_prompt {
             self.notifier.announce_prompt(&prompt.question);
-        } else if prompts.is_empty() && !self.pending_ids.is_empty() {
+        } else if had_prompts && prompts.is_empty() {
             self.notifier.withdraw_prompt();
         }
         self.pending_ids = prompts.iter().map(|prompt| prompt.id.clone()).collect();

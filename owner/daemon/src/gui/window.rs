@@ -101,7 +101,7 @@ impl Window {
 
     /// Turns the window to a panel, scrolls it down by `pixels`, and returns where it ended up.
     pub(crate) async fn scroll(&self, panel: Panel, pixels: f32) -> Result<ScrollState> {
-        let _only_scroll = self.scrolling.lock().await;
+        let _one_scroll_at_a_time = self.scrolling.lock().await;
         self.status.send_modify(|status| status.scroll_answer = None);
         self.send(ToWindow::Scroll { panel, by: pixels });
 

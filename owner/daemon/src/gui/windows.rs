@@ -23,8 +23,8 @@ use crate::support::wait::wait_until;
 const MIN_STATE_INTERVAL: Duration = Duration::from_millis(100);
 /// An agent's click or key in one of these windows can take this long to arrive as a request.
 const INPUT_LATENCY: Duration = Duration::from_millis(1500);
-/// After a request is refused because an agent may have made it, agents' input waits this long. If
-/// the request was the owner's, they can then repeat it.
+/// How long agents' input is held back after a request was refused as possibly an agent's. This
+/// gives the owner time to repeat the request, if it was really theirs.
 const INPUT_SUSPENSION: Duration = Duration::from_secs(8);
 
 /// The daemon's open windows.
@@ -210,9 +210,12 @@ impl Windows {
     /// The input verbs avoid the daemon's windows, but only on systems where they can tell which
     /// window their input would reach. This check works on the other systems too.
     fn check_made_by_owner(&self, request: &Request) -> Result<()> {
+        if is_harmless(request) {
+            return Ok(());
+        }
         // Any input by an agent since this moment could have caused the request.
         let Some(earliest_cause) = Instant::now().checked_sub(INPUT_LATENCY) else { return Ok(()) };
-        if is_harmless(request) || !self.input.was_used_since(earliest_cause) {
+        if !self.input.was_used_since(earliest_cause) {
             return Ok(());
         }
         self.input.suspend(INPUT_SUSPENSION);

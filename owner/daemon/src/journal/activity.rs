@@ -53,7 +53,7 @@ impl Journal {
         // The last column says whether all of the call's changes to files are undone. It is NULL if
         // the call changed no files.
         let select = "SELECT row, started, call_id, origin, caller, verb, reason, detail, outcome,
-                duration, (SELECT min(undone) FROM changes WHERE call = row)
+                duration, (SELECT min(undone) FROM changes WHERE call = row) AS is_undone
             FROM calls WHERE row = ?";
         let mut rows = Vec::new();
         for number in numbers {
@@ -147,17 +147,17 @@ impl Search {
 }
 
 fn read_activity_row(row: &Row<'_>) -> rusqlite::Result<ActivityRow> {
-    let started = from_millis(row.get(1)?);
+    let started = from_millis(row.get("started")?);
     let activity = Activity {
         at: timestamp(started),
-        call_id: row.get(2)?,
-        relay: row.get(3)?,
-        caller: row.get(4)?,
-        verb: row.get(5)?,
-        reason: row.get(6)?,
-        detail: row.get(7)?,
-        outcome: row.get(8)?,
-        duration_ms: row.get(9)?,
+        call_id: row.get("call_id")?,
+        relay: row.get("origin")?,
+        caller: row.get("caller")?,
+        verb: row.get("verb")?,
+        reason: row.get("reason")?,
+        detail: row.get("detail")?,
+        outcome: row.get("outcome")?,
+        duration_ms: row.get("duration")?,
     };
-    Ok(ActivityRow { row: row.get(0)?, activity, is_undone: row.get(10)? })
+    Ok(ActivityRow { row: row.get("row")?, activity, is_undone: row.get("is_undone")? })
 }
