@@ -2,8 +2,10 @@
 //!
 //! `cargo run -p hello-rust -- --package FOLDER` writes the folder that `bridge_install` takes.
 //!
-//! This file declares the verbs. Each module has a verb's handler, with the structs of its
-//! arguments and its result, whose fields' doc comments become its help. From the simplest up:
+//! This file declares the verbs. Each module has a verb's handler, and the structs for its
+//! arguments and its result. The doc comments on their fields become the verb's help.
+//!
+//! The modules are, from the simplest up:
 //!
 //! - `echo` takes an argument and returns a result.
 //! - `count` takes its time, and reports its progress.

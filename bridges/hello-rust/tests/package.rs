@@ -21,5 +21,6 @@ fn the_package_declares_classes_and_path_arguments() {
     let specs = manifest.specs().unwrap();
     let shout = specs.iter().find(|spec| spec.name == "hellors_shout").unwrap();
     assert_eq!(shout.class.to_string(), "app:hello-rust");
+    // The first argument is a `ReadPath`, which its schema marks with `"path": "read"`.
     assert_eq!(shout.args[0].schema["path"], "read");
 }

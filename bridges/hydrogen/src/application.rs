@@ -67,8 +67,8 @@ fn read_processes() -> Result<System> {
     Ok(system)
 }
 
-/// Picks out the owner's Hydrogen. One with another home folder belongs to somebody else, even if
-/// the owner is an administrator.
+/// Picks out the owner's Hydrogen processes, by the home folder in their environment. An
+/// administrator can see other users' processes too, and those must be left out.
 fn owners_processes(system: &System) -> Vec<&Process> {
     let variable = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
     let mut home_entry = OsString::from(format!("{variable}="));

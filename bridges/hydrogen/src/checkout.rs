@@ -63,10 +63,12 @@ impl Checkout {
 
     /// Fast-forwards to `origin/main`, and returns its commit's full id.
     ///
-    /// It fails, with nothing changed, if that is not the `expected` commit or work is in the way.
+    /// It fails, with nothing changed, if `origin/main` is not at the `expected` commit, or if the
+    /// clone has work of the owner's.
     pub async fn advance_to(&self, expected: &str) -> Result<String> {
-        self.git(&["fetch", "--quiet", "origin", &format!("+main:{UPSTREAM}")])
-            .await?;
+        // The `+` updates our copy of `origin/main` even if its history has been rewritten.
+        let refspec = format!("+main:{UPSTREAM}");
+        self.git(&["fetch", "--quiet", "origin", &refspec]).await?;
         let upstream = self.git(&["rev-parse", UPSTREAM]).await?;
         if !is_same_commit(&upstream, expected) {
             return Err(Error::new(Code::SHA_MISMATCH, format!("origin/main is at {upstream}."))

@@ -18,8 +18,8 @@ use crate::denylist;
 
 const MAX_PATH_BYTES: usize = 2048;
 const MAX_RESPONSE_BYTES: u64 = 4 << 20;
-/// The caller waits only as long as its own call's timeout. This timeout only frees the thread that
-/// is blocked on the request.
+/// This timeout serves to free the thread that is blocked on a request. How long the caller waits
+/// is set by the call's own timeout.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(1800);
 /// The timeout for a question that Hydrogen answers from memory.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
@@ -189,7 +189,7 @@ fn transport_error(cause: ureq::Error, method: Method, port: u16) -> Error {
     }
 }
 
-/// Gets one of Hydrogen's own fixed paths, as [`Request::probe`] does.
+/// Sends a GET request for a fixed path, with [`Request::probe`].
 pub async fn probe(path: &'static str) -> Option<Value> {
     Request::get(path)
         .or_warn("cannot make a request to Hydrogen")?

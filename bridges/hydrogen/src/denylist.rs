@@ -27,7 +27,8 @@ pub fn find_match(target: &str) -> Option<&'static str> {
             }
             name => resolved.push(name),
         }
-        // Every denied path has two segments, and is refused under any prefix.
+        // Every denied path has two segments, and is refused under any prefix. So only the last two
+        // segments are compared.
         let Some([parent, name]) = resolved.last_chunk() else { continue };
         let ending = format!("/{parent}/{name}");
         if let Some(denied) = DENIED_PATHS.into_iter().find(|denied| *denied == ending) {

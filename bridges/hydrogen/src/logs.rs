@@ -39,7 +39,8 @@ impl LogPart {
 
         let mut bytes = Vec::new();
         file.seek(SeekFrom::Start(start))?;
-        file.take(MAX_BYTES.min(file_size - start)).read_to_end(&mut bytes)?;
+        let length = MAX_BYTES.min(file_size - start);
+        file.take(length).read_to_end(&mut bytes)?;
         Ok(Self { bytes, start, file_size })
     }
 

@@ -110,7 +110,7 @@ impl Measurement {
         measurement.or_debug("Hydrogen did not measure the region")
     }
 
-    /// Returns the screen's pixels for each CSS pixel. The page fills the window's width.
+    /// Returns how many screen pixels make one CSS pixel. The page fills the window's width.
     fn scale_in(&self, window: Area) -> f64 {
         let [page_width, _] = self.page;
         f64::from(window.w) / page_width
@@ -122,9 +122,12 @@ impl Measurement {
         let [_, page_height] = self.page;
         // The page reaches the window's bottom, under whatever title bar there is.
         let page_top = f64::from(window.h) - page_height * scale;
-        let to_window_x = |x: f64| (x * scale).clamp(0.0, window.w.into()).round() as i32;
-        let to_window_y =
-            |y: f64| (page_top + y.max(0.0) * scale).clamp(0.0, window.h.into()).round() as i32;
+        let to_window_x = |x: f64| nearest_pixel(x * scale, window.w.into());
+        let to_window_y = |y: f64| {
+            // What has scrolled off the top of the page must not reach into the title bar.
+            let visible_y = y.max(0.0);
+            nearest_pixel(page_top + visible_y * scale, window.h.into())
+        };
 
         let [left, top, right, bottom] = self.edges;
         let left = to_window_x(left);
@@ -141,4 +144,9 @@ impl Measurement {
             h: bottom.abs_diff(top),
         })
     }
+}
+
+/// Rounds a position to the nearest whole pixel between 0 and `max`.
+fn nearest_pixel(position: f64, max: f64) -> i32 {
+    position.clamp(0.0, max).round() as i32
 }

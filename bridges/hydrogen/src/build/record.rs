@@ -83,15 +83,16 @@ pub struct LastBuild {
 impl LastBuild {
     /// Reads the state of the last build, and fails if there has been none.
     pub fn load(host: &Host) -> Result<Self> {
-        // A build stores its end before it releases the lock. The lock is checked both before and
-        // after the record is read, so that a build which starts or ends meanwhile does not look
-        // abandoned.
+        // A record with no end is a running build if the lock is held, and otherwise an abandoned
+        // one. A build may start or end while the record is read, so the lock is checked both
+        // before and after. A build always stores its end before it releases the lock.
         let was_locked = BuildLock::is_held();
         let record = BuildRecord::load(host)?.ok_or_else(|| {
             Error::new(Code::NO_BUILD, "Nothing has been built.")
                 .hint("Start with hd_build or hd_ship.")
         })?;
         let is_locked = was_locked || BuildLock::is_held();
-        Ok(Self { is_running: is_locked && record.ended.is_none(), record })
+        let is_running = is_locked && record.ended.is_none();
+        Ok(Self { record, is_running })
     }
 }

@@ -10,7 +10,7 @@ use adom_bridge_sdk::{Code, Error, Host, Result};
 
 use super::log::FILE_NAME;
 
-/// Linux terminals, each with the option that comes before the command that it is to run.
+/// Linux terminals, each with its option for running a command.
 const TERMINALS: [(&str, &str); 6] = [
     ("x-terminal-emulator", "-e"),
     ("gnome-terminal", "--"),
@@ -77,6 +77,7 @@ kill $!
     Ok(command)
 }
 
+/// Returns a program that opens a terminal, and the option to put before the script's path.
 fn find_terminal() -> Result<(&'static str, &'static str)> {
     if cfg!(target_os = "macos") {
         // `-g` opens Terminal without bringing it to the front.
