@@ -17,8 +17,8 @@ use crate::formats::schematic::Schematic;
 /// The most characters of an unknown command that an error quotes.
 const MAX_QUOTED_COMMAND: usize = 60;
 
-/// A command of `kicad-cli`, and the flags to run it with. It ends with its call, unlike the jobs
-/// that `launch_process` starts.
+/// A command of `kicad-cli`, and the flags to run it with. This is not one of the background jobs
+/// that the verb `launch_process` starts.
 pub struct Job<'a> {
     cx: &'a Cx,
     kicad: &'a Kicad,
@@ -88,7 +88,8 @@ impl<'a> Job<'a> {
 /// expands `$NAME` and `%NAME%` in those names, which could lead an output into any folder.
 fn require_no_variable_in_name(input: &Path) -> Result<()> {
     let name = file_name(input);
-    if name.contains('$') || name.matches('%').count() > 1 {
+    let has_percent_pair = name.matches('%').count() > 1;
+    if name.contains('$') || has_percent_pair {
         let message = format!("KiCad would take part of {name:?} for a variable; rename it.");
         return Err(Error::invalid(message));
     }

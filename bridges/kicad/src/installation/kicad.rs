@@ -84,7 +84,7 @@ impl Kicad {
 
     /// Returns the macOS application of a program that has windows.
     fn macos_app(&self, program: &str) -> Option<PathBuf> {
-        // The path is KiCad.app/Contents/MacOS/kicad-cli.
+        // The path ends in `KiCad.app/Contents/MacOS/kicad-cli`, so the app is three levels up.
         let main_app = self.path.ancestors().nth(3)?;
         match program {
             "kicad" => Some(main_app.into()),
@@ -115,7 +115,8 @@ impl Kicad {
             return self.path.join("current/active/files/share/kicad");
         }
         // The path ends like `bin/kicad-cli`, or on macOS `MacOS/kicad-cli`.
-        let above_programs = self.path.ancestors().nth(2).unwrap_or(Path::new("/"));
+        let programs_folder = self.path.parent();
+        let above_programs = programs_folder.and_then(Path::parent).unwrap_or(Path::new("/"));
         if cfg!(target_os = "macos") {
             return above_programs.join("SharedSupport");
         }

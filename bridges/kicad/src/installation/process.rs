@@ -77,9 +77,9 @@ pub async fn run_program(
     };
     let mut command = Command::new(program);
     command.args(args).current_dir(cx.scratch()).stdin(Stdio::null());
-    // Any run creates the settings folder. KiCad would then not offer, on its first real start, to
-    // import an older version's settings. So until KiCad has settings, the program is pointed at a
-    // folder of the bridge's.
+    // On its first start, KiCad offers to import an older version's settings, but only if it has no
+    // settings folder yet. Running any of its programs would create that folder. So until KiCad has
+    // settings, the program is pointed at a folder of the bridge's.
     if !kicad.settings_folder.join(COMMON_SETTINGS).is_file() {
         command.env("KICAD_CONFIG_HOME", cx.host.data_folder().join("settings"));
     }

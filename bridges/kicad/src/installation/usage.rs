@@ -66,7 +66,8 @@ impl Usage {
 
     /// Returns the names of the subcommands.
     pub fn subcommands(&self) -> Vec<&str> {
-        match self.synopsis.split(['{', '}']).nth(1) {
+        let inside_braces = self.synopsis.split(['{', '}']).nth(1);
+        match inside_braces {
             Some(list) => list.split(',').collect(),
             None => Vec::new(),
         }
@@ -74,6 +75,7 @@ impl Usage {
 
     /// Returns the flags, in the order of the help.
     pub fn flags(&self) -> impl Iterator<Item = Flag<'_>> {
+        // Each flag is written as `[--name]` or `[--name VALUE]`. The first piece precedes them.
         self.synopsis.split("[--").skip(1).map(|rest| {
             let inside_brackets = rest.split(']').next().unwrap_or_default();
             match inside_brackets.split_once(' ') {

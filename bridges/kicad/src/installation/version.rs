@@ -36,8 +36,8 @@ impl Version {
     }
 }
 
-/// The key under which an installation's version is cached, since asking KiCad for it takes a third
-/// of a second. The modification time makes an upgrade change the key.
+/// The key under which an installation's version is cached. Asking KiCad for its version takes a
+/// third of a second. The key includes the modification time, so an upgrade gives a new key.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct VersionKey {
     path: PathBuf,

@@ -59,12 +59,11 @@ pub fn entries_of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
     } else {
         vec![library.path.clone()]
     };
-    // A folder's own time does not change when a file in it is edited in place.
+    // A folder's own time does not change when a file in it is edited in place. So the latest of
+    // all the times counts.
     let own_time = library.path.metadata()?.modified()?;
-    let modified = files
-        .iter()
-        .filter_map(|file| modified_time(file))
-        .fold(own_time, Ord::max);
+    let file_times = files.iter().filter_map(|file| modified_time(file));
+    let modified = file_times.fold(own_time, Ord::max);
 
     let cache = host.state::<ListingCache>();
     let cached = cache.listings.lock().get(&library.path).cloned();
@@ -85,12 +84,13 @@ pub fn entries_of(host: &Host, library: &Library) -> Result<Arc<Vec<Entry>>> {
 
 fn read_entries(library: &Library, files: &[PathBuf]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for file in files
-        .iter()
-        .filter(|file| has_extension(file, &[library.kind.extension()]))
-    {
+    for file in files {
+        if !has_extension(file, &[library.kind.extension()]) {
+            continue;
+        }
         // The permission for a library's folder does not cover where a link in it leads.
-        if *file != library.path && file.is_symlink() {
+        let is_in_folder = *file != library.path;
+        if is_in_folder && file.is_symlink() {
             continue;
         }
         match library.kind {

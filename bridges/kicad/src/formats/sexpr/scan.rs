@@ -89,6 +89,6 @@ pub fn end_of_line(bytes: &[u8], start: usize) -> usize {
 /// Returns whether the `#` at `position` starts a comment, which it does only as the first thing
 /// on its line. Elsewhere it starts an atom, as in `#PWR01`.
 fn starts_comment(bytes: &[u8], position: usize) -> bool {
-    let previous = bytes[..position].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
-    previous == Some(&b'\n')
+    let last_non_blank = bytes[..position].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+    last_non_blank == Some(&b'\n')
 }

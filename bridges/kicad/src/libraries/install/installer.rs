@@ -177,8 +177,7 @@ impl<'a> Installer<'a> {
         for (name, text) in new_symbols {
             match old_symbols.get(name.as_str()) {
                 None => edits.push(library.appending(&old_text, text)),
-                // The library has this symbol already, apart from its layout.
-                Some(old) if old.source().split_whitespace().eq(text.split_whitespace()) => {}
+                Some(old) if is_same_apart_from_layout(old.source(), text) => {}
                 Some(old) => {
                     self.require_overwrite_allowed(name)?;
                     edits.push(old.replacing(&old_text, text.clone()));
@@ -236,13 +235,13 @@ impl<'a> Installer<'a> {
     async fn stage_table_row(&mut self, kind: LibraryKind, uri: &str) -> Result<()> {
         let table_folder = self.project_folder.unwrap_or(&self.kicad.settings_folder);
         let table = table_folder.join(kind.table_file());
-        let source = match self.project_folder {
+        let table_to_read = match self.project_folder {
             Some(_) => self.cx.need_to_read(&table).await?,
             None => global_table(self.kicad, kind),
         };
 
-        let old_text = if source.exists() {
-            read_text(&source)?
+        let old_text = if table_to_read.exists() {
+            read_text(&table_to_read)?
         } else if self.project_folder.is_some() {
             // A project with no table gets an empty one. The 7 is the version of the table's
             // format.
@@ -259,7 +258,7 @@ impl<'a> Installer<'a> {
             quoted(&self.library_name),
             quoted(uri)
         );
-        let rows = sexpr::parse(&old_text, &[kind.table_head()], &source)?;
+        let rows = sexpr::parse(&old_text, &[kind.table_head()], &table_to_read)?;
         let new_text = sexpr::edited(&old_text, vec![rows.appending(&old_text, &row)]);
         let content = without_byte_order_mark(&new_text).as_bytes();
         let placement = self.write_to_scratch(table, content)?;
@@ -296,7 +295,8 @@ impl<'a> Installer<'a> {
 
     /// Writes `content` to the scratch folder, and returns its placement at `destination`.
     fn write_to_scratch(&self, destination: PathBuf, content: &[u8]) -> Result<Placement> {
-        let name = format!("new-{}", self.staged_files.len() + self.staged_tables.len());
+        let staged_count = self.staged_files.len() + self.staged_tables.len();
+        let name = format!("new-{staged_count}");
         std::fs::write(self.cx.scratch().join(&name), content)?;
 
         // The permission for KiCad covers a file that is marked as a setting. Any other file needs
@@ -327,6 +327,10 @@ fn require_writable(library: &Library) -> Result<()> {
     };
     let message = format!("The library {} is {reason}.", library.name);
     Err(Error::invalid(message).hint(OTHER_LIBRARY_HINT))
+}
+
+fn is_same_apart_from_layout(first: &str, second: &str) -> bool {
+    first.split_whitespace().eq(second.split_whitespace())
 }
 
 /// Returns how many of the new symbols a symbol is derived from, directly or not.
