@@ -23,7 +23,8 @@ pub struct Call {
     /// The verb's own arguments together with the common ones, not yet checked.
     #[serde(default)]
     pub args: Fields,
-    /// Who is asking, from a flag, the environment or HTTP headers. A `caller` in `args` wins.
+    /// Who is asking, according to a flag, the environment or HTTP headers. If `args` has a
+    /// `caller` too, that one is used.
     #[serde(default)]
     pub caller: Caller,
     /// Whether the caller can send and receive files, and resume after the link has dropped. The

@@ -74,6 +74,8 @@ fn describe_result(fields: &[Param]) -> Fields {
 }
 
 /// Writes a line such as `string, required. The file to read. Also: filePath.`
+///
+/// In that example, the `qualifier` is `, required`.
 pub fn describe(param: &Param, qualifier: &str) -> String {
     let mut line = format!("{}{qualifier}", param.shape());
     let description = param.description();

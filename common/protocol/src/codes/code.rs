@@ -21,8 +21,8 @@ pub enum Status {
 
 /// The short name of a kind of failure, which programs can branch on.
 ///
-/// The project's own codes are the constants of this type. It is no enum, because a newer peer or
-/// somebody's bridge may send a code that this build has never heard of.
+/// The project's own codes are the constants of this type. The type is not an enum, because a newer
+/// peer or somebody's bridge may send a code that this build has never heard of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Code(Cow<'static, str>);

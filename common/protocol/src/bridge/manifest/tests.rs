@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use super::Manifest;
 
+const SECONDS_PER_DAY: u64 = 86_400;
+
 /// The JSON pointers of the values that the property test replaces.
 const REPLACEABLE: &[&str] = &[
     "/name",
@@ -57,17 +59,16 @@ fn verbs_get_their_class_and_timeout_once_each() {
     let manifest = Manifest::parse(&sample().to_string()).unwrap();
 
     let specs = manifest.specs().unwrap();
-    // The timeouts come from `default`, from `verbs.open`, and from the prefix `export_`. The last
-    // two are matched without the bridge's prefix, `cad_`.
     let described: Vec<String> = specs
         .iter()
         .map(|spec| format!("{} {} {}", spec.name, spec.class, spec.timeout_seconds))
         .collect();
 
-    assert_eq!(
-        described,
-        ["cad_look observe 20", "cad_open app:cad 90", "cad_export_step app:cad 300"]
-    );
+    // The sample's `timeouts` name the verbs without the bridge's prefix, `cad_`.
+    let with_default_timeout = "cad_look observe 20";
+    let with_own_timeout = "cad_open app:cad 90";
+    let with_timeout_by_prefix = "cad_export_step app:cad 300";
+    assert_eq!(described, [with_default_timeout, with_own_timeout, with_timeout_by_prefix]);
 }
 
 #[test]
@@ -119,7 +120,7 @@ proptest! {
         for spec in manifest.specs().unwrap() {
             let names = format!("{}{}", spec.topic, spec.name);
             prop_assert!(!names.contains(['/', '\\', '.', ' ']));
-            prop_assert!((1..=86_400).contains(&spec.timeout_seconds));
+            prop_assert!((1..=SECONDS_PER_DAY).contains(&spec.timeout_seconds));
         }
     }
 }

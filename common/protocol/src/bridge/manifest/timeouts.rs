@@ -16,7 +16,7 @@ pub const MAX_TIMEOUT_SECONDS: u64 = 86_400;
 #[serde(default)]
 pub struct Timeouts {
     default: Option<f64>,
-    /// A timeout for each verb that is named. An entry that is no number is a comment.
+    /// A timeout for each verb that is named. An entry that is not a number is a comment.
     verbs: Fields,
     prefixes: Vec<PrefixTimeout>,
 }
@@ -29,21 +29,18 @@ struct PrefixTimeout {
 }
 
 impl Timeouts {
-    /// Returns a verb's timeout: its own, that of its longest prefix, or else the default.
+    /// Looks for a verb's timeout in `verbs`, then in `prefixes`, and then in `default`.
     ///
-    /// The table may name a verb in full, or by `short_name`, which lacks the bridge's prefix.
+    /// The table may use the verb's full `name`, such as `cad_open`, or its `short_name`, `open`.
     pub fn seconds_for(&self, name: &str, short_name: &str) -> u64 {
-        let own = self
-            .verbs
-            .get(name)
-            .or(self.verbs.get(short_name))
-            .and_then(Value::as_f64);
-        let by_prefix = self
+        let own_entry = self.verbs.get(name).or(self.verbs.get(short_name));
+        let own = own_entry.and_then(Value::as_f64);
+        let longest_matching_rule = self
             .prefixes
             .iter()
             .filter(|rule| name.starts_with(&rule.prefix) || short_name.starts_with(&rule.prefix))
-            .max_by_key(|rule| rule.prefix.len())
-            .map(|rule| rule.seconds);
+            .max_by_key(|rule| rule.prefix.len());
+        let by_prefix = longest_matching_rule.map(|rule| rule.seconds);
 
         let seconds = own.or(by_prefix).or(self.default).unwrap_or(DEFAULT_SECONDS);
         let whole_seconds = seconds.ceil() as u64;

@@ -1,4 +1,7 @@
-//! Turning a manifest into the declarations of the bridge's verbs.
+//! Turning a manifest into a [`VerbSpec`] for each of the bridge's verbs.
+//!
+//! A *declared* verb has an entry in the manifest's `declarations`. An *undeclared* verb is only
+//! listed in `verbs`, or only starts with one of the bridge's prefixes.
 
 use std::fmt::Display;
 
@@ -71,8 +74,7 @@ impl Manifest {
         stripped.unwrap_or(verb)
     }
 
-    /// Describes a declared verb. Each field that the declaration leaves out has the value that
-    /// [`Self::undeclared`] gives it, except that `takes_any_args` defaults to false.
+    /// Describes a declared verb, with a default for each field that the declaration leaves out.
     pub(super) fn declared(&self, declaration: &Fields) -> Result<VerbSpec, DeclarationError> {
         let Some(name) = declaration.get("name").and_then(Value::as_str) else {
             return Err(DeclarationError::new("name", "a declaration has no `name`".to_owned()));
