@@ -1,4 +1,6 @@
 //! Comparing a recorded change with what is on the disk.
+//!
+//! The *store* is the folder in which replaced and deleted files are kept, each as a [`KeptFile`].
 
 use std::io::Read;
 use std::path::Path;
@@ -65,7 +67,8 @@ impl Editor<'_> {
                     Some(at_source) => paths::is_same_entry(metadata, &at_source),
                     None => true,
                 };
-                Ok(is_source_gone && *file == SizeAndTime::of(metadata))
+                let has_same_size_and_time = *file == SizeAndTime::of(metadata);
+                Ok(is_source_gone && has_same_size_and_time)
             }
             Action::ChangedMode { to, .. } => Ok(adom_os::mode_of(metadata) == Some(*to)),
             Action::Deleted { .. } | Action::DeletedFolder { .. } | Action::DeletedLink { .. } => {
@@ -79,13 +82,14 @@ impl Editor<'_> {
         match action {
             // `is_as_after` has found that this is not a folder, so there is none to remove.
             Action::MadeFolder => Ok(true),
-            // The file itself was to go to the store. If the store lacks it, it is still here or
-            // has been moved back.
+            // This deletion moves the file itself to the store. So a file that the store lacks was
+            // never moved, or has been moved back.
             Action::Deleted { kept: Some(kept) } if kept.is_original => {
                 Ok(!metadata.is_dir() && !self.store.has(kept))
             }
             Action::Replaced { kept: Some(kept), .. } | Action::Deleted { kept: Some(kept) } => {
-                if !is_file_of_size(metadata, kept.bytes) || !self.store.has(kept) {
+                let could_match = is_file_of_size(metadata, kept.bytes) && self.store.has(kept);
+                if !could_match {
                     return Ok(false);
                 }
                 let current_hash = hash_file(path)?;

@@ -42,9 +42,10 @@ impl Editor<'_> {
         let mut recorded_paths = HashSet::new();
         let records = self.log().records()?;
         for record in records {
+            let has_watching_begun = !watched_files.is_empty();
             match record?.entry {
                 Entry::Watching(watched) => watched_files.push(watched),
-                Entry::Changed(numbered) if !watched_files.is_empty() => {
+                Entry::Changed(numbered) if has_watching_begun => {
                     recorded_paths.insert(numbered.change.path);
                 }
                 _ => {}
@@ -52,7 +53,8 @@ impl Editor<'_> {
         }
 
         for watched in watched_files {
-            // Inserting the path also skips a second entry for a file that was watched twice.
+            // A file may have been watched twice. Inserting its path makes the second entry count
+            // as recorded.
             let is_unrecorded = recorded_paths.insert(watched.path.clone());
             if is_unrecorded {
                 self.record_external_change(watched)?;

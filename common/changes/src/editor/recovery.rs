@@ -1,7 +1,8 @@
 //! Finishing a log that a crash cut short.
 //!
 //! A change is logged before it is made and marked as done afterwards. So after a crash the last
-//! one may be *in doubt*: it may have been made wholly, partly or not at all.
+//! one may be *in doubt*: it may have been made wholly, partly or not at all. The *store* is
+//! the folder in which old content is kept for an undo, as a [`KeptFile`].
 
 use std::io;
 use std::path::Path;
@@ -123,15 +124,16 @@ impl Editor<'_> {
         let Some(metadata) = paths::metadata(path)? else { return Ok(None) };
         let modified = metadata.modified()?.into_std();
         let latest_own_write = self.log().last_written()? + MAX_WRITE_DURATION;
-        if !metadata.is_file() || modified > latest_own_write {
+        let is_written_since_crash = modified > latest_own_write;
+        if !metadata.is_file() || is_written_since_crash {
             return Ok(None);
         }
         Ok(Some(metadata))
     }
 
     fn was_made(&self, change: &Change) -> Result<bool> {
-        // Until a file has been replaced by renaming, the store may hold nothing, a part of the old
-        // content, or the new file. So what it holds cannot be compared with the disk.
+        // `examine` cannot judge a replacement by renaming, because it takes the store's copy to be
+        // the old content. Until the rename, that copy may be missing, partial, or the new file.
         if let Action::Replaced { kept: Some(kept), in_place: false, .. } = &change.action {
             let current = paths::metadata(&change.path)?;
             let is_old_file_there = current.is_some_and(|metadata| kept.looks_like(&metadata));
@@ -156,10 +158,12 @@ impl Editor<'_> {
 /// `aside_name` is the temporary name that the source gets just before it is removed.
 fn finish_or_abandon_move(from: &Path, to: &Path, aside_name: &str) -> Result<()> {
     let aside_path = from.with_file_name(aside_name);
-    if !exists(&aside_path)? {
+    let is_source_set_aside = exists(&aside_path)?;
+    if !is_source_set_aside {
         return Ok(());
     }
-    if exists(to)? {
+    let is_copy_in_place = exists(to)?;
+    if is_copy_in_place {
         return remove_temporary(&aside_path);
     }
     if !exists(from)? {

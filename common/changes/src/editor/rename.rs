@@ -70,19 +70,20 @@ impl Editor<'_> {
         }
 
         self.check_writable(to).map_err(|error| about(to, error))?;
+        let may_replace_file = overwrite && !source.is_dir();
         let replaces_file = match paths::metadata(to)? {
             None => false,
             // Only the name's case changes, on a disk that ignores case.
             Some(existing) if paths::is_same_entry(&source, &existing) => false,
-            Some(existing) if overwrite && !existing.is_dir() && !source.is_dir() => true,
+            Some(existing) if may_replace_file && !existing.is_dir() => true,
             Some(_) => {
                 let error = about(to, Error::new(Code::ALREADY_EXISTS, "It exists"));
                 return Err(error.hint("`overwrite` replaces a file, and keeps it for undo."));
             }
         };
 
-        // A name that may be written where it is may be protected where it is going, as when a
-        // folder is renamed to `.vscode`. So each new path is checked too.
+        // A file can be writable at its old path but protected at its new one, as when its folder
+        // is renamed to `.vscode`. So each new path is checked too.
         let tree = self.list_writable_tree(from, source)?;
         for entry in &tree {
             let new_path = entry.path_in(to);

@@ -74,14 +74,15 @@ impl Editor<'_> {
             let metadata = &entry.metadata;
             let source = entry.path_in(planned.from);
             let copy = entry.path_in(copy_root);
-            copy_entry(&source, metadata, &copy, first_copies.get(&metadata.ino()))
+            let first_copy = first_copies.get(&metadata.ino());
+            copy_entry(&source, metadata, &copy, first_copy)
                 .map_err(|error| about(&entry.path_in(planned.to), error))?;
             if metadata.is_file() && metadata.nlink() > 1 {
                 first_copies.entry(metadata.ino()).or_insert(copy);
             }
         }
 
-        // A folder gets its own mode last, since that may forbid writing in it.
+        // The folders get their modes last, innermost first, since a mode may forbid writing.
         for entry in planned.tree.iter().rev().filter(|entry| entry.metadata.is_dir()) {
             let source = paths::open_folder(&entry.path_in(planned.from))?;
             let extras = folder_extras(&source)?;
@@ -138,7 +139,8 @@ fn fill_copy(
     io::copy(&mut source, &mut copy)?;
 
     let Attributes { mode, modified } = Attributes::of(metadata);
-    Attributes { mode: None, modified }.apply(&copy)?;
+    let time_only = Attributes { mode: None, modified };
+    time_only.apply(&copy)?;
     apply_best_effort(&OwnerAndAttributes::of(&source)?, &copy, mode)?;
     // As with the other properties, a failure is ignored, because some disks have no access lists.
     adom_os::copy_access_list(&source, &copy).or_debug("cannot copy a file's access list");

@@ -95,6 +95,8 @@ impl Editor<'_> {
         let has_extras = properties.extras.apply(&new_file, properties.mode).is_ok();
 
         let has_hard_links = old.metadata.nlink() > 1;
+        // The guard decides what this call may do. Not every guard insists that hard links and
+        // extras survive.
         let must_stay_same_file = self.guard.preserves_file_identity();
         // The file's other names are left with the old content if the caller asks for that, or if
         // the guard lets a new file take the old one's place.
@@ -107,12 +109,11 @@ impl Editor<'_> {
             return self.create(target, draft, WriteOptions::default());
         }
 
-        // Renaming needs a draft in the target's folder that is as good as the old file, unless the
-        // guard accepts less. And a program that is writing to the old file would go on writing
-        // there.
         let is_equivalent = has_access_list && has_extras && !has_hard_links;
         let can_stand_in = is_equivalent || !must_stay_same_file;
-        if draft.is_beside_target && can_stand_in && !adom_os::has_writer(&old.file) {
+        let can_rename = draft.is_beside_target && can_stand_in;
+        // After a rename, a program that is writing to the old file would go on writing there.
+        if can_rename && !adom_os::has_writer(&old.file) {
             return self.replace_by_renaming(target, draft, old);
         }
         self.overwrite_in_place(target, draft, old, &properties)

@@ -130,7 +130,8 @@ impl Editor<'_> {
             Err(error) => {
                 let is_folder_read_only = error.code == Code::PERMISSION_DENIED;
                 // A read-only folder takes no new file, but a file in it can be overwritten.
-                if !is_folder_read_only || !target.folder.is_file(target.name) {
+                let can_overwrite = is_folder_read_only && target.folder.is_file(target.name);
+                if !can_overwrite {
                     return Err(error);
                 }
                 let store_folder = fallback_folder.insert(self.store.open_folder()?);

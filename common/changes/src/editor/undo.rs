@@ -43,7 +43,7 @@ impl Editor<'_> {
     fn check_undoable(&self, changes: &[NumberedChange]) -> Result<()> {
         let mut seen_paths = HashSet::new();
         for NumberedChange { change, .. } in changes {
-            // An earlier change to a path can be judged only once the later one has been undone.
+            // Only a path's latest change can be judged now, and it is the first to be seen.
             let is_latest = seen_paths.insert(&change.path);
             if is_latest {
                 self.check_change_undoable(change)
@@ -132,7 +132,8 @@ impl Editor<'_> {
     /// Moves a deleted file itself back from the store.
     fn restore_original(&self, path: &Path, kept: &KeptFile) -> Result<()> {
         let store = self.store.open_folder()?;
-        // It may have been changed through another hard link since it was deleted.
+        // Its size and attributes are read again, since it may have been changed through another
+        // hard link after it was deleted.
         let metadata = store.symlink_metadata(&kept.name).map_err(|_| not_kept())?;
         let attributes = Attributes::of(&metadata);
         let original = KeptFile { bytes: metadata.len(), attributes, ..kept.clone() };
