@@ -95,7 +95,7 @@ impl BridgeInstaller {
         let old = self.host.table.get(staged.bridge.name());
         if let Some(old) = &old {
             self.check_is_no_downgrade(&staged.bridge, old, mode)?;
-            if mode != InstallMode::Force && is_release_and_no_newer(&staged, old) {
+            if mode != InstallMode::Force && is_up_to_date(old, &staged) {
                 return Ok(InstallOutcome { bridge: old.clone(), was_installed: false });
             }
             self.check_is_idle(old)?;
@@ -122,10 +122,11 @@ impl BridgeInstaller {
     fn check_is_no_downgrade(&self, new: &Bridge, old: &Bridge, mode: InstallMode) -> Result<()> {
         let new_version = &new.manifest.version;
         let old_version = &old.manifest.version;
-        // `Force` allows a downgrade, but never to below the bundled version.
-        let is_refused_as_older =
-            mode != InstallMode::Force && old_version.is_newer_than(new_version);
-        if !is_refused_as_older && !self.host.is_older_than_bundled(&new.manifest) {
+        let is_downgrade = old_version.is_newer_than(new_version);
+        let is_unforced_downgrade = is_downgrade && mode != InstallMode::Force;
+        // Even `Force` does not allow a version that is older than the bundled one.
+        let is_refused = is_unforced_downgrade || self.host.is_older_than_bundled(&new.manifest);
+        if !is_refused {
             return Ok(());
         }
         let message =
@@ -241,11 +242,13 @@ impl BridgeInstaller {
     }
 }
 
-/// Says whether a staged release is no newer than the version in use. A package that comes from a
-/// folder always counts as newer.
-fn is_release_and_no_newer(staged: &StagedBridge, old: &Bridge) -> bool {
-    let is_release = matches!(staged.installed.source, Source::ManifestUrl(_));
-    is_release && !staged.bridge.manifest.version.is_newer_than(&old.manifest.version)
+/// Says whether the version in use is at least as new as the staged one.
+fn is_up_to_date(in_use: &Bridge, staged: &StagedBridge) -> bool {
+    // A package that comes from a folder always counts as newer.
+    if matches!(staged.installed.source, Source::Folder(_)) {
+        return false;
+    }
+    !staged.bridge.manifest.version.is_newer_than(&in_use.manifest.version)
 }
 
 /// Unpacks a package into a new folder, and loads the bridge that is in it. It blocks.
@@ -289,7 +292,8 @@ fn only_subfolder(folder: &Path) -> Result<Option<String>> {
 /// Returns the last of what a bridge has printed since the offset `start` of its log.
 fn printed_since(bridge: &Bridge, start: u64) -> String {
     let tail_start = bridge.log.end_offset().saturating_sub(MAX_QUOTED_LOG_BYTES as u64);
-    let excerpt = bridge.log.read(Some(start.max(tail_start)), MAX_QUOTED_LOG_BYTES);
+    let quote_start = start.max(tail_start);
+    let excerpt = bridge.log.read(Some(quote_start), MAX_QUOTED_LOG_BYTES);
     excerpt.or_warn("cannot read a bridge's log").unwrap_or_default().text
 }
 

@@ -105,7 +105,7 @@ impl Launcher {
         processes::kill_family(identity, || self.pids_with_windows());
     }
 
-    /// Kills what a process that has ended left running, except whatever has a window.
+    /// Kills the surviving descendants of an ended process, except those that have a window.
     pub fn kill_orphans(&self, identity: Identity) {
         processes::kill_orphans(identity.pid, || self.pids_with_windows());
     }
@@ -170,7 +170,8 @@ impl Launcher {
 
 /// Gives a command a pipe for its input, and returns one pipe that carries both of its outputs.
 ///
-/// The input pipe is there to be closed, which tells a cooperative bridge to exit.
+/// The input pipe is there only to be closed. A bridge whose manifest says `cooperative` takes
+/// that as the signal to exit.
 fn connect_pipes(command: &mut Command) -> io::Result<PipeReader> {
     let (reader, writer) = io::pipe()?;
     command

@@ -54,8 +54,9 @@ pub fn find_entrypoint(folder: &Path, manifest: &Manifest) -> Result<PathBuf> {
 
     for candidate in [native_name.as_str(), name] {
         let path = folder.join(candidate);
-        // The name comes from the manifest, and must not lead out of the bridge's folder.
-        if check_relative(candidate).is_ok() && path.is_file() {
+        // The name comes from the manifest, so it cannot be trusted.
+        let stays_in_folder = check_relative(candidate).is_ok();
+        if stays_in_folder && path.is_file() {
             return Ok(path);
         }
     }

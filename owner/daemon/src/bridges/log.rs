@@ -108,8 +108,8 @@ impl BridgeLog {
 
         let end = *dropped_bytes + file.metadata()?.len();
         let wanted_start = match since {
-            // An offset past the end is from an earlier run of the daemon, and is ignored.
             Some(offset) if offset <= end => offset,
+            // An offset past the end is from an earlier run of the daemon, and is ignored.
             _ => end.saturating_sub(max_bytes as u64),
         };
         let start = wanted_start.max(*dropped_bytes);
@@ -120,12 +120,14 @@ impl BridgeLog {
 
         // A character that is cut in two is left for the next read.
         let text_length = bytes.len() - cut_character_length(&bytes);
+        // A caller that gives no offset is told whether the log has anything before the text.
+        let untruncated_start = since.unwrap_or(0);
+        let read_end = start + bytes.len() as u64;
         Ok(LogExcerpt {
             text: String::from_utf8_lossy(&bytes[..text_length]).into_owned(),
             next_offset: start + text_length as u64,
-            // The text does not begin where the caller asked, which by default is the log's start.
-            truncated: start != since.unwrap_or(0),
-            more: start + (bytes.len() as u64) < end,
+            truncated: start != untruncated_start,
+            more: read_end < end,
         })
     }
 }

@@ -5,8 +5,10 @@ use adom_protocol::{Code, Error, Result};
 
 use crate::verb::Registry;
 
-/// `bridge-ports.json` has this key beside the bridges' names, so no bridge may have this name.
+/// No bridge may have this name. `bridge-ports.json` is keyed by the bridges' names, and uses this
+/// key for the version of its own format.
 const RESERVED_NAME: &str = "version";
+/// What an error calls the daemon, when it is the holder of a name.
 const DAEMON: &str = "the daemon";
 
 /// Refuses a bridge whose name, verbs or prefixes belong to the daemon.

@@ -148,7 +148,7 @@ impl SourceFolder {
             Ok(Next::Continue)
         })?;
 
-        // These are the entries that could not be read. Hidden ones are not among them.
+        // `errors` holds the entries that could not be read. A hidden entry does not count as one.
         match left_out.errors.first() {
             Some(error) => Err(error),
             None => Ok(Self { path, files }),

@@ -10,7 +10,7 @@ use super::http::Endpoint;
 
 /// One process of a bridge, from the decision to start it until it has gone.
 ///
-/// The fields that are set once mark the stages of its life, in the order in which they are listed.
+/// The stages of its life are `started`, `ready`, `ending` and `gone`, in that order.
 #[derive(Default)]
 pub struct Process {
     /// The secret by which the process and the daemon know each other.
@@ -40,8 +40,9 @@ pub struct Started {
     pub port: u16,
 }
 
-/// What follows when the daemon ends the process of a *persistent* bridge, which is one whose
-/// manifest asks for it to be restarted whenever it ends.
+/// Whether a *persistent* bridge is restarted after the daemon has ended its process.
+///
+/// A bridge is persistent if its manifest asks for it to be restarted whenever it ends.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StopKind {
     /// A persistent bridge is started again at once.

@@ -105,6 +105,7 @@ impl Records {
         let mut file = self.file.lock();
         let mut changed = file.clone();
         change(changed.bridges.entry(name.to_owned()).or_default())?;
+        // An empty record is not stored.
         changed.bridges.retain(|_, record| *record != Record::default());
 
         store::save(&self.home.join(RECORDS_FILE), &changed)?;

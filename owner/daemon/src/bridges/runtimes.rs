@@ -27,7 +27,7 @@ pub struct Runtime {
     program_names: &'static [&'static str],
     /// The path of its program within a portable build.
     portable_program: &'static str,
-    /// The address of a list of builds and their SHA-256. The builds are beside the list.
+    /// The address of a list of builds and their SHA-256. The builds' names are relative to it.
     default_checksums_url: &'static str,
     /// The environment variable that can name a mirror of that list.
     mirror_variable: &'static str,
@@ -195,7 +195,7 @@ impl Runtime {
 
 /// Runs a program to ask for its version.
 ///
-/// The result is `None` for anything but a working Node or Python 3, such as Windows' Python stub.
+/// Only a working Node or Python 3 gives one. Windows' stub for Python, for example, does not.
 fn version_of(program: &Path) -> Option<String> {
     let mut command = Command::new(program);
     command.arg("--version").stdin(Stdio::null());

@@ -57,7 +57,8 @@ impl ServedCalls {
         let name = bridge.name();
 
         let mut calls = self.calls.lock();
-        if calls.iter().filter(|call| call.is_served_by(name)).count() >= MAX_CALLS_PER_BRIDGE {
+        let calls_in_progress = calls.iter().filter(|call| call.is_served_by(name)).count();
+        if calls_in_progress >= MAX_CALLS_PER_BRIDGE {
             let message =
                 format!("The {name} bridge has {MAX_CALLS_PER_BRIDGE} calls in progress.");
             return Err(Error::new(Code::BUSY, message).hint("Try again."));
