@@ -36,7 +36,7 @@ async fn run(cx: Cx, Args { method, path, body }: Args) -> Result<Response> {
     let shown_body = body.as_ref().unwrap_or(&Value::Null);
     let prompt = format!("Send Hydrogen \"{method}\" {path}\n{shown_body:#}");
 
-    // A path that is refused anyway is refused before the owner is asked.
+    // This checks the path first, so that the owner is never asked about a forbidden one.
     let request = Request::new(method, &path, body)?;
     if method != Method::Get {
         cx.need(PermissionRequest::for_class(Class::Execute, prompt)).await?;

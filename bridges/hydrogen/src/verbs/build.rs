@@ -54,11 +54,8 @@ impl Args {
         if !self.show {
             return None;
         }
-        Some(
-            self.linger_secs
-                .unwrap_or(DEFAULT_LINGER_SECONDS)
-                .min(MAX_LINGER_SECONDS),
-        )
+        let seconds = self.linger_secs.unwrap_or(DEFAULT_LINGER_SECONDS);
+        Some(seconds.min(MAX_LINGER_SECONDS))
     }
 }
 
@@ -134,8 +131,8 @@ async fn run_remaining_steps(
     Ok(())
 }
 
-/// Waits until the owner pauses the daemon. The bridge has to watch for that itself, because a
-/// pause ends only calls and a build outlives its call.
+/// Waits until the owner pauses the daemon. A pause ends only calls, and a build outlives its call.
+/// So the bridge has to watch for the pause itself.
 async fn wait_for_pause(host: &Host) {
     loop {
         let status = host

@@ -68,7 +68,8 @@ async fn try_launch(cx: &Cx, args: &LaunchArgs, report: &mut LaunchReport) -> Re
 
     let checkout = Checkout::find(cx).await?;
     let executable = checkout.executable().await?;
-    // If the executable is missing, `start` fails below, so a running Hydrogen is left alone.
+    // A running Hydrogen is stopped only if there is an executable to replace it with. If there is
+    // none, `start` reports that.
     if executable.is_file() {
         report.killed_first = application::stop().await?;
     }

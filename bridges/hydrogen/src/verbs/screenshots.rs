@@ -77,11 +77,12 @@ struct RegionShot {
 async fn capture_region(cx: Cx, args: RegionArgs) -> Result<RegionShot> {
     let region = Region::named(&cx, &args.region).await?;
     let AppWindow { hwnd, rect: window_area, .. } = main_window(&cx).await?;
-    let area = region.locate(window_area).await;
-    let region_found = area.is_some();
-    let clip = area.unwrap_or(window_area);
+    let region_area = region.locate(window_area).await;
+    let region_found = region_area.is_some();
+    let captured_area = region_area.unwrap_or(window_area);
 
-    let request = ScreenshotWindow { hwnd, region: Some(clip), resize_max: args.resize_max };
+    let request =
+        ScreenshotWindow { hwnd, region: Some(captured_area), resize_max: args.resize_max };
     let screenshot = cx.capture_with(request).await?;
     let build = control::build_info().await.unwrap_or_default();
     Ok(RegionShot {
@@ -94,7 +95,7 @@ async fn capture_region(cx: Cx, args: RegionArgs) -> Result<RegionShot> {
         // The daemon fills these two in.
         safe_path: String::new(),
         full_path: String::new(),
-        clip_rect: relative_to(window_area, clip),
+        clip_rect: relative_to(window_area, captured_area),
         window_outer: [window_area.w, window_area.h],
         captured_size: [window_area.w, window_area.h],
         captured_at_local: jiff::ZonedDateTime::now()

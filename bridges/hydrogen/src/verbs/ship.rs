@@ -49,7 +49,8 @@ impl Args {
     fn expected_commit(&self) -> Result<&str> {
         let commit = self.expect_sha.as_deref().unwrap_or_default().trim();
         let has_valid_length = (MIN_COMMIT_DIGITS..=MAX_COMMIT_DIGITS).contains(&commit.len());
-        if !has_valid_length || !commit.chars().all(|digit| digit.is_ascii_hexdigit()) {
+        let is_hexadecimal = commit.chars().all(|digit| digit.is_ascii_hexdigit());
+        if !has_valid_length || !is_hexadecimal {
             return Err(Error::invalid("`expectSha` is 4 to 64 hexadecimal digits."));
         }
         Ok(commit)
@@ -110,8 +111,9 @@ async fn run(cx: Cx, args: Args) -> Result<ShipReport> {
     let outcome = shipment.ship(&args).await;
     shipment.report.elapsed_secs = started.elapsed().as_secs();
 
-    let Err(mut error) = outcome else {
-        return Ok(shipment.report);
+    let mut error = match outcome {
+        Ok(()) => return Ok(shipment.report),
+        Err(error) => error,
     };
     if let Some(lines) = shipment.last_log_lines() {
         error = error.with("lastLines", lines);
@@ -130,7 +132,7 @@ impl Shipment {
         let lock = BuildLock::acquire()?;
         Step::BuildRust.require_tool()?;
 
-        // This comes before the kill, so that a refusal leaves Hydrogen running.
+        // The clone is updated before the kill, so that Hydrogen keeps running if that fails.
         self.announce(Stage::Git).await;
         let checkout = Checkout::find(&self.cx).await?;
         let commit = checkout.advance_to(expected_commit).await?;
@@ -165,6 +167,7 @@ impl Shipment {
 
         self.announce(Stage::Build).await;
         let outcome = build.run_step(checkout, Step::BuildRust).await;
+        // The report says what was compiled even if the step failed.
         let compiled_crates = build::log::compiled_crates(&self.cx.host)?;
         self.report.compiled = Some(compiled_crates.iter().any(|name| name == PROGRAM));
         outcome?;

@@ -276,7 +276,7 @@ pub struct EndCommit {
     pub description: String,
 }
 
-/// What can be done with a commit, with KiCad's numbers for that.
+/// The ways to end a commit, with KiCad's numbers for them.
 #[derive(Clone, Copy)]
 pub enum CommitAction {
     Apply = 1,
