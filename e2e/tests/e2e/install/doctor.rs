@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 
 /// Returns the check called `name` from a report, where it must have the given `result`.
 ///
-/// It also asserts what holds for every report: a check has a fix exactly when it is not ok.
+/// It also asserts what holds for every report: an ok check has no fix, and any other has one.
 #[track_caller]
 fn expect_check<'a>(report: &'a Reply, name: &str, result: &str) -> &'a Value {
     let checks = report["checks"].as_array().unwrap();
     for check in checks {
         let is_ok = check["result"] == "ok";
-        assert_eq!(check["fix"].is_null(), is_ok, "{report:?}");
+        let has_fix = !check["fix"].is_null();
+        assert_eq!(has_fix, !is_ok, "{report:?}");
     }
 
     let found = checks
@@ -26,7 +27,7 @@ fn fix_of(check: &Value) -> &str {
     check["fix"].as_str().unwrap()
 }
 
-/// Runs `doctor`, and asserts that it fails at the check `name` with a fix that has `expected_fix`.
+/// Runs `doctor`, and asserts that the check `name` fails and that its fix contains `expected_fix`.
 #[track_caller]
 fn assert_doctor_fails(agent: &Agent, name: &str, expected_fix: &str) {
     let report = agent.run(&["doctor"]);

@@ -6,8 +6,9 @@ use adom_e2e::{
 use serde_json::{Value, json};
 
 /// Returns the fields of `desktop_embedded_status` that say whether and how the daemon is embedded.
-/// `source` is what embedded this run, and `enteredVia` is how the daemon first came to be
-/// embedded. The marker file remembers that from one run to the next.
+///
+/// `source` says why the daemon is embedded in its present run. `enteredVia` says how it was first
+/// embedded, which a marker file remembers from one run to the next.
 fn embedding(agent: &Agent) -> Value {
     let status = agent.run(&["desktop_embedded_status"]).ok();
     json!({
@@ -166,7 +167,8 @@ fn only_the_owners_token_adopts_the_daemon_and_the_window_says_who_manages_it() 
 
 /// Asks the daemon's direct API to embed it, and returns the HTTP status.
 fn request_adoption(desktop: &Desktop, headers: &[(&str, &str)]) -> u16 {
-    http(desktop.direct_port(), "/embedded/enter", headers, Some("")).status
+    let empty_body = Some("");
+    http(desktop.direct_port(), "/embedded/enter", headers, empty_body).status
 }
 
 fn the_parents_shell_approval_lasts_until_the_release(agent: &Agent, desktop: &Desktop) {
@@ -177,6 +179,7 @@ fn the_parents_shell_approval_lasts_until_the_release(agent: &Agent, desktop: &D
         let reply = agent.call("shell_execute", json!({ "command": "true" }));
         reply["success"] == true
     };
+    // Earlier steps granted everything, which would hide the parent's approval.
     desktop.owner(&["revoke"]);
 
     set_shell_approval("permanent");

@@ -100,7 +100,8 @@ fn assert_installation_works(mut desktop: Desktop, bin_dir: &Path) {
     desktop.start_with_command(connect);
     agent.wait_for("laptop");
 
-    // A command's parent is the daemon, which must be the installed one.
+    // This makes a file for the pull below, and prints the executable of the command's parent.
+    // That parent is the daemon, which must be the installed one.
     let daemon_path = agent.shell("echo made > Downloads/a; readlink /proc/$PPID/exe");
     assert_eq!(Path::new(daemon_path.trim()), bin_dir.join("adom-bridge"));
 

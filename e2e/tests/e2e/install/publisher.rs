@@ -17,8 +17,8 @@ const FEED: &str = "release/feed.json";
 /// The signing key's path on the web server.
 const SIGNING_KEY: &str = "key.pem";
 
-/// Returns a version that is higher than [`CURRENT_VERSION`] and has as many characters, so that
-/// it can replace it inside an executable.
+/// Returns [`CURRENT_VERSION`] with its first digit raised to 9. The length stays the same, so the
+/// new version can be written over the old one inside an executable.
 pub fn newer_version() -> String {
     format!("9{}", &CURRENT_VERSION[1..])
 }
@@ -62,6 +62,7 @@ impl Publisher {
         let daemon = content.path().join("adom-bridge");
         strip("adom-bridge", &daemon);
 
+        // Patch the version inside the executable.
         let old_version_pattern = CURRENT_VERSION.replace('.', r"\.");
         let substitution = format!("s/{old_version_pattern}/{}/g", newer_version());
         let mut sed = Command::new("sed");

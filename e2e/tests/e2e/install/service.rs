@@ -41,11 +41,9 @@ fn the_login_service_is_a_unit_that_systemd_accepts_and_is_removed_whole() {
     // The running daemon ends, to make way for the one that systemd starts.
     let daemon = desktop.daemon.as_mut().unwrap();
     assert!(daemon.wait().success());
-    assert!(
-        desktop
-            .read(UNIT_FILE)
-            .contains(r#""--client-name=100%% \"$$mine\"""#)
-    );
+
+    let escaped_argument = r#""--client-name=100%% \"$$mine\"""#;
+    assert!(desktop.read(UNIT_FILE).contains(escaped_argument));
     assert_systemd_accepts_the_unit(&desktop);
     let last_commands = "--user reenable adom-bridge.service\n--user restart adom-bridge.service\n";
     assert!(desktop.read(SYSTEMCTL_LOG).ends_with(last_commands));
@@ -62,5 +60,7 @@ fn assert_systemd_accepts_the_unit(desktop: &Desktop) {
     let output = verify.output().unwrap();
 
     assert!(output.status.success(), "{output:?}");
-    assert!(!String::from_utf8_lossy(&output.stderr).contains("adom"), "{output:?}");
+    let warnings = String::from_utf8_lossy(&output.stderr);
+    let mentions_our_unit = warnings.contains("adom");
+    assert!(!mentions_our_unit, "{output:?}");
 }

@@ -5,7 +5,7 @@ use adom_e2e::{Agent, Desktop, PendingCall, Reply};
 /// The variable that `sshd` sets for a session: the client's address and port, then the server's.
 const SSH_CONNECTION: (&str, &str) = ("SSH_CONNECTION", "192.0.2.1 5000 192.0.2.7 22");
 
-/// Runs `setup_desktop` with these further environment variables. It must succeed.
+/// Runs `setup_desktop` with these extra environment variables, and asserts that it succeeds.
 fn setup_with_env(agent: &Agent, variables: &[(&str, &str)]) -> Reply {
     let mut cli = agent.cli(&["setup_desktop"]);
     cli.envs(variables.iter().copied());
@@ -46,6 +46,7 @@ fn an_ssh_session_gives_a_via_command(agent: &Agent) {
 }
 
 fn registering_outside_adoms_cloud_gives_a_working_pairing_code(agent: &Agent) {
+    // Registering fails here, but its reply still carries a pairing code.
     let refusal = agent.run(&["register_container"]).fails("not_adom_cloud");
 
     let _desktop = Desktop::start_paired("laptop", &refusal.text("pairing_code"));

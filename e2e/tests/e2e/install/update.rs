@@ -110,9 +110,9 @@ const BROKEN_RELEASES: [BrokenRelease; 3] = [
         daemon_script: "echo 0.0.1",
         expected_error: "not the version",
     },
-    // The trial runs on a copy of the state folder. This script proves that the copy has the
-    // history, by printing the name of the journal that mentions `bom.txt`. It then deletes files,
-    // which must not harm the real state folder.
+    // The trial runs on a copy of the state folder, and that copy must have the history of
+    // `bom.txt`. So this script's error is the name of the journal file that mentions `bom.txt`.
+    // The script then deletes files, which must not harm the real state folder.
     BrokenRelease {
         version: "9.0.5",
         daemon_script: "cd $ADOM_HOME; grep -l bom.txt journal* >&2; rm *.json journal*; exit 1",
@@ -160,6 +160,7 @@ fn a_good_release_is_installed_once_no_job_runs(rig: &Rig, publisher: &Publisher
     let job = agent.call("launch_process", json!({ "command": UNTIL_GO })).ok();
     agent.run(&["apply_update"]).fails("busy");
 
+    // The job ends once this file exists.
     desktop.write("go", "");
     agent.call("process_wait", json!({ "jobId": job["jobId"] })).ok();
     wait_for_status(agent, "the daemon to be idle", |status| status["busy"] == false);
@@ -197,7 +198,8 @@ fn an_idle_daemon_updates_unasked_only_in_auto_mode() {
     let status = wait_for_status(agent, "the download", |status| status["updateReady"] == true);
     assert_eq!(status["currentVersion"], CURRENT_VERSION);
 
-    // Auto mode also waits for two minutes after the last call, which a restart avoids.
+    // Auto mode installs only once two minutes have passed since the last call. A restarted daemon
+    // has had no call, so the test need not wait.
     desktop.kill();
     desktop.configure("update_mode", json!("auto"));
     desktop.start(&[]);

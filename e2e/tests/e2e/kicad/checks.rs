@@ -76,10 +76,11 @@ fn assert_same_counts(checked: &Reply, report: &Value) {
     assert_eq!(our_count("parity"), list(report, "schematic_parity").len());
 }
 
-/// Checks that at least as many findings as KiCad has violations lie at a position that it names.
+/// Counts our findings that lie at a position named in KiCad's report. There must be at least as
+/// many of those as the report has violations.
 ///
-/// No closer match is possible: from run to run KiCad names either item of a violation first, and
-/// any two ends of an unrouted net.
+/// No closer match is possible, because KiCad's report varies from run to run. It may name either
+/// item of a violation first, and it may name any two ends of an unrouted net.
 fn assert_same_positions(checked: &Reply, report: &Value) {
     let violations = list(report, "violations");
     let mut their_positions = Vec::new();

@@ -74,8 +74,10 @@ fn add_copper_and_change_u1(kicad: &KicadGui) -> Value {
     assert_eq!(kicad.part("U1")["value"], "a \"b\"");
     let filter = json!({ "show": "vias", "net": "GND", "limit": 2000 });
     let listed = kicad.call("kicad_board_info", filter).ok();
+    // The via's id comes after those of the track's two segments.
+    let via_id = &edited["added"][2];
     let expected_via = json!({
-        "id": edited["added"][2],
+        "id": via_id,
         "net": "GND",
         "x": 12.0,
         "y": 14.0,
@@ -98,6 +100,7 @@ fn two_undo_steps_restore_the_file(kicad: &KicadGui, board: &Path, original_text
 }
 
 fn a_member_of_a_group_is_not_edited(kicad: &KicadGui, board_text: &str) {
+    // The file lists each group's members as `(members "ID" …)`. Take one from the last group.
     let (_, last_groups_members) = board_text.rsplit_once("(members \"").unwrap();
     let (member_id, _) = last_groups_members.split_once('"').unwrap();
 
@@ -160,7 +163,8 @@ fn an_edit_that_would_lose_data_is_undone_unless_the_loss_is_allowed(version: Ve
     assert!(saved.contains("(at 111 110)"));
     assert!(saved.matches("(xy ").count() > corners_before, "the new fill goes round R1's pads");
     let has_teardrops = saved.contains("(best_length_ratio 0.7)");
-    assert_eq!(has_teardrops, version == Version::Ten);
+    let should_keep_teardrops = version == Version::Ten;
+    assert_eq!(has_teardrops, should_keep_teardrops);
 }
 
 /// Moves a part 1 mm to the right and refills the zones, with the other arguments in `args`.

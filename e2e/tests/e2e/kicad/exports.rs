@@ -66,8 +66,9 @@ fn position_in_percent(picture: &Picture, colour: [u8; 3]) -> [u32; 2] {
     let [x, y] = picture.center_of(colour).unwrap();
     let [width, height] = picture.size;
     let percent = |position: usize, length: u32| {
-        let twentieths = position as f64 / f64::from(length) * 20.0;
-        twentieths.round() as u32 * 5
+        let fraction = position as f64 / f64::from(length);
+        let steps_of_5_percent = (fraction * 20.0).round() as u32;
+        steps_of_5_percent * 5
     };
     [percent(x, width), percent(y, height)]
 }
@@ -109,6 +110,7 @@ fn an_export_is_written_on_the_desktop_when_asked(rig: &KicadRig) {
 
 fn an_export_reaches_no_private_file(rig: &KicadRig) {
     rig.desktop.write("private.step", "ISO-10303-21;");
+    // `KIPRJMOD` is the board's folder, so this model is the private file.
     let part =
         Chip::new("R1", "1k", [110.0, 110.0]).with(r#"(model "${KIPRJMOD}/../private.step")"#);
     let text = board_of(&[part]);
@@ -154,6 +156,8 @@ fn a_3d_export_names_the_parts_whose_models_it_lacks(version: Version) {
 
     let args = json!({ "format": "step", "options": { "no-dnp": true }, "saveTo": folder });
     let as_step = rig.call_on("kicad_export", &board, args).ok();
+    // R1 uses the solid beside its mesh. `no-dnp` leaves out R5, which is marked "do not populate",
+    // and R6's model is hidden.
     let missing = json!({ "gone.step": ["R4"], "junk.step": ["R3"], "mesh.wrl": ["R2"] });
     assert_eq!(as_step["missingModels"], missing);
     let step = read(folder.join("a.step"));

@@ -141,8 +141,8 @@ fn a_panel_gets_unique_references_and_lines_that_an_assembler_accepts(version: V
 
     let bom_file = folder.join("bom.csv");
     let bom = read_csv(&bom_file);
-    let ordered: Vec<_> = bom.iter().flat_map(|row| row["Designator"].split(',')).collect();
-    assert_eq!(ordered, placed);
+    let listed_in_bom: Vec<_> = bom.iter().flat_map(|row| row["Designator"].split(',')).collect();
+    assert_eq!(listed_in_bom, placed);
     assert!(read(&bom_file).lines().all(|line| line.len() <= MAX_LINE_BYTES));
 }
 
@@ -186,7 +186,8 @@ fn jack() -> String {
 
 /// Returns a board of 403 fitted LEDs. "LED1" is repeated, as it is on a panel of several boards.
 ///
-/// The first two names that the repeats might be given, LED1_2 and LED1_3, are already taken.
+/// The export must give each repeat a new name. A fitted LED already has the name LED1_2, and an
+/// unfitted one has LED1_3, so the two repeats get the suffixes 4 and 5.
 fn panel_of_leds() -> String {
     const COLUMNS: usize = 17;
     let mut references: Vec<_> = (1..=400).map(|number| format!("LED{number}")).collect();
