@@ -238,14 +238,14 @@ impl Journal {
 }
 
 fn read_past_call(row: &Row<'_>) -> rusqlite::Result<PastCall> {
-    let has_effect: bool = row.get(1)?;
-    let outcome: String = row.get(2)?;
-    let reply = match row.get::<_, Option<String>>(3)? {
+    let has_effect: bool = row.get("changes")?;
+    let outcome: String = row.get("outcome")?;
+    let reply = match row.get::<_, Option<String>>("json")? {
         Some(json) => serde_json::from_str(&json).or_warn("a stored reply cannot be read"),
         None => None,
     };
     Ok(PastCall {
-        fingerprint: row.get(0)?,
+        fingerprint: row.get("fingerprint")?,
         may_have_had_effect: has_effect && outcome != NEVER_RAN,
         reply,
     })
@@ -265,6 +265,8 @@ fn prune_calls(db: &Connection, newest_row: i64) -> rusqlite::Result<()> {
 
 /// Drops the oldest replies until `incoming_bytes` more would fit.
 fn prune_replies(db: &Connection, incoming_bytes: i64) -> rusqlite::Result<()> {
+    // The sizes are added up from the newest reply backwards. The first reply that takes the total
+    // over the limit is deleted, along with all older ones.
     let delete = "DELETE FROM replies WHERE row <= (
         SELECT row FROM (
             SELECT row, sum(octet_length(json) + ?) OVER (ORDER BY row DESC) AS total FROM replies)

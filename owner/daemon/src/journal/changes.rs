@@ -119,10 +119,11 @@ impl Journal {
 
     /// Lists up to `limit` calls that made changes, newest first.
     pub fn episodes(&self, filter: ChangeFilter<'_>, limit: u32) -> Result<Vec<Episode>> {
-        // With one max() in the query, SQLite takes the plain columns from the row that has it.
+        // Because the query has one max(), SQLite takes columns such as `path` from the row with
+        // the highest id, which is the call's last change.
         let select = format!(
-            "SELECT call, at, verb, caller, action ->> 'kind', path, count(*),
-                    sum(undone) = count(*), max(id) AS last
+            "SELECT call, at, verb, caller, action ->> 'kind' AS kind, path,
+                    count(*) AS change_count, sum(undone) = count(*) AS all_undone, max(id) AS last
              FROM changes WHERE {MATCHES_FILTER} GROUP BY call ORDER BY last DESC LIMIT ?4"
         );
         self.read(|db| {
@@ -222,14 +223,14 @@ impl StoredChange {
 
 fn read_episode(row: &Row<'_>) -> rusqlite::Result<Episode> {
     Ok(Episode {
-        id: row.get(0)?,
-        at: timestamp(from_millis(row.get(1)?)),
-        verb: row.get(2)?,
-        caller: row.get(3)?,
-        action: row.get(4)?,
-        path: row.get(5)?,
-        count: row.get(6)?,
-        undone: row.get(7)?,
+        id: row.get("call")?,
+        at: timestamp(from_millis(row.get("at")?)),
+        verb: row.get("verb")?,
+        caller: row.get("caller")?,
+        action: row.get("kind")?,
+        path: row.get("path")?,
+        count: row.get("change_count")?,
+        undone: row.get("all_undone")?,
     })
 }
 

@@ -61,10 +61,11 @@ impl Journal {
         }
 
         configure(&db).map_err(to_error)?;
+        // A new file has no tables to fall back on, so it cannot be used until it is migrated.
+        let is_new_file = version == 0;
         let is_migrated = match migrate(&db).map_err(to_error) {
             Ok(()) => true,
-            // Version 0 is a new file, which has no tables to fall back on.
-            Err(error) if error.code == Code::DISK_FULL && version > 0 => {
+            Err(error) if error.code == Code::DISK_FULL && !is_new_file => {
                 tracing::warn!(version, "the disk is too full to migrate the journal");
                 false
             }

@@ -103,7 +103,8 @@ impl Journal {
         })
     }
 
-    /// Returns the state of one notification. An answer is given only once in this way.
+    /// Returns the state of one notification. Once this has returned an answer, the notification
+    /// counts as unknown.
     pub fn take_notification_answer(
         &self,
         principal: Principal,
@@ -116,11 +117,11 @@ impl Journal {
             let key = params![principal.to_string(), id];
             db.query_row(take, key, |row| row.get(0)).optional()
         })?;
-        Ok(match found {
-            None => NotificationState::Unknown,
-            Some(None) => NotificationState::Pending,
-            Some(Some(action)) => NotificationState::Answered(action),
-        })
+        let Some(answer) = found else { return Ok(NotificationState::Unknown) };
+        match answer {
+            Some(action) => Ok(NotificationState::Answered(action)),
+            None => Ok(NotificationState::Pending),
+        }
     }
 
     /// Lists the answers that this method has not given before, oldest first.

@@ -128,11 +128,8 @@ impl OwnerApi {
         let mut call = Call::new(verb, args);
         // The activity log shows this as the caller's name.
         call.caller.ai_thread = Some("You".into());
-        match self
-            .parts
-            .dispatcher
-            .submit(Origin::owner(), call, CallSource::Caller)
-        {
+        let dispatcher = &self.parts.dispatcher;
+        match dispatcher.submit(Origin::owner(), call, CallSource::Caller) {
             Ok(submitted) => submitted.call.reply().await,
             Err(error) => error.into(),
         }
@@ -257,8 +254,8 @@ impl Controller for OwnerApi {
     }
 }
 
-/// Allows every agent everything for as long as a second launch's `--shell-approval` says, if it
-/// had that flag.
+/// Applies the `--shell-approval` flag of a second launch, if there was one. The flag allows every
+/// agent everything for the time that it gives.
 fn apply_shell_approval(services: &Services, shell_approval: Option<GrantDuration>) {
     if let Some(duration) = shell_approval {
         services.gate.grants.set_launch_grant(duration);
