@@ -85,7 +85,9 @@ impl Spool {
         let mut total_bytes = 0;
         for (index, file) in newest_first(&self.folder)?.into_iter().enumerate() {
             total_bytes += file.bytes;
-            if total_bytes > MAX_BYTES || index >= MAX_FILES || file.modified < oldest_kept {
+            let is_over_limit = total_bytes > MAX_BYTES || index >= MAX_FILES;
+            let is_too_old = file.modified < oldest_kept;
+            if is_over_limit || is_too_old {
                 std::fs::remove_file(file.path).or_debug("cannot remove an old spooled file");
             }
         }

@@ -19,8 +19,8 @@ const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Ends the processes, calls and changes to files that an earlier run left open.
 ///
-/// This must come before the first call, because it removes each undo copy of a file that the
-/// journal has no record of. A running call may have made such a copy, and not yet recorded it.
+/// This must come before the first call. Calls keep copies of files for an undo, and recovery
+/// removes every copy that is not in the journal. A running call's copies are not in it yet.
 pub async fn recover_from_earlier_run(services: &Arc<Services>) -> Result<()> {
     let recovering = services.clone();
     run_blocking(move || {

@@ -33,7 +33,7 @@ pub fn give(
     Ok(Granted { to })
 }
 
-/// Ends the grants of these scopes that the principal named `from` has, or that anyone has.
+/// Takes these scopes back from the principal named `from`, or from everyone if that is `None`.
 ///
 /// It also withdraws that principal's approvals that no call has used yet. If it takes back the
 /// scope that tunnels need, it closes the principal's tunnels.
@@ -73,8 +73,8 @@ pub fn end(parts: &Parts, view: &GrantView) -> Result<Revoked> {
     let revoked = grants.revoke(is_described)?;
 
     for grant in ended {
-        let covered_tunnels = Need::Class(Class::Private).is_covered_by(&grant.scope);
-        if covered_tunnels {
+        let allowed_tunnels = Need::Class(Class::Private).is_covered_by(&grant.scope);
+        if allowed_tunnels {
             parts.tunnels.close(|tunnel| grant.holder.includes(tunnel.principal));
         }
     }

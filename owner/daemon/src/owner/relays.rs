@@ -60,7 +60,8 @@ fn make_name_unique(server: &mut Server, config: &Config) {
     let Some(namesake) = config.server(&server.name) else { return };
     let id = server.id();
     // A namesake with the same key or the same address counts as this relay, and will be replaced.
-    if namesake.id() != id && namesake.url != server.url {
+    let is_same_relay = namesake.id() == id || namesake.url == server.url;
+    if !is_same_relay {
         let kept_name: String = server.name.chars().take(KEPT_NAME_LENGTH).collect();
         server.name = format!("{kept_name}-{}", &id[..ID_SUFFIX_LENGTH]);
     }

@@ -19,8 +19,9 @@ pub enum Sharing {
 pub async fn set(parts: &Parts, folder: &Path, sharing: Sharing) -> Result<()> {
     let folder = resolve(folder)?;
     // A folder that has since been deleted can still be unshared.
+    let is_acceptable = sharing == Sharing::Off || folder.is_dir();
     let text = match folder.to_str() {
-        Some(text) if sharing == Sharing::Off || folder.is_dir() => text,
+        Some(text) if is_acceptable => text,
         _ => return Err(Error::invalid(format!("{} is not a folder.", folder.display()))),
     };
 

@@ -32,10 +32,15 @@ pub enum Need {
 impl Need {
     /// Says whether a grant with this scope meets the need.
     pub fn is_covered_by(&self, scope: &Scope) -> bool {
-        match (scope, self) {
-            (Scope::Everything, _) | (Scope::Class(Class::Private), Self::Path { .. }) => true,
-            (Scope::Class(granted), Self::Class(needed)) => granted == needed,
-            (Scope::Path(granted), Self::Path { path, boundary, .. }) => {
+        match scope {
+            Scope::Everything => true,
+            Scope::Class(granted) => match self {
+                Self::Class(needed) => granted == needed,
+                Self::Path { .. } => *granted == Class::Private,
+                Self::Everything | Self::Irreversible(_) => false,
+            },
+            Scope::Path(granted) => {
+                let Self::Path { path, boundary, .. } = self else { return false };
                 // A grant reaches a secret only if it names that secret, or something inside it.
                 let is_within_boundary = match boundary {
                     Some(boundary) => granted.starts_with(boundary),
@@ -43,7 +48,6 @@ impl Need {
                 };
                 path.starts_with(granted) && is_within_boundary
             }
-            _ => false,
         }
     }
 

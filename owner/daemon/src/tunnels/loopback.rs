@@ -53,7 +53,8 @@ impl AgentLoopbacks {
             let message = "This call did not come through a relay, so its machine is the desktop.";
             return Err(Error::invalid(message).hint("Leave out `from`."));
         }
-        // The port is bound before the lock is taken, since a bind cannot be awaited under it.
+        // A bind cannot be awaited under the lock, so the port is bound first. If the route turns
+        // out to exist already, this listener is simply dropped.
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, ANY_PORT)).await?;
         let port = listener.local_addr()?.port();
 

@@ -27,7 +27,8 @@ impl OwnPorts {
     pub fn contains(&self, address: SocketAddr) -> bool {
         let ip = address.ip().to_canonical();
         // A connection to the unspecified address, such as 0.0.0.0, can reach this computer too.
-        if !ip.is_loopback() && !ip.is_unspecified() {
+        let is_this_computer = ip.is_loopback() || ip.is_unspecified();
+        if !is_this_computer {
             return false;
         }
         let port = address.port();

@@ -140,6 +140,7 @@ impl WindowSize {
         let size = match (args.width, args.height) {
             (None, None) => Self::from_name(args.size.as_deref().unwrap_or(DEFAULT_SIZE)),
             (Some(width), Some(height)) => Self::from_pixels(width, height),
+            // A width needs a height, and a height needs a width.
             _ => None,
         };
         size.ok_or_else(|| {
