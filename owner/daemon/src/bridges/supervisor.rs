@@ -143,9 +143,9 @@ impl Supervisor {
         }
         let failure = state.last_failure.as_deref().unwrap_or_default();
         let message = format!("The {} bridge keeps failing. {failure}", self.name());
+        let seconds_rounded_up = delay.as_secs() + 1;
         Err(Error::new(Code::BRIDGE_UNAVAILABLE, message)
-            // The added second makes up for the fraction that `as_secs` drops.
-            .with("retryAfterSeconds", delay.as_secs() + 1)
+            .with("retryAfterSeconds", seconds_rounded_up)
             .hint("bridge_log_read shows why; after bridge_kill it is tried again at once."))
     }
 
@@ -175,7 +175,8 @@ impl Supervisor {
 
         let stop_request = process.stop_request.get().copied();
         self.record_end(stop_request, started_at.elapsed(), &error);
-        if self.program.manifest.spawn.persistent && stop_request != Some(StopKind::UntilNextUse) {
+        let must_stay_down = stop_request == Some(StopKind::UntilNextUse);
+        if self.program.manifest.spawn.persistent && !must_stay_down {
             tracing::info!(bridge = self.name(), "restarting a persistent bridge");
             self.start_if_absent();
         }
@@ -221,7 +222,8 @@ impl Supervisor {
         error
     }
 
-    /// Marks the process as ready once it is, and resolves when it is no longer of any use.
+    /// Marks the process as ready once it passes a health check. Returns only if the process never
+    /// passes one, or stops answering later.
     async fn watch_health(&self, process: &Process) -> Error {
         let changes = &self.launcher.changes;
         let path = self.program.manifest.health_path();

@@ -120,6 +120,7 @@ async fn try_update(
     report: &mut UpdateReport,
 ) -> Result<UpdateAction> {
     let installed = installer.host.records.get(bridge.name()).installed;
+    // Only a bridge that was installed from a release manifest has an address to update from.
     let Some(Installed { source: Source::ManifestUrl(url), .. }) = installed else {
         return Ok(UpdateAction::Unchanged);
     };

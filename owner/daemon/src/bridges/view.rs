@@ -75,12 +75,17 @@ fn describe_source(source: Source) -> String {
 }
 
 fn health_of(bridge: &Bridge, process: Option<&Process>) -> Health {
-    match (process, bridge.supervisor.last_failure()) {
-        (Some(process), _) if process.ready.initialized() => process.health.lock().clone(),
-        (_, Some(failure)) => not_running("Failed", &failure),
-        (Some(_), None) => not_running("Starting", NO_TOOLTIP),
-        (None, None) => not_running("Not running", NO_TOOLTIP),
+    let last_failure = bridge.supervisor.last_failure();
+    if let Some(process) = process
+        && process.ready.initialized()
+    {
+        return process.health.lock().clone();
     }
+    if let Some(failure) = last_failure {
+        return not_running("Failed", &failure);
+    }
+    let summary = if process.is_some() { "Starting" } else { "Not running" };
+    not_running(summary, NO_TOOLTIP)
 }
 
 fn not_running(summary: &str, tooltip: &str) -> Health {

@@ -42,10 +42,10 @@ async fn activity_list(cx: Cx, args: ListArgs) -> Result<RecentCalls> {
     let limit = args.limit.unwrap_or(DEFAULT_LIMIT).min(MAX_LIMIT);
     let text = args.text.unwrap_or_default();
     // The owner sees every call, and anyone else only their own.
-    let principal = cx.principal().visible_records();
+    let only_calls_of = cx.principal().visible_records();
     // Asking for one more than the limit shows whether there are older calls.
     let mut activity = cx
-        .blocking(move |cx| cx.services().journal.recent_activity(principal, text, limit + 1))
+        .blocking(move |cx| cx.services().journal.recent_activity(only_calls_of, text, limit + 1))
         .await?;
 
     let truncated = activity.len() > limit as usize;

@@ -69,10 +69,12 @@ fn plan_batch(args: BatchArgs, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> 
     let mut total_time = Duration::ZERO;
     for (index, step) in args.calls.into_iter().enumerate() {
         let mut call = Call::new(step.verb, step.args);
-        total_time += plan_step(&call, dispatcher, plan).map_err(|error| Error {
+        let step_time = plan_step(&call, dispatcher, plan).map_err(|error| Error {
             message: format!("Step {index}: {}", error.message),
             ..error
         })?;
+        total_time += step_time;
+
         // The caller has listed the files that it will send, each with the step that it is for.
         let for_this_step = plan.offered().iter().filter(|offered| offered.step == Some(index));
         call.offered = for_this_step.cloned().collect();
@@ -82,8 +84,9 @@ fn plan_batch(args: BatchArgs, dispatcher: &Dispatcher, plan: &mut Plan<'_>) -> 
     let verbs: Vec<_> = steps.iter().map(|step| step.verb.as_str()).collect();
     plan.show(&verbs.join(", "));
 
-    // A caller may say the same with `stopOnError: false`.
-    let continues_on_error = args.continue_on_error.unwrap_or(args.stop_on_error == Some(false));
+    // `stopOnError: false` is another way to say `continueOnError: true`.
+    let is_told_not_to_stop = args.stop_on_error == Some(false);
+    let continues_on_error = args.continue_on_error.unwrap_or(is_told_not_to_stop);
     Ok(Batch { steps, continues_on_error })
 }
 

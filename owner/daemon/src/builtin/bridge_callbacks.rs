@@ -50,7 +50,8 @@ fn spec<C: Callback>() -> VerbSpec {
     VerbSpec::new("bridges", C::VERB, no_summary)
 }
 
-/// Returns what the served call has lent to the bridge, or fails if the bridge is serving none.
+/// Returns the permissions and the scratch folder that the served call has lent to the bridge. It
+/// fails if the bridge is serving no call.
 fn delegation_of(call: &ActiveCall) -> Result<&Delegation> {
     call.delegation
         .as_deref()
@@ -120,11 +121,10 @@ fn write_all_or_none(cx: &Cx, planned: Vec<PlannedFile>) -> Result<()> {
     files.atomically(|| {
         for PlannedFile { scratch_name, destination } in planned {
             let content = delegation.open_scratch_file(&scratch_name)?;
-            files
-                .write(&destination, Attributes::default(), |file| {
-                    Ok(Checksum::copy(content, file)?)
-                })
-                .map_err(|error| about(&destination, error))?;
+            let written = files.write(&destination, Attributes::default(), |file| {
+                Ok(Checksum::copy(content, file)?)
+            });
+            written.map_err(|error| about(&destination, error))?;
         }
         Ok(())
     })
@@ -152,8 +152,8 @@ async fn owns_port(cx: Cx, own_ports: Arc<OwnPorts>, request: OwnsPort) -> Resul
     let is_in_settings = settings
         .iter()
         .any(|(key, value)| key.ends_with("_port") && *value == request.port);
-    let is_own = own_ports.contains((Ipv4Addr::LOCALHOST, request.port).into());
-    Ok(PortOwnership { owned: is_in_settings || is_own })
+    let is_daemons_or_bridges = own_ports.contains((Ipv4Addr::LOCALHOST, request.port).into());
+    Ok(PortOwnership { owned: is_in_settings || is_daemons_or_bridges })
 }
 
 async fn list_app_windows(cx: Cx, _: ListAppWindows) -> Result<AppWindows> {

@@ -16,7 +16,7 @@ use crate::principal::Principal;
 use crate::verb::{Cx, Plan, Verb};
 
 const DEFAULT_LOG_BYTES: usize = 8192;
-/// This is the length of the longest UTF-8 character, so each read can return at least one.
+/// A UTF-8 character has up to four bytes, and each read must have room for a whole character.
 const MIN_LOG_BYTES: usize = 4;
 const MAX_LOG_BYTES: usize = 256 << 10;
 

@@ -86,6 +86,7 @@ impl PartsHandle {
         Output: Serialize + JsonSchema + 'static,
         Run: Future<Output = Result<Output>> + Send + 'static,
     {
+        // Such a verb has nothing to plan, so its arguments go straight to the handler.
         self.planned(spec, |args, _part, _plan| Ok(args), run)
     }
 
@@ -107,6 +108,7 @@ impl PartsHandle {
         Verb::untyped(spec.typed::<Args, Output>(), move |spec, args, plan| {
             let part = parts.get::<P>()?;
             let planned = plan_call(spec.decode(args)?, &part, plan)?;
+            // Planning returns this closure, which the dispatcher runs once the call is allowed.
             Ok(Box::new(move |cx| run(cx, part, planned).map(Reply::from).boxed()))
         })
     }
