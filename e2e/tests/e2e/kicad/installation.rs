@@ -27,6 +27,7 @@ fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
     let programs = scratch();
     let rig = Rig::with(&[], |desktop| {
         desktop.env.push(("PATH", programs.path().display().to_string()));
+        // This file does not exist yet, so the bridge finds no KiCad.
         desktop.configure("kicad_cli", json!(programs.path().join("kicad-cli")));
     });
     let Rig { agent, desktop, .. } = &rig;
@@ -37,8 +38,8 @@ fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
         .error_contains("desktop_install_kicad");
     agent.run(&["desktop_install_kicad"]).fails("reason_required");
 
-    // There is no package manager yet.
     desktop.owner(&["grant", "execute"]);
+    // The install is now allowed, but there is no package manager yet.
     agent.run(&["desktop_install_kicad"]).fails("install_failed");
 
     write_script(programs.path().join("flatpak"), FAKE_FLATPAK);

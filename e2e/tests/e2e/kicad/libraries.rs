@@ -40,13 +40,14 @@ fn a_vendors_zip_is_installed_in_a_project_and_can_be_undone(version: Version) {
     assert_eq!(installed["footprints"], json!(["QFN16"]));
     assert_eq!(installed["models"], json!(["XR77.stp"]));
 
-    // The table gains one row, with its own kind of line ending, and is otherwise the same.
+    // The table gains one row, which uses the table's CRLF line endings. Nothing else changes.
     let new_row = concat!(
         "\r\n\t",
         r#"(lib (name "LIB_XR77")(type "KiCad")"#,
         r#"(uri "${KIPRJMOD}/libs/LIB_XR77.kicad_sym")(options "")(descr ""))"#,
     );
-    assert_eq!(read(&table).replacen(new_row, "", 1), files_before["sym-lib-table"]);
+    let table_without_new_row = read(&table).replacen(new_row, "", 1);
+    assert_eq!(table_without_new_row, files_before["sym-lib-table"]);
 
     the_footprint_is_linked_to_its_model(&rig, &project);
     the_symbol_is_found_and_linked_to_its_footprint(&rig, &project);
@@ -116,6 +117,7 @@ fn a_symbol_is_added_to_a_library_whose_other_bytes_stay_unchanged(version: Vers
     install(json!({ "content": second_version, "overwrite": true })).ok();
 
     let changed = read(&library);
+    // The new symbol goes in at the end, so all before the library's last bracket is unchanged.
     let before_closing_bracket = original.trim_end().strip_suffix(')').unwrap();
     assert!(changed.starts_with(before_closing_bracket.trim_end()));
     assert!(changed.contains(r#""two""#));

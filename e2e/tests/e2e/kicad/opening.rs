@@ -24,8 +24,8 @@ fn each_editor_opens_once_and_a_dialog_in_the_way_is_reported(version: Version) 
     the_3d_viewer_opens(&kicad);
     kicad.call("kicad_close", json!({})).ok();
 
-    // An editor that the project manager opens uses the manager's old copy of the project file. So
-    // saving in that editor would overwrite the change that is written here.
+    // KiCad's project manager keeps its own copy of the project file, and so does not see the
+    // change that is written here. A save in an editor that it opens would overwrite that change.
     kicad.open("kicad_open_project", json!({ "path": project }));
     let changed_project = r#"{"text_variables":{"REV":"B"}}"#;
     write(&project, changed_project);
@@ -59,7 +59,8 @@ fn answering_the_dialog_leaves_one_board_editor(kicad: &KicadGui, project: &Path
 
     wait_until("the board editor to be ready", || {
         // KiCad 10 asks over several pages.
-        let key = match latest_reply["dialogs"][0]["buttons"][0].as_str() {
+        let first_button = latest_reply["dialogs"][0]["buttons"][0].as_str();
+        let key = match first_button {
             Some("Next >") => "alt+n",
             Some("Finish") => "alt+f",
             _ => "enter",

@@ -104,6 +104,7 @@ fn a_board_that_disagrees_with_its_schematic_is_refused_part_by_part(version: Ve
 
     let mismatches = refused["mismatches"].as_array().unwrap();
     let summaries: Vec<_> = mismatches.iter().map(summarize_mismatch).collect();
+    // Each line is the part, what differs, and then what the schematic and the board have.
     let expected = [
         "C1|value|100 nF|1 uF",
         "R1|reference|C1|R1",
@@ -143,11 +144,12 @@ fn disagreeing_parts() -> Vec<Chip> {
             _ => {}
         }
     }
+    // The board already has one SW1.
     parts.push(Chip::new("SW1", "NC", [145.0, 125.0]));
     parts
 }
 
-/// Writes a mismatch as "part|what differs|the schematic's|the board's".
+/// Writes a mismatch as "part|what differs|value in the schematic|value on the board".
 fn summarize_mismatch(mismatch: &Value) -> String {
     let fields = ["ref", "differsIn", "schematic", "board"];
     fields.map(|field| mismatch[field].as_str().unwrap()).join("|")

@@ -64,7 +64,7 @@ fn a_sheet_that_is_used_twice_has_the_references_and_nets_that_kicad_gives_it(ve
     let board_info = |args| rig.call_on("kicad_board_info", &project, args).ok();
 
     let sheets = schematic_info(json!({}));
-    assert_eq!(sheets["total"], 3);
+    assert_eq!(sheets["total"], 3, "the root sheet, and two uses of its sub-sheet");
 
     let parts = schematic_info(json!({ "show": "parts", "limit": 1000 }));
     let mut references = parts.column("parts", "ref");

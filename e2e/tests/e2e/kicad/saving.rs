@@ -32,12 +32,14 @@ fn no_save_overwrites_a_board_or_a_project_that_changed_on_the_disk(version: Ver
     save_as_the_owner(&kicad);
     kicad.edit_board(nudge_r1()).ok();
 
-    let editors_version = read(&board);
+    let last_saved_text = read(&board);
     a_changed_board_stops_every_way_of_saving(&kicad, &board);
 
-    // The three moves that succeeded took R1 from 110 to 113, and can still be saved.
+    // The three moves that succeeded took R1 from 110 to 113.
     assert_eq!(kicad.part("R1")["x"], 113.0);
-    write(&board, editors_version);
+
+    // Saving works again once the file is back to what the editor last saved.
+    write(&board, last_saved_text);
     kicad.call("kicad_send_key", json!({ "key": "ctrl+s" })).ok();
     assert!(read(&board).contains("(at 113 110)"));
 
@@ -93,6 +95,7 @@ fn an_unsaved_schematic_stops_checks_and_exports_and_does_not_overwrite_a_newer_
     kicad.open("kicad_open_schematic", json!({ "path": project }));
     rotate_the_whole_schematic(&kicad);
 
+    // The check finds no error, and still does not pass, because of the unsaved change.
     let checked = kicad.call_on("kicad_run_drc", &project, json!({})).ok();
     assert_eq!(checked["counts"]["errors"], 0);
     assert_eq!(checked["passed"], false);

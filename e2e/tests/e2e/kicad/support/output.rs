@@ -54,9 +54,8 @@ impl Gerbers {
 /// Says whether one of `points` is at the given position, allowing for rounding.
 pub fn has_point(points: &[Point], [x, y]: Point) -> bool {
     const TOLERANCE_MM: f64 = 0.002;
-    points
-        .iter()
-        .any(|point| f64::hypot(point[0] - x, point[1] - y) < TOLERANCE_MM)
+    let distance_mm = |point: &Point| f64::hypot(point[0] - x, point[1] - y);
+    points.iter().any(|point| distance_mm(point) < TOLERANCE_MM)
 }
 
 /// Returns the findings of a `kicad_run_drc` or `kicad_run_erc` reply, which groups them by kind.

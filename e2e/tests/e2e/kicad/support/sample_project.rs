@@ -1,6 +1,7 @@
 //! A project whose schematic and board hold each awkward case that a parts list must get right.
 //!
-//! Its root sheet uses one sub-sheet twice, as "left" and "right".
+//! Its root sheet uses one sub-sheet twice, as "left" and "right". The code calls that sub-sheet
+//! the *channel*.
 
 use std::path::PathBuf;
 
@@ -47,7 +48,7 @@ pub fn write_edited_root_sheet(desktop: &Desktop, old: &str, new: &str) {
 /// Returns the parts of the board, which is older than the schematic.
 ///
 /// R2, R3 and R4 are not yet marked as unfitted, and C1 has a part number that the schematic lacks.
-/// That number is the text "a resistor's", which stands for one that is left from another part.
+/// That part number is left over from another part, so its text is "a resistor's".
 pub fn board_parts() -> Vec<Chip> {
     vec![
         Chip::new("R1", "${RSET}", [105.0, 105.0]).with(&link_to_symbol(R1_SYMBOL)),
@@ -82,10 +83,10 @@ fn root_sheet() -> String {
         placements: &[Placement::on_root_sheet("U1")],
     };
     let items = [
-        // Its value and a part number are variables of the project.
+        // R1's value and one of its part numbers are variables of the project.
         root_symbol(R1_SYMBOL, "R1", "${RSET}", &r1_part_numbers),
         root_symbol(C1_SYMBOL, "C1", "100 nF", ""),
-        // Only the second of its two units has a part number.
+        // U1 is drawn as two units, and only the second has a part number.
         root_symbol(3, "U1", "LM358", &field("MPN", "")),
         u1_second_unit.to_text(),
         root_symbol(5, "U2", "${U1:VALUE}", ""),
@@ -160,6 +161,7 @@ impl Symbol<'_> {
     fn to_text(&self) -> String {
         let Self { unit, items, .. } = self;
         let id = uuid(self.number);
+        // Each symbol's number gives it a place of its own in one row.
         let x_mm = f64::from(self.number) * 12.7;
         let reference = field("Reference", self.placements[0].reference);
         let value = field("Value", self.value);
