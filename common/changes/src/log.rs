@@ -26,6 +26,7 @@ const FORMAT_VERSION: u32 = 1;
 const STATUS_WIDTH: usize = 64;
 const IN_DOUBT: char = '?';
 const DONE: char = '+';
+const NO_IDENTITY: Option<&str> = None;
 
 /// What one line of a log says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -161,13 +162,13 @@ impl Log {
     /// Adds a change that is about to be made, and returns the offset of its line.
     pub(crate) fn add_in_doubt(&mut self, entry: &Entry) -> io::Result<u64> {
         let offset = self.end;
-        self.add_line(&status(IN_DOUBT, None), entry)?;
+        self.add_line(&status(IN_DOUBT, NO_IDENTITY), entry)?;
         Ok(offset)
     }
 
     /// Adds an entry that is not a change, and so is never in doubt.
     pub(crate) fn add(&mut self, entry: &Entry) -> io::Result<()> {
-        self.add_line(&status(DONE, None), entry)
+        self.add_line(&status(DONE, NO_IDENTITY), entry)
     }
 
     /// Adds a change that has been made already, with the identity of what it left.
@@ -256,14 +257,17 @@ impl Iterator for Records {
         let start = self.offset;
         let mut line = String::new();
         let read_result = self.reader.as_mut()?.read_line(&mut line);
-        self.offset = match read_result {
-            Ok(0) | Err(_) => self.end,
-            Ok(length) => start + length as u64,
+        let length = match read_result {
+            Ok(length) => length as u64,
+            Err(cause) => {
+                self.offset = self.end;
+                return Some(Err(cause));
+            }
         };
-        match read_result {
-            Ok(_) => Some(parse_line(&line, start)),
-            Err(cause) => Some(Err(cause)),
-        }
+
+        let file_ended_early = length == 0;
+        self.offset = if file_ended_early { self.end } else { start + length };
+        Some(parse_line(&line, start))
     }
 }
 

@@ -39,7 +39,9 @@ fn follow_links(path: &Path, link_count: &mut usize) -> io::Result<PathBuf> {
     let last_part = path.components().next_back().ok_or(io::ErrorKind::NotFound)?;
     let parent = follow_links(parent, link_count)?;
     if last_part == Component::ParentDir {
-        return Ok(parent.parent().unwrap_or(&parent).to_owned());
+        // A root has no parent, so there `..` leads to the root itself.
+        let above_parent = parent.parent().unwrap_or(&parent);
+        return Ok(above_parent.to_owned());
     }
 
     let path = parent.join(last_part);

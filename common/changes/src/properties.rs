@@ -53,11 +53,13 @@ pub fn set_folder_properties(
     mode: Option<u32>,
     extras: Option<&OwnerAndAttributes>,
 ) -> io::Result<()> {
-    match (extras, mode) {
-        (Some(extras), mode) => apply_best_effort(extras, &folder_as_file(folder)?, mode),
-        (None, Some(mode)) => adom_os::set_mode(&folder_as_file(folder)?, mode),
-        (None, None) => Ok(()),
+    if let Some(extras) = extras {
+        return apply_best_effort(extras, &folder_as_file(folder)?, mode);
     }
+    if let Some(mode) = mode {
+        return adom_os::set_mode(&folder_as_file(folder)?, mode);
+    }
+    Ok(())
 }
 
 /// Sets a folder's mode to [`OWNER_ACCESS`], so that its owner can change what is in it.

@@ -157,21 +157,20 @@ impl<'a> StreamSaver<'a> {
     }
 
     /// Makes a folder with the given mode. One that is there already keeps its own.
-    pub(crate) fn make_folder(&mut self, path: &Path, mode: Option<u32>) -> Result<()> {
-        let writable_mode = mode.map(|mode| mode | OWNER_ACCESS);
+    pub(crate) fn make_folder(&mut self, path: &Path, source_mode: Option<u32>) -> Result<()> {
+        let writable_mode = source_mode.map(|mode| mode | OWNER_ACCESS);
         let is_new = self.editor.make_folder(path, writable_mode)?;
         let final_mode = if is_new {
-            mode
+            source_mode
         } else {
             paths::metadata(path)?.as_ref().and_then(adom_os::mode_of)
         };
 
-        // `mode` is the folder's mode at the source, and `final_mode` is its mode here. If both are
-        // read-only, the mode here is assumed to have come from this transfer or an earlier one. So
-        // the folder may be made writable until the transfer ends.
+        // If the folder is read-only both here and at the source, its mode is assumed to have come
+        // from a transfer. So it may be made writable until this transfer ends.
         if let Some(final_mode) = final_mode
             && is_read_only_folder(final_mode)
-            && mode.is_some_and(is_read_only_folder)
+            && source_mode.is_some_and(is_read_only_folder)
         {
             self.set_folder_mode(path, final_mode)?;
         }

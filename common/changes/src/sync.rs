@@ -84,8 +84,8 @@ struct SyncedFolder<'a> {
     orders: &'a SyncOrders,
     arrived: BTreeMap<String, Sent>,
     removed: BTreeSet<&'a String>,
-    /// The files that have a hard link which the manifest lists and this sync does not replace.
-    /// That link must keep the old content. The set is computed only when it is first needed.
+    /// The files with several names, of which one is in the manifest but is not to be copied. That
+    /// name must keep the old content. The set is computed only when it is first needed.
     staying_hard_links: OnceCell<HashSet<FileId>>,
 }
 
@@ -190,7 +190,7 @@ impl<'a> SyncedFolder<'a> {
             }
             let path = path_under(self.root, name);
             let metadata = paths::metadata(&path).or_debug("cannot count a file's hard links");
-            if let Some(Some(metadata)) = metadata
+            if let Some(metadata) = metadata.flatten()
                 && metadata.nlink() > 1
             {
                 files.insert(FileId::of(&metadata));

@@ -53,7 +53,8 @@ impl Scratch {
     }
 
     fn editor(&self) -> Editor<'static> {
-        let log = Log::new(self.path("state/log"), &serde_json::json!({})).unwrap();
+        let empty_header = serde_json::json!({});
+        let log = Log::new(self.path("state/log"), &empty_header).unwrap();
         self.editor_with(log)
     }
 
@@ -165,6 +166,7 @@ fn a_log_cut_at_any_byte_gives_the_changes_before_the_cut() {
     for length in 0..whole_log.len() {
         let cut_log = &whole_log[..length];
         std::fs::write(scratch.path("cut"), cut_log).unwrap();
+        // There is no log if the cut is inside the header.
         let Some(log) = Log::open(scratch.path("cut")).unwrap() else { continue };
 
         let line_count = cut_log.iter().filter(|byte| **byte == b'\n').count();

@@ -37,8 +37,8 @@ impl Editor<'_> {
     ) -> Result<Checksum> {
         self.atomically(|| {
             let target = self.prepare_target(path)?;
-            // This fails if there is no room to keep the old file for an undo, and the guard does
-            // not allow losing it. Checking now avoids reading the new content in vain.
+            // Only the error matters here: the old file cannot be kept for an undo, and must not be
+            // lost. Finding that out now avoids reading the new content in vain.
             if let Some(size) = target.initial_size {
                 self.should_keep(path, size)?;
             }
@@ -117,7 +117,9 @@ impl Editor<'_> {
 
     /// Returns the hash of what this call has already written to the file through a hard link.
     fn hash_written_under_another_name(&self, metadata: &Metadata) -> Option<String> {
-        if self.phase.get() != Phase::Changing || metadata.nlink() == 1 {
+        let is_taking_back = self.phase.get() != Phase::Changing;
+        let has_one_name = metadata.nlink() == 1;
+        if is_taking_back || has_one_name {
             return None;
         }
         self.overwritten.borrow().get(&FileId::of(metadata)).cloned()
