@@ -23,7 +23,8 @@ pub async fn need_to_read_models(
     let mut request = PermissionRequest::default();
     for model in &board.models {
         let Ok(file) = dunce::canonicalize(variables.expand(model, board_file)) else { continue };
-        if !library_folders.iter().any(|folder| file.starts_with(folder)) {
+        let is_in_library = library_folders.iter().any(|folder| file.starts_with(folder));
+        if !is_in_library {
             request.read.push(file.to_string_lossy().into());
         }
     }

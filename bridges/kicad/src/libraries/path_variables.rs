@@ -62,7 +62,8 @@ impl<'a> PathVariables<'a> {
 
     /// Replaces the `{NAME}` or `(NAME)` that `text` starts with, if it is a known variable.
     fn expand_leading_variable(&self, text: &str) -> Option<String> {
-        let (name, rest) = text.strip_prefix(['{', '('])?.split_once(['}', ')'])?;
+        let after_bracket = text.strip_prefix(['{', '('])?;
+        let (name, rest) = after_bracket.split_once(['}', ')'])?;
         let value = self.value_of(name)?;
         Some(format!("{}{rest}", value.to_string_lossy()))
     }
@@ -72,7 +73,7 @@ impl<'a> PathVariables<'a> {
             return self.project_folder.clone();
         }
         if name == LEGACY_MODEL_FOLDER && !self.defined.contains_key(name) {
-            // `built_in` knows this name, with or without a version number after `KICAD`.
+            // Unless the owner has defined the old name, it means the same as the present one.
             name = "KICAD_3DMODEL_DIR";
         }
         if let Some(folder) = folder_from_environment(name) {

@@ -114,17 +114,17 @@ fn name_penalty(name: &str, term: &str) -> usize {
 ///
 /// `entry_name` may itself be `Library:Name`. With no library given, all are tried. With no entry
 /// given, the result is only `Library:`.
-pub fn full_name(
+pub fn full_name<'a>(
     host: &Host,
     libraries: &Libraries,
     kind: LibraryKind,
-    library_name: Option<&str>,
-    entry_name: Option<&str>,
+    mut library_name: Option<&'a str>,
+    mut entry_name: Option<&'a str>,
 ) -> Result<String> {
-    let (library_name, entry_name) = match entry_name.and_then(|name| name.split_once(':')) {
-        Some((library, entry)) => (Some(library), Some(entry)),
-        None => (library_name, entry_name),
-    };
+    if let Some((library_part, entry_part)) = entry_name.and_then(|name| name.split_once(':')) {
+        library_name = Some(library_part);
+        entry_name = Some(entry_part);
+    }
 
     let mut candidates: Vec<_> = libraries.of_kind(kind).collect();
     if let Some(wanted) = library_name {

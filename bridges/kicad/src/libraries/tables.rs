@@ -36,6 +36,7 @@ impl Libraries {
         for kind in LibraryKind::ALL {
             all.extend(reader.read_tables(kind).await?);
         }
+        // `false` sorts first, so global libraries go last, and stock ones last within each scope.
         all.sort_by_key(|library| (library.scope == Scope::Global, library.is_stock()));
         Ok(Self { all })
     }
@@ -84,7 +85,8 @@ impl TableReader<'_> {
             for row in sexpr::parse(&text, &[kind.table_head()], &table)?.find_all("lib") {
                 let path = self.variables.expand(&row.text_of("uri"), &table);
                 // From KiCad 10, a row may stand for a whole other table.
-                if row.text_of("type") == "Table" && !row.has_flag("disabled") {
+                let includes_table = row.text_of("type") == "Table";
+                if includes_table && !row.has_flag("disabled") {
                     pending.push((scope, path));
                     continue;
                 }

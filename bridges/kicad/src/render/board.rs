@@ -40,8 +40,8 @@ pub struct BoardView<'a> {
 }
 
 impl<'a> BoardView<'a> {
-    /// Reads the board at `file`. With no `side`, it is seen from the zoomed part's side or the
-    /// top.
+    /// Reads the board at `file`. If no `side` is given, the board is seen from the side of the
+    /// part that `zoom` names, or else from the top.
     pub async fn new(
         cx: &'a Cx,
         kicad: &'a Kicad,
@@ -55,7 +55,10 @@ impl<'a> BoardView<'a> {
                 let part = board.part(reference)?;
                 (part.bounds, part.side)
             }
-            None => (zoom.rings().into_iter().collect(), Side::Top),
+            None => {
+                let around_finding: Bounds = zoom.rings().into_iter().collect();
+                (around_finding, Side::Top)
+            }
         };
 
         Ok(Self {
@@ -110,11 +113,12 @@ impl<'a> BoardView<'a> {
     /// Returns the layers to plot by default. A finding may be on either side's copper, or in a
     /// courtyard.
     fn usual_layers(&self) -> &'static [&'static str] {
-        match (self.side, &self.zoom.finding) {
-            (Side::Top, None) => &["F.Cu", "F.SilkS", "Edge.Cuts"],
-            (Side::Bottom, None) => &["B.Cu", "B.SilkS", "Edge.Cuts"],
-            (Side::Top, Some(_)) => &["B.Cu", "F.Cu", "F.SilkS", "F.CrtYd", "Edge.Cuts"],
-            (Side::Bottom, Some(_)) => &["F.Cu", "B.Cu", "B.SilkS", "B.CrtYd", "Edge.Cuts"],
+        let shows_finding = self.zoom.finding.is_some();
+        match self.side {
+            Side::Top if shows_finding => &["B.Cu", "F.Cu", "F.SilkS", "F.CrtYd", "Edge.Cuts"],
+            Side::Top => &["F.Cu", "F.SilkS", "Edge.Cuts"],
+            Side::Bottom if shows_finding => &["F.Cu", "B.Cu", "B.SilkS", "B.CrtYd", "Edge.Cuts"],
+            Side::Bottom => &["B.Cu", "B.SilkS", "Edge.Cuts"],
         }
     }
 

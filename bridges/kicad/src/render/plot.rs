@@ -1,4 +1,4 @@
-//! Drawing part of an SVG that KiCad plotted as a PNG.
+//! Making a PNG from part of an SVG that KiCad plotted.
 
 use std::path::Path;
 
@@ -54,6 +54,7 @@ impl Plot {
         let mut mm_to_pixels = Transform::from_translate(-area.x as f32, -area.y as f32)
             .post_scale(pixels_per_mm, pixels_per_mm);
         if self.is_mirrored {
+            // Flipping x puts everything to the left of the picture, so it is shifted back in.
             mm_to_pixels = mm_to_pixels.post_scale(-1.0, 1.0).post_translate(width, 0.0);
         }
         let svg_to_pixels = mm_to_pixels.pre_scale(1.0 / SVG_UNITS_PER_MM, 1.0 / SVG_UNITS_PER_MM);

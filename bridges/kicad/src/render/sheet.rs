@@ -62,8 +62,8 @@ fn find_unit<'a>(
     sheet_index: Option<usize>,
 ) -> Result<&'a Symbol> {
     for unit in &schematic.symbols {
-        let is_on_other_sheet = sheet_index.is_some_and(|index| index != unit.sheet_index);
-        if unit.reference.eq_ignore_ascii_case(reference) && !is_on_other_sheet {
+        let is_on_wanted_sheet = sheet_index.is_none_or(|index| index == unit.sheet_index);
+        if unit.reference.eq_ignore_ascii_case(reference) && is_on_wanted_sheet {
             return Ok(unit);
         }
     }

@@ -20,6 +20,7 @@ impl Zoom {
 
     /// Returns `subject` with the margin around it, or `None` if it is empty.
     pub(super) fn area_around(&self, subject: Bounds, default_margin: f64) -> Option<Extent> {
-        Some(subject.extent()?.grown(self.margin.unwrap_or(default_margin)))
+        let margin = self.margin.unwrap_or(default_margin);
+        Some(subject.extent()?.grown(margin))
     }
 }

@@ -244,8 +244,8 @@ fn connections(board: &Board) -> impl Iterator<Item = Connection<'_>> {
 
 fn matching_parts<'a>(board: &'a Board, filter: &Filter, side: Option<Side>) -> Vec<&'a Part> {
     let is_match = |part: &&Part| {
-        let is_on_other_side = side.is_some_and(|side| side != part.side);
-        !is_on_other_side
+        let is_on_wanted_side = side.is_none_or(|side| side == part.side);
+        is_on_wanted_side
             && filter.matches_part(&part.reference, &part.value, &part.footprint)
             && filter.nets.matches_any(part.pads.iter().map(|pad| &pad.net))
     };

@@ -34,24 +34,12 @@ pub fn link_symbols_to_footprints(parts: &mut NewParts, library: &str) {
 /// Makes each footprint name its model by a path in `model_folder`, if that model is among the
 /// parts.
 pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
-    // STEP files go first, since those are the ones that exports can use.
+    // STEP files go first, since those are the ones that exports can use. (`false` sorts first.)
     let mut models: Vec<&str> = parts.models.keys().map(String::as_str).collect();
     models.sort_by_key(|name| !has_extension(name, &["step", "stp"]));
     let model_path = |model: &str| quoted(&format!("{model_folder}/{model}"));
 
-    // If the files describe a single part, its model need not be named like its footprint. Files
-    // with one stem are one model in several formats. One symbol is one part however many
-    // footprints it has, and with no symbol each footprint is a part.
-    let has_one_model = models.iter().all(|name| stem(name) == stem(models[0]));
-    let has_one_part = match parts.symbols.len() {
-        0 => parts.footprints.len() == 1,
-        symbol_count => symbol_count == 1,
-    };
-    let fallback = if has_one_model && has_one_part {
-        models.first().copied()
-    } else {
-        None
-    };
+    let fallback = model_of_single_part(parts, &models);
 
     for (name, text) in &mut parts.footprints {
         let Ok(footprint) = sexpr::parse(text, &FOOTPRINT_HEADS, Path::new(name)) else { continue };
@@ -73,6 +61,25 @@ pub fn link_footprints_to_models(parts: &mut NewParts, model_folder: &str) {
             edits.push(footprint.appending(text, &item));
         }
         *text = sexpr::edited(text, edits);
+    }
+}
+
+/// Returns the model if the files describe one part with one model. Such a model need not be named
+/// like its footprint.
+fn model_of_single_part<'a>(parts: &NewParts, models: &[&'a str]) -> Option<&'a str> {
+    let first = *models.first()?;
+    // Files with the same stem are one model in several formats.
+    let has_one_model = models.iter().all(|name| stem(name) == stem(first));
+    // A symbol is one part, however many footprints it has. With no symbol, each footprint is one.
+    let part_count = if parts.symbols.is_empty() {
+        parts.footprints.len()
+    } else {
+        parts.symbols.len()
+    };
+    if has_one_model && part_count == 1 {
+        Some(first)
+    } else {
+        None
     }
 }
 

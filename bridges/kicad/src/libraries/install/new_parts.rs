@@ -57,6 +57,7 @@ impl NewParts {
     /// Drops all symbols but the `wanted` ones and those that they are derived from.
     pub fn keep_only_symbols(&mut self, mut wanted: Vec<String>) -> Result<()> {
         let mut kept = BTreeMap::new();
+        // A symbol's parent is pushed onto `wanted`, so the list may grow during the loop.
         while let Some(name) = wanted.pop() {
             if kept.contains_key(&name) {
                 continue;
@@ -87,14 +88,11 @@ impl NewParts {
             "kicad_sym"
         };
 
-        let upgraded = upgrade_symbols(cx, kicad, &original, extension)
-            .await
-            .map_err(|error| {
-                Error::new(
-                    Code::INVALID_FILE,
-                    format!("KiCad cannot load {name}. {}", error.message),
-                )
-            })?;
+        let upgraded = upgrade_symbols(cx, kicad, &original, extension).await;
+        let upgraded = upgraded.map_err(|error| {
+            let message = format!("KiCad cannot load {name}. {}", error.message);
+            Error::new(Code::INVALID_FILE, message)
+        })?;
         let library = sexpr::parse(&upgraded, &["kicad_symbol_lib"], file)?;
         self.symbol_format = library.child("version").source().into();
         for symbol in library.find_all("symbol") {

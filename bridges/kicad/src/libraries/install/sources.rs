@@ -1,4 +1,4 @@
-//! Listing the files in the files, folders and vendors' archives that a caller gave.
+//! Listing every file in a caller's sources. A source is a file, a folder or a vendor's archive.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -29,8 +29,10 @@ pub fn list_files(sources: &[PathBuf], scratch: &Path) -> Result<Vec<PathBuf>> {
         // A vendor's archive often has its symbol in both formats. Then the current one is used.
         let has_current_symbols = files.iter().any(|file| has_extension(file, &["kicad_sym"]));
         files.retain(|file| {
-            let has_legacy_extension = has_extension(file, &[LEGACY_SYMBOLS_EXTENSION]);
-            !has_legacy_extension || (!has_current_symbols && holds_legacy_symbols(file))
+            if !has_extension(file, &[LEGACY_SYMBOLS_EXTENSION]) {
+                return true;
+            }
+            !has_current_symbols && holds_legacy_symbols(file)
         });
         all_files.extend(files);
     }
@@ -60,7 +62,10 @@ fn unpack(archive: &Path, folder: &Path) -> Result<()> {
 /// Links and hidden files are skipped, since the permission for `source` does not cover them.
 fn files_under(source: &Path) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(source).sort_by_file_name().into_iter();
-    let visible = walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry));
+    let visible = walk.filter_entry(|entry| {
+        let is_source_itself = entry.depth() == 0;
+        is_source_itself || !is_hidden(entry)
+    });
 
     let mut files = Vec::new();
     for (index, entry) in visible.enumerate() {

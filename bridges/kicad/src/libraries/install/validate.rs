@@ -34,7 +34,7 @@ pub async fn upgrade_symbols(
     read_text(&output)
 }
 
-/// Returns a footprint that keeps KiCad from loading a library of these, if there is one.
+/// Has KiCad load `footprints` as one library. If that fails, returns a footprint that is to blame.
 pub async fn find_unloadable_footprint<'a>(
     cx: &Cx,
     kicad: &Kicad,
