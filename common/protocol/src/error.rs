@@ -91,7 +91,8 @@ impl std::error::Error for Error {}
 impl From<io::Error> for Error {
     fn from(cause: io::Error) -> Self {
         let cause = match cause.downcast::<Self>() {
-            Ok(wrapped) => return wrapped,
+            // The cause only wraps one of our own errors.
+            Ok(ours) => return ours,
             Err(cause) => cause,
         };
         let code = match cause.kind() {

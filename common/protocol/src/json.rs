@@ -44,6 +44,7 @@ impl Fault {
 
     /// Makes a fault at the end of `start`, which is the part of a document that could be read.
     pub fn after(start: &str, cause: impl fmt::Display) -> Self {
+        // Parsing fails where `start` breaks off, and that failure names the key there.
         let key = match parse::<Value>(start) {
             Ok(_) => String::new(),
             Err(unfinished) => unfinished.key,
@@ -64,6 +65,7 @@ impl Fault {
         let message = error.to_string();
         let position = format!(" at line {} column {}", error.line(), error.column());
         let cause = message.trim_end_matches(&position).to_owned();
+        // The parser gives line 0 for an error that has no position.
         Self { key, line: error.line().max(1), cause }
     }
 }
@@ -142,17 +144,18 @@ mod tests {
             gaps in proptest::collection::vec("[ \r\n]{0,3}", 4),
             good_count in 0..4usize,
         ) {
-            // The text has some good servers, and then one whose port is a string. `before` is all
-            // that precedes that string, and `gaps` are white space.
-            let good_servers = format!(r#"{{"port":{}1}},"#, gaps[1]).repeat(good_count);
-            let start = format!(r#"{}{{"é":[],"servers":[{good_servers}"#, gaps[0]);
-            let before = format!(r#"{start}{}{{"port":{}"#, gaps[2], gaps[3]);
-            let text = format!("{before}\"x\"\n}}]}}");
+            // The text has some good servers, and then one whose port is a string. Each of the
+            // `gaps` is white space.
+            let opening = [gaps[0].as_str(), r#"{"é":[],"servers":["#].concat();
+            let good_server = [r#"{"port":"#, gaps[1].as_str(), "1},"].concat();
+            let bad_server_start = [gaps[2].as_str(), r#"{"port":"#, gaps[3].as_str()].concat();
+            let before_fault = [opening, good_server.repeat(good_count), bad_server_start].concat();
+            let text = [before_fault.as_str(), r#""x""#, "\n}]}"].concat();
 
             let fault = Fault::check::<Servers>(&text, parse(&text).unwrap()).unwrap_err();
 
             prop_assert_eq!(fault.key, format!("servers[{good_count}].port"));
-            prop_assert_eq!(fault.line, before.split('\n').count());
+            prop_assert_eq!(fault.line, before_fault.split('\n').count());
         }
     }
 }

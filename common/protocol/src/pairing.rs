@@ -119,11 +119,12 @@ impl FromStr for ServerConfig {
     /// Reads a pairing code, even one that was wrapped over several lines, or the JSON itself.
     fn from_str(text: &str) -> Result<Self> {
         let unwrapped: String = text.split_whitespace().collect();
-        let config = match unwrapped.trim_matches(PASTE_DEBRIS).strip_prefix(CODE_PREFIX) {
+        let cleaned = unwrapped.trim_matches(PASTE_DEBRIS);
+        let config = match cleaned.strip_prefix(CODE_PREFIX) {
             Some(encoded) => Self::from_code(encoded)?,
             None => Self::from_json(text)?,
         };
-        config.auth_token.parse::<JoinToken>()?;
+        let _valid_token: JoinToken = config.auth_token.parse()?;
         Ok(config)
     }
 }
@@ -165,18 +166,19 @@ mod tests {
             key: [u8; 32],
             secret: [u8; 16],
             // Every code is longer than this, since its token alone has 64 characters.
-            cut in 0..60usize,
+            offset in 0..60usize,
         ) {
             let token = JoinToken { relay: PublicKey(key), secret };
             let config = ServerConfig { name, url, auth_token: token.to_string() };
             let mut code = config.pairing_code();
 
             // A code that has lost its end is refused.
-            let shortened = &code[..code.len() - 1 - cut];
+            let lost_count = offset + 1;
+            let shortened = &code[..code.len() - lost_count];
             prop_assert!(shortened.parse::<ServerConfig>().is_err());
 
             // A code that was wrapped onto a second line is accepted.
-            code.insert_str(cut, "\r\n  ");
+            code.insert_str(offset, "\r\n  ");
             prop_assert_eq!(&code.parse::<ServerConfig>().unwrap(), &config);
 
             let json = serde_json::to_string(&config).unwrap();

@@ -77,20 +77,22 @@ impl Ledger {
     ///
     /// It fails if the peer claims more than was queued, or fewer than it claimed before.
     pub fn acknowledge(&mut self, total: u64) -> Result<()> {
-        let queued = self.acknowledged + self.unacknowledged.len() as u64;
-        if total < self.acknowledged || total > queued {
+        let total_queued = self.acknowledged + self.unacknowledged.len() as u64;
+        if total < self.acknowledged || total > total_queued {
             return Err(protocol_violation("impossible count"));
         }
         let newly_acknowledged = (total - self.acknowledged) as usize;
         for message in self.unacknowledged.drain(..newly_acknowledged) {
             self.unacknowledged_cost -= Self::cost(message.len());
         }
+        // After a dropped link, the peer may acknowledge messages that this connection never wrote.
         self.written = self.written.saturating_sub(newly_acknowledged);
         self.acknowledged = total;
         Ok(())
     }
 
-    /// Starts on a new connection. Everything after the peer's `total` will be written again.
+    /// Starts on a new connection, given that the peer has received `total` messages in all. The
+    /// later messages will be written again.
     pub fn resume(&mut self, total: u64) -> Result<()> {
         self.acknowledge(total)?;
         self.written = 0;
@@ -127,9 +129,11 @@ mod tests {
     fn a_count_that_was_never_sent_is_refused() {
         let mut ledger = Ledger::default();
         ledger.queue(Bytes::new());
-        assert!(ledger.acknowledge(2).is_err());
-        ledger.acknowledge(1).unwrap();
-        assert!(ledger.resume(0).is_err());
+        let queued_count = 1;
+
+        assert!(ledger.acknowledge(queued_count + 1).is_err());
+        ledger.acknowledge(queued_count).unwrap();
+        assert!(ledger.resume(queued_count - 1).is_err());
     }
 
     #[derive(Clone, Copy, Debug)]

@@ -77,7 +77,7 @@ pub enum Signal {
     Restart,
     /// Lets the other side forget the messages that have arrived.
     Ack {
-        /// How many of its messages have been received in all.
+        /// How many of the other side's messages this side has received in all.
         seen: u64,
     },
     /// The caller cannot go on.

@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// One request of a sync. The caller answers each `Send…` with a file stream, which holds a single
-/// JSON document unless files were asked for.
+/// One request of a sync.
+///
+/// The caller answers each `Send…` with a file stream. For `SendThese` the stream holds the files,
+/// and for the others it holds a single JSON document.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum SyncStep {
@@ -30,8 +32,8 @@ pub enum SyncStep {
 pub struct SyncOrders {
     /// The files, links and folders that will arrive.
     pub copy: Vec<String>,
-    /// For each arriving entry that has an entry of another kind in its way, the names to remove
-    /// first.
+    /// What is in the way, such as a folder where a file will arrive. Each key is the name that
+    /// arrives, and its value lists the names to remove first.
     pub clear: BTreeMap<String, Vec<String>>,
     /// The names to remove once everything has arrived.
     pub remove: Vec<String>,
