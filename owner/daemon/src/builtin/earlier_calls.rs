@@ -69,11 +69,12 @@ fn plan_wait(args: WaitArgs, plan: &mut Plan<'_>) -> Result<PlannedWait> {
 
 async fn get_deferred_result(cx: Cx, wait: PlannedWait) -> Result<EarlierReply> {
     if let Some(earlier) = find_in_memory(&cx, &wait.call_id) {
-        // Only a call's own caller can carry its files, so nobody else may wait for a transfer.
-        // Once a transfer has ended, it is looked up in the journal like any past call.
-        if !earlier.channel.moves_files() {
+        let is_transfer = earlier.channel.moves_files();
+        if !is_transfer {
             return collect_reply(&cx, &earlier, wait.max_wait).await.map(EarlierReply);
         }
+        // Only a transfer's own caller can carry its files, so nobody else may wait for it. Once it
+        // has ended, it is looked up in the journal like any past call.
         if !earlier.is_finished() {
             let message = "That call moves files, which cannot be fetched this way.";
             return Err(Error::new(Code::CLI_REQUIRED, message).hint("Repeat the call."));
@@ -96,11 +97,12 @@ async fn get_deferred_result(cx: Cx, wait: PlannedWait) -> Result<EarlierReply> 
 /// An approved call runs only while someone awaits its reply, so this wait may be what starts it.
 async fn collect_reply(cx: &Cx, earlier: &ActiveCall, max_wait: Duration) -> Result<Reply> {
     let _collector = earlier.channel.add_waiter(Waiter::Collector);
-    // The earlier call counts as awaited only while this call's own caller is still there. That
-    // caller may not have been counted yet, so its arrival is waited for first.
+    // The earlier call counts as awaited only while this call's own caller is still there.
     let own_caller_left = async {
+        // That caller may not have been counted as present yet, which must not look like leaving.
         cx.call().channel.attended().await;
-        cx.call().channel.abandoned(Duration::ZERO).await;
+        let no_grace_period = Duration::ZERO;
+        cx.call().channel.abandoned(no_grace_period).await;
     };
     tokio::select! {
         biased;

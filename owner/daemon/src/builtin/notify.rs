@@ -1,7 +1,7 @@
 //! The verbs that show the owner a notification, and that fetch the owner's answers.
 //!
-//! A notification has two names. Its `id` is the agent's, and its `key` is the number by which the
-//! journal and the process that shows it know it.
+//! A notification has two names. The agent knows it by its `id`. The journal, and the process that
+//! shows notifications, know it by a number called its `key`.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -195,7 +195,7 @@ async fn store_notification(cx: &Cx, id: String, labels: Vec<String>) -> Result<
 
 fn to_notification(cx: &Cx, args: &NotifyArgs, key: i64, labels: &[String]) -> Notification {
     let text = visible_lines(args.body.as_deref().unwrap_or_default());
-    // The last line keeps an agent's notification from passing for the system's or the daemon's.
+    // The added line keeps an agent's notification from passing for the system's or the daemon's.
     let body = format!("{text}\nFrom the agent {}", cx.caller());
     let is_serious = matches!(args.level, Some(Level::Error | Level::Emergency));
     Notification {

@@ -134,7 +134,8 @@ async fn request_access(cx: Cx, args: AccessArgs) -> Result<Grants> {
     };
     let classes = args.classes.map(OneOrMany::into_vec).unwrap_or_default();
     let folders = args.folders.map(OneOrMany::into_vec).unwrap_or_default();
-    if !(1..=MAX_SCOPES_PER_REQUEST).contains(&(classes.len() + folders.len())) {
+    let scope_count = classes.len() + folders.len();
+    if !(1..=MAX_SCOPES_PER_REQUEST).contains(&scope_count) {
         let message = format!("Name 1 to {MAX_SCOPES_PER_REQUEST} `classes` or `folders`.");
         return Err(Error::invalid(message));
     }
@@ -240,14 +241,16 @@ struct AutoApproveArgs {
 impl AutoApproveArgs {
     /// Returns how long everything is to be allowed, or `None` if every grant is to be given up.
     fn duration(&self) -> Result<Option<GrantDuration>> {
-        match (self.permanent, self.duration_secs) {
-            (Some(true), _) => Ok(Some(GrantDuration::Always)),
-            (_, Some(seconds @ 1..)) => {
-                Ok(Some(GrantDuration::For(Duration::from_secs(seconds.into()))))
-            }
-            (None, None) => Err(Error::invalid("Give `duration_secs` or `permanent`.")
-                .hint("`permissions` shows what you have.")),
-            (Some(false), _) | (_, Some(0)) => Ok(None),
+        if self.permanent.is_none() && self.duration_secs.is_none() {
+            return Err(Error::invalid("Give `duration_secs` or `permanent`.")
+                .hint("`permissions` shows what you have."));
+        }
+        if self.permanent == Some(true) {
+            return Ok(Some(GrantDuration::Always));
+        }
+        match self.duration_secs {
+            None | Some(0) => Ok(None),
+            Some(seconds) => Ok(Some(GrantDuration::For(Duration::from_secs(seconds.into())))),
         }
     }
 }
@@ -296,11 +299,11 @@ async fn revoke_approvals(cx: Cx, _: Nothing) -> Result<GivenUp> {
 
 /// Withdraws the caller's prompts, and ends every grant that it can use. It blocks.
 fn give_up_grants(cx: &Cx) -> Result<GivenUp> {
-    let is_callers = |grant: &Grant| match grant.holder {
+    let caller_can_use = |grant: &Grant| match grant.holder {
         Holder::Everyone => true,
         Holder::One(principal) => cx.owns(principal),
     };
     let denied = cx.withdraw_own_prompts(|_| true);
-    let revoked = cx.services().gate.grants.revoke(is_callers)?;
+    let revoked = cx.services().gate.grants.revoke(caller_can_use)?;
     Ok(GivenUp { revoked, denied })
 }

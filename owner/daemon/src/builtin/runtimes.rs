@@ -24,8 +24,7 @@ pub fn verbs() -> Vec<Verb> {
     let node_spec =
         spec("desktop_install_node", "Fetch Node for bridges, unless the desktop has it.");
     vec![
-        // Only a download needs the `execute` class, so each plan says whether its call needs that
-        // class.
+        // The `execute` permission is needed only for a download, so it is the plan that asks.
         Verb::planned(runtimes_spec, plan_runtimes, runtimes).plans_its_class(),
         Verb::planned(node_spec, plan_install_node, install_node).plans_its_class(),
     ]

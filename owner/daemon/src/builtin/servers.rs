@@ -92,13 +92,10 @@ fn plan_add(args: AddArgs, _: &Connections, plan: &mut Plan<'_>) -> Result<Serve
 
 /// Makes the config's entry for a relay, taking what is not given from its `old` entry.
 fn server_from(args: AddArgs, old: Option<&Server>) -> Result<Server> {
-    let auth_token = match (args.auth_token, old) {
-        (Some(token), _) => token,
-        (None, Some(old)) => old.auth_token.clone(),
-        (None, None) => {
-            return Err(Error::invalid("A new relay needs its `authToken`.")
-                .hint("`adom-desktop setup_desktop` on the relay's machine prints it."));
-        }
+    let old_token = old.map(|old| old.auth_token.clone());
+    let Some(auth_token) = args.auth_token.or(old_token) else {
+        return Err(Error::invalid("A new relay needs its `authToken`.")
+            .hint("`adom-desktop setup_desktop` on the relay's machine prints it."));
     };
     // `via` is a command that reaches the relay's machine. It is kept unless the address changes.
     let via = match old {

@@ -58,7 +58,7 @@ fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<T
     let port = args.preferred_port()?;
     plan.need(Class::Private)?;
     if args.reverse {
-        refuse_plainly_own_port(&target, &parts.own_ports)?;
+        refuse_own_port_without_lookup(&target, &parts.own_ports)?;
         plan.show(&format!(
             "let agents connect to {target} from this computer, until the tunnel is closed"
         ));
@@ -82,7 +82,7 @@ fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<T
 /// host name.
 ///
 /// A host name is looked up only once the owner has agreed, and again for each connection.
-fn refuse_plainly_own_port(target: &str, own_ports: &OwnPorts) -> Result<()> {
+fn refuse_own_port_without_lookup(target: &str, own_ports: &OwnPorts) -> Result<()> {
     match target.replace("localhost", "127.0.0.1").parse() {
         Ok(address) if own_ports.contains(address) => Err(own_port_error()),
         _ => Ok(()),
@@ -92,19 +92,20 @@ fn refuse_plainly_own_port(target: &str, own_ports: &OwnPorts) -> Result<()> {
 async fn run(cx: Cx, parts: Arc<Parts>, call: TunnelCall) -> Result<TunnelViews> {
     let TunnelCall { args, client } = call;
     // A call with no `tunnelId` is about all of its caller's tunnels.
-    let is_named = |tunnel: &Tunnel| {
-        let has_other_id = args.tunnel_id.is_some_and(|id| id != tunnel.id);
-        cx.owns(tunnel.principal) && !has_other_id
+    let is_selected = |tunnel: &Tunnel| {
+        let id_matches = args.tunnel_id.is_none_or(|id| id == tunnel.id);
+        cx.owns(tunnel.principal) && id_matches
     };
     let subcommand = args.sub.unwrap_or_default();
     let tunnels = match subcommand {
         TunnelAction::Open | TunnelAction::Rdp => vec![open(&cx, &parts, &args, client).await?],
-        TunnelAction::List | TunnelAction::Check => parts.tunnels.find(is_named),
-        TunnelAction::Close => parts.tunnels.close(is_named),
+        TunnelAction::List | TunnelAction::Check => parts.tunnels.find(is_selected),
+        TunnelAction::Close => parts.tunnels.close(is_selected),
     };
 
     let mut views: Vec<_> = tunnels.iter().map(|tunnel| parts.tunnels.view(tunnel)).collect();
     if subcommand == TunnelAction::Check {
+        // Only a reverse tunnel has its target on this side.
         for view in views.iter_mut().filter(|view| view.reverse) {
             let connection = dial(&view.to, |address| !parts.own_ports.contains(address)).await;
             view.upstream_reachable = Some(connection.is_ok());

@@ -20,9 +20,10 @@ use crate::verb::{Cx, Verb};
 /// The timeout of a verb that may have to read the feed.
 const FEED_TIMEOUT_SECONDS: u64 = 60;
 
-/// A call that asks whether the daemon is busy must not count itself, so these say how many calls
-/// to leave out. A call counts as in progress only if its verb goes in the activity log.
+/// A call that asks whether the daemon is busy must leave itself out. If its verb goes in the
+/// activity log, it is one of the calls that count as in progress.
 const OWN_CALLS_IF_LOGGED: usize = 1;
+/// A call whose verb stays out of the activity log is not counted, so it has nothing to leave out.
 const OWN_CALLS_IF_UNLOGGED: usize = 0;
 
 /// Declares the verbs of the `update` topic.
