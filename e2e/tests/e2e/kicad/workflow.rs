@@ -17,7 +17,7 @@ fn a_whole_job_needs_only_one_grant_and_one_shared_folder(version: Version) {
     let kicad = KicadGui::start(version);
     let project = kicad.copy_demo("pic_programmer");
     install_a_symbol_and_view_it(&kicad, &project);
-    open_the_board_once(&kicad, &project);
+    opening_the_board_twice_gives_one_window(&kicad, &project);
     let original_r10 = kicad.part("R10");
 
     move_r10_onto_u2(&kicad);
@@ -42,7 +42,7 @@ fn install_a_symbol_and_view_it(kicad: &KicadGui, project: &Path) {
     let args = json!({ "path": project, "symbol": "xr77" });
     let editor = kicad.open("kicad_open_symbol_editor", args);
     assert!(editor.text("title").starts_with("Mine:XR77"));
-    assert_eq!(editor["apiEnabled"], true);
+    assert_eq!(editor["apiEnabled"], true, "the bridge switches KiCad's API on");
 
     let screenshots = kicad.call("kicad_screenshot_all", json!({})).ok();
     let paths = screenshots.column("screenshots", "localSafePath");
@@ -51,8 +51,9 @@ fn install_a_symbol_and_view_it(kicad: &KicadGui, project: &Path) {
     kicad.call("kicad_close", json!({ "editor": "symbol" })).ok();
 }
 
-fn open_the_board_once(kicad: &KicadGui, project: &Path) {
+fn opening_the_board_twice_gives_one_window(kicad: &KicadGui, project: &Path) {
     let first = kicad.open("kicad_open_board", json!({ "path": project }));
+    // With no path, this means the design that is already open.
     let second = kicad.open("kicad_open_board", json!({}));
 
     assert_eq!(second["hwnd"], first["hwnd"]);

@@ -33,7 +33,8 @@ fn a_stale_fill_reaches_no_check_and_no_export(version: Version) {
     let checked = rig.call_on("kicad_run_drc", &board, json!({})).ok();
     assert_eq!(checked["passed"], true, "{checked:?}");
 
-    // Fabrication files are measured from the board's origin, at x = 90.
+    // A fresh fill runs from x = 103 to x = 130. Fabrication files are measured from the board's
+    // origin at x = 90, so there it runs from 13 to 40.
     let folder = rig.agent.path("fab");
     rig.call_on("kicad_export_fab", &board, json!({ "saveTo": folder }))
         .ok();

@@ -8,9 +8,9 @@ use std::process::Command;
 use adom_e2e::{Agent, PendingCall, Reply, executable, read, tree, write};
 use serde_json::{Value, json};
 
-/// Runs `install` with an empty file named `bash` as the only program on the PATH, so that the
-/// clients of the machine that runs the test are not found. That file makes `install` set up
-/// bash's completion.
+/// Runs `install` with a PATH of its own, so that it finds none of this machine's real clients.
+///
+/// The only program on that PATH is an empty `bash`, which makes `install` set up completion.
 fn install(agent: &Agent) -> Reply {
     let bash = write(agent.path("bin/bash"), "");
     fs::set_permissions(bash, Permissions::from_mode(0o755)).unwrap();
@@ -27,18 +27,20 @@ fn read_json(path: &Path) -> Value {
 
 #[test]
 fn the_clients_that_are_here_get_an_entry_and_a_second_run_changes_nothing() {
-    // Claude's config is a symbolic link, Codex's has CRLF line ends, VS Code's has a byte order
-    // mark and a comment, Cursor has only its folder, and Gemini is absent.
     let agent = Agent::without_relay();
+    // Claude's config is a symbolic link.
     let claude_config = write(
         agent.path("dotfiles/claude.json"),
         r#"{"theme":"dark","mcpServers":{"other":{"command":"x"}}}"#,
     );
     fs::set_permissions(&claude_config, Permissions::from_mode(0o640)).unwrap();
     symlink(&claude_config, agent.path(".claude.json")).unwrap();
+    // Codex's has CRLF line ends.
     let codex_config = write(agent.path(".codex/config.toml"), "# mine\r\nmodel = 'o'\r\n");
+    // VS Code's has a byte order mark and a comment.
     let vscode_config =
         write(agent.path(".config/Code/User/mcp.json"), "\u{feff}{\n  // mine\n}\n");
+    // Cursor has only its folder, and Gemini is absent.
     fs::create_dir(agent.path(".cursor")).unwrap();
 
     install(&agent).ok();
@@ -119,6 +121,8 @@ fn a_config_that_cannot_be_read_is_left_and_the_rest_is_done() {
 
 /// A bash script that does what a press of Tab does, and prints the completions. `$0` is the
 /// completion file, and the arguments are the words typed after `adom-desktop`.
+///
+/// The `complete -p` line finds the name of the completion function, and calls that function.
 const PRESS_TAB_SCRIPT: &str = r#"
 . "$0"
 COMP_WORDS=(adom-desktop "$@")

@@ -14,11 +14,8 @@ fn ask_for_result(client: &McpClient, call_id: &Value) -> ToolResult {
 fn wait_for_result(client: &McpClient, call_id: &Value) -> Value {
     let result = wait_for("the call to end", || {
         let result = ask_for_result(client, call_id);
-        if result.reply["status"] == "timeout" {
-            None
-        } else {
-            Some(result)
-        }
+        let is_unfinished = result.reply["status"] == "timeout";
+        if is_unfinished { None } else { Some(result) }
     });
     result.ok()
 }
@@ -63,6 +60,7 @@ fn a_call_that_outlasts_the_wait_is_collected_and_runs_once() {
     assert_eq!(running["stillRunning"], true);
     assert_eq!(running["callId"], *call_id);
 
+    // The command goes on once this file exists.
     desktop.write("go", "");
     assert_eq!(wait_for_result(&client, call_id)["stdout"], "done\n");
     assert_eq!(desktop.read("runs"), "ran\n");

@@ -87,7 +87,7 @@ fn a_misspelt_verb_is_unknown(rig: &Rig) {
         .fails("unknown_verb")
         .error_contains("hellors_ping");
 
-    // This bridge does not declare its verbs, so any name with its prefix is sent to it. The
+    // `hello-python` does not declare its verbs, so any name with its prefix is sent to it. The
     // refusal is then the bridge's own.
     install_hello_python(rig);
     desktop.owner(&["grant", "app:hello-python"]);

@@ -39,7 +39,7 @@ fn the_tools_are_listed_and_any_verb_is_found_with_no_desktop() {
 
     failed_calls_are_tool_errors_with_codes(&default_client);
 
-    // A verb that is not a listed tool is refused with the way to call it.
+    // A verb that is not listed as a tool is refused, and the refusal says how to call it.
     let unlisted = default_client.call("desktop_menu", json!({}));
     let refusal = unlisted.raw["refused"].as_str().unwrap();
     assert!(refusal.contains("call_verb"));
@@ -77,7 +77,8 @@ fn an_unknown_topic_stops_the_server_and_the_known_ones_are_named() {
 
     assert!(!output.status.success());
     assert!(output.stdout.is_empty());
-    assert!(String::from_utf8(output.stderr).unwrap().contains("shell"));
+    let known_topic = "shell";
+    assert!(String::from_utf8(output.stderr).unwrap().contains(known_topic));
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn a_wrong_token_a_taken_name_and_a_revoked_desktop_are_refused() {
     // A desktop that had already joined with that code can still reconnect.
     agent.run(&["kick_all"]).ok();
     wait_until("the kept desktop to return", || kept.log().matches("Connected to").count() == 2);
-    wait_until("only it to be listed", || agent.connected() == ["kept"]);
+    wait_until("only the kept desktop to be listed", || agent.connected() == ["kept"]);
 
     // The revoked name is free for another computer with a new code.
     let _successor = Desktop::start_paired("revoked", &agent.code());
@@ -87,6 +87,7 @@ fn the_relays_api_needs_its_own_token() {
     let status = http(port, "/command", &[], Some(PING)).status;
     assert_eq!(status, 401);
 
+    // The token with which a desktop joins does not open the API.
     let pairing = server_config(agent);
     let join_token = format!("Bearer {}", pairing["authToken"].as_str().unwrap());
     let status = http(port, "/command", &[("Authorization", &join_token)], Some(PING)).status;
@@ -171,12 +172,14 @@ fn an_agent_adds_a_relay_only_with_permission_and_removing_it_ends_its_grants() 
     assert_eq!(added["created"], true);
     assert_eq!(added["connected"], true);
 
+    // Adding a relay that is already known needs no token, and creates nothing.
     let without_token = json!({ "name": "second", "url": second_relay["url"] });
     let added_again = agent.call("server_add", without_token).ok();
     assert_eq!(added_again["created"], false);
     let listed = second_agent.run(&["server_list"]).ok();
     assert_eq!(listed.column("servers", "status"), ["connected", "connected"]);
 
+    // The second relay gets a grant of its own, and then removes itself.
     desktop.owner(&["grant", "execute", "--to", "second"]);
     let removed = second_agent.call("server_remove", json!({ "name": "second" })).ok();
     assert_eq!(removed["wasConnected"], true);

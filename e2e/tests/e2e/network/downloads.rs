@@ -35,6 +35,7 @@ fn a_download_is_awaited_and_pulled_only_once_it_is_whole() {
     let wait_and_pull = new_archives(json!({ "wait": true, "timeoutMs": 60000, "saveTo": "out" }));
     let waiting_pull = agent.begin("desktop_pull_glob", wait_and_pull);
 
+    // Until the download is whole, a watch does not report it and a pull skips it.
     let short_watch = new_archives(json!({ "timeoutMs": 1000, "pollMs": 5 }));
     let timed_out = agent.call("desktop_watch_files", short_watch).fails("timed_out");
     assert_eq!(timed_out["error"], "timeout");
@@ -48,5 +49,5 @@ fn a_download_is_awaited_and_pulled_only_once_it_is_whole() {
     assert_eq!(waiting_pull.finish().ok()["matchedCount"], 1);
     assert_eq!(tree(agent.path("out")), tree_of(&[("ul_part.zip", "first second")]));
     let finished = agent.call("desktop_watch_files", new_archives(json!({}))).ok();
-    assert_eq!(finished["file"]["size"], 12);
+    assert_eq!(finished["file"]["size"], "first second".len());
 }

@@ -59,6 +59,7 @@ fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
     let sshd = Sshd::start(&[
         ("ADOM_HOME", agent.path(".adom").display().to_string()),
         ("ADOM_WS_HOST", "127.0.0.1".into()),
+        // Port 0 asks for any free port.
         ("ADOM_WS_PORT", "0".into()),
         ("ADOM_HTTP_PORT", "0".into()),
     ]);
@@ -74,7 +75,7 @@ fn a_desktop_pairs_and_links_through_ssh_with_no_code() {
     assert_eq!(agent.shell("echo through ssh"), "through ssh\n");
     let ssh_processes = agent.call("process_list", json!({ "name": "ssh", "limit": 2000 }));
     let parents = ssh_processes.column("processes", "parentPid");
-    assert!(parents.contains(&desktop.pid().to_string()), "the daemon runs no ssh");
+    assert!(parents.contains(&desktop.pid().to_string()), "the daemon should be running ssh");
 
     // The daemon starts ssh again when the link ends, and the new link carries bulk data.
     agent.run(&["kick_all"]).ok();

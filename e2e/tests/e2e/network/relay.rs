@@ -12,13 +12,14 @@ use crate::support::{as_pid, as_port, assert_contains, server_config};
 
 /// Starts a supervised relay that will tell the desktop named "Owner" about its restarts.
 ///
-/// The CLI's output is piped, so this returns only if the relay does not keep the pipe open.
-/// `3>&1` gives the CLI one more copy of that pipe, which the relay must not keep either.
+/// The CLI's output is piped, so this would hang if the relay kept the pipe open. `3>&1` gives the
+/// CLI one more copy of that pipe, which the relay must also close.
 fn serve_through_a_pipe(agent: &Agent) -> Reply {
     let mut shell = Command::new("sh");
     shell.args(["-c", r#""$0" serve --supervise --owner Owner 2>&1 3>&1 | cat"#]);
     shell.arg(executable("adom-desktop")).stdin(Stdio::null());
 
+    // The shell gets exactly the environment that the agent's CLI has.
     let cli = agent.cli(&[]);
     shell.env_clear();
     for (name, value) in cli.get_envs() {
@@ -39,6 +40,7 @@ fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
     assert_eq!(second_start["alreadyRunning"], true);
 
     let code = agent.run(&["setup_desktop"]).ok().text("pairing_code");
+    // Names are compared without regard to case, so this is the desktop named "Owner".
     let owners_desktop = Desktop::start_paired("owner", &code);
     let other_desktop = Desktop::start_paired("other", &code);
     wait_until("both desktops", || agent.connected().len() == 2);

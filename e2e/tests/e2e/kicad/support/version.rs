@@ -37,6 +37,7 @@ impl Version {
             return "/usr".into();
         }
 
+        // The copy lies beside the folder that has the built executables, such as `target/debug`.
         let cli = executable("adom-desktop");
         let profile_folder = cli.parent().unwrap();
         let prefix = profile_folder.with_file_name("kicad-10");
