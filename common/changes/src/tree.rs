@@ -38,7 +38,8 @@ pub fn list_contents(path: &Path) -> Result<Vec<TreeEntry>> {
     let folder = paths::open_folder(path)?;
     let mut entries = Vec::new();
     let left_out = Walk::everything().with_every_kind().run(&folder, &mut |entry| {
-        let relative_path = path_under(Path::new(""), entry.name);
+        let no_root = Path::new("");
+        let relative_path = path_under(no_root, entry.name);
         entries.push(TreeEntry { relative_path, metadata: entry.metadata.clone() });
         Ok(Next::Continue)
     })?;

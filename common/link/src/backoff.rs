@@ -31,8 +31,8 @@ impl Backoff {
     /// The delay is shortened by up to half, at random, so that many clients that lost their
     /// server together do not all retry together.
     pub fn next_delay(&mut self) -> Duration {
-        let jitter = 0.5 + fastrand::f64() / 2.0;
-        let delay = self.next_delay.mul_f64(jitter);
+        let share_to_wait = 0.5 + fastrand::f64() / 2.0;
+        let delay = self.next_delay.mul_f64(share_to_wait);
         self.next_delay = (self.next_delay * 2).min(self.max_delay);
         delay
     }

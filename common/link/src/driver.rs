@@ -95,8 +95,8 @@ impl Reader<'_> {
     /// Waits for the next record, and first sends a delivery report if one is due.
     async fn receive_record(&mut self) -> Result<Bytes, Error> {
         let unreported_bytes = self.delivered_bytes - self.reported_bytes;
-        let already_here = next_record(&mut self.source).now_or_never();
-        if let Some(received) = already_here {
+        let waiting_record = next_record(&mut self.source).now_or_never();
+        if let Some(received) = waiting_record {
             if unreported_bytes >= REPORT_INTERVAL_BYTES {
                 self.report_delivery()?;
             }
@@ -191,10 +191,10 @@ impl Writer<'_> {
     /// Sends `first_frame` and every frame queued behind it, and then flushes the socket.
     async fn send_all_queued(&mut self, first_frame: Frame) -> Result<(), Error> {
         let mut record = Vec::new();
-        let mut next_frame = Some(first_frame);
-        while let Some(frame) = next_frame {
+        let mut unsent_frame = Some(first_frame);
+        while let Some(frame) = unsent_frame {
             record.clear();
-            next_frame = self.fill_record(&mut record, frame);
+            unsent_frame = self.fill_record(&mut record, frame);
             let encrypted = self.encrypt(&record)?;
             self.sink.feed(Message::binary(encrypted)).await?;
         }
@@ -202,7 +202,8 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Fills `record` with `first_frame` and queued frames, and returns the first that did not fit.
+    /// Fills `record` with `first_frame` and queued frames. Returns the frame that did not fit, or
+    /// `None` if the queue ran out first.
     fn fill_record(&mut self, record: &mut Vec<u8>, first_frame: Frame) -> Option<Frame> {
         first_frame.encode(record);
         while let Ok(frame) = self.queued_frames.try_recv() {

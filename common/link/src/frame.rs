@@ -30,6 +30,7 @@ const FLAG_PACED: u8 = 2;
 /// What fills the stream id of a frame that is about the whole link. The receiver ignores it, so a
 /// real stream may have this id too.
 const NO_STREAM: u32 = 0;
+const NO_PAYLOAD: &[u8] = &[];
 
 /// The unit of what one side of a link says to the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +94,7 @@ impl Frame {
     /// Appends the frame to a record.
     pub fn encode(&self, record: &mut Vec<u8>) {
         match *self {
-            Self::Heartbeat => append(record, KIND_HEARTBEAT, NO_STREAM, &[]),
+            Self::Heartbeat => append(record, KIND_HEARTBEAT, NO_STREAM, NO_PAYLOAD),
             Self::Open { stream, service } => append(record, KIND_OPEN, stream, &[service]),
             Self::Data { stream, last, paced, ref payload } => {
                 let last_flag = if last { FLAG_LAST } else { 0 };
@@ -103,8 +104,8 @@ impl Frame {
             Self::Credit { stream, amount } => {
                 append(record, KIND_CREDIT, stream, &amount.to_be_bytes());
             }
-            Self::Finish { stream } => append(record, KIND_FINISH, stream, &[]),
-            Self::Close { stream } => append(record, KIND_CLOSE, stream, &[]),
+            Self::Finish { stream } => append(record, KIND_FINISH, stream, NO_PAYLOAD),
+            Self::Close { stream } => append(record, KIND_CLOSE, stream, NO_PAYLOAD),
             Self::Delivered { total } => {
                 append(record, KIND_DELIVERED, NO_STREAM, &total.to_be_bytes());
             }

@@ -78,10 +78,14 @@ impl Inbox {
     /// Charges a part of a message to the peer's credit, and queues it for the reader.
     pub fn deliver(&mut self, mut payload: Bytes, last: bool) -> Result<(), Error> {
         let cost = frame_cost(payload.len());
-        self.flow
+        let charge = |credit: usize| credit.checked_sub(cost);
+        let charged = self
+            .flow
             .peer_credit
-            .try_update(Ordering::SeqCst, Ordering::SeqCst, |credit| credit.checked_sub(cost))
-            .map_err(|_| Error::Protocol("it sent past its credit"))?;
+            .try_update(Ordering::SeqCst, Ordering::SeqCst, charge);
+        if charged.is_err() {
+            return Err(Error::Protocol("it sent past its credit"));
+        }
         let Some(arrivals) = &self.arrivals else {
             return Err(Error::Protocol("it sent after finishing"));
         };

@@ -26,7 +26,8 @@ pub fn refuse_web_pages(headers: &HeaderMap, has_valid_token: bool) -> Result<()
     }
     // A page whose host name resolves to loopback still sends that name as `Host`. Such a page
     // does not know the token, so a caller that has the token may use any host name.
-    if !has_valid_token && !is_addressed_to_loopback(headers) {
+    let is_host_acceptable = has_valid_token || is_addressed_to_loopback(headers);
+    if !is_host_acceptable {
         let message = "Without a token, this API answers only to 127.0.0.1 or localhost.";
         return Err(Error::new(Code::FORBIDDEN, message));
     }
