@@ -59,7 +59,9 @@ impl Reply {
             other => [("result".to_owned(), other)].into_iter().collect(),
         };
         fields.entry("status").or_insert("ok".into());
-        let success = fields.entry("success").or_insert(true.into()).clone();
+        fields.entry("success").or_insert(true.into());
+        // The field `ok` always repeats `success`.
+        let success = fields["success"].clone();
         fields.insert("ok".to_owned(), success);
         serde_json::from_value(Value::Object(fields))
     }
@@ -106,15 +108,14 @@ impl Reply {
     }
 
     /// Returns the pictures in any `screenshots` list, at the top of the reply or one level down.
-    /// An entry counts as a picture only if it names a file, either the reduced copy
-    /// (`localSafePath`) or the full-size one (`localFullPath`).
+    /// An entry counts as a picture only if it names a file.
     pub fn screenshots(&mut self) -> impl Iterator<Item = &mut Fields> {
         self.fields
             .iter_mut()
             .filter_map(|(name, value)| screenshot_list(name, value))
             .flatten()
             .filter_map(Value::as_object_mut)
-            .filter(|shot| shot.contains_key("localSafePath") || shot.contains_key("localFullPath"))
+            .filter(|screenshot| names_a_file(screenshot))
     }
 
     /// Returns the length of this reply's JSON, in bytes.
@@ -150,7 +151,8 @@ impl Reply {
     fn remove_largest_fields(&mut self, excess: usize) -> Vec<String> {
         let mut by_size = Vec::new();
         for (name, value) in &self.fields {
-            by_size.push((json_size(&(name, value)), name.clone()));
+            let field_size = json_size(&(name, value));
+            by_size.push((field_size, name.clone()));
         }
         by_size.sort();
 
@@ -210,6 +212,12 @@ fn screenshot_list<'a>(name: &str, value: &'a mut Value) -> Option<&'a mut Vec<V
         return value.as_array_mut();
     }
     value.get_mut("screenshots")?.as_array_mut()
+}
+
+fn names_a_file(screenshot: &Fields) -> bool {
+    let has_reduced_copy = screenshot.contains_key("localSafePath");
+    let has_full_size_copy = screenshot.contains_key("localFullPath");
+    has_reduced_copy || has_full_size_copy
 }
 
 /// Measures a value's JSON without keeping it.

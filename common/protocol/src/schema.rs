@@ -32,7 +32,7 @@ impl Param {
         let Some(properties) = schema["properties"].as_object() else { return Vec::new() };
         let mut params = Vec::with_capacity(properties.len());
         for (name, property) in properties {
-            let required = strings(&schema["required"]).any(|required| required == name);
+            let required = strings(&schema["required"]).any(|listed| listed == name);
             params.push(Self { name: name.clone(), required, schema: property.clone() });
         }
         params
@@ -52,6 +52,7 @@ impl Param {
             pending.extend(schema.get("items"));
             pending.extend(schema.get("additionalProperties"));
             if let Some(alternatives) = alternatives(schema) {
+                // `pending` is a stack, so reversing makes the first alternative come out first.
                 pending.extend(alternatives.iter().rev());
             }
         }
@@ -110,6 +111,8 @@ fn list_variants_plainly(schema: &mut Schema) {
 }
 
 /// Lists the values of a union that allows nothing but certain strings, and perhaps `null`.
+///
+/// Returns `None` for any other schema.
 fn allowed_names(union: &Value) -> Option<Vec<Value>> {
     let mut names = Vec::new();
     for alternative in alternatives(union)? {
@@ -164,7 +167,8 @@ fn forms(schema: &Value) -> Vec<String> {
     }
     if let Some(properties) = schema["properties"].as_object() {
         let names: Vec<_> = properties.keys().map(String::as_str).collect();
-        return vec![format!("{{{}}}", names.join(", "))];
+        let listed = names.join(", ");
+        return vec![format!("{{{listed}}}")];
     }
     if schema["items"].is_object() {
         return vec![format!("[{}]", shape(&schema["items"]))];

@@ -100,12 +100,15 @@ fn is_part_of(part: &str, whole: &str) -> bool {
 
 /// Says whether the letters of `short` occur in `long` in the same order, as `cmd` in `command`.
 fn abbreviates(short: &str, long: &str) -> bool {
+    if short.len() < MIN_PART_BYTES {
+        return false;
+    }
     let mut rest = long;
     for letter in short.chars() {
         let Some((_, after)) = rest.split_once(letter) else { return false };
         rest = after;
     }
-    short.len() >= MIN_PART_BYTES
+    true
 }
 
 #[cfg(test)]
@@ -120,6 +123,7 @@ mod tests {
 
     #[test]
     fn clipping_keeps_characters_whole() {
+        // `é` takes two bytes.
         assert_eq!(clipped("aéb", 2), "a…");
         assert_eq!(clipped("aéb", 4), "aéb");
     }

@@ -11,12 +11,14 @@ use crate::{Code, Error, Result};
 const RDP_PORT: u16 = 3389;
 /// The port that a tunnel to such a server prefers, since [`RDP_PORT`] is often in use.
 const RDP_LOCAL_PORT: u16 = 13389;
+const MAX_HOST_BYTES: usize = 255;
 
 /// The number that names a tunnel at both of its ends.
 pub type TunnelId = u32;
 
-/// In place of a tunnel's id, a stream may start with this prefix and a port number. The stream
-/// then leads to that port on the agent's loopback.
+/// Each of a tunnel's connections is a stream of the link, which starts with the tunnel's id. A
+/// stream may instead start with this prefix and a port number. It then leads to that port on the
+/// agent's loopback.
 pub const LOOPBACK: &str = "loopback:";
 
 /// What the `tunnel` verb is to do.
@@ -81,11 +83,10 @@ impl TunnelArgs {
             return Ok(chosen);
         }
         let is_remote_desktop = self.sub == Some(TunnelAction::Rdp) || service_port == RDP_PORT;
-        Ok(if is_remote_desktop {
-            RDP_LOCAL_PORT
-        } else {
-            service_port
-        })
+        if is_remote_desktop {
+            return Ok(RDP_LOCAL_PORT);
+        }
+        Ok(service_port)
     }
 
     fn host_and_port(&self) -> Result<(&str, u16)> {
@@ -102,7 +103,7 @@ impl TunnelArgs {
 /// Says whether `text` could be a host's name or an IP address.
 fn is_host(text: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte);
-    (1..256).contains(&text.len()) && text.bytes().all(is_allowed)
+    (1..=MAX_HOST_BYTES).contains(&text.len()) && text.bytes().all(is_allowed)
 }
 
 /// A tunnel as one of its ends knows it. What only the other end can know is absent.

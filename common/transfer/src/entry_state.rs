@@ -32,13 +32,16 @@ pub struct FileState {
     pub modified: i64,
     /// The permission bits, which Windows does not have.
     pub mode: Option<u32>,
-    /// When anything about it last changed (its ctime), in microseconds since 1970 by its own
-    /// machine's clock. This reveals new content that has the old size and time, as a file from an
-    /// archive may.
+    /// Its *change time* (ctime): when anything about it last changed, in microseconds since 1970
+    /// by its own machine's clock. A file from an archive may have new content with the old `size`
+    /// and `modified`, and only this field reveals that.
+    ///
+    /// For a file that a sync has just written, this is the later time at which the sync ended.
     pub changed: Option<i64>,
 }
 
-/// The fields of a [`FileState`] in order. A manifest holds so many that each is a JSON array.
+/// The fields of a [`FileState`] in order. A folder's listing holds very many states, so each is
+/// stored as a short JSON array.
 #[derive(Serialize, Deserialize)]
 struct StoredFileState(u64, i64, Option<u32>, Option<i64>);
 
@@ -105,8 +108,8 @@ impl EntryState {
         self.as_file()?.changed
     }
 
-    /// Returns this state with a file's change time set to `changed`, which may be an upper bound.
-    /// A link or a folder is returned as it is.
+    /// Returns this state with a file's change time set to `changed`. A link or a folder is
+    /// returned as it is.
     #[must_use]
     pub fn with_change_time(self, changed: Option<i64>) -> Self {
         match self {
@@ -117,7 +120,8 @@ impl EntryState {
 
     /// Says whether nothing has been done to the entry since `earlier`, on the same machine.
     pub fn is_untouched_since(&self, earlier: &Self) -> bool {
-        // The test is `<=` because the change time in `earlier` may be only an upper bound.
+        // The test is `<=` because `earlier` may hold the end of a sync, which is a little later
+        // than the file's real change time.
         self.looks_like(earlier) && self.change_time() <= earlier.change_time()
     }
 
