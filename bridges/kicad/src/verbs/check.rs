@@ -92,8 +92,8 @@ impl FindingFilter {
     }
 
     fn matches(&self, finding: &Finding) -> bool {
-        let has_other_severity = self.severity.is_some_and(|wanted| wanted != finding.severity);
-        !has_other_severity
+        let has_wanted_severity = self.severity.is_none_or(|wanted| wanted == finding.severity);
+        has_wanted_severity
             && self.kinds.matches(&finding.kind)
             && self.parts.matches_any(&finding.parts)
             && self.nets.matches_any(&finding.nets)
@@ -118,7 +118,8 @@ async fn check(cx: Cx, args: CheckArgs, file_kind: FileKind) -> Result<CheckResu
         checks::check(&cx, &kicad, &path).await?
     };
     let paging = Paging { limit: args.paging.limit.or(Some(DEFAULT_LIMIT)), ..args.paging };
-    let (listed, page) = paging.take(report.findings.iter().filter(|found| filter.matches(found)));
+    let matching = report.findings.iter().filter(|finding| filter.matches(finding));
+    let (listed, page) = paging.take(matching);
 
     let unsaved_changes = design_has_unsaved_changes(&cx, &kicad, &path).await;
     let mut warnings = report.warnings.clone();

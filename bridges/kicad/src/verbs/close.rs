@@ -45,8 +45,7 @@ async fn close(cx: Cx, args: CloseArgs) -> Result<CloseResult> {
             .hint(r#""save":true saves them first."#));
     }
 
-    // Both steps take `all_windows` to tell a dialog that they cause from one that was there
-    // before.
+    // Saving or closing may raise a dialog. It is recognized as new by not being in `all_windows`.
     save_windows(&cx, &kicad, &all_windows, &unsaved).await?;
     let closed = close_windows(&cx, &kicad, &all_windows, targets).await?;
     Ok(CloseResult { closed })

@@ -109,10 +109,11 @@ async fn choose_source(
     }
 
     let names_schematic = design.was_named_by(FileKind::Schematic);
+    let is_schematic_only = is_schematic_format && !is_board_format;
     Ok(match requested {
         Some(Source::Board) => FileKind::Board,
         Some(Source::Schematic) => FileKind::Schematic,
-        None if !is_board_format => FileKind::Schematic,
+        None if is_schematic_only => FileKind::Schematic,
         None if is_schematic_format && names_schematic => FileKind::Schematic,
         None => FileKind::Board,
     })

@@ -89,10 +89,7 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let board = &design.board;
     require_up_to_date(&cx, &kicad, &design).await?;
 
-    // The parts lists are made before the design rule check (DRC). The check is slow, and this way
-    // a fault in the lists is reported without waiting for it.
-    // The *order* is what the board house is asked to assemble: the parts, as the schematic has
-    // them.
+    // The *order* holds the parts that the board house is asked to assemble.
     let order = Order::of(&cx, &kicad, &design).await?;
     let mut parts = listed_parts(&order, &args.rules, board.origin)?;
     // A renamed part must not take the reference of any other part, even one that is left out.
@@ -101,6 +98,8 @@ async fn export_fab(cx: Cx, args: ExportFabArgs) -> Result<ExportFabResult> {
     let has_renamed = make_references_unique(&mut parts, all_references)?;
     let bom = adom_assembly::bom(&parts, Grouping::ByKind)?;
 
+    // The design rule check (DRC) is slow. It comes after the parts lists, so that a fault in those
+    // is reported without waiting.
     let filled = FilledBoard::prepare(&cx, &kicad, &file, board).await?;
     let report = checks::check_prepared_board(&cx, &kicad, &design, &filled).await?;
     if !report.passed() && !args.allow_violations {
@@ -157,9 +156,9 @@ async fn require_up_to_date(cx: &Cx, kicad: &Kicad, design: &SavedDesign) -> Res
 }
 
 fn drc_failed(report: &Report) -> Error {
-    let listed_findings = [];
+    let no_findings = [];
     Error::new(Code::DRC_FAILED, format!("Nothing was exported. {DRC_PROBLEM}"))
         .with("counts", report.counts())
-        .with("kinds", report.groups(&listed_findings))
+        .with("kinds", report.groups(&no_findings))
         .hint(r#"kicad_run_drc lists the findings. "allowViolations":true exports anyway."#)
 }

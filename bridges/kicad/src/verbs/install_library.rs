@@ -172,15 +172,11 @@ fn keep_selected(
 
 /// Returns the `requested` name, or one made from that of the `first_file`.
 ///
-/// It becomes a file's name, and the part of `Library:Name` before the colon, so it must be safe
-/// for both.
+/// The name must be safe in two places: as a file's name, and before the colon in `Library:Name`.
 fn library_name(requested: Option<String>, first_file: Option<&Path>) -> Result<String> {
     let is_forbidden = |c: char| !c.is_alphanumeric() && !"_-.+ ".contains(c);
-    let name = match (requested, first_file) {
-        (Some(name), _) => name,
-        (None, Some(file)) => stem(file).replace(is_forbidden, "_"),
-        (None, None) => String::new(),
-    };
+    let name_from_file = first_file.map(|file| stem(file).replace(is_forbidden, "_"));
+    let name = requested.or(name_from_file).unwrap_or_default();
 
     let has_bad_length = name.is_empty() || name.len() > MAX_NAME_BYTES;
     let has_bad_end = name.starts_with(['.', ' ']) || name.ends_with(['.', ' ']);

@@ -26,7 +26,7 @@ pub struct ListingArgs {
     paging: Paging,
 }
 
-/// Those arguments, with their patterns compiled. The default lets everything through.
+/// The [`ListingArgs`], with their patterns compiled. The default lets everything through.
 #[derive(Default)]
 pub struct Filter {
     references: Patterns,
@@ -72,8 +72,8 @@ impl Filter {
             }
         }
         pads_by_net.retain(|_, pads| {
-            self.references
-                .matches_any(pads.iter().map(|(reference, _)| reference))
+            let references = pads.iter().map(|(reference, _number)| reference);
+            self.references.matches_any(references)
         });
 
         let mut rows = Net::rows(pads_by_net.into_iter().collect());

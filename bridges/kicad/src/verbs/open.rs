@@ -92,18 +92,18 @@ async fn open_library_editor(
     // The name is looked up first, so that a wrong one opens no window.
     let mut search_text = None;
     if args.library.is_some() || args.name.is_some() {
-        search_text = Some(
-            navigator
-                .search_text_for(kind, design, args.library, args.name)
-                .await?,
-        );
+        let text = navigator
+            .search_text_for(kind, design, args.library, args.name)
+            .await?;
+        search_text = Some(text);
     }
 
-    // `editor` and `window` are `None` if a dialog is in the way, which `finish` reports.
-    let editor = navigator.open_library_editor(kind, design).await?;
-    let window = match (editor, search_text) {
-        (Some(editor), Some(text)) => navigator.show_in_library_editor(editor, &text).await?,
-        (editor, _) => editor,
-    };
+    // `window` is `None` if a dialog is in the way, which `finish` reports.
+    let mut window = navigator.open_library_editor(kind, design).await?;
+    if let Some(text) = search_text
+        && let Some(editor) = window
+    {
+        window = navigator.show_in_library_editor(editor, &text).await?;
+    }
     navigator.finish(window).await
 }

@@ -87,8 +87,8 @@ struct RenderResult {
 
 impl RenderArgs {
     fn view_of(&self, design: &Design) -> View {
-        // Without `path`, the design is named by the topmost editor's file, which the caller did
-        // not choose.
+        // Only a `path` that the caller gave counts. Without one, the design was found by the
+        // topmost editor's file, which says nothing about the view that the caller wants.
         let names_schematic =
             self.design.path.is_some() && design.was_named_by(FileKind::Schematic);
         match self.view {
@@ -113,9 +113,9 @@ async fn render(cx: Cx, args: RenderArgs) -> Result<RenderResult> {
     let file = design.file(&cx, file_kind).await?;
 
     let size = args.size.unwrap_or(DEFAULT_SIZE_PIXELS);
-    if !SIZES_PIXELS.contains(&size)
-        || args.margin.is_some_and(|margin| !MARGINS_MM.contains(&margin))
-    {
+    let is_size_valid = SIZES_PIXELS.contains(&size);
+    let is_margin_valid = args.margin.is_none_or(|margin| MARGINS_MM.contains(&margin));
+    if !is_size_valid || !is_margin_valid {
         return Err(Error::invalid("`size` is from 64 to 6000, and `margin` from 0.1 to 1000."));
     }
 

@@ -98,7 +98,8 @@ async fn schematic_info(cx: Cx, args: SchematicInfoArgs) -> Result<SchematicInfo
             let parts = matching_parts(&schematic, &filter, sheet_index);
             // Pins come from KiCad's netlist. A filter on nets needs them, and a single part shows
             // them if KiCad is installed.
-            let needs_pins = filter.nets.are_given() || (parts.len() == 1 && kicad.is_some());
+            let shows_pins = parts.len() == 1 && kicad.is_some();
+            let needs_pins = filter.nets.are_given() || shows_pins;
             let pins = if needs_pins {
                 read_pins(&cx, &path).await?
             } else {

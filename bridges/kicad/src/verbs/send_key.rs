@@ -52,7 +52,8 @@ async fn send_key(cx: Cx, args: SendKeyArgs) -> Result<SendKeyResult> {
             LoadedFiles::check_before_saving(&cx, &kicad, editor).await?;
         }
         // The file choosers and the Python console are dialogs, so text typed into a dialog could
-        // name a path or a program. In an editor, letters are only hotkeys.
+        // name a path or a program. So a key that could type needs the permission `input` here.
+        // In an editor, letters are only hotkeys.
         cx.press_without_typing(target.hwnd(), &keys).await?;
     } else {
         let mut loaded = None;
@@ -80,7 +81,8 @@ async fn editors_saved_by_dialog<'a>(
         .iter()
         .filter(|window| window.unsaved && window.shares_process_with(dialog))
         .collect();
-    if unsaved.is_empty() || !keys.iter().any(|chord| chooses_save_button(chord)) {
+    let says_yes = keys.iter().any(|chord| chooses_save_button(chord));
+    if unsaved.is_empty() || !says_yes {
         return Vec::new();
     }
 
