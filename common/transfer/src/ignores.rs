@@ -65,12 +65,15 @@ impl Ignores {
         self.texts.insert(prefix.to_owned(), text);
     }
 
-    /// Returns the prefix of the file that ignores `name`, if one does. The nearest file that
-    /// mentions the name decides. This does not check whether a folder above the name is ignored.
+    /// Returns the prefix of the `.gitignore` that ignores the relative path `name`, if one does.
+    ///
+    /// The nearest `.gitignore` that mentions the name decides. This does not check whether a
+    /// folder above the name is ignored.
     pub fn find_ignoring_prefix<'a>(&self, name: &'a str, is_folder: bool) -> Option<&'a str> {
         // For `a/b/c`, the prefixes are `a/b/`, `a/` and the empty one, in that order.
-        let prefix_lengths = name.rmatch_indices('/').map(|(slash, _)| slash + 1).chain([0]);
-        for prefix_length in prefix_lengths {
+        let subfolder_prefix_lengths = name.rmatch_indices('/').map(|(slash, _)| slash + 1);
+        let top_prefix_length = 0;
+        for prefix_length in subfolder_prefix_lengths.chain([top_prefix_length]) {
             let (prefix, rest) = name.split_at(prefix_length);
             let Some(matcher) = self.matchers.get(prefix) else { continue };
             match matcher.matched(rest, is_folder) {

@@ -8,7 +8,8 @@ use std::path::Path;
 /// quarter of this size.
 const MAX_BYTES: u64 = 1 << 20;
 
-/// The labels of RFC 7468 and OpenSSL whose blocks hold nothing secret.
+/// A PEM file is made of *blocks*, each of which starts with `-----BEGIN <label>-----`. Blocks with
+/// these labels, from RFC 7468 and OpenSSL, hold nothing secret.
 const PUBLIC_LABELS: [&str; 9] = [
     "CERTIFICATE",
     "TRUSTED CERTIFICATE",
@@ -38,11 +39,12 @@ pub fn holds_key(path: &Path, content: impl Read) -> bool {
     }
 
     let mut bytes = Vec::new();
+    // The extra byte reveals a file that is longer than the limit.
     let read_result = content.take(MAX_BYTES + 1).read_to_end(&mut bytes);
     let was_read_whole = read_result.is_ok() && bytes.len() as u64 <= MAX_BYTES;
     let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
 
-    // OpenSSL's text dump of a key may stand outside any block.
+    // `Private-Key` heads OpenSSL's text dump of a key, which may stand outside any block.
     if text.contains("PRIVATE KEY") || text.contains("Private-Key") {
         return true;
     }

@@ -75,10 +75,10 @@ impl Manifest {
         Ok((manifest, left_out))
     }
 
-    /// Adds entries that the scan ignored.
+    /// Adds entries that the scan left out because a `.gitignore` file names them.
     pub fn reveal(&mut self, entries: BTreeMap<String, EntryState>) {
         for (name, state) in entries {
-            // A folder may hold more than is revealed, so it still counts as ignored.
+            // A folder still counts as ignored, because not all that it holds may have been added.
             if !state.is_folder() {
                 self.ignored.remove(&name);
             }

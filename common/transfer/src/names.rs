@@ -82,11 +82,13 @@ impl UniqueNames {
 
 /// Splits `a.tar.gz` into `a` and `.tar.gz`. A leading dot belongs to the stem.
 fn split_extensions(name: &str) -> (&str, &str) {
-    let first_dot = name
-        .match_indices('.')
-        .map(|(index, _)| index)
-        .find(|index| *index > 0);
-    name.split_at(first_dot.unwrap_or(name.len()))
+    for (index, _dot) in name.match_indices('.') {
+        let is_leading = index == 0;
+        if !is_leading {
+            return name.split_at(index);
+        }
+    }
+    (name, "")
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub struct Problem {
 #[serde(transparent)]
 #[schemars(with = "Vec<Problem>")]
 pub struct Problems {
+    // Up to `MAX_LISTED` problems. If there were more, they are followed by a *summary*, which is
+    // an entry that says how many are not listed.
     listed: Vec<Problem>,
     #[serde(skip)]
     unlisted_count: u64,
@@ -39,7 +41,7 @@ impl Problems {
             return;
         }
 
-        // The entry that says how many are not listed is replaced by one with the new count.
+        // The old summary, if there is one, is replaced by one with the new count.
         self.unlisted_count += 1;
         self.listed.truncate(MAX_LISTED);
         self.listed.push(Problem {
@@ -51,9 +53,9 @@ impl Problems {
 
     /// Adds the problems of `other` that are not here already.
     pub fn extend(&mut self, other: Self) {
-        // A full `other` ends with its "more are not listed" entry. The loop below counts that
-        // entry as one more unlisted problem, so one less is added here.
-        self.unlisted_count += other.unlisted_count.saturating_sub(1);
+        // If `other` has a summary, the loop below counts that summary as one unlisted problem.
+        let counted_by_loop = u64::from(other.unlisted_count > 0);
+        self.unlisted_count += other.unlisted_count - counted_by_loop;
 
         // Both ends of a transfer may report the same file.
         let mut new_problems = other.listed;
@@ -66,7 +68,7 @@ impl Problems {
     /// Returns the same problems, with `folder` put in front of their paths.
     #[must_use]
     pub fn under(mut self, folder: &str) -> Self {
-        // An entry past the limit only says how many are not listed, and has no real path.
+        // This stops before the summary, which has no real path.
         for problem in self.listed.iter_mut().take(MAX_LISTED) {
             problem.path = format!("{folder}/{}", problem.path);
         }

@@ -152,8 +152,9 @@ impl<R: BufRead> Receiver<R> {
 
         self.has_unread_content = matches!(item, Item::File { .. });
         self.has_name_collision = false;
-        // Folders are exempt, because two that share a name merge and neither replaces the other.
-        if names::IS_CASE_INSENSITIVE && !matches!(item, Item::Folder { .. }) {
+        // Two folders that share a name merge, so only files and links can collide.
+        let is_folder = matches!(item, Item::Folder { .. });
+        if names::IS_CASE_INSENSITIVE && !is_folder {
             let is_first = self.folded_names.insert(names::fold(item.name()));
             self.has_name_collision = !is_first;
         }

@@ -54,7 +54,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Counts a file toward the top-level item that it belongs to. Items must come in order.
+    /// Counts a file toward the top-level item that it belongs to, which for `a/b/c` is `a`.
+    ///
+    /// Everything in one item must be counted before the next item begins.
     pub fn count_file(&mut self, name: &str, checksum: &Checksum) {
         let item = self.top_level_item(name);
         item.size += checksum.size;
@@ -82,8 +84,8 @@ impl Report {
         item.file_count.get_or_insert(0);
     }
 
-    /// Returns the item for the first part of `name`. Items come in order, so that is either the
-    /// last one in the list or a new one.
+    /// Returns the item for the first part of `name`. Items are counted one after another, so it is
+    /// either the last item in the list or a new one.
     fn top_level_item(&mut self, name: &str) -> &mut TransferredItem {
         let top_name = name.split('/').next().unwrap_or(name);
         let is_latest = self.files.last().is_some_and(|item| item.name == top_name);

@@ -71,16 +71,17 @@ impl<W: Write> Sender<W> {
         let attributes = Attributes::of(&before);
         self.write_header(&Header::File { name: name.to_owned(), attributes })?;
 
-        let length = if before.len() == 0 {
+        let max_bytes = if before.len() == 0 {
             MAX_UNSIZED_BYTES
         } else {
             before.len()
         };
-        let mut read_result = self.write_content(file.take(length))?;
-        if let Ok(checksum) = &read_result
-            && let Err(error) = check_unchanged(file, &before, checksum)
-        {
-            read_result = Err(error);
+        let mut read_result = self.write_content(file.take(max_bytes))?;
+        if let Ok(checksum) = &read_result {
+            let unchanged = check_unchanged(file, &before, checksum);
+            if let Err(error) = unchanged {
+                read_result = Err(error);
+            }
         }
         self.write_trailer(name, &read_result)?;
 

@@ -62,8 +62,9 @@ impl<'a> Staged<'a> {
         attributes.apply(&self.std_file()?)
     }
 
-    /// Returns the file's temporary name, and gives an unnamed file such a name first.
-    /// `before_naming` is called with a new name before it is used, as in [`Self::with_name_hook`].
+    /// Gives the file a temporary name unless it has one, and returns that name.
+    ///
+    /// `before_naming` works as in [`Self::with_name_hook`].
     pub fn name_temporarily(
         &mut self,
         before_naming: impl FnOnce(&str) -> Result<()>,
@@ -79,7 +80,10 @@ impl<'a> Staged<'a> {
         Ok(name)
     }
 
-    /// Gives the file its real name. Only a file that has a temporary name can replace another.
+    /// Gives the file its real name.
+    ///
+    /// If that name is taken, a file with a temporary name replaces what is there, while an unnamed
+    /// file fails.
     pub fn publish(mut self, name: &OsStr) -> io::Result<()> {
         adom_os::names::check_new_name(name)?;
         let Some(temporary_name) = &self.temporary_name else {

@@ -1,7 +1,7 @@
 //! The baseline, which is how two synchronized folders stood when they last agreed. By it, a sync
 //! tells a file that was edited at the destination from one that is merely out of date.
 //!
-//! A *name* is a path relative to the folders. A sync *spares* a name when it leaves it at the
+//! A *name* is a path relative to the folders. A name is *spared* if a sync leaves it at the
 //! destination although the source lacks it.
 
 use std::collections::BTreeMap;
@@ -22,8 +22,8 @@ pub struct Baseline {
     pub(super) entries: BTreeMap<String, Agreement>,
     /// The counterpart of `spared_at_destination`, for a sync in the other direction.
     spared_at_source: Subtrees,
-    /// What the destination's own ignore rules protected until a sync changed those rules. A later
-    /// sync must not delete what an earlier one spared.
+    /// The names that an earlier sync spared because the destination's ignore rules named them.
+    /// They are remembered once those rules have changed, so that a later sync spares them too.
     pub(super) spared_at_destination: Subtrees,
 }
 
@@ -67,8 +67,8 @@ impl Agreement {
     /// Records a new agreement. The destination's earlier states stay safe to replace.
     pub fn advance(&mut self, source: EntryState, destination: EntryState, sha256: Option<String>) {
         // Only a file can be recognized again: a folder or link made anew looks like the old one.
-        self.destination
-            .retain(|earlier| earlier.as_file().is_some() && !earlier.looks_like(&destination));
+        self.destination.retain(|earlier| earlier.as_file().is_some());
+        self.destination.retain(|earlier| !earlier.looks_like(&destination));
         self.destination.insert(0, destination);
         self.destination.truncate(MAX_REMEMBERED_STATES);
 
