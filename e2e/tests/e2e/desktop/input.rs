@@ -252,8 +252,27 @@ fn a_real_browser_is_sent_to_an_address() {
     let browser = rig.open("First page - Chromium", &chromium);
 
     let url = format!("file://{}", second_page.display());
-    browser.call("desktop_navigate", json!({ "url": url })).ok();
+    // A browser that has only just started can miss keys. The reply then says so, and an agent
+    // would try again.
+    wait_for("a confirmed navigation", || {
+        let reply = browser.call("desktop_navigate", json!({ "url": url })).ok();
+        let has_arrived = browser.window()["title"] == "Second page - Chromium";
+        (reply["confirmed"] == true || has_arrived).then_some(())
+    });
+    wait_for("the second page's title", || {
+        (browser.window()["title"] == "Second page - Chromium").then_some(())
+    });
+}
 
-    let new_title = json!({ "window": "Second page", "timeoutSeconds": 60 });
-    rig.agent.call("desktop_wait_for", new_title).ok();
+#[test]
+fn a_window_that_ignores_an_address_is_not_said_to_have_gone_there() {
+    let rig = Rig::with_screen("1280x800");
+    let form = rig.open_form(GTK, "Not a browser", "");
+
+    let reply = form
+        .call("desktop_navigate", json!({ "url": "https://example.com" }))
+        .ok();
+
+    assert_eq!(reply["confirmed"], false);
+    assert_eq!(reply["title"], "Not a browser");
 }

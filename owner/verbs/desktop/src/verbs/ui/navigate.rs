@@ -1,18 +1,24 @@
 //! `desktop_navigate`, which types an address into a browser's window.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use adom_daemon::{Cx, Verb};
-use adom_platform::{Chord, Key, WindowId};
-use adom_protocol::{Error, Result};
+use adom_platform::{Chord, Key, Window, WindowId};
+use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::observe::{Observe, Observed};
-use crate::window_query::WindowQuery;
+use crate::reply::short_title;
+use crate::window_query::{WindowQuery, current_window};
 use crate::{input, spec};
 
 const MAX_URL_BYTES: usize = 8192;
+/// How long the browser has to show that it has begun to load the address.
+const NEW_TITLE_TIMEOUT: Duration = Duration::from_secs(5);
+const TITLE_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+const UNCONFIRMED_HINT: &str = "The title has not changed, so the browser may have missed the \
+                                keys. Look at the window before you go on.";
 
 /// Declares the verb that this file implements.
 pub fn verbs() -> Vec<Verb> {
@@ -37,6 +43,13 @@ struct Args {
 struct Reply {
     /// The browser window's id.
     hwnd: u64,
+    /// The window's title afterwards.
+    title: String,
+    /// Whether the title changed within 5 s, which shows that the browser left its page.
+    confirmed: bool,
+    /// What to do when that is not confirmed.
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
 }
 
 async fn navigate(cx: Cx, args: Args) -> Result<Observed<Reply>> {
@@ -45,13 +58,34 @@ async fn navigate(cx: Cx, args: Args) -> Result<Observed<Reply>> {
         return Err(Error::invalid(format!("`url` is one line of at most {MAX_URL_BYTES} bytes.")));
     }
     cx.blocking(move |cx| {
-        let id = window.require(cx)?.id;
-        observe.around(cx, Some(id), || {
-            enter_address(cx, id, &url)?;
-            Ok(Reply { hwnd: id.0 })
+        let before = window.require(cx)?;
+        observe.around(cx, Some(before.id), || {
+            enter_address(cx, before.id, &url)?;
+            let title = wait_for_new_title(cx, &before)?;
+            let confirmed = title != before.title;
+            let hint = if confirmed { None } else { Some(UNCONFIRMED_HINT) };
+            Ok(Reply { hwnd: before.id.0, title: short_title(&title), confirmed, hint })
         })
     })
     .await
+}
+
+/// Returns the window's title once it has changed, or the old title if it does not change in time.
+///
+/// The title is the only sign of a new page that every browser gives. An unchanged one is no error,
+/// because two pages may have the same title.
+fn wait_for_new_title(cx: &Cx, before: &Window) -> Result<String> {
+    let deadline = Instant::now() + NEW_TITLE_TIMEOUT;
+    loop {
+        let Some(window) = current_window(cx, before.id)? else {
+            return Err(Error::new(Code::WINDOW_NOT_FOUND, "The window closed meanwhile."));
+        };
+        let is_time_up = Instant::now() >= deadline || cx.check_stopped().is_err();
+        if window.title != before.title || is_time_up {
+            return Ok(window.title);
+        }
+        std::thread::sleep(TITLE_CHECK_INTERVAL);
+    }
 }
 
 fn enter_address(cx: &Cx, window: WindowId, url: &str) -> Result<()> {
