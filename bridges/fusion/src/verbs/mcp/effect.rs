@@ -43,8 +43,16 @@ fn has_script(arguments: &Fields) -> bool {
     arguments.iter().any(|(name, value)| {
         // The word "description" contains "script" too.
         let names_a_script = name.to_lowercase().contains("script") && name != "description";
-        names_a_script || value.as_object().is_some_and(has_script)
+        names_a_script || holds_script(value)
     })
+}
+
+fn holds_script(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => has_script(fields),
+        Value::Array(items) => items.iter().any(holds_script),
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -76,6 +84,9 @@ mod tests {
 
         let hidden_script = json!({ "featureType": "document", "object": { "Script": "x" } });
         assert_eq!(effect_of("fusion_mcp_execute", hidden_script), Effect::RunsCode);
+
+        let listed_script = json!({ "featureType": "document", "steps": [{ "script": "x" }] });
+        assert_eq!(effect_of("fusion_mcp_execute", listed_script), Effect::RunsCode);
 
         let read_only_script = json!({ "featureType": "script", "object": { "readOnly": true } });
         assert_eq!(effect_of("fusion_mcp_execute", read_only_script), Effect::RunsCode);
