@@ -21,6 +21,10 @@ exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module \
 
 /// Fuzzes every parser, or the one that `only` names, for `seconds` each.
 pub fn run(only: Option<String>, seconds: u32) -> Result<()> {
+    if let Some(name) = &only {
+        let inputs = root().join("fuzz/inputs").join(name);
+        anyhow::ensure!(inputs.is_dir(), "no parser is called {name}; see fuzz/inputs");
+    }
     setup::ensure(&[Need::Packages(&[packages::CPP])])?;
     build_fuzzer()?;
     for entry in root().join("fuzz/inputs").read_dir()? {
