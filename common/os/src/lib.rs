@@ -6,6 +6,7 @@
 //! - [`names`], [`path_text`] and [`wildcard`] deal with the spelling of paths.
 //! - [`processes`] ends a command together with everything that it started, and [`output`] decodes
 //!   what a Windows program prints.
+//! - [`network`] tells public addresses from local ones.
 //! - [`applications`] and [`hydrogen`] find other programs.
 //! - The `unix` and `windows` folders implement the same functions, once for each kind of system.
 //!   They hold all of the crate's `unsafe` code. The one in use is imported as `native`.
@@ -22,6 +23,7 @@ pub mod hydrogen;
 mod links;
 mod lock;
 pub mod names;
+pub mod network;
 pub mod output;
 pub mod path_text;
 mod pipes;

@@ -12,6 +12,7 @@ use std::sync::{Arc, Weak};
 
 use adom_bridge_sdk::{Class, Code, Cx, Error, Host, PermissionRequest, Result};
 use adom_log::LogError;
+use adom_os::network::{Scope, is_public, resolve};
 use adom_protocol::bridge::{AgentLoopback, OwnsPort};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -19,7 +20,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::activity::Activity;
-use super::scope::{Scope, is_loopback, is_public, resolve};
+use super::loopback::is_loopback;
 use crate::signal::Signal;
 
 /// The port of Fusion's MCP server, which runs any code that it is sent.

@@ -4,17 +4,17 @@
 //! checks the addresses, and connects to those very addresses. So the same rules hold for a
 //! redirect, for a script's request, and for a name whose addresses change between lookups.
 //!
-//! - `scope` says whether an address is loopback, local or public.
+//! - `loopback` says whether an address names this computer.
 //! - `activity` records the hosts that were asked for and the requests that failed.
 //! - `guard` holds the rules, and asks the owner when an address needs permission.
 //! - `proxy` accepts the browser's connections, and `socks` reads its requests.
 
 mod activity;
 mod guard;
+mod loopback;
 mod proxy;
-mod scope;
 mod socks;
 
 pub use guard::{Guard, OwnPorts, Side};
+pub use loopback::is_loopback;
 pub use proxy::start_proxy;
-pub use scope::is_loopback;

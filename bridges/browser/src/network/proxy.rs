@@ -4,21 +4,21 @@
 //! Its [`Guard`] holds the rules that the proxy applies.
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use adom_bridge_sdk::{Cx, Result};
 use adom_log::LogError;
+use adom_os::network::{connect_to_any, is_public, resolve};
 use adom_protocol::bridge::{AgentLoopback, GetAgentLoopback};
-use futures_util::future::select_ok;
 use tokio::io::{AsyncWriteExt, copy_bidirectional_with_sizes};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::guard::{Guard, Side};
-use super::scope::{is_loopback_host, is_public, resolve};
+use super::loopback::is_loopback_host;
 use super::socks::{self, Destination};
 
 const MAX_CONNECTIONS: usize = 1000;
@@ -26,10 +26,6 @@ const COPY_BUFFER_BYTES: usize = 64 << 10;
 /// The limit on reading the browser's request, and again on connecting to the server.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
-/// How many of a host's addresses are tried.
-const MAX_ATTEMPTS: usize = 16;
-/// How long after one address the next one is tried.
-const ATTEMPT_STAGGER: Duration = Duration::from_millis(200);
 
 /// Starts a proxy on a free loopback port. It runs until the returned guard is closed.
 pub async fn start_proxy(cx: &Cx, localhost: Side) -> Result<Arc<Guard>> {
@@ -152,29 +148,6 @@ async fn connect_to_agent(route: &AgentLoopback, port: u16) -> io::Result<TcpStr
     let preamble = [route.secret.as_bytes(), &port.to_be_bytes()].concat();
     stream.write_all(&preamble).await?;
     Ok(stream)
-}
-
-/// Connects to whichever address answers first, so that a dead IPv6 route does not hold up IPv4.
-async fn connect_to_any(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
-    if addresses.is_empty() {
-        return Err(io::ErrorKind::NotFound.into());
-    }
-    let mut attempts = Vec::new();
-    let mut delay = Duration::ZERO;
-    for address in addresses.into_iter().take(MAX_ATTEMPTS) {
-        attempts.push(Box::pin(connect_after(delay, address)));
-        delay += ATTEMPT_STAGGER;
-    }
-    let (stream, _other_attempts) = select_ok(attempts).await?;
-    Ok(stream)
-}
-
-async fn connect_after(delay: Duration, address: SocketAddr) -> io::Result<TcpStream> {
-    // Even a sleep of zero would wait for the timer's next tick.
-    if !delay.is_zero() {
-        sleep(delay).await;
-    }
-    TcpStream::connect(address).await
 }
 
 fn refusal(reason: &'static str) -> io::Error {

@@ -1,9 +1,18 @@
-//! Sorting addresses into this computer's, a local network's and the internet's.
+//! Sorting addresses into this computer's, a local network's and the internet's, and connecting
+//! to them.
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::time::Duration;
 
-use url::{Host, Url};
+use futures_util::future::select_ok;
+use tokio::net::TcpStream;
+use tokio::time::sleep;
+
+/// How many of a host's addresses are tried.
+const MAX_ATTEMPTS: usize = 16;
+/// How long after one address the next one is tried.
+const ATTEMPT_STAGGER: Duration = Duration::from_millis(200);
 
 /// How far from this computer an address lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,24 +82,6 @@ pub fn is_public(address: &SocketAddr) -> bool {
     !is_this_computer
 }
 
-/// Says whether a URL names this computer, without looking its host up.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => is_localhost(name),
-        Some(Host::Ipv4(address)) => Scope::of(address.into()) == Scope::Loopback,
-        Some(Host::Ipv6(address)) => Scope::of(address.into()) == Scope::Loopback,
-        None => false,
-    }
-}
-
-/// Says whether a bare host name or IP address names this computer, without looking it up.
-pub fn is_loopback_host(host: &str) -> bool {
-    let as_name_or_ipv4 = Url::parse(&format!("http://{host}"));
-    // In a URL, an IPv6 address needs brackets.
-    let url = as_name_or_ipv4.or_else(|_| Url::parse(&format!("http://[{host}]")));
-    url.is_ok_and(|url| is_loopback(&url))
-}
-
 /// Looks up the addresses of a host. As in a browser, `localhost` and its subdomains are loopback.
 pub async fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     let name = host.trim_matches(['[', ']']).trim_end_matches('.').to_lowercase();
@@ -101,8 +92,32 @@ pub async fn resolve(host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     Ok(addresses.collect())
 }
 
-fn is_localhost(name: &str) -> bool {
+/// Says whether a host name, in lower case, always means this computer.
+pub fn is_localhost(name: &str) -> bool {
     name == "localhost" || name.ends_with(".localhost")
+}
+
+/// Connects to whichever address answers first, so that a dead IPv6 route does not hold up IPv4.
+pub async fn connect_to_any(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
+    if addresses.is_empty() {
+        return Err(io::ErrorKind::NotFound.into());
+    }
+    let mut attempts = Vec::new();
+    let mut delay = Duration::ZERO;
+    for address in addresses.into_iter().take(MAX_ATTEMPTS) {
+        attempts.push(Box::pin(connect_after(delay, address)));
+        delay += ATTEMPT_STAGGER;
+    }
+    let (stream, _other_attempts) = select_ok(attempts).await?;
+    Ok(stream)
+}
+
+async fn connect_after(delay: Duration, address: SocketAddr) -> io::Result<TcpStream> {
+    // Even a sleep of zero would wait for the timer's next tick.
+    if !delay.is_zero() {
+        sleep(delay).await;
+    }
+    TcpStream::connect(address).await
 }
 
 #[cfg(test)]
