@@ -92,7 +92,10 @@ impl FromStr for Class {
 
 fn unknown_class(text: &str) -> Error {
     Error::invalid(format!("{:?} is not a permission class.", clipped(text, MAX_QUOTED_NAME_BYTES)))
-        .hint("Those that can be granted are private, input, execute and app:<bridge>.")
+        .hint(
+            "Those that can be granted are private, input, execute, app:<bridge>, \
+               run:<folder> and use:<application>.",
+        )
 }
 
 impl From<Class> for String {

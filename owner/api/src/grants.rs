@@ -17,20 +17,26 @@ use serde::{Deserialize, Serialize};
 /// Ten years. A longer grant is cut to this, which keeps its expiry within the clock's range.
 const MAX_DURATION: Duration = Duration::from_secs(3650 * 86_400);
 
+/// The text of a [`Scope::Run`] starts with this.
+pub const RUN_PREFIX: &str = "run:";
+/// The text of a [`Scope::Use`] starts with this.
+pub const USE_PREFIX: &str = "use:";
+
 /// A grant that is in force.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GrantView {
     /// Who holds it: a relay's name, `local`, `bridges` or `everyone`.
     pub to: String,
-    /// What it covers: a class, a path or `all`.
+    /// What it covers: a class, a path, `run:` and a folder, `use:` and an application, or `all`.
     pub scope: String,
     /// When it ends. Absent when it does not expire.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<String>,
 }
 
-/// What a grant covers. As text it is `all`, the name of a class, or an absolute path.
+/// What a grant covers. As text it is `all`, the name of a class, an absolute path, `run:` and an
+/// absolute path, or `use:` and an application's name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Scope {
@@ -40,9 +46,28 @@ pub enum Scope {
     Class(Class),
     /// One file, or one folder without the secrets and start-up files in it.
     Path(PathBuf),
+    /// One folder's files, as with [`Self::Path`], and commands that the system confines to it.
+    Run(PathBuf),
+    /// The mouse, the keyboard and the controls in the windows of one application. The name is the
+    /// `app` of the window list, in lower case.
+    Use(String),
 }
 
 impl Scope {
+    /// Makes the scope of input to the application that the window list calls `app`.
+    pub fn of_application(app: &str) -> Result<Self> {
+        let name = app.trim().to_lowercase();
+        if name.is_empty() {
+            return Err(Error::invalid("Put an `app` of the window list after `use:`."));
+        }
+        Ok(Self::Use(name))
+    }
+
+    /// Says whether the scope amounts to full control of the computer.
+    pub fn is_full_control(&self) -> bool {
+        matches!(self, Self::Everything | Self::Class(Class::Execute | Class::Input))
+    }
+
     /// Describes what the scope allows, in words that complete "agents may …".
     pub fn meaning(&self) -> String {
         match self {
@@ -51,6 +76,14 @@ impl Scope {
             }
             Self::Class(class) => class.meaning(),
             Self::Path(path) => format!("read and change {}", visible(&path_text::to_text(path))),
+            Self::Run(folder) => format!(
+                "use the files in {} and run commands there, which cannot reach your other files, \
+                 your screen or your local network",
+                visible(&path_text::to_text(folder))
+            ),
+            Self::Use(app) => {
+                format!("click and type in {}, and in no other application", visible(app))
+            }
         }
     }
 }
@@ -61,6 +94,8 @@ impl fmt::Display for Scope {
             Self::Everything => formatter.write_str("all"),
             Self::Class(class) => class.fmt(formatter),
             Self::Path(path) => path_text::to_text(path).fmt(formatter),
+            Self::Run(folder) => write!(formatter, "{RUN_PREFIX}{}", path_text::to_text(folder)),
+            Self::Use(app) => write!(formatter, "{USE_PREFIX}{app}"),
         }
     }
 }
@@ -71,6 +106,15 @@ impl FromStr for Scope {
     fn from_str(text: &str) -> Result<Self> {
         if Path::new(text).is_absolute() {
             return Ok(Self::Path(path_text::to_path(text)));
+        }
+        if let Some(folder) = text.strip_prefix(RUN_PREFIX) {
+            if !Path::new(folder).is_absolute() {
+                return Err(Error::invalid("Put a folder's whole path after `run:`."));
+            }
+            return Ok(Self::Run(path_text::to_path(folder)));
+        }
+        if let Some(app) = text.strip_prefix(USE_PREFIX) {
+            return Self::of_application(app);
         }
         if text.trim().eq_ignore_ascii_case("all") {
             return Ok(Self::Everything);
@@ -176,7 +220,14 @@ mod tests {
     #[test]
     fn a_scope_is_read_back_from_its_text() {
         let folder = std::env::temp_dir().join("boards");
-        for scope in [Scope::Everything, Scope::Class(Class::Input), Scope::Path(folder)] {
+        let scopes = [
+            Scope::Everything,
+            Scope::Class(Class::Input),
+            Scope::Path(folder.clone()),
+            Scope::Run(folder),
+            Scope::Use("gimp".into()),
+        ];
+        for scope in scopes {
             assert_eq!(scope.to_string().parse(), Ok(scope));
         }
     }

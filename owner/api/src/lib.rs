@@ -29,7 +29,7 @@ pub mod window;
 
 pub use activity::{Activity, ActivityFilter, ActivityKind, ActivityRow};
 pub use bridges::{BridgeView, LogExcerpt, Provenance, SpawnView};
-pub use grants::{GrantDuration, GrantView, Scope};
+pub use grants::{GrantDuration, GrantView, RUN_PREFIX, Scope, USE_PREFIX};
 pub use paths::{expand_path, token_file};
 pub use preferences::{Preferences, Theme, UpdateMode};
 pub use prompts::PromptView;

@@ -24,6 +24,11 @@ pub struct PromptView {
     pub needs: Vec<String>,
     /// What the relay's agents may go on doing if the owner answers with a lasting grant.
     pub lasting_allows: Vec<String>,
+    /// Whether those things amount to full control of the computer.
+    pub lasting_is_full_control: bool,
+    /// What the agents may do if the owner gives full control in place of the narrow grant that
+    /// the prompt offers. It is empty when the prompt has no such second choice.
+    pub full_control_allows: Vec<String>,
     /// For a prompt that asks for a grant, how long that lasts unless the owner chooses a time.
     /// It is `None` for a prompt that asks to run one call.
     #[serde(skip_serializing_if = "Option::is_none")]

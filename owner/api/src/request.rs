@@ -29,6 +29,14 @@ pub enum Request {
         #[serde(rename = "lasting")]
         duration: Option<GrantDuration>,
     },
+    /// Approves a prompt that offers a narrow grant, but grants full control in its place.
+    GiveFullControl {
+        /// The prompt's id, in any letter case.
+        id: String,
+        /// How long the full control lasts.
+        #[serde(rename = "lasting")]
+        duration: GrantDuration,
+    },
     /// Denies a prompt.
     Deny {
         /// The prompt's id, in any letter case.

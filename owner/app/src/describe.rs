@@ -64,6 +64,10 @@ pub fn prompt(prompt: &PromptView) -> String {
     for allowed in &prompt.lasting_allows {
         lines.push(format!("  {answer} lets its agents {allowed}."));
     }
+    for allowed in &prompt.full_control_allows {
+        let command = format!("adom-bridge approve {id} --full-control --for 1h");
+        lines.push(format!("  Only if that is not enough: `{command}` lets them {allowed}."));
+    }
     lines.join("\n")
 }
 

@@ -1,7 +1,8 @@
 //! `adom-bridge` is the program on the owner's computer.
 //!
 //! With no command it runs the daemon (`daemon`), with the verbs and bridges that are linked into
-//! it (`bundled`). Its commands (`commands`) are the owner's, and reach the daemon through `client`.
+//! it (`bundled`). Its commands (`commands`) are the owner's, and reach the daemon through
+//! `client`.
 
 mod bundled;
 mod client;

@@ -5,11 +5,14 @@
 //!
 //! Most prompts ask to run one call, but some ask directly for a grant. Only the latter have a
 //! `grant_for`, which is how long the grant would last.
+//!
+//! Where a *narrow* grant will do, such as one for commands in a single folder, the prompt offers
+//! that. Full control is then a second choice, which the owner has to open.
 
 use std::time::{Duration, Instant};
 
 use adom_owner_api::window::ToWindow;
-use adom_owner_api::{GrantDuration, PromptView, Request};
+use adom_owner_api::{GrantDuration, PromptView, RUN_PREFIX, Request, USE_PREFIX};
 use eframe::egui::{self, Align, Event, Frame, Key, Layout, Margin, Rect, RichText, Ui, UiBuilder};
 
 use crate::daemon::Daemon;
@@ -38,6 +41,8 @@ struct PromptWindow {
     detail: TextView,
     /// Why the daemon did not accept the owner's last answer.
     error: Option<String>,
+    /// Whether the owner has asked to see the choice of full control.
+    is_choosing_full_control: bool,
 }
 
 pub fn run() -> anyhow::Result<()> {
@@ -53,6 +58,7 @@ pub fn run() -> anyhow::Result<()> {
         guard: InputGuard::new(Instant::now()),
         detail: TextView::default(),
         error: None,
+        is_choosing_full_control: false,
     })
 }
 
@@ -84,6 +90,7 @@ impl eframe::App for PromptWindow {
             self.prompt_id = prompt.id.clone();
             self.guard = InputGuard::new(Instant::now());
             self.error = None;
+            self.is_choosing_full_control = false;
             clear_focus(ui.ctx());
         }
 
@@ -192,6 +199,10 @@ impl PromptWindow {
         ui.add_space(12.0);
         if let Some(error) = &self.error {
             widgets::banner(ui, theme::of(ui).bad, icon::WARNING, error, |_ui| ());
+        } else if self.is_choosing_full_control {
+            show_warning(ui, &what_full_control_allows(prompt));
+        } else if prompt.lasting_is_full_control {
+            show_warning(ui, &what_a_grant_allows(prompt));
         } else if !prompt.lasting_allows.is_empty() {
             let max_height = 70.0;
             scrolling_label(ui, "lasting", max_height, note(what_a_grant_allows(prompt)));
@@ -199,19 +210,47 @@ impl PromptWindow {
         ui.add_space(4.0);
 
         let is_enabled = self.guard.time_until_enabled(Instant::now()).is_zero();
-        let buttons = ui.add_enabled_ui(is_enabled, |ui| {
-            let row = ui.horizontal(|ui| answer_buttons(ui, prompt));
-            row.inner
-        });
+        let buttons = ui.add_enabled_ui(is_enabled, |ui| self.show_buttons(ui, prompt));
         if let Some(answer) = buttons.inner {
             self.daemon.request(answer);
         }
+    }
+
+    /// Shows the answers, and the link that swaps them for those that give full control. Returns
+    /// the request for the button that was clicked.
+    fn show_buttons(&mut self, ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
+        let allow_buttons = if self.is_choosing_full_control {
+            full_control_buttons
+        } else {
+            allow_buttons
+        };
+        let answer = ui.horizontal(|ui| answer_buttons(ui, prompt, allow_buttons)).inner;
+        if prompt.full_control_allows.is_empty() {
+            return answer;
+        }
+
+        let label = if self.is_choosing_full_control {
+            "Back to the narrow choice"
+        } else {
+            "Give full control instead…"
+        };
+        ui.add_space(2.0);
+        if widgets::quiet_button(ui, label).clicked() {
+            self.is_choosing_full_control = !self.is_choosing_full_control;
+            // A double click must not land on a button that has only just appeared.
+            self.guard = InputGuard::new(Instant::now());
+        }
+        answer
     }
 }
 
 /// Takes the keyboard focus away from whichever widget has it.
 fn clear_focus(context: &egui::Context) {
     context.memory_mut(|memory| memory.stop_text_input());
+}
+
+fn show_warning(ui: &mut Ui, text: &str) {
+    widgets::banner(ui, theme::of(ui).bad, icon::WARNING, text, |_ui| ());
 }
 
 fn show_heading(ui: &mut Ui, prompt: &PromptView) {
@@ -239,12 +278,18 @@ fn question(prompt: &PromptView) -> &'static str {
     let needs = |prefix: &str| prompt.needs.iter().any(|need| need.starts_with(prefix));
     if prompt.irreversible {
         "Make a change that cannot be undone?"
+    } else if prompt.grant_for.is_some() && prompt.lasting_is_full_control {
+        "Give this agent full control?"
     } else if prompt.grant_for.is_some() {
         "Give this agent access?"
     } else if needs("execute") || needs("all") {
         "Run this on your computer?"
     } else if needs("input") {
         "Use your mouse and keyboard?"
+    } else if needs(RUN_PREFIX) {
+        "Run this inside one folder?"
+    } else if needs(USE_PREFIX) {
+        "Click and type in one application?"
     } else if needs("app:") {
         "Drive this application?"
     } else if needs("private:") {
@@ -263,6 +308,15 @@ fn what_a_grant_allows(prompt: &PromptView) -> String {
     format!("{opening} every agent of {} {allowed}.", prompt.relay)
 }
 
+fn what_full_control_allows(prompt: &PromptView) -> String {
+    let allowed = prompt.full_control_allows.join("; and ");
+    format!(
+        "This lets every agent of {} {allowed}. It could read your passwords and keys, and \
+         nothing that it does could be undone.",
+        prompt.relay
+    )
+}
+
 /// Shows text that scrolls once it is higher than `max_height`.
 fn scrolling_label(ui: &mut Ui, id: &str, max_height: f32, text: RichText) {
     egui::ScrollArea::vertical()
@@ -274,7 +328,11 @@ fn scrolling_label(ui: &mut Ui, id: &str, max_height: f32, text: RichText) {
 
 /// Shows Deny at the left and the ways to allow at the right. Returns the request for the button
 /// that was clicked.
-fn answer_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
+fn answer_buttons(
+    ui: &mut Ui,
+    prompt: &PromptView,
+    allow_buttons: fn(&mut Ui, &PromptView) -> Option<Request>,
+) -> Option<Request> {
     let deny = widgets::button(ui, "Deny");
     let allow =
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| allow_buttons(ui, prompt));
@@ -295,7 +353,13 @@ fn allow_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
         Some(duration) => format!("Allow {}", format::grant_duration(duration)),
         None => "Allow once".to_owned(),
     };
-    if widgets::primary(ui, &main_label).clicked() {
+    let gives_full_control = prompt.grant_for.is_some() && prompt.lasting_is_full_control;
+    let main_button = if gives_full_control {
+        widgets::danger
+    } else {
+        widgets::primary
+    };
+    if main_button(ui, &main_label).clicked() {
         // With no duration, the daemon allows what was asked: one call, or `grant_for`.
         answer = approve(None);
     }
@@ -303,15 +367,31 @@ fn allow_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
     if prompt.lasting_allows.is_empty() {
         return answer;
     }
+    let lasting_button = if prompt.lasting_is_full_control {
+        widgets::danger
+    } else {
+        widgets::button
+    };
     for (duration, label) in LASTING_ANSWERS {
         let is_the_main_button = prompt.grant_for == Some(duration);
         if is_the_main_button {
             continue;
         }
         let spoken_label = format!("Allow {}", format::grant_duration(duration));
-        let button = widgets::button(ui, label).accessible_name(spoken_label);
+        let button = lasting_button(ui, label).accessible_name(spoken_label);
         if button.clicked() && answer.is_none() {
             answer = approve(Some(duration));
+        }
+    }
+    answer
+}
+
+fn full_control_buttons(ui: &mut Ui, prompt: &PromptView) -> Option<Request> {
+    let mut answer = None;
+    for (duration, label) in LASTING_ANSWERS {
+        let spoken_label = format!("Give full control {}", format::grant_duration(duration));
+        if widgets::danger(ui, label).accessible_name(spoken_label).clicked() {
+            answer = Some(Request::GiveFullControl { id: prompt.id.clone(), duration });
         }
     }
     answer

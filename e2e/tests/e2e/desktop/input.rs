@@ -1,6 +1,6 @@
 //! The keyboard and the mouse, as real applications receive them.
 
-use adom_e2e::{App, Rig, wait_for, wait_until};
+use adom_e2e::{App, GTK, Rig, wait_for, wait_until};
 use serde_json::json;
 
 /// The events of one click of the left mouse button.

@@ -80,6 +80,9 @@ pub enum OwnerCommand {
         /// Also allow the like, without asking, for 1h, 24h or always
         #[arg(long = "for", value_name = "TIME")]
         duration: Option<GrantDuration>,
+        /// Give full control of this computer, in place of the narrow grant that the prompt offers
+        #[arg(long, requires = "duration")]
+        full_control: bool,
     },
     /// Say no to a prompt
     Deny {
@@ -88,7 +91,7 @@ pub enum OwnerCommand {
     },
     /// Let a relay's agents do something without asking
     Grant {
-        /// private, input, execute, app:<bridge>, all, or a folder
+        /// A folder, run:<folder>, use:<application>, app:<bridge>, private, input, execute or all
         #[arg(required = true, value_name = "WHAT", value_parser = ScopeList::parse)]
         scopes: Vec<ScopeList>,
         /// A relay's name, or `local` for programs on this computer [default: the only relay]
@@ -100,7 +103,7 @@ pub enum OwnerCommand {
     },
     /// End grants: those named, or all of them
     Revoke {
-        /// private, input, execute, app:<bridge>, all, or a folder
+        /// A folder, run:<folder>, use:<application>, app:<bridge>, private, input, execute or all
         #[arg(value_name = "WHAT", value_parser = ScopeList::parse)]
         scopes: Vec<ScopeList>,
         /// Only this relay's, or `local`
@@ -171,7 +174,10 @@ fn run_owner_command(client: &Client, command: OwnerCommand) -> Result<()> {
             let approvals: Approvals = client.request(Request::Approvals)?;
             print_answer(&approvals, &describe::approvals(&approvals.pending))
         }
-        OwnerCommand::Approve { id, duration } => {
+        OwnerCommand::Approve { id, duration: Some(duration), full_control: true } => {
+            perform(Request::GiveFullControl { id, duration }, "Approved, with full control.")
+        }
+        OwnerCommand::Approve { id, duration, .. } => {
             perform(Request::Approve { id, duration }, "Approved.")
         }
         OwnerCommand::Deny { id } => perform(Request::Deny { id }, "Denied."),

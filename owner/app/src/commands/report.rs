@@ -114,6 +114,7 @@ fn describe_grant(grant: &GrantView) -> String {
     // A path is not shown, and neither is an unknown scope, which might be a path.
     let scope = match grant.scope.parse() {
         Ok(Scope::Path(_)) | Err(_) => "a file or folder",
+        Ok(Scope::Run(_)) => "commands in a folder",
         Ok(_) => &grant.scope,
     };
     let end = grant.expires_at.as_deref().unwrap_or("it is revoked");

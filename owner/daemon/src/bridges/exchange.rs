@@ -77,7 +77,8 @@ impl Exchange<'_> {
     /// Stops the bridge's work on a stopped call if that can be done, and says whether it was.
     async fn try_interrupt(&self) -> bool {
         if self.bridge.manifest.spawn.cooperative {
-            // A cooperative bridge stops when its connection closes, and `run` is about to close it.
+            // A cooperative bridge stops when its connection closes, and `run` is about to close
+            // it.
             return true;
         }
         // Any other bridge can be stopped only by killing it. That is done only if the owner has

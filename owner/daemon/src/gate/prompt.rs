@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use adom_owner_api::{GrantDuration, PromptView};
+use adom_owner_api::{GrantDuration, PromptView, Scope};
 use adom_protocol::{Caller, Error, secret};
 use tokio::sync::watch;
 
@@ -45,6 +45,13 @@ pub enum Subject {
 }
 
 impl Question {
+    /// Lists the kinds of full control that the owner may give in place of the narrow grants.
+    pub(super) fn full_control_scopes(&self) -> Vec<Scope> {
+        let mut scopes: Vec<_> = self.needs.iter().filter_map(Need::full_control_scope).collect();
+        scopes.dedup();
+        scopes
+    }
+
     /// Says whether two questions ask the same. A retry may reword its reason, or add one.
     fn is_same_as(&self, other: &Self) -> bool {
         let asks_the_same = self.origin.principal == other.origin.principal
@@ -164,8 +171,8 @@ impl Prompt {
     /// Describes the prompt for the owner.
     pub fn view(&self) -> PromptView {
         let question = &self.question;
-        let scopes = question.needs.iter().filter_map(Need::scope_to_grant);
-        let mut lasting_allows: Vec<_> = scopes.map(|scope| scope.meaning()).collect();
+        let scopes: Vec<_> = question.needs.iter().filter_map(Need::scope_to_grant).collect();
+        let mut lasting_allows: Vec<_> = scopes.iter().map(Scope::meaning).collect();
         lasting_allows.dedup();
         let grant_for = match question.subject {
             Subject::Grant(duration) => Some(duration),
@@ -181,6 +188,12 @@ impl Prompt {
             detail: question.detail.clone(),
             needs: question.needs.iter().map(Need::to_string).collect(),
             lasting_allows,
+            lasting_is_full_control: scopes.iter().any(Scope::is_full_control),
+            full_control_allows: question
+                .full_control_scopes()
+                .iter()
+                .map(Scope::meaning)
+                .collect(),
             grant_for,
             irreversible: question
                 .needs

@@ -52,6 +52,10 @@ impl OwnerApi {
                 self.blocking(move |parts| parts.services.gate.approve(&id, duration))
                     .await
             }
+            Request::GiveFullControl { id, duration } => {
+                self.blocking(move |parts| parts.services.gate.give_full_control(&id, duration))
+                    .await
+            }
             Request::Deny { id } => services.gate.deny(&id).into(),
 
             Request::Grant { scopes, to, duration } => {

@@ -94,6 +94,15 @@ fn is_taken_back(granted: &Scope, requested: &[Scope]) -> bool {
         Scope::Path(_) => {
             requested.contains(granted) || requested.contains(&Scope::Class(Class::Private))
         }
+        // A `run` grant holds the folder's files too, so it ends whenever a grant of those would.
+        Scope::Run(folder) => {
+            requested.contains(granted)
+                || requested.contains(&Scope::Class(Class::Execute))
+                || is_taken_back(&Scope::Path(folder.clone()), requested)
+        }
+        Scope::Use(_) => {
+            requested.contains(granted) || requested.contains(&Scope::Class(Class::Input))
+        }
     }
 }
 

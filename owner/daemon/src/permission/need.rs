@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use adom_os::path_text;
-use adom_owner_api::Scope;
+use adom_owner_api::{RUN_PREFIX, Scope, USE_PREFIX};
 use adom_protocol::Class;
 use adom_protocol::text::visible;
 
@@ -25,6 +25,10 @@ pub enum Need {
         /// The place that is granted if the owner approves for a time, and not only once.
         offered_grant: PathBuf,
     },
+    /// Running a command that the system confines to this folder, whose links are resolved.
+    Run(PathBuf),
+    /// Input to the windows of this application, as a [`Scope::Use`] names it.
+    Use(String),
     /// Destroying content at this path that is too large to keep for an undo.
     Irreversible(PathBuf),
 }
@@ -37,27 +41,46 @@ impl Need {
             Scope::Class(granted) => match self {
                 Self::Class(needed) => granted == needed,
                 Self::Path { .. } => *granted == Class::Private,
+                Self::Run(_) | Self::Use(_) => self.full_control_scope().as_ref() == Some(scope),
                 Self::Everything | Self::Irreversible(_) => false,
             },
-            Scope::Path(granted) => {
-                let Self::Path { path, boundary, .. } = self else { return false };
-                // A grant reaches a secret only if it names that secret, or something inside it.
-                let is_within_boundary = match boundary {
-                    Some(boundary) => granted.starts_with(boundary),
-                    None => true,
-                };
-                path.starts_with(granted) && is_within_boundary
-            }
+            Scope::Path(granted) => self.is_covered_by_path(granted),
+            Scope::Run(granted) => match self {
+                Self::Run(folder) => folder.starts_with(granted),
+                _ => self.is_covered_by_path(granted),
+            },
+            Scope::Use(granted) => matches!(self, Self::Use(app) if app == granted),
+        }
+    }
+
+    /// Says whether a grant of this file or folder meets the need.
+    fn is_covered_by_path(&self, granted: &Path) -> bool {
+        let Self::Path { path, boundary, .. } = self else { return false };
+        // A grant reaches a secret only if it names that secret, or something inside it.
+        let is_within_boundary = match boundary {
+            Some(boundary) => granted.starts_with(boundary),
+            None => true,
+        };
+        path.starts_with(granted) && is_within_boundary
+    }
+
+    /// Returns the kind of full control that a narrow need stands in for. Other needs have none.
+    pub fn full_control_scope(&self) -> Option<Scope> {
+        match self {
+            Self::Run(_) => Some(Scope::Class(Class::Execute)),
+            Self::Use(_) => Some(Scope::Class(Class::Input)),
+            _ => None,
         }
     }
 
     /// Returns what else an approval of this need covers, for the rest of the call that asked.
     ///
-    /// A path covers what is inside it, and the `private` class covers every path. Any other need
-    /// has no such scope.
+    /// A path, or a command's folder, covers what is inside it. The `private` class covers every
+    /// path. Any other need has no such scope.
     pub fn scope_for_one_call(&self) -> Option<Scope> {
         match self {
             Self::Path { path, .. } => Some(Scope::Path(path.clone())),
+            Self::Run(folder) => Some(Scope::Run(folder.clone())),
             Self::Class(Class::Private) => Some(Scope::Class(Class::Private)),
             _ => None,
         }
@@ -71,6 +94,8 @@ impl Need {
             Self::Everything => Some(Scope::Everything),
             Self::Class(class) => Some(Scope::Class(class.clone())),
             Self::Path { offered_grant, .. } => Some(Scope::Path(offered_grant.clone())),
+            Self::Run(folder) => Some(Scope::Run(folder.clone())),
+            Self::Use(app) => Some(Scope::Use(app.clone())),
             Self::Irreversible(_) => None,
         }
     }
@@ -83,6 +108,8 @@ impl fmt::Display for Need {
             Self::Everything => formatter.write_str("all"),
             Self::Class(class) => class.fmt(formatter),
             Self::Path { path, .. } => write!(formatter, "private: {}", printable(path)),
+            Self::Run(folder) => write!(formatter, "{RUN_PREFIX}{}", printable(folder)),
+            Self::Use(app) => write!(formatter, "{USE_PREFIX}{}", visible(app)),
             Self::Irreversible(path) => write!(formatter, "irreversible: {}", printable(path)),
         }
     }
@@ -133,6 +160,30 @@ mod tests {
         assert!(!need.is_covered_by(&folder("/work")));
         assert!(need.is_covered_by(&folder("/work/.ssh")));
         assert!(need.is_covered_by(&Scope::Class(Class::Private)));
+    }
+
+    #[test]
+    fn a_run_grant_covers_its_folders_commands_and_files_but_no_loose_command() {
+        let run_in_work = Scope::Run("/work".into());
+        let command = Need::Run("/work/board".into());
+
+        assert!(command.is_covered_by(&run_in_work));
+        assert!(command.is_covered_by(&Scope::Class(Class::Execute)));
+        assert!(!command.is_covered_by(&folder("/work")));
+        assert!(!command.is_covered_by(&Scope::Run("/work/board/src".into())));
+        assert!(path_need("/work/a.txt", None).is_covered_by(&run_in_work));
+        assert!(!path_need("/work/.env", Some("/work/.env")).is_covered_by(&run_in_work));
+        assert!(!Need::Class(Class::Execute).is_covered_by(&run_in_work));
+    }
+
+    #[test]
+    fn a_use_grant_covers_one_application() {
+        let gimp = Scope::Use("gimp".into());
+
+        assert!(Need::Use("gimp".into()).is_covered_by(&gimp));
+        assert!(Need::Use("gimp".into()).is_covered_by(&Scope::Class(Class::Input)));
+        assert!(!Need::Use("thunar".into()).is_covered_by(&gimp));
+        assert!(!Need::Class(Class::Input).is_covered_by(&gimp));
     }
 
     #[test]

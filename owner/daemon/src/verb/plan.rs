@@ -81,6 +81,11 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Says whether a grant, or an approval that a bridge's callback has inherited, gives `class`.
+    pub fn has(&self, class: Class) -> Result<bool> {
+        Ok(self.clearance()?.has(&Need::Class(class)))
+    }
+
     /// Says whether the call will have to ask the owner, going by what it has declared so far.
     pub fn will_ask(&self) -> bool {
         !self.outcome.needs.is_empty()

@@ -6,7 +6,7 @@ use eframe::egui::{
     WidgetInfo, vec2,
 };
 
-use super::labels::strong;
+use super::labels::{note, strong};
 use crate::theme;
 
 /// The height of a button or a field.
@@ -43,6 +43,19 @@ pub fn primary(ui: &mut Ui, text: &str) -> Response {
     let centred = (Atom::grow(), strong(text).color(palette.on_accent), Atom::grow());
     let outline = Stroke::new(1.0, palette.accent);
     add_button(ui, Button::new(centred).fill(palette.accent).stroke(outline))
+}
+
+/// Shows a button that gives much away, in the colour of a warning.
+pub fn danger(ui: &mut Ui, text: &str) -> Response {
+    let colour = theme::of(ui).bad;
+    let centred = (Atom::grow(), strong(text).color(colour), Atom::grow());
+    add_button(ui, Button::new(centred).stroke(Stroke::new(1.0, colour)))
+}
+
+/// Shows a button that should not draw the eye, as small underlined text.
+pub fn quiet_button(ui: &mut Ui, text: &str) -> Response {
+    let response = ui.add(Button::new(note(text).underline()).frame(false));
+    focusable(ui, response)
 }
 
 /// Shows a [`primary`] button that is greyed out unless `is_enabled`.
