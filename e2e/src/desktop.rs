@@ -1,5 +1,6 @@
 //! The owner's computer, which has the daemon and the owner's command line.
 
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -11,11 +12,13 @@ use crate::files::{names_in, read, scratch, write};
 use crate::isolation::isolated_command_in;
 use crate::loopback::http;
 use crate::process::Process;
-use crate::programs::{executable, strip};
+use crate::programs::{executable, stdout_of, strip};
 use crate::wait::{wait_for, wait_until};
 use crate::wine::Wine;
 
 const DAEMON: &str = "adom-bridge";
+/// The id of the user `nobody`, and of their group.
+const NOBODY: u32 = 65534;
 const CONFIG_FILE: &str = ".adom/config.json";
 /// How much of the end of each bridge's log a failing test prints.
 const LOG_TAIL_BYTES: usize = 3000;
@@ -32,6 +35,8 @@ pub struct Desktop {
     pub installed: Option<PathBuf>,
     /// A process whose network namespace this computer shares, from `Agent::network`.
     pub network: Option<u32>,
+    /// The user who runs this computer's programs, if that is not the one who runs the tests.
+    user: Option<u32>,
     name: String,
     root: TempDir,
 }
@@ -45,6 +50,7 @@ impl Desktop {
             wine: None,
             installed: None,
             network: None,
+            user: None,
             name: name.to_owned(),
             root: scratch(),
         };
@@ -111,6 +117,20 @@ impl Desktop {
         self.installed = Some(folder);
     }
 
+    /// Makes sure that the programs which start after this do not run as root.
+    ///
+    /// If the tests run as root, this gives the computer and all its files to another user.
+    pub fn become_ordinary_user(&mut self) {
+        if !adom_os::is_root() {
+            return;
+        }
+        // That user may be unable to reach the build's own folder.
+        self.install(&[DAEMON]);
+        let owner = format!("{NOBODY}:{NOBODY}");
+        stdout_of(Command::new("chown").args(["-hR", &owner]).arg(self.root.path()));
+        self.user = Some(NOBODY);
+    }
+
     /// Puts the programs that start after this on a virtual display.
     pub fn use_display(&mut self, display: &VirtualDisplay) {
         for (name, value) in display.env() {
@@ -135,6 +155,9 @@ impl Desktop {
             .env("TMPDIR", self.temp(""))
             .envs(self.env.iter().cloned())
             .stdin(Stdio::null());
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         command
     }
 

@@ -41,3 +41,4 @@ pub use log::{Entry, Log, Record};
 pub use saver::{Destination, StreamSaver};
 pub use store::Store;
 pub use sync::{AppliedSync, apply_sync};
+pub use tree::remove_temporary;

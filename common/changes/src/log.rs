@@ -15,7 +15,7 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use adom_os::path_text;
+use adom_os::{OwnerAndAttributes, path_text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +53,23 @@ pub struct WatchedFile {
     pub(crate) identity: Option<String>,
     /// The copy of the file in the store, if one was made.
     pub(crate) kept: Option<KeptFile>,
+    /// What was there in place of a file, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) not_a_file: Option<NotAFile>,
+}
+
+/// A folder or a link as it was before another program changed it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum NotAFile {
+    Folder {
+        mode: Option<u32>,
+        extras: Option<OwnerAndAttributes>,
+    },
+    Link {
+        #[serde(with = "path_text")]
+        target: PathBuf,
+    },
 }
 
 /// One line of a log, as it was read.

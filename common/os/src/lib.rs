@@ -59,6 +59,8 @@ pub use standard_streams::{print_error, print_line};
 use self::unix as native;
 #[cfg(target_os = "macos")]
 pub use self::unix::adopt_login_path;
+#[cfg(target_os = "linux")]
+pub use self::unix::seccomp;
 #[cfg(windows)]
 use self::windows as native;
 #[cfg(windows)]

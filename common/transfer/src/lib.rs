@@ -41,3 +41,4 @@ pub use report::{Report, TransferredItem};
 pub use send::{Sender, Sent};
 pub use staged::{Staged, temporary_name};
 pub use subtrees::Subtrees;
+pub use tracked::GitIndexes;

@@ -11,12 +11,14 @@ use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
 use gix_index::File as Index;
 use gix_index::decode::Options;
-use gix_index::hash::Kind;
+use gix_index::hash::{Kind, ObjectId};
 
 /// The most memory that reading an index may take, since a damaged one can claim any size.
 const MAX_ALLOCATION_BYTES: usize = 1 << 30;
 /// The size of the largest `.git` file that is taken for a pointer to the real folder.
 const MAX_POINTER_BYTES: u64 = 4096;
+/// A larger file is taken to differ from what is staged, without being read.
+const MAX_COMPARED_BYTES: u64 = 4 << 20;
 
 /// The indexes of the repositories that a walk meets. Each is read when it is first needed.
 #[derive(Default)]
@@ -37,6 +39,18 @@ impl GitIndexes {
         Ok(false)
     }
 
+    /// Says whether the nearest repository above `path` has that file staged with exactly the
+    /// content that it has on the disk.
+    pub fn has_content_of(&mut self, path: &Path) -> bool {
+        for folder in path.ancestors().skip(1) {
+            let Ok(Some(index)) = self.index_of(folder) else { continue };
+            let name = name_in_index(path, folder);
+            let Some(entry) = index.entry_by_path(name.as_slice().into()) else { return false };
+            return blob_id_of(path, entry.id.kind()) == Some(entry.id);
+        }
+        false
+    }
+
     fn index_of(&mut self, folder: &Path) -> Result<Option<&Index>> {
         let cached = self
             .by_folder
@@ -47,6 +61,16 @@ impl GitIndexes {
             Err(error) => Err(error.clone()),
         }
     }
+}
+
+/// Returns the id that git would give the content of a file, or `None` if that cannot be read.
+fn blob_id_of(path: &Path, hash: Kind) -> Option<ObjectId> {
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > MAX_COMPARED_BYTES {
+        return None;
+    }
+    let content = std::fs::read(path).or_debug("cannot read a tracked file")?;
+    gix_object::compute_hash(hash, gix_object::Kind::Blob, &content).ok()
 }
 
 /// Returns `path` as git writes it: relative to the repository, with `/` between folders.

@@ -11,6 +11,7 @@
 mod bridges;
 mod browser;
 mod calls;
+mod confinement;
 mod desktop;
 mod disks;
 mod files;

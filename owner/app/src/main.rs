@@ -36,6 +36,9 @@ struct CommandLine {
 }
 
 fn main() -> ExitCode {
+    if let Some(exit_code) = adom_confine::run_if_inside_sandbox() {
+        return exit_code;
+    }
     let command_line = CommandLine::parse();
     // `current_executable` remembers its first answer. It is called now, before a package manager
     // can replace the file.

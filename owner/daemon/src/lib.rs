@@ -30,6 +30,7 @@
 //! | [`gui`] | the windows, the tray item, notifications and overlays |
 //! | `services` | all of the above, gathered for a call to use |
 //! | `verb` | [`Verb`], [`Plan`] and [`Cx`], with which a verb is written |
+//! | `confinement` | commands that are confined to a folder |
 //! | `dispatch` | the one way to a verb |
 //! | `bridges`, `catalog` | the programs that add verbs; the list of all verbs |
 //! | `tunnels`, `connections` | tunnels; the links to the relays |
@@ -53,6 +54,7 @@ mod builtin;
 mod calls;
 mod catalog;
 pub mod config;
+mod confinement;
 mod connections;
 mod daemon;
 mod direct_api;
@@ -80,6 +82,7 @@ mod verb;
 pub use assembly::{Settings, catalog};
 pub use bridges::Bundled;
 pub use calls::{Inbound, Outbound};
+pub use confinement::{Confined, ConfinedCommand, ConfinementReport, Reporter};
 pub use connections::via_command;
 pub use daemon::Daemon;
 pub use embedding::{EmbedSignal, LaunchOptions, PendingRelay};

@@ -88,6 +88,8 @@ const UNSHARE: Package = program("unshare", "util-linux");
 const MOUNT: Package = program("mount", "mount")
     .on_fedora("util-linux")
     .on_arch("util-linux");
+const BUBBLEWRAP: Package = program("bwrap", "bubblewrap");
+const NPM: Package = program("npm", "npm");
 const STRACE: Package = program("strace", "strace");
 
 pub const CPP: Package = program("c++", "g++").on_fedora("gcc-c++").on_arch("gcc");
@@ -100,6 +102,17 @@ const WIDGET_FACTORY: Package = program("gtk3-widget-factory", "gtk-3-examples")
 /// What `adom-bridge --virtual-display` starts.
 pub const VIRTUAL_DISPLAY: &[Package] = &[XVFB, OPENBOX, DBUS, AT_SPI];
 
+/// What confines commands, and the tools that the tests run confined.
+pub const BUILD_TOOLS: &[Package] = &[
+    BUBBLEWRAP,
+    NPM,
+    program("cc", "gcc"),
+    program("make", "make"),
+    command("/usr/bin/python3 -c 'import ensurepip'", "python3-venv")
+        .on_fedora("python3")
+        .on_arch("python"),
+];
+
 /// The tools with which the model test fills disks and kills processes.
 pub const MODEL: &[Package] = &[UNSHARE, STRACE];
 
@@ -111,7 +124,8 @@ pub const BENCH: &[Package] = &[
     program("rsync", "rsync"),
     WIDGET_FACTORY,
     program("chromium", "chromium"),
-    program("npm", "npm"),
+    NPM,
+    BUBBLEWRAP,
     program("scrot", "scrot"),
     command("/usr/bin/python3 -c 'import pyatspi'", "python3-pyatspi").on_arch("python-atspi"),
 ];

@@ -2,8 +2,8 @@
 
 use crate::setup::Need::{self, CrossCompiler, Kicad, Packages, PythonTools};
 use crate::setup::packages::{
-    APPLICATIONS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES, OCR_AND_VIDEO, PACKAGING, PYTHON,
-    SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
+    APPLICATIONS, BUILD_TOOLS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES, OCR_AND_VIDEO, PACKAGING,
+    PYTHON, SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
 };
 
 /// The tests of one part of the product, which `cargo xtask test <name>` runs alone.
@@ -35,6 +35,12 @@ pub const AREAS: &[Area] = &[
         name: "shell",
         about: "commands and jobs",
         needs: &[],
+        test_targets: &[],
+    },
+    Area {
+        name: "confinement",
+        about: "commands that are confined to a folder",
+        needs: &[Packages(BUILD_TOOLS), Packages(GIT), Packages(CURL), Packages(PYTHON)],
         test_targets: &[],
     },
     Area {

@@ -47,7 +47,8 @@ impl Editor<'_> {
         for path in temporary_paths {
             remove_temporary(&path)?;
         }
-        self.record_external_changes()
+        self.record_external_changes()?;
+        Ok(())
     }
 
     /// Marks the change on the line at `offset` as done if it was made, and otherwise drops it.

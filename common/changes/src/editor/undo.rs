@@ -14,6 +14,7 @@ use adom_transfer::{Attributes, Checksum};
 
 use super::commit::{Editor, Phase};
 use super::examine::Status;
+use super::external::is_git_index;
 use super::target::WriteOptions;
 use crate::locks::PathLock;
 use crate::paths::{self, about};
@@ -63,6 +64,7 @@ impl Editor<'_> {
             _ => false,
         };
         match status {
+            Status::Diverged if is_git_index(&change.path) => Ok(()),
             Status::Diverged => Err(changed_since()),
             Status::Applied if is_old_content_lost => Err(not_kept()),
             Status::Applied | Status::NotApplied => Ok(()),
@@ -74,6 +76,8 @@ impl Editor<'_> {
         match self.examine(change)? {
             Status::Applied => {}
             Status::NotApplied => return Ok(()),
+            // Even `git status` rewrites the index, so that must not stand in an undo's way.
+            Status::Diverged if is_git_index(&change.path) => return Ok(()),
             Status::Diverged => return Err(changed_since()),
         }
 

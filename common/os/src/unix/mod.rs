@@ -20,7 +20,7 @@ pub(crate) use files::{make_private_folder, mapped_shares};
 #[cfg(target_os = "linux")]
 pub use linux::{
     copy_access_list, create_unnamed_file, default_browser, find_application, has_writer,
-    is_same_user, open_for_writing,
+    is_same_user, open_for_writing, seccomp,
 };
 #[cfg(target_os = "macos")]
 pub use macos::{

@@ -16,6 +16,10 @@ error_codes! {
     CALLER_IDENTITY_REQUIRED = "caller_identity_required",
         remedy: "Add `--ai-thread NAME`, or set `ADOM_AI_THREAD`.";
 
+    /// Commands cannot be confined to a folder on this desktop, so `run` cannot be granted.
+    CONFINEMENT_UNAVAILABLE = "confinement_unavailable",
+        remedy: "Tell the owner what the message says, or ask for `execute`.";
+
     /// The owner refused the call.
     DENIED = "denied",
         remedy: "Do not try another way. Ask them what they would like.";

@@ -67,7 +67,7 @@ fn a_job_that_floods_its_output_costs_bounded_memory_and_says_what_was_dropped()
 }
 
 #[test]
-fn writing_to_a_job_asks_but_reading_and_ending_it_do_not_and_other_relays_cannot_see_it() {
+fn an_approved_job_is_written_to_read_and_ended_unasked_and_other_relays_cannot_see_it() {
     let Rig { agent, desktop, .. } = &Rig::start();
     let args = json!({ "command": "sleep 300 & echo $! > pid; sh", "pty": true, "reason": "r" });
     let call = agent.begin("launch_process", args);
@@ -78,11 +78,12 @@ fn writing_to_a_job_asks_but_reading_and_ending_it_do_not_and_other_relays_canno
     let child = pid_in(desktop, "pid");
 
     let written = agent.call("process_write", json!({ "jobId": job_id, "text": "touch x\n" }));
-    written.fails("reason_required");
+    written.ok();
+    wait_until("the job to obey its input", || desktop.path("x").exists());
 
     let other_agent = Agent::with_relay();
     desktop.owner(&["connect", &other_agent.code()]);
-    for verb in ["process_read", "process_kill"] {
+    for verb in ["process_write", "process_read", "process_kill"] {
         other_agent
             .call(verb, json!({ "jobId": job_id }))
             .fails("job_not_found");

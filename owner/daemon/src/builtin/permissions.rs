@@ -9,12 +9,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_changes::paths::{about, resolve};
-use adom_owner_api::{GrantDuration, GrantView, Scope, expand_path};
+use adom_owner_api::{GrantDuration, GrantView, RUN_PREFIX, Scope, expand_path};
 use adom_protocol::args::{Nothing, OneOrMany};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::confinement::check_grantable;
 use crate::gate::{Prompt, Question, Subject, approval, paused_error};
 use crate::permission::{Grant, Holder, Need};
 use crate::principal::Principal;
@@ -116,6 +117,8 @@ struct AccessArgs {
     /// The folders on the desktop to ask for.
     #[schemars(extend("aliases" = ["folder", "paths", "path"]))]
     folders: Option<OneOrMany<String>>,
+    /// The folders in which to run confined commands. Each includes its files.
+    run: Option<OneOrMany<String>>,
     /// How long the grants last: 1h (default), 24h or always.
     #[serde(rename = "for")]
     duration: Option<String>,
@@ -132,7 +135,9 @@ async fn request_access(cx: Cx, args: AccessArgs) -> Result<Grants> {
         Some(text) => text.parse()?,
         None => GrantDuration::HOUR,
     };
-    let classes = args.classes.map(OneOrMany::into_vec).unwrap_or_default();
+    let mut classes = args.classes.map(OneOrMany::into_vec).unwrap_or_default();
+    let run_folders = args.run.map(OneOrMany::into_vec).unwrap_or_default();
+    classes.extend(run_folders.iter().map(|folder| format!("{RUN_PREFIX}{folder}")));
     let folders = args.folders.map(OneOrMany::into_vec).unwrap_or_default();
     let scope_count = classes.len() + folders.len();
     if !(1..=MAX_SCOPES_PER_REQUEST).contains(&scope_count) {
@@ -157,6 +162,10 @@ fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Ne
     let clearance = cx.clearance()?;
     let mut needs = Vec::new();
     for name in classes {
+        if let Some(folder) = name.strip_prefix(RUN_PREFIX) {
+            needs.push(need_to_run_in(cx, folder)?);
+            continue;
+        }
         let class: Class = name.parse()?;
         if class == Class::Owner {
             return Err(Error::new(Code::HUMAN_ONLY, "The owner's powers are never granted."));
@@ -172,6 +181,18 @@ fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Ne
     }
     needs.retain(|need| !clearance.meets(need));
     Ok(needs)
+}
+
+/// Returns the need that a `run` grant of `folder` would meet. It blocks.
+fn need_to_run_in(cx: &Cx, folder: &str) -> Result<Need> {
+    let folder = resolve(&expand_path(folder)?)?;
+    let clearance = cx.clearance()?;
+    // A caller that may run any command lacks only the folder's files.
+    if clearance.has(&Need::Class(Class::Execute)) {
+        return clearance.need_to_be_granted(&folder);
+    }
+    check_grantable(cx.services(), &folder)?;
+    Ok(Need::Run(folder))
 }
 
 /// Raises a prompt that grants `needs` for `duration`, unless the owner chooses another time.

@@ -20,6 +20,9 @@ pub struct Config {
     pub servers: Vec<Server>,
     /// The folders that every agent may use without a grant, as the owner wrote them.
     pub shared_folders: Vec<String>,
+    /// More folders that confined commands may read, as the owner wrote them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub toolchain_folders: Vec<String>,
     /// The owner's settings.
     #[serde(flatten)]
     pub preferences: Preferences,
@@ -98,13 +101,18 @@ impl Config {
             check_server_values(server).map_err(with_full_key)?;
             check_server_is_unique(server, &self.servers[..index]).map_err(with_full_key)?;
         }
-        for (index, folder) in self.shared_folders.iter().enumerate() {
-            if let Err(error) = expand_path(folder) {
-                return Err(InvalidValue { key: format!("shared_folders[{index}]"), error });
-            }
-        }
-        Ok(())
+        check_folders("shared_folders", &self.shared_folders)?;
+        check_folders("toolchain_folders", &self.toolchain_folders)
     }
+}
+
+fn check_folders(key: &str, folders: &[String]) -> Result<(), InvalidValue> {
+    for (index, folder) in folders.iter().enumerate() {
+        if let Err(error) = expand_path(folder) {
+            return Err(InvalidValue { key: format!("{key}[{index}]"), error });
+        }
+    }
+    Ok(())
 }
 
 /// Checks a relay's name, address and token.

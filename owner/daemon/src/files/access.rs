@@ -139,7 +139,8 @@ pub(crate) struct WatchedFiles {
 impl WatchedFiles {
     /// Records what the bridge has done to the files, so that it can be undone. It blocks.
     pub fn record(self, guard: CallGuard<'_>) -> Result<()> {
-        Files::with_log(guard, self.log).record_external_changes()
+        Files::with_log(guard, self.log).record_external_changes()?;
+        Ok(())
     }
 }
 

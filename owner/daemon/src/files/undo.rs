@@ -20,6 +20,8 @@ const CALLER_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Undo {
     /// The id of the call that made them, as `file_history` lists it.
     pub id: i64,
+    /// The verb of that call.
+    pub verb: String,
     /// The changes, last first.
     pub changes: Vec<NumberedChange>,
 }
@@ -58,7 +60,7 @@ impl Undo {
         if changes.is_empty() {
             return Err(nothing_to_undo_error());
         }
-        Ok(Self { id, changes })
+        Ok(Self { id, verb: journal.verb_that_changed(id)?, changes })
     }
 }
 

@@ -207,6 +207,26 @@ impl Clearance {
         waypoints.contains(&fold_path(path))
     }
 
+    /// Returns the widest folder of a `run` grant, or of an approved command, that holds `path`.
+    pub fn widest_run_grant_over(&self, path: &Path) -> Option<&Path> {
+        let folders = self.scopes.iter().filter_map(|scope| match scope {
+            Scope::Run(folder) if path.starts_with(folder) => Some(folder.as_path()),
+            _ => None,
+        });
+        folders.min_by_key(|folder| folder.components().count())
+    }
+
+    /// Says whether `folder` is a boundary or is inside one, as `~/.config` is.
+    pub fn is_behind_boundary(&self, folder: &Path) -> bool {
+        let need = self.need_to_be_granted(folder);
+        !matches!(need, Ok(Need::Path { boundary: None, .. }))
+    }
+
+    /// Lists where the owner's stores of credentials and their linked settings really are.
+    pub fn linked_secrets(&self) -> Vec<PathBuf> {
+        self.rules().secret_places.clone()
+    }
+
     fn unless_covered(&self, need: Need) -> Option<Need> {
         if self.has(&need) { None } else { Some(need) }
     }

@@ -5,6 +5,7 @@
 //! The one from the flag is called the *launch grant*.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use adom_owner_api::{GrantDuration, GrantView, Scope};
@@ -30,6 +31,7 @@ pub struct Grants {
     /// The grant from `--shell-approval`, which is never stored. It overrules every other blanket
     /// grant, even once it has expired.
     launch_grant: Mutex<Option<Grant>>,
+    revocation_count: AtomicU64,
     config: Arc<ConfigFile>,
     journal: Arc<Journal>,
     changes: ChangeSignal,
@@ -46,6 +48,7 @@ impl Grants {
             stored: Mutex::new(journal.grants()?),
             saving: Mutex::default(),
             launch_grant: Mutex::default(),
+            revocation_count: AtomicU64::new(0),
             config,
             journal,
             changes,
@@ -123,6 +126,7 @@ impl Grants {
     ///
     /// They are gone for this run even if this fails because the disk refuses the change.
     pub fn revoke(&self, matches: impl Fn(&Grant) -> bool) -> Result<usize> {
+        self.revocation_count.fetch_add(1, Ordering::SeqCst);
         let revoked_count = self.in_force().iter().filter(|grant| matches(grant)).count();
         let removed_from_stored = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
         // The blanket grants of the flag and the config are not in `stored`, so `matches` is tried
@@ -138,6 +142,11 @@ impl Grants {
             self.journal.save_grants(&remaining)?;
         }
         Ok(revoked_count)
+    }
+
+    /// Returns how often [`Self::revoke`] has been called, whether or not it found a grant.
+    pub fn revocation_count(&self) -> u64 {
+        self.revocation_count.load(Ordering::SeqCst)
     }
 
     /// Ends the blanket grants of the launch flag and the config.

@@ -99,18 +99,21 @@ impl Gate {
         Ok(())
     }
 
-    /// Approves the pending prompt with this id, and grants full control in place of each narrow
-    /// grant that it offers. It blocks on the journal.
+    /// Approves the pending prompt with this id, and grants more than it asks for. It blocks on the
+    /// journal.
+    ///
+    /// A prompt that needs `run:<folder>` then also gives `execute`, and one that needs
+    /// `use:<application>` also gives `input`. Each of those is full control of the computer.
     pub fn give_full_control(&self, id: &str, duration: GrantDuration) -> Result<()> {
         let prompt = self.prompts.find_pending(id)?;
         let question = &prompt.question;
-        if question.full_control_scopes().is_empty() {
+        let mut scopes = question.full_control_scopes();
+        if scopes.is_empty() {
             return Err(Error::invalid("That prompt has no choice of full control.")
                 .hint("Approve it with `--for` alone."));
         }
 
-        let scope_for = |need: &Need| need.full_control_scope().or_else(|| need.scope_to_grant());
-        let scopes: Vec<_> = question.needs.iter().filter_map(scope_for).collect();
+        scopes.extend(question.needs.iter().filter_map(Need::scope_to_grant));
         self.grant(Holder::One(question.origin.principal), &scopes, duration)?;
         self.prompts.approve(&prompt);
         Ok(())

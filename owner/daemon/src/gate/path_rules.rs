@@ -57,6 +57,8 @@ pub struct PathRules {
     pub secret_stores: Vec<PathBuf>,
     /// The folded targets of the home folder's hidden links, as when dotfiles are in a repository.
     pub linked_dotfiles: Vec<PathBuf>,
+    /// The places in the two lists above, as the disk spells them.
+    pub secret_places: Vec<PathBuf>,
     /// The folded path of the folder that holds the daemon's executable.
     pub program_folder: Option<PathBuf>,
     /// The folder of files that calls have left for this caller, which the caller may read though

@@ -3,6 +3,7 @@
 //! These are secrets, and start-up files that make the owner's tools run code. Names are compared
 //! in their folded form, which is in lower case.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use adom_changes::Access;
@@ -178,6 +179,23 @@ const BACKUP_ENDINGS: &[&str] = &[".swp", ".swo", "~"];
 /// Everything inside such a folder is private, even a folder that the owner has shared.
 pub fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name) || ends_with_any(name, SECRET_ENDINGS)
+}
+
+/// Says whether a file or folder of this name, in any letter case, may hold secrets.
+///
+/// A start-up file does not count. A command may read those, since its tools need them.
+pub fn may_be_secret(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    let original = BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending));
+    let name = original.unwrap_or(&name);
+    if is_secret_name(name) || name.ends_with(".key") {
+        return true;
+    }
+    let Some(without_dot) = name.strip_prefix('.') else { return false };
+    // The copy that Vim makes of `id_rsa` is `.id_rsa.swp`.
+    let is_copy_of_secret = original.is_some() && is_secret_name(without_dot);
+    let holds_secrets = suggests_secrets(name) && !ends_with_any(name, SAMPLE_ENDINGS);
+    is_copy_of_secret || holds_secrets || SECRET_STORES.contains(&name)
 }
 
 /// Returns the *boundary* that the name of `place` makes, if it makes one. A grant of a folder

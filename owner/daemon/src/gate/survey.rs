@@ -34,12 +34,16 @@ impl PathRules {
         let secret_stores = secret_stores(&home, program);
         let linked_dotfiles = dotfile_links(&home);
 
+        let real_stores = resolve_all(&secret_stores);
+        let real_dotfiles = resolve_all(&linked_dotfiles);
+
         Self {
             owner_only: resolve_all(&owner_only),
             open: resolve_all(&open),
             temporary: resolve_all(&temporary),
-            secret_stores: resolve_and_fold_all(&secret_stores),
-            linked_dotfiles: resolve_and_fold_all(&linked_dotfiles),
+            secret_stores: fold_all(&real_stores),
+            linked_dotfiles: fold_all(&real_dotfiles),
+            secret_places: [real_stores, real_dotfiles].concat(),
             program_folder: program.and_then(folded_folder_of),
             spool: resolve(spool).ok(),
             unresolved: [owner_only, open, temporary, secret_stores, linked_dotfiles].concat(),
@@ -114,8 +118,8 @@ fn resolve_all(paths: &[PathBuf]) -> Vec<PathBuf> {
     paths.iter().filter_map(|path| resolve(path).ok()).collect()
 }
 
-fn resolve_and_fold_all(paths: &[PathBuf]) -> Vec<PathBuf> {
-    resolve_all(paths).iter().map(|path| fold_path(path)).collect()
+fn fold_all(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().map(|path| fold_path(path)).collect()
 }
 
 fn add_waypoints(path: &Path, links_left: usize, waypoints: &mut HashSet<PathBuf>) {

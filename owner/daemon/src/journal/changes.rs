@@ -117,6 +117,12 @@ impl Journal {
         })
     }
 
+    /// Returns the verb of the call with this id, which must have made changes.
+    pub fn verb_that_changed(&self, call: i64) -> Result<String> {
+        let select = "SELECT verb FROM changes WHERE call = ? LIMIT 1";
+        self.read(|db| db.query_row(select, [call], |row| row.get(0)))
+    }
+
     /// Lists up to `limit` calls that made changes, newest first.
     pub fn episodes(&self, filter: ChangeFilter<'_>, limit: u32) -> Result<Vec<Episode>> {
         // Because the query has one max(), SQLite takes columns such as `path` from the row with

@@ -7,6 +7,7 @@ use adom_protocol::{Class, Error, Result};
 
 use super::relays::no_such_relay_error;
 use crate::config::{Config, ConfigFile};
+use crate::confinement::check_grantable;
 use crate::gate::{Prompt, denied_error};
 use crate::parts::Parts;
 use crate::permission::{Grant, Holder, Need};
@@ -29,6 +30,11 @@ pub fn give(
         None => name_of_only_relay(&config)?,
     };
     let principal = principal_named(&services.config, &to)?;
+    for scope in scopes {
+        if let Scope::Run(folder) = scope {
+            check_grantable(services, folder)?;
+        }
+    }
     services.gate.grant(Holder::One(principal), scopes, duration)?;
     Ok(Granted { to })
 }

@@ -91,6 +91,11 @@ impl<'a> Plan<'a> {
         !self.outcome.needs.is_empty()
     }
 
+    /// Returns how often grants have been revoked since the daemon started.
+    pub fn revocation_count(&self) -> u64 {
+        self.services.gate.grants.revocation_count()
+    }
+
     /// Replaces the verb's default timeout. The caller's own `timeoutSeconds` still wins.
     pub fn timeout(&mut self, timeout: Duration) {
         self.outcome.timeout = Some(timeout);
@@ -137,7 +142,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds a need to those that the owner is asked for, unless it is covered or there already.
-    pub(super) fn add_need(&mut self, need: Need) -> Result<()> {
+    pub(crate) fn add_need(&mut self, need: Need) -> Result<()> {
         let is_covered = self.clearance()?.has(&need);
         if !is_covered && !self.outcome.needs.contains(&need) {
             self.outcome.needs.push(need);
@@ -145,7 +150,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    pub(super) fn clearance(&self) -> Result<&Clearance> {
+    pub(crate) fn clearance(&self) -> Result<&Clearance> {
         self.clearance.as_ref().map_err(Error::clone)
     }
 }

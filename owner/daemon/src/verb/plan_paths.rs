@@ -23,6 +23,8 @@ use crate::permission::Need;
 
 /// A prompt names at most this many paths of one kind.
 const MAX_PATHS_SHOWN: usize = 20;
+/// The verbs that record changes to files only when their command is confined.
+const COMMAND_VERBS: [&str; 3] = ["shell_execute", "run_script", "launch_process"];
 
 impl Plan<'_> {
     /// Declares that the call will read this file or folder.
@@ -155,6 +157,11 @@ impl Plan<'_> {
             .iter()
             .flat_map(|numbered| numbered.change.paths())
             .collect();
+        if self.puts_back_a_command(&undo, &paths)? {
+            // The undo touches only these paths, and leaves each as the command found it.
+            self.outcome.waived_needs.push(Need::Class(Class::Private));
+            return Ok(undo);
+        }
         // This puts each folder before its contents, so that asking for the folder covers them.
         paths.sort();
         let mut private = PrivatePaths::not_covered_by(&self.outcome.needs);
@@ -170,6 +177,14 @@ impl Plan<'_> {
             }
         }
         Ok(undo)
+    }
+
+    /// Says whether `undo` takes back a confined command, in a folder where the caller may still run
+    /// commands. A command changes files that the file verbs would have to ask about, such as git's.
+    fn puts_back_a_command(&self, undo: &Undo, paths: &[&Path]) -> Result<bool> {
+        let clearance = self.clearance()?;
+        let is_in_run_grant = |path: &&Path| clearance.widest_run_grant_over(path).is_some();
+        Ok(COMMAND_VERBS.contains(&undo.verb.as_str()) && paths.iter().all(is_in_run_grant))
     }
 
     fn find_undo(&self, id: Option<i64>, under: Option<&Path>) -> Result<Undo> {

@@ -2,6 +2,7 @@
 
 mod applications;
 mod files;
+pub mod seccomp;
 mod sockets;
 
 pub use applications::{default_browser, find_application};

@@ -26,6 +26,7 @@ fn rules(home: &str) -> PathRules {
         temporary: vec!["/tmp".into()],
         secret_stores: in_home(&[".ssh", "work/dotfiles/ssh"]),
         linked_dotfiles: in_home(&["work/dotfiles/bashrc"]),
+        secret_places: Vec::new(),
         program_folder: Some(fold_path(&home.join("Downloads"))),
         spool: Some(home.join(".adom/spool/me")),
         unresolved: Vec::new(),

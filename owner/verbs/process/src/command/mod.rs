@@ -1,6 +1,7 @@
 //! Starting a process, and running it to its end within one call.
 
 mod capture;
+pub mod confinement;
 pub mod detached;
 mod excerpt;
 pub mod options;

@@ -7,6 +7,8 @@ use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::confinement::Confinement;
+
 const MIN_OUTPUT_BYTES: usize = 16;
 const DEFAULT_OUTPUT_BYTES: usize = 64 << 10;
 const MAX_OUTPUT_BYTES: usize = 2 << 20;
@@ -25,6 +27,7 @@ pub struct RunArgs {
 pub struct RunOptions {
     pub cwd: PathBuf,
     pub max_output_bytes: usize,
+    pub confinement: Confinement,
 }
 
 impl RunArgs {
@@ -35,7 +38,7 @@ impl RunArgs {
             .max_output_bytes
             .unwrap_or(DEFAULT_OUTPUT_BYTES)
             .clamp(MIN_OUTPUT_BYTES, MAX_OUTPUT_BYTES);
-        Ok(RunOptions { cwd, max_output_bytes })
+        Ok(RunOptions { cwd, max_output_bytes, confinement: Confinement::default() })
     }
 }
 

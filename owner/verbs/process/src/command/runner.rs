@@ -7,7 +7,7 @@ use std::io;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
-use adom_daemon::Cx;
+use adom_daemon::{Confined, ConfinementReport, Cx};
 use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
@@ -40,6 +40,8 @@ pub struct CommandOutput {
     stderr: String,
     #[serde(flatten)]
     omissions: Omissions,
+    #[serde(flatten)]
+    confinement: Option<ConfinementReport>,
     /// Advice on output that is missing from the text.
     #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
     hint: Option<&'static str>,
@@ -91,6 +93,7 @@ pub async fn run_with_input(
 ) -> Result<CommandOutput> {
     spawn::prepare(cx, &mut command, &options.cwd)?;
     let mut registration = Tracker::register(cx);
+    let (command, confined) = options.confinement.apply(cx, command).await?;
     let mut child = spawn_with_pipes(cx, command, input)?;
     let no_pipes = || Error::internal("the command has no pipes");
     let mut stdout_pipe = child.stdout.take().ok_or_else(no_pipes)?;
@@ -104,24 +107,43 @@ pub async fn run_with_input(
         read_pipe(&mut stdout_pipe, stdout_capture, &ended),
         read_pipe(&mut stderr_pipe, stderr_capture, &ended)
     );
+    let is_loose = confined.is_none();
+    let confinement = finish_confinement(confined, &stdout.captured, &stderr.captured).await?;
     let status = match ending {
         Ending::Exited(status) => status,
         Ending::Stopped(error) => {
-            return Err(with_partial_output(error, stdout.captured, stderr.captured));
+            let error = with_partial_output(error, stdout.captured, stderr.captured);
+            return Err(error.with_all(confinement));
         }
     };
 
-    let has_background_child = stdout.is_still_open || stderr.is_still_open;
+    // A confined command's children have been killed by now.
+    let has_background_child = is_loose && (stdout.is_still_open || stderr.is_still_open);
     if has_background_child {
         tokio::spawn(async { tokio::join!(discard(stdout_pipe), discard(stderr_pipe)) });
     }
     registration.finish();
 
     let mut output = CommandOutput::new(status?, stdout.captured, stderr.captured);
+    output.confinement = confinement;
     if has_background_child && output.hint.is_none() {
         output.hint = Some("A background child is still running; its further output is discarded.");
     }
     Ok(output)
+}
+
+/// Ends the supervision of a command, if it was confined, and describes how that went.
+async fn finish_confinement(
+    confined: Option<Confined>,
+    stdout: &Captured,
+    stderr: &Captured,
+) -> Result<Option<ConfinementReport>> {
+    let Some(confined) = confined else { return Ok(None) };
+    let reporter = confined.reporter();
+    let changed_count = confined.finish().await?;
+    reporter.examine(&stderr.text);
+    reporter.examine(&stdout.text);
+    Ok(Some(reporter.report(changed_count)))
 }
 
 fn spawn_with_pipes(cx: &Cx, command: Command, input: Stdio) -> Result<Child> {
@@ -218,6 +240,7 @@ impl CommandOutput {
             success: status.success(),
             exit_code: spawn::exit_code(status),
             omissions: Omissions::of(&stdout, &stderr),
+            confinement: None,
             hint: file_hint(&stdout, &stderr),
             stdout: stdout.text,
             stderr: stderr.text,

@@ -20,11 +20,7 @@ const SIGNAL_EXIT_BASE: i32 = 128;
 /// It also sets the call's mark, an environment variable by which the command's descendants are
 /// found when they have to be killed.
 pub fn prepare(cx: &Cx, command: &mut Command, cwd: &Path) -> Result<()> {
-    if !cwd.is_dir() {
-        let error = Error::new(Code::NOT_FOUND, format!("cwd {} is not a folder.", cwd.display()))
-            .hint("Make it first, or leave out `cwd`.");
-        return Err(Stage::Spawn.fail(error));
-    }
+    check_is_folder(cwd)?;
     // A network folder's path looks like `\\server\share`.
     let is_network_folder = cwd.to_string_lossy().starts_with(r"\\");
     if is_run_by_cmd(command) && is_network_folder {
@@ -39,6 +35,16 @@ pub fn prepare(cx: &Cx, command: &mut Command, cwd: &Path) -> Result<()> {
     adom_os::set_env(command, cx.desktop_env());
     adom_os::new_session(command);
     Ok(())
+}
+
+/// Fails unless there is a folder at `cwd`.
+pub fn check_is_folder(cwd: &Path) -> Result<()> {
+    if cwd.is_dir() {
+        return Ok(());
+    }
+    let error = Error::new(Code::NOT_FOUND, format!("cwd {} is not a folder.", cwd.display()))
+        .hint("Make it first, or leave out `cwd`.");
+    Err(Stage::Spawn.fail(error))
 }
 
 /// Says whether Windows' `cmd` interprets the command's arguments.

@@ -5,14 +5,15 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use adom_daemon::{Cx, Principal, Spool};
+use adom_daemon::{ConfinementReport, Cx, Principal, Reporter, Spool};
 use adom_log::LogError;
 use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::consent::Consent;
 use super::follower::{Follower, Followers};
 use super::output::Output;
 use super::process::Process;
@@ -32,12 +33,17 @@ pub struct Job {
     /// The name of the agent's thread that started the job.
     pub thread: Option<String>,
     pub has_terminal: bool,
+    pub consent: Consent,
     pub state: watch::Sender<State>,
     /// Where a read starts if its call gives no cursor.
     pub unread_cursor: AtomicU64,
     /// Code that needs both this and `state` locks this first.
     followers: Mutex<Followers>,
     input: mpsc::Sender<Input>,
+    /// What describes the job's confinement, if it has one.
+    reporter: Option<Reporter>,
+    /// How many files and folders a confined job has changed. It is 0 until the job has ended.
+    changed_count: AtomicUsize,
 }
 
 /// The part of a job that changes, and that calls wait on.
@@ -77,6 +83,8 @@ impl Job {
         command_line: String,
         process: &Process,
         input: mpsc::Sender<Input>,
+        consent: Consent,
+        reporter: Option<Reporter>,
     ) -> Self {
         Self {
             id: cx.journal_id(),
@@ -90,12 +98,30 @@ impl Job {
             unread_cursor: AtomicU64::new(0),
             followers: Mutex::default(),
             input,
+            consent,
+            reporter,
+            changed_count: AtomicUsize::new(0),
         }
+    }
+
+    /// Describes the job's confinement, if it has one, after looking in `output` for its effects.
+    pub fn confinement_report(&self, output: &str) -> Option<ConfinementReport> {
+        let reporter = self.reporter.as_ref()?;
+        reporter.examine(output);
+        Some(reporter.report(self.changed_count.load(Ordering::SeqCst)))
     }
 
     /// Returns the exit code, or `None` while the job runs.
     pub fn exit_code(&self) -> Option<i32> {
         self.state.borrow().exit_code
+    }
+
+    /// Fails, as a write would, if the job has ended.
+    pub fn check_is_running(&self) -> Result<()> {
+        match self.exit_code() {
+            Some(_) => Err(input_closed()),
+            None => Ok(()),
+        }
     }
 
     /// Returns the cursor after all the output so far.
@@ -126,7 +152,8 @@ impl Job {
     }
 
     /// Records the job's end, after which its followers get nothing new.
-    pub fn finish(&self, exit_code: i32) {
+    pub fn finish(&self, exit_code: i32, changed_count: usize) {
+        self.changed_count.store(changed_count, Ordering::SeqCst);
         let mut followers = self.followers.lock();
         self.state.send_modify(|state| state.exit_code = Some(exit_code));
         followers.close();

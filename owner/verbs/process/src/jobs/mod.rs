@@ -3,6 +3,7 @@
 //! A position in a job's output is a *cursor*: the number of bytes that the job wrote before it.
 
 mod archive;
+pub mod consent;
 mod follower;
 pub mod job;
 mod output;

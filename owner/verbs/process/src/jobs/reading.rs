@@ -6,7 +6,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use adom_daemon::Cx;
+use adom_daemon::{ConfinementReport, Cx};
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 use regex::{Regex, RegexBuilder};
@@ -89,6 +89,8 @@ pub struct JobOutput {
     /// The output was not all UTF-8.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     lossy: bool,
+    #[serde(flatten)]
+    confinement: Option<ConfinementReport>,
 }
 
 impl JobOutput {
@@ -187,10 +189,12 @@ impl<'a> Reader<'a> {
     /// Marks `slice` as read, and builds the reply that carries it.
     fn deliver(&self, slice: &Slice, exit_code: Option<i32>) -> JobOutput {
         self.job.unread_cursor.fetch_max(slice.end, Ordering::SeqCst);
+        let output = scanner::to_text(&slice.bytes, self.escapes).into_owned();
         JobOutput {
             success: true,
             matched: None,
-            output: scanner::to_text(&slice.bytes, self.escapes).into_owned(),
+            confinement: self.job.confinement_report(&output),
+            output,
             cursor: slice.end,
             running: exit_code.is_none(),
             exit_code,

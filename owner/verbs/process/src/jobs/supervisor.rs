@@ -11,12 +11,13 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use adom_daemon::{Cx, JobRecord, Spool};
+use adom_daemon::{Confined, Cx, JobRecord, Spool};
 use adom_log::LogError;
 use portable_pty::Child;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
+use super::consent::Consent;
 use super::job::{AfterWrite, Input, Job};
 use super::process::Process;
 use crate::command::spawn::{self, MAX_PIPE_BYTES};
@@ -32,15 +33,23 @@ const MAX_QUEUED_INPUTS: usize = 4;
 
 type InputStream = Box<dyn Write + Send>;
 
+/// What the daemon holds for a job until it ends.
+pub struct Records {
+    /// The tracker's entry, through which the job is killed.
+    pub registration: Registration,
+    /// The journal's note, by which the job is found after a crash.
+    pub job_record: JobRecord,
+    /// The job's confinement, if it has one.
+    pub confined: Option<Confined>,
+}
+
 /// Makes a job of the process that the call `cx` has started, and attends it in the background.
-///
-/// `job_record` is the journal's note of the job, which is held until the job ends.
 pub fn start(
     cx: &Cx,
     command_line: String,
     process: Process,
-    registration: Registration,
-    job_record: JobRecord,
+    consent: Consent,
+    records: Records,
 ) -> Arc<Job> {
     if let Some(pid) = process.child.process_id() {
         // In `put_in_job`, "job" means Windows' own job object, which groups processes to be killed
@@ -48,10 +57,11 @@ pub fn start(
         adom_os::processes::put_in_job(cx.mark(), pid);
     }
     let (input_sender, inputs) = mpsc::channel(MAX_QUEUED_INPUTS);
-    let job = Arc::new(Job::new(cx, command_line, &process, input_sender));
+    let reporter = records.confined.as_ref().map(Confined::reporter);
+    let job = Arc::new(Job::new(cx, command_line, &process, input_sender, consent, reporter));
     tracing::info!(job = job.id, pid = job.pid, "started a job");
 
-    tokio::spawn(supervise(job.clone(), process, cx.spool(), inputs, registration, job_record));
+    tokio::spawn(supervise(job.clone(), process, cx.spool(), inputs, records));
     job
 }
 
@@ -60,9 +70,9 @@ async fn supervise(
     process: Process,
     spool: Spool,
     inputs: mpsc::Receiver<Input>,
-    mut registration: Registration,
-    _job_record: JobRecord,
+    records: Records,
 ) {
+    let Records { mut registration, job_record: _job_record, confined } = records;
     let output_closed = spawn_output_reader(job.clone(), process.output, spool);
     let mut exit = spawn_exit_waiter(process.child);
     // The writer must outlive the `select!`. Dropping it closes the job's input, and that might end
@@ -78,8 +88,12 @@ async fn supervise(
         Some(code) => code,
         None => kill(&job, &registration, exit).await,
     };
+    let changed_count = match confined {
+        Some(confined) => confined.finish().await.or_warn("cannot record what a job changed"),
+        None => None,
+    };
     wait_for_last_output(&job, output_closed).await;
-    job.finish(exit_code);
+    job.finish(exit_code, changed_count.unwrap_or(0));
     tracing::info!(job = job.id, exit_code, "a job ended");
 
     // Closing a terminal can block on Windows.

@@ -10,12 +10,14 @@ use portable_pty::PtySize;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::command::tracker::{Registration, Tracker};
+use crate::command::confinement::{ConfinedArg, Confinement};
+use crate::command::tracker::Tracker;
 use crate::command::{options, shell, spawn};
+use crate::jobs::consent::Consent;
 use crate::jobs::job::JobId;
 use crate::jobs::process::Process;
 use crate::jobs::registry::Jobs;
-use crate::jobs::supervisor;
+use crate::jobs::supervisor::{self, Records};
 use crate::program::{PlannedProgram, command_for};
 
 const DEFAULT_COLUMNS: u16 = 200;
@@ -31,7 +33,7 @@ pub fn verb() -> Verb {
         .example(r#"{"command":"python3 -i","pty":true,"reason":"Explore the data."}"#)
         .class(Class::Execute)
         .changes();
-    Verb::planned(spec, plan, run)
+    Verb::planned(spec, plan, run).plans_its_class()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -53,6 +55,8 @@ struct Args {
     cols: Option<u16>,
     /// The terminal's height. Default 50.
     rows: Option<u16>,
+    #[serde(flatten)]
+    confined: ConfinedArg,
 }
 
 impl Args {
@@ -83,9 +87,24 @@ enum Executable {
     Program(PlannedProgram),
 }
 
+impl Executable {
+    fn into_command(self, args: &Args) -> Result<Command> {
+        match self {
+            Self::Shell(command) => Ok(*command),
+            Self::Program(program) => {
+                let mut command = command_for(&program.into_path()?);
+                command.args(args.program_args());
+                Ok(command)
+            }
+        }
+    }
+}
+
 struct Planned {
     executable: Executable,
     cwd: PathBuf,
+    confinement: Confinement,
+    consent: Consent,
     args: Args,
 }
 
@@ -96,10 +115,15 @@ struct Started {
     job_id: JobId,
     /// The id of the job's process.
     pid: Option<u32>,
+    /// The job is confined to its folder. Its `jobId` is then also the id for file_undo.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    confined: bool,
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let cwd = options::plan_cwd(args.cwd.as_deref(), plan)?;
+    let mut confinement = args.confined.plan(&cwd, plan)?;
+    confinement.has_terminal = args.pty;
     for (name, value) in &args.env {
         if !may_set_variable(name, value) {
             return Err(Error::invalid(format!("`env` cannot set {name:?}.")));
@@ -113,7 +137,13 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         let command = shell::plan_command_line(&args.command, plan)?;
         Executable::Shell(Box::new(command))
     };
-    Ok(Planned { executable, cwd, args })
+
+    let mut consent = Consent { folder: confinement.folder.clone(), approved_at_count: None };
+    if plan.will_ask() {
+        plan.show("# While it runs, the agent can type anything into it without asking again.");
+        consent.approved_at_count = Some(plan.revocation_count());
+    }
+    Ok(Planned { executable, cwd, confinement, consent, args })
 }
 
 fn may_set_variable(name: &str, value: &str) -> bool {
@@ -123,37 +153,35 @@ fn may_set_variable(name: &str, value: &str) -> bool {
 }
 
 async fn run(cx: Cx, planned: Planned) -> Result<Started> {
+    let Planned { executable, cwd, confinement, mut consent, args } = planned;
     let registration = Tracker::register(&cx);
-    cx.blocking(move |cx| start_job(cx, planned, registration)).await
-}
-
-fn start_job(
-    cx: &Cx,
-    Planned { executable, cwd, args }: Planned,
-    registration: Registration,
-) -> Result<Started> {
-    // The journal notes the job until this is dropped.
-    let job_record = cx.record_job()?;
-    let mut command = match executable {
-        Executable::Shell(command) => *command,
-        Executable::Program(program) => command_for(&program.into_path()?),
-    };
-    command.args(args.program_args());
-    spawn::prepare(cx, &mut command, &cwd)?;
+    let mut command = executable.into_command(&args)?;
+    spawn::prepare(&cx, &mut command, &cwd)?;
     if args.pty {
         command.env("TERM", "xterm");
     }
     command.envs(&args.env);
+    let (command, confined) = confinement.apply(&cx, command).await?;
+    let is_confined = confined.is_some();
+    if !is_confined {
+        consent.folder = None;
+    }
 
-    let job = cx.shared::<Jobs>().add(cx.principal(), || {
-        // The call may have been stopped while it waited for the list of jobs to be unlocked.
-        cx.check_stopped()?;
-        let process = if args.pty {
-            Process::on_terminal(&command, args.terminal_size())?
-        } else {
-            Process::on_pipes(command)?
-        };
-        Ok(supervisor::start(cx, args.command_line(), process, registration, job_record))
-    })?;
-    Ok(Started { job_id: job.id, pid: job.pid })
+    let starting = cx.blocking(move |cx| {
+        // The journal notes the job until this is dropped.
+        let job_record = cx.record_job()?;
+        cx.shared::<Jobs>().add(cx.principal(), || {
+            // The call may have been stopped while it waited for the list of jobs to be unlocked.
+            cx.check_stopped()?;
+            let process = if args.pty {
+                Process::on_terminal(&command, args.terminal_size())?
+            } else {
+                Process::on_pipes(command)?
+            };
+            let records = Records { registration, job_record, confined };
+            Ok(supervisor::start(cx, args.command_line(), process, consent, records))
+        })
+    });
+    let job = starting.await?;
+    Ok(Started { job_id: job.id, pid: job.pid, confined: is_confined })
 }

@@ -14,10 +14,11 @@ use crate::jobs::registry::Jobs;
 pub fn verb() -> Verb {
     let summary = "Send input to a job, and with waitFor read its answer in the same call.";
     let spec = VerbSpec::new("processes", "process_write", summary)
-        .example(r#"{"jobId":12,"text":"6*7\n","waitFor":">>> $","reason":"Work out the total."}"#)
+        .notes("A job that the owner has allowed takes its input without another prompt.")
+        .example(r#"{"jobId":12,"text":"6*7\n","waitFor":">>> $"}"#)
         .class(Class::Execute)
         .changes();
-    Verb::planned(spec, plan, run)
+    Verb::planned(spec, plan, run).plans_its_class()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,6 +46,8 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
     // A malformed pattern is refused before the owner is asked.
     args.read.pattern()?;
     let job = plan.shared::<Jobs>().find(plan.principal(), args.read.job_id)?;
+    job.check_is_running()?;
+    job.consent.plan_input(plan)?;
 
     let subject = if args.eof { "input, and its end," } else { "input" };
     plan.show(&format!("# {subject} for job {}, {:?}", job.id, job.command_line));

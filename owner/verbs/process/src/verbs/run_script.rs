@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use adom_daemon::{Cx, Plan, SpoolFile, Verb};
@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
+use crate::command::confinement::ConfinedArg;
 use crate::command::options::{RunArgs, RunOptions};
 use crate::command::popup_risk;
 use crate::command::runner::{self, CommandOutput};
@@ -42,7 +43,7 @@ pub fn verb() -> Verb {
         .class(Class::Execute)
         .changes()
         .timeout(60);
-    Verb::planned(spec, plan, run)
+    Verb::planned(spec, plan, run).plans_its_class()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -54,6 +55,8 @@ struct Args {
     interpreter: Option<String>,
     #[serde(flatten)]
     run: RunArgs,
+    #[serde(flatten)]
+    confined: ConfinedArg,
     /// With cmd, run even a `start` of something that is not there.
     #[serde(default)]
     allow_popup_risk: bool,
@@ -71,7 +74,7 @@ struct Prepared {
     command: Command,
     input: Stdio,
     /// The script's file, which is removed when this is dropped.
-    _file: TempPath,
+    file: TempPath,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -89,15 +92,18 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     };
     let not_text_stage = Stage::Decode;
     let script = args.script.into_text(not_text_stage)?;
+    // The owner is not asked about a script that could not start.
+    interpreter.find_program()?;
 
     plan.show(&format!("# {} script", interpreter.name()));
-    let options = args.run.plan(plan)?;
+    let mut options = args.run.plan(plan)?;
+    options.confinement = args.confined.plan(&options.cwd, plan)?;
     plan.show(&script);
     Ok(Planned { interpreter, script, options, allow_popup_risk: args.allow_popup_risk })
 }
 
 async fn run(cx: Cx, planned: Planned) -> Result<ScriptOutput> {
-    let Planned { interpreter, script, options, allow_popup_risk } = planned;
+    let Planned { interpreter, script, mut options, allow_popup_risk } = planned;
     let cwd = options.cwd.clone();
     let preparation = cx.blocking(move |cx| {
         if interpreter == Interpreter::Cmd && !allow_popup_risk {
@@ -110,6 +116,7 @@ async fn run(cx: Cx, planned: Planned) -> Result<ScriptOutput> {
         interpreter.prepare(file)
     });
     let prepared = preparation.await?;
+    options.confinement.script = Some(prepared.file.to_path_buf());
 
     let output = runner::run_with_input(&cx, prepared.command, prepared.input, &options).await?;
     Ok(ScriptOutput { output, interpreter: interpreter.name() })
@@ -185,14 +192,17 @@ impl Interpreter {
         }
     }
 
-    /// Builds the command that runs the script in `file`.
-    fn prepare(self, file: TempPath) -> Result<Prepared> {
+    fn find_program(self) -> Result<PathBuf> {
         let program = match self {
             Self::PowerShell => which::which("pwsh").or_else(|_| which::which("powershell")),
             _ => which::which(self.name()),
         };
-        let program = program.map_err(|_| self.not_found_error())?;
+        program.map_err(|_| self.not_found_error())
+    }
 
+    /// Builds the command that runs the script in `file`.
+    fn prepare(self, file: TempPath) -> Result<Prepared> {
+        let program = self.find_program()?;
         let mut command = Command::new(&program);
         let mut input = Stdio::null();
         match self {
@@ -211,7 +221,7 @@ impl Interpreter {
             }
             Self::Cmd => command = windows_shell(r#""%ADOM_SCRIPT%""#, &program, &file),
         }
-        Ok(Prepared { command, input, _file: file })
+        Ok(Prepared { command, input, file })
     }
 
     fn not_found_error(self) -> Error {

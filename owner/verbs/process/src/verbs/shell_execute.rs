@@ -7,6 +7,7 @@ use adom_protocol::{Class, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::command::confinement::ConfinedArg;
 use crate::command::options::{RunArgs, RunOptions};
 use crate::command::runner::{self, CommandOutput};
 use crate::command::{popup_risk, shell};
@@ -23,7 +24,7 @@ pub fn verb() -> Verb {
         )
         .class(Class::Execute)
         .changes();
-    Verb::planned(spec, plan, run)
+    Verb::planned(spec, plan, run).plans_its_class()
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +34,8 @@ struct Args {
     command: String,
     #[serde(flatten)]
     run: RunArgs,
+    #[serde(flatten)]
+    confined: ConfinedArg,
     /// On Windows, run even a `start` of something that is not there.
     #[serde(default)]
     allow_popup_risk: bool,
@@ -57,7 +60,8 @@ struct Executed {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
-    let options = args.run.plan(plan)?;
+    let mut options = args.run.plan(plan)?;
+    options.confinement = args.confined.plan(&options.cwd, plan)?;
     let command = shell::plan_command_line(&args.command, plan)?;
     Ok(Planned {
         command,

@@ -1,0 +1,194 @@
+//! Reading git's config files, and telling harmless settings from those that can run a program.
+//!
+//! The files are parsed by git itself, since another parser might read a crafted file differently.
+//! `git config` runs nothing that a config names.
+
+use std::io::{self, Seek, Write};
+use std::path::{Component, Path};
+use std::process::{Command, Stdio};
+
+/// The settings that are harmless with any value. A `*` stands for the name of a remote, a branch
+/// or a submodule.
+const HARMLESS_KEYS: &[&str] = &[
+    "branch.*.description",
+    "branch.*.merge",
+    "branch.*.rebase",
+    "commit.gpgsign",
+    "core.autocrlf",
+    "core.bare",
+    "core.eol",
+    "core.filemode",
+    "core.ignorecase",
+    "core.logallrefupdates",
+    "core.precomposeunicode",
+    "core.repositoryformatversion",
+    "core.sparsecheckout",
+    "core.sparsecheckoutcone",
+    "core.symlinks",
+    "extensions.objectformat",
+    "extensions.refstorage",
+    "extensions.worktreeconfig",
+    "gc.auto",
+    "init.defaultbranch",
+    "lfs.repositoryformatversion",
+    "pull.ff",
+    "pull.rebase",
+    "push.autosetupremote",
+    "push.default",
+    "remote.*.fetch",
+    "remote.*.partialclonefilter",
+    "remote.*.promisor",
+    "remote.*.tagopt",
+    "submodule.*.active",
+    "submodule.active",
+    "user.email",
+    "user.name",
+];
+/// The settings whose value is where another repository is.
+const ADDRESS_KEYS: &[&str] =
+    &["branch.*.remote", "remote.*.pushurl", "remote.*.url", "submodule.*.url"];
+const NETWORK_PREFIXES: &[&str] = &["https://", "http://", "ssh://", "git://", "git@"];
+
+/// One line of a config.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setting {
+    /// The key, such as `remote.origin.url`. Its first and last parts are in lower case.
+    pub key: String,
+    pub value: String,
+}
+
+impl Setting {
+    /// Says whether a command in `folder` may put this setting in the config file `config`.
+    pub fn is_harmless(&self, config: &Path, folder: &Path) -> bool {
+        let pattern = self.key_pattern();
+        if ADDRESS_KEYS.contains(&pattern.as_str()) {
+            return is_harmless_address(&self.value, folder);
+        }
+        if pattern == "core.worktree" {
+            return is_submodules_worktree(&self.value, config, folder);
+        }
+        HARMLESS_KEYS.contains(&pattern.as_str())
+    }
+
+    /// Returns the key, with a `*` in place of any name between its first and last parts.
+    fn key_pattern(&self) -> String {
+        let Some((section, rest)) = self.key.split_once('.') else { return self.key.clone() };
+        match rest.rsplit_once('.') {
+            Some((_name, last)) => format!("{section}.*.{last}"),
+            None => self.key.clone(),
+        }
+    }
+}
+
+/// A push to a repository on this disk runs that repository's hooks, so a local one must be in the
+/// folder, where no hook can be written.
+fn is_harmless_address(address: &str, folder: &Path) -> bool {
+    let is_on_network = NETWORK_PREFIXES.iter().any(|prefix| address.starts_with(prefix));
+    let is_remotes_name = !address.contains(['/', ':', '\\', '~']) && address != "..";
+    let path = Path::new(address);
+    let is_in_folder = path.starts_with(folder) && !path.iter().any(|name| name == "..");
+    is_on_network || is_remotes_name || is_in_folder
+}
+
+/// Says whether `worktree` is how git links a submodule's config to its files in `folder`.
+fn is_submodules_worktree(worktree: &str, config: &Path, folder: &Path) -> bool {
+    let mut place = config.to_owned();
+    place.pop();
+    let is_submodule = place.ancestors().any(|above| above.ends_with(".git/modules"));
+    for component in Path::new(worktree).components() {
+        match component {
+            Component::ParentDir => place = place.parent().unwrap_or(&place).to_owned(),
+            Component::Normal(name) => place.push(name),
+            _ => return false,
+        }
+    }
+    is_submodule && place.starts_with(folder)
+}
+
+/// Parses the text of a config file. The files that it includes are not read.
+pub fn parse(content: &[u8]) -> io::Result<Vec<Setting>> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(content)?;
+    file.rewind()?;
+
+    let mut git = Command::new("git");
+    git.current_dir("/").args(["config", "--no-includes", "--file", "-"]);
+    list(git.stdin(file))
+}
+
+/// Reads every setting that the owner's git has in `folder`, from all of its config files.
+pub fn in_force(folder: &Path) -> io::Result<Vec<Setting>> {
+    let mut git = Command::new("git");
+    git.current_dir(folder).arg("config");
+    list(git.stdin(Stdio::null()))
+}
+
+fn list(git_config: &mut Command) -> io::Result<Vec<Setting>> {
+    let output = git_config.args(["--list", "--null"]).output()?;
+    if !output.status.success() {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
+
+    // Each setting ends with a NUL, and has a line feed between its key and any value.
+    let mut settings = Vec::new();
+    for entry in String::from_utf8_lossy(&output.stdout).split_terminator('\0') {
+        let (key, value) = entry.split_once('\n').unwrap_or((entry, ""));
+        settings.push(Setting { key: key.to_owned(), value: value.to_owned() });
+    }
+    Ok(settings)
+}
+
+/// Says whether a line of a config holds a password or a token.
+pub fn holds_credentials(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let after_scheme = line.split_once("https://").or_else(|| line.split_once("http://"));
+    let has_user_in_address = after_scheme.is_some_and(|(_, address)| {
+        let authority = address.split('/').next().unwrap_or_default();
+        authority.contains('@')
+    });
+    let key = line.split('=').next().unwrap_or_default().trim();
+    let is_secret_key = ["extraheader", "pass", "token"].iter().any(|word| key.contains(word));
+    let is_section_header = key.starts_with('[');
+    has_user_in_address || (is_secret_key && !is_section_header)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn is_harmless(key: &str, value: &str, config: &str) -> bool {
+        let setting = Setting { key: key.into(), value: value.into() };
+        setting.is_harmless(&Path::new("/work").join(config), Path::new("/work"))
+    }
+
+    #[test]
+    fn the_settings_of_a_clone_and_of_a_submodule_are_harmless() {
+        assert!(is_harmless("remote.origin.url", "https://example.com/a.git", ".git/config"));
+        assert!(is_harmless("branch.release/1.2.remote", "origin", ".git/config"));
+        assert!(is_harmless("core.worktree", "../../../hal", ".git/modules/hal/config"));
+    }
+
+    #[test]
+    fn a_setting_that_can_run_a_program_or_leave_the_folder_is_not() {
+        for (key, value) in [
+            ("core.fsmonitor", "./run"),
+            ("core.hookspath", "hooks"),
+            ("include.path", "../more"),
+            ("alias.st", "!sh"),
+            ("remote.origin.url", "ext::sh"),
+            ("remote.origin.url", "/work/../cache/evil"),
+            ("core.worktree", ".."),
+        ] {
+            assert!(!is_harmless(key, value, ".git/config"), "{key} {value}");
+        }
+        assert!(!is_harmless("core.worktree", "../../../..", ".git/modules/hal/config"));
+    }
+
+    #[test]
+    fn a_token_in_an_address_or_a_header_is_a_credential() {
+        assert!(holds_credentials("\turl = https://me:ghp_1@example.com/a.git"));
+        assert!(holds_credentials("\textraheader = AUTHORIZATION: basic eA=="));
+        assert!(!holds_credentials("\turl = https://example.com/@scope/a.git"));
+        assert!(!holds_credentials("[branch \"fix-token\"]"));
+    }
+}

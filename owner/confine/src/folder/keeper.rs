@@ -1,0 +1,134 @@
+//! Deciding what to keep for an undo, just before a command changes it.
+//!
+//! Only the first change to a path matters, since an undo goes back to before the command. What
+//! git ignores is not kept: it is what builds make, and can be large.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use adom_changes::paths;
+use adom_os::path_text;
+use adom_transfer::{GitIndexes, Ignores};
+
+use super::git::is_git_name;
+use super::step::{Kind, Step, list_moved};
+use crate::obstacle::Obstacle;
+use crate::request::Host;
+
+/// What has been kept for one command.
+pub struct Keeper<'a> {
+    folder: PathBuf,
+    host: &'a dyn Host,
+    kept: HashSet<PathBuf>,
+    /// The rules of each subfolder, as they were before the command first changed anything in it.
+    /// So a command that rewrites `.gitignore` cannot lose files by that.
+    ignores: Ignores,
+    /// The subfolders whose rules have been read, as [`Ignores`] spells them.
+    read_prefixes: HashSet<String>,
+    indexes: GitIndexes,
+}
+
+impl<'a> Keeper<'a> {
+    pub fn new(folder: &Path, host: &'a dyn Host) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            host,
+            kept: HashSet::new(),
+            ignores: Ignores::default(),
+            read_prefixes: HashSet::new(),
+            indexes: GitIndexes::default(),
+        }
+    }
+
+    /// Keeps all that `step` is about to change. If that fails, the step must not be taken.
+    pub fn keep_for(&mut self, step: Step<'_>) -> Result<(), Obstacle> {
+        match step {
+            Step::MakeFolder(path) => self.keep(path, Kind::Folder),
+            Step::Write(path) | Step::MakeLink { path, .. } | Step::HardLink { to: path, .. } => {
+                self.keep(path, Kind::File)
+            }
+            Step::Remove(path) | Step::ChangeMode(path) => {
+                let is_folder = !path.is_symlink() && path.is_dir();
+                self.keep(path, if is_folder { Kind::Folder } else { Kind::File })
+            }
+            Step::Move { from, to } => {
+                let all = list_moved(from, to).map_err(|cause| not_kept(from, &cause))?;
+                for moved in all {
+                    self.keep(&moved.from, moved.kind)?;
+                    self.keep(&moved.to, moved.kind)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn keep(&mut self, path: &Path, kind: Kind) -> Result<(), Obstacle> {
+        if self.kept.contains(path) || self.is_new_git_object(path) {
+            return Ok(());
+        }
+        let is_ignored = self.is_ignored(path, kind);
+        // The owner's own settings are kept even if they are ignored, since no build makes them.
+        if is_ignored && !self.is_owners_setting(path) {
+            return Ok(());
+        }
+        self.host.keep(path).map_err(|error| not_kept(path, &error.message))?;
+        self.kept.insert(path.to_owned());
+        Ok(())
+    }
+
+    /// Says whether `path` would be a new object of a repository that was there before the command.
+    ///
+    /// An undo leaves those, because later commits may have come to need them.
+    fn is_new_git_object(&self, path: &Path) -> bool {
+        let Some(objects) = path.ancestors().find(|above| above.ends_with(".git/objects")) else {
+            return false;
+        };
+        !self.kept.contains(objects) && path.symlink_metadata().is_err()
+    }
+
+    fn is_owners_setting(&self, path: &Path) -> bool {
+        let is_in_package = path.iter().any(super::step::is_dependency_folder);
+        let is_in_repository = path.iter().any(is_git_name);
+        !is_in_package && !is_in_repository && self.host.refuses_write(path).is_some()
+    }
+
+    /// Says whether git would ignore `path`. It reads the rules of the folders on the way there.
+    fn is_ignored(&mut self, path: &Path, kind: Kind) -> bool {
+        let Ok(relative) = path.strip_prefix(&self.folder) else { return false };
+        let mut place = self.folder.clone();
+        let mut prefix = String::new();
+        for name in relative {
+            // No rule applies inside a `.git`, though `.*` would match it.
+            if is_git_name(name) {
+                return false;
+            }
+            self.read_rules(&prefix, &place);
+            place.push(name);
+            prefix.push_str(&path_text::to_text(name));
+
+            let is_folder = place != path || kind == Kind::Folder;
+            if self.ignores.find_ignoring_prefix(&prefix, is_folder).is_some() {
+                // A rule has no effect on a tracked file. A damaged index may track anything.
+                let is_tracked = self.indexes.is_tracked(path).unwrap_or(true);
+                return !is_tracked;
+            }
+            prefix.push('/');
+        }
+        false
+    }
+
+    fn read_rules(&mut self, prefix: &str, subfolder: &Path) {
+        if self.read_prefixes.contains(prefix) {
+            return;
+        }
+        self.read_prefixes.insert(prefix.to_owned());
+        // A subfolder that does not exist yet has no rules.
+        if let Ok(opened) = paths::open_folder(subfolder) {
+            self.ignores.read(prefix, &opened);
+        }
+    }
+}
+
+fn not_kept(path: &Path, cause: &dyn std::fmt::Display) -> Obstacle {
+    Obstacle::NotKept { path: path.to_owned(), cause: cause.to_string() }
+}

@@ -1,0 +1,35 @@
+//! The folders that belong to the operating system, or to the sandbox itself.
+
+use std::path::Path;
+
+/// The folders of the system's own programs and settings, which every command may read.
+pub const SYSTEM_FOLDERS: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    "/nix",
+    "/sys",
+    "/home/linuxbrew",
+];
+/// The folder, inside the sandbox, in which the command has its own temp folder and caches.
+const SANDBOX_FOLDER: &str = "/run/adom";
+/// The folders that a sandbox fills with things of its own.
+pub const REPLACED_FOLDERS: &[&str] = &["/dev", "/proc", SANDBOX_FOLDER];
+
+/// Says whether `folder` is so much a part of the system that no command can be confined to it.
+pub fn is_system_place(folder: &Path) -> bool {
+    let holds_system_folder = SYSTEM_FOLDERS
+        .iter()
+        .chain(REPLACED_FOLDERS)
+        .any(|system| Path::new(system).starts_with(folder));
+    let is_in_machinery = REPLACED_FOLDERS
+        .iter()
+        .chain(&["/sys", "/etc"])
+        .any(|system| folder.starts_with(system));
+    holds_system_folder || is_in_machinery
+}
