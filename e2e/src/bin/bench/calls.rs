@@ -11,6 +11,8 @@ use serde_json::json;
 use crate::testbed::{Testbed, WIDGET_FACTORY};
 use crate::timing::{Comparison, compare, time_command};
 
+const PROJECT_FILES: usize = 5000;
+const FILES_PER_FOLDER: usize = 20;
 const SCREENSHOT_ROUNDS: usize = 51;
 const ACCESSIBILITY_ROUNDS: usize = 31;
 
@@ -22,6 +24,31 @@ pub fn compare_shell_command(testbed: &Testbed, rounds: usize) -> Comparison {
         || time_command(&mut testbed.verb_command("shell_execute", &args)),
         || time_command(&mut testbed.ssh_command("true")),
     )
+}
+
+/// Times a confined command that does nothing, in a repository of 5,000 files, beside ssh.
+pub fn compare_confined_command(testbed: &Testbed, rounds: usize) -> Comparison {
+    let desktop = &testbed.desktop;
+    for number in 0..PROJECT_FILES {
+        let folder = number / FILES_PER_FOLDER;
+        desktop.write(&format!("project/{folder}/{number}.c"), "int main;\n");
+    }
+    testbed
+        .agent
+        .shell("cd ~/project && git init -q && git add . && echo KEY=1 > .env");
+    // With `execute`, the command would run loose.
+    desktop.owner(&["revoke"]);
+    desktop.owner(&["grant", "run:~/project"]);
+
+    let args = json!({ "command": "true", "cwd": "~/project" });
+    assert_eq!(testbed.agent.call("shell_execute", args.clone())["confined"], true);
+    let comparison = compare(
+        rounds,
+        || time_command(&mut testbed.verb_command("shell_execute", &args)),
+        || time_command(&mut testbed.ssh_command("true")),
+    );
+    testbed.grant_usual();
+    comparison
 }
 
 /// Times a screenshot through the relay, beside `scrot` on the desktop itself.

@@ -30,6 +30,12 @@ const BENCHMARKS: &[Benchmark] = &[
         measure: |testbed| calls::compare_shell_command(testbed, SHELL_COMMAND_ROUNDS),
     },
     Benchmark {
+        name: "the same, confined to a folder of 5,000 files",
+        peer: "ssh with a ControlMaster",
+        max_ratio: 3.0,
+        measure: |testbed| calls::compare_confined_command(testbed, SHELL_COMMAND_ROUNDS),
+    },
+    Benchmark {
         name: "pull 1 GiB",
         peer: CHECKED_SCP,
         max_ratio: 0.9,

@@ -36,13 +36,18 @@ impl Testbed {
         let relay_port = route(agent.link_port());
         desktop.owner(&["connect", &agent.code_for_port(relay_port)]);
         desktop.start(&["--virtual-display", "1920x1080"]);
-        desktop.owner(&["grant", "execute,private", "--for", "24h"]);
         agent.wait_for(DESKTOP_NAME);
 
         let ssh_port = route(sshd.port);
         let mut testbed = Self { desktop, agent, ssh_master: None, sshd };
         testbed.open_ssh_master(ssh_port);
+        testbed.grant_usual();
         testbed
+    }
+
+    /// Grants what most benchmarks need.
+    pub fn grant_usual(&self) {
+        self.desktop.owner(&["grant", "execute,private", "--for", "24h"]);
     }
 
     /// Makes a command that calls a verb through the CLI.

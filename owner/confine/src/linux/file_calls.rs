@@ -91,6 +91,7 @@ impl<'a> FileCalls<'a> {
                 self.take(step, || disk::make_link(&path, &target))?;
             }
             FileCall::HardLink { from, flags, .. } => {
+                fail_if_exists(&path)?;
                 let follows = flags & libc::AT_SYMLINK_FOLLOW != 0;
                 let last_link = if follows { LastLink::Follow } else { LastLink::Keep };
                 let from = self.locate_source(caller, from, last_link)?;

@@ -325,6 +325,8 @@ fn give_up_grants(cx: &Cx) -> Result<GivenUp> {
         Holder::One(principal) => cx.owns(principal),
     };
     let denied = cx.withdraw_own_prompts(|_| true);
-    let revoked = cx.services().gate.grants.revoke(caller_can_use)?;
+    let grants = &cx.services().gate.grants;
+    grants.count_revocation();
+    let revoked = grants.revoke(caller_can_use)?;
     Ok(GivenUp { revoked, denied })
 }

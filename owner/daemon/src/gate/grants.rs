@@ -126,7 +126,6 @@ impl Grants {
     ///
     /// They are gone for this run even if this fails because the disk refuses the change.
     pub fn revoke(&self, matches: impl Fn(&Grant) -> bool) -> Result<usize> {
-        self.revocation_count.fetch_add(1, Ordering::SeqCst);
         let revoked_count = self.in_force().iter().filter(|grant| matches(grant)).count();
         let removed_from_stored = self.stored.lock().extract_if(.., |grant| matches(grant)).count();
         // The blanket grants of the flag and the config are not in `stored`, so `matches` is tried
@@ -144,7 +143,13 @@ impl Grants {
         Ok(revoked_count)
     }
 
-    /// Returns how often [`Self::revoke`] has been called, whether or not it found a grant.
+    /// Notes that the owner or an agent has asked to take permissions back, whether or not there was
+    /// a grant to end. A job that the owner approved by itself then has to ask for its input.
+    pub fn count_revocation(&self) {
+        self.revocation_count.fetch_add(1, Ordering::SeqCst);
+    }
+
+    /// Returns how often [`Self::count_revocation`] has been called.
     pub fn revocation_count(&self) -> u64 {
         self.revocation_count.load(Ordering::SeqCst)
     }

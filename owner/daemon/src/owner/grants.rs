@@ -53,6 +53,7 @@ pub fn revoke(parts: &Parts, scopes: &[Scope], from: Option<&str>) -> Result<Rev
         Holder::One(principal) => grant.holder.includes(principal),
         Holder::Everyone => true,
     };
+    gate.grants.count_revocation();
     let revoked = gate
         .grants
         .revoke(|grant| is_held_by_target(grant) && is_taken_back(&grant.scope, scopes))?;
@@ -76,6 +77,7 @@ pub fn end(parts: &Parts, view: &GrantView) -> Result<Revoked> {
     };
     let mut ended = grants.in_force();
     ended.retain(is_described);
+    grants.count_revocation();
     let revoked = grants.revoke(is_described)?;
 
     for grant in ended {

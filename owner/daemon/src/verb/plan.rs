@@ -91,7 +91,7 @@ impl<'a> Plan<'a> {
         !self.outcome.needs.is_empty()
     }
 
-    /// Returns how often grants have been revoked since the daemon started.
+    /// Returns how often permissions have been taken back since the daemon started.
     pub fn revocation_count(&self) -> u64 {
         self.services.gate.grants.revocation_count()
     }
