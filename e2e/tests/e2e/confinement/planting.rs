@@ -102,6 +102,16 @@ fn racing_the_supervisor_plants_nothing() {
     assert!(hooks.lines().all(|name| name.ends_with(".sample")), "{hooks}");
 }
 
+/// An overlay, which needs such a namespace, could write to the folder behind the supervisor's back.
+#[test]
+fn a_command_cannot_make_a_user_namespace() {
+    let project = Project::after("");
+
+    let reply = project.run("unshare --user true");
+
+    assert!(reply.text("stderr").contains("Operation not permitted"), "{}", *reply);
+}
+
 #[test]
 fn the_owners_settings_can_be_read_and_moved_and_the_remedy_opens_them() {
     let project = Project::after("mkdir -p app/.vscode; echo mine > app/.vscode/tasks.json");

@@ -38,11 +38,12 @@ fn a_secret_that_the_owner_adds_later_is_hidden_until_it_is_granted() {
 fn git_works_beside_a_committed_settings_file_and_a_token_that_it_is_not_shown() {
     let project = Project::after(
         "git init -q; echo fund=false > .npmrc; git add .; git commit -qm Start
-         git remote add origin https://owner:hunter2@example.com/firmware.git",
+         git remote add origin https://owner:hunter2@example.com/firmware.git
+         mkdir -p .git/modules/lib/hal; cp .git/config .git/modules/lib/hal/",
     );
 
     let output = project.run_unhindered(
-        "git status --short; echo 1 > a; git add .; git commit -qm A; cat .git/config",
+        "git status --short; echo 1 > a; git add .; git commit -qm A; cat .git/config .git/modules/*/*/config",
     );
     project.run_blocked("git config user.name Agent", SECRET);
 

@@ -72,7 +72,9 @@ impl Secrets {
         let mut redacted = Vec::new();
         for listing in listings.values() {
             closed.extend(listing.suspects.iter().cloned());
-            redacted.extend(listing.repository.as_deref().and_then(redact_config));
+            for git_folder in listing.repository.iter().flat_map(|top| with_submodules(top)) {
+                redacted.extend(redact_config(&git_folder));
+            }
         }
 
         // Git gives a committed file's content to anyone who can run it. Hiding such a file would
@@ -163,6 +165,25 @@ fn list(subfolder: &Path, host: &dyn Host) -> Listing {
         }
     }
     listing
+}
+
+/// Lists a `.git` folder, and those of its submodules, which git keeps under `modules` inside it.
+fn with_submodules(top: &Path) -> Vec<PathBuf> {
+    let mut git_folders = Vec::new();
+    let mut unexamined = vec![top.to_owned()];
+    while let Some(folder) = unexamined.pop() {
+        if folder.is_symlink() {
+            continue;
+        }
+        if folder.join("config").is_file() {
+            unexamined.push(folder.join("modules"));
+            git_folders.push(folder);
+        } else {
+            // A submodule's name may have slashes, which make folders in between.
+            unexamined.extend(adom_os::paths_in(&folder));
+        }
+    }
+    git_folders
 }
 
 /// Returns the config of a `.git` folder without its credentials, or `None` if it has none.

@@ -19,6 +19,10 @@ const ARCHITECTURE: u32 = if cfg!(target_arch = "aarch64") {
 const FIRST_X32_NUMBER: u32 = 0x4000_0000;
 /// The bits of a socket's type, without flags such as `SOCK_CLOEXEC`.
 const SOCKET_TYPE_MASK: u32 = 0xF;
+/// The bits of an `ioctl` request that say which driver it is for.
+const REQUEST_FAMILY_MASK: u32 = 0xFF00;
+/// Those bits for Btrfs and for bcachefs.
+const SUBVOLUME_FAMILIES: [u32; 2] = [0x9400, 0xBC00];
 
 const ALLOW: u32 = libc::SECCOMP_RET_ALLOW;
 const SUPERVISE: u32 = libc::SECCOMP_RET_USER_NOTIF;
@@ -35,6 +39,8 @@ const MISSING: &[i64] = &[
     libc::SYS_keyctl,
     libc::SYS_request_key,
     libc::SYS_bpf,
+    // Its flags are in memory, where a filter cannot read them. Programs go back to `clone`.
+    libc::SYS_clone3,
 ];
 
 /// Makes the whole filter.
@@ -63,6 +69,13 @@ pub fn instructions() -> Vec<sock_filter> {
     }
     add_rule(libc::SYS_socket, &only_confinable_sockets());
     add_rule(libc::SYS_socketpair, &only_confinable_sockets());
+    // In a user namespace of its own, a command could lay an overlay over its folder. An overlay
+    // writes to the folder beneath it without asking Landlock.
+    for number in [libc::SYS_clone, libc::SYS_unshare] {
+        let flags_argument = 0;
+        add_rule(number, &if_any_flag(flags_argument, libc::CLONE_NEWUSER as u32, FORBID));
+    }
+    add_rule(libc::SYS_ioctl, &no_subvolumes());
     // With a listener of its own, a command could answer its own calls once the daemon has gone.
     let new_listener = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as u32;
     let flags_argument = 1;
@@ -96,6 +109,23 @@ fn only_confinable_sockets() -> Vec<sock_filter> {
         body.extend(allow_if(kind));
     }
     body.push(finish(FORBID));
+    body
+}
+
+/// Forbids the requests of Btrfs and bcachefs, apart from the one that copies a file's content. The
+/// others can make a folder of any name, as a subvolume, without asking Landlock.
+fn no_subvolumes() -> Vec<sock_filter> {
+    let request_argument = 1;
+    let mut body = vec![
+        load_argument(request_argument),
+        skip_unless(libc::BPF_JEQ, libc::FICLONE as u32, 1),
+        finish(ALLOW),
+        statement(libc::BPF_ALU | libc::BPF_AND | libc::BPF_K, REQUEST_FAMILY_MASK),
+    ];
+    for family in SUBVOLUME_FAMILIES {
+        body.extend([skip_unless(libc::BPF_JEQ, family, 1), finish(FORBID)]);
+    }
+    body.push(finish(ALLOW));
     body
 }
 
