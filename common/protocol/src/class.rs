@@ -20,6 +20,8 @@ pub enum Class {
     Files,
     /// Using any other file, the clipboard, a tunnel or a recording.
     Private,
+    /// Seeing the screen of a desktop on which no application can be hidden.
+    Screen,
     /// Using the verbs of the bridge with this name.
     App(String),
     /// Using the mouse, the keyboard and other applications' controls.
@@ -33,7 +35,7 @@ pub enum Class {
 impl Class {
     /// Says whether a call of this class waits for the owner when no grant covers it.
     pub fn needs_approval(&self) -> bool {
-        matches!(self, Self::Private | Self::App(_) | Self::Input | Self::Execute)
+        matches!(self, Self::Private | Self::Screen | Self::App(_) | Self::Input | Self::Execute)
     }
 
     /// Says what this class lets an agent do, in the words that a prompt shows the owner.
@@ -44,6 +46,7 @@ impl Class {
             Self::Private => {
                 "read and change any of your files, keys and passwords included".into()
             }
+            Self::Screen => "see all of your screen, even a password manager on it".into(),
             Self::App(name) => format!("drive {name}"),
             Self::Input => {
                 "use the mouse and keyboard, which is full control of this computer".into()
@@ -60,6 +63,7 @@ impl fmt::Display for Class {
             Self::Observe => f.write_str("observe"),
             Self::Files => f.write_str("files"),
             Self::Private => f.write_str("private"),
+            Self::Screen => f.write_str("screen"),
             Self::App(name) => write!(f, "app:{name}"),
             Self::Input => f.write_str("input"),
             Self::Execute => f.write_str("execute"),
@@ -82,6 +86,7 @@ impl FromStr for Class {
             "observe" => Ok(Self::Observe),
             "files" => Ok(Self::Files),
             "private" => Ok(Self::Private),
+            "screen" => Ok(Self::Screen),
             "input" => Ok(Self::Input),
             "execute" => Ok(Self::Execute),
             "owner" => Ok(Self::Owner),
@@ -93,7 +98,7 @@ impl FromStr for Class {
 fn unknown_class(text: &str) -> Error {
     Error::invalid(format!("{:?} is not a permission class.", clipped(text, MAX_QUOTED_NAME_BYTES)))
         .hint(
-            "Those that can be granted are private, input, execute, app:<bridge>, \
+            "Those that can be granted are private, screen, input, execute, app:<bridge>, \
                run:<folder> and use:<application>.",
         )
 }

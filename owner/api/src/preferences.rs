@@ -17,6 +17,9 @@ pub struct Preferences {
     /// How long a prompt waits for an answer. Without it a prompt waits ten minutes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approval_timeout_seconds: Option<u32>,
+    /// Parts of the names of applications that agents may not see, besides password managers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hidden_applications: Vec<String>,
     /// Whether the main window opens each time that the daemon starts.
     pub always_show_window_on_launch: bool,
     /// The colours of the windows.

@@ -83,6 +83,8 @@ impl Services {
         let history = History::open(home, journal.clone())?;
         let gate = Gate::open(home, config.clone(), journal.clone(), changes.clone())?;
 
+        let settings = config.clone();
+        let desktop = desktop.with_applications(move || settings.last_good().applications());
         let desktop = Arc::new(desktop);
         let desktop_env = Arc::new(DesktopEnv::new(&options.virtual_display_env));
         let input = Arc::new(InputQueue::default());

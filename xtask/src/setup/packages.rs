@@ -233,6 +233,10 @@ pub const X11_TOOLS: &[Package] = &[
 /// Other people's applications, which the tests open and drive.
 pub const APPLICATIONS: &[Package] = &[
     program("thunar", "thunar").on_fedora("Thunar"),
+    program("keepassxc", "keepassxc"),
+    program("pinentry-gtk-2", "pinentry-gtk2")
+        .on_fedora("pinentry-gtk")
+        .on_arch("pinentry"),
     program("xdg-open", "xdg-utils"),
     program("script", "bsdutils")
         .on_fedora("util-linux-script")

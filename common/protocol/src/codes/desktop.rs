@@ -11,6 +11,10 @@ error_codes! {
     APP_NOT_RESPONDING = "app_not_responding",
         remedy: "It may be busy. Try again, or look at a screenshot.";
 
+    /// The window belongs to a password manager, or to another application that agents may not see.
+    APPLICATION_HIDDEN = "application_hidden",
+        remedy: "Ask the owner to do that step.";
+
     /// macOS has not allowed Adom Bridge to control other applications.
     AX_NOT_TRUSTED = "ax_not_trusted",
         remedy: "The owner allows it in System Settings, under Privacy & Security, Accessibility.";
@@ -78,6 +82,10 @@ error_codes! {
     /// The point or control is not on any screen.
     OFF_SCREEN = "off_screen",
         remedy: "Scroll it into view with `desktop_ui_scroll`, or use `desktop_ui_click`.";
+
+    /// The input was allowed for one application, and was stopped before it reached beyond that.
+    OUTSIDE_APPLICATION = "outside_application",
+        remedy: "See what is in the way, and name the window that you mean.";
 
     /// The control holds a password, and passwords are never read.
     PASSWORD_FIELD = "password_field",

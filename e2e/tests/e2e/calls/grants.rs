@@ -93,18 +93,16 @@ fn one_prompt_can_grant_a_folder_and_an_application() {
 }
 
 #[test]
-fn input_without_a_reason_is_refused_and_asks_once_for_a_grant() {
+fn nobody_is_asked_about_input_on_a_desktop_without_a_screen() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let click = || agent.call("desktop_click", json!({ "x": 1, "y": 1 }));
-    let type_text = || agent.call("desktop_type", json!({ "text": "a" }));
 
-    click().fails("input_not_approved");
-    type_text().fails("input_not_approved");
-    assert_eq!(desktop.prompts().len(), 1);
+    agent
+        .call("desktop_click", json!({ "x": 1, "y": 1 }))
+        .fails("no_display");
+    agent.call("desktop_type", json!({ "text": "a" })).fails("no_display");
+    agent.run(&["desktop_clipboard_get"]).fails("no_display");
 
-    // Once approved, input fails only because this desktop has no screen.
-    desktop.answer(&["approve"]);
-    type_text().fails("no_display");
+    assert!(desktop.prompts().is_empty());
 }
 
 #[test]

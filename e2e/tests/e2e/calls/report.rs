@@ -44,7 +44,7 @@ fn a_report_says_what_failed_and_holds_no_secret_even_at_the_debug_level() {
         .fails("invalid_args");
     agent
         .call("desktop_type", json!({ "text": SECRET }))
-        .fails("input_not_approved");
+        .fails("no_display");
     agent.call(SECRET, json!({})).fails("unknown_verb");
 
     let report = write_report(desktop);

@@ -77,6 +77,8 @@ fn no_verb_has_an_effect_beyond_its_class() {
 
     let mut form = open_form(&desktop);
     let hwnd = wait_for_first_window(&agent);
+    let last_control = json!({ "hwnd": hwnd, "name": "Locked", "timeoutSeconds": 60 });
+    agent.call("desktop_wait_for", last_control).ok();
     let _clipboard_owner = copy_secret_to_clipboard(&desktop);
     let state_before = OwnerState::capture(&desktop);
 
@@ -189,6 +191,16 @@ fn replacement_examples(agent: &Agent, form_pid: u32) -> Value {
         },
         "runtimes": { "install": "node", "force": true },
         "tunnel": { "to": format!("127.0.0.1:{}", agent.link_port()), "reverse": true },
+        "desktop_click": { "x": 1, "y": 1 },
+        "desktop_menu": { "window": "Form", "path": "File > Export > PDF" },
+        "desktop_ui_click": { "name": "Greet" },
+        "desktop_ui_expand": { "name": "More" },
+        "desktop_ui_focus": { "name": "Name" },
+        "desktop_ui_scroll": { "window": "Form", "name": "Parts", "dir": "down" },
+        "desktop_ui_select": { "name": "Second" },
+        "desktop_ui_set": { "name": "Name", "text": "a" },
+        "desktop_ui_set_range": { "name": "Level", "value": 2 },
+        "desktop_ui_toggle": { "name": "Loud" },
         "process_kill": { "pid": form_pid },
         "desktop_open_url": { "url": "http://127.0.0.1:1/" },
         "nbrowser_upload": { "selector": "input", "filePaths": ["~/Downloads/a"] },

@@ -154,11 +154,6 @@ fn nothing_is_guessed_and_no_password_is_read() {
         the_ref_of_a_removed_control_is_stale(&rig.agent, &form);
         the_password_stays_unread(&form);
     }
-
-    // Operating a control counts as input, which needs the owner's grant.
-    rig.desktop.owner(&["revoke"]);
-    let args = json!({ "window": "x", "name": "Greet" });
-    rig.agent.call("desktop_ui_click", args).fails("input_not_approved");
 }
 
 /// The form has two buttons named Twin, which only `nth` tells apart.

@@ -1,6 +1,10 @@
 //! Helpers that several of the desktop tests share.
 
 use adom_e2e::{App, Picture, Reply, Rig};
+use serde_json::json;
+
+/// The colour that stands in a picture for a hidden application.
+pub const BLANK: [u8; 3] = [0x40, 0x40, 0x48];
 
 /// Takes a screenshot of the whole screen, and returns the verb's reply.
 #[track_caller]
@@ -18,6 +22,21 @@ pub fn screen_pixels(rig: &Rig) -> Picture {
 /// Opens an idle terminal window. `flags` are further options for `xterm`.
 pub fn open_terminal<'a>(rig: &'a Rig, title: &str, flags: &str) -> App<'a> {
     rig.open(title, &format!("xterm -T '{title}' {flags} -e sleep 300"))
+}
+
+/// Opens GnuPG's dialog that asks for a passphrase. It leaves the keyboard to other windows.
+pub fn open_pinentry(rig: &Rig) -> App<'_> {
+    let script = rig
+        .desktop
+        .write("ask", "SETTITLE Bank key\nSETDESC Zanzibar\nGETPIN\n");
+    let command = format!("pinentry-gtk-2 --no-global-grab <'{}'", script.display());
+    rig.open("Pinentry-gtk-2 (hidden from agents)", &command)
+}
+
+/// Puts a window's top left corner at a point. It needs the `input` permission.
+pub fn move_window(app: &App<'_>, x: i32, y: i32) {
+    app.call("desktop_ui_window", json!({ "action": "move", "x": x, "y": y }))
+        .ok();
 }
 
 /// Checks that an application's window is above all others and has the keyboard focus.

@@ -276,3 +276,17 @@ fn a_window_that_ignores_an_address_is_not_said_to_have_gone_there() {
     assert_eq!(reply["confirmed"], false);
     assert_eq!(reply["title"], "Not a browser");
 }
+
+#[test]
+fn input_without_a_reason_is_refused_and_asks_once_for_a_grant() {
+    let Rig { agent, desktop, .. } = &Rig::with(&["--virtual-display", "640x480"], |_| {});
+    let click = || agent.call("desktop_click", json!({ "x": 1, "y": 1 }));
+    let type_text = || agent.call("desktop_type", json!({ "text": "a" }));
+
+    click().fails("input_not_approved");
+    type_text().fails("input_not_approved");
+    assert_eq!(desktop.prompts().len(), 1);
+
+    desktop.answer(&["approve"]);
+    type_text().ok();
+}

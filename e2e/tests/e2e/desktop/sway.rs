@@ -8,10 +8,10 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use adom_e2e::{GTK, Picture, Process, Rig, scratch, wait_until, write};
+use adom_e2e::{App, GTK, Picture, Process, Rig, names_in, scratch, wait_until, write};
 use serde_json::json;
 
-use super::helpers::screen_pixels;
+use super::helpers::{BLANK, screen_pixels};
 
 /// The user id of `root`.
 const ROOT: u32 = 0;
@@ -73,6 +73,39 @@ fn a_tiled_window_is_seen_clicked_by_ref_and_typed_into() {
     right_form
         .call("desktop_set_window_state", to_bottom)
         .fails("unsupported");
+
+    input_is_confined_and_applications_are_hidden(&rig, &right_form);
+    the_screen_asks_where_windows_cannot_be_told_apart(&rig, runtime_dir);
+}
+
+fn input_is_confined_and_applications_are_hidden(rig: &Rig, form: &App<'_>) {
+    rig.desktop.owner(&["revoke", "input"]);
+    rig.desktop.owner(&["grant", "use:gtk_app.py"]);
+    let greet_button = form.reference("button \"Greet\"");
+    rig.agent.call("desktop_click", json!({ "ref": greet_button })).ok();
+    form.wait_for_output("greet");
+
+    let visible = screen_pixels(rig).at(700, 100);
+    rig.desktop.configure("hidden_applications", json!(["gtk_app"]));
+    assert_ne!(visible, BLANK);
+    assert_eq!(screen_pixels(rig).at(700, 100), BLANK);
+}
+
+/// Without its control socket, sway says as little about its windows as other compositors do.
+fn the_screen_asks_where_windows_cannot_be_told_apart(rig: &Rig, runtime_dir: &Path) {
+    for name in names_in(runtime_dir) {
+        if name.starts_with("sway-ipc") {
+            std::fs::remove_file(runtime_dir.join(name)).unwrap();
+        }
+    }
+    for verb in ["desktop_screenshot_screen", "desktop_ocr"] {
+        assert_eq!(rig.agent.run(&[verb]).fails("reason_required")["needs"], json!(["screen"]));
+    }
+    let snapshot = rig.agent.call("desktop_snapshot", json!({ "window": "gtk_app" }));
+    snapshot.fails("application_hidden");
+
+    rig.desktop.owner(&["grant", "screen"]);
+    assert_eq!(screen_pixels(rig).size, [1280, 800]);
 }
 
 /// Starts sway with one screen that is drawn in memory.

@@ -91,7 +91,7 @@ pub enum OwnerCommand {
     },
     /// Let a relay's agents do something without asking
     Grant {
-        /// A folder, run:<folder>, use:<application>, app:<bridge>, private, input, execute or all
+        /// A folder, run:<folder>, use:<app>, app:<bridge>, private, screen, input, execute or all
         #[arg(required = true, value_name = "WHAT", value_parser = ScopeList::parse)]
         scopes: Vec<ScopeList>,
         /// A relay's name, or `local` for programs on this computer [default: the only relay]
@@ -103,7 +103,7 @@ pub enum OwnerCommand {
     },
     /// End grants: those named, or all of them
     Revoke {
-        /// A folder, run:<folder>, use:<application>, app:<bridge>, private, input, execute or all
+        /// A folder, run:<folder>, use:<app>, app:<bridge>, private, screen, input, execute or all
         #[arg(value_name = "WHAT", value_parser = ScopeList::parse)]
         scopes: Vec<ScopeList>,
         /// Only this relay's, or `local`

@@ -66,7 +66,7 @@ pub struct BridgeHost {
 impl BridgeHost {
     /// Makes a host with no bridge in use. [`Self::load_all`] loads the bridges.
     pub fn new(setup: BridgeSetup, services: &Services, registry: Arc<Registry>) -> Self {
-        let table = Arc::new(BridgeTable::default());
+        let table = Arc::new(BridgeTable::new(services.shared()));
         let records = Arc::new(setup.records);
         let served = Arc::new(ServedCalls::default());
         let forwarder = Forwarder::new(&table, records.clone(), served.clone());

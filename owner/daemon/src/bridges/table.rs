@@ -8,18 +8,25 @@ use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::bridge::Bridge;
+use crate::verb::BridgeApplications;
 
 const MAX_QUOTED_NAME_BYTES: usize = 80;
 
 /// The bridges, by their names in lower case.
-#[derive(Default)]
 pub struct BridgeTable {
     in_use: Mutex<BTreeMap<String, Arc<Bridge>>>,
     /// The installed bridges that could not be loaded, each with the reason.
     broken: Mutex<BTreeMap<String, String>>,
+    /// What the planning of input knows of the bridges that are in use.
+    applications: Arc<BridgeApplications>,
 }
 
 impl BridgeTable {
+    /// Makes an empty table, which keeps `applications` up to date.
+    pub(super) fn new(applications: Arc<BridgeApplications>) -> Self {
+        Self { in_use: Mutex::default(), broken: Mutex::default(), applications }
+    }
+
     /// Lists the bridges that are in use, in the order of their names.
     pub fn all(&self) -> Vec<Arc<Bridge>> {
         self.in_use.lock().values().cloned().collect()
@@ -52,6 +59,8 @@ impl BridgeTable {
     /// Puts a bridge in use, in place of any other version.
     pub(super) fn insert(&self, bridge: Arc<Bridge>) {
         self.broken.lock().remove(bridge.name());
+        let detect = bridge.manifest.detect.clone();
+        self.applications.0.lock().insert(bridge.name().to_owned(), detect);
         self.in_use.lock().insert(bridge.name().to_owned(), bridge);
     }
 
@@ -63,6 +72,7 @@ impl BridgeTable {
     /// Forgets a bridge, whether it is in use or broken.
     pub(super) fn remove(&self, name: &str) {
         self.in_use.lock().remove(name);
+        self.applications.0.lock().remove(name);
         self.broken.lock().remove(name);
     }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_changes::paths::{about, resolve};
-use adom_owner_api::{GrantDuration, GrantView, RUN_PREFIX, Scope, expand_path};
+use adom_owner_api::{GrantDuration, GrantView, RUN_PREFIX, Scope, USE_PREFIX, expand_path};
 use adom_protocol::args::{Nothing, OneOrMany};
 use adom_protocol::{Class, Code, Error, Result, VerbSpec};
 use schemars::JsonSchema;
@@ -111,7 +111,7 @@ fn own_grants(cx: &Cx) -> Vec<GrantView> {
 #[derive(Deserialize, JsonSchema)]
 #[allow(rustdoc::invalid_html_tags, reason = "`<bridge>` is a placeholder in the verb's help")]
 struct AccessArgs {
-    /// The classes to ask for, of private, input, execute and app:<bridge>.
+    /// The classes to ask for, of private, screen, input, execute and app:<bridge>.
     #[schemars(extend("aliases" = ["class"]))]
     classes: Option<OneOrMany<String>>,
     /// The folders on the desktop to ask for.
@@ -119,6 +119,9 @@ struct AccessArgs {
     folders: Option<OneOrMany<String>>,
     /// The folders in which to run confined commands. Each includes its files.
     run: Option<OneOrMany<String>>,
+    /// The applications to click and type in, each by its `app` in the window list.
+    #[serde(rename = "use")]
+    applications: Option<OneOrMany<String>>,
     /// How long the grants last: 1h (default), 24h or always.
     #[serde(rename = "for")]
     duration: Option<String>,
@@ -138,10 +141,13 @@ async fn request_access(cx: Cx, args: AccessArgs) -> Result<Grants> {
     let mut classes = args.classes.map(OneOrMany::into_vec).unwrap_or_default();
     let run_folders = args.run.map(OneOrMany::into_vec).unwrap_or_default();
     classes.extend(run_folders.iter().map(|folder| format!("{RUN_PREFIX}{folder}")));
+    let applications = args.applications.map(OneOrMany::into_vec).unwrap_or_default();
+    classes.extend(applications.iter().map(|app| format!("{USE_PREFIX}{app}")));
     let folders = args.folders.map(OneOrMany::into_vec).unwrap_or_default();
     let scope_count = classes.len() + folders.len();
     if !(1..=MAX_SCOPES_PER_REQUEST).contains(&scope_count) {
-        let message = format!("Name 1 to {MAX_SCOPES_PER_REQUEST} `classes` or `folders`.");
+        let message =
+            format!("Name 1 to {MAX_SCOPES_PER_REQUEST} `classes`, `folders`, `run` or `use`.");
         return Err(Error::invalid(message));
     }
 
@@ -164,6 +170,11 @@ fn unmet_needs(cx: &Cx, classes: &[String], folders: &[String]) -> Result<Vec<Ne
     for name in classes {
         if let Some(folder) = name.strip_prefix(RUN_PREFIX) {
             needs.push(need_to_run_in(cx, folder)?);
+            continue;
+        }
+        if let Ok(Scope::Use(app)) = name.parse() {
+            clearance.config().check_usable_alone(&app)?;
+            needs.push(Need::Use(app));
             continue;
         }
         let class: Class = name.parse()?;

@@ -69,6 +69,15 @@ impl Delegation {
         })?;
 
         let is_named = |window: &Window| self.bridge.detect.owns_window(&window.app);
+        // A bridge learns of unsaved work from titles, so it must not go on without the real ones.
+        let applications = desktop.applications();
+        if windows
+            .iter()
+            .any(|window| is_named(window) && applications.is_hidden(&window.app))
+        {
+            let message = "The owner has hidden the bridge's application from agents.";
+            return Err(Error::new(Code::APPLICATION_HIDDEN, message));
+        }
         let app_pids: Vec<u32> = windows
             .iter()
             .filter(|window| is_named(window))

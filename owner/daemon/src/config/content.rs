@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use adom_link::dial::Address;
 use adom_owner_api::{Preferences, Server, expand_path};
+use adom_platform::Applications;
 use adom_protocol::{Error, Fields, Result, check_name};
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,18 @@ impl Config {
     pub fn prompt_lifetime(&self) -> Duration {
         let configured = self.preferences.approval_timeout_seconds;
         Duration::from_secs(configured.unwrap_or(DEFAULT_PROMPT_LIFETIME_SECONDS).into())
+    }
+
+    /// Returns what is known of applications, with those that the owner has hidden.
+    pub fn applications(&self) -> Applications {
+        Applications::hiding(&self.preferences.hidden_applications)
+    }
+
+    /// Fails if input to the application with this name takes full control.
+    pub fn check_usable_alone(&self, app: &str) -> Result<()> {
+        let Some(restriction) = self.applications().restriction(app) else { return Ok(()) };
+        let message = format!("{app:?} {}, so it cannot be granted alone.", restriction.reason());
+        Err(Error::invalid(message).hint("Input to it needs `input`, which is full control."))
     }
 
     /// Finds a relay by its name, in any letter case.

@@ -185,12 +185,14 @@ impl Pipeline {
         }
 
         // The `job` is the verb's planned work, which needs only a context to run.
+        let confinement = planned.confinement.clone();
         let (job, clearance) = planned.into_approved();
         let info = CallInfo {
             call: call.clone(),
             caller: caller.clone(),
             reason: reason.clone(),
             clearance,
+            confinement,
             row: self.record.row(),
         };
         execution::run(&self.details, job, Cx::new(self.services.clone(), info)).await

@@ -1,22 +1,17 @@
 //! The second stage of a call: having its verb declare what it will do, and finding what it lacks.
 //!
 //! A [`Need`] is one permission that a call requires. Its [`Clearance`] is what it may already do.
-//! A [`Delegation`] is what a call has lent to the bridge that serves it, for that bridge's
-//! callbacks. An `hwnd` is a window's id.
 //!
 //! A [`Job`] here is the verb's planned work, and not a program that `launch_process` started.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use adom_log::LogError;
-use adom_platform::{Chord, Conventions, Desktop};
-use adom_protocol::args::OneOrMany;
-use adom_protocol::{Class, Error, Fields, OfferedFile, Result, Transfer};
-use serde::Deserialize;
+use adom_platform::Confinement;
+use adom_protocol::{Error, OfferedFile, Result, Transfer};
 
 use super::details::CallDetails;
 use super::validation::Arguments;
-use crate::calls::Delegation;
 use crate::gate::Clearance;
 use crate::permission::Need;
 use crate::services::Services;
@@ -30,6 +25,8 @@ pub struct PlannedCall {
     pub moves_files: bool,
     /// How long the caller will wait for an answer, if it gave `waitSeconds`.
     pub max_wait: Option<Duration>,
+    /// The windows that the call's input may reach, if it may not reach them all.
+    pub confinement: Option<Confinement>,
     job: Job,
     clearance: Result<Clearance>,
     /// The paths that the owner is not asked about, because the plan needs a whole permission class
@@ -61,7 +58,7 @@ impl PlannedCall {
 
 /// Plans a call, and adds its timeout and its description to `details`. It blocks.
 pub fn plan_call(
-    services: &Services,
+    services: &Arc<Services>,
     details: &CallDetails,
     arguments: Arguments,
     offered: &[OfferedFile],
@@ -73,10 +70,11 @@ pub fn plan_call(
 
     let mut plan = Plan::new(services, call, &clearance, offered);
     if !verb.plans_its_class {
-        plan.need(required_class(&services.desktop, details, &fields))?;
+        plan.need(verb.spec.class.clone())?;
     }
     let job = verb.plan(fields, &mut plan)?;
-    let PlanOutcome { needs, waived_needs, shown, timeout, moves_files } = plan.into_outcome();
+    let PlanOutcome { needs, waived_needs, shown, timeout, moves_files, confinement } =
+        plan.into_outcome();
 
     let callers_timeout = options.timeout()?;
     if let Some(chosen_timeout) = callers_timeout.or(timeout) {
@@ -89,6 +87,7 @@ pub fn plan_call(
         needs,
         moves_files: moves_files || verb.spec.transfer != Transfer::None,
         max_wait: options.wait()?,
+        confinement,
         job,
         clearance,
         waived_needs,
@@ -103,42 +102,4 @@ fn clearance_of(services: &Services, details: &CallDetails) -> Result<Clearance>
         clearance.approve(delegation.approved());
     }
     Ok(clearance)
-}
-
-/// Returns the permission class that a call needs, which is usually its verb's.
-///
-/// A bridge's input to its own application needs only that application's class.
-fn required_class(desktop: &Desktop, details: &CallDetails, args: &Fields) -> Class {
-    if let Some(delegation) = &details.call.delegation
-        && details.verb.acts_only_on_given_window
-        && reaches_only_own_app(desktop, delegation, args)
-    {
-        return delegation.app_class();
-    }
-    details.verb.spec.class.clone()
-}
-
-/// Says whether input with these arguments can reach only a window of the bridge's application.
-fn reaches_only_own_app(desktop: &Desktop, delegation: &Delegation, args: &Fields) -> bool {
-    let Some(hwnd) = args.get("hwnd").and_then(|hwnd| hwnd.as_u64()) else { return false };
-    // A `ref` names a control, which may be in any window.
-    if args.contains_key("ref") || presses_system_shortcut(args) {
-        return false;
-    }
-    let listed = delegation.app_windows(desktop);
-    let windows = listed.or_debug("cannot list a bridge's windows").unwrap_or_default();
-    windows.iter().any(|window| window.id.0 == hwnd)
-}
-
-/// Says whether the `keys` argument has a shortcut that the system itself handles, whichever window
-/// is active.
-///
-/// Keys that cannot be parsed count as harmless, since the verb refuses them.
-fn presses_system_shortcut(args: &Fields) -> bool {
-    let Some(keys) = args.get("keys") else { return false };
-    let Ok(keys) = OneOrMany::<String>::deserialize(keys) else { return false };
-    let Ok(chords) = Chord::parse_all(&keys.into_vec()) else { return false };
-    chords
-        .iter()
-        .any(|chord| chord.is_system_shortcut(Conventions::NATIVE))
 }

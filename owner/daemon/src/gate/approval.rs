@@ -43,7 +43,7 @@ pub fn ask(gate: &Gate, question: Question, lifetime: Duration) -> Result<Arc<Pr
     if question.reason.is_some() {
         return gate.prompts.raise(question, lifetime);
     }
-    let needs_only_input = question.needs == [Need::Class(Class::Input)];
+    let needs_only_input = matches!(question.needs[..], [Need::Class(Class::Input) | Need::Use(_)]);
     if !needs_only_input {
         return Err(reason_required_error(&question.needs));
     }
@@ -153,9 +153,8 @@ async fn wait_for_claimant(
 }
 
 fn reason_required_error(needs: &[Need]) -> Error {
-    let needs: Vec<_> = needs.iter().map(Need::to_string).collect();
     Error::new(Code::REASON_REQUIRED, "This needs the owner's approval, and they need a reason.")
-        .with("needs", needs)
+        .with("needs", names_of(needs))
         .hint(r#"Add "reason": one plain sentence, which the owner reads word for word."#)
 }
 
@@ -164,7 +163,12 @@ fn input_not_approved_error(prompt: &Prompt) -> Error {
                 With a \"reason\", the call waits for their answer.";
     Error::new(Code::INPUT_NOT_APPROVED, "The owner has not allowed mouse and keyboard input.")
         .with("promptId", &prompt.id)
+        .with("needs", names_of(&prompt.question.needs))
         .hint(hint)
+}
+
+fn names_of(needs: &[Need]) -> Vec<String> {
+    needs.iter().map(Need::to_string).collect()
 }
 
 fn expired_error() -> Error {

@@ -76,6 +76,11 @@ impl Gate {
 
     /// Stores grants, and answers the pending prompts that they cover. It blocks on the journal.
     pub fn grant(&self, holder: Holder, scopes: &[Scope], duration: GrantDuration) -> Result<()> {
+        for scope in scopes {
+            if let Scope::Use(app) = scope {
+                self.config.current()?.check_usable_alone(app)?;
+            }
+        }
         self.grants.add(holder, scopes, duration)?;
         self.resolve_covered_prompts();
         Ok(())

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use adom_log::LogError;
-use adom_platform::Desktop;
+use adom_platform::{Confinement, Desktop};
 use adom_protocol::conversation::{Note, Purpose, RESUME_WITHIN, SyncStep};
 use adom_protocol::{CallId, Caller, Code, Error, Fields, Result};
 use adom_transfer::sync::Direction;
@@ -32,6 +32,8 @@ pub(crate) struct CallInfo {
     pub reason: Option<String>,
     /// What the call may do. This is an error while the config is broken.
     pub clearance: Result<Clearance>,
+    /// The windows that the call's input may reach, if it may not reach them all.
+    pub confinement: Option<Confinement>,
     /// The call's row in the journal, if it has one.
     pub row: Option<CallRow>,
 }
@@ -48,6 +50,8 @@ struct Context {
     services: Arc<Services>,
     info: CallInfo,
     process_mark: String,
+    /// The desktop, as this call may use it.
+    desktop: Arc<Desktop>,
     /// An input verb's sole right to the mouse and keyboard. It is held until the last thread of
     /// the call is done with its context, even if that is after the call's deadline.
     input_turn: OnceLock<Arc<InputTurn>>,
@@ -59,7 +63,12 @@ impl Cx {
             Some(row) => row.process_mark(&services.identity.instance),
             None => String::new(),
         };
-        let context = Context { services, info, process_mark, input_turn: OnceLock::new() };
+        let desktop = match &info.confinement {
+            Some(confinement) => Arc::new(services.desktop.confined_to(confinement.clone())),
+            None => services.desktop.clone(),
+        };
+        let context =
+            Context { services, info, process_mark, desktop, input_turn: OnceLock::new() };
         Self { context: Arc::new(context) }
     }
 
@@ -109,8 +118,10 @@ impl Cx {
     }
 
     /// Returns the owner's desktop: its windows, screen, input and clipboard.
+    ///
+    /// If the call was allowed for one application, its input reaches no other.
     pub fn desktop(&self) -> &Arc<Desktop> {
-        &self.services().desktop
+        &self.context.desktop
     }
 
     /// Lists the variables to set, or with `None` to remove, so that a program uses this desktop.

@@ -1,7 +1,6 @@
 //! The one declaration of a verb, from which its validation, help and behaviour all derive.
 //!
-//! A verb's *class* is the kind of permission that it needs, such as `execute`. An `hwnd` is the
-//! argument that gives a window's id.
+//! A verb's *class* is the kind of permission that it needs, such as `execute`.
 
 use adom_protocol::{Fields, Reply, Result, VerbSpec};
 use futures_util::FutureExt;
@@ -44,8 +43,6 @@ pub struct Verb {
     pub(crate) works_paused: bool,
     /// Whether only a bridge may call it.
     pub(crate) is_for_bridges: bool,
-    /// Whether it is an input verb that, given an `hwnd`, reaches no other window.
-    pub(crate) acts_only_on_given_window: bool,
     pub(super) halt_hook: Option<Box<HaltHook>>,
     pub(super) capability: Option<Capability>,
 }
@@ -97,7 +94,6 @@ impl Verb {
             plans_its_class: false,
             works_paused: false,
             is_for_bridges: false,
-            acts_only_on_given_window: false,
             halt_hook: None,
             capability: None,
         }
@@ -135,15 +131,6 @@ impl Verb {
     #[must_use]
     pub fn works_paused(mut self) -> Self {
         self.works_paused = true;
-        self
-    }
-
-    /// Declares that, given an `hwnd`, this input verb acts on that window or fails.
-    ///
-    /// A bridge may then aim it at its own application's windows without the `input` permission.
-    #[must_use]
-    pub fn acts_only_on_given_window(mut self) -> Self {
-        self.acts_only_on_given_window = true;
         self
     }
 

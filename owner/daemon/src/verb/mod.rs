@@ -7,6 +7,7 @@
 mod context;
 mod declaration;
 mod plan;
+mod plan_input;
 mod plan_paths;
 mod registry;
 
@@ -16,4 +17,5 @@ pub(crate) use declaration::Job;
 pub use declaration::Verb;
 pub use plan::Plan;
 pub(crate) use plan::{PlanOutcome, describe_arguments};
+pub(crate) use plan_input::BridgeApplications;
 pub(crate) use registry::{Registry, VerbSource};

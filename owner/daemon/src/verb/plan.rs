@@ -1,13 +1,14 @@
 //! What a verb declares before it runs: the permissions that it needs, and what the owner is shown.
 //!
 //! A [`Need`] is one such permission: either a *class*, such as `execute`, or the use of a path.
-//! The declarations about paths are in `plan_paths`.
+//! The declarations about paths are in `plan_paths`, and those about input in `plan_input`.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use adom_os::path_text;
+use adom_platform::Confinement;
 use adom_protocol::text::{visible, visible_lines};
 use adom_protocol::{Class, Code, Error, Fields, OfferedFile, Result};
 
@@ -20,8 +21,8 @@ use crate::services::Services;
 
 /// Collects what one call will do, so that the owner can be asked once, before it does anything.
 pub struct Plan<'a> {
-    pub(super) services: &'a Services,
-    call: &'a ActiveCall,
+    pub(super) services: &'a Arc<Services>,
+    pub(super) call: &'a Arc<ActiveCall>,
     /// What the call may already do. While the config is broken this is an error, which fails only
     /// the calls that need a permission or the config.
     clearance: &'a Result<Clearance>,
@@ -43,12 +44,14 @@ pub(crate) struct PlanOutcome {
     pub timeout: Option<Duration>,
     /// Whether files will travel to or from the caller.
     pub moves_files: bool,
+    /// The windows that the call's input may reach, if it may not reach them all.
+    pub confinement: Option<Confinement>,
 }
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(
-        services: &'a Services,
-        call: &'a ActiveCall,
+        services: &'a Arc<Services>,
+        call: &'a Arc<ActiveCall>,
         clearance: &'a Result<Clearance>,
         offered: &'a [OfferedFile],
     ) -> Self {

@@ -11,6 +11,8 @@ pub struct Event {
     pub kind: EventKind,
     /// The control that has changed.
     pub source: NodeId,
+    /// The process that the control is in, if that is known.
+    pub pid: Option<u32>,
 }
 
 /// The kind of change that an [`Event`] reports.

@@ -24,6 +24,11 @@ impl Chord {
     /// receives it. The other kind pastes, and so reveals the owner's clipboard. Letters must be in
     /// lower case, as [`Chord::parse_all`] gives them.
     pub fn is_system_shortcut(&self, conventions: Conventions) -> bool {
+        self.leaves_application(conventions) || self.pastes()
+    }
+
+    /// Returns whether some desktop takes the chord for itself, so that no window receives it.
+    pub fn leaves_application(&self, conventions: Conventions) -> bool {
         // On a PC the Meta key belongs to the system. On a Mac it is Command, which applications
         // use for their own shortcuts.
         if self.contains(Key::Meta) && conventions == Conventions::Pc {
@@ -37,7 +42,7 @@ impl Chord {
         if self.contains(Key::Control) && self.contains(Key::Alt) {
             return true;
         }
-        self.switches_applications() || self.is_global_mac_shortcut() || self.pastes()
+        self.switches_applications() || self.is_global_mac_shortcut()
     }
 
     /// Returns whether the chord is like `alt+tab`, `cmd+space`, `ctrl+esc` or `alt+f2`.
@@ -57,7 +62,8 @@ impl Chord {
         self.contains(Key::Meta) && has_three_keys_or_more && !is_redo
     }
 
-    fn pastes(&self) -> bool {
+    /// Returns whether the chord puts the content of the clipboard into a window.
+    pub fn pastes(&self) -> bool {
         let pastes_with_v = self.has_shortcut_modifier() && self.contains(Key::Character('v'));
         let pastes_with_insert = self.contains(Key::Shift) && self.contains(Key::Insert);
         pastes_with_v || pastes_with_insert

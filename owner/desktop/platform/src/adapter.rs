@@ -4,7 +4,7 @@
 //! above it. The default body of a method reports that the window system cannot do the job.
 
 use crate::{
-    Button, Capability, ClipboardKind, Error, Frame, Key, Monitor, Point, Result, Window,
+    Button, Capability, ClipboardKind, Error, Frame, Key, Monitor, Point, Result, Surface, Window,
     WindowChange, WindowId,
 };
 
@@ -12,6 +12,9 @@ use crate::{
 pub trait Windows: Send + Sync {
     /// Returns the applications' windows, topmost first.
     fn list(&self) -> Result<Vec<Window>>;
+
+    /// Returns everything that applications show on the screen now, topmost first.
+    fn surfaces(&self) -> Result<Vec<Surface>>;
 
     /// Restores and raises a window, and returns once it or its dialog really has the focus.
     fn focus(&self, id: WindowId) -> Result<()>;
@@ -31,6 +34,11 @@ pub trait Windows: Send + Sync {
     ///
     /// That is the case under a screen lock, and while another application has a menu open.
     fn is_input_blocked(&self, id: WindowId) -> Result<bool>;
+
+    /// Returns whether a window calls itself a dialog, even if it belongs to no other window.
+    fn is_dialog(&self, _id: WindowId) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Returns a window's open menus, tooltips and dialogs, bottom first.
     fn popups(&self, _owner: WindowId) -> Result<Vec<Window>> {
@@ -98,6 +106,9 @@ pub trait Clipboard: Send + Sync {
     fn read_clipboard(&self, _kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         Err(Error::unsupported("read the clipboard"))
     }
+
+    /// Returns whether a password manager has marked the clipboard's content as secret.
+    fn is_clipboard_secret(&self) -> Result<bool>;
 
     /// Puts content on the clipboard, until something replaces it or this process ends.
     fn write_clipboard(&self, _kind: ClipboardKind, _content: Vec<u8>) -> Result<()> {

@@ -1,15 +1,24 @@
 //! The entry point: one desktop, whichever window system runs it.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
+use adom_log::LogError;
+
 use crate::adapter::Adapter;
+use crate::blanking::{self, Blank, RecentBlanks};
+use crate::confinement::ConfinedAdapter;
 use crate::input::{drag, keyboard, pointer, typing};
 use crate::protection::{ProtectedProcesses, Target};
 use crate::{
-    Button, Capability, Chord, ClipboardKind, Frame, Key, Monitor, Point, Result, VirtualDisplay,
-    Window, WindowChange, WindowId, WindowSystem, os,
+    Applications, Button, Capability, Chord, ClipboardKind, Confinement, ErrorKind, Frame, Key,
+    Monitor, Ownership, Point, Result, Surface, VirtualDisplay, Window, WindowChange, WindowId,
+    WindowSystem, os, ownership,
 };
+
+/// Returns what is known of applications now. The owner may hide another one at any time.
+type ApplicationsSource = dyn Fn() -> Applications + Send + Sync;
 
 /// A desktop to see and control. It connects on first use, and again after the display went away.
 ///
@@ -20,30 +29,108 @@ use crate::{
 /// A *protected* window is one of the daemon's own, which refuses input and changes so that no
 /// agent can approve its own request.
 ///
+/// A *hidden* application, such as a password manager, is listed without its windows' titles, and
+/// is a labelled blank in every picture.
+///
 /// Slow methods take a `stop` function, which they call often. Once it returns true they let go of
 /// every key and button, and fail.
+#[derive(Clone)]
 pub struct Desktop {
     window_system: WindowSystem,
     /// The window system's adapter, or the error that every call gives when there is none.
-    adapter: Result<Box<dyn Adapter>>,
-    protected: ProtectedProcesses,
+    adapter: Result<Arc<dyn Adapter>>,
+    /// The checks that stand in for the adapter, if this view of the desktop is confined.
+    confined: Option<ConfinedAdapter>,
+    protected: Arc<ProtectedProcesses>,
+    applications: Arc<ApplicationsSource>,
+    recent_blanks: Arc<RecentBlanks>,
 }
 
 impl Desktop {
     /// Returns the desktop that the environment names. If that is unusable, each method says why.
     pub fn detect() -> Self {
         let (window_system, adapter) = os::detect();
-        Self { window_system, adapter, protected: ProtectedProcesses::default() }
+        Self::new(window_system, adapter)
     }
 
     /// Returns the desktop of a virtual display, whatever the environment names.
     pub fn on(display: &VirtualDisplay) -> Self {
-        let adapter = Ok(display.adapter());
+        Self::new(WindowSystem::X11, Ok(display.adapter()))
+    }
+
+    fn new(window_system: WindowSystem, adapter: Result<Box<dyn Adapter>>) -> Self {
         Self {
-            window_system: WindowSystem::X11,
-            adapter,
-            protected: ProtectedProcesses::default(),
+            window_system,
+            adapter: adapter.map(Arc::from),
+            confined: None,
+            protected: Arc::default(),
+            applications: Arc::new(Applications::default),
+            recent_blanks: Arc::default(),
         }
+    }
+
+    /// Makes the desktop ask `source` which applications are hidden, each time that it matters.
+    #[must_use]
+    pub fn with_applications(
+        self,
+        source: impl Fn() -> Applications + Send + Sync + 'static,
+    ) -> Self {
+        Self { applications: Arc::new(source), ..self }
+    }
+
+    /// Returns a view of this desktop, for one call, whose input reaches only `confinement`.
+    #[must_use]
+    pub fn confined_to(&self, confinement: Confinement) -> Self {
+        let Ok(adapter) = &self.adapter else { return self.clone() };
+        let confined = ConfinedAdapter::new(adapter.clone(), self.applications(), confinement);
+        Self { confined: Some(confined), ..self.clone() }
+    }
+
+    /// Returns whether this view of the desktop is confined to one application.
+    pub fn is_confined(&self) -> bool {
+        self.confined.is_some()
+    }
+
+    /// Fails if this view is confined, and may not act now on a window with this ownership.
+    ///
+    /// It is for actions that do not go through the window system, such as those on controls.
+    pub fn check_confinement(&self, window: &Ownership) -> Result<()> {
+        let Some(confined) = &self.confined else { return Ok(()) };
+        confined.check_ownership(window)?;
+        confined.check_clipboard()
+    }
+
+    /// Returns what is known of applications, including which ones are hidden.
+    pub fn applications(&self) -> Applications {
+        (self.applications)()
+    }
+
+    /// Finds out whose a window or a popup is.
+    pub fn ownership(&self, id: WindowId) -> Result<Ownership> {
+        ownership::of_window(self.adapter()?, &self.applications(), id)
+    }
+
+    /// Returns whether a picture of the screen can leave out hidden applications.
+    ///
+    /// It cannot where the window system does not say whose each window is.
+    pub fn can_hide_applications(&self) -> Result<bool> {
+        match self.adapter()?.surfaces() {
+            Ok(_surfaces) => Ok(true),
+            Err(error) if error.kind == ErrorKind::Unsupported => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Fails unless some monitor shows this point.
+    pub fn check_on_screen(&self, point: Point) -> Result<()> {
+        let monitors = self.monitors()?;
+        pointer::check_on_screen(&monitors, point)
+    }
+
+    /// Fails if a text has a character that is never typed.
+    pub fn check_typeable(text: &str) -> Result<()> {
+        typing::keystrokes_for(text)?;
+        Ok(())
     }
 
     /// Returns the window system that was detected, whether or not it can be reached.
@@ -70,11 +157,14 @@ impl Desktop {
 
     /// Returns the applications' windows, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        self.adapter()?.list()
+        let mut windows = self.adapter()?.list()?;
+        self.applications().hide_titles(&mut windows);
+        Ok(windows)
     }
 
     /// Restores and raises a window, and returns once it or its dialog has the focus.
     pub fn focus(&self, id: WindowId) -> Result<()> {
+        self.note_hidden_windows();
         self.adapter_for(Target::Window(id))?.focus(id)
     }
 
@@ -97,12 +187,15 @@ impl Desktop {
 
     /// Changes a window without giving it the focus, and returns once the change has happened.
     pub fn change_window(&self, id: WindowId, change: &WindowChange) -> Result<()> {
+        self.note_hidden_windows();
         self.adapter_for(Target::Window(id))?.change(id, change)
     }
 
     /// Returns a window's open menus, tooltips and dialogs, bottom first.
     pub fn popups(&self, id: WindowId) -> Result<Vec<Window>> {
-        self.adapter()?.popups(id)
+        let mut popups = self.adapter()?.popups(id)?;
+        self.applications().hide_titles(&mut popups);
+        Ok(popups)
     }
 
     /// Returns the monitors, of which one is primary.
@@ -111,13 +204,36 @@ impl Desktop {
     }
 
     /// Captures the whole desktop, across all monitors.
+    ///
+    /// Unless [`Self::can_hide_applications`] holds, the picture shows hidden applications too.
     pub fn screen(&self) -> Result<Frame> {
-        self.adapter()?.screen()
+        let afterimages = self.recent_blanks.current();
+        self.capture_with_blanks(
+            || self.adapter()?.screen(),
+            |stack, _frame| self.blanks_on_screen(stack, &afterimages),
+        )
     }
 
     /// Captures one window or popup, even a covered one, without raising it.
     pub fn capture_window(&self, id: WindowId) -> Result<Frame> {
-        self.adapter()?.window(id)
+        let applications = self.applications();
+        let afterimages = self.recent_blanks.current();
+        // These two may cut a window's picture out of the screen's, with whatever lies on it.
+        let may_show_others =
+            matches!(self.window_system, WindowSystem::Wayland | WindowSystem::Windows);
+        let find_blanks = |stack: &[Surface], frame: &Frame| {
+            let captured = stack.iter().find(|surface| surface.window.id == id);
+            match captured {
+                Some(Surface { window, .. }) if applications.is_hidden(&window.app) => {
+                    vec![Blank::whole(&window.app, frame.rect)]
+                }
+                Some(_) if may_show_others => self.blanks_on_screen(stack, &afterimages),
+                Some(_) => Vec::new(),
+                // A window that is not on the screen cannot be vouched for.
+                None => vec![Blank::whole("window", frame.rect)],
+            }
+        };
+        self.capture_with_blanks(|| self.adapter()?.window(id), find_blanks)
     }
 
     /// Clicks `count` times at a point, with the modifiers held down.
@@ -243,7 +359,56 @@ impl Desktop {
         self.protected.check_process(pid)
     }
 
+    /// Returns the blanks that these windows need, on top of those that were needed a moment ago.
+    fn blanks_on_screen(&self, stack: &[Surface], afterimages: &[Blank]) -> Vec<Blank> {
+        let present = blanking::blanks_in(stack, &self.applications());
+        self.recent_blanks.note(&present);
+        let mut blanks = afterimages.to_vec();
+        blanks.retain(|blank| !present.contains(blank));
+        blanks.extend(present);
+        blanks
+    }
+
+    /// Notes where hidden windows are, before an action that may cover, move or close them.
+    fn note_hidden_windows(&self) {
+        let stack = self.adapter().and_then(|adapter| adapter.surfaces());
+        if let Some(stack) = stack.or_debug("cannot tell where hidden windows are") {
+            self.recent_blanks
+                .note(&blanking::blanks_in(&stack, &self.applications()));
+        }
+    }
+
+    /// Takes a picture, and paints the blanks that `find_blanks` finds among the windows.
+    ///
+    /// The windows are read both before and after, because one may open, move or close meanwhile.
+    fn capture_with_blanks(
+        &self,
+        capture: impl FnOnce() -> Result<Frame>,
+        find_blanks: impl Fn(&[Surface], &Frame) -> Vec<Blank>,
+    ) -> Result<Frame> {
+        let adapter = self.adapter()?;
+        let before = match adapter.surfaces() {
+            Err(error) if error.kind == ErrorKind::Unsupported => return capture(),
+            outcome => outcome?,
+        };
+        let mut frame = capture()?;
+        let after = adapter.surfaces()?;
+
+        let mut blanks = find_blanks(&before, &frame);
+        let later_blanks = find_blanks(&after, &frame);
+        if later_blanks != blanks {
+            blanks.extend(later_blanks);
+        }
+        for blank in blanks {
+            blank.paint(&mut frame);
+        }
+        Ok(frame)
+    }
+
     fn adapter(&self) -> Result<&dyn Adapter> {
+        if let Some(confined) = &self.confined {
+            return Ok(confined);
+        }
         self.adapter.as_deref().map_err(Clone::clone)
     }
 
@@ -261,6 +426,7 @@ impl Desktop {
         at: Option<Point>,
         window: Option<WindowId>,
     ) -> Result<&dyn Adapter> {
+        self.note_hidden_windows();
         match (window, at) {
             (Some(id), _) => self.adapter_for(Target::Window(id)),
             (None, Some(point)) => self.adapter_for(Target::Point(point)),
@@ -272,6 +438,7 @@ impl Desktop {
     /// Returns the adapter, but fails if the target is protected. The target is `window` if that is
     /// given, and otherwise the focused window.
     fn adapter_for_keyboard(&self, window: Option<WindowId>) -> Result<&dyn Adapter> {
+        self.note_hidden_windows();
         match window {
             Some(id) => self.adapter_for(Target::Window(id)),
             None => self.adapter_for(Target::Focus),

@@ -44,6 +44,8 @@ pub enum ErrorKind {
     Elevated,
     /// The window is one of the daemon's own.
     Protected,
+    /// The input is confined to one application, and would have reached beyond it.
+    Confined,
     /// Something else went wrong, and only the message says what.
     Failed,
 }

@@ -54,6 +54,43 @@ impl Rect {
         Some(Rect { x: columns.start, y: rows.start, w: columns.length, h: rows.length })
     }
 
+    /// Returns the rectangle without a margin on each side, or `None` if nothing is left.
+    pub fn shrunk_by(&self, margin: u32) -> Option<Rect> {
+        let both_margins = margin.saturating_mul(2);
+        if self.w <= both_margins || self.h <= both_margins {
+            return None;
+        }
+        Some(Rect {
+            x: self.x.saturating_add_unsigned(margin),
+            y: self.y.saturating_add_unsigned(margin),
+            w: self.w - both_margins,
+            h: self.h - both_margins,
+        })
+    }
+
+    /// Returns up to four rectangles that together cover what `other` leaves of this one.
+    pub fn without(&self, other: Rect) -> Vec<Rect> {
+        let Some(hole) = self.intersect(other) else { return vec![*self] };
+        let height_above = hole.y.abs_diff(self.y);
+        let width_to_left = hole.x.abs_diff(self.x);
+
+        let above = Rect { h: height_above, ..*self };
+        let below = Rect {
+            y: hole.y.saturating_add_unsigned(hole.h),
+            h: self.h - height_above - hole.h,
+            ..*self
+        };
+        let left = Rect { x: self.x, w: width_to_left, ..hole };
+        let right = Rect {
+            x: hole.x.saturating_add_unsigned(hole.w),
+            w: self.w - width_to_left - hole.w,
+            ..hole
+        };
+        let mut parts = vec![above, below, left, right];
+        parts.retain(|part| part.w > 0 && part.h > 0);
+        parts
+    }
+
     fn columns(&self) -> Span {
         Span { start: self.x, length: self.w }
     }

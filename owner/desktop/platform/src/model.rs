@@ -35,6 +35,17 @@ pub struct Window {
     pub minimized: bool,
 }
 
+/// Anything that an application shows on the screen: a window, a dialog, a menu or a tooltip.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Surface {
+    /// Its id, its application and its content's bounds.
+    pub window: Window,
+    /// Its bounds with the title bar and the borders.
+    pub frame: Rect,
+    /// The part of it through which nothing shows, as far as the window system can tell.
+    pub opaque: Option<Rect>,
+}
+
 /// One of the displays that make up the desktop.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Monitor {

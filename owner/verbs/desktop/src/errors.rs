@@ -23,6 +23,12 @@ impl<T> Explain<T> for adom_accessibility::Result<T> {
     }
 }
 
+/// Creates the refusal to read or operate the controls of a hidden application.
+pub fn application_hidden(app: &str) -> Error {
+    Error::new(Code::APPLICATION_HIDDEN, format!("{app:?} is hidden from agents."))
+        .hint("Ask the owner to do that step.")
+}
+
 fn platform_error(cause: adom_platform::Error) -> Error {
     use adom_platform::ErrorKind;
 
@@ -40,6 +46,7 @@ fn platform_error(cause: adom_platform::Error) -> Error {
         ErrorKind::Locked => Code::SESSION_LOCKED,
         ErrorKind::Elevated => Code::TARGET_ELEVATED,
         ErrorKind::Protected => Code::HUMAN_ONLY,
+        ErrorKind::Confined => Code::OUTSIDE_APPLICATION,
         ErrorKind::Failed => Code::DESKTOP_ERROR,
     };
     Error { hint: cause.remedy, ..Error::new(code, cause.message) }

@@ -6,6 +6,7 @@
 //!
 //! The verbs are built on these layers, each of which uses only those below it:
 //!
+//! - `aim` works out where input would go, and so which permission it needs.
 //! - `observe` reports what an action changed, and `drawn_cursor` shows the owner where it goes.
 //! - `point` turns coordinates or a control's ref into a point on the screen.
 //! - `controls` finds, describes and operates controls through their accessibility trees.
@@ -16,6 +17,7 @@
 //! Most functions that take a [`Cx`](adom_daemon::Cx) and are not `async` wait for the window
 //! system or an application, so a handler calls them inside `Cx::blocking`.
 
+mod aim;
 mod controls;
 mod drawn_cursor;
 mod errors;

@@ -63,6 +63,11 @@ impl PointArgs {
         Ok(Location { point, window: window.find_id_if_given(cx)? })
     }
 
+    /// Returns the ref that gives the point, if one does.
+    pub fn reference(&self) -> Option<&str> {
+        self.reference.as_deref()
+    }
+
     fn coordinates(&self) -> Option<(f64, f64)> {
         Some((self.x?, self.y?))
     }

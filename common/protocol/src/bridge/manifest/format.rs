@@ -88,7 +88,8 @@ pub struct Detect {
     pub paths: Fields,
     /// The `app` names that its windows have in a window list.
     ///
-    /// The permission `app:<bridge>` covers the bridge's input to those windows.
+    /// The permission `app:<bridge>` covers the bridge's input to those windows, and an agent's
+    /// input to their dialogs.
     pub windows: Vec<String>,
 }
 

@@ -23,7 +23,7 @@ fn tells_of_changes_in_one_process(toolkit: Toolkit) {
             .or_debug("cannot pass on an event after the test has ended");
     });
     let subscription = app.adapter.watch(Some(app.pid), listener).unwrap();
-    let events = Events { receiver, unwatched_control: other_app.find("Loud").id };
+    let events = Events { receiver, pid: app.pid, unwatched_control: other_app.find("Loud").id };
 
     // This change is in the other process, so `Events::expect` fails if it is delivered.
     other_app.act_and_expect("Loud", Invoke, "loud True");
@@ -52,6 +52,8 @@ fn tells_of_changes_in_one_process(toolkit: Toolkit) {
 /// The events that a watch has delivered.
 struct Events {
     receiver: Receiver<Event>,
+    /// The watched process.
+    pid: u32,
     /// A control of another process, whose changes must not be delivered.
     unwatched_control: NodeId,
 }
@@ -59,7 +61,7 @@ struct Events {
 impl Events {
     /// Waits for one event, and skips the others that the watched process sends before it.
     fn expect(&self, kind: EventKind, source: NodeId) {
-        let expected = Event { kind, source };
+        let expected = Event { kind, source, pid: Some(self.pid) };
         loop {
             let Ok(event) = self.receiver.recv_timeout(TIMEOUT) else {
                 panic!("no {expected:?}");

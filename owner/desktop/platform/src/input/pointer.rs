@@ -126,7 +126,7 @@ pub(super) fn is_on_screen(monitors: &[Monitor], point: Point) -> bool {
 }
 
 /// Fails unless some monitor shows this point.
-pub(super) fn check_on_screen(monitors: &[Monitor], point: Point) -> Result<()> {
+pub(crate) fn check_on_screen(monitors: &[Monitor], point: Point) -> Result<()> {
     if is_on_screen(monitors, point) {
         return Ok(());
     }

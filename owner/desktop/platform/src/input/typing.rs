@@ -49,7 +49,7 @@ fn type_and_count(
 }
 
 /// Returns the text's characters, with each kind of line ending as one `'\n'`.
-fn keystrokes_for(text: &str) -> Result<Vec<char>> {
+pub(crate) fn keystrokes_for(text: &str) -> Result<Vec<char>> {
     if let Some(character) = text.chars().find(|&character| !is_typeable(character)) {
         let code_point = u32::from(character);
         let message = format!("the control character U+{code_point:04X} cannot be typed");

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use adom_accessibility::{Limits, Node, NodeId, TopLevel, Tree};
 use adom_daemon::Cx;
-use adom_platform::{Rect, Window, WindowId, WindowSystem};
+use adom_platform::{Applications, Ownership, Rect, Restriction, Window, WindowId, WindowSystem};
 use adom_protocol::{Code, Error, Result};
 
 use super::open_window::{OpenWindow, open_windows};
 use super::pairing;
 use super::placement::{self, Positions};
 use super::service::{accessibility, read_node};
-use crate::errors::Explain;
+use crate::errors::{Explain, application_hidden};
 use crate::window_query::{WindowQuery, current_window, no_such_window};
 
 /// The limits for reading the controls that a window displays.
@@ -44,14 +44,17 @@ pub struct Control {
 }
 
 impl AppWindow {
-    /// Finds the accessibility tree of an open window.
+    /// Finds the accessibility tree of an open window. It fails if the application is hidden.
     pub fn new(cx: &Cx, window: &OpenWindow) -> Result<Self> {
+        require_not_hidden(cx, window.app())?;
         let (top_level, system_window) = match window {
             OpenWindow::FromSystem(window) => {
                 (pairing::top_level_of(cx, window)?, Some(window.clone()))
             }
             OpenWindow::FromApplication(top_level) => (top_level.clone(), None),
         };
+        // The two descriptions may have been paired by no more than their titles.
+        require_not_hidden(cx, &top_level.app)?;
         let positions = match cx.desktop().window_system() {
             WindowSystem::Wayland | WindowSystem::MacOs => Positions::WindowRelative,
             _ => Positions::Absolute,
@@ -73,8 +76,8 @@ impl AppWindow {
         Err(no_such_window(open.iter().map(|window| window.title().to_owned())))
     }
 
-    /// Describes a window whose application does not answer, from what the window system knows.
-    pub fn unresponsive(window: Window) -> Self {
+    /// Describes a window whose controls cannot be read, from what the window system knows.
+    pub fn unreadable(window: Window) -> Self {
         let top_level = TopLevel {
             id: NodeId(String::new()),
             window: None,
@@ -88,8 +91,12 @@ impl AppWindow {
         Self(Arc::new(Descriptions { top_level, system_window: Some(window), positions }))
     }
 
-    /// Returns the same window with its current bounds.
+    /// Returns the same window with its current bounds. It fails if it has been hidden since.
     pub fn refreshed(&self, cx: &Cx) -> Result<Self> {
+        require_not_hidden(cx, &self.0.top_level.app)?;
+        if let Some(window) = self.system_window() {
+            require_not_hidden(cx, &window.app)?;
+        }
         let Some(id) = self.id() else {
             return Ok(self.clone());
         };
@@ -127,6 +134,26 @@ impl AppWindow {
         self.0.top_level.pid
     }
 
+    /// Finds out which application an action on the window's controls would drive.
+    pub fn ownership(&self, cx: &Cx) -> Result<Ownership> {
+        let TopLevel { app, pid, .. } = &self.0.top_level;
+        let of_controls = Ownership {
+            application: app.trim().to_lowercase(),
+            is_dialog: false,
+            restriction: cx.desktop().applications().restriction_of_process(app, *pid),
+            pid: *pid,
+        };
+        let Some(window) = self.system_window() else { return Ok(of_controls) };
+
+        let mut ownership = cx.desktop().ownership(window.id).explained()?;
+        let is_same_process = pid.is_some() && *pid == window.pid;
+        if !is_same_process && !Applications::are_alike(app, &window.app) {
+            // Only a title ties these controls to the window, and another program may share that.
+            ownership.restriction = Some(Restriction::Anonymous);
+        }
+        Ok(Ownership { pid: pid.or(ownership.pid), ..ownership })
+    }
+
     /// Reads the window's controls. The tree is partial if the application stops answering.
     pub fn read_tree(&self, cx: &Cx, limits: Limits) -> Result<Tree> {
         accessibility(cx).tree(self.root(), limits).explained()
@@ -141,6 +168,13 @@ impl AppWindow {
         let screen_window = self.system_window()?.rect;
         placement::to_screen(node.rect?, toolkit_window, screen_window, self.0.positions)
     }
+}
+
+fn require_not_hidden(cx: &Cx, app: &str) -> Result<()> {
+    if cx.desktop().applications().is_hidden(app) {
+        return Err(application_hidden(app));
+    }
+    Ok(())
 }
 
 /// Fails if the application stopped answering while `tree` was read.

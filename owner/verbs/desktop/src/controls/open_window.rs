@@ -5,7 +5,7 @@
 use adom_accessibility::TopLevel;
 use adom_daemon::Cx;
 use adom_log::LogError;
-use adom_platform::Window;
+use adom_platform::{Applications, Window};
 
 use super::service::accessibility;
 use crate::errors::Explain;
@@ -26,11 +26,18 @@ pub fn open_windows(cx: &Cx) -> Vec<OpenWindow> {
         return windows.into_iter().map(OpenWindow::FromSystem).collect();
     }
     let any_process = None;
-    let top_levels = accessibility(cx)
+    let mut top_levels = accessibility(cx)
         .top_levels(any_process)
         .explained()
         .or_debug("cannot list windows through accessibility either")
         .unwrap_or_default();
+
+    let applications = cx.desktop().applications();
+    for top_level in &mut top_levels {
+        if applications.is_hidden(&top_level.app) {
+            top_level.title = Applications::hidden_title(&top_level.app);
+        }
+    }
     top_levels.into_iter().map(OpenWindow::FromApplication).collect()
 }
 
@@ -59,6 +66,14 @@ impl OpenWindow {
         match self {
             Self::FromSystem(window) => &window.title,
             Self::FromApplication(top_level) => &top_level.title,
+        }
+    }
+
+    /// Returns the name of the window's application.
+    pub fn app(&self) -> &str {
+        match self {
+            Self::FromSystem(window) => &window.app,
+            Self::FromApplication(top_level) => &top_level.app,
         }
     }
 

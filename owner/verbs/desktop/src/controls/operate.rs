@@ -24,14 +24,24 @@ const NUMBER_TOLERANCE: f64 = 1e-6;
 
 /// Sends an action to a control.
 ///
-/// This fails if the control is disabled, or is in a window that only a human may use.
+/// This fails if the control is disabled, or is in a window that the call may not use.
 pub fn perform(cx: &Cx, window: &AppWindow, node: &Node, action: &Action) -> Result<()> {
     cx.desktop().check_not_protected(window.pid()).explained()?;
+    if cx.desktop().is_confined() {
+        let ownership = window.ownership(cx)?;
+        cx.desktop().check_confinement(&ownership).explained()?;
+    }
+    require_enabled(node)?;
+    accessibility(cx).act(&node.id, action).explained()
+}
+
+/// Fails if a control accepts no input.
+pub fn require_enabled(node: &Node) -> Result<()> {
     if !node.enabled {
         let message = format!("The {} {:?} is disabled.", node.role, node.name);
         return Err(Error::new(Code::CONTROL_DISABLED, message));
     }
-    accessibility(cx).act(&node.id, action).explained()
+    Ok(())
 }
 
 /// Sends an action once, and waits until `is_done` holds for the control.
@@ -80,10 +90,10 @@ pub fn change_selection(cx: &Cx, control: &Control, action: &Action) -> Result<N
     Ok(current.unwrap_or_else(|| control.node.clone()))
 }
 
-/// Sets the number of a slider or a spin box.
-pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
-    let Some(range) = control.node.range else {
-        return Err(cannot_be(&control.node, "given a number"));
+/// Fails unless a control can hold this number.
+pub fn require_in_range(node: &Node, number: f64) -> Result<()> {
+    let Some(range) = node.range else {
+        return Err(cannot_be(node, "given a number"));
     };
     let allowed = range.minimum..=range.maximum;
     if !allowed.contains(&number) {
@@ -92,7 +102,12 @@ pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
             range.minimum, range.maximum
         )));
     }
+    Ok(())
+}
 
+/// Sets the number of a slider or a spin box.
+pub fn set_number(cx: &Cx, control: &Control, number: f64) -> Result<Node> {
+    require_in_range(&control.node, number)?;
     let tolerance = NUMBER_TOLERANCE * number.abs().max(1.0);
     perform_and_confirm(cx, control, &Action::SetValue(number), |current| {
         let Some(current_range) = current.range else { return false };

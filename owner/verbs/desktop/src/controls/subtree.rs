@@ -25,7 +25,7 @@ impl Subtree {
     /// Reads the control that `reference` names, or if there is no `reference`, the window that
     /// `query` names.
     ///
-    /// If that window's application does not answer, the tree holds only the window itself.
+    /// If that window's application is hidden or does not answer, the tree holds only the window.
     pub fn read(
         cx: &Cx,
         query: &WindowQuery,
@@ -37,26 +37,25 @@ impl Subtree {
             let tree = accessibility(cx).tree(&node.id, limits).explained()?;
             return Ok(Self { window, tree });
         }
-        match Self::of_window(cx, query, limits) {
-            Err(error) if error.code == Code::APP_NOT_RESPONDING => {
-                Self::of_unresponsive_window(cx, query).ok_or(error)
-            }
-            outcome => outcome,
+        let error = match Self::of_window(cx, query, limits) {
+            Ok(subtree) => return Ok(subtree),
+            Err(error) => error,
+        };
+        let timed_out = error.code == Code::APP_NOT_RESPONDING;
+        if !timed_out && error.code != Code::APPLICATION_HIDDEN {
+            return Err(error);
         }
+        let Some(OpenWindow::FromSystem(system_window)) = OpenWindow::find(cx, query) else {
+            return Err(error);
+        };
+        let window = AppWindow::unreadable(system_window);
+        let root = Node::new(window.root().clone(), Role::Window, window.title().to_owned());
+        Ok(Self { window, tree: Tree { root, truncated: false, timed_out } })
     }
 
     fn of_window(cx: &Cx, query: &WindowQuery, limits: Limits) -> Result<Self> {
         let window = AppWindow::find(cx, query)?;
         let tree = window.read_tree(cx, limits)?;
         Ok(Self { window, tree })
-    }
-
-    fn of_unresponsive_window(cx: &Cx, query: &WindowQuery) -> Option<Self> {
-        let OpenWindow::FromSystem(system_window) = OpenWindow::find(cx, query)? else {
-            return None;
-        };
-        let window = AppWindow::unresponsive(system_window);
-        let root = Node::new(window.root().clone(), Role::Window, window.title().to_owned());
-        Some(Self { window, tree: Tree { root, truncated: false, timed_out: true } })
     }
 }

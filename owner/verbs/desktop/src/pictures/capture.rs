@@ -3,9 +3,9 @@
 //! A *frame* is the pixels of one capture. A *shot id* names an earlier screenshot, in whose pixels
 //! a region may be measured.
 
-use adom_daemon::Cx;
+use adom_daemon::{Cx, Plan};
 use adom_platform::{Capability, Desktop, Frame, WindowId};
-use adom_protocol::{Error, Result};
+use adom_protocol::{Class, Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -25,6 +25,18 @@ pub fn lock() -> MutexGuard<'static, ()> {
 /// Returns whether this desktop can be captured at all.
 pub fn is_supported(cx: &Cx) -> bool {
     cx.desktop().capabilities().contains(&Capability::Screenshot)
+}
+
+/// Declares that a call captures the whole screen, which asks where that could show a hidden
+/// application.
+pub fn plan_whole_screen(plan: &mut Plan<'_>) -> Result<()> {
+    let cx = plan.preview();
+    if cx.desktop().can_hide_applications().explained()? {
+        return Ok(());
+    }
+    // Nobody is asked about a screen that is not there.
+    cx.desktop().monitors().explained()?;
+    plan.need(Class::Screen)
 }
 
 /// Captures all of `window`, or the whole screen if no window is given.

@@ -56,7 +56,8 @@ impl Translator {
             app: header.sender()?.to_string(),
             path: header.path()?.to_owned().into(),
         };
-        if !self.is_watched(&object.app).await {
+        let pid = self.pid_of(&object.app).await;
+        if self.watched_pid.is_some() && pid != self.watched_pid {
             return None;
         }
 
@@ -76,7 +77,7 @@ impl Translator {
             }
             _ => return None,
         };
-        Some(Event { kind, source })
+        Some(Event { kind, source, pid })
     }
 
     /// Recognizes the state changes that have an event of their own.
@@ -121,16 +122,13 @@ impl Translator {
         }
     }
 
-    async fn is_watched(&mut self, app: &str) -> bool {
-        if self.watched_pid.is_none() {
-            return true;
-        }
-        if let Some(pid) = self.pid_by_app.get(app) {
-            return *pid == self.watched_pid;
+    async fn pid_of(&mut self, app: &str) -> Option<u32> {
+        if let Some(&pid) = self.pid_by_app.get(app) {
+            return pid;
         }
         let pid = self.bus.pid_of(app).await;
         self.pid_by_app.insert(app.into(), pid);
-        pid == self.watched_pid
+        pid
     }
 }
 

@@ -113,7 +113,8 @@ impl Reporter {
 
     fn report(&self, kind: EventKind, source: &AxElement) {
         if !self.is_stopped() {
-            (self.listener)(Event { kind, source: self.ids.id_of_element(source) });
+            let pid = source.pid().map(i32::cast_unsigned);
+            (self.listener)(Event { kind, source: self.ids.id_of_element(source), pid });
         }
     }
 }

@@ -49,5 +49,5 @@ fn translate(native: WinEvent, open_windows: &mut OpenWindows) -> Option<Event> 
     let event = SystemEvent { code: native.code, window: host.window, target };
 
     let change = open_windows.classify(event, || window::is_top_level(native.window))?;
-    Some(Event { kind: change.kind, source: host.id(change.part) })
+    Some(Event { kind: change.kind, source: host.id(change.part), pid: Some(host.pid) })
 }

@@ -12,7 +12,7 @@ use crate::os::Detected;
 use crate::os::macos_rules::placement::SavedFrames;
 use crate::{
     Button, Capability, Capture, Clipboard, ClipboardKind, Consent, Frame, Input, Key, Monitor,
-    Point, Result, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
+    Point, Result, Surface, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
 };
 
 /// Returns the macOS adapter. Whether there is a desktop is checked at each call.
@@ -57,6 +57,10 @@ impl Adapter for MacOs {
 impl Windows for MacOs {
     fn list(&self) -> Result<Vec<Window>> {
         listing::windows()
+    }
+
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        listing::all_surfaces()
     }
 
     fn focus(&self, id: WindowId) -> Result<()> {
@@ -142,6 +146,10 @@ impl Input for MacOs {
 impl Clipboard for MacOs {
     fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         clipboard::read(kind)
+    }
+
+    fn is_clipboard_secret(&self) -> Result<bool> {
+        clipboard::is_secret()
     }
 
     fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {

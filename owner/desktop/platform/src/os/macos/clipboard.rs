@@ -32,6 +32,10 @@ pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     })
 }
 
+pub fn is_secret() -> Result<bool> {
+    on_clipboard_thread(|pasteboard| Ok(pasteboard.offers(CONCEALED_TYPE)))
+}
+
 pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     on_clipboard_thread(move |pasteboard| {
         // The pasteboard itself makes a TIFF of a PNG, for the applications that want one.

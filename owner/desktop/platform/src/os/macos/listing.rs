@@ -49,6 +49,28 @@ pub fn windows() -> Result<Vec<Window>> {
     Ok(windows)
 }
 
+/// Lists everything that is drawn, topmost first. It asks no application, and so it is quick.
+pub fn all_surfaces() -> Result<Vec<crate::Surface>> {
+    let layout = displays::layout()?;
+    let mut drawn = Vec::new();
+    for surface in surfaces::on_screen()? {
+        if surface.is_transparent {
+            continue;
+        }
+        let no_descriptions = &[];
+        let focus_unknown = None;
+        let window = to_window(&surface, no_descriptions, &layout, focus_unknown);
+        let frame = window.rect;
+        let opaque = if surface.is_window(no_descriptions) {
+            Some(frame)
+        } else {
+            None
+        };
+        drawn.push(crate::Surface { window, frame, opaque });
+    }
+    Ok(drawn)
+}
+
 /// Lists a window's menus, sheets and modal dialogs, bottom first.
 pub fn popups(owner_id: WindowId) -> Result<Vec<Window>> {
     let layout = displays::layout()?;

@@ -14,7 +14,7 @@ use crate::os::Detected;
 use crate::os::windows_rules::held_keys::HeldKeys;
 use crate::{
     Button, Capability, Capture, Clipboard, ClipboardKind, Frame, Input, Key, Monitor, Point,
-    Result, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
+    Result, Surface, Typist, Window, WindowChange, WindowId, WindowSystem, Windows,
 };
 
 /// Returns the Windows adapter, unless this process runs where there is no screen.
@@ -56,6 +56,10 @@ impl Adapter for Win32 {
 impl Windows for Win32 {
     fn list(&self) -> Result<Vec<Window>> {
         in_physical_pixels(listing::windows)
+    }
+
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        in_physical_pixels(listing::surfaces)
     }
 
     fn focus(&self, id: WindowId) -> Result<()> {
@@ -147,6 +151,10 @@ impl Input for Win32 {
 impl Clipboard for Win32 {
     fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         require_unlocked_and_run(|| clipboard::read(kind))
+    }
+
+    fn is_clipboard_secret(&self) -> Result<bool> {
+        require_unlocked_and_run(clipboard::is_secret)
     }
 
     fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {

@@ -42,6 +42,10 @@ pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     Ok(Some(content))
 }
 
+pub fn is_secret() -> Result<bool> {
+    with_clipboard(|clipboard| Ok(holds_secret(clipboard)))
+}
+
 pub fn write(kind: ClipboardKind, content: Vec<u8>) -> Result<()> {
     let blocks = match kind {
         ClipboardKind::Text => {

@@ -6,8 +6,8 @@ use adom_windows::process;
 use adom_windows::window::Window;
 
 use super::inspect::{self, VisibleWindow};
-use crate::Result;
 use crate::os::windows_rules::windows::app_name;
+use crate::{Result, Surface};
 
 /// Lists what a person would call the windows, topmost first.
 pub fn windows() -> Result<Vec<crate::Window>> {
@@ -16,6 +16,23 @@ pub fn windows() -> Result<Vec<crate::Window>> {
 
     let focused = focused_among(&listed);
     Ok(listed.into_iter().map(|entry| describe(entry, focused)).collect())
+}
+
+/// Lists everything that is drawn, topmost first.
+pub fn surfaces() -> Result<Vec<Surface>> {
+    let focused = inspect::foreground();
+    let mut surfaces = Vec::new();
+    for entry in inspect::visible_windows()? {
+        if !entry.properties.is_drawn() || entry.window.is_minimized() {
+            continue;
+        }
+        let frame = entry.properties.rect;
+        // Overlays and shadows let what lies below them show, and have no title bar.
+        let is_opaque = entry.properties.has_caption && !entry.properties.is_click_through;
+        let opaque = if is_opaque { Some(frame) } else { None };
+        surfaces.push(Surface { window: describe(entry, focused), frame, opaque });
+    }
+    Ok(surfaces)
 }
 
 /// Finds the listed window that has the keyboard.

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use adom_daemon::{Cx, SpoolFile, Verb};
+use adom_daemon::{Cx, Plan, SpoolFile, Verb};
 use adom_platform::ClipboardKind;
 use adom_protocol::text::clipped;
 use adom_protocol::{Class, Result, Transfer};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::errors::Explain;
 use crate::pictures::{PictureBatch, PicturePaths};
-use crate::spec;
+use crate::{aim, spec};
 
 const MAX_TEXT_BYTES: usize = 64 * 1024;
 
@@ -23,7 +23,7 @@ pub fn verbs() -> Vec<Verb> {
         .class(Class::Private)
         .example(r#"{"reason":"Read what you copied."}"#)
         .transfer(Transfer::Optional);
-    vec![Verb::new(spec, get)]
+    vec![Verb::planned(spec, plan, get)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,6 +56,11 @@ struct Content {
     text_file: Option<PathBuf>,
     #[serde(flatten)]
     image: PicturePaths,
+}
+
+fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
+    aim::require_display(plan)?;
+    Ok(args)
 }
 
 async fn get(cx: Cx, args: Args) -> Result<Content> {

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::errors::Explain;
-use crate::spec;
+use crate::{aim, spec};
 
 const MAX_IMAGE_MIB: u64 = 32;
 const MAX_IMAGE_BYTES: u64 = MAX_IMAGE_MIB * 1024 * 1024;
@@ -53,6 +53,7 @@ struct Reply {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Source> {
+    aim::require_display(plan)?;
     match (args.text, args.image_path, args.image_b64) {
         (Some(text), None, None) => Ok(Source::Text(text)),
         (None, Some(path), None) => {
@@ -61,11 +62,19 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Source> {
         }
         (None, None, Some(encoded)) => {
             let png = decode_base64(&encoded)?;
+            require_png(&png)?;
             plan.show(&format!("an image of {} bytes", png.len()));
             Ok(Source::Image(png))
         }
         _ => Err(Error::invalid("Give one of `text`, `imagePath` and `imageB64`.")),
     }
+}
+
+fn require_png(content: &[u8]) -> Result<()> {
+    if !content.starts_with(PNG_SIGNATURE) {
+        return Err(Error::invalid("The image is not a PNG."));
+    }
+    Ok(())
 }
 
 fn decode_base64(encoded: &str) -> Result<Vec<u8>> {
@@ -82,9 +91,6 @@ async fn set(cx: Cx, source: Source) -> Result<Reply> {
             Source::Image(png) => (ClipboardKind::Png, png),
             Source::ImageFile(path) => (ClipboardKind::Png, read_image_file(cx, &path)?),
         };
-        if kind == ClipboardKind::Png && !content.starts_with(PNG_SIGNATURE) {
-            return Err(Error::invalid("The image is not a PNG."));
-        }
 
         let bytes = content.len();
         cx.desktop().write_clipboard(kind, content).explained()?;
@@ -101,5 +107,6 @@ fn read_image_file(cx: &Cx, path: &Path) -> Result<Vec<u8>> {
     if content.len() as u64 > MAX_IMAGE_BYTES {
         return Err(Error::new(Code::TOO_LARGE, format!("An image may have {MAX_IMAGE_MIB} MiB.")));
     }
+    require_png(&content)?;
     Ok(content)
 }

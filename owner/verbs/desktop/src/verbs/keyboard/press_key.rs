@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use adom_daemon::{Cx, Verb};
-use adom_platform::Chord;
+use adom_platform::{Chord, Conventions};
 use adom_protocol::args::OneOrMany;
 use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recipient::Recipient;
+use crate::aim::{self, Aim, Aimed};
 use crate::observe::Observed;
 use crate::{input, spec};
 
@@ -26,7 +27,7 @@ pub fn verbs() -> Vec<Verb> {
              up, down, left, right, menu, f1 to f24, or one character.",
         )
         .example(r#"{"keys":["ctrl+l","enter"],"window":"Chromium"}"#);
-    vec![Verb::new(spec, press_keys).acts_only_on_given_window()]
+    vec![aim::verb(spec, press_keys)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,23 +53,51 @@ struct Reply {
     hwnd: Option<u64>,
 }
 
-async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
-    let Args { keys, repeat, hold_ms, recipient } = args;
-    let chords = Chord::parse_all(&keys.into_vec()).map_err(Error::invalid)?;
-    let press_count = chords.len().saturating_mul(repeat.unwrap_or(1));
-    let hold_ms = hold_ms.unwrap_or(0);
-    let is_within_limits = (1..=MAX_CHORDS).contains(&press_count) && hold_ms <= MAX_HOLD_MS;
-    if !is_within_limits {
-        return Err(Error::invalid(format!(
-            "Press 1 to {MAX_CHORDS} chords, each held for at most {MAX_HOLD_MS} ms."
-        )));
-    }
+/// The keys of a call, parsed and checked.
+struct Presses {
+    chords: Vec<Chord>,
+    /// How many chords are pressed in all, counting the repeats.
+    count: usize,
+    hold: Duration,
+}
 
+impl Args {
+    fn presses(&self) -> Result<Presses> {
+        let chords = Chord::parse_all(&self.keys.clone().into_vec()).map_err(Error::invalid)?;
+        let count = chords.len().saturating_mul(self.repeat.unwrap_or(1));
+        let hold_ms = self.hold_ms.unwrap_or(0);
+        let is_within_limits = (1..=MAX_CHORDS).contains(&count) && hold_ms <= MAX_HOLD_MS;
+        if !is_within_limits {
+            return Err(Error::invalid(format!(
+                "Press 1 to {MAX_CHORDS} chords, each held for at most {MAX_HOLD_MS} ms."
+            )));
+        }
+        Ok(Presses { chords, count, hold: Duration::from_millis(hold_ms) })
+    }
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        let chords = self.presses()?.chords;
+        let aim = self.recipient.aim(cx)?;
+        if chords
+            .iter()
+            .any(|chord| chord.leaves_application(Conventions::NATIVE))
+        {
+            return Ok(Aim::ANYWHERE);
+        }
+        Ok(aim.pasting_if(chords.iter().any(Chord::pastes)))
+    }
+}
+
+async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
+    let Presses { chords, count, hold } = args.presses()?;
+    let recipient = args.recipient;
     cx.blocking(move |cx| {
         let window = recipient.prepare(cx)?;
-        let repeated: Vec<_> = chords.iter().cycle().take(press_count).cloned().collect();
+        let repeated: Vec<_> = chords.iter().cycle().take(count).cloned().collect();
         recipient.observe.around(cx, window, || {
-            input::press_chords(cx, &repeated, Duration::from_millis(hold_ms), window)?;
+            input::press_chords(cx, &repeated, hold, window)?;
             Ok(Reply {
                 chords: chords.iter().map(Chord::to_string).collect(),
                 hwnd: window.map(|id| id.0),

@@ -8,6 +8,7 @@ use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::aim::Aim;
 use crate::controls::{operate, refs};
 use crate::observe::Observe;
 use crate::window_query::WindowQuery;
@@ -25,6 +26,24 @@ pub struct Recipient {
 }
 
 impl Recipient {
+    /// Finds where the keys would go now.
+    pub fn aim(&self, cx: &Cx) -> Result<Aim> {
+        let Some(reference) = &self.reference else {
+            return match self.window.find_id_if_given(cx)? {
+                Some(id) => Aim::at_window(cx, id),
+                None => Aim::at_focus(cx),
+            };
+        };
+        let control = refs::resolve(cx, reference)?;
+        let aim = Aim::at_control(cx, &control)?;
+        // Without its window's id, nothing can check that the keys stay with the control.
+        Ok(if control.window.id().is_some() {
+            aim
+        } else {
+            Aim::ANYWHERE
+        })
+    }
+
     /// Focuses the control if the call names one, and returns the window that must get the keys.
     pub fn prepare(&self, cx: &Cx) -> Result<Option<WindowId>> {
         let Some(reference) = &self.reference else {

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use adom_daemon::{Cx, Plan, Verb};
+use adom_platform::Desktop;
 use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recipient::Recipient;
+use crate::aim::{self, Aim, Aimed};
+use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::{input, spec};
 
@@ -25,7 +28,7 @@ pub fn verbs() -> Vec<Verb> {
              With a window or a ref, the text goes there or the call fails.",
         )
         .example(r#"{"text":"R12\n","window":"Find","reason":"Look up R12."}"#);
-    vec![Verb::planned(spec, plan, type_text).acts_only_on_given_window()]
+    vec![Verb::planned(spec, plan, type_text).plans_its_class()]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,6 +48,13 @@ struct Reply {
     hwnd: Option<u64>,
 }
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        Desktop::check_typeable(&self.text).explained()?;
+        self.recipient.aim(cx)
+    }
+}
+
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
     let characters = args.text.chars().count();
     if characters > MAX_CHARACTERS {
@@ -53,7 +63,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
     }
     let typing_time = Duration::from_secs(characters as u64 / MIN_CHARACTERS_PER_SECOND);
     plan.timeout(BASE_TIMEOUT + typing_time);
-    Ok(args)
+    aim::plan(args, plan)
 }
 
 async fn type_text(cx: Cx, args: Args) -> Result<Observed<Reply>> {

@@ -5,13 +5,15 @@
 
 use adom_daemon::Cx;
 use adom_log::LogError;
-use adom_platform::{Chord, Key, Point, WindowId};
+use adom_platform::{Chord, Key, Point, WindowId, WindowSystem};
 use adom_protocol::args::OneOrMany;
 use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 
+use crate::aim::{Aim, is_paste_command};
+use crate::controls::refs;
 use crate::drawn_cursor::CursorArgs;
 use crate::errors::Explain;
 use crate::observe::{Observe, Observed};
@@ -27,6 +29,14 @@ pub enum Button {
     Left,
     Right,
     Middle,
+}
+
+impl Button {
+    /// Returns whether a press of the button pastes, as the middle one does on Linux.
+    pub fn pastes(self, cx: &Cx) -> bool {
+        let system = cx.desktop().window_system();
+        matches!(self, Self::Middle) && matches!(system, WindowSystem::X11 | WindowSystem::Wayland)
+    }
 }
 
 impl From<Button> for adom_platform::Button {
@@ -48,13 +58,25 @@ pub struct Modifiers {
 
 impl Modifiers {
     /// Parses the keys' names.
-    pub fn parse(self) -> Result<Vec<Key>> {
-        let names = self.modifiers.map(OneOrMany::into_vec).unwrap_or_default();
+    pub fn parse(&self) -> Result<Vec<Key>> {
+        let names = self.modifiers.clone().map(OneOrMany::into_vec).unwrap_or_default();
         if names.is_empty() {
             return Ok(Vec::new());
         }
         let chords = Chord::parse_all(&names).map_err(Error::invalid)?;
         Ok(chords.into_iter().flat_map(|Chord(keys)| keys).collect())
+    }
+
+    /// Returns where input goes that is aimed at `aim` while the keys are held.
+    pub fn applied_to(&self, cx: &Cx, aim: Aim) -> Result<Aim> {
+        // A desktop may take any other key for itself, and with it the mouse.
+        let harmless = [Key::Control, Key::Shift, Key::Alt, cx.desktop().shortcut_key()];
+        let keys = self.parse()?;
+        let is_for_desktop = keys.contains(&Key::Control) && keys.contains(&Key::Alt);
+        if is_for_desktop || keys.iter().any(|key| !harmless.contains(key)) {
+            return Ok(Aim::ANYWHERE);
+        }
+        Ok(aim)
     }
 }
 
@@ -93,6 +115,14 @@ impl MouseArgs {
     /// Finds a point on the screen, in the call's coordinate space and window.
     pub fn locate(&self, cx: &Cx, point: &PointArgs) -> Result<Location> {
         point.locate(cx, &self.space, &self.window)
+    }
+
+    /// Finds where a press at a point would go now.
+    pub fn aim_at(&self, cx: &Cx, point: &PointArgs) -> Result<Aim> {
+        let aim = Aim::at_location(cx, self.locate(cx, point)?)?;
+        let Some(reference) = point.reference() else { return Ok(aim) };
+        let control = refs::resolve(cx, reference)?;
+        Ok(aim.pasting_if(is_paste_command(&control.node)))
     }
 
     /// Runs `send_input`, with the drawn cursor before it and the report of changes after it, if

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::args::{Button, Modifiers, MouseArgs, MouseReply};
+use crate::aim::{self, Aim, Aimed};
 use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::point::PointArgs;
@@ -26,21 +27,21 @@ fn click_verb() -> Verb {
              and gets the click or the call fails.",
         )
         .example(r#"{"shotId":"shot-3fa1c09e","x":412,"y":230,"reason":"Press Save."}"#);
-    Verb::new(spec, click).acts_only_on_given_window()
+    aim::verb(spec, click)
 }
 
 fn double_click_verb() -> Verb {
     let summary = "Double-click, as desktop_click aims.";
     let spec = spec::foreground_input("input", "desktop_double_click", summary)
         .example(r#"{"x":412,"y":230}"#);
-    Verb::new(spec, |cx, args| click(cx, Args { double: true, ..args }))
+    aim::verb(spec, |cx, args| click(cx, Args { double: true, ..args }))
 }
 
 fn right_click_verb() -> Verb {
     let summary = "Click the right button, as desktop_click aims.";
     let spec = spec::foreground_input("input", "desktop_right_click", summary)
         .example(r#"{"x":412,"y":230}"#);
-    Verb::new(spec, |cx, args| click(cx, Args { button: Some(Button::Right), ..args }))
+    aim::verb(spec, |cx, args| click(cx, Args { button: Some(Button::Right), ..args }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -60,12 +61,28 @@ struct Args {
     mouse: MouseArgs,
 }
 
-async fn click(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
-    let default_count = if args.double { 2 } else { 1 };
-    let count = args.count.unwrap_or(default_count);
-    if !(1..=MAX_CLICKS).contains(&count) {
-        return Err(Error::invalid(format!("`count` is 1 to {MAX_CLICKS}.")));
+impl Args {
+    fn click_count(&self) -> Result<u8> {
+        let default_count = if self.double { 2 } else { 1 };
+        let count = self.count.unwrap_or(default_count);
+        if !(1..=MAX_CLICKS).contains(&count) {
+            return Err(Error::invalid(format!("`count` is 1 to {MAX_CLICKS}.")));
+        }
+        Ok(count)
     }
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.click_count()?;
+        let aim = self.mouse.aim_at(cx, &self.point)?;
+        let aim = aim.pasting_if(self.button.unwrap_or_default().pastes(cx));
+        self.modifiers.applied_to(cx, aim)
+    }
+}
+
+async fn click(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
+    let count = args.click_count()?;
     let button = args.button.unwrap_or_default().into();
     let modifiers = args.modifiers.parse()?;
 

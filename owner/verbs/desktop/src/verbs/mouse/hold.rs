@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use adom_daemon::{Cx, Verb};
 use adom_log::LogError;
-use adom_platform::Desktop;
-use adom_protocol::Result;
+use adom_platform::{Desktop, Point, WindowId};
+use adom_protocol::{Error, Result};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 
 use super::args::{Button, MouseArgs};
+use crate::aim::{self, Aim, Aimed};
 use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::point::{Location, PointArgs};
@@ -32,7 +33,7 @@ pub fn verbs() -> Vec<Verb> {
         )
         .example(r#"{"action":"down","x":100,"y":200}"#);
     let verb =
-        Verb::new(spec, mouse).on_halt(|services| Box::pin(release_on_halt(services.shared())));
+        aim::verb(spec, mouse).on_halt(|services| Box::pin(release_on_halt(services.shared())));
     vec![verb]
 }
 
@@ -62,6 +63,36 @@ struct Reply {
     held: usize,
 }
 
+impl Args {
+    fn releases_in_place(&self) -> bool {
+        self.action == MouseAction::Up && !self.point.is_given()
+    }
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        let held = cx.shared::<HeldButtons>();
+        let button = self.button.unwrap_or_default();
+        if self.action == MouseAction::Up {
+            require_press_if_confined(cx, &held, button.into())?;
+        }
+
+        // Whatever is done while a button is down continues the drag that its press began.
+        let mut aims = Vec::new();
+        for window in held.windows() {
+            let Some(id) = window else { return Ok(Aim::ANYWHERE) };
+            // The press may have closed its own window, as that of a menu item does.
+            let aim = Aim::at_window(cx, id).or_debug("cannot find where a drag began");
+            aims.extend(aim);
+        }
+        if !self.releases_in_place() {
+            let pastes = self.action == MouseAction::Down && button.pastes(cx);
+            aims.push(self.mouse.aim_at(cx, &self.point)?.pasting_if(pastes));
+        }
+        Ok(aims.into_iter().reduce(Aim::and).unwrap_or(Aim::ANYWHERE))
+    }
+}
+
 async fn mouse(cx: Cx, args: Args) -> Result<Observed<Reply>> {
     let held = cx.shared::<HeldButtons>();
     if args.action == MouseAction::Down {
@@ -78,8 +109,7 @@ async fn mouse(cx: Cx, args: Args) -> Result<Observed<Reply>> {
 }
 
 fn act(cx: &Cx, args: &Args, held: &HeldButtons) -> Result<Observed<Reply>> {
-    let releases_in_place = args.action == MouseAction::Up && !args.point.is_given();
-    let location = if releases_in_place {
+    let location = if args.releases_in_place() {
         None
     } else {
         Some(args.mouse.locate(cx, &args.point)?)
@@ -110,9 +140,12 @@ fn press_or_release(
     let window = location.and_then(|location| location.window);
     let button = args.button.unwrap_or_default().into();
     let is_down = args.action == MouseAction::Down;
+    let mut receiver = None;
     if is_down {
         cx.desktop().press_button(point, button, window).explained()?;
+        receiver = point.and_then(|point| window_under(cx, point));
     } else {
+        require_press_if_confined(cx, held, button)?;
         cx.desktop().release_button(point, button).explained()?;
     }
 
@@ -120,7 +153,28 @@ fn press_or_release(
     // Any earlier press of this button is over: it has been released, or is replaced below.
     presses.retain(|press| press.button != button);
     if is_down {
-        presses.push(Press { call: cx.journal_id(), button, desktop: cx.desktop().clone() });
+        let desktop = cx.desktop().clone();
+        presses.push(Press { call: cx.journal_id(), button, window: receiver, desktop });
+    }
+    Ok(())
+}
+
+fn window_under(cx: &Cx, point: Point) -> Option<WindowId> {
+    let found = cx.desktop().window_at(point).explained();
+    found.or_debug("cannot find the window that got a press")?
+}
+
+/// Fails if a confined call would release a button that is not down.
+///
+/// Such a release goes to whatever lies under the pointer, and may choose from another's menu.
+fn require_press_if_confined(
+    cx: &Cx,
+    held: &HeldButtons,
+    button: adom_platform::Button,
+) -> Result<()> {
+    let is_held = held.presses.lock().iter().any(|press| press.button == button);
+    if cx.desktop().is_confined() && !is_held {
+        return Err(Error::invalid("That button is not down."));
     }
     Ok(())
 }
@@ -147,12 +201,19 @@ struct Press {
     /// The number of the call that pressed the button.
     call: i64,
     button: adom_platform::Button,
+    /// The window that got the press, if that is known.
+    window: Option<WindowId>,
     desktop: Arc<Desktop>,
 }
 
 impl HeldButtons {
     fn count(&self) -> usize {
         self.presses.lock().len()
+    }
+
+    /// Returns the window that got each press.
+    fn windows(&self) -> Vec<Option<WindowId>> {
+        self.presses.lock().iter().map(|press| press.window).collect()
     }
 
     fn release_all(&self) {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::args::{MouseArgs, MouseReply};
+use crate::aim::{self, Aim, Aimed};
 use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::point::PointArgs;
@@ -16,7 +17,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Move the pointer without clicking, to bring up a tooltip.";
     let spec =
         spec::foreground_input("input", "desktop_hover", summary).example(r#"{"x":412,"y":230}"#);
-    vec![Verb::new(spec, hover)]
+    vec![aim::verb(spec, hover)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -25,6 +26,12 @@ struct Args {
     point: PointArgs,
     #[serde(flatten)]
     mouse: MouseArgs,
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        Aim::at_location(cx, self.mouse.locate(cx, &self.point)?)
+    }
 }
 
 async fn hover(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::args::{Modifiers, MouseArgs, MouseReply};
+use crate::aim::{self, Aim, Aimed};
 use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::point::{Location, PointArgs};
@@ -21,7 +22,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Turn the wheel over a point, a control or the middle of a window.";
     let spec = spec::foreground_input("input", "desktop_scroll", summary)
         .example(r#"{"window":"KiCad","dy":5}"#);
-    vec![Verb::new(spec, scroll)]
+    vec![aim::verb(spec, scroll)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,27 +41,38 @@ struct Args {
     mouse: MouseArgs,
 }
 
-async fn scroll(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
-    let Args { point, dy, dx, modifiers, mouse } = args;
-    let has_distance = dx != 0 || dy != 0;
-    let is_in_range = VALID_NOTCHES.contains(&dx) && VALID_NOTCHES.contains(&dy);
-    let is_valid = has_distance && is_in_range;
-    if !is_valid {
-        let message = format!("Give `dy` or `dx`, in up to {MAX_NOTCHES} notches of the wheel.");
-        return Err(Error::invalid(message));
+impl Args {
+    /// Checks the distance, and finds where the wheel is to turn.
+    fn locate(&self, cx: &Cx) -> Result<Location> {
+        let has_distance = self.dx != 0 || self.dy != 0;
+        let is_in_range = VALID_NOTCHES.contains(&self.dx) && VALID_NOTCHES.contains(&self.dy);
+        if !has_distance || !is_in_range {
+            return Err(Error::invalid(format!(
+                "Give `dy` or `dx`, in up to {MAX_NOTCHES} notches of the wheel."
+            )));
+        }
+        if self.point.is_given() {
+            return self.mouse.locate(cx, &self.point);
+        }
+        let window = self.mouse.window.require(cx)?;
+        Ok(Location { point: window.rect.center(), window: Some(window.id) })
     }
-    let modifiers = modifiers.parse()?;
+}
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        let aim = Aim::at_location(cx, self.locate(cx)?)?;
+        self.modifiers.applied_to(cx, aim)
+    }
+}
+
+async fn scroll(cx: Cx, args: Args) -> Result<Observed<MouseReply>> {
+    let modifiers = args.modifiers.parse()?;
     cx.blocking(move |cx| {
-        let location = if point.is_given() {
-            mouse.locate(cx, &point)?
-        } else {
-            let window = mouse.window.require(cx)?;
-            Location { point: window.rect.center(), window: Some(window.id) }
-        };
-        mouse.act_at(cx, location, || {
+        let location = args.locate(cx)?;
+        args.mouse.act_at(cx, location, || {
             cx.desktop()
-                .scroll(location.point, dx, dy, &modifiers, location.window)
+                .scroll(location.point, args.dx, args.dy, &modifiers, location.window)
                 .explained()
         })
     })

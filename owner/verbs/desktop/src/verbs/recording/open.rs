@@ -2,12 +2,13 @@
 //! with one permission.
 
 use adom_daemon::gui::WindowKind;
-use adom_daemon::{Cx, Services, Verb};
+use adom_daemon::{Cx, Plan, Services, Verb};
 use adom_protocol::args::Nothing;
 use adom_protocol::{Class, Result};
 
 use super::recorder::{Recorder, SessionScope, Status};
 use super::video::find_ffmpeg;
+use crate::aim;
 use crate::pictures::capture;
 use crate::spec;
 
@@ -23,7 +24,7 @@ fn open_verb() -> Verb {
         .changes()
         .notes("It closes after 2 hours, on a pause, or when the owner presses Stop.")
         .example(r#"{"reason":"Record the DRC walk-through."}"#);
-    Verb::new(spec, open)
+    Verb::planned(spec, plan, open)
         .on_halt(|services| {
             close_indicator(services);
             Box::pin(async {})
@@ -45,6 +46,11 @@ fn close_indicator(services: &Services) {
     if let Some(indicator) = services.window(WindowKind::Recorder) {
         indicator.close();
     }
+}
+
+fn plan(args: Nothing, plan: &mut Plan<'_>) -> Result<Nothing> {
+    aim::require_display(plan)?;
+    Ok(args)
 }
 
 async fn open(cx: Cx, _: Nothing) -> Result<Status> {

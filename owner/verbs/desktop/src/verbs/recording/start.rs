@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 use super::recorder::{Recorder, SessionScope, Status};
 use super::video::find_ffmpeg;
+use crate::pictures::capture;
 use crate::spec;
 use crate::window_query::WindowQuery;
 
@@ -73,6 +74,11 @@ fn plan_screen(args: ScreenArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {
 
 fn plan_window(args: WindowArgs, plan: &mut Plan<'_>) -> Result<WindowArgs> {
     find_ffmpeg()?;
+    if args.window.is_given() {
+        args.window.require(&plan.preview())?;
+    } else {
+        capture::plan_whole_screen(plan)?;
+    }
     // An agent with a session already got the permission when it opened the session.
     let has_session = plan.shared::<Recorder>().is_open_to(plan.principal());
     if !has_session {

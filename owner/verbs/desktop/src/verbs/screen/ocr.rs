@@ -1,6 +1,6 @@
 //! `desktop_ocr`, which reads words off the screen for applications with no accessibility tree.
 
-use adom_daemon::{Cx, Verb};
+use adom_daemon::{Cx, Plan, Verb};
 use adom_platform::Rect;
 use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
@@ -28,7 +28,7 @@ pub fn verbs() -> Vec<Verb> {
         )
         .example(r#"{"window":"Terminal","contains":"error"}"#)
         .timeout(60);
-    vec![Verb::new(spec, read_words).capability("ocr", is_available)]
+    vec![Verb::planned(spec, plan, read_words).capability("ocr", is_available)]
 }
 
 fn is_available(cx: &Cx) -> bool {
@@ -67,12 +67,20 @@ struct Picture {
     zoom: i32,
 }
 
+fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
+    if !args.language.as_deref().is_none_or(tesseract::is_language_name) {
+        return Err(Error::invalid("`language` is a name such as eng or eng+deu."));
+    }
+    tesseract::find_program()?;
+    if !args.window.is_given() {
+        capture::plan_whole_screen(plan)?;
+    }
+    Ok(args)
+}
+
 async fn read_words(cx: Cx, args: Args) -> Result<Reply> {
     let Args { window, region, contains, language } = args;
     let language = language.unwrap_or_else(|| "eng".into());
-    if !tesseract::is_language_name(&language) {
-        return Err(Error::invalid("`language` is a name such as eng or eng+deu."));
-    }
     let program = tesseract::find_program()?;
 
     let picture = cx.blocking(move |cx| take_picture(cx, &window, &region)).await?;

@@ -3,7 +3,7 @@
 //! A screenshot's *safe copy* is the same picture, shrunk until a model can read it as it is. In
 //! the arguments and the replies, "this machine" is the agent's.
 
-use adom_daemon::{Cx, Verb};
+use adom_daemon::{Cx, Plan, Verb};
 use adom_log::LogError;
 use adom_platform::Window;
 use adom_protocol::{Error, Result, Transfer};
@@ -34,7 +34,7 @@ fn screen_verb() -> Verb {
              desktop_snapshot is cheaper where it works.",
         )
         .transfer(Transfer::Optional);
-    Verb::new(spec, screenshot_screen)
+    Verb::planned(spec, plan_screen, screenshot_screen)
 }
 
 fn window_verb() -> Verb {
@@ -74,6 +74,12 @@ struct ScreenReply {
     screenshot: Screenshot,
     /// The layout of the monitors.
     display: Display,
+}
+
+fn plan_screen(args: PictureArgs, plan: &mut Plan<'_>) -> Result<PictureArgs> {
+    args.max_safe_side()?;
+    capture::plan_whole_screen(plan)?;
+    Ok(args)
 }
 
 async fn screenshot_screen(cx: Cx, args: PictureArgs) -> Result<ScreenReply> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::test_window::{PadColour, TestWindow};
 use super::{control_checks, input_checks, window_checks};
-use crate::spec;
+use crate::{aim, spec};
 
 type Check = fn(&TestWindow<'_>) -> Result<()>;
 
@@ -73,6 +73,7 @@ struct Finding {
 }
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
+    aim::require_display(plan)?;
     if args.clipboard {
         plan.need(Class::Private)?;
     }

@@ -23,7 +23,7 @@ pub struct Capabilities {
     rects: bool,
     /// The verbs that need no permission.
     read: Vec<String>,
-    /// The verbs that need the input permission.
+    /// The verbs that need `use:` or `input`.
     actions: Vec<String>,
 }
 

@@ -5,6 +5,7 @@ use adom_daemon::{Cx, Verb};
 use adom_protocol::Result;
 
 use super::target::ControlTarget;
+use crate::aim;
 use crate::controls::{Control, operate};
 use crate::spec;
 
@@ -13,8 +14,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Press a control without the mouse, even in a covered window.";
     let spec = spec::background_input("ui", "desktop_ui_click", summary)
         .example(r#"{"window":"Save","name":"OK","observe":true}"#);
-    let verb = Verb::new(spec, |cx, target: ControlTarget| target.operate(cx, click));
-    vec![verb.acts_only_on_given_window()]
+    vec![aim::verb(spec, |cx, target: ControlTarget| target.operate(cx, click))]
 }
 
 fn click(cx: &Cx, control: &Control) -> Result<Node> {

@@ -101,7 +101,7 @@ mod tests {
     use super::*;
 
     fn change_of_control(number: usize) -> Event {
-        Event { kind: EventKind::Value, source: NodeId(number.to_string()) }
+        Event { kind: EventKind::Value, source: NodeId(number.to_string()), pid: None }
     }
 
     #[test]

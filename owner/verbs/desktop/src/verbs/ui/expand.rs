@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::ControlTarget;
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::{Control, operate};
 use crate::spec;
 
@@ -15,10 +16,9 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Expand or collapse a tree item or section.";
     let spec = spec::background_input("ui", "desktop_ui_expand", summary)
         .example(r#"{"window":"Library","name":"Capacitors"}"#);
-    let verb = Verb::new(spec, |cx, Args { target, action }| {
+    vec![aim::verb(spec, |cx, Args { target, action }| {
         target.operate(cx, move |cx, control| expand(cx, control, action))
-    });
-    vec![verb]
+    })]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -37,10 +37,21 @@ enum ExpandAction {
     Toggle,
 }
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim_if(cx, |node| {
+            state_of(node)?;
+            Ok(())
+        })
+    }
+}
+
+fn state_of(node: &Node) -> Result<bool> {
+    node.expanded.ok_or_else(|| operate::cannot_be(node, "expanded"))
+}
+
 fn expand(cx: &Cx, control: &Control, action: Option<ExpandAction>) -> Result<Node> {
-    let Some(is_expanded) = control.node.expanded else {
-        return Err(operate::cannot_be(&control.node, "expanded"));
-    };
+    let is_expanded = state_of(&control.node)?;
     let should_be_expanded = match action {
         None | Some(ExpandAction::Expand) => true,
         Some(ExpandAction::Collapse) => false,

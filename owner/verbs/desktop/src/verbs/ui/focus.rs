@@ -3,6 +3,7 @@
 use adom_daemon::Verb;
 
 use super::target::ControlTarget;
+use crate::aim;
 use crate::controls::operate;
 use crate::spec;
 
@@ -11,6 +12,5 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Give a control the keyboard, raising its window.";
     let spec = spec::foreground_input("ui", "desktop_ui_focus", summary)
         .example(r#"{"window":"Save","name":"Name"}"#);
-    let verb = Verb::new(spec, |cx, target: ControlTarget| target.operate(cx, operate::focus));
-    vec![verb.acts_only_on_given_window()]
+    vec![aim::verb(spec, |cx, target: ControlTarget| target.operate(cx, operate::focus))]
 }

@@ -9,6 +9,7 @@ use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::{
     ALL_CONTROLS, AppWindow, ChangeSignal, normalized_name, operate, require_complete,
 };
@@ -26,7 +27,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("ui", "desktop_menu", summary)
         .notes("A path that ends at a menu, or none, lists what is in it and chooses nothing.")
         .example(r#"{"window":"KiCad","path":"File > Export > PDF","observe":true}"#);
-    vec![Verb::new(spec, menu).acts_only_on_given_window()]
+    vec![aim::verb(spec, menu)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,6 +59,23 @@ enum Destination<'a> {
     Menu(Vec<&'a Node>),
     /// A menu on the way that has no items. Some applications fill a menu only as it opens.
     EmptyMenu(&'a Node),
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.window.require_given()?;
+        let window = AppWindow::find(cx, &self.window)?;
+        let tree = window.read_tree(cx, ALL_CONTROLS)?;
+        require_complete(&tree)?;
+
+        let path = parse_path(self.path.clone());
+        if let Destination::Item(item) = follow_path(&tree.root, &path)? {
+            operate::require_enabled(item)?;
+        }
+        // The item is judged by its name, because its menu may be filled only as it opens.
+        let pastes = path.last().is_some_and(|name| aim::is_name_of_paste(name));
+        Ok(Aim::at_controls_of(cx, &window)?.pasting_if(pastes))
+    }
 }
 
 async fn menu(cx: Cx, args: Args) -> Result<Observed<Reply>> {

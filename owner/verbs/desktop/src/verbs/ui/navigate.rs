@@ -8,6 +8,7 @@ use adom_protocol::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aim::{self, Aim, Aimed};
 use crate::observe::{Observe, Observed};
 use crate::reply::short_title;
 use crate::window_query::{WindowQuery, current_window};
@@ -26,7 +27,7 @@ pub fn verbs() -> Vec<Verb> {
         spec::foreground_input("ui", "desktop_navigate", "Send a browser window to an address.")
             .notes("Browsers take an address only from the keyboard, so the window is raised.")
             .example(r#"{"window":"Chromium","url":"https://example.com"}"#);
-    vec![Verb::new(spec, navigate)]
+    vec![aim::verb(spec, navigate)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,11 +53,16 @@ struct Reply {
     hint: Option<&'static str>,
 }
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        check_url(&self.url)?;
+        Aim::at_window(cx, self.window.require(cx)?.id)
+    }
+}
+
 async fn navigate(cx: Cx, args: Args) -> Result<Observed<Reply>> {
     let Args { window, url, observe } = args;
-    if url.trim().is_empty() || url.len() > MAX_URL_BYTES || url.contains(char::is_control) {
-        return Err(Error::invalid(format!("`url` is one line of at most {MAX_URL_BYTES} bytes.")));
-    }
+    check_url(&url)?;
     cx.blocking(move |cx| {
         let before = window.require(cx)?;
         observe.around(cx, Some(before.id), || {
@@ -68,6 +74,13 @@ async fn navigate(cx: Cx, args: Args) -> Result<Observed<Reply>> {
         })
     })
     .await
+}
+
+fn check_url(url: &str) -> Result<()> {
+    if url.trim().is_empty() || url.len() > MAX_URL_BYTES || url.contains(char::is_control) {
+        return Err(Error::invalid(format!("`url` is one line of at most {MAX_URL_BYTES} bytes.")));
+    }
+    Ok(())
 }
 
 /// Returns the window's title once it has changed, or the old title if it does not change in time.

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ControlTarget, Operated};
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::{Control, SHOWING_CONTROLS, operate, read_node};
 use crate::observe::Observed;
 use crate::spec;
@@ -18,7 +19,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Scroll a view, or with no direction bring a control into view.";
     let spec = spec::background_input("ui", "desktop_ui_scroll", summary)
         .example(r#"{"window":"BOM","role":"table","dir":"down"}"#);
-    vec![Verb::new(spec, scroll)]
+    vec![aim::verb(spec, scroll)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,6 +40,12 @@ enum Direction {
     Down,
     Left,
     Right,
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim(cx)
+    }
 }
 
 async fn scroll(cx: Cx, args: Args) -> Result<Observed<Operated>> {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ControlTarget, Operated};
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::operate;
 use crate::observe::Observed;
 use crate::spec;
@@ -16,7 +17,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Select a tab, a row, or an item of a list or combo box.";
     let spec = spec::background_input("ui", "desktop_ui_select", summary)
         .example(r#"{"window":"Plot","name":"Gerber"}"#);
-    vec![Verb::new(spec, select).acts_only_on_given_window()]
+    vec![aim::verb(spec, select)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +34,12 @@ enum SelectAction {
     Select,
     Add,
     Remove,
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim(cx)
+    }
 }
 
 async fn select(cx: Cx, args: Args) -> Result<Observed<Operated>> {

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ControlTarget, Operated};
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::operate;
 use crate::observe::Observed;
 use crate::spec;
@@ -14,7 +15,7 @@ use crate::spec;
 pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("ui", "desktop_ui_set_range", "Set a slider or spin box.")
         .example(r#"{"window":"Plot","name":"Scale","value":2}"#);
-    vec![Verb::new(spec, set_range)]
+    vec![aim::verb(spec, set_range)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -23,6 +24,13 @@ struct Args {
     target: ControlTarget,
     /// The new number.
     value: f64,
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target
+            .aim_if(cx, |node| operate::require_in_range(node, self.value))
+    }
 }
 
 async fn set_range(cx: Cx, args: Args) -> Result<Observed<Operated>> {

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::ControlTarget;
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::{Control, accessibility, operate};
 use crate::spec;
 
@@ -15,10 +16,9 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Replace a field's text without the keyboard.";
     let spec = spec::background_input("ui", "desktop_ui_set", summary)
         .example(r#"{"window":"Save","name":"Name","text":"rev-b"}"#);
-    let verb = Verb::new(spec, |cx, Args { target, text }| {
+    vec![aim::verb(spec, |cx, Args { target, text }| {
         target.operate(cx, move |cx, control| set_text(cx, control, &text))
-    });
-    vec![verb]
+    })]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,17 +30,21 @@ struct Args {
     text: String,
 }
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim_if(cx, |node| match number_for(node, &self.text) {
+            Some(number) => operate::require_in_range(node, number),
+            None => require_settable(node),
+        })
+    }
+}
+
 fn set_text(cx: &Cx, control: &Control, text: &str) -> Result<Node> {
     let node = &control.node;
-    // A spin box or a slider holds a number, so text that is a number is set as one.
-    if node.range.is_some()
-        && let Ok(number) = text.trim().parse()
-    {
+    if let Some(number) = number_for(node, text) {
         return operate::set_number(cx, control, number);
     }
-    if !node.settable {
-        return Err(operate::cannot_be(node, "written in"));
-    }
+    require_settable(node)?;
 
     let action = Action::SetText(text.to_owned());
     if node.password {
@@ -49,6 +53,19 @@ fn set_text(cx: &Cx, control: &Control, text: &str) -> Result<Node> {
         return Ok(node.clone());
     }
     operate::perform_and_confirm(cx, control, &action, |current| has_text(cx, current, text))
+}
+
+/// Reads the text as a number, if it is one and the control is a spin box or a slider.
+fn number_for(node: &Node, text: &str) -> Option<f64> {
+    node.range?;
+    text.trim().parse().ok()
+}
+
+fn require_settable(node: &Node) -> Result<()> {
+    if !node.settable {
+        return Err(operate::cannot_be(node, "written in"));
+    }
+    Ok(())
 }
 
 fn has_text(cx: &Cx, node: &Node, expected: &str) -> bool {

@@ -6,6 +6,7 @@ use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aim::{Aim, Aimed};
 use crate::controls::{Control, Selector, refs};
 use crate::observe::{Observe, Observed};
 
@@ -25,7 +26,20 @@ pub struct Operated {
     control: String,
 }
 
+impl Aimed for ControlTarget {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.aim_if(cx, |_node| Ok(()))
+    }
+}
+
 impl ControlTarget {
+    /// Aims at the control, unless `check` finds that the operation does not suit it.
+    pub fn aim_if(&self, cx: &Cx, check: impl FnOnce(&Node) -> Result<()>) -> Result<Aim> {
+        let control = self.selector.find_one(cx)?;
+        check(&control.node)?;
+        Aim::at_control(cx, &control)
+    }
+
     /// Finds the control, and runs `operation` on a blocking thread.
     ///
     /// `operation` returns the control's new state, which the reply describes.

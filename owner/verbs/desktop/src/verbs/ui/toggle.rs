@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::ControlTarget;
+use crate::aim::{self, Aim, Aimed};
 use crate::controls::{Control, operate};
 use crate::spec;
 
@@ -15,10 +16,9 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Check, uncheck or flip a check box or switch.";
     let spec = spec::background_input("ui", "desktop_ui_toggle", summary)
         .example(r#"{"window":"Plot","name":"Mirror","state":"on"}"#);
-    let verb = Verb::new(spec, |cx, Args { target, state }| {
+    vec![aim::verb(spec, |cx, Args { target, state }| {
         target.operate(cx, move |cx, control| toggle(cx, control, state))
-    });
-    vec![verb.acts_only_on_given_window()]
+    })]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,10 +43,21 @@ enum OnOff {
     Off,
 }
 
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim_if(cx, |node| {
+            state_of(node)?;
+            Ok(())
+        })
+    }
+}
+
+fn state_of(node: &Node) -> Result<Checked> {
+    node.checked.ok_or_else(|| operate::cannot_be(node, "toggled"))
+}
+
 fn toggle(cx: &Cx, control: &Control, state: Option<WantedState>) -> Result<Node> {
-    let Some(before) = control.node.checked else {
-        return Err(operate::cannot_be(&control.node, "toggled"));
-    };
+    let before = state_of(&control.node)?;
     let wanted = match state {
         Some(WantedState::Boolean(true) | WantedState::Named(OnOff::On)) => Checked::On,
         Some(WantedState::Boolean(false) | WantedState::Named(OnOff::Off)) => Checked::Off,

@@ -4,11 +4,13 @@
 //!
 //! A *principal* is who a call is proved to come from, such as one relay with all its agents.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use adom_accessibility::{Event, EventKind, Listener, Role, Subscription};
 use adom_daemon::{Cx, Principal, Verb};
+use adom_log::LogError;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
@@ -208,9 +210,16 @@ fn describe_events(cx: &Cx, events: Vec<Event>) -> Vec<EventInfo> {
     let mut described = Vec::new();
     // After one timeout no more controls are read, because each read could time out too.
     let mut is_hung = false;
+    let mut visibilities = HashMap::new();
     for event in events {
+        let visibility = *visibilities
+            .entry(event.pid)
+            .or_insert_with(|| Visibility::of(cx, event.pid));
+        if visibility == Visibility::Hidden {
+            continue;
+        }
         let mut info = EventInfo { kind: event.kind.into(), role: None, name: None, value: None };
-        if !is_hung {
+        if !is_hung && visibility == Visibility::Visible {
             match read_node(cx, &event.source) {
                 Ok(node) => {
                     info.role = Some(node.role);
@@ -223,6 +232,46 @@ fn describe_events(cx: &Cx, events: Vec<Event>) -> Vec<EventInfo> {
         described.push(info);
     }
     described
+}
+
+/// Whether agents may see the application that an event came from.
+#[derive(Clone, Copy, PartialEq)]
+enum Visibility {
+    Visible,
+    Hidden,
+    /// Its process has no window by which to tell, so its controls are not read.
+    Unknown,
+}
+
+impl Visibility {
+    fn of(cx: &Cx, pid: Option<u32>) -> Self {
+        let Some(pid) = pid else { return Self::Unknown };
+        let names = names_of_process(cx, pid);
+        let applications = cx.desktop().applications();
+        if names.is_empty() {
+            Self::Unknown
+        } else if names.iter().any(|name| applications.is_hidden(name)) {
+            Self::Hidden
+        } else {
+            Self::Visible
+        }
+    }
+}
+
+/// Lists the application names that a process's windows have, to the window system or else to the
+/// accessibility service.
+fn names_of_process(cx: &Cx, pid: u32) -> Vec<String> {
+    let listed = cx.desktop().windows().explained();
+    let mut windows = listed.or_debug("cannot list the windows").unwrap_or_default();
+    windows.retain(|window| window.pid == Some(pid));
+    if !windows.is_empty() {
+        return windows.into_iter().map(|window| window.app).collect();
+    }
+    let described = accessibility(cx).top_levels(Some(pid)).explained();
+    let top_levels = described
+        .or_debug("cannot list a process's windows")
+        .unwrap_or_default();
+    top_levels.into_iter().map(|top_level| top_level.app).collect()
 }
 
 async fn end_watch(cx: Cx, id: WatchId) -> Result<WatchId> {

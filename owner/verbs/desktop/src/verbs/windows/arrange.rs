@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ChangedWindow, WindowTarget, apply};
+use crate::aim::{self, Aim, Aimed};
 use crate::observe::Observed;
 use crate::spec;
 
@@ -16,7 +17,7 @@ pub fn verbs() -> Vec<Verb> {
     let spec = spec::background_input("windows", "desktop_ui_window", summary)
         .notes("`close` only asks: the application may first ask the owner to save.")
         .example(r#"{"window":"KiCad","action":"resize","width":1200,"height":800}"#);
-    vec![Verb::new(spec, arrange).acts_only_on_given_window()]
+    vec![aim::verb(spec, arrange)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,9 +57,25 @@ struct BoundsChange {
     height: Option<u16>,
 }
 
+impl Args {
+    fn bounds(&self) -> BoundsChange {
+        BoundsChange { x: self.x, y: self.y, width: self.width, height: self.height }
+    }
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        let window = self.target.query.require(cx)?;
+        if matches!(self.action, Arrangement::Move | Arrangement::Resize) {
+            self.bounds().applied_to(window.rect)?;
+        }
+        Aim::at_window(cx, window.id)
+    }
+}
+
 async fn arrange(cx: Cx, args: Args) -> Result<Observed<ChangedWindow>> {
-    let Args { target, action, x, y, width, height } = args;
-    let bounds = BoundsChange { x, y, width, height };
+    let bounds = args.bounds();
+    let Args { target, action, .. } = args;
     target
         .change(cx, move |cx: &Cx, window: &Window| {
             let change = match action {

@@ -5,6 +5,7 @@ use adom_platform::Window;
 use adom_protocol::Result;
 
 use super::target::{ChangeDetails, WindowTarget};
+use crate::aim;
 use crate::errors::Explain;
 use crate::spec;
 
@@ -13,8 +14,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Raise a window and give it the focus.";
     let spec = spec::foreground_input("windows", "desktop_bring_to_front", summary)
         .example(r#"{"window":"KiCad"}"#);
-    let verb = Verb::new(spec, |cx, target: WindowTarget| target.change(cx, bring_to_front));
-    vec![verb.acts_only_on_given_window()]
+    vec![aim::verb(spec, |cx, target: WindowTarget| target.change(cx, bring_to_front))]
 }
 
 fn bring_to_front(cx: &Cx, window: &Window) -> Result<ChangeDetails> {

@@ -1,7 +1,7 @@
 //! `desktop_list_windows` and `desktop_find_window`.
 
 use adom_daemon::{Cx, Verb};
-use adom_platform::Window;
+use adom_platform::{Applications, Window};
 use adom_protocol::Result;
 use adom_protocol::args::Nothing;
 use schemars::JsonSchema;
@@ -55,10 +55,14 @@ struct WindowInfo {
     /// It is minimized.
     #[serde(skip_serializing_if = "is_false")]
     minimized: bool,
+    /// Its application is hidden from agents.
+    #[serde(skip_serializing_if = "is_false")]
+    hidden: bool,
 }
 
 impl WindowInfo {
-    fn new(window: Window, z: usize) -> Self {
+    fn new(window: Window, z: usize, applications: &Applications) -> Self {
+        let hidden = applications.is_hidden(&window.app);
         Self {
             hwnd: window.id.0,
             title: short_title(&window.title),
@@ -68,6 +72,7 @@ impl WindowInfo {
             z,
             focused: window.focused,
             minimized: window.minimized,
+            hidden,
         }
     }
 }
@@ -97,6 +102,9 @@ async fn find(cx: Cx, query: WindowQuery) -> Result<WindowList> {
 
 fn describe_windows(cx: &Cx) -> Result<Vec<WindowInfo>> {
     let windows = cx.desktop().windows().explained()?;
+    let applications = cx.desktop().applications();
     let numbered = windows.into_iter().enumerate();
-    Ok(numbered.map(|(z, window)| WindowInfo::new(window, z)).collect())
+    Ok(numbered
+        .map(|(z, window)| WindowInfo::new(window, z, &applications))
+        .collect())
 }

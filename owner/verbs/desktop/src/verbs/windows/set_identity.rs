@@ -4,12 +4,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adom_daemon::{Cx, Plan, Verb, files};
-use adom_platform::{Icon, WindowChange};
+use adom_platform::{Icon, Window, WindowChange};
 use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ChangedWindow, WindowTarget, apply};
+use crate::errors::application_hidden;
 use crate::observe::Observed;
 use crate::pictures::encoding::decode_png;
 use crate::spec;
@@ -56,6 +57,10 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         ));
     }
 
+    // Grants go by a window's identity, so changing it always needs the verb's own class, `input`.
+    let cx = plan.preview();
+    require_not_hidden(&cx, &args.target.query.require(&cx)?)?;
+
     let Some(icon_path) = &args.icon_path else {
         return Ok(Planned { args, icon: None });
     };
@@ -68,6 +73,14 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     Ok(Planned { args, icon: Some(icon) })
 }
 
+/// Fails for a hidden window, which another application id would bring into view.
+fn require_not_hidden(cx: &Cx, window: &Window) -> Result<()> {
+    if cx.desktop().applications().is_hidden(&window.app) {
+        return Err(application_hidden(&window.app));
+    }
+    Ok(())
+}
+
 fn is_one_short_line(text: &str) -> bool {
     text.len() <= MAX_TEXT_BYTES && !text.contains(char::is_control)
 }
@@ -76,6 +89,7 @@ async fn set_identity(cx: Cx, planned: Planned) -> Result<Observed<ChangedWindow
     let Args { target, title, app_id, .. } = planned.args;
     target
         .change(cx, move |cx, window| {
+            require_not_hidden(cx, window)?;
             let icon = match planned.icon {
                 Some(path) => Some(load_icon(cx, &path)?),
                 None => None,

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::target::{ChangeDetails, ChangedWindow, WindowTarget, apply};
+use crate::aim::{self, Aim, Aimed};
 use crate::errors::Explain;
 use crate::observe::Observed;
 use crate::spec;
@@ -16,7 +17,7 @@ pub fn verbs() -> Vec<Verb> {
     let summary = "Maximize, minimize, restore, show or hide a window, or send it to the back.";
     let spec = spec::background_input("windows", "desktop_set_window_state", summary)
         .example(r#"{"window":"KiCad","state":"maximize"}"#);
-    vec![Verb::new(spec, set_state)]
+    vec![aim::verb(spec, set_state)]
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,6 +41,12 @@ enum State {
     Hide,
     /// Behind all other windows.
     Bottom,
+}
+
+impl Aimed for Args {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        self.target.aim(cx)
+    }
 }
 
 async fn set_state(cx: Cx, args: Args) -> Result<Observed<ChangedWindow>> {

@@ -6,6 +6,7 @@ use adom_protocol::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::aim::{Aim, Aimed};
 use crate::errors::Explain;
 use crate::geometry::Rect;
 use crate::observe::{Observe, Observed};
@@ -48,6 +49,12 @@ pub struct ChangeDetails {
     /// From desktop_flash_window: `until_focused`, or `stop` if it cleared the mark.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<&'static str>,
+}
+
+impl Aimed for WindowTarget {
+    fn aim(&self, cx: &Cx) -> Result<Aim> {
+        Aim::at_window(cx, self.query.require(cx)?.id)
+    }
 }
 
 impl WindowTarget {

@@ -16,7 +16,7 @@ use super::wlroots::{clipboard, devices, screencopy};
 use crate::adapter::Adapter;
 use crate::{
     Button, Capability, Capture, Clipboard, ClipboardKind, Error, ErrorKind, Frame, Input, Key,
-    Monitor, Point, Result, Typist, Window, WindowChange, WindowId, Windows,
+    Monitor, Point, Result, Surface, Typist, Window, WindowChange, WindowId, Windows,
 };
 
 /// The desktop of the Wayland compositor that the environment names.
@@ -66,6 +66,10 @@ impl Adapter for Wayland {
 impl Windows for Wayland {
     fn list(&self) -> Result<Vec<Window>> {
         sway::list()
+    }
+
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        sway::surfaces()
     }
 
     fn focus(&self, id: WindowId) -> Result<()> {
@@ -158,6 +162,10 @@ impl Input for Wayland {
 impl Clipboard for Wayland {
     fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         clipboard::read(kind)
+    }
+
+    fn is_clipboard_secret(&self) -> Result<bool> {
+        clipboard::is_secret()
     }
 
     fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {

@@ -15,13 +15,13 @@ use super::display::Display;
 use super::keyboard::{self, HeldKeys, X11Typist};
 use super::socket::Address;
 use super::{
-    change, clipboard, errors, focus, listing, monitors, pointer, tree, window_capture,
+    change, clipboard, errors, focus, listing, monitors, pointer, surfaces, tree, window_capture,
     window_manager,
 };
 use crate::adapter::Adapter;
 use crate::{
     Button, Capability, Capture, Clipboard, ClipboardKind, Frame, Input, Key, Monitor, Point,
-    Result, Typist, Window, WindowChange, WindowId, Windows,
+    Result, Surface, Typist, Window, WindowChange, WindowId, Windows,
 };
 
 /// The desktop of one X display. It connects on first use, and again if the server restarts.
@@ -102,6 +102,11 @@ impl Windows for X11 {
         listing::list(&display)
     }
 
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        let display = self.shared_connection()?;
+        surfaces::list(&display)
+    }
+
     fn focus(&self, id: WindowId) -> Result<()> {
         let display = self.new_connection()?;
         focus::activate(&display, to_x_window(id)?)
@@ -128,6 +133,12 @@ impl Windows for X11 {
     fn is_input_blocked(&self, id: WindowId) -> Result<bool> {
         let display = self.shared_connection()?;
         focus::is_keyboard_grabbed_by_another(&display, to_x_window(id)?)
+    }
+
+    fn is_dialog(&self, id: WindowId) -> Result<bool> {
+        let display = self.shared_connection()?;
+        let dialog_type = display.atoms._NET_WM_WINDOW_TYPE_DIALOG;
+        display.property_contains(to_x_window(id)?, display.atoms._NET_WM_WINDOW_TYPE, dialog_type)
     }
 
     fn popups(&self, owner: WindowId) -> Result<Vec<Window>> {
@@ -224,6 +235,11 @@ impl Clipboard for X11 {
     fn read_clipboard(&self, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
         let display = self.new_connection()?;
         clipboard::read(&display, kind)
+    }
+
+    fn is_clipboard_secret(&self) -> Result<bool> {
+        let display = self.new_connection()?;
+        clipboard::is_secret(&display)
     }
 
     fn write_clipboard(&self, kind: ClipboardKind, content: Vec<u8>) -> Result<()> {

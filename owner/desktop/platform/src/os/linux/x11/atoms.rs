@@ -31,6 +31,7 @@ x11rb::atom_manager! {
         _NET_WM_ICON,
         _NET_WM_ICON_NAME,
         _NET_WM_NAME,
+        _NET_WM_OPAQUE_REGION,
         _NET_WM_PID,
         _NET_WM_PING,
         _NET_WM_STATE,
@@ -41,7 +42,9 @@ x11rb::atom_manager! {
         _NET_WM_STATE_MAXIMIZED_HORZ,
         _NET_WM_STATE_MAXIMIZED_VERT,
         _NET_WM_VISIBLE_NAME,
+        _NET_WM_WINDOW_OPACITY,
         _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_DESKTOP,
+        _NET_WM_WINDOW_TYPE_DIALOG,
     }
 }

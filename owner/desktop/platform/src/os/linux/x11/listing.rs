@@ -59,7 +59,7 @@ pub fn bottom_to_top(display: &Display) -> Result<Vec<xproto::Window>> {
 }
 
 /// Describes the windows in order, leaving out those that have closed.
-fn describe_all(display: &Display, windows: &[xproto::Window]) -> Result<Vec<Window>> {
+pub fn describe_all(display: &Display, windows: &[xproto::Window]) -> Result<Vec<Window>> {
     let focused = focus::focused(display)?;
 
     // All requests are sent before any reply is read, so that they share one round trip.

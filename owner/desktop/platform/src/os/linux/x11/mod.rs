@@ -3,8 +3,8 @@
 //! From the top down:
 //!
 //! - `adapter` implements the platform's traits, and decides which connection each call uses.
-//! - `listing` describes windows and `change` changes them. `capture`, `window_capture` and
-//!   `monitors` see the screen. `pointer`, `keyboard` and `clipboard` act on it.
+//! - `listing` and `surfaces` describe windows, and `change` changes them. `capture`,
+//!   `window_capture` and `monitors` see the screen. `pointer`, `keyboard` and `clipboard` act.
 //! - `focus`, `responsiveness`, `window_manager` and `tree` answer the questions that those share.
 //! - `display`, `atoms`, `socket` and `errors` make up one connection to the server.
 
@@ -22,6 +22,7 @@ mod monitors;
 mod pointer;
 mod responsiveness;
 mod socket;
+mod surfaces;
 mod tree;
 mod window_capture;
 mod window_manager;

@@ -10,4 +10,6 @@ mod tree;
 mod windows;
 
 pub use self::change::{apply_change, focus};
-pub use self::windows::{focused, is_running, list, require_exists, uncovered_area, window_at};
+pub use self::windows::{
+    focused, is_running, list, require_exists, surfaces, uncovered_area, window_at,
+};

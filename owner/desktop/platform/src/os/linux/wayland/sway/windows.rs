@@ -6,7 +6,7 @@
 use super::ipc::Ipc;
 use super::tree::{self, View};
 use crate::os::linux::wayland::outputs::Outputs;
-use crate::{Error, ErrorKind, Point, Rect, Result, Window, WindowId};
+use crate::{Error, ErrorKind, Point, Rect, Result, Surface, Window, WindowId};
 
 /// Returns whether the compositor is sway, and answers on its control socket.
 pub fn is_running() -> bool {
@@ -18,6 +18,21 @@ pub fn list() -> Result<Vec<Window>> {
     let views = Ipc::connect()?.views()?;
     let outputs = Outputs::current()?;
     Ok(views.into_iter().map(|view| describe(view, &outputs)).collect())
+}
+
+/// Describes the windows that are on the screen, topmost first. sway does not list their menus.
+pub fn surfaces() -> Result<Vec<Surface>> {
+    let mut views = Ipc::connect()?.views()?;
+    views.retain(|view| view.is_visible);
+    let outputs = Outputs::current()?;
+
+    let mut surfaces = Vec::new();
+    for view in views {
+        let frame = outputs.to_physical(view.frame);
+        let window = describe(view, &outputs);
+        surfaces.push(Surface { opaque: Some(window.rect), window, frame });
+    }
+    Ok(surfaces)
 }
 
 /// Returns the topmost window whose frame holds a point.

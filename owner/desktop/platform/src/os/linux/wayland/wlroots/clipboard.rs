@@ -32,6 +32,14 @@ pub fn is_offered(client: &Client) -> bool {
     client.offers::<ZwlrDataControlManagerV1>()
 }
 
+/// Returns whether a password manager has marked the clipboard's content as secret.
+pub fn is_secret() -> Result<bool> {
+    let DataControl { mut client, .. } = DataControl::connect()?;
+    let events = client.sync()?;
+    let Some(offer) = current_offer(&events) else { return Ok(false) };
+    Ok(offered_media_types(&events, offer).contains(&PASSWORD_HINT))
+}
+
 /// Returns the clipboard's content, or `None` if it holds nothing of this kind.
 pub fn read(kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     let DataControl { mut client, .. } = DataControl::connect()?;

@@ -8,4 +8,4 @@ mod owner;
 mod reader;
 
 pub use self::owner::write;
-pub use self::reader::read;
+pub use self::reader::{is_secret, read};

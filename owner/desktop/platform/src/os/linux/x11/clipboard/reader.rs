@@ -37,6 +37,21 @@ pub fn read(display: &Display, kind: ClipboardKind) -> Result<Option<Vec<u8>>> {
     Ok(None)
 }
 
+/// Returns whether a password manager has marked the clipboard's content as secret.
+pub fn is_secret(display: &Display) -> Result<bool> {
+    let offered = offered_formats(display)?.unwrap_or_default();
+    Ok(offered.contains(&password_hint(display)?))
+}
+
+/// Returns the format that password managers offer beside what they copy.
+fn password_hint(display: &Display) -> Result<Atom> {
+    let only_if_exists = false;
+    let request = display
+        .connection
+        .intern_atom(only_if_exists, PASSWORD_HINT.as_bytes())?;
+    Ok(request.reply()?.atom)
+}
+
 /// Returns the formats to ask for, best first. Fails if the content is marked as a password.
 fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
     let atoms = &display.atoms;
@@ -49,12 +64,7 @@ fn formats_to_try(display: &Display, kind: ClipboardKind) -> Result<Vec<Atom>> {
     // Without a list from the owner, every format is worth a try.
     let Some(offered) = offered_formats(display)? else { return Ok(formats) };
 
-    let only_if_exists = false;
-    let password_hint = display
-        .connection
-        .intern_atom(only_if_exists, PASSWORD_HINT.as_bytes())?
-        .reply()?;
-    if offered.contains(&password_hint.atom) {
+    if offered.contains(&password_hint(display)?) {
         return Err(Error::secret_on_clipboard());
     }
     // Some owners ignore the requested format and send what they have, so only listed formats are
