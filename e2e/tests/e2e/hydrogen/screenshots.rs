@@ -15,6 +15,7 @@ const CHROMIUM_FLAGS: &[&str] = &[
     "--test-type",
     "--disable-gpu",
     "--no-first-run",
+    "--password-store=basic",
     "--disable-background-networking",
     "--disable-component-update",
     "--class=adom-hydrogen",
