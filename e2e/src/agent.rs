@@ -165,6 +165,12 @@ impl Agent {
         self.code_for_port(self.link_port)
     }
 
+    /// Returns a pairing code that connects any number of desktops straight to the relay.
+    pub fn reusable_code(&self) -> String {
+        let args = json!({ "url": format!("ws://127.0.0.1:{}", self.link_port), "reusable": true });
+        self.call("setup_desktop", args).ok().text("pairing_code")
+    }
+
     /// Returns a pairing code for a desktop that reaches the relay through this loopback port.
     pub fn code_for_port(&self, port: u16) -> String {
         self.code_for(&format!("ws://127.0.0.1:{port}"))

@@ -45,7 +45,7 @@ impl Fleet {
             .build()
             .unwrap();
 
-        let pairing: ServerConfig = agent.code().parse().unwrap();
+        let pairing: ServerConfig = agent.reusable_code().parse().unwrap();
         let shared = Shared {
             relay_address: (Ipv4Addr::LOCALHOST, agent.link_port()).into(),
             token: pairing.auth_token.parse().unwrap(),

@@ -4,6 +4,7 @@
 //! leave the user's own `~/.adom` alone.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -48,7 +49,7 @@ pub fn start() -> Result<()> {
     // This starts the relay too.
     let pairing = call(CLI, &["setup_desktop", r#"{"name":"demo"}"#])?;
     let code = pairing["pairing_code"].as_str().context("no pairing code")?;
-    call(DAEMON, &["connect", code])?;
+    pair(code)?;
     let mut daemon = start_daemon(screen)?;
     wait_until_connected(&mut daemon)?;
 
@@ -107,6 +108,15 @@ fn call(program: &str, args: &[&str]) -> Result<Value> {
     Ok(serde_json::from_str(&json)?)
 }
 
+/// Gives the daemon its pairing code on standard input, where other users cannot read it.
+fn pair(code: &str) -> Result<()> {
+    let (input, mut input_writer) = std::io::pipe()?;
+    input_writer.write_all(code.as_bytes())?;
+    drop(input_writer);
+    output(Command::new(launcher(DAEMON)).arg("connect").stdin(input))?;
+    Ok(())
+}
+
 fn start_daemon(screen: Screen) -> Result<Child> {
     let mut command = Command::new(launcher(DAEMON));
     command.args(["--direct-port", "0"]);
@@ -149,7 +159,7 @@ fn print_welcome(screen: Screen, screenshot: &str) -> Result<()> {
 A relay and this machine's daemon are running and paired, on {screen}.
 This screenshot came through the relay: {screenshot}
 
-The agent's side can see that screen and use your Downloads folder. Anything else asks you first.
+The agent's side can see that screen and use the last day's downloads. Anything else asks you first.
 Try this, with the first line in each of two terminals:
 
   export PATH={bin}:$PATH

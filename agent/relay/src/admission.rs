@@ -1,17 +1,19 @@
 //! Deciding which desktops may connect, and revoking them.
 //!
-//! A new desktop needs the join secret. Its key is then paired with its name, and from then on the
-//! key alone admits it. The secret admits any number of desktops, until a revocation replaces it.
+//! A new desktop needs the *join secret* of a pairing code. Its key is then paired with its name,
+//! and from then on the key alone admits it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use adom_link::handshake::{Hello, PROTOCOL, Welcome};
-use adom_protocol::{Code, Error, PublicKey, Result, VERSION, check_name, secret};
+use adom_protocol::{Code, Error, PublicKey, Result, VERSION, check_name};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use crate::codes::{Codes, Rejection};
 use crate::desktops::Desktops;
 use crate::routing;
 use crate::store::{Pairing, Store};
@@ -68,11 +70,11 @@ impl Admission {
 
         let is_new = old_name.is_none();
         if is_new {
-            self.check_join_secret(join_secret)?;
+            self.store
+                .edit_codes(|codes| self.check_newcomer(codes, key, hello, join_secret))??;
+        } else {
+            self.check_hello(key, hello)?;
         }
-        check_protocol(hello.protocol)?;
-        check_name(&hello.name)?;
-        self.check_name_is_free(&hello.name, key)?;
 
         let is_new_or_renamed = old_name.as_ref() != Some(&hello.name);
         if is_new_or_renamed {
@@ -83,7 +85,7 @@ impl Admission {
         Ok(Welcome { notice: self.take_notice(key, &hello.name) })
     }
 
-    /// Unpairs a desktop, makes every join token so far useless, and returns the desktop's key.
+    /// Unpairs a desktop, makes every pairing code so far useless, and returns the desktop's key.
     pub fn revoke(&self, name: &str) -> Result<PublicKey> {
         let _lock = self.pairings_lock.lock();
         let key = self.desktops.read().key_of(name);
@@ -91,19 +93,33 @@ impl Admission {
             return Err(routing::target_not_found(&self.desktops.read(), name));
         };
 
-        self.store.rotate_join_secret()?;
+        self.store.edit_codes(|codes| *codes = Codes::default())?;
         self.store.remove_pairing(key)?;
         self.desktops.remove(key, name);
         tracing::info!(desktop = name, "a desktop was revoked");
         Ok(key)
     }
 
-    fn check_join_secret(&self, given: &[u8]) -> Result<()> {
-        let token = self.store.join_token()?;
-        if secret::matches(given, token.secret) {
-            return Ok(());
-        }
-        Err(refusal("its join token is wrong or was revoked; pair again with a new code"))
+    /// Checks a desktop that is not paired, and uses up its code only if it is to be admitted.
+    fn check_newcomer(
+        &self,
+        codes: &mut Codes,
+        key: PublicKey,
+        hello: &Hello,
+        join_secret: &[u8],
+    ) -> Result<()> {
+        // The code is judged first, so that a stranger does not learn which names are taken.
+        let mut after_use = codes.clone();
+        after_use.redeem(join_secret, key, Timestamp::now()).map_err(code_refusal)?;
+        self.check_hello(key, hello)?;
+        *codes = after_use;
+        Ok(())
+    }
+
+    fn check_hello(&self, key: PublicKey, hello: &Hello) -> Result<()> {
+        check_protocol(hello.protocol)?;
+        check_name(&hello.name)?;
+        self.check_name_is_free(&hello.name, key)
     }
 
     fn check_name_is_free(&self, name: &str, key: PublicKey) -> Result<()> {
@@ -142,6 +158,19 @@ fn check_protocol(desktop_protocol: u32) -> Result<()> {
     )))
 }
 
+/// Makes the refusal that the owner of a desktop sees when its pairing code is of no use.
+fn code_refusal(rejection: Rejection) -> Error {
+    let cause = match rejection {
+        Rejection::Unknown => "its pairing code is wrong or was revoked",
+        Rejection::Used => "its pairing code works once, and another computer has used it",
+        Rejection::Expired => "its pairing code has expired, since a code lasts one hour",
+    };
+    refusal(format!(
+        "{cause}; ask the agent for a new code from `adom-desktop setup_desktop`, and paste it \
+         into `adom-bridge connect` or the Connections page"
+    ))
+}
+
 fn refusal(reason: impl Into<String>) -> Error {
     Error::new(Code::UNAUTHORIZED, reason)
 }
@@ -149,6 +178,7 @@ fn refusal(reason: impl Into<String>) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codes::CodeKind;
     use crate::testing::{TempStore, connect, hello, key};
 
     const WRONG_SECRET: [u8; 16] = [0; 16];
@@ -163,8 +193,9 @@ mod tests {
         Admission::new(temp.store.clone(), Arc::new(desktops), notice)
     }
 
+    /// Returns the secret of the relay's reusable code.
     fn join_secret(temp: &TempStore) -> [u8; 16] {
-        temp.store.join_token().unwrap().secret
+        temp.store.issue_token(CodeKind::Reusable).unwrap().secret
     }
 
     fn paired_names(temp: &TempStore) -> Vec<String> {
@@ -186,7 +217,38 @@ mod tests {
     }
 
     #[test]
-    fn one_join_secret_pairs_several_desktops() {
+    fn a_single_use_code_outlasts_a_refusal_and_a_lost_pairing_but_not_its_use() {
+        let temp = TempStore::new();
+        let admission = start(&temp);
+        admission.admit(key(1), &hello("laptop"), &join_secret(&temp)).unwrap();
+        let secret = temp.store.issue_token(CodeKind::Once).unwrap().secret;
+
+        admission.admit(key(2), &hello("laptop"), &secret).unwrap_err();
+        admission.admit(key(3), &hello("tower"), &secret).unwrap();
+        // This leaves the files as a crash between using the code and storing the pairing would.
+        temp.store.remove_pairing(key(3)).unwrap();
+        let restarted = start(&temp);
+
+        let error = restarted.admit(key(2), &hello("other"), &secret).unwrap_err();
+        assert!(error.message.contains("another computer has used it"), "{error}");
+        restarted.admit(key(3), &hello("tower"), &secret).unwrap();
+    }
+
+    #[test]
+    fn the_lasting_secret_of_the_first_release_admits_nobody_and_its_desktops_stay_paired() {
+        let temp = TempStore::new();
+        let old_secret = [7; 16];
+        let old_file = serde_json::json!({ "version": 1, "secret": hex::encode(old_secret) });
+        std::fs::write(temp.home.join("relay/join.json"), old_file.to_string()).unwrap();
+        temp.store.save_pairing(&Pairing { name: "laptop".into(), key: key(1) }).unwrap();
+        let admission = start(&temp);
+
+        admission.admit(key(1), &hello("laptop"), &old_secret).unwrap();
+        admission.admit(key(2), &hello("tower"), &old_secret).unwrap_err();
+    }
+
+    #[test]
+    fn a_reusable_secret_pairs_several_desktops() {
         let temp = TempStore::new();
         let admission = start(&temp);
         let secret = join_secret(&temp);

@@ -13,9 +13,11 @@
 //! | `admission` | decides which desktops may connect, and revokes them |
 //! | `routing` | chooses the desktop that a call is for |
 //! | `desktops` | keeps the table of paired and connected desktops |
-//! | `store` | keeps the relay's key, tokens and pairings on disk |
+//! | `store` | keeps the relay's key, token, codes and pairings on disk |
+//! | `codes` | decides which pairing codes still admit a desktop |
 
 mod admission;
+mod codes;
 mod desktops;
 mod http_api;
 mod http_call;
@@ -30,5 +32,6 @@ pub mod tunnels;
 pub mod verbs;
 
 pub use admission::RestartNotice;
+pub use codes::CodeKind;
 pub use server::{Relay, Settings};
 pub use store::Store;

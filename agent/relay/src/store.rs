@@ -1,4 +1,4 @@
-//! The relay's files: its key, its two tokens, and the desktops that have paired with it.
+//! The relay's files: its key, its API token, its pairing codes, and the desktops that have paired with it.
 
 use std::io;
 use std::path::PathBuf;
@@ -7,14 +7,18 @@ use adom_link::handshake::Identity;
 use adom_log::LogError;
 use adom_os::{Home, Lock, store};
 use adom_protocol::{JoinToken, PublicKey, secret};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::codes::{CodeKind, Codes};
 
 const RELAY_FOLDER: &str = "relay";
 /// This folder holds one file for each paired desktop, named after its key.
 const PAIRINGS_FOLDER: &str = "desktops";
 const IDENTITY_FILE: &str = "identity.json";
-const JOIN_SECRET_FILE: &str = "join.json";
+const CODES_FILE: &str = "codes.json";
+const CODES_LOCK_FILE: &str = "codes.lock";
 const API_TOKEN_FILE: &str = "api-token";
 const TUNNELS_FILE: &str = "tunnels.json";
 const LEASES_FILE: &str = "loopback.json";
@@ -27,12 +31,6 @@ pub struct Store {
     folder: PathBuf,
 }
 
-#[derive(Serialize, Deserialize)]
-struct JoinSecretFile {
-    #[serde(with = "hex")]
-    secret: [u8; 16],
-}
-
 /// The record that a name belongs to the desktop that has a certain key.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pairing {
@@ -41,7 +39,7 @@ pub(crate) struct Pairing {
 }
 
 impl Store {
-    /// Opens the relay's folder in `home`, and makes its key and tokens on first use.
+    /// Opens the relay's folder in `home`, and makes its key and token on first use.
     pub fn open(home: &Home) -> io::Result<Self> {
         let folder = home.create_folder(RELAY_FOLDER)?;
         home.create_folder(folder.join(PAIRINGS_FOLDER))?;
@@ -58,9 +56,6 @@ impl Store {
         if !identity_file.exists() {
             let identity = Identity::generate().map_err(io::Error::other)?;
             store::save(&identity_file, &identity)?;
-        }
-        if !self.folder.join(JOIN_SECRET_FILE).exists() {
-            self.rotate_join_secret()?;
         }
         if !self.folder.join(API_TOKEN_FILE).exists() {
             self.set_api_token(&secret::random_hex::<API_TOKEN_BYTES>())?;
@@ -79,12 +74,12 @@ impl Store {
         relay_store.api_token().or_debug("cannot read the relay's API token")
     }
 
-    /// Returns the join token of the relay in `home`, or `None` if no relay has run there.
-    pub fn join_token_in(home: &Home) -> Option<JoinToken> {
+    /// Makes a join token for the relay in `home`, or returns `None` if no relay has run there.
+    pub fn issue_token_in(home: &Home, kind: CodeKind) -> Option<JoinToken> {
         let relay_store = Self { folder: Self::folder_in(home) };
         relay_store
-            .join_token()
-            .or_debug("cannot read the relay's join token")
+            .issue_token(kind)
+            .or_debug("cannot make a join token for the relay")
     }
 
     /// Returns the token that agents must send to the API port.
@@ -105,17 +100,26 @@ impl Store {
         self.load_required(IDENTITY_FILE)
     }
 
-    /// Returns the token that lets a new desktop pair with this relay.
-    pub(crate) fn join_token(&self) -> io::Result<JoinToken> {
+    /// Makes a token that lets a new desktop pair with this relay.
+    pub(crate) fn issue_token(&self, kind: CodeKind) -> io::Result<JoinToken> {
         let identity = self.identity()?;
-        let JoinSecretFile { secret } = self.load_required(JOIN_SECRET_FILE)?;
+        let secret = self.edit_codes(|codes| codes.issue(kind, Timestamp::now()))?;
         Ok(JoinToken { relay: identity.public, secret })
     }
 
-    /// Replaces the join secret, which makes every earlier join token useless.
-    pub(crate) fn rotate_join_secret(&self) -> io::Result<()> {
-        let content = JoinSecretFile { secret: secret::random() };
-        store::save(&self.folder.join(JOIN_SECRET_FILE), &content)
+    /// Applies `edit` to the pairing codes, and stores them if it changed them.
+    pub(crate) fn edit_codes<T>(&self, edit: impl FnOnce(&mut Codes) -> T) -> io::Result<T> {
+        // A daemon or a second relay on this machine may be editing them too.
+        let _lock = Lock::take(&self.folder.join(CODES_LOCK_FILE))?;
+        let file = self.folder.join(CODES_FILE);
+        let stored: Codes = store::load(&file)?.unwrap_or_default();
+
+        let mut edited = stored.clone();
+        let outcome = edit(&mut edited);
+        if edited != stored {
+            store::save(&file, &edited)?;
+        }
+        Ok(outcome)
     }
 
     pub(crate) fn pairings(&self) -> io::Result<Vec<Pairing>> {
@@ -177,14 +181,14 @@ mod tests {
     fn the_secrets_are_made_once_and_then_kept() {
         let temp = TempStore::new();
         let api_token = temp.store.api_token().unwrap();
-        let join_token = temp.store.join_token().unwrap();
+        let relay_key = temp.store.identity().unwrap().public;
 
         Store::open(&temp.home).unwrap();
 
         // Each byte is two hexadecimal digits.
         assert_eq!(api_token.len(), 2 * API_TOKEN_BYTES);
         assert_eq!(Store::api_token_in(&temp.home), Some(api_token));
-        assert!(Store::join_token_in(&temp.home) == Some(join_token));
+        assert_eq!(Store::issue_token_in(&temp.home, CodeKind::Once).unwrap().relay, relay_key);
     }
 
     #[test]
@@ -193,7 +197,7 @@ mod tests {
         let home = Home::at(folder.path().to_owned());
 
         assert!(Store::api_token_in(&home).is_none());
-        assert!(Store::join_token_in(&home).is_none());
+        assert!(Store::issue_token_in(&home, CodeKind::Once).is_none());
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 
@@ -222,26 +226,15 @@ mod tests {
         assert_eq!(temp.store.pairing(key(1)).unwrap(), None);
     }
 
-    #[test]
-    fn rotating_the_join_secret_keeps_the_relays_key() {
-        let temp = TempStore::new();
-        let before = temp.store.join_token().unwrap();
-
-        temp.store.rotate_join_secret().unwrap();
-
-        let after = temp.store.join_token().unwrap();
-        assert_eq!(after.relay, before.relay);
-        assert_ne!(after.secret, before.secret);
-    }
-
     #[cfg(unix)]
     #[test]
     fn other_users_cannot_read_the_secrets() {
         use std::os::unix::fs::PermissionsExt;
 
         let temp = TempStore::new();
+        temp.store.issue_token(CodeKind::Once).unwrap();
 
-        for name in ["relay", "relay/identity.json", "relay/join.json", "relay/api-token"] {
+        for name in ["relay", "relay/identity.json", "relay/codes.json", "relay/api-token"] {
             let mode = temp.home.join(name).metadata().unwrap().permissions().mode();
             let group_and_other_bits = 0o077;
             assert_eq!(mode & group_and_other_bits, 0, "{name}");

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::admission::Admission;
+use crate::codes::CodeKind;
 use crate::desktops::{Desktop, Desktops};
 use crate::loopback::{LeaseRequest, Leases};
 use crate::routing;
@@ -23,7 +24,8 @@ pub const TARGETS: &str = "targets";
 const KICK_ALL: &str = "kick_all";
 const TARGET_REVOKE: &str = "target_revoke";
 
-/// The unlisted verb that `setup_desktop` calls. It gives [`JoinDetails`].
+/// The unlisted verb that `setup_desktop` calls. It takes a [`JoinRequest`], and gives
+/// [`JoinDetails`].
 pub const JOIN_TOKEN: &str = "relay_join_token";
 /// The unlisted verb that `tunnel` calls for the relay's half of a tunnel. The desktop keeps the
 /// other half. It takes a [`crate::tunnels::TunnelRequest`].
@@ -63,7 +65,7 @@ fn target_revoke_spec() -> VerbSpec {
 
 fn join_token_spec() -> VerbSpec {
     // Help never lists this verb, so it needs no summary.
-    VerbSpec::new("setup", JOIN_TOKEN, "").typed::<Nothing, JoinDetails>()
+    VerbSpec::new("setup", JOIN_TOKEN, "").typed::<JoinRequest, JoinDetails>()
 }
 
 /// The result of `targets`.
@@ -128,6 +130,13 @@ struct RevokeArgs {
 struct Revoked {
     /// The name of the desktop that was unpaired.
     revoked: String,
+}
+
+/// A request for a pairing code.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct JoinRequest {
+    /// How many desktops the code admits, and for how long.
+    pub kind: CodeKind,
 }
 
 /// What a new desktop needs in order to pair with this relay.
@@ -203,8 +212,8 @@ impl Verbs {
     }
 
     fn join_token(&self, args: Fields) -> Result<JoinDetails> {
-        let Nothing {} = join_token_spec().parse(args)?;
-        let token = self.store.join_token()?;
+        let JoinRequest { kind } = join_token_spec().parse(args)?;
+        let token = self.store.issue_token(kind)?;
         Ok(JoinDetails { auth_token: token.to_string(), link_port: self.link_port })
     }
 

@@ -32,6 +32,7 @@ pub fn log_file(home: &Home) -> PathBuf {
 
 /// Runs the daemon. If one is running already, that one is given the options instead.
 pub fn run(home: &Home, options: DaemonOptions, parent: ParentOptions) -> Result<()> {
+    parent.take_token_off_command_line(home)?;
     adom_os::keep_freed_memory();
     let client = Client::connect(home)?;
     let mut launch = parent.apply(home, &client)?;

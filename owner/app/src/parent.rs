@@ -1,15 +1,19 @@
 //! The flags with which a parent application, Adom Hydrogen, starts the daemon as a part of itself.
 
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use adom_daemon::{EmbedSignal, LaunchOptions, PendingRelay, config};
 use adom_os::{Home, store};
 use adom_owner_api::{Connected, Request, Server};
-use adom_relay::Store;
+use adom_relay::{CodeKind, Store};
+use anyhow::Context;
 
 use crate::client::Client;
 
 const DEFAULT_RELAY_NAME: &str = "adom-hydrogen";
+const SESSION_TOKEN_FLAG: &str = "--session-token";
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "For Adom Hydrogen")]
@@ -26,21 +30,49 @@ pub struct ParentOptions {
     /// That relay's name [default: adom-hydrogen]
     #[arg(long, value_name = "NAME", requires = "relay_url")]
     relay_name: Option<String>,
-    /// That relay's join token [default: the one that it has, or that of this user's own relay]
-    #[arg(long, value_name = "TOKEN", requires = "relay_url")]
-    relay_token: Option<String>,
-    /// Keep this in session.json, for bridges that use the owner's account
-    #[arg(long, value_name = "TOKEN")]
+    /// A file with that relay's join token [default: the one that it has, or one from this user's own relay]
+    #[arg(long, value_name = "FILE", requires = "relay_url")]
+    relay_token_file: Option<PathBuf>,
+    /// A file with a token to keep in session.json, for bridges that use the owner's account
+    #[arg(long, value_name = "FILE")]
+    session_token_file: Option<PathBuf>,
+    /// That token itself, as Hydrogen's published interface passes it
+    #[arg(long, hide = true, conflicts_with = "session_token_file")]
     session_token: Option<String>,
 }
 
 impl ParentOptions {
+    /// Stores a session token that is on the command line, where every user can read it, and
+    /// replaces this process with one that has the other arguments alone.
+    ///
+    /// On Windows the process stays, because other users cannot read its command line.
+    pub fn take_token_off_command_line(&self, home: &Home) -> anyhow::Result<()> {
+        let Some(token) = &self.session_token else { return Ok(()) };
+        home.create_folder("")?;
+        save_session(home, token)?;
+        if !cfg!(unix) {
+            return Ok(());
+        }
+
+        let mut daemon = Command::new(adom_os::current_executable()?);
+        let mut arguments = std::env::args_os().skip(1);
+        let flag_with_value = format!("{SESSION_TOKEN_FLAG}=");
+        while let Some(argument) = arguments.next() {
+            if argument == SESSION_TOKEN_FLAG {
+                let _token = arguments.next();
+            } else if !argument.to_string_lossy().starts_with(&flag_with_value) {
+                daemon.arg(argument);
+            }
+        }
+        Ok(adom_os::replace_process(&mut daemon)?)
+    }
+
     /// Stores the session and the relay that the parent gave, whether or not a daemon is running.
     ///
     /// Returns what a daemon has to know about its parent.
     pub fn apply(&self, home: &Home, client: &Client) -> anyhow::Result<LaunchOptions> {
-        if let Some(token) = &self.session_token {
-            save_session(home, token)?;
+        if let Some(file) = &self.session_token_file {
+            save_session(home, &read_token(file)?)?;
         }
         let pending_relay = self.add_relay(home, client)?;
         Ok(LaunchOptions {
@@ -76,12 +108,12 @@ impl ParentOptions {
         Ok(None)
     }
 
-    /// Finds the relay's join token: on the command line, in the config, or in the state of a relay
+    /// Finds the relay's join token: in the file that was named, in the config, or from a relay
     /// that this user runs on this computer.
     fn join_token(&self, home: &Home, name: &str, url: &str) -> anyhow::Result<Option<String>> {
         let config = config::load(&home.join("config.json"))?.unwrap_or_default();
-        if let Some(token) = &self.relay_token {
-            return Ok(Some(token.clone()));
+        if let Some(file) = &self.relay_token_file {
+            return Ok(Some(read_token(file)?));
         }
         if let Some(server) = config.server(name) {
             return Ok(Some(server.auth_token.clone()));
@@ -92,8 +124,14 @@ impl ParentOptions {
         }
         // Guessing that the relay is this user's own is safe. The token holds that relay's key, so
         // no other program at the address can pass for the relay.
-        Ok(Store::join_token_in(home).map(|token| token.to_string()))
+        let token = Store::issue_token_in(home, CodeKind::OnceWithoutExpiry);
+        Ok(token.map(|token| token.to_string()))
     }
+}
+
+fn read_token(file: &Path) -> anyhow::Result<String> {
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    Ok(store::decode(&bytes)?.trim().to_owned())
 }
 
 /// Stores the account's token. If the disk is full, the token is not stored, but the daemon still

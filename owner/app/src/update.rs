@@ -76,7 +76,7 @@ fn roll_back(home: &Home, handover: &Handover, cause: &anyhow::Error) -> Result<
 }
 
 /// Replaces this process with whichever version is installed.
-fn restart(options: &DaemonOptions) -> Result<()> {
+pub fn restart(options: &DaemonOptions) -> Result<()> {
     let mut daemon = Command::new(adom_os::current_executable()?);
     daemon.args(options.to_flags());
     adom_os::replace_process(&mut daemon)?;

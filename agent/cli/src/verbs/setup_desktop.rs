@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use adom_link::dial::Address;
 use adom_os::{Home, store};
-use adom_protocol::{Code, Error, Fields, Reply, Result, ServerConfig, VerbSpec, check_name};
-use adom_relay::Store;
-use adom_relay::verbs::{JOIN_TOKEN, JoinDetails};
+use adom_protocol::{Code, Error, Reply, Result, ServerConfig, VerbSpec, check_name};
+use adom_relay::verbs::{JOIN_TOKEN, JoinDetails, JoinRequest};
+use adom_relay::{CodeKind, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,8 +19,10 @@ use crate::client::call_relay;
 use crate::request::Request;
 use crate::{env, serve};
 
-const HINT: &str =
-    "Ask the owner to run `command` on their computer, then check with `adom-desktop ping`.";
+/// The command asks for the code, because other users of a computer can read a command line.
+const COMMAND: &str = "adom-bridge connect --run";
+const HINT: &str = "Ask the owner to run `command` on their computer and paste `pairing_code` \
+    into it, then check with `adom-desktop ping`.";
 const LOOPBACK_ADVICE: &str = "This URL works only on this machine or through a forwarded port. \
     Otherwise call again with {\"url\":\"wss://…\"}, or have them run: adom-bridge connect --via \
     \"ssh <this machine>\" --run";
@@ -34,10 +36,10 @@ pub const REGISTER_CONTAINER: LocalVerb =
 fn setup_spec() -> VerbSpec {
     let summary = "Start the relay if need be, and give the command that pairs a desktop with it.";
     VerbSpec::new("setup", "setup_desktop", summary)
-        .typed::<PublicSettings, Pairing>()
+        .typed::<Args, Pairing>()
         .notes(
-            "The code is a secret: it lets a desktop join until target_revoke changes it. `url` \
-             and `name` are remembered.",
+            "The code is a secret: it lets one desktop join, within an hour. `url` and `name` are \
+             remembered.",
         )
         .example(r#"{"url":"wss://box.example.com/proxy/8765/"}"#)
 }
@@ -45,10 +47,32 @@ fn setup_spec() -> VerbSpec {
 fn register_spec() -> VerbSpec {
     let summary =
         "Always fails, as this relay has no Adom account; the error holds a pairing code.";
-    VerbSpec::new("setup", "register_container", summary).typed::<PublicSettings, Pairing>()
+    VerbSpec::new("setup", "register_container", summary).typed::<Args, Pairing>()
 }
 
-/// How the relay appears to desktops. These are the verb's arguments, and they are also stored.
+#[derive(Deserialize, JsonSchema)]
+struct Args {
+    #[serde(flatten)]
+    settings: PublicSettings,
+    /// Give a code for any number of desktops, which works until a target_revoke.
+    #[serde(default)]
+    reusable: bool,
+    /// With false, a code for one desktop has no time limit.
+    expires: Option<bool>,
+}
+
+impl Args {
+    fn code_kind(&self) -> Result<CodeKind> {
+        match (self.reusable, self.expires) {
+            (true, Some(true)) => Err(Error::invalid("A reusable code does not expire.")),
+            (true, _) => Ok(CodeKind::Reusable),
+            (false, Some(false)) => Ok(CodeKind::OnceWithoutExpiry),
+            (false, _) => Ok(CodeKind::Once),
+        }
+    }
+}
+
+/// How the relay appears to desktops. These are among the verb's arguments, and are also stored.
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct PublicSettings {
     /// Where the desktop can reach the relay's link port. Default: the URL of the proxy in front of
@@ -78,7 +102,7 @@ impl PublicSettings {
 struct Pairing {
     /// The command for the owner to run on the desktop.
     command: String,
-    /// The secret code in that command, which the owner can also paste into adom-bridge's window.
+    /// The secret code to paste into that command, or into adom-bridge's window.
     pairing_code: String,
     /// What the code contains: the relay's name, its URL and its join token.
     server_config: ServerConfig,
@@ -107,16 +131,18 @@ fn register(call: &LocalCall<'_>) -> Result<Reply> {
         .with_all(pairing))
 }
 
-fn prepare_pairing(request: &Request, given: PublicSettings) -> Result<Pairing> {
+fn prepare_pairing(request: &Request, args: Args) -> Result<Pairing> {
+    let join_request = JoinRequest { kind: args.code_kind()? };
     let home = &request.home;
     let remembered: PublicSettings = store::load(&settings_file(home))?.unwrap_or_default();
-    let settings = given.merged_with(&remembered)?;
+    let settings = args.settings.merged_with(&remembered)?;
 
     let uses_own_relay = env::text("ADOM_API").is_none();
     if uses_own_relay {
         serve::ensure_supervised(home)?;
     }
-    let join_details = call_relay(&request.for_verb(JOIN_TOKEN, Fields::new()))?.into_result()?;
+    let join_args = Reply::of(join_request).fields;
+    let join_details = call_relay(&request.for_verb(JOIN_TOKEN, join_args))?.into_result()?;
 
     if settings != remembered {
         home.create_folder(Store::folder_in(home))?;
@@ -162,7 +188,7 @@ impl Pairing {
     fn new(server_config: ServerConfig, hint: String) -> Self {
         let pairing_code = server_config.pairing_code();
         Self {
-            command: format!("adom-bridge connect {pairing_code} --run"),
+            command: COMMAND.into(),
             pairing_code,
             server_config,
             environment: None,

@@ -15,6 +15,7 @@ use tokio::sync::{Semaphore, SetOnce};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use super::sockets::require_same_user;
 use super::splice::{Connection, TunnelSide};
 use crate::link::Link;
 use crate::stream::{Service, Stream};
@@ -61,7 +62,8 @@ impl TunnelEnd {
 
     /// Acts as the listening end until the tunnel is closed.
     ///
-    /// For each connection that `listener` accepts, `current_link` is asked which link to use.
+    /// For each connection that `listener` accepts, `current_link` is asked which link to use. A
+    /// connection from another user of this machine is reset.
     pub async fn accept(&self, listener: &TcpListener, current_link: impl Fn() -> Option<Link>) {
         let mut connections = JoinSet::new();
         loop {
@@ -85,6 +87,9 @@ impl TunnelEnd {
             // by `has_room`.
             let slot = self.connection_slots.clone().try_acquire_owned();
             connections.spawn(async move {
+                let checked = require_same_user(&tcp).await;
+                // With no link, `forward` resets the connection.
+                let link = checked.or_warn("a tunnel refused a connection").and(link);
                 forward(tcp, link, id).await;
                 drop(slot);
             });

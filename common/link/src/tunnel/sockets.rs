@@ -50,6 +50,19 @@ pub async fn listen_again(port: u16) -> TcpListener {
     }
 }
 
+/// Fails unless the program at the other end of a loopback connection runs as our own user.
+pub(super) async fn require_same_user(client: &TcpStream) -> io::Result<()> {
+    let peer = client.peer_addr()?;
+    let local = client.local_addr()?;
+    let lookup = tokio::task::spawn_blocking(move || adom_os::is_same_user(peer, local));
+    let is_same_user = lookup.await??;
+    if !is_same_user {
+        let message = "it is another user's, or was closed at once";
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, message));
+    }
+    Ok(())
+}
+
 /// Connects to `host_and_port`, but only if every address that it resolves to is allowed.
 ///
 /// The daemon uses `is_allowed` to refuse its own ports. The relay allows every address.

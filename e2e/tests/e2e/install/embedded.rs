@@ -65,19 +65,22 @@ fn each_signal_embeds_the_daemon_and_it_outlives_its_parent_unless_told_not_to()
 fn the_launch_flag_embeds_the_daemon(agent: &Agent, desktop: &mut Desktop) {
     let setup = agent.run(&["setup_desktop"]);
     let relay = &setup["server_config"];
+    let token_file = desktop.write("relay-token", relay["authToken"].as_str().unwrap());
 
     desktop.start(&[
         "--embedded",
         "--start-hidden",
         "--relay-url",
         relay["url"].as_str().unwrap(),
-        "--relay-token",
-        relay["authToken"].as_str().unwrap(),
+        "--relay-token-file",
+        token_file.to_str().unwrap(),
         "--session-token",
         "s3",
     ]);
     agent.wait_for("laptop");
 
+    let command_line = adom_e2e::read(format!("/proc/{}/cmdline", desktop.pid()));
+    assert!(command_line.ends_with("relay-token\0"), "{command_line:?}");
     assert_eq!(embedding(agent), embedded("flag", "launch-flag"));
     let relays = agent.run(&["server_list"]);
     assert_eq!(relays.column("servers", "name"), ["adom-hydrogen"]);

@@ -50,14 +50,14 @@ fn status_of_ping_by_user(desktop: &Desktop, uid: u32) -> String {
 #[test]
 fn a_wrong_token_a_taken_name_and_a_revoked_desktop_are_refused() {
     let agent = Agent::with_relay();
-    let code = agent.code();
+    let code = agent.reusable_code();
     let kept = Desktop::start_paired("kept", &code);
     let revoked = Desktop::start_paired("revoked", &code);
     wait_until("both desktops", || agent.connected().len() == 2);
 
     let pairing = server_config(&agent);
     let wrong_secret = with_altered_token(&pairing, IN_JOIN_SECRET);
-    Desktop::start_paired("guesser", &wrong_secret).wait_for_log("join token is wrong");
+    Desktop::start_paired("guesser", &wrong_secret).wait_for_log("pairing code is wrong");
     let wrong_key = with_altered_token(&pairing, IN_RELAYS_KEY);
     Desktop::start_paired("misled", &wrong_key)
         .wait_for_log("not the relay that the pairing code names");

@@ -4,6 +4,7 @@ mod access;
 mod downloads;
 mod faults;
 mod link;
+mod pairing;
 mod relay;
 mod targets;
 mod tls_proxy;

@@ -1,5 +1,6 @@
 //! `adom-bridge connect` pairs this computer with an agent's relay.
 
+use std::io::{self, IsTerminal, Write};
 use std::process::Stdio;
 
 use adom_daemon::via_command;
@@ -14,17 +15,19 @@ use super::scopes::ScopeList;
 use crate::client::Client;
 use crate::options::DaemonOptions;
 use crate::parent::ParentOptions;
-use crate::{daemon, describe};
+use crate::{daemon, describe, update};
 
 const WHAT_PAIRING_ALLOWS: &str = "\
-Without asking, its agents can see your screen and your list of windows, and use Downloads, the folders
-that you share and new temporary files. `adom-bridge pause` stops all agents at once.";
+Without asking, its agents can see your screen and your list of windows, and use the last day's downloads,
+the folders that you share and new temporary files. `adom-bridge pause` stops all agents at once.";
 const WHAT_ASKS: &str = "Commands, the mouse and keyboard, and any other file ask you first.";
+
+/// In place of a code, this says to read the code from standard input.
+const FROM_INPUT: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The pairing code or server JSON from `adom-desktop setup_desktop`; `-` reads it from standard input
-    #[arg(required_unless_present = "via")]
+    /// The pairing code or server JSON from `adom-desktop setup_desktop`. Leave it out to paste or pipe it in, where other users cannot read it
     code: Option<String>,
     /// Reach the relay through a command, such as "ssh vm" or "docker exec -i box"
     #[arg(long, value_name = "COMMAND")]
@@ -76,20 +79,45 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     }
     // The client holds the state folder, which the daemon is about to take.
     drop(client);
+    let has_code_in_arguments = args.code.is_some_and(|code| code != FROM_INPUT);
+    if has_code_in_arguments && cfg!(unix) {
+        // Every user could read the code in the list of processes for as long as the daemon ran.
+        return update::restart(&args.daemon);
+    }
     daemon::run(home, args.daemon, ParentOptions::default())
 }
 
 /// Reads the relay's name, address and token from the pairing code, or else through `--via`.
 fn server_config(args: &Args) -> Result<ServerConfig> {
-    match args.code.as_deref() {
-        Some("-") => {
-            let code = std::io::read_to_string(std::io::stdin())?;
-            Ok(code.parse()?)
-        }
-        Some(code) => Ok(code.parse()?),
-        // clap requires `--via` when there is no code.
-        None => fetch_server_config(args.via.as_deref().unwrap_or_default()),
+    match (args.code.as_deref(), args.via.as_deref()) {
+        (Some(FROM_INPUT), _) | (None, None) => read_code(),
+        (Some(code), _) => Ok(code.parse()?),
+        (None, Some(via)) => fetch_server_config(via),
     }
+}
+
+/// Reads a pairing code from standard input, and asks for it if that is a terminal.
+fn read_code() -> Result<ServerConfig> {
+    let input = io::stdin();
+    if !input.is_terminal() {
+        return Ok(io::read_to_string(input)?.parse()?);
+    }
+
+    print_error("Paste the pairing code that the agent gave you, and press Enter:");
+    let mut pasted = String::new();
+    // A code that a chat window has wrapped comes as several lines.
+    for line in input.lines() {
+        let line = line?;
+        if line.trim().is_empty() {
+            break;
+        }
+        pasted.push_str(&line);
+        if let Ok(config) = pasted.parse() {
+            return Ok(config);
+        }
+        print_error("That is not a whole code yet. Paste the rest, or press Enter to give up:");
+    }
+    Ok(pasted.parse()?)
 }
 
 /// The part of `setup_desktop`'s reply that pairs a desktop.
@@ -102,8 +130,15 @@ struct SetupReply {
 ///
 /// Whoever can run commands there needs no pairing code.
 fn fetch_server_config(via: &str) -> Result<ServerConfig> {
-    let mut command = via_command(via, &["setup_desktop"])?;
-    command.stderr(Stdio::inherit());
+    // The daemon may not be started for hours, so the code must not expire. The arguments have no
+    // form that survives both `ssh`, which passes them to a shell, and `docker exec`, which does
+    // not. So they go on standard input.
+    let (input, mut input_writer) = io::pipe()?;
+    input_writer.write_all(br#"{"expires":false}"#)?;
+    drop(input_writer);
+
+    let mut command = via_command(via, &["setup_desktop", "-"])?;
+    command.stdin(input).stderr(Stdio::inherit());
     let output = command.output().with_context(|| format!("cannot run {via:?}"))?;
 
     let reply: Reply = serde_json::from_slice(&output.stdout).with_context(|| {

@@ -25,7 +25,10 @@ pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
     let spec = |name, summary| VerbSpec::new("server", name, summary);
     let add_spec =
         spec("server_add", "Add a relay to the desktop, or update the one of that name.")
-            .notes("The new relay's agents start with no grants.")
+            .notes(
+                "The new relay's agents start with no grants. Give the arguments as `-` or \
+                 `@file`, to keep the token off the command line.",
+            )
             .example(ADD_EXAMPLE)
             .class(Class::Execute)
             .changes();

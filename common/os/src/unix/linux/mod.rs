@@ -3,6 +3,7 @@
 mod applications;
 mod files;
 pub mod seccomp;
+mod socket_diag;
 mod sockets;
 
 pub use applications::{default_browser, find_application};

@@ -3,6 +3,10 @@
 use std::io;
 use std::net::{SocketAddr, SocketAddrV4};
 
+use adom_log::LogError;
+
+use super::socket_diag::{Holder, holder_of};
+
 // The columns of a table's line that matter, counted from 0.
 const SOURCE_COLUMN: usize = 1;
 const TARGET_COLUMN: usize = 2;
@@ -15,6 +19,12 @@ pub fn is_same_user(peer: SocketAddr, local: SocketAddr) -> io::Result<bool> {
     let SocketAddr::V4(local) = local else { return Ok(false) };
     let own_user = rustix::process::geteuid().as_raw();
 
+    match holder_of(peer, local).or_debug("the kernel did not describe a socket") {
+        Some(Holder::User(user)) => return Ok(user == own_user),
+        Some(Holder::Nobody) => return Ok(false),
+        // Some kernels and sandboxes have only the tables, which are far slower to read.
+        None => {}
+    }
     // A client may reach an IPv4 listener from an IPv6 socket, which the kernel lists apart.
     for table in [Table::Ipv4, Table::Ipv6] {
         if let Some(user) = table.find_user(peer, local)? {
@@ -85,12 +95,18 @@ mod tests {
         let client = TcpStream::connect(local).unwrap();
         let (_server, peer) = listener.accept().unwrap();
         assert!(is_same_user(peer, local).unwrap());
+        let [SocketAddr::V4(source), SocketAddr::V4(target)] = [peer, local] else { panic!() };
+        let listed_user = Table::Ipv4.find_user(source, target).unwrap();
+        if let Ok(holder) = holder_of(source, target) {
+            assert!(matches!(holder, Holder::User(user) if Some(user) == listed_user));
+        }
 
         drop(client);
 
         // A child that another test is starting may hold a copy of the socket for a moment, so the
         // check is repeated.
-        for _ in 0..10_000 {
+        let started = std::time::Instant::now();
+        while started.elapsed().as_secs() < 30 {
             let is_ours = is_same_user(peer, local).unwrap_or(false);
             if !is_ours {
                 return;
