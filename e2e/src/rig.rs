@@ -6,6 +6,7 @@ use crate::agent::Agent;
 use crate::desktop::Desktop;
 use crate::programs::{executable, run_to_success};
 use crate::proxy::Proxy;
+use crate::wait::wait_until;
 
 /// The name by which the agent knows a rig's desktop.
 pub(crate) const DESKTOP_NAME: &str = "laptop";
@@ -68,6 +69,16 @@ impl Rig {
 
         agent.wait_for(DESKTOP_NAME);
         Self { desktop, proxy, agent }
+    }
+
+    /// Kills the daemon, starts it again with no extra flags, and waits until it has connected.
+    pub fn restart_daemon(&mut self) {
+        if self.desktop.daemon.is_some() {
+            self.desktop.kill();
+        }
+        self.desktop.start(&[]);
+        self.desktop.wait_for_log("Connected to");
+        wait_until("the desktop to answer", || self.agent.run(&["ping"])["success"] == true);
     }
 
     /// Returns the desktop's windows, as `desktop_list_windows` gives them to the agent.

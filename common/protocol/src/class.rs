@@ -16,7 +16,7 @@ const MAX_QUOTED_NAME_BYTES: usize = 80;
 pub enum Class {
     /// Looking at the screen, the windows and the daemon's status. It is allowed by default.
     Observe,
-    /// Using shared folders, Downloads and temporary files. It is allowed by default.
+    /// Using shared folders, recent downloads and temporary files. It is allowed by default.
     Files,
     /// Using any other file, the clipboard, a tunnel or a recording.
     Private,
@@ -42,7 +42,7 @@ impl Class {
     pub fn meaning(&self) -> String {
         match self {
             Self::Observe => "see the screen and the list of windows".into(),
-            Self::Files => "use Downloads, shared folders and temporary files".into(),
+            Self::Files => "use recent downloads, shared folders and temporary files".into(),
             Self::Private => {
                 "read and change any of your files, keys and passwords included".into()
             }

@@ -61,6 +61,8 @@ impl Manifest {
 
         let root_mode = adom_os::mode_of(&folder.dir_metadata()?);
         let mut withheld = take(&mut left_out.names);
+        left_out.count_concealed_as_skipped();
+        withheld.append(&mut left_out.concealed);
         withheld.append(&mut left_out.excluded);
         let manifest = Self {
             root: Some(EntryState::Folder(root_mode)),

@@ -106,10 +106,11 @@ impl<W: Write> Sender<W> {
         let mode = adom_os::mode_of(&folder.dir_metadata()?);
         self.folder(name, mode)?;
 
-        let left_out = walk.with_links().run(folder, &mut |entry| {
+        let mut left_out = walk.with_links().run(folder, &mut |entry| {
             self.send_entry(&format!("{name}/{}", entry.name), entry)?;
             Ok(Next::Continue)
         })?;
+        left_out.count_concealed_as_skipped();
         self.report.errors.extend(left_out.errors.under(name));
         self.report.skipped.extend(left_out.skipped.under(name));
         Ok(())

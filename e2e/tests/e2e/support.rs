@@ -154,3 +154,21 @@ pub fn websocket_status_from_a_web_page(port: u16, path: &str, authorization: &s
     };
     status.as_u16()
 }
+
+/// Makes the daemon believe that all that is now in Downloads arrived years ago. No test can set a
+/// file's time of creation, so this rewrites the daemon's own record. It restarts the daemon.
+pub fn age_downloads(rig: &mut adom_e2e::Rig) {
+    let file = rig.desktop.path(".adom/downloads.json");
+    rig.desktop.kill();
+    adom_os::store::remove(&file).unwrap();
+    rig.restart_daemon();
+    adom_e2e::wait_until("the inventory of Downloads", || file.exists());
+    rig.desktop.kill();
+
+    let mut inventory: Value = serde_json::from_str(&adom_e2e::read(&file)).unwrap();
+    for entry in inventory["entries"].as_array_mut().unwrap() {
+        entry["arrivedAt"] = json!(1_000_000_000);
+    }
+    adom_e2e::write(file, inventory.to_string());
+    rig.restart_daemon();
+}

@@ -98,6 +98,7 @@ impl Daemon {
         }
         services.gui.start(&services.gate, &services.workload);
 
+        services.gate.watch_downloads();
         tokio::spawn(keep_bridges_current(bridge_installer.clone()));
         tokio::spawn(keep_daemon_current(updater.clone(), services.clone()));
         tokio::spawn(shrink_when_idle(self.changes()));

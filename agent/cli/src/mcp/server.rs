@@ -26,7 +26,7 @@ const INSTRUCTIONS: &str = "\
     These tools use your owner's computer, the desktop, which may not be the machine that you run \
     on. find_verb and call_verb reach all other verbs, such as status, list_dir, launch, \
     desktop_ui_set, request_access and doctor; so does a hint that says `adom-desktop <verb>`. \
-    Commands, input and paths outside Downloads need the owner's approval: add `reason`, one \
+    Commands, input and paths but new downloads need the owner's approval: add `reason`, one \
     sentence that they will read. On approval_pending or stillRunning, call get_deferred_result \
     with the callId. On denied or paused, stop and ask the owner. Prefer desktop_snapshot and its \
     refs to screenshots. `target` names a desktop when several are connected; the verb `targets` \

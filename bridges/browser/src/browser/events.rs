@@ -15,7 +15,7 @@ use super::instance::Browser;
 use crate::cdp::browser::{CancelDownload, DownloadStart};
 use crate::cdp::diagnostics::{EnableInspector, EnableLog};
 use crate::cdp::emulation::SetFocusEmulationEnabled;
-use crate::cdp::fetch::{ContinueRequest, FailRequest, RequestPattern};
+use crate::cdp::fetch::{ContinueRequest, FailRequest, PausedRequest, RequestPattern};
 use crate::cdp::runtime::RunIfWaitingForDebugger;
 use crate::cdp::target::{AttachToTarget, SetAutoAttach, TargetInfo, TargetKind};
 use crate::cdp::{self, Event, SessionEvent};
@@ -44,9 +44,7 @@ impl Browser {
                     isolation.downloads.record_progress(progress);
                 }
             }
-            Event::RequestPaused { request_id, request } => {
-                self.on_file_requested(cdp_session, request_id, request.url);
-            }
+            Event::RequestPaused(paused) => self.on_request_paused(cdp_session, paused),
             event => {
                 if let Some(tab) = source_tab {
                     tab.handle_event(&cdp_session, event);
@@ -65,10 +63,9 @@ impl Browser {
     /// Sets up a new tab, frame or worker. It stays paused until it is set up, so that nothing runs
     /// unguarded. `parent_tab` is the tab that a frame or a worker runs in. A new tab has none.
     fn on_attached(&self, parent_tab: Option<Arc<Tab>>, cdp_session: &str, target: &TargetInfo) {
-        if self.isolation.is_some() {
-            // The guard sees network requests through its proxy, but files bypass that proxy. So
-            // the browser is told to pause each request for a file.
-            let patterns = vec![RequestPattern { url_pattern: "file://*" }];
+        if let Some(guard) = self.guard() {
+            let paused = guard.paused_patterns().iter();
+            let patterns = paused.map(|&url_pattern| RequestPattern { url_pattern }).collect();
             self.client
                 .send_and_forget(cdp_session, cdp::fetch::Enable { patterns });
         }
@@ -173,15 +170,20 @@ impl Browser {
         }
     }
 
-    /// Lets a page's paused request for a `file://` address go on, if the guard allows it.
-    fn on_file_requested(&self, cdp_session: String, request_id: String, url: String) {
+    /// Lets a page's paused request go on, if the guard allows it.
+    fn on_request_paused(&self, cdp_session: String, paused: PausedRequest) {
+        let PausedRequest { request_id, request, redirected_request_id } = paused;
         let Some(isolation) = &self.isolation else {
             return;
         };
         let guard = isolation.guard.clone();
         let client = self.client.clone();
         tokio::spawn(async move {
-            let is_allowed = guard.allows_file(&url).await;
+            let is_allowed = if request.url.starts_with("http:") {
+                guard.allows_http(&request.url, &request_id, redirected_request_id.as_deref())
+            } else {
+                guard.allows_file(&request.url).await
+            };
             if is_allowed {
                 client.send_and_forget(&cdp_session, ContinueRequest { request_id });
             } else {

@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::domains::browser::{DownloadProgress, DownloadStart};
 use super::domains::diagnostics::LogEntry;
+use super::domains::fetch::PausedRequest;
 use super::domains::input::DragData;
-use super::domains::network::{HttpRequest, RequestUpdate};
+use super::domains::network::RequestUpdate;
 use super::domains::page::{Disposition, FrameInfo};
 use super::domains::runtime::{ExceptionDetails, RemoteObject};
 use super::domains::target::TargetInfo;
@@ -43,7 +44,7 @@ pub enum Event {
 
     /// An intercepted request waits to be continued or failed.
     #[serde(rename = "Fetch.requestPaused")]
-    RequestPaused { request_id: String, request: HttpRequest },
+    RequestPaused(PausedRequest),
 
     /// A page has asked to go elsewhere, as when a link is clicked.
     #[serde(rename = "Page.frameRequestedNavigation")]

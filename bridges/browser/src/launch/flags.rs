@@ -33,6 +33,8 @@ pub const ISOLATED: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
+    // The browser would otherwise load a refused address again by itself, as if someone had typed it.
+    "--disable-auto-reload",
     // These stop the browser from making requests of its own.
     "--disable-background-networking",
     "--disable-breakpad",

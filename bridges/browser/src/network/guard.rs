@@ -6,7 +6,7 @@
 //! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
 //! The *product* is Adom Bridge, with its bridges and Fusion's MCP server.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Weak};
 
@@ -21,10 +21,12 @@ use url::Url;
 
 use super::activity::Activity;
 use super::loopback::is_loopback;
+use super::own_pages::FOREIGN_PAGE;
 use crate::signal::Signal;
 
 /// The port of Fusion's MCP server, which runs any code that it is sent.
 const FUSION_PORT: u16 = 27182;
+const MAX_REMEMBERED_REQUESTS: usize = 5000;
 
 /// The machine that `localhost` means in a browser.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -66,6 +68,8 @@ pub struct Guard {
     allowed_addresses: Mutex<HashSet<IpAddr>>,
     /// The calls in progress, whose permissions a page's `file://` requests may use.
     active_calls: Mutex<Vec<Weak<Cx>>>,
+    /// The ids of the latest requests for the agent's loopback, oldest first.
+    requests_to_agent: Mutex<VecDeque<String>>,
 }
 
 impl Guard {
@@ -80,6 +84,7 @@ impl Guard {
             host,
             allowed_addresses: Mutex::default(),
             active_calls: Mutex::default(),
+            requests_to_agent: Mutex::default(),
         }
     }
 
@@ -146,6 +151,37 @@ impl Guard {
             .lock()
             .extend(private.iter().map(SocketAddr::ip));
         Ok(())
+    }
+
+    /// Returns the patterns of the addresses whose requests the browser must pause for the guard.
+    ///
+    /// The proxy never sees a request for a file, and cannot see where a redirect came from.
+    pub fn paused_patterns(&self) -> &'static [&'static str] {
+        match self.localhost() {
+            Side::Desktop => &["file://*"],
+            Side::Agent => &["file://*", "http://*"],
+        }
+    }
+
+    /// Says whether an `http://` request may go on to the proxy. Another site may not redirect one
+    /// to the agent's loopback. `redirected_from` is the id of the request that led to this one.
+    pub fn allows_http(&self, url: &str, id: &str, redirected_from: Option<&str>) -> bool {
+        let is_for_agent = Url::parse(url).is_ok_and(|url| is_loopback(&url));
+        if !is_for_agent {
+            return true;
+        }
+        let mut requests = self.requests_to_agent.lock();
+        if let Some(earlier_id) = redirected_from
+            && !requests.iter().any(|known| known == earlier_id)
+        {
+            self.activity.record_failure(url, FOREIGN_PAGE);
+            return false;
+        }
+        if requests.len() == MAX_REMEMBERED_REQUESTS {
+            requests.pop_front();
+        }
+        requests.push_back(id.to_owned());
+        true
     }
 
     /// Says whether a page may load a `file://` address. It never asks the owner.

@@ -12,13 +12,14 @@ use adom_bridge_sdk::{Cx, Result};
 use adom_log::LogError;
 use adom_os::network::{connect_to_any, is_public, resolve};
 use adom_protocol::bridge::{AgentLoopback, GetAgentLoopback};
-use tokio::io::{AsyncWriteExt, copy_bidirectional_with_sizes};
+use tokio::io::{AsyncWriteExt, BufReader, copy_bidirectional_with_sizes, copy_buf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::guard::{Guard, Side};
 use super::loopback::is_loopback_host;
+use super::own_pages::forward_requests;
 use super::socks::{self, Destination};
 
 const MAX_CONNECTIONS: usize = 1000;
@@ -89,9 +90,42 @@ async fn serve(guard: &Guard, mut client: TcpStream) -> io::Result<()> {
 
     socks::reply_connected(&mut client).await?;
     server.set_nodelay(true)?;
+    if route_to_agent(guard, &destination).is_some() {
+        let outcome = carry_own_pages_requests(&mut client, &mut server).await;
+        // The refusal is recorded before the connection closes, so that the call can report it.
+        if let Err(cause) = &outcome
+            && cause.kind() == io::ErrorKind::PermissionDenied
+        {
+            guard.activity.record_failure(&address, cause);
+        }
+        return outcome;
+    }
     copy_bidirectional_with_sizes(&mut client, &mut server, COPY_BUFFER_BYTES, COPY_BUFFER_BYTES)
         .await?;
     Ok(())
+}
+
+/// Carries a connection to the agent's machine, until it ends or a request on it is refused.
+async fn carry_own_pages_requests(client: &mut TcpStream, server: &mut TcpStream) -> io::Result<()> {
+    let (from_browser, mut to_browser) = client.split();
+    let (from_server, mut to_server) = server.split();
+    let mut from_browser = BufReader::with_capacity(COPY_BUFFER_BYTES, from_browser);
+    let mut from_server = BufReader::with_capacity(COPY_BUFFER_BYTES, from_server);
+
+    let responses = async {
+        copy_buf(&mut from_server, &mut to_browser).await?;
+        to_browser.shutdown().await
+    };
+    tokio::try_join!(forward_requests(&mut from_browser, &mut to_server), responses)?;
+    Ok(())
+}
+
+/// Returns the route to the agent's machine, if that is where a destination is.
+///
+/// That is decided by the host's name, and not by its addresses, because any site can make its own
+/// name resolve to a loopback address.
+fn route_to_agent<'a>(guard: &'a Guard, destination: &Destination) -> Option<&'a AgentLoopback> {
+    guard.agent_loopback.as_ref().filter(|_| is_loopback_host(&destination.host))
 }
 
 /// Connects to the destination, if the guard's rules allow it.
@@ -109,11 +143,7 @@ async fn connect(
         require_same_user(client).await?;
     }
 
-    // In some browsers `localhost` means the agent's machine. That is decided by the host's name,
-    // not by its addresses, because any site can make its own name resolve to a loopback address.
-    if let Some(route) = &guard.agent_loopback
-        && is_loopback_host(&destination.host)
-    {
+    if let Some(route) = route_to_agent(guard, destination) {
         return connect_to_agent(route, destination.port).await;
     }
 

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use adom_protocol::Error;
+use adom_protocol::{Code, Error};
 
 use crate::{Ignores, Problems};
+
+const CONCEALED_NOTICE: &str = "What arrived in Downloads more than a day ago is left out. Ask \
+    for one such file by its path, with a `reason`, or for this folder with request_access.";
 
 /// What a walk met and did not visit. A folder stands for all that is in it.
 #[derive(Default)]
@@ -16,6 +19,9 @@ pub struct LeftOut {
     pub errors: Problems,
     /// Every name that was skipped or could not be read, even beyond the limits of those lists.
     pub names: Vec<String>,
+    /// The old downloads that were skipped. They are in none of the lists above, because the caller
+    /// may not learn their names.
+    pub concealed: Vec<String>,
     /// What matches the caller's patterns, and also `.git` if `.gitignore` files are honoured.
     pub excluded: Vec<String>,
     /// What matches a rule in a `.gitignore` file.
@@ -29,6 +35,18 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
+    /// Returns what to tell the caller, if anything was concealed.
+    pub fn concealed_notice(&self) -> Option<&'static str> {
+        if self.concealed.is_empty() { None } else { Some(CONCEALED_NOTICE) }
+    }
+
+    /// Adds to `skipped` one entry for all that was concealed, for a copy that it leaves incomplete.
+    pub fn count_concealed_as_skipped(&mut self) {
+        if let Some(notice) = self.concealed_notice() {
+            self.skipped.add("*", Error::new(Code::NEEDS_APPROVAL, notice));
+        }
+    }
+
     pub(super) fn add_skipped(&mut self, name: String, reason: Error) {
         self.skipped.add(&name, reason);
         self.names.push(name);

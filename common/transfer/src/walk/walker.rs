@@ -31,6 +31,8 @@ pub enum Next {
 
 /// Refuses an entry, given its name and metadata, if the walk must skip it.
 type Admit<'a> = Box<dyn Fn(&str, &Metadata) -> Result<()> + 'a>;
+/// Says whether the name of a skipped entry must stay out of the walk's reports.
+type Conceal<'a> = Box<dyn Fn(&str, &Metadata) -> bool + 'a>;
 type Visit<'a> = dyn FnMut(&Entry<'_>) -> Result<Next> + 'a;
 
 /// A folder that the walk is in.
@@ -55,6 +57,7 @@ enum IgnoreStatus {
 /// A walk through a folder. By default it visits regular files and folders, at every depth.
 pub struct Walk<'a> {
     admit: Admit<'a>,
+    conceal: Conceal<'a>,
     /// The depth at which the walk stops without an error. Going beyond [`MAX_DEPTH`] is an error.
     max_depth: usize,
     visits_links: bool,
@@ -79,6 +82,7 @@ impl<'a> Walk<'a> {
     pub fn admitting(admit: impl Fn(&str, &Metadata) -> Result<()> + 'a) -> Self {
         Self {
             admit: Box::new(admit),
+            conceal: Box::new(|_, _| false),
             max_depth: usize::MAX,
             visits_links: false,
             visits_special_files: false,
@@ -89,6 +93,13 @@ impl<'a> Walk<'a> {
             entry_count: 0,
             left_out: LeftOut::default(),
         }
+    }
+
+    /// Lists the skipped entries that `conceal` selects apart from the others, so that no reply
+    /// names them.
+    #[must_use]
+    pub fn concealing(self, conceal: impl Fn(&str, &Metadata) -> bool + 'a) -> Self {
+        Self { conceal: Box::new(conceal), ..self }
     }
 
     /// Goes only this many levels down. With 1, it visits the folder's own entries alone.
@@ -194,7 +205,11 @@ impl<'a> Walk<'a> {
             return Ok(Next::Continue);
         }
         if let Err(reason) = self.check_admitted(&entry) {
-            self.left_out.add_skipped(name, reason);
+            if (self.conceal)(&name, &metadata) {
+                self.left_out.concealed.push(name);
+            } else {
+                self.left_out.add_skipped(name, reason);
+            }
             return Ok(Next::Continue);
         }
         if !survives_as_text(file_name) {

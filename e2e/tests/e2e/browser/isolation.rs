@@ -7,6 +7,7 @@ use adom_e2e::{Agent, Desktop, Rig, Site, wait_for};
 use serde_json::{Value, json};
 
 use super::support::{bridge_process, click, eval, page_text};
+use crate::support::age_downloads;
 
 #[test]
 fn a_page_reaches_only_the_ports_and_files_that_the_owner_allows() {
@@ -21,6 +22,27 @@ fn a_page_reaches_only_the_ports_and_files_that_the_owner_allows() {
     a_shared_page_loads_no_private_file(&rig);
     a_link_downloads_no_private_file(&rig.agent);
     a_link_opens_no_private_file(&rig);
+}
+
+#[test]
+fn an_old_download_is_not_shown_listed_embedded_or_uploaded() {
+    let mut rig = Rig::start();
+    let old = rig.desktop.write("Downloads/tax.js", "document.write('the secret')");
+    age_downloads(&mut rig);
+    let Rig { agent, desktop, .. } = &rig;
+    let html = "<script src=tax.js></script><iframe src=.></iframe><input type=file>new";
+    let page = desktop.write("Downloads/new.html", html);
+
+    agent.call("browser_open_window", json!({})).ok();
+    let loaded = agent.call("browser_navigate", json!({ "url": file_url(&page) })).ok();
+
+    assert_eq!(loaded["failed"].as_array().unwrap().len(), 2, "the script and the folder");
+    assert!(!page_text(agent).contains("the secret"));
+    let upload = json!({ "selector": "input", "filePaths": old });
+    agent.call("browser_upload", upload).fails("reason_required");
+    for path in [old, desktop.path("Downloads")] {
+        agent.call("browser_navigate", json!({ "url": file_url(&path) })).fails("reason_required");
+    }
 }
 
 fn the_owners_localhost_is_closed_at_first(agent: &Agent, site: &Site) {

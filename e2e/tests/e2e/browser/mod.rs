@@ -8,6 +8,7 @@
 mod agent_localhost;
 mod isolation;
 mod launching;
+mod own_pages;
 mod owners_browser;
 mod sessions;
 mod shopping;

@@ -13,6 +13,7 @@ mod links;
 mod mirror;
 mod move_file;
 mod moving_and_deleting;
+mod old_downloads;
 mod permissions;
 pub mod properties;
 mod reading;

@@ -4,9 +4,10 @@ use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use adom_e2e::{Agent, Desktop, PendingCall, Rig, http, wait_until};
+use adom_e2e::{Agent, Desktop, PendingCall, Rig, Site, http, wait_until};
 use serde_json::{Value, json};
 
+use super::tunnel_support::{Direction, open_tunnel};
 use crate::support::{
     WEB_PAGE_ORIGIN, server_config, try_a_command, websocket_status_from_a_web_page,
 };
@@ -37,7 +38,12 @@ fn with_altered_token(pairing: &Value, position: usize) -> String {
 
 /// Pings a desktop's direct API from a process of the given user, and returns the HTTP status.
 fn status_of_ping_by_user(desktop: &Desktop, uid: u32) -> String {
-    let url = format!("http://127.0.0.1:{}/command", desktop.direct_port());
+    status_of_post_by_user(desktop.direct_port(), uid)
+}
+
+/// Posts a ping to a loopback port as the given user, and returns the HTTP status, or `000`.
+fn status_of_post_by_user(port: u16, uid: u32) -> String {
+    let url = format!("http://127.0.0.1:{port}/command");
     let mut curl = Command::new("curl");
     curl.args(["--disable", "--silent", "--noproxy", "*"]);
     curl.args(["--output", "/dev/null", "--write-out", "%{http_code}"]);
@@ -151,6 +157,22 @@ fn the_direct_api_refuses_another_user_of_the_computer() {
 
     assert_eq!(status_of_ping_by_user(&desktop, ROOT_UID), "200");
     assert_eq!(status_of_ping_by_user(&desktop, NOBODY_UID), "403");
+}
+
+#[test]
+#[cfg_attr(not(is_root), ignore = "only root can make a request as another user")]
+fn a_tunnels_port_refuses_another_user_at_either_end() {
+    let rig = Rig::granting("private");
+
+    for direction in Direction::BOTH {
+        let site = Site::start();
+        let port = open_tunnel(&rig, site.port, direction);
+
+        assert_eq!(status_of_post_by_user(port, NOBODY_UID), "000");
+        assert!(!site.log().contains("POST"));
+        // The site takes no posts, so this status shows that it was reached.
+        assert_eq!(status_of_post_by_user(port, ROOT_UID), "501");
+    }
 }
 
 #[test]

@@ -212,7 +212,7 @@ fn plan_path_arguments(
             let resolved = if is_written {
                 plan.write(&path)?
             } else {
-                plan.read(&path)?
+                plan.read_unchecked(&path)?
             };
 
             let Some(resolved_text) = resolved.to_str() else {

@@ -67,7 +67,7 @@ fn plan_permissions(request: PermissionRequest, plan: &mut Plan<'_>) -> Result<P
     }
     let mut paths = PermittedPaths { read: Vec::new(), write: Vec::new() };
     for path in &request.read {
-        paths.read.push(plan.read(&expand_path(path)?)?);
+        paths.read.push(plan.read_unchecked(&expand_path(path)?)?);
     }
     for path in &request.write {
         paths.write.push(plan.write(&expand_path(path)?)?);

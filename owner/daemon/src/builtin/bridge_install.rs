@@ -126,7 +126,7 @@ fn plan_install(
         }
         (None, Some(path)) => {
             plan.show("Install and run the bridge in this folder.");
-            let folder = plan.read(&expand_path(&path)?)?;
+            let folder = plan.read_unchecked(&expand_path(&path)?)?;
             PlannedSource::Folder(SourceFolder::scan(folder))
         }
         _ => return Err(Error::invalid("Give `manifestUrl` or `path`.")),

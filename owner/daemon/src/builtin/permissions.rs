@@ -70,7 +70,7 @@ pub fn verbs() -> Vec<Verb> {
 struct Permissions {
     /// The classes that never ask.
     allowed: Vec<String>,
-    /// The folders open without a grant, less secrets and start-up files. New temp files are too.
+    /// The folders open without a grant, less secrets, start-up files and older downloads. New temp files are too.
     folders: Vec<String>,
     /// The grants that you have.
     grants: Vec<GrantView>,

@@ -90,7 +90,7 @@ struct DesktopStatus {
 struct Paths {
     /// The home folder, which ~ stands for.
     home: String,
-    /// The Downloads folder, which needs no grant.
+    /// The Downloads folder, whose last day of arrivals needs no grant.
     downloads: String,
     /// The temp folder.
     temp: String,

@@ -88,7 +88,10 @@ impl<'a> Files<'a> {
         let check_entry = |name: &str, found: &Metadata| {
             self.guard.check(&path_under(path, name), Some(found), Access::Read)
         };
-        Ok((folder, Walk::admitting(check_entry)))
+        let is_concealed = |name: &str, found: &Metadata| {
+            self.guard.clearance.conceals(&path_under(path, name), found)
+        };
+        Ok((folder, Walk::admitting(check_entry).concealing(is_concealed)))
     }
 
     /// Lists up to `limit` calls that changed anything at or under `under`, newest first.

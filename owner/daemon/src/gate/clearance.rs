@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use adom_changes::{Access, paths};
+use adom_log::LogError;
 use adom_os::Home;
 use adom_os::names::fold_path;
 use adom_owner_api::Scope;
@@ -17,6 +18,7 @@ use adom_transfer::{disk, keys};
 use cap_fs_ext::MetadataExt;
 use cap_std::fs::Metadata;
 
+use super::downloads::{Downloads, Inventories};
 use super::path_rules::{FileFacts, PathRules, Privacy};
 use crate::config::Config;
 use crate::journal::Journal;
@@ -32,6 +34,8 @@ pub(super) struct PathContext {
     pub config_file: PathBuf,
     /// The journal, which knows the files in the temp folder that calls have made.
     pub journal: Arc<Journal>,
+    /// The record of when things arrived in Downloads.
+    pub inventories: Arc<Inventories>,
 }
 
 /// The permissions of one call.
@@ -52,6 +56,8 @@ pub struct Clearance {
     /// The paths at which a new link would move a folder that the rules name. Finding them is
     /// slower still, so that waits until the call makes a link.
     waypoints: OnceLock<HashSet<PathBuf>>,
+    /// The ages of what is in Downloads, which wait until the call names something there.
+    downloads: OnceLock<Downloads>,
 }
 
 impl Clearance {
@@ -69,6 +75,7 @@ impl Clearance {
             context,
             rules: OnceLock::new(),
             waypoints: OnceLock::new(),
+            downloads: OnceLock::new(),
         }
     }
 
@@ -121,10 +128,53 @@ impl Clearance {
         }
         match self.rules().judge(path, facts, access) {
             Privacy::Open => Ok(None),
+            Privacy::Download(need) => {
+                let is_allowed = self.has(&need) || !self.is_old_download(path, found, access)?;
+                Ok(if is_allowed { None } else { Some(need) })
+            }
             Privacy::Temporary(need) => self.lacks_in_temp_folder(path, found, need),
             Privacy::Private(need) => Ok(self.unless_covered(need)),
             Privacy::OwnerOnly => Err(owner_only_error()),
         }
+    }
+
+    /// Says whether there is something at `path`, in Downloads, that is too old to be open.
+    ///
+    /// An old folder can still be listed if something recent is in it.
+    fn is_old_download(&self, path: &Path, found: Option<&Metadata>, access: Access) -> Result<bool> {
+        let Some(found) = found else { return Ok(false) };
+        let downloads = self.downloads();
+        if downloads.is_fresh(path, found)? {
+            return Ok(false);
+        }
+        let is_listing = access == Access::Read && found.is_dir();
+        Ok(!(is_listing && downloads.holds_fresh(path)?))
+    }
+
+    /// Says whether even the name of an entry is to be kept from the call, as an old download's is.
+    pub fn conceals(&self, path: &Path, found: &Metadata) -> bool {
+        if !self.rules().is_unshared_download(path) || self.has(&need_for_folder(path)) {
+            return false;
+        }
+        let is_old = self.is_old_download(path, Some(found), Access::Read);
+        is_old.or_warn("cannot tell the age of a download").unwrap_or(true)
+    }
+
+    /// Returns what the call lacks to hand a folder to a program that reads it unchecked.
+    pub fn lacks_to_hand_over(&self, folder: &Path) -> Result<Option<Need>> {
+        let need = need_for_folder(folder);
+        if !self.rules().is_unshared_download(folder) || self.has(&need) {
+            return Ok(None);
+        }
+        let is_open = self.downloads().holds_only_fresh(folder)?;
+        Ok(if is_open { None } else { Some(need) })
+    }
+
+    fn downloads(&self) -> &Downloads {
+        self.downloads.get_or_init(|| {
+            let root = self.rules().downloads.clone().unwrap_or_default();
+            Downloads::at(root, &self.context.inventories, self.context.journal.clone())
+        })
     }
 
     /// In the temp folder a call may use a new file, or one that its own principal made.
@@ -247,6 +297,11 @@ impl Clearance {
             PathRules::survey(home, config_file, &self.config, &spool_folder)
         })
     }
+}
+
+/// Makes the need that a grant of this place, or of any folder above it, meets.
+fn need_for_folder(place: &Path) -> Need {
+    Need::Path { path: place.to_owned(), boundary: None, offered_grant: place.to_owned() }
 }
 
 fn file_facts(path: &Path, found: Option<&Metadata>, access: Access) -> FileFacts {

@@ -13,6 +13,7 @@ use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use super::clearance::{Clearance, PathContext};
+use super::downloads::Inventories;
 use super::grants::Grants;
 use super::prompt::{Prompt, Subject};
 use super::prompts::Prompts;
@@ -49,6 +50,7 @@ impl Gate {
             home: home.clone(),
             config_file: config.path().to_owned(),
             journal: journal.clone(),
+            inventories: Arc::new(Inventories::new(home)),
         };
         Ok(Self {
             grants: Grants::load(config.clone(), journal.clone(), changes.clone())?,
@@ -60,6 +62,11 @@ impl Gate {
             journal,
             changes,
         })
+    }
+
+    /// Starts to keep track of when things arrive in Downloads.
+    pub fn watch_downloads(&self) {
+        tokio::spawn(self.path_context.inventories.clone().keep_current());
     }
 
     /// Works out what a call of `principal` may do now. It fails while the config is broken.

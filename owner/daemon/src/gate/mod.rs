@@ -6,11 +6,14 @@
 //! | `grants` | the grants that are in force |
 //! | `clearance` | what one call may do, given its grants and its approvals |
 //! | `path_rules`, `survey`, `sensitive` | which paths are open, private, or the owner's alone |
+//! | `downloads`, `arrivals` | which downloads are recent enough to be open |
 //! | `prompt`, `prompts` | one question to the owner, and the list of them all |
 //! | `approval` | how a call raises a prompt and waits for its answer |
 
 pub mod approval;
+mod arrivals;
 mod clearance;
+mod downloads;
 mod grants;
 mod keeper;
 mod path_rules;

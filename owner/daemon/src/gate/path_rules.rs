@@ -21,6 +21,8 @@ use crate::permission::Need;
 pub enum Privacy {
     /// Any agent may use it.
     Open,
+    /// It is in Downloads. It is open if it is new, recent or made by a call, and otherwise private.
+    Download(Need),
     /// It is in the temp folder. It is open if it is new or a call made it, and otherwise private.
     Temporary(Need),
     /// Using it requires this permission.
@@ -49,8 +51,10 @@ pub struct PathRules {
     pub user_home: PathBuf,
     /// The daemon's state folder and config file.
     pub owner_only: Vec<PathBuf>,
-    /// Downloads and the shared folders.
+    /// The shared folders.
     pub open: Vec<PathBuf>,
+    /// The Downloads folder.
+    pub downloads: Option<PathBuf>,
     /// The temp folders.
     pub temporary: Vec<PathBuf>,
     /// The folded paths of the places where credentials are kept.
@@ -89,6 +93,9 @@ impl PathRules {
         }
 
         let need = self.need_with_boundary(path, facts, boundary);
+        if self.downloads.as_deref().is_some_and(opens_path) {
+            return Privacy::Download(need);
+        }
         let is_temporary =
             |folder: &PathBuf| opens_path(folder) && !self.is_in_home_within(folder, path);
         if self.temporary.iter().any(is_temporary) {
@@ -96,6 +103,12 @@ impl PathRules {
         } else {
             Privacy::Private(need)
         }
+    }
+
+    /// Says whether `path` is in Downloads, and in no shared folder.
+    pub fn is_unshared_download(&self, path: &Path) -> bool {
+        let is_download = self.downloads.as_ref().is_some_and(|folder| path.starts_with(folder));
+        is_download && !self.open.iter().any(|folder| path.starts_with(folder))
     }
 
     /// Returns what the owner is asked for when `path` is not open.
@@ -175,7 +188,8 @@ impl PathRules {
     fn is_too_wide_to_offer(&self, folder: &Path) -> bool {
         let holds_home = self.user_home.starts_with(folder);
         let is_temp_folder = self.temporary.iter().any(|temporary| temporary == folder);
-        self.is_within_secret(folder) || holds_home || is_temp_folder
+        let is_downloads = self.downloads.as_deref() == Some(folder);
+        self.is_within_secret(folder) || holds_home || is_temp_folder || is_downloads
     }
 
     /// Finds the nearest boundary at or above `path`.

@@ -29,7 +29,8 @@ impl PathRules {
         // The default state folder, `~/.adom`, is protected even if this daemon uses another.
         let owner_only =
             vec![state_folder.root().to_owned(), home.join(".adom"), config_file.to_owned()];
-        let open = open_folders(config);
+        let open = shared_folders(config);
+        let downloads = downloads();
         let temporary = temp_folders();
         let secret_stores = secret_stores(&home, program);
         let linked_dotfiles = dotfile_links(&home);
@@ -40,13 +41,14 @@ impl PathRules {
         Self {
             owner_only: resolve_all(&owner_only),
             open: resolve_all(&open),
+            downloads: resolve(&downloads).ok(),
             temporary: resolve_all(&temporary),
             secret_stores: fold_all(&real_stores),
             linked_dotfiles: fold_all(&real_dotfiles),
             secret_places: [real_stores, real_dotfiles].concat(),
             program_folder: program.and_then(folded_folder_of),
             spool: resolve(spool).ok(),
-            unresolved: [owner_only, open, temporary, secret_stores, linked_dotfiles].concat(),
+            unresolved: [owner_only, open, vec![downloads], temporary, secret_stores, linked_dotfiles].concat(),
             user_home: resolve(&home).unwrap_or(home),
         }
     }
@@ -65,11 +67,9 @@ impl PathRules {
     }
 }
 
-fn open_folders(config: &Config) -> Vec<PathBuf> {
+fn shared_folders(config: &Config) -> Vec<PathBuf> {
     let shared = config.shared_folders.iter();
-    let mut folders: Vec<_> = shared.filter_map(|folder| expand_path(folder).ok()).collect();
-    folders.push(downloads());
-    folders
+    shared.filter_map(|folder| expand_path(folder).ok()).collect()
 }
 
 fn temp_folders() -> Vec<PathBuf> {

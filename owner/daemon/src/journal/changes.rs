@@ -6,6 +6,7 @@
 //! A call first writes its changes to a *log* file of its own, from which they are imported here.
 //! *Kept* content is what a change replaced or deleted, which is saved for an undo.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -121,6 +122,23 @@ impl Journal {
     pub fn verb_that_changed(&self, call: i64) -> Result<String> {
         let select = "SELECT verb FROM changes WHERE call = ? LIMIT 1";
         self.read(|db| db.query_row(select, [call], |row| row.get(0)))
+    }
+
+    /// Returns the identities of all that any call has made in `folder`, or has moved into it.
+    ///
+    /// An undo and a move within the folder make nothing, since the file was there before.
+    pub fn identities_made_in(&self, folder: &Path) -> Result<HashSet<String>> {
+        // The range holds every path that starts with the prefix, and can use the index of paths.
+        let select = format!(
+            "SELECT stamp FROM changes
+             WHERE path > ?1 AND path < ?1 || char(1114111) AND stamp IS NOT NULL
+               AND verb != '{UNDO_VERB}' AND (origin IS NULL OR substr(origin, 1, length(?1)) != ?1)"
+        );
+        let prefix = path_text::to_text(folder.join(""));
+        self.read(|db| {
+            let mut statement = db.prepare_cached(&select)?;
+            statement.query_map([&prefix], |row| row.get(0))?.collect()
+        })
     }
 
     /// Lists up to `limit` calls that made changes, newest first.

@@ -21,7 +21,7 @@ pub fn os_name() -> &'static str {
     }
 }
 
-/// Returns the owner's Downloads folder, which agents may use without a grant.
+/// Returns the owner's Downloads folder, whose recent arrivals agents may use without a grant.
 pub fn downloads() -> PathBuf {
     let home = adom_os::user_home_dir().unwrap_or_default();
     match dirs::download_dir() {

@@ -6,13 +6,14 @@
 //! A [`Need`] is one permission that the call requires. To *displace* content is to replace or
 //! delete it, and a copy of displaced content is kept for an undo.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use adom_changes::paths::{self, about, resolve, resolve_entry};
 use adom_changes::{Access, Action};
 use adom_log::LogError;
 use adom_owner_api::Scope;
-use adom_protocol::{Class, Code, Result};
+use adom_protocol::{Class, Code, Error, Result};
 use adom_transfer::walk::{Next, Walk};
 use adom_transfer::{keys, path_under};
 use cap_std::fs::Metadata;
@@ -33,6 +34,37 @@ impl Plan<'_> {
         self.need_access(path, &resolved, Access::Read)?;
         self.show_path("read", &resolved);
         Ok(resolved)
+    }
+
+    /// Does what [`Self::read`] does, for a path that a bridge will open by itself.
+    ///
+    /// Nothing checks what the bridge then reads in a folder, so old downloads in it are asked for.
+    pub(crate) fn read_unchecked(&mut self, path: &Path) -> Result<PathBuf> {
+        let resolved = self.read(path)?;
+        let is_folder = metadata_of(&resolved).is_some_and(|found| found.is_dir());
+        if is_folder && let Some(need) = self.clearance()?.lacks_to_hand_over(&resolved)? {
+            self.add_need(need)?;
+        }
+        Ok(resolved)
+    }
+
+    /// Says whether the caller may look at this resolved path without asking. A plan may then fail
+    /// because of what is or is not there, which for a private path would give it away.
+    pub fn may_see(&self, resolved: &Path) -> Result<bool> {
+        let found = metadata_of(resolved);
+        Ok(self.clearance()?.lacks(resolved, found.as_ref(), Access::Read)?.is_none())
+    }
+
+    /// Fails if the owner would be asked, though the caller can see that nothing is at this path.
+    pub fn refuse_if_missing(&self, resolved: &Path) -> Result<()> {
+        if !self.will_ask() || !self.may_see(resolved)? {
+            return Ok(());
+        }
+        match paths::metadata(resolved) {
+            Ok(None) => Err(Error::io(resolved.display(), ErrorKind::NotFound.into())),
+            // The verb meets any other trouble again when it runs.
+            Ok(Some(_)) | Err(_) => Ok(()),
+        }
     }
 
     /// Declares that the call will make or replace this file, or make files in this folder.

@@ -27,9 +27,9 @@ impl SharedFolders {
         for (index, folder) in folders.into_iter().enumerate() {
             let name = name_of(&folder);
             let row = Row::new(&name, &folder).icon(icon::FOLDER, theme::of(ui).weak);
-            // The daemon lists Downloads first, and that folder is always open to agents.
+            // The daemon lists Downloads first, and its recent arrivals are always open to agents.
             if index == 0 {
-                row.show(ui, |ui| ui.label(note("Always shared")));
+                row.show(ui, |ui| ui.label(note("Only the last 24 hours")));
             } else {
                 let stop_sharing = row.show(ui, |ui| stop_sharing_button(ui, &name));
                 if stop_sharing.clicked() {

@@ -97,7 +97,7 @@ pub fn show_what_it_allows(ui: &mut Ui) {
     );
     show_point(
         icon::FOLDER,
-        "It uses Downloads and the folders that you share",
+        "It uses new downloads and the folders that you share",
         "Less their secrets and start-up files. What it changes there can be undone.",
     );
     show_point(

@@ -1,8 +1,9 @@
 //! The `Fetch` domain: pausing a page's requests, to let each go on or fail.
 
-use serde::Serialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
+use super::network::HttpRequest;
 use crate::cdp::command::Command;
 
 /// Pauses every request that matches one of the patterns.
@@ -22,6 +23,16 @@ impl Command for Enable {
 pub struct RequestPattern {
     /// An address, in which `*` stands for any text.
     pub url_pattern: &'static str,
+}
+
+/// A request that waits to be continued or failed.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PausedRequest {
+    pub request_id: String,
+    pub request: HttpRequest,
+    /// The id of the request whose response redirected to this one, even if that was not paused.
+    pub redirected_request_id: Option<String>,
 }
 
 /// Lets a paused request go on.

@@ -22,7 +22,8 @@ fn rules(home: &str) -> PathRules {
     PathRules {
         user_home: home.into(),
         owner_only: in_home(&[".adom", "work/state"]),
-        open: in_home(&["Downloads", "work", ".local/boards"]),
+        open: in_home(&["work", ".local/boards"]),
+        downloads: Some(home.join("Downloads")),
         temporary: vec!["/tmp".into()],
         secret_stores: in_home(&[".ssh", "work/dotfiles/ssh"]),
         linked_dotfiles: in_home(&["work/dotfiles/bashrc"]),
@@ -59,11 +60,15 @@ fn need_for(path: &str, access: Access) -> Need {
     rules(HOME).need(Path::new(path), FileFacts::default(), access)
 }
 
+#[test]
+fn what_is_in_downloads_is_judged_by_its_age() {
+    assert_privacy(&["Downloads/a.zip"], |privacy| matches!(privacy, Privacy::Download(_)));
+}
+
 /// The spool is the folder in which calls leave files for their caller.
 #[test]
 fn shared_folders_and_the_callers_own_spool_are_open() {
     assert_open(&[
-        "Downloads/a.zip",
         "work/src/main.rs",
         ".local/boards/a.brd",
         ".adom/spool/me/x",

@@ -82,6 +82,8 @@ pub struct Scan {
     pub files: Vec<FoundFile>,
     /// The matching names that are private, are links or could not be read.
     pub skipped: Vec<String>,
+    /// What to tell the caller if old downloads were left out, whether or not they match.
+    pub notice: Option<&'static str>,
 }
 
 /// Reads the folder once.
@@ -129,10 +131,11 @@ fn scan_blocking(cx: &Cx, query: &Query) -> Result<Scan> {
     }
     found.sort_by_key(|file| Reverse(file.mtime));
 
+    let notice = left_out.concealed_notice();
     let mut skipped = left_out.names;
     skipped.retain(|name| glob.matches(name));
     skipped.truncate(MAX_SKIPPED_NAMES);
-    Ok(Scan { files: found, skipped })
+    Ok(Scan { files: found, skipped, notice })
 }
 
 /// Returns the name that a partial download will have, or `None` for any other name.

@@ -55,6 +55,9 @@ struct Reply {
     /// What could not be read.
     #[serde(skip_serializing_if = "Problems::is_empty")]
     errors: Problems,
+    /// How to ask for the older downloads that were left out.
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -140,6 +143,7 @@ fn list(cx: &Cx, job: &Job) -> Result<Reply> {
         entries,
         next_offset,
         skipped: left_out.skipped.paths(),
+        hint: left_out.concealed_notice(),
         errors: left_out.errors,
     })
 }

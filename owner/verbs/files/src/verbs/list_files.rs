@@ -36,10 +36,13 @@ struct Reply {
     /// The matches that are private or are links.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     skipped: Vec<String>,
+    /// How to ask for the older downloads that were left out.
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
 }
 
 async fn run(cx: Cx, query: Arc<Query>) -> Result<Reply> {
-    let Scan { mut files, skipped } = scan(&cx, &query).await?;
+    let Scan { mut files, skipped, notice } = scan(&cx, &query).await?;
     let count = files.len();
     files.truncate(MAX_LISTED_FILES);
     Ok(Reply {
@@ -49,5 +52,6 @@ async fn run(cx: Cx, query: Arc<Query>) -> Result<Reply> {
         count,
         truncated: count > MAX_LISTED_FILES,
         skipped,
+        hint: notice,
     })
 }

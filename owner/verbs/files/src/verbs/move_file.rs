@@ -82,6 +82,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
 
     // A folder may hold private files, which need a permission of their own.
     plan.move_contents(&from, &to)?;
+    plan.refuse_if_missing(&from)?;
     Ok(Job { from, to, overwrite: args.overwrite })
 }
 

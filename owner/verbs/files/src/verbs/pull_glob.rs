@@ -45,6 +45,9 @@ struct Reply {
     report: Report,
     /// How many whole files matched.
     matched_count: usize,
+    /// How to ask for the older downloads that were left out.
+    #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
+    hint: Option<&'static str>,
 }
 
 struct Job {
@@ -63,7 +66,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Job> {
 async fn run(cx: Cx, job: Job) -> Result<Reply> {
     let matches = if job.should_wait {
         let files = job.wait.run(&cx).await?;
-        Scan { files, skipped: Vec::new() }
+        Scan { files, skipped: Vec::new(), notice: None }
     } else {
         scan(&cx, &job.wait.query).await?
     };
@@ -102,7 +105,7 @@ fn send_whole_files(cx: &Cx, matches: Scan) -> Result<Reply> {
             .add(name, Error::new(Code::UNFINISHED, "It is still being written"));
     }
 
-    let reply = Reply { report, matched_count: sources.len() };
+    let reply = Reply { report, matched_count: sources.len(), hint: matches.notice };
     match outcome {
         Ok(()) => Ok(reply),
         Err(error) => Err(error.with_all(&reply)),

@@ -91,7 +91,7 @@ struct Reply {
     /// How many files were not searched because they are binary.
     #[serde(skip_serializing_if = "Option::is_none")]
     binary_files: Option<u64>,
-    /// How to search the files that did not decode.
+    /// How to search the files that were left out or did not decode.
     #[serde(rename = "_hint", skip_serializing_if = "Option::is_none")]
     hint: Option<&'static str>,
 }
@@ -243,6 +243,7 @@ impl<'a> Search<'a> {
             Ok(Next::Continue)
         })?;
 
+        self.reply.hint = left_out.concealed_notice().or(self.reply.hint);
         self.reply.errors.extend(left_out.errors);
         self.reply.skipped = left_out.skipped.paths();
         Ok(self.reply)
