@@ -110,7 +110,9 @@ impl Admission {
     ) -> Result<()> {
         // The code is judged first, so that a stranger does not learn which names are taken.
         let mut after_use = codes.clone();
-        after_use.redeem(join_secret, key, Timestamp::now()).map_err(code_refusal)?;
+        after_use
+            .redeem(join_secret, key, Timestamp::now())
+            .map_err(code_refusal)?;
         self.check_hello(key, hello)?;
         *codes = after_use;
         Ok(())
@@ -220,7 +222,9 @@ mod tests {
     fn a_single_use_code_outlasts_a_refusal_and_a_lost_pairing_but_not_its_use() {
         let temp = TempStore::new();
         let admission = start(&temp);
-        admission.admit(key(1), &hello("laptop"), &join_secret(&temp)).unwrap();
+        admission
+            .admit(key(1), &hello("laptop"), &join_secret(&temp))
+            .unwrap();
         let secret = temp.store.issue_token(CodeKind::Once).unwrap().secret;
 
         admission.admit(key(2), &hello("laptop"), &secret).unwrap_err();
@@ -240,7 +244,9 @@ mod tests {
         let old_secret = [7; 16];
         let old_file = serde_json::json!({ "version": 1, "secret": hex::encode(old_secret) });
         std::fs::write(temp.home.join("relay/join.json"), old_file.to_string()).unwrap();
-        temp.store.save_pairing(&Pairing { name: "laptop".into(), key: key(1) }).unwrap();
+        temp.store
+            .save_pairing(&Pairing { name: "laptop".into(), key: key(1) })
+            .unwrap();
         let admission = start(&temp);
 
         admission.admit(key(1), &hello("laptop"), &old_secret).unwrap();

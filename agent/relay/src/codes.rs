@@ -76,7 +76,8 @@ impl Codes {
             self.forget_one(now);
         }
         let secret = secret::random();
-        self.codes.push(IssuedCode { secret, kind, issued_at: now, used_by: None });
+        self.codes
+            .push(IssuedCode { secret, kind, issued_at: now, used_by: None });
         secret
     }
 
@@ -91,7 +92,12 @@ impl Codes {
 
     /// Uses a code for the desktop with this key. That same desktop may show it again, in case its
     /// pairing was never stored.
-    pub fn redeem(&mut self, given: &[u8], key: PublicKey, now: Timestamp) -> Result<(), Rejection> {
+    pub fn redeem(
+        &mut self,
+        given: &[u8],
+        key: PublicKey,
+        now: Timestamp,
+    ) -> Result<(), Rejection> {
         let found = self.codes.iter_mut().find(|code| secret::matches(given, code.secret));
         let code = found.ok_or(Rejection::Unknown)?;
         match code.used_by {

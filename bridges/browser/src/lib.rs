@@ -44,6 +44,7 @@ pub fn bridge() -> Bridge {
         verbs: verbs::all(),
         skill: include_str!("../SKILL.md"),
         health,
+        check: |call| Box::pin(session::check_call(call)),
         on_stop: |host| Box::pin(close_browsers(host)),
         ..Bridge::default()
     }

@@ -9,11 +9,13 @@
 //!
 //! `electronics` builds on the add-in to read boards and to run commands on them. A board in a file
 //! needs no Fusion at all. `verbs` offers all of this to agents, and `health` reports to the
-//! daemon. `names` and `output` are helpers that several verbs share.
+//! daemon. `check` refuses a call that cannot work. `names` and `output` are helpers
+//! that several verbs share.
 
 mod addin;
 mod application;
 mod aps;
+mod check;
 mod electronics;
 mod health;
 mod mcp;
@@ -44,6 +46,7 @@ pub fn bridge() -> Bridge {
         },
         skill: include_str!("../SKILL.md"),
         health: health::check,
+        check: |call| Box::pin(check::check_call(call)),
         ..Bridge::default()
     }
 }

@@ -29,7 +29,11 @@ struct CargoMetadata {
 impl Checkout {
     /// Finds the clone that the owner's settings name.
     pub async fn find(cx: &Cx) -> Result<Self> {
-        let settings: Settings = cx.settings().await?;
+        Self::named_in(&cx.settings().await?)
+    }
+
+    /// Finds the clone that these settings name.
+    pub fn named_in(settings: &Settings) -> Result<Self> {
         match settings.repository() {
             Some(root) if root.join(".git").exists() => Ok(Self { root }),
             _ => Err(Error::new(Code::NO_HYDROGEN_REPO, "The desktop has no clone of Hydrogen.")

@@ -169,11 +169,26 @@ fn configure<B>(request: RequestBuilder<B>, timeout: Duration) -> RequestBuilder
     request.config().timeout_global(Some(timeout)).build()
 }
 
+/// Fails if nothing listens on Hydrogen's control port.
+pub async fn check_is_listening() -> Result<()> {
+    let port = adom_os::hydrogen::control_port()?;
+    match tokio::net::TcpStream::connect(("127.0.0.1", port)).await {
+        Err(cause) if cause.kind() == io::ErrorKind::ConnectionRefused => {
+            Err(not_running_error(port))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn not_running_error(port: u16) -> Error {
+    Error::new(Code::HD_NOT_RUNNING, format!("HD not reachable on :{port}."))
+        .hint("Start it with hd_launch. hd_log works while it is down.")
+}
+
 fn transport_error(cause: ureq::Error, method: Method, port: u16) -> Error {
     match cause {
         ureq::Error::Io(cause) if cause.kind() == io::ErrorKind::ConnectionRefused => {
-            Error::new(Code::HD_NOT_RUNNING, format!("HD not reachable on :{port}."))
-                .hint("Start it with hd_launch. hd_log works while it is down.")
+            not_running_error(port)
         }
         ureq::Error::BodyExceedsLimit(_) => {
             Error::new(Code::TOO_LARGE, "Hydrogen's answer is over 4 MiB.")

@@ -7,10 +7,12 @@
 //! - `checkout` is the owner's git clone, and `tools` runs git, cargo and pnpm in it.
 //! - `build` runs one build at a time, and `logs` reads part of a log.
 //! - `regions` finds where a named part of Hydrogen's window is on the screen.
+//! - `check` refuses a call that cannot work, before the owner is asked.
 //! - `settings` and `errors` are shared by the rest, and `verbs` offers it all to agents.
 
 mod application;
 mod build;
+mod check;
 mod checkout;
 mod control;
 mod denylist;
@@ -38,6 +40,7 @@ pub fn bridge() -> Bridge {
             ..Detect::default()
         },
         skill: include_str!("../SKILL.md"),
+        check: |call| Box::pin(check::check_call(call)),
         ..Bridge::default()
     }
 }

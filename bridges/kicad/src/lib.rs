@@ -68,6 +68,7 @@ pub fn bridge() -> Bridge {
         detect: Detect { host_app: "KiCad".into(), paths, windows },
         skill: include_str!("../SKILL.md"),
         health: installation::health,
+        check: |call| Box::pin(installation::check_call(call)),
         ..Bridge::default()
     }
 }

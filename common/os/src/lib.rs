@@ -47,7 +47,7 @@ pub use lock::Lock;
 pub use native::{
     ask_to_end, check_folder_writable, copy_access_list, create_unnamed_file, detach,
     discard_typed_ahead, exchange, has_writer, inheritable_handles, is_root, is_same_user,
-    keep_freed_memory, mode_of, name_open_file, new_session, open_for_writing,
+    keep_freed_memory, may_end, mode_of, name_open_file, new_session, open_for_writing,
     raise_open_file_limit, release_freed_memory, replace, replace_process, reveal, set_mode, shell,
     signal_of, status_changed, stop_requested, system_program, terminate,
 };

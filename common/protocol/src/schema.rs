@@ -85,6 +85,13 @@ impl Param {
         shape(&self.schema)
     }
 
+    /// Says whether it has a list of allowed values, which lacks `value`.
+    pub fn rules_out(&self, value: &Value) -> bool {
+        self.schema["enum"]
+            .as_array()
+            .is_some_and(|allowed| !allowed.contains(value))
+    }
+
     /// Says whether the outermost type of `value` is right. Serde checks what is inside.
     pub(crate) fn accepts(&self, value: &Value) -> bool {
         accepts(&self.schema, value)

@@ -150,7 +150,9 @@ mod tests {
         let sent = format!("{own}{own}{foreign}{own}");
         let mut received = Vec::new();
 
-        let error = forward_requests(&mut sent.as_bytes(), &mut received).await.unwrap_err();
+        let error = forward_requests(&mut sent.as_bytes(), &mut received)
+            .await
+            .unwrap_err();
 
         assert_eq!(error.to_string(), FOREIGN_PAGE);
         assert_eq!(received, own.repeat(2).as_bytes());

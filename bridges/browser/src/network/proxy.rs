@@ -106,7 +106,10 @@ async fn serve(guard: &Guard, mut client: TcpStream) -> io::Result<()> {
 }
 
 /// Carries a connection to the agent's machine, until it ends or a request on it is refused.
-async fn carry_own_pages_requests(client: &mut TcpStream, server: &mut TcpStream) -> io::Result<()> {
+async fn carry_own_pages_requests(
+    client: &mut TcpStream,
+    server: &mut TcpStream,
+) -> io::Result<()> {
     let (from_browser, mut to_browser) = client.split();
     let (from_server, mut to_server) = server.split();
     let mut from_browser = BufReader::with_capacity(COPY_BUFFER_BYTES, from_browser);
@@ -125,7 +128,10 @@ async fn carry_own_pages_requests(client: &mut TcpStream, server: &mut TcpStream
 /// That is decided by the host's name, and not by its addresses, because any site can make its own
 /// name resolve to a loopback address.
 fn route_to_agent<'a>(guard: &'a Guard, destination: &Destination) -> Option<&'a AgentLoopback> {
-    guard.agent_loopback.as_ref().filter(|_| is_loopback_host(&destination.host))
+    guard
+        .agent_loopback
+        .as_ref()
+        .filter(|_| is_loopback_host(&destination.host))
 }
 
 /// Connects to the destination, if the guard's rules allow it.

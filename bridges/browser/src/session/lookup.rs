@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use adom_bridge_sdk::{Class, Cx, PermissionRequest, Result};
+use adom_bridge_sdk::{Class, Cx, PermissionRequest, ProposedCall, Result};
 
 use super::key::{Agent, SessionKey};
 use super::registry::Sessions;
@@ -27,6 +27,19 @@ pub async fn session_for_call(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>>
         cx.need(PermissionRequest::for_class(Class::Execute, purpose)).await?;
     }
     Ok(session)
+}
+
+/// Fails if a call about which the owner is to be asked has no tab to work in.
+pub async fn check_call(call: ProposedCall) -> Result<()> {
+    if call.verb.starts_with("nbrowser_") {
+        return extension::connected_browser(&call.host).await.map(drop);
+    }
+    if matches!(call.verb.as_str(), "browser_cdp" | "browser_record_start" | "browser_upload") {
+        let id = call.args.get("sessionId").and_then(|id| id.as_str());
+        let agent = Agent { principal: call.principal, thread: call.thread };
+        call.host.state::<Sessions>().find(&agent, id)?;
+    }
+    Ok(())
 }
 
 /// Returns the caller's session on the tabs that the owner allows. Every agent has its own.

@@ -11,6 +11,6 @@ mod registry;
 mod tabs;
 
 pub use key::{Agent, SessionKey};
-pub use lookup::session_for_call;
+pub use lookup::{check_call, session_for_call};
 pub use registry::Sessions;
 pub use tabs::Session;

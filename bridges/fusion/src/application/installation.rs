@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use adom_bridge_sdk::{Code, Cx, Error, Result};
+use adom_bridge_sdk::{Code, Cx, Error, ProposedCall, Result};
 use serde::Deserialize;
 
 use super::last_seen::LastSeen;
@@ -48,12 +48,20 @@ pub async fn find(cx: &Cx) -> Result<Option<PathBuf>> {
 
 /// Returns Fusion's launcher or bundle, and fails if it is not installed.
 pub async fn require(cx: &Cx) -> Result<PathBuf> {
-    find(cx).await?.ok_or_else(|| {
-        Error::new(Code::FUSION_NOT_INSTALLED, "The desktop has no Fusion.").hint(
-            "The owner gets it from autodesk.com/products/fusion-360, for macOS or Windows. Verbs \
-             that take `filePath` for a board need none.",
-        )
-    })
+    find(cx).await?.ok_or_else(not_installed_error)
+}
+
+/// Fails if Fusion is not installed.
+pub fn check_is_installed(call: &ProposedCall) -> Result<()> {
+    let Some(settings) = call.settings::<Settings>() else { return Ok(()) };
+    locate(settings.fusion_path).map(drop).ok_or_else(not_installed_error)
+}
+
+fn not_installed_error() -> Error {
+    Error::new(Code::FUSION_NOT_INSTALLED, "The desktop has no Fusion.").hint(
+        "The owner gets it from autodesk.com/products/fusion-360, for macOS or Windows. Verbs \
+         that take `filePath` for a board need none.",
+    )
 }
 
 /// Returns the path that the owner configured, or else the newest Fusion in the usual places.

@@ -24,3 +24,4 @@ mod tokens;
 mod upload;
 
 pub use client::Aps;
+pub use service::check_is_configured;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use adom_bridge_sdk::text::clipped;
-use adom_bridge_sdk::{Code, Cx, Error, Result};
+use adom_bridge_sdk::{Code, Cx, Error, ProposedCall, Result};
 use serde::Deserialize;
 use url::Url;
 
@@ -51,13 +51,7 @@ impl Service {
 
     /// Reads the owner's settings, and fails if they have given no client id.
     pub async fn require(cx: &Cx) -> Result<Self> {
-        Self::configured(cx).await?.ok_or_else(|| {
-            Error::new(Code::APS_NOT_CONFIGURED, "The desktop has no Autodesk client id.").hint(
-                "The owner registers a free desktop app at aps.autodesk.com, with the callback \
-                 http://localhost:8910/aps/callback, and puts its id in ~/.adom/config.json as \
-                 aps_client_id. Meanwhile fusion_search_cloud_files works through Fusion.",
-            )
-        })
+        Self::configured(cx).await?.ok_or_else(not_configured_error)
     }
 
     /// Builds the address of `prefix` followed by `segments`, each of which is escaped.
@@ -105,4 +99,21 @@ impl Service {
         let link = clipped(link, MAX_QUOTED_LINK_LENGTH);
         Err(Error::new(Code::APS_ERROR, format!("Autodesk's answer leads elsewhere, to {link}.")))
     }
+}
+
+/// Fails if the owner has given no client id.
+pub fn check_is_configured(call: &ProposedCall) -> Result<()> {
+    let Some(settings) = call.settings::<Settings>() else { return Ok(()) };
+    if settings.aps_client_id.unwrap_or_default().trim().is_empty() {
+        return Err(not_configured_error());
+    }
+    Ok(())
+}
+
+fn not_configured_error() -> Error {
+    Error::new(Code::APS_NOT_CONFIGURED, "The desktop has no Autodesk client id.").hint(
+        "The owner registers a free desktop app at aps.autodesk.com, with the callback \
+         http://localhost:8910/aps/callback, and puts its id in ~/.adom/config.json as \
+         aps_client_id. Meanwhile fusion_search_cloud_files works through Fusion.",
+    )
 }

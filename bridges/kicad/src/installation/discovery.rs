@@ -18,9 +18,9 @@ const OLDEST_SUPPORTED: u32 = 8;
 
 /// The bridge's keys in the owner's config.
 #[derive(Deserialize)]
-struct Settings {
+pub(super) struct Settings {
     /// The one `kicad-cli` to use, in place of a search.
-    kicad_cli: Option<PathBuf>,
+    pub kicad_cli: Option<PathBuf>,
 }
 
 /// The version of each installation that has been asked for it.
@@ -88,16 +88,20 @@ pub async fn preferred(cx: &Cx) -> Result<Kicad> {
     if let Some(kicad) = installed.iter().find(|kicad| kicad.major() >= OLDEST_SUPPORTED) {
         return Ok(kicad.clone());
     }
+    Err(not_installed_error(installed.first()))
+}
 
-    let message = match installed.first() {
+/// Makes the error for a desktop with no KiCad, or with only one that is `too_old`.
+pub(super) fn not_installed_error(too_old: Option<&Kicad>) -> Error {
+    let message = match too_old {
         Some(too_old) => format!(
             "The desktop has no KiCad {OLDEST_SUPPORTED} or later, only {}.",
             too_old.version
         ),
         None => format!("The desktop has no KiCad {OLDEST_SUPPORTED} or later."),
     };
-    Err(Error::new(Code::KICAD_NOT_INSTALLED, message)
-        .hint("Offer to install it: desktop_install_kicad."))
+    Error::new(Code::KICAD_NOT_INSTALLED, message)
+        .hint("Offer to install it: desktop_install_kicad.")
 }
 
 async fn version_of(cx: &Cx, kicad: &Kicad) -> Result<String> {

@@ -4,6 +4,7 @@
 //! The commands and flags differ between versions, so they are learned from `--help` as a
 //! [`Usage`].
 
+mod check;
 mod discovery;
 mod job;
 mod kicad;
@@ -14,6 +15,7 @@ mod search;
 mod usage;
 mod version;
 
+pub use check::check_call;
 pub use discovery::{all, health, preferred};
 pub use job::Job;
 pub use kicad::{COMMON_SETTINGS, Kicad};

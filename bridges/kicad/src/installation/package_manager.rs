@@ -10,7 +10,7 @@ use super::kicad::Kicad;
 use super::process::MAX_QUOTED_OUTPUT;
 
 /// A package manager, and how it installs KiCad.
-struct PackageManager {
+pub(super) struct PackageManager {
     program: &'static str,
     /// The arguments, separated by spaces.
     args: &'static str,
@@ -18,7 +18,7 @@ struct PackageManager {
 }
 
 /// The package managers, in order of preference.
-const PACKAGE_MANAGERS: [PackageManager; 7] = [
+static PACKAGE_MANAGERS: [PackageManager; 7] = [
     PackageManager::as_user(
         "winget",
         "install --id KiCad.KiCad --exact --silent --accept-package-agreements \
@@ -61,11 +61,15 @@ impl PackageManager {
     }
 }
 
+/// Returns the package manager to install KiCad with.
+pub(super) fn find_package_manager() -> Result<&'static PackageManager> {
+    let found = PACKAGE_MANAGERS.iter().find(|manager| manager.is_available());
+    found.ok_or_else(|| install_failed("The desktop has no package manager that has KiCad.".into()))
+}
+
 /// Installs KiCad once the owner has approved the command, and returns what was installed.
 pub async fn install_kicad(cx: &Cx) -> Result<Kicad> {
-    let Some(manager) = PACKAGE_MANAGERS.iter().find(|manager| manager.is_available()) else {
-        return Err(install_failed("The desktop has no package manager that has KiCad.".into()));
-    };
+    let manager = find_package_manager()?;
     let command_line = manager.command_line();
     let shown = command_line.join(" ");
     cx.need(PermissionRequest::for_class(Class::Execute, &shown)).await?;

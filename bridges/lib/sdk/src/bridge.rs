@@ -7,7 +7,7 @@ use adom_protocol::{Error, Fields, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use crate::{Host, Verb};
+use crate::{Host, ProposedCall, Verb};
 
 /// Everything that makes up a bridge. Fill one in, and call [`Bridge::main`].
 pub struct Bridge {
@@ -29,6 +29,9 @@ pub struct Bridge {
     pub skill: &'static str,
     /// Its health check, which must answer at once. It runs on a thread that no verb runs on.
     pub health: fn(&Host) -> Health,
+    /// Its check of a call before the owner is asked. It fails if the call cannot work, as when the
+    /// application is not installed.
+    pub check: fn(ProposedCall) -> BoxFuture<'static, Result<()>>,
     /// Its clean-up, which gets three seconds when the daemon stops the bridge or goes away.
     pub on_stop: fn(Host) -> BoxFuture<'static, ()>,
 }
@@ -45,6 +48,7 @@ impl Default for Bridge {
             detect: Detect::default(),
             skill: "",
             health: |_| Health::default(),
+            check: |_| async { Ok(()) }.boxed(),
             on_stop: |_| async {}.boxed(),
         }
     }
@@ -62,7 +66,12 @@ impl Bridge {
             description: Some(self.description.into()),
             // A cooperative bridge drops a call whose connection closes, and exits when its input
             // ends. This library does both.
-            spawn: Spawn { entrypoint: entrypoint.into(), cooperative: true, ..Spawn::default() },
+            spawn: Spawn {
+                entrypoint: entrypoint.into(),
+                cooperative: true,
+                checks_calls: true,
+                ..Spawn::default()
+            },
             verb_prefixes: self.prefixes.iter().map(ToString::to_string).collect(),
             verbs: self.verbs.iter().map(|verb| verb.spec.name.clone()).collect(),
             declarations,

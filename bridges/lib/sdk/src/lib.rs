@@ -53,6 +53,7 @@
 //! | call the daemon's verbs | [`Cx::send`], with a request from [`desktop`] or [`controls`] |
 //! | ask for more permissions | [`Cx::need`] |
 //! | write files, or hand them to the caller | [`Cx::write`], [`Cx::deliver`], [`Destination`] |
+//! | refuse a hopeless call before the owner is asked | [`Bridge::check`] |
 //! | report progress | [`Cx::progress`] |
 //! | keep state between calls | [`Host::state`] |
 //! | work with the application's windows | [`windows`] |
@@ -61,6 +62,7 @@
 
 mod application;
 mod bridge;
+mod check;
 mod context;
 pub mod controls;
 pub mod desktop;
@@ -82,6 +84,7 @@ pub use adom_protocol::{
 };
 pub use application::{find_installed, start_for_owner};
 pub use bridge::Bridge;
+pub use check::ProposedCall;
 pub use context::{Cx, Progress};
 pub use host::Host;
 pub use listing::{Page, Paging, Patterns};

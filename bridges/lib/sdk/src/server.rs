@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use adom_log::LogError;
-use adom_protocol::bridge::{CALL_HEADER, Command, Health, TOKEN_HEADER};
+use adom_protocol::bridge::{CALL_HEADER, CheckRequest, Command, Health, TOKEN_HEADER};
 use adom_protocol::catalog::unknown_verb;
 use adom_protocol::conversation::MAX_MESSAGE;
 use adom_protocol::{Caller, Code, Error, Reply, Result, secret};
@@ -20,7 +20,7 @@ use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
-use crate::{Bridge, Cx, Host, Verb};
+use crate::{Bridge, Cx, Host, Nothing, ProposedCall, Verb};
 
 const THREAD_HEADER: &str = "x-adom-caller-thread";
 const CONTAINER_HEADER: &str = "x-adom-caller-container";
@@ -50,6 +50,7 @@ impl Server {
             .route("/health", get(handle_health))
             .route("/status", get(handle_health))
             .route("/command", post(handle_command))
+            .route("/check", post(handle_check))
             .layer(DefaultBodyLimit::max(MAX_MESSAGE))
             .layer(middleware::from_fn_with_state(self.clone(), require_token))
             .with_state(self);
@@ -60,6 +61,14 @@ impl Server {
         let verbs = &self.bridge.verbs;
         let found = verbs.iter().find(|verb| verb.spec.answers_to(name));
         found.ok_or_else(|| unknown_verb(name, verbs.iter().map(|verb| &verb.spec)))
+    }
+
+    /// Fails if a call cannot work.
+    async fn check_call(&self, request: CheckRequest) -> Result<Nothing> {
+        self.find_verb(&request.command)?.check_args(request.args.clone())?;
+        let checking = (self.bridge.check)(ProposedCall::new(self.host.clone(), request));
+        self.verb_runtime.spawn(checking).await.map_err(Error::internal)??;
+        Ok(Nothing {})
     }
 
     /// Runs one call. The daemon cancels it by hanging up, which drops this future.
@@ -130,6 +139,13 @@ async fn handle_command(
 ) -> Json<Reply> {
     let outcome = server.run_call(&headers, command).await;
     Json(outcome.unwrap_or_else(Reply::from))
+}
+
+async fn handle_check(
+    State(server): State<Arc<Server>>,
+    Json(request): Json<CheckRequest>,
+) -> Json<Reply> {
+    Json(server.check_call(request).await.into())
 }
 
 fn header_text(headers: &HeaderMap, name: &str) -> Option<String> {

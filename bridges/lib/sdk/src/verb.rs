@@ -17,6 +17,8 @@ type ErasedHandler =
 pub struct Verb {
     pub(crate) spec: VerbSpec,
     handler: Box<ErasedHandler>,
+    /// A function that decodes a call's arguments, only to see whether they fit.
+    check_args: fn(&VerbSpec, Fields) -> Result<()>,
 }
 
 impl Verb {
@@ -62,7 +64,11 @@ impl Verb {
             let call = handler(cx, args);
             Ok(call.map(Reply::from).boxed())
         };
-        Self { spec: spec.typed::<Args, Output>(), handler: Box::new(erased) }
+        Self {
+            spec: spec.typed::<Args, Output>(),
+            handler: Box::new(erased),
+            check_args: |spec, args| spec.decode::<Args>(args).map(drop),
+        }
     }
 
     /// Keeps the handler and changes the declaration, for example to give the verb another name or
@@ -70,6 +76,11 @@ impl Verb {
     #[must_use]
     pub fn redeclared(self, change: impl FnOnce(VerbSpec) -> VerbSpec) -> Self {
         Self { spec: change(self.spec), ..self }
+    }
+
+    /// Fails unless the handler would accept these arguments.
+    pub(crate) fn check_args(&self, args: Fields) -> Result<()> {
+        (self.check_args)(&self.spec, args)
     }
 
     /// Decodes a call's arguments, and returns the future that handles the call.

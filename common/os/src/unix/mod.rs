@@ -32,8 +32,8 @@ pub use process_tree::put_in_job;
 pub(crate) use process_tree::{kill_job, session_of, trusted_parent_of};
 pub(crate) use spawn::decode_console;
 pub use spawn::{
-    ask_to_end, detach, inheritable_handles, new_session, replace_process, shell, signal_of,
-    system_program, terminate,
+    ask_to_end, detach, inheritable_handles, may_end, new_session, replace_process, shell,
+    signal_of, system_program, terminate,
 };
 pub use this_process::{
     discard_typed_ahead, is_root, keep_freed_memory, raise_open_file_limit, release_freed_memory,

@@ -70,6 +70,12 @@ pub fn ask_to_end(pid: u32) -> io::Result<()> {
     terminate(pid)
 }
 
+/// Says whether the system lets this user end a process.
+pub fn may_end(pid: u32) -> bool {
+    let Some(pid) = i32::try_from(pid).ok().and_then(Pid::from_raw) else { return false };
+    rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::PERM)
+}
+
 /// Returns the signal that ended a process, if one did.
 pub fn signal_of(status: ExitStatus) -> Option<i32> {
     status.signal()

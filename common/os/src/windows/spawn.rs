@@ -125,6 +125,11 @@ pub fn ask_to_end(pid: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// Returns `true`. On Windows only the attempt shows whether a process can be ended.
+pub fn may_end(_pid: u32) -> bool {
+    true
+}
+
 /// Returns `None`, since Windows has no signals.
 pub fn signal_of(_status: ExitStatus) -> Option<i32> {
     None

@@ -45,3 +45,20 @@ pub struct Context {
     /// The caller's authenticated identity. Unlike the caller's name, it cannot be made up.
     pub principal: String,
 }
+
+/// The body of `POST /check`, which asks a bridge whether a call could work, before the owner is
+/// asked about it. Only a bridge whose manifest has `spawn.checksCalls` gets it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckRequest {
+    /// The verb's name.
+    pub command: String,
+    /// The verb's arguments, with their paths resolved but not yet permitted.
+    pub args: Fields,
+    /// The caller's authenticated identity.
+    pub principal: String,
+    /// The name that the caller gave its thread.
+    pub thread: Option<String>,
+    /// The bridge's keys in the owner's config.
+    pub settings: Fields,
+}

@@ -20,8 +20,8 @@ pub use callback::{
     Placement, PortOwnership, ReportProgress, ReportWrongSetting, WriteFiles,
 };
 pub use command::{
-    AGENT_FILES, API_VARIABLE, CALL_HEADER, Command, Context, DATA_VARIABLE, DELIVER, TOKEN_HEADER,
-    TOKEN_VARIABLE,
+    AGENT_FILES, API_VARIABLE, CALL_HEADER, CheckRequest, Command, Context, DATA_VARIABLE, DELIVER,
+    TOKEN_HEADER, TOKEN_VARIABLE,
 };
 pub use health::{AppProbe, Health, Led};
 pub use manifest::{Detect, Kind, Manifest, Spawn};

@@ -37,7 +37,11 @@ pub struct LeftOut {
 impl LeftOut {
     /// Returns what to tell the caller, if anything was concealed.
     pub fn concealed_notice(&self) -> Option<&'static str> {
-        if self.concealed.is_empty() { None } else { Some(CONCEALED_NOTICE) }
+        if self.concealed.is_empty() {
+            None
+        } else {
+            Some(CONCEALED_NOTICE)
+        }
     }
 
     /// Adds to `skipped` one entry for all that was concealed, for a copy that it leaves incomplete.

@@ -41,7 +41,9 @@ fn an_old_download_is_not_shown_listed_embedded_or_uploaded() {
     let upload = json!({ "selector": "input", "filePaths": old });
     agent.call("browser_upload", upload).fails("reason_required");
     for path in [old, desktop.path("Downloads")] {
-        agent.call("browser_navigate", json!({ "url": file_url(&path) })).fails("reason_required");
+        agent
+            .call("browser_navigate", json!({ "url": file_url(&path) }))
+            .fails("reason_required");
     }
 }
 

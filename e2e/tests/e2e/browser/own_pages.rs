@@ -28,9 +28,13 @@ fn a_foreign_page_reaches_the_agents_loopback_by_none_of_the_routes_that_its_own
     let foreign = format!("http://{FOREIGN_HOST}:{}", site.port);
     let arrived = |name: &str| site.log().contains(&format!(" /{name}"));
 
-    agent.call("browser_open_window", json!({ "from": "agent", "url": own })).ok();
+    agent
+        .call("browser_open_window", json!({ "from": "agent", "url": own }))
+        .ok();
     // To the browser, `127.0.0.1` is another site than `localhost`.
-    for (name, origin) in [("same", own.clone()), ("other", site.url("").trim_end_matches('/').into())] {
+    for (name, origin) in
+        [("same", own.clone()), ("other", site.url("").trim_end_matches('/').into())]
+    {
         navigate(&agent, &own);
         attempt_every_route(&agent, &format!("{origin}/{name}"));
         for route in ROUTES {
@@ -44,7 +48,10 @@ fn a_foreign_page_reaches_the_agents_loopback_by_none_of_the_routes_that_its_own
     navigate(&agent, &own);
     eval(&agent, &format!("quietly('{foreign}/redirect?{own}/foreign-bounce')"));
     let redirect = json!({ "url": format!("{foreign}/redirect?{own}/foreign-navigation") });
-    agent.call("browser_navigate", redirect).fails("navigation_failed").error_contains("own localhost");
+    agent
+        .call("browser_navigate", redirect)
+        .fails("navigation_failed")
+        .error_contains("own localhost");
 
     navigate(&agent, &foreign);
     attempt_every_route(&agent, &format!("{own}/foreign"));

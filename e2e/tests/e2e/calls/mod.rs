@@ -11,6 +11,7 @@ mod config_errors;
 mod direct_api;
 mod grants;
 mod help;
+mod hopeless;
 mod identity;
 mod janitor;
 mod large_replies;

@@ -25,7 +25,8 @@ fn rig_with_old_downloads() -> Rig {
 }
 
 fn read_download(rig: &Rig, name: &str) -> adom_e2e::Reply {
-    rig.agent.call("read_file", json!({ "path": format!("~/Downloads/{name}") }))
+    rig.agent
+        .call("read_file", json!({ "path": format!("~/Downloads/{name}") }))
 }
 
 #[test]
@@ -39,7 +40,8 @@ fn what_is_moved_in_has_arrived_and_what_is_touched_or_renamed_has_not() {
     fs::rename(path("elsewhere/unpacked"), path("Downloads/unpacked")).unwrap();
     rig.desktop.write("Downloads/parts/new.txt", "new");
     set_time("Downloads/tax.txt", SystemTime::now());
-    fs::set_permissions(path("Downloads/parts/tax-list.txt"), Permissions::from_mode(0o600)).unwrap();
+    fs::set_permissions(path("Downloads/parts/tax-list.txt"), Permissions::from_mode(0o600))
+        .unwrap();
     fs::create_dir(path("Downloads/sorted")).unwrap();
     fs::rename(path("Downloads/archive"), path("Downloads/sorted/renamed")).unwrap();
 

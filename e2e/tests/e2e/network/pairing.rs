@@ -62,7 +62,9 @@ fn the_printed_command_takes_the_code_on_its_input() {
     let code_file = desktop.write("code", setup.text("pairing_code"));
 
     let mut connect = desktop.bridge(&["connect", "--run"]);
-    connect.args(desktop.daemon_flags()).stdin(File::open(code_file).unwrap());
+    connect
+        .args(desktop.daemon_flags())
+        .stdin(File::open(code_file).unwrap());
     desktop.start_with_command(connect);
 
     agent.wait_for("laptop");

@@ -39,7 +39,10 @@ fn a_supervised_relay_holds_no_pipe_restarts_and_stops() {
     let second_start = agent.run(&["serve", "--supervise"]).ok();
     assert_eq!(second_start["alreadyRunning"], true);
 
-    let code = agent.call("setup_desktop", json!({ "reusable": true })).ok().text("pairing_code");
+    let code = agent
+        .call("setup_desktop", json!({ "reusable": true }))
+        .ok()
+        .text("pairing_code");
     // Names are compared without regard to case, so this is the desktop named "Owner".
     let owners_desktop = Desktop::start_paired("owner", &code);
     let other_desktop = Desktop::start_paired("other", &code);

@@ -16,6 +16,7 @@ use serde_json::Value;
 use super::artifacts::{self, Destination};
 use super::bridge::Bridge;
 use super::exchange::{Exchange, PendingReply};
+use super::feasibility::check_could_work;
 use super::records::Records;
 use super::served::ServedCalls;
 use super::table::BridgeTable;
@@ -90,7 +91,14 @@ impl Forwarder {
         if !args.is_empty() {
             plan.show(&describe_arguments(&args));
         }
-        let written_paths = plan_path_arguments(spec, &mut args, plan)?;
+        let PathArguments { read_paths, written_paths } =
+            plan_path_arguments(spec, &mut args, plan)?;
+        if plan.will_ask() {
+            check_could_work(&bridge, spec, &args, plan)?;
+            for path in &read_paths {
+                plan.refuse_if_missing(path)?;
+            }
+        }
         let takes_agent_files = is_declared && args.contains_key(AGENT_FILES);
         if takes_agent_files {
             plan.moves_files();
@@ -186,16 +194,21 @@ async fn record_writes(
     Ok(())
 }
 
+/// The resolved paths in a call's arguments.
+#[derive(Default)]
+struct PathArguments {
+    read_paths: Vec<PathBuf>,
+    written_paths: Vec<PathBuf>,
+}
+
 /// Adds to the plan each argument that the verb's schema marks as a path, and replaces it with the
 /// resolved path.
-///
-/// It returns the paths that the bridge will write.
 fn plan_path_arguments(
     spec: &VerbSpec,
     args: &mut Fields,
     plan: &mut Plan<'_>,
-) -> Result<Vec<PathBuf>> {
-    let mut written_paths = Vec::new();
+) -> Result<PathArguments> {
+    let mut paths = PathArguments::default();
     for param in &spec.args {
         let Some(usage) = path_usage(&param.schema) else { continue };
         let values = match args.get_mut(&param.name) {
@@ -220,11 +233,13 @@ fn plan_path_arguments(
             };
             *value = resolved_text.into();
             if is_written {
-                written_paths.push(resolved);
+                paths.written_paths.push(resolved);
+            } else {
+                paths.read_paths.push(resolved);
             }
         }
     }
-    Ok(written_paths)
+    Ok(paths)
 }
 
 /// Returns `read` or `write`, if the JSON Schema is that of a path or of a list of paths.

@@ -167,15 +167,17 @@ impl BridgeHost {
     /// Ends a bridge's pause. An agent cannot end a pause that the owner began. It blocks.
     pub fn resume(&self, bridge: &Bridge, by: PausedBy) -> Result<()> {
         self.records.edit(bridge.name(), |record| {
-            if record.paused_by == Some(PausedBy::Owner) && by == PausedBy::Agent {
-                let message = "The owner paused this bridge, and only they can resume it.";
-                return Err(Error::new(Code::HUMAN_ONLY, message));
-            }
+            check_may_end_pause(record.paused_by, by)?;
             record.paused_by = None;
             Ok(())
         })?;
         self.changes.notify();
         Ok(())
+    }
+
+    /// Fails if [`Self::resume`] would.
+    pub fn check_may_resume(&self, bridge: &Bridge, by: PausedBy) -> Result<()> {
+        check_may_end_pause(self.records.get(bridge.name()).paused_by, by)
     }
 
     /// Finds the bundled bridge with this name.
@@ -281,6 +283,14 @@ impl BridgeHost {
             .or_insert_with(|| Arc::new(BridgeLog::new(self.home.clone(), name)));
         log.clone()
     }
+}
+
+fn check_may_end_pause(paused_by: Option<PausedBy>, resumed_by: PausedBy) -> Result<()> {
+    if paused_by == Some(PausedBy::Owner) && resumed_by == PausedBy::Agent {
+        let message = "The owner paused this bridge, and only they can resume it.";
+        return Err(Error::new(Code::HUMAN_ONLY, message));
+    }
+    Ok(())
 }
 
 /// Says whether the daemon could have given a folder this name. No other folder is ever removed.

@@ -196,14 +196,7 @@ impl BridgeInstaller {
         let _changing = self.changing.lock().await;
         let host = &self.host;
         let name = name.to_lowercase();
-        if host.records.get(&name).installed.is_none() {
-            // An unknown name fails here, so what is left is a bundled bridge.
-            host.table.require(&name)?;
-            let message = format!("The {name} bridge is part of the daemon.");
-            return Err(
-                Error::new(Code::BRIDGE_BUNDLED, message).hint("bridge_pause turns it off.")
-            );
-        }
+        self.check_is_removable(&name)?;
 
         let replacement = match host.bundled(&name) {
             Some(bundled) => Some(host.load_bundled(bundled)?),
@@ -231,6 +224,18 @@ impl BridgeInstaller {
             self.revoke_grants_for(name).await?;
         }
         Ok(replacement)
+    }
+
+    /// Fails unless a bridge of this name has been installed.
+    pub fn check_is_removable(&self, name: &str) -> Result<()> {
+        let name = name.to_lowercase();
+        if self.host.records.get(&name).installed.is_some() {
+            return Ok(());
+        }
+        // An unknown name fails here, so what is left is a bundled bridge.
+        self.host.table.require(&name)?;
+        let message = format!("The {name} bridge is part of the daemon.");
+        Err(Error::new(Code::BRIDGE_BUNDLED, message).hint("bridge_pause turns it off."))
     }
 
     /// Ends the grants for a removed bridge, so that a later bridge of its name does not get them.

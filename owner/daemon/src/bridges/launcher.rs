@@ -56,10 +56,7 @@ impl Launcher {
     pub fn spawn(&self, program: &BridgeProgram, process: &Process) -> Result<Child> {
         let manifest = &program.manifest;
         let name = &manifest.name;
-        if let Some(reason) = manifest.unsupported() {
-            let message = format!("The {name} bridge does not run on {}: {reason}", os_name());
-            return Err(Error::new(Code::UNSUPPORTED_PLATFORM, message));
-        }
+        check_platform(manifest)?;
 
         let mut command = self.base_command(program)?;
         let port = self.records.claim_port(name, manifest.spawn.port)?;
@@ -166,6 +163,13 @@ impl Launcher {
         std::thread::Builder::new().spawn(move || log.copy_from(output, &changes))?;
         Ok(())
     }
+}
+
+/// Fails if a bridge's manifest says that it does not run on this system.
+pub fn check_platform(manifest: &Manifest) -> Result<()> {
+    let Some(reason) = manifest.unsupported() else { return Ok(()) };
+    let message = format!("The {} bridge does not run on {}: {reason}", manifest.name, os_name());
+    Err(Error::new(Code::UNSUPPORTED_PLATFORM, message))
 }
 
 /// Gives a command a pipe for its input, and returns one pipe that carries both of its outputs.

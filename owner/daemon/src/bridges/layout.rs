@@ -38,10 +38,13 @@ pub fn read_text(folder: &Path, name: &str) -> Result<Option<String>> {
 pub fn read_manifest(folder: &Path) -> Result<Manifest> {
     match read_text(folder, "bridge.json")? {
         Some(text) => Manifest::parse(&text),
-        None => {
-            Err(Error::new(Code::INVALID_MANIFEST, "The bridge has no bridge.json at its top."))
-        }
+        None => Err(no_manifest_error()),
     }
+}
+
+/// Makes the error for a bridge's folder that has no manifest.
+pub fn no_manifest_error() -> Error {
+    Error::new(Code::INVALID_MANIFEST, "The bridge has no bridge.json at its top.")
 }
 
 /// Finds the file in a bridge's folder that its manifest says to run.

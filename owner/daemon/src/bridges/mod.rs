@@ -19,6 +19,7 @@ mod bundled;
 mod callback;
 mod envelope;
 mod exchange;
+mod feasibility;
 mod forward;
 mod health;
 mod host;

@@ -15,7 +15,8 @@ use adom_transfer::walk::{Next, Walk};
 use adom_transfer::{Attributes, Checksum};
 use cap_std::fs::Dir;
 
-use super::layout::MAX_TEXT_BYTES;
+use super::launcher::check_platform;
+use super::layout::{MAX_TEXT_BYTES, no_manifest_error, read_manifest};
 use super::records::Source;
 
 const LIMITS: Limits = Limits { bytes: 1 << 30, entries: 50_000, allows_links: false };
@@ -153,6 +154,18 @@ impl SourceFolder {
             Some(error) => Err(error),
             None => Ok(Self { path, files }),
         }
+    }
+
+    /// Fails if the folder has no manifest, or has a wrong one at its top.
+    pub fn check_manifest(&self) -> Result<()> {
+        let is_manifest = |name: &str| name.to_lowercase().ends_with("bridge.json");
+        let Some(file) = self.files.iter().find(|file| is_manifest(&file.name)) else {
+            return Err(no_manifest_error());
+        };
+        if file.name == "bridge.json" {
+            check_platform(&read_manifest(&self.path)?)?;
+        }
+        Ok(())
     }
 
     fn copy_into(&self, target: &Path) -> Result<()> {

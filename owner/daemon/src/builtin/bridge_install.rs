@@ -43,7 +43,10 @@ pub fn install_verbs(parts: &PartsHandle) -> Vec<Verb> {
     )
     .class(Class::Execute)
     .changes();
-    vec![parts.planned(install_spec, plan_install, install), parts.verb(uninstall_spec, uninstall)]
+    vec![
+        parts.planned(install_spec, plan_install, install),
+        parts.planned(uninstall_spec, plan_uninstall, uninstall),
+    ]
 }
 
 /// Declares `bridge_check_updates` and `refresh_bridges`.
@@ -83,8 +86,8 @@ struct PlannedInstall {
 
 /// Where a bridge is to come from.
 ///
-/// Planning neither fetches the address nor reports a folder that cannot be read, so the caller
-/// learns nothing about the source until the owner has approved.
+/// Planning neither fetches the address nor reports what is wrong with a private folder, so the
+/// caller learns nothing about either until the owner has approved.
 enum PlannedSource {
     /// This release manifest, which has not been fetched.
     ManifestUrl(Url),
@@ -127,7 +130,11 @@ fn plan_install(
         (None, Some(path)) => {
             plan.show("Install and run the bridge in this folder.");
             let folder = plan.read_unchecked(&expand_path(&path)?)?;
-            PlannedSource::Folder(SourceFolder::scan(folder))
+            let scanned = SourceFolder::scan(folder);
+            if plan.will_ask() && !plan.will_ask_for_a_path() {
+                scanned.as_ref().map_err(Error::clone)?.check_manifest()?;
+            }
+            PlannedSource::Folder(scanned)
         }
         _ => return Err(Error::invalid("Give `manifestUrl` or `path`.")),
     };
@@ -156,6 +163,15 @@ struct Removed {
     /// The bundled version that is in use now, if there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     reverted_to: Option<String>,
+}
+
+fn plan_uninstall(
+    args: NameArgs,
+    installer: &BridgeInstaller,
+    _: &mut Plan<'_>,
+) -> Result<NameArgs> {
+    installer.check_is_removable(&args.name)?;
+    Ok(args)
 }
 
 async fn uninstall(_: Cx, installer: Arc<BridgeInstaller>, args: NameArgs) -> Result<Removed> {

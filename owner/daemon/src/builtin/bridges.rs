@@ -67,8 +67,8 @@ pub fn control_verbs(parts: &PartsHandle) -> Vec<Verb> {
     );
     vec![
         parts.planned(pause_spec.changes(), plan_named, pause),
-        parts.planned(resume_spec.changes(), plan_named, resume),
-        parts.planned(kill_spec.changes(), plan_named, kill),
+        parts.planned(resume_spec.changes(), plan_resume, resume),
+        parts.planned(kill_spec.changes(), plan_kill, kill),
         parts.planned(stop_all_spec.changes(), plan_stop_all, stop_all),
         parts.planned(log_spec, plan_log_read, read_log).unlogged(),
     ]
@@ -135,18 +135,25 @@ struct PauseState {
 }
 
 async fn pause(cx: Cx, host: Arc<BridgeHost>, bridge: Arc<Bridge>) -> Result<PauseState> {
-    cx.blocking(move |cx| host.pause(&bridge, owner_or_agent(cx))).await?;
+    cx.blocking(move |cx| host.pause(&bridge, owner_or_agent(cx.principal())))
+        .await?;
     Ok(PauseState { paused: true })
 }
 
+fn plan_resume(args: NameArgs, host: &BridgeHost, plan: &mut Plan<'_>) -> Result<Arc<Bridge>> {
+    let bridge = plan_named(args, host, plan)?;
+    host.check_may_resume(&bridge, owner_or_agent(plan.principal()))?;
+    Ok(bridge)
+}
+
 async fn resume(cx: Cx, host: Arc<BridgeHost>, bridge: Arc<Bridge>) -> Result<PauseState> {
-    cx.blocking(move |cx| host.resume(&bridge, owner_or_agent(cx)))
+    cx.blocking(move |cx| host.resume(&bridge, owner_or_agent(cx.principal())))
         .await?;
     Ok(PauseState { paused: false })
 }
 
-fn owner_or_agent(cx: &Cx) -> PausedBy {
-    if cx.principal() == Principal::Owner {
+fn owner_or_agent(principal: Principal) -> PausedBy {
+    if principal == Principal::Owner {
         PausedBy::Owner
     } else {
         PausedBy::Agent
@@ -159,7 +166,23 @@ struct Killed {
     killed: bool,
 }
 
-async fn kill(_: Cx, _: Arc<BridgeHost>, bridge: Arc<Bridge>) -> Result<Killed> {
+/// Returns the bridge to kill. If it is not running there is none, and nothing to ask about.
+fn plan_kill(
+    args: NameArgs,
+    host: &BridgeHost,
+    plan: &mut Plan<'_>,
+) -> Result<Option<Arc<Bridge>>> {
+    let bridge = host.table.require(&args.name)?;
+    let class = Class::App(bridge.name().into());
+    if bridge.supervisor.process().is_none() && !plan.has(class.clone())? {
+        return Ok(None);
+    }
+    plan.need(class)?;
+    Ok(Some(bridge))
+}
+
+async fn kill(_: Cx, _: Arc<BridgeHost>, bridge: Option<Arc<Bridge>>) -> Result<Killed> {
+    let Some(bridge) = bridge else { return Ok(Killed { killed: false }) };
     let killed = bridge.supervisor.kill().await;
     Ok(Killed { killed })
 }

@@ -40,7 +40,9 @@ pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
     let list_spec = spec("server_list", "List the desktop's relays and the state of each link.");
     vec![
         parts.planned(add_spec, plan_add, server_add),
-        parts.verb(remove_spec, server_remove),
+        parts
+            .planned(remove_spec, plan_remove, server_remove)
+            .plans_its_class(),
         parts.verb(list_spec, server_list).quiet(),
     ]
 }
@@ -131,8 +133,24 @@ struct Removed {
     was_connected: bool,
 }
 
-async fn server_remove(_: Cx, connections: Arc<Connections>, args: RemoveArgs) -> Result<Removed> {
-    let server = connections.remove_server(&args.name).await?;
+/// Returns the name of the relay to remove. If there is no such relay, nothing is asked.
+fn plan_remove(args: RemoveArgs, _: &Connections, plan: &mut Plan<'_>) -> Result<Option<String>> {
+    if plan.config()?.server(&args.name).is_none() {
+        return Ok(None);
+    }
+    plan.need(Class::Execute)?;
+    Ok(Some(args.name))
+}
+
+async fn server_remove(
+    _: Cx,
+    connections: Arc<Connections>,
+    name: Option<String>,
+) -> Result<Removed> {
+    let server = match name {
+        Some(name) => connections.remove_server(&name).await?,
+        None => None,
+    };
     Ok(Removed {
         removed: server.is_some(),
         was_connected: server.is_some_and(|server| server.connected),

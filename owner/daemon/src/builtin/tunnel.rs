@@ -69,6 +69,7 @@ fn plan_tunnel(args: TunnelArgs, parts: &Parts, plan: &mut Plan<'_>) -> Result<T
         ));
     }
 
+    id_from_relay(plan.principal(), &args)?;
     if subcommand != TunnelAction::Rdp {
         return Ok(TunnelCall { args, client: None });
     }
@@ -121,7 +122,7 @@ async fn open(
     client: Option<RdpClient>,
 ) -> Result<Arc<Tunnel>> {
     let target = args.upstream()?;
-    let id = id_from_relay(cx, args)?;
+    let id = id_from_relay(cx.principal(), args)?;
     let direction = if args.reverse {
         check_target_answers(&target, &parts.own_ports).await?;
         Direction::Reverse
@@ -138,8 +139,8 @@ async fn open(
 }
 
 /// Returns the id that the relay gave its half of the tunnel.
-fn id_from_relay(cx: &Cx, args: &TunnelArgs) -> Result<TunnelId> {
-    match (args.tunnel_id, cx.principal()) {
+fn id_from_relay(principal: Principal, args: &TunnelArgs) -> Result<TunnelId> {
+    match (args.tunnel_id, principal) {
         (Some(id), Principal::Relay(_)) => Ok(id),
         _ => Err(Error::new(Code::CLI_REQUIRED, "A tunnel has a half at the relay too.")
             .hint("Open it with adom-desktop.")),

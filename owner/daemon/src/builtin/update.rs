@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::app::quit_after_reply;
 use super::declare::PartsHandle;
 use crate::update::{UpdateStage, Updater};
-use crate::verb::{Cx, Verb};
+use crate::verb::{Cx, Plan, Verb};
 
 /// The timeout of a verb that may have to read the feed.
 const FEED_TIMEOUT_SECONDS: u64 = 60;
@@ -53,7 +53,7 @@ pub fn verbs(parts: &PartsHandle) -> Vec<Verb> {
     vec![
         parts.verb(status_spec, status).quiet(),
         parts.verb(check_spec, check).unlogged(),
-        parts.verb(apply_spec, apply),
+        parts.planned(apply_spec, plan_apply, apply),
         parts.verb(offer_spec, offer),
         parts.verb(mode_spec, set_mode),
     ]
@@ -131,6 +131,20 @@ struct Applying {
     applying: bool,
     /// The version that is being installed.
     version: Option<String>,
+}
+
+/// Keeps the owner from being asked while there is no release to apply.
+fn plan_apply(args: Nothing, updater: &Updater, plan: &mut Plan<'_>) -> Result<Nothing> {
+    if !plan.will_ask() {
+        return Ok(args);
+    }
+    updater.check_is_standalone()?;
+    if updater.progress().stage == UpdateStage::Ready {
+        return Ok(args);
+    }
+    updater.check_has_feed()?;
+    Err(Error::new(Code::UPDATE_NOT_READY, "No newer release has been fetched.")
+        .hint("update_check fetches one. Call again when update_status says updateReady."))
 }
 
 async fn apply(cx: Cx, updater: Arc<Updater>, _: Nothing) -> Result<Applying> {

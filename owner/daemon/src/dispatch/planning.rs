@@ -68,7 +68,7 @@ pub fn plan_call(
     // A broken config fails only the calls that turn out to need their clearance.
     let clearance = clearance_of(services, details);
 
-    let mut plan = Plan::new(services, call, &clearance, offered);
+    let mut plan = Plan::new(services, call, &details.caller, &clearance, offered);
     if !verb.plans_its_class {
         plan.need(verb.spec.class.clone())?;
     }

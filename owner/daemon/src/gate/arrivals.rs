@@ -38,7 +38,10 @@ struct EntryId {
 impl EntryId {
     fn of(metadata: &Metadata) -> Self {
         let created = metadata.created().ok().map(|time| since_1970(time.into_std()));
-        Self { inode: metadata.ino(), created: created.map(|time| time.as_nanos() as u64) }
+        Self {
+            inode: metadata.ino(),
+            created: created.map(|time| time.as_nanos() as u64),
+        }
     }
 }
 
@@ -88,7 +91,10 @@ impl From<StoredInventory> for Inventory {
 
 impl From<Inventory> for StoredInventory {
     fn from(inventory: Inventory) -> Self {
-        Self { taken_at: inventory.taken_at, entries: inventory.records.into_values().collect() }
+        Self {
+            taken_at: inventory.taken_at,
+            entries: inventory.records.into_values().collect(),
+        }
     }
 }
 
@@ -99,17 +105,27 @@ impl Inventory {
         let mut folders = VecDeque::new();
         if let Some(metadata) = metadata_of(root) {
             let id = next.add(&metadata, LONG_AGO);
-            folders.push_back(Folder { path: root.to_owned(), id, known: self.as_parent(root, root) });
+            folders.push_back(Folder {
+                path: root.to_owned(),
+                id,
+                known: self.as_parent(root, root),
+            });
         }
 
         while let Some(folder) = folders.pop_front() {
             let room = MAX_ENTRIES.saturating_sub(next.records.len());
             let Some(children) = children_of(&folder.path, room) else { continue };
-            next.records.entry(folder.id).and_modify(|record| record.is_listed = true);
+            next.records
+                .entry(folder.id)
+                .and_modify(|record| record.is_listed = true);
             for Child { path, metadata } in children {
                 let id = next.add(&metadata, self.arrival_in(folder.known, &metadata));
                 if metadata.is_dir() {
-                    folders.push_back(Folder { path, id, known: self.folder_in(folder.known, &metadata) });
+                    folders.push_back(Folder {
+                        path,
+                        id,
+                        known: self.folder_in(folder.known, &metadata),
+                    });
                 }
             }
         }
@@ -136,7 +152,9 @@ impl Inventory {
             let is_recent = self.taken_at - record.last_seen_at < MEMORY_SECONDS;
             let has_room = self.records.len() < 2 * MAX_ENTRIES;
             if is_recent && has_room && record.id.created.is_some() {
-                self.records.entry(record.id).or_insert(Record { is_listed: false, ..*record });
+                self.records
+                    .entry(record.id)
+                    .or_insert(Record { is_listed: false, ..*record });
             }
         }
     }
@@ -196,7 +214,8 @@ impl Inventory {
             return created_at(metadata);
         }
         // A write or a touch sets both times, and says nothing of when the entry came.
-        let was_last_written = changed_at.abs_diff(modified_at(metadata)) <= ROUNDING_SECONDS as u64;
+        let was_last_written =
+            changed_at.abs_diff(modified_at(metadata)) <= ROUNDING_SECONDS as u64;
         if was_last_written { earliest } else { changed_at }
     }
 }
@@ -244,7 +263,9 @@ fn created_at(metadata: &Metadata) -> i64 {
 }
 
 fn modified_at(metadata: &Metadata) -> i64 {
-    metadata.modified().map_or(LONG_AGO, |time| seconds_of(time.into_std()))
+    metadata
+        .modified()
+        .map_or(LONG_AGO, |time| seconds_of(time.into_std()))
 }
 
 /// Converts a time to seconds since 1970.

@@ -141,7 +141,12 @@ impl Clearance {
     /// Says whether there is something at `path`, in Downloads, that is too old to be open.
     ///
     /// An old folder can still be listed if something recent is in it.
-    fn is_old_download(&self, path: &Path, found: Option<&Metadata>, access: Access) -> Result<bool> {
+    fn is_old_download(
+        &self,
+        path: &Path,
+        found: Option<&Metadata>,
+        access: Access,
+    ) -> Result<bool> {
         let Some(found) = found else { return Ok(false) };
         let downloads = self.downloads();
         if downloads.is_fresh(path, found)? {
@@ -301,7 +306,11 @@ impl Clearance {
 
 /// Makes the need that a grant of this place, or of any folder above it, meets.
 fn need_for_folder(place: &Path) -> Need {
-    Need::Path { path: place.to_owned(), boundary: None, offered_grant: place.to_owned() }
+    Need::Path {
+        path: place.to_owned(),
+        boundary: None,
+        offered_grant: place.to_owned(),
+    }
 }
 
 fn file_facts(path: &Path, found: Option<&Metadata>, access: Access) -> FileFacts {

@@ -93,7 +93,12 @@ pub struct Downloads {
 impl Downloads {
     /// Looks at the Downloads folder whose resolved path is `root`.
     pub fn at(root: PathBuf, inventories: &Inventories, journal: Arc<Journal>) -> Self {
-        Self { root, inventory: inventories.current(), journal, made_by_verbs: Mutex::default() }
+        Self {
+            root,
+            inventory: inventories.current(),
+            journal,
+            made_by_verbs: Mutex::default(),
+        }
     }
 
     /// Says whether an entry is fresh. Downloads itself always is.

@@ -48,7 +48,15 @@ impl PathRules {
             secret_places: [real_stores, real_dotfiles].concat(),
             program_folder: program.and_then(folded_folder_of),
             spool: resolve(spool).ok(),
-            unresolved: [owner_only, open, vec![downloads], temporary, secret_stores, linked_dotfiles].concat(),
+            unresolved: [
+                owner_only,
+                open,
+                vec![downloads],
+                temporary,
+                secret_stores,
+                linked_dotfiles,
+            ]
+            .concat(),
             user_home: resolve(&home).unwrap_or(home),
         }
     }

@@ -325,7 +325,14 @@ impl Updater {
         Ok(Installation::of(adom_os::current_executable()?, &self.staging_tag))
     }
 
-    fn check_is_standalone(&self) -> Result<()> {
+    /// Fails if the owner has named no feed.
+    pub fn check_has_feed(&self) -> Result<()> {
+        let config = self.config.current()?;
+        FeedSource::of(&config).map(drop).ok_or_else(no_feed_error)
+    }
+
+    /// Fails while a parent application is in charge of updates.
+    pub fn check_is_standalone(&self) -> Result<()> {
         if self.embedding.is_embedded() {
             let message = format!("{PARENT_NAME} updates this daemon.");
             return Err(Error::new(Code::MANAGED_BY_PARENT, message));

@@ -10,7 +10,7 @@ use std::time::Duration;
 use adom_os::path_text;
 use adom_platform::Confinement;
 use adom_protocol::text::{visible, visible_lines};
-use adom_protocol::{Class, Code, Error, Fields, OfferedFile, Result};
+use adom_protocol::{Caller, Class, Code, Error, Fields, OfferedFile, Result};
 
 use crate::calls::ActiveCall;
 use crate::config::Config;
@@ -23,6 +23,7 @@ use crate::services::Services;
 pub struct Plan<'a> {
     pub(super) services: &'a Arc<Services>,
     pub(super) call: &'a Arc<ActiveCall>,
+    caller: &'a Caller,
     /// What the call may already do. While the config is broken this is an error, which fails only
     /// the calls that need a permission or the config.
     clearance: &'a Result<Clearance>,
@@ -52,10 +53,18 @@ impl<'a> Plan<'a> {
     pub(crate) fn new(
         services: &'a Arc<Services>,
         call: &'a Arc<ActiveCall>,
+        caller: &'a Caller,
         clearance: &'a Result<Clearance>,
         offered: &'a [OfferedFile],
     ) -> Self {
-        Self { services, call, clearance, offered, outcome: PlanOutcome::default() }
+        Self {
+            services,
+            call,
+            caller,
+            clearance,
+            offered,
+            outcome: PlanOutcome::default(),
+        }
     }
 
     pub(crate) fn into_outcome(self) -> PlanOutcome {
@@ -99,6 +108,14 @@ impl<'a> Plan<'a> {
         self.services.gate.grants.revocation_count()
     }
 
+    /// Says whether a private path is among what the call will have to ask for.
+    pub(crate) fn will_ask_for_a_path(&self) -> bool {
+        self.outcome
+            .needs
+            .iter()
+            .any(|need| matches!(need, Need::Path { .. }))
+    }
+
     /// Replaces the verb's default timeout. The caller's own `timeoutSeconds` still wins.
     pub fn timeout(&mut self, timeout: Duration) {
         self.outcome.timeout = Some(timeout);
@@ -127,6 +144,11 @@ impl<'a> Plan<'a> {
     /// Returns the parts of the daemon that every call uses.
     pub(crate) fn services(&self) -> &Services {
         self.services
+    }
+
+    /// Returns the name that the caller gave itself.
+    pub(crate) fn caller(&self) -> &Caller {
+        self.caller
     }
 
     /// Returns the call's shared state.

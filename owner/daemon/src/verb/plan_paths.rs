@@ -52,7 +52,10 @@ impl Plan<'_> {
     /// because of what is or is not there, which for a private path would give it away.
     pub fn may_see(&self, resolved: &Path) -> Result<bool> {
         let found = metadata_of(resolved);
-        Ok(self.clearance()?.lacks(resolved, found.as_ref(), Access::Read)?.is_none())
+        Ok(self
+            .clearance()?
+            .lacks(resolved, found.as_ref(), Access::Read)?
+            .is_none())
     }
 
     /// Fails if the owner would be asked, though the caller can see that nothing is at this path.

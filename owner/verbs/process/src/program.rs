@@ -84,6 +84,18 @@ impl Search {
         Ok(private)
     }
 
+    /// Says whether finding nothing would tell the caller about a path that it may not see.
+    fn could_reveal_a_private_path(&self, plan: &Plan<'_>) -> Result<bool> {
+        let is_pattern = self.candidates.iter().any(|path| has_wildcard(path.as_os_str()));
+        for path in self.private_paths()? {
+            // The daemon's own files give an error here, and are private too.
+            if is_pattern || !plan.may_see(&path).unwrap_or(false) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Runs the search. This blocks on the disk.
     pub fn find(&self) -> Result<Program> {
         for candidate in &self.candidates {
@@ -172,7 +184,7 @@ impl PlannedProgram {
         let no_extra_folders = &[];
         let search = Search::new(name, no_extra_folders)?;
         let found = search.find().map(|program| program.path);
-        let is_private = !search.private_paths()?.is_empty();
+        let is_private = search.could_reveal_a_private_path(plan)?;
         match &found {
             Ok(path) => show_command_line(&path.to_string_lossy(), args, plan)?,
             // The owner is asked as if the program existed, and the failure is held back.

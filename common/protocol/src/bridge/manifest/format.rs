@@ -122,6 +122,9 @@ pub struct Spawn {
     /// Whether the bridge drops a call whose connection closes, and exits when its input ends.
     #[serde(default)]
     pub cooperative: bool,
+    /// Whether the bridge answers `POST /check`, which comes before the owner is asked about a call.
+    #[serde(default)]
+    pub checks_calls: bool,
 }
 
 /// The kind of program that a bridge is.

@@ -68,11 +68,7 @@ fn what_is_in_downloads_is_judged_by_its_age() {
 /// The spool is the folder in which calls leave files for their caller.
 #[test]
 fn shared_folders_and_the_callers_own_spool_are_open() {
-    assert_open(&[
-        "work/src/main.rs",
-        ".local/boards/a.brd",
-        ".adom/spool/me/x",
-    ]);
+    assert_open(&["work/src/main.rs", ".local/boards/a.brd", ".adom/spool/me/x"]);
 }
 
 #[test]

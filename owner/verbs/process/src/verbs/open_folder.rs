@@ -68,6 +68,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     // be replaced by a file before xdg-open runs.
     plan.need(Class::Execute)?;
     plan.show("and open its folder with xdg-open");
+    plan.refuse_if_missing(&path)?;
     Ok(Planned { path, viewer: Viewer::XdgOpen })
 }
 

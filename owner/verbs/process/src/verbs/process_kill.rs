@@ -73,6 +73,12 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let includes_daemon = processes.iter().any(|process| process.pid == std::process::id());
     // Only the owner may end the daemon itself.
     plan.need(if includes_daemon { Class::Owner } else { Class::Execute })?;
+    if !processes.iter().any(|process| adom_os::may_end(process.pid)) {
+        return Err(Error::new(
+            Code::PERMISSION_DENIED,
+            "It belongs to another user of the desktop.",
+        ));
+    }
     let action = if args.force {
         "kill, with no chance to save,"
     } else {
