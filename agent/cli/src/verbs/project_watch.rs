@@ -193,6 +193,13 @@ struct RequestAccessArgs<'a> {
     caller: Option<&'a Value>,
 }
 
+#[derive(Serialize)]
+struct ListArgs<'a> {
+    path: &'a str,
+    limit: usize,
+    caller: Option<&'a Value>,
+}
+
 /// Asks the owner for a day's access to the folder, so that the mirror's pulls need no prompts.
 fn request_access(request: &Request, target: Option<String>, folder: &str) -> Result<()> {
     let args = RequestAccessArgs {
@@ -202,8 +209,17 @@ fn request_access(request: &Request, target: Option<String>, folder: &str) -> Re
         caller: request.call.args.get("caller"),
     };
     let access_request = request.for_verb("request_access", to_args(args)).with_target(target);
-    call_desktop(&access_request)?.into_result::<IgnoredAny>()?;
-    Ok(())
+    match call_desktop(&access_request)?.into_result::<IgnoredAny>() {
+        // A folder that has just arrived in Downloads can be read without a grant.
+        Err(error) if error.code == Code::REASON_REQUIRED => {
+            let listing =
+                ListArgs { path: folder, limit: 1, caller: request.call.args.get("caller") };
+            let list_request = access_request.for_verb("list_dir", to_args(listing));
+            call_desktop(&list_request)?.into_result::<IgnoredAny>()?;
+            Ok(())
+        }
+        outcome => outcome.map(drop),
+    }
 }
 
 fn caller_in_args(request: &Request) -> Option<Caller> {

@@ -6,7 +6,7 @@
 use adom_e2e::{Agent, Desktop, Site, crate_path, stdout_of, wait_until};
 use serde_json::json;
 
-use super::support::{eval, navigate};
+use super::support::{click, eval, navigate};
 
 /// An address that is reserved for documentation, and that exists only inside the namespace.
 const FOREIGN_HOST: &str = "198.51.100.7";
@@ -77,14 +77,7 @@ fn agent_with_second_address() -> Agent {
 fn attempt_every_route(agent: &Agent, base: &str) {
     eval(agent, &format!("attempt('{base}')"));
 
-    // Once the popup has left its first blank page, its opener can read only one of its own origin.
-    let open_popup = format!(
-        "(async () => {{
-            const popup = open('{base}-popup');
-            const isBlank = () => {{ try {{ return popup.location.href == 'about:blank' }} catch {{}} }};
-            while (isBlank()) await new Promise(done => setTimeout(done, 20));
-            popup.close();
-        }})()"
-    );
-    eval(agent, &open_popup);
+    // A page may open a popup only when it is clicked.
+    click(agent, "Open");
+    eval(agent, "closePopupOnceItHasLeft()");
 }

@@ -23,14 +23,19 @@ fn the_extension_drives_only_the_tab_that_the_owner_allows() {
     the_allowed_tab_is_driven(agent);
     the_extension_reconnects_to_a_restarted_bridge(&rig);
 
+    // Driving the owner's browser needs `execute`, which `Rig::with_screen` granted.
+    rig.desktop.owner(&["revoke", "execute"]);
+    agent.run(&["nbrowser_snapshot"]).fails("reason_required");
+    rig.desktop.owner(&["grant", "execute"]);
+
     toggle_tab_permission(&browser);
     wait_until("the tab to be taken back", || {
         agent.run(&["nbrowser_list_tabs"])["errorCode"] == "no_allowed_tab"
     });
 
-    // Driving the owner's browser needs `execute`, which `Rig::with_screen` granted.
+    // With no tab to drive, the owner is not asked for `execute` either.
     rig.desktop.owner(&["revoke", "execute"]);
-    agent.run(&["nbrowser_snapshot"]).fails("reason_required");
+    agent.run(&["nbrowser_snapshot"]).fails("no_allowed_tab");
 }
 
 fn the_allowed_tab_is_driven(agent: &Agent) {
