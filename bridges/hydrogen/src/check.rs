@@ -12,7 +12,8 @@ pub async fn check_call(call: ProposedCall) -> Result<()> {
         | "container_exec" => control::check_is_listening().await,
         "launch" | "restart" | "ship" | "build" | "build_frontend" | "build_rust" => {
             let Some(settings) = call.settings() else { return Ok(()) };
-            Checkout::named_in(&settings).map(drop)
+            Checkout::named_in(&settings)?;
+            Ok(())
         }
         _ => Ok(()),
     }

@@ -218,7 +218,8 @@ fn request_access(request: &Request, target: Option<String>, folder: &str) -> Re
             call_desktop(&list_request)?.into_result::<IgnoredAny>()?;
             Ok(())
         }
-        outcome => outcome.map(drop),
+        Err(error) => Err(error),
+        Ok(_grants) => Ok(()),
     }
 }
 

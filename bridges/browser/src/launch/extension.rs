@@ -17,7 +17,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde::Serialize;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OnceCell, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use crate::browser::Browser;
@@ -35,7 +35,8 @@ const ACCEPT_RETRY_DELAY: Duration = Duration::from_secs(4);
 /// The bridge's state for the extension.
 #[derive(Default)]
 struct Extension {
-    listening: OnceCell<()>,
+    /// When the bridge began to listen for the extension.
+    listening: OnceCell<Instant>,
     /// The browser whose extension connected last. It may have disconnected since.
     browser: watch::Sender<Option<Arc<Browser>>>,
 }
@@ -67,14 +68,29 @@ pub async fn connected_browser(host: &Host) -> Result<Arc<Browser>> {
     let extension = host.state::<Extension>();
     match timeout(CONNECT_TIMEOUT, extension.wait_for_tab()).await {
         Ok(Some(browser)) => Ok(browser),
-        _ => Err(Error::new(Code::NO_ALLOWED_TAB, "The owner has allowed no tab.").hint(
-            "Ask them to click the Adom Bridge extension's button in one. If they lack it, call \
-             nbrowser_pair.",
-        )),
+        _ => Err(no_tab_error()),
     }
 }
 
-async fn start_listening(host: &Host, folder: &Path) -> Result<()> {
+/// Fails unless the owner has allowed a tab. It waits only if the bridge has just begun to listen.
+pub async fn check_has_tab(host: &Host) -> Result<()> {
+    listen(host).await?;
+    let extension = host.state::<Extension>();
+    let listening_since = extension.listening.get().copied().unwrap_or_else(Instant::now);
+    match timeout_at(listening_since + CONNECT_TIMEOUT, extension.wait_for_tab()).await {
+        Ok(Some(_browser)) => Ok(()),
+        _ => Err(no_tab_error()),
+    }
+}
+
+fn no_tab_error() -> Error {
+    Error::new(Code::NO_ALLOWED_TAB, "The owner has allowed no tab.").hint(
+        "Ask them to click the Adom Bridge extension's button in one. If they lack it, call \
+         nbrowser_pair.",
+    )
+}
+
+async fn start_listening(host: &Host, folder: &Path) -> Result<Instant> {
     let any_free_port = 0;
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, any_free_port)).await?;
     let pairing = Pairing {
@@ -92,7 +108,7 @@ async fn start_listening(host: &Host, folder: &Path) -> Result<()> {
     store::write(&folder.join("pairing.json"), &pairing_json)?;
 
     tokio::spawn(host.state::<Extension>().accept_connections(listener, pairing));
-    Ok(())
+    Ok(Instant::now())
 }
 
 impl Extension {

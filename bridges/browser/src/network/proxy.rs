@@ -128,10 +128,11 @@ async fn carry_own_pages_requests(
 /// That is decided by the host's name, and not by its addresses, because any site can make its own
 /// name resolve to a loopback address.
 fn route_to_agent<'a>(guard: &'a Guard, destination: &Destination) -> Option<&'a AgentLoopback> {
-    guard
-        .agent_loopback
-        .as_ref()
-        .filter(|_| is_loopback_host(&destination.host))
+    if is_loopback_host(&destination.host) {
+        guard.agent_loopback.as_ref()
+    } else {
+        None
+    }
 }
 
 /// Connects to the destination, if the guard's rules allow it.

@@ -32,7 +32,7 @@ pub async fn session_for_call(cx: &Cx, id: Option<&str>) -> Result<Arc<Session>>
 /// Fails if a call about which the owner is to be asked has no tab to work in.
 pub async fn check_call(call: ProposedCall) -> Result<()> {
     if call.verb.starts_with("nbrowser_") {
-        return extension::connected_browser(&call.host).await.map(drop);
+        return extension::check_has_tab(&call.host).await;
     }
     if matches!(call.verb.as_str(), "browser_cdp" | "browser_record_start" | "browser_upload") {
         let id = call.args.get("sessionId").and_then(|id| id.as_str());

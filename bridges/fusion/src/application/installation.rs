@@ -54,7 +54,8 @@ pub async fn require(cx: &Cx) -> Result<PathBuf> {
 /// Fails if Fusion is not installed.
 pub fn check_is_installed(call: &ProposedCall) -> Result<()> {
     let Some(settings) = call.settings::<Settings>() else { return Ok(()) };
-    locate(settings.fusion_path).map(drop).ok_or_else(not_installed_error)
+    locate(settings.fusion_path).ok_or_else(not_installed_error)?;
+    Ok(())
 }
 
 fn not_installed_error() -> Error {

@@ -19,7 +19,8 @@ pub async fn check_call(call: ProposedCall) -> Result<()> {
         return Ok(());
     }
     if call.verb == "desktop_install_kicad" {
-        return find_package_manager().map(drop);
+        find_package_manager()?;
+        return Ok(());
     }
     let no_older_version = None;
     Err(not_installed_error(no_older_version))

@@ -67,7 +67,7 @@ impl Verb {
         Self {
             spec: spec.typed::<Args, Output>(),
             handler: Box::new(erased),
-            check_args: |spec, args| spec.decode::<Args>(args).map(drop),
+            check_args: check_args::<Args>,
         }
     }
 
@@ -87,6 +87,11 @@ impl Verb {
     pub(crate) fn start(&self, cx: Cx, args: Fields) -> Result<BoxFuture<'static, Reply>> {
         (self.handler)(&self.spec, cx, args)
     }
+}
+
+fn check_args<Args: DeserializeOwned>(spec: &VerbSpec, args: Fields) -> Result<()> {
+    spec.decode::<Args>(args)?;
+    Ok(())
 }
 
 /// Starts the declaration of a verb. Its class is `app:<bridge>` until it is given another.

@@ -6,7 +6,7 @@
 use adom_e2e::{Agent, Desktop, Site, crate_path, stdout_of, wait_until};
 use serde_json::json;
 
-use super::support::{click, eval, navigate};
+use super::support::{eval, navigate};
 
 /// An address that is reserved for documentation, and that exists only inside the namespace.
 const FOREIGN_HOST: &str = "198.51.100.7";
@@ -78,6 +78,8 @@ fn attempt_every_route(agent: &Agent, base: &str) {
     eval(agent, &format!("attempt('{base}')"));
 
     // A page may open a popup only when it is clicked.
-    click(agent, "Open");
+    agent
+        .call("browser_click", json!({ "name": "Open", "index": 0 }))
+        .ok();
     eval(agent, "closePopupOnceItHasLeft()");
 }

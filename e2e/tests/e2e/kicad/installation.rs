@@ -36,13 +36,12 @@ fn a_missing_kicad_is_installed_with_consent_and_found_at_once() {
         .run(&["kicad_list_versions"])
         .fails("kicad_not_installed")
         .error_contains("desktop_install_kicad");
-    agent.run(&["desktop_install_kicad"]).fails("reason_required");
-
-    desktop.owner(&["grant", "execute"]);
-    // The install is now allowed, but there is no package manager yet.
+    // With no package manager, the owner is not even asked.
     agent.run(&["desktop_install_kicad"]).fails("install_failed");
 
     write_script(programs.path().join("flatpak"), FAKE_FLATPAK);
+    agent.run(&["desktop_install_kicad"]).fails("reason_required");
+    desktop.owner(&["grant", "execute"]);
     let installed = agent.run(&["desktop_install_kicad"]).ok();
     assert_eq!(installed["alreadyInstalled"], false);
 

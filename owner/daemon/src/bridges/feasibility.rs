@@ -43,10 +43,10 @@ pub fn check_could_work(
     tokio::runtime::Handle::current().block_on(async {
         let process = bridge.supervisor.ensure_running().await?;
         let answer = wait_at_most(CHECK_TIMEOUT, post_check(&process, &request)).await;
-        match answer.flatten() {
-            Some(reply) => reply.into_result::<Nothing>().map(drop),
-            None => Ok(()),
+        if let Some(reply) = answer.flatten() {
+            reply.into_result::<Nothing>()?;
         }
+        Ok(())
     })
 }
 

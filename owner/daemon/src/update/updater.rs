@@ -328,7 +328,8 @@ impl Updater {
     /// Fails if the owner has named no feed.
     pub fn check_has_feed(&self) -> Result<()> {
         let config = self.config.current()?;
-        FeedSource::of(&config).map(drop).ok_or_else(no_feed_error)
+        FeedSource::of(&config).ok_or_else(no_feed_error)?;
+        Ok(())
     }
 
     /// Fails while a parent application is in charge of updates.

@@ -84,7 +84,7 @@ fn user_in_line(line: &str, source: &str, target: &str) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
-    use std::net::{TcpListener, TcpStream};
+    use std::net::{Ipv4Addr, TcpListener, TcpStream};
 
     use super::*;
 
@@ -95,7 +95,8 @@ mod tests {
         let client = TcpStream::connect(local).unwrap();
         let (_server, peer) = listener.accept().unwrap();
         assert!(is_same_user(peer, local).unwrap());
-        let [SocketAddr::V4(source), SocketAddr::V4(target)] = [peer, local] else { panic!() };
+        let source = SocketAddrV4::new(Ipv4Addr::LOCALHOST, peer.port());
+        let target = SocketAddrV4::new(Ipv4Addr::LOCALHOST, local.port());
         let listed_user = Table::Ipv4.find_user(source, target).unwrap();
         if let Ok(holder) = holder_of(source, target) {
             assert!(matches!(holder, Holder::User(user) if Some(user) == listed_user));
