@@ -172,18 +172,14 @@ impl Browser {
 
     /// Lets a page's paused request go on, if the guard allows it.
     fn on_request_paused(&self, cdp_session: String, paused: PausedRequest) {
-        let PausedRequest { request_id, request, redirected_request_id } = paused;
         let Some(isolation) = &self.isolation else {
             return;
         };
         let guard = isolation.guard.clone();
         let client = self.client.clone();
         tokio::spawn(async move {
-            let is_allowed = if request.url.starts_with("http:") {
-                guard.allows_http(&request.url, &request_id, redirected_request_id.as_deref())
-            } else {
-                guard.allows_file(&request.url).await
-            };
+            let is_allowed = guard.allows(&paused).await;
+            let request_id = paused.request_id;
             if is_allowed {
                 client.send_and_forget(&cdp_session, ContinueRequest { request_id });
             } else {

@@ -2,6 +2,7 @@
 
 use adom_bridge_sdk::text::clipped;
 use adom_bridge_sdk::{Error, Result};
+use adom_log::LogError;
 use url::Url;
 
 use crate::network::is_loopback;
@@ -15,7 +16,7 @@ const MAX_QUOTED_LENGTH: usize = 200;
 pub fn parse_address(typed: &str) -> Result<Url> {
     let text = typed.trim();
     let url = parse_with_scheme(text).or_else(|| parse_without_scheme(text));
-    url.filter(is_allowed).ok_or_else(|| {
+    url.filter(is_allowed).map(with_real_host).ok_or_else(|| {
         let quoted = clipped(typed, MAX_QUOTED_LENGTH);
         Error::invalid(format!("{quoted:?} is not an http, https, file or data address."))
     })
@@ -40,6 +41,15 @@ fn parse_without_scheme(text: &str) -> Option<Url> {
     Url::parse(&format!("https://{text}")).ok()
 }
 
+/// Replaces `0.0.0.0`, which servers print as their address, with the loopback address that it
+/// leads to. A browser does not say who made a request for `0.0.0.0`, so the guard would refuse it.
+fn with_real_host(mut url: Url) -> Url {
+    if url.host_str() == Some("0.0.0.0") {
+        url.set_host(Some("127.0.0.1")).or_debug("cannot respell an address");
+    }
+    url
+}
+
 fn is_allowed(url: &Url) -> bool {
     ALLOWED_SCHEMES.contains(&url.scheme()) || url.as_str() == "about:blank"
 }
@@ -53,6 +63,7 @@ mod tests {
         for (typed, meant) in [
             ("localhost:3000", "http://localhost:3000/"),
             (" a.example/b ", "https://a.example/b"),
+            ("0.0.0.0:8000", "http://127.0.0.1:8000/"),
             ("10.0.0.1:81", "http://10.0.0.1:81/"),
             ("FILE:///a b", "file:///a%20b"),
         ] {

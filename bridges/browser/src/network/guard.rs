@@ -6,7 +6,7 @@
 //! An *isolated* browser is one that the bridge launched, as opposed to the owner's everyday one.
 //! The *product* is Adom Bridge, with its bridges and Fusion's MCP server.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Weak};
 
@@ -22,11 +22,12 @@ use url::Url;
 use super::activity::Activity;
 use super::loopback::is_loopback;
 use super::own_pages::FOREIGN_PAGE;
+use super::redirects::Redirects;
+use crate::cdp::fetch::PausedRequest;
 use crate::signal::Signal;
 
 /// The port of Fusion's MCP server, which runs any code that it is sent.
 const FUSION_PORT: u16 = 27182;
-const MAX_REMEMBERED_REQUESTS: usize = 5000;
 
 /// The machine that `localhost` means in a browser.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -68,8 +69,7 @@ pub struct Guard {
     allowed_addresses: Mutex<HashSet<IpAddr>>,
     /// The calls in progress, whose permissions a page's `file://` requests may use.
     active_calls: Mutex<Vec<Weak<Cx>>>,
-    /// The ids of the latest requests for the agent's loopback, oldest first.
-    requests_to_agent: Mutex<VecDeque<String>>,
+    redirects: Mutex<Redirects>,
 }
 
 impl Guard {
@@ -84,7 +84,7 @@ impl Guard {
             host,
             allowed_addresses: Mutex::default(),
             active_calls: Mutex::default(),
-            requests_to_agent: Mutex::default(),
+            redirects: Mutex::default(),
         }
     }
 
@@ -117,6 +117,7 @@ impl Guard {
         // The owner need not be asked about an address on the agent's own machine.
         let is_on_agents_machine = self.localhost() == Side::Agent && is_loopback(url);
         if is_on_agents_machine {
+            self.redirects.lock().forget_refusal(url);
             return Ok(());
         }
         // An address with no host or port, such as `about:blank`, makes no connection.
@@ -163,29 +164,21 @@ impl Guard {
         }
     }
 
-    /// Says whether an `http://` request may go on to the proxy. Another site may not redirect one
-    /// to the agent's loopback. `redirected_from` is the id of the request that led to this one.
-    pub fn allows_http(&self, url: &str, id: &str, redirected_from: Option<&str>) -> bool {
-        let is_for_agent = Url::parse(url).is_ok_and(|url| is_loopback(&url));
-        if !is_for_agent {
-            return true;
+    /// Says whether a paused request may go on. It never asks the owner.
+    pub async fn allows(&self, paused: &PausedRequest) -> bool {
+        let url = &paused.request.url;
+        if !url.starts_with("http:") {
+            return self.allows_file(url).await;
         }
-        let mut requests = self.requests_to_agent.lock();
-        if let Some(earlier_id) = redirected_from
-            && !requests.iter().any(|known| known == earlier_id)
-        {
+        let is_allowed = self.redirects.lock().allow(paused);
+        if !is_allowed {
             self.activity.record_failure(url, FOREIGN_PAGE);
-            return false;
         }
-        if requests.len() == MAX_REMEMBERED_REQUESTS {
-            requests.pop_front();
-        }
-        requests.push_back(id.to_owned());
-        true
+        is_allowed
     }
 
-    /// Says whether a page may load a `file://` address. It never asks the owner.
-    pub async fn allows_file(&self, url: &str) -> bool {
+    /// Says whether a page may load a `file://` address.
+    async fn allows_file(&self, url: &str) -> bool {
         let Ok(parsed) = Url::parse(url) else {
             return false;
         };

@@ -7,7 +7,7 @@
 //! - `loopback` says whether an address names this computer.
 //! - `activity` records the hosts that were asked for and the requests that failed.
 //! - `guard` holds the rules, and asks the owner when an address needs permission.
-//! - `own_pages` keeps other sites' pages away from the agent's loopback.
+//! - `own_pages` and `redirects` keep other sites away from the agent's loopback.
 //! - `proxy` accepts the browser's connections, and `socks` reads its requests.
 
 mod activity;
@@ -15,6 +15,7 @@ mod guard;
 mod loopback;
 mod own_pages;
 mod proxy;
+mod redirects;
 mod socks;
 
 pub use guard::{Guard, OwnPorts, Side};

@@ -53,6 +53,9 @@ fn a_foreign_page_reaches_the_agents_loopback_by_none_of_the_routes_that_its_own
         .fails("navigation_failed")
         .error_contains("own localhost");
 
+    // The refused address is now in the tab's history.
+    agent.call("browser_reload", json!({})).fails("navigation_failed");
+
     navigate(&agent, &foreign);
     attempt_every_route(&agent, &format!("{own}/foreign"));
     navigate(&agent, &foreign);
@@ -62,6 +65,7 @@ fn a_foreign_page_reaches_the_agents_loopback_by_none_of_the_routes_that_its_own
     // The agent itself still gets there from that tab.
     navigate(&agent, &format!("{own}/last"));
     assert!(arrived("last") && !arrived("foreign"), "{}", site.log());
+    navigate(&agent, &format!("{own}/foreign-navigation"));
 }
 
 fn agent_with_second_address() -> Agent {

@@ -31,6 +31,8 @@ pub struct RequestPattern {
 pub struct PausedRequest {
     pub request_id: String,
     pub request: HttpRequest,
+    /// What the response is for, such as `Document` or `Image`.
+    pub resource_type: String,
     /// The id of the request whose response redirected to this one, even if that was not paused.
     pub redirected_request_id: Option<String>,
 }
