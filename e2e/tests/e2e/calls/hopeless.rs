@@ -15,6 +15,7 @@ fn the_daemons_verbs_fail_without_asking_unless_that_would_reveal_a_private_path
         ("launch", json!({ "path": "no-such-program" }), "not_found"),
         ("launch", json!({ "path": "~/Downloads/missing" }), "not_found"),
         ("launch", json!({ "path": "~/missing" }), "reason_required"),
+        ("launch", json!({ "path": "sh", "cwd": "~/Downloads/missing" }), "not_found"),
         ("process_kill", json!({ "name": "no-such-program" }), "not_found"),
         ("move_file", json!({ "from": "~/Downloads/missing", "to": "~/kept" }), "not_found"),
         ("move_file", json!({ "from": "~/missing", "to": "~/kept" }), "reason_required"),

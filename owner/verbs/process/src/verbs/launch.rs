@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use adom_daemon::{Cx, Plan, Verb};
+use adom_daemon::{Cx, Plan, Verb, files};
 use adom_protocol::{Class, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -62,6 +62,7 @@ struct Launched {
 
 fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
     let options = args.run.plan(plan)?;
+    plan.refuse_if_missing(&files::resolve(&options.cwd)?)?;
     let program = PlannedProgram::plan(&args.path, &args.args, plan)?;
     Ok(Planned {
         program,
