@@ -24,6 +24,7 @@ use crate::{format, window};
 
 /// The footer is taken to be this high until it has been drawn once.
 const FIRST_FOOTER_HEIGHT: f32 = 90.0;
+const FULL_CONTROL_QUESTION: &str = "Give this agent full control?";
 const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The answers that last, with their buttons' labels, from right to left.
@@ -137,7 +138,12 @@ impl PromptWindow {
     }
 
     fn show(&mut self, ui: &mut Ui, prompt: &PromptView) {
-        show_heading(ui, prompt);
+        let question = if self.is_choosing_full_control {
+            FULL_CONTROL_QUESTION
+        } else {
+            question(prompt)
+        };
+        show_heading(ui, prompt, question);
         // The status line is drawn last, when it is known how much of the detail is out of view.
         let status_size = egui::vec2(ui.available_width(), 16.0);
         let (status_area, _) = ui.allocate_exact_size(status_size, egui::Sense::hover());
@@ -250,16 +256,22 @@ fn clear_focus(context: &egui::Context) {
 }
 
 fn show_warning(ui: &mut Ui, text: &str) {
-    widgets::banner(ui, theme::of(ui).bad, icon::WARNING, text, |_ui| ());
+    // A request for many grants must not push the buttons out of the window.
+    let max_height = 96.0;
+    egui::ScrollArea::vertical()
+        .id_salt("warning")
+        .max_height(max_height)
+        .min_scrolled_height(0.0)
+        .show(ui, |ui| widgets::banner(ui, theme::of(ui).bad, icon::WARNING, text, |_ui| ()));
 }
 
-fn show_heading(ui: &mut Ui, prompt: &PromptView) {
+fn show_heading(ui: &mut Ui, prompt: &PromptView, question: &str) {
     ui.horizontal(|ui| {
         widgets::logo(ui, 44.0);
         ui.add_space(4.0);
         ui.vertical(|ui| {
             ui.spacing_mut().item_spacing.y = 3.0;
-            ui.label(RichText::new(question(prompt)).font(theme::strong(18.0)));
+            ui.label(RichText::new(question).font(theme::strong(18.0)));
             // The relay comes first, because only its name is verified. A caller with a long name
             // must not push it out of sight.
             ui.label(note(format!("Through {}, from {}", prompt.relay, prompt.caller)));
@@ -279,7 +291,7 @@ fn question(prompt: &PromptView) -> &'static str {
     if prompt.irreversible {
         "Make a change that cannot be undone?"
     } else if prompt.grant_for.is_some() && prompt.lasting_is_full_control {
-        "Give this agent full control?"
+        FULL_CONTROL_QUESTION
     } else if prompt.grant_for.is_some() {
         "Give this agent access?"
     } else if needs("execute") || needs("all") {
@@ -311,8 +323,8 @@ fn what_a_grant_allows(prompt: &PromptView) -> String {
 fn what_full_control_allows(prompt: &PromptView) -> String {
     let allowed = prompt.full_control_allows.join("; and ");
     format!(
-        "This lets every agent of {} {allowed}. It could read your passwords and keys, and \
-         nothing that it does could be undone.",
+        "This lets every agent of {} {allowed}. They could read your passwords and keys, and \
+         you could not undo what they do.",
         prompt.relay
     )
 }

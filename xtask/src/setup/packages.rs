@@ -88,7 +88,7 @@ const UNSHARE: Package = program("unshare", "util-linux");
 const MOUNT: Package = program("mount", "mount")
     .on_fedora("util-linux")
     .on_arch("util-linux");
-const BUBBLEWRAP: Package = program("bwrap", "bubblewrap");
+pub const BUBBLEWRAP: Package = program("bwrap", "bubblewrap");
 const NPM: Package = program("npm", "npm");
 const STRACE: Package = program("strace", "strace");
 

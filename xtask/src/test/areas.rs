@@ -2,8 +2,8 @@
 
 use crate::setup::Need::{self, CrossCompiler, Kicad, Packages, PythonTools};
 use crate::setup::packages::{
-    APPLICATIONS, BUILD_TOOLS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES, OCR_AND_VIDEO, PACKAGING,
-    PYTHON, SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
+    APPLICATIONS, BUBBLEWRAP, BUILD_TOOLS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES,
+    OCR_AND_VIDEO, PACKAGING, PYTHON, SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
 };
 
 /// The tests of one part of the product, which `cargo xtask test <name>` runs alone.
@@ -101,6 +101,7 @@ pub const AREAS: &[Area] = &[
         name: "owner",
         about: "the owner's prompt and main window",
         needs: &[
+            Packages(&[BUBBLEWRAP]),
             Packages(VIRTUAL_DISPLAY),
             Packages(GRAPHICS),
             Packages(X11_TOOLS),

@@ -121,6 +121,7 @@ fn where_the_probe_fails_nothing_is_offered_and_nothing_runs_loose() {
         .unwrap_err();
 
     assert!(refusal.contains("uid map"), "{refusal}");
+    assert_eq!(project.rig.agent.run(&["permissions"])["canConfine"], false);
     project
         .rig
         .agent

@@ -15,7 +15,7 @@ use adom_protocol::{Class, Code, Error, Result, VerbSpec};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::confinement::check_grantable;
+use crate::confinement::{check_grantable, check_proved};
 use crate::gate::{Prompt, Question, Subject, approval, paused_error};
 use crate::permission::{Grant, Holder, Need};
 use crate::principal::Principal;
@@ -39,8 +39,8 @@ pub fn verbs() -> Vec<Verb> {
         "request_access",
         "Ask the owner for folders and permission classes in one prompt, and wait for the answer.",
     )
-    .notes("Needs a reason. A folder is narrower than any class, and more likely to be allowed.")
-    .example(r#"{"folders":["~/boards/rev-b"],"for":"24h","reason":"Review the rev B layout."}"#)
+    .notes("Needs a reason. Ask for `run` in place of execute, and `use` in place of input.")
+    .example(r#"{"run":["~/firmware"],"for":"24h","reason":"Build and test rev B."}"#)
     .timeout(REQUEST_TIMEOUT_SECONDS);
     let request_everything_spec = spec(
         "request_shell_approval",
@@ -76,6 +76,8 @@ struct Permissions {
     grants: Vec<GrantView>,
     /// The classes that would prompt.
     asks: Vec<String>,
+    /// Whether commands can be confined here, so that a `run` grant will do in place of `execute`.
+    can_confine: bool,
     /// The ids of your prompts that await the owner.
     pending: Vec<String>,
     /// Whether the owner has paused all agents.
@@ -83,6 +85,7 @@ struct Permissions {
 }
 
 async fn permissions(cx: Cx, _: Nothing) -> Result<Permissions> {
+    let can_confine = cx.blocking(|cx| Ok(check_proved(cx.services()).is_ok())).await?;
     let Services { config, gate, .. } = &**cx.services();
     let clearance = cx.clearance()?;
     let mut asking_classes = vec![Class::Private, Class::Input, Class::Execute];
@@ -94,6 +97,7 @@ async fn permissions(cx: Cx, _: Nothing) -> Result<Permissions> {
         folders: config.last_good().open_folders(),
         grants: own_grants(&cx),
         asks: asking_classes.into_iter().map(String::from).collect(),
+        can_confine,
         pending: prompts.iter().map(|prompt| prompt.id.clone()).collect(),
         paused: gate.is_paused(),
     })

@@ -39,7 +39,7 @@ pub fn check_grantable(services: &Services, folder: &Path) -> Result<()> {
 }
 
 /// Fails unless the probe has passed. The first call runs it.
-fn check_proved(services: &Services) -> Result<()> {
+pub fn check_proved(services: &Services) -> Result<()> {
     let last_probe = services.shared::<LastProbe>();
     // The lock is held during the probe, so that calls which come meanwhile share its outcome.
     let mut last_probe = last_probe.0.lock();

@@ -14,5 +14,5 @@ mod host;
 mod planning;
 mod running;
 
-pub(crate) use availability::check_grantable;
+pub(crate) use availability::{check_grantable, check_proved};
 pub use running::{Confined, ConfinedCommand, ConfinementReport, Reporter};
