@@ -2,7 +2,9 @@
 //!
 //! Verbs take *turns*: only one at a time holds a [`Fusion`]. The add-in *withdraws* an operation
 //! that Fusion's main thread has not started in time, and that operation never runs. A *question*
-//! is a dialog that waits for an answer. In a *stall*, the main thread starts no operation at all.
+//! is a dialog that waits for an answer. In a *stall*, the main thread does not start our operation,
+//! because of a dialog or of work of Fusion's own. If it is still running an earlier operation of
+//! ours, Fusion is *busy* instead.
 
 use std::sync::Arc;
 use std::time::Duration;

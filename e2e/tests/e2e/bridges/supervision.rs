@@ -116,9 +116,9 @@ fn a_file_that_is_written_after_its_call_timed_out_can_be_undone() {
 fn a_bridge_that_a_killed_daemon_was_starting_is_ended_and_does_not_block_the_next_daemon() {
     let mut rig = unruly::start_rig();
     let orphan = unruly::ensure_running(&rig.agent);
-    let job_id = job_id_of(orphan);
+    let mark = mark_of(orphan);
     rig.desktop.kill();
-    record_bridge_as_starting(&rig.desktop, &job_id);
+    record_bridge_as_starting(&rig.desktop, &mark);
     hold_the_daemons_lock_and_port_until_contacted(&rig.desktop);
     assert!(is_alive(orphan));
 
@@ -127,22 +127,22 @@ fn a_bridge_that_a_killed_daemon_was_starting_is_ended_and_does_not_block_the_ne
     wait_until("the orphan to be ended", || !is_alive(orphan));
 }
 
-/// Returns a process's *job id*, which is the `ADOM_JOB` in its environment. The daemon sets that
-/// variable to mark the processes that it starts.
-fn job_id_of(pid: u32) -> String {
+/// Returns a process's *mark*, which is the `ADOM_JOB` in its environment. The daemon sets that
+/// variable on the processes that it starts.
+fn mark_of(pid: u32) -> String {
     let environment = read(format!("/proc/{pid}/environ"));
-    let job_id = environment
+    let mark = environment
         .split('\0')
         .find_map(|entry| entry.strip_prefix("ADOM_JOB="));
-    job_id.unwrap().to_owned()
+    mark.unwrap().to_owned()
 }
 
-/// Edits the daemon's records so that they know the bridge by its job id alone, with no process id.
-fn record_bridge_as_starting(desktop: &Desktop, job_id: &str) {
+/// Edits the daemon's records so that they know the bridge by its mark alone, with no process id.
+fn record_bridge_as_starting(desktop: &Desktop, mark: &str) {
     let mut records: Value = serde_json::from_str(&desktop.read(".adom/bridges.json")).unwrap();
     let record = &mut records["bridges"]["unruly"];
     record["process"] = Value::Null;
-    record["starting"] = job_id.into();
+    record["starting"] = mark.into();
     desktop.write(".adom/bridges.json", records.to_string());
 }
 

@@ -118,12 +118,13 @@ fn a_setting_that_is_checked_only_when_it_is_used_is_reported_with_its_line_and_
     let Rig { agent, desktop, .. } = &Rig::granting("all");
     let feed_server = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut config: Value = serde_json::from_str(&desktop.read(".adom/config.json")).unwrap();
-    // The number is no path, and "short" is no key. The feed is valid, and is there only because
-    // the key is not used without one.
-    config["kicad_cli"] = json!(9);
+    let not_a_path = json!(9);
+    let not_a_signing_key = json!("short");
+    config["kicad_cli"] = not_a_path;
+    config["update_public_key"] = not_a_signing_key;
+    // The daemon reads the signing key only if it has a feed, so it is given a valid one.
     config["update_feed"] =
         json!(format!("http://{}/feed.json", feed_server.local_addr().unwrap()));
-    config["update_public_key"] = json!("short");
     let text = format!("{config:#}");
     desktop.write(".adom/config.json", &text);
 

@@ -53,8 +53,11 @@ fn an_edit_is_all_or_nothing_and_is_one_undo_step(version: Version) {
 
     two_undo_steps_restore_the_file(&kicad, &board, &original_text);
     a_member_of_a_group_is_not_edited(&kicad, &original_text);
+    a_shortcut_of_the_desktop_is_not_sent(&kicad);
+}
 
-    // The grant covers only KiCad's own shortcuts, and Ctrl+Alt+T belongs to the desktop.
+/// The rig grants `app:kicad`, which covers KiCad's own shortcuts. Ctrl+Alt+T is not one of them.
+fn a_shortcut_of_the_desktop_is_not_sent(kicad: &KicadGui) {
     kicad
         .call("kicad_send_key", json!({ "key": "ctrl+alt+t" }))
         .fails("input_not_approved");

@@ -106,7 +106,7 @@ fn centering_position(target: Span, content: Span, viewport: Span) -> Option<f64
 }
 
 fn not_scrollable() -> Error {
-    unsupported("the control is in nothing that can be scrolled to it")
+    unsupported("the control is not inside an area that can scroll")
 }
 
 #[cfg(test)]

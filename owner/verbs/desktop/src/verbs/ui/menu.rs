@@ -189,7 +189,8 @@ fn items_of(menu: &Node) -> Vec<&Node> {
         if child.role == Role::Separator {
             continue;
         }
-        // Qt wraps a menu's items in an extra node, which is unnamed or repeats the menu's name.
+        // Qt wraps a menu's items in an extra node. That node either has no name, or is a `Menu`
+        // directly under the `MenuItem` that opens it.
         let is_popup_of_item = menu.role == Role::MenuItem && child.role == Role::Menu;
         let is_wrapper = child.name.is_empty() || is_popup_of_item;
         if is_wrapper {
