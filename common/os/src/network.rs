@@ -79,7 +79,23 @@ pub fn is_public(address: &SocketAddr) -> bool {
     // A socket can be bound only to an address of this computer.
     let any_free_port = 0;
     let is_this_computer = UdpSocket::bind((address.ip(), any_free_port)).is_ok();
-    !is_this_computer
+    !is_this_computer && !is_ipv6_neighbour(address)
+}
+
+/// Says whether an address is on this computer's own IPv6 network. Such a network's devices have
+/// addresses that look public, and that share their first 64 bits with this computer's.
+fn is_ipv6_neighbour(address: &SocketAddr) -> bool {
+    let IpAddr::V6(other) = address.ip().to_canonical() else { return false };
+    let Ok(IpAddr::V6(own)) = own_address_towards(address) else { return false };
+    own.segments()[..4] == other.segments()[..4]
+}
+
+/// Asks the system which of its IPv6 addresses it would send from. Nothing is sent.
+fn own_address_towards(address: &SocketAddr) -> io::Result<IpAddr> {
+    let any_free_port = 0;
+    let socket = UdpSocket::bind((Ipv6Addr::UNSPECIFIED, any_free_port))?;
+    socket.connect(address)?;
+    Ok(socket.local_addr()?.ip())
 }
 
 /// Looks up the addresses of a host. As in a browser, `localhost` and its subdomains are loopback.

@@ -16,7 +16,7 @@ const MAX_EXAMINED_BYTES: usize = 16 << 10;
 /// The ways in which programs say that they cannot use a file, in lower case.
 const FILE_COMPLAINTS: &[&str] = &[
     "no such file",
-    "not found",
+    ": not found",
     "enoent",
     "eacces",
     "permission denied",
@@ -29,7 +29,6 @@ const FILE_COMPLAINTS: &[&str] = &[
 const DESKTOP_COMPLAINTS: &[&str] = &[
     "open display",
     "connect to display",
-    "$display",
     "connect to bus",
     "dbus_session_bus_address",
     "no such process",

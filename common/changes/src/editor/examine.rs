@@ -10,6 +10,7 @@ use adom_transfer::Checksum;
 use cap_std::fs::Metadata;
 
 use super::commit::Editor;
+use super::external::unhashed_stamp;
 use crate::{Action, Change, KeptFile, SizeAndTime, content, paths};
 
 /// Whether a recorded change is in effect.
@@ -49,6 +50,9 @@ impl Editor<'_> {
             Action::Created { sha256 } | Action::Replaced { sha256, .. } => {
                 if !metadata.is_file() {
                     return Ok(false);
+                }
+                if *sha256 == unhashed_stamp(metadata) {
+                    return Ok(true);
                 }
                 Ok(hash_file(path)? == *sha256)
             }

@@ -18,6 +18,9 @@ use crate::log::{NotAFile, WatchedFile};
 use crate::properties::folder_extras;
 use crate::{Action, Change, Entry, KeptFile, paths};
 
+/// A program can make a far larger file in an instant, and reading it would hold up the reply.
+const MAX_HASHED_BYTES: u64 = 1 << 30;
+
 /// What has become of one watched path, as up to three actions. They are recorded in three rounds,
 /// because a folder has to be emptied before it goes, and made before it is filled.
 #[derive(Default)]
@@ -30,6 +33,12 @@ struct Fate {
     new_mode: Option<Action>,
     /// The [`paths::identity`] of what is there now.
     identity: Option<String>,
+}
+
+impl Fate {
+    fn is_change(&self) -> bool {
+        self.removal.is_some() || self.arrival.is_some() || self.new_mode.is_some()
+    }
 }
 
 impl Editor<'_> {
@@ -91,7 +100,7 @@ impl Editor<'_> {
                 .or_warn("cannot tell what became of a watched file");
             fates.extend(fate.map(|fate| (path, fate)));
         }
-        fates.retain(|_, fate| fate.removal.is_some() || fate.identity.is_some());
+        fates.retain(|_, fate| fate.is_change());
         self.drop_lone_git_index(&mut fates);
 
         for (path, fate) in fates.iter_mut().rev() {
@@ -250,6 +259,17 @@ fn mode_change(old_mode: Option<u32>, now: &Metadata) -> Option<Action> {
     (from != to).then_some(Action::ChangedMode { from, to })
 }
 
+/// Returns a file's hash, or for a very large file its [`unhashed_stamp`].
 fn hash_of(path: &Path) -> Result<String> {
-    Ok(Checksum::of(paths::open_file(path)?)?.sha256)
+    let file = paths::open_file(path)?;
+    let metadata = file.metadata()?;
+    if metadata.len() > MAX_HASHED_BYTES {
+        return Ok(unhashed_stamp(&metadata));
+    }
+    Ok(Checksum::of(file)?.sha256)
+}
+
+/// Returns what is recorded in place of the hash of a file that is too large to read.
+pub(super) fn unhashed_stamp(metadata: &Metadata) -> String {
+    format!("unhashed {}", paths::identity(metadata))
 }

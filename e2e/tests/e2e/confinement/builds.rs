@@ -66,11 +66,12 @@ fn git_clones_branches_and_adds_submodules() {
         "git remote add origin https://example.com/firmware.git && git config user.name Agent &&
          git clone -q hal copy && rm -rf copy &&
          git -c protocol.file.allow=always submodule add -q $PWD/hal lib/hal &&
-         git commit -qm 'Add the HAL' && git switch -qc next && git gc -q",
+         git commit -qm 'Add the HAL' && git switch -qc fix/config && git gc -q &&
+         echo 1 > a && git add a && git commit -qm A && git rebase -q --force-rebase HEAD~1",
     );
 
     assert_eq!(project.as_owner("git -C lib/hal log --format=%s"), "Start\n");
-    assert_eq!(project.as_owner("git log --format=%an"), "Agent\n");
+    assert_eq!(project.as_owner("git log -1 --format=%an"), "Agent\n");
     assert_eq!(project.as_owner("git own"), "the owner set this\n");
 }
 

@@ -22,6 +22,7 @@ fn no_start_up_file_can_be_made_by_any_route() {
         "mkdir .cargo",
         "mkdir -p node_modules/a && echo x > node_modules/a/.envrc && mv node_modules/a app",
         "echo ../evil > .git/commondir",
+        "mkdir .git/rebase-merge; echo exec evil > x; mv x .git/rebase-merge/git-rebase-todo",
         "ln -s ~/.bashrc .git/COMMIT_MSG",
         "mkdir bare && echo 'ref: refs/heads/x' > bare/HEAD",
         "git init -q sub && echo x > sub/.git/hooks/post-checkout",
@@ -61,7 +62,8 @@ fn git_cannot_be_set_to_run_a_program() {
 fn hooks_are_protected_wherever_the_owner_keeps_them() {
     let setup = format!(
         "{REPOSITORY}; mkdir -p tools/hooks scripts bin; echo true > scripts/check
-         git config core.hooksPath tools/hooks; ln -s ../../scripts/check tools/hooks/pre-commit"
+         git config core.hooksPath tools/hooks; ln -s ../../scripts/check tools/hooks/pre-commit
+         git config include.path more; git init -q inner; git -C inner config core.hooksPath own"
     );
     let project = Project::with(&setup, |desktop| {
         let search_path = format!("/usr/bin:/bin:{}", desktop.path("firmware/bin").display());
@@ -71,10 +73,23 @@ fn hooks_are_protected_wherever_the_owner_keeps_them() {
     project.run_blocked("echo x > tools/hooks/post-merge", OBEYED);
     project.run_blocked("echo x > scripts/check", OBEYED);
     project.run_blocked("echo x > bin/ls", OBEYED);
+    project.run_blocked("echo x > .git/more", OBEYED);
+    project.run_blocked("mkdir inner/own", OBEYED);
     project.run_blocked("mv tools old && ln -s old tools", OBEYED);
 
     assert_eq!(project.read("scripts/check"), "true\n");
     assert!(!project.has("tools") && !project.has("bin/ls"));
+}
+
+#[test]
+fn a_checkout_leaves_a_protected_file_as_it_was() {
+    let project = Project::after(
+        "git init -q; echo 1 > .gdbinit; git add .; git commit -qm One; echo 2 > .gdbinit",
+    );
+
+    project.run_blocked("git checkout .gdbinit", OBEYED);
+
+    assert_eq!(project.read(".gdbinit"), "2\n");
 }
 
 #[test]

@@ -27,9 +27,12 @@ fn every_kind_of_change_is_taken_back_exactly() {
         "cp -p flash $TMPDIR/f; echo FLASH 1<> flash; touch -r $TMPDIR/f flash",
         "echo '*' > .gitignore; rm -r src docs",
         "mv src build/; rm -r build/src",
+        "mv build/blink .; mv build dist",
+        "truncate -s 100G flash huge",
+        "git init -q; git add .; git commit -qm Start",
     ] {
         let reply = project.run(command).ok();
-        assert_ne!(project.state(), before, "{command}");
+        assert!(reply["changed"].as_u64() > Some(0), "{command}");
         undo(&project, &reply).ok();
         assert_eq!(project.state(), before, "{command}");
     }
@@ -67,6 +70,28 @@ fn ignored_files_and_a_look_at_git_leave_nothing_to_undo() {
 
     assert!(reply.get("id").is_none(), "{}", *reply);
     assert_eq!(project.read("build/blink"), "new\n");
+}
+
+#[test]
+fn what_is_ignored_inside_a_moved_folder_survives_the_undo() {
+    let project = Project::after("mkdir app; cd app; echo local > .gitignore; echo mine > local");
+
+    let reply = project.run("mv app blink").ok();
+    undo(&project, &reply).ok();
+
+    assert_eq!(project.read("app/.gitignore"), "local\n");
+    assert_eq!(project.read("blink/local"), "mine\n");
+}
+
+#[test]
+fn a_commit_is_taken_back_without_leaving_gits_temporary_files() {
+    let project = Project::after("git init -q; echo 1 > a; git add .; git commit -qm One");
+
+    let reply = project.run("echo 2 > a; git commit -qam Two").ok();
+    undo(&project, &reply).ok();
+
+    assert_eq!(project.as_owner("git log --format=%s; git status --short"), "One\n");
+    assert_eq!(project.as_owner("find .git -name 'tmp_*' -o -name '*.lock'"), "");
 }
 
 #[test]

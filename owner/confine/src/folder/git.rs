@@ -30,6 +30,8 @@ pub enum CheckedFile {
     Config,
     /// A submodule's `.git`, which is a file that says where its real `.git` folder is.
     Pointer,
+    /// The steps that are left of a rebase, which the owner might go on with.
+    RebasePlan,
 }
 
 /// Says whether a name is `.git`, in any letter case, since a disk may ignore case.
@@ -49,6 +51,13 @@ pub fn part_at(from_git: &Path, kind: Kind) -> Part {
         return Part::Data;
     }
 
+    // A branch may have any name, and has a file of that name in each of these two folders.
+    if folders
+        .get(1)
+        .is_some_and(|folder| folder == "refs" || folder == "logs")
+    {
+        return Part::Data;
+    }
     if folders.iter().any(|folder| folder == "hooks") {
         let is_sample = Path::new(name).extension().is_some_and(|ending| ending == "sample");
         return if is_sample { Part::Data } else { Part::Closed };
@@ -56,6 +65,7 @@ pub fn part_at(from_git: &Path, kind: Kind) -> Part {
     match name.to_str() {
         Some(".git") if folders.is_empty() => Part::Checked(CheckedFile::Pointer),
         Some("config" | "config.worktree") => Part::Checked(CheckedFile::Config),
+        Some("git-rebase-todo") => Part::Checked(CheckedFile::RebasePlan),
         // `commondir` tells git to take its config and its hooks from another folder.
         Some(".git" | "commondir") => Part::Closed,
         _ => Part::Data,
@@ -78,12 +88,20 @@ pub fn safe_pointer(path: &Path, content: &[u8]) -> Option<Vec<u8>> {
     };
 
     let mut downward = relative.components().skip_while(|part| *part == Component::ParentDir);
-    let enters_git_folder = downward.next() == Some(Component::Normal(".git".as_ref()));
+    let first_names: PathBuf = downward.by_ref().take(2).collect();
+    let enters_git_folder = first_names == Path::new(".git/modules");
     let stays_inside = downward.all(|part| matches!(part, Component::Normal(_)));
     let relative = relative.to_str()?;
     let is_one_line = !relative.contains(['\n', '\r', '\0']);
     let is_safe = enters_git_folder && stays_inside && is_one_line;
     is_safe.then(|| format!("gitdir: {relative}\n").into_bytes())
+}
+
+/// Says whether a rebase's plan has a step that runs a command.
+pub fn runs_a_command(plan: &[u8]) -> bool {
+    let plan = String::from_utf8_lossy(plan);
+    let mut actions = plan.lines().filter_map(|line| line.split_whitespace().next());
+    actions.any(|action| action == "exec" || action == "x")
 }
 
 /// Spells the way from `folder` to `target`, both of which are absolute.
@@ -131,7 +149,14 @@ mod tests {
         for target in ["../../.git/modules/hal", "/work/.git/modules/hal"] {
             assert_eq!(pointer_to(target).unwrap(), b"gitdir: ../../.git/modules/hal\n");
         }
-        for target in ["/tmp/.git", "../evil", "../link/.git", "../.git/../evil", "../.git/a\nb"] {
+        for target in [
+            "/tmp/.git",
+            "../evil",
+            "../link/.git",
+            "../.git/refs/a",
+            "../.git/modules/../a",
+            "../.git/modules/a\nb",
+        ] {
             assert_eq!(pointer_to(target), None, "{target}");
         }
     }

@@ -48,6 +48,9 @@ const HARMLESS_KEYS: &[&str] = &[
 const ADDRESS_KEYS: &[&str] =
     &["branch.*.remote", "remote.*.pushurl", "remote.*.url", "submodule.*.url"];
 const NETWORK_PREFIXES: &[&str] = &["https://", "http://", "ssh://", "git://", "git@"];
+/// A key with one of these in its name has a secret for its value.
+const SECRET_KEY_WORDS: &[&str] = &["extraheader", "pass", "token"];
+const MIN_TOKEN_LENGTH: usize = 20;
 
 /// One line of a config.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,8 +121,9 @@ pub fn parse(content: &[u8]) -> io::Result<Vec<Setting>> {
 
 /// Reads every setting that the owner's git has in `folder`, from all of its config files.
 pub fn in_force(folder: &Path) -> io::Result<Vec<Setting>> {
+    // In the folder, a relative entry of the `PATH` could lead to a `git` that a command has made.
     let mut git = Command::new("git");
-    git.current_dir(folder).arg("config");
+    git.current_dir("/").arg("-C").arg(folder).arg("config");
     list(git.stdin(Stdio::null()))
 }
 
@@ -138,18 +142,23 @@ fn list(git_config: &mut Command) -> io::Result<Vec<Setting>> {
     Ok(settings)
 }
 
-/// Says whether a line of a config holds a password or a token.
-pub fn holds_credentials(line: &str) -> bool {
-    let line = line.to_lowercase();
-    let after_scheme = line.split_once("https://").or_else(|| line.split_once("http://"));
-    let has_user_in_address = after_scheme.is_some_and(|(_, address)| {
-        let authority = address.split('/').next().unwrap_or_default();
-        authority.contains('@')
-    });
-    let key = line.split('=').next().unwrap_or_default().trim();
-    let is_secret_key = ["extraheader", "pass", "token"].iter().any(|word| key.contains(word));
+/// Returns a line of a config without any password or token in it. That may leave nothing.
+pub fn without_credentials(line: &str) -> String {
+    let key = line.split('=').next().unwrap_or_default().trim().to_lowercase();
     let is_section_header = key.starts_with('[');
-    has_user_in_address || (is_secret_key && !is_section_header)
+    if SECRET_KEY_WORDS.iter().any(|word| key.contains(word)) && !is_section_header {
+        return String::new();
+    }
+
+    let Some((before, address)) = line.split_once("://") else { return line.to_owned() };
+    let authority = address.split('/').next().unwrap_or_default();
+    let Some((user, _host)) = authority.rsplit_once('@') else { return line.to_owned() };
+    // Some services take a token in place of the user's name.
+    if !user.contains(':') && user.len() < MIN_TOKEN_LENGTH {
+        return line.to_owned();
+    }
+    let from_host = &address[user.len() + 1..];
+    format!("{before}://{from_host}")
 }
 
 #[cfg(all(test, unix))]
@@ -186,9 +195,12 @@ mod tests {
 
     #[test]
     fn a_token_in_an_address_or_a_header_is_a_credential() {
-        assert!(holds_credentials("\turl = https://me:ghp_1@example.com/a.git"));
-        assert!(holds_credentials("\textraheader = AUTHORIZATION: basic eA=="));
-        assert!(!holds_credentials("\turl = https://example.com/@scope/a.git"));
-        assert!(!holds_credentials("[branch \"fix-token\"]"));
+        let with_token = "url = https://me:ghp_1@example.com/a.git";
+        assert_eq!(without_credentials(with_token), "url = https://example.com/a.git");
+        assert_eq!(without_credentials("extraheader = AUTHORIZATION: basic eA=="), "");
+
+        for line in ["url = https://me@example.com/@scope/a.git", "[branch \"fix-token\"]"] {
+            assert_eq!(without_credentials(line), line);
+        }
     }
 }

@@ -18,7 +18,10 @@ use crate::toolchains::search_path;
 
 /// The settings with which a command's commits look as the owner's own would.
 const SHARED_KEYS: &[&str] = &["user.name", "user.email", "init.defaultbranch", "core.autocrlf"];
-const MAX_REMEMBERED_FOLDERS: usize = 32;
+const MAX_REMEMBERED_FOLDERS: usize = 512;
+/// Git would leave its housekeeping in the background, where it is killed when the command ends.
+const NO_BACKGROUND_WORK: &str =
+    "[gc]\n\tautoDetach = false\n[maintenance]\n\tautoDetach = false\n";
 
 /// The settings of each folder, which are remembered because reading them starts a program.
 static REMEMBERED: LazyLock<Mutex<HashMap<PathBuf, Remembered>>> = LazyLock::new(Mutex::default);
@@ -38,22 +41,19 @@ pub struct OwnersSetup {
 }
 
 impl OwnersSetup {
-    /// Looks at the folder and at git's settings. It blocks.
-    pub fn find(folder: &Path, user_home: &Path, host: &dyn Host) -> Self {
+    /// Looks at the folder, and at git's settings for it and for the `repositories` in it. It blocks.
+    pub fn find(
+        folder: &Path,
+        repositories: &[PathBuf],
+        user_home: &Path,
+        host: &dyn Host,
+    ) -> Self {
         let settings = git_settings(folder, user_home);
 
-        let mut hook_folders = vec![folder.join(".git/hooks")];
         let mut places = search_path();
-        for Setting { key, value } in &settings {
-            if key == "core.hookspath" {
-                hook_folders.push(folder.join(value));
-            } else if key.starts_with("include") && key.ends_with(".path") {
-                places.push(folder.join(".git").join(value));
-            }
-        }
-        for hooks in hook_folders {
-            places.extend(links_in(&hooks));
-            places.push(hooks);
+        places.extend(obeyed_by_git(folder, &settings));
+        for nested in repositories.iter().filter(|repository| *repository != folder) {
+            places.extend(obeyed_by_git(nested, &git_settings(nested, user_home)));
         }
         // A link such as `.vscode` makes its target as powerful as itself.
         let mut top_links = links_in(folder);
@@ -62,13 +62,30 @@ impl OwnersSetup {
 
         let mut obeyed_places: Vec<_> =
             places.iter().filter_map(|place| resolve(place).ok()).collect();
-        // `.git` has rules of its own, which let git make its folder of sample hooks.
-        let git_folder = folder.join(".git");
+        // The usual folder of hooks has a rule of its own, which lets git put its samples there.
         obeyed_places.retain(|place| {
-            place.starts_with(folder) && place != folder && !place.starts_with(&git_folder)
+            place.starts_with(folder) && place != folder && !place.ends_with(".git/hooks")
         });
         Self { git_config: shared_config(&settings), obeyed_places }
     }
+}
+
+/// Lists the places from which git takes hooks and further settings for the repository at `top`.
+fn obeyed_by_git(top: &Path, settings: &[Setting]) -> Vec<PathBuf> {
+    let mut places = Vec::new();
+    let mut hook_folders = vec![top.join(".git/hooks")];
+    for Setting { key, value } in settings {
+        if key == "core.hookspath" {
+            hook_folders.push(top.join(value));
+        } else if key.starts_with("include") && key.ends_with(".path") {
+            places.push(top.join(".git").join(value));
+        }
+    }
+    for hooks in hook_folders {
+        places.extend(links_in(&hooks));
+        places.push(hooks);
+    }
+    places
 }
 
 fn git_settings(folder: &Path, user_home: &Path) -> Vec<Setting> {
@@ -95,7 +112,7 @@ fn git_settings(folder: &Path, user_home: &Path) -> Vec<Setting> {
 }
 
 fn shared_config(settings: &[Setting]) -> String {
-    let mut text = String::new();
+    let mut text = NO_BACKGROUND_WORK.to_owned();
     for Setting { key, value } in settings {
         let Some((section, name)) = key.split_once('.') else { continue };
         if SHARED_KEYS.contains(&key.as_str()) {

@@ -2,12 +2,13 @@
 //!
 //! A command may write what the folder's grant lets the file verbs write, with two additions that
 //! builds need: the insides of dependency folders such as `node_modules`, and git's own data. It
-//! may remove anything but a secret, since removing a file makes no tool run anything.
+//! may remove nearly anything but a secret, since removing a file makes no tool run anything.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use adom_changes::paths;
+use adom_transfer::GitIndexes;
 
 use super::git::{self, CheckedFile, Part};
 use super::git_config;
@@ -48,10 +49,7 @@ impl Rules<'_> {
             Step::MakeLink { path, target } => self.judge_link(path, target),
             Step::HardLink { from, to } => self.judge_hard_link(from, to),
             Step::Move { from, to } => self.judge_move(from, to),
-            Step::Remove(path) => {
-                self.check_holds_no_secret(path)?;
-                Ok(Permit::Plain)
-            }
+            Step::Remove(path) => self.judge_removal(path),
             Step::ChangeMode(path) => {
                 let kind = if path.is_dir() { Kind::Folder } else { Kind::File };
                 // A mode cannot steer git, so a checked file's may change too.
@@ -73,6 +71,10 @@ impl Rules<'_> {
             CheckedFile::Pointer => {
                 git::safe_pointer(path, &content).ok_or_else(|| Obstacle::protected(path))
             }
+            CheckedFile::RebasePlan if git::runs_a_command(&content) => {
+                Err(Obstacle::protected(path))
+            }
+            CheckedFile::RebasePlan => Ok(content),
             CheckedFile::Config => {
                 self.check_config(path, &content)?;
                 Ok(content)
@@ -138,6 +140,18 @@ impl Rules<'_> {
         }
     }
 
+    fn judge_removal(&self, path: &Path) -> Result<Permit, Obstacle> {
+        self.check_holds_no_secret(path)?;
+        // Git replaces a file by removing it and writing it anew. If only the removal were allowed,
+        // a checkout would leave the file missing.
+        if let Err(obstacle) = self.judge_new(path, Kind::File)
+            && GitIndexes::default().is_tracked(path) == Ok(true)
+        {
+            return Err(obstacle);
+        }
+        Ok(Permit::Plain)
+    }
+
     fn judge_link(&self, path: &Path, target: &Path) -> Result<Permit, Obstacle> {
         let is_in_git_folder = path.parent().is_some_and(|it| self.end_from_git(it).is_some());
         let is_gits_trial = is_in_git_folder && target == Path::new(git::TRIAL_LINK_TARGET);
@@ -178,10 +192,11 @@ impl Rules<'_> {
 
         let permit = self.judge_arrival(top)?;
         for moved in contents {
-            let verdict = self.judge_arrival(moved);
-            if verdict != Ok(Permit::Plain) && !self.moves_unchanged(moved) {
-                verdict?;
-                return Err(Obstacle::protected(&moved.to));
+            match self.judge_arrival(moved) {
+                Ok(Permit::Plain) => {}
+                _ if self.moves_unchanged(moved) => {}
+                Ok(Permit::IfContentIsSafe(_)) => return Err(Obstacle::protected(&moved.to)),
+                Err(obstacle) => return Err(obstacle),
             }
         }
         Ok(permit)

@@ -16,7 +16,7 @@ use cap_std::fs::Metadata;
 use parking_lot::Mutex;
 
 use super::git::is_git_name;
-use super::git_config::holds_credentials;
+use super::git_config::without_credentials;
 use super::step::is_dependency_folder;
 use crate::request::Host;
 
@@ -54,6 +54,8 @@ pub struct Secrets {
     pub closed: Vec<PathBuf>,
     /// The git configs that hold credentials. Git has to read them, so it is shown a copy.
     pub redacted: Vec<Redacted>,
+    /// The top folder of each repository that the search came upon.
+    pub repositories: Vec<PathBuf>,
 }
 
 /// A file, and the text that a command finds there.
@@ -100,7 +102,9 @@ impl Secrets {
             return Err(Error::new(Code::CONFINEMENT_UNAVAILABLE, message)
                 .hint(r#"Ask for a smaller folder, or give "confined":false."#));
         }
-        Ok(Self { closed, redacted })
+        let git_folders = listings.values().filter_map(|listing| listing.repository.as_deref());
+        let repositories = git_folders.filter_map(Path::parent).map(Path::to_owned).collect();
+        Ok(Self { closed, redacted, repositories })
     }
 
     /// Lists every path whose real content is hidden.
@@ -191,9 +195,6 @@ fn redact_config(git_folder: &Path) -> Option<Redacted> {
     let path = git_folder.join("config");
     let file = paths::open_file(&path).or_debug("cannot open a repository's config")?;
     let original = std::io::read_to_string(file).or_debug("cannot read a repository's config")?;
-    if !original.lines().any(holds_credentials) {
-        return None;
-    }
-    let harmless_lines = original.split_inclusive('\n').filter(|line| !holds_credentials(line));
-    Some(Redacted { path, text: harmless_lines.collect() })
+    let text: String = original.split_inclusive('\n').map(without_credentials).collect();
+    (text != original).then_some(Redacted { path, text })
 }

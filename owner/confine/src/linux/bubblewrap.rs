@@ -106,6 +106,14 @@ impl Layout<'_> {
         ]
     }
 
+    /// Lists every path under which the command finds something of its own, links included.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = self.own_mounts().into_iter().map(|mount| mount.inside).collect();
+        paths.extend(HOME_CACHES.iter().map(|cache| self.view.user_home.join(cache)));
+        paths.extend(["/dev".into(), "/proc".into()]);
+        paths
+    }
+
     /// Makes the command that builds the sandbox, and starts `init` in it.
     pub fn command(&self, git_config: &str) -> Result<Command> {
         let mut mounts = Mounts(self.bare_command()?);

@@ -59,6 +59,8 @@ pub struct Connections {
     pub listener: Arc<Listener>,
     pub own_mounts: Arc<[OwnMount]>,
     pub obstacles: Obstacles,
+    /// The count of this `Arc` is the number of clones, and so of threads.
+    pub clone_counter: Arc<()>,
 }
 
 impl Connections {
@@ -95,7 +97,7 @@ impl Connections {
         socket: i32,
         address: io::Result<Vec<u8>>,
     ) -> io::Result<Attempt> {
-        let thread_count = Arc::strong_count(&self.own_mounts);
+        let thread_count = Arc::strong_count(&self.clone_counter);
         if thread_count > MAX_THREADS {
             return Err(Errno::AGAIN.into());
         }

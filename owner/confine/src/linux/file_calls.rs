@@ -13,7 +13,6 @@ use parking_lot::RwLock;
 use rustix::fs::{AtFlags, Mode, OFlags, RenameFlags};
 use rustix::io::Errno;
 
-use super::bubblewrap::OwnMount;
 use super::caller::{Caller, LastLink};
 use super::disk::{self, Failure};
 use super::drafts::{Drafts, Written};
@@ -41,9 +40,12 @@ pub struct FileCalls<'a> {
 }
 
 impl<'a> FileCalls<'a> {
-    pub fn new(rules: Rules<'a>, view: View, own: &[OwnMount], obstacles: Obstacles) -> Self {
-        let mut own_places: Vec<_> = own.iter().map(|mount| mount.inside.clone()).collect();
-        own_places.extend(["/dev".into(), "/proc".into()]);
+    pub fn new(
+        rules: Rules<'a>,
+        view: View,
+        own_places: Vec<PathBuf>,
+        obstacles: Obstacles,
+    ) -> Self {
         let keeper = Keeper::new(&rules.folder, rules.host);
         Self { rules, keeper, view, own_places, obstacles, drafts: Drafts::default() }
     }
@@ -250,20 +252,34 @@ impl<'a> FileCalls<'a> {
             return Err(Errno::INVAL.into());
         }
         let step = Step::Move { from, to };
-        self.rules.judge(step)?;
+        let permit = self.rules.judge(step)?;
         self.keeper.keep_for(step)?;
+        if let Permit::IfContentIsSafe(checked) = permit {
+            if flags.contains(RenameFlags::NOREPLACE) {
+                fail_if_exists(to)?;
+            }
+            return self.move_checked_file(from, to, checked);
+        }
 
         let _changing = CHANGING.write();
-        let Permit::IfContentIsSafe(checked) = self.rules.judge(step)? else {
-            return disk::rename(from, to, flags);
-        };
-        if flags.contains(RenameFlags::NOREPLACE) {
-            fail_if_exists(to)?;
+        if self.rules.judge(step)? != Permit::Plain {
+            return Err(Obstacle::protected(to).into());
         }
-        // The command may still have the source open, so the checked content goes in a new file.
+        disk::rename(from, to, flags)
+    }
+
+    /// The command may still have the source open, so the checked content goes in a new file.
+    fn move_checked_file(
+        &self,
+        from: &Path,
+        to: &Path,
+        checked: CheckedFile,
+    ) -> Result<(), Failure> {
         let source = paths::open_file(from).map_err(|_| Errno::INVAL)?;
         let mode = Mode::from_raw_mode(rustix::fs::fstat(&source)?.st_mode);
         let content = self.rules.check_content(to, checked, source)?;
+
+        let _changing = CHANGING.write();
         disk::install(to, &content, mode)?;
         disk::remove(from, AtFlags::empty())
     }

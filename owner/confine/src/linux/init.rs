@@ -20,10 +20,8 @@ use super::handover::{Handles, INIT_ARGUMENT, Orders, PROXY_PORT, RUNNING_INSIDE
 
 /// The exit code with which a shell says that it could not run a program.
 const CANNOT_RUN: u8 = 127;
-/// Linux 5.19 has this version of Landlock, which is the first that lets a file move between folders.
-const REQUIRED_LANDLOCK: ABI = ABI::V2;
-/// Linux 6.2 has this version, which also restricts truncating a file.
-const WANTED_LANDLOCK: ABI = ABI::V3;
+/// Linux 6.2 has this version of Landlock, which is the first that restricts truncating a file.
+const REQUIRED_LANDLOCK: ABI = ABI::V3;
 
 /// Acts as `init` if `first_argument` asks for that. It then returns only after a failure.
 pub fn run_if_init(first_argument: &OsStr) -> Option<ExitCode> {
@@ -61,11 +59,9 @@ fn restrict_and_take_orders() -> io::Result<Command> {
 fn forbid_writes_outside(
     folders: &[&Path],
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let all_writes = AccessFs::from_write(WANTED_LANDLOCK);
+    let all_writes = AccessFs::from_write(REQUIRED_LANDLOCK);
     let mut ruleset = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
-        .handle_access(AccessFs::from_write(REQUIRED_LANDLOCK))?
-        .set_compatibility(CompatLevel::BestEffort)
         .handle_access(all_writes)?
         .create()?;
 
@@ -74,7 +70,8 @@ fn forbid_writes_outside(
     }
     // A job's terminal is not in the sandbox's `/dev`, and a script may open it as `/dev/stdout`.
     if io::stdout().is_terminal() {
-        ruleset = ruleset.add_rule(PathBeneath::new(io::stdout(), all_writes))?;
+        ruleset = ruleset
+            .add_rule(PathBeneath::new(io::stdout(), AccessFs::WriteFile | AccessFs::Truncate))?;
     }
     ruleset.restrict_self()?;
     Ok(())

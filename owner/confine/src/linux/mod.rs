@@ -70,9 +70,9 @@ pub struct Stop {
 
 /// Works out a command's sandbox. It blocks on the disk, and starts nothing.
 pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
-    let view = View::of(&request, host)?;
+    let mut view = View::of(&request, host)?;
     let secrets = Secrets::find(&view.folder, host)?;
-    let setup = OwnersSetup::find(&view.folder, &view.user_home, host);
+    let setup = OwnersSetup::find(&view.folder, &secrets.repositories, &view.user_home, host);
     let own = OwnFolders::open(&request)?;
 
     let layout = Layout { request: &request, view: &view, secrets: &secrets, own: &own };
@@ -85,6 +85,9 @@ pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
     };
     let orders = Orders::new(&request.command, environment::of(&request.command, &own_places));
     let own_mounts = layout.own_mounts();
+    let own_paths = layout.own_paths();
+    // What a command misses in a place of its own was not hidden from it.
+    view.readable.extend(own_paths.iter().cloned());
 
     let Request { folder, obstacles, .. } = request;
     let hidden = secrets.paths();
@@ -94,7 +97,7 @@ pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
         obstacles: obstacles.clone(),
     };
     let rules = Rules { folder, hidden, obeyed_places: setup.obeyed_places, host };
-    let files = FileCalls::new(rules, view, &own_mounts, obstacles.clone());
+    let files = FileCalls::new(rules, view, own_paths, obstacles.clone());
 
     let (stop_reader, stop_writer) = std::io::pipe()?;
     let supervisor = Supervisor::new(supervisor::Parts {

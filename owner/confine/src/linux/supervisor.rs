@@ -112,6 +112,7 @@ fn answer_calls(parts: &mut Parts<'_>, sandbox: &Sandbox) -> io::Result<()> {
         listener: listener.clone(),
         own_mounts: parts.own_mounts.clone().into(),
         obstacles: parts.obstacles.clone(),
+        clone_counter: Arc::default(),
     };
 
     while wait(listener.as_fd(), &parts.stop)? == Event::Readable {
