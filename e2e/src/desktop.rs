@@ -1,6 +1,5 @@
 //! The owner's computer, which has the daemon and the owner's command line.
 
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -156,7 +155,7 @@ impl Desktop {
             .envs(self.env.iter().cloned())
             .stdin(Stdio::null());
         if let Some(user) = self.user {
-            command.uid(user).gid(user);
+            run_as(&mut command, user);
         }
         command
     }
@@ -281,6 +280,19 @@ impl Desktop {
             eprintln!("{name} ends:\n{}", &log[tail_start..]);
         }
     }
+}
+
+/// Makes a command run as the user, and in the group, with this id.
+#[cfg(unix)]
+fn run_as(command: &mut Command, id: u32) {
+    use std::os::unix::process::CommandExt;
+
+    command.uid(id).gid(id);
+}
+
+#[cfg(not(unix))]
+fn run_as(_command: &mut Command, _id: u32) {
+    unreachable!("only Unix has a root to leave");
 }
 
 impl Drop for Desktop {

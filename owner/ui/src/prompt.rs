@@ -302,6 +302,8 @@ fn question(prompt: &PromptView) -> &'static str {
         "Run this inside one folder?"
     } else if needs(USE_PREFIX) {
         "Click and type in one application?"
+    } else if needs("screen") {
+        "See your whole screen?"
     } else if needs("app:") {
         "Drive this application?"
     } else if needs("private:") {
