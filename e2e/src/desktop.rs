@@ -232,6 +232,29 @@ impl Desktop {
         self.try_owner(args).unwrap()
     }
 
+    /// Saves a sign-in of the user `ada`, as the owner would from a script.
+    pub fn try_save_sign_in(&self, name: &str, site: &str, password: &str) -> Result<(), String> {
+        let input = write(self.temp("input"), format!("{password}\n"));
+        let mut add = self.bridge(&["credential", "add", name, "--origin", site, "--user", "ada"]);
+        let output = add.stdin(std::fs::File::open(input).unwrap()).output().unwrap();
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+        }
+        Ok(())
+    }
+
+    /// Asserts that neither the daemon's output nor any file of the state folder holds `secret`.
+    #[track_caller]
+    pub fn assert_never_stored(&self, secret: &str) {
+        assert!(!self.log().contains(secret), "the daemon printed {secret}");
+        let mut search = Command::new("grep");
+        search
+            .args(["-rlF", "--devices=skip", "-e", secret])
+            .arg(self.path(".adom"));
+        let files = String::from_utf8(search.output().unwrap().stdout).unwrap();
+        assert_eq!(files, "", "these files hold {secret}");
+    }
+
     /// Returns the permission prompts that await the owner's answer, oldest first.
     pub fn prompts(&self) -> Vec<Value> {
         let approvals = self.owner(&["approvals"]);

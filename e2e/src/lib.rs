@@ -40,7 +40,7 @@
 //!   [`McpClient`] makes calls over MCP.
 //! - Screens: an [`App`] is a window for the agent to drive, a [`Picture`] is a screenshot, and a
 //!   [`GuiRig`] shows the product's own windows. [`Wine`] stands in for Windows.
-//! - Servers: [`Site`] and [`Sshd`].
+//! - Servers: [`Site`], [`Sshd`] and [`Keychain`].
 //! - Load: a [`Fleet`] is thousands of desktops, and [`soak()`] injects faults under traffic.
 //! - Free functions for files, programs, ports, waiting, and the resources of a process.
 //!
@@ -56,6 +56,7 @@ mod files;
 mod fleet;
 mod gui_rig;
 mod isolation;
+mod keychain;
 mod loopback;
 mod mcp;
 mod picture;
@@ -78,6 +79,7 @@ pub use files::{names_in, read, scratch, sha256, tree, write, write_large};
 pub use fleet::Fleet;
 pub use gui_rig::{GuiRig, PROMPT_TITLE, Pairing};
 pub use isolation::copy_environment;
+pub use keychain::Keychain;
 pub use loopback::{HttpResponse, free_port, http};
 pub use mcp::{McpClient, ToolResult};
 pub use picture::Picture;

@@ -41,6 +41,13 @@ impl Site {
         Self::serve(python, &[])
     }
 
+    /// Starts a site with sign-in forms, which logs "received PATH VALUES" for each that is sent.
+    pub fn sign_in() -> Self {
+        let mut python = Command::new(SYSTEM_PYTHON);
+        python.arg(crate_path("fixtures/sign_in.py"));
+        Self::serve(python, &[])
+    }
+
     /// Starts a stand-in for Adom Hydrogen's control API.
     pub fn hydrogen() -> Self {
         let mut python = Command::new(SYSTEM_PYTHON);

@@ -10,6 +10,7 @@
 //! - `cdp` is the protocol: a client, its transports, and typed commands and events.
 //! - `network` is the proxy that decides what an isolated browser may reach.
 //! - `page` is one tab: its state, its accessibility tree, its elements and its input.
+//! - `secrets` keeps passwords from the page that they are for, and out of replies.
 //! - `browser` is one running browser: its tabs and its downloads.
 //! - `install` finds the browsers on the computer, and can download one.
 //! - `launch` starts an isolated browser, or connects to the owner's.
@@ -24,6 +25,7 @@ mod install;
 mod launch;
 mod network;
 mod page;
+mod secrets;
 mod session;
 mod signal;
 mod verbs;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use crate::schema::Param;
+pub use crate::schema::{Param, Secrecy};
 use crate::text::{clipped, nearest};
 use crate::{Code, Error, Fields, Options, Result};
 
@@ -101,6 +101,9 @@ fn insert_checked(
     }
     if !param.accepts(&value) {
         let expected = param.shape();
+        if param.secrecy().is_some() {
+            return Err(Error::invalid(format!("`{spelling}` must be {expected}.")));
+        }
         let found = clipped(&value.to_string(), MAX_QUOTED_VALUE_BYTES);
         return Err(Error::invalid(format!("`{spelling}` must be {expected}, not {found}.")));
     }

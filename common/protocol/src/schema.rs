@@ -18,6 +18,16 @@ pub struct Param {
     pub schema: Value,
 }
 
+/// Why a value is kept out of the journal. A schema says so with the extra keyword `secret`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Secrecy {
+    /// The whole value may be a secret, as any typed text may be a password.
+    Value,
+    /// It names keys to press, and those that type a character may spell a password.
+    Keys,
+}
+
 impl Param {
     /// Lists the fields of the struct `T`.
     pub(crate) fn list<T: JsonSchema>() -> Vec<Self> {
@@ -70,8 +80,15 @@ impl Param {
     }
 
     /// Says whether `name` is its main name or one of its aliases.
-    pub(crate) fn is_called(&self, name: &str) -> bool {
+    pub fn is_called(&self, name: &str) -> bool {
         self.spellings().any(|spelling| spelling == name)
+    }
+
+    /// Says why its value is kept out of the journal, if it is.
+    pub fn secrecy(&self) -> Option<Secrecy> {
+        let keyword = self.schema.get("secret")?;
+        // A kind that this release does not know still means a secret.
+        Some(Secrecy::deserialize(keyword).unwrap_or(Secrecy::Value))
     }
 
     /// Returns its doc comment, on one line.

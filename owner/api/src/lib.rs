@@ -9,6 +9,7 @@
 //! | `responses` | the answers to those requests |
 //! | `activity` | the log of calls, and how to search it |
 //! | `bridges` | a bridge's state and its output |
+//! | `credentials` | the sign-ins that the owner has saved |
 //! | `grants` | what a grant covers, and for how long |
 //! | `prompts` | a question that awaits the owner |
 //! | `relays` | a paired relay, and the state of the link to it |
@@ -18,6 +19,7 @@
 
 mod activity;
 mod bridges;
+mod credentials;
 mod grants;
 mod paths;
 mod preferences;
@@ -29,6 +31,7 @@ pub mod window;
 
 pub use activity::{Activity, ActivityFilter, ActivityKind, ActivityRow};
 pub use bridges::{BridgeView, LogExcerpt, Provenance, SpawnView};
+pub use credentials::{CredentialView, Credentials, NewCredential};
 pub use grants::{GrantDuration, GrantView, RUN_PREFIX, Scope, USE_PREFIX};
 pub use paths::{expand_path, token_file};
 pub use preferences::{Preferences, Theme, UpdateMode};

@@ -6,6 +6,7 @@ use adom_protocol::Fields;
 use serde::{Deserialize, Serialize};
 
 use crate::activity::ActivityFilter;
+use crate::credentials::NewCredential;
 use crate::grants::{GrantDuration, GrantView, Scope};
 use crate::preferences::Preferences;
 use crate::relays::Server;
@@ -80,6 +81,16 @@ pub enum Request {
     Unshare {
         /// The folder's absolute path.
         folder: PathBuf,
+    },
+    /// Asks for the saved sign-ins, as [`Credentials`](crate::Credentials).
+    Credentials,
+    /// Saves a sign-in, in place of any with its name. The reply is a
+    /// [`CredentialView`](crate::CredentialView).
+    AddCredential(NewCredential),
+    /// Removes a saved sign-in.
+    RemoveCredential {
+        /// The sign-in's name.
+        name: String,
     },
     /// Asks for the most recent calls, as an [`ActivityLog`](crate::ActivityLog).
     Log {

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::bridges::BridgeView;
+use crate::credentials::CredentialView;
 use crate::preferences::Preferences;
 use crate::prompts::PromptView;
 use crate::request::Request;
@@ -106,6 +107,9 @@ pub struct WindowState {
     pub update: Option<String>,
     /// The bridges. Only the main window is given them.
     pub bridges: Vec<BridgeView>,
+    /// The saved sign-ins. Only the main window is given them.
+    #[serde(default)]
+    pub credentials: Vec<CredentialView>,
 }
 
 /// What the recorder's window tells the owner.

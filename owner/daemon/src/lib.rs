@@ -22,6 +22,7 @@
 //! | Modules | Job |
 //! |---|---|
 //! | `support`, `principal`, `permission` | small tools; who a call is from; needs and grants |
+//! | `conceal`, `vault` | masking secrets; the sign-ins that the owner has saved |
 //! | [`config`], `journal`, `identity` | the owner's settings; the SQLite file; the daemon's keys |
 //! | `state_lock`, `spool`, `scratch` | the state folder's lock, and its folders for calls' files |
 //! | `calls` | the calls in progress, their conversations, and the queue for input |
@@ -53,6 +54,7 @@ mod bridges;
 mod builtin;
 mod calls;
 mod catalog;
+mod conceal;
 pub mod config;
 mod confinement;
 mod connections;
@@ -77,6 +79,7 @@ mod state_lock;
 mod support;
 mod tunnels;
 pub mod update;
+mod vault;
 mod verb;
 
 pub use assembly::{Settings, catalog};

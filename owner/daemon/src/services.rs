@@ -17,6 +17,7 @@ use crate::journal::Journal;
 use crate::support::shared_state::SharedState;
 use crate::support::signals::{ChangeSignal, QuitSignal};
 use crate::support::system::DesktopEnv;
+use crate::vault::Vault;
 
 const CONFIG_FILE: &str = "config.json";
 
@@ -46,6 +47,8 @@ pub struct Services {
     pub(crate) journal: Arc<Journal>,
     /// What calls have done to files, kept for an undo.
     pub(crate) history: History,
+    /// The sign-ins that the owner has saved.
+    pub(crate) vault: Vault,
     /// The grants, the prompts and the pause.
     pub(crate) gate: Arc<Gate>,
     /// The calls that are in memory.
@@ -105,6 +108,7 @@ impl Services {
             config,
             journal,
             history,
+            vault: Vault::new(home),
             gate: Arc::new(gate),
             calls: Arc::default(),
             input,

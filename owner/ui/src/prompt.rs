@@ -304,6 +304,8 @@ fn question(prompt: &PromptView) -> &'static str {
         "Click and type in one application?"
     } else if needs("screen") {
         "See your whole screen?"
+    } else if needs("credential:") {
+        "Use your saved sign-in?"
     } else if needs("app:") {
         "Drive this application?"
     } else if needs("private:") {

@@ -83,6 +83,9 @@ const SSH: Package = program("ssh", "openssh-client")
     .on_arch("openssh");
 const SSHD: Package = program("sshd", "openssh-server").on_arch("openssh");
 const DBUS: Package = program("dbus-daemon", "dbus").on_fedora("dbus-daemon");
+const DBUS_SEND: Package = program("dbus-send", "dbus-bin")
+    .on_fedora("dbus-tools")
+    .on_arch("dbus");
 const OPENSSL: Package = program("openssl", "openssl");
 const UNSHARE: Package = program("unshare", "util-linux");
 const MOUNT: Package = program("mount", "mount")
@@ -175,6 +178,16 @@ pub const PYTHON: &[Package] = &[file("/usr/bin/python3", "python3").on_arch("py
 /// The browser that the browser bridge drives.
 pub const CHROMIUM: &[Package] = &[program("chromium", "chromium")];
 
+/// A Secret Service, and the tools with which the tests look into it.
+pub const KEYCHAIN: &[Package] = &[
+    DBUS,
+    DBUS_SEND,
+    program("gnome-keyring-daemon", "gnome-keyring"),
+    program("secret-tool", "libsecret-tools")
+        .on_fedora("libsecret")
+        .on_arch("libsecret"),
+];
+
 /// Git, with which the tests make repositories.
 pub const GIT: &[Package] = &[program("git", "git")];
 
@@ -214,9 +227,7 @@ pub const X11_TOOLS: &[Package] = &[
     OPENBOX,
     XTERM,
     DBUS,
-    program("dbus-send", "dbus-bin")
-        .on_fedora("dbus-tools")
-        .on_arch("dbus"),
+    DBUS_SEND,
     program("zenity", "zenity"),
     program("xdotool", "xdotool"),
     program("xev", "x11-utils").on_fedora("xev").on_arch("xorg-xev"),

@@ -2,7 +2,7 @@
 
 use crate::setup::Need::{self, CrossCompiler, Kicad, Packages, PythonTools};
 use crate::setup::packages::{
-    APPLICATIONS, BUBBLEWRAP, BUILD_TOOLS, CHROMIUM, CURL, GIT, GRAPHICS, NAMESPACES,
+    APPLICATIONS, BUBBLEWRAP, BUILD_TOOLS, CHROMIUM, CURL, GIT, GRAPHICS, KEYCHAIN, NAMESPACES,
     OCR_AND_VIDEO, PACKAGING, PYTHON, SERVERS, TOOLKITS, VIRTUAL_DISPLAY, WAYLAND, WINE, X11_TOOLS,
 };
 
@@ -102,6 +102,7 @@ pub const AREAS: &[Area] = &[
         about: "the owner's prompt and main window",
         needs: &[
             Packages(&[BUBBLEWRAP]),
+            Packages(KEYCHAIN),
             Packages(VIRTUAL_DISPLAY),
             Packages(GRAPHICS),
             Packages(X11_TOOLS),
@@ -119,6 +120,7 @@ pub const AREAS: &[Area] = &[
         name: "browser",
         about: "the browser bridge",
         needs: &[
+            Packages(KEYCHAIN),
             Packages(VIRTUAL_DISPLAY),
             Packages(X11_TOOLS),
             Packages(CHROMIUM),
@@ -146,6 +148,7 @@ pub const AREAS: &[Area] = &[
         name: "fusion",
         about: "the Fusion bridge, on stand-ins",
         needs: &[
+            Packages(KEYCHAIN),
             PythonTools,
             Packages(VIRTUAL_DISPLAY),
             Packages(TOOLKITS),

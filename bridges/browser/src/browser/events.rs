@@ -30,6 +30,13 @@ impl Browser {
         let Some(SessionEvent { cdp_session, event }) = self.client.receive(json) else {
             return;
         };
+        // A saved password has protocol sessions of its own, in which it pauses every request.
+        let swap = self.secrets.swaps.lock().get(&cdp_session).cloned();
+        if let Some(swap) = swap
+            && matches!(event, Event::RequestPaused { .. })
+        {
+            return swap.on_paused(cdp_session, json);
+        }
         let source_tab = self.tabs_by_cdp_session.lock().get(&cdp_session).cloned();
         match event {
             Event::Attached { session_id, target_info } => {
@@ -101,8 +108,11 @@ impl Browser {
     /// Makes a tab, which belongs to the same session as the tab that opened it.
     fn create_tab(&self, cdp_session: &str, target: &TargetInfo) -> Arc<Tab> {
         let id = self.last_tab_id.fetch_add(1, Ordering::SeqCst) + 1;
-        let tab = Tab::new(id, self.client.clone(), cdp_session, target, self.ref_counter.clone());
-        if let Some(opener) = self.tab_of_target(&target.opener_id) {
+        let opener = self.tab_of_target(&target.opener_id);
+        let client = self.client.clone();
+        let ref_counter = self.ref_counter.clone();
+        let tab = Tab::new(id, client, cdp_session, target, ref_counter, opener.as_deref());
+        if let Some(opener) = opener {
             tab.assign_to_session(opener.session_number());
         }
         Arc::new(tab)

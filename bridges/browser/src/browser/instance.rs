@@ -24,6 +24,7 @@ use crate::cdp::target::{AttachToTarget, CloseTarget, CreateTarget, GetTargets, 
 use crate::cdp::{BROWSER_SESSION, Client, Command, browser_closed};
 use crate::network::Guard;
 use crate::page::{RefCounter, Tab};
+use crate::secrets::Secrets;
 
 const MAX_TABS: usize = 100;
 const FIRST_LOAD_TIMEOUT: Duration = Duration::from_secs(5);
@@ -36,6 +37,7 @@ pub struct Browser {
     pub isolation: Option<Isolation>,
     /// The tabs that the bridge is attached to, oldest first.
     pub tabs: watch::Sender<Vec<Arc<Tab>>>,
+    pub secrets: Secrets,
     /// The tab that each protocol session belongs to. A tab has one for its main frame, and one for
     /// each frame that runs in another process.
     pub(super) tabs_by_cdp_session: Mutex<HashMap<String, Arc<Tab>>>,
@@ -51,6 +53,7 @@ impl Browser {
             client,
             isolation,
             tabs: watch::Sender::default(),
+            secrets: Secrets::default(),
             tabs_by_cdp_session: Mutex::default(),
             last_tab_id: AtomicU64::new(0),
             ref_counter: RefCounter::default(),

@@ -3,11 +3,13 @@
 //! - `tab_call` finds the tab that a call means, and gets the permissions that the call needs.
 //! - `action` runs something that may change the page, and reports what it led to.
 //! - `navigation` goes to another page, and reports where the tab has arrived.
+//! - `sign_in` fills in one of the owner's saved sign-ins.
 //! - `address` reads an address as people type it.
 
 mod action;
 mod address;
 mod navigation;
+mod sign_in;
 mod tab_call;
 
 pub use action::{ActionArgs, ActionReport};

@@ -69,6 +69,9 @@ pub struct PageReport {
 impl TabCall {
     /// Gets permission for an address that the agent named. It may ask the owner.
     pub async fn authorize(&self, url: &Url) -> Result<()> {
+        if let Some(password) = url.password() {
+            self.browser().secrets.typed.remember(password);
+        }
         let Some(guard) = self.browser().guard() else {
             return Ok(());
         };

@@ -18,7 +18,7 @@ pub use client::{BROWSER_SESSION, Client, SessionEvent, browser_closed};
 pub use command::Command;
 pub use decode::decode_base64;
 pub use domains::{
-    accessibility, browser, diagnostics, dom, emulation, fetch, input, io, network, page, runtime,
-    target,
+    accessibility, browser, diagnostics, dom, emulation, fetch, input, interception, io, network,
+    page, runtime, storage, target,
 };
 pub use event::Event;

@@ -6,6 +6,13 @@
 /// The flag that keeps pages from seeing that the browser is driven by a program.
 pub const HIDE_AUTOMATION: &str = "--disable-blink-features=AutomationControlled";
 
+/// The flags with which a browser encrypts its cookies under a key that everyone knows.
+pub const WITHOUT_KEYCHAIN: &[&str] = &["--password-store=basic", "--use-mock-keychain"];
+
+/// The flags with which it keeps that key in the system's keychain. Only Linux has to be told, and
+/// this name there means any Secret Service.
+pub const WITH_KEYCHAIN: &[&str] = &["--password-store=gnome-libsecret"];
+
 /// The flags that every isolated browser gets.
 pub const ISOLATED: &[&str] = &[
     "--remote-debugging-pipe",
@@ -17,9 +24,6 @@ pub const ISOLATED: &[&str] = &[
     // This keeps session cookies, so that sign-ins last. It would restore the tabs too, but
     // `profile::prepare` deletes the saved tabs first.
     "--restore-last-session",
-    // These two keep the browser from using the system's keychain.
-    "--password-store=basic",
-    "--use-mock-keychain",
     HIDE_AUTOMATION,
     // These keep a page working while its window is covered.
     "--disable-background-timer-throttling",

@@ -11,7 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use adom_bridge_sdk::desktop::GetStatus;
-use adom_bridge_sdk::{Code, Cx, Error, Result};
+use adom_bridge_sdk::{Code, Cx, Error, Fields, Result};
+use adom_keychain::IfLocked;
 use adom_log::LogError;
 use adom_os::PipeHandles;
 use adom_os::processes::{Identity, kill_family};
@@ -19,9 +20,11 @@ use tempfile::TempDir;
 use tokio::process::Child;
 use tokio::time::timeout;
 
+use super::cookie_store::{CookieStore, Protection};
 use super::{flags, profile};
 use crate::browser::{Browser, Downloads, Isolation, create_temp_folder};
 use crate::cdp::browser::{Close, SetDownloadBehavior};
+use crate::cdp::storage::{GetAllCookies, SetCookies};
 use crate::cdp::target::{SetAutoAttach, SetDiscoverTargets};
 use crate::install::{best_browser, executable_of};
 use crate::network::{Side, start_proxy};
@@ -48,6 +51,77 @@ pub struct LaunchOptions {
 
 /// Starts an isolated browser, which has no tabs yet.
 pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
+    let protection = match &options.profile {
+        Some(name) => protect_cookies(cx, name).await?,
+        // These cookies are deleted when the browser closes.
+        None => Protection::None,
+    };
+    start(cx, options, protection).await
+}
+
+/// Puts a profile's cookies under the keychain if it can, and returns the protection that they have.
+async fn protect_cookies(cx: &Cx, profile: &str) -> Result<Protection> {
+    let store = CookieStore::open(profile::profiles_folder(cx).join(profile))?;
+    if store.is_protected() {
+        // A browser that cannot get its key deletes the cookies, so it must not be started.
+        cx.blocking(|_| Ok(adom_keychain::check(IfLocked::Ask)?)).await?;
+        return Ok(Protection::Keychain);
+    }
+    let keychain = cx.blocking(|_| Ok(adom_keychain::check(IfLocked::Fail))).await?;
+    if keychain.or_debug("a profile goes without the keychain").is_none() {
+        return Ok(Protection::None);
+    }
+
+    if store.needs_conversion() {
+        let converted = convert_cookies(cx, profile, &store).await;
+        if converted
+            .or_warn("cannot put a profile's cookies under the keychain")
+            .is_none()
+        {
+            store.roll_back()?;
+            return Ok(Protection::None);
+        }
+    }
+    store.mark_protected()?;
+    Ok(Protection::Keychain)
+}
+
+/// Has one browser read a profile's cookies without the keychain, and another write them with it.
+async fn convert_cookies(cx: &Cx, profile: &str, store: &CookieStore) -> Result<()> {
+    let options = LaunchOptions {
+        profile: Some(profile.to_owned()),
+        headless: true,
+        localhost: Side::Desktop,
+    };
+    let reader = start(cx, &options, Protection::None).await?;
+    let listed = timeout(STARTUP_TIMEOUT, reader.send(GetAllCookies {})).await;
+    reader.close().await;
+    let cookies = listed.map_err(Error::internal)??.cookies;
+
+    store.set_aside()?;
+    let writer = start(cx, &options, Protection::Keychain).await?;
+    let written = timeout(STARTUP_TIMEOUT, write_cookies(&writer, cookies)).await;
+    writer.close().await;
+    written.map_err(Error::internal)?
+}
+
+async fn write_cookies(browser: &Browser, mut cookies: Vec<Fields>) -> Result<()> {
+    for cookie in &mut cookies {
+        // A session cookie is listed with `expires` as -1, but must be set without it.
+        if cookie.get("session") == Some(&true.into()) {
+            cookie.shift_remove("expires");
+        }
+    }
+    let count = cookies.len();
+    browser.send(SetCookies { cookies }).await?;
+    let stored = browser.send(GetAllCookies {}).await?.cookies;
+    if stored.len() < count {
+        return Err(Error::internal("the browser did not take every cookie"));
+    }
+    Ok(())
+}
+
+async fn start(cx: &Cx, options: &LaunchOptions, protection: Protection) -> Result<Arc<Browser>> {
     let program = executable_of(&best_browser(&cx.host).await?);
     let desktop = cx.host.send(GetStatus {}).await?.desktop;
     let is_headless = options.headless || desktop.is_headless();
@@ -68,6 +142,7 @@ pub async fn launch(cx: &Cx, options: &LaunchOptions) -> Result<Arc<Browser>> {
     // this browser has a profile of its own.
     command.env("BREAKPAD_DUMP_LOCATION", temp_folder.path().join("crashes"));
     command.args(flags::sandbox_flag()).args(flags::ISOLATED);
+    command.args(protection.flags());
     if is_headless {
         command.arg("--headless=new");
     }

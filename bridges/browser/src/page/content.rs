@@ -83,6 +83,7 @@ impl Tab {
     /// The script is not marked as started by a user gesture, such as a click, because a gesture
     /// would let it write to the owner's clipboard.
     async fn run_expression(&self, expression: &str) -> Result<RemoteObject> {
+        let _pending = PendingScript::begin(self);
         let command = Evaluate {
             repl_mode: true,
             await_promise: true,
@@ -145,5 +146,30 @@ impl Tab {
                 return Ok(size);
             }
         }
+    }
+}
+
+/// A script that the browser may hold back for the page that it is loading.
+struct PendingScript<'tab> {
+    tab: &'tab Tab,
+}
+
+impl<'tab> PendingScript<'tab> {
+    fn begin(tab: &'tab Tab) -> Self {
+        tab.family.lock().on_script_pending();
+        Self { tab }
+    }
+}
+
+impl Drop for PendingScript<'_> {
+    fn drop(&mut self) {
+        // The call may have been cancelled. Commands run in order, so once a later one has been
+        // answered, the script has started.
+        let ping = self.tab.client.send(&self.tab.cdp_session, Evaluate::PING);
+        let family = self.tab.family.clone();
+        tokio::spawn(async move {
+            ping.await.or_debug("a page did not answer after a script");
+            family.lock().on_script_started();
+        });
     }
 }

@@ -12,6 +12,7 @@ use super::operations::{AnElement, Operation};
 use super::refs::stale_ref;
 use super::tab::Tab;
 use crate::cdp::dom::{ResolveNode, SetFileInputFiles};
+use crate::cdp::page::GetFrameTree;
 use crate::cdp::runtime::{CallArgument, CallFunctionOn, Evaluate, RemoteObject};
 
 const SCRIPT: &str = include_str!("script.js");
@@ -82,6 +83,28 @@ impl<'tab> Element<'tab> {
         };
         let element = Element { tab: self.tab, frame: self.frame.clone(), object_id };
         Ok(Matches { element: Some(element), count: 1 })
+    }
+
+    /// Returns the address of the element's frame, and then that of each frame around it. They come
+    /// from the browser, so no page can fake them.
+    pub async fn frame_urls(&self) -> Result<Vec<String>> {
+        let outer_frames = self.frame.enclosing_iframes().into_iter().map(|iframe| &iframe.frame);
+        let frames: Vec<_> = std::iter::once(&self.frame).chain(outer_frames).collect();
+        let mut urls = Vec::new();
+        for frame in frames {
+            let tree = self
+                .tab
+                .send_in(&frame.cdp_session, GetFrameTree {})
+                .await?
+                .frame_tree;
+            urls.push(tree.find(&frame.id).ok_or_else(stale_ref)?.url.clone());
+        }
+        Ok(urls)
+    }
+
+    /// Returns the protocol session that reaches the element's frame.
+    pub fn cdp_session(&self) -> &str {
+        &self.frame.cdp_session
     }
 
     /// Chooses the files of this element, which must be a file input.

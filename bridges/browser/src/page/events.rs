@@ -6,7 +6,7 @@ use super::logs::{ConsoleMessage, LoggedRequest};
 use super::state::Dialog;
 use super::tab::Tab;
 use crate::cdp::Event;
-use crate::cdp::network::RequestUpdate;
+use crate::cdp::network::{HttpResponse, RequestUpdate};
 use crate::cdp::page::{AcknowledgeScreencastFrame, Disposition, FrameInfo};
 use crate::cdp::runtime::RemoteObject;
 
@@ -98,7 +98,17 @@ impl Tab {
         if frame.id != self.target_id {
             return;
         }
+        // A script can make a new document too, from a `blob:` or a `javascript:` address.
+        let is_from_server = self.state.borrow().awaited_request_id == Some(frame.loader_id);
+        if is_from_server && frame.url.starts_with("http") {
+            self.family.lock().on_page_from_server(self.id);
+        }
         self.state.send_modify(|state| {
+            // An earlier navigation's document may arrive after the next request has begun.
+            if is_from_server {
+                state.awaited_request_id = None;
+            }
+            state.has_stored_content = state.next_has_stored_content;
             state.document_count += 1;
             state.shows_error_page = frame.unreachable_url.is_some();
             // On an error page, the tab reports the address that failed to load.
@@ -115,6 +125,12 @@ impl Tab {
     }
 
     fn on_request_updated(&self, cdp_session: &str, update: RequestUpdate) {
+        if update.response.as_ref().is_some_and(HttpResponse::is_from_storage) {
+            self.state.send_modify(|state| {
+                state.has_stored_content = true;
+                state.next_has_stored_content = true;
+            });
+        }
         let status = update.response.map(|response| response.status);
         let redirect_status = update.redirect_response.map(|response| response.status);
         let is_for_main_page =
@@ -122,6 +138,12 @@ impl Tab {
         if is_for_main_page {
             // The request's start clears the old page's status, and its response sets the new one.
             self.state.send_modify(|state| state.http_status = status);
+        }
+        if is_for_main_page && update.request.is_some() {
+            self.state.send_modify(|state| {
+                state.awaited_request_id = Some(update.request_id.clone());
+                state.next_has_stored_content = false;
+            });
         }
 
         // Every step of a redirect has the same id, so an update is about the latest step.

@@ -2,6 +2,7 @@
 //!
 //! - `tab` defines [`Tab`], and sends it commands without ever hanging on it.
 //! - `state`, `logs`, `refs` and `recording` are what a tab keeps, and `events` updates them.
+//! - `scripts` knows whether a script of an agent may have tampered with the page.
 //! - `frame` addresses the nodes of a page's frames.
 //! - `convert` and `tree` read the accessibility tree, from which a snapshot is made.
 //! - [`operations`] and `element` run the functions of `script.js` on an element.
@@ -22,10 +23,12 @@ pub mod operations;
 mod reach;
 mod recording;
 mod refs;
+mod scripts;
 mod state;
 mod tab;
 mod tree;
 
+pub use element::Element;
 pub use keys::{Keystroke, parse_modifiers};
 pub use locator::Locator;
 pub use logs::{ConsoleMessage, LoggedRequest, RecentEntries};

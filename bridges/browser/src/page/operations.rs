@@ -120,6 +120,8 @@ impl Operation for BeginFill<'_> {
 pub enum FillStep {
     /// The old text is selected, and the new text is still to be typed.
     ReadyForTyping,
+    /// The same, in a field that takes a password.
+    ReadyForPassword,
     /// The field is a picker, such as one for a date, and so its value has been set directly.
     Done,
 }
@@ -131,6 +133,37 @@ pub struct ReadValue {}
 impl Operation for ReadValue {
     const NAME: &'static str = "readValue";
     type Output = Option<String>;
+}
+
+/// Says what kind of field the element is, and where its form sends it.
+#[derive(Serialize)]
+pub struct DescribeField {}
+
+impl Operation for DescribeField {
+    const NAME: &'static str = "describeField";
+    type Output = FieldDescription;
+}
+
+/// The result of [`DescribeField`].
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FieldDescription {
+    pub is_password: bool,
+    /// The name under which its form sends it, which may be empty.
+    pub name: String,
+    /// The most characters that it takes, if it has a limit.
+    pub max_length: Option<usize>,
+    /// The address that its form goes to, if it is in one.
+    pub form_target: Option<String>,
+}
+
+/// Finds the field for the user's name that goes with a password field, if that is still empty.
+#[derive(Serialize)]
+pub struct FindUserField {}
+
+impl Operation for FindUserField {
+    const NAME: &'static str = "findUserField";
+    type Output = AnElement;
 }
 
 /// Chooses options of a `<select>`, and returns their labels.

@@ -88,6 +88,11 @@ function (operationName, args) {
     return element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true]"));
   }
 
+  // A "show password" button makes a text field of it, which its `autocomplete` may give away.
+  function takesPassword(field) {
+    return field.type === "password" || /-password/.test(field.autocomplete ?? "");
+  }
+
   function isAnimated(element) {
     const running = page.getAnimations().filter((animation) => animation.playState === "running");
     return running.some((animation) => animation.effect?.target?.contains(element));
@@ -207,13 +212,34 @@ function (operationName, args) {
       field.focus();
       if (field.isContentEditable) view.getSelection().selectAllChildren(field);
       else field.select();
-      return "readyForTyping";
+      return takesPassword(field) ? "readyForPassword" : "readyForTyping";
     },
 
     readValue() {
       const field = subject.control ?? subject;
-      if (field.type === "password" || !field.isConnected) return null;
+      if (takesPassword(field) || !field.isConnected) return null;
       return field.value ?? field.innerText;
+    },
+
+    describeField() {
+      const field = subject.control ?? subject;
+      // A field named "action" would hide the form's own property of that name.
+      const action = field.form?.getAttribute("action") || page.URL;
+      return {
+        isPassword: field.type === "password",
+        name: field.name ?? "",
+        maxLength: field.maxLength > 0 ? field.maxLength : null,
+        formTarget: field.form ? new URL(action, page.baseURI).href : null,
+      };
+    },
+
+    findUserField() {
+      const password = subject.control ?? subject;
+      const inputs = [...(password.form ?? password.getRootNode()).querySelectorAll("input")];
+      const earlier = inputs.slice(0, Math.max(inputs.indexOf(password), 0));
+      const takesName = (input) => ["text", "email", "tel"].includes(input.type);
+      const field = earlier.findLast((input) => takesName(input) && isVisible(input));
+      return field && !field.value && !field.readOnly && !field.disabled ? field : 0;
     },
 
     selectOptions({ wanted }) {

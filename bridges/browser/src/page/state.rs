@@ -33,6 +33,12 @@ pub struct TabState {
     pub document_count: u64,
     /// The status of the main document's response, if it came from a server.
     pub http_status: Option<u64>,
+    /// The id of the web request for the next main document, until that document has come.
+    pub awaited_request_id: Option<String>,
+    /// Whether a service worker has answered any of the page's requests out of the site's storage.
+    pub has_stored_content: bool,
+    /// Whether one has since the request for the next main document began.
+    pub next_has_stored_content: bool,
     /// The drag that the page has started, while drags are intercepted.
     pub intercepted_drag: Option<DragData>,
 }

@@ -24,6 +24,7 @@ use super::frame::Frame;
 use super::logs::{ConsoleMessage, LoggedRequest, RecentEntries};
 use super::recording::Recording;
 use super::refs::{RefCounter, Refs};
+use super::scripts::Family;
 use super::state::{MAX_TITLE_LENGTH, TabState};
 use crate::cdp::page::HandleJavaScriptDialog;
 use crate::cdp::runtime::{Evaluate, TerminateExecution};
@@ -61,6 +62,7 @@ pub struct Tab {
     pub input_lock: tokio::sync::Mutex<()>,
     pub(super) refs: Mutex<Refs>,
     pub(super) client: Arc<Client>,
+    pub(super) family: Arc<Mutex<Family>>,
     session_number: AtomicU64,
 }
 
@@ -72,6 +74,7 @@ impl Tab {
         cdp_session: &str,
         target: &TargetInfo,
         ref_counter: RefCounter,
+        opener: Option<&Self>,
     ) -> Self {
         let tab = Self {
             id,
@@ -86,6 +89,7 @@ impl Tab {
             input_lock: tokio::sync::Mutex::default(),
             refs: Mutex::new(Refs::new(ref_counter)),
             client,
+            family: Family::of_new_tab(id, opener.map(|opener| &opener.family)),
             session_number: AtomicU64::new(NO_SESSION),
         };
         tab.update_url_and_title(target);
@@ -112,6 +116,7 @@ impl Tab {
 
     /// Records that the tab has closed, which fails the commands that wait on it.
     pub fn mark_closed(&self) {
+        self.family.lock().on_closed(self.id);
         self.state.send_modify(|state| state.is_closed = true);
     }
 
@@ -123,6 +128,11 @@ impl Tab {
     /// Says whether the frame with this id is the main one, or one in a process of its own.
     pub fn has_frame(&self, frame_id: &str) -> bool {
         self.target_id == frame_id || self.frame_sessions.lock().contains_key(frame_id)
+    }
+
+    /// Says whether a script of an agent may have tampered with the page.
+    pub fn is_scripted(&self) -> bool {
+        self.family.lock().is_scripted(self.id)
     }
 
     pub(super) fn main_frame(&self) -> Arc<Frame> {

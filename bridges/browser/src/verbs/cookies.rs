@@ -22,6 +22,7 @@ struct CookiesArgs {
     /// The address whose cookies are meant. Default: the page's own.
     url: Option<String>,
     /// The cookies to set.
+    #[schemars(extend("secret" = "value"))]
     #[serde(default)]
     set: Vec<Cookie>,
     /// First delete the cookies that the address has.
@@ -34,6 +35,7 @@ struct CookiesArgs {
 #[derive(Serialize, JsonSchema)]
 struct CookiesResult {
     /// The address's cookies, after any change.
+    #[schemars(extend("secret" = "value"))]
     cookies: Vec<Cookie>,
 }
 

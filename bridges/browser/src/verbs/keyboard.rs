@@ -11,6 +11,8 @@ use crate::call::{ActionArgs, ActionReport, TabCall};
 use crate::page::operations::{BeginFill, FillStep, Focus, ReadValue, SelectOptions};
 use crate::page::{IfDisabled, Keystroke, Locator, Tab};
 
+const ABOUT_CREDENTIALS: &str = "`credential` asks the owner, and fills a password field and its \
+                                 form's user name. Use it before any script on that page.";
 const MAX_KEYS: usize = 1000;
 const MAX_REPORTED_VALUE_LENGTH: usize = 200;
 
@@ -25,7 +27,7 @@ pub fn verbs() -> Vec<Verb> {
 
 fn fill_spec() -> VerbSpec {
     spec("browser_fill", "Replace a field's text.")
-        .notes(WAITS_FOR_ELEMENT)
+        .notes(&format!("{WAITS_FOR_ELEMENT} {ABOUT_CREDENTIALS}"))
         .example(r#"{"ref":"e3","text":"10k 0402"}"#)
         .changes()
 }
@@ -35,8 +37,10 @@ struct FillArgs {
     #[serde(flatten)]
     element: Locator,
     /// The field's new text.
-    #[schemars(extend("aliases" = ["value"]))]
-    text: String,
+    #[schemars(extend("aliases" = ["value"], "secret" = "value"))]
+    text: Option<String>,
+    /// In place of `text`, a name from credential_list.
+    credential: Option<String>,
     /// Press Enter afterwards.
     #[serde(default)]
     submit: bool,
@@ -47,21 +51,49 @@ struct FillArgs {
 #[derive(Serialize, JsonSchema)]
 struct FillResult {
     /// The field's value, if the page made something else of the text.
+    #[schemars(extend("secret" = "value"))]
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
 }
 
 async fn fill(cx: Cx, args: FillArgs) -> Result<ActionReport<FillResult>> {
-    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
-    call.run_input(&args.action, fill_field(&call.tab, &args)).await
+    match (&args.text, &args.credential) {
+        (Some(text), None) => {
+            let call = TabCall::with_page_access(cx, &args.action.tab).await?;
+            call.run_input(&args.action, fill_field(&call, &args, text)).await
+        }
+        (None, Some(name)) => fill_sign_in(cx, &args, name).await,
+        _ => Err(Error::invalid("Give either `text` or `credential`.")),
+    }
 }
 
-async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
+async fn fill_sign_in(cx: Cx, args: &FillArgs, name: &str) -> Result<ActionReport<FillResult>> {
+    let call = TabCall::with_page_access(cx, &args.action.tab).await?;
+    // The owner is asked first, so that other calls can use the tab's keyboard meanwhile.
+    let approved = call.request_sign_in(name, &args.element).await?;
+    let action = async {
+        call.type_sign_in(approved).await?;
+        if args.submit {
+            press(&call.tab, "Enter").await?;
+        }
+        Ok(FillResult { value: None })
+    };
+    call.run_input(&args.action, action).await
+}
+
+async fn fill_field(call: &TabCall, args: &FillArgs, text: &str) -> Result<FillResult> {
+    let tab = &call.tab;
     let field = tab.reach(&args.element, IfDisabled::Wait).await?.element;
-    match field.run(BeginFill { text: &args.text }).await? {
+    match field.run(BeginFill { text }).await? {
         // The old text is selected by now, so Delete empties the field.
-        FillStep::ReadyForTyping if args.text.is_empty() => press(tab, "Delete").await?,
-        FillStep::ReadyForTyping => tab.insert_text(&args.text).await?,
+        FillStep::ReadyForTyping | FillStep::ReadyForPassword if text.is_empty() => {
+            press(tab, "Delete").await?;
+        }
+        FillStep::ReadyForTyping => tab.insert_text(text).await?,
+        FillStep::ReadyForPassword => {
+            call.browser().secrets.typed.remember(text);
+            tab.insert_text(text).await?;
+        }
         FillStep::Done => {}
     }
 
@@ -69,7 +101,7 @@ async fn fill_field(tab: &Tab, args: &FillArgs) -> Result<FillResult> {
     // entered, so that is not an error.
     let read_back = field.run(ReadValue {}).await.or_debug("cannot read a filled field");
     let altered_value = match read_back.flatten() {
-        Some(value) if value != args.text => Some(clipped(&value, MAX_REPORTED_VALUE_LENGTH)),
+        Some(value) if value != text => Some(clipped(&value, MAX_REPORTED_VALUE_LENGTH)),
         _ => None,
     };
 
@@ -128,7 +160,7 @@ fn press_key_spec() -> VerbSpec {
 #[derive(Deserialize, JsonSchema)]
 pub struct PressKeyArgs {
     /// The key, such as Enter or ctrl+a, or a list of keys.
-    #[schemars(extend("aliases" = ["keys"]))]
+    #[schemars(extend("aliases" = ["keys"], "secret" = "keys"))]
     pub key: OneOrMany<String>,
     #[serde(flatten)]
     pub element: Locator,

@@ -87,8 +87,11 @@ fn console_spec() -> VerbSpec {
 
 async fn console(cx: Cx, query: LogQuery) -> Result<LogExcerpt<ConsoleMessage>> {
     let call = TabCall::with_page_access(cx, &query.tab).await?;
-    let messages = call.tab.console.lock();
-    Ok(query.select(&messages))
+    let mut excerpt = query.select(&call.tab.console.lock());
+    for message in &mut excerpt.entries {
+        call.browser().secrets.typed.conceal(&mut message.text);
+    }
+    Ok(excerpt)
 }
 
 fn network_spec() -> VerbSpec {

@@ -89,7 +89,7 @@ struct DialogArgs {
     /// Whether to accept the dialog. Default true; false cancels it.
     accept: Option<bool>,
     /// The answer to a prompt.
-    #[schemars(extend("aliases" = ["promptText"]))]
+    #[schemars(extend("aliases" = ["promptText"], "secret" = "value"))]
     text: Option<String>,
     #[serde(flatten)]
     action: ActionArgs,

@@ -1,6 +1,6 @@
 //! The verb that sends any DevTools protocol command, for what no other verb does.
 
-use adom_bridge_sdk::{Class, Cx, Fields, Result, Verb};
+use adom_bridge_sdk::{Class, Code, Cx, Error, Fields, Result, Verb};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::declare::spec;
 use crate::call::{TabArgs, TabCall};
 use crate::cdp::BROWSER_SESSION;
+use crate::secrets::ExclusiveUse;
 
 /// Returns the verb of this module.
 pub fn verb() -> Verb {
@@ -43,6 +44,11 @@ async fn send_command(cx: Cx, args: CommandArgs) -> Result<CommandResult> {
     // `without_content` skips the permission to read what the tab shows. This verb can skip it,
     // because it already needs the `execute` permission.
     let call = TabCall::without_content(cx, &args.tab).await?;
+    if !call.browser().secrets.claim(ExclusiveUse::RawCommands) {
+        let message = "A saved password has been used in this browser, so it takes no raw command.";
+        return Err(Error::new(Code::CREDENTIAL_UNSAFE, message)
+            .hint("Close its sessions, and open a new one. A profile stays signed in."));
+    }
     let params = Value::Object(args.params);
     let result = if args.browser {
         let client = &call.browser().client;

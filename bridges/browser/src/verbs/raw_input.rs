@@ -28,8 +28,10 @@ struct InputArgs {
     #[serde(flatten)]
     target: MouseTarget,
     /// For `type`, the text to insert at the caret.
+    #[schemars(extend("secret" = "value"))]
     text: Option<String>,
     /// For `key`, the key to press.
+    #[schemars(extend("secret" = "keys"))]
     key: Option<String>,
     #[serde(flatten)]
     action: ActionArgs,

@@ -145,7 +145,15 @@ struct EvalResult {
 async fn eval(cx: Cx, args: EvalArgs) -> Result<ActionReport<EvalResult>> {
     let call = TabCall::with_page_access(cx, &args.action.tab).await?;
     let action = async {
-        let result = call.tab.evaluate(&args.expression).await?;
+        let typed_passwords = &call.browser().secrets.typed;
+        let mut result = match call.tab.evaluate(&args.expression).await {
+            Ok(result) => result,
+            Err(mut error) => {
+                typed_passwords.conceal(&mut error.message);
+                return Err(error);
+            }
+        };
+        typed_passwords.conceal_within(&mut result);
         Ok(EvalResult { result })
     };
     let report = call.run_action(&args.action, action).await?;

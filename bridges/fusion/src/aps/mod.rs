@@ -6,7 +6,7 @@
 //! From the bottom up:
 //!
 //! - `errors`, `resources` and `requests` are the shapes of what is sent and received.
-//! - `service` holds the owner's settings, and `tokens` and `sign_in` their sign-in.
+//! - `service` holds the owner's settings, and `token_file`, `tokens` and `sign_in` their sign-in.
 //! - `client` sends one request, with retries. It blocks, and so does all that builds on it.
 //! - `browse`, `search`, `changes`, `upload` and `download` each add a group of methods to it.
 
@@ -20,6 +20,7 @@ pub mod resources;
 pub mod search;
 mod service;
 pub mod sign_in;
+mod token_file;
 mod tokens;
 mod upload;
 

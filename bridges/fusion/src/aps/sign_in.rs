@@ -60,7 +60,8 @@ pub async fn status(cx: &Cx) -> Result<SignInStatus> {
     let Some(service) = Service::configured(cx).await? else {
         return Ok(SignInStatus { configured: false, signed_in: false });
     };
-    Ok(SignInStatus { configured: true, signed_in: tokens::is_signed_in(&service) })
+    let signed_in = cx.blocking(move |_| tokens::is_signed_in(&service)).await?;
+    Ok(SignInStatus { configured: true, signed_in })
 }
 
 /// Opens Autodesk's sign-in page, waits for the owner to finish, and stores the tokens.

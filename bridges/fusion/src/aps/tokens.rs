@@ -1,34 +1,20 @@
-//! Storing and renewing the owner's OAuth tokens. All of it blocks.
+//! Getting and renewing the owner's OAuth tokens. All of it blocks.
 //!
 //! A refresh token works only once. So it is spent under a lock that other processes honour too,
 //! and its successor is on the disk before anything else is done.
 
-use std::path::PathBuf;
-
 use adom_bridge_sdk::{Code, Error, Result};
-use adom_log::LogError;
-use adom_os::{Home, Lock, store};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::errors;
 use super::service::Service;
+use super::token_file::{TokenFile, Tokens};
 
 /// An access token with less than this left to live is renewed before it is used.
 const RENEWAL_MARGIN_SECONDS: i64 = 120;
 const REFRESH_TOKEN_LIFE_SECONDS: i64 = 15 * 86_400;
 /// The field that marks the error for a code or refresh token that Autodesk does not accept.
 const GRANT_REFUSED_FIELD: &str = "grantRefused";
-
-/// The content of the token file. Times are in Unix seconds.
-#[derive(Serialize, Deserialize)]
-struct StoredTokens {
-    client_id: String,
-    access_token: String,
-    refresh_token: String,
-    issued_at: i64,
-    /// When the access token expires.
-    expires_at: i64,
-}
 
 #[derive(Deserialize)]
 struct TokenResponse {
@@ -38,15 +24,15 @@ struct TokenResponse {
 }
 
 /// Says whether there are tokens that should still work. It does not ask Autodesk.
-pub fn is_signed_in(service: &Service) -> bool {
-    let tokens = load(service).or_warn("cannot read the Autodesk tokens").flatten();
-    tokens.is_some()
+pub fn is_signed_in(service: &Service) -> Result<bool> {
+    let mut file = TokenFile::lock()?;
+    Ok(load(&mut file, service)?.is_some())
 }
 
 /// Returns an access token, renewed if it is about to expire or is the `rejected` one.
 pub fn access_token(service: &Service, rejected: Option<&str>) -> Result<String> {
-    let _lock = lock()?;
-    let tokens = load(service)?.ok_or_else(signed_out_error)?;
+    let mut file = TokenFile::lock()?;
+    let tokens = load(&mut file, service)?.ok_or_else(signed_out_error)?;
     let is_fresh = now() + RENEWAL_MARGIN_SECONDS < tokens.expires_at;
     let was_rejected = rejected == Some(tokens.access_token.as_str());
     if is_fresh && !was_rejected {
@@ -55,12 +41,12 @@ pub fn access_token(service: &Service, rejected: Option<&str>) -> Result<String>
 
     // Saving the same tokens again tests the disk. If the disk is full, this fails while the
     // refresh token is still unspent.
-    store::save(&token_file()?, &tokens)?;
+    file.save(&tokens)?;
     let grant = [("grant_type", "refresh_token"), ("refresh_token", &tokens.refresh_token)];
-    match request_tokens(service, &grant) {
+    match request_tokens(&file, service, &grant) {
         Err(error) if error.fields.contains_key(GRANT_REFUSED_FIELD) => {
             tracing::warn!("Autodesk refused the refresh token, so the owner is signed out");
-            std::fs::remove_file(token_file()?)?;
+            file.remove()?;
             Err(signed_out_error())
         }
         outcome => outcome,
@@ -74,20 +60,21 @@ pub fn redeem_code(
     code_verifier: &str,
     redirect_uri: &str,
 ) -> Result<()> {
-    let _lock = lock()?;
+    let mut file = TokenFile::lock()?;
+    file.prepare_for_sign_in();
     let grant = [
         ("grant_type", "authorization_code"),
         ("code", code),
         ("code_verifier", code_verifier),
         ("redirect_uri", redirect_uri),
     ];
-    request_tokens(service, &grant)?;
+    request_tokens(&file, service, &grant)?;
     Ok(())
 }
 
 /// Posts an OAuth grant, which is a sign-in's code or a refresh token. Stores the tokens that
 /// Autodesk gives for it, and returns the access token.
-fn request_tokens(service: &Service, grant: &[(&str, &str)]) -> Result<String> {
+fn request_tokens(file: &TokenFile, service: &Service, grant: &[(&str, &str)]) -> Result<String> {
     let mut form = grant.to_vec();
     form.push(("client_id", &service.client_id));
     let url = service.url("authentication/v2", &["token"]);
@@ -107,33 +94,24 @@ fn request_tokens(service: &Service, grant: &[(&str, &str)]) -> Result<String> {
     }
 
     let granted: TokenResponse = errors::parse(&body)?;
-    let tokens = StoredTokens {
+    let tokens = Tokens {
         client_id: service.client_id.clone(),
         access_token: granted.access_token,
         refresh_token: granted.refresh_token,
         issued_at: now(),
         expires_at: now().saturating_add(granted.expires_in),
     };
-    store::save(&token_file()?, &tokens)?;
+    file.save(&tokens)?;
     Ok(tokens.access_token)
 }
 
 /// Reads the stored tokens, unless they are for another client id or have lapsed.
-fn load(service: &Service) -> Result<Option<StoredTokens>> {
-    let stored: Option<StoredTokens> = store::load(&token_file()?)
-        .map_err(|cause| signed_out_error().with("cause", cause.to_string()))?;
+fn load(file: &mut TokenFile, service: &Service) -> Result<Option<Tokens>> {
+    let stored = file.load()?;
     Ok(stored.filter(|tokens| {
         let lapses_at = tokens.issued_at.saturating_add(REFRESH_TOKEN_LIFE_SECONDS);
         tokens.client_id == service.client_id && now() < lapses_at
     }))
-}
-
-fn lock() -> Result<Lock> {
-    Ok(Lock::take(&token_file()?.with_extension("lock"))?)
-}
-
-fn token_file() -> Result<PathBuf> {
-    Ok(Home::locate()?.join("aps_tokens.json"))
 }
 
 fn now() -> i64 {

@@ -25,7 +25,7 @@ pub fn verb() -> Verb {
 #[derive(Deserialize, JsonSchema)]
 struct SendKeyArgs {
     /// The keys to press, as for desktop_press_key.
-    #[schemars(extend("aliases" = ["keys"]))]
+    #[schemars(extend("aliases" = ["keys"], "secret" = "keys"))]
     key: OneOrMany<String>,
     #[serde(flatten)]
     filter: WindowFilter,

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::args::Nothing;
+use crate::secret::Password;
 use crate::{Class, Fields};
 
 /// The arguments of a verb that a bridge calls, tied to that verb's name and result type.
@@ -230,4 +231,32 @@ pub struct ReportWrongSetting {
 impl Callback for ReportWrongSetting {
     const VERB: &'static str = "bridge_wrong_setting";
     type Output = Nothing;
+}
+
+/// A request for one of the owner's saved sign-ins. Only the browser bridge may make it.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GetSignIn {
+    /// The sign-in's name.
+    pub name: String,
+    /// The origins of the field's frame, of each frame around that, and of its form's target.
+    pub origins: Vec<String>,
+    /// Whether the field takes the password. Any other field gets only the user's name.
+    pub wants_password: bool,
+}
+
+impl Callback for GetSignIn {
+    const VERB: &'static str = "bridge_sign_in";
+    type Output = SignIn;
+}
+
+/// A saved sign-in that the owner has allowed to be used.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SignIn {
+    /// The user's name, which may be empty.
+    pub username: String,
+    /// The password, if it was wanted.
+    pub password: Option<Password>,
+    /// The only origins that the password may be sent to.
+    pub origins: Vec<String>,
 }

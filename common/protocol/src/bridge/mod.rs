@@ -16,8 +16,9 @@ mod version;
 
 pub use callback::{
     AgentLoopback, AppWindow, AppWindows, Area, BridgeSettings, Callback, FilesWritten,
-    GetAgentLoopback, GetSettings, ListAppWindows, OwnsPort, PermissionRequest, PermittedPaths,
-    Placement, PortOwnership, ReportProgress, ReportWrongSetting, WriteFiles,
+    GetAgentLoopback, GetSettings, GetSignIn, ListAppWindows, OwnsPort, PermissionRequest,
+    PermittedPaths, Placement, PortOwnership, ReportProgress, ReportWrongSetting, SignIn,
+    WriteFiles,
 };
 pub use command::{
     AGENT_FILES, API_VARIABLE, CALL_HEADER, CheckRequest, Command, Context, DATA_VARIABLE, DELIVER,

@@ -23,6 +23,18 @@ error_codes! {
     CDP_ERROR = "cdp_error",
         remedy: "Read its reason in the message.";
 
+    /// The owner has saved no sign-in of that name.
+    CREDENTIAL_NOT_FOUND = "credential_not_found",
+        remedy: "List them with `credential_list`. Only the owner can add one.";
+
+    /// A saved sign-in cannot be kept secret in this page or browser, so it was not filled in.
+    CREDENTIAL_UNSAFE = "credential_unsafe",
+        remedy: "Follow the reply's `_hint`. After a script, `browser_reload` is enough.";
+
+    /// The saved sign-in is for another site than the one that the field is in.
+    CREDENTIAL_WRONG_ORIGIN = "credential_wrong_origin",
+        remedy: "Go to one of the origins that `credential_list` gives for it.";
+
     /// The page or application is waiting on a dialog.
     DIALOG_OPEN = "dialog_open",
         remedy: "Answer the dialog, which the reply describes.";

@@ -31,6 +31,10 @@ error_codes! {
     JOURNAL_UNAVAILABLE = "journal_unavailable",
         remedy: "The owner checks the disk and the state folder.";
 
+    /// The system's keychain is locked or is not running. What it holds has not been lost.
+    KEYCHAIN_UNAVAILABLE = "keychain_unavailable",
+        remedy: "The owner unlocks or starts it. Then repeat the call.";
+
     /// The application that started this daemon also updates it.
     MANAGED_BY_PARENT = "managed_by_parent",
         remedy: "Update that application.";

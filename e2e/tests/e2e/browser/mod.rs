@@ -7,9 +7,11 @@
 
 mod agent_localhost;
 mod isolation;
+mod keychain;
 mod launching;
 mod own_pages;
 mod owners_browser;
+mod saved_sign_ins;
 mod sessions;
 mod shopping;
 mod support;

@@ -17,4 +17,5 @@ mod janitor;
 mod large_replies;
 mod reply_fields;
 mod report;
+mod secrets;
 mod waiting_for_approval;

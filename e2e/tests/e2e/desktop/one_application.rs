@@ -67,6 +67,26 @@ fn wait_for_dialog(rig: &Rig) -> Value {
 }
 
 #[test]
+fn a_prompt_shows_the_text_for_any_field_but_a_password_field() {
+    let rig = Rig::with_screen("800x600");
+    let form = rig.open_form(GTK, "Gtk", "");
+    rig.desktop.owner(&["revoke", "input"]);
+    let prompt_for = |verb: &str, field: &str, text: &str| {
+        let args = json!({ "ref": form.reference(field), "text": text, "reason": "Test." });
+        let call = rig.agent.begin(verb, args);
+        let prompt = rig.desktop.answer(&["approve"]);
+        call.finish().ok();
+        prompt.to_string()
+    };
+
+    for verb in ["desktop_ui_set", "desktop_type"] {
+        assert!(prompt_for(verb, "edit \"Name\"", "Lovelace").contains("Lovelace"));
+        assert!(!prompt_for(verb, "edit \"Secret\"", "s3same").contains("s3same"));
+    }
+    rig.desktop.assert_never_stored("s3same");
+}
+
+#[test]
 fn one_prompt_allows_an_application_and_nothing_beyond_it() {
     let rig = Rig::with_screen("1400x900");
     let forms = Forms::open(&rig);

@@ -8,7 +8,8 @@ use std::path::Path;
 use std::process::Command;
 
 use adom_e2e::{
-    Reply, Rig, Site, free_port, python, read, sha256, write, write_large, write_script,
+    Keychain, Reply, Rig, Site, free_port, python, read, sha256, signal, write, write_large,
+    write_script,
 };
 use serde_json::{Value, json};
 
@@ -29,6 +30,39 @@ const NO_DESCRIPTIONS: Option<&str> = None;
 #[test]
 fn a_refresh_token_is_spent_once_however_many_calls_need_it() {
     check_token_refresh(&Cloud::start(NO_DESCRIPTIONS));
+}
+
+#[test]
+fn the_tokens_move_under_a_keychain_that_comes_later_and_outlast_its_absence() {
+    let mut keychain = Keychain::absent();
+    let cloud = Cloud::start_with(NO_DESCRIPTIONS, Some(&keychain));
+    let Rig { agent, desktop, .. } = &cloud.rig;
+    let token_file = || desktop.read(".adom/aps_tokens.json");
+    // With no keychain, the file is just as release 0.1.0 wrote it.
+    assert!(token_file().contains("refresh_token"));
+
+    keychain.start_unlocked();
+    agent.run(&["aps_hubs"]).ok();
+    let sealed = token_file();
+    assert!(!sealed.contains("_token"), "{sealed}");
+    assert!(keychain.contents().contains("Autodesk sign-in"));
+
+    signal(keychain.pid(), "STOP");
+    let while_hung = agent.run(&["aps_hubs"]);
+    signal(keychain.pid(), "CONT");
+    while_hung.fails("keychain_unavailable");
+    keychain.start_locked();
+    agent.run(&["aps_hubs"]).fails("keychain_unavailable");
+    keychain.stop();
+    agent.run(&["aps_hubs"]).fails("keychain_unavailable");
+    assert_eq!(token_file(), sealed);
+
+    keychain.start_unlocked();
+    cloud.fail_once(Fault::ExpiredAccessToken);
+    agent.run(&["aps_projects"]).ok();
+    let renewed = token_file();
+    assert!(renewed != sealed && !renewed.contains("_token"), "{renewed}");
+    agent.run(&["aps_hubs"]).ok();
 }
 
 #[test]
@@ -226,6 +260,11 @@ impl Cloud {
     /// Starts the service and signs in. Given the folder of Autodesk's OpenAPI files, the service
     /// logs "MISMATCH" for each request or response that departs from them.
     fn start(descriptions: Option<&str>) -> Self {
+        let no_keychain = None;
+        Self::start_with(descriptions, no_keychain)
+    }
+
+    fn start_with(descriptions: Option<&str>, keychain: Option<&Keychain>) -> Self {
         let script = fixture("aps.py");
         let mut args = vec![script.to_str().unwrap()];
         args.extend(descriptions);
@@ -235,6 +274,9 @@ impl Cloud {
             write_script(desktop.path("bin/xdg-open"), CONSENTING_BROWSER);
             let path = format!("{}:/usr/bin:/bin", desktop.path("bin").display());
             desktop.env.push(("PATH", path));
+            if let Some(keychain) = keychain {
+                keychain.serve(desktop);
+            }
         });
 
         let cloud = Self { rig, service };

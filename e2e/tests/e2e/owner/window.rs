@@ -1,6 +1,6 @@
 //! The main window, operated with the owner's mouse and read as a screen reader would read it.
 
-use adom_e2e::{Agent, GuiRig, Pairing, Rig, wait_until};
+use adom_e2e::{Agent, GuiRig, Keychain, Pairing, Rig, wait_until};
 use serde_json::json;
 
 use crate::support::pid_in;
@@ -42,6 +42,30 @@ fn a_first_run_pairs_and_shares_a_folder() {
     gui.click(MAIN_WINDOW, &format!("Remove {}", relay_name(agent)));
     gui.click(MAIN_WINDOW, "Remove it");
     wait_until("the link to end", || agent.connected().is_empty());
+}
+
+#[test]
+fn the_owner_saves_a_sign_in_and_removes_it() {
+    let mut keychain = None;
+    let gui =
+        GuiRig::with(Pairing::Paired, |desktop| keychain = Some(Keychain::on_bus_of(desktop)));
+    let keychain = keychain.unwrap();
+    let origins =
+        || gui.rig.agent.run(&["credential_list"]).ok()["credentials"][0]["origins"].clone();
+
+    gui.click(MAIN_WINDOW, "Permissions");
+    submit_text(&gui, "A name, such as github", "shop");
+    submit_text(&gui, "Its site, such as github.com", "example.com");
+    submit_text(&gui, "Password", "typed-by-owner");
+    gui.control(MAIN_WINDOW, "Remove shop");
+    assert_eq!(origins(), json!(["https://example.com"]));
+    assert!(keychain.contents().contains("typed-by-owner"));
+    gui.rig.desktop.assert_never_stored("typed-by-owner");
+
+    gui.click(MAIN_WINDOW, "Remove shop");
+    gui.click(MAIN_WINDOW, "Remove it");
+    wait_until("the sign-in to go", || origins().is_null());
+    assert_eq!(keychain.contents(), "");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 #![allow(rustdoc::invalid_html_tags)]
 
 mod connect;
+mod credential;
 mod output;
 mod report;
 mod scopes;
@@ -27,6 +28,9 @@ pub enum Command {
     Connect(connect::Args),
     #[command(flatten)]
     Owner(OwnerCommand),
+    /// Save a sign-in that agents may use but never see, or list or remove those saved
+    #[command(subcommand)]
+    Credential(credential::Action),
     /// Write one file to attach to a bug report; it holds no secrets and nothing that was typed
     Report {
         /// The file to write, which must be new [default: adom-bridge-report-<time>.txt]
@@ -142,6 +146,7 @@ pub fn run(home: &Home, command: Command) -> Result<()> {
             let client = Client::connect(home)?;
             run_owner_command(&client, command)
         }
+        Command::Credential(action) => credential::run(home, action),
         Command::Report { file } => report::run(home, file),
         Command::Selftest { clipboard } => selftest(home, clipboard),
         Command::Service(action) => service::run(home, action),

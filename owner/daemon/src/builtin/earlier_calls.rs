@@ -69,6 +69,13 @@ fn plan_wait(args: WaitArgs, plan: &mut Plan<'_>) -> Result<PlannedWait> {
 
 async fn get_deferred_result(cx: Cx, wait: PlannedWait) -> Result<EarlierReply> {
     if let Some(earlier) = find_in_memory(&cx, &wait.call_id) {
+        // A callback's reply is for its bridge alone, and may hold a saved password.
+        if earlier.delegation.is_some() && cx.call().delegation.is_none() {
+            return Err(Error::new(
+                Code::FORBIDDEN,
+                "A bridge made that call, and gets its reply.",
+            ));
+        }
         let is_transfer = earlier.channel.moves_files();
         if !is_transfer {
             return collect_reply(&cx, &earlier, wait.max_wait).await.map(EarlierReply);

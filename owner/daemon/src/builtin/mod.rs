@@ -11,6 +11,7 @@ mod batch;
 mod bridge_callbacks;
 mod bridge_install;
 mod bridges;
+mod credentials;
 mod declare;
 mod earlier_calls;
 mod embedded;
@@ -36,6 +37,7 @@ pub fn verbs(parts: Weak<Parts>) -> Vec<Verb> {
     verbs.extend(permissions::verbs());
     verbs.extend(earlier_calls::verbs());
     verbs.push(activity::verb());
+    verbs.extend(credentials::verbs());
     verbs.extend(servers::verbs(&parts));
     verbs.extend(notify::verbs());
     verbs.extend(window::verbs(&parts));

@@ -55,6 +55,7 @@ struct AddArgs {
     /// The relay's ws:// or wss:// address.
     url: String,
     /// The token from setup_desktop. May be left out when updating.
+    #[schemars(extend("secret" = "value"))]
     auth_token: Option<String>,
     /// Whether the desktop dials it unasked. Default true.
     auto_connect: Option<bool>,

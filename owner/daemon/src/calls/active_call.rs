@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use adom_log::LogError;
 use adom_protocol::conversation::{MAX_MESSAGE, Note};
-use adom_protocol::{Call, CallId, Code, Error, Reply};
+use adom_protocol::{Call, CallId, Code, Error, Fields, Reply};
 use bytes::Bytes;
 use ring::digest::{SHA256, digest};
 use tokio::sync::SetOnce;
@@ -47,6 +47,7 @@ pub struct ActiveCall {
     /// Who the call is proved to come from.
     pub origin: Origin,
     /// A hash that is the same for two calls that ask for the same thing, whoever asks and why.
+    /// It is never stored, since a typed password could be guessed from it.
     pub fingerprint: String,
     /// When the dispatcher took the call.
     pub received: Instant,
@@ -83,7 +84,7 @@ impl ActiveCall {
             id: call.id.clone(),
             verb: call.verb.clone(),
             origin,
-            fingerprint: fingerprint(call),
+            fingerprint: fingerprint(call, &call.args),
             received: Instant::now(),
             was_resent_after_restart: matches!(source, CallSource::ResentAfterRestart),
             channel,
@@ -224,8 +225,9 @@ pub fn encode_reply(reply: Reply) -> Bytes {
     Note::Reply(error.into()).encode()
 }
 
-fn fingerprint(call: &Call) -> String {
-    let mut args = call.args.clone();
+/// Hashes what a call asks for, with `args` as its arguments.
+pub fn fingerprint(call: &Call, args: &Fields) -> String {
+    let mut args = args.clone();
     args.retain(|name, _| !ARGUMENTS_OUTSIDE_FINGERPRINT.contains(&name.as_str()));
 
     let mut request = serde_json::json!([call.verb, args, call.offered]);

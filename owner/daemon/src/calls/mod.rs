@@ -11,7 +11,7 @@ mod streams;
 mod table;
 mod workload;
 
-pub use active_call::{ActiveCall, CallSource, encode_reply};
+pub use active_call::{ActiveCall, CallSource, encode_reply, fingerprint};
 pub use channel::Waiter;
 pub use conversation::{Attachment, Conversation, Disconnection};
 pub use delegation::Delegation;

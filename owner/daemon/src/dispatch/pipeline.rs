@@ -20,6 +20,7 @@ use super::planning::{PlannedCall, plan_call};
 use super::record::CallRecord;
 use super::validation::{Arguments, validate};
 use crate::calls::ActiveCall;
+use crate::conceal::replies;
 use crate::gate::Prompt;
 use crate::gate::approval::{self, Approval, OnDuplicate};
 use crate::journal::CallState;
@@ -55,7 +56,7 @@ pub async fn complete(
         None
     };
 
-    let mut details = CallDetails::new(active.clone(), verb, call.caller);
+    let mut details = CallDetails::new(active.clone(), verb, &call, &*verbs);
     let validated = validate(&services, &mut details, call.args);
     let pipeline = Pipeline::new(services, details);
     let reply = match validated {
@@ -170,7 +171,7 @@ impl Pipeline {
         planned: PlannedCall,
         prompt: Option<Arc<Prompt>>,
     ) -> Result<Reply> {
-        let CallDetails { call, verb, caller, reason, .. } = &*self.details;
+        let CallDetails { call, verb, caller, .. } = &*self.details;
         if let Some(prompt) = prompt {
             match self.wait_for_approval(prompt).await? {
                 Approval::Run => self.record_approval().await?,
@@ -190,7 +191,8 @@ impl Pipeline {
         let info = CallInfo {
             call: call.clone(),
             caller: caller.clone(),
-            reason: reason.clone(),
+            // A bridge's callbacks are journalled with this reason, and do not know the secrets.
+            reason: self.details.stored_reason(),
             clearance,
             confinement,
             row: self.record.row(),
@@ -227,7 +229,8 @@ impl Pipeline {
     }
 
     /// Journals how the call ended, and returns the reply for its caller.
-    async fn record_outcome(&self, reply: Reply) -> Reply {
+    async fn record_outcome(&self, mut reply: Reply) -> Reply {
+        replies::conceal_for_caller(&mut reply, &self.details.secrets);
         let duration = self.details.call.received.elapsed();
         let reply = finalize_reply(reply, duration, self.details.timeout());
         if !self.record.concerns_journal() {

@@ -73,8 +73,15 @@ pub fn plan_call(
         plan.need(verb.spec.class.clone())?;
     }
     let job = verb.plan(fields, &mut plan)?;
-    let PlanOutcome { needs, waived_needs, shown, timeout, moves_files, confinement } =
-        plan.into_outcome();
+    let PlanOutcome {
+        needs,
+        waived_needs,
+        shown,
+        types_password,
+        timeout,
+        moves_files,
+        confinement,
+    } = plan.into_outcome();
 
     let callers_timeout = options.timeout()?;
     if let Some(chosen_timeout) = callers_timeout.or(timeout) {
@@ -82,6 +89,9 @@ pub fn plan_call(
     }
     if !shown.is_empty() {
         details.set_description(shown.join("\n"));
+    }
+    if types_password {
+        details.mask_prompt();
     }
     Ok(PlannedCall {
         needs,

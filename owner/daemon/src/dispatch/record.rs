@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::details::CallDetails;
 use super::errors::{id_reused_error, outcome_unknown_error};
+use crate::conceal::replies;
 use crate::journal::{CallEntry, CallRow, CallState, PastCall};
 use crate::services::Services;
 
@@ -128,7 +129,11 @@ impl CallRecord {
         } else {
             return Ok(());
         };
-        journal.finish_call(row, reply, duration, keeps_reply)
+        if !keeps_reply {
+            return journal.finish_call(row, reply, duration, keeps_reply);
+        }
+        let masked_reply = replies::for_journal(reply, &self.details.secrets.secret_results);
+        journal.finish_call(row, &masked_reply, duration, keeps_reply)
     }
 
     /// Looks the call up, unless it is known to be new, and returns the reply if it must not run.
@@ -153,8 +158,9 @@ impl CallRecord {
             return Ok(None);
         }
         match self.services.journal.find_call(call.origin.principal, &call.id)? {
-            // The fingerprint is a hash of what a call asks for.
-            Some(past) if past.fingerprint != call.fingerprint => Err(id_reused_error()),
+            Some(past) if !past.asked_for(&self.details.stored_fingerprint) => {
+                Err(id_reused_error())
+            }
             Some(PastCall { may_have_had_effect: false, .. }) => Ok(None),
             Some(PastCall { reply: Some(reply), .. }) => Ok(Some(reply)),
             Some(PastCall { reply: None, .. }) => Err(outcome_unknown_error()),
@@ -165,17 +171,17 @@ impl CallRecord {
     }
 
     fn entry(&self) -> CallEntry<'_> {
-        let CallDetails { call, verb, caller, reason, .. } = &*self.details;
+        let CallDetails { call, verb, caller, stored_fingerprint, .. } = &*self.details;
         CallEntry {
             origin: &call.origin,
             id: &call.id,
-            fingerprint: &call.fingerprint,
+            fingerprint: stored_fingerprint,
             instance: &self.services.identity.instance,
             caller: caller.to_string(),
             verb: &call.verb,
             topic: &verb.spec.topic,
-            reason: reason.as_deref(),
-            detail: self.details.description(),
+            reason: self.details.stored_reason(),
+            detail: self.details.stored_description(),
             has_effect: self.details.has_effect(),
         }
     }

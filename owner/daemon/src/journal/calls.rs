@@ -78,21 +78,28 @@ pub struct CallEntry<'a> {
     /// The verb's topic, by which the activity log can be narrowed.
     pub topic: &'a str,
     /// The reason that the caller gave.
-    pub reason: Option<&'a str>,
+    pub reason: Option<String>,
     /// What the call asks for, as the owner sees it.
-    pub detail: &'a str,
+    pub detail: String,
     /// Whether the call has an effect that must not happen twice.
     pub has_effect: bool,
 }
 
 /// What the journal knows of an earlier call.
 pub struct PastCall {
-    /// A hash of what the call asked for.
-    pub fingerprint: String,
+    /// A hash of what the call asked for. It is empty if it was removed along with a secret.
+    fingerprint: String,
     /// Whether the call may have had an effect that must not happen twice.
     pub may_have_had_effect: bool,
     /// The call's reply, if it was kept.
     pub reply: Option<Reply>,
+}
+
+impl PastCall {
+    /// Says whether the call asked for the same as one with this fingerprint, as far as is known.
+    pub fn asked_for(&self, fingerprint: &str) -> bool {
+        self.fingerprint.is_empty() || self.fingerprint == fingerprint
+    }
 }
 
 impl Journal {
@@ -113,7 +120,7 @@ impl Journal {
                 clipped(entry.verb, MAX_VERB_BYTES),
                 entry.topic,
                 entry.reason,
-                clipped(entry.detail, MAX_DETAIL_BYTES),
+                clipped(&entry.detail, MAX_DETAIL_BYTES),
                 entry.has_effect,
                 state.as_str(),
                 to_millis(SystemTime::now()),

@@ -9,6 +9,7 @@ use adom_protocol::{Code, Error, Result};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, ErrorCode};
 
+use super::old_secrets;
 use crate::support::blocking::debug_assert_may_block;
 
 const FILE_NAME: &str = "journal.sqlite";
@@ -71,6 +72,7 @@ impl Journal {
             }
             Err(error) => return Err(error),
         };
+        old_secrets::remove(&db).or_warn("cannot remove the secrets of an earlier release");
         release_unused_room(&db).or_warn("cannot shrink the journal");
 
         Ok(Self {

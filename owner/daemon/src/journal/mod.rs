@@ -11,6 +11,7 @@ mod changes;
 mod database;
 mod grants;
 mod notifications;
+mod old_secrets;
 mod pause;
 #[cfg(test)]
 mod tests;

@@ -55,7 +55,7 @@ impl Fixture {
             verb: "shell_execute",
             topic: "shell",
             reason: None,
-            detail: id,
+            detail: id.into(),
             has_effect: true,
         };
         self.journal.begin_call(&entry, state)
@@ -247,4 +247,52 @@ fn a_journal_from_a_newer_release_is_refused() {
 #[should_panic(expected = "Cannot block the current thread")]
 async fn using_the_journal_from_async_code_is_caught() {
     Fixture::new().journal.grants().unwrap();
+}
+
+#[test]
+fn the_passwords_in_a_journal_of_version_1_are_gone_from_its_files_once_it_is_opened() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = rusqlite::Connection::open(folder.path().join("journal.sqlite")).unwrap();
+    old.execute_batch(include_str!("schema-1.sql")).unwrap();
+    old.pragma_update(None, "user_version", 1).unwrap();
+    let insert = "INSERT INTO calls
+        VALUES (NULL, 'local', ?1, 'hash-of-' || ?1, '', '', '', ?2, '', ?3, ?4, 1, 'ok', 0, 0)";
+    for call in [
+        ["fill", "browser_fill", "Sign in with hunter2.", "ref: \"e3\"\ntext: \"hunter2\""],
+        ["type", "desktop_type", "Unlock.", "text: \"hunter2\\n\""],
+        ["open", "browser_navigate", "Look.", "url: \"ada:hunter2@example.com\""],
+        ["clone", "shell_execute", "Clone.", "git clone https://ada:hunter2@example.com/a"],
+        ["steps", "batch", "Sign in.", "desktop_press_key"],
+        ["pruned", "browser_fill", "Sign in.", "text: \"hunter2\""],
+        ["plain", "shell_execute", "Build.", "make"],
+    ] {
+        old.execute(insert, call).unwrap();
+    }
+    old.execute("DELETE FROM calls WHERE call_id = 'pruned'", []).unwrap();
+    let keep_reply = "INSERT INTO replies SELECT row, ?2 FROM calls WHERE call_id = ?1";
+    for (id, fields) in [
+        ("clone", json!({ "stdout": "From https://ada:hunter2@example.com/a" })),
+        ("steps", json!({ "results": [{ "chords": ["hunter2"] }] })),
+    ] {
+        old.execute(keep_reply, [id, &json!(Reply::of(fields)).to_string()])
+            .unwrap();
+    }
+    drop(old);
+
+    let fixture = Fixture::open(folder);
+
+    for entry in fixture.folder.path().read_dir().unwrap() {
+        let bytes = std::fs::read(entry.unwrap().path()).unwrap();
+        let content = String::from_utf8_lossy(&bytes);
+        for secret in ["hunter2", "hash-of-fill", "hash-of-steps", "hash-of-clone"] {
+            assert!(!content.contains(secret), "{secret} is still there");
+        }
+    }
+    let activity = fixture.journal.recent_activity(None, "e3".into(), 1).unwrap();
+    assert_eq!(activity[0].detail, "ref: \"e3\"\ntext: \"•••\"");
+    // The calls are still known, so none of them can run again.
+    let clone = fixture.find("clone");
+    assert!(clone.may_have_had_effect && clone.asked_for("any hash"));
+    assert_eq!(clone.reply.unwrap().fields["stdout"], "From https://•••@example.com/a");
+    assert!(!fixture.find("plain").asked_for("any hash"));
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use adom_log::LogError;
 use adom_owner_api::window::{WindowKind, WindowState};
 use adom_owner_api::{
-    ActivityFilter, ActivityLog, ActivityRows, Approvals, GrantDuration, Overview, Preferences,
-    Request, SearchResult,
+    ActivityFilter, ActivityLog, ActivityRows, Approvals, Credentials, GrantDuration, Overview,
+    Preferences, Request, SearchResult,
 };
 use adom_protocol::{Call, Fields, Reply, Result};
 use futures_util::future::BoxFuture;
@@ -23,6 +24,7 @@ use crate::parts::Parts;
 use crate::principal::{Origin, Principal};
 use crate::services::Services;
 use crate::support::blocking::run_blocking;
+use crate::vault::Vault;
 
 /// A search's reply has the content of this many rows.
 const PREFETCHED_ROWS: usize = 20;
@@ -74,6 +76,12 @@ impl OwnerApi {
                 sharing::set(&self.parts, &folder, Sharing::Off).await.into()
             }
 
+            Request::Credentials => self.blocking(credentials).await,
+            Request::AddCredential(new) => self.edit_vault(move |vault| vault.add(new)).await,
+            Request::RemoveCredential { name } => {
+                self.edit_vault(move |vault| vault.remove(&name)).await
+            }
+
             Request::Connect { server, grant } => {
                 relays::connect(services, connections, server, grant).await.into()
             }
@@ -117,6 +125,16 @@ impl OwnerApi {
     ) -> Reply {
         let parts = self.parts.clone();
         run_blocking(move || work(&parts)).await.into()
+    }
+
+    /// Changes the saved sign-ins, and has the main window show that.
+    async fn edit_vault<T: Serialize + Send + 'static>(
+        &self,
+        edit: impl FnOnce(&Vault) -> Result<T> + Send + 'static,
+    ) -> Reply {
+        let reply = self.blocking(|parts| edit(&parts.services.vault)).await;
+        self.parts.services.changes.notify();
+        reply
     }
 
     /// Replies with the result of a query on the activity log.
@@ -242,6 +260,12 @@ impl Controller for OwnerApi {
             } else {
                 Vec::new()
             },
+            credentials: if kind == WindowKind::Main {
+                let listed = services.vault.views();
+                listed.or_debug("cannot list the saved sign-ins").unwrap_or_default()
+            } else {
+                Vec::new()
+            },
         }
     }
 
@@ -266,6 +290,10 @@ fn apply_shell_approval(services: &Services, shell_approval: Option<GrantDuratio
     }
     services.gate.resolve_covered_prompts();
     services.changes.notify();
+}
+
+fn credentials(parts: &Parts) -> Result<Credentials> {
+    Ok(Credentials { credentials: parts.services.vault.views()? })
 }
 
 /// The owner sees the calls from every source.

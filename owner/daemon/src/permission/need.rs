@@ -29,6 +29,8 @@ pub enum Need {
     Run(PathBuf),
     /// Input to the windows of this application, as a [`Scope::Use`] names it.
     Use(String),
+    /// Signing in to a site with the saved sign-in of this name.
+    Credential(String),
     /// Destroying content at this path that is too large to keep for an undo.
     Irreversible(PathBuf),
 }
@@ -42,7 +44,7 @@ impl Need {
                 Self::Class(needed) => granted == needed,
                 Self::Path { .. } => *granted == Class::Private,
                 Self::Run(_) | Self::Use(_) => self.full_control_scope().as_ref() == Some(scope),
-                Self::Everything | Self::Irreversible(_) => false,
+                Self::Everything | Self::Credential(_) | Self::Irreversible(_) => false,
             },
             Scope::Path(granted) => self.is_covered_by_path(granted),
             Scope::Run(granted) => match self {
@@ -88,7 +90,7 @@ impl Need {
 
     /// Returns what is granted if the owner approves this need for a time.
     ///
-    /// An irreversible change has no such scope, since it is asked about each time.
+    /// A sign-in and an irreversible change have no such scope, since they ask each time.
     pub fn scope_to_grant(&self) -> Option<Scope> {
         match self {
             Self::Everything => Some(Scope::Everything),
@@ -96,7 +98,7 @@ impl Need {
             Self::Path { offered_grant, .. } => Some(Scope::Path(offered_grant.clone())),
             Self::Run(folder) => Some(Scope::Run(folder.clone())),
             Self::Use(app) => Some(Scope::Use(app.clone())),
-            Self::Irreversible(_) => None,
+            Self::Credential(_) | Self::Irreversible(_) => None,
         }
     }
 }
@@ -110,6 +112,7 @@ impl fmt::Display for Need {
             Self::Path { path, .. } => write!(formatter, "private: {}", printable(path)),
             Self::Run(folder) => write!(formatter, "{RUN_PREFIX}{}", printable(folder)),
             Self::Use(app) => write!(formatter, "{USE_PREFIX}{}", visible(app)),
+            Self::Credential(name) => write!(formatter, "credential: {}", visible(name)),
             Self::Irreversible(path) => write!(formatter, "irreversible: {}", printable(path)),
         }
     }

@@ -41,6 +41,8 @@ pub(crate) struct PlanOutcome {
     pub waived_needs: Vec<Need>,
     /// The lines that the prompt and the activity log show in place of the arguments.
     pub shown: Vec<String>,
+    /// Whether the typed text is known to be a password, so that not even the prompt shows it.
+    pub types_password: bool,
     /// The timeout to use in place of the verb's default.
     pub timeout: Option<Duration>,
     /// Whether files will travel to or from the caller.
@@ -91,6 +93,16 @@ impl<'a> Plan<'a> {
             self.add_need(Need::Class(class))?;
         }
         Ok(())
+    }
+
+    /// Declares that all of the call's text goes into a password field, so the prompt masks it.
+    pub fn types_password(&mut self) {
+        self.outcome.types_password = true;
+    }
+
+    /// Declares that the call uses the saved sign-in of this name.
+    pub(crate) fn need_credential(&mut self, name: &str) -> Result<()> {
+        self.add_need(Need::Credential(name.to_owned()))
     }
 
     /// Says whether a grant, or an approval that a bridge's callback has inherited, gives `class`.

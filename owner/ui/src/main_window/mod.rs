@@ -14,6 +14,7 @@ mod permissions;
 mod scrolling;
 mod settings;
 mod sidebar;
+mod sign_ins;
 mod welcome;
 
 use adom_owner_api::window::{Panel, ToWindow, TopicFilter};
@@ -28,6 +29,7 @@ use self::folders::SharedFolders;
 use self::pairing::PairingForm;
 use self::scrolling::{Content, Scrolling};
 use self::settings::SettingsPanel;
+use self::sign_ins::SignIns;
 use self::welcome::Welcome;
 use crate::daemon::Daemon;
 use crate::{theme, window};
@@ -48,6 +50,7 @@ struct MainWindow {
     pairing: PairingForm,
     bridges: BridgesPanel,
     folders: SharedFolders,
+    sign_ins: SignIns,
     settings: SettingsPanel,
 }
 
@@ -67,6 +70,7 @@ pub fn run() -> anyhow::Result<()> {
         pairing: PairingForm::default(),
         bridges: BridgesPanel::default(),
         folders: SharedFolders::default(),
+        sign_ins: SignIns::default(),
         settings: SettingsPanel::default(),
     })
 }
@@ -121,6 +125,8 @@ impl MainWindow {
             self.activity.cache.receive(serial, reply);
         } else if self.pairing.awaits(serial) {
             self.pairing.receive(reply);
+        } else if self.sign_ins.awaits(serial) {
+            self.sign_ins.receive(reply);
         } else if self.bridges.awaits(serial) {
             self.bridges.receive(serial, reply);
         } else {
@@ -167,7 +173,9 @@ impl MainWindow {
             Panel::Activity => self.activity.show(ui, daemon, &mut self.scrolling),
             Panel::Connections => self.connections.show(ui, daemon, &mut self.pairing),
             Panel::Bridges => self.bridges.show(ui, daemon),
-            Panel::Permissions => permissions::show(ui, daemon, &mut self.folders),
+            Panel::Permissions => {
+                permissions::show(ui, daemon, &mut self.folders, &mut self.sign_ins);
+            }
             Panel::Settings => self.settings.show(ui, daemon),
         }
     }

@@ -7,6 +7,7 @@ use eframe::egui::Ui;
 
 use super::consents;
 use super::folders::SharedFolders;
+use super::sign_ins::SignIns;
 use crate::daemon::Daemon;
 use crate::format;
 use crate::theme::{self, icon};
@@ -15,12 +16,15 @@ use crate::widgets::{self, Row};
 /// The time that each grant has left is redrawn this often.
 const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(10);
 
-pub fn show(ui: &mut Ui, daemon: &mut Daemon, folders: &mut SharedFolders) {
+pub fn show(ui: &mut Ui, daemon: &mut Daemon, folders: &mut SharedFolders, sign_ins: &mut SignIns) {
     ui.label(widgets::strong("Allowed without asking").weak());
     widgets::card(ui, |ui| show_grants(ui, daemon));
 
     widgets::section(ui, "Shared folders");
     widgets::card(ui, |ui| folders.show(ui, daemon));
+
+    widgets::section(ui, "Saved sign-ins");
+    widgets::card(ui, |ui| sign_ins.show(ui, daemon));
 
     let tunnels = &daemon.state.overview.tunnels;
     if !tunnels.is_empty() {

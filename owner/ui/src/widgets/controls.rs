@@ -74,11 +74,20 @@ fn add_button(ui: &mut Ui, button: Button<'_>) -> Response {
 
 /// Shows a field for one line of text. `name` is its placeholder and its spoken name.
 pub fn field(ui: &mut Ui, text: &mut String, name: &str, width: f32) -> Response {
-    let edit = egui::TextEdit::singleline(text)
-        .hint_text(name)
+    ui.add(text_edit(text, name, width)).accessible_name(name)
+}
+
+/// Shows a [`field`] whose text is masked, on the screen and to screen readers.
+pub fn password_field(ui: &mut Ui, text: &mut String, name: &str, width: f32) -> Response {
+    ui.add(text_edit(text, name, width).password(true))
+        .accessible_name(name)
+}
+
+fn text_edit<'a>(text: &'a mut String, placeholder: &str, width: f32) -> egui::TextEdit<'a> {
+    egui::TextEdit::singleline(text)
+        .hint_text(placeholder.to_owned())
         .margin(Margin::symmetric(10, 7))
-        .desired_width(width);
-    ui.add(edit).accessible_name(name)
+        .desired_width(width)
 }
 
 /// Says whether the owner has just pressed Enter in a field.

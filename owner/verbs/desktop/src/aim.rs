@@ -36,6 +36,11 @@ const PASTE_WORDS: &[&str] = &[
 pub trait Aimed {
     /// Finds where the input would go now. It fails if the call cannot work, and changes nothing.
     fn aim(&self, cx: &Cx) -> Result<Aim>;
+
+    /// Says whether the input is text that stays within the control at which it is aimed.
+    fn is_text_for_one_field(&self) -> bool {
+        false
+    }
 }
 
 /// Where a call's input would go.
@@ -44,6 +49,8 @@ pub struct Aim {
     windows: Option<Vec<Ownership>>,
     /// Whether it would put the content of the owner's clipboard into a window.
     pastes: bool,
+    /// Whether it is known to be aimed at a password field.
+    is_at_password: bool,
 }
 
 /// Declares a verb that needs only the permission for the application at which it is aimed.
@@ -62,6 +69,9 @@ pub fn plan<Args: Aimed>(args: Args, plan: &mut Plan<'_>) -> Result<Args> {
         return Ok(args);
     }
     let aim = args.aim(&plan.preview())?;
+    if aim.is_at_password && args.is_text_for_one_field() {
+        plan.types_password();
+    }
     // What is pasted can be read off the screen, and reading the clipboard is `private`.
     let reveals_clipboard = aim.pastes && !plan.has(Class::Private)?;
     match aim.windows {
@@ -79,7 +89,7 @@ pub fn require_display(plan: &Plan<'_>) -> Result<()> {
 
 impl Aim {
     /// The aim of input that no application contains.
-    pub const ANYWHERE: Self = Self { windows: None, pastes: false };
+    pub const ANYWHERE: Self = Self { windows: None, pastes: false, is_at_password: false };
 
     /// Aims at one window.
     pub fn at_window(cx: &Cx, id: WindowId) -> Result<Self> {
@@ -96,6 +106,7 @@ impl Aim {
     pub fn at_control(cx: &Cx, control: &Control) -> Result<Self> {
         let aim = Self::at_controls_of(cx, &control.window)?;
         operate::require_enabled(&control.node)?;
+        let aim = Self { is_at_password: control.node.password, ..aim };
         Ok(aim.pasting_if(is_paste_command(&control.node)))
     }
 
@@ -151,7 +162,7 @@ impl Aim {
 
     fn at_owner(cx: &Cx, ownership: Ownership) -> Result<Self> {
         cx.desktop().check_not_protected(ownership.pid).explained()?;
-        Ok(Self { windows: Some(vec![ownership]), pastes: false })
+        Ok(Self { windows: Some(vec![ownership]), pastes: false, is_at_password: false })
     }
 
     /// Joins the aims of two parts of one call.
@@ -160,7 +171,7 @@ impl Aim {
             (Some(first), Some(second)) => Some([first, second].concat()),
             _ => None,
         };
-        Self { windows, pastes: self.pastes || other.pastes }
+        Self { windows, pastes: self.pastes || other.pastes, is_at_password: false }
     }
 
     /// Notes that the input pastes, if it does.

@@ -54,8 +54,19 @@ pub struct HttpRequest {
 
 /// What a server answers.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct HttpResponse {
     pub status: u64,
+    /// Where a service worker got the response, if one gave it.
+    service_worker_response_source: Option<String>,
+}
+
+impl HttpResponse {
+    /// Says whether a service worker answered out of the site's storage, which scripts can write.
+    pub fn is_from_storage(&self) -> bool {
+        let source = self.service_worker_response_source.as_deref();
+        matches!(source, Some("cache-storage" | "fallback-code"))
+    }
 }
 
 /// Reads the body of a response that the page has received.

@@ -19,6 +19,9 @@ impl Command for Enable {
 #[serde(rename_all = "camelCase")]
 pub struct FrameInfo {
     pub id: String,
+    /// The id of the request that brought the document, if one did.
+    #[serde(default)]
+    pub loader_id: String,
     /// The document's address, without its fragment.
     pub url: String,
     /// The rest of the address from `#` on, which may be empty.
@@ -284,4 +287,39 @@ pub enum TransferMode {
 pub struct PrintedPdf {
     /// The handle of the PDF's stream.
     pub stream: String,
+}
+
+/// Lists the frames that one protocol session reaches.
+#[derive(Serialize)]
+pub struct GetFrameTree {}
+
+impl Command for GetFrameTree {
+    const METHOD: &'static str = "Page.getFrameTree";
+    type Reply = FrameTreeReply;
+}
+
+/// The reply to [`GetFrameTree`].
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameTreeReply {
+    pub frame_tree: FrameTree,
+}
+
+/// A frame, and those inside it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FrameTree {
+    frame: FrameInfo,
+    #[serde(default)]
+    child_frames: Vec<FrameTree>,
+}
+
+impl FrameTree {
+    /// Returns the frame with this id, at any depth.
+    pub fn find(&self, id: &str) -> Option<&FrameInfo> {
+        if self.frame.id == id {
+            return Some(&self.frame);
+        }
+        self.child_frames.iter().find_map(|child| child.find(id))
+    }
 }

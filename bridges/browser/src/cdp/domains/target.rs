@@ -94,6 +94,25 @@ pub struct AttachToTarget<'a> {
 
 impl Command for AttachToTarget<'_> {
     const METHOD: &'static str = "Target.attachToTarget";
+    type Reply = Attachment;
+}
+
+/// The reply to [`AttachToTarget`].
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Attachment {
+    pub session_id: String,
+}
+
+/// Ends a protocol session.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DetachFromTarget {
+    pub session_id: String,
+}
+
+impl Command for DetachFromTarget {
+    const METHOD: &'static str = "Target.detachFromTarget";
     type Reply = IgnoredAny;
 }
 

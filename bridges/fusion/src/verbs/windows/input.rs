@@ -64,7 +64,7 @@ pub fn send_key_verb() -> Verb {
 #[derive(Deserialize, JsonSchema)]
 struct SendKeyArgs {
     /// A key or chord, or a list of them, as for desktop_press_key.
-    #[schemars(extend("aliases" = ["keys"]))]
+    #[schemars(extend("aliases" = ["keys"], "secret" = "keys"))]
     key: OneOrMany<String>,
     /// The id of the window to press them in.
     hwnd: Option<u64>,

@@ -176,3 +176,14 @@ fn a_plan_that_ends_after_its_call_was_stopped_journals_nothing() {
     assert_eq!(fixture.activity()[0].outcome, "cancelled");
     assert_eq!(fixture.runs(), 0);
 }
+
+#[test]
+fn the_journal_has_no_hash_from_which_a_password_could_be_guessed() {
+    let fixture = Fixture::new();
+    let call = fixture.start(&call_of("slow_plan", json!({ "password": "hunter2" })));
+    assert_fails(&fixture.reply_of(&call), Code::INVALID_ARGS);
+
+    let found = fixture.services.journal.find_call(call.origin.principal, &call.id);
+
+    assert!(!found.unwrap().unwrap().asked_for(&call.fingerprint));
+}

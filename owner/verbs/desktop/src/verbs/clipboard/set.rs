@@ -32,6 +32,7 @@ pub fn verbs() -> Vec<Verb> {
 #[serde(rename_all = "camelCase")]
 struct Args {
     /// The text to copy. Give this, imagePath or imageB64.
+    #[schemars(extend("secret" = "value"))]
     text: Option<String>,
     /// A PNG on the desktop.
     image_path: Option<String>,

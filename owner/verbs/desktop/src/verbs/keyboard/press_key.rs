@@ -5,6 +5,7 @@ use std::time::Duration;
 use adom_daemon::{Cx, Verb};
 use adom_platform::{Chord, Conventions};
 use adom_protocol::args::OneOrMany;
+use adom_protocol::secret::MASK;
 use adom_protocol::{Error, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ pub fn verbs() -> Vec<Verb> {
 #[serde(rename_all = "camelCase")]
 struct Args {
     /// The keys. ["ctrl+w"] and ["ctrl","w"] are one chord; ["tab","enter"] is two.
-    #[schemars(extend("aliases" = ["key"]))]
+    #[schemars(extend("aliases" = ["key"], "secret" = "keys"))]
     keys: OneOrMany<String>,
     /// How many times to press them all. Default 1.
     repeat: Option<usize>,
@@ -46,7 +47,7 @@ struct Args {
 
 #[derive(Serialize, JsonSchema)]
 struct Reply {
-    /// The chords as they were understood.
+    /// The chords as they were understood, with typed characters masked.
     chords: Vec<String>,
     /// The window that got them, if the call named one.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,10 +100,19 @@ async fn press_keys(cx: Cx, args: Args) -> Result<Observed<Reply>> {
         recipient.observe.around(cx, window, || {
             input::press_chords(cx, &repeated, hold, window)?;
             Ok(Reply {
-                chords: chords.iter().map(Chord::to_string).collect(),
+                chords: chords.iter().map(describe).collect(),
                 hwnd: window.map(|id| id.0),
             })
         })
     })
     .await
+}
+
+/// Names a chord for the reply, unless it types a character, which may be part of a password.
+fn describe(chord: &Chord) -> String {
+    if chord.can_type_character() {
+        MASK.to_owned()
+    } else {
+        chord.to_string()
+    }
 }

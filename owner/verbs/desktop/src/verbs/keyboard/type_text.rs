@@ -34,6 +34,7 @@ pub fn verbs() -> Vec<Verb> {
 #[derive(Deserialize, JsonSchema)]
 struct Args {
     /// The text to type.
+    #[schemars(extend("secret" = "value"))]
     text: String,
     #[serde(flatten)]
     recipient: Recipient,
@@ -52,6 +53,12 @@ impl Aimed for Args {
     fn aim(&self, cx: &Cx) -> Result<Aim> {
         Desktop::check_typeable(&self.text).explained()?;
         self.recipient.aim(cx)
+    }
+
+    fn is_text_for_one_field(&self) -> bool {
+        // What follows a tab or a line feed may land in another control.
+        let text = self.text.strip_suffix('\n').unwrap_or(&self.text);
+        !text.contains(char::is_control)
     }
 }
 

@@ -26,7 +26,7 @@ struct Args {
     #[serde(flatten)]
     target: ControlTarget,
     /// The new text.
-    #[schemars(extend("aliases" = ["value"]))]
+    #[schemars(extend("aliases" = ["value"], "secret" = "value"))]
     text: String,
 }
 
@@ -36,6 +36,10 @@ impl Aimed for Args {
             Some(number) => operate::require_in_range(node, number),
             None => require_settable(node),
         })
+    }
+
+    fn is_text_for_one_field(&self) -> bool {
+        true
     }
 }
 
