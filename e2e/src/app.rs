@@ -29,9 +29,16 @@ impl Rig {
         let launch = format!("env {command_line} >{} 2>/dev/null & echo $!", output_path.display());
         let pid = self.agent.shell(&launch).trim().parse().unwrap();
 
+        let mut last_titles = Vec::new();
         let window = wait_for(title, || {
-            let mut windows = self.windows().into_iter();
-            windows.find(|window| window["title"] == title)
+            let windows = self.windows();
+            let titles: Vec<_> = windows.iter().map(|window| window["title"].to_string()).collect();
+            // A failing test prints this, which shows what came up in the window's place.
+            if titles != last_titles {
+                eprintln!("The open windows are {}.", titles.join(", "));
+                last_titles = titles;
+            }
+            windows.into_iter().find(|window| window["title"] == title)
         });
         App {
             rig: self,

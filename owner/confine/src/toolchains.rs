@@ -52,8 +52,8 @@ pub const PLACE_VARIABLES: &[&str] = &[
     "ZEPHYR_BASE",
     "ZEPHYR_SDK_INSTALL_DIR",
 ];
-/// The folders beside a `bin` in which its programs keep the rest of themselves.
-const INSTALLATION_FOLDERS: &[&str] = &["include", "lib", "lib64", "libexec", "share"];
+/// What the programs in a `bin` keep beside it.
+const INSTALLATION_PARTS: &[&str] = &["include", "lib", "lib64", "libexec", "pyvenv.cfg", "share"];
 
 /// Lists the toolchains that exist. The list may repeat a place, or hold one inside another.
 pub fn find(user_home: &Path) -> Vec<PathBuf> {
@@ -93,14 +93,17 @@ fn installation_around(programs: &Path, user_home: &Path) -> Vec<PathBuf> {
         return Vec::new();
     }
 
-    let mut parts = adom_os::paths_in(prefix);
-    parts.retain(|part| {
-        let name = part.file_name().unwrap_or_default().to_string_lossy();
-        // A cross compiler keeps its libraries in a folder that is named for its target, such as
-        // `arm-none-eabi`, and its programs' names start with that name.
-        let is_target_folder = programs.join(format!("{name}-gcc")).exists();
-        INSTALLATION_FOLDERS.contains(&&*name) || is_target_folder || name == "pyvenv.cfg"
-    });
+    let mut parts: Vec<_> = INSTALLATION_PARTS.iter().map(|part| prefix.join(part)).collect();
+    for program in adom_os::paths_in(programs) {
+        // A cross compiler such as `arm-none-eabi-gcc` keeps its libraries in `arm-none-eabi`.
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        if let Some(target) = name.strip_suffix("-gcc")
+            && target.contains('-')
+        {
+            parts.push(prefix.join(target));
+        }
+    }
+    parts.retain(|part| part.exists());
     parts
 }
 
