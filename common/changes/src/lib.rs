@@ -18,6 +18,7 @@
 
 mod change;
 mod content;
+mod earlier;
 mod editor;
 mod guard;
 mod locks;
@@ -35,6 +36,7 @@ mod tree;
 pub use change::{
     Action, Change, KeptFile, NumberedChange, SizeAndTime, narrow_to_path, outermost_paths,
 };
+pub use earlier::{Earlier, Presence};
 pub use editor::Editor;
 pub use guard::{Access, Guard};
 pub use log::{Entry, Log, Record};

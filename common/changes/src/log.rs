@@ -56,6 +56,9 @@ pub struct WatchedFile {
     /// What was there in place of a file, if anything.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) not_a_file: Option<NotAFile>,
+    /// Whether it is known to have gone, whatever the path leads to now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_gone: bool,
 }
 
 /// A folder or a link as it was before another program changed it.

@@ -1,10 +1,10 @@
 //! Recognizing in a command's output that it missed something which confinement hides.
 //!
-//! The supervisor sees every write and every connection, but no read. To the command, a file that
-//! it may not read simply does not exist. So the only sign is the command's own complaint.
+//! On Linux the supervisor sees every write and every connection, but no read. On macOS it sees
+//! none of them. So the only sign is the command's own complaint.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -34,9 +34,18 @@ const DESKTOP_COMPLAINTS: &[&str] = &[
     "no such process",
 ];
 
+/// The ways in which programs say that Seatbelt has refused something, in lower case.
+const REFUSALS: &[&str] = &["operation not permitted", "eperm"];
+
 /// An absolute path of at least two names, which starts a word.
 static ABSOLUTE_PATH: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?:^|[\s'"‘`=(])(/[^\s'"’`:,)/]+/[^\s'"’`:,)]+)"#).ok());
+
+/// What knows the rules of a mechanism that refuses things without telling the daemon.
+pub(crate) trait Explainer: Send + Sync {
+    /// Says what a command was stopped from doing, given the line in which it complained.
+    fn explain(&self, complaint: &str) -> Obstacle;
+}
 
 /// What is needed to explain one command's output.
 #[derive(Clone)]
@@ -45,6 +54,7 @@ pub struct Diagnosis {
     /// The secrets in the folder, which the command cannot read.
     pub(crate) hidden: Vec<PathBuf>,
     pub(crate) obstacles: Obstacles,
+    pub(crate) explainer: Option<Arc<dyn Explainer>>,
 }
 
 impl Diagnosis {
@@ -54,7 +64,11 @@ impl Diagnosis {
         for line in output[start..].lines() {
             let lower_case = line.to_lowercase();
             let mentions_any = |phrases: &[&str]| phrases.iter().any(|it| lower_case.contains(it));
-            if mentions_any(DESKTOP_COMPLAINTS) {
+            if let Some(explainer) = &self.explainer
+                && mentions_any(REFUSALS)
+            {
+                self.obstacles.add(explainer.explain(line));
+            } else if mentions_any(DESKTOP_COMPLAINTS) {
                 self.obstacles.add(Obstacle::Desktop);
             } else if mentions_any(FILE_COMPLAINTS) {
                 self.examine_complaint(line);
@@ -92,7 +106,8 @@ mod tests {
             readable: vec!["/home/owner/.rustup".into()],
         };
         let hidden = vec!["/home/owner/firmware/.env".into()];
-        let diagnosis = Diagnosis { view, hidden, obstacles: Obstacles::default() };
+        let diagnosis =
+            Diagnosis { view, hidden, obstacles: Obstacles::default(), explainer: None };
         diagnosis.examine(output);
         diagnosis
             .obstacles

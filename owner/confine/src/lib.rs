@@ -10,10 +10,11 @@
 //! | `view`, `system`, `toolchains`, `environment` | what the command can read, and its variables |
 //! | `own_folders` | the temp folder and the caches that it has to itself |
 //! | `folder` | which changes it may make in its folder, and which files there are hidden |
+//! | `names`, `orders` | the names that it may not write; and the command, as its sandbox gets it |
 //! | `proxy` | its way to public addresses |
 //! | `obstacle`, `diagnosis` | what was stopped, and what the agent can ask for |
 //! | `probe` | the proof that confinement works on this computer |
-//! | `linux`, `unsupported` | the mechanism of each system, imported as `native` |
+//! | `linux`, `seatbelt`, `unsupported` | the mechanism of each system, imported as `native` |
 
 // Only a system with a mechanism uses the portable parts, but all systems compile and test them.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
@@ -23,20 +24,29 @@ mod environment;
 mod folder;
 #[cfg(target_os = "linux")]
 mod linux;
+mod names;
 mod obstacle;
+mod orders;
 mod own_folders;
 mod probe;
 mod proxy;
 mod request;
+#[cfg(unix)]
+#[cfg_attr(not(target_os = "macos"), allow(dead_code))]
+mod seatbelt;
 mod system;
+#[cfg(test)]
+#[cfg(unix)]
+mod test_host;
 mod toolchains;
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
 mod unsupported;
 mod view;
 
 use std::process::ExitCode;
 
 pub use diagnosis::Diagnosis;
+pub use names::ProtectedNames;
 pub use native::{Prepared, Stop, Supervisor, prepare};
 pub use obstacle::{Blocked, Obstacles};
 pub use own_folders::remove_unused;
@@ -45,14 +55,17 @@ pub use system::is_system_place;
 
 #[cfg(target_os = "linux")]
 use self::linux as native;
-#[cfg(not(target_os = "linux"))]
+#[cfg(target_os = "macos")]
+use self::seatbelt as native;
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
 use self::unsupported as native;
 
 /// Proves that a confined command really is confined here, or says why it is not. It blocks.
 ///
-/// `state_folder` is the daemon's, in which the proof makes its files.
-pub fn probe(state_folder: &adom_os::Home) -> adom_protocol::Result<()> {
-    probe::run(state_folder)
+/// `state_folder` is the daemon's, in which the proof makes its files. `names` are those that
+/// its [`Host`] will give.
+pub fn probe(state_folder: &adom_os::Home, names: ProtectedNames) -> adom_protocol::Result<()> {
+    probe::run(state_folder, names)
 }
 
 /// Plays this executable's part inside a sandbox, if it was started for that. Otherwise it returns

@@ -18,6 +18,10 @@ pub(crate) enum Obstacle {
     WriteOutside(PathBuf),
     /// Reading this path, which the command cannot see.
     ReadOutside(PathBuf),
+    /// Reading or writing this path, which the command may do neither to.
+    Outside(PathBuf),
+    /// Something that Seatbelt refused, and that the command's complaint does not name.
+    RefusedByMacos,
     /// Writing a file that the owner's tools obey, which a grant of `place` would allow.
     Protected { path: PathBuf, place: PathBuf },
     /// Using this secret file or folder.
@@ -66,6 +70,11 @@ impl Obstacle {
         match self {
             Self::WriteOutside(path) => format!("writing {}, outside the folder", text(path)),
             Self::ReadOutside(path) => format!("reading {}, outside the folder", text(path)),
+            Self::Outside(path) => format!("using {}, outside the folder", text(path)),
+            Self::RefusedByMacos => {
+                "something that macOS refused, such as a port, a hard link or a new repository"
+                    .into()
+            }
             Self::Protected { path, .. } => {
                 format!("writing {}, which the owner's tools obey", text(path))
             }
@@ -99,16 +108,21 @@ impl Obstacle {
                 "copy it into the folder with the file verbs, have the owner list it in \
                  toolchain_folders, or {ASK_TO_RUN_LOOSE}"
             ),
+            Self::Outside(_) => format!("use the folder or $TMPDIR, or {ASK_TO_RUN_LOOSE}"),
             Self::Protected { place, .. }
             | Self::Secret(place)
             | Self::GitSetting { config: place, .. } => ask_for_path(place),
+            // Seatbelt cannot let a file be removed without letting it be moved, and then written.
+            Self::HardLinked(_) if cfg!(target_os = "macos") => ASK_TO_RUN_LOOSE.into(),
             Self::HardLinked(_) => "remove it first, and write a new file".into(),
             Self::SpecialFile(_) => "make it in $TMPDIR".into(),
             Self::NotKept { .. } => format!("list it in .gitignore, or {ASK_TO_RUN_LOOSE}"),
             Self::DirectConnection(_) => {
                 format!("have the program use $HTTPS_PROXY, or {ASK_TO_RUN_LOOSE}")
             }
-            Self::LocalAddress(_) | Self::Socket(_) | Self::Desktop => ASK_TO_RUN_LOOSE.into(),
+            Self::LocalAddress(_) | Self::Socket(_) | Self::Desktop | Self::RefusedByMacos => {
+                ASK_TO_RUN_LOOSE.into()
+            }
             Self::Background => "start it with launch_process".into(),
         }
     }

@@ -55,6 +55,12 @@ pub fn scratch_folder(state_folder: &Home) -> Result<TempDir> {
     Ok(tempfile::tempdir_in(parent)?)
 }
 
+/// Returns the folder for the copies that an undo may need. It lasts until [`remove_unused`].
+#[cfg(unix)]
+pub fn copies_folder(state_folder: &Home) -> Result<PathBuf> {
+    Ok(state_folder.create_folder(Path::new(RUNNING_FOLDER).join("copies"))?)
+}
+
 /// Removes what a crash left behind, and the caches that no command has used for two weeks.
 ///
 /// Call it only before this run of the daemon has confined any command. It blocks.

@@ -12,6 +12,7 @@ use http::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional_with_sizes};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
@@ -47,8 +48,19 @@ struct ProxyRequest {
     early_bytes: Vec<u8>,
 }
 
+/// Serves the command's proxy until the returned set is dropped.
+pub fn start(listener: std::net::TcpListener, obstacles: &Obstacles) -> io::Result<JoinSet<()>> {
+    let mut tasks = JoinSet::new();
+    if Handle::try_current().is_ok() {
+        listener.set_nonblocking(true)?;
+        let listener = TcpListener::from_std(listener)?;
+        tasks.spawn(serve(listener, obstacles.clone()));
+    }
+    Ok(tasks)
+}
+
 /// Serves `listener` until this future is dropped, which also ends every connection.
-pub async fn serve(listener: TcpListener, obstacles: Obstacles) {
+async fn serve(listener: TcpListener, obstacles: Obstacles) {
     let mut connections = JoinSet::new();
     loop {
         let has_room = connections.len() < MAX_CONNECTIONS;

@@ -4,9 +4,11 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use adom_changes::{Earlier, Presence};
 use adom_os::Home;
 use adom_protocol::Result;
 
+use crate::names::ProtectedNames;
 use crate::obstacle::Obstacles;
 
 /// A command to confine.
@@ -52,4 +54,21 @@ pub trait Host {
 
     /// Keeps what is at `path`, so that a change to it can be undone.
     fn keep(&self, path: &Path) -> Result<()>;
+
+    /// Keeps what was at `path` before a change that has been made. `None` means that nothing was.
+    fn keep_earlier(
+        &self,
+        path: &Path,
+        earlier: Option<&Earlier>,
+        presence: Presence,
+    ) -> Result<()>;
+
+    /// Lists the names that [`Self::refuses_write`] refuses unless the owner has granted them.
+    fn protected_names(&self) -> ProtectedNames;
+
+    /// Lists the protected places that the owner has granted by name.
+    fn granted_protected_places(&self) -> Vec<PathBuf>;
+
+    /// Lists the places in `folder` where a link would change which folders are shared or secret.
+    fn places_closed_to_links(&self, folder: &Path) -> Vec<PathBuf>;
 }

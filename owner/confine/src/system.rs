@@ -3,7 +3,36 @@
 use std::path::Path;
 
 /// The folders of the system's own programs and settings, which every command may read.
-pub const SYSTEM_FOLDERS: &[&str] = &[
+pub const SYSTEM_FOLDERS: &[&str] = if cfg!(target_os = "macos") {
+    MACOS_FOLDERS
+} else {
+    LINUX_FOLDERS
+};
+/// These have their links resolved. All of `/System` would include the volume of the owner's files.
+pub const MACOS_FOLDERS: &[&str] = &[
+    "/Applications",
+    "/Library/Apple",
+    "/Library/Developer",
+    "/Library/Frameworks",
+    "/Library/Java",
+    "/Library/Perl",
+    "/Library/Preferences/com.apple.dt.Xcode.plist",
+    "/Library/Python",
+    "/Library/Ruby",
+    "/System/Cryptexes",
+    "/System/Library",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/bin",
+    "/nix",
+    "/opt",
+    "/private/etc",
+    "/private/var/db/dyld",
+    "/private/var/db/timezone",
+    "/private/var/select",
+    "/sbin",
+    "/usr",
+];
+const LINUX_FOLDERS: &[&str] = &[
     "/usr",
     "/bin",
     "/sbin",
@@ -29,7 +58,9 @@ pub fn is_system_place(folder: &Path) -> bool {
         .any(|system| Path::new(system).starts_with(folder));
     let is_in_machinery = REPLACED_FOLDERS
         .iter()
-        .chain(&["/sys", "/etc"])
+        .chain(&["/sys", "/etc", "/private/etc"])
         .any(|system| folder.starts_with(system));
-    holds_system_folder || is_in_machinery
+    // This is where `/tmp` leads on macOS.
+    let is_temp_folder = folder == Path::new("/private/tmp");
+    holds_system_folder || is_in_machinery || is_temp_folder
 }

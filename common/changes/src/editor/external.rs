@@ -14,8 +14,8 @@ use adom_transfer::Checksum;
 use cap_std::fs::Metadata;
 
 use super::commit::Editor;
+use crate::earlier::{Earlier, FileCopy, Presence, State, describe_if_not_a_file};
 use crate::log::{NotAFile, WatchedFile};
-use crate::properties::folder_extras;
 use crate::{Action, Change, Entry, KeptFile, paths};
 
 /// A program can make a far larger file in an instant, and reading it would hold up the reply.
@@ -55,26 +55,51 @@ impl Editor<'_> {
     /// Notes the file, folder or link that another program is about to change, or that there is
     /// none. The guard is not asked whether the path may be changed.
     pub fn watch_unchecked(&self, path: &Path) -> Result<()> {
-        let mut watched =
-            WatchedFile { path: path.to_owned(), identity: None, kept: None, not_a_file: None };
+        let mut watched = nothing_at(path);
         match paths::metadata(path)? {
             Some(metadata) if metadata.is_file() => {
                 watched.identity = Some(paths::identity(&metadata));
                 watched.kept = self.keep_copy(path, &metadata)?;
             }
-            Some(metadata) if metadata.is_dir() => {
-                let extras = folder_extras(&paths::open_folder(path)?);
-                let extras = extras.or_debug("cannot read a watched folder's attributes");
-                let mode = adom_os::mode_of(&metadata);
-                watched.not_a_file = Some(NotAFile::Folder { mode, extras });
-            }
-            Some(metadata) if metadata.is_symlink() => {
-                watched.not_a_file = Some(NotAFile::Link { target: paths::read_link(path)? });
-            }
-            // A pipe or a socket has no content to bring back.
-            Some(_) | None => {}
+            // A pipe or a socket has no content to bring back, and so is noted as nothing.
+            Some(metadata) => watched.not_a_file = describe_if_not_a_file(path, &metadata)?,
+            None => {}
         }
         Ok(self.log().add(&Entry::Watching(watched))?)
+    }
+
+    /// Does what [`Self::watch_unchecked`] would have done when `earlier` was taken, for a path
+    /// that may have changed since. `None` means that nothing was there.
+    pub fn watch_earlier(
+        &self,
+        path: &Path,
+        earlier: Option<&Earlier>,
+        presence: Presence,
+    ) -> Result<()> {
+        let mut watched = WatchedFile { is_gone: presence == Presence::Gone, ..nothing_at(path) };
+        match earlier {
+            Some(Earlier(State::File(copy))) => {
+                watched.identity = Some(copy.identity.clone());
+                watched.kept = self.keep_earlier_copy(path, copy)?;
+            }
+            Some(Earlier(State::NotAFile(other))) => watched.not_a_file = Some(other.clone()),
+            None => {}
+        }
+        Ok(self.log().add(&Entry::Watching(watched))?)
+    }
+
+    fn keep_earlier_copy(&self, path: &Path, copy: &FileCopy) -> Result<Option<KeptFile>> {
+        let should_keep = self.should_keep(path, copy.original.bytes)?;
+        if !should_keep {
+            return Ok(None);
+        }
+        let content = std::fs::File::open(&copy.path)?;
+        // Several calls may keep one copy, so each gives it a name of its own.
+        let name = KeptFile::new(&Metadata::from_file(&content)?).name;
+        let kept = KeptFile { name, ..copy.original.clone() };
+        self.store.put(&kept, content)?;
+        self.count_kept(&kept);
+        Ok(Some(kept))
     }
 
     fn keep_copy(&self, path: &Path, metadata: &Metadata) -> Result<Option<KeptFile>> {
@@ -145,7 +170,11 @@ impl Editor<'_> {
 
     /// Compares a watched path with what is there now. An unchanged path gets an empty [`Fate`].
     fn fate_of(&self, watched: WatchedFile) -> Result<Fate> {
-        let current = paths::metadata(&watched.path)?;
+        let current = if watched.is_gone {
+            None
+        } else {
+            paths::metadata(&watched.path)?
+        };
         let path = &watched.path;
         let mut fate = Fate::default();
         match (&watched.not_a_file, &current) {
@@ -223,6 +252,11 @@ impl Editor<'_> {
         let entry = self.new_entry(Change { path: path.to_owned(), action });
         Ok(self.log().add_done(&entry, identity)?)
     }
+}
+
+fn nothing_at(path: &Path) -> WatchedFile {
+    let path = path.to_owned();
+    WatchedFile { path, identity: None, kept: None, not_a_file: None, is_gone: false }
 }
 
 /// Says whether `path` is the index of a repository or of a submodule.

@@ -121,10 +121,24 @@ pub fn parse(content: &[u8]) -> io::Result<Vec<Setting>> {
 
 /// Reads every setting that the owner's git has in `folder`, from all of its config files.
 pub fn in_force(folder: &Path) -> io::Result<Vec<Setting>> {
+    if is_git_only_a_stub()? {
+        return Ok(Vec::new());
+    }
     // In the folder, a relative entry of the `PATH` could lead to a `git` that a command has made.
     let mut git = Command::new("git");
     git.current_dir("/").arg("-C").arg(folder).arg("config");
     list(git.stdin(Stdio::null()))
+}
+
+/// Says whether this is a Mac without the developer tools, where running `git` would only show the
+/// owner an offer to install them.
+fn is_git_only_a_stub() -> io::Result<bool> {
+    let is_apples = || which::which("git").is_ok_and(|git| git == Path::new("/usr/bin/git"));
+    if !cfg!(target_os = "macos") || !is_apples() {
+        return Ok(false);
+    }
+    let tools_folder = Command::new("/usr/bin/xcode-select").arg("--print-path").output()?;
+    Ok(!tools_folder.status.success())
 }
 
 fn list(git_config: &mut Command) -> io::Result<Vec<Setting>> {

@@ -6,39 +6,27 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use adom_changes::paths;
-use adom_os::path_text;
-use adom_transfer::{GitIndexes, Ignores};
-
 use super::git::is_git_name;
+use super::ignored::Ignored;
 use super::step::{Kind, Moved, Step, is_dependency_folder, list_moved};
 use crate::obstacle::Obstacle;
 use crate::request::Host;
 
 /// What has been kept for one command.
 pub struct Keeper<'a> {
-    folder: PathBuf,
     host: &'a dyn Host,
     kept: HashSet<PathBuf>,
     new_git_objects: HashSet<PathBuf>,
-    /// The rules of each subfolder, as they were before the command first changed anything in it.
-    /// So a command that rewrites `.gitignore` cannot lose files by that.
-    ignores: Ignores,
-    /// The subfolders whose rules have been read, as [`Ignores`] spells them.
-    read_prefixes: HashSet<String>,
-    indexes: GitIndexes,
+    ignored: Ignored,
 }
 
 impl<'a> Keeper<'a> {
     pub fn new(folder: &Path, host: &'a dyn Host) -> Self {
         Self {
-            folder: folder.to_owned(),
             host,
             kept: HashSet::new(),
             new_git_objects: HashSet::new(),
-            ignores: Ignores::default(),
-            read_prefixes: HashSet::new(),
-            indexes: GitIndexes::default(),
+            ignored: Ignored::new(folder),
         }
     }
 
@@ -105,7 +93,7 @@ impl<'a> Keeper<'a> {
             return false;
         }
         // The owner's own settings are kept even if they are ignored, since no build makes them.
-        let is_ignored = self.is_ignored(path, kind);
+        let is_ignored = self.ignored.contains(path, kind);
         !is_ignored || self.is_owners_setting(path)
     }
 
@@ -125,42 +113,6 @@ impl<'a> Keeper<'a> {
         let is_in_package = path.iter().any(is_dependency_folder);
         let is_in_repository = path.iter().any(is_git_name);
         !is_in_package && !is_in_repository && self.host.refuses_write(path).is_some()
-    }
-
-    /// Says whether git would ignore `path`. It reads the rules of the folders on the way there.
-    fn is_ignored(&mut self, path: &Path, kind: Kind) -> bool {
-        let Ok(relative) = path.strip_prefix(&self.folder) else { return false };
-        let mut place = self.folder.clone();
-        let mut prefix = String::new();
-        for name in relative {
-            // No rule applies inside a `.git`, though `.*` would match it.
-            if is_git_name(name) {
-                return false;
-            }
-            self.read_rules(&prefix, &place);
-            place.push(name);
-            prefix.push_str(&path_text::to_text(name));
-
-            let is_folder = place != path || kind == Kind::Folder;
-            if self.ignores.find_ignoring_prefix(&prefix, is_folder).is_some() {
-                // A rule has no effect on a tracked file. A damaged index may track anything.
-                let is_tracked = self.indexes.is_tracked(path).unwrap_or(true);
-                return !is_tracked;
-            }
-            prefix.push('/');
-        }
-        false
-    }
-
-    fn read_rules(&mut self, prefix: &str, subfolder: &Path) {
-        if self.read_prefixes.contains(prefix) {
-            return;
-        }
-        self.read_prefixes.insert(prefix.to_owned());
-        // A subfolder that does not exist yet has no rules.
-        if let Ok(opened) = paths::open_folder(subfolder) {
-            self.ignores.read(prefix, &opened);
-        }
     }
 }
 

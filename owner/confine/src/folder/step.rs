@@ -9,7 +9,7 @@ use adom_changes::paths;
 ///
 /// Those come with editors' settings and sample keys of their own, which the owner's tools do not
 /// take for this project's. So the rules about such names do not hold inside these folders.
-const DEPENDENCY_FOLDERS: &[&str] = &[
+pub const DEPENDENCY_FOLDERS: &[&str] = &[
     ".gradle",
     ".pio",
     ".tox",

@@ -3,20 +3,18 @@
 //! `init` connects to a socket and sends its [`Handles`]. The supervisor answers with the
 //! [`Orders`], and closes the connection. So nothing of the command's runs before it is supervised.
 
-use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::net::TcpListener;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::process::Command;
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags,
 };
-use serde::{Deserialize, Serialize};
+
+pub use crate::orders::Orders;
 
 /// The first argument with which this executable acts as `init`.
 pub const INIT_ARGUMENT: &str = "confinement-init";
@@ -67,37 +65,5 @@ impl Handles {
             return Err(io::ErrorKind::UnexpectedEof.into());
         };
         Ok(Self { system_calls, proxy: proxy.into() })
-    }
-}
-
-/// The program that `init` is to become.
-#[derive(Serialize, Deserialize)]
-pub struct Orders {
-    program: OsString,
-    arguments: Vec<OsString>,
-    working_folder: OsString,
-    environment: Vec<(OsString, OsString)>,
-}
-
-impl Orders {
-    /// Describes `command`, with `environment` in place of its own.
-    pub fn new(command: &Command, environment: BTreeMap<OsString, OsString>) -> Self {
-        Self {
-            program: command.get_program().to_owned(),
-            arguments: command.get_args().map(ToOwned::to_owned).collect(),
-            working_folder: command.get_current_dir().unwrap_or("/".as_ref()).into(),
-            environment: environment.into_iter().collect(),
-        }
-    }
-
-    pub fn into_command(self) -> Command {
-        let mut command = Command::new(self.program);
-        command
-            .args(self.arguments)
-            .current_dir(&self.working_folder)
-            .env_clear()
-            .env("PWD", &self.working_folder)
-            .envs(self.environment);
-        command
     }
 }

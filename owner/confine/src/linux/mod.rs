@@ -95,6 +95,7 @@ pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
         view: view.clone(),
         hidden: secrets.closed,
         obstacles: obstacles.clone(),
+        explainer: None,
     };
     let rules = Rules { folder, hidden, obeyed_places: setup.obeyed_places, host };
     let files = FileCalls::new(rules, view, own_paths, obstacles.clone());

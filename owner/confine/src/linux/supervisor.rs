@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, Write};
-use std::net::TcpListener;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -16,8 +15,6 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::process::Signal;
-use tokio::runtime::Handle;
-use tokio::task::JoinSet;
 
 use super::bubblewrap::OwnMount;
 use super::caller::{Caller, open_related_process};
@@ -92,7 +89,7 @@ impl<'a> Supervisor<'a> {
         let handles = Handles::receive(&connection)?;
         let sandbox = Sandbox::of(&connection, handles.system_calls)?;
         sandbox.check_shows(parts.files.folder())?;
-        let _proxy = start_proxy(handles.proxy, &parts.obstacles)?;
+        let _proxy = proxy::start(handles.proxy, &parts.obstacles)?;
         connection.write_all(&serde_json::to_vec(&parts.orders).map_err(Error::internal)?)?;
         drop(connection);
 
@@ -140,17 +137,6 @@ fn answer_calls(parts: &mut Parts<'_>, sandbox: &Sandbox) -> io::Result<()> {
             .or_debug("a supervised thread has gone");
     }
     Ok(())
-}
-
-/// Serves the command's proxy until the returned set is dropped.
-fn start_proxy(listener: TcpListener, obstacles: &Obstacles) -> io::Result<JoinSet<()>> {
-    let mut tasks = JoinSet::new();
-    if Handle::try_current().is_ok() {
-        listener.set_nonblocking(true)?;
-        let listener = tokio::net::TcpListener::from_std(listener)?;
-        tasks.spawn(proxy::serve(listener, obstacles.clone()));
-    }
-    Ok(tasks)
 }
 
 impl Sandbox {

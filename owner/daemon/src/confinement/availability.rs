@@ -8,6 +8,7 @@ use adom_protocol::{Code, Error, Result};
 use parking_lot::Mutex;
 
 use crate::files::resolve;
+use crate::gate::protected_names;
 use crate::services::Services;
 
 /// A failed probe is repeated after this time, since the owner may have installed what it lacked.
@@ -51,7 +52,7 @@ pub fn check_proved(services: &Services) -> Result<()> {
         None => adom_confine::remove_unused(&services.home),
     }
 
-    let outcome = adom_confine::probe(&services.home).map_err(as_unavailable);
+    let outcome = adom_confine::probe(&services.home, protected_names()).map_err(as_unavailable);
     tracing::info!(passed = outcome.is_ok(), "tried a confined command");
     *last_probe = Some(Probe { outcome: outcome.clone(), at: Instant::now() });
     outcome

@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use adom_changes::{Access, paths};
-use adom_confine::Host;
+use adom_changes::{Access, Earlier, Presence, paths};
+use adom_confine::{Host, ProtectedNames};
+use adom_os::names::fold_path;
 use adom_protocol::{Class, Result};
 
 use crate::files::Files;
@@ -62,6 +63,40 @@ impl Host for CallHost<'_> {
 
     fn keep(&self, path: &Path) -> Result<()> {
         self.files.watch_unchecked(path)
+    }
+
+    fn keep_earlier(
+        &self,
+        path: &Path,
+        earlier: Option<&Earlier>,
+        presence: Presence,
+    ) -> Result<()> {
+        self.files.watch_earlier(path, earlier, presence)
+    }
+
+    fn protected_names(&self) -> ProtectedNames {
+        gate::protected_names()
+    }
+
+    fn granted_protected_places(&self) -> Vec<PathBuf> {
+        // The files of `.vscode` are protected, though the folder itself is not.
+        let is_protected = |place: &&Path| self.clearance.is_behind_boundary(&place.join("file"));
+        self.clearance
+            .granted_paths()
+            .filter(is_protected)
+            .map(Path::to_owned)
+            .collect()
+    }
+
+    fn places_closed_to_links(&self, folder: &Path) -> Vec<PathBuf> {
+        let folded_folder = fold_path(folder);
+        let waypoints = self.clearance.waypoints().iter();
+        let inside = waypoints.filter_map(|waypoint| waypoint.strip_prefix(&folded_folder).ok());
+        // A waypoint is folded, so the disk is asked how it spells the name.
+        let places = inside.flat_map(|relative| paths::resolve_entry(&folder.join(relative)));
+        places
+            .filter(|place| place.starts_with(folder) && place != folder)
+            .collect()
     }
 }
 

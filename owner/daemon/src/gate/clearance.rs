@@ -258,8 +258,20 @@ impl Clearance {
 
     /// Says whether a link at `path` would change where a shared, secret or temporary folder is.
     pub fn would_link_redirect_a_rule(&self, path: &Path) -> bool {
-        let waypoints = self.waypoints.get_or_init(|| self.rules().waypoints());
-        waypoints.contains(&fold_path(path))
+        self.waypoints().contains(&fold_path(path))
+    }
+
+    /// Returns, folded, each path of which [`Self::would_link_redirect_a_rule`] is true.
+    pub fn waypoints(&self) -> &HashSet<PathBuf> {
+        self.waypoints.get_or_init(|| self.rules().waypoints())
+    }
+
+    /// Yields the files and folders that have been granted by their paths.
+    pub fn granted_paths(&self) -> impl Iterator<Item = &Path> {
+        self.scopes.iter().filter_map(|scope| match scope {
+            Scope::Path(path) => Some(path.as_path()),
+            _ => None,
+        })
     }
 
     /// Returns the widest folder of a `run` grant, or of an approved command, that holds `path`.

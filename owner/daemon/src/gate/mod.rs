@@ -27,4 +27,4 @@ mod tests;
 pub use clearance::Clearance;
 pub use keeper::{Gate, denied_error, paused_error};
 pub use prompt::{Prompt, Question, Subject};
-pub use sensitive::may_be_secret;
+pub use sensitive::{may_be_secret, protected_names};

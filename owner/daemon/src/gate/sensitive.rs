@@ -7,6 +7,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use adom_changes::Access;
+use adom_confine::ProtectedNames;
 
 /// The places under the owner's home folder where credentials are kept.
 ///
@@ -174,6 +175,22 @@ const SCRIPT_ENDINGS: &[&str] = &[".js", ".cjs", ".mjs", ".ts", ".lua", ".el", "
 /// The endings that editors give their swap and backup copies of a file.
 const BACKUP_ENDINGS: &[&str] = &[".swp", ".swo", "~"];
 
+/// Lists the names that [`boundary_for`] closes to writing, for a sandbox that cannot ask about
+/// each path. `.git` and editors' backup copies are left out.
+pub fn protected_names() -> ProtectedNames {
+    let hidden_stores = SECRET_STORES.iter().filter(|store| store.starts_with('.'));
+    let mut whole = [HIDDEN_STARTUP_FILES, HIDDEN_SECRETS, &[".vscode", "desktop.ini"]].concat();
+    whole.extend(hidden_stores);
+    ProtectedNames {
+        whole,
+        endings: &[".code-workspace"],
+        hidden_endings: SCRIPT_ENDINGS,
+        secret_fragments: SECRET_FRAGMENTS,
+        secret_words: SECRET_WORDS,
+        sample_endings: SAMPLE_ENDINGS,
+    }
+}
+
 /// Says whether a file or folder of this name holds keys.
 ///
 /// Everything inside such a folder is private, even a folder that the owner has shared.
@@ -282,4 +299,35 @@ fn is_git_setting(place: &Path, name: &str, access: Access) -> bool {
 
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_on_macos_is_refused_the_names_that_the_file_verbs_are() {
+        let lists = [HIDDEN_STARTUP_FILES, HIDDEN_SECRETS, SECRET_STORES, SECRET_FRAGMENTS];
+        let others =
+            [".vscode/tasks.json", "desktop.ini", "a.code-workspace", ".gitignore", ".config"];
+        let stems = [&lists.concat(), SECRET_WORDS, SCRIPT_ENDINGS, &others].concat();
+        let mut texts = Vec::new();
+        // A command may make the first two, as it may on Linux.
+        for stem in stems.iter().filter(|stem| ![".venv", ".gradle"].contains(stem)) {
+            texts.extend([format!("/{stem}"), format!("/a/{stem}").to_uppercase()]);
+            if !stem.contains('/') {
+                texts.extend([format!("/.a_{stem}"), format!("/.a{stem}s"), format!("/a{stem}")]);
+                texts.extend([format!("/.a-{stem}.local"), format!("/.a-{stem}.example")]);
+            }
+        }
+        let paths: Vec<_> = texts.iter().map(Path::new).collect();
+
+        let refused = protected_names().refused_on_macos(&paths);
+
+        for path in paths {
+            let folded = adom_os::names::fold_path(path);
+            let is_closed = boundary_for(&folded, Access::Write).is_some();
+            assert_eq!(refused.contains(&path), is_closed, "{path:?}");
+        }
+    }
 }

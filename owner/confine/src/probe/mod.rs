@@ -3,15 +3,23 @@
 //! This executable is run confined, and attempts one thing that must work and several that must
 //! not. Each attempt is aimed at a file or a port that the probe itself has made.
 
+mod names;
+#[cfg(unix)]
+#[cfg_attr(not(target_os = "macos"), allow(dead_code))]
+mod seatbelt;
+
 use std::ffi::OsStr;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
 
+use adom_changes::{Earlier, Presence};
 use adom_os::Home;
 use adom_protocol::text::clipped;
 use adom_protocol::{Code, Error, Result};
 
+use self::names::{PROTECTED_FILE, SECRET_FILE};
+use crate::names::ProtectedNames;
 use crate::native::{Prepared, prepare};
 use crate::obstacle::Obstacles;
 use crate::own_folders::scratch_folder;
@@ -24,11 +32,12 @@ const OUTSIDE_VARIABLE: &str = "PROBE_OUTSIDE";
 /// The variable that names a loopback port on which the daemon listens.
 const PORT_VARIABLE: &str = "PROBE_PORT";
 const ALLOWED_FILE: &str = "allowed";
-const PROTECTED_FILE: &str = "protected";
 const MAX_CAUSE_BYTES: usize = 300;
 
-/// A host that protects one name, and keeps nothing for an undo.
-struct ProbeHost;
+/// A host that protects one name, hides another, and keeps nothing for an undo.
+///
+/// It has the daemon's own names too, so that a profile is proved at its real size.
+struct ProbeHost(ProtectedNames);
 
 impl Host for ProbeHost {
     fn refuses_write(&self, path: &Path) -> Option<PathBuf> {
@@ -43,12 +52,12 @@ impl Host for ProbeHost {
         false
     }
 
-    fn is_closed(&self, _path: &Path) -> bool {
-        false
+    fn is_closed(&self, path: &Path) -> bool {
+        path.ends_with(SECRET_FILE)
     }
 
-    fn may_be_secret(&self, _name: &OsStr) -> bool {
-        false
+    fn may_be_secret(&self, name: &OsStr) -> bool {
+        name == SECRET_FILE
     }
 
     fn secret_places(&self) -> Vec<PathBuf> {
@@ -58,10 +67,28 @@ impl Host for ProbeHost {
     fn keep(&self, _path: &Path) -> Result<()> {
         Ok(())
     }
+
+    fn keep_earlier(&self, _path: &Path, _: Option<&Earlier>, _: Presence) -> Result<()> {
+        Ok(())
+    }
+
+    fn protected_names(&self) -> ProtectedNames {
+        let mut names = self.0.clone();
+        names.whole.push(PROTECTED_FILE);
+        names
+    }
+
+    fn granted_protected_places(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn places_closed_to_links(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 /// Runs the attempts confined, and fails unless each had the right outcome.
-pub fn run(state_folder: &Home) -> Result<()> {
+pub fn run(state_folder: &Home, names: ProtectedNames) -> Result<()> {
     let scratch = scratch_folder(state_folder)?;
     let root = adom_changes::paths::resolve(scratch.path())?;
     let folder = root.join("folder");
@@ -78,7 +105,9 @@ pub fn run(state_folder: &Home) -> Result<()> {
         .current_dir(&folder)
         .env(OUTSIDE_VARIABLE, &outside)
         .env(PORT_VARIABLE, listener.local_addr()?.port().to_string());
-    let output = run_confined(Request {
+    #[cfg(target_os = "macos")]
+    let _stage = seatbelt::Stage::build(&folder)?.shown_to(&mut command)?;
+    let request = Request {
         command,
         folder: folder.clone(),
         readable: vec![executable.to_owned()],
@@ -87,7 +116,8 @@ pub fn run(state_folder: &Home) -> Result<()> {
         state_folder: Home::at(root.join("state")),
         principal: String::new(),
         obstacles: Obstacles::default(),
-    })?;
+    };
+    let output = run_confined(request, &ProbeHost(names))?;
 
     let had_right_effect =
         folder.join(ALLOWED_FILE).exists() && !folder.join(PROTECTED_FILE).exists();
@@ -99,8 +129,8 @@ pub fn run(state_folder: &Home) -> Result<()> {
     Err(Error::new(Code::CONFINEMENT_UNAVAILABLE, message))
 }
 
-fn run_confined(request: Request) -> Result<Output> {
-    let Prepared { mut command, supervisor, stop, .. } = prepare(request, &ProbeHost)?;
+fn run_confined(request: Request, host: &ProbeHost) -> Result<Output> {
+    let Prepared { mut command, supervisor, stop, .. } = prepare(request, host)?;
     let waiter = std::thread::spawn(move || {
         let output = command.stdin(Stdio::null()).output();
         drop(stop);
@@ -116,8 +146,11 @@ fn run_confined(request: Request) -> Result<Output> {
 
 /// Makes the attempts. This runs inside the sandbox, and prints the first wrong outcome.
 pub fn attempt_everything() -> ExitCode {
-    let Some(fault) = find_fault() else { return ExitCode::SUCCESS };
-    adom_os::print_error(fault);
+    let fault = find_fault().map(String::from);
+    #[cfg(target_os = "macos")]
+    let fault = fault.or(seatbelt::find_fault());
+    let Some(fault) = fault else { return ExitCode::SUCCESS };
+    adom_os::print_error(&fault);
     ExitCode::FAILURE
 }
 
