@@ -25,7 +25,9 @@ pub struct Prepared<'a> {
 pub struct Supervisor<'a>(&'a Infallible);
 
 /// What would end a supervisor.
-pub struct Stop(Infallible);
+pub struct Stop {
+    _pipe: std::io::PipeWriter,
+}
 
 impl Supervisor<'_> {
     /// Cannot be called, since there is no supervisor.
