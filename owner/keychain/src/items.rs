@@ -1,6 +1,6 @@
 //! Reading and writing the keychain's items, each of which is a secret text under a name.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -15,6 +15,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_OPEN_REQUESTS: usize = 32;
 
 static OPEN_REQUESTS: AtomicUsize = AtomicUsize::new(0);
+/// Whether a request has timed out, and none has been answered since.
+static IS_HUNG: AtomicBool = AtomicBool::new(false);
 
 /// What to do about a keychain that is locked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +29,10 @@ pub enum IfLocked {
 
 /// Succeeds if the keychain can be used now.
 pub fn check(if_locked: IfLocked) -> Result<(), KeychainError> {
+    // A caller that can do without the keychain must not wait for a hung one again and again.
+    if if_locked == IfLocked::Fail && IS_HUNG.load(Ordering::SeqCst) {
+        return Err(KeychainError::Unresponsive);
+    }
     with_timeout(move || os::check(if_locked == IfLocked::Ask))
 }
 
@@ -58,12 +64,15 @@ fn with_timeout<T: Send + 'static>(
     let spawned = std::thread::Builder::new().spawn(move || {
         let outcome = request();
         drop(open_request);
+        IS_HUNG.store(false, Ordering::SeqCst);
         sender.send(outcome).or_debug("the keychain answered too late");
     });
     spawned.or_warn("cannot start a thread for the keychain");
-    answer
-        .recv_timeout(TIMEOUT)
-        .unwrap_or(Err(KeychainError::Unresponsive))
+    let Ok(outcome) = answer.recv_timeout(TIMEOUT) else {
+        IS_HUNG.store(true, Ordering::SeqCst);
+        return Err(KeychainError::Unresponsive);
+    };
+    outcome
 }
 
 /// Counts in [`OPEN_REQUESTS`] until it is dropped.

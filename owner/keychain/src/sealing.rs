@@ -44,6 +44,11 @@ impl SealingKey {
         Ok(Self::parse(name, &digits))
     }
 
+    /// Removes the key from the keychain.
+    pub fn delete(self) -> Result<(), KeychainError> {
+        items::delete(&self.name)
+    }
+
     fn parse(name: &str, digits: &str) -> Option<Self> {
         let bytes = hex::decode(digits).ok()?;
         let key = UnboundKey::new(&AES_256_GCM, &bytes).ok()?;

@@ -56,12 +56,23 @@ impl TokenFile {
             None => Ok(None),
             Some(Content::Sealed { sealed }) => self.unseal(&sealed),
             Some(Content::Plain(tokens)) => {
-                self.find_key();
-                if self.key.is_some() {
-                    self.save(&tokens).or_warn("cannot seal the Autodesk tokens");
-                }
+                self.try_to_seal(&tokens);
                 Ok(Some(tokens))
             }
+        }
+    }
+
+    fn try_to_seal(&mut self, tokens: &Tokens) {
+        self.find_key();
+        if self.key.is_none() {
+            return;
+        }
+        let saved = self.save(tokens).or_warn("cannot seal the Autodesk tokens");
+        // On a full disk, each attempt would otherwise leave another key behind.
+        if saved.is_none()
+            && let Some(key) = self.key.take()
+        {
+            key.delete().or_warn("cannot remove an unused key");
         }
     }
 

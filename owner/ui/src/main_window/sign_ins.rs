@@ -9,8 +9,8 @@ use crate::daemon::Daemon;
 use crate::theme::{self, icon};
 use crate::widgets::{self, Row, note};
 
-const EXPLANATION: &str = "An agent can ask to sign in with these, but never sees a password. \
-                           Passwords are kept in this computer's keychain.";
+const EXPLANATION: &str =
+    "Agents can ask to use these, but never see a password. It stays in this computer's keychain.";
 
 #[derive(Default)]
 pub struct SignIns {
