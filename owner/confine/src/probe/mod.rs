@@ -12,6 +12,7 @@ use std::ffi::OsStr;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use adom_changes::{Earlier, Presence};
 use adom_os::Home;
@@ -32,6 +33,9 @@ const OUTSIDE_VARIABLE: &str = "PROBE_OUTSIDE";
 /// The variable that names a loopback port on which the daemon listens.
 const PORT_VARIABLE: &str = "PROBE_PORT";
 const ALLOWED_FILE: &str = "allowed";
+/// Calls wait for the probe, so it must not wait for ever on a disk that does not answer.
+const TIMEOUT: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 const MAX_CAUSE_BYTES: usize = 300;
 
 /// A host that protects one name, hides another, and keeps nothing for an undo.
@@ -132,7 +136,7 @@ pub fn run(state_folder: &Home, names: ProtectedNames) -> Result<()> {
 fn run_confined(request: Request, host: &ProbeHost) -> Result<Output> {
     let Prepared { mut command, supervisor, stop, .. } = prepare(request, host)?;
     let waiter = std::thread::spawn(move || {
-        let output = command.stdin(Stdio::null()).output();
+        let output = output_within_timeout(&mut command);
         drop(stop);
         output
     });
@@ -142,6 +146,26 @@ fn run_confined(request: Request, host: &ProbeHost) -> Result<Output> {
         .map_err(|_| Error::internal("the probe's thread panicked"))?;
     supervised?;
     Ok(output?)
+}
+
+/// Runs a command that prints little, and kills it if it takes too long.
+fn output_within_timeout(command: &mut Command) -> std::io::Result<Output> {
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn()?;
+    let deadline = Instant::now() + TIMEOUT;
+    while Instant::now() < deadline {
+        let status = child.try_wait()?;
+        if status.is_some() {
+            return child.wait_with_output();
+        }
+        std::thread::sleep(POLL_INTERVAL);
+    }
+    child.kill()?;
+    child.wait()?;
+    Err(std::io::ErrorKind::TimedOut.into())
 }
 
 /// Makes the attempts. This runs inside the sandbox, and prints the first wrong outcome.

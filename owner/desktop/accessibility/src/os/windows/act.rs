@@ -70,7 +70,7 @@ impl Target<'_> {
             Operation::SetText(text) => self.begin_with(ValuePattern::of)?.set_value(&text)?,
             Operation::SetValue(value) => self.begin_with(RangePattern::of)?.set_value(value)?,
             Operation::ScrollIntoView => {
-                self.begin_with(ScrollItemPattern::of)?.scroll_into_view()?
+                self.begin_with(ScrollItemPattern::of)?.scroll_into_view()?;
             }
             Operation::Focus => {
                 self.call.progress.begin_action()?;
