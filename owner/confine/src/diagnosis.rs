@@ -61,7 +61,9 @@ impl Diagnosis {
     /// Adds the obstacles of which `output` complains to those of the command.
     pub fn examine(&self, output: &str) {
         let start = output.floor_char_boundary(output.len().saturating_sub(MAX_EXAMINED_BYTES));
-        for line in output[start..].lines() {
+        let end_of_output = &output[start..];
+        self.obstacles.confirm_mentioned(end_of_output);
+        for line in end_of_output.lines() {
             let lower_case = line.to_lowercase();
             let mentions_any = |phrases: &[&str]| phrases.iter().any(|it| lower_case.contains(it));
             if let Some(explainer) = &self.explainer

@@ -9,6 +9,7 @@ use serde_json::json;
 
 /// A reply lists at most this many obstacles of one kind, since a loop can meet thousands.
 const MAX_OF_ONE_KIND: usize = 3;
+const MAX_NOTED_SETTINGS: usize = 64;
 const ASK_TO_RUN_LOOSE: &str = r#"repeat with "confined":false, which asks for full control"#;
 
 /// One thing that a confined command was kept from doing.
@@ -136,6 +137,8 @@ fn ask_for_path(place: &Path) -> String {
 #[derive(Clone, Default)]
 pub struct Obstacles {
     met: Arc<Mutex<Vec<Obstacle>>>,
+    /// The settings, in the home folder, that the command could not write and has not complained of.
+    unmissed_settings: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 impl Obstacles {
@@ -150,6 +153,29 @@ impl Obstacles {
         let of_same_kind = met.iter().filter(|other| std::mem::discriminant(*other) == kind);
         if of_same_kind.count() < MAX_OF_ONE_KIND && !met.contains(&obstacle) {
             met.push(obstacle);
+        }
+    }
+
+    /// Notes a refused write to a hidden file of the home folder. Tools try to keep their history and
+    /// settings there, and mostly do without. So it counts only once [`Self::confirm_mentioned`]
+    /// has seen it in the command's output.
+    pub(crate) fn note_setting(&self, path: PathBuf) {
+        let mut settings = self.unmissed_settings.lock();
+        if settings.len() < MAX_NOTED_SETTINGS && !settings.contains(&path) {
+            settings.push(path);
+        }
+    }
+
+    /// Turns each noted setting whose name is in `output` into an obstacle.
+    pub(crate) fn confirm_mentioned(&self, output: &str) {
+        let is_mentioned = |path: &mut PathBuf| {
+            let name = path.file_name().unwrap_or_default();
+            output.contains(&format!("/{}", name.display()))
+        };
+        let mentioned: Vec<_> =
+            self.unmissed_settings.lock().extract_if(.., is_mentioned).collect();
+        for path in mentioned {
+            self.add(Obstacle::WriteOutside(path));
         }
     }
 

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use adom_owner_api::window::ToWindow;
 use adom_owner_api::{GrantDuration, PromptView, RUN_PREFIX, Request, USE_PREFIX};
+use adom_protocol::text::clipped;
 use eframe::egui::{self, Align, Event, Frame, Key, Layout, Margin, Rect, RichText, Ui, UiBuilder};
 
 use crate::daemon::Daemon;
@@ -25,6 +26,7 @@ use crate::{format, window};
 /// The footer is taken to be this high until it has been drawn once.
 const FIRST_FOOTER_HEIGHT: f32 = 90.0;
 const FULL_CONTROL_QUESTION: &str = "Give this agent full control?";
+const MAX_APP_NAME_BYTES: usize = 28;
 const COUNTDOWN_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The answers that last, with their buttons' labels, from right to left.
@@ -139,11 +141,11 @@ impl PromptWindow {
 
     fn show(&mut self, ui: &mut Ui, prompt: &PromptView) {
         let question = if self.is_choosing_full_control {
-            FULL_CONTROL_QUESTION
+            FULL_CONTROL_QUESTION.to_owned()
         } else {
             question(prompt)
         };
-        show_heading(ui, prompt, question);
+        show_heading(ui, prompt, &question);
         // The status line is drawn last, when it is known how much of the detail is out of view.
         let status_size = egui::vec2(ui.available_width(), 16.0);
         let (status_area, _) = ui.allocate_exact_size(status_size, egui::Sense::hover());
@@ -285,8 +287,18 @@ fn show_heading(ui: &mut Ui, prompt: &PromptView, question: &str) {
     }
 }
 
-/// Chooses the question to show, according to the most serious thing that the call needs.
-fn question(prompt: &PromptView) -> &'static str {
+/// Words the prompt's question, which names the application if the call needs only input to one.
+fn question(prompt: &PromptView) -> String {
+    if let [only_need] = &prompt.needs[..]
+        && let Some(app) = only_need.strip_prefix(USE_PREFIX)
+    {
+        return format!("Click and type in {}?", clipped(app, MAX_APP_NAME_BYTES));
+    }
+    general_question(prompt).to_owned()
+}
+
+/// Chooses a question according to the most serious thing that the call needs.
+fn general_question(prompt: &PromptView) -> &'static str {
     let needs = |prefix: &str| prompt.needs.iter().any(|need| need.starts_with(prefix));
     if prompt.irreversible {
         "Make a change that cannot be undone?"

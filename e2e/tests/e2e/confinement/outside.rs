@@ -32,6 +32,15 @@ fn nothing_outside_the_folder_can_be_written() {
 }
 
 #[test]
+fn a_setting_that_a_tool_does_without_is_not_reported() {
+    let project = Project::after("");
+
+    project.run_unhindered("{ echo history > ~/.tool_history; } 2>/dev/null; true");
+
+    assert!(!project.rig.desktop.path(".tool_history").exists());
+}
+
+#[test]
 fn a_file_that_also_has_a_name_outside_cannot_be_written() {
     let project = Project::after("echo mine > ~/notes.txt; ln ~/notes.txt same.txt");
 

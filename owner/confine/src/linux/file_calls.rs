@@ -184,7 +184,15 @@ impl<'a> FileCalls<'a> {
         let is_own = self.own_places.iter().any(|place| path.starts_with(place));
         // Python tries to cache every module that it loads, and does not mind failing.
         let is_python_cache = path.iter().any(|name| name == "__pycache__");
-        if !is_own && !is_python_cache && path != self.folder() {
+        if is_own || is_python_cache || path == self.folder() {
+            return;
+        }
+
+        let from_home = path.strip_prefix(&self.view.user_home);
+        let is_setting = from_home.is_ok_and(|rest| rest.as_os_str().as_bytes().starts_with(b"."));
+        if is_setting {
+            self.obstacles.note_setting(path);
+        } else {
             self.obstacles.add(Obstacle::WriteOutside(path));
         }
     }
