@@ -59,6 +59,10 @@ pub struct WatchedFile {
     /// Whether it is known to have gone, whatever the path leads to now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_gone: bool,
+    /// Whether a folder or a link that appears at the path is recorded too. A bridge's is not,
+    /// because the call that fills such a folder records it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) covers_every_kind: bool,
 }
 
 /// A folder or a link as it was before another program changed it.

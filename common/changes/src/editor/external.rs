@@ -49,13 +49,18 @@ impl Editor<'_> {
         if existing.is_some_and(|metadata| !metadata.is_file()) {
             return Ok(());
         }
-        self.watch_unchecked(path)
+        self.watch_as_it_is(WatchedFile { covers_every_kind: false, ..nothing_at(path) })
     }
 
     /// Notes the file, folder or link that another program is about to change, or that there is
     /// none. The guard is not asked whether the path may be changed.
     pub fn watch_unchecked(&self, path: &Path) -> Result<()> {
-        let mut watched = nothing_at(path);
+        self.watch_as_it_is(nothing_at(path))
+    }
+
+    /// Fills in `watched` from what is at its path now, and logs it.
+    fn watch_as_it_is(&self, mut watched: WatchedFile) -> Result<()> {
+        let path = &watched.path.clone();
         match paths::metadata(path)? {
             Some(metadata) if metadata.is_file() => {
                 watched.identity = Some(paths::identity(&metadata));
@@ -170,11 +175,16 @@ impl Editor<'_> {
 
     /// Compares a watched path with what is there now. An unchanged path gets an empty [`Fate`].
     fn fate_of(&self, watched: WatchedFile) -> Result<Fate> {
-        let current = if watched.is_gone {
+        let mut current = if watched.is_gone {
             None
         } else {
             paths::metadata(&watched.path)?
         };
+        let is_covered =
+            watched.covers_every_kind || current.as_ref().is_some_and(Metadata::is_file);
+        if !is_covered {
+            current = None;
+        }
         let path = &watched.path;
         let mut fate = Fate::default();
         match (&watched.not_a_file, &current) {
@@ -256,7 +266,14 @@ impl Editor<'_> {
 
 fn nothing_at(path: &Path) -> WatchedFile {
     let path = path.to_owned();
-    WatchedFile { path, identity: None, kept: None, not_a_file: None, is_gone: false }
+    WatchedFile {
+        path,
+        identity: None,
+        kept: None,
+        not_a_file: None,
+        is_gone: false,
+        covers_every_kind: true,
+    }
 }
 
 /// Says whether `path` is the index of a repository or of a submodule.

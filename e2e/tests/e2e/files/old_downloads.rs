@@ -132,3 +132,20 @@ fn an_old_download_is_not_changed_unasked_and_an_undo_does_not_make_it_new() {
     assert_eq!(rig.desktop.read("Downloads/tax.txt"), "income");
     read_download(&rig, "tax.txt").fails("reason_required");
 }
+
+#[test]
+fn an_edit_does_not_keep_an_old_download_open_as_it_does_a_verbs_own_file() {
+    let mut rig = rig_with_old_downloads();
+    let own_edit = json!({ "path": "~/Downloads/made/notes.txt", "old": "mine", "new": "edited" });
+    let edit =
+        json!({ "path": "~/Downloads/tax.txt", "old": "in", "new": "out", "reason": "Fix." });
+
+    rig.agent.call("edit_file", own_edit).ok();
+    let editing = rig.agent.begin("edit_file", edit);
+    rig.desktop.answer(&["approve"]);
+    editing.finish().ok();
+    age_downloads(&mut rig);
+
+    read_download(&rig, "made/notes.txt").ok();
+    read_download(&rig, "tax.txt").fails("reason_required");
+}

@@ -31,9 +31,12 @@ fn a_batch_keeps_the_keyboard_from_its_first_input_to_its_end() {
     // Another call wants to type while the batch is between its two inputs.
     let batch = agent.begin("batch", json!({ "calls": steps }));
     wait_until("the middle of the batch", || desktop.path("paused").exists());
-    let other_call = agent.begin("desktop_type", text_for_dialog("three\n"));
+    let mut third_text = text_for_dialog("three\n");
+    third_text["reason"] = json!("Come third.");
+    let other_call = agent.begin("desktop_type", third_text);
     wait_until("the other call to queue", || {
-        let listed = agent.call("activity_list", json!({ "text": "three" }));
+        // The log shows no typed text, so the call is known by its reason.
+        let listed = agent.call("activity_list", json!({ "text": "Come third" }));
         listed["activity"] != json!([])
     });
     // This file ends the batch's pause.

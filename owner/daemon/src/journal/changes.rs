@@ -127,12 +127,17 @@ impl Journal {
     /// Returns the identities of all that any call has made in `folder`, or has moved into it.
     ///
     /// An undo and a move within the folder make nothing, since the file was there before.
+    /// Neither does a write to a file that no call created.
     pub fn identities_made_in(&self, folder: &Path) -> Result<HashSet<String>> {
         // The range holds every path that starts with the prefix, and can use the index of paths.
         let select = format!(
             "SELECT stamp FROM changes
              WHERE path > ?1 AND path < ?1 || char(1114111) AND stamp IS NOT NULL
-               AND verb != '{UNDO_VERB}' AND (origin IS NULL OR substr(origin, 1, length(?1)) != ?1)"
+               AND verb != '{UNDO_VERB}' AND (origin IS NULL OR substr(origin, 1, length(?1)) != ?1)
+               AND (action ->> 'kind' NOT IN ('replaced', 'appended', 'changedMode') OR EXISTS (
+                   SELECT 1 FROM changes AS creation
+                   WHERE creation.path = changes.path AND creation.verb != '{UNDO_VERB}'
+                     AND creation.action ->> 'kind' = 'created'))"
         );
         let prefix = path_text::to_text(folder.join(""));
         self.read(|db| {
