@@ -48,6 +48,7 @@ pub struct Fusion {
     /// The answer to give if an operation raises a dialog that the verb expects.
     pub dialog_answer: Option<DialogAnswer>,
     connection: Connection,
+    /// The work that other calls are told of while they find Fusion busy. It can span several turns.
     activity: Arc<Activity>,
     _turn: OwnedMutexGuard<()>,
 }
@@ -144,7 +145,7 @@ impl Fusion {
                 Ok(state) if condition(&state) => return Ok(Some(state)),
                 Ok(_) => {}
                 Err(error) if is_stall(&error) => {
-                    // Unless a dialog is in the way, a stall means that Fusion is still working.
+                    // A stall that no dialog causes will pass by itself, so the wait goes on.
                     if is_blocked_by_dialog(&error) {
                         return Ok(None);
                     }

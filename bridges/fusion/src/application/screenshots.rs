@@ -62,7 +62,7 @@ pub async fn capture(cx: &Cx) -> Result<Screenshots> {
             } else {
                 WindowKind::Dialog
             },
-            // The CLI sets this and `localSafePath` once the picture is on the agent's machine.
+            // The CLI fills this in with the picture's final path, on the agent's machine.
             saved_to: String::new(),
             size_kb: metadata.len().div_ceil(1024),
             screenshot,

@@ -112,6 +112,9 @@ fn a_file_that_is_written_after_its_call_timed_out_can_be_undone() {
 }
 
 /// Recreates what a daemon leaves if it is killed between forking a bridge and the bridge's `exec`.
+///
+/// That child has a mark, and still holds the daemon's lock and port. Here a running bridge has the
+/// mark, and the test itself holds the other two.
 #[test]
 fn a_bridge_that_a_killed_daemon_was_starting_is_ended_and_does_not_block_the_next_daemon() {
     let mut rig = unruly::start_rig();

@@ -150,16 +150,16 @@ fn an_edit_that_would_lose_data_is_undone_unless_the_loss_is_allowed(version: Ve
     // Each `(xy` in the file is one corner of the zone's outline or fill.
     let corners_before = read(&board).matches("(xy ").count();
 
-    nudge(&kicad, "R2", json!({ "allowLoss": false })).fails("part_locked");
+    nudge_and_refill(&kicad, "R2", json!({ "allowLoss": false })).fails("part_locked");
 
     if version == Version::Nine {
-        let refused =
-            nudge(&kicad, "R1", json!({ "allowLoss": false })).fails("edit_would_lose_data");
+        let refused = nudge_and_refill(&kicad, "R1", json!({ "allowLoss": false }))
+            .fails("edit_would_lose_data");
         assert_eq!(refused["lost"], json!(["R1: pad teardrops"]));
         assert_eq!(kicad.part("R1")["x"], 110.0);
     }
 
-    nudge(&kicad, "R1", json!({ "allowLoss": true })).ok();
+    nudge_and_refill(&kicad, "R1", json!({ "allowLoss": true })).ok();
     kicad.call("kicad_close", json!({ "save": true })).ok();
 
     let saved = read(&board);
@@ -172,7 +172,7 @@ fn an_edit_that_would_lose_data_is_undone_unless_the_loss_is_allowed(version: Ve
 
 /// Moves a part 1 mm to the right and refills the zones, with the other arguments in `args`.
 #[track_caller]
-fn nudge(kicad: &KicadGui, part: &str, mut args: Value) -> Reply {
+fn nudge_and_refill(kicad: &KicadGui, part: &str, mut args: Value) -> Reply {
     args["move"] = json!([{ "part": part, "dx": 1 }]);
     args["refillZones"] = true.into();
     kicad.edit_board(args)

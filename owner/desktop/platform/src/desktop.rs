@@ -43,6 +43,8 @@ pub struct Desktop {
     confined: Option<ConfinedAdapter>,
     protected: Arc<ProtectedProcesses>,
     applications: Arc<ApplicationsSource>,
+    /// Where hidden windows were a moment ago. Their pixels stay on the screen, as *afterimages*,
+    /// until whatever was beneath them has been painted again.
     recent_blanks: Arc<RecentBlanks>,
 }
 
@@ -218,7 +220,8 @@ impl Desktop {
     pub fn capture_window(&self, id: WindowId) -> Result<Frame> {
         let applications = self.applications();
         let afterimages = self.recent_blanks.current();
-        // These two may cut a window's picture out of the screen's, with whatever lies on it.
+        // Wayland and Windows may cut a window's picture out of the screen's, together with any
+        // window that lies over it.
         let may_show_others =
             matches!(self.window_system, WindowSystem::Wayland | WindowSystem::Windows);
         let find_blanks = |stack: &[Surface], frame: &Frame| {

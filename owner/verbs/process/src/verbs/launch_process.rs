@@ -138,6 +138,7 @@ fn plan(args: Args, plan: &mut Plan<'_>) -> Result<Planned> {
         Executable::Shell(Box::new(command))
     };
 
+    // A yes to this prompt also covers the job's input, until the owner next revokes anything.
     let mut consent = Consent { folder: confinement.folder.clone(), approved_at_count: None };
     if plan.will_ask() {
         plan.show("# While it runs, the agent can type anything into it without asking again.");
@@ -164,6 +165,7 @@ async fn run(cx: Cx, planned: Planned) -> Result<Started> {
     let (command, confined) = confinement.apply(&cx, command).await?;
     let is_confined = confined.is_some();
     if !is_confined {
+        // The owner may have answered the prompt with full control, which overrules the plan.
         consent.folder = None;
     }
 

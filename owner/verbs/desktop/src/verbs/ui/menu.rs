@@ -72,7 +72,8 @@ impl Aimed for Args {
         if let Destination::Item(item) = follow_path(&tree.root, &path)? {
             operate::require_enabled(item)?;
         }
-        // The item is judged by its name, because its menu may be filled only as it opens.
+        // Pasting reveals the clipboard, and so needs more permission. A menu may be filled only as
+        // it opens, so a Paste item is recognized by the name that the caller gave.
         let pastes = path.last().is_some_and(|name| aim::is_name_of_paste(name));
         Ok(Aim::at_controls_of(cx, &window)?.pasting_if(pastes))
     }
