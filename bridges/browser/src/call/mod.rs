@@ -4,6 +4,7 @@
 //! - `action` runs something that may change the page, and reports what it led to.
 //! - `navigation` goes to another page, and reports where the tab has arrived.
 //! - `sign_in` fills in one of the owner's saved sign-ins.
+//! - `typing` types at the focus, and remembers what lands in a password field.
 //! - `address` reads an address as people type it.
 
 mod action;
@@ -11,6 +12,7 @@ mod address;
 mod navigation;
 mod sign_in;
 mod tab_call;
+mod typing;
 
 pub use action::{ActionArgs, ActionReport};
 pub use address::parse_address;

@@ -8,7 +8,7 @@ use adom_bridge_sdk::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 
 use super::frame::{Frame, NodeHandle};
-use super::operations::{AnElement, Operation};
+use super::operations::{AnElement, FocusPlace, Operation, ReadFocus};
 use super::refs::stale_ref;
 use super::tab::Tab;
 use crate::cdp::dom::{ResolveNode, SetFileInputFiles};
@@ -42,9 +42,32 @@ enum Return {
 impl Tab {
     /// Returns the main frame's document.
     pub async fn document(&self) -> Result<Element<'_>> {
-        let evaluation = self.send(Evaluate::new("document")).await?;
+        self.document_of(self.main_frame()).await
+    }
+
+    /// Returns the document of the main frame, or of a frame in a process of its own.
+    async fn document_of(&self, frame: Arc<Frame>) -> Result<Element<'_>> {
+        let evaluation = self.send_in(&frame.cdp_session, Evaluate::new("document")).await?;
         let object_id = evaluation.result.object_id.unwrap_or_default();
-        Ok(Element { tab: self, frame: self.main_frame(), object_id })
+        Ok(Element { tab: self, frame, object_id })
+    }
+
+    /// Returns the text of the field that has the focus, if that is a password field.
+    pub async fn focused_password(&self) -> Result<Option<String>> {
+        match self.document().await?.run(ReadFocus {}).await? {
+            FocusPlace::Password(text) => return Ok(Some(text)),
+            FocusPlace::Elsewhere => return Ok(None),
+            FocusPlace::InForeignFrame => {}
+        }
+        let frame_sessions = self.frame_sessions.lock().clone();
+        for (id, cdp_session) in frame_sessions {
+            let frame = Arc::new(Frame { id, cdp_session, iframe: None });
+            let place = self.document_of(frame).await?.run(ReadFocus {}).await?;
+            if let FocusPlace::Password(text) = place {
+                return Ok(Some(text));
+            }
+        }
+        Ok(None)
     }
 
     /// Returns the element that `handle` points to. It fails with `stale_ref` if the node has gone.

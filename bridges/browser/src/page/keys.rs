@@ -80,6 +80,18 @@ impl Keystroke {
         }
     }
 
+    /// Says whether the keystroke could move the focus out of a field, or submit its form.
+    pub fn may_leave_field(&self) -> bool {
+        matches!(self.key.value.as_str(), "Tab" | "Enter" | "Escape")
+    }
+
+    /// Says whether the keystroke could change the text of a one-line field.
+    pub fn may_edit_field(&self) -> bool {
+        let deletes = matches!(self.key.value.as_str(), "Backspace" | "Delete");
+        let types = self.typed_text().is_some() && !self.may_leave_field();
+        types || deletes || self.uses_clipboard()
+    }
+
     /// Returns the events of the key going down and coming up.
     pub(super) fn events(&self) -> [DispatchKeyEvent<'_>; 2] {
         let text = self.typed_text();

@@ -135,6 +135,26 @@ impl Operation for ReadValue {
     type Output = Option<String>;
 }
 
+/// Says whether a document's focus is in a password field, through shadow roots and frames.
+#[derive(Serialize)]
+pub struct ReadFocus {}
+
+impl Operation for ReadFocus {
+    const NAME: &'static str = "readFocus";
+    type Output = FocusPlace;
+}
+
+/// The result of [`ReadFocus`].
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum FocusPlace {
+    /// A password field, which holds this text.
+    Password(String),
+    /// A frame of another origin, which the document cannot look into.
+    InForeignFrame,
+    Elsewhere,
+}
+
 /// Says what kind of field the element is, and where its form sends it.
 #[derive(Serialize)]
 pub struct DescribeField {}

@@ -221,6 +221,17 @@ function (operationName, args) {
       return field.value ?? field.innerText;
     },
 
+    readFocus() {
+      let field = page.activeElement;
+      for (;;) {
+        const inner = (field?.shadowRoot ?? field?.contentDocument)?.activeElement;
+        if (!inner) break;
+        field = inner;
+      }
+      if (field?.contentWindow) return "inForeignFrame";
+      return field && takesPassword(field) ? { password: field.value } : "elsewhere";
+    },
+
     describeField() {
       const field = subject.control ?? subject;
       // A field named "action" would hide the form's own property of that name.

@@ -6,6 +6,55 @@ use url::form_urlencoded;
 /// A password of letters alone is told from an ordinary word only if it is at least this long.
 const MIN_DISTINCT_LETTERS: usize = 9;
 const MIN_DISTINCT_CHARACTERS: usize = 6;
+/// A shorter password would match the small words and numbers of any sentence.
+const MIN_WORD_BYTES: usize = 4;
+
+/// Where an occurrence of a password counts as an echo. The shorter it is, the fewer places count.
+#[derive(Clone, Copy)]
+enum Reach {
+    Anywhere,
+    /// As a word of its own, unless that is part of a path, or names a tag or a value.
+    WholeWord,
+    /// As all of the content, or all that stands between quotes or tags.
+    WholeValue,
+}
+
+impl Reach {
+    fn of(password: &str) -> Self {
+        let min_distinct_length = if password.chars().all(char::is_alphabetic) {
+            MIN_DISTINCT_LETTERS
+        } else {
+            MIN_DISTINCT_CHARACTERS
+        };
+        if password.len() >= min_distinct_length {
+            Self::Anywhere
+        } else if password.len() >= MIN_WORD_BYTES {
+            Self::WholeWord
+        } else {
+            Self::WholeValue
+        }
+    }
+
+    /// Says whether what stands between `before` and `after` is an echo.
+    fn covers(self, before: &[u8], after: &[u8]) -> bool {
+        let joins = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+        let is_name = after.starts_with(b"\":") || after.starts_with(b"=");
+        let neighbours = (before.last(), after.first());
+        match self {
+            Self::Anywhere => true,
+            Self::WholeWord => {
+                let is_joined = neighbours.0.is_some_and(joins) || neighbours.1.is_some_and(joins);
+                let is_path_or_tag = matches!(neighbours.0, Some(b'/' | b'<'));
+                !is_joined && !is_path_or_tag && !is_name
+            }
+            Self::WholeValue => match neighbours {
+                (None, None) | (Some(b'>'), Some(b'<')) => true,
+                (Some(opening @ (b'"' | b'\'')), Some(closing)) => opening == closing && !is_name,
+                _ => false,
+            },
+        }
+    }
+}
 
 /// A request's body with the password in place of its stand-in.
 #[derive(Debug, PartialEq)]
@@ -67,20 +116,16 @@ fn name_in_multipart(before: &str, after: &str) -> Option<String> {
 
 /// Replaces each usual spelling of a password in `content`.
 ///
-/// A password such as `admin` is left alone, since replacing that word would break the page, and
-/// would show what the password is.
+/// A password such as `admin` is replaced only where it stands alone, since replacing it inside
+/// other words and paths would break the page.
 pub fn replace_echoes(content: &[u8], password: &str, replacement: &str) -> Vec<u8> {
-    let min_length = if password.chars().all(char::is_alphabetic) {
-        MIN_DISTINCT_LETTERS
-    } else {
-        MIN_DISTINCT_CHARACTERS
-    };
     let mut replaced = content.to_vec();
-    if password.len() < min_length {
+    if password.is_empty() {
         return replaced;
     }
+    let reach = Reach::of(password);
     for spelling in spellings(password) {
-        replaced = replace(&replaced, spelling.as_bytes(), replacement.as_bytes());
+        replaced = replace(&replaced, spelling.as_bytes(), replacement.as_bytes(), reach);
     }
     replaced
 }
@@ -103,13 +148,17 @@ fn spellings(password: &str) -> Vec<String> {
     spellings
 }
 
-fn replace(content: &[u8], sought: &[u8], replacement: &[u8]) -> Vec<u8> {
+fn replace(content: &[u8], sought: &[u8], replacement: &[u8], reach: Reach) -> Vec<u8> {
     let mut replaced = Vec::with_capacity(content.len());
     let mut copied_until = 0;
     for start in memchr::memmem::find_iter(content, sought) {
+        let end = start + sought.len();
+        if !reach.covers(&content[..start], &content[end..]) {
+            continue;
+        }
         replaced.extend_from_slice(&content[copied_until..start]);
         replaced.extend_from_slice(replacement);
-        copied_until = start + sought.len();
+        copied_until = end;
     }
     replaced.extend_from_slice(&content[copied_until..]);
     replaced
@@ -161,14 +210,27 @@ mod tests {
     }
 
     #[test]
-    fn an_echo_is_replaced_unless_the_password_is_an_ordinary_word() {
+    fn an_echo_is_replaced_in_each_spelling() {
         let echo = br#"a<b '\u00e9 | a&lt;b &#x27;"#
             .iter()
             .chain("é | a%3Cb+%27%C3%A9".as_bytes());
         let echo: Vec<u8> = echo.copied().collect();
 
         assert_eq!(replace_echoes(&echo, "a<b 'é", "X"), b"X | X | X");
-        assert_eq!(replace_echoes(b"/admin", "admin", "X"), b"/admin");
+    }
+
+    #[test]
+    fn a_short_password_is_replaced_only_where_it_stands_alone() {
+        for (password, content, expected) in [
+            ("sunshine", "You sent sunshine.", "You sent X."),
+            ("4711", "pin=4711&id=147110", "pin=X&id=147110"),
+            ("admin", r#"/admin admins {"admin":"admin"}"#, r#"/admin admins {"admin":"X"}"#),
+            ("a", "a", "X"),
+            ("a", r#"<a title="a">a</a> a day"#, r#"<a title="X">X</a> a day"#),
+            ("", r#""""#, r#""""#),
+        ] {
+            assert_eq!(replace_echoes(content.as_bytes(), password, "X"), expected.as_bytes());
+        }
     }
 
     proptest! {

@@ -145,13 +145,14 @@ impl Swap {
         if url.is_none() {
             return Err("it is not for that origin");
         }
+        // Even in the field's own form, a script chooses the other values and how they are encoded.
+        if self.tab.is_scripted() {
+            return Err("a script has run in the page, which has to be reloaded");
+        }
 
         let is_own_name = name == rules.field_name;
         if url == rules.form_target && is_own_name && request.method == "POST" {
             return Ok(());
-        }
-        if self.tab.is_scripted() {
-            return Err("after a script, only its own form may send it");
         }
         // A page in another tab can aim a form of its own at this one.
         let is_from_own_page = request.headers.iter().any(|(header, value)| {

@@ -188,7 +188,7 @@ pub async fn press_key(cx: Cx, args: PressKeyArgs) -> Result<ActionReport<Nothin
             let element = call.tab.reach(&args.element, IfDisabled::Wait).await?.element;
             element.run(Focus {}).await?;
         }
-        call.tab.press_keys(&keystrokes).await?;
+        call.type_keys(&keystrokes).await?;
         Ok(Nothing {})
     };
     call.run_input(&args.action, action).await

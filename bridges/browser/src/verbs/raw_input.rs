@@ -71,7 +71,7 @@ async fn input_dispatch(cx: Cx, args: InputArgs) -> Result<ActionReport<Nothing>
             call.tab.dispatch(mouse_events(args.kind, point)).await?;
         }
         if let Some(text) = &text {
-            call.tab.insert_text(text).await?;
+            call.type_text(text).await?;
         }
         Ok(Nothing {})
     };

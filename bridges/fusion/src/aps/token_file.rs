@@ -86,11 +86,21 @@ impl TokenFile {
     }
 
     /// Gets ready to save the tokens of a new sign-in, with the old ones' key if that can be had.
-    pub fn prepare_for_sign_in(&mut self) {
-        let is_readable = self.load().or_debug("cannot read the old Autodesk tokens").is_some();
-        if is_readable {
+    ///
+    /// It fails if the file is sealed and the keychain cannot be used, so that a sealed file never
+    /// becomes a plain one.
+    pub fn prepare_for_sign_in(&mut self) -> Result<()> {
+        let content = store::load(&self.path).or_debug("cannot read the old Autodesk tokens");
+        let Some(Content::Sealed { sealed }) = content.flatten() else {
             self.find_key();
-        }
+            return Ok(());
+        };
+        let key = match SealingKey::fetch(&sealed.key_name)? {
+            Some(key) => key,
+            None => SealingKey::create(KEY_PURPOSE)?,
+        };
+        self.key = Some(key);
+        Ok(())
     }
 
     fn find_key(&mut self) {

@@ -61,7 +61,7 @@ pub fn redeem_code(
     redirect_uri: &str,
 ) -> Result<()> {
     let mut file = TokenFile::lock()?;
-    file.prepare_for_sign_in();
+    file.prepare_for_sign_in()?;
     let grant = [
         ("grant_type", "authorization_code"),
         ("code", code),

@@ -44,6 +44,7 @@ fn a_saved_password_reaches_its_own_site_and_no_verb() {
     scene.a_script_cannot_send_it_elsewhere();
     scene.an_echo_and_a_redirect_give_nothing_away();
     scene.a_typed_password_is_not_repeated();
+    scene.a_short_password_is_not_repeated_however_it_was_typed();
     scene.a_page_that_a_script_stored_is_refused();
     scene.raw_commands_and_the_agents_own_servers_are_kept_apart();
 
@@ -143,6 +144,8 @@ impl Scene {
         let shown = eval(agent, "const { pw } = document.forms[0]; pw.type = 'text'; pw.value");
         let snapshot = agent.run(&["browser_snapshot"]).ok().text("snapshot");
         assert!(snapshot.contains(shown.as_str().unwrap()) && !snapshot.contains(PLAIN_PART));
+
+        self.fill("");
         click(agent, "Sign in");
 
         wait_for_text(agent, "session=brief");
@@ -213,8 +216,10 @@ impl Scene {
         let to_other_site = format!("form.action = '{}'", self.other_site.url(""));
         for (script, cause) in [
             (to_other_site.as_str(), "not for that origin"),
-            ("form.action = '/comment'", "only its own form"),
-            ("form.user.value = form.pw.value; form.pw.value = 'x'", "only its own form"),
+            ("form.action = '/comment'", "a script has run"),
+            ("form.user.value = form.pw.value; form.pw.value = 'x'", "a script has run"),
+            ("form.user.name = 'comment'", "a script has run"),
+            ("form.enctype = 'multipart/form-data'", "a script has run"),
             ("form.method = 'get'", "not one value"),
         ] {
             self.fill("");
@@ -259,6 +264,25 @@ impl Scene {
             desktop.assert_never_stored(secret);
         }
         assert!(!desktop.owner(&["log"]).to_string().contains("in-the-url"));
+    }
+
+    fn a_short_password_is_not_repeated_however_it_was_typed(&self) {
+        let Rig { agent, desktop, .. } = &self.rig;
+        let keys = ["z", "q", "x", "j", "k", "Tab"];
+        for (verb, mut args) in [
+            ("browser_fill", json!({ "text": "sunshine" })),
+            ("browser_input_dispatch", json!({ "type": "type", "text": "moonbeam" })),
+            ("browser_press_key", json!({ "keys": keys })),
+        ] {
+            self.open("frame?src=/");
+            args["name"] = "Password".into();
+            agent.call(verb, args).ok();
+            let read = "const { value } = frames[0].document.forms[0].pw; [value, `Is ${value}.`]";
+            assert_eq!(eval(agent, read), json!(["•••", "Is •••."]), "{verb}");
+        }
+        for secret in ["sunshine", "moonbeam", "zqxjk"] {
+            desktop.assert_never_stored(secret);
+        }
     }
 
     fn a_page_that_a_script_stored_is_refused(&self) {

@@ -38,14 +38,14 @@ fn no_way_of_sending_a_password_leaves_it_in_the_journal_or_in_an_error() {
 }
 
 #[test]
-fn a_command_gets_the_credentials_in_its_address_but_no_record_of_it_does() {
+fn a_command_and_its_prompt_get_the_credentials_in_its_address_but_no_record_does() {
     let Rig { agent, desktop, .. } = &Rig::start();
-    let command = format!("echo https://ada:{SECRET}@example.invalid/a");
+    let command = format!("echo https://ada:{SECRET}@example.invalid/a?key={SECRET}");
 
     let call = agent.begin("shell_execute", json!({ "command": command, "reason": "Test." }));
     let prompt = desktop.answer(&["approve"]);
 
     assert!(call.finish().ok().text("stdout").contains(SECRET));
-    assert!(prompt["detail"].to_string().contains("https://•••@example.invalid/a"));
+    assert!(prompt["detail"].to_string().contains(&command));
     desktop.assert_never_stored(SECRET);
 }

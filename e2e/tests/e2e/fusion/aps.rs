@@ -53,8 +53,10 @@ fn the_tokens_move_under_a_keychain_that_comes_later_and_outlast_its_absence() {
     while_hung.fails("keychain_unavailable");
     keychain.start_locked();
     agent.run(&["aps_hubs"]).fails("keychain_unavailable");
+    agent.run(&["aps_auth"]).fails("keychain_unavailable");
     keychain.stop();
     agent.run(&["aps_hubs"]).fails("keychain_unavailable");
+    agent.run(&["aps_auth"]).fails("keychain_unavailable");
     assert_eq!(token_file(), sealed);
 
     keychain.start_unlocked();

@@ -8,21 +8,34 @@ use std::sync::LazyLock;
 use adom_protocol::secret::MASK;
 use regex::Regex;
 use serde_json::Value;
+use url::form_urlencoded;
 
 /// The schemes in which even a user part with no password is a secret, since it may be a token.
 const WEB_SCHEMES: [&str; 4] = ["http", "https", "ws", "wss"];
 /// The schemes that have no `//`, and so look like a user's name.
 const OPAQUE_SCHEMES: [&str; 3] = ["mailto", "data", "about"];
 /// The endings of the names of the query parameters that hold a password.
-const PASSWORD_NAMES: [&str; 4] = ["password", "passwd", "pwd", "passphrase"];
+const PASSWORD_NAMES: [&str; 7] =
+    ["password", "passwd", "pwd", "passphrase", "passcode", "_pw", "-pw"];
+/// The names of passwords that are too short to be looked for as endings.
+const SHORT_PASSWORD_NAMES: [&str; 2] = ["pass", "pw"];
+/// What follows a password's name in the name of the field that repeats it.
+const REPEAT_ENDINGS: [&str; 2] = ["confirmation", "confirm"];
 /// The endings of the names of the query parameters that hold another kind of credential.
 const TOKEN_NAMES: [&str; 6] = ["token", "secret", "signature", "apikey", "api_key", "api-key"];
 /// Names that are too short to be looked for as endings.
 const SHORT_TOKEN_NAMES: [&str; 3] = ["key", "sig", "auth"];
 
 static USER_PART: LazyLock<Regex> = LazyLock::new(|| compile(r#"://([^\x00- /?#"\\<>]+)@"#));
+/// A parameter up to its value. The value is left out, since it may be an address with parameters.
 static PARAMETER: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"[?&#]([0-9A-Za-z_.-]+)=([^\x00- &#"'\\<>]+)"#));
+    LazyLock::new(|| compile(r"[?&#](?:amp;)?([0-9A-Za-z_.%\[\]-]+)="));
+static VALUE_END: LazyLock<Regex> = LazyLock::new(|| compile(r#"[\x00- &#"'\\<>]"#));
+/// The same two, for an address that has been percent-encoded to be the value of a parameter.
+static ENCODED_PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"%(?:25)?(?:3[Ff]|26|23)((?:[0-9A-Za-z_.-]|%(?:25)?5[BbDd])+)%(?:25)?3[Dd]")
+});
+static ENCODED_VALUE_END: LazyLock<Regex> = LazyLock::new(|| compile(r#"[\x00- &#"'\\<>]|%26"#));
 
 /// Who is going to read a text, which decides how much of it is masked.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,9 +44,6 @@ pub enum Reader {
     Journal,
     /// A caller sees no password. It does see tokens, because it cannot follow a link without them.
     Caller,
-    /// The owner must see all that could run. So a prompt masks a credential only if it has no
-    /// character that means something to a shell.
-    Prompt,
 }
 
 #[allow(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
@@ -43,9 +53,12 @@ fn compile(pattern: &str) -> Regex {
 
 /// Returns `text` with the credentials in its addresses masked.
 pub fn conceal(text: &str, reader: Reader) -> String {
-    let without_user_parts = mask(text, user_parts(text), reader);
-    let parameters = secret_parameters(&without_user_parts, reader);
-    mask(&without_user_parts, parameters, reader)
+    let mut masked = mask(text, user_parts(text));
+    for (start, end) in [(&PARAMETER, &VALUE_END), (&ENCODED_PARAMETER, &ENCODED_VALUE_END)] {
+        let values = secret_values(&masked, start, end, reader);
+        masked = mask(&masked, values);
+    }
+    masked
 }
 
 /// Does what [`conceal`] does, to every string inside `value`.
@@ -103,26 +116,45 @@ fn user_parts(text: &str) -> Vec<Range<usize>> {
     places
 }
 
-fn secret_parameters(text: &str, reader: Reader) -> Vec<Range<usize>> {
-    let mut places = Vec::new();
-    if !text.contains('=') || !text.contains(['?', '#']) {
-        return places;
-    }
-    for found in PARAMETER.captures_iter(text) {
+/// Finds the values of secret parameters. Each follows a match of `start`, and runs up to `end`.
+fn secret_values(text: &str, start: &Regex, end: &Regex, reader: Reader) -> Vec<Range<usize>> {
+    let mut places: Vec<Range<usize>> = Vec::new();
+    for found in start.captures_iter(text) {
+        let Some(whole) = found.get(0) else { continue };
         let Some(name) = found.get(1) else { continue };
-        let Some(value) = found.get(2) else { continue };
-        let name = name.as_str().to_ascii_lowercase();
-        let is_masked_token = reader != Reader::Caller && names_token(&name);
-        if names_password(&name) || is_masked_token {
-            places.push(value.range());
+        let is_in_last_value = places.last().is_some_and(|last| whole.start() < last.end);
+        if is_in_last_value || !is_secret_parameter(name.as_str(), reader) {
+            continue;
+        }
+        let value_end = end.find_at(text, whole.end()).map_or(text.len(), |end| end.start());
+        if value_end > whole.end() {
+            places.push(whole.end()..value_end);
         }
     }
     places
 }
 
+/// Judges a parameter by each part of its name, which may be like `user[password]`.
+fn is_secret_parameter(encoded_name: &str, reader: Reader) -> bool {
+    // The name of a parameter of an address within an address has been encoded twice.
+    let name = decoded(&decoded(encoded_name)).to_ascii_lowercase();
+    name.split(['[', ']', '.'])
+        .any(|part| names_password(part) || (reader == Reader::Journal && names_token(part)))
+}
+
+fn decoded(name: &str) -> String {
+    let first_pair = form_urlencoded::parse(name.as_bytes()).next();
+    first_pair.map(|(name, _value)| name.into_owned()).unwrap_or_default()
+}
+
 /// Says whether a name, in lower case, is one that a password goes by.
 pub(super) fn names_password(name: &str) -> bool {
-    name == "pass" || PASSWORD_NAMES.iter().any(|ending| name.ends_with(ending))
+    let unrepeated = REPEAT_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending));
+    let stem = unrepeated
+        .unwrap_or(name)
+        .trim_end_matches(|last: char| last.is_ascii_digit() || last == '_' || last == '-');
+    SHORT_PASSWORD_NAMES.contains(&stem)
+        || PASSWORD_NAMES.iter().any(|ending| stem.ends_with(ending))
 }
 
 /// Says whether a name, in lower case, is one that a token or a key goes by.
@@ -131,24 +163,16 @@ pub(super) fn names_token(name: &str) -> bool {
 }
 
 /// Replaces these places of `text`, which must be in order.
-fn mask(text: &str, places: Vec<Range<usize>>, reader: Reader) -> String {
+fn mask(text: &str, places: Vec<Range<usize>>) -> String {
     let mut masked = String::with_capacity(text.len());
     let mut copied_until = 0;
     for place in places {
-        if reader == Reader::Prompt && !is_inert(&text[place.clone()]) {
-            continue;
-        }
         masked.push_str(&text[copied_until..place.start]);
         masked.push_str(MASK);
         copied_until = place.end;
     }
     masked.push_str(&text[copied_until..]);
     masked
-}
-
-fn is_inert(text: &str) -> bool {
-    text.chars()
-        .all(|character| character.is_ascii_alphanumeric() || ":._-+=%@".contains(character))
 }
 
 #[cfg(test)]
@@ -164,6 +188,11 @@ mod tests {
             ("HTTPS://ghp_abc@host", "HTTPS://•••@host"),
             (r#"url: "postgres://u:é@db""#, r#"url: "postgres://•••@db""#),
             ("h/?a=1&Password=x&access_token=y#b", "h/?a=1&Password=•••&access_token=•••#b"),
+            ("?pw=x&amp;password2=x&b=1", "?pw=•••&amp;password2=•••&b=1"),
+            ("?user[password]=x&user[name]=a", "?user[password]=•••&user[name]=a"),
+            ("?user%5Bpassword_confirmation%5d=x", "?user%5Bpassword_confirmation%5d=•••"),
+            ("?next=/a?token=x?pw=y&b=1", "?next=/a?token=•••&b=1"),
+            ("?next=%2Fa%3Ftoken%3Dx%26b%3D1", "?next=%2Fa%3Ftoken%3D•••%26b%3D1"),
         ] {
             assert_eq!(conceal(text, Reader::Journal), expected);
         }
@@ -177,11 +206,8 @@ mod tests {
     }
 
     #[test]
-    fn a_caller_sees_tokens_and_the_owner_sees_whatever_could_run() {
+    fn a_caller_sees_tokens_but_no_password() {
         assert_eq!(conceal("/?token=a&pwd=b", Reader::Caller), "/?token=a&pwd=•••");
-        assert_eq!(conceal("curl http://a:b@c", Reader::Prompt), "curl http://•••@c");
-        let disguised = "curl http://a:$(reboot)@c?token=x;reboot";
-        assert_eq!(conceal(disguised, Reader::Prompt), disguised);
     }
 
     #[test]

@@ -77,10 +77,11 @@ impl CallDetails {
         self.verb.spec.changes
     }
 
-    /// Returns what the prompt says that the call asks for.
+    /// Returns what the prompt says that the call asks for. Nothing in it is masked, since a
+    /// command could run the very text that looks like a credential.
     fn prompt_description(&self) -> String {
         let description = self.description_from_plan.get().unwrap_or(&self.arguments_text);
-        urls::conceal(description, Reader::Prompt)
+        description.clone()
     }
 
     /// Returns what the activity log says that the call asks for. It has no secrets.
