@@ -1,6 +1,6 @@
 //! Loopback ports, and HTTP requests to them.
 
-use std::net::TcpListener;
+use std::net::TcpStream;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
@@ -22,8 +22,10 @@ static NEXT_PORT: LazyLock<AtomicU16> =
 pub fn free_port() -> u16 {
     for _ in 0..MAX_PORTS_TRIED {
         let port = NEXT_PORT.fetch_add(1, Ordering::Relaxed);
-        let listener = TcpListener::bind(("127.0.0.1", port));
-        if listener.is_ok() {
+        // The port is tried by connecting. If it were tried by listening, a child that another
+        // thread forks at that moment would keep the port until it has started its program.
+        let connection = TcpStream::connect(("127.0.0.1", port));
+        if connection.is_err() {
             return port;
         }
     }
