@@ -28,6 +28,7 @@ mod names;
 mod obstacle;
 mod orders;
 mod own_folders;
+mod prepared;
 mod probe;
 mod proxy;
 mod request;
@@ -47,9 +48,10 @@ use std::process::ExitCode;
 
 pub use diagnosis::Diagnosis;
 pub use names::ProtectedNames;
-pub use native::{Prepared, Stop, Supervisor, prepare};
+pub use native::{Supervisor, prepare};
 pub use obstacle::{Blocked, Obstacles};
 pub use own_folders::remove_unused;
+pub use prepared::{Prepared, Stop};
 pub use request::{Host, Request};
 pub use system::is_system_place;
 

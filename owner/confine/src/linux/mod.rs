@@ -34,9 +34,6 @@ mod init;
 mod supervisor;
 mod syscall;
 
-use std::io::PipeWriter;
-use std::process::Command;
-
 use adom_protocol::Result;
 pub use init::run_if_init;
 pub use supervisor::Supervisor;
@@ -48,28 +45,12 @@ use crate::diagnosis::Diagnosis;
 use crate::environment::{self, OwnPlaces};
 use crate::folder::{OwnersSetup, Rules, Secrets};
 use crate::own_folders::OwnFolders;
+use crate::prepared::{Prepared, Stop};
 use crate::request::{Host, Request};
 use crate::view::View;
 
-/// A command that is ready to start confined.
-pub struct Prepared<'a> {
-    /// The command to start, in place of the one in the request. Its streams are not set.
-    pub command: Command,
-    /// What serves the command. It runs nothing until [`Supervisor::run`] is called.
-    pub supervisor: Supervisor<'a>,
-    /// Drop this once the command has ended, or could not be started.
-    pub stop: Stop,
-    /// What explains the command's output.
-    pub diagnosis: Diagnosis,
-}
-
-/// Dropping this makes the supervisor kill what is left of the command, and return.
-pub struct Stop {
-    _pipe: PipeWriter,
-}
-
 /// Works out a command's sandbox. It blocks on the disk, and starts nothing.
-pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
+pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<Supervisor<'_>>> {
     let mut view = View::of(&request, host)?;
     let secrets = Secrets::find(&view.folder, host)?;
     let setup = OwnersSetup::find(&view.folder, &secrets.repositories, &view.user_home, host);

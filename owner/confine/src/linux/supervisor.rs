@@ -73,7 +73,7 @@ impl<'a> Supervisor<'a> {
         Ok(Self { socket: UnixListener::bind(path)?, parts })
     }
 
-    /// Serves the command until its [`Stop`](super::Stop) is dropped or it has ended. It blocks.
+    /// Serves the command until its [`Stop`](crate::Stop) is dropped or it has ended. It blocks.
     ///
     /// The proxy runs on the Tokio runtime that this thread has entered. Without one, the command
     /// has no network. When this returns, none of the command's processes is left.

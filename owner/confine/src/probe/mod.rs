@@ -21,9 +21,10 @@ use adom_protocol::{Code, Error, Result};
 
 use self::names::{PROTECTED_FILE, SECRET_FILE};
 use crate::names::ProtectedNames;
-use crate::native::{Prepared, prepare};
+use crate::native::prepare;
 use crate::obstacle::Obstacles;
 use crate::own_folders::scratch_folder;
+use crate::prepared::Prepared;
 use crate::request::{Host, Request};
 
 /// The first argument with which this executable makes the attempts.

@@ -24,10 +24,8 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::io::PipeWriter;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use adom_changes::paths::resolve;
@@ -45,25 +43,9 @@ use crate::environment::{self, OwnPlaces};
 use crate::folder::{OwnersSetup, Secrets, Snapshot};
 use crate::orders::Orders;
 use crate::own_folders::{OwnFolders, copies_folder};
+use crate::prepared::{Prepared, Stop};
 use crate::request::{Host, Request};
 use crate::view::View;
-
-/// A command that is ready to start confined.
-pub struct Prepared<'a> {
-    /// The command to start, in place of the one in the request. Its streams are not set.
-    pub command: Command,
-    /// What serves the command. It runs nothing until [`Supervisor::run`] is called.
-    pub supervisor: Supervisor<'a>,
-    /// Drop this once the command has ended, or could not be started.
-    pub stop: Stop,
-    /// What explains the command's output.
-    pub diagnosis: Diagnosis,
-}
-
-/// Dropping this makes the supervisor kill what is left of the command, and return.
-pub struct Stop {
-    _pipe: PipeWriter,
-}
 
 /// What has been found out about one command's surroundings.
 struct Survey<'a> {
@@ -77,7 +59,7 @@ struct Survey<'a> {
 }
 
 /// Works out a command's profile, and notes how its folder is. It blocks, and starts nothing.
-pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<'_>> {
+pub fn prepare(request: Request, host: &dyn Host) -> Result<Prepared<Supervisor<'_>>> {
     let mut view = View::of(&request, host)?;
     let secrets = Secrets::find(&view.folder, host)?;
     let hidden = secrets.paths();

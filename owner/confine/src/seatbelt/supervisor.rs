@@ -28,7 +28,7 @@ pub struct Supervisor<'a> {
 }
 
 impl Supervisor<'_> {
-    /// Serves the command until its [`Stop`](super::Stop) is dropped. It then kills what is left of
+    /// Serves the command until its [`Stop`](crate::Stop) is dropped. It then kills what is left of
     /// the command, and keeps what that changed.
     pub fn run(mut self) -> Result<()> {
         // This handle holds the port until the command's processes have gone, so that no other

@@ -1,6 +1,7 @@
 //! Tests of what a profile decides, of its text, and of all that surrounds `sandbox-exec`.
 
 use std::os::unix::ffi::OsStringExt;
+use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
