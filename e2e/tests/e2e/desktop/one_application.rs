@@ -285,6 +285,26 @@ fn input_stops_when_another_window_has_come_in_its_way() {
 }
 
 #[test]
+fn a_control_that_is_named_paste_needs_the_clipboard_too() {
+    let rig = Rig::with_screen("1280x800");
+    let form = rig.open_form(GTK, "Gtk", "WITH_PASTE=1");
+    rig.desktop.owner(&["revoke", "input"]);
+    rig.desktop.owner(&["grant", USE_GTK]);
+    let by_menu = json!({ "path": "Edit > Paste" });
+
+    for (verb, args) in
+        [("desktop_menu", by_menu.clone()), ("desktop_ui_click", json!({ "name": "Paste" }))]
+    {
+        form.call(verb, args).fails("input_not_approved");
+        assert_eq!(rig.desktop.answer(&["deny"])["needs"], json!(["input"]), "{verb}");
+    }
+
+    rig.desktop.owner(&["grant", "private"]);
+    form.call("desktop_menu", by_menu).ok();
+    form.wait_for_output("pasted\n");
+}
+
+#[test]
 fn a_terminal_or_a_password_manager_is_never_granted_alone() {
     let rig = Rig::with_screen("640x480");
     let Rig { agent, desktop, .. } = &rig;

@@ -5,6 +5,7 @@ Usage: gtk_app.py TITLE [TABLE_ROWS]
 qt_app.py has the same controls and prints the same lines, so one test can drive either.
 """
 
+import os
 import sys
 
 import gi
@@ -71,13 +72,20 @@ def ask_question(source):
 
 
 def menu_bar():
-    """Returns a bar with the items File > Export > PDF and File > Confirm."""
+    """Returns a bar with the items File > Export > PDF and File > Confirm.
+
+    With the variable WITH_PASTE set, it also has Edit > Paste.
+    """
     bar = Gtk.MenuBar()
     pdf = Gtk.MenuItem(label="PDF")
     pdf.connect("activate", lambda _item: report("pdf"))
     confirm = Gtk.MenuItem(label="Confirm")
     confirm.connect("activate", lambda _item: ask_question(bar))
     bar.append(submenu("File", submenu("Export", pdf), confirm))
+    if "WITH_PASTE" in os.environ:
+        paste = Gtk.MenuItem(label="Paste")
+        paste.connect("activate", lambda _item: report("pasted"))
+        bar.append(submenu("Edit", paste))
     return bar
 
 
